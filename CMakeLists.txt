@@ -1,0 +1,20 @@
+cmake_minimum_required(VERSION 3.22)
+project(kudzu VERSION 0.1.0 LANGUAGES C CXX)
+
+include(cmake/Options.cmake)
+
+find_package(PkgConfig REQUIRED)
+find_package(Threads REQUIRED)
+find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(HDF5 REQUIRED COMPONENTS C HL)
+find_package(GDAL REQUIRED)
+find_package(Boost REQUIRED)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libmd)
+
+add_subdirectory(kernels)
+add_subdirectory(src)
+
+include(CTest)
+if(BUILD_TESTING)
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,11 @@
+file(GLOB sources CONFIGURE_DEPENDS *.c cpu/*.c)
+add_library(kudzu_kernels STATIC ${sources})
+target_include_directories(kudzu_kernels PUBLIC ${PROJECT_SOURCE_DIR})
+target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C m)
+
+if(KUDZU_HAS_CUDA)
+  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
+  target_sources(kudzu_kernels PRIVATE ${cuda_sources})
+  target_compile_definitions(kudzu_kernels PRIVATE KUDZU_HAS_CUDA)
+  target_link_libraries(kudzu_kernels PRIVATE CUDA::cudart_static)
+endif()

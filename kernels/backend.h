@@ -1,0 +1,61 @@
+/* What a back end offers: memory where the grids live, and a few passes over them. */
+#pragma once
+
+#include "kernels/model/plane.h"
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef enum { KZ_BACKEND_AUTO, KZ_BACKEND_CPU, KZ_BACKEND_CUDA } kz_backend_kind;
+
+typedef struct {
+    kz_backend_kind kind;
+    int device;
+    int threads; /* 0: every core */
+} kz_backend_options;
+
+typedef struct kz_backend kz_backend;
+typedef struct kz_update kz_update;
+typedef struct kz_cell_pass kz_cell_pass;
+typedef struct kz_measure kz_measure;
+typedef struct kz_window kz_window;
+
+/* Passes are queued in order and may return before they are done; `download` and `finish` wait.
+ * The first failure is kept in `failure`, and every later call does nothing. One thread at a time
+ * may use a back end. */
+struct kz_backend {
+    kz_backend_kind kind; /* never KZ_BACKEND_AUTO */
+    const char *name;     /* "cpu" or "cuda" */
+    char hardware[128];
+    char failure[256];
+    size_t bytes_in_use;
+
+    void (*close)(kz_backend *);
+    size_t (*bytes_free)(kz_backend *);
+    void *(*allocate)(kz_backend *, size_t bytes); /* zeroed; NULL on failure */
+    void (*release)(kz_backend *, void *memory, size_t bytes);
+    void (*clear)(kz_backend *, void *memory, size_t bytes);
+    void (*copy)(kz_backend *, void *to, const void *from, size_t bytes);
+    /* `rows` runs of `bytes`, whose starts are a pitch apart in bytes. */
+    void (*upload)(kz_backend *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                   size_t bytes, size_t rows);
+    void (*download)(kz_backend *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
+                     size_t bytes, size_t rows);
+    void (*finish)(kz_backend *);
+
+    void (*seed_xorwow)(kz_backend *, const kz_shape *, uint64_t seed, uint32_t replicate,
+                        uint32_t *planes);
+    void (*update)(kz_backend *, const kz_update *);
+    void (*each_cell)(kz_backend *, const kz_cell_pass *);
+    void (*measure)(kz_backend *, const kz_measure *);
+    void (*window)(kz_backend *, const kz_window *);
+};
+
+/* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for
+ * the CPU, `why` says what spoke against a GPU. */
+kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t why_size);
+
+#ifdef __cplusplus
+}
+#endif

@@ -1,0 +1,29 @@
+/* What lets a rule be written once, as both C11 and CUDA. */
+#pragma once
+
+#include <math.h>
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A rule that works on KZ_LANES neighbouring cells of a row becomes registers on a GPU and vector
+ * instructions on a CPU. No result depends on the number of lanes. KZ_RARE marks a rule that is
+ * large and seldom reached, and is kept out of line. */
+#ifdef __CUDACC__
+#define KZ_RULE static __device__ __forceinline__
+#define KZ_RARE static __device__ __noinline__ __attribute__((unused))
+#define KZ_SHARED static __host__ __device__ __forceinline__
+#define KZ_LANES 4
+#define KZ_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < KZ_LANES; lane++)
+#define KZ_UNROLL _Pragma("unroll")
+#else
+#define KZ_RULE static inline __attribute__((always_inline, unused))
+#define KZ_RARE static __attribute__((noinline, unused))
+#define KZ_SHARED KZ_RULE
+#define KZ_LANES 64
+#define KZ_EACH_LANE(lane) for (int lane = 0; (lane) < KZ_LANES; (lane)++)
+#define KZ_UNROLL _Pragma("GCC unroll 16")
+#endif
+
+__extension__ typedef unsigned __int128 kz_uint128;

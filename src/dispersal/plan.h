@@ -1,0 +1,32 @@
+/* Splits a list of kernels into a near field, which is a stencil, and flights beyond it. */
+#pragma once
+
+#include "kernels/model/flight.h"
+#include "scenario/world.h"
+
+enum { KZ_MAX_REACH = 32 };
+
+/* The weights and the flights' shares add up to the entries' shares. */
+typedef struct {
+    int reach_rows, reach_cols; /* each at most KZ_MAX_REACH, whatever the map's size */
+    /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
+    double *weights;
+    kz_flight flights[KZ_MAX_KERNELS]; /* their tables are in host memory */
+    int entry_of_flight[KZ_MAX_KERNELS];
+    int flight_count;
+} kz_plan;
+
+/* `output` is about how many individuals a crowded cell sends in a step: the more, the wider the
+ * stencil that pays. With no entries, the plan is one weight of 1. */
+bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                  double output, kz_error *error);
+void kz_plan_free(kz_plan *plan);
+
+typedef struct {
+    double median, percentile_99; /* metres */
+    double leaving;               /* the share that leaves its cell */
+} kz_kernel_summary;
+
+/* Warns where the other `start` would change the share that leaves twofold. */
+bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kernel_summary *summary,
+                         const kz_notes *notes, kz_error *error);

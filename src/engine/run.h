@@ -1,0 +1,63 @@
+/* One replicate at a time of a scenario, on a back end. */
+#pragma once
+
+#include "kernels/backend.h"
+#include "scenario/world.h"
+
+typedef struct kz_run kz_run;
+
+/* The series of one step. What has no value, such as the centroid of nothing, is NaN. */
+typedef struct {
+    uint64_t total, occupied;
+    double mean, variance;
+    double centroid_x, centroid_y; /* in the grid's coordinates */
+    double window_mean_max, window_variance_max;
+    uint64_t stage_total[KZ_MAX_STAGES];
+    uint64_t lost, lost_crowding, hosts_killed;
+} kz_series;
+
+typedef enum {
+    KZ_MAP_ABUNDANCE,       /* the analysed stages together; unsigned */
+    KZ_MAP_ARRIVAL,         /* signed; -1 if never */
+    KZ_MAP_WINDOW_MEAN,     /* float */
+    KZ_MAP_WINDOW_VARIANCE, /* float */
+    KZ_MAP_LEVEL,           /* uint8 */
+    KZ_MAP_HOSTS,           /* unsigned; where capacity can change */
+    KZ_MAP_STAGE,           /* plus the stage's index; where the scenario lists stages */
+    KZ_MAP_COUNT = KZ_MAP_STAGE + KZ_MAX_STAGES,
+} kz_map;
+
+typedef struct {
+    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the stages and hosts alone */
+} kz_run_options;
+
+/* Back-end memory that a run takes. Before the world is loaded, `world` is NULL and this is a
+ * lower bound. */
+size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
+                    kz_run_options options);
+
+/* The arguments must outlive the run. It starts at step 0 of replicate 0. */
+kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
+                      kz_run_options options, kz_error *error);
+void kz_run_free(kz_run *run);
+
+/* Back to step 0, as a fresh run of that replicate. */
+bool kz_run_reset(kz_run *run, int replicate, kz_error *error);
+
+/* Queues one update. A GPU may be many steps behind until something is read. */
+bool kz_run_advance(kz_run *run, kz_error *error);
+
+int kz_run_step(const kz_run *run);
+
+/* Waits, and gives the series of `count` steps from `first`, up to the current one. Fails, naming
+ * the step, if a count has overflowed. */
+bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error);
+
+/* Whether this run has that map, and its type. Outside cells are marked as plane.h says. */
+bool kz_run_has_map(const kz_run *run, kz_map map, kz_type *type);
+
+/* The map of the current step where it lives, good until the run moves on. */
+kz_plane kz_run_plane(kz_run *run, kz_map map);
+
+/* Waits, and copies rows of the current step's map, `cols` to a row. */
+bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error);

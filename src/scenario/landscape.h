@@ -1,0 +1,34 @@
+/* The world as one step sees it: quantities with their seasons and their layers' dates. */
+#pragma once
+
+#include "scenario/world.h"
+
+typedef struct kz_landscape kz_landscape;
+
+/* A quantity in the current step is `number` times its map. */
+typedef struct {
+    double number;
+    bool has_map;
+    uint64_t edition; /* differs whenever the map does; `number` has no part in it */
+} kz_reading;
+
+/* Starts at step 0. The scenario and the world must outlive it. */
+kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
+                                kz_error *error);
+void kz_landscape_close(kz_landscape *landscape);
+
+/* Goes to what update `step` reads; step 0 reads what update 1 does. Any order is allowed, and it
+ * costs next to nothing when no layer changes. */
+bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
+
+kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
+
+/* Rows of the quantity's map, `cols` to a row. Outside cells and missing data are 0. */
+void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
+                      int rows, float *map);
+
+/* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the
+ * edition also follows the scenario's numbers. */
+kz_reading kz_landscape_capacity(const kz_landscape *landscape);
+void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
+                               uint32_t *map);

@@ -1,0 +1,186 @@
+/* A scenario's checked parameters. Distances are metres; angles are degrees from north. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+
+enum {
+    KZ_MAX_STAGES = 16,
+    KZ_MAX_KERNELS = 8, /* entries of one dispersal or movement list */
+    KZ_MAX_FACTORS = 8,
+    KZ_MAX_LEVELS = 254,
+    KZ_MAX_WINDOW = 65535,
+    KZ_MAX_SIDE = 1 << 20,
+    KZ_NO_LAYER = -1,
+};
+
+typedef struct {
+    double *values;
+    size_t count;
+} kz_numbers;
+
+typedef struct {
+    double number;
+    int layer; /* index into the scenario's layers, or KZ_NO_LAYER */
+} kz_factor;
+
+/* A product of factors, with the default filled in where the key was left out. */
+typedef struct {
+    kz_factor factors[KZ_MAX_FACTORS];
+    int factor_count;
+    bool given;
+    char source[256]; /* "oak.cfg:12: population.survival", for messages */
+} kz_quantity;
+
+typedef struct {
+    char *name;
+    char *file; /* joined to the scenario's folder; NULL for noise */
+    char *variable;
+    int band; /* from 1; 0 if not given */
+    uint64_t noise_seed;
+    double noise_patch;
+    kz_numbers range;   /* none or two */
+    kz_numbers classes; /* code, value, code, value ... */
+    kz_numbers curve;   /* x, y, x, y ... with x rising */
+    double times;
+    double nodata, fill; /* NaN if not given */
+    char *crs;
+} kz_layer_spec;
+
+typedef struct {
+    int like; /* a layer, or KZ_NO_LAYER */
+    int rows, cols;
+    double cell_size;
+    bool wrap;
+} kz_grid_spec;
+
+typedef enum {
+    KZ_KERNEL_EXPONENTIAL,
+    KZ_KERNEL_WEIBULL,
+    KZ_KERNEL_GAUSSIAN,
+    KZ_KERNEL_CAUCHY,
+    KZ_KERNEL_LOGNORMAL,
+    KZ_KERNEL_POWER_LAW,
+    KZ_KERNEL_2DT,
+    KZ_KERNEL_EXPONENTIAL_POWER,
+    KZ_KERNEL_GAMMA,
+    KZ_KERNEL_HALF_NORMAL,
+    KZ_KERNEL_LOGISTIC,
+    KZ_KERNEL_HYPERBOLIC_SECANT,
+    KZ_KERNEL_TABLE,
+    KZ_KERNEL_UNIFORM,
+    KZ_KERNEL_MATRIX,
+} kz_kernel_kind;
+
+/* One entry of `dispersal` or `movement`. */
+typedef struct {
+    kz_kernel_kind kind;
+    double share;
+    double scale, median; /* one of them is 0 */
+    double shape;
+    double toward, concentration; /* `wind_from` is already turned round */
+    bool start_anywhere;
+    double max_distance; /* INFINITY if not given */
+    kz_numbers distances, probabilities;
+    kz_numbers weights; /* of a matrix, row by row from the north, as given */
+    int weight_rows, weight_cols;
+    kz_quantity permeability, attraction;
+    char source[256]; /* "oak.cfg:20: dispersal.[0]" */
+} kz_kernel;
+
+typedef struct {
+    kz_kernel *entries;
+    int count;
+} kz_kernels;
+
+typedef enum {
+    KZ_COMPETITION_SITES,
+    KZ_COMPETITION_NONE,
+    KZ_COMPETITION_BEVERTON_HOLT,
+    KZ_COMPETITION_RICKER,
+} kz_competition;
+
+/* A stage's rates are whole: they include the population's factors. */
+typedef struct {
+    char *name; /* NULL for the one stage of a scenario that lists none */
+    kz_quantity survival, fecundity, advance;
+    kz_kernels movement; /* its own, or else a copy of the population's */
+    bool kills_host, uses_capacity;
+    bool analysed; /* counted in abundance, the series and the windows */
+} kz_stage;
+
+typedef struct {
+    kz_quantity capacity; /* read it through the landscape, which rounds it */
+    kz_quantity sites;    /* the capacity, unless given */
+    kz_quantity cell_survival, establishment;
+    double allee;
+    kz_competition competition;
+    kz_stage *stages;
+    int stage_count; /* at least 1 */
+} kz_population;
+
+typedef enum {
+    KZ_AT_CELLS,   /* row and col, coordinates or records: the world lists the cells */
+    KZ_AT_LAYER,   /* `amount` in every cell, rounded, times `count` */
+    KZ_AT_FRACTION /* `count` in each cell with the chance `amount` */
+} kz_introduction_kind;
+
+typedef struct {
+    kz_introduction_kind kind;
+    kz_quantity amount;
+    uint32_t count;
+    int stage;
+    int step;
+    /* If given, every step from `step` on (never step 0) brings each cell Poisson(rate x what the
+     * entry would put there once). A rate with no place is KZ_AT_LAYER with an amount of 1. */
+    kz_quantity rate;
+    char source[256];
+} kz_introduction;
+
+typedef struct {
+    int window; /* 0: none */
+    kz_numbers levels;
+} kz_analysis;
+
+typedef struct {
+    char *file;
+    int every; /* default filled in; 0 keeps the first and last step alone */
+    bool maps;
+} kz_output;
+
+typedef struct {
+    char *name;
+    uint64_t seed;
+    int replicates;
+    bool xorwow;
+    int steps;
+    kz_grid_spec grid;
+    kz_layer_spec *layers;
+    int layer_count;
+    kz_population population;
+    kz_kernels dispersal;
+    kz_introduction *introductions;
+    int introduction_count;
+    kz_analysis analysis;
+    kz_output output;
+} kz_scenario;
+
+/* `settings` are KEY=VALUE overrides, applied in order. */
+typedef struct {
+    const char *const *settings;
+    int count;
+} kz_overrides;
+
+/* `overrides` and `notes` may be NULL. */
+kz_scenario *kz_scenario_read(const char *path, const kz_overrides *overrides,
+                              const kz_notes *notes, kz_error *error);
+
+/* As if `text` were the file at `path`. */
+kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
+                               const kz_notes *notes, kz_error *error);
+
+/* The scenario as run, with overrides and defaults filled in. The caller frees it. */
+char *kz_scenario_text(const kz_scenario *scenario, kz_error *error);
+
+void kz_scenario_free(kz_scenario *scenario);

@@ -1,0 +1,48 @@
+/* What a scenario's files hold, on its grid. It is loaded once and never changes. */
+#pragma once
+
+#include "io/grid.h"
+#include "scenario/scenario.h"
+
+typedef struct {
+    float *values; /* rows x cols, at the start of the run; NaN where there is no data */
+    float min, max;
+} kz_layer;
+
+typedef struct {
+    int row, col;
+    uint32_t count;
+} kz_arrival;
+
+/* The cells of one KZ_AT_CELLS introduction: each is inside, and listed once. */
+typedef struct {
+    kz_arrival *cells;
+    size_t count;
+} kz_arrivals;
+
+typedef struct {
+    char *path;
+    char sha256[65];
+} kz_input_file;
+
+typedef struct {
+    kz_grid grid;
+    kz_layer *layers; /* in the scenario's order */
+    int layer_count;
+    uint8_t *inside; /* rows x cols; NULL if every cell is inside */
+    uint64_t inside_count;
+    uint32_t max_capacity; /* over all cells and steps */
+    double mean_capacity;  /* over the inside cells, at the start */
+    kz_arrivals *arrivals; /* one for each introduction */
+    int arrivals_count;
+    kz_input_file *files;
+    int file_count;
+} kz_world;
+
+/* Finds the grid from file headers alone, so that one too large for memory is refused at once. */
+bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error);
+
+/* Also checks each quantity's range in every inside cell. */
+kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error);
+
+void kz_world_free(kz_world *world);

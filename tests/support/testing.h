@@ -1,0 +1,16 @@
+/* What every C test includes: cmocka, and the checks that it lacks. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+/* Fails unless |value - expected| <= tolerance; NaN always fails. */
+#define assert_near(value, expected, tolerance)                                                    \
+    check_near(value, expected, tolerance, #value, __FILE__, __LINE__)
+
+void check_near(double value, double expected, double tolerance, const char *what, const char *file,
+                int line);
