@@ -1,10 +1,58 @@
 /* Where the cells lie on the ground. Row 0 is north and column 0 is west. */
 #pragma once
 
+#include "base/error.h"
+
 typedef struct {
     int rows, cols;
     double west, north;             /* the map's outer corner, in the units of the CRS */
     double cell_width, cell_height; /* positive, in the units of the CRS */
-    double metres_per_unit;
-    char *crs; /* WKT; NULL if there is none */
+    double metres_per_unit;         /* 0 for degrees, which a world's grid never is in */
+    char *crs;                      /* WKT; NULL if there is none */
 } kz_grid;
+
+size_t kz_grid_cells(const kz_grid *grid);
+
+/* A cell's sides in metres. */
+double kz_grid_cell_width(const kz_grid *grid);
+double kz_grid_cell_height(const kz_grid *grid);
+
+/* A cell's centre, in the units of the CRS. */
+double kz_grid_x(const kz_grid *grid, int col);
+double kz_grid_y(const kz_grid *grid, int row);
+
+/* False if the point is off the map or not a number. A point between two cells belongs to the one
+ * east or south of it; the map's own edges belong to the map. */
+bool kz_grid_cell_at(const kz_grid *grid, double x, double y, int *row, int *col);
+
+/* The same cells, give or take rounding. A grid with no CRS may be the same as one with. */
+bool kz_grid_same(const kz_grid *a, const kz_grid *b);
+
+/* Whether each cell of `part` is a cell of `whole`, were that endless, and where `part` starts. */
+bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, int *first_col);
+
+/* "321 x 429 cells of 100 m, NAD27 / UTM zone 10N" */
+void kz_grid_describe(const kz_grid *grid, char *text, size_t size);
+
+bool kz_grid_copy(kz_grid *copy, const kz_grid *grid, kz_error *error);
+
+/* Frees the CRS, not `grid` itself. */
+void kz_grid_free(kz_grid *grid);
+
+/* Gives the grid the CRS that a user wrote ("EPSG:5070", WKT or PROJ), and its unit. */
+bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error);
+
+/* Square cells in metres, of about the same area, that cover a lon/lat grid. */
+bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error);
+
+#define KZ_LON_LAT "EPSG:4326"
+
+/* Turns points of `crs` into the grid's coordinates, in place; x is east or longitude. A point with
+ * no place in the grid's CRS becomes NaN. A grid with no CRS is refused. Setting up takes
+ * milliseconds, so pass all the points at once. */
+bool kz_grid_project(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
+                     kz_error *error);
+
+/* The other way. */
+bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
+                       kz_error *error);

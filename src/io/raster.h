@@ -1,0 +1,44 @@
+/* Maps from files: whatever GDAL reads, netCDF variables and HDF5 datasets. */
+#pragma once
+
+#include "io/grid.h"
+
+typedef enum {
+    KZ_WARP_MEAN,
+    KZ_WARP_SUM, /* keeps the total */
+    KZ_WARP_NEAREST,
+    KZ_WARP_MODE,
+} kz_warp;
+
+/* All but `path` may be zero. */
+typedef struct {
+    const char *path;
+    const char *variable; /* needed where the file holds several */
+    const char *crs;      /* stands in for the file's own */
+    bool has_nodata;      /* a further value that means no data, as the file stores it */
+    double nodata;
+    kz_warp warp;
+    /* Changes values that are not NaN, after the file's scale and offset and before they are mixed
+     * by warping. */
+    bool (*recode)(const void *rules, double *values, size_t count, kz_error *error);
+    const void *rules;
+} kz_raster_source;
+
+typedef struct kz_raster kz_raster;
+
+/* Reads the header alone. What `source` points to must outlive the raster; `notes` may be NULL. */
+kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes, kz_error *error);
+void kz_raster_close(kz_raster *raster);
+
+/* The file's own cells, north first. They may be in degrees: see kz_grid_equal_area. */
+const kz_grid *kz_raster_grid(const kz_raster *raster);
+
+/* False for a bare array, whose grid has cells of 1 and which fits any grid of its shape. */
+bool kz_raster_placed(const kz_raster *raster);
+
+int kz_raster_bands(const kz_raster *raster);
+
+/* Reads a band, counted from 1, onto `grid`: rows x cols values, NaN where there is no data. Says
+ * so if it warps. A file that misses the grid is refused. `notes` may be NULL. */
+bool kz_raster_read(kz_raster *raster, int band, const kz_grid *grid, float *values,
+                    const kz_notes *notes, kz_error *error);

@@ -1,0 +1,33 @@
+/* Points, lines and polygons from whatever GDAL reads. */
+#pragma once
+
+#include "io/grid.h"
+
+/* All but `path` may be zero. */
+typedef struct {
+    const char *path;
+    const char *crs;   /* stands in for the file's own */
+    const char *field; /* the attribute that is burned in; without one, 1 is */
+} kz_vector_source;
+
+/* Line i runs through the points starts[i] to starts[i + 1] - 1, of which there are two or more. */
+typedef struct {
+    double *x, *y; /* in the grid's coordinates; they may lie off the map */
+    size_t *starts;
+    size_t count;
+} kz_lines;
+
+/* Each part of a multi-line is a line. A file with no lines is refused. `notes` may be NULL. */
+bool kz_lines_read(const kz_vector_source *source, const kz_grid *grid, kz_lines *lines,
+                   const kz_notes *notes, kz_error *error);
+
+/* Frees the arrays, not `lines` itself. */
+void kz_lines_free(kz_lines *lines);
+
+/* Whether the file holds features rather than a raster. */
+bool kz_is_vector(const char *path);
+
+/* Gives their value to the cells that points and lines touch and whose centres polygons cover, and
+ * NaN to the rest. A file that misses the grid is refused. */
+bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
+                    const kz_notes *notes, kz_error *error);
