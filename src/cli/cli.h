@@ -1,0 +1,96 @@
+/* What every command shares. A command is one file with one kz_command, listed in main.c. */
+#pragma once
+
+#include "base/error.h"
+#include "kernels/backend.h"
+
+#include <jansson.h>
+
+typedef struct {
+    const char *name;  /* "step" for --step */
+    const char *value; /* "N" in the help; NULL if it takes none */
+    const char *help;
+} kz_flag;
+
+/* Groups of shared flags. Every command takes --quiet, --help and --version. */
+enum {
+    KZ_FLAGS_OUTPUT = 1,   /* -o (named "output"), --overwrite */
+    KZ_FLAGS_SCENARIO = 2, /* --set, --seed, --replicates */
+    KZ_FLAGS_BACKEND = 4,  /* --backend, --device, --threads */
+    KZ_FLAGS_JSON = 8,
+};
+
+typedef struct kz_cli kz_cli;
+
+typedef struct {
+    const char *name;
+    const char *operands;           /* "RESULT VARIABLE" */
+    int min_operands, max_operands; /* INT_MAX for any number */
+    const char *summary;            /* one line */
+    unsigned shared_flags;
+    const kz_flag *flags; /* its own, up to one with no name; may be NULL */
+    /* On false, main prints the message and exits with its status. */
+    bool (*run)(const kz_cli *cli, kz_error *error);
+} kz_command;
+
+typedef struct {
+    const kz_flag *flag;
+    const char *value;
+} kz_given_flag;
+
+struct kz_cli {
+    const kz_command *command;
+    const char **operands;
+    int operand_count;
+    kz_given_flag *given;
+    int given_count;
+    bool quiet, json;
+    kz_notes notes; /* to stderr; --quiet keeps the warnings alone */
+};
+
+/* flags.c */
+
+/* `arguments` are those after the command's name. `cli` must stay where it is. */
+bool kz_cli_parse(kz_cli *cli, const kz_command *command, int count, char **arguments,
+                  kz_error *error);
+void kz_cli_free(kz_cli *cli);
+void kz_cli_print_help(const kz_command *command);
+
+bool kz_cli_has(const kz_cli *cli, const char *flag);
+
+/* The last value given, or NULL. */
+const char *kz_cli_text(const kz_cli *cli, const char *flag);
+
+/* These leave `value` alone if the flag was not given. */
+bool kz_cli_integer(const kz_cli *cli, const char *flag, int min, int max, int *value,
+                    kz_error *error);
+bool kz_cli_number(const kz_cli *cli, const char *flag, double min, double max, double *value,
+                   kz_error *error);
+
+/* shared.c */
+
+/* The path of -o, or else `fallback`, which may be NULL. Refuses no path at all, one that is an
+ * operand, and without --overwrite one that exists. Write it through io/draft.h. */
+const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error);
+
+/* Refuses an output that is the same file as an input. */
+bool kz_cli_spare_input(const char *output, const char *input, kz_error *error);
+
+bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error);
+
+/* Opens what the flags ask for; under `auto` a note says which. The caller closes it. */
+kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error);
+
+/* A number, or null for NaN and infinities. */
+json_t *kz_json_number(double value);
+
+/* A string even if `text` is not UTF-8, or null for NULL. */
+json_t *kz_json_text(const char *text);
+
+/* Prints the object on stdout and releases it. NULL, from a failed json_pack, is an error. */
+bool kz_cli_print_json(json_t *object, kz_error *error);
+
+/* From here on SIGINT and SIGTERM only set what kz_cli_signal returns, and main exits with 128 + n
+ * when the command has returned true. raise(SIGINT) ends a run as Ctrl-C does. */
+void kz_cli_catch_signals(void);
+int kz_cli_signal(void);

@@ -1,0 +1,18 @@
+/* A file in the making. It grows under another name, so that a failure leaves the old file whole. */
+#pragma once
+
+#include "base/error.h"
+
+typedef struct {
+    char *target;
+    char *path; /* write here; it is beside the target and has the same extension */
+} kz_draft;
+
+/* Makes missing folders and an empty file. A place that cannot be written to is KZ_BAD_INPUT. */
+bool kz_draft_begin(kz_draft *draft, const char *target, kz_error *error);
+
+/* Gives the file, which must be closed, the target's name. */
+bool kz_draft_commit(kz_draft *draft, kz_error *error);
+
+/* Deletes the file unless it was committed. */
+void kz_draft_free(kz_draft *draft);

@@ -1,0 +1,39 @@
+/* Writes a result. Maps are deflated on other threads while the caller goes on. */
+#pragma once
+
+#include "base/error.h"
+#include "io/result.h"
+
+typedef struct kz_writer kz_writer;
+
+/* The file grows beside `path`, and takes that name in kz_writer_finish alone. The header must
+ * outlive the writer. `threads` is 0 for every core. One thread at a time may use a writer. */
+kz_writer *kz_writer_create(const char *path, const kz_result_header *header, int threads,
+                            kz_error *error);
+
+/* Deletes the file unless it was finished. */
+void kz_writer_free(kz_writer *writer);
+
+/* Host memory that a writer of maps takes at most. */
+size_t kz_writer_bytes(const kz_grid *grid);
+
+/* Starts the next snapshot. Steps must rise. */
+bool kz_writer_snapshot(kz_writer *writer, int step, kz_error *error);
+
+/* Fills `cells` with rows of a map, `cols` to a row. */
+typedef bool kz_row_source(void *source, int first_row, int rows, void *cells, kz_error *error);
+
+/* Writes a whole map, which it asks for in strips from north to south before it returns. A timed
+ * map belongs to the current snapshot, and must be written in each. */
+bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *read, void *source,
+                   kz_error *error);
+
+/* Stores the strips that are deflated by now, without waiting for the others. */
+bool kz_writer_poll(kz_writer *writer, kz_error *error);
+
+/* Steps 0..steps of each of `replicates` from `first`: uint64_t if `whole`, else double. */
+bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
+                      int steps, const void *values, kz_error *error);
+
+/* Completes the file. Fewer steps or replicates than the header's mark it as stopped early. */
+bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error);
