@@ -1,14 +1,17 @@
 /* A scenario's checked parameters. Distances are metres; angles are degrees from north. */
 #pragma once
 
+#include "base/calendar.h"
 #include "base/error.h"
+#include "io/records.h"
 
 #include <stdint.h>
 
 enum {
     KZ_MAX_STAGES = 16,
-    KZ_MAX_KERNELS = 8, /* entries of one dispersal or movement list */
-    KZ_MAX_FACTORS = 8,
+    KZ_MAX_KERNELS = 8,  /* entries of one dispersal or movement list */
+    KZ_MAX_FACTORS = 40, /* of one quantity; `monthly` takes twelve */
+    KZ_MAX_LAYERS = 256,
     KZ_MAX_LEVELS = 254,
     KZ_MAX_WINDOW = 65535,
     KZ_MAX_SIDE = 1 << 20,
@@ -20,9 +23,21 @@ typedef struct {
     size_t count;
 } kz_numbers;
 
+/* How `per` turns a chance v over a period into one over a step of `periods` periods. A rate is
+ * simply multiplied, which is already in its numbers. */
+typedef enum {
+    KZ_AS_GIVEN,
+    KZ_AS_SURVIVAL, /* v ^ periods */
+    KZ_AS_EVENT,    /* 1 - (1 - v) ^ periods */
+} kz_rescaling;
+
+/* `number` times the layer, rescaled. quantity.h evaluates it. */
 typedef struct {
     double number;
-    int layer; /* index into the scenario's layers, or KZ_NO_LAYER */
+    int layer;            /* index into the scenario's layers, or KZ_NO_LAYER */
+    unsigned idle_months; /* in which the factor is left out; January is bit 0 */
+    kz_rescaling rescaling;
+    double periods;
 } kz_factor;
 
 /* A product of factors, with the default filled in where the key was left out. */
@@ -33,11 +48,30 @@ typedef struct {
     char source[256]; /* "oak.cfg:12: population.survival", for messages */
 } kz_quantity;
 
+typedef enum {
+    KZ_RESAMPLE_UNSAID,
+    KZ_RESAMPLE_MEAN,
+    KZ_RESAMPLE_SUM,
+    KZ_RESAMPLE_NEAREST,
+    KZ_RESAMPLE_MODE,
+} kz_resampling;
+
 typedef struct {
     char *name;
-    char *file; /* joined to the scenario's folder; NULL for noise */
-    char *variable;
-    int band; /* from 1; 0 if not given */
+    char *file;   /* joined to the scenario's folder; the first of `files`; NULL for noise */
+    char **files; /* one for each of `dates`; none if `file` was given */
+    int file_count;
+    kz_date *dates; /* rising: the first day of each file, or else of each band of `file` */
+    int date_count;
+    kz_date first_date;   /* or the bands' dates by rule; KZ_NO_DATE if not given */
+    kz_duration interval; /* between those bands: whole days or months */
+    kz_date until;        /* the last day that the last date covers; KZ_NO_DATE if not given */
+    bool repeat;          /* the layer's year stands for every year */
+    kz_resampling resample;
+    char *attribute; /* the field of a vector file that is burned in; NULL to burn `burn` */
+    double burn;     /* 1 if not given */
+    char *variable;  /* also the layer of a vector file that has several */
+    int band;        /* from 1; 0 if not given */
     uint64_t noise_seed;
     double noise_patch;
     kz_numbers range;   /* none or two */
@@ -46,13 +80,17 @@ typedef struct {
     double times;
     double nodata, fill; /* NaN if not given */
     char *crs;
+    char source[256]; /* "oak.cfg:7: layers.hosts" */
 } kz_layer_spec;
 
 typedef struct {
     int like; /* a layer, or KZ_NO_LAYER */
     int rows, cols;
-    double cell_size;
+    double cell_size; /* rows, cols and cell_size are 0 if not given */
     bool wrap;
+    char *crs;         /* with `cell_size`; without `bounds` it covers the layer `like` */
+    kz_numbers bounds; /* none, or west, south, east, north in the units of `crs` */
+    char source[256];
 } kz_grid_spec;
 
 typedef enum {
@@ -73,6 +111,21 @@ typedef enum {
     KZ_KERNEL_MATRIX,
 } kz_kernel_kind;
 
+/* Travel along lines. The entry's kernel is the distance along them at which a traveller drops off;
+ * the key `drop_off` has already become an exponential kernel. */
+typedef struct {
+    char *file; /* NULL: the entry has no network */
+    char *variable, *crs;
+    bool directed; /* only the way that each line is drawn, as down a river */
+} kz_network_spec;
+
+/* A table of shipments. The entry has no kernel, and its `kind` means nothing. */
+typedef struct {
+    char *file; /* NULL: the entry has no links */
+    char *crs;  /* NULL: longitude and latitude if the columns' names say so, or else the grid's */
+    char *from_x, *from_y, *to_x, *to_y, *weight; /* columns; NULL to find them by name */
+} kz_links_spec;
+
 /* One entry of `dispersal` or `movement`. */
 typedef struct {
     kz_kernel_kind kind;
@@ -86,6 +139,8 @@ typedef struct {
     kz_numbers weights; /* of a matrix, row by row from the north, as given */
     int weight_rows, weight_cols;
     kz_quantity permeability, attraction;
+    kz_network_spec network;
+    kz_links_spec links;
     char source[256]; /* "oak.cfg:20: dispersal.[0]" */
 } kz_kernel;
 
@@ -112,6 +167,7 @@ typedef struct {
 
 typedef struct {
     kz_quantity capacity; /* read it through the landscape, which rounds it */
+    bool capacity_per_ha; /* `capacity` is yet to be multiplied by a cell's hectares */
     kz_quantity sites;    /* the capacity, unless given */
     kz_quantity cell_survival, establishment;
     double allee;
@@ -126,8 +182,20 @@ typedef enum {
     KZ_AT_FRACTION /* `count` in each cell with the chance `amount` */
 } kz_introduction_kind;
 
+typedef enum { KZ_BY_CELL, KZ_BY_XY, KZ_BY_LONLAT, KZ_BY_RECORDS } kz_place_kind;
+
+/* Where a KZ_AT_CELLS introduction is. */
+typedef struct {
+    kz_place_kind kind;
+    double x, y; /* or column and row; or longitude and latitude */
+    double radius;
+    kz_records_spec records;
+    bool counts_from_records; /* `count` was not given */
+} kz_place;
+
 typedef struct {
     kz_introduction_kind kind;
+    kz_place place;
     kz_quantity amount;
     uint32_t count;
     int stage;
@@ -155,6 +223,7 @@ typedef struct {
     int replicates;
     bool xorwow;
     int steps;
+    kz_calendar calendar;
     kz_grid_spec grid;
     kz_layer_spec *layers;
     int layer_count;
@@ -164,6 +233,7 @@ typedef struct {
     int introduction_count;
     kz_analysis analysis;
     kz_output output;
+    struct kz_document *document; /* the keys as given; it owns all that the fields point to */
 } kz_scenario;
 
 /* `settings` are KEY=VALUE overrides, applied in order. */

@@ -1,0 +1,65 @@
+/* Sightings: downloads from GBIF, iNaturalist and EDDMapS, and plain tables. */
+#pragma once
+
+#include "base/dates.h"
+#include "base/error.h"
+
+enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16 };
+
+/* Keeps the rows that hold one of the values in the column. */
+typedef struct {
+    const char *column;
+    const char **values;
+    int value_count;
+} kz_filter;
+
+/* All but `file` may be left 0. */
+typedef struct {
+    const char *file;
+    const char *crs; /* of the coordinates; NULL for longitude and latitude, or else the grid's */
+    const char *lon, *lat, *date, *present, *count; /* columns; NULL to find them by name */
+    const char *date_format;
+    const char *species;
+    bool has_from, has_until;
+    kz_date from, until; /* both included */
+    int year_starts;     /* the month in which a bare year begins; 0 is January too */
+    kz_filter filters[KZ_MAX_FILTERS];
+    int filter_count;
+} kz_records_spec;
+
+typedef struct {
+    double x, y;    /* longitude and latitude if `lonlat` */
+    kz_period when; /* KZ_NO_DATE unless `from` or `until` asked for dates */
+    uint32_t count; /* 0 if not stated */
+    bool present;   /* false: looked for and not found */
+} kz_record;
+
+typedef enum {
+    KZ_DROPPED_FILTER,
+    KZ_DROPPED_SPECIES,
+    KZ_DROPPED_NO_PLACE,
+    KZ_DROPPED_NO_STATUS,
+    KZ_DROPPED_NO_DATE,
+    KZ_DROPPED_DATE,
+    KZ_DROPPED_VAGUE_DATE,
+    /* The rest are counted by whoever puts the records on a grid. */
+    KZ_DROPPED_OFF_MAP,
+    KZ_DROPPED_OUTSIDE,
+    KZ_DROPPED_ABSENT,
+    KZ_DROP_REASONS
+} kz_drop_reason;
+
+typedef struct {
+    kz_record *records; /* absences included */
+    size_t count;
+    bool lonlat;
+    size_t rows; /* in the file */
+    size_t dropped[KZ_DROP_REASONS];
+} kz_records;
+
+bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
+                     kz_error *error);
+void kz_records_free(kz_records *records);
+
+/* "12 of 40 records used; dropped: 20 absences, 8 off the map" */
+void kz_records_account(const kz_records *records, char *text, size_t size);

@@ -1,0 +1,32 @@
+/* Delimited text as users save it: commas, tabs, semicolons or bars, a BOM, titles, empty rows. */
+#pragma once
+
+#include "base/error.h"
+
+enum { KZ_MAX_COLUMNS = 32 }; /* that one reader asks for; a file may have any number */
+
+/* A column that is asked for. Names match whatever their case, spaces and punctuation. */
+typedef struct {
+    const char *key;          /* the setting that names it, for messages: "columns.lon" */
+    const char *name;         /* the user's choice, which must exist; or NULL */
+    const char *const *usual; /* otherwise the first of these that exists; ends with NULL */
+    bool required;
+} kz_column;
+
+typedef struct {
+    const char *path;
+    long line;
+    /* For each column that was asked for; both are NULL if the file lacks it. */
+    const char *headings[KZ_MAX_COLUMNS];
+    const char *fields[KZ_MAX_COLUMNS]; /* trimmed; "" where blank or NA */
+    bool decimal_comma;                 /* whether 1,5 may be a number */
+} kz_row;
+
+typedef bool kz_row_reader(void *reader, const kz_row *row, kz_error *error);
+
+/* Hands over each row that is not empty. The header is the first row with the required columns. */
+bool kz_table_read(const char *path, const kz_column *columns, int column_count,
+                   kz_row_reader *read, void *reader, kz_error *error);
+
+/* NaN where the field is blank or the column absent; refuses what is not a number. */
+bool kz_row_number(const kz_row *row, int column, double *number, kz_error *error);
