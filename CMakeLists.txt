@@ -9,6 +9,7 @@ find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(GDAL REQUIRED)
 find_package(Boost REQUIRED)
+find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libmd)
 
 add_subdirectory(kernels)

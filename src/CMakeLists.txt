@@ -4,7 +4,7 @@ add_library(kudzu_library STATIC ${sources})
 set_target_properties(kudzu_library PROPERTIES OUTPUT_NAME kudzu)
 target_include_directories(kudzu_library PUBLIC .)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl GDAL::GDAL
-                      Boost::headers PkgConfig::PLUMBING Threads::Threads)
+                      Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 if(commands)

@@ -26,7 +26,8 @@ int kz_days_in_month(int year, int month) {
 
 char *kz_date_text(kz_date date, char text[KZ_DATE_TEXT]) {
     kz_civil civil = kz_civil_of(date);
-    snprintf(text, KZ_DATE_TEXT, "%04d-%02d-%02d", civil.year, civil.month, civil.day);
+    snprintf(text, KZ_DATE_TEXT, "%04d-%02d-%02d", (int16_t)civil.year, (uint8_t)civil.month,
+             (uint8_t)civil.day);
     return text;
 }
 
