@@ -1,9 +1,7 @@
 /* A result's map as a finished picture: over its habitat, with title, legend and scale bar. */
 #pragma once
 
-#include "base/error.h"
-
-typedef struct kz_result kz_result;
+#include "io/result_reader.h"
 
 /* `variable` is any map of the result. `snapshot` indexes its time axis, and is ignored for a map
  * without one. Both functions replace whatever is at `path`. */
