@@ -1,4 +1,5 @@
-/* A file in the making. It grows under another name, so that a failure leaves the old file whole. */
+/* A file in the making. It grows under another name, so that a failure leaves the old file whole.
+ */
 #pragma once
 
 #include "base/error.h"

@@ -41,3 +41,6 @@ typedef struct {
     kz_result_introduction *introductions;
     size_t introduction_count;
 } kz_result_header;
+
+/* Frees what the header points to. */
+void kz_result_header_free(kz_result_header *header);

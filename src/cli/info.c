@@ -1,0 +1,78 @@
+#include "cli/headline.h"
+
+#include <stdio.h>
+
+static const char *const type_names[] = {
+    [KZ_UINT8] = "uint8", [KZ_UINT16] = "uint16", [KZ_UINT32] = "uint32",
+    [KZ_INT16] = "int16", [KZ_INT32] = "int32",   [KZ_FLOAT32] = "float32"};
+
+static void add_contents(const kz_result *result, json_t *info) {
+    json_t *steps = json_array();
+    for (int i = 0; i < result->snapshot_count; i++)
+        json_array_append_new(steps, json_integer(result->snapshot_steps[i]));
+    json_t *maps = json_array();
+    for (int i = 0; i < result->map_count; i++)
+        json_array_append_new(maps, kz_json_text(result->maps[i].name));
+    json_t *series = json_array();
+    for (int i = 0; i < result->series_count; i++)
+        json_array_append_new(series, kz_json_text(result->series[i].name));
+    json_t *inputs = json_array();
+    for (int i = 0; i < result->header.input_count; i++) {
+        const kz_result_input *input = &result->header.inputs[i];
+        json_array_append_new(inputs, json_pack("{so so}", "path", kz_json_text(input->path),
+                                                "sha256", kz_json_text(input->sha256)));
+    }
+    json_object_update_new(info, json_pack("{so so so so so so}", "kudzu_version",
+                                           kz_json_text(result->version), "snapshot_steps", steps,
+                                           "maps", maps, "series", series, "inputs", inputs,
+                                           "scenario", kz_json_text(result->header.scenario)));
+}
+
+static void print_snapshots(const kz_result *result) {
+    enum { SHOWN = 8 };
+    printf("snapshots   %d", result->snapshot_count);
+    for (int i = 0; i < result->snapshot_count; i++)
+        if (i < SHOWN || i == result->snapshot_count - 1)
+            printf("%s%s%d", i ? ", " : ", of steps ", i > SHOWN ? "..., " : "",
+                   result->snapshot_steps[i]);
+    putchar('\n');
+}
+
+static void print_contents(const kz_result *result) {
+    print_snapshots(result);
+    printf("written by  kudzu %s\n", result->version);
+    for (int i = 0; i < result->map_count; i++) {
+        const kz_result_map *map = &result->maps[i];
+        printf("%s  %-22s %-11s %-8s %s\n", i ? "" : "\nmaps\n", map->name,
+               map->timed ? "time, y, x" : "y, x", type_names[map->type], map->description);
+    }
+    for (int i = 0; i < result->series_count; i++)
+        printf("%s  %-22s %s\n", i ? "" : "\nseries, by replicate and step\n",
+               result->series[i].name, result->series[i].description);
+    for (int i = 0; i < result->header.input_count; i++)
+        printf("%s  %s  %s\n", i ? "" : "\ninputs, with their SHA-256\n",
+               result->header.inputs[i].sha256, result->header.inputs[i].path);
+    if (result->map_count)
+        printf("\nGDAL and QGIS find the CRS only under a .nc name, or as NETCDF:\"%s\":%s\n",
+               result->path, result->maps[0].name);
+}
+
+static bool info(const kz_cli *cli, kz_error *error) {
+    kz_result *result = kz_result_open(cli->operands[0], error);
+    json_t *headline = result ? kz_headline(result, error) : NULL;
+    bool ok = headline;
+    if (ok && cli->json) {
+        add_contents(result, headline);
+        ok = kz_cli_print_json(json_incref(headline), error);
+    } else if (ok) {
+        kz_headline_print(result, headline);
+        print_contents(result);
+    }
+    json_decref(headline);
+    kz_result_close(result);
+    return ok;
+}
+
+const kz_command kz_info_command = {
+    "info",        "RESULT", 1,   1, "Show what a result holds, and its headline figures.",
+    KZ_FLAGS_JSON, NULL,     info};

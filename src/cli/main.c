@@ -1,0 +1,75 @@
+#include "cli/cli.h"
+
+#include <errno.h>
+#include <hdf5.h>
+#include <signal.h>
+#include <stdio.h>
+
+extern const kz_command kz_info_command;
+
+static const kz_command *const commands[] = {
+    &kz_info_command,
+    NULL,
+};
+
+static void print_commands(FILE *stream) {
+    fputs("kudzu simulates the spread of invasive species.\n\n"
+          "usage: kudzu COMMAND ARGUMENT... [FLAG...]\n\n",
+          stream);
+    for (const kz_command *const *command = commands; *command; command++)
+        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
+    fputs(
+        "\nkudzu COMMAND --help lists a command's flags, and kudzu --version shows the version.\n",
+        stream);
+}
+
+static void print_version(void) {
+    puts("kudzu " KUDZU_VERSION);
+}
+
+static bool run_command(const kz_command *command, int count, char **arguments, kz_error *error) {
+    kz_cli cli;
+    bool ok = kz_cli_parse(&cli, command, count, arguments, error);
+    if (ok && kz_cli_has(&cli, "help"))
+        kz_cli_print_help(command);
+    else if (ok && kz_cli_has(&cli, "version"))
+        print_version();
+    else if (ok)
+        ok = command->run(&cli, error);
+    kz_cli_free(&cli);
+    return ok;
+}
+
+static bool dispatch(int count, char **arguments, kz_error *error) {
+    const char *name = arguments[0];
+    for (const kz_command *const *command = commands; *command; command++)
+        if (strcmp(name, (*command)->name) == 0)
+            return run_command(*command, count - 1, arguments + 1, error);
+    if (strcmp(name, "--version") == 0)
+        print_version();
+    else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
+        print_commands(stdout);
+    else
+        return kz_refuse(error, "\"%s\" is not a command; kudzu --help lists them", name);
+    return true;
+}
+
+int main(int count, char **arguments) {
+    if (count < 2) {
+        print_commands(stderr);
+        return KZ_BAD_INPUT;
+    }
+    /* HDF5's exit handler crashes on a file that a full disk kept it from closing. */
+    H5dont_atexit();
+    /* A file size limit then fails a write, as a full disk does. */
+    signal(SIGXFSZ, SIG_IGN);
+
+    kz_error error = {KZ_FAILED, ""};
+    bool ok = dispatch(count - 1, arguments + 1, &error) &&
+              (fflush(stdout) == 0 || kz_fail(&error, "cannot print: %s", strerror(errno)));
+    if (!ok) {
+        fprintf(stderr, "error: %s\n", error.message);
+        return (int)error.status;
+    }
+    return kz_cli_signal() ? 128 + kz_cli_signal() : 0;
+}

@@ -1,0 +1,99 @@
+#include "cli/cli.h"
+
+#include <limits.h>
+#include <signal.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+enum { MAX_THREADS = 1024 };
+
+bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) {
+    struct stat written;
+    struct stat read;
+    if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
+        written.st_ino == read.st_ino)
+        return kz_refuse(error, "%s is also an input; name another file with -o", output);
+    return true;
+}
+
+const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
+    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+    bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
+    for (int i = 0; ok && i < cli->operand_count; i++)
+        ok = kz_cli_spare_input(path, cli->operands[i], error);
+    struct stat old;
+    if (ok && stat(path, &old) == 0 && S_ISREG(old.st_mode) && !kz_cli_has(cli, "overwrite"))
+        ok = kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
+                       path);
+    return ok ? path : NULL;
+}
+
+bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error) {
+    *options = (kz_backend_options){KZ_BACKEND_AUTO, 0, 0};
+    const char *name = kz_cli_text(cli, "backend");
+    if (name && strcmp(name, "cpu") == 0)
+        options->kind = KZ_BACKEND_CPU;
+    else if (name && strcmp(name, "cuda") == 0)
+        options->kind = KZ_BACKEND_CUDA;
+    else if (name && strcmp(name, "auto") != 0)
+        return kz_refuse(error, "--backend is \"%s\", but must be auto, cpu or cuda", name);
+    return kz_cli_integer(cli, "device", 0, INT_MAX, &options->device, error) &&
+           kz_cli_integer(cli, "threads", 1, MAX_THREADS, &options->threads, error);
+}
+
+kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error) {
+    kz_backend_options options;
+    if (!kz_cli_backend_options(cli, &options, error))
+        return NULL;
+    char why[256] = "";
+    kz_backend *backend = kz_backend_open(&options, why, sizeof why);
+    if (!backend)
+        kz_error_set(error, KZ_BAD_INPUT, "%s%s", why,
+                     options.kind == KZ_BACKEND_CPU ? "" : "; --backend cpu needs no GPU");
+    else if (options.kind == KZ_BACKEND_AUTO)
+        kz_note(&cli->notes, KZ_NOTE, "using the %s back end on %s%s%s", backend->name,
+                backend->hardware, *why ? "; " : "", why);
+    return backend;
+}
+
+json_t *kz_json_number(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+json_t *kz_json_text(const char *text) {
+    if (!text)
+        return json_null();
+    json_t *string = json_string(text);
+    char *ascii = string ? NULL : strdup(text);
+    if (ascii) {
+        for (char *letter = ascii; *letter; letter++)
+            if ((unsigned char)*letter > 127)
+                *letter = '?';
+        string = json_string(ascii);
+        free(ascii);
+    }
+    return string;
+}
+
+bool kz_cli_print_json(json_t *object, kz_error *error) {
+    bool ok = object && json_dumpf(object, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
+    json_decref(object);
+    return ok || kz_fail(error, "cannot print the JSON");
+}
+
+static volatile sig_atomic_t caught;
+
+static void catch_signal(int number) {
+    caught = number;
+}
+
+void kz_cli_catch_signals(void) {
+    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+}
+
+int kz_cli_signal(void) {
+    return caught;
+}

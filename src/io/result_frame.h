@@ -1,0 +1,21 @@
+/* What frames a result's maps and series: coordinates, CRS and attributes, by the CF conventions.
+ */
+#pragma once
+
+#include "io/result_hdf5.h"
+
+typedef enum { KZ_TIME, KZ_Y, KZ_X, KZ_REPLICATE, KZ_STEP, KZ_AXIS_COUNT } kz_axis;
+
+/* How much of the header's run the file holds. */
+typedef struct {
+    int steps, replicates;
+    const int *snapshot_steps;
+    int snapshot_count;
+} kz_extent;
+
+/* `axes` become the dimension scales, which the caller closes. */
+bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent *extent,
+                    hid_t axes[KZ_AXIS_COUNT]);
+
+/* The variable `crs`. */
+bool kz_frame_write_crs(hid_t file, const kz_grid *grid);
