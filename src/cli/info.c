@@ -74,5 +74,11 @@ static bool info(const kz_cli *cli, kz_error *error) {
 }
 
 const kz_command kz_info_command = {
-    "info",        "RESULT", 1,   1, "Show what a result holds, and its headline figures.",
-    KZ_FLAGS_JSON, NULL,     info};
+    .name = "info",
+    .operands = "RESULT",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Show what a result holds, and its headline figures.",
+    .shared_flags = KZ_FLAGS_JSON,
+    .run = info,
+};

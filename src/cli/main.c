@@ -5,9 +5,13 @@
 #include <signal.h>
 #include <stdio.h>
 
+extern const kz_command kz_run_command;
+extern const kz_command kz_check_command;
 extern const kz_command kz_info_command;
 
 static const kz_command *const commands[] = {
+    &kz_run_command,
+    &kz_check_command,
     &kz_info_command,
     NULL,
 };

@@ -1,0 +1,73 @@
+#include "cli/progress.h"
+
+#include "base/clock.h"
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+enum { BAR = 20 };
+static const double redraw_seconds = 0.1;
+
+static void spell_duration(double seconds, char *text, size_t size) {
+    long whole = lround(fmin(ceil(seconds), 1e9));
+    if (whole < 60)
+        snprintf(text, size, "%ld s", whole);
+    else if (whole < 3600)
+        snprintf(text, size, "%ld min %02ld s", whole / 60, whole % 60);
+    else
+        snprintf(text, size, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
+}
+
+static void draw(const kz_progress *progress, const kz_moment *moment, double elapsed) {
+    const kz_scenario *scenario = progress->scenario;
+    /* Steps that are only queued are not done. */
+    int step = moment->measured ? moment->measured - 1 : 0;
+    double done = (double)moment->replicate * scenario->steps + step;
+    double all = fmax(1, (double)scenario->replicates * scenario->steps);
+
+    char bar[BAR + 1] = "";
+    for (int i = 0; i < BAR; i++)
+        bar[i] = i < (int)(BAR * done / all) ? '#' : '.';
+    char left[64] = "?";
+    if (done > 0)
+        spell_duration(elapsed * (all - done) / done, left, sizeof left);
+    bool several = scenario->replicates > 1;
+    char line[192];
+    snprintf(line, sizeof line, "[%s] %3d%%  %s %d of %d  %s left", bar, (int)(100 * done / all),
+             several ? "replicate" : "step", several ? moment->replicate + 1 : step,
+             several ? scenario->replicates : scenario->steps, left);
+
+    /* A line that wrapped could not be drawn over. */
+    struct winsize terminal = {0};
+    ioctl(STDERR_FILENO, TIOCGWINSZ, &terminal);
+    fprintf(stderr, "\r%.*s\033[K", (terminal.ws_col ? terminal.ws_col : 80) - 1, line);
+}
+
+static bool after_step(void *self, kz_moment *moment, kz_error *error) {
+    (void)error;
+    kz_progress *progress = self;
+    if (kz_cli_signal())
+        moment->stop = true;
+    if (!progress->visible)
+        return true;
+    double now = kz_seconds();
+    if (progress->start == 0)
+        progress->start = now;
+    if (now - progress->last_drawn >= redraw_seconds) {
+        draw(progress, moment, now - progress->start);
+        progress->last_drawn = now;
+    }
+    return true;
+}
+
+kz_observer kz_progress_begin(kz_progress *progress, const kz_scenario *scenario, bool quiet) {
+    *progress = (kz_progress){.scenario = scenario, .visible = !quiet && isatty(STDERR_FILENO)};
+    return (kz_observer){.after_step = after_step, .self = progress};
+}
+
+void kz_progress_end(const kz_progress *progress) {
+    if (progress->last_drawn != 0)
+        fputs("\r\033[K", stderr);
+}

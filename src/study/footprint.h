@@ -1,0 +1,18 @@
+/* The memory that a scenario takes, and whether this machine has it. */
+#pragma once
+
+#include "engine/run.h"
+
+typedef struct {
+    size_t backend; /* the run: on the GPU, or else on the host */
+    size_t world;   /* the layers, on the host */
+    size_t output;  /* the series and the maps on their way to the file, on the host */
+} kz_footprint;
+
+/* Before the world is loaded, `world` is NULL and this is a lower bound. */
+kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
+                             const kz_world *world, kz_run_options options);
+
+/* Loads the world if it and a run will fit. A grid that cannot is refused before it is read. */
+kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, kz_backend *backend,
+                                   kz_run_options options, const kz_notes *notes, kz_error *error);

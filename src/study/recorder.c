@@ -1,0 +1,280 @@
+#include "study/recorder.h"
+
+#include "io/result_writer.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+/* Short replicates wait until they fill a write of about this many steps. */
+enum { BATCH_STEPS = 4096 };
+
+struct kz_recorder {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    kz_result_header header;
+    kz_writer *writer;
+    int last_snapshot;
+    int steps, replicates; /* recorded so far */
+    kz_series *waiting;
+    int waiting_count, batch; /* replicates */
+    uint64_t *column;         /* one series of a batch; doubles travel as their bits */
+};
+
+#define SERIES(field, whole, description)                                                          \
+    { {#field, description, whole}, offsetof(kz_series, field) }
+
+typedef struct {
+    kz_result_series series;
+    size_t offset;
+} series_field;
+
+static const series_field series_fields[] = {
+    SERIES(total, true, "individuals"),
+    SERIES(occupied, true, "occupied cells"),
+    SERIES(mean, false, "mean abundance of a cell"),
+    SERIES(variance, false, "variance of abundance over cells"),
+    SERIES(centroid_x, false, "x of the centroid, weighted by abundance"),
+    SERIES(centroid_y, false, "y of the centroid, weighted by abundance"),
+    SERIES(lost, true, "movers lost in the step"),
+    SERIES(lost_crowding, true, "movers that found no room in the step"),
+    SERIES(hosts_killed, true, "hosts killed in the step"),
+};
+
+static const series_field window_fields[] = {
+    SERIES(window_mean_max, false, "largest window mean"),
+    SERIES(window_variance_max, false, "largest window variance"),
+};
+
+static const kz_result_map maps[KZ_MAP_STAGE] = {
+    [KZ_MAP_ABUNDANCE] = {"abundance", "individuals", .timed = true},
+    [KZ_MAP_ARRIVAL] = {"arrival", "first step occupied, or -1 if never"},
+    [KZ_MAP_WINDOW_MEAN] = {"window_mean", "mean abundance in the window", .timed = true},
+    [KZ_MAP_WINDOW_VARIANCE] = {"window_variance", "variance of abundance in the window",
+                                .timed = true},
+    [KZ_MAP_LEVEL] = {"level", "index of the nearest level", .timed = true},
+    [KZ_MAP_HOSTS] = {"hosts", "capacity", .timed = true},
+};
+
+static bool copy_text(char **copy, const char *text, kz_error *error) {
+    *copy = strdup(text);
+    return *copy || kz_fail(error, "out of memory");
+}
+
+static bool list_days(kz_result_header *header, const kz_calendar *calendar, kz_error *error) {
+    if (!calendar->given)
+        return true;
+    header->days = kz_allocate((size_t)header->steps + 1, sizeof *header->days, error);
+    for (int step = 0; header->days && step <= header->steps; step++)
+        header->days[step] = kz_first_day(calendar, step + 1);
+    return header->days;
+}
+
+static bool list_inputs(kz_result_header *header, const kz_world *world, kz_error *error) {
+    header->inputs = kz_allocate((size_t)world->file_count, sizeof *header->inputs, error);
+    bool ok = header->inputs;
+    for (int i = 0; ok && i < world->file_count; i++) {
+        kz_result_input *input = &header->inputs[header->input_count++];
+        memcpy(input->sha256, world->files[i].sha256, sizeof input->sha256);
+        ok = copy_text(&input->path, world->files[i].path, error);
+    }
+    return ok;
+}
+
+static bool list_introductions(kz_result_header *header, const kz_scenario *scenario,
+                               const kz_world *world, kz_error *error) {
+    size_t count = 0;
+    for (int i = 0; i < world->arrivals_count; i++)
+        count += world->arrivals[i].count;
+    header->introductions = kz_allocate(count, sizeof *header->introductions, error);
+    for (int i = 0; header->introductions && i < world->arrivals_count; i++)
+        for (size_t j = 0; j < world->arrivals[i].count; j++) {
+            const kz_arrival *cell = &world->arrivals[i].cells[j];
+            header->introductions[header->introduction_count++] =
+                (kz_result_introduction){cell->row, cell->col, scenario->introductions[i].step};
+        }
+    return header->introductions;
+}
+
+static bool make_header(kz_result_header *header, const kz_scenario *scenario,
+                        const kz_world *world, const kz_backend *backend, kz_error *error) {
+    header->seed = scenario->seed;
+    header->steps = scenario->steps;
+    header->replicates = scenario->replicates;
+    header->scenario = kz_scenario_text(scenario, error);
+    return header->scenario && kz_grid_copy(&header->grid, &world->grid, error) &&
+           copy_text(&header->name, scenario->name, error) &&
+           copy_text(&header->backend, backend->name, error) &&
+           list_days(header, &scenario->calendar, error) && list_inputs(header, world, error) &&
+           list_introductions(header, scenario, world, error);
+}
+
+kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
+                                const kz_world *world, const kz_backend *backend, int threads,
+                                kz_error *error) {
+    kz_recorder *recorder = kz_allocate(1, sizeof *recorder, error);
+    if (!recorder)
+        return NULL;
+    recorder->scenario = scenario;
+    recorder->world = world;
+    recorder->last_snapshot = -1;
+    recorder->batch = BATCH_STEPS / (scenario->steps + 1);
+    recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
+    recorder->column = kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(uint64_t), error);
+    if (recorder->waiting && recorder->column &&
+        make_header(&recorder->header, scenario, world, backend, error))
+        recorder->writer = kz_writer_create(path, &recorder->header, threads, error);
+    if (recorder->writer)
+        return recorder;
+    kz_recorder_free(recorder);
+    return NULL;
+}
+
+void kz_recorder_free(kz_recorder *recorder) {
+    if (!recorder)
+        return;
+    kz_writer_free(recorder->writer);
+    kz_result_header_free(&recorder->header);
+    free(recorder->waiting);
+    free(recorder->column);
+    free(recorder);
+}
+
+typedef struct {
+    kz_run *run;
+    kz_map map;
+} run_map;
+
+static bool read_run(void *source, int first_row, int rows, void *cells, kz_error *error) {
+    const run_map *from = source;
+    return kz_run_read(from->run, from->map, first_row, rows, cells, error);
+}
+
+static bool write_maps(kz_recorder *recorder, kz_run *run, bool timed, kz_error *error) {
+    for (kz_map map = 0; map < KZ_MAP_COUNT; map++) {
+        kz_result_map entry = maps[map < KZ_MAP_STAGE ? map : KZ_MAP_ABUNDANCE];
+        if (entry.timed != timed || !kz_run_has_map(run, map, &entry.type))
+            continue;
+        if (map >= KZ_MAP_STAGE) {
+            const char *stage = recorder->scenario->population.stages[map - KZ_MAP_STAGE].name;
+            snprintf(entry.name, sizeof entry.name, "abundance_%s", stage);
+            snprintf(entry.description, sizeof entry.description, "individuals: %s", stage);
+        }
+        if (!kz_writer_map(recorder->writer, &entry, read_run, &(run_map){run, map}, error))
+            return false;
+    }
+    return true;
+}
+
+typedef struct {
+    const float *values;
+    size_t cols;
+} layer_map;
+
+static bool read_layer(void *source, int first_row, int rows, void *cells, kz_error *error) {
+    (void)error;
+    const layer_map *from = source;
+    memcpy(cells, from->values + (size_t)first_row * from->cols,
+           (size_t)rows * from->cols * sizeof(float));
+    return true;
+}
+
+static bool write_layers(kz_recorder *recorder, kz_error *error) {
+    const kz_world *world = recorder->world;
+    for (int i = 0; i < world->layer_count; i++) {
+        const char *name = recorder->scenario->layers[i].name;
+        kz_result_map entry = {.type = KZ_FLOAT32};
+        snprintf(entry.name, sizeof entry.name, "layer_%s", name);
+        snprintf(entry.description, sizeof entry.description, "%s, at the start", name);
+        layer_map source = {world->layers[i].values, (size_t)world->grid.cols};
+        if (!kz_writer_map(recorder->writer, &entry, read_layer, &source, error))
+            return false;
+    }
+    return true;
+}
+
+static bool take_snapshot(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
+    if (recorder->last_snapshot == moment->step)
+        return true;
+    recorder->last_snapshot = moment->step;
+    return kz_writer_snapshot(recorder->writer, moment->step, error) &&
+           write_maps(recorder, moment->run, true, error);
+}
+
+static bool write_field(kz_recorder *recorder, const series_field *field, const kz_series *rows,
+                        int replicates, kz_error *error) {
+    size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
+    for (size_t i = 0; i < count; i++)
+        memcpy(&recorder->column[i], (const char *)&rows[i] + field->offset, sizeof(uint64_t));
+    return kz_writer_series(recorder->writer, &field->series, recorder->replicates - replicates,
+                            replicates, recorder->steps, recorder->column, error);
+}
+
+/* `rows` are the series of the latest replicates. */
+static bool write_series(kz_recorder *recorder, const kz_series *rows, int replicates,
+                         kz_error *error) {
+    const kz_scenario *scenario = recorder->scenario;
+    bool ok = true;
+    for (size_t i = 0; ok && i < sizeof series_fields / sizeof *series_fields; i++)
+        ok = write_field(recorder, &series_fields[i], rows, replicates, error);
+    for (size_t i = 0; ok && i < sizeof window_fields / sizeof *window_fields; i++)
+        ok = !scenario->analysis.window ||
+             write_field(recorder, &window_fields[i], rows, replicates, error);
+    const kz_stage *stages = scenario->population.stages;
+    for (int i = 0; ok && i < scenario->population.stage_count && stages[i].name; i++) {
+        series_field field = {.series.whole = true,
+                              .offset =
+                                  offsetof(kz_series, stage_total) + (size_t)i * sizeof(uint64_t)};
+        snprintf(field.series.name, KZ_RESULT_NAME_SIZE, "total_%s", stages[i].name);
+        snprintf(field.series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", stages[i].name);
+        ok = write_field(recorder, &field, rows, replicates, error);
+    }
+    return ok;
+}
+
+static bool write_waiting(kz_recorder *recorder, kz_error *error) {
+    int count = recorder->waiting_count;
+    recorder->waiting_count = 0;
+    return !count || write_series(recorder, recorder->waiting, count, error);
+}
+
+static bool keep_series(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
+    recorder->steps = moment->step;
+    recorder->replicates++;
+    if (!recorder->batch)
+        return write_series(recorder, moment->series, 1, error);
+    size_t length = (size_t)moment->step + 1;
+    memcpy(recorder->waiting + (size_t)recorder->waiting_count++ * length, moment->series,
+           length * sizeof(kz_series));
+    return recorder->waiting_count < recorder->batch || write_waiting(recorder, error);
+}
+
+static bool after_step(void *self, kz_moment *moment, kz_error *error) {
+    kz_recorder *recorder = self;
+    const kz_output *output = &recorder->scenario->output;
+    if (!output->maps || moment->replicate > 0)
+        return true;
+    if (moment->step == 0)
+        return take_snapshot(recorder, moment, error) && write_layers(recorder, error);
+    bool due = output->every && moment->step % output->every == 0;
+    return kz_writer_poll(recorder->writer, error) &&
+           (!due || take_snapshot(recorder, moment, error));
+}
+
+static bool after_replicate(void *self, kz_moment *moment, kz_error *error) {
+    kz_recorder *recorder = self;
+    if (moment->replicate > 0)
+        return moment->step < recorder->steps || keep_series(recorder, moment, error);
+    if (recorder->scenario->output.maps && !(take_snapshot(recorder, moment, error) &&
+                                             write_maps(recorder, moment->run, false, error)))
+        return false;
+    return keep_series(recorder, moment, error);
+}
+
+kz_observer kz_recorder_observer(kz_recorder *recorder) {
+    return (kz_observer){after_step, after_replicate, recorder};
+}
+
+bool kz_recorder_finish(kz_recorder *recorder, kz_error *error) {
+    return write_waiting(recorder, error) &&
+           kz_writer_finish(recorder->writer, recorder->steps, recorder->replicates, error);
+}

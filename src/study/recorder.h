@@ -1,0 +1,18 @@
+/* The observer that turns a simulation into a result. */
+#pragma once
+
+#include "study/simulation.h"
+
+typedef struct kz_recorder kz_recorder;
+
+/* Nothing appears at `path` before kz_recorder_finish. `threads` is 0 for every core. */
+kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
+                                const kz_world *world, const kz_backend *backend, int threads,
+                                kz_error *error);
+void kz_recorder_free(kz_recorder *recorder);
+
+kz_observer kz_recorder_observer(kz_recorder *recorder);
+
+/* A simulation that was stopped leaves its steps so far, with the last as a snapshot. If that was
+ * after replicate 0, it leaves the replicates that are whole. */
+bool kz_recorder_finish(kz_recorder *recorder, kz_error *error);
