@@ -6,6 +6,8 @@ target_include_directories(kudzu_library PUBLIC .)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl GDAL::GDAL
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 
+include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
+
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 if(commands)
   add_executable(kudzu ${commands})

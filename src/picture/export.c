@@ -1,0 +1,125 @@
+#include "picture/export.h"
+
+#include "picture/album.h"
+#include "picture/gif.h"
+#include "picture/legend.h"
+#include "picture/painter.h"
+
+enum { MARGIN = 20, PANEL_WIDTH = 300, LEAST_SIDE = 360, PNG_SIDE = 1100, GIF_SIDE = 720 };
+
+/* A map on the left, and a panel with its title and legend. */
+typedef struct {
+    kz_album *album;
+    const kz_result_map *map;
+    kz_range range;
+    kz_box area;
+    kz_viewport view;
+    kz_canvas *canvas;
+    kz_painter *painter;
+    kz_samples samples;
+} sheet;
+
+static kz_box map_area(const kz_grid *grid, int longest_side) {
+    kz_viewport view = kz_viewport_fit(grid, longest_side, longest_side);
+    /* Cells of a whole number of pixels all look the same size. */
+    double snap = view.zoom_x >= 1 ? floor(view.zoom_x) / view.zoom_x : 1;
+    if (snap < 0.75)
+        snap = 1;
+    return (kz_box){.width = (int)fmax(round(grid->cols * view.zoom_x * snap), LEAST_SIDE),
+                    .height = (int)fmax(round(grid->rows * view.zoom_y * snap), LEAST_SIDE)};
+}
+
+static bool sheet_open(sheet *page, kz_result *result, const char *variable, int longest_side,
+                       kz_error *error) {
+    page->map = kz_result_find_map(result, variable, error);
+    page->album = page->map ? kz_album_open(result, error) : NULL;
+    if (!page->album)
+        return false;
+    page->range = KZ_EMPTY_RANGE;
+    page->area = map_area(&result->header.grid, longest_side);
+    page->view = kz_viewport_fit(&result->header.grid, page->area.width, page->area.height);
+    page->canvas = kz_canvas_create(page->area.width + PANEL_WIDTH, page->area.height, error);
+    page->painter = kz_painter_create(&page->album->scene, page->area, error);
+    return page->canvas && page->painter;
+}
+
+static void sheet_close(sheet *page) {
+    kz_samples_free(&page->samples);
+    kz_painter_free(page->painter);
+    kz_canvas_free(page->canvas);
+    kz_album_close(page->album);
+}
+
+static void draw_panel(sheet *page, const kz_scale *scale, int step) {
+    const kz_scene *scene = &page->album->scene;
+    kz_box panel = {page->area.width, 0, PANEL_WIDTH, page->area.height};
+    kz_box column = {panel.x + MARGIN, 96, PANEL_WIDTH - 2 * MARGIN, 0};
+    kz_type_style title = {22, KZ_COLOUR_TEXT, .bold = true, .room = column.width};
+    kz_type_style subtitle = {16, KZ_COLOUR_FAINT, .room = column.width};
+    /* A layer is stored as it was at the start. */
+    bool at_start = !page->map->timed && !scale->steps;
+    char when[KZ_LABEL_SIZE];
+    kz_canvas_fill(page->canvas, panel, KZ_COLOUR_PANEL, 1);
+    kz_canvas_text(page->canvas, column.x, 40, title, "%s", scene->header->name);
+    kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s",
+                   kz_label_step(scene, at_start ? 0 : step, when));
+    kz_canvas_fill(page->canvas, (kz_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE, 1);
+    kz_draw_legend(page->canvas, column, scene, page->map, scale);
+}
+
+static bool sheet_draw(sheet *page, int snapshot, kz_error *error) {
+    kz_album *album = page->album;
+    const kz_grid *grid = &album->scene.header->grid;
+    int step = album->result->snapshot_steps[snapshot];
+    if (!kz_album_load(album, page->map, snapshot, error) ||
+        !kz_album_sample(album, kz_viewport_down(&page->view, grid),
+                         kz_viewport_across(&page->view, grid), &page->samples, error))
+        return false;
+    kz_range_join(&page->range, album->range);
+    kz_scale scale = kz_scale_for(&album->scene, page->map, page->range, step);
+    if (!kz_painter_paint(page->painter, page->canvas, &page->view, &page->samples, &scale, error))
+        return false;
+    kz_draw_introductions(page->canvas, page->area, &page->view, album->scene.header, step);
+    kz_draw_scale_bar(page->canvas, page->area, &page->view, grid);
+    draw_panel(page, &scale, step);
+    return true;
+}
+
+bool kz_picture_png(kz_result *result, const char *variable, int snapshot, const char *path,
+                    kz_error *error) {
+    sheet page = {0};
+    int last = result->snapshot_count - 1;
+    /* Pictures of a growing invasion at different steps share the scale of its last. */
+    bool ok = sheet_open(&page, result, variable, PNG_SIDE, error) &&
+              kz_album_range(page.album, page.map, last, &page.range, error) &&
+              sheet_draw(&page, page.map->timed ? snapshot : last, error) &&
+              kz_canvas_save_png(page.canvas, path, error);
+    sheet_close(&page);
+    return ok;
+}
+
+static bool animate(sheet *page, const char *path, kz_error *error) {
+    const double last_frame_seconds = 2;
+    int count = page->album->result->snapshot_count;
+    double seconds = fmin(fmax(6.0 / count, 0.04), 0.5);
+    kz_gif *gif = kz_gif_create(path, page->canvas, kz_ramp_for(page->map->name), error);
+    bool ok = gif != NULL;
+    for (int snapshot = 0; ok && snapshot < count; snapshot++)
+        ok = sheet_draw(page, snapshot, error) &&
+             kz_gif_frame(gif, snapshot + 1 < count ? seconds : last_frame_seconds, error);
+    ok = ok && kz_gif_finish(gif, error);
+    kz_gif_free(gif);
+    return ok;
+}
+
+bool kz_picture_gif(kz_result *result, const char *variable, const char *path, kz_error *error) {
+    sheet page = {0};
+    bool ok = sheet_open(&page, result, variable, GIF_SIDE, error);
+    if (ok && !page.map->timed && kz_ramp_for(variable) != KZ_RAMP_ARRIVAL)
+        ok = kz_refuse(error, "%s: %s does not change with time; export it to .png", result->path,
+                       variable);
+    ok = ok && kz_album_range(page.album, page.map, 0, &page.range, error) &&
+         animate(&page, path, error);
+    sheet_close(&page);
+    return ok;
+}

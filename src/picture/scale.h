@@ -1,0 +1,39 @@
+/* How a map's values become colours. */
+#pragma once
+
+#include "picture/palette.h"
+#include "picture/scene.h"
+
+/* Empty while low > high. */
+typedef struct {
+    float low, high;
+} kz_range;
+
+#define KZ_EMPTY_RANGE ((kz_range){INFINITY, -INFINITY})
+
+/* Widens the range to take in the finite ones among the values. */
+void kz_range_widen(kz_range *range, const float *values, size_t count);
+void kz_range_join(kz_range *range, kz_range other);
+
+typedef struct {
+    kz_ramp ramp;
+    float low, high; /* the ends of the ramp */
+    bool logarithmic;
+    bool whole;         /* values are whole numbers */
+    bool levels, steps; /* they are indices of levels, or steps */
+    float least, most;  /* any value beyond these lets the habitat show */
+} kz_scale;
+
+/* `seen` spans the values that the scale must cover. Arrivals after `step` are left out. */
+kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range seen, int step);
+
+/* From 0 to 1 along the ramp. */
+float kz_scale_along(const kz_scale *scale, float value);
+
+/* The largest of 1, 2 or 5 times a power of ten that is at most `value`. */
+double kz_round_figure(double value);
+
+/* A shade is one of these two, or else a place on the ramp. */
+enum { KZ_SHADE_CLEAR, KZ_SHADE_OUTSIDE, KZ_SHADE_FIRST, KZ_SHADES = 256 };
+
+void kz_scale_shades(const kz_scale *scale, const float *values, size_t count, uint8_t *shades);
