@@ -1,0 +1,101 @@
+/* How far a kernel takes one individual, whatever lies on the way. */
+#pragma once
+
+#include "kernels/model/flight_table.h"
+
+typedef struct {
+    double east, north;
+} kz_heading;
+
+/* Sine and cosine of a few turns at most, to 1e-11: Taylor series about the nearest quarter. */
+KZ_SHARED kz_heading kz_heading_of(double turns) {
+    double quarters = floor(fma(turns, 4, 0.5));
+    double x = fma(turns, 4, -quarters) * 1.5707963267948966;
+    double xx = x * x;
+    double sine = fma(xx, -1.0 / 39916800, 1.0 / 362880);
+    sine = fma(xx, fma(xx, fma(xx, sine, -1.0 / 5040), 1.0 / 120), -1.0 / 6);
+    sine = fma(xx * x, sine, x);
+    double cosine = fma(xx, fma(xx, 1.0 / 479001600, -1.0 / 3628800), 1.0 / 40320);
+    cosine = fma(xx, fma(xx, fma(xx, fma(xx, cosine, -1.0 / 720), 1.0 / 24), -0.5), 1);
+    unsigned quarter = (unsigned)(int)quarters;
+    double sign = quarter & 2 ? -1 : 1;
+    kz_heading heading = {sign * (quarter & 1 ? cosine : sine),
+                          sign * (quarter & 1 ? -sine : cosine)};
+    return heading;
+}
+
+KZ_RULE kz_heading kz_draw_heading(const kz_flight *flight, kz_stream *stream) {
+    if (flight->veer.pieces == 0)
+        return kz_heading_of(kz_fraction(stream));
+    uint32_t high = kz_bits(stream);
+    uint32_t low = kz_bits(stream);
+    double veer = kz_inverse_at(flight->table, flight->veer, kz_uniform_of(high, low));
+    return kz_heading_of(low & 1 ? flight->toward + veer : flight->toward - veer);
+}
+
+/* Where in its cell an individual starts, from 0 to 1 along one side. */
+KZ_RULE double kz_draw_start(const kz_flight *flight, kz_stream *stream) {
+    return flight->start_anywhere ? kz_fraction(stream) : 0.5;
+}
+
+/* The hop whose distance is exceeded with the given chance. */
+KZ_RULE kz_hop kz_radial_hop(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
+                             double chance) {
+    double metres = kz_inverse_at(flight->table, flight->distance, chance);
+    kz_heading heading = kz_draw_heading(flight, stream);
+    double rows = metres * flight->rows_per_metre;
+    double cols = metres * flight->cols_per_metre;
+    kz_hop hop;
+    hop.rows = (int64_t)floor(fma(-heading.north, rows, kz_draw_start(flight, stream)));
+    hop.cols = (int64_t)floor(fma(heading.east, cols, kz_draw_start(flight, stream)));
+    if (shape->wrap && (rows > KZ_FARTHEST / 2 || cols > KZ_FARTHEST / 2)) {
+        hop.rows += (int64_t)kz_below(stream, (uint64_t)shape->rows);
+        hop.cols += (int64_t)kz_below(stream, (uint64_t)shape->cols);
+    }
+    return hop;
+}
+
+KZ_SHARED size_t kz_offset_count(kz_offsets offsets) {
+    return (2 * (size_t)offsets.reach_rows + 1) * (2 * (size_t)offsets.reach_cols + 1);
+}
+
+KZ_SHARED kz_hop kz_offset_hop(kz_offsets offsets, size_t index) {
+    size_t side = 2 * (size_t)offsets.reach_cols + 1;
+    kz_hop hop = {(int64_t)(index / side) - offsets.reach_rows,
+                  (int64_t)(index % side) - offsets.reach_cols};
+    return hop;
+}
+
+KZ_RULE kz_hop kz_draw_hop(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
+                           int row, int col) {
+    if (flight->kind == KZ_FLIGHT_RADIAL)
+        return kz_radial_hop(flight, shape, stream, kz_uniform(stream));
+    if (flight->kind == KZ_FLIGHT_MATRIX) {
+        size_t index = kz_last_at_least(flight->table + flight->matrix.at,
+                                        kz_offset_count(flight->matrix), kz_uniform(stream));
+        return kz_offset_hop(flight->matrix, index);
+    }
+    kz_hop hop;
+    hop.rows = (int64_t)kz_below(stream, (uint64_t)shape->rows) - row;
+    hop.cols = (int64_t)kz_below(stream, (uint64_t)shape->cols) - col;
+    return hop;
+}
+
+KZ_RULE int kz_wrapped_index(int64_t index, int size) {
+    if (index >= 0 && index < size)
+        return (int)index;
+    int rest = (int)(index % size);
+    return rest < 0 ? rest + size : rest;
+}
+
+/* Moves `row` and `col` by the hop, unless that leaves the map. */
+KZ_RULE bool kz_take_hop(const kz_shape *shape, kz_hop hop, int *row, int *col) {
+    int64_t to_row = *row + hop.rows;
+    int64_t to_col = *col + hop.cols;
+    if (!shape->wrap &&
+        (to_row < 0 || to_row >= shape->rows || to_col < 0 || to_col >= shape->cols))
+        return false;
+    *row = kz_wrapped_index(to_row, shape->rows);
+    *col = kz_wrapped_index(to_col, shape->cols);
+    return true;
+}

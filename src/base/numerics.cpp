@@ -1,0 +1,61 @@
+#include "base/numerics.h"
+
+#include <boost/math/quadrature/gauss_kronrod.hpp>
+#include <boost/math/special_functions/gamma.hpp>
+#include <boost/math/tools/roots.hpp>
+
+namespace {
+
+namespace policies = boost::math::policies;
+
+// No exception may reach C, and long double would cost ten times as much.
+using quiet = policies::policy<
+    policies::domain_error<policies::ignore_error>, policies::pole_error<policies::ignore_error>,
+    policies::overflow_error<policies::ignore_error>,
+    policies::rounding_error<policies::ignore_error>,
+    policies::evaluation_error<policies::ignore_error>, policies::promote_double<false>>;
+
+// Boost's own halving knows no absolute tolerance, so it would chase rounding noise.
+double integrate(kz_function function, double from, double to, double negligible, int halvings) {
+    const double middle = (from + to) / 2;
+    const double half = (to - from) / 2;
+    double error = 0;
+    const double integral = boost::math::quadrature::gauss_kronrod<double, 15, quiet>::integrate(
+        [&](double t) { return half * function.at(function.context, middle + half * t); }, -1.0,
+        1.0, 0, 0.0, &error);
+    if (halvings == 0 || !(error > 1e-8 * std::fabs(integral) + negligible))
+        return integral;
+    return integrate(function, from, middle, negligible, halvings - 1) +
+           integrate(function, middle, to, negligible, halvings - 1);
+}
+
+} // namespace
+
+double kz_gamma_tail(double shape, double x) {
+    // Far below the mean, Boost's series overflows on the way to 1.
+    if (x <= 0 || (shape > 100 && x < shape / 100))
+        return 1;
+    return std::isinf(x) ? 0 : boost::math::gamma_q(shape, x, quiet());
+}
+
+double kz_integrate(kz_function function, double from, double to, double negligible) {
+    return integrate(function, from, to, negligible, 24);
+}
+
+double kz_integrate_smooth(kz_function function, double from, double to) {
+    return boost::math::quadrature::gauss<double, 7, quiet>::integrate(
+        [&](double x) { return function.at(function.context, x); }, from, to);
+}
+
+double kz_root(kz_function function, double from, double to) {
+    const auto at = [&](double x) { return function.at(function.context, x); };
+    if (!(at(from) > 0))
+        return from;
+    if (!(at(to) < 0))
+        return to;
+    std::uintmax_t halvings = 64;
+    return boost::math::tools::bisect(
+               at, from, to, [](double low, double high) { return high - low < 1e-15; }, halvings,
+               quiet())
+        .second;
+}

@@ -1,0 +1,206 @@
+#include "dispersal/plan.h"
+
+#include "dispersal/near.h"
+#include "dispersal/tables.h"
+
+#include <stdlib.h>
+
+/* Costs, in taps of the stencil: of one flight, and of asking a cell whether any sets out. */
+enum { FLIGHT_COST = 400, ASKING_COST = 16 };
+
+/* A matrix up to this reach is always a stencil, which is then on its fastest path. */
+enum { FAST_REACH = 3, REACHES = KZ_MAX_REACH + 1 };
+
+/* No run has individuals enough for a smaller share to fly once. */
+static const double LEAST_SHARE = 1e-30;
+
+typedef struct {
+    const kz_kernel *kernel;
+    kz_radial radial;
+    double flying[REACHES][REACHES]; /* the part beyond each reach in rows and in columns */
+} entry;
+
+static kz_offsets matrix_offsets(const kz_kernel *kernel) {
+    return (kz_offsets){0, kernel->weight_rows / 2, kernel->weight_cols / 2};
+}
+
+static double matrix_sum(const kz_kernel *kernel) {
+    double sum = 0;
+    for (size_t i = 0; i < kernel->weights.count; i++)
+        sum += kernel->weights.values[i];
+    return sum;
+}
+
+static bool flies_whole(const kz_kernel *kernel) {
+    return kernel->kind == KZ_KERNEL_UNIFORM;
+}
+
+static void measure_matrix(entry *part) {
+    const kz_kernel *kernel = part->kernel;
+    double rings[REACHES + 1][REACHES + 1] = {{0}};
+    double sum = matrix_sum(kernel);
+    for (size_t i = 0; i < kernel->weights.count; i++) {
+        kz_hop hop = kz_offset_hop(matrix_offsets(kernel), i);
+        rings[llabs(hop.rows) < REACHES ? llabs(hop.rows) : REACHES]
+             [llabs(hop.cols) < REACHES ? llabs(hop.cols) : REACHES] +=
+            kernel->weights.values[i] / sum;
+    }
+    /* Sums without differences, so that the part beyond a matrix is exactly nothing. */
+    for (int row = 0; row <= REACHES; row++) {
+        for (int col = REACHES; col > 0; col--)
+            rings[row][col - 1] += rings[row][col];
+        for (int rows = 0; rows < REACHES; rows++)
+            for (int cols = 0; cols < REACHES; cols++)
+                part->flying[rows][cols] += rings[row][row > rows ? 0 : cols + 1];
+    }
+}
+
+static void measure_radial(entry *part) {
+    const kz_radial *radial = &part->radial;
+    double beyond_rows[REACHES];
+    double beyond_cols[REACHES];
+    for (int reach = 0; reach < REACHES; reach++) {
+        beyond_rows[reach] =
+            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach, radial->height));
+        beyond_cols[reach] =
+            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach, radial->width));
+    }
+    for (int rows = 0; rows < REACHES; rows++)
+        for (int cols = 0; cols < REACHES; cols++)
+            part->flying[rows][cols] = fmax(beyond_rows[rows], beyond_cols[cols]);
+}
+
+static bool measure(entry *part, const kz_kernel *kernel, const kz_world *world, kz_error *error) {
+    part->kernel = kernel;
+    if (kz_is_radial(kernel) && !kz_radial_of(&part->radial, kernel, &world->grid, error))
+        return false;
+    if (flies_whole(kernel))
+        for (int i = 0; i < REACHES * REACHES; i++)
+            part->flying[i / REACHES][i % REACHES] = 1;
+    else if (kernel->kind == KZ_KERNEL_MATRIX)
+        measure_matrix(part);
+    else
+        measure_radial(part);
+    return true;
+}
+
+static double flying_share(const entry *part, int reach_rows, int reach_cols) {
+    double share = part->kernel->share * part->flying[reach_rows][reach_cols];
+    return share > LEAST_SHARE ? share : 0;
+}
+
+static double cost(const entry *entries, int count, int rows, int cols, double output) {
+    /* Rows of the stencil are padded to a reach of 3, 7, 11 and so on. */
+    double taps = (2.0 * rows + 1) * (2 * (cols | 3) + 1);
+    for (const entry *part = entries; part < entries + count; part++) {
+        double share = flying_share(part, rows, cols);
+        if (share == 0)
+            continue;
+        if (part->kernel->kind == KZ_KERNEL_MATRIX &&
+            flying_share(part, FAST_REACH, FAST_REACH) == 0)
+            return INFINITY;
+        taps += ASKING_COST + FLIGHT_COST * output * share;
+    }
+    return taps;
+}
+
+static void choose_reach(kz_plan *plan, const entry *entries, int count, double output) {
+    double least = INFINITY;
+    for (int rows = 0; rows < REACHES; rows++)
+        for (int cols = 0; cols < REACHES; cols++) {
+            double taps = cost(entries, count, rows, cols, fmin(fmax(output, 1e-3), 1e12));
+            if (taps < least) {
+                least = taps;
+                plan->reach_rows = rows;
+                plan->reach_cols = cols;
+            }
+        }
+}
+
+static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_hop hop) {
+    return !flies_whole(kernel) && llabs(hop.rows) <= plan->reach_rows &&
+           llabs(hop.cols) <= plan->reach_cols;
+}
+
+static bool add_near(kz_plan *plan, const entry *part, kz_error *error) {
+    const kz_kernel *kernel = part->kernel;
+    if (flies_whole(kernel))
+        return true;
+    if (kz_is_radial(kernel))
+        return kz_near_add(&part->radial, plan->reach_rows, plan->reach_cols, kernel->share,
+                           plan->weights, error);
+    double sum = matrix_sum(kernel);
+    for (size_t i = 0; i < kernel->weights.count; i++) {
+        kz_hop hop = kz_offset_hop(matrix_offsets(kernel), i);
+        if (in_stencil(plan, kernel, hop))
+            plan->weights[(hop.rows + plan->reach_rows) * (2 * plan->reach_cols + 1) + hop.cols +
+                          plan->reach_cols] += kernel->share * (kernel->weights.values[i] / sum);
+    }
+    return true;
+}
+
+static bool matrix_flight(const kz_plan *plan, const kz_kernel *kernel, kz_flight *flight,
+                          kz_error *error) {
+    flight->kind = KZ_FLIGHT_MATRIX;
+    flight->matrix = matrix_offsets(kernel);
+    double *chances = kz_table_extend(flight, kernel->weights.count, &flight->matrix.at, error);
+    if (!chances)
+        return false;
+    for (size_t i = 0; i < kernel->weights.count; i++)
+        if (!in_stencil(plan, kernel, kz_offset_hop(flight->matrix, i)))
+            chances[i] = kernel->weights.values[i];
+    kz_weights_to_chances(chances, kernel->weights.count);
+    return true;
+}
+
+static bool add_flight(kz_plan *plan, const entry *part, int index, kz_error *error) {
+    const kz_kernel *kernel = part->kernel;
+    double share = flying_share(part, plan->reach_rows, plan->reach_cols);
+    if (share == 0)
+        return true;
+    plan->entry_of_flight[plan->flight_count] = index;
+    kz_flight *flight = &plan->flights[plan->flight_count++];
+    *flight = (kz_flight){.share = share,
+                          .permeability = kz_field_of(1, NULL),
+                          .attraction = kz_field_of(1, NULL),
+                          .kind = KZ_FLIGHT_UNIFORM};
+    if (kernel->kind == KZ_KERNEL_MATRIX)
+        return matrix_flight(plan, kernel, flight, error);
+    if (kernel->kind == KZ_KERNEL_UNIFORM)
+        return true;
+    double radius = kz_near_radius(&part->radial, plan->reach_rows, plan->reach_cols);
+    return kz_radial_flight(&part->radial, radius, flight, error);
+}
+
+bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                  double output, kz_error *error) {
+    (void)wrap;
+    *plan = (kz_plan){0};
+    entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
+    bool ok = entries != NULL;
+    for (int i = 0; ok && i < kernels->count; i++)
+        ok = measure(&entries[i], &kernels->entries[i], world, error);
+    if (ok) {
+        choose_reach(plan, entries, kernels->count, output);
+        kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
+        plan->weights = kz_allocate(kz_offset_count(stencil), sizeof(double), error);
+        ok = plan->weights != NULL;
+    }
+    if (ok && kernels->count == 0)
+        plan->weights[0] = 1;
+    for (int i = 0; ok && i < kernels->count; i++)
+        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, error);
+    free(entries);
+    if (!ok)
+        kz_plan_free(plan);
+    return ok;
+}
+
+void kz_plan_free(kz_plan *plan) {
+    if (!plan)
+        return;
+    free(plan->weights);
+    for (int i = 0; i < plan->flight_count; i++)
+        free((void *)plan->flights[i].table);
+    *plan = (kz_plan){0};
+}

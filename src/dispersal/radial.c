@@ -1,0 +1,92 @@
+#include "dispersal/radial.h"
+
+#include "dispersal/tables.h"
+
+enum { VEER_KNOTS = 33 };
+
+static double veer_density(const void *context, double veer) {
+    const kz_radial *radial = context;
+    double sine = sin(veer / 2);
+    return radial->peak * exp(-2 * radial->concentration * sine * sine);
+}
+
+double kz_radial_direction_density(const kz_radial *radial, double bearing) {
+    return radial->concentration > 0 ? veer_density(radial, bearing - radial->toward)
+                                     : radial->peak;
+}
+
+bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_grid *grid,
+                  kz_error *error) {
+    /* Beyond this concentration the spread of directions drowns in their rounding. */
+    double concentration = fmin(kernel->concentration, 1e12);
+    *radial = (kz_radial){
+        .width = kz_grid_cell_width(grid),
+        .height = kz_grid_cell_height(grid),
+        .start_anywhere = kernel->start_anywhere,
+        .toward = remainder(kernel->toward, 360) * (M_PI / 180),
+        .concentration = concentration,
+        .widest_veer = concentration > 25 ? 2 * asin(sqrt(25 / concentration)) : M_PI,
+        .peak = 1,
+    };
+    kz_function density = {veer_density, radial};
+    radial->peak = 0.5 / kz_integrate(density, 0, radial->widest_veer, 0);
+    return kz_distance_of(&radial->distance, kernel, error);
+}
+
+double kz_radial_radius(const kz_radial *radial, int reach, double side) {
+    return (reach + (radial->start_anywhere ? 0 : 0.5)) * side;
+}
+
+typedef struct {
+    const kz_distance *distance;
+    double further, share;
+} band;
+
+static double band_beyond(const void *context, double metres) {
+    const band *part = context;
+    return fmax(kz_distance_beyond(part->distance, metres) - part->further, 0) / part->share;
+}
+
+bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_flight *flight,
+                         kz_inverse *inverse, kz_error *error) {
+    const kz_distance *distance = &radial->distance;
+    band part = {distance, kz_distance_beyond(distance, to), 0};
+    part.share = (from < 0 ? 1 : kz_distance_beyond(distance, from)) - part.further;
+    double side = fmin(radial->width, radial->height);
+    kz_tail tail = {
+        .beyond = {band_beyond, &part},
+        .from = fmax(from, 0),
+        .to = fmin(fmin(to, distance->end), KZ_FARTHEST * side),
+        .unit = side,
+        .noise = (distance->noise + 4e-15 * part.further) / part.share,
+        .corners = kz_distance_corners(distance),
+    };
+    return kz_table_invert(flight, &tail, inverse, error);
+}
+
+static double veer_beyond(const void *context, double turns) {
+    const kz_remainder *rest = context;
+    return kz_remainder_from(rest, 2 * M_PI * turns) / rest->sums[0];
+}
+
+static bool add_veers(const kz_radial *radial, kz_flight *flight, kz_error *error) {
+    double knots[VEER_KNOTS];
+    double sums[VEER_KNOTS];
+    for (int i = 0; i < VEER_KNOTS; i++)
+        knots[i] = radial->widest_veer * i / (VEER_KNOTS - 1);
+    kz_remainder rest = {{veer_density, radial}, {knots, VEER_KNOTS}, sums};
+    kz_remainder_fill(&rest);
+    double widest = radial->widest_veer / (2 * M_PI);
+    kz_tail tail = {.beyond = {veer_beyond, &rest}, .to = widest, .unit = widest / 8};
+    return kz_table_invert(flight, &tail, &flight->veer, error);
+}
+
+bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, kz_error *error) {
+    flight->kind = KZ_FLIGHT_RADIAL;
+    flight->toward = radial->toward / (2 * M_PI);
+    flight->rows_per_metre = 1 / radial->height;
+    flight->cols_per_metre = 1 / radial->width;
+    flight->start_anywhere = radial->start_anywhere;
+    return kz_radial_distances(radial, from, INFINITY, flight, &flight->distance, error) &&
+           (radial->concentration == 0 || add_veers(radial, flight, error));
+}

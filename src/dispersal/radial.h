@@ -1,0 +1,31 @@
+/* A kernel of distance and direction, laid on cells. */
+#pragma once
+
+#include "dispersal/distance.h"
+#include "io/grid.h"
+#include "kernels/model/flight_table.h"
+
+typedef struct {
+    kz_distance distance;
+    double width, height; /* of a cell, in metres */
+    bool start_anywhere;
+    double toward; /* in radians, clockwise from north */
+    double concentration;
+    double widest_veer; /* next to nothing strays further from `toward` */
+    double peak;        /* the density of the likeliest direction, a radian */
+} kz_radial;
+
+bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_grid *grid, kz_error *error);
+
+double kz_radial_direction_density(const kz_radial *radial, double bearing);
+
+/* The longest distance that cannot go beyond `reach` cells, each `side` metres long. */
+double kz_radial_radius(const kz_radial *radial, int reach, double side);
+
+/* Adds to a flight's table the distances of those who go further than `from` but not than `to`.
+ * With `from` negative, that includes those who go nowhere. */
+bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_flight *flight,
+                         kz_inverse *inverse, kz_error *error);
+
+/* Makes the flight of those who go further than `from`. */
+bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, kz_error *error);

@@ -1,0 +1,88 @@
+/* The figures by which a user can tell whether a kernel is the one meant. */
+#include "dispersal/near.h"
+#include "dispersal/plan.h"
+
+#include <stdlib.h>
+
+/* The share of a kernel of whole cells that goes beyond a distance, less the share sought. */
+typedef struct {
+    const kz_kernel *kernel;
+    const kz_grid *grid;
+    double chance;
+} sought;
+
+static double matrix_excess(const void *context, double metres) {
+    const sought *goal = context;
+    const kz_kernel *kernel = goal->kernel;
+    kz_offsets offsets = {0, kernel->weight_rows / 2, kernel->weight_cols / 2};
+    double width = kz_grid_cell_width(goal->grid);
+    double height = kz_grid_cell_height(goal->grid);
+    double all = 0;
+    double beyond = 0;
+    for (size_t i = 0; i < kernel->weights.count; i++) {
+        kz_hop hop = kz_offset_hop(offsets, i);
+        all += kernel->weights.values[i];
+        if (hypot((double)hop.rows * height, (double)hop.cols * width) > metres)
+            beyond += kernel->weights.values[i];
+    }
+    return beyond / all - goal->chance;
+}
+
+/* Between two cells picked at random. */
+static double uniform_excess(const void *context, double metres) {
+    const sought *goal = context;
+    double rows = goal->grid->rows;
+    double cols = goal->grid->cols;
+    double width = kz_grid_cell_width(goal->grid);
+    double height = kz_grid_cell_height(goal->grid);
+    double pairs = 0;
+    for (int apart = 0; apart < rows && apart * height <= metres; apart++) {
+        double north = apart * height;
+        double across = fmin(floor(sqrt(metres * metres - north * north) / width), cols - 1);
+        pairs += (apart ? 2 : 1) * (rows - apart) * (cols + across * (2 * cols - across - 1));
+    }
+    return 1 - pairs / (rows * rows * cols * cols) - goal->chance;
+}
+
+static kz_kernel_summary summarise_cells(const kz_kernel *kernel, const kz_grid *grid) {
+    bool matrix = kernel->kind == KZ_KERNEL_MATRIX;
+    double longest = (matrix ? kernel->weight_rows : grid->rows) * kz_grid_cell_height(grid) +
+                     (matrix ? kernel->weight_cols : grid->cols) * kz_grid_cell_width(grid);
+    sought goal = {kernel, grid, 0};
+    kz_function excess = {matrix ? matrix_excess : uniform_excess, &goal};
+    kz_kernel_summary summary = {.leaving = excess.at(&goal, 0)};
+    /* A hair more, so that a share of exactly a half ends at its own cells. */
+    goal.chance = 0.5 + 1e-12;
+    summary.median = kz_root(excess, 0, longest);
+    goal.chance = 0.01 + 1e-12;
+    summary.percentile_99 = kz_root(excess, 0, longest);
+    return summary;
+}
+
+bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kernel_summary *summary,
+                         const kz_notes *notes, kz_error *error) {
+    if (!kz_is_radial(kernel)) {
+        *summary = summarise_cells(kernel, &world->grid);
+        return true;
+    }
+    kz_radial radial;
+    if (!kz_radial_of(&radial, kernel, &world->grid, error))
+        return false;
+    summary->median = kz_distance_exceeded(&radial.distance, 0.5);
+    summary->percentile_99 = kz_distance_exceeded(&radial.distance, 0.01);
+    double leaving[2];
+    for (int anywhere = 0; anywhere < 2; anywhere++) {
+        radial.start_anywhere = anywhere;
+        if (!kz_near_leaving(&radial, &leaving[anywhere], error))
+            return false;
+    }
+    summary->leaving = leaving[kernel->start_anywhere];
+    if (fmax(leaving[0], leaving[1]) > 2 * fmin(leaving[0], leaving[1]) + 1e-12)
+        kz_note(notes, KZ_WARNING,
+                "%s: the cells are coarse for this kernel: %.2g%% leave their cell from its "
+                "centre, and %.2g%% with start = \"anywhere\"; %s",
+                kernel->source, 100 * leaving[0], 100 * leaving[1],
+                kernel->start_anywhere ? "smaller cells would make the start matter less"
+                                       : "set that, or use smaller cells");
+    return true;
+}

@@ -1,0 +1,166 @@
+#include "dispersal/tables.h"
+
+#include "dispersal/distance.h"
+
+#include <stdlib.h>
+
+/* Below the smallest value of kz_uniform. */
+static const double LEAST_CHANCE = 0x1p-66;
+
+enum { MAX_PIECES = 1 << 22 };
+
+double *kz_table_extend(kz_flight *flight, size_t count, size_t *at, kz_error *error) {
+    size_t length = flight->table_length + count;
+    double *table = realloc((void *)flight->table, (length + 1) * sizeof *table);
+    if (!table) {
+        kz_error_set(error, KZ_FAILED, "out of memory for a dispersal table of %zu numbers",
+                     length);
+        return NULL;
+    }
+    *at = flight->table_length;
+    flight->table = table;
+    flight->table_length = length;
+    return memset(table + *at, 0, count * sizeof *table);
+}
+
+double kz_weights_to_chances(double *weights, size_t count) {
+    double sum = 0;
+    for (size_t i = count; i-- > 0;)
+        weights[i] = sum += weights[i];
+    for (size_t i = 0; i < count && sum > 0; i++)
+        weights[i] /= sum;
+    return sum;
+}
+
+void kz_cubic_through(const double x[4], const double y[4], double cubic[4]) {
+    double slopes[4] = {y[0], y[1], y[2], y[3]};
+    for (int order = 1; order < 4; order++)
+        for (int i = 3; i >= order; i--)
+            slopes[i] = (slopes[i] - slopes[i - 1]) / (x[i] - x[i - order]);
+    cubic[0] = slopes[0];
+    cubic[1] = slopes[1] - x[1] * (slopes[2] - x[2] * slopes[3]);
+    cubic[2] = slopes[2] - (x[1] + x[2]) * slopes[3];
+    cubic[3] = slopes[3];
+}
+
+typedef struct {
+    double from, to;
+    double first, last; /* the chances at its ends */
+    double cubic[4];
+} piece;
+
+static double chance_beyond(const kz_tail *tail, double x) {
+    return tail->beyond.at(tail->beyond.context, x);
+}
+
+static double tolerance(const kz_tail *tail, double chance) {
+    return 1e-7 * chance / sqrt(sqrt(fmax(chance, LEAST_CHANCE))) + tail->noise;
+}
+
+/* Fits a cubic, and returns its largest error as a multiple of what is tolerated. */
+static double fit_cubic(const kz_tail *tail, piece *fit) {
+    double width = fit->to - fit->from;
+    double values[4] = {fit->from, fit->from + width / 4, fit->to - width / 4, fit->to};
+    double past[4] = {0, fit->first - chance_beyond(tail, values[1]),
+                      fit->first - chance_beyond(tail, values[2]), fit->first - fit->last};
+    if (!(0 < past[1] && past[1] < past[2] && past[2] < past[3]))
+        return INFINITY;
+    const double *cubic = fit->cubic;
+    kz_cubic_through(past, values, fit->cubic);
+    double worst = 0;
+    for (int i = 0; i < 3; i++) {
+        double t = (past[i] + past[i + 1]) / 2;
+        double value = cubic[0] + t * (cubic[1] + t * (cubic[2] + t * cubic[3]));
+        if (!(values[i] < value && value < values[i + 1]))
+            return INFINITY;
+        double chance = fit->first - t;
+        worst = fmax(worst, fabs(chance_beyond(tail, value) - chance) / tolerance(tail, chance));
+    }
+    return worst;
+}
+
+/* Finds where a piece may end, trying `*width` first, and leaves there a width for the next. */
+static void fit_piece(const kz_tail *tail, piece *fit, double *width) {
+    size_t corner = kz_count_up_to(tail->corners, fit->from);
+    double limit = corner < tail->corners.count ? tail->corners.values[corner] : INFINITY;
+    double narrowest = 1e-11 * fmax(fit->from, tail->unit);
+    for (;;) {
+        fit->to = fmin(fit->from + fmax(*width, narrowest), fmin(limit, tail->to));
+        fit->last = fmin(chance_beyond(tail, fit->to), fit->first);
+        double span = fit->to - fit->from;
+        double mass = fit->first - fit->last;
+        /* A fit is checked at three points only, which would miss the foot of a steep fall. */
+        bool gentle = fit->last >= fit->first / 2 || fit->to == tail->to;
+        double error = gentle ? fit_cubic(tail, fit) : INFINITY;
+        if (error <= 1) {
+            *width = span * fmin(0.9 / sqrt(sqrt(error)), 4);
+            return;
+        }
+        if (mass <= tolerance(tail, fit->last) || span < 2 * narrowest) {
+            double line[4] = {fit->from, mass > 0 ? span / mass : 0, 0, 0};
+            memcpy(fit->cubic, line, sizeof line);
+            *width = 2 * span;
+            return;
+        }
+        *width = span / 2;
+    }
+}
+
+static bool store_pieces(kz_flight *flight, const piece *pieces, kz_inverse *inverse,
+                         kz_error *error) {
+    size_t count = inverse->pieces;
+    double *chances = kz_table_extend(flight, 5 * count + 1, &inverse->at, error);
+    if (!chances)
+        return false;
+    chances[0] = 1;
+    for (size_t i = 0; i < count; i++) {
+        chances[i + 1] = pieces[i].last;
+        memcpy(chances + count + 1 + 4 * i, pieces[i].cubic, sizeof pieces[i].cubic);
+    }
+    return true;
+}
+
+bool kz_table_invert(kz_flight *flight, const kz_tail *tail, kz_inverse *inverse, kz_error *error) {
+    piece *pieces = NULL;
+    size_t count = 0;
+    piece fit = {.to = tail->from, .last = 1};
+    double width = tail->unit / 4;
+    while (fit.to < tail->to && fit.last > LEAST_CHANCE) {
+        if (count % 256 == 0) {
+            piece *more = count < MAX_PIECES ? realloc(pieces, (count + 256) * sizeof fit) : NULL;
+            if (!more) {
+                free(pieces);
+                return kz_fail(error, "out of memory for the table of a kernel");
+            }
+            pieces = more;
+        }
+        fit = (piece){.from = fit.to, .first = fit.last};
+        fit_piece(tail, &fit, &width);
+        pieces[count++] = fit;
+    }
+    *inverse = (kz_inverse){.pieces = count, .last = fit.to};
+    bool ok = store_pieces(flight, pieces, inverse, error);
+    free(pieces);
+    return ok;
+}
+
+double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index) {
+    return index < inverse.pieces ? table[inverse.at + inverse.pieces + 1 + 4 * index]
+                                  : inverse.last;
+}
+
+void kz_remainder_fill(kz_remainder *remainder) {
+    const double *knots = remainder->knots.values;
+    double *sums = remainder->sums;
+    sums[remainder->knots.count - 1] = 0;
+    for (size_t i = remainder->knots.count - 1; i > 0; i--)
+        sums[i - 1] = sums[i] + kz_integrate_smooth(remainder->function, knots[i - 1], knots[i]);
+}
+
+double kz_remainder_from(const kz_remainder *remainder, double x) {
+    size_t next = kz_count_up_to(remainder->knots, x);
+    if (next == remainder->knots.count)
+        return 0;
+    return remainder->sums[next] +
+           kz_integrate_smooth(remainder->function, x, remainder->knots.values[next]);
+}

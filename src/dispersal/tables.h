@@ -1,0 +1,41 @@
+/* Builds the block of numbers that a flight looks things up in. */
+#pragma once
+
+#include "base/numerics.h"
+#include "kernels/model/flight_table.h"
+#include "scenario/scenario.h"
+
+/* Adds `count` zeros to the flight's table, which may move, and says where they begin. */
+double *kz_table_extend(kz_flight *flight, size_t count, size_t *at, kz_error *error);
+
+/* Turns weights into the chance of each or a later one, for kz_last_at_least. Returns their sum. */
+double kz_weights_to_chances(double *weights, size_t count);
+
+/* A distribution from `from` to `to`, given by the chance of exceeding each value. */
+typedef struct {
+    kz_function beyond;
+    double from, to;
+    double unit;        /* nothing hangs on a tiny fraction of this */
+    double noise;       /* the rounding error of `beyond` */
+    kz_numbers corners; /* rising values at which it is not smooth */
+} kz_tail;
+
+/* Adds the inverse of the tail, whose chances are right to seven digits, and to four at 1e-12. */
+bool kz_table_invert(kz_flight *flight, const kz_tail *tail, kz_inverse *inverse, kz_error *error);
+
+/* The value at which a piece begins. The piece after the last begins at `inverse.last`. */
+double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index);
+
+/* The powers' coefficients of the cubic through four points, of which the first is at x = 0. */
+void kz_cubic_through(const double x[4], const double y[4], double cubic[4]);
+
+/* The integral of a function from any point to the last of some knots, between which it is
+ * smooth. The caller owns the knots, and as many `sums`. */
+typedef struct {
+    kz_function function;
+    kz_numbers knots;
+    double *sums;
+} kz_remainder;
+
+void kz_remainder_fill(kz_remainder *remainder);
+double kz_remainder_from(const kz_remainder *remainder, double x);
