@@ -1,0 +1,132 @@
+#include "base/clock.h"
+#include "cli/bench_cases.h"
+#include "study/timing.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+typedef struct {
+    const kz_cli *cli;
+    kz_backend *backend;
+    double opening_seconds, bandwidth;
+    json_t *rows;
+} bench_table;
+
+static bool is_case(const char *name, kz_error *error) {
+    kz_error unknown;
+    kz_error_set(&unknown, KZ_BAD_INPUT, "\"%.64s\" is not a case; choose from", name);
+    for (const kz_bench_case *bench = kz_bench_cases; bench->name; bench++) {
+        if (strcmp(bench->name, name) == 0)
+            return true;
+        size_t used = strlen(unknown.message);
+        if (!bench[1].name || strcmp(bench->name, bench[1].name) != 0)
+            snprintf(unknown.message + used, sizeof unknown.message - used, " %s", bench->name);
+    }
+    *error = unknown;
+    return false;
+}
+
+static bool is_wanted(const kz_cli *cli, const kz_bench_case *bench) {
+    for (int i = 0; i < cli->operand_count; i++)
+        if (strcmp(cli->operands[i], bench->name) == 0)
+            return true;
+    return !cli->operand_count && !bench->slow;
+}
+
+static void print_heading(const bench_table *self) {
+    printf("%s on %s, which copies %.1f GB/s\n\n", self->backend->name, self->backend->hardware,
+           self->bandwidth / 1e9);
+    printf("%-11s %13s %11s %11s %13s %11s %11s %8s\n", "case", "grid", "ms a step", "ms in all",
+           "M updates/s", "bytes/cell", "host peak", "of copy");
+}
+
+static void print_cell(double value, int width, int decimals, const char *unit) {
+    if (isnan(value))
+        printf(" %*s", width + (int)strlen(unit), "-");
+    else
+        printf(" %*.*f%s", width, decimals, value, unit);
+}
+
+static void report(const bench_table *self, const kz_bench_case *bench,
+                   const kz_bench_figures *figures) {
+    double cells = (double)figures->rows * figures->cols;
+    double updates = cells / figures->step_seconds;
+    double bytes = (double)figures->backend_bytes / cells;
+    double host_bytes = figures->peak_host_bytes / cells;
+    double share = bench->floor_bytes ? bench->floor_bytes * updates / self->bandwidth : NAN;
+    char name[32];
+    snprintf(name, sizeof name, bench->window ? "%s-%d" : "%s", bench->name, bench->window);
+    if (self->cli->json) {
+        json_array_append_new(self->rows,
+                              json_pack("{ss si si si si so so so so so so}", "name", name, "rows",
+                                        figures->rows, "cols", figures->cols, "steps",
+                                        figures->steps, "replicates", figures->replicates,
+                                        "ms_per_step", kz_json_number(figures->step_seconds * 1e3),
+                                        "ms_total", kz_json_number(figures->total_seconds * 1e3),
+                                        "cell_updates_per_second", kz_json_number(updates),
+                                        "bytes_per_cell", kz_json_number(bytes),
+                                        "peak_host_bytes_per_cell", kz_json_number(host_bytes),
+                                        "copy_share", kz_json_number(share)));
+        return;
+    }
+    char grid[32];
+    snprintf(grid, sizeof grid, "%d x %d", figures->rows, figures->cols);
+    printf("%-11s %13s", name, grid);
+    print_cell(figures->step_seconds * 1e3, 11, 4, "");
+    print_cell(figures->total_seconds * 1e3, 11, 2, "");
+    print_cell(updates / 1e6, 13, 1, "");
+    print_cell(bytes, 11, 2, "");
+    print_cell(host_bytes, 11, 2, "");
+    print_cell(share * 100, 7, 1, "%");
+    putchar('\n');
+    fflush(stdout);
+}
+
+static bool run_cases(bench_table *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    if (!kz_copy_bandwidth(self->backend, &self->bandwidth, error))
+        return false;
+    if (!cli->json)
+        print_heading(self);
+    for (const kz_bench_case *bench = kz_bench_cases; bench->name; bench++) {
+        kz_bench_figures figures;
+        if (!is_wanted(cli, bench))
+            continue;
+        if (!kz_bench_measure(bench, cli, self->backend, self->opening_seconds, &figures, error))
+            return false;
+        if (kz_cli_signal())
+            break;
+        report(self, bench, &figures);
+    }
+    return !cli->json ||
+           kz_cli_print_json(json_pack("{ss so so sO}", "backend", self->backend->name, "hardware",
+                                       kz_json_text(self->backend->hardware),
+                                       "copy_bytes_per_second", kz_json_number(self->bandwidth),
+                                       "cases", self->rows),
+                             error);
+}
+
+static bool bench(const kz_cli *cli, kz_error *error) {
+    for (int i = 0; i < cli->operand_count; i++)
+        if (!is_case(cli->operands[i], error))
+            return false;
+    double start = kz_seconds();
+    bench_table self = {cli, .backend = kz_cli_backend(cli, error)};
+    if (!self.backend)
+        return false;
+    self.opening_seconds = kz_seconds() - start;
+    self.rows = json_array();
+    bool ok = run_cases(&self, error);
+    json_decref(self.rows);
+    self.backend->close(self.backend);
+    return ok;
+}
+
+const kz_command kz_bench_command = {
+    .name = "bench",
+    .operands = "[CASE...]",
+    .max_operands = INT_MAX,
+    .summary = "Time the benchmark cases; wide and forecast run only when named.",
+    .shared_flags = KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .run = bench,
+};

@@ -1,0 +1,103 @@
+#include "study/timing.h"
+
+#include "base/clock.h"
+#include "engine/analysis.h"
+#include "study/simulation.h"
+
+#include <stdlib.h>
+
+enum { WARM_UPS = 2, TIMED = 13, COPY_BYTES = 256 << 20 };
+
+static int ascending(const void *a, const void *b) {
+    double left = *(const double *)a;
+    double right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+static double median(double *values, int count) {
+    qsort(values, (size_t)count, sizeof *values, ascending);
+    return (values[(count - 1) / 2] + values[count / 2]) / 2;
+}
+
+static bool step_and_wait(kz_run *run, kz_error *error) {
+    kz_series series;
+    return kz_run_advance(run, error) && kz_run_series(run, kz_run_step(run), 1, &series, error);
+}
+
+/* A first step loads GPU code and touches fresh memory, which is set-up. */
+static bool warm_up(kz_run *run, kz_error *error) {
+    kz_series series;
+    return step_and_wait(run, error) && kz_run_reset(run, 0, error) &&
+           kz_run_series(run, 0, 1, &series, error);
+}
+
+bool kz_time_steps(const kz_scenario *scenario, kz_run *run, int first, double *seconds,
+                   kz_error *error) {
+    int steps = scenario->steps;
+    first = first < steps ? first : steps;
+    double *times = kz_allocate((size_t)steps + 1, sizeof *times, error);
+    bool ok = times && (first > 1 || warm_up(run, error));
+    for (int step = 1; ok && step <= steps; step++) {
+        double start = kz_seconds();
+        ok = step_and_wait(run, error);
+        times[step] = kz_seconds() - start;
+    }
+    if (ok)
+        *seconds = median(times + first, steps + 1 - first);
+    free(times);
+    return ok;
+}
+
+bool kz_time_simulation(const kz_scenario *scenario, kz_run *run, double *seconds,
+                        kz_error *error) {
+    if (!warm_up(run, error))
+        return false;
+    double start = kz_seconds();
+    bool ok = kz_simulate(scenario, run, NULL, 0, error);
+    *seconds = kz_seconds() - start;
+    return ok;
+}
+
+static bool is_sound(const kz_backend *backend, kz_error *error) {
+    return !backend->failure[0] || kz_fail(error, "%s", backend->failure);
+}
+
+bool kz_time_window(kz_run *run, const kz_shape *shape, kz_backend *backend, int window,
+                    double *seconds, size_t *bytes_in_use, kz_error *error) {
+    kz_analysis analysis = {.window = window};
+    kz_analyser *analyser = kz_analyser_create(backend, &analysis, shape, true, error);
+    if (!analyser)
+        return false;
+    kz_plane counts = kz_run_plane(run, KZ_MAP_ABUNDANCE);
+    double times[WARM_UPS + TIMED];
+    for (int i = 0; i < WARM_UPS + TIMED; i++) {
+        double start = kz_seconds();
+        kz_analyse_windows(analyser, counts, NULL);
+        backend->finish(backend);
+        times[i] = kz_seconds() - start;
+    }
+    *seconds = median(times + WARM_UPS, TIMED);
+    *bytes_in_use = backend->bytes_in_use;
+    kz_analyser_free(analyser);
+    return is_sound(backend, error);
+}
+
+bool kz_copy_bandwidth(kz_backend *backend, double *bandwidth, kz_error *error) {
+    char *memory = backend->allocate(backend, 2 * (size_t)COPY_BYTES);
+    if (!memory)
+        return kz_fail(error, "there is no room to measure the memory's speed: %s",
+                       backend->failure);
+    /* Copies go in pairs, there and back, so that a GPU's wait for the host counts for less. */
+    double times[3];
+    for (int i = -1; i < 3; i++) {
+        double start = kz_seconds();
+        backend->copy(backend, memory + COPY_BYTES, memory, COPY_BYTES);
+        backend->copy(backend, memory, memory + COPY_BYTES, COPY_BYTES);
+        backend->finish(backend);
+        if (i >= 0)
+            times[i] = kz_seconds() - start;
+    }
+    *bandwidth = 4.0 * COPY_BYTES / median(times, 3);
+    backend->release(backend, memory, 2 * (size_t)COPY_BYTES);
+    return is_sound(backend, error);
+}
