@@ -39,11 +39,22 @@ bool kz_grid_copy(kz_grid *copy, const kz_grid *grid, kz_error *error);
 /* Frees the CRS, not `grid` itself. */
 void kz_grid_free(kz_grid *grid);
 
-/* Gives the grid the CRS that a user wrote ("EPSG:5070", WKT or PROJ), and its unit. */
+/* Gives the grid the CRS that a user wrote ("EPSG:5070", WKT or PROJ), and its unit. "metres" is
+ * a plane with no place on Earth. */
 bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error);
 
 /* Square cells in metres, of about the same area, that cover a lon/lat grid. */
 bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error);
+
+/* West, south, east and north of what `other` covers, in the grid's coordinates. Where one of them
+ * has no CRS, it is taken to share the other's. */
+bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error);
+
+/* Sets the corner, rows and columns so that cells of the size already set cover the box. */
+bool kz_grid_cover(kz_grid *grid, const double box[4], kz_error *error);
+
+/* Warns if distances on the grid are far from those on the ground. */
+void kz_grid_check_distances(const kz_grid *grid, const kz_notes *notes);
 
 #define KZ_LON_LAT "EPSG:4326"
 

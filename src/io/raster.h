@@ -1,6 +1,7 @@
 /* Maps from files: whatever GDAL reads, netCDF variables and HDF5 datasets. */
 #pragma once
 
+#include "base/dates.h"
 #include "io/grid.h"
 
 typedef enum {
@@ -20,8 +21,8 @@ typedef struct {
     kz_warp warp;
     /* Changes values that are not NaN, after the file's scale and offset and before they are mixed
      * by warping. */
-    bool (*recode)(const void *rules, double *values, size_t count, kz_error *error);
-    const void *rules;
+    void (*recode)(void *rules, double *values, size_t count);
+    void *rules;
 } kz_raster_source;
 
 typedef struct kz_raster kz_raster;
@@ -37,6 +38,10 @@ const kz_grid *kz_raster_grid(const kz_raster *raster);
 bool kz_raster_placed(const kz_raster *raster);
 
 int kz_raster_bands(const kz_raster *raster);
+
+/* The days that each band stands for, by the file's CF time axis. The caller frees them. Leaves
+ * `periods` NULL if there is no such axis. */
+bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *error);
 
 /* Reads a band, counted from 1, onto `grid`: rows x cols values, NaN where there is no data. Says
  * so if it warps. A file that misses the grid is refused. `notes` may be NULL. */

@@ -7,6 +7,7 @@
 typedef struct {
     const char *path;
     const char *crs;   /* stands in for the file's own */
+    const char *layer; /* needed where the file holds several */
     const char *field; /* the attribute that is burned in; without one, 1 is */
 } kz_vector_source;
 
@@ -26,6 +27,9 @@ void kz_lines_free(kz_lines *lines);
 
 /* Whether the file holds features rather than a raster. */
 bool kz_is_vector(const char *path);
+
+/* A grid of one cell that covers the features. */
+bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error);
 
 /* Gives their value to the cells that points and lines touch and whose centres polygons cover, and
  * NaN to the rest. A file that misses the grid is refused. */

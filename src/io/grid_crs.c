@@ -1,0 +1,198 @@
+/* The parts of grid.h that need to know about projections. */
+#include "io/gdal.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define RADIANS (M_PI / 180)
+
+bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error) {
+    if (strcasecmp(crs, "metres") == 0 || strcasecmp(crs, "meters") == 0)
+        return kz_gdal_adopt_crs(grid, NULL, error);
+    kz_gdal_enter();
+    OGRSpatialReferenceH parsed = kz_gdal_crs(crs, error);
+    bool ok = parsed && kz_gdal_adopt_crs(grid, parsed, error);
+    if (parsed)
+        OSRRelease(parsed);
+    kz_gdal_leave();
+    return ok;
+}
+
+static bool transform(const char *from, const char *to, size_t count, double *x, double *y,
+                      kz_error *error) {
+    if (!from || !to)
+        return kz_refuse(error, "the grid has no CRS, so coordinates in one have no place on it. "
+                                "Give the grid's layer a crs, such as \"EPSG:5070\"");
+    if (strcmp(from, to) == 0)
+        return true;
+    kz_gdal_enter();
+    OGRSpatialReferenceH source = kz_gdal_crs(from, error);
+    OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
+    OGRCoordinateTransformationH way = target ? OCTNewCoordinateTransformation(source, target) : NULL;
+    if (target && !way)
+        kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
+                     OSRGetName(source), OSRGetName(target));
+    for (size_t i = 0; way && i < count; i++)
+        if (!isfinite(x[i]) || !isfinite(y[i]) || !OCTTransform(way, 1, x + i, y + i, NULL))
+            x[i] = y[i] = NAN;
+    if (way)
+        OCTDestroyCoordinateTransformation(way);
+    if (target)
+        OSRRelease(target);
+    if (source)
+        OSRRelease(source);
+    kz_gdal_leave();
+    return way != NULL;
+}
+
+bool kz_grid_project(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
+                     kz_error *error) {
+    return transform(crs, grid->crs, count, x, y, error);
+}
+
+bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
+                       kz_error *error) {
+    return transform(grid->crs, crs, count, x, y, error);
+}
+
+/* side x side points of `other`, from corner to corner and row by row, in the grid's coordinates. */
+static bool sample(const kz_grid *grid, const kz_grid *other, int side, double *x, double *y,
+                   kz_error *error) {
+    for (int i = 0; i < side * side; i++) {
+        int down = i / side;
+        x[i] = other->west + other->cell_width * other->cols * (i % side) / (side - 1);
+        y[i] = other->north - other->cell_height * other->rows * down / (side - 1);
+    }
+    if (grid->crs && other->crs)
+        return transform(other->crs, grid->crs, (size_t)side * (size_t)side, x, y, error);
+    return (grid->metres_per_unit == 0) == (other->metres_per_unit == 0) ||
+           kz_refuse(error, "one map is in degrees and the other has no CRS, so they cannot be "
+                            "laid together. Give that one a crs, such as \"EPSG:5070\"");
+}
+
+bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, int *first_col) {
+    /* Points are compared and not names, as one CRS has many spellings. */
+    const double slack = 0.01;
+    double x[9];
+    double y[9];
+    kz_error ignored;
+    if (!sample(whole, part, 3, x, y, &ignored))
+        return false;
+    double col = round((x[0] - whole->west) / whole->cell_width);
+    double row = round((whole->north - y[0]) / whole->cell_height);
+    for (int i = 0; i < 9; i++) {
+        int down = i / 3;
+        double east = (x[i] - whole->west) / whole->cell_width - col - part->cols * (i % 3 / 2.0);
+        double south = (whole->north - y[i]) / whole->cell_height - row - part->rows * (down / 2.0);
+        if (!(fabs(east) < slack && fabs(south) < slack && fabs(row) + fabs(col) < 1e9))
+            return false;
+    }
+    *first_row = (int)row;
+    *first_col = (int)col;
+    return true;
+}
+
+bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error) {
+    enum { SIDE = 33, MIDDLE = SIDE * SIDE / 2 };
+    double x[SIDE * SIDE];
+    double y[SIDE * SIDE];
+    if (!sample(grid, other, SIDE, x, y, error))
+        return false;
+    double middle = x[MIDDLE];
+    box[0] = box[1] = box[2] = box[3] = NAN;
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        /* A map that crosses the 180th meridian stays in one piece. */
+        if (grid->metres_per_unit == 0 && fabs(x[i] - middle) > 180.001)
+            x[i] = middle + remainder(x[i] - middle, 360);
+        box[0] = fmin(box[0], x[i]);
+        box[1] = fmin(box[1], y[i]);
+        box[2] = fmax(box[2], x[i]);
+        box[3] = fmax(box[3], y[i]);
+    }
+    return true;
+}
+
+/* Metres on the WGS 84 ellipsoid between two points that lie close together. */
+static double ground_distance(double lon, double lat, double to_lon, double to_lat) {
+    const double radius = 6378137;
+    const double eccentricity2 = 0.00669437999014;
+    double middle = (lat + to_lat) / 2 * RADIANS;
+    double w = 1 - eccentricity2 * sin(middle) * sin(middle);
+    double east = remainder(to_lon - lon, 360) * cos(middle) / sqrt(w);
+    double north = (to_lat - lat) * (1 - eccentricity2) / pow(w, 1.5);
+    return hypot(east, north) * radius * RADIANS;
+}
+
+bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error) {
+    double span = lon_lat->cols * lon_lat->cell_width;
+    double lon = lon_lat->west + span / 2;
+    double lat = lon_lat->north - lon_lat->rows * lon_lat->cell_height / 2;
+    double side = sqrt(ground_distance(0, lat, 1, lat) * lon_lat->cell_width *
+                       ground_distance(0, lat - 0.5, 0, lat + 0.5) * lon_lat->cell_height);
+    double digit = pow(10, floor(log10(side)) - 2);
+    *grid = (kz_grid){0};
+    grid->cell_width = grid->cell_height = round(side / digit) * digit;
+    if (!kz_grid_unproject(lon_lat, KZ_LON_LAT, 1, &lon, &lat, error))
+        return false;
+    if (!(fabs(lat) < 90))
+        return kz_refuse(error, "its CRS is in degrees, but its coordinates (%g, %g) are not. "
+                                "Give the right crs", lon_lat->west, lon_lat->north);
+
+    /* An azimuthal map is truest near its centre, but cannot show much past a hemisphere. */
+    bool wide = span > 180;
+    char text[128];
+    char name[128];
+    int east = span > 359 ? 0 : (int)lround(remainder(lon, 360) * 100);
+    snprintf(text, sizeof text, "+proj=%s +%s=%de-2 +lon_0=%de-2 +datum=WGS84 +units=m",
+             wide ? "cea" : "laea", wide ? "lat_ts" : "lat_0", (int)lround(lat * 100), east);
+    snprintf(name, sizeof name, "WGS 84 / Lambert %s Equal Area", wide ? "Cylindrical" : "Azimuthal");
+    kz_gdal_enter();
+    OGRSpatialReferenceH crs = kz_gdal_crs(text, error);
+    if (crs)
+        OSRSetProjCS(crs, name);
+    bool ok = crs && kz_gdal_adopt_crs(grid, crs, error);
+    if (crs)
+        OSRRelease(crs);
+    kz_gdal_leave();
+
+    kz_grid covered = *lon_lat;
+    if (span > 359) {
+        covered.west = -180;
+        covered.cell_width = 360.0 / covered.cols;
+    }
+    double box[4];
+    return ok && kz_grid_extent_of(grid, &covered, box, error) && kz_grid_cover(grid, box, error);
+}
+
+void kz_grid_check_distances(const kz_grid *grid, const kz_notes *notes) {
+    enum { PLACES = 9, POINTS = 3 * PLACES };
+    if (!notes || !grid->crs || grid->metres_per_unit == 0)
+        return;
+    /* At each place, a point and its neighbours 100 m east and north on the grid. */
+    double x[POINTS];
+    double y[POINTS];
+    double stride = 100 / grid->metres_per_unit;
+    for (int i = 0; i < POINTS; i++) {
+        x[i] = kz_grid_x(grid, (grid->cols - 1) * (i / 3 % 3) / 2) + (i % 3 == 1 ? stride : 0);
+        y[i] = kz_grid_y(grid, (grid->rows - 1) * (i / 9) / 2) + (i % 3 == 2 ? stride : 0);
+    }
+    kz_error ignored;
+    if (!kz_grid_unproject(grid, KZ_LON_LAT, POINTS, x, y, &ignored))
+        return;
+    double worst = 100;
+    for (int i = 0; i < POINTS; i++) {
+        int from = i - i % 3;
+        double ground = ground_distance(x[from], y[from], x[i], y[i]);
+        if (i != from && fabs(ground - 100) > fabs(worst - 100))
+            worst = ground;
+    }
+    bool web = strstr(grid->crs, "Pseudo Mercator") || strstr(grid->crs, "Auxiliary_Sphere");
+    if (web || fabs(worst - 100) > 10)
+        kz_note(notes, KZ_WARNING,
+                "the grid's %s distorts distances: 100 m on the grid is %.0f m on the ground in "
+                "places, and dispersal and areas follow the grid. Set grid.crs and grid.cell_size "
+                "to a projection made for the region, or grid.bounds to a smaller one",
+                web ? "Web Mercator projection" : "projection", worst);
+}

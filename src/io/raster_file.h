@@ -1,0 +1,46 @@
+/* What raster.c needs of a format. */
+#pragma once
+
+#include "io/cf_time.h"
+#include "io/raster.h"
+
+typedef struct {
+    int row, col, rows, cols;
+} kz_window;
+
+/* How a band's stored numbers become values. */
+typedef struct {
+    double scale, offset;
+    double nodata[2]; /* NaN for none */
+    double lowest, highest;
+} kz_coding;
+
+#define KZ_PLAIN_CODING ((kz_coding){1, 0, {NAN, NAN}, -INFINITY, INFINITY})
+
+typedef struct {
+    kz_grid grid;
+    bool placed;
+    bool south_first;
+    bool unit_known; /* by the CRS or by the coordinates' own units */
+    double kilometres; /* 1000 if the coordinates say that they are kilometres, else 0 */
+    int bands;
+    int block_rows; /* that are best read together */
+    kz_time_axis time;
+    void *state;
+    /* The window and the rows in `values` are in the file's own order. */
+    bool (*read)(void *state, int band, kz_window window, double *values, kz_coding *coding,
+                 kz_error *error);
+    void (*close)(void *state);
+} kz_raster_file;
+
+/* Each fills a zeroed `file`, which must be closed even after a failure. */
+bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
+bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
+bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
+
+/* Values of any window, north first, with NaN where it lies off the file. */
+bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
+
+/* Resamples the band onto the grid, and tells whether the two meet at all. */
+bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
+                    bool *met, kz_error *error);

@@ -1,0 +1,85 @@
+/* GeoTIFF and the other formats that GDAL sees as bands. */
+#include "io/gdal.h"
+#include "io/raster_file.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool read_cells(GDALRasterBandH band, kz_window window, void *cells, GDALDataType type,
+                       kz_error *error) {
+    CPLErr status = GDALRasterIO(band, GF_Read, window.col, window.row, window.cols, window.rows,
+                                 cells, window.cols, window.rows, type, 0, 0);
+    bool ok = status == CE_None || kz_refuse(error, "it is damaged or cut short (%s)", CPLGetLastErrorMsg());
+    /* GDAL would otherwise keep a second copy of the map. */
+    GDALFlushRasterCache(band);
+    return ok;
+}
+
+static bool apply_mask(GDALRasterBandH band, kz_window window, double *values, size_t count,
+                       kz_error *error) {
+    if (GDALGetMaskFlags(band) & (GMF_ALL_VALID | GMF_NODATA))
+        return true;
+    unsigned char *mask = kz_allocate(count, 1, error);
+    bool ok = mask && read_cells(GDALGetMaskBand(band), window, mask, GDT_Byte, error);
+    for (size_t i = 0; ok && i < count; i++)
+        if (!mask[i])
+            values[i] = NAN;
+    free(mask);
+    return ok;
+}
+
+static bool read_image(void *dataset, int number, kz_window window, double *values,
+                       kz_coding *coding, kz_error *error) {
+    GDALRasterBandH band = GDALGetRasterBand(dataset, number);
+    size_t count = (size_t)window.rows * (size_t)window.cols;
+    int has_nodata = 0;
+    double nodata = GDALGetRasterNoDataValue(band, &has_nodata);
+    if (has_nodata)
+        coding->nodata[0] = nodata;
+    coding->scale = GDALGetRasterScale(band, NULL);
+    coding->offset = GDALGetRasterOffset(band, NULL);
+    if (!read_cells(band, window, values, GDT_Float64, error))
+        return false;
+    /* Before 3.7, GDAL hands signed bytes over as unsigned. */
+    const char *type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
+    if (type && strcmp(type, "SIGNEDBYTE") == 0)
+        for (size_t i = 0; i < count; i++)
+            values[i] -= values[i] > 127 ? 256 : 0;
+    return apply_mask(band, window, values, count, error);
+}
+
+static void close_image(void *dataset) {
+    GDALClose(dataset);
+}
+
+bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+    GDALDatasetH dataset = kz_gdal_open(source->path, GDAL_OF_RASTER, error);
+    if (!dataset)
+        return false;
+    file->state = dataset;
+    file->read = read_image;
+    file->close = close_image;
+    file->bands = GDALGetRasterCount(dataset);
+    if (file->bands == 0)
+        return kz_refuse(error, "it holds no map, or several. Save the one you want as a GeoTIFF");
+    int block_cols = 0;
+    GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &block_cols, &file->block_rows);
+
+    double at[6];
+    file->placed = GDALGetGeoTransform(dataset, at) == CE_None;
+    file->grid.rows = GDALGetRasterYSize(dataset);
+    file->grid.cols = GDALGetRasterXSize(dataset);
+    if (!file->placed)
+        return true;
+    if (at[1] <= 0 || fabs(at[2]) + fabs(at[4]) > 1e-9 * at[1])
+        return kz_refuse(error, "its cells are rotated or mirrored. Straighten it with gdalwarp");
+    file->south_first = at[5] > 0;
+    file->grid.west = at[0];
+    file->grid.north = at[3] + (file->south_first ? at[5] * file->grid.rows : 0);
+    file->grid.cell_width = at[1];
+    file->grid.cell_height = fabs(at[5]);
+    OGRSpatialReferenceH crs = GDALGetSpatialRef(dataset);
+    file->unit_known = crs != NULL;
+    return kz_gdal_adopt_crs(&file->grid, crs, error);
+}
