@@ -48,9 +48,9 @@ static bool read_calendar(const char *name, clock_rules *rules, kz_error *error)
     static const struct {
         const char *name;
         int year;
-    } known[] = {{"", 0},          {"standard", 0},   {"gregorian", 0}, {"proleptic_gregorian", 0},
-                 {"noleap", 365},   {"no_leap", 365}, {"365_day", 365},
-                 {"366_day", 366}, {"all_leap", 366}, {"360_day", 360}};
+    } known[] = {{"", 0},           {"standard", 0},  {"gregorian", 0}, {"proleptic_gregorian", 0},
+                 {"noleap", 365},   {"no_leap", 365}, {"365_day", 365}, {"366_day", 366},
+                 {"all_leap", 366}, {"360_day", 360}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strcasecmp(name, known[i].name) == 0) {
             rules->year = known[i].year;
@@ -64,10 +64,16 @@ static bool read_units(const char *units, clock_rules *rules, kz_error *error) {
     static const struct {
         const char *start;
         kz_duration length;
-    } known[] = {{"s", {1.0 / 86400, 0}}, {"min", {1.0 / 1440, 0}}, {"h", {1.0 / 24, 0}},
-                 {"d", {1, 0}},           {"week", {7, 0}},         {"month", {0, 1}},
-                 {"year", {0, 12}},       {"milli", {1e-3 / 86400, 0}},
-                 {"micro", {1e-6 / 86400, 0}}, {"nano", {1e-9 / 86400, 0}}};
+    } known[] = {{"s", {1.0 / 86400, 0}},
+                 {"min", {1.0 / 1440, 0}},
+                 {"h", {1.0 / 24, 0}},
+                 {"d", {1, 0}},
+                 {"week", {7, 0}},
+                 {"month", {0, 1}},
+                 {"year", {0, 12}},
+                 {"milli", {1e-3 / 86400, 0}},
+                 {"micro", {1e-6 / 86400, 0}},
+                 {"nano", {1e-9 / 86400, 0}}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (strncasecmp(units, known[i].start, strlen(known[i].start)) == 0)
             rules->unit = known[i].length;
@@ -84,9 +90,12 @@ static bool read_units(const char *units, clock_rules *rules, kz_error *error) {
         text = end;
     }
     if (kz_duration_days(rules->unit) == 0 || parts[0] < 0 || parts[0] > 9999 || parts[1] < 1 ||
-        parts[1] > 12 || parts[2] < 1 || parts[2] > 31 || labs(parts[3]) > 24 || labs(parts[4]) > 60)
-        return kz_refuse(error, "its time units \"%s\" are not like \"days since 1950-01-01\". "
-                                "Give the layer dates", units);
+        parts[1] > 12 || parts[2] < 1 || parts[2] > 31 || labs(parts[3]) > 24 ||
+        labs(parts[4]) > 60)
+        return kz_refuse(error,
+                         "its time units \"%s\" are not like \"days since 1950-01-01\". "
+                         "Give the layer dates",
+                         units);
     rules->origin = (kz_civil){(int)parts[0], (int)parts[1], (int)parts[2]};
     rules->origin_time = (double)parts[3] / 24 + (double)parts[4] / 1440;
     return true;
@@ -97,15 +106,18 @@ static bool day_at(const clock_rules *rules, double time, int *day, kz_error *er
         return kz_refuse(error, "its time axis holds %g, which is no date", time);
     kz_civil origin = rules->origin;
     if (rules->unit.months > 0) {
-        int months = origin.year * 12 + origin.month - 1 + (int)floor(time * rules->unit.months + 0.01);
+        int months =
+            origin.year * 12 + origin.month - 1 + (int)floor(time * rules->unit.months + 0.01);
         months = months < 0 ? 0 : months;
         *day = day_of(rules->year, (kz_civil){months / 12, months % 12 + 1, 1});
         return true;
     }
     /* A minute's slack keeps midnight from rounding into the day before. */
-    *day = day_of(rules->year, origin) + (int)floor(rules->origin_time + time * rules->unit.days + 1e-3);
+    *day = day_of(rules->year, origin) +
+           (int)floor(rules->origin_time + time * rules->unit.days + 1e-3);
     /* Reanalyses count from the Julian year 1. */
-    if (rules->julian_before_1582 && origin.year < 1582 && *day > kz_date_of((kz_civil){1582, 10, 14})) {
+    if (rules->julian_before_1582 && origin.year < 1582 &&
+        *day > kz_date_of((kz_civil){1582, 10, 14})) {
         int year = origin.year - (origin.month <= 2);
         *day += year / 100 - year / 400 - 2;
     }
@@ -158,13 +170,15 @@ static bool infer_ends(int year, kz_period *days, int count, kz_error *error) {
     return gap >= 0;
 }
 
-bool kz_time_axis_periods(const kz_time_axis *axis, int count, kz_period *periods, kz_error *error) {
+bool kz_time_axis_periods(const kz_time_axis *axis, int count, kz_period *periods,
+                          kz_error *error) {
     clock_rules rules = {0};
     if (!read_calendar(axis->calendar, &rules, error) || !read_units(axis->units, &rules, error))
         return false;
     for (size_t i = 0; i < (size_t)count; i++) {
         kz_period *days = &periods[i];
-        if (!day_at(&rules, axis->bounds ? axis->bounds[2 * i] : axis->times[i], &days->first, error) ||
+        if (!day_at(&rules, axis->bounds ? axis->bounds[2 * i] : axis->times[i], &days->first,
+                    error) ||
             (axis->bounds && !day_at(&rules, axis->bounds[2 * i + 1], &days->last, error)))
             return false;
         char text[KZ_DATE_TEXT];
@@ -179,11 +193,13 @@ bool kz_time_axis_periods(const kz_time_axis *axis, int count, kz_period *period
     /* An upper bound is mostly the next period's first day, but some files give this one's last. */
     bool inclusive = count > 1 && periods[0].last == periods[1].first - 1;
     for (int i = 0; i < count; i++) {
-        int end = periods[i].last + (!axis->bounds || inclusive || periods[i].last == periods[i].first);
+        int end =
+            periods[i].last + (!axis->bounds || inclusive || periods[i].last == periods[i].first);
         if (end == periods[i].first + 1 && rules.year == 0 && spare_day(end) &&
             (i + 1 == count || periods[i + 1].first > end))
             end++;
-        periods[i] = (kz_period){real_date(rules.year, periods[i].first), real_date(rules.year, end) - 1};
+        periods[i] =
+            (kz_period){real_date(rules.year, periods[i].first), real_date(rules.year, end) - 1};
     }
     return true;
 }

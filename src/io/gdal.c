@@ -10,13 +10,14 @@
 #include <unistd.h>
 
 static const char *const raster_formats[] = {
-    "GTiff", "HFA",  "RRASTER", "AIG",   "EHdr",  "ENVI",      "RST",         "SAGA", "GSAG",
-    "GSBG",  "GS7BG", "GPKG",   "PNG",   "GRIB",  "PCRaster",  "JP2OpenJPEG", "XYZ",  "GRASSASCIIGrid",
+    "GTiff", "HFA",   "RRASTER", "AIG", "EHdr", "ENVI",     "RST",         "SAGA", "GSAG",
+    "GSBG",  "GS7BG", "GPKG",    "PNG", "GRIB", "PCRaster", "JP2OpenJPEG", "XYZ",  "GRASSASCIIGrid",
     NULL};
 static const char *const array_formats[] = {"netCDF", "HDF5", NULL};
-static const char *const vector_formats[] = {"ESRI Shapefile", "GPKG",         "GeoJSON", "GeoJSONSeq",
-                                             "FlatGeobuf",     "OpenFileGDB",  "KML",     "GPX",
-                                             "MapInfo File",   "TopoJSON",     NULL};
+static const char *const vector_formats[] = {
+    "ESRI Shapefile", "GPKG",        "GeoJSON", "GeoJSONSeq",
+    "FlatGeobuf",     "OpenFileGDB", "KML",     "GPX",
+    "MapInfo File",   "TopoJSON",    NULL};
 
 void kz_gdal_enter(void) {
     CPLPushErrorHandler(CPLQuietErrorHandler);

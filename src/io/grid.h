@@ -46,6 +46,9 @@ bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error);
 /* Square cells in metres, of about the same area, that cover a lon/lat grid. */
 bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error);
 
+/* The same with cells of `side` metres, unless that is 0. */
+bool kz_grid_equal_area_of(const kz_grid *lon_lat, double side, kz_grid *grid, kz_error *error);
+
 /* West, south, east and north of what `other` covers, in the grid's coordinates. Where one of them
  * has no CRS, it is taken to share the other's. */
 bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error);

@@ -30,7 +30,8 @@ static bool transform(const char *from, const char *to, size_t count, double *x,
     kz_gdal_enter();
     OGRSpatialReferenceH source = kz_gdal_crs(from, error);
     OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
-    OGRCoordinateTransformationH way = target ? OCTNewCoordinateTransformation(source, target) : NULL;
+    OGRCoordinateTransformationH way =
+        target ? OCTNewCoordinateTransformation(source, target) : NULL;
     if (target && !way)
         kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
                      OSRGetName(source), OSRGetName(target));
@@ -57,7 +58,8 @@ bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, doubl
     return transform(grid->crs, crs, count, x, y, error);
 }
 
-/* side x side points of `other`, from corner to corner and row by row, in the grid's coordinates. */
+/* side x side points of `other`, from corner to corner and row by row, in the grid's coordinates.
+ */
 static bool sample(const kz_grid *grid, const kz_grid *other, int side, double *x, double *y,
                    kz_error *error) {
     for (int i = 0; i < side * side; i++) {
@@ -125,20 +127,31 @@ static double ground_distance(double lon, double lat, double to_lon, double to_l
     return hypot(east, north) * radius * RADIANS;
 }
 
-bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error) {
-    double span = lon_lat->cols * lon_lat->cell_width;
-    double lon = lon_lat->west + span / 2;
-    double lat = lon_lat->north - lon_lat->rows * lon_lat->cell_height / 2;
+/* The side of a square as large as a cell at that latitude, to three digits. */
+static double square_side(const kz_grid *lon_lat, double lat) {
     double side = sqrt(ground_distance(0, lat, 1, lat) * lon_lat->cell_width *
                        ground_distance(0, lat - 0.5, 0, lat + 0.5) * lon_lat->cell_height);
     double digit = pow(10, floor(log10(side)) - 2);
+    return round(side / digit) * digit;
+}
+
+bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error) {
+    return kz_grid_equal_area_of(lon_lat, 0, grid, error);
+}
+
+bool kz_grid_equal_area_of(const kz_grid *lon_lat, double side, kz_grid *grid, kz_error *error) {
+    double span = lon_lat->cols * lon_lat->cell_width;
+    double lon = lon_lat->west + span / 2;
+    double lat = lon_lat->north - lon_lat->rows * lon_lat->cell_height / 2;
     *grid = (kz_grid){0};
-    grid->cell_width = grid->cell_height = round(side / digit) * digit;
+    grid->cell_width = grid->cell_height = side > 0 ? side : square_side(lon_lat, lat);
     if (!kz_grid_unproject(lon_lat, KZ_LON_LAT, 1, &lon, &lat, error))
         return false;
     if (!(fabs(lat) < 90))
-        return kz_refuse(error, "its CRS is in degrees, but its coordinates (%g, %g) are not. "
-                                "Give the right crs", lon_lat->west, lon_lat->north);
+        return kz_refuse(error,
+                         "its CRS is in degrees, but its coordinates (%g, %g) are not. "
+                         "Give the right crs",
+                         lon_lat->west, lon_lat->north);
 
     /* An azimuthal map is truest near its centre, but cannot show much past a hemisphere. */
     bool wide = span > 180;
@@ -147,7 +160,8 @@ bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error) 
     int east = span > 359 ? 0 : (int)lround(remainder(lon, 360) * 100);
     snprintf(text, sizeof text, "+proj=%s +%s=%de-2 +lon_0=%de-2 +datum=WGS84 +units=m",
              wide ? "cea" : "laea", wide ? "lat_ts" : "lat_0", (int)lround(lat * 100), east);
-    snprintf(name, sizeof name, "WGS 84 / Lambert %s Equal Area", wide ? "Cylindrical" : "Azimuthal");
+    snprintf(name, sizeof name, "WGS 84 / Lambert %s Equal Area",
+             wide ? "Cylindrical" : "Azimuthal");
     kz_gdal_enter();
     OGRSpatialReferenceH crs = kz_gdal_crs(text, error);
     if (crs)

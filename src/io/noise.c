@@ -42,7 +42,8 @@ static spline spline_at(int cell, double spacing) {
     double place = (cell + 0.5) / spacing;
     double t = place - floor(place);
     double s = 1 - t;
-    const double weights[TAPS] = {s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t), t * t * t};
+    const double weights[TAPS] = {s * s * s, 4 - 3 * t * t * (1 + s), 4 - 3 * s * s * (1 + t),
+                                  t * t * t};
     double squares = 0;
     for (int i = 0; i < TAPS; i++)
         squares += weights[i] * weights[i];
@@ -134,7 +135,9 @@ bool kz_noise(const kz_grid *grid, uint64_t seed, double patch, float *values, k
     bool ok = true;
 #pragma omp parallel for schedule(dynamic) reduction(&& : ok) if (grid->rows > BAND_ROWS)
     for (int row = 0; row < grid->rows; row += BAND_ROWS)
-        ok = fill_band(&noise, row, row + BAND_ROWS < grid->rows ? row + BAND_ROWS : grid->rows, values) && ok;
+        ok = fill_band(&noise, row, row + BAND_ROWS < grid->rows ? row + BAND_ROWS : grid->rows,
+                       values) &&
+             ok;
     free(noise.across);
     return ok || kz_fail(error, "out of memory for a noise layer");
 }

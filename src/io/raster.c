@@ -1,7 +1,7 @@
 #include "io/gdal.h"
 #include "io/raster_file.h"
 
-#include <cpl_conv.h>
+#include <cpl_string.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -29,8 +29,10 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_e
     if (strncmp(start, "\x89HDF", 4) == 0 || strncmp(start, "CDF", 3) == 0)
         return kz_open_array(source, file, error);
     if (source->variable)
-        return kz_refuse(error, "it is neither netCDF nor HDF5, so it has no variable \"%s\". Give "
-                                "a band instead", source->variable);
+        return kz_refuse(error,
+                         "it is neither netCDF nor HDF5, so it has no variable \"%s\". Give "
+                         "a band instead",
+                         source->variable);
     const char *word = start + strspn(start, "\xEF\xBB\xBF \t\r\n");
     if (STARTS_WITH_CI(word, "ncols") || STARTS_WITH_CI(word, "nrows"))
         return kz_open_ascii(source, file, error);
@@ -43,8 +45,8 @@ static bool guess_unit(kz_raster *raster, const kz_notes *notes, kz_error *error
     double east = grid->west + grid->cols * grid->cell_width;
     double south = grid->north - grid->rows * grid->cell_height;
     double cell = fmax(grid->cell_width, grid->cell_height);
-    bool fits = cell <= 5 && grid->west >= -180 - cell && east <= 360 + cell && south >= -90 - cell &&
-                grid->north <= 90 + cell;
+    bool fits = cell <= 5 && grid->west >= -180 - cell && east <= 360 + cell &&
+                south >= -90 - cell && grid->north <= 90 + cell;
     if (!fits || (cell >= 1 && grid->west == 0 && south == 0))
         return true;
     if (cell >= 1)
@@ -156,7 +158,8 @@ static double as_written(double number) {
 static void decode(const kz_raster_source *source, const kz_coding *coding, double *values,
                    size_t count) {
     /* A mark may be stated more precisely than single-precision cells can hold it. */
-    double marks[6] = {coding->nodata[0], coding->nodata[1], source->has_nodata ? source->nodata : NAN};
+    double marks[6] = {coding->nodata[0], coding->nodata[1],
+                       source->has_nodata ? source->nodata : NAN};
     for (int i = 0; i < 3; i++)
         marks[i + 3] = fabs(marks[i]) < NO_DATA_BEYOND ? (double)(float)marks[i] : NAN;
     double lowest = fmax(coding->lowest, -NO_DATA_BEYOND);
@@ -179,7 +182,8 @@ static int least(int a, int b) {
 }
 
 /* Reads what the file has of the window, a strip at a time. */
-static bool read_overlap(kz_raster *raster, int band, kz_window window, float *values, kz_error *error) {
+static bool read_overlap(kz_raster *raster, int band, kz_window window, float *values,
+                         kz_error *error) {
     const kz_raster_file *file = &raster->file;
     int top = file->south_first ? file->grid.rows - window.row - window.rows : window.row;
     int end = least(top + window.rows, file->grid.rows);
@@ -190,7 +194,8 @@ static bool read_overlap(kz_raster *raster, int band, kz_window window, float *v
     int block = least(file->block_rows > 1 ? file->block_rows : 1, LARGEST_STRIP / strip.cols + 1);
     int height = (STRIP_CELLS / strip.cols / block + 1) * block;
     size_t cols = (size_t)strip.cols;
-    double *cells = kz_allocate((size_t)least(height, end - strip.row) * cols, sizeof *cells, error);
+    double *cells =
+        kz_allocate((size_t)least(height, end - strip.row) * cols, sizeof *cells, error);
     bool ok = cells != NULL;
     for (; ok && strip.row < end; strip.row += strip.rows) {
         strip.rows = least(height - strip.row % height, end - strip.row);
@@ -210,7 +215,8 @@ static bool read_overlap(kz_raster *raster, int band, kz_window window, float *v
     return ok;
 }
 
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, kz_error *error) {
+bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values,
+                      kz_error *error) {
     const kz_grid *grid = &raster->file.grid;
     for (size_t i = 0; i < (size_t)window.rows * (size_t)window.cols; i++)
         values[i] = NAN;
@@ -235,11 +241,14 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
     kz_grid_describe(own, theirs, sizeof theirs);
     kz_grid_describe(grid, ours, sizeof ours);
     if (band < 1 || band > raster->file.bands)
-        return kz_refuse(error, "it has no band %d; its bands are 1 to %d", band, raster->file.bands);
+        return kz_refuse(error, "it has no band %d; its bands are 1 to %d", band,
+                         raster->file.bands);
     bool same_shape = own->rows == grid->rows && own->cols == grid->cols;
     if (!raster->file.placed && !same_shape)
-        return kz_refuse(error, "it has no coordinates, so it must have the grid's %d rows and %d "
-                                "columns, but it has %d and %d", grid->rows, grid->cols, own->rows, own->cols);
+        return kz_refuse(error,
+                         "it has no coordinates, so it must have the grid's %d rows and %d "
+                         "columns, but it has %d and %d",
+                         grid->rows, grid->cols, own->rows, own->cols);
     if (raster->file.placed && grid->crs && !own->crs)
         kz_note(notes, KZ_NOTE, "%s has no CRS, and is taken to have the grid's", path);
 
@@ -258,12 +267,13 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
                          "from (%.10g, %.10g). Check its crs",
                          theirs, own->west, own->north, ours, grid->west, grid->north);
     if (!aligned)
-        kz_note(notes, KZ_NOTE, "%s (%s) is warped to the grid with resample = \"%s\"%s", path, theirs,
-                ways[raster->source.warp],
-                raster->source.warp == KZ_WARP_MEAN ? "; counts need \"sum\" to keep their total" : "");
+        kz_note(notes, KZ_NOTE, "%s (%s) is warped to the grid with resample = \"%s\"%s", path,
+                theirs, ways[raster->source.warp],
+                raster->source.warp == KZ_WARP_MEAN ? "; counts need \"sum\" to keep their total"
+                                                    : "");
     else if (!same_shape || window.row != 0 || window.col != 0)
-        kz_note(notes, KZ_NOTE, "%s (%s) has the grid's cells but another extent, and is cut to fit",
-                path, theirs);
+        kz_note(notes, KZ_NOTE,
+                "%s (%s) has the grid's cells but another extent, and is cut to fit", path, theirs);
     return true;
 }
 

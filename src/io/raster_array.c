@@ -30,7 +30,9 @@ static void release(GDALMDArrayH array) {
 }
 
 static GDALMDArrayH open_named(const array_file *file, const char *name) {
-    return *name ? GDALGroupOpenMDArrayFromFullname(file->root, CPLSPrintf("/%s", name + (*name == '/')), NULL) : NULL;
+    return *name ? GDALGroupOpenMDArrayFromFullname(file->root,
+                                                    CPLSPrintf("/%s", name + (*name == '/')), NULL)
+                 : NULL;
 }
 
 /* Empty if the array or the attribute is missing. */
@@ -92,11 +94,13 @@ static bool choose_array(array_file *file, const char *variable, kz_error *error
         }
     CSLDestroy(names);
     if (variable)
-        return kz_refuse(error, "it has no variable \"%s\". It holds: %s", variable, count ? list : "no map at its top level");
+        return kz_refuse(error, "it has no variable \"%s\". It holds: %s", variable,
+                         count ? list : "no map at its top level");
     if (count == 0)
         return kz_refuse(error, "it holds no map at its top level. Give variable = \"group/name\"");
     file->array = count == 1 ? open_named(file, list) : NULL;
-    return file->array || kz_refuse(error, "it holds several maps. Set variable to one of: %s", list);
+    return file->array ||
+           kz_refuse(error, "it holds several maps. Set variable to one of: %s", list);
 }
 
 static size_t size_of(const array_file *file, int dimension) {
@@ -127,8 +131,8 @@ static bool choose_dimensions(array_file *file, kz_error *error) {
         if (i == file->x || i == file->y || (size == 1 && file->band >= 0))
             continue;
         if (file->band >= 0 && size_of(file, file->band) > 1)
-            return kz_refuse(error, "\"%s\" varies along both %s and %s. Save one of them alone", name,
-                             GDALDimensionGetName(file->dimensions[file->band]),
+            return kz_refuse(error, "\"%s\" varies along both %s and %s. Save one of them alone",
+                             name, GDALDimensionGetName(file->dimensions[file->band]),
                              GDALDimensionGetName(file->dimensions[i]));
         file->band = i;
     }
@@ -170,8 +174,10 @@ static bool read_axis(const array_file *file, int dimension, const char *const *
             even &= fabs(values[i] - values[0] - (double)i * rule->step) < 0.05 * fabs(rule->step);
     }
     free(values);
-    return even || kz_refuse(error, "its coordinates \"%s\" are not evenly spaced. Put it on a "
-                                    "regular grid, with gdalwarp or cdo", rule->name);
+    return even || kz_refuse(error,
+                             "its coordinates \"%s\" are not evenly spaced. Put it on a "
+                             "regular grid, with gdalwarp or cdo",
+                             rule->name);
 }
 
 static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_rule *x,
@@ -189,14 +195,16 @@ static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_ru
     }
     if (STARTS_WITH_CI(x->units, "degree") || STARTS_WITH_CI(x->name, "lon"))
         return kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
-    raster->unit_known = raster->kilometres > 0 || EQUAL(x->units, "m") || STARTS_WITH_CI(x->units, "met");
+    raster->unit_known =
+        raster->kilometres > 0 || EQUAL(x->units, "m") || STARTS_WITH_CI(x->units, "met");
     return ok;
 }
 
 static bool place(const array_file *file, kz_raster_file *raster, kz_error *error) {
     axis_rule x;
     axis_rule y;
-    if (!read_axis(file, file->x, x_names, &x, error) || !read_axis(file, file->y, y_names, &y, error))
+    if (!read_axis(file, file->x, x_names, &x, error) ||
+        !read_axis(file, file->y, y_names, &y, error))
         return false;
     if (x.step < 0)
         return kz_refuse(error, "its columns run from east to west. Sort them by \"%s\"", x.name);

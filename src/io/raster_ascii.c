@@ -35,8 +35,9 @@ static bool next_word(FILE *stream, char word[WORD]) {
 }
 
 static bool value_of(const char *word, double *value) {
-    static const char *const blanks[] = {"nan", "-nan", "na", "null", "*", "1.#qnan", "-1.#qnan",
-                                         "-1.#ind", "1.#inf", "-1.#inf", "inf", "-inf", NULL};
+    static const char *const blanks[] = {"nan",     "-nan",     "na",      "null",   "*",
+                                         "1.#qnan", "-1.#qnan", "-1.#ind", "1.#inf", "-1.#inf",
+                                         "inf",     "-inf",     NULL};
     char *end = NULL;
     *value = CPLStrtodDelim(word, &end, strchr(word, ',') ? ',' : '.');
     if (*end == '\0' && isfinite(*value))
@@ -49,13 +50,17 @@ static bool read_row(ascii_grid *grid, int row, kz_window window, double *values
     char word[WORD];
     for (int col = 0; col < grid->cols; col++) {
         if (!next_word(grid->stream, word))
-            return kz_refuse(error, "it ends at row %d, column %d, but its header promises %d rows "
-                                    "of %d values", row, col, grid->rows, grid->cols);
+            return kz_refuse(error,
+                             "it ends at row %d, column %d, but its header promises %d rows "
+                             "of %d values",
+                             row, col, grid->rows, grid->cols);
         bool wanted = row >= window.row && col >= window.col && col < window.col + window.cols;
         if (wanted && !value_of(word, &values[(size_t)(row - window.row) * (size_t)window.cols +
                                               (size_t)(col - window.col)]))
-            return kz_refuse(error, "row %d, column %d holds \"%s\", which is not a number. Write "
-                                    "the NODATA_value where there are no data", row, col, word);
+            return kz_refuse(error,
+                             "row %d, column %d holds \"%s\", which is not a number. Write "
+                             "the NODATA_value where there are no data",
+                             row, col, word);
     }
     if (row + 1 == grid->known_rows)
         grid->row_starts[grid->known_rows++] = ftell(grid->stream);
@@ -90,8 +95,8 @@ enum { NCOLS, NROWS, WEST, SOUTH, FIRST_X, FIRST_Y, CELLSIZE, DX, DY, NODATA, KE
 
 /* Leaves the stream at the first value. */
 static bool read_header(FILE *stream, double header[KEYS], kz_error *error) {
-    static const char *const keys[] = {"ncols",     "nrows",    "xllcorner", "yllcorner",
-                                       "xllcenter", "yllcenter", "cellsize", "dx",
+    static const char *const keys[] = {"ncols",     "nrows",        "xllcorner", "yllcorner",
+                                       "xllcenter", "yllcenter",    "cellsize",  "dx",
                                        "dy",        "nodata_value", NULL};
     for (int key = 0; key < KEYS; key++)
         header[key] = NAN;
@@ -103,12 +108,13 @@ static bool read_header(FILE *stream, double header[KEYS], kz_error *error) {
         if (key < 0)
             return fseek(stream, start, SEEK_SET) == 0 || kz_refuse(error, "%s", strerror(errno));
         if (!next_word(stream, word) || !value_of(word, &header[key]))
-            return kz_refuse(error, "its header's %s is \"%s\", which is not a number", keys[key], word);
+            return kz_refuse(error, "its header's %s is \"%s\", which is not a number", keys[key],
+                             word);
     }
 }
 
 static bool read_crs(const char *path, kz_raster_file *file, kz_error *error) {
-    const char *const quiet[] = {"EMIT_ERROR_IF_CANNOT_OPEN_FILE=NO", NULL};
+    char *quiet[] = {"EMIT_ERROR_IF_CANNOT_OPEN_FILE=NO", NULL};
     char **lines = CSLLoad2(CPLResetExtension(path, "prj"), 1000, 100000, quiet);
     if (!lines)
         lines = CSLLoad2(CPLResetExtension(path, "PRJ"), 1000, 100000, quiet);
@@ -132,8 +138,12 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     ascii_grid *grid = kz_allocate(1, sizeof *grid, error);
     if (!grid)
         return false;
-    *file = (kz_raster_file){.placed = true, .bands = 1, .block_rows = 1, .state = grid,
-                             .read = read_ascii, .close = close_ascii};
+    *file = (kz_raster_file){.placed = true,
+                             .bands = 1,
+                             .block_rows = 1,
+                             .state = grid,
+                             .read = read_ascii,
+                             .close = close_ascii};
     grid->stream = fopen(source->path, "rb");
     if (!grid->stream)
         return kz_refuse(error, "%s", strerror(errno));
@@ -151,7 +161,8 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     grid->rows = (int)header[NROWS];
     grid->cols = (int)header[NCOLS];
     grid->nodata = header[NODATA];
-    file->grid = (kz_grid){grid->rows, grid->cols, west, south + height * grid->rows, width, height, 1, NULL};
+    file->grid = (kz_grid){grid->rows, grid->cols, west, south + height * grid->rows,
+                           width,      height,     1,    NULL};
     grid->row_starts = kz_allocate((size_t)grid->rows + 1, sizeof *grid->row_starts, error);
     if (!grid->row_starts)
         return false;

@@ -21,7 +21,7 @@ typedef struct {
     kz_grid grid;
     bool placed;
     bool south_first;
-    bool unit_known; /* by the CRS or by the coordinates' own units */
+    bool unit_known;   /* by the CRS or by the coordinates' own units */
     double kilometres; /* 1000 if the coordinates say that they are kilometres, else 0 */
     int bands;
     int block_rows; /* that are best read together */
@@ -39,7 +39,8 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_erro
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 
 /* Values of any window, north first, with NaN where it lies off the file. */
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
+bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values,
+                      kz_error *error);
 
 /* Resamples the band onto the grid, and tells whether the two meet at all. */
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,

@@ -10,7 +10,8 @@ static bool read_cells(GDALRasterBandH band, kz_window window, void *cells, GDAL
                        kz_error *error) {
     CPLErr status = GDALRasterIO(band, GF_Read, window.col, window.row, window.cols, window.rows,
                                  cells, window.cols, window.rows, type, 0, 0);
-    bool ok = status == CE_None || kz_refuse(error, "it is damaged or cut short (%s)", CPLGetLastErrorMsg());
+    bool ok = status == CE_None ||
+              kz_refuse(error, "it is damaged or cut short (%s)", CPLGetLastErrorMsg());
     /* GDAL would otherwise keep a second copy of the map. */
     GDALFlushRasterCache(band);
     return ok;

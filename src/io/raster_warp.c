@@ -28,7 +28,8 @@ static kz_grid part_of(const kz_grid *grid, kz_window window) {
 }
 
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
-static bool find_window(const kz_grid *file, const kz_grid *piece, kz_window *window, kz_error *error) {
+static bool find_window(const kz_grid *file, const kz_grid *piece, kz_window *window,
+                        kz_error *error) {
     double box[4];
     if (!kz_grid_extent_of(file, piece, box, error))
         return false;
@@ -65,9 +66,10 @@ static bool resample(const kz_grid *from, float *source, const kz_grid *to, floa
     static const GDALResampleAlg ways[] = {GRA_Average, GRA_Sum, GRA_NearestNeighbour, GRA_Mode};
     GDALDatasetH input = kz_gdal_wrap(from, source, error);
     GDALDatasetH output = input ? kz_gdal_wrap(to, target, error) : NULL;
-    bool ok = output && (GDALReprojectImage(input, NULL, output, NULL, ways[warp], 256e6, 0.001, NULL,
-                                            NULL, NULL) == CE_None ||
-                         kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
+    bool ok =
+        output && (GDALReprojectImage(input, NULL, output, NULL, ways[warp], 256e6, 0.001, NULL,
+                                      NULL, NULL) == CE_None ||
+                   kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
     if (output)
         GDALClose(output);
     if (input)

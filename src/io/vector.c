@@ -53,7 +53,8 @@ static bool choose_layer(features *file, const kz_vector_source *source, kz_erro
         CPLStrlcat(list, i ? ", " : "", sizeof list);
         CPLStrlcat(list, OGR_L_GetName(GDALDatasetGetLayer(file->dataset, i)), sizeof list);
     }
-    return file->layer || kz_refuse(error, "%s: set variable to one of its layers: %s", source->path, list);
+    return file->layer ||
+           kz_refuse(error, "%s: set variable to one of its layers: %s", source->path, list);
 }
 
 static bool choose_field(features *file, const kz_vector_source *source, kz_error *error) {
@@ -77,7 +78,8 @@ static bool open_features(features *file, const kz_vector_source *source, kz_err
     OGREnvelope box;
     if (OGR_L_GetExtent(file->layer, &box, TRUE) != OGRERR_NONE)
         return kz_refuse(error, "%s holds no points, lines or polygons", source->path);
-    file->extent = (kz_grid){1, 1, box.MinX, box.MaxY, box.MaxX - box.MinX, box.MaxY - box.MinY, 1, NULL};
+    file->extent =
+        (kz_grid){1, 1, box.MinX, box.MaxY, box.MaxX - box.MinX, box.MaxY - box.MinY, 1, NULL};
     return source->crs ? kz_grid_set_crs(&file->extent, source->crs, error)
                        : kz_gdal_adopt_crs(&file->extent, OGR_L_GetSpatialRef(file->layer), error);
 }
@@ -85,19 +87,24 @@ static bool open_features(features *file, const kz_vector_source *source, kz_err
 static bool find_way(features *file, const char *path, const kz_grid *grid, const kz_notes *notes,
                      kz_error *error) {
     const kz_grid *own = &file->extent;
-    bool fit_degrees = own->west >= -181 && own->west + own->cell_width <= 361 && own->north <= 91 &&
-                       own->north - own->cell_height >= -91;
+    bool fit_degrees = own->west >= -181 && own->west + own->cell_width <= 361 &&
+                       own->north <= 91 && own->north - own->cell_height >= -91;
     bool said_degrees = own->metres_per_unit == 0;
     /* GeoJSON without a CRS claims to be in degrees, whatever it holds. */
     if (said_degrees && !fit_degrees && grid->crs)
-        return kz_refuse(error, "%s claims to be in degrees, but reaches (%.10g, %.10g). Give it its crs",
+        return kz_refuse(error,
+                         "%s claims to be in degrees, but reaches (%.10g, %.10g). Give it its crs",
                          path, own->west, own->north);
     if (said_degrees && fit_degrees && !grid->crs)
-        return kz_refuse(error, "%s is in degrees, and the grid has no CRS. Give the grid's layer a "
-                                "crs, or this file crs = \"metres\"", path);
+        return kz_refuse(error,
+                         "%s is in degrees, and the grid has no CRS. Give the grid's layer a "
+                         "crs, or this file crs = \"metres\"",
+                         path);
     if (!own->crs && grid->crs && fit_degrees)
-        return kz_refuse(error, "%s has no CRS, and (%g, %g) looks like degrees. Give it a crs, such "
-                                "as \"" KZ_LON_LAT "\"", path, own->west, own->north);
+        return kz_refuse(error,
+                         "%s has no CRS, and (%g, %g) looks like degrees. Give it a crs, such "
+                         "as \"" KZ_LON_LAT "\"",
+                         path, own->west, own->north);
     if (!own->crs && grid->crs)
         kz_note(notes, KZ_NOTE, "%s has no CRS, and is taken to have the grid's", path);
     if (!own->crs || !grid->crs)
@@ -166,7 +173,8 @@ static bool add_feature(features *file, const kz_vector_source *source, OGRFeatu
 
 static bool read_features(features *file, const kz_vector_source *source, const kz_grid *grid,
                           const kz_notes *notes, kz_error *error) {
-    bool ok = open_features(file, source, error) && find_way(file, source->path, grid, notes, error);
+    bool ok =
+        open_features(file, source, error) && find_way(file, source->path, grid, notes, error);
     if (ok)
         OGR_L_ResetReading(file->layer);
     while (ok) {
@@ -180,8 +188,10 @@ static bool read_features(features *file, const kz_vector_source *source, const 
         OGR_F_Destroy(feature);
     }
     if (ok && file->dropped)
-        kz_note(notes, KZ_NOTE, "%s: %zu features are left out, having no shape, no value or no place "
-                                "in the grid's CRS", source->path, file->dropped);
+        kz_note(notes, KZ_NOTE,
+                "%s: %zu features are left out, having no shape, no value or no place "
+                "in the grid's CRS",
+                source->path, file->dropped);
     return ok;
 }
 
@@ -278,6 +288,8 @@ bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *
     while (first < cells && isnan(values[first]))
         first++;
     return ok && (first < cells ||
-                  kz_refuse(error, "%s misses the grid: no feature touches a cell, and no polygon "
-                                   "covers a cell's centre. Check its crs", source->path));
+                  kz_refuse(error,
+                            "%s misses the grid: no feature touches a cell, and no polygon "
+                            "covers a cell's centre. Check its crs",
+                            source->path));
 }

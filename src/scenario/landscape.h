@@ -27,6 +27,13 @@ kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *q
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
                       int rows, float *map);
 
+/* The quantity itself, `number` included and capacity not yet rounded, in a run of cells. */
+void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
+                         size_t first_cell, size_t count, double *values);
+
+/* A layer in the current step, valid until the next seek. */
+const float *kz_landscape_layer(const kz_landscape *landscape, int layer);
+
 /* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the
  * edition also follows the scenario's numbers. */
 kz_reading kz_landscape_capacity(const kz_landscape *landscape);

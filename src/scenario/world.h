@@ -2,11 +2,13 @@
 #pragma once
 
 #include "io/grid.h"
+#include "io/result.h"
 #include "scenario/scenario.h"
 
 typedef struct {
     float *values; /* rows x cols, at the start of the run; NaN where there is no data */
     float min, max;
+    struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
 } kz_layer;
 
 typedef struct {
@@ -20,10 +22,7 @@ typedef struct {
     size_t count;
 } kz_arrivals;
 
-typedef struct {
-    char *path;
-    char sha256[65];
-} kz_input_file;
+typedef kz_result_input kz_input_file;
 
 typedef struct {
     kz_grid grid;
@@ -41,6 +40,10 @@ typedef struct {
 
 /* Finds the grid from file headers alone, so that one too large for memory is refused at once. */
 bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error);
+
+/* The same, with remarks on how the grid was chosen. */
+bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_notes *notes,
+                          kz_error *error);
 
 /* Also checks each quantity's range in every inside cell. */
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error);

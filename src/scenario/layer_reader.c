@@ -1,0 +1,179 @@
+#include "scenario/layer_reader.h"
+
+#include "io/noise.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { RUN = 1024 };
+
+kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
+    static const kz_warp warps[] = {[KZ_RESAMPLE_UNSAID] = KZ_WARP_MEAN,
+                                    [KZ_RESAMPLE_MEAN] = KZ_WARP_MEAN,
+                                    [KZ_RESAMPLE_SUM] = KZ_WARP_SUM,
+                                    [KZ_RESAMPLE_NEAREST] = KZ_WARP_NEAREST,
+                                    [KZ_RESAMPLE_MODE] = KZ_WARP_MODE};
+    return (kz_raster_source){.path = file,
+                              .variable = layer->variable,
+                              .crs = layer->crs,
+                              .has_nodata = !isnan(layer->nodata),
+                              .nodata = layer->nodata,
+                              .warp = warps[layer->resample]};
+}
+
+kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
+    return (kz_vector_source){.path = layer->file,
+                              .crs = layer->crs,
+                              .layer = layer->variable,
+                              .field = layer->attribute};
+}
+
+static double class_of(kz_layer_reader *reader, double code) {
+    const kz_numbers *classes = &reader->layer->classes;
+    for (size_t i = 0; i < classes->count; i += 2)
+        if (code == classes->values[i] || code == (double)(float)classes->values[i])
+            return classes->values[i + 1];
+    int known = 0;
+    while (known < reader->unlisted_count && reader->unlisted[known] != code)
+        known++;
+    if (known == reader->unlisted_count &&
+        (size_t)known < sizeof reader->unlisted / sizeof *reader->unlisted)
+        reader->unlisted[reader->unlisted_count++] = code;
+    return 0;
+}
+
+/* Level beyond its ends. */
+static double along_curve(const kz_numbers *curve, double x) {
+    const double *point = curve->values;
+    const double *last = point + curve->count - 2;
+    if (x <= point[0])
+        return point[1];
+    if (x >= last[0])
+        return last[1];
+    while (x >= point[2])
+        point += 2;
+    return point[1] + (point[3] - point[1]) * (x - point[0]) / (point[2] - point[0]);
+}
+
+static void recode(void *rules, double *values, size_t count) {
+    kz_layer_reader *reader = rules;
+    const kz_layer_spec *layer = reader->layer;
+    const double *range = layer->range.values;
+    for (size_t i = 0; i < count; i++) {
+        double value = values[i];
+        if (isnan(value))
+            continue;
+        if (layer->range.count)
+            value = (value - range[0]) / (range[1] - range[0]);
+        if (layer->classes.count)
+            value = class_of(reader, value);
+        if (layer->curve.count)
+            value = along_curve(&layer->curve, value);
+        /* Adding 0 turns -0 into 0. */
+        values[i] = value * layer->times + 0.0;
+    }
+}
+
+static bool recodes(const kz_layer_spec *layer) {
+    return layer->range.count || layer->classes.count || layer->curve.count || layer->times != 1;
+}
+
+static void recode_map(kz_layer_reader *reader, float *values) {
+    size_t cells = kz_grid_cells(reader->grid);
+    if (!recodes(reader->layer))
+        return;
+        /* Classes keep a list, and so one thread. */
+#pragma omp parallel for schedule(static) if (cells > 100000 && !reader->layer->classes.count)
+    for (size_t first = 0; first < cells; first += RUN) {
+        double run[RUN];
+        size_t count = cells - first < RUN ? cells - first : RUN;
+        for (size_t i = 0; i < count; i++)
+            run[i] = values[first + i];
+        recode(reader, run, count);
+        for (size_t i = 0; i < count; i++)
+            values[first + i] = (float)run[i];
+    }
+}
+
+static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *notes,
+                        kz_error *error) {
+    const kz_layer_spec *layer = reader->layer;
+    kz_vector_source source = kz_layer_vector(layer);
+    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->repeat || layer->band ||
+        layer->resample != KZ_RESAMPLE_UNSAID || !isnan(layer->nodata))
+        return kz_refuse(error,
+                         "%s holds features, which have no dates, band, nodata or resample. "
+                         "Leave those keys out",
+                         layer->file);
+    if (!kz_vector_burn(&source, reader->grid, values, notes, error))
+        return false;
+    for (size_t i = 0; i < kz_grid_cells(reader->grid); i++)
+        if (!isnan(values[i]))
+            values[i] = layer->attribute ? values[i] : (float)layer->burn;
+        else if (isnan(layer->fill))
+            values[i] = 0;
+    recode_map(reader, values);
+    return true;
+}
+
+static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *values,
+                        const kz_notes *notes, kz_error *error) {
+    const kz_layer_spec *layer = reader->layer;
+    if (layer->attribute || layer->burn != 1)
+        return kz_refuse(error, "%s is a raster, and attribute and burn are for vector files",
+                         slice->file);
+    if (reader->file != slice->file) {
+        kz_raster_source source = kz_layer_raster(layer, slice->file);
+        source.recode = recodes(layer) ? recode : NULL;
+        source.rules = reader;
+        kz_layer_reader_close(reader);
+        reader->raster = kz_raster_open(&source, notes, error);
+        if (!reader->raster)
+            return false;
+        reader->file = slice->file;
+    }
+    if (!kz_raster_read(reader->raster, slice->band, reader->grid, values, notes, error))
+        return false;
+    for (size_t i = 0; i < kz_grid_cells(reader->grid); i++)
+        if (!isnan(values[i]))
+            return true;
+    return kz_refuse(error,
+                     "%s has no data on the grid: every cell of band %d there is nodata. "
+                     "Check its nodata value and its crs",
+                     slice->file, slice->band);
+}
+
+static void note_unlisted(const kz_layer_reader *reader, const kz_notes *notes) {
+    char list[256] = "";
+    size_t length = 0;
+    for (int i = 0; i < reader->unlisted_count; i++)
+        length += (size_t)snprintf(list + length, sizeof list - length, "%s%g", i ? ", " : "",
+                                   reader->unlisted[i]);
+    if (reader->unlisted_count)
+        kz_note(notes, KZ_NOTE, "%s: codes that classes does not list become 0, among them %s",
+                reader->layer->source, list);
+}
+
+bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,
+                   const kz_notes *notes, kz_error *error) {
+    const kz_layer_spec *layer = reader->layer;
+    bool ok = slice ? read_raster(reader, slice, values, notes, error)
+              : layer->file
+                  ? read_vector(reader, values, notes, error)
+                  : kz_noise(reader->grid, layer->noise_seed, layer->noise_patch, values, error);
+    if (!ok)
+        return false;
+    if (!layer->file)
+        recode_map(reader, values);
+    note_unlisted(reader, notes);
+    size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);
+    for (size_t i = 0; i < cells; i++)
+        values[i] = isnan(values[i]) ? (float)layer->fill : values[i];
+    return true;
+}
+
+void kz_layer_reader_close(kz_layer_reader *reader) {
+    kz_raster_close(reader->raster);
+    reader->raster = NULL;
+    reader->file = NULL;
+}

@@ -1,0 +1,25 @@
+/* Turns a layer's source into its values on the grid: recoded, warped and filled. */
+#pragma once
+
+#include "io/raster.h"
+#include "io/vector.h"
+#include "scenario/timeline.h"
+
+/* Zero but for the first two. It keeps the last file open, and must not move once used. */
+typedef struct {
+    const kz_layer_spec *layer;
+    const kz_grid *grid;
+    kz_raster *raster;
+    const char *file;
+    double unlisted[8]; /* the first few codes that `classes` lacks */
+    int unlisted_count;
+} kz_layer_reader;
+
+kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file);
+kz_vector_source kz_layer_vector(const kz_layer_spec *layer);
+
+/* `slice` is NULL for noise and vectors. */
+bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,
+                   const kz_notes *notes, kz_error *error);
+
+void kz_layer_reader_close(kz_layer_reader *reader);

@@ -1,0 +1,284 @@
+#include "scenario/world_check.h"
+
+#include "scenario/landscape.h"
+#include "scenario/quantity.h"
+#include "scenario/timeline.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
+
+typedef struct {
+    double most;
+    const char *should; /* "which is not ..." */
+    const char *remedy;
+} limit;
+
+/* Single-precision layers may overshoot 1 by a rounding. */
+static const limit chance = {
+    1 + 1e-6, "a chance from 0 to 1",
+    "Map the layer's values onto 0..1 with range = [low, high] or a curve"};
+static const limit below_one = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
+                                "Scale the layer with range, a curve or times"};
+static const limit rate = {
+    1e30, "a number from 0 up",
+    "If that value means no data, give it as the layer's nodata; else use a curve"};
+static const limit count = {
+    UINT32_MAX - 0.500001, "a count from 0 to 4294967294",
+    "If that value means no data, give it as the layer's nodata; else scale it with times"};
+
+typedef struct {
+    kz_world *world;
+    const kz_scenario *scenario;
+    const kz_notes *notes;
+    kz_error *error;
+    kz_landscape *landscape;
+    int step;
+    bool told_rounding, told_gaps[KZ_MAX_LAYERS];
+} checker;
+
+static size_t run_length(const checker *check, size_t first) {
+    size_t left = kz_grid_cells(&check->world->grid) - first;
+    return left < RUN ? left : RUN;
+}
+
+/* "row 3, column 4 on 2016-01-01" */
+static char *place_of(const checker *check, size_t cell, char text[96]) {
+    const kz_calendar *calendar = &check->scenario->calendar;
+    size_t cols = (size_t)check->world->grid.cols;
+    char date[KZ_DATE_TEXT];
+    snprintf(text, 96, "row %zu, column %zu%s%s", cell / cols, cell % cols,
+             calendar->given ? " on " : "",
+             calendar->given ? kz_date_text(kz_first_day(calendar, check->step), date) : "");
+    return text;
+}
+
+static double value_at(const checker *check, const kz_quantity *quantity, size_t cell) {
+    double value = 0;
+    kz_landscape_values(check->landscape, quantity, cell, 1, &value);
+    return value;
+}
+
+static bool refuse_value(const checker *check, const kz_quantity *quantity, const limit *range,
+                         size_t cell) {
+    kz_product product = kz_quantity_at(quantity, &check->scenario->calendar, check->step);
+    char layers[400] = "";
+    size_t length = 0;
+    for (int i = 0; i < product.term_count && length < sizeof layers; i++) {
+        int index = product.terms[i].layer;
+        const kz_layer_spec *layer = &check->scenario->layers[index];
+        const kz_timeline *timeline = check->world->layers[index].timeline;
+        const char *file = timeline
+                               ? timeline->slices[kz_timeline_slice(timeline, check->step)].file
+                               : layer->file;
+        const kz_layer *start = &check->world->layers[index];
+        length += (size_t)snprintf(layers + length, sizeof layers - length,
+                                   " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
+                                   file ? file : "noise", start->min, start->max,
+                                   kz_landscape_layer(check->landscape, index)[cell]);
+    }
+    char place[96];
+    return kz_refuse(check->error, "%s is %.7g at %s, which is not %s.%s %s", quantity->source,
+                     value_at(check, quantity, cell), place_of(check, cell, place), range->should,
+                     layers, range->remedy);
+}
+
+static bool check_range(const checker *check, const kz_quantity *quantity, const limit *range) {
+    kz_reading reading = kz_landscape_read(check->landscape, quantity);
+    if (!reading.has_map)
+        return (reading.number >= 0 && reading.number <= range->most) ||
+               kz_refuse(check->error, "%s comes to %.10g in step %d, which is not %s",
+                         quantity->source, reading.number, check->step, range->should);
+    size_t cells = kz_grid_cells(&check->world->grid);
+    size_t bad = cells;
+#pragma omp parallel for schedule(static) reduction(min : bad) if (cells > PARALLEL_CELLS)
+    for (size_t first = 0; first < cells; first += RUN) {
+        double run[RUN];
+        size_t length = first < bad ? run_length(check, first) : 0;
+        kz_landscape_values(check->landscape, quantity, first, length, run);
+        for (size_t i = 0; i < length; i++)
+            if (!(run[i] >= 0 && run[i] <= range->most)) {
+                bad = first + i;
+                break;
+            }
+    }
+    return bad == cells || refuse_value(check, quantity, range, bad);
+}
+
+typedef struct {
+    double most, sum, rounded_sum;
+    size_t rounded_cells, first_short; /* of sites */
+} tally;
+
+static void add_run(const checker *check, size_t first, size_t length, tally *total) {
+    const kz_population *population = &check->scenario->population;
+    double capacity[RUN];
+    double sites[RUN];
+    kz_landscape_values(check->landscape, &population->capacity, first, length, capacity);
+    if (population->sites.given)
+        kz_landscape_values(check->landscape, &population->sites, first, length, sites);
+    for (size_t i = 0; i < length; i++) {
+        double whole = (double)(int64_t)(capacity[i] + 0.5);
+        total->most = whole > total->most ? whole : total->most;
+        total->sum += capacity[i];
+        total->rounded_sum += whole;
+        total->rounded_cells += fabs(whole - capacity[i]) > 1e-6 * capacity[i];
+        if (population->sites.given && sites[i] < fmin(whole, capacity[i]) * (1 - 1e-6) &&
+            first + i < total->first_short)
+            total->first_short = first + i;
+    }
+}
+
+static tally tally_capacity(const checker *check) {
+    const kz_population *population = &check->scenario->population;
+    const kz_world *world = check->world;
+    size_t cells = kz_grid_cells(&world->grid);
+    tally total = {.first_short = cells};
+    if (!kz_landscape_capacity(check->landscape).has_map &&
+        !kz_landscape_read(check->landscape, &population->sites).has_map) {
+        size_t cell = 0;
+        while (world->inside && !world->inside[cell])
+            cell++;
+        add_run(check, cell, 1, &total);
+        total.sum *= (double)world->inside_count;
+        total.rounded_sum *= (double)world->inside_count;
+        total.rounded_cells *= world->inside_count;
+        return total;
+    }
+#pragma omp parallel if (cells > PARALLEL_CELLS)
+    {
+        tally own = {.first_short = cells};
+#pragma omp for schedule(static)
+        for (size_t first = 0; first < cells; first += RUN)
+            add_run(check, first, run_length(check, first), &own);
+#pragma omp critical
+        {
+            total.most = fmax(total.most, own.most);
+            total.sum += own.sum;
+            total.rounded_sum += own.rounded_sum;
+            total.rounded_cells += own.rounded_cells;
+            total.first_short =
+                own.first_short < total.first_short ? own.first_short : total.first_short;
+        }
+    }
+    return total;
+}
+
+static bool check_capacity(checker *check) {
+    const kz_population *population = &check->scenario->population;
+    kz_world *world = check->world;
+    if (!check_range(check, &population->capacity, &count) ||
+        (population->sites.given && !check_range(check, &population->sites, &rate)))
+        return false;
+    tally total = tally_capacity(check);
+    char place[96];
+    if (total.first_short < kz_grid_cells(&world->grid))
+        return kz_refuse(check->error,
+                         "%s is %g at %s, where the capacity is %g. Sites count the hosts too, so "
+                         "there must be at least as many: raise sites, or leave it out",
+                         population->sites.source,
+                         value_at(check, &population->sites, total.first_short),
+                         place_of(check, total.first_short, place),
+                         value_at(check, &population->capacity, total.first_short));
+    if (total.rounded_cells && !check->told_rounding) {
+        kz_note(check->notes, KZ_NOTE,
+                "%s is fractional in %zu of %zu cells, and is rounded to the nearest whole number: "
+                "the total goes from %.1f to %.0f",
+                population->capacity.source, total.rounded_cells, (size_t)world->inside_count,
+                total.sum, total.rounded_sum);
+        check->told_rounding = true;
+    }
+    world->max_capacity = (uint32_t)fmax(world->max_capacity, total.most);
+    if (check->step == 1)
+        world->mean_capacity = total.rounded_sum / (double)world->inside_count;
+    return true;
+}
+
+static bool check_kernels(const checker *check, const kz_kernels *kernels) {
+    for (int i = 0; i < kernels->count; i++)
+        if (!check_range(check, &kernels->entries[i].permeability, &chance) ||
+            !check_range(check, &kernels->entries[i].attraction, &rate))
+            return false;
+    return true;
+}
+
+static void note_later_gaps(checker *check, int layer) {
+    const kz_world *world = check->world;
+    const float *values = kz_landscape_layer(check->landscape, layer);
+    for (size_t i = 0; i < kz_grid_cells(&world->grid) && !check->told_gaps[layer]; i++)
+        if (isnan(values[i]) && !isnan(world->layers[layer].values[i]) &&
+            (!world->inside || world->inside[i])) {
+            char place[96];
+            kz_note(check->notes, KZ_NOTE,
+                    "%s loses data during the run, first at %s, and counts as 0 where it has none; "
+                    "give the layer a fill to use a value of your own",
+                    check->scenario->layers[layer].source, place_of(check, i, place));
+            check->told_gaps[layer] = true;
+        }
+}
+
+static bool check_step(checker *check) {
+    const kz_scenario *scenario = check->scenario;
+    const kz_population *population = &scenario->population;
+    bool logistic = population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+                    population->competition == KZ_COMPETITION_RICKER;
+    bool ok = kz_landscape_seek(check->landscape, check->step, check->error) &&
+              check_capacity(check) && check_range(check, &population->cell_survival, &chance) &&
+              check_range(check, &population->establishment, &chance) &&
+              check_kernels(check, &scenario->dispersal);
+    for (int i = 0; ok && i < population->stage_count; i++) {
+        const kz_stage *stage = &population->stages[i];
+        ok = check_range(check, &stage->survival, logistic ? &below_one : &chance) &&
+             check_range(check, &stage->fecundity, &rate) &&
+             check_range(check, &stage->advance, &chance) && check_kernels(check, &stage->movement);
+    }
+    for (int i = 0; ok && i < scenario->introduction_count; i++) {
+        const kz_introduction *entry = &scenario->introductions[i];
+        ok = (entry->kind == KZ_AT_CELLS ||
+              check_range(check, &entry->amount,
+                          entry->kind == KZ_AT_FRACTION ? &chance : &count)) &&
+             check_range(check, &entry->rate, &rate);
+    }
+    for (int i = 0; ok && i < scenario->layer_count; i++)
+        if (check->world->layers[i].timeline)
+            note_later_gaps(check, i);
+    return ok;
+}
+
+/* Two steps look alike if they share the month and every layer's slice. Never 0. */
+static uint64_t look_of(const checker *check, int step) {
+    uint64_t look = (uint64_t)kz_civil_of(kz_first_day(&check->scenario->calendar, step)).month;
+    for (int i = 0; i < check->world->layer_count; i++)
+        if (check->world->layers[i].timeline)
+            look = look * 0x9E3779B97F4A7C15U +
+                   (uint64_t)kz_timeline_slice(check->world->layers[i].timeline, step) * 16;
+    return look * 2 + 1;
+}
+
+/* Adds to a hash table that is never more than half full. */
+static bool is_new(uint64_t *seen, size_t size, uint64_t look) {
+    size_t at = look % size;
+    while (seen[at] && seen[at] != look)
+        at = (at + 1) % size;
+    bool fresh = !seen[at];
+    seen[at] = look;
+    return fresh;
+}
+
+bool kz_world_check(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
+                    kz_error *error) {
+    int steps = scenario->calendar.given && scenario->steps > 1 ? scenario->steps : 1;
+    size_t size = 2 * (size_t)steps + 1;
+    uint64_t *seen = kz_allocate(size, sizeof *seen, error);
+    checker check = {.world = world, .scenario = scenario, .notes = notes, .error = error};
+    check.landscape = seen ? kz_landscape_open(scenario, world, error) : NULL;
+    bool ok = check.landscape != NULL;
+    for (check.step = 1; ok && check.step <= steps; check.step++)
+        if (steps == 1 || is_new(seen, size, look_of(&check, check.step)))
+            ok = check_step(&check);
+    kz_landscape_close(check.landscape);
+    free(seen);
+    return ok;
+}
