@@ -20,6 +20,7 @@ typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
+typedef struct kz_shrink kz_shrink;
 
 /* Passes are queued in order and may return before they are done; `download` and `finish` wait.
  * The first failure is kept in `failure`, and every later call does nothing. One thread at a time
@@ -50,6 +51,7 @@ struct kz_backend {
     void (*each_cell)(kz_backend *, const kz_cell_pass *);
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);
+    void (*shrink)(kz_backend *, const kz_shrink *);
 };
 
 /* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for

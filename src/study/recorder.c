@@ -95,8 +95,8 @@ static bool list_introductions(kz_result_header *header, const kz_scenario *scen
     return header->introductions;
 }
 
-static bool make_header(kz_result_header *header, const kz_scenario *scenario,
-                        const kz_world *world, const kz_backend *backend, kz_error *error) {
+bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
+                     const kz_backend *backend, kz_error *error) {
     header->seed = scenario->seed;
     header->steps = scenario->steps;
     header->replicates = scenario->replicates;
@@ -106,6 +106,26 @@ static bool make_header(kz_result_header *header, const kz_scenario *scenario,
            copy_text(&header->backend, backend->name, error) &&
            list_days(header, &scenario->calendar, error) && list_inputs(header, world, error) &&
            list_introductions(header, scenario, world, error);
+}
+
+bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
+                     kz_map map) {
+    *entry = maps[map < KZ_MAP_STAGE ? map : KZ_MAP_ABUNDANCE];
+    if (!kz_run_has_map(run, map, &entry->type))
+        return false;
+    if (map >= KZ_MAP_STAGE) {
+        const char *stage = scenario->population.stages[map - KZ_MAP_STAGE].name;
+        snprintf(entry->name, sizeof entry->name, "abundance_%s", stage);
+        snprintf(entry->description, sizeof entry->description, "individuals: %s", stage);
+    }
+    return true;
+}
+
+kz_result_map kz_describe_layer(const char *name) {
+    kz_result_map entry = {.type = KZ_FLOAT32};
+    snprintf(entry.name, sizeof entry.name, "layer_%s", name);
+    snprintf(entry.description, sizeof entry.description, "%s, at the start", name);
+    return entry;
 }
 
 kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
@@ -121,7 +141,7 @@ kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
     recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
     recorder->column = kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(uint64_t), error);
     if (recorder->waiting && recorder->column &&
-        make_header(&recorder->header, scenario, world, backend, error))
+        kz_describe_run(&recorder->header, scenario, world, backend, error))
         recorder->writer = kz_writer_create(path, &recorder->header, threads, error);
     if (recorder->writer)
         return recorder;
@@ -151,14 +171,9 @@ static bool read_run(void *source, int first_row, int rows, void *cells, kz_erro
 
 static bool write_maps(kz_recorder *recorder, kz_run *run, bool timed, kz_error *error) {
     for (kz_map map = 0; map < KZ_MAP_COUNT; map++) {
-        kz_result_map entry = maps[map < KZ_MAP_STAGE ? map : KZ_MAP_ABUNDANCE];
-        if (entry.timed != timed || !kz_run_has_map(run, map, &entry.type))
+        kz_result_map entry;
+        if (!kz_describe_map(&entry, recorder->scenario, run, map) || entry.timed != timed)
             continue;
-        if (map >= KZ_MAP_STAGE) {
-            const char *stage = recorder->scenario->population.stages[map - KZ_MAP_STAGE].name;
-            snprintf(entry.name, sizeof entry.name, "abundance_%s", stage);
-            snprintf(entry.description, sizeof entry.description, "individuals: %s", stage);
-        }
         if (!kz_writer_map(recorder->writer, &entry, read_run, &(run_map){run, map}, error))
             return false;
     }
@@ -181,10 +196,7 @@ static bool read_layer(void *source, int first_row, int rows, void *cells, kz_er
 static bool write_layers(kz_recorder *recorder, kz_error *error) {
     const kz_world *world = recorder->world;
     for (int i = 0; i < world->layer_count; i++) {
-        const char *name = recorder->scenario->layers[i].name;
-        kz_result_map entry = {.type = KZ_FLOAT32};
-        snprintf(entry.name, sizeof entry.name, "layer_%s", name);
-        snprintf(entry.description, sizeof entry.description, "%s, at the start", name);
+        kz_result_map entry = kz_describe_layer(recorder->scenario->layers[i].name);
         layer_map source = {world->layers[i].values, (size_t)world->grid.cols};
         if (!kz_writer_map(recorder->writer, &entry, read_layer, &source, error))
             return false;

@@ -1,7 +1,16 @@
 /* The observer that turns a simulation into a result. */
 #pragma once
 
+#include "io/result.h"
 #include "study/simulation.h"
+
+/* What a result says of a run, its maps and its layers; the live window says the same. The caller
+ * frees the header, which starts zeroed. kz_describe_map is false if the run has no such map. */
+bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
+                     const kz_backend *backend, kz_error *error);
+bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
+                     kz_map map);
+kz_result_map kz_describe_layer(const char *name);
 
 typedef struct kz_recorder kz_recorder;
 
