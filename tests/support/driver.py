@@ -7,9 +7,6 @@ from pathlib import Path
 
 import h5py
 import numpy as np
-from osgeo import gdal, gdal_array, osr
-
-gdal.UseExceptions()
 
 ROOT = Path(__file__).resolve().parents[2]
 BINARY = Path(os.environ.get("KUDZU", ROOT / "build" / "kudzu")).resolve()
@@ -46,6 +43,10 @@ def write_raster(path, values, cell=100, origin=None, crs="EPSG:5070", nodata=No
     `cell` is a size or (width, height). `origin` is the north-west corner; by default the
     south-west corner lies at 0, 0.
     """
+    # Imported here, so that the parity tests run on a GPU machine without GDAL's Python.
+    from osgeo import gdal, gdal_array, osr
+
+    gdal.UseExceptions()
     values = np.asarray(values)
     if values.dtype == np.int64:
         values = values.astype(np.int32)
