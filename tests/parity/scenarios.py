@@ -1,0 +1,284 @@
+"""Small scenarios that between them take every path through a back end. A tile is 32 x 128."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from support.driver import scenario_text
+
+SEVERAL_TILES = 71, 263
+MANY_TILES = 331, 709
+SHAPES = [(1, 1), (2, 5), (1, 131), (67, 1), (37, 53), (32, 128), (33, 129), (64, 256)]
+
+NEAR = {"kernel": "exponential", "scale": 80}
+WINDY = {"kernel": "gaussian", "scale": 450, "toward": "NE", "concentration": 1.5}
+WIDE = {"kernel": "gaussian", "scale": 5000}
+FAR = {"kernel": "cauchy", "scale": 700}
+NEIGHBOURS = {"kernel": "matrix", "weights": ([1, 1, 2], [1, 0, 3], [1, 1, 1])}
+SEVEN_BY_SEVEN = {"kernel": "matrix", "weights": np.exp(-np.hypot(*np.mgrid[-3:4, -2:5])).tolist()}
+WANDERING = (NEIGHBOURS | {"share": 0.4}, FAR | {"share": 0.05})
+EVERY_KERNEL = (
+    {"kernel": "weibull", "scale": 250, "shape": 0.7},
+    {"kernel": "lognormal", "median": 300, "shape": 1.1, "start": "anywhere"},
+    {"kernel": "power-law", "scale": 400, "shape": 1.8, "wind_from": 110, "concentration": 6},
+    {"kernel": "2dt", "scale": 350, "shape": 1.2, "max_distance": 5000},
+    {"kernel": "exponential-power", "scale": 60, "shape": 0.6},
+    {"kernel": "gamma", "scale": 150, "shape": 2.5},
+    {"kernel": "half-normal", "scale": 500},
+    {"kernel": "logistic", "scale": 250},
+    {"kernel": "hyperbolic-secant", "scale": 400},
+    {"kernel": "table", "distances": [0, 120, 900, 4000], "probabilities": [0, 0.3, 0.95, 1]},
+    {"kernel": "uniform"},
+    SEVEN_BY_SEVEN,
+)
+
+SEI = (
+    {"name": "latent", "advance": ("warmth", 0.7)},
+    {"name": "infectious", "fecundity": 1.5, "survival": 0.8, "kills_host": True},
+)
+SEED_BANK = (
+    {"name": "seed", "advance": 0.5, "uses_capacity": False},
+    {"name": "rosette", "survival": "moisture", "advance": 0.6},
+    {"name": "flowering", "fecundity": 5},
+)
+INSECT = (
+    {"name": "egg", "advance": 0.7, "uses_capacity": False},
+    {"name": "nymph", "advance": 0.5, "movement": (NEIGHBOURS | {"share": 0.5},)},
+    {"name": "adult", "fecundity": 2.5, "movement": (WINDY | {"share": 0.6}, FAR | {"share": 0.1})},
+)
+
+MONTHS = {"start": "2021-01-01", "end": "2021-06-30", "step_length": "1 month"}
+ROADS = (
+    'WKT,road\n"LINESTRING (50 50, 9000 4000, 26000 7000)",1\n"LINESTRING (9000 4000, 9000 50)",2\n'
+)
+SHIPMENTS = "from_x,from_y,to_x,to_y,weight\n150,150,20050,6050,3\n150,150,9050,950,1\n"
+
+
+def draw_layers(shape):
+    """Arrays by name, in which NaN is the sea. A stack has a map for each month."""
+    rng = np.random.default_rng(1)
+    row, col = np.indices(shape)
+    sea = (np.sin(row / 9) + np.cos(col / 17) < -1.2) & (row > 0)
+    cover = np.where(sea, np.nan, rng.choice([0, 0.3, 0.6, 1], shape, p=[0.05, 0.25, 0.3, 0.4]))
+    cover[0, 0] = cover[shape[0] // 2, shape[1] // 2] = 1
+    return {
+        "cover": cover,
+        "thinning": np.array([cover * left for left in (1, 1, 0.5, 0.6, 0.25, 1)]),
+        "weather": rng.uniform(0.2, 1, (6, *shape)),
+        "warmth": rng.uniform(0.5, 1, shape),
+        "moisture": rng.choice([0.6, 0.9, 1 - 2**-20, 1], shape),
+        "ground": np.where(row + col == 90, 0, rng.choice([1, 0.75], shape)),
+        "people": rng.choice([0, 0.5, 1, 30], shape),
+        "start": rng.integers(4, size=shape) * (cover > 0),
+    }
+
+
+def write_ascii_grid(path, values, cell):
+    header = {"ncols": values.shape[1], "nrows": values.shape[0], "xllcorner": 0, "yllcorner": 0}
+    header |= {"dx": cell[0], "dy": cell[1], "NODATA_value": -9999}
+    lines = "\n".join(f"{key} {value}" for key, value in header.items())
+    np.savetxt(path, np.nan_to_num(values, nan=-9999), "%.8g", header=lines, comments="")
+    return path.name
+
+
+@dataclass
+class Case:
+    settings: dict
+    shape: tuple
+    cell: tuple
+    bits: int | None  # of the counts in the result, where the case is about them
+
+    def write(self, folder):
+        """Writes the scenario with the files that it names, and gives its path."""
+        layers = {}
+        for name, values in draw_layers(self.shape).items():
+            if repr(name) not in repr(self.settings):
+                continue
+            if values.ndim == 2:
+                layers[name] = {"file": write_ascii_grid(folder / f"{name}.asc", values, self.cell)}
+                continue
+            months = list(enumerate(values, 1))
+            layers[name] = {
+                "files": [
+                    write_ascii_grid(folder / f"{name}{m}.asc", v, self.cell) for m, v in months
+                ],
+                "dates": [f"2021-{m:02}-01" for m, _ in months],
+            }
+        grid = {"rows": self.shape[0], "cols": self.shape[1], "cell_size": 100}
+        grid = self.settings["grid"] | ({} if layers else grid)
+        layers |= self.settings.get("layers", {})
+        (folder / "roads.csv").write_text(ROADS)
+        (folder / "shipments.csv").write_text(SHIPMENTS)
+        path = folder / "scenario.cfg"
+        path.write_text(scenario_text(self.settings | {"grid": grid, "layers": layers or None}))
+        return path
+
+
+def case(population=None, shape=SEVERAL_TILES, edge="absorbing", bits=None, **settings):
+    """By default a crowded epidemic beside the sea, with a near and a far kernel."""
+    cell = settings.pop("cell", (100, 100))
+    usual = {"capacity": (100, "cover"), "survival": 0.8, "fecundity": 1.2}
+    settings = {
+        "seed": 2**40 + 7,
+        "grid": {"edge": edge},
+        "time": {"steps": 6},
+        "population": usual | (population or {}),
+        "dispersal": (NEAR, FAR | {"share": 0.02}),
+        "introductions": ({"row": 0, "col": 0, "count": 20}, {"fraction": 0.5, "count": 20}),
+    } | settings
+    return Case(settings, shape, cell, bits)
+
+
+def outbreak(population=None, **options):
+    """Most tiles are empty; some fill and empty again. It starts in a corner and in the middle."""
+    rows, cols = options.setdefault("shape", MANY_TILES)
+    places = {"row": 0, "col": 0}, {"row": rows // 2, "col": cols // 2, "radius": 300}
+    settings = {
+        "time": {"steps": 12},
+        "dispersal": (NEAR, {"kernel": "cauchy", "scale": 5000, "share": 0.01}),
+        "introductions": tuple(place | {"count": 20} for place in places),
+        "output": {"every": 5},
+    }
+    return case({"capacity": 20, "cell_survival": 0.8} | (population or {}), **settings | options)
+
+
+OCCUPANCY = {"capacity": 1, "survival": "warmth"}
+FREE = {"competition": "none", "fecundity": 0.6}
+STAGED = {"fecundity": None, "survival": 0.9}
+LAYERED = {
+    "sites": 120,
+    "survival": "moisture",
+    "fecundity": (2, "warmth"),
+    "establishment": ("moisture", "warmth"),
+    "cell_survival": "moisture",
+}
+WINDOWS = {"window": 9, "levels": [0, 10, 50]}
+
+# Each of these runs with both generators.
+PROCESSES = {
+    "occupancy": case(OCCUPANCY, dispersal=(SEVEN_BY_SEVEN,), bits=8),
+    "occupancy-patchy": case(LAYERED | {"capacity": "cover", "sites": 1.5}, edge="wrap"),
+    "abundance": case(dispersal=(SEVEN_BY_SEVEN,), bits=8),
+    "abundance-layered": case(LAYERED, analysis=WINDOWS),
+    "abundance-16-bits": case({"capacity": (5000, "cover"), "fecundity": 4}, bits=16),
+    "abundance-32-bits": case(
+        {"capacity": (2e9, "cover")},
+        dispersal=(NEIGHBOURS,),
+        introductions=({"fraction": 0.5, "count": 10**9},),
+        analysis=WINDOWS,
+        bits=32,
+    ),
+    "no-competition": case(FREE, bits=32),
+    "beverton-holt": case({"competition": "beverton-holt", "allee": 6}, edge="wrap"),
+    "ricker": case(LAYERED | {"competition": "ricker", "sites": None, "survival": 0.4}),
+    "host-death": case(STAGED | {"stages": SEI}, bits=8),
+    "seed-bank": case(STAGED | {"stages": SEED_BANK, "allee": 3}),
+    "movement": case({"movement": WANDERING, "capacity": (25, "cover")}),
+    "moving-stages": case(STAGED | {"stages": INSECT, "cell_survival": 0.9}, edge="wrap"),
+    "outbreak": outbreak(),
+    "outbreak-stages": outbreak(STAGED | {"stages": INSECT}, edge="wrap"),
+    "introductions": case(
+        introductions=(
+            {"layer": "start", "count": 2},
+            {"x": 12800, "y": 3900, "radius": 900, "count": 999, "step": 2},
+            {"fraction": ("warmth", 0.01), "step": 3},
+            {"row": 0, "col": 0, "rate": 2.5},
+            {"rate": ("people", 0.2), "step": 4},
+        )
+    ),
+    "replicates": case(shape=(37, 53), replicates=5, analysis=WINDOWS),
+}
+
+FEATURES = {
+    "no-dispersal": case(dispersal=None),
+    "no-deaths": case({"capacity": 20, "survival": 1}),
+    "full-byte": case({"capacity": 254, "fecundity": 30, "survival": 0.99}, dispersal=(NEAR,)),
+    "past-a-byte": case({"capacity": 255, "fecundity": 30, "survival": 0.99}, dispersal=(NEAR,)),
+    "rare-events": case({"survival": 1 - 1e-6, "fecundity": 1e-4}),
+    "series-alone": case(output={"maps": False}, analysis=WINDOWS, replicates=3),
+    "long": case(shape=(37, 53), time={"steps": 700}, output={"every": 300}),
+    "noise": case(
+        {"capacity": (80, "patches")}, layers={"patches": {"noise": {"seed": 3, "patch": 900}}}
+    ),
+    "dense-many-tiles": case({"capacity": 100}, shape=MANY_TILES, time={"steps": 2}),
+    "outbreak-occupancy": outbreak({"capacity": 1, "fecundity": 3}, edge="wrap"),
+    "outbreak-wrap": outbreak(edge="wrap", shape=(97, 385), dispersal=(WINDY,), analysis=WINDOWS),
+    "outbreak-free": outbreak(FREE | {"fecundity": 1}),
+    "outbreak-movers": outbreak({"movement": WANDERING}),
+    "wind": case(dispersal=(WINDY,)),
+    "wind-occupancy": case(OCCUPANCY, dispersal=(WINDY,), edge="wrap"),
+    "wide": case(dispersal=(WIDE,)),
+    "oblong-cells": case(cell=(150, 60), dispersal=(WINDY, FAR | {"share": 0.1})),
+    "kernels-1": case(dispersal=tuple(entry | {"share": 1 / 8} for entry in EVERY_KERNEL[:8])),
+    "kernels-2": case(dispersal=tuple(entry | {"share": 1 / 4} for entry in EVERY_KERNEL[8:])),
+    "allee": case({"allee": 15}),
+    "allee-occupancy": case(OCCUPANCY | {"allee": 0.5}),
+    "host-death-16-bits": case(STAGED | {"stages": SEI, "capacity": (900, "cover")}, bits=16),
+    "stages-free": case(FREE | {"stages": INSECT}, analysis=WINDOWS | {"stages": ["adult"]}),
+    "movement-free": case(FREE | {"movement": WANDERING}, edge="wrap"),
+    "movement-ricker": case({"competition": "ricker", "movement": WANDERING}),
+    "movement-occupancy": case(OCCUPANCY | {"movement": WANDERING}),
+    "permeability": case(dispersal=(WINDY | {"permeability": "ground"},), shape=(37, 139)),
+    "attraction": case(dispersal=(FAR | {"attraction": "people"},), shape=(37, 139)),
+    "steered-movers": case(
+        {"movement": (NEAR | {"share": 0.5, "permeability": "ground", "attraction": "people"},)},
+        shape=(37, 139),
+        edge="wrap",
+    ),
+    "network": case(dispersal=(NEAR, FAR | {"share": 0.3, "network": {"file": "roads.csv"}})),
+    "links": case(
+        {"capacity": 100, "movement": ({"share": 0.5, "links": {"file": "shipments.csv"}},)},
+        dispersal=(NEAR, {"share": 0.5, "links": {"file": "shipments.csv"}}),
+    ),
+    "seasons": case(
+        {
+            "survival": {"value": "warmth", "per": "1 year"},
+            "fecundity": {"monthly": [0, 0.5, 2, 1, 0, 1.5, 9, 9, 9, 9, 9, 9]},
+            "cell_survival": {"value": "moisture", "months": [2], "otherwise": 1},
+        },
+        time=MONTHS,
+    ),
+    "changing-layers": case(
+        {"capacity": (60, "thinning"), "establishment": "weather"}, time=MONTHS, shape=(37, 139)
+    ),
+    "changing-layers-stages": case(
+        STAGED | {"capacity": (60, "thinning"), "stages": SEI}, time=MONTHS, shape=(37, 139)
+    ),
+    "window-1": case(analysis={"window": 1, "levels": [7]}),
+    "window-33": case(analysis={"window": 33}, edge="wrap"),
+    "window-255": case({"capacity": (900, "cover")}, analysis={"window": 255}),
+}
+
+
+def odd_shapes():
+    """Every shape under both edges, with the rules and generators taking turns."""
+    rules = [
+        {},
+        STAGED | {"stages": INSECT},
+        {"capacity": 1000, "movement": (NEIGHBOURS | {"share": 0.3},)},
+        FREE,
+        {"capacity": 1, "survival": 0.99},
+    ]
+    for number, (shape, edge) in enumerate((s, e) for s in SHAPES for e in ("absorbing", "wrap")):
+        yield (
+            f"{shape[0]}x{shape[1]}-{edge}",
+            case(
+                rules[number % len(rules)],
+                shape,
+                edge,
+                rng="xorwow" if number % 3 == 2 else "philox",
+                dispersal=(NEAR, WINDY | {"share": 0.3}, WIDE | {"share": 0.1}),
+                analysis=WINDOWS,
+            ),
+        )
+
+
+CASES = (
+    PROCESSES
+    | {
+        f"{name}-xorwow": Case(c.settings | {"rng": "xorwow"}, c.shape, c.cell, c.bits)
+        for name, c in PROCESSES.items()
+    }
+    | FEATURES
+    | dict(odd_shapes())
+)
