@@ -7,11 +7,12 @@ target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_h
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
+embed_files(kudzu_library page_files.inc src/study/page/*)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 if(commands)
   add_executable(kudzu ${commands})
   target_link_libraries(kudzu PRIVATE kudzu_library)
-  include(${PROJECT_SOURCE_DIR}/cmake/EmbedBenchmarks.cmake)
-  embed_benchmarks(kudzu)
+  embed_files(kudzu bench_scenarios.inc configs/bench/*.cfg)
 endif()

@@ -160,3 +160,21 @@ bool kz_cli_number(const kz_cli *cli, const char *flag, double min, double max, 
     *value = number;
     return true;
 }
+
+bool kz_cli_numbers(const kz_cli *cli, const char *flag, size_t room, double *values, size_t *count,
+                    kz_error *error) {
+    const char *text = kz_cli_text(cli, flag);
+    *count = 0;
+    for (const char *next = text; next;) {
+        char *end = NULL;
+        double number = strtod(next, &end);
+        if (end == next || (*end && *end != ',') || !isfinite(number))
+            return kz_refuse(error, "--%s is \"%s\", but must be numbers with commas between", flag,
+                             text);
+        if (*count == room)
+            return kz_refuse(error, "--%s takes at most %zu numbers", flag, room);
+        values[(*count)++] = number;
+        next = *end ? end + 1 : NULL;
+    }
+    return true;
+}

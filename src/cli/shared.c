@@ -8,13 +8,16 @@
 
 enum { MAX_THREADS = 1024 };
 
+bool kz_cli_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) {
-    struct stat written;
-    struct stat read;
-    if (stat(output, &written) == 0 && stat(input, &read) == 0 && written.st_dev == read.st_dev &&
-        written.st_ino == read.st_ino)
-        return kz_refuse(error, "%s is also an input; name another file with -o", output);
-    return true;
+    return !kz_cli_same_file(output, input) ||
+           kz_refuse(error, "%s is also an input; name another file with -o", output);
 }
 
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
@@ -57,29 +60,17 @@ kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error) {
     return backend;
 }
 
-json_t *kz_json_number(double value) {
-    return isfinite(value) ? json_real(value) : json_null();
-}
-
-json_t *kz_json_text(const char *text) {
-    if (!text)
-        return json_null();
-    json_t *string = json_string(text);
-    char *ascii = string ? NULL : strdup(text);
-    if (ascii) {
-        for (char *letter = ascii; *letter; letter++)
-            if ((unsigned char)*letter > 127)
-                *letter = '?';
-        string = json_string(ascii);
-        free(ascii);
-    }
-    return string;
-}
-
 bool kz_cli_print_json(json_t *object, kz_error *error) {
     bool ok = object && json_dumpf(object, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
     json_decref(object);
     return ok || kz_fail(error, "cannot print the JSON");
+}
+
+bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error) {
+    if (cli->json)
+        return kz_cli_print_json(json_pack("{so}", "file", kz_json_text(path)), error);
+    kz_note(&cli->notes, KZ_NOTE, "wrote %s", path);
+    return true;
 }
 
 static volatile sig_atomic_t caught;
