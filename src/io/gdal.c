@@ -33,6 +33,11 @@ static void register_formats(void) {
     pthread_once(&once, GDALAllRegister);
 }
 
+GDALDriverH kz_gdal_driver(const char *name) {
+    register_formats();
+    return GDALGetDriverByName(name);
+}
+
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
     if (access(path, R_OK) != 0) {
         kz_error_set(error, KZ_BAD_INPUT, "%s: %s", path, strerror(errno));

@@ -10,6 +10,8 @@
 void kz_gdal_enter(void);
 void kz_gdal_leave(void);
 
+GDALDriverH kz_gdal_driver(const char *name);
+
 /* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. Opens local files
  * alone, in formats that cannot refer to a server. */
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error);

@@ -1,0 +1,114 @@
+#include "io/export.h"
+#include "cli/cli.h"
+#include "io/draft.h"
+#include "picture/export.h"
+
+#include <limits.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+typedef enum { GEOTIFF, ASCII, PNG, GIF, CSV } file_format;
+
+static bool find_format(const char *path, file_format *format, kz_error *error) {
+    static const struct {
+        const char *extension;
+        file_format format;
+    } formats[] = {{".tif", GEOTIFF}, {".tiff", GEOTIFF}, {".asc", ASCII},
+                   {".png", PNG},     {".gif", GIF},      {".csv", CSV}};
+    const char *extension = strrchr(path, '.');
+    for (size_t i = 0; extension && i < sizeof formats / sizeof *formats; i++) {
+        *format = formats[i].format;
+        if (strcasecmp(extension, formats[i].extension) == 0)
+            return true;
+    }
+    return kz_refuse(error,
+                     "-o %s: the name must end in .tif, .asc, .png or .gif for a map, or in .csv "
+                     "for the series",
+                     path);
+}
+
+static bool export_series(const kz_cli *cli, kz_result *result, const char *path, kz_error *error) {
+    const char *variable = cli->operands[1];
+    if (kz_cli_has(cli, "step"))
+        return kz_refuse(error, "--step does not go with .csv, which holds every step");
+    if (strcmp(variable, "series") == 0)
+        return kz_export_series(result, result->series, result->series_count, path, error);
+    if (kz_result_find_map(result, variable, NULL))
+        return kz_refuse(error, "%s is a map: write it to .tif, .asc, .png or .gif", variable);
+    const kz_result_series *series = kz_result_find_series(result, variable, error);
+    return series && kz_export_series(result, series, 1, path, error);
+}
+
+static bool check_ascii(const kz_cli *cli, const kz_grid *grid, const char *path, kz_error *error) {
+    char projection[PATH_MAX];
+    kz_projection_path(path, projection, sizeof projection);
+    if (!kz_cli_has(cli, "overwrite") && access(projection, F_OK) == 0)
+        return kz_refuse(error, "%s exists, and belongs with %s; pass --overwrite to replace it",
+                         projection, path);
+    if (grid->cell_width != grid->cell_height)
+        kz_note(&cli->notes, KZ_NOTE,
+                "the cells are not square: GDAL and QGIS read such an .asc, but other programs "
+                "may need a .tif");
+    return true;
+}
+
+static bool export_picture(kz_result *result, const char *variable, int snapshot,
+                           file_format format, const char *path, kz_error *error) {
+    kz_draft draft = {0};
+    bool ok = kz_draft_begin(&draft, path, error) &&
+              (format == PNG ? kz_picture_png(result, variable, snapshot, draft.path, error)
+                             : kz_picture_gif(result, variable, draft.path, error)) &&
+              kz_draft_commit(&draft, error);
+    kz_draft_free(&draft);
+    return ok;
+}
+
+static bool export_map(const kz_cli *cli, kz_result *result, file_format format, const char *path,
+                       kz_error *error) {
+    const char *variable = cli->operands[1];
+    if (strcmp(variable, "series") == 0 || kz_result_find_series(result, variable, NULL))
+        return kz_refuse(error, "%s is not a map: write it to .csv", variable);
+    const kz_result_map *map = kz_result_find_map(result, variable, error);
+    int step = -1;
+    if (!map || !kz_cli_integer(cli, "step", 0, INT_MAX, &step, error))
+        return false;
+    if (step >= 0 && format == GIF)
+        return kz_refuse(error, "--step does not go with .gif, which holds every snapshot");
+    if (step >= 0 && !map->timed)
+        return kz_refuse(error, "--step does not go with %s, which is one map for the whole run",
+                         variable);
+    int snapshot =
+        step >= 0 ? kz_result_find_snapshot(result, step, error) : result->snapshot_count - 1;
+    if (step >= 0 && snapshot < 0)
+        return false;
+    if (format == GEOTIFF)
+        return kz_export_geotiff(result, map, snapshot, path, error);
+    if (format == ASCII)
+        return check_ascii(cli, &result->header.grid, path, error) &&
+               kz_export_ascii(result, map, snapshot, path, error);
+    return export_picture(result, variable, snapshot, format, path, error);
+}
+
+static bool run_export(const kz_cli *cli, kz_error *error) {
+    const char *path = kz_cli_output(cli, NULL, error);
+    file_format format = GEOTIFF;
+    if (!path || !find_format(path, &format, error))
+        return false;
+    kz_result *result = kz_result_open(cli->operands[0], error);
+    bool ok = result && (format == CSV ? export_series(cli, result, path, error)
+                                       : export_map(cli, result, format, path, error));
+    kz_result_close(result);
+    return ok && kz_cli_wrote(cli, path, error);
+}
+
+const kz_command kz_export_command = {
+    .name = "export",
+    .operands = "RESULT VARIABLE",
+    .min_operands = 2,
+    .max_operands = 2,
+    .summary = "write a map to .tif, .asc, .png or .gif, or `series` to .csv",
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_JSON,
+    .flags = (const kz_flag[]){{"step", "N", "the snapshot to write (default: the last)"}, {0}},
+    .run = run_export,
+};

@@ -1,0 +1,168 @@
+#include "io/draft.h"
+#include "io/export.h"
+#include "io/gdal.h"
+#include "io/result_values.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <limits.h>
+#include <stdlib.h>
+
+typedef struct {
+    GDALDataType type;
+    double nodata;
+} cell_format;
+
+static const cell_format stored_formats[] = {
+    [KZ_UINT8] = {GDT_Byte, UINT8_MAX},     [KZ_UINT16] = {GDT_UInt16, UINT16_MAX},
+    [KZ_UINT32] = {GDT_UInt32, UINT32_MAX}, [KZ_INT16] = {GDT_Int16, INT16_MIN},
+    [KZ_INT32] = {GDT_Int32, INT32_MIN},    [KZ_FLOAT32] = {GDT_Float32, NAN},
+};
+
+static bool cannot_write(const char *path, kz_error *error) {
+    return kz_fail(error, "cannot write %s: %s", path, CPLGetLastErrorMsg());
+}
+
+static bool fill_band(GDALRasterBandH band, kz_result *result, const kz_result_map *map,
+                      int snapshot, double nodata, kz_error *error) {
+    const kz_grid *grid = &result->header.grid;
+    int strip = kz_result_strip_rows(result);
+    double *cells = kz_allocate((size_t)strip * (size_t)grid->cols, sizeof *cells, error);
+    bool ok = cells;
+    for (int first = 0; ok && first < grid->rows; first += strip) {
+        int rows = grid->rows - first < strip ? grid->rows - first : strip;
+        ok = kz_result_read_doubles(result, map, snapshot, first, rows, cells, error);
+        for (size_t cell = 0; cell < (size_t)rows * (size_t)grid->cols; cell++)
+            cells[cell] = isnan(cells[cell]) ? nodata : cells[cell];
+        ok = ok && (GDALRasterIO(band, GF_Write, 0, first, grid->cols, rows, cells, grid->cols,
+                                 rows, GDT_Float64, 0, 0) == CE_None ||
+                    kz_fail(error, "cannot hold %s: %s", map->name, CPLGetLastErrorMsg()));
+    }
+    free(cells);
+    return ok;
+}
+
+/* The map as a dataset in memory, without its CRS. */
+static GDALDatasetH load_map(kz_result *result, const kz_result_map *map, int snapshot,
+                             cell_format format, kz_error *error) {
+    const kz_grid *grid = &result->header.grid;
+    GDALDatasetH dataset =
+        GDALCreate(kz_gdal_driver("MEM"), "", grid->cols, grid->rows, 1, format.type, NULL);
+    if (!dataset) {
+        kz_error_set(error, KZ_FAILED, "cannot hold %s: %s", map->name, CPLGetLastErrorMsg());
+        return NULL;
+    }
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    GDALSetRasterNoDataValue(band, format.nodata);
+    GDALSetGeoTransform(
+        dataset, (double[]){grid->west, grid->cell_width, 0, grid->north, 0, -grid->cell_height});
+    if (fill_band(band, result, map, snapshot, format.nodata, error))
+        return dataset;
+    GDALClose(dataset);
+    return NULL;
+}
+
+/* GDAL keeps in a side file what the format cannot hold. An older map's would mislead. */
+static void move_side_file(const kz_draft *draft, const char *draft_side) {
+    char side[PATH_MAX];
+    snprintf(side, sizeof side, "%s.aux.xml", draft->target);
+    if (rename(draft_side, side) != 0)
+        remove(side);
+}
+
+static bool save_map(GDALDatasetH dataset, const char *driver, const char *const *options,
+                     const char *path, kz_error *error) {
+    kz_draft draft = {0};
+    bool ok = kz_draft_begin(&draft, path, error);
+    if (ok) {
+        char side[PATH_MAX];
+        snprintf(side, sizeof side, "%s.aux.xml", draft.path);
+        CPLErrorReset();
+        GDALDatasetH copy = GDALCreateCopy(kz_gdal_driver(driver), draft.path, dataset, FALSE,
+                                           (char **)options, NULL, NULL);
+        if (copy)
+            GDALClose(copy);
+        ok = ((copy && CPLGetLastErrorType() < CE_Failure) || cannot_write(path, error)) &&
+             kz_draft_commit(&draft, error);
+        if (ok)
+            move_side_file(&draft, side);
+        remove(side);
+    }
+    kz_draft_free(&draft);
+    return ok;
+}
+
+static void label_map(GDALDatasetH dataset, const kz_result *result, const kz_result_map *map,
+                      int snapshot) {
+    GDALSetDescription(GDALGetRasterBand(dataset, 1), map->name);
+    if (!map->timed)
+        return;
+    int step = result->snapshot_steps[snapshot];
+    char date[KZ_RESULT_DATE_SIZE];
+    GDALSetMetadataItem(dataset, "step", CPLSPrintf("%d", step), NULL);
+    if (kz_result_date(result, step, date))
+        GDALSetMetadataItem(dataset, "date", date, NULL);
+}
+
+bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+                       kz_error *error) {
+    static const char *const options[] = {"COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER",
+                                          NULL};
+    const char *crs = result->header.grid.crs;
+    kz_gdal_enter();
+    GDALDatasetH dataset = load_map(result, map, snapshot, stored_formats[map->type], error);
+    bool ok = dataset;
+    if (dataset) {
+        label_map(dataset, result, map, snapshot);
+        ok = (!crs || GDALSetProjection(dataset, crs) == CE_None || cannot_write(path, error)) &&
+             save_map(dataset, "GTiff", options, path, error);
+        GDALClose(dataset);
+    }
+    kz_gdal_leave();
+    return ok;
+}
+
+const char *kz_projection_path(const char *path, char *text, size_t size) {
+    snprintf(text, size, "%s", CPLResetExtension(path, "prj"));
+    return text;
+}
+
+static bool draft_projection(kz_draft *draft, const char *crs, const char *path, kz_error *error) {
+    static const char *const options[] = {"FORMAT=WKT1_ESRI", "MULTILINE=NO", NULL};
+    OGRSpatialReferenceH reference = kz_gdal_crs(crs, error);
+    char *lines[] = {NULL, NULL};
+    bool ok = reference &&
+              (OSRExportToWktEx(reference, &lines[0], options) == OGRERR_NONE ||
+               kz_refuse(error, "a .prj file cannot hold this CRS; export a .tif")) &&
+              kz_draft_begin(draft, path, error) &&
+              (CSLSave(lines, draft->path) == 1 || cannot_write(path, error));
+    CPLFree(lines[0]);
+    OSRRelease(reference);
+    return ok;
+}
+
+bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+                     kz_error *error) {
+    /* Ten digits hold any count, and any float32. */
+    static const char *const options[] = {"SIGNIFICANT_DIGITS=10", NULL};
+    cell_format format = {map->type == KZ_UINT32 ? GDT_Float64 : GDT_Int32, -9999};
+    if (map->type == KZ_FLOAT32)
+        format.type = GDT_Float32;
+    const char *crs = result->header.grid.crs;
+    char projection_path[PATH_MAX];
+    kz_projection_path(path, projection_path, sizeof projection_path);
+
+    kz_gdal_enter();
+    kz_draft projection = {0};
+    GDALDatasetH dataset = load_map(result, map, snapshot, format, error);
+    bool ok = dataset && (!crs || draft_projection(&projection, crs, projection_path, error)) &&
+              save_map(dataset, "AAIGrid", options, path, error) &&
+              (!crs || kz_draft_commit(&projection, error));
+    if (ok && !crs)
+        remove(projection_path);
+    if (dataset)
+        GDALClose(dataset);
+    kz_draft_free(&projection);
+    kz_gdal_leave();
+    return ok;
+}

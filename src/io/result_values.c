@@ -1,0 +1,27 @@
+#include "io/result_values.h"
+
+#include "kernels/model/shrink.h"
+
+#include <stdlib.h>
+
+bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int snapshot,
+                            int first_row, int rows, double *cells, kz_error *error) {
+    size_t count = (size_t)rows * (size_t)result->header.grid.cols;
+    kz_plane stored = {kz_allocate(count, kz_type_size(map->type), error), map->type};
+    bool ok =
+        stored.cells && kz_result_read(result, map, snapshot, first_row, rows, stored.cells, error);
+    for (size_t cell = 0; ok && cell < count; cell++) {
+        cells[cell] = kz_value_at(stored, cell);
+        if (map->type == KZ_UINT32 && !isnan(cells[cell]))
+            cells[cell] = kz_count_at(stored, cell);
+    }
+    free(stored.cells);
+    return ok;
+}
+
+int kz_result_strip_rows(const kz_result *result) {
+    int rows = 1024;
+    while (rows > 1 && (size_t)rows * (size_t)result->header.grid.cols > (size_t)1 << 23)
+        rows /= 2;
+    return rows;
+}

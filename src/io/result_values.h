@@ -1,0 +1,11 @@
+/* A result's maps as doubles, which hold every count exactly. */
+#pragma once
+
+#include "io/result_reader.h"
+
+/* Rows, `cols` to a row, with NaN outside. Arrival's "never" stays -1. */
+bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int snapshot,
+                            int first_row, int rows, double *cells, kz_error *error);
+
+/* How many rows to read at a time, so that neither memory nor the number of reads is large. */
+int kz_result_strip_rows(const kz_result *result);

@@ -1,0 +1,10 @@
+/* New window statistics and levels for a stored result. */
+#pragma once
+
+#include "engine/analysis.h"
+#include "io/result_reader.h"
+
+/* Writes a copy of `result` in which the maps that `analysis` asks for are made afresh, a snapshot
+ * at a time. With a new window, the series of the old one's maxima are left out. */
+bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend, int threads,
+                  const char *path, kz_error *error);
