@@ -1,0 +1,82 @@
+#include "cli/cli.h"
+#include "cli/compare_flags.h"
+
+#include <stdio.h>
+
+typedef struct {
+    const char *key, *meaning;
+    long double value;
+    bool count; /* whole where the maps are */
+} measure;
+
+static json_t *measure_json(const measure *score) {
+    bool whole = score->count && score->value == floorl(score->value) && fabsl(score->value) < 9e18;
+    return whole ? json_integer((json_int_t)score->value) : kz_json_number((double)score->value);
+}
+
+static void print_measure(const measure *score) {
+    char text[64] = "undefined";
+    if (score->count && score->value == floorl(score->value))
+        snprintf(text, sizeof text, "%.20Lg", score->value);
+    else if (!isnan(score->value))
+        snprintf(text, sizeof text, "%.6Lg", score->value);
+    printf("%-23s %12s  %s\n", score->key, text, score->meaning);
+}
+
+static bool print_verdict(const kz_cli *cli, const kz_verdict *verdict, kz_error *error) {
+    const kz_scores *scores = &verdict->scores;
+    const measure measures[] = {
+        {"cells", "scored", scores->cells, true},
+        {"cells_left_out", "masked, in the baseline, or without data", verdict->left_out, true},
+        {"threshold", "the least occupied value of A; at 0, anything above", verdict->threshold,
+         false},
+        {"hits", "forecast and observed", scores->hits, true},
+        {"misses", "observed but not forecast", scores->misses, true},
+        {"false_alarms", "forecast but not observed", scores->false_alarms, true},
+        {"correct_absences", "neither", scores->correct_absences, true},
+        {"precision", "share of forecast cells that were observed", scores->precision, false},
+        {"recall", "share of observed cells that were forecast", scores->recall, false},
+        {"specificity", "share of empty cells forecast as empty", scores->specificity, false},
+        {"mcc", "Matthews correlation: 0 is chance, 1 is perfect", scores->mcc, false},
+        {"jaccard", "hits over cells occupied in either", scores->jaccard, false},
+        {"quantity_disagreement", "share of cells wrong from too many or too few",
+         scores->quantity_disagreement, false},
+        {"allocation_disagreement", "share of cells wrong from being misplaced",
+         scores->allocation_disagreement, false},
+        {"overlap", "sum of min(a, b)", scores->overlap, true},
+        {"squared_error", "sum of (a - b)^2", scores->squared_error, true},
+        {"mean_distance", "metres from an observed cell to the nearest forecast",
+         scores->mean_distance, false},
+        {"max_distance", "the largest of those", scores->max_distance, false},
+        {"auc", "chance that an observed cell outranks an empty one", scores->auc, false},
+        {"brier", "mean squared error of a forecast within 0 to 1", scores->brier, false},
+    };
+    json_t *object = cli->json ? json_object() : NULL;
+    for (size_t i = 0; i < sizeof measures / sizeof *measures; i++)
+        if (cli->json)
+            json_object_set_new(object, measures[i].key, measure_json(&measures[i]));
+        else
+            print_measure(&measures[i]);
+    return !cli->json || kz_cli_print_json(object, error);
+}
+
+static bool run_compare(const kz_cli *cli, kz_error *error) {
+    kz_compare_flags flags = {0};
+    kz_verdict verdict;
+    bool ok = kz_compare_flags_read(&flags, cli, error) &&
+              kz_compare(&flags.request, &verdict, &cli->notes, error) &&
+              print_verdict(cli, &verdict, error);
+    kz_compare_flags_free(&flags);
+    return ok;
+}
+
+const kz_command kz_compare_command = {
+    .name = "compare",
+    .operands = "A B",
+    .min_operands = 2,
+    .max_operands = 2,
+    .summary = "score forecast A against truth B: results, rasters or records",
+    .shared_flags = KZ_FLAGS_JSON,
+    .flags = kz_compare_flag_table,
+    .run = run_compare,
+};

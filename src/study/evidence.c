@@ -1,0 +1,222 @@
+#include "study/evidence.h"
+
+#include "io/result_values.h"
+#include "io/vector.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+static bool has_extension(const char *path, const char *extension) {
+    const char *dot = strrchr(path, '.');
+    return dot && strcasecmp(dot + 1, extension) == 0;
+}
+
+/* GBIF names its tables .txt, and ArcGIS its ASCII grids. */
+static bool is_ascii_grid(const char *path) {
+    FILE *file = fopen(path, "r");
+    char word[8] = "";
+    bool read = file && fscanf(file, "%7s", word) == 1;
+    if (file)
+        fclose(file);
+    return read && strcasecmp(word, "ncols") == 0;
+}
+
+kz_evidence_kind kz_evidence_kind_of(const char *path) {
+    if (has_extension(path, "csv") || has_extension(path, "tsv") ||
+        (has_extension(path, "txt") && !is_ascii_grid(path)))
+        return KZ_EVIDENCE_RECORDS;
+    if (kz_is_result(path))
+        return KZ_EVIDENCE_RESULT;
+    return kz_is_vector(path) ? KZ_EVIDENCE_VECTOR : KZ_EVIDENCE_RASTER;
+}
+
+static bool open_result(kz_evidence *evidence, kz_error *error) {
+    const kz_evidence_spec *spec = &evidence->spec;
+    kz_result *result = evidence->result = kz_result_open(spec->path, error);
+    if (!result)
+        return false;
+    const char *usual =
+        kz_result_find_map(result, "probability", NULL) ? "probability" : "abundance";
+    evidence->map = kz_result_find_map(result, spec->variable ? spec->variable : usual, error);
+    if (!evidence->map)
+        return false;
+    if (strncmp(evidence->map->name, "arrival", strlen("arrival")) == 0)
+        return kz_refuse(error, "%s: %s holds steps, not amounts; compare abundance at a --step",
+                         spec->path, evidence->map->name);
+    evidence->snapshot = spec->step == KZ_LAST_SNAPSHOT
+                             ? result->snapshot_count - 1
+                             : kz_result_find_snapshot(result, spec->step, error);
+    return spec->step == KZ_LAST_SNAPSHOT || evidence->snapshot >= 0;
+}
+
+/* Rasters come as floats, which round counts past 2^24. */
+static void watch_rounding(void *rules, double *values, size_t count) {
+    kz_evidence *evidence = rules;
+    for (size_t i = 0; i < count; i++) {
+        double lost = values[i] > 1 << 24 ? values[i] - (float)values[i] : 0;
+        evidence->rounding.happened |= lost != 0;
+        if (evidence->rounding.wanted && !isnan(values[i]))
+            values[i] = lost;
+    }
+}
+
+static bool open_raster(kz_evidence *evidence, const kz_notes *notes, kz_error *error) {
+    const kz_evidence_spec *spec = &evidence->spec;
+    kz_raster_source source = {.path = spec->path,
+                               .variable = spec->variable,
+                               .warp = spec->warp,
+                               .recode = watch_rounding,
+                               .rules = evidence};
+    evidence->raster = kz_raster_open(&source, notes, error);
+    if (!evidence->raster)
+        return false;
+    int bands = kz_raster_bands(evidence->raster);
+    evidence->band = bands > 1 ? spec->band : 1;
+    return evidence->band ||
+           kz_refuse(error, "%s has %d bands; choose one with --band", spec->path, bands);
+}
+
+bool kz_evidence_open(kz_evidence *evidence, const kz_notes *notes, kz_error *error) {
+    if (evidence->spec.kind == KZ_EVIDENCE_RESULT)
+        return open_result(evidence, error);
+    return evidence->spec.kind != KZ_EVIDENCE_RASTER || open_raster(evidence, notes, error);
+}
+
+bool kz_evidence_is_probability(const kz_evidence *evidence) {
+    return evidence->map && strcmp(evidence->map->name, "probability") == 0;
+}
+
+void kz_evidence_close(kz_evidence *evidence) {
+    kz_raster_close(evidence->raster);
+    kz_result_close(evidence->result);
+}
+
+const kz_grid *kz_evidence_grid(const kz_evidence *evidence) {
+    if (evidence->result)
+        return &evidence->result->header.grid;
+    return evidence->raster ? kz_raster_grid(evidence->raster) : NULL;
+}
+
+static bool read_result(kz_evidence *evidence, const kz_grid *grid, double *values,
+                        kz_error *error) {
+    kz_result *result = evidence->result;
+    if (!kz_grid_same(grid, &result->header.grid)) {
+        char own[128];
+        char wanted[128];
+        kz_grid_describe(&result->header.grid, own, sizeof own);
+        kz_grid_describe(grid, wanted, sizeof wanted);
+        return kz_refuse(error,
+                         "%s (%s) does not lie on the grid of the comparison (%s); export it to a "
+                         ".tif, which can be warped",
+                         result->path, own, wanted);
+    }
+    return kz_result_read_doubles(result, evidence->map, evidence->snapshot, 0, grid->rows, values,
+                                  error);
+}
+
+/* What the first reading rounds off large counts, a second one adds. */
+static bool read_raster(kz_evidence *evidence, const kz_grid *grid, double *values,
+                        const kz_notes *notes, kz_error *error) {
+    size_t cells = kz_grid_cells(grid);
+    float *part = kz_allocate(cells, sizeof *part, error);
+    bool ok = part && kz_raster_read(evidence->raster, evidence->band, grid, part, notes, error);
+    for (size_t cell = 0; ok && cell < cells; cell++)
+        values[cell] = part[cell];
+    if (ok && evidence->rounding.happened) {
+        evidence->rounding.wanted = true;
+        ok = kz_raster_read(evidence->raster, evidence->band, grid, part, NULL, error);
+        for (size_t cell = 0; ok && cell < cells; cell++)
+            values[cell] += part[cell];
+    }
+    free(part);
+    return ok;
+}
+
+static void mark_records(const kz_evidence_spec *spec, kz_records *records, const double *x,
+                         const double *y, const kz_grid *grid, double *values) {
+    for (size_t i = 0; i < records->count; i++) {
+        const kz_record *record = &records->records[i];
+        int row = 0;
+        int col = 0;
+        if (!kz_grid_cell_at(grid, x[i], y[i], &row, &col))
+            records->dropped[KZ_DROPPED_OFF_MAP]++;
+        else if (!record->present && !spec->count_absences)
+            records->dropped[KZ_DROPPED_ABSENT]++;
+        else
+            values[(size_t)row * (size_t)grid->cols + (size_t)col] +=
+                record->count ? record->count : 1;
+    }
+}
+
+static bool place_records(const kz_evidence_spec *spec, kz_records *records, const kz_grid *grid,
+                          double *values, kz_error *error) {
+    double *x = kz_allocate(records->count, 2 * sizeof *x, error);
+    if (!x)
+        return false;
+    double *y = x + records->count;
+    for (size_t i = 0; i < records->count; i++) {
+        x[i] = records->records[i].x;
+        y[i] = records->records[i].y;
+    }
+    const char *crs = spec->records.crs ? spec->records.crs : records->lonlat ? KZ_LON_LAT : NULL;
+    bool ok = !crs || kz_grid_project(grid, crs, records->count, x, y, error);
+    if (ok)
+        mark_records(spec, records, x, y, grid, values);
+    else
+        kz_error_prefix(error, "%s", spec->path);
+    free(x);
+    return ok && (!records->count || records->dropped[KZ_DROPPED_OFF_MAP] < records->count ||
+                  kz_refuse(error,
+                            "%s: none of its %zu records lies on the map; check --crs, and that "
+                            "longitude and latitude are not swapped",
+                            spec->path, records->count));
+}
+
+static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, double *values,
+                         const kz_notes *notes, kz_error *error) {
+    kz_records_spec wanted = spec->records;
+    wanted.file = spec->path;
+    kz_records records = {0};
+    bool ok = kz_records_read(&records, &wanted, notes, error) &&
+              place_records(spec, &records, grid, values, error);
+    if (ok) {
+        char account[512];
+        kz_records_account(&records, account, sizeof account);
+        kz_note(notes, KZ_NOTE, "%s: %s", spec->path, account);
+    }
+    kz_records_free(&records);
+    return ok;
+}
+
+static bool read_vector(const char *path, const kz_grid *grid, double *values,
+                        const kz_notes *notes, kz_error *error) {
+    size_t cells = kz_grid_cells(grid);
+    float *burnt = kz_allocate(cells, sizeof *burnt, error);
+    bool ok = burnt && kz_vector_burn(&(kz_vector_source){.path = path}, grid, burnt, notes, error);
+    for (size_t cell = 0; ok && cell < cells; cell++)
+        values[cell] = !isnan(burnt[cell]);
+    free(burnt);
+    return ok;
+}
+
+double *kz_evidence_read(kz_evidence *evidence, const kz_grid *grid, const kz_notes *notes,
+                         kz_error *error) {
+    double *values = kz_allocate(kz_grid_cells(grid), sizeof *values, error);
+    if (!values)
+        return NULL;
+    bool ok;
+    if (evidence->result)
+        ok = read_result(evidence, grid, values, error);
+    else if (evidence->raster)
+        ok = read_raster(evidence, grid, values, notes, error);
+    else if (evidence->spec.kind == KZ_EVIDENCE_RECORDS)
+        ok = read_records(&evidence->spec, grid, values, notes, error);
+    else
+        ok = read_vector(evidence->spec.path, grid, values, notes, error);
+    if (ok)
+        return values;
+    free(values);
+    return NULL;
+}

@@ -1,0 +1,36 @@
+#include "study/summary.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+static int by_value(const void *a, const void *b) {
+    double left = *(const double *)a;
+    double right = *(const double *)b;
+    return (left > right) - (left < right);
+}
+
+void kz_sort(double *values, size_t count) {
+    qsort(values, count, sizeof *values, by_value);
+}
+
+/* Linear between order statistics, as R and NumPy have it. */
+static double quantile(const double *sorted, size_t count, double share) {
+    double place = share * (double)(count - 1);
+    double below = sorted[(size_t)place];
+    return below + (sorted[(size_t)ceil(place)] - below) * (place - floor(place));
+}
+
+kz_summary kz_summarise(double *values, size_t count) {
+    size_t known = 0;
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        if (!isnan(values[i])) {
+            sum += values[i];
+            values[known++] = values[i];
+        }
+    if (known == 0)
+        return (kz_summary){NAN, NAN, NAN};
+    kz_sort(values, known);
+    return (kz_summary){sum / (double)known, quantile(values, known, 0.05),
+                        quantile(values, known, 0.95)};
+}

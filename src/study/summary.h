@@ -1,0 +1,16 @@
+/* One figure over many replicates. */
+#pragma once
+
+#include <stddef.h>
+
+/* All NaN if no replicate has a value. */
+typedef struct {
+    double mean;
+    double low, high; /* the 5% and 95% quantiles */
+} kz_summary;
+
+/* Leaves NaN out, and reorders the values. */
+kz_summary kz_summarise(double *values, size_t count);
+
+/* Rising; none may be NaN. */
+void kz_sort(double *values, size_t count);
