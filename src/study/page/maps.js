@@ -1,0 +1,140 @@
+// Maps. A frame holds a deflated byte for each pixel: outside, empty, or a place between the
+// frame's own `low` and `high`. All frames of all results are painted on one scale.
+
+const OUTSIDE = 0, EMPTY = 1, LOWEST = 2, HIGHEST = 255;
+const MAP_HEIGHT = 620;
+
+const mapOf = (result, name) => result.maps.find((map) => map.name === name);
+const mapsNamed = (name) => results.map((result) => mapOf(result, name)).filter(Boolean);
+
+async function inflate(frame) {
+  const packed = Uint8Array.from(atob(frame.pixels), (letter) => letter.charCodeAt(0));
+  const stream = new Blob([packed]).stream().pipeThrough(new DecompressionStream("deflate"));
+  frame.codes = new Uint8Array(await new Response(stream).arrayBuffer());
+}
+
+const inflateAll = () =>
+  Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+
+const between = (low, high, along, logarithmic) =>
+  logarithmic ? low * (high / low) ** along : low + (high - low) * along;
+
+// Arrival maps hold steps, which mean different days in different results.
+function valueOf(result, map, frame, code) {
+  const value = between(frame.low, frame.high, (code - LOWEST) / (HIGHEST - LOWEST), map.logarithmic);
+  if (!map.arrival || !dated) return value;
+  const first = result.moments[0], last = result.moments.at(-1);
+  return first.day + (value * (last.day - first.day)) / Math.max(last.step, 1);
+}
+
+function scaleOf(name, among = results) {
+  const { logarithmic, ramp, arrival } = mapsNamed(name)[0];
+  const ends = among.flatMap((result) => {
+    const map = mapOf(result, name);
+    return (map?.frames ?? []).filter((frame) => frame.low !== null)
+      .flatMap((frame) => [LOWEST, HIGHEST].map((code) => valueOf(result, map, frame, code)));
+  });
+  const low = Math.min(...ends), high = Math.max(...ends), colours = report.ramps[ramp];
+  const along = (value) =>
+    high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
+  const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
+  return { low, high, logarithmic, arrival, colours, along, colour, empty: !ends.length };
+}
+
+const frameAt = (map, time) => map.frames.findLast((frame) => timeOf(frame) <= time);
+
+// A colour for each code, or undefined where what lies beneath shows.
+function paletteOf(result, map, frame, colour) {
+  return Array.from({ length: HIGHEST + 1 }, (_, code) =>
+    code >= LOWEST && frame.low !== null ? colour(valueOf(result, map, frame, code)) : undefined);
+}
+
+function paintGround(pixels, result, inside) {
+  const habitat = mapOf(result, result.habitat), ramp = report.ramps[report.habitat_ramp];
+  let shades = [];
+  if (habitat) {
+    const { along } = scaleOf(habitat.name, [result]);
+    shades = paletteOf(result, habitat, habitat.frames[0], (value) => ramp[Math.round(along(value) * (ramp.length - 1))]);
+  }
+  inside.forEach((code, pixel) => {
+    pixels[pixel] = code === OUTSIDE ? report.outside : shades[habitat?.frames[0].codes[pixel]] ?? ramp[0];
+  });
+}
+
+// One pixel is easy to miss, so while lone ones are few, each is drawn three wide.
+function enlargeLonePixels(pixels, codes, palette, { width, height }) {
+  const lone = [];
+  const around = (pixel) => {
+    const x = pixel % width, y = Math.floor(pixel / width);
+    return [-1, 0, 1].flatMap((dy) => [-1, 0, 1]
+      .filter((dx) => x + dx >= 0 && x + dx < width && y + dy >= 0 && y + dy < height)
+      .map((dx) => pixel + dy * width + dx));
+  };
+  const shown = (pixel) => palette[codes[pixel]] !== undefined;
+  for (let pixel = 0; pixel < codes.length; pixel++) {
+    if (!shown(pixel) || (pixel % width > 0 && shown(pixel - 1))) continue;
+    if (around(pixel).filter(shown).length === 1) lone.push(pixel);
+    if (lone.length > codes.length / 500) return;
+  }
+  for (const pixel of lone) for (const near of around(pixel)) pixels[near] = palette[codes[pixel]];
+}
+
+function paintMap(panel, name, scale, time) {
+  const { result, canvas } = panel;
+  const map = mapOf(result, name);
+  const frame = map && (map.timed ? frameAt(map, time) : map.frames[0]);
+  const context = canvas.getContext("2d");
+  context.clearRect(0, 0, canvas.width, canvas.height);
+  if (!frame) {
+    panel.when.textContent = map ? "Not started yet" : "This result has no such map";
+    return;
+  }
+  panel.when.textContent = map.timed ? momentText(frame) : map.arrival ? `Reached by ${timeText(time)}` : "";
+
+  // A step that falls between two codes must not be revealed late.
+  const slack = map.arrival ? (valueOf(result, map, frame, LOWEST + 1) - valueOf(result, map, frame, LOWEST)) / 2 + (dated ? 3 : 1e-6) : 0;
+  const palette = paletteOf(result, map, frame, (value) =>
+    map.arrival && value > time + slack ? undefined : scale.colour(value));
+  const pixels = new Uint32Array(frame.codes.length);
+  paintGround(pixels, result, frame.codes);
+  frame.codes.forEach((code, pixel) => (pixels[pixel] = palette[code] ?? pixels[pixel]));
+  if (Math.max(canvas.width, canvas.height) > 256) enlargeLonePixels(pixels, frame.codes, palette, canvas);
+
+  const image = context.createImageData(canvas.width, canvas.height);
+  const bytes = new DataView(image.data.buffer);
+  pixels.forEach((colour, pixel) => bytes.setUint32(4 * pixel, colour * 256 + 255));
+  context.putImageData(image, 0, 0);
+}
+
+function mapPanel(result) {
+  const { width, height } = result.picture, [across, down] = result.extent;
+  const canvas = html("canvas", { width, height, role: "img", "aria-label": `Map of ${nameOf(result)}`, style: `aspect-ratio:${across / down}` });
+  const bar = roundUp(across / 10);
+  const when = html("div", { class: "when" });
+  const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas,
+    html("div", { class: "scale", style: `width:${(100 * bar) / across}%` }, distanceText(bar)));
+  const node = html("figure", {}, heading(result),
+    html("div", { class: "stage" }, when, html("div", { class: "north" }, "↑ N"), sheet));
+
+  // Sharp pixels would drop some when the picture is shown smaller than it is.
+  new ResizeObserver(() => {
+    canvas.style.imageRendering = canvas.clientWidth * devicePixelRatio >= width ? "pixelated" : "auto";
+  }).observe(canvas);
+  return { result, canvas, when, node };
+}
+
+function legend(title, scale) {
+  if (scale.empty) return [`${title}: none anywhere`];
+  const css = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
+  const single = scale.high <= scale.low;
+  const paint = single ? css(scale.colour(scale.low)) : `linear-gradient(to right, ${scale.colours.map(css)})`;
+  const ticks = (single ? [0] : [0, 0.5, 1]).map((along) => {
+    const value = between(scale.low, scale.high, along, scale.logarithmic);
+    return html("span", {}, scale.arrival ? timeText(Math.round(value)) : number(value));
+  });
+  return [
+    title + (scale.logarithmic && !single ? " (logarithmic scale)" : ""),
+    html("div", { class: "ramp", style: `background:${paint}` }),
+    html("div", { class: "ticks", style: single ? "justify-content:center" : "" }, ...ticks),
+  ];
+}

@@ -1,0 +1,128 @@
+#include "study/report.h"
+
+#include "io/draft.h"
+#include "picture/palette.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <string.h>
+
+static const struct {
+    const char *path, *text;
+} page_files[] = {
+#include "page_files.inc"
+};
+
+/* Each adds its keys to a result's entry in the page's data, for a script in page/ to show. */
+static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps};
+
+enum { RAMP_COLOURS = 64 };
+
+json_t *kz_report_moment(const kz_result *result, int step) {
+    const int32_t *days = result->header.days;
+    return json_pack("{si so}", "step", step, "day", days ? json_integer(days[step]) : json_null());
+}
+
+int kz_report_pick(int i, int picked, int count) {
+    return picked > 1 ? (int)((int64_t)i * (count - 1) / (picked - 1)) : count - 1;
+}
+
+static json_t *describe_ramps(void) {
+    json_t *ramps = json_array();
+    for (int ramp = 0; ramp < KZ_RAMP_COUNT; ramp++) {
+        kz_colour colours[RAMP_COLOURS];
+        kz_ramp_table((kz_ramp)ramp, RAMP_COLOURS, colours);
+        json_t *list = json_array();
+        for (int i = 0; i < RAMP_COLOURS; i++)
+            json_array_append_new(list, json_integer(colours[i]));
+        json_array_append_new(ramps, list);
+    }
+    return ramps;
+}
+
+static json_t *describe_run(const kz_result *result) {
+    const kz_result_header *header = &result->header;
+    json_t *inputs = json_array();
+    for (int i = 0; i < header->input_count; i++)
+        json_array_append_new(inputs,
+                              json_pack("{so so}", "path", kz_json_text(header->inputs[i].path),
+                                        "sha256", kz_json_text(header->inputs[i].sha256)));
+    char grid[256];
+    kz_grid_describe(&header->grid, grid, sizeof grid);
+    /* JavaScript's numbers would round it. */
+    char seed[24];
+    snprintf(seed, sizeof seed, "%" PRIu64, header->seed);
+    double width = kz_grid_cell_width(&header->grid);
+    double height = kz_grid_cell_height(&header->grid);
+    return json_pack("{so so so so so so ss si sb sb so s[ff] s[ff]}", "name",
+                     kz_json_text(header->name), "path", kz_json_text(result->path), "version",
+                     kz_json_text(result->version), "backend", kz_json_text(header->backend),
+                     "scenario", kz_json_text(header->scenario), "grid", kz_json_text(grid), "seed",
+                     seed, "replicates", header->replicates, "dated", header->days != NULL,
+                     "stopped_early", result->stopped_early, "inputs", inputs, "cell", width,
+                     height, "extent", width * header->grid.cols, height * header->grid.rows);
+}
+
+static bool describe_result(kz_result *result, json_t *entries, kz_error *error) {
+    json_t *entry = describe_run(result);
+    bool ok = kz_json_append(entries, entry, error);
+    for (size_t i = 0; ok && i < sizeof parts / sizeof *parts; i++)
+        ok = parts[i](result, entry, error);
+    return ok;
+}
+
+/* With no "<" in it, nothing in the data can end its script element. */
+static int write_data(const char *text, size_t size, void *file) {
+    for (size_t i = 0; i < size; i++)
+        if (text[i] == '<')
+            fputs("\\u003c", file);
+        else
+            fputc(text[i], file);
+    return 0;
+}
+
+static const char *page_file(const char *name, size_t length) {
+    for (size_t i = 0; i < sizeof page_files / sizeof *page_files; i++) {
+        const char *own = page_files[i].path + strlen("src/study/page/");
+        if (strlen(own) == length && strncmp(own, name, length) == 0)
+            return page_files[i].text;
+    }
+    return NULL;
+}
+
+/* {{NAME}} in the page stands for the file of that name, and {{data}} for the data. */
+static bool write_page(FILE *file, const json_t *data) {
+    const char *page = page_file("report.html", strlen("report.html"));
+    bool ok = true;
+    for (const char *open; ok && (open = strstr(page, "{{"));) {
+        fwrite(page, 1, (size_t)(open - page), file);
+        size_t length = strcspn(open + 2, "}");
+        const char *part = page_file(open + 2, length);
+        ok = part ? fputs(part, file) >= 0
+                  : json_dump_callback(data, write_data, file,
+                                       JSON_COMPACT | JSON_REAL_PRECISION(12)) == 0;
+        page = open + length + strlen("{{}}");
+    }
+    return ok && fputs(page, file) >= 0 && !ferror(file);
+}
+
+static bool save_page(const kz_draft *draft, const json_t *data, kz_error *error) {
+    FILE *file = fopen(draft->path, "w");
+    bool ok = file && write_page(file, data);
+    return (file && fclose(file) == 0 && ok) ||
+           kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+}
+
+bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error) {
+    json_t *data =
+        json_pack("{ss so si si s[]}", "version", KUDZU_VERSION, "ramps", describe_ramps(),
+                  "habitat_ramp", KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results");
+    kz_draft draft = {0};
+    bool ok = kz_draft_begin(&draft, path, error);
+    for (int i = 0; ok && i < count; i++)
+        ok = describe_result(results[i], json_object_get(data, "results"), error);
+    ok = ok && save_page(&draft, data, error) && kz_draft_commit(&draft, error);
+    kz_draft_free(&draft);
+    json_decref(data);
+    return ok;
+}

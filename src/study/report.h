@@ -1,0 +1,20 @@
+/* One web page that shows results side by side and needs no other file. */
+#pragma once
+
+#include "io/json.h"
+#include "io/result_reader.h"
+
+enum { KZ_MAX_REPORTED = 12 };
+
+/* Replaces whatever is at `path`. */
+bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error);
+
+/* Adds keys to `entry`, the result's object in the page's data. report.c lists the parts. */
+typedef bool kz_report_part(kz_result *result, json_t *entry, kz_error *error);
+kz_report_part kz_report_maps, kz_report_series, kz_report_spread;
+
+/* {step, day}; the day is null without a calendar. */
+json_t *kz_report_moment(const kz_result *result, int step);
+
+/* The i-th of `picked` indices spread evenly over `count`, both ends included. */
+int kz_report_pick(int i, int picked, int count);

@@ -1,0 +1,173 @@
+/* A result's maps, reduced and packed as page/maps.js expects them. */
+#include "picture/album.h"
+#include "study/report.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <libdeflate.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A pixel takes a byte before deflating, so the budget bounds the page's size. */
+enum { MAX_SIDE = 512, MAX_FRAMES = 121, PIXEL_BUDGET = 12000000, MAX_LAYERS = 6 };
+enum { OUTSIDE, EMPTY, LOWEST, HIGHEST = 255 };
+
+typedef struct {
+    kz_album *album;
+    kz_span down, across;
+    kz_samples samples;
+    uint8_t *codes, *packed;
+    size_t pixels, packed_room;
+    struct libdeflate_compressor *compressor;
+} packer;
+
+static bool is_layer(const kz_result_map *map) {
+    return strncmp(map->name, "layer_", strlen("layer_")) == 0;
+}
+
+static bool is_arrival(const kz_result_map *map) {
+    return kz_ramp_for(map->name) == KZ_RAMP_ARRIVAL;
+}
+
+static bool is_logarithmic(const kz_result_map *map) {
+    return kz_ramp_for(map->name) != KZ_RAMP_LAYER && !is_arrival(map) &&
+           strcmp(map->name, "probability") != 0;
+}
+
+/* Indices mean nothing to a reader, and differ between results. */
+static bool shows_levels(const kz_album *album, const kz_result_map *map) {
+    return strcmp(map->name, "level") == 0 && album->scene.levels.count > 0;
+}
+
+static void replace_indices(kz_numbers levels, float *values, size_t count) {
+    for (size_t i = 0; i < count; i++)
+        if (values[i] >= 0 && values[i] < (float)levels.count)
+            values[i] = (float)levels.values[(size_t)values[i]];
+}
+
+static kz_range encode(const kz_result_map *map, const float *values, size_t count,
+                       uint8_t *codes) {
+    bool all = kz_ramp_for(map->name) == KZ_RAMP_LAYER;
+    bool zero = is_arrival(map);
+    kz_range range = KZ_EMPTY_RANGE;
+    for (size_t i = 0; i < count; i++) {
+        bool shown = all || values[i] > 0 || (zero && values[i] == 0);
+        codes[i] = !isfinite(values[i]) ? OUTSIDE : shown ? LOWEST : EMPTY;
+        if (codes[i] == LOWEST)
+            kz_range_join(&range, (kz_range){values[i], values[i]});
+    }
+    bool logarithmic = is_logarithmic(map);
+    double low = range.low;
+    double length = logarithmic ? log(range.high / low) : range.high - low;
+    for (size_t i = 0; i < count && range.low < range.high; i++)
+        if (codes[i] == LOWEST) {
+            double along = (logarithmic ? log(values[i] / low) : values[i] - low) / length;
+            codes[i] = (uint8_t)(LOWEST + lround(along * (HIGHEST - LOWEST)));
+        }
+    return range;
+}
+
+static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json_t *frames,
+                      kz_error *error) {
+    kz_album *album = pack->album;
+    if (!kz_album_load(album, map, snapshot, error) ||
+        !kz_album_sample(album, pack->down, pack->across, &pack->samples, error))
+        return false;
+    if (shows_levels(album, map))
+        replace_indices(album->scene.levels, pack->samples.values, pack->pixels);
+    kz_range range = encode(map, pack->samples.values, pack->pixels, pack->codes);
+    size_t size = libdeflate_zlib_compress(pack->compressor, pack->codes, pack->pixels,
+                                           pack->packed, pack->packed_room);
+    char *base64 = CPLBase64Encode((int)size, pack->packed);
+    json_t *frame = kz_report_moment(album->result, album->result->snapshot_steps[snapshot]);
+    bool ok = kz_json_append(frames, frame, error) &&
+              kz_json_extend(frame,
+                             json_pack("{so so ss}", "low", kz_json_number(range.low), "high",
+                                       kz_json_number(range.high), "pixels", base64),
+                             error);
+    CPLFree(base64);
+    return ok;
+}
+
+static bool add_map(packer *pack, const kz_result_map *map, int frame_count, json_t *maps,
+                    kz_error *error) {
+    const char *description = map->description;
+    if (shows_levels(pack->album, map))
+        description = "abundance, rounded to the nearest level";
+    else if (is_arrival(map))
+        description = strcmp(map->name, "arrival") == 0 ? "first arrival" : "mean time of arrival";
+    json_t *entry =
+        json_pack("{so so si sb sb sb s[]}", "name", kz_json_text(map->name), "description",
+                  kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed,
+                  "arrival", is_arrival(map), "logarithmic", is_logarithmic(map), "frames");
+    bool ok = kz_json_append(maps, entry, error);
+    int count = map->timed ? frame_count : 1;
+    for (int i = 0; ok && i < count; i++)
+        ok = add_frame(pack, map, kz_report_pick(i, count, pack->album->result->snapshot_count),
+                       json_object_get(entry, "frames"), error);
+    return ok;
+}
+
+/* Every timed map has the same frames, and at least the first and last. */
+static int count_frames(const packer *pack) {
+    const kz_result *result = pack->album->result;
+    size_t timed = 0;
+    for (int i = 0; i < result->map_count; i++)
+        timed += result->maps[i].timed;
+    size_t affordable = PIXEL_BUDGET / (pack->pixels * (timed ? timed : 1));
+    return (int)fmin(fmax((double)affordable, 2), fmin(MAX_FRAMES, result->snapshot_count));
+}
+
+static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
+    const kz_result *result = pack->album->result;
+    char habitat[2 * KZ_RESULT_NAME_SIZE] = "";
+    if (pack->album->scene.habitat.values)
+        snprintf(habitat, sizeof habitat, "layer_%s", pack->album->scene.habitat.name);
+    int frame_count = count_frames(pack);
+    json_t *maps = json_object_get(entry, "maps");
+    bool ok = true;
+    for (int i = 0; ok && i < result->map_count; i++)
+        ok =
+            is_layer(&result->maps[i]) || add_map(pack, &result->maps[i], frame_count, maps, error);
+    for (int i = 0, layers = 0; ok && i < result->map_count; i++) {
+        const kz_result_map *map = &result->maps[i];
+        if (is_layer(map) && (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
+            ok = add_map(pack, map, 1, maps, error);
+    }
+    return ok &&
+           kz_json_extend(entry,
+                          json_pack("{so s{si si sb}}", "habitat", kz_json_text(habitat), "picture",
+                                    "width", pack->across.samples, "height", pack->down.samples,
+                                    "reduced", pack->pixels < kz_grid_cells(&result->header.grid)),
+                          error);
+}
+
+static kz_span reduce(int cells, double cell_size, double longest_side) {
+    double samples = ceil(MAX_SIDE * (cells * cell_size / longest_side));
+    return (kz_span){0, cells, (int)fmin(fmax(samples, 1), cells)};
+}
+
+bool kz_report_maps(kz_result *result, json_t *entry, kz_error *error) {
+    if (!kz_json_extend(entry, json_pack("{s[]}", "maps"), error))
+        return false;
+    if (result->map_count == 0 || result->snapshot_count == 0)
+        return true;
+    const kz_grid *grid = &result->header.grid;
+    double longest = fmax(grid->rows * grid->cell_height, grid->cols * grid->cell_width);
+    packer pack = {.down = reduce(grid->rows, grid->cell_height, longest),
+                   .across = reduce(grid->cols, grid->cell_width, longest),
+                   .compressor = libdeflate_alloc_compressor(6)};
+    pack.pixels = (size_t)pack.down.samples * (size_t)pack.across.samples;
+    pack.packed_room = libdeflate_zlib_compress_bound(NULL, pack.pixels);
+    pack.codes = kz_allocate(pack.pixels, 1, error);
+    pack.packed = kz_allocate(pack.packed_room, 1, error);
+    pack.album = kz_album_open(result, error);
+    bool ok = pack.album && pack.codes && pack.packed &&
+              (pack.compressor || kz_fail(error, "out of memory")) && add_maps(&pack, entry, error);
+    kz_album_close(pack.album);
+    kz_samples_free(&pack.samples);
+    libdeflate_free_compressor(pack.compressor);
+    free(pack.codes);
+    free(pack.packed);
+    return ok;
+}

@@ -1,0 +1,117 @@
+#include "study/spread.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+/* A disc that touches the sides of a square fills this much of it. */
+static const double full_map = M_PI / 4;
+
+/* A straight edge cuts a sector's middle at cos(22.5 degrees) of the way to its corners. */
+static const double full_sector = 0.92;
+
+struct kz_fronts {
+    const kz_grid *grid;
+    double origin_x, origin_y;
+    int steps;
+    int first_step;
+    double room[KZ_DIRECTIONS]; /* metres to the farthest inside cell */
+    double *reach;              /* by step and direction: metres to the farthest arrival */
+};
+
+/* The slope of distances at consecutive steps. */
+typedef struct {
+    double count, sum, moment;
+} line_fit;
+
+static void fit_add(line_fit *fit, double distance) {
+    fit->moment += fit->count++ * distance;
+    fit->sum += distance;
+}
+
+static kz_spread fit_spread(line_fit fit, int first_step) {
+    double n = fit.count;
+    double slope = n < 2 ? NAN : (fit.moment - fit.sum * (n - 1) / 2) * 12 / (n * (n * n - 1));
+    /* Rounding must not set a front that stands still in motion. */
+    if (fabs(slope) * n < 1e-12 * fit.sum)
+        slope = 0;
+    return (kz_spread){slope, first_step, first_step + (int)fmax(n - 1, 0)};
+}
+
+kz_spread kz_radial_spread(const kz_grid *grid, const double *occupied, int steps, double inside) {
+    double cell_area = kz_grid_cell_width(grid) * kz_grid_cell_height(grid);
+    int first = 0;
+    while (first < steps && occupied[first] == 0)
+        first++;
+    line_fit fit = {0};
+    for (int step = first; step <= steps && !isnan(occupied[step]); step++) {
+        fit_add(&fit, sqrt(occupied[step] * cell_area / M_PI));
+        if (occupied[step] >= full_map * inside)
+            break;
+    }
+    return fit_spread(fit, first);
+}
+
+kz_fronts *kz_fronts_create(const kz_grid *grid, double origin_x, double origin_y, int steps,
+                            kz_error *error) {
+    kz_fronts *fronts = kz_allocate(1, sizeof *fronts, error);
+    if (!fronts)
+        return NULL;
+    *fronts = (kz_fronts){grid, origin_x, origin_y, steps, .first_step = steps};
+    fronts->reach = kz_allocate((size_t)steps + 1, KZ_DIRECTIONS * sizeof(double), error);
+    if (fronts->reach)
+        return fronts;
+    kz_fronts_free(fronts);
+    return NULL;
+}
+
+void kz_fronts_free(kz_fronts *fronts) {
+    if (fronts)
+        free(fronts->reach);
+    free(fronts);
+}
+
+static int direction_of(double east, double north) {
+    const double tan_half_sector = M_SQRT2 - 1;
+    if (fabs(east) <= tan_half_sector * fabs(north))
+        return north > 0 ? 0 : 4;
+    if (fabs(north) <= tan_half_sector * fabs(east))
+        return east > 0 ? 2 : 6;
+    if (east > 0)
+        return north > 0 ? 1 : 3;
+    return north > 0 ? 7 : 5;
+}
+
+static void raise_to(double *value, double least) {
+    *value = *value < least ? least : *value;
+}
+
+void kz_fronts_add_row(kz_fronts *fronts, int row, const double *arrival) {
+    const kz_grid *grid = fronts->grid;
+    double north = kz_grid_y(grid, row) - fronts->origin_y;
+    double west = kz_grid_x(grid, 0) - fronts->origin_x;
+    for (int col = 0; col < grid->cols; col++) {
+        if (isnan(arrival[col]))
+            continue;
+        double east = west + col * grid->cell_width;
+        double metres = sqrt(east * east + north * north) * grid->metres_per_unit;
+        int direction = direction_of(east, north);
+        raise_to(&fronts->room[direction], metres);
+        if (arrival[col] < 0 || arrival[col] > fronts->steps)
+            continue;
+        int step = (int)arrival[col];
+        raise_to(&fronts->reach[(size_t)step * KZ_DIRECTIONS + (size_t)direction], metres);
+        fronts->first_step = step < fronts->first_step ? step : fronts->first_step;
+    }
+}
+
+kz_spread kz_front_spread(const kz_fronts *fronts, int direction) {
+    line_fit fit = {0};
+    double front = 0;
+    for (int step = fronts->first_step; step <= fronts->steps; step++) {
+        raise_to(&front, fronts->reach[(size_t)step * KZ_DIRECTIONS + (size_t)direction]);
+        fit_add(&fit, front);
+        if (front >= full_sector * fronts->room[direction])
+            break;
+    }
+    return fit_spread(fit, fronts->first_step);
+}
