@@ -14,6 +14,7 @@ pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson
 
 add_subdirectory(kernels)
 add_subdirectory(src)
+add_subdirectory(viz)
 
 include(CTest)
 if(BUILD_TESTING)

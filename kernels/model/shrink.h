@@ -17,6 +17,10 @@ typedef struct kz_shrink {
     float *samples; /* down.samples x across.samples; NaN where every cell is outside */
 } kz_shrink;
 
+KZ_SHARED bool kz_span_equal(kz_span a, kz_span b) {
+    return a.first == b.first && a.cells == b.cells && a.samples == b.samples;
+}
+
 /* The first cell of a sample; `sample` may be one past the last. */
 KZ_SHARED int kz_span_start(kz_span span, int sample) {
     return span.first + (int)((int64_t)sample * span.cells / span.samples);
@@ -62,6 +66,6 @@ KZ_RULE float kz_shrink_value(float rank, bool earliest) {
     if (rank == KZ_RANK_OUTSIDE)
         return NAN;
     if (!earliest)
-        return rank;
-    return rank == KZ_RANK_NEVER ? -1.0f : -rank;
+        return rank + 0.0f; /* never -0, which would depend on the order of the cells */
+    return rank == KZ_RANK_NEVER ? -1.0f : 0.0f - rank;
 }

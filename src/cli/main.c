@@ -8,6 +8,7 @@
 extern const kz_command kz_run_command;
 extern const kz_command kz_check_command;
 extern const kz_command kz_info_command;
+extern const kz_command kz_view_command;
 extern const kz_command kz_export_command;
 extern const kz_command kz_analyse_command;
 extern const kz_command kz_compare_command;
@@ -15,9 +16,11 @@ extern const kz_command kz_report_command;
 extern const kz_command kz_bench_command;
 
 static const kz_command *const commands[] = {
-    &kz_run_command,    &kz_check_command,   &kz_info_command,
-    &kz_export_command, &kz_analyse_command, &kz_compare_command,
-    &kz_report_command, &kz_bench_command,   NULL,
+    &kz_run_command,     &kz_check_command,
+    &kz_info_command,    &kz_view_command,
+    &kz_export_command,  &kz_analyse_command,
+    &kz_compare_command, &kz_report_command,
+    &kz_bench_command,   NULL,
 };
 
 static void print_commands(FILE *stream) {

@@ -1,0 +1,32 @@
+/* Shows a simulation as it runs. */
+#pragma once
+
+#include "study/simulation.h"
+
+typedef struct kz_live kz_live;
+
+typedef struct {
+    bool paused;              /* wait at step 0 */
+    int (*interrupted)(void); /* anything but 0 ends a pause or a hold */
+} kz_live_options;
+
+typedef struct {
+    bool closed; /* by the user, which stopped the simulation */
+    /* Over the simulation: frames put on the screen, and those of them with a new map. */
+    double frames_per_second, maps_per_second;
+} kz_live_outcome;
+
+/* Opens the window; no display is KZ_BAD_INPUT. The arguments must outlive it. */
+kz_live *kz_live_open(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
+                      kz_run *run, kz_live_options options, kz_error *error);
+
+/* It only reads the run, and holds it up as the user pauses or slows it. */
+kz_observer kz_live_observer(kz_live *live);
+
+kz_live_outcome kz_live_result(const kz_live *live);
+
+/* After the simulation, shows its last step until the user closes the window. */
+bool kz_live_hold(kz_live *live, kz_error *error);
+
+/* Closes and frees it. False if the window had failed. */
+bool kz_live_close(kz_live *live, kz_error *error);

@@ -1,0 +1,158 @@
+#include "viz/replay.h"
+
+#include "picture/album.h"
+#include "viz/display.h"
+#include "viz/screen.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    kz_album *album;
+    double *occupied, *total; /* of replicate 0; NULL if the result has no such series */
+    kz_range *final_ranges;   /* of each map's last snapshot, once it has been shown */
+    bool *shown;
+    void *row;
+    kz_controls controls;
+    kz_frame frame;
+} player;
+
+static bool read_series(kz_result *result, const char *name, double **values, kz_error *error) {
+    const kz_result_series *series = kz_result_find_series(result, name, NULL);
+    if (!series)
+        return true;
+    *values = kz_allocate((size_t)result->header.steps + 1, sizeof **values, error);
+    return *values && kz_result_read_series(result, series, 0, *values, error);
+}
+
+static bool player_open(player *replay, kz_result *result, kz_replay_start start, kz_error *error) {
+    const double usual_seconds = 8;
+    replay->album = kz_album_open(result, error);
+    if (!replay->album)
+        return false;
+    kz_controls *controls = &replay->controls;
+    *controls = kz_controls_for(&replay->album->scene);
+    controls->snapshot_steps = result->snapshot_steps;
+    controls->snapshot_count = result->snapshot_count;
+    controls->position = start.snapshot;
+    controls->paused = start.paused;
+    controls->speed = kz_round_figure(fmin(fmax(result->snapshot_count / usual_seconds, 2), 50));
+    if (start.map)
+        kz_controls_choose_map(controls, (int)(start.map - result->maps));
+
+    replay->final_ranges = kz_allocate((size_t)result->map_count, sizeof(kz_range), error);
+    replay->shown = kz_allocate((size_t)result->map_count, sizeof(bool), error);
+    replay->row = kz_allocate((size_t)result->header.grid.cols, sizeof(float), error);
+    return replay->final_ranges && replay->shown && replay->row &&
+           read_series(result, "occupied", &replay->occupied, error) &&
+           read_series(result, "total", &replay->total, error);
+}
+
+static void player_close(player *replay) {
+    kz_samples_free(&replay->frame.samples);
+    free(replay->occupied);
+    free(replay->total);
+    free(replay->final_ranges);
+    free(replay->shown);
+    free(replay->row);
+    kz_album_close(replay->album);
+}
+
+static void fill_trace(kz_trace *trace, const double *series, const kz_frame *frame) {
+    trace->count = 0;
+    if (!series)
+        return;
+    kz_trace_begin(trace, frame->standing.last_step);
+    for (int point = 0; point < trace->count; point++)
+        trace->values[point] = series[kz_trace_step(trace, frame->standing.last_step, point)];
+    trace->now = series[frame->standing.step];
+}
+
+static bool read_cell(player *replay, kz_error *error) {
+    kz_result *result = replay->album->result;
+    kz_frame *frame = &replay->frame;
+    const kz_subject *subject = &frame->subject;
+    frame->reading_count = 0;
+    for (int i = 0; i < result->map_count; i++) {
+        if (!kz_frame_wants_reading(frame, i))
+            continue;
+        const kz_result_map *map = &result->maps[i];
+        if (!kz_result_read(result, map, subject->snapshot, subject->row, 1, replay->row, error))
+            return false;
+        char *cell = (char *)replay->row + (size_t)subject->col * kz_type_size(map->type);
+        kz_frame_add_reading(frame, i, map->type, cell);
+    }
+    return true;
+}
+
+static bool fill_frame(player *replay, const kz_subject *subject, kz_error *error) {
+    kz_album *album = replay->album;
+    const kz_result *result = album->result;
+    const kz_result_map *map = &result->maps[subject->map];
+    kz_range *final = &replay->final_ranges[subject->map];
+    /* An invasion is usually largest at the end, so that scale seldom has to grow. */
+    if (!replay->shown[subject->map]) {
+        replay->shown[subject->map] = true;
+        *final = KZ_EMPTY_RANGE;
+        if (!kz_album_range(album, map, result->snapshot_count - 1, final, error))
+            return false;
+    }
+    kz_frame *frame = &replay->frame;
+    frame->subject = *subject;
+    frame->standing.step = result->snapshot_steps[subject->snapshot];
+    frame->standing.last_step = result->header.steps;
+    fill_trace(&frame->standing.occupied, replay->occupied, frame);
+    fill_trace(&frame->standing.total, replay->total, frame);
+    if (!kz_album_load(album, map, subject->snapshot, error))
+        return false;
+    frame->range = *final;
+    kz_range_join(&frame->range, album->range);
+    return kz_album_sample(album, subject->down, subject->across, &frame->samples, error) &&
+           read_cell(replay, error);
+}
+
+static bool serve(player *replay, kz_exchange *exchange, int (*interrupted)(void),
+                  kz_error *error) {
+    kz_subject served = {.map = -1};
+    while (!interrupted()) {
+        kz_request request = kz_exchange_read(exchange, 0.1);
+        if (request.closed)
+            break;
+        if (kz_subject_equal(&request.wish.subject, &served))
+            continue;
+        served = request.wish.subject;
+        if (!fill_frame(replay, &served, error))
+            return false;
+        kz_exchange_give(exchange, &replay->frame);
+    }
+    return true;
+}
+
+bool kz_replay(kz_result *result, kz_replay_start start, int (*interrupted)(void),
+               kz_error *error) {
+    player replay = {0};
+    kz_exchange exchange;
+    kz_exchange_init(&exchange);
+    bool ok = player_open(&replay, result, start, error);
+    kz_display *display = ok ? kz_display_open(&replay.controls, &exchange, error) : NULL;
+    ok = display && serve(&replay, &exchange, interrupted, error);
+    ok = kz_display_close(display, error) && ok;
+    kz_exchange_free(&exchange);
+    player_close(&replay);
+    return ok;
+}
+
+bool kz_replay_screenshot(kz_result *result, kz_replay_start start, const char *path,
+                          kz_error *error) {
+    player replay = {0};
+    kz_screen screen = {0};
+    bool ok = player_open(&replay, result, start, error);
+    if (ok) {
+        kz_wish wish = kz_controls_wish(&replay.controls);
+        ok = fill_frame(&replay, &wish.subject, error) &&
+             kz_screen_draw(&screen, &replay.controls, &replay.frame, error) &&
+             kz_canvas_save_png(screen.canvas, path, error);
+    }
+    kz_screen_free(&screen);
+    player_close(&replay);
+    return ok;
+}

@@ -1,0 +1,21 @@
+/* Draws the whole window into a canvas. It needs no display. */
+#pragma once
+
+#include "picture/painter.h"
+#include "viz/controls.h"
+
+typedef struct {
+    kz_canvas *canvas;
+    kz_painter *painter;
+    kz_range *ranges; /* of each map so far: a scale only grows, so that colours do not flicker */
+} kz_screen;
+
+/* `screen` starts zeroed, and follows the layout's size. */
+bool kz_screen_draw(kz_screen *screen, const kz_controls *controls, const kz_frame *frame,
+                    kz_error *error);
+void kz_screen_free(kz_screen *screen);
+
+/* Its parts: panel.c and overlays.c. */
+void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame,
+                   const kz_scale *scale);
+void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame);
