@@ -6,6 +6,18 @@
 /* A longer flight, in cells, has left any map; on one that wraps, it may end anywhere. */
 #define KZ_FARTHEST 0x1p40
 
+/* A block of numbers with no pointers in it, so that a copy serves as well. */
+typedef struct {
+    const double *numbers; /* NULL if the flight has no use for this table */
+    size_t length;
+} kz_lookup;
+
+enum {
+    KZ_KERNEL_LOOKUP, /* follows from the entry's parameters */
+    KZ_PLACES_LOOKUP, /* follows from the landscape: routes, or the sums of attraction */
+    KZ_LOOKUPS,
+};
+
 /* The value that is exceeded with a given chance, in cubic pieces. From `at`, the table holds the
  * falling chances at the pieces' ends, then each piece's four coefficients. */
 typedef struct {
@@ -17,6 +29,8 @@ typedef enum {
     KZ_FLIGHT_RADIAL,  /* a distance and a direction */
     KZ_FLIGHT_MATRIX,  /* one of a matrix's offsets */
     KZ_FLIGHT_UNIFORM, /* any cell */
+    KZ_FLIGHT_NETWORK, /* a distance along lines */
+    KZ_FLIGHT_LINKS,   /* one of the shipments from its cell */
 } kz_flight_kind;
 
 /* From `at`, the table holds one number for each offset, north first. */
@@ -25,32 +39,50 @@ typedef struct {
     int reach_rows, reach_cols;
 } kz_offsets;
 
-/* The part of one dispersal or movement entry that travels individual by individual. */
+/* How likely a radial kernel makes each place, which attraction must know. */
 typedef struct {
-    double share;        /* of the whole plan's individuals */
-    const double *table; /* all that the flight looks up, in one block that can be copied */
-    size_t table_length;
-    kz_field permeability, attraction; /* set by the engine for each step */
+    size_t at, count; /* of the rings that flight_density.h describes */
+    double beyond;    /* the share that goes further than the last ring */
+    double concentration, peak;
+} kz_rings;
+
+/* The part of one dispersal or movement entry that travels individual by individual. The engine
+ * copies each of the `lookups` to the back end, and sets the two fields for each step. */
+typedef struct {
+    double share; /* of the whole plan's individuals */
+    kz_lookup lookups[KZ_LOOKUPS];
+    kz_field permeability, attraction;
 
     kz_flight_kind kind;
+    bool start_anywhere;
     kz_inverse distance; /* in metres */
     kz_inverse veer;     /* in turns from `toward`; no pieces without wind */
     double toward;       /* in turns, clockwise from north */
     double rows_per_metre, cols_per_metre;
-    bool start_anywhere;
     kz_offsets matrix; /* the chance of each offset or a later one */
+    kz_offsets near;   /* under attraction, the chance of each offset, short of the rings */
+    kz_rings rings;
 } kz_flight;
 
 typedef enum {
-    KZ_LANDED,  /* on the map, though perhaps on an outside cell */
-    KZ_OFF_MAP, /* lost */
-    KZ_BLOCKED, /* a propagule dies; a mover stays */
+    KZ_LANDED,   /* on the map, though perhaps on an outside cell */
+    KZ_OFF_MAP,  /* lost */
+    KZ_BLOCKED,  /* a propagule dies; a mover stays */
+    KZ_STRANDED, /* no route leaves its cell: a propagule lands there; a mover stays */
 } kz_landing;
+
+KZ_SHARED const double *kz_kernel_table(const kz_flight *flight) {
+    return flight->lookups[KZ_KERNEL_LOOKUP].numbers;
+}
+
+KZ_SHARED const double *kz_places_table(const kz_flight *flight) {
+    return flight->lookups[KZ_PLACES_LOOKUP].numbers;
+}
 
 /* Cells south and east of the source. */
 typedef struct {
     int64_t rows, cols;
-} kz_hop;
+} kz_shift;
 
 /* The last of `count` falling numbers that is at least `chance`, or else the first. */
 KZ_RULE size_t kz_last_at_least(const double *falling, size_t count, double chance) {

@@ -188,8 +188,8 @@ static void mirror(const disc *near) {
 }
 
 /* The knots of the inverse are where the distribution needs them. They and the sums are kept in
- * the table of `store`. */
-static bool tabulate_moments(disc *near, kz_flight *store, kz_error *error) {
+ * `store`. */
+static bool tabulate_moments(disc *near, kz_lookup *store, kz_error *error) {
     kz_inverse inverse;
     if (!kz_radial_distances(near->radial, -1, near->radius, store, &inverse, error))
         return false;
@@ -199,7 +199,7 @@ static bool tabulate_moments(disc *near, kz_flight *store, kz_error *error) {
     if (!knots)
         return false;
     for (size_t i = 0; i < count; i++)
-        knots[i] = kz_inverse_knot(store->table, inverse, i);
+        knots[i] = kz_inverse_knot(store->numbers, inverse, i);
     near->rests[0] = (kz_remainder){{within_beyond, near}, {knots, count}, knots + count};
     near->rests[1] = (kz_remainder){{within_beyond_twice, near}, {knots, count}, knots + 2 * count};
     kz_remainder_fill(&near->rests[0]);
@@ -215,7 +215,7 @@ static bool fill(disc *near, kz_error *error) {
     near->further = kz_distance_beyond(&radial->distance, near->radius);
     if (!(within_beyond(near, 0) > 0))
         return true;
-    kz_flight store = {0};
+    kz_lookup store = {0};
     bool ok = !radial->start_anywhere || tabulate_moments(near, &store, error);
     bool windy = radial->concentration > 0;
     for (int quadrant = 0; ok && quadrant < (windy ? 4 : 1); quadrant++) {
@@ -225,7 +225,7 @@ static bool fill(disc *near, kz_error *error) {
     }
     if (!windy)
         mirror(near);
-    free((void *)store.table);
+    free((void *)store.numbers);
     return ok;
 }
 

@@ -1,5 +1,6 @@
 #include "dispersal/plan.h"
 
+#include "dispersal/blocks.h"
 #include "dispersal/near.h"
 #include "dispersal/tables.h"
 
@@ -31,6 +32,14 @@ static double matrix_sum(const kz_kernel *kernel) {
     return sum;
 }
 
+/* A number alone is the same everywhere, and so draws nobody anywhere. */
+static bool is_attracted(const kz_kernel *kernel) {
+    for (int i = 0; i < kernel->attraction.factor_count; i++)
+        if (kernel->attraction.factors[i].layer != KZ_NO_LAYER)
+            return true;
+    return false;
+}
+
 static bool flies_whole(const kz_kernel *kernel) {
     return kernel->kind == KZ_KERNEL_UNIFORM;
 }
@@ -40,9 +49,9 @@ static void measure_matrix(entry *part) {
     double rings[REACHES + 1][REACHES + 1] = {{0}};
     double sum = matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
-        kz_hop hop = kz_offset_hop(matrix_offsets(kernel), i);
-        rings[llabs(hop.rows) < REACHES ? llabs(hop.rows) : REACHES]
-             [llabs(hop.cols) < REACHES ? llabs(hop.cols) : REACHES] +=
+        kz_shift shift = kz_offset_shift(matrix_offsets(kernel), i);
+        rings[llabs(shift.rows) < REACHES ? llabs(shift.rows) : REACHES]
+             [llabs(shift.cols) < REACHES ? llabs(shift.cols) : REACHES] +=
             kernel->weights.values[i] / sum;
     }
     /* Sums without differences, so that the part beyond a matrix is exactly nothing. */
@@ -117,9 +126,9 @@ static void choose_reach(kz_plan *plan, const entry *entries, int count, double 
         }
 }
 
-static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_hop hop) {
-    return !flies_whole(kernel) && llabs(hop.rows) <= plan->reach_rows &&
-           llabs(hop.cols) <= plan->reach_cols;
+static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_shift shift) {
+    return !flies_whole(kernel) && llabs(shift.rows) <= plan->reach_rows &&
+           llabs(shift.cols) <= plan->reach_cols;
 }
 
 static bool add_near(kz_plan *plan, const entry *part, kz_error *error) {
@@ -131,10 +140,11 @@ static bool add_near(kz_plan *plan, const entry *part, kz_error *error) {
                            plan->weights, error);
     double sum = matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
-        kz_hop hop = kz_offset_hop(matrix_offsets(kernel), i);
-        if (in_stencil(plan, kernel, hop))
-            plan->weights[(hop.rows + plan->reach_rows) * (2 * plan->reach_cols + 1) + hop.cols +
-                          plan->reach_cols] += kernel->share * (kernel->weights.values[i] / sum);
+        kz_shift shift = kz_offset_shift(matrix_offsets(kernel), i);
+        if (in_stencil(plan, kernel, shift))
+            plan->weights[(shift.rows + plan->reach_rows) * (2 * plan->reach_cols + 1) +
+                          shift.cols + plan->reach_cols] +=
+                kernel->share * (kernel->weights.values[i] / sum);
     }
     return true;
 }
@@ -143,17 +153,19 @@ static bool matrix_flight(const kz_plan *plan, const kz_kernel *kernel, kz_fligh
                           kz_error *error) {
     flight->kind = KZ_FLIGHT_MATRIX;
     flight->matrix = matrix_offsets(kernel);
-    double *chances = kz_table_extend(flight, kernel->weights.count, &flight->matrix.at, error);
+    double *chances = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
+                                      &flight->matrix.at, error);
     if (!chances)
         return false;
     for (size_t i = 0; i < kernel->weights.count; i++)
-        if (!in_stencil(plan, kernel, kz_offset_hop(flight->matrix, i)))
+        if (!in_stencil(plan, kernel, kz_offset_shift(flight->matrix, i)))
             chances[i] = kernel->weights.values[i];
     kz_weights_to_chances(chances, kernel->weights.count);
     return true;
 }
 
-static bool add_flight(kz_plan *plan, const entry *part, int index, kz_error *error) {
+static bool add_flight(kz_plan *plan, const entry *part, int index, const kz_world *world,
+                       kz_error *error) {
     const kz_kernel *kernel = part->kernel;
     double share = flying_share(part, plan->reach_rows, plan->reach_cols);
     if (share == 0)
@@ -164,6 +176,9 @@ static bool add_flight(kz_plan *plan, const entry *part, int index, kz_error *er
                           .permeability = kz_field_of(1, NULL),
                           .attraction = kz_field_of(1, NULL),
                           .kind = KZ_FLIGHT_UNIFORM};
+    if (is_attracted(kernel) &&
+        !kz_blocks_make(&flight->lookups[KZ_PLACES_LOOKUP], &world->grid, error))
+        return false;
     if (kernel->kind == KZ_KERNEL_MATRIX)
         return matrix_flight(plan, kernel, flight, error);
     if (kernel->kind == KZ_KERNEL_UNIFORM)
@@ -175,7 +190,7 @@ static bool add_flight(kz_plan *plan, const entry *part, int index, kz_error *er
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error) {
     (void)wrap;
-    *plan = (kz_plan){0};
+    *plan = (kz_plan){.world = world};
     entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
     bool ok = entries != NULL;
     for (int i = 0; ok && i < kernels->count; i++)
@@ -189,7 +204,7 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
     if (ok && kernels->count == 0)
         plan->weights[0] = 1;
     for (int i = 0; ok && i < kernels->count; i++)
-        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, error);
+        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, world, error);
     free(entries);
     if (!ok)
         kz_plan_free(plan);
@@ -200,7 +215,35 @@ void kz_plan_free(kz_plan *plan) {
     if (!plan)
         return;
     free(plan->weights);
-    for (int i = 0; i < plan->flight_count; i++)
-        free((void *)plan->flights[i].table);
+    for (int i = 0; i < plan->flight_count; i++) {
+        const kz_flight *flight = &plan->flights[i];
+        free((void *)kz_kernel_table(flight));
+        if (flight->kind != KZ_FLIGHT_NETWORK && flight->kind != KZ_FLIGHT_LINKS)
+            free((void *)kz_places_table(flight));
+    }
     *plan = (kz_plan){0};
+}
+
+bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
+                    bool *changed, kz_error *error) {
+    const kz_grid *grid = &plan->world->grid;
+    *changed = false;
+    for (int i = 0; i < plan->flight_count; i++) {
+        const kz_kernel *kernel = &kernels->entries[plan->entry_of_flight[i]];
+        if (!is_attracted(kernel))
+            continue;
+        kz_reading reading = kz_landscape_read(landscape, &kernel->attraction);
+        kz_reading *summed = &plan->attractions[i];
+        if (!reading.has_map || (summed->has_map && summed->edition == reading.edition))
+            continue;
+        float *map = kz_allocate(kz_grid_cells(grid), sizeof *map, error);
+        if (!map)
+            return false;
+        kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
+        kz_blocks_sum(&plan->flights[i].lookups[KZ_PLACES_LOOKUP], grid, map);
+        free(map);
+        *summed = reading;
+        *changed = true;
+    }
+    return true;
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/model/flight.h"
-#include "scenario/world.h"
+#include "scenario/landscape.h"
 
 enum { KZ_MAX_REACH = 32 };
 
@@ -11,16 +11,24 @@ typedef struct {
     int reach_rows, reach_cols; /* each at most KZ_MAX_REACH, whatever the map's size */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
     double *weights;
-    kz_flight flights[KZ_MAX_KERNELS]; /* their tables are in host memory */
+    kz_flight flights[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_flight[KZ_MAX_KERNELS];
     int flight_count;
+    kz_reading attractions[KZ_MAX_KERNELS]; /* what each flight has summed */
+    const kz_world *world;
 } kz_plan;
 
 /* `output` is about how many individuals a crowded cell sends in a step: the more, the wider the
- * stencil that pays. With no entries, the plan is one weight of 1. */
+ * stencil that pays. With no entries, the plan is one weight of 1. The world must outlive it. */
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error);
 void kz_plan_free(kz_plan *plan);
+
+/* Call before the lookups are first copied, and after each seek. It costs next to nothing unless a
+ * map of attraction has changed; then `changed` is set, and the lookups must be copied again. Their
+ * lengths never change. */
+bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
+                    bool *changed, kz_error *error);
 
 typedef struct {
     double median, percentile_99; /* metres */

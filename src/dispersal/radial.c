@@ -47,7 +47,7 @@ static double band_beyond(const void *context, double metres) {
     return fmax(kz_distance_beyond(part->distance, metres) - part->further, 0) / part->share;
 }
 
-bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_flight *flight,
+bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_lookup *table,
                          kz_inverse *inverse, kz_error *error) {
     const kz_distance *distance = &radial->distance;
     band part = {distance, kz_distance_beyond(distance, to), 0};
@@ -61,7 +61,7 @@ bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_fli
         .noise = (distance->noise + 4e-15 * part.further) / part.share,
         .corners = kz_distance_corners(distance),
     };
-    return kz_table_invert(flight, &tail, inverse, error);
+    return kz_table_invert(table, &tail, inverse, error);
 }
 
 static double veer_beyond(const void *context, double turns) {
@@ -78,7 +78,7 @@ static bool add_veers(const kz_radial *radial, kz_flight *flight, kz_error *erro
     kz_remainder_fill(&rest);
     double widest = radial->widest_veer / (2 * M_PI);
     kz_tail tail = {.beyond = {veer_beyond, &rest}, .to = widest, .unit = widest / 8};
-    return kz_table_invert(flight, &tail, &flight->veer, error);
+    return kz_table_invert(&flight->lookups[KZ_KERNEL_LOOKUP], &tail, &flight->veer, error);
 }
 
 bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, kz_error *error) {
@@ -87,6 +87,7 @@ bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, k
     flight->rows_per_metre = 1 / radial->height;
     flight->cols_per_metre = 1 / radial->width;
     flight->start_anywhere = radial->start_anywhere;
-    return kz_radial_distances(radial, from, INFINITY, flight, &flight->distance, error) &&
+    return kz_radial_distances(radial, from, INFINITY, &flight->lookups[KZ_KERNEL_LOOKUP],
+                               &flight->distance, error) &&
            (radial->concentration == 0 || add_veers(radial, flight, error));
 }

@@ -22,9 +22,9 @@ double kz_radial_direction_density(const kz_radial *radial, double bearing);
 /* The longest distance that cannot go beyond `reach` cells, each `side` metres long. */
 double kz_radial_radius(const kz_radial *radial, int reach, double side);
 
-/* Adds to a flight's table the distances of those who go further than `from` but not than `to`.
+/* Adds to the table the distances of those who go further than `from` but not than `to`.
  * With `from` negative, that includes those who go nowhere. */
-bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_flight *flight,
+bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_lookup *table,
                          kz_inverse *inverse, kz_error *error);
 
 /* Makes the flight of those who go further than `from`. */

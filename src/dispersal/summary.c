@@ -20,9 +20,9 @@ static double matrix_excess(const void *context, double metres) {
     double all = 0;
     double beyond = 0;
     for (size_t i = 0; i < kernel->weights.count; i++) {
-        kz_hop hop = kz_offset_hop(offsets, i);
+        kz_shift shift = kz_offset_shift(offsets, i);
         all += kernel->weights.values[i];
-        if (hypot((double)hop.rows * height, (double)hop.cols * width) > metres)
+        if (hypot((double)shift.rows * height, (double)shift.cols * width) > metres)
             beyond += kernel->weights.values[i];
     }
     return beyond / all - goal->chance;

@@ -9,18 +9,17 @@ static const double LEAST_CHANCE = 0x1p-66;
 
 enum { MAX_PIECES = 1 << 22 };
 
-double *kz_table_extend(kz_flight *flight, size_t count, size_t *at, kz_error *error) {
-    size_t length = flight->table_length + count;
-    double *table = realloc((void *)flight->table, (length + 1) * sizeof *table);
-    if (!table) {
+double *kz_table_extend(kz_lookup *table, size_t count, size_t *at, kz_error *error) {
+    size_t length = table->length + count;
+    double *numbers = realloc((void *)table->numbers, (length + 1) * sizeof *numbers);
+    if (!numbers) {
         kz_error_set(error, KZ_FAILED, "out of memory for a dispersal table of %zu numbers",
                      length);
         return NULL;
     }
-    *at = flight->table_length;
-    flight->table = table;
-    flight->table_length = length;
-    return memset(table + *at, 0, count * sizeof *table);
+    *at = table->length;
+    *table = (kz_lookup){numbers, length};
+    return memset(numbers + *at, 0, count * sizeof *numbers);
 }
 
 double kz_weights_to_chances(double *weights, size_t count) {
@@ -106,10 +105,10 @@ static void fit_piece(const kz_tail *tail, piece *fit, double *width) {
     }
 }
 
-static bool store_pieces(kz_flight *flight, const piece *pieces, kz_inverse *inverse,
+static bool store_pieces(kz_lookup *table, const piece *pieces, kz_inverse *inverse,
                          kz_error *error) {
     size_t count = inverse->pieces;
-    double *chances = kz_table_extend(flight, 5 * count + 1, &inverse->at, error);
+    double *chances = kz_table_extend(table, 5 * count + 1, &inverse->at, error);
     if (!chances)
         return false;
     chances[0] = 1;
@@ -120,7 +119,7 @@ static bool store_pieces(kz_flight *flight, const piece *pieces, kz_inverse *inv
     return true;
 }
 
-bool kz_table_invert(kz_flight *flight, const kz_tail *tail, kz_inverse *inverse, kz_error *error) {
+bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse, kz_error *error) {
     piece *pieces = NULL;
     size_t count = 0;
     piece fit = {.to = tail->from, .last = 1};
@@ -139,7 +138,7 @@ bool kz_table_invert(kz_flight *flight, const kz_tail *tail, kz_inverse *inverse
         pieces[count++] = fit;
     }
     *inverse = (kz_inverse){.pieces = count, .last = fit.to};
-    bool ok = store_pieces(flight, pieces, inverse, error);
+    bool ok = store_pieces(table, pieces, inverse, error);
     free(pieces);
     return ok;
 }

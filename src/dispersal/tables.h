@@ -5,8 +5,8 @@
 #include "kernels/model/flight_table.h"
 #include "scenario/scenario.h"
 
-/* Adds `count` zeros to the flight's table, which may move, and says where they begin. */
-double *kz_table_extend(kz_flight *flight, size_t count, size_t *at, kz_error *error);
+/* Adds `count` zeros to the table, which may move, and says where they begin. */
+double *kz_table_extend(kz_lookup *table, size_t count, size_t *at, kz_error *error);
 
 /* Turns weights into the chance of each or a later one, for kz_last_at_least. Returns their sum. */
 double kz_weights_to_chances(double *weights, size_t count);
@@ -21,7 +21,7 @@ typedef struct {
 } kz_tail;
 
 /* Adds the inverse of the tail, whose chances are right to seven digits, and to four at 1e-12. */
-bool kz_table_invert(kz_flight *flight, const kz_tail *tail, kz_inverse *inverse, kz_error *error);
+bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse, kz_error *error);
 
 /* The value at which a piece begins. The piece after the last begins at `inverse.last`. */
 double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index);

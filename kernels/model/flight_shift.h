@@ -29,7 +29,7 @@ KZ_RULE kz_heading kz_draw_heading(const kz_flight *flight, kz_stream *stream) {
         return kz_heading_of(kz_fraction(stream));
     uint32_t high = kz_bits(stream);
     uint32_t low = kz_bits(stream);
-    double veer = kz_inverse_at(flight->table, flight->veer, kz_uniform_of(high, low));
+    double veer = kz_inverse_at(kz_kernel_table(flight), flight->veer, kz_uniform_of(high, low));
     return kz_heading_of(low & 1 ? flight->toward + veer : flight->toward - veer);
 }
 
@@ -38,47 +38,47 @@ KZ_RULE double kz_draw_start(const kz_flight *flight, kz_stream *stream) {
     return flight->start_anywhere ? kz_fraction(stream) : 0.5;
 }
 
-/* The hop whose distance is exceeded with the given chance. */
-KZ_RULE kz_hop kz_radial_hop(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
-                             double chance) {
-    double metres = kz_inverse_at(flight->table, flight->distance, chance);
+/* The shift whose distance is exceeded with the given chance. */
+KZ_RULE kz_shift kz_radial_shift(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
+                                 double chance) {
+    double metres = kz_inverse_at(kz_kernel_table(flight), flight->distance, chance);
     kz_heading heading = kz_draw_heading(flight, stream);
     double rows = metres * flight->rows_per_metre;
     double cols = metres * flight->cols_per_metre;
-    kz_hop hop;
-    hop.rows = (int64_t)floor(fma(-heading.north, rows, kz_draw_start(flight, stream)));
-    hop.cols = (int64_t)floor(fma(heading.east, cols, kz_draw_start(flight, stream)));
+    kz_shift shift;
+    shift.rows = (int64_t)floor(fma(-heading.north, rows, kz_draw_start(flight, stream)));
+    shift.cols = (int64_t)floor(fma(heading.east, cols, kz_draw_start(flight, stream)));
     if (shape->wrap && (rows > KZ_FARTHEST / 2 || cols > KZ_FARTHEST / 2)) {
-        hop.rows += (int64_t)kz_below(stream, (uint64_t)shape->rows);
-        hop.cols += (int64_t)kz_below(stream, (uint64_t)shape->cols);
+        shift.rows += (int64_t)kz_below(stream, (uint64_t)shape->rows);
+        shift.cols += (int64_t)kz_below(stream, (uint64_t)shape->cols);
     }
-    return hop;
+    return shift;
 }
 
 KZ_SHARED size_t kz_offset_count(kz_offsets offsets) {
     return (2 * (size_t)offsets.reach_rows + 1) * (2 * (size_t)offsets.reach_cols + 1);
 }
 
-KZ_SHARED kz_hop kz_offset_hop(kz_offsets offsets, size_t index) {
+KZ_SHARED kz_shift kz_offset_shift(kz_offsets offsets, size_t index) {
     size_t side = 2 * (size_t)offsets.reach_cols + 1;
-    kz_hop hop = {(int64_t)(index / side) - offsets.reach_rows,
-                  (int64_t)(index % side) - offsets.reach_cols};
-    return hop;
+    kz_shift shift = {(int64_t)(index / side) - offsets.reach_rows,
+                      (int64_t)(index % side) - offsets.reach_cols};
+    return shift;
 }
 
-KZ_RULE kz_hop kz_draw_hop(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
-                           int row, int col) {
+KZ_RULE kz_shift kz_draw_shift(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
+                               int row, int col) {
     if (flight->kind == KZ_FLIGHT_RADIAL)
-        return kz_radial_hop(flight, shape, stream, kz_uniform(stream));
+        return kz_radial_shift(flight, shape, stream, kz_uniform(stream));
     if (flight->kind == KZ_FLIGHT_MATRIX) {
-        size_t index = kz_last_at_least(flight->table + flight->matrix.at,
+        size_t index = kz_last_at_least(kz_kernel_table(flight) + flight->matrix.at,
                                         kz_offset_count(flight->matrix), kz_uniform(stream));
-        return kz_offset_hop(flight->matrix, index);
+        return kz_offset_shift(flight->matrix, index);
     }
-    kz_hop hop;
-    hop.rows = (int64_t)kz_below(stream, (uint64_t)shape->rows) - row;
-    hop.cols = (int64_t)kz_below(stream, (uint64_t)shape->cols) - col;
-    return hop;
+    kz_shift shift;
+    shift.rows = (int64_t)kz_below(stream, (uint64_t)shape->rows) - row;
+    shift.cols = (int64_t)kz_below(stream, (uint64_t)shape->cols) - col;
+    return shift;
 }
 
 KZ_RULE int kz_wrapped_index(int64_t index, int size) {
@@ -88,10 +88,10 @@ KZ_RULE int kz_wrapped_index(int64_t index, int size) {
     return rest < 0 ? rest + size : rest;
 }
 
-/* Moves `row` and `col` by the hop, unless that leaves the map. */
-KZ_RULE bool kz_take_hop(const kz_shape *shape, kz_hop hop, int *row, int *col) {
-    int64_t to_row = *row + hop.rows;
-    int64_t to_col = *col + hop.cols;
+/* Moves `row` and `col` by the shift, unless that leaves the map. */
+KZ_RULE bool kz_take_shift(const kz_shape *shape, kz_shift shift, int *row, int *col) {
+    int64_t to_row = *row + shift.rows;
+    int64_t to_col = *col + shift.cols;
     if (!shape->wrap &&
         (to_row < 0 || to_row >= shape->rows || to_col < 0 || to_col >= shape->cols))
         return false;
