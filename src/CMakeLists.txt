@@ -7,6 +7,7 @@ target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_h
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
+include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_files(kudzu_library page_files.inc src/study/page/*)
 

@@ -1,7 +1,7 @@
 /* What every command shares. A command is one file with one kz_command, listed in main.c. */
 #pragma once
 
-#include "base/error.h"
+#include "base/ranks.h"
 #include "io/json.h"
 #include "kernels/backend.h"
 
@@ -30,6 +30,7 @@ typedef struct {
     const kz_flag *flags; /* its own, up to one with no name; may be NULL */
     /* On false, main prints the message and exits with its status. */
     bool (*run)(const kz_cli *cli, kz_error *error);
+    bool on_every_rank; /* under mpirun, other commands run on rank 0 alone */
 } kz_command;
 
 typedef struct {
@@ -44,14 +45,15 @@ struct kz_cli {
     kz_given_flag *given;
     int given_count;
     bool quiet, json;
-    kz_notes notes; /* to stderr; --quiet keeps the warnings alone */
+    kz_notes notes;  /* to stderr; --quiet keeps the warnings alone */
+    kz_ranks *ranks; /* rank 0 alone prints and writes; the others' notes are dropped */
 };
 
 /* flags.c */
 
 /* `arguments` are those after the command's name. `cli` must stay where it is. */
-bool kz_cli_parse(kz_cli *cli, const kz_command *command, int count, char **arguments,
-                  kz_error *error);
+bool kz_cli_parse(kz_cli *cli, const kz_command *command, kz_ranks *ranks, int count,
+                  char **arguments, kz_error *error);
 void kz_cli_free(kz_cli *cli);
 void kz_cli_print_help(const kz_command *command);
 

@@ -79,7 +79,7 @@ static bool take_flag(kz_cli *cli, int count, char **arguments, int *next, kz_er
 
 static void tell(void *listener, kz_severity severity, const char *message) {
     const kz_cli *cli = listener;
-    if (severity == KZ_WARNING || !cli->quiet)
+    if (cli->ranks->rank == 0 && (severity == KZ_WARNING || !cli->quiet))
         fprintf(stderr, "%s: %s\n", severity == KZ_WARNING ? "warning" : "note", message);
 }
 
@@ -93,9 +93,9 @@ static bool check_operands(const kz_cli *cli, kz_error *error) {
                      cli->operands[command->max_operands], command->name, command->operands);
 }
 
-bool kz_cli_parse(kz_cli *cli, const kz_command *command, int count, char **arguments,
-                  kz_error *error) {
-    *cli = (kz_cli){.command = command, .notes = {tell, cli}};
+bool kz_cli_parse(kz_cli *cli, const kz_command *command, kz_ranks *ranks, int count,
+                  char **arguments, kz_error *error) {
+    *cli = (kz_cli){.command = command, .notes = {tell, cli}, .ranks = ranks};
     cli->operands = (const char **)kz_allocate((size_t)count, sizeof *cli->operands, error);
     cli->given = kz_allocate((size_t)count, sizeof *cli->given, error);
     bool ok = cli->operands && cli->given;

@@ -38,24 +38,26 @@ static void print_version(void) {
     puts("kudzu " KUDZU_VERSION);
 }
 
-static bool run_command(const kz_command *command, int count, char **arguments, kz_error *error) {
+static bool run_command(const kz_command *command, kz_ranks *ranks, int count, char **arguments,
+                        kz_error *error) {
     kz_cli cli;
-    bool ok = kz_cli_parse(&cli, command, count, arguments, error);
+    bool ok =
+        kz_ranks_agree(ranks, kz_cli_parse(&cli, command, ranks, count, arguments, error), error);
     if (ok && kz_cli_has(&cli, "help"))
         kz_cli_print_help(command);
     else if (ok && kz_cli_has(&cli, "version"))
         print_version();
-    else if (ok)
+    else if (ok && (command->on_every_rank || ranks->rank == 0))
         ok = command->run(&cli, error);
     kz_cli_free(&cli);
     return ok;
 }
 
-static bool dispatch(int count, char **arguments, kz_error *error) {
+static bool dispatch(kz_ranks *ranks, int count, char **arguments, kz_error *error) {
     const char *name = arguments[0];
     for (const kz_command *const *command = commands; *command; command++)
         if (strcmp(name, (*command)->name) == 0)
-            return run_command(*command, count - 1, arguments + 1, error);
+            return run_command(*command, ranks, count - 1, arguments + 1, error);
     if (strcmp(name, "--version") == 0)
         print_version();
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
@@ -76,11 +78,15 @@ int main(int count, char **arguments) {
     signal(SIGXFSZ, SIG_IGN);
 
     kz_error error = {KZ_FAILED, ""};
-    bool ok = dispatch(count - 1, arguments + 1, &error) &&
+    kz_ranks ranks;
+    bool ok = kz_ranks_join(&ranks, &error) && dispatch(&ranks, count - 1, arguments + 1, &error) &&
               (fflush(stdout) == 0 || kz_fail(&error, "cannot print: %s", strerror(errno)));
-    if (!ok) {
+    if (!ok && ranks.rank == 0)
         fprintf(stderr, "error: %s\n", error.message);
+    else if (!ok && !ranks.agreed)
+        fprintf(stderr, "error: rank %d: %s\n", ranks.rank, error.message);
+    kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
+    if (!ok)
         return (int)error.status;
-    }
     return kz_cli_signal() ? 128 + kz_cli_signal() : 0;
 }

@@ -16,7 +16,7 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
 static size_t host_bytes_free(void) {
     char why[256];
     kz_backend *host =
-        kz_backend_open(&(kz_backend_options){KZ_BACKEND_CPU, 0, 0}, why, sizeof why);
+        kz_backend_open(&(kz_backend_options){.kind = KZ_BACKEND_CPU}, why, sizeof why);
     if (!host)
         return 0;
     size_t bytes = host->bytes_free(host);

@@ -1,0 +1,136 @@
+#include "base/ranks.h"
+
+#include <stdlib.h>
+
+/* What Open MPI's mpirun, and Slurm's srun with PMI or PMIx, leave in the environment. */
+static bool launched_with_others(void) {
+    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
+    size = size ? size : getenv("PMI_SIZE");
+    return size ? strtol(size, NULL, 10) > 1 : getenv("PMIX_RANK") != NULL;
+}
+
+#ifdef KUDZU_HAS_MPI
+
+#include <mpi.h>
+#include <sched.h>
+
+/* MPI counts in int. */
+enum { PIECE = 1 << 28 };
+
+static int piece(size_t left) {
+    return left < PIECE ? (int)left : PIECE;
+}
+
+/* Ranks that the launcher left free to run on the same cores divide them. */
+static void share_machine(kz_ranks *ranks) {
+    MPI_Comm machine;
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
+    MPI_Comm_rank(machine, &ranks->local_rank);
+    cpu_set_t allowed;
+    CPU_ZERO(&allowed);
+    sched_getaffinity(0, sizeof allowed, &allowed);
+    int users[CPU_SETSIZE];
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        users[core] = CPU_ISSET(core, &allowed) != 0;
+    MPI_Allreduce(MPI_IN_PLACE, users, CPU_SETSIZE, MPI_INT, MPI_SUM, machine);
+    MPI_Comm_free(&machine);
+    double share = 1e-6;
+    for (int core = 0; core < CPU_SETSIZE; core++)
+        share += CPU_ISSET(core, &allowed) ? 1.0 / users[core] : 0;
+    ranks->cores = share < 1 ? 1 : (int)share;
+}
+
+bool kz_ranks_join(kz_ranks *ranks, kz_error *error) {
+    *ranks = KZ_ALONE;
+    if (!launched_with_others())
+        return true;
+    int provided = 0;
+    if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS)
+        return kz_fail(error, "MPI does not start");
+    ranks->joined = true;
+    MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &ranks->size);
+    share_machine(ranks);
+    return true;
+}
+
+void kz_ranks_leave(kz_ranks *ranks, kz_status status) {
+    if (ranks->joined && status != KZ_OK && !ranks->agreed)
+        MPI_Abort(MPI_COMM_WORLD, (int)status);
+    if (ranks->joined)
+        MPI_Finalize();
+    *ranks = KZ_ALONE;
+}
+
+bool kz_ranks_agree(kz_ranks *ranks, bool ok, kz_error *error) {
+    if (ranks->size == 1)
+        return ok;
+    int first = ok ? ranks->size : ranks->rank;
+    MPI_Allreduce(MPI_IN_PLACE, &first, 1, MPI_INT, MPI_MIN, MPI_COMM_WORLD);
+    if (first == ranks->size)
+        return true;
+    MPI_Bcast(error, sizeof *error, MPI_BYTE, first, MPI_COMM_WORLD);
+    if (first > 0)
+        kz_error_prefix(error, "rank %d", first);
+    ranks->agreed = true;
+    return false;
+}
+
+static void broadcast_from(int rank, char *bytes, size_t size) {
+    for (size_t done = 0; done < size; done += PIECE)
+        MPI_Bcast(bytes + done, piece(size - done), MPI_BYTE, rank, MPI_COMM_WORLD);
+}
+
+void kz_ranks_broadcast(const kz_ranks *ranks, void *bytes, size_t size) {
+    if (ranks->size > 1)
+        broadcast_from(0, bytes, size);
+}
+
+void kz_ranks_gather(const kz_ranks *ranks, void *parts, size_t size) {
+    if (ranks->size == 1)
+        return;
+    if (size <= PIECE)
+        MPI_Allgather(MPI_IN_PLACE, 0, MPI_BYTE, parts, (int)size, MPI_BYTE, MPI_COMM_WORLD);
+    for (int rank = 0; size > PIECE && rank < ranks->size; rank++)
+        broadcast_from(rank, (char *)parts + (size_t)rank * size, size);
+}
+
+void kz_ranks_sum(const kz_ranks *ranks, void *values, size_t count, size_t value_size) {
+    for (size_t done = 0; ranks->size > 1 && done < count; done += PIECE) {
+        char *first = (char *)values + done * value_size;
+        MPI_Reduce(ranks->rank ? first : MPI_IN_PLACE, first, piece(count - done),
+                   value_size == 4 ? MPI_UINT32_T : MPI_UINT64_T, MPI_SUM, 0, MPI_COMM_WORLD);
+    }
+}
+
+#else
+
+bool kz_ranks_join(kz_ranks *ranks, kz_error *error) {
+    *ranks = KZ_ALONE;
+    return !launched_with_others() ||
+           kz_refuse(error, "this kudzu was built without MPI; install libopenmpi-dev and build "
+                            "it again, or run it without mpirun");
+}
+
+void kz_ranks_leave(kz_ranks *ranks, kz_status status) {
+    (void)ranks, (void)status;
+}
+
+bool kz_ranks_agree(kz_ranks *ranks, bool ok, kz_error *error) {
+    (void)ranks, (void)error;
+    return ok;
+}
+
+void kz_ranks_broadcast(const kz_ranks *ranks, void *bytes, size_t size) {
+    (void)ranks, (void)bytes, (void)size;
+}
+
+void kz_ranks_gather(const kz_ranks *ranks, void *parts, size_t size) {
+    (void)ranks, (void)parts, (void)size;
+}
+
+void kz_ranks_sum(const kz_ranks *ranks, void *values, size_t count, size_t value_size) {
+    (void)ranks, (void)values, (void)count, (void)value_size;
+}
+
+#endif
