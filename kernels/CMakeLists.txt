@@ -3,6 +3,21 @@ add_library(kudzu_kernels STATIC ${sources})
 target_include_directories(kudzu_kernels PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C m)
 
+# One copy of the tile passes for each instruction set; cpu/cpu.c picks one at run time.
+function(add_tile_passes name)
+  add_library(tile_passes_${name} OBJECT cpu/vector/tile_passes.c)
+  target_include_directories(tile_passes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
+  target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name})
+  target_compile_options(tile_passes_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  target_sources(kudzu_kernels PRIVATE $<TARGET_OBJECTS:tile_passes_${name}>)
+endfunction()
+
+add_tile_passes(baseline)
+if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  add_tile_passes(avx2 -mavx2 -mfma)
+  add_tile_passes(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+endif()
+
 if(KUDZU_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
   target_sources(kudzu_kernels PRIVATE ${cuda_sources})

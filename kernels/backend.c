@@ -1,1 +1,24 @@
 #include "kernels/backend.h"
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/cuda/open.h"
+
+#include <stdio.h>
+
+kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t why_size) {
+    why[0] = '\0';
+    kz_backend *backend = NULL;
+    if (options->kind != KZ_BACKEND_CPU) {
+#ifdef KUDZU_HAS_CUDA
+        backend = kz_cuda_open(options->device, why, why_size);
+#else
+        snprintf(why, why_size, "this kudzu was built without the CUDA toolkit");
+#endif
+    }
+    if (backend || options->kind == KZ_BACKEND_CUDA)
+        return backend;
+    backend = kz_cpu_open(options);
+    if (!backend)
+        snprintf(why, why_size, "out of memory");
+    return backend;
+}

@@ -12,7 +12,8 @@ typedef enum { KZ_BACKEND_AUTO, KZ_BACKEND_CPU, KZ_BACKEND_CUDA } kz_backend_kin
 typedef struct {
     kz_backend_kind kind;
     int device;
-    int threads; /* 0: every core */
+    int threads;     /* 0: every core */
+    int vector_bits; /* the widest CPU instructions to use; 0: the widest there are */
 } kz_backend_options;
 
 typedef struct kz_backend kz_backend;

@@ -57,6 +57,10 @@ KZ_RULE uint32_t kz_count_at(kz_plane plane, size_t cell) {
     return ((const uint32_t *)plane.cells)[cell];
 }
 
+KZ_RULE bool kz_is_inside(kz_plane counts, size_t cell) {
+    return kz_count_at(counts, cell) != kz_outside(counts.type);
+}
+
 KZ_RULE void kz_set_count(kz_plane plane, size_t cell, uint32_t count) {
     if (plane.type == KZ_UINT8)
         ((uint8_t *)plane.cells)[cell] = (uint8_t)count;

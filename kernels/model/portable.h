@@ -14,6 +14,7 @@
 #define KZ_RULE static __device__ __forceinline__
 #define KZ_RARE static __device__ __noinline__ __attribute__((unused))
 #define KZ_SHARED static __host__ __device__ __forceinline__
+#define KZ_TABLE static __constant__ const
 #define KZ_LANES 4
 #define KZ_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < KZ_LANES; lane++)
 #define KZ_UNROLL _Pragma("unroll")
@@ -21,6 +22,7 @@
 #define KZ_RULE static inline __attribute__((always_inline, unused))
 #define KZ_RARE static __attribute__((noinline, unused))
 #define KZ_SHARED KZ_RULE
+#define KZ_TABLE static const
 #define KZ_LANES 64
 #define KZ_EACH_LANE(lane) for (int lane = 0; (lane) < KZ_LANES; (lane)++)
 #define KZ_UNROLL _Pragma("GCC unroll 16")

@@ -13,6 +13,7 @@ enum { KZ_MAX_STEPS = (1 << 20) - 1, KZ_MAX_REPLICATES = 1 << 28, KZ_MAX_ENTRIES
 /* Each process has streams of its own, so a change to one leaves the others' draws alone. */
 typedef enum {
     KZ_DRAW_JUMP,
+    KZ_DRAW_FLY,
     KZ_DRAW_SURVIVE,
     KZ_DRAW_ADVANCE,
     KZ_DRAW_MOVE,
@@ -21,6 +22,7 @@ typedef enum {
     KZ_DRAW_LANDED,
     KZ_DRAW_CELL_SURVIVE,
     KZ_DRAW_INTRODUCE,
+    KZ_DRAW_ARRIVE,
     KZ_DRAW_THIN,
 } kz_process;
 

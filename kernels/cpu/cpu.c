@@ -1,0 +1,121 @@
+/* The CPU back end: shares each pass's tiles among threads. */
+#include "kernels/cpu/cpu.h"
+
+#include "kernels/model/cell_pass.h"
+
+#include <omp.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { TILES_A_THREAD = 4 };
+
+int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape) {
+    int threads = ((const kz_cpu *)backend)->threads;
+    int useful = kz_tile_count(shape) / TILES_A_THREAD + 1;
+    return threads < useful ? threads : useful;
+}
+
+typedef void tile_work(const kz_tile_passes *passes, const void *pass, kz_tile tile);
+
+static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_t *only,
+                        tile_work *work, const void *pass) {
+    if (backend->failure[0])
+        return;
+    const kz_tile_passes *passes = ((kz_cpu *)backend)->passes;
+    int across = kz_tiles_across(shape);
+    int count = kz_tile_count(shape);
+#pragma omp parallel for schedule(dynamic, TILES_A_THREAD)                                         \
+    num_threads(kz_cpu_threads(backend, shape))
+    for (int index = 0; index < count; index++)
+        if (!only || kz_is_raised(only + index))
+            work(passes, pass, kz_tile_at(shape, index / across, index % across));
+}
+
+static void update_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->update(pass, tile);
+    kz_measure apart;
+    if (kz_measure_apart(pass, &apart) && apart.live[tile.index])
+        passes->measure(&apart, tile);
+}
+
+static void each_cell_of_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->each_cell(pass, tile);
+}
+
+static void measure_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->measure(pass, tile);
+}
+
+static void update(kz_backend *backend, const kz_update *pass) {
+    share_tiles(backend, &pass->shape, NULL, update_tile, pass);
+}
+
+static void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
+    share_tiles(backend, &pass->extent, pass->only, each_cell_of_tile, pass);
+}
+
+static void measure(kz_backend *backend, const kz_measure *pass) {
+    share_tiles(backend, &pass->shape, pass->live, measure_tile, pass);
+}
+
+static void finish(kz_backend *backend) {
+    (void)backend;
+}
+
+static void close_cpu(kz_backend *backend) {
+    free(((kz_cpu *)backend)->leaps);
+    free(backend);
+}
+
+static const char *choose_passes(kz_cpu *cpu, int vector_bits) {
+#ifdef __x86_64__
+    int widest = vector_bits > 0 ? vector_bits : 512;
+    if (widest >= 512 && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512bw") &&
+        __builtin_cpu_supports("avx512dq") && __builtin_cpu_supports("avx512vl")) {
+        cpu->passes = &kz_tile_passes_avx512;
+        return ", AVX-512";
+    }
+    if (widest >= 256 && __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma")) {
+        cpu->passes = &kz_tile_passes_avx2;
+        return ", AVX2";
+    }
+#else
+    (void)vector_bits;
+#endif
+    cpu->passes = &kz_tile_passes_baseline;
+    return "";
+}
+
+static void describe(kz_cpu *cpu, const char *vectors) {
+    char model[80] = "CPU";
+    char line[256];
+    FILE *file = fopen("/proc/cpuinfo", "r");
+    while (file && fgets(line, sizeof line, file))
+        if (sscanf(line, "model name : %79[^\n]", model) == 1)
+            break;
+    if (file)
+        fclose(file);
+    snprintf(cpu->backend.hardware, sizeof cpu->backend.hardware, "%s%s, %d thread%s", model,
+             vectors, cpu->threads, cpu->threads == 1 ? "" : "s");
+}
+
+kz_backend *kz_cpu_open(const kz_backend_options *options) {
+    kz_cpu *cpu = calloc(1, sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    cpu->backend = (kz_backend){
+        .kind = KZ_BACKEND_CPU,
+        .name = "cpu",
+        .close = close_cpu,
+        .finish = finish,
+        .seed_xorwow = kz_cpu_seed_xorwow,
+        .update = update,
+        .each_cell = each_cell,
+        .measure = measure,
+        .window = kz_cpu_window,
+    };
+    cpu->threads = options->threads > 0 ? options->threads : omp_get_max_threads();
+    kz_cpu_offer_memory(&cpu->backend);
+    describe(cpu, choose_passes(cpu, options->vector_bits));
+    return &cpu->backend;
+}

@@ -1,0 +1,32 @@
+/* What the parts of the CPU back end share. */
+#pragma once
+
+#include "kernels/backend.h"
+#include "kernels/model/tiles.h"
+
+typedef struct {
+    void (*update)(const kz_update *, kz_tile);
+    void (*each_cell)(const kz_cell_pass *, kz_tile);
+    void (*measure)(const kz_measure *, kz_tile);
+} kz_tile_passes;
+
+extern const kz_tile_passes kz_tile_passes_baseline, kz_tile_passes_avx2, kz_tile_passes_avx512;
+
+typedef struct {
+    kz_backend backend;
+    int threads;
+    const kz_tile_passes *passes;
+    struct kz_xorwow_leaps *leaps; /* made when first needed */
+} kz_cpu;
+
+kz_backend *kz_cpu_open(const kz_backend_options *options);
+
+/* Fewer than the back end has, where the map is too small to repay waking them. */
+int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape);
+
+/* Fills in the back end's memory functions. */
+void kz_cpu_offer_memory(kz_backend *backend);
+
+void kz_cpu_seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed,
+                        uint32_t replicate, uint32_t *planes);
+void kz_cpu_window(kz_backend *backend, const kz_window *window);

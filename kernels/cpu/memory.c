@@ -1,0 +1,93 @@
+/* The CPU back end's memory, which is the host's. */
+#include "kernels/cpu/cpu.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+enum { COPY_CHUNK = 1 << 20 };
+
+/* The number after `label` at the start of a line; infinite if there is none. */
+static double number_in(const char *path, const char *label) {
+    double number = INFINITY;
+    char line[256];
+    FILE *file = fopen(path, "r");
+    if (!file)
+        return number;
+    while (isinf(number) && fgets(line, sizeof line, file)) {
+        if (strncmp(line, label, strlen(label)) != 0)
+            continue;
+        char *start = line + strlen(label);
+        char *end = NULL;
+        double value = strtod(start, &end);
+        number = end > start ? value : number;
+    }
+    fclose(file);
+    return number;
+}
+
+static size_t bytes_free(kz_backend *backend) {
+    (void)backend;
+    double bytes = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
+                        1024 * number_in("/proc/meminfo", "MemAvailable:"));
+    /* A container's limit, under either version of control groups. */
+    double container = fmin(number_in("/sys/fs/cgroup/memory.max", ""),
+                            number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""));
+    bytes = fmin(bytes, container - 1024 * number_in("/proc/self/status", "VmRSS:"));
+    struct rlimit limit;
+    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
+        bytes =
+            fmin(bytes, (double)limit.rlim_cur - 1024 * number_in("/proc/self/status", "VmSize:"));
+    return (size_t)fmax(bytes, 0);
+}
+
+/* Large blocks come as untouched pages, so a small outbreak takes little of a large map. */
+static void *allocate(kz_backend *backend, size_t bytes) {
+    void *memory = backend->failure[0] ? NULL : calloc(bytes > 0 ? bytes : 1, 1);
+    if (memory)
+        backend->bytes_in_use += bytes;
+    else if (!backend->failure[0])
+        snprintf(backend->failure, sizeof backend->failure, "out of memory asking for %.3g GB",
+                 (double)bytes / 1e9);
+    return memory;
+}
+
+static void release(kz_backend *backend, void *memory, size_t bytes) {
+    if (memory)
+        backend->bytes_in_use -= bytes;
+    free(memory);
+}
+
+static void clear(kz_backend *backend, void *memory, size_t bytes) {
+    if (!backend->failure[0])
+        memset(memory, 0, bytes);
+}
+
+static void copy(kz_backend *backend, void *to, const void *from, size_t bytes) {
+    if (backend->failure[0])
+        return;
+#pragma omp parallel for num_threads(((kz_cpu *)backend)->threads) if (bytes > COPY_CHUNK)
+    for (size_t at = 0; at < bytes; at += COPY_CHUNK)
+        memcpy((char *)to + at, (const char *)from + at,
+               bytes - at < COPY_CHUNK ? bytes - at : COPY_CHUNK);
+}
+
+static void copy_rows(kz_backend *backend, void *to, size_t to_pitch, const void *from,
+                      size_t from_pitch, size_t bytes, size_t rows) {
+    if (backend->failure[0] || bytes == 0)
+        return;
+#pragma omp parallel for num_threads(((kz_cpu *)backend)->threads) if (bytes * rows > COPY_CHUNK)
+    for (size_t row = 0; row < rows; row++)
+        memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, bytes);
+}
+
+void kz_cpu_offer_memory(kz_backend *backend) {
+    backend->bytes_free = bytes_free;
+    backend->allocate = allocate;
+    backend->release = release;
+    backend->clear = clear;
+    backend->copy = copy;
+    backend->upload = copy_rows;
+    backend->download = copy_rows;
+}

@@ -1,0 +1,99 @@
+/* The local and scatter passes. A new one is a rule, a kind and a case here: both back ends run
+ * whatever this file lists. */
+#pragma once
+
+#include "kernels/model/derive.h"
+#include "kernels/model/introduce.h"
+#include "kernels/model/life_cycle.h"
+#include "kernels/model/travel.h"
+
+typedef enum {
+    KZ_PASS_THIN,
+    KZ_PASS_PRODUCE,
+    KZ_PASS_JUMP,
+    KZ_PASS_DEVELOP,
+    KZ_PASS_MOVE,
+    KZ_PASS_SETTLE,
+    KZ_PASS_RECRUIT,
+    KZ_PASS_RELEASE,
+    KZ_PASS_CENSUS,
+    KZ_PASS_BLANK,
+    KZ_PASS_LEVELS,
+    KZ_PASS_HOSTS,
+    KZ_PASS_KINDS,
+} kz_pass_kind;
+
+typedef struct kz_cell_pass {
+    kz_pass_kind kind;
+    kz_shape extent;     /* what the pass runs over: the map, or a list folded into rows */
+    const uint8_t *only; /* optional: skips the tiles that are not flagged */
+    kz_losses *losses;   /* added to */
+    kz_community community;
+    union {
+        kz_brood brood;
+        kz_jump jump;
+        kz_move move;
+        kz_release release;
+        kz_census census;
+        kz_derive derive;
+    } with;
+} kz_cell_pass;
+
+/* `kind` repeats what `pass` says, so that a caller can make it a constant. */
+KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
+                           kz_losses *losses) {
+    const kz_community *community = &pass->community;
+    size_t cell = kz_cell(&pass->extent, row, col);
+    switch (kind) {
+    case KZ_PASS_THIN:
+        kz_thin(community, cell);
+        break;
+    case KZ_PASS_PRODUCE:
+        kz_produce(community, &pass->with.brood, cell);
+        break;
+    case KZ_PASS_JUMP:
+        kz_jump_lanes(community, &pass->with.jump, row, col);
+        break;
+    case KZ_PASS_DEVELOP:
+        kz_develop(community, cell, losses);
+        break;
+    case KZ_PASS_MOVE:
+        kz_move_lanes(community, &pass->with.move, row, col, losses);
+        break;
+    case KZ_PASS_SETTLE:
+        kz_settle(community, cell, losses);
+        break;
+    case KZ_PASS_RECRUIT:
+        kz_recruit_first_stage(community, &pass->with.brood, cell);
+        kz_empty_failed_cells(community, cell);
+        break;
+    case KZ_PASS_RELEASE:
+        if (pass->with.release.sites)
+            kz_release_at_sites(community, &pass->with.release, cell);
+        else
+            kz_release_everywhere(community, &pass->with.release, row, col);
+        break;
+    case KZ_PASS_CENSUS:
+        kz_take_census(community, &pass->with.census, row, col);
+        break;
+    case KZ_PASS_BLANK:
+        kz_derive_blank(&pass->with.derive, cell);
+        break;
+    case KZ_PASS_LEVELS:
+        kz_derive_levels(&pass->with.derive, cell);
+        break;
+    case KZ_PASS_HOSTS:
+        kz_derive_hosts(&community->habitat, &pass->with.derive, cell);
+        break;
+    case KZ_PASS_KINDS:
+        break;
+    }
+}
+
+KZ_RULE void kz_add_losses(kz_losses *sums, const kz_losses *losses) {
+    if (!sums)
+        return;
+    kz_add64(&sums->lost, losses->lost);
+    kz_add64(&sums->lost_crowding, losses->lost_crowding);
+    kz_add64(&sums->hosts_killed, losses->hosts_killed);
+}

@@ -1,0 +1,72 @@
+/* All stages of a population where they live: what the local and scatter passes work on. */
+#pragma once
+
+#include "kernels/model/recruit.h"
+
+enum { KZ_STAGE_SLOTS = 16 };
+
+typedef struct {
+    kz_plane counts;
+    uint32_t *incoming; /* movers who wait to settle; NULL if the stage does not move */
+    kz_vital_rates rates;
+    kz_field advance;
+    bool holds_host, kills_host, analysed;
+} kz_stage_state;
+
+typedef struct {
+    kz_shape shape;
+    kz_random random;
+    kz_habitat habitat;
+    kz_contest contest;
+    uint8_t *live; /* the tiles where there may be anyone */
+    kz_alarms *alarms;
+    int stage_count;
+    kz_stage_state stages[KZ_STAGE_SLOTS];
+} kz_community;
+
+/* What a pass adds to the series. */
+typedef struct {
+    uint64_t lost, lost_crowding, hosts_killed;
+} kz_losses;
+
+/* Whether capacity can refuse a member of the stage. */
+KZ_RULE bool kz_needs_room(const kz_community *community, int stage) {
+    return community->contest == KZ_FOR_SITES && community->stages[stage].holds_host;
+}
+
+/* The free hosts of an inside cell. */
+KZ_RULE uint32_t kz_room_at(const kz_community *community, size_t cell) {
+    uint32_t room = kz_hosts_at(&community->habitat, cell);
+    for (int stage = 0; stage < community->stage_count; stage++)
+        if (community->stages[stage].holds_host)
+            room -= kz_least(room, kz_count_at(community->stages[stage].counts, cell));
+    return room;
+}
+
+KZ_RULE void kz_join_stage(const kz_community *community, int stage, size_t cell,
+                           uint64_t newcomers) {
+    kz_plane counts = community->stages[stage].counts;
+    uint64_t count = kz_count_at(counts, cell) + newcomers;
+    kz_set_count(counts, cell, kz_fitted(count, counts.type, community->alarms));
+}
+
+KZ_RULE void kz_leave_stage(const kz_community *community, int stage, size_t cell,
+                            uint32_t leavers) {
+    kz_plane counts = community->stages[stage].counts;
+    kz_set_count(counts, cell, kz_count_at(counts, cell) - leavers);
+}
+
+/* Non-zero in each lane where anyone of any stage lives. */
+KZ_RULE bool kz_load_presence(const kz_community *community, size_t cell,
+                              uint32_t present[KZ_LANES]) {
+    KZ_EACH_LANE (lane)
+        present[lane] = 0;
+    for (int stage = 0; stage < community->stage_count; stage++) {
+        uint32_t counts[KZ_LANES];
+        uint32_t outside[KZ_LANES];
+        kz_load_living(community->stages[stage].counts, cell, counts, outside);
+        KZ_EACH_LANE (lane)
+            present[lane] |= counts[lane];
+    }
+    return kz_any(present);
+}

@@ -1,0 +1,127 @@
+/* Reads and writes KZ_LANES cells of a plane at once. The first cell is a multiple of KZ_LANES. */
+#pragma once
+
+#include "kernels/model/lane_samplers.h"
+
+/* The alignment turns each copy into one wide access on a GPU. */
+typedef struct __attribute__((aligned(4))) {
+    uint8_t at[KZ_LANES];
+} kz_lanes8;
+typedef struct __attribute__((aligned(8))) {
+    uint16_t at[KZ_LANES];
+} kz_lanes16;
+typedef struct __attribute__((aligned(16))) {
+    uint32_t at[KZ_LANES];
+} kz_lanes32;
+typedef struct __attribute__((aligned(16))) {
+    float at[KZ_LANES];
+} kz_float_lanes;
+
+/* Outside cells keep their mark. */
+KZ_RULE void kz_load_counts(kz_plane plane, size_t cell, uint32_t counts[KZ_LANES]) {
+    if (plane.type == KZ_UINT8) {
+        kz_lanes8 lanes = *(const kz_lanes8 *)((const uint8_t *)plane.cells + cell);
+        KZ_EACH_LANE (lane)
+            counts[lane] = lanes.at[lane];
+    } else if (plane.type == KZ_UINT16) {
+        kz_lanes16 lanes = *(const kz_lanes16 *)((const uint16_t *)plane.cells + cell);
+        KZ_EACH_LANE (lane)
+            counts[lane] = lanes.at[lane];
+    } else {
+        kz_lanes32 lanes = *(const kz_lanes32 *)((const uint32_t *)plane.cells + cell);
+        KZ_EACH_LANE (lane)
+            counts[lane] = lanes.at[lane];
+    }
+}
+
+/* Outside cells count 0, and `outside` is all ones for them. */
+KZ_RULE void kz_load_living(kz_plane plane, size_t cell, uint32_t counts[KZ_LANES],
+                            uint32_t outside[KZ_LANES]) {
+    kz_load_counts(plane, cell, counts);
+    uint32_t mark = kz_outside(plane.type);
+    KZ_EACH_LANE (lane) {
+        outside[lane] = counts[lane] == mark ? UINT32_MAX : 0;
+        counts[lane] &= ~outside[lane];
+    }
+}
+
+KZ_RULE void kz_store_living(kz_plane plane, size_t cell, const uint32_t counts[KZ_LANES],
+                             const uint32_t outside[KZ_LANES]) {
+    if (plane.type == KZ_UINT8) {
+        kz_lanes8 lanes;
+        KZ_EACH_LANE (lane)
+            lanes.at[lane] = (uint8_t)(counts[lane] | outside[lane]);
+        *(kz_lanes8 *)((uint8_t *)plane.cells + cell) = lanes;
+    } else if (plane.type == KZ_UINT16) {
+        kz_lanes16 lanes;
+        KZ_EACH_LANE (lane)
+            lanes.at[lane] = (uint16_t)(counts[lane] | outside[lane]);
+        *(kz_lanes16 *)((uint16_t *)plane.cells + cell) = lanes;
+    } else {
+        kz_lanes32 lanes;
+        KZ_EACH_LANE (lane)
+            lanes.at[lane] = counts[lane] | outside[lane];
+        *(kz_lanes32 *)((uint32_t *)plane.cells + cell) = lanes;
+    }
+}
+
+KZ_RULE void kz_load_floats(const float *map, size_t cell, float values[KZ_LANES]) {
+    kz_float_lanes lanes = *(const kz_float_lanes *)(map + cell);
+    KZ_EACH_LANE (lane)
+        values[lane] = lanes.at[lane];
+}
+
+KZ_RULE void kz_store_floats(float *map, size_t cell, const float values[KZ_LANES]) {
+    kz_float_lanes lanes;
+    KZ_EACH_LANE (lane)
+        lanes.at[lane] = values[lane];
+    *(kz_float_lanes *)(map + cell) = lanes;
+}
+
+KZ_RULE void kz_load_field(kz_field field, size_t cell, float values[KZ_LANES]) {
+    if (!field.map) {
+        KZ_EACH_LANE (lane)
+            values[lane] = field.number;
+        return;
+    }
+    kz_load_floats(field.map, cell, values);
+    KZ_EACH_LANE (lane)
+        values[lane] *= field.number;
+}
+
+KZ_RULE kz_chance kz_chance_of(kz_field field, float value) {
+    kz_chance chance = {field.number * value,
+                        fmaf(-field.remainder, value, fmaf(-field.number, value, 1.0F))};
+    return chance;
+}
+
+KZ_RULE kz_chance kz_chance_at(kz_field field, size_t cell) {
+    return kz_chance_of(field, field.map ? field.map[cell] : 1.0F);
+}
+
+KZ_RULE void kz_load_chances(kz_field field, size_t cell, kz_chances *chances) {
+    float values[KZ_LANES];
+    kz_field map_alone = {field.map, 1.0F, 0.0F};
+    kz_load_field(map_alone, cell, values);
+    KZ_EACH_LANE (lane) {
+        kz_chance chance = kz_chance_of(field, values[lane]);
+        chances->yes[lane] = chance.yes;
+        chances->no[lane] = chance.no;
+    }
+}
+
+KZ_RULE bool kz_is_certain(kz_field field) {
+    return !field.map && field.number == 1.0F && field.remainder == 0.0F;
+}
+
+KZ_RULE bool kz_any(const uint32_t values[KZ_LANES]) {
+    uint32_t any = 0;
+    KZ_EACH_LANE (lane)
+        any |= values[lane];
+    return any != 0;
+}
+
+/* Counts in a narrow plane fit a signed integer, whose conversion is the quick one. */
+KZ_RULE float kz_float_of_count(uint32_t count, kz_type type) {
+    return type == KZ_UINT32 ? (float)count : (float)(int32_t)count;
+}

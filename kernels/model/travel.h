@@ -1,0 +1,208 @@
+/* The scatter rules: propagules that fly beyond the stencil, and individuals that move. */
+#pragma once
+
+#include "kernels/model/community.h"
+#include "kernels/model/flight.h"
+#include "kernels/model/produce.h"
+
+/* More flights from one cell in one step would take minutes, and end the run instead. */
+enum { KZ_FLIGHT_SLOTS = 8, KZ_MAX_FLIGHTS = 1 << 24 };
+
+typedef struct {
+    kz_flight flights[KZ_FLIGHT_SLOTS];
+    int count;
+    double share; /* of them all */
+} kz_flights;
+
+KZ_RARE kz_landing kz_fly_one(const kz_flights *flights, const kz_shape *shape, kz_stream *stream,
+                              int *row, int *col) {
+    int chosen = 0;
+    if (flights->count > 1) {
+        double left = kz_uniform(stream) * flights->share;
+        for (; chosen + 1 < flights->count && left > flights->flights[chosen].share; chosen++)
+            left -= flights->flights[chosen].share;
+    }
+    return kz_fly(&flights->flights[chosen], shape, stream, row, col);
+}
+
+KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
+    if (flights > KZ_MAX_FLIGHTS)
+        kz_raise(&community->alarms->too_many_flights);
+    return flights <= KZ_MAX_FLIGHTS;
+}
+
+KZ_RULE void kz_deliver(const kz_community *community, uint32_t *map, uint8_t *tiles, int row,
+                        int col, uint32_t count) {
+    if (kz_add32(map + kz_cell(&community->shape, row, col), count) > UINT32_MAX - count)
+        kz_raise(&community->alarms->overflow);
+    kz_flag_tile_of(tiles, &community->shape, row, col);
+}
+
+typedef struct {
+    kz_flights flights;
+    kz_parents parents;
+    uint32_t *landed;
+    uint8_t *landed_tiles;
+} kz_jump;
+
+KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int from_row,
+                          int from_col, uint32_t count) {
+    if (!kz_can_fly(community, count))
+        return;
+    const kz_shape *shape = &community->shape;
+    kz_stream stream = kz_stream_of(&community->random, kz_cell(shape, from_row, from_col),
+                                    kz_purpose(KZ_DRAW_FLY, 0));
+    for (; count > 0; count--) {
+        int row = from_row;
+        int col = from_col;
+        if (kz_fly_one(&jump->flights, shape, &stream, &row, &col) == KZ_LANDED)
+            kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
+    }
+}
+
+KZ_RULE void kz_jump_lanes(const kz_community *community, const kz_jump *jump, int row, int col) {
+    size_t cell = kz_cell(&community->shape, row, col);
+    float means[KZ_LANES];
+    kz_load_output(&jump->parents, cell, means);
+    KZ_EACH_LANE (lane)
+        means[lane] *= (float)jump->flights.share;
+    uint32_t counts[KZ_LANES];
+    if (kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, 0), means, counts))
+        KZ_EACH_LANE (lane)
+            if (counts[lane] > 0)
+                kz_jump_from(community, jump, row, col + lane, counts[lane]);
+}
+
+/* A near destination of movers, with the share that goes there or to one later in the list. */
+typedef struct {
+    int down, across;
+    double share, onward;
+} kz_destination;
+
+typedef struct {
+    kz_flights flights;
+    const kz_destination *hops;
+    int hop_count;
+    double hopping, staying; /* with the flights' share, they sum to 1 */
+    int stage;
+    kz_plane marks; /* says which cells are outside, and is not the stage's own, which changes */
+} kz_move;
+
+KZ_RULE void kz_send_movers(const kz_community *community, const kz_move *move, int row, int col,
+                            uint32_t count, kz_losses *losses) {
+    const kz_shape *shape = &community->shape;
+    if (count == 0)
+        return;
+    if (kz_find_on_map(shape, &row, &col) && kz_is_inside(move->marks, kz_cell(shape, row, col)))
+        kz_deliver(community, community->stages[move->stage].incoming, community->live, row, col,
+                   count);
+    else
+        losses->lost += count;
+}
+
+KZ_RULE const kz_destination *kz_pick_hop(const kz_move *move, kz_stream *stream) {
+    double level = kz_uniform(stream) * move->hops[0].onward;
+    int first = 0;
+    for (int last = move->hop_count - 1; first < last;) {
+        int middle = (first + last + 1) / 2;
+        if (move->hops[middle].onward >= level)
+            first = middle;
+        else
+            last = middle - 1;
+    }
+    return &move->hops[first];
+}
+
+/* A few pick one by one; a crowd is split by a binomial for each destination. */
+KZ_RULE void kz_hop_from(const kz_community *community, const kz_move *move, kz_stream *stream,
+                         int row, int col, uint32_t count, kz_losses *losses) {
+    bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
+    for (int index = 0; count > 0; index++) {
+        const kz_destination *hop = few ? kz_pick_hop(move, stream) : &move->hops[index];
+        uint32_t going = 1;
+        if (!few) {
+            double later = index + 1 < move->hop_count ? hop[1].onward : 0.0;
+            going = kz_binomial(stream, count, hop->share / hop->onward, later / hop->onward);
+        }
+        kz_send_movers(community, move, row + hop->down, col + hop->across, going, losses);
+        count -= going;
+    }
+}
+
+KZ_RARE void kz_move_from(const kz_community *community, const kz_move *move, int from_row,
+                          int from_col, uint32_t count, kz_losses *losses) {
+    const kz_shape *shape = &community->shape;
+    size_t cell = kz_cell(shape, from_row, from_col);
+    kz_stream stream =
+        kz_stream_of(&community->random, cell, kz_purpose(KZ_DRAW_MOVE, move->stage));
+    double grounded = move->hopping + move->staying;
+    uint32_t flying = kz_binomial(&stream, count, move->flights.share, grounded);
+    if (!kz_can_fly(community, flying))
+        return;
+    uint32_t hopping = 0;
+    if (move->hop_count > 0)
+        hopping = kz_binomial(&stream, count - flying, move->hopping / grounded,
+                              move->staying / grounded);
+    kz_hop_from(community, move, &stream, from_row, from_col, hopping, losses);
+    count -= flying + hopping;
+    for (; flying > 0; flying--) {
+        int row = from_row;
+        int col = from_col;
+        kz_landing landing = kz_fly_one(&move->flights, shape, &stream, &row, &col);
+        if (landing == KZ_LANDED)
+            kz_send_movers(community, move, row, col, 1, losses);
+        count += landing == KZ_BLOCKED;
+        losses->lost += landing == KZ_OFF_MAP;
+    }
+    kz_set_count(community->stages[move->stage].counts, cell, count);
+}
+
+KZ_RULE void kz_move_lanes(const kz_community *community, const kz_move *move, int row, int col,
+                           kz_losses *losses) {
+    uint32_t counts[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(community->stages[move->stage].counts, kz_cell(&community->shape, row, col),
+                   counts, outside);
+    if (kz_any(counts))
+        KZ_EACH_LANE (lane)
+            if (counts[lane] > 0)
+                kz_move_from(community, move, row, col + lane, counts[lane], losses);
+}
+
+KZ_RARE void kz_settle_cell(const kz_community *community, size_t cell, kz_losses *losses) {
+    uint32_t seeking[KZ_STAGE_SLOTS] = {0};
+    uint64_t refused = 0;
+    for (int stage = 0; stage < community->stage_count; stage++) {
+        uint32_t *incoming = community->stages[stage].incoming;
+        if (!incoming)
+            continue;
+        if (kz_needs_room(community, stage))
+            seeking[stage] = incoming[cell];
+        else
+            kz_join_stage(community, stage, cell, incoming[cell]);
+        refused += seeking[stage];
+        incoming[cell] = 0;
+    }
+    kz_stream stream = kz_stream_of(&community->random, cell, kz_purpose(KZ_DRAW_SETTLE, 0));
+    kz_share_room(&stream, seeking, community->stage_count, kz_room_at(community, cell));
+    for (int stage = 0; stage < community->stage_count; stage++) {
+        kz_join_stage(community, stage, cell, seeking[stage]);
+        refused -= seeking[stage];
+    }
+    losses->lost += refused;
+    losses->lost_crowding += refused;
+}
+
+KZ_RULE void kz_settle(const kz_community *community, size_t cell, kz_losses *losses) {
+    uint32_t waiting[KZ_LANES] = {0};
+    for (int stage = 0; stage < community->stage_count; stage++) {
+        const uint32_t *incoming = community->stages[stage].incoming;
+        if (incoming)
+            KZ_EACH_LANE (lane)
+                waiting[lane] |= incoming[cell + lane];
+    }
+    if (kz_any(waiting))
+        KZ_EACH_LANE (lane)
+            if (waiting[lane])
+                kz_settle_cell(community, cell + lane, losses);
+}
