@@ -4,11 +4,11 @@
 
 double kz_factor_value(const kz_factor *factor, double value) {
     value *= factor->number;
-    if (factor->rescaling == KZ_AS_GIVEN || value < 0 || value > 1)
+    if (factor->rescaling == KZ_AS_GIVEN || value < 0)
         return value;
     if (factor->rescaling == KZ_AS_SURVIVAL)
         return pow(value, factor->periods);
-    return -expm1(factor->periods * log1p(-value));
+    return value > 1 ? value : -expm1(factor->periods * log1p(-value));
 }
 
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {

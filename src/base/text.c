@@ -1,0 +1,84 @@
+#include "base/text.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+char *kz_bare_name(const char *name, char bare[KZ_BARE_NAME]) {
+    size_t length = 0;
+    for (; *name && length < KZ_BARE_NAME - 1; name++) {
+        unsigned char letter = (unsigned char)*name;
+        if (letter >= 128 || isalnum(letter))
+            bare[length++] = (char)(letter < 128 ? tolower(letter) : letter);
+    }
+    bare[length] = '\0';
+    return bare;
+}
+
+int kz_place_among(const char *word, const char *words) {
+    for (int place = 0;; place++) {
+        size_t length = strcspn(words, "|");
+        if (strlen(word) == length && strncasecmp(word, words, length) == 0)
+            return place;
+        if (!words[length])
+            return -1;
+        words += length + 1;
+    }
+}
+
+bool kz_is_among(const char *word, const char *words) {
+    return kz_place_among(word, words) >= 0;
+}
+
+void kz_append(char *text, size_t size, const char *format, ...) {
+    size_t length = strlen(text);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text + length, size - length, format, arguments);
+    va_end(arguments);
+}
+
+static int least(int a, int b) {
+    return a < b ? a : b;
+}
+
+static int edits_between(const char *a, const char *b) {
+    int length = (int)strlen(b);
+    int row[KZ_BARE_NAME] = {0};
+    for (int j = 0; j <= length; j++)
+        row[j] = j;
+    for (; *a; a++) {
+        int diagonal = row[0]++;
+        for (int j = 1; j <= length; j++) {
+            int changed = diagonal + (*a != b[j - 1]);
+            diagonal = row[j];
+            row[j] = least(changed, least(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[length];
+}
+
+void kz_guess_offer(kz_guess *guess, const char *word) {
+    char typed[KZ_BARE_NAME];
+    char offered[KZ_BARE_NAME];
+    int distance = edits_between(kz_bare_name(guess->typed, typed), kz_bare_name(word, offered));
+    if (!*guess->nearest || distance < guess->distance) {
+        snprintf(guess->nearest, sizeof guess->nearest, "%s", word);
+        guess->distance = distance;
+    }
+    kz_append(guess->all, sizeof guess->all, "%s%s", *guess->all ? ", " : "", word);
+}
+
+const char *kz_guess_advice(kz_guess *guess) {
+    if (!*guess->nearest)
+        return "there are none to choose from";
+    kz_guess offered = *guess;
+    guess->all[0] = '\0';
+    if (guess->distance <= ((int)strlen(guess->typed) + 1) / 2)
+        kz_append(guess->all, sizeof guess->all, "did you mean `%s`?", offered.nearest);
+    else
+        kz_append(guess->all, sizeof guess->all, "choose from %s", offered.all);
+    return guess->all;
+}

@@ -1,0 +1,31 @@
+/* Matching the words that people type. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+enum { KZ_BARE_NAME = 128 };
+
+/* The name in lower case, without spaces and punctuation. Returns `bare`. */
+char *kz_bare_name(const char *name, char bare[KZ_BARE_NAME]);
+
+/* The word's place in "yes|no|maybe", whatever its case; -1 if it has none. */
+int kz_place_among(const char *word, const char *words);
+bool kz_is_among(const char *word, const char *words);
+
+/* Offer it each right word, and it keeps the one that `typed` was most likely meant to be. */
+typedef struct {
+    const char *typed;
+    char nearest[KZ_BARE_NAME];
+    int distance;
+    char all[512]; /* every word offered, with commas */
+} kz_guess;
+
+void kz_guess_offer(kz_guess *guess, const char *word);
+
+/* "did you mean `x`?" or, if none is close, "choose from x, y, z". It lives in `guess`. */
+const char *kz_guess_advice(kz_guess *guess);
+
+/* Appends to the string in a buffer of `size` bytes, as far as there is room. */
+void kz_append(char *text, size_t size, const char *format, ...)
+    __attribute__((format(printf, 3, 4)));

@@ -1,0 +1,92 @@
+#include "base/units.h"
+
+#include "base/text.h"
+
+#include <locale.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef struct {
+    const char *names; /* between bars */
+    double size;
+} unit;
+
+static const unit LENGTHS[] = {
+    {"|m|metre|metres|meter|meters", 1},
+    {"km|kilometre|kilometres|kilometer|kilometers", 1000},
+    {"cm", 0.01},
+    {"ft|foot|feet", 0.3048},
+    {"yd|yard|yards", 0.9144},
+    {"mi|mile|miles", 1609.344},
+    {0},
+};
+static const unit DAYS[] = {{"d|day|days", 1}, {"wk|week|weeks", 7}, {0}};
+static const unit MONTHS[] = {{"mo|month|months", 1}, {"y|yr|year|years", 12}, {0}};
+static const unit ANGLES[] = {{"|°|deg|degree|degrees", 1}, {0}};
+
+/* Returns what follows the number, or NULL if there is none. */
+static const char *leading_number(const char *text, double *number) {
+    locale_t plain = newlocale(LC_NUMERIC_MASK, "C", (locale_t)0);
+    locale_t before = uselocale(plain);
+    char *end;
+    *number = strtod(text, &end);
+    uselocale(before);
+    if (plain)
+        freelocale(plain);
+    bool decimal = strspn(text, " \t+-.0123456789eE") >= (size_t)(end - text);
+    return end > text && decimal && isfinite(*number) ? end + strspn(end, " \t") : NULL;
+}
+
+static double size_of(const char *name, const unit *units) {
+    for (; units->names; units++)
+        if (kz_is_among(name, units->names))
+            return units->size;
+    return 0;
+}
+
+static bool parse_measure(const char *text, const unit *units, double *measure) {
+    const char *name = leading_number(text, measure);
+    double size = name ? size_of(name, units) : 0;
+    *measure *= size;
+    return size > 0 && isfinite(*measure);
+}
+
+bool kz_parse_number(const char *text, double *number) {
+    const char *rest = leading_number(text, number);
+    return rest && !*rest;
+}
+
+bool kz_parse_distance(const char *text, double *metres) {
+    return parse_measure(text, LENGTHS, metres);
+}
+
+bool kz_parse_duration(const char *text, kz_duration *duration) {
+    double count;
+    const char *name = leading_number(text, &count);
+    if (!name) {
+        name = text;
+        count = 1;
+    }
+    *duration = (kz_duration){count * size_of(name, DAYS), count * size_of(name, MONTHS)};
+    double days = kz_duration_days(*duration);
+    return days > 0 && isfinite(days);
+}
+
+bool kz_parse_direction(const char *text, double *degrees) {
+    static const char *const POINTS[] = {
+        "n|north", "nne|northnortheast", "ne|northeast", "ene|eastnortheast",
+        "e|east",  "ese|eastsoutheast",  "se|southeast", "sse|southsoutheast",
+        "s|south", "ssw|southsouthwest", "sw|southwest", "wsw|westsouthwest",
+        "w|west",  "wnw|westnorthwest",  "nw|northwest", "nnw|northnorthwest"};
+    if (parse_measure(text, ANGLES, degrees))
+        return true;
+    char bare[KZ_BARE_NAME];
+    kz_bare_name(text, bare);
+    for (int i = 0; i < 16; i++) {
+        *degrees = 22.5 * i;
+        if (kz_is_among(bare, POINTS[i]))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,139 @@
+/* The entries of `introductions`, and the keys beside `records`. */
+#include "kernels/model/random.h"
+#include "scenario/reader.h"
+#include "schema/schema.h"
+
+static bool read_filters(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
+    if (group->count > KZ_MAX_FILTERS)
+        return kz_refuse_value(reader->error, group, "has more than %d columns", KZ_MAX_FILTERS);
+    KZ_EACH_VALUE (column, group) {
+        kz_filter *filter = &records->filters[records->filter_count++];
+        filter->column = column->name;
+        filter->values = kz_room_for(reader, column, 1000, sizeof *filter->values);
+        if (!filter->values)
+            return false;
+        KZ_EACH_VALUE (value, column)
+            filter->values[filter->value_count++] = value->text;
+    }
+    return true;
+}
+
+static bool read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
+    const kz_value *columns = kz_ask(group, "columns");
+    const kz_value *from = kz_ask(group, "from");
+    const kz_value *until = kz_ask(group, "until");
+    int year_starts = (int)kz_ask_number(group, "year_starts", 1);
+    *records = (kz_records_spec){
+        .file = kz_ask(group, "records")->path,
+        .crs = kz_ask_text(group, "crs"),
+        .lon = kz_ask_text(columns, "lon"),
+        .lat = kz_ask_text(columns, "lat"),
+        .date = kz_ask_text(columns, "date"),
+        .present = kz_ask_text(columns, "present"),
+        .count = kz_ask_text(columns, "count"),
+        .date_format = kz_ask_text(group, "date_format"),
+        .species = kz_ask_text(group, "species"),
+        .has_from = from != NULL,
+        .has_until = until != NULL,
+        .from = from ? kz_shift_year(from->period, year_starts).first : 0,
+        .until = until ? kz_shift_year(until->period, year_starts).last : 0,
+        .year_starts = year_starts,
+    };
+    if (from && until && records->until < records->from)
+        return kz_refuse_value(reader->error, until, "is before `from`");
+    return read_filters(reader, kz_ask(group, "filter"), records);
+}
+
+static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    static const char *const POINTS[][2] = {
+        [KZ_BY_CELL] = {"col", "row"}, [KZ_BY_XY] = {"x", "y"}, [KZ_BY_LONLAT] = {"lon", "lat"}};
+    kz_place *place = &entry->place;
+    for (int kind = KZ_BY_CELL; kind <= KZ_BY_LONLAT; kind++) {
+        const char *const *names = POINTS[kind];
+        if (!kz_given(group, names[0]) && !kz_given(group, names[1]))
+            continue;
+        *place = (kz_place){.kind = (kz_place_kind)kind,
+                            .x = kz_ask_number(group, names[0], 0),
+                            .y = kz_ask_number(group, names[1], 0),
+                            .radius = kz_ask_number(group, "radius", 0)};
+        return kz_needs(reader, group, names[0], names[1]) &&
+               kz_needs(reader, group, names[1], names[0]);
+    }
+    if (kz_given(group, "records")) {
+        place->kind = KZ_BY_RECORDS;
+        place->radius = kz_ask_number(group, "radius", 0);
+        place->counts_from_records = !kz_given(group, "count") && place->radius == 0;
+        return read_records(reader, group, &place->records);
+    }
+    entry->kind = kz_given(group, "fraction") ? KZ_AT_FRACTION : KZ_AT_LAYER;
+    if (entry->kind == KZ_AT_FRACTION)
+        return kz_read_quantity(reader, group, "fraction", KZ_CHANCE, &entry->amount);
+    if (kz_given(group, "layer"))
+        return kz_read_quantity(reader, group, "layer", KZ_AMOUNT, &entry->amount);
+    entry->amount =
+        (kz_quantity){.factors = {{1, KZ_NO_LAYER, 0, KZ_AS_GIVEN, 0}}, .factor_count = 1};
+    kz_value_source(group, entry->amount.source, sizeof entry->amount.source);
+    return kz_given(group, "rate") ||
+           kz_refuse_value(reader->error, group,
+                           "needs a place: `row` and `col`, `x` and `y`, `lon` and `lat`, `layer`, "
+                           "`records` or `fraction`");
+}
+
+/* Cutting a run short for a trial must not need every later introduction removed too. */
+static bool shortened_on_command_line(const kz_reader *reader) {
+    KZ_EACH_VALUE (key, kz_value_find(reader->document->root, "time"))
+        if (!key->file)
+            return true;
+    return false;
+}
+
+static bool read_time(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    const kz_scenario *scenario = reader->scenario;
+    if (!kz_at_most_one(reader, group, "step|date"))
+        return false;
+    bool dated = kz_given(group, "date");
+    const kz_value *when = kz_ask(group, dated ? "date" : "step");
+    if (dated && !kz_needs_calendar(reader, when))
+        return false;
+    entry->step = dated ? kz_step_of(&scenario->calendar, when->period.first) : (int)when->number;
+    char start[KZ_DATE_TEXT];
+    if (entry->step < 0)
+        return kz_refuse_value(reader->error, when,
+                               "is before the run starts on %s; leave it out for step 0",
+                               kz_date_text(scenario->calendar.start, start));
+    if (entry->step <= scenario->steps)
+        return true;
+    if (!shortened_on_command_line(reader))
+        return kz_refuse_value(reader->error, when, "is after the run's last step, %d",
+                               scenario->steps);
+    kz_warn(reader, when, "is after the run's last step, so nobody comes");
+    return true;
+}
+
+static bool read_entry(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    kz_value_source(group, entry->source, sizeof entry->source);
+    if (!kz_at_most_one(reader, group, "row|x|lon|layer|records|fraction") ||
+        !read_place(reader, group, entry) || !read_time(reader, group, entry) ||
+        !kz_read_quantity(reader, group, "rate", KZ_RATE, &entry->rate))
+        return false;
+    if (!entry->place.counts_from_records &&
+        !kz_schema_imply(reader->document, group, "count", KZ_WORD, "1", reader->error))
+        return false;
+    entry->count = (uint32_t)kz_ask_number(group, "count", 1);
+    const kz_value *stage = kz_ask(group, "stage");
+    return (!stage || kz_find_stage(reader, stage, &entry->stage)) &&
+           kz_all_asked(reader, group, "this kind of introduction");
+}
+
+bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
+    kz_scenario *scenario = reader->scenario;
+    scenario->introductions = kz_room_for(reader, list, KZ_MAX_ENTRIES, sizeof(kz_introduction));
+    if (!scenario->introductions)
+        return false;
+    KZ_EACH_VALUE (group, list)
+        if (!read_entry(reader, group, &scenario->introductions[scenario->introduction_count++]))
+            return false;
+    if (list->count == 0)
+        kz_warn(reader, list, "there are none, so the map stays empty");
+    return true;
+}

@@ -1,0 +1,198 @@
+/* The keys of `layers` and `grid`. */
+#include "scenario/reader.h"
+#include "schema/schema.h"
+
+#include <math.h>
+
+enum { MAX_DATES = 100000 };
+
+static bool read_pairs(kz_reader *reader, const kz_value *group, const char *name, bool rising,
+                       kz_numbers *pairs) {
+    const kz_value *list = kz_ask(group, name);
+    if (!list)
+        return true;
+    if (list->count > 65536)
+        return kz_refuse_value(reader->error, list, "has more than 65536 pairs");
+    KZ_EACH_VALUE (pair, list) {
+        if (pair->count != 2)
+            return kz_refuse_value(reader->error, pair, "must be a pair of numbers, like (1, 0.5)");
+        for (const kz_value *before = list->first; before != pair; before = before->next) {
+            double rise = pair->first->number - before->first->number;
+            if (rising ? rise <= 0 : rise == 0)
+                return kz_refuse_value(reader->error, pair->first, "%s",
+                                       rising ? "x must rise from each point to the next"
+                                              : "this code is listed twice");
+        }
+    }
+    return kz_ask_numbers(reader, group, name, pairs);
+}
+
+static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_spec *layer) {
+    layer->times = kz_ask_number(group, "times", 1);
+    if (!kz_ask_numbers(reader, group, "range", &layer->range))
+        return false;
+    kz_numbers range = layer->range;
+    if (range.count && (range.count != 2 || range.values[0] == range.values[1]))
+        return kz_refuse_value(reader->error, kz_ask(group, "range"),
+                               "must be two different numbers, like [0, 255]");
+    return read_pairs(reader, group, "classes", false, &layer->classes) &&
+           read_pairs(reader, group, "curve", true, &layer->curve);
+}
+
+static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_spec *layer) {
+    layer->dates = kz_room_for(reader, dates, MAX_DATES, sizeof *layer->dates);
+    if (!layer->dates)
+        return false;
+    KZ_EACH_VALUE (date, dates) {
+        if (layer->date_count && date->period.first <= layer->dates[layer->date_count - 1])
+            return kz_refuse_value(reader->error, date, "must be later than the date before it");
+        layer->dates[layer->date_count++] = date->period.first;
+    }
+    return true;
+}
+
+static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
+    if (!kz_at_most_one(reader, group, "dates|start") ||
+        !kz_needs(reader, group, "start", "step_length") ||
+        !kz_needs(reader, group, "step_length", "start"))
+        return false;
+    const kz_value *dates = kz_ask(group, "dates");
+    const kz_value *start = kz_ask(group, "start");
+    const kz_value *until = kz_ask(group, "until");
+    layer->repeat = kz_ask_number(group, "repeat", 0) != 0;
+    layer->until = until ? until->period.last : KZ_NO_DATE;
+    layer->first_date = start ? start->period.first : KZ_NO_DATE;
+    if ((dates || start || until || layer->repeat) && !kz_needs_calendar(reader, group))
+        return false;
+    if (start)
+        return kz_read_interval(reader, kz_ask(group, "step_length"), &layer->interval);
+    return !dates || read_date_list(reader, dates, layer);
+}
+
+/* Files always come with a list of dates, even if a rule gave them. */
+static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
+    if (files->count * kz_duration_days(layer->interval) > 1e7)
+        return kz_refuse_value(reader->error, files, "span too many years");
+    layer->dates = kz_room_for(reader, files, MAX_DATES, sizeof *layer->dates);
+    for (int i = 0; layer->dates && i < files->count; i++)
+        layer->dates[layer->date_count++] = kz_date_after(layer->first_date, layer->interval, i);
+    if (layer->dates && layer->until == KZ_NO_DATE && !layer->repeat)
+        layer->until = kz_date_after(layer->first_date, layer->interval, files->count) - 1;
+    layer->first_date = KZ_NO_DATE;
+    return layer->dates != NULL;
+}
+
+static bool read_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
+    if (layer->first_date != KZ_NO_DATE && !date_files(reader, files, layer))
+        return false;
+    if (layer->date_count != files->count)
+        return kz_refuse_value(reader->error, files, "has %d files but there are %d `dates`",
+                               files->count, layer->date_count);
+    layer->files = kz_room_for(reader, files, MAX_DATES, sizeof *layer->files);
+    if (!layer->files)
+        return false;
+    KZ_EACH_VALUE (file, files)
+        layer->files[layer->file_count++] = file->path;
+    layer->file = layer->files[0];
+    return true;
+}
+
+static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
+    const kz_value *file = kz_ask(group, "file");
+    const kz_value *files = kz_ask(group, "files");
+    if (!file && !files)
+        return kz_refuse_value(reader->error, group, "needs `file`, `files` or `noise`");
+    if (!kz_at_most_one(reader, group, "attribute|burn") || !read_dates(reader, group, layer))
+        return false;
+    layer->variable = kz_ask_text(group, "variable");
+    layer->attribute = kz_ask_text(group, "attribute");
+    layer->crs = kz_ask_text(group, "crs");
+    layer->burn = kz_ask_number(group, "burn", 1);
+    layer->nodata = kz_ask_number(group, "nodata", NAN);
+    layer->fill = kz_ask_number(group, "fill", NAN);
+    layer->resample = (kz_resampling)(kz_ask_number(group, "resample", -1) + 1);
+    if (files || (!layer->dates && layer->first_date == KZ_NO_DATE))
+        layer->band = (int)kz_ask_number(group, "band", 0);
+    if (files)
+        return read_files(reader, files, layer);
+    layer->file = file->path;
+    return kz_all_asked(reader, group, "a file whose bands have dates");
+}
+
+static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
+    *layer = (kz_layer_spec){.name = group->name,
+                             .first_date = KZ_NO_DATE,
+                             .until = KZ_NO_DATE,
+                             .burn = 1,
+                             .nodata = NAN,
+                             .fill = NAN};
+    kz_value_source(group, layer->source, sizeof layer->source);
+    if (!kz_at_most_one(reader, group, "file|files|noise") ||
+        !read_transforms(reader, group, layer))
+        return false;
+    const kz_value *noise = kz_ask(group, "noise");
+    if (!noise)
+        return read_source(reader, group, layer);
+    layer->noise_seed = (uint64_t)kz_ask_number(noise, "seed", 1);
+    layer->noise_patch = kz_ask_number(noise, "patch", 0);
+    return kz_all_asked(reader, group, "a layer of noise");
+}
+
+bool kz_read_layers(kz_reader *reader, const kz_value *layers) {
+    kz_scenario *scenario = reader->scenario;
+    scenario->layers = kz_room_for(reader, layers, KZ_MAX_LAYERS, sizeof *scenario->layers);
+    if (!scenario->layers)
+        return false;
+    KZ_EACH_VALUE (group, layers)
+        if (!read_layer(reader, group, &scenario->layers[scenario->layer_count++]))
+            return false;
+    return true;
+}
+
+static bool read_like(kz_reader *reader, kz_value *group) {
+    kz_scenario *scenario = reader->scenario;
+    for (int i = 0; i < scenario->layer_count; i++)
+        if (scenario->layers[i].file && !kz_schema_imply(reader->document, group, "like", KZ_STRING,
+                                                         scenario->layers[i].name, reader->error))
+            return false;
+    const kz_value *like = kz_ask(group, "like");
+    if (!like)
+        return kz_refuse_value(reader->error, group,
+                               "no layer has a file to take the grid from, so give `rows`, `cols` "
+                               "and `cell_size`, or `crs`, `cell_size` and `bounds`");
+    return kz_find_layer(reader, like, &scenario->grid.like) &&
+           (scenario->layers[scenario->grid.like].file ||
+            kz_refuse_value(reader->error, like,
+                            "noise has no grid of its own; give `rows`, `cols` and `cell_size`"));
+}
+
+static bool read_bounds(kz_reader *reader, const kz_value *group, kz_numbers *bounds) {
+    if (!kz_ask_numbers(reader, group, "bounds", bounds))
+        return false;
+    if (bounds->count != 4 || bounds->values[0] >= bounds->values[2] ||
+        bounds->values[1] >= bounds->values[3])
+        return kz_refuse_value(reader->error, kz_ask(group, "bounds"),
+                               "must be [west, south, east, north], with west below east and south "
+                               "below north");
+    return kz_all_asked(reader, group, "a grid with `bounds`");
+}
+
+bool kz_read_grid(kz_reader *reader, kz_value *group) {
+    kz_grid_spec *grid = &reader->scenario->grid;
+    kz_value_source(group, grid->source, sizeof grid->source);
+    grid->like = KZ_NO_LAYER;
+    grid->wrap = kz_ask_number(group, "edge", 0) == 1;
+    grid->cell_size = kz_ask_number(group, "cell_size", 0);
+    grid->rows = (int)kz_ask_number(group, "rows", 0);
+    grid->cols = (int)kz_ask_number(group, "cols", 0);
+    if (!kz_needs(reader, group, "rows", "cols") || !kz_needs(reader, group, "cols", "rows") ||
+        !kz_needs(reader, group, "rows", "cell_size"))
+        return false;
+    if (grid->rows)
+        return kz_all_asked(reader, group, "a grid with `rows` and `cols`");
+    grid->crs = kz_ask_text(group, "crs");
+    if (!kz_needs(reader, group, "crs", "cell_size") || !kz_needs(reader, group, "bounds", "crs"))
+        return false;
+    return kz_given(group, "bounds") ? read_bounds(reader, group, &grid->bounds)
+                                     : read_like(reader, group);
+}

@@ -1,0 +1,173 @@
+/* Flattens numbers, layers, lists and seasonal groups into one product of factors. */
+#include "scenario/quantity.h"
+#include "scenario/reader.h"
+
+#include <math.h>
+
+enum { ALL_MONTHS = 0xFFF };
+
+typedef struct {
+    kz_reader *reader;
+    kz_measure measure;
+    kz_quantity *quantity;
+    unsigned idle_months;
+    bool has_period;
+} context;
+
+static bool flatten(context at, const kz_value *value);
+
+static bool add_factor(context at, const kz_value *value, double number, int layer) {
+    if (at.quantity->factor_count == KZ_MAX_FACTORS)
+        return kz_refuse_value(at.reader->error, value, "a quantity has at most %d factors",
+                               KZ_MAX_FACTORS);
+    at.quantity->factors[at.quantity->factor_count++] =
+        (kz_factor){.number = number, .layer = layer, .idle_months = at.idle_months};
+    return true;
+}
+
+static bool flatten_season(context at, const kz_value *value, unsigned months) {
+    at.idle_months |= ALL_MONTHS & ~months;
+    return flatten(at, value);
+}
+
+static bool flatten_seasons(context at, const kz_value *group) {
+    const kz_value *monthly = kz_ask(group, "monthly");
+    if (monthly) {
+        if (monthly->count != 12)
+            return kz_refuse_value(at.reader->error, monthly, "has %d values and needs 12",
+                                   monthly->count);
+        bool ok = kz_needs_calendar(at.reader, monthly);
+        int month = 0;
+        KZ_EACH_VALUE (entry, monthly)
+            ok = ok && flatten_season(at, entry, 1U << month++);
+        return ok && kz_all_asked(at.reader, group, "a group with `monthly`");
+    }
+    const kz_value *value = kz_ask(group, "value");
+    if (!value)
+        return kz_refuse_value(at.reader->error, group, "needs `value` or `monthly`");
+    if (!kz_needs(at.reader, group, "months", "otherwise") ||
+        !kz_needs(at.reader, group, "otherwise", "months"))
+        return false;
+    const kz_value *months = kz_ask(group, "months");
+    if (!months)
+        return flatten(at, value);
+    unsigned season = 0;
+    KZ_EACH_VALUE (month, months)
+        season |= 1U << ((int)month->number - 1);
+    return kz_needs_calendar(at.reader, months) && flatten_season(at, value, season) &&
+           flatten_season(at, kz_ask(group, "otherwise"), ~season);
+}
+
+/* 1 - (1 - v)^a does not split over a product, so a month's factors have to become one. */
+static bool merge_month(context at, const kz_value *per, const kz_quantity *inner, int month,
+                        kz_factor *merged) {
+    kz_product product = kz_quantity_in_month(inner, month);
+    if (product.term_count > 1)
+        return kz_refuse_value(at.reader->error, per,
+                               "can rescale this chance for one layer only; multiply by the others "
+                               "outside the group");
+    *merged = (kz_factor){.number = product.number,
+                          .layer = product.term_count ? product.terms[0].layer : KZ_NO_LAYER};
+    return true;
+}
+
+static bool add_event_months(context at, const kz_value *per, const kz_quantity *inner,
+                             double periods) {
+    kz_quantity *quantity = at.quantity;
+    int first = quantity->factor_count;
+    for (int month = 1; month <= 12; month++) {
+        kz_factor merged;
+        if (at.idle_months >> (month - 1) & 1)
+            continue;
+        if (!merge_month(at, per, inner, month, &merged))
+            return false;
+        int i = first;
+        while (i < quantity->factor_count && (quantity->factors[i].layer != merged.layer ||
+                                              quantity->factors[i].number != merged.number))
+            i++;
+        if (i == quantity->factor_count) {
+            if (!add_factor(at, per, merged.number, merged.layer))
+                return false;
+            quantity->factors[i].idle_months = ALL_MONTHS;
+            quantity->factors[i].rescaling = KZ_AS_EVENT;
+            quantity->factors[i].periods = periods;
+        }
+        quantity->factors[i].idle_months &= ~(1U << (month - 1));
+    }
+    return true;
+}
+
+static bool flatten_period(context at, const kz_value *group, const kz_value *per) {
+    if (at.measure == KZ_AMOUNT || at.measure == KZ_CHANCE)
+        return kz_refuse_value(at.reader->error, per,
+                               "this quantity does not build up over time; remove `per`");
+    if (at.has_period)
+        return kz_refuse_value(at.reader->error, per, "an outer group already says `per`");
+    if (!kz_needs_calendar(at.reader, per))
+        return false;
+    double periods = kz_duration_days(at.reader->scenario->calendar.step_length) /
+                     kz_duration_days(per->duration);
+    at.has_period = true;
+    if (at.measure == KZ_RATE)
+        return flatten_seasons(at, group) && add_factor(at, per, periods, KZ_NO_LAYER);
+
+    if (at.measure == KZ_EVENT_CHANCE) {
+        kz_quantity inner = {0};
+        context within = at;
+        within.quantity = &inner;
+        return flatten_seasons(within, group) && add_event_months(at, per, &inner, periods);
+    }
+    int first = at.quantity->factor_count;
+    bool ok = flatten_seasons(at, group);
+    for (int i = first; i < at.quantity->factor_count; i++) {
+        at.quantity->factors[i].rescaling = KZ_AS_SURVIVAL;
+        at.quantity->factors[i].periods = periods;
+    }
+    return ok;
+}
+
+static bool flatten(context at, const kz_value *value) {
+    if (value->form == KZ_WORD)
+        return add_factor(at, value, value->number, KZ_NO_LAYER);
+    if (value->form == KZ_STRING) {
+        int layer;
+        return kz_find_layer(at.reader, value, &layer) && add_factor(at, value, 1, layer);
+    }
+    if (value->form == KZ_GROUP) {
+        const kz_value *per = kz_ask(value, "per");
+        return per ? flatten_period(at, value, per) : flatten_seasons(at, value);
+    }
+    KZ_EACH_VALUE (entry, value)
+        if (!flatten(at, entry))
+            return false;
+    return true;
+}
+
+double kz_quantity_peak(const kz_quantity *quantity, bool of_maps) {
+    double peak = 0;
+    for (int month = 1; month <= 12; month++) {
+        kz_product product = kz_quantity_in_month(quantity, month);
+        if (product.term_count == 0)
+            peak = fmax(peak, product.number);
+        else if (of_maps && product.number > 0)
+            peak = INFINITY;
+    }
+    return peak;
+}
+
+bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
+                      kz_measure measure, kz_quantity *quantity) {
+    const kz_value *value = kz_ask(group, name);
+    if (!value)
+        return true;
+    if (!value->implied || !quantity->given)
+        kz_value_source(value, quantity->source, sizeof quantity->source);
+    quantity->given |= !value->implied;
+    if (!flatten((context){reader, measure, quantity, 0, false}, value))
+        return false;
+    double peak = kz_quantity_peak(quantity, false);
+    if (measure >= KZ_CHANCE && peak > 1)
+        return kz_refuse_value(reader->error, value,
+                               "a chance lies between 0 and 1, but this comes to %.10g", peak);
+    return isfinite(peak) || kz_refuse_value(reader->error, value, "is too large");
+}

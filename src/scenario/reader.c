@@ -1,0 +1,133 @@
+#include "scenario/reader.h"
+
+#include "base/text.h"
+
+#include <math.h>
+#include <string.h>
+
+bool kz_given(const kz_value *group, const char *name) {
+    const kz_value *value = kz_value_find(group, name);
+    return value && !value->implied;
+}
+
+kz_value *kz_ask(const kz_value *group, const char *name) {
+    kz_value *value = kz_value_find(group, name);
+    if (value)
+        value->used = true;
+    return value;
+}
+
+double kz_ask_number(const kz_value *group, const char *name, double otherwise) {
+    const kz_value *value = kz_ask(group, name);
+    return value ? value->number : otherwise;
+}
+
+char *kz_ask_text(const kz_value *group, const char *name) {
+    const kz_value *value = kz_ask(group, name);
+    return value ? value->text : NULL;
+}
+
+/* Only counts them while there is no room. */
+static void collect(const kz_value *list, kz_numbers *numbers) {
+    KZ_EACH_VALUE (entry, list) {
+        collect(entry, numbers);
+        if (entry->text && numbers->values)
+            numbers->values[numbers->count] = entry->number;
+        numbers->count += entry->text != NULL;
+    }
+}
+
+bool kz_ask_numbers(kz_reader *reader, const kz_value *group, const char *name,
+                    kz_numbers *numbers) {
+    *numbers = (kz_numbers){0};
+    const kz_value *list = kz_ask(group, name);
+    if (!list)
+        return true;
+    collect(list, numbers);
+    *numbers = (kz_numbers){
+        kz_document_allocate(reader->document, numbers->count, sizeof(double), reader->error), 0};
+    collect(list, numbers);
+    return numbers->values != NULL;
+}
+
+bool kz_at_most_one(kz_reader *reader, kz_value *group, const char *names) {
+    kz_value *kept = NULL;
+    KZ_EACH_VALUE (member, group) {
+        if (member->implied || !kz_is_among(member->name, names))
+            continue;
+        if (kept && !kept->file == !member->file)
+            return kz_refuse_value(reader->error, member, "give `%s` or `%s`, not both", kept->name,
+                                   member->name);
+        if (kept)
+            kz_value_remove(kept->file ? kept : member);
+        if (!kept || kept->file)
+            kept = member;
+    }
+    return true;
+}
+
+bool kz_needs(kz_reader *reader, const kz_value *group, const char *name, const char *partner) {
+    return !kz_given(group, name) || kz_given(group, partner) ||
+           kz_refuse_value(reader->error, kz_value_find(group, name), "needs `%s` beside it",
+                           partner);
+}
+
+bool kz_needs_calendar(kz_reader *reader, const kz_value *value) {
+    return reader->scenario->calendar.given ||
+           kz_refuse_value(reader->error, value,
+                           "needs a calendar: give `time` a `start` and a `step_length`");
+}
+
+bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what) {
+    KZ_EACH_VALUE (member, group)
+        if (!member->used && !member->implied)
+            return kz_refuse_value(reader->error, member, "does not apply to %s; remove it", what);
+    return true;
+}
+
+void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size) {
+    if (list->count <= most)
+        return kz_document_allocate(reader->document, (size_t)list->count, size, reader->error);
+    kz_value_error(reader->error, list, "has %d entries, and the limit is %d", list->count, most);
+    return NULL;
+}
+
+void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark) {
+    char source[256];
+    kz_value_source(value, source, sizeof source);
+    kz_note(reader->notes, KZ_WARNING, "%s: %s", source, remark);
+}
+
+static bool offer(kz_guess *guess, const char *name) {
+    if (name)
+        kz_guess_offer(guess, name);
+    return name && strcmp(name, guess->typed) == 0;
+}
+
+bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
+    kz_guess guess = {.typed = value->text};
+    for (*layer = 0; *layer < reader->scenario->layer_count; ++*layer)
+        if (offer(&guess, reader->scenario->layers[*layer].name))
+            return true;
+    if (strspn(value->text, "0123456789."))
+        return kz_refuse_value(reader->error, value,
+                               "no layer has this name; a number takes a point and no quotes");
+    return kz_refuse_value(reader->error, value, "no layer has this name in `layers`; %s",
+                           kz_guess_advice(&guess));
+}
+
+bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage) {
+    const kz_population *population = &reader->scenario->population;
+    kz_guess guess = {.typed = value->text};
+    for (*stage = 0; *stage < population->stage_count; ++*stage)
+        if (offer(&guess, population->stages[*stage].name))
+            return true;
+    return kz_refuse_value(reader->error, value, "no stage has this name; %s",
+                           kz_guess_advice(&guess));
+}
+
+bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *interval) {
+    *interval = value->duration;
+    return fmod(interval->days + interval->months, 1) == 0 ||
+           kz_refuse_value(reader->error, value, "must come to whole days or whole months");
+}

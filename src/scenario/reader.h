@@ -1,0 +1,65 @@
+/* Shared by the files that turn a checked document into a scenario. A key that none of them asks
+ * for is refused, so that nothing is accepted and then ignored. */
+#pragma once
+
+#include "scenario/scenario.h"
+#include "schema/document.h"
+
+typedef struct {
+    kz_scenario *scenario;
+    kz_document *document;
+    const kz_notes *notes;
+    kz_error *error;
+} kz_reader;
+
+/* Whether the user wrote the key. This alone does not count as asking for it. */
+bool kz_given(const kz_value *group, const char *name);
+
+/* The key's value or default; NULL or `otherwise` if it has neither. */
+kz_value *kz_ask(const kz_value *group, const char *name);
+double kz_ask_number(const kz_value *group, const char *name, double otherwise);
+char *kz_ask_text(const kz_value *group, const char *name);
+
+/* A list, or the rows of a list of lists end to end. */
+bool kz_ask_numbers(kz_reader *reader, const kz_value *group, const char *name,
+                    kz_numbers *numbers);
+
+/* Refuses more than one of "scale|median". One from --set displaces those in the file. */
+bool kz_at_most_one(kz_reader *reader, kz_value *group, const char *names);
+
+/* Refuses `name` without `partner`. */
+bool kz_needs(kz_reader *reader, const kz_value *group, const char *name, const char *partner);
+
+bool kz_needs_calendar(kz_reader *reader, const kz_value *value);
+
+/* Refuses what nobody asked for, as not applying to `what`. */
+bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what);
+
+/* Zeroed room for the entries of a list or group, which may have `most`. */
+void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size);
+
+void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark);
+
+/* The index of what the value names. */
+bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer);
+bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage);
+
+/* What a quantity measures, which decides its range and what `per` does to it. */
+typedef enum { KZ_AMOUNT, KZ_RATE, KZ_CHANCE, KZ_SURVIVAL_CHANCE, KZ_EVENT_CHANCE } kz_measure;
+
+/* Multiplies `quantity`, which may be empty, by the key's factors. */
+bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
+                      kz_measure measure, kz_quantity *quantity);
+
+/* The largest of its monthly values. With `of_maps`, a month with a layer counts as infinite. */
+double kz_quantity_peak(const kz_quantity *quantity, bool of_maps);
+
+/* Refuses a duration that is not whole days or whole months. */
+bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *interval);
+
+bool kz_read_layers(kz_reader *reader, const kz_value *layers);
+bool kz_read_grid(kz_reader *reader, kz_value *grid);
+bool kz_read_population(kz_reader *reader, kz_value *population);
+bool kz_read_dispersal(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
+bool kz_read_movement(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
+bool kz_read_introductions(kz_reader *reader, const kz_value *list);

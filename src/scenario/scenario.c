@@ -1,0 +1,194 @@
+/* From a scenario file to checked parameters: the order of reading, and the small groups. */
+#include "scenario/scenario.h"
+
+#include "base/text.h"
+#include "kernels/model/random.h"
+#include "scenario/reader.h"
+#include "schema/schema.h"
+#include "schema/syntax.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+
+static bool read_name(kz_reader *reader, kz_value *top) {
+    const char *slash = strrchr(reader->document->path, '/');
+    char stem[256];
+    snprintf(stem, sizeof stem, "%s", slash ? slash + 1 : reader->document->path);
+    char *dot = strrchr(stem, '.');
+    if (dot && dot > stem)
+        *dot = '\0';
+    bool ok = kz_schema_imply(reader->document, top, "name", KZ_STRING, stem, reader->error);
+    reader->scenario->name = kz_ask_text(top, "name");
+    return ok;
+}
+
+static bool read_seed(kz_reader *reader, kz_value *seed) {
+    if (kz_is_among(seed->text, "random")) {
+        uint64_t bits;
+        if (getentropy(&bits, sizeof bits) != 0)
+            return kz_fail(reader->error, "cannot pick a seed: %s", strerror(errno));
+        /* Few enough bits for R and JavaScript to hold exactly. */
+        seed->text = kz_document_format(reader->document, reader->error, "%" PRIu64, bits >> 16);
+        seed->form = KZ_WORD;
+        if (!seed->text)
+            return false;
+        kz_note(reader->notes, KZ_NOTE, "picked the seed %s", seed->text);
+    }
+    reader->scenario->seed = strtoull(seed->text, NULL, 10);
+    return true;
+}
+
+static bool read_end(kz_reader *reader, const kz_value *end) {
+    kz_scenario *scenario = reader->scenario;
+    if (end->period.last < scenario->calendar.start)
+        return kz_refuse_value(reader->error, end, "is before `start`");
+    scenario->steps = kz_step_of(&scenario->calendar, end->period.last);
+    if (scenario->steps > KZ_MAX_STEPS)
+        return kz_refuse_value(reader->error, end, "takes %d steps, and the limit is %d",
+                               scenario->steps, KZ_MAX_STEPS);
+    kz_date last = kz_first_day(&scenario->calendar, scenario->steps + 1) - 1;
+    char text[KZ_DATE_TEXT];
+    if (last != end->period.last)
+        kz_note(reader->notes, KZ_NOTE, "time.end falls within step %d, so the run ends on %s",
+                scenario->steps, kz_date_text(last, text));
+    return true;
+}
+
+static bool read_time(kz_reader *reader, kz_value *group) {
+    kz_scenario *scenario = reader->scenario;
+    if (!kz_at_most_one(reader, group, "steps|end") || !kz_needs(reader, group, "end", "start") ||
+        !kz_needs(reader, group, "start", "step_length") ||
+        !kz_needs(reader, group, "step_length", "start"))
+        return false;
+    const kz_value *start = kz_ask(group, "start");
+    if (start) {
+        scenario->calendar = (kz_calendar){.given = true, .start = start->period.first};
+        if (!kz_read_interval(reader, kz_ask(group, "step_length"),
+                              &scenario->calendar.step_length))
+            return false;
+    }
+    if (kz_given(group, "end"))
+        return read_end(reader, kz_ask(group, "end"));
+    const kz_value *steps = kz_ask(group, "steps");
+    if (!steps)
+        return kz_refuse_value(reader->error, group,
+                               "needs `steps`, or `start`, `end` and `step_length`");
+    scenario->steps = (int)steps->number;
+    return steps->number * kz_duration_days(scenario->calendar.step_length) <= 20000 * 365.25 ||
+           kz_refuse_value(reader->error, steps, "a calendar spans at most 20,000 years");
+}
+
+static bool read_analysed_stages(kz_reader *reader, const kz_value *names) {
+    kz_population *population = &reader->scenario->population;
+    for (int i = 0; i < population->stage_count; i++)
+        population->stages[i].analysed = false;
+    KZ_EACH_VALUE (name, names) {
+        int stage;
+        if (!kz_find_stage(reader, name, &stage))
+            return false;
+        population->stages[stage].analysed = true;
+    }
+    return true;
+}
+
+static bool read_analysis(kz_reader *reader, const kz_value *group) {
+    kz_analysis *analysis = &reader->scenario->analysis;
+    analysis->window = (int)kz_ask_number(group, "window", 0);
+    if (analysis->window && analysis->window % 2 == 0)
+        return kz_refuse_value(reader->error, kz_ask(group, "window"),
+                               "must be odd, so that it has a centre: try %d",
+                               analysis->window + 1);
+    const kz_value *levels = kz_ask(group, "levels");
+    if (levels && levels->count > KZ_MAX_LEVELS)
+        return kz_refuse_value(reader->error, levels, "has more than %d levels", KZ_MAX_LEVELS);
+    for (const kz_value *level = levels ? levels->first : NULL; level; level = level->next)
+        if (level->next && level->next->number <= level->number)
+            return kz_refuse_value(reader->error, level->next,
+                                   "levels must be sorted, each above the one before");
+    const kz_value *stages = kz_ask(group, "stages");
+    return kz_ask_numbers(reader, group, "levels", &analysis->levels) &&
+           (!stages || read_analysed_stages(reader, stages));
+}
+
+static bool read_output(kz_reader *reader, kz_value *group) {
+    kz_scenario *scenario = reader->scenario;
+    char *file =
+        kz_document_format(reader->document, reader->error, "output/%s.h5", scenario->name);
+    if (!file)
+        return false;
+    /* A name must not lead out of the folder. */
+    for (char *c = file + strlen("output/"); *c; c++)
+        if (*c == '/' || *c == '\\')
+            *c = '_';
+    char every[16];
+    snprintf(every, sizeof every, "%d",
+             scenario->replicates > 1 && scenario->steps > 10 ? (scenario->steps + 5) / 10 : 1);
+    if (!kz_schema_imply(reader->document, group, "file", KZ_STRING, file, reader->error) ||
+        !kz_schema_imply(reader->document, group, "every", KZ_WORD, every, reader->error))
+        return false;
+    scenario->output = (kz_output){.file = kz_ask_text(group, "file"),
+                                   .every = (int)kz_ask_number(group, "every", 1),
+                                   .maps = kz_ask_number(group, "maps", 1) != 0};
+    return *scenario->output.file ||
+           kz_refuse_value(reader->error, kz_ask(group, "file"), "must name a file");
+}
+
+static bool read_groups(kz_reader *reader) {
+    kz_scenario *scenario = reader->scenario;
+    kz_value *top = reader->document->root;
+    scenario->replicates = (int)kz_ask_number(top, "replicates", 1);
+    scenario->xorwow = kz_ask_number(top, "rng", 0) == 1;
+    return read_name(reader, top) && read_seed(reader, kz_ask(top, "seed")) &&
+           read_time(reader, kz_ask(top, "time")) &&
+           kz_read_layers(reader, kz_ask(top, "layers")) &&
+           kz_read_grid(reader, kz_ask(top, "grid")) &&
+           kz_read_population(reader, kz_ask(top, "population")) &&
+           kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
+           read_analysis(reader, kz_ask(top, "analysis")) &&
+           read_output(reader, kz_ask(top, "output")) &&
+           kz_read_introductions(reader, kz_ask(top, "introductions"));
+}
+
+kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
+                               const kz_notes *notes, kz_error *error) {
+    kz_document *document = kz_document_new(path, error);
+    if (document && !text)
+        text = kz_document_load(document, path, error);
+    bool ok = document && text && kz_document_parse(document, text, error);
+    for (int i = 0; ok && overrides && i < overrides->count; i++)
+        ok = kz_document_set(document, overrides->settings[i], error);
+    ok = ok && kz_schema_check(document, error);
+    kz_scenario *scenario = ok ? kz_document_allocate(document, 1, sizeof *scenario, error) : NULL;
+    if (!scenario || !read_groups(&(kz_reader){scenario, document, notes, error})) {
+        kz_document_free(document);
+        return NULL;
+    }
+    scenario->document = document;
+    return scenario;
+}
+
+kz_scenario *kz_scenario_read(const char *path, const kz_overrides *overrides,
+                              const kz_notes *notes, kz_error *error) {
+    return kz_scenario_parse(NULL, path, overrides, notes, error);
+}
+
+char *kz_scenario_text(const kz_scenario *scenario, kz_error *error) {
+    char *text = NULL;
+    size_t size;
+    FILE *stream = open_memstream(&text, &size);
+    if (stream)
+        kz_value_print(scenario->document->root, stream);
+    if (stream && fclose(stream) == 0)
+        return text;
+    free(text);
+    kz_error_set(error, KZ_FAILED, "out of memory");
+    return NULL;
+}
+
+void kz_scenario_free(kz_scenario *scenario) {
+    if (scenario)
+        kz_document_free(scenario->document);
+}

@@ -1,0 +1,67 @@
+/* A scenario's keys as a tree of values that remember where they were written. */
+#pragma once
+
+#include "base/dates.h"
+#include "base/error.h"
+
+#include <stdio.h>
+
+typedef enum { KZ_WORD, KZ_STRING, KZ_LIST, KZ_GROUP } kz_form; /* a word has no quotes */
+
+typedef struct kz_value kz_value;
+struct kz_value {
+    kz_form form;
+    char *name;       /* NULL in a list */
+    char *text;       /* of a word or string, as it was spelt */
+    const char *file; /* NULL if it was set on the command line */
+    int line;
+    kz_value *parent, *first, *last, *next;
+    int count;
+    bool implied; /* a default */
+    bool used;
+
+    /* What the text means. kz_schema_check fills in the one that suits the key. */
+    double number; /* also metres, degrees, a month, a choice's place, or 1 for true */
+    kz_period period;
+    kz_duration duration;
+    char *path;
+};
+
+typedef struct kz_document {
+    kz_value *root;
+    const char *path;
+    struct kz_block *blocks;
+} kz_document;
+
+#define KZ_EACH_VALUE(child, parent)                                                               \
+    for (kz_value *child = (parent)->first; child;                                                 \
+         child = child->next) // NOLINT(bugprone-macro-parentheses)
+
+kz_document *kz_document_new(const char *path, kz_error *error);
+void kz_document_free(kz_document *document);
+
+/* Zeroed memory and formatted strings that last as long as the document. */
+void *kz_document_allocate(kz_document *document, size_t count, size_t size, kz_error *error);
+char *kz_document_format(kz_document *document, kz_error *error, const char *format, ...)
+    KZ_PRINTF(3, 4);
+
+/* A new last child, from the same line as `parent`. `name` is copied. */
+kz_value *kz_value_add(kz_document *document, kz_value *parent, const char *name, kz_error *error);
+void kz_value_remove(kz_value *value);
+
+/* Turns x into the list (x) or, with a name, the group { name = x; }. */
+bool kz_value_wrap(kz_document *document, kz_value *value, const char *name, kz_error *error);
+
+/* NULL if the group lacks it. */
+kz_value *kz_value_find(const kz_value *group, const char *name);
+
+/* "oak.cfg:20: dispersal.[0].scale" */
+void kz_value_source(const kz_value *value, char *text, size_t size);
+
+/* Messages that begin with the value's source and, if it is short, the value. */
+void kz_value_error(kz_error *error, const kz_value *value, const char *format, ...)
+    KZ_PRINTF(3, 4);
+#define kz_refuse_value(error, ...) (kz_value_error(error, __VA_ARGS__), false)
+
+/* Prints a group's members in libconfig's syntax, without the defaults that went unused. */
+void kz_value_print(const kz_value *group, FILE *stream);
