@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/dates.h"
-#include "base/error.h"
+#include "io/grid.h"
 
 enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16 };
 
@@ -59,7 +59,12 @@ typedef struct {
 
 bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
                      kz_error *error);
+
+/* Turns x and y into the grid's coordinates, and drops the records that are off the map. */
+bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz_grid *grid,
+                      const kz_notes *notes, kz_error *error);
+
 void kz_records_free(kz_records *records);
 
-/* "12 of 40 records used; dropped: 20 absences, 8 off the map" */
+/* "12 of 40 records used; dropped: 8 off the map, 20 absent" */
 void kz_records_account(const kz_records *records, char *text, size_t size);

@@ -7,9 +7,10 @@ enum { KZ_MAX_COLUMNS = 32 }; /* that one reader asks for; a file may have any n
 
 /* A column that is asked for. Names match whatever their case, spaces and punctuation. */
 typedef struct {
-    const char *key;          /* the setting that names it, for messages: "columns.lon" */
-    const char *name;         /* the user's choice, which must exist; or NULL */
-    const char *const *usual; /* otherwise the first of these that exists; ends with NULL */
+    const char *key;  /* the setting that names it, "columns.lon"; NULL takes the first of twins */
+    const char *name; /* the user's choice, which must exist; "" for none; or NULL */
+    /* Otherwise the first of these that exists; ends with NULL. "*year" is any that ends so. */
+    const char *const *usual;
     bool required;
 } kz_column;
 
@@ -19,7 +20,7 @@ typedef struct {
     /* For each column that was asked for; both are NULL if the file lacks it. */
     const char *headings[KZ_MAX_COLUMNS];
     const char *fields[KZ_MAX_COLUMNS]; /* trimmed; "" where blank or NA */
-    bool decimal_comma;                 /* whether 1,5 may be a number */
+    bool decimal_comma;                 /* whether 1,500 is known to be one and a half */
 } kz_row;
 
 typedef bool kz_row_reader(void *reader, const kz_row *row, kz_error *error);
@@ -30,3 +31,9 @@ bool kz_table_read(const char *path, const kz_column *columns, int column_count,
 
 /* NaN where the field is blank or the column absent; refuses what is not a number. */
 bool kz_row_number(const kz_row *row, int column, double *number, kz_error *error);
+
+/* Whether it reads like 1,500, where `mark` is the comma. */
+bool kz_could_be_thousands(const char *text, char mark);
+
+/* Sets "FILE:LINE: HEADING = "FIELD": PROBLEM", and is false. */
+bool kz_row_refuse(const kz_row *row, int column, const char *problem, kz_error *error);

@@ -1,0 +1,255 @@
+#include "io/table.h"
+
+#include "base/text.h"
+#include "base/units.h"
+#include "io/fields.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <math.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum { MAX_TITLE_LINES = 100, ABSENT = -1 };
+
+typedef struct {
+    const kz_column *columns;
+    int column_count;
+    const char *next, *end;
+    long line; /* that starts at `next` */
+    char separator;
+    kz_fields header, fields;
+    long places[KZ_MAX_COLUMNS]; /* in the header, of each column that was asked for */
+    kz_row row;
+    kz_error *error;
+} table;
+
+static bool is_named(const char *heading, const char *name) {
+    char bare[KZ_BARE_NAME];
+    char wanted[KZ_BARE_NAME];
+    size_t length = strlen(kz_bare_name(heading, bare));
+    size_t tail = strlen(kz_bare_name(name, wanted));
+    if (*name == '*')
+        return length >= tail && strcmp(bare + length - tail, wanted) == 0;
+    if (strcmp(bare, wanted) == 0)
+        return tail > 0;
+    char stem[KZ_BARE_NAME]; /* "Latitude (WGS 84)" is latitude */
+    snprintf(stem, sizeof stem, "%.*s", (int)strcspn(heading, "(["), heading);
+    return tail > 0 && strcmp(kz_bare_name(stem, bare), wanted) == 0;
+}
+
+/* How many headings have the name, and the places of the first two. */
+static int find_name(const kz_fields *header, const char *name, bool exactly, long places[2]) {
+    int found = 0;
+    for (size_t i = 0; i < header->count && found < 2; i++)
+        if (exactly ? strcmp(kz_field(header, i), name) == 0 : is_named(kz_field(header, i), name))
+            places[found++] = (long)i;
+    return found;
+}
+
+static int find_column(const kz_fields *header, const kz_column *column, long places[2]) {
+    if (column->name && !*column->name)
+        return 0;
+    int found = column->name ? find_name(header, column->name, true, places) : 0;
+    if (column->name)
+        return found ? found : find_name(header, column->name, false, places);
+    for (const char *const *name = column->usual; name && *name && !found; name++)
+        found = find_name(header, *name, false, places);
+    return found;
+}
+
+static int count_missing(const table *at) {
+    int missing = 0;
+    long places[2];
+    for (int i = 0; i < at->column_count; i++)
+        missing += at->columns[i].required && !find_column(&at->header, &at->columns[i], places);
+    return missing;
+}
+
+/* Reads the first line that has all the required columns or, for the message, comes nearest. */
+static void find_header(table *at) {
+    table best = *at;
+    double best_score = -INFINITY;
+    bool found = false;
+    for (; !found && at->next < at->end && at->line <= MAX_TITLE_LINES; at->line++) {
+        for (const char *separator = "\t,;|"; *separator; separator++) {
+            kz_fields_split(&at->header, at->next, at->end, *separator, KZ_QUOTES_LENIENT);
+            int missing = count_missing(at);
+            double score = -missing - 1 / ((double)at->header.count + 2);
+            found |= missing == 0 && at->header.count > 0;
+            if (score > best_score) {
+                best_score = score;
+                best = *at;
+                best.separator = *separator;
+            }
+        }
+        at->next = at->header.next;
+    }
+    at->separator = best.separator;
+    if (!kz_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_STRICT))
+        kz_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_LENIENT);
+    at->next = at->header.next;
+    at->row.line = best.line;
+    at->line = best.line + at->header.lines;
+}
+
+static bool refuse_missing(const table *at, const kz_column *column) {
+    kz_guess guess = {.typed = column->name ? column->name : column->usual[0]};
+    for (size_t i = 0; i < at->header.count; i++)
+        kz_guess_offer(&guess, kz_field(&at->header, i));
+    if (column->name)
+        return kz_refuse(at->error, "%s:%ld: there is no column `%s` for `%s`; %s", at->row.path,
+                         at->row.line, column->name, column->key, kz_guess_advice(&guess));
+    return kz_refuse(at->error,
+                     "%s: no header names a column `%s` or the like; add one, or name the column "
+                     "with `%s`. Line %ld has: %s",
+                     at->row.path, guess.typed, column->key, at->row.line, guess.all);
+}
+
+static bool place_columns(table *at) {
+    for (int i = 0; i < at->column_count; i++) {
+        const kz_column *column = &at->columns[i];
+        long places[2] = {ABSENT, ABSENT};
+        int found = find_column(&at->header, column, places);
+        if (!found && (column->required || (column->name && *column->name)))
+            return refuse_missing(at, column);
+        if (found > 1 && column->key)
+            return kz_refuse(
+                at->error,
+                "%s:%ld: columns %ld (`%s`) and %ld (`%s`) could both be meant; choose "
+                "with `%s`, or rename one",
+                at->row.path, at->row.line, places[0] + 1, kz_field(&at->header, (size_t)places[0]),
+                places[1] + 1, kz_field(&at->header, (size_t)places[1]), column->key);
+        at->places[i] = places[0];
+        at->row.headings[i] = found ? kz_field(&at->header, (size_t)places[0]) : NULL;
+    }
+    return true;
+}
+
+static bool splits_evenly(table *at, kz_quoting quoting) {
+    return kz_fields_split(&at->fields, at->next, at->end, at->separator, quoting) &&
+           at->fields.count == at->header.count;
+}
+
+/* GBIF separates with tabs and quotes nothing, so there a quote may be mere text. */
+static bool split_row(table *at) {
+    if ((at->separator == '\t' && splits_evenly(at, KZ_QUOTES_NONE)) ||
+        kz_fields_split(&at->fields, at->next, at->end, at->separator, KZ_QUOTES_STRICT) ||
+        splits_evenly(at, KZ_QUOTES_LENIENT) || splits_evenly(at, KZ_QUOTES_NONE))
+        return true;
+    if (at->fields.out_of_memory)
+        return kz_fail(at->error, "out of memory while reading %s", at->row.path);
+    /* A line with no separator is a remark, whatever its quotes. */
+    return at->fields.count <= 1 ||
+           kz_refuse(at->error,
+                     "%s:%ld: a stray double quote hides where the columns end; remove it, or "
+                     "double it within a quoted field",
+                     at->row.path, at->line);
+}
+
+/* False for empty rows, remarks, and the header again where files were joined. */
+static bool take_fields(table *at) {
+    bool header = true;
+    for (int i = 0; i < at->column_count; i++) {
+        const char *field = at->places[i] == ABSENT ? NULL : kz_field(&at->fields, at->places[i]);
+        header = header && (!field || is_named(field, at->row.headings[i]));
+        at->row.fields[i] = field && kz_is_among(field, "NA|N/A|#N/A|NaN|NULL|\\N") ? "" : field;
+    }
+    bool empty = at->fields.length == at->fields.count;
+    return !header && !empty && (at->fields.count > 1 || at->header.count == 1);
+}
+
+static bool read_rows(table *at, kz_row_reader *read, void *reader) {
+    at->row.decimal_comma = at->separator == ';';
+    for (; at->next < at->end; at->next = at->fields.next, at->line += at->fields.lines) {
+        at->row.line = at->line;
+        if (!split_row(at))
+            return false;
+        for (size_t i = at->header.count; i < at->fields.count; i++)
+            if (*kz_field(&at->fields, i))
+                return kz_refuse(at->error,
+                                 "%s:%ld: has %zu fields, but the header has %zu; put quotes round "
+                                 "any text or number that holds the separator",
+                                 at->row.path, at->line, at->fields.count, at->header.count);
+        if (take_fields(at) && !read(reader, &at->row, at->error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_text(table *at, kz_row_reader *read, void *reader) {
+    size_t size = (size_t)(at->end - at->next);
+    if (memchr(at->next, '\0', size < 4096 ? size : 4096))
+        return kz_refuse(at->error,
+                         "%s is not plain text: unpack an archive first, and save a spreadsheet or "
+                         "UTF-16 text as CSV in UTF-8",
+                         at->row.path);
+    if (size >= 3 && memcmp(at->next, "\xEF\xBB\xBF", 3) == 0)
+        at->next += 3;
+    find_header(at);
+    return place_columns(at) && read_rows(at, read, reader);
+}
+
+static void *map_file(const char *path, size_t *size, kz_error *error) {
+    int file = open(path, O_RDONLY | O_NONBLOCK);
+    struct stat kind;
+    bool opened = file >= 0 && fstat(file, &kind) == 0;
+    bool filled = opened && S_ISREG(kind.st_mode) && kind.st_size > 0;
+    *size = filled ? (size_t)kind.st_size : 0;
+    void *text = filled ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
+    if (text == MAP_FAILED)
+        kz_error_set(error, KZ_BAD_INPUT, "cannot read %s: %s", path,
+                     opened && !filled ? "it is empty, or not an ordinary file" : strerror(errno));
+    if (file >= 0)
+        close(file);
+    return text == MAP_FAILED ? NULL : text;
+}
+
+bool kz_table_read(const char *path, const kz_column *columns, int column_count,
+                   kz_row_reader *read, void *reader, kz_error *error) {
+    size_t size;
+    char *text = map_file(path, &size, error);
+    if (!text)
+        return false;
+    table at = {columns, column_count, text, text + size, 1, ',', .row.path = path, .error = error};
+    bool ok = read_text(&at, read, reader);
+    kz_fields_free(&at.header);
+    kz_fields_free(&at.fields);
+    munmap(text, size);
+    return ok;
+}
+
+bool kz_row_refuse(const kz_row *row, int column, const char *problem, kz_error *error) {
+    return kz_refuse(error, "%s:%ld: %s = \"%.100s\": %s", row->path, row->line,
+                     row->headings[column], row->fields[column], problem);
+}
+
+bool kz_could_be_thousands(const char *text, char mark) {
+    text += *text == '-';
+    size_t lead = strspn(text, "0123456789");
+    return lead >= 1 && lead <= 3 && *text != '0' && text[lead] == mark &&
+           strspn(text + lead + 1, "0123456789") == 3 && !text[lead + 4];
+}
+
+bool kz_row_number(const kz_row *row, int column, double *number, kz_error *error) {
+    const char *field = row->fields[column];
+    *number = NAN;
+    if (!field || !*field)
+        return true;
+    bool minus = strncmp(field, "−", strlen("−")) == 0;
+    char text[64];
+    int length = snprintf(text, sizeof text, "%s%s", minus ? "-" : "", field + (minus ? 3 : 0));
+    if (!row->decimal_comma && kz_could_be_thousands(text, ','))
+        return kz_row_refuse(row, column,
+                             "the comma could mark decimals or thousands; write decimals with a "
+                             "point, and thousands with nothing",
+                             error);
+    char *comma = strchr(text, ',');
+    if (comma)
+        *comma = '.';
+    return (length < (int)sizeof text && kz_parse_number(text, number)) ||
+           kz_row_refuse(row, column, "must be a plain number, like -75.25", error);
+}
