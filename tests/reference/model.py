@@ -91,8 +91,8 @@ class Model:
         rates = np.zeros(len(self.place))
         for index, stage in enumerate(self.stages):
             own = self.stage == index
-            factors = stage.get(key, default), self.population.get(key, 1 if stage else default)
-            rates[own] = self.at(factors, self.place[own])
+            common = self.population.get(key, 1 if stage else default)
+            rates[own] = self.at((common, stage.get(key, default) if stage else 1), self.place[own])
         return rates
 
     def capacity(self):
