@@ -19,6 +19,22 @@ bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int sna
     return ok;
 }
 
+bool kz_result_each_row(kz_result *result, const kz_result_map *map, int snapshot,
+                        kz_row_reader *take, void *reader, kz_error *error) {
+    const kz_grid *grid = &result->header.grid;
+    int strip = kz_result_strip_rows(result);
+    double *cells = kz_allocate((size_t)strip * (size_t)grid->cols, sizeof *cells, error);
+    bool ok = cells;
+    for (int first = 0; ok && first < grid->rows; first += strip) {
+        int rows = grid->rows - first < strip ? grid->rows - first : strip;
+        ok = kz_result_read_doubles(result, map, snapshot, first, rows, cells, error);
+        for (int row = 0; ok && row < rows; row++)
+            take(reader, first + row, cells + (size_t)row * (size_t)grid->cols, grid->cols);
+    }
+    free(cells);
+    return ok;
+}
+
 int kz_result_strip_rows(const kz_result *result) {
     int rows = 1024;
     while (rows > 1 && (size_t)rows * (size_t)result->header.grid.cols > (size_t)1 << 23)

@@ -13,7 +13,6 @@ static const struct {
 #include "page_files.inc"
 };
 
-/* Each adds its keys to a result's entry in the page's data, for a script in page/ to show. */
 static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps};
 
 enum { RAMP_COLOURS = 64 };
@@ -52,22 +51,23 @@ static json_t *describe_run(const kz_result *result) {
     /* JavaScript's numbers would round it. */
     char seed[24];
     snprintf(seed, sizeof seed, "%" PRIu64, header->seed);
-    double width = kz_grid_cell_width(&header->grid);
-    double height = kz_grid_cell_height(&header->grid);
-    return json_pack("{so so so so so so ss si sb sb so s[ff] s[ff]}", "name",
-                     kz_json_text(header->name), "path", kz_json_text(result->path), "version",
-                     kz_json_text(result->version), "backend", kz_json_text(header->backend),
-                     "scenario", kz_json_text(header->scenario), "grid", kz_json_text(grid), "seed",
-                     seed, "replicates", header->replicates, "dated", header->days != NULL,
-                     "stopped_early", result->stopped_early, "inputs", inputs, "cell", width,
-                     height, "extent", width * header->grid.cols, height * header->grid.rows);
+    double square_km = kz_grid_cell_width(&header->grid) * kz_grid_cell_height(&header->grid) / 1e6;
+    return json_pack("{so so so so so so ss si sb sb so sf}", "name", kz_json_text(header->name),
+                     "path", kz_json_text(result->path), "version", kz_json_text(result->version),
+                     "backend", kz_json_text(header->backend), "scenario",
+                     kz_json_text(header->scenario), "grid", kz_json_text(grid), "seed", seed,
+                     "replicates", header->replicates, "dated", header->days != NULL,
+                     "stopped_early", result->stopped_early, "inputs", inputs, "cell_area",
+                     square_km);
 }
 
-static bool describe_result(kz_result *result, json_t *entries, kz_error *error) {
-    json_t *entry = describe_run(result);
-    bool ok = kz_json_append(entries, entry, error);
+static bool describe_results(kz_result *const *results, int count, json_t *entries,
+                             kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = kz_json_append(entries, describe_run(results[i]), error);
     for (size_t i = 0; ok && i < sizeof parts / sizeof *parts; i++)
-        ok = parts[i](result, entry, error);
+        ok = parts[i](results, count, entries, error);
     return ok;
 }
 
@@ -114,14 +114,12 @@ static bool save_page(const kz_draft *draft, const json_t *data, kz_error *error
 }
 
 bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error) {
-    json_t *data =
-        json_pack("{ss so si si s[]}", "version", KUDZU_VERSION, "ramps", describe_ramps(),
-                  "habitat_ramp", KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results");
+    json_t *data = json_pack("{so si si s[]}", "ramps", describe_ramps(), "habitat_ramp",
+                             KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results");
     kz_draft draft = {0};
-    bool ok = kz_draft_begin(&draft, path, error);
-    for (int i = 0; ok && i < count; i++)
-        ok = describe_result(results[i], json_object_get(data, "results"), error);
-    ok = ok && save_page(&draft, data, error) && kz_draft_commit(&draft, error);
+    bool ok = kz_draft_begin(&draft, path, error) &&
+              describe_results(results, count, json_object_get(data, "results"), error) &&
+              save_page(&draft, data, error) && kz_draft_commit(&draft, error);
     kz_draft_free(&draft);
     json_decref(data);
     return ok;

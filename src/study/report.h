@@ -9,8 +9,9 @@ enum { KZ_MAX_REPORTED = 12 };
 /* Replaces whatever is at `path`. */
 bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error);
 
-/* Adds keys to `entry`, the result's object in the page's data. report.c lists the parts. */
-typedef bool kz_report_part(kz_result *result, json_t *entry, kz_error *error);
+/* A part adds keys to the page's data, for a section in page/ to show. `entries` has an object for
+ * each result. report.c lists the parts. */
+typedef bool kz_report_part(kz_result *const *results, int count, json_t *entries, kz_error *error);
 kz_report_part kz_report_maps, kz_report_series, kz_report_spread;
 
 /* {step, day}; the day is null without a calendar. */

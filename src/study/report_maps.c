@@ -1,6 +1,7 @@
 /* A result's maps, reduced and packed as page/maps.js expects them. */
 #include "picture/album.h"
 #include "study/report.h"
+#include "study/report_view.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -9,12 +10,12 @@
 #include <string.h>
 
 /* A pixel takes a byte before deflating, so the budget bounds the page's size. */
-enum { MAX_SIDE = 512, MAX_FRAMES = 121, PIXEL_BUDGET = 12000000, MAX_LAYERS = 6 };
+enum { MAX_FRAMES = 121, PIXEL_BUDGET = 12000000, MAX_LAYERS = 6 };
 enum { OUTSIDE, EMPTY, LOWEST, HIGHEST = 255 };
 
 typedef struct {
     kz_album *album;
-    kz_span down, across;
+    kz_report_view view;
     kz_samples samples;
     uint8_t *codes, *packed;
     size_t pixels, packed_room;
@@ -71,7 +72,7 @@ static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json
                       kz_error *error) {
     kz_album *album = pack->album;
     if (!kz_album_load(album, map, snapshot, error) ||
-        !kz_album_sample(album, pack->down, pack->across, &pack->samples, error))
+        !kz_album_sample(album, pack->view.down, pack->view.across, &pack->samples, error))
         return false;
     if (shows_levels(album, map))
         replace_indices(album->scene.levels, pack->samples.values, pack->pixels);
@@ -118,6 +119,18 @@ static int count_frames(const packer *pack) {
     return (int)fmin(fmax((double)affordable, 2), fmin(MAX_FRAMES, result->snapshot_count));
 }
 
+/* Lengths are metres from the grid's north-west corner. */
+static json_t *describe_view(const kz_grid *grid, const kz_report_view *view) {
+    double width = kz_grid_cell_width(grid);
+    double height = kz_grid_cell_height(grid);
+    kz_span down = view->down;
+    kz_span across = view->across;
+    return json_pack("{si si sb s[ffff] s[ff]}", "width", across.samples, "height", down.samples,
+                     "reduced", down.samples < down.cells || across.samples < across.cells, "view",
+                     across.first * width, down.first * height, across.cells * width,
+                     down.cells * height, "whole", grid->cols * width, grid->rows * height);
+}
+
 static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
     const kz_result *result = pack->album->result;
     char habitat[2 * KZ_RESULT_NAME_SIZE] = "";
@@ -134,30 +147,16 @@ static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
         if (is_layer(map) && (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
             ok = add_map(pack, map, 1, maps, error);
     }
-    return ok &&
-           kz_json_extend(entry,
-                          json_pack("{so s{si si sb}}", "habitat", kz_json_text(habitat), "picture",
-                                    "width", pack->across.samples, "height", pack->down.samples,
-                                    "reduced", pack->pixels < kz_grid_cells(&result->header.grid)),
-                          error);
+    return ok && kz_json_extend(entry,
+                                json_pack("{so so}", "habitat", kz_json_text(habitat), "picture",
+                                          describe_view(&result->header.grid, &pack->view)),
+                                error);
 }
 
-static kz_span reduce(int cells, double cell_size, double longest_side) {
-    double samples = ceil(MAX_SIDE * (cells * cell_size / longest_side));
-    return (kz_span){0, cells, (int)fmin(fmax(samples, 1), cells)};
-}
-
-bool kz_report_maps(kz_result *result, json_t *entry, kz_error *error) {
-    if (!kz_json_extend(entry, json_pack("{s[]}", "maps"), error))
-        return false;
-    if (result->map_count == 0 || result->snapshot_count == 0)
-        return true;
-    const kz_grid *grid = &result->header.grid;
-    double longest = fmax(grid->rows * grid->cell_height, grid->cols * grid->cell_width);
-    packer pack = {.down = reduce(grid->rows, grid->cell_height, longest),
-                   .across = reduce(grid->cols, grid->cell_width, longest),
-                   .compressor = libdeflate_alloc_compressor(6)};
-    pack.pixels = (size_t)pack.down.samples * (size_t)pack.across.samples;
+static bool pack_maps(kz_result *result, const kz_report_view *view, json_t *entry,
+                      kz_error *error) {
+    packer pack = {.view = *view, .compressor = libdeflate_alloc_compressor(6)};
+    pack.pixels = (size_t)view->down.samples * (size_t)view->across.samples;
     pack.packed_room = libdeflate_zlib_compress_bound(NULL, pack.pixels);
     pack.codes = kz_allocate(pack.pixels, 1, error);
     pack.packed = kz_allocate(pack.packed_room, 1, error);
@@ -169,5 +168,17 @@ bool kz_report_maps(kz_result *result, json_t *entry, kz_error *error) {
     libdeflate_free_compressor(pack.compressor);
     free(pack.codes);
     free(pack.packed);
+    return ok;
+}
+
+bool kz_report_maps(kz_result *const *results, int count, json_t *entries, kz_error *error) {
+    kz_report_view views[KZ_MAX_REPORTED];
+    bool ok = kz_report_views(results, count, views, error);
+    for (int i = 0; ok && i < count; i++) {
+        json_t *entry = json_array_get(entries, (size_t)i);
+        ok = kz_json_extend(entry, json_pack("{s[]}", "maps"), error) &&
+             (results[i]->map_count == 0 || results[i]->snapshot_count == 0 ||
+              pack_maps(results[i], &views[i], entry, error));
+    }
     return ok;
 }

@@ -2,9 +2,10 @@
 #include "study/report.h"
 #include "study/summary.h"
 
+#include <math.h>
 #include <stdlib.h>
 
-enum { MAX_POINTS = 1001 };
+enum { MAX_POINTS = 1001, MAX_VALUES = 1 << 25 };
 
 typedef struct {
     int points;
@@ -29,26 +30,36 @@ static bool add_point(json_t *entry, const char *key, double value, kz_error *er
     return kz_json_append(json_object_get(entry, key), kz_json_number(value), error);
 }
 
+static bool add_bands(json_t *bands, const kz_summary *summary, kz_error *error) {
+    return add_point(bands, "q05", summary->q05, error) &&
+           add_point(bands, "q25", summary->q25, error) &&
+           add_point(bands, "q75", summary->q75, error) &&
+           add_point(bands, "q95", summary->q95, error);
+}
+
 static bool add_series(kz_result *result, const kz_result_series *series, const series_table *table,
                        json_t *list, kz_error *error) {
     size_t replicates = (size_t)result->header.replicates;
-    json_t *entry = json_pack("{so so s[]}", "name", kz_json_text(series->name), "description",
-                              kz_json_text(series->description), "mean");
-    bool ok =
-        kz_json_append(list, entry, error) && read_table(result, series, table, error) &&
-        (replicates == 1 || kz_json_extend(entry, json_pack("{s[] s[]}", "low", "high"), error));
+    json_t *bands =
+        replicates > 1 ? json_pack("{s[] s[] s[] s[]}", "q05", "q25", "q75", "q95") : NULL;
+    json_t *entry = json_pack("{so so s[] so?}", "name", kz_json_text(series->name), "description",
+                              kz_json_text(series->description), "mean", "bands", bands);
+    bool ok = kz_json_append(list, entry, error) && read_table(result, series, table, error);
+    kz_summary summary = {0};
     for (int point = 0; ok && point < table->points; point++) {
-        kz_summary summary = kz_summarise(table->values + (size_t)point * replicates, replicates);
+        summary = kz_summarise(table->values + (size_t)point * replicates, replicates);
         ok = add_point(entry, "mean", summary.mean, error) &&
-             (replicates == 1 || (add_point(entry, "low", summary.low, error) &&
-                                  add_point(entry, "high", summary.high, error)));
+             (!bands || add_bands(bands, &summary, error));
     }
-    return ok;
+    return ok &&
+           kz_json_extend(entry, json_pack("{so}", "ends_at_zero", kz_json_number(summary.zeros)),
+                          error);
 }
 
-bool kz_report_series(kz_result *result, json_t *entry, kz_error *error) {
+static bool add_all_series(kz_result *result, json_t *entry, kz_error *error) {
     int length = result->header.steps + 1;
-    series_table table = {.points = length < MAX_POINTS ? length : MAX_POINTS};
+    int affordable = MAX_VALUES / result->header.replicates + 2;
+    series_table table = {.points = (int)fmin(length, fmin(MAX_POINTS, affordable))};
     table.replicate = kz_allocate((size_t)length, sizeof(double), error);
     table.values = kz_allocate((size_t)table.points * (size_t)result->header.replicates,
                                sizeof(double), error);
@@ -63,5 +74,12 @@ bool kz_report_series(kz_result *result, json_t *entry, kz_error *error) {
             add_series(result, &result->series[i], &table, json_object_get(entry, "series"), error);
     free(table.replicate);
     free(table.values);
+    return ok;
+}
+
+bool kz_report_series(kz_result *const *results, int count, json_t *entries, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = add_all_series(results[i], json_array_get(entries, (size_t)i), error);
     return ok;
 }

@@ -79,25 +79,14 @@ static bool add_overall(kz_result *result, double *occupied, double *scratch, js
     return ok &&
            kz_json_extend(spread, json_pack("{so}", "overall", describe_fit(result, all)), error) &&
            kz_json_extend(json_object_get(spread, "overall"),
-                          json_pack("{so so}", "low", kz_json_number(rate_of(result, speed.low)),
-                                    "high", kz_json_number(rate_of(result, speed.high))),
+                          json_pack("{so so}", "q05", kz_json_number(rate_of(result, speed.q05)),
+                                    "q95", kz_json_number(rate_of(result, speed.q95))),
                           error);
 }
 
-static bool trace_fronts(kz_result *result, const kz_result_map *arrival, kz_fronts *fronts,
-                         kz_error *error) {
-    const kz_grid *grid = &result->header.grid;
-    int strip = kz_result_strip_rows(result);
-    double *cells = kz_allocate((size_t)strip * (size_t)grid->cols, sizeof *cells, error);
-    bool ok = cells;
-    for (int first = 0; ok && first < grid->rows; first += strip) {
-        int rows = grid->rows - first < strip ? grid->rows - first : strip;
-        ok = kz_result_read_doubles(result, arrival, 0, first, rows, cells, error);
-        for (int row = 0; ok && row < rows; row++)
-            kz_fronts_add_row(fronts, first + row, cells + (size_t)row * (size_t)grid->cols);
-    }
-    free(cells);
-    return ok;
+static void trace_row(void *fronts, int row, const double *arrival, int cols) {
+    (void)cols;
+    kz_fronts_add_row(fronts, row, arrival);
 }
 
 static bool add_directions(kz_result *result, double *scratch, json_t *directions,
@@ -114,7 +103,7 @@ static bool add_directions(kz_result *result, double *scratch, json_t *direction
         !read_at(result, "centroid_y", 0, first, scratch, &y, error))
         return false;
     kz_fronts *fronts = kz_fronts_create(&result->header.grid, x, y, result->header.steps, error);
-    bool ok = fronts && trace_fronts(result, arrival, fronts, error);
+    bool ok = fronts && kz_result_each_row(result, arrival, 0, trace_row, fronts, error);
     for (int direction = 0; ok && direction < KZ_DIRECTIONS; direction++)
         ok = kz_json_append(directions, describe_fit(result, kz_front_spread(fronts, direction)),
                             error);
@@ -122,7 +111,7 @@ static bool add_directions(kz_result *result, double *scratch, json_t *direction
     return ok;
 }
 
-bool kz_report_spread(kz_result *result, json_t *entry, kz_error *error) {
+static bool add_spread(kz_result *result, json_t *entry, kz_error *error) {
     const char *unit = result->header.days ? "km a year" : "km a step";
     if (!kz_json_extend(entry, json_pack("{s{ss s[]}}", "spread", "unit", unit, "directions"),
                         error))
@@ -135,5 +124,12 @@ bool kz_report_spread(kz_result *result, json_t *entry, kz_error *error) {
               add_directions(result, scratch, json_object_get(spread, "directions"), error);
     free(occupied);
     free(scratch);
+    return ok;
+}
+
+bool kz_report_spread(kz_result *const *results, int count, json_t *entries, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = add_spread(results[i], json_array_get(entries, (size_t)i), error);
     return ok;
 }

@@ -23,14 +23,20 @@ static double quantile(const double *sorted, size_t count, double share) {
 kz_summary kz_summarise(double *values, size_t count) {
     size_t known = 0;
     double sum = 0;
+    double zeros = 0;
     for (size_t i = 0; i < count; i++)
         if (!isnan(values[i])) {
             sum += values[i];
+            zeros += values[i] == 0;
             values[known++] = values[i];
         }
     if (known == 0)
-        return (kz_summary){NAN, NAN, NAN};
+        return (kz_summary){NAN, NAN, NAN, NAN, NAN, NAN};
     kz_sort(values, known);
-    return (kz_summary){sum / (double)known, quantile(values, known, 0.05),
-                        quantile(values, known, 0.95)};
+    return (kz_summary){.mean = sum / (double)known,
+                        .q05 = quantile(values, known, 0.05),
+                        .q25 = quantile(values, known, 0.25),
+                        .q75 = quantile(values, known, 0.75),
+                        .q95 = quantile(values, known, 0.95),
+                        .zeros = zeros / (double)known};
 }

@@ -2,7 +2,7 @@
 // frame's own `low` and `high`. All frames of all results are painted on one scale.
 
 const OUTSIDE = 0, EMPTY = 1, LOWEST = 2, HIGHEST = 255;
-const MAP_HEIGHT = 620;
+const MAP_HEIGHT = 560;
 
 const mapOf = (result, name) => result.maps.find((map) => map.name === name);
 const mapsNamed = (name) => results.map((result) => mapOf(result, name)).filter(Boolean);
@@ -13,8 +13,21 @@ async function inflate(frame) {
   frame.codes = new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
-const inflateAll = () =>
-  Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+async function inflateMaps() {
+  if (window.DecompressionStream)
+    return Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+  section("outdated", null, html("p", { class: "warning" }, "The maps need a browser of 2023 or later."));
+  for (const result of results) result.maps = [];
+}
+
+const MAP_TITLES = {
+  abundance: "Individuals in a cell",
+  probability: "Chance of being occupied",
+  abundance_mean: "Expected individuals in a cell",
+  arrival: "First arrival",
+  arrival_mean: "Mean time of arrival",
+};
+const mapTitle = (map) => MAP_TITLES[map.name] ?? capitalised(map.description || map.name);
 
 const between = (low, high, along, logarithmic) =>
   logarithmic ? low * (high / low) ** along : low + (high - low) * along;
@@ -34,11 +47,13 @@ function scaleOf(name, among = results) {
     return (map?.frames ?? []).filter((frame) => frame.low !== null)
       .flatMap((frame) => [LOWEST, HIGHEST].map((code) => valueOf(result, map, frame, code)));
   });
-  const low = Math.min(...ends), high = Math.max(...ends), colours = report.ramps[ramp];
+  const chance = name === "probability", colours = report.ramps[ramp];
+  const low = chance ? 0 : Math.min(...ends), high = chance ? 1 : Math.max(...ends);
   const along = (value) =>
     high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
   const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
-  return { low, high, logarithmic, arrival, colours, along, colour, empty: !ends.length };
+  const text = arrival ? (value) => timeText(Math.round(value)) : chance ? percentText : shortNumber;
+  return { low, high, logarithmic, arrival, colours, along, colour, text, empty: !ends.length };
 }
 
 const frameAt = (map, time) => map.frames.findLast((frame) => timeOf(frame) <= time);
@@ -49,17 +64,19 @@ function paletteOf(result, map, frame, colour) {
     code >= LOWEST && frame.low !== null ? colour(valueOf(result, map, frame, code)) : undefined);
 }
 
-function paintGround(pixels, result, inside) {
+function paintGround(pixels, result) {
   const habitat = mapOf(result, result.habitat), ramp = report.ramps[report.habitat_ramp];
   let shades = [];
   if (habitat) {
     const { along } = scaleOf(habitat.name, [result]);
     shades = paletteOf(result, habitat, habitat.frames[0], (value) => ramp[Math.round(along(value) * (ramp.length - 1))]);
   }
-  inside.forEach((code, pixel) => {
+  mapOf(result, "abundance")?.frames[0].codes.forEach((code, pixel) => {
     pixels[pixel] = code === OUTSIDE ? report.outside : shades[habitat?.frames[0].codes[pixel]] ?? ramp[0];
   });
 }
+
+const enlargesLonePixels = ({ width, height }) => Math.max(width, height) > 256;
 
 // One pixel is easy to miss, so while lone ones are few, each is drawn three wide.
 function enlargeLonePixels(pixels, codes, palette, { width, height }) {
@@ -96,9 +113,9 @@ function paintMap(panel, name, scale, time) {
   const palette = paletteOf(result, map, frame, (value) =>
     map.arrival && value > time + slack ? undefined : scale.colour(value));
   const pixels = new Uint32Array(frame.codes.length);
-  paintGround(pixels, result, frame.codes);
+  paintGround(pixels, result);
   frame.codes.forEach((code, pixel) => (pixels[pixel] = palette[code] ?? pixels[pixel]));
-  if (Math.max(canvas.width, canvas.height) > 256) enlargeLonePixels(pixels, frame.codes, palette, canvas);
+  if (enlargesLonePixels(canvas)) enlargeLonePixels(pixels, frame.codes, palette, canvas);
 
   const image = context.createImageData(canvas.width, canvas.height);
   const bytes = new DataView(image.data.buffer);
@@ -106,12 +123,22 @@ function paintMap(panel, name, scale, time) {
   context.putImageData(image, 0, 0);
 }
 
+// Where a close view lies in the whole grid.
+function locator({ view: [x, y, width, height], whole: [across, down] }) {
+  if (width === across && height === down) return null;
+  const scale = 56 / Math.max(across, down), box = (...sides) =>
+    Object.fromEntries(["x", "y", "width", "height"].map((side, i) => [side, Math.max(sides[i] * scale, i < 2 ? 0 : 1.5)]));
+  return svg("svg", { class: "locator", width: across * scale, height: down * scale },
+    svg("title", {}, "The part of the grid that is shown"),
+    svg("rect", box(0, 0, across, down)), svg("rect", { class: "shown", ...box(x, y, width, height) }));
+}
+
 function mapPanel(result) {
-  const { width, height } = result.picture, [across, down] = result.extent;
+  const { width, height, view: [, , across, down] } = result.picture;
   const canvas = html("canvas", { width, height, role: "img", "aria-label": `Map of ${nameOf(result)}`, style: `aspect-ratio:${across / down}` });
   const bar = roundUp(across / 10);
   const when = html("div", { class: "when" });
-  const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas,
+  const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas, locator(result.picture),
     html("div", { class: "scale", style: `width:${(100 * bar) / across}%` }, distanceText(bar)));
   const node = html("figure", {}, heading(result),
     html("div", { class: "stage" }, when, html("div", { class: "north" }, "↑ N"), sheet));
@@ -123,18 +150,24 @@ function mapPanel(result) {
   return { result, canvas, when, node };
 }
 
-function legend(title, scale) {
-  if (scale.empty) return [`${title}: none anywhere`];
+// Round values and their labels, clear of those at the legend's ends.
+function innerTicks(scale) {
+  const { low, high } = scale, decades = Math.log10(high / low), margin = scale.arrival ? 0.24 : 0.14;
+  const values = !scale.logarithmic ? multiples(low, high, roundUp((high - low) / 5))
+    : multiples(Math.floor(Math.log10(low)), Math.log10(high), Math.ceil(decades / 4))
+      .flatMap((power) => (decades < 2.5 ? [1, 3] : [1]).map((lead) => lead * 10 ** power));
+  const ticks = scale.arrival ? timeTicks(low, high) : values.map((value) => [value, scale.text(value)]);
+  return ticks.filter(([value]) => Math.abs(scale.along(value) - 0.5) < 0.5 - margin);
+}
+
+function legend(scale) {
+  if (scale.empty) return ["none anywhere"];
   const css = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
-  const single = scale.high <= scale.low;
-  const paint = single ? css(scale.colour(scale.low)) : `linear-gradient(to right, ${scale.colours.map(css)})`;
-  const ticks = (single ? [0] : [0, 0.5, 1]).map((along) => {
-    const value = between(scale.low, scale.high, along, scale.logarithmic);
-    return html("span", {}, scale.arrival ? timeText(Math.round(value)) : number(value));
-  });
+  const ramp = (paint) => html("div", { class: "ramp", style: `background:${paint}` });
+  if (scale.high <= scale.low) return [ramp(css(scale.colour(scale.low))), scale.text(scale.low)];
   return [
-    title + (scale.logarithmic && !single ? " (logarithmic scale)" : ""),
-    html("div", { class: "ramp", style: `background:${paint}` }),
-    html("div", { class: "ticks", style: single ? "justify-content:center" : "" }, ...ticks),
+    ramp(`linear-gradient(to right, ${scale.colours.map(css)})`),
+    html("div", { class: "ticks" }, html("span", {}, scale.text(scale.low)), html("span", {}, scale.text(scale.high)),
+      ...innerTicks(scale).map(([value, text]) => html("i", { style: `left:${100 * scale.along(value)}%` }, text))),
   ];
 }

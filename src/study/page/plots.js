@@ -1,7 +1,4 @@
-// Plots of the series, and the rose of spread rates.
-
-const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
-const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
+// Plots of the series over time.
 
 const seriesOf = (result, name) => result.series.find((series) => series.name === name);
 
@@ -25,20 +22,23 @@ function timeTicks(from, to) {
     .map((day) => [day, dayText(day, parts)]);
 }
 
-// Draws a series of every result into `box`, and returns a function that marks a time on it.
+// Sections that show a time announce it, and plots mark it.
+const clock = new EventTarget();
+
+// Draws a series of every result into `box`.
 function plot(box, name, factorOf = () => 1) {
   const lines = results.filter((result) => seriesOf(result, name)).map((result) => {
-    const { mean, low = mean, high = mean } = seriesOf(result, name), factor = factorOf(result);
-    const points = result.moments.map((moment, i) => mean[i] !== null &&
-      { time: timeOf(moment), mean: mean[i] * factor, low: low[i] * factor, high: high[i] * factor });
-    return { ink: inkOf(result), points: points.filter(Boolean) };
+    const { mean, bands } = seriesOf(result, name), factor = factorOf(result);
+    const point = (moment, i) => Object.fromEntries([["time", timeOf(moment)],
+      ...["mean", "q05", "q25", "q75", "q95"].map((key) => [key, (bands?.[key] ?? mean)[i] * factor])]);
+    return { ink: inkOf(result), bands, points: result.moments.map(point).filter((_, i) => mean[i] !== null) };
   });
   const points = lines.flatMap((line) => line.points);
   const from = Math.min(...results.map((result) => timeOf(result.moments[0])));
   const to = Math.max(from + 1, ...results.map((result) => timeOf(result.moments.at(-1))));
-  const start = name.startsWith("centroid") && points.length ? points[0].low : 0;
-  const least = points.reduce((value, point) => Math.min(value, point.low, point.mean), start);
-  const most = points.reduce((value, point) => Math.max(value, point.high, point.mean), start);
+  const start = name.startsWith("centroid") && points.length ? points[0].mean : 0;
+  const least = points.reduce((value, point) => Math.min(value, point.q05, point.mean), start);
+  const most = points.reduce((value, point) => Math.max(value, point.q95, point.mean), start);
   const step = roundUp((most - least || 1) / 5);
   const bottom = Math.floor(least / step) * step, top = Math.max(Math.ceil(most / step) * step, bottom + step);
 
@@ -55,35 +55,9 @@ function plot(box, name, factorOf = () => 1) {
       svg("line", { class: "grid", x1: x(time), x2: x(time), y1: floor, y2: floor + 5 }),
       svg("text", { x: x(time), y: floor + 18, "text-anchor": "middle" }, text)]),
     !dated && svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "step"),
-    ...lines.flatMap(({ ink, points: list }) => [
-      svg("polygon", { points: `${path(list, "high")} ${path([...list].reverse(), "low")}`, fill: ink, opacity: 0.16 }),
-      svg("polyline", { points: path(list, "mean"), fill: "none", stroke: ink, "stroke-width": 2, "stroke-linejoin": "round" })]),
+    ...lines.filter((line) => line.bands).flatMap(({ ink, points: list }) => [["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
+      svg("polygon", { class: "band", points: `${path(list, high)} ${path([...list].reverse(), low)}`, fill: ink }))),
+    ...lines.map(({ ink, points: list }) => svg("polyline", { class: "line", points: path(list, "mean"), stroke: ink })),
     cursor));
-  return (time) => fill(cursor, { x1: x(time), x2: x(time), visibility: "visible" }, []);
-}
-
-// Roses in the same unit share a scale.
-function rose(result) {
-  const { unit, directions } = result.spread;
-  const rates = results.filter((other) => other.spread.unit === unit)
-    .flatMap((other) => other.spread.directions.map((direction) => direction.rate ?? 0));
-  const ring = roundUp((Math.max(...rates) || 1) / 4);
-  const rings = multiples(ring, Math.max(...rates, ring / 2) + ring * 0.999, ring);
-  const radius = (rate) => (130 * rate) / rings.at(-1);
-  const at = (length, turns) => [length * Math.sin((turns * Math.PI) / 4), -length * Math.cos((turns * Math.PI) / 4)];
-  const petal = ({ rate }, i) => rate > 0 && svg("path", {
-    d: `M0,0 L${at(radius(rate), i - 0.46)} A${radius(rate)},${radius(rate)} 0 0 1 ${at(radius(rate), i + 0.46)} Z`,
-    fill: inkOf(result), opacity: 0.6,
-  }, svg("title", {}, `${COMPASS[i]}: ${number(rate)} ${unit}`));
-  return svg("svg", { viewBox: "-160 -160 320 320", role: "img", "aria-label": "Spread rate by direction" },
-    ...rings.map((rate) => svg("circle", { class: "grid", r: radius(rate) })),
-    ...directions.map(petal),
-    ...rings.map((rate) => {
-      const [x, y] = at(radius(rate), 3.5);
-      return svg("text", { x, y: y + 4, "text-anchor": "middle", stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" }, number(rate));
-    }),
-    ...POINTS.map((point, i) => {
-      const [x, y] = at(146, i);
-      return svg("text", { x, y: y + 4, "text-anchor": "middle" }, point);
-    }));
+  clock.addEventListener("time", ({ detail: time }) => fill(cursor, { x1: x(time), x2: x(time), visibility: "visible" }, []));
 }

@@ -3,6 +3,7 @@
 const report = JSON.parse(document.getElementById("data").textContent);
 const results = report.results;
 const DAY = 864e5;
+const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
 // Results share one time axis: days if all have a calendar, or else steps.
 const dated = results.every((result) => result.dated);
@@ -11,8 +12,6 @@ const timeOf = (moment) => (dated ? moment.day : moment.step);
 // Okabe and Ito's colours, which stay apart under colour blindness.
 const INKS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 const inkOf = (result) => INKS[results.indexOf(result) % INKS.length];
-
-const byId = (id) => document.getElementById(id);
 
 // Strings become text nodes, never markup.
 function fill(node, attributes, children) {
@@ -40,6 +39,7 @@ const dayText = (day, parts = { day: "numeric", month: "short", year: "numeric" 
 const timeText = (time) => (dated ? dayText(time) : `step ${time}`);
 const momentText = (moment) => (moment.day === null ? `step ${moment.step}` : dayText(moment.day));
 const periodText = (from, to) => `${momentText(from)} to ${momentText(to)}`;
+const percentText = (share) => `${number(100 * share)}%`;
 const distanceText = (metres) => (metres < 1000 ? `${number(metres)} m` : `${number(metres / 1000)} km`);
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
@@ -58,3 +58,19 @@ function nameOf(result) {
 const label = (result) =>
   html("span", {}, html("i", { class: "swatch", style: `background:${inkOf(result)}` }), nameOf(result));
 const heading = (result) => results.length > 1 && html("h3", {}, label(result));
+const ensembles = results.some((result) => result.replicates > 1);
+
+// What sections are made of.
+function section(id, title, ...children) {
+  document.querySelector("main").append(html("section", { id }, title && html("h2", {}, title), ...children));
+}
+const columns = (nodes) => html("div", { class: `columns of-${nodes.length}` }, ...nodes);
+const sentences = (...parts) => parts.filter(Boolean).join(" ");
+const note = (...parts) => html("p", { class: "note" }, sentences(...parts));
+const tableRow = (tag, cells, attributes = {}) => html("tr", attributes, ...cells.map((cell) => html(tag, {}, cell)));
+
+// Offers the first item of each name.
+function menu(id, label, items, titleOf) {
+  const unique = items.filter((item, i) => items.findIndex((other) => other.name === item.name) === i);
+  return html("select", { id, "aria-label": label }, ...unique.map((item) => html("option", { value: item.name }, titleOf(item))));
+}

@@ -1,0 +1,19 @@
+// The series of all results, on shared axes.
+{
+  const figure = (title, id) => html("figure", {}, html("h3", {}, title), html("div", { id }));
+  const area = figure("Area occupied, km²", "plot-area"), total = figure("Individuals", "plot-total");
+  plot(area.lastChild, "occupied", (result) => result.cell_area);
+  plot(total.lastChild, "total");
+
+  const others = results.flatMap((result) => result.series).filter(({ name }) => name !== "occupied" && name !== "total");
+  const choice = menu("series", "Further series", others, (series) => capitalised(series.description || series.name));
+  const other = figure(choice, "plot-other");
+  choice.onchange = () => plot(other.lastChild, choice.value);
+  if (others.length > 0) choice.onchange();
+
+  section("growth", "How it grows",
+    results.length > 1 && html("div", { class: "key" }, ...results.map(label)),
+    html("div", { class: "plots" }, area, total, others.length > 0 && other),
+    note(ensembles && "Lines are means over the runs. Half of the runs lie in the darker band, and 90% within the lighter.",
+      results.some((result) => result.moments.length <= result.moments.at(-1).step) && "Long series are drawn from evenly spaced steps."));
+}
