@@ -61,3 +61,19 @@ kz_plane kz_run_plane(kz_run *run, kz_map map);
 
 /* Waits, and copies rows of the current step's map, `cols` to a row. */
 bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error);
+
+/* One of the blocks of back-end memory that make up a run between steps. Its bytes are the same on
+ * every back end. */
+typedef struct {
+    char name[32];
+    void *memory;
+    size_t bytes;
+} kz_run_block;
+
+enum { KZ_MAX_RUN_BLOCKS = 2 * KZ_MAX_STAGES };
+
+/* Gives their number. They are good until the run moves on. */
+int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]);
+
+/* Goes on from a step whose blocks the caller has just filled. The series up to it can be read. */
+bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error);

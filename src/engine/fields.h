@@ -1,0 +1,30 @@
+/* The scenario's quantities as the passes read them. A map is sent again only when it changes. */
+#pragma once
+
+#include "engine/store.h"
+#include "scenario/landscape.h"
+
+typedef struct {
+    kz_store *store;
+    kz_shape shape;
+    const kz_landscape *landscape;
+    struct kz_held_map *maps;
+    int map_count;
+    /* A step reads many fields, so it looks here once, before it queues its passes. */
+    bool failed;
+    kz_error error;
+} kz_fields;
+
+bool kz_has_layer(const kz_quantity *quantity);
+
+/* Back-end memory for the maps of all the scenario's quantities but capacity. */
+size_t kz_fields_bytes(const kz_scenario *scenario, const kz_shape *shape);
+
+bool kz_fields_open(kz_fields *fields, const kz_scenario *scenario, const kz_shape *shape,
+                    const kz_landscape *landscape, kz_store *store, kz_error *error);
+void kz_fields_close(kz_fields *fields);
+
+/* In the landscape's current step. */
+kz_field kz_field_now(kz_fields *fields, const kz_quantity *quantity);
+
+bool kz_fields_are_sound(const kz_fields *fields, kz_error *error);

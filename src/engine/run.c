@@ -1,0 +1,192 @@
+/* A run's life: made, reset, advanced, resumed and freed. */
+#include "engine/running.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
+                    kz_run_options options) {
+    /* A plan that fails counts for nothing here, and is reported when the run is made. */
+    kz_error ignored;
+    kz_transport dispersal = {0};
+    if (world)
+        kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
+    kz_state state =
+        kz_state_layout(scenario, grid, world, options, dispersal.plan.flight_count > 0);
+    size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
+                   kz_fields_bytes(scenario, &state.shape) +
+                   kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
+    kz_transport_free(&dispersal);
+    return bytes;
+}
+
+static bool send_movement(kz_run *run, kz_error *error) {
+    const kz_population *population = &run->scenario->population;
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        if (population->stages[stage].movement.count == 0)
+            continue;
+        if (!run->movement)
+            run->movement =
+                kz_allocate((size_t)population->stage_count, sizeof *run->movement, error);
+        if (!run->movement ||
+            !kz_transport_plan(&run->movement[stage], run->scenario, stage, run->world, error) ||
+            !kz_transport_send(&run->movement[stage], &run->fields, error))
+            return false;
+    }
+    return true;
+}
+
+static void fill_marks(const void *source, int first_row, int rows, void *cells) {
+    const kz_world *world = source;
+    size_t count = (size_t)rows * world->grid.cols;
+    const uint8_t *inside =
+        world->inside ? world->inside + (size_t)first_row * world->grid.cols : NULL;
+    for (size_t i = 0; i < count; i++)
+        ((uint32_t *)cells)[i] = !inside || inside[i] ? 0 : UINT32_MAX;
+}
+
+/* Empties a map, and marks the cells that are outside in the first stage's. */
+static void blank(kz_run *run, int name, const uint8_t *only) {
+    kz_cell_pass *pass = &run->pass;
+    pass->with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
+                                    .to = kz_state_plane(&run->state, name)};
+    pass->kind = KZ_PASS_BLANK;
+    pass->extent = run->state.shape;
+    pass->only = only;
+    if (pass->with.derive.to.cells)
+        run->backend->each_cell(run->backend, pass);
+}
+
+/* Between steps only the flagged tiles hold anyone, so they alone need emptying. */
+static void blank_counts(kz_run *run, bool everywhere) {
+    const uint8_t *live = everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_LIVE);
+    for (int stage = 0; stage < run->scenario->population.stage_count; stage++)
+        blank(run, KZ_STATE_COUNTS + stage, live);
+    blank(run, KZ_STATE_ABUNDANCE, live);
+    blank(run, KZ_STATE_NEXT_COUNTS,
+          everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_NEXT_LIVE));
+}
+
+static bool finish_step(kz_run *run, bool summed, kz_error *error) {
+    if (!kz_introduce(run, error))
+        return false;
+    kz_count_population(run);
+    kz_measure_population(run, summed);
+    return kz_backend_is_sound(run->backend, error);
+}
+
+bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
+    kz_state *state = &run->state;
+    run->replicate = replicate;
+    run->step = run->checked = 0;
+    blank_counts(run, false);
+    blank(run, KZ_STATE_ARRIVAL, NULL);
+    kz_state_clear(state, run->backend, KZ_STATE_LIVE);
+    kz_state_clear(state, run->backend, KZ_STATE_NEXT_LIVE);
+    kz_state_clear(state, run->backend, KZ_STATE_HOSTS_KILLED);
+    kz_state_clear(state, run->backend, KZ_STATE_RECORDS);
+    if (run->scenario->xorwow)
+        run->backend->seed_xorwow(run->backend, &state->shape, run->scenario->seed,
+                                  (uint32_t)replicate, kz_state_memory(state, KZ_STATE_XORWOW));
+    return kz_prepare_step(run, error) && finish_step(run, false, error);
+}
+
+static bool set_up(kz_run *run, kz_error *error) {
+    const kz_scenario *scenario = run->scenario;
+    kz_state *state = &run->state;
+    run->landscape = kz_landscape_open(scenario, run->world, error);
+    if (!run->landscape || !kz_transport_plan(&run->dispersal, scenario, -1, run->world, error))
+        return false;
+    *state = kz_state_layout(scenario, &run->world->grid, run->world, run->options,
+                             run->dispersal.plan.flight_count > 0);
+    if (!kz_state_allocate(state, &run->store, error) ||
+        !kz_fields_open(&run->fields, scenario, &state->shape, run->landscape, &run->store,
+                        error) ||
+        !kz_transport_send(&run->dispersal, &run->fields, error) || !send_movement(run, error) ||
+        !kz_send_introductions(run, error) ||
+        !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
+                       UINT32_MAX, fill_marks, run->world, error))
+        return false;
+    blank_counts(run, true);
+    run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &state->shape,
+                                       run->options.maps, error);
+    return run->analyser;
+}
+
+kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
+                      kz_run_options options, kz_error *error) {
+    kz_run *run = kz_allocate(1, sizeof *run, error);
+    if (!run)
+        return NULL;
+    run->scenario = scenario;
+    run->world = world;
+    run->backend = run->store.backend = backend;
+    run->options = options;
+    if (set_up(run, error) && kz_run_reset(run, 0, error))
+        return run;
+    kz_run_free(run);
+    return NULL;
+}
+
+void kz_run_free(kz_run *run) {
+    if (!run)
+        return;
+    kz_analyser_free(run->analyser);
+    for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
+        kz_transport_free(&run->movement[stage]);
+    free(run->movement);
+    free(run->sites);
+    kz_transport_free(&run->dispersal);
+    kz_fields_close(&run->fields);
+    kz_landscape_close(run->landscape);
+    kz_store_empty(&run->store);
+    free(run);
+}
+
+bool kz_run_advance(kz_run *run, kz_error *error) {
+    if (run->step >= run->scenario->steps)
+        return kz_fail(error, "the run has reached its last step, %d", run->step);
+    run->step++;
+    bool summed = run->state.fused && !kz_introductions_are_due(run);
+    return kz_update_population(run, summed, error) && finish_step(run, summed, error);
+}
+
+int kz_run_step(const kz_run *run) {
+    return run->step;
+}
+
+int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
+    int count = 0;
+    for (int name = 0; name < KZ_STATE_FIELDS; name++) {
+        const kz_state_field *field = &run->state.fields[name];
+        if (!field->carried_as)
+            continue;
+        kz_run_block *block = &blocks[count++];
+        *block = (kz_run_block){.memory = field->plane.cells, .bytes = field->bytes};
+        if (name < KZ_STATE_COUNTS + KZ_MAX_STAGES)
+            snprintf(block->name, sizeof block->name, "%s_%d", field->carried_as, name);
+        else
+            snprintf(block->name, sizeof block->name, "%s", field->carried_as);
+    }
+    return count;
+}
+
+bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {
+    kz_state *state = &run->state;
+    run->replicate = replicate;
+    run->step = step;
+    run->checked = 0;
+    /* Any tile may hold someone, until a step has looked. */
+    size_t tiles = state->fields[KZ_STATE_LIVE].bytes;
+    uint8_t *flags = kz_allocate(tiles, 1, error);
+    if (!flags)
+        return false;
+    memset(flags, 1, tiles);
+    run->backend->upload(run->backend, kz_state_memory(state, KZ_STATE_LIVE), tiles, flags, tiles,
+                         tiles, 1);
+    free(flags);
+    if (!kz_prepare_step(run, error))
+        return false;
+    kz_count_population(run);
+    return kz_backend_is_sound(run->backend, error);
+}

@@ -1,0 +1,55 @@
+/* A run from the inside: what the engine's files share. */
+#pragma once
+
+#include "engine/analysis.h"
+#include "engine/state.h"
+#include "engine/transport.h"
+#include "kernels/model/cell_pass.h"
+
+struct kz_run {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    kz_backend *backend;
+    kz_run_options options;
+    kz_store store;
+    kz_state state;
+    kz_landscape *landscape;
+    kz_fields fields;
+    kz_transport dispersal;
+    kz_transport *movement;  /* one for each stage; NULL if none moves */
+    kz_release_site **sites; /* for each introduction that lists cells */
+    kz_analyser *analyser;
+
+    int replicate, step;
+    int checked; /* steps whose alarms have been looked at */
+    kz_reading capacity;
+    kz_window_maps windows; /* of this step; empty until asked for */
+    struct {
+        kz_map map;
+        kz_plane plane; /* so that a map read in strips is made once */
+    } last_read;
+    kz_cell_pass pass; /* its community is this step's */
+};
+
+/* step.c: the order of a step. */
+
+/* Reads the landscape for the run's step into its pass. */
+bool kz_prepare_step(kz_run *run, kz_error *error);
+
+/* Rules 1 to 7. */
+bool kz_update_population(kz_run *run, bool measuring, kz_error *error);
+
+/* Sums the stages into abundance, and flags afresh the tiles that hold anyone. */
+void kz_count_population(kz_run *run);
+
+/* Rule 9. The fused update may have made the sums already. */
+void kz_measure_population(kz_run *run, bool summed);
+
+/* Runs the pass as `kind`, on the live tiles or on all. */
+void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
+
+/* introductions.c */
+
+bool kz_send_introductions(kz_run *run, kz_error *error);
+bool kz_introductions_are_due(const kz_run *run);
+bool kz_introduce(kz_run *run, kz_error *error);

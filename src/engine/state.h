@@ -1,0 +1,66 @@
+/* All that a run keeps for each cell, tile and step: one table, from which follow allocation, the
+ * memory estimate and checkpoints. */
+#pragma once
+
+#include "engine/run.h"
+#include "engine/store.h"
+#include "kernels/model/community.h"
+#include "kernels/model/measure.h"
+
+typedef enum {
+    KZ_STATE_COUNTS,                                     /* plus the stage */
+    KZ_STATE_INCOMING = KZ_STATE_COUNTS + KZ_MAX_STAGES, /* plus the stage */
+    KZ_STATE_NEXT_COUNTS = KZ_STATE_INCOMING + KZ_MAX_STAGES,
+    KZ_STATE_ABUNDANCE,
+    KZ_STATE_ARRIVAL,
+    KZ_STATE_CAPACITY,
+    KZ_STATE_HOSTS_KILLED,
+    KZ_STATE_HOSTS,
+    KZ_STATE_OUTPUT,
+    KZ_STATE_RAIN,
+    KZ_STATE_START,
+    KZ_STATE_LANDED,
+    KZ_STATE_XORWOW,
+    KZ_STATE_LIVE,
+    KZ_STATE_NEXT_LIVE,
+    KZ_STATE_LANDED_TILES,
+    KZ_STATE_RECORDS,
+    KZ_STATE_FIELDS,
+} kz_state_name;
+
+typedef struct {
+    size_t bytes; /* 0 if the scenario has no use for it */
+    kz_plane plane;
+    const char *carried_as; /* NULL if it can be rebuilt from the others between steps */
+} kz_state_field;
+
+/* What the passes of one step add up. Where stages are listed, each one's sums follow. */
+typedef struct {
+    kz_sums sums;
+    kz_losses losses;
+    float window_maxima[2];
+    kz_alarms alarms;
+} kz_step_record;
+
+typedef struct {
+    kz_shape shape;
+    bool fused; /* one pass does the whole update */
+    int listed_stages;
+    size_t record_bytes;
+    kz_state_field fields[KZ_STATE_FIELDS];
+} kz_state;
+
+/* Sizes and types, with no memory yet. Without a world, counts are taken to be narrow. */
+kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
+                         kz_run_options options, bool jumps);
+
+size_t kz_state_bytes(const kz_state *state);
+bool kz_state_allocate(kz_state *state, kz_store *store, kz_error *error);
+
+kz_plane kz_state_plane(const kz_state *state, int name);
+void *kz_state_memory(const kz_state *state, int name);
+void kz_state_swap(kz_state *state, kz_state_name one, kz_state_name other);
+void kz_state_clear(kz_state *state, kz_backend *backend, kz_state_name name);
+
+/* In the back end's memory. */
+kz_step_record *kz_state_record(const kz_state *state, int step);

@@ -1,0 +1,238 @@
+/* The order of a step. One plain stage takes the fused update; any other population takes a pass
+ * for each process. */
+#include "engine/running.h"
+
+void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
+    run->pass.kind = kind;
+    run->pass.extent = run->state.shape;
+    run->pass.only = live_only ? run->pass.community.live : NULL;
+    run->backend->each_cell(run->backend, &run->pass);
+}
+
+static kz_contest contest_of(kz_competition competition) {
+    static const kz_contest contests[] = {
+        [KZ_COMPETITION_SITES] = KZ_FOR_SITES,
+        [KZ_COMPETITION_NONE] = KZ_FREELY,
+        [KZ_COMPETITION_BEVERTON_HOLT] = KZ_AS_BEVERTON_HOLT,
+        [KZ_COMPETITION_RICKER] = KZ_AS_RICKER,
+    };
+    return contests[competition];
+}
+
+static void fill_capacity(const void *landscape, int first_row, int rows, void *cells) {
+    kz_landscape_capacity_map(landscape, first_row, rows, cells);
+}
+
+static bool is_same_reading(kz_reading a, kz_reading b) {
+    return a.number == b.number && a.has_map == b.has_map && a.edition == b.edition;
+}
+
+static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
+    const kz_population *population = &run->scenario->population;
+    kz_reading capacity = kz_landscape_capacity(run->landscape);
+    *habitat = (kz_habitat){
+        .capacity = (uint32_t)capacity.number,
+        .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
+        .sites_given = population->sites.given,
+        .establishment = kz_field_now(&run->fields, &population->establishment),
+        .cell_survival = kz_field_now(&run->fields, &population->cell_survival),
+    };
+    if (habitat->sites_given)
+        habitat->sites = kz_field_now(&run->fields, &population->sites);
+    bool stale = !is_same_reading(capacity, run->capacity);
+    run->capacity = capacity;
+    if (!capacity.has_map)
+        return true;
+    habitat->capacity_map = kz_state_plane(&run->state, KZ_STATE_CAPACITY);
+    return !stale || kz_upload_map(run->backend, &run->state.shape, habitat->capacity_map, 0,
+                                   fill_capacity, run->landscape, error);
+}
+
+bool kz_prepare_step(kz_run *run, kz_error *error) {
+    const kz_population *population = &run->scenario->population;
+    const kz_state *state = &run->state;
+    kz_community *community = &run->pass.community;
+    kz_step_record *record = kz_state_record(state, run->step);
+    if (!kz_landscape_seek(run->landscape, run->step, error))
+        return false;
+    run->windows = (kz_window_maps){0};
+    run->last_read.plane.cells = NULL;
+    run->pass.losses = &record->losses;
+    community->shape = state->shape;
+    community->random =
+        (kz_random){run->scenario->seed, (uint32_t)run->replicate, (uint32_t)run->step,
+                    kz_state_memory(state, KZ_STATE_XORWOW), kz_padded_cells(&state->shape)};
+    community->contest = contest_of(population->competition);
+    community->live = kz_state_memory(state, KZ_STATE_LIVE);
+    community->alarms = &record->alarms;
+    community->stage_count = population->stage_count;
+    for (int index = 0; index < population->stage_count; index++) {
+        const kz_stage *stage = &population->stages[index];
+        community->stages[index] = (kz_stage_state){
+            .counts = kz_state_plane(state, KZ_STATE_COUNTS + index),
+            .incoming = kz_state_memory(state, KZ_STATE_INCOMING + index),
+            .rates = {kz_field_now(&run->fields, &stage->survival),
+                      kz_field_now(&run->fields, &stage->fecundity)},
+            .advance = kz_field_now(&run->fields, &stage->advance),
+            .holds_host = stage->uses_capacity,
+            .kills_host = stage->kills_host,
+            .analysed = stage->analysed,
+        };
+    }
+    return read_habitat(run, &community->habitat, error) &&
+           kz_fields_are_sound(&run->fields, error);
+}
+
+static bool is_breeding(const kz_community *community) {
+    for (int index = 0; index < community->stage_count; index++)
+        if (community->stages[index].rates.fecundity.number > 0)
+            return true;
+    return false;
+}
+
+static bool jump(kz_run *run, kz_parents parents, uint8_t *landed_tiles, kz_error *error) {
+    if (run->dispersal.plan.flight_count == 0)
+        return true;
+    if (!kz_transport_follow(&run->dispersal, &run->fields, error))
+        return false;
+    run->pass.with.jump = (kz_jump){run->dispersal.move.flights, parents,
+                                    kz_state_memory(&run->state, KZ_STATE_LANDED), landed_tiles};
+    kz_run_pass(run, KZ_PASS_JUMP, true);
+    return true;
+}
+
+static kz_update_rule fused_rule(const kz_run *run) {
+    if (run->pass.community.contest != KZ_FOR_SITES)
+        return KZ_UPDATE_UNLIMITED;
+    return run->world->max_capacity <= 1 ? KZ_UPDATE_OCCUPANCY : KZ_UPDATE_ABUNDANCE;
+}
+
+static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
+    kz_state *state = &run->state;
+    kz_community *community = &run->pass.community;
+    kz_stage_state *stage = &community->stages[0];
+    kz_update update = {
+        .rule = fused_rule(run),
+        .shape = state->shape,
+        .random = community->random,
+        .stencil = run->dispersal.stencil,
+        .parents = {NULL, stage->counts, stage->rates.fecundity,
+                    (float)run->scenario->population.allee},
+        .after = kz_state_plane(state, KZ_STATE_NEXT_COUNTS),
+        .rates = stage->rates,
+        .habitat = community->habitat,
+        .contest = community->contest,
+        .landed = kz_state_memory(state, KZ_STATE_LANDED),
+        .landed_tiles = kz_state_memory(state, KZ_STATE_LANDED_TILES),
+        .live_before = community->live,
+        .live_after = kz_state_memory(state, KZ_STATE_NEXT_LIVE),
+        .sums = measuring ? &kz_state_record(state, run->step)->sums : NULL,
+        .arrival = kz_state_plane(state, KZ_STATE_ARRIVAL),
+        .alarms = community->alarms,
+    };
+    if (!is_breeding(community))
+        update.stencil.reach_rows = update.stencil.reach_cols = 0;
+    else if (!jump(run, update.parents, update.landed_tiles, error))
+        return false;
+    run->backend->update(run->backend, &update);
+    kz_state_swap(state, KZ_STATE_COUNTS, KZ_STATE_NEXT_COUNTS);
+    kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
+    stage->counts = update.after;
+    community->live = update.live_after;
+    return true;
+}
+
+static bool disperse(kz_run *run, const kz_brood *brood, kz_error *error) {
+    const kz_community *community = &run->pass.community;
+    run->pass.with.brood = *brood;
+    kz_run_pass(run, KZ_PASS_PRODUCE, true);
+    kz_update update = {
+        .rule = KZ_UPDATE_RAIN,
+        .shape = community->shape,
+        .stencil = run->dispersal.stencil,
+        .parents.output = brood->output,
+        .rain = brood->rain,
+        .live_before = community->live,
+        .live_after = community->live,
+    };
+    run->backend->update(run->backend, &update);
+    return jump(run, update.parents, community->live, error);
+}
+
+static bool move(kz_run *run, kz_error *error) {
+    for (int stage = 0; stage < run->scenario->population.stage_count; stage++) {
+        kz_transport *movement = &run->movement[stage];
+        if (!movement->kernels)
+            continue;
+        if (!kz_transport_follow(movement, &run->fields, error))
+            return false;
+        run->pass.with.move = movement->move;
+        run->pass.with.move.marks = kz_state_plane(&run->state, KZ_STATE_ABUNDANCE);
+        kz_run_pass(run, KZ_PASS_MOVE, true);
+    }
+    kz_run_pass(run, KZ_PASS_SETTLE, true);
+    return true;
+}
+
+static bool update_by_process(kz_run *run, kz_error *error) {
+    const kz_state *state = &run->state;
+    const kz_community *community = &run->pass.community;
+    kz_brood brood = {
+        kz_state_memory(state, KZ_STATE_OUTPUT), kz_state_memory(state, KZ_STATE_RAIN),
+        kz_state_memory(state, KZ_STATE_LANDED), kz_state_memory(state, KZ_STATE_START),
+        (float)run->scenario->population.allee};
+    bool breeding = is_breeding(community);
+    if (breeding && !disperse(run, &brood, error))
+        return false;
+    kz_run_pass(run, KZ_PASS_DEVELOP, true);
+    if (run->movement && !move(run, error))
+        return false;
+    run->pass.with.brood = brood;
+    if (breeding || !kz_is_certain(community->habitat.cell_survival))
+        kz_run_pass(run, KZ_PASS_RECRUIT, true);
+    return true;
+}
+
+bool kz_update_population(kz_run *run, bool measuring, kz_error *error) {
+    kz_reading capacity_before = run->capacity;
+    if (!kz_prepare_step(run, error))
+        return false;
+    if (run->pass.community.contest == KZ_FOR_SITES &&
+        !is_same_reading(capacity_before, run->capacity))
+        kz_run_pass(run, KZ_PASS_THIN, true);
+    return run->state.fused ? update_fused(run, measuring, error) : update_by_process(run, error);
+}
+
+void kz_count_population(kz_run *run) {
+    kz_state *state = &run->state;
+    if (state->fused)
+        return;
+    kz_state_clear(state, run->backend, KZ_STATE_NEXT_LIVE);
+    run->pass.with.census = (kz_census){kz_state_plane(state, KZ_STATE_ABUNDANCE),
+                                        kz_state_memory(state, KZ_STATE_NEXT_LIVE)};
+    kz_run_pass(run, KZ_PASS_CENSUS, true);
+    kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
+    run->pass.community.live = kz_state_memory(state, KZ_STATE_LIVE);
+}
+
+void kz_measure_population(kz_run *run, bool summed) {
+    const kz_state *state = &run->state;
+    kz_step_record *record = kz_state_record(state, run->step);
+    kz_plane abundance = kz_run_plane(run, KZ_MAP_ABUNDANCE);
+    kz_measure measure = {state->shape,
+                          abundance,
+                          run->pass.community.live,
+                          &record->sums,
+                          kz_state_plane(state, KZ_STATE_ARRIVAL),
+                          run->step};
+    if (!summed)
+        run->backend->measure(run->backend, &measure);
+    measure.arrival.cells = NULL;
+    for (int stage = 0; stage < state->listed_stages; stage++) {
+        measure.counts = kz_state_plane(state, KZ_STATE_COUNTS + stage);
+        measure.sums = (kz_sums *)(record + 1) + stage;
+        run->backend->measure(run->backend, &measure);
+    }
+    if (run->scenario->analysis.window > 0)
+        kz_analyse_window_maxima(run->analyser, abundance, record->window_maxima);
+}

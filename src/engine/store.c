@@ -1,0 +1,75 @@
+#include "engine/store.h"
+
+#include <stdlib.h>
+
+enum { STRIP_CELLS = 1 << 20 };
+
+struct kz_stored {
+    void *memory;
+    size_t bytes;
+    struct kz_stored *earlier;
+};
+
+bool kz_backend_is_sound(const kz_backend *backend, kz_error *error) {
+    return !backend->failure[0] ||
+           kz_fail(error, "the %s back end failed: %s", backend->name, backend->failure);
+}
+
+void *kz_store_take(kz_store *store, size_t bytes, kz_error *error) {
+    struct kz_stored *stored = kz_allocate(1, sizeof *stored, error);
+    if (!stored)
+        return NULL;
+    *stored =
+        (struct kz_stored){store->backend->allocate(store->backend, bytes), bytes, store->last};
+    store->last = stored;
+    return kz_backend_is_sound(store->backend, error) ? stored->memory : NULL;
+}
+
+void *kz_store_copy(kz_store *store, const void *from, size_t bytes, kz_error *error) {
+    void *copy = kz_store_take(store, bytes, error);
+    if (copy)
+        store->backend->upload(store->backend, copy, bytes, from, bytes, bytes, 1);
+    return copy;
+}
+
+void kz_store_empty(kz_store *store) {
+    while (store->last) {
+        struct kz_stored *stored = store->last;
+        store->last = stored->earlier;
+        store->backend->release(store->backend, stored->memory, stored->bytes);
+        free(stored);
+    }
+}
+
+static void pad_row(const kz_shape *shape, const uint32_t *cells, uint32_t padding, kz_plane row) {
+    if (kz_type_size(row.type) == sizeof *cells)
+        memcpy(row.cells, cells, (size_t)shape->cols * sizeof *cells);
+    else
+        for (int col = 0; col < shape->cols; col++)
+            kz_set_count(row, (size_t)col, cells[col]);
+    for (int col = shape->cols; col < shape->pitch; col++)
+        kz_set_count(row, (size_t)col, padding);
+}
+
+bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t padding,
+                   kz_row_source *fill, const void *source, kz_error *error) {
+    int strip = STRIP_CELLS / shape->pitch + 1;
+    strip = strip < shape->rows ? strip : shape->rows;
+    size_t row_bytes = (size_t)shape->pitch * kz_type_size(plane.type);
+    uint32_t *cells = kz_allocate((size_t)strip * shape->cols, sizeof *cells, error);
+    char *padded = cells ? kz_allocate((size_t)strip, row_bytes, error) : NULL;
+    for (int first = 0; padded && first < shape->rows; first += strip) {
+        int rows = shape->rows - first < strip ? shape->rows - first : strip;
+        fill(source, first, rows, cells);
+        for (size_t row = 0; row < (size_t)rows; row++)
+            pad_row(shape, cells + row * shape->cols, padding,
+                    (kz_plane){padded + row * row_bytes, plane.type});
+        size_t bytes = rows * row_bytes;
+        backend->upload(backend, (char *)plane.cells + first * row_bytes, bytes, padded, bytes,
+                        bytes, 1);
+    }
+    bool ok = padded && kz_backend_is_sound(backend, error);
+    free(cells);
+    free(padded);
+    return ok;
+}

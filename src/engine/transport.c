@@ -1,0 +1,164 @@
+#include "engine/transport.h"
+
+#include "scenario/quantity.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)KZ_MAX_KERNELS == (int)KZ_FLIGHT_SLOTS, "the passes hold every flight");
+_Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only the next tile");
+
+/* Where capacity refuses no one, the plan still needs a guess at a crowded cell. */
+#define UNBOUNDED_CROWD 100.0
+
+static double peak_of(const kz_quantity *quantity, const kz_world *world) {
+    double peak = 0;
+    for (int month = 1; month <= 12; month++) {
+        kz_product product = kz_quantity_in_month(quantity, month);
+        for (int i = 0; i < product.term_count; i++) {
+            const kz_layer *layer = &world->layers[product.terms[i].layer];
+            product.number *= kz_factor_value(&product.terms[i], (layer->min + layer->max) / 2);
+        }
+        peak = fmax(peak, product.number);
+    }
+    return peak;
+}
+
+/* About how many a crowded cell sends in a step. It only steers the split. */
+static double output_of(const kz_scenario *scenario, int stage, const kz_world *world) {
+    const kz_population *population = &scenario->population;
+    double crowd = world->mean_capacity / 2;
+    if (population->competition == KZ_COMPETITION_NONE) {
+        crowd = UNBOUNDED_CROWD;
+        for (int i = 0; i < scenario->introduction_count; i++)
+            crowd = fmax(crowd, scenario->introductions[i].count);
+    }
+    if (stage >= 0)
+        return crowd;
+    double fecundity = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        fecundity = fmax(fecundity, peak_of(&population->stages[i].fecundity, world));
+    return crowd * fecundity;
+}
+
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int stage,
+                       const kz_world *world, kz_error *error) {
+    transport->kernels =
+        stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
+    transport->move.stage = stage;
+    return kz_plan_make(&transport->plan, transport->kernels, world, scenario->grid.wrap,
+                        output_of(scenario, stage, world), error);
+}
+
+size_t kz_transport_bytes(const kz_transport *transport) {
+    size_t numbers = 0;
+    for (int i = 0; i < transport->plan.flight_count; i++)
+        for (int lookup = 0; lookup < KZ_LOOKUPS; lookup++)
+            numbers += transport->plan.flights[i].lookups[lookup].length;
+    return numbers * sizeof(double);
+}
+
+static double sent_to(const kz_plan *plan, int down, int across) {
+    return plan->weights[(size_t)(down + plan->reach_rows) * (2 * plan->reach_cols + 1) + across +
+                         plan->reach_cols];
+}
+
+/* A cell gathers from an offset what is sent to the opposite one. */
+static bool send_stencil(kz_transport *transport, kz_store *store, kz_error *error) {
+    const kz_plan *plan = &transport->plan;
+    kz_stencil *stencil = &transport->stencil;
+    *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
+                            .reach_cols = plan->reach_cols,
+                            .halo = (plan->reach_cols / 4 + 1) * 4};
+    size_t count = kz_tap_index(stencil, plan->reach_rows + KZ_TAP_MARGIN, stencil->halo);
+    float *taps = kz_allocate(count, sizeof *taps, error);
+    if (!taps)
+        return false;
+    for (int row = -plan->reach_rows; row <= plan->reach_rows; row++)
+        for (int col = -plan->reach_cols; col <= plan->reach_cols; col++) {
+            float tap = (float)sent_to(plan, -row, -col);
+            taps[kz_tap_index(stencil, row, col)] = tap;
+            if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
+                stencil->near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
+        }
+    stencil->taps = kz_store_copy(store, taps, count * sizeof *taps, error);
+    free(taps);
+    return stencil->taps;
+}
+
+static int likeliest_first(const void *a, const void *b) {
+    const kz_destination *left = a;
+    const kz_destination *right = b;
+    if (left->share != right->share)
+        return left->share > right->share ? -1 : 1;
+    return left->down != right->down ? left->down - right->down : left->across - right->across;
+}
+
+static bool send_destinations(kz_transport *transport, kz_store *store, kz_error *error) {
+    const kz_plan *plan = &transport->plan;
+    kz_move *move = &transport->move;
+    kz_destination *hops = kz_allocate(
+        (size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1), sizeof *hops, error);
+    if (!hops)
+        return false;
+    for (int down = -plan->reach_rows; down <= plan->reach_rows; down++)
+        for (int across = -plan->reach_cols; across <= plan->reach_cols; across++)
+            if (sent_to(plan, down, across) > 0)
+                hops[move->hop_count++] =
+                    (kz_destination){down, across, sent_to(plan, down, across), 0};
+    qsort(hops, (size_t)move->hop_count, sizeof *hops, likeliest_first);
+    for (int i = move->hop_count - 1; i >= 0; i--)
+        hops[i].onward = move->hopping += hops[i].share;
+    move->staying = 1;
+    for (int i = 0; i < transport->kernels->count; i++)
+        move->staying -= transport->kernels->entries[i].share;
+    /* Shares such as 0.7, 0.2 and 0.1 leave a trace of rounding, where no one is meant to stay. */
+    if (move->staying < 0x1p-50)
+        move->staying = 0;
+    move->hops = kz_store_copy(store, hops, move->hop_count * sizeof *hops, error);
+    free(hops);
+    return move->hops;
+}
+
+bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
+    bool changed = false;
+    if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
+        return false;
+    kz_flights *flights = &transport->move.flights;
+    for (; flights->count < transport->plan.flight_count; flights->count++) {
+        kz_flight *flight = &flights->flights[flights->count];
+        *flight = transport->plan.flights[flights->count];
+        flights->share += flight->share;
+        for (kz_lookup *lookup = flight->lookups; lookup < flight->lookups + KZ_LOOKUPS; lookup++)
+            if (lookup->numbers &&
+                !(lookup->numbers = kz_store_copy(fields->store, lookup->numbers,
+                                                  lookup->length * sizeof(double), error)))
+                return false;
+    }
+    return transport->move.stage < 0 ? send_stencil(transport, fields->store, error)
+                                     : send_destinations(transport, fields->store, error);
+}
+
+bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error) {
+    bool changed = false;
+    if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
+        return false;
+    kz_backend *backend = fields->store->backend;
+    for (int i = 0; i < transport->plan.flight_count; i++) {
+        kz_flight *flight = &transport->move.flights.flights[i];
+        const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_flight[i]];
+        flight->permeability = kz_field_now(fields, &entry->permeability);
+        flight->attraction = kz_field_now(fields, &entry->attraction);
+        for (int lookup = 0; changed && lookup < KZ_LOOKUPS; lookup++) {
+            kz_lookup fresh = transport->plan.flights[i].lookups[lookup];
+            size_t bytes = fresh.length * sizeof(double);
+            if (fresh.numbers)
+                backend->upload(backend, (void *)flight->lookups[lookup].numbers, bytes,
+                                fresh.numbers, bytes, bytes, 1);
+        }
+    }
+    return kz_fields_are_sound(fields, error);
+}
+
+void kz_transport_free(kz_transport *transport) {
+    kz_plan_free(&transport->plan);
+}

@@ -1,0 +1,28 @@
+/* A plan of dispersal or movement, laid out where the passes read it. */
+#pragma once
+
+#include "dispersal/plan.h"
+#include "engine/fields.h"
+#include "kernels/model/travel.h"
+#include "kernels/model/update.h"
+
+typedef struct {
+    const kz_kernels *kernels;
+    kz_plan plan;
+    kz_stencil stencil; /* of dispersal */
+    kz_move move;       /* of movement; its flights serve both */
+} kz_transport;
+
+/* Plans on the host alone. A `stage` of -1 is the scenario's dispersal, else that one's movement.
+ */
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int stage,
+                       const kz_world *world, kz_error *error);
+size_t kz_transport_bytes(const kz_transport *transport);
+
+/* Sends the plan to the back end. */
+bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error);
+
+/* Brings the flights up to the landscape's current step. */
+bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error);
+
+void kz_transport_free(kz_transport *transport);
