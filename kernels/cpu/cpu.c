@@ -1,6 +1,7 @@
 /* The CPU back end: shares each pass's tiles among threads. */
 #include "kernels/cpu/cpu.h"
 
+#include "kernels/cpu/shrink.h"
 #include "kernels/model/cell_pass.h"
 
 #include <omp.h>
@@ -58,6 +59,11 @@ static void measure(kz_backend *backend, const kz_measure *pass) {
     share_tiles(backend, &pass->shape, pass->live, measure_tile, pass);
 }
 
+static void shrink(kz_backend *backend, const kz_shrink *pass) {
+    if (!backend->failure[0])
+        kz_shrink_on_host(pass, ((kz_cpu *)backend)->threads);
+}
+
 static void finish(kz_backend *backend) {
     (void)backend;
 }
@@ -113,6 +119,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .each_cell = each_cell,
         .measure = measure,
         .window = kz_cpu_window,
+        .shrink = shrink,
     };
     cpu->threads = options->threads > 0 ? options->threads : omp_get_max_threads();
     kz_cpu_offer_memory(&cpu->backend);
