@@ -7,6 +7,11 @@
 /* A finite decimal number with a decimal point, whatever the locale. */
 bool kz_parse_number(const char *text, double *number);
 
+enum { KZ_NUMBER_TEXT = 32 };
+
+/* Writes what kz_parse_number reads back exactly, and returns `text`. */
+char *kz_number_text(double number, char text[KZ_NUMBER_TEXT]);
+
 /* "800 m", "12km", "3 miles"; a bare number is metres. */
 bool kz_parse_distance(const char *text, double *metres);
 

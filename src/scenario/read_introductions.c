@@ -3,6 +3,8 @@
 #include "scenario/reader.h"
 #include "schema/schema.h"
 
+#include <math.h>
+
 static bool read_filters(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
     if (group->count > KZ_MAX_FILTERS)
         return kz_refuse_value(reader->error, group, "has more than %d columns", KZ_MAX_FILTERS);
@@ -56,6 +58,9 @@ static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entr
                             .x = kz_ask_number(group, names[0], 0),
                             .y = kz_ask_number(group, names[1], 0),
                             .radius = kz_ask_number(group, "radius", 0)};
+        if (kind == KZ_BY_LONLAT && fabs(place->y) > 90)
+            return kz_refuse_value(reader->error, kz_ask(group, "lat"),
+                                   "must be from -90 to 90; are `lon` and `lat` swapped?");
         return kz_needs(reader, group, names[0], names[1]) &&
                kz_needs(reader, group, names[1], names[0]);
     }

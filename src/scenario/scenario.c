@@ -152,6 +152,19 @@ static bool read_groups(kz_reader *reader) {
            kz_read_introductions(reader, kz_ask(top, "introductions"));
 }
 
+/* Takes over the document, which is freed unless it is `whole` and proves right. */
+static kz_scenario *scenario_of(kz_document *document, bool whole, const kz_notes *notes,
+                                kz_error *error) {
+    bool ok = whole && kz_schema_check(document, error);
+    kz_scenario *scenario = ok ? kz_document_allocate(document, 1, sizeof *scenario, error) : NULL;
+    if (!scenario || !read_groups(&(kz_reader){scenario, document, notes, error})) {
+        kz_document_free(document);
+        return NULL;
+    }
+    scenario->document = document;
+    return scenario;
+}
+
 kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
                                const kz_notes *notes, kz_error *error) {
     kz_document *document = kz_document_new(path, error);
@@ -160,14 +173,16 @@ kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_over
     bool ok = document && text && kz_document_parse(document, text, error);
     for (int i = 0; ok && overrides && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);
-    ok = ok && kz_schema_check(document, error);
-    kz_scenario *scenario = ok ? kz_document_allocate(document, 1, sizeof *scenario, error) : NULL;
-    if (!scenario || !read_groups(&(kz_reader){scenario, document, notes, error})) {
-        kz_document_free(document);
-        return NULL;
-    }
-    scenario->document = document;
-    return scenario;
+    return scenario_of(document, ok, notes, error);
+}
+
+kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
+                              kz_error *error) {
+    kz_document *document = kz_document_branch(base->document, error);
+    bool ok = document != NULL;
+    for (int i = 0; ok && i < count; i++)
+        ok = kz_document_set_number(document, parameters[i].key, parameters[i].value, error);
+    return scenario_of(document, ok, NULL, error);
 }
 
 kz_scenario *kz_scenario_read(const char *path, const kz_overrides *overrides,

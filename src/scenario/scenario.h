@@ -190,7 +190,7 @@ typedef struct {
     double x, y; /* or column and row; or longitude and latitude */
     double radius;
     kz_records_spec records;
-    bool counts_from_records; /* `count` was not given */
+    bool counts_from_records; /* neither `count` nor `radius` was given */
 } kz_place;
 
 typedef struct {
@@ -249,6 +249,18 @@ kz_scenario *kz_scenario_read(const char *path, const kz_overrides *overrides,
 /* As if `text` were the file at `path`. */
 kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
                                const kz_notes *notes, kz_error *error);
+
+/* A number for a key that is written as for --set: "dispersal.[0].scale". */
+typedef struct {
+    const char *key;
+    double value; /* metres for a distance; rounded for a whole number */
+} kz_parameter;
+
+/* The scenario with other numbers, checked like any other, without reading a file. `base` must
+ * outlive it. Its world is that of `base`, unless a key is of the grid, the time, a layer, the
+ * capacity, or an introduction's place or count. Threads may vary one base at once. */
+kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
+                              kz_error *error);
 
 /* The scenario as run, with overrides and defaults filled in. The caller frees it. */
 char *kz_scenario_text(const kz_scenario *scenario, kz_error *error);

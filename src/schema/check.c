@@ -160,6 +160,10 @@ static bool check_key(kz_document *document, kz_value *value, const kz_key *key,
         return check_group(document, value, topic, error);
     if (!value->text || key->type == KZ_KEY_GROUP)
         return refuse_type(value, key, error);
+    if (value->computed && key->type == KZ_KEY_WHOLE)
+        value->text = kz_document_format(document, error, "%.0f", round(value->number));
+    if (!value->text)
+        return false;
     if (!interpret(value, key))
         return key->choices ? refuse_choice(value, key, error) : refuse_type(value, key, error);
     return key->type != KZ_KEY_PATH || find_file(document, value, error);

@@ -24,8 +24,8 @@ static const char *const TYPES[] = {
 };
 
 void kz_key_expects(const kz_key *key, char *text, size_t size) {
-    static const char *const LISTS[] = {"", "a list, each ",
-                                        "a list of lists ((...), (...)), each "};
+    static const char *const LISTS[] = {"", "a list, each entry ",
+                                        "a list of lists ((...), (...)), each entry "};
     snprintf(text, size, "%s%s", LISTS[key->lists], TYPES[key->type]);
     for (const char *rest = key->choices; rest && *rest; rest += *rest == '|') {
         int length = (int)strcspn(rest, "|");

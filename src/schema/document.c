@@ -25,6 +25,34 @@ kz_document *kz_document_new(const char *path, kz_error *error) {
     return document;
 }
 
+/* Defaults are left out because some follow from other keys. */
+static bool copy_children(kz_document *document, const kz_value *from, kz_value *to,
+                          kz_error *error) {
+    KZ_EACH_VALUE (child, from) {
+        if (child->implied)
+            continue;
+        kz_value *copy = kz_value_add(document, to, NULL, error);
+        if (!copy)
+            return false;
+        *copy = (kz_value){child->form, child->name, child->text,
+                           child->file, child->line, .parent = to};
+        if (!copy_children(document, child, copy, error))
+            return false;
+    }
+    return true;
+}
+
+kz_document *kz_document_branch(const kz_document *original, kz_error *error) {
+    kz_document *document = kz_document_new("", error);
+    if (!document)
+        return NULL;
+    document->root->file = document->path = original->path;
+    if (copy_children(document, original->root, document->root, error))
+        return document;
+    kz_document_free(document);
+    return NULL;
+}
+
 void kz_document_free(kz_document *document) {
     while (document && document->blocks) {
         struct kz_block *block = document->blocks;

@@ -19,6 +19,7 @@ struct kz_value {
     int count;
     bool implied; /* a default */
     bool used;
+    bool computed; /* by a study, and so rounded where a whole number is needed */
 
     /* What the text means. kz_schema_check fills in the one that suits the key. */
     double number; /* also metres, degrees, a month, a choice's place, or 1 for true */
@@ -38,6 +39,10 @@ typedef struct kz_document {
          child = child->next) // NOLINT(bugprone-macro-parentheses)
 
 kz_document *kz_document_new(const char *path, kz_error *error);
+
+/* A copy without the defaults, to be changed and checked anew. It borrows the original's texts. */
+kz_document *kz_document_branch(const kz_document *original, kz_error *error);
+
 void kz_document_free(kz_document *document);
 
 /* Zeroed memory and formatted strings that last as long as the document. */

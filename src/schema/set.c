@@ -1,6 +1,8 @@
 /* --set KEY=VALUE: changes the document before anything is checked. */
 #include "schema/syntax.h"
 
+#include "base/units.h"
+
 #include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
@@ -58,21 +60,31 @@ static kz_value *member_of(kz_document *document, kz_value *group, const char *n
     return member ? member : add_from_command_line(document, group, name, error);
 }
 
-static bool apply(kz_document *document, char *setting, kz_error *error) {
-    char *equals = strchr(setting, '=');
-    if (!equals || !isalpha((unsigned char)setting[strspn(setting, " ")]))
-        return kz_refuse(error, "write KEY=VALUE, as in dispersal.[0].scale=120");
-    *equals = '\0';
-    kz_value *value = document->root;
+/* The value at "dispersal.[0].scale", which is added if it is not there. Cuts `key` up. */
+static kz_value *value_at(kz_document *document, char *key, kz_error *error) {
+    kz_value *value = isalpha((unsigned char)*key) ? document->root : NULL;
+    if (!value)
+        kz_error_set(error, KZ_BAD_INPUT, "a key looks like dispersal.[0].scale");
     char *rest;
     int depth = 0;
-    for (char *part = strtok_r(trim(setting), ".[]", &rest); part && value;
+    for (char *part = strtok_r(key, ".[]", &rest); part && value;
          part = strtok_r(NULL, ".[]", &rest)) {
-        if (++depth > KZ_MAX_NESTING)
-            return kz_refuse(error, "the key has more than %d parts", KZ_MAX_NESTING);
+        if (++depth > KZ_MAX_NESTING) {
+            kz_error_set(error, KZ_BAD_INPUT, "the key has more than %d parts", KZ_MAX_NESTING);
+            return NULL;
+        }
         value = isdigit((unsigned char)*part) ? entry_of(document, value, part, error)
                                               : member_of(document, value, part, error);
     }
+    return value;
+}
+
+static bool apply(kz_document *document, char *setting, kz_error *error) {
+    char *equals = strchr(setting, '=');
+    if (!equals)
+        return kz_refuse(error, "write KEY=VALUE, as in dispersal.[0].scale=120");
+    *equals = '\0';
+    kz_value *value = value_at(document, trim(setting), error);
     if (!value)
         return false;
     const char *text = trim(equals + 1);
@@ -92,4 +104,21 @@ bool kz_document_set(kz_document *document, const char *setting, kz_error *error
     if (!ok)
         kz_error_prefix(error, "--set %.200s", setting);
     return ok;
+}
+
+bool kz_document_set_number(kz_document *document, const char *key, double number,
+                            kz_error *error) {
+    char text[KZ_NUMBER_TEXT];
+    char *copy = kz_document_format(document, error, "%s", key);
+    kz_value *value = copy ? value_at(document, copy, error) : NULL;
+    if (!value) {
+        kz_error_prefix(error, "%.200s", key);
+        return false;
+    }
+    if (!value->text && value->first)
+        return kz_refuse(error, "%.200s is a list or a group; name one number in it", key);
+    value->file = NULL;
+    value->computed = true;
+    value->number = number;
+    return kz_value_assign(document, value, kz_number_text(number, text), error);
 }

@@ -18,3 +18,6 @@ bool kz_value_assign(kz_document *document, kz_value *value, const char *text, k
 
 /* Applies "dispersal.[0].scale=120". Nothing after the = removes the key. */
 bool kz_document_set(kz_document *document, const char *setting, kz_error *error);
+
+/* Likewise, but never in place of a list or a group, whose other parts would be lost unseen. */
+bool kz_document_set_number(kz_document *document, const char *key, double number, kz_error *error);
