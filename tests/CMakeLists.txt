@@ -4,6 +4,7 @@ file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC kudzu_library PkgConfig::CMOCKA)
+target_compile_definitions(test_support PUBLIC KUDZU_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 
 # Each file is one program. Status 77 means that it needs a GPU and found none.
 foreach(kind unit parity)

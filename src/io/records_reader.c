@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "io/table.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -174,7 +175,7 @@ static bool read_count(const kz_row *row, double *count, kz_error *error) {
     const char *text = field(row, COUNT);
     *count = NAN;
     /* EDDMapS describes abundance in words. */
-    if (!*text || (kz_is_among(row->headings[COUNT], "abundance") && !kz_parse_number(text, count)))
+    if (!*text || (kz_is_among(row->headings[COUNT], "abundance") && isalpha((unsigned char)*text)))
         return true;
     bool unclear = kz_could_be_thousands(text, ',') ||
                    (row->decimal_comma && kz_could_be_thousands(text, '.'));

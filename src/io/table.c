@@ -21,6 +21,7 @@ typedef struct {
     const char *next, *end;
     long line; /* that starts at `next` */
     char separator;
+    bool has_plain_rows;
     kz_fields header, fields;
     long places[KZ_MAX_COLUMNS]; /* in the header, of each column that was asked for */
     kz_row row;
@@ -162,19 +163,25 @@ static bool take_fields(table *at) {
     return !header && !empty && (at->fields.count > 1 || at->header.count == 1);
 }
 
+/* Extra fields mean that columns have shifted, unless every row simply ends with a separator. */
+static bool check_width(table *at) {
+    size_t count = at->fields.count;
+    bool trailing = count == at->header.count + 1 && !*kz_field(&at->fields, count - 1);
+    at->has_plain_rows |= !trailing;
+    return count <= at->header.count || !at->has_plain_rows ||
+           kz_refuse(at->error,
+                     "%s:%ld: has %zu fields, but the header has %zu; put quotes round any text or "
+                     "number that holds the separator",
+                     at->row.path, at->line, count, at->header.count);
+}
+
 static bool read_rows(table *at, kz_row_reader *read, void *reader) {
     at->row.decimal_comma = at->separator == ';';
     for (; at->next < at->end; at->next = at->fields.next, at->line += at->fields.lines) {
         at->row.line = at->line;
         if (!split_row(at))
             return false;
-        for (size_t i = at->header.count; i < at->fields.count; i++)
-            if (*kz_field(&at->fields, i))
-                return kz_refuse(at->error,
-                                 "%s:%ld: has %zu fields, but the header has %zu; put quotes round "
-                                 "any text or number that holds the separator",
-                                 at->row.path, at->line, at->fields.count, at->header.count);
-        if (take_fields(at) && !read(reader, &at->row, at->error))
+        if (take_fields(at) && !(check_width(at) && read(reader, &at->row, at->error)))
             return false;
     }
     return true;
