@@ -8,6 +8,8 @@
 
 typedef struct {
     kz_album *album;
+    kz_scene scene; /* the album's, with its maps in the order of the tabs */
+    kz_result_map *maps;
     double *occupied, *total; /* of replicate 0; NULL if the result has no such series */
     kz_range *final_ranges;   /* of each map's last snapshot, once it has been shown */
     bool *shown;
@@ -24,20 +26,46 @@ static bool read_series(kz_result *result, const char *name, double **values, kz
     return *values && kz_result_read_series(result, series, 0, *values, error);
 }
 
+enum { LEADING, USUAL, TRAILING, GROUPS };
+
+static int group_of(const kz_result_map *map) {
+    if (strcmp(map->name, "abundance") == 0 || strcmp(map->name, "arrival") == 0)
+        return LEADING;
+    return strncmp(map->name, "layer_", strlen("layer_")) == 0 ? TRAILING : USUAL;
+}
+
+/* A file has its maps as they were written. The tabs have them as in a live run. */
+static bool order_maps(player *replay, kz_error *error) {
+    const kz_result *result = replay->album->result;
+    kz_result_map *next = kz_allocate((size_t)result->map_count, sizeof *next, error);
+    replay->scene = replay->album->scene;
+    replay->scene.maps = replay->maps = next;
+    for (int group = 0; next && group < GROUPS; group++)
+        for (int i = 0; i < result->map_count; i++)
+            if (group_of(&result->maps[i]) == group)
+                *next++ = result->maps[i];
+    return replay->maps;
+}
+
+static const kz_result_map *stored_map(const player *replay, int tab) {
+    return kz_result_find_map(replay->album->result, replay->maps[tab].name, NULL);
+}
+
 static bool player_open(player *replay, kz_result *result, kz_replay_start start, kz_error *error) {
     const double usual_seconds = 8;
     replay->album = kz_album_open(result, error);
-    if (!replay->album)
+    if (!replay->album || !order_maps(replay, error))
         return false;
     kz_controls *controls = &replay->controls;
-    *controls = kz_controls_for(&replay->album->scene);
+    *controls = kz_controls_for(&replay->scene);
     controls->snapshot_steps = result->snapshot_steps;
     controls->snapshot_count = result->snapshot_count;
     controls->position = start.snapshot;
     controls->paused = start.paused;
     controls->speed = kz_round_figure(fmin(fmax(result->snapshot_count / usual_seconds, 2), 50));
-    if (start.map)
-        kz_controls_choose_map(controls, (int)(start.map - result->maps));
+    for (int tab = 0; tab < result->map_count; tab++)
+        if (stored_map(replay, tab) == start.map)
+            kz_controls_choose_map(controls, tab);
 
     replay->final_ranges = kz_allocate((size_t)result->map_count, sizeof(kz_range), error);
     replay->shown = kz_allocate((size_t)result->map_count, sizeof(bool), error);
@@ -54,6 +82,7 @@ static void player_close(player *replay) {
     free(replay->final_ranges);
     free(replay->shown);
     free(replay->row);
+    free(replay->maps);
     kz_album_close(replay->album);
 }
 
@@ -75,7 +104,7 @@ static bool read_cell(player *replay, kz_error *error) {
     for (int i = 0; i < result->map_count; i++) {
         if (!kz_frame_wants_reading(frame, i))
             continue;
-        const kz_result_map *map = &result->maps[i];
+        const kz_result_map *map = stored_map(replay, i);
         if (!kz_result_read(result, map, subject->snapshot, subject->row, 1, replay->row, error))
             return false;
         char *cell = (char *)replay->row + (size_t)subject->col * kz_type_size(map->type);
@@ -87,7 +116,7 @@ static bool read_cell(player *replay, kz_error *error) {
 static bool fill_frame(player *replay, const kz_subject *subject, kz_error *error) {
     kz_album *album = replay->album;
     const kz_result *result = album->result;
-    const kz_result_map *map = &result->maps[subject->map];
+    const kz_result_map *map = stored_map(replay, subject->map);
     kz_range *final = &replay->final_ranges[subject->map];
     /* An invasion is usually largest at the end, so that scale seldom has to grow. */
     if (!replay->shown[subject->map]) {

@@ -99,13 +99,22 @@ static void draw_disc(kz_canvas *canvas, double x, double y) {
     cairo_stroke(pen);
 }
 
+/* A file describes the numbers it stores, but the legend shows dates and levels in their place. */
+static const char *describe(const kz_scene *scene, const kz_result_map *map,
+                            const kz_scale *scale) {
+    if (strcmp(map->name, "arrival") == 0)
+        return scene->header->days ? "date first occupied" : "step first occupied";
+    return scale->levels && scene->levels.count ? "abundance, to the nearest level"
+                                                : map->description;
+}
+
 int kz_draw_legend(kz_canvas *canvas, kz_box place, const kz_scene *scene, const kz_result_map *map,
                    const kz_scale *scale) {
     char title[KZ_RESULT_NAME_SIZE], text[KZ_LABEL_SIZE];
     kz_type_style heading = {15, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
     kz_type_style caption = {12, KZ_COLOUR_FAINT, .room = place.width};
     kz_canvas_text(canvas, place.x, place.y + 14, heading, "%s", kz_label_map(map, title));
-    kz_canvas_text(canvas, place.x, place.y + 32, caption, "%s", map->description);
+    kz_canvas_text(canvas, place.x, place.y + 32, caption, "%s", describe(scene, map, scale));
     kz_box bar = {place.x, place.y + 42, place.width, BAR_HEIGHT};
     if (scale->whole && !scale->steps && scale->high - scale->low < MOST_BLOCKS) {
         draw_blocks(canvas, bar, scene, scale);
@@ -121,6 +130,8 @@ int kz_draw_legend(kz_canvas *canvas, kz_box place, const kz_scene *scene, const
         bar.y = y + 19;
         draw_ramp(canvas, bar, KZ_RAMP_HABITAT);
         label_bar(canvas, bar, 0, kz_label_number(habitat->low, text));
+        label_bar(canvas, bar, kz_habitat_along(0.25f),
+                  kz_label_number(0.75 * habitat->low + 0.25 * habitat->high, text));
         label_bar(canvas, bar, 1, kz_label_number(habitat->high, text));
         y = bar.y + BAR_HEIGHT + 26;
     }

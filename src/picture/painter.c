@@ -81,7 +81,8 @@ static int habitat_shade(const kz_scene *scene, const int rows[2], const int col
     float along = (sum / count - habitat->low) / (habitat->high - habitat->low);
     if (!(along >= 0))
         return habitat->high > habitat->low ? KZ_SHADE_FIRST : PLAIN_HABITAT_SHADE;
-    return KZ_SHADE_FIRST + (int)((along < 1 ? along : 1) * (KZ_SHADES - KZ_SHADE_FIRST - 1));
+    return KZ_SHADE_FIRST +
+           (int)(kz_habitat_along(fminf(along, 1)) * (KZ_SHADES - KZ_SHADE_FIRST - 1));
 }
 
 /* Four cells stand for a pixel, so that the cost follows the window and not the grid. */

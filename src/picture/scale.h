@@ -30,6 +30,12 @@ kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range 
 /* From 0 to 1 along the ramp. */
 float kz_scale_along(const kz_scale *scale, float value);
 
+/* Where a share of the habitat's range lies on its ramp. Hosts are mostly sparse, and on an even
+ * scale sparse would look like none. */
+static inline float kz_habitat_along(float share) {
+    return sqrtf(share);
+}
+
 /* The largest of 1, 2 or 5 times a power of ten that is at most `value`. */
 double kz_round_figure(double value);
 

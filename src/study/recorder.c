@@ -1,12 +1,16 @@
 #include "study/recorder.h"
 
 #include "io/result_writer.h"
+#include "scenario/landscape.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 /* Short replicates wait until they fill a write of about this many steps. */
 enum { BATCH_STEPS = 4096 };
+
+/* A layer that introduces into more cells than this is a range, not places to mark. */
+enum { MOST_LAYER_PLACES = 2000 };
 
 struct kz_recorder {
     const kz_scenario *scenario;
@@ -80,11 +84,34 @@ static bool list_inputs(kz_result_header *header, const kz_world *world, kz_erro
     return ok;
 }
 
+static bool list_layer_places(kz_result_header *header, const kz_scenario *scenario,
+                              const kz_world *world, const kz_introduction *entry,
+                              kz_error *error) {
+    float *line = kz_allocate((size_t)world->grid.cols, sizeof *line, error);
+    kz_landscape *landscape = line ? kz_landscape_open(scenario, world, error) : NULL;
+    bool ok = landscape && kz_landscape_seek(landscape, entry->step, error);
+    kz_reading amount = ok ? kz_landscape_read(landscape, &entry->amount) : (kz_reading){0};
+    kz_result_introduction *places = header->introductions + header->introduction_count;
+    size_t count = 0;
+    for (int row = 0; amount.has_map && row < world->grid.rows && count <= MOST_LAYER_PLACES;
+         row++) {
+        kz_landscape_map(landscape, &entry->amount, row, 1, line);
+        for (int col = 0; col < world->grid.cols; col++)
+            if (line[col] * amount.number >= 0.5 && count++ < MOST_LAYER_PLACES)
+                places[count - 1] = (kz_result_introduction){row, col, entry->step};
+    }
+    header->introduction_count += count <= MOST_LAYER_PLACES ? count : 0;
+    kz_landscape_close(landscape);
+    free(line);
+    return ok;
+}
+
 static bool list_introductions(kz_result_header *header, const kz_scenario *scenario,
                                const kz_world *world, kz_error *error) {
     size_t count = 0;
     for (int i = 0; i < world->arrivals_count; i++)
-        count += world->arrivals[i].count;
+        count += scenario->introductions[i].kind == KZ_AT_LAYER ? MOST_LAYER_PLACES
+                                                                : world->arrivals[i].count;
     header->introductions = kz_allocate(count, sizeof *header->introductions, error);
     for (int i = 0; header->introductions && i < world->arrivals_count; i++)
         for (size_t j = 0; j < world->arrivals[i].count; j++) {
@@ -92,7 +119,11 @@ static bool list_introductions(kz_result_header *header, const kz_scenario *scen
             header->introductions[header->introduction_count++] =
                 (kz_result_introduction){cell->row, cell->col, scenario->introductions[i].step};
         }
-    return header->introductions;
+    bool ok = header->introductions;
+    for (int i = 0; ok && i < world->arrivals_count; i++)
+        if (scenario->introductions[i].kind == KZ_AT_LAYER)
+            ok = list_layer_places(header, scenario, world, &scenario->introductions[i], error);
+    return ok;
 }
 
 bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
