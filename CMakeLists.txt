@@ -10,7 +10,7 @@ find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(GDAL REQUIRED)
 find_package(Boost REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libmd)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libcrypto)
 
 add_subdirectory(kernels)
 add_subdirectory(src)

@@ -1,26 +1,18 @@
 #include "io/gdal.h"
 
+#include "io/gdal_confine.h"
+
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <errno.h>
 #include <math.h>
-#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
-static const char *const raster_formats[] = {
-    "GTiff", "HFA",   "RRASTER", "AIG", "EHdr", "ENVI",     "RST",         "SAGA", "GSAG",
-    "GSBG",  "GS7BG", "GPKG",    "PNG", "GRIB", "PCRaster", "JP2OpenJPEG", "XYZ",  "GRASSASCIIGrid",
-    NULL};
-static const char *const array_formats[] = {"netCDF", "HDF5", NULL};
-static const char *const vector_formats[] = {
-    "ESRI Shapefile", "GPKG",        "GeoJSON", "GeoJSONSeq",
-    "FlatGeobuf",     "OpenFileGDB", "KML",     "GPX",
-    "MapInfo File",   "TopoJSON",    NULL};
-
 void kz_gdal_enter(void) {
     CPLPushErrorHandler(CPLQuietErrorHandler);
+    kz_gdal_start();
     CPLErrorReset();
 }
 
@@ -28,31 +20,34 @@ void kz_gdal_leave(void) {
     CPLPopErrorHandler();
 }
 
-static void register_formats(void) {
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, GDALAllRegister);
-}
-
 GDALDriverH kz_gdal_driver(const char *name) {
-    register_formats();
+    kz_gdal_start();
     return GDALGetDriverByName(name);
 }
 
+bool kz_gdal_is_address(const char *path) {
+    return strncmp(path, "/vsi", 4) == 0 || strstr(path, "://");
+}
+
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
-    if (access(path, R_OK) != 0) {
-        kz_error_set(error, KZ_BAD_INPUT, "%s: %s", path, strerror(errno));
+    bool trusting = kz_gdal_trusting();
+    if (kz_gdal_is_address(path) ? !trusting : access(path, R_OK) != 0) {
+        kz_error_set(error, KZ_BAD_INPUT, "%s: %s", path,
+                     kz_gdal_is_address(path) ? "only local files are read. " KZ_TRUST_REMEDY
+                                              : strerror(errno));
         return NULL;
     }
-    register_formats();
-    const char *const *formats = kind == GDAL_OF_RASTER   ? raster_formats
-                                 : kind == GDAL_OF_VECTOR ? vector_formats
-                                                          : array_formats;
-    GDALDatasetH dataset = GDALOpenEx(path, kind | GDAL_OF_VERBOSE_ERROR, formats, NULL, NULL);
+    /* The netCDF library reads an address into more names than those. */
+    char *whole = kind == GDAL_OF_MULTIDIM_RASTER ? realpath(path, NULL) : NULL;
+    GDALDatasetH dataset =
+        GDALOpenEx(whole ? whole : path, kind | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+    free(whole);
     if (!dataset)
-        kz_error_set(error, KZ_BAD_INPUT, "%s cannot be read (%s). If it is whole, save it as %s",
+        kz_error_set(error, KZ_BAD_INPUT, "%s cannot be read (%s). If it is whole, save it as %s%s",
                      path, CPLGetLastErrorMsg(),
                      kind == GDAL_OF_VECTOR ? "a GeoPackage, shapefile or GeoJSON"
-                                            : "a GeoTIFF, ASCII grid or netCDF");
+                                            : "a GeoTIFF, ASCII grid or netCDF",
+                     trusting ? "" : ", or set " KZ_TRUST "=1 for GDAL's rarer formats");
     return dataset;
 }
 
@@ -70,7 +65,7 @@ char **kz_gdal_files(const char *path) {
 }
 
 GDALDatasetH kz_gdal_wrap(const kz_grid *grid, float *values, kz_error *error) {
-    register_formats();
+    kz_gdal_start();
     char pointer[64] = "DATAPOINTER=";
     CPLPrintPointer(pointer + strlen(pointer), values, 32);
     char *options[] = {pointer, NULL};

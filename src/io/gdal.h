@@ -12,8 +12,11 @@ void kz_gdal_leave(void);
 
 GDALDriverH kz_gdal_driver(const char *name);
 
-/* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. Opens local files
- * alone, in formats that cannot refer to a server. */
+/* Whether the path is a URL, or in one of GDAL's virtual file systems. */
+bool kz_gdal_is_address(const char *path);
+
+/* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. gdal_confine.h says
+ * what may be opened. */
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error);
 
 /* The files that belong to a map, such as a shapefile's .dbf. Free them with CSLDestroy. */

@@ -7,18 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* From here on a number is some program's mark for no data: netCDF's default is 9.97e36, and
- * tags of -3.4e38 stand over pixels of -3.4028235e38. */
-#define NO_DATA_BEYOND 9.9e36
-
-enum { STRIP_CELLS = 1 << 18, LARGEST_STRIP = 1 << 22 };
-
-struct kz_raster {
-    kz_raster_source source;
-    kz_raster_file file;
-};
-
 static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+    if (kz_gdal_is_address(source->path))
+        return source->variable ? kz_open_array(source, file, error)
+                                : kz_open_image(source, file, error);
     FILE *stream = fopen(source->path, "rb");
     if (!stream)
         return kz_refuse(error, "%s", strerror(errno));
@@ -98,6 +90,7 @@ kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes,
     if (!raster)
         return NULL;
     raster->source = *source;
+    pthread_mutex_init(&raster->lock, NULL);
     kz_gdal_enter();
     bool ok = open_file(source, &raster->file, error) && settle_grid(raster, notes, error);
     kz_gdal_leave();
@@ -118,6 +111,7 @@ void kz_raster_close(kz_raster *raster) {
     kz_grid_free(&raster->file.grid);
     free(raster->file.time.times);
     free(raster->file.time.bounds);
+    pthread_mutex_destroy(&raster->lock);
     free(raster);
 }
 
@@ -143,92 +137,6 @@ bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *e
         return true;
     name_file(raster, error);
     return false;
-}
-
-/* A scale of 0.01 kept in single precision would turn 100 into 0.99999998. */
-static double as_written(double number) {
-    if (!(fabs(number) < NO_DATA_BEYOND) || (double)(float)number != number)
-        return number;
-    char text[32];
-    CPLsnprintf(text, sizeof text, "%.6g", number);
-    double shorter = CPLAtof(text);
-    return (float)shorter == (float)number && number != floor(number) ? shorter : number;
-}
-
-static void decode(const kz_raster_source *source, const kz_coding *coding, double *values,
-                   size_t count) {
-    /* A mark may be stated more precisely than single-precision cells can hold it. */
-    double marks[6] = {coding->nodata[0], coding->nodata[1],
-                       source->has_nodata ? source->nodata : NAN};
-    for (int i = 0; i < 3; i++)
-        marks[i + 3] = fabs(marks[i]) < NO_DATA_BEYOND ? (double)(float)marks[i] : NAN;
-    double lowest = fmax(coding->lowest, -NO_DATA_BEYOND);
-    double highest = fmin(coding->highest, NO_DATA_BEYOND);
-    double scale = as_written(coding->scale);
-    double offset = as_written(coding->offset);
-    for (size_t i = 0; i < count; i++) {
-        double value = values[i];
-        bool missing = value < lowest || value > highest;
-        for (int mark = 0; mark < 6; mark++)
-            missing |= value == marks[mark];
-        values[i] = missing ? NAN : value * scale + offset;
-    }
-    if (source->recode)
-        source->recode(source->rules, values, count);
-}
-
-static int least(int a, int b) {
-    return a < b ? a : b;
-}
-
-/* Reads what the file has of the window, a strip at a time. */
-static bool read_overlap(kz_raster *raster, int band, kz_window window, float *values,
-                         kz_error *error) {
-    const kz_raster_file *file = &raster->file;
-    int top = file->south_first ? file->grid.rows - window.row - window.rows : window.row;
-    int end = least(top + window.rows, file->grid.rows);
-    kz_window strip = {.row = top > 0 ? top : 0, .col = window.col > 0 ? window.col : 0};
-    strip.cols = least(window.col + window.cols, file->grid.cols) - strip.col;
-    if (strip.cols <= 0 || strip.row >= end)
-        return true;
-    int block = least(file->block_rows > 1 ? file->block_rows : 1, LARGEST_STRIP / strip.cols + 1);
-    int height = (STRIP_CELLS / strip.cols / block + 1) * block;
-    size_t cols = (size_t)strip.cols;
-    double *cells =
-        kz_allocate((size_t)least(height, end - strip.row) * cols, sizeof *cells, error);
-    bool ok = cells != NULL;
-    for (; ok && strip.row < end; strip.row += strip.rows) {
-        strip.rows = least(height - strip.row % height, end - strip.row);
-        kz_coding coding = KZ_PLAIN_CODING;
-        ok = file->read(file->state, band, strip, cells, &coding, error);
-        if (ok)
-            decode(&raster->source, &coding, cells, (size_t)strip.rows * cols);
-        for (int i = 0; ok && i < strip.rows; i++) {
-            int row = strip.row + i - top;
-            row = file->south_first ? window.rows - 1 - row : row;
-            float *to = values + (size_t)row * (size_t)window.cols + (strip.col - window.col);
-            for (size_t col = 0; col < cols; col++)
-                to[col] = (float)cells[(size_t)i * cols + col];
-        }
-    }
-    free(cells);
-    return ok;
-}
-
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values,
-                      kz_error *error) {
-    const kz_grid *grid = &raster->file.grid;
-    for (size_t i = 0; i < (size_t)window.rows * (size_t)window.cols; i++)
-        values[i] = NAN;
-    if (grid->metres_per_unit != 0 || grid->cols * grid->cell_width < 360 - grid->cell_width / 2)
-        return read_overlap(raster, band, window, values, error);
-    /* A map of the whole Earth goes on past its own edges. */
-    int turn = (int)lround(360 / grid->cell_width);
-    window.col -= turn;
-    for (int i = 0; i < 3; i++, window.col += turn)
-        if (!read_overlap(raster, band, window, values, error))
-            return false;
-    return true;
 }
 
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,
@@ -258,7 +166,7 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
     if (aligned)
         met = window.row < own->rows && window.col < own->cols && window.row + window.rows > 0 &&
               window.col + window.cols > 0;
-    if (met ? !kz_raster_window(raster, band, window, values, error)
+    if (met ? !kz_raster_copy(raster, band, window, values, error)
             : !kz_raster_warp(raster, band, raster->source.warp, grid, values, &met, error))
         return false;
     if (!met)

@@ -20,7 +20,7 @@ typedef struct {
     double nodata;
     kz_warp warp;
     /* Changes values that are not NaN, after the file's scale and offset and before they are mixed
-     * by warping. */
+     * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);
     void *rules;
 } kz_raster_source;

@@ -4,6 +4,8 @@
 #include "io/cf_time.h"
 #include "io/raster.h"
 
+#include <pthread.h>
+
 typedef struct {
     int row, col, rows, cols;
 } kz_window;
@@ -24,7 +26,8 @@ typedef struct {
     bool unit_known;   /* by the CRS or by the coordinates' own units */
     double kilometres; /* 1000 if the coordinates say that they are kilometres, else 0 */
     int bands;
-    int block_rows; /* that are best read together */
+    int block_rows, block_cols; /* that are best read together */
+    bool concurrent; /* threads gain by each opening the file and reading its own blocks */
     kz_time_axis time;
     void *state;
     /* The window and the rows in `values` are in the file's own order. */
@@ -33,14 +36,28 @@ typedef struct {
     void (*close)(void *state);
 } kz_raster_file;
 
+struct kz_raster {
+    kz_raster_source source;
+    kz_raster_file file;
+    pthread_mutex_t lock; /* held while the file is read */
+};
+
 /* Each fills a zeroed `file`, which must be closed even after a failure. */
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 
-/* Values of any window, north first, with NaN where it lies off the file. */
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values,
+/* Values of any window, north first and `stride` to a row, with NaN where it lies off the file. */
+bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, size_t stride,
                       kz_error *error);
+
+/* The same on all threads, with no gap between the rows. */
+bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
+
+/* Runs `count` tasks on all threads. Each is handed a raster that it may read. */
+typedef bool kz_raster_task(kz_raster *raster, int index, void *job, kz_error *error);
+bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *job,
+                     kz_error *error);
 
 /* Resamples the band onto the grid, and tells whether the two meet at all. */
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,

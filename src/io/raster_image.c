@@ -1,20 +1,37 @@
 /* GeoTIFF and the other formats that GDAL sees as bands. */
 #include "io/gdal.h"
+#include "io/gdal_confine.h"
 #include "io/raster_file.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
+/* Each thread holds a block of its own. */
+enum { LARGEST_SHARED_BLOCK = 1 << 22 };
+
 static bool read_cells(GDALRasterBandH band, kz_window window, void *cells, GDALDataType type,
                        kz_error *error) {
     CPLErr status = GDALRasterIO(band, GF_Read, window.col, window.row, window.cols, window.rows,
                                  cells, window.cols, window.rows, type, 0, 0);
-    bool ok = status == CE_None ||
-              kz_refuse(error, "it is damaged or cut short (%s)", CPLGetLastErrorMsg());
-    /* GDAL would otherwise keep a second copy of the map. */
-    GDALFlushRasterCache(band);
-    return ok;
+    GDALDatasetH dataset = GDALGetBandDataset(band);
+    GDALDriverH format = dataset ? GDALGetDatasetDriver(dataset) : NULL;
+    bool confined = format && format == GDALGetDriverByName("VRT") && !kz_gdal_trusting();
+    if (status != CE_None && confined)
+        return kz_refuse(error,
+                         "its sources cannot be read (%s). They must be local files, with no "
+                         "Python. " KZ_TRUST_REMEDY,
+                         CPLGetLastErrorMsg());
+    if (status != CE_None)
+        return kz_refuse(error, "it is damaged or cut short (%s)", CPLGetLastErrorMsg());
+    /* GDAL would otherwise keep a second copy of the map. A block that is half read stays. */
+    int block_cols = 0;
+    int block_rows = 0;
+    int end = window.row + window.rows;
+    GDALGetBlockSize(band, &block_cols, &block_rows);
+    if (window.rows >= block_rows || end % block_rows == 0 || end == GDALGetRasterBandYSize(band))
+        GDALFlushRasterCache(band);
+    return true;
 }
 
 static bool apply_mask(GDALRasterBandH band, kz_window window, double *values, size_t count,
@@ -64,8 +81,9 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     file->bands = GDALGetRasterCount(dataset);
     if (file->bands == 0)
         return kz_refuse(error, "it holds no map, or several. Save the one you want as a GeoTIFF");
-    int block_cols = 0;
-    GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &block_cols, &file->block_rows);
+    GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &file->block_cols, &file->block_rows);
+    file->concurrent = GDALGetDatasetDriver(dataset) == GDALGetDriverByName("GTiff") &&
+                       (double)file->block_cols * file->block_rows <= LARGEST_SHARED_BLOCK;
 
     double at[6];
     file->placed = GDALGetGeoTransform(dataset, at) == CE_None;

@@ -7,15 +7,20 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_CELLS = 1 << 22 };
+enum { PIECE_CELLS = 1 << 18 };
+
+/* Part of the grid, and the file's cells under it. */
+typedef struct {
+    kz_window target, source;
+} piece;
 
 typedef struct {
-    kz_raster *raster;
     int band;
     kz_warp warp;
     const kz_grid *grid;
     float *values;
-    bool met;
+    piece *pieces;
+    int count, room;
 } warping;
 
 static kz_grid part_of(const kz_grid *grid, kz_window window) {
@@ -28,10 +33,10 @@ static kz_grid part_of(const kz_grid *grid, kz_window window) {
 }
 
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
-static bool find_window(const kz_grid *file, const kz_grid *piece, kz_window *window,
+static bool find_window(const kz_grid *file, const kz_grid *part, kz_window *window,
                         kz_error *error) {
     double box[4];
-    if (!kz_grid_extent_of(file, piece, box, error))
+    if (!kz_grid_extent_of(file, part, box, error))
         return false;
     bool whole_earth = false;
     if (file->metres_per_unit == 0) {
@@ -77,54 +82,76 @@ static bool resample(const kz_grid *from, float *source, const kz_grid *to, floa
     return ok;
 }
 
-static bool warp_window(warping *job, kz_window window, kz_window piece, kz_error *error) {
-    kz_grid from = part_of(kz_raster_grid(job->raster), window);
-    kz_grid to = part_of(job->grid, piece);
+static bool warp_piece(kz_raster *raster, int index, void *state, kz_error *error) {
+    const warping *job = state;
+    piece part = job->pieces[index];
+    kz_grid from = part_of(kz_raster_grid(raster), part.source);
+    kz_grid to = part_of(job->grid, part.target);
     float *source = kz_allocate(kz_grid_cells(&from), sizeof *source, error);
     float *target = source ? kz_allocate(kz_grid_cells(&to), sizeof *target, error) : NULL;
     for (size_t i = 0; target && i < kz_grid_cells(&to); i++)
         target[i] = NAN;
-    bool ok = target && kz_raster_window(job->raster, job->band, window, source, error) &&
+    bool ok = target &&
+              kz_raster_window(raster, job->band, part.source, source, (size_t)from.cols, error) &&
               resample(&from, source, &to, target, job->warp, error);
-    size_t cols = (size_t)piece.cols;
-    for (int row = 0; ok && row < piece.rows; row++)
-        memcpy(job->values + (size_t)(piece.row + row) * (size_t)job->grid->cols + piece.col,
-               target + (size_t)row * cols, cols * sizeof *target);
+    size_t cols = (size_t)to.cols;
+    float *corner =
+        job->values + (size_t)part.target.row * (size_t)job->grid->cols + part.target.col;
+    for (size_t row = 0; ok && row < (size_t)to.rows; row++)
+        memcpy(corner + row * (size_t)job->grid->cols, target + row * cols, cols * sizeof *target);
     free(target);
     free(source);
     return ok;
 }
 
-static bool warp_piece(warping *job, kz_window piece, kz_error *error) {
-    kz_grid part = part_of(job->grid, piece);
-    kz_window window;
-    if (!find_window(kz_raster_grid(job->raster), &part, &window, error))
-        return false;
-    if (window.rows == 0)
-        return true;
-    job->met = true;
-    size_t cells = kz_grid_cells(&part);
-    if (cells == 1 || (cells <= PIECE_CELLS && (double)window.rows * window.cols <= PIECE_CELLS))
-        return warp_window(job, window, piece, error);
-    kz_window other = piece;
-    if (piece.rows >= piece.cols) {
-        piece.rows /= 2;
-        other.row += piece.rows;
-        other.rows -= piece.rows;
-    } else {
-        piece.cols /= 2;
-        other.col += piece.cols;
-        other.cols -= piece.cols;
+static bool add_piece(warping *job, piece part, kz_error *error) {
+    if (job->count == job->room) {
+        job->room = 2 * job->room + 16;
+        piece *longer = realloc(job->pieces, (size_t)job->room * sizeof *longer);
+        if (!longer)
+            return kz_fail(error, "out of memory");
+        job->pieces = longer;
     }
-    return warp_piece(job, piece, error) && warp_piece(job, other, error);
+    job->pieces[job->count++] = part;
+    return true;
+}
+
+/* Halves the target until both sides of a piece are small. The threads have no say in it. */
+static bool divide(warping *job, const kz_grid *file, kz_window target, kz_error *error) {
+    kz_grid part = part_of(job->grid, target);
+    kz_window source;
+    if (!find_window(file, &part, &source, error))
+        return false;
+    if (source.rows == 0)
+        return true;
+    size_t cells = kz_grid_cells(&part);
+    if (cells == 1 ||
+        (cells <= PIECE_CELLS && (double)source.rows * source.cols <= 4.0 * PIECE_CELLS))
+        return add_piece(job, (piece){target, source}, error);
+    kz_window other = target;
+    if (target.rows >= target.cols) {
+        target.rows /= 2;
+        other.row += target.rows;
+        other.rows -= target.rows;
+    } else {
+        target.cols /= 2;
+        other.col += target.cols;
+        other.cols -= target.cols;
+    }
+    return divide(job, file, target, error) && divide(job, file, other, error);
 }
 
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
                     bool *met, kz_error *error) {
-    warping job = {raster, band, warp, grid, values, false};
-    for (size_t i = 0; i < kz_grid_cells(grid); i++)
+    warping job = {.band = band, .warp = warp, .grid = grid, .values = values};
+    size_t cells = kz_grid_cells(grid);
+#pragma omp parallel for schedule(static) if (cells > PIECE_CELLS)
+    for (size_t i = 0; i < cells; i++)
         values[i] = NAN;
-    bool ok = warp_piece(&job, (kz_window){0, 0, grid->rows, grid->cols}, error);
-    *met = job.met;
+    bool ok =
+        divide(&job, kz_raster_grid(raster), (kz_window){0, 0, grid->rows, grid->cols}, error) &&
+        (job.count == 0 || kz_raster_share(raster, job.count, warp_piece, &job, error));
+    *met = job.count > 0;
+    free(job.pieces);
     return ok;
 }

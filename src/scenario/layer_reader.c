@@ -4,8 +4,22 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
 
-enum { RUN = 1024 };
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, HUGE_PAGE = 2 << 20 };
+
+float *kz_layer_allocate(const kz_grid *grid, kz_error *error) {
+    float *values = kz_allocate(kz_grid_cells(grid), sizeof *values, error);
+#ifdef MADV_HUGEPAGE
+    /* Taking small pages one by one costs more than filling them. */
+    size_t bytes = kz_grid_cells(grid) * sizeof *values;
+    size_t lead = -(uintptr_t)values % HUGE_PAGE;
+    if (values && bytes > lead + HUGE_PAGE)
+        madvise((char *)values + lead, (bytes - lead) / HUGE_PAGE * HUGE_PAGE, MADV_HUGEPAGE);
+#endif
+    return values;
+}
 
 kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
     static const kz_warp warps[] = {[KZ_RESAMPLE_UNSAID] = KZ_WARP_MEAN,
@@ -28,18 +42,42 @@ kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
                               .field = layer->attribute};
 }
 
-static double class_of(kz_layer_reader *reader, double code) {
-    const kz_numbers *classes = &reader->layer->classes;
+static void add_unlisted(kz_unlisted *list, double code) {
+    const int room = sizeof list->codes / sizeof *list->codes;
+    int at = 0;
+    while (at < list->count && list->codes[at] < code)
+        at++;
+    if (at == room || (at < list->count && list->codes[at] == code))
+        return;
+    list->count += list->count < room;
+    memmove(list->codes + at + 1, list->codes + at, (size_t)(list->count - at - 1) * sizeof code);
+    list->codes[at] = code;
+}
+
+static double class_of(const kz_numbers *classes, double code, kz_unlisted *unlisted) {
     for (size_t i = 0; i < classes->count; i += 2)
         if (code == classes->values[i] || code == (double)(float)classes->values[i])
             return classes->values[i + 1];
-    int known = 0;
-    while (known < reader->unlisted_count && reader->unlisted[known] != code)
-        known++;
-    if (known == reader->unlisted_count &&
-        (size_t)known < sizeof reader->unlisted / sizeof *reader->unlisted)
-        reader->unlisted[reader->unlisted_count++] = code;
+    add_unlisted(unlisted, code);
     return 0;
+}
+
+static void classify(kz_layer_reader *reader, double *values, size_t count) {
+    kz_unlisted unlisted = {0};
+    double code = NAN;
+    double value = NAN;
+    for (size_t i = 0; i < count; i++) {
+        if (values[i] != code) {
+            code = values[i];
+            value = isnan(code) ? code : class_of(&reader->layer->classes, code, &unlisted);
+        }
+        values[i] = value;
+    }
+    if (unlisted.count == 0)
+        return;
+#pragma omp critical(kz_unlisted)
+    for (int i = 0; i < unlisted.count; i++)
+        add_unlisted(&reader->unlisted, unlisted.codes[i]);
 }
 
 /* Level beyond its ends. */
@@ -58,20 +96,20 @@ static double along_curve(const kz_numbers *curve, double x) {
 static void recode(void *rules, double *values, size_t count) {
     kz_layer_reader *reader = rules;
     const kz_layer_spec *layer = reader->layer;
-    const double *range = layer->range.values;
-    for (size_t i = 0; i < count; i++) {
-        double value = values[i];
-        if (isnan(value))
-            continue;
-        if (layer->range.count)
-            value = (value - range[0]) / (range[1] - range[0]);
-        if (layer->classes.count)
-            value = class_of(reader, value);
-        if (layer->curve.count)
-            value = along_curve(&layer->curve, value);
-        /* Adding 0 turns -0 into 0. */
-        values[i] = value * layer->times + 0.0;
+    if (layer->range.count) {
+        double low = layer->range.values[0];
+        double span = layer->range.values[1] - low;
+        for (size_t i = 0; i < count; i++)
+            values[i] = (values[i] - low) / span;
     }
+    if (layer->classes.count)
+        classify(reader, values, count);
+    for (size_t i = 0; layer->curve.count && i < count; i++)
+        values[i] = isnan(values[i]) ? NAN : along_curve(&layer->curve, values[i]);
+    /* Adding 0 turns -0 into 0. */
+    double times = layer->times;
+    for (size_t i = 0; i < count; i++)
+        values[i] = values[i] * times + 0.0;
 }
 
 static bool recodes(const kz_layer_spec *layer) {
@@ -82,8 +120,7 @@ static void recode_map(kz_layer_reader *reader, float *values) {
     size_t cells = kz_grid_cells(reader->grid);
     if (!recodes(reader->layer))
         return;
-        /* Classes keep a list, and so one thread. */
-#pragma omp parallel for schedule(static) if (cells > 100000 && !reader->layer->classes.count)
+#pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += RUN) {
         double run[RUN];
         size_t count = cells - first < RUN ? cells - first : RUN;
@@ -146,10 +183,10 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
 static void note_unlisted(const kz_layer_reader *reader, const kz_notes *notes) {
     char list[256] = "";
     size_t length = 0;
-    for (int i = 0; i < reader->unlisted_count; i++)
+    for (int i = 0; i < reader->unlisted.count; i++)
         length += (size_t)snprintf(list + length, sizeof list - length, "%s%g", i ? ", " : "",
-                                   reader->unlisted[i]);
-    if (reader->unlisted_count)
+                                   reader->unlisted.codes[i]);
+    if (reader->unlisted.count)
         kz_note(notes, KZ_NOTE, "%s: codes that classes does not list become 0, among them %s",
                 reader->layer->source, list);
 }
@@ -167,6 +204,7 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
         recode_map(reader, values);
     note_unlisted(reader, notes);
     size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);
+#pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)
         values[i] = isnan(values[i]) ? (float)layer->fill : values[i];
     return true;

@@ -5,15 +5,23 @@
 #include "io/vector.h"
 #include "scenario/timeline.h"
 
+/* The lowest few codes that `classes` lacks, in order. */
+typedef struct {
+    double codes[8];
+    int count;
+} kz_unlisted;
+
 /* Zero but for the first two. It keeps the last file open, and must not move once used. */
 typedef struct {
     const kz_layer_spec *layer;
     const kz_grid *grid;
     kz_raster *raster;
     const char *file;
-    double unlisted[8]; /* the first few codes that `classes` lacks */
-    int unlisted_count;
+    kz_unlisted unlisted;
 } kz_layer_reader;
+
+/* Room for a layer's values, to be freed with free. */
+float *kz_layer_allocate(const kz_grid *grid, kz_error *error);
 
 kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file);
 kz_vector_source kz_layer_vector(const kz_layer_spec *layer);

@@ -3,6 +3,7 @@
 #include "scenario/layer_reader.h"
 
 #include <hdf5.h>
+#include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
 
@@ -17,7 +18,7 @@ typedef struct {
 struct kz_layer_stream {
     const kz_timeline *timeline;
     kz_layer_reader reader;
-    int steps;
+    int steps, threads;
     slot start; /* the world's */
     slot *slots;
     int slot_count, turn;
@@ -35,8 +36,7 @@ struct kz_layer_stream {
 static void fill_wanted(kz_layer_stream *stream) {
     slot *place = stream->wanted;
     if (!place->values)
-        place->values =
-            kz_allocate(kz_grid_cells(stream->reader.grid), sizeof(float), &stream->failure);
+        place->values = kz_layer_allocate(stream->reader.grid, &stream->failure);
     if (!place->values || !kz_layer_read(&stream->reader, &stream->timeline->slices[place->slice],
                                          place->values, NULL, &stream->failure))
         place->slice = NONE;
@@ -44,6 +44,7 @@ static void fill_wanted(kz_layer_stream *stream) {
 
 static void *read_ahead(void *argument) {
     kz_layer_stream *stream = argument;
+    omp_set_num_threads(stream->threads);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
     pthread_mutex_lock(&stream->lock);
     while (!stream->closing) {
@@ -125,6 +126,7 @@ kz_layer_stream *kz_layer_stream_open(const kz_scenario *scenario, const kz_worl
         .timeline = timeline,
         .reader = {.layer = &scenario->layers[layer], .grid = &world->grid},
         .steps = scenario->steps,
+        .threads = omp_get_max_threads(),
         .start = {kz_timeline_slice(timeline, 0), world->layers[layer].values},
         .slots = slots,
         .slot_count = slot_count,

@@ -8,18 +8,45 @@
 #include <math.h>
 #include <stdlib.h>
 
+enum { LANES = 16, RUN = 1 << 16 };
+
+/* Lanes let the compiler vectorise comparisons that must pass over NaN. True if any is NaN. */
+static bool measure_run(const float *values, size_t count, float *low, float *high) {
+    float lows[LANES];
+    float highs[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        lows[lane] = *low;
+        highs[lane] = *high;
+    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++) {
+            lows[lane] = values[i + lane] < lows[lane] ? values[i + lane] : lows[lane];
+            highs[lane] = values[i + lane] > highs[lane] ? values[i + lane] : highs[lane];
+        }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float rest = i + lane < count ? values[i + lane] : NAN;
+        *low = fminf(*low, fminf(lows[lane], rest));
+        *high = fmaxf(*high, fmaxf(highs[lane], rest));
+    }
+    int gaps = 0;
+    for (i = 0; i < count; i++)
+        gaps |= isnan(values[i]);
+    return gaps;
+}
+
 static void measure(kz_layer *layer, size_t cells) {
-    const float *values = layer->values;
     float low = INFINITY;
     float high = -INFINITY;
-#pragma omp parallel for simd reduction(min                                                        \
-                                        : low) reduction(max                                       \
-                                                         : high) if (parallel                      \
-                                                                     : cells > 100000)
-    for (size_t i = 0; i < cells; i++) {
-        low = values[i] < low ? values[i] : low;
-        high = values[i] > high ? values[i] : high;
-    }
+    bool gaps = false;
+    // clang-format off
+#pragma omp parallel for reduction(min : low) reduction(max : high) reduction(| : gaps) if (cells > RUN)
+    // clang-format on
+    for (size_t first = 0; first < cells; first += RUN)
+        gaps |= measure_run(layer->values + first, cells - first < RUN ? cells - first : RUN, &low,
+                            &high);
+    layer->has_gaps = gaps;
     layer->min = low;
     layer->max = high;
 }
@@ -34,7 +61,7 @@ static bool load_layer(const kz_scenario *scenario, const kz_layer_spec *spec, c
         slice = &layer->timeline->slices[kz_timeline_slice(layer->timeline, 0)];
     }
     kz_layer_reader reader = {.layer = spec, .grid = grid};
-    layer->values = kz_allocate(kz_grid_cells(grid), sizeof *layer->values, error);
+    layer->values = kz_layer_allocate(grid, error);
     bool ok = layer->values && kz_layer_read(&reader, slice, layer->values, notes, error);
     kz_layer_reader_close(&reader);
     if (ok)

@@ -8,6 +8,7 @@
 typedef struct {
     float *values; /* rows x cols, at the start of the run; NaN where there is no data */
     float min, max;
+    bool has_gaps;
     struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
 } kz_layer;
 

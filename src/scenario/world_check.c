@@ -36,6 +36,7 @@ typedef struct {
     kz_error *error;
     kz_landscape *landscape;
     int step;
+    uint64_t capacity_edition; /* that was last checked */
     bool told_rounding, told_gaps[KZ_MAX_LAYERS];
 } checker;
 
@@ -85,12 +86,29 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
                      layers, range->remedy);
 }
 
+/* The layers' own ranges mostly settle it, with no pass over the cells. */
+static bool surely_within(const checker *check, const kz_quantity *quantity, const limit *range) {
+    kz_product product = kz_quantity_at(quantity, &check->scenario->calendar, check->step);
+    double most = kz_landscape_read(check->landscape, quantity).number;
+    for (int i = 0; i < product.term_count; i++) {
+        const kz_layer *layer = &check->world->layers[product.terms[i].layer];
+        double low = kz_factor_value(&product.terms[i], layer->min);
+        double high = kz_factor_value(&product.terms[i], layer->max);
+        if (layer->timeline || !(low >= 0 && high >= low))
+            return false;
+        most *= high;
+    }
+    return most >= 0 && most <= range->most;
+}
+
 static bool check_range(const checker *check, const kz_quantity *quantity, const limit *range) {
     kz_reading reading = kz_landscape_read(check->landscape, quantity);
     if (!reading.has_map)
         return (reading.number >= 0 && reading.number <= range->most) ||
                kz_refuse(check->error, "%s comes to %.10g in step %d, which is not %s",
                          quantity->source, reading.number, check->step, range->should);
+    if (surely_within(check, quantity, range))
+        return true;
     size_t cells = kz_grid_cells(&check->world->grid);
     size_t bad = cells;
 #pragma omp parallel for schedule(static) reduction(min : bad) if (cells > PARALLEL_CELLS)
@@ -169,6 +187,11 @@ static tally tally_capacity(const checker *check) {
 static bool check_capacity(checker *check) {
     const kz_population *population = &check->scenario->population;
     kz_world *world = check->world;
+    uint64_t edition = kz_landscape_capacity(check->landscape).edition;
+    if (check->step > 1 && edition && edition == check->capacity_edition &&
+        !population->sites.given)
+        return true;
+    check->capacity_edition = edition;
     if (!check_range(check, &population->capacity, &count) ||
         (population->sites.given && !check_range(check, &population->sites, &rate)))
         return false;

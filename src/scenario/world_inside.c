@@ -4,7 +4,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SOME_DATA = 1, SOME_MISSING = 2 };
+enum { SOME_DATA = 1, SOME_MISSING = 2, PARALLEL_CELLS = 1 << 17 };
 
 static void mark_layers(const kz_quantity *quantity, bool *used) {
     for (int i = 0; i < quantity->factor_count; i++)
@@ -27,14 +27,17 @@ static void find_used(const kz_population *population, bool *used) {
 /* A layer's gaps matter where it alone puts a cell outside, or else where the cell is inside. */
 static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const float *values,
                       bool used, const kz_notes *notes) {
-    size_t count = 0;
-    size_t first = 0;
+    size_t cells = kz_grid_cells(&world->grid);
     size_t cols = (size_t)world->grid.cols;
+    size_t count = 0;
+    size_t first = cells;
+    const uint8_t *marks = world->inside;
     uint8_t matters = used ? SOME_DATA | SOME_MISSING : SOME_DATA;
-    for (size_t i = kz_grid_cells(&world->grid); i-- > 0;)
-        if (isnan(values[i]) && (world->inside[i] | !used) == matters) {
+#pragma omp parallel for reduction(+ : count) reduction(min : first) if (cells > PARALLEL_CELLS)
+    for (size_t i = 0; i < cells; i++)
+        if ((marks[i] | !used) == matters && isnan(values[i])) {
             count++;
-            first = i;
+            first = i < first ? i : first;
         }
     if (count)
         kz_note(notes, KZ_NOTE,
@@ -44,35 +47,49 @@ static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const f
                 first % cols, used ? "Nothing lives there" : "It counts as 0 there");
 }
 
+static void mark_run(const float *restrict values, size_t count, uint8_t *restrict marks) {
+    for (size_t i = 0; i < count; i++)
+        marks[i] |= isnan(values[i]) ? SOME_MISSING : SOME_DATA;
+}
+
+/* Turns marks into 1 for inside, and counts those. */
+static size_t settle_run(uint8_t *marks, size_t count) {
+    unsigned inside = 0;
+    for (size_t i = 0; i < count; i++) {
+        marks[i] = !(marks[i] & SOME_MISSING);
+        inside += marks[i];
+    }
+    return inside;
+}
+
 bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                           kz_error *error) {
     size_t cells = kz_grid_cells(&world->grid);
     bool used[KZ_MAX_LAYERS] = {0};
-    bool any_file = false;
+    bool any_gaps = false;
     find_used(&scenario->population, used);
     for (int i = 0; i < world->layer_count; i++)
-        any_file |= scenario->layers[i].file != NULL;
+        any_gaps |= world->layers[i].has_gaps;
     world->inside_count = cells;
-    if (!any_file)
+    if (!any_gaps)
         return true;
 
+    size_t cols = (size_t)world->grid.cols;
     uint8_t *marks = world->inside = kz_allocate(cells, 1, error);
     if (!marks)
         return false;
-    for (int layer = 0; layer < world->layer_count; layer++) {
-        const float *values = world->layers[layer].values;
-        size_t end = used[layer] && scenario->layers[layer].file ? cells : 0;
-        for (size_t i = 0; i < end; i++)
-            marks[i] |= isnan(values[i]) ? SOME_MISSING : SOME_DATA;
-    }
+#pragma omp parallel for if (cells > PARALLEL_CELLS)
+    for (size_t first = 0; first < cells; first += cols)
+        for (int i = 0; i < world->layer_count; i++)
+            if (used[i] && scenario->layers[i].file)
+                mark_run(world->layers[i].values + first, cols, marks + first);
     for (int i = 0; notes && i < world->layer_count; i++)
-        if (scenario->layers[i].file)
+        if (world->layers[i].has_gaps)
             note_gaps(world, &scenario->layers[i], world->layers[i].values, used[i], notes);
     size_t count = 0;
-    for (size_t i = 0; i < cells; i++) {
-        marks[i] = !(marks[i] & SOME_MISSING);
-        count += marks[i];
-    }
+#pragma omp parallel for reduction(+ : count) if (cells > PARALLEL_CELLS)
+    for (size_t first = 0; first < cells; first += cols)
+        count += settle_run(marks + first, cols);
     world->inside_count = count;
     if (count == cells) {
         free(world->inside);
