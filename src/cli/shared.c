@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <limits.h>
+#include <omp.h>
 #include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,6 +50,9 @@ kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error) {
     kz_backend_options options;
     if (!kz_cli_backend_options(cli, &options, error))
         return NULL;
+    /* Layers are read on as many threads as the run may use. */
+    if (options.threads > 0)
+        omp_set_num_threads(options.threads);
     char why[256] = "";
     kz_backend *backend = kz_backend_open(&options, why, sizeof why);
     if (!backend)

@@ -200,7 +200,7 @@ static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_ru
     return ok;
 }
 
-static bool place(const array_file *file, kz_raster_file *raster, kz_error *error) {
+static bool place(const array_file *file, bool has_crs, kz_raster_file *raster, kz_error *error) {
     axis_rule x;
     axis_rule y;
     if (!read_axis(file, file->x, x_names, &x, error) ||
@@ -224,6 +224,11 @@ static bool place(const array_file *file, kz_raster_file *raster, kz_error *erro
     grid->north = y.first + fmax(y.step, 0) * (grid->rows - 1) + grid->cell_height / 2;
     bool ok = !raster->placed || read_crs(file, mapping, &x, raster, error);
     release(mapping);
+    /* Degrees around a rotated pole must not pass for longitude and latitude. */
+    if (ok && raster->placed && !has_crs && EQUAL(x.name, "rlon") &&
+        !(grid->crs && strstr(grid->crs, "DERIVINGCONVERSION")))
+        return kz_refuse(error, "its grid lies around a rotated pole that it does not state. Give "
+                                "it a crs, or regrid it with cdo remapbil");
     return ok;
 }
 
@@ -320,5 +325,5 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *raster, kz_er
     read_coding(file);
     if (file->band >= 0)
         read_time(file, &raster->time);
-    return place(file, raster, error);
+    return place(file, source->crs != NULL, raster, error);
 }

@@ -1,0 +1,92 @@
+"""Layers that change: each step reads the band of its first day."""
+
+from datetime import date, timedelta
+
+import netCDF4
+import numpy as np
+
+from support.maps import scenario
+
+
+def following(layer, start, end, step_length):
+    """One cell whose count is the layer's value in each step: it is filled to capacity."""
+    return scenario(
+        {"a": layer},
+        time={"start": start, "end": end, "step_length": step_length},
+        population={"capacity": "a"},
+        introductions=({"rate": 100000},),
+        output={"every": 0},
+    )
+
+
+def bands_read(kudzu, *arguments):
+    return kudzu.simulate(following(*arguments))["total"][0, 1:].tolist()
+
+
+def numbered(count):
+    return np.arange(1, count + 1).reshape(count, 1, 1)
+
+
+def write_netcdf(kudzu, times, units, calendar):
+    with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:
+        for name, values in {"time": times, "y": [50, 150], "x": [50, 150]}.items():
+            file.createDimension(name, len(values))
+            file.createVariable(name, "f8", name)[:] = values
+            file[name].units = "m"
+        file["time"].setncatts({"units": units, "calendar": calendar})
+        values = numbered(len(times)) * np.array([[1, 0], [0, 0]])
+        file.createVariable("a", "f4", ("time", "y", "x"), zlib=True)[:] = values
+
+
+def test_calendar_of_365_days_does_not_drift(kudzu):
+    write_netcdf(kudzu, np.arange(730) + 50 * 365, "days since 1966-01-01", "noleap")
+    days = [date(2016, 1, 1) + timedelta(day) for day in range(731)]
+    expected = [1 + i - (day >= date(2016, 2, 29)) for i, day in enumerate(days)]
+    assert bands_read(kudzu, {"file": "a.nc"}, "2016-01-01", "2017-12-31", "1 day") == expected
+
+
+def test_365_bands_for_a_leap_year_do_not_shift_the_next(kudzu):
+    kudzu.raster("a.tif", numbered(730))
+    layer = {"file": "a.tif", "start": "2016-01-01", "step_length": "1 day"}
+    assert bands_read(kudzu, layer, "2016-12-30", "2017-01-02", "1 day") == [364, 365, 366, 367]
+
+
+def test_dated_files_and_falling_capacity(kudzu):
+    for name, hosts in {"a": 30, "b": 10, "c": 20}.items():
+        kudzu.raster(f"{name}.tif", [[hosts]])
+    layer = {"files": ["a.tif", "b.tif", "c.tif"], "dates": ["2001", "2002", "2003"]}
+    assert bands_read(kudzu, layer, "2001-01-01", "2003-12-31", "6 months") == [
+        *(30, 30, 10, 10, 20, 20)
+    ]
+
+
+def test_a_year_repeats(kudzu):
+    kudzu.raster("a.tif", numbered(12))
+    read = bands_read(kudzu, {"file": "a.tif", "repeat": True}, "1999-11-01", "2002-01-31", "month")
+    assert read == [11, 12, *range(1, 13), *range(1, 13), 1]
+
+
+def test_real_months_stamped_on_their_last_day(kudzu, shared_data):
+    path = shared_data / "forms" / "bcsd_obs_1999.nc"
+    settings = following({"file": path, "variable": "pr"}, "1999-01-01", "1999-12-31", "1 month")
+    mean = kudzu.simulate(settings)["mean"][0, 1:]
+    with netCDF4.Dataset(path) as file:
+        rain = np.nanmean(np.ma.filled(file["pr"][:], np.nan), axis=(1, 2))
+    np.testing.assert_allclose(mean, rain, rtol=0.04)
+
+
+def test_dates_not_covered_are_refused(kudzu):
+    write_netcdf(kudzu, [15, 45, 75], "days since 2001-01-01", "standard")
+    settings = following({"file": "a.nc"}, "2001-01-01", "2001-04-30", "1 month")
+    message = kudzu.refused("check", kudzu.scenario(settings))
+    assert "a.nc does not cover 2001-04-01" in message
+    assert "2001-01-01 to 2001-03-31" in message
+
+
+def test_bad_value_on_a_later_date_is_found_before_the_run(kudzu):
+    kudzu.raster("a.tif", np.array([0.5] * 6 + [1.5] + [0.5] * 5).reshape(12, 1, 1))
+    settings = following({"file": "a.tif", "repeat": True}, "2001-01-01", "2001-12-31", "1 month")
+    settings["population"] = {"survival": "a"}
+    message = kudzu.refused("run", kudzu.scenario(settings), "-o", "result.h5")
+    assert "1.5 at row 0, column 0 on 2001-07-01" in message
+    assert not (kudzu.folder / "result.h5").exists()

@@ -1,0 +1,161 @@
+"""Layers in any CRS, extent and resolution land where they belong, with true distances."""
+
+import netCDF4
+import numpy as np
+import pytest
+from osgeo import gdal
+
+from support.maps import assert_same, centres, load, scenario
+
+LON_LAT = "EPSG:4326"
+FOOT = 1200 / 3937
+
+
+def test_rounding_makes_no_other_grid(kudzu):
+    values = np.arange(12.0).reshape(3, 4)
+    kudzu.raster("a.tif", values, origin=(33, 333))
+    kudzu.raster("b.tif", values, origin=(33.000000001, 333), cell=99.9999999)
+    result, remarks = load(kudzu, {"a": {"file": "a.tif"}, "b": {"file": "b.tif"}})
+    assert np.array_equal(result["layer_b"], values)
+    assert "b.tif" not in remarks
+
+
+def test_each_way_to_resample(kudzu):
+    fine = np.random.default_rng(2).integers(0, 2, (12, 15)).astype("f4") * 4
+    blocks = fine.reshape(4, 3, 5, 3).transpose(0, 2, 1, 3).reshape(4, 5, 9)
+    kudzu.raster("fine.tif", fine)
+    expected = {
+        "mean": blocks.mean(2),
+        "sum": blocks.sum(2),
+        "nearest": blocks[..., 4],
+        "mode": np.median(blocks, 2),
+    }
+    layers = {way: {"file": "fine.tif", "resample": way} for way in expected}
+    layers["cover"] = {"file": "fine.tif", "classes": ((4, 1), (0, 0))}
+    expected["cover"] = (blocks == 4).mean(2)
+    result, remarks = load(kudzu, layers, grid={"crs": "EPSG:5070", "cell_size": 300})
+    for name, values in expected.items():
+        assert_same(result[f"layer_{name}"], values)
+    assert "fine.tif (12 x 15 cells of 100 m" in remarks
+    assert 'warped to the grid with resample = "sum"' in remarks
+
+
+@pytest.mark.parametrize(("crs", "cell"), [("EPSG:5070", 9), ("EPSG:32612", 730)])
+def test_sum_keeps_the_total_in_another_crs(kudzu, crs, cell):
+    hosts = np.random.default_rng(3).integers(0, 100, (40, 50)).astype("u1")
+    kudzu.raster("hosts.tif", hosts, crs="EPSG:32610", origin=(400000, 4700000), nodata=7)
+    layers = {"hosts": {"file": "hosts.tif", "resample": "sum"}}
+    result, _ = load(kudzu, layers, grid={"crs": crs, "cell_size": cell})
+    total = np.nansum(result["layer_hosts"], dtype=float)
+    assert total == pytest.approx(hosts[hosts != 7].sum(), rel=1e-4)
+
+
+@pytest.mark.parametrize(("west", "crs"), [(-80, LON_LAT), (179, LON_LAT), (280, None)])
+def test_degrees_become_cells_of_true_size(kudzu, west, crs):
+    lon, lat = np.meshgrid(west + 0.05 * (np.arange(40) + 0.5), 46 - 0.05 * (np.arange(40) + 0.5))
+    kudzu.raster("a.tif", [lon, lat], cell=0.05, origin=(west, 46), crs=crs)
+    layers = {"lon": {"file": "a.tif", "band": 1}, "lat": {"file": "a.tif", "band": 2}}
+    result, remarks = load(kudzu, layers)
+    lon, lat = centres(result, LON_LAT)
+    for miss in ((result["layer_lon"] - lon + 180) % 360 - 180, result["layer_lat"] - lat):
+        assert np.abs(miss[2:-2, 2:-2]).max() < 0.01
+    # Two degrees square at 45 degrees north hold 35,050 square km. Border cells count whole.
+    area = np.isfinite(result["layer_lat"]).sum() * (result["x"][1] - result["x"][0]) ** 2
+    assert 35050e6 < area < 1.11 * 35050e6
+    assert "equal-area" in remarks
+    assert ("look like degrees" in remarks) == (crs is None)
+
+
+def test_whole_degrees_with_no_crs_are_ambiguous(kudzu):
+    kudzu.raster("a.tif", np.ones((5, 5)), cell=1, origin=(10, 50), crs=None)
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": {"file": "a.tif"}})))
+    assert "could be degrees or metres" in message
+
+
+@pytest.mark.parametrize(
+    ("crs", "unit", "origin"),
+    [("EPSG:2272", FOOT, (2e6, 3e5)), ("+proj=utm +zone=18 +units=km", 1000, (500, 4500))],
+)
+def test_feet_kilometres_and_oblong_cells_give_true_distances(kudzu, crs, unit, origin):
+    kudzu.raster("a.tif", np.ones((41, 21)), cell=(200 / unit, 100 / unit), origin=origin, crs=crs)
+    result, _ = load(
+        kudzu,
+        {"a": {"file": "a.tif"}},
+        population={"competition": "none", "fecundity": 20000, "survival": 0},
+        dispersal=({"kernel": "gaussian", "scale": "400 m"},),
+        introductions=({"row": 20, "col": 10},),
+    )
+    landed = result["abundance"][-1]
+    row, col = np.indices(landed.shape)
+    for metres in ((row - 20) * 100, (col - 10) * 200):
+        assert np.sqrt(np.average(metres**2, weights=landed)) == pytest.approx(400, rel=0.04)
+
+
+def test_web_mercator_gets_a_warning(kudzu):
+    kudzu.raster("a.tif", np.ones((2, 2)), origin=(0, 8399738), crs="EPSG:3857")
+    found = kudzu.json("check", kudzu.scenario(scenario({"a": {"file": "a.tif"}})))
+    (warning,) = (text for text in found["warnings"] if "Web Mercator" in text)
+    assert "100 m on the grid is 50 m" in warning
+
+
+def read_netcdf(path, variable, x, y):
+    with netCDF4.Dataset(path) as file:
+        values = np.ma.filled(file[variable][0].astype(float), np.nan).squeeze()
+        return values, file[x][:].data.astype(float), file[y][:].data.astype(float)
+
+
+def read_image(path):
+    raster = gdal.Open(str(path))
+    west, width, _, north, _, height = raster.GetGeoTransform()
+    values = raster.ReadAsArray().astype(float)
+    values[values < -30000] = np.nan
+    rows, cols = values.shape
+    return values, west + width * (np.arange(cols) + 0.5), north + height * (np.arange(rows) + 0.5)
+
+
+@pytest.mark.parametrize(
+    ("name", "keys", "axes"),
+    [
+        ("bcsd_obs_1999.nc", {"variable": "tas", "band": 1}, ("longitude", "latitude")),
+        ("reduced.nc", {"variable": "sst"}, ("lon", "lat")),
+        ("bio1.grd", {}, None),
+        ("kuenm_sp_model.tif", {}, None),
+    ],
+)
+def test_real_files_in_degrees(kudzu, shared_data, name, keys, axes):
+    path = shared_data / "forms" / name
+    values, lons, lats = read_netcdf(path, keys["variable"], *axes) if axes else read_image(path)
+    result, _ = load(kudzu, {"a": {"file": path, "resample": "nearest", **keys}})
+    lon, lat = np.nan_to_num(centres(result, LON_LAT), posinf=1000)
+    step = lons[1] - lons[0]
+    col = np.floor((lon - lons[0] + step / 2) % 360 / step)
+    row = np.floor((lat - lats[0]) / (lats[1] - lats[0]) + 0.5)
+    on_map = (row >= 0) & (row < len(lats)) & (col < len(lons))
+    expected = np.full(lon.shape, np.nan)
+    expected[on_map] = values[row[on_map].astype(int), col[on_map].astype(int)]
+    assert np.isfinite(expected).sum() > 0.6 * np.isfinite(values).sum()
+    # A centre on the line between two of the file's cells may go either way.
+    assert np.isclose(result["layer_a"], expected, atol=1e-5, equal_nan=True).mean() > 0.99
+
+
+def test_real_file_in_kilometres(kudzu, shared_data):
+    path = shared_data / "forms" / "lcc_km.nc"
+    result, _ = load(kudzu, {"a": {"file": path}})
+    values, x, y = read_netcdf(path, "prcp", "x", "y")
+    assert_same(result["layer_a"], values)
+    corner = result | {"x": result["x"][:2], "y": result["y"][:2]}
+    daymet = "+proj=lcc +lat_0=42.5 +lon_0=-100 +lat_1=25 +lat_2=60 +ellps=WGS84 +units=m"
+    east, north = centres(corner, daymet)
+    assert_same(east[0], 1000 * x[:2])
+    assert_same(north[:, 0], 1000 * y[:2])
+    assert "619 cells of 1000 m" in kudzu("check", "scenario.cfg").stdout
+
+
+def test_real_land_cover(kudzu, shared_data):
+    path = shared_data / "forms" / "lc.tif"
+    result, _ = load(kudzu, {"a": {"file": path, "classes": ((42, 1), (71, 0.25))}})
+    codes, x, y = read_image(path)
+    assert (codes == 42).any()
+    assert_same(result["layer_a"], (codes == 42) + 0.25 * (codes == 71))
+    assert_same(result["x"], x)
+    assert_same(result["y"], y)
