@@ -30,8 +30,9 @@ KZ_RULE double kz_attraction_in(const kz_flight *flight, const kz_shape *shape, 
     int cols = kz_squares_along(shape->cols, square.level);
     if (square.row >= kz_squares_along(shape->rows, square.level) || square.col >= cols)
         return 0;
+    const float *map = flight->attraction.map;
     if (square.level == 0)
-        return flight->attraction.map[kz_cell(shape, square.row, square.col)];
+        return map ? map[kz_cell(shape, square.row, square.col)] : 1;
     const double *table = kz_places_table(flight);
     size_t start = (size_t)table[KZ_LEVEL_STARTS + square.level];
     return table[start + (size_t)square.row * (size_t)cols + (size_t)square.col];

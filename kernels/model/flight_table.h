@@ -71,6 +71,10 @@ typedef enum {
     KZ_STRANDED, /* no route leaves its cell: a propagule lands there; a mover stays */
 } kz_landing;
 
+KZ_SHARED bool kz_follows_routes(const kz_flight *flight) {
+    return flight->kind == KZ_FLIGHT_NETWORK || flight->kind == KZ_FLIGHT_LINKS;
+}
+
 KZ_SHARED const double *kz_kernel_table(const kz_flight *flight) {
     return flight->lookups[KZ_KERNEL_LOOKUP].numbers;
 }

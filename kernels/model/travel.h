@@ -55,7 +55,8 @@ KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, in
     for (; count > 0; count--) {
         int row = from_row;
         int col = from_col;
-        if (kz_fly_one(&jump->flights, shape, &stream, &row, &col) == KZ_LANDED)
+        kz_landing landing = kz_fly_one(&jump->flights, shape, &stream, &row, &col);
+        if (landing == KZ_LANDED || landing == KZ_STRANDED)
             kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
     }
 }
@@ -151,7 +152,7 @@ KZ_RARE void kz_move_from(const kz_community *community, const kz_move *move, in
         kz_landing landing = kz_fly_one(&move->flights, shape, &stream, &row, &col);
         if (landing == KZ_LANDED)
             kz_send_movers(community, move, row, col, 1, losses);
-        count += landing == KZ_BLOCKED;
+        count += landing == KZ_BLOCKED || landing == KZ_STRANDED;
         losses->lost += landing == KZ_OFF_MAP;
     }
     kz_set_count(community->stages[move->stage].counts, cell, count);

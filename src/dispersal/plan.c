@@ -2,7 +2,9 @@
 
 #include "dispersal/blocks.h"
 #include "dispersal/near.h"
+#include "dispersal/rings.h"
 #include "dispersal/tables.h"
+#include "scenario/routes.h"
 
 #include <stdlib.h>
 
@@ -32,16 +34,14 @@ static double matrix_sum(const kz_kernel *kernel) {
     return sum;
 }
 
-/* A number alone is the same everywhere, and so draws nobody anywhere. */
-static bool is_attracted(const kz_kernel *kernel) {
-    for (int i = 0; i < kernel->attraction.factor_count; i++)
-        if (kernel->attraction.factors[i].layer != KZ_NO_LAYER)
-            return true;
-    return false;
+/* Whether even those who stay in their cell must fly, as their share differs from cell to cell. */
+static bool flies_whole(const kz_kernel *kernel) {
+    return kernel->kind == KZ_KERNEL_UNIFORM || kernel->attraction.given || kz_has_routes(kernel);
 }
 
-static bool flies_whole(const kz_kernel *kernel) {
-    return kernel->kind == KZ_KERNEL_UNIFORM;
+/* What an entry uses of the stencil's reach: a barrier may stop all who leave their cell. */
+static int own_reach(const kz_kernel *kernel, int reach) {
+    return kernel->permeability.given ? 0 : reach;
 }
 
 static void measure_matrix(entry *part) {
@@ -94,7 +94,9 @@ static bool measure(entry *part, const kz_kernel *kernel, const kz_world *world,
 }
 
 static double flying_share(const entry *part, int reach_rows, int reach_cols) {
-    double share = part->kernel->share * part->flying[reach_rows][reach_cols];
+    const kz_kernel *kernel = part->kernel;
+    double share =
+        kernel->share * part->flying[own_reach(kernel, reach_rows)][own_reach(kernel, reach_cols)];
     return share > LEAST_SHARE ? share : 0;
 }
 
@@ -127,14 +129,19 @@ static void choose_reach(kz_plan *plan, const entry *entries, int count, double 
 }
 
 static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_shift shift) {
-    return !flies_whole(kernel) && llabs(shift.rows) <= plan->reach_rows &&
-           llabs(shift.cols) <= plan->reach_cols;
+    return !flies_whole(kernel) && llabs(shift.rows) <= own_reach(kernel, plan->reach_rows) &&
+           llabs(shift.cols) <= own_reach(kernel, plan->reach_cols);
 }
 
 static bool add_near(kz_plan *plan, const entry *part, kz_error *error) {
     const kz_kernel *kernel = part->kernel;
     if (flies_whole(kernel))
         return true;
+    if (kz_is_radial(kernel) && kernel->permeability.given) {
+        kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
+        return kz_near_add(&part->radial, 0, 0, kernel->share,
+                           plan->weights + kz_offset_count(stencil) / 2, error);
+    }
     if (kz_is_radial(kernel))
         return kz_near_add(&part->radial, plan->reach_rows, plan->reach_cols, kernel->share,
                            plan->weights, error);
@@ -149,23 +156,50 @@ static bool add_near(kz_plan *plan, const entry *part, kz_error *error) {
     return true;
 }
 
+/* Adds the weights that the stencil leaves out, as shares of the whole matrix. */
+static double *add_matrix(const kz_plan *plan, const kz_kernel *kernel, kz_flight *flight,
+                          kz_offsets *offsets, kz_error *error) {
+    *offsets = matrix_offsets(kernel);
+    double *shares = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
+                                     &offsets->at, error);
+    double sum = matrix_sum(kernel);
+    for (size_t i = 0; shares && i < kernel->weights.count; i++)
+        if (!in_stencil(plan, kernel, kz_offset_shift(*offsets, i)))
+            shares[i] = kernel->weights.values[i] / sum;
+    return shares;
+}
+
 static bool matrix_flight(const kz_plan *plan, const kz_kernel *kernel, kz_flight *flight,
                           kz_error *error) {
     flight->kind = KZ_FLIGHT_MATRIX;
-    flight->matrix = matrix_offsets(kernel);
-    double *chances = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
-                                      &flight->matrix.at, error);
+    double *chances = add_matrix(plan, kernel, flight, &flight->matrix, error);
     if (!chances)
         return false;
-    for (size_t i = 0; i < kernel->weights.count; i++)
-        if (!in_stencil(plan, kernel, kz_offset_shift(flight->matrix, i)))
-            chances[i] = kernel->weights.values[i];
     kz_weights_to_chances(chances, kernel->weights.count);
-    return true;
+    return !kernel->attraction.given || add_matrix(plan, kernel, flight, &flight->near, error);
 }
 
-static bool add_flight(kz_plan *plan, const entry *part, int index, const kz_world *world,
-                       kz_error *error) {
+static bool radial_flight(const kz_plan *plan, const entry *part, bool wrap, kz_flight *flight,
+                          kz_error *error) {
+    const kz_kernel *kernel = part->kernel;
+    double radius = kz_near_radius(&part->radial, own_reach(kernel, plan->reach_rows),
+                                   own_reach(kernel, plan->reach_cols));
+    return kz_radial_flight(&part->radial, flies_whole(kernel) ? -1 : radius, flight, error) &&
+           (!kernel->attraction.given ||
+            kz_rings_add(&part->radial, &plan->world->grid, wrap, flight, error));
+}
+
+static bool route_flight(const kz_plan *plan, const entry *part, kz_flight *flight,
+                         kz_error *error) {
+    const kz_kernel *kernel = part->kernel;
+    flight->kind = kernel->links.file ? KZ_FLIGHT_LINKS : KZ_FLIGHT_NETWORK;
+    return kz_routes_find(plan->world, kernel, &flight->lookups[KZ_PLACES_LOOKUP], error) &&
+           (kernel->links.file ||
+            kz_radial_distances(&part->radial, -1, INFINITY, &flight->lookups[KZ_KERNEL_LOOKUP],
+                                &flight->distance, error));
+}
+
+static bool add_flight(kz_plan *plan, const entry *part, int index, bool wrap, kz_error *error) {
     const kz_kernel *kernel = part->kernel;
     double share = flying_share(part, plan->reach_rows, plan->reach_cols);
     if (share == 0)
@@ -176,20 +210,18 @@ static bool add_flight(kz_plan *plan, const entry *part, int index, const kz_wor
                           .permeability = kz_field_of(1, NULL),
                           .attraction = kz_field_of(1, NULL),
                           .kind = KZ_FLIGHT_UNIFORM};
-    if (is_attracted(kernel) &&
-        !kz_blocks_make(&flight->lookups[KZ_PLACES_LOOKUP], &world->grid, error))
+    if (kz_has_routes(kernel))
+        return route_flight(plan, part, flight, error);
+    if (kernel->attraction.given &&
+        !kz_blocks_make(&flight->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
         return false;
     if (kernel->kind == KZ_KERNEL_MATRIX)
         return matrix_flight(plan, kernel, flight, error);
-    if (kernel->kind == KZ_KERNEL_UNIFORM)
-        return true;
-    double radius = kz_near_radius(&part->radial, plan->reach_rows, plan->reach_cols);
-    return kz_radial_flight(&part->radial, radius, flight, error);
+    return kernel->kind == KZ_KERNEL_UNIFORM || radial_flight(plan, part, wrap, flight, error);
 }
 
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error) {
-    (void)wrap;
     *plan = (kz_plan){.world = world};
     entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
     bool ok = entries != NULL;
@@ -204,7 +236,7 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
     if (ok && kernels->count == 0)
         plan->weights[0] = 1;
     for (int i = 0; ok && i < kernels->count; i++)
-        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, world, error);
+        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, wrap, error);
     free(entries);
     if (!ok)
         kz_plan_free(plan);
@@ -218,7 +250,7 @@ void kz_plan_free(kz_plan *plan) {
     for (int i = 0; i < plan->flight_count; i++) {
         const kz_flight *flight = &plan->flights[i];
         free((void *)kz_kernel_table(flight));
-        if (flight->kind != KZ_FLIGHT_NETWORK && flight->kind != KZ_FLIGHT_LINKS)
+        if (!kz_follows_routes(flight))
             free((void *)kz_places_table(flight));
     }
     *plan = (kz_plan){0};
@@ -230,20 +262,23 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
     *changed = false;
     for (int i = 0; i < plan->flight_count; i++) {
         const kz_kernel *kernel = &kernels->entries[plan->entry_of_flight[i]];
-        if (!is_attracted(kernel))
+        if (!kernel->attraction.given)
             continue;
         kz_reading reading = kz_landscape_read(landscape, &kernel->attraction);
-        kz_reading *summed = &plan->attractions[i];
-        if (!reading.has_map || (summed->has_map && summed->edition == reading.edition))
+        if (plan->followed && plan->editions[i] == reading.edition)
             continue;
         float *map = kz_allocate(kz_grid_cells(grid), sizeof *map, error);
         if (!map)
             return false;
-        kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
+        if (reading.has_map)
+            kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
+        for (size_t cell = 0; !reading.has_map && cell < kz_grid_cells(grid); cell++)
+            map[cell] = 1;
         kz_blocks_sum(&plan->flights[i].lookups[KZ_PLACES_LOOKUP], grid, map);
         free(map);
-        *summed = reading;
+        plan->editions[i] = reading.edition;
         *changed = true;
     }
+    plan->followed = true;
     return true;
 }

@@ -14,7 +14,8 @@ typedef struct {
     kz_flight flights[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_flight[KZ_MAX_KERNELS];
     int flight_count;
-    kz_reading attractions[KZ_MAX_KERNELS]; /* what each flight has summed */
+    uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each flight has summed */
+    bool followed;
     const kz_world *world;
 } kz_plan;
 
@@ -30,6 +31,7 @@ void kz_plan_free(kz_plan *plan);
 bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
                     bool *changed, kz_error *error);
 
+/* NaN where a figure does not follow from a kernel, as on routes. */
 typedef struct {
     double median, percentile_99; /* metres */
     double leaving;               /* the share that leaves its cell */

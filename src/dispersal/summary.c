@@ -61,6 +61,9 @@ static kz_kernel_summary summarise_cells(const kz_kernel *kernel, const kz_grid 
 
 bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kernel_summary *summary,
                          const kz_notes *notes, kz_error *error) {
+    *summary = (kz_kernel_summary){NAN, NAN, NAN};
+    if (kernel->links.file)
+        return true;
     if (!kz_is_radial(kernel)) {
         *summary = summarise_cells(kernel, &world->grid);
         return true;
@@ -70,6 +73,8 @@ bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kern
         return false;
     summary->median = kz_distance_exceeded(&radial.distance, 0.5);
     summary->percentile_99 = kz_distance_exceeded(&radial.distance, 0.01);
+    if (kernel->network.file)
+        return true;
     double leaving[2];
     for (int anywhere = 0; anywhere < 2; anywhere++) {
         radial.start_anywhere = anywhere;

@@ -4,9 +4,6 @@
 
 #include <stdlib.h>
 
-/* Below the smallest value of kz_uniform. */
-static const double LEAST_CHANCE = 0x1p-66;
-
 enum { MAX_PIECES = 1 << 22 };
 
 double *kz_table_extend(kz_lookup *table, size_t count, size_t *at, kz_error *error) {
@@ -53,7 +50,7 @@ static double chance_beyond(const kz_tail *tail, double x) {
 }
 
 static double tolerance(const kz_tail *tail, double chance) {
-    return 1e-7 * chance / sqrt(sqrt(fmax(chance, LEAST_CHANCE))) + tail->noise;
+    return 1e-7 * chance / sqrt(sqrt(fmax(chance, KZ_LEAST_CHANCE))) + tail->noise;
 }
 
 /* Fits a cubic, and returns its largest error as a multiple of what is tolerated. */
@@ -124,7 +121,7 @@ bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse,
     size_t count = 0;
     piece fit = {.to = tail->from, .last = 1};
     double width = tail->unit / 4;
-    while (fit.to < tail->to && fit.last > LEAST_CHANCE) {
+    while (fit.to < tail->to && fit.last > KZ_LEAST_CHANCE) {
         if (count % 256 == 0) {
             piece *more = count < MAX_PIECES ? realloc(pieces, (count + 256) * sizeof fit) : NULL;
             if (!more) {

@@ -5,6 +5,9 @@
 #include "kernels/model/flight_table.h"
 #include "scenario/scenario.h"
 
+/* Below the smallest value of kz_uniform. */
+#define KZ_LEAST_CHANCE 0x1p-66
+
 /* Adds `count` zeros to the table, which may move, and says where they begin. */
 double *kz_table_extend(kz_lookup *table, size_t count, size_t *at, kz_error *error);
 

@@ -3,6 +3,7 @@
 #include "io/checksum.h"
 #include "scenario/arrivals.h"
 #include "scenario/layer_reader.h"
+#include "scenario/routes.h"
 #include "scenario/world_check.h"
 
 #include <math.h>
@@ -121,6 +122,7 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
         load_layers(world, scenario, notes, error) &&
         kz_world_find_inside(world, scenario, notes, error) &&
         kz_world_check(world, scenario, notes, error) &&
+        kz_routes_load(world, scenario, notes, error) &&
         kz_arrivals_resolve(world, scenario, notes, error) && record_files(world, scenario, error))
         return world;
     kz_world_free(world);
@@ -138,6 +140,7 @@ void kz_world_free(kz_world *world) {
         free(world->arrivals[i].cells);
     for (int i = 0; i < world->file_count; i++)
         free(world->files[i].path);
+    kz_routes_free(world);
     kz_grid_free(&world->grid);
     free(world->layers);
     free(world->inside);

@@ -35,6 +35,7 @@ typedef struct {
     double mean_capacity;  /* over the inside cells, at the start */
     kz_arrivals *arrivals; /* one for each introduction */
     int arrivals_count;
+    struct kz_routes *routes; /* of the entries with a network or links */
     kz_input_file *files;
     int file_count;
 } kz_world;

@@ -1,0 +1,87 @@
+#include "dispersal/rings.h"
+
+#include "dispersal/near.h"
+#include "dispersal/tables.h"
+#include "kernels/model/flight_density.h"
+
+#include <stdlib.h>
+
+/* The density may be infinite at the start, so the cells around it have chances of their own. */
+enum { NEAR_REACH = 2, RINGS_A_PIECE = 2 };
+
+/* Fits the slope of a cubic through the chances, which keeps the ring's own share exact. Returns a
+ * bound on it over the radius. */
+static double fit_ring(const kz_distance *distance, double from, double to, double quadratic[3]) {
+    double width = to - from;
+    double past[4] = {0, width / 4, 3 * width / 4, width};
+    double within[4];
+    for (int i = 0; i < 4; i++)
+        within[i] = -kz_distance_beyond(distance, i < 3 ? from + past[i] : to);
+    double cubic[4];
+    kz_cubic_through(past, within, cubic);
+    for (int power = 1; power < 4; power++)
+        quadratic[power - 1] = power * cubic[power];
+    /* A quadratic lies below its three Bernstein coefficients. */
+    double middle = quadratic[0] + quadratic[1] * width / 2;
+    double last = quadratic[0] + width * (quadratic[1] + width * quadratic[2]);
+    return fmax(fmax(quadratic[0], fmax(middle, last)), 0) / from;
+}
+
+static void fill_rings(const kz_distance *distance, const double *pieces, kz_inverse inverse,
+                       double *borders) {
+    size_t count = RINGS_A_PIECE * inverse.pieces;
+    for (size_t i = 0; i <= count; i++) {
+        double from = kz_inverse_knot(pieces, inverse, i / RINGS_A_PIECE);
+        double to = kz_inverse_knot(pieces, inverse, i / RINGS_A_PIECE + 1);
+        borders[i] = -(from + (to - from) * (double)(i % RINGS_A_PIECE) / RINGS_A_PIECE);
+    }
+    double(*rings)[KZ_RING_NUMBERS] = (void *)(borders + count + 1);
+    double most = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (borders[i + 1] < borders[i] * (1 + 1e-14))
+            rings[i][KZ_RING_MOST_BEYOND] =
+                fit_ring(distance, -borders[i], -borders[i + 1], rings[i] + KZ_RING_QUADRATIC);
+        rings[i][KZ_RING_MOST_WITHIN] = most = fmax(most, rings[i][KZ_RING_MOST_BEYOND]);
+    }
+    most = 0;
+    for (size_t i = count; i-- > 0;)
+        rings[i][KZ_RING_MOST_BEYOND] = most = fmax(most, rings[i][KZ_RING_MOST_BEYOND]);
+}
+
+/* The knots of the inverse are where the distribution needs them. */
+static bool add_rings(const kz_radial *radial, double from, double to, kz_flight *flight,
+                      kz_error *error) {
+    kz_lookup pieces = {0};
+    kz_inverse inverse = {0};
+    double *borders = NULL;
+    if (kz_radial_distances(radial, from, to, &pieces, &inverse, error)) {
+        flight->rings.count = RINGS_A_PIECE * inverse.pieces;
+        borders = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP],
+                                  (KZ_RING_NUMBERS + 1) * flight->rings.count + 1,
+                                  &flight->rings.at, error);
+    }
+    if (borders)
+        fill_rings(&radial->distance, pieces.numbers, inverse, borders);
+    free((void *)pieces.numbers);
+    return borders != NULL;
+}
+
+bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_flight *flight,
+                  kz_error *error) {
+    flight->near = (kz_offsets){0, NEAR_REACH, NEAR_REACH};
+    double *near = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP],
+                                   kz_offset_count(flight->near), &flight->near.at, error);
+    if (!near || !kz_near_add(radial, NEAR_REACH, NEAR_REACH, 1, near, error))
+        return false;
+    double height = grid->rows * radial->height;
+    double width = grid->cols * radial->width;
+    double from = kz_near_radius(radial, NEAR_REACH, NEAR_REACH);
+    /* On a map that wraps, a survey covers only the copies next to it. */
+    double to = fmax(from, wrap ? fmin(height, width) : hypot(height, width));
+    double beyond = kz_distance_beyond(&radial->distance, to);
+    flight->rings = (kz_rings){.beyond = wrap && beyond > KZ_LEAST_CHANCE ? beyond : 0,
+                               .concentration = radial->concentration,
+                               .peak = radial->peak};
+    return kz_distance_beyond(&radial->distance, from) - beyond <= KZ_LEAST_CHANCE ||
+           add_rings(radial, from, to, flight, error);
+}
