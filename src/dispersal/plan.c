@@ -101,8 +101,8 @@ static double flying_share(const entry *part, int reach_rows, int reach_cols) {
 }
 
 static double cost(const entry *entries, int count, int rows, int cols, double output) {
-    /* Rows of the stencil are padded to a reach of 3, 7, 11 and so on. */
-    double taps = (2.0 * rows + 1) * (2 * (cols | 3) + 1);
+    /* A stencil is padded to a reach of 3, 7, 11 and so on. */
+    double taps = (2.0 * (rows | 3) + 1) * (2 * (cols | 3) + 1);
     for (const entry *part = entries; part < entries + count; part++) {
         double share = flying_share(part, rows, cols);
         if (share == 0)

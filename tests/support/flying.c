@@ -30,8 +30,8 @@ kz_plan plan_of(kz_kernel *kernel, const kz_world *world, bool wrap, double outp
 double weight_at(const kz_plan *plan, int south, int east) {
     if (abs(south) > plan->reach_rows || abs(east) > plan->reach_cols)
         return 0;
-    return plan
-        ->weights[(south + plan->reach_rows) * (2 * plan->reach_cols + 1) + east + plan->reach_cols];
+    return plan->weights[(south + plan->reach_rows) * (2 * plan->reach_cols + 1) + east +
+                         plan->reach_cols];
 }
 
 void *zeros(size_t count, size_t size) {

@@ -15,8 +15,8 @@ kz_plan plan_of(kz_kernel *kernel, const kz_world *world, bool wrap, double outp
 
 double weight_at(const kz_plan *plan, int south, int east);
 
-/* The chance of landing at each offset up to `reach` cells away, north first, by following rays from
- * cell border to cell border. It is good to about four digits. The caller frees it. */
+/* The chance of landing at each offset up to `reach` cells away, north first, by following rays
+ * from cell border to cell border. It is good to about four digits. The caller frees it. */
 double *chances_by_rays(const kz_kernel *kernel, const kz_grid *grid, int reach);
 
 /* Zeros. A test that cannot have them ends. */

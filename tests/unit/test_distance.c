@@ -123,7 +123,7 @@ static void a_table_is_linear_between_its_points(void **state) {
     kernel.probabilities = (kz_numbers){(double[]){0.2, 0.6, 0.6, 1, 1}, 5};
     kz_radial radial;
     kz_flight flight = whole_flight(&kernel, &radial);
-    const double expected[][2] = {{0.9, 0},   {0.801, 0},  {0.6, 50},
+    const double expected[][2] = {{0.9, 0},    {0.801, 0},  {0.6, 50},
                                   {0.404, 99}, {0.2, 2450}, {1e-15, 4000}};
     for (int i = 0; i < 6; i++)
         assert_near(drawn(&flight, expected[i][0]), expected[i][1], 1e-3);

@@ -63,7 +63,7 @@ static void wind_starts_and_oblong_cells_are_split_exactly(void **state) {
     (void)state;
     const double concentrations[] = {0, 2, 40};
     for (int i = 0; i < 12; i++) {
-        kz_kernel kernel = kernel_of(i % 2 ? KZ_KERNEL_CAUCHY : KZ_KERNEL_GAMMA, 170, 0.7);
+        kz_kernel kernel = kernel_of(i % 2 ? KZ_KERNEL_CAUCHY : KZ_KERNEL_WEIBULL, 170, 0.7);
         kernel.concentration = concentrations[i % 3];
         kernel.toward = 20 + 97 * i;
         kernel.start_anywhere = i >= 6;
@@ -71,13 +71,12 @@ static void wind_starts_and_oblong_cells_are_split_exactly(void **state) {
     }
 }
 
-static void a_sparse_population_flies_instead(void **state) {
+static void a_kernel_that_ends_is_split_exactly(void **state) {
     (void)state;
     kz_kernel kernel = kernel_of(KZ_KERNEL_EXPONENTIAL, 300, 0);
-    check_split(kernel, 100, 100, 1e-3);
-    kernel.start_anywhere = true;
-    check_split(kernel, 100, 100, 1e-3);
     kernel.max_distance = 900;
+    check_split(kernel, 100, 100, 1);
+    kernel.start_anywhere = true;
     check_split(kernel, 100, 100, 1);
 }
 
@@ -237,7 +236,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_kernel_is_split_exactly),
         cmocka_unit_test(wind_starts_and_oblong_cells_are_split_exactly),
-        cmocka_unit_test(a_sparse_population_flies_instead),
+        cmocka_unit_test(a_kernel_that_ends_is_split_exactly),
         cmocka_unit_test(gaussian_weights_are_right_to_nine_places),
         cmocka_unit_test(the_stencil_grows_with_the_crowd_in_the_widths_that_are_free),
         cmocka_unit_test(any_parameters_keep_every_individual),

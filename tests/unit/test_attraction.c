@@ -1,0 +1,163 @@
+/* Destinations in proportion to the kernel times their attraction. About 25 chi-square tests, so a
+ * right sampler would fail under one seed in 40,000. */
+#include "dispersal/blocks.h"
+#include "support/flying.h"
+
+#include <stdlib.h>
+
+enum { ROWS = 27, COLS = 41, CELLS = ROWS * COLS, REACH = 41, SIDE = 2 * REACH + 1, DRAWS = 20000 };
+
+static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool wrap,
+                                  const float *map, int row, int col, int draws) {
+    kz_shape shape = kz_shape_of(world->grid.rows, world->grid.cols, wrap);
+    float *padded = zeros(kz_padded_cells(&shape), sizeof *padded);
+    for (int i = 0; i < shape.rows; i++)
+        memcpy(padded + kz_cell(&shape, i, 0), map + (size_t)i * shape.cols,
+               shape.cols * sizeof *map);
+    kernel.attraction.given = true;
+    kz_plan plan = plan_of(&kernel, world, wrap, 100);
+    assert_true(plan.flights[0].share == 1);
+    plan.flights[0].attraction = kz_field_of(3, padded);
+    kz_blocks_sum(&plan.flights[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
+    double *counts = count_landings(&plan.flights[0], shape, row, col, draws);
+    kz_plan_free(&plan);
+    free(padded);
+    return counts;
+}
+
+static void assert_in_proportion(double *counts, double *weights, size_t cells) {
+    double sum = 0;
+    for (size_t i = 0; i < cells; i++)
+        sum += weights[i];
+    for (size_t i = 0; i < cells; i++)
+        weights[i] /= sum;
+    assert_counts_follow(counts, weights, cells + 2);
+    free(counts);
+}
+
+/* Every `apart`-th cell gets the attraction that makes it about as likely as any other, so that
+ * each part of the kernel is seen, and so that drawing from the kernel alone seldom finds one. */
+static void check_attraction(kz_kernel kernel, double height, int row, int col, int apart) {
+    kz_world world = bare_world(ROWS, COLS, 100, height);
+    double *chances = chances_by_rays(&kernel, &world.grid, REACH);
+    float map[CELLS] = {0};
+    double weights[CELLS + 2] = {0};
+    for (int i = 0; i < CELLS; i++) {
+        double chance = chances[(i / COLS - row + REACH) * SIDE + i % COLS - col + REACH];
+        if ((i - row * COLS - col) % apart == 0 && chance > 1e-9)
+            map[i] = (float)((1 + i % 3) / chance);
+        weights[i] = chance * map[i];
+    }
+    assert_in_proportion(attracted_landings(kernel, &world, false, map, row, col, DRAWS), weights,
+                         CELLS);
+    free(chances);
+}
+
+static void each_kernel_is_reweighted(void **state) {
+    (void)state;
+    for (int kind = 0; kind < KZ_KERNEL_TABLE; kind++)
+        check_attraction(kernel_of((kz_kernel_kind)kind, 200, 0.8), 100, 2 * kind, 40 - 3 * kind,
+                         kind % 2 ? 7 : 40);
+}
+
+static void so_are_rings_gaps_and_ends(void **state) {
+    (void)state;
+    check_attraction(kernel_of(KZ_KERNEL_LOGNORMAL, 1200, 0.1), 100, 13, 9, 5);
+    kz_kernel table = kernel_of(KZ_KERNEL_TABLE, 0, 0);
+    table.distances = (kz_numbers){(double[]){0, 320, 1130, 1800}, 4};
+    table.probabilities = (kz_numbers){(double[]){0.1, 0.9, 0.9, 1}, 4};
+    check_attraction(table, 100, 13, 20, 3);
+    kz_kernel cut = kernel_of(KZ_KERNEL_CAUCHY, 100, 0);
+    cut.max_distance = 930;
+    check_attraction(cut, 100, 13, 20, 3);
+}
+
+static void so_are_wind_starts_and_oblong_cells(void **state) {
+    (void)state;
+    for (int i = 0; i < 4; i++) {
+        kz_kernel kernel = kernel_of(KZ_KERNEL_EXPONENTIAL, 250, 0);
+        kernel.concentration = i % 2 ? 30 : 1.5;
+        kernel.toward = 60 + 85 * i;
+        kernel.start_anywhere = i >= 2;
+        check_attraction(kernel, i % 3 ? 55 : 140, 12, 17, i % 2 ? 3 : 20);
+    }
+}
+
+static void every_copy_of_a_map_that_wraps_attracts(void **state) {
+    (void)state;
+    kz_world world = bare_world(6, 9, 100, 100);
+    kz_kernel kernel = kernel_of(KZ_KERNEL_EXPONENTIAL, 330, 0);
+    kernel.concentration = 1;
+    kernel.toward = 300;
+    const float map[54] = {[0] = 1, [8] = 2, [22] = 9, [39] = 1, [53] = 1};
+    double *chances = chances_by_rays(&kernel, &world.grid, REACH);
+    double weights[56] = {0};
+    for (int i = 0; i < SIDE * SIDE; i++) {
+        int cell = (i / SIDE - REACH + 4 + 60) % 6 * 9 + (i % SIDE - REACH + 2 + 90) % 9;
+        weights[cell] += chances[i] * map[cell];
+    }
+    assert_in_proportion(attracted_landings(kernel, &world, true, map, 4, 2, 5 * DRAWS), weights,
+                         54);
+    free(chances);
+}
+
+static void so_are_a_matrix_and_the_uniform(void **state) {
+    (void)state;
+    kz_world world = bare_world(3, 5, 100, 100);
+    const float map[15] = {1, 2, 0, 0, 900, 3, 0, 4, 0, 0, 5, 6, 7, 0, 1};
+    kz_kernel kernel = kernel_of(KZ_KERNEL_MATRIX, 0, 0);
+    kernel.weights = (kz_numbers){(double[]){9, 1, 2, 9, 3, 4, 9, 0, 5}, 9};
+    kernel.weight_rows = kernel.weight_cols = 3;
+    assert_in_proportion(attracted_landings(kernel, &world, false, map, 1, 0, DRAWS),
+                         (double[17]){[0] = 1, [1] = 4, [5] = 9, [11] = 30}, 15);
+    double weights[17] = {0};
+    for (int i = 0; i < 15; i++)
+        weights[i] = map[i];
+    kernel = kernel_of(KZ_KERNEL_UNIFORM, 0, 0);
+    assert_in_proportion(attracted_landings(kernel, &world, false, map, 1, 0, DRAWS), weights, 15);
+}
+
+/* The kernel sends them fewer than one in 10^13. */
+static void two_towns_far_out_in_the_tail_get_everyone(void **state) {
+    (void)state;
+    enum { LONG = 700, FIRST = 500 * LONG + 400, SECOND = 20 * LONG + 640 };
+    kz_world world = bare_world(LONG, LONG, 100, 100);
+    float *map = zeros((size_t)LONG * LONG, sizeof *map);
+    double *weights = zeros((size_t)LONG * LONG + 2, sizeof *weights);
+    map[FIRST] = map[SECOND] = 1;
+    weights[FIRST] = exp(-hypot(500, 400) / 30) / hypot(500, 400);
+    weights[SECOND] = exp(-hypot(20, 640) / 30) / hypot(20, 640);
+    kz_kernel kernel = kernel_of(KZ_KERNEL_EXPONENTIAL, 3000, 0);
+    assert_in_proportion(attracted_landings(kernel, &world, false, map, 0, 0, DRAWS), weights,
+                         (size_t)LONG * LONG);
+    kernel.max_distance = 60000;
+    double *counts = attracted_landings(kernel, &world, false, map, 0, 0, 100);
+    assert_true(counts[LONG * LONG + 1] == 100);
+    free(counts);
+    free(weights);
+    free(map);
+}
+
+static void a_map_of_one_cell_keeps_all_or_blocks_all(void **state) {
+    (void)state;
+    kz_world world = bare_world(1, 1, 100, 100);
+    for (int i = 0; i < 4; i++) {
+        double *counts = attracted_landings(kernel_of(KZ_KERNEL_CAUCHY, 5000, 0), &world, i / 2,
+                                            &(float){(float)(i % 2)}, 0, 0, 100);
+        assert_true(counts[i % 2 ? 0 : 2] == 100);
+        free(counts);
+    }
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(each_kernel_is_reweighted),
+        cmocka_unit_test(so_are_rings_gaps_and_ends),
+        cmocka_unit_test(so_are_wind_starts_and_oblong_cells),
+        cmocka_unit_test(every_copy_of_a_map_that_wraps_attracts),
+        cmocka_unit_test(so_are_a_matrix_and_the_uniform),
+        cmocka_unit_test(two_towns_far_out_in_the_tail_get_everyone),
+        cmocka_unit_test(a_map_of_one_cell_keeps_all_or_blocks_all),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
