@@ -5,6 +5,7 @@ set_target_properties(kudzu_library PROPERTIES OUTPUT_NAME kudzu)
 target_include_directories(kudzu_library PUBLIC .)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl GDAL::GDAL
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
+set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)

@@ -1,7 +1,7 @@
 /* Shows a simulation as it runs. */
 #pragma once
 
-#include "study/simulation.h"
+#include "study/observer.h"
 
 typedef struct kz_live kz_live;
 

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/model/derive.h"
+#include "kernels/model/ensemble.h"
 #include "kernels/model/introduce.h"
 #include "kernels/model/life_cycle.h"
 #include "kernels/model/travel.h"
@@ -20,6 +21,7 @@ typedef enum {
     KZ_PASS_BLANK,
     KZ_PASS_LEVELS,
     KZ_PASS_HOSTS,
+    KZ_PASS_CONTRIBUTE,
     KZ_PASS_KINDS,
 } kz_pass_kind;
 
@@ -36,6 +38,7 @@ typedef struct kz_cell_pass {
         kz_release release;
         kz_census census;
         kz_derive derive;
+        kz_contribution contribution;
     } with;
 } kz_cell_pass;
 
@@ -84,6 +87,9 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_HOSTS:
         kz_derive_hosts(&community->habitat, &pass->with.derive, cell);
+        break;
+    case KZ_PASS_CONTRIBUTE:
+        kz_contribute(&pass->with.contribution, &pass->extent, cell);
         break;
     case KZ_PASS_KINDS:
         break;

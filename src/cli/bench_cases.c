@@ -72,12 +72,10 @@ static bool start(kz_job *job, const kz_bench_case *bench, const kz_cli *cli, kz
     }
     return job->scenario &&
            (job->scenario->steps > 0 || kz_refuse(error, "time.steps must be at least 1")) &&
-           kz_job_start(job, backend, (kz_run_options){.maps = job->scenario->output.maps},
-                        &cli->notes, error);
+           kz_job_start(job, cli, backend, &cli->notes, error);
 }
 
-static bool record_and_discard(const kz_job *job, const kz_cli *cli, const kz_backend *backend,
-                               kz_error *error) {
+static bool record_and_discard(const kz_job *job, const kz_cli *cli, kz_error *error) {
     const char *folder = getenv("TMPDIR");
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/kudzu-bench-XXXXXX", folder ? folder : P_tmpdir);
@@ -86,7 +84,10 @@ static bool record_and_discard(const kz_job *job, const kz_cli *cli, const kz_ba
         return kz_refuse(error, "cannot write %s: %s; set TMPDIR to another folder", path,
                          strerror(errno));
     close(file);
-    bool ok = kz_job_record(job, cli, backend, path, NULL, error);
+    kz_simulation plan = {.recorder = kz_job_recorder(job, path, error)};
+    bool ok = plan.recorder && kz_job_simulate(job, cli, plan, (kz_observer){0}, error) &&
+              kz_recorder_finish(plan.recorder, job->crew->ensemble, error);
+    kz_recorder_free(plan.recorder);
     unlink(path);
     return ok;
 }
@@ -120,9 +121,9 @@ static bool time_job(const kz_job *job, const kz_bench_case *bench, const kz_cli
     *figures = (kz_bench_figures){grid->rows, grid->cols, scenario->steps, 1, .total_seconds = NAN};
     bool ok = false;
     if (bench->method == KZ_TIME_SIMULATION) {
-        ok = kz_time_simulation(scenario, job->run, &figures->total_seconds, error);
+        ok = kz_time_simulation(job->crew, &figures->total_seconds, error);
     } else if (bench->method == KZ_TIME_PROCESS) {
-        ok = record_and_discard(job, cli, backend, error);
+        ok = record_and_discard(job, cli, error);
         figures->total_seconds = kz_seconds() - began;
     } else {
         ok = kz_time_steps(scenario, job->run, bench->first_step, &figures->step_seconds, error);

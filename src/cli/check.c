@@ -95,13 +95,14 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_cli *cli, const 
                      kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     json_t *kernels = json_array();
-    if (!kz_job_start(job, backend, options, notes, error) ||
+    if (!kz_job_start(job, cli, backend, notes, error) ||
         !kz_job_summarise_kernels(job, list_kernel, kernels, notes, error)) {
         json_decref(kernels);
         return false;
     }
     const kz_world *world = job->world;
     kz_footprint needed = kz_footprint_of(job->scenario, &world->grid, world, options);
+    needed.backend += job->crew->bytes;
     size_t device = backend->kind == KZ_BACKEND_CPU ? 0 : needed.backend;
     size_t host = needed.world + needed.output + needed.backend - device;
     if (!cli->json) {

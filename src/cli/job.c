@@ -2,8 +2,10 @@
 
 #include "cli/progress.h"
 #include "study/footprint.h"
-#include "study/recorder.h"
 
+#include <inttypes.h>
+#include <libdeflate.h>
+#include <signal.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -20,11 +22,13 @@ static bool add_setting(char **settings, int *count, const char *key, const char
     return true;
 }
 
-kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *text,
-                             const kz_overrides *first, const kz_notes *notes, kz_error *error) {
+/* `seed` has the last word, unless it is NULL. */
+static kz_scenario *read_scenario(const kz_cli *cli, const char *path, const char *text,
+                                  const kz_overrides *first, const char *seed,
+                                  const kz_notes *notes, kz_error *error) {
     int first_count = first ? first->count : 0;
-    char **settings =
-        (char **)kz_allocate((size_t)first_count + (size_t)cli->given_count, sizeof(char *), error);
+    char **settings = (char **)kz_allocate((size_t)first_count + (size_t)cli->given_count + 1,
+                                           sizeof(char *), error);
     int count = 0;
     bool ok = settings;
     for (int i = 0; ok && i < first_count; i++)
@@ -35,6 +39,7 @@ kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *te
             strcmp(flag, "replicates") == 0)
             ok = add_setting(settings, &count, flag, cli->given[i].value, error);
     }
+    ok = ok && (!seed || add_setting(settings, &count, "seed", seed, error));
     kz_overrides overrides = {(const char *const *)settings, count};
     kz_scenario *scenario = NULL;
     if (ok)
@@ -46,12 +51,49 @@ kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *te
     return scenario;
 }
 
-bool kz_job_start(kz_job *job, kz_backend *backend, kz_run_options options, const kz_notes *notes,
+kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *text,
+                             const kz_overrides *first, const kz_notes *notes, kz_error *error) {
+    return read_scenario(cli, path, text, first, NULL, notes, error);
+}
+
+bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *earlier,
+                        kz_error *error) {
+    uint64_t seed = earlier ? earlier->seed : job->scenario->seed;
+    kz_ranks_broadcast(cli->ranks, &seed, sizeof seed);
+    if (!job->scenario->seed_was_picked || seed == job->scenario->seed)
+        return true;
+    char digits[24];
+    snprintf(digits, sizeof digits, "%" PRIu64, seed);
+    kz_scenario_free(job->scenario);
+    job->scenario = read_scenario(cli, cli->operands[0], NULL, NULL, digits, NULL, error);
+    return job->scenario;
+}
+
+bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error) {
-    job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error);
-    if (job->world)
-        job->run = kz_run_create(job->scenario, job->world, backend, options, error);
-    return job->run;
+    kz_run_options options = {.maps = job->scenario->output.maps};
+    kz_backend_options given;
+    return kz_cli_backend_options(cli, &given, error) &&
+           (job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) &&
+           (job->run = kz_run_create(job->scenario, job->world, backend, options, error)) &&
+           (job->crew =
+                kz_crew_create(job->scenario, job->world, backend, job->run, given.threads, error));
+}
+
+bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error) {
+    char *text = kz_scenario_text(job->scenario, error);
+    uint32_t own[2] = {text ? libdeflate_crc32(0, text, strlen(text)) : 0, 0};
+    bool ok = text;
+    free(text);
+    for (int i = 0; i < job->world->file_count; i++)
+        own[1] = libdeflate_crc32(own[1], job->world->files[i].sha256,
+                                  strlen(job->world->files[i].sha256));
+    uint32_t first[2] = {own[0], own[1]};
+    kz_ranks_broadcast(ranks, first, sizeof first);
+    return ok &&
+           (memcmp(own, first, sizeof own) == 0 ||
+            kz_refuse(error, "its %s from rank 0's; give every rank the same command and files",
+                      own[0] == first[0] ? "input files differ" : "scenario differs"));
 }
 
 /* Stages hold copies of the population's movement, which count once. */
@@ -83,27 +125,37 @@ bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void 
     return true;
 }
 
-bool kz_job_record(const kz_job *job, const kz_cli *cli, const kz_backend *backend,
-                   const char *path, const kz_observer *extra, kz_error *error) {
-    kz_backend_options options;
-    if (!kz_cli_backend_options(cli, &options, error))
-        return false;
+kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *error) {
     kz_cli_catch_signals();
-    kz_recorder *recorder =
-        kz_recorder_create(path, job->scenario, job->world, backend, options.threads, error);
-    if (!recorder)
-        return false;
+    return kz_recorder_create(path, job->scenario, job->world, job->crew->own.backend,
+                              job->crew->threads, error);
+}
+
+static int halt_on_signal(void) {
+    int number = kz_cli_signal();
+    if (!number)
+        return KZ_GO_ON;
+    return number == SIGTERM ? KZ_SAVE_AND_STOP : KZ_STOP;
+}
+
+bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, kz_observer extra,
+                     kz_error *error) {
+    kz_cli_catch_signals();
     kz_progress progress;
-    kz_observer observers[] = {kz_recorder_observer(recorder), extra ? *extra : (kz_observer){0},
-                               kz_progress_begin(&progress, job->scenario, cli->quiet)};
-    bool ok = kz_simulate(job->scenario, job->run, observers, 3, error) &&
-              kz_recorder_finish(recorder, error);
+    kz_observer observers[] = {
+        plan.recorder ? kz_recorder_observer(plan.recorder) : (kz_observer){0}, extra,
+        kz_progress_begin(&progress, job->scenario, cli->quiet || cli->ranks->rank)};
+    plan.crew = job->crew;
+    plan.halt = halt_on_signal;
+    plan.observers = observers;
+    plan.observer_count = sizeof observers / sizeof *observers;
+    bool ok = kz_simulate(&plan, error);
     kz_progress_end(&progress);
-    kz_recorder_free(recorder);
     return ok;
 }
 
 void kz_job_free(kz_job *job) {
+    kz_crew_free(job->crew);
     kz_run_free(job->run);
     kz_world_free(job->world);
     kz_scenario_free(job->scenario);

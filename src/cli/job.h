@@ -9,6 +9,7 @@ typedef struct {
     kz_scenario *scenario;
     kz_world *world;
     kz_run *run;
+    kz_crew *crew;
 } kz_job;
 
 /* Applies `first`, which may be NULL, and then --set, --seed and --replicates. `text` stands for
@@ -16,9 +17,17 @@ typedef struct {
 kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *text,
                              const kz_overrides *first, const kz_notes *notes, kz_error *error);
 
-/* From the job's scenario to a run at step 0, if there is memory for it. */
-bool kz_job_start(kz_job *job, kz_backend *backend, kz_run_options options, const kz_notes *notes,
+/* Every rank calls it after reading the job's scenario from the first operand. A random seed
+ * becomes that of rank 0, or of its `earlier` run unless that is NULL. */
+bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *earlier,
+                        kz_error *error);
+
+/* From the job's scenario to a run at step 0 and its crew, if there is memory for them. */
+bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error);
+
+/* Every rank calls it with a started job. Refuses a scenario or files that are not rank 0's. */
+bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error);
 
 typedef void kz_kernel_visitor(void *self, const kz_kernel *kernel,
                                const kz_kernel_summary *summary);
@@ -27,9 +36,12 @@ typedef void kz_kernel_visitor(void *self, const kz_kernel *kernel,
 bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void *self,
                               const kz_notes *notes, kz_error *error);
 
-/* Simulates into the file, with a progress bar, until done or signalled. `extra` may be NULL. */
-bool kz_job_record(const kz_job *job, const kz_cli *cli, const kz_backend *backend,
-                   const char *path, const kz_observer *extra, kz_error *error);
+/* From here on a signal only stops the simulation, so that no file is left half made. */
+kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *error);
+
+/* Completes `plan` with the job's crew, a progress bar, `extra` and the signals, and runs it. */
+bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, kz_observer extra,
+                     kz_error *error);
 
 /* Call it before closing the back end. */
 void kz_job_free(kz_job *job);

@@ -1,7 +1,6 @@
 #include "cli/progress.h"
 
 #include "base/clock.h"
-#include "cli/cli.h"
 
 #include <stdio.h>
 #include <sys/ioctl.h>
@@ -20,19 +19,28 @@ static void spell_duration(double seconds, char *text, size_t size) {
         snprintf(text, size, "%ld h %02ld min", whole / 3600, whole / 60 % 60);
 }
 
+/* Steps that are only queued are not done. */
+static int step_done(const kz_moment *moment) {
+    return moment->measured ? moment->measured - 1 : 0;
+}
+
+static double all_done(const kz_progress *progress, const kz_moment *moment) {
+    return (double)moment->replicate * progress->scenario->steps + step_done(moment);
+}
+
 static void draw(const kz_progress *progress, const kz_moment *moment, double elapsed) {
     const kz_scenario *scenario = progress->scenario;
-    /* Steps that are only queued are not done. */
-    int step = moment->measured ? moment->measured - 1 : 0;
-    double done = (double)moment->replicate * scenario->steps + step;
+    int step = step_done(moment);
+    double done = all_done(progress, moment);
     double all = fmax(1, (double)scenario->replicates * scenario->steps);
 
     char bar[BAR + 1] = "";
     for (int i = 0; i < BAR; i++)
         bar[i] = i < (int)(BAR * done / all) ? '#' : '.';
     char left[64] = "?";
-    if (done > 0)
-        spell_duration(elapsed * (all - done) / done, left, sizeof left);
+    if (done > progress->done_at_start)
+        spell_duration(elapsed * (all - done) / (done - progress->done_at_start), left,
+                       sizeof left);
     bool several = scenario->replicates > 1;
     char line[192];
     snprintf(line, sizeof line, "[%s] %3d%%  %s %d of %d  %s left", bar, (int)(100 * done / all),
@@ -45,16 +53,14 @@ static void draw(const kz_progress *progress, const kz_moment *moment, double el
     fprintf(stderr, "\r%.*s\033[K", (terminal.ws_col ? terminal.ws_col : 80) - 1, line);
 }
 
-static bool after_step(void *self, kz_moment *moment, kz_error *error) {
+static bool update(void *self, kz_moment *moment, kz_error *error) {
     (void)error;
     kz_progress *progress = self;
-    if (kz_cli_signal())
-        moment->stop = true;
-    if (!progress->visible)
-        return true;
     double now = kz_seconds();
-    if (progress->start == 0)
+    if (progress->start == 0) {
         progress->start = now;
+        progress->done_at_start = all_done(progress, moment);
+    }
     if (now - progress->last_drawn >= redraw_seconds) {
         draw(progress, moment, now - progress->start);
         progress->last_drawn = now;
@@ -63,8 +69,9 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
 }
 
 kz_observer kz_progress_begin(kz_progress *progress, const kz_scenario *scenario, bool quiet) {
-    *progress = (kz_progress){.scenario = scenario, .visible = !quiet && isatty(STDERR_FILENO)};
-    return (kz_observer){.after_step = after_step, .self = progress};
+    *progress = (kz_progress){.scenario = scenario};
+    return !quiet && isatty(STDERR_FILENO) ? (kz_observer){update, update, progress}
+                                           : (kz_observer){0};
 }
 
 void kz_progress_end(const kz_progress *progress) {

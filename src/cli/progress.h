@@ -1,12 +1,12 @@
-/* The observer that stands for the terminal: it draws a progress bar, and obeys Ctrl-C. */
+/* The observer that draws a progress bar. */
 #pragma once
 
-#include "study/simulation.h"
+#include "study/observer.h"
 
 typedef struct {
     const kz_scenario *scenario;
-    bool visible;
     double start, last_drawn; /* 0 until they have happened */
+    double done_at_start;     /* steps, through all replicates; more than 0 in a resumed run */
 } kz_progress;
 
 /* The bar is drawn only if stderr is a terminal. */

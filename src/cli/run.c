@@ -1,17 +1,10 @@
 #include "base/clock.h"
+#include "cli/destination.h"
 #include "cli/headline.h"
-#include "cli/job.h"
 #include "viz/live.h"
 
 #include <signal.h>
 #include <stdio.h>
-
-static bool spare_inputs(const char *output, const kz_world *world, kz_error *error) {
-    for (int i = 0; i < world->file_count; i++)
-        if (!kz_cli_spare_input(output, world->files[i].path, error))
-            return false;
-    return true;
-}
 
 typedef struct {
     double in_all, simulating; /* seconds */
@@ -44,53 +37,115 @@ static bool print_outcome(const kz_cli *cli, const char *path, timing took, cons
     return ok;
 }
 
-static bool simulate(const kz_job *job, const kz_cli *cli, const kz_backend *backend,
-                     const char *output, kz_live *live, double start, kz_error *error) {
-    kz_observer window = live ? kz_live_observer(live) : (kz_observer){0};
-    double loaded = kz_seconds();
-    if (!kz_job_record(job, cli, backend, output, &window, error))
-        return false;
-    if (live && kz_live_result(live).closed)
-        raise(SIGINT);
-    double end = kz_seconds();
-    if (!print_outcome(cli, output, (timing){end - start, end - loaded}, live, error))
-        return false;
-    fflush(stdout);
-    return !kz_cli_has(cli, "hold") || kz_live_hold(live, error);
+/* All but the job and its back end is rank 0's alone. */
+typedef struct {
+    const kz_cli *cli;
+    bool leading;
+    double start;
+    kz_job job;
+    kz_backend *backend;
+    kz_destination destination;
+    kz_live *live;
+} launch;
+
+static bool wants_window(const kz_cli *cli) {
+    return kz_cli_has(cli, "view") || kz_cli_has(cli, "hold") || kz_cli_has(cli, "paused");
 }
 
-static bool run_on(kz_backend *backend, kz_job *job, const kz_cli *cli, const char *output,
-                   double start, kz_error *error) {
-    kz_run_options options = {.maps = job->scenario->output.maps};
-    if (!kz_job_start(job, backend, options, &cli->notes, error) ||
-        !kz_job_summarise_kernels(job, NULL, NULL, &cli->notes, error) ||
-        !spare_inputs(output, job->world, error))
+static bool read_scenario(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    if (cli->ranks->size > 1 && wants_window(cli))
+        return kz_refuse(
+            error,
+            "the window shows one process; run it without mpirun, or use kudzu view afterwards");
+    self->job.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error);
+    return self->job.scenario &&
+           (!self->leading ||
+            kz_destination_find(&self->destination, cli, self->job.scenario->output.file, error));
+}
+
+static bool load(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    kz_job *job = &self->job;
+    if (!kz_job_settle_seed(job, cli, kz_destination_earlier(&self->destination, cli), error))
         return false;
-    kz_live *live = NULL;
-    if (kz_cli_has(cli, "view") || kz_cli_has(cli, "hold") || kz_cli_has(cli, "paused")) {
-        kz_live_options wanted = {kz_cli_has(cli, "paused"), kz_cli_signal};
-        live = kz_live_open(job->scenario, job->world, backend, job->run, wanted, error);
-        if (!live)
-            return false;
-    }
-    bool ok = simulate(job, cli, backend, output, live, start, error);
-    return kz_live_close(live, error) && ok;
+    if (job->scenario->replicates < cli->ranks->size)
+        kz_note(&cli->notes, KZ_WARNING,
+                "ranks share replicates, so %d of the %d have nothing to do",
+                cli->ranks->size - job->scenario->replicates, cli->ranks->size);
+    self->backend = kz_cli_backend(cli, error);
+    return self->backend && kz_job_start(job, cli, self->backend, &cli->notes, error) &&
+           (!self->leading || kz_job_summarise_kernels(job, NULL, NULL, &cli->notes, error));
+}
+
+static bool match_and_show(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    const kz_job *job = &self->job;
+    if (!kz_job_matches_ranks(job, cli->ranks, error))
+        return false;
+    kz_live_options wanted = {kz_cli_has(cli, "paused"), kz_cli_signal};
+    return !wants_window(cli) ||
+           (self->live =
+                kz_live_open(job->scenario, job->world, self->backend, job->run, wanted, error));
+}
+
+/* Each stage ends with all ranks agreeing, so that a bad input is reported once. */
+static bool set_up(launch *self, kz_error *error) {
+    kz_ranks *ranks = self->cli->ranks;
+    kz_destination *destination = &self->destination;
+    if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
+        !kz_ranks_agree(ranks, load(self, error), error) ||
+        !kz_ranks_agree(ranks, match_and_show(self, error), error) ||
+        !kz_ranks_agree(ranks,
+                        !self->leading ||
+                            kz_destination_begin(destination, self->cli, &self->job, error),
+                        error))
+        return false;
+    kz_ranks_broadcast(ranks, &destination->finished, sizeof destination->finished);
+    return true;
+}
+
+static bool simulate(launch *self, kz_error *error) {
+    kz_destination *destination = &self->destination;
+    kz_simulation plan = {.ranks = self->cli->ranks,
+                          .in_sight = self->live,
+                          .checkpoint = destination->checkpoint,
+                          .recorder = destination->recorder,
+                          .resumed = destination->saved ? &destination->bookmark : NULL};
+    kz_observer window = self->live ? kz_live_observer(self->live) : (kz_observer){0};
+    bool ok = kz_job_simulate(&self->job, self->cli, plan, window, error);
+    if (self->live && kz_live_result(self->live).closed)
+        raise(SIGINT);
+    return self->leading ? kz_destination_end(destination, self->cli, &self->job, ok, error) : ok;
+}
+
+static bool carry_out(launch *self, kz_error *error) {
+    double loaded = kz_seconds();
+    bool finished = self->destination.finished;
+    if (!finished && !simulate(self, error))
+        return false;
+    double end = kz_seconds();
+    if (self->leading &&
+        !print_outcome(self->cli, self->destination.written,
+                       (timing){end - self->start, end - loaded}, self->live, error))
+        return false;
+    fflush(stdout);
+    return finished || !kz_cli_has(self->cli, "hold") || kz_live_hold(self->live, error);
 }
 
 static bool run(const kz_cli *cli, kz_error *error) {
-    double start = kz_seconds();
-    kz_job job = {.scenario =
-                      kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error)};
-    const char *output = job.scenario ? kz_cli_output(cli, job.scenario->output.file, error) : NULL;
-    kz_backend *backend = output ? kz_cli_backend(cli, error) : NULL;
-    bool ok = backend && run_on(backend, &job, cli, output, start, error);
-    kz_job_free(&job);
-    if (backend)
-        backend->close(backend);
+    launch self = {cli, cli->ranks->rank == 0, .start = kz_seconds()};
+    bool ok = set_up(&self, error) && carry_out(&self, error);
+    ok = kz_live_close(self.live, error) && ok;
+    kz_destination_free(&self.destination);
+    kz_job_free(&self.job);
+    if (self.backend)
+        self.backend->close(self.backend);
     return ok;
 }
 
 static const kz_flag flags[] = {
+    {"resume", NULL, "go on from the last checkpoint, or from step 0 if there is none"},
     {"view", NULL, "show the run in a window"},
     {"hold", NULL, "show it, and keep the window open when the run ends"},
     {"paused", NULL, "show it, and wait at step 0"},
@@ -106,4 +161,5 @@ const kz_command kz_run_command = {
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
     .flags = flags,
     .run = run,
+    .on_every_rank = true,
 };

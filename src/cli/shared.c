@@ -3,6 +3,7 @@
 #include <limits.h>
 #include <omp.h>
 #include <signal.h>
+#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -77,7 +78,8 @@ bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error) {
     return true;
 }
 
-static volatile sig_atomic_t caught;
+/* Atomic, since the threads that run replicates read it too. */
+static atomic_int caught;
 
 static void catch_signal(int number) {
     caught = number;

@@ -1,7 +1,8 @@
 #include "io/draft.h"
 
+#include "io/disk.h"
+
 #include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -21,6 +22,44 @@ static bool make_folders(char *path, kz_error *error) {
     return true;
 }
 
+/* NAME.WORD.EXTENSION beside the target, with a long name cut short to make room. */
+static char *beside(const char *target, const char *word, kz_error *error) {
+    enum { LONGEST_NAME = 200 };
+    const char *slash = strrchr(target, '/');
+    const char *name = slash ? slash + 1 : target;
+    const char *dot = strrchr(name, '.');
+    size_t length = dot ? (size_t)(dot - name) : strlen(name);
+    length = (size_t)(name - target) + (length < LONGEST_NAME ? length : LONGEST_NAME);
+    size_t size = strlen(target) + strlen(word) + 2;
+    char *path = kz_allocate(size, 1, error);
+    if (path)
+        snprintf(path, size, "%.*s.%s%s", (int)length, target, word, dot ? dot : "");
+    return path;
+}
+
+/* Takes the first name that no live process holds, and so reuses what a killed one left. */
+static bool claim_path(kz_draft *draft, const char *shown, kz_error *error) {
+    enum { TRIES = 1000 };
+    int reason = EBUSY;
+    for (int number = 1; reason == EBUSY && number <= TRIES; number++) {
+        char word[32];
+        snprintf(word, sizeof word, "kudzu-partial-%d", number);
+        char *path = beside(draft->target, word, error);
+        if (!path)
+            return false;
+        draft->claim = kz_disk_claim(path);
+        if (draft->claim >= 0) {
+            draft->path = path;
+            return ftruncate(draft->claim, 0) == 0 ||
+                   kz_fail(error, "cannot write %s: %s", shown, strerror(errno));
+        }
+        reason = errno;
+        free(path);
+    }
+    return kz_refuse(error, "cannot write %s: %s; choose another place with -o", shown,
+                     strerror(reason));
+}
+
 bool kz_draft_begin(kz_draft *draft, const char *target, kz_error *error) {
     struct stat old;
     bool exists = stat(target, &old) == 0;
@@ -33,46 +72,37 @@ bool kz_draft_begin(kz_draft *draft, const char *target, kz_error *error) {
     draft->target = exists ? realpath(target, NULL) : strdup(target);
     if (!draft->target)
         return kz_fail(error, "%s: %s", target, strerror(errno));
-    if (!make_folders(draft->target, error))
-        return false;
+    draft->durable = exists && old.st_size > 0;
+    return make_folders(draft->target, error) && claim_path(draft, target, error);
+}
 
-    const char *slash = strrchr(draft->target, '/');
-    const char *name = slash ? slash + 1 : draft->target;
-    const char *dot = strrchr(name, '.');
-    size_t size = strlen(draft->target) + 64;
-    char *path = kz_allocate(size, 1, error);
-    if (!path)
+bool kz_draft_divert(kz_draft *draft, const char *word, kz_error *error) {
+    char *target = beside(draft->target, word, error);
+    if (!target)
         return false;
-    int file = -1;
-    errno = EEXIST;
-    for (long number = getpid(); file < 0 && errno == EEXIST; number++) {
-        snprintf(path, size, "%.*skudzu-%ld.partial%s", (int)(name - draft->target), draft->target,
-                 number, dot ? dot : "");
-        file = open(path, O_WRONLY | O_CREAT | O_EXCL, 0666);
-    }
-    if (file < 0) {
-        kz_error_set(error, KZ_BAD_INPUT, "cannot write %s: %s; choose another place with -o",
-                     target, strerror(errno));
-        free(path);
-        return false;
-    }
-    close(file);
-    draft->path = path;
+    free(draft->target);
+    draft->target = target;
     return true;
 }
 
-bool kz_draft_commit(kz_draft *draft, kz_error *error) {
-    if (rename(draft->path, draft->target) != 0)
-        return kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+static void let_go(kz_draft *draft) {
+    close(draft->claim);
     free(draft->path);
     draft->path = NULL;
+}
+
+bool kz_draft_commit(kz_draft *draft, kz_error *error) {
+    if ((draft->durable && !kz_disk_sync(draft->path)) || rename(draft->path, draft->target) != 0)
+        return kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+    let_go(draft);
     return true;
 }
 
 void kz_draft_free(kz_draft *draft) {
-    if (draft->path)
+    if (draft->path) {
         unlink(draft->path);
-    free(draft->path);
+        let_go(draft);
+    }
     free(draft->target);
     *draft = (kz_draft){0};
 }

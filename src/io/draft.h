@@ -6,11 +6,16 @@
 
 typedef struct {
     char *target;
-    char *path; /* write here; it is beside the target and has the same extension */
+    char *path;   /* write here; it is beside the target and has the same extension */
+    int claim;    /* keeps other processes from `path` */
+    bool durable; /* a commit waits for the disk; set from the start if it replaces a file */
 } kz_draft;
 
 /* Makes missing folders and an empty file. A place that cannot be written to is KZ_BAD_INPUT. */
 bool kz_draft_begin(kz_draft *draft, const char *target, kz_error *error);
+
+/* Spares the target: result.h5 becomes result.WORD.h5. */
+bool kz_draft_divert(kz_draft *draft, const char *word, kz_error *error);
 
 /* Gives the file, which must be closed, the target's name. */
 bool kz_draft_commit(kz_draft *draft, kz_error *error);

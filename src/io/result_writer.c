@@ -1,35 +1,13 @@
 #include "io/result_writer.h"
 
-#include "io/deflater.h"
-#include "io/draft.h"
-#include "io/result_frame.h"
+#include "io/result_parts.h"
 
 #include <errno.h>
 #include <hdf5_hl.h>
 #include <stdlib.h>
 
 /* A chunk is a strip of whole rows, so it goes from the back end to the file with no regrouping. */
-enum { STRIP_BYTES = 1 << 20, SERIES_CHUNK = 4096, MAX_DATASETS = 1024 };
-
-typedef struct {
-    char name[KZ_RESULT_NAME_SIZE];
-    hid_t id;
-    kz_axis first_axis; /* the others follow it */
-    int rank;
-} dataset;
-
-/* HDF5 is called on the caller's thread alone. */
-struct kz_writer {
-    const kz_result_header *header;
-    int threads;
-    kz_draft draft;
-    hid_t file;
-    kz_deflater *deflater; /* made for the first map */
-    dataset datasets[MAX_DATASETS];
-    int dataset_count;
-    int *snapshot_steps;
-    int snapshot_count;
-};
+enum { STRIP_BYTES = 1 << 20, SERIES_CHUNK = 4096 };
 
 static size_t clamp(size_t value, size_t least, size_t most) {
     if (value < least)
@@ -37,8 +15,9 @@ static size_t clamp(size_t value, size_t least, size_t most) {
     return value > most ? most : value;
 }
 
-static size_t strip_rows(const kz_grid *grid, size_t cell_size) {
-    return clamp(STRIP_BYTES / ((size_t)grid->cols * cell_size), 1, (size_t)grid->rows);
+int kz_strip_rows(const kz_grid *grid, kz_type type) {
+    return (int)clamp(STRIP_BYTES / ((size_t)grid->cols * kz_type_size(type)), 1,
+                      (size_t)grid->rows);
 }
 
 static size_t largest_strip(const kz_grid *grid) {
@@ -55,7 +34,7 @@ size_t kz_writer_bytes(const kz_grid *grid) {
 }
 
 /* HDF5 leaves the system's reason in errno. */
-static bool cannot_write(const kz_writer *writer, kz_error *error) {
+bool kz_writer_failed(const kz_writer *writer, kz_error *error) {
     if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
         return kz_fail(error,
                        "cannot write %s: %s; make room, choose another place with -o, or keep "
@@ -75,7 +54,7 @@ static bool create_file(kz_writer *writer, kz_error *error) {
     writer->file = H5Fcreate(writer->draft.path, H5F_ACC_TRUNC, creation, access);
     kz_h5_close(creation);
     kz_h5_close(access);
-    return writer->file >= 0 || cannot_write(writer, error);
+    return writer->file >= 0 || kz_writer_failed(writer, error);
 }
 
 kz_writer *kz_writer_create(const char *path, const kz_result_header *header, int threads,
@@ -112,7 +91,7 @@ void kz_writer_free(kz_writer *writer) {
     free(writer);
 }
 
-static dataset *find(kz_writer *writer, const char *name) {
+static kz_dataset *find(kz_writer *writer, const char *name) {
     for (int i = 0; i < writer->dataset_count; i++)
         if (strcmp(writer->datasets[i].name, name) == 0)
             return &writer->datasets[i];
@@ -128,12 +107,13 @@ typedef struct {
     const hsize_t *extent, *chunk;
 } layout;
 
-static dataset *add(kz_writer *writer, const layout *shape) {
-    if (writer->dataset_count == MAX_DATASETS)
+static kz_dataset *add(kz_writer *writer, const layout *shape) {
+    if (writer->dataset_count == KZ_MAX_DATASETS)
         return NULL;
-    dataset *added = &writer->datasets[writer->dataset_count++];
-    *added = (dataset){.first_axis = shape->first_axis, .rank = shape->rank};
+    kz_dataset *added = &writer->datasets[writer->dataset_count++];
+    *added = (kz_dataset){.first_axis = shape->first_axis, .rank = shape->rank};
     memcpy(added->name, shape->name, sizeof added->name);
+    memcpy(added->description, shape->description, sizeof added->description);
 
     bool is_map = shape->first_axis != KZ_REPLICATE;
     const hsize_t growing[] = {H5S_UNLIMITED, shape->extent[1], shape->extent[shape->rank - 1]};
@@ -155,10 +135,10 @@ static dataset *add(kz_writer *writer, const layout *shape) {
     return ok ? added : NULL;
 }
 
-static dataset *add_map(kz_writer *writer, const kz_result_map *map) {
+static kz_dataset *add_map(kz_writer *writer, const kz_result_map *map) {
     const kz_grid *grid = &writer->header->grid;
     hsize_t extent[] = {1, (hsize_t)grid->rows, (hsize_t)grid->cols};
-    hsize_t chunk[] = {1, strip_rows(grid, kz_type_size(map->type)), extent[2]};
+    hsize_t chunk[] = {1, (hsize_t)kz_strip_rows(grid, map->type), extent[2]};
     int skip = !map->timed;
     layout shape = {map->name,
                     map->description,
@@ -171,7 +151,7 @@ static dataset *add_map(kz_writer *writer, const kz_result_map *map) {
     return add(writer, &shape);
 }
 
-static dataset *add_series(kz_writer *writer, const kz_result_series *series, hid_t type) {
+static kz_dataset *add_series(kz_writer *writer, const kz_result_series *series, hid_t type) {
     hsize_t extent[] = {(hsize_t)writer->header->replicates, (hsize_t)writer->header->steps + 1};
     hsize_t chunk[] = {clamp(SERIES_CHUNK / extent[1], 1, extent[0]),
                        clamp(SERIES_CHUNK, 1, extent[1])};
@@ -183,34 +163,44 @@ static dataset *add_series(kz_writer *writer, const kz_result_series *series, hi
     return add(writer, &shape);
 }
 
+kz_draft *kz_writer_draft(kz_writer *writer) {
+    return &writer->draft;
+}
+
+int kz_writer_latest_snapshot(const kz_writer *writer) {
+    return writer->snapshot_count ? writer->snapshot_steps[writer->snapshot_count - 1] : -1;
+}
+
 bool kz_writer_snapshot(kz_writer *writer, int step, kz_error *error) {
-    int earliest =
-        writer->snapshot_count ? writer->snapshot_steps[writer->snapshot_count - 1] + 1 : 0;
-    if (step < earliest || step > writer->header->steps)
+    if (step <= kz_writer_latest_snapshot(writer) || step > writer->header->steps)
         return kz_fail(error, "a snapshot of step %d is out of order", step);
     writer->snapshot_steps[writer->snapshot_count++] = step;
     return true;
 }
 
-static bool store(kz_writer *writer, const kz_chunk *chunk, kz_error *error) {
-    const dataset *map = &writer->datasets[chunk->dataset];
+bool kz_writer_store(kz_writer *writer, const kz_chunk *chunk, kz_error *error) {
+    const kz_dataset *map = &writer->datasets[chunk->dataset];
     hsize_t start[] = {(hsize_t)chunk->snapshot, (hsize_t)chunk->first_row, 0};
     return H5Dwrite_chunk(map->id, H5P_DEFAULT, 0, start + (3 - map->rank), chunk->size,
                           chunk->bytes) >= 0 ||
-           cannot_write(writer, error);
+           kz_writer_failed(writer, error);
 }
 
 static bool store_all(kz_writer *writer, bool wait, kz_error *error) {
     if (!writer->deflater)
         return true;
     for (const kz_chunk *chunk; (chunk = kz_deflater_take(writer->deflater, wait));)
-        if (!store(writer, chunk, error))
+        if (!kz_writer_store(writer, chunk, error))
             return false;
     return true;
 }
 
 bool kz_writer_poll(kz_writer *writer, kz_error *error) {
     return store_all(writer, false, error);
+}
+
+bool kz_writer_drain(kz_writer *writer, kz_error *error) {
+    return store_all(writer, true, error);
 }
 
 static kz_chunk *wait_for_room(kz_writer *writer, kz_error *error) {
@@ -221,25 +211,40 @@ static kz_chunk *wait_for_room(kz_writer *writer, kz_error *error) {
     if (!writer->deflater)
         return NULL;
     kz_chunk *chunk = kz_deflater_vacant(writer->deflater);
-    if (!chunk && store(writer, kz_deflater_take(writer->deflater, true), error))
+    if (!chunk && kz_writer_store(writer, kz_deflater_take(writer->deflater, true), error))
         chunk = kz_deflater_vacant(writer->deflater);
     return chunk;
 }
 
+kz_dataset *kz_writer_extend(kz_writer *writer, const kz_result_map *map, int snapshot,
+                             kz_error *error) {
+    kz_dataset *target = find(writer, map->name);
+    if (!target && (target = add_map(writer, map)))
+        target->type = map->type;
+    const kz_grid *grid = &writer->header->grid;
+    hsize_t extent[] = {(hsize_t)snapshot + 1, (hsize_t)grid->rows, (hsize_t)grid->cols};
+    if (!target || (map->timed && H5Dset_extent(target->id, extent) < 0)) {
+        kz_writer_failed(writer, error);
+        return NULL;
+    }
+    target->parts = map->timed ? snapshot + 1 : 1;
+    return target;
+}
+
 bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *read, void *source,
                    kz_error *error) {
-    const dataset *target = find(writer, map->name);
-    if (!target && !(target = add_map(writer, map)))
-        return cannot_write(writer, error);
+    return kz_writer_map_of(writer, map, writer->snapshot_count - 1, read, source, error);
+}
 
+bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
+                      kz_row_source *read, void *source, kz_error *error) {
+    const kz_dataset *target = kz_writer_extend(writer, map, snapshot, error);
+    if (!target)
+        return false;
     const kz_grid *grid = &writer->header->grid;
-    hsize_t extent[] = {(hsize_t)writer->snapshot_count, (hsize_t)grid->rows, (hsize_t)grid->cols};
-    if (map->timed && H5Dset_extent(target->id, extent) < 0)
-        return cannot_write(writer, error);
-
     size_t cell_size = kz_type_size(map->type);
     size_t row_bytes = (size_t)grid->cols * cell_size;
-    int strip = (int)strip_rows(grid, cell_size);
+    int strip = kz_strip_rows(grid, map->type);
     for (int row = 0; row < grid->rows; row += strip) {
         int rows = grid->rows - row < strip ? grid->rows - row : strip;
         kz_chunk *chunk = wait_for_room(writer, error);
@@ -250,7 +255,7 @@ bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *r
         chunk->size = (size_t)strip * row_bytes;
         chunk->cell_size = cell_size;
         chunk->dataset = (int)(target - writer->datasets);
-        chunk->snapshot = writer->snapshot_count - 1;
+        chunk->snapshot = snapshot;
         chunk->first_row = row;
         kz_deflater_give(writer->deflater);
     }
@@ -260,13 +265,15 @@ bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *r
 bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
                       int steps, const void *values, kz_error *error) {
     hid_t type = series->whole ? H5T_NATIVE_UINT64 : H5T_NATIVE_DOUBLE;
-    const dataset *target = find(writer, series->name);
-    if (!target)
-        target = add_series(writer, series, type);
+    kz_dataset *target = find(writer, series->name);
+    if (!target && !(target = add_series(writer, series, type)))
+        return kz_writer_failed(writer, error);
+    target->whole = series->whole;
+    target->parts = first + replicates;
     hsize_t start[] = {(hsize_t)first, 0};
     hsize_t count[] = {(hsize_t)replicates, (hsize_t)steps + 1};
-    return (target && kz_h5_write_block(target->id, type, start, count, values)) ||
-           cannot_write(writer, error);
+    return kz_h5_write_block(target->id, type, start, count, values) ||
+           kz_writer_failed(writer, error);
 }
 
 /* Trims each dataset to its axes, and ties it to them. */
@@ -280,7 +287,7 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
     hid_t axes[KZ_AXIS_COUNT] = {0};
     bool ok = kz_frame_write(writer->file, writer->header, extent, axes);
     for (int i = 0; ok && i < writer->dataset_count; i++) {
-        const dataset *each = &writer->datasets[i];
+        const kz_dataset *each = &writer->datasets[i];
         ok = H5Dset_extent(each->id, lengths + each->first_axis) >= 0;
         for (unsigned axis = 0; ok && axis < (unsigned)each->rank; axis++)
             ok = H5DSattach_scale(each->id, axes[each->first_axis + axis], axis) >= 0;
@@ -292,9 +299,9 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
 
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {
     kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count};
-    if (!store_all(writer, true, error))
+    if (!kz_writer_drain(writer, error))
         return false;
     if (!frame(writer, &extent) || !close_file(writer))
-        return cannot_write(writer, error);
+        return kz_writer_failed(writer, error);
     return kz_draft_commit(&writer->draft, error);
 }

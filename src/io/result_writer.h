@@ -1,7 +1,7 @@
 /* Writes a result. Maps are deflated on other threads while the caller goes on. */
 #pragma once
 
-#include "base/error.h"
+#include "io/draft.h"
 #include "io/result.h"
 
 typedef struct kz_writer kz_writer;
@@ -17,6 +17,12 @@ void kz_writer_free(kz_writer *writer);
 /* Host memory that a writer of maps takes at most. */
 size_t kz_writer_bytes(const kz_grid *grid);
 
+/* The file in the making, so that the caller can say how it is to be committed. */
+kz_draft *kz_writer_draft(kz_writer *writer);
+
+/* Its step, or -1 before the first. */
+int kz_writer_latest_snapshot(const kz_writer *writer);
+
 /* Starts the next snapshot. Steps must rise. */
 bool kz_writer_snapshot(kz_writer *writer, int step, kz_error *error);
 
@@ -27,6 +33,10 @@ typedef bool kz_row_source(void *source, int first_row, int rows, void *cells, k
  * map belongs to the current snapshot, and must be written in each. */
 bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *read, void *source,
                    kz_error *error);
+
+/* The same for a timed map that is written afterwards, from its first snapshot to its last. */
+bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
+                      kz_row_source *read, void *source, kz_error *error);
 
 /* Stores the strips that are deflated by now, without waiting for the others. */
 bool kz_writer_poll(kz_writer *writer, kz_error *error);

@@ -35,6 +35,7 @@ static bool read_seed(kz_reader *reader, kz_value *seed) {
         seed->form = KZ_WORD;
         if (!seed->text)
             return false;
+        reader->scenario->seed_was_picked = true;
         kz_note(reader->notes, KZ_NOTE, "picked the seed %s", seed->text);
     }
     reader->scenario->seed = strtoull(seed->text, NULL, 10);
@@ -129,9 +130,11 @@ static bool read_output(kz_reader *reader, kz_value *group) {
     if (!kz_schema_imply(reader->document, group, "file", KZ_STRING, file, reader->error) ||
         !kz_schema_imply(reader->document, group, "every", KZ_WORD, every, reader->error))
         return false;
-    scenario->output = (kz_output){.file = kz_ask_text(group, "file"),
-                                   .every = (int)kz_ask_number(group, "every", 1),
-                                   .maps = kz_ask_number(group, "maps", 1) != 0};
+    scenario->output =
+        (kz_output){.file = kz_ask_text(group, "file"),
+                    .every = (int)kz_ask_number(group, "every", 1),
+                    .maps = kz_ask_number(group, "maps", 1) != 0,
+                    .checkpoint_every = (int)kz_ask_number(group, "checkpoint_every", 0)};
     return *scenario->output.file ||
            kz_refuse_value(reader->error, kz_ask(group, "file"), "must name a file");
 }

@@ -215,11 +215,13 @@ typedef struct {
     char *file;
     int every; /* default filled in; 0 keeps the first and last step alone */
     bool maps;
+    int checkpoint_every; /* 0: never */
 } kz_output;
 
 typedef struct {
     char *name;
     uint64_t seed;
+    bool seed_was_picked; /* for "random" */
     int replicates;
     bool xorwow;
     int steps;

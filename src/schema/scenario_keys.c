@@ -28,6 +28,9 @@ static const kz_key OUTPUT[] = {
                          "run. 0 keeps the first and last alone. The last is always kept."),
      BETWEEN(0, INT32_MAX)},
     {KEY("maps", BOOLEAN, "False keeps the series alone."), .fallback = "true"},
+    {KEY("checkpoint_every", WHOLE, "Steps between checkpoints, from which `--resume` goes on. "
+                                    "None, if left out or 0."),
+     BETWEEN(0, INT32_MAX)},
     {0},
 };
 static const kz_topic output_topic = {"`output`", OUTPUT, false};

@@ -1,5 +1,6 @@
 #include "study/footprint.h"
 
+#include "engine/ensemble.h"
 #include "io/result_writer.h"
 
 kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
@@ -62,4 +63,16 @@ kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, kz_backend *back
         return world;
     kz_world_free(world);
     return NULL;
+}
+
+bool kz_ensemble_fits(const kz_scenario *scenario, size_t bytes, kz_backend *backend,
+                      kz_error *error) {
+    size_t available = backend->bytes_free(backend);
+    return bytes <= available ||
+           kz_refuse(error,
+                     "maps over replicates at %d snapshots need %.3g GB of %smemory, and %.3g GB "
+                     "are free; keep fewer snapshots with a larger output.every, or none with "
+                     "output.maps = false, or use a larger grid.cell_size",
+                     kz_snapshot_count(scenario), (double)bytes / 1e9,
+                     backend->kind == KZ_BACKEND_CPU ? "" : "GPU ", (double)available / 1e9);
 }

@@ -1,7 +1,7 @@
 #include "study/recorder.h"
 
-#include "io/result_writer.h"
 #include "scenario/landscape.h"
+#include "study/ensemble_maps.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -17,7 +17,6 @@ struct kz_recorder {
     const kz_world *world;
     kz_result_header header;
     kz_writer *writer;
-    int last_snapshot;
     int steps, replicates; /* recorded so far */
     kz_series *waiting;
     int waiting_count, batch; /* replicates */
@@ -167,7 +166,6 @@ kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
         return NULL;
     recorder->scenario = scenario;
     recorder->world = world;
-    recorder->last_snapshot = -1;
     recorder->batch = BATCH_STEPS / (scenario->steps + 1);
     recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
     recorder->column = kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(uint64_t), error);
@@ -236,9 +234,8 @@ static bool write_layers(kz_recorder *recorder, kz_error *error) {
 }
 
 static bool take_snapshot(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
-    if (recorder->last_snapshot == moment->step)
+    if (kz_writer_latest_snapshot(recorder->writer) == moment->step)
         return true;
-    recorder->last_snapshot = moment->step;
     return kz_writer_snapshot(recorder->writer, moment->step, error) &&
            write_maps(recorder, moment->run, true, error);
 }
@@ -274,7 +271,7 @@ static bool write_series(kz_recorder *recorder, const kz_series *rows, int repli
     return ok;
 }
 
-static bool write_waiting(kz_recorder *recorder, kz_error *error) {
+bool kz_recorder_flush(kz_recorder *recorder, kz_error *error) {
     int count = recorder->waiting_count;
     recorder->waiting_count = 0;
     return !count || write_series(recorder, recorder->waiting, count, error);
@@ -288,7 +285,7 @@ static bool keep_series(kz_recorder *recorder, const kz_moment *moment, kz_error
     size_t length = (size_t)moment->step + 1;
     memcpy(recorder->waiting + (size_t)recorder->waiting_count++ * length, moment->series,
            length * sizeof(kz_series));
-    return recorder->waiting_count < recorder->batch || write_waiting(recorder, error);
+    return recorder->waiting_count < recorder->batch || kz_recorder_flush(recorder, error);
 }
 
 static bool after_step(void *self, kz_moment *moment, kz_error *error) {
@@ -296,7 +293,7 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
     const kz_output *output = &recorder->scenario->output;
     if (!output->maps || moment->replicate > 0)
         return true;
-    if (moment->step == 0)
+    if (kz_writer_latest_snapshot(recorder->writer) < 0)
         return take_snapshot(recorder, moment, error) && write_layers(recorder, error);
     bool due = output->every && moment->step % output->every == 0;
     return kz_writer_poll(recorder->writer, error) &&
@@ -317,7 +314,28 @@ kz_observer kz_recorder_observer(kz_recorder *recorder) {
     return (kz_observer){after_step, after_replicate, recorder};
 }
 
-bool kz_recorder_finish(kz_recorder *recorder, kz_error *error) {
-    return write_waiting(recorder, error) &&
+const kz_result_header *kz_recorder_header(const kz_recorder *recorder) {
+    return &recorder->header;
+}
+
+kz_writer *kz_recorder_writer(kz_recorder *recorder) {
+    return recorder->writer;
+}
+
+void kz_recorder_skip(kz_recorder *recorder, int replicates) {
+    recorder->replicates = replicates;
+    recorder->steps = replicates ? recorder->scenario->steps : 0;
+}
+
+bool kz_recorder_is_complete(const kz_recorder *recorder) {
+    return recorder->steps == recorder->header.steps &&
+           recorder->replicates == recorder->header.replicates;
+}
+
+bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble *ensemble, kz_error *error) {
+    return kz_recorder_flush(recorder, error) &&
+           (!ensemble || recorder->replicates == 1 ||
+            kz_write_ensemble_maps(recorder->writer, ensemble, recorder->scenario, recorder->world,
+                                   recorder->replicates, error)) &&
            kz_writer_finish(recorder->writer, recorder->steps, recorder->replicates, error);
 }

@@ -1,8 +1,9 @@
 /* The observer that turns a simulation into a result. */
 #pragma once
 
-#include "io/result.h"
-#include "study/simulation.h"
+#include "engine/ensemble.h"
+#include "io/result_writer.h"
+#include "study/observer.h"
 
 /* What a result says of a run, its maps and its layers; the live window says the same. The caller
  * frees the header, which starts zeroed. kz_describe_map is false if the run has no such map. */
@@ -22,6 +23,18 @@ void kz_recorder_free(kz_recorder *recorder);
 
 kz_observer kz_recorder_observer(kz_recorder *recorder);
 
+const kz_result_header *kz_recorder_header(const kz_recorder *recorder);
+kz_writer *kz_recorder_writer(kz_recorder *recorder);
+
+/* Hands the writer the series of every replicate seen so far. */
+bool kz_recorder_flush(kz_recorder *recorder, kz_error *error);
+
+/* For a resumed run, whose writer holds that many replicates already. */
+void kz_recorder_skip(kz_recorder *recorder, int replicates);
+
+/* Whether it has seen every step of every replicate. */
+bool kz_recorder_is_complete(const kz_recorder *recorder);
+
 /* A simulation that was stopped leaves its steps so far, with the last as a snapshot. If that was
- * after replicate 0, it leaves the replicates that are whole. */
-bool kz_recorder_finish(kz_recorder *recorder, kz_error *error);
+ * after replicate 0, it leaves the replicates that are whole. `ensemble` may be NULL. */
+bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble *ensemble, kz_error *error);

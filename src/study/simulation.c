@@ -4,72 +4,253 @@
 
 #include <stdlib.h>
 
-/* A batch of steps takes about this long: brief to a person, and long beside a wait for a GPU. */
-static const double batch_seconds = 0.05;
+/* Series are fetched this often: brief to a person, and long beside a wait for a GPU. */
+static const double fetch_seconds = 0.05;
+
+/* A round takes about this long, since a stop may have to wait for its end. */
+static const double round_seconds = 0.4;
+enum { ROUND_STEPS = 1 << 17 };
+
+/* Replicates after the first run this many times as long as a checkpoint took before the next. */
+static const double checkpoint_respite = 4;
+
+/* What a rank tells the others after a round. */
+typedef struct {
+    int whole; /* of its replicates, in a row from its first */
+    int halt;
+    int crew_size;
+    double seconds;
+} report;
 
 typedef struct {
-    const kz_observer *observers;
-    int observer_count;
+    const kz_simulation *plan;
+    const kz_scenario *scenario;
+    kz_ranks ranks;
+    report *reports;
+    int done;  /* whole replicates */
+    int share; /* of each rank in this round */
+    int wave;  /* replicates that every crew can run at once */
+    bool in_sight, halted;
+    bool pooled;       /* rank 0 has the sums of all whole replicates */
+    kz_series *series; /* of this round's replicates */
+    size_t series_room;
     kz_moment moment;
-    int batch; /* steps */
-    double batch_start;
+    int fetch_steps;
+    double fetched_at;
+    int64_t saved_position;
+    double next_save_at;
 } simulation;
 
-bool kz_moment_catch_up(kz_moment *moment, kz_error *error) {
-    int first = moment->measured;
-    if (first <= moment->step &&
-        !kz_run_series(moment->run, first, moment->step + 1 - first, moment->series + first, error))
-        return false;
-    moment->measured = moment->step + 1;
-    return true;
+static size_t series_length(const simulation *self) {
+    return (size_t)self->scenario->steps + 1;
 }
 
-/* Steps are queued faster than a GPU does them, so the clock alone cannot end a batch. */
-static bool end_batch_if_due(simulation *self, kz_error *error) {
-    int waiting = self->moment.step + 1 - self->moment.measured;
-    if (waiting < self->batch && kz_seconds() - self->batch_start < batch_seconds)
-        return true;
-    if (!kz_moment_catch_up(&self->moment, error))
-        return false;
-    double now = kz_seconds();
-    double fitting = waiting * batch_seconds / (now - self->batch_start);
-    self->batch = (int)fmax(1, fmin(fitting, 4.0 * waiting));
-    self->batch_start = now;
-    return true;
+static int halt_of(const simulation *self) {
+    return self->plan->halt ? self->plan->halt() : KZ_GO_ON;
 }
 
-static bool show(simulation *self, bool replicate_ended, kz_error *error) {
-    for (int i = 0; i < self->observer_count; i++) {
-        const kz_observer *observer = &self->observers[i];
+static bool show(const simulation *self, kz_moment *moment, bool ended, kz_error *error) {
+    for (int i = 0; i < self->plan->observer_count; i++) {
+        const kz_observer *observer = &self->plan->observers[i];
         bool (*see)(void *, kz_moment *, kz_error *) =
-            replicate_ended ? observer->after_replicate : observer->after_step;
-        if (see && !see(observer->self, &self->moment, error))
+            ended ? observer->after_replicate : observer->after_step;
+        if (see && !see(observer->self, moment, error))
             return false;
     }
     return true;
 }
 
-static bool run_replicate(simulation *self, int replicate, int steps, kz_error *error) {
-    kz_moment *moment = &self->moment;
-    *moment = (kz_moment){.run = moment->run, .series = moment->series, .replicate = replicate};
-    self->batch_start = kz_seconds();
-    bool ok = (replicate == 0 || kz_run_reset(moment->run, replicate, error)) &&
-              end_batch_if_due(self, error) && show(self, false, error);
-    while (ok && moment->step < steps && !moment->stop) {
-        moment->step++;
-        ok = kz_run_advance(moment->run, error) && end_batch_if_due(self, error) &&
-             show(self, false, error);
-    }
-    return ok && kz_moment_catch_up(moment, error) && show(self, true, error);
+/* Steps are counted on through the replicates. */
+static int64_t position_of(const simulation *self, kz_bookmark mark) {
+    return (int64_t)mark.replicate * self->scenario->steps + (mark.step > 0 ? mark.step : 0);
 }
 
-bool kz_simulate(const kz_scenario *scenario, kz_run *run, const kz_observer *observers,
-                 int observer_count, kz_error *error) {
-    simulation self = {observers, observer_count, .moment.run = run, .batch = 1};
-    self.moment.series = kz_allocate((size_t)scenario->steps + 1, sizeof(kz_series), error);
-    bool ok = self.moment.series;
-    for (int i = 0; ok && i < scenario->replicates && !self.moment.stop; i++)
-        ok = run_replicate(&self, i, scenario->steps, error);
-    free(self.moment.series);
+static bool save_is_due(const simulation *self, kz_bookmark mark) {
+    int every = self->scenario->output.checkpoint_every;
+    return self->plan->checkpoint && every &&
+           position_of(self, mark) / every > self->saved_position / every &&
+           (mark.replicate == 0 || kz_seconds() >= self->next_save_at);
+}
+
+static bool save(simulation *self, kz_bookmark mark, kz_error *error) {
+    const kz_simulation *plan = self->plan;
+    double start = kz_seconds();
+    bool ok = kz_checkpoint_save(plan->checkpoint, plan->crew, plan->recorder, mark, error);
+    double end = kz_seconds();
+    self->saved_position = position_of(self, mark);
+    self->next_save_at = end + checkpoint_respite * (end - start);
+    return ok;
+}
+
+/* Steps are queued faster than a GPU does them, so the clock alone cannot say when. */
+static bool fetch_if_due(simulation *self, kz_error *error) {
+    int waiting = self->moment.step + 1 - self->moment.measured;
+    if (waiting < self->fetch_steps && kz_seconds() - self->fetched_at < fetch_seconds)
+        return true;
+    if (!kz_moment_catch_up(&self->moment, error))
+        return false;
+    double now = kz_seconds();
+    double fitting = waiting * fetch_seconds / (now - self->fetched_at);
+    self->fetch_steps = (int)fmax(1, fmin(fitting, 4.0 * self->fetch_steps));
+    self->fetched_at = now;
+    return true;
+}
+
+static bool after_step(simulation *self, kz_error *error) {
+    kz_moment *moment = &self->moment;
+    kz_member_follow(self->plan->crew->own.member);
+    if (!fetch_if_due(self, error) || !show(self, moment, false, error))
+        return false;
+    moment->stop = moment->stop || halt_of(self);
+    kz_bookmark mark = {moment->replicate, moment->step};
+    if (moment->stop || moment->step == self->scenario->steps || !self->pooled ||
+        !save_is_due(self, mark))
+        return true;
+    return kz_moment_catch_up(moment, error) && save(self, mark, error);
+}
+
+static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
+    kz_run *run = self->plan->crew->own.run;
+    const kz_bookmark *resumed = self->plan->resumed;
+    bool begun = resumed && resumed->replicate == batch->first && resumed->step != KZ_NOT_BEGUN;
+    kz_moment *moment = &self->moment;
+    *moment = (kz_moment){run, batch->first, begun ? resumed->step : 0, .series = batch->series};
+    self->fetched_at = kz_seconds();
+    bool ok = (begun || batch->first == 0 || kz_run_reset(run, batch->first, error)) &&
+              after_step(self, error);
+    while (ok && moment->step < self->scenario->steps && !moment->stop) {
+        moment->step++;
+        ok = kz_run_advance(run, error) && after_step(self, error);
+    }
+    batch->whole = moment->step == self->scenario->steps;
+    return ok && kz_moment_catch_up(moment, error);
+}
+
+static int share_of(const simulation *self, int rank) {
+    int64_t left = self->scenario->replicates - self->done - (int64_t)rank * self->share;
+    return (int)fmax(0, fmin((double)left, self->share));
+}
+
+static bool run_share(simulation *self, kz_error *error) {
+    size_t length = (size_t)self->share * series_length(self);
+    if (length > self->series_room) {
+        free(self->series);
+        self->series = kz_allocate((size_t)self->ranks.size * length, sizeof(kz_series), error);
+        self->series_room = length;
+    }
+    if (!self->series)
+        return false;
+    int rank = self->ranks.rank;
+    /* A batch that is already in the sums in part cannot be called off. */
+    kz_batch batch = {self->done + rank * self->share, share_of(self, rank),
+                      self->series + (size_t)rank * length,
+                      .halted = self->share <= self->wave ? self->plan->halt : NULL};
+    double start = kz_seconds();
+    self->moment = (kz_moment){0};
+    if (batch.count && !(self->in_sight ? run_in_sight(self, &batch, error)
+                                        : kz_crew_run(self->plan->crew, &batch, error)))
+        return false;
+    int halt = halt_of(self);
+    self->reports[rank] = (report){batch.whole, halt ? halt : self->moment.stop,
+                                   self->plan->crew->size, kz_seconds() - start};
+    kz_ranks_gather(&self->ranks, self->reports, sizeof *self->reports);
+    kz_ranks_gather(&self->ranks, self->series, length * sizeof(kz_series));
+    return true;
+}
+
+/* All reports as one, the same on every rank. */
+static report sum_up(const simulation *self) {
+    report all = {.crew_size = self->reports[0].crew_size};
+    for (int rank = 0; rank < self->ranks.size; rank++) {
+        const report *each = &self->reports[rank];
+        if (all.whole == rank * self->share)
+            all.whole += each->whole;
+        all.halt = each->halt > all.halt ? each->halt : all.halt;
+        all.crew_size = each->crew_size < all.crew_size ? each->crew_size : all.crew_size;
+        all.seconds = fmax(all.seconds, each->seconds);
+    }
+    return all;
+}
+
+static bool keep(simulation *self, int whole, kz_error *error) {
+    kz_crew *crew = self->plan->crew;
+    if (self->in_sight && self->ranks.rank < whole)
+        kz_member_contribute(crew->own.member);
+    kz_crew_keep(crew, self->done + whole);
+    for (int i = 0; self->plan->observer_count && i < whole; i++) {
+        kz_moment moment = {i ? NULL : self->moment.run, self->done + i, self->scenario->steps,
+                            self->series + (size_t)i * series_length(self),
+                            .measured = self->scenario->steps + 1};
+        if (!show(self, &moment, true, error))
+            return false;
+    }
+    self->done += whole;
+    self->pooled = self->ranks.size == 1 || !crew->ensemble;
+    return true;
+}
+
+static bool pool(simulation *self, kz_error *error) {
+    kz_ensemble *ensemble = self->plan->crew->ensemble;
+    self->pooled = self->pooled || kz_ensemble_pool(ensemble, &self->ranks, error);
+    return self->pooled;
+}
+
+static bool save_if_wanted(simulation *self, kz_bookmark mark, int halt, kz_error *error) {
+    const kz_checkpoint *checkpoint = self->plan->checkpoint;
+    bool wanted = checkpoint && self->done < self->scenario->replicates &&
+                  (halt ? halt == KZ_SAVE_AND_STOP || self->scenario->output.checkpoint_every ||
+                              kz_checkpoint_exists(checkpoint)
+                        : save_is_due(self, mark));
+    kz_ranks_broadcast(&self->ranks, &wanted, sizeof wanted);
+    return !wanted || (pool(self, error) && (!checkpoint || save(self, mark, error)));
+}
+
+static void plan_next_round(simulation *self, const report *last) {
+    self->wave = last->crew_size;
+    double waves = (double)self->share / self->wave;
+    double most = (double)ROUND_STEPS / (double)series_length(self) / self->wave;
+    waves = floor(fmin(most, waves * fmin(8, round_seconds / last->seconds)));
+    double even = ceil((double)(self->scenario->replicates - self->done) / self->ranks.size);
+    self->share = self->plan->in_sight ? 1 : (int)fmin(fmax(1, waves) * self->wave, even);
+    self->in_sight = self->share == 1;
+}
+
+static bool run_round(simulation *self, kz_error *error) {
+    if (!run_share(self, error))
+        return false;
+    report all = sum_up(self);
+    /* The checkpoint comes first, so that it does not hold what observers do about a stop. */
+    bool cut_short = !all.whole && self->moment.run;
+    if (!keep(self, all.whole, error) ||
+        !save_if_wanted(self,
+                        (kz_bookmark){self->done, cut_short ? self->moment.step : KZ_NOT_BEGUN},
+                        all.halt, error) ||
+        (cut_short && !show(self, &self->moment, true, error)))
+        return false;
+    self->halted = all.halt;
+    plan_next_round(self, &all);
+    return true;
+}
+
+bool kz_simulate(const kz_simulation *plan, kz_error *error) {
+    simulation self = {plan,
+                       plan->crew->scenario,
+                       plan->ranks ? *plan->ranks : KZ_ALONE,
+                       .share = 1,
+                       .in_sight = true,
+                       .pooled = true,
+                       .fetch_steps = 1};
+    if (plan->resumed) {
+        self.done = plan->resumed->replicate;
+        self.saved_position = position_of(&self, *plan->resumed);
+    }
+    kz_ranks_broadcast(&self.ranks, &self.done, sizeof self.done);
+    self.reports = kz_allocate((size_t)self.ranks.size, sizeof *self.reports, error);
+    bool ok = self.reports;
+    while (ok && self.done < self.scenario->replicates && !self.halted)
+        ok = run_round(&self, error);
+    ok = ok && pool(&self, error);
+    free(self.reports);
+    free(self.series);
     return ok;
 }

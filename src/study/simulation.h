@@ -1,33 +1,26 @@
-/* Takes a run through its replicates and steps, and shows each step to observers. */
+/* Takes a scenario through its replicates, in rounds that all ranks share. In a round each rank
+ * runs one replicate in sight of the observers, or its crew runs a batch out of sight. */
 #pragma once
 
-#include "engine/run.h"
+#include "study/checkpoint.h"
 
-/* Where a simulation stands. Observers may read maps from `run`, but must not move it. */
+/* Why a simulation should end early, from the least to the most pressing. */
+typedef enum { KZ_GO_ON, KZ_STOP, KZ_SAVE_AND_STOP } kz_halt;
+
+/* Only `crew` is required, and on ranks above 0 only `ranks`, `halt` and `in_sight` join it. */
 typedef struct {
-    kz_run *run;
-    int replicate, step;
-    /* This replicate's series for steps 0..measured - 1. They are fetched in batches, some twenty
-     * times a second, so that a GPU need not wait: `measured` may lag behind `step` + 1. */
-    kz_series *series;
-    int measured;
-    bool stop; /* an observer sets it to end the simulation at this step */
-} kz_moment;
+    kz_crew *crew; /* its own run at step 0 of replicate 0, or else at the bookmark */
+    const kz_ranks *ranks;
+    int (*halt)(void); /* gives a kz_halt; any thread may call it */
+    bool in_sight;     /* no batches */
+    const kz_observer *observers;
+    int observer_count;
+    /* Saved as the scenario says, on KZ_SAVE_AND_STOP, and on any stop once there is one. The
+     * recorder must be among the observers. */
+    kz_checkpoint *checkpoint;
+    kz_recorder *recorder;
+    const kz_bookmark *resumed;
+} kz_simulation;
 
-/* Waits for the back end, and fetches the series up to the current step. */
-bool kz_moment_catch_up(kz_moment *moment, kz_error *error);
-
-/* Either function may be NULL. Both run on the caller's thread, and may take as long as they like.
- * Returning false fails the simulation. */
-typedef struct {
-    /* At step 0 and after each update. */
-    bool (*after_step)(void *self, kz_moment *moment, kz_error *error);
-    /* After a replicate's last step, or the step at which it was stopped; its series are whole. */
-    bool (*after_replicate)(void *self, kz_moment *moment, kz_error *error);
-    void *self;
-} kz_observer;
-
-/* `run` must be at step 0 of replicate 0. It is left at the last step reached. Being stopped by an
- * observer is no failure. */
-bool kz_simulate(const kz_scenario *scenario, kz_run *run, const kz_observer *observers,
-                 int observer_count, kz_error *error);
+/* Being stopped is no failure. It leaves the sums of the whole replicates on rank 0. */
+bool kz_simulate(const kz_simulation *plan, kz_error *error);

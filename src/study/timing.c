@@ -48,12 +48,23 @@ bool kz_time_steps(const kz_scenario *scenario, kz_run *run, int first, double *
     return ok;
 }
 
-bool kz_time_simulation(const kz_scenario *scenario, kz_run *run, double *seconds,
-                        kz_error *error) {
-    if (!warm_up(run, error))
+/* A crew sets its runs up in its first batch. */
+static bool warm_up_crew(kz_crew *crew, kz_error *error) {
+    if (crew->size == 1)
+        return true;
+    size_t length = (size_t)crew->size * ((size_t)crew->scenario->steps + 1);
+    kz_batch batch = {.count = crew->size, .series = kz_allocate(length, sizeof(kz_series), error)};
+    bool ok = batch.series && kz_crew_run(crew, &batch, error);
+    kz_crew_keep(crew, 0);
+    free(batch.series);
+    return ok;
+}
+
+bool kz_time_simulation(kz_crew *crew, double *seconds, kz_error *error) {
+    if (!warm_up_crew(crew, error) || !warm_up(crew->own.run, error))
         return false;
     double start = kz_seconds();
-    bool ok = kz_simulate(scenario, run, NULL, 0, error);
+    bool ok = kz_simulate(&(kz_simulation){.crew = crew}, error);
     *seconds = kz_seconds() - start;
     return ok;
 }

@@ -63,7 +63,7 @@ def test_info_agrees_with_the_file(kudzu):
     result, info = read_result(path), kudzu.json("info", path)
     assert (info["name"], info["seed"], info["steps"], info["replicates"]) == ("small", 12, 6, 5)
     assert info["snapshot_steps"] == [0, 4, 6]
-    assert info["maps"] == ["abundance", "arrival"]
+    assert info["maps"][:3] == ["abundance", "arrival", "probability"]
     assert not info["stopped_early"]
     for name in ["total", "occupied"]:
         first, last = result[name][:, 0], result[name][:, -1]

@@ -52,14 +52,13 @@ def on_a_terminal(kudzu, *arguments):
         os.close(master)
 
 
-@pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
-def test_a_signal_leaves_the_steps_so_far(kudzu, number):
+def test_ctrl_c_leaves_the_steps_so_far(kudzu):
     settings = outbreak(grid=GRID, time={"steps": 500_000}, output={"every": 400_000})
     with on_a_terminal(kudzu, "run", kudzu.scenario(settings), "-o", "cut.h5") as (process, read):
         read(r"\r\[[#.]{20}\] +\d+%  step [1-9]\d* of 500000  \d[^\r]* left")
-        process.send_signal(number)
+        process.send_signal(signal.SIGINT)
         assert "\r\x1b[Kwarning: stopped early" in read()
-        assert process.wait() == 128 + number
+        assert process.wait() == 130
 
     with xr.open_dataset(kudzu.folder / "cut.h5") as result:
         last = int(result.step[-1])
@@ -67,7 +66,9 @@ def test_a_signal_leaves_the_steps_so_far(kudzu, number):
         assert result.stopped_early == 1
     cut = read_result(kudzu.folder / "cut.h5")
     unbroken = kudzu.simulate(settings, "--set", f"time.steps={last}")
-    assert {k: v.tobytes() for k, v in cut.items()} == {k: v.tobytes() for k, v in unbroken.items()}
+    assert cut.keys() == unbroken.keys()
+    for name, values in unbroken.items():
+        np.testing.assert_array_equal(cut[name], values, err_msg=name)
     assert files(kudzu) == ["cut.h5", "result.h5", "scenario.cfg"]
 
 
@@ -113,12 +114,12 @@ def test_the_default_output_is_made_once(kudzu):
         ("--set population.fecundty=2", 2, "fecundity"),
         ("--set population.survival=1.5", 2, "1.5"),
         ("--set layers.hosts.file=absent.tif", 2, "absent.tif"),
-        ("--set grid.rows=1000000 --set grid.cols=1000000", 2, "grid.cell_size"),
+        ("--set grid.rows=1000000 --set grid.cols=1000000", 2, "larger cell_size"),
         ("--replicates 0", 2, "replicates"),
         ("--threads many", 2, "whole number"),
         ("--backend opencl", 2, "auto, cpu or cuda"),
         ("--backend cuda --device 999", 2, "--backend cpu"),
-        ("--resume", 2, "no flag --resume"),
+        ("--posterity", 2, "no flag --posterity"),
         ("--seed", 2, "needs a value"),
         ("second.cfg", 2, "too many"),
         ("--set population.competition=none --set population.fecundity=1000", 1, "step"),

@@ -1,0 +1,125 @@
+#include "cli/destination.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static bool refuse_file(const char *path, kz_error *error) {
+    return kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
+                     path);
+}
+
+bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fallback,
+                         kz_error *error) {
+    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+    /* The scenario that holds the fallback may be read again. */
+    self->written = self->path = strdup(path);
+    if (!self->path)
+        return kz_fail(error, "out of memory");
+    if (!kz_cli_spare_input(path, cli->operands[0], error) ||
+        !(self->checkpoint = kz_checkpoint_find(path, error)))
+        return false;
+    bool resume = kz_cli_has(cli, "resume");
+    bool overwrite = kz_cli_has(cli, "overwrite");
+    bool saved = kz_checkpoint_exists(self->checkpoint);
+    if (saved && !resume && !overwrite)
+        return kz_refuse(error,
+                         "%s holds an unfinished run; go on with --resume, start again with "
+                         "--overwrite, or name another file with -o",
+                         kz_checkpoint_path(self->checkpoint));
+    kz_error ignored;
+    self->old = kz_is_result(path) ? kz_result_open(path, &ignored) : NULL;
+    if (!(resume && self->old) && !kz_cli_output(cli, path, error))
+        return false;
+    return !saved || !resume || (self->saved = kz_checkpoint_open(self->checkpoint, error));
+}
+
+const kz_result_header *kz_destination_earlier(const kz_destination *self, const kz_cli *cli) {
+    if (self->saved)
+        return self->saved;
+    /* Without either flag, an old result has been refused. */
+    return self->old && !kz_cli_has(cli, "overwrite") ? &self->old->header : NULL;
+}
+
+static bool check_unchanged(kz_destination *self, const kz_cli *cli, const kz_job *job,
+                            kz_error *error) {
+    bool guarded = self->old && !kz_cli_has(cli, "overwrite");
+    kz_result_header now = {0};
+    bool ok = kz_describe_run(&now, job->scenario, job->world, job->crew->own.backend, error) &&
+              (!self->saved ||
+               kz_is_same_run(self->saved, &now, kz_checkpoint_path(self->checkpoint), error)) &&
+              (!guarded || kz_is_same_run(&self->old->header, &now, self->path, error) ||
+               (self->saved && refuse_file(self->path, error)));
+    kz_result_header_free(&now);
+    self->finished = ok && guarded && !self->old->stopped_early;
+    return ok;
+}
+
+static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
+    if (!kz_checkpoint_restore(self->checkpoint, job->crew, self->recorder, &self->bookmark, error))
+        return false;
+    int step = self->bookmark.step == KZ_NOT_BEGUN ? 0 : self->bookmark.step;
+    if (job->scenario->replicates > 1)
+        kz_note(&cli->notes, KZ_NOTE, "resuming at step %d of replicate %d, with the seed %llu",
+                step, self->bookmark.replicate, (unsigned long long)job->scenario->seed);
+    else
+        kz_note(&cli->notes, KZ_NOTE, "resuming at step %d, with the seed %llu", step,
+                (unsigned long long)job->scenario->seed);
+    return true;
+}
+
+bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job *job,
+                          kz_error *error) {
+    for (int i = 0; i < job->world->file_count; i++)
+        if (!kz_cli_spare_input(self->path, job->world->files[i].path, error))
+            return false;
+    if (kz_destination_earlier(self, cli) && !check_unchanged(self, cli, job, error))
+        return false;
+    if (self->finished) {
+        kz_note(&cli->notes, KZ_NOTE, "%s is finished already", self->path);
+        return kz_checkpoint_remove(self->checkpoint, error);
+    }
+    self->recorder = kz_job_recorder(job, self->path, error);
+    if (!self->recorder)
+        return false;
+    if (self->saved)
+        return restore(self, cli, job, error);
+    if (kz_cli_has(cli, "resume"))
+        kz_note(&cli->notes, KZ_NOTE, "there is no checkpoint, so the run starts at step 0");
+    return kz_checkpoint_remove(self->checkpoint, error);
+}
+
+static bool finish(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
+    kz_draft *draft = kz_writer_draft(kz_recorder_writer(self->recorder));
+    bool complete = kz_recorder_is_complete(self->recorder);
+    bool diverted = !complete && self->old && !self->old->stopped_early;
+    draft->durable = draft->durable || kz_checkpoint_exists(self->checkpoint);
+    if ((diverted && !kz_draft_divert(draft, "stopped", error)) ||
+        !kz_recorder_finish(self->recorder, job->crew->ensemble, error))
+        return false;
+    if (diverted) {
+        kz_note(&cli->notes, KZ_WARNING, "%s is a finished result, and was left as it is",
+                self->path);
+        self->written = draft->target;
+    }
+    kz_error left;
+    if (complete && !kz_checkpoint_remove(self->checkpoint, &left))
+        kz_note(&cli->notes, KZ_WARNING, "%s", left.message);
+    return true;
+}
+
+bool kz_destination_end(kz_destination *self, const kz_cli *cli, const kz_job *job, bool simulated,
+                        kz_error *error) {
+    bool ok = simulated && finish(self, cli, job, error);
+    if (kz_checkpoint_exists(self->checkpoint))
+        kz_note(&cli->notes, KZ_NOTE, "the same command with --resume goes on from %s",
+                kz_checkpoint_path(self->checkpoint));
+    return ok;
+}
+
+void kz_destination_free(kz_destination *self) {
+    kz_recorder_free(self->recorder);
+    kz_result_close(self->old);
+    kz_checkpoint_close(self->checkpoint);
+    free(self->path);
+    *self = (kz_destination){0};
+}

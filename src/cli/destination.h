@@ -1,0 +1,35 @@
+/* Where `kudzu run` writes, and what an earlier run left there. Rank 0 alone has one. */
+#pragma once
+
+#include "cli/job.h"
+#include "io/result_reader.h"
+
+typedef struct {
+    char *path;
+    kz_checkpoint *checkpoint;
+    kz_result *old;                /* the result at `path`, if there is one */
+    const kz_result_header *saved; /* of the checkpoint that --resume goes on from */
+    bool finished;                 /* --resume found nothing left to do */
+    kz_recorder *recorder;
+    kz_bookmark bookmark;
+    const char *written; /* `path`, or where a stopped run went instead */
+} kz_destination;
+
+/* Refuses what the flags do not allow to be replaced. It changes nothing. */
+bool kz_destination_find(kz_destination *destination, const kz_cli *cli, const char *fallback,
+                         kz_error *error);
+
+/* The run that --resume would take up, or NULL. */
+const kz_result_header *kz_destination_earlier(const kz_destination *destination,
+                                               const kz_cli *cli);
+
+/* Refuses changed inputs. Then, unless `finished`, starts the recorder, and takes it and the job
+ * to the checkpoint. */
+bool kz_destination_begin(kz_destination *destination, const kz_cli *cli, const kz_job *job,
+                          kz_error *error);
+
+/* After the simulation, which may have failed or been stopped. */
+bool kz_destination_end(kz_destination *destination, const kz_cli *cli, const kz_job *job,
+                        bool simulated, kz_error *error);
+
+void kz_destination_free(kz_destination *destination);

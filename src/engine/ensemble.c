@@ -1,0 +1,240 @@
+#include "engine/ensemble.h"
+
+#include "kernels/model/cell_pass.h"
+
+#include <pthread.h>
+#include <stdlib.h>
+
+enum { LOCKS = 64, POOL_BYTES = 8 << 20 };
+
+struct kz_ensemble {
+    const kz_scenario *scenario;
+    kz_backend *backend;
+    kz_shape shape;
+    size_t snapshot_bytes;
+    kz_counter counters[KZ_COUNTERS];
+    size_t bytes[KZ_COUNTERS];
+    /* With a lock for each snapshot, threads follow one another through the sums. */
+    pthread_mutex_t locks[LOCKS];
+};
+
+struct kz_member {
+    kz_ensemble *ensemble;
+    kz_backend *backend;
+    kz_run *run;
+    kz_plane snapshots;
+};
+
+static int interval(const kz_scenario *scenario) {
+    int every = scenario->output.every ? scenario->output.every : scenario->steps;
+    return every ? every : 1;
+}
+
+int kz_snapshot_count(const kz_scenario *scenario) {
+    return kz_nearest_snapshot(scenario->steps, interval(scenario), scenario->steps) + 1;
+}
+
+int kz_snapshot_step(const kz_scenario *scenario, int snapshot) {
+    return snapshot + 1 < kz_snapshot_count(scenario) ? snapshot * interval(scenario)
+                                                      : scenario->steps;
+}
+
+static kz_type count_type(const kz_run *run) {
+    kz_type type = KZ_UINT32;
+    kz_run_has_map(run, KZ_MAP_ABUNDANCE, &type);
+    return type;
+}
+
+static size_t sum_size(kz_counter counter) {
+    return counter.wide ? sizeof(uint64_t) : sizeof(uint32_t);
+}
+
+static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz_world *world,
+                    const kz_run *run) {
+    ensemble->scenario = scenario;
+    ensemble->shape = kz_shape_of(world->grid.rows, world->grid.cols, scenario->grid.wrap);
+    size_t cells = kz_padded_cells(&ensemble->shape);
+    ensemble->snapshot_bytes = cells * kz_type_size(count_type(run));
+    uint64_t count = kz_outside(count_type(run));
+    const uint64_t most[KZ_COUNTERS] = {
+        [KZ_COUNT_OCCUPIED] = 1,
+        [KZ_COUNT_ABUNDANCE] = count,
+        [KZ_COUNT_SQUARES] = count == UINT32_MAX ? UINT32_MAX : count * count,
+        [KZ_COUNT_SQUARES_HIGH] = count * count >> 32,
+        [KZ_COUNT_ARRIVALS] = 1,
+        [KZ_COUNT_ARRIVAL_STEPS] = (uint64_t)scenario->steps + 1,
+    };
+    for (int kind = 0; kind < KZ_COUNTERS; kind++) {
+        size_t planes = kind == KZ_COUNT_ARRIVAL_STEPS ? 1 : (size_t)kz_snapshot_count(scenario);
+        ensemble->counters[kind].wide = most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
+        ensemble->bytes[kind] =
+            most[kind] ? planes * cells * sum_size(ensemble->counters[kind]) : 0;
+    }
+}
+
+size_t kz_member_bytes(const kz_ensemble *ensemble) {
+    return (size_t)kz_snapshot_count(ensemble->scenario) * ensemble->snapshot_bytes;
+}
+
+size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
+    if (scenario->replicates == 1 || !scenario->output.maps)
+        return 0;
+    kz_ensemble planned = {0};
+    lay_out(&planned, scenario, world, run);
+    size_t bytes = kz_member_bytes(&planned);
+    for (int kind = 0; kind < KZ_COUNTERS; kind++)
+        bytes += planned.bytes[kind];
+    return bytes;
+}
+
+static bool is_sound(const kz_backend *backend, kz_error *error) {
+    return !backend->failure[0] || kz_fail(error, "%s", backend->failure);
+}
+
+kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *world,
+                                kz_backend *backend, const kz_run *run, kz_error *error) {
+    kz_ensemble *ensemble = kz_allocate(1, sizeof *ensemble, error);
+    if (!ensemble)
+        return NULL;
+    ensemble->backend = backend;
+    lay_out(ensemble, scenario, world, run);
+    for (int i = 0; i < LOCKS; i++)
+        pthread_mutex_init(&ensemble->locks[i], NULL);
+    for (int kind = 0; kind < KZ_COUNTERS; kind++)
+        if (ensemble->bytes[kind])
+            ensemble->counters[kind].sums = backend->allocate(backend, ensemble->bytes[kind]);
+    if (is_sound(backend, error))
+        return ensemble;
+    kz_ensemble_free(ensemble);
+    return NULL;
+}
+
+void kz_ensemble_free(kz_ensemble *ensemble) {
+    if (!ensemble)
+        return;
+    for (int kind = 0; kind < KZ_COUNTERS; kind++)
+        ensemble->backend->release(ensemble->backend, ensemble->counters[kind].sums,
+                                   ensemble->bytes[kind]);
+    for (int i = 0; i < LOCKS; i++)
+        pthread_mutex_destroy(&ensemble->locks[i]);
+    free(ensemble);
+}
+
+bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *error) {
+    kz_backend *backend = ensemble->backend;
+    if (ranks->size == 1)
+        return is_sound(backend, error);
+    void *piece = kz_allocate(POOL_BYTES, 1, error);
+    if (!piece)
+        return false;
+    for (int kind = 0; kind < KZ_COUNTERS; kind++) {
+        size_t size = sum_size(ensemble->counters[kind]);
+        for (size_t done = 0; done < ensemble->bytes[kind] && !backend->failure[0];
+             done += POOL_BYTES) {
+            size_t left = ensemble->bytes[kind] - done;
+            size_t bytes = left < POOL_BYTES ? left : POOL_BYTES;
+            char *sums = (char *)ensemble->counters[kind].sums + done;
+            backend->download(backend, piece, bytes, sums, bytes, bytes, 1);
+            if (backend->failure[0])
+                break;
+            kz_ranks_sum(ranks, piece, bytes / size, size);
+            if (ranks->rank == 0)
+                backend->upload(backend, sums, bytes, piece, bytes, bytes, 1);
+            else
+                backend->clear(backend, sums, bytes);
+            backend->finish(backend);
+        }
+    }
+    free(piece);
+    return is_sound(backend, error);
+}
+
+kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind) {
+    return (kz_run_block){"sums", ensemble->counters[kind].sums, ensemble->bytes[kind]};
+}
+
+bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
+                      int first_row, int rows, uint64_t *sums, kz_error *error) {
+    const kz_shape *shape = &ensemble->shape;
+    kz_counter counter = ensemble->counters[kind];
+    size_t count = (size_t)rows * (size_t)shape->cols;
+    if (!counter.sums) {
+        memset(sums, 0, count * sizeof *sums);
+        return true;
+    }
+    size_t size = sum_size(counter);
+    size_t first = (size_t)snapshot * kz_padded_cells(shape) + kz_cell(shape, first_row, 0);
+    size_t row_bytes = (size_t)shape->cols * size;
+    ensemble->backend->download(ensemble->backend, sums, row_bytes,
+                                (const char *)counter.sums + first * size,
+                                (size_t)shape->pitch * size, row_bytes, (size_t)rows);
+    /* Widened from the end, so that none is overwritten before it is read. */
+    for (size_t i = count; !counter.wide && i-- > 0;) {
+        uint32_t narrow;
+        memcpy(&narrow, (const char *)sums + i * size, size);
+        sums[i] = narrow;
+    }
+    return is_sound(ensemble->backend, error);
+}
+
+kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
+                            kz_error *error) {
+    kz_member *member = kz_allocate(1, sizeof *member, error);
+    if (!member)
+        return NULL;
+    kz_plane snapshots = {backend->allocate(backend, kz_member_bytes(ensemble)), count_type(run)};
+    *member = (kz_member){ensemble, backend, run, snapshots};
+    if (is_sound(backend, error))
+        return member;
+    kz_member_free(member);
+    return NULL;
+}
+
+void kz_member_free(kz_member *member) {
+    if (member)
+        member->backend->release(member->backend, member->snapshots.cells,
+                                 kz_member_bytes(member->ensemble));
+    free(member);
+}
+
+static kz_plane snapshot_of(const kz_member *member, int snapshot) {
+    size_t offset = (size_t)snapshot * member->ensemble->snapshot_bytes;
+    return (kz_plane){(char *)member->snapshots.cells + offset, member->snapshots.type};
+}
+
+void kz_member_follow(kz_member *member) {
+    if (!member)
+        return;
+    const kz_scenario *scenario = member->ensemble->scenario;
+    int step = kz_run_step(member->run);
+    int snapshot = kz_nearest_snapshot(step, interval(scenario), scenario->steps);
+    if (step == kz_snapshot_step(scenario, snapshot))
+        member->backend->copy(member->backend, snapshot_of(member, snapshot).cells,
+                              kz_run_plane(member->run, KZ_MAP_ABUNDANCE).cells,
+                              member->ensemble->snapshot_bytes);
+}
+
+void kz_member_contribute(kz_member *member) {
+    if (!member)
+        return;
+    kz_ensemble *ensemble = member->ensemble;
+    kz_cell_pass pass = {.kind = KZ_PASS_CONTRIBUTE, .extent = ensemble->shape};
+    kz_contribution *add = &pass.with.contribution;
+    *add = (kz_contribution){.every = interval(ensemble->scenario),
+                             .steps = ensemble->scenario->steps};
+    memcpy(add->counters, ensemble->counters, sizeof add->counters);
+    int count = kz_snapshot_count(ensemble->scenario);
+    for (int i = 0; i <= count; i++) {
+        add->snapshot = i;
+        add->from = i < count ? snapshot_of(member, i) : kz_run_plane(member->run, KZ_MAP_ARRIVAL);
+        pthread_mutex_lock(&ensemble->locks[i % LOCKS]);
+        member->backend->each_cell(member->backend, &pass);
+        pthread_mutex_unlock(&ensemble->locks[i % LOCKS]);
+    }
+}
+
+kz_run_block kz_member_block(const kz_member *member, int step) {
+    size_t taken = (size_t)(step / interval(member->ensemble->scenario)) + 1;
+    return (kz_run_block){"snapshots", member->snapshots.cells,
+                          taken * member->ensemble->snapshot_bytes};
+}

@@ -1,0 +1,48 @@
+/* Integer sums over whole replicates, kept where the grid lives, and the maps made from them. No
+ * map depends on the order in which replicates were added, or by whom. */
+#pragma once
+
+#include "base/ranks.h"
+#include "engine/run.h"
+#include "kernels/model/ensemble.h"
+
+typedef struct kz_ensemble kz_ensemble;
+
+/* Back-end memory for the sums and one member; 0 if the scenario has no ensemble maps. */
+size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run);
+
+/* For runs like `run`, which must keep maps. The other arguments must outlive it. */
+kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *world,
+                                kz_backend *backend, const kz_run *run, kz_error *error);
+void kz_ensemble_free(kz_ensemble *ensemble);
+
+/* Moves the sums of all ranks to rank 0. Every rank calls it. */
+bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *error);
+
+/* The sums as they lie in the back end's memory, for checkpoints. */
+kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind);
+
+/* Rows of a snapshot's sums, `cols` to a row. */
+bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
+                      int first_row, int rows, uint64_t *sums, kz_error *error);
+
+int kz_snapshot_count(const kz_scenario *scenario);
+int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
+
+/* The snapshots of a replicate under way. They wait here so that one cut short leaves no trace in
+ * the sums. Members on CPU back ends of their own may serve different threads. */
+typedef struct kz_member kz_member;
+
+size_t kz_member_bytes(const kz_ensemble *ensemble);
+kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
+                            kz_error *error);
+void kz_member_free(kz_member *member);
+
+/* Call it at every step. Like kz_member_contribute, it does nothing for NULL. */
+void kz_member_follow(kz_member *member);
+
+/* Adds the replicate, whose run must be at its last step. */
+void kz_member_contribute(kz_member *member);
+
+/* The snapshots up to the run's step, for checkpoints. */
+kz_run_block kz_member_block(const kz_member *member, int step);

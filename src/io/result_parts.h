@@ -1,0 +1,47 @@
+/* The inside of a writer, which its journal shares. */
+#pragma once
+
+#include "io/deflater.h"
+#include "io/draft.h"
+#include "io/result_frame.h"
+#include "io/result_writer.h"
+
+enum { KZ_MAX_DATASETS = 1024 };
+
+/* A map is made of snapshots, or of one part if it is not timed. A series is made of replicates. */
+typedef struct {
+    char name[KZ_RESULT_NAME_SIZE], description[KZ_RESULT_NAME_SIZE];
+    hid_t id;
+    kz_axis first_axis; /* the others follow it */
+    int rank;
+    kz_type type; /* of a map */
+    bool whole;   /* of a series */
+    int parts, parts_in_journal;
+} kz_dataset;
+
+/* HDF5 is called on the caller's thread alone. */
+struct kz_writer {
+    const kz_result_header *header;
+    int threads;
+    kz_draft draft;
+    hid_t file;
+    kz_deflater *deflater; /* made for the first map */
+    kz_dataset datasets[KZ_MAX_DATASETS];
+    int dataset_count;
+    int *snapshot_steps;
+    int snapshot_count, snapshots_in_journal;
+};
+
+int kz_strip_rows(const kz_grid *grid, kz_type type);
+
+/* The map's dataset, made or lengthened to hold that snapshot. */
+kz_dataset *kz_writer_extend(kz_writer *writer, const kz_result_map *map, int snapshot,
+                             kz_error *error);
+
+bool kz_writer_store(kz_writer *writer, const kz_chunk *chunk, kz_error *error);
+
+/* Waits for the strips that are being deflated, and stores them. */
+bool kz_writer_drain(kz_writer *writer, kz_error *error);
+
+/* Always false, with the reason why HDF5 failed. */
+bool kz_writer_failed(const kz_writer *writer, kz_error *error);

@@ -1,0 +1,36 @@
+/* A file that is written or read from end to end, with a running checksum. The same calls do
+ * either, so that what is saved and what is restored cannot drift apart. */
+#pragma once
+
+#include "base/error.h"
+
+#include <stdint.h>
+#include <stdio.h>
+
+typedef struct {
+    FILE *file;
+    const char *path;
+    bool reading;
+    uint64_t length; /* passed so far */
+    uint64_t end;    /* reading stops here */
+    uint32_t checksum;
+} kz_tape;
+
+bool kz_tape_pass(kz_tape *tape, void *bytes, size_t size, kz_error *error);
+
+#define KZ_TAPE_PASS(tape, value, error) kz_tape_pass(tape, &(value), sizeof(value), error)
+
+/* When reading, a number outside min..max is damage. */
+bool kz_tape_int(kz_tape *tape, int *value, int min, int max, kz_error *error);
+
+/* When reading, the caller frees the text, also after a failure. */
+bool kz_tape_text(kz_tape *tape, char **text, kz_error *error);
+
+/* Reads it through, to see that its `end` bytes have that checksum, and winds it back. */
+bool kz_tape_verify(kz_tape *tape, uint32_t checksum, kz_error *error);
+
+/* Waits until all that was written is on the disk. */
+bool kz_tape_sync(kz_tape *tape, kz_error *error);
+
+/* Always false: the tape is damaged, or cannot be written for the reason in errno. */
+bool kz_tape_failed(const kz_tape *tape, kz_error *error);

@@ -1,0 +1,174 @@
+#include "study/checkpoint.h"
+
+#include "io/checkpoint_folder.h"
+#include "io/result_journal.h"
+
+#include <stdlib.h>
+
+/* Raise the number when what a state holds, or what a seed gives, changes within a version. */
+#define EDITION "kudzu " KUDZU_VERSION ", checkpoint 1"
+
+enum { PIECE_BYTES = 4 << 20, MAX_INPUTS = 1 << 24 };
+
+struct kz_checkpoint {
+    kz_checkpoint_folder folder;
+    kz_result_header opened;
+};
+
+kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error) {
+    kz_checkpoint *checkpoint = kz_allocate(1, sizeof *checkpoint, error);
+    if (checkpoint && kz_checkpoint_folder_find(&checkpoint->folder, result, error))
+        return checkpoint;
+    free(checkpoint);
+    return NULL;
+}
+
+void kz_checkpoint_close(kz_checkpoint *checkpoint) {
+    if (!checkpoint)
+        return;
+    kz_checkpoint_folder_close(&checkpoint->folder);
+    kz_result_header_free(&checkpoint->opened);
+    free(checkpoint);
+}
+
+const char *kz_checkpoint_path(const kz_checkpoint *checkpoint) {
+    return checkpoint->folder.path;
+}
+
+bool kz_checkpoint_exists(const kz_checkpoint *checkpoint) {
+    return kz_checkpoint_folder_is_filled(&checkpoint->folder);
+}
+
+bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error) {
+    return kz_checkpoint_folder_remove(&checkpoint->folder, error);
+}
+
+/* Each pass_ function saves or restores, as the tape says. */
+
+static bool pass_edition(kz_tape *tape, kz_error *error) {
+    char edition[64] = EDITION;
+    return KZ_TAPE_PASS(tape, edition, error) &&
+           (strncmp(edition, EDITION, sizeof edition) == 0 ||
+            kz_refuse(error,
+                      "%s is from another version (%.64s); resume with that one, or start again "
+                      "with --overwrite in place of --resume",
+                      tape->path, edition));
+}
+
+static bool pass_identity(kz_tape *tape, kz_result_header *header, kz_error *error) {
+    int count = header->input_count;
+    bool ok = pass_edition(tape, error) && KZ_TAPE_PASS(tape, header->seed, error) &&
+              kz_tape_text(tape, &header->scenario, error) &&
+              kz_tape_int(tape, &count, 0, MAX_INPUTS, error);
+    if (ok && tape->reading) {
+        header->inputs = kz_allocate((size_t)count, sizeof *header->inputs, error);
+        ok = header->inputs;
+        header->input_count = ok ? count : 0;
+    }
+    for (int i = 0; ok && i < count; i++)
+        ok = kz_tape_pass(tape, header->inputs[i].sha256, sizeof header->inputs->sha256 - 1, error);
+    return ok;
+}
+
+static bool pass_block(kz_tape *tape, kz_backend *backend, kz_run_block block, void *piece,
+                       kz_error *error) {
+    uint64_t size = block.bytes;
+    bool ok =
+        KZ_TAPE_PASS(tape, size, error) && (size == block.bytes || kz_tape_failed(tape, error));
+    for (size_t done = 0; ok && done < block.bytes; done += PIECE_BYTES) {
+        size_t bytes = block.bytes - done < PIECE_BYTES ? block.bytes - done : PIECE_BYTES;
+        char *memory = (char *)block.memory + done;
+        if (!tape->reading)
+            backend->download(backend, piece, bytes, memory, bytes, bytes, 1);
+        ok = kz_tape_pass(tape, piece, bytes, error);
+        if (ok && tape->reading) {
+            backend->upload(backend, memory, bytes, piece, bytes, bytes, 1);
+            backend->finish(backend);
+        }
+    }
+    return ok && (!backend->failure[0] || kz_fail(error, "%s", backend->failure));
+}
+
+static bool pass_state(kz_tape *tape, kz_crew *crew, kz_bookmark *bookmark, kz_error *error) {
+    const kz_runner *own = &crew->own;
+    if (!kz_tape_int(tape, &bookmark->replicate, 0, crew->scenario->replicates - 1, error) ||
+        !kz_tape_int(tape, &bookmark->step, KZ_NOT_BEGUN, crew->scenario->steps - 1, error))
+        return false;
+    kz_run_block blocks[KZ_MAX_RUN_BLOCKS + 1 + KZ_COUNTERS];
+    bool begun = bookmark->step != KZ_NOT_BEGUN;
+    int count = begun ? kz_run_blocks(own->run, blocks) : 0;
+    if (begun && own->member)
+        blocks[count++] = kz_member_block(own->member, bookmark->step);
+    for (int kind = 0; crew->ensemble && bookmark->replicate && kind < KZ_COUNTERS; kind++)
+        blocks[count++] = kz_ensemble_block(crew->ensemble, kind);
+
+    void *piece = kz_allocate(PIECE_BYTES, 1, error);
+    bool ok = piece;
+    for (int i = 0; ok && i < count; i++)
+        ok = pass_block(tape, own->backend, blocks[i], piece, error);
+    free(piece);
+    return ok;
+}
+
+const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error) {
+    bool ok = kz_checkpoint_folder_read(&checkpoint->folder, error) &&
+              pass_identity(&checkpoint->folder.state, &checkpoint->opened, error);
+    return ok ? &checkpoint->opened : NULL;
+}
+
+bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *recorder,
+                           kz_bookmark *bookmark, kz_error *error) {
+    kz_checkpoint_folder *folder = &checkpoint->folder;
+    if (!pass_state(&folder->state, crew, bookmark, error) ||
+        !kz_journal_replay(&folder->journal, kz_recorder_writer(recorder), error))
+        return false;
+    kz_recorder_skip(recorder, bookmark->replicate);
+    return bookmark->step == KZ_NOT_BEGUN ||
+           kz_run_resume(crew->own.run, bookmark->replicate, bookmark->step, error);
+}
+
+bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *recorder,
+                        kz_bookmark bookmark, kz_error *error) {
+    kz_checkpoint_folder *folder = &checkpoint->folder;
+    kz_result_header header = *kz_recorder_header(recorder);
+    return kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
+           kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
+           pass_identity(&folder->state, &header, error) &&
+           pass_state(&folder->state, crew, &bookmark, error) &&
+           kz_checkpoint_folder_commit(folder, error);
+}
+
+/* The next line of a scenario as run, without its indent, that bears on the datasets. */
+static const char *next_line(const char **text, int *length) {
+    static const char harmless[] = "checkpoint_every = ";
+    const char *line;
+    do {
+        line = *text + strspn(*text, " \n");
+        *length = (int)strcspn(line, "\n");
+        *text = line + *length;
+    } while (strncmp(line, harmless, strlen(harmless)) == 0);
+    return line;
+}
+
+#define REMEDY "; undo the change, or start again with --overwrite in place of --resume"
+
+bool kz_is_same_run(const kz_result_header *before, const kz_result_header *now, const char *path,
+                    kz_error *error) {
+    const char *texts[] = {before->scenario, now->scenario};
+    while (*texts[0] || *texts[1]) {
+        int old_length, new_length;
+        const char *old = next_line(&texts[0], &old_length);
+        const char *new = next_line(&texts[1], &new_length);
+        if (old_length != new_length || strncmp(old, new, (size_t)old_length) != 0)
+            return kz_refuse(
+                error, "the scenario has changed since %s was written: `%.*s` is now `%.*s`" REMEDY,
+                path, (int)fmin(old_length, 200), old, (int)fmin(new_length, 200), new);
+    }
+    for (int i = 0; i < now->input_count && i < before->input_count; i++)
+        if (strcmp(before->inputs[i].sha256, now->inputs[i].sha256) != 0)
+            return kz_refuse(error, "%s has changed since %s was written" REMEDY,
+                             now->inputs[i].path, path);
+    return before->input_count == now->input_count ||
+           kz_refuse(error, "the inputs were %d files when %s was written, and are now %d" REMEDY,
+                     before->input_count, path, now->input_count);
+}

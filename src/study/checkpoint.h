@@ -1,0 +1,40 @@
+/* Saves how far a run has come, beside its result, and goes on from there. A checkpoint depends
+ * neither on the back end nor on the number of threads or ranks. */
+#pragma once
+
+#include "study/crew.h"
+#include "study/recorder.h"
+
+typedef struct kz_checkpoint kz_checkpoint;
+
+enum { KZ_NOT_BEGUN = -1 };
+
+typedef struct {
+    int replicate; /* those before it are whole, and in the crew's sums */
+    int step;      /* that the crew's own run has reached in it, or KZ_NOT_BEGUN */
+} kz_bookmark;
+
+/* Touches nothing. */
+kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error);
+void kz_checkpoint_close(kz_checkpoint *checkpoint);
+
+const char *kz_checkpoint_path(const kz_checkpoint *checkpoint);
+bool kz_checkpoint_exists(const kz_checkpoint *checkpoint);
+
+/* Checks the checkpoint for damage, and gives its run's scenario, seed and inputs. */
+const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error);
+
+/* After kz_checkpoint_open, for a fresh crew and recorder of the same run. */
+bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *recorder,
+                           kz_bookmark *bookmark, kz_error *error);
+
+/* A failure, or death at any moment, leaves the checkpoint before. */
+bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *recorder,
+                        kz_bookmark bookmark, kz_error *error);
+
+bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error);
+
+/* Refuses, naming the first difference, unless `now` would give the same datasets as the run that
+ * left `path`. */
+bool kz_is_same_run(const kz_result_header *before, const kz_result_header *now, const char *path,
+                    kz_error *error);
