@@ -8,7 +8,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TILES_A_THREAD = 4 };
+enum { TILES_A_THREAD = 4, LARGE_TILES_A_THREAD = 64 };
 
 int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape) {
     int threads = ((const kz_cpu *)backend)->threads;
@@ -73,6 +73,21 @@ static void close_cpu(kz_backend *backend) {
     free(backend);
 }
 
+static kz_backend *branch(kz_backend *backend) {
+    kz_cpu *cpu = malloc(sizeof *cpu);
+    if (!cpu)
+        return NULL;
+    *cpu = (kz_cpu){.backend = *backend, .threads = 1, .passes = ((kz_cpu *)backend)->passes};
+    cpu->backend.bytes_in_use = 0;
+    return &cpu->backend;
+}
+
+/* Threads that share a map wait for each other at every pass, which only a large map repays. */
+static int useful_branches(kz_backend *backend, const kz_shape *shape) {
+    int threads = ((kz_cpu *)backend)->threads;
+    return kz_tile_count(shape) < LARGE_TILES_A_THREAD * threads ? threads : 1;
+}
+
 static const char *choose_passes(kz_cpu *cpu, int vector_bits) {
 #ifdef __x86_64__
     int widest = vector_bits > 0 ? vector_bits : 512;
@@ -114,6 +129,8 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .name = "cpu",
         .close = close_cpu,
         .finish = finish,
+        .branch = branch,
+        .useful_branches = useful_branches,
         .seed_xorwow = kz_cpu_seed_xorwow,
         .update = update,
         .each_cell = each_cell,

@@ -24,10 +24,14 @@ typedef struct {
     kz_stage_state stages[KZ_STAGE_SLOTS];
 } kz_community;
 
-/* What a pass adds to the series. */
+/* What a pass adds to the series: nothing but 64-bit counts. */
 typedef struct {
     uint64_t lost, lost_crowding, hosts_killed;
 } kz_losses;
+
+KZ_RULE bool kz_has_losses(const kz_losses *losses) {
+    return (losses->lost | losses->hosts_killed) != 0;
+}
 
 /* Whether capacity can refuse a member of the stage. */
 KZ_RULE bool kz_needs_room(const kz_community *community, int stage) {

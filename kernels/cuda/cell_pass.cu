@@ -1,0 +1,57 @@
+/* The local and scatter passes. Their work differs much from cell to cell, so a thread takes only
+ * one set of lanes at a time, and no warp waits for another. */
+#include "kernels/model/cell_pass.h"
+
+#include "kernels/cuda/rota.cuh"
+
+#include <algorithm>
+
+namespace kudzu {
+
+/* A slice is a row of a tile for each warp, so a tile has ROWS of them. */
+template <kz_pass_kind kind> struct EachCell {
+    using Pass = kz_cell_pass;
+    static constexpr int RESIDENT = 3;
+
+    static __device__ void run(const Pass &pass) {
+        const kz_shape &extent = pass.extent;
+        size_t mine = blockIdx.x + size_t(lane_index()) * gridDim.x;
+        bool due = mine < size_t(kz_tile_count(&extent)) * ROWS &&
+                   (!pass.only || kz_is_raised(pass.only + mine / ROWS));
+        kz_losses losses = {};
+        for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
+            size_t slice = blockIdx.x + size_t(__ffs(left) - 1) * gridDim.x;
+            kz_tile tile = tile_of(extent, slice / ROWS);
+            int row = tile.row + slice % ROWS * WARPS + warp_index();
+            int col = tile.col + lane_index() * KZ_LANES;
+            if (row < extent.rows && col < extent.pitch)
+                kz_pass_lanes(&pass, kind, row, col, &losses);
+            __syncwarp();
+        }
+        if (!__any_sync(ALL_LANES, kz_has_losses(&losses)))
+            return;
+        for (int i = 0; i < int(sizeof losses / sizeof(uint64_t)); i++) {
+            uint64_t &count = reinterpret_cast<uint64_t *>(&losses)[i];
+            count = warp_sum(count);
+        }
+        if (lane_index() == 0)
+            kz_add_losses(pass.losses, &losses);
+    }
+};
+
+template <int kind = 0>
+static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, size_t blocks) {
+    if (pass.kind == kind)
+        launch<EachCell<kz_pass_kind(kind)>>(backend, pass, blocks);
+    else if constexpr (kind + 1 < KZ_PASS_KINDS)
+        launch_kind<kind + 1>(backend, pass, blocks);
+}
+
+void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
+    size_t slices = size_t(kz_tile_count(&pass->extent)) * ROWS;
+    /* Odd, so that a block's slices do not line up down one column of tiles. */
+    size_t plenty = 24 * size_t(gpu_of(backend)->multiprocessors) + 1;
+    launch_kind(backend, *pass, std::min(slices, std::max(blocks_for(slices, WARP), plenty)));
+}
+
+} // namespace kudzu

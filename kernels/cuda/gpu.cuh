@@ -1,0 +1,53 @@
+/* What the parts of the CUDA back end share. */
+#pragma once
+
+#include "kernels/backend.h"
+
+#include <cuda_runtime.h>
+
+namespace kudzu {
+
+constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
+constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
+
+/* A pass and the kernel that runs it, in two forms: for one run, and for many at once. */
+struct Launch {
+    const void *alone, *together;
+    unsigned blocks;
+    size_t shared_bytes;
+    const void *pass;
+    size_t pass_bytes;
+};
+
+struct Gpu : kz_backend {
+    int device, multiprocessors;
+    cudaStream_t stream;
+    void (*submit)(Gpu *, const Launch &);
+    struct Crew *crew; /* of its branches; made with the first */
+};
+
+inline Gpu *gpu_of(kz_backend *backend) {
+    return static_cast<Gpu *>(backend);
+}
+
+/* Keeps the first failure. */
+bool check(Gpu *gpu, cudaError_t status, const char *doing);
+
+/* False after a failure. Makes the device the calling thread's, since any thread may call. */
+bool ready(Gpu *gpu);
+
+void offer_memory(Gpu *gpu);
+
+kz_backend *branch(kz_backend *backend);
+int useful_branches(kz_backend *backend, const kz_shape *shape);
+void dismiss(Gpu *gpu);
+
+void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,
+                 uint32_t *planes);
+void update(kz_backend *backend, const kz_update *pass);
+void each_cell(kz_backend *backend, const kz_cell_pass *pass);
+void measure(kz_backend *backend, const kz_measure *pass);
+void window(kz_backend *backend, const kz_window *pass);
+void shrink(kz_backend *backend, const kz_shrink *pass);
+
+} // namespace kudzu

@@ -1,0 +1,49 @@
+/* Turns a piece of work into kernels. `Work` names its `Pass`, the blocks that should be `RESIDENT`
+ * on a multiprocessor, and a device function `run`. Every block has THREADS threads, and `run` must
+ * bear more blocks than were asked for, since runs that go together share the largest number. */
+#pragma once
+
+#include "kernels/cuda/gpu.cuh"
+
+namespace kudzu {
+
+constexpr int MOST_TOGETHER = 256;
+
+struct PassList {
+    const void *passes[MOST_TOGETHER];
+};
+
+template <class Work>
+__global__ void __launch_bounds__(THREADS, Work::RESIDENT)
+    alone(const __grid_constant__ typename Work::Pass pass) {
+    Work::run(pass);
+}
+
+template <class Work>
+__global__ void __launch_bounds__(THREADS, Work::RESIDENT)
+    together(const __grid_constant__ PassList list) {
+    using Pass = typename Work::Pass;
+    __shared__ Pass pass;
+    const auto *words = static_cast<const uint32_t *>(list.passes[blockIdx.y]);
+    for (unsigned i = threadIdx.x; i < sizeof(Pass) / sizeof *words; i += THREADS)
+        reinterpret_cast<uint32_t *>(&pass)[i] = words[i];
+    __syncthreads();
+    Work::run(pass);
+}
+
+template <class Work>
+void launch(kz_backend *backend, const typename Work::Pass &pass, size_t blocks,
+            size_t shared_bytes = 0) {
+    static_assert(sizeof pass <= 4096, "a pass is a kernel's argument");
+    if (blocks > 0)
+        gpu_of(backend)->submit(gpu_of(backend),
+                                {reinterpret_cast<const void *>(alone<Work>),
+                                 reinterpret_cast<const void *>(together<Work>), unsigned(blocks),
+                                 shared_bytes, &pass, sizeof pass});
+}
+
+inline size_t blocks_for(size_t items, size_t a_block = THREADS) {
+    return (items + a_block - 1) / a_block;
+}
+
+} // namespace kudzu

@@ -1,0 +1,50 @@
+/* The reduce pass. */
+#include "kernels/cuda/rota.cuh"
+
+namespace kudzu {
+
+struct Measuring {
+    using Pass = kz_measure;
+    static constexpr int RESIDENT = 4;
+
+    static __device__ void gather(uint64_t *sum, uint64_t value) {
+        value = warp_sum(value);
+        if (lane_index() == 0)
+            kz_add64(sum, value);
+    }
+
+    static __device__ void run(const Pass &pass) {
+        __shared__ Rota rota;
+        __shared__ kz_tally tallies[WARPS];
+        if (threadIdx.x < WARPS)
+            tallies[threadIdx.x] = {};
+        rota.draw_up(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        for (int turn = 0; turn < WARPS; turn++) {
+            kz_tile tile = rota.turns[turn];
+            if (tile.index < 0)
+                continue;
+            kz_tally tally = {};
+            int col = lane_index() * KZ_LANES;
+            for (int row = warp_index(); row < KZ_TILE_ROWS; row += WARPS)
+                if (tile.row + row < pass.shape.rows && tile.col + col < pass.shape.pitch)
+                    kz_measure_lanes(&pass, tile, row, col, &tally);
+            if (!__any_sync(ALL_LANES, tally.total > 0))
+                continue;
+            gather(&tallies[turn].total, tally.total);
+            gather(&tallies[turn].occupied, tally.occupied);
+            gather(&tallies[turn].rows, tally.rows);
+            gather(&tallies[turn].cols, tally.cols);
+            gather(&tallies[turn].squares.low, tally.squares.low);
+            gather(&tallies[turn].squares.high, tally.squares.high);
+        }
+        __syncthreads();
+        if (threadIdx.x < WARPS && rota.turns[threadIdx.x].index >= 0)
+            kz_add_tally(pass.sums, &tallies[threadIdx.x], rota.turns[threadIdx.x]);
+    }
+};
+
+void measure(kz_backend *backend, const kz_measure *pass) {
+    launch<Measuring>(backend, *pass, rota_blocks(backend, pass->shape, Measuring::RESIDENT));
+}
+
+} // namespace kudzu

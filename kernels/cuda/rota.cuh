@@ -1,0 +1,60 @@
+/* Shares tiles among blocks. A block looks at the flags of several far-apart tiles at once, so an
+ * empty map costs few blocks and a clustered outbreak still spreads over many. */
+#pragma once
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/model/measure.h"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+
+namespace kudzu {
+
+/* A thread has KZ_LANES cells in each of ROWS rows. */
+constexpr int ROWS = KZ_TILE_ROWS / WARPS;
+static_assert(WARP * KZ_LANES == KZ_TILE_COLS, "a warp spans a tile");
+
+__device__ inline int warp_index() {
+    return threadIdx.x / WARP;
+}
+
+__device__ inline int lane_index() {
+    return threadIdx.x % WARP;
+}
+
+template <class Number> __device__ inline Number warp_sum(Number value) {
+    namespace cg = cooperative_groups;
+    return cg::reduce(cg::tiled_partition<WARP>(cg::this_thread_block()), value,
+                      cg::plus<Number>());
+}
+
+__device__ inline kz_tile tile_of(const kz_shape &shape, unsigned index) {
+    unsigned across = kz_tiles_across(&shape);
+    return kz_tile_at(&shape, index / across, index % across);
+}
+
+/* Whole waves of blocks, with up to a tile for each warp to look at. */
+inline size_t rota_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
+    size_t tiles = kz_tile_count(&shape);
+    size_t wave = size_t(gpu_of(backend)->multiprocessors) * resident;
+    return tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS);
+}
+
+/* A block's tiles, in shared memory. A turn's tile has a negative index if it is skipped. */
+struct Rota {
+    kz_tile turns[WARPS];
+
+    /* `is_due(tile, lane)` gives the reasons, of which any one will do. */
+    template <class Test> __device__ void draw_up(const kz_shape &shape, Test is_due) {
+        unsigned index = blockIdx.x + warp_index() * gridDim.x;
+        kz_tile tile = tile_of(shape, index);
+        bool due = index < unsigned(kz_tile_count(&shape)) && is_due(tile, lane_index());
+        if (!__any_sync(ALL_LANES, due))
+            tile.index = -1;
+        if (lane_index() == 0)
+            turns[warp_index()] = tile;
+        __syncthreads();
+    }
+};
+
+} // namespace kudzu
