@@ -9,14 +9,14 @@ typedef struct {
 
 /* Sine and cosine of a few turns at most, to 1e-11: Taylor series about the nearest quarter. */
 KZ_SHARED kz_heading kz_heading_of(double turns) {
-    double quarters = floor(fma(turns, 4, 0.5));
-    double x = fma(turns, 4, -quarters) * 1.5707963267948966;
+    double quarters = floor(fma(turns, 4.0, 0.5));
+    double x = fma(turns, 4.0, -quarters) * 1.5707963267948966;
     double xx = x * x;
     double sine = fma(xx, -1.0 / 39916800, 1.0 / 362880);
     sine = fma(xx, fma(xx, fma(xx, sine, -1.0 / 5040), 1.0 / 120), -1.0 / 6);
     sine = fma(xx * x, sine, x);
     double cosine = fma(xx, fma(xx, 1.0 / 479001600, -1.0 / 3628800), 1.0 / 40320);
-    cosine = fma(xx, fma(xx, fma(xx, fma(xx, cosine, -1.0 / 720), 1.0 / 24), -0.5), 1);
+    cosine = fma(xx, fma(xx, fma(xx, fma(xx, cosine, -1.0 / 720), 1.0 / 24), -0.5), 1.0);
     unsigned quarter = (unsigned)(int)quarters;
     double sign = quarter & 2 ? -1 : 1;
     kz_heading heading = {sign * (quarter & 1 ? cosine : sine),
