@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Prints the window's frame rate, and what it costs a run of 8000 x 8000 cells. It needs no display.
 #   KUDZU   the program (build/kudzu)
-#   STEPS   steps of each run (2000)
+#   STEPS   steps of each run (500)
 #   PAIRS   pairs of runs, without the window and with it (3)
 # Arguments go to `kudzu run`.
 set -euo pipefail
@@ -13,7 +13,7 @@ trap 'rm -rf "$folder"' EXIT
 # Snapshots are left out: the time they take would hide the window's.
 run() {
   SDL_VIDEODRIVER=dummy "$kudzu" run "$root/configs/large.cfg" -o "$folder/run.h5" --overwrite \
-    --quiet --json --set "time.steps=${STEPS:-2000}" --set output.maps=false "$@"
+    --quiet --json --set "time.steps=${STEPS:-500}" --set output.maps=false "$@"
 }
 
 echo "plain s  viewed s    cost  frames/s  new maps/s"

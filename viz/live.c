@@ -6,8 +6,9 @@
 
 #include <stdlib.h>
 
-/* The most of a run's time that goes to pictures nobody asked for. */
-static const double PICTURE_SHARE = 0.04;
+/* The most of a run's time that goes to pictures nobody asked for. What is left unused can be saved
+ * up for a while, so that one slow picture does not freeze the map. */
+static const double PICTURE_SHARE = 0.04, SAVING_SECONDS = 1;
 /* Steps queued on a GPU stand between the window and its next picture, so the queue stays short. */
 static const double QUEUE_SECONDS = 0.012;
 /* A wait ends this often to look for a signal. */
@@ -90,8 +91,9 @@ static void note_standing(kz_standing *standing, const kz_moment *moment) {
     }
 }
 
-static bool serve(kz_live *live, const kz_subject *subject, kz_error *error) {
+static bool serve(kz_live *live, const kz_subject *subject, bool waiting, kz_error *error) {
     double start = kz_seconds();
+    bool unasked = !waiting && kz_subject_equal(subject, &live->served);
     live->frame.subject = live->served = *subject;
     live->frame.standing = live->standing;
     if (!kz_camera_shoot(&live->camera, &live->frame, error))
@@ -100,7 +102,9 @@ static bool serve(kz_live *live, const kz_subject *subject, kz_error *error) {
     live->moved = false;
     live->pictures++;
     live->caught_up = kz_seconds();
-    live->next_picture = start + (live->caught_up - start) / PICTURE_SHARE;
+    if (unasked)
+        live->next_picture = fmax(live->next_picture, start - SAVING_SECONDS) +
+                             (live->caught_up - start) / PICTURE_SHARE;
     return true;
 }
 
@@ -139,7 +143,7 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
             return false;
         if (due)
             note_standing(&live->standing, moment);
-        if (due && !serve(live, &request.wish.subject, error))
+        if (due && !serve(live, &request.wish.subject, wait > 0, error))
             return false;
     } while (wait > 0 && !live->options.interrupted());
     live->released = kz_seconds();
@@ -171,7 +175,7 @@ bool kz_live_hold(kz_live *live, kz_error *error) {
         kz_request request = kz_exchange_read(&live->exchange, WAIT_SECONDS);
         if (request.closed)
             break;
-        if (picture_due(live, &request, true) && !serve(live, &request.wish.subject, error))
+        if (picture_due(live, &request, true) && !serve(live, &request.wish.subject, true, error))
             return false;
     }
     return true;
