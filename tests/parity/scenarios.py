@@ -1,5 +1,6 @@
 """Small scenarios that between them take every path through a back end. A tile is 32 x 128."""
 
+import json
 from dataclasses import dataclass
 
 import numpy as np
@@ -48,9 +49,11 @@ INSECT = (
 )
 
 MONTHS = {"start": "2021-01-01", "end": "2021-06-30", "step_length": "1 month"}
-ROADS = (
-    'WKT,road\n"LINESTRING (50 50, 9000 4000, 26000 7000)",1\n"LINESTRING (9000 4000, 9000 50)",2\n'
-)
+ROADS = {
+    "type": "MultiLineString",
+    "coordinates": [[[50, 50], [9000, 4000], [26000, 7000]], [[9000, 4000], [9000, 50]]],
+}
+NETWORK = {"file": "roads.geojson", "crs": "EPSG:5070"}
 SHIPMENTS = "from_x,from_y,to_x,to_y,weight\n150,150,20050,6050,3\n150,150,9050,950,1\n"
 
 
@@ -105,9 +108,9 @@ class Case:
                 "dates": [f"2021-{m:02}-01" for m, _ in months],
             }
         grid = {"rows": self.shape[0], "cols": self.shape[1], "cell_size": 100}
-        grid = self.settings["grid"] | ({} if layers else grid)
+        grid = self.settings["grid"] | ({} if layers or "bounds" in self.settings["grid"] else grid)
         layers |= self.settings.get("layers", {})
-        (folder / "roads.csv").write_text(ROADS)
+        (folder / "roads.geojson").write_text(json.dumps(ROADS))
         (folder / "shipments.csv").write_text(SHIPMENTS)
         path = folder / "scenario.cfg"
         path.write_text(scenario_text(self.settings | {"grid": grid, "layers": layers or None}))
@@ -225,7 +228,11 @@ FEATURES = {
         shape=(37, 139),
         edge="wrap",
     ),
-    "network": case(dispersal=(NEAR, FAR | {"share": 0.3, "network": {"file": "roads.csv"}})),
+    "network": case(
+        {"capacity": 100, "movement": (FAR | {"share": 0.5, "network": NETWORK},)},
+        dispersal=(NEAR, FAR | {"share": 0.3, "network": NETWORK | {"directed": True}}),
+        grid={"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 26300, 7100]},
+    ),
     "links": case(
         {"capacity": 100, "movement": ({"share": 0.5, "links": {"file": "shipments.csv"}},)},
         dispersal=(NEAR, {"share": 0.5, "links": {"file": "shipments.csv"}}),

@@ -235,7 +235,6 @@ class Model:
             own = self.stage == index
             entries = stage.get("movement", self.population.get("movement", ()))
             target[own], went[own] = self.travel(entries, self.place[own])
-        went &= target != self.place
         origin, stage = self.take(went)
         landed = target[went] != LOST
         refused = ~self.settle(target[went][landed], stage[landed])

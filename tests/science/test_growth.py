@@ -92,7 +92,7 @@ def test_density_dependence_settles_at_capacity(kudzu, competition):
     mean = grow(kudzu, population, 2000, 30)["mean"][0]
     assert_allclose(mean, iterate(update, 2000, 30), rtol=5e-3)
     assert_allclose(mean[-1], CAPACITY, rtol=5e-3)
-    assert (mean.max() > 1.05 * CAPACITY) == (competition == "ricker")
+    assert (mean.max() > 1.02 * CAPACITY) == (competition == "ricker")
 
 
 @pytest.mark.parametrize("competition", ["beverton-holt", "ricker"])

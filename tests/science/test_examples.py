@@ -1,0 +1,100 @@
+"""Each scenario in configs/ runs, and does what its comments say."""
+
+import numpy as np
+import pytest
+from numpy.testing import assert_array_equal
+from scipy import ndimage
+
+from support.driver import ROOT
+
+CONFIGS = ROOT / "configs"
+
+
+def example(kudzu, name, *changes):
+    flags = [word for change in changes for word in ("--set", change)]
+    return kudzu.simulate(CONFIGS / f"{name}.cfg", *flags)
+
+
+def counts(result, name="abundance"):
+    """The maps with 0 outside."""
+    maps = result[name]
+    return np.where(maps == np.iinfo(maps.dtype).max, 0, maps)
+
+
+def test_every_example_has_a_test():
+    assert {f"test_{path.stem.replace('-', '_')}" for path in CONFIGS.glob("*.cfg")} <= set(
+        globals()
+    )
+
+
+def test_quick(kudzu):
+    result = example(kudzu, "quick", "output.every=20")
+    assert result["occupied"][0, -1] > 100 * result["occupied"][0, 0] > 0
+    assert np.all(result["abundance"] <= np.floor(result["layer_hosts"] + 0.5))
+    assert ndimage.label(result["abundance"][1], np.ones((3, 3)))[1] > 3, "outbreaks ahead"
+
+
+def test_large(kudzu):
+    result = example(kudzu, "large", "time.steps=3", "output.maps=false")
+    assert result["total"][0, -1] > result["total"][0, 0] > 0
+    np.testing.assert_allclose(result["mean"] * 8000**2, result["total"])
+
+
+@pytest.mark.usefixtures("shared_data")
+def test_oregon(kudzu):
+    result = example(kudzu, "oregon", "time.steps=104", "output.every=0")
+    start, end = counts(result)
+    assert 0 < np.count_nonzero(start) <= 75
+    assert np.all(end >= start), "no tree recovers"
+    assert np.count_nonzero(end) > 10 * np.count_nonzero(start)
+    assert not end[result["layer_hosts"] == 0].any()
+    assert result["centroid_y"][0, -1] > result["centroid_y"][0, 0], "the wind blows north"
+
+
+def test_stink_bug(kudzu):
+    result = example(kudzu, "stink-bug")
+    winter, bugs = result["layer_winter"], counts(result)
+    assert np.nanmax(winter) == 1
+    assert not bugs[:, np.isnan(winter)].any()
+    assert result["lost"].any()
+    crowded = bugs[:-1] > 100
+    assert crowded[-1].sum() > 1000
+    killed, chance = (bugs[1:] == 0)[crowded], 1 - np.broadcast_to(winter, crowded.shape)[crowded]
+    assert abs(killed.sum() - chance.sum()) < 5 * np.sqrt(np.sum(chance * (1 - chance)))
+
+
+def test_river(kudzu):
+    result = example(kudzu, "river")
+    bank, adults = result["layer_moisture"] == 1, result["abundance_adult"][-1] > 0
+    x, y = np.meshgrid(result["x"] - 4_000_000, result["y"] - 3_000_000)
+    assert adults[bank & (x > 4500) & (x < 6000)].mean() > 0.9
+    assert not adults[(x < 3000) & (y < 2500)].any(), "the tributary stays free"
+    assert ndimage.distance_transform_edt(~bank)[adults].max() < 10
+    assert result["total_seed"][0, -1] > 10 * result["total"][0, -1]
+    assert_array_equal(result["total"], result["total_seedling"] + result["total_adult"])
+
+
+def check_one_generation_a_year(result):
+    """Step 0 is the start of May, and step k the end of the k-th month."""
+    month = (np.arange(1, result["total"].shape[1]) + 3) % 12 + 1
+    for stage, months in ("nymph", [5, 6]), ("adult", [7, 8, 9, 10, 11]):
+        assert_array_equal(result[f"total_{stage}"][0, 1:] > 0, np.isin(month, months))
+    assert not result["total_egg"][0, 1:][np.isin(month, [6, 7, 8])].any()
+
+
+@pytest.mark.usefixtures("shared_data")
+def test_lanternfly(kudzu):
+    result = example(kudzu, "lanternfly")
+    check_one_generation_a_year(result)
+    springs = result["occupied"][0, ::12].astype(int)
+    assert springs[0] == 3, "the cells with established populations in 2014"
+    assert np.all(np.diff(springs) > 0)
+
+
+@pytest.mark.usefixtures("shared_data")
+def test_lanternfly_usa(kudzu):
+    result = example(kudzu, "lanternfly-usa", "time.end=2025-04-30", "output.maps=false")
+    check_one_generation_a_year(result)
+    assert result["occupied"][0, -1] > result["occupied"][0, 0] > 1000
+    inside = result["total"][0, 0] / result["mean"][0, 0]
+    assert 7.6e6 < inside < 9e6, "the contiguous USA has 7.7 million square km of land"
