@@ -7,6 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <unistd.h>
 
 static bool has_extension(const char *path, const char *extension) {
     const char *dot = strrchr(path, '.');
@@ -70,6 +71,8 @@ static bool open_raster(kz_evidence *evidence, const kz_notes *notes, kz_error *
                                .recode = watch_rounding,
                                .rules = evidence};
     evidence->raster = kz_raster_open(&source, notes, error);
+    if (!evidence->raster && has_extension(spec->path, "h5") && access(spec->path, R_OK) == 0)
+        kz_error_prefix(error, "not a kudzu result, and not readable as a raster");
     if (!evidence->raster)
         return false;
     int bands = kz_raster_bands(evidence->raster);
@@ -134,53 +137,23 @@ static bool read_raster(kz_evidence *evidence, const kz_grid *grid, double *valu
     return ok;
 }
 
-static void mark_records(const kz_evidence_spec *spec, kz_records *records, const double *x,
-                         const double *y, const kz_grid *grid, double *values) {
-    for (size_t i = 0; i < records->count; i++) {
-        const kz_record *record = &records->records[i];
-        int row = 0;
-        int col = 0;
-        if (!kz_grid_cell_at(grid, x[i], y[i], &row, &col))
-            records->dropped[KZ_DROPPED_OFF_MAP]++;
-        else if (!record->present && !spec->count_absences)
-            records->dropped[KZ_DROPPED_ABSENT]++;
-        else
-            values[(size_t)row * (size_t)grid->cols + (size_t)col] +=
-                record->count ? record->count : 1;
-    }
-}
-
-static bool place_records(const kz_evidence_spec *spec, kz_records *records, const kz_grid *grid,
-                          double *values, kz_error *error) {
-    double *x = kz_allocate(records->count, 2 * sizeof *x, error);
-    if (!x)
-        return false;
-    double *y = x + records->count;
-    for (size_t i = 0; i < records->count; i++) {
-        x[i] = records->records[i].x;
-        y[i] = records->records[i].y;
-    }
-    const char *crs = spec->records.crs ? spec->records.crs : records->lonlat ? KZ_LON_LAT : NULL;
-    bool ok = !crs || kz_grid_project(grid, crs, records->count, x, y, error);
-    if (ok)
-        mark_records(spec, records, x, y, grid, values);
-    else
-        kz_error_prefix(error, "%s", spec->path);
-    free(x);
-    return ok && (!records->count || records->dropped[KZ_DROPPED_OFF_MAP] < records->count ||
-                  kz_refuse(error,
-                            "%s: none of its %zu records lies on the map; check --crs, and that "
-                            "longitude and latitude are not swapped",
-                            spec->path, records->count));
-}
-
 static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, double *values,
                          const kz_notes *notes, kz_error *error) {
     kz_records_spec wanted = spec->records;
     wanted.file = spec->path;
     kz_records records = {0};
     bool ok = kz_records_read(&records, &wanted, notes, error) &&
-              place_records(spec, &records, grid, values, error);
+              kz_records_place(&records, &wanted, grid, notes, error);
+    for (size_t i = 0; ok && i < records.count; i++) {
+        const kz_record *record = &records.records[i];
+        int row = 0;
+        int col = 0;
+        if (!record->present && !spec->count_absences)
+            records.dropped[KZ_DROPPED_ABSENT]++;
+        else if (kz_grid_cell_at(grid, record->x, record->y, &row, &col))
+            values[(size_t)row * (size_t)grid->cols + (size_t)col] +=
+                record->count ? record->count : 1;
+    }
     if (ok) {
         char account[512];
         kz_records_account(&records, account, sizeof account);

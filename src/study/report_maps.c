@@ -9,8 +9,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A pixel takes a byte before deflating, so the budget bounds the page's size. */
-enum { MAX_FRAMES = 121, PIXEL_BUDGET = 12000000, MAX_LAYERS = 6 };
+/* A pixel takes a byte before deflating, so each map's budget of pixels bounds the page's size. */
+enum { MAX_FRAMES = 121, MAIN_BUDGET = 15000000, OTHER_BUDGET = 3000000, MAX_LAYERS = 6 };
 enum { OUTSIDE, EMPTY, LOWEST, HIGHEST = 255 };
 
 typedef struct {
@@ -90,8 +90,13 @@ static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json
     return ok;
 }
 
-static bool add_map(packer *pack, const kz_result_map *map, int frame_count, json_t *maps,
-                    kz_error *error) {
+static int count_frames(const packer *pack, const kz_result_map *map) {
+    bool is_main = strcmp(map->name, "abundance") == 0 || strcmp(map->name, "probability") == 0;
+    size_t affordable = (is_main ? MAIN_BUDGET : OTHER_BUDGET) / pack->pixels;
+    return (int)fmin((double)affordable, fmin(MAX_FRAMES, pack->album->result->snapshot_count));
+}
+
+static bool add_map(packer *pack, const kz_result_map *map, json_t *maps, kz_error *error) {
     const char *description = map->description;
     if (shows_levels(pack->album, map))
         description = "abundance, rounded to the nearest level";
@@ -102,21 +107,11 @@ static bool add_map(packer *pack, const kz_result_map *map, int frame_count, jso
                   kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed,
                   "arrival", is_arrival(map), "logarithmic", is_logarithmic(map), "frames");
     bool ok = kz_json_append(maps, entry, error);
-    int count = map->timed ? frame_count : 1;
+    int count = map->timed ? count_frames(pack, map) : 1;
     for (int i = 0; ok && i < count; i++)
         ok = add_frame(pack, map, kz_report_pick(i, count, pack->album->result->snapshot_count),
                        json_object_get(entry, "frames"), error);
     return ok;
-}
-
-/* Every timed map has the same frames, and at least the first and last. */
-static int count_frames(const packer *pack) {
-    const kz_result *result = pack->album->result;
-    size_t timed = 0;
-    for (int i = 0; i < result->map_count; i++)
-        timed += result->maps[i].timed;
-    size_t affordable = PIXEL_BUDGET / (pack->pixels * (timed ? timed : 1));
-    return (int)fmin(fmax((double)affordable, 2), fmin(MAX_FRAMES, result->snapshot_count));
 }
 
 /* Lengths are metres from the grid's north-west corner. */
@@ -136,16 +131,14 @@ static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
     char habitat[2 * KZ_RESULT_NAME_SIZE] = "";
     if (pack->album->scene.habitat.values)
         snprintf(habitat, sizeof habitat, "layer_%s", pack->album->scene.habitat.name);
-    int frame_count = count_frames(pack);
     json_t *maps = json_object_get(entry, "maps");
     bool ok = true;
     for (int i = 0; ok && i < result->map_count; i++)
-        ok =
-            is_layer(&result->maps[i]) || add_map(pack, &result->maps[i], frame_count, maps, error);
+        ok = is_layer(&result->maps[i]) || add_map(pack, &result->maps[i], maps, error);
     for (int i = 0, layers = 0; ok && i < result->map_count; i++) {
         const kz_result_map *map = &result->maps[i];
         if (is_layer(map) && (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
-            ok = add_map(pack, map, 1, maps, error);
+            ok = add_map(pack, map, maps, error);
     }
     return ok && kz_json_extend(entry,
                                 json_pack("{so so}", "habitat", kz_json_text(habitat), "picture",

@@ -2,7 +2,7 @@
 // frame's own `low` and `high`. All frames of all results are painted on one scale.
 
 const OUTSIDE = 0, EMPTY = 1, LOWEST = 2, HIGHEST = 255;
-const MAP_HEIGHT = 560;
+const MAP_HEIGHT = 560, LOGARITHMIC_ABOVE = 1000;
 
 const mapOf = (result, name) => result.maps.find((map) => map.name === name);
 const mapsNamed = (name) => results.map((result) => mapOf(result, name)).filter(Boolean);
@@ -26,6 +26,9 @@ const MAP_TITLES = {
   abundance_mean: "Expected individuals in a cell",
   arrival: "First arrival",
   arrival_mean: "Mean time of arrival",
+  arrival_q05: "Early arrival: reached in 5% of runs",
+  arrival_median: "Likely arrival: reached in half of the runs",
+  arrival_q95: "Late arrival: reached in 95% of runs",
 };
 const mapTitle = (map) => MAP_TITLES[map.name] ?? capitalised(map.description || map.name);
 
@@ -41,7 +44,7 @@ function valueOf(result, map, frame, code) {
 }
 
 function scaleOf(name, among = results) {
-  const { logarithmic, ramp, arrival } = mapsNamed(name)[0];
+  const { logarithmic: amounts, ramp, arrival } = mapsNamed(name)[0];
   const ends = among.flatMap((result) => {
     const map = mapOf(result, name);
     return (map?.frames ?? []).filter((frame) => frame.low !== null)
@@ -49,6 +52,7 @@ function scaleOf(name, among = results) {
   });
   const chance = name === "probability", colours = report.ramps[ramp];
   const low = chance ? 0 : Math.min(...ends), high = chance ? 1 : Math.max(...ends);
+  const logarithmic = amounts && high > LOGARITHMIC_ABOVE;
   const along = (value) =>
     high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
   const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
@@ -154,8 +158,7 @@ function mapPanel(result) {
 function innerTicks(scale) {
   const { low, high } = scale, decades = Math.log10(high / low), margin = scale.arrival ? 0.24 : 0.14;
   const values = !scale.logarithmic ? multiples(low, high, roundUp((high - low) / 5))
-    : multiples(Math.floor(Math.log10(low)), Math.log10(high), Math.ceil(decades / 4))
-      .flatMap((power) => (decades < 2.5 ? [1, 3] : [1]).map((lead) => lead * 10 ** power));
+    : multiples(Math.floor(Math.log10(low)), Math.log10(high), Math.ceil(decades / 5)).map((power) => 10 ** power);
   const ticks = scale.arrival ? timeTicks(low, high) : values.map((value) => [value, scale.text(value)]);
   return ticks.filter(([value]) => Math.abs(scale.along(value) - 0.5) < 0.5 - margin);
 }

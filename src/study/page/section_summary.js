@@ -1,14 +1,14 @@
 // The headline: a sentence and a few figures for each result.
 {
-  const keyFigure = (value, ...captions) =>
-    html("div", {}, html("b", {}, value), ...captions.filter(Boolean).map((caption) => html("span", {}, caption)));
+  const keyFigure = (value, unit, ...captions) =>
+    html("div", {}, html("b", {}, value, unit && html("small", {}, ` ${unit}`)), ...captions.filter(Boolean).map((caption) => html("span", {}, caption)));
   // An ensemble does not know its means to more than three digits.
   const rough = (value) => number(Number(value.toPrecision(3)));
   const likely = (low, high) => `${rough(low)} to ${rough(high)} in 90% of runs`;
 
   function finalFigure(result, name, factor, unit, caption) {
     const { mean, bands } = seriesOf(result, name);
-    return keyFigure((bands ? rough : number)(mean.at(-1) * factor) + unit, caption, bands && likely(bands.q05.at(-1) * factor, bands.q95.at(-1) * factor));
+    return keyFigure((bands ? rough : number)(mean.at(-1) * factor), unit, caption, bands && likely(bands.q05.at(-1) * factor, bands.q95.at(-1) * factor));
   }
 
   function story(result) {
@@ -30,10 +30,10 @@
       result.stopped_early && html("p", { class: "warning" }, "This run was stopped before its end."),
       html("p", {}, story(result)),
       html("div", { class: "figures" },
-        finalFigure(result, "occupied", result.cell_area, " km²", "occupied at the end"),
+        finalFigure(result, "occupied", result.cell_area, "km²", "occupied at the end"),
         finalFigure(result, "total", 1, "", "individuals at the end"),
-        overall.rate !== null && keyFigure(`${number(overall.rate)} ${unit}`, "overall spread rate", several && likely(overall.q05, overall.q95)),
-        fastest > 0 && keyFigure(capitalised(toward), "fastest front", `${number(fastest)} ${unit}${several ? " in the first run" : ""}`)));
+        overall.rate !== null && keyFigure(number(overall.rate), unit, "overall spread rate", several && likely(overall.q05, overall.q95)),
+        fastest > 0 && keyFigure(capitalised(toward), "", "fastest front", `${number(fastest)} ${unit}${several ? " in the first run" : ""}`)));
   }
 
   const title = [...new Set(results.map((result) => result.name))].join(" · ");

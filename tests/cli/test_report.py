@@ -1,0 +1,183 @@
+"""kudzu report, opened in a real browser that has no network."""
+
+import base64
+import hashlib
+import io
+import shutil
+
+import h5py
+import numpy as np
+import pytest
+from PIL import Image
+from selenium import webdriver
+from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.common.by import By
+from selenium.webdriver.common.keys import Keys
+from selenium.webdriver.support.ui import Select, WebDriverWait
+
+from support.driver import read_result
+from support.outbreaks import outbreak
+
+YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
+
+
+@pytest.fixture(scope="module")
+def browser():
+    driver = shutil.which("chromedriver")
+    if not driver:
+        pytest.skip("needs Chromium and its chromedriver")
+    options = webdriver.ChromeOptions()
+    # Its sandbox does not start under root, as in a container.
+    for flag in ["--headless=new", "--no-sandbox", "--host-resolver-rules=MAP * ~NOTFOUND"]:
+        options.add_argument(flag)
+    options.add_argument("--disable-dev-shm-usage")
+    options.set_capability("goog:loggingPrefs", {"browser": "ALL"})
+    with webdriver.Chrome(service=Service(driver), options=options) as chromium:
+        yield chromium
+
+
+class Page:
+    def __init__(self, browser, path):
+        self.browser = browser
+        browser.get(path.as_uri())
+        WebDriverWait(browser, 30, 0.05).until(lambda _: self.all("body[data-ready]"))
+
+    def all(self, selector):
+        return self.browser.find_elements(By.CSS_SELECTOR, selector)
+
+    def texts(self, selector):
+        script = "return [...document.querySelectorAll(arguments[0])].map((node) => node.innerText)"
+        return self.browser.execute_script(script, selector)
+
+    def colours(self, selector):
+        """A canvas as rows x cols x RGB."""
+        url = self.browser.execute_script(
+            f"return document.querySelector('{selector}').toDataURL()"
+        )
+        return np.asarray(Image.open(io.BytesIO(base64.b64decode(url.split(",")[1]))))[..., :3]
+
+    def invaded(self, selector):
+        """Every colour of an invasion is lighter than any of its habitat."""
+        return self.colours(selector).max(axis=2) > 150
+
+    def choose_everything(self):
+        self.browser.execute_script(
+            "for (const menu of document.querySelectorAll('select'))"
+            "  for (const { value } of menu.options) {"
+            "    menu.value = value; menu.dispatchEvent(new Event('change')); }"
+        )
+
+
+@pytest.fixture
+def report(kudzu, browser):
+    """Opens the report of some results. The test fails if the console says anything."""
+
+    def opened(*results):
+        kudzu("report", *results, "-o", "report.html", "--overwrite")
+        return Page(browser, kudzu.folder / "report.html")
+
+    yield opened
+    assert browser.get_log("browser") == []
+    assert browser.execute_script("return performance.getEntriesByType('resource')") == []
+    text = browser.execute_script("return document.querySelector('main').innerHTML")
+    assert not [word for word in ["NaN", "undefined", "Infinity", "null"] if word in text]
+
+
+def test_maps_follow_the_slider_and_the_inputs_are_listed(kudzu, report):
+    hosts = kudzu.raster("hosts.tif", np.arange(12 * 17).reshape(12, 17) % 20 + 5)
+    settings = outbreak(
+        grid={"like": "hosts"},
+        time=YEARS,
+        layers={"hosts": {"file": "hosts.tif"}},
+        population={"capacity": "hosts", "fecundity": 1.5},
+        analysis={"window": 3, "levels": [0, 5]},
+    )
+    result = read_result(kudzu.run(settings))
+    page = report("result.h5")
+    assert f"{result['total'][0, -1]:,}" in page.texts("#summary b")
+    assert hashlib.sha256(hosts.read_bytes()).hexdigest() in page.texts("#record code")
+    assert "fecundity" in page.texts("#record pre")[0]
+    for keys, step in [("", 6), (Keys.HOME + Keys.RIGHT * 2, 2)]:
+        page.all("#time")[0].send_keys(keys)
+        assert page.texts("#now") == [f"1 Jan {2020 + step}"]
+        occupied = result["abundance"][step] > 0
+        np.testing.assert_array_equal(page.invaded("#state canvas"), occupied)
+        np.testing.assert_array_equal(page.invaded("#arrival canvas"), occupied)
+    page.all("#play")[0].click()
+    assert page.texts("#now") != ["1 Jan 2022"]
+    page.choose_everything()
+
+
+def test_spread_rates_are_km_a_year_by_compass_direction(kudzu, report):
+    grid = {"rows": 201, "cols": 201, "cell_size": 1000}
+    start = ({"row": 100, "col": 100},)
+    quarters = YEARS | {"step_length": "3 months"}
+    path = kudzu.run(outbreak(grid=grid, time=quarters, introductions=start))
+    # A disc that grows by 2 km a step, with a finger that runs east twice as fast.
+    south, east = np.mgrid[-100:101, -100:101]
+    arrival = np.ceil(np.hypot(south, east) / 2)
+    arrival[100, 100:] = np.ceil(east[100, 100:] / 4)
+    with h5py.File(path, "r+") as result:
+        result["arrival"][...] = np.where(arrival <= 24, arrival, -1)
+        result["occupied"][0] = [(arrival <= step).sum() for step in range(25)]
+    page = report(path)
+    rates = [float(text) for text in page.texts("#speed td:nth-child(2)")]
+    assert page.texts("#speed th")[1] == "km a year"
+    assert dict(zip(page.texts("#speed td:first-child"), rates, strict=True)) == pytest.approx(
+        dict.fromkeys(["Overall", "North", "North-east", "South-east", "South"], 8)
+        | dict.fromkeys(["South-west", "West", "North-west"], 8)
+        | {"East": 16},
+        abs=0.15,
+    )
+    assert "East" in page.texts("#summary b")
+
+
+def test_an_ensemble_shows_bands_and_chances(kudzu, report):
+    result = read_result(kudzu.run(outbreak(replicates=40)))
+    page = report("result.h5")
+    drawn = page.browser.execute_script("return seriesOf(results[0], 'total')")
+    np.testing.assert_allclose(drawn["mean"], result["total"].mean(axis=0))
+    for key, share in [("q05", 0.05), ("q25", 0.25), ("q75", 0.75), ("q95", 0.95)]:
+        np.testing.assert_allclose(drawn["bands"][key], np.quantile(result["total"], share, axis=0))
+    assert len(page.all("#plot-total .band")) == 2
+
+    chance = result["probability"][-1]
+    assert Select(page.all("#state select")[0]).first_selected_option.text.startswith("Chance")
+    np.testing.assert_array_equal(page.invaded("#state canvas"), chance > 0)
+    np.testing.assert_array_equal(page.invaded("#arrival canvas"), chance > 0)
+    green = page.colours("#state canvas")[..., 1][chance > 0]
+    assert np.corrcoef(green, chance[chance > 0])[0, 1] > 0.98
+    page.choose_everything()
+
+
+def test_a_small_outbreak_on_a_large_grid_is_shown_close(kudzu, report):
+    grid = {"rows": 700, "cols": 900, "cell_size": 100}
+    result = read_result(kudzu.run(outbreak(grid=grid, output={"every": 0})))
+    page = report("result.h5")
+    np.testing.assert_array_equal(
+        page.invaded("#state canvas"), result["abundance"][-1][:48, :48] > 0
+    )
+    assert page.all(".locator")
+
+
+def test_unlike_results_stand_side_by_side_and_names_stay_text(kudzu, report):
+    name = "</script><b>Tom & Jerry's</b> {{maps.js}} é"
+    kudzu.run(outbreak(name=name, time=YEARS), output="named.h5")
+    kudzu.run(outbreak(name="dies", population={"survival": 0}, replicates=3), output="dies.h5")
+    kudzu.run(outbreak(name="bare", output={"maps": False}), output="bare.h5")
+    page = report("named.h5", "dies.h5", "bare.h5")
+    assert page.texts("#summary h3") == [name, "dies", "bare"]
+    assert "In 100% of them, nothing is left" in page.texts("#summary")[0]
+    assert (len(page.all("#state canvas")), len(page.all("#plot-area .line"))) == (2, 3)
+    page.choose_everything()
+
+
+def test_a_single_cell_and_an_empty_map_are_reported_too(kudzu, report):
+    cell = {"rows": 1, "cols": 1, "cell_size": 10}
+    kudzu.run(outbreak(grid=cell, introductions=({"row": 0, "col": 0},)), output="cell.h5")
+    kudzu.run(outbreak(time={"steps": 1}, introductions=({"fraction": 0},)), output="empty.h5")
+    page = report("cell.h5", "empty.h5")
+    first, second = page.texts(".summary p")
+    assert "begins and ends at 0.0001 km²" in first
+    assert "begins and ends at 0 km²" in second
+    page.choose_everything()
