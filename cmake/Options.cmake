@@ -15,15 +15,28 @@ set(CMAKE_CUDA_STANDARD 17)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 
+# The program and libkudzu are linked from the same objects. Only what kudzu.h marks is exported.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_C_VISIBILITY_PRESET hidden)
+
 if(KUDZU_CUDA)
   check_language(CUDA)
 endif()
 if(KUDZU_CUDA AND CMAKE_CUDA_COMPILER)
-  if(NOT DEFINED CMAKE_CUDA_ARCHITECTURES)
-    # The driver compiles the PTX of 90 for newer cards.
-    set(CMAKE_CUDA_ARCHITECTURES 75-real 80-real 90 CACHE STRING "GPUs to build for")
-  endif()
+  string(COMPARE NOTEQUAL "${CMAKE_CUDA_ARCHITECTURES}$ENV{CUDAARCHS}" "" gpus_chosen)
   enable_language(CUDA)
+  if(NOT gpus_chosen)
+    # Turing to Blackwell, as far as the toolkit knows them. Code for 80 also runs on 86 and 89, and
+    # the driver compiles the entry without "-real" for any later card.
+    if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 12.8)
+      set(gpus 75-real 80-real 90-real 100 120-real)
+    elseif(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 11.8)
+      set(gpus 75-real 80-real 90)
+    else()
+      set(gpus 75-real 80)
+    endif()
+    set(CMAKE_CUDA_ARCHITECTURES ${gpus} CACHE STRING "GPUs to build for" FORCE)
+  endif()
   find_package(CUDAToolkit REQUIRED)
   set(KUDZU_HAS_CUDA ON)
 else()
