@@ -1,6 +1,7 @@
 /* Adds one replicate to the integer sums behind an ensemble's maps. */
 #pragma once
 
+#include "kernels/model/atomics.h"
 #include "kernels/model/lanes.h"
 
 /* Padded planes of sums, one after another, in 32 bits where those are enough. */
@@ -19,7 +20,7 @@ typedef enum {
     KZ_COUNTERS,
 } kz_counter_kind;
 
-/* No two passes at once may add to the same snapshot, or both add arrivals. */
+/* On the CPU, no two passes at once may add to the same snapshot, or both add arrivals. */
 typedef struct {
     kz_counter counters[KZ_COUNTERS];
     kz_plane from; /* counts, or else a map of arrival, which is signed */
@@ -36,20 +37,25 @@ KZ_SHARED int kz_nearest_snapshot(int step, int every, int steps) {
 }
 
 KZ_RULE void kz_count_one(kz_counter counter, size_t cell, uint32_t value) {
+#ifdef __CUDACC__
+    /* One launch may hold the passes of many replicates. */
+    if (counter.wide)
+        kz_add64((uint64_t *)counter.sums + cell, value);
+    else if (value)
+        kz_add32((uint32_t *)counter.sums + cell, value);
+#else
     if (counter.wide)
         ((uint64_t *)counter.sums)[cell] += value;
     else
         ((uint32_t *)counter.sums)[cell] += value;
+#endif
 }
 
 KZ_RULE void kz_count_lanes(kz_counter counter, size_t cell, const uint32_t values[KZ_LANES]) {
-    if (counter.wide) {
-        KZ_EACH_LANE (lane)
-            ((uint64_t *)counter.sums)[cell + lane] += values[lane];
-    } else if (counter.sums) {
-        KZ_EACH_LANE (lane)
-            ((uint32_t *)counter.sums)[cell + lane] += values[lane];
-    }
+    if (!counter.sums)
+        return;
+    KZ_EACH_LANE (lane)
+        kz_count_one(counter, cell + lane, values[lane]);
 }
 
 KZ_RULE void kz_contribute_counts(const kz_contribution *add, size_t plane_cells, size_t cell) {

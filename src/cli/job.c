@@ -75,9 +75,9 @@ bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_
     kz_backend_options given;
     return kz_cli_backend_options(cli, &given, error) &&
            (job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) &&
-           (job->run = kz_run_create(job->scenario, job->world, backend, options, error)) &&
-           (job->crew =
-                kz_crew_create(job->scenario, job->world, backend, job->run, given.threads, error));
+           (job->crew = kz_crew_create((kz_roster){.variation = {job->scenario, job->world}},
+                                       backend, given.threads, error)) &&
+           (job->run = job->crew->own.run);
 }
 
 bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error) {
@@ -156,7 +156,6 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
 
 void kz_job_free(kz_job *job) {
     kz_crew_free(job->crew);
-    kz_run_free(job->run);
     kz_world_free(job->world);
     kz_scenario_free(job->scenario);
     *job = (kz_job){0};

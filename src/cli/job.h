@@ -8,7 +8,7 @@
 typedef struct {
     kz_scenario *scenario;
     kz_world *world;
-    kz_run *run;
+    kz_run *run; /* the crew's own */
     kz_crew *crew;
 } kz_job;
 

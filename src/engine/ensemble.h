@@ -30,7 +30,7 @@ int kz_snapshot_count(const kz_scenario *scenario);
 int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
 
 /* The snapshots of a replicate under way. They wait here so that one cut short leaves no trace in
- * the sums. Members on CPU back ends of their own may serve different threads. */
+ * the sums. Members on branches of the back end may serve different threads. */
 typedef struct kz_member kz_member;
 
 size_t kz_member_bytes(const kz_ensemble *ensemble);

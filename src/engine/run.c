@@ -128,9 +128,7 @@ kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_bac
     return NULL;
 }
 
-void kz_run_free(kz_run *run) {
-    if (!run)
-        return;
+static void take_down(kz_run *run) {
     kz_analyser_free(run->analyser);
     for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
         kz_transport_free(&run->movement[stage]);
@@ -140,6 +138,18 @@ void kz_run_free(kz_run *run) {
     kz_fields_close(&run->fields);
     kz_landscape_close(run->landscape);
     kz_store_empty(&run->store);
+}
+
+bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
+                 kz_error *error) {
+    take_down(run);
+    *run = (kz_run){scenario, world, run->backend, run->options, .store.backend = run->backend};
+    return set_up(run, error) && kz_run_reset(run, replicate, error);
+}
+
+void kz_run_free(kz_run *run) {
+    if (run)
+        take_down(run);
     free(run);
 }
 

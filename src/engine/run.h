@@ -44,6 +44,11 @@ void kz_run_free(kz_run *run);
 /* Back to step 0, as a fresh run of that replicate. */
 bool kz_run_reset(kz_run *run, int replicate, kz_error *error);
 
+/* The same, with another scenario and world on the same grid. The old ones must last until it
+ * returns. After a failure the run can only be varied again or freed. */
+bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
+                 kz_error *error);
+
 /* Queues one update. A GPU may be many steps behind until something is read. */
 bool kz_run_advance(kz_run *run, kz_error *error);
 

@@ -96,9 +96,11 @@ static bool pass_state(kz_tape *tape, kz_crew *crew, kz_bookmark *bookmark, kz_e
         return false;
     kz_run_block blocks[KZ_MAX_RUN_BLOCKS + 1 + KZ_COUNTERS];
     bool begun = bookmark->step != KZ_NOT_BEGUN;
+    if (begun && tape->reading && !kz_crew_start(crew, bookmark->replicate, error))
+        return false;
     int count = begun ? kz_run_blocks(own->run, blocks) : 0;
-    if (begun && own->member)
-        blocks[count++] = kz_member_block(own->member, bookmark->step);
+    if (begun && crew->member)
+        blocks[count++] = kz_member_block(crew->member, bookmark->step);
     for (int kind = 0; crew->ensemble && bookmark->replicate && kind < KZ_COUNTERS; kind++)
         blocks[count++] = kz_ensemble_block(crew->ensemble, kind);
 

@@ -1,49 +1,37 @@
 #include "study/crew.h"
 
 #include "study/footprint.h"
+#include "study/team.h"
 
 #include <omp.h>
-#include <pthread.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
-/* A larger grid has tiles enough to keep all cores busy with one replicate. */
-enum { SMALL_GRID = 1 << 21, NONE = -1 };
-
-/* What the workers of one batch share. */
-typedef struct {
-    const kz_batch *batch;
-    atomic_int next;
-    atomic_bool failed;
-} queue;
+enum { NONE = -1 };
 
 typedef struct kz_worker {
-    const kz_crew *crew;
-    kz_runner runner;
-    pthread_t thread;
-    queue *queue;
-    int replicate; /* in hand, or the last that was */
-    int finished;  /* a replicate that is not in the sums yet, or NONE */
-    kz_error error;
+    kz_runner *runner; /* the crew's own, if it works alone */
+    kz_runner hired;
+    kz_member *member;
+    int finished;   /* a replicate that is not in the sums yet, or NONE */
+    int called_off; /* a replicate, or NONE */
 } worker;
 
-static kz_run_options options_of(const kz_crew *crew) {
-    return (kz_run_options){.maps = crew->ensemble != NULL};
+typedef struct {
+    kz_crew *crew;
+    const kz_batch *batch;
+} shift;
+
+static bool start(const kz_crew *crew, kz_runner *runner, int replicate, kz_error *error) {
+    const kz_roster *roster = &crew->roster;
+    size_t keys = (size_t)roster->variation.key_count;
+    return kz_runner_start(runner, &roster->variation,
+                           keys ? roster->values + (size_t)(replicate % roster->count) * keys
+                                : NULL,
+                           replicate, error);
 }
 
-static void choose_size(kz_crew *crew) {
-    const kz_scenario *scenario = crew->scenario;
-    kz_backend *backend = crew->own.backend;
-    crew->size = 1;
-    if (backend->kind != KZ_BACKEND_CPU || kz_grid_cells(&crew->world->grid) > SMALL_GRID ||
-        scenario->replicates < 3)
-        return;
-    size_t each = kz_run_bytes(scenario, &crew->world->grid, crew->world, options_of(crew)) +
-                  (crew->ensemble ? kz_member_bytes(crew->ensemble) : 0) +
-                  ((size_t)scenario->steps + 1) * sizeof(kz_series);
-    double fitting = (double)backend->bytes_free(backend) / 4 / (double)each;
-    crew->size = (int)fmax(1, fmin(fitting, fmin(crew->threads, scenario->replicates - 1)));
-    crew->bytes += crew->size > 1 ? (size_t)crew->size * each : 0;
+bool kz_crew_start(kz_crew *crew, int replicate, kz_error *error) {
+    return start(crew, &crew->own, replicate, error);
 }
 
 static bool start_ensemble(kz_crew *crew, kz_error *error) {
@@ -53,146 +41,126 @@ static bool start_ensemble(kz_crew *crew, kz_error *error) {
            (kz_ensemble_fits(crew->scenario, crew->bytes, own->backend, error) &&
             (crew->ensemble =
                  kz_ensemble_create(crew->scenario, crew->world, own->backend, own->run, error)) &&
-            (own->member = kz_member_create(crew->ensemble, own->backend, own->run, error)));
+            (crew->member = kz_member_create(crew->ensemble, own->backend, own->run, error)));
 }
 
-kz_crew *kz_crew_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
-                        kz_run *run, int threads, kz_error *error) {
+static bool hire(kz_crew *crew, kz_error *error) {
+    const kz_scenario *scenario = crew->scenario;
+    kz_run_options options = crew->own.options;
+    /* Replicate 0 is the own run's. */
+    int most = scenario->replicates - 1;
+    size_t each = most < 2 ? 0
+                           : kz_run_bytes(scenario, &crew->world->grid, crew->world, options) +
+                                 (crew->ensemble ? kz_member_bytes(crew->ensemble) : 0) +
+                                 ((size_t)scenario->steps + 1) * sizeof(kz_series);
+    crew->team = kz_team_create(crew->own.backend, &crew->world->grid, each, most, error);
+    if (!crew->team)
+        return false;
+    crew->size = kz_team_size(crew->team);
+    crew->bytes += crew->size > 1 ? (size_t)crew->size * each : 0;
+    crew->workers = kz_allocate((size_t)crew->size, sizeof *crew->workers, error);
+    for (int i = 0; crew->workers && i < crew->size; i++) {
+        worker *next = &crew->workers[i];
+        *next = crew->size == 1 ? (worker){&crew->own, .member = crew->member}
+                                : (worker){&next->hired, .hired = {kz_team_backend(crew->team, i),
+                                                                   .options = options}};
+        next->finished = NONE;
+    }
+    return crew->workers;
+}
+
+kz_crew *kz_crew_create(kz_roster roster, kz_backend *backend, int threads, kz_error *error) {
     kz_crew *crew = kz_allocate(1, sizeof *crew, error);
     if (!crew)
         return NULL;
+    const kz_scenario *scenario = roster.variation.scenario;
     *crew = (kz_crew){scenario,
-                      world,
-                      {backend, run, NULL},
+                      roster.variation.world,
+                      roster,
+                      {backend, .options = {.maps = scenario->output.maps}},
                       .threads = threads ? threads : omp_get_max_threads()};
-    if (start_ensemble(crew, error)) {
-        choose_size(crew);
-        crew->workers = kz_allocate((size_t)crew->size, sizeof *crew->workers, error);
-    }
-    if (!crew->workers) {
-        kz_crew_free(crew);
-        return NULL;
-    }
-    for (int i = 0; i < crew->size; i++)
-        crew->workers[i] = (worker){crew, .finished = NONE};
-    if (crew->size == 1)
-        crew->workers[0].runner = crew->own;
-    return crew;
+    if (kz_crew_start(crew, 0, error) && start_ensemble(crew, error) && hire(crew, error))
+        return crew;
+    kz_crew_free(crew);
+    return NULL;
 }
 
 void kz_crew_free(kz_crew *crew) {
     if (!crew)
         return;
     for (int i = 0; crew->workers && crew->size > 1 && i < crew->size; i++) {
-        kz_runner *hired = &crew->workers[i].runner;
-        kz_member_free(hired->member);
-        kz_run_free(hired->run);
-        if (hired->backend)
-            hired->backend->close(hired->backend);
+        kz_member_free(crew->workers[i].member);
+        kz_runner_free(&crew->workers[i].hired);
     }
-    kz_member_free(crew->own.member);
+    kz_team_free(crew->team);
+    kz_member_free(crew->member);
     kz_ensemble_free(crew->ensemble);
+    kz_runner_free(&crew->own);
     free(crew->workers);
     free(crew);
 }
 
-/* On the worker's own thread, so that all set up at once, each in memory near its core. */
-static bool equip(worker *self) {
-    const kz_crew *crew = self->crew;
-    kz_runner *runner = &self->runner;
-    if (runner->backend)
-        return true;
-    kz_backend_options options = {.kind = KZ_BACKEND_CPU, .threads = crew->threads / crew->size};
-    char why[256];
-    runner->backend = kz_backend_open(&options, why, sizeof why);
-    if (!runner->backend)
-        return kz_fail(&self->error, "%s", why);
-    runner->run =
-        kz_run_create(crew->scenario, crew->world, runner->backend, options_of(crew), &self->error);
-    return runner->run &&
-           (!crew->ensemble || (runner->member = kz_member_create(crew->ensemble, runner->backend,
-                                                                  runner->run, &self->error)));
+static void contribute(worker *self) {
+    if (self->finished != NONE)
+        kz_member_contribute(self->member);
+    self->finished = NONE;
 }
 
-static bool is_called_off(queue *shared) {
-    return shared->failed || (shared->batch->halted && shared->batch->halted());
-}
-
-static bool run_replicate(worker *self) {
-    const kz_batch *batch = self->queue->batch;
-    kz_run *run = self->runner.run;
-    int steps = self->crew->scenario->steps;
-    if (!kz_run_reset(run, self->replicate, &self->error))
+static bool run_replicate(void *context, int hand, int task, kz_error *error) {
+    const kz_crew *crew = ((const shift *)context)->crew;
+    const kz_batch *batch = ((const shift *)context)->batch;
+    worker *self = &crew->workers[hand];
+    int steps = crew->scenario->steps;
+    contribute(self);
+    if (!start(crew, self->runner, batch->first + task, error))
         return false;
-    kz_member_follow(self->runner.member);
+    kz_run *run = self->runner->run;
+    if (crew->ensemble && !self->member &&
+        !(self->member = kz_member_create(crew->ensemble, self->runner->backend, run, error)))
+        return false;
+    kz_member_follow(self->member);
     for (int step = 1; step <= steps; step++) {
-        if (is_called_off(self->queue))
+        if (batch->halted && batch->halted()) {
+            self->called_off = batch->first + task;
             return true;
-        if (!kz_run_advance(run, &self->error))
+        }
+        if (!kz_run_advance(run, error))
             return false;
-        kz_member_follow(self->runner.member);
+        kz_member_follow(self->member);
     }
-    size_t row = (size_t)(self->replicate - batch->first) * ((size_t)steps + 1);
-    if (!kz_run_series(run, 0, steps + 1, batch->series + row, &self->error))
+    size_t row = (size_t)task * ((size_t)steps + 1);
+    if (!kz_run_series(run, 0, steps + 1, batch->series + row, error))
         return false;
-    self->finished = self->replicate;
+    self->finished = batch->first + task;
     return true;
 }
 
-static void *work(void *argument) {
-    worker *self = argument;
-    const kz_batch *batch = self->queue->batch;
-    bool ok = equip(self) && run_replicate(self);
-    while (ok && self->finished != NONE) {
-        int next = self->queue->next++;
-        if (next >= batch->first + batch->count)
-            break;
-        kz_member_contribute(self->runner.member);
-        self->finished = NONE;
-        self->replicate = next;
-        ok = run_replicate(self);
-    }
-    if (!ok)
-        self->queue->failed = true;
-    return NULL;
-}
-
 bool kz_crew_run(kz_crew *crew, kz_batch *batch, kz_error *error) {
-    int wanted = batch->count < crew->size ? batch->count : crew->size;
-    queue shared = {batch, batch->first + wanted, false};
-    int started = 0;
-    for (; started < wanted; started++) {
-        worker *next = &crew->workers[started];
-        next->queue = &shared;
-        next->replicate = batch->first + started;
-        if (started && pthread_create(&next->thread, NULL, work, next) != 0)
-            break;
-    }
-    if (started < wanted)
-        shared.failed = true;
-    else if (wanted)
-        work(&crew->workers[0]);
-
-    kz_error_set(error, KZ_FAILED, "cannot start a thread for replicates; lower --threads");
+    for (int i = 0; i < crew->size; i++)
+        crew->workers[i].called_off = NONE;
+    bool ok = kz_team_work(crew->team, batch->count, run_replicate, &(shift){crew, batch}, error);
     batch->whole = batch->count;
-    for (int i = 0; i < started; i++) {
-        worker *each = &crew->workers[i];
-        if (i)
-            pthread_join(each->thread, NULL);
-        each->queue = NULL;
-        if (each->error.status != KZ_OK)
-            *error = each->error;
-        if (each->finished == NONE && each->replicate - batch->first < batch->whole)
-            batch->whole = each->replicate - batch->first;
-    }
-    return !shared.failed;
+    for (int i = crew->size - 1; i >= 0; i--)
+        if (crew->workers[i].called_off != NONE)
+            batch->whole = crew->workers[i].called_off - batch->first;
+    return ok;
 }
 
-void kz_crew_keep(kz_crew *crew, int end) {
+static bool contribute_last(void *context, int hand, int task, kz_error *error) {
+    (void)task;
+    (void)error;
+    contribute(&((kz_crew *)context)->workers[hand]);
+    return true;
+}
+
+bool kz_crew_keep(kz_crew *crew, int end, kz_error *error) {
+    int hands = 0;
     for (int i = 0; i < crew->size; i++) {
         worker *each = &crew->workers[i];
-        if (each->finished != NONE && each->finished < end)
-            kz_member_contribute(each->runner.member);
-        each->finished = NONE;
+        if (each->finished >= end || !crew->ensemble)
+            each->finished = NONE;
+        if (each->finished != NONE)
+            hands = i + 1;
     }
+    return kz_team_work(crew->team, hands, contribute_last, crew, error);
 }

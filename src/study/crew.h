@@ -1,31 +1,38 @@
-/* What runs a scenario's replicates on this rank, and keeps their sums. On a small grid it has a
- * run for each CPU thread. */
+/* What runs a scenario's replicates on this rank, and keeps their sums. On a small grid it has many
+ * runs side by side. */
 #pragma once
 
 #include "engine/ensemble.h"
+#include "study/variant.h"
 
+/* Values for some keys that differ between replicates. Replicate r takes row r modulo `count`. */
 typedef struct {
-    kz_backend *backend;
-    kz_run *run;
-    kz_member *member; /* NULL without ensemble maps */
-} kz_runner;
+    kz_variation variation; /* with no keys, the scenario as it is */
+    const double *values;
+    int count;
+} kz_roster;
 
 typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
+    kz_roster roster;
     kz_runner own;         /* on the back end that was given */
     kz_ensemble *ensemble; /* NULL without ensemble maps */
+    kz_member *member;     /* of its own run; NULL without ensemble maps */
     int size;              /* replicates that it runs at once */
     int threads;
-    size_t bytes; /* of back-end memory, beside the run that was given */
+    size_t bytes; /* of back-end memory, beside its own run */
+    struct kz_team *team;
     struct kz_worker *workers;
 } kz_crew;
 
-/* The arguments must outlive it. `threads` is 0 for every core. An ensemble that cannot fit in
- * memory is refused. */
-kz_crew *kz_crew_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
-                        kz_run *run, int threads, kz_error *error);
+/* What the arguments point to must outlive it. Its own run is at step 0 of replicate 0. `threads`
+ * is 0 for every core. An ensemble that cannot fit in memory is refused. */
+kz_crew *kz_crew_create(kz_roster roster, kz_backend *backend, int threads, kz_error *error);
 void kz_crew_free(kz_crew *crew);
+
+/* Takes its own run to step 0 of a replicate. */
+bool kz_crew_start(kz_crew *crew, int replicate, kz_error *error);
 
 typedef struct {
     int first, count;  /* replicates */
@@ -39,4 +46,4 @@ typedef struct {
 bool kz_crew_run(kz_crew *crew, kz_batch *batch, kz_error *error);
 
 /* Adds those of the last batch that lie before `end`, and forgets the others. */
-void kz_crew_keep(kz_crew *crew, int end);
+bool kz_crew_keep(kz_crew *crew, int end, kz_error *error);

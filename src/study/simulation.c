@@ -98,7 +98,7 @@ static bool fetch_if_due(simulation *self, kz_error *error) {
 
 static bool after_step(simulation *self, kz_error *error) {
     kz_moment *moment = &self->moment;
-    kz_member_follow(self->plan->crew->own.member);
+    kz_member_follow(self->plan->crew->member);
     if (!fetch_if_due(self, error) || !show(self, moment, false, error))
         return false;
     moment->stop = moment->stop || halt_of(self);
@@ -116,8 +116,9 @@ static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
     kz_moment *moment = &self->moment;
     *moment = (kz_moment){run, batch->first, begun ? resumed->step : 0, .series = batch->series};
     self->fetched_at = kz_seconds();
-    bool ok = (begun || batch->first == 0 || kz_run_reset(run, batch->first, error)) &&
-              after_step(self, error);
+    bool ok =
+        (begun || batch->first == 0 || kz_crew_start(self->plan->crew, batch->first, error)) &&
+        after_step(self, error);
     while (ok && moment->step < self->scenario->steps && !moment->stop) {
         moment->step++;
         ok = kz_run_advance(run, error) && after_step(self, error);
@@ -175,8 +176,9 @@ static report sum_up(const simulation *self) {
 static bool keep(simulation *self, int whole, kz_error *error) {
     kz_crew *crew = self->plan->crew;
     if (self->in_sight && self->ranks.rank < whole)
-        kz_member_contribute(crew->own.member);
-    kz_crew_keep(crew, self->done + whole);
+        kz_member_contribute(crew->member);
+    if (!kz_crew_keep(crew, self->done + whole, error))
+        return false;
     for (int i = 0; self->plan->observer_count && i < whole; i++) {
         kz_moment moment = {i ? NULL : self->moment.run, self->done + i, self->scenario->steps,
                             self->series + (size_t)i * series_length(self),

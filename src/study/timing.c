@@ -54,8 +54,7 @@ static bool warm_up_crew(kz_crew *crew, kz_error *error) {
         return true;
     size_t length = (size_t)crew->size * ((size_t)crew->scenario->steps + 1);
     kz_batch batch = {.count = crew->size, .series = kz_allocate(length, sizeof(kz_series), error)};
-    bool ok = batch.series && kz_crew_run(crew, &batch, error);
-    kz_crew_keep(crew, 0);
+    bool ok = batch.series && kz_crew_run(crew, &batch, error) && kz_crew_keep(crew, 0, error);
     free(batch.series);
     return ok;
 }
