@@ -9,7 +9,7 @@
 #include "kernels/model/flight_density.h"
 
 /* A traveller who has found nothing after so many surveys or tries has nowhere to go. */
-enum { KZ_PLAIN_TRIES = 8, KZ_PICKS = 4, KZ_MOST_SURVEYS = 1 << 12, KZ_MOST_TRIES = 1 << 25 };
+enum { KZ_PLAIN_TRIES = 8, KZ_PICKS = 8, KZ_MOST_SURVEYS = 1 << 12, KZ_MOST_TRIES = 1 << 25 };
 
 typedef struct {
     const kz_flight *flight;
@@ -90,8 +90,7 @@ KZ_RULE bool kz_weigh_patch(const kz_seeker *seeker, kz_patch patch, kz_survey *
         return true;
     kz_density_range range = kz_density_in(seeker->flight, seeker->wind, kz_box_of(seeker, patch));
     double amount = attraction * seeker->width * seeker->height;
-    if (patch.square.level > 0 && range.high > 4 * range.low &&
-        16 * amount * range.high > survey->sure)
+    if (patch.square.level > 0 && range.high > 16 * range.low && amount * range.high > survey->sure)
         return false;
     survey->sure += amount * range.low;
     survey->total += amount * range.high;

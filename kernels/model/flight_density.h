@@ -19,6 +19,15 @@ typedef struct {
     double low, high;
 } kz_density_range;
 
+/* fmin and fmax are calls on a CPU, for the sake of NaN. */
+KZ_RULE double kz_lower(double a, double b) {
+    return a < b ? a : b;
+}
+
+KZ_RULE double kz_higher(double a, double b) {
+    return a > b ? a : b;
+}
+
 KZ_RULE double kz_length_of(double east, double north) {
     return sqrt(fma(east, east, north * north));
 }
@@ -66,19 +75,23 @@ KZ_RULE kz_density_range kz_directions_in(const kz_flight *flight, kz_heading wi
         double east = corner % 2 ? box.east : box.west;
         double north = corner / 2 ? box.north : box.south;
         double cosine = fma(east, wind.east, north * wind.north) / kz_length_of(east, north);
-        least = fmin(least, cosine);
-        most = fmax(most, cosine);
+        least = kz_lower(least, cosine);
+        most = kz_higher(most, cosine);
         sides |= east * wind.north > north * wind.east ? 1 : 2;
     }
-    kz_density_range range = {kz_direction_density(flight, least),
-                              kz_direction_density(flight, sides == 3 && most > 0 ? 1 : most)};
+    most = sides == 3 && most > 0 ? 1 : most;
+    double high = kz_direction_density(flight, most);
+    /* (1 - x / 4)^4 is a little below exp(-x), and far cheaper. */
+    double fall = kz_higher(1 - flight->rings.concentration * (most - least) / 4, 0);
+    kz_density_range range = {high * (fall * fall) * (fall * fall), high};
     return range;
 }
 
 KZ_RULE kz_density_range kz_density_in(const kz_flight *flight, kz_heading wind, kz_box box) {
-    double nearest =
-        kz_length_of(fmax(fmax(box.west, -box.east), 0.0), fmax(fmax(box.south, -box.north), 0.0));
-    double furthest = kz_length_of(fmax(-box.west, box.east), fmax(-box.south, box.north));
+    double nearest = kz_length_of(kz_higher(kz_higher(box.west, -box.east), 0.0),
+                                  kz_higher(kz_higher(box.south, -box.north), 0.0));
+    double furthest =
+        kz_length_of(kz_higher(-box.west, box.east), kz_higher(-box.south, box.north));
     double first = kz_ring_radius(flight, 0);
     double last = kz_ring_radius(flight, flight->rings.count);
     kz_density_range range = {0, 0};
@@ -87,9 +100,9 @@ KZ_RULE kz_density_range kz_density_in(const kz_flight *flight, kz_heading wind,
     const double *inner = kz_ring(flight, kz_ring_at(flight, nearest));
     const double *outer = kz_ring(flight, kz_ring_at(flight, furthest));
     range = kz_directions_in(flight, wind, box, nearest == 0);
-    range.high *= fmin(inner[KZ_RING_MOST_BEYOND], outer[KZ_RING_MOST_WITHIN]);
+    range.high *= kz_lower(inner[KZ_RING_MOST_BEYOND], outer[KZ_RING_MOST_WITHIN]);
     range.low *= nearest < first || furthest > last
                      ? 0
-                     : fmin(inner[KZ_RING_MOST_WITHIN], outer[KZ_RING_MOST_BEYOND]);
+                     : kz_lower(inner[KZ_RING_MOST_WITHIN], outer[KZ_RING_MOST_BEYOND]);
     return range;
 }

@@ -42,11 +42,6 @@ double kz_integrate(kz_function function, double from, double to, double negligi
     return integrate(function, from, to, negligible, 24);
 }
 
-double kz_integrate_smooth(kz_function function, double from, double to) {
-    return boost::math::quadrature::gauss<double, 7, quiet>::integrate(
-        [&](double x) { return function.at(function.context, x); }, from, to);
-}
-
 double kz_root(kz_function function, double from, double to) {
     const auto at = [&](double x) { return function.at(function.context, x); };
     if (!(at(from) > 0))

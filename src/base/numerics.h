@@ -16,9 +16,6 @@ double kz_gamma_tail(double shape, double x);
 /* Halves the interval until each part is right to eight digits, or to within `negligible`. */
 double kz_integrate(kz_function function, double from, double to, double negligible);
 
-/* One Gauss rule, for an interval on which the function is known to be smooth. */
-double kz_integrate_smooth(kz_function function, double from, double to);
-
 /* Where a falling function crosses zero; the nearer end if it does not. */
 double kz_root(kz_function function, double from, double to);
 

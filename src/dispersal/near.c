@@ -187,7 +187,7 @@ static void mirror(const disc *near) {
         }
 }
 
-/* The knots of the inverse are where the distribution needs them. They and the sums are kept in
+/* The knots of the inverse are where the distribution needs them. They and the terms are kept in
  * `store`. */
 static bool tabulate_moments(disc *near, kz_lookup *store, kz_error *error) {
     kz_inverse inverse;
@@ -195,13 +195,14 @@ static bool tabulate_moments(disc *near, kz_lookup *store, kz_error *error) {
         return false;
     size_t count = inverse.pieces + 1;
     size_t at = 0;
-    double *knots = kz_table_extend(store, 3 * count, &at, error);
+    double *knots = kz_table_extend(store, (1 + 2 * KZ_REMAINDER_TERMS) * count, &at, error);
     if (!knots)
         return false;
     for (size_t i = 0; i < count; i++)
         knots[i] = kz_inverse_knot(store->numbers, inverse, i);
     near->rests[0] = (kz_remainder){{within_beyond, near}, {knots, count}, knots + count};
-    near->rests[1] = (kz_remainder){{within_beyond_twice, near}, {knots, count}, knots + 2 * count};
+    near->rests[1] = (kz_remainder){
+        {within_beyond_twice, near}, {knots, count}, knots + (1 + KZ_REMAINDER_TERMS) * count};
     kz_remainder_fill(&near->rests[0]);
     kz_remainder_fill(&near->rests[1]);
     return true;

@@ -66,15 +66,15 @@ bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_loo
 
 static double veer_beyond(const void *context, double turns) {
     const kz_remainder *rest = context;
-    return kz_remainder_from(rest, 2 * M_PI * turns) / rest->sums[0];
+    return kz_remainder_from(rest, 2 * M_PI * turns) / kz_remainder_from(rest, 0);
 }
 
 static bool add_veers(const kz_radial *radial, kz_flight *flight, kz_error *error) {
     double knots[VEER_KNOTS];
-    double sums[VEER_KNOTS];
+    double terms[KZ_REMAINDER_TERMS * VEER_KNOTS];
     for (int i = 0; i < VEER_KNOTS; i++)
         knots[i] = radial->widest_veer * i / (VEER_KNOTS - 1);
-    kz_remainder rest = {{veer_density, radial}, {knots, VEER_KNOTS}, sums};
+    kz_remainder rest = {{veer_density, radial}, {knots, VEER_KNOTS}, terms};
     kz_remainder_fill(&rest);
     double widest = radial->widest_veer / (2 * M_PI);
     kz_tail tail = {.beyond = {veer_beyond, &rest}, .to = widest, .unit = widest / 8};

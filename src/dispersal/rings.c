@@ -18,7 +18,7 @@ static double fit_ring(const kz_distance *distance, double from, double to, doub
     for (int i = 0; i < 4; i++)
         within[i] = -kz_distance_beyond(distance, i < 3 ? from + past[i] : to);
     double cubic[4];
-    kz_cubic_through(past, within, cubic);
+    kz_polynomial_through(4, past, within, cubic);
     for (int power = 1; power < 4; power++)
         quadratic[power - 1] = power * cubic[power];
     /* A quadratic lies below its three Bernstein coefficients. */

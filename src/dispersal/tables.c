@@ -28,15 +28,14 @@ double kz_weights_to_chances(double *weights, size_t count) {
     return sum;
 }
 
-void kz_cubic_through(const double x[4], const double y[4], double cubic[4]) {
-    double slopes[4] = {y[0], y[1], y[2], y[3]};
-    for (int order = 1; order < 4; order++)
-        for (int i = 3; i >= order; i--)
-            slopes[i] = (slopes[i] - slopes[i - 1]) / (x[i] - x[i - order]);
-    cubic[0] = slopes[0];
-    cubic[1] = slopes[1] - x[1] * (slopes[2] - x[2] * slopes[3]);
-    cubic[2] = slopes[2] - (x[1] + x[2]) * slopes[3];
-    cubic[3] = slopes[3];
+void kz_polynomial_through(int count, const double *x, const double *y, double *powers) {
+    memcpy(powers, y, (size_t)count * sizeof *y);
+    for (int order = 1; order < count; order++)
+        for (int i = count - 1; i >= order; i--)
+            powers[i] = (powers[i] - powers[i - 1]) / (x[i] - x[i - order]);
+    for (int order = count - 2; order >= 0; order--)
+        for (int i = order; i < count - 1; i++)
+            powers[i] -= x[order] * powers[i + 1];
 }
 
 typedef struct {
@@ -62,7 +61,7 @@ static double fit_cubic(const kz_tail *tail, piece *fit) {
     if (!(0 < past[1] && past[1] < past[2] && past[2] < past[3]))
         return INFINITY;
     const double *cubic = fit->cubic;
-    kz_cubic_through(past, values, fit->cubic);
+    kz_polynomial_through(4, past, values, fit->cubic);
     double worst = 0;
     for (int i = 0; i < 3; i++) {
         double t = (past[i] + past[i + 1]) / 2;
@@ -145,18 +144,38 @@ double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index) {
                                   : inverse.last;
 }
 
-void kz_remainder_fill(kz_remainder *remainder) {
+/* Between two knots, the integral is a polynomial in the share of the way that is still to go. */
+void kz_remainder_fill(const kz_remainder *remainder) {
+    enum { POINTS = KZ_REMAINDER_TERMS - 1 };
+    double to_go[POINTS];
+    for (int i = 0; i < POINTS; i++)
+        to_go[i] = (1 - cos(M_PI * (i + 0.5) / POINTS)) / 2;
     const double *knots = remainder->knots.values;
-    double *sums = remainder->sums;
-    sums[remainder->knots.count - 1] = 0;
-    for (size_t i = remainder->knots.count - 1; i > 0; i--)
-        sums[i - 1] = sums[i] + kz_integrate_smooth(remainder->function, knots[i - 1], knots[i]);
+    double sum = 0;
+    for (size_t next = remainder->knots.count - 1; next > 0; next--) {
+        double width = knots[next] - knots[next - 1];
+        double values[POINTS];
+        for (int i = 0; i < POINTS; i++)
+            values[i] =
+                remainder->function.at(remainder->function.context, knots[next] - to_go[i] * width);
+        double *terms = remainder->terms + KZ_REMAINDER_TERMS * next;
+        kz_polynomial_through(POINTS, to_go, values, terms + 1);
+        terms[0] = sum;
+        for (int power = 1; power <= POINTS; power++)
+            sum += terms[power] *= width / power;
+    }
+    remainder->terms[0] = sum;
 }
 
 double kz_remainder_from(const kz_remainder *remainder, double x) {
+    const double *knots = remainder->knots.values;
     size_t next = kz_count_up_to(remainder->knots, x);
-    if (next == remainder->knots.count)
-        return 0;
-    return remainder->sums[next] +
-           kz_integrate_smooth(remainder->function, x, remainder->knots.values[next]);
+    if (next == 0 || next == remainder->knots.count)
+        return next ? 0 : remainder->terms[0];
+    const double *terms = remainder->terms + KZ_REMAINDER_TERMS * next;
+    double to_go = (knots[next] - x) / (knots[next] - knots[next - 1]);
+    double sum = 0;
+    for (int power = KZ_REMAINDER_TERMS - 1; power >= 0; power--)
+        sum = sum * to_go + terms[power];
+    return sum;
 }

@@ -75,12 +75,24 @@ static bool is_default_sites(const kz_landscape *landscape, const kz_quantity *q
     return quantity == &landscape->scenario->population.sites && !quantity->given;
 }
 
+static bool is_permeability(const kz_scenario *scenario, const kz_quantity *quantity) {
+    for (int stage = -1; stage < scenario->population.stage_count; stage++) {
+        const kz_kernels *list =
+            stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
+        for (int i = 0; i < list->count; i++)
+            if (quantity == &list->entries[i].permeability)
+                return true;
+    }
+    return false;
+}
+
 static kz_product product_of(const kz_landscape *landscape, const kz_quantity *quantity) {
     const kz_population *population = &landscape->scenario->population;
     const kz_grid *grid = &landscape->world->grid;
     kz_product product = kz_quantity_in_month(quantity, landscape->month);
     if (quantity == &population->capacity && population->capacity_per_ha)
         product.number *= kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
+    product.outside_too = is_permeability(landscape->scenario, quantity);
     return product;
 }
 
@@ -141,7 +153,7 @@ static void evaluate(const kz_landscape *landscape, const kz_product *product, s
     }
     for (size_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
-    const uint8_t *inside = landscape->world->inside;
+    const uint8_t *inside = product->outside_too ? NULL : landscape->world->inside;
     for (size_t i = 0; inside && i < count; i++)
         values[i] = inside[first + i] ? values[i] : 0;
 }

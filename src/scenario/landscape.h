@@ -23,7 +23,8 @@ bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
 
 kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
 
-/* Rows of the quantity's map, `cols` to a row. Outside cells and missing data are 0. */
+/* Rows of the quantity's map, `cols` to a row. Missing data is 0, and so are outside cells, except
+ * in a permeability: flights cross the sea. */
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
                       int rows, float *map);
 

@@ -8,6 +8,7 @@ typedef struct {
     double number;
     kz_factor terms[KZ_MAX_FACTORS]; /* each has a layer */
     int term_count;
+    bool outside_too; /* it keeps its layers' values where nothing lives */
 } kz_product;
 
 /* In the season of the update's first day; step 0 reads what update 1 does. */

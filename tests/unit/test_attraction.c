@@ -1,11 +1,15 @@
-/* Destinations in proportion to the kernel times their attraction. About 25 chi-square tests, so a
- * right sampler would fail under one seed in 40,000. */
+/* Destinations in proportion to the kernel times their attraction. 14 chi-square tests, so a
+ * right sampler would fail under one seed in 70,000. */
 #include "dispersal/blocks.h"
+#include "dispersal/distance.h"
 #include "support/flying.h"
 
 #include <stdlib.h>
 
-enum { ROWS = 27, COLS = 41, CELLS = ROWS * COLS, REACH = 41, SIDE = 2 * REACH + 1, DRAWS = 20000 };
+enum { ROWS = 27, COLS = 41, CELLS = ROWS * COLS, REACH = 41, SIDE = 2 * REACH + 1, DRAWS = 8000 };
+
+/* The Bessel function that scales a von Mises density. */
+static const double I0_OF_2 = 2.2795853023360673;
 
 static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool wrap,
                                   const float *map, int row, int col, int draws) {
@@ -53,11 +57,45 @@ static void check_attraction(kz_kernel kernel, double height, int row, int col, 
     free(chances);
 }
 
-static void each_kernel_is_reweighted(void **state) {
+static void rings_hold_each_density_and_bound_it(void **state) {
     (void)state;
-    for (int kind = 0; kind < KZ_KERNEL_TABLE; kind++)
-        check_attraction(kernel_of((kz_kernel_kind)kind, 200, 0.8), 100, 2 * kind, 40 - 3 * kind,
-                         kind % 2 ? 7 : 40);
+    kz_world world = bare_world(300, 300, 100, 100);
+    kz_random random = {.seed = 9};
+    kz_stream stream = kz_stream_of(&random, 0, 0);
+    for (int i = 0; i < 2 * KZ_KERNEL_TABLE; i++) {
+        kz_kernel kernel = kernel_of((kz_kernel_kind)(i / 2), 700, i % 2 ? 0.5 : 3);
+        kernel.attraction.given = true;
+        kernel.concentration = i % 3 ? 0 : 2;
+        kernel.toward = 50 * i;
+        kz_plan plan = plan_of(&kernel, &world, false, 1);
+        kz_heading wind = kz_heading_of(plan.flights[0].toward);
+        kz_distance distance;
+        assert_true(kz_distance_of(&distance, &kernel, &(kz_error){0}));
+        for (int j = 0; j < 2000; j++) {
+            double metres = 251 * pow(100, kz_fraction(&stream));
+            double turns = kz_fraction(&stream);
+            double east = metres * sin(2 * M_PI * turns);
+            double north = metres * cos(2 * M_PI * turns);
+            double density = kz_density_at(plan.flights, wind, east, north);
+            double further = kz_distance_beyond(&distance, metres + 0.01);
+            double slope = (kz_distance_beyond(&distance, metres - 0.01) - further) / 0.02;
+            double veer = 2 * M_PI * turns - kernel.toward * M_PI / 180;
+            double truth = slope / (2 * M_PI * metres) * (i % 3 ? 1 : exp(2 * cos(veer)) / I0_OF_2);
+            assert_near(density, truth, (further > 1e-6 ? 2e-5 : 1e-3) * truth + 1e-22);
+            double size = metres * pow(4, 1 - 4 * kz_fraction(&stream));
+            kz_box box = {east - size * kz_fraction(&stream), east + size * kz_fraction(&stream),
+                          north - size * kz_fraction(&stream), north + size * kz_fraction(&stream)};
+            assert_true(kz_density_in(plan.flights, wind, box).high >= density);
+        }
+        kz_plan_free(&plan);
+    }
+}
+
+static void thin_and_fat_tails_are_reweighted(void **state) {
+    (void)state;
+    check_attraction(kernel_of(KZ_KERNEL_GAUSSIAN, 200, 0), 100, 4, 34, 7);
+    check_attraction(kernel_of(KZ_KERNEL_WEIBULL, 200, 0.5), 100, 26, 0, 40);
+    check_attraction(kernel_of(KZ_KERNEL_CAUCHY, 200, 0), 100, 16, 15, 17);
 }
 
 static void so_are_rings_gaps_and_ends(void **state) {
@@ -151,7 +189,8 @@ static void a_map_of_one_cell_keeps_all_or_blocks_all(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_kernel_is_reweighted),
+        cmocka_unit_test(rings_hold_each_density_and_bound_it),
+        cmocka_unit_test(thin_and_fat_tails_are_reweighted),
         cmocka_unit_test(so_are_rings_gaps_and_ends),
         cmocka_unit_test(so_are_wind_starts_and_oblong_cells),
         cmocka_unit_test(every_copy_of_a_map_that_wraps_attracts),

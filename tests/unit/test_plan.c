@@ -1,5 +1,5 @@
-/* A stencil and its flights together are the kernel, wherever the split falls. About 40 chi-square
- * tests, so a right sampler would fail under one seed in 25,000. */
+/* A stencil and its flights together are the kernel, wherever the split falls. 30 chi-square
+ * tests, so a right sampler would fail under one seed in 33,000. */
 #include "support/flying.h"
 
 #include <stdlib.h>
