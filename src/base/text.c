@@ -61,8 +61,8 @@ static int edits_between(const char *a, const char *b) {
 }
 
 void kz_guess_offer(kz_guess *guess, const char *word) {
-    char typed[KZ_BARE_NAME];
-    char offered[KZ_BARE_NAME];
+    char typed[KZ_BARE_NAME] = "";
+    char offered[KZ_BARE_NAME] = "";
     int distance = edits_between(kz_bare_name(guess->typed, typed), kz_bare_name(word, offered));
     if (!*guess->nearest || distance < guess->distance) {
         snprintf(guess->nearest, sizeof guess->nearest, "%s", word);

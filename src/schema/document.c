@@ -186,9 +186,9 @@ void kz_value_error(kz_error *error, const kz_value *value, const char *format, 
 static void print_members(const kz_value *group, int depth, FILE *stream);
 
 static void print_value(const kz_value *value, int depth, FILE *stream) {
-    if (value->form == KZ_WORD) {
+    if (value->text && value->form == KZ_WORD) {
         fputs(value->text, stream);
-    } else if (value->form == KZ_STRING) {
+    } else if (value->text) {
         fputc('"', stream);
         for (const char *c = value->text; *c; c++)
             fprintf(stream, "%s%c", *c == '"' || *c == '\\' ? "\\" : "", *c);

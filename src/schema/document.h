@@ -34,9 +34,8 @@ typedef struct kz_document {
     struct kz_block *blocks;
 } kz_document;
 
-#define KZ_EACH_VALUE(child, parent)                                                               \
-    for (kz_value *child = (parent)->first; child;                                                 \
-         child = child->next) // NOLINT(bugprone-macro-parentheses)
+// NOLINTNEXTLINE(bugprone-macro-parentheses): `at` is being declared
+#define KZ_EACH_VALUE(at, parent) for (kz_value *at = (parent)->first; at; at = at->next)
 
 kz_document *kz_document_new(const char *path, kz_error *error);
 

@@ -30,8 +30,8 @@ typedef struct kz_topic kz_topic;
 
 typedef struct {
     const char *name; /* "*" stands for any name that the user chooses */
-    kz_key_type type;
     const char *help;
+    kz_key_type type;
     int lists; /* 1: a list of these, or a lone one; 2: a list of lists */
     kz_range range;
     const char *choices; /* between bars, in the order of their enum */
