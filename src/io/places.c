@@ -41,7 +41,7 @@ static bool could_be_degrees(const kz_places *places) {
 static bool settle_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
                        kz_error *error) {
     size_t as_degrees = 0;
-    if (places->crs || !grid->crs || !could_be_degrees(places))
+    if (places->crs || !grid->crs || grid->metres_per_unit == 0 || !could_be_degrees(places))
         return true;
     if (!try_reading(places, grid, KZ_LON_LAT, false, &as_degrees, error))
         return false;

@@ -94,7 +94,8 @@ static bool check_columns(reading *at, const kz_row *row, kz_error *error) {
         if (headings[i])
             kz_append(used, sizeof used, "%s`%s`%s", i ? ", " : "", headings[i],
                       i == PRESENT ? " (present or absent)" : "");
-    kz_note(at->notes, KZ_NOTE, "%s: reading the columns %s", row->path, used);
+    kz_note(at->notes, KZ_NOTE, "%s: reading the columns %s%s", row->path, used,
+            headings[PRESENT] ? "" : "; with no `columns.present`, each row is a sighting");
     return true;
 }
 
@@ -226,15 +227,19 @@ static bool parse_parts(const kz_row *row, kz_period *when) {
     return true;
 }
 
+static const char *date_remedy(const kz_records_spec *spec, const char *text) {
+    if (spec->date_format)
+        return "is no date in the stated `date_format`";
+    if (strspn(text, "0123456789") == 5)
+        return "looks like a spreadsheet's day number; format the column as dates, and save again";
+    return "is no date, or could be several; write 2015-04-03, or state a `date_format` such as "
+           "\"%d/%m/%y\" or \"%m/%d/%Y\"";
+}
+
 static bool read_date(const kz_records_spec *spec, const kz_row *row, kz_period *when,
                       kz_error *error) {
     if (*field(row, DATE) && !kz_parse_date(row->fields[DATE], spec->date_format, when))
-        return kz_row_refuse(row, DATE,
-                             spec->date_format
-                                 ? "is no date in the stated `date_format`"
-                                 : "is no date, or could be several; write 2015-04-03, or state a "
-                                   "`date_format` such as \"%d/%m/%y\" or \"%m/%d/%Y\"",
-                             error);
+        return kz_row_refuse(row, DATE, date_remedy(spec, row->fields[DATE]), error);
     if (!*field(row, DATE) && *field(row, YEAR) && !parse_parts(row, when))
         return kz_row_refuse(row, YEAR,
                              "makes no date with its month and day; a year has four digits", error);

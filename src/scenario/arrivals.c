@@ -64,6 +64,14 @@ static size_t wrapped(int index, int size) {
     return (size_t)((index + 2 * size) % size);
 }
 
+static void mark_run(uint8_t *line, int size, int first, int last) {
+    size_t start = wrapped(first, size);
+    size_t length = (size_t)fmin(fmax(last - first + 1, 0), size);
+    size_t beyond = start + length > (size_t)size ? start + length - (size_t)size : 0;
+    memset(line + start, 1, length - beyond);
+    memset(line, 1, beyond);
+}
+
 static void mark_disc(const resolver *at, const kz_record *point, uint8_t *marks) {
     const kz_grid *grid = &at->world->grid;
     bool wrap = at->scenario->grid.wrap;
@@ -81,8 +89,8 @@ static void mark_disc(const resolver *at, const kz_record *point, uint8_t *marks
         double rise = (row + 0.5 - down) * kz_grid_cell_height(grid);
         double reach = sqrt(fmax(radius * radius - rise * rise, 0)) / kz_grid_cell_width(grid);
         uint8_t *line = marks + wrapped(row, grid->rows) * (size_t)grid->cols;
-        for (span(across, reach, grid->cols, wrap, &col, &last_col); col <= last_col; col++)
-            line[wrapped(col, grid->cols)] = 1;
+        span(across, reach, grid->cols, wrap, &col, &last_col);
+        mark_run(line, grid->cols, col, last_col);
     }
 }
 

@@ -13,6 +13,10 @@
 #include <strings.h>
 #include <sys/stat.h>
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+#endif
+
 #define NUMBER_MARK "\1"
 #define WORD_LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_.+-*"
 #define SPACES " \t\r\n"
@@ -230,6 +234,18 @@ static bool refuse_syntax(const editor *edit, const config_t *parsed) {
                                "each bracket closed");
 }
 
+/* libconfig 1.5 leaks the string at which it meets a syntax error. */
+static bool read_string(config_t *parsed, const char *text) {
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_disable();
+#endif
+    bool ok = config_read_string(parsed, text);
+#ifdef __SANITIZE_ADDRESS__
+    __lsan_enable();
+#endif
+    return ok;
+}
+
 /* Without a file, the text is one value. */
 static bool parse_into(kz_document *document, const char *text, const char *file, kz_value *value,
                        kz_error *error) {
@@ -245,7 +261,7 @@ static bool parse_into(kz_document *document, const char *text, const char *file
         ok = kz_fail(error, "out of memory");
     config_t parsed;
     config_init(&parsed);
-    ok = ok && (config_read_string(&parsed, edited) || refuse_syntax(&edit, &parsed));
+    ok = ok && (read_string(&parsed, edited) || refuse_syntax(&edit, &parsed));
     const config_setting_t *root = config_root_setting(&parsed);
     if (ok && !file && config_setting_length(root) != 1)
         ok = kz_refuse(error, "`%s` is more than one value", text);

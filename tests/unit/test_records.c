@@ -146,6 +146,7 @@ static void a_date_must_lie_wholly_within_the_period(void **state) {
     assert_string_equal(read_as(spec, "lon,lat,bio_year\n1,1,2014\n2,2,2015\n"), "1 1");
     spec = until(2015, 3, 31);
     assert_contains(read_as(spec, "lon,lat,date\n1,1,03/04/15\n"), "`date_format`");
+    assert_contains(read_as(spec, "lon,lat,date\n1,1,42549\n"), "spreadsheet's day number");
     assert_contains(read_as(spec, "lon,lat\n1,1\n"), "no column of dates");
     spec.date_format = "%m/%d/%y";
     assert_string_equal(read_as(spec, "lon,lat,date\n1,1,03/04/15\n2,2,04/03/15\n"), "1 1");
