@@ -151,6 +151,8 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
     if (band < 1 || band > raster->file.bands)
         return kz_refuse(error, "it has no band %d; its bands are 1 to %d", band,
                          raster->file.bands);
+    if (kz_raster_has_lookup(raster))
+        return kz_raster_look_up(raster, band, grid, values, error);
     bool same_shape = own->rows == grid->rows && own->cols == grid->cols;
     if (!raster->file.placed && !same_shape)
         return kz_refuse(error,

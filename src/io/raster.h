@@ -5,11 +5,16 @@
 #include "io/grid.h"
 
 typedef enum {
-    KZ_WARP_MEAN,
-    KZ_WARP_SUM, /* keeps the total */
+    KZ_WARP_MEAN, /* this and the mode are the nearest, if the file's cells are four times as wide
+                   */
+    KZ_WARP_SUM,  /* keeps the total */
     KZ_WARP_NEAREST,
     KZ_WARP_MODE,
 } kz_warp;
+
+/* Which of a file's cells each cell of one grid takes, so that later dates need no warping. */
+typedef struct kz_lookup kz_lookup;
+void kz_lookup_free(kz_lookup *lookup);
 
 /* All but `path` may be zero. */
 typedef struct {
@@ -23,6 +28,7 @@ typedef struct {
      * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);
     void *rules;
+    kz_lookup **lookup; /* where to keep one, from band to band and file to file; it starts NULL */
 } kz_raster_source;
 
 typedef struct kz_raster kz_raster;

@@ -59,6 +59,17 @@ typedef bool kz_raster_task(kz_raster *raster, int index, void *job, kz_error *e
 bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *job,
                      kz_error *error);
 
+struct kz_lookup {
+    kz_grid file;
+    kz_window window; /* of the file */
+    float *cells;     /* for each of the grid's, its index in the window, or NaN */
+};
+
+/* Whether the source keeps a lookup that was made for a file of these cells. */
+bool kz_raster_has_lookup(const kz_raster *raster);
+bool kz_raster_look_up(kz_raster *raster, int band, const kz_grid *grid, float *values,
+                       kz_error *error);
+
 /* Resamples the band onto the grid, and tells whether the two meet at all. */
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
                     bool *met, kz_error *error);

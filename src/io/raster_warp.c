@@ -3,11 +3,12 @@
 #include "io/raster_file.h"
 
 #include <gdalwarper.h>
+#include <limits.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_CELLS = 1 << 18 };
+enum { PIECE_CELLS = 1 << 18, MUCH_WIDER = 4, EXACT_IN_FLOAT = 1 << 24 };
 
 /* Part of the grid, and the file's cells under it. */
 typedef struct {
@@ -21,6 +22,7 @@ typedef struct {
     float *values;
     piece *pieces;
     int count, room;
+    const kz_window *numbered; /* if given, its cells' indices are warped, and not their values */
 } warping;
 
 static kz_grid part_of(const kz_grid *grid, kz_window window) {
@@ -69,10 +71,12 @@ static bool find_window(const kz_grid *file, const kz_grid *part, kz_window *win
 static bool resample(const kz_grid *from, float *source, const kz_grid *to, float *target,
                      kz_warp warp, kz_error *error) {
     static const GDALResampleAlg ways[] = {GRA_Average, GRA_Sum, GRA_NearestNeighbour, GRA_Mode};
+    /* In cells of the file. Positions within it are interpolated, which is far quicker. */
+    double slack = warp == KZ_WARP_SUM ? 0.001 : 0.01;
     GDALDatasetH input = kz_gdal_wrap(from, source, error);
     GDALDatasetH output = input ? kz_gdal_wrap(to, target, error) : NULL;
     bool ok =
-        output && (GDALReprojectImage(input, NULL, output, NULL, ways[warp], 256e6, 0.001, NULL,
+        output && (GDALReprojectImage(input, NULL, output, NULL, ways[warp], 256e6, slack, NULL,
                                       NULL, NULL) == CE_None ||
                    kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
     if (output)
@@ -80,6 +84,12 @@ static bool resample(const kz_grid *from, float *source, const kz_grid *to, floa
     if (input)
         GDALClose(input);
     return ok;
+}
+
+static void number_cells(kz_window whole, kz_window part, float *cells) {
+    for (int row = part.row - whole.row; row < part.row - whole.row + part.rows; row++)
+        for (int col = part.col - whole.col; col < part.col - whole.col + part.cols; col++)
+            *cells++ = (float)(row * whole.cols + col);
 }
 
 static bool warp_piece(kz_raster *raster, int index, void *state, kz_error *error) {
@@ -91,8 +101,11 @@ static bool warp_piece(kz_raster *raster, int index, void *state, kz_error *erro
     float *target = source ? kz_allocate(kz_grid_cells(&to), sizeof *target, error) : NULL;
     for (size_t i = 0; target && i < kz_grid_cells(&to); i++)
         target[i] = NAN;
+    if (target && job->numbered)
+        number_cells(*job->numbered, part.source, source);
     bool ok = target &&
-              kz_raster_window(raster, job->band, part.source, source, (size_t)from.cols, error) &&
+              (job->numbered || kz_raster_window(raster, job->band, part.source, source,
+                                                 (size_t)from.cols, error)) &&
               resample(&from, source, &to, target, job->warp, error);
     size_t cols = (size_t)to.cols;
     float *corner =
@@ -141,17 +154,76 @@ static bool divide(warping *job, const kz_grid *file, kz_window target, kz_error
     return divide(job, file, target, error) && divide(job, file, other, error);
 }
 
-bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
-                    bool *met, kz_error *error) {
-    warping job = {.band = band, .warp = warp, .grid = grid, .values = values};
-    size_t cells = kz_grid_cells(grid);
+/* Whether the grid's middle cell is so small in the file that few cells straddle two of its. */
+static bool is_much_coarser(const kz_grid *file, const kz_grid *grid) {
+    kz_grid middle = part_of(grid, (kz_window){grid->rows / 2, grid->cols / 2, 1, 1});
+    double box[4];
+    kz_error ignored;
+    return kz_grid_extent_of(file, &middle, box, &ignored) &&
+           (box[2] - box[0]) * MUCH_WIDER < file->cell_width &&
+           (box[3] - box[1]) * MUCH_WIDER < file->cell_height;
+}
+
+/* The least window that holds every piece's source. */
+static kz_window all_sources(const warping *job) {
+    int top = INT_MAX;
+    int left = INT_MAX;
+    int bottom = INT_MIN;
+    int right = INT_MIN;
+    for (int i = 0; i < job->count; i++) {
+        kz_window source = job->pieces[i].source;
+        top = source.row < top ? source.row : top;
+        left = source.col < left ? source.col : left;
+        bottom = source.row + source.rows > bottom ? source.row + source.rows : bottom;
+        right = source.col + source.cols > right ? source.col + source.cols : right;
+    }
+    return (kz_window){top, left, bottom - top, right - left};
+}
+
+static bool warp_pieces(kz_raster *raster, warping *job, kz_error *error) {
+    size_t cells = kz_grid_cells(job->grid);
+    float *values = job->values;
 #pragma omp parallel for schedule(static) if (cells > PIECE_CELLS)
     for (size_t i = 0; i < cells; i++)
         values[i] = NAN;
-    bool ok =
-        divide(&job, kz_raster_grid(raster), (kz_window){0, 0, grid->rows, grid->cols}, error) &&
-        (job.count == 0 || kz_raster_share(raster, job.count, warp_piece, &job, error));
+    return kz_raster_share(raster, job->count, warp_piece, job, error);
+}
+
+static bool make_lookup(kz_raster *raster, warping job, kz_window window, kz_error *error) {
+    kz_lookup_free(*raster->source.lookup);
+    *raster->source.lookup = NULL;
+    kz_lookup *lookup = kz_allocate(1, sizeof *lookup, error);
+    if (!lookup)
+        return false;
+    lookup->window = window;
+    job.numbered = &window;
+    job.values = lookup->cells = kz_allocate(kz_grid_cells(job.grid), sizeof(float), error);
+    if (job.values && kz_grid_copy(&lookup->file, &raster->file.grid, error) &&
+        warp_pieces(raster, &job, error)) {
+        *raster->source.lookup = lookup;
+        return true;
+    }
+    kz_lookup_free(lookup);
+    return false;
+}
+
+bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
+                    bool *met, kz_error *error) {
+    const kz_grid *file = kz_raster_grid(raster);
+    if (warp != KZ_WARP_SUM && is_much_coarser(file, grid))
+        warp = KZ_WARP_NEAREST;
+    warping job = {.band = band, .warp = warp, .grid = grid, .values = values};
+    bool ok = divide(&job, file, (kz_window){0, 0, grid->rows, grid->cols}, error);
     *met = job.count > 0;
+    if (ok && *met) {
+        kz_window window = all_sources(&job);
+        if (raster->source.lookup && warp == KZ_WARP_NEAREST &&
+            (double)window.rows * window.cols <= EXACT_IN_FLOAT)
+            ok = make_lookup(raster, job, window, error) &&
+                 kz_raster_look_up(raster, band, grid, values, error);
+        else
+            ok = warp_pieces(raster, &job, error);
+    }
     free(job.pieces);
     return ok;
 }

@@ -163,7 +163,9 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
         kz_raster_source source = kz_layer_raster(layer, slice->file);
         source.recode = recodes(layer) ? recode : NULL;
         source.rules = reader;
-        kz_layer_reader_close(reader);
+        source.lookup = reader->many_dates ? &reader->lookup : NULL;
+        kz_raster_close(reader->raster);
+        reader->file = NULL;
         reader->raster = kz_raster_open(&source, notes, error);
         if (!reader->raster)
             return false;
@@ -212,6 +214,8 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
 
 void kz_layer_reader_close(kz_layer_reader *reader) {
     kz_raster_close(reader->raster);
+    kz_lookup_free(reader->lookup);
     reader->raster = NULL;
+    reader->lookup = NULL;
     reader->file = NULL;
 }

@@ -124,7 +124,7 @@ kz_layer_stream *kz_layer_stream_open(const kz_scenario *scenario, const kz_worl
     }
     *stream = (kz_layer_stream){
         .timeline = timeline,
-        .reader = {.layer = &scenario->layers[layer], .grid = &world->grid},
+        .reader = {.layer = &scenario->layers[layer], .grid = &world->grid, .many_dates = true},
         .steps = scenario->steps,
         .threads = omp_get_max_threads(),
         .start = {kz_timeline_slice(timeline, 0), world->layers[layer].values},

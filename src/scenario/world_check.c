@@ -229,18 +229,23 @@ static bool check_kernels(const checker *check, const kz_kernels *kernels) {
 }
 
 static void note_later_gaps(checker *check, int layer) {
-    const kz_world *world = check->world;
-    const float *values = kz_landscape_layer(check->landscape, layer);
-    for (size_t i = 0; i < kz_grid_cells(&world->grid) && !check->told_gaps[layer]; i++)
-        if (isnan(values[i]) && !isnan(world->layers[layer].values[i]) &&
-            (!world->inside || world->inside[i])) {
-            char place[96];
-            kz_note(check->notes, KZ_NOTE,
-                    "%s loses data during the run, first at %s, and counts as 0 where it has none; "
-                    "give the layer a fill to use a value of your own",
-                    check->scenario->layers[layer].source, place_of(check, i, place));
-            check->told_gaps[layer] = true;
-        }
+    const float *now = kz_landscape_layer(check->landscape, layer);
+    const float *start = check->world->layers[layer].values;
+    const uint8_t *inside = check->world->inside;
+    size_t cells = check->told_gaps[layer] ? 0 : kz_grid_cells(&check->world->grid);
+    size_t first = cells;
+#pragma omp parallel for schedule(static) reduction(min : first) if (cells > PARALLEL_CELLS)
+    for (size_t i = 0; i < cells; i++)
+        if (isnan(now[i]) && !isnan(start[i]) && (!inside || inside[i]) && i < first)
+            first = i;
+    if (first == cells)
+        return;
+    char place[96];
+    kz_note(check->notes, KZ_NOTE,
+            "%s loses data during the run, first at %s, and counts as 0 where it has none; give "
+            "the layer a fill to use a value of your own",
+            check->scenario->layers[layer].source, place_of(check, first, place));
+    check->told_gaps[layer] = true;
 }
 
 static bool check_step(checker *check) {

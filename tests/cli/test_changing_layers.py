@@ -5,7 +5,7 @@ from datetime import date, timedelta
 import netCDF4
 import numpy as np
 
-from support.maps import scenario
+from support.maps import centres, load, scenario
 
 
 def following(layer, start, end, step_length):
@@ -55,9 +55,8 @@ def test_dated_files_and_falling_capacity(kudzu):
     for name, hosts in {"a": 30, "b": 10, "c": 20}.items():
         kudzu.raster(f"{name}.tif", [[hosts]])
     layer = {"files": ["a.tif", "b.tif", "c.tif"], "dates": ["2001", "2002", "2003"]}
-    assert bands_read(kudzu, layer, "2001-01-01", "2003-12-31", "6 months") == [
-        *(30, 30, 10, 10, 20, 20)
-    ]
+    read = bands_read(kudzu, layer, "2001-01-01", "2003-12-31", "6 months")
+    assert read == [30, 30, 10, 10, 20, 20]
 
 
 def test_a_year_repeats(kudzu):
@@ -73,6 +72,23 @@ def test_real_months_stamped_on_their_last_day(kudzu, shared_data):
     with netCDF4.Dataset(path) as file:
         rain = np.nanmean(np.ma.filled(file["pr"][:], np.nan), axis=(1, 2))
     np.testing.assert_allclose(mean, rain, rtol=0.04)
+
+
+def test_coarse_weather_in_degrees_lands_alike_on_every_date(kudzu):
+    hosts = np.random.default_rng(4).integers(1, 100, (4, 8, 8))
+    wests = [-1, -1, -1, -0.5]
+    for day, west in enumerate(wests):
+        kudzu.raster(f"{day}.tif", hosts[day], cell=0.25, origin=(west, 46), crs="EPSG:4326")
+    layer = {"files": [f"{day}.tif" for day in range(4)], "start": "2001", "step_length": "day"}
+    settings = following(layer, "2001-01-01", "2001-01-04", "day") | {
+        "grid": {"crs": "EPSG:32631", "cell_size": 2000, "bounds": [25e4, 492e4, 31e4, 505e4]},
+        "output": {"every": 1},
+    }
+    result, _ = load(kudzu, **settings)
+    lon, lat = centres(result, "EPSG:4326")
+    for day, west in enumerate(wests):
+        expected = hosts[day, ((46 - lat) * 4).astype(int), ((lon - west) * 4).astype(int)]
+        assert (result["abundance"][day + 1] == expected).mean() > 0.97
 
 
 def test_dates_not_covered_are_refused(kudzu):
