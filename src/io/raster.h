@@ -13,8 +13,8 @@ typedef enum {
 } kz_warp;
 
 /* Which of a file's cells each cell of one grid takes, so that later dates need no warping. */
-typedef struct kz_lookup kz_lookup;
-void kz_lookup_free(kz_lookup *lookup);
+typedef struct kz_warp_lookup kz_warp_lookup;
+void kz_warp_lookup_free(kz_warp_lookup *lookup);
 
 /* All but `path` may be zero. */
 typedef struct {
@@ -28,7 +28,8 @@ typedef struct {
      * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);
     void *rules;
-    kz_lookup **lookup; /* where to keep one, from band to band and file to file; it starts NULL */
+    kz_warp_lookup *
+        *lookup; /* where to keep one, from band to band and file to file; it starts NULL */
 } kz_raster_source;
 
 typedef struct kz_raster kz_raster;

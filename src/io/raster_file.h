@@ -59,7 +59,7 @@ typedef bool kz_raster_task(kz_raster *raster, int index, void *job, kz_error *e
 bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *job,
                      kz_error *error);
 
-struct kz_lookup {
+struct kz_warp_lookup {
     kz_grid file;
     kz_window window; /* of the file */
     float *cells;     /* for each of the grid's, its index in the window, or NaN */

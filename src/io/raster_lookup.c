@@ -6,7 +6,7 @@
 
 enum { PARALLEL_CELLS = 1 << 18 };
 
-void kz_lookup_free(kz_lookup *lookup) {
+void kz_warp_lookup_free(kz_warp_lookup *lookup) {
     if (!lookup)
         return;
     kz_grid_free(&lookup->file);
@@ -26,7 +26,7 @@ bool kz_raster_has_lookup(const kz_raster *raster) {
 
 bool kz_raster_look_up(kz_raster *raster, int band, const kz_grid *grid, float *values,
                        kz_error *error) {
-    const kz_lookup *lookup = *raster->source.lookup;
+    const kz_warp_lookup *lookup = *raster->source.lookup;
     kz_window window = lookup->window;
     float *source = kz_allocate((size_t)window.rows * (size_t)window.cols, sizeof *source, error);
     bool ok = source && kz_raster_copy(raster, band, window, source, error);

@@ -190,9 +190,9 @@ static bool warp_pieces(kz_raster *raster, warping *job, kz_error *error) {
 }
 
 static bool make_lookup(kz_raster *raster, warping job, kz_window window, kz_error *error) {
-    kz_lookup_free(*raster->source.lookup);
+    kz_warp_lookup_free(*raster->source.lookup);
     *raster->source.lookup = NULL;
-    kz_lookup *lookup = kz_allocate(1, sizeof *lookup, error);
+    kz_warp_lookup *lookup = kz_allocate(1, sizeof *lookup, error);
     if (!lookup)
         return false;
     lookup->window = window;
@@ -203,7 +203,7 @@ static bool make_lookup(kz_raster *raster, warping job, kz_window window, kz_err
         *raster->source.lookup = lookup;
         return true;
     }
-    kz_lookup_free(lookup);
+    kz_warp_lookup_free(lookup);
     return false;
 }
 

@@ -214,7 +214,7 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
 
 void kz_layer_reader_close(kz_layer_reader *reader) {
     kz_raster_close(reader->raster);
-    kz_lookup_free(reader->lookup);
+    kz_warp_lookup_free(reader->lookup);
     reader->raster = NULL;
     reader->lookup = NULL;
     reader->file = NULL;

@@ -16,7 +16,7 @@ typedef struct {
     const kz_layer_spec *layer;
     const kz_grid *grid;
     bool many_dates; /* are to be read, which makes a lookup worth its memory */
-    kz_lookup *lookup;
+    kz_warp_lookup *lookup;
     kz_raster *raster;
     const char *file;
     kz_unlisted unlisted;
