@@ -7,6 +7,7 @@ from osgeo import osr
 from scipy import stats
 
 from support.landscapes import landing_chances, plain_grid, point, release, simulate_on
+from support.maps import geojson
 from support.significance import assert_drawn_from, assert_poisson_map
 
 PARENTS, FECUNDITY = 200, 500
@@ -30,9 +31,8 @@ def move(kudzu, entry, layers, steps=1, time=None, **population):
 
 
 def write_lines(kudzu, *lines):
-    rows = ('"LINESTRING (' + ", ".join(f"{x} {y}" for x, y in line) + ')",1' for line in lines)
-    (kudzu.folder / "lines.csv").write_text("WKT,kind\n" + "\n".join(rows) + "\n")
-    return {"file": "lines.csv", "crs": "EPSG:5070", "drop_off": DROP_OFF}
+    (kudzu.folder / "lines.json").write_text(geojson("MultiLineString", lines))
+    return {"file": "lines.json", "drop_off": DROP_OFF}
 
 
 def ride(kudzu, network, sources):
@@ -208,18 +208,18 @@ def test_links_as_users_save_them(kudzu):
 @pytest.mark.parametrize(
     ("key", "text", "words"),
     [
-        ("links", "from_x,from_y,to_x,to_y,weight\n50,50,150,50,-2\n", ["routes.csv:2", "-2"]),
-        ("links", "from_x,from_y,to_x,to_y\n50,50,150,Leeds\n", ["routes.csv:2", "Leeds"]),
+        ("links", "from_x,from_y,to_x,to_y,weight\n50,50,150,50,-2\n", ["routes.txt:2", "-2"]),
+        ("links", "from_x,from_y,to_x,to_y\n50,50,150,Leeds\n", ["routes.txt:2", "Leeds"]),
         ("links", "from_x,from_y,to_x\n50,50,150\n", ["links.columns.to_y"]),
         ("links", "from_x,from_y,to_x,to_y\n9000,9000,50,50\n", ["0 of 1", "off the map"]),
-        ("links", "from_x,from_y,to_x,to_y\n", ["routes.csv"]),
-        ("network", 'WKT,kind\n"POINT (50 50)",1\n', ["routes.csv", "no lines"]),
-        ("network", 'WKT,kind\n"LINESTRING (-900 50, 50 900)",1\n', ["routes.csv", "crs"]),
+        ("links", "from_x,from_y,to_x,to_y\n", ["routes.txt"]),
+        ("network", geojson("Point", [50, 50]), ["routes.txt", "no lines"]),
+        ("network", geojson("LineString", [[-900, 50], [50, 900]]), ["routes.txt", "crs"]),
     ],
 )
 def test_routes_that_lead_nowhere_are_refused(kudzu, key, text, words):
-    (kudzu.folder / "routes.csv").write_text(text)
-    entry = {key: {"file": "routes.csv", "drop_off": DROP_OFF if key == "network" else None}}
+    (kudzu.folder / "routes.txt").write_text(text)
+    entry = {key: {"file": "routes.txt", "drop_off": DROP_OFF if key == "network" else None}}
     settings = {"grid": plain_grid(3, 3), "time": {"steps": 1}, "dispersal": (entry,)}
     message = kudzu.refused("check", kudzu.scenario(settings))
     assert all(word in message for word in words), message

@@ -1,5 +1,7 @@
 """Loads layers through the program, and finds places in its results."""
 
+import json
+
 import h5py
 import numpy as np
 from osgeo import osr
@@ -37,3 +39,9 @@ def centres(result, crs):
     way = osr.CoordinateTransformation(*systems)
     points = np.array(way.TransformPoints(np.column_stack([x.ravel(), y.ravel()])))
     return points[:, 0].reshape(x.shape), points[:, 1].reshape(x.shape)
+
+
+def geojson(kind, coordinates):
+    """One shape, in the CRS that the tests' rasters have."""
+    crs = {"type": "name", "properties": {"name": "EPSG:5070"}}
+    return json.dumps({"type": kind, "coordinates": coordinates, "crs": crs})
