@@ -1,6 +1,6 @@
 #include "viz/controls.h"
 
-enum { PANEL_WIDTH = 320, TABS_HEIGHT = 40, FOOTER_HEIGHT = 60, LEAST_TAB = 118, MOST_TAB = 160 };
+enum { PANEL_WIDTH = 320, TABS_HEIGHT = 40, FOOTER_HEIGHT = 60, LEAST_TAB = 136, MOST_TAB = 160 };
 
 static const double SLOWEST = 0.5, FASTEST = 1000;
 

@@ -21,6 +21,12 @@ static void draw_tabs(kz_canvas *canvas, const kz_controls *controls) {
             kz_canvas_fill(canvas, (kz_box){tab.x, tab.y + tab.height - 3, tab.width, 3},
                            KZ_COLOUR_ACCENT, 1);
     }
+    kz_box row = controls->layout.tabs;
+    kz_type_style more = {.size = 18, .colour = KZ_COLOUR_ACCENT};
+    if (kz_controls_tab(controls, 0).width == 0)
+        kz_canvas_text(canvas, row.x + 2, row.y + 26, more, "‹");
+    if (kz_controls_tab(controls, scene->map_count - 1).width == 0)
+        kz_canvas_text(canvas, row.x + row.width - 10, row.y + 26, more, "›");
 }
 
 static void draw_play_button(kz_canvas *canvas, kz_box button, bool paused, kz_colour colour) {

@@ -104,6 +104,14 @@ static const char *describe(const kz_scene *scene, const kz_result_map *map,
                             const kz_scale *scale) {
     if (strcmp(map->name, "arrival") == 0)
         return scene->header->days ? "date first occupied" : "step first occupied";
+    static const char *const of_replicates[][2] = {
+        {"arrival_mean", "over the replicates that arrive"},
+        {"arrival_q05", "when 5% of replicates have arrived"},
+        {"arrival_median", "when half of the replicates have arrived"},
+        {"arrival_q95", "when 95% of replicates have arrived"}};
+    for (size_t i = 0; i < sizeof of_replicates / sizeof *of_replicates; i++)
+        if (strcmp(map->name, of_replicates[i][0]) == 0)
+            return of_replicates[i][1];
     return scale->levels && scene->levels.count ? "abundance, to the nearest level"
                                                 : map->description;
 }
