@@ -5,9 +5,10 @@ target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C m)
 
 # One copy of the tile passes for each instruction set; cpu/cpu.c picks one at run time.
 function(add_tile_passes name)
-  add_library(tile_passes_${name} OBJECT cpu/vector/tile_passes.c)
+  add_library(tile_passes_${name} OBJECT cpu/vector/tile_passes.c cpu/vector/manage.c)
   target_include_directories(tile_passes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
-  target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name})
+  target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name}
+                             KZ_MANAGE_TILE=kz_manage_tile_${name})
   target_compile_options(tile_passes_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   target_sources(kudzu_kernels PRIVATE $<TARGET_OBJECTS:tile_passes_${name}>)
 endfunction()

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct kz_backend kz_backend;
 typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
+typedef struct kz_management_pass kz_management_pass;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
 typedef struct kz_shrink kz_shrink;
@@ -56,6 +57,7 @@ struct kz_backend {
                         uint32_t *planes);
     void (*update)(kz_backend *, const kz_update *);
     void (*each_cell)(kz_backend *, const kz_cell_pass *);
+    void (*manage)(kz_backend *, const kz_management_pass *);
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);
     void (*shrink)(kz_backend *, const kz_shrink *);

@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/shrink.h"
 #include "kernels/model/cell_pass.h"
+#include "kernels/model/management_pass.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -57,6 +58,17 @@ static void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
 
 static void measure(kz_backend *backend, const kz_measure *pass) {
     share_tiles(backend, &pass->shape, pass->live, measure_tile, pass);
+}
+
+static void manage_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->manage(pass, tile);
+}
+
+static void manage(kz_backend *backend, const kz_management_pass *pass) {
+    if (!kz_is_bookkeeping(pass->kind))
+        share_tiles(backend, &pass->extent, pass->only, manage_tile, pass);
+    else if (!backend->failure[0])
+        kz_keep_books(pass);
 }
 
 static void shrink(kz_backend *backend, const kz_shrink *pass) {
@@ -134,6 +146,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .seed_xorwow = kz_cpu_seed_xorwow,
         .update = update,
         .each_cell = each_cell,
+        .manage = manage,
         .measure = measure,
         .window = kz_cpu_window,
         .shrink = shrink,

@@ -46,6 +46,7 @@ void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint
                  uint32_t *planes);
 void update(kz_backend *backend, const kz_update *pass);
 void each_cell(kz_backend *backend, const kz_cell_pass *pass);
+void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);
 void window(kz_backend *backend, const kz_window *pass);
 void shrink(kz_backend *backend, const kz_shrink *pass);

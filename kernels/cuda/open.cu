@@ -93,6 +93,7 @@ kz_backend *kz_cuda_open(int device, char *why, size_t why_size) {
     gpu->seed_xorwow = seed_xorwow;
     gpu->update = update;
     gpu->each_cell = each_cell;
+    gpu->manage = manage;
     gpu->measure = measure;
     gpu->window = window;
     gpu->shrink = shrink;

@@ -24,6 +24,7 @@ typedef enum {
     KZ_DRAW_INTRODUCE,
     KZ_DRAW_ARRIVE,
     KZ_DRAW_THIN,
+    KZ_DRAW_MANAGE,
 } kz_process;
 
 enum { KZ_XORWOW_WORDS = 6 };

@@ -116,6 +116,9 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
     kz_load_hosts(&update->habitat, cell, capacity, per_site);
     KZ_EACH_LANE (lane)
         hits[lane] = rain[lane] * per_site[lane];
+    if (update->habitat.hosts_killed.cells)
+        KZ_EACH_LANE (lane)
+            capacity[lane] = kz_hosts_at(&update->habitat, cell + lane);
     uint32_t landed[KZ_LANES];
     if (kz_collect_landed(landed_map, cell, landed))
         KZ_EACH_LANE (lane)

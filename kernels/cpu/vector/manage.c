@@ -1,0 +1,31 @@
+/* A management pass on one tile, compiled once for each instruction set like tile_passes.c. */
+#include "kernels/cpu/cpu.h"
+#include "kernels/model/management_pass.h"
+
+static void hand_in_bins(const kz_totals *totals, const uint32_t *bins) {
+    for (uint32_t first = 0; first < KZ_BINS; first += KZ_BINS_A_GROUP) {
+        uint64_t group = 0;
+        for (uint32_t bin = first; bin < first + KZ_BINS_A_GROUP; bin++)
+            group += bins[bin];
+        for (uint32_t bin = first; group && bin < first + KZ_BINS_A_GROUP; bin++)
+            if (bins[bin])
+                kz_add64(totals->bins + bin, bins[bin]);
+        if (totals->groups)
+            kz_add64(totals->groups + first / KZ_BINS_A_GROUP, group);
+    }
+}
+
+void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile) {
+    uint32_t bins[KZ_BINS];
+    if (pass->totals.bins)
+        memset(bins, 0, sizeof bins);
+    kz_gathering gathering = {.bins = bins};
+    for (int row = tile.row; row < tile.row + KZ_TILE_ROWS && row < pass->extent.rows; row++)
+        for (int col = tile.col; col < tile.col + KZ_TILE_COLS && col < pass->extent.pitch;
+             col += KZ_LANES)
+            kz_manage_lanes(pass, pass->kind, row, col, &gathering);
+    for (int i = 0; i < KZ_SUMS; i++)
+        kz_add64(pass->totals.sums[i], gathering.sums[i]);
+    if (pass->totals.bins)
+        hand_in_bins(&pass->totals, bins);
+}

@@ -1,0 +1,86 @@
+/* The management passes. A thread takes its four rows of a tile in turn, and a block keeps its bins
+ * in shared memory until it has done all its tiles. */
+#include "kernels/cuda/rota.cuh"
+#include "kernels/model/management_pass.h"
+
+namespace kudzu {
+
+static_assert(KZ_BINS_A_GROUP == WARP, "a warp sums a group of bins");
+
+template <kz_management_kind kind> struct Managing {
+    using Pass = kz_management_pass;
+    static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
+    static constexpr bool BINS =
+        kind == KZ_MANAGE_AIM || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
+    static constexpr int RESIDENT = DRAWS ? 3 : 6;
+
+    static __device__ void hand_in(const kz_totals &totals, const uint32_t *bins) {
+        for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {
+            if (!__any_sync(ALL_LANES, bins[bin] > 0))
+                continue;
+            kz_add64(totals.bins + bin, bins[bin]);
+            uint64_t group = warp_sum(uint64_t(bins[bin]));
+            if (totals.groups && lane_index() == 0)
+                kz_add64(totals.groups + bin / WARP, group);
+        }
+    }
+
+    static __device__ void run(const Pass &pass) {
+        __shared__ Rota rota;
+        __shared__ uint32_t bins[BINS ? KZ_BINS : 1];
+        if constexpr (BINS)
+            for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
+                bins[bin] = 0;
+        rota.draw_up(pass.extent, [&](kz_tile tile, int) {
+            return !pass.only || kz_is_raised(pass.only + tile.index);
+        });
+        kz_gathering gathering = {{}, bins};
+#pragma unroll 1
+        for (int slice = 0; slice < WARPS * ROWS; slice++) {
+            kz_tile tile = rota.turns[slice / ROWS];
+            int row = tile.row + slice % ROWS * WARPS + warp_index();
+            int col = tile.col + lane_index() * KZ_LANES;
+            if (tile.index >= 0 && row < pass.extent.rows && col < pass.extent.pitch)
+                kz_manage_lanes(&pass, kind, row, col, &gathering);
+            __syncwarp();
+        }
+        if constexpr (BINS) {
+            __syncthreads();
+            hand_in(pass.totals, bins);
+        } else {
+            KZ_UNROLL
+            for (int i = 0; i < KZ_SUMS; i++) {
+                uint64_t sum = warp_sum(gathering.sums[i]);
+                if (lane_index() == 0)
+                    kz_add64(pass.totals.sums[i], sum);
+            }
+        }
+    }
+};
+
+struct Bookkeeping {
+    using Pass = kz_management_pass;
+    static constexpr int RESIDENT = 1;
+
+    static __device__ void run(const Pass &pass) {
+        if (blockIdx.x == 0 && threadIdx.x == 0)
+            kz_keep_books(&pass);
+    }
+};
+
+template <int kind = 0> static void launch_kind(kz_backend *backend, const kz_management_pass &pass) {
+    using Work = Managing<kz_management_kind(kind)>;
+    if (pass.kind == kind)
+        launch<Work>(backend, pass, rota_blocks(backend, pass.extent, Work::RESIDENT));
+    else if constexpr (kind + 1 < KZ_MANAGE_FUND_SEARCH)
+        launch_kind<kind + 1>(backend, pass);
+}
+
+void manage(kz_backend *backend, const kz_management_pass *pass) {
+    if (kz_is_bookkeeping(pass->kind))
+        launch<Bookkeeping>(backend, *pass, 1);
+    else
+        launch_kind(backend, *pass);
+}
+
+} // namespace kudzu

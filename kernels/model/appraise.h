@@ -1,0 +1,77 @@
+/* What the population comes to: the occupied cells of each zone, and the value at stake. */
+#pragma once
+
+#include "kernels/model/effort.h"
+
+typedef struct {
+    kz_plane abundance;
+    kz_plane zones; /* each cell's bin */
+} kz_zoning;
+
+KZ_RULE void kz_count_by_zone(const kz_zoning *zoning, size_t cell, const kz_totals *totals,
+                              const kz_gathering *gathering) {
+    uint32_t counts[KZ_LANES];
+    uint32_t zones[KZ_LANES];
+    kz_load_living(zoning->abundance, cell, counts, zones);
+    if (!kz_any(counts))
+        return;
+    kz_load_counts(zoning->zones, cell, zones);
+    uint32_t with_first = 0;
+    uint32_t others = 0;
+    KZ_EACH_LANE (lane) {
+        with_first += (counts[lane] > 0) & (zones[lane] == zones[0]);
+        counts[lane] = zones[lane] == zones[0] ? 0 : counts[lane];
+        others |= counts[lane];
+    }
+    kz_add_to_bin(totals, gathering, zones[0], with_first);
+    if (others)
+        KZ_EACH_LANE (lane)
+            if (counts[lane])
+                kz_add_to_bin(totals, gathering, zones[lane], 1);
+}
+
+/* Values are summed as whole numbers, so that their order changes nothing. */
+typedef struct {
+    const float *values; /* NULL: 1 everywhere */
+    double to_whole;     /* a power of two that keeps them below 2^60 */
+    uint32_t stages;     /* a bit for each */
+    bool by_occupancy;
+    double worth; /* of a whole 1, discounted */
+    const uint64_t *sums;
+    double *impact;
+} kz_valuation;
+
+/* Gathers the sum as three digits of 32 bits, without their carries. */
+KZ_RULE void kz_value_lanes(const kz_community *community, const kz_valuation *valuation,
+                            size_t cell, kz_gathering *gathering) {
+    uint64_t present[KZ_LANES] = {0};
+    bool any = false;
+    for (int stage = 0; stage < community->stage_count; stage++) {
+        uint32_t counts[KZ_LANES];
+        uint32_t outside[KZ_LANES];
+        if (!(valuation->stages >> stage & 1))
+            continue;
+        kz_load_living(community->stages[stage].counts, cell, counts, outside);
+        any |= kz_any(counts);
+        KZ_EACH_LANE (lane)
+            present[lane] += counts[lane];
+    }
+    if (!any)
+        return;
+    float values[KZ_LANES];
+    kz_load_field(kz_field_of(1.0, valuation->values), cell, values);
+    KZ_EACH_LANE (lane) {
+        uint64_t count = valuation->by_occupancy ? present[lane] > 0 : present[lane];
+        kz_uint128 value = (kz_uint128)count * (uint64_t)(values[lane] * valuation->to_whole);
+        gathering->sums[0] += (uint32_t)value;
+        gathering->sums[1] += (uint32_t)(value >> 32);
+        gathering->sums[2] += (uint64_t)(value >> 64);
+    }
+}
+
+KZ_RULE void kz_close_valuation(const kz_valuation *valuation) {
+    const uint64_t *sums = valuation->sums;
+    *valuation->impact =
+        fma(fma((double)sums[2], 0x1p32, (double)sums[1]), 0x1p32, (double)sums[0]) *
+        valuation->worth;
+}
