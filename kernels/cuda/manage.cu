@@ -68,7 +68,8 @@ struct Bookkeeping {
     }
 };
 
-template <int kind = 0> static void launch_kind(kz_backend *backend, const kz_management_pass &pass) {
+template <int kind = 0>
+static void launch_kind(kz_backend *backend, const kz_management_pass &pass) {
     using Work = Managing<kz_management_kind(kind)>;
     if (pass.kind == kind)
         launch<Work>(backend, pass, rota_blocks(backend, pass.extent, Work::RESIDENT));

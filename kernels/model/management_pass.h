@@ -77,7 +77,8 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
         kz_search_lanes(community, &pass->with.search, row, col, gathering);
         break;
     case KZ_MANAGE_WIDEN:
-        for (int tile = (int)cell; tile < (int)cell + KZ_LANES && tile < kz_tile_count(shape); tile++)
+        for (int tile = (int)cell; tile < (int)cell + KZ_LANES && tile < kz_tile_count(shape);
+             tile++)
             kz_widen_tile(shape, &pass->with.widening, tile);
         break;
     case KZ_MANAGE_SCAN:
@@ -88,7 +89,8 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
                      &pass->totals, gathering);
         break;
     case KZ_MANAGE_SIFT:
-        kz_sift_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals, gathering);
+        kz_sift_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals,
+                      gathering);
         break;
     case KZ_MANAGE_TREAT:
         kz_treat_lanes(community, &campaign->cover, &campaign->queue, &campaign->dose,

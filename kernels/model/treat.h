@@ -72,7 +72,8 @@ KZ_RULE void kz_mark_chosen(kz_plane plane, size_t cell, const uint32_t chosen[K
     uint32_t marks[KZ_LANES];
     kz_load_counts(plane, cell, marks);
     KZ_EACH_LANE (lane)
-        marks[lane] = (chosen[lane] > 0) & ((value == 0) | (value > marks[lane])) ? value : marks[lane];
+        marks[lane] =
+            (chosen[lane] > 0) & ((value == 0) | (value > marks[lane])) ? value : marks[lane];
     kz_store_living(plane, cell, marks, inside);
 }
 

@@ -23,6 +23,7 @@ const kz_bench_case kz_bench_cases[] = {
     WINDOW_CASE(9),
     WINDOW_CASE(33),
     WINDOW_CASE(255),
+    {"managed", FILE_OF("managed"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
     {"fat-tail", FILE_OF("fat-tail"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
     {"wide", FILE_OF("wide"), KZ_TIME_STEPS, 3, 6, .slow = true},
     {"crowded", FILE_OF("crowded"), KZ_TIME_STEPS, 1, .floor_bytes = 2},

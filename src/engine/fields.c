@@ -1,5 +1,7 @@
 #include "engine/fields.h"
 
+#include "scenario/management.h"
+
 #include <stdlib.h>
 
 struct kz_held_map {
@@ -55,6 +57,8 @@ static int list_maps(const kz_scenario *scenario, struct kz_held_map *maps) {
         list_quantity(&list, &scenario->introductions[i].amount);
         list_quantity(&list, &scenario->introductions[i].rate);
     }
+    for (int i = 0; scenario->management && i < scenario->management->quantity_count; i++)
+        list_quantity(&list, scenario->management->quantities[i].quantity);
     return list.count;
 }
 

@@ -9,6 +9,8 @@ static int field_of(const kz_run *run, kz_map map) {
         return run->state.fused ? KZ_STATE_COUNTS : KZ_STATE_ABUNDANCE;
     if (map == KZ_MAP_ARRIVAL)
         return KZ_STATE_ARRIVAL;
+    if (map == KZ_MAP_FOUND)
+        return KZ_STATE_FOUND;
     return map == KZ_MAP_HOSTS ? KZ_STATE_HOSTS : KZ_STATE_FIELDS;
 }
 

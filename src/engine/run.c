@@ -45,8 +45,7 @@ static void fill_marks(const void *source, int first_row, int rows, void *cells)
         ((uint32_t *)cells)[i] = !inside || inside[i] ? 0 : UINT32_MAX;
 }
 
-/* Empties a map, and marks the cells that are outside in the first stage's. */
-static void blank(kz_run *run, int name, const uint8_t *only) {
+void kz_blank_map(kz_run *run, int name, const uint8_t *only) {
     kz_cell_pass *pass = &run->pass;
     pass->with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
                                     .to = kz_state_plane(&run->state, name)};
@@ -61,18 +60,18 @@ static void blank(kz_run *run, int name, const uint8_t *only) {
 static void blank_counts(kz_run *run, bool everywhere) {
     const uint8_t *live = everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_LIVE);
     for (int stage = 0; stage < run->scenario->population.stage_count; stage++)
-        blank(run, KZ_STATE_COUNTS + stage, live);
-    blank(run, KZ_STATE_ABUNDANCE, live);
-    blank(run, KZ_STATE_NEXT_COUNTS,
-          everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_NEXT_LIVE));
+        kz_blank_map(run, KZ_STATE_COUNTS + stage, live);
+    kz_blank_map(run, KZ_STATE_ABUNDANCE, live);
+    kz_blank_map(run, KZ_STATE_NEXT_COUNTS,
+                 everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_NEXT_LIVE));
 }
 
 static bool finish_step(kz_run *run, bool summed, kz_error *error) {
-    if (!kz_introduce(run, error))
+    if (!kz_introduce(run, error) || !kz_manage(run, error))
         return false;
     kz_count_population(run);
     kz_measure_population(run, summed);
-    return kz_backend_is_sound(run->backend, error);
+    return kz_appraise(run, error) && kz_backend_is_sound(run->backend, error);
 }
 
 bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
@@ -80,7 +79,9 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     run->replicate = replicate;
     run->step = run->checked = 0;
     blank_counts(run, false);
-    blank(run, KZ_STATE_ARRIVAL, NULL);
+    kz_blank_map(run, KZ_STATE_ARRIVAL, NULL);
+    kz_blank_map(run, KZ_STATE_FOUND, NULL);
+    kz_manager_reset(run);
     kz_state_clear(state, run->backend, KZ_STATE_LIVE);
     kz_state_clear(state, run->backend, KZ_STATE_NEXT_LIVE);
     kz_state_clear(state, run->backend, KZ_STATE_HOSTS_KILLED);
@@ -103,7 +104,7 @@ static bool set_up(kz_run *run, kz_error *error) {
         !kz_fields_open(&run->fields, scenario, &state->shape, run->landscape, &run->store,
                         error) ||
         !kz_transport_send(&run->dispersal, &run->fields, error) || !send_movement(run, error) ||
-        !kz_send_introductions(run, error) ||
+        !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
                        UINT32_MAX, fill_marks, run->world, error))
         return false;
@@ -134,6 +135,7 @@ static void take_down(kz_run *run) {
         kz_transport_free(&run->movement[stage]);
     free(run->movement);
     free(run->sites);
+    free(run->manager);
     kz_transport_free(&run->dispersal);
     kz_fields_close(&run->fields);
     kz_landscape_close(run->landscape);
@@ -157,7 +159,7 @@ bool kz_run_advance(kz_run *run, kz_error *error) {
     if (run->step >= run->scenario->steps)
         return kz_fail(error, "the run has reached its last step, %d", run->step);
     run->step++;
-    bool summed = run->state.fused && !kz_introductions_are_due(run);
+    bool summed = run->state.fused && !kz_introductions_are_due(run) && !kz_treatments_are_due(run);
     return kz_update_population(run, summed, error) && finish_step(run, summed, error);
 }
 

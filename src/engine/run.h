@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
-#include "scenario/world.h"
+#include "scenario/accounts.h"
 
 typedef struct kz_run kz_run;
 
@@ -23,6 +23,7 @@ typedef enum {
     KZ_MAP_WINDOW_VARIANCE, /* float */
     KZ_MAP_LEVEL,           /* uint8 */
     KZ_MAP_HOSTS,           /* unsigned; where capacity can change */
+    KZ_MAP_FOUND,           /* unsigned; by the latest step's surveys */
     KZ_MAP_STAGE,           /* plus the stage's index; where the scenario lists stages */
     KZ_MAP_COUNT = KZ_MAP_STAGE + KZ_MAX_STAGES,
 } kz_map;
@@ -57,6 +58,9 @@ int kz_run_step(const kz_run *run);
 /* Waits, and gives the series of `count` steps from `first`, up to the current one. Fails, naming
  * the step, if a count has overflowed. */
 bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error);
+
+/* Waits, and gives kz_account_count accounts for each step up to the current one. */
+bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error);
 
 /* Whether this run has that map, and its type. Outside cells are marked as plane.h says. */
 bool kz_run_has_map(const kz_run *run, kz_map map, kz_type *type);

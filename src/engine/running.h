@@ -19,6 +19,7 @@ struct kz_run {
     kz_transport *movement;  /* one for each stage; NULL if none moves */
     kz_release_site **sites; /* for each introduction that lists cells */
     kz_analyser *analyser;
+    struct kz_manager *manager; /* NULL without management */
 
     int replicate, step;
     int checked; /* steps whose alarms have been looked at */
@@ -30,6 +31,9 @@ struct kz_run {
     } last_read;
     kz_cell_pass pass; /* its community is this step's */
 };
+
+/* Empties a map, and marks the cells that are outside in the first stage's. */
+void kz_blank_map(kz_run *run, int name, const uint8_t *only);
 
 /* step.c: the order of a step. */
 
@@ -53,3 +57,18 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
 bool kz_send_introductions(kz_run *run, kz_error *error);
 bool kz_introductions_are_due(const kz_run *run);
 bool kz_introduce(kz_run *run, kz_error *error);
+
+/* Management, whose files share manager.h. Each does nothing in a scenario without it. */
+
+bool kz_manager_open(kz_run *run, kz_error *error);
+void kz_manager_reset(kz_run *run);
+
+/* Before rule 1: no propagule establishes in a protected cell. */
+void kz_shield_protected(kz_run *run);
+
+/* Rule 8, after the introductions. */
+bool kz_treatments_are_due(const kz_run *run);
+bool kz_manage(kz_run *run, kz_error *error);
+
+/* Rule 9: zones and impacts. */
+bool kz_appraise(kz_run *run, kz_error *error);

@@ -20,7 +20,7 @@ static bool changes(const kz_quantity *quantity, const kz_world *world) {
     return false;
 }
 
-static void want_map(kz_state *state, int name, kz_type type, const char *carried_as) {
+void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as) {
     state->fields[name] = (kz_state_field){
         kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}, carried_as};
 }
@@ -30,24 +30,25 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
         bool bounded = population->competition == KZ_COMPETITION_SITES && stage->uses_capacity;
-        want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32, "counts");
+        kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32, "counts");
         if (stage->analysed && !bounded)
             together = KZ_UINT32;
         if (stage->movement.count > 0)
-            want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32, NULL);
+            kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32, NULL);
         if (stage->kills_host)
-            want_map(state, KZ_STATE_HOSTS_KILLED, hosts, "hosts_killed");
+            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, "hosts_killed");
     }
     if (state->fused) {
-        want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type, NULL);
+        kz_state_want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type,
+                          NULL);
         return;
     }
-    want_map(state, KZ_STATE_ABUNDANCE, together, NULL);
-    want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, NULL);
-    want_map(state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
+    kz_state_want_map(state, KZ_STATE_ABUNDANCE, together, NULL);
+    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, NULL);
+    kz_state_want_map(state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
     if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
         population->competition == KZ_COMPETITION_RICKER)
-        want_map(state, KZ_STATE_START, KZ_UINT32, NULL);
+        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32, NULL);
 }
 
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
@@ -62,17 +63,18 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     };
     kz_type hosts = narrowest_for(world ? world->max_capacity : 1);
     want_counts(&state, population, hosts);
+    kz_want_management(&state, scenario, world, options, hosts);
     if (options.maps)
-        want_map(&state, KZ_STATE_ARRIVAL, scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32,
-                 "arrival");
+        kz_state_want_map(&state, KZ_STATE_ARRIVAL,
+                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32, "arrival");
     if (kz_has_layer(&population->capacity))
-        want_map(&state, KZ_STATE_CAPACITY, hosts, NULL);
+        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, NULL);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || changes(&population->capacity, world))
-        want_map(&state, KZ_STATE_HOSTS, hosts, NULL);
+        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, NULL);
     if (jumps)
-        want_map(&state, KZ_STATE_LANDED, KZ_UINT32, NULL);
+        kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, NULL);
     if (scenario->xorwow) {
-        want_map(&state, KZ_STATE_XORWOW, KZ_UINT32, "xorwow");
+        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32, "xorwow");
         state.fields[KZ_STATE_XORWOW].bytes *= KZ_XORWOW_WORDS;
     }
     size_t tiles = (size_t)kz_tile_count(&state.shape);

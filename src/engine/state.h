@@ -25,6 +25,9 @@ typedef enum {
     KZ_STATE_NEXT_LIVE,
     KZ_STATE_LANDED_TILES,
     KZ_STATE_RECORDS,
+    KZ_STATE_FOUND,
+    KZ_STATE_MANAGEMENT,
+    KZ_STATE_MANAGEMENT_SCRATCH,
     KZ_STATE_FIELDS,
 } kz_state_name;
 
@@ -53,6 +56,12 @@ typedef struct {
 /* Sizes and types, with no memory yet. Without a world, counts are taken to be narrow. */
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                          kz_run_options options, bool jumps);
+
+void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as);
+
+/* In manager.c, once the counts have their types. */
+void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
+                        kz_run_options options, kz_type hosts);
 
 size_t kz_state_bytes(const kz_state *state);
 bool kz_state_allocate(kz_state *state, kz_store *store, kz_error *error);

@@ -197,6 +197,7 @@ bool kz_update_population(kz_run *run, bool measuring, kz_error *error) {
     kz_reading capacity_before = run->capacity;
     if (!kz_prepare_step(run, error))
         return false;
+    kz_shield_protected(run);
     if (run->pass.community.contest == KZ_FOR_SITES &&
         !is_same_reading(capacity_before, run->capacity))
         kz_run_pass(run, KZ_PASS_THIN, true);

@@ -84,14 +84,6 @@ static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entr
                            "`records` or `fraction`");
 }
 
-/* Cutting a run short for a trial must not need every later introduction removed too. */
-static bool shortened_on_command_line(const kz_reader *reader) {
-    KZ_EACH_VALUE (key, kz_value_find(reader->document->root, "time"))
-        if (!key->file)
-            return true;
-    return false;
-}
-
 static bool read_time(kz_reader *reader, kz_value *group, kz_introduction *entry) {
     const kz_scenario *scenario = reader->scenario;
     if (!kz_at_most_one(reader, group, "step|date"))
@@ -108,7 +100,7 @@ static bool read_time(kz_reader *reader, kz_value *group, kz_introduction *entry
                                kz_date_text(scenario->calendar.start, start));
     if (entry->step <= scenario->steps)
         return true;
-    if (!shortened_on_command_line(reader))
+    if (!kz_is_time_overridden(reader))
         return kz_refuse_value(reader->error, when, "is after the run's last step, %d",
                                scenario->steps);
     kz_warn(reader, when, "is after the run's last step, so nobody comes");

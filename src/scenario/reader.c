@@ -78,6 +78,13 @@ bool kz_needs_calendar(kz_reader *reader, const kz_value *value) {
                            "needs a calendar: give `time` a `start` and a `step_length`");
 }
 
+bool kz_is_time_overridden(const kz_reader *reader) {
+    KZ_EACH_VALUE (key, kz_value_find(reader->document->root, "time"))
+        if (!key->file)
+            return true;
+    return false;
+}
+
 bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what) {
     KZ_EACH_VALUE (member, group)
         if (!member->used && !member->implied)

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "scenario/scenario.h"
+#include "scenario/schedule.h"
 #include "schema/document.h"
 
 typedef struct {
@@ -57,6 +58,11 @@ double kz_quantity_peak(const kz_quantity *quantity, bool of_maps);
 /* Refuses a duration that is not whole days or whole months. */
 bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *interval);
 
+/* Cutting a run short for a trial must not need every later event removed too. */
+bool kz_is_time_overridden(const kz_reader *reader);
+
+bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule);
+bool kz_read_management(kz_reader *reader, const kz_value *top);
 bool kz_read_layers(kz_reader *reader, const kz_value *layers);
 bool kz_read_grid(kz_reader *reader, kz_value *grid);
 bool kz_read_population(kz_reader *reader, kz_value *population);

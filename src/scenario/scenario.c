@@ -151,7 +151,7 @@ static bool read_groups(kz_reader *reader) {
            kz_read_population(reader, kz_ask(top, "population")) &&
            kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
            read_analysis(reader, kz_ask(top, "analysis")) &&
-           read_output(reader, kz_ask(top, "output")) &&
+           read_output(reader, kz_ask(top, "output")) && kz_read_management(reader, top) &&
            kz_read_introductions(reader, kz_ask(top, "introductions"));
 }
 

@@ -233,6 +233,7 @@ typedef struct {
     kz_kernels dispersal;
     kz_introduction *introductions;
     int introduction_count;
+    struct kz_management *management; /* NULL if there is none */
     kz_analysis analysis;
     kz_output output;
     struct kz_document *document; /* the keys as given; it owns all that the fields point to */

@@ -1,6 +1,7 @@
 #include "scenario/world.h"
 
 #include "io/checksum.h"
+#include "scenario/accounts.h"
 #include "scenario/arrivals.h"
 #include "scenario/layer_reader.h"
 #include "scenario/routes.h"
@@ -121,7 +122,7 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
     if (world && kz_world_choose_grid(scenario, &world->grid, notes, error) &&
         load_layers(world, scenario, notes, error) &&
         kz_world_find_inside(world, scenario, notes, error) &&
-        kz_world_check(world, scenario, notes, error) &&
+        kz_world_check(world, scenario, notes, error) && kz_accounts_open(world, scenario, error) &&
         kz_routes_load(world, scenario, notes, error) &&
         kz_arrivals_resolve(world, scenario, notes, error) && record_files(world, scenario, error))
         return world;
@@ -141,6 +142,7 @@ void kz_world_free(kz_world *world) {
     for (int i = 0; i < world->file_count; i++)
         free(world->files[i].path);
     kz_routes_free(world);
+    kz_accounts_close(world);
     kz_grid_free(&world->grid);
     free(world->layers);
     free(world->inside);

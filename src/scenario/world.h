@@ -36,6 +36,8 @@ typedef struct {
     kz_arrivals *arrivals; /* one for each introduction */
     int arrivals_count;
     struct kz_routes *routes; /* of the entries with a network or links */
+    struct kz_zone_codes *zones;
+    int zone_count;
     kz_input_file *files;
     int file_count;
 } kz_world;

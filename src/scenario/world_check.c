@@ -1,6 +1,7 @@
 #include "scenario/world_check.h"
 
 #include "scenario/landscape.h"
+#include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/timeline.h"
 
@@ -269,6 +270,10 @@ static bool check_step(checker *check) {
               check_range(check, &entry->amount,
                           entry->kind == KZ_AT_FRACTION ? &chance : &count)) &&
              check_range(check, &entry->rate, &rate);
+    }
+    for (int i = 0; ok && scenario->management && i < scenario->management->quantity_count; i++) {
+        kz_listed_quantity listed = scenario->management->quantities[i];
+        ok = check_range(check, listed.quantity, listed.is_chance ? &chance : &rate);
     }
     for (int i = 0; ok && i < scenario->layer_count; i++)
         if (check->world->layers[i].timeline)

@@ -40,7 +40,7 @@ void kz_key_expects(const kz_key *key, char *text, size_t size) {
 }
 
 typedef struct {
-    const kz_topic *topics[32];
+    const kz_topic *topics[64];
     int count;
 } topic_list;
 

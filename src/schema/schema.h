@@ -48,6 +48,8 @@ struct kz_topic {
 
 extern const kz_topic kz_scenario_topic, kz_quantity_topic, kz_grid_topic, kz_layers_topic,
     kz_population_topic, kz_kernel_topic, kz_introduction_topic;
+extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
+    kz_impacts_topic;
 
 /* Refuses unknown keys and values of the wrong type or range, works out what each text means, and
  * adds the defaults. */

@@ -131,6 +131,9 @@ static bool run_replicate(void *context, int hand, int task, kz_error *error) {
     size_t row = (size_t)task * ((size_t)steps + 1);
     if (!kz_run_series(run, 0, steps + 1, batch->series + row, error))
         return false;
+    size_t accounts = (size_t)kz_account_count(crew->scenario, crew->world);
+    if (batch->accounts && !kz_run_accounts(run, batch->accounts + row * accounts, error))
+        return false;
     self->finished = batch->first + task;
     return true;
 }

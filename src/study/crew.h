@@ -39,7 +39,8 @@ typedef struct {
     kz_series *series; /* gets steps + 1 for each */
     /* May be NULL, and must be if `count` is above the crew's size. Any thread may call it. */
     int (*halted)(void);
-    int whole; /* gets how many were finished, in a row from the first */
+    kz_account *accounts; /* optional: gets kz_account_count for each of the series */
+    int whole;            /* gets how many were finished, in a row from the first */
 } kz_batch;
 
 /* The last replicates stay out of the sums until kz_crew_keep. */

@@ -11,6 +11,8 @@ typedef struct {
      * times a second, so that a GPU need not wait: `measured` may lag behind `step` + 1. */
     kz_series *series;
     int measured;
+    /* kz_account_count for each step, once the replicate has ended. */
+    const kz_account *accounts;
     bool stop; /* an observer sets it to end the simulation at this step */
 } kz_moment;
 

@@ -19,6 +19,8 @@ struct kz_recorder {
     kz_writer *writer;
     int steps, replicates; /* recorded so far */
     kz_series *waiting;
+    kz_account *waiting_accounts;
+    size_t account_count;     /* of a step */
     int waiting_count, batch; /* replicates */
     uint64_t *column;         /* one series of a batch; doubles travel as their bits */
 };
@@ -56,6 +58,7 @@ static const kz_result_map maps[KZ_MAP_STAGE] = {
                                 .timed = true},
     [KZ_MAP_LEVEL] = {"level", "index of the nearest level", .timed = true},
     [KZ_MAP_HOSTS] = {"hosts", "capacity", .timed = true},
+    [KZ_MAP_FOUND] = {"found", "individuals found in the latest step with a survey", .timed = true},
 };
 
 static bool copy_text(char **copy, const char *text, kz_error *error) {
@@ -169,7 +172,10 @@ kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
     recorder->batch = BATCH_STEPS / (scenario->steps + 1);
     recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
     recorder->column = kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(uint64_t), error);
-    if (recorder->waiting && recorder->column &&
+    recorder->account_count = (size_t)kz_account_count(scenario, world);
+    recorder->waiting_accounts =
+        kz_allocate(BATCH_STEPS * recorder->account_count, sizeof(kz_account), error);
+    if (recorder->waiting && recorder->waiting_accounts && recorder->column &&
         kz_describe_run(&recorder->header, scenario, world, backend, error))
         recorder->writer = kz_writer_create(path, &recorder->header, threads, error);
     if (recorder->writer)
@@ -184,6 +190,7 @@ void kz_recorder_free(kz_recorder *recorder) {
     kz_writer_free(recorder->writer);
     kz_result_header_free(&recorder->header);
     free(recorder->waiting);
+    free(recorder->waiting_accounts);
     free(recorder->column);
     free(recorder);
 }
@@ -271,18 +278,40 @@ static bool write_series(kz_recorder *recorder, const kz_series *rows, int repli
     return ok;
 }
 
+static bool write_accounts(kz_recorder *recorder, const kz_account *rows, int replicates,
+                           kz_error *error) {
+    size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
+    for (size_t account = 0; account < recorder->account_count; account++) {
+        kz_result_series series;
+        if (!kz_describe_account(recorder->scenario, recorder->world, (int)account, &series))
+            continue;
+        for (size_t i = 0; i < count; i++)
+            recorder->column[i] = rows[i * recorder->account_count + account].count;
+        if (!kz_writer_series(recorder->writer, &series, recorder->replicates - replicates,
+                              replicates, recorder->steps, recorder->column, error))
+            return false;
+    }
+    return true;
+}
+
 bool kz_recorder_flush(kz_recorder *recorder, kz_error *error) {
     int count = recorder->waiting_count;
     recorder->waiting_count = 0;
-    return !count || write_series(recorder, recorder->waiting, count, error);
+    return !count || (write_series(recorder, recorder->waiting, count, error) &&
+                      write_accounts(recorder, recorder->waiting_accounts, count, error));
 }
 
 static bool keep_series(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
     recorder->steps = moment->step;
     recorder->replicates++;
     if (!recorder->batch)
-        return write_series(recorder, moment->series, 1, error);
+        return write_series(recorder, moment->series, 1, error) &&
+               write_accounts(recorder, moment->accounts, 1, error);
     size_t length = (size_t)moment->step + 1;
+    size_t accounts = length * recorder->account_count;
+    if (accounts)
+        memcpy(recorder->waiting_accounts + (size_t)recorder->waiting_count * accounts,
+               moment->accounts, accounts * sizeof(kz_account));
     memcpy(recorder->waiting + (size_t)recorder->waiting_count++ * length, moment->series,
            length * sizeof(kz_series));
     return recorder->waiting_count < recorder->batch || kz_recorder_flush(recorder, error);

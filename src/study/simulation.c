@@ -31,8 +31,10 @@ typedef struct {
     int share; /* of each rank in this round */
     int wave;  /* replicates that every crew can run at once */
     bool in_sight, halted;
-    bool pooled;       /* rank 0 has the sums of all whole replicates */
-    kz_series *series; /* of this round's replicates */
+    bool pooled;          /* rank 0 has the sums of all whole replicates */
+    kz_series *series;    /* of this round's replicates */
+    kz_account *accounts; /* beside them */
+    size_t account_count; /* of a step */
     size_t series_room;
     kz_moment moment;
     int fetch_steps;
@@ -124,7 +126,8 @@ static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
         ok = kz_run_advance(run, error) && after_step(self, error);
     }
     batch->whole = moment->step == self->scenario->steps;
-    return ok && kz_moment_catch_up(moment, error);
+    moment->accounts = batch->accounts;
+    return ok && kz_moment_catch_up(moment, error) && kz_run_accounts(run, batch->accounts, error);
 }
 
 static int share_of(const simulation *self, int rank) {
@@ -137,15 +140,19 @@ static bool run_share(simulation *self, kz_error *error) {
     if (length > self->series_room) {
         free(self->series);
         self->series = kz_allocate((size_t)self->ranks.size * length, sizeof(kz_series), error);
+        free(self->accounts);
+        self->accounts = kz_allocate((size_t)self->ranks.size * length * self->account_count,
+                                     sizeof(kz_account), error);
         self->series_room = length;
     }
-    if (!self->series)
+    if (!self->series || !self->accounts)
         return false;
     int rank = self->ranks.rank;
     /* A batch that is already in the sums in part cannot be called off. */
     kz_batch batch = {self->done + rank * self->share, share_of(self, rank),
                       self->series + (size_t)rank * length,
-                      .halted = self->share <= self->wave ? self->plan->halt : NULL};
+                      .halted = self->share <= self->wave ? self->plan->halt : NULL,
+                      .accounts = self->accounts + (size_t)rank * length * self->account_count};
     double start = kz_seconds();
     self->moment = (kz_moment){0};
     if (batch.count && !(self->in_sight ? run_in_sight(self, &batch, error)
@@ -156,6 +163,9 @@ static bool run_share(simulation *self, kz_error *error) {
                                    self->plan->crew->size, kz_seconds() - start};
     kz_ranks_gather(&self->ranks, self->reports, sizeof *self->reports);
     kz_ranks_gather(&self->ranks, self->series, length * sizeof(kz_series));
+    if (self->account_count)
+        kz_ranks_gather(&self->ranks, self->accounts,
+                        length * self->account_count * sizeof(kz_account));
     return true;
 }
 
@@ -180,9 +190,13 @@ static bool keep(simulation *self, int whole, kz_error *error) {
     if (!kz_crew_keep(crew, self->done + whole, error))
         return false;
     for (int i = 0; self->plan->observer_count && i < whole; i++) {
-        kz_moment moment = {i ? NULL : self->moment.run, self->done + i, self->scenario->steps,
+        kz_moment moment = {i ? NULL : self->moment.run,
+                            self->done + i,
+                            self->scenario->steps,
                             self->series + (size_t)i * series_length(self),
-                            .measured = self->scenario->steps + 1};
+                            .measured = self->scenario->steps + 1,
+                            .accounts = self->accounts +
+                                        (size_t)i * series_length(self) * self->account_count};
         if (!show(self, &moment, true, error))
             return false;
     }
@@ -210,7 +224,8 @@ static bool save_if_wanted(simulation *self, kz_bookmark mark, int halt, kz_erro
 static void plan_next_round(simulation *self, const report *last) {
     self->wave = last->crew_size;
     double waves = (double)self->share / self->wave;
-    double most = (double)ROUND_STEPS / (double)series_length(self) / self->wave;
+    double bulk = 1 + (double)(self->account_count * sizeof(kz_account)) / sizeof(kz_series);
+    double most = (double)ROUND_STEPS / bulk / (double)series_length(self) / self->wave;
     waves = floor(fmin(most, waves * fmin(8, round_seconds / last->seconds)));
     double even = ceil((double)(self->scenario->replicates - self->done) / self->ranks.size);
     self->share = self->plan->in_sight ? 1 : (int)fmin(fmax(1, waves) * self->wave, even);
@@ -242,6 +257,7 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
                        .in_sight = true,
                        .pooled = true,
                        .fetch_steps = 1};
+    self.account_count = (size_t)kz_account_count(self.scenario, plan->crew->world);
     if (plan->resumed) {
         self.done = plan->resumed->replicate;
         self.saved_position = position_of(&self, *plan->resumed);
@@ -254,5 +270,6 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
     ok = ok && pool(&self, error);
     free(self.reports);
     free(self.series);
+    free(self.accounts);
     return ok;
 }

@@ -256,6 +256,52 @@ FEATURES = {
     "window-255": case({"capacity": (900, "cover")}, analysis={"window": 255}),
 }
 
+SURVEY = {"every": 1, "where": "warmth", "detect": 0.004, "cost_per_ha": 0.1}
+CULL = {"where": "detected", "buffer": 250, "every": 2, "kill": 0.7, "cost_per_ha": 3}
+FELL = {"where": "moisture", "at_steps": [0, 3], "remove_hosts": 0.3, "cost_per_ha": 0.2}
+SPRAY = {"path": ((50, 50), (9000, 3000)), "radius": 900, "every": 3, "protect_steps": 2}
+APPRAISED = {
+    "zones": {
+        "county": {"layer": "start", "by_code": True},
+        "cordon": {"layer": "people", "quarantine": True},
+    },
+    "impacts": {
+        "timber": {"value": (2.5, "warmth"), "discount": 0.03},
+        "views": {"value": 7, "of": "occupancy"},
+    },
+}
+
+
+def managed(population=None, cull=None, start=case, **settings):
+    """A budget that runs out among the cells of a cull, unless the outbreak is small."""
+    plan = {
+        "surveys": (SURVEY,),
+        "treatments": (CULL | (cull or {}), FELL, SPRAY | {"where": 0.8}),
+        "budget": {"per_step": 3000},
+    }
+    return start(population, **plan | APPRAISED | settings)
+
+
+MANAGEMENT = {
+    "managed": managed(),
+    "managed-outliers": managed(cull={"priority": "outliers"}, edge="wrap"),
+    "managed-front": managed(cull={"priority": "front"}, cell=(100, 60)),
+    "managed-by-layer": managed(cull={"priority": "warmth", "where": ("detected", "moisture")}),
+    "managed-at-random": managed(cull={"priority": "random", "buffer": None}, rng="xorwow"),
+    "managed-occupancy": managed(OCCUPANCY, surveys=(SURVEY | {"detect": 0.1},)),
+    "managed-16-bits": managed({"capacity": (900, "cover")}, bits=16),
+    "managed-free": managed(FREE),
+    "managed-stages": managed(STAGED | {"stages": INSECT}, {"stages": ["egg", "adult"]}),
+    "managed-yearly": managed(time=MONTHS, budget={"per_year": 5000, "year_starts": 4}),
+    "managed-unlimited": managed(budget=None, shape=(33, 129)),
+    "managed-ensemble": managed(shape=(37, 139), replicates=9),
+    "managed-outbreak": managed(
+        start=outbreak,
+        cull={"buffer": 4000, "kill": 0.2, "cost_per_ha": 0.5},
+        surveys=({"every": 1, "detect": 0.2},),
+    ),
+}
+
 
 def odd_shapes():
     """Every shape under both edges, with the rules and generators taking turns."""
@@ -287,5 +333,6 @@ CASES = (
         for name, c in PROCESSES.items()
     }
     | FEATURES
+    | MANAGEMENT
     | dict(odd_shapes())
 )

@@ -1,0 +1,213 @@
+/* The keys of `surveys`, `treatments`, `budget`, `zones` and `impacts`. */
+#include "base/text.h"
+#include "kernels/model/random.h"
+#include "scenario/management.h"
+#include "scenario/reader.h"
+
+#include <math.h>
+
+enum { MOST_QUANTITIES_AN_ENTRY = 4 };
+
+static bool read_listed(kz_reader *reader, const kz_value *group, const char *name,
+                        kz_measure measure, kz_quantity *quantity) {
+    kz_management *management = reader->scenario->management;
+    management->quantities[management->quantity_count++] =
+        (kz_listed_quantity){quantity, measure == KZ_CHANCE};
+    return kz_read_quantity(reader, group, name, measure, quantity);
+}
+
+static bool read_stages(kz_reader *reader, const kz_value *group, uint32_t *stages) {
+    const kz_value *names = kz_ask(group, "stages");
+    *stages = names ? 0 : UINT32_MAX;
+    for (const kz_value *name = names ? names->first : NULL; name; name = name->next) {
+        int stage;
+        if (!kz_find_stage(reader, name, &stage))
+            return false;
+        *stages |= 1U << stage;
+    }
+    return true;
+}
+
+static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
+    survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
+    return read_listed(reader, group, "where", KZ_CHANCE, &survey->where) &&
+           read_listed(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
+           read_stages(reader, group, &survey->stages) &&
+           kz_read_schedule(reader, group, &survey->schedule) &&
+           kz_all_asked(reader, group, "a list of steps or dates");
+}
+
+static bool is_unambiguous(kz_reader *reader, const kz_value *word) {
+    for (int i = 0; i < reader->scenario->layer_count; i++)
+        if (strcmp(reader->scenario->layers[i].name, word->text) == 0)
+            return kz_refuse_value(reader->error, word,
+                                   "has a meaning of its own here, but is also a layer's name; "
+                                   "rename the layer");
+    return true;
+}
+
+static kz_value *find_detected(kz_value *where) {
+    if (where->form == KZ_STRING)
+        return kz_is_among(where->text, "detected") ? where : NULL;
+    for (kz_value *factor = where->first; factor && where->form == KZ_LIST; factor = factor->next)
+        if (find_detected(factor))
+            return find_detected(factor);
+    return NULL;
+}
+
+static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
+    kz_management *management = reader->scenario->management;
+    kz_value *detected = find_detected(kz_ask(group, "where"));
+    if (!detected)
+        return read_listed(reader, group, "where", KZ_CHANCE, &treatment->where) &&
+               (!kz_given(group, "buffer") ||
+                kz_refuse_value(reader->error, kz_ask(group, "buffer"),
+                                "lies around detections, so it needs where = \"detected\""));
+    if (!is_unambiguous(reader, detected))
+        return false;
+    if (management->survey_count == 0)
+        return kz_refuse_value(reader->error, detected,
+                               "nothing is detected without an entry in `surveys`");
+    if (++management->response_count > KZ_MAX_RESPONSES)
+        return kz_refuse_value(reader->error, detected,
+                               "at most %d treatments can wait for detections", KZ_MAX_RESPONSES);
+    treatment->responds = true;
+    treatment->buffer = kz_ask_number(group, "buffer", 0);
+    /* In the product it counts as 1. */
+    detected->form = KZ_WORD;
+    detected->number = 1;
+    bool ok = read_listed(reader, group, "where", KZ_CHANCE, &treatment->where);
+    detected->form = KZ_STRING;
+    return ok;
+}
+
+static bool read_path(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
+    const kz_value *path = kz_ask(group, "path");
+    if (!kz_needs(reader, group, "path", "radius") || !kz_needs(reader, group, "radius", "path"))
+        return false;
+    if (!path)
+        return true;
+    if (path->count > KZ_MAX_PATH_POINTS)
+        return kz_refuse_value(reader->error, path,
+                               "has more than %d points; give a longer line as a layer",
+                               KZ_MAX_PATH_POINTS);
+    KZ_EACH_VALUE (point, path)
+        if (point->count != 2)
+            return kz_refuse_value(reader->error, point, "must be a point, like (1500, 2500)");
+    treatment->radius = kz_ask_number(group, "radius", 0);
+    return kz_ask_numbers(reader, group, "path", &treatment->path);
+}
+
+static bool read_priority(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
+    const kz_value *priority = kz_ask(group, "priority");
+    treatment->priority = treatment->responds ? KZ_FOUND_FIRST : KZ_RANDOM_FIRST;
+    if (!priority)
+        return true;
+    int named = priority->form == KZ_STRING
+                    ? kz_place_among(priority->text, "random|found|outliers|front")
+                    : -1;
+    treatment->priority = named < 0 ? KZ_HIGHEST_FIRST : (kz_priority)named;
+    if (named < 0 && read_listed(reader, group, "priority", KZ_AMOUNT, &treatment->ranking))
+        return true;
+    if (named < 0) {
+        kz_append(reader->error->message, sizeof reader->error->message,
+                  " (a priority is a layer, \"found\", \"outliers\", \"front\" or \"random\")");
+        return false;
+    }
+    if (named == KZ_OUTLIERS_FIRST)
+        treatment->neighbourhood = kz_ask_number(group, "neighbourhood", 0);
+    return is_unambiguous(reader, priority) &&
+           (named == KZ_RANDOM_FIRST || treatment->responds ||
+            kz_refuse_value(reader->error, priority,
+                            "ranks detections, so it needs where = \"detected\""));
+}
+
+static bool read_treatment(kz_reader *reader, kz_value *group, kz_treatment *treatment) {
+    kz_management *management = reader->scenario->management;
+    kz_value_source(group, treatment->source, sizeof treatment->source);
+    kz_ask(group, "name");
+    treatment->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
+    treatment->protect_steps = (int)kz_ask_number(group, "protect_steps", 0);
+    /* Also where it is 0, so that replicates that draw it have the same maps. */
+    treatment->removes_hosts = kz_given(group, "remove_hosts");
+    management->removes_hosts |= treatment->removes_hosts;
+    management->protects |= treatment->protect_steps > 0;
+    if (!kz_given(group, "kill") && !treatment->removes_hosts && !kz_given(group, "protect_steps"))
+        return kz_refuse_value(reader->error, group,
+                               "does nothing: give it `kill`, `remove_hosts` or `protect_steps`");
+    return read_where(reader, group, treatment) && read_path(reader, group, treatment) &&
+           read_listed(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
+           read_listed(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
+           kz_needs(reader, group, "stages", "kill") &&
+           read_stages(reader, group, &treatment->stages) &&
+           read_priority(reader, group, treatment) &&
+           kz_read_schedule(reader, group, &treatment->schedule) &&
+           kz_all_asked(reader, group, "a treatment with this schedule and priority");
+}
+
+static bool read_budget(kz_reader *reader, kz_value *group, kz_budget *budget) {
+    if (!kz_at_most_one(reader, group, "per_step|per_year") ||
+        !kz_needs(reader, group, "year_starts", "per_year"))
+        return false;
+    budget->yearly = kz_given(group, "per_year");
+    budget->amount = kz_ask_number(group, budget->yearly ? "per_year" : "per_step", INFINITY);
+    budget->year_starts = (int)kz_ask_number(group, "year_starts", 1);
+    return !budget->yearly || kz_needs_calendar(reader, kz_ask(group, "per_year"));
+}
+
+static bool read_zone(kz_reader *reader, const kz_value *group, kz_zone *zone) {
+    *zone = (kz_zone){.name = group->name,
+                      .by_code = kz_ask_number(group, "by_code", 0) != 0,
+                      .quarantine = kz_ask_number(group, "quarantine", 0) != 0};
+    kz_value_source(group, zone->source, sizeof zone->source);
+    return kz_find_layer(reader, kz_ask(group, "layer"), &zone->layer);
+}
+
+static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *impact) {
+    impact->name = group->name;
+    impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
+    impact->discount = kz_ask_number(group, "discount", 0);
+    return read_listed(reader, group, "value", KZ_RATE, &impact->value) &&
+           read_stages(reader, group, &impact->stages);
+}
+
+static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *plan) {
+    bool ok = true;
+    KZ_EACH_VALUE (group, kz_ask(top, "surveys"))
+        ok = ok && read_survey(reader, group, &plan->surveys[plan->survey_count++]);
+    KZ_EACH_VALUE (group, kz_ask(top, "treatments"))
+        ok = ok && read_treatment(reader, group, &plan->treatments[plan->treatment_count++]);
+    KZ_EACH_VALUE (group, kz_ask(top, "zones"))
+        ok = ok && read_zone(reader, group, &plan->zones[plan->zone_count++]);
+    KZ_EACH_VALUE (group, kz_ask(top, "impacts"))
+        ok = ok && read_impact(reader, group, &plan->impacts[plan->impact_count++]);
+    return ok;
+}
+
+bool kz_read_management(kz_reader *reader, const kz_value *top) {
+    const kz_value *surveys = kz_value_find(top, "surveys");
+    const kz_value *treatments = kz_value_find(top, "treatments");
+    const kz_value *zones = kz_value_find(top, "zones");
+    const kz_value *impacts = kz_value_find(top, "impacts");
+    size_t entries = (size_t)surveys->count + treatments->count + zones->count + impacts->count;
+    kz_budget budget = {.amount = INFINITY};
+    if (kz_given(top, "budget") && !read_budget(reader, kz_ask(top, "budget"), &budget))
+        return false;
+    if (entries == 0)
+        return true;
+    kz_management *plan = kz_document_allocate(reader->document, 1, sizeof *plan, reader->error);
+    if (!plan)
+        return false;
+    reader->scenario->management = plan;
+    *plan = (kz_management){
+        .surveys = kz_room_for(reader, surveys, KZ_MAX_ENTRIES, sizeof(kz_survey_spec)),
+        .treatments = kz_room_for(reader, treatments, KZ_MAX_ENTRIES, sizeof(kz_treatment)),
+        .zones = kz_room_for(reader, zones, KZ_MAX_ZONES, sizeof(kz_zone)),
+        .impacts = kz_room_for(reader, impacts, KZ_MAX_IMPACTS, sizeof(kz_impact)),
+        .budget = budget,
+        .quantities = kz_document_allocate(reader->document, MOST_QUANTITIES_AN_ENTRY * entries,
+                                           sizeof(kz_listed_quantity), reader->error),
+    };
+    return plan->surveys && plan->treatments && plan->zones && plan->impacts && plan->quantities &&
+           read_entries(reader, top, plan);
+}
