@@ -101,8 +101,8 @@ def test_bench_runs_the_quick_cases_and_its_figures_agree(kudzu):
     bench = kudzu.json("bench", *SMALL, "--replicates", 3)
     cases = {case["name"]: case for case in bench["cases"]}
     assert " ".join(cases) == (
-        "occupancy abundance xorwow window-9 window-33 window-255 fat-tail crowded scattered "
-        "outbreak ensemble"
+        "occupancy abundance xorwow window-9 window-33 window-255 managed fat-tail crowded "
+        "scattered outbreak ensemble"
     )
     for case in cases.values():
         assert case["cell_updates_per_second"] == pytest.approx(40 * 64e3 / case["ms_per_step"])
@@ -118,7 +118,7 @@ def test_bench_runs_slow_cases_by_name_and_leaves_no_file(kudzu):
     done = kudzu("bench", "wide", "forecast", *SMALL, *steps, env={"TMPDIR": str(kudzu.folder)})
     assert re.findall(r"^(\w+) +40 x 64", done.stdout, re.MULTILINE) == ["wide", "forecast"]
     assert not list(kudzu.folder.iterdir())
-    assert "occupancy abundance xorwow window fat-tail" in kudzu.refused("bench", "ocupancy")
+    assert "occupancy abundance xorwow window managed" in kudzu.refused("bench", "ocupancy")
 
 
 def test_the_lines_in_the_manual_work(kudzu):
