@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kudzu VERSION 0.1.0 LANGUAGES C CXX)
+project(kudzu VERSION 0.1.0 DESCRIPTION "Simulates the spread of invasive species" LANGUAGES C CXX)
 
 include(cmake/Options.cmake)
 
@@ -7,7 +7,6 @@ find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS C)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
-find_package(GDAL REQUIRED)
 find_package(Boost REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
 pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libcrypto)
@@ -15,6 +14,7 @@ pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson
 add_subdirectory(kernels)
 add_subdirectory(src)
 add_subdirectory(viz)
+include(cmake/Install.cmake)
 
 include(CTest)
 if(BUILD_TESTING)

@@ -9,6 +9,8 @@ extern "C" {
 
 typedef enum { KZ_BACKEND_AUTO, KZ_BACKEND_CPU, KZ_BACKEND_CUDA } kz_backend_kind;
 
+enum { KZ_MAX_THREADS = 1024 };
+
 typedef struct {
     kz_backend_kind kind;
     int device;

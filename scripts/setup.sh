@@ -5,7 +5,7 @@ cd "$(dirname "$0")/.."
 
 scripts/install-packages.sh build
 cmake -S . -B build "$@"
-cmake --build build --parallel "$(nproc)" --target kudzu
+cmake --build build --parallel "$(nproc)" --target installable
 
 build/kudzu run configs/quick.cfg --overwrite
 echo

@@ -1,20 +1,28 @@
 file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c base/*.cpp schema/*.c io/*.c scenario/*.c
      dispersal/*.c engine/*.c picture/*.c study/*.c)
 add_library(kudzu_library STATIC ${sources})
-set_target_properties(kudzu_library PROPERTIES OUTPUT_NAME kudzu)
 target_include_directories(kudzu_library PUBLIC .)
-target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl GDAL::GDAL
+target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
 
+include(${PROJECT_SOURCE_DIR}/cmake/Maps.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_files(kudzu_library page_files.inc src/study/page/*)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
-if(commands)
-  add_executable(kudzu ${commands})
-  target_link_libraries(kudzu PRIVATE kudzu_library kudzu_viz)
-  embed_files(kudzu bench_scenarios.inc configs/bench/*.cfg)
-endif()
+add_executable(kudzu ${commands})
+target_link_libraries(kudzu PRIVATE kudzu_library kudzu_viz)
+embed_files(kudzu bench_scenarios.inc configs/bench/*.cfg)
+
+# libkudzu: kudzu.h, and as much of the rest as it needs.
+add_library(kudzu_shared SHARED kudzu.c)
+target_include_directories(kudzu_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+target_link_libraries(kudzu_shared PRIVATE kudzu_library)
+target_link_options(kudzu_shared PRIVATE LINKER:--as-needed
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/kudzu.map)
+set_target_properties(kudzu_shared PROPERTIES OUTPUT_NAME kudzu EXPORT_NAME kudzu
+                      VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR}
+                      LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})

@@ -1,4 +1,17 @@
-pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
+pkg_check_modules(CMOCKA IMPORTED_TARGET cmocka)
+if(NOT CMOCKA_FOUND OR NOT KUDZU_HAS_GDAL)
+  message(STATUS "Building without the C tests, which need cmocka and GDAL")
+  return()
+endif()
+
+# So that the example gets the project's warnings and lint. tests/install/ runs it.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/front.c)
+target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/src)
+
+# The same for what stands in for GDAL.
+file(GLOB stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/without_gdal/*.c)
+add_library(without_gdal OBJECT ${stand_ins})
+target_link_libraries(without_gdal PRIVATE kudzu_library)
 
 file(GLOB support CONFIGURE_DEPENDS support/*.c)
 add_library(test_support STATIC ${support})

@@ -39,7 +39,7 @@ const kz_command kz_analyse_command = {
     .operands = "RESULT",
     .min_operands = 1,
     .max_operands = 1,
-    .summary = "copy a result with new window statistics or levels",
+    .summary = "Copy a result with new window statistics or levels.",
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
     .flags =
         (const kz_flag[]){

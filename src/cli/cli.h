@@ -17,6 +17,7 @@ enum {
     KZ_FLAGS_SCENARIO = 2, /* --set, --seed, --replicates */
     KZ_FLAGS_BACKEND = 4,  /* --backend, --device, --threads */
     KZ_FLAGS_JSON = 8,
+    KZ_FLAGS_RECORDS = 16, /* see record_flags.h */
 };
 
 typedef struct kz_cli kz_cli;
@@ -57,10 +58,20 @@ bool kz_cli_parse(kz_cli *cli, const kz_command *command, kz_ranks *ranks, int c
 void kz_cli_free(kz_cli *cli);
 void kz_cli_print_help(const kz_command *command);
 
+/* The command's own flags and then its shared ones; gives their number. */
+enum { KZ_MAX_FLAGS = 64 };
+int kz_cli_list_flags(const kz_command *command, const kz_flag *flags[KZ_MAX_FLAGS]);
+bool kz_cli_is_universal(const kz_flag *flag);
+
 bool kz_cli_has(const kz_cli *cli, const char *flag);
 
 /* The last value given, or NULL. */
 const char *kz_cli_text(const kz_cli *cli, const char *flag);
+
+/* "--FLAG needs NEED", if it was given and is not useful; or if any of a shared group was given. */
+bool kz_cli_check_use(const kz_cli *cli, const char *flag, bool useful, const char *need,
+                      kz_error *error);
+bool kz_cli_refuse_group(const kz_cli *cli, unsigned group, const char *need, kz_error *error);
 
 /* These leave `value` alone if the flag was not given. */
 bool kz_cli_integer(const kz_cli *cli, const char *flag, int min, int max, int *value,

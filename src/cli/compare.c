@@ -66,7 +66,7 @@ static bool run_compare(const kz_cli *cli, kz_error *error) {
     bool ok = kz_compare_flags_read(&flags, cli, error) &&
               kz_compare(&flags.request, &verdict, &cli->notes, error) &&
               print_verdict(cli, &verdict, error);
-    kz_compare_flags_free(&flags);
+    kz_record_flags_free(&flags.records);
     return ok;
 }
 
@@ -75,8 +75,8 @@ const kz_command kz_compare_command = {
     .operands = "A B",
     .min_operands = 2,
     .max_operands = 2,
-    .summary = "score forecast A against truth B: results, rasters or records",
-    .shared_flags = KZ_FLAGS_JSON,
+    .summary = "Score forecast A against truth B: results, rasters or records.",
+    .shared_flags = KZ_FLAGS_RECORDS | KZ_FLAGS_JSON,
     .flags = kz_compare_flag_table,
     .run = run_compare,
 };

@@ -3,12 +3,20 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MAX_FLAGS = 64 };
-
 static const struct {
     unsigned group; /* 0: every command */
     kz_flag flag;
 } shared_flags[] = {
+    {KZ_FLAGS_RECORDS, {"from", "DATE", "records: the first day"}},
+    {KZ_FLAGS_RECORDS, {"until", "DATE", "records: the last day"}},
+    {KZ_FLAGS_RECORDS,
+     {"filter", "COLUMN=VALUE", "records: keep such rows; repeat it for more values or columns"}},
+    {KZ_FLAGS_RECORDS, {"species", "NAME", "records: keep this species"}},
+    {KZ_FLAGS_RECORDS,
+     {"column", "ROLE=NAME", "records: the column of lon, lat, date, present or count"}},
+    {KZ_FLAGS_RECORDS, {"date-format", "FORMAT", "records: such as %d/%m/%y"}},
+    {KZ_FLAGS_RECORDS, {"year-starts", "MONTH", "records: the month in which a bare year begins"}},
+    {KZ_FLAGS_RECORDS, {"crs", "CRS", "records: that of their coordinates"}},
     {KZ_FLAGS_OUTPUT, {"output", "FILE", "where to write"}},
     {KZ_FLAGS_OUTPUT, {"overwrite", NULL, "replace the file if it exists"}},
     {KZ_FLAGS_SCENARIO, {"set", "KEY=VALUE", "change a key, as in dispersal.[0].scale=120"}},
@@ -23,7 +31,7 @@ static const struct {
     {0, {"version", NULL, "show the version"}},
 };
 
-static int list_flags(const kz_command *command, const kz_flag *flags[MAX_FLAGS]) {
+int kz_cli_list_flags(const kz_command *command, const kz_flag *flags[KZ_MAX_FLAGS]) {
     int count = 0;
     for (const kz_flag *own = command->flags; own && own->name; own++)
         flags[count++] = own;
@@ -33,11 +41,18 @@ static int list_flags(const kz_command *command, const kz_flag *flags[MAX_FLAGS]
     return count;
 }
 
+bool kz_cli_is_universal(const kz_flag *flag) {
+    for (size_t i = 0; i < sizeof shared_flags / sizeof *shared_flags; i++)
+        if (flag == &shared_flags[i].flag)
+            return !shared_flags[i].group;
+    return false;
+}
+
 void kz_cli_print_help(const kz_command *command) {
-    printf("usage: kudzu %s %s [FLAG...]\n\n%s\n\n", command->name, command->operands,
-           command->summary);
-    const kz_flag *flags[MAX_FLAGS];
-    int count = list_flags(command, flags);
+    printf("usage: kudzu %s %s%s[FLAG...]\n\n%s\n\n", command->name, command->operands,
+           *command->operands ? " " : "", command->summary);
+    const kz_flag *flags[KZ_MAX_FLAGS];
+    int count = kz_cli_list_flags(command, flags);
     for (int i = 0; i < count; i++) {
         int width = printf("  %s--%s %s", strcmp(flags[i]->name, "output") ? "" : "-o, ",
                            flags[i]->name, flags[i]->value ? flags[i]->value : "");
@@ -46,8 +61,8 @@ void kz_cli_print_help(const kz_command *command) {
 }
 
 static const kz_flag *find_flag(const kz_command *command, const char *spelling, size_t length) {
-    const kz_flag *flags[MAX_FLAGS];
-    int count = list_flags(command, flags);
+    const kz_flag *flags[KZ_MAX_FLAGS];
+    int count = kz_cli_list_flags(command, flags);
     for (int i = 0; i < count; i++)
         if (length == strlen(flags[i]->name) + 2 && strncmp(spelling, "--", 2) == 0 &&
             strncmp(spelling + 2, flags[i]->name, length - 2) == 0)
@@ -131,6 +146,19 @@ const char *kz_cli_text(const kz_cli *cli, const char *flag) {
 
 bool kz_cli_has(const kz_cli *cli, const char *flag) {
     return kz_cli_text(cli, flag) != NULL;
+}
+
+bool kz_cli_check_use(const kz_cli *cli, const char *flag, bool useful, const char *need,
+                      kz_error *error) {
+    return useful || !kz_cli_has(cli, flag) || kz_refuse(error, "--%s needs %s", flag, need);
+}
+
+bool kz_cli_refuse_group(const kz_cli *cli, unsigned group, const char *need, kz_error *error) {
+    for (size_t i = 0; i < sizeof shared_flags / sizeof *shared_flags; i++)
+        if (!kz_cli_check_use(cli, shared_flags[i].flag.name, shared_flags[i].group != group, need,
+                              error))
+            return false;
+    return true;
 }
 
 bool kz_cli_integer(const kz_cli *cli, const char *flag, int min, int max, int *value,

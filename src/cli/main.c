@@ -1,10 +1,12 @@
 #include "cli/cli.h"
+#include "cli/manual.h"
 
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
 #include <stdio.h>
 
+extern const kz_command kz_init_command;
 extern const kz_command kz_run_command;
 extern const kz_command kz_check_command;
 extern const kz_command kz_info_command;
@@ -15,13 +17,21 @@ extern const kz_command kz_compare_command;
 extern const kz_command kz_report_command;
 extern const kz_command kz_bench_command;
 
+// clang-format off
 static const kz_command *const commands[] = {
-    &kz_run_command,     &kz_check_command,
-    &kz_info_command,    &kz_view_command,
-    &kz_export_command,  &kz_analyse_command,
-    &kz_compare_command, &kz_report_command,
-    &kz_bench_command,   NULL,
+    &kz_init_command,
+    &kz_run_command,
+    &kz_check_command,
+    &kz_info_command,
+    &kz_view_command,
+    &kz_export_command,
+    &kz_analyse_command,
+    &kz_compare_command,
+    &kz_report_command,
+    &kz_bench_command,
+    NULL,
 };
+// clang-format on
 
 static void print_commands(FILE *stream) {
     fputs("kudzu simulates the spread of invasive species.\n\n"
@@ -62,6 +72,12 @@ static bool dispatch(kz_ranks *ranks, int count, char **arguments, kz_error *err
         print_version();
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
         print_commands(stdout);
+    else if (strcmp(name, "--manual") == 0)
+        kz_print_manual(commands);
+    else if (strcmp(name, "--completion") == 0 && count == 2 && strcmp(arguments[1], "bash") == 0)
+        kz_print_bash_completion(commands);
+    else if (strcmp(name, "--completion") == 0)
+        return kz_refuse(error, "there is completion for one shell: kudzu --completion bash");
     else
         return kz_refuse(error, "\"%s\" is not a command; kudzu --help lists them", name);
     return true;

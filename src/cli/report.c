@@ -25,7 +25,7 @@ const kz_command kz_report_command = {
     .operands = "RESULT...",
     .min_operands = 1,
     .max_operands = INT_MAX,
-    .summary = "write one web page with maps, plots and spread rates",
+    .summary = "Write one web page with maps, plots and spread rates.",
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_JSON,
     .run = run_report,
 };

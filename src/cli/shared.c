@@ -8,8 +8,6 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 
-enum { MAX_THREADS = 1024 };
-
 bool kz_cli_same_file(const char *a, const char *b) {
     struct stat first;
     struct stat second;
@@ -44,7 +42,7 @@ bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_e
     else if (name && strcmp(name, "auto") != 0)
         return kz_refuse(error, "--backend is \"%s\", but must be auto, cpu or cuda", name);
     return kz_cli_integer(cli, "device", 0, INT_MAX, &options->device, error) &&
-           kz_cli_integer(cli, "threads", 1, MAX_THREADS, &options->threads, error);
+           kz_cli_integer(cli, "threads", 1, KZ_MAX_THREADS, &options->threads, error);
 }
 
 kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error) {

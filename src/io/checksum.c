@@ -2,7 +2,6 @@
 
 #include "io/gdal.h"
 
-#include <cpl_string.h>
 #include <errno.h>
 #include <openssl/evp.h>
 #include <stdio.h>
@@ -46,17 +45,21 @@ static bool add_one(kz_result_input **files, int *count, const char *path, kz_er
     return true;
 }
 
+typedef struct {
+    kz_result_input **files;
+    int *count;
+} checksums;
+
+static bool add_if_there(void *self, const char *path, kz_error *error) {
+    const checksums *list = self;
+    struct stat status;
+    return stat(path, &status) != 0 || !S_ISREG(status.st_mode) ||
+           add_one(list->files, list->count, path, error);
+}
+
 bool kz_checksum_add(kz_result_input **files, int *count, const char *path, bool companions,
                      kz_error *error) {
     if (!companions)
         return add_one(files, count, path, error);
-    char **paths = kz_gdal_files(path);
-    bool ok = true;
-    for (char **each = paths; ok && *each; each++) {
-        struct stat status;
-        if (stat(*each, &status) == 0 && S_ISREG(status.st_mode))
-            ok = add_one(files, count, *each, error);
-    }
-    CSLDestroy(paths);
-    return ok;
+    return kz_gdal_each_file(path, add_if_there, &(checksums){files, count}, error);
 }

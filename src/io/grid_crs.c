@@ -1,5 +1,5 @@
 /* The parts of grid.h that need to know about projections. */
-#include "io/gdal.h"
+#include "io/projection.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,15 +9,12 @@
 #define RADIANS (M_PI / 180)
 
 bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error) {
-    if (strcasecmp(crs, "metres") == 0 || strcasecmp(crs, "meters") == 0)
-        return kz_gdal_adopt_crs(grid, NULL, error);
-    kz_gdal_enter();
-    OGRSpatialReferenceH parsed = kz_gdal_crs(crs, error);
-    bool ok = parsed && kz_gdal_adopt_crs(grid, parsed, error);
-    if (parsed)
-        OSRRelease(parsed);
-    kz_gdal_leave();
-    return ok;
+    if (strcasecmp(crs, "metres") == 0 || strcasecmp(crs, "meters") == 0) {
+        kz_grid_free(grid);
+        grid->metres_per_unit = 1;
+        return true;
+    }
+    return kz_projection_adopt(grid, crs, NULL, error);
 }
 
 static bool transform(const char *from, const char *to, size_t count, double *x, double *y,
@@ -25,27 +22,7 @@ static bool transform(const char *from, const char *to, size_t count, double *x,
     if (!from || !to)
         return kz_refuse(error, "the grid has no CRS, so coordinates in one have no place on it. "
                                 "Give the grid's layer a crs, such as \"EPSG:5070\"");
-    if (strcmp(from, to) == 0)
-        return true;
-    kz_gdal_enter();
-    OGRSpatialReferenceH source = kz_gdal_crs(from, error);
-    OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
-    OGRCoordinateTransformationH way =
-        target ? OCTNewCoordinateTransformation(source, target) : NULL;
-    if (target && !way)
-        kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
-                     OSRGetName(source), OSRGetName(target));
-    for (size_t i = 0; way && i < count; i++)
-        if (!isfinite(x[i]) || !isfinite(y[i]) || !OCTTransform(way, 1, x + i, y + i, NULL))
-            x[i] = y[i] = NAN;
-    if (way)
-        OCTDestroyCoordinateTransformation(way);
-    if (target)
-        OSRRelease(target);
-    if (source)
-        OSRRelease(source);
-    kz_gdal_leave();
-    return way != NULL;
+    return strcmp(from, to) == 0 || kz_projection_transform(from, to, count, x, y, error);
 }
 
 bool kz_grid_project(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
@@ -162,14 +139,7 @@ bool kz_grid_equal_area_of(const kz_grid *lon_lat, double side, kz_grid *grid, k
              wide ? "cea" : "laea", wide ? "lat_ts" : "lat_0", (int)lround(lat * 100), east);
     snprintf(name, sizeof name, "WGS 84 / Lambert %s Equal Area",
              wide ? "Cylindrical" : "Azimuthal");
-    kz_gdal_enter();
-    OGRSpatialReferenceH crs = kz_gdal_crs(text, error);
-    if (crs)
-        OSRSetProjCS(crs, name);
-    bool ok = crs && kz_gdal_adopt_crs(grid, crs, error);
-    if (crs)
-        OSRRelease(crs);
-    kz_gdal_leave();
+    bool ok = kz_projection_adopt(grid, text, name, error);
 
     kz_grid covered = *lon_lat;
     if (span > 359) {

@@ -1,11 +1,12 @@
 #include "io/gdal.h"
 #include "io/raster_file.h"
 
-#include <cpl_string.h>
 #include <errno.h>
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 
 static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
     if (kz_gdal_is_address(source->path))
@@ -26,7 +27,7 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_e
                          "a band instead",
                          source->variable);
     const char *word = start + strspn(start, "\xEF\xBB\xBF \t\r\n");
-    if (STARTS_WITH_CI(word, "ncols") || STARTS_WITH_CI(word, "nrows"))
+    if (strncasecmp(word, "ncols", 5) == 0 || strncasecmp(word, "nrows", 5) == 0)
         return kz_open_ascii(source, file, error);
     return kz_open_image(source, file, error);
 }

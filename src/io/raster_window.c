@@ -2,9 +2,9 @@
 #include "io/gdal.h"
 #include "io/raster_file.h"
 
-#include <cpl_string.h>
 #include <math.h>
 #include <omp.h>
+#include <stdio.h>
 #include <stdlib.h>
 
 /* From here on a number is some program's mark for no data: netCDF's default is 9.97e36, and
@@ -18,8 +18,8 @@ static double as_written(double number) {
     if (!(fabs(number) < NO_DATA_BEYOND) || (double)(float)number != number)
         return number;
     char text[32];
-    CPLsnprintf(text, sizeof text, "%.6g", number);
-    double shorter = CPLAtof(text);
+    snprintf(text, sizeof text, "%.6g", number);
+    double shorter = strtod(text, NULL);
     return (float)shorter == (float)number && number != floor(number) ? shorter : number;
 }
 

@@ -1,72 +1,15 @@
 #include "io/result_frame.h"
 
 #include <hdf5_hl.h>
-#include <ogr_srs_api.h>
 #include <stdio.h>
-
-/* CF's names for the projections that it shares with most habitat maps. The WKT, which every CRS
- * gets, is the authority. */
-static const struct {
-    const char *projection, *name;
-    const char *parameters[3][2]; /* in WKT, in CF */
-    bool two_parallels;
-} mappings[] = {
-    {SRS_PT_TRANSVERSE_MERCATOR,
-     "transverse_mercator",
-     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_central_meridian"},
-      {SRS_PP_LATITUDE_OF_ORIGIN, "latitude_of_projection_origin"},
-      {SRS_PP_SCALE_FACTOR, "scale_factor_at_central_meridian"}},
-     false},
-    {SRS_PT_ALBERS_CONIC_EQUAL_AREA,
-     "albers_conical_equal_area",
-     {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_central_meridian"},
-      {SRS_PP_LATITUDE_OF_CENTER, "latitude_of_projection_origin"}},
-     true},
-    {SRS_PT_LAMBERT_CONFORMAL_CONIC_2SP,
-     "lambert_conformal_conic",
-     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_central_meridian"},
-      {SRS_PP_LATITUDE_OF_ORIGIN, "latitude_of_projection_origin"}},
-     true},
-    {SRS_PT_LAMBERT_AZIMUTHAL_EQUAL_AREA,
-     "lambert_azimuthal_equal_area",
-     {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_projection_origin"},
-      {SRS_PP_LATITUDE_OF_CENTER, "latitude_of_projection_origin"}},
-     false},
-};
 
 static bool put(hid_t crs, const char *name, double value) {
     return kz_h5_put_number(crs, name, H5T_NATIVE_DOUBLE, &value);
 }
 
-static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
-    bool ok = kz_h5_put_chars(crs, "grid_mapping_name", mappings[index].name) &&
-              put(crs, "false_easting", OSRGetProjParm(system, SRS_PP_FALSE_EASTING, 0, NULL)) &&
-              put(crs, "false_northing", OSRGetProjParm(system, SRS_PP_FALSE_NORTHING, 0, NULL)) &&
-              put(crs, "semi_major_axis", OSRGetSemiMajor(system, NULL)) &&
-              put(crs, "semi_minor_axis", OSRGetSemiMinor(system, NULL)) &&
-              put(crs, "longitude_of_prime_meridian", OSRGetPrimeMeridian(system, NULL));
-    for (int i = 0; ok && i < 3 && mappings[index].parameters[i][0]; i++) {
-        const char *const *names = mappings[index].parameters[i];
-        ok = put(crs, names[1], OSRGetNormProjParm(system, names[0], 0, NULL));
-    }
-    if (!ok || !mappings[index].two_parallels)
-        return ok;
-    double parallels[] = {OSRGetNormProjParm(system, SRS_PP_STANDARD_PARALLEL_1, 0, NULL),
-                          OSRGetNormProjParm(system, SRS_PP_STANDARD_PARALLEL_2, 0, NULL)};
-    return H5LTset_attribute_double(crs, ".", "standard_parallel", parallels, 2) >= 0;
-}
-
 static bool put_system(hid_t crs, const char *wkt) {
-    bool ok = kz_h5_put_chars(crs, "crs_wkt", wkt) && kz_h5_put_chars(crs, "spatial_ref", wkt);
-    OGRSpatialReferenceH system = OSRNewSpatialReference(wkt);
-    const char *projection = system ? OSRGetAttrValue(system, "PROJECTION", 0) : NULL;
-    for (size_t i = 0; projection && i < sizeof mappings / sizeof *mappings; i++)
-        if (strcmp(projection, mappings[i].projection) == 0) {
-            ok = ok && put_mapping(crs, system, i);
-            break;
-        }
-    OSRDestroySpatialReference(system);
-    return ok;
+    return kz_h5_put_chars(crs, "crs_wkt", wkt) && kz_h5_put_chars(crs, "spatial_ref", wkt) &&
+           kz_frame_write_mapping(crs, wkt);
 }
 
 bool kz_frame_write_crs(hid_t file, const kz_grid *grid) {

@@ -19,3 +19,6 @@ bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent 
 
 /* The variable `crs`. */
 bool kz_frame_write_crs(hid_t file, const kz_grid *grid);
+
+/* Its attributes that name the projection in CF's words, where CF has any for it. */
+bool kz_frame_write_mapping(hid_t crs, const char *wkt);

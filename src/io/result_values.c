@@ -4,17 +4,22 @@
 
 #include <stdlib.h>
 
+void kz_widen_cells(kz_plane stored, size_t count, double *cells) {
+    for (size_t cell = 0; cell < count; cell++) {
+        cells[cell] = kz_value_at(stored, cell);
+        if (stored.type == KZ_UINT32 && !isnan(cells[cell]))
+            cells[cell] = kz_count_at(stored, cell);
+    }
+}
+
 bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int snapshot,
                             int first_row, int rows, double *cells, kz_error *error) {
     size_t count = (size_t)rows * (size_t)result->header.grid.cols;
     kz_plane stored = {kz_allocate(count, kz_type_size(map->type), error), map->type};
     bool ok =
         stored.cells && kz_result_read(result, map, snapshot, first_row, rows, stored.cells, error);
-    for (size_t cell = 0; ok && cell < count; cell++) {
-        cells[cell] = kz_value_at(stored, cell);
-        if (map->type == KZ_UINT32 && !isnan(cells[cell]))
-            cells[cell] = kz_count_at(stored, cell);
-    }
+    if (ok)
+        kz_widen_cells(stored, count, cells);
     free(stored.cells);
     return ok;
 }

@@ -3,6 +3,9 @@
 
 #include "io/result_reader.h"
 
+/* From a map's own type on the host, with NaN outside. */
+void kz_widen_cells(kz_plane stored, size_t count, double *cells);
+
 /* Rows, `cols` to a row, with NaN outside. Arrival's "never" stays -1. */
 bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int snapshot,
                             int first_row, int rows, double *cells, kz_error *error);

@@ -3,9 +3,8 @@
 #include "study/report.h"
 #include "study/report_view.h"
 
-#include <cpl_conv.h>
-#include <cpl_string.h>
 #include <libdeflate.h>
+#include <openssl/evp.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -79,14 +78,17 @@ static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json
     kz_range range = encode(map, pack->samples.values, pack->pixels, pack->codes);
     size_t size = libdeflate_zlib_compress(pack->compressor, pack->codes, pack->pixels,
                                            pack->packed, pack->packed_room);
-    char *base64 = CPLBase64Encode((int)size, pack->packed);
+    char *base64 = kz_allocate(size / 3 + 2, 4, error);
+    if (!base64)
+        return false;
+    EVP_EncodeBlock((unsigned char *)base64, pack->packed, (int)size);
     json_t *frame = kz_report_moment(album->result, album->result->snapshot_steps[snapshot]);
     bool ok = kz_json_append(frames, frame, error) &&
               kz_json_extend(frame,
                              json_pack("{so so ss}", "low", kz_json_number(range.low), "high",
                                        kz_json_number(range.high), "pixels", base64),
                              error);
-    CPLFree(base64);
+    free(base64);
     return ok;
 }
 

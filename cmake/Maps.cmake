@@ -1,0 +1,20 @@
+# GDAL reads and writes map files, and knows projections. src/io/without_gdal/ stands in for it.
+option(KUDZU_GDAL "Read and write map files if GDAL is installed" ON)
+if(KUDZU_GDAL)
+  find_package(GDAL)
+endif()
+
+set(gdal_sources io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
+    io/raster_ascii.c io/raster_image.c io/raster_warp.c io/result_mapping.c io/vector.c)
+if(KUDZU_GDAL AND GDAL_FOUND)
+  set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
+  target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)
+else()
+  message(STATUS "Building without GDAL")
+  get_target_property(sources kudzu_library SOURCES)
+  list(TRANSFORM gdal_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
+  list(REMOVE_ITEM sources ${gdal_sources})
+  set_property(TARGET kudzu_library PROPERTY SOURCES ${sources} io/without_gdal/bare_array.c
+               io/without_gdal/refusals.c)
+  target_compile_definitions(kudzu_library PUBLIC KUDZU_WITHOUT_GDAL)
+endif()

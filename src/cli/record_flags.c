@@ -1,0 +1,77 @@
+#include "cli/record_flags.h"
+
+#include <stdlib.h>
+
+static bool read_date(const kz_cli *cli, const char *flag, bool *given, kz_period *period,
+                      kz_error *error) {
+    const char *text = kz_cli_text(cli, flag);
+    *given = text;
+    return !text || kz_parse_date(text, NULL, period) ||
+           kz_refuse(error, "--%s is \"%s\", but must be a date such as 2020-12-31", flag, text);
+}
+
+static bool read_column(kz_records_spec *records, const char *text, kz_error *error) {
+    static const char *const roles[] = {"lon=", "lat=", "date=", "present=", "count="};
+    const char **names[] = {&records->lon, &records->lat, &records->date, &records->present,
+                            &records->count};
+    for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
+        if (strncmp(text, roles[i], strlen(roles[i])) == 0) {
+            *names[i] = text + strlen(roles[i]);
+            return true;
+        }
+    return kz_refuse(error,
+                     "--column is \"%s\", but must be lon, lat, date, present or count, then "
+                     "=NAME",
+                     text);
+}
+
+static bool read_filter(kz_record_flags *flags, int index, const char *text, kz_error *error) {
+    kz_records_spec *records = &flags->spec;
+    if (!strchr(text, '='))
+        return kz_refuse(error, "--filter is \"%s\", but must be COLUMN=VALUE", text);
+    if (index == KZ_MAX_FILTERS)
+        return kz_refuse(error, "--filter can be given at most %d times", KZ_MAX_FILTERS);
+    char *column = flags->filter_text[index] = strdup(text);
+    if (!column)
+        return kz_fail(error, "out of memory");
+    char *value = column + strcspn(column, "=");
+    *value++ = '\0';
+    int at = 0;
+    while (at < records->filter_count && strcmp(records->filters[at].column, column) != 0)
+        at++;
+    if (at == records->filter_count)
+        records->filters[records->filter_count++] =
+            (kz_filter){column, flags->filter_values[at], 0};
+    flags->filter_values[at][records->filters[at].value_count++] = value;
+    return true;
+}
+
+bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *error) {
+    kz_records_spec *records = &flags->spec;
+    kz_period from = {0};
+    kz_period until = {0};
+    bool ok = read_date(cli, "from", &records->has_from, &from, error) &&
+              read_date(cli, "until", &records->has_until, &until, error) &&
+              kz_cli_integer(cli, "year-starts", 1, 12, &records->year_starts, error);
+    records->from = kz_shift_year(from, records->year_starts).first;
+    records->until = kz_shift_year(until, records->year_starts).last;
+    records->species = kz_cli_text(cli, "species");
+    records->date_format = kz_cli_text(cli, "date-format");
+    records->crs = kz_cli_text(cli, "crs");
+    for (int i = 0, filters = 0; ok && i < cli->given_count; i++) {
+        const kz_given_flag *given = &cli->given[i];
+        if (strcmp(given->flag->name, "column") == 0)
+            ok = read_column(records, given->value, error);
+        else if (strcmp(given->flag->name, "filter") == 0)
+            ok = read_filter(flags, filters++, given->value, error);
+    }
+    if (ok && records->has_from && records->has_until && records->from > records->until)
+        return kz_refuse(error, "--from %s is after --until %s", kz_cli_text(cli, "from"),
+                         kz_cli_text(cli, "until"));
+    return ok;
+}
+
+void kz_record_flags_free(kz_record_flags *flags) {
+    for (int i = 0; i < KZ_MAX_FILTERS; i++)
+        free(flags->filter_text[i]);
+}

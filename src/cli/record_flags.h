@@ -1,0 +1,16 @@
+/* The flags of KZ_FLAGS_RECORDS: how to read a table of sightings. */
+#pragma once
+
+#include "cli/cli.h"
+#include "io/records.h"
+
+typedef struct {
+    kz_records_spec spec; /* all but `file` */
+    /* What the filters point to. */
+    char *filter_text[KZ_MAX_FILTERS];
+    const char *filter_values[KZ_MAX_FILTERS][KZ_MAX_FILTERS];
+} kz_record_flags;
+
+/* `flags` starts zeroed, and must stay where it is. */
+bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *error);
+void kz_record_flags_free(kz_record_flags *flags);

@@ -1,0 +1,40 @@
+#include "io/projection.h"
+
+#include "io/gdal.h"
+
+#include <math.h>
+
+bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error) {
+    kz_gdal_enter();
+    OGRSpatialReferenceH parsed = kz_gdal_crs(crs, error);
+    if (parsed && name)
+        OSRSetProjCS(parsed, name);
+    bool ok = parsed && kz_gdal_adopt_crs(grid, parsed, error);
+    if (parsed)
+        OSRRelease(parsed);
+    kz_gdal_leave();
+    return ok;
+}
+
+bool kz_projection_transform(const char *from, const char *to, size_t count, double *x, double *y,
+                             kz_error *error) {
+    kz_gdal_enter();
+    OGRSpatialReferenceH source = kz_gdal_crs(from, error);
+    OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
+    OGRCoordinateTransformationH way =
+        target ? OCTNewCoordinateTransformation(source, target) : NULL;
+    if (target && !way)
+        kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
+                     OSRGetName(source), OSRGetName(target));
+    for (size_t i = 0; way && i < count; i++)
+        if (!isfinite(x[i]) || !isfinite(y[i]) || !OCTTransform(way, 1, x + i, y + i, NULL))
+            x[i] = y[i] = NAN;
+    if (way)
+        OCTDestroyCoordinateTransformation(way);
+    if (target)
+        OSRRelease(target);
+    if (source)
+        OSRRelease(source);
+    kz_gdal_leave();
+    return way != NULL;
+}

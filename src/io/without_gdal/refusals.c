@@ -1,0 +1,102 @@
+/* What takes the place of the files that need GDAL. Their signatures are not theirs to choose. */
+// NOLINTBEGIN(readability-non-const-parameter)
+#include "io/export.h"
+#include "io/gdal.h"
+#include "io/projection.h"
+#include "io/raster_file.h"
+#include "io/result_frame.h"
+#include "io/vector.h"
+#include "io/without_gdal/missing.h"
+
+#include <stdio.h>
+
+void kz_gdal_enter(void) {
+}
+
+void kz_gdal_leave(void) {
+}
+
+bool kz_gdal_is_address(const char *path) {
+    (void)path;
+    return false;
+}
+
+bool kz_gdal_each_file(const char *path, kz_file_taker *take, void *taker, kz_error *error) {
+    return take(taker, path, error);
+}
+
+bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error) {
+    (void)grid, (void)crs, (void)name;
+    return kz_needs_gdal(error, "a crs");
+}
+
+bool kz_projection_transform(const char *from, const char *to, size_t count, double *x, double *y,
+                             kz_error *error) {
+    (void)from, (void)to, (void)count, (void)x, (void)y;
+    return kz_needs_gdal(error, "going from one crs to another");
+}
+
+/* A CRS can still come from a result that is being copied. Its WKT is enough. */
+bool kz_frame_write_mapping(hid_t crs, const char *wkt) {
+    (void)crs, (void)wkt;
+    return true;
+}
+
+bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+    (void)source, (void)file;
+    return kz_needs_gdal(error, "any map but a plain HDF5 dataset");
+}
+
+bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+    return kz_open_image(source, file, error);
+}
+
+bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
+                    bool *met, kz_error *error) {
+    (void)raster, (void)band, (void)warp, (void)grid, (void)values, (void)met;
+    return kz_needs_gdal(error, "warping");
+}
+
+/* kz_open_image refuses them. */
+bool kz_is_vector(const char *path) {
+    (void)path;
+    return false;
+}
+
+bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error) {
+    (void)source, (void)extent;
+    return kz_needs_gdal(error, "a vector file");
+}
+
+bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
+                    const kz_notes *notes, kz_error *error) {
+    (void)grid, (void)values, (void)notes;
+    return kz_vector_extent(source, NULL, error);
+}
+
+bool kz_lines_read(const kz_vector_source *source, const kz_grid *grid, kz_lines *lines,
+                   const kz_notes *notes, kz_error *error) {
+    (void)grid, (void)lines, (void)notes;
+    return kz_vector_extent(source, NULL, error);
+}
+
+void kz_lines_free(kz_lines *lines) {
+    (void)lines;
+}
+
+bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+                       kz_error *error) {
+    (void)result, (void)map, (void)snapshot, (void)path;
+    return kz_needs_gdal(error, "writing .tif or .asc");
+}
+
+bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+                     kz_error *error) {
+    return kz_export_geotiff(result, map, snapshot, path, error);
+}
+
+const char *kz_projection_path(const char *path, char *text, size_t size) {
+    snprintf(text, size, "%s.prj", path);
+    return text;
+}
+// NOLINTEND(readability-non-const-parameter)

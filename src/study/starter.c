@@ -1,0 +1,336 @@
+/* The words of the starter scenario. */
+#include "study/starter_fit.h"
+
+#include "base/text.h"
+#include "scenario/world.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { GENERATED, EVEN, SUITABILITY, SCORES, HOSTS } habitat_kind;
+
+/* Whole numbers past this are no counts of hosts. */
+static const double MOST_HOSTS = 1e6;
+
+typedef struct {
+    FILE *text;
+    const kz_starter *starter;
+    kz_starter_fit fit;
+    habitat_kind habitat;
+    char habitat_path[PATH_MAX], records_path[PATH_MAX]; /* as the scenario names them */
+} page;
+
+static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit) {
+    if (!starter->habitat.path)
+        return starter->records.file ? EVEN : GENERATED;
+    if (fit->min >= 0 && fit->max <= 1)
+        return SUITABILITY;
+    return fit->whole && fit->min >= 0 && fit->max <= MOST_HOSTS ? HOSTS : SCORES;
+}
+
+static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (!realpath(dirname(copy), folder))
+        return kz_refuse(error, "%s: %s", path, strerror(errno));
+    if (folder[1])
+        kz_append(folder, PATH_MAX, "/");
+    return true;
+}
+
+/* The way to a file from the scenario's folder. An absolute path stays as it is. */
+static bool find_way(const char *scenario, const char *file, char way[PATH_MAX], kz_error *error) {
+    if (!file || file[0] == '/' || strstr(file, "://")) {
+        snprintf(way, PATH_MAX, "%s", file ? file : "");
+        return true;
+    }
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (!find_folder(scenario, from, error) || !find_folder(file, to, error))
+        return false;
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    for (const char *letter = from + shared; *letter; letter++)
+        if (*letter == '/')
+            kz_append(way, PATH_MAX, "../");
+    const char *slash = strrchr(file, '/');
+    kz_append(way, PATH_MAX, "%s%s", to + shared, slash ? slash + 1 : file);
+    return true;
+}
+
+static void put_quoted(FILE *text, const char *value) {
+    fputc('"', text);
+    for (; *value; value++)
+        fprintf(text, "%s%c", *value == '"' || *value == '\\' ? "\\" : "", *value);
+    fputc('"', text);
+}
+
+/* A line of a group, unless the value is NULL. */
+static void put_key(FILE *text, const char *key, const char *value) {
+    if (!value)
+        return;
+    fprintf(text, "    %s = ", key);
+    put_quoted(text, value);
+    fputs(";\n", text);
+}
+
+static void put_distance(FILE *text, const char *key, double metres) {
+    fprintf(text, metres < 1000 ? "%s = \"%.10g m\";" : "%s = \"%.10g km\";", key,
+            metres < 1000 ? metres : metres / 1000);
+}
+
+static void put_grid(const page *at) {
+    const double *box = at->fit.bounds;
+    if (at->habitat == GENERATED) {
+        fputs("grid = { rows = 300; cols = 400; ", at->text);
+    } else if (at->habitat == EVEN) {
+        fputs("# The ground around the records: west, south, east, north.\ngrid = { crs = ",
+              at->text);
+        put_quoted(at->text, at->fit.crs);
+        fprintf(at->text, "; bounds = [%.8g, %.8g, %.8g, %.8g]; ", box[0], box[1], box[2], box[3]);
+    } else {
+        fputs("# The cells follow the habitat map. A larger cell_size makes a run faster.\n"
+              "grid = { like = \"habitat\"; ",
+              at->text);
+    }
+    if (at->starter->cell_size > 0 || !at->starter->habitat.path) {
+        put_distance(at->text, "cell_size", at->fit.cell_size);
+        fputc(' ', at->text);
+    }
+    fputs("};\n\n", at->text);
+}
+
+static void put_time(const page *at) {
+    char date[KZ_DATE_TEXT];
+    if (at->fit.last_seen == KZ_NO_DATE)
+        fputs("# For dates: { start = \"2030-01-01\"; end = \"2039-12-31\"; step_length = \"1 "
+              "year\"; }\ntime = { steps = 20; };\n\n",
+              at->text);
+    else
+        fprintf(at->text,
+                "# Ten years on from the records.\n"
+                "time = { start = \"%s\"; steps = 10; step_length = \"1 year\"; };\n\n",
+                kz_date_text(at->fit.last_seen + 1, date));
+}
+
+static bool may_be_codes(const kz_starter_fit *fit) {
+    return fit->whole && fit->code_count <= KZ_MOST_CODES;
+}
+
+static void put_reading(const page *at) {
+    const kz_starter_fit *fit = &at->fit;
+    FILE *text = at->text;
+    fprintf(text, "    # It holds %g to %g, read as ", fit->min, fit->max);
+    if (at->habitat == SUITABILITY) {
+        fputs("suitability.\n", text);
+        return;
+    }
+    if (at->habitat == SCORES)
+        fprintf(text, "suitability: this range becomes 0 to 1.\n    range = [%.17g, %.17g];\n",
+                fmin(fit->min, 0), fit->max);
+    else
+        fprintf(text,
+                "hosts a cell. For a suitability score, add\n"
+                "    # range = [0, %.0f]; and set capacity = 100; establishment = \"habitat\"; "
+                "below.\n",
+                fit->max);
+    if (!may_be_codes(fit))
+        return;
+    fputs("    # If they are land-cover codes, give each a value instead:\n    # classes = (",
+          text);
+    for (int i = 0; i < fit->code_count; i++)
+        fprintf(text, "%s(%.0f, 0)", !i ? "" : i % 8 ? ", " : ",\n    #   ", fit->codes[i]);
+    fputs(");\n", text);
+}
+
+static void put_layers(const page *at) {
+    FILE *text = at->text;
+    if (at->habitat == EVEN) {
+        fputs("# Every cell is alike, the sea too, until a map says otherwise:\n"
+              "# layers = { habitat = { file = \"suitability.tif\"; }; };\n\n",
+              text);
+        return;
+    }
+    fputs("layers = {\n  habitat = {\n", text);
+    if (at->habitat == GENERATED) {
+        fputs("    # Generated suitability. For your own: kudzu init --habitat MAP\n"
+              "    noise = { seed = 7; ",
+              text);
+        put_distance(text, "patch", 30 * at->fit.cell_size);
+        fputs(" };\n    curve = ((0, 0), (0.15, 0), (0.4, 0.7), (1, 1));\n", text);
+    } else {
+        put_key(text, "file", at->habitat_path);
+        put_key(text, "variable", at->starter->habitat.variable);
+        put_key(text, "crs", at->starter->habitat.crs);
+        if (at->starter->band)
+            fprintf(text, "    band = %d;\n", at->starter->band);
+        put_reading(at);
+    }
+    fputs("  };\n};\n\n", text);
+}
+
+static void put_species(const page *at) {
+    FILE *text = at->text;
+    fputs("# The numbers from here on are placeholders, not estimates for any species.\n"
+          "population = {\n"
+          "  survival      = 0.7;         # an individual's chance to last a step\n"
+          "  fecundity     = 3;           # its propagules, a step\n",
+          text);
+    if (at->habitat == HOSTS)
+        fprintf(text,
+                "  capacity      = \"habitat\";   # each host holds one individual\n"
+                "  # Places that a propagule may hit, hosts or not, so that thin stands slow it.\n"
+                "  sites         = %.0f;\n",
+                at->fit.max);
+    else
+        fprintf(text,
+                "  capacity      = 100;         # individuals that a cell holds\n"
+                "  establishment = %-12s # a propagule's chance to take a free place\n",
+                at->habitat == EVEN ? "0.5;" : "\"habitat\";");
+    fputs("};\n\ndispersal = (\n"
+          "  # Most propagules stay near. For wind, add wind_from = \"SW\"; concentration = 1;\n"
+          "  { kernel = \"exponential\"; ",
+          text);
+    put_distance(text, "median", kz_two_digits(at->fit.cell_size));
+    fputs(" },\n  # A few travel far, and found outbreaks ahead of the front.\n"
+          "  { kernel = \"cauchy\"; ",
+          text);
+    put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
+    fputs(" share = 0.001; }\n);\n\n", text);
+}
+
+static void put_filters(FILE *text, const kz_records_spec *spec) {
+    for (int i = 0; i < spec->filter_count; i++) {
+        const kz_filter *filter = &spec->filters[i];
+        char key[KZ_BARE_NAME];
+        fprintf(text, "%s%s = [", i ? " " : "    filter = { ", kz_bare_name(filter->column, key));
+        for (int j = 0; j < filter->value_count; j++) {
+            fputs(j ? ", " : "", text);
+            put_quoted(text, filter->values[j]);
+        }
+        fputs(i + 1 < spec->filter_count ? "];" : "]; };\n", text);
+    }
+}
+
+static void put_columns(FILE *text, const kz_records_spec *spec) {
+    const char *const columns[][2] = {{"lon", spec->lon},
+                                      {"lat", spec->lat},
+                                      {"date", spec->date},
+                                      {"present", spec->present},
+                                      {"count", spec->count}};
+    bool any = false;
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        if (columns[i][1]) {
+            fprintf(text, "%s%s = ", any ? " " : "    columns = { ", columns[i][0]);
+            put_quoted(text, columns[i][1]);
+            fputc(';', text);
+            any = true;
+        }
+    fputs(any ? " };\n" : "", text);
+}
+
+static void put_records(const page *at) {
+    const kz_records_spec *spec = &at->starter->records;
+    FILE *text = at->text;
+    char date[KZ_DATE_TEXT];
+    fputs("introductions = (\n  {\n", text);
+    put_key(text, "records", at->records_path);
+    put_key(text, "species", spec->species);
+    put_key(text, "crs", spec->crs);
+    put_key(text, "from", spec->has_from ? kz_date_text(spec->from, date) : NULL);
+    put_key(text, "until", spec->has_until ? kz_date_text(spec->until, date) : NULL);
+    if (spec->has_from || spec->has_until)
+        put_key(text, "date_format", spec->date_format);
+    if (spec->year_starts && (spec->has_from || spec->has_until))
+        fprintf(text, "    year_starts = %d;\n", spec->year_starts);
+    put_filters(text, spec);
+    put_columns(text, spec);
+    fputs("    count = 5;   # individuals in each cell with a sighting\n  }\n);\n\n", text);
+}
+
+static void put_point(const page *at) {
+    const kz_starter_fit *fit = &at->fit;
+    fputs("# One made-up outbreak. To start from sightings: kudzu init --records FILE\n"
+          "introductions = ( { ",
+          at->text);
+    if (at->habitat == GENERATED)
+        fputs("row = 160; col = 180; ", at->text);
+    else if (!fit->placed)
+        fprintf(at->text, "row = %d; col = %d; ", fit->best_row, fit->best_col);
+    else
+        fprintf(at->text, fit->in_degrees ? "lon = %.10g; lat = %.10g; " : "x = %.10g; y = %.10g; ",
+                fit->best_x, fit->best_y);
+    put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
+    fputs(" count = 5; } );\n\n", at->text);
+}
+
+static void put_page(const page *at) {
+    fputs("# A starter scenario. `kudzu check` reads it, and `kudzu run --view` shows it.\n"
+          "# scenario.md, in kudzu's manual, lists every key.\n\n"
+          "seed = 1;\n"
+          "replicates = 1;   # 100 or more give each cell's chance of being invaded\n\n",
+          at->text);
+    put_grid(at);
+    put_time(at);
+    put_layers(at);
+    put_species(at);
+    if (at->starter->records.file)
+        put_records(at);
+    else
+        put_point(at);
+    fputs("# Maps of the mean and variance in the 9 x 9 cells around each cell.\n"
+          "analysis = { window = 9; };\n\n"
+          "# The result goes to output/, under this file's name, unless -o says otherwise.\n",
+          at->text);
+}
+
+static bool load(const char *text, const char *path, const kz_notes *notes, kz_error *error) {
+    kz_scenario *scenario = kz_scenario_parse(text, path, NULL, notes, error);
+    kz_world *world = scenario ? kz_world_load(scenario, notes, error) : NULL;
+    bool ok = world;
+    kz_world_free(world);
+    kz_scenario_free(scenario);
+    if (!ok)
+        kz_error_prefix(error, "these files make no scenario, so none was written");
+    return ok;
+}
+
+static void tell_reading(const page *at, const kz_notes *notes) {
+    const kz_starter_fit *fit = &at->fit;
+    if (!at->starter->habitat.path)
+        return;
+    bool doubtful = at->habitat != SUITABILITY;
+    kz_note(notes, doubtful && may_be_codes(fit) ? KZ_WARNING : KZ_NOTE,
+            "%s holds %g to %g, and is read as %s%s", at->starter->habitat.path, fit->min, fit->max,
+            at->habitat == HOSTS ? "hosts a cell" : "suitability",
+            !doubtful ? ""
+            : may_be_codes(fit)
+                ? ". If these are land-cover codes, fill in the scenario's `classes`"
+                : "; change the scenario's layer if it means something else");
+}
+
+char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
+    page at = {.starter = starter};
+    if (!kz_fit_starter(starter, &at.fit, notes, error) ||
+        !find_way(starter->path, starter->habitat.path, at.habitat_path, error) ||
+        !find_way(starter->path, starter->records.file, at.records_path, error))
+        return NULL;
+    at.habitat = kind_of(starter, &at.fit);
+    tell_reading(&at, notes);
+    char *text = NULL;
+    size_t size = 0;
+    at.text = open_memstream(&text, &size);
+    if (at.text)
+        put_page(&at);
+    if (((at.text && fclose(at.text) == 0) || kz_fail(error, "out of memory")) &&
+        load(text, starter->path, notes, error))
+        return text;
+    free(text);
+    return NULL;
+}

@@ -1,0 +1,17 @@
+/* A commented scenario to begin from, fitted to a habitat map and to sightings. */
+#pragma once
+
+#include "io/raster.h"
+#include "io/records.h"
+
+/* All but `path` may be zero. Paths are relative to the working directory. */
+typedef struct {
+    const char *path; /* of the scenario, whose folder exists */
+    kz_raster_source habitat;
+    int band;
+    double cell_size; /* metres */
+    kz_records_spec records;
+} kz_starter;
+
+/* The caller frees the text. It has been loaded as `run` would load it. */
+char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error);

@@ -1,0 +1,212 @@
+#include "study/starter_fit.h"
+
+#include "base/text.h"
+#include "io/vector.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { STRIP_CELLS = 1 << 22, CELLS_AROUND_RECORDS = 500 };
+
+static const double METRES_PER_DEGREE = 111e3, LEAST_MARGIN_METRES = 10e3;
+
+double kz_two_digits(double value) {
+    double digit = pow(10, floor(log10(value)) - 1);
+    return round(value / digit) * digit;
+}
+
+static void add_code(kz_starter_fit *fit, double code) {
+    int at = 0;
+    while (at < fit->code_count && fit->codes[at] < code)
+        at++;
+    if ((at < fit->code_count && fit->codes[at] == code) || ++fit->code_count > KZ_MOST_CODES)
+        return;
+    memmove(fit->codes + at + 1, fit->codes + at, (size_t)(fit->code_count - at - 1) * sizeof code);
+    fit->codes[at] = code;
+}
+
+/* How good a cell is to start from, in order of importance. */
+typedef struct {
+    bool central;
+    float value;
+    double off_centre;
+} merit;
+
+static bool outranks(merit a, merit b) {
+    if (a.central != b.central)
+        return a.central;
+    return a.value != b.value ? a.value > b.value : a.off_centre < b.off_centre;
+}
+
+static void survey_row(kz_starter_fit *fit, merit *best, const kz_grid *grid, int row,
+                       const float *values) {
+    double down = fabs((row + 0.5) / grid->rows - 0.5);
+    for (int col = 0; col < grid->cols; col++) {
+        float value = values[col];
+        if (isnan(value))
+            continue;
+        fit->min = value < fit->min ? value : fit->min;
+        fit->max = value > fit->max ? value : fit->max;
+        fit->whole = fit->whole && value == floorf(value);
+        if (fit->code_count <= KZ_MOST_CODES)
+            add_code(fit, value);
+        double across = fabs((col + 0.5) / grid->cols - 0.5);
+        merit own = {value > 0 && down < 0.25 && across < 0.25, value, down + across};
+        if (outranks(own, *best)) {
+            *best = own;
+            fit->best_row = row;
+            fit->best_col = col;
+        }
+    }
+}
+
+/* In the file's own cells and a strip at a time, as it may be far finer than the run's grid. */
+static bool survey_values(kz_raster *raster, int band, kz_starter_fit *fit, kz_error *error) {
+    const kz_grid *grid = kz_raster_grid(raster);
+    int height = fit->placed ? STRIP_CELLS / grid->cols + 1 : grid->rows;
+    height = height < grid->rows ? height : grid->rows;
+    float *values = kz_allocate((size_t)height * (size_t)grid->cols, sizeof *values, error);
+    bool ok = values;
+    merit best = {false, -INFINITY, 0};
+    for (int first = 0; ok && first < grid->rows; first += height) {
+        kz_grid strip = *grid;
+        strip.rows = grid->rows - first < height ? grid->rows - first : height;
+        strip.north -= first * grid->cell_height;
+        ok = kz_raster_read(raster, band, &strip, values, NULL, error);
+        for (int row = 0; ok && row < strip.rows; row++)
+            survey_row(fit, &best, grid, first + row, values + (size_t)row * (size_t)grid->cols);
+    }
+    free(values);
+    fit->best_x = kz_grid_x(grid, fit->best_col);
+    fit->best_y = kz_grid_y(grid, fit->best_row);
+    return ok;
+}
+
+static bool find_cell_size(const kz_starter *starter, const kz_grid *grid, kz_starter_fit *fit,
+                           kz_error *error) {
+    if (fit->cell_size > 0)
+        return true;
+    if (!fit->placed)
+        return kz_refuse(error, "%s does not say how large a cell is; give --cell-size",
+                         starter->habitat.path);
+    kz_grid flat = {0};
+    bool ok =
+        fit->in_degrees ? kz_grid_equal_area(grid, &flat, error) : kz_grid_copy(&flat, grid, error);
+    fit->cell_size = sqrt(kz_grid_cell_width(&flat) * kz_grid_cell_height(&flat));
+    kz_grid_free(&flat);
+    return ok;
+}
+
+static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
+    const char *path = starter->habitat.path;
+    if (kz_is_vector(path))
+        return kz_refuse(error,
+                         "%s holds features, and --habitat takes a raster. Leave it out, and add "
+                         "the file to the scenario's layers afterwards",
+                         path);
+    kz_raster *raster = kz_raster_open(&starter->habitat, NULL, error);
+    /* The remedies speak of a scenario's keys, and there is no scenario yet. */
+    if (!raster && (strstr(error->message, "variable") || strstr(error->message, "crs")))
+        kz_append(error->message, sizeof error->message,
+                  " (init takes a layer's keys as --variable, --band and --habitat-crs)");
+    if (!raster)
+        return false;
+    const kz_grid *grid = kz_raster_grid(raster);
+    fit->bands = kz_raster_bands(raster);
+    fit->placed = kz_raster_placed(raster);
+    fit->in_degrees = grid->metres_per_unit == 0;
+    bool ok = (fit->bands == 1 || starter->band ||
+               kz_refuse(error, "%s has %d bands; choose one with --band", path, fit->bands)) &&
+              find_cell_size(starter, grid, fit, error) &&
+              survey_values(raster, starter->band ? starter->band : 1, fit, error);
+    kz_raster_close(raster);
+    return ok && (fit->max > fit->min || fit->max > 0 ||
+                  kz_refuse(error, "%s holds no habitat: no cell is above 0", path));
+}
+
+/* A starter can do without dates, so what keeps them from being read is only a note. */
+static kz_date last_presence(kz_records_spec spec, const kz_notes *notes) {
+    spec.from = spec.has_from ? spec.from : KZ_NO_DATE;
+    spec.has_from = true;
+    kz_records records;
+    kz_error why;
+    kz_date last = KZ_NO_DATE;
+    if (!kz_records_read(&records, &spec, NULL, &why)) {
+        kz_note(notes, KZ_NOTE, "the scenario has no calendar, as %s", why.message);
+        return last;
+    }
+    for (size_t i = 0; i < records.count; i++)
+        if (records.records[i].present && records.records[i].when.last > last)
+            last = records.records[i].when.last;
+    kz_records_free(&records);
+    return last;
+}
+
+static bool surround(const kz_records_spec *spec, const kz_records *records, kz_starter_fit *fit,
+                     kz_error *error) {
+    double *box = fit->bounds;
+    box[0] = box[1] = box[2] = box[3] = NAN;
+    for (const kz_record *at = records->records; at < records->records + records->count; at++)
+        if (at->present) {
+            box[0] = fmin(box[0], at->x);
+            box[1] = fmin(box[1], at->y);
+            box[2] = fmax(box[2], at->x);
+            box[3] = fmax(box[3], at->y);
+        }
+    if (isnan(box[0])) {
+        char account[512];
+        kz_records_account(records, account, sizeof account);
+        return kz_refuse(error, "%s has no presence to start from: %s", spec->file, account);
+    }
+    fit->crs = records->lonlat ? KZ_LON_LAT : spec->crs;
+    if (!fit->crs && box[0] >= -180 && box[2] <= 360 && box[1] >= -90 && box[3] <= 90)
+        return kz_refuse(error,
+                         "the coordinates of %s could be degrees or metres; give --crs " KZ_LON_LAT
+                         " or --habitat",
+                         spec->file);
+    fit->crs = fit->crs ? fit->crs : "metres";
+    kz_grid system = {0};
+    if (!kz_grid_set_crs(&system, fit->crs, error))
+        return false;
+    kz_grid_free(&system);
+    bool degrees = system.metres_per_unit == 0;
+    double unit = degrees ? METRES_PER_DEGREE : system.metres_per_unit;
+    double span = fmax(box[2] - box[0], box[3] - box[1]);
+    double margin = fmax(span / 2, LEAST_MARGIN_METRES / unit);
+    const double earth[] = {fmin(-180, box[0]), -90, fmax(180, box[2]), 90};
+    for (int i = 0; i < 2; i++) {
+        box[i] = fmax(box[i] - margin, degrees ? earth[i] : -INFINITY);
+        box[i + 2] = fmin(box[i + 2] + margin, degrees ? earth[i + 2] : INFINITY);
+    }
+    if (fit->cell_size == 0)
+        fit->cell_size = kz_two_digits((span + 2 * margin) * unit / CELLS_AROUND_RECORDS);
+    return true;
+}
+
+static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz_notes *notes,
+                        kz_error *error) {
+    const kz_records_spec *spec = &starter->records;
+    kz_records records;
+    if (!kz_records_read(&records, spec, NULL, error))
+        return false;
+    bool ok = starter->habitat.path || surround(spec, &records, fit, error);
+    kz_records_free(&records);
+    if (ok)
+        fit->last_seen = spec->has_until ? spec->until : last_presence(*spec, notes);
+    return ok;
+}
+
+bool kz_fit_starter(const kz_starter *starter, kz_starter_fit *fit, const kz_notes *notes,
+                    kz_error *error) {
+    *fit = (kz_starter_fit){.cell_size = starter->cell_size,
+                            .last_seen = KZ_NO_DATE,
+                            .min = INFINITY,
+                            .max = -INFINITY,
+                            .whole = true};
+    if ((starter->habitat.path && !fit_habitat(starter, fit, error)) ||
+        (starter->records.file && !fit_records(starter, fit, notes, error)))
+        return false;
+    fit->cell_size = fit->cell_size > 0 ? fit->cell_size : 100;
+    return true;
+}

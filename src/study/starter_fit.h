@@ -1,0 +1,31 @@
+/* What a starter scenario takes from its files. */
+#pragma once
+
+#include "study/starter.h"
+
+enum { KZ_MOST_CODES = 24 };
+
+typedef struct {
+    double cell_size;  /* metres */
+    kz_date last_seen; /* KZ_NO_DATE without dated records */
+
+    /* With a habitat. */
+    int bands;
+    bool placed, in_degrees;
+    double min, max;
+    bool whole;
+    double codes[KZ_MOST_CODES]; /* its distinct values, rising */
+    int code_count;              /* above KZ_MOST_CODES if there are more */
+    int best_row, best_col;      /* a good cell near the middle, in the file */
+    double best_x, best_y;
+
+    /* With records alone: the ground around them. */
+    const char *crs;
+    double bounds[4];
+} kz_starter_fit;
+
+bool kz_fit_starter(const kz_starter *starter, kz_starter_fit *fit, const kz_notes *notes,
+                    kz_error *error);
+
+/* To two significant digits. */
+double kz_two_digits(double value);
