@@ -4,6 +4,8 @@ add_library(kudzu_library STATIC ${sources})
 target_include_directories(kudzu_library PUBLIC .)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
+# Lets loops with comparisons be vectorised. It changes no value.
+target_compile_options(kudzu_library PRIVATE -fno-trapping-math)
 set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Maps.cmake)

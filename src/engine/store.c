@@ -45,7 +45,7 @@ static void pad_row(const kz_shape *shape, const uint32_t *cells, uint32_t paddi
     if (kz_type_size(row.type) == sizeof *cells)
         memcpy(row.cells, cells, (size_t)shape->cols * sizeof *cells);
     else
-        for (int col = 0; col < shape->cols; col++)
+        for (int col = 0, cols = shape->cols; col < cols; col++)
             kz_set_count(row, (size_t)col, cells[col]);
     for (int col = shape->cols; col < shape->pitch; col++)
         kz_set_count(row, (size_t)col, padding);

@@ -17,12 +17,31 @@ bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error) {
     return kz_projection_adopt(grid, crs, NULL, error);
 }
 
+static bool find_way(const char *from, const char *to, kz_way **way, kz_error *error) {
+    *way = NULL;
+    return strcmp(from, to) == 0 || (*way = kz_way_find(from, to, error));
+}
+
+bool kz_grid_way(const kz_grid *from, const kz_grid *to, kz_way **way, kz_error *error) {
+    *way = NULL;
+    if (from->crs && to->crs)
+        return find_way(from->crs, to->crs, way, error);
+    return (from->metres_per_unit == 0) == (to->metres_per_unit == 0) ||
+           kz_refuse(error, "one map is in degrees and the other has no CRS, so they cannot be "
+                            "laid together. Give that one a crs, such as \"EPSG:5070\"");
+}
+
 static bool transform(const char *from, const char *to, size_t count, double *x, double *y,
                       kz_error *error) {
     if (!from || !to)
         return kz_refuse(error, "the grid has no CRS, so coordinates in one have no place on it. "
                                 "Give the grid's layer a crs, such as \"EPSG:5070\"");
-    return strcmp(from, to) == 0 || kz_projection_transform(from, to, count, x, y, error);
+    kz_way *way;
+    if (!find_way(from, to, &way, error))
+        return false;
+    kz_way_follow(way, count, x, y);
+    kz_way_free(way);
+    return true;
 }
 
 bool kz_grid_project(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
@@ -35,20 +54,14 @@ bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, doubl
     return transform(grid->crs, crs, count, x, y, error);
 }
 
-/* side x side points of `other`, from corner to corner and row by row, in the grid's coordinates.
- */
-static bool sample(const kz_grid *grid, const kz_grid *other, int side, double *x, double *y,
-                   kz_error *error) {
+/* side x side points of `other`, from corner to corner and row by row, at the way's end. */
+static void sample(kz_way *way, const kz_grid *other, int side, double *x, double *y) {
     for (int i = 0; i < side * side; i++) {
         int down = i / side;
         x[i] = other->west + other->cell_width * other->cols * (i % side) / (side - 1);
         y[i] = other->north - other->cell_height * other->rows * down / (side - 1);
     }
-    if (grid->crs && other->crs)
-        return transform(other->crs, grid->crs, (size_t)side * (size_t)side, x, y, error);
-    return (grid->metres_per_unit == 0) == (other->metres_per_unit == 0) ||
-           kz_refuse(error, "one map is in degrees and the other has no CRS, so they cannot be "
-                            "laid together. Give that one a crs, such as \"EPSG:5070\"");
+    kz_way_follow(way, (size_t)side * (size_t)side, x, y);
 }
 
 bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, int *first_col) {
@@ -57,8 +70,11 @@ bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, 
     double x[9];
     double y[9];
     kz_error ignored;
-    if (!sample(whole, part, 3, x, y, &ignored))
+    kz_way *way;
+    if (!kz_grid_way(part, whole, &way, &ignored))
         return false;
+    sample(way, part, 3, x, y);
+    kz_way_free(way);
     double col = round((x[0] - whole->west) / whole->cell_width);
     double row = round((whole->north - y[0]) / whole->cell_height);
     for (int i = 0; i < 9; i++) {
@@ -73,15 +89,17 @@ bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, 
     return true;
 }
 
-bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error) {
-    enum { SIDE = 33, MIDDLE = SIDE * SIDE / 2 };
-    double x[SIDE * SIDE];
-    double y[SIDE * SIDE];
-    if (!sample(grid, other, SIDE, x, y, error))
-        return false;
-    double middle = x[MIDDLE];
+void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]) {
+    enum { MOST = 33, FEWEST = 5, STRAIGHT_METRES = 100000 };
+    double x[MOST * MOST];
+    double y[MOST * MOST];
+    double metres =
+        fmax(other->cols * kz_grid_cell_width(other), other->rows * kz_grid_cell_height(other));
+    int side = metres > 0 && metres < STRAIGHT_METRES ? FEWEST : MOST;
+    sample(way, other, side, x, y);
+    double middle = x[side * side / 2];
     box[0] = box[1] = box[2] = box[3] = NAN;
-    for (int i = 0; i < SIDE * SIDE; i++) {
+    for (int i = 0; i < side * side; i++) {
         /* A map that crosses the 180th meridian stays in one piece. */
         if (grid->metres_per_unit == 0 && fabs(x[i] - middle) > 180.001)
             x[i] = middle + remainder(x[i] - middle, 360);
@@ -90,6 +108,14 @@ bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4],
         box[2] = fmax(box[2], x[i]);
         box[3] = fmax(box[3], y[i]);
     }
+}
+
+bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error) {
+    kz_way *way;
+    if (!kz_grid_way(other, grid, &way, error))
+        return false;
+    kz_grid_extent_by(way, grid, other, box);
+    kz_way_free(way);
     return true;
 }
 

@@ -2,11 +2,12 @@
  * then normal too, and its cumulative probability is uniform. */
 #include "io/noise.h"
 
+#include "base/vectorised.h"
 #include "kernels/model/random.h"
 
 #include <stdlib.h>
 
-enum { TAPS = 4, QUANTILES = 1024, STEPS = 2048, REACH = 8, BAND_ROWS = 128 };
+enum { TAPS = 4, QUANTILES = 1024, STEPS = 2048, REACH = 8, BAND_ROWS = 128, BLOCKS = 64 };
 
 typedef struct {
     int first; /* lattice point */
@@ -54,7 +55,7 @@ static spline spline_at(int cell, double spacing) {
 }
 
 /* Four neighbours' words, from counters that no process of the model uses. */
-static kz_block words_at(uint64_t seed, int row, int col) {
+KZ_RULE kz_block words_at(uint64_t seed, int row, int col) {
     return kz_philox((kz_block){{(uint32_t)col, UINT32_MAX, (uint32_t)row, UINT32_MAX}}, seed);
 }
 
@@ -73,6 +74,7 @@ static void smooth_row(const field *noise, int row, float *lattice, float *smoot
     }
 }
 
+KZ_VECTORISED
 static bool fill_band(const field *noise, int first_row, int end_row, float *values) {
     size_t cols = (size_t)noise->cols;
     float *smooth = calloc(TAPS * cols + (size_t)noise->lattice_cols + 4, sizeof *smooth);
@@ -104,16 +106,24 @@ static bool fill_band(const field *noise, int first_row, int end_row, float *val
     return true;
 }
 
+KZ_VECTORISED
+static void fill_independent_row(uint64_t seed, int row, int cols, float *cells) {
+    for (int first = 0; first < cols; first += 4 * BLOCKS) {
+        float run[4 * BLOCKS];
+        for (int i = 0; i < BLOCKS; i++) {
+            kz_block block = words_at(seed, row, first + 4 * i);
+            for (int word = 0; word < 4; word++)
+                run[4 * i + word] = ((float)(int)(block.word[word] >> 9) + 0.5F) * 0x1p-23F;
+        }
+        memcpy(cells + first, run,
+               sizeof *run * (size_t)(cols - first < 4 * BLOCKS ? cols - first : 4 * BLOCKS));
+    }
+}
+
 static void fill_independent(const kz_grid *grid, uint64_t seed, float *values) {
 #pragma omp parallel for schedule(static) if (grid->rows > BAND_ROWS)
-    for (int row = 0; row < grid->rows; row++) {
-        float *cells = values + (size_t)row * (size_t)grid->cols;
-        for (int col = 0; col < grid->cols; col += 4) {
-            kz_block block = words_at(seed, row, col);
-            for (int i = 0; i < 4 && col + i < grid->cols; i++)
-                cells[col + i] = ((float)(block.word[i] >> 9) + 0.5F) * 0x1p-23F;
-        }
-    }
+    for (int row = 0; row < grid->rows; row++)
+        fill_independent_row(seed, row, grid->cols, values + (size_t)row * (size_t)grid->cols);
 }
 
 bool kz_noise(const kz_grid *grid, uint64_t seed, double patch, float *values, kz_error *error) {

@@ -16,8 +16,7 @@ bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_er
     return ok;
 }
 
-bool kz_projection_transform(const char *from, const char *to, size_t count, double *x, double *y,
-                             kz_error *error) {
+kz_way *kz_way_find(const char *from, const char *to, kz_error *error) {
     kz_gdal_enter();
     OGRSpatialReferenceH source = kz_gdal_crs(from, error);
     OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
@@ -26,15 +25,24 @@ bool kz_projection_transform(const char *from, const char *to, size_t count, dou
     if (target && !way)
         kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
                      OSRGetName(source), OSRGetName(target));
-    for (size_t i = 0; way && i < count; i++)
-        if (!isfinite(x[i]) || !isfinite(y[i]) || !OCTTransform(way, 1, x + i, y + i, NULL))
-            x[i] = y[i] = NAN;
-    if (way)
-        OCTDestroyCoordinateTransformation(way);
     if (target)
         OSRRelease(target);
     if (source)
         OSRRelease(source);
     kz_gdal_leave();
-    return way != NULL;
+    return (kz_way *)way;
+}
+
+void kz_way_free(kz_way *way) {
+    if (way)
+        OCTDestroyCoordinateTransformation((OGRCoordinateTransformationH)way);
+}
+
+void kz_way_follow(kz_way *way, size_t count, double *x, double *y) {
+    kz_gdal_enter();
+    for (size_t i = 0; way && i < count; i++)
+        if (!isfinite(x[i]) || !isfinite(y[i]) ||
+            !OCTTransform((OGRCoordinateTransformationH)way, 1, x + i, y + i, NULL))
+            x[i] = y[i] = NAN;
+    kz_gdal_leave();
 }

@@ -1,4 +1,4 @@
-/* What grid_crs.c asks of PROJ. */
+/* What is asked of PROJ. */
 #pragma once
 
 #include "io/grid.h"
@@ -6,6 +6,19 @@
 /* Gives the grid that CRS and its unit. `name` renames a projected one, unless it is NULL. */
 bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error);
 
-/* In place; a point that has no place in `to` becomes NaN. */
-bool kz_projection_transform(const char *from, const char *to, size_t count, double *x, double *y,
-                             kz_error *error);
+/* How points of one CRS become those of another. Finding one takes milliseconds, and one thread at
+ * a time may use it. NULL is the way that leaves them as they are. */
+typedef struct kz_way kz_way;
+
+/* NULL if there is none. */
+kz_way *kz_way_find(const char *from, const char *to, kz_error *error);
+void kz_way_free(kz_way *way);
+
+/* In place; a point that has no place at the way's end becomes NaN. */
+void kz_way_follow(kz_way *way, size_t count, double *x, double *y);
+
+/* Where one of the grids has no CRS, it is taken to share the other's. */
+bool kz_grid_way(const kz_grid *from, const kz_grid *to, kz_way **way, kz_error *error);
+
+/* As kz_grid_extent_of, by the way from `other` to `grid`. */
+void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]);

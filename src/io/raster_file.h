@@ -54,11 +54,6 @@ bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *valu
 /* The same on all threads, with no gap between the rows. */
 bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
 
-/* Runs `count` tasks on all threads. Each is handed a raster that it may read. */
-typedef bool kz_raster_task(kz_raster *raster, int index, void *job, kz_error *error);
-bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *job,
-                     kz_error *error);
-
 struct kz_warp_lookup {
     kz_grid file;
     kz_window window; /* of the file */

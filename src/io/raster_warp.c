@@ -1,28 +1,33 @@
 /* Warps piece by piece, so that a file far larger than memory can feed a coarse grid. */
 #include "io/gdal.h"
-#include "io/raster_file.h"
+#include "io/raster_sample.h"
 
 #include <gdalwarper.h>
-#include <limits.h>
 #include <math.h>
+#include <omp.h>
 #include <stdlib.h>
 #include <string.h>
 
-enum { PIECE_CELLS = 1 << 18, MUCH_WIDER = 4, EXACT_IN_FLOAT = 1 << 24 };
+enum { PIECE_CELLS = 1 << 18, BATCH_CELLS = 1 << 24, MUCH_WIDER = 4, EXACT_IN_FLOAT = 1 << 24 };
 
 /* Part of the grid, and the file's cells under it. */
 typedef struct {
     kz_window target, source;
 } piece;
 
+/* Pieces whose sources are read together, so that few of the file's blocks are unpacked twice. */
 typedef struct {
-    int band;
+    int first, end;
+    kz_window window;
+    float *cells;
+} batch;
+
+typedef struct {
     kz_warp warp;
-    const kz_grid *grid;
-    float *values;
+    const kz_grid *file, *grid;
+    kz_way **ways; /* to the file: one for each thread, found when needed */
     piece *pieces;
     int count, room;
-    const kz_window *numbered; /* if given, its cells' indices are warped, and not their values */
 } warping;
 
 static kz_grid part_of(const kz_grid *grid, kz_window window) {
@@ -35,11 +40,11 @@ static kz_grid part_of(const kz_grid *grid, kz_window window) {
 }
 
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
-static bool find_window(const kz_grid *file, const kz_grid *part, kz_window *window,
-                        kz_error *error) {
+static kz_window find_window(const warping *job, kz_window target) {
+    const kz_grid *file = job->file;
+    kz_grid part = part_of(job->grid, target);
     double box[4];
-    if (!kz_grid_extent_of(file, part, box, error))
-        return false;
+    kz_grid_extent_by(job->ways[0], file, &part, box);
     bool whole_earth = false;
     if (file->metres_per_unit == 0) {
         /* Longitudes may run from 0 to 360. */
@@ -53,32 +58,36 @@ static bool find_window(const kz_grid *file, const kz_grid *part, kz_window *win
     double right = (box[2] - file->west) / file->cell_width;
     double top = (file->north - box[3]) / file->cell_height;
     double bottom = (file->north - box[1]) / file->cell_height;
-    *window = (kz_window){0};
+    kz_window window = {0};
     if (!(top < file->rows && bottom > 0 && (whole_earth || (left < file->cols && right > 0))))
-        return true;
+        return window;
     /* Past the file's edge there are NaNs, as GDAL would stretch the edge's own values. */
     double margin = 2 + 0.02 * fmin(fmax(right - left, bottom - top), fmax(file->rows, file->cols));
     double beyond = whole_earth ? file->cols : margin;
-    window->col = (int)floor(fmax(left - margin, -beyond));
-    window->row = (int)floor(fmax(top - margin, -margin));
-    window->cols = (int)ceil(fmin(right + margin, file->cols + beyond)) - window->col;
-    window->rows = (int)ceil(fmin(bottom + margin, file->rows + margin)) - window->row;
-    if (whole_earth && window->cols > file->cols)
-        window->cols = (int)lround(360 / file->cell_width);
-    return true;
+    window.col = (int)floor(fmax(left - margin, -beyond));
+    window.row = (int)floor(fmax(top - margin, -margin));
+    window.cols = (int)ceil(fmin(right + margin, file->cols + beyond)) - window.col;
+    window.rows = (int)ceil(fmin(bottom + margin, file->rows + margin)) - window.row;
+    if (whole_earth && window.cols > file->cols)
+        window.cols = (int)lround(360 / file->cell_width);
+    return window;
+}
+
+static size_t cells_in(kz_window window) {
+    return (size_t)window.rows * (size_t)window.cols;
 }
 
 static bool resample(const kz_grid *from, float *source, const kz_grid *to, float *target,
                      kz_warp warp, kz_error *error) {
-    static const GDALResampleAlg ways[] = {GRA_Average, GRA_Sum, GRA_NearestNeighbour, GRA_Mode};
+    GDALResampleAlg way = warp == KZ_WARP_SUM ? GRA_Sum : GRA_Mode;
     /* In cells of the file. Positions within it are interpolated, which is far quicker. */
     double slack = warp == KZ_WARP_SUM ? 0.001 : 0.01;
     GDALDatasetH input = kz_gdal_wrap(from, source, error);
     GDALDatasetH output = input ? kz_gdal_wrap(to, target, error) : NULL;
-    bool ok =
-        output && (GDALReprojectImage(input, NULL, output, NULL, ways[warp], 256e6, slack, NULL,
-                                      NULL, NULL) == CE_None ||
-                   kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
+    bool ok = output &&
+              (GDALReprojectImage(input, NULL, output, NULL, way, 256e6, slack, NULL, NULL, NULL) ==
+                   CE_None ||
+               kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
     if (output)
         GDALClose(output);
     if (input)
@@ -86,35 +95,66 @@ static bool resample(const kz_grid *from, float *source, const kz_grid *to, floa
     return ok;
 }
 
-static void number_cells(kz_window whole, kz_window part, float *cells) {
-    for (int row = part.row - whole.row; row < part.row - whole.row + part.rows; row++)
-        for (int col = part.col - whole.col; col < part.col - whole.col + part.cols; col++)
-            *cells++ = (float)(row * whole.cols + col);
+static void copy_rows(float *to, size_t to_stride, const float *from, size_t from_stride,
+                      const kz_grid *shape) {
+    for (size_t row = 0; row < (size_t)shape->rows; row++)
+        memcpy(to + row * to_stride, from + row * from_stride, (size_t)shape->cols * sizeof *to);
 }
 
-static bool warp_piece(kz_raster *raster, int index, void *state, kz_error *error) {
-    const warping *job = state;
-    piece part = job->pieces[index];
-    kz_grid from = part_of(kz_raster_grid(raster), part.source);
-    kz_grid to = part_of(job->grid, part.target);
-    float *source = kz_allocate(kz_grid_cells(&from), sizeof *source, error);
-    float *target = source ? kz_allocate(kz_grid_cells(&to), sizeof *target, error) : NULL;
-    for (size_t i = 0; target && i < kz_grid_cells(&to); i++)
-        target[i] = NAN;
-    if (target && job->numbered)
-        number_cells(*job->numbered, part.source, source);
-    bool ok = target &&
-              (job->numbered || kz_raster_window(raster, job->band, part.source, source,
-                                                 (size_t)from.cols, error)) &&
-              resample(&from, source, &to, target, job->warp, error);
-    size_t cols = (size_t)to.cols;
-    float *corner =
-        job->values + (size_t)part.target.row * (size_t)job->grid->cols + part.target.col;
-    for (size_t row = 0; ok && row < (size_t)to.rows; row++)
-        memcpy(corner + row * (size_t)job->grid->cols, target + row * cols, cols * sizeof *target);
-    free(target);
+static bool sum_or_mode(const kz_sampling *maps, kz_window block, kz_warp warp, kz_error *error) {
+    kz_grid to = part_of(maps->to, block);
+    size_t stride = (size_t)maps->to->cols;
+    float *corner = maps->values + (size_t)block.row * stride + block.col;
+    float *source =
+        kz_allocate(kz_grid_cells(&maps->from) + cells_in(block), sizeof *source, error);
+    if (!source)
+        return false;
+    float *target = source + kz_grid_cells(&maps->from);
+    copy_rows(source, (size_t)maps->from.cols, maps->source, maps->stride, &maps->from);
+    copy_rows(target, (size_t)to.cols, corner, stride, &to);
+    kz_gdal_enter();
+    bool ok = resample(&maps->from, source, &to, target, warp, error);
+    kz_gdal_leave();
+    copy_rows(corner, stride, target, (size_t)to.cols, &to);
     free(source);
     return ok;
+}
+
+static bool warp_piece(const warping *job, const batch *read, piece part, float *values,
+                       kz_error *error) {
+    size_t stride = (size_t)read->window.cols;
+    kz_sampling maps = {.from = part_of(job->file, part.source),
+                        .source = read->cells +
+                                  (size_t)(part.source.row - read->window.row) * stride +
+                                  (part.source.col - read->window.col),
+                        .stride = stride,
+                        .to = job->grid,
+                        .mean = job->warp == KZ_WARP_MEAN};
+    maps.values = values;
+    if (job->warp == KZ_WARP_SUM || job->warp == KZ_WARP_MODE)
+        return sum_or_mode(&maps, part.target, job->warp, error);
+    kz_way **way = &job->ways[omp_get_thread_num()];
+    if (!*way && !kz_grid_way(job->grid, job->file, way, error))
+        return false;
+    maps.way = *way;
+    kz_raster_sample(&maps, part.target);
+    return true;
+}
+
+static bool warp_batch(const warping *job, const batch *read, float *values, kz_error *error) {
+    int failed = read->end;
+#pragma omp parallel for schedule(dynamic) if (read->end - read->first > 1)
+    for (int i = read->first; i < read->end; i++) {
+        kz_error own;
+        if (warp_piece(job, read, job->pieces[i], values, &own))
+            continue;
+#pragma omp critical(kz_raster_failure)
+        if (i < failed) {
+            failed = i;
+            *error = own;
+        }
+    }
+    return failed == read->end;
 }
 
 static bool add_piece(warping *job, piece part, kz_error *error) {
@@ -130,100 +170,125 @@ static bool add_piece(warping *job, piece part, kz_error *error) {
 }
 
 /* Halves the target until both sides of a piece are small. The threads have no say in it. */
-static bool divide(warping *job, const kz_grid *file, kz_window target, kz_error *error) {
-    kz_grid part = part_of(job->grid, target);
-    kz_window source;
-    if (!find_window(file, &part, &source, error))
-        return false;
-    if (source.rows == 0)
-        return true;
-    size_t cells = kz_grid_cells(&part);
-    if (cells == 1 ||
-        (cells <= PIECE_CELLS && (double)source.rows * source.cols <= 4.0 * PIECE_CELLS))
-        return add_piece(job, (piece){target, source}, error);
-    kz_window other = target;
-    if (target.rows >= target.cols) {
-        target.rows /= 2;
-        other.row += target.rows;
-        other.rows -= target.rows;
-    } else {
-        target.cols /= 2;
-        other.col += target.cols;
-        other.cols -= target.cols;
+static bool divide(warping *job, kz_window target, kz_error *error) {
+    if (cells_in(target) <= PIECE_CELLS) {
+        kz_window source = find_window(job, target);
+        if (source.rows == 0)
+            return true;
+        if (cells_in(target) == 1 || cells_in(source) <= (size_t)4 * PIECE_CELLS)
+            return add_piece(job, (piece){target, source}, error);
     }
-    return divide(job, file, target, error) && divide(job, file, other, error);
+    kz_window other = kz_window_halve(&target);
+    return divide(job, target, error) && divide(job, other, error);
 }
 
 /* Whether the grid's middle cell is so small in the file that few cells straddle two of its. */
-static bool is_much_coarser(const kz_grid *file, const kz_grid *grid) {
+static bool is_much_coarser(const warping *job) {
+    const kz_grid *grid = job->grid;
     kz_grid middle = part_of(grid, (kz_window){grid->rows / 2, grid->cols / 2, 1, 1});
     double box[4];
-    kz_error ignored;
-    return kz_grid_extent_of(file, &middle, box, &ignored) &&
-           (box[2] - box[0]) * MUCH_WIDER < file->cell_width &&
-           (box[3] - box[1]) * MUCH_WIDER < file->cell_height;
+    kz_grid_extent_by(job->ways[0], job->file, &middle, box);
+    return (box[2] - box[0]) * MUCH_WIDER < job->file->cell_width &&
+           (box[3] - box[1]) * MUCH_WIDER < job->file->cell_height;
 }
 
-/* The least window that holds every piece's source. */
-static kz_window all_sources(const warping *job) {
-    int top = INT_MAX;
-    int left = INT_MAX;
-    int bottom = INT_MIN;
-    int right = INT_MIN;
-    for (int i = 0; i < job->count; i++) {
-        kz_window source = job->pieces[i].source;
-        top = source.row < top ? source.row : top;
-        left = source.col < left ? source.col : left;
-        bottom = source.row + source.rows > bottom ? source.row + source.rows : bottom;
-        right = source.col + source.cols > right ? source.col + source.cols : right;
-    }
+static int north_first(const void *first, const void *second) {
+    return ((const piece *)first)->source.row - ((const piece *)second)->source.row;
+}
+
+static kz_window joined(kz_window a, kz_window b) {
+    int top = a.row < b.row ? a.row : b.row;
+    int left = a.col < b.col ? a.col : b.col;
+    int bottom = a.row + a.rows > b.row + b.rows ? a.row + a.rows : b.row + b.rows;
+    int right = a.col + a.cols > b.col + b.cols ? a.col + a.cols : b.col + b.cols;
     return (kz_window){top, left, bottom - top, right - left};
 }
 
-static bool warp_pieces(kz_raster *raster, warping *job, kz_error *error) {
-    size_t cells = kz_grid_cells(job->grid);
-    float *values = job->values;
+static batch batch_from(const warping *job, int first) {
+    batch next = {first, first + 1, job->pieces[first].source, NULL};
+    for (; next.end < job->count; next.end++) {
+        kz_window wider = joined(next.window, job->pieces[next.end].source);
+        if (cells_in(wider) > BATCH_CELLS)
+            break;
+        next.window = wider;
+    }
+    return next;
+}
+
+static void clear(const kz_grid *grid, float *values) {
+    size_t cells = kz_grid_cells(grid);
 #pragma omp parallel for schedule(static) if (cells > PIECE_CELLS)
     for (size_t i = 0; i < cells; i++)
         values[i] = NAN;
-    return kz_raster_share(raster, job->count, warp_piece, job, error);
 }
 
-static bool make_lookup(kz_raster *raster, warping job, kz_window window, kz_error *error) {
+static bool warp_band(kz_raster *raster, int band, const warping *job, float *values,
+                      kz_error *error) {
+    size_t most = 0;
+    for (batch next = {0}; next.end < job->count;) {
+        next = batch_from(job, next.end);
+        most = cells_in(next.window) > most ? cells_in(next.window) : most;
+    }
+    float *cells = kz_allocate(most, sizeof *cells, error);
+    bool ok = cells;
+    clear(job->grid, values);
+    for (batch next = {0}; ok && next.end < job->count;) {
+        next = batch_from(job, next.end);
+        next.cells = cells;
+        ok = kz_raster_copy(raster, band, next.window, cells, error) &&
+             warp_batch(job, &next, values, error);
+    }
+    free(cells);
+    return ok;
+}
+
+/* Warps the indices of the file's cells, in place of their values. */
+static bool make_lookup(kz_raster *raster, const warping *job, batch all, kz_error *error) {
+    _Static_assert(BATCH_CELLS <= EXACT_IN_FLOAT, "a batch's indices are floats");
     kz_warp_lookup_free(*raster->source.lookup);
-    *raster->source.lookup = NULL;
-    kz_warp_lookup *lookup = kz_allocate(1, sizeof *lookup, error);
+    kz_warp_lookup *lookup = *raster->source.lookup = kz_allocate(1, sizeof *lookup, error);
     if (!lookup)
         return false;
-    lookup->window = window;
-    job.numbered = &window;
-    job.values = lookup->cells = kz_allocate(kz_grid_cells(job.grid), sizeof(float), error);
-    if (job.values && kz_grid_copy(&lookup->file, &raster->file.grid, error) &&
-        warp_pieces(raster, &job, error)) {
-        *raster->source.lookup = lookup;
-        return true;
-    }
-    kz_warp_lookup_free(lookup);
-    return false;
+    lookup->window = all.window;
+    lookup->cells = kz_allocate(kz_grid_cells(job->grid), sizeof(float), error);
+    all.cells = kz_allocate(cells_in(all.window), sizeof(float), error);
+    bool ok = lookup->cells && all.cells;
+    for (size_t i = 0; ok && i < cells_in(all.window); i++)
+        all.cells[i] = (float)i;
+    if (ok)
+        clear(job->grid, lookup->cells);
+    /* Until it has the file's grid, a lookup serves no file. */
+    ok = ok && warp_batch(job, &all, lookup->cells, error) &&
+         kz_grid_copy(&lookup->file, job->file, error);
+    free(all.cells);
+    return ok;
+}
+
+static bool warp_pieces(kz_raster *raster, int band, const warping *job, float *values,
+                        kz_error *error) {
+    qsort(job->pieces, (size_t)job->count, sizeof *job->pieces, north_first);
+    batch all = batch_from(job, 0);
+    if (raster->source.lookup && job->warp == KZ_WARP_NEAREST && all.end == job->count &&
+        cells_in(all.window) <= BATCH_CELLS)
+        return make_lookup(raster, job, all, error) &&
+               kz_raster_look_up(raster, band, job->grid, values, error);
+    return warp_band(raster, band, job, values, error);
 }
 
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
                     bool *met, kz_error *error) {
-    const kz_grid *file = kz_raster_grid(raster);
-    if (warp != KZ_WARP_SUM && is_much_coarser(file, grid))
-        warp = KZ_WARP_NEAREST;
-    warping job = {.band = band, .warp = warp, .grid = grid, .values = values};
-    bool ok = divide(&job, file, (kz_window){0, 0, grid->rows, grid->cols}, error);
+    int threads = omp_get_max_threads();
+    warping job = {.warp = warp, .file = kz_raster_grid(raster), .grid = grid};
+    job.ways = (kz_way **)kz_allocate((size_t)threads, sizeof *job.ways, error);
+    bool ok = job.ways && kz_grid_way(grid, job.file, job.ways, error);
+    if (ok && warp != KZ_WARP_SUM && is_much_coarser(&job))
+        job.warp = KZ_WARP_NEAREST;
+    ok = ok && divide(&job, (kz_window){0, 0, grid->rows, grid->cols}, error);
     *met = job.count > 0;
-    if (ok && *met) {
-        kz_window window = all_sources(&job);
-        if (raster->source.lookup && warp == KZ_WARP_NEAREST &&
-            (double)window.rows * window.cols <= EXACT_IN_FLOAT)
-            ok = make_lookup(raster, job, window, error) &&
-                 kz_raster_look_up(raster, band, grid, values, error);
-        else
-            ok = warp_pieces(raster, &job, error);
-    }
+    ok = ok && (!*met || warp_pieces(raster, band, &job, values, error));
+    for (int i = 0; job.ways && i < threads; i++)
+        kz_way_free(job.ways[i]);
+    free((void *)job.ways);
     free(job.pieces);
     return ok;
 }

@@ -1,4 +1,5 @@
 /* Turns a window of a file's stored numbers into values, and shares windows among threads. */
+#include "base/vectorised.h"
 #include "io/gdal.h"
 #include "io/raster_file.h"
 
@@ -50,6 +51,7 @@ static decoder decoder_of(const kz_raster_source *source, const kz_coding *codin
 }
 
 /* Each loop does one thing to a run that stays in the cache, so that it is vectorised. */
+KZ_VECTORISED
 static void decode(const kz_raster_source *source, decoder rules, double *restrict cells,
                    size_t count, float *restrict values) {
     for (int mark = 0; mark < rules.mark_count; mark++)
@@ -125,23 +127,42 @@ bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *valu
     return ok;
 }
 
-bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *job,
-                     kz_error *error) {
+typedef struct {
+    int band;
+    kz_window window;
+    kz_window first; /* piece, which starts with a block, at or before the window's corner */
+    int across;
+    float *values;
+} copying;
+
+static bool copy_piece(kz_raster *raster, int index, const copying *copy, kz_error *error) {
+    kz_window whole = copy->window;
+    int row = copy->first.row + index / copy->across * copy->first.rows;
+    int col = copy->first.col + index % copy->across * copy->first.cols;
+    kz_window piece = {row > whole.row ? row : whole.row, col > whole.col ? col : whole.col, 0, 0};
+    piece.rows = least(row + copy->first.rows, whole.row + whole.rows) - piece.row;
+    piece.cols = least(col + copy->first.cols, whole.col + whole.cols) - piece.col;
+    size_t stride = (size_t)whole.cols;
+    float *to = copy->values + (size_t)(piece.row - whole.row) * stride + (piece.col - whole.col);
+    return kz_raster_window(raster, copy->band, piece, to, stride, error);
+}
+
+/* Each thread opens the file for itself. */
+static bool copy_pieces(kz_raster *raster, int count, const copying *copy, kz_error *error) {
     int failed = count;
-#pragma omp parallel num_threads(least(omp_get_max_threads(), count)) if (count > 1)
+#pragma omp parallel num_threads(least(omp_get_max_threads(), count))
     {
         kz_gdal_enter();
         kz_error own;
-        kz_raster *twin = raster->file.concurrent && omp_get_thread_num() > 0
-                              ? kz_raster_open(&raster->source, NULL, &own)
-                              : NULL;
+        kz_raster *twin =
+            omp_get_thread_num() > 0 ? kz_raster_open(&raster->source, NULL, &own) : NULL;
         bool ok = true;
 #pragma omp for schedule(dynamic)
         for (int i = 0; i < count; i++) {
             if (!ok)
                 continue;
-            ok = task(twin ? twin : raster, i, job, &own);
-            /* The message is that of the first task to fail, whatever the threads. */
+            ok = copy_piece(twin ? twin : raster, i, copy, &own);
+            /* The message is that of the first piece to fail, whatever the threads. */
 #pragma omp critical(kz_raster_failure)
             if (!ok && i < failed) {
                 failed = i;
@@ -152,27 +173,6 @@ bool kz_raster_share(kz_raster *raster, int count, kz_raster_task *task, void *j
         kz_gdal_leave();
     }
     return failed == count;
-}
-
-typedef struct {
-    int band;
-    kz_window window;
-    kz_window first; /* piece, which starts with a block, at or before the window's corner */
-    int across;
-    float *values;
-} copying;
-
-static bool copy_piece(kz_raster *raster, int index, void *job, kz_error *error) {
-    const copying *copy = job;
-    kz_window whole = copy->window;
-    int row = copy->first.row + index / copy->across * copy->first.rows;
-    int col = copy->first.col + index % copy->across * copy->first.cols;
-    kz_window piece = {row > whole.row ? row : whole.row, col > whole.col ? col : whole.col, 0, 0};
-    piece.rows = least(row + copy->first.rows, whole.row + whole.rows) - piece.row;
-    piece.cols = least(col + copy->first.cols, whole.col + whole.cols) - piece.col;
-    size_t stride = (size_t)whole.cols;
-    float *to = copy->values + (size_t)(piece.row - whole.row) * stride + (piece.col - whole.col);
-    return kz_raster_window(raster, copy->band, piece, to, stride, error);
 }
 
 static int round_down(int value, int step) {
@@ -194,5 +194,5 @@ bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values
     first->col = round_down(window.col, file->block_cols);
     copy.across = (window.col + window.cols - first->col - 1) / first->cols + 1;
     int down = (window.row + window.rows - first->row - 1) / first->rows + 1;
-    return kz_raster_share(raster, down * copy.across, copy_piece, &copy, error);
+    return copy_pieces(raster, down * copy.across, &copy, error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/units.h"
 #include "io/gdal.h"
+#include "io/projection.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -23,7 +24,7 @@ typedef struct {
     OGRLayerH layer;
     int field; /* or -1 */
     kz_grid extent;
-    OGRCoordinateTransformationH way; /* NULL if the coordinates stay */
+    kz_way *way; /* NULL if the coordinates stay */
     shape_list by_dimension[3];
     size_t dropped;
 } features;
@@ -35,8 +36,7 @@ static void free_features(features *file) {
         free(list->shapes);
         free(list->values);
     }
-    if (file->way)
-        OCTDestroyCoordinateTransformation(file->way);
+    kz_way_free(file->way);
     if (file->dataset)
         GDALClose(file->dataset);
     kz_grid_free(&file->extent);
@@ -107,16 +107,10 @@ static bool find_way(features *file, const char *path, const kz_grid *grid, cons
                          path, own->west, own->north);
     if (!own->crs && grid->crs)
         kz_note(notes, KZ_NOTE, "%s has no CRS, and is taken to have the grid's", path);
-    if (!own->crs || !grid->crs)
+    if (!own->crs || !grid->crs || kz_grid_way(own, grid, &file->way, error))
         return true;
-    OGRSpatialReferenceH from = kz_gdal_crs(own->crs, error);
-    OGRSpatialReferenceH to = from ? kz_gdal_crs(grid->crs, error) : NULL;
-    file->way = to ? OCTNewCoordinateTransformation(from, to) : NULL;
-    if (to)
-        OSRRelease(to);
-    if (from)
-        OSRRelease(from);
-    return file->way || kz_refuse(error, "%s cannot be projected to the grid. Check its crs", path);
+    kz_error_prefix(error, "%s", path);
+    return false;
 }
 
 static bool make_room(shape_list *list, kz_error *error) {
@@ -144,7 +138,8 @@ static bool add_shape(features *file, OGRGeometryH shape, double value, kz_error
     if (!make_room(list, error))
         return false;
     OGRGeometryH copy = OGR_G_GetLinearGeometry(shape, 0, NULL);
-    if (!copy || (file->way && OGR_G_Transform(copy, file->way) != OGRERR_NONE)) {
+    if (!copy || (file->way &&
+                  OGR_G_Transform(copy, (OGRCoordinateTransformationH)file->way) != OGRERR_NONE)) {
         OGR_G_DestroyGeometry(copy);
         file->dropped++;
         return true;

@@ -1,5 +1,6 @@
 #include "scenario/landscape.h"
 
+#include "base/vectorised.h"
 #include "scenario/layer_stream.h"
 #include "scenario/quantity.h"
 
@@ -119,7 +120,8 @@ static kz_reading reading_of(const kz_landscape *landscape, const kz_product *pr
 }
 
 static uint32_t whole(double capacity) {
-    return capacity < UINT32_MAX ? (uint32_t)(capacity > 0 ? capacity + 0.5 : 0) : UINT32_MAX;
+    capacity = capacity < UINT32_MAX ? capacity : UINT32_MAX;
+    return (uint32_t)(capacity > 0 ? capacity + 0.5 : 0);
 }
 
 kz_reading kz_landscape_capacity(const kz_landscape *landscape) {
@@ -137,6 +139,17 @@ kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *q
     return reading_of(landscape, &product);
 }
 
+/* A power is slow, and in a coarse layer most cells repeat their neighbour. */
+static void rescale(const kz_factor *term, const float *layer, size_t count, double *values) {
+    double factor = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || layer[i] != layer[i - 1])
+            factor = kz_factor_value(term, layer[i]);
+        values[i] *= factor;
+    }
+}
+
+KZ_VECTORISED
 static void evaluate(const kz_landscape *landscape, const kz_product *product, size_t first,
                      size_t count, double *restrict values) {
     for (size_t i = 0; i < count; i++)
@@ -148,20 +161,32 @@ static void evaluate(const kz_landscape *landscape, const kz_product *product, s
             for (size_t i = 0; i < count; i++)
                 values[i] *= layer[i];
         else
-            for (size_t i = 0; i < count; i++)
-                values[i] *= kz_factor_value(term, layer[i]);
+            rescale(term, layer, count, values);
     }
     for (size_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
     const uint8_t *inside = product->outside_too ? NULL : landscape->world->inside;
-    for (size_t i = 0; inside && i < count; i++)
-        values[i] = inside[first + i] ? values[i] : 0;
+    if (inside)
+        for (size_t i = 0; i < count; i++)
+            values[i] = inside[first + i] ? values[i] : 0;
 }
 
 void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
                          size_t first_cell, size_t count, double *values) {
     kz_product product = product_of(landscape, quantity);
     evaluate(landscape, &product, first_cell, count, values);
+}
+
+KZ_VECTORISED
+static void keep_counts(const double *run, size_t count, uint32_t *counts) {
+    for (size_t i = 0; i < count; i++)
+        counts[i] = whole(run[i]);
+}
+
+KZ_VECTORISED
+static void keep_values(const double *run, size_t count, bool rounded, float *map) {
+    for (size_t i = 0; i < count; i++)
+        map[i] = rounded ? (float)whole(run[i]) : (float)run[i];
 }
 
 /* Fills whichever of `map` and `counts` is given. */
@@ -174,10 +199,10 @@ static void fill_rows(const kz_landscape *landscape, const kz_product *product, 
         double run[RUN];
         size_t count = cells - done < RUN ? cells - done : RUN;
         evaluate(landscape, product, (size_t)first_row * cols + done, count, run);
-        for (size_t i = 0; counts && i < count; i++)
-            counts[done + i] = whole(run[i]);
-        for (size_t i = 0; map && i < count; i++)
-            map[done + i] = rounded ? (float)whole(run[i]) : (float)run[i];
+        if (counts)
+            keep_counts(run, count, counts + done);
+        else
+            keep_values(run, count, rounded, map + done);
     }
 }
 

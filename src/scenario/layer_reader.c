@@ -1,5 +1,6 @@
 #include "scenario/layer_reader.h"
 
+#include "base/vectorised.h"
 #include "io/noise.h"
 
 #include <math.h>
@@ -80,19 +81,24 @@ static void classify(kz_layer_reader *reader, double *values, size_t count) {
         add_unlisted(&reader->unlisted, unlisted.codes[i]);
 }
 
-/* Level beyond its ends. */
-static double along_curve(const kz_numbers *curve, double x) {
-    const double *point = curve->values;
-    const double *last = point + curve->count - 2;
-    if (x <= point[0])
-        return point[1];
-    if (x >= last[0])
-        return last[1];
-    while (x >= point[2])
-        point += 2;
-    return point[1] + (point[3] - point[1]) * (x - point[0]) / (point[2] - point[0]);
+/* Level beyond its ends. Each stretch in turn takes the values at or past its start. */
+KZ_VECTORISED
+static void along_curve(const kz_numbers *curve, double *restrict values, size_t count) {
+    const double *last = curve->values + curve->count - 2;
+    double x[RUN];
+    memcpy(x, values, count * sizeof *x);
+    for (size_t i = 0; i < count; i++)
+        values[i] = isnan(x[i]) ? NAN : curve->values[1];
+    for (const double *point = curve->values; point <= last; point += 2) {
+        double from = point[0];
+        double level = point[1];
+        double slope = point < last ? (point[3] - level) / (point[2] - from) : 0;
+        for (size_t i = 0; i < count; i++)
+            values[i] = x[i] >= from ? level + slope * (x[i] - from) : values[i];
+    }
 }
 
+KZ_VECTORISED
 static void recode(void *rules, double *values, size_t count) {
     kz_layer_reader *reader = rules;
     const kz_layer_spec *layer = reader->layer;
@@ -104,8 +110,8 @@ static void recode(void *rules, double *values, size_t count) {
     }
     if (layer->classes.count)
         classify(reader, values, count);
-    for (size_t i = 0; layer->curve.count && i < count; i++)
-        values[i] = isnan(values[i]) ? NAN : along_curve(&layer->curve, values[i]);
+    for (size_t done = 0; layer->curve.count && done < count; done += RUN)
+        along_curve(&layer->curve, values + done, count - done < RUN ? count - done : RUN);
     /* Adding 0 turns -0 into 0. */
     double times = layer->times;
     for (size_t i = 0; i < count; i++)

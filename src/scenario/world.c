@@ -1,5 +1,6 @@
 #include "scenario/world.h"
 
+#include "base/vectorised.h"
 #include "io/checksum.h"
 #include "scenario/accounts.h"
 #include "scenario/arrivals.h"
@@ -13,6 +14,7 @@
 enum { LANES = 16, RUN = 1 << 16 };
 
 /* Lanes let the compiler vectorise comparisons that must pass over NaN. True if any is NaN. */
+KZ_VECTORISED
 static bool measure_run(const float *values, size_t count, float *low, float *high) {
     float lows[LANES];
     float highs[LANES];
@@ -119,12 +121,17 @@ static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error 
 
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
     kz_world *world = kz_allocate(1, sizeof *world, error);
+    kz_checksums *checksums = NULL;
     if (world && kz_world_choose_grid(scenario, &world->grid, notes, error) &&
-        load_layers(world, scenario, notes, error) &&
-        kz_world_find_inside(world, scenario, notes, error) &&
-        kz_world_check(world, scenario, notes, error) && kz_accounts_open(world, scenario, error) &&
-        kz_routes_load(world, scenario, notes, error) &&
-        kz_arrivals_resolve(world, scenario, notes, error) && record_files(world, scenario, error))
+        record_files(world, scenario, error))
+        checksums = kz_checksums_begin(world->files, world->file_count, error);
+    bool ok = checksums && load_layers(world, scenario, notes, error) &&
+              kz_world_find_inside(world, scenario, notes, error) &&
+              kz_world_check(world, scenario, notes, error) &&
+              kz_accounts_open(world, scenario, error) &&
+              kz_routes_load(world, scenario, notes, error) &&
+              kz_arrivals_resolve(world, scenario, notes, error);
+    if (kz_checksums_end(checksums, ok, error))
         return world;
     kz_world_free(world);
     return NULL;

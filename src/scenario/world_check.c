@@ -1,5 +1,6 @@
 #include "scenario/world_check.h"
 
+#include "base/vectorised.h"
 #include "scenario/landscape.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
@@ -25,7 +26,7 @@ static const limit chance = {
 static const limit below_one = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
                                 "Scale the layer with range, a curve or times"};
 static const limit rate = {
-    1e30, "a number from 0 up",
+    1e30, "a number from 0 to 1e30",
     "If that value means no data, give it as the layer's nodata; else use a curve"};
 static const limit count = {
     UINT32_MAX - 0.500001, "a count from 0 to 4294967294",
@@ -132,23 +133,50 @@ typedef struct {
     size_t rounded_cells, first_short; /* of sites */
 } tally;
 
+KZ_VECTORISED
+static void add_capacities(const double *capacity, size_t length, tally *total) {
+    double most = total->most;
+    double sum = 0;
+    double rounded_sum = 0;
+    size_t rounded_cells = 0;
+#pragma omp simd reduction(max : most) reduction(+ : sum, rounded_sum, rounded_cells)
+    for (size_t i = 0; i < length; i++) {
+        double whole = floor(capacity[i] + 0.5);
+        most = whole > most ? whole : most;
+        sum += capacity[i];
+        rounded_sum += whole;
+        rounded_cells += fabs(whole - capacity[i]) > 1e-6 * capacity[i];
+    }
+    total->most = most;
+    total->sum += sum;
+    total->rounded_sum += rounded_sum;
+    total->rounded_cells += rounded_cells;
+}
+
+KZ_VECTORISED
+static size_t count_short(const double *sites, const double *capacity, size_t length) {
+    size_t cells = 0;
+    for (size_t i = 0; i < length; i++) {
+        double whole = floor(capacity[i] + 0.5);
+        cells += sites[i] < (whole < capacity[i] ? whole : capacity[i]) * (1 - 1e-6);
+    }
+    return cells;
+}
+
 static void add_run(const checker *check, size_t first, size_t length, tally *total) {
     const kz_population *population = &check->scenario->population;
     double capacity[RUN];
     double sites[RUN];
     kz_landscape_values(check->landscape, &population->capacity, first, length, capacity);
-    if (population->sites.given)
-        kz_landscape_values(check->landscape, &population->sites, first, length, sites);
-    for (size_t i = 0; i < length; i++) {
-        double whole = (double)(int64_t)(capacity[i] + 0.5);
-        total->most = whole > total->most ? whole : total->most;
-        total->sum += capacity[i];
-        total->rounded_sum += whole;
-        total->rounded_cells += fabs(whole - capacity[i]) > 1e-6 * capacity[i];
-        if (population->sites.given && sites[i] < fmin(whole, capacity[i]) * (1 - 1e-6) &&
-            first + i < total->first_short)
+    add_capacities(capacity, length, total);
+    if (!population->sites.given || total->first_short < first)
+        return;
+    kz_landscape_values(check->landscape, &population->sites, first, length, sites);
+    if (!count_short(sites, capacity, length))
+        return;
+    for (size_t i = length; i-- > 0;)
+        if (count_short(sites + i, capacity + i, 1))
             total->first_short = first + i;
-    }
 }
 
 static tally tally_capacity(const checker *check) {

@@ -1,6 +1,8 @@
 /* A cell is inside if every layer that the population uses has data there. */
 #include "scenario/world_check.h"
 
+#include "base/vectorised.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -25,20 +27,30 @@ static void find_used(const kz_population *population, bool *used) {
 }
 
 /* A layer's gaps matter where it alone puts a cell outside, or else where the cell is inside. */
+KZ_VECTORISED
+static unsigned count_gaps(const float *values, const uint8_t *marks, size_t cells, bool used) {
+    uint8_t matters = used ? SOME_DATA | SOME_MISSING : SOME_DATA;
+    uint8_t given = !used;
+    unsigned count = 0;
+    for (size_t i = 0; i < cells; i++)
+        count += ((marks[i] | given) == matters) & (isnan(values[i]) != 0);
+    return count;
+}
+
 static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const float *values,
                       bool used, const kz_notes *notes) {
     size_t cells = kz_grid_cells(&world->grid);
     size_t cols = (size_t)world->grid.cols;
     size_t count = 0;
     size_t first = cells;
-    const uint8_t *marks = world->inside;
-    uint8_t matters = used ? SOME_DATA | SOME_MISSING : SOME_DATA;
 #pragma omp parallel for reduction(+ : count) reduction(min : first) if (cells > PARALLEL_CELLS)
-    for (size_t i = 0; i < cells; i++)
-        if ((marks[i] | !used) == matters && isnan(values[i])) {
-            count++;
-            first = i < first ? i : first;
-        }
+    for (size_t start = 0; start < cells; start += cols) {
+        unsigned gaps = count_gaps(values + start, world->inside + start, cols, used);
+        count += gaps;
+        first = gaps && start < first ? start : first;
+    }
+    while (count && !count_gaps(values + first, world->inside + first, 1, used))
+        first++;
     if (count)
         kz_note(notes, KZ_NOTE,
                 "%s: %s has no data in %zu %s where other layers do, first at row %zu, column %zu. "
@@ -47,6 +59,7 @@ static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const f
                 first % cols, used ? "Nothing lives there" : "It counts as 0 there");
 }
 
+KZ_VECTORISED
 static void mark_run(const float *restrict values, size_t count, uint8_t *restrict marks) {
     for (size_t i = 0; i < count; i++)
         marks[i] |= isnan(values[i]) ? SOME_MISSING : SOME_DATA;

@@ -50,6 +50,34 @@ def test_sum_keeps_the_total_in_another_crs(kudzu, crs, cell):
     assert total == pytest.approx(hosts[hosts != 7].sum(), rel=1e-4)
 
 
+@pytest.mark.parametrize("cell", [700, 8000])
+def test_a_turned_grid_takes_its_values_from_the_right_places(kudzu, cell):
+    """Albers is turned by 16 degrees against UTM here. The mean of a slope is its middle."""
+    row, col = np.indices((400, 400)) + 0.5
+    kudzu.raster("a.tif", [row, col], cell=1000, crs="EPSG:32610", origin=(3e5, 49e5))
+    layers = {
+        f"{way}{band}": {"file": "a.tif", "band": band, "resample": way}
+        for way in ("mean", "nearest")
+        for band in (1, 2)
+    }
+    result, _ = load(kudzu, layers, grid={"crs": "EPSG:5070", "cell_size": cell})
+    x, y = centres(result, "EPSG:32610")
+    places = np.array([49e5 - y, x - 3e5]) / 1000
+    beyond = np.abs(places - 200).max(0) - 200
+    for band, place in enumerate(places, 1):
+        assert np.abs(result[f"layer_nearest{band}"] - place)[beyond < -0.1].max() < 0.55
+        miss = (result[f"layer_mean{band}"] - place)[beyond < -cell / 1000]
+        assert np.abs(miss).max() < (0.2 if cell < 1000 else 0.05)
+        assert np.isnan(result[f"layer_mean{band}"][beyond > cell / 1000]).all()
+
+
+def test_a_file_too_large_to_hold_is_averaged_in_parts(kudzu):
+    fine = np.random.default_rng(5).integers(0, 200, (4400, 4000), dtype="u1")
+    kudzu.raster("fine.tif", fine, cell=10)
+    result, _ = load(kudzu, {"a": "fine.tif"}, "--threads", 3, grid={"cell_size": 400})
+    assert_same(result["layer_a"], fine.reshape(110, 40, 100, 40).mean((1, 3)))
+
+
 @pytest.mark.parametrize(("west", "crs"), [(-80, LON_LAT), (179, LON_LAT), (280, None)])
 def test_degrees_become_cells_of_true_size(kudzu, west, crs):
     lon, lat = np.meshgrid(west + 0.05 * (np.arange(40) + 0.5), 46 - 0.05 * (np.arange(40) + 0.5))

@@ -30,10 +30,18 @@ bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_er
     return kz_needs_gdal(error, "a crs");
 }
 
-bool kz_projection_transform(const char *from, const char *to, size_t count, double *x, double *y,
-                             kz_error *error) {
-    (void)from, (void)to, (void)count, (void)x, (void)y;
-    return kz_needs_gdal(error, "going from one crs to another");
+kz_way *kz_way_find(const char *from, const char *to, kz_error *error) {
+    (void)from, (void)to;
+    (void)kz_needs_gdal(error, "going from one crs to another");
+    return NULL;
+}
+
+void kz_way_free(kz_way *way) {
+    (void)way;
+}
+
+void kz_way_follow(kz_way *way, size_t count, double *x, double *y) {
+    (void)way, (void)count, (void)x, (void)y;
 }
 
 /* A CRS can still come from a result that is being copied. Its WKT is enough. */

@@ -1,0 +1,21 @@
+/* Takes the values of one grid's cells from another grid. */
+#pragma once
+
+#include "io/projection.h"
+#include "io/raster_file.h"
+
+typedef struct {
+    kz_grid from;
+    const float *source;
+    size_t stride; /* from one of its rows to the next */
+    const kz_grid *to;
+    float *values;
+    kz_way *way; /* from `to` to `from` */
+    bool mean;   /* by area; or else the value at each centre */
+} kz_sampling;
+
+/* Cells of the block that have no place in the source's CRS may be left as they are. */
+void kz_raster_sample(const kz_sampling *job, kz_window block);
+
+/* Leaves one half of the longer side, and returns the other. */
+kz_window kz_window_halve(kz_window *window);
