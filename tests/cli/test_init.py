@@ -1,0 +1,140 @@
+"""kudzu init: each starter must run, and hold what its files said."""
+
+import numpy as np
+import pytest
+
+RAMP = np.tile(np.arange(30), (20, 1))
+
+
+def started(kudzu, *flags, path="s.cfg"):
+    """What init says, and three steps of its scenario."""
+    said = kudzu("init", "-o", path, "--overwrite", *flags).stderr
+    return said, kudzu.simulate(kudzu.folder / path, "--set", "time.steps=3")
+
+
+def write(kudzu, name, *lines):
+    (kudzu.folder / name).write_text("\n".join(lines) + "\n", encoding="utf-8")
+
+
+def test_without_files_it_spreads_over_a_generated_landscape(kudzu):
+    kudzu("init")
+    assert "exists" in kudzu.refused("init")
+    occupied = kudzu.simulate(kudzu.folder / "scenario.cfg", "--set=time.steps=5")["occupied"][0]
+    assert occupied[-1] > 5 * occupied[0] > 0
+
+
+@pytest.mark.parametrize(
+    ("values", "reading", "layer"),
+    [
+        (RAMP / 40, "note: map.tif holds 0 to 0.725, and is read as suitability", RAMP / 40),
+        (RAMP, "note: map.tif holds 0 to 29, and is read as hosts a cell", RAMP),
+        (RAMP * 2.5 - 10, "holds -10 to 62.5, and is read as suitability", RAMP / 29),
+        (RAMP // 10 * 41, "warning: map.tif holds 0 to 82", RAMP // 10 * 41),
+    ],
+)
+def test_a_habitat_is_read_by_its_values(kudzu, values, reading, layer):
+    kudzu.raster("map.tif", values, cell=250)
+    said, result = started(kudzu, "--habitat", "map.tif")
+    assert reading in said
+    np.testing.assert_allclose(result["layer_habitat"], layer, atol=1e-6)
+    assert result["abundance"][0, 5:15, 18:25].sum() == result["total"][0, 0] > 0
+    hosts = 'capacity      = "habitat"' in (kudzu.folder / "s.cfg").read_text()
+    assert hosts == (layer.max() > 1)
+
+
+def test_land_cover_codes_are_listed_ready_to_fill_in(kudzu):
+    kudzu.raster("cover.tif", 95 - RAMP // 3 * 7)
+    kudzu("init", "--habitat", "cover.tif")
+    text = (kudzu.folder / "scenario.cfg").read_text()
+    text = text.replace("# classes", "classes").replace("#   (", "(").replace("(95, 0)", "(95, 7)")
+    result = kudzu.simulate(text, "--set=time.steps=0")
+    np.testing.assert_array_equal(result["layer_habitat"], 7 * (RAMP < 3))
+
+
+def test_a_band_a_crs_and_a_cell_size_are_passed_on(kudzu):
+    bands = np.stack([RAMP * 0.0, RAMP * 0 + 0.5])
+    kudzu.raster("two.tif", bands, cell=1, origin=(10, 50), crs=None)
+    assert "--habitat-crs" in kudzu.refused("init", "--habitat", "two.tif")
+    flags = ["--habitat", "two.tif", "--habitat-crs", "EPSG:4326"]
+    assert "--band" in kudzu.refused("init", *flags)
+    assert "no habitat" in kudzu.refused("init", *flags, "--band", 1)
+    _, result = started(kudzu, *flags, "--band", 2, "--cell-size", "50 km")
+    assert np.nanmax(result["layer_habitat"]) == 0.5
+    assert result["x"][1] - result["x"][0] == 50_000
+    assert result["total"][0, 0] > 0
+
+
+def test_paths_hold_from_the_scenarios_folder(kudzu):
+    (kudzu.folder / "my data").mkdir()
+    name = 'my data/forêt "1".tif'
+    kudzu.raster(name, RAMP)
+    write(kudzu, "seen.csv", "x,y", "1050,1850")
+    _, result = started(kudzu, "--habitat", name, "--records", "seen.csv", path="my/plans/s.cfg")
+    assert np.argwhere(result["abundance"][0]).tolist() == [[1, 10]]
+    assert '"../../seen.csv"' in (kudzu.folder / "my/plans/s.cfg").read_text(encoding="utf-8")
+
+
+def test_the_flags_for_records_reach_the_scenario(kudzu):
+    kudzu.raster("map.tif", RAMP + 5)
+    write(
+        kudzu,
+        "seen.csv",
+        "E;N;When seen;Life stage;species;Found",
+        "50;50;03/04/19;adult;Aus bus;1",
+        "150;50;03/04/19;egg;Aus bus;1",
+        "250;50;03/04/19;larva;Aus bus;1",
+        "350;50;03/04/19;adult;Cus dus;1",
+        "450;50;03/04/19;adult;Aus bus;0",
+        "550;50;03/04/21;adult;Aus bus;1",
+        "650;50;03/05/21;adult;Aus bus;1",
+        "750;50;03/04/18;adult;Aus bus;1",
+    )
+    columns = ["lon=E", "lat=N", "date=When seen", "present=Found"]
+    _, result = started(
+        kudzu,
+        *["--habitat=map.tif", "--records=seen.csv", "--species=Aus bus", "--crs=EPSG:5070"],
+        *["--filter=Life stage=adult", "--filter=Life stage=egg", "--date-format=%d/%m/%y"],
+        *["--from=2018", "--until=2020", "--year-starts=5"],
+        *[f"--column={column}" for column in columns],
+    )
+    assert np.flatnonzero(result["abundance"][0, -1]).tolist() == [0, 1, 5]
+    assert 'start = "2021-05-01"' in (kudzu.folder / "s.cfg").read_text()
+
+
+def test_records_alone_get_ground_around_them_and_a_calendar(kudzu):
+    rows = ["4,50,2019-02-01,1", "5,51,2021-06-30,1", "4.5,50.5,,1", "9,59,2024-01-01,0"]
+    write(kudzu, "seen.csv", "lon,lat,date,present", *rows)
+    _, result = started(kudzu, "--records", "seen.csv", "--cell-size", "2km")
+    rows, _ = np.nonzero(result["abundance"][0])
+    assert (rows / len(result["y"])).tolist() == pytest.approx([0.25, 0.5, 0.75], abs=0.02)
+    assert 'start = "2021-07-01"' in (kudzu.folder / "s.cfg").read_text()
+
+
+def test_dates_that_cannot_be_read_leave_it_without_a_calendar(kudzu):
+    write(kudzu, "seen.csv", "x,y,date", "500000,4000000,03/04/15")
+    said, result = started(kudzu, "--records", "seen.csv", "--cell-size", "1km")
+    assert "no calendar" in said
+    assert "03/04/15" in said
+    assert result["total"][0, 0] == 5
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--habitat gone.tif", "gone.tif"),
+        ("--records gone.csv", "gone.csv"),
+        ("--band 2", "--band needs --habitat"),
+        ("--until 2020", "--until needs --records"),
+        ("--cell-size wide", "must be a distance"),
+        ("--records far.csv", "degrees or metres"),
+        ("--records far.csv --habitat map.tif", "1 off the map"),
+        ("--records far.csv --from 2030", "no presence"),
+        ("--habitat map.tif -o map.tif --overwrite", "also an input"),
+    ],
+)
+def test_bad_input_names_its_cause_and_writes_nothing(kudzu, flags, cause):
+    kudzu.raster("map.tif", RAMP)
+    write(kudzu, "far.csv", "x,y,year", "-70,40,2020")
+    before = {path: path.read_bytes() for path in kudzu.folder.iterdir()}
+    assert cause in kudzu.refused("init", *flags.split())
+    assert {path: path.read_bytes() for path in kudzu.folder.iterdir()} == before
