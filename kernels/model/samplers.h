@@ -43,7 +43,8 @@ KZ_RULE kz_try kz_try_hat(uint32_t first, kz_stream *stream, double a, double b,
 /* For p <= 1/2. The samplers named "from" are given their first word. */
 KZ_RARE uint32_t kz_rare_side_from(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
     double n = trials;
-    if (n * p < KZ_INVERSION_LIMIT) {
+    /* The lanes invert up to 127 trials and leave only the tails, which rejection would redraw. */
+    if (n * p < KZ_INVERSION_LIMIT || trials < 128) {
         uint32_t second = kz_bits(stream);
         /* The sum from below is too coarse for the chance of all, so that is met from above. */
         double above = kz_uniform_of(~first, ~second);
@@ -53,7 +54,7 @@ KZ_RARE uint32_t kz_rare_side_from(uint32_t first, kz_stream *stream, uint32_t t
         double term = kz_exp(n * kz_log1p(-p));
         double left = kz_uniform_of(first, second) - term;
         uint32_t k = 0;
-        for (; left > 0.0 && k + 1 < trials && term > 0x1p-70; k++) {
+        for (; left > 0.0 && k + 1 < trials && (term > 0x1p-70 || k < n * p); k++) {
             term *= odds * (n - k) / (k + 1.0);
             left -= term;
         }
