@@ -1,7 +1,7 @@
 """Small scenarios that between them take every path through a back end. A tile is 32 x 128."""
 
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -157,8 +157,7 @@ LAYERED = {
 }
 WINDOWS = {"window": 9, "levels": [0, 10, 50]}
 
-# Each of these runs with both generators.
-PROCESSES = {
+FEATURES = {
     "occupancy": case(OCCUPANCY, dispersal=(SEVEN_BY_SEVEN,), bits=8),
     "occupancy-patchy": case(LAYERED | {"capacity": "cover", "sites": 1.5}, edge="wrap"),
     "abundance": case(dispersal=(SEVEN_BY_SEVEN,), bits=8),
@@ -190,9 +189,6 @@ PROCESSES = {
         )
     ),
     "replicates": case(shape=(37, 53), replicates=5, analysis=WINDOWS),
-}
-
-FEATURES = {
     "no-dispersal": case(dispersal=None),
     "no-deaths": case({"capacity": 20, "survival": 1}),
     "full-byte": case({"capacity": 254, "fecundity": 30, "survival": 0.99}, dispersal=(NEAR,)),
@@ -287,7 +283,7 @@ MANAGEMENT = {
     "managed-outliers": managed(cull={"priority": "outliers"}, edge="wrap"),
     "managed-front": managed(cull={"priority": "front"}, cell=(100, 60)),
     "managed-by-layer": managed(cull={"priority": "warmth", "where": ("detected", "moisture")}),
-    "managed-at-random": managed(cull={"priority": "random", "buffer": None}, rng="xorwow"),
+    "managed-at-random": managed(cull={"priority": "random", "buffer": None}),
     "managed-occupancy": managed(OCCUPANCY, surveys=(SURVEY | {"detect": 0.1},)),
     "managed-16-bits": managed({"capacity": (900, "cover")}, bits=16),
     "managed-free": managed(FREE),
@@ -304,7 +300,7 @@ MANAGEMENT = {
 
 
 def odd_shapes():
-    """Every shape under both edges, with the rules and generators taking turns."""
+    """Every shape under both edges, with the rules taking turns."""
     rules = [
         {},
         STAGED | {"stages": INSECT},
@@ -319,20 +315,14 @@ def odd_shapes():
                 rules[number % len(rules)],
                 shape,
                 edge,
-                rng="xorwow" if number % 3 == 2 else "philox",
                 dispersal=(NEAR, WINDY | {"share": 0.3}, WIDE | {"share": 0.1}),
                 analysis=WINDOWS,
             ),
         )
 
 
-CASES = (
-    PROCESSES
-    | {
-        f"{name}-xorwow": Case(c.settings | {"rng": "xorwow"}, c.shape, c.cell, c.bits)
-        for name, c in PROCESSES.items()
-    }
-    | FEATURES
-    | MANAGEMENT
-    | dict(odd_shapes())
-)
+CASES = {
+    f"{name}-{rng}": replace(each, settings=each.settings | {"rng": rng})
+    for name, each in (FEATURES | MANAGEMENT | dict(odd_shapes())).items()
+    for rng in ("philox", "xorwow")
+}

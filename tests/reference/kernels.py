@@ -31,7 +31,7 @@ class Folded:
         self.whole = whole
 
     def cdf(self, r):
-        return 2 * self.whole.cdf(r) - 1
+        return 2 * self.whole.cdf(np.minimum(r, 100 * self.whole.std())) - 1
 
     def ppf(self, p):
         return self.whole.ppf((1 + p) / 2)

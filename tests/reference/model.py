@@ -10,17 +10,19 @@ from collections import defaultdict
 import numpy as np
 
 from reference.kernels import cells_touched, draw_offsets, shares
+from reference.routes import follow_route
 
 LOST = -1
 
 
-def simulate(settings, layers, cell=(100, 100), seed=0):
+def simulate(settings, layers, cell=(100, 100), folder=None, seed=0):
     """The series of a scenario, by name, as (replicate, step).
 
     `settings` is the scenario as a dict. A layer is an array, or a stack with one array for each
     update, in which NaN marks a cell outside. Months are those of monthly steps from a January.
+    The files of networks and links are in `folder`.
     """
-    model = Model(settings, layers, cell, np.random.default_rng(seed))
+    model = Model(settings, layers, cell, folder, np.random.default_rng(seed))
     time = settings["time"]
     series = defaultdict(list)
     for step in range(time.get("steps") or int(time["end"][5:7]), -1, -1):
@@ -32,8 +34,9 @@ def simulate(settings, layers, cell=(100, 100), seed=0):
 
 
 class Model:
-    def __init__(self, settings, layers, cell, rng):
+    def __init__(self, settings, layers, cell, folder, rng):
         self.settings, self.layers, self.cell, self.rng = settings, layers, cell, rng
+        self.folder = folder
         self.population = settings["population"]
         self.stages = self.population.get("stages", [{}])
         self.competition = self.population.get("competition", "sites")
@@ -186,11 +189,17 @@ class Model:
             who = np.flatnonzero(taken == index)
             replicate, source = np.divmod(origin[who], self.cells)
             row, col = np.divmod(source, self.shape[1])
-            south, east = self.aim(entry, row, col)
+            if "network" in entry or "links" in entry:
+                south, east, set_out = follow_route(
+                    self.rng, entry, row, col, self.shape, self.cell, self.folder
+                )
+            else:
+                south, east = self.aim(entry, row, col)
+                set_out = self.passes(entry, row, col, south, east)
             cell = self.locate(row + south, col + east)
             habitable = (cell != LOST) & self.inside[cell]
             target[who] = np.where(habitable, replicate * self.cells + cell, LOST)
-            went[who] = self.passes(entry, row, col, south, east)
+            went[who] = set_out
         return target, went
 
     # The processes of an update, in order
@@ -209,7 +218,8 @@ class Model:
         if not self.settings.get("dispersal"):
             return origin
         target, went = self.travel(self.settings["dispersal"], origin)
-        return target[went & (target != LOST)]
+        # A flight within its cell is never blocked, so those had no route, and land at home.
+        return target[(went | (target == origin)) & (target != LOST)]
 
     def survive(self):
         place, stage = self.take(~self.happens(self.rate("survival", 1)))

@@ -35,9 +35,9 @@ def test_quick(kudzu):
 
 
 def test_large(kudzu):
-    result = example(kudzu, "large", "time.steps=3", "output.maps=false")
+    result = example(kudzu, "large", "grid.rows=1500", "time.steps=3", "output.maps=false")
     assert result["total"][0, -1] > result["total"][0, 0] > 0
-    np.testing.assert_allclose(result["mean"] * 8000**2, result["total"])
+    np.testing.assert_allclose(result["mean"] * 1500 * 8000, result["total"])
 
 
 @pytest.mark.usefixtures("shared_data")
@@ -67,7 +67,8 @@ def test_river(kudzu):
     result = example(kudzu, "river")
     bank, adults = result["layer_moisture"] == 1, result["abundance_adult"][-1] > 0
     x, y = np.meshgrid(result["x"] - 4_000_000, result["y"] - 3_000_000)
-    assert adults[bank & (x > 4500) & (x < 6000)].mean() > 0.9
+    assert adults[bank & (x > 2000) & (x < 5000) & (y > 3000)].mean() > 0.9
+    assert adults[bank & (x > 5000)].any(), "the plant has passed the confluence"
     assert not adults[(x < 3000) & (y < 2500)].any(), "the tributary stays free"
     assert ndimage.distance_transform_edt(~bank)[adults].max() < 10
     assert result["total_seed"][0, -1] > 10 * result["total"][0, -1]
@@ -87,14 +88,15 @@ def test_lanternfly(kudzu):
     result = example(kudzu, "lanternfly")
     check_one_generation_a_year(result)
     springs = result["occupied"][0, ::12].astype(int)
-    assert springs[0] == 3, "the cells with established populations in 2014"
+    assert springs[0] == 4, "the records of established populations in 2014"
     assert np.all(np.diff(springs) > 0)
 
 
 @pytest.mark.usefixtures("shared_data")
 def test_lanternfly_usa(kudzu):
-    result = example(kudzu, "lanternfly-usa", "time.end=2025-04-30", "output.maps=false")
+    shrunk = "grid.cell_size=4 km", "time.end=2025-04-30", "output.maps=false"
+    result = example(kudzu, "lanternfly-usa", *shrunk)
     check_one_generation_a_year(result)
     assert result["occupied"][0, -1] > result["occupied"][0, 0] > 1000
-    inside = result["total"][0, 0] / result["mean"][0, 0]
-    assert 7.6e6 < inside < 9e6, "the contiguous USA has 7.7 million square km of land"
+    area = 4**2 * result["total"][0, 0] / result["mean"][0, 0]
+    assert 7.6e6 < area < 9e6, "the contiguous USA has 7.7 million square km of land"

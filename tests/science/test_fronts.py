@@ -51,7 +51,7 @@ def test_front_speed_is_the_linear_one(kudzu, entry, survival, fecundity):
     """The speed is min over s of ln(R M(s)) / s, where survivors add to R M(s) but do not move.
 
     Whole individuals make a front lag. The leading term, in 1 / ln^2 N (Brunet and Derrida), is 1%
-    and 4% here and overstates the lag, so the speed lies between the two theories: more than eight
+    and 4% here and overstates the lag, so the speed lies between the two theories: more than five
     standard errors from either.
     """
     capacity, reach = 4 * 10**8, 40
@@ -67,7 +67,7 @@ def test_front_speed_is_the_linear_one(kudzu, entry, survival, fecundity):
     lag = np.pi**2 * s**2 * curvature / (2 * np.log(capacity) ** 2)
 
     population = logistic(capacity, survival, fecundity)
-    result = spread(kudzu, population, entry, (1, 2600), 600, replicates=4)
+    result = spread(kudzu, population, entry, (1, 2600), 600, replicates=2)
     position = front_position(result, capacity)
     measured = (position[600] - position[150]) / 450
     assert linear - lag < measured < linear

@@ -137,3 +137,31 @@ def test_an_epidemic_that_kills_its_hosts_has_the_final_size_of_kermack_and_mcke
     spared = optimize.brentq(lambda s: s - 0.95 * np.exp(-reproduction * (1 - s)), 0, 1)
     assert_allclose(result["hosts"][-1].mean(), spared * CAPACITY, rtol=0.01)
     assert result["hosts_killed"].sum() + result["hosts"][-1].sum() == CAPACITY * 30**2
+
+
+def test_temperature_drives_development_and_winter_kill(kudzu):
+    """Each row has its temperature, from -20 to 35 degrees, and each cell 100 eggs."""
+    degrees, cells = np.arange(-20, 36), 500
+    kudzu.raster("temperature.tif", np.tile(degrees[:, None], cells).astype(np.float32))
+    curves = {"development": ((10, 0), (25, 0.8), (32, 0)), "winter": ((-15, 0), (5, 1))}
+    eggs = {"name": "egg", "advance": "development"}
+    settings = {
+        "time": {"steps": 1},
+        "layers": {name: {"file": "temperature.tif", "curve": c} for name, c in curves.items()},
+        "population": {"capacity": 100, "cell_survival": "winter", "stages": (eggs, {"name": "a"})},
+        "introductions": ({"fraction": 1, "count": 100},),
+    }
+    result = kudzu.simulate(settings)
+    development, winter = (np.interp(degrees, *np.transpose(c)) for c in curves.values())
+    spared = np.count_nonzero(result["abundance"][1], axis=1)
+    assert_drawn_from(spared, stats.binom(cells, winter), "cells spared")
+    hatched = result["abundance_a"][1].sum(axis=1)
+    assert_drawn_from(hatched, stats.binom(100 * spared, development), "eggs hatched")
+
+
+def test_stages_that_always_advance_make_a_fixed_latency(kudzu):
+    latent = tuple({"name": f"latent{day}", "advance": 1} for day in range(3))
+    population = {"capacity": 100, "stages": (*latent, {"name": "infectious", "fecundity": 1})}
+    result = grow(kudzu, population, 10, 8, side=5)
+    assert np.flatnonzero(np.diff(result["total"][0]))[0] + 1 == 4
+    assert (np.flatnonzero(np.diff(result["total_infectious"][0]))[:2] + 1).tolist() == [3, 7]

@@ -1,5 +1,7 @@
 """Each process against the individual-by-individual reference, in every series at every step."""
 
+import json
+
 import numpy as np
 import pytest
 
@@ -54,6 +56,23 @@ INSECT = (
     {"name": "nymph", "fecundity": 0, "advance": 0.5, "movement": (NEIGHBOURS | {"share": 0.5},)},
     {"name": "adult", "fecundity": 2.5, "movement": (NEAR | {"share": 0.6},)},
 )
+
+# A ring road with two spurs, of which one leaves the map and returns, and one ends in the sea.
+ROADS = [
+    [[130, 110], [420, 290], [260, 470], [130, 110]],
+    [[420, 290], [610, 600], [840, 370]],
+    [[130, 110], [770, 60]],
+]
+SHIPMENTS = [[150, 280, 650, 440, 3], [150, 280, 850, 40, 1], [350, 120, 550, 200, 0.5]]
+RIDE = {"kernel": "exponential", "scale": 400}
+NETWORK, LINKS = {"file": "roads.geojson", "crs": "EPSG:5070"}, {"file": "shipments.csv"}
+
+
+def write_routes(folder):
+    roads = {"type": "MultiLineString", "coordinates": ROADS}
+    (folder / "roads.geojson").write_text(json.dumps(roads))
+    header = "from_x,from_y,to_x,to_y,weight"
+    np.savetxt(folder / "shipments.csv", SHIPMENTS, "%g", ",", header=header, comments="")
 
 
 def case(population=None, **settings):
@@ -138,6 +157,10 @@ CASES = {
     ),
     "attraction": case(dispersal=(NEAR | {"attraction": "people"},)),
     "attracted movers": case({"movement": (NEAR | {"share": 0.5, "attraction": "people"},)}),
+    "network": case(dispersal=(NEAR, RIDE | {"share": 0.6, "network": NETWORK})),
+    "river": case({"movement": (RIDE | {"share": 0.7, "network": NETWORK | {"directed": True}},)}),
+    "links": case(dispersal=(NEAR, {"share": 0.6, "links": LINKS})),
+    "shipped movers": case({"movement": ({"share": 0.7, "links": LINKS},)}),
     "seasons": case(
         {
             "fecundity": {"monthly": [0, 0.5, 2, 1, 0, 1.5, 9, 9, 9, 9, 9, 9]},
@@ -163,7 +186,8 @@ def summarise(series, names):
 
 def compare(kudzu, settings, believed):
     layers = {name: layer for name, layer in LAYERS.items() if repr(name) in repr(settings)}
-    expected = model.simulate(believed, layers, CELL)
+    write_routes(kudzu.folder)
+    expected = model.simulate(believed, layers, CELL, kudzu.folder)
     ours = summarise(simulate_on(kudzu, settings, layers, CELL), expected)
     theirs = summarise(expected, expected)
     assert_same_means(ours, theirs)

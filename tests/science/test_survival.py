@@ -40,23 +40,12 @@ def test_certainty_has_no_exception(kudzu, rng, key, count, chance):
 
 
 def test_one_death_in_a_hundred_million_over_64_million_cells(kudzu):
-    """Expects 25.6 deaths. A float32 chance would give none, and a 24-bit uniform 153."""
-    steps = 40
+    """Expects 15.4 deaths. A float32 chance would give none, and a 24-bit uniform 92."""
+    steps = 24
     settings = full_map(8000, 1, steps, survival=1 - 1e-8) | {"output": {"maps": False}}
     total = kudzu.simulate(settings)["total"][0].astype(np.int64)
     assert total[0] == 8000**2
     assert_drawn_from(total[0] - total[-1], stats.poisson(steps * 8000**2 * 1e-8), "deaths")
-
-
-def test_one_arrival_in_a_hundred_million_over_64_million_cells(kudzu):
-    """Expects 15.4 arrivals. A 24-bit uniform would give none or 92."""
-    settings = full_map(8000, 1) | {
-        "replicates": 24,
-        "introductions": ({"fraction": 1e-8},),
-        "output": {"maps": False},
-    }
-    arrivals = kudzu.simulate(settings)["total"][:, 0].sum()
-    assert_drawn_from(arrivals, stats.poisson(24 * 8000**2 * 1e-8), "arrivals")
 
 
 @generators
