@@ -1,5 +1,6 @@
 #include "base/numerics.h"
 
+#include <boost/math/distributions/students_t.hpp>
 #include <boost/math/quadrature/gauss_kronrod.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/roots.hpp>
@@ -30,6 +31,10 @@ double integrate(kz_function function, double from, double to, double negligible
 }
 
 } // namespace
+
+double kz_student_quantile(double degrees_of_freedom, double share) {
+    return quantile(boost::math::students_t_distribution<double, quiet>(degrees_of_freedom), share);
+}
 
 double kz_gamma_tail(double shape, double x) {
     // Far below the mean, Boost's series overflows on the way to 1.

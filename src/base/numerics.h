@@ -13,6 +13,9 @@ typedef struct {
 /* The chance that a Gamma(shape, 1) variable exceeds x. */
 double kz_gamma_tail(double shape, double x);
 
+/* The value that has `share` of Student's t distribution below it. */
+double kz_student_quantile(double degrees_of_freedom, double share);
+
 /* Halves the interval until each part is right to eight digits, or to within `negligible`. */
 double kz_integrate(kz_function function, double from, double to, double negligible);
 

@@ -1,5 +1,7 @@
 #include "cli/headline.h"
 
+#include "study/outcomes.h"
+
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -39,6 +41,13 @@ static bool add_series(kz_result *result, const char *name, json_t *headline, kz
     return ok;
 }
 
+static bool add_management(kz_result *result, json_t *headline, kz_error *error) {
+    if (!kz_is_managed(result))
+        return true;
+    json_t *outcomes = kz_outcomes(result, error);
+    return outcomes && kz_json_extend(headline, json_pack("{so}", "management", outcomes), error);
+}
+
 static json_t *json_date(const kz_result *result, int step) {
     char date[KZ_RESULT_DATE_SIZE];
     return kz_json_text(kz_result_date(result, step, date) ? date : NULL);
@@ -59,7 +68,7 @@ json_t *kz_headline(kz_result *result, kz_error *error) {
         json_date(result, 0), "last_date", json_date(result, header->steps));
     if ((headline || kz_fail(error, "out of memory")) &&
         add_series(result, "total", headline, error) &&
-        add_series(result, "occupied", headline, error))
+        add_series(result, "occupied", headline, error) && add_management(result, headline, error))
         return headline;
     json_decref(headline);
     return NULL;
@@ -79,6 +88,35 @@ static void print_series(const char *label, const json_t *series, double scale, 
         printf(" (mean; from %.*f to %.*f)", decimals, figure(series, "last_min") * scale, decimals,
                figure(series, "last_max") * scale);
     putchar('\n');
+}
+
+void kz_print_arrival(const json_t *arrival, bool several) {
+    const char *date = json_string_value(json_object_get(arrival, "date"));
+    if (figure(arrival, "probability") == 0) {
+        fputs("never", stdout);
+        return;
+    }
+    if (several)
+        printf("in %.3g%% of replicates, half of them by ", 100 * figure(arrival, "probability"));
+    printf("step %.0f%s%s", figure(arrival, "step"), date ? ", " : "", date ? date : "");
+}
+
+static void print_management(json_t *outcomes, bool several) {
+    const char *name;
+    json_t *value;
+    const char *sum = several ? "in all (mean)" : "in all";
+    printf("cost        %.10g %s\n", figure(outcomes, "cost"), sum);
+    printf("removed     %.*f %s\n", several, figure(outcomes, "removed"), sum);
+    json_object_foreach(json_object_get(outcomes, "impacts"), name, value) {
+        printf("damage      %s: %.6g %s\n", name, json_number_value(value), sum);
+    }
+    if (several)
+        printf("eradicated  in %.3g%% of replicates\n", 100 * figure(outcomes, "eradicated"));
+    json_object_foreach(json_object_get(outcomes, "escapes"), name, value) {
+        printf("escape      from %s: ", name);
+        kz_print_arrival(value, several);
+        putchar('\n');
+    }
 }
 
 void kz_headline_print(const kz_result *result, const json_t *headline) {
@@ -102,4 +140,6 @@ void kz_headline_print(const kz_result *result, const json_t *headline) {
     print_series("occupied", occupied, 1, several, " cells", several);
     print_series("area", occupied, square_km, (int)fmax(several, ceil(-log10(square_km) - 1e-6)),
                  " km2", several);
+    if (json_object_get(headline, "management"))
+        print_management(json_object_get(headline, "management"), several);
 }

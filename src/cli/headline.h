@@ -11,3 +11,6 @@ void kz_headline_print(const kz_result *result, const json_t *headline);
 
 /* The members that describe a grid; the caller owns the object. */
 json_t *kz_json_grid(const kz_grid *grid);
+
+/* An escape or a zone of study/outcomes.h, without ending the line. */
+void kz_print_arrival(const json_t *arrival, bool several);

@@ -1,5 +1,7 @@
 #include "cli/headline.h"
 
+#include "study/outcomes.h"
+
 #include <stdio.h>
 
 static const char *const type_names[] = {
@@ -57,17 +59,32 @@ static void print_contents(const kz_result *result) {
                result->path, result->maps[0].name);
 }
 
+static void print_zones(const kz_result *result, json_t *zones) {
+    const char *name;
+    json_t *zone;
+    json_object_foreach(zones, name, zone) {
+        printf("zone        %s: %.4g km2 at last, reached ", name,
+               json_number_value(json_object_get(zone, "area")));
+        kz_print_arrival(zone, result->header.replicates > 1);
+        putchar('\n');
+    }
+}
+
 static bool info(const kz_cli *cli, kz_error *error) {
     kz_result *result = kz_result_open(cli->operands[0], error);
     json_t *headline = result ? kz_headline(result, error) : NULL;
-    bool ok = headline;
+    json_t *zones = headline ? kz_zone_arrivals(result, error) : NULL;
+    bool ok = zones;
+    json_object_set(json_object_get(headline, "management"), "zones", zones);
     if (ok && cli->json) {
         add_contents(result, headline);
         ok = kz_cli_print_json(json_incref(headline), error);
     } else if (ok) {
         kz_headline_print(result, headline);
+        print_zones(result, zones);
         print_contents(result);
     }
+    json_decref(zones);
     json_decref(headline);
     kz_result_close(result);
     return ok;

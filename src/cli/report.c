@@ -1,7 +1,45 @@
 #include "study/report.h"
 #include "cli/cli.h"
+#include "study/outcomes.h"
 
 #include <limits.h>
+#include <stdio.h>
+
+static void print_comparison(const kz_result *baseline, const kz_result *plan,
+                             const json_t *comparison) {
+    const json_t *differences = json_object_get(comparison, "differences");
+    if (differences)
+        printf("%s less %s, with 95%% intervals\n", plan->path, baseline->path);
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        const json_t *gap = json_array_get(differences, i);
+        printf("  %-20s %+.6g", json_string_value(json_object_get(gap, "name")),
+               json_number_value(json_object_get(gap, "mean")));
+        if (json_is_number(json_object_get(gap, "low")))
+            printf(" (%+.6g to %+.6g)", json_number_value(json_object_get(gap, "low")),
+                   json_number_value(json_object_get(gap, "high")));
+        putchar('\n');
+    }
+}
+
+static bool compare_plans(const kz_cli *cli, kz_result *const *results, json_t *comparisons,
+                          kz_error *error) {
+    for (int i = 1; i < cli->operand_count; i++) {
+        if (!kz_is_managed(results[0]) && !kz_is_managed(results[i]))
+            continue;
+        json_t *comparison = kz_paired_differences(results[0], results[i], error);
+        if (!comparison || !kz_json_append(comparisons, comparison, error))
+            return false;
+        json_object_set_new(comparison, "plan", kz_json_text(results[i]->path));
+        const char *obstacle = json_string_value(json_object_get(comparison, "obstacle"));
+        if (!json_is_true(json_object_get(comparison, "shared_draws")))
+            kz_note(&cli->notes, KZ_WARNING, "%s and %s %s%s", results[0]->path, results[i]->path,
+                    obstacle ? "cannot be compared: " : "share no random numbers, which widens ",
+                    obstacle ? obstacle : "the intervals; use one seed and rng = \"philox\"");
+        if (!cli->json)
+            print_comparison(results[0], results[i], comparison);
+    }
+    return true;
+}
 
 static bool run_report(const kz_cli *cli, kz_error *error) {
     if (cli->operand_count > KZ_MAX_REPORTED)
@@ -14,10 +52,18 @@ static bool run_report(const kz_cli *cli, kz_error *error) {
         results[i] = kz_result_open(cli->operands[i], error);
         ok = results[i];
     }
-    ok = ok && kz_report(results, cli->operand_count, path, error);
+    json_t *comparisons = json_array();
+    ok = ok && kz_report(results, cli->operand_count, path, error) &&
+         compare_plans(cli, results, comparisons, error);
     for (int i = 0; i < cli->operand_count; i++)
         kz_result_close(results[i]);
-    return ok && kz_cli_wrote(cli, path, error);
+    if (ok && cli->json && json_array_size(comparisons) > 0)
+        ok = kz_cli_print_json(
+            json_pack("{so sO}", "file", kz_json_text(path), "comparisons", comparisons), error);
+    else
+        ok = ok && kz_cli_wrote(cli, path, error);
+    json_decref(comparisons);
+    return ok;
 }
 
 const kz_command kz_report_command = {

@@ -13,7 +13,8 @@ static const struct {
 #include "page_files.inc"
 };
 
-static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps};
+static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps,
+                                        kz_report_plans};
 
 enum { RAMP_COLOURS = 64 };
 

@@ -1,5 +1,7 @@
 #include "study/summary.h"
 
+#include "base/numerics.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -39,4 +41,16 @@ kz_summary kz_summarise(double *values, size_t count) {
                         .q75 = quantile(values, known, 0.75),
                         .q95 = quantile(values, known, 0.95),
                         .zeros = zeros / (double)known};
+}
+
+kz_estimate kz_estimate_mean(const double *values, size_t count) {
+    double n = (double)count;
+    double sum = 0;
+    double squares = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += values[i];
+    for (size_t i = 0; i < count; i++)
+        squares += (values[i] - sum / n) * (values[i] - sum / n);
+    return (kz_estimate){
+        sum / n, count > 1 ? kz_student_quantile(n - 1, 0.975) * sqrt(squares / (n - 1) / n) : NAN};
 }

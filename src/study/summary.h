@@ -15,3 +15,10 @@ kz_summary kz_summarise(double *values, size_t count);
 
 /* Rising; none may be NaN. */
 void kz_sort(double *values, size_t count);
+
+typedef struct {
+    double mean;
+    double margin; /* of its 95% interval, by Student's t; NaN for one value */
+} kz_estimate;
+
+kz_estimate kz_estimate_mean(const double *values, size_t count);
