@@ -1,5 +1,7 @@
 #include "viz/controls.h"
 
+#include <stdio.h>
+
 enum { PANEL_WIDTH = 320, TABS_HEIGHT = 40, FOOTER_HEIGHT = 60, LEAST_TAB = 136, MOST_TAB = 160 };
 
 static const double SLOWEST = 0.5, FASTEST = 1000;
@@ -26,7 +28,8 @@ kz_wish kz_controls_wish(const kz_controls *controls) {
         kz_box_holds(map, controls->pointer_x, controls->pointer_y))
         kz_viewport_cell(&controls->view, grid, controls->pointer_x - map.x,
                          controls->pointer_y - map.y, &subject.row, &subject.col);
-    return (kz_wish){subject, controls->paused, controls->speed, controls->single_steps};
+    return (kz_wish){subject, controls->paused, controls->speed, controls->single_steps,
+                     controls->brush.count};
 }
 
 static kz_layout lay_out(int width, int height) {
@@ -117,6 +120,33 @@ void kz_controls_scrub(kz_controls *controls, int x) {
         if (fabs(steps[i] - step) < fabs(steps[nearest] - step))
             nearest = i;
     controls->position = nearest;
+    controls->paused = true;
+}
+
+void kz_controls_choose_tool(kz_controls *controls, kz_tool tool) {
+    kz_brush *brush = &controls->brush;
+    if (brush->strokes)
+        brush->tool = brush->tool == tool ? KZ_TOOL_HAND : tool;
+}
+
+double kz_controls_metres_a_pixel(const kz_controls *controls) {
+    return kz_grid_cell_width(&controls->scene->header->grid) / controls->view.zoom_x;
+}
+
+void kz_controls_paint(kz_controls *controls) {
+    kz_box map = controls->layout.map;
+    int row, col;
+    if (!kz_viewport_cell(&controls->view, &controls->scene->header->grid,
+                          controls->pointer_x - map.x, controls->pointer_y - map.y, &row, &col))
+        return;
+    if (controls->drag == KZ_DRAG_BRUSH) {
+        kz_brush_drag(&controls->brush, row, col);
+        return;
+    }
+    const char *refusal =
+        kz_brush_press(&controls->brush, row, col, kz_controls_metres_a_pixel(controls));
+    snprintf(controls->notice, sizeof controls->notice, "%s", refusal ? refusal : "");
+    controls->drag = refusal ? KZ_DRAG_NOTHING : KZ_DRAG_BRUSH;
     controls->paused = true;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "picture/viewport.h"
+#include "viz/brush.h"
 #include "viz/exchange.h"
 
 enum {
@@ -16,7 +17,7 @@ typedef struct {
     kz_box play_button, timeline; /* in the footer */
 } kz_layout;
 
-typedef enum { KZ_DRAG_NOTHING, KZ_DRAG_MAP, KZ_DRAG_TIMELINE } kz_drag;
+typedef enum { KZ_DRAG_NOTHING, KZ_DRAG_MAP, KZ_DRAG_TIMELINE, KZ_DRAG_BRUSH } kz_drag;
 
 typedef struct {
     const kz_scene *scene;
@@ -29,6 +30,7 @@ typedef struct {
     int pointer_x, pointer_y; /* negative when it is elsewhere */
     kz_drag drag;
     bool help;
+    kz_brush brush;
 
     bool paused;
     double speed;
@@ -55,6 +57,14 @@ void kz_controls_change_speed(kz_controls *controls, bool faster);
 /* Each pauses. A live run can only go one step forward. */
 void kz_controls_step(kz_controls *controls, int snapshots);
 void kz_controls_scrub(kz_controls *controls, int x);
+
+/* Choosing the tool in hand puts it down. */
+void kz_controls_choose_tool(kz_controls *controls, kz_tool tool);
+
+/* Begins or continues a stroke at the pointer. Beginning one pauses. */
+void kz_controls_paint(kz_controls *controls);
+
+double kz_controls_metres_a_pixel(const kz_controls *controls);
 
 /* Moves a playing replay on, and pauses it at its end. */
 void kz_controls_play(kz_controls *controls, double seconds);

@@ -89,6 +89,8 @@ static bool take_events(kz_display *display) {
     SDL_Event event;
     while (SDL_PollEvent(&event)) {
         kz_reaction reaction = kz_input_apply(&display->controls, &event);
+        if (event.type == SDL_MOUSEBUTTONDOWN)
+            display->notice_until = kz_seconds() + NOTICE_SECONDS;
         if (reaction == KZ_QUIT)
             return false;
         if (reaction == KZ_SAVE_SCREENSHOT)
@@ -172,6 +174,8 @@ static bool take_turn(kz_display *display) {
     if (display->frame.filled && display->frame.subject.snapshot == (int)controls->position)
         kz_controls_play(controls, FRAME_SECONDS);
     display->stale |= fresh;
+    if (display->frame.standing.finished && controls->drag != KZ_DRAG_BRUSH)
+        controls->brush = (kz_brush){0};
     if (controls->notice[0] && now > display->notice_until) {
         controls->notice[0] = '\0';
         display->stale = true;

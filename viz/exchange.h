@@ -21,6 +21,7 @@ typedef struct {
     bool paused;
     double speed;          /* steps a second, or snapshots in a replay; may be infinite */
     unsigned single_steps; /* asked for so far */
+    int strokes;           /* painted so far */
 } kz_wish;
 
 /* A series at evenly spaced steps, from 0 to the standing's `last_step`. */
@@ -34,6 +35,7 @@ typedef struct {
 typedef struct {
     int replicate, step, last_step;
     bool finished; /* a live run has ended */
+    int strokes;   /* that have acted */
     kz_trace occupied, total;
 } kz_standing;
 

@@ -1,6 +1,6 @@
 #include "viz/input.h"
 
-enum { PAN_PIXELS = 80 };
+enum { PAN_PIXELS = 80, LEAST_BRUSH = 3, MOST_BRUSH = 192 };
 
 static const double KEY_ZOOM = 2, WHEEL_ZOOM = 1.25;
 
@@ -54,9 +54,15 @@ static kz_reaction press_key(kz_controls *controls, SDL_Keysym key) {
         return KZ_SAVE_SCREENSHOT;
     case SDLK_q:
         return KZ_QUIT;
+    case SDLK_t:
+    case SDLK_i:
+        kz_controls_choose_tool(controls, key.sym == SDLK_t ? KZ_TOOL_TREAT : KZ_TOOL_INTRODUCE);
+        break;
     case SDLK_ESCAPE:
-        if (!controls->help)
+        if (!controls->help && controls->brush.tool == KZ_TOOL_HAND)
             return KZ_QUIT;
+        if (!controls->help)
+            controls->brush.tool = KZ_TOOL_HAND;
         controls->help = false;
         break;
     default:
@@ -71,6 +77,10 @@ static kz_reaction type_character(kz_controls *controls, char character) {
         zoom(controls, KEY_ZOOM, false);
     else if (character == '-')
         zoom(controls, 1 / KEY_ZOOM, false);
+    else if (character == '[')
+        controls->brush.pixels = (int)fmax(controls->brush.pixels / 2.0, LEAST_BRUSH);
+    else if (character == ']')
+        controls->brush.pixels = (int)fmin(controls->brush.pixels * 2.0, MOST_BRUSH);
     else if (character == '?')
         controls->help = !controls->help;
     else if (character == '0')
@@ -88,7 +98,9 @@ static void press_button(kz_controls *controls, int x, int y) {
     /* The handle overhangs both ends. */
     timeline.x -= 10;
     timeline.width += 20;
-    if (kz_box_holds(layout->map, x, y)) {
+    if (kz_box_holds(layout->map, x, y) && controls->brush.tool != KZ_TOOL_HAND) {
+        kz_controls_paint(controls);
+    } else if (kz_box_holds(layout->map, x, y)) {
         controls->drag = KZ_DRAG_MAP;
     } else if (kz_box_holds(layout->play_button, x, y)) {
         kz_controls_toggle_pause(controls);
@@ -110,6 +122,8 @@ static void move_pointer(kz_controls *controls, int x, int y) {
         kz_controls_scrub(controls, x);
     controls->pointer_x = x;
     controls->pointer_y = y;
+    if (controls->drag == KZ_DRAG_BRUSH)
+        kz_controls_paint(controls);
 }
 
 static kz_reaction change_window(kz_controls *controls, const SDL_WindowEvent *event) {
@@ -139,6 +153,8 @@ kz_reaction kz_input_apply(kz_controls *controls, const SDL_Event *event) {
             press_button(controls, event->button.x, event->button.y);
         break;
     case SDL_MOUSEBUTTONUP:
+        if (controls->drag == KZ_DRAG_BRUSH)
+            kz_brush_lift(&controls->brush);
         controls->drag = KZ_DRAG_NOTHING;
         break;
     case SDL_MOUSEWHEEL:

@@ -23,6 +23,10 @@ struct kz_live {
 
     kz_standing standing;
 
+    const kz_scenario *scenario;
+    kz_stroke *strokes;
+    int64_t painted_at; /* the position of the latest strokes; -1 if there are none */
+
     kz_subject served;
     bool moved; /* the run has gone on since that was served */
     double next_picture;
@@ -42,11 +46,15 @@ kz_live *kz_live_open(const kz_scenario *scenario, const kz_world *world, kz_bac
     if (!live)
         return NULL;
     live->options = options;
+    live->scenario = scenario;
+    live->painted_at = -1;
     kz_exchange_init(&live->exchange);
     if (kz_camera_open(&live->camera, scenario, world, backend, run, error)) {
         kz_controls controls = kz_controls_for(&live->camera.scene);
         controls.paused = options.paused;
-        live->display = kz_display_open(&controls, &live->exchange, error);
+        if (kz_brush_open(&controls.brush, scenario, world, error))
+            live->display = kz_display_open(&controls, &live->exchange, error);
+        live->strokes = controls.brush.strokes;
     }
     live->served.map = -1;
     live->start = kz_seconds();
@@ -63,6 +71,7 @@ bool kz_live_close(kz_live *live, kz_error *error) {
     kz_samples_free(&live->frame.samples);
     kz_exchange_free(&live->exchange);
     kz_camera_free(&live->camera);
+    free(live->strokes);
     free(live);
     return ok;
 }
@@ -123,6 +132,20 @@ static double delay(kz_live *live, const kz_wish *wish) {
     return wish->paused ? INFINITY : live->released + 1 / wish->speed - kz_seconds();
 }
 
+static int64_t position_of(const kz_live *live, const kz_moment *moment) {
+    return (int64_t)moment->replicate * (live->camera.header.steps + 1) + moment->step;
+}
+
+/* They act in the coming update, so the steps so far stay as they were. */
+static void take_up_strokes(kz_live *live, kz_moment *moment, int painted) {
+    if (painted == live->standing.strokes || moment->step == live->camera.header.steps)
+        return;
+    for (; live->standing.strokes < painted; live->standing.strokes++)
+        live->strokes[live->standing.strokes].step = moment->step + 1;
+    live->painted_at = position_of(live, moment);
+    moment->stop = live->outcome.painted = true;
+}
+
 static bool after_step(void *self, kz_moment *moment, kz_error *error) {
     kz_live *live = self;
     const kz_result_header *header = &live->camera.header;
@@ -130,12 +153,15 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
         return true;
     live->moved = true;
     double wait = 0;
+    kz_request request;
     do {
-        kz_request request = kz_exchange_read(&live->exchange, fmin(wait, WAIT_SECONDS));
+        request = kz_exchange_read(&live->exchange, fmin(wait, WAIT_SECONDS));
         if (request.closed) {
             moment->stop = live->outcome.closed = true;
             return true;
         }
+        if (position_of(live, moment) <= live->painted_at)
+            return true;
         wait = delay(live, &request.wish);
         bool due = picture_due(live, &request, wait > 0);
         bool queue_full = moment->step + 1 - moment->measured >= live->queue_limit;
@@ -147,6 +173,8 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
             return false;
     } while (wait > 0 && !live->options.interrupted());
     live->released = kz_seconds();
+    if (!live->options.interrupted())
+        take_up_strokes(live, moment, request.wish.strokes);
     return true;
 }
 
@@ -163,6 +191,16 @@ static bool after_replicate(void *self, kz_moment *moment, kz_error *error) {
 
 kz_observer kz_live_observer(kz_live *live) {
     return (kz_observer){after_step, after_replicate, live};
+}
+
+kz_scenario *kz_live_painted(const kz_live *live, kz_error *error) {
+    return kz_painted_scenario(live->scenario, &live->camera.header.grid, live->strokes,
+                               live->standing.strokes, error);
+}
+
+void kz_live_follow(kz_live *live, kz_run *run) {
+    live->camera.run = run;
+    live->outcome.painted = false;
 }
 
 kz_live_outcome kz_live_result(const kz_live *live) {

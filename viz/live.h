@@ -11,7 +11,8 @@ typedef struct {
 } kz_live_options;
 
 typedef struct {
-    bool closed; /* by the user, which stopped the simulation */
+    bool closed;  /* by the user, which stopped the simulation */
+    bool painted; /* new strokes stopped it: see kz_live_painted */
     /* Over the simulation: frames put on the screen, and those of them with a new map. */
     double frames_per_second, maps_per_second;
 } kz_live_outcome;
@@ -22,6 +23,11 @@ kz_live *kz_live_open(const kz_scenario *scenario, const kz_world *world, kz_bac
 
 /* It only reads the run, and holds it up as the user pauses or slows it. */
 kz_observer kz_live_observer(kz_live *live);
+
+/* The first scenario with every stroke so far. Run it from step 0, after kz_live_follow: the window
+ * stands still until the run is back where the user painted. */
+kz_scenario *kz_live_painted(const kz_live *live, kz_error *error);
+void kz_live_follow(kz_live *live, kz_run *run);
 
 kz_live_outcome kz_live_result(const kz_live *live);
 

@@ -1,4 +1,4 @@
-/* What comes and goes over the map: a cell's values, notices and the help. */
+/* What comes and goes over the map: strokes, a cell's values, notices and the help. */
 #include "viz/screen.h"
 
 static void draw_card(kz_canvas *canvas, kz_box card) {
@@ -58,32 +58,77 @@ static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const 
     }
 }
 
+static kz_colour colour_of(kz_tool tool) {
+    return tool == KZ_TOOL_TREAT ? 0x56b4e9 : KZ_COLOUR_ACCENT;
+}
+
+static void draw_stroke(kz_canvas *canvas, const kz_controls *controls, const kz_stroke *stroke) {
+    const kz_viewport *view = &controls->view;
+    kz_box map = controls->layout.map;
+    /* The first point comes twice, so that a lone one is a dot. */
+    for (int i = -1; i < stroke->count; i++)
+        cairo_line_to(canvas->pen,
+                      map.x + (stroke->cols[i < 0 ? 0 : i] + 0.5 - view->col) * view->zoom_x,
+                      map.y + (stroke->rows[i < 0 ? 0 : i] + 0.5 - view->row) * view->zoom_y);
+    bool treats = stroke->tool == KZ_TOOL_TREAT;
+    cairo_set_line_width(canvas->pen,
+                         treats ? 2 * stroke->radius / kz_controls_metres_a_pixel(controls) : 10);
+    kz_canvas_ink(canvas, colour_of(stroke->tool), treats ? 0.5 : 1);
+    cairo_stroke(canvas->pen);
+}
+
+/* The strokes that have yet to act, and the brush. */
+static void draw_painting(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
+    const kz_brush *brush = &controls->brush;
+    kz_box map = controls->layout.map;
+    cairo_t *pen = canvas->pen;
+    cairo_save(pen);
+    cairo_new_path(pen);
+    cairo_rectangle(pen, map.x, map.y, map.width, map.height);
+    cairo_clip(pen);
+    cairo_set_line_cap(pen, CAIRO_LINE_CAP_ROUND);
+    cairo_set_line_join(pen, CAIRO_LINE_JOIN_ROUND);
+    for (int i = frame->standing.strokes; i < brush->count + (controls->drag == KZ_DRAG_BRUSH); i++)
+        draw_stroke(canvas, controls, &brush->strokes[i]);
+    if (brush->tool != KZ_TOOL_HAND) {
+        cairo_arc(pen, controls->pointer_x + 0.5, controls->pointer_y + 0.5,
+                  brush->tool == KZ_TOOL_TREAT ? brush->pixels : 6, 0, 2 * M_PI);
+        cairo_set_line_width(pen, 1.5);
+        kz_canvas_ink(canvas, colour_of(brush->tool), 1);
+        cairo_stroke(pen);
+    }
+    cairo_restore(pen);
+}
+
 static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
     static const struct {
         const char *keys, *action;
-        bool replay_only;
+        enum { ALWAYS, REPLAY, LIVE } when;
     } lines[] = {
-        {"Space", "Pause or go on", false},
-        {"→", "One step forward", false},
-        {"←", "One step back", true},
-        {"Home, End", "First or last step", true},
-        {"Drag the timeline", "Go to any step", true},
-        {"↑  ↓", "Faster or slower", false},
-        {"Wheel, +  −", "Zoom", false},
-        {"Drag, Shift + arrows", "Pan", false},
-        {"0", "Show the whole map", false},
-        {"Tab, 1 to 9", "Choose a map", false},
-        {"Pointer", "Read a cell's values", false},
-        {"S", "Save a screenshot", false},
-        {"H", "Show or hide this help", false},
-        {"Q, Esc", "Close the window", false},
+        {"Space", "Pause or go on", ALWAYS},
+        {"→", "One step forward", ALWAYS},
+        {"←", "One step back", REPLAY},
+        {"Home, End", "First or last step", REPLAY},
+        {"Drag the timeline", "Go to any step", REPLAY},
+        {"↑  ↓", "Faster or slower", ALWAYS},
+        {"Wheel, +  −", "Zoom", ALWAYS},
+        {"Drag, Shift + arrows", "Pan", ALWAYS},
+        {"0", "Show the whole map", ALWAYS},
+        {"Tab, 1 to 9", "Choose a map", ALWAYS},
+        {"Pointer", "Read a cell's values", ALWAYS},
+        {"T, then drag", "Paint a treatment", LIVE},
+        {"[  ]", "Smaller or larger brush", LIVE},
+        {"I, then click", "Drop an introduction", LIVE},
+        {"S", "Save a screenshot", ALWAYS},
+        {"H", "Show or hide this help", ALWAYS},
+        {"Q, Esc", "Close the window", ALWAYS},
     };
     enum { COUNT = sizeof lines / sizeof *lines, WIDTH = 440, LINE = 27 };
     bool replay = controls->snapshot_steps != NULL;
     kz_box map = controls->layout.map;
     int height = 84;
     for (int i = 0; i < COUNT; i++)
-        height += replay || !lines[i].replay_only ? LINE : 0;
+        height += lines[i].when == (replay ? LIVE : REPLAY) ? 0 : LINE;
     kz_box card = {map.x + (map.width - WIDTH) / 2, map.y + (map.height - height) / 2, WIDTH,
                    height};
     kz_canvas_fill(canvas, map, KZ_COLOUR_OUTSIDE, 0.55);
@@ -94,7 +139,7 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
     int middle = card.x + WIDTH / 2, y = card.y + 52;
     kz_canvas_text(canvas, middle, card.y + 40, heading, "Keys and mouse");
     for (int i = 0; i < COUNT; i++) {
-        if (lines[i].replay_only && !replay)
+        if (lines[i].when == (replay ? LIVE : REPLAY))
             continue;
         y += LINE;
         kz_canvas_text(canvas, middle - 26, y, keys, "%s", lines[i].keys);
@@ -102,19 +147,28 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
     }
 }
 
-static void draw_notice(kz_canvas *canvas, const kz_controls *controls) {
+static void draw_notice(kz_canvas *canvas, const kz_controls *controls, const char *text) {
     kz_box map = controls->layout.map;
     kz_box card = {map.x + map.width / 2 - 300, map.y + 14, 600, 32};
     kz_type_style style = {13, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE, .room = card.width - 20};
     draw_card(canvas, card);
-    kz_canvas_text(canvas, card.x + card.width / 2.0, card.y + 21, style, "%s", controls->notice);
+    kz_canvas_text(canvas, card.x + card.width / 2.0, card.y + 21, style, "%s", text);
 }
 
 void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
+    kz_tool tool = controls->brush.tool;
+    draw_painting(canvas, controls, frame);
     if (controls->help)
         draw_help(canvas, controls);
-    else if (frame->reading_count > 0 && kz_controls_wish(controls).subject.row != KZ_NO_CELL)
+    else if (tool == KZ_TOOL_HAND && frame->reading_count > 0 &&
+             kz_controls_wish(controls).subject.row != KZ_NO_CELL)
         draw_readings(canvas, controls, frame);
     if (controls->notice[0])
-        draw_notice(canvas, controls);
+        draw_notice(canvas, controls, controls->notice);
+    else if (tool != KZ_TOOL_HAND)
+        draw_notice(
+            canvas, controls,
+            tool == KZ_TOOL_TREAT
+                ? "Drag to clear an area in the next step. Space goes on; Esc ends painting."
+                : "Click to introduce in the next step. Space goes on; Esc ends painting.");
 }

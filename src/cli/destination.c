@@ -88,6 +88,13 @@ bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job 
     return kz_checkpoint_remove(self->checkpoint, error);
 }
 
+bool kz_destination_restart(kz_destination *self, const kz_job *job, kz_error *error) {
+    kz_recorder_free(self->recorder);
+    self->saved = NULL;
+    self->recorder = kz_job_recorder(job, self->path, error);
+    return self->recorder && kz_checkpoint_remove(self->checkpoint, error);
+}
+
 static bool finish(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
     kz_draft *draft = kz_writer_draft(kz_recorder_writer(self->recorder));
     bool complete = kz_recorder_is_complete(self->recorder);

@@ -28,6 +28,9 @@ const kz_result_header *kz_destination_earlier(const kz_destination *destination
 bool kz_destination_begin(kz_destination *destination, const kz_cli *cli, const kz_job *job,
                           kz_error *error);
 
+/* Drops what was recorded and saved so far, and begins again with another job. */
+bool kz_destination_restart(kz_destination *destination, const kz_job *job, kz_error *error);
+
 /* After the simulation, which may have failed or been stopped. */
 bool kz_destination_end(kz_destination *destination, const kz_cli *cli, const kz_job *job,
                         bool simulated, kz_error *error);

@@ -3,8 +3,10 @@
 #include "cli/headline.h"
 #include "viz/live.h"
 
+#include <limits.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
     double in_all, simulating; /* seconds */
@@ -46,6 +48,8 @@ typedef struct {
     kz_backend *backend;
     kz_destination destination;
     kz_live *live;
+    kz_job unpainted;        /* what the window was opened with, once the job is another */
+    char painting[PATH_MAX]; /* the scenario with the strokes */
 } launch;
 
 static bool wants_window(const kz_cli *cli) {
@@ -105,7 +109,40 @@ static bool set_up(launch *self, kz_error *error) {
     return true;
 }
 
-static bool simulate(launch *self, kz_error *error) {
+/* Beside the result, under a name that is free. */
+static void name_painting(launch *self) {
+    const char *result = self->destination.path;
+    const char *dot = strrchr(result, '.');
+    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - result) : strlen(result));
+    snprintf(self->painting, sizeof self->painting, "%.*s.painted.cfg", stem, result);
+    for (int number = 2; access(self->painting, F_OK) == 0; number++)
+        snprintf(self->painting, sizeof self->painting, "%.*s.painted-%d.cfg", stem, result,
+                 number);
+    kz_note(&self->cli->notes, KZ_NOTE, "the strokes are kept in %s", self->painting);
+}
+
+/* Starting again makes the result, its checkpoints and its record those of the saved scenario. */
+static bool take_up_painting(launch *self, kz_error *error) {
+    kz_job last = self->job;
+    kz_crew_free(last.crew);
+    last.crew = NULL;
+    self->job = (kz_job){.scenario = kz_live_painted(self->live, error)};
+    if (!self->unpainted.scenario) {
+        name_painting(self);
+        self->unpainted = last;
+        last = (kz_job){0};
+    }
+    bool ok = self->job.scenario &&
+              kz_scenario_save(self->job.scenario, "A run with the strokes painted in its window.",
+                               self->painting, error) &&
+              kz_job_start(&self->job, self->cli, self->backend, NULL, error) &&
+              kz_destination_restart(&self->destination, &self->job, error);
+    kz_job_free(&last);
+    kz_live_follow(self->live, self->job.run);
+    return ok;
+}
+
+static bool simulate_job(launch *self, kz_error *error) {
     kz_destination *destination = &self->destination;
     kz_simulation plan = {.ranks = self->cli->ranks,
                           .in_sight = self->live,
@@ -113,7 +150,14 @@ static bool simulate(launch *self, kz_error *error) {
                           .recorder = destination->recorder,
                           .resumed = destination->saved ? &destination->bookmark : NULL};
     kz_observer window = self->live ? kz_live_observer(self->live) : (kz_observer){0};
-    bool ok = kz_job_simulate(&self->job, self->cli, plan, window, error);
+    return kz_job_simulate(&self->job, self->cli, plan, window, error);
+}
+
+static bool simulate(launch *self, kz_error *error) {
+    kz_destination *destination = &self->destination;
+    bool ok = simulate_job(self, error);
+    while (ok && self->live && kz_live_result(self->live).painted)
+        ok = take_up_painting(self, error) && simulate_job(self, error);
     if (self->live && kz_live_result(self->live).closed)
         raise(SIGINT);
     return self->leading ? kz_destination_end(destination, self->cli, &self->job, ok, error) : ok;
@@ -139,6 +183,7 @@ static bool run(const kz_cli *cli, kz_error *error) {
     ok = kz_live_close(self.live, error) && ok;
     kz_destination_free(&self.destination);
     kz_job_free(&self.job);
+    kz_job_free(&self.unpainted);
     if (self.backend)
         self.backend->close(self.backend);
     return ok;

@@ -188,6 +188,15 @@ kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *param
     return scenario_of(document, ok, NULL, error);
 }
 
+kz_scenario *kz_scenario_amend(const kz_scenario *base, const kz_overrides *overrides,
+                               kz_error *error) {
+    kz_document *document = kz_document_branch(base->document, error);
+    bool ok = document != NULL;
+    for (int i = 0; ok && i < overrides->count; i++)
+        ok = kz_document_set(document, overrides->settings[i], error);
+    return scenario_of(document, ok, NULL, error);
+}
+
 kz_scenario *kz_scenario_read(const char *path, const kz_overrides *overrides,
                               const kz_notes *notes, kz_error *error) {
     return kz_scenario_parse(NULL, path, overrides, notes, error);

@@ -265,6 +265,15 @@ typedef struct {
 kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
                               kz_error *error);
 
+/* The scenario with further overrides. `base` must outlive it. */
+kz_scenario *kz_scenario_amend(const kz_scenario *base, const kz_overrides *overrides,
+                               kz_error *error);
+
+/* Writes its text under a comment of one line, replacing whatever is at `path`. In another folder,
+ * its paths become absolute. */
+bool kz_scenario_save(kz_scenario *scenario, const char *comment, const char *path,
+                      kz_error *error);
+
 /* The scenario as run, with overrides and defaults filled in. The caller frees it. */
 char *kz_scenario_text(const kz_scenario *scenario, kz_error *error);
 

@@ -40,7 +40,7 @@ static const kz_key TREATMENT[] = {
     {KEY("kill", QUANTITY, "The chance that a covered individual dies."), CHANCE, .fallback = "0"},
     {KEY("stages", TEXT, "The stages that `kill` acts on. All, if left out."), .lists = 1},
     {KEY("remove_hosts", QUANTITY, "The chance that a covered host goes for good, with its "
-                                   "occupant."), CHANCE, .fallback = "0"},
+                                   "occupant."), CHANCE},
     {KEY("protect_steps", WHOLE, "Updates in which no propagule establishes in a covered cell."),
      BETWEEN(0, KZ_MAX_STEPS), .fallback = "0"},
     {KEY("cost_per_ha", NUMBER, "Of the area covered."), BETWEEN(0, 1e15), .fallback = "0"},

@@ -226,6 +226,33 @@ def test_a_live_run_steps_on_request_and_gives_the_same_result(watch, kudzu, tru
     assert window.exit_status() == 0
 
 
+def test_painted_strokes_act_in_the_next_step_and_replay(show, kudzu, truth):
+    kudzu.raster("maps.tif", truth["layer_hosts"])
+    scenario = kudzu.scenario(SCENARIO | {"grid": None, "layers": {"hosts": "maps.tif"}})
+    window = show("run", scenario.name, "-o", "out/live.h5", "--paused", "--hold")
+    window.key(*["Right"] * 5)
+    window.wait_title("paused at step 5")
+    window.key("t")
+    window.drag(centre(30, 30), centre(30, 41))
+    window.key("Right")
+    window.wait_title("paused at step 6")
+    window.key("i")
+    window.click(*centre(60, 90))
+    window.key("Escape", "space")
+    window.wait_title(f"finished at step {STEPS}")
+    window.key("q")
+    assert window.exit_status() == 0
+
+    painted = read_result(kudzu.folder / "out/live.h5")
+    rows, cols = np.indices((ROWS, COLS))
+    stroke = np.hypot(rows - 30, cols - np.clip(cols, 30, 41)) <= 2.4
+    assert np.array_equal(painted["abundance"][:6], truth["abundance"][:6])
+    assert np.array_equal(painted["abundance"][6], np.where(stroke, 0, truth["abundance"][6]))
+    assert painted["removed"].sum() == truth["abundance"][6][stroke].sum() > 0
+    assert painted["arrival"][60, 90] == 7
+    assert_same_datasets(kudzu.run(kudzu.folder / "out/live.painted.cfg"), painted)
+
+
 def test_a_slowed_run_keeps_to_its_speed(watch):
     window = watch("--paused", *ENDLESS)
     window.key(*["Down"] * 8)  # 1000, 500, 200, 100, 50, 20, 10, 5 steps a second
