@@ -162,7 +162,7 @@ class Model:
         undecided = np.arange(len(row) if "attraction" in entry else 0)
         while len(undecided):
             target = self.locate((row + south)[undecided], (col + east)[undecided])
-            weight = self.at(entry["attraction"], target) * (target != LOST)
+            weight = self.at(entry["attraction"], target) * (target != LOST) * self.inside[target]
             undecided = undecided[~self.happens(weight / np.nanmax(self.map(entry["attraction"])))]
             south[undecided], east[undecided] = draw_offsets(
                 self.rng, entry, row[undecided], col[undecided], self.shape, self.cell

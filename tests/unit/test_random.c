@@ -77,7 +77,7 @@ static void no_two_philox_streams_are_the_same(void **state) {
     (void)state;
     enum { SEED, REPLICATE, STEP, CELL, ENTRY, PROCESS, PARTS, DRAWS = 4 };
     const uint64_t limits[PARTS] = {UINT64_MAX,        KZ_MAX_REPLICATES, KZ_MAX_STEPS,
-                                    (uint64_t)1 << 36, KZ_MAX_ENTRIES,    KZ_DRAW_THIN + 1};
+                                    (uint64_t)1 << 36, KZ_MAX_ENTRIES,    KZ_DRAW_MANAGE + 1};
     uint64_t draws[PARTS * 64 * DRAWS];
     size_t count = 0;
     for (int part = 0; part < PARTS; part++)
