@@ -6,6 +6,7 @@
 #include "kernels/model/ensemble.h"
 #include "kernels/model/introduce.h"
 #include "kernels/model/life_cycle.h"
+#include "kernels/model/sighting.h"
 #include "kernels/model/travel.h"
 
 typedef enum {
@@ -22,6 +23,8 @@ typedef enum {
     KZ_PASS_LEVELS,
     KZ_PASS_HOSTS,
     KZ_PASS_CONTRIBUTE,
+    KZ_PASS_SIGHT,
+    KZ_PASS_PATTERN,
     KZ_PASS_KINDS,
 } kz_pass_kind;
 
@@ -39,6 +42,8 @@ typedef struct kz_cell_pass {
         kz_census census;
         kz_derive derive;
         kz_contribution contribution;
+        kz_sighting sighting;
+        kz_pattern pattern;
     } with;
 } kz_cell_pass;
 
@@ -90,6 +95,12 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_CONTRIBUTE:
         kz_contribute(&pass->with.contribution, &pass->extent, cell);
+        break;
+    case KZ_PASS_SIGHT:
+        kz_sight(community, &pass->with.sighting, cell);
+        break;
+    case KZ_PASS_PATTERN:
+        kz_sum_pattern(&pass->with.pattern, &pass->extent, row, col);
         break;
     case KZ_PASS_KINDS:
         break;

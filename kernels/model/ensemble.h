@@ -16,7 +16,8 @@ typedef enum {
     KZ_COUNT_SQUARES, /* of abundance: their low 32 bits, and then the rest */
     KZ_COUNT_SQUARES_HIGH,
     KZ_COUNT_ARRIVALS,      /* the replicates that arrive nearest to each snapshot */
-    KZ_COUNT_ARRIVAL_STEPS, /* one plane; the others have one for each snapshot */
+    KZ_COUNT_ARRIVAL_STEPS, /* one plane; those above have one for each snapshot */
+    KZ_COUNT_SEEN,          /* a plane for each observation */
     KZ_COUNTERS,
 } kz_counter_kind;
 
@@ -25,6 +26,7 @@ typedef struct {
     kz_counter counters[KZ_COUNTERS];
     kz_plane from; /* counts, or else a map of arrival, which is signed */
     int snapshot;  /* of the counts */
+    bool sighted;  /* the counts are what the observation `snapshot` saw */
     int every, steps;
 } kz_contribution;
 
@@ -65,7 +67,9 @@ KZ_RULE void kz_contribute_counts(const kz_contribution *add, size_t plane_cells
     if (!kz_any(counts))
         return;
     cell += (size_t)add->snapshot * plane_cells;
-    kz_count_lanes(add->counters[KZ_COUNT_ABUNDANCE], cell, counts);
+    kz_count_lanes(add->counters[add->sighted ? KZ_COUNT_SEEN : KZ_COUNT_ABUNDANCE], cell, counts);
+    if (add->sighted)
+        return;
     KZ_EACH_LANE (lane)
         values[lane] = counts[lane] > 0;
     kz_count_lanes(add->counters[KZ_COUNT_OCCUPIED], cell, values);

@@ -25,6 +25,7 @@ typedef enum {
     KZ_DRAW_ARRIVE,
     KZ_DRAW_THIN,
     KZ_DRAW_MANAGE,
+    KZ_DRAW_OBSERVE,
 } kz_process;
 
 enum { KZ_XORWOW_WORDS = 6 };

@@ -4,6 +4,7 @@
 #include <boost/math/quadrature/gauss_kronrod.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/roots.hpp>
+#include <boost/random/sobol.hpp>
 
 namespace {
 
@@ -58,4 +59,14 @@ double kz_root(kz_function function, double from, double to) {
                at, from, to, [](double low, double high) { return high - low < 1e-15; }, halvings,
                quiet())
         .second;
+}
+
+bool kz_sobol_bits(uint32_t *bits, size_t count, size_t dimensions) try {
+    // Boost skips the origin, without which 2^k points are not balanced.
+    boost::random::sobol_engine<uint32_t, 32> engine(dimensions);
+    for (size_t i = 0; i < count * dimensions; i++)
+        bits[i] = i < dimensions ? 0 : engine();
+    return true;
+} catch (const std::exception &) {
+    return false;
 }

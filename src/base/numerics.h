@@ -1,5 +1,9 @@
-/* Special functions, quadrature and roots, from Boost.Math. */
+/* Special functions, quadrature, roots and quasi-random points, from Boost. */
 #pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
 
 #ifdef __cplusplus
 extern "C" {
@@ -21,6 +25,10 @@ double kz_integrate(kz_function function, double from, double to, double negligi
 
 /* Where a falling function crosses zero; the nearer end if it does not. */
 double kz_root(kz_function function, double from, double to);
+
+/* The first points of the Sobol sequence, the origin included, in 32 bits a coordinate. False if
+ * memory runs out. */
+bool kz_sobol_bits(uint32_t *bits, size_t count, size_t dimensions);
 
 #ifdef __cplusplus
 }

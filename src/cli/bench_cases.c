@@ -87,7 +87,7 @@ static bool record_and_discard(const kz_job *job, const kz_cli *cli, kz_error *e
     close(file);
     kz_simulation plan = {.recorder = kz_job_recorder(job, path, error)};
     bool ok = plan.recorder && kz_job_simulate(job, cli, plan, (kz_observer){0}, error) &&
-              kz_recorder_finish(plan.recorder, job->crew->ensemble, error);
+              kz_recorder_finish(plan.recorder, job->crew, error);
     kz_recorder_free(plan.recorder);
     unlink(path);
     return ok;

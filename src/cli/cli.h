@@ -89,6 +89,9 @@ bool kz_cli_numbers(const kz_cli *cli, const char *flag, size_t room, double *va
  * operand, and without --overwrite one that exists. Write it through io/draft.h. */
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error);
 
+/* The same refusals, for a file that is written beside it. */
+bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error);
+
 bool kz_cli_same_file(const char *a, const char *b);
 
 /* Refuses an output that is the same file as an input. */

@@ -101,7 +101,7 @@ static bool finish(kz_destination *self, const kz_cli *cli, const kz_job *job, k
     bool diverted = !complete && self->old && !self->old->stopped_early;
     draft->durable = draft->durable || kz_checkpoint_exists(self->checkpoint);
     if ((diverted && !kz_draft_divert(draft, "stopped", error)) ||
-        !kz_recorder_finish(self->recorder, job->crew->ensemble, error))
+        !kz_recorder_finish(self->recorder, job->crew, error))
         return false;
     if (diverted) {
         kz_note(&cli->notes, KZ_WARNING, "%s is a finished result, and was left as it is",

@@ -1,5 +1,6 @@
 #include "cli/headline.h"
 
+#include "cli/findings.h"
 #include "study/outcomes.h"
 
 #include <inttypes.h>
@@ -58,18 +59,32 @@ static json_t *json_seed(uint64_t seed) {
     return seed <= INT64_MAX ? json_integer((json_int_t)seed) : json_sprintf("%" PRIu64, seed);
 }
 
+static json_t *study_headline(const kz_result *result) {
+    const kz_result_header *header = &result->header;
+    return json_pack("{so so so so so sb}", "file", kz_json_text(result->path), "study",
+                     kz_json_text(result->study), "name", kz_json_text(header->name), "seed",
+                     json_seed(header->seed), "backend", kz_json_text(header->backend),
+                     "stopped_early", result->stopped_early);
+}
+
 json_t *kz_headline(kz_result *result, kz_error *error) {
     const kz_result_header *header = &result->header;
-    json_t *headline = json_pack(
-        "{so so so so so si si sb so so}", "file", kz_json_text(result->path), "name",
-        kz_json_text(header->name), "seed", json_seed(header->seed), "backend",
-        kz_json_text(header->backend), "grid", kz_json_grid(&header->grid), "steps", header->steps,
-        "replicates", header->replicates, "stopped_early", result->stopped_early, "first_date",
-        json_date(result, 0), "last_date", json_date(result, header->steps));
+    json_t *headline =
+        result->study
+            ? study_headline(result)
+            : json_pack("{so so so so so si si sb so so}", "file", kz_json_text(result->path),
+                        "name", kz_json_text(header->name), "seed", json_seed(header->seed),
+                        "backend", kz_json_text(header->backend), "grid",
+                        kz_json_grid(&header->grid), "steps", header->steps, "replicates",
+                        header->replicates, "stopped_early", result->stopped_early, "first_date",
+                        json_date(result, 0), "last_date", json_date(result, header->steps));
     if ((headline || kz_fail(error, "out of memory")) &&
         add_series(result, "total", headline, error) &&
-        add_series(result, "occupied", headline, error) && add_management(result, headline, error))
+        add_series(result, "occupied", headline, error) &&
+        add_management(result, headline, error)) {
+        kz_findings_add(result, headline);
         return headline;
+    }
     json_decref(headline);
     return NULL;
 }
@@ -119,13 +134,10 @@ static void print_management(json_t *outcomes, bool several) {
     }
 }
 
-void kz_headline_print(const kz_result *result, const json_t *headline) {
+static void print_run(const kz_result *result, const json_t *headline) {
     const kz_result_header *header = &result->header;
     char grid[256];
     kz_grid_describe(&header->grid, grid, sizeof grid);
-    printf("result      %s%s\n", result->path, result->stopped_early ? " (stopped early)" : "");
-    printf("scenario    %s, seed %" PRIu64 ", on %s\n", header->name, header->seed,
-           header->backend);
     printf("grid        %s\nsteps       %d", grid, header->steps);
     char first[KZ_RESULT_DATE_SIZE];
     char last[KZ_RESULT_DATE_SIZE];
@@ -142,4 +154,17 @@ void kz_headline_print(const kz_result *result, const json_t *headline) {
                  " km2", several);
     if (json_object_get(headline, "management"))
         print_management(json_object_get(headline, "management"), several);
+}
+
+void kz_headline_print(const kz_result *result, const json_t *headline) {
+    const kz_result_header *header = &result->header;
+    printf("%-11s %s%s\n", result->study ? result->study : "result", result->path,
+           result->stopped_early ? " (stopped early)" : "");
+    printf("scenario    %s, seed %" PRIu64 ", on %s\n", header->name, header->seed,
+           header->backend);
+    if (!result->study)
+        print_run(result, headline);
+    kz_findings_print(headline);
+    if (result->annex.count)
+        putchar('\n');
 }

@@ -41,7 +41,8 @@ static void print_snapshots(const kz_result *result) {
 }
 
 static void print_contents(const kz_result *result) {
-    print_snapshots(result);
+    if (!result->study)
+        print_snapshots(result);
     printf("written by  kudzu %s\n", result->version);
     for (int i = 0; i < result->map_count; i++) {
         const kz_result_map *map = &result->maps[i];
@@ -51,6 +52,14 @@ static void print_contents(const kz_result *result) {
     for (int i = 0; i < result->series_count; i++)
         printf("%s  %-22s %s\n", i ? "" : "\nseries, by replicate and step\n",
                result->series[i].name, result->series[i].description);
+    for (int i = 0; i < result->annex.count; i++) {
+        const kz_array *array = &result->annex.arrays[i];
+        char axes[sizeof array->axes + 2];
+        snprintf(axes, sizeof axes, "%s%s%s", array->axes[0], *array->axes[1] ? ", " : "",
+                 array->axes[1]);
+        printf("%s  %-28s %-23s %s\n", i ? "" : "\ntables\n", array->name, axes,
+               array->description);
+    }
     for (int i = 0; i < result->header.input_count; i++)
         printf("%s  %s  %s\n", i ? "" : "\ninputs, with their SHA-256\n",
                result->header.inputs[i].sha256, result->header.inputs[i].path);
@@ -71,7 +80,7 @@ static void print_zones(const kz_result *result, json_t *zones) {
 }
 
 static bool info(const kz_cli *cli, kz_error *error) {
-    kz_result *result = kz_result_open(cli->operands[0], error);
+    kz_result *result = kz_result_or_study_open(cli->operands[0], error);
     json_t *headline = result ? kz_headline(result, error) : NULL;
     json_t *zones = headline ? kz_zone_arrivals(result, error) : NULL;
     bool ok = zones;

@@ -73,11 +73,17 @@ bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_
                   kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     kz_backend_options given;
-    return kz_cli_backend_options(cli, &given, error) &&
-           (job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) &&
-           (job->crew = kz_crew_create((kz_roster){.variation = {job->scenario, job->world}},
-                                       backend, given.threads, error)) &&
-           (job->run = job->crew->own.run);
+    const char *posterior = kz_cli_text(cli, "posterior");
+    if (!kz_cli_backend_options(cli, &given, error) ||
+        !(job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) ||
+        (posterior &&
+         !kz_posterior_open(&job->posterior, posterior, job->scenario, job->world, error)))
+        return false;
+    kz_roster plain = {.variation = {job->scenario, job->world}};
+    job->crew =
+        kz_crew_create(posterior ? job->posterior.roster : plain, backend, given.threads, error);
+    job->run = job->crew ? job->crew->own.run : NULL;
+    return job->crew;
 }
 
 bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error) {
@@ -156,6 +162,7 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
 
 void kz_job_free(kz_job *job) {
     kz_crew_free(job->crew);
+    kz_posterior_close(&job->posterior);
     kz_world_free(job->world);
     kz_scenario_free(job->scenario);
     *job = (kz_job){0};

@@ -3,6 +3,7 @@
 
 #include "cli/cli.h"
 #include "dispersal/plan.h"
+#include "study/posterior.h"
 #include "study/simulation.h"
 
 typedef struct {
@@ -10,6 +11,7 @@ typedef struct {
     kz_world *world;
     kz_run *run; /* the crew's own */
     kz_crew *crew;
+    kz_posterior posterior; /* of --posterior */
 } kz_job;
 
 /* Applies `first`, which may be NULL, and then --set, --seed and --replicates. `text` stands for

@@ -15,6 +15,8 @@ extern const kz_command kz_export_command;
 extern const kz_command kz_analyse_command;
 extern const kz_command kz_compare_command;
 extern const kz_command kz_report_command;
+extern const kz_command kz_calibrate_command;
+extern const kz_command kz_sweep_command;
 extern const kz_command kz_bench_command;
 
 // clang-format off
@@ -28,6 +30,8 @@ static const kz_command *const commands[] = {
     &kz_analyse_command,
     &kz_compare_command,
     &kz_report_command,
+    &kz_calibrate_command,
+    &kz_sweep_command,
     &kz_bench_command,
     NULL,
 };

@@ -28,12 +28,13 @@ static double all_done(const kz_progress *progress, const kz_moment *moment) {
     return (double)moment->replicate * progress->scenario->steps + step_done(moment);
 }
 
-static void draw(const kz_progress *progress, const kz_moment *moment, double elapsed) {
-    const kz_scenario *scenario = progress->scenario;
-    int step = step_done(moment);
-    double done = all_done(progress, moment);
-    double all = fmax(1, (double)scenario->replicates * scenario->steps);
+/* Such as "step 3 of 10". */
+typedef struct {
+    const char *unit;
+    int number, count;
+} place;
 
+static void draw(const kz_progress *progress, double done, double all, place at, double elapsed) {
     char bar[BAR + 1] = "";
     for (int i = 0; i < BAR; i++)
         bar[i] = i < (int)(BAR * done / all) ? '#' : '.';
@@ -41,11 +42,9 @@ static void draw(const kz_progress *progress, const kz_moment *moment, double el
     if (done > progress->done_at_start)
         spell_duration(elapsed * (all - done) / (done - progress->done_at_start), left,
                        sizeof left);
-    bool several = scenario->replicates > 1;
     char line[192];
     snprintf(line, sizeof line, "[%s] %3d%%  %s %d of %d  %s left", bar, (int)(100 * done / all),
-             several ? "replicate" : "step", several ? moment->replicate + 1 : step,
-             several ? scenario->replicates : scenario->steps, left);
+             at.unit, at.number, at.count, left);
 
     /* A line that wrapped could not be drawn over. */
     struct winsize terminal = {0};
@@ -53,19 +52,32 @@ static void draw(const kz_progress *progress, const kz_moment *moment, double el
     fprintf(stderr, "\r%.*s\033[K", (terminal.ws_col ? terminal.ws_col : 80) - 1, line);
 }
 
-static bool update(void *self, kz_moment *moment, kz_error *error) {
-    (void)error;
-    kz_progress *progress = self;
+static void draw_if_due(kz_progress *progress, double done, double all, place at) {
     double now = kz_seconds();
     if (progress->start == 0) {
         progress->start = now;
-        progress->done_at_start = all_done(progress, moment);
+        progress->done_at_start = done;
     }
     if (now - progress->last_drawn >= redraw_seconds) {
-        draw(progress, moment, now - progress->start);
+        draw(progress, done, all, at, now - progress->start);
         progress->last_drawn = now;
     }
+}
+
+static bool update(void *self, kz_moment *moment, kz_error *error) {
+    (void)error;
+    kz_progress *progress = self;
+    const kz_scenario *scenario = progress->scenario;
+    draw_if_due(progress, all_done(progress, moment),
+                fmax(1, (double)scenario->replicates * scenario->steps),
+                scenario->replicates > 1
+                    ? (place){"replicate", moment->replicate + 1, scenario->replicates}
+                    : (place){"step", step_done(moment), scenario->steps});
     return true;
+}
+
+void kz_progress_count(kz_progress *progress, int done, int runs) {
+    draw_if_due(progress, done, runs, (place){"run", done, runs});
 }
 
 kz_observer kz_progress_begin(kz_progress *progress, const kz_scenario *scenario, bool quiet) {

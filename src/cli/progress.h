@@ -12,5 +12,8 @@ typedef struct {
 /* The bar is drawn only if stderr is a terminal. */
 kz_observer kz_progress_begin(kz_progress *progress, const kz_scenario *scenario, bool quiet);
 
+/* Draws it for a study, from a zeroed one. */
+void kz_progress_count(kz_progress *progress, int done, int runs);
+
 /* Wipes the bar. */
 void kz_progress_end(const kz_progress *progress);

@@ -79,7 +79,8 @@ static bool load(launch *self, kz_error *error) {
                 cli->ranks->size - job->scenario->replicates, cli->ranks->size);
     self->backend = kz_cli_backend(cli, error);
     return self->backend && kz_job_start(job, cli, self->backend, &cli->notes, error) &&
-           (!self->leading || kz_job_summarise_kernels(job, NULL, NULL, &cli->notes, error));
+           (!self->leading || job->posterior.file ||
+            kz_job_summarise_kernels(job, NULL, NULL, &cli->notes, error));
 }
 
 static bool match_and_show(launch *self, kz_error *error) {
@@ -191,6 +192,7 @@ static bool run(const kz_cli *cli, kz_error *error) {
 
 static const kz_flag flags[] = {
     {"resume", NULL, "go on from the last checkpoint, or from step 0 if there is none"},
+    {"posterior", "FILE", "draw each replicate's parameters from a calibration"},
     {"view", NULL, "show the run in a window"},
     {"hold", NULL, "show it, and keep the window open when the run ends"},
     {"paused", NULL, "show it, and wait at step 0"},

@@ -20,16 +20,21 @@ bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) 
            kz_refuse(error, "%s is also an input; name another file with -o", output);
 }
 
-const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
-    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
-    bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
+bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
+    bool ok = true;
     for (int i = 0; ok && i < cli->operand_count; i++)
         ok = kz_cli_spare_input(path, cli->operands[i], error);
     struct stat old;
     if (ok && stat(path, &old) == 0 && S_ISREG(old.st_mode) && !kz_cli_has(cli, "overwrite"))
         ok = kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
                        path);
-    return ok ? path : NULL;
+    return ok;
+}
+
+const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
+    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+    bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
+    return ok && kz_cli_may_write(cli, path, error) ? path : NULL;
 }
 
 bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error) {

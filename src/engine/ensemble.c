@@ -1,5 +1,6 @@
 #include "engine/ensemble.h"
 
+#include "engine/sightings.h"
 #include "kernels/model/cell_pass.h"
 
 #include <pthread.h>
@@ -11,6 +12,7 @@ struct kz_ensemble {
     const kz_scenario *scenario;
     kz_backend *backend;
     kz_shape shape;
+    int snapshots; /* 0 if it only counts sightings */
     size_t snapshot_bytes;
     kz_counter counters[KZ_COUNTERS];
     size_t bytes[KZ_COUNTERS];
@@ -22,12 +24,17 @@ struct kz_member {
     kz_ensemble *ensemble;
     kz_backend *backend;
     kz_run *run;
-    kz_plane snapshots;
+    kz_plane snapshots; /* they follow the sightings, in one block */
+    uint8_t *seen;
 };
 
 static int interval(const kz_scenario *scenario) {
     int every = scenario->output.every ? scenario->output.every : scenario->steps;
     return every ? every : 1;
+}
+
+bool kz_has_ensemble_maps(const kz_scenario *scenario) {
+    return scenario->replicates > 1 && scenario->output.maps;
 }
 
 int kz_snapshot_count(const kz_scenario *scenario) {
@@ -63,22 +70,29 @@ static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz
         [KZ_COUNT_SQUARES_HIGH] = count * count >> 32,
         [KZ_COUNT_ARRIVALS] = 1,
         [KZ_COUNT_ARRIVAL_STEPS] = (uint64_t)scenario->steps + 1,
+        [KZ_COUNT_SEEN] = 1,
     };
+    ensemble->snapshots = kz_has_ensemble_maps(scenario) ? kz_snapshot_count(scenario) : 0;
     for (int kind = 0; kind < KZ_COUNTERS; kind++) {
-        size_t planes = kind == KZ_COUNT_ARRIVAL_STEPS ? 1 : (size_t)kz_snapshot_count(scenario);
+        size_t planes = kind == KZ_COUNT_SEEN            ? (size_t)scenario->observation_count
+                        : kind == KZ_COUNT_ARRIVAL_STEPS ? ensemble->snapshots > 0
+                                                         : (size_t)ensemble->snapshots;
         ensemble->counters[kind].wide = most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
         ensemble->bytes[kind] =
             most[kind] ? planes * cells * sum_size(ensemble->counters[kind]) : 0;
     }
 }
 
+static size_t bytes_up_to(const kz_ensemble *ensemble, int snapshots) {
+    return kz_sightings_bytes(ensemble->scenario, &ensemble->shape) +
+           (size_t)snapshots * ensemble->snapshot_bytes;
+}
+
 size_t kz_member_bytes(const kz_ensemble *ensemble) {
-    return (size_t)kz_snapshot_count(ensemble->scenario) * ensemble->snapshot_bytes;
+    return bytes_up_to(ensemble, ensemble->snapshots);
 }
 
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
-    if (scenario->replicates == 1 || !scenario->output.maps)
-        return 0;
     kz_ensemble planned = {0};
     lay_out(&planned, scenario, world, run);
     size_t bytes = kz_member_bytes(&planned);
@@ -182,8 +196,9 @@ kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *
     kz_member *member = kz_allocate(1, sizeof *member, error);
     if (!member)
         return NULL;
-    kz_plane snapshots = {backend->allocate(backend, kz_member_bytes(ensemble)), count_type(run)};
-    *member = (kz_member){ensemble, backend, run, snapshots};
+    uint8_t *seen = backend->allocate(backend, kz_member_bytes(ensemble));
+    kz_plane snapshots = {seen ? seen + bytes_up_to(ensemble, 0) : NULL, count_type(run)};
+    *member = (kz_member){ensemble, backend, run, snapshots, seen};
     if (is_sound(backend, error))
         return member;
     kz_member_free(member);
@@ -192,8 +207,7 @@ kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *
 
 void kz_member_free(kz_member *member) {
     if (member)
-        member->backend->release(member->backend, member->snapshots.cells,
-                                 kz_member_bytes(member->ensemble));
+        member->backend->release(member->backend, member->seen, kz_member_bytes(member->ensemble));
     free(member);
 }
 
@@ -208,10 +222,18 @@ void kz_member_follow(kz_member *member) {
     const kz_scenario *scenario = member->ensemble->scenario;
     int step = kz_run_step(member->run);
     int snapshot = kz_nearest_snapshot(step, interval(scenario), scenario->steps);
-    if (step == kz_snapshot_step(scenario, snapshot))
+    kz_run_sight(member->run, member->seen);
+    if (member->ensemble->snapshots && step == kz_snapshot_step(scenario, snapshot))
         member->backend->copy(member->backend, snapshot_of(member, snapshot).cells,
                               kz_run_plane(member->run, KZ_MAP_ABUNDANCE).cells,
                               member->ensemble->snapshot_bytes);
+}
+
+static void add_in_turn(kz_member *member, const kz_cell_pass *pass) {
+    pthread_mutex_t *lock = &member->ensemble->locks[pass->with.contribution.snapshot % LOCKS];
+    pthread_mutex_lock(lock);
+    member->backend->each_cell(member->backend, pass);
+    pthread_mutex_unlock(lock);
 }
 
 void kz_member_contribute(kz_member *member) {
@@ -223,18 +245,23 @@ void kz_member_contribute(kz_member *member) {
     *add = (kz_contribution){.every = interval(ensemble->scenario),
                              .steps = ensemble->scenario->steps};
     memcpy(add->counters, ensemble->counters, sizeof add->counters);
-    int count = kz_snapshot_count(ensemble->scenario);
-    for (int i = 0; i <= count; i++) {
+    int count = ensemble->snapshots;
+    for (int i = 0; count && i <= count; i++) {
         add->snapshot = i;
         add->from = i < count ? snapshot_of(member, i) : kz_run_plane(member->run, KZ_MAP_ARRIVAL);
-        pthread_mutex_lock(&ensemble->locks[i % LOCKS]);
-        member->backend->each_cell(member->backend, &pass);
-        pthread_mutex_unlock(&ensemble->locks[i % LOCKS]);
+        add_in_turn(member, &pass);
+    }
+    add->sighted = true;
+    for (int i = 0; i < ensemble->scenario->observation_count; i++) {
+        add->snapshot = i;
+        add->from =
+            (kz_plane){member->seen + (size_t)i * kz_padded_cells(&ensemble->shape), KZ_UINT8};
+        add_in_turn(member, &pass);
     }
 }
 
 kz_run_block kz_member_block(const kz_member *member, int step) {
-    size_t taken = (size_t)(step / interval(member->ensemble->scenario)) + 1;
-    return (kz_run_block){"snapshots", member->snapshots.cells,
-                          taken * member->ensemble->snapshot_bytes};
+    const kz_ensemble *ensemble = member->ensemble;
+    int taken = ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
+    return (kz_run_block){"snapshots", member->seen, bytes_up_to(ensemble, taken)};
 }

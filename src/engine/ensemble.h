@@ -8,10 +8,12 @@
 
 typedef struct kz_ensemble kz_ensemble;
 
-/* Back-end memory for the sums and one member; 0 if the scenario has no ensemble maps. */
+/* Back-end memory for the sums and one member; 0 if the scenario has neither ensemble maps nor
+ * observations. */
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run);
 
-/* For runs like `run`, which must keep maps. The other arguments must outlive it. */
+/* For runs like `run`, which must keep maps if the scenario does. The other arguments must outlive
+ * it. */
 kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *world,
                                 kz_backend *backend, const kz_run *run, kz_error *error);
 void kz_ensemble_free(kz_ensemble *ensemble);
@@ -22,15 +24,16 @@ bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *er
 /* The sums as they lie in the back end's memory, for checkpoints. */
 kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind);
 
-/* Rows of a snapshot's sums, `cols` to a row. */
+/* Rows of a snapshot's or an observation's sums, `cols` to a row. */
 bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
                       int first_row, int rows, uint64_t *sums, kz_error *error);
 
+bool kz_has_ensemble_maps(const kz_scenario *scenario);
 int kz_snapshot_count(const kz_scenario *scenario);
 int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
 
-/* The snapshots of a replicate under way. They wait here so that one cut short leaves no trace in
- * the sums. Members on branches of the back end may serve different threads. */
+/* The snapshots and sightings of a replicate under way. They wait here so that one cut short leaves
+ * no trace in the sums. Members on branches of the back end may serve different threads. */
 typedef struct kz_member kz_member;
 
 size_t kz_member_bytes(const kz_ensemble *ensemble);

@@ -59,6 +59,9 @@ static int list_maps(const kz_scenario *scenario, struct kz_held_map *maps) {
     }
     for (int i = 0; scenario->management && i < scenario->management->quantity_count; i++)
         list_quantity(&list, scenario->management->quantities[i].quantity);
+    for (int i = 0; i < scenario->observation_count; i++)
+        if (i == 0 || scenario->observations[i].entry != scenario->observations[i - 1].entry)
+            list_quantity(&list, &scenario->observations[i].entry->detect);
     return list.count;
 }
 

@@ -133,9 +133,9 @@ static bool put_checksums(hid_t file, const kz_result_header *header) {
     return ok;
 }
 
-static bool put_attributes(hid_t file, const kz_result_header *header, const kz_extent *extent) {
+bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool stopped_early) {
     int format = KZ_RESULT_FORMAT;
-    int stopped = extent->steps < header->steps || extent->replicates < header->replicates;
+    int stopped = stopped_early;
     return kz_h5_put_chars(file, "Conventions", "CF-1.9") &&
            kz_h5_put_string(file, "title", header->name) &&
            kz_h5_put_number(file, "kudzu_format", H5T_NATIVE_INT, &format) &&
@@ -155,12 +155,15 @@ bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent 
     if (!scratch.values)
         return false;
     count_up(&scratch, extent->replicates);
-    bool ok = put_axis(&scratch, "replicate", "replicate", H5T_NATIVE_INT32, &axes[KZ_REPLICATE]) &&
-              put_steps(&scratch, header->days, extent->steps, &axes[KZ_STEP]) &&
-              put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
-              put_side(&scratch, grid, false, &axes[KZ_Y]) &&
-              put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
-              kz_frame_write_crs(file, grid) && put_attributes(file, header, extent);
+    bool ok =
+        put_axis(&scratch, "replicate", "replicate", H5T_NATIVE_INT32, &axes[KZ_REPLICATE]) &&
+        put_steps(&scratch, header->days, extent->steps, &axes[KZ_STEP]) &&
+        put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
+        put_side(&scratch, grid, false, &axes[KZ_Y]) &&
+        put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
+        kz_frame_write_crs(file, grid) &&
+        kz_frame_write_attributes(
+            file, header, extent->steps < header->steps || extent->replicates < header->replicates);
     free(scratch.values);
     return ok;
 }

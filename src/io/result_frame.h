@@ -17,6 +17,9 @@ typedef struct {
 bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent *extent,
                     hid_t axes[KZ_AXIS_COUNT]);
 
+/* What the file says of the run as a whole. */
+bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool stopped_early);
+
 /* The variable `crs`. */
 bool kz_frame_write_crs(hid_t file, const kz_grid *grid);
 

@@ -26,6 +26,7 @@ struct kz_writer {
     kz_draft draft;
     hid_t file;
     kz_deflater *deflater; /* made for the first map */
+    kz_annex annex;
     kz_dataset datasets[KZ_MAX_DATASETS];
     int dataset_count;
     int *snapshot_steps;

@@ -1,7 +1,7 @@
 /* Opens a result, and trusts none of its sizes before it has checked them. */
 #include "io/result_reader.h"
 
-#include "io/result_hdf5.h"
+#include "io/annex_hdf5.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -94,6 +94,7 @@ static bool read_attributes(kz_result *result, kz_error *error) {
     int stopped = 0;
     kz_h5_get_number(result->file->id, "stopped_early", H5T_NATIVE_INT, &stopped);
     result->stopped_early = stopped;
+    result->study = kz_h5_get_text(result->file->id, "kudzu_study");
     return read_text(result, "kudzu_version", &result->version, error) &&
            read_text(result, "title", &header->name, error) &&
            read_text(result, "scenario", &header->scenario, error) &&
@@ -234,6 +235,10 @@ static bool list_series(kz_result *result, hid_t dataset, const char *name, cons
 static bool list_dataset(kz_result *result, const char *name) {
     hid_t dataset = H5Dopen2(result->file->id, name, H5P_DEFAULT);
     hsize_t extent[3];
+    if (kz_is_annexed(dataset)) {
+        bool ok = kz_annex_read(&result->annex, result->file->id, dataset, name);
+        return kz_h5_close(dataset) && ok;
+    }
     if (H5Aexists(dataset, "grid_mapping") > 0)
         return list_map(result, dataset, name);
     if (kz_h5_extent(dataset, extent) == 2)
@@ -260,15 +265,28 @@ static bool list_datasets(kz_result *result, kz_error *error) {
     return ok;
 }
 
-kz_result *kz_result_open(const char *path, kz_error *error) {
+kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
     kz_result *result = kz_allocate(1, sizeof *result, error);
     bool ok = result && (result->file = kz_allocate(1, sizeof *result->file, error)) &&
               ((result->path = strdup(path)) || kz_fail(error, "out of memory")) &&
               open_as_result(result, error) && read_attributes(result, error) &&
-              read_grid(result, error) && read_time(result, error) &&
-              read_introductions(result, error) && list_datasets(result, error);
+              (result->study || (read_grid(result, error) && read_time(result, error) &&
+                                 read_introductions(result, error))) &&
+              list_datasets(result, error);
     if (ok)
         return result;
+    kz_result_close(result);
+    return NULL;
+}
+
+kz_result *kz_result_open(const char *path, kz_error *error) {
+    kz_result *result = kz_result_or_study_open(path, error);
+    if (!result || !result->study)
+        return result;
+    kz_error_set(
+        error, KZ_BAD_INPUT,
+        "%s holds a %.40s, which has no maps or series; kudzu info and kudzu report show it", path,
+        result->study);
     kz_result_close(result);
     return NULL;
 }
@@ -289,6 +307,8 @@ void kz_result_close(kz_result *result) {
     free(result->file);
     free(result->path);
     free(result->version);
+    free(result->study);
+    kz_annex_free(&result->annex);
     free(result->snapshot_steps);
     free(result->maps);
     free(result->series);

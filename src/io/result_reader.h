@@ -1,7 +1,7 @@
 /* Reads a result. Whatever is wrong with the file is KZ_BAD_INPUT, and the message names it. */
 #pragma once
 
-#include "base/error.h"
+#include "io/annex.h"
 #include "io/result.h"
 
 typedef struct kz_result_file kz_result_file;
@@ -18,6 +18,8 @@ typedef struct {
     int map_count;
     kz_result_series *series;
     int series_count;
+    kz_annex annex;
+    char *study; /* "calibration" or "sweep", which have no grid, maps or series; NULL for a run */
     kz_result_file *file;
 } kz_result;
 
@@ -25,7 +27,9 @@ typedef struct {
  * truncated HDF5 file counts as one, so that opening it gives the right message. */
 bool kz_is_result(const char *path);
 
+/* The first refuses the file of a study. */
 kz_result *kz_result_open(const char *path, kz_error *error);
+kz_result *kz_result_or_study_open(const char *path, kz_error *error);
 void kz_result_close(kz_result *result);
 
 /* NULL if there is none; the message then lists what there is. `error` may be NULL. */

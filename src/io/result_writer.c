@@ -1,5 +1,6 @@
 #include "io/result_writer.h"
 
+#include "io/annex_hdf5.h"
 #include "io/result_parts.h"
 
 #include <errno.h>
@@ -87,6 +88,7 @@ void kz_writer_free(kz_writer *writer) {
     kz_deflater_free(writer->deflater);
     close_file(writer);
     kz_draft_free(&writer->draft);
+    kz_annex_free(&writer->annex);
     free(writer->snapshot_steps);
     free(writer);
 }
@@ -165,6 +167,10 @@ static kz_dataset *add_series(kz_writer *writer, const kz_result_series *series,
 
 kz_draft *kz_writer_draft(kz_writer *writer) {
     return &writer->draft;
+}
+
+kz_annex *kz_writer_annex(kz_writer *writer) {
+    return &writer->annex;
 }
 
 int kz_writer_latest_snapshot(const kz_writer *writer) {
@@ -297,11 +303,23 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
     return ok;
 }
 
-bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {
-    kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count};
-    if (!kz_writer_drain(writer, error))
+static bool conclude(kz_writer *writer, bool framed, kz_error *error) {
+    if (!kz_annex_is_sound(&writer->annex, error))
         return false;
-    if (!frame(writer, &extent) || !close_file(writer))
+    if (!framed || !kz_annex_write(&writer->annex, writer->file) || !close_file(writer))
         return kz_writer_failed(writer, error);
     return kz_draft_commit(&writer->draft, error);
+}
+
+bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {
+    kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count};
+    return kz_writer_drain(writer, error) && conclude(writer, frame(writer, &extent), error);
+}
+
+bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
+                            kz_error *error) {
+    return conclude(writer,
+                    kz_frame_write_attributes(writer->file, writer->header, stopped_early) &&
+                        kz_h5_put_string(writer->file, "kudzu_study", study),
+                    error);
 }

@@ -1,6 +1,7 @@
 /* Writes a result. Maps are deflated on other threads while the caller goes on. */
 #pragma once
 
+#include "io/annex.h"
 #include "io/draft.h"
 #include "io/result.h"
 
@@ -19,6 +20,9 @@ size_t kz_writer_bytes(const kz_grid *grid);
 
 /* The file in the making, so that the caller can say how it is to be committed. */
 kz_draft *kz_writer_draft(kz_writer *writer);
+
+/* What the caller adds here is written when the file is finished. */
+kz_annex *kz_writer_annex(kz_writer *writer);
 
 /* Its step, or -1 before the first. */
 int kz_writer_latest_snapshot(const kz_writer *writer);
@@ -47,3 +51,7 @@ bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int fir
 
 /* Completes the file. Fewer steps or replicates than the header's mark it as stopped early. */
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error);
+
+/* Completes a file that has an annex alone. `study` says of what kind: "calibration". */
+bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
+                            kz_error *error);

@@ -20,7 +20,7 @@ static bool read_filters(kz_reader *reader, const kz_value *group, kz_records_sp
     return true;
 }
 
-static bool read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
+bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
     const kz_value *columns = kz_ask(group, "columns");
     const kz_value *from = kz_ask(group, "from");
     const kz_value *until = kz_ask(group, "until");
@@ -68,7 +68,7 @@ static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entr
         place->kind = KZ_BY_RECORDS;
         place->radius = kz_ask_number(group, "radius", 0);
         place->counts_from_records = !kz_given(group, "count") && place->radius == 0;
-        return read_records(reader, group, &place->records);
+        return kz_read_records(reader, group, &place->records);
     }
     entry->kind = kz_given(group, "fraction") ? KZ_AT_FRACTION : KZ_AT_LAYER;
     if (entry->kind == KZ_AT_FRACTION)

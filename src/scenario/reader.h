@@ -63,6 +63,14 @@ bool kz_is_time_overridden(const kz_reader *reader);
 
 bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule);
 bool kz_read_management(kz_reader *reader, const kz_value *top);
+/* `records` and the keys beside it. */
+bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records);
+
+/* These take NULL for a key that was left out. */
+bool kz_read_observations(kz_reader *reader, const kz_value *list);
+bool kz_read_calibrate(kz_reader *reader, kz_value *group);
+bool kz_read_sweep(kz_reader *reader, kz_value *group);
+
 bool kz_read_layers(kz_reader *reader, const kz_value *layers);
 bool kz_read_grid(kz_reader *reader, kz_value *grid);
 bool kz_read_population(kz_reader *reader, kz_value *population);

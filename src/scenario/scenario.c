@@ -152,6 +152,9 @@ static bool read_groups(kz_reader *reader) {
            kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
            read_analysis(reader, kz_ask(top, "analysis")) &&
            read_output(reader, kz_ask(top, "output")) && kz_read_management(reader, top) &&
+           kz_read_observations(reader, kz_ask(top, "observations")) &&
+           kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
+           kz_read_sweep(reader, kz_ask(top, "sweep")) &&
            kz_read_introductions(reader, kz_ask(top, "introductions"));
 }
 

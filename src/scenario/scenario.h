@@ -15,6 +15,10 @@ enum {
     KZ_MAX_LEVELS = 254,
     KZ_MAX_WINDOW = 65535,
     KZ_MAX_SIDE = 1 << 20,
+    KZ_MAX_OBSERVATIONS = 256, /* steps and dates, over all entries */
+    KZ_MAX_VARIED_KEYS = 64,
+    KZ_MAX_GENERATIONS = 100,
+    KZ_MAX_SWEPT_RUNS = 1 << 24,
     KZ_NO_LAYER = -1,
 };
 
@@ -207,6 +211,55 @@ typedef struct {
 } kz_introduction;
 
 typedef struct {
+    int index;
+    int layer;               /* or KZ_NO_LAYER, with records */
+    kz_records_spec records; /* no file, with a layer */
+    kz_quantity surveyed, baseline, detect;
+    uint32_t stages; /* a bit for each that can be found */
+    bool validate, cumulative;
+    char source[256];
+} kz_observation_entry;
+
+/* One step or date of an entry. Those of an entry follow each other, in rising steps. */
+typedef struct {
+    const kz_observation_entry *entry;
+    int step;
+    kz_period period; /* whose records count; KZ_NO_DATE if all do */
+} kz_observation;
+
+/* The values that a study gives to one key. */
+typedef struct {
+    double min, max;
+    bool logarithmic;
+    kz_numbers levels; /* in a grid */
+    char source[256];
+} kz_prior;
+
+/* The value that has `share` of the prior below it. */
+double kz_prior_value(const kz_prior *prior, double share);
+
+typedef struct {
+    kz_prior *entries;
+    const char **keys;
+    int count; /* 0 if the scenario has no such study */
+} kz_priors;
+
+typedef struct {
+    kz_priors parameters;
+    int runs, generations, samples;
+} kz_calibration_spec;
+
+typedef struct {
+    kz_priors parameters;
+    bool grid;   /* or else a Sobol design */
+    int samples; /* of a Sobol design */
+    int points, step;
+    const char **outputs; /* names of series, yet to be checked */
+    int output_count;
+    char outputs_source[256];
+} kz_sweep_spec;
+
+typedef struct {
     int window; /* 0: none */
     kz_numbers levels;
 } kz_analysis;
@@ -234,6 +287,10 @@ typedef struct {
     kz_introduction *introductions;
     int introduction_count;
     struct kz_management *management; /* NULL if there is none */
+    kz_observation *observations;
+    int observation_count;
+    kz_calibration_spec calibrate;
+    kz_sweep_spec sweep;
     kz_analysis analysis;
     kz_output output;
     struct kz_document *document; /* the keys as given; it owns all that the fields point to */
@@ -258,6 +315,9 @@ typedef struct {
     const char *key;
     double value; /* metres for a distance; rounded for a whole number */
 } kz_parameter;
+
+/* False for the keys that all runs of a study must share. */
+bool kz_key_may_vary(const char *key);
 
 /* The scenario with other numbers, checked like any other, without reading a file. `base` must
  * outlive it. Its world is that of `base`, unless a key is of the grid, the time, a layer, the

@@ -5,6 +5,7 @@
 #include "scenario/accounts.h"
 #include "scenario/arrivals.h"
 #include "scenario/layer_reader.h"
+#include "scenario/observed.h"
 #include "scenario/routes.h"
 #include "scenario/world_check.h"
 
@@ -114,6 +115,8 @@ static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error 
     }
     for (int i = 0; ok && i < scenario->introduction_count; i++)
         ok = record(world, scenario->introductions[i].place.records.file, false, error);
+    for (int i = 0; ok && i < scenario->observation_count; i++)
+        ok = record(world, scenario->observations[i].entry->records.file, false, error);
     for (int i = 0; ok && i < scenario->population.stage_count; i++)
         ok = record_kernels(world, &scenario->population.stages[i].movement, error);
     return ok && record_kernels(world, &scenario->dispersal, error);
@@ -130,7 +133,8 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
               kz_world_check(world, scenario, notes, error) &&
               kz_accounts_open(world, scenario, error) &&
               kz_routes_load(world, scenario, notes, error) &&
-              kz_arrivals_resolve(world, scenario, notes, error);
+              kz_arrivals_resolve(world, scenario, notes, error) &&
+              kz_observed_load(world, scenario, notes, error);
     if (kz_checksums_end(checksums, ok, error))
         return world;
     kz_world_free(world);
@@ -153,6 +157,7 @@ void kz_world_free(kz_world *world) {
     kz_grid_free(&world->grid);
     free(world->layers);
     free(world->inside);
+    free(world->observed);
     free(world->arrivals);
     free(world->files);
     free(world);

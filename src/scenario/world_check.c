@@ -303,6 +303,8 @@ static bool check_step(checker *check) {
         kz_listed_quantity listed = scenario->management->quantities[i];
         ok = check_range(check, listed.quantity, listed.is_chance ? &chance : &rate);
     }
+    for (int i = 0; ok && i < scenario->observation_count; i++)
+        ok = check_range(check, &scenario->observations[i].entry->detect, &chance);
     for (int i = 0; ok && i < scenario->layer_count; i++)
         if (check->world->layers[i].timeline)
             note_later_gaps(check, i);

@@ -14,7 +14,7 @@ static void mark_layers(const kz_quantity *quantity, bool *used) {
             used[quantity->factors[i].layer] = true;
 }
 
-static void find_used(const kz_population *population, bool *used) {
+void kz_find_habitat_layers(const kz_population *population, bool *used) {
     mark_layers(&population->capacity, used);
     mark_layers(&population->sites, used);
     mark_layers(&population->cell_survival, used);
@@ -80,7 +80,7 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
     size_t cells = kz_grid_cells(&world->grid);
     bool used[KZ_MAX_LAYERS] = {0};
     bool any_gaps = false;
-    find_used(&scenario->population, used);
+    kz_find_habitat_layers(&scenario->population, used);
     for (int i = 0; i < world->layer_count; i++)
         any_gaps |= world->layers[i].has_gaps;
     world->inside_count = cells;

@@ -11,13 +11,13 @@ static const kz_key COLUMNS[] = {
     {KEY("count", TEXT, "The column of individuals seen; `\"\"` for none.")},
     {0},
 };
-static const kz_topic columns_topic = {"`columns`, beside `records`", COLUMNS, false};
+const kz_topic kz_columns_topic = {"`columns`, beside `records`", COLUMNS, false};
 
 static const kz_key FILTER[] = {
     {KEY("*", TEXT, "Keeps the rows with one of these values in the column NAME."), .lists = 1},
     {0},
 };
-static const kz_topic filter_topic = {"`filter`, beside `records`", FILTER, false};
+const kz_topic kz_filter_topic = {"`filter`, beside `records`", FILTER, false};
 
 static const kz_key INTRODUCTION[] = {
     {KEY("row", WHOLE, "With `col`: a cell. Row 0 is north."), BETWEEN(0, 1 << 20)},
@@ -40,16 +40,7 @@ static const kz_key INTRODUCTION[] = {
     {KEY("rate", QUANTITY, "Makes arrivals come in every step: Poisson, with a mean of `rate` "
                            "times what the entry brings once. With no place, in every cell."),
      NOT_NEGATIVE},
-    {KEY("from", DATE, "Of records: the first day that counts.")},
-    {KEY("until", DATE, "Of records: the last day that counts.")},
-    {KEY("species", TEXT, "Of records: the scientific or common name to keep.")},
-    {KEY("filter", GROUP, "Of records: values that columns must have."), .topic = &filter_topic,
-     .fallback = "{}"},
-    {KEY("columns", GROUP, "Of records: those left out are found by name."),
-     .topic = &columns_topic, .fallback = "{}"},
-    {KEY("date_format", TEXT, "Of records: a strptime format, such as `\"%d/%m/%y\"`.")},
-    {KEY("year_starts", MONTH, "Of records: the month in which a bare year begins.")},
-    {KEY("crs", TEXT, "Of records: the system of their coordinates.")},
+    RECORD_KEYS,
     {0},
 };
 const kz_topic kz_introduction_topic = {"An entry of `introductions`", INTRODUCTION, false};

@@ -11,4 +11,18 @@
 #define CHANCE BETWEEN(0, 1)
 #define NOT_NEGATIVE BETWEEN(0, INFINITY)
 #define POSITIVE .range = {0, INFINITY, true}
+
+/* What may stand beside `records`. */
+extern const kz_topic kz_columns_topic, kz_filter_topic;
+#define RECORD_KEYS \
+    {KEY("from", DATE, "Of records: the first day that counts.")}, \
+    {KEY("until", DATE, "Of records: the last day that counts.")}, \
+    {KEY("species", TEXT, "Of records: the scientific or common name to keep.")}, \
+    {KEY("filter", GROUP, "Of records: values that columns must have."), .topic = &kz_filter_topic, \
+     .fallback = "{}"}, \
+    {KEY("columns", GROUP, "Of records: those left out are found by name."), \
+     .topic = &kz_columns_topic, .fallback = "{}"}, \
+    {KEY("date_format", TEXT, "Of records: a strptime format, such as `\"%d/%m/%y\"`.")}, \
+    {KEY("year_starts", MONTH, "Of records: the month in which a bare year begins.")}, \
+    {KEY("crs", TEXT, "Of records: the system of their coordinates.")}
 // clang-format on

@@ -51,6 +51,8 @@ extern const kz_topic kz_scenario_topic, kz_quantity_topic, kz_grid_topic, kz_la
 extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
     kz_impacts_topic;
 
+extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic;
+
 /* Refuses unknown keys and values of the wrong type or range, works out what each text means, and
  * adds the defaults. */
 bool kz_schema_check(kz_document *document, kz_error *error);

@@ -17,8 +17,8 @@ typedef struct {
     const kz_world *world;
     kz_roster roster;
     kz_runner own;         /* on the back end that was given */
-    kz_ensemble *ensemble; /* NULL without ensemble maps */
-    kz_member *member;     /* of its own run; NULL without ensemble maps */
+    kz_ensemble *ensemble; /* NULL without ensemble maps or observations */
+    kz_member *member;     /* of its own run; NULL without an ensemble */
     int size;              /* replicates that it runs at once */
     int threads;
     size_t bytes; /* of back-end memory, beside its own run */

@@ -5,7 +5,8 @@
 
 kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
                              const kz_world *world, kz_run_options options) {
-    size_t per_cell = (size_t)scenario->layer_count * sizeof(float) + (world && world->inside);
+    size_t per_cell = (size_t)scenario->layer_count * sizeof(float) + (world && world->inside) +
+                      (size_t)scenario->observation_count;
     /* A layer that changes also has the current date, the next, and perhaps a lookup. */
     for (int i = 0; world && i < world->layer_count; i++)
         per_cell += world->layers[i].timeline ? 3 * sizeof(float) : 0;

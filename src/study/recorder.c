@@ -2,6 +2,8 @@
 
 #include "scenario/landscape.h"
 #include "study/ensemble_maps.h"
+#include "study/posterior.h"
+#include "study/skill.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,12 +30,7 @@ struct kz_recorder {
 #define SERIES(field, whole, description)                                                          \
     { {#field, description, whole}, offsetof(kz_series, field) }
 
-typedef struct {
-    kz_result_series series;
-    size_t offset;
-} series_field;
-
-static const series_field series_fields[] = {
+static const kz_series_field series_fields[] = {
     SERIES(total, true, "individuals"),
     SERIES(occupied, true, "occupied cells"),
     SERIES(mean, false, "mean abundance of a cell"),
@@ -45,7 +42,7 @@ static const series_field series_fields[] = {
     SERIES(hosts_killed, true, "hosts killed in the step"),
 };
 
-static const series_field window_fields[] = {
+static const kz_series_field window_fields[] = {
     SERIES(window_mean_max, false, "largest window mean"),
     SERIES(window_variance_max, false, "largest window variance"),
 };
@@ -154,6 +151,26 @@ bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz
     return true;
 }
 
+bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int index) {
+    int plain = sizeof series_fields / sizeof *series_fields;
+    int windows = scenario->analysis.window ? sizeof window_fields / sizeof *window_fields : 0;
+    int stage = index - plain - windows;
+    if (stage < 0) {
+        *field = index < plain ? series_fields[index] : window_fields[index - plain];
+        return true;
+    }
+    const kz_population *population = &scenario->population;
+    const char *name = stage < population->stage_count ? population->stages[stage].name : NULL;
+    if (!name)
+        return false;
+    *field = (kz_series_field){.series.whole = true,
+                               .offset = offsetof(kz_series, stage_total) +
+                                         (size_t)stage * sizeof(uint64_t)};
+    snprintf(field->series.name, KZ_RESULT_NAME_SIZE, "total_%s", name);
+    snprintf(field->series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", name);
+    return true;
+}
+
 kz_result_map kz_describe_layer(const char *name) {
     kz_result_map entry = {.type = KZ_FLOAT32};
     snprintf(entry.name, sizeof entry.name, "layer_%s", name);
@@ -247,7 +264,7 @@ static bool take_snapshot(kz_recorder *recorder, const kz_moment *moment, kz_err
            write_maps(recorder, moment->run, true, error);
 }
 
-static bool write_field(kz_recorder *recorder, const series_field *field, const kz_series *rows,
+static bool write_field(kz_recorder *recorder, const kz_series_field *field, const kz_series *rows,
                         int replicates, kz_error *error) {
     size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
     for (size_t i = 0; i < count; i++)
@@ -259,22 +276,10 @@ static bool write_field(kz_recorder *recorder, const series_field *field, const 
 /* `rows` are the series of the latest replicates. */
 static bool write_series(kz_recorder *recorder, const kz_series *rows, int replicates,
                          kz_error *error) {
-    const kz_scenario *scenario = recorder->scenario;
     bool ok = true;
-    for (size_t i = 0; ok && i < sizeof series_fields / sizeof *series_fields; i++)
-        ok = write_field(recorder, &series_fields[i], rows, replicates, error);
-    for (size_t i = 0; ok && i < sizeof window_fields / sizeof *window_fields; i++)
-        ok = !scenario->analysis.window ||
-             write_field(recorder, &window_fields[i], rows, replicates, error);
-    const kz_stage *stages = scenario->population.stages;
-    for (int i = 0; ok && i < scenario->population.stage_count && stages[i].name; i++) {
-        series_field field = {.series.whole = true,
-                              .offset =
-                                  offsetof(kz_series, stage_total) + (size_t)i * sizeof(uint64_t)};
-        snprintf(field.series.name, KZ_RESULT_NAME_SIZE, "total_%s", stages[i].name);
-        snprintf(field.series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", stages[i].name);
+    kz_series_field field;
+    for (int i = 0; ok && kz_describe_series(&field, recorder->scenario, i); i++)
         ok = write_field(recorder, &field, rows, replicates, error);
-    }
     return ok;
 }
 
@@ -361,10 +366,16 @@ bool kz_recorder_is_complete(const kz_recorder *recorder) {
            recorder->replicates == recorder->header.replicates;
 }
 
-bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble *ensemble, kz_error *error) {
+bool kz_recorder_finish(kz_recorder *recorder, const kz_crew *crew, kz_error *error) {
+    const kz_scenario *scenario = recorder->scenario;
+    kz_writer *writer = recorder->writer;
+    int replicates = recorder->replicates;
     return kz_recorder_flush(recorder, error) &&
-           (!ensemble || recorder->replicates == 1 ||
-            kz_write_ensemble_maps(recorder->writer, ensemble, recorder->scenario, recorder->world,
-                                   recorder->replicates, error)) &&
-           kz_writer_finish(recorder->writer, recorder->steps, recorder->replicates, error);
+           (!kz_has_ensemble_maps(scenario) || replicates == 1 ||
+            kz_write_ensemble_maps(writer, crew->ensemble, scenario, recorder->world, replicates,
+                                   error)) &&
+           (recorder->steps < scenario->steps ||
+            kz_write_skill(writer, crew->ensemble, scenario, recorder->world, replicates, error)) &&
+           kz_describe_roster(kz_writer_annex(writer), &crew->roster, replicates, error) &&
+           kz_writer_finish(writer, recorder->steps, replicates, error);
 }

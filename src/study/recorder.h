@@ -1,8 +1,8 @@
 /* The observer that turns a simulation into a result. */
 #pragma once
 
-#include "engine/ensemble.h"
 #include "io/result_writer.h"
+#include "study/crew.h"
 #include "study/observer.h"
 
 /* What a result says of a run, its maps and its layers; the live window says the same. The caller
@@ -12,6 +12,14 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
 bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
                      kz_map map);
 kz_result_map kz_describe_layer(const char *name);
+
+typedef struct {
+    kz_result_series series;
+    size_t offset; /* in kz_series */
+} kz_series_field;
+
+/* Goes through the scenario's series from 0; false after the last. */
+bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int index);
 
 typedef struct kz_recorder kz_recorder;
 
@@ -36,5 +44,5 @@ void kz_recorder_skip(kz_recorder *recorder, int replicates);
 bool kz_recorder_is_complete(const kz_recorder *recorder);
 
 /* A simulation that was stopped leaves its steps so far, with the last as a snapshot. If that was
- * after replicate 0, it leaves the replicates that are whole. `ensemble` may be NULL. */
-bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble *ensemble, kz_error *error);
+ * after replicate 0, it leaves the replicates that are whole. */
+bool kz_recorder_finish(kz_recorder *recorder, const kz_crew *crew, kz_error *error);

@@ -37,6 +37,10 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
         world->max_capacity = 0;
         if (!kz_world_check(world, self->scenario, NULL, error))
             return false;
+        const kz_management *plan = self->scenario->management;
+        for (int i = 0; plan && i < plan->treatment_count; i++)
+            if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
+                return false;
     }
     if (world->max_capacity < variation->least_capacity)
         world->max_capacity = variation->least_capacity;

@@ -3,8 +3,6 @@
 
 #include "engine/run.h"
 
-enum { KZ_MAX_VARIED_KEYS = 64 };
-
 /* What is varied. Its parts must outlive every variant. */
 typedef struct {
     const kz_scenario *scenario;

@@ -1,0 +1,11 @@
+/* The headline of what a result holds beside maps and series: scores, a posterior, sensitivities.
+ */
+#pragma once
+
+#include "io/json.h"
+#include "io/result_reader.h"
+
+/* Adds `observations`, `parameters` or `sensitivity` to a headline, as far as the result has them.
+ */
+void kz_findings_add(const kz_result *result, json_t *headline);
+void kz_findings_print(const json_t *headline);

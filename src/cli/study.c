@@ -1,0 +1,199 @@
+#include "cli/study.h"
+
+#include "base/clock.h"
+#include "cli/headline.h"
+#include "cli/job.h"
+#include "cli/progress.h"
+#include "study/footprint.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The files are rank 0's alone. */
+typedef struct {
+    const kz_cli *cli;
+    const kz_study_command *command;
+    kz_job job;
+    kz_backend *backend;
+    char *fallback, *table_paths[KZ_STUDY_TABLES];
+    const char *path;
+    kz_result_header header;
+    kz_writer *writer;
+    kz_draft tables[KZ_STUDY_TABLES];
+    kz_progress progress;
+} launch;
+
+/* Replaces the extension. */
+static char *with_ending(const char *path, const char *ending, kz_error *error) {
+    const char *dot = strrchr(path, '.');
+    size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
+    size_t size = stem + strlen(ending) + 1;
+    char *changed = kz_allocate(size, 1, error);
+    if (changed)
+        snprintf(changed, size, "%.*s%s", (int)stem, path, ending);
+    return changed;
+}
+
+static bool name_files(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    self->fallback = with_ending(self->job.scenario->output.file, self->command->ending, error);
+    self->path = self->fallback ? kz_cli_output(cli, self->fallback, error) : NULL;
+    bool ok = self->path;
+    for (int i = 0; ok && i < KZ_STUDY_TABLES && self->command->tables[i].ending; i++) {
+        char *path = self->table_paths[i] =
+            with_ending(self->path, self->command->tables[i].ending, error);
+        ok = path && kz_cli_may_write(cli, path, error) &&
+             (strcmp(path, self->path) != 0 ||
+              kz_refuse(error, "-o names the HDF5 file, and %s is written beside it; end it in .h5",
+                        path));
+    }
+    return ok;
+}
+
+static bool read_scenario(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    const char *name = cli->command->name;
+    self->job.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error);
+    if (!self->job.scenario)
+        return false;
+    if (!self->command->priors_of(self->job.scenario)->count)
+        return kz_refuse(error,
+                         "%s has no `%s`; add %s = { parameters = ({ key = "
+                         "\"population.fecundity\"; min = 1; max = 5; }); };",
+                         cli->operands[0], name, name);
+    return cli->ranks->rank > 0 || name_files(self, error);
+}
+
+static bool load(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    kz_job *job = &self->job;
+    return kz_job_settle_seed(job, cli, NULL, error) &&
+           (self->backend = kz_cli_backend(cli, error)) &&
+           (job->world = kz_world_load_if_it_fits(job->scenario, self->backend, (kz_run_options){0},
+                                                  &cli->notes, error));
+}
+
+static bool spares_inputs(const kz_world *world, const char *path, kz_error *error) {
+    for (int i = 0; i < world->file_count; i++)
+        if (!kz_cli_spare_input(path, world->files[i].path, error))
+            return false;
+    return true;
+}
+
+static bool begin_files(launch *self, kz_error *error) {
+    const kz_job *job = &self->job;
+    bool ok = spares_inputs(job->world, self->path, error) &&
+              kz_describe_run(&self->header, job->scenario, job->world, self->backend, error) &&
+              (self->writer = kz_writer_create(self->path, &self->header, 1, error));
+    for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
+        ok = spares_inputs(job->world, self->table_paths[i], error) &&
+             kz_draft_begin(&self->tables[i], self->table_paths[i], error);
+    return ok;
+}
+
+static bool set_up(launch *self, kz_error *error) {
+    kz_ranks *ranks = self->cli->ranks;
+    if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
+        !kz_ranks_agree(ranks, load(self, error), error) ||
+        !kz_ranks_agree(ranks, kz_job_matches_ranks(&self->job, ranks, error), error))
+        return false;
+    kz_cli_catch_signals();
+    return kz_ranks_agree(ranks, ranks->rank > 0 || begin_files(self, error), error);
+}
+
+static void show_progress(void *listener, int done, int runs) {
+    kz_progress_count(&((launch *)listener)->progress, done, runs);
+}
+
+static void tell_over_progress(void *listener, kz_severity severity, const char *message) {
+    const launch *self = listener;
+    kz_progress_end(&self->progress);
+    kz_note(&self->cli->notes, severity, "%s", message);
+}
+
+static bool write_table(const kz_draft *draft, kz_study_table table, const kz_annex *findings,
+                        kz_error *error) {
+    FILE *file = fopen(draft->path, "w");
+    if (file)
+        table.write(findings, file);
+    bool ok = file && !ferror(file);
+    return (file && fclose(file) == 0 && ok) ||
+           kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+}
+
+/* What was stopped early replaces nothing. */
+static bool finish_files(launch *self, const kz_study *study, kz_error *error) {
+    kz_draft *draft = kz_writer_draft(self->writer);
+    bool diverted = study->stopped_early && access(draft->target, F_OK) == 0;
+    bool ok = kz_annex_is_sound(study->findings, error) &&
+              (!diverted || kz_draft_divert(draft, "stopped", error));
+    for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
+        ok = (!diverted || kz_draft_divert(&self->tables[i], "stopped", error)) &&
+             write_table(&self->tables[i], self->command->tables[i], study->findings, error);
+    ok = ok &&
+         kz_writer_finish_study(self->writer, self->command->kind, study->stopped_early, error);
+    for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
+        ok = kz_draft_commit(&self->tables[i], error);
+    self->path = diverted ? draft->target : self->path;
+    return ok;
+}
+
+static bool print_outcome(const launch *self, double seconds, kz_error *error) {
+    kz_result *result = kz_result_or_study_open(self->path, error);
+    json_t *headline = result ? kz_headline(result, error) : NULL;
+    bool ok = headline;
+    if (ok && self->cli->json) {
+        json_object_set_new(headline, "seconds", json_real(seconds));
+        ok = kz_cli_print_json(json_incref(headline), error);
+    } else if (ok) {
+        kz_headline_print(result, headline);
+        printf("took        %.2f s\n", seconds);
+    }
+    json_decref(headline);
+    kz_result_close(result);
+    return ok;
+}
+
+static bool carry_out(launch *self, double start, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    kz_annex unwritten = {0};
+    kz_notes notes = {tell_over_progress, self};
+    bool shown = self->writer && !cli->quiet && isatty(STDERR_FILENO);
+    kz_study study = {self->job.scenario,
+                      self->job.world,
+                      self->backend,
+                      cli->ranks,
+                      &notes,
+                      kz_cli_signal,
+                      shown ? show_progress : NULL,
+                      self,
+                      .findings = self->writer ? kz_writer_annex(self->writer) : &unwritten};
+    bool ok = self->command->carry_out(&study, error);
+    kz_progress_end(&self->progress);
+    kz_annex_free(&unwritten);
+    if (!ok || !self->writer)
+        return ok;
+    if (study.stopped_early && !study.findings->count) {
+        kz_note(&cli->notes, KZ_WARNING, "stopped before there was anything to write");
+        return true;
+    }
+    return finish_files(self, &study, error) && print_outcome(self, kz_seconds() - start, error);
+}
+
+bool kz_cli_study(const kz_cli *cli, const kz_study_command *command, kz_error *error) {
+    double start = kz_seconds();
+    launch self = {cli, .command = command};
+    bool ok = set_up(&self, error) && carry_out(&self, start, error);
+    for (int i = 0; i < KZ_STUDY_TABLES; i++) {
+        kz_draft_free(&self.tables[i]);
+        free(self.table_paths[i]);
+    }
+    kz_writer_free(self.writer);
+    kz_result_header_free(&self.header);
+    free(self.fallback);
+    kz_job_free(&self.job);
+    if (self.backend)
+        self.backend->close(self.backend);
+    return ok;
+}

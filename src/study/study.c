@@ -1,0 +1,48 @@
+#include "study/study.h"
+
+static kz_variation variation_of(const kz_priors *priors, const kz_scenario *scenario,
+                                 const kz_world *world) {
+    return (kz_variation){scenario, world, priors->keys, priors->count, 0};
+}
+
+bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
+                     kz_error *error) {
+    kz_variation variation = variation_of(priors, scenario, world);
+    for (int end = 0; end < 2 * priors->count; end++) {
+        double values[KZ_MAX_VARIED_KEYS];
+        for (int i = 0; i < priors->count; i++)
+            values[i] = kz_prior_value(&priors->entries[i], i == end / 2 ? end % 2 : 0.5);
+        kz_variant *variant = kz_variant_create(&variation, values, error);
+        if (!variant)
+            return false;
+        kz_variant_free(variant);
+    }
+    return true;
+}
+
+kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int most,
+                           kz_error *error) {
+    kz_variation variation = variation_of(priors, study->scenario, study->world);
+    kz_trials *trials = kz_priors_check(priors, study->scenario, study->world, error)
+                            ? kz_trials_create(&variation, study->backend, study->ranks,
+                                               (kz_run_options){0}, most, error)
+                            : NULL;
+    if (kz_ranks_agree(study->ranks, trials, error))
+        return trials;
+    kz_trials_free(trials);
+    return NULL;
+}
+
+void kz_describe_priors(kz_annex *annex, const kz_priors *priors) {
+    const char *kinds[KZ_MAX_VARIED_KEYS];
+    double ends[KZ_MAX_VARIED_KEYS][2];
+    for (int i = 0; i < priors->count; i++) {
+        kinds[i] = priors->entries[i].logarithmic ? "log-uniform" : "uniform";
+        ends[i][0] = priors->entries[i].min;
+        ends[i][1] = priors->entries[i].max;
+    }
+    kz_annex_axis(annex, "parameter", "key of the scenario", (size_t)priors->count, priors->keys);
+    kz_annex_texts(annex, "prior", "how values were spread", "parameter", kinds);
+    kz_annex_numbers(annex, "prior_min", "least value", "parameter", NULL, *ends, 2);
+    kz_annex_numbers(annex, "prior_max", "greatest value", "parameter", NULL, *ends + 1, 2);
+}

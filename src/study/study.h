@@ -1,0 +1,35 @@
+/* What a calibration and a sweep are given. */
+#pragma once
+
+#include "io/annex.h"
+#include "study/trials.h"
+
+/* Every rank has one, alike but for the annex. */
+typedef struct {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    kz_backend *backend;
+    kz_ranks *ranks;
+    const kz_notes *notes;
+    int (*halted)(void);
+    void (*progress)(void *listener, int done, int runs); /* may be NULL */
+    void *listener;
+
+    kz_annex *findings; /* gets them; nothing, if it was halted before it had any */
+    bool stopped_early;
+} kz_study;
+
+/* Every rank calls it. First tries each key at both ends, so that a wrong one is refused at once.
+ */
+kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int most,
+                           kz_error *error);
+
+/* The axis `parameter`, and each one's prior. */
+void kz_describe_priors(kz_annex *annex, const kz_priors *priors);
+
+bool kz_calibrate(kz_study *study, kz_error *error);
+bool kz_sweep(kz_study *study, kz_error *error);
+
+/* Refuses a key that the scenario does not take at its least or greatest value. */
+bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
+                     kz_error *error);

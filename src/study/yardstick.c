@@ -1,0 +1,141 @@
+#include "study/yardstick.h"
+
+#include "study/cloud.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const double plain_share = 0.05;
+
+/* No statistic is trusted to a hundredth of its spread: the fit is only linear. */
+static const double least_unexplained = 1e-4;
+
+/* The runs that did not fail. */
+typedef struct {
+    size_t count, parameters, statistics;
+    double *points; /* centred and whitened */
+    double *values; /* centred */
+    double *scores;
+    kz_cloud cloud;
+} lesson;
+
+static void gather(lesson *runs, const double *points, const float *statistics, int count) {
+    size_t p = runs->parameters;
+    size_t m = runs->statistics;
+    for (size_t n = 0; n < (size_t)count; n++) {
+        if (isnan(statistics[n * m]))
+            continue;
+        memcpy(runs->points + runs->count * p, points + n * p, p * sizeof *points);
+        for (size_t j = 0; j < m; j++)
+            runs->values[runs->count * m + j] = statistics[n * m + j];
+        runs->count++;
+    }
+    kz_cloud_measure(&runs->cloud, runs->points, NULL, (int)runs->count, (int)p);
+    for (double *point = runs->points; point < runs->points + runs->count * p; point += p) {
+        for (size_t i = 0; i < p; i++)
+            point[i] -= runs->cloud.mean[i];
+        kz_cloud_whiten(&runs->cloud, point);
+    }
+}
+
+/* Leaves the statistic's slopes over its unexplained variance as its shifts. */
+static void regress(kz_yardstick *yardstick, lesson *runs, size_t j) {
+    size_t p = runs->parameters;
+    double *values = runs->values + j;
+    double *slopes = yardstick->shifts + j * p;
+    double count = (double)runs->count;
+    double sum = 0;
+    for (size_t n = 0; n < runs->count; n++)
+        sum += values[n * runs->statistics];
+    double variance = 0;
+    for (size_t n = 0; n < runs->count; n++) {
+        double value = values[n * runs->statistics] -= sum / count;
+        variance += value * value / count;
+        for (size_t i = 0; i < p; i++)
+            slopes[i] += runs->points[n * p + i] * value / count;
+    }
+    double unexplained = variance;
+    for (size_t i = 0; i < p; i++)
+        unexplained -= slopes[i] * slopes[i];
+    bool varies = variance > 1e-12;
+    yardstick->precisions[j] = varies ? 1 / variance : 0;
+    for (size_t i = 0; i < p; i++)
+        slopes[i] = varies ? slopes[i] / fmax(unexplained, least_unexplained * variance) : 0;
+}
+
+/* Statistics repeat each other, so their summed evidence is fitted to the parameters once more. */
+static void scale_shifts(kz_yardstick *yardstick, lesson *runs) {
+    size_t p = runs->parameters;
+    size_t m = runs->statistics;
+    for (size_t n = 0; n < runs->count; n++)
+        for (size_t j = 0; j < m; j++)
+            for (size_t i = 0; i < p; i++)
+                runs->scores[n * p + i] += yardstick->shifts[j * p + i] * runs->values[n * m + j];
+    kz_cloud_measure(&runs->cloud, runs->scores, NULL, (int)runs->count, (int)p);
+    double fit[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS] = {0};
+    for (size_t n = 0; n < runs->count; n++) {
+        kz_cloud_whiten(&runs->cloud, runs->scores + n * p);
+        for (size_t i = 0; i < p; i++)
+            for (size_t k = 0; k < p; k++)
+                fit[i][k] +=
+                    runs->points[n * p + i] * runs->scores[n * p + k] / (double)runs->count;
+    }
+    for (double *shifts = yardstick->shifts; shifts < yardstick->shifts + m * p; shifts += p) {
+        double score[KZ_MAX_DIMENSIONS];
+        memcpy(score, shifts, p * sizeof *score);
+        kz_cloud_whiten(&runs->cloud, score);
+        for (size_t i = 0; i < p; i++) {
+            shifts[i] = 0;
+            for (size_t k = 0; k < p; k++)
+                shifts[i] += fit[i][k] * score[k];
+        }
+    }
+}
+
+bool kz_yardstick_learn(kz_yardstick *yardstick, const double *points, const float *statistics,
+                        int count, kz_error *error) {
+    size_t p = (size_t)yardstick->parameters;
+    size_t m = (size_t)yardstick->statistics;
+    kz_yardstick_free(yardstick);
+    yardstick->shifts = kz_allocate(m * (p + 1), sizeof(double), error);
+    double *room = kz_allocate((size_t)count * (2 * p + m), sizeof(double), error);
+    bool ok = yardstick->shifts && room;
+    if (ok) {
+        yardstick->precisions = yardstick->shifts + m * p;
+        lesson runs = {0, p, m, room, room + count * p, .scores = room + count * (p + m)};
+        gather(&runs, points, statistics, count);
+        for (size_t j = 0; j < m; j++)
+            regress(yardstick, &runs, j);
+        scale_shifts(yardstick, &runs);
+    }
+    free(room);
+    return ok;
+}
+
+void kz_yardstick_free(kz_yardstick *yardstick) {
+    free(yardstick->shifts);
+    yardstick->shifts = yardstick->precisions = NULL;
+}
+
+double kz_yardstick_distance(const kz_yardstick *yardstick, const float *statistics,
+                             const float *observed) {
+    if (isnan(statistics[0]))
+        return INFINITY;
+    int p = yardstick->parameters;
+    double shift[KZ_MAX_DIMENSIONS];
+    memset(shift, 0, (size_t)p * sizeof *shift);
+    double plain = 0;
+    int varying = 0;
+    for (int j = 0; j < yardstick->statistics; j++) {
+        double difference = (double)statistics[j] - observed[j];
+        plain += difference * difference * yardstick->precisions[j];
+        varying += yardstick->precisions[j] > 0;
+        for (int i = 0; i < p; i++)
+            shift[i] += yardstick->shifts[(size_t)j * p + i] * difference;
+    }
+    double square = varying ? plain_share * plain / varying : 0;
+    for (int i = 0; i < p; i++)
+        square += shift[i] * shift[i] / p;
+    return sqrt(square);
+}
