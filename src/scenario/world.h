@@ -38,7 +38,7 @@ typedef struct {
     struct kz_routes *routes; /* of the entries with a network or links */
     struct kz_zone_codes *zones;
     int zone_count;
-    uint8_t *observed;        /* a map for each observation; see observed.h */
+    uint8_t *observed; /* a map for each observation; see observed.h */
     kz_input_file *files;
     int file_count;
 } kz_world;

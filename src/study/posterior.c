@@ -71,12 +71,20 @@ static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
     return ok;
 }
 
+static bool add_input(kz_world *world, const char *path, kz_error *error) {
+    int known = world->file_count;
+    if (!kz_checksum_add(&world->files, &world->file_count, path, false, error))
+        return false;
+    kz_checksums *job = kz_checksums_begin(world->files + known, world->file_count - known, error);
+    return job && kz_checksums_end(job, true, error);
+}
+
 bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
                        kz_world *world, kz_error *error) {
     samples found;
     posterior->file = kz_result_or_study_open(path, error);
     if (!posterior->file || !find_samples(posterior->file, &found, error) ||
-        !kz_checksum_add(&world->files, &world->file_count, path, false, error))
+        !add_input(world, path, error))
         return false;
     posterior->roster = (kz_roster){
         {scenario, world, (const char *const *)found.keys->texts, (int)found.keys->rows, 0},
