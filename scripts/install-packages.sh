@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the missing packages of packages.txt for the given purposes: build, test, lint.
+# Installs the missing packages of packages.txt for the given purposes: build, test, browser, lint.
 set -euo pipefail
 
 wanted=()

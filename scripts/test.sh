@@ -7,10 +7,17 @@ cd "$(dirname "$0")/.."
 build=${BUILD:-build}
 read -ra suites <<<"${SUITES:-tests}"
 
-scripts/install-packages.sh build test
+# Ubuntu's Chromium is a snap, which cannot open the tests' files. Without one, those tests skip.
+purposes=(build test)
+if grep -qx ID=debian /etc/os-release; then
+  purposes+=(browser)
+fi
+scripts/install-packages.sh "${purposes[@]}"
 cmake -S . -B "$build" "$@"
 cmake --build "$build" --parallel "$(nproc)"
 
 ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=error
 # The distribution's Python, since the packages above were installed for it.
-KUDZU=$build/kudzu "${PYTHON:-/usr/bin/python3}" -m pytest -q "${suites[@]}"
+# Files run side by side, so idle threads must not spin.
+KUDZU=$build/kudzu OMP_WAIT_POLICY=passive "${PYTHON:-/usr/bin/python3}" -m pytest -q \
+  --numprocesses "$(nproc)" --maxprocesses 4 --dist loadfile "${suites[@]}"
