@@ -139,6 +139,16 @@ void kz_accounts_close(kz_world *world) {
     free(world->zones);
 }
 
+bool kz_same_zones(const kz_world *one, const kz_world *other) {
+    bool same = one->zone_count == other->zone_count;
+    for (int i = 0; same && i < one->zone_count; i++) {
+        same = one->zones[i].count == other->zones[i].count;
+        for (int code = 0; same && code < one->zones[i].count; code++)
+            same = one->zones[i].codes[code] == other->zones[i].codes[code];
+    }
+    return same;
+}
+
 int kz_account_count(const kz_scenario *scenario, const kz_world *world) {
     if (!scenario->management)
         return 0;

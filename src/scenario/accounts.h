@@ -30,6 +30,8 @@ typedef struct kz_zone_codes {
 bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error);
 void kz_accounts_close(kz_world *world);
 
+bool kz_same_zones(const kz_world *one, const kz_world *other);
+
 /* 0 without management. Without a world, a lower bound. */
 int kz_account_count(const kz_scenario *scenario, const kz_world *world);
 

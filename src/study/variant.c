@@ -32,6 +32,8 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
         world = self->loaded = kz_world_load(self->scenario, NULL, error);
         if (!world)
             return false;
+        if (!kz_same_zones(world, variation->world))
+            return kz_refuse(error, "the zones have other codes, but all runs must share them");
     } else {
         *world = *variation->world;
         world->max_capacity = 0;

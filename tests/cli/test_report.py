@@ -181,3 +181,23 @@ def test_a_single_cell_and_an_empty_map_are_reported_too(kudzu, report):
     assert "begins and ends at 0.0001 km²" in first
     assert "begins and ends at 0 km²" in second
     page.choose_everything()
+
+
+def test_plans_are_compared_and_zones_listed(kudzu, report):
+    settings = outbreak(
+        time=YEARS,
+        replicates=20,
+        layers={"all": {"noise": {}, "curve": ((0, 1), (1, 1))}},
+        zones={"everywhere": {"layer": "all", "quarantine": True}},
+        impacts={"crops": {"value": 0.001}},
+    )
+    spray = {"every": 2, "kill": 0.5, "cost_per_ha": 0.5}
+    idle = read_result(kudzu.run(settings, output="idle.h5"))
+    sprayed = read_result(kudzu.run(settings | {"treatments": (spray,)}, output="spray.h5"))
+    kudzu.run(settings | {"seed": 99}, output="other.h5")
+    page = report("idle.h5", "spray.h5", "other.h5")
+    gap = (idle["impact_crops"] - sprayed["impact_crops"])[:, 1:].sum(axis=1).mean()
+    assert page.texts("#differences b")[1] == f"\N{MINUS SIGN}{gap:.3g}"
+    assert page.texts("#outcomes tr")[-1].startswith("Escape from everywhere\tin no run")
+    assert "100% of runs, half of them by 1 Jan 2020" in page.texts("#zones td")[1]
+    assert ["other.h5" in text for text in page.texts("#plans .warning")] == [True]

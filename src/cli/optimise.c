@@ -1,0 +1,236 @@
+#include "study/optimise.h"
+#include "base/clock.h"
+#include "cli/job.h"
+#include "cli/progress.h"
+#include "study/footprint.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+/* The winners' scenarios follow these among the files, which are rank 0's alone. */
+enum { TABLE, PLOT, WINNERS };
+
+typedef struct {
+    const kz_cli *cli;
+    kz_job job;
+    kz_backend *backend;
+    kz_scenario doubled; /* with replicates for the search and for the score, to draw from */
+    char (*paths)[PATH_MAX];
+    int path_count;
+    kz_draft drafts[WINNERS];
+    kz_progress progress;
+    kz_optimum optimum;
+} launch;
+
+static bool name_files(launch *self, kz_error *error) {
+    const kz_scenario *scenario = self->job.scenario;
+    const char *given = kz_cli_text(self->cli, "output");
+    const char *path = given ? given : scenario->output.file;
+    const char *dot = strrchr(path, '.');
+    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path));
+    if (given && strcmp(path + stem, ".cfg") != 0)
+        return kz_refuse(error, "-o names the best plan's scenario, so end %.200s in .cfg", path);
+    int winners = (int)fmax(1, (double)scenario->optimise.budgets.count);
+    self->paths = kz_allocate((size_t)WINNERS + winners, sizeof *self->paths, error);
+    bool ok = self->paths;
+    for (int i = 0; ok && i < WINNERS + winners; i++) {
+        char ending[24];
+        snprintf(ending, sizeof ending, "%s", i == TABLE ? ".csv" : i == PLOT ? ".svg" : ".cfg");
+        if (i >= WINNERS && winners > 1)
+            snprintf(ending, sizeof ending, "-%d.cfg", i - WINNERS + 1);
+        snprintf(self->paths[self->path_count++], PATH_MAX, "%.*s%s%s", stem, path,
+                 given ? "" : "-best", ending);
+        ok = kz_cli_may_write(self->cli, self->paths[i], error);
+    }
+    return ok;
+}
+
+static bool read_scenario(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    self->job.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error);
+    if (!self->job.scenario)
+        return false;
+    if (!self->job.scenario->optimise.parameters.count)
+        return kz_refuse(error,
+                         "%s has no `optimise`; add optimise = { parameters = ({ key = "
+                         "\"treatments.[0].buffer\"; min = 0; max = \"1 km\"; }); };",
+                         cli->operands[0]);
+    return cli->ranks->rank > 0 || name_files(self, error);
+}
+
+static bool load(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    kz_job *job = &self->job;
+    if (!kz_job_settle_seed(job, cli, NULL, error) ||
+        !(self->backend = kz_cli_backend(cli, error)) ||
+        !(job->world = kz_world_load_if_it_fits(job->scenario, self->backend, (kz_run_options){0},
+                                                &cli->notes, error)))
+        return false;
+    if (job->scenario->xorwow)
+        kz_note(&cli->notes, KZ_WARNING,
+                "under xorwow, plans share no random numbers, so luck has more say in which wins; "
+                "use rng = \"philox\"");
+    self->doubled = *job->scenario;
+    self->doubled.replicates = 2 * job->scenario->optimise.replicates;
+    return !kz_cli_has(cli, "posterior") ||
+           kz_posterior_open(&job->posterior, kz_cli_text(cli, "posterior"), &self->doubled,
+                             job->world, error);
+}
+
+/* A place that cannot be written to is found before the search. */
+static bool begin_files(launch *self, kz_error *error) {
+    const kz_world *world = self->job.world;
+    bool ok = true;
+    for (int i = 0; i < self->path_count; i++) {
+        for (int input = 0; ok && input < world->file_count; input++)
+            ok = kz_cli_spare_input(self->paths[i], world->files[input].path, error);
+        ok = ok && (i >= WINNERS || kz_draft_begin(&self->drafts[i], self->paths[i], error));
+    }
+    return ok;
+}
+
+static bool set_up(launch *self, kz_error *error) {
+    kz_ranks *ranks = self->cli->ranks;
+    if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
+        !kz_ranks_agree(ranks, load(self, error), error) ||
+        !kz_ranks_agree(ranks, kz_job_matches_ranks(&self->job, ranks, error), error))
+        return false;
+    kz_cli_catch_signals();
+    return kz_ranks_agree(ranks, begin_files(self, error), error);
+}
+
+static bool write_files(launch *self, kz_error *error) {
+    const kz_scenario *scenario = self->job.scenario;
+    for (int i = 0; i < WINNERS; i++) {
+        FILE *file = fopen(self->drafts[i].path, "w");
+        if (file)
+            (i == TABLE ? kz_write_tried_plans : kz_draw_outcome_against_cost)(scenario, &self->optimum, file);
+        bool sound = file && !ferror(file);
+        if (!file || fclose(file) != 0 || !sound)
+            return kz_fail(error, "cannot write %s: %s", self->paths[i], strerror(errno));
+    }
+    for (int i = 0; i < self->optimum.winner_count; i++)
+        if (!kz_save_winner(scenario, &self->optimum, i, self->paths[WINNERS + i], error))
+            return false;
+    return kz_draft_commit(&self->drafts[TABLE], error) &&
+           kz_draft_commit(&self->drafts[PLOT], error);
+}
+
+static json_t *json_estimate(kz_estimate estimate) {
+    return json_pack("{so so so}", "mean", kz_json_number(estimate.mean), "low",
+                     kz_json_number(estimate.mean - estimate.margin), "high",
+                     kz_json_number(estimate.mean + estimate.margin));
+}
+
+static bool print_json(const launch *self, double seconds, kz_error *error) {
+    const kz_optimise_spec *spec = &self->job.scenario->optimise;
+    json_t *best = json_array();
+    for (int i = 0; i < self->optimum.winner_count; i++) {
+        const kz_winner *winner = &self->optimum.winners[i];
+        const kz_tried_plan *plan = &self->optimum.tried[winner->plan];
+        json_t *values = json_object();
+        for (int key = 0; key < spec->parameters.count; key++)
+            json_object_set_new(values, spec->parameters.keys[key], json_real(plan->values[key]));
+        json_array_append_new(
+            best, json_pack("{so so so so so}", "budget", kz_json_number(plan->budget), "parameters",
+                            values, "outcome", json_estimate(winner->outcome), "cost",
+                            json_estimate(winner->cost), "file", kz_json_text(self->paths[WINNERS + i])));
+    }
+    return kz_cli_print_json(
+        json_pack("{so si si si so so sf}", "best", best, "plans", self->optimum.tried_count, "runs",
+                  self->optimum.runs, "replicates", spec->replicates, "table",
+                  kz_json_text(self->paths[TABLE]), "plot", kz_json_text(self->paths[PLOT]),
+                  "seconds", seconds),
+        error);
+}
+
+static void print_estimate(const char *label, kz_estimate estimate) {
+    printf("  %-30s %.6g", label, estimate.mean);
+    if (estimate.margin > 0)
+        printf(" (%.6g to %.6g)", estimate.mean - estimate.margin, estimate.mean + estimate.margin);
+    putchar('\n');
+}
+
+static void print_text(const launch *self, double seconds) {
+    const kz_scenario *scenario = self->job.scenario;
+    const kz_priors *parameters = &scenario->optimise.parameters;
+    for (int i = 0; i < self->optimum.winner_count; i++) {
+        const kz_winner *winner = &self->optimum.winners[i];
+        const kz_tried_plan *plan = &self->optimum.tried[winner->plan];
+        puts(self->paths[WINNERS + i]);
+        if (isfinite(plan->budget))
+            printf("  %-30s %.10g\n", kz_budget_key(scenario), plan->budget);
+        for (int key = 0; key < parameters->count; key++)
+            printf("  %-30s %.6g\n", parameters->keys[key], plan->values[key]);
+        print_estimate(kz_goal_label(scenario), winner->outcome);
+        print_estimate("cost", winner->cost);
+    }
+    printf("scores      means of %d fresh replicates, with 95%% intervals\n"
+           "tried       %d plans in %d runs: %s, %s\ntook        %.2f s\n",
+           scenario->optimise.replicates, self->optimum.tried_count, self->optimum.runs,
+           self->paths[TABLE], self->paths[PLOT], seconds);
+}
+
+static void show_progress(void *listener, int done, int runs) {
+    kz_progress *progress = listener;
+    kz_progress_count(progress, done, runs);
+    if (done < runs)
+        return;
+    kz_progress_end(progress);
+    *progress = (kz_progress){0};
+}
+
+static bool carry_out(launch *self, double start, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    const kz_job *job = &self->job;
+    bool leading = cli->ranks->rank == 0;
+    kz_study study = {job->scenario, job->world, self->backend, cli->ranks, &cli->notes, kz_cli_signal,
+                      leading && !cli->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
+                      .listener = &self->progress};
+    bool ok = kz_optimise(&study, job->posterior.file ? &job->posterior.roster : NULL,
+                          &self->optimum, error);
+    kz_progress_end(&self->progress);
+    if (study.stopped_early)
+        kz_note(&cli->notes, KZ_WARNING, "stopped before the search ended, so nothing was written");
+    if (!ok || !leading || study.stopped_early)
+        return ok;
+    if (!write_files(self, error))
+        return false;
+    if (cli->json)
+        return print_json(self, kz_seconds() - start, error);
+    print_text(self, kz_seconds() - start);
+    return true;
+}
+
+static bool optimise(const kz_cli *cli, kz_error *error) {
+    double start = kz_seconds();
+    launch self = {.cli = cli};
+    bool ok = set_up(&self, error) && carry_out(&self, start, error);
+    for (int i = 0; i < WINNERS; i++)
+        kz_draft_free(&self.drafts[i]);
+    free(self.optimum.tried);
+    free(self.paths);
+    kz_job_free(&self.job);
+    if (self.backend)
+        self.backend->close(self.backend);
+    return ok;
+}
+
+static const kz_flag flags[] = {
+    {"posterior", "FILE", "draw each replicate's parameters from a calibration"},
+    {0},
+};
+
+const kz_command kz_optimise_command = {
+    .name = "optimise",
+    .operands = "SCENARIO",
+    .min_operands = 1,
+    .max_operands = 1,
+    .summary = "Search a plan's numbers for the least damage or area within a budget.",
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .flags = flags,
+    .run = optimise,
+    .on_every_rank = true,
+};
