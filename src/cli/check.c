@@ -98,6 +98,7 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_cli *cli, const 
     json_t *kernels = json_array();
     if (!kz_job_start(job, cli, backend, notes, error) ||
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
+        !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||
         !kz_job_summarise_kernels(job, list_kernel, kernels, notes, error)) {
         json_decref(kernels);

@@ -17,6 +17,7 @@ extern const kz_command kz_compare_command;
 extern const kz_command kz_report_command;
 extern const kz_command kz_calibrate_command;
 extern const kz_command kz_sweep_command;
+extern const kz_command kz_optimise_command;
 extern const kz_command kz_bench_command;
 
 // clang-format off
@@ -32,6 +33,7 @@ static const kz_command *const commands[] = {
     &kz_report_command,
     &kz_calibrate_command,
     &kz_sweep_command,
+    &kz_optimise_command,
     &kz_bench_command,
     NULL,
 };

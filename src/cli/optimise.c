@@ -106,7 +106,8 @@ static bool write_files(launch *self, kz_error *error) {
     for (int i = 0; i < WINNERS; i++) {
         FILE *file = fopen(self->drafts[i].path, "w");
         if (file)
-            (i == TABLE ? kz_write_tried_plans : kz_draw_outcome_against_cost)(scenario, &self->optimum, file);
+            (i == TABLE ? kz_write_tried_plans
+                        : kz_draw_outcome_against_cost)(scenario, &self->optimum, file);
         bool sound = file && !ferror(file);
         if (!file || fclose(file) != 0 || !sound)
             return kz_fail(error, "cannot write %s: %s", self->paths[i], strerror(errno));
@@ -133,17 +134,18 @@ static bool print_json(const launch *self, double seconds, kz_error *error) {
         json_t *values = json_object();
         for (int key = 0; key < spec->parameters.count; key++)
             json_object_set_new(values, spec->parameters.keys[key], json_real(plan->values[key]));
-        json_array_append_new(
-            best, json_pack("{so so so so so}", "budget", kz_json_number(plan->budget), "parameters",
-                            values, "outcome", json_estimate(winner->outcome), "cost",
-                            json_estimate(winner->cost), "file", kz_json_text(self->paths[WINNERS + i])));
+        json_array_append_new(best, json_pack("{so so so so so}", "budget",
+                                              kz_json_number(plan->budget), "parameters", values,
+                                              "outcome", json_estimate(winner->outcome), "cost",
+                                              json_estimate(winner->cost), "file",
+                                              kz_json_text(self->paths[WINNERS + i])));
     }
-    return kz_cli_print_json(
-        json_pack("{so si si si so so sf}", "best", best, "plans", self->optimum.tried_count, "runs",
-                  self->optimum.runs, "replicates", spec->replicates, "table",
-                  kz_json_text(self->paths[TABLE]), "plot", kz_json_text(self->paths[PLOT]),
-                  "seconds", seconds),
-        error);
+    return kz_cli_print_json(json_pack("{so si si si so so sf}", "best", best, "plans",
+                                       self->optimum.tried_count, "runs", self->optimum.runs,
+                                       "replicates", spec->replicates, "table",
+                                       kz_json_text(self->paths[TABLE]), "plot",
+                                       kz_json_text(self->paths[PLOT]), "seconds", seconds),
+                             error);
 }
 
 static void print_estimate(const char *label, kz_estimate estimate) {
@@ -186,7 +188,12 @@ static bool carry_out(launch *self, double start, kz_error *error) {
     const kz_cli *cli = self->cli;
     const kz_job *job = &self->job;
     bool leading = cli->ranks->rank == 0;
-    kz_study study = {job->scenario, job->world, self->backend, cli->ranks, &cli->notes, kz_cli_signal,
+    kz_study study = {job->scenario,
+                      job->world,
+                      self->backend,
+                      cli->ranks,
+                      &cli->notes,
+                      kz_cli_signal,
                       leading && !cli->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
                       .listener = &self->progress};
     bool ok = kz_optimise(&study, job->posterior.file ? &job->posterior.roster : NULL,

@@ -1,4 +1,4 @@
-/* `calibrate` and `sweep`: which keys vary, and how. */
+/* `calibrate`, `sweep` and `optimise`: which keys vary, and how. */
 #include "base/text.h"
 #include "scenario/reader.h"
 #include "schema/schema.h"
@@ -6,7 +6,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MOST_OUTPUTS = 64 };
+enum { MOST_OUTPUTS = 64, USUAL_PLAN_REPLICATES = 100 };
 
 double kz_prior_value(const kz_prior *prior, double share) {
     if (share <= 0 || share >= 1)
@@ -34,8 +34,8 @@ bool kz_key_may_vary(const char *key) {
     snprintf(group, sizeof group, "%.*s", (int)strcspn(key, ".["), key);
     if (strcmp(group, "observations") == 0)
         return strstr(key, "detect") != NULL;
-    return !kz_is_among(group,
-                        "name|seed|replicates|rng|grid|time|analysis|output|calibrate|sweep");
+    return !kz_is_among(
+        group, "name|seed|replicates|rng|grid|time|analysis|output|calibrate|sweep|optimise");
 }
 
 static bool read_key(kz_reader *reader, const kz_value *group, kz_priors *priors) {
@@ -167,4 +167,39 @@ bool kz_read_sweep(kz_reader *reader, kz_value *group) {
                                KZ_MAX_SWEPT_RUNS);
     spec->points = (int)points;
     return kz_all_asked(reader, group, "a grid");
+}
+
+static bool read_budgets(kz_reader *reader, const kz_value *group, kz_optimise_spec *spec) {
+    const kz_value *list = kz_ask(group, "budgets");
+    if (!list)
+        return true;
+    if (list->count > KZ_MAX_BUDGETS)
+        return kz_refuse_value(reader->error, list, "has more than %d amounts", KZ_MAX_BUDGETS);
+    KZ_EACH_VALUE (amount, list)
+        if (amount->next && amount->next->number <= amount->number)
+            return kz_refuse_value(reader->error, amount->next, "must be above the one before");
+    for (int i = 0; i < spec->parameters.count; i++)
+        if (strncmp(spec->parameters.keys[i], "budget.per_", strlen("budget.per_")) == 0)
+            return kz_refuse_value(reader->error, list, "sets %s, which is also among `parameters`",
+                                   spec->parameters.keys[i]);
+    return kz_ask_numbers(reader, group, "budgets", &spec->budgets);
+}
+
+bool kz_read_optimise(kz_reader *reader, kz_value *group) {
+    kz_scenario *scenario = reader->scenario;
+    kz_optimise_spec *spec = &scenario->optimise;
+    if (!group)
+        return true;
+    const kz_value *top = reader->document->root;
+    const kz_value *parameters = kz_ask(group, "parameters");
+    kz_value_source(group, spec->source, sizeof spec->source);
+    spec->goal = (kz_goal)kz_ask_number(
+        group, "minimise", kz_value_find(top, "impacts")->count ? KZ_LEAST_DAMAGE : KZ_LEAST_AREA);
+    spec->plans = (int)kz_ask_number(group, "plans", 0);
+    spec->replicates = kz_given(top, "replicates") ? scenario->replicates : USUAL_PLAN_REPLICATES;
+    if (parameters->count > KZ_MAX_PLAN_KEYS)
+        return kz_refuse_value(reader->error, parameters, "has more than %d keys",
+                               KZ_MAX_PLAN_KEYS);
+    return read_priors(reader, parameters, true, &spec->parameters) &&
+           read_budgets(reader, group, spec);
 }

@@ -70,6 +70,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
 bool kz_read_observations(kz_reader *reader, const kz_value *list);
 bool kz_read_calibrate(kz_reader *reader, kz_value *group);
 bool kz_read_sweep(kz_reader *reader, kz_value *group);
+bool kz_read_optimise(kz_reader *reader, kz_value *group);
 
 bool kz_read_layers(kz_reader *reader, const kz_value *layers);
 bool kz_read_grid(kz_reader *reader, kz_value *grid);

@@ -155,6 +155,7 @@ static bool read_groups(kz_reader *reader) {
            kz_read_observations(reader, kz_ask(top, "observations")) &&
            kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
            kz_read_sweep(reader, kz_ask(top, "sweep")) &&
+           kz_read_optimise(reader, kz_ask(top, "optimise")) &&
            kz_read_introductions(reader, kz_ask(top, "introductions"));
 }
 

@@ -19,6 +19,8 @@ enum {
     KZ_MAX_VARIED_KEYS = 64,
     KZ_MAX_GENERATIONS = 100,
     KZ_MAX_SWEPT_RUNS = 1 << 24,
+    KZ_MAX_PLAN_KEYS = 16,
+    KZ_MAX_BUDGETS = 32,
     KZ_NO_LAYER = -1,
 };
 
@@ -259,6 +261,16 @@ typedef struct {
     char outputs_source[256];
 } kz_sweep_spec;
 
+typedef enum { KZ_LEAST_DAMAGE, KZ_LEAST_AREA, KZ_LEAST_DAMAGE_AND_COST } kz_goal;
+
+typedef struct {
+    kz_priors parameters; /* each has levels */
+    kz_goal goal;
+    kz_numbers budgets;
+    int plans, replicates;
+    char source[256];
+} kz_optimise_spec;
+
 typedef struct {
     int window; /* 0: none */
     kz_numbers levels;
@@ -291,6 +303,7 @@ typedef struct {
     int observation_count;
     kz_calibration_spec calibrate;
     kz_sweep_spec sweep;
+    kz_optimise_spec optimise;
     kz_analysis analysis;
     kz_output output;
     struct kz_document *document; /* the keys as given; it owns all that the fields point to */

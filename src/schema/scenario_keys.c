@@ -74,6 +74,7 @@ static const kz_key TOP[] = {
      .lists = 1, .topic = &kz_observation_topic},
     {KEY("calibrate", GROUP, "For `kudzu calibrate`."), .topic = &kz_calibrate_topic},
     {KEY("sweep", GROUP, "For `kudzu sweep`."), .topic = &kz_sweep_topic},
+    {KEY("optimise", GROUP, "For `kudzu optimise`."), .topic = &kz_optimise_topic},
     {KEY("analysis", GROUP, "What is measured."), .topic = &analysis_topic, .fallback = "{}"},
     {KEY("output", GROUP, "What is kept."), .topic = &output_topic, .fallback = "{}"},
     {0},

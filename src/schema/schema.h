@@ -51,7 +51,7 @@ extern const kz_topic kz_scenario_topic, kz_quantity_topic, kz_grid_topic, kz_la
 extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
     kz_impacts_topic;
 
-extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic;
+extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic;
 
 /* Refuses unknown keys and values of the wrong type or range, works out what each text means, and
  * adds the defaults. */

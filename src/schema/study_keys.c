@@ -75,4 +75,26 @@ static const kz_key SWEEP[] = {
     {0},
 };
 const kz_topic kz_sweep_topic = {"`sweep`", SWEEP, false};
+
+static const kz_key CHOSEN[] = {
+    PARAMETER_KEYS,
+    {KEY("points", WHOLE, "How many values there are to choose from, `min` and `max` among them."),
+     BETWEEN(2, 10000), .fallback = "11"},
+    {KEY("values", DISTANCE, "The values themselves, in place of all that."), .lists = 1},
+    {0},
+};
+static const kz_topic chosen_topic = {"An entry of `optimise.parameters`", CHOSEN, false};
+
+static const kz_key OPTIMISE[] = {
+    {KEY("parameters", GROUP, "Up to 16 keys of the plan."), .lists = 1, .topic = &chosen_topic,
+     .required = true},
+    {KEY("minimise", CHOICE, "If left out, the damage or, without `impacts`, the area at the end."),
+     .choices = "damage|area|damage-and-cost"},
+    {KEY("budgets", NUMBER, "Up to 32 rising amounts for `budget`, each with a search of its own."),
+     BETWEEN(0, 1e30), .lists = 1},
+    {KEY("plans", WHOLE, "The most that a search begins with."), BETWEEN(1, 10000),
+     .fallback = "200"},
+    {0},
+};
+const kz_topic kz_optimise_topic = {"`optimise`", OPTIMISE, false};
 // clang-format on

@@ -8,6 +8,7 @@
 #include <stdlib.h>
 
 enum { FIRST_HEAT_RUNS = 8, MOST_HEATS = 16, FINALISTS = 4, MOST_MOVES = 50, BATCH = 1 << 14 };
+enum { MOST_REPLICATES = FIRST_HEAT_RUNS << (MOST_HEATS - 1) };
 
 /* Keys that share a budget trade against each other, so up to this many also move in pairs. */
 enum { MOST_PAIRED_KEYS = 6 };
@@ -90,7 +91,8 @@ static void enqueue(search *self, int owner, int replicate) {
     double *values = self->values + (size_t)self->queued * self->key_count;
     if (self->posterior)
         memcpy(values,
-               self->posterior->values + (size_t)(replicate % self->posterior->count) * self->drawn_count,
+               self->posterior->values +
+                   (size_t)(replicate % self->posterior->count) * self->drawn_count,
                self->drawn_count * sizeof *values);
     fill_values(self, &self->entrants[owner], values + self->drawn_count);
     if (self->spec->budgets.count)
@@ -101,9 +103,15 @@ static void enqueue(search *self, int owner, int replicate) {
 
 /* False also when it was halted. */
 static bool run_queue(search *self, kz_error *error) {
-    kz_trial_list list = {self->queued,  self->values,        self->replicates,
-                          score_trial,   self,                self->scores,
-                          sizeof(score), self->study->halted, .progress = show_progress};
+    kz_trial_list list = {self->queued,
+                          self->values,
+                          self->replicates,
+                          score_trial,
+                          self,
+                          self->scores,
+                          sizeof(score),
+                          self->study->halted,
+                          .progress = show_progress};
     bool ok = kz_trials_run(self->trials, &list, error);
     self->optimum->runs += list.done;
     self->study->stopped_early = ok && list.done < list.count;
@@ -223,7 +231,8 @@ static void enter_neighbours(search *self, entrant centre, double share) {
         entrant plan = centre;
         move(self, &plan, first / 2, first % 2 ? share : -share);
         enter(self, &plan);
-        for (int second = first / 2 * 2 + 2; keys <= MOST_PAIRED_KEYS && second < 2 * keys; second++) {
+        for (int second = first / 2 * 2 + 2; keys <= MOST_PAIRED_KEYS && second < 2 * keys;
+             second++) {
             entrant pair = plan;
             move(self, &pair, second / 2, second % 2 ? share : -share);
             enter(self, &pair);
@@ -250,12 +259,13 @@ static bool refine(search *self, standing *best, kz_error *error) {
 
 static bool note_tried(search *self, kz_error *error) {
     kz_optimum *optimum = self->optimum;
-    kz_tried_plan *tried =
-        realloc(optimum->tried, ((size_t)optimum->tried_count + self->entrant_count) * sizeof *tried);
+    kz_tried_plan *tried = realloc(
+        optimum->tried, ((size_t)optimum->tried_count + self->entrant_count) * sizeof *tried);
     if (!tried)
         return kz_fail(error, "out of memory");
     optimum->tried = tried;
-    for (const entrant *plan = self->entrants; plan < self->entrants + self->entrant_count; plan++) {
+    for (const entrant *plan = self->entrants; plan < self->entrants + self->entrant_count;
+         plan++) {
         int runs = runs_after(self, plan->heats);
         score sum = plan->sums[plan->heats - 1];
         kz_tried_plan *entry = &tried[optimum->tried_count++];
@@ -314,11 +324,30 @@ static bool list_keys(search *self, kz_error *error) {
     return true;
 }
 
+static bool has_something_to_search(const kz_scenario *scenario, kz_error *error) {
+    const kz_optimise_spec *spec = &scenario->optimise;
+    const kz_management *plan = scenario->management;
+    if (!plan || plan->treatment_count == 0)
+        return kz_refuse(error, "%s needs an entry in `treatments`", spec->source);
+    if (spec->goal != KZ_LEAST_AREA && plan->impact_count == 0)
+        return kz_refuse(
+            error, "%s needs an entry in `impacts` to tell the damage, or minimise = \"area\"",
+            spec->source);
+    if (spec->budgets.count && !isfinite(plan->budget.amount))
+        return kz_refuse(error,
+                         "%s needs a `budget` to say whether `budgets` are per_step or per_year",
+                         spec->source);
+    return spec->replicates <= MOST_REPLICATES ||
+           kz_refuse(error, "a search gives a plan at most %d replicates, not %d", MOST_REPLICATES,
+                     spec->replicates);
+}
+
 static bool set_up(search *self, kz_error *error) {
     const kz_study *study = self->study;
-    size_t neighbours = (size_t)2 * MOST_PAIRED_KEYS * MOST_PAIRED_KEYS + (size_t)2 * KZ_MAX_PLAN_KEYS;
+    size_t neighbours =
+        (size_t)2 * MOST_PAIRED_KEYS * MOST_PAIRED_KEYS + (size_t)2 * KZ_MAX_PLAN_KEYS;
     size_t room = (size_t)self->spec->plans + MOST_MOVES * neighbours;
-    if (!list_keys(self, error) ||
+    if (!has_something_to_search(study->scenario, error) || !list_keys(self, error) ||
         !kz_priors_check(&self->spec->parameters, study->scenario, study->world, error))
         return false;
     kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
@@ -333,7 +362,8 @@ static bool set_up(search *self, kz_error *error) {
                                             (kz_run_options){0}, (int)fmin(most, BATCH), error));
 }
 
-bool kz_optimise(kz_study *study, const kz_roster *posterior, kz_optimum *optimum, kz_error *error) {
+bool kz_optimise(kz_study *study, const kz_roster *posterior, kz_optimum *optimum,
+                 kz_error *error) {
     const kz_scenario *scenario = study->scenario;
     kz_numbers budgets = scenario->optimise.budgets;
     search self = {study, &scenario->optimise, posterior, .optimum = optimum};

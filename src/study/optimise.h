@@ -40,6 +40,7 @@ const char *kz_budget_key(const kz_scenario *scenario);
 
 const char *kz_goal_label(const kz_scenario *scenario);
 void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
-void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum, FILE *svg);
+void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
+                                  FILE *svg);
 bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int winner,
                     const char *path, kz_error *error);

@@ -67,7 +67,8 @@ static void draw_axes(axis cost, axis outcome, const char *goal, FILE *svg) {
 }
 
 static void draw_winners(axis cost, axis outcome, const kz_optimum *optimum, FILE *svg) {
-    fputs("<g stroke='#0072b2' stroke-width='2' fill='#0072b2'>\n<polyline fill='none' points='", svg);
+    fputs("<g stroke='#0072b2' stroke-width='2' fill='#0072b2'>\n<polyline fill='none' points='",
+          svg);
     for (int i = 0; i < optimum->winner_count; i++)
         fprintf(svg, "%.1f,%.1f ", pixel_of(cost, optimum->winners[i].cost.mean),
                 pixel_of(outcome, optimum->winners[i].outcome.mean));
@@ -83,7 +84,8 @@ static void draw_winners(axis cost, axis outcome, const kz_optimum *optimum, FIL
     fputs("</g>\n", svg);
 }
 
-void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum, FILE *svg) {
+void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
+                                  FILE *svg) {
     double most_cost = 0;
     double most_harm = 0;
     for (int i = 0; i < optimum->tried_count; i++) {
@@ -103,7 +105,8 @@ void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum 
     draw_axes(cost, outcome, kz_goal_label(scenario), svg);
     for (int i = 0; i < optimum->tried_count; i++)
         fprintf(svg, "<circle cx='%.1f' cy='%.1f' r='2.5' opacity='0.3'/>\n",
-                pixel_of(cost, optimum->tried[i].cost), pixel_of(outcome, optimum->tried[i].outcome));
+                pixel_of(cost, optimum->tried[i].cost),
+                pixel_of(outcome, optimum->tried[i].outcome));
     draw_winners(cost, outcome, optimum, svg);
     fputs("</svg>\n", svg);
 }
@@ -128,7 +131,8 @@ bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int 
     kz_scenario *varied = kz_scenario_vary(scenario, parameters, count, error);
     kz_overrides rest = {(const char *[]){name, file, "optimise="}, 3};
     kz_scenario *best = varied ? kz_scenario_amend(varied, &rest, error) : NULL;
-    bool ok = best && kz_scenario_save(best, "The best plan that kudzu optimise found.", path, error);
+    bool ok =
+        best && kz_scenario_save(best, "The best plan that kudzu optimise found.", path, error);
     kz_scenario_free(best);
     kz_scenario_free(varied);
     return ok;

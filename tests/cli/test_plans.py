@@ -73,7 +73,10 @@ MAPPED = {"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 2000, 2000]}
         (PLAN | {"treatments": (CULL | {"buffer": "101 km"},)}, "the limit is 1000 cells"),
         ({"treatments": (SPRAY | {"path": ((5, 2001),), "radius": 9},)}, "is off the map"),
         ({"time": {"steps": 3}, "budget": {"per_year": 5}}, "needs a calendar"),
-        ({"layers": {"n": {"noise": {}}}, "zones": {"z": {"layer": "n", "by_code": True}}}, "whole"),
+        (
+            {"layers": {"n": {"noise": {}}}, "zones": {"z": {"layer": "n", "by_code": True}}},
+            "whole",
+        ),
         ({"layers": {"n": {"noise": {}, "times": 0}}, "zones": {"z": "n"}}, "misses the map"),
         (
             {"layers": {"n": {"noise": {}, "times": 9}}, "treatments": (SPRAY | {"where": "n"},)},
@@ -148,7 +151,7 @@ def test_report_gives_paired_differences(kudzu):
 
 
 LASTING = PLAN | {
-    "time": {"start": "2020-01-01", "steps": 1500, "step_length": "1 week"},
+    "time": {"start": "2020-01-01", "steps": 4000, "step_length": "1 week"},
     "introductions": ({"rate": 0.01},),
     "surveys": (SURVEY | {"every": 7},),
     "treatments": (CULL | {"every": 3, "remove_hosts": 0.01, "protect_steps": 5},),
@@ -157,7 +160,7 @@ LASTING = PLAN | {
 
 
 def test_a_resumed_plan_keeps_its_backlog_protection_and_purse(kudzu):
-    path = kudzu.scenario(weed(**LASTING, output={"every": 100, "checkpoint_every": 50}))
+    path = kudzu.scenario(weed(**LASTING, output={"every": 1000, "checkpoint_every": 100}))
     whole = read_result(kudzu.run(path, output="whole.h5"))
     process = subprocess.Popen([kudzu.binary, "run", path, "-o", "cut.h5"], cwd=kudzu.folder)
     while process.poll() is None and not list(kudzu.folder.glob("cut*checkpoint*")):
