@@ -15,7 +15,7 @@ typedef struct {
     const kz_sweep_spec *spec;
     size_t keys, outputs, replicates, runs;
     kz_series_field *fields; /* of the outputs */
-    int *accounts; /* of the outputs that are of management, or else -1 */
+    int *accounts;           /* of the outputs that are of management, or else -1 */
     double *design;          /* a row of values for each point */
     double *outcomes;        /* a row of outputs for each run */
     double *values;          /* of a batch */
@@ -27,7 +27,8 @@ static bool find_output(const sweep *self, const char *name, kz_series_field *fi
                         kz_error *error) {
     const kz_study *study = self->study;
     kz_guess guess = {.typed = name};
-    for (*account = kz_account_count(study->scenario, study->world) - 1; *account >= 0; --*account) {
+    for (*account = kz_account_count(study->scenario, study->world) - 1; *account >= 0;
+         --*account) {
         if (!kz_describe_account(study->scenario, study->world, *account, &field->series))
             continue;
         if (strcmp(field->series.name, name) == 0)

@@ -176,3 +176,17 @@ def test_a_resumed_plan_keeps_its_backlog_protection_and_purse(kudzu):
 def test_a_replicate_inherits_nothing_from_the_one_before(kudzu):
     settings = weed(**LASTING | {"time": LASTING["time"] | {"steps": 30}}, replicates=7)
     np.testing.assert_equal(*(kudzu.simulate(settings, "--threads", n) for n in (1, 6)))
+
+
+def test_a_sweep_reads_the_series_of_management(kudzu):
+    sweep = {
+        "design": "grid",
+        "parameters": ({"key": "treatments.[0].cost_per_ha", "values": [1, 2]},),
+        "outputs": ["cost", "total", "removed"],
+        "step": 1,
+    }
+    kudzu("sweep", kudzu.scenario(weed(treatments=(SPRAY,), sweep=sweep)), "-o", "sweep.h5")
+    swept = read_result(kudzu.folder / "sweep.h5")
+    assert swept["cost"].ravel().tolist() == [400, 800]
+    assert not swept["total"].any()
+    assert (swept["removed"] == kudzu.simulate(weed())["total"][0, 1]).all()

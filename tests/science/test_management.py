@@ -55,7 +55,7 @@ def test_a_survey_finds_by_effort_and_changes_nothing(kudzu):
     found = result["found"][1]
     assert not found[SHARES == 0].any()
     for share in (0.125, 0.5, 1):
-        assert_distributed(found[SHARES == share], stats.binom(50, 0.6 * share))
+        assert_distributed(found[share == SHARES], stats.binom(50, 0.6 * share))
     assert result["detected"][0].tolist() == [0, found.sum()]
     assert result["cost"][0].tolist() == [0, SHARES.sum() * 2 * 3]
     assert (result["abundance"] == 50).all()
