@@ -5,7 +5,7 @@ if(KUDZU_GDAL)
 endif()
 
 set(gdal_sources io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
-    io/raster_ascii.c io/raster_image.c io/raster_sample.c io/raster_warp.c io/result_mapping.c
+    io/raster_ascii.c io/raster_image.c io/result_mapping.c
     io/vector.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)

@@ -5,6 +5,7 @@
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/roots.hpp>
 #include <boost/random/sobol.hpp>
+#include <charconv>
 
 namespace {
 
@@ -46,6 +47,11 @@ double kz_gamma_tail(double shape, double x) {
 
 double kz_integrate(kz_function function, double from, double to, double negligible) {
     return integrate(function, from, to, negligible, 24);
+}
+
+const char *kz_read_decimal(const char *text, const char *end, double *number) {
+    const auto read = std::from_chars(text, end, *number);
+    return read.ec == std::errc() ? read.ptr : nullptr;
 }
 
 double kz_root(kz_function function, double from, double to) {

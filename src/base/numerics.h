@@ -23,6 +23,9 @@ double kz_student_quantile(double degrees_of_freedom, double share);
 /* Halves the interval until each part is right to eight digits, or to within `negligible`. */
 double kz_integrate(kz_function function, double from, double to, double negligible);
 
+/* Reads a number with a decimal point, in any locale. Returns what follows it, or NULL. */
+const char *kz_read_decimal(const char *text, const char *end, double *number);
+
 /* Where a falling function crosses zero; the nearer end if it does not. */
 double kz_root(kz_function function, double from, double to);
 

@@ -53,7 +53,10 @@ static const char *leading_number(const char *text, double *number) {
     *number = strtod(text, &end);
     leave_plain_locale(before);
     bool decimal = strspn(text, " \t+-.0123456789eE") >= (size_t)(end - text);
-    return end > text && decimal && isfinite(*number) ? end + strspn(end, " \t") : NULL;
+    if (end == text || !decimal || !isfinite(*number))
+        return NULL;
+    /* A no-break space is what typesetters put before a unit. */
+    return strncmp(end, "\xC2\xA0", 2) == 0 ? end + 2 : end + strspn(end, " \t");
 }
 
 static double size_of(const char *name, const unit *units) {

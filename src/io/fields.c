@@ -1,7 +1,6 @@
 #include "io/fields.h"
 
 #include <csv.h>
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -25,7 +24,7 @@ static bool make_room(kz_fields *fields, size_t length) {
 
 /* The bytes of the space that starts at `text` or, if `backward`, ends there. */
 static size_t space_at(const char *text, size_t length, bool backward) {
-    if (length >= 1 && isspace((unsigned char)text[backward ? length - 1 : 0]))
+    if (length >= 1 && (unsigned char)text[backward ? length - 1 : 0] <= ' ')
         return 1;
     return length >= 2 && memcmp(text + (backward ? length - 2 : 0), NO_BREAK_SPACE, 2) == 0 ? 2
                                                                                              : 0;
@@ -46,8 +45,13 @@ static void take_field(void *bytes, size_t length, void *context) {
     if (!make_room(fields, length + 1))
         return;
     fields->starts[fields->count++] = fields->length;
-    memcpy(fields->text + fields->length, text, length);
-    fields->length += length;
+    /* Any run of spaces within is one plain space, so that names that look alike are alike. */
+    for (size_t i = 0, space = 0; i < length; i += space ? space : 1) {
+        bool follows_space = space > 0;
+        space = space_at(text + i, length - i, false);
+        if (!space || !follows_space)
+            fields->text[fields->length++] = (char)(space ? ' ' : text[i]);
+    }
     fields->text[fields->length++] = '\0';
 }
 

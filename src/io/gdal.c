@@ -8,6 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 void kz_gdal_enter(void) {
@@ -27,6 +28,17 @@ GDALDriverH kz_gdal_driver(const char *name) {
 
 bool kz_gdal_is_address(const char *path) {
     return strncmp(path, "/vsi", 4) == 0 || strstr(path, "://");
+}
+
+bool kz_gdal_is_features_in_text(const char *path) {
+    static const char *const formats[] = {"GeoJSON", "GeoJSONSeq", "TopoJSON", NULL};
+    struct stat status;
+    if (kz_gdal_is_address(path) || stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return false;
+    kz_gdal_enter();
+    bool found = GDALIdentifyDriverEx(path, GDAL_OF_VECTOR, formats, NULL) != NULL;
+    kz_gdal_leave();
+    return found;
 }
 
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
@@ -53,6 +65,8 @@ GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
 
 static char **list_files(const char *path) {
     kz_error ignored;
+    if (kz_gdal_is_features_in_text(path))
+        return CSLAddString(NULL, path);
     kz_gdal_enter();
     GDALDatasetH dataset = kz_gdal_open(path, GDAL_OF_RASTER, &ignored);
     if (!dataset)

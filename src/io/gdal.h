@@ -22,6 +22,10 @@ bool kz_gdal_each_file(const char *path, kz_file_taker *take, void *taker, kz_er
 
 GDALDriverH kz_gdal_driver(const char *name);
 
+/* GeoJSON and the like: a lone file of features, which GDAL must read to its end just to open it.
+ */
+bool kz_gdal_is_features_in_text(const char *path);
+
 /* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. gdal_confine.h says
  * what may be opened. */
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error);

@@ -1,37 +1,60 @@
 /* Esri ASCII grids. GDAL's reader takes a first row that starts with nan for part of the header,
  * reads NA and a missing last value as 0, and ignores surplus values, so it is not used. */
+#include "base/numerics.h"
+#include "base/vectorised.h"
 #include "io/gdal.h"
+#include "io/mapped_text.h"
 #include "io/raster_file.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
-#include <ctype.h>
-#include <errno.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
-enum { WORD = 128 };
+enum { WORD = 128, STRETCH = 256, PARALLEL_CELLS = 1 << 16 };
 
 typedef struct {
-    FILE *stream;
+    kz_mapped_text text;
     int rows, cols;
     double nodata;
-    long *row_starts; /* where each row begins, as far as the file has been read */
+    const char **row_starts; /* the gap before each row, as far as the file has been read */
     int known_rows;
 } ascii_grid;
 
-static bool next_word(FILE *stream, char word[WORD]) {
-    int letter = ' ';
-    while (isspace(letter) || letter == 0x1A)
-        letter = getc_unlocked(stream);
+static bool is_gap(char letter) {
+    return (unsigned char)letter <= ' ';
+}
+
+static const char *skip_gap(const char *at, const char *end) {
+    while (at < end && is_gap(*at))
+        at++;
+    return at;
+}
+
+/* Returns what follows the word, which is empty at the file's end. */
+static const char *next_word(const char *at, const char *end, char word[WORD]) {
     size_t length = 0;
-    for (; letter != EOF && !isspace(letter); letter = getc_unlocked(stream))
+    for (at = skip_gap(at, end); at < end && !is_gap(*at); at++)
         if (length + 1 < WORD)
-            word[length++] = (char)letter;
+            word[length++] = *at;
     word[length] = '\0';
-    return length > 0;
+    return at;
+}
+
+/* `at` is not within a word. Leaves in `words` how many the text lacks. */
+KZ_VECTORISED
+static const char *skip_words(const char *at, const char *end, int *words) {
+    for (; *words > STRETCH / 2 && end - at > STRETCH; at += STRETCH) {
+        unsigned char ends = 0;
+        for (int i = 0; i < STRETCH; i++)
+            ends += !is_gap(at[i]) & is_gap(at[i + 1]);
+        *words -= ends;
+    }
+    for (; *words > 0 && at < end; at++)
+        *words -= !is_gap(*at) && (at + 1 == end || is_gap(at[1]));
+    return at;
 }
 
 static bool value_of(const char *word, double *value) {
@@ -46,27 +69,46 @@ static bool value_of(const char *word, double *value) {
     return CSLFindString((char **)blanks, word) >= 0;
 }
 
-static bool read_row(ascii_grid *grid, int row, kz_window window, double *values, kz_error *error) {
-    char word[WORD];
-    for (int col = 0; col < grid->cols; col++) {
-        if (!next_word(grid->stream, word))
+/* Rows are told by counting values, as lines may break anywhere. */
+static bool find_rows(ascii_grid *grid, int end_row, kz_error *error) {
+    const char *end = grid->text.end;
+    for (; grid->known_rows <= end_row; grid->known_rows++) {
+        int row = grid->known_rows - 1;
+        int lacking = grid->cols;
+        const char *next = skip_words(grid->row_starts[row], end, &lacking);
+        if (lacking)
             return kz_refuse(error,
                              "it ends at row %d, column %d, but its header promises %d rows "
                              "of %d values",
-                             row, col, grid->rows, grid->cols);
-        bool wanted = row >= window.row && col >= window.col && col < window.col + window.cols;
-        if (wanted && !value_of(word, &values[(size_t)(row - window.row) * (size_t)window.cols +
-                                              (size_t)(col - window.col)]))
+                             row, grid->cols - lacking, grid->rows, grid->cols);
+        if (row + 1 == grid->rows && skip_gap(next, end) < end)
+            return kz_refuse(error,
+                             "it holds more values than the %d rows of %d that its header promises",
+                             grid->rows, grid->cols);
+        grid->row_starts[row + 1] = next;
+    }
+    return true;
+}
+
+static bool read_row(const ascii_grid *grid, int row, kz_window window, double *values,
+                     kz_error *error) {
+    const char *end = grid->text.end;
+    const char *at = skip_words(grid->row_starts[row], end, &(int){window.col});
+    values += (size_t)(row - window.row) * (size_t)window.cols;
+    for (int col = 0; col < window.cols; col++) {
+        const char *start = skip_gap(at, end);
+        at = kz_read_decimal(start, end, &values[col]);
+        if (at && (at == end || is_gap(*at)) && isfinite(values[col]))
+            continue;
+        char word[WORD];
+        at = next_word(start, end, word);
+        if (!value_of(word, &values[col]))
             return kz_refuse(error,
                              "row %d, column %d holds \"%s\", which is not a number. Write "
                              "the NODATA_value where there are no data",
-                             row, col, word);
+                             row, window.col + col, word);
     }
-    if (row + 1 == grid->known_rows)
-        grid->row_starts[grid->known_rows++] = ftell(grid->stream);
-    return row + 1 < grid->rows || !next_word(grid->stream, word) ||
-           kz_refuse(error, "it holds more values than the %d rows of %d that its header promises",
-                     grid->rows, grid->cols);
+    return true;
 }
 
 static bool read_ascii(void *state, int band, kz_window window, double *values, kz_coding *coding,
@@ -74,27 +116,33 @@ static bool read_ascii(void *state, int band, kz_window window, double *values, 
     (void)band;
     ascii_grid *grid = state;
     coding->nodata[0] = grid->nodata;
-    int row = window.row < grid->known_rows ? window.row : grid->known_rows - 1;
-    if (fseek(grid->stream, grid->row_starts[row], SEEK_SET) != 0)
-        return kz_refuse(error, "%s", strerror(errno));
-    for (; row < window.row + window.rows; row++)
-        if (!read_row(grid, row, window, values, error))
-            return false;
-    return true;
+    int end = window.row + window.rows;
+    if (!find_rows(grid, end, error))
+        return false;
+    int bad = end;
+    // clang-format off
+#pragma omp parallel for reduction(min : bad) if ((double)window.rows * window.cols > PARALLEL_CELLS)
+    // clang-format on
+    for (int row = window.row; row < end; row++) {
+        kz_error ignored;
+        if (row < bad && !read_row(grid, row, window, values, &ignored))
+            bad = row;
+    }
+    kz_text_release(&grid->text);
+    return bad == end || read_row(grid, bad, window, values, error);
 }
 
 static void close_ascii(void *state) {
     ascii_grid *grid = state;
-    if (grid->stream)
-        fclose(grid->stream);
-    free(grid->row_starts);
+    kz_text_unmap(&grid->text);
+    free((void *)grid->row_starts);
     free(grid);
 }
 
 enum { NCOLS, NROWS, WEST, SOUTH, FIRST_X, FIRST_Y, CELLSIZE, DX, DY, NODATA, KEYS };
 
-/* Leaves the stream at the first value. */
-static bool read_header(FILE *stream, double header[KEYS], kz_error *error) {
+/* Moves `at` past it. */
+static bool read_header(const char **at, const char *end, double header[KEYS], kz_error *error) {
     static const char *const keys[] = {"ncols",     "nrows",        "xllcorner", "yllcorner",
                                        "xllcenter", "yllcenter",    "cellsize",  "dx",
                                        "dy",        "nodata_value", NULL};
@@ -102,12 +150,12 @@ static bool read_header(FILE *stream, double header[KEYS], kz_error *error) {
         header[key] = NAN;
     for (;;) {
         char word[WORD];
-        long start = ftell(stream);
-        next_word(stream, word);
+        const char *after = next_word(*at, end, word);
         int key = CSLFindString((char **)keys, word + strspn(word, "\xEF\xBB\xBF"));
         if (key < 0)
-            return fseek(stream, start, SEEK_SET) == 0 || kz_refuse(error, "%s", strerror(errno));
-        if (!next_word(stream, word) || !value_of(word, &header[key]))
+            return true;
+        *at = next_word(after, end, word);
+        if (!*word || !value_of(word, &header[key]))
             return kz_refuse(error, "its header's %s is \"%s\", which is not a number", keys[key],
                              word);
     }
@@ -144,11 +192,11 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
                              .state = grid,
                              .read = read_ascii,
                              .close = close_ascii};
-    grid->stream = fopen(source->path, "rb");
-    if (!grid->stream)
-        return kz_refuse(error, "%s", strerror(errno));
+    if (!kz_text_map(&grid->text, source->path, error))
+        return false;
+    const char *body = grid->text.start;
     double header[KEYS];
-    if (!read_header(grid->stream, header, error))
+    if (!read_header(&body, grid->text.end, header, error))
         return false;
     double width = isnan(header[DX]) ? header[CELLSIZE] : header[DX];
     double height = isnan(header[DY]) ? header[CELLSIZE] : header[DY];
@@ -163,9 +211,10 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     grid->nodata = header[NODATA];
     file->grid = (kz_grid){grid->rows, grid->cols, west, south + height * grid->rows,
                            width,      height,     1,    NULL};
-    grid->row_starts = kz_allocate((size_t)grid->rows + 1, sizeof *grid->row_starts, error);
+    grid->row_starts =
+        (const char **)kz_allocate((size_t)grid->rows + 1, sizeof *grid->row_starts, error);
     if (!grid->row_starts)
         return false;
-    grid->row_starts[grid->known_rows++] = ftell(grid->stream);
+    grid->row_starts[grid->known_rows++] = body;
     return source->crs || read_crs(source->path, file, error);
 }

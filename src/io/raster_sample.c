@@ -1,14 +1,13 @@
-/* Means and nearest values, several times quicker than by GDAL's warper. PROJ places nine points of
- * a block of cells, and the rest are interpolated wherever four more show that to be true. */
+/* GDAL's warper takes ten to thirty times as long as this. PROJ places nine points of a block of
+ * cells, and the rest are interpolated wherever four more show that to be true. */
 #include "io/raster_sample.h"
 
 #include <math.h>
 
 enum { NODES = 9, POINTS = 13, LOST_SIDE = 16 };
 
-/* In the source's cells: how far off a place may be, and an overlap that is mere rounding. */
+/* How far off a place may be, in the wider of the two grids' cells. */
 static const double SLACK = 0.01;
-static const double SLIVER = 1e-6;
 
 /* From -1 to 1 across a block. The checks lie where a parabola misses most. */
 static const double ACROSS[POINTS] = {-1, 0, 1, -1, 0, 1, -1, 0, 1, -0.58, 0.58, -0.58, 0.58};
@@ -45,13 +44,14 @@ static void find_reach(axis *place, kz_window block) {
     const double *at = place->at;
     double across = fmin(fabs(at[4] - at[3]), fabs(at[5] - at[4])) / block.cols;
     double down = fmin(fabs(at[4] - at[1]), fabs(at[7] - at[4])) / block.rows;
-    place->reach = fmax(hypot(across, down), 2 * SLIVER);
+    place->reach = fmax(hypot(across, down), 2 * KZ_SLIVER);
 }
 
-static bool is_smooth(const axis *place) {
+static bool is_smooth(const axis *place, kz_warp warp) {
+    /* What falls between two blocks is lost from a sum. */
+    double slack = warp == KZ_WARP_SUM ? SLACK / 10 * place->reach : SLACK * fmax(place->reach, 1);
     for (int i = NODES; i < POINTS; i++)
-        if (!(fabs(along(row_of(place, DOWN[i]), ACROSS[i]) - place->at[i]) <
-              SLACK * fmax(place->reach, 1)))
+        if (!(fabs(along(row_of(place, DOWN[i]), ACROSS[i]) - place->at[i]) < slack))
             return false;
     return true;
 }
@@ -79,47 +79,8 @@ static bool locate(const kz_sampling *job, kz_window block, axis *x, axis *y) {
     return any;
 }
 
-static float nearest_to(const kz_sampling *job, double x, double y) {
-    x += SLIVER;
-    y += SLIVER;
-    bool within = x >= 0 && x < job->from.cols && y >= 0 && y < job->from.rows;
-    return within ? job->source[(size_t)(int)y * job->stride + (size_t)(int)x] : NAN;
-}
-
-/* Both give `b` if `a` is NaN. */
-static double lower(double a, double b) {
-    return a < b ? a : b;
-}
-
-static double higher(double a, double b) {
-    return a > b ? a : b;
-}
-
-static float mean_around(const kz_sampling *job, double x, double y, double wide, double high) {
-    double left = higher(0, x - wide);
-    double right = lower(job->from.cols, x + wide);
-    double top = higher(0, y - high);
-    double bottom = lower(job->from.rows, y + high);
-    if (!(right - left > 2 * SLIVER && bottom - top > 2 * SLIVER))
-        return NAN;
-    int first = (int)(left + SLIVER);
-    int last = (int)(right - SLIVER);
-    double sum = 0;
-    double area = 0;
-    for (int row = (int)(top + SLIVER); row <= (int)(bottom - SLIVER); row++) {
-        const float *line = job->source + (size_t)row * job->stride;
-        double height = lower(bottom, row + 1) - higher(top, row);
-        for (int col = first; col <= last; col++)
-            if (!isnan(line[col])) {
-                double overlap = height * (lower(right, col + 1) - higher(left, col));
-                sum += overlap * line[col];
-                area += overlap;
-            }
-    }
-    return area > 0 ? (float)(sum / area) : NAN;
-}
-
-static void fill_block(const kz_sampling *job, kz_window block, const axis *x, const axis *y) {
+static void fill_from_centres(const kz_sampling *job, kz_window block, const axis *x,
+                              const axis *y) {
     double step = 2.0 / block.cols;
     for (int row = 0; row < block.rows; row++) {
         double down = (2 * row + 1.0) / block.rows - 1;
@@ -128,11 +89,47 @@ static void fill_block(const kz_sampling *job, kz_window block, const axis *x, c
         float *cells = job->values + (size_t)(block.row + row) * (size_t)job->to->cols + block.col;
         for (int col = 0; col < block.cols; col++) {
             double t = (col + 0.5) * step - 1;
-            cells[col] = job->mean
-                             ? mean_around(job, along(east, t), along(south, t), x->reach, y->reach)
-                             : nearest_to(job, along(east, t), along(south, t));
+            kz_spot centre = {along(east, t), along(south, t)};
+            if (job->warp == KZ_WARP_NEAREST)
+                cells[col] = kz_nearest_to(&job->source, centre);
+            else if (job->warp == KZ_WARP_MEAN)
+                cells[col] = kz_mean_around(&job->source, centre, x->reach, y->reach);
+            else
+                cells[col] = kz_mode_around(&job->source, centre, x->reach, y->reach);
         }
     }
+}
+
+/* Neighbours share their corners, so that no count is lost or taken twice. */
+static void fill_from_corners(const kz_sampling *job, kz_window block, const axis *x,
+                              const axis *y) {
+    for (int row = 0; row < block.rows; row++) {
+        double top = 2.0 * row / block.rows - 1;
+        double bottom = 2.0 * (row + 1) / block.rows - 1;
+        const parabola east[] = {row_of(x, top), row_of(x, bottom)};
+        const parabola south[] = {row_of(y, top), row_of(y, bottom)};
+        float *cells = job->values + (size_t)(block.row + row) * (size_t)job->to->cols + block.col;
+        kz_spot corners[4] = {{0}};
+        for (int col = 0; col <= block.cols; col++) {
+            double t = 2.0 * col / block.cols - 1;
+            corners[0] = corners[1];
+            corners[3] = corners[2];
+            corners[1] = (kz_spot){along(east[0], t), along(south[0], t)};
+            corners[2] = (kz_spot){along(east[1], t), along(south[1], t)};
+            if (col > 0)
+                cells[col - 1] = kz_sum_within(&job->source, corners);
+        }
+    }
+}
+
+/* A cell whose points are not all placed, or lie on both sides of a seam, goes by its centre. */
+static void straighten(axis *place, double turn, bool keep_corners) {
+    double centre = place->at[NODES / 2];
+    for (double *at = place->at; at < place->at + NODES; at++)
+        if (!keep_corners || isnan(*at))
+            *at = centre;
+        else if (turn > 0)
+            *at = centre + remainder(*at - centre, turn);
 }
 
 kz_window kz_window_halve(kz_window *window) {
@@ -155,12 +152,13 @@ void kz_raster_sample(const kz_sampling *job, kz_window block) {
     if (!locate(job, block, &x, &y) && block.rows <= LOST_SIDE && block.cols <= LOST_SIDE)
         return;
     bool lone = block.rows == 1 && block.cols == 1;
-    for (int i = 0; lone && i < NODES; i++) {
-        x.at[i] = x.at[NODES / 2];
-        y.at[i] = y.at[NODES / 2];
+    bool sum = job->warp == KZ_WARP_SUM;
+    if (lone) {
+        straighten(&x, job->from.metres_per_unit == 0 ? 360 / job->from.cell_width : 0, sum);
+        straighten(&y, 0, sum);
     }
-    if (lone || (is_smooth(&x) && is_smooth(&y))) {
-        fill_block(job, block, &x, &y);
+    if (lone || (is_smooth(&x, job->warp) && is_smooth(&y, job->warp))) {
+        (sum ? fill_from_corners : fill_from_centres)(job, block, &x, &y);
         return;
     }
     kz_window other = kz_window_halve(&block);

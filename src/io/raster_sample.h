@@ -2,16 +2,16 @@
 #pragma once
 
 #include "io/projection.h"
+#include "io/raster_cover.h"
 #include "io/raster_file.h"
 
 typedef struct {
     kz_grid from;
-    const float *source;
-    size_t stride; /* from one of its rows to the next */
+    kz_cells source; /* its cells */
     const kz_grid *to;
     float *values;
     kz_way *way; /* from `to` to `from` */
-    bool mean;   /* by area; or else the value at each centre */
+    kz_warp warp;
 } kz_sampling;
 
 /* Cells of the block that have no place in the source's CRS may be left as they are. */

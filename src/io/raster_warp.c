@@ -1,12 +1,9 @@
 /* Warps piece by piece, so that a file far larger than memory can feed a coarse grid. */
-#include "io/gdal.h"
 #include "io/raster_sample.h"
 
-#include <gdalwarper.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { PIECE_CELLS = 1 << 18, BATCH_CELLS = 1 << 24, MUCH_WIDER = 4, EXACT_IN_FLOAT = 1 << 24 };
 
@@ -61,15 +58,12 @@ static kz_window find_window(const warping *job, kz_window target) {
     kz_window window = {0};
     if (!(top < file->rows && bottom > 0 && (whole_earth || (left < file->cols && right > 0))))
         return window;
-    /* Past the file's edge there are NaNs, as GDAL would stretch the edge's own values. */
     double margin = 2 + 0.02 * fmin(fmax(right - left, bottom - top), fmax(file->rows, file->cols));
-    double beyond = whole_earth ? file->cols : margin;
+    double beyond = whole_earth ? file->cols : 0;
     window.col = (int)floor(fmax(left - margin, -beyond));
-    window.row = (int)floor(fmax(top - margin, -margin));
+    window.row = (int)floor(fmax(top - margin, 0));
     window.cols = (int)ceil(fmin(right + margin, file->cols + beyond)) - window.col;
-    window.rows = (int)ceil(fmin(bottom + margin, file->rows + margin)) - window.row;
-    if (whole_earth && window.cols > file->cols)
-        window.cols = (int)lround(360 / file->cell_width);
+    window.rows = (int)ceil(fmin(bottom + margin, file->rows)) - window.row;
     return window;
 }
 
@@ -77,66 +71,20 @@ static size_t cells_in(kz_window window) {
     return (size_t)window.rows * (size_t)window.cols;
 }
 
-static bool resample(const kz_grid *from, float *source, const kz_grid *to, float *target,
-                     kz_warp warp, kz_error *error) {
-    GDALResampleAlg way = warp == KZ_WARP_SUM ? GRA_Sum : GRA_Mode;
-    /* In cells of the file. Positions within it are interpolated, which is far quicker. */
-    double slack = warp == KZ_WARP_SUM ? 0.001 : 0.01;
-    GDALDatasetH input = kz_gdal_wrap(from, source, error);
-    GDALDatasetH output = input ? kz_gdal_wrap(to, target, error) : NULL;
-    bool ok = output &&
-              (GDALReprojectImage(input, NULL, output, NULL, way, 256e6, slack, NULL, NULL, NULL) ==
-                   CE_None ||
-               kz_refuse(error, "it cannot be warped to the grid: %s", CPLGetLastErrorMsg()));
-    if (output)
-        GDALClose(output);
-    if (input)
-        GDALClose(input);
-    return ok;
-}
-
-static void copy_rows(float *to, size_t to_stride, const float *from, size_t from_stride,
-                      const kz_grid *shape) {
-    for (size_t row = 0; row < (size_t)shape->rows; row++)
-        memcpy(to + row * to_stride, from + row * from_stride, (size_t)shape->cols * sizeof *to);
-}
-
-static bool sum_or_mode(const kz_sampling *maps, kz_window block, kz_warp warp, kz_error *error) {
-    kz_grid to = part_of(maps->to, block);
-    size_t stride = (size_t)maps->to->cols;
-    float *corner = maps->values + (size_t)block.row * stride + block.col;
-    float *source =
-        kz_allocate(kz_grid_cells(&maps->from) + cells_in(block), sizeof *source, error);
-    if (!source)
-        return false;
-    float *target = source + kz_grid_cells(&maps->from);
-    copy_rows(source, (size_t)maps->from.cols, maps->source, maps->stride, &maps->from);
-    copy_rows(target, (size_t)to.cols, corner, stride, &to);
-    kz_gdal_enter();
-    bool ok = resample(&maps->from, source, &to, target, warp, error);
-    kz_gdal_leave();
-    copy_rows(corner, stride, target, (size_t)to.cols, &to);
-    free(source);
-    return ok;
-}
-
 static bool warp_piece(const warping *job, const batch *read, piece part, float *values,
                        kz_error *error) {
-    size_t stride = (size_t)read->window.cols;
-    kz_sampling maps = {.from = part_of(job->file, part.source),
-                        .source = read->cells +
-                                  (size_t)(part.source.row - read->window.row) * stride +
-                                  (part.source.col - read->window.col),
-                        .stride = stride,
-                        .to = job->grid,
-                        .mean = job->warp == KZ_WARP_MEAN};
-    maps.values = values;
-    if (job->warp == KZ_WARP_SUM || job->warp == KZ_WARP_MODE)
-        return sum_or_mode(&maps, part.target, job->warp, error);
     kz_way **way = &job->ways[omp_get_thread_num()];
     if (!*way && !kz_grid_way(job->grid, job->file, way, error))
         return false;
-    maps.way = *way;
+    size_t stride = (size_t)read->window.cols;
+    const float *corner = read->cells + (size_t)(part.source.row - read->window.row) * stride +
+                          (part.source.col - read->window.col);
+    kz_sampling maps = {.from = part_of(job->file, part.source),
+                        .source = {corner, part.source.rows, part.source.cols, stride},
+                        .to = job->grid,
+                        .way = *way,
+                        .warp = job->warp};
+    maps.values = values;
     kz_raster_sample(&maps, part.target);
     return true;
 }

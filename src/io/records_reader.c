@@ -63,7 +63,8 @@ typedef struct {
     kz_records *records;
     const kz_notes *notes;
     size_t room, obscured;
-    char species[2][KZ_BARE_NAME]; /* the first two that were kept */
+    uint64_t values_met[KZ_MAX_FILTERS]; /* a bit for each of a filter's first values */
+    char species[2][KZ_BARE_NAME];       /* the first two that were kept */
 } reading;
 
 static const char *field(const kz_row *row, int column) {
@@ -106,15 +107,18 @@ static bool same_value(const char *text, const char *wanted) {
            (kz_parse_number(wanted, &b) && kz_parse_number(text, &a) && a == b);
 }
 
-static bool passes_filters(const kz_records_spec *spec, const kz_row *row) {
-    for (int i = 0; i < spec->filter_count; i++) {
+static bool passes_filters(reading *at, const kz_row *row) {
+    bool passes_all = true;
+    for (int i = 0; i < at->spec->filter_count; i++) {
         bool passes = false;
-        for (int j = 0; j < spec->filters[i].value_count; j++)
-            passes = passes || same_value(field(row, FIRST_FILTER + i), spec->filters[i].values[j]);
-        if (!passes)
-            return false;
+        for (int j = 0; j < at->spec->filters[i].value_count; j++)
+            if (same_value(field(row, FIRST_FILTER + i), at->spec->filters[i].values[j])) {
+                passes = true;
+                at->values_met[i] |= j < 64 ? (uint64_t)1 << j : 0;
+            }
+        passes_all &= passes;
     }
-    return true;
+    return passes_all;
 }
 
 /* An author or a subspecies may follow a scientific name. */
@@ -276,7 +280,7 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
     const kz_records_spec *spec = at->spec;
     if (at->records->rows++ == 0 && !check_columns(at, row, error))
         return false;
-    if (!passes_filters(spec, row))
+    if (!passes_filters(at, row))
         return drop(at, KZ_DROPPED_FILTER);
     if (spec->species && !is_species(spec->species, row))
         return drop(at, KZ_DROPPED_SPECIES);
@@ -305,6 +309,14 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
 }
 
 static void warn(const reading *at) {
+    for (int i = 0; i < at->spec->filter_count; i++)
+        for (int j = 0; j < at->spec->filters[i].value_count && j < 64; j++)
+            if (!(at->values_met[i] >> j & 1))
+                kz_note(at->notes, KZ_WARNING,
+                        "%s: no row has \"%s\" as its `%s`; check the spelling, and that the file "
+                        "is UTF-8",
+                        at->spec->file, at->spec->filters[i].values[j],
+                        at->spec->filters[i].column);
     if (at->obscured)
         kz_note(at->notes, KZ_WARNING,
                 "%s: %zu records have obscured coordinates, which can be 20 km or more off; filter "

@@ -3,15 +3,11 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/fields.h"
+#include "io/mapped_text.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <math.h>
 #include <stdio.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum { MAX_TITLE_LINES = 100, ABSENT = -1 };
 
@@ -37,6 +33,8 @@ static bool is_named(const char *heading, const char *name) {
         return length >= tail && strcmp(bare + length - tail, wanted) == 0;
     if (strcmp(bare, wanted) == 0)
         return tail > 0;
+    if (!strpbrk(heading, "(["))
+        return false;
     char stem[KZ_BARE_NAME]; /* "Latitude (WGS 84)" is latitude */
     snprintf(stem, sizeof stem, "%.*s", (int)strcspn(heading, "(["), heading);
     return tail > 0 && strcmp(kz_bare_name(stem, bare), wanted) == 0;
@@ -200,32 +198,17 @@ static bool read_text(table *at, kz_row_reader *read, void *reader) {
     return place_columns(at) && read_rows(at, read, reader);
 }
 
-static void *map_file(const char *path, size_t *size, kz_error *error) {
-    int file = open(path, O_RDONLY | O_NONBLOCK);
-    struct stat kind;
-    bool opened = file >= 0 && fstat(file, &kind) == 0;
-    bool filled = opened && S_ISREG(kind.st_mode) && kind.st_size > 0;
-    *size = filled ? (size_t)kind.st_size : 0;
-    void *text = filled ? mmap(NULL, *size, PROT_READ, MAP_PRIVATE, file, 0) : MAP_FAILED;
-    if (text == MAP_FAILED)
-        kz_error_set(error, KZ_BAD_INPUT, "cannot read %s: %s", path,
-                     opened && !filled ? "it is empty, or not an ordinary file" : strerror(errno));
-    if (file >= 0)
-        close(file);
-    return text == MAP_FAILED ? NULL : text;
-}
-
 bool kz_table_read(const char *path, const kz_column *columns, int column_count,
                    kz_row_reader *read, void *reader, kz_error *error) {
-    size_t size;
-    char *text = map_file(path, &size, error);
-    if (!text)
+    kz_mapped_text text;
+    if (!kz_text_map(&text, path, error))
         return false;
-    table at = {columns, column_count, text, text + size, 1, ',', .row.path = path, .error = error};
+    table at = {columns, column_count, text.start,       text.end,
+                1,       ',',          .row.path = path, .error = error};
     bool ok = read_text(&at, read, reader);
     kz_fields_free(&at.header);
     kz_fields_free(&at.fields);
-    munmap(text, size);
+    kz_text_unmap(&text);
     return ok;
 }
 

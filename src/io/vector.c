@@ -230,6 +230,8 @@ void kz_lines_free(kz_lines *lines) {
 
 bool kz_is_vector(const char *path) {
     kz_error ignored;
+    if (kz_gdal_is_features_in_text(path))
+        return true;
     kz_gdal_enter();
     GDALDatasetH dataset = kz_gdal_open(path, GDAL_OF_VECTOR, &ignored);
     bool vector = dataset && GDALDatasetGetLayerCount(dataset) > 0;

@@ -77,6 +77,12 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
             return false;
         blank |= isnan(link[i]);
     }
+    if (row->decimal_comma && row->headings[WEIGHT] &&
+        kz_could_be_thousands(row->fields[WEIGHT], '.'))
+        return kz_row_refuse(row, WEIGHT,
+                             "the point could mark decimals or thousands; write decimals "
+                             "with a comma here, and thousands with nothing",
+                             error);
     if (link[WEIGHT] < 0 || link[WEIGHT] > MAX_WEIGHT)
         return kz_row_refuse(row, WEIGHT, "is no weight; give the amount shipped, from 0 up",
                              error);

@@ -47,6 +47,9 @@ char *kz_document_load(kz_document *document, const char *path, kz_error *error)
         ok = kz_refuse(error, "%s is not a scenario: it must be plain text, saved as UTF-8", path);
     else if (length > KZ_MAX_SCENARIO_BYTES)
         ok = kz_refuse(error, "%s is larger than a scenario may be (8 MiB)", path);
+    for (size_t i = 0; ok && i < length; i++)
+        if (bytes[i] == '\r' && bytes[i + 1] != '\n')
+            bytes[i] = '\n';
     char *text = ok ? kz_document_format(document, error, "%s", bytes) : NULL;
     free(bytes);
     if (file)
@@ -96,9 +99,14 @@ static size_t comment_length(const char *text) {
     return end ? (size_t)(end + 2 - text) : 0;
 }
 
+/* Text that was copied from a web page has no-break spaces. */
+static size_t space_length(const char *text) {
+    return strncmp(text, "\xC2\xA0", 2) == 0 ? 2 : strspn(text, SPACES);
+}
+
 static const char *skip_blanks(const char *text) {
     for (size_t length = 1; length; text += length)
-        length = strspn(text, SPACES) ? strspn(text, SPACES) : comment_length(text);
+        length = space_length(text) ? space_length(text) : comment_length(text);
     return text;
 }
 

@@ -50,6 +50,27 @@ def test_sum_keeps_the_total_in_another_crs(kudzu, crs, cell):
     assert total == pytest.approx(hosts[hosts != 7].sum(), rel=1e-4)
 
 
+def test_sum_shares_an_even_density_out_evenly(kudzu):
+    kudzu.raster("a.tif", np.full((60, 60), 100), cell=1000, crs="EPSG:3035", origin=(6e6, 4e6))
+    grid = {"crs": "+proj=laea +lat_0=55 +lon_0=60 +ellps=GRS80"}
+    for cell in (300, 4000):
+        layers = {"a": {"file": "a.tif", "resample": "sum"}}
+        result, _ = load(kudzu, layers, grid=grid | {"cell_size": cell})
+        x, y = centres(result, "EPSG:3035")
+        within = np.maximum(abs(x - 603e4), abs(y - 397e4)) < 30000 - cell
+        np.testing.assert_allclose(result["layer_a"][within], 100 * (cell / 1000) ** 2, rtol=1e-4)
+
+
+@pytest.mark.parametrize("west", [-180, 0])
+def test_sum_keeps_the_total_of_the_whole_earth(kudzu, west):
+    people = np.random.default_rng(7).integers(0, 100, (36, 72))
+    grid = {"crs": "EPSG:6933", "cell_size": 173675.3, "bounds": [-17367530, -5e6, 17367530, 5e6]}
+    people[:10] = people[-10:] = 0
+    kudzu.raster("a.tif", people, cell=5, crs=LON_LAT, origin=(west, 90))
+    result, _ = load(kudzu, {"a": {"file": "a.tif", "resample": "sum"}}, grid=grid)
+    assert np.nansum(result["layer_a"], dtype=float) == pytest.approx(people.sum(), rel=1e-4)
+
+
 @pytest.mark.parametrize("cell", [700, 8000])
 def test_a_turned_grid_takes_its_values_from_the_right_places(kudzu, cell):
     """Albers is turned by 16 degrees against UTM here. The mean of a slope is its middle."""

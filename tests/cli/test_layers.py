@@ -40,6 +40,18 @@ def test_ascii_grids_as_programs_write_them(kudzu):
     assert "warped" not in remarks
 
 
+def test_a_large_ascii_grid_with_lines_of_any_length(kudzu):
+    rng = np.random.default_rng(6)
+    values = rng.normal(0, 100, (300, 700)).round(2) * rng.integers(0, 2, (300, 700))
+    gaps = rng.choice([" ", " ", " ", "   ", "\r\n"], values.size)
+    body = "".join(f"{gap}{value:g}" for gap, value in zip(gaps, values.flat, strict=True))
+    header = "ncols 700\nnrows 300\nxllcorner 0\nyllcorner 0\ncellsize 100"
+    (kudzu.folder / "a.asc").write_text(header + body)
+    kudzu.raster("part.tif", np.ones((290, 400)), origin=(30000, 29000))
+    result, _ = load(kudzu, {"part": "part.tif", "a": "a.asc"}, "--threads", 3)
+    assert_same(result["layer_a"], values[10:, 300:])
+
+
 @pytest.mark.parametrize(
     ("body", "cause"),
     [("1 2\n3", "ends at row 1, column 1"), ("1 2\n3 4 5", "more values"), ("1 x\n3 4", '"x"')],

@@ -2,8 +2,10 @@
 
 import h5py
 import numpy as np
+import pytest
 
-from support.driver import ROOT, read_result
+from support.driver import ROOT, read_result, scenario_text
+from support.outbreaks import outbreak
 
 
 def test_the_manuals_scenario_runs_again_from_its_result(kudzu):
@@ -22,3 +24,10 @@ def test_the_manuals_scenario_runs_again_from_its_result(kudzu):
     assert first["total"][0, 0] == 5
     assert first["total"].max() > 5
     np.testing.assert_equal(again, first)
+
+
+@pytest.mark.parametrize(("plain", "odd"), [("\n", "\r"), ("\n", "\r\n"), (" ", "\xa0")])
+def test_line_ends_and_spaces_of_any_kind(kudzu, plain, odd):
+    kernel = {"kernel": "exponential", "scale": "0.08 km"}
+    text = "# A comment\n" + scenario_text(outbreak(dispersal=(kernel,)))
+    np.testing.assert_equal(kudzu.simulate(text.replace(plain, odd)), kudzu.simulate(text))

@@ -130,6 +130,17 @@ static void obscured_places_are_replaced_or_warned_of(void **state) {
     assert_contains(account, "2 by the filter");
 }
 
+static void names_match_whatever_their_spaces_and_a_miss_is_told(void **state) {
+    (void)state;
+    const char *table = "x,y,species,town\n1,1,Rhus\xC2\xA0typhina,Le  Mans\n"
+                        "2,2,\"Rhus\ntyphina\",Le Mans\n3,3,Rhus typhina,Orl\351ans\n";
+    kz_records_spec spec = {.species = "Rhus typhina",
+                            .filters = {{"town", (const char *[]){"le mans", "Orléans"}, 2}},
+                            .filter_count = 1};
+    assert_string_equal(read_as(spec, table), "1 1; 2 2");
+    assert_contains(heard.text, "warning: seen.csv: no row has \"Orléans\" as its `town`");
+}
+
 static void a_date_must_lie_wholly_within_the_period(void **state) {
     (void)state;
     assert_string_equal(read_as(until(2015, 6, 26),
@@ -159,6 +170,7 @@ int main(void) {
         cmocka_unit_test(absences_and_counts_are_honoured),
         cmocka_unit_test(eddmaps_columns_are_found),
         cmocka_unit_test(obscured_places_are_replaced_or_warned_of),
+        cmocka_unit_test(names_match_whatever_their_spaces_and_a_miss_is_told),
         cmocka_unit_test(a_date_must_lie_wholly_within_the_period),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -14,8 +14,9 @@ static void distances_come_in_any_unit(void **state) {
     const struct {
         const char *text;
         double metres;
-    } cases[] = {{"800", 800},          {"800 m", 800},    {"12km", 12000}, {"1.5 KM", 1500},
-                 {"2 miles", 3218.688}, {"100 ft", 30.48}, {"1e3 m", 1000}, {"010", 10}};
+    } cases[] = {{"800", 800},     {"800 m", 800},        {"12km", 12000},
+                 {"1.5 KM", 1500}, {"2 miles", 3218.688}, {"100 ft", 30.48},
+                 {"1e3 m", 1000},  {"010", 10},           {"2\xC2\xA0km", 2000}};
     double metres;
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
         assert_true(kz_parse_distance(cases[i].text, &metres));

@@ -59,12 +59,6 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     return kz_open_image(source, file, error);
 }
 
-bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
-                    bool *met, kz_error *error) {
-    (void)raster, (void)band, (void)warp, (void)grid, (void)values, (void)met;
-    return kz_needs_gdal(error, "warping");
-}
-
 /* kz_open_image refuses them. */
 bool kz_is_vector(const char *path) {
     (void)path;
