@@ -162,7 +162,12 @@ def test_those_far_from_any_route_stay_in_their_cell(kudzu):
     assert_array_equal(move(kudzu, {"network": road}, {"start": sources})["abundance"][1], sources)
 
 
-SHIPMENTS = [(50, 50, 450, 250, 3), (60, 40, 250, 50, 1), (50, 50, 9e5, 50, 4), (250, 50, 50, 50, 9)]
+SHIPMENTS = [
+    (50, 50, 450, 250, 3),
+    (60, 40, 250, 50, 1),
+    (50, 50, 9e5, 50, 4),
+    (250, 50, 50, 50, 9),
+]
 
 
 def ship(kudzu, text, **links):
