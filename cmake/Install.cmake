@@ -8,8 +8,10 @@ add_custom_command(OUTPUT kudzu.1 kudzu.bash DEPENDS kudzu
 add_custom_target(installable ALL DEPENDS kudzu.1 kudzu.bash)
 add_dependencies(installable kudzu kudzu_shared)
 
-# GDAL, HDF5 and MPI may lie outside the loader's path, as modules on a cluster do.
-set_target_properties(kudzu kudzu_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON)
+# GDAL, HDF5 and MPI may lie outside the loader's path, as modules on a cluster do. That path is set
+# once: to change it later CMake would pad it with an empty entry, which means the working folder.
+set_target_properties(kudzu kudzu_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH ON
+                      BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS kudzu)
 install(TARGETS kudzu_shared EXPORT kudzu INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
 install(FILES src/kudzu.h TYPE INCLUDE)

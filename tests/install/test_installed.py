@@ -112,6 +112,12 @@ def test_bash_completes_commands_and_flags(home, flags):
     assert offered("run", "s") == offered("run", "--seed", "-") == []
 
 
+def test_libraries_are_never_taken_from_the_working_folder(home, tmp_path):
+    (tmp_path / "libgomp.so.1").write_text("not a library")
+    for program in [BINARY, home.prefix / "bin" / "kudzu"]:
+        assert run_block(f"'{program}' --version", tmp_path).startswith("kudzu")
+
+
 def test_an_installed_example_runs(home):
     example = ".local/share/kudzu/examples/quick.cfg"
     assert "occupied" in home.shell(f"kudzu run {example} --set time.steps=2")
