@@ -53,7 +53,7 @@ static void find_subsequence_leap(leap *by) {
     for (int bit = 0; bit < BITS; bit++) {
         uint32_t words[KZ_XORWOW_WORDS] = {0};
         words[bit / 32] = 1U << bit % 32;
-        kz_xorwow(&(kz_random){.xorwow = words, .plane_cells = 1}, 0);
+        kz_step_xorwow(words);
         memcpy(by->of_bit[bit].word, words, sizeof(state));
     }
     for (int i = 0; i < SUBSEQUENCE_LOG2; i++)

@@ -8,10 +8,42 @@
 
 namespace kudzu {
 
+/* Cells send very different numbers of propagules, so a warp deals its row's out evenly. */
+static __device__ void jump_together(const kz_cell_pass &pass, int row, int col, bool on_map) {
+    uint32_t counts[KZ_LANES] = {};
+    if (on_map)
+        kz_count_jumps(&pass.community, &pass.with.jump, kz_cell(&pass.extent, row, col), counts);
+    if (!__any_sync(ALL_LANES, kz_any(counts)))
+        return;
+    __shared__ kz_lanes32 all_starts[WARPS][WARP];
+    kz_lanes32 starts;
+    uint32_t mine = 0;
+    KZ_EACH_LANE (lane) {
+        starts.at[lane] = mine;
+        mine += counts[lane];
+    }
+    uint32_t before = warp_sum_before(mine);
+    uint32_t total = __shfl_sync(ALL_LANES, before + mine, WARP - 1);
+    KZ_EACH_LANE (lane)
+        starts.at[lane] += before;
+    all_starts[warp_index()][lane_index()] = starts;
+    __syncwarp();
+    const auto *first_of = reinterpret_cast<const uint32_t *>(all_starts[warp_index()]);
+    int west = col - lane_index() * KZ_LANES;
+    for (uint32_t propagule = lane_index(); propagule < total; propagule += WARP) {
+        int source = 0;
+#pragma unroll
+        for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
+            source += first_of[source + half] <= propagule ? half : 0;
+        kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
+                    propagule - first_of[source]);
+    }
+}
+
 /* A slice is a row of a tile for each warp, so a tile has ROWS of them. */
 template <kz_pass_kind kind> struct EachCell {
     using Pass = kz_cell_pass;
-    static constexpr int RESIDENT = 3;
+    static constexpr int RESIDENT = kind == KZ_PASS_JUMP ? 4 : 3;
 
     static __device__ void run(const Pass &pass) {
         const kz_shape &extent = pass.extent;
@@ -24,7 +56,10 @@ template <kz_pass_kind kind> struct EachCell {
             kz_tile tile = tile_of(extent, slice / ROWS);
             int row = tile.row + slice % ROWS * WARPS + warp_index();
             int col = tile.col + lane_index() * KZ_LANES;
-            if (row < extent.rows && col < extent.pitch)
+            bool on_map = row < extent.rows && col < extent.pitch;
+            if (kind == KZ_PASS_JUMP && !pass.community.random.xorwow)
+                jump_together(pass, row, col, on_map);
+            else if (on_map)
                 kz_pass_lanes(&pass, kind, row, col, &losses);
             __syncwarp();
         }

@@ -45,6 +45,7 @@ void dismiss(Gpu *gpu);
 void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,
                  uint32_t *planes);
 void update(kz_backend *backend, const kz_update *pass);
+bool screen_occupancy(kz_backend *backend, const kz_update *pass); /* false if it does not suit */
 void each_cell(kz_backend *backend, const kz_cell_pass *pass);
 void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);

@@ -7,6 +7,7 @@
 
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
 
 namespace kudzu {
 
@@ -26,6 +27,12 @@ template <class Number> __device__ inline Number warp_sum(Number value) {
     namespace cg = cooperative_groups;
     return cg::reduce(cg::tiled_partition<WARP>(cg::this_thread_block()), value,
                       cg::plus<Number>());
+}
+
+/* Of the lanes before the caller's. */
+__device__ inline uint32_t warp_sum_before(uint32_t value) {
+    namespace cg = cooperative_groups;
+    return cg::inclusive_scan(cg::tiled_partition<WARP>(cg::this_thread_block()), value) - value;
 }
 
 __device__ inline kz_tile tile_of(const kz_shape &shape, unsigned index) {

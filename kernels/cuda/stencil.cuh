@@ -2,6 +2,7 @@
  * thread keeps the sums of its ROWS x KZ_LANES cells in registers. */
 #pragma once
 
+#include "kernels/cuda/bytes.cuh"
 #include "kernels/cuda/rota.cuh"
 #include "kernels/model/update.h"
 
@@ -29,9 +30,10 @@ __host__ __device__ inline int wide_band(const kz_stencil &stencil) {
     return min(KZ_TILE_ROWS + 2 * stencil.reach_rows, fitting);
 }
 
+/* Afterwards the same memory holds the tile's rain. */
 inline size_t patch_bytes(const kz_stencil &stencil) {
-    return sizeof(float4) *
-           (is_near(stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil));
+    int quads = is_near(stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
+    return sizeof(float4) * max(quads, ROWS * THREADS);
 }
 
 __device__ inline float4 quad_of(const float values[KZ_LANES]) {
@@ -43,7 +45,7 @@ __device__ inline void spill(float4 quad, float *values) {
 }
 
 /* `row` and `col` are those of the patch's corner, which may be off the map. */
-__device__ inline void load_patch(const kz_update &pass, int row, int col, int lines, int quads,
+static __device__ __noinline__ void load_patch(const kz_update &pass, int row, int col, int lines, int quads,
                                   float4 *patch) {
 #pragma unroll 1
     for (int index = threadIdx.x; index < lines * quads; index += THREADS) {
@@ -54,46 +56,66 @@ __device__ inline void load_patch(const kz_update &pass, int row, int col, int l
     }
 }
 
-/* With nothing to decide between them, all of a thread's loads are in flight together. */
-__device__ inline void load_inner_patch(const kz_parents &parents, const kz_shape &shape,
-                                        kz_tile tile, float4 *patch) {
-    size_t corner = kz_cell(&shape, tile.row - KZ_NEAR_REACH, tile.col - KZ_LANES);
-    int edge_line = min(threadIdx.x / 2, NEAR_LINES - 1);
-    int edge_quad = threadIdx.x % 2 * (NEAR_QUADS - 1);
-    float output[NEAR_LOADS + 1][KZ_LANES];
-    size_t cell = corner + warp_index() * shape.pitch + (lane_index() + 1) * KZ_LANES;
+/* All of a thread's loads are in flight together. The last is in the patch's edge columns. */
+__device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, float4 *patch) {
+    const kz_shape &shape = pass.shape;
+    const kz_field &fecundity = pass.parents.fecundity;
+    const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells);
+    int places[NEAR_LOADS + 1];
+    bool on_map[NEAR_LOADS + 1];
+    int64_t cells[NEAR_LOADS + 1];
+    uint32_t words[NEAR_LOADS + 1];
 #pragma unroll
-    for (int i = 0; i < NEAR_LOADS; i++)
-        kz_load_output(&parents, cell + i * WARPS * shape.pitch, output[i]);
-    if (threadIdx.x < 2 * NEAR_LINES) {
-        kz_load_output(&parents, corner + edge_line * shape.pitch + edge_quad * KZ_LANES,
-                       output[NEAR_LOADS]);
-        patch[edge_line * NEAR_QUADS + edge_quad] = quad_of(output[NEAR_LOADS]);
+    for (int i = 0; i <= NEAR_LOADS; i++) {
+        int line = i < NEAR_LOADS ? warp_index() + i * WARPS : threadIdx.x / 2;
+        int quad = i < NEAR_LOADS ? lane_index() + 1 : threadIdx.x % 2 * (NEAR_QUADS - 1);
+        int row = tile.row - KZ_NEAR_REACH + line;
+        int col = tile.col + (quad - 1) * KZ_LANES;
+        places[i] = line * NEAR_QUADS + quad;
+        on_map[i] = unsigned(row) < unsigned(shape.rows) && unsigned(col) < unsigned(shape.pitch) &&
+                    (i < NEAR_LOADS || line < NEAR_LINES);
+        cells[i] = int64_t(row) * shape.pitch + col;
+        words[i] = on_map[i] ? __ldg(reinterpret_cast<const uint32_t *>(counts + cells[i])) : 0;
     }
+    auto store = [&](auto fecundity_of) {
 #pragma unroll
-    for (int i = 0; i < NEAR_LOADS; i++)
-        patch[(warp_index() + i * WARPS) * NEAR_QUADS + lane_index() + 1] = quad_of(output[i]);
+        for (int i = 0; i <= NEAR_LOADS; i++)
+            if (i < NEAR_LOADS || threadIdx.x < 2 * NEAR_LINES)
+                patch[places[i]] = times(words[i] & ~outside_bytes(words[i]), fecundity_of(i));
+    };
+    float number = fecundity.number;
+    if (!fecundity.map) {
+        store([&](int) { return make_float4(number, number, number, number); });
+        return;
+    }
+    store([&](int i) {
+        float4 map = on_map[i] ? __ldg(reinterpret_cast<const float4 *>(fecundity.map + cells[i]))
+                               : float4{};
+        return make_float4(map.x * number, map.y * number, map.z * number, map.w * number);
+    });
 }
 
+/* Every thread of the block calls this. */
 __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_tile tile,
                                        float4 *patch) {
     const kz_shape &shape = pass.shape;
-    const kz_parents &parents = pass.parents;
-    bool inner = tile.row > 0 && tile.col > 0 &&
-                 tile.row - KZ_NEAR_REACH + NEAR_LINES <= shape.rows &&
-                 tile.col + KZ_TILE_COLS + KZ_LANES <= shape.cols;
-    if (inner && !parents.output && !parents.fecundity.map && parents.allee == 0) {
-        kz_parents plain = {
-            nullptr, {parents.counts.cells, type}, {nullptr, parents.fecundity.number, 0}, 0};
-        load_inner_patch(plain, shape, tile, patch);
-    } else {
+    bool wraps = shape.wrap && (tile.row == 0 || tile.col == 0 ||
+                                tile.row + KZ_TILE_ROWS + KZ_NEAR_REACH > shape.rows ||
+                                tile.col + KZ_TILE_COLS + KZ_NEAR_REACH > shape.cols);
+    __syncthreads();
+    if (type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0)
+        load_byte_patch(pass, tile, patch);
+    else
         load_patch(pass, tile.row - KZ_NEAR_REACH, tile.col - KZ_LANES, NEAR_LINES, NEAR_QUADS,
                    patch);
-    }
+    __syncthreads();
 }
 
-/* The taps are kernel arguments, which an fma reads at no cost. */
+/* The taps are kernel arguments, which an fma reads at no cost. A mirrored stencil can be `folded`,
+ * which saves a third of the work but rounds otherwise than the rule says. */
+template <bool folded>
 __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
+    constexpr int WEST = KZ_LANES - KZ_NEAR_REACH, TAPS = folded ? KZ_NEAR_REACH + 1 : KZ_NEAR_SIDE;
     const float4 *quads = patch + warp_index() * ROWS * NEAR_QUADS + lane_index();
 #pragma unroll
     for (int line = 0; line < ROWS + 2 * KZ_NEAR_REACH; line++) {
@@ -102,16 +124,16 @@ __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patc
         for (int quad = 0; quad < 3; quad++)
             spill(quads[line * NEAR_QUADS + quad], output + quad * KZ_LANES);
 #pragma unroll
-        for (int row = 0; row < ROWS; row++) {
-            if (line < row || line - row >= KZ_NEAR_SIDE)
-                continue;
+        for (int tap = 0; tap < TAPS; tap++)
+            KZ_EACH_LANE (lane) {
+                float sent = output[WEST + tap + lane];
+                if (folded && tap < KZ_NEAR_REACH)
+                    sent += output[WEST + 2 * KZ_NEAR_REACH - tap + lane];
 #pragma unroll
-            for (int tap = 0; tap < KZ_NEAR_SIDE; tap++)
-                KZ_EACH_LANE (lane)
-                    rain[row][lane] =
-                        fmaf(stencil.near[line - row][tap],
-                             output[KZ_LANES - KZ_NEAR_REACH + tap + lane], rain[row][lane]);
-        }
+                for (int row = 0; row < ROWS; row++)
+                    if (line >= row && line - row < KZ_NEAR_SIDE)
+                        rain[row][lane] = fmaf(stencil.near[line - row][tap], sent, rain[row][lane]);
+            }
     }
 }
 
@@ -157,19 +179,6 @@ __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *
                         patch + (line - top) * quads + lane_index(), rain);
         }
     }
-}
-
-/* Every thread of the block calls this. `rain` starts at zero. */
-__device__ inline void gather(const kz_update &pass, kz_type type, kz_tile tile, Rain &rain) {
-    extern __shared__ float4 patch[];
-    if (!is_near(pass.stencil)) {
-        gather_wide(pass, tile, patch, rain);
-        return;
-    }
-    __syncthreads();
-    load_near_patch(pass, type, tile, patch);
-    __syncthreads();
-    gather_near(pass.stencil, patch, rain);
 }
 
 } // namespace kudzu

@@ -4,7 +4,7 @@
  * strip, and sums along each row with a scan. */
 #include "kernels/model/window.h"
 
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/bytes.cuh"
 #include "kernels/model/maths.h"
 
 #include <cub/block/block_scan.cuh>
@@ -15,16 +15,35 @@ namespace kudzu {
 struct NarrowMoments {
     uint32_t cells, sum, squares;
     static constexpr int MOST_REACH = 127;
-    static constexpr int A_THREAD = 8;
+    static constexpr int A_THREAD = 8, RESIDENT = 4;
 
-    static __device__ bool is_inside(kz_plane counts, size_t cell) {
-        return kz_is_inside({counts.cells, KZ_UINT8}, cell);
+    static __device__ kz_plane plane_of(kz_plane counts) {
+        return {counts.cells, KZ_UINT8};
     }
-    static __device__ NarrowMoments of(kz_plane counts, size_t cell, bool on_map) {
-        uint32_t count = on_map ? static_cast<const uint8_t *>(counts.cells)[cell] : UINT8_MAX;
-        bool inside = count != UINT8_MAX;
-        count = inside ? count : 0;
-        return {inside, count, count * count};
+
+    /* Adds cells of a row, from any column on, or with a `sign` of -1 takes them away. */
+    template <int sign, int count>
+    static __device__ void slide(const kz_window &window, int row, int col,
+                                 NarrowMoments (&moments)[count]) {
+        const kz_shape &shape = window.shape;
+        if (unsigned(row) >= unsigned(shape.rows))
+            return;
+        const auto *line = static_cast<const uint32_t *>(window.counts.cells) + kz_cell(&shape, row, 0) / 4;
+        uint32_t words[count / 4 + 1];
+#pragma unroll
+        for (int i = 0; i <= count / 4; i++) {
+            unsigned at = (col >> 2) + i;
+            words[i] = at < unsigned(shape.pitch) / 4 ? __ldg(line + at) : UINT32_MAX;
+        }
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            uint32_t word = __funnelshift_r(words[i / 4], words[i / 4 + 1], 8 * col);
+            uint32_t inside = ~outside_bytes(word);
+            uint32_t value = (word & inside) >> i % 4 * 8 & 0xFF;
+            moments[i].cells = __dp4a(int(inside), int((-sign & 0xFFU) << i % 4 * 8), int(moments[i].cells));
+            moments[i].sum += sign * value;
+            moments[i].squares += sign * value * value;
+        }
     }
     __device__ NarrowMoments operator+(NarrowMoments other) const {
         return {cells + other.cells, sum + other.sum, squares + other.squares};
@@ -40,15 +59,26 @@ struct NarrowMoments {
 
 struct WideMoments {
     kz_moments moments;
-    static constexpr int A_THREAD = 4;
+    static constexpr int A_THREAD = 4, RESIDENT = 2;
 
-    static __device__ bool is_inside(kz_plane counts, size_t cell) {
-        return kz_is_inside(counts, cell);
+    static __device__ kz_plane plane_of(kz_plane counts) {
+        return counts;
     }
-    static __device__ WideMoments of(kz_plane counts, size_t cell, bool on_map) {
-        bool inside = on_map && kz_is_inside(counts, cell);
-        uint64_t count = inside ? kz_count_at(counts, cell) : 0;
-        return {{inside, count, count * count}};
+
+    template <int sign, int count>
+    static __device__ void slide(const kz_window &window, int row, int col,
+                                 WideMoments (&moments)[count]) {
+        const kz_shape &shape = window.shape;
+#pragma unroll
+        for (int i = 0; i < count; i++) {
+            size_t cell = kz_cell(&shape, row, col + i);
+            if (unsigned(row) >= unsigned(shape.rows) || unsigned(col + i) >= unsigned(shape.cols) ||
+                !kz_is_inside(window.counts, cell))
+                continue;
+            uint64_t value = kz_count_at(window.counts, cell);
+            WideMoments here = {{1, value, value * value}};
+            moments[i] = sign > 0 ? moments[i] + here : moments[i] - here;
+        }
     }
     __device__ WideMoments operator+(WideMoments other) const {
         return {kz_moments_plus(moments, other.moments)};
@@ -66,17 +96,11 @@ struct Sweep : kz_window {
     int reach_rows, reach_cols;
     int above, strips; /* strips above the map, and in all */
 
-    __device__ bool has_row(int row) const {
-        return unsigned(row) < unsigned(shape.rows);
-    }
-
-    /* What a column's moments gain as the window's centre moves down to `row`. */
-    template <class Moments> __device__ Moments change(int row, int col) const {
-        bool has_col = unsigned(col) < unsigned(shape.cols);
-        int enters = row + reach_rows;
-        int leaves = row - reach_rows - 1;
-        return Moments::of(counts, kz_cell(&shape, enters, 0) + col, has_col && has_row(enters)) -
-               Moments::of(counts, kz_cell(&shape, leaves, 0) + col, has_col && has_row(leaves));
+    /* Adds what columns' moments gain as the window's centre moves down to `row`, times `sign`. */
+    template <int sign, class Moments, int count>
+    __device__ void change(int row, int col, Moments (&moments)[count]) const {
+        Moments::template slide<sign>(*this, row + reach_rows, col, moments);
+        Moments::template slide<-sign>(*this, row - reach_rows - 1, col, moments);
     }
 
     template <class Moments> __device__ Moments &column(int strip, int col) const {
@@ -86,19 +110,20 @@ struct Sweep : kz_window {
 
 template <class Moments> struct StripChanges {
     using Pass = Sweep;
-    static constexpr int RESIDENT = 4;
+    static constexpr int RESIDENT = Moments::RESIDENT;
 
     static __device__ void run(const Sweep &sweep) {
-        unsigned across = (sweep.shape.cols + THREADS - 1) / THREADS;
+        unsigned across = (sweep.shape.cols + THREADS * KZ_LANES - 1) / (THREADS * KZ_LANES);
         int strip = blockIdx.x / across;
-        int col = blockIdx.x % across * THREADS + threadIdx.x;
+        int col = (blockIdx.x % across * THREADS + threadIdx.x) * KZ_LANES;
         if (strip >= sweep.strips || col >= sweep.shape.cols)
             return;
-        Moments sum = {};
-#pragma unroll
+        Moments sums[KZ_LANES] = {};
+#pragma unroll 4
         for (int row = 0; row < KZ_WINDOW_STRIP; row++)
-            sum = sum + sweep.change<Moments>((strip - sweep.above) * KZ_WINDOW_STRIP + row, col);
-        sweep.column<Moments>(strip, col) = sum;
+            sweep.change<1>((strip - sweep.above) * KZ_WINDOW_STRIP + row, col, sums);
+        KZ_EACH_LANE (lane)
+            sweep.column<Moments>(strip, col + lane) = sums[lane];
     }
 };
 
@@ -142,7 +167,7 @@ template <class Moments> struct StripTops {
 template <class Moments> struct StripWindows {
     using Pass = Sweep;
     using Scan = cub::BlockScan<Moments, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-    static constexpr int RESIDENT = 2, CELLS = Moments::A_THREAD;
+    static constexpr int RESIDENT = Moments::RESIDENT, CELLS = Moments::A_THREAD;
 
     static __device__ Moments top_of(const Sweep &sweep, int strip, int col) {
         return col >= 0 && col < sweep.shape.cols ? sweep.column<Moments>(sweep.above + strip, col)
@@ -152,24 +177,26 @@ template <class Moments> struct StripWindows {
     /* `sum` is the window's moments just west of the thread's cells. */
     static __device__ void finish(const Sweep &sweep, size_t cell, Moments sum,
                                   const Moments (&steps)[CELLS], kz_window_statistics &largest) {
-        alignas(16) float means[CELLS];
-        alignas(16) float variances[CELLS];
 #pragma unroll
-        for (int i = 0; i < CELLS; i++) {
-            sum = sum + steps[i];
-            kz_window_statistics here = {NAN, NAN};
-            if (Moments::is_inside(sweep.counts, cell + i))
-                here = sum.statistics();
-            means[i] = here.mean;
-            variances[i] = here.variance;
-            largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
-        }
-#pragma unroll
-        for (int i = 0; sweep.mean && i < CELLS; i += 4) {
-            *reinterpret_cast<float4 *>(sweep.mean + cell + i) =
-                *reinterpret_cast<float4 *>(means + i);
-            *reinterpret_cast<float4 *>(sweep.variance + cell + i) =
-                *reinterpret_cast<float4 *>(variances + i);
+        for (int quad = 0; quad < CELLS; quad += KZ_LANES) {
+            uint32_t counts[KZ_LANES];
+            uint32_t outside[KZ_LANES];
+            float means[KZ_LANES];
+            float variances[KZ_LANES];
+            kz_load_living(Moments::plane_of(sweep.counts), cell + quad, counts, outside);
+            KZ_EACH_LANE (lane) {
+                sum = sum + steps[quad + lane];
+                kz_window_statistics here = {NAN, NAN};
+                if (!outside[lane])
+                    here = sum.statistics();
+                means[lane] = here.mean;
+                variances[lane] = here.variance;
+                largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
+            }
+            if (sweep.mean) {
+                kz_store_floats(sweep.mean, cell + quad, means);
+                kz_store_floats(sweep.variance, cell + quad, variances);
+            }
         }
     }
 
@@ -205,13 +232,12 @@ template <class Moments> struct StripWindows {
                            top_of(sweep, strip, col + i - reach - 1);
             __syncthreads();
             for (int row = 0; row < rows; row++) {
+                sweep.change<1>(top + row, col + reach, steps);
+                sweep.change<-1>(top + row, col - reach - 1, steps);
                 Moments mine = {};
 #pragma unroll
-                for (int i = 0; i < CELLS; i++) {
-                    steps[i] = steps[i] + sweep.change<Moments>(top + row, col + i + reach) -
-                               sweep.change<Moments>(top + row, col + i - reach - 1);
+                for (int i = 0; i < CELLS; i++)
                     mine = mine + steps[i];
-                }
                 Moments before, all;
                 Scan(stores[row & 1])
                     .ExclusiveScan(
@@ -231,7 +257,7 @@ template <class Moments> struct StripWindows {
 };
 
 template <class Moments> static void sweep_map(kz_backend *backend, const Sweep &sweep) {
-    launch<StripChanges<Moments>>(backend, sweep, blocks_for(sweep.shape.cols) * sweep.strips);
+    launch<StripChanges<Moments>>(backend, sweep, blocks_for(sweep.shape.cols, THREADS * KZ_LANES) * sweep.strips);
     launch<StripTops<Moments>>(backend, sweep, blocks_for(sweep.shape.cols, WARP));
     launch<StripWindows<Moments>>(backend, sweep, sweep.strips - sweep.above);
 }

@@ -5,17 +5,43 @@
 #include "kernels/model/flight_passage.h"
 #include "kernels/model/flight_route.h"
 
+typedef struct {
+    kz_landing landing;
+    int row, col;
+    kz_stream stream; /* as the flight left it */
+} kz_flown;
+
+/* All by value, so that the plain flights of kz_fly keep theirs in registers. */
+KZ_RARE kz_flown kz_fly_anyhow(const kz_flight *flight, const kz_shape *shape, kz_stream stream,
+                               int row, int col) {
+    kz_landing landing = KZ_BLOCKED;
+    kz_shift shift = {0, 0};
+    if (kz_follows_routes(flight)) {
+        landing = kz_follow_route(flight, shape, &stream, &row, &col);
+    } else {
+        bool going = true;
+        if (kz_places_table(flight))
+            going = kz_draw_attracted(flight, shape, &stream, row, col, &shift);
+        else
+            shift = kz_draw_shift(flight, shape, &stream, row, col);
+        if (going && (!kz_meets_barriers(flight) ||
+                      kz_gets_through(flight, shape, &stream, row, col, shift)))
+            landing = kz_take_shift(shape, shift, &row, &col) ? KZ_LANDED : KZ_OFF_MAP;
+    }
+    kz_flown flown = {landing, row, col, stream};
+    return flown;
+}
+
 /* Moves `row` and `col` from the source to the destination, if it lands. */
 KZ_RULE kz_landing kz_fly(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
                           int *row, int *col) {
-    if (kz_follows_routes(flight))
-        return kz_follow_route(flight, shape, stream, row, col);
-    kz_shift shift = {0, 0};
-    if (!kz_places_table(flight))
-        shift = kz_draw_shift(flight, shape, stream, *row, *col);
-    else if (!kz_draw_attracted(flight, shape, stream, *row, *col, &shift))
-        return KZ_BLOCKED;
-    if (kz_meets_barriers(flight) && !kz_gets_through(flight, shape, stream, *row, *col, shift))
-        return KZ_BLOCKED;
-    return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
+    if (flight->kind == KZ_FLIGHT_RADIAL && !kz_places_table(flight) && !kz_meets_barriers(flight)) {
+        kz_shift shift = kz_radial_shift(flight, shape, stream, kz_uniform(stream));
+        return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
+    }
+    kz_flown flown = kz_fly_anyhow(flight, shape, *stream, *row, *col);
+    *stream = flown.stream;
+    *row = flown.row;
+    *col = flown.col;
+    return flown.landing;
 }

@@ -19,6 +19,7 @@ typedef struct {
     kz_field sites;
     bool sites_given; /* else they are the capacity before any host died */
     kz_field establishment, cell_survival;
+    float per_site; /* kz_per_site of the numbers, for where no map comes into it */
 } kz_habitat;
 
 /* Flags that end a run with an error. */
@@ -34,27 +35,18 @@ KZ_RULE uint32_t kz_hosts_at(const kz_habitat *habitat, size_t cell) {
     return hosts;
 }
 
-KZ_RULE float kz_per_site(float establishment, float sites) {
+KZ_SHARED float kz_per_site(float establishment, float sites) {
     return sites > 0.0F ? establishment / sites : 0.0F;
 }
 
-/* The capacity before any host died, and a propagule's chance to take one given free host. */
-KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t capacity[KZ_LANES],
-                           float per_site[KZ_LANES]) {
-    if (habitat->capacity_map.cells) {
-        kz_load_counts(habitat->capacity_map, cell, capacity);
-    } else {
-        KZ_EACH_LANE (lane)
-            capacity[lane] = habitat->capacity;
-    }
+/* A propagule's chance to take one given free host. `capacity` is that before any host died. */
+KZ_RULE void kz_load_per_site(const kz_habitat *habitat, size_t cell,
+                              const uint32_t capacity[KZ_LANES], float per_site[KZ_LANES]) {
     bool sites_vary =
         habitat->sites_given ? habitat->sites.map != NULL : habitat->capacity_map.cells != NULL;
     if (!sites_vary && !habitat->establishment.map) {
-        float everywhere =
-            kz_per_site(habitat->establishment.number,
-                        habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
         KZ_EACH_LANE (lane)
-            per_site[lane] = everywhere;
+            per_site[lane] = habitat->per_site;
         return;
     }
     float sites[KZ_LANES];
@@ -67,6 +59,24 @@ KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t capa
     kz_load_field(habitat->establishment, cell, per_site);
     KZ_EACH_LANE (lane)
         per_site[lane] = kz_per_site(per_site[lane], sites[lane]);
+}
+
+/* The living hosts, and kz_load_per_site. */
+KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t hosts[KZ_LANES],
+                           float per_site[KZ_LANES]) {
+    if (habitat->capacity_map.cells) {
+        kz_load_counts(habitat->capacity_map, cell, hosts);
+    } else {
+        KZ_EACH_LANE (lane)
+            hosts[lane] = habitat->capacity;
+    }
+    kz_load_per_site(habitat, cell, hosts, per_site);
+    if (!habitat->hosts_killed.cells)
+        return;
+    uint32_t killed[KZ_LANES];
+    kz_load_counts(habitat->hosts_killed, cell, killed);
+    KZ_EACH_LANE (lane)
+        hosts[lane] -= kz_least(hosts[lane], killed[lane]);
 }
 
 /* A count that does not fit its plane raises the alarm, and stays short of the outside mark. */

@@ -3,20 +3,6 @@
 
 #include "kernels/model/lane_samplers.h"
 
-/* The alignment turns each copy into one wide access on a GPU. */
-typedef struct __attribute__((aligned(4))) {
-    uint8_t at[KZ_LANES];
-} kz_lanes8;
-typedef struct __attribute__((aligned(8))) {
-    uint16_t at[KZ_LANES];
-} kz_lanes16;
-typedef struct __attribute__((aligned(16))) {
-    uint32_t at[KZ_LANES];
-} kz_lanes32;
-typedef struct __attribute__((aligned(16))) {
-    float at[KZ_LANES];
-} kz_float_lanes;
-
 /* Outside cells keep their mark. */
 KZ_RULE void kz_load_counts(kz_plane plane, size_t cell, uint32_t counts[KZ_LANES]) {
     if (plane.type == KZ_UINT8) {

@@ -107,6 +107,9 @@ KZ_RULE void kz_recruit_first_stage(const kz_community *community, const kz_broo
     kz_load_floats(brood->rain, cell, rain);
     kz_store_floats(brood->rain, cell, none);
     kz_store_floats(brood->output, cell, none);
+    uint32_t landed[KZ_LANES];
+    if (kz_load_landed(brood->landed, cell, landed))
+        kz_clear_landed(brood->landed, cell);
     uint32_t counts[KZ_LANES];
     uint32_t outside[KZ_LANES];
     uint32_t others[KZ_LANES] = {0};
@@ -120,7 +123,7 @@ KZ_RULE void kz_recruit_first_stage(const kz_community *community, const kz_broo
         uint32_t recruits[KZ_LANES];
         kz_load_living(first->counts, cell, counts, outside);
         kz_recruit_to_sites(&community->habitat, &community->random, cell, others, outside, rain,
-                            brood->landed, recruits);
+                            landed, recruits);
         KZ_EACH_LANE (lane)
             counts[lane] += recruits[lane];
     } else {
@@ -132,7 +135,7 @@ KZ_RULE void kz_recruit_first_stage(const kz_community *community, const kz_broo
         kz_load_living(first->counts, cell, counts, outside);
         kz_recruit_freely(brood->start ? community->contest : KZ_FREELY, &community->habitat,
                           &first->rates, &community->random, cell, others, outside, rain,
-                          brood->landed, community->alarms, counts);
+                          landed, community->alarms, counts);
     }
     kz_store_living(first->counts, cell, counts, outside);
 }

@@ -42,6 +42,20 @@ typedef struct {
     kz_type type;
 } kz_plane;
 
+/* KZ_LANES cells of a plane. The alignment turns each copy into one wide access on a GPU. */
+typedef struct __attribute__((aligned(4))) {
+    uint8_t at[KZ_LANES];
+} kz_lanes8;
+typedef struct __attribute__((aligned(8))) {
+    uint16_t at[KZ_LANES];
+} kz_lanes16;
+typedef struct __attribute__((aligned(16))) {
+    uint32_t at[KZ_LANES];
+} kz_lanes32;
+typedef struct __attribute__((aligned(16))) {
+    float at[KZ_LANES];
+} kz_float_lanes;
+
 /* The mark of an outside cell in a plane of counts. Every count is below it. */
 KZ_SHARED uint32_t kz_outside(kz_type type) {
     if (type == KZ_UINT8)

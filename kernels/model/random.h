@@ -35,6 +35,9 @@ typedef struct {
     uint32_t replicate, step;
     uint32_t *xorwow; /* KZ_XORWOW_WORDS padded planes; NULL under Philox */
     size_t plane_cells;
+    /* Optional, under Philox. The lane samplers then raise it instead of finishing a hard draw, and
+     * the caller must do the lanes over without it. */
+    bool *unfinished;
 } kz_random;
 
 typedef struct {
@@ -68,29 +71,68 @@ KZ_RULE kz_block kz_philox(kz_block counter, uint64_t seed) {
     return block;
 }
 
-/* The next word of a cell's own generator: five words of shift register, then the Weyl counter. */
-KZ_RULE uint32_t kz_xorwow(const kz_random *random, size_t cell) {
-    uint32_t *words = random->xorwow + cell;
-    size_t apart = random->plane_cells;
+/* Five words of shift register, then the Weyl counter. */
+KZ_RULE uint32_t kz_step_xorwow(uint32_t words[KZ_XORWOW_WORDS]) {
 #ifdef __CUDACC__
     curandState state;
     for (int i = 0; i < 5; i++)
-        state.v[i] = words[i * apart];
-    state.d = words[5 * apart];
+        state.v[i] = words[i];
+    state.d = words[5];
     uint32_t bits = curand(&state);
     for (int i = 0; i < 5; i++)
-        words[i * apart] = state.v[i];
-    words[5 * apart] = state.d;
+        words[i] = state.v[i];
+    words[5] = state.d;
     return bits;
 #else
     uint32_t oldest = words[0] ^ (words[0] >> 2);
-    uint32_t newest = words[4 * apart];
-    for (size_t i = 0; i < 4; i++)
-        words[i * apart] = words[(i + 1) * apart];
-    words[4 * apart] = newest ^ (newest << 4) ^ oldest ^ (oldest << 1);
-    words[5 * apart] += 362437;
-    return words[4 * apart] + words[5 * apart];
+    KZ_UNROLL
+    for (int i = 0; i < 4; i++)
+        words[i] = words[i + 1];
+    words[4] ^= (words[4] << 4) ^ oldest ^ (oldest << 1);
+    words[5] += 362437;
+    return words[4] + words[5];
 #endif
+}
+
+/* The next word of a cell's own generator, whose words lie `apart`. */
+KZ_RARE uint32_t kz_xorwow(uint32_t *state, size_t apart) {
+    uint32_t words[KZ_XORWOW_WORDS];
+    for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+        words[i] = state[i * apart];
+    uint32_t bits = kz_step_xorwow(words);
+    for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+        state[i * apart] = words[i];
+    return bits;
+}
+
+/* The other lanes get a word from the middle, which no sampler looks into further. */
+KZ_RULE void kz_xorwow_lanes(const kz_random *random, size_t cell, const uint32_t need[KZ_LANES],
+                             uint32_t bits[KZ_LANES]) {
+    uint32_t any = 0;
+    KZ_EACH_LANE (lane) {
+        any |= need[lane];
+        bits[lane] = 1U << 31;
+    }
+    if (!any)
+        return;
+    kz_lanes32 planes[KZ_XORWOW_WORDS];
+    KZ_UNROLL
+    for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+        planes[i] = *(const kz_lanes32 *)(random->xorwow + i * random->plane_cells + cell);
+    KZ_EACH_LANE (lane) {
+        uint32_t words[KZ_XORWOW_WORDS];
+        KZ_UNROLL
+        for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+            words[i] = planes[i].at[lane];
+        uint32_t word = kz_step_xorwow(words);
+        bits[lane] = need[lane] ? word : bits[lane];
+        KZ_UNROLL
+        for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+            planes[i].at[lane] = need[lane] ? words[i] : planes[i].at[lane];
+    }
+    KZ_UNROLL
+    for (int i = 0; i < KZ_XORWOW_WORDS; i++)
+        *(kz_lanes32 *)(random->xorwow + i * random->plane_cells + cell) = planes[i];
 }
 
 /* A process, and which stage or entry of the scenario it is for. */
@@ -99,10 +141,16 @@ KZ_RULE uint32_t kz_purpose(kz_process process, int entry) {
 }
 
 /* Block 0 is shared by four neighbours, a word each; the later blocks are one cell's alone. */
+KZ_RULE kz_block kz_counter_of(const kz_random *random, size_t cell, uint32_t purpose) {
+    kz_block counter = {{(uint32_t)cell, random->step << 12 | purpose,
+                         random->replicate << 4 | (uint32_t)((uint64_t)cell >> 32), 0}};
+    return counter;
+}
+
 KZ_RULE kz_block kz_block_of(const kz_random *random, size_t cell, uint32_t purpose,
                              uint32_t block) {
-    kz_block counter = {{(uint32_t)cell, random->step << 12 | purpose,
-                         random->replicate << 4 | (uint32_t)((uint64_t)cell >> 32), block}};
+    kz_block counter = kz_counter_of(random, cell, purpose);
+    counter.word[3] = block;
     return kz_philox(counter, random->seed);
 }
 
@@ -110,12 +158,14 @@ KZ_RULE kz_block kz_block_of(const kz_random *random, size_t cell, uint32_t purp
 KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpose,
                            const uint32_t need[KZ_LANES], uint32_t bits[KZ_LANES]) {
     if (random->xorwow) {
-        KZ_EACH_LANE (lane)
-            bits[lane] = need[lane] ? kz_xorwow(random, cell + lane) : 0;
+        kz_xorwow_lanes(random, cell, need, bits);
         return;
     }
-    for (size_t lane = 0; lane < KZ_LANES; lane += 4) {
-        kz_block block = kz_block_of(random, cell + lane, purpose, 0);
+    kz_block first = kz_counter_of(random, cell, purpose);
+    for (uint32_t lane = 0; lane < KZ_LANES; lane += 4) {
+        kz_block counter = first;
+        counter.word[0] += lane;
+        kz_block block = kz_philox(counter, random->seed);
         KZ_UNROLL
         for (size_t i = 0; i < 4; i++)
             bits[lane + i] = block.word[i];
@@ -124,26 +174,48 @@ KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpos
 
 /* As many further words as one cell wants for one purpose in one step. */
 typedef struct {
-    const kz_random *random;
-    size_t cell;
-    uint32_t purpose, blocks, left;
-    kz_block block;
+    uint32_t *xorwow;
+    size_t apart;
+    uint64_t key;
+    kz_block counter, block;
+    uint32_t left;
 } kz_stream;
 
 KZ_RULE kz_stream kz_stream_of(const kz_random *random, size_t cell, uint32_t purpose) {
-    kz_stream stream = {random, cell, purpose, 0, 0, {{0, 0, 0, 0}}};
+    kz_stream stream = {random->xorwow ? random->xorwow + cell : NULL,
+                        random->plane_cells,
+                        random->seed,
+                        kz_counter_of(random, cell, purpose),
+                        {{0, 0, 0, 0}},
+                        0};
     return stream;
 }
 
-KZ_RARE uint32_t kz_bits(kz_stream *stream) {
-    if (stream->random->xorwow)
-        return kz_xorwow(stream->random, stream->cell);
+/* Under Philox each of a cell's individuals has a key of its own, so they can go in any order. */
+KZ_RULE kz_stream kz_stream_of_individual(const kz_random *random, size_t cell, uint32_t purpose,
+                                          uint32_t individual) {
+    kz_stream stream = kz_stream_of(random, cell, purpose);
+    stream.key += individual * 0xD1342543DE82EF95U;
+    return stream;
+}
+
+KZ_RARE kz_block kz_further_block(kz_block counter, uint64_t key) {
+    return kz_philox(counter, key);
+}
+
+KZ_RULE uint32_t kz_bits(kz_stream *stream) {
+    if (stream->xorwow)
+        return kz_xorwow(stream->xorwow, stream->apart);
     if (stream->left == 0) {
-        stream->block =
-            kz_block_of(stream->random, stream->cell, stream->purpose, ++stream->blocks);
+        stream->counter.word[3]++;
+        stream->block = kz_further_block(stream->counter, stream->key);
         stream->left = 4;
     }
-    return stream->block.word[--stream->left];
+    stream->left--;
+    kz_block block = stream->block;
+    kz_block rest = {{block.word[1], block.word[2], block.word[3], 0}};
+    stream->block = rest;
+    return block.word[0];
 }
 
 /* Uniform on (0, 1], from 64 bits: small values keep their precision. */

@@ -4,43 +4,95 @@
 
 #include "kernels/model/habitat.h"
 
-/* Takes the lanes' flights off the map, which is NULL where none can have landed. */
-KZ_RULE bool kz_collect_landed(uint32_t *map, size_t cell, uint32_t landed[KZ_LANES]) {
+/* The map is NULL where none can have landed. */
+KZ_RULE bool kz_load_landed(const uint32_t *map, size_t cell, uint32_t landed[KZ_LANES]) {
     KZ_EACH_LANE (lane)
         landed[lane] = 0;
     if (!map)
         return false;
-    kz_plane plane = {map, KZ_UINT32};
+    kz_plane plane = {(void *)map, KZ_UINT32};
     kz_load_counts(plane, cell, landed);
-    if (!kz_any(landed))
-        return false;
-    const uint32_t none[KZ_LANES] = {0};
-    kz_store_living(plane, cell, none, none);
-    return true;
+    return kz_any(landed);
 }
 
-KZ_RARE uint32_t kz_landed_on_hosts(const kz_random *random, size_t cell, uint32_t landed,
-                                    uint32_t room, float per_site) {
-    kz_stream stream = kz_stream_of(random, cell, kz_purpose(KZ_DRAW_LANDED, 0));
+KZ_RULE void kz_clear_landed(uint32_t *map, size_t cell) {
+    const kz_lanes32 none = {{0}};
+    *(kz_lanes32 *)(map + cell) = none;
+}
+
+/* Flights try for a host one after another. Up to this many share one uniform: each try cuts what
+ * is left of its range in two. */
+enum { KZ_FEW_LANDED = 8 };
+
+KZ_RARE uint32_t kz_finish_landed(kz_random random, size_t cell, uint32_t first, uint32_t landed,
+                                  uint32_t room, float per_site) {
+    kz_stream stream = kz_stream_of(&random, cell, kz_purpose(KZ_DRAW_LANDED, 0));
+    double level = kz_uniform_of(first, kz_bits(&stream));
+    double range = 1.0;
     uint32_t taken = 0;
-    for (; landed > 0 && taken < room && per_site > 0.0F; landed--) {
-        double chance = (double)per_site * (room - taken);
-        taken += chance >= 1.0 || kz_uniform(&stream) < chance;
+    for (uint32_t tries = 1; tries <= landed && taken < room; tries++) {
+        double hitting = range * fmin((double)per_site * (room - taken), 1.0);
+        bool hit = level <= hitting;
+        taken += hit;
+        level -= hit ? 0.0 : hitting;
+        range = hit ? hitting : range - hitting;
+        if (landed > KZ_FEW_LANDED) {
+            level = kz_uniform(&stream);
+            range = 1.0;
+        }
     }
     return taken;
+}
+
+/* Gives the hosts that the flights take, out of `room`. */
+KZ_RULE void kz_land_on_hosts(const kz_random *random, size_t cell, const uint32_t landed[KZ_LANES],
+                              const uint32_t room[KZ_LANES], const float per_site[KZ_LANES],
+                              uint32_t taken[KZ_LANES]) {
+    uint32_t need[KZ_LANES];
+    uint32_t bits[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        need[lane] = (landed[lane] > 0) & (room[lane] > 0) & (per_site[lane] > 0.0F);
+    kz_first_bits(random, cell, kz_purpose(KZ_DRAW_LANDED, 0), need, bits);
+    float level[KZ_LANES];
+    float range[KZ_LANES];
+    float vacant[KZ_LANES];
+    uint32_t slow[KZ_LANES];
+    uint32_t most = 0;
+    uint32_t any_slow = 0;
+    KZ_EACH_LANE (lane) {
+        level[lane] = kz_level_of(bits[lane]);
+        range[lane] = 0x1p31F;
+        vacant[lane] = (float)room[lane];
+        taken[lane] = 0;
+        slow[lane] = need[lane] & ((landed[lane] > KZ_FEW_LANDED) | kz_is_extreme(bits[lane]));
+        any_slow |= slow[lane];
+        most = landed[lane] > most ? landed[lane] : most;
+    }
+    for (uint32_t tries = 0; tries < kz_least(most, KZ_FEW_LANDED); tries++)
+        KZ_EACH_LANE (lane) {
+            float chance = per_site[lane] * vacant[lane];
+            float hitting = range[lane] * (chance < 1.0F ? chance : 1.0F);
+            bool hit = (level[lane] < hitting) & (tries < landed[lane]);
+            taken[lane] += hit;
+            vacant[lane] -= hit ? 1.0F : 0.0F;
+            level[lane] -= hit ? 0.0F : hitting;
+            range[lane] = hit ? hitting : range[lane] - hitting;
+        }
+    if (kz_must_finish(random, any_slow))
+        KZ_EACH_LANE (lane)
+            if (slow[lane])
+                taken[lane] = kz_finish_landed(*random, cell + lane, bits[lane], landed[lane],
+                                               room[lane], per_site[lane]);
 }
 
 /* `residents` are those of all stages that hold a host. */
 KZ_RULE void kz_recruit_to_sites(const kz_habitat *habitat, const kz_random *random, size_t cell,
                                  const uint32_t residents[KZ_LANES],
                                  const uint32_t outside[KZ_LANES], const float rain[KZ_LANES],
-                                 uint32_t *landed_map, uint32_t recruits[KZ_LANES]) {
+                                 const uint32_t landed[KZ_LANES], uint32_t recruits[KZ_LANES]) {
     uint32_t room[KZ_LANES];
     float per_site[KZ_LANES];
     kz_load_hosts(habitat, cell, room, per_site);
-    if (habitat->hosts_killed.cells)
-        KZ_EACH_LANE (lane)
-            room[lane] = kz_hosts_at(habitat, cell + lane);
     kz_chances hit;
     KZ_EACH_LANE (lane) {
         room[lane] = (room[lane] - kz_least(room[lane], residents[lane])) & ~outside[lane];
@@ -49,12 +101,14 @@ KZ_RULE void kz_recruit_to_sites(const kz_habitat *habitat, const kz_random *ran
         hit.no[lane] = chance.no;
     }
     kz_binomials(random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), room, &hit, recruits);
-    uint32_t landed[KZ_LANES];
-    if (kz_collect_landed(landed_map, cell, landed))
-        KZ_EACH_LANE (lane)
-            if (landed[lane] > 0)
-                recruits[lane] += kz_landed_on_hosts(random, cell + lane, landed[lane],
-                                                     room[lane] - recruits[lane], per_site[lane]);
+    if (!kz_any(landed))
+        return;
+    uint32_t taken[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        room[lane] -= recruits[lane];
+    kz_land_on_hosts(random, cell, landed, room, per_site, taken);
+    KZ_EACH_LANE (lane)
+        recruits[lane] += taken[lane];
 }
 
 /* What a stage brings to the density-dependent contests. */
@@ -89,10 +143,8 @@ KZ_RARE uint32_t kz_landed_freely(const kz_random *random, size_t cell, uint32_t
 KZ_RULE void kz_recruit_freely(kz_contest contest, const kz_habitat *habitat,
                                const kz_vital_rates *rates, const kz_random *random, size_t cell,
                                const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
-                               const float rain[KZ_LANES], uint32_t *landed_map, kz_alarms *alarms,
+                               const float rain[KZ_LANES], const uint32_t landed[KZ_LANES], kz_alarms *alarms,
                                uint32_t counts[KZ_LANES]) {
-    uint32_t landed[KZ_LANES];
-    kz_collect_landed(landed_map, cell, landed);
     float chance[KZ_LANES];
     kz_load_field(habitat->establishment, cell, chance);
     if (contest != KZ_FREELY)

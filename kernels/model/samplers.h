@@ -40,26 +40,42 @@ KZ_RULE kz_try kz_try_hat(uint32_t first, kz_stream *stream, double a, double b,
     return attempt;
 }
 
-/* For p <= 1/2. The samplers named "from" are given their first word. */
+/* For p <= 1/2, while the chance of none fits a double. These samplers, and those named "from", are
+ * given their first word. */
+KZ_RARE uint32_t kz_invert_binomial(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
+    double n = trials;
+    uint32_t second = kz_bits(stream);
+    /* The sum from below is too coarse for the chance of all, so that is met from above. */
+    double above = kz_uniform_of(~first, ~second);
+    if (trials < 64 && above < p && above < kz_exp(n * kz_log(p)))
+        return trials;
+    double odds = p / (1.0 - p);
+    double term = kz_exp(n * kz_log1p(-p));
+    double left = kz_uniform_of(first, second) - term;
+    uint32_t k = 0;
+    for (; left > 0.0 && k + 1 < trials && (term > 0x1p-70 || k < n * p); k++) {
+        term *= odds * (n - k) / (k + 1.0);
+        left -= term;
+    }
+    return k;
+}
+
+KZ_RARE uint32_t kz_invert_poisson(uint32_t first, kz_stream *stream, double mean) {
+    double term = kz_exp(-mean);
+    double left = kz_uniform_of(first, kz_bits(stream)) - term;
+    uint32_t k = 0;
+    for (; left > 0.0 && (term > 0x1p-70 || k < mean); k++) {
+        term *= mean / (k + 1.0);
+        left -= term;
+    }
+    return k;
+}
+
+/* For p <= 1/2. */
 KZ_RARE uint32_t kz_rare_side_from(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
     double n = trials;
-    /* The lanes invert up to 127 trials and leave only the tails, which rejection would redraw. */
-    if (n * p < KZ_INVERSION_LIMIT || trials < 128) {
-        uint32_t second = kz_bits(stream);
-        /* The sum from below is too coarse for the chance of all, so that is met from above. */
-        double above = kz_uniform_of(~first, ~second);
-        if (trials < 64 && above < p && above < kz_exp(n * kz_log(p)))
-            return trials;
-        double odds = p / (1.0 - p);
-        double term = kz_exp(n * kz_log1p(-p));
-        double left = kz_uniform_of(first, second) - term;
-        uint32_t k = 0;
-        for (; left > 0.0 && k + 1 < trials && (term > 0x1p-70 || k < n * p); k++) {
-            term *= odds * (n - k) / (k + 1.0);
-            left -= term;
-        }
-        return k;
-    }
+    if (n * p < KZ_INVERSION_LIMIT)
+        return kz_invert_binomial(first, stream, trials, p);
     double spread = sqrt(n * p * (1.0 - p));
     double b = 1.15 + 2.53 * spread;
     double a = -0.0873 + 0.0248 * b + 0.01 * p;
@@ -90,16 +106,8 @@ KZ_RULE uint32_t kz_binomial(kz_stream *stream, uint32_t trials, double yes, dou
 
 /* Saturates at UINT32_MAX, which no plane can hold. */
 KZ_RARE uint32_t kz_poisson_from(uint32_t first, kz_stream *stream, double mean) {
-    if (mean < KZ_INVERSION_LIMIT) {
-        double term = kz_exp(-mean);
-        double left = kz_uniform_of(first, kz_bits(stream)) - term;
-        uint32_t k = 0;
-        for (; left > 0.0 && term > 0x1p-70; k++) {
-            term *= mean / (k + 1.0);
-            left -= term;
-        }
-        return k;
-    }
+    if (mean < KZ_INVERSION_LIMIT)
+        return kz_invert_poisson(first, stream, mean);
     if (!(mean < 0x1p33))
         return UINT32_MAX;
     double b = 0.931 + 2.53 * sqrt(mean);

@@ -14,15 +14,14 @@ typedef struct {
     double share; /* of them all */
 } kz_flights;
 
-KZ_RARE kz_landing kz_fly_one(const kz_flights *flights, const kz_shape *shape, kz_stream *stream,
-                              int *row, int *col) {
+KZ_RULE const kz_flight *kz_pick_flight(const kz_flights *flights, kz_stream *stream) {
     int chosen = 0;
     if (flights->count > 1) {
         double left = kz_uniform(stream) * flights->share;
         for (; chosen + 1 < flights->count && left > flights->flights[chosen].share; chosen++)
             left -= flights->flights[chosen].share;
     }
-    return kz_fly(&flights->flights[chosen], shape, stream, row, col);
+    return &flights->flights[chosen];
 }
 
 KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
@@ -45,30 +44,39 @@ typedef struct {
     uint8_t *landed_tiles;
 } kz_jump;
 
-KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int from_row,
-                          int from_col, uint32_t count) {
-    if (!kz_can_fly(community, count))
-        return;
-    const kz_shape *shape = &community->shape;
-    kz_stream stream = kz_stream_of(&community->random, kz_cell(shape, from_row, from_col),
-                                    kz_purpose(KZ_DRAW_FLY, 0));
-    for (; count > 0; count--) {
-        int row = from_row;
-        int col = from_col;
-        kz_landing landing = kz_fly_one(&jump->flights, shape, &stream, &row, &col);
-        if (landing == KZ_LANDED || landing == KZ_STRANDED)
-            kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
-    }
-}
-
-KZ_RULE void kz_jump_lanes(const kz_community *community, const kz_jump *jump, int row, int col) {
-    size_t cell = kz_cell(&community->shape, row, col);
+/* How many propagules fly from each lane. Says whether any may. */
+KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, size_t cell,
+                            uint32_t counts[KZ_LANES]) {
     float means[KZ_LANES];
     kz_load_output(&jump->parents, cell, means);
     KZ_EACH_LANE (lane)
         means[lane] *= (float)jump->flights.share;
+    if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, 0), means, counts))
+        return false;
+    KZ_EACH_LANE (lane)
+        counts[lane] = kz_can_fly(community, counts[lane]) ? counts[lane] : 0;
+    return true;
+}
+
+KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int row, int col,
+                         uint32_t propagule) {
+    const kz_shape *shape = &community->shape;
+    kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, row, col),
+                                               kz_purpose(KZ_DRAW_FLY, 0), propagule);
+    kz_landing landing = kz_fly(kz_pick_flight(&jump->flights, &stream), shape, &stream, &row, &col);
+    if (landing == KZ_LANDED || landing == KZ_STRANDED)
+        kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
+}
+
+KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int row, int col,
+                          uint32_t count) {
+    for (uint32_t propagule = 0; propagule < count; propagule++)
+        kz_jump_one(community, jump, row, col, propagule);
+}
+
+KZ_RULE void kz_jump_lanes(const kz_community *community, const kz_jump *jump, int row, int col) {
     uint32_t counts[KZ_LANES];
-    if (kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, 0), means, counts))
+    if (kz_count_jumps(community, jump, kz_cell(&community->shape, row, col), counts))
         KZ_EACH_LANE (lane)
             if (counts[lane] > 0)
                 kz_jump_from(community, jump, row, col + lane, counts[lane]);
@@ -149,7 +157,7 @@ KZ_RARE void kz_move_from(const kz_community *community, const kz_move *move, in
     for (; flying > 0; flying--) {
         int row = from_row;
         int col = from_col;
-        kz_landing landing = kz_fly_one(&move->flights, shape, &stream, &row, &col);
+        kz_landing landing = kz_fly(kz_pick_flight(&move->flights, &stream), shape, &stream, &row, &col);
         if (landing == KZ_LANDED)
             kz_send_movers(community, move, row, col, 1, losses);
         count += landing == KZ_BLOCKED || landing == KZ_STRANDED;

@@ -15,6 +15,7 @@ typedef struct {
     const float *taps;
     int halo;                               /* the next multiple of 4 above reach_cols */
     float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
+    bool mirrored;                          /* `near` is the same from east to west */
 } kz_stencil;
 
 KZ_SHARED size_t kz_tap_index(const kz_stencil *stencil, int row, int col) {
@@ -108,7 +109,7 @@ KZ_RARE float kz_hits_of_landed(uint32_t landed, float per_site) {
 
 /* Survival, recruitment and cell survival of a cell for one, all in one draw. */
 KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outside[KZ_LANES],
-                       const float rain[KZ_LANES], uint32_t *landed_map,
+                       const float rain[KZ_LANES], const uint32_t landed[KZ_LANES],
                        uint32_t counts[KZ_LANES]) {
     uint32_t capacity[KZ_LANES];
     float per_site[KZ_LANES];
@@ -116,11 +117,7 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
     kz_load_hosts(&update->habitat, cell, capacity, per_site);
     KZ_EACH_LANE (lane)
         hits[lane] = rain[lane] * per_site[lane];
-    if (update->habitat.hosts_killed.cells)
-        KZ_EACH_LANE (lane)
-            capacity[lane] = kz_hosts_at(&update->habitat, cell + lane);
-    uint32_t landed[KZ_LANES];
-    if (kz_collect_landed(landed_map, cell, landed))
+    if (kz_any(landed))
         KZ_EACH_LANE (lane)
             if (landed[lane] > 0)
                 hits[lane] += kz_hits_of_landed(landed[lane], per_site[lane]);
@@ -146,40 +143,45 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
 }
 
 /* `rule` and `type` repeat what `update` says, so that a caller can make them constants. Gives the
- * counts after; for KZ_UPDATE_RAIN, whether there is rain. */
+ * counts after; for KZ_UPDATE_RAIN, whether there is rain. If `random` is left unfinished, nothing
+ * has changed. */
 KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_type type,
-                             size_t cell, const float rain[KZ_LANES], uint32_t *landed_map,
-                             uint32_t counts[KZ_LANES]) {
+                             const kz_random *random, size_t cell, const float rain[KZ_LANES],
+                             uint32_t *landed_map, uint32_t counts[KZ_LANES]) {
     if (rule == KZ_UPDATE_RAIN) {
         kz_store_floats(update->rain, cell, rain);
         KZ_EACH_LANE (lane)
             counts[lane] = rain[lane] > 0.0F;
         return;
     }
-    const kz_random *random = &update->random;
     kz_plane before = {update->parents.counts.cells, type};
     kz_plane after = {update->after.cells, type};
     uint32_t start[KZ_LANES];
     uint32_t outside[KZ_LANES];
+    uint32_t landed[KZ_LANES];
     kz_load_living(before, cell, start, outside);
     KZ_EACH_LANE (lane)
         counts[lane] = start[lane];
-    if (rule == KZ_UPDATE_OCCUPANCY) {
-        kz_occupy(update, cell, outside, rain, landed_map, counts);
-    } else {
+    if (rule != KZ_UPDATE_OCCUPANCY)
         kz_survive(random, cell, 0, update->rates.survival, counts);
-        if (rule == KZ_UPDATE_ABUNDANCE) {
-            uint32_t recruits[KZ_LANES];
-            kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, rain, landed_map,
-                                recruits);
-            KZ_EACH_LANE (lane)
-                counts[lane] += recruits[lane];
-        } else {
-            kz_recruit_freely(update->contest, &update->habitat, &update->rates, random, cell,
-                              start, outside, rain, landed_map, update->alarms, counts);
-        }
-        kz_survive_as_cells(random, cell, update->habitat.cell_survival, counts);
+    bool any_landed = kz_load_landed(landed_map, cell, landed);
+    if (rule == KZ_UPDATE_OCCUPANCY) {
+        kz_occupy(update, cell, outside, rain, landed, counts);
+    } else if (rule == KZ_UPDATE_ABUNDANCE) {
+        uint32_t recruits[KZ_LANES];
+        kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, rain, landed, recruits);
+        KZ_EACH_LANE (lane)
+            counts[lane] += recruits[lane];
+    } else {
+        kz_recruit_freely(update->contest, &update->habitat, &update->rates, random, cell, start,
+                          outside, rain, landed, update->alarms, counts);
     }
+    if (rule != KZ_UPDATE_OCCUPANCY)
+        kz_survive_as_cells(random, cell, update->habitat.cell_survival, counts);
+    if (random->unfinished && *random->unfinished)
+        return;
+    if (any_landed)
+        kz_clear_landed(landed_map, cell);
     kz_store_living(after, cell, counts, outside);
     if (type == KZ_UINT8 && update->sums && update->arrival.cells) {
         uint32_t newcomers[KZ_LANES];

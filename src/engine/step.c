@@ -39,6 +39,9 @@ static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
     };
     if (habitat->sites_given)
         habitat->sites = kz_field_now(&run->fields, &population->sites);
+    habitat->per_site =
+        kz_per_site(habitat->establishment.number,
+                    habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
     bool stale = !is_same_reading(capacity, run->capacity);
     run->capacity = capacity;
     if (!capacity.has_map)
@@ -59,9 +62,11 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
     run->last_read.plane.cells = NULL;
     run->pass.losses = &record->losses;
     community->shape = state->shape;
-    community->random =
-        (kz_random){run->scenario->seed, (uint32_t)run->replicate, (uint32_t)run->step,
-                    kz_state_memory(state, KZ_STATE_XORWOW), kz_padded_cells(&state->shape)};
+    community->random = (kz_random){.seed = run->scenario->seed,
+                                    .replicate = (uint32_t)run->replicate,
+                                    .step = (uint32_t)run->step,
+                                    .xorwow = kz_state_memory(state, KZ_STATE_XORWOW),
+                                    .plane_cells = kz_padded_cells(&state->shape)};
     community->contest = contest_of(population->competition);
     community->live = kz_state_memory(state, KZ_STATE_LIVE);
     community->alarms = &record->alarms;
