@@ -10,6 +10,8 @@ namespace kudzu {
 constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
+constexpr size_t PORCH_BYTES = 4096;
+
 /* A pass and the kernel that runs it, in two forms: for one run, and for many at once. */
 struct Launch {
     const void *alone, *together;
@@ -23,6 +25,7 @@ struct Gpu : kz_backend {
     int device, multiprocessors;
     cudaStream_t stream;
     void (*submit)(Gpu *, const Launch &);
+    char *porch;       /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
     struct Crew *crew; /* of its branches; made with the first */
 };
 

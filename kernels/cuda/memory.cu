@@ -1,5 +1,5 @@
 /* The CUDA back end's memory. */
-#include "kernels/cuda/gpu.cuh"
+#include "kernels/cuda/crew.cuh"
 
 namespace kudzu {
 
@@ -60,6 +60,18 @@ static void transfer(kz_backend *backend, void *to, size_t to_pitch, const void 
         check(gpu, cudaStreamSynchronize(gpu->stream), "running kernels");
 }
 
+/* A kernel starts sooner after another than the copy engine does. */
+static void download(kz_backend *backend, void *to, size_t to_pitch, const void *from,
+                     size_t from_pitch, size_t bytes, size_t rows) {
+    Gpu *gpu = gpu_of(backend);
+    if (rows != 1 || bytes > PORCH_BYTES)
+        return transfer<cudaMemcpyDeviceToHost>(gpu, to, to_pitch, from, from_pitch, bytes, rows);
+    queue_copy(gpu, {gpu->porch, static_cast<const char *>(from), 0, 0, bytes, 1});
+    gpu->finish(gpu);
+    if (!gpu->failure[0])
+        memcpy(to, gpu->porch, bytes);
+}
+
 void offer_memory(Gpu *gpu) {
     gpu->bytes_free = bytes_free;
     gpu->allocate = allocate;
@@ -67,7 +79,7 @@ void offer_memory(Gpu *gpu) {
     gpu->clear = clear;
     gpu->copy = copy;
     gpu->upload = transfer<cudaMemcpyHostToDevice>;
-    gpu->download = transfer<cudaMemcpyDeviceToHost>;
+    gpu->download = download;
 }
 
 } // namespace kudzu

@@ -38,6 +38,7 @@ static void close(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
     if (gpu->stream && check(gpu, cudaSetDevice(gpu->device), "closing")) {
         dismiss(gpu);
+        check(gpu, cudaFreeHost(gpu->porch), "closing");
         check(gpu, cudaStreamDestroy(gpu->stream), "closing");
     }
     delete gpu;
@@ -64,7 +65,8 @@ static bool start(Gpu *gpu) {
     snprintf(gpu->hardware, sizeof gpu->hardware, "%.100s", card.name);
     gpu->multiprocessors = card.multiProcessorCount;
     return check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
-                 "opening a stream");
+                 "opening a stream") &&
+           check(gpu, cudaMallocHost(&gpu->porch, PORCH_BYTES), "pinning memory");
 }
 
 } // namespace kudzu

@@ -16,6 +16,7 @@ constexpr int ROWS = KZ_TILE_ROWS / WARPS;
 static_assert(WARP * KZ_LANES == KZ_TILE_COLS, "a warp spans a tile");
 
 __device__ inline int warp_index() {
+    __builtin_assume(threadIdx.x < THREADS);
     return threadIdx.x / WARP;
 }
 

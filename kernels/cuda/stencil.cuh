@@ -60,10 +60,11 @@ static __device__ __noinline__ void load_patch(const kz_update &pass, int row, i
 __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, float4 *patch) {
     const kz_shape &shape = pass.shape;
     const kz_field &fecundity = pass.parents.fecundity;
-    const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells);
+    ptrdiff_t corner = ptrdiff_t(tile.row - KZ_NEAR_REACH) * shape.pitch + (tile.col - KZ_LANES);
+    const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells) + corner;
     int places[NEAR_LOADS + 1];
     bool on_map[NEAR_LOADS + 1];
-    int64_t cells[NEAR_LOADS + 1];
+    unsigned cells[NEAR_LOADS + 1];
     uint32_t words[NEAR_LOADS + 1];
 #pragma unroll
     for (int i = 0; i <= NEAR_LOADS; i++) {
@@ -74,7 +75,7 @@ __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, floa
         places[i] = line * NEAR_QUADS + quad;
         on_map[i] = unsigned(row) < unsigned(shape.rows) && unsigned(col) < unsigned(shape.pitch) &&
                     (i < NEAR_LOADS || line < NEAR_LINES);
-        cells[i] = int64_t(row) * shape.pitch + col;
+        cells[i] = line * shape.pitch + quad * KZ_LANES;
         words[i] = on_map[i] ? __ldg(reinterpret_cast<const uint32_t *>(counts + cells[i])) : 0;
     }
     auto store = [&](auto fecundity_of) {
@@ -89,7 +90,7 @@ __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, floa
         return;
     }
     store([&](int i) {
-        float4 map = on_map[i] ? __ldg(reinterpret_cast<const float4 *>(fecundity.map + cells[i]))
+        float4 map = on_map[i] ? __ldg(reinterpret_cast<const float4 *>(fecundity.map + corner + cells[i]))
                                : float4{};
         return make_float4(map.x * number, map.y * number, map.z * number, map.w * number);
     });

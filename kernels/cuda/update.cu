@@ -5,7 +5,7 @@ namespace kudzu {
 
 /* `bytes` says that counts take one byte; otherwise their type is read from the pass. */
 template <kz_update_rule rule, bool bytes> struct ByRule {
-    static constexpr int RESIDENT = bytes ? 4 : 3;
+    static constexpr int RESIDENT = rule == KZ_UPDATE_OCCUPANCY ? 4 : 3;
     static constexpr bool MEASURES = bytes;
 
     /* The rules are long, so the rows take turns in the same code while their rain waits here. */

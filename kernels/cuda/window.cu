@@ -40,9 +40,10 @@ struct NarrowMoments {
             uint32_t word = __funnelshift_r(words[i / 4], words[i / 4 + 1], 8 * col);
             uint32_t inside = ~outside_bytes(word);
             uint32_t value = (word & inside) >> i % 4 * 8 & 0xFF;
-            moments[i].cells = __dp4a(int(inside), int((-sign & 0xFFU) << i % 4 * 8), int(moments[i].cells));
-            moments[i].sum += sign * value;
-            moments[i].squares += sign * value * value;
+            moments[i].cells = __dp4a(int(inside), int((sign > 0 ? 0xFFU : 1U) << i % 4 * 8), int(moments[i].cells));
+            uint32_t gain = sign > 0 ? value : -value;
+            moments[i].sum += gain;
+            moments[i].squares += gain * value;
         }
     }
     __device__ NarrowMoments operator+(NarrowMoments other) const {

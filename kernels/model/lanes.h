@@ -96,7 +96,7 @@ KZ_RULE void kz_load_chances(kz_field field, size_t cell, kz_chances *chances) {
     }
 }
 
-KZ_RULE bool kz_is_certain(kz_field field) {
+KZ_SHARED bool kz_is_certain(kz_field field) {
     return !field.map && field.number == 1.0F && field.remainder == 0.0F;
 }
 
