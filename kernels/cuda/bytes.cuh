@@ -26,8 +26,9 @@ __device__ inline uint32_t outside_bytes(uint32_t word) {
 
 /* All ones in each byte whose value is negative. */
 __device__ inline uint32_t negative_bytes(const float values[KZ_LANES]) {
-    return pick_bytes<0x5410>(pick_bytes<0xFB>(__float_as_uint(values[0]), __float_as_uint(values[1])),
-                              pick_bytes<0xFB>(__float_as_uint(values[2]), __float_as_uint(values[3])));
+    return pick_bytes<0x5410>(
+        pick_bytes<0xFB>(__float_as_uint(values[0]), __float_as_uint(values[1])),
+        pick_bytes<0xFB>(__float_as_uint(values[2]), __float_as_uint(values[3])));
 }
 
 __device__ inline uint32_t packed(const uint32_t counts[KZ_LANES]) {

@@ -24,7 +24,8 @@ static __device__ __noinline__ uint32_t occupy_by_rule(const kz_update &pass, si
 #pragma unroll
     for (int row = 0; row < ROWS; row++, cell += pass.shape.pitch)
         if (row < rows)
-            occupied |= update_fully<KZ_UPDATE_OCCUPANCY>(pass, cell, quad_of(rain[row]), landed) << row;
+            occupied |= update_fully<KZ_UPDATE_OCCUPANCY>(pass, cell, quad_of(rain[row]), landed)
+                        << row;
     return occupied;
 }
 
@@ -70,7 +71,8 @@ template <bool plain> struct Screening {
         uint32_t hosts = miss_hosts(pass, cell, empty, per_site);
         if (kz_load_landed(landed_map, cell, landed))
             KZ_EACH_LANE (lane) {
-                empty[lane] *= rough_exp2(landed[lane] * __log2f(fmaxf(1 - per_site[lane], 0x1p-40F)));
+                empty[lane] *=
+                    rough_exp2(landed[lane] * __log2f(fmaxf(1 - per_site[lane], 0x1p-40F)));
                 all_landed |= landed[lane];
             }
         spill(survival, stays);
@@ -85,8 +87,8 @@ template <bool plain> struct Screening {
         return hosts;
     }
 
-    /* Gives false, having changed nothing, if any cell is too close to call. Rows off the map repeat
-     * the last. */
+    /* Gives false, having changed nothing, if any cell is too close to call. Rows off the map
+     * repeat the last. */
     template <bool flights>
     static __device__ bool screen(const kz_update &pass, size_t first, int rows, Rain &rain,
                                   uint32_t *landed, uint32_t &occupied, uint32_t &newcomers) {
@@ -149,12 +151,14 @@ template <bool plain> struct Screening {
         size_t first = first_cell(pass.shape, tile);
         uint32_t occupied = 0;
         uint32_t newcomers = 0;
-        if (rows > 0 && !(landed ? screen<true>(pass, first, rows, rain, landed, occupied, newcomers)
-                                 : screen<false>(pass, first, rows, rain, landed, occupied, newcomers)))
+        if (rows > 0 &&
+            !(landed ? screen<true>(pass, first, rows, rain, landed, occupied, newcomers)
+                     : screen<false>(pass, first, rows, rain, landed, occupied, newcomers)))
             occupied = occupy_by_rule(pass, first, rows, patch, landed);
         if (pass.arrival.cells && pass.sums)
             note_arrivals(pass, first, newcomers);
-        static_assert(ROWS == 4 && KZ_LANES == 4, "the masks pick the bits of a row or lane's index");
+        static_assert(ROWS == 4 && KZ_LANES == 4,
+                      "the masks pick the bits of a row or lane's index");
         uint32_t total = __popc(occupied);
         uint32_t down = __popc(occupied & 0x0A0A0A0AU) + 2 * __popc(occupied & 0x0C0C0C0CU);
         uint32_t across = __popc(occupied & 0xFF00FF00U) + 2 * __popc(occupied & 0xFFFF0000U);

@@ -32,7 +32,8 @@ __host__ __device__ inline int wide_band(const kz_stencil &stencil) {
 
 /* Afterwards the same memory holds the tile's rain. */
 inline size_t patch_bytes(const kz_stencil &stencil) {
-    int quads = is_near(stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
+    int quads =
+        is_near(stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
     return sizeof(float4) * max(quads, ROWS * THREADS);
 }
 
@@ -45,8 +46,8 @@ __device__ inline void spill(float4 quad, float *values) {
 }
 
 /* `row` and `col` are those of the patch's corner, which may be off the map. */
-static __device__ __noinline__ void load_patch(const kz_update &pass, int row, int col, int lines, int quads,
-                                  float4 *patch) {
+static __device__ __noinline__ void load_patch(const kz_update &pass, int row, int col, int lines,
+                                               int quads, float4 *patch) {
 #pragma unroll 1
     for (int index = threadIdx.x; index < lines * quads; index += THREADS) {
         float output[KZ_LANES];
@@ -90,8 +91,9 @@ __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, floa
         return;
     }
     store([&](int i) {
-        float4 map = on_map[i] ? __ldg(reinterpret_cast<const float4 *>(fecundity.map + corner + cells[i]))
-                               : float4{};
+        float4 map =
+            on_map[i] ? __ldg(reinterpret_cast<const float4 *>(fecundity.map + corner + cells[i]))
+                      : float4{};
         return make_float4(map.x * number, map.y * number, map.z * number, map.w * number);
     });
 }
@@ -133,7 +135,8 @@ __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patc
 #pragma unroll
                 for (int row = 0; row < ROWS; row++)
                     if (line >= row && line - row < KZ_NEAR_SIDE)
-                        rain[row][lane] = fmaf(stencil.near[line - row][tap], sent, rain[row][lane]);
+                        rain[row][lane] =
+                            fmaf(stencil.near[line - row][tap], sent, rain[row][lane]);
             }
     }
 }

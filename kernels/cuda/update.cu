@@ -44,8 +44,8 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
             float rain[KZ_LANES];
             uint32_t counts[KZ_LANES];
             spill(rains[row * THREADS], rain);
-            kz_update_lanes(&pass, rule, type, &random, first + unsigned(row * pass.shape.pitch), rain,
-                            landed, counts);
+            kz_update_lanes(&pass, rule, type, &random, first + unsigned(row * pass.shape.pitch),
+                            rain, landed, counts);
             if (unfinished)
                 left |= 1U << row;
             else

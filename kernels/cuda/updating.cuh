@@ -8,8 +8,8 @@ namespace kudzu {
 /* Does lanes that a quicker way left unfinished, and gives their counts as bytes, or else whether
  * they are occupied. Out of line, so that the quick way keeps its registers. */
 template <kz_update_rule rule>
-static __device__ __noinline__ uint32_t update_fully(const kz_update &pass, size_t cell, float4 quad,
-                                                     uint32_t *landed) {
+static __device__ __noinline__ uint32_t update_fully(const kz_update &pass, size_t cell,
+                                                     float4 quad, uint32_t *landed) {
     float rain[KZ_LANES];
     uint32_t counts[KZ_LANES];
     spill(quad, rain);
@@ -35,7 +35,8 @@ template <class Tiling> struct Updating : Tiling {
         int col = threadIdx.x % A_ROW * (KZ_TILE_COLS / A_ROW);
         prefetch(pass, pass.rates.survival.map, sizeof(float), tile.row + row, tile.col + col);
         if (Tiling::MEASURES && next && next->index >= 0 && threadIdx.x < 2 * NEAR_LINES)
-            prefetch(pass, pass.parents.counts.cells, 1, next->row - KZ_NEAR_REACH + threadIdx.x / 2,
+            prefetch(pass, pass.parents.counts.cells, 1,
+                     next->row - KZ_NEAR_REACH + threadIdx.x / 2,
                      next->col + threadIdx.x % 2 * (KZ_TILE_COLS / 2));
     }
 

@@ -28,7 +28,8 @@ struct NarrowMoments {
         const kz_shape &shape = window.shape;
         if (unsigned(row) >= unsigned(shape.rows))
             return;
-        const auto *line = static_cast<const uint32_t *>(window.counts.cells) + kz_cell(&shape, row, 0) / 4;
+        const auto *line =
+            static_cast<const uint32_t *>(window.counts.cells) + kz_cell(&shape, row, 0) / 4;
         uint32_t words[count / 4 + 1];
 #pragma unroll
         for (int i = 0; i <= count / 4; i++) {
@@ -40,7 +41,8 @@ struct NarrowMoments {
             uint32_t word = __funnelshift_r(words[i / 4], words[i / 4 + 1], 8 * col);
             uint32_t inside = ~outside_bytes(word);
             uint32_t value = (word & inside) >> i % 4 * 8 & 0xFF;
-            moments[i].cells = __dp4a(int(inside), int((sign > 0 ? 0xFFU : 1U) << i % 4 * 8), int(moments[i].cells));
+            moments[i].cells = __dp4a(int(inside), int((sign > 0 ? 0xFFU : 1U) << i % 4 * 8),
+                                      int(moments[i].cells));
             uint32_t gain = sign > 0 ? value : -value;
             moments[i].sum += gain;
             moments[i].squares += gain * value;
@@ -73,8 +75,8 @@ struct WideMoments {
 #pragma unroll
         for (int i = 0; i < count; i++) {
             size_t cell = kz_cell(&shape, row, col + i);
-            if (unsigned(row) >= unsigned(shape.rows) || unsigned(col + i) >= unsigned(shape.cols) ||
-                !kz_is_inside(window.counts, cell))
+            if (unsigned(row) >= unsigned(shape.rows) ||
+                unsigned(col + i) >= unsigned(shape.cols) || !kz_is_inside(window.counts, cell))
                 continue;
             uint64_t value = kz_count_at(window.counts, cell);
             WideMoments here = {{1, value, value * value}};
@@ -258,7 +260,8 @@ template <class Moments> struct StripWindows {
 };
 
 template <class Moments> static void sweep_map(kz_backend *backend, const Sweep &sweep) {
-    launch<StripChanges<Moments>>(backend, sweep, blocks_for(sweep.shape.cols, THREADS * KZ_LANES) * sweep.strips);
+    launch<StripChanges<Moments>>(backend, sweep,
+                                  blocks_for(sweep.shape.cols, THREADS * KZ_LANES) * sweep.strips);
     launch<StripTops<Moments>>(backend, sweep, blocks_for(sweep.shape.cols, WARP));
     launch<StripWindows<Moments>>(backend, sweep, sweep.strips - sweep.above);
 }

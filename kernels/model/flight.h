@@ -35,7 +35,8 @@ KZ_RARE kz_flown kz_fly_anyhow(const kz_flight *flight, const kz_shape *shape, k
 /* Moves `row` and `col` from the source to the destination, if it lands. */
 KZ_RULE kz_landing kz_fly(const kz_flight *flight, const kz_shape *shape, kz_stream *stream,
                           int *row, int *col) {
-    if (flight->kind == KZ_FLIGHT_RADIAL && !kz_places_table(flight) && !kz_meets_barriers(flight)) {
+    if (flight->kind == KZ_FLIGHT_RADIAL && !kz_places_table(flight) &&
+        !kz_meets_barriers(flight)) {
         kz_shift shift = kz_radial_shift(flight, shape, stream, kz_uniform(stream));
         return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
     }

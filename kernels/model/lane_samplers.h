@@ -206,11 +206,10 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
     if (kz_must_finish(random, slow))
         KZ_EACH_LANE (lane)
             if (broad[lane] || kz_is_extreme(draws.bits[lane]))
-                rare[lane] = !draws.need[lane]
-                                 ? 0
-                                 : kz_finish_binomial(*random, cell + lane, purpose,
-                                                      draws.bits[lane], trials[lane], draws.p[lane],
-                                                      broad[lane]);
+                rare[lane] = !draws.need[lane] ? 0
+                                               : kz_finish_binomial(*random, cell + lane, purpose,
+                                                                    draws.bits[lane], trials[lane],
+                                                                    draws.p[lane], broad[lane]);
     KZ_EACH_LANE (lane)
         counts[lane] = draws.mostly[lane] ? trials[lane] - rare[lane] : rare[lane];
 }
@@ -248,7 +247,8 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
     if (kz_must_finish(random, any_slow))
         KZ_EACH_LANE (lane)
             if (slow[lane])
-                counts[lane] = kz_finish_poisson(*random, cell + lane, purpose, bits[lane],
-                                                 means[lane], means[lane] > KZ_MOST_SERIES_VARIANCE);
+                counts[lane] =
+                    kz_finish_poisson(*random, cell + lane, purpose, bits[lane], means[lane],
+                                      means[lane] > KZ_MOST_SERIES_VARIANCE);
     return true;
 }

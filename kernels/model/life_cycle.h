@@ -134,8 +134,8 @@ KZ_RULE void kz_recruit_first_stage(const kz_community *community, const kz_broo
             }
         kz_load_living(first->counts, cell, counts, outside);
         kz_recruit_freely(brood->start ? community->contest : KZ_FREELY, &community->habitat,
-                          &first->rates, &community->random, cell, others, outside, rain,
-                          landed, community->alarms, counts);
+                          &first->rates, &community->random, cell, others, outside, rain, landed,
+                          community->alarms, counts);
     }
     kz_store_living(first->counts, cell, counts, outside);
 }

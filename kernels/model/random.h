@@ -182,12 +182,9 @@ typedef struct {
 } kz_stream;
 
 KZ_RULE kz_stream kz_stream_of(const kz_random *random, size_t cell, uint32_t purpose) {
-    kz_stream stream = {random->xorwow ? random->xorwow + cell : NULL,
-                        random->plane_cells,
-                        random->seed,
-                        kz_counter_of(random, cell, purpose),
-                        {{0, 0, 0, 0}},
-                        0};
+    kz_stream stream = {
+        random->xorwow ? random->xorwow + cell : NULL, random->plane_cells, random->seed,
+        kz_counter_of(random, cell, purpose),          {{0, 0, 0, 0}},      0};
     return stream;
 }
 

@@ -143,8 +143,8 @@ KZ_RARE uint32_t kz_landed_freely(const kz_random *random, size_t cell, uint32_t
 KZ_RULE void kz_recruit_freely(kz_contest contest, const kz_habitat *habitat,
                                const kz_vital_rates *rates, const kz_random *random, size_t cell,
                                const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
-                               const float rain[KZ_LANES], const uint32_t landed[KZ_LANES], kz_alarms *alarms,
-                               uint32_t counts[KZ_LANES]) {
+                               const float rain[KZ_LANES], const uint32_t landed[KZ_LANES],
+                               kz_alarms *alarms, uint32_t counts[KZ_LANES]) {
     float chance[KZ_LANES];
     kz_load_field(habitat->establishment, cell, chance);
     if (contest != KZ_FREELY)

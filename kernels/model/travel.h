@@ -63,7 +63,8 @@ KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int
     const kz_shape *shape = &community->shape;
     kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, row, col),
                                                kz_purpose(KZ_DRAW_FLY, 0), propagule);
-    kz_landing landing = kz_fly(kz_pick_flight(&jump->flights, &stream), shape, &stream, &row, &col);
+    kz_landing landing =
+        kz_fly(kz_pick_flight(&jump->flights, &stream), shape, &stream, &row, &col);
     if (landing == KZ_LANDED || landing == KZ_STRANDED)
         kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
 }
@@ -157,7 +158,8 @@ KZ_RARE void kz_move_from(const kz_community *community, const kz_move *move, in
     for (; flying > 0; flying--) {
         int row = from_row;
         int col = from_col;
-        kz_landing landing = kz_fly(kz_pick_flight(&move->flights, &stream), shape, &stream, &row, &col);
+        kz_landing landing =
+            kz_fly(kz_pick_flight(&move->flights, &stream), shape, &stream, &row, &col);
         if (landing == KZ_LANDED)
             kz_send_movers(community, move, row, col, 1, losses);
         count += landing == KZ_BLOCKED || landing == KZ_STRANDED;

@@ -169,7 +169,8 @@ KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_ty
         kz_occupy(update, cell, outside, rain, landed, counts);
     } else if (rule == KZ_UPDATE_ABUNDANCE) {
         uint32_t recruits[KZ_LANES];
-        kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, rain, landed, recruits);
+        kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, rain, landed,
+                            recruits);
         KZ_EACH_LANE (lane)
             counts[lane] += recruits[lane];
     } else {

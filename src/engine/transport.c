@@ -83,7 +83,8 @@ static bool send_stencil(kz_transport *transport, kz_store *store, kz_error *err
     stencil->mirrored = true;
     for (int row = 0; row < KZ_NEAR_SIDE; row++)
         for (int col = 0; col < KZ_NEAR_REACH; col++)
-            stencil->mirrored &= stencil->near[row][col] == stencil->near[row][KZ_NEAR_SIDE - 1 - col];
+            stencil->mirrored &=
+                stencil->near[row][col] == stencil->near[row][KZ_NEAR_SIDE - 1 - col];
     stencil->taps = kz_store_copy(store, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;

@@ -56,7 +56,8 @@ static void xorwow_starts_where_curand_init_does(void **state) {
         cpu->seed_xorwow(cpu, &shape, cases[i].seed, cases[i].replicate, random.xorwow);
         uint32_t words[1000];
         for (size_t draw = 0; draw < COUNT_OF(words); draw++)
-            words[draw] = kz_xorwow(&random, kz_cell(&shape, cases[i].row, cases[i].col));
+            words[draw] = kz_xorwow(random.xorwow + kz_cell(&shape, cases[i].row, cases[i].col),
+                                    random.plane_cells);
         assert_int_equal(words[0], cases[i].first);
         assert_int_equal(words[1], cases[i].second);
         assert_int_equal(words[999], cases[i].thousandth);

@@ -103,7 +103,8 @@ static void update_tile(const kz_update *update, kz_tile tile) {
                 stays_empty(update, cell, landed))
                 continue;
             uint32_t counts[KZ_LANES];
-            kz_update_lanes(update, update->rule, update->after.type, &update->random, cell, rain, landed, counts);
+            kz_update_lanes(update, update->rule, update->after.type, &update->random, cell, rain,
+                            landed, counts);
             live = live || kz_any(counts);
             if (small)
                 kz_tally_small_lanes(&tally, counts, row, col);
