@@ -157,6 +157,21 @@ static void binomials_of_many_trials_and_a_small_mean(void **state) {
                 check_inversion(binomial_law(sizes[i], means[j] / sizes[i], way & 1, way & 2));
 }
 
+/* On both sides of where the series takes over from the sum, and up to where it gives way. */
+static void variances_that_the_series_serves(void **state) {
+    (void)state;
+    const double variances[] = {3.2, 3.99, 4.01, 4.4, 5, 6.5, 9, 15, 40, 110, 198};
+    const double chances[] = {1e-6, 0.04, 0.11, 0.2, 0.29, 0.41, 0.5};
+    for (size_t i = 0; i < COUNT_OF(variances); i++) {
+        check_inversion(poisson_law(variances[i], true));
+        for (size_t j = 0; j < COUNT_OF(chances); j++) {
+            double trials = ceil(variances[i] / (chances[j] * (1 - chances[j])));
+            double p = (1 - sqrt(fmax(1 - 4 * variances[i] / trials, 0))) / 2;
+            check_inversion(binomial_law((uint32_t)trials, p, (i + j) % 2, true));
+        }
+    }
+}
+
 static void all_or_none(void **state) {
     (void)state;
     const double chances[] = {1e-12, 1e-10, 1e-8, 1e-6, 1.5e-5, 1.6e-5, 1e-3, 0.3, 0.5};
@@ -299,6 +314,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binomials_of_few_trials),
         cmocka_unit_test(binomials_of_many_trials_and_a_small_mean),
+        cmocka_unit_test(variances_that_the_series_serves),
         cmocka_unit_test(all_or_none),
         cmocka_unit_test(poissons_of_a_small_mean),
         cmocka_unit_test(a_rare_poisson_event_keeps_its_chance),
