@@ -24,7 +24,8 @@ typedef struct {
 
 /* Flags that end a run with an error. */
 typedef struct {
-    uint8_t overflow, too_many_flights;
+    uint8_t overflow, too_many_flights, grounded;
+    uint32_t swarms;
 } kz_alarms;
 
 KZ_RULE uint32_t kz_hosts_at(const kz_habitat *habitat, size_t cell) {

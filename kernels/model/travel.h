@@ -5,8 +5,9 @@
 #include "kernels/model/flight.h"
 #include "kernels/model/produce.h"
 
-/* More flights from one cell in one step would take minutes, and end the run instead. */
-enum { KZ_FLIGHT_SLOTS = 8, KZ_MAX_FLIGHTS = 1 << 24 };
+/* More flights from one cell in one step would take minutes, and end the run instead. So would more
+ * swarms from all cells, which are counted only where there are whole ones. */
+enum { KZ_FLIGHT_SLOTS = 8, KZ_MAX_FLIGHTS = 1 << 24, KZ_SWARM = 1 << 12, KZ_MAX_SWARMS = 1 << 18 };
 
 typedef struct {
     kz_flight flights[KZ_FLIGHT_SLOTS];
@@ -25,9 +26,15 @@ KZ_RULE const kz_flight *kz_pick_flight(const kz_flights *flights, kz_stream *st
 }
 
 KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
-    if (flights > KZ_MAX_FLIGHTS)
-        kz_raise(&community->alarms->too_many_flights);
-    return flights <= KZ_MAX_FLIGHTS;
+    if (flights < KZ_SWARM)
+        return true;
+    if (flights <= KZ_MAX_FLIGHTS && !kz_is_raised(community->grounded) &&
+        kz_add32(&community->alarms->swarms, flights / KZ_SWARM) + flights / KZ_SWARM <=
+            KZ_MAX_SWARMS)
+        return true;
+    kz_raise(&community->alarms->too_many_flights);
+    kz_raise(community->grounded);
+    return false;
 }
 
 KZ_RULE void kz_deliver(const kz_community *community, uint32_t *map, uint8_t *tiles, int row,

@@ -55,9 +55,10 @@ static bool is_calm(const kz_run *run, kz_alarms alarms, int step, kz_error *err
                        step, run->replicate, UINT32_MAX - 1);
     if (alarms.too_many_flights)
         return kz_fail(error,
-                       "in step %d of replicate %d, one cell sent more than %d individuals beyond "
-                       "the near field; lower the fecundity, or set the kernel's max_distance",
-                       step, run->replicate, KZ_MAX_FLIGHTS);
+                       "in step %d of replicate %d, over %d individuals flew beyond the near field "
+                       "from one cell, or over %d from all; lower the fecundity or the share of "
+                       "far kernels, or set their max_distance",
+                       step, run->replicate, KZ_MAX_FLIGHTS, KZ_MAX_SWARMS * KZ_SWARM);
     return true;
 }
 

@@ -70,6 +70,7 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
     community->contest = contest_of(population->competition);
     community->live = kz_state_memory(state, KZ_STATE_LIVE);
     community->alarms = &record->alarms;
+    community->grounded = &kz_state_record(state, 0)->alarms.grounded;
     community->stage_count = population->stage_count;
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];

@@ -10,7 +10,7 @@
 #define KZ_SLIVER 1e-6
 
 /* A mode is sought among so many different codes. */
-enum { KZ_MOST_CODES = 256 };
+enum { KZ_MODE_CODES = 256 };
 
 typedef struct {
     const float *values;
@@ -80,8 +80,8 @@ static inline float kz_mean_around(const kz_cells *map, kz_spot spot, double wid
 static inline float kz_mode_around(const kz_cells *map, kz_spot spot, double wide, double high) {
     kz_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
     kz_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
-    float codes[KZ_MOST_CODES];
-    double areas[KZ_MOST_CODES];
+    float codes[KZ_MODE_CODES];
+    double areas[KZ_MODE_CODES];
     int count = 0;
     for (int row = down.first; row <= down.last; row++)
         for (int col = across.first; col <= across.last; col++) {
@@ -89,7 +89,7 @@ static inline float kz_mode_around(const kz_cells *map, kz_spot spot, double wid
             int at = 0;
             while (at < count && codes[at] != code)
                 at++;
-            if (isnan(code) || at == KZ_MOST_CODES)
+            if (isnan(code) || at == KZ_MODE_CODES)
                 continue;
             if (at == count)
                 areas[count++] = 0;

@@ -64,6 +64,27 @@ def test_a_huge_fecundity_fills_the_map(kudzu, fecundity):
     assert kudzu.simulate(settings)["total"][0, -1] == 12 * 17 * 20
 
 
+@pytest.mark.parametrize("replicates", [1, 3])
+def test_too_many_flights_end_the_run(kudzu, replicates):
+    population = {"capacity": 20, "fecundity": 1e30}
+    path = kudzu.scenario(outbreak(population=population, replicates=replicates))
+    done = kudzu("run", path, "-o", "a.h5", status=1, timeout=60)
+    assert "in step 1 of replicate" in done.stderr
+    assert "lower the fecundity" in done.stderr
+
+
+@pytest.mark.parametrize("edge", ["absorbing", "wrap"])
+@pytest.mark.parametrize("kernel", ["gaussian", "cauchy"])
+def test_a_scale_of_any_size(kudzu, kernel, edge):
+    def occupied(scale):
+        settings = outbreak(dispersal=({"kernel": kernel, "scale": scale, "permeability": 1},))
+        settings["grid"] |= {"edge": edge}
+        return kudzu.simulate(settings)["occupied"][0, -1]
+
+    assert occupied(1e-300) == 1
+    assert (occupied(1e300) > 1) == (edge == "wrap")
+
+
 def test_a_locale_with_decimal_commas_changes_nothing(kudzu):
     subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", kudzu.folder / "de"], check=True)
     german = {"LOCPATH": str(kudzu.folder), "LC_ALL": "de"}
