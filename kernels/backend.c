@@ -10,7 +10,7 @@ kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t
     kz_backend *backend = NULL;
     if (options->kind != KZ_BACKEND_CPU) {
 #ifdef KUDZU_HAS_CUDA
-        backend = kz_cuda_open(options->device, why, why_size);
+        backend = kz_cuda_open(options->device, options->neighbours, why, why_size);
 #else
         snprintf(why, why_size, "this kudzu was built without the CUDA toolkit");
 #endif

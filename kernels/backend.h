@@ -14,6 +14,7 @@ enum { KZ_MAX_THREADS = 1024 };
 typedef struct {
     kz_backend_kind kind;
     int device;
+    int neighbours;  /* processes before it on this machine: it takes the GPU after theirs */
     int threads;     /* 0: every core */
     int vector_bits; /* the widest CPU instructions to use; 0: the widest there are */
 } kz_backend_options;

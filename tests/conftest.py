@@ -17,3 +17,21 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip(f"needs the real data in {SHARED_DATA}")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session")
+def why_no_gpu(tmp_path_factory):
+    kudzu = Kudzu(tmp_path_factory.mktemp("gpu"))
+    scenario = kudzu.scenario(
+        "grid = { rows = 1; cols = 1; cell_size = 1; }; time = { steps = 0; };"
+    )
+    done = kudzu("run", scenario, "-o", "result.h5", "--backend", "cuda", status=None)
+    assert done.returncode == 0 or "GPU" in done.stderr or "CUDA" in done.stderr, done.stderr
+    return done.stderr.strip() if done.returncode else None
+
+
+@pytest.fixture
+def gpu(why_no_gpu):
+    """Skips the test where there is none."""
+    if why_no_gpu:
+        pytest.skip(why_no_gpu)

@@ -48,7 +48,7 @@ static void close(kz_backend *backend) {
 static __global__ void probe() {
 }
 
-static bool start(Gpu *gpu) {
+static bool start(Gpu *gpu, int neighbours) {
     int count = 0;
     if (!check(gpu, cudaGetDeviceCount(&count), "looking for a GPU"))
         return false;
@@ -57,6 +57,7 @@ static bool start(Gpu *gpu) {
                  gpu->device, count - 1);
         return false;
     }
+    gpu->device = (gpu->device + neighbours) % count;
     cudaDeviceProp card;
     cudaFuncAttributes attributes;
     if (!ready(gpu) || !check(gpu, cudaGetDeviceProperties(&card, gpu->device), "asking the GPU") ||
@@ -71,7 +72,7 @@ static bool start(Gpu *gpu) {
 
 } // namespace kudzu
 
-kz_backend *kz_cuda_open(int device, char *why, size_t why_size) {
+kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size) {
     using namespace kudzu;
     /* The runtime blames a missing driver on its version. */
     int driver = 0;
@@ -100,7 +101,7 @@ kz_backend *kz_cuda_open(int device, char *why, size_t why_size) {
     gpu->window = window;
     gpu->shrink = shrink;
     offer_memory(gpu);
-    if (start(gpu))
+    if (start(gpu, neighbours))
         return gpu;
     snprintf(why, why_size, "%s", gpu->failure);
     close(gpu);

@@ -21,9 +21,9 @@ static void print_comparison(const kz_result *baseline, const kz_result *plan,
     }
 }
 
-static bool compare_plans(const kz_cli *cli, kz_result *const *results, json_t *comparisons,
-                          kz_error *error) {
-    for (int i = 1; i < cli->operand_count; i++) {
+static bool compare_plans(const kz_cli *cli, kz_result *const *results, int count,
+                          json_t *comparisons, kz_error *error) {
+    for (int i = 1; i < count; i++) {
         if (!kz_is_managed(results[0]) && !kz_is_managed(results[i]))
             continue;
         json_t *comparison = kz_paired_differences(results[0], results[i], error);
@@ -48,13 +48,17 @@ static bool run_report(const kz_cli *cli, kz_error *error) {
     const char *path = kz_cli_output(cli, NULL, error);
     kz_result *results[KZ_MAX_REPORTED] = {0};
     bool ok = path;
+    int runs = 0; /* they go before the studies */
     for (int i = 0; ok && i < cli->operand_count; i++) {
-        results[i] = kz_result_open(cli->operands[i], error);
-        ok = results[i];
+        kz_result *next = kz_result_or_study_open(cli->operands[i], error);
+        int place = next && !next->study ? runs++ : i;
+        for (int later = i; later > place; later--)
+            results[later] = results[later - 1];
+        ok = results[place] = next;
     }
     json_t *comparisons = json_array();
-    ok = ok && kz_report(results, cli->operand_count, path, error) &&
-         compare_plans(cli, results, comparisons, error);
+    ok = ok && kz_report(results, runs, cli->operand_count - runs, path, error) &&
+         compare_plans(cli, results, runs, comparisons, error);
     for (int i = 0; i < cli->operand_count; i++)
         kz_result_close(results[i]);
     if (ok && cli->json && json_array_size(comparisons) > 0)

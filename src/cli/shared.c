@@ -38,7 +38,10 @@ const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *err
 }
 
 bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error) {
-    *options = (kz_backend_options){.kind = KZ_BACKEND_AUTO, .threads = cli->ranks->cores};
+    *options =
+        (kz_backend_options){.kind = KZ_BACKEND_AUTO,
+                             .neighbours = kz_cli_has(cli, "device") ? 0 : cli->ranks->local_rank,
+                             .threads = cli->ranks->cores};
     const char *name = kz_cli_text(cli, "backend");
     if (name && strcmp(name, "cpu") == 0)
         options->kind = KZ_BACKEND_CPU;

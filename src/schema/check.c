@@ -98,12 +98,12 @@ static bool find_file(kz_document *document, kz_value *value, kz_error *error) {
 }
 
 static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_error *error) {
-    kz_guess guess = {.typed = value->name};
-    for (const kz_key *key = topic->keys; key->name; key++) {
+    for (const kz_key *key = topic->keys; key->name; key++)
         if (strcmp(key->name, value->name) == 0 || strcmp(key->name, "*") == 0)
             return key;
+    kz_guess guess = {.typed = value->name};
+    for (const kz_key *key = topic->keys; key->name; key++)
         kz_guess_offer(&guess, key->name);
-    }
     kz_value_error(error, value, "unknown key; %s", kz_guess_advice(&guess));
     return NULL;
 }

@@ -68,7 +68,8 @@ static const kz_key SWEEP[] = {
     {KEY("samples", WHOLE, "Of a Sobol design, which has this many points for each key, and twice "
                            "as many besides. Powers of 2 are best."),
      BETWEEN(16, 1 << 20), .fallback = "1024"},
-    {KEY("outputs", TEXT, "The series whose values are kept."), .lists = 1,
+    {KEY("outputs", TEXT, "The series whose values are kept. Those that count the events of a step, "
+                          "like `cost`, are summed over the steps."), .lists = 1,
      .fallback = "[\"total\", \"occupied\"]"},
     {KEY("step", WHOLE, "The step at which they are read; the last, if left out."),
      BETWEEN(0, KZ_MAX_STEPS)},

@@ -14,7 +14,7 @@ static const struct {
 };
 
 static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps,
-                                        kz_report_plans};
+                                        kz_report_plans, kz_report_findings};
 
 enum { RAMP_COLOURS = 64 };
 
@@ -67,7 +67,7 @@ static bool describe_results(kz_result *const *results, int count, json_t *entri
     bool ok = true;
     for (int i = 0; ok && i < count; i++)
         ok = kz_json_append(entries, describe_run(results[i]), error);
-    for (size_t i = 0; ok && i < sizeof parts / sizeof *parts; i++)
+    for (size_t i = 0; ok && count && i < sizeof parts / sizeof *parts; i++)
         ok = parts[i](results, count, entries, error);
     return ok;
 }
@@ -114,13 +114,16 @@ static bool save_page(const kz_draft *draft, const json_t *data, kz_error *error
            kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
 }
 
-bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error) {
-    json_t *data = json_pack("{so si si s[]}", "ramps", describe_ramps(), "habitat_ramp",
-                             KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results");
+bool kz_report(kz_result *const *results, int count, int study_count, const char *path,
+               kz_error *error) {
+    json_t *data = json_pack("{so si si s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
+                             KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "studies");
     kz_draft draft = {0};
-    bool ok = kz_draft_begin(&draft, path, error) &&
-              describe_results(results, count, json_object_get(data, "results"), error) &&
-              save_page(&draft, data, error) && kz_draft_commit(&draft, error);
+    bool ok =
+        kz_draft_begin(&draft, path, error) &&
+        describe_results(results, count, json_object_get(data, "results"), error) &&
+        kz_report_studies(results + count, study_count, json_object_get(data, "studies"), error) &&
+        save_page(&draft, data, error) && kz_draft_commit(&draft, error);
     kz_draft_free(&draft);
     json_decref(data);
     return ok;

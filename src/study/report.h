@@ -6,13 +6,19 @@
 
 enum { KZ_MAX_REPORTED = 12 };
 
-/* Replaces whatever is at `path`. */
-bool kz_report(kz_result *const *results, int count, const char *path, kz_error *error);
+/* Replaces whatever is at `path`. The `count` runs are followed by `study_count` studies. */
+bool kz_report(kz_result *const *results, int count, int study_count, const char *path,
+               kz_error *error);
 
 /* A part adds keys to the page's data, for a section in page/ to show. `entries` has an object for
  * each result. report.c lists the parts. */
 typedef bool kz_report_part(kz_result *const *results, int count, json_t *entries, kz_error *error);
 kz_report_part kz_report_maps, kz_report_plans, kz_report_series, kz_report_spread;
+
+kz_report_part kz_report_findings;
+
+/* Makes the entries of calibrations and sweeps. */
+kz_report_part kz_report_studies;
 
 /* {step, day}; the day is null without a calendar. */
 json_t *kz_report_moment(const kz_result *result, int step);

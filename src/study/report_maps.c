@@ -31,7 +31,8 @@ static bool is_arrival(const kz_result_map *map) {
 
 static bool is_logarithmic(const kz_result_map *map) {
     return kz_ramp_for(map->name) != KZ_RAMP_LAYER && !is_arrival(map) &&
-           strcmp(map->name, "probability") != 0;
+           strcmp(map->name, "probability") != 0 &&
+           strncmp(map->name, "predicted_", strlen("predicted_")) != 0;
 }
 
 /* Indices mean nothing to a reader, and differ between results. */

@@ -1,11 +1,8 @@
 /* Runs a design's points, and finds how much each key matters to each output. */
-#include "study/recorder.h"
 #include "study/sensitivity.h"
 #include "study/study.h"
+#include "study/sweep_outputs.h"
 
-#include "base/text.h"
-
-#include <stdio.h>
 #include <stdlib.h>
 
 enum { BATCH = 1 << 16 };
@@ -14,35 +11,13 @@ typedef struct {
     kz_study *study;
     const kz_sweep_spec *spec;
     size_t keys, outputs, replicates, runs;
-    kz_series_field *fields; /* of the outputs */
-    int *accounts;           /* of the outputs that are of management, or else -1 */
+    kz_swept_output *fields; /* of the outputs */
     double *design;          /* a row of values for each point */
     double *outcomes;        /* a row of outputs for each run */
     double *values;          /* of a batch */
     int *numbers;            /* its replicates */
     size_t done;
 } sweep;
-
-static bool find_output(const sweep *self, const char *name, kz_series_field *field, int *account,
-                        kz_error *error) {
-    const kz_study *study = self->study;
-    kz_guess guess = {.typed = name};
-    for (*account = kz_account_count(study->scenario, study->world) - 1; *account >= 0;
-         --*account) {
-        if (!kz_describe_account(study->scenario, study->world, *account, &field->series))
-            continue;
-        if (strcmp(field->series.name, name) == 0)
-            return true;
-        kz_guess_offer(&guess, field->series.name);
-    }
-    for (int i = 0; kz_describe_series(field, self->study->scenario, i); i++) {
-        if (strcmp(field->series.name, name) == 0)
-            return true;
-        kz_guess_offer(&guess, field->series.name);
-    }
-    return kz_refuse(error, "%s: this scenario has no series \"%.100s\"; %s",
-                     self->spec->outputs_source, name, kz_guess_advice(&guess));
-}
 
 static bool lay_out(sweep *self, kz_error *error) {
     const kz_sweep_spec *spec = self->spec;
@@ -71,13 +46,14 @@ static bool set_up(sweep *self, kz_error *error) {
                          "--replicates",
                          spec->points, self->replicates, self->runs, KZ_MAX_SWEPT_RUNS);
     bool ok = (self->fields = kz_allocate(self->outputs, sizeof *self->fields, error)) &&
-              (self->accounts = kz_allocate(self->outputs, sizeof *self->accounts, error)) &&
               (self->design = kz_allocate(spec->points * self->keys, sizeof(double), error)) &&
               (self->outcomes = kz_allocate(self->runs * self->outputs, sizeof(double), error)) &&
               (self->values = kz_allocate(BATCH * self->keys, sizeof(double), error)) &&
               (self->numbers = kz_allocate(BATCH, sizeof(int), error));
     for (size_t i = 0; ok && i < self->outputs; i++)
-        ok = find_output(self, spec->outputs[i], &self->fields[i], &self->accounts[i], error);
+        if (!(ok = kz_output_find(&self->fields[i], spec->outputs[i], self->study->scenario,
+                                  self->study->world, error)))
+            kz_error_prefix(error, "%s", spec->outputs_source);
     for (size_t i = 0; ok && i < self->runs * self->outputs; i++)
         self->outcomes[i] = NAN;
     return ok && lay_out(self, error);
@@ -94,21 +70,7 @@ static int replicate_of(const sweep *self, size_t run) {
 
 static bool read_outputs(void *context, const kz_trial *trial, void *outcome, kz_error *error) {
     const sweep *self = context;
-    size_t count = (size_t)kz_account_count(trial->scenario, trial->world);
-    size_t before = (size_t)self->spec->step * count;
-    kz_account *accounts = kz_allocate(before + count, sizeof *accounts, error);
-    kz_series series;
-    bool ok = accounts && kz_trial_advance(trial, self->spec->step, &series, error) &&
-              kz_run_accounts(trial->run, accounts, error);
-    for (size_t i = 0; ok && i < self->outputs; i++) {
-        const void *value = (const char *)&series + self->fields[i].offset;
-        if (self->accounts[i] >= 0)
-            value = &accounts[before + (size_t)self->accounts[i]];
-        ((double *)outcome)[i] = self->fields[i].series.whole ? (double)*(const uint64_t *)value
-                                                              : *(const double *)value;
-    }
-    free(accounts);
-    return ok;
+    return kz_outputs_read(self->fields, self->outputs, trial, self->spec->step, outcome, error);
 }
 
 static void show_progress(void *context, int done) {
@@ -215,7 +177,6 @@ bool kz_sweep(kz_study *study, kz_error *error) {
          (study->ranks->rank > 0 || add_findings(&self, error));
     kz_trials_free(trials);
     free(self.fields);
-    free(self.accounts);
     free(self.design);
     free(self.outcomes);
     free(self.values);

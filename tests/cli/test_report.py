@@ -17,6 +17,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from support.driver import read_result
 from support.outbreaks import outbreak
+from support.studies import study
 
 YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
 
@@ -201,3 +202,25 @@ def test_plans_are_compared_and_zones_listed(kudzu, report):
     assert page.texts("#outcomes tr")[-1].startswith("Escape from everywhere\tin no run")
     assert "100% of runs, half of them by 1 Jan 2020" in page.texts("#zones td")[1]
     assert ["other.h5" in text for text in page.texts("#plans .warning")] == [True]
+
+
+def test_skill_posteriors_and_sensitivities(kudzu, report):
+    scenario = kudzu.scenario(study(kudzu.folder))
+    fitted = kudzu.json("calibrate", scenario, "-o", "posterior.h5")["parameters"]
+    swept = kudzu.json("sweep", scenario, "-o", "sweep.h5")["sensitivity"]
+    scores = kudzu.json("run", scenario, "--posterior=posterior.h5", "--replicates=20")
+    page = report("posterior.h5", "sweep.h5", scores["file"])
+    page.choose_everything()
+
+    held_back = scores["observations"][1]
+    assert page.texts(".skill td:nth-child(3)")[2:] == [
+        f"{held_back[forecast]['auc']:.3f}" for forecast in ("model", "distance")
+    ]
+    medians = [float(text) for text in page.texts(".estimates td:nth-child(2)")]
+    assert medians == pytest.approx([each["median"] for each in fitted.values()], rel=0.01)
+    assert len(page.all("#posterior-0 .bar")) == 2 * 30
+    totals = [text.split()[0] for text in page.texts(".indices td:nth-child(3)")]
+    assert totals == [f"{key['total']:.2f}" for keys in swept.values() for key in keys.values()]
+    assert page.all("#growth polygon.band")
+
+    assert report("sweep.h5").texts("h1, h2") == ["study", "Which parameters matter"]

@@ -278,6 +278,17 @@ def managed(population=None, cull=None, start=case, **settings):
     return start(population, **plan | APPRAISED | settings)
 
 
+SIGHTINGS = (
+    {"layer": "start", "step": [1, 4], "detect": (0.05, "warmth"), "cumulative": True},
+    {"layer": "people", "step": 6, "stages": "nymph", "surveyed": "ground"},
+)
+ENSEMBLES = {
+    "ensemble": case(shape=(37, 139), replicates=40, output={"every": 4}),
+    "ensemble-observed": case(
+        STAGED | {"stages": INSECT}, (37, 139), replicates=9, observations=SIGHTINGS
+    ),
+}
+
 MANAGEMENT = {
     "managed": managed(),
     "managed-outliers": managed(cull={"priority": "outliers"}, edge="wrap"),
@@ -323,6 +334,6 @@ def odd_shapes():
 
 CASES = {
     f"{name}-{rng}": replace(each, settings=each.settings | {"rng": rng})
-    for name, each in (FEATURES | MANAGEMENT | dict(odd_shapes())).items()
+    for name, each in (FEATURES | ENSEMBLES | MANAGEMENT | dict(odd_shapes())).items()
     for rng in ("philox", "xorwow")
 }

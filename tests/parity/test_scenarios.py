@@ -25,17 +25,6 @@ def simulate(folder, name, way):
 
 
 @pytest.fixture(scope="module")
-def why_no_gpu(tmp_path_factory):
-    kudzu = Kudzu(tmp_path_factory.mktemp("gpu"))
-    scenario = kudzu.scenario(
-        "grid = { rows = 1; cols = 1; cell_size = 1; }; time = { steps = 0; };"
-    )
-    done = kudzu("run", scenario, "-o", "result.h5", *WAYS["cuda"], status=None)
-    assert done.returncode == 0 or "GPU" in done.stderr or "CUDA" in done.stderr, done.stderr
-    return done.stderr.strip() if done.returncode else None
-
-
-@pytest.fixture(scope="module")
 def results(request, tmp_path_factory, why_no_gpu):
     """The runs that the selected tests need, side by side: starting takes most of their time."""
     selected = [item.callspec.params for item in request.session.items if item.path == request.path]

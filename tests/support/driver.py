@@ -72,7 +72,10 @@ def write_raster(path, values, cell=100, origin=None, crs="EPSG:5070", nodata=No
 def read_result(path):
     """Every dataset of a result as an array, by name."""
     with h5py.File(path) as result:
-        return {name: dataset[()] for name, dataset in result.items()}
+        return {
+            name: dataset.asstr()[()].astype(str) if dataset.dtype == object else dataset[()]
+            for name, dataset in result.items()
+        }
 
 
 class Kudzu:

@@ -50,7 +50,7 @@ function scaleOf(name, among = results) {
     return (map?.frames ?? []).filter((frame) => frame.low !== null)
       .flatMap((frame) => [LOWEST, HIGHEST].map((code) => valueOf(result, map, frame, code)));
   });
-  const chance = name === "probability", colours = report.ramps[ramp];
+  const chance = /^(probability|predicted_\d+)$/.test(name), colours = report.ramps[ramp];
   const low = chance ? 0 : Math.min(...ends), high = chance ? 1 : Math.max(...ends);
   const logarithmic = amounts && high > LOGARITHMIC_ABOVE;
   const along = (value) =>

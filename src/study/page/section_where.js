@@ -3,7 +3,7 @@
   const mapped = results.filter((result) => result.maps.length > 0);
   const maps = mapped.flatMap((result) => result.maps);
   const common = (...names) => names.find((name) => mapped.every((result) => mapOf(result, name)));
-  const OF_ALL_RUNS = /^(probability|abundance_mean|abundance_variance|arrival_.*|layer_.*)$/;
+  const OF_ALL_RUNS = /^(probability|abundance_mean|abundance_variance|arrival_.*|layer_.*|observed_.*|predicted_.*)$/;
 
   function caveat(name) {
     if (name === "arrival_mean") return "Averaged over the runs that reach a cell, however few they are.";

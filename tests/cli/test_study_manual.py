@@ -1,0 +1,54 @@
+"""The commands in the manual's pages on ensembles and calibration, with fewer runs."""
+
+import os
+import shutil
+
+import numpy as np
+import pytest
+
+from support.driver import ROOT, read_result
+from support.manual import blocks, run_block
+from support.studies import MPI_SETTINGS
+
+
+def test_the_page_on_ensembles(kudzu):
+    if not shutil.which("mpirun"):
+        pytest.skip("needs Open MPI")
+    (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    for lines in blocks("ensembles.md", "sh"):
+        shorter = lines.replace("quick.cfg", "quick.cfg --set time.steps=3")
+        run_block(shorter, kudzu.folder, env=MPI_SETTINGS)
+    alone, shared = (read_result(kudzu.folder / f"output/{n}.h5") for n in ("ensemble", "shared"))
+    np.testing.assert_array_equal(alone["probability"], shared["probability"])
+
+
+def test_the_page_on_calibration(kudzu):
+    kudzu.scenario(blocks("calibration.md", "cfg")[0], "weed.cfg")
+    rows = [
+        f"{x},1450,{year},{'present' if abs(x - 1550) < 150 * (year - 2018) else 'absent'}\n"
+        for year in range(2020, 2024)
+        for x in range(50, 3000, 100)
+    ]
+    (kudzu.folder / "surveys.csv").write_text("x,y,year,status\n" + "".join(rows))
+    fewer = "weed.cfg --set calibrate.runs=400 --set sweep.samples=16"
+    run_block(blocks("calibration.md", "sh")[0].replace("weed.cfg", fewer), kudzu.folder)
+    assert kudzu.json("info", "output/weed.h5")["observations"][3]["model"]["auc"] > 0.9
+    assert os.path.getsize(kudzu.folder / "output/weed.html") > 0
+
+
+@pytest.mark.usefixtures("shared_data")
+def test_the_lanternfly_tutorial(kudzu):
+    """The forecast by distance must score as it does in the data's own description."""
+    (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    for lines in blocks("lanternfly.md", "sh"):
+        fewer = lines.replace("fit.cfg", "fit.cfg --set calibrate.runs=200")
+        fewer = fewer.replace("forecast.cfg", "forecast.cfg --replicates 50 --set sweep.samples=16")
+        run_block(fewer, kudzu.folder)
+    everywhere, visited = kudzu.json("info", "output/lanternfly-forecast.h5")["observations"]
+    counts = ["hits", "misses", "false_alarms", "correct_absences"]
+    assert sum(everywhere["model"][name] for name in counts) == 14778
+    assert sum(everywhere["model"][name] for name in counts[:2]) == 922
+    assert sum(visited["model"][name] for name in counts) == 3605
+    assert everywhere["distance"]["auc"] == pytest.approx(0.946, abs=5e-4)
+    assert everywhere["distance"]["mcc"] == pytest.approx(0.568, abs=5e-4)
+    assert visited["distance"]["auc"] == pytest.approx(0.847, abs=5e-4)
