@@ -54,7 +54,8 @@ static bool run_report(const kz_cli *cli, kz_error *error) {
         int place = next && !next->study ? runs++ : i;
         for (int later = i; later > place; later--)
             results[later] = results[later - 1];
-        ok = results[place] = next;
+        results[place] = next;
+        ok = next;
     }
     json_t *comparisons = json_array();
     ok = ok && kz_report(results, runs, cli->operand_count - runs, path, error) &&
