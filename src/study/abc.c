@@ -166,6 +166,49 @@ static int nearest_first(const void *a, const void *b) {
     return left->run - right->run;
 }
 
+static double distance_of(const kz_abc *abc, int run, double *shift) {
+    return kz_yardstick_distance(&abc->yardstick,
+                                 abc->statistics + (size_t)run * abc->plan.statistics,
+                                 abc->plan.observed, shift);
+}
+
+/* Back into 0 to 1, as between two mirrors. */
+static double reflected(double value) {
+    return 1 - fabs(1 - fmod(fabs(value), 2));
+}
+
+/* The kept runs only come near the observations, which widens their cloud. As Beaumont does, take
+ * out the spread that their shifts explain; but leave their mean, so as never to extrapolate. */
+static bool sharpen(kz_abc *abc, kz_error *error) {
+    size_t p = (size_t)abc->plan.parameters;
+    size_t samples = (size_t)abc->plan.samples;
+    if (abc->effective_samples < 10.0 * (double)p)
+        return true;
+    double *shifts = kz_allocate(samples * p, sizeof *shifts, error);
+    if (!shifts)
+        return false;
+    for (size_t n = 0; n < samples; n++)
+        distance_of(abc, abc->kept[n], shifts + n * p);
+    kz_cloud cloud;
+    kz_cloud_measure(&cloud, shifts, abc->weights, (int)samples, (int)p);
+    for (size_t n = 0; n < samples; n++)
+        kz_cloud_standardise(&cloud, shifts + n * p);
+    for (size_t i = 0; i < p; i++) {
+        double slopes[KZ_MAX_DIMENSIONS] = {0};
+        double *values = abc->kept_points + i;
+        for (size_t n = 0; n < samples; n++)
+            for (size_t k = 0; k < p; k++)
+                slopes[k] += abc->weights[n] * values[n * p] * shifts[n * p + k];
+        for (size_t n = 0; n < samples; n++) {
+            for (size_t k = 0; k < p; k++)
+                values[n * p] -= slopes[k] * shifts[n * p + k];
+            values[n * p] = reflected(values[n * p]);
+        }
+    }
+    free(shifts);
+    return true;
+}
+
 static bool keep_nearest(kz_abc *abc, kz_error *error) {
     const kz_abc_plan *plan = &abc->plan;
     size_t p = (size_t)plan->parameters;
@@ -173,11 +216,10 @@ static bool keep_nearest(kz_abc *abc, kz_error *error) {
     if (!order)
         return false;
 #pragma omp parallel for schedule(static) if (abc->done > 20000)
-    for (int run = 0; run < abc->done; run++)
-        order[run] = (ranked){
-            kz_yardstick_distance(&abc->yardstick, abc->statistics + (size_t)run * plan->statistics,
-                                  plan->observed),
-            run};
+    for (int run = 0; run < abc->done; run++) {
+        double shift[KZ_MAX_DIMENSIONS];
+        order[run] = (ranked){distance_of(abc, run, shift), run};
+    }
     qsort(order, (size_t)abc->done, sizeof *order, nearest_first);
     for (int n = 0; n < plan->samples; n++) {
         abc->kept[n] = order[n].run;
@@ -205,5 +247,5 @@ bool kz_abc_learn(kz_abc *abc, kz_error *error) {
     if (!keep_nearest(abc, error))
         return false;
     weigh(abc);
-    return true;
+    return sharpen(abc, error);
 }

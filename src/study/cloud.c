@@ -42,6 +42,12 @@ void kz_cloud_whiten(const kz_cloud *cloud, double *offset) {
     }
 }
 
+void kz_cloud_standardise(const kz_cloud *cloud, double *point) {
+    for (int i = 0; i < cloud->dimensions; i++)
+        point[i] -= cloud->mean[i];
+    kz_cloud_whiten(cloud, point);
+}
+
 void kz_cloud_colour(const kz_cloud *cloud, double *offset) {
     for (int i = cloud->dimensions - 1; i >= 0; i--) {
         offset[i] *= cloud->root[i][i];

@@ -20,5 +20,8 @@ void kz_cloud_measure(kz_cloud *cloud, const double *points, const double *weigh
 void kz_cloud_whiten(const kz_cloud *cloud, double *offset);
 void kz_cloud_colour(const kz_cloud *cloud, double *offset);
 
+/* Whitens a point's offset from the mean. */
+void kz_cloud_standardise(const kz_cloud *cloud, double *point);
+
 /* Of the map that kz_cloud_colour makes. */
 double kz_cloud_log_volume(const kz_cloud *cloud);

@@ -32,11 +32,8 @@ static void gather(lesson *runs, const double *points, const float *statistics, 
         runs->count++;
     }
     kz_cloud_measure(&runs->cloud, runs->points, NULL, (int)runs->count, (int)p);
-    for (double *point = runs->points; point < runs->points + runs->count * p; point += p) {
-        for (size_t i = 0; i < p; i++)
-            point[i] -= runs->cloud.mean[i];
-        kz_cloud_whiten(&runs->cloud, point);
-    }
+    for (double *point = runs->points; point < runs->points + runs->count * p; point += p)
+        kz_cloud_standardise(&runs->cloud, point);
 }
 
 /* Leaves the statistic's slopes over its unexplained variance as its shifts. */
@@ -119,11 +116,10 @@ void kz_yardstick_free(kz_yardstick *yardstick) {
 }
 
 double kz_yardstick_distance(const kz_yardstick *yardstick, const float *statistics,
-                             const float *observed) {
+                             const float *observed, double *shift) {
     if (isnan(statistics[0]))
         return INFINITY;
     int p = yardstick->parameters;
-    double shift[KZ_MAX_DIMENSIONS];
     memset(shift, 0, (size_t)p * sizeof *shift);
     double plain = 0;
     int varying = 0;

@@ -19,6 +19,6 @@ bool kz_yardstick_learn(kz_yardstick *yardstick, const double *points, const flo
                         int count, kz_error *error);
 void kz_yardstick_free(kz_yardstick *yardstick);
 
-/* INFINITY for a run that failed. */
+/* INFINITY for a run that failed; else it also gives the shift in each parameter. */
 double kz_yardstick_distance(const kz_yardstick *yardstick, const float *statistics,
-                             const float *observed);
+                             const float *observed, double *shift);

@@ -84,7 +84,8 @@ static void failed_runs_are_never_kept(void **state) {
     float observed[STATISTICS];
     simulate((double[]){0.6, 0.5, 0.5}, &dice, observed);
     kz_abc *abc = fit(observed, 2000, 100, 0.6, &dice);
-    assert_near(share_below(abc, 0, 0.6), 1, 1e-12);
+    for (int n = 0; n < abc->plan.samples; n++)
+        assert_true(abc->points[(size_t)abc->kept[n] * PARAMETERS] <= 0.6);
     assert_true(share_below(abc, 0, 0.4) < 0.05);
     kz_abc_free(abc);
 }
