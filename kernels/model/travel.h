@@ -7,7 +7,7 @@
 
 /* More flights from one cell in one step would take minutes, and end the run instead. So would more
  * swarms from all cells, which are counted only where there are whole ones. */
-enum { KZ_FLIGHT_SLOTS = 8, KZ_MAX_FLIGHTS = 1 << 24, KZ_SWARM = 1 << 12, KZ_MAX_SWARMS = 1 << 18 };
+enum { KZ_FLIGHT_SLOTS = 8, KZ_MAX_FLIGHTS = 1 << 24, KZ_SWARM = 1 << 16, KZ_MAX_SWARMS = 1 << 12 };
 
 typedef struct {
     kz_flight flights[KZ_FLIGHT_SLOTS];

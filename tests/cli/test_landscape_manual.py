@@ -37,7 +37,9 @@ def test_the_page_on_dispersal(kudzu):
     (kudzu.folder / "shipments.csv").write_text("from_x,from_y,to_x,to_y\n550,3450,3950,50\n")
     for entry, cell in {1: (0, 39), 2: (5, 30), 3: (39, 39)}.items():
         others = [f"--set=dispersal.[{other}].share=0" for other in {1, 2, 3} - {entry}]
-        arrival = kudzu.simulate(shown_in("dispersal.md"), *others, "--set=time.steps=20")["arrival"]
+        arrival = kudzu.simulate(shown_in("dispersal.md"), *others, "--set=time.steps=20")[
+            "arrival"
+        ]
         beyond_the_fence = np.where(arrival >= 0, arrival, 99)[:, 21:]
         assert arrival[cell] >= 0
         assert entry == 2 or arrival[cell] == beyond_the_fence.min()

@@ -86,7 +86,9 @@ def test_a_scale_of_any_size(kudzu, kernel, edge):
 
 
 def test_a_locale_with_decimal_commas_changes_nothing(kudzu):
-    subprocess.run(["localedef", "-i", "de_DE", "-f", "ISO-8859-1", kudzu.folder / "de"], check=True)
+    subprocess.run(
+        ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", kudzu.folder / "de"], check=True
+    )
     german = {"LOCPATH": str(kudzu.folder), "LC_ALL": "de"}
     shown = subprocess.check_output(["printf", "%.1f", "1"], env=os.environ | german, text=True)
     assert shown == "1,0"
