@@ -56,7 +56,7 @@ KZ_RULE void kz_widen_tile(const kz_shape *shape, const kz_widening *widening, i
     widening->near[index] = near;
 }
 
-KZ_RULE void kz_store_halves(uint16_t *map, size_t cell, const uint32_t values[KZ_LANES]) {
+KZ_RULE void kz_store_halves(void *map, size_t cell, const uint32_t values[KZ_LANES]) {
     const uint32_t inside[KZ_LANES] = {0};
     kz_plane plane = {map, KZ_UINT16};
     if (map)

@@ -15,12 +15,14 @@ typedef struct {
     int point_count;
     float east[KZ_PATH_SLOTS], south[KZ_PATH_SLOTS];
     float radius_squared;
+    int first_row, last_row; /* beyond which no cell is that near */
 } kz_cover;
 
 KZ_RULE void kz_keep_near_path(const kz_cover *cover, int row, int col,
                                uint32_t covered[KZ_LANES]) {
     uint32_t near[KZ_LANES] = {0};
-    for (int to = 0; to < cover->point_count; to++) {
+    bool within_rows = row >= cover->first_row && row <= cover->last_row;
+    for (int to = 0; within_rows && to < cover->point_count; to++) {
         int from = to > 0 ? to - 1 : 0;
         float along_x = cover->east[to] - cover->east[from];
         float along_y = cover->south[to] - cover->south[from];

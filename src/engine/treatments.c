@@ -12,13 +12,17 @@ static kz_cover cover_of(kz_run *run, const kz_treatment *treatment) {
                       .cell_width = (float)kz_grid_cell_width(grid),
                       .cell_height = (float)kz_grid_cell_height(grid),
                       .point_count = (int)treatment->path.count / 2,
-                      .radius_squared = generous_square(treatment->radius)};
+                      .radius_squared = generous_square(treatment->radius),
+                      .first_row = grid->rows};
+    double reach = 1.01 * treatment->radius / kz_grid_cell_height(grid) + 1;
     for (size_t i = 0; i < treatment->path.count / 2; i++) {
         const double *point = treatment->path.values + 2 * i;
         cover.east[i] =
             (float)((point[0] - kz_grid_x(grid, 0)) / grid->cell_width) * cover.cell_width;
-        cover.south[i] =
-            (float)((kz_grid_y(grid, 0) - point[1]) / grid->cell_height) * cover.cell_height;
+        double row = (kz_grid_y(grid, 0) - point[1]) / grid->cell_height;
+        cover.south[i] = (float)row * cover.cell_height;
+        cover.first_row = (int)fmin(cover.first_row, fmax(row - reach, 0));
+        cover.last_row = (int)fmax(cover.last_row, fmin(row + reach, grid->rows));
     }
     return cover;
 }

@@ -108,3 +108,23 @@ def test_an_earlier_plan_is_not_replaced_unasked(kudzu):
     (kudzu.folder / "best-2.cfg").write_text("mine")
     path = kudzu.scenario(SEARCH_AND_CULL)
     assert "best-2.cfg exists" in kudzu.refused("optimise", path, "-o", "best.cfg")
+
+
+def test_a_posterior_gives_each_replicate_its_parameters(kudzu):
+    seen = kudzu.raster("seen.tif", np.indices((40, 50))[1] % 2)
+    fitted = SEARCH_AND_CULL | {
+        "grid": None,
+        "layers": {"seen": seen.name},
+        "observations": ({"layer": "seen", "step": 0, "baseline": 0},),
+        "calibrate": {
+            "parameters": ({"key": "introductions.[0].fraction", "min": 0.45, "max": 0.9},),
+            "runs": 200,
+        },
+        "replicates": 8,
+    }
+    path = kudzu.scenario(fitted)
+    kudzu("calibrate", path, "-o", "fit.h5")
+    found = kudzu.json("optimise", path, "--posterior", "fit.h5", "-o", "best.cfg")["best"][0]
+    result = read_result(kudzu.run(kudzu.folder / "best-1.cfg", "--posterior", "fit.h5"))
+    assert found["outcome"]["mean"] == pytest.approx(result["impact_crops"][:, 1].mean())
+    assert found["outcome"]["mean"] > CELLS * PESTS

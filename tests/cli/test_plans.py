@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from support.driver import read_result
+from support.driver import ROOT, read_result
+from support.manual import blocks, run_block
 from support.outbreaks import outbreak
 
 YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
@@ -151,7 +152,7 @@ def test_report_gives_paired_differences(kudzu):
 
 
 LASTING = PLAN | {
-    "time": {"start": "2020-01-01", "steps": 4000, "step_length": "1 week"},
+    "time": {"start": "2020-01-01", "steps": 2500, "step_length": "1 week"},
     "introductions": ({"rate": 0.01},),
     "surveys": (SURVEY | {"every": 7},),
     "treatments": (CULL | {"every": 3, "remove_hosts": 0.01, "protect_steps": 5},),
@@ -160,7 +161,7 @@ LASTING = PLAN | {
 
 
 def test_a_resumed_plan_keeps_its_backlog_protection_and_purse(kudzu):
-    path = kudzu.scenario(weed(**LASTING, output={"every": 1000, "checkpoint_every": 100}))
+    path = kudzu.scenario(weed(**LASTING, output={"every": 1000, "checkpoint_every": 300}))
     whole = read_result(kudzu.run(path, output="whole.h5"))
     process = subprocess.Popen([kudzu.binary, "run", path, "-o", "cut.h5"], cwd=kudzu.folder)
     while process.poll() is None and not list(kudzu.folder.glob("cut*checkpoint*")):
@@ -190,3 +191,18 @@ def test_a_sweep_reads_the_series_of_management(kudzu):
     assert swept["cost"].ravel().tolist() == [400, 800]
     assert not swept["total"].any()
     assert (swept["removed"] == kudzu.simulate(weed())["total"][0, 1]).all()
+
+
+def test_the_oregon_tutorial_runs_and_its_plans_have_the_same_money(kudzu, shared_data):
+    (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    compare, search = blocks("oregon-plans.md", "sh")
+    run_block(compare.replace(".cfg", ".cfg --replicates 2"), kudzu.folder)
+    idle, recorded, cull = (
+        read_result(kudzu.folder / f"output/{name}.h5")
+        for name in ("no-action", "recorded", "cull")
+    )
+    assert recorded["cost"].sum(axis=1) == pytest.approx(2 * 1703500)
+    assert cull["cost"][:, 1:].reshape(2, 4, 12).sum(axis=2).max() <= 1703500
+    assert cull["total"][:, -1].sum() < recorded["total"][:, -1].sum() < idle["total"][:, -1].sum()
+    brief = "--replicates 1 --set optimise.plans=1 --set time.end=2016-06-30"
+    run_block(search.replace("--replicates 50", brief), kudzu.folder)

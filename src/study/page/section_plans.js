@@ -26,7 +26,7 @@ if (results[0].outcomes) {
   const signed = (value) => (value > 0 ? "+" : value < 0 ? "−" : "") + number(Math.abs(value));
   function differenceCell(result, name) {
     const gap = result.comparison.differences.find((difference) => difference.name === name);
-    if (!gap || gap.low === null) return gap && signed(gap.mean);
+    if (!gap || gap.low === null || signed(gap.low) === signed(gap.high)) return gap && signed(gap.mean);
     return html("span", {}, html(gap.low > 0 || gap.high < 0 ? "b" : "span", {}, signed(gap.mean)),
       ` (${signed(gap.low)} to ${signed(gap.high)})`);
   }
