@@ -1,8 +1,13 @@
 """Fixtures for every Python test. The binary is $KUDZU, or else build/kudzu."""
 
+import os
+
 import pytest
 
 from support.driver import SHARED_DATA, Kudzu
+
+# Keeps SDL off the user's desktop bus, whose library also leaks under AddressSanitizer.
+os.environ["DBUS_SESSION_BUS_ADDRESS"] = os.environ["DBUS_SYSTEM_BUS_ADDRESS"] = "disabled:"
 
 
 @pytest.fixture

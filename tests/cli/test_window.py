@@ -8,7 +8,8 @@ import pytest
 from PIL import Image
 
 from support.desktop import Desktop, Window
-from support.driver import Kudzu, read_result
+from support.driver import ROOT, Kudzu, read_result
+from support.manual import blocks, run_block
 
 # The map fills 960 x 700 pixels below the tabs, so a cell is 10 pixels wide.
 ROWS, COLS, CELL, TOP = 70, 96, 10, 40
@@ -349,3 +350,11 @@ def test_bad_requests_are_refused(kudzu, stored):
     (kudzu.folder / "shot.png").write_text("mine")
     assert "--overwrite" in refused()
     assert (kudzu.folder / "shot.png").read_text() == "mine"
+
+
+def test_the_lines_that_the_page_shows(kudzu):
+    (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    # A replay stays until it is closed.
+    lines = [line for line in blocks("window.md", "sh")[0].splitlines() if "# replay" not in line]
+    run_block("\n".join(lines), kudzu.folder)
+    assert Image.open(kudzu.folder / "quick.png").size == (1280, 800)

@@ -99,6 +99,7 @@ class Window:
 
     def exit_status(self):
         self.output, self.messages = self.process.communicate(timeout=PATIENCE)
+        print(self.messages)  # shown if the test fails
         return self.process.returncode
 
     def kill(self):
