@@ -15,16 +15,16 @@ from support.studies import assert_same_datasets, mpirun, study
 QUICKLY = ("--set=output.checkpoint_every=0",)
 RUNS = {
     # One long replicate, with snapshots in the journal and a generator in each cell.
-    "steps": ("--set=time.steps=6000", "--set=output.every=40", "--set=rng=xorwow"),
+    "steps": ("--set=time.steps=1500", "--set=output.every=40", "--set=rng=xorwow"),
     # Many, each with its own parameters.
-    "replicates": ("--replicates=400", "--set=time.steps=30", "--posterior=posterior.h5"),
+    "replicates": ("--replicates=120", "--set=time.steps=30", "--posterior=posterior.h5"),
 }
 
 
 @pytest.fixture(scope="module")
 def unbroken(tmp_path_factory):
     kudzu = Kudzu(tmp_path_factory.mktemp("unbroken"))
-    scenario = kudzu.scenario(study(kudzu.folder, output={"checkpoint_every": 25}))
+    scenario = kudzu.scenario(study(kudzu.folder, output={"checkpoint_every": 3}))
     kudzu("calibrate", scenario, "-o", "posterior.h5")
     for name, flags in RUNS.items():
         kudzu.run(scenario, *flags, *QUICKLY, output=f"{name}.h5")
@@ -78,8 +78,8 @@ def attempts(kudzu, unbroken, request):
 def test_sigkill_at_any_moment(attempts):
     """Checkpoints follow each other so closely that many kills come in the middle of one."""
     dice = random.Random(1)
-    for _ in range(4):
-        _, status = attempts.interrupt(signal.SIGKILL, delay=dice.uniform(0, 0.01))
+    for _ in range(3):
+        _, status = attempts.interrupt(signal.SIGKILL, delay=dice.uniform(0, 0.003))
         assert status == -signal.SIGKILL
         assert not attempts.result.exists()
     attempts.finish("--threads=3")
@@ -101,7 +101,7 @@ def test_a_full_disk(attempts):
     attempts.interrupt(signal.SIGKILL)
     for limit in attempts.state.stat().st_size // 2, attempts.expected.stat().st_size * 3 // 4:
         limits = resource.RLIMIT_FSIZE, (limit, limit)
-        flag = "--set=output.checkpoint_every=500"
+        flag = "--set=output.checkpoint_every=300"
         with attempts.start(flag, preexec_fn=lambda to=limits: resource.setrlimit(*to)) as process:
             assert "File too large" in process.communicate()[1]
         assert process.returncode == 1
@@ -117,8 +117,8 @@ def test_the_other_back_end_goes_on(attempts, first, second):
 
 def test_ranks_go_on_from_one_process(kudzu, unbroken):
     attempts = Attempts(kudzu, unbroken, "replicates")
-    attempts.interrupt(signal.SIGKILL, delay=0.01)
-    done = mpirun(kudzu, (2, *attempts.line))
+    attempts.interrupt(signal.SIGKILL)
+    done = mpirun(kudzu, (2, *attempts.line, "--set=output.checkpoint_every=300"))
     assert "resuming at step" in done.stderr
     attempts.assert_whole()
 

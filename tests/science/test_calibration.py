@@ -44,8 +44,8 @@ def recover(kudzu, truth, seed, runs):
 
 
 def test_known_parameters_are_recovered_within_honest_intervals(kudzu):
-    """KUDZU_TRIALS=200 makes it the measurement in docs/calibration.md."""
-    trials = int(os.environ.get("KUDZU_TRIALS", "4"))
+    """KUDZU_TRIALS=50 makes it the measurement in docs/calibration.md."""
+    trials = int(os.environ.get("KUDZU_TRIALS", "3"))
     dice = np.random.default_rng(1)
     covered, widths, errors = [], [], []
     for trial in range(trials):

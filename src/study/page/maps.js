@@ -55,7 +55,8 @@ function scaleOf(name, among = results) {
   const logarithmic = amounts && high > LOGARITHMIC_ABOVE;
   const along = (value) =>
     high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
-  const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
+  // Under a fat tail, some run reaches nearly every cell.
+  const colour = (value) => chance && value < 0.02 ? undefined : colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
   const text = arrival ? (value) => timeText(Math.round(value)) : chance ? percentText : shortNumber;
   return { low, high, logarithmic, arrival, colours, along, colour, text, empty: !ends.length };
 }

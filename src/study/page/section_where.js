@@ -6,6 +6,7 @@
   const OF_ALL_RUNS = /^(probability|abundance_mean|abundance_variance|arrival_.*|layer_.*|observed_.*|predicted_.*)$/;
 
   function caveat(name) {
+    if (/^(probability|predicted_)/.test(name)) return "Chances below 2% are left clear.";
     if (name === "arrival_mean") return "Averaged over the runs that reach a cell, however few they are.";
     const several = mapped.some((result) => result.replicates > 1);
     return several && !OF_ALL_RUNS.test(name) ? "This map is of the first run alone." : "";
