@@ -5,7 +5,7 @@ include(cmake/Options.cmake)
 
 find_package(PkgConfig REQUIRED)
 find_package(Threads REQUIRED)
-find_package(OpenMP REQUIRED COMPONENTS C)
+find_package(OpenMP REQUIRED COMPONENTS C CXX)
 find_package(HDF5 REQUIRED COMPONENTS C HL)
 find_package(Boost REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)

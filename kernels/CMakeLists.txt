@@ -1,7 +1,8 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c cpu/*.c)
+file(GLOB sources CONFIGURE_DEPENDS *.c cpu/*.c cpu/*.cpp)
 add_library(kudzu_kernels STATIC ${sources})
 target_include_directories(kudzu_kernels PUBLIC ${PROJECT_SOURCE_DIR})
-target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C m)
+target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C OpenMP::OpenMP_CXX m)
+set_property(SOURCE cpu/fourier.cpp PROPERTY COMPILE_OPTIONS -fcx-limited-range)
 
 # One copy of the tile passes for each instruction set; cpu/cpu.c picks one at run time.
 function(add_tile_passes name)
@@ -23,5 +24,5 @@ if(KUDZU_HAS_CUDA)
   file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
   target_sources(kudzu_kernels PRIVATE ${cuda_sources})
   target_compile_definitions(kudzu_kernels PRIVATE KUDZU_HAS_CUDA)
-  target_link_libraries(kudzu_kernels PRIVATE CUDA::cudart_static)
+  target_link_libraries(kudzu_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})
 endif()

@@ -23,6 +23,7 @@ typedef struct kz_backend kz_backend;
 typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
 typedef struct kz_management_pass kz_management_pass;
+typedef struct kz_fourier kz_fourier;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
 typedef struct kz_shrink kz_shrink;
@@ -61,6 +62,7 @@ struct kz_backend {
     void (*update)(kz_backend *, const kz_update *);
     void (*each_cell)(kz_backend *, const kz_cell_pass *);
     void (*manage)(kz_backend *, const kz_management_pass *);
+    void (*fourier)(kz_backend *, const kz_fourier *);
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);
     void (*shrink)(kz_backend *, const kz_shrink *);

@@ -147,6 +147,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .update = update,
         .each_cell = each_cell,
         .manage = manage,
+        .fourier = kz_cpu_fourier,
         .measure = measure,
         .window = kz_cpu_window,
         .shrink = shrink,

@@ -96,6 +96,14 @@ static void download(kz_backend *backend, void *to, size_t to_pitch, const void 
         memcpy(static_cast<char *>(to) + row * to_pitch, landing + row * bytes, bytes);
 }
 
+static void fourier(kz_backend *backend, const kz_fourier *pass) {
+    Branch *self = branch_of(backend);
+    finish(self);
+    if (!self->failure[0])
+        self->direct.fourier(&self->direct, pass);
+    pass_on_failure(self);
+}
+
 /* Up to a quarter more, so that tables of nearly the same size can reuse each other's memory. */
 static size_t size_class(size_t bytes) {
     size_t step = 256;
@@ -152,6 +160,7 @@ kz_backend *branch(kz_backend *backend) {
     self->copy = copy;
     self->upload = upload;
     self->download = download;
+    self->fourier = fourier;
     return self;
 }
 

@@ -26,6 +26,7 @@ struct Gpu : kz_backend {
     cudaStream_t stream;
     void (*submit)(Gpu *, const Launch &);
     char *porch;       /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
+    struct Fourier *transforms;
     struct Crew *crew; /* of its branches; made with the first */
 };
 
@@ -40,6 +41,8 @@ bool check(Gpu *gpu, cudaError_t status, const char *doing);
 bool ready(Gpu *gpu);
 
 void offer_memory(Gpu *gpu);
+void offer_fourier(Gpu *gpu);
+void close_fourier(Gpu *gpu);
 
 kz_backend *branch(kz_backend *backend);
 int useful_branches(kz_backend *backend, const kz_shape *shape);

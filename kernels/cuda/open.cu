@@ -36,6 +36,7 @@ static void finish(kz_backend *backend) {
 
 static void close(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
+    close_fourier(gpu);
     if (gpu->stream && check(gpu, cudaSetDevice(gpu->device), "closing")) {
         dismiss(gpu);
         check(gpu, cudaFreeHost(gpu->porch), "closing");
@@ -101,6 +102,7 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->window = window;
     gpu->shrink = shrink;
     offer_memory(gpu);
+    offer_fourier(gpu);
     if (start(gpu, neighbours))
         return gpu;
     snprintf(why, why_size, "%s", gpu->failure);

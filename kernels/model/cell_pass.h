@@ -13,6 +13,10 @@ typedef enum {
     KZ_PASS_THIN,
     KZ_PASS_PRODUCE,
     KZ_PASS_JUMP,
+    KZ_PASS_WEIGH,
+    KZ_PASS_LOAD_BLOCKS,
+    KZ_PASS_APPLY_SPECTRUM,
+    KZ_PASS_STORE_BLOCKS,
     KZ_PASS_DEVELOP,
     KZ_PASS_MOVE,
     KZ_PASS_SETTLE,
@@ -37,6 +41,7 @@ typedef struct kz_cell_pass {
     union {
         kz_brood brood;
         kz_jump jump;
+        kz_transform transform;
         kz_move move;
         kz_release release;
         kz_census census;
@@ -61,6 +66,18 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_JUMP:
         kz_jump_lanes(community, &pass->with.jump, row, col);
+        break;
+    case KZ_PASS_WEIGH:
+        kz_weigh_output(community, &pass->with.transform, row, col, losses);
+        break;
+    case KZ_PASS_LOAD_BLOCKS:
+        kz_load_blocks(community, &pass->with.transform, row, col);
+        break;
+    case KZ_PASS_APPLY_SPECTRUM:
+        kz_apply_spectrum(&pass->with.transform, row, col);
+        break;
+    case KZ_PASS_STORE_BLOCKS:
+        kz_store_blocks(community, &pass->with.transform, row, col);
         break;
     case KZ_PASS_DEVELOP:
         kz_develop(community, cell, losses);
@@ -113,4 +130,5 @@ KZ_RULE void kz_add_losses(kz_losses *sums, const kz_losses *losses) {
     kz_add64(&sums->lost, losses->lost);
     kz_add64(&sums->lost_crowding, losses->lost_crowding);
     kz_add64(&sums->hosts_killed, losses->hosts_killed);
+    kz_add64(&sums->sent, losses->sent);
 }

@@ -28,10 +28,11 @@ typedef struct {
 /* What a pass adds to the series: nothing but 64-bit counts. */
 typedef struct {
     uint64_t lost, lost_crowding, hosts_killed;
+    uint64_t sent; /* propagules, rounded up in each cell; only steers how they travel */
 } kz_losses;
 
 KZ_RULE bool kz_has_losses(const kz_losses *losses) {
-    return (losses->lost | losses->hosts_killed) != 0;
+    return (losses->lost | losses->hosts_killed | losses->sent) != 0;
 }
 
 /* Whether capacity can refuse a member of the stage. */

@@ -3,7 +3,7 @@
 
 #include "kernels/model/community.h"
 #include "kernels/model/flight.h"
-#include "kernels/model/produce.h"
+#include "kernels/model/transform.h"
 
 /* More flights from one cell in one step would take minutes, and end the run instead. So would more
  * swarms from all cells, which are counted only where there are whole ones. */
@@ -49,6 +49,8 @@ typedef struct {
     kz_parents parents;
     uint32_t *landed;
     uint8_t *landed_tiles;
+    int entry;   /* tells apart the passes of one step */
+    float grain; /* if not 0, only the crumbs of the output fly */
 } kz_jump;
 
 /* How many propagules fly from each lane. Says whether any may. */
@@ -56,9 +58,12 @@ KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, 
                             uint32_t counts[KZ_LANES]) {
     float means[KZ_LANES];
     kz_load_output(&jump->parents, cell, means);
+    if (jump->grain > 0.0F)
+        KZ_EACH_LANE (lane)
+            means[lane] = kz_crumbs_of(means[lane], jump->grain);
     KZ_EACH_LANE (lane)
         means[lane] *= (float)jump->flights.share;
-    if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, 0), means, counts))
+    if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry), means, counts))
         return false;
     KZ_EACH_LANE (lane)
         counts[lane] = kz_can_fly(community, counts[lane]) ? counts[lane] : 0;
@@ -69,7 +74,7 @@ KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int
                          uint32_t propagule) {
     const kz_shape *shape = &community->shape;
     kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, row, col),
-                                               kz_purpose(KZ_DRAW_FLY, 0), propagule);
+                                               kz_purpose(KZ_DRAW_FLY, jump->entry), propagule);
     kz_landing landing =
         kz_fly(kz_pick_flight(&jump->flights, &stream), shape, &stream, &row, &col);
     if (landing == KZ_LANDED || landing == KZ_STRANDED)

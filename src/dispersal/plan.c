@@ -4,15 +4,32 @@
 #include "dispersal/near.h"
 #include "dispersal/rings.h"
 #include "dispersal/tables.h"
+#include "kernels/model/transform.h"
 #include "scenario/routes.h"
 
 #include <stdlib.h>
 
-/* Costs, in taps of the stencil: of one flight, and of asking a cell whether any sets out. */
-enum { FLIGHT_COST = 400, ASKING_COST = 16 };
-
 /* A matrix up to this reach is always a stencil, which is then on its fastest path. */
-enum { FAST_REACH = 3, REACHES = KZ_MAX_REACH + 1 };
+enum { FAST_REACH = 3 };
+
+/* The reaches that a plan can have: every one of a stencil, then a transform's in long steps. */
+enum {
+    NEAR_REACHES = KZ_MAX_REACH + 1,
+    REACHES = NEAR_REACHES + 8,
+    LEAST_SIDE = 256,
+    MOST_SIDE = 2048,
+};
+
+static int reach_at(int index) {
+    return index < NEAR_REACHES ? index : (index - KZ_MAX_REACH) * KZ_ROW_ALIGNMENT;
+}
+
+/* Of the least reach that covers the offset; REACHES if none does. */
+static int index_of(int64_t offset) {
+    int64_t cells = llabs(offset);
+    int64_t index = cells < NEAR_REACHES ? cells : NEAR_REACHES + (cells - 1) / KZ_ROW_ALIGNMENT;
+    return index < REACHES ? (int)index : REACHES;
+}
 
 /* No run has individuals enough for a smaller share to fly once. */
 static const double LEAST_SHARE = 1e-30;
@@ -50,9 +67,7 @@ static void measure_matrix(entry *part) {
     double sum = matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
         kz_shift shift = kz_offset_shift(matrix_offsets(kernel), i);
-        rings[llabs(shift.rows) < REACHES ? llabs(shift.rows) : REACHES]
-             [llabs(shift.cols) < REACHES ? llabs(shift.cols) : REACHES] +=
-            kernel->weights.values[i] / sum;
+        rings[index_of(shift.rows)][index_of(shift.cols)] += kernel->weights.values[i] / sum;
     }
     /* Sums without differences, so that the part beyond a matrix is exactly nothing. */
     for (int row = 0; row <= REACHES; row++) {
@@ -70,9 +85,9 @@ static void measure_radial(entry *part) {
     double beyond_cols[REACHES];
     for (int reach = 0; reach < REACHES; reach++) {
         beyond_rows[reach] =
-            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach, radial->height));
+            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach_at(reach), radial->height));
         beyond_cols[reach] =
-            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach, radial->width));
+            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach_at(reach), radial->width));
     }
     for (int rows = 0; rows < REACHES; rows++)
         for (int cols = 0; cols < REACHES; cols++)
@@ -96,13 +111,12 @@ static bool measure(entry *part, const kz_kernel *kernel, const kz_world *world,
 static double flying_share(const entry *part, int reach_rows, int reach_cols) {
     const kz_kernel *kernel = part->kernel;
     double share =
-        kernel->share * part->flying[own_reach(kernel, reach_rows)][own_reach(kernel, reach_cols)];
+        kernel->share * part->flying[index_of(own_reach(kernel, reach_rows))][index_of(own_reach(kernel, reach_cols))];
     return share > LEAST_SHARE ? share : 0;
 }
 
 static double cost(const entry *entries, int count, int rows, int cols, double output) {
-    /* A stencil is padded to a reach of 3, 7, 11 and so on. */
-    double taps = (2.0 * (rows | 3) + 1) * (2 * (cols | 3) + 1);
+    double taps = kz_stencil_cost(rows, cols);
     for (const entry *part = entries; part < entries + count; part++) {
         double share = flying_share(part, rows, cols);
         if (share == 0)
@@ -110,22 +124,64 @@ static double cost(const entry *entries, int count, int rows, int cols, double o
         if (part->kernel->kind == KZ_KERNEL_MATRIX &&
             flying_share(part, FAST_REACH, FAST_REACH) == 0)
             return INFINITY;
-        taps += ASKING_COST + FLIGHT_COST * output * share;
+        taps += KZ_ASKING_COST + KZ_FLIGHT_COST * output * share;
     }
     return taps;
 }
 
-static void choose_reach(kz_plan *plan, const entry *entries, int count, double output) {
+/* Gives the cost for a cell. */
+static double choose_reach(kz_plan *plan, const entry *entries, int count, double output) {
     double least = INFINITY;
-    for (int rows = 0; rows < REACHES; rows++)
-        for (int cols = 0; cols < REACHES; cols++) {
-            double taps = cost(entries, count, rows, cols, fmin(fmax(output, 1e-3), 1e12));
+    for (int rows = 0; rows < NEAR_REACHES; rows++)
+        for (int cols = 0; cols < NEAR_REACHES; cols++) {
+            double taps = cost(entries, count, rows, cols, output);
             if (taps < least) {
                 least = taps;
                 plan->reach_rows = rows;
                 plan->reach_cols = cols;
             }
         }
+    return least;
+}
+
+/* Keeps the cheapest blocks, if they cost a cell well under `otherwise`, and gives that cost. */
+static double choose_blocking(kz_plan *plan, const entry *entries, int count, double output,
+                              double otherwise) {
+    const kz_grid *grid = &plan->world->grid;
+    double cells = (double)kz_grid_cells(grid);
+    double least = otherwise / 1.5;
+    for (int index = NEAR_REACHES; index < REACHES; index++) {
+        kz_blocking blocking = {LEAST_SIDE, reach_at(index), 0};
+        /* Rounding takes half a unit off each weight. */
+        blocking.flying = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
+        for (int i = 0; i < count; i++)
+            blocking.flying += flying_share(&entries[i], blocking.reach, blocking.reach);
+        for (; blocking.side <= MOST_SIDE; blocking.side *= 2) {
+            if (kz_block_step(blocking) <= 0)
+                continue;
+            size_t blocks = kz_block_count(blocking, grid->rows, grid->cols);
+            double taps = kz_transform_cost(blocking, blocks, output * cells) / cells;
+            if (taps < least) {
+                least = taps;
+                plan->blocking = blocking;
+            }
+        }
+    }
+    return least;
+}
+
+static void choose_split(kz_plan *plan, const entry *entries, int count, double output,
+                         bool may_transform) {
+    output = fmin(fmax(output, 1e-3), 1e12);
+    double near = choose_reach(plan, entries, count, output);
+    if (!may_transform)
+        return;
+    double wide = choose_blocking(plan, entries, count, output, near);
+    /* The stencil is then for maps so sparse that the transform loses. */
+    while (plan->blocking.side && near > wide && output > 1e-3) {
+        output /= 2;
+        near = choose_reach(plan, entries, count, output);
+    }
 }
 
 static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_shift shift) {
@@ -220,15 +276,23 @@ static bool add_flight(kz_plan *plan, const entry *part, int index, bool wrap, k
     return kernel->kind == KZ_KERNEL_UNIFORM || radial_flight(plan, part, wrap, flight, error);
 }
 
-bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                  double output, kz_error *error) {
-    *plan = (kz_plan){.world = world};
+/* A `reach` of 0 is chosen to suit the output. */
+typedef struct {
+    double output;
+    bool may_transform;
+    int reach;
+} wishes;
+
+static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                 wishes wish, kz_error *error) {
+    *plan = (kz_plan){.reach_rows = wish.reach, .reach_cols = wish.reach, .world = world};
     entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
     bool ok = entries != NULL;
     for (int i = 0; ok && i < kernels->count; i++)
         ok = measure(&entries[i], &kernels->entries[i], world, error);
     if (ok) {
-        choose_reach(plan, entries, kernels->count, output);
+        if (!wish.reach)
+            choose_split(plan, entries, kernels->count, wish.output, wish.may_transform);
         kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
         plan->weights = kz_allocate(kz_offset_count(stencil), sizeof(double), error);
         ok = plan->weights != NULL;
@@ -241,6 +305,21 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
     if (!ok)
         kz_plan_free(plan);
     return ok;
+}
+
+bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                  double output, kz_error *error) {
+    return make(plan, kernels, world, wrap, (wishes){.output = output}, error);
+}
+
+bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
+                            bool wrap, double output, kz_error *error) {
+    return make(plan, kernels, world, wrap, (wishes){output, .may_transform = true}, error);
+}
+
+bool kz_plan_make_wide(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                       int reach, kz_error *error) {
+    return make(plan, kernels, world, wrap, (wishes){.reach = reach}, error);
 }
 
 void kz_plan_free(kz_plan *plan) {

@@ -1,6 +1,7 @@
 /* Splits a list of kernels into a near field, which is a stencil, and flights beyond it. */
 #pragma once
 
+#include "dispersal/costs.h"
 #include "kernels/model/flight.h"
 #include "scenario/landscape.h"
 
@@ -8,13 +9,14 @@ enum { KZ_MAX_REACH = 32 };
 
 /* The weights and the flights' shares add up to the entries' shares. */
 typedef struct {
-    int reach_rows, reach_cols; /* each at most KZ_MAX_REACH, whatever the map's size */
+    int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is a wide one */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
     double *weights;
     kz_flight flights[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_flight[KZ_MAX_KERNELS];
     int flight_count;
     uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each flight has summed */
+    kz_blocking blocking; /* of a wide plan that serves better when the map is crowded */
     bool followed;
     const kz_world *world;
 } kz_plan;
@@ -23,6 +25,16 @@ typedef struct {
  * stencil that pays. With no entries, the plan is one weight of 1. The world must outlive it. */
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error);
+
+/* The same for propagules, which a transform can carry too. Where that may pay, this plan is the
+ * one for the steps in which it does not. */
+bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
+                            bool wrap, double output, kz_error *error);
+
+/* With the reach of another plan's `blocking`. */
+bool kz_plan_make_wide(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                       int reach, kz_error *error);
+
 void kz_plan_free(kz_plan *plan);
 
 /* Call before the lookups are first copied, and after each seek. It costs next to nothing unless a

@@ -3,7 +3,7 @@
 
 #include "engine/analysis.h"
 #include "engine/state.h"
-#include "engine/transport.h"
+#include "engine/wide.h"
 #include "kernels/model/cell_pass.h"
 
 struct kz_run {
@@ -16,6 +16,7 @@ struct kz_run {
     kz_landscape *landscape;
     kz_fields fields;
     kz_transport dispersal;
+    kz_wide *wide; /* NULL unless a transform may take the dispersal */
     kz_transport *movement;  /* one for each stage; NULL if none moves */
     kz_release_site **sites; /* for each introduction that lists cells */
     kz_analyser *analyser;
@@ -51,6 +52,9 @@ void kz_measure_population(kz_run *run, bool summed);
 
 /* Runs the pass as `kind`, on the live tiles or on all. */
 void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
+
+/* Fills in where they land. */
+void kz_launch_flights(kz_run *run, kz_jump jump);
 
 /* introductions.c */
 

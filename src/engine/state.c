@@ -52,7 +52,7 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
 }
 
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                         kz_run_options options, bool jumps) {
+                         kz_run_options options, const kz_plan *dispersal) {
     const kz_population *population = &scenario->population;
     const kz_stage *first = &population->stages[0];
     kz_state state = {
@@ -71,6 +71,9 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, NULL);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || changes(&population->capacity, world))
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, NULL);
+    bool jumps = dispersal->flight_count > 0 || dispersal->blocking.side;
+    if (dispersal->blocking.side)
+        want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, NULL);
     if (scenario->xorwow) {

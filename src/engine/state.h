@@ -2,6 +2,7 @@
  * memory estimate and checkpoints. */
 #pragma once
 
+#include "dispersal/plan.h"
 #include "engine/run.h"
 #include "engine/store.h"
 #include "kernels/model/community.h"
@@ -55,7 +56,7 @@ typedef struct {
 
 /* Sizes and types, with no memory yet. Without a world, counts are taken to be narrow. */
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                         kz_run_options options, bool jumps);
+                         kz_run_options options, const kz_plan *dispersal);
 
 void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as);
 

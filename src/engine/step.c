@@ -96,14 +96,25 @@ static bool is_breeding(const kz_community *community) {
     return false;
 }
 
-static bool jump(kz_run *run, kz_parents parents, uint8_t *landed_tiles, kz_error *error) {
-    if (run->dispersal.plan.flight_count == 0)
+void kz_launch_flights(kz_run *run, kz_jump jump) {
+    if (jump.flights.count == 0)
+        return;
+    jump.landed = kz_state_memory(&run->state, KZ_STATE_LANDED);
+    jump.landed_tiles =
+        kz_state_memory(&run->state, run->state.fused ? KZ_STATE_LANDED_TILES : KZ_STATE_LIVE);
+    run->pass.with.jump = jump;
+    kz_run_pass(run, KZ_PASS_JUMP, true);
+}
+
+/* Says in `widely` whether a transform has done the stencil's part too. */
+static bool jump(kz_run *run, kz_parents parents, bool *widely, kz_error *error) {
+    if (!kz_disperse_widely(run, parents, widely, error))
+        return false;
+    if (*widely || run->dispersal.plan.flight_count == 0)
         return true;
     if (!kz_transport_follow(&run->dispersal, &run->fields, error))
         return false;
-    run->pass.with.jump = (kz_jump){run->dispersal.move.flights, parents,
-                                    kz_state_memory(&run->state, KZ_STATE_LANDED), landed_tiles};
-    kz_run_pass(run, KZ_PASS_JUMP, true);
+    kz_launch_flights(run, (kz_jump){run->dispersal.move.flights, .parents = parents});
     return true;
 }
 
@@ -136,10 +147,13 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
         .arrival = kz_state_plane(state, KZ_STATE_ARRIVAL),
         .alarms = community->alarms,
     };
+    bool widely = false;
     if (!is_breeding(community))
         update.stencil.reach_rows = update.stencil.reach_cols = 0;
-    else if (!jump(run, update.parents, update.landed_tiles, error))
+    else if (!jump(run, update.parents, &widely, error))
         return false;
+    if (widely)
+        kz_take_wide_rain(run->wide, &update);
     run->backend->update(run->backend, &update);
     kz_state_swap(state, KZ_STATE_COUNTS, KZ_STATE_NEXT_COUNTS);
     kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
@@ -161,8 +175,12 @@ static bool disperse(kz_run *run, const kz_brood *brood, kz_error *error) {
         .live_before = community->live,
         .live_after = community->live,
     };
-    run->backend->update(run->backend, &update);
-    return jump(run, update.parents, community->live, error);
+    bool widely = false;
+    if (!jump(run, update.parents, &widely, error))
+        return false;
+    if (!widely)
+        run->backend->update(run->backend, &update);
+    return true;
 }
 
 static bool move(kz_run *run, kz_error *error) {

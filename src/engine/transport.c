@@ -45,7 +45,7 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
     transport->kernels =
         stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
     transport->move.stage = stage;
-    return kz_plan_make(&transport->plan, transport->kernels, world, scenario->grid.wrap,
+    return (stage < 0 ? kz_plan_make_dispersal : kz_plan_make)(&transport->plan, transport->kernels, world, scenario->grid.wrap,
                         output_of(scenario, stage, world), error);
 }
 
@@ -63,9 +63,7 @@ static double sent_to(const kz_plan *plan, int down, int across) {
 }
 
 /* A cell gathers from an offset what is sent to the opposite one. */
-static bool send_stencil(kz_transport *transport, kz_store *store, kz_error *error) {
-    const kz_plan *plan = &transport->plan;
-    kz_stencil *stencil = &transport->stencil;
+static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *store, kz_error *error) {
     *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
                             .reach_cols = plan->reach_cols,
                             .halo = (plan->reach_cols / 4 + 1) * 4};
@@ -88,6 +86,11 @@ static bool send_stencil(kz_transport *transport, kz_store *store, kz_error *err
     stencil->taps = kz_store_copy(store, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;
+}
+
+bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error) {
+    double all = 1;
+    return send_stencil(&(kz_plan){.weights = &all}, stencil, store, error);
 }
 
 static int likeliest_first(const void *a, const void *b) {
@@ -124,7 +127,7 @@ static bool send_destinations(kz_transport *transport, kz_store *store, kz_error
     return move->hops;
 }
 
-bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
+bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_error *error) {
     bool changed = false;
     if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
         return false;
@@ -139,7 +142,13 @@ bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *err
                                                   lookup->length * sizeof(double), error)))
                 return false;
     }
-    return transport->move.stage < 0 ? send_stencil(transport, fields->store, error)
+    return true;
+}
+
+bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
+    if (!kz_transport_send_flights(transport, fields, error))
+        return false;
+    return transport->move.stage < 0 ? send_stencil(&transport->plan, &transport->stencil, fields->store, error)
                                      : send_destinations(transport, fields->store, error);
 }
 

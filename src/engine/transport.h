@@ -19,8 +19,12 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
                        const kz_world *world, kz_error *error);
 size_t kz_transport_bytes(const kz_transport *transport);
 
-/* Sends the plan to the back end. */
+/* Sends the plan to the back end, or its flights alone. */
 bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error);
+bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_error *error);
+
+/* The stencil that leaves everyone where they are. */
+bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error);
 
 /* Brings the flights up to the landscape's current step. */
 bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error);

@@ -1,0 +1,37 @@
+/* What each way of spreading propagules costs, in taps of a stencil. The figures lie between a
+ * CPU's and a GPU's, since the split must not depend on the back end. */
+#pragma once
+
+#include <stddef.h>
+
+/* Of one flight, of asking a cell whether any sets out, and of one number of a transform. */
+enum { KZ_FLIGHT_COST = 600, KZ_ASKING_COST = 16, KZ_TRANSFORM_COST = 2400 };
+
+/* Of turning to a transform at all, and of waiting to learn whether to. */
+#define KZ_TRANSFORM_OVERHEAD 2e9
+
+/* For one cell. A stencil is padded to a reach of 3, 7, 11 and so on. */
+static inline double kz_stencil_cost(int reach_rows, int reach_cols) {
+    return (2.0 * (reach_rows | 3) + 1) * (2 * (reach_cols | 3) + 1);
+}
+
+/* Blocks overlap by the reach on each side, and go through the transform in pairs. */
+typedef struct {
+    int side, reach; /* 0 where no transform could pay */
+    double flying;   /* the share that flies all the same */
+} kz_blocking;
+
+static inline int kz_block_step(kz_blocking blocking) {
+    return blocking.side - 2 * blocking.reach;
+}
+
+static inline size_t kz_block_count(kz_blocking blocking, int rows, int cols) {
+    int step = kz_block_step(blocking);
+    return (size_t)((rows + step - 1) / step) * (size_t)((cols + step - 1) / step);
+}
+
+static inline double kz_transform_cost(kz_blocking blocking, size_t blocks, double sent) {
+    size_t pairs = (blocks + 1) / 2;
+    return KZ_TRANSFORM_OVERHEAD + KZ_FLIGHT_COST * sent * blocking.flying +
+           KZ_TRANSFORM_COST * (double)pairs * blocking.side * blocking.side;
+}
