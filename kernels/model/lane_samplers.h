@@ -149,7 +149,7 @@ KZ_RULE void kz_invert_lanes(const float means[KZ_LANES], const float p[KZ_LANES
         float variance = kz_variance_of(means[lane], p[lane]);
         float w = kz_normal_quantile(fmaf(kz_level_of(bits[lane]), 0x1p-30F, -1.0F));
         float count = kz_series_quantile(means[lane], variance, p[lane], w);
-        count = count > KZ_SERIES_FROM ? count : KZ_SERIES_FROM;
+        count = count > KZ_SERIES_FROM ? count : (float)KZ_SERIES_FROM;
         count = count < 0x1p20F ? count : 0x1p20F;
         bool taken = (sum.balance[lane] < 0.0F) & (variance >= KZ_LEAST_SERIES_VARIANCE);
         counts[lane] = taken ? (uint32_t)(int32_t)count : counts[lane];

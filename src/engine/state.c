@@ -73,7 +73,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, NULL);
     bool jumps = dispersal->flight_count > 0 || dispersal->blocking.side;
     if (dispersal->blocking.side)
-        want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
+        kz_state_want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, NULL);
     if (scenario->xorwow) {
