@@ -14,10 +14,13 @@ function(add_tile_passes name)
   target_sources(kudzu_kernels PRIVATE $<TARGET_OBJECTS:tile_passes_${name}>)
 endfunction()
 
-add_tile_passes(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  # Without fused multiply-add there is nothing to vectorise, and trying takes minutes.
+  add_tile_passes(baseline -O1)
   add_tile_passes(avx2 -mavx2 -mfma)
   add_tile_passes(avx512 -mavx512f -mavx512bw -mavx512dq -mavx512vl -mfma -mprefer-vector-width=512)
+else()
+  add_tile_passes(baseline)
 endif()
 
 if(KUDZU_HAS_CUDA)

@@ -26,8 +26,9 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
     const kz_tile_passes *passes = ((kz_cpu *)backend)->passes;
     int across = kz_tiles_across(shape);
     int count = kz_tile_count(shape);
-#pragma omp parallel for schedule(dynamic, TILES_A_THREAD)                                         \
-    num_threads(kz_cpu_threads(backend, shape))
+    int threads = kz_cpu_threads(backend, shape);
+    int at_once = count > LARGE_TILES_A_THREAD * threads ? 4 * TILES_A_THREAD : TILES_A_THREAD;
+#pragma omp parallel for schedule(dynamic, at_once) num_threads(threads)
     for (int index = 0; index < count; index++)
         if (!only || kz_is_raised(only + index))
             work(passes, pass, kz_tile_at(shape, index / across, index % across));

@@ -3,10 +3,11 @@
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { COPY_CHUNK = 1 << 20 };
+enum { COPY_CHUNK = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 /* The number after `label` at the start of a line; infinite if there is none. */
 static double number_in(const char *path, const char *label) {
@@ -45,6 +46,10 @@ static size_t bytes_free(kz_backend *backend) {
 /* Large blocks come as untouched pages, so a small outbreak takes little of a large map. */
 static void *allocate(kz_backend *backend, size_t bytes) {
     void *memory = backend->failure[0] ? NULL : calloc(bytes > 0 ? bytes : 1, 1);
+    /* Only a hint: a tile's rows lie on as many small pages. */
+    size_t to_boundary = -(uintptr_t)memory % HUGE_PAGE;
+    if (memory && bytes > 4 * (size_t)HUGE_PAGE)
+        madvise((char *)memory + to_boundary, bytes - to_boundary, MADV_HUGEPAGE);
     if (memory)
         backend->bytes_in_use += bytes;
     else if (!backend->failure[0])

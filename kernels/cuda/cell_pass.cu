@@ -30,13 +30,17 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
     __syncwarp();
     const auto *first_of = reinterpret_cast<const uint32_t *>(all_starts[warp_index()]);
     int west = col - lane_index() * KZ_LANES;
-    for (uint32_t propagule = lane_index(); propagule < total; propagule += WARP) {
+    /* All lanes go round as often, or the warp would stay split. */
+    for (uint32_t dealt = 0; dealt < total; dealt += WARP) {
+        uint32_t propagule = dealt + lane_index();
         int source = 0;
 #pragma unroll
         for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
             source += first_of[source + half] <= propagule ? half : 0;
-        kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
-                    propagule - first_of[source]);
+        if (propagule < total)
+            kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
+                        propagule - first_of[source]);
+        __syncwarp();
     }
 }
 

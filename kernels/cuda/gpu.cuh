@@ -25,7 +25,7 @@ struct Gpu : kz_backend {
     int device, multiprocessors;
     cudaStream_t stream;
     void (*submit)(Gpu *, const Launch &);
-    char *porch;       /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
+    char *porch; /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
     struct Fourier *transforms;
     struct Crew *crew; /* of its branches; made with the first */
 };

@@ -1,13 +1,12 @@
-/* Occupancy is one comparison a cell, of a uniform with a chance. A rough chance, from a folded
- * stencil and the hardware's exponential, settles it as kz_occupy would unless the two are within
- * its error of each other. Those few lanes are handed to the rule itself. */
+/* Occupancy is one comparison a cell, of a uniform with a chance. A rough chance, from the
+ * hardware's exponential, settles it as kz_occupy would unless the two are within its error of each
+ * other. Those few cells are handed to the rule itself. */
 #include "kernels/cuda/updating.cuh"
 
 namespace kudzu {
 
-/* Either order of the 49 terms errs by at most 49 x 2^-24 of the hits h, which moves exp(-h) by at
- * most 1.1e-6. The exponentials add 4e-7, and each flight's logarithm 2.4e-7. */
-constexpr float MARGIN = 6e-6F;
+/* The exponentials and roundings err by under 1e-6, and each flight's logarithm by 2.4e-7. */
+constexpr float MARGIN = 4e-6F;
 constexpr uint32_t MOST_LANDED = 7;
 
 static __device__ float rough_exp2(float x) {
@@ -19,7 +18,7 @@ static __device__ float rough_exp2(float x) {
 static __device__ __noinline__ uint32_t occupy_by_rule(const kz_update &pass, size_t cell, int rows,
                                                        const float4 *patch, uint32_t *landed) {
     Rain rain = {};
-    gather_near<false>(pass.stencil, patch, rain);
+    gather_near(pass.stencil, patch, rain);
     uint32_t occupied = 0;
 #pragma unroll
     for (int row = 0; row < ROWS; row++, cell += pass.shape.pitch)
@@ -43,6 +42,7 @@ static __device__ void note_arrivals(const kz_update &pass, size_t cell, uint32_
 template <bool plain> struct Screening {
     static constexpr int RESIDENT = plain ? 4 : 3;
     static constexpr bool MEASURES = true;
+    static constexpr int PATCHES = 2; /* so that one barrier a tile is enough */
 
     /* Turns the rain into the chance that no propagule takes the host. Gives 1 in each byte that
      * has a host. */
@@ -138,15 +138,13 @@ template <bool plain> struct Screening {
         return true;
     }
 
-    static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile) {
-        extern __shared__ float4 patch[];
+    static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile, int which) {
+        extern __shared__ float4 patches[];
+        float4 *patch = patches + which * NEAR_QUADS * NEAR_LINES;
         uint32_t *landed = kz_landed_in(&pass, tile);
         load_near_patch(pass, KZ_UINT8, tile, patch);
         Rain rain = {};
-        if (pass.stencil.mirrored)
-            gather_near<true>(pass.stencil, patch, rain);
-        else
-            gather_near<false>(pass.stencil, patch, rain);
+        gather_near(pass.stencil, patch, rain);
         int rows = rows_on_map(pass.shape, tile);
         size_t first = first_cell(pass.shape, tile);
         uint32_t occupied = 0;
@@ -168,7 +166,7 @@ template <bool plain> struct Screening {
 
 bool screen_occupancy(kz_backend *backend, const kz_update *pass) {
     const kz_habitat &habitat = pass->habitat;
-    if (!is_near(pass->stencil) || pass->random.xorwow)
+    if (!kz_is_near(&pass->stencil) || pass->random.xorwow)
         return false;
     if (habitat.capacity_map.cells || habitat.hosts_killed.cells || habitat.sites.map ||
         habitat.establishment.map || !kz_is_certain(habitat.cell_survival))

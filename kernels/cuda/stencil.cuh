@@ -16,10 +16,6 @@ constexpr int NEAR_LOADS = (KZ_TILE_ROWS + 2 * KZ_NEAR_REACH + WARPS - 1) / WARP
 constexpr int NEAR_LINES = NEAR_LOADS * WARPS;
 constexpr int MOST_PATCH_BYTES = 44 << 10;
 
-__host__ __device__ inline bool is_near(const kz_stencil &stencil) {
-    return stencil.reach_rows <= KZ_NEAR_REACH && stencil.reach_cols <= KZ_NEAR_REACH;
-}
-
 __host__ __device__ inline int wide_quads(const kz_stencil &stencil) {
     return WARP + 2 * stencil.halo / KZ_LANES;
 }
@@ -33,7 +29,7 @@ __host__ __device__ inline int wide_band(const kz_stencil &stencil) {
 /* Afterwards the same memory holds the tile's rain. */
 inline size_t patch_bytes(const kz_stencil &stencil) {
     int quads =
-        is_near(stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
+        kz_is_near(&stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
     return sizeof(float4) * max(quads, ROWS * THREADS);
 }
 
@@ -98,14 +94,13 @@ __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, floa
     });
 }
 
-/* Every thread of the block calls this. */
+/* Every thread of the block calls this, once no other reads the patch. */
 __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_tile tile,
                                        float4 *patch) {
     const kz_shape &shape = pass.shape;
     bool wraps = shape.wrap && (tile.row == 0 || tile.col == 0 ||
                                 tile.row + KZ_TILE_ROWS + KZ_NEAR_REACH > shape.rows ||
                                 tile.col + KZ_TILE_COLS + KZ_NEAR_REACH > shape.cols);
-    __syncthreads();
     if (type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0)
         load_byte_patch(pass, tile, patch);
     else
@@ -114,10 +109,9 @@ __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_t
     __syncthreads();
 }
 
-/* The taps are kernel arguments, which an fma reads at no cost. A mirrored stencil can be `folded`,
- * which saves a third of the work but rounds otherwise than the rule says. */
+/* The taps are kernel arguments, which an fma reads at no cost. */
 template <bool folded>
-__device__ inline void gather_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
+__device__ inline void sum_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
     constexpr int WEST = KZ_LANES - KZ_NEAR_REACH, TAPS = folded ? KZ_NEAR_REACH + 1 : KZ_NEAR_SIDE;
     const float4 *quads = patch + warp_index() * ROWS * NEAR_QUADS + lane_index();
 #pragma unroll
@@ -139,6 +133,13 @@ __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patc
                             fmaf(stencil.near[line - row][tap], sent, rain[row][lane]);
             }
     }
+}
+
+__device__ inline void gather_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
+    if (stencil.mirrored)
+        sum_near<true>(stencil, patch, rain);
+    else
+        sum_near<false>(stencil, patch, rain);
 }
 
 /* `taps` are those that the line has for the thread's first row; each later row's lie one above. */

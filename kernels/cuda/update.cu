@@ -7,14 +7,16 @@ namespace kudzu {
 template <kz_update_rule rule, bool bytes> struct ByRule {
     static constexpr int RESIDENT = rule == KZ_UPDATE_OCCUPANCY ? 4 : 3;
     static constexpr bool MEASURES = bytes;
+    static constexpr int PATCHES = 1;
 
     /* The rules are long, so the rows take turns in the same code while their rain waits here. */
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {
         extern __shared__ float4 patch[];
         Rain rain = {};
-        if (is_near(pass.stencil)) {
+        if (kz_is_near(&pass.stencil)) {
+            __syncthreads();
             load_near_patch(pass, type, tile, patch);
-            gather_near<false>(pass.stencil, patch, rain);
+            gather_near(pass.stencil, patch, rain);
         } else {
             gather_wide(pass, tile, patch, rain);
         }
@@ -25,7 +27,7 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
         return patch + threadIdx.x;
     }
 
-    static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile) {
+    static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile, int) {
         kz_type type = bytes ? KZ_UINT8 : pass.after.type;
         uint32_t *landed = kz_landed_in(&pass, tile);
         const float4 *rains = gather(pass, type, tile);

@@ -17,7 +17,8 @@ static __device__ __noinline__ uint32_t update_fully(const kz_update &pass, size
     return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
 }
 
-/* `Tiling` has RESIDENT, whether it MEASURES, and `run_tile`, which the whole block calls. */
+/* `Tiling` has RESIDENT, whether it MEASURES, how many PATCHES it uses in turn, and `run_tile`,
+ * which the whole block calls. */
 template <class Tiling> struct Updating : Tiling {
     using Pass = kz_update;
 
@@ -49,12 +50,12 @@ template <class Tiling> struct Updating : Tiling {
             return reason < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, reason);
         });
 #pragma unroll 1
-        for (int turn = 0; turn < WARPS; turn++) {
+        for (int turn = 0, done = 0; turn < WARPS; turn++) {
             kz_tile tile = rota.turns[turn];
             if (tile.index < 0)
                 continue;
             look_ahead(pass, tile, turn + 1 < WARPS ? &rota.turns[turn + 1] : nullptr);
-            Tiling::run_tile(pass, tile).add_to(&tallies[turn]);
+            Tiling::run_tile(pass, tile, done++ % Tiling::PATCHES).add_to(&tallies[turn]);
         }
         __syncthreads();
         if (threadIdx.x >= WARPS || rota.turns[threadIdx.x].index < 0)
@@ -68,7 +69,7 @@ template <class Tiling> struct Updating : Tiling {
 
 template <class Tiling> void launch_update(kz_backend *backend, const kz_update &pass) {
     launch<Updating<Tiling>>(backend, pass, rota_blocks(backend, pass.shape, Tiling::RESIDENT),
-                             patch_bytes(pass.stencil));
+                             Tiling::PATCHES * patch_bytes(pass.stencil));
 }
 
 /* How many of a thread's rows are on the map. */

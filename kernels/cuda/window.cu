@@ -11,6 +11,12 @@
 
 namespace kudzu {
 
+/* Most windows hold as many cells as the one before, which saves a division. */
+struct Divisor {
+    uint32_t cells;
+    double inverse;
+};
+
 /* Enough for counts of one byte, in windows of up to 255 cells a side. */
 struct NarrowMoments {
     uint32_t cells, sum, squares;
@@ -54,8 +60,10 @@ struct NarrowMoments {
     __device__ NarrowMoments operator-(NarrowMoments other) const {
         return {cells - other.cells, sum - other.sum, squares - other.squares};
     }
-    __device__ kz_window_statistics statistics() const {
-        return kz_statistics_from(1.0 / cells, sum,
+    __device__ kz_window_statistics statistics(Divisor &last) const {
+        if (cells != last.cells)
+            last = {cells, 1.0 / cells};
+        return kz_statistics_from(last.inverse, sum,
                                   uint64_t(squares) * cells - uint64_t(sum) * sum);
     }
 };
@@ -89,7 +97,7 @@ struct WideMoments {
     __device__ WideMoments operator-(WideMoments other) const {
         return {kz_moments_minus(moments, other.moments)};
     }
-    __device__ kz_window_statistics statistics() const {
+    __device__ kz_window_statistics statistics(Divisor &) const {
         return kz_statistics_of(moments);
     }
 };
@@ -179,7 +187,8 @@ template <class Moments> struct StripWindows {
 
     /* `sum` is the window's moments just west of the thread's cells. */
     static __device__ void finish(const Sweep &sweep, size_t cell, Moments sum,
-                                  const Moments (&steps)[CELLS], kz_window_statistics &largest) {
+                                  const Moments (&steps)[CELLS], Divisor &divisor,
+                                  kz_window_statistics &largest) {
 #pragma unroll
         for (int quad = 0; quad < CELLS; quad += KZ_LANES) {
             uint32_t counts[KZ_LANES];
@@ -191,7 +200,7 @@ template <class Moments> struct StripWindows {
                 sum = sum + steps[quad + lane];
                 kz_window_statistics here = {NAN, NAN};
                 if (!outside[lane])
-                    here = sum.statistics();
+                    here = sum.statistics(divisor);
                 means[lane] = here.mean;
                 variances[lane] = here.variance;
                 largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
@@ -224,6 +233,7 @@ template <class Moments> struct StripWindows {
         if (threadIdx.x < KZ_WINDOW_STRIP)
             carried[0][threadIdx.x] = {};
         kz_window_statistics largest = {0, 0};
+        Divisor divisor = {};
         int turn = 0;
         for (int west = -(reach + CELLS - 1) / CELLS * CELLS; west < sweep.shape.cols;
              west += THREADS * CELLS, turn ^= 1) {
@@ -249,7 +259,8 @@ template <class Moments> struct StripWindows {
                 if (threadIdx.x == 0)
                     carried[turn ^ 1][row] = carried[turn][row] + all;
                 if (col >= 0 && col < sweep.shape.cols)
-                    finish(sweep, kz_cell(&sweep.shape, top + row, col), before, steps, largest);
+                    finish(sweep, kz_cell(&sweep.shape, top + row, col), before, steps, divisor,
+                           largest);
             }
         }
         if (sweep.maxima) {

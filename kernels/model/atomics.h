@@ -51,8 +51,8 @@ KZ_RULE void kz_raise_to(uint32_t *most, uint32_t value) {
         atomicMax(most, value);
 #else
     uint32_t seen = __atomic_load_n(most, __ATOMIC_RELAXED);
-    while (seen < value &&
-           !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+    while (seen < value && !__atomic_compare_exchange_n(most, &seen, value, true, __ATOMIC_RELAXED,
+                                                        __ATOMIC_RELAXED))
         continue;
 #endif
 }

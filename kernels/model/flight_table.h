@@ -90,11 +90,11 @@ typedef struct {
 
 /* The last of `count` falling numbers that is at least `chance`, or else the first. */
 KZ_RULE size_t kz_last_at_least(const double *falling, size_t count, double chance) {
-    size_t found = 0;
-    while (count > 1) {
-        size_t half = count / 2;
+    uint32_t found = 0;
+    for (uint32_t left = (uint32_t)count; left > 1;) {
+        uint32_t half = left / 2;
         found += falling[found + half] >= chance ? half : 0;
-        count -= half;
+        left -= half;
     }
     return found;
 }

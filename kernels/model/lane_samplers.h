@@ -129,8 +129,8 @@ KZ_RULE float kz_variance_of(float mean, float p) {
 /* Inverts each lane's distribution, as quantiles.h takes it: by its sum for small counts, and by
  * the series for the others. The count means nothing if the word is extreme or the variance too
  * great. */
-KZ_RULE void kz_invert_lanes(const float means[KZ_LANES], const float p[KZ_LANES],
-                             const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
+KZ_RULE void kz_sum_or_series(const float means[KZ_LANES], const float p[KZ_LANES],
+                              const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
     kz_summing sum;
     KZ_EACH_LANE (lane) {
         float inverse = kz_inverse_of_most(1.0F - p[lane]);
@@ -160,6 +160,28 @@ KZ_RULE void kz_invert_lanes(const float means[KZ_LANES], const float p[KZ_LANES
     KZ_UNROLL
     for (int from = KZ_SERIES_FROM; from < KZ_MOST_TERMS; from += KZ_TERMS_AT_ONCE)
         going = going && kz_add_terms(&sum, from, counts);
+}
+
+/* One copy serves every binomial, so that a step's code fits the instruction cache. */
+KZ_RARE kz_lanes32 kz_invert_by_value(kz_float_lanes means, kz_float_lanes p, kz_lanes32 bits) {
+    kz_lanes32 counts;
+    kz_sum_or_series(means.at, p.at, bits.at, counts.at);
+    return counts;
+}
+
+KZ_RULE void kz_invert_lanes(const float means[KZ_LANES], const float p[KZ_LANES],
+                             const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
+    kz_float_lanes all_means;
+    kz_float_lanes all_p;
+    kz_lanes32 all_bits;
+    KZ_EACH_LANE (lane) {
+        all_means.at[lane] = means[lane];
+        all_p.at[lane] = p[lane];
+        all_bits.at[lane] = bits[lane];
+    }
+    kz_lanes32 found = kz_invert_by_value(all_means, all_p, all_bits);
+    KZ_EACH_LANE (lane)
+        counts[lane] = found.at[lane];
 }
 
 /* With more trials, the chance of all lies among the extreme words. */
@@ -241,14 +263,12 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
     if (!any)
         return false;
     const float rare[KZ_LANES] = {0};
-    kz_invert_lanes(means, rare, bits, counts);
+    kz_sum_or_series(means, rare, bits, counts);
     KZ_EACH_LANE (lane)
         counts[lane] = need[lane] ? counts[lane] : 0;
     if (kz_must_finish(random, any_slow))
-        KZ_EACH_LANE (lane)
-            if (slow[lane])
-                counts[lane] =
-                    kz_finish_poisson(*random, cell + lane, purpose, bits[lane], means[lane],
-                                      means[lane] > KZ_MOST_SERIES_VARIANCE);
+        KZ_EACH_LANE_WITH (lane, slow)
+            counts[lane] = kz_finish_poisson(*random, cell + lane, purpose, bits[lane], means[lane],
+                                             means[lane] > KZ_MOST_SERIES_VARIANCE);
     return true;
 }

@@ -100,13 +100,6 @@ KZ_SHARED bool kz_is_certain(kz_field field) {
     return !field.map && field.number == 1.0F && field.remainder == 0.0F;
 }
 
-KZ_RULE bool kz_any(const uint32_t values[KZ_LANES]) {
-    uint32_t any = 0;
-    KZ_EACH_LANE (lane)
-        any |= values[lane];
-    return any != 0;
-}
-
 /* Counts in a narrow plane fit a signed integer, whose conversion is the quick one. */
 KZ_RULE float kz_float_of_count(uint32_t count, kz_type type) {
     return type == KZ_UINT32 ? (float)count : (float)(int32_t)count;

@@ -94,9 +94,8 @@ KZ_RULE void kz_develop(const kz_community *community, size_t cell, kz_losses *l
     kz_survive_stages(community, cell, losses);
     uint32_t present[KZ_LANES];
     if (community->stage_count > 1 && kz_load_presence(community, cell, present))
-        KZ_EACH_LANE (lane)
-            if (present[lane])
-                kz_advance_cell(community, cell + lane);
+        KZ_EACH_LANE_WITH (lane, present)
+            kz_advance_cell(community, cell + lane);
 }
 
 KZ_RULE void kz_recruit_first_stage(const kz_community *community, const kz_brood *brood,
@@ -173,9 +172,8 @@ KZ_RARE void kz_thin_cell(const kz_community *community, size_t cell) {
 KZ_RULE void kz_thin(const kz_community *community, size_t cell) {
     uint32_t present[KZ_LANES];
     if (kz_load_presence(community, cell, present))
-        KZ_EACH_LANE (lane)
-            if (present[lane])
-                kz_thin_cell(community, cell + lane);
+        KZ_EACH_LANE_WITH (lane, present)
+            kz_thin_cell(community, cell + lane);
 }
 
 typedef struct {

@@ -1,11 +1,8 @@
 /* Random bits by cell: cuRAND's Philox and XORWOW on a GPU, and the same streams on a CPU. */
 #pragma once
 
+#include "kernels/model/philox.h"
 #include "kernels/model/plane.h"
-
-#ifdef __CUDACC__
-#include <curand_kernel.h>
-#endif
 
 /* What a Philox counter has room for. */
 enum { KZ_MAX_STEPS = (1 << 20) - 1, KZ_MAX_REPLICATES = 1 << 28, KZ_MAX_ENTRIES = 256 };
@@ -39,37 +36,6 @@ typedef struct {
      * the caller must do the lanes over without it. */
     bool *unfinished;
 } kz_random;
-
-typedef struct {
-    uint32_t word[4];
-} kz_block;
-
-KZ_RULE kz_block kz_philox(kz_block counter, uint64_t seed) {
-    uint32_t key0 = (uint32_t)seed;
-    uint32_t key1 = (uint32_t)(seed >> 32);
-    uint32_t a = counter.word[0];
-    uint32_t b = counter.word[1];
-    uint32_t c = counter.word[2];
-    uint32_t d = counter.word[3];
-#ifdef __CUDACC__
-    uint4 bits = curand_Philox4x32_10(make_uint4(a, b, c, d), make_uint2(key0, key1));
-    kz_block block = {{bits.x, bits.y, bits.z, bits.w}};
-#else
-    KZ_UNROLL
-    for (int round = 0; round < 10; round++) {
-        uint64_t first = (uint64_t)0xD2511F53U * a;
-        uint64_t second = (uint64_t)0xCD9E8D57U * c;
-        a = (uint32_t)(second >> 32) ^ b ^ key0;
-        b = (uint32_t)second;
-        c = (uint32_t)(first >> 32) ^ d ^ key1;
-        d = (uint32_t)first;
-        key0 += 0x9E3779B9U;
-        key1 += 0xBB67AE85U;
-    }
-    kz_block block = {{a, b, c, d}};
-#endif
-    return block;
-}
 
 /* Five words of shift register, then the Weyl counter. */
 KZ_RULE uint32_t kz_step_xorwow(uint32_t words[KZ_XORWOW_WORDS]) {
@@ -157,19 +123,10 @@ KZ_RULE kz_block kz_block_of(const kz_random *random, size_t cell, uint32_t purp
 /* Each lane's first word. Under XORWOW, only the lanes that `need` one draw. */
 KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpose,
                            const uint32_t need[KZ_LANES], uint32_t bits[KZ_LANES]) {
-    if (random->xorwow) {
+    if (random->xorwow)
         kz_xorwow_lanes(random, cell, need, bits);
-        return;
-    }
-    kz_block first = kz_counter_of(random, cell, purpose);
-    for (uint32_t lane = 0; lane < KZ_LANES; lane += 4) {
-        kz_block counter = first;
-        counter.word[0] += lane;
-        kz_block block = kz_philox(counter, random->seed);
-        KZ_UNROLL
-        for (size_t i = 0; i < 4; i++)
-            bits[lane + i] = block.word[i];
-    }
+    else
+        kz_philox_lanes(kz_counter_of(random, cell, purpose), random->seed, bits);
 }
 
 /* As many further words as one cell wants for one purpose in one step. */

@@ -79,10 +79,9 @@ KZ_RULE void kz_land_on_hosts(const kz_random *random, size_t cell, const uint32
             range[lane] = hit ? hitting : range[lane] - hitting;
         }
     if (kz_must_finish(random, any_slow))
-        KZ_EACH_LANE (lane)
-            if (slow[lane])
-                taken[lane] = kz_finish_landed(*random, cell + lane, bits[lane], landed[lane],
-                                               room[lane], per_site[lane]);
+        KZ_EACH_LANE_WITH (lane, slow)
+            taken[lane] = kz_finish_landed(*random, cell + lane, bits[lane], landed[lane],
+                                           room[lane], per_site[lane]);
 }
 
 /* `residents` are those of all stages that hold a host. */

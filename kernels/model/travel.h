@@ -39,9 +39,10 @@ KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
 
 KZ_RULE void kz_deliver(const kz_community *community, uint32_t *map, uint8_t *tiles, int row,
                         int col, uint32_t count) {
-    if (kz_add32(map + kz_cell(&community->shape, row, col), count) > UINT32_MAX - count)
-        kz_raise(&community->alarms->overflow);
+    uint32_t before = kz_add32(map + kz_cell(&community->shape, row, col), count);
     kz_flag_tile_of(tiles, &community->shape, row, col);
+    if (before > UINT32_MAX - count)
+        kz_raise(&community->alarms->overflow);
 }
 
 typedef struct {
@@ -63,10 +64,15 @@ KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, 
             means[lane] = kz_crumbs_of(means[lane], jump->grain);
     KZ_EACH_LANE (lane)
         means[lane] *= (float)jump->flights.share;
-    if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry), means, counts))
+    if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry), means,
+                     counts))
         return false;
+    uint32_t most = 0;
     KZ_EACH_LANE (lane)
-        counts[lane] = kz_can_fly(community, counts[lane]) ? counts[lane] : 0;
+        most = counts[lane] > most ? counts[lane] : most;
+    if (most >= KZ_SWARM)
+        KZ_EACH_LANE (lane)
+            counts[lane] = kz_can_fly(community, counts[lane]) ? counts[lane] : 0;
     return true;
 }
 
@@ -90,9 +96,8 @@ KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, in
 KZ_RULE void kz_jump_lanes(const kz_community *community, const kz_jump *jump, int row, int col) {
     uint32_t counts[KZ_LANES];
     if (kz_count_jumps(community, jump, kz_cell(&community->shape, row, col), counts))
-        KZ_EACH_LANE (lane)
-            if (counts[lane] > 0)
-                kz_jump_from(community, jump, row, col + lane, counts[lane]);
+        KZ_EACH_LANE_WITH (lane, counts)
+            kz_jump_from(community, jump, row, col + (int)lane, counts[lane]);
 }
 
 /* A near destination of movers, with the share that goes there or to one later in the list. */
@@ -186,10 +191,8 @@ KZ_RULE void kz_move_lanes(const kz_community *community, const kz_move *move, i
     uint32_t outside[KZ_LANES];
     kz_load_living(community->stages[move->stage].counts, kz_cell(&community->shape, row, col),
                    counts, outside);
-    if (kz_any(counts))
-        KZ_EACH_LANE (lane)
-            if (counts[lane] > 0)
-                kz_move_from(community, move, row, col + lane, counts[lane], losses);
+    KZ_EACH_LANE_WITH (lane, counts)
+        kz_move_from(community, move, row, col + (int)lane, counts[lane], losses);
 }
 
 KZ_RARE void kz_settle_cell(const kz_community *community, size_t cell, kz_losses *losses) {
@@ -224,8 +227,6 @@ KZ_RULE void kz_settle(const kz_community *community, size_t cell, kz_losses *lo
             KZ_EACH_LANE (lane)
                 waiting[lane] |= incoming[cell + lane];
     }
-    if (kz_any(waiting))
-        KZ_EACH_LANE (lane)
-            if (waiting[lane])
-                kz_settle_cell(community, cell + lane, losses);
+    KZ_EACH_LANE_WITH (lane, waiting)
+        kz_settle_cell(community, cell + lane, losses);
 }

@@ -8,7 +8,9 @@
 enum { KZ_NEAR_REACH = 3, KZ_NEAR_SIDE = 2 * KZ_NEAR_REACH + 1, KZ_TAP_MARGIN = 3 };
 
 /* A cell's rain is the sum, by fma from north-west to south-east, of each tap times the output of
- * the cell at its offset. Zero taps change nothing, so a back end may skip or add them. */
+ * the cell at its offset. Zero taps change nothing, so a back end may skip or add them. A near
+ * stencil that is mirrored stops at its middle column, and first adds each output to its mirror
+ * image. */
 typedef struct {
     int reach_rows, reach_cols;
     /* Columns run from -halo to halo - 1, and KZ_TAP_MARGIN rows of zeros lie above and below. */
@@ -17,6 +19,10 @@ typedef struct {
     float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
     bool mirrored;                          /* `near` is the same from east to west */
 } kz_stencil;
+
+KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {
+    return stencil->reach_rows <= KZ_NEAR_REACH && stencil->reach_cols <= KZ_NEAR_REACH;
+}
 
 KZ_SHARED size_t kz_tap_index(const kz_stencil *stencil, int row, int col) {
     return (size_t)(row + stencil->reach_rows + KZ_TAP_MARGIN) * 2 * (size_t)stencil->halo +
@@ -117,10 +123,8 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
     kz_load_hosts(&update->habitat, cell, capacity, per_site);
     KZ_EACH_LANE (lane)
         hits[lane] = rain[lane] * per_site[lane];
-    if (kz_any(landed))
-        KZ_EACH_LANE (lane)
-            if (landed[lane] > 0)
-                hits[lane] += kz_hits_of_landed(landed[lane], per_site[lane]);
+    KZ_EACH_LANE_WITH (lane, landed)
+        hits[lane] += kz_hits_of_landed(landed[lane], per_site[lane]);
     kz_chances chances;
     kz_load_chances(update->rates.survival, cell, &chances);
     KZ_EACH_LANE (lane) {
@@ -160,11 +164,18 @@ KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_ty
     uint32_t outside[KZ_LANES];
     uint32_t landed[KZ_LANES];
     kz_load_living(before, cell, start, outside);
-    KZ_EACH_LANE (lane)
+    bool any_landed = kz_load_landed(landed_map, cell, landed);
+    uint32_t anything = any_landed;
+    KZ_EACH_LANE (lane) {
         counts[lane] = start[lane];
+        anything |= start[lane] | kz_bits_of_float(rain[lane]);
+    }
+    if (!anything) {
+        kz_store_living(after, cell, counts, outside);
+        return;
+    }
     if (rule != KZ_UPDATE_OCCUPANCY)
         kz_survive(random, cell, 0, update->rates.survival, counts);
-    bool any_landed = kz_load_landed(landed_map, cell, landed);
     if (rule == KZ_UPDATE_OCCUPANCY) {
         kz_occupy(update, cell, outside, rain, landed, counts);
     } else if (rule == KZ_UPDATE_ABUNDANCE) {

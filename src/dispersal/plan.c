@@ -84,10 +84,10 @@ static void measure_radial(entry *part) {
     double beyond_rows[REACHES];
     double beyond_cols[REACHES];
     for (int reach = 0; reach < REACHES; reach++) {
-        beyond_rows[reach] =
-            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach_at(reach), radial->height));
-        beyond_cols[reach] =
-            kz_distance_beyond(&radial->distance, kz_radial_radius(radial, reach_at(reach), radial->width));
+        beyond_rows[reach] = kz_distance_beyond(
+            &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->height));
+        beyond_cols[reach] = kz_distance_beyond(
+            &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->width));
     }
     for (int rows = 0; rows < REACHES; rows++)
         for (int cols = 0; cols < REACHES; cols++)
@@ -110,8 +110,8 @@ static bool measure(entry *part, const kz_kernel *kernel, const kz_world *world,
 
 static double flying_share(const entry *part, int reach_rows, int reach_cols) {
     const kz_kernel *kernel = part->kernel;
-    double share =
-        kernel->share * part->flying[index_of(own_reach(kernel, reach_rows))][index_of(own_reach(kernel, reach_cols))];
+    double share = kernel->share * part->flying[index_of(own_reach(kernel, reach_rows))]
+                                               [index_of(own_reach(kernel, reach_cols))];
     return share > LEAST_SHARE ? share : 0;
 }
 

@@ -11,9 +11,9 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     kz_transport dispersal = {0};
     if (world)
         kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
-    kz_state state =
-        kz_state_layout(scenario, grid, world, options, &dispersal.plan);
-    size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) + kz_wide_bytes(&dispersal.plan, &state.shape) +
+    kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
+    size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
+                   kz_wide_bytes(&dispersal.plan, &state.shape) +
                    kz_fields_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
@@ -103,8 +103,9 @@ static bool set_up(kz_run *run, kz_error *error) {
     if (!kz_state_allocate(state, &run->store, error) ||
         !kz_fields_open(&run->fields, scenario, &state->shape, run->landscape, &run->store,
                         error) ||
-        !kz_transport_send(&run->dispersal, &run->fields, error) || !kz_wide_open(run, error) || !send_movement(run, error) ||
-        !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
+        !kz_transport_send(&run->dispersal, &run->fields, error) || !kz_wide_open(run, error) ||
+        !send_movement(run, error) || !kz_send_introductions(run, error) ||
+        !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
                        UINT32_MAX, fill_marks, run->world, error))
         return false;

@@ -45,8 +45,9 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
     transport->kernels =
         stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
     transport->move.stage = stage;
-    return (stage < 0 ? kz_plan_make_dispersal : kz_plan_make)(&transport->plan, transport->kernels, world, scenario->grid.wrap,
-                        output_of(scenario, stage, world), error);
+    return (stage < 0 ? kz_plan_make_dispersal : kz_plan_make)(
+        &transport->plan, transport->kernels, world, scenario->grid.wrap,
+        output_of(scenario, stage, world), error);
 }
 
 size_t kz_transport_bytes(const kz_transport *transport) {
@@ -63,7 +64,8 @@ static double sent_to(const kz_plan *plan, int down, int across) {
 }
 
 /* A cell gathers from an offset what is sent to the opposite one. */
-static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *store, kz_error *error) {
+static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *store,
+                         kz_error *error) {
     *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
                             .reach_cols = plan->reach_cols,
                             .halo = (plan->reach_cols / 4 + 1) * 4};
@@ -148,8 +150,9 @@ bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_er
 bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
     if (!kz_transport_send_flights(transport, fields, error))
         return false;
-    return transport->move.stage < 0 ? send_stencil(&transport->plan, &transport->stencil, fields->store, error)
-                                     : send_destinations(transport, fields->store, error);
+    return transport->move.stage < 0
+               ? send_stencil(&transport->plan, &transport->stencil, fields->store, error)
+               : send_destinations(transport, fields->store, error);
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error) {

@@ -98,7 +98,8 @@ static bool send_weights(kz_run *run, kz_wide *wide, kz_error *error) {
         wholes[i] = ldexp(whole, -KZ_WEIGHT_BITS);
         fractions[i] -= wholes[i];
     }
-    double *spectrum = block ? kz_store_copy(&run->store, block, block_bytes(blocking), error) : NULL;
+    double *spectrum =
+        block ? kz_store_copy(&run->store, block, block_bytes(blocking), error) : NULL;
     bool ok = spectrum && send_part(run, wholes, &wide->parts[WHOLE], error) &&
               send_part(run, fractions, &wide->parts[FRACTION], error) &&
               (wide->transform.numbers = kz_store_take(&run->store, block_bytes(blocking), error));
@@ -154,7 +155,8 @@ static bool is_within_reach(const kz_wide *wide, const kz_shape *shape, kz_corne
     if (shape->wrap && (top < 0 || west < 0 || bottom > shape->rows || east > shape->cols))
         return true;
     for (int row = top > 0 ? top : 0; row < bottom && row < shape->rows; row += KZ_TILE_ROWS)
-        for (int col = west > 0 ? west : 0; col < east && col < shape->cols; col += KZ_ROW_ALIGNMENT)
+        for (int col = west > 0 ? west : 0; col < east && col < shape->cols;
+             col += KZ_ROW_ALIGNMENT)
             if (wide->peaks[kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index])
                 return true;
     return false;
@@ -203,7 +205,8 @@ bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *
     double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
                        KZ_FLIGHT_COST * output.sent * run->dispersal.move.flights.share;
     /* An infinite output is left to the flights, which raise the alarm. */
-    *taken = isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
+    *taken =
+        isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
     if (!*taken)
         return kz_backend_is_sound(run->backend, error);
     if ((!wide->transform.spectrum && !prepare(run, wide, error)) ||
@@ -214,7 +217,8 @@ bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *
     kz_launch_flights(run, (kz_jump){wide->beyond.move.flights, parents, .entry = 0});
     kz_launch_flights(run, (kz_jump){wide->parts[FRACTION], parents, .entry = 1});
     kz_launch_flights(run, (kz_jump){wide->parts[WHOLE], parents, .entry = 2, .grain = grain});
-    if (run->state.fused && blocks < kz_block_count(near->blocking, run->state.shape.rows, run->state.shape.cols))
+    if (run->state.fused &&
+        blocks < kz_block_count(near->blocking, run->state.shape.rows, run->state.shape.cols))
         kz_state_clear(&run->state, run->backend, KZ_STATE_RAIN);
     transform_blocks(run, wide, blocks);
     return true;

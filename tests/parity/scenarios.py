@@ -145,6 +145,17 @@ def outbreak(population=None, **options):
     return case({"capacity": 20, "cell_survival": 0.8} | (population or {}), **settings | options)
 
 
+def crowd(population, **options):
+    """So many fly so far that a Fourier transform carries them."""
+    return case(
+        {"capacity": (9000, "cover"), "fecundity": (1.3, "warmth")} | population,
+        dispersal=(WIDE | {"scale": 2000}, FAR | {"share": 0.001}),
+        introductions=({"fraction": 0.5, "count": 2000},),
+        time={"steps": 3},
+        **options,
+    )
+
+
 OCCUPANCY = {"capacity": 1, "survival": "warmth"}
 FREE = {"competition": "none", "fecundity": 0.6}
 STAGED = {"fecundity": None, "survival": 0.9}
@@ -207,6 +218,8 @@ FEATURES = {
     "wind": case(dispersal=(WINDY,)),
     "wind-occupancy": case(OCCUPANCY, dispersal=(WINDY,), edge="wrap"),
     "wide": case(dispersal=(WIDE,)),
+    "transform": crowd({}),
+    "transform-stages": crowd(STAGED | {"stages": SEI}, edge="wrap"),
     "oblong-cells": case(cell=(150, 60), dispersal=(WINDY, FAR | {"share": 0.1})),
     "kernels-1": case(dispersal=tuple(entry | {"share": 1 / 8} for entry in EVERY_KERNEL[:8])),
     "kernels-2": case(dispersal=tuple(entry | {"share": 1 / 4} for entry in EVERY_KERNEL[8:])),

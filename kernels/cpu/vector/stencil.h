@@ -1,0 +1,132 @@
+/* The rain on one tile. Several rows are summed at once, so that each load serves many taps. */
+#pragma once
+
+#include "kernels/model/update.h"
+
+enum {
+    MAX_REACH = KZ_TILE_ROWS,
+    PATCH_ROWS = KZ_TILE_ROWS + 2 * MAX_REACH,
+    PATCH_COLS = KZ_TILE_COLS + 2 * MAX_REACH,
+    NEAR_ROWS = 8,
+    WIDE_ROWS = KZ_TAP_MARGIN + 1,
+#ifdef __AVX512F__
+    WIDE_COLS = 64,
+#else
+    WIDE_COLS = 16,
+#endif
+};
+
+/* The output of a tile and of the cells within reach of it. */
+typedef struct {
+    _Alignas(64) float output[PATCH_ROWS][PATCH_COLS];
+    bool sends[PATCH_ROWS];
+} surroundings;
+
+typedef struct {
+    _Alignas(64) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
+} tile_rain;
+
+static inline int cols_of(const kz_shape *shape, kz_tile tile) {
+    return shape->pitch - tile.col < KZ_TILE_COLS ? shape->pitch - tile.col : KZ_TILE_COLS;
+}
+
+static inline void load_patch(const kz_update *update, kz_tile tile, int reach_rows, int reach,
+                              surroundings *around) {
+    const kz_shape shape = update->shape;
+    const kz_parents parents = update->parents;
+    int cols = cols_of(&shape, tile);
+    for (int line = 0; line < KZ_TILE_ROWS + 2 * reach_rows; line++) {
+        int row = tile.row + line - reach_rows;
+        float *output = around->output[line] + MAX_REACH;
+        for (int col = 0; col < cols; col += KZ_LANES)
+            kz_load_output_near(&parents, &shape, row, tile.col + col, output + col);
+        for (int col = 0; col < reach; col++) {
+            output[-1 - col] = kz_output_at(&parents, &shape, row, tile.col - 1 - col);
+            output[cols + col] = kz_output_at(&parents, &shape, row, tile.col + cols + col);
+        }
+        uint32_t any = 0;
+        for (int col = 0; col < cols; col += KZ_LANES)
+            KZ_EACH_LANE (lane)
+                any |= kz_bits_of_float(output[col + lane]);
+        for (int col = 0; col < reach && !any; col++)
+            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
+        around->sends[line] = any != 0;
+    }
+}
+
+KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], bool mirrored,
+                         const float output[restrict][PATCH_COLS], int cols,
+                         float rain[restrict][KZ_TILE_COLS]) {
+    for (int col = 0; col < cols; col++) {
+        float sums[NEAR_ROWS] = {0};
+        KZ_UNROLL
+        for (int line = 0; line < NEAR_ROWS + 2 * KZ_NEAR_REACH; line++) {
+            const float *west = output[line] + MAX_REACH - KZ_NEAR_REACH + col;
+            KZ_UNROLL
+            for (int tap = 0; tap < KZ_NEAR_SIDE; tap++) {
+                if (mirrored && tap > KZ_NEAR_REACH)
+                    continue;
+                float sent = west[tap];
+                if (mirrored && tap < KZ_NEAR_REACH)
+                    sent += west[KZ_NEAR_SIDE - 1 - tap];
+                KZ_UNROLL
+                for (int row = 0; row < NEAR_ROWS; row++)
+                    if (line >= row && line - row < KZ_NEAR_SIDE)
+                        sums[row] = fmaf(taps[line - row][tap], sent, sums[row]);
+            }
+        }
+        KZ_UNROLL
+        for (int row = 0; row < NEAR_ROWS; row++)
+            rain[row][col] = sums[row];
+    }
+}
+
+/* Out of line, so that the sums have the vector registers to themselves. */
+__attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
+                                                  const surroundings *around, int top, int col,
+                                                  tile_rain *rain) {
+    float sums[WIDE_ROWS][WIDE_COLS] = {{0}};
+    int reach = stencil->reach_cols;
+    ptrdiff_t above = 2 * (ptrdiff_t)stencil->halo;
+    for (int line = 0; line < WIDE_ROWS + 2 * stencil->reach_rows; line++) {
+        if (!around->sends[top + line])
+            continue;
+        const float *taps = stencil->taps + kz_tap_index(stencil, line - stencil->reach_rows, 0);
+        const float *output = around->output[top + line] + MAX_REACH + col;
+        for (int offset = -reach; offset <= reach; offset++)
+            for (int lane = 0; lane < WIDE_COLS; lane++) {
+                KZ_UNROLL
+                for (int row = 0; row < WIDE_ROWS; row++)
+                    sums[row][lane] =
+                        fmaf(taps[offset - row * above], output[offset + lane], sums[row][lane]);
+            }
+    }
+    for (int row = 0; row < WIDE_ROWS; row++)
+        for (int lane = 0; lane < WIDE_COLS; lane++)
+            rain->at[top + row][col + lane] = sums[row][lane];
+}
+
+__attribute__((noinline)) static void gather(const kz_update *update, kz_tile tile,
+                                             tile_rain *rain) {
+    const kz_stencil *stencil = &update->stencil;
+    int cols = cols_of(&update->shape, tile);
+    int rows = update->shape.rows - tile.row;
+    surroundings around;
+    if (!kz_is_near(stencil)) {
+        load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
+        for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += WIDE_ROWS)
+            for (int col = 0; col < cols; col += WIDE_COLS)
+                gather_wide(stencil, &around, top, col, rain);
+        return;
+    }
+    load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &around);
+    const surroundings *loaded = &around;
+    for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += NEAR_ROWS) {
+        if (!memchr(around.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
+            memset(rain->at[top], 0, NEAR_ROWS * sizeof *rain->at);
+        else if (stencil->mirrored)
+            gather_near(stencil->near, true, loaded->output + top, cols, rain->at + top);
+        else
+            gather_near(stencil->near, false, loaded->output + top, cols, rain->at + top);
+    }
+}
