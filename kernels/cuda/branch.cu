@@ -167,7 +167,6 @@ kz_backend *branch(kz_backend *backend) {
 /* Enough for several waves of tiles, since half of them are with the host at any time. */
 int useful_branches(kz_backend *backend, const kz_shape *shape) {
     int branches = 32 * gpu_of(backend)->multiprocessors / kz_tile_count(shape);
-    if (getenv("KZB"))
     return branches < 4 ? 1 : std::min(branches, MOST_TOGETHER);
 }
 

@@ -1,9 +1,9 @@
 #include "kernels/cuda/crew.cuh"
 
 #include <algorithm>
-#include <condition_variable>
 #include <deque>
 #include <mutex>
+#include <utility>
 
 namespace kudzu {
 
@@ -15,7 +15,6 @@ struct Crew {
     std::vector<char *> host_slabs, mirror_slabs;
 
     std::mutex lock;
-    std::condition_variable turn_over;
     std::vector<Desk *> waiting;
     bool running;
 };
@@ -112,28 +111,42 @@ static cudaError_t run_together(Crew *crew, const std::vector<Desk *> &desks) {
     return status;
 }
 
-/* Whoever finds the GPU idle runs all that wait. Meanwhile the next batch gathers by itself. */
-cudaError_t run_queue(Crew *crew, Desk *desk) {
-    std::unique_lock<std::mutex> guard(crew->lock);
-    desk->waiting = true;
-    crew->waiting.push_back(desk);
-    crew->turn_over.wait(guard, [&] { return !desk->waiting || !crew->running; });
-    if (!desk->waiting)
-        return desk->status;
+static void run_batch(Crew *crew, Desk *leader) {
     std::vector<Desk *> batch;
+    std::unique_lock<std::mutex> guard(crew->lock);
     batch.swap(crew->waiting);
-    crew->running = true;
     guard.unlock();
     cudaError_t status = run_together(crew, batch);
     guard.lock();
-    for (Desk *served : batch) {
-        served->status = status;
-        served->waiting = false;
-    }
-    crew->running = false;
+    crew->running = !crew->waiting.empty();
+    if (crew->running)
+        sem_post(&crew->waiting[0]->bell);
     guard.unlock();
-    crew->turn_over.notify_all();
-    return status;
+    std::iter_swap(batch.begin(), std::find(batch.begin(), batch.end(), leader));
+    for (size_t i = 0; i < batch.size(); i++) {
+        batch[i]->status = status;
+        batch[i]->served = true;
+        for (size_t child = 0; child < 2; child++)
+            batch[i]->to_wake[child] =
+                2 * i + child + 1 < batch.size() ? batch[2 * i + child + 1] : nullptr;
+    }
+}
+
+/* Whoever finds the GPU idle runs all that wait. Meanwhile the next batch gathers by itself. */
+cudaError_t run_queue(Crew *crew, Desk *desk) {
+    std::unique_lock<std::mutex> guard(crew->lock);
+    desk->served = false;
+    crew->waiting.push_back(desk);
+    bool must_wait = std::exchange(crew->running, true);
+    guard.unlock();
+    while (must_wait && sem_wait(&desk->bell) != 0)
+        continue;
+    if (!desk->served)
+        run_batch(crew, desk);
+    for (Desk *next : desk->to_wake)
+        if (next)
+            sem_post(&next->bell);
+    return desk->status;
 }
 
 /* Pinning memory is slow, so desks come several at a time. */
@@ -149,8 +162,11 @@ static bool add_desks(Gpu *gpu) {
         return false;
     crew->mirror_slabs.push_back(mirror);
     for (size_t at = 0; at < COUNT * Desk::BYTES; at += Desk::BYTES) {
-        crew->desks.push_back({host + at, mirror + at, 0, {}, cudaSuccess, false});
-        crew->vacant.push_back(&crew->desks.back());
+        Desk &desk = crew->desks.emplace_back();
+        desk.host = host + at;
+        desk.mirror = mirror + at;
+        sem_init(&desk.bell, 0, 0);
+        crew->vacant.push_back(&desk);
     }
     return true;
 }
@@ -180,6 +196,8 @@ void dismiss(Gpu *gpu) {
         check(gpu, cudaFreeHost(slab), "closing");
     for (char *slab : gpu->crew->mirror_slabs)
         check(gpu, cudaFree(slab), "closing");
+    for (Desk &desk : gpu->crew->desks)
+        sem_destroy(&desk.bell);
     delete gpu->crew;
 }
 

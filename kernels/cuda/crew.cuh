@@ -4,6 +4,7 @@
 
 #include "kernels/cuda/launch.cuh"
 
+#include <semaphore.h>
 #include <vector>
 
 namespace kudzu {
@@ -16,7 +17,9 @@ struct Desk {
     size_t used;
     std::vector<Launch> queue; /* their passes are in the mirror */
     cudaError_t status;
-    bool waiting;
+    sem_t bell;
+    bool served;      /* else the bell calls it to run the next batch */
+    Desk *to_wake[2]; /* waking is slow, so the served share it out */
 };
 
 /* Rows of bytes to copy, or to clear if there is no `from`. */

@@ -12,7 +12,7 @@ template <kz_management_kind kind> struct Managing {
     static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
     static constexpr bool BINS =
         kind == KZ_MANAGE_AIM || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
-    static constexpr int RESIDENT = DRAWS ? 3 : 6;
+    static constexpr int RESIDENT = DRAWS ? 4 : 6;
 
     static __device__ void hand_in(const kz_totals &totals, const uint32_t *bins) {
         for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {
@@ -36,13 +36,17 @@ template <kz_management_kind kind> struct Managing {
         });
         kz_gathering gathering = {{}, bins};
 #pragma unroll 1
-        for (int slice = 0; slice < WARPS * ROWS; slice++) {
-            kz_tile tile = rota.turns[slice / ROWS];
-            int row = tile.row + slice % ROWS * WARPS + warp_index();
+        for (int turn = 0; turn < WARPS; turn++) {
+            kz_tile tile = rota.turns[turn];
+            int rows = tile.index < 0 ? 0 : rows_on_map(pass.extent, tile);
+            int first = tile.row + warp_index() * ROWS;
             int col = tile.col + lane_index() * KZ_LANES;
-            if (tile.index >= 0 && row < pass.extent.rows && col < pass.extent.pitch)
-                kz_manage_lanes(&pass, kind, row, col, &gathering);
-            __syncwarp();
+#pragma unroll 1
+            for (int row = 0; row < ROWS; row++) {
+                if (row < rows)
+                    kz_manage_lanes(&pass, kind, first + row, col, &gathering);
+                __syncwarp();
+            }
         }
         if constexpr (BINS) {
             __syncthreads();

@@ -1,5 +1,5 @@
 /* The reduce pass. */
-#include "kernels/cuda/rota.cuh"
+#include "kernels/cuda/bytes.cuh"
 
 namespace kudzu {
 
@@ -43,8 +43,57 @@ struct Measuring {
     }
 };
 
+/* The same for counts of one byte. */
+struct MeasuringBytes {
+    using Pass = kz_measure;
+    static constexpr int RESIDENT = 6;
+
+    static __device__ ByteTally measure_tile(const Pass &pass, kz_tile tile) {
+        int rows = rows_on_map(pass.shape, tile);
+        size_t first = first_cell(pass.shape, tile);
+        const auto *counts = static_cast<const uint8_t *>(pass.counts.cells) + first;
+        uint32_t words[ROWS];
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            words[row] = row < rows
+                             ? *reinterpret_cast<const uint32_t *>(counts + row * pass.shape.pitch)
+                             : 0;
+        ByteTally tally = {};
+#pragma unroll
+        for (int row = 0; row < ROWS; row++) {
+            uint32_t living = words[row] & ~outside_bytes(words[row]);
+            uint32_t present[KZ_LANES];
+            KZ_EACH_LANE (lane)
+                present[lane] = living >> 8 * lane & 0xFF;
+            tally.count(living, warp_index() * ROWS + row);
+            kz_note_arrivals(pass.arrival, first + row * pass.shape.pitch, present, pass.step);
+        }
+        return tally;
+    }
+
+    static __device__ void run(const Pass &pass) {
+        __shared__ Rota rota;
+        __shared__ kz_small_tally tallies[WARPS];
+        if (threadIdx.x < WARPS)
+            tallies[threadIdx.x] = {};
+        rota.draw_up(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        for (int turn = 0; turn < WARPS; turn++)
+            if (rota.turns[turn].index >= 0)
+                measure_tile(pass, rota.turns[turn]).add_to(&tallies[turn]);
+        __syncthreads();
+        if (threadIdx.x >= WARPS || rota.turns[threadIdx.x].index < 0)
+            return;
+        kz_tally tally = kz_widen_tally(tallies[threadIdx.x]);
+        kz_add_tally(pass.sums, &tally, rota.turns[threadIdx.x]);
+    }
+};
+
 void measure(kz_backend *backend, const kz_measure *pass) {
-    launch<Measuring>(backend, *pass, rota_blocks(backend, pass->shape, Measuring::RESIDENT));
+    if (pass->counts.type == KZ_UINT8)
+        launch<MeasuringBytes>(backend, *pass,
+                               rota_blocks(backend, pass->shape, MeasuringBytes::RESIDENT));
+    else
+        launch<Measuring>(backend, *pass, rota_blocks(backend, pass->shape, Measuring::RESIDENT));
 }
 
 } // namespace kudzu

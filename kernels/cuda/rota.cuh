@@ -24,6 +24,14 @@ __device__ inline int lane_index() {
     return threadIdx.x % WARP;
 }
 
+__device__ inline float4 quad_of(const float values[KZ_LANES]) {
+    return make_float4(values[0], values[1], values[2], values[3]);
+}
+
+__device__ inline void spill(float4 quad, float *values) {
+    values[0] = quad.x, values[1] = quad.y, values[2] = quad.z, values[3] = quad.w;
+}
+
 template <class Number> __device__ inline Number warp_sum(Number value) {
     namespace cg = cooperative_groups;
     return cg::reduce(cg::tiled_partition<WARP>(cg::this_thread_block()), value,
@@ -39,6 +47,16 @@ __device__ inline uint32_t warp_sum_before(uint32_t value) {
 __device__ inline kz_tile tile_of(const kz_shape &shape, unsigned index) {
     unsigned across = kz_tiles_across(&shape);
     return kz_tile_at(&shape, index / across, index % across);
+}
+
+/* How many of a thread's rows are on the map. */
+__device__ inline int rows_on_map(const kz_shape &shape, kz_tile tile) {
+    bool on_map = tile.col + lane_index() * KZ_LANES < shape.pitch;
+    return on_map ? min(ROWS, shape.rows - tile.row - warp_index() * ROWS) : 0;
+}
+
+__device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
+    return kz_cell(&shape, tile.row + warp_index() * ROWS, tile.col + lane_index() * KZ_LANES);
 }
 
 /* Whole waves of blocks, with up to a tile for each warp to look at. */

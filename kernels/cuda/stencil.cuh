@@ -33,14 +33,6 @@ inline size_t patch_bytes(const kz_stencil &stencil) {
     return sizeof(float4) * max(quads, ROWS * THREADS);
 }
 
-__device__ inline float4 quad_of(const float values[KZ_LANES]) {
-    return make_float4(values[0], values[1], values[2], values[3]);
-}
-
-__device__ inline void spill(float4 quad, float *values) {
-    values[0] = quad.x, values[1] = quad.y, values[2] = quad.z, values[3] = quad.w;
-}
-
 /* `row` and `col` are those of the patch's corner, which may be off the map. */
 static __device__ __noinline__ void load_patch(const kz_update &pass, int row, int col, int lines,
                                                int quads, float4 *patch) {
@@ -50,6 +42,45 @@ static __device__ __noinline__ void load_patch(const kz_update &pass, int row, i
         kz_load_output_near(&pass.parents, &pass.shape, row + index / quads,
                             col + index % quads * KZ_LANES, output);
         patch[index] = quad_of(output);
+    }
+}
+
+/* Whether the patch is plain counts of one byte times a rate, with nothing from round an edge. */
+__device__ inline bool has_byte_patch(const kz_update &pass, kz_type type, kz_tile tile,
+                                      int reach_rows, int reach_cols) {
+    const kz_shape &shape = pass.shape;
+    bool wraps = shape.wrap && (tile.row < reach_rows || tile.col < reach_cols ||
+                                tile.row + KZ_TILE_ROWS + reach_rows > shape.rows ||
+                                tile.col + KZ_TILE_COLS + reach_cols > shape.cols);
+    return type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0;
+}
+
+/* As load_patch, where the rate is the same everywhere. */
+__device__ inline void load_wide_byte_patch(const kz_update &pass, int row, int col, int lines,
+                                            int quads, float4 *patch) {
+    constexpr int AT_ONCE = 4;
+    const kz_shape &shape = pass.shape;
+    const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells) +
+                         (ptrdiff_t(row) * shape.pitch + col);
+    float number = pass.parents.fecundity.number;
+    unsigned per_quads = UINT32_MAX / quads + 1;
+#pragma unroll 1
+    for (int first = threadIdx.x; first < lines * quads; first += AT_ONCE * THREADS) {
+        uint32_t words[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            int line = __umulhi(first + i * THREADS, per_quads);
+            int across = (first + i * THREADS - line * quads) * KZ_LANES;
+            bool on_map = line < lines && unsigned(row + line) < unsigned(shape.rows) &&
+                          unsigned(col + across) < unsigned(shape.pitch);
+            const uint8_t *at = counts + unsigned(line * shape.pitch + across);
+            words[i] = on_map ? __ldg(reinterpret_cast<const uint32_t *>(at)) : 0;
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            if (first + i * THREADS < lines * quads)
+                patch[first + i * THREADS] = times(words[i] & ~outside_bytes(words[i]),
+                                                   make_float4(number, number, number, number));
     }
 }
 
@@ -97,11 +128,7 @@ __device__ inline void load_byte_patch(const kz_update &pass, kz_tile tile, floa
 /* Every thread of the block calls this, once no other reads the patch. */
 __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_tile tile,
                                        float4 *patch) {
-    const kz_shape &shape = pass.shape;
-    bool wraps = shape.wrap && (tile.row == 0 || tile.col == 0 ||
-                                tile.row + KZ_TILE_ROWS + KZ_NEAR_REACH > shape.rows ||
-                                tile.col + KZ_TILE_COLS + KZ_NEAR_REACH > shape.cols);
-    if (type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0)
+    if (has_byte_patch(pass, type, tile, KZ_NEAR_REACH, KZ_NEAR_REACH))
         load_byte_patch(pass, tile, patch);
     else
         load_patch(pass, tile.row - KZ_NEAR_REACH, tile.col - KZ_LANES, NEAR_LINES, NEAR_QUADS,
@@ -164,7 +191,8 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
     }
 }
 
-__device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *patch, Rain &rain) {
+__device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile tile, float4 *patch,
+                                   Rain &rain) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
     const kz_stencil &stencil = pass.stencil;
     int reach = stencil.reach_rows;
@@ -174,7 +202,11 @@ __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *
     for (int top = 0; top < KZ_TILE_ROWS + 2 * reach; top += band) {
         int lines = min(band, KZ_TILE_ROWS + 2 * reach - top);
         __syncthreads();
-        load_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines, quads, patch);
+        if (!pass.parents.fecundity.map && has_byte_patch(pass, type, tile, reach, stencil.halo))
+            load_wide_byte_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines,
+                                 quads, patch);
+        else
+            load_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines, quads, patch);
         __syncthreads();
         for (int line = max(top, first); line < min(top + lines, first + ROWS + 2 * reach);
              line++) {

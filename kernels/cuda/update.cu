@@ -18,7 +18,7 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
             load_near_patch(pass, type, tile, patch);
             gather_near(pass.stencil, patch, rain);
         } else {
-            gather_wide(pass, tile, patch, rain);
+            gather_wide(pass, type, tile, patch, rain);
         }
         __syncthreads();
 #pragma unroll

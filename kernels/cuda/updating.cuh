@@ -72,14 +72,4 @@ template <class Tiling> void launch_update(kz_backend *backend, const kz_update 
                              Tiling::PATCHES * patch_bytes(pass.stencil));
 }
 
-/* How many of a thread's rows are on the map. */
-__device__ inline int rows_on_map(const kz_shape &shape, kz_tile tile) {
-    bool on_map = tile.col + lane_index() * KZ_LANES < shape.pitch;
-    return on_map ? min(ROWS, shape.rows - tile.row - warp_index() * ROWS) : 0;
-}
-
-__device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
-    return kz_cell(&shape, tile.row + warp_index() * ROWS, tile.col + lane_index() * KZ_LANES);
-}
-
 } // namespace kudzu

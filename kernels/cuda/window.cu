@@ -114,6 +114,19 @@ struct Sweep : kz_window {
         Moments::template slide<-sign>(*this, row - reach_rows - 1, col, moments);
     }
 
+    /* A scan ends in a barrier, where no other work could hide the wait for the next row. */
+    __device__ void look_ahead(int row, int col) const {
+        int corner = threadIdx.x % 8;
+        if (corner < 4) {
+            row += corner & 1 ? reach_rows : -reach_rows - 1;
+            col += corner & 2 ? reach_cols : -reach_cols - 1;
+        }
+        if (unsigned(row) < unsigned(shape.rows) && unsigned(col) < unsigned(shape.cols))
+            asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char *>(counts.cells) +
+                                                          kz_cell(&shape, row, col) *
+                                                              kz_type_size(counts.type)));
+    }
+
     template <class Moments> __device__ Moments &column(int strip, int col) const {
         return static_cast<Moments *>(scratch)[kz_cell(&shape, strip, col)];
     }
@@ -206,8 +219,9 @@ template <class Moments> struct StripWindows {
                 largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
             }
             if (sweep.mean) {
-                kz_store_floats(sweep.mean, cell + quad, means);
-                kz_store_floats(sweep.variance, cell + quad, variances);
+                __stcs(reinterpret_cast<float4 *>(sweep.mean + cell + quad), quad_of(means));
+                __stcs(reinterpret_cast<float4 *>(sweep.variance + cell + quad),
+                       quad_of(variances));
             }
         }
     }
@@ -245,6 +259,7 @@ template <class Moments> struct StripWindows {
                            top_of(sweep, strip, col + i - reach - 1);
             __syncthreads();
             for (int row = 0; row < rows; row++) {
+                sweep.look_ahead(top + row + 1, col);
                 sweep.change<1>(top + row, col + reach, steps);
                 sweep.change<-1>(top + row, col - reach - 1, steps);
                 Moments mine = {};

@@ -176,7 +176,10 @@ KZ_RULE void kz_load_candidates(const kz_shape *shape, const kz_cover *cover, co
     uint32_t found[KZ_LANES];
     uint32_t rings[KZ_LANES] = {0};
     kz_load_counts(aim->backlog, cell, found);
-    if (aim->nearest)
+    uint32_t fewest = UINT32_MAX;
+    KZ_EACH_LANE (lane)
+        fewest = kz_least(fewest, found[lane]);
+    if (aim->nearest && fewest == 0)
         kz_load_rings(shape, cover, aim, row, col, rings);
     uint32_t out_of_reach = 0;
     KZ_EACH_LANE (lane) {

@@ -56,12 +56,19 @@ KZ_RULE bool kz_load_contested(const kz_queue *queue, size_t cell, uint32_t digi
     if (!kz_any(digits))
         return false;
     uint64_t cutoff = queue->ration->cutoff;
+    uint64_t known = ~(UINT64_MAX >> queue->round * KZ_BIN_BITS);
+    uint32_t shares[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        shares[lane] =
+            (((kz_place_in_queue(queue, digits[lane], cell + lane) ^ cutoff) & known) == 0) &
+            (digits[lane] > 0);
+    if (!kz_any(shares))
+        return false;
     KZ_EACH_LANE (lane) {
         uint64_t place = kz_place_in_queue(queue, digits[lane], cell + lane);
-        bool shares = (place ^ cutoff) >> (64 - queue->round * KZ_BIN_BITS) == 0;
-        digits[lane] = shares & (digits[lane] > 0) ? kz_digit_of(place, queue->round) + 1 : 0;
+        digits[lane] = shares[lane] ? kz_digit_of(place, queue->round) + 1 : 0;
     }
-    return kz_any(digits);
+    return true;
 }
 
 /* How many weights in a row the allowance pays for, which it then loses. */

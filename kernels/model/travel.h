@@ -15,13 +15,22 @@ typedef struct {
     double share; /* of them all */
 } kz_flights;
 
-KZ_RULE const kz_flight *kz_pick_flight(const kz_flights *flights, kz_stream *stream) {
+KZ_RULE int kz_flight_at(const kz_flights *flights, double level) {
     int chosen = 0;
-    if (flights->count > 1) {
-        double left = kz_uniform(stream) * flights->share;
-        for (; chosen + 1 < flights->count && left > flights->flights[chosen].share; chosen++)
-            left -= flights->flights[chosen].share;
-    }
+    double left = level * flights->share;
+    for (; chosen + 1 < flights->count && left > flights->flights[chosen].share; chosen++)
+        left -= flights->flights[chosen].share;
+    return chosen;
+}
+
+/* Takes a second word only if the first cannot decide. */
+KZ_RULE const kz_flight *kz_pick_flight(const kz_flights *flights, kz_stream *stream) {
+    if (flights->count == 1)
+        return flights->flights;
+    uint32_t first = kz_bits(stream);
+    int chosen = kz_flight_at(flights, first * 0x1p-32);
+    if (chosen != kz_flight_at(flights, (first + 1.0) * 0x1p-32))
+        chosen = kz_flight_at(flights, kz_uniform_of(first, kz_bits(stream)));
     return &flights->flights[chosen];
 }
 
@@ -81,10 +90,18 @@ KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int
     const kz_shape *shape = &community->shape;
     kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, row, col),
                                                kz_purpose(KZ_DRAW_FLY, jump->entry), propagule);
-    kz_landing landing =
-        kz_fly(kz_pick_flight(&jump->flights, &stream), shape, &stream, &row, &col);
-    if (landing == KZ_LANDED || landing == KZ_STRANDED)
+    const kz_flight *flight = kz_pick_flight(&jump->flights, &stream);
+    kz_landing landing = kz_fly(flight, shape, &stream, &row, &col);
+    if (landing != KZ_LANDED && landing != KZ_STRANDED)
+        return;
+    if (kz_places_table(flight)) {
         kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
+        return;
+    }
+    /* Unless places draw them together, a cell gets about as many as one sends at most. That cannot
+     * overflow, so there is no need to wait for the sum. */
+    kz_add32(jump->landed + kz_cell(shape, row, col), 1);
+    kz_flag_tile_of(jump->landed_tiles, shape, row, col);
 }
 
 KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int row, int col,
