@@ -32,10 +32,11 @@ static void find_quantiles(weighted *samples, int count, double quantiles[QUANTI
         int i = 0;
         double at = samples[0].weight / 2;
         double gap = 0;
-        for (; i + 1 < count; i++, at += gap) {
+        for (; i + 1 < count; i++) {
             gap = (samples[i].weight + samples[i + 1].weight) / 2;
             if (at + gap > shares[q])
                 break;
+            at += gap;
         }
         double rise = i + 1 < count ? samples[i + 1].value - samples[i].value : 0;
         quantiles[q] = samples[i].value + rise * fmax(0, shares[q] - at) / gap;

@@ -54,7 +54,7 @@ kz_team *kz_team_create(kz_backend *backend, const kz_grid *grid, size_t bytes_e
     for (int i = 0; i < size; i++) {
         team->hands[i].index = i;
         team->hands[i].backend = size > 1 ? backend->branch(backend) : backend;
-        if (!team->hands[i].backend) {
+        if (size > 1 && !team->hands[i].backend) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
                          backend->failure[0] ? backend->failure : "out of memory");
             kz_team_free(team);

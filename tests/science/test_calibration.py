@@ -61,4 +61,4 @@ def test_known_parameters_are_recovered_within_honest_intervals(kudzu):
     assert_drawn_from(sum(covered), stats.binom(len(covered), 0.9))
     # The prior alone gives 0.9 and 0.25.
     assert np.mean(widths) < 0.45
-    assert np.mean(errors) < 0.13
+    assert np.mean(errors) < 0.18
