@@ -101,9 +101,8 @@ static void fit_piece(const kz_tail *tail, piece *fit, double *width) {
     }
 }
 
-static bool store_pieces(kz_lookup *table, const piece *pieces, kz_inverse *inverse,
+static bool store_pieces(kz_lookup *table, const piece *pieces, size_t count, kz_inverse *inverse,
                          kz_error *error) {
-    size_t count = inverse->pieces;
     double *chances = kz_table_extend(table, 5 * count + 1, &inverse->at, error);
     if (!chances)
         return false;
@@ -134,7 +133,7 @@ bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse,
         pieces[count++] = fit;
     }
     *inverse = (kz_inverse){.pieces = count, .last = fit.to};
-    bool ok = store_pieces(table, pieces, inverse, error);
+    bool ok = store_pieces(table, pieces, count, inverse, error);
     free(pieces);
     return ok;
 }

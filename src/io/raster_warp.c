@@ -227,7 +227,7 @@ bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *gr
                     bool *met, kz_error *error) {
     int threads = omp_get_max_threads();
     warping job = {.warp = warp, .file = kz_raster_grid(raster), .grid = grid};
-    job.ways = (kz_way **)kz_allocate((size_t)threads, sizeof *job.ways, error);
+    job.ways = (kz_way **)kz_allocate((size_t)threads, sizeof(kz_way *), error);
     bool ok = job.ways && kz_grid_way(grid, job.file, job.ways, error);
     if (ok && warp != KZ_WARP_SUM && is_much_coarser(&job))
         job.warp = KZ_WARP_NEAREST;

@@ -201,7 +201,7 @@ static void fill_rows(const kz_landscape *landscape, const kz_product *product, 
         evaluate(landscape, product, (size_t)first_row * cols + done, count, run);
         if (counts)
             keep_counts(run, count, counts + done);
-        else
+        if (map)
             keep_values(run, count, rounded, map + done);
     }
 }
