@@ -7,12 +7,68 @@ namespace kudzu {
 
 static_assert(KZ_BINS_A_GROUP == WARP, "a warp sums a group of bins");
 
+template <kz_management_kind kind>
+static __device__ void manage_rows(const kz_management_pass &pass, const Rota &rota,
+                                   kz_gathering *gathering) {
+#pragma unroll 1
+    for (int turn = 0; turn < WARPS; turn++) {
+        kz_tile tile = rota.turns[turn];
+        if (tile.index < 0)
+            continue;
+        int rows = rows_on_map(pass.extent, tile);
+#pragma unroll 1
+        for (int row = 0; row < ROWS; row++) {
+            if (row < rows)
+                kz_manage_lanes(&pass, kind, tile.row + warp_index() * ROWS + row,
+                                tile.col + lane_index() * KZ_LANES, gathering);
+            __syncwarp();
+        }
+    }
+}
+
+/* A budget pays for scattered cells, so a warp lists its chosen lanes first, and then treats them
+ * with all its threads busy. */
+static __device__ void treat_together(const kz_management_pass &pass, const Rota &rota,
+                                      kz_gathering *gathering) {
+    __shared__ uint16_t lists[WARPS][WARPS * ROWS * WARP];
+    uint16_t *list = lists[warp_index()];
+    const kz_queue &queue = pass.with.campaign.queue;
+    int count = 0;
+    for (int turn = 0; turn < WARPS; turn++) {
+        kz_tile tile = rota.turns[turn];
+        int rows = tile.index < 0 ? 0 : rows_on_map(pass.extent, tile);
+#pragma unroll 1
+        for (int row = 0; tile.index >= 0 && row < ROWS; row++) {
+            uint32_t chosen[KZ_LANES];
+            size_t cell = first_cell(pass.extent, tile) + row * pass.extent.pitch;
+            bool due = row < rows && (!queue.ranks.cells || kz_load_chosen(&queue, cell, chosen));
+            unsigned all = __ballot_sync(ALL_LANES, due);
+            if (due)
+                list[count + __popc(all & ((1U << lane_index()) - 1))] =
+                    (turn * ROWS + row) * WARP + lane_index();
+            count += __popc(all);
+        }
+    }
+#pragma unroll 1
+    for (int dealt = 0; dealt < count; dealt += WARP) {
+        __syncwarp();
+        if (dealt + lane_index() >= count)
+            continue;
+        int place = list[dealt + lane_index()];
+        kz_tile tile = rota.turns[place / (ROWS * WARP)];
+        kz_manage_lanes(&pass, KZ_MANAGE_TREAT,
+                        tile.row + warp_index() * ROWS + place / WARP % ROWS,
+                        tile.col + place % WARP * KZ_LANES, gathering);
+    }
+    __syncwarp();
+}
+
 template <kz_management_kind kind> struct Managing {
     using Pass = kz_management_pass;
     static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
     static constexpr bool BINS =
         kind == KZ_MANAGE_AIM || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
-    static constexpr int RESIDENT = DRAWS ? 4 : 6;
+    static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT ? 3 : DRAWS ? 4 : 6;
 
     static __device__ void hand_in(const kz_totals &totals, const uint32_t *bins) {
         for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {
@@ -35,19 +91,10 @@ template <kz_management_kind kind> struct Managing {
             return !pass.only || kz_is_raised(pass.only + tile.index);
         });
         kz_gathering gathering = {{}, bins};
-#pragma unroll 1
-        for (int turn = 0; turn < WARPS; turn++) {
-            kz_tile tile = rota.turns[turn];
-            int rows = tile.index < 0 ? 0 : rows_on_map(pass.extent, tile);
-            int first = tile.row + warp_index() * ROWS;
-            int col = tile.col + lane_index() * KZ_LANES;
-#pragma unroll 1
-            for (int row = 0; row < ROWS; row++) {
-                if (row < rows)
-                    kz_manage_lanes(&pass, kind, first + row, col, &gathering);
-                __syncwarp();
-            }
-        }
+        if constexpr (kind == KZ_MANAGE_TREAT)
+            treat_together(pass, rota, &gathering);
+        else
+            manage_rows<kind>(pass, rota, &gathering);
         if constexpr (BINS) {
             __syncthreads();
             hand_in(pass.totals, bins);

@@ -114,19 +114,6 @@ struct Sweep : kz_window {
         Moments::template slide<-sign>(*this, row - reach_rows - 1, col, moments);
     }
 
-    /* A scan ends in a barrier, where no other work could hide the wait for the next row. */
-    __device__ void look_ahead(int row, int col) const {
-        int corner = threadIdx.x % 8;
-        if (corner < 4) {
-            row += corner & 1 ? reach_rows : -reach_rows - 1;
-            col += corner & 2 ? reach_cols : -reach_cols - 1;
-        }
-        if (unsigned(row) < unsigned(shape.rows) && unsigned(col) < unsigned(shape.cols))
-            asm volatile("prefetch.global.L1 [%0];" ::"l"(static_cast<const char *>(counts.cells) +
-                                                          kz_cell(&shape, row, col) *
-                                                              kz_type_size(counts.type)));
-    }
-
     template <class Moments> __device__ Moments &column(int strip, int col) const {
         return static_cast<Moments *>(scratch)[kz_cell(&shape, strip, col)];
     }
@@ -193,6 +180,11 @@ template <class Moments> struct StripWindows {
     using Scan = cub::BlockScan<Moments, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
     static constexpr int RESIDENT = Moments::RESIDENT, CELLS = Moments::A_THREAD;
 
+    /* A warp's results wait here, so that each of its stores is one unbroken run. */
+    struct Shelf {
+        float4 means[WARP * CELLS / KZ_LANES], variances[WARP * CELLS / KZ_LANES];
+    };
+
     static __device__ Moments top_of(const Sweep &sweep, int strip, int col) {
         return col >= 0 && col < sweep.shape.cols ? sweep.column<Moments>(sweep.above + strip, col)
                                                   : Moments{};
@@ -200,7 +192,7 @@ template <class Moments> struct StripWindows {
 
     /* `sum` is the window's moments just west of the thread's cells. */
     static __device__ void finish(const Sweep &sweep, size_t cell, Moments sum,
-                                  const Moments (&steps)[CELLS], Divisor &divisor,
+                                  const Moments (&steps)[CELLS], Divisor &divisor, Shelf &shelf,
                                   kz_window_statistics &largest) {
 #pragma unroll
         for (int quad = 0; quad < CELLS; quad += KZ_LANES) {
@@ -218,11 +210,22 @@ template <class Moments> struct StripWindows {
                 variances[lane] = here.variance;
                 largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
             }
-            if (sweep.mean) {
-                __stcs(reinterpret_cast<float4 *>(sweep.mean + cell + quad), quad_of(means));
-                __stcs(reinterpret_cast<float4 *>(sweep.variance + cell + quad),
-                       quad_of(variances));
-            }
+            shelf.means[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(means);
+            shelf.variances[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(variances);
+        }
+    }
+
+    /* The whole warp calls this, with the column of its first cell. */
+    static __device__ void store(const Sweep &sweep, int row, int west, const Shelf &shelf) {
+        __syncwarp();
+#pragma unroll
+        for (int quad = lane_index(); quad < lane_index() + WARP * CELLS / KZ_LANES; quad += WARP) {
+            int col = west + quad * KZ_LANES;
+            if (col < 0 || col >= sweep.shape.cols)
+                continue;
+            size_t cell = kz_cell(&sweep.shape, row, col);
+            __stcs(reinterpret_cast<float4 *>(sweep.mean + cell), shelf.means[quad]);
+            __stcs(reinterpret_cast<float4 *>(sweep.variance + cell), shelf.variances[quad]);
         }
     }
 
@@ -237,6 +240,7 @@ template <class Moments> struct StripWindows {
     static __device__ void run(const Sweep &sweep) {
         /* Rows take turns at the two stores, which saves a barrier between scans. */
         __shared__ typename Scan::TempStorage stores[2];
+        __shared__ Shelf shelves[WARPS];
         __shared__ Moments carried[2][KZ_WINDOW_STRIP];
         int strip = blockIdx.x;
         int top = strip * KZ_WINDOW_STRIP;
@@ -259,7 +263,6 @@ template <class Moments> struct StripWindows {
                            top_of(sweep, strip, col + i - reach - 1);
             __syncthreads();
             for (int row = 0; row < rows; row++) {
-                sweep.look_ahead(top + row + 1, col);
                 sweep.change<1>(top + row, col + reach, steps);
                 sweep.change<-1>(top + row, col - reach - 1, steps);
                 Moments mine = {};
@@ -275,7 +278,9 @@ template <class Moments> struct StripWindows {
                     carried[turn ^ 1][row] = carried[turn][row] + all;
                 if (col >= 0 && col < sweep.shape.cols)
                     finish(sweep, kz_cell(&sweep.shape, top + row, col), before, steps, divisor,
-                           largest);
+                           shelves[warp_index()], largest);
+                if (sweep.mean)
+                    store(sweep, top + row, col - lane_index() * CELLS, shelves[warp_index()]);
             }
         }
         if (sweep.maxima) {

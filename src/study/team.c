@@ -6,6 +6,7 @@
 
 #include <omp.h>
 #include <pthread.h>
+#include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -15,24 +16,73 @@ enum { SHAREABLE_CELLS = 1 << 18 };
 typedef struct {
     kz_task *task;
     void *self;
-    int count;
-    atomic_int next;
+    int count, hands;
+    atomic_int next, working;
     atomic_bool failed;
 } queue;
 
 typedef struct {
+    kz_team *team;
     kz_backend *backend;
     pthread_t thread;
-    queue *queue;
+    sem_t bell;
     int index, task;
     bool failed;
     kz_error error;
 } helper;
 
 struct kz_team {
-    int size;
+    int size, threads;
+    queue *queue; /* NULL sends the hands home */
+    sem_t done;
     helper hands[];
 };
+
+static void work(helper *self) {
+    queue *shared = self->team->queue;
+    bool ok = true;
+    for (int task = self->index; ok && task < shared->count;
+         task = shared->failed ? shared->count : shared->next++) {
+        self->task = task;
+        ok = shared->task(shared->self, self->index, task, &self->error);
+    }
+    self->backend->finish(self->backend);
+    self->failed = !ok || !kz_backend_is_sound(self->backend, &self->error);
+    if (self->failed)
+        shared->failed = true;
+}
+
+static void wait_for(sem_t *bell) {
+    while (sem_wait(bell) != 0)
+        continue;
+}
+
+/* Starting hundreds of threads takes longer than a batch of small runs, so they stay. Each that is
+ * called wakes two more. */
+static void *attend(void *argument) {
+    helper *self = argument;
+    kz_team *team = self->team;
+    omp_set_num_threads(1);
+    for (wait_for(&self->bell); team->queue; wait_for(&self->bell)) {
+        for (int next = 2 * self->index + 1; next <= 2 * self->index + 2; next++)
+            if (next < team->queue->hands)
+                sem_post(&team->hands[next].bell);
+        work(self);
+        if (--team->queue->working == 0)
+            sem_post(&team->done);
+    }
+    return NULL;
+}
+
+static bool hire(kz_team *team, helper *hand, kz_backend *backend) {
+    hand->backend = team->size > 1 ? backend->branch(backend) : backend;
+    if (!hand->backend || team->size == 1)
+        return hand->backend;
+    sem_init(&hand->bell, 0, 0);
+    bool started = pthread_create(&hand->thread, NULL, attend, hand) == 0;
+    team->threads += started;
+    return started;
+}
 
 static int size_for(kz_backend *backend, const kz_grid *grid, size_t bytes_each, int most) {
     kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
@@ -51,12 +101,12 @@ kz_team *kz_team_create(kz_backend *backend, const kz_grid *grid, size_t bytes_e
     if (!team)
         return NULL;
     team->size = size;
+    sem_init(&team->done, 0, 0);
     for (int i = 0; i < size; i++) {
-        team->hands[i].index = i;
-        team->hands[i].backend = size > 1 ? backend->branch(backend) : backend;
-        if (size > 1 && !team->hands[i].backend) {
+        team->hands[i] = (helper){team, .index = i};
+        if (!hire(team, &team->hands[i], backend)) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
-                         backend->failure[0] ? backend->failure : "out of memory");
+                         backend->failure[0] ? backend->failure : "out of memory or threads");
             kz_team_free(team);
             return NULL;
         }
@@ -65,8 +115,17 @@ kz_team *kz_team_create(kz_backend *backend, const kz_grid *grid, size_t bytes_e
 }
 
 void kz_team_free(kz_team *team) {
-    for (int i = 0; team && team->size > 1 && i < team->size && team->hands[i].backend; i++)
+    if (!team)
+        return;
+    for (int i = 0; i < team->threads; i++)
+        sem_post(&team->hands[i].bell);
+    for (int i = 0; i < team->threads; i++) {
+        pthread_join(team->hands[i].thread, NULL);
+        sem_destroy(&team->hands[i].bell);
+    }
+    for (int i = 0; team->size > 1 && i < team->size && team->hands[i].backend; i++)
         team->hands[i].backend->close(team->hands[i].backend);
+    sem_destroy(&team->done);
     free(team);
 }
 
@@ -78,51 +137,24 @@ kz_backend *kz_team_backend(const kz_team *team, int hand) {
     return team->hands[hand].backend;
 }
 
-static void work(helper *self) {
-    queue *shared = self->queue;
-    bool ok = true;
-    for (int task = self->index; ok && task < shared->count;
-         task = shared->failed ? shared->count : shared->next++) {
-        self->task = task;
-        ok = shared->task(shared->self, self->index, task, &self->error);
-    }
-    self->backend->finish(self->backend);
-    self->failed = !ok || !kz_backend_is_sound(self->backend, &self->error);
-    if (self->failed)
-        shared->failed = true;
-}
-
-static void *work_apart(void *self) {
-    omp_set_num_threads(1);
-    work(self);
-    return NULL;
-}
-
 bool kz_team_work(kz_team *team, int count, kz_task *task, void *self, kz_error *error) {
-    int wanted = count < team->size ? count : team->size;
-    queue shared = {task, self, count, wanted, false};
-    int started = 0;
-    for (; started < wanted; started++) {
-        helper *next = &team->hands[started];
-        next->queue = &shared;
-        if (team->size == 1) {
-            work(next);
-        } else if (pthread_create(&next->thread, NULL, work_apart, next) != 0) {
-            shared.failed = true;
-            kz_error_set(error, KZ_FAILED, "cannot start %d threads for runs side by side", wanted);
-            break;
-        }
+    int hands = count < team->size ? count : team->size;
+    if (hands == 0)
+        return true;
+    queue shared = {task, self, count, hands, hands, hands, false};
+    team->queue = &shared;
+    if (team->size == 1) {
+        work(&team->hands[0]);
+    } else {
+        sem_post(&team->hands[0].bell);
+        wait_for(&team->done);
     }
+    team->queue = NULL;
     int earliest = count;
-    for (int i = 0; i < started; i++) {
-        helper *each = &team->hands[i];
-        if (team->size > 1)
-            pthread_join(each->thread, NULL);
-        each->queue = NULL;
+    for (const helper *each = team->hands; each < team->hands + hands; each++)
         if (each->failed && each->task < earliest) {
             earliest = each->task;
             *error = each->error;
         }
-    }
     return !shared.failed;
 }
