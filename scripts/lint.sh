@@ -25,8 +25,10 @@ check ruff '*.py' .venv/bin/ruff check --quiet
 check 'ruff format' '*.py' .venv/bin/ruff format --check --quiet
 check mypy '*.py :!tests' .venv/bin/mypy
 check shellcheck '*.sh .ci/run' shellcheck
+# The analyser's default budget for each function makes it three times as slow.
 check clang-tidy '*.c' -n 4 -P "$(nproc)" \
-  clang-tidy -p build-lint --quiet --extra-arg=-fno-caret-diagnostics
+  clang-tidy -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
+  --extra-arg=-Xclang --extra-arg=-analyzer-config --extra-arg=-Xclang --extra-arg=max-nodes=15000
 
 if ((${#failed[@]} > 0)); then
   echo "Failed: ${failed[*]}" >&2

@@ -17,6 +17,12 @@ int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape) {
     return threads < useful ? threads : useful;
 }
 
+/* Longer runs from west to east, where there are enough, let a thread fetch ahead. */
+static int tiles_at_once(const kz_backend *backend, const kz_shape *shape) {
+    bool large = kz_tile_count(shape) > LARGE_TILES_A_THREAD * kz_cpu_threads(backend, shape);
+    return large ? 4 * TILES_A_THREAD : TILES_A_THREAD;
+}
+
 typedef void tile_work(const kz_tile_passes *passes, const void *pass, kz_tile tile);
 
 static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_t *only,
@@ -26,9 +32,8 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
     const kz_tile_passes *passes = ((kz_cpu *)backend)->passes;
     int across = kz_tiles_across(shape);
     int count = kz_tile_count(shape);
-    int threads = kz_cpu_threads(backend, shape);
-    int at_once = count > LARGE_TILES_A_THREAD * threads ? 4 * TILES_A_THREAD : TILES_A_THREAD;
-#pragma omp parallel for schedule(dynamic, at_once) num_threads(threads)
+#pragma omp parallel for schedule(dynamic, tiles_at_once(backend, shape))                          \
+    num_threads(kz_cpu_threads(backend, shape))
     for (int index = 0; index < count; index++)
         if (!only || kz_is_raised(only + index))
             work(passes, pass, kz_tile_at(shape, index / across, index % across));

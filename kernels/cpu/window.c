@@ -59,9 +59,34 @@ static kz_window_statistics slide_band(const kz_window *window, int top, int end
     return largest;
 }
 
-void kz_cpu_window(kz_backend *backend, const kz_window *window) {
-    if (backend->failure[0])
-        return;
+/* The part of the map that holds every window with anyone in it; it may have no rows. */
+static kz_window around_the_living(const kz_window *whole) {
+    const kz_shape *shape = &whole->shape;
+    int across = kz_tiles_across(shape);
+    int top = shape->rows;
+    int west = shape->cols;
+    int bottom = 0;
+    int east = 0;
+    for (int index = 0; index < kz_tile_count(shape); index++) {
+        if (!whole->live[index])
+            continue;
+        kz_tile tile = kz_tile_at(shape, index / across, index % across);
+        double margin = 2.0 * whole->reach;
+        top = (int)fmin(top, fmax(tile.row - margin, 0));
+        west = (int)fmin(west, fmax(tile.col - margin, 0));
+        bottom = (int)fmax(bottom, fmin(tile.row + KZ_TILE_ROWS + margin, shape->rows));
+        east = (int)fmax(east, fmin(tile.col + KZ_TILE_COLS + margin, shape->cols));
+    }
+    kz_window part = *whole;
+    part.shape.rows = bottom > top ? bottom - top : 0;
+    part.shape.cols = east - west;
+    if (part.shape.rows)
+        part.counts.cells =
+            (char *)part.counts.cells + kz_cell(shape, top, west) * kz_type_size(part.counts.type);
+    return part;
+}
+
+static void slide_bands(kz_backend *backend, const kz_window *window) {
     const kz_shape *shape = &window->shape;
     int bands = kz_cpu_threads(backend, shape);
     bands = bands < kz_strips_over(shape->rows) ? bands : kz_strips_over(shape->rows);
@@ -80,4 +105,10 @@ void kz_cpu_window(kz_backend *backend, const kz_window *window) {
         window->maxima[0] = fmaxf(window->maxima[0], mean);
         window->maxima[1] = fmaxf(window->maxima[1], variance);
     }
+}
+
+void kz_cpu_window(kz_backend *backend, const kz_window *window) {
+    kz_window part = window->live && !window->mean ? around_the_living(window) : *window;
+    if (!backend->failure[0] && part.shape.rows > 0)
+        slide_bands(backend, &part);
 }

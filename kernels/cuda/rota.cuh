@@ -63,9 +63,7 @@ __device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
 inline size_t rota_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
     size_t tiles = kz_tile_count(&shape);
     size_t wave = size_t(gpu_of(backend)->multiprocessors) * resident;
-    return tiles <= 2 * wave
-               ? tiles
-               : wave * blocks_for(tiles, wave * (getenv("KZR") ? atoi(getenv("KZR")) : WARPS));
+    return tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS);
 }
 
 /* A block's tiles, in shared memory. A turn's tile has a negative index if it is skipped. */

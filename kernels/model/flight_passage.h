@@ -20,8 +20,10 @@ KZ_RULE double kz_permeability_at(kz_field field, const kz_shape *shape, int row
 
 KZ_RULE double kz_whole_power(double base, int64_t exponent) {
     double power = 1;
-    for (; exponent > 0; exponent /= 2, base *= base)
+    for (; exponent > 0; exponent /= 2) {
         power *= exponent % 2 ? base : 1;
+        base *= base;
+    }
     return power;
 }
 
@@ -41,7 +43,7 @@ KZ_RARE bool kz_gets_through(const kz_flight *flight, const kz_shape *shape, kz_
     int64_t lead = rows - cols;
     for (int64_t borders = 0; borders < rows + cols && chance >= needed;) {
         /* After many laps of a map that wraps, the rest of the way is taken to be like them. */
-        if (borders >= longest)
+        if (borders > 0 && borders >= longest)
             return kz_whole_power(chance, (rows + cols + borders / 2) / borders) >= needed;
         if (lead == 0)
             chance *= kz_permeability_at(field, shape, row, col, south, 0) *

@@ -24,6 +24,7 @@
 #define KZ_SHARED KZ_RULE
 #define KZ_TABLE static const
 #define KZ_LANES 64
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): `lane` is declared. */
 #define KZ_EACH_LANE(lane) for (int lane = 0; (lane) < KZ_LANES; (lane)++)
 #define KZ_UNROLL _Pragma("GCC unroll 16")
 #endif

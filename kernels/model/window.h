@@ -9,6 +9,7 @@ typedef struct kz_window {
     int reach;
     float *mean, *variance; /* both or neither */
     float *maxima;          /* optional: two values, raised to the largest of each */
+    const uint8_t *live;    /* optional: no other tile holds anyone */
     void *scratch;          /* of kz_window_scratch_bytes */
 } kz_window;
 

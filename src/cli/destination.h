@@ -20,8 +20,7 @@ bool kz_destination_find(kz_destination *destination, const kz_cli *cli, const c
                          kz_error *error);
 
 /* The run that --resume would take up, or NULL. */
-const kz_result_header *kz_destination_earlier(const kz_destination *destination,
-                                               const kz_cli *cli);
+const kz_result_header *kz_destination_earlier(const kz_destination *self, const kz_cli *cli);
 
 /* Refuses changed inputs. Then, unless `finished`, starts the recorder, and takes it and the job
  * to the checkpoint. */
@@ -35,4 +34,4 @@ bool kz_destination_restart(kz_destination *destination, const kz_job *job, kz_e
 bool kz_destination_end(kz_destination *destination, const kz_cli *cli, const kz_job *job,
                         bool simulated, kz_error *error);
 
-void kz_destination_free(kz_destination *destination);
+void kz_destination_free(kz_destination *self);

@@ -71,10 +71,12 @@ kz_window_maps kz_analyse_windows(kz_analyser *analyser, kz_plane counts, float 
     return (kz_window_maps){{window.mean, KZ_FLOAT32}, {window.variance, KZ_FLOAT32}};
 }
 
-void kz_analyse_window_maxima(kz_analyser *analyser, kz_plane counts, float *maxima) {
+void kz_analyse_window_maxima(kz_analyser *analyser, kz_plane counts, const uint8_t *live,
+                              float *maxima) {
     kz_window window = analyser->window;
     window.counts = counts;
     window.maxima = maxima;
+    window.live = live;
     window.mean = window.variance = NULL;
     analyser->store.backend->window(analyser->store.backend, &window);
 }

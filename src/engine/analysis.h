@@ -20,5 +20,6 @@ typedef struct {
 /* The padding of `counts` must be marked as outside. `maxima` is NULL, or two floats in back-end
  * memory that are raised to the largest mean and variance. The planes belong to the analyser. */
 kz_window_maps kz_analyse_windows(kz_analyser *analyser, kz_plane counts, float *maxima);
-void kz_analyse_window_maxima(kz_analyser *analyser, kz_plane counts, float *maxima);
+void kz_analyse_window_maxima(kz_analyser *analyser, kz_plane counts, const uint8_t *live,
+                              float *maxima);
 kz_plane kz_analyse_levels(kz_analyser *analyser, kz_plane counts);

@@ -259,5 +259,5 @@ void kz_measure_population(kz_run *run, bool summed) {
         run->backend->measure(run->backend, &measure);
     }
     if (run->scenario->analysis.window > 0)
-        kz_analyse_window_maxima(run->analyser, abundance, record->window_maxima);
+        kz_analyse_window_maxima(run->analyser, abundance, measure.live, record->window_maxima);
 }

@@ -26,7 +26,7 @@ bool kz_tape_pass(kz_tape *tape, void *bytes, size_t size, kz_error *error) {
 }
 
 bool kz_tape_int(kz_tape *tape, int *value, int min, int max, kz_error *error) {
-    return KZ_TAPE_PASS(tape, *value, error) &&
+    return kz_tape_pass(tape, value, sizeof *value, error) &&
            (!tape->reading || (*value >= min && *value <= max) || kz_tape_failed(tape, error));
 }
 

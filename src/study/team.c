@@ -75,9 +75,11 @@ static void *attend(void *argument) {
 }
 
 static bool hire(kz_team *team, helper *hand, kz_backend *backend) {
-    hand->backend = team->size > 1 ? backend->branch(backend) : backend;
-    if (!hand->backend || team->size == 1)
-        return hand->backend;
+    hand->backend = backend;
+    if (team->size == 1)
+        return true;
+    if (!(hand->backend = backend->branch(backend)))
+        return false;
     sem_init(&hand->bell, 0, 0);
     bool started = pthread_create(&hand->thread, NULL, attend, hand) == 0;
     team->threads += started;

@@ -218,6 +218,9 @@ def test_the_lines_in_the_manual_work(kudzu):
         (lines,) = re.findall(rf"```{language}\n(.*?)```", page, re.DOTALL)
         printed[language] = subprocess.check_output([shell, "-c", lines], cwd=kudzu.folder)
     assert int(printed["python"].split()[0]) == result["occupied"][0, -1]
-    for name, values in [("second_snapshot", result["abundance"][1]), ("arrival", result["arrival"])]:
+    for name, values in [
+        ("second_snapshot", result["abundance"][1]),
+        ("arrival", result["arrival"]),
+    ]:
         raster = gdal.Open(str(kudzu.folder / f"{name}.tif"))
         np.testing.assert_array_equal(raster.ReadAsArray(), values)

@@ -77,7 +77,7 @@ static void a_diagonal_line_one_cell_thick_stops_all(void **state) {
     int rings[CELLS];
     for (int i = 0; i < CELLS; i++) {
         rings[i] = abs(i / SIDE - REACH) + abs(i % SIDE - REACH);
-        ground[i / SIDE][i % SIDE] = rings[i] != 5;
+        ground[i / SIDE][i % SIDE] = rings[i] != 5 ? 1.0F : 0.0F;
     }
     kz_world world = bare_world(SIDE, SIDE, 100, 70);
     for (int source = 0; source < CELLS; source++) {

@@ -28,7 +28,7 @@ static void each_sample_keeps_its_most_telling_cell(void **state) {
                 expected[place] = more_telling(
                     expected[place], sample.values[row * pass->pitch + col], pass->earliest);
             }
-        kz_shrink_on_host(pass, 1 + number % 16 / 15);
+        kz_shrink_on_host(pass, number % 16 == 15 ? 2 : 1);
         for (int i = 0; i < down.samples * across.samples; i++)
             if (isnan(expected[i]))
                 assert_true(isnan(pass->samples[i]));

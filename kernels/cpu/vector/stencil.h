@@ -112,6 +112,7 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     int cols = cols_of(&update->shape, tile);
     int rows = update->shape.rows - tile.row;
     surroundings around;
+    memset(around.sends, 0, sizeof around.sends);
     if (!kz_is_near(stencil)) {
         load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
         for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += WIDE_ROWS)
