@@ -34,7 +34,9 @@ def expected_arrivals(chances, edge, places=PLACES):
 
 
 def gaussian_chances(cells):
-    beyond = stats.norm.sf(np.abs(np.arange(-9 * cells, 9 * cells + 1)) + [[-0.5], [0.5]], 0, cells)
+    beyond = stats.norm.sf(
+        np.abs(np.arange(-9 * cells, 9 * cells + 1)) + np.c_[[-0.5, 0.5]], 0, cells
+    )
     return np.outer(beyond[0] - beyond[1], beyond[0] - beyond[1])
 
 
