@@ -47,11 +47,7 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
 bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 
-/* Values of any window, north first and `stride` to a row, with NaN where it lies off the file. */
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, size_t stride,
-                      kz_error *error);
-
-/* The same on all threads, with no gap between the rows. */
+/* Values of any window, north first, with NaN where it lies off the file. Uses all threads. */
 bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
 
 struct kz_warp_lookup {

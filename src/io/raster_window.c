@@ -106,8 +106,9 @@ static bool read_overlap(kz_raster *raster, int band, kz_window window, float *v
     return ok;
 }
 
-bool kz_raster_window(kz_raster *raster, int band, kz_window window, float *values, size_t stride,
-                      kz_error *error) {
+/* As kz_raster_copy, on one thread and with `stride` values to a row. */
+static bool read_strided(kz_raster *raster, int band, kz_window window, float *values,
+                         size_t stride, kz_error *error) {
     const kz_grid *grid = &raster->file.grid;
     bool within = window.row >= 0 && window.col >= 0 && window.row + window.rows <= grid->rows &&
                   window.col + window.cols <= grid->cols;
@@ -144,7 +145,7 @@ static bool copy_piece(kz_raster *raster, int index, const copying *copy, kz_err
     piece.cols = least(col + copy->first.cols, whole.col + whole.cols) - piece.col;
     size_t stride = (size_t)whole.cols;
     float *to = copy->values + (size_t)(piece.row - whole.row) * stride + (piece.col - whole.col);
-    return kz_raster_window(raster, copy->band, piece, to, stride, error);
+    return read_strided(raster, copy->band, piece, to, stride, error);
 }
 
 /* Each thread opens the file for itself. */
@@ -182,7 +183,7 @@ static int round_down(int value, int step) {
 bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error) {
     const kz_raster_file *file = &raster->file;
     if (!file->concurrent || (double)window.rows * window.cols <= 4.0 * STRIP_CELLS)
-        return kz_raster_window(raster, band, window, values, (size_t)window.cols, error);
+        return read_strided(raster, band, window, values, (size_t)window.cols, error);
     /* Pieces are whole blocks, so that none is unpacked twice. */
     copying copy = {.band = band, .window = window, .values = values};
     kz_window *first = &copy.first;

@@ -36,16 +36,3 @@ kz_product kz_quantity_at(const kz_quantity *quantity, const kz_calendar *calend
     kz_date day = kz_first_day(calendar, step > 0 ? step : 1);
     return kz_quantity_in_month(quantity, kz_civil_of(day).month);
 }
-
-bool kz_same_terms(const kz_product *a, const kz_product *b) {
-    if (a->term_count != b->term_count)
-        return false;
-    for (int i = 0; i < a->term_count; i++) {
-        const kz_factor *x = &a->terms[i];
-        const kz_factor *y = &b->terms[i];
-        if (x->layer != y->layer || x->number != y->number || x->rescaling != y->rescaling ||
-            x->periods != y->periods)
-            return false;
-    }
-    return true;
-}

@@ -20,6 +20,3 @@ kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);
 /* The factor, per step, where its layer holds `value`. A value that is no chance where one is
  * needed gives a result that is none either, so that a check of the product finds it. */
 double kz_factor_value(const kz_factor *factor, double value);
-
-/* Whether the same layers would give both the same map. */
-bool kz_same_terms(const kz_product *a, const kz_product *b);

@@ -29,16 +29,16 @@ typedef struct {
     int index, task;
     bool failed;
     kz_error error;
-} helper;
+} worker;
 
 struct kz_team {
     int size, threads;
     queue *queue; /* NULL sends the hands home */
     sem_t done;
-    helper hands[];
+    worker hands[];
 };
 
-static void work(helper *self) {
+static void work(worker *self) {
     queue *shared = self->team->queue;
     bool ok = true;
     for (int task = self->index; ok && task < shared->count;
@@ -60,7 +60,7 @@ static void wait_for(sem_t *bell) {
 /* Starting hundreds of threads takes longer than a batch of small runs, so they stay. Each that is
  * called wakes two more. */
 static void *attend(void *argument) {
-    helper *self = argument;
+    worker *self = argument;
     kz_team *team = self->team;
     omp_set_num_threads(1);
     for (wait_for(&self->bell); team->queue; wait_for(&self->bell)) {
@@ -74,7 +74,7 @@ static void *attend(void *argument) {
     return NULL;
 }
 
-static bool hire(kz_team *team, helper *hand, kz_backend *backend) {
+static bool hire(kz_team *team, worker *hand, kz_backend *backend) {
     hand->backend = backend;
     if (team->size == 1)
         return true;
@@ -99,13 +99,13 @@ static int size_for(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
 kz_team *kz_team_create(kz_backend *backend, const kz_grid *grid, size_t bytes_each, int most,
                         kz_error *error) {
     int size = most > 1 ? size_for(backend, grid, bytes_each, most) : 1;
-    kz_team *team = kz_allocate(1, sizeof *team + (size_t)size * sizeof(helper), error);
+    kz_team *team = kz_allocate(1, sizeof *team + (size_t)size * sizeof(worker), error);
     if (!team)
         return NULL;
     team->size = size;
     sem_init(&team->done, 0, 0);
     for (int i = 0; i < size; i++) {
-        team->hands[i] = (helper){team, .index = i};
+        team->hands[i] = (worker){team, .index = i};
         if (!hire(team, &team->hands[i], backend)) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
                          backend->failure[0] ? backend->failure : "out of memory or threads");
@@ -153,7 +153,7 @@ bool kz_team_work(kz_team *team, int count, kz_task *task, void *self, kz_error 
     }
     team->queue = NULL;
     int earliest = count;
-    for (const helper *each = team->hands; each < team->hands + hands; each++)
+    for (const worker *each = team->hands; each < team->hands + hands; each++)
         if (each->failed && each->task < earliest) {
             earliest = each->task;
             *error = each->error;
