@@ -1,6 +1,7 @@
 #include "engine/fields.h"
 
 #include "scenario/management.h"
+#include "scenario/quantity.h"
 
 #include <stdlib.h>
 
@@ -16,13 +17,6 @@ typedef struct {
     struct kz_held_map *maps;
     int count;
 } listing;
-
-bool kz_has_layer(const kz_quantity *quantity) {
-    for (int i = 0; i < quantity->factor_count; i++)
-        if (quantity->factors[i].layer != KZ_NO_LAYER)
-            return true;
-    return false;
-}
 
 static void list_quantity(listing *list, const kz_quantity *quantity) {
     if (!kz_has_layer(quantity))

@@ -15,8 +15,6 @@ typedef struct {
     kz_error error;
 } kz_fields;
 
-bool kz_has_layer(const kz_quantity *quantity);
-
 /* Back-end memory for the maps of all the scenario's quantities but capacity. */
 size_t kz_fields_bytes(const kz_scenario *scenario, const kz_shape *shape);
 

@@ -1,6 +1,7 @@
 #include "engine/state.h"
 
 #include "engine/fields.h"
+#include "scenario/quantity.h"
 
 _Static_assert((int)KZ_MAX_STAGES == (int)KZ_STAGE_SLOTS, "the passes hold every stage");
 

@@ -3,10 +3,6 @@
 #include <hdf5_hl.h>
 #include <stdio.h>
 
-static bool put(hid_t crs, const char *name, double value) {
-    return kz_h5_put_number(crs, name, H5T_NATIVE_DOUBLE, &value);
-}
-
 static bool put_system(hid_t crs, const char *wkt) {
     return kz_h5_put_chars(crs, "crs_wkt", wkt) && kz_h5_put_chars(crs, "spatial_ref", wkt) &&
            kz_frame_write_mapping(crs, wkt);
@@ -23,9 +19,11 @@ bool kz_frame_write_crs(hid_t file, const kz_grid *grid) {
     hid_t crs = H5Dopen2(file, "crs", H5P_DEFAULT);
     bool ok = kz_h5_put_chars(crs, "long_name", "coordinate reference system") &&
               (!grid->crs || put_system(crs, grid->crs)) &&
-              kz_h5_put_chars(crs, "GeoTransform", transform) && put(crs, "west", grid->west) &&
-              put(crs, "north", grid->north) && put(crs, "cell_width", grid->cell_width) &&
-              put(crs, "cell_height", grid->cell_height) &&
-              put(crs, "metres_per_unit", grid->metres_per_unit);
+              kz_h5_put_chars(crs, "GeoTransform", transform) &&
+              kz_h5_put_double(crs, "west", grid->west) &&
+              kz_h5_put_double(crs, "north", grid->north) &&
+              kz_h5_put_double(crs, "cell_width", grid->cell_width) &&
+              kz_h5_put_double(crs, "cell_height", grid->cell_height) &&
+              kz_h5_put_double(crs, "metres_per_unit", grid->metres_per_unit);
     return kz_h5_close(crs) && ok;
 }

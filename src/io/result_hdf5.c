@@ -49,6 +49,10 @@ bool kz_h5_put_number(hid_t object, const char *name, hid_t type, const void *va
     return kz_h5_close(attribute) && ok;
 }
 
+bool kz_h5_put_double(hid_t object, const char *name, double value) {
+    return kz_h5_put_number(object, name, H5T_NATIVE_DOUBLE, &value);
+}
+
 static bool put_text(hid_t object, const char *name, size_t size, const void *value) {
     hid_t type = H5Tcopy(H5T_C_S1);
     bool ok = H5Tset_size(type, size) >= 0 &&

@@ -17,6 +17,7 @@ hid_t kz_h5_type(kz_type type);
 const void *kz_h5_outside(kz_type type);
 
 bool kz_h5_put_number(hid_t object, const char *name, hid_t type, const void *value);
+bool kz_h5_put_double(hid_t object, const char *name, double value);
 
 /* An attribute of netCDF's type char, which is what CF readers expect. */
 bool kz_h5_put_chars(hid_t object, const char *name, const char *text);

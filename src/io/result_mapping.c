@@ -33,20 +33,19 @@ static const struct {
      false},
 };
 
-static bool put(hid_t crs, const char *name, double value) {
-    return kz_h5_put_number(crs, name, H5T_NATIVE_DOUBLE, &value);
-}
-
 static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
-    bool ok = kz_h5_put_chars(crs, "grid_mapping_name", mappings[index].name) &&
-              put(crs, "false_easting", OSRGetProjParm(system, SRS_PP_FALSE_EASTING, 0, NULL)) &&
-              put(crs, "false_northing", OSRGetProjParm(system, SRS_PP_FALSE_NORTHING, 0, NULL)) &&
-              put(crs, "semi_major_axis", OSRGetSemiMajor(system, NULL)) &&
-              put(crs, "semi_minor_axis", OSRGetSemiMinor(system, NULL)) &&
-              put(crs, "longitude_of_prime_meridian", OSRGetPrimeMeridian(system, NULL));
+    bool ok =
+        kz_h5_put_chars(crs, "grid_mapping_name", mappings[index].name) &&
+        kz_h5_put_double(crs, "false_easting",
+                         OSRGetProjParm(system, SRS_PP_FALSE_EASTING, 0, NULL)) &&
+        kz_h5_put_double(crs, "false_northing",
+                         OSRGetProjParm(system, SRS_PP_FALSE_NORTHING, 0, NULL)) &&
+        kz_h5_put_double(crs, "semi_major_axis", OSRGetSemiMajor(system, NULL)) &&
+        kz_h5_put_double(crs, "semi_minor_axis", OSRGetSemiMinor(system, NULL)) &&
+        kz_h5_put_double(crs, "longitude_of_prime_meridian", OSRGetPrimeMeridian(system, NULL));
     for (int i = 0; ok && i < 3 && mappings[index].parameters[i][0]; i++) {
         const char *const *names = mappings[index].parameters[i];
-        ok = put(crs, names[1], OSRGetNormProjParm(system, names[0], 0, NULL));
+        ok = kz_h5_put_double(crs, names[1], OSRGetNormProjParm(system, names[0], 0, NULL));
     }
     if (!ok || !mappings[index].two_parallels)
         return ok;

@@ -1,26 +1,21 @@
 #include "picture/scene.h"
 
+#include "scenario/quantity.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
-static int first_layer(const kz_quantity *quantity) {
-    for (int i = 0; i < quantity->factor_count; i++)
-        if (quantity->factors[i].layer != KZ_NO_LAYER)
-            return quantity->factors[i].layer;
-    return KZ_NO_LAYER;
-}
-
 int kz_habitat_layer(const kz_scenario *scenario) {
     const kz_population *population = &scenario->population;
-    int layer = first_layer(&population->capacity);
+    int layer = kz_first_layer(&population->capacity);
     if (layer == KZ_NO_LAYER)
-        layer = first_layer(&population->establishment);
+        layer = kz_first_layer(&population->establishment);
     if (layer == KZ_NO_LAYER)
-        layer = first_layer(&population->cell_survival);
+        layer = kz_first_layer(&population->cell_survival);
     for (int i = 0; i < population->stage_count && layer == KZ_NO_LAYER; i++) {
-        layer = first_layer(&population->stages[i].survival);
+        layer = kz_first_layer(&population->stages[i].survival);
         if (layer == KZ_NO_LAYER)
-            layer = first_layer(&population->stages[i].fecundity);
+            layer = kz_first_layer(&population->stages[i].fecundity);
     }
     return layer;
 }

@@ -36,3 +36,10 @@ kz_product kz_quantity_at(const kz_quantity *quantity, const kz_calendar *calend
     kz_date day = kz_first_day(calendar, step > 0 ? step : 1);
     return kz_quantity_in_month(quantity, kz_civil_of(day).month);
 }
+
+int kz_first_layer(const kz_quantity *quantity) {
+    for (int i = 0; i < quantity->factor_count; i++)
+        if (quantity->factors[i].layer != KZ_NO_LAYER)
+            return quantity->factors[i].layer;
+    return KZ_NO_LAYER;
+}

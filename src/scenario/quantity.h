@@ -20,3 +20,10 @@ kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);
 /* The factor, per step, where its layer holds `value`. A value that is no chance where one is
  * needed gives a result that is none either, so that a check of the product finds it. */
 double kz_factor_value(const kz_factor *factor, double value);
+
+/* The first layer among its factors, or KZ_NO_LAYER. */
+int kz_first_layer(const kz_quantity *quantity);
+
+static inline bool kz_has_layer(const kz_quantity *quantity) {
+    return kz_first_layer(quantity) != KZ_NO_LAYER;
+}

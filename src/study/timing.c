@@ -3,19 +3,14 @@
 #include "base/clock.h"
 #include "engine/analysis.h"
 #include "study/simulation.h"
+#include "study/summary.h"
 
 #include <stdlib.h>
 
 enum { WARM_UPS = 2, TIMED = 13, COPY_BYTES = 256 << 20 };
 
-static int ascending(const void *a, const void *b) {
-    double left = *(const double *)a;
-    double right = *(const double *)b;
-    return (left > right) - (left < right);
-}
-
 static double median(double *values, int count) {
-    qsort(values, (size_t)count, sizeof *values, ascending);
+    kz_sort(values, (size_t)count);
     return (values[(count - 1) / 2] + values[count / 2]) / 2;
 }
 
