@@ -1,11 +1,11 @@
 #include "io/export.h"
+#include "base/path.h"
 #include "cli/cli.h"
 #include "io/draft.h"
 #include "picture/export.h"
 
 #include <limits.h>
 #include <string.h>
-#include <strings.h>
 #include <unistd.h>
 
 typedef enum { GEOTIFF, ASCII, PNG, GIF, CSV } file_format;
@@ -16,10 +16,9 @@ static bool find_format(const char *path, file_format *format, kz_error *error) 
         file_format format;
     } formats[] = {{".tif", GEOTIFF}, {".tiff", GEOTIFF}, {".asc", ASCII},
                    {".png", PNG},     {".gif", GIF},      {".csv", CSV}};
-    const char *extension = strrchr(path, '.');
-    for (size_t i = 0; extension && i < sizeof formats / sizeof *formats; i++) {
+    for (size_t i = 0; i < sizeof formats / sizeof *formats; i++) {
         *format = formats[i].format;
-        if (strcasecmp(extension, formats[i].extension) == 0)
+        if (kz_has_extension(path, formats[i].extension))
             return true;
     }
     return kz_refuse(error,

@@ -1,5 +1,6 @@
 #include "study/optimise.h"
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/job.h"
 #include "cli/progress.h"
 #include "study/footprint.h"
@@ -28,8 +29,7 @@ static bool name_files(launch *self, kz_error *error) {
     const kz_scenario *scenario = self->job.scenario;
     const char *given = kz_cli_text(self->cli, "output");
     const char *path = given ? given : scenario->output.file;
-    const char *dot = strrchr(path, '.');
-    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path));
+    int stem = kz_stem_length(path);
     if (given && strcmp(path + stem, ".cfg") != 0)
         return kz_refuse(error, "-o names the best plan's scenario, so end %.200s in .cfg", path);
     int winners = (int)fmax(1, (double)scenario->optimise.budgets.count);

@@ -1,4 +1,5 @@
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/destination.h"
 #include "cli/headline.h"
 #include "viz/live.h"
@@ -113,8 +114,7 @@ static bool set_up(launch *self, kz_error *error) {
 /* Beside the result, under a name that is free. */
 static void name_painting(launch *self) {
     const char *result = self->destination.path;
-    const char *dot = strrchr(result, '.');
-    int stem = (int)(dot && !strchr(dot, '/') ? (size_t)(dot - result) : strlen(result));
+    int stem = kz_stem_length(result);
     snprintf(self->painting, sizeof self->painting, "%.*s.painted.cfg", stem, result);
     for (int number = 2; access(self->painting, F_OK) == 0; number++)
         snprintf(self->painting, sizeof self->painting, "%.*s.painted-%d.cfg", stem, result,

@@ -1,6 +1,7 @@
 #include "cli/study.h"
 
 #include "base/clock.h"
+#include "base/path.h"
 #include "cli/headline.h"
 #include "cli/job.h"
 #include "cli/progress.h"
@@ -26,12 +27,11 @@ typedef struct {
 
 /* Replaces the extension. */
 static char *with_ending(const char *path, const char *ending, kz_error *error) {
-    const char *dot = strrchr(path, '.');
-    size_t stem = dot && !strchr(dot, '/') ? (size_t)(dot - path) : strlen(path);
-    size_t size = stem + strlen(ending) + 1;
+    int stem = kz_stem_length(path);
+    size_t size = (size_t)stem + strlen(ending) + 1;
     char *changed = kz_allocate(size, 1, error);
     if (changed)
-        snprintf(changed, size, "%.*s%s", (int)stem, path, ending);
+        snprintf(changed, size, "%.*s%s", stem, path, ending);
     return changed;
 }
 

@@ -1,9 +1,9 @@
+#include "base/path.h"
 #include "cli/cli.h"
 #include "io/draft.h"
 #include "viz/replay.h"
 
 #include <limits.h>
-#include <strings.h>
 #include <unistd.h>
 
 static bool find_start(const kz_cli *cli, const kz_result *result, kz_replay_start *start,
@@ -26,8 +26,7 @@ static bool find_start(const kz_cli *cli, const kz_result *result, kz_replay_sta
 static bool save_screenshot(const kz_cli *cli, kz_result *result, kz_replay_start start,
                             kz_error *error) {
     const char *path = kz_cli_text(cli, "screenshot");
-    const char *extension = strrchr(path, '.');
-    if (!extension || strcasecmp(extension, ".png") != 0)
+    if (!kz_has_extension(path, ".png"))
         return kz_refuse(error, "--screenshot is \"%s\", but must name a .png file", path);
     if (access(path, F_OK) == 0 && !kz_cli_has(cli, "overwrite"))
         return kz_refuse(error, "%s exists; replace it with --overwrite, or name another", path);

@@ -1,5 +1,6 @@
 #include "io/draft.h"
 
+#include "base/path.h"
 #include "io/disk.h"
 
 #include <errno.h>
@@ -25,8 +26,7 @@ static bool make_folders(char *path, kz_error *error) {
 /* NAME.WORD.EXTENSION beside the target, with a long name cut short to make room. */
 static char *beside(const char *target, const char *word, kz_error *error) {
     enum { LONGEST_NAME = 200 };
-    const char *slash = strrchr(target, '/');
-    const char *name = slash ? slash + 1 : target;
+    const char *name = kz_file_name(target);
     const char *dot = strrchr(name, '.');
     size_t length = dot ? (size_t)(dot - name) : strlen(name);
     length = (size_t)(name - target) + (length < LONGEST_NAME ? length : LONGEST_NAME);

@@ -1,4 +1,5 @@
 /* Writes a scenario out as a file that runs as the original does, wherever it is put. */
+#include "base/path.h"
 #include "io/draft.h"
 #include "scenario/scenario.h"
 #include "schema/document.h"
@@ -11,9 +12,8 @@
 
 static bool find_folder(kz_document *document, const char *file, struct stat *folder,
                         kz_error *error) {
-    const char *slash = strrchr(file, '/');
     char *path =
-        kz_document_format(document, error, "%.*s.", slash ? (int)(slash + 1 - file) : 0, file);
+        kz_document_format(document, error, "%.*s.", (int)(kz_file_name(file) - file), file);
     return path && stat(path, folder) == 0;
 }
 

@@ -1,6 +1,7 @@
 /* From a scenario file to checked parameters: the order of reading, and the small groups. */
 #include "scenario/scenario.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "kernels/model/random.h"
 #include "scenario/reader.h"
@@ -14,9 +15,8 @@
 #include <sys/random.h>
 
 static bool read_name(kz_reader *reader, kz_value *top) {
-    const char *slash = strrchr(reader->document->path, '/');
     char stem[256];
-    snprintf(stem, sizeof stem, "%s", slash ? slash + 1 : reader->document->path);
+    snprintf(stem, sizeof stem, "%s", kz_file_name(reader->document->path));
     char *dot = strrchr(stem, '.');
     if (dot && dot > stem)
         *dot = '\0';

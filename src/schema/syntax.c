@@ -3,6 +3,7 @@
  * array is a list. Included files are pasted in, so that they are edited too. */
 #include "schema/syntax.h"
 
+#include "base/path.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -58,8 +59,7 @@ char *kz_document_load(kz_document *document, const char *path, kz_error *error)
 }
 
 char *kz_document_join(kz_document *document, const char *file, const char *path, kz_error *error) {
-    const char *slash = strrchr(file, '/');
-    int folder = slash && *path != '/' ? (int)(slash + 1 - file) : 0;
+    int folder = *path == '/' ? 0 : (int)(kz_file_name(file) - file);
     return kz_document_format(document, error, "%.*s%s", folder, file, path);
 }
 

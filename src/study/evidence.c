@@ -1,5 +1,6 @@
 #include "study/evidence.h"
 
+#include "base/path.h"
 #include "io/result_values.h"
 #include "io/vector.h"
 
@@ -8,11 +9,6 @@
 #include <string.h>
 #include <strings.h>
 #include <unistd.h>
-
-static bool has_extension(const char *path, const char *extension) {
-    const char *dot = strrchr(path, '.');
-    return dot && strcasecmp(dot + 1, extension) == 0;
-}
 
 /* GBIF names its tables .txt, and ArcGIS its ASCII grids. */
 static bool is_ascii_grid(const char *path) {
@@ -25,8 +21,8 @@ static bool is_ascii_grid(const char *path) {
 }
 
 kz_evidence_kind kz_evidence_kind_of(const char *path) {
-    if (has_extension(path, "csv") || has_extension(path, "tsv") ||
-        (has_extension(path, "txt") && !is_ascii_grid(path)))
+    if (kz_has_extension(path, ".csv") || kz_has_extension(path, ".tsv") ||
+        (kz_has_extension(path, ".txt") && !is_ascii_grid(path)))
         return KZ_EVIDENCE_RECORDS;
     if (kz_is_result(path))
         return KZ_EVIDENCE_RESULT;
@@ -71,7 +67,7 @@ static bool open_raster(kz_evidence *evidence, const kz_notes *notes, kz_error *
                                .recode = watch_rounding,
                                .rules = evidence};
     evidence->raster = kz_raster_open(&source, notes, error);
-    if (!evidence->raster && has_extension(spec->path, "h5") && access(spec->path, R_OK) == 0)
+    if (!evidence->raster && kz_has_extension(spec->path, ".h5") && access(spec->path, R_OK) == 0)
         kz_error_prefix(error, "not a kudzu result, and not readable as a raster");
     if (!evidence->raster)
         return false;

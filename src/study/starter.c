@@ -1,6 +1,7 @@
 /* The words of the starter scenario. */
 #include "study/starter_fit.h"
 
+#include "base/path.h"
 #include "base/text.h"
 #include "scenario/world.h"
 
@@ -59,8 +60,7 @@ static bool find_way(const char *scenario, const char *file, char way[PATH_MAX],
     for (const char *letter = from + shared; *letter; letter++)
         if (*letter == '/')
             kz_append(way, PATH_MAX, "../");
-    const char *slash = strrchr(file, '/');
-    kz_append(way, PATH_MAX, "%s%s", to + shared, slash ? slash + 1 : file);
+    kz_append(way, PATH_MAX, "%s%s", to + shared, kz_file_name(file));
     return true;
 }
 
