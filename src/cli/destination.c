@@ -69,9 +69,8 @@ static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, 
 
 bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job *job,
                           kz_error *error) {
-    for (int i = 0; i < job->world->file_count; i++)
-        if (!kz_cli_spare_input(self->path, job->world->files[i].path, error))
-            return false;
+    if (!kz_job_spare_inputs(job, self->path, error))
+        return false;
     if (kz_destination_earlier(self, cli) && !check_unchanged(self, cli, job, error))
         return false;
     if (self->finished) {

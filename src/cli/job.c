@@ -69,6 +69,21 @@ bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *
     return job->scenario;
 }
 
+bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error *error) {
+    if (!kz_job_settle_seed(job, cli, NULL, error) || !(*backend = kz_cli_backend(cli, error)))
+        return false;
+    job->world =
+        kz_world_load_if_it_fits(job->scenario, *backend, (kz_run_options){0}, &cli->notes, error);
+    return job->world;
+}
+
+bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error) {
+    for (int i = 0; i < job->world->file_count; i++)
+        if (!kz_cli_spare_input(output, job->world->files[i].path, error))
+            return false;
+    return true;
+}
+
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};

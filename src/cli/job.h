@@ -1,4 +1,4 @@
-/* A scenario on its way from the command line to a result, for run, check and bench. */
+/* A scenario on its way from the command line to a result, for every command that simulates. */
 #pragma once
 
 #include "cli/cli.h"
@@ -23,6 +23,13 @@ kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *te
  * becomes that of rank 0, or of its `earlier` run unless that is NULL. */
 bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *earlier,
                         kz_error *error);
+
+/* For a study, which makes its own runs: settles the seed, opens the back end, which the caller
+ * closes, and loads the world. */
+bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error *error);
+
+/* Refuses an output that is one of the world's files. */
+bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error);
 
 /* From the job's scenario to a run at step 0 and its crew, if there is memory for them. */
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,

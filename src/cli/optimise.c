@@ -3,7 +3,6 @@
 #include "base/path.h"
 #include "cli/job.h"
 #include "cli/progress.h"
-#include "study/footprint.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -63,10 +62,7 @@ static bool read_scenario(launch *self, kz_error *error) {
 static bool load(launch *self, kz_error *error) {
     const kz_cli *cli = self->cli;
     kz_job *job = &self->job;
-    if (!kz_job_settle_seed(job, cli, NULL, error) ||
-        !(self->backend = kz_cli_backend(cli, error)) ||
-        !(job->world = kz_world_load_if_it_fits(job->scenario, self->backend, (kz_run_options){0},
-                                                &cli->notes, error)))
+    if (!kz_job_load(job, cli, &self->backend, error))
         return false;
     if (job->scenario->xorwow)
         kz_note(&cli->notes, KZ_WARNING,
@@ -81,13 +77,10 @@ static bool load(launch *self, kz_error *error) {
 
 /* A place that cannot be written to is found before the search. */
 static bool begin_files(launch *self, kz_error *error) {
-    const kz_world *world = self->job.world;
     bool ok = true;
-    for (int i = 0; i < self->path_count; i++) {
-        for (int input = 0; ok && input < world->file_count; input++)
-            ok = kz_cli_spare_input(self->paths[i], world->files[input].path, error);
-        ok = ok && (i >= WINNERS || kz_draft_begin(&self->drafts[i], self->paths[i], error));
-    }
+    for (int i = 0; ok && i < self->path_count; i++)
+        ok = kz_job_spare_inputs(&self->job, self->paths[i], error) &&
+             (i >= WINNERS || kz_draft_begin(&self->drafts[i], self->paths[i], error));
     return ok;
 }
 

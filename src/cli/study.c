@@ -5,7 +5,6 @@
 #include "cli/headline.h"
 #include "cli/job.h"
 #include "cli/progress.h"
-#include "study/footprint.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -65,29 +64,13 @@ static bool read_scenario(launch *self, kz_error *error) {
     return cli->ranks->rank > 0 || name_files(self, error);
 }
 
-static bool load(launch *self, kz_error *error) {
-    const kz_cli *cli = self->cli;
-    kz_job *job = &self->job;
-    return kz_job_settle_seed(job, cli, NULL, error) &&
-           (self->backend = kz_cli_backend(cli, error)) &&
-           (job->world = kz_world_load_if_it_fits(job->scenario, self->backend, (kz_run_options){0},
-                                                  &cli->notes, error));
-}
-
-static bool spares_inputs(const kz_world *world, const char *path, kz_error *error) {
-    for (int i = 0; i < world->file_count; i++)
-        if (!kz_cli_spare_input(path, world->files[i].path, error))
-            return false;
-    return true;
-}
-
 static bool begin_files(launch *self, kz_error *error) {
     const kz_job *job = &self->job;
-    bool ok = spares_inputs(job->world, self->path, error) &&
+    bool ok = kz_job_spare_inputs(job, self->path, error) &&
               kz_describe_run(&self->header, job->scenario, job->world, self->backend, error) &&
               (self->writer = kz_writer_create(self->path, &self->header, 1, error));
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
-        ok = spares_inputs(job->world, self->table_paths[i], error) &&
+        ok = kz_job_spare_inputs(job, self->table_paths[i], error) &&
              kz_draft_begin(&self->tables[i], self->table_paths[i], error);
     return ok;
 }
@@ -95,7 +78,7 @@ static bool begin_files(launch *self, kz_error *error) {
 static bool set_up(launch *self, kz_error *error) {
     kz_ranks *ranks = self->cli->ranks;
     if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
-        !kz_ranks_agree(ranks, load(self, error), error) ||
+        !kz_ranks_agree(ranks, kz_job_load(&self->job, self->cli, &self->backend, error), error) ||
         !kz_ranks_agree(ranks, kz_job_matches_ranks(&self->job, ranks, error), error))
         return false;
     kz_cli_catch_signals();
