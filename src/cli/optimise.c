@@ -4,7 +4,6 @@
 #include "cli/job.h"
 #include "cli/progress.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -101,9 +100,8 @@ static bool write_files(launch *self, kz_error *error) {
         if (file)
             (i == TABLE ? kz_write_tried_plans
                         : kz_draw_outcome_against_cost)(scenario, &self->optimum, file);
-        bool sound = file && !ferror(file);
-        if (!file || fclose(file) != 0 || !sound)
-            return kz_fail(error, "cannot write %s: %s", self->paths[i], strerror(errno));
+        if (!kz_close_written(file, self->paths[i], error))
+            return false;
     }
     for (int i = 0; i < self->optimum.winner_count; i++)
         if (!kz_save_winner(scenario, &self->optimum, i, self->paths[WINNERS + i], error))

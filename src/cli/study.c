@@ -6,7 +6,6 @@
 #include "cli/job.h"
 #include "cli/progress.h"
 
-#include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -100,9 +99,7 @@ static bool write_table(const kz_draft *draft, kz_study_table table, const kz_an
     FILE *file = fopen(draft->path, "w");
     if (file)
         table.write(findings, file);
-    bool ok = file && !ferror(file);
-    return (file && fclose(file) == 0 && ok) ||
-           kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+    return kz_close_written(file, draft->target, error);
 }
 
 /* What was stopped early replaces nothing. */

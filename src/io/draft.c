@@ -91,6 +91,12 @@ static void let_go(kz_draft *draft) {
     draft->path = NULL;
 }
 
+bool kz_close_written(FILE *file, const char *target, kz_error *error) {
+    bool sound = file && !ferror(file);
+    return (file && fclose(file) == 0 && sound) ||
+           kz_fail(error, "cannot write %s: %s", target, strerror(errno));
+}
+
 bool kz_draft_commit(kz_draft *draft, kz_error *error) {
     if ((draft->durable && !kz_disk_sync(draft->path)) || rename(draft->path, draft->target) != 0)
         return kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));

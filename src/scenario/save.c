@@ -64,9 +64,7 @@ static bool print(kz_document *document, const char *comment, const kz_draft *dr
     kz_value_print(document->root, file);
     if (moved)
         swap_paths(document->root);
-    bool sound = !ferror(file);
-    return (fclose(file) == 0 && sound) ||
-           kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+    return kz_close_written(file, draft->target, error);
 }
 
 bool kz_scenario_save(kz_scenario *scenario, const char *comment, const char *path,
