@@ -83,7 +83,7 @@ bool kz_cli_number(const kz_cli *cli, const char *flag, double min, double max, 
 bool kz_cli_numbers(const kz_cli *cli, const char *flag, size_t room, double *values, size_t *count,
                     kz_error *error);
 
-/* shared.c */
+/* output.c */
 
 /* The path of -o, or else `fallback`, which may be NULL. Refuses no path at all, one that is an
  * operand, and without --overwrite one that exists. Write it through io/draft.h. */
@@ -97,16 +97,20 @@ bool kz_cli_same_file(const char *a, const char *b);
 /* Refuses an output that is the same file as an input. */
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error);
 
-bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error);
-
-/* Opens what the flags ask for; under `auto` a note says which. The caller closes it. */
-kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error);
-
 /* Prints the object on stdout and releases it. NULL, from a failed json_pack, is an error. */
 bool kz_cli_print_json(json_t *object, kz_error *error);
 
 /* How a command whose product is one file ends: with a note, or under --json with its name. */
 bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error);
+
+/* backend_flags.c */
+
+bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error);
+
+/* Opens what the flags ask for; under `auto` a note says which. The caller closes it. */
+kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error);
+
+/* signals.c */
 
 /* From here on SIGINT and SIGTERM only set what kz_cli_signal returns, and main exits with 128 + n
  * when the command has returned true. raise(SIGINT) ends a run as Ctrl-C does. */

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "cli/job.h"
 #include "cli/progress.h"
+#include "cli/winners.h"
 
 #include <limits.h>
 #include <stdlib.h>
@@ -110,62 +111,6 @@ static bool write_files(launch *self, kz_error *error) {
            kz_draft_commit(&self->drafts[PLOT], error);
 }
 
-static json_t *json_estimate(kz_estimate estimate) {
-    return json_pack("{so so so}", "mean", kz_json_number(estimate.mean), "low",
-                     kz_json_number(estimate.mean - estimate.margin), "high",
-                     kz_json_number(estimate.mean + estimate.margin));
-}
-
-static bool print_json(const launch *self, double seconds, kz_error *error) {
-    const kz_optimise_spec *spec = &self->job.scenario->optimise;
-    json_t *best = json_array();
-    for (int i = 0; i < self->optimum.winner_count; i++) {
-        const kz_winner *winner = &self->optimum.winners[i];
-        const kz_tried_plan *plan = &self->optimum.tried[winner->plan];
-        json_t *values = json_object();
-        for (int key = 0; key < spec->parameters.count; key++)
-            json_object_set_new(values, spec->parameters.keys[key], json_real(plan->values[key]));
-        json_array_append_new(best, json_pack("{so so so so so}", "budget",
-                                              kz_json_number(plan->budget), "parameters", values,
-                                              "outcome", json_estimate(winner->outcome), "cost",
-                                              json_estimate(winner->cost), "file",
-                                              kz_json_text(self->paths[WINNERS + i])));
-    }
-    return kz_cli_print_json(json_pack("{so si si si so so sf}", "best", best, "plans",
-                                       self->optimum.tried_count, "runs", self->optimum.runs,
-                                       "replicates", spec->replicates, "table",
-                                       kz_json_text(self->paths[TABLE]), "plot",
-                                       kz_json_text(self->paths[PLOT]), "seconds", seconds),
-                             error);
-}
-
-static void print_estimate(const char *label, kz_estimate estimate) {
-    printf("  %-30s %.6g", label, estimate.mean);
-    if (estimate.margin > 0)
-        printf(" (%.6g to %.6g)", estimate.mean - estimate.margin, estimate.mean + estimate.margin);
-    putchar('\n');
-}
-
-static void print_text(const launch *self, double seconds) {
-    const kz_scenario *scenario = self->job.scenario;
-    const kz_priors *parameters = &scenario->optimise.parameters;
-    for (int i = 0; i < self->optimum.winner_count; i++) {
-        const kz_winner *winner = &self->optimum.winners[i];
-        const kz_tried_plan *plan = &self->optimum.tried[winner->plan];
-        puts(self->paths[WINNERS + i]);
-        if (isfinite(plan->budget))
-            printf("  %-30s %.10g\n", kz_budget_key(scenario), plan->budget);
-        for (int key = 0; key < parameters->count; key++)
-            printf("  %-30s %.6g\n", parameters->keys[key], plan->values[key]);
-        print_estimate(kz_goal_label(scenario), winner->outcome);
-        print_estimate("cost", winner->cost);
-    }
-    printf("scores      means of %d fresh replicates, with 95%% intervals\n"
-           "tried       %d plans in %d runs: %s, %s\ntook        %.2f s\n",
-           scenario->optimise.replicates, self->optimum.tried_count, self->optimum.runs,
-           self->paths[TABLE], self->paths[PLOT], seconds);
-}
-
 static void show_progress(void *listener, int done, int runs) {
     kz_progress *progress = listener;
     kz_progress_count(progress, done, runs);
@@ -196,10 +141,13 @@ static bool carry_out(launch *self, double start, kz_error *error) {
         return ok;
     if (!write_files(self, error))
         return false;
-    if (cli->json)
-        return print_json(self, kz_seconds() - start, error);
-    print_text(self, kz_seconds() - start);
-    return true;
+    kz_search_outcome outcome = {.scenario = job->scenario,
+                                 .optimum = &self->optimum,
+                                 .table = self->paths[TABLE],
+                                 .plot = self->paths[PLOT],
+                                 .winners = self->paths + WINNERS,
+                                 .seconds = kz_seconds() - start};
+    return kz_print_winners(cli, &outcome, error);
 }
 
 static bool optimise(const kz_cli *cli, kz_error *error) {

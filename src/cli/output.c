@@ -1,0 +1,46 @@
+#include "cli/cli.h"
+
+#include <stdio.h>
+#include <sys/stat.h>
+
+bool kz_cli_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
+
+bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) {
+    return !kz_cli_same_file(output, input) ||
+           kz_refuse(error, "%s is also an input; name another file with -o", output);
+}
+
+bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < cli->operand_count; i++)
+        ok = kz_cli_spare_input(path, cli->operands[i], error);
+    struct stat old;
+    if (ok && stat(path, &old) == 0 && S_ISREG(old.st_mode) && !kz_cli_has(cli, "overwrite"))
+        ok = kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
+                       path);
+    return ok;
+}
+
+const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
+    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+    bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
+    return ok && kz_cli_may_write(cli, path, error) ? path : NULL;
+}
+
+bool kz_cli_print_json(json_t *object, kz_error *error) {
+    bool ok = object && json_dumpf(object, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
+    json_decref(object);
+    return ok || kz_fail(error, "cannot print the JSON");
+}
+
+bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error) {
+    if (cli->json)
+        return kz_cli_print_json(json_pack("{so}", "file", kz_json_text(path)), error);
+    kz_note(&cli->notes, KZ_NOTE, "wrote %s", path);
+    return true;
+}
