@@ -3,8 +3,8 @@
 #include "base/text.h"
 #include "io/result_values.h"
 #include "kernels/model/random.h"
+#include "study/description.h"
 #include "study/footprint.h"
-#include "study/recorder.h"
 
 #include <locale.h>
 #include <stdlib.h>

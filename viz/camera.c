@@ -1,7 +1,7 @@
 #include "viz/camera.h"
 
 #include "kernels/cpu/shrink.h"
-#include "study/recorder.h"
+#include "study/description.h"
 
 #include <omp.h>
 #include <stdio.h>

@@ -1,5 +1,7 @@
 #include "cli/destination.h"
 
+#include "study/description.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 

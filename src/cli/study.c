@@ -5,6 +5,7 @@
 #include "cli/headline.h"
 #include "cli/job.h"
 #include "cli/progress.h"
+#include "study/description.h"
 
 #include <stdlib.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 #include "study/sweep_outputs.h"
 
 #include "base/text.h"
-#include "study/recorder.h"
+#include "study/description.h"
 
 #include <stdlib.h>
 
