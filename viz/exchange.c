@@ -1,5 +1,7 @@
 #include "viz/exchange.h"
 
+#include "io/result_values.h"
+
 #include <time.h>
 
 bool kz_subject_equal(const kz_subject *a, const kz_subject *b) {
@@ -22,11 +24,8 @@ bool kz_frame_wants_reading(const kz_frame *frame, int map) {
 }
 
 void kz_frame_add_reading(kz_frame *frame, int map, kz_type type, void *cell) {
-    kz_plane plane = {cell, type};
-    double value = kz_value_at(plane, 0);
-    /* A float would round a large count. */
-    if (type == KZ_UINT32 && !isnan(value))
-        value = kz_count_at(plane, 0);
+    double value;
+    kz_widen_cells((kz_plane){cell, type}, 1, &value);
     frame->readings[frame->reading_count++] = (kz_reading_of_map){map, value};
 }
 

@@ -32,6 +32,13 @@ bool kz_is_among(const char *word, const char *words) {
     return kz_place_among(word, words) >= 0;
 }
 
+char *kz_copy_text(const char *text, kz_error *error) {
+    char *copy = strdup(text);
+    if (!copy)
+        kz_error_set(error, KZ_FAILED, "out of memory");
+    return copy;
+}
+
 void kz_append(char *text, size_t size, const char *format, ...) {
     size_t length = strlen(text);
     va_list arguments;

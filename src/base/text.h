@@ -1,6 +1,8 @@
 /* Matching the words that people type. */
 #pragma once
 
+#include "base/error.h"
+
 #include <stdbool.h>
 #include <stddef.h>
 
@@ -26,6 +28,8 @@ void kz_guess_offer(kz_guess *guess, const char *word);
 /* "did you mean `x`?" or, if none is close, "choose from x, y, z". It lives in `guess`. */
 const char *kz_guess_advice(kz_guess *guess);
 
+/* strdup that explains a failure. */
+char *kz_copy_text(const char *text, kz_error *error);
+
 /* Appends to the string in a buffer of `size` bytes, as far as there is room. */
-void kz_append(char *text, size_t size, const char *format, ...)
-    __attribute__((format(printf, 3, 4)));
+void kz_append(char *text, size_t size, const char *format, ...) KZ_PRINTF(3, 4);

@@ -1,5 +1,6 @@
 #include "cli/destination.h"
 
+#include "base/text.h"
 #include "study/description.h"
 
 #include <stdio.h>
@@ -14,9 +15,9 @@ bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fa
                          kz_error *error) {
     const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
     /* The scenario that holds the fallback may be read again. */
-    self->written = self->path = strdup(path);
+    self->written = self->path = kz_copy_text(path, error);
     if (!self->path)
-        return kz_fail(error, "out of memory");
+        return false;
     if (!kz_cli_spare_input(path, cli->operands[0], error) ||
         !(self->checkpoint = kz_checkpoint_find(path, error)))
         return false;

@@ -1,5 +1,7 @@
 #include "cli/record_flags.h"
 
+#include "base/text.h"
+
 #include <stdlib.h>
 
 static bool read_date(const kz_cli *cli, const char *flag, bool *given, kz_period *period,
@@ -31,9 +33,9 @@ static bool read_filter(kz_record_flags *flags, int index, const char *text, kz_
         return kz_refuse(error, "--filter is \"%s\", but must be COLUMN=VALUE", text);
     if (index == KZ_MAX_FILTERS)
         return kz_refuse(error, "--filter can be given at most %d times", KZ_MAX_FILTERS);
-    char *column = flags->filter_text[index] = strdup(text);
+    char *column = flags->filter_text[index] = kz_copy_text(text, error);
     if (!column)
-        return kz_fail(error, "out of memory");
+        return false;
     char *value = column + strcspn(column, "=");
     *value++ = '\0';
     int at = 0;

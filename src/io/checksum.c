@@ -1,5 +1,6 @@
 #include "io/checksum.h"
 
+#include "base/text.h"
 #include "io/gdal.h"
 
 #include <errno.h>
@@ -86,9 +87,9 @@ static bool add_one(kz_result_input **files, int *count, const char *path, kz_er
     if (!longer)
         return kz_fail(error, "out of memory");
     *files = longer;
-    file.path = strdup(path);
+    file.path = kz_copy_text(path, error);
     if (!file.path)
-        return kz_fail(error, "out of memory");
+        return false;
     longer[(*count)++] = file;
     return true;
 }

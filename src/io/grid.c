@@ -1,5 +1,7 @@
 #include "io/grid.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -78,8 +80,8 @@ void kz_grid_describe(const kz_grid *grid, char *text, size_t size) {
 
 bool kz_grid_copy(kz_grid *copy, const kz_grid *grid, kz_error *error) {
     *copy = *grid;
-    copy->crs = grid->crs ? strdup(grid->crs) : NULL;
-    return copy->crs || !grid->crs || kz_fail(error, "out of memory");
+    copy->crs = grid->crs ? kz_copy_text(grid->crs, error) : NULL;
+    return copy->crs || !grid->crs;
 }
 
 void kz_grid_free(kz_grid *grid) {

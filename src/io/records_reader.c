@@ -31,27 +31,25 @@ enum {
 };
 _Static_assert(FIRST_FILTER + KZ_MAX_FILTERS <= KZ_MAX_COLUMNS, "a row has room for each filter");
 
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
-
 static const char *const *const USUAL[FIRST_FILTER] = {
-    [LON] = NAMES("longitude", "decimalLongitude", "lon", "long", "lng", "longitude_decimal",
-                  "longitude_dd", "lon_dd", "long_dd", "x", "easting", "point_x", "x_coord"),
-    [LAT] = NAMES("latitude", "decimalLatitude", "lat", "latitude_decimal", "latitude_dd", "lat_dd",
-                  "y", "northing", "point_y", "y_coord"),
-    [PRESENT] = NAMES("occurrenceStatus", "OccStatus", "present", "presence", "presence_absence",
-                      "pa", "detected", "status", "*present", "*presence", "*detected"),
-    [COUNT] = NAMES("individualCount", "count", "individuals", "abundance"),
-    [DATE] = NAMES("eventDate", "observed_on", "ObsDate", "observation_date", "date",
-                   "date_observed", "survey_date", "datetime"),
-    [YEAR] = NAMES("year", "*year"),
-    [MONTH] = NAMES("month"),
-    [DAY] = NAMES("day"),
-    [SPECIES] = NAMES("species", "taxon_species_name", "taxon"),
-    [SCIENTIFIC_NAME] = NAMES("scientificName", "SciName"),
-    [COMMON_NAME] = NAMES("common_name", "vernacularName", "ComName"),
-    [PRIVATE_LON] = NAMES("private_longitude"),
-    [PRIVATE_LAT] = NAMES("private_latitude"),
-    [OBSCURED] = NAMES("coordinates_obscured"),
+    [LON] = KZ_NAMES("longitude", "decimalLongitude", "lon", "long", "lng", "longitude_decimal",
+                     "longitude_dd", "lon_dd", "long_dd", "x", "easting", "point_x", "x_coord"),
+    [LAT] = KZ_NAMES("latitude", "decimalLatitude", "lat", "latitude_decimal", "latitude_dd",
+                     "lat_dd", "y", "northing", "point_y", "y_coord"),
+    [PRESENT] = KZ_NAMES("occurrenceStatus", "OccStatus", "present", "presence", "presence_absence",
+                         "pa", "detected", "status", "*present", "*presence", "*detected"),
+    [COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
+    [DATE] = KZ_NAMES("eventDate", "observed_on", "ObsDate", "observation_date", "date",
+                      "date_observed", "survey_date", "datetime"),
+    [YEAR] = KZ_NAMES("year", "*year"),
+    [MONTH] = KZ_NAMES("month"),
+    [DAY] = KZ_NAMES("day"),
+    [SPECIES] = KZ_NAMES("species", "taxon_species_name", "taxon"),
+    [SCIENTIFIC_NAME] = KZ_NAMES("scientificName", "SciName"),
+    [COMMON_NAME] = KZ_NAMES("common_name", "vernacularName", "ComName"),
+    [PRIVATE_LON] = KZ_NAMES("private_longitude"),
+    [PRIVATE_LAT] = KZ_NAMES("private_latitude"),
+    [OBSCURED] = KZ_NAMES("coordinates_obscured"),
 };
 
 #define PRESENT_WORDS "present|presence|positive|detected|established|treated|true|t|yes|y|p"

@@ -1,6 +1,7 @@
 /* Opens a result, and trusts none of its sizes before it has checked them. */
 #include "io/result_reader.h"
 
+#include "base/text.h"
 #include "io/annex_hdf5.h"
 
 #include <errno.h>
@@ -82,8 +83,8 @@ static bool read_checksums(kz_result *result, kz_error *error) {
             continue;
         kz_result_input *input = &header->inputs[header->input_count++];
         memcpy(input->sha256, line, DIGITS);
-        input->path = strdup(line + PATH);
-        ok = input->path || kz_fail(error, "out of memory");
+        input->path = kz_copy_text(line + PATH, error);
+        ok = input->path;
     }
     free(text);
     return ok;
@@ -268,8 +269,8 @@ static bool list_datasets(kz_result *result, kz_error *error) {
 kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
     kz_result *result = kz_allocate(1, sizeof *result, error);
     bool ok = result && (result->file = kz_allocate(1, sizeof *result->file, error)) &&
-              ((result->path = strdup(path)) || kz_fail(error, "out of memory")) &&
-              open_as_result(result, error) && read_attributes(result, error) &&
+              (result->path = kz_copy_text(path, error)) && open_as_result(result, error) &&
+              read_attributes(result, error) &&
               (result->study || (read_grid(result, error) && read_time(result, error) &&
                                  read_introductions(result, error))) &&
               list_datasets(result, error);

@@ -14,6 +14,9 @@ typedef struct {
     bool required;
 } kz_column;
 
+/* A list for `usual`. */
+#define KZ_NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
+
 typedef struct {
     const char *path;
     long line;

@@ -17,15 +17,14 @@ static const double MAX_WEIGHT = 1e100;
 #define NORTHING(end) AXIS(end, "y", "lat", "latitude")
 #define ORIGIN(axis) axis("from"), axis("origin"), axis("orig"), axis("source"), axis("start")
 #define DESTINATION(axis) axis("to"), axis("destination"), axis("dest"), axis("target"), axis("end")
-#define NAMES(...) ((const char *const[]){__VA_ARGS__, NULL})
 
 static const char *const *const USUAL[COLUMNS] = {
-    [FROM_X] = NAMES(ORIGIN(EASTING), "x1", "lon1"),
-    [FROM_Y] = NAMES(ORIGIN(NORTHING), "y1", "lat1"),
-    [TO_X] = NAMES(DESTINATION(EASTING), "x2", "lon2"),
-    [TO_Y] = NAMES(DESTINATION(NORTHING), "y2", "lat2"),
-    [WEIGHT] = NAMES("weight", "shipments", "amount", "volume", "quantity", "flow", "trips",
-                     "count", "tonnes", "tons", "probability"),
+    [FROM_X] = KZ_NAMES(ORIGIN(EASTING), "x1", "lon1"),
+    [FROM_Y] = KZ_NAMES(ORIGIN(NORTHING), "y1", "lat1"),
+    [TO_X] = KZ_NAMES(DESTINATION(EASTING), "x2", "lon2"),
+    [TO_Y] = KZ_NAMES(DESTINATION(NORTHING), "y2", "lat2"),
+    [WEIGHT] = KZ_NAMES("weight", "shipments", "amount", "volume", "quantity", "flow", "trips",
+                        "count", "tonnes", "tons", "probability"),
 };
 
 typedef struct {

@@ -1,5 +1,6 @@
 #include "study/description.h"
 
+#include "base/text.h"
 #include "scenario/landscape.h"
 
 #include <stdio.h>
@@ -39,11 +40,6 @@ static const kz_result_map maps[KZ_MAP_STAGE] = {
     [KZ_MAP_FOUND] = {"found", "individuals found in the latest step with a survey", .timed = true},
 };
 
-static bool copy_text(char **copy, const char *text, kz_error *error) {
-    *copy = strdup(text);
-    return *copy || kz_fail(error, "out of memory");
-}
-
 static bool list_days(kz_result_header *header, const kz_calendar *calendar, kz_error *error) {
     if (!calendar->given)
         return true;
@@ -59,7 +55,8 @@ static bool list_inputs(kz_result_header *header, const kz_world *world, kz_erro
     for (int i = 0; ok && i < world->file_count; i++) {
         kz_result_input *input = &header->inputs[header->input_count++];
         memcpy(input->sha256, world->files[i].sha256, sizeof input->sha256);
-        ok = copy_text(&input->path, world->files[i].path, error);
+        input->path = kz_copy_text(world->files[i].path, error);
+        ok = input->path;
     }
     return ok;
 }
@@ -113,8 +110,8 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
     header->replicates = scenario->replicates;
     header->scenario = kz_scenario_text(scenario, error);
     return header->scenario && kz_grid_copy(&header->grid, &world->grid, error) &&
-           copy_text(&header->name, scenario->name, error) &&
-           copy_text(&header->backend, backend->name, error) &&
+           (header->name = kz_copy_text(scenario->name, error)) &&
+           (header->backend = kz_copy_text(backend->name, error)) &&
            list_days(header, &scenario->calendar, error) && list_inputs(header, world, error) &&
            list_introductions(header, scenario, world, error);
 }
