@@ -7,12 +7,12 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-static kz_habitat find_habitat(const kz_scenario *scenario, const kz_world *world) {
-    kz_habitat habitat = {0};
+static kz_shown_habitat find_habitat(const kz_scenario *scenario, const kz_world *world) {
+    kz_shown_habitat habitat = {0};
     int index = kz_habitat_layer(scenario);
     if (index != KZ_NO_LAYER) {
         const kz_layer *layer = &world->layers[index];
-        habitat = (kz_habitat){layer->values, .low = layer->min, .high = layer->max};
+        habitat = (kz_shown_habitat){layer->values, .low = layer->min, .high = layer->max};
         snprintf(habitat.name, sizeof habitat.name, "%s", scenario->layers[index].name);
     }
     return habitat;

@@ -23,7 +23,7 @@ kz_wish kz_controls_wish(const kz_controls *controls) {
                           .row = KZ_NO_CELL,
                           .col = KZ_NO_CELL,
                           .snapshot = (int)controls->position};
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     if (controls->drag == KZ_DRAG_NOTHING &&
         kz_box_holds(map, controls->pointer_x, controls->pointer_y))
         kz_viewport_cell(&controls->view, grid, controls->pointer_x - map.x,
@@ -45,7 +45,7 @@ static kz_layout lay_out(int width, int height) {
 }
 
 void kz_controls_fit(kz_controls *controls) {
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     controls->view = kz_viewport_fit(&controls->scene->header->grid, map.width, map.height);
 }
 
@@ -62,10 +62,10 @@ static int tabs_in_sight(const kz_controls *controls) {
     return room < controls->scene->map_count ? room : controls->scene->map_count;
 }
 
-kz_box kz_controls_tab(const kz_controls *controls, int map) {
+kz_picture_box kz_controls_tab(const kz_controls *controls, int map) {
     int count = tabs_in_sight(controls);
     int place = map - controls->first_tab;
-    kz_box tab = controls->layout.tabs;
+    kz_picture_box tab = controls->layout.tabs;
     tab.width = tab.width / count < MOST_TAB ? tab.width / count : MOST_TAB;
     tab.x += place * tab.width;
     if (place < 0 || place >= count)
@@ -112,7 +112,7 @@ void kz_controls_step(kz_controls *controls, int snapshots) {
 }
 
 void kz_controls_scrub(kz_controls *controls, int x) {
-    kz_box line = controls->layout.timeline;
+    kz_picture_box line = controls->layout.timeline;
     double step = (double)(x - line.x) / line.width * controls->scene->header->steps;
     const int *steps = controls->snapshot_steps;
     int nearest = 0;
@@ -134,7 +134,7 @@ double kz_controls_metres_a_pixel(const kz_controls *controls) {
 }
 
 void kz_controls_paint(kz_controls *controls) {
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     int row, col;
     if (!kz_viewport_cell(&controls->view, &controls->scene->header->grid,
                           controls->pointer_x - map.x, controls->pointer_y - map.y, &row, &col))

@@ -13,8 +13,8 @@ enum {
 };
 
 typedef struct {
-    kz_box whole, tabs, map, panel, footer;
-    kz_box play_button, timeline; /* in the footer */
+    kz_picture_box whole, tabs, map, panel, footer;
+    kz_picture_box play_button, timeline; /* in the footer */
 } kz_layout;
 
 typedef enum { KZ_DRAG_NOTHING, KZ_DRAG_MAP, KZ_DRAG_TIMELINE, KZ_DRAG_BRUSH } kz_drag;
@@ -48,7 +48,7 @@ void kz_controls_resize(kz_controls *controls, int width, int height);
 void kz_controls_fit(kz_controls *controls);
 
 /* Tabs that do not fit are scrolled out of sight, and have no width. */
-kz_box kz_controls_tab(const kz_controls *controls, int map);
+kz_picture_box kz_controls_tab(const kz_controls *controls, int map);
 void kz_controls_choose_map(kz_controls *controls, int map);
 
 void kz_controls_toggle_pause(kz_controls *controls);

@@ -56,7 +56,7 @@ static bool open_window(kz_display *display) {
         SDL_GetDisplayUsableBounds(0, &room);
     kz_controls_resize(&display->controls, SDL_min(room.w, KZ_WINDOW_WIDTH),
                        SDL_min(room.h, KZ_WINDOW_HEIGHT));
-    kz_box whole = display->controls.layout.whole;
+    kz_picture_box whole = display->controls.layout.whole;
     display->window = SDL_CreateWindow("kudzu", SDL_WINDOWPOS_CENTERED, SDL_WINDOWPOS_CENTERED,
                                        whole.width, whole.height, SDL_WINDOW_RESIZABLE);
     if (!display->window)

@@ -5,7 +5,7 @@ enum { PAN_PIXELS = 80, LEAST_BRUSH = 3, MOST_BRUSH = 192 };
 static const double KEY_ZOOM = 2, WHEEL_ZOOM = 1.25;
 
 static void zoom(kz_controls *controls, double factor, bool at_pointer) {
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     double x = at_pointer ? controls->pointer_x - map.x + 0.5 : map.width / 2.0;
     double y = at_pointer ? controls->pointer_y - map.y + 0.5 : map.height / 2.0;
     kz_viewport_zoom(&controls->view, &controls->scene->header->grid, factor, x, y);
@@ -94,7 +94,7 @@ static kz_reaction type_character(kz_controls *controls, char character) {
 
 static void press_button(kz_controls *controls, int x, int y) {
     const kz_layout *layout = &controls->layout;
-    kz_box timeline = layout->timeline;
+    kz_picture_box timeline = layout->timeline;
     /* The handle overhangs both ends. */
     timeline.x -= 10;
     timeline.width += 20;

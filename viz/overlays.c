@@ -1,8 +1,9 @@
 /* What comes and goes over the map: strokes, a cell's values, notices and the help. */
 #include "viz/screen.h"
 
-static void draw_card(kz_canvas *canvas, kz_box card) {
-    kz_canvas_fill(canvas, (kz_box){card.x - 1, card.y - 1, card.width + 2, card.height + 2},
+static void draw_card(kz_canvas *canvas, kz_picture_box card) {
+    kz_canvas_fill(canvas,
+                   (kz_picture_box){card.x - 1, card.y - 1, card.width + 2, card.height + 2},
                    KZ_COLOUR_RULE, 1);
     kz_canvas_fill(canvas, card, KZ_COLOUR_PANEL, 1);
 }
@@ -25,9 +26,9 @@ static const char *reading_label(const kz_scene *scene, const kz_frame *frame,
 static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
     enum { WIDTH = 260, LINE = 19, GAP = 18, PADDING = 12 };
     const kz_scene *scene = controls->scene;
-    kz_box map = controls->layout.map;
-    kz_box card = {controls->pointer_x + GAP, controls->pointer_y + GAP, WIDTH,
-                   (frame->reading_count + 2) * LINE + 2 * PADDING};
+    kz_picture_box map = controls->layout.map;
+    kz_picture_box card = {controls->pointer_x + GAP, controls->pointer_y + GAP, WIDTH,
+                           (frame->reading_count + 2) * LINE + 2 * PADDING};
     if (card.x + card.width >= map.x + map.width)
         card.x = controls->pointer_x - GAP - card.width;
     if (card.y + card.height >= map.y + map.height)
@@ -64,7 +65,7 @@ static kz_colour colour_of(kz_tool tool) {
 
 static void draw_stroke(kz_canvas *canvas, const kz_controls *controls, const kz_stroke *stroke) {
     const kz_viewport *view = &controls->view;
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     /* The first point comes twice, so that a lone one is a dot. */
     for (int i = -1; i < stroke->count; i++)
         cairo_line_to(canvas->pen,
@@ -80,7 +81,7 @@ static void draw_stroke(kz_canvas *canvas, const kz_controls *controls, const kz
 /* The strokes that have yet to act, and the brush. */
 static void draw_painting(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
     const kz_brush *brush = &controls->brush;
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     cairo_t *pen = canvas->pen;
     cairo_save(pen);
     cairo_new_path(pen);
@@ -125,12 +126,12 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
     };
     enum { COUNT = sizeof lines / sizeof *lines, WIDTH = 440, LINE = 27 };
     bool replay = controls->snapshot_steps != NULL;
-    kz_box map = controls->layout.map;
+    kz_picture_box map = controls->layout.map;
     int height = 84;
     for (int i = 0; i < COUNT; i++)
         height += lines[i].when == (replay ? LIVE : REPLAY) ? 0 : LINE;
-    kz_box card = {map.x + (map.width - WIDTH) / 2, map.y + (map.height - height) / 2, WIDTH,
-                   height};
+    kz_picture_box card = {map.x + (map.width - WIDTH) / 2, map.y + (map.height - height) / 2,
+                           WIDTH, height};
     kz_canvas_fill(canvas, map, KZ_COLOUR_OUTSIDE, 0.55);
     draw_card(canvas, card);
     kz_type_style heading = {18, KZ_COLOUR_TEXT, .bold = true, .alignment = KZ_CENTRE};
@@ -148,8 +149,8 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
 }
 
 static void draw_notice(kz_canvas *canvas, const kz_controls *controls, const char *text) {
-    kz_box map = controls->layout.map;
-    kz_box card = {map.x + map.width / 2 - 300, map.y + 14, 600, 32};
+    kz_picture_box map = controls->layout.map;
+    kz_picture_box card = {map.x + map.width / 2 - 300, map.y + 14, 600, 32};
     kz_type_style style = {13, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE, .room = card.width - 20};
     draw_card(canvas, card);
     kz_canvas_text(canvas, card.x + card.width / 2.0, card.y + 21, style, "%s", text);

@@ -14,11 +14,11 @@ typedef struct {
 
 static const kz_type_style caption = {.size = 12, .colour = KZ_COLOUR_FAINT};
 
-static void draw_rule(kz_canvas *canvas, kz_box column, int y) {
-    kz_canvas_fill(canvas, (kz_box){column.x, y, column.width, 1}, KZ_COLOUR_RULE, 1);
+static void draw_rule(kz_canvas *canvas, kz_picture_box column, int y) {
+    kz_canvas_fill(canvas, (kz_picture_box){column.x, y, column.width, 1}, KZ_COLOUR_RULE, 1);
 }
 
-static void draw_heading(kz_canvas *canvas, kz_box column, const kz_scene *scene,
+static void draw_heading(kz_canvas *canvas, kz_picture_box column, const kz_scene *scene,
                          const kz_frame *frame) {
     const kz_result_header *header = scene->header;
     char label[KZ_LABEL_SIZE], steps[KZ_LABEL_SIZE];
@@ -38,8 +38,8 @@ static void draw_heading(kz_canvas *canvas, kz_box column, const kz_scene *scene
 }
 
 /* Gives the value at the top of the chart. */
-static double draw_axes(kz_canvas *canvas, kz_box chart, const plot *series, const kz_scene *scene,
-                        int last_step) {
+static double draw_axes(kz_canvas *canvas, kz_picture_box chart, const plot *series,
+                        const kz_scene *scene, int last_step) {
     double top = 0;
     for (int i = 0; i < series->trace->count; i++)
         top = fmax(top, series->trace->values[i] * series->factor);
@@ -62,7 +62,7 @@ static double draw_axes(kz_canvas *canvas, kz_box chart, const plot *series, con
 }
 
 /* In a replay the steps still to come are a faint line. */
-static void draw_curve(kz_canvas *canvas, kz_box chart, const plot *series, double top,
+static void draw_curve(kz_canvas *canvas, kz_picture_box chart, const plot *series, double top,
                        const kz_frame *frame) {
     const kz_trace *trace = series->trace;
     cairo_t *pen = canvas->pen;
@@ -101,8 +101,8 @@ static void draw_curve(kz_canvas *canvas, kz_box chart, const plot *series, doub
     cairo_fill(pen);
 }
 
-static void draw_plot(kz_canvas *canvas, kz_box place, const plot *series, const kz_scene *scene,
-                      const kz_frame *frame) {
+static void draw_plot(kz_canvas *canvas, kz_picture_box place, const plot *series,
+                      const kz_scene *scene, const kz_frame *frame) {
     if (series->trace->count == 0)
         return;
     char number[KZ_LABEL_SIZE];
@@ -111,8 +111,8 @@ static void draw_plot(kz_canvas *canvas, kz_box place, const plot *series, const
     kz_canvas_text(canvas, place.x, place.y + 22, caption, "%s", series->title);
     kz_canvas_text(canvas, place.x, place.y + 46, figure, "%s%s",
                    kz_label_number(series->trace->now * series->factor, number), series->unit);
-    kz_box chart = {place.x + AXIS_WIDTH, place.y + 64, place.width - AXIS_WIDTH,
-                    place.height - 94};
+    kz_picture_box chart = {place.x + AXIS_WIDTH, place.y + 64, place.width - AXIS_WIDTH,
+                            place.height - 94};
     draw_curve(canvas, chart, series,
                draw_axes(canvas, chart, series, scene, frame->standing.last_step), frame);
 }
@@ -120,10 +120,10 @@ static void draw_plot(kz_canvas *canvas, kz_box place, const plot *series, const
 void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame,
                    const kz_scale *scale) {
     const kz_scene *scene = controls->scene;
-    kz_box panel = controls->layout.panel;
-    kz_box column = {panel.x + MARGIN, LEGEND_TOP, panel.width - 2 * MARGIN, 0};
+    kz_picture_box panel = controls->layout.panel;
+    kz_picture_box column = {panel.x + MARGIN, LEGEND_TOP, panel.width - 2 * MARGIN, 0};
     kz_canvas_fill(canvas, panel, KZ_COLOUR_PANEL, 1);
-    kz_canvas_fill(canvas, (kz_box){panel.x, 0, 1, panel.height}, KZ_COLOUR_RULE, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){panel.x, 0, 1, panel.height}, KZ_COLOUR_RULE, 1);
     draw_heading(canvas, column, scene, frame);
     kz_draw_legend(canvas, column, scene, &scene->maps[frame->subject.map], scale);
 

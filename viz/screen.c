@@ -8,7 +8,7 @@ static void draw_tabs(kz_canvas *canvas, const kz_controls *controls) {
     const kz_scene *scene = controls->scene;
     kz_canvas_fill(canvas, controls->layout.tabs, KZ_COLOUR_PANEL, 1);
     for (int map = 0; map < scene->map_count; map++) {
-        kz_box tab = kz_controls_tab(controls, map);
+        kz_picture_box tab = kz_controls_tab(controls, map);
         if (tab.width == 0)
             continue;
         bool chosen = map == controls->map;
@@ -18,10 +18,10 @@ static void draw_tabs(kz_canvas *canvas, const kz_controls *controls) {
         kz_canvas_text(canvas, tab.x + tab.width / 2.0, tab.y + 25, style, "%s",
                        kz_label_map(&scene->maps[map], title));
         if (chosen)
-            kz_canvas_fill(canvas, (kz_box){tab.x, tab.y + tab.height - 3, tab.width, 3},
+            kz_canvas_fill(canvas, (kz_picture_box){tab.x, tab.y + tab.height - 3, tab.width, 3},
                            KZ_COLOUR_ACCENT, 1);
     }
-    kz_box row = controls->layout.tabs;
+    kz_picture_box row = controls->layout.tabs;
     kz_type_style more = {.size = 18, .colour = KZ_COLOUR_ACCENT};
     if (kz_controls_tab(controls, 0).width == 0)
         kz_canvas_text(canvas, row.x + 2, row.y + 26, more, "‹");
@@ -29,10 +29,11 @@ static void draw_tabs(kz_canvas *canvas, const kz_controls *controls) {
         kz_canvas_text(canvas, row.x + row.width - 10, row.y + 26, more, "›");
 }
 
-static void draw_play_button(kz_canvas *canvas, kz_box button, bool paused, kz_colour colour) {
+static void draw_play_button(kz_canvas *canvas, kz_picture_box button, bool paused,
+                             kz_colour colour) {
     if (!paused) {
-        kz_canvas_fill(canvas, (kz_box){button.x + 10, button.y + 9, 6, 18}, colour, 1);
-        kz_canvas_fill(canvas, (kz_box){button.x + 20, button.y + 9, 6, 18}, colour, 1);
+        kz_canvas_fill(canvas, (kz_picture_box){button.x + 10, button.y + 9, 6, 18}, colour, 1);
+        kz_canvas_fill(canvas, (kz_picture_box){button.x + 20, button.y + 9, 6, 18}, colour, 1);
         return;
     }
     kz_canvas_ink(canvas, colour, 1);
@@ -43,18 +44,19 @@ static void draw_play_button(kz_canvas *canvas, kz_box button, bool paused, kz_c
 }
 
 static void draw_timeline(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
-    kz_box line = controls->layout.timeline;
+    kz_picture_box line = controls->layout.timeline;
     const int *snapshots = controls->snapshot_steps;
     double pixels_a_step = line.width / fmax(controls->scene->header->steps, 1);
     int step = snapshots ? snapshots[(int)controls->position] : frame->standing.step;
     int done = (int)lround(step * pixels_a_step);
     int y = line.y + line.height / 2;
-    kz_canvas_fill(canvas, (kz_box){line.x, y - 2, line.width, 4}, KZ_COLOUR_RULE, 1);
-    kz_canvas_fill(canvas, (kz_box){line.x, y - 2, done, 4}, KZ_COLOUR_ACCENT, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){line.x, y - 2, line.width, 4}, KZ_COLOUR_RULE, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){line.x, y - 2, done, 4}, KZ_COLOUR_ACCENT, 1);
     if (!snapshots)
         return;
     for (int i = 0; controls->snapshot_count <= line.width / 6 && i < controls->snapshot_count; i++)
-        kz_canvas_fill(canvas, (kz_box){line.x + (int)(snapshots[i] * pixels_a_step), y + 5, 1, 3},
+        kz_canvas_fill(canvas,
+                       (kz_picture_box){line.x + (int)(snapshots[i] * pixels_a_step), y + 5, 1, 3},
                        KZ_COLOUR_FAINT, 0.5);
     kz_canvas_ink(canvas, KZ_COLOUR_TEXT, 1);
     cairo_arc(canvas->pen, line.x + done, y, 7, 0, 2 * M_PI);
@@ -98,7 +100,7 @@ static bool prepare(kz_screen *screen, const kz_controls *controls, kz_error *er
         for (int map = 0; map < scene->map_count; map++)
             screen->ranges[map] = KZ_EMPTY_RANGE;
     }
-    kz_box whole = controls->layout.whole;
+    kz_picture_box whole = controls->layout.whole;
     if (screen->canvas && screen->canvas->width == whole.width &&
         screen->canvas->height == whole.height)
         return true;
@@ -121,7 +123,7 @@ bool kz_screen_draw(kz_screen *screen, const kz_controls *controls, const kz_fra
         kz_scale_for(scene, &scene->maps[frame->subject.map], *range, frame->standing.step);
 
     kz_canvas *canvas = screen->canvas;
-    kz_box area = controls->layout.map;
+    kz_picture_box area = controls->layout.map;
     if (!kz_painter_paint(screen->painter, canvas, &controls->view, &frame->samples, &scale, error))
         return false;
     kz_draw_introductions(canvas, area, &controls->view, scene->header, frame->standing.step);

@@ -52,7 +52,7 @@ static void pad_row(const kz_shape *shape, const uint32_t *cells, uint32_t paddi
 }
 
 bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t padding,
-                   kz_row_source *fill, const void *source, kz_error *error) {
+                   kz_strip_filler *fill, const void *source, kz_error *error) {
     int strip = STRIP_CELLS / shape->pitch + 1;
     strip = strip < shape->rows ? strip : shape->rows;
     size_t row_bytes = (size_t)shape->pitch * kz_type_size(plane.type);

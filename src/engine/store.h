@@ -21,9 +21,9 @@ void kz_store_empty(kz_store *store);
 bool kz_backend_is_sound(const kz_backend *backend, kz_error *error);
 
 /* Fills `rows` rows from `first_row`, `cols` cells of four bytes to a row. */
-typedef void kz_row_source(const void *source, int first_row, int rows, void *cells);
+typedef void kz_strip_filler(const void *source, int first_row, int rows, void *cells);
 
 /* Sends a map a strip at a time, so that the host never holds it whole. Counts are narrowed to the
  * plane's type, and each row's padding gets the bits of `padding`. */
 bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t padding,
-                   kz_row_source *fill, const void *source, kz_error *error);
+                   kz_strip_filler *fill, const void *source, kz_error *error);

@@ -6,7 +6,7 @@
 
 #define NO_BREAK_SPACE "\xC2\xA0"
 
-static bool make_room(kz_fields *fields, size_t length) {
+static bool make_room(kz_row_fields *fields, size_t length) {
     if (fields->length + length > fields->text_room) {
         fields->text_room = 2 * (fields->length + length);
         char *text = realloc(fields->text, fields->text_room);
@@ -31,7 +31,7 @@ static size_t space_at(const char *text, size_t length, bool backward) {
 }
 
 static void take_field(void *bytes, size_t length, void *context) {
-    kz_fields *fields = context;
+    kz_row_fields *fields = context;
     const char *text = length ? bytes : "";
     /* Quotes round a field are still there if the row was split without regard to them. */
     if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
@@ -57,11 +57,11 @@ static void take_field(void *bytes, size_t length, void *context) {
 
 static void end_row(int terminator, void *context) {
     (void)terminator;
-    ((kz_fields *)context)->ended = true;
+    ((kz_row_fields *)context)->ended = true;
 }
 
-bool kz_fields_split(kz_fields *fields, const char *text, const char *end, char separator,
-                     kz_quoting quoting) {
+bool kz_row_fields_split(kz_row_fields *fields, const char *text, const char *end, char separator,
+                         kz_quoting quoting) {
     bool strict = quoting == KZ_QUOTES_STRICT;
     struct csv_parser parser;
     csv_init(&parser, CSV_REPALL_NL | (strict ? CSV_STRICT | CSV_STRICT_FINI : 0));
@@ -88,11 +88,11 @@ bool kz_fields_split(kz_fields *fields, const char *text, const char *end, char 
     return ok && !fields->out_of_memory;
 }
 
-const char *kz_field(const kz_fields *fields, size_t index) {
+const char *kz_row_field(const kz_row_fields *fields, size_t index) {
     return index < fields->count ? fields->text + fields->starts[index] : "";
 }
 
-void kz_fields_free(kz_fields *fields) {
+void kz_row_fields_free(kz_row_fields *fields) {
     free(fields->text);
     free(fields->starts);
 }

@@ -22,13 +22,13 @@ typedef struct {
     size_t *starts;
     size_t starts_room;
     bool ended;
-} kz_fields;
+} kz_row_fields;
 
 /* False if the row breaks the rules of its quoting. A blank line has no fields. */
-bool kz_fields_split(kz_fields *fields, const char *text, const char *end, char separator,
-                     kz_quoting quoting);
+bool kz_row_fields_split(kz_row_fields *fields, const char *text, const char *end, char separator,
+                         kz_quoting quoting);
 
 /* Trimmed; "" past the last. */
-const char *kz_field(const kz_fields *fields, size_t index);
+const char *kz_row_field(const kz_row_fields *fields, size_t index);
 
-void kz_fields_free(kz_fields *fields);
+void kz_row_fields_free(kz_row_fields *fields);

@@ -163,7 +163,7 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
     if (raster->file.placed && grid->crs && !own->crs)
         kz_note(notes, KZ_NOTE, "%s has no CRS, and is taken to have the grid's", path);
 
-    kz_window window = {0, 0, grid->rows, grid->cols};
+    kz_raster_window window = {0, 0, grid->rows, grid->cols};
     bool met = false;
     bool aligned = !raster->file.placed || kz_grid_aligned(own, grid, &window.row, &window.col);
     if (aligned)

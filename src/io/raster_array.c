@@ -268,8 +268,8 @@ static void read_coding(array_file *file) {
     }
 }
 
-static bool read_array(void *state, int band, kz_window window, double *values, kz_coding *coding,
-                       kz_error *error) {
+static bool read_array(void *state, int band, kz_raster_window window, double *values,
+                       kz_coding *coding, kz_error *error) {
     const array_file *file = state;
     GUInt64 start[MOST_DIMENSIONS] = {0};
     size_t count[MOST_DIMENSIONS] = {1, 1, 1, 1, 1, 1, 1, 1};

@@ -90,7 +90,7 @@ static bool find_rows(ascii_grid *grid, int end_row, kz_error *error) {
     return true;
 }
 
-static bool read_row(const ascii_grid *grid, int row, kz_window window, double *values,
+static bool read_row(const ascii_grid *grid, int row, kz_raster_window window, double *values,
                      kz_error *error) {
     const char *end = grid->text.end;
     const char *at = skip_words(grid->row_starts[row], end, &(int){window.col});
@@ -111,8 +111,8 @@ static bool read_row(const ascii_grid *grid, int row, kz_window window, double *
     return true;
 }
 
-static bool read_ascii(void *state, int band, kz_window window, double *values, kz_coding *coding,
-                       kz_error *error) {
+static bool read_ascii(void *state, int band, kz_raster_window window, double *values,
+                       kz_coding *coding, kz_error *error) {
     (void)band;
     ascii_grid *grid = state;
     coding->nodata[0] = grid->nodata;

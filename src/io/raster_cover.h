@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     double from, to;
     int first, last;
-} kz_span;
+} kz_cover_span;
 
 /* fmin and fmax are calls. These give `b` if either is NaN. */
 static inline double kz_lesser(double a, double b) {
@@ -38,15 +38,15 @@ static inline double kz_greater(double a, double b) {
     return a > b ? a : b;
 }
 
-static inline kz_span kz_span_of(double from, double to, int cells) {
+static inline kz_cover_span kz_span_of(double from, double to, int cells) {
     from = kz_greater(0, from);
     to = kz_lesser(cells, to);
     if (!(to - from > 2 * KZ_SLIVER))
-        return (kz_span){.last = -1};
-    return (kz_span){from, to, (int)(from + KZ_SLIVER), (int)(to - KZ_SLIVER)};
+        return (kz_cover_span){.last = -1};
+    return (kz_cover_span){from, to, (int)(from + KZ_SLIVER), (int)(to - KZ_SLIVER)};
 }
 
-static inline double kz_span_in(kz_span span, int cell) {
+static inline double kz_span_in(kz_cover_span span, int cell) {
     return kz_lesser(span.to, cell + 1) - kz_greater(span.from, cell);
 }
 
@@ -59,8 +59,8 @@ static inline float kz_nearest_to(const kz_cells *map, kz_spot spot) {
 
 /* By area, over the box that reaches so far each way. */
 static inline float kz_mean_around(const kz_cells *map, kz_spot spot, double wide, double high) {
-    kz_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
     double sum = 0;
     double area = 0;
     for (int row = down.first; row <= down.last; row++) {
@@ -78,8 +78,8 @@ static inline float kz_mean_around(const kz_cells *map, kz_spot spot, double wid
 
 /* Of codes that cover the same area, the first from the north-west. */
 static inline float kz_mode_around(const kz_cells *map, kz_spot spot, double wide, double high) {
-    kz_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
     float codes[KZ_MODE_CODES];
     double areas[KZ_MODE_CODES];
     int count = 0;
@@ -140,7 +140,7 @@ static inline float kz_sum_within(const kz_cells *map, const kz_spot corners[4])
     if (!(area > 0))
         return NAN;
     double sliver = KZ_SLIVER * kz_lesser(area, 1);
-    kz_span down =
+    kz_cover_span down =
         kz_span_of(kz_lesser(kz_lesser(c[0].y, c[1].y), kz_lesser(c[2].y, c[3].y)),
                    kz_greater(kz_greater(c[0].y, c[1].y), kz_greater(c[2].y, c[3].y)), map->rows);
     double sum = 0;
@@ -157,7 +157,7 @@ static inline float kz_sum_within(const kz_cells *map, const kz_spot corners[4])
             west = kz_lesser(west, sides[count].west);
             east = kz_greater(east, sides[count++].east);
         }
-        kz_span across = kz_span_of(west, east, map->cols);
+        kz_cover_span across = kz_span_of(west, east, map->cols);
         const float *line = map->values + (size_t)row * map->stride;
         for (int col = across.first; col <= across.last; col++) {
             double share = 0;

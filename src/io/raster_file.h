@@ -8,7 +8,7 @@
 
 typedef struct {
     int row, col, rows, cols;
-} kz_window;
+} kz_raster_window;
 
 /* How a band's stored numbers become values. */
 typedef struct {
@@ -31,7 +31,7 @@ typedef struct {
     kz_time_axis time;
     void *state;
     /* The window and the rows in `values` are in the file's own order. */
-    bool (*read)(void *state, int band, kz_window window, double *values, kz_coding *coding,
+    bool (*read)(void *state, int band, kz_raster_window window, double *values, kz_coding *coding,
                  kz_error *error);
     void (*close)(void *state);
 } kz_raster_file;
@@ -48,12 +48,13 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_erro
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 
 /* Values of any window, north first, with NaN where it lies off the file. Uses all threads. */
-bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error);
+bool kz_raster_copy(kz_raster *raster, int band, kz_raster_window window, float *values,
+                    kz_error *error);
 
 struct kz_warp_lookup {
     kz_grid file;
-    kz_window window; /* of the file */
-    float *cells;     /* for each of the grid's, its index in the window, or NaN */
+    kz_raster_window window; /* of the file */
+    float *cells;            /* for each of the grid's, its index in the window, or NaN */
 };
 
 /* Whether the source keeps a lookup that was made for a file of these cells. */

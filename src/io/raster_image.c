@@ -10,8 +10,8 @@
 /* Each thread holds a block of its own. */
 enum { LARGEST_SHARED_BLOCK = 1 << 22 };
 
-static bool read_cells(GDALRasterBandH band, kz_window window, void *cells, GDALDataType type,
-                       kz_error *error) {
+static bool read_cells(GDALRasterBandH band, kz_raster_window window, void *cells,
+                       GDALDataType type, kz_error *error) {
     CPLErr status = GDALRasterIO(band, GF_Read, window.col, window.row, window.cols, window.rows,
                                  cells, window.cols, window.rows, type, 0, 0);
     GDALDatasetH dataset = GDALGetBandDataset(band);
@@ -34,7 +34,7 @@ static bool read_cells(GDALRasterBandH band, kz_window window, void *cells, GDAL
     return true;
 }
 
-static bool apply_mask(GDALRasterBandH band, kz_window window, double *values, size_t count,
+static bool apply_mask(GDALRasterBandH band, kz_raster_window window, double *values, size_t count,
                        kz_error *error) {
     if (GDALGetMaskFlags(band) & (GMF_ALL_VALID | GMF_NODATA))
         return true;
@@ -47,7 +47,7 @@ static bool apply_mask(GDALRasterBandH band, kz_window window, double *values, s
     return ok;
 }
 
-static bool read_image(void *dataset, int number, kz_window window, double *values,
+static bool read_image(void *dataset, int number, kz_raster_window window, double *values,
                        kz_coding *coding, kz_error *error) {
     GDALRasterBandH band = GDALGetRasterBand(dataset, number);
     size_t count = (size_t)window.rows * (size_t)window.cols;

@@ -27,7 +27,7 @@ bool kz_raster_has_lookup(const kz_raster *raster) {
 bool kz_raster_look_up(kz_raster *raster, int band, const kz_grid *grid, float *values,
                        kz_error *error) {
     const kz_warp_lookup *lookup = *raster->source.lookup;
-    kz_window window = lookup->window;
+    kz_raster_window window = lookup->window;
     float *source = kz_allocate((size_t)window.rows * (size_t)window.cols, sizeof *source, error);
     bool ok = source && kz_raster_copy(raster, band, window, source, error);
     size_t cells = ok ? kz_grid_cells(grid) : 0;

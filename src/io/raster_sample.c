@@ -40,7 +40,7 @@ static parabola row_of(const axis *place, double down) {
 
 /* A turned cell counts as the upright box with the same spread. The shorter of two steps is taken,
  * as the other may cross the seam of a map. */
-static void find_reach(axis *place, kz_window block) {
+static void find_reach(axis *place, kz_raster_window block) {
     const double *at = place->at;
     double across = fmin(fabs(at[4] - at[3]), fabs(at[5] - at[4])) / block.cols;
     double down = fmin(fabs(at[4] - at[1]), fabs(at[7] - at[4])) / block.rows;
@@ -57,7 +57,7 @@ static bool is_smooth(const axis *place, kz_warp warp) {
 }
 
 /* False if no point has a place in the source's CRS. */
-static bool locate(const kz_sampling *job, kz_window block, axis *x, axis *y) {
+static bool locate(const kz_sampling *job, kz_raster_window block, axis *x, axis *y) {
     const kz_grid *from = &job->from;
     const kz_grid *to = job->to;
     for (int i = 0; i < POINTS; i++) {
@@ -79,7 +79,7 @@ static bool locate(const kz_sampling *job, kz_window block, axis *x, axis *y) {
     return any;
 }
 
-static void fill_from_centres(const kz_sampling *job, kz_window block, const axis *x,
+static void fill_from_centres(const kz_sampling *job, kz_raster_window block, const axis *x,
                               const axis *y) {
     double step = 2.0 / block.cols;
     for (int row = 0; row < block.rows; row++) {
@@ -101,7 +101,7 @@ static void fill_from_centres(const kz_sampling *job, kz_window block, const axi
 }
 
 /* Neighbours share their corners, so that no count is lost or taken twice. */
-static void fill_from_corners(const kz_sampling *job, kz_window block, const axis *x,
+static void fill_from_corners(const kz_sampling *job, kz_raster_window block, const axis *x,
                               const axis *y) {
     for (int row = 0; row < block.rows; row++) {
         double top = 2.0 * row / block.rows - 1;
@@ -132,8 +132,8 @@ static void straighten(axis *place, double turn, bool keep_corners) {
             *at = centre + remainder(*at - centre, turn);
 }
 
-kz_window kz_window_halve(kz_window *window) {
-    kz_window other = *window;
+kz_raster_window kz_window_halve(kz_raster_window *window) {
+    kz_raster_window other = *window;
     if (window->rows >= window->cols) {
         window->rows /= 2;
         other.row += window->rows;
@@ -146,7 +146,7 @@ kz_window kz_window_halve(kz_window *window) {
     return other;
 }
 
-void kz_raster_sample(const kz_sampling *job, kz_window block) {
+void kz_raster_sample(const kz_sampling *job, kz_raster_window block) {
     axis x;
     axis y;
     if (!locate(job, block, &x, &y) && block.rows <= LOST_SIDE && block.cols <= LOST_SIDE)
@@ -161,7 +161,7 @@ void kz_raster_sample(const kz_sampling *job, kz_window block) {
         (sum ? fill_from_corners : fill_from_centres)(job, block, &x, &y);
         return;
     }
-    kz_window other = kz_window_halve(&block);
+    kz_raster_window other = kz_window_halve(&block);
     kz_raster_sample(job, block);
     kz_raster_sample(job, other);
 }

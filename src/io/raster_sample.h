@@ -15,7 +15,7 @@ typedef struct {
 } kz_sampling;
 
 /* Cells of the block that have no place in the source's CRS may be left as they are. */
-void kz_raster_sample(const kz_sampling *job, kz_window block);
+void kz_raster_sample(const kz_sampling *job, kz_raster_window block);
 
 /* Leaves one half of the longer side, and returns the other. */
-kz_window kz_window_halve(kz_window *window);
+kz_raster_window kz_window_halve(kz_raster_window *window);

@@ -9,13 +9,13 @@ enum { PIECE_CELLS = 1 << 18, BATCH_CELLS = 1 << 24, MUCH_WIDER = 4, EXACT_IN_FL
 
 /* Part of the grid, and the file's cells under it. */
 typedef struct {
-    kz_window target, source;
+    kz_raster_window target, source;
 } piece;
 
 /* Pieces whose sources are read together, so that few of the file's blocks are unpacked twice. */
 typedef struct {
     int first, end;
-    kz_window window;
+    kz_raster_window window;
     float *cells;
 } batch;
 
@@ -27,7 +27,7 @@ typedef struct {
     int count, room;
 } warping;
 
-static kz_grid part_of(const kz_grid *grid, kz_window window) {
+static kz_grid part_of(const kz_grid *grid, kz_raster_window window) {
     kz_grid part = *grid;
     part.rows = window.rows;
     part.cols = window.cols;
@@ -37,7 +37,7 @@ static kz_grid part_of(const kz_grid *grid, kz_window window) {
 }
 
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
-static kz_window find_window(const warping *job, kz_window target) {
+static kz_raster_window find_window(const warping *job, kz_raster_window target) {
     const kz_grid *file = job->file;
     kz_grid part = part_of(job->grid, target);
     double box[4];
@@ -55,7 +55,7 @@ static kz_window find_window(const warping *job, kz_window target) {
     double right = (box[2] - file->west) / file->cell_width;
     double top = (file->north - box[3]) / file->cell_height;
     double bottom = (file->north - box[1]) / file->cell_height;
-    kz_window window = {0};
+    kz_raster_window window = {0};
     if (!(top < file->rows && bottom > 0 && (whole_earth || (left < file->cols && right > 0))))
         return window;
     double margin = 2 + 0.02 * fmin(fmax(right - left, bottom - top), fmax(file->rows, file->cols));
@@ -67,7 +67,7 @@ static kz_window find_window(const warping *job, kz_window target) {
     return window;
 }
 
-static size_t cells_in(kz_window window) {
+static size_t cells_in(kz_raster_window window) {
     return (size_t)window.rows * (size_t)window.cols;
 }
 
@@ -118,22 +118,22 @@ static bool add_piece(warping *job, piece part, kz_error *error) {
 }
 
 /* Halves the target until both sides of a piece are small. The threads have no say in it. */
-static bool divide(warping *job, kz_window target, kz_error *error) {
+static bool divide(warping *job, kz_raster_window target, kz_error *error) {
     if (cells_in(target) <= PIECE_CELLS) {
-        kz_window source = find_window(job, target);
+        kz_raster_window source = find_window(job, target);
         if (source.rows == 0)
             return true;
         if (cells_in(target) == 1 || cells_in(source) <= (size_t)4 * PIECE_CELLS)
             return add_piece(job, (piece){target, source}, error);
     }
-    kz_window other = kz_window_halve(&target);
+    kz_raster_window other = kz_window_halve(&target);
     return divide(job, target, error) && divide(job, other, error);
 }
 
 /* Whether the grid's middle cell is so small in the file that few cells straddle two of its. */
 static bool is_much_coarser(const warping *job) {
     const kz_grid *grid = job->grid;
-    kz_grid middle = part_of(grid, (kz_window){grid->rows / 2, grid->cols / 2, 1, 1});
+    kz_grid middle = part_of(grid, (kz_raster_window){grid->rows / 2, grid->cols / 2, 1, 1});
     double box[4];
     kz_grid_extent_by(job->ways[0], job->file, &middle, box);
     return (box[2] - box[0]) * MUCH_WIDER < job->file->cell_width &&
@@ -144,18 +144,18 @@ static int north_first(const void *first, const void *second) {
     return ((const piece *)first)->source.row - ((const piece *)second)->source.row;
 }
 
-static kz_window joined(kz_window a, kz_window b) {
+static kz_raster_window joined(kz_raster_window a, kz_raster_window b) {
     int top = a.row < b.row ? a.row : b.row;
     int left = a.col < b.col ? a.col : b.col;
     int bottom = a.row + a.rows > b.row + b.rows ? a.row + a.rows : b.row + b.rows;
     int right = a.col + a.cols > b.col + b.cols ? a.col + a.cols : b.col + b.cols;
-    return (kz_window){top, left, bottom - top, right - left};
+    return (kz_raster_window){top, left, bottom - top, right - left};
 }
 
 static batch batch_from(const warping *job, int first) {
     batch next = {first, first + 1, job->pieces[first].source, NULL};
     for (; next.end < job->count; next.end++) {
-        kz_window wider = joined(next.window, job->pieces[next.end].source);
+        kz_raster_window wider = joined(next.window, job->pieces[next.end].source);
         if (cells_in(wider) > BATCH_CELLS)
             break;
         next.window = wider;
@@ -231,7 +231,7 @@ bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *gr
     bool ok = job.ways && kz_grid_way(grid, job.file, job.ways, error);
     if (ok && warp != KZ_WARP_SUM && is_much_coarser(&job))
         job.warp = KZ_WARP_NEAREST;
-    ok = ok && divide(&job, (kz_window){0, 0, grid->rows, grid->cols}, error);
+    ok = ok && divide(&job, (kz_raster_window){0, 0, grid->rows, grid->cols}, error);
     *met = job.count > 0;
     ok = ok && (!*met || warp_pieces(raster, band, &job, values, error));
     for (int i = 0; job.ways && i < threads; i++)

@@ -74,12 +74,12 @@ static int least(int a, int b) {
 }
 
 /* Reads what the file has of the window, a strip at a time. */
-static bool read_overlap(kz_raster *raster, int band, kz_window window, float *values,
+static bool read_overlap(kz_raster *raster, int band, kz_raster_window window, float *values,
                          size_t stride, kz_error *error) {
     const kz_raster_file *file = &raster->file;
     int top = file->south_first ? file->grid.rows - window.row - window.rows : window.row;
     int end = least(top + window.rows, file->grid.rows);
-    kz_window strip = {.row = top > 0 ? top : 0, .col = window.col > 0 ? window.col : 0};
+    kz_raster_window strip = {.row = top > 0 ? top : 0, .col = window.col > 0 ? window.col : 0};
     strip.cols = least(window.col + window.cols, file->grid.cols) - strip.col;
     if (strip.cols <= 0 || strip.row >= end)
         return true;
@@ -107,7 +107,7 @@ static bool read_overlap(kz_raster *raster, int band, kz_window window, float *v
 }
 
 /* As kz_raster_copy, on one thread and with `stride` values to a row. */
-static bool read_strided(kz_raster *raster, int band, kz_window window, float *values,
+static bool read_strided(kz_raster *raster, int band, kz_raster_window window, float *values,
                          size_t stride, kz_error *error) {
     const kz_grid *grid = &raster->file.grid;
     bool within = window.row >= 0 && window.col >= 0 && window.row + window.rows <= grid->rows &&
@@ -130,17 +130,18 @@ static bool read_strided(kz_raster *raster, int band, kz_window window, float *v
 
 typedef struct {
     int band;
-    kz_window window;
-    kz_window first; /* piece, which starts with a block, at or before the window's corner */
+    kz_raster_window window;
+    kz_raster_window first; /* piece, which starts with a block, at or before the window's corner */
     int across;
     float *values;
 } copying;
 
 static bool copy_piece(kz_raster *raster, int index, const copying *copy, kz_error *error) {
-    kz_window whole = copy->window;
+    kz_raster_window whole = copy->window;
     int row = copy->first.row + index / copy->across * copy->first.rows;
     int col = copy->first.col + index % copy->across * copy->first.cols;
-    kz_window piece = {row > whole.row ? row : whole.row, col > whole.col ? col : whole.col, 0, 0};
+    kz_raster_window piece = {row > whole.row ? row : whole.row, col > whole.col ? col : whole.col,
+                              0, 0};
     piece.rows = least(row + copy->first.rows, whole.row + whole.rows) - piece.row;
     piece.cols = least(col + copy->first.cols, whole.col + whole.cols) - piece.col;
     size_t stride = (size_t)whole.cols;
@@ -180,13 +181,14 @@ static int round_down(int value, int step) {
     return value - (value % step + step) % step;
 }
 
-bool kz_raster_copy(kz_raster *raster, int band, kz_window window, float *values, kz_error *error) {
+bool kz_raster_copy(kz_raster *raster, int band, kz_raster_window window, float *values,
+                    kz_error *error) {
     const kz_raster_file *file = &raster->file;
     if (!file->concurrent || (double)window.rows * window.cols <= 4.0 * STRIP_CELLS)
         return read_strided(raster, band, window, values, (size_t)window.cols, error);
     /* Pieces are whole blocks, so that none is unpacked twice. */
     copying copy = {.band = band, .window = window, .values = values};
-    kz_window *first = &copy.first;
+    kz_raster_window *first = &copy.first;
     int blocks = STRIP_CELLS / file->block_rows / file->block_cols;
     int across = least(blocks > 1 ? blocks : 1, (window.cols - 1) / file->block_cols + 1);
     first->cols = across * file->block_cols;

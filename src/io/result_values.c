@@ -25,7 +25,7 @@ bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int sna
 }
 
 bool kz_result_each_row(kz_result *result, const kz_result_map *map, int snapshot,
-                        kz_row_reader *take, void *reader, kz_error *error) {
+                        kz_map_row_reader *take, void *reader, kz_error *error) {
     const kz_grid *grid = &result->header.grid;
     int strip = kz_result_strip_rows(result);
     double *cells = kz_allocate((size_t)strip * (size_t)grid->cols, sizeof *cells, error);

@@ -10,11 +10,11 @@ void kz_widen_cells(kz_plane stored, size_t count, double *cells);
 bool kz_result_read_doubles(kz_result *result, const kz_result_map *map, int snapshot,
                             int first_row, int rows, double *cells, kz_error *error);
 
-typedef void kz_row_reader(void *reader, int row, const double *cells, int cols);
+typedef void kz_map_row_reader(void *reader, int row, const double *cells, int cols);
 
 /* Hands over each row of a map from north to south, without holding it whole. */
 bool kz_result_each_row(kz_result *result, const kz_result_map *map, int snapshot,
-                        kz_row_reader *take, void *reader, kz_error *error);
+                        kz_map_row_reader *take, void *reader, kz_error *error);
 
 /* How many rows to read at a time, so that neither memory nor the number of reads is large. */
 int kz_result_strip_rows(const kz_result *result);

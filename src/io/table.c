@@ -18,7 +18,7 @@ typedef struct {
     long line; /* that starts at `next` */
     char separator;
     bool has_plain_rows;
-    kz_fields header, fields;
+    kz_row_fields header, fields;
     long places[KZ_MAX_COLUMNS]; /* in the header, of each column that was asked for */
     kz_row row;
     kz_error *error;
@@ -41,15 +41,16 @@ static bool is_named(const char *heading, const char *name) {
 }
 
 /* How many headings have the name, and the places of the first two. */
-static int find_name(const kz_fields *header, const char *name, bool exactly, long places[2]) {
+static int find_name(const kz_row_fields *header, const char *name, bool exactly, long places[2]) {
     int found = 0;
     for (size_t i = 0; i < header->count && found < 2; i++)
-        if (exactly ? strcmp(kz_field(header, i), name) == 0 : is_named(kz_field(header, i), name))
+        if (exactly ? strcmp(kz_row_field(header, i), name) == 0
+                    : is_named(kz_row_field(header, i), name))
             places[found++] = (long)i;
     return found;
 }
 
-static int find_column(const kz_fields *header, const kz_column *column, long places[2]) {
+static int find_column(const kz_row_fields *header, const kz_column *column, long places[2]) {
     if (column->name && !*column->name)
         return 0;
     int found = column->name ? find_name(header, column->name, true, places) : 0;
@@ -75,7 +76,7 @@ static void find_header(table *at) {
     bool found = false;
     for (; !found && at->next < at->end && at->line <= MAX_TITLE_LINES; at->line++) {
         for (const char *separator = "\t,;|"; *separator; separator++) {
-            kz_fields_split(&at->header, at->next, at->end, *separator, KZ_QUOTES_LENIENT);
+            kz_row_fields_split(&at->header, at->next, at->end, *separator, KZ_QUOTES_LENIENT);
             int missing = count_missing(at);
             double score = -missing - 1 / ((double)at->header.count + 2);
             found |= missing == 0 && at->header.count > 0;
@@ -88,8 +89,8 @@ static void find_header(table *at) {
         at->next = at->header.next;
     }
     at->separator = best.separator;
-    if (!kz_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_STRICT))
-        kz_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_LENIENT);
+    if (!kz_row_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_STRICT))
+        kz_row_fields_split(&at->header, best.next, at->end, best.separator, KZ_QUOTES_LENIENT);
     at->next = at->header.next;
     at->row.line = best.line;
     at->line = best.line + at->header.lines;
@@ -98,7 +99,7 @@ static void find_header(table *at) {
 static bool refuse_missing(const table *at, const kz_column *column) {
     kz_guess guess = {.typed = column->name ? column->name : column->usual[0]};
     for (size_t i = 0; i < at->header.count; i++)
-        kz_guess_offer(&guess, kz_field(&at->header, i));
+        kz_guess_offer(&guess, kz_row_field(&at->header, i));
     if (column->name)
         return kz_refuse(at->error, "%s:%ld: there is no column `%s` for `%s`; %s", at->row.path,
                          at->row.line, column->name, column->key, kz_guess_advice(&guess));
@@ -120,23 +121,24 @@ static bool place_columns(table *at) {
                 at->error,
                 "%s:%ld: columns %ld (`%s`) and %ld (`%s`) could both be meant; choose "
                 "with `%s`, or rename one",
-                at->row.path, at->row.line, places[0] + 1, kz_field(&at->header, (size_t)places[0]),
-                places[1] + 1, kz_field(&at->header, (size_t)places[1]), column->key);
+                at->row.path, at->row.line, places[0] + 1,
+                kz_row_field(&at->header, (size_t)places[0]), places[1] + 1,
+                kz_row_field(&at->header, (size_t)places[1]), column->key);
         at->places[i] = places[0];
-        at->row.headings[i] = found ? kz_field(&at->header, (size_t)places[0]) : NULL;
+        at->row.headings[i] = found ? kz_row_field(&at->header, (size_t)places[0]) : NULL;
     }
     return true;
 }
 
 static bool splits_evenly(table *at, kz_quoting quoting) {
-    return kz_fields_split(&at->fields, at->next, at->end, at->separator, quoting) &&
+    return kz_row_fields_split(&at->fields, at->next, at->end, at->separator, quoting) &&
            at->fields.count == at->header.count;
 }
 
 /* GBIF separates with tabs and quotes nothing, so there a quote may be mere text. */
 static bool split_row(table *at) {
     if ((at->separator == '\t' && splits_evenly(at, KZ_QUOTES_NONE)) ||
-        kz_fields_split(&at->fields, at->next, at->end, at->separator, KZ_QUOTES_STRICT) ||
+        kz_row_fields_split(&at->fields, at->next, at->end, at->separator, KZ_QUOTES_STRICT) ||
         splits_evenly(at, KZ_QUOTES_LENIENT) || splits_evenly(at, KZ_QUOTES_NONE))
         return true;
     if (at->fields.out_of_memory)
@@ -153,7 +155,8 @@ static bool split_row(table *at) {
 static bool take_fields(table *at) {
     bool header = true;
     for (int i = 0; i < at->column_count; i++) {
-        const char *field = at->places[i] == ABSENT ? NULL : kz_field(&at->fields, at->places[i]);
+        const char *field =
+            at->places[i] == ABSENT ? NULL : kz_row_field(&at->fields, at->places[i]);
         header = header && (!field || is_named(field, at->row.headings[i]));
         at->row.fields[i] = field && kz_is_among(field, "NA|N/A|#N/A|NaN|NULL|\\N") ? "" : field;
     }
@@ -164,7 +167,7 @@ static bool take_fields(table *at) {
 /* Extra fields mean that columns have shifted, unless every row simply ends with a separator. */
 static bool check_width(table *at) {
     size_t count = at->fields.count;
-    bool trailing = count == at->header.count + 1 && !*kz_field(&at->fields, count - 1);
+    bool trailing = count == at->header.count + 1 && !*kz_row_field(&at->fields, count - 1);
     at->has_plain_rows |= !trailing;
     return count <= at->header.count || !at->has_plain_rows ||
            kz_refuse(at->error,
@@ -206,8 +209,8 @@ bool kz_table_read(const char *path, const kz_column *columns, int column_count,
     table at = {columns, column_count, text.start,       text.end,
                 1,       ',',          .row.path = path, .error = error};
     bool ok = read_text(&at, read, reader);
-    kz_fields_free(&at.header);
-    kz_fields_free(&at.fields);
+    kz_row_fields_free(&at.header);
+    kz_row_fields_free(&at.fields);
     kz_text_unmap(&text);
     return ok;
 }

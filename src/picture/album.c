@@ -20,7 +20,7 @@ static bool read_habitat(kz_album *album, kz_error *error) {
     int layer = kz_habitat_layer(album->scenario);
     if (layer == KZ_NO_LAYER)
         return true;
-    kz_habitat *habitat = &album->scene.habitat;
+    kz_shown_habitat *habitat = &album->scene.habitat;
     char name[KZ_RESULT_NAME_SIZE];
     snprintf(habitat->name, sizeof habitat->name, "%s", album->scenario->layers[layer].name);
     snprintf(name, sizeof name, "layer_%.240s", habitat->name);

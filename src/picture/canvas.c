@@ -46,7 +46,7 @@ void kz_canvas_ink(kz_canvas *canvas, kz_colour colour, double opacity) {
                           (colour & 255) / 255.0, opacity);
 }
 
-void kz_canvas_fill(kz_canvas *canvas, kz_box box, kz_colour colour, double opacity) {
+void kz_canvas_fill(kz_canvas *canvas, kz_picture_box box, kz_colour colour, double opacity) {
     kz_canvas_ink(canvas, colour, opacity);
     cairo_rectangle(canvas->pen, box.x, box.y, box.width, box.height);
     cairo_fill(canvas->pen);

@@ -36,7 +36,7 @@ kz_canvas *kz_canvas_create(int width, int height, kz_error *error);
 void kz_canvas_free(kz_canvas *canvas);
 
 void kz_canvas_ink(kz_canvas *canvas, kz_colour colour, double opacity);
-void kz_canvas_fill(kz_canvas *canvas, kz_box box, kz_colour colour, double opacity);
+void kz_canvas_fill(kz_canvas *canvas, kz_picture_box box, kz_colour colour, double opacity);
 
 /* `y` is the baseline. Gives the width of what was written. */
 double kz_canvas_text(kz_canvas *canvas, double x, double y, kz_type_style style,

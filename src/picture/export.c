@@ -12,21 +12,22 @@ typedef struct {
     kz_album *album;
     const kz_result_map *map;
     kz_range range;
-    kz_box area;
+    kz_picture_box area;
     kz_viewport view;
     kz_canvas *canvas;
     kz_painter *painter;
     kz_samples samples;
 } sheet;
 
-static kz_box map_area(const kz_grid *grid, int longest_side) {
+static kz_picture_box map_area(const kz_grid *grid, int longest_side) {
     kz_viewport view = kz_viewport_fit(grid, longest_side, longest_side);
     /* Cells of a whole number of pixels all look the same size. */
     double snap = view.zoom_x >= 1 ? floor(view.zoom_x) / view.zoom_x : 1;
     if (snap < 0.75)
         snap = 1;
-    return (kz_box){.width = (int)fmax(round(grid->cols * view.zoom_x * snap), LEAST_SIDE),
-                    .height = (int)fmax(round(grid->rows * view.zoom_y * snap), LEAST_SIDE)};
+    return (kz_picture_box){.width = (int)fmax(round(grid->cols * view.zoom_x * snap), LEAST_SIDE),
+                            .height =
+                                (int)fmax(round(grid->rows * view.zoom_y * snap), LEAST_SIDE)};
 }
 
 static bool sheet_open(sheet *page, kz_result *result, const char *variable, int longest_side,
@@ -52,8 +53,8 @@ static void sheet_close(sheet *page) {
 
 static void draw_panel(sheet *page, const kz_scale *scale, int step) {
     const kz_scene *scene = &page->album->scene;
-    kz_box panel = {page->area.width, 0, PANEL_WIDTH, page->area.height};
-    kz_box column = {panel.x + MARGIN, 96, PANEL_WIDTH - 2 * MARGIN, 0};
+    kz_picture_box panel = {page->area.width, 0, PANEL_WIDTH, page->area.height};
+    kz_picture_box column = {panel.x + MARGIN, 96, PANEL_WIDTH - 2 * MARGIN, 0};
     kz_type_style title = {22, KZ_COLOUR_TEXT, .bold = true, .room = column.width};
     kz_type_style subtitle = {16, KZ_COLOUR_FAINT, .room = column.width};
     /* A layer is stored as it was at the start. */
@@ -63,7 +64,8 @@ static void draw_panel(sheet *page, const kz_scale *scale, int step) {
     kz_canvas_text(page->canvas, column.x, 40, title, "%s", scene->header->name);
     kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s",
                    kz_label_step(scene, at_start ? 0 : step, when));
-    kz_canvas_fill(page->canvas, (kz_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE, 1);
+    kz_canvas_fill(page->canvas, (kz_picture_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE,
+                   1);
     kz_draw_legend(page->canvas, column, scene, page->map, scale);
 }
 

@@ -6,7 +6,7 @@ enum { BAR_HEIGHT = 12, MOST_BLOCKS = 7, DISC_RADIUS = 7 };
 
 static const kz_type_style small = {.size = 11, .colour = KZ_COLOUR_FAINT};
 
-static void draw_ramp(kz_canvas *canvas, kz_box bar, kz_ramp ramp) {
+static void draw_ramp(kz_canvas *canvas, kz_picture_box bar, kz_ramp ramp) {
     enum { STOPS = 17 };
     kz_colour colours[STOPS];
     kz_ramp_table(ramp, STOPS, colours);
@@ -21,7 +21,7 @@ static void draw_ramp(kz_canvas *canvas, kz_box bar, kz_ramp ramp) {
     cairo_pattern_destroy(gradient);
 }
 
-static void label_bar(kz_canvas *canvas, kz_box bar, double along, const char *text) {
+static void label_bar(kz_canvas *canvas, kz_picture_box bar, double along, const char *text) {
     kz_type_style style = small;
     style.alignment = KZ_CENTRE;
     if (along <= 0 || along >= 1)
@@ -38,13 +38,13 @@ static char *value_label(const kz_scene *scene, const kz_scale *scale, double va
     return fabs(value) < 1e4 ? kz_label_number(value, text) : kz_label_brief(value, text);
 }
 
-static void draw_blocks(kz_canvas *canvas, kz_box bar, const kz_scene *scene,
+static void draw_blocks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *scene,
                         const kz_scale *scale) {
     int count = (int)(scale->high - scale->low) + 1;
     char text[KZ_LABEL_SIZE];
     for (int i = 0; i < count; i++) {
         float value = scale->low + (float)i;
-        kz_box block = bar;
+        kz_picture_box block = bar;
         block.x += bar.width * i / count;
         block.width = bar.width / count - 2;
         kz_canvas_fill(canvas, block, kz_ramp_colour(scale->ramp, kz_scale_along(scale, value)), 1);
@@ -52,16 +52,16 @@ static void draw_blocks(kz_canvas *canvas, kz_box bar, const kz_scene *scene,
     }
 }
 
-static void draw_tick(kz_canvas *canvas, kz_box bar, const kz_scene *scene, const kz_scale *scale,
-                      double value) {
+static void draw_tick(kz_canvas *canvas, kz_picture_box bar, const kz_scene *scene,
+                      const kz_scale *scale, double value) {
     char text[KZ_LABEL_SIZE];
     double along = kz_scale_along(scale, (float)value);
-    kz_box tick = {bar.x + (int)lround(along * (bar.width - 1)), bar.y + bar.height, 1, 4};
+    kz_picture_box tick = {bar.x + (int)lround(along * (bar.width - 1)), bar.y + bar.height, 1, 4};
     kz_canvas_fill(canvas, tick, KZ_COLOUR_FAINT, 1);
     label_bar(canvas, bar, along, value_label(scene, scale, value, text));
 }
 
-static void draw_ticks(kz_canvas *canvas, kz_box bar, const kz_scene *scene,
+static void draw_ticks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *scene,
                        const kz_scale *scale) {
     draw_tick(canvas, bar, scene, scale, scale->low);
     if (scale->high <= scale->low)
@@ -116,14 +116,14 @@ static const char *describe(const kz_scene *scene, const kz_result_map *map,
                                                 : map->description;
 }
 
-int kz_draw_legend(kz_canvas *canvas, kz_box place, const kz_scene *scene, const kz_result_map *map,
-                   const kz_scale *scale) {
+int kz_draw_legend(kz_canvas *canvas, kz_picture_box place, const kz_scene *scene,
+                   const kz_result_map *map, const kz_scale *scale) {
     char title[KZ_RESULT_NAME_SIZE], text[KZ_LABEL_SIZE];
     kz_type_style heading = {15, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
     kz_type_style caption = {12, KZ_COLOUR_FAINT, .room = place.width};
     kz_canvas_text(canvas, place.x, place.y + 14, heading, "%s", kz_label_map(map, title));
     kz_canvas_text(canvas, place.x, place.y + 32, caption, "%s", describe(scene, map, scale));
-    kz_box bar = {place.x, place.y + 42, place.width, BAR_HEIGHT};
+    kz_picture_box bar = {place.x, place.y + 42, place.width, BAR_HEIGHT};
     if (scale->whole && !scale->steps && scale->high - scale->low < MOST_BLOCKS) {
         draw_blocks(canvas, bar, scene, scale);
     } else {
@@ -132,7 +132,7 @@ int kz_draw_legend(kz_canvas *canvas, kz_box place, const kz_scene *scene, const
     }
     int y = bar.y + BAR_HEIGHT + 28;
 
-    const kz_habitat *habitat = &scene->habitat;
+    const kz_shown_habitat *habitat = &scene->habitat;
     if (habitat->values && habitat->high > habitat->low && scale->ramp != KZ_RAMP_LAYER) {
         kz_canvas_text(canvas, place.x, y + 11, caption, "Habitat: %s", habitat->name);
         bar.y = y + 19;
@@ -151,7 +151,7 @@ int kz_draw_legend(kz_canvas *canvas, kz_box place, const kz_scene *scene, const
     return y;
 }
 
-void kz_draw_scale_bar(kz_canvas *canvas, kz_box area, const kz_viewport *view,
+void kz_draw_scale_bar(kz_canvas *canvas, kz_picture_box area, const kz_viewport *view,
                        const kz_grid *grid) {
     double metres_a_pixel = kz_grid_cell_width(grid) / view->zoom_x;
     if (!(metres_a_pixel > 0 && isfinite(metres_a_pixel)))
@@ -159,10 +159,11 @@ void kz_draw_scale_bar(kz_canvas *canvas, kz_box area, const kz_viewport *view,
     double metres = kz_round_figure(160 * metres_a_pixel);
     int length = (int)lround(metres / metres_a_pixel);
     int x = area.x + 22, y = area.y + area.height - 22;
-    kz_canvas_fill(canvas, (kz_box){x - 10, y - 24, length + 20, 36}, KZ_COLOUR_OUTSIDE, 0.75);
-    kz_canvas_fill(canvas, (kz_box){x, y, length, 2}, KZ_COLOUR_TEXT, 1);
-    kz_canvas_fill(canvas, (kz_box){x, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
-    kz_canvas_fill(canvas, (kz_box){x + length - 2, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){x - 10, y - 24, length + 20, 36}, KZ_COLOUR_OUTSIDE,
+                   0.75);
+    kz_canvas_fill(canvas, (kz_picture_box){x, y, length, 2}, KZ_COLOUR_TEXT, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){x, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
+    kz_canvas_fill(canvas, (kz_picture_box){x + length - 2, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
     char text[KZ_LABEL_SIZE];
     kz_type_style style = {12, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE};
     bool far = metres >= 1000;
@@ -172,7 +173,7 @@ void kz_draw_scale_bar(kz_canvas *canvas, kz_box area, const kz_viewport *view,
 
 /* Introductions that crowd together share a disc, so that they do not hide the map. The squares of
  * a lattice remember where discs are, which keeps a million records cheap. */
-void kz_draw_introductions(kz_canvas *canvas, kz_box area, const kz_viewport *view,
+void kz_draw_introductions(kz_canvas *canvas, kz_picture_box area, const kz_viewport *view,
                            const kz_result_header *header, int step) {
     enum { SQUARE = 2 * DISC_RADIUS, SQUARES = 256 };
     bool taken[SQUARES][SQUARES] = {0};

@@ -6,7 +6,7 @@ enum { NO_SAMPLE = -1, PLAIN_HABITAT_SHADE = 64 };
 
 struct kz_painter {
     const kz_scene *scene;
-    kz_box area;
+    kz_picture_box area;
     kz_colour ramps[KZ_RAMP_COUNT][KZ_SHADES];
     kz_colour *backdrop; /* the habitat, kept until the view moves */
     kz_viewport backdrop_view;
@@ -15,7 +15,7 @@ struct kz_painter {
     size_t shades_room;
 };
 
-kz_painter *kz_painter_create(const kz_scene *scene, kz_box area, kz_error *error) {
+kz_painter *kz_painter_create(const kz_scene *scene, kz_picture_box area, kz_error *error) {
     kz_painter *painter = kz_allocate(1, sizeof *painter, error);
     if (!painter)
         return NULL;
@@ -62,7 +62,7 @@ static void cells_at(int cells, double start, double zoom, int pixel, int found[
 }
 
 static int habitat_shade(const kz_scene *scene, const int rows[2], const int cols[2]) {
-    const kz_habitat *habitat = &scene->habitat;
+    const kz_shown_habitat *habitat = &scene->habitat;
     if (rows[0] == NO_SAMPLE || cols[0] == NO_SAMPLE)
         return KZ_SHADE_OUTSIDE;
     if (!habitat->values)

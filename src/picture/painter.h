@@ -8,7 +8,7 @@
 typedef struct kz_painter kz_painter;
 
 /* For the box `area` of a canvas. The scene must outlive the painter. */
-kz_painter *kz_painter_create(const kz_scene *scene, kz_box area, kz_error *error);
+kz_painter *kz_painter_create(const kz_scene *scene, kz_picture_box area, kz_error *error);
 void kz_painter_free(kz_painter *painter);
 
 /* `view` has the size of the area. The samples may have been taken for another view: they are drawn

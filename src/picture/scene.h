@@ -8,7 +8,7 @@ typedef struct {
     const float *values; /* rows x cols; NULL if the population depends on no layer */
     char name[KZ_RESULT_NAME_SIZE];
     float low, high;
-} kz_habitat;
+} kz_shown_habitat;
 
 /* It owns nothing. */
 typedef struct {
@@ -16,7 +16,7 @@ typedef struct {
     const kz_result_map *maps;
     int map_count;
     kz_numbers levels; /* none if they are not known */
-    kz_habitat habitat;
+    kz_shown_habitat habitat;
 } kz_scene;
 
 /* The layer that best stands for where the species can live, or KZ_NO_LAYER. */

@@ -5,7 +5,7 @@ enum {
     THINNEST_MAP = 4,  /* pixels: a strip of cells is stretched rather than lost */
 };
 
-bool kz_box_holds(kz_box box, int x, int y) {
+bool kz_box_holds(kz_picture_box box, int x, int y) {
     return x >= box.x && x < box.x + box.width && y >= box.y && y < box.y + box.height;
 }
 

@@ -6,7 +6,7 @@
 
 typedef struct {
     int x, y, width, height;
-} kz_box;
+} kz_picture_box;
 
 typedef struct {
     int width, height;     /* pixels */
@@ -14,7 +14,7 @@ typedef struct {
     double zoom_x, zoom_y; /* pixels to a cell */
 } kz_viewport;
 
-bool kz_box_holds(kz_box box, int x, int y);
+bool kz_box_holds(kz_picture_box box, int x, int y);
 
 /* The whole grid in the middle, as large as it goes, with true proportions. */
 kz_viewport kz_viewport_fit(const kz_grid *grid, int width, int height);

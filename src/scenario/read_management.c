@@ -9,7 +9,7 @@
 enum { MOST_QUANTITIES_AN_ENTRY = 4 };
 
 static bool read_listed(kz_reader *reader, const kz_value *group, const char *name,
-                        kz_measure measure, kz_quantity *quantity) {
+                        kz_quantity_kind measure, kz_quantity *quantity) {
     kz_management *management = reader->scenario->management;
     management->quantities[management->quantity_count++] =
         (kz_listed_quantity){quantity, measure == KZ_CHANCE};

@@ -8,7 +8,7 @@ enum { ALL_MONTHS = 0xFFF };
 
 typedef struct {
     kz_reader *reader;
-    kz_measure measure;
+    kz_quantity_kind measure;
     kz_quantity *quantity;
     unsigned idle_months;
     bool has_period;
@@ -156,7 +156,7 @@ double kz_quantity_peak(const kz_quantity *quantity, bool of_maps) {
 }
 
 bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
-                      kz_measure measure, kz_quantity *quantity) {
+                      kz_quantity_kind measure, kz_quantity *quantity) {
     const kz_value *value = kz_ask(group, name);
     if (!value)
         return true;

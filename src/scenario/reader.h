@@ -46,11 +46,17 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer);
 bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage);
 
 /* What a quantity measures, which decides its range and what `per` does to it. */
-typedef enum { KZ_AMOUNT, KZ_RATE, KZ_CHANCE, KZ_SURVIVAL_CHANCE, KZ_EVENT_CHANCE } kz_measure;
+typedef enum {
+    KZ_AMOUNT,
+    KZ_RATE,
+    KZ_CHANCE,
+    KZ_SURVIVAL_CHANCE,
+    KZ_EVENT_CHANCE
+} kz_quantity_kind;
 
 /* Multiplies `quantity`, which may be empty, by the key's factors. */
 bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
-                      kz_measure measure, kz_quantity *quantity);
+                      kz_quantity_kind measure, kz_quantity *quantity);
 
 /* The largest of its monthly values. With `of_maps`, a month with a layer counts as infinite. */
 double kz_quantity_peak(const kz_quantity *quantity, bool of_maps);

@@ -19,7 +19,7 @@ static bool refuse_type(const kz_value *value, const kz_key *key, kz_error *erro
     return kz_refuse_value(error, value, "must be %s", expected);
 }
 
-static bool in_range(double number, kz_range range) {
+static bool in_range(double number, kz_key_range range) {
     return range.max == 0 ||
            (number <= range.max && (range.above_min ? number > range.min : number >= range.min));
 }

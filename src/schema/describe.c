@@ -32,7 +32,7 @@ void kz_key_expects(const kz_key *key, char *text, size_t size) {
         kz_append(text, size, "%s \"%.*s\"", rest == key->choices ? "" : ",", length, rest);
         rest += length;
     }
-    kz_range range = key->range;
+    kz_key_range range = key->range;
     if (range.max != 0)
         kz_append(text, size, " %s %.10g", range.above_min ? "above" : "from", range.min);
     if (range.max != 0 && isfinite(range.max))

@@ -24,7 +24,7 @@ typedef enum {
 typedef struct {
     double min, max;
     bool above_min;
-} kz_range;
+} kz_key_range;
 
 typedef struct kz_topic kz_topic;
 
@@ -33,7 +33,7 @@ typedef struct {
     const char *help;
     kz_key_type type;
     int lists; /* 1: a list of these, or a lone one; 2: a list of lists */
-    kz_range range;
+    kz_key_range range;
     const char *choices; /* between bars, in the order of their enum */
     const char *fallback;
     bool required;

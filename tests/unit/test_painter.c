@@ -69,7 +69,7 @@ static void a_lone_cell_of_64_million_shows_where_it_is(void **state) {
     kz_scene scene = {.header = &header, .maps = &map, .map_count = 1};
     kz_scale scale = kz_scale_for(&scene, &map, (kz_range){0, 100}, 0);
     kz_canvas *canvas = kz_canvas_create(WIDTH, HEIGHT, &error);
-    kz_painter *painter = kz_painter_create(&scene, (kz_box){0, 0, WIDTH, HEIGHT}, &error);
+    kz_painter *painter = kz_painter_create(&scene, (kz_picture_box){0, 0, WIDTH, HEIGHT}, &error);
     uint8_t *cells = calloc(SIDE, SIDE);
     assert_true(canvas && painter && cells);
     kz_viewport view = kz_viewport_fit(&header.grid, WIDTH, HEIGHT);

@@ -13,8 +13,8 @@ typedef struct {
     int rank;
 } bare_array;
 
-static bool read_bare(void *state, int band, kz_window window, double *values, kz_coding *coding,
-                      kz_error *error) {
+static bool read_bare(void *state, int band, kz_raster_window window, double *values,
+                      kz_coding *coding, kz_error *error) {
     (void)coding;
     const bare_array *array = state;
     const hsize_t start[] = {(hsize_t)band - 1, (hsize_t)window.row, (hsize_t)window.col};
