@@ -17,6 +17,7 @@ struct kz_trials {
     const kz_trial_list *list;
     int first; /* of this rank's trials in the round */
     char *outcomes;
+    bool halted; /* it lasts, so that a halt in a list's last round stops the next list */
 };
 
 typedef struct {
@@ -91,7 +92,7 @@ static bool compare_reports(kz_trials *trials, report *reports, int share) {
     return all.halted;
 }
 
-static bool run_round(kz_trials *trials, kz_trial_list *list, bool *halted, kz_error *error) {
+static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
     kz_ranks *ranks = trials->ranks;
     int left = list->count - list->done;
     int even = (left - 1) / ranks->size + 1;
@@ -111,7 +112,7 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, bool *halted, kz_e
     }
     ok = kz_ranks_agree(ranks, ok, error) && ok;
     if (ok) {
-        *halted = compare_reports(trials, reports, share);
+        trials->halted = compare_reports(trials, reports, share);
         kz_ranks_gather(ranks, outcomes, bytes);
         int count = (int)fmin(left, (double)share * ranks->size);
         memcpy((char *)list->outcomes + (size_t)list->done * list->outcome_bytes, outcomes,
@@ -126,8 +127,8 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, bool *halted, kz_e
 bool kz_trials_run(kz_trials *trials, kz_trial_list *list, kz_error *error) {
     trials->list = list;
     list->done = 0;
-    for (bool halted = false; !halted && list->done < list->count;) {
-        if (!run_round(trials, list, &halted, error))
+    while (!trials->halted && list->done < list->count) {
+        if (!run_round(trials, list, error))
             return false;
         if (list->progress)
             list->progress(list->self, list->done);
