@@ -25,7 +25,9 @@ static bool run_analyse(const kz_cli *cli, kz_error *error) {
     if (!read_analysis(cli, &analysis, error) || !kz_cli_backend_options(cli, &options, error))
         return false;
     const char *path = kz_cli_output(cli, NULL, error);
-    kz_result *result = path ? kz_result_open(cli->operands[0], error) : NULL;
+    kz_result *result = path && kz_cli_check_result_name(path, error)
+                            ? kz_result_open(cli->operands[0], error)
+                            : NULL;
     kz_backend *backend = result ? kz_cli_backend(cli, error) : NULL;
     bool ok = backend && kz_reanalyse(result, &analysis, backend, options.threads, path, error);
     if (backend)
@@ -40,7 +42,7 @@ const kz_command kz_analyse_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Copy a result with new window statistics or levels.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT,
     .flags =
         (const kz_flag[]){
             {"window", "W", "mean and variance over W x W cells; W is odd"},

@@ -19,13 +19,19 @@ bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_e
            kz_cli_integer(cli, "threads", 1, KZ_MAX_THREADS, &options->threads, error);
 }
 
+bool kz_cli_limit_threads(const kz_cli *cli, kz_error *error) {
+    kz_backend_options options;
+    if (!kz_cli_backend_options(cli, &options, error))
+        return false;
+    if (options.threads > 0)
+        omp_set_num_threads(options.threads);
+    return true;
+}
+
 kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error) {
     kz_backend_options options;
     if (!kz_cli_backend_options(cli, &options, error))
         return NULL;
-    /* Layers are read on as many threads as the run may use. */
-    if (options.threads > 0)
-        omp_set_num_threads(options.threads);
     char why[256] = "";
     kz_backend *backend = kz_backend_open(&options, why, sizeof why);
     if (!backend)

@@ -127,6 +127,6 @@ const kz_command kz_bench_command = {
     .operands = "[CASE...]",
     .max_operands = INT_MAX,
     .summary = "Time the benchmark cases; wide and forecast run only when named.",
-    .shared_flags = KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_SCENARIO,
     .run = bench,
 };

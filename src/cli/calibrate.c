@@ -18,7 +18,7 @@ const kz_command kz_calibrate_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Fit a scenario's numbers to its observations, and write their posterior.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .run = calibrate,
     .on_every_rank = true,
 };

@@ -147,6 +147,6 @@ const kz_command kz_check_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Read a scenario and all its files, and simulate nothing.",
-    .shared_flags = KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_SCENARIO,
     .run = check,
 };

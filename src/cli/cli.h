@@ -11,13 +11,11 @@ typedef struct {
     const char *help;
 } kz_flag;
 
-/* Groups of shared flags. Every command takes --quiet, --help and --version. */
+/* Groups of shared flags. Every command takes the rest, such as --threads and --json. */
 enum {
     KZ_FLAGS_OUTPUT = 1,   /* -o (named "output"), --overwrite */
     KZ_FLAGS_SCENARIO = 2, /* --set, --seed, --replicates */
-    KZ_FLAGS_BACKEND = 4,  /* --backend, --device, --threads */
-    KZ_FLAGS_JSON = 8,
-    KZ_FLAGS_RECORDS = 16, /* see record_flags.h */
+    KZ_FLAGS_RECORDS = 4,  /* see record_flags.h */
 };
 
 typedef struct kz_cli kz_cli;
@@ -92,6 +90,9 @@ const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *err
 /* The same refusals, for a file that is written beside it. */
 bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error);
 
+/* Refuses, for an HDF5 file, an ending that `export` writes. */
+bool kz_cli_check_result_name(const char *path, kz_error *error);
+
 bool kz_cli_same_file(const char *a, const char *b);
 
 /* Refuses an output that is the same file as an input. */
@@ -106,6 +107,9 @@ bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error);
 /* backend_flags.c */
 
 bool kz_cli_backend_options(const kz_cli *cli, kz_backend_options *options, kz_error *error);
+
+/* Checks those flags, and keeps all work to --threads. */
+bool kz_cli_limit_threads(const kz_cli *cli, kz_error *error);
 
 /* Opens what the flags ask for; under `auto` a note says which. The caller closes it. */
 kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error);

@@ -76,7 +76,7 @@ const kz_command kz_compare_command = {
     .min_operands = 2,
     .max_operands = 2,
     .summary = "Score forecast A against truth B: results, rasters or records.",
-    .shared_flags = KZ_FLAGS_RECORDS | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_RECORDS,
     .flags = kz_compare_flag_table,
     .run = run_compare,
 };

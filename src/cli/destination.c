@@ -19,6 +19,7 @@ bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fa
     if (!self->path)
         return false;
     if (!kz_cli_spare_input(path, cli->operands[0], error) ||
+        !kz_cli_check_result_name(path, error) ||
         !(self->checkpoint = kz_checkpoint_find(path, error)))
         return false;
     bool resume = kz_cli_has(cli, "resume");

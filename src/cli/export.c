@@ -107,7 +107,7 @@ const kz_command kz_export_command = {
     .min_operands = 2,
     .max_operands = 2,
     .summary = "Write a map to .tif, .asc, .png or .gif, or the series to .csv.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT,
     .flags = (const kz_flag[]){{"step", "N", "the snapshot to write (default: the last)"}, {0}},
     .run = run_export,
 };

@@ -105,6 +105,5 @@ const kz_command kz_info_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Show what a result holds, and its headline figures.",
-    .shared_flags = KZ_FLAGS_JSON,
     .run = info,
 };

@@ -79,7 +79,7 @@ const kz_command kz_init_command = {
     .name = "init",
     .operands = "",
     .summary = "Write a commented starter scenario, to -o or else scenario.cfg.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_RECORDS | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_RECORDS,
     .flags = flags,
     .run = init,
 };

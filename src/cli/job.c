@@ -84,6 +84,59 @@ bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error)
     return true;
 }
 
+/* Whether KEY=VALUE gives the key a value: by its path, in which dots and brackets are alike, or
+ * in a group that holds it. */
+static bool gives_key(const char *setting, const char *key) {
+    const char *const marks = ".[] \t";
+    const char *name = strrchr(key, '.');
+    for (;;) {
+        setting += strspn(setting, marks);
+        key += strspn(key, marks);
+        if (*setting == '=')
+            return !*key || strstr(setting, name && name[1] != '[' ? name + 1 : "");
+        size_t length = strcspn(key, marks);
+        if (!length || length != strcspn(setting, ".[] \t=") || strncmp(setting, key, length) != 0)
+            return false;
+        setting += length;
+        key += length;
+    }
+}
+
+static const char *find_setting(const kz_cli *cli, const char *key) {
+    for (int i = 0; i < cli->given_count; i++)
+        if (strcmp(cli->given[i].flag->name, "set") == 0 && gives_key(cli->given[i].value, key))
+            return cli->given[i].value;
+    return NULL;
+}
+
+void kz_cli_warn_of_varied(const kz_cli *cli, const kz_priors *priors) {
+    for (int i = 0; i < priors->count; i++)
+        if (find_setting(cli, priors->keys[i]))
+            kz_note(&cli->notes, KZ_WARNING,
+                    "--set does not hold %s still, since `%s` varies it; take it out of the "
+                    "parameters there",
+                    priors->keys[i], cli->command->name);
+}
+
+bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *scenario,
+                           kz_error *error) {
+    const char *path = kz_cli_text(cli, "posterior");
+    if (!path)
+        return true;
+    if (!kz_posterior_open(&job->posterior, path, scenario, job->world, error))
+        return false;
+    const kz_variation *drawn = &job->posterior.roster.variation;
+    for (int i = 0; i < drawn->key_count; i++) {
+        const char *setting = find_setting(cli, drawn->keys[i]);
+        if (setting)
+            return kz_refuse(error,
+                             "--set %.200s would be lost, since --posterior draws %s for each "
+                             "replicate. Leave out one of the two, or calibrate without that key",
+                             setting, drawn->keys[i]);
+    }
+    return true;
+}
+
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
@@ -91,8 +144,7 @@ bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_
     const char *posterior = kz_cli_text(cli, "posterior");
     if (!kz_cli_backend_options(cli, &given, error) ||
         !(job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) ||
-        (posterior &&
-         !kz_posterior_open(&job->posterior, posterior, job->scenario, job->world, error)))
+        !kz_job_open_posterior(job, cli, job->scenario, error))
         return false;
     kz_roster plain = {.variation = {job->scenario, job->world}};
     job->crew =

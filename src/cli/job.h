@@ -54,3 +54,10 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
 
 /* Call it before closing the back end. */
 void kz_job_free(kz_job *job);
+
+/* Opens --posterior, if given, and refuses a --set that its draws would replace. */
+bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *scenario,
+                           kz_error *error);
+
+/* Warns of each --set that a study's own values replace. */
+void kz_cli_warn_of_varied(const kz_cli *cli, const kz_priors *priors);

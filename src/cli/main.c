@@ -57,8 +57,10 @@ static void print_version(void) {
 static bool run_command(const kz_command *command, kz_ranks *ranks, int count, char **arguments,
                         kz_error *error) {
     kz_cli cli;
-    bool ok =
-        kz_ranks_agree(ranks, kz_cli_parse(&cli, command, ranks, count, arguments, error), error);
+    bool ok = kz_ranks_agree(ranks,
+                             kz_cli_parse(&cli, command, ranks, count, arguments, error) &&
+                                 kz_cli_limit_threads(&cli, error),
+                             error);
     if (ok && kz_cli_has(&cli, "help"))
         kz_cli_print_help(command);
     else if (ok && kz_cli_has(&cli, "version"))

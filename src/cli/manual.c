@@ -48,7 +48,8 @@ void kz_print_manual(const kz_command *const *commands) {
     const kz_flag *flags[KZ_MAX_FLAGS];
     int count = kz_cli_list_flags(&(kz_command){0}, flags);
     for (int i = 0; i < count; i++) {
-        printf(".TP\n.B \\-\\-%s\n", flags[i]->name);
+        printf(".TP\n\\fB\\-\\-%s\\fR \\fI%s\\fR\n", flags[i]->name,
+               flags[i]->value ? flags[i]->value : "");
         put_roff(flags[i]->help);
         putchar('\n');
     }

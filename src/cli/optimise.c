@@ -56,6 +56,7 @@ static bool read_scenario(launch *self, kz_error *error) {
                          "%s has no `optimise`; add optimise = { parameters = ({ key = "
                          "\"treatments.[0].buffer\"; min = 0; max = \"1 km\"; }); };",
                          cli->operands[0]);
+    kz_cli_warn_of_varied(cli, &self->job.scenario->optimise.parameters);
     return cli->ranks->rank > 0 || name_files(self, error);
 }
 
@@ -70,9 +71,7 @@ static bool load(launch *self, kz_error *error) {
                 "use rng = \"philox\"");
     self->doubled = *job->scenario;
     self->doubled.replicates = 2 * job->scenario->optimise.replicates;
-    return !kz_cli_has(cli, "posterior") ||
-           kz_posterior_open(&job->posterior, kz_cli_text(cli, "posterior"), &self->doubled,
-                             job->world, error);
+    return kz_job_open_posterior(job, cli, &self->doubled, error);
 }
 
 /* A place that cannot be written to is found before the search. */
@@ -175,7 +174,7 @@ const kz_command kz_optimise_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Search a plan's numbers for the least damage or area within a budget.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .flags = flags,
     .run = optimise,
     .on_every_rank = true,

@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
 
 bool kz_cli_same_file(const char *a, const char *b) {
@@ -24,6 +25,18 @@ bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
         ok = kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
                        path);
     return ok;
+}
+
+bool kz_cli_check_result_name(const char *path, kz_error *error) {
+    static const char *const exported[] = {".tif", ".tiff", ".asc", ".png", ".gif", ".csv"};
+    const char *ending = strrchr(path, '.');
+    for (size_t i = 0; ending && i < sizeof exported / sizeof *exported; i++)
+        if (strcasecmp(ending, exported[i]) == 0)
+            return kz_refuse(error,
+                             "%s would hold HDF5; end it in .h5 or .nc. For a %s file from a run's "
+                             "result, use kudzu export RESULT VARIABLE -o FILE",
+                             path, ending);
+    return true;
 }
 
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {

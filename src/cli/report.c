@@ -77,6 +77,6 @@ const kz_command kz_report_command = {
     .min_operands = 1,
     .max_operands = INT_MAX,
     .summary = "Write one web page with maps, plots and spread rates.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT,
     .run = run_report,
 };

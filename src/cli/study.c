@@ -47,7 +47,7 @@ static bool name_files(launch *self, kz_error *error) {
               kz_refuse(error, "-o names the HDF5 file, and %s is written beside it; end it in .h5",
                         path));
     }
-    return ok;
+    return ok && kz_cli_check_result_name(self->path, error);
 }
 
 static bool read_scenario(launch *self, kz_error *error) {
@@ -61,6 +61,7 @@ static bool read_scenario(launch *self, kz_error *error) {
                          "%s has no `%s`; add %s = { parameters = ({ key = "
                          "\"population.fecundity\"; min = 1; max = 5; }); };",
                          cli->operands[0], name, name);
+    kz_cli_warn_of_varied(cli, self->command->priors_of(self->job.scenario));
     return cli->ranks->rank > 0 || name_files(self, error);
 }
 

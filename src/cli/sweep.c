@@ -21,7 +21,7 @@ const kz_command kz_sweep_command = {
     .min_operands = 1,
     .max_operands = 1,
     .summary = "Vary a scenario's numbers, and find how much each matters.",
-    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO | KZ_FLAGS_BACKEND | KZ_FLAGS_JSON,
+    .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .run = sweep,
     .on_every_rank = true,
 };

@@ -49,7 +49,11 @@ static bool view(const kz_cli *cli, kz_error *error) {
         ok = kz_replay(result, start, kz_cli_signal, error);
     }
     kz_result_close(result);
-    return ok;
+    if (!ok || !cli->json)
+        return ok;
+    const char *screenshot = kz_cli_text(cli, "screenshot");
+    return screenshot ? kz_cli_wrote(cli, screenshot, error)
+                      : kz_cli_print_json(json_object(), error);
 }
 
 static const kz_flag flags[] = {

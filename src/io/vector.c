@@ -1,41 +1,40 @@
 #include "io/vector.h"
 
 #include "base/units.h"
+#include "io/cover.h"
 #include "io/gdal.h"
 #include "io/projection.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
-#include <gdal_alg.h>
 #include <math.h>
 #include <ogr_api.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
-/* Single points, lines and polygons in the grid's coordinates, each with its value. */
-typedef struct {
-    OGRGeometryH *shapes;
-    double *values;
-    size_t count, room;
-} shape_list;
+/* Cells are burned with the index of a part, which a float must hold. */
+enum { MOST_PARTS = 1 << 24 };
 
 typedef struct {
     GDALDatasetH dataset;
     OGRLayerH layer;
     int field; /* or -1 */
     kz_grid extent;
-    kz_way *way; /* NULL if the coordinates stay */
-    shape_list by_dimension[3];
-    size_t dropped;
+    kz_way *way;               /* NULL if the coordinates stay */
+    kz_shapes by_dimension[3]; /* in the grid's coordinates */
+    kz_part *parts;
+    size_t part_count, part_room, dropped;
 } features;
 
 static void free_features(features *file) {
-    for (shape_list *list = file->by_dimension; list < file->by_dimension + 3; list++) {
+    for (kz_shapes *list = file->by_dimension; list < file->by_dimension + 3; list++) {
         for (size_t i = 0; i < list->count; i++)
             OGR_G_DestroyGeometry(list->shapes[i]);
         free(list->shapes);
-        free(list->values);
+        free(list->parts);
     }
+    free(file->parts);
     kz_way_free(file->way);
     if (file->dataset)
         GDALClose(file->dataset);
@@ -113,29 +112,40 @@ static bool find_way(features *file, const char *path, const kz_grid *grid, cons
     return false;
 }
 
-static bool make_room(shape_list *list, kz_error *error) {
+static bool make_room(kz_shapes *list, kz_error *error) {
     if (list->count < list->room)
         return true;
     list->room = 2 * list->room + 64;
     OGRGeometryH *shapes = realloc(list->shapes, list->room * sizeof *shapes);
     list->shapes = shapes ? shapes : list->shapes;
-    double *values = realloc(list->values, list->room * sizeof *values);
-    list->values = values ? values : list->values;
-    return (shapes && values) || kz_fail(error, "out of memory for %zu features", list->room);
+    double *parts = realloc(list->parts, list->room * sizeof *parts);
+    list->parts = parts ? parts : list->parts;
+    return (shapes && parts) || kz_fail(error, "out of memory for %zu features", list->room);
 }
 
-static bool add_shape(features *file, OGRGeometryH shape, double value, kz_error *error) {
+static bool make_room_for_part(features *file, kz_error *error) {
+    if (file->part_count == MOST_PARTS)
+        return kz_refuse(error, "it has more than %d shapes; clip it to the map", MOST_PARTS);
+    if (file->part_count < file->part_room)
+        return true;
+    file->part_room = 2 * file->part_room + 64;
+    kz_part *parts = realloc(file->parts, file->part_room * sizeof *parts);
+    file->parts = parts ? parts : file->parts;
+    return parts || kz_fail(error, "out of memory for %zu features", file->part_room);
+}
+
+static bool add_shape(features *file, OGRGeometryH shape, kz_part part, kz_error *error) {
     if (OGR_GT_IsSubClassOf(wkbFlatten(OGR_G_GetGeometryType(shape)), wkbGeometryCollection)) {
         for (int i = 0; i < OGR_G_GetGeometryCount(shape); i++)
-            if (!add_shape(file, OGR_G_GetGeometryRef(shape, i), value, error))
+            if (!add_shape(file, OGR_G_GetGeometryRef(shape, i), part, error))
                 return false;
         return true;
     }
     int dimension = OGR_G_GetDimension(shape);
     if (OGR_G_IsEmpty(shape) || (dimension == 1 && OGR_G_Length(shape) == 0))
         return true;
-    shape_list *list = &file->by_dimension[dimension];
-    if (!make_room(list, error))
+    kz_shapes *list = &file->by_dimension[dimension];
+    if (!make_room(list, error) || !make_room_for_part(file, error))
         return false;
     OGRGeometryH copy = OGR_G_GetLinearGeometry(shape, 0, NULL);
     if (!copy || (file->way &&
@@ -145,14 +155,16 @@ static bool add_shape(features *file, OGRGeometryH shape, double value, kz_error
         return true;
     }
     list->shapes[list->count] = copy;
-    list->values[list->count++] = value;
+    list->parts[list->count++] = (double)file->part_count;
+    part.dimension = dimension;
+    file->parts[file->part_count++] = part;
     return true;
 }
 
 static bool add_feature(features *file, const kz_vector_source *source, OGRFeatureH feature,
                         kz_error *error) {
     OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
-    double value = 1;
+    double value = source->legend ? source->legend->burn : 1;
     if (!shape || (file->field >= 0 && !OGR_F_IsFieldSetAndNotNull(feature, file->field))) {
         file->dropped++;
         return true;
@@ -160,10 +172,17 @@ static bool add_feature(features *file, const kz_vector_source *source, OGRFeatu
     if (file->field >= 0) {
         const char *text = OGR_F_GetFieldAsString(feature, file->field);
         if (!kz_parse_number(text, &value))
-            return kz_refuse(error, "%s: %s of feature %lld is \"%s\", which is not a number",
+            return kz_refuse(error,
+                             "%s: %s of feature %lld is \"%s\", which is not a number. Name an "
+                             "attribute that holds numeric codes, or add one to the file, as with "
+                             "$id in QGIS's field calculator",
                              source->path, source->field, (long long)OGR_F_GetFID(feature), text);
     }
-    return add_shape(file, shape, value, error);
+    value = (float)value;
+    if (source->legend)
+        source->legend->recode(source->legend->rules, &value, 1);
+    return add_shape(file, shape,
+                     (kz_part){.feature = OGR_F_GetFID(feature), .value = (float)value}, error);
 }
 
 static bool read_features(features *file, const kz_vector_source *source, const kz_grid *grid,
@@ -190,7 +209,7 @@ static bool read_features(features *file, const kz_vector_source *source, const 
     return ok;
 }
 
-static bool copy_lines(const shape_list *list, kz_lines *lines, kz_error *error) {
+static bool copy_lines(const kz_shapes *list, kz_lines *lines, kz_error *error) {
     lines->starts = kz_allocate(list->count + 1, sizeof *lines->starts, error);
     if (!lines->starts)
         return false;
@@ -250,25 +269,95 @@ bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error 
     return ok;
 }
 
-static bool burn(const features *file, const kz_grid *grid, float *values, kz_error *error) {
-    kz_grid plane = *grid;
-    plane.crs = NULL;
-    GDALDatasetH map = kz_gdal_wrap(&plane, values, error);
-    bool ok = map != NULL;
-    const int band = 1;
-    for (int dimension = 2; ok && dimension >= 0; dimension--) {
-        const shape_list *list = &file->by_dimension[dimension];
-        /* A line must leave no gap where it passes from one cell to the next. */
-        const char *const options[] = {dimension == 1 ? "ALL_TOUCHED=TRUE" : "ALL_TOUCHED=FALSE",
-                                       "OPTIM=RASTER", "CHUNKYSIZE=1024", NULL};
-        ok = list->count == 0 ||
-             GDALRasterizeGeometries(map, 1, &band, (int)list->count, list->shapes, NULL, NULL,
-                                     list->values, (char **)options, NULL, NULL) == CE_None ||
-             kz_fail(error, "features cannot be burned in: %s", CPLGetLastErrorMsg());
+typedef enum { OFF_MAP, UNSEEN, SEEN } fate;
+
+typedef struct {
+    size_t count;
+    char first[128]; /* "3, 8, 9" */
+} roll;
+
+static void add_to_roll(roll *list, long long feature) {
+    enum { NAMED = 5 };
+    size_t length = strlen(list->first);
+    if (list->count < NAMED)
+        snprintf(list->first + length, sizeof list->first - length, "%s%lld", length ? ", " : "",
+                 feature);
+    else if (list->count == NAMED)
+        snprintf(list->first + length, sizeof list->first - length, " ...");
+    list->count++;
+}
+
+static OGRGeometryH outline_of(const kz_grid *grid) {
+    OGRGeometryH ring = OGR_G_CreateGeometry(wkbLinearRing);
+    for (int i = 0; i < 5; i++)
+        OGR_G_AddPoint_2D(ring, grid->west + (i == 1 || i == 2) * grid->cols * grid->cell_width,
+                          grid->north - (i == 2 || i == 3) * grid->rows * grid->cell_height);
+    OGRGeometryH outline = OGR_G_CreateGeometry(wkbPolygon);
+    OGR_G_AddGeometryDirectly(outline, ring);
+    return outline;
+}
+
+/* Nothing is lost of a polygon whose place has its value from another. */
+static bool is_stood_for(OGRGeometryH shape, float value, const kz_grid *grid,
+                         const float *values) {
+    OGREnvelope box;
+    OGR_G_GetEnvelope(shape, &box);
+    int row;
+    int col;
+    return kz_grid_cell_at(grid, (box.MinX + box.MaxX) / 2, (box.MinY + box.MaxY) / 2, &row,
+                           &col) &&
+           values[(size_t)row * grid->cols + col] == value;
+}
+
+/* Lists each feature under the best fate of its parts. True if any part marks a cell. */
+static bool call_roll(const features *file, const kz_grid *grid, const float *values, roll *rolls) {
+    OGRGeometryH outline = outline_of(grid);
+    size_t next[3] = {0};
+    fate best = OFF_MAP;
+    bool any = false;
+    for (size_t i = 0; i < file->part_count; i++) {
+        const kz_part *part = &file->parts[i];
+        OGRGeometryH shape = file->by_dimension[part->dimension].shapes[next[part->dimension]++];
+        any |= part->marks;
+        if (part->marks)
+            best = SEEN;
+        else if (best != SEEN && OGR_G_Intersects(outline, shape))
+            best = part->dimension < 2 || is_stood_for(shape, part->value, grid, values) ? SEEN
+                                                                                         : UNSEEN;
+        if (i + 1 == file->part_count || part[1].feature != part->feature) {
+            add_to_roll(&rolls[best], part->feature);
+            best = OFF_MAP;
+        }
     }
-    if (map)
-        GDALClose(map);
-    return ok;
+    OGR_G_DestroyGeometry(outline);
+    return any;
+}
+
+static bool report_unmarked(const features *file, const kz_vector_source *source,
+                            const kz_grid *grid, const float *values, const kz_notes *notes,
+                            kz_error *error) {
+    roll rolls[SEEN + 1] = {0};
+    bool any = call_roll(file, grid, values, rolls);
+    const char *cause = source->legend && source->legend->by_cover
+                            ? "is too small a share of a cell"
+                            : "covers no cell's centre";
+    if (!any && rolls[UNSEEN].count)
+        return kz_refuse(error,
+                         "%s lies on the map, but each polygon there %s. Use smaller cells, or "
+                         "give points instead",
+                         source->path, cause);
+    if (!any)
+        return kz_refuse(error, "%s misses the grid: no feature marks a cell. Check its crs",
+                         source->path);
+    if (rolls[UNSEEN].count)
+        kz_note(notes, KZ_WARNING,
+                "%s: no cell is marked by %zu of its polygons (feature %s): each %s, or lies under "
+                "later ones. Use smaller cells, or give points instead",
+                source->path, rolls[UNSEEN].count, rolls[UNSEEN].first, cause);
+    if (rolls[OFF_MAP].count)
+        kz_note(notes, KZ_NOTE, "%s: the map leaves out %zu of its features (feature %s)",
+                source->path, rolls[OFF_MAP].count, rolls[OFF_MAP].first);
+    return true;
 }
 
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
@@ -278,15 +367,17 @@ bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *
         values[i] = NAN;
     features file = {0};
     kz_gdal_enter();
-    bool ok = read_features(&file, source, grid, notes, error) && burn(&file, grid, values, error);
+    bool ok = read_features(&file, source, grid, notes, error);
+    /* A line must leave no gap where it passes from one cell to the next. */
+    for (int dimension = 2; ok && dimension >= 0; dimension--)
+        ok = kz_shapes_burn(&file.by_dimension[dimension], dimension == 1, grid, values, error);
+    const kz_legend *legend = source->legend;
+    const kz_shapes none = {0};
+    ok = ok &&
+         kz_cover_settle(legend && legend->by_cover ? &file.by_dimension[2] : &none, file.parts,
+                         legend ? legend->background : NAN, grid, values, error) &&
+         report_unmarked(&file, source, grid, values, notes, error);
     free_features(&file);
     kz_gdal_leave();
-    size_t first = 0;
-    while (first < cells && isnan(values[first]))
-        first++;
-    return ok && (first < cells ||
-                  kz_refuse(error,
-                            "%s misses the grid: no feature touches a cell, and no polygon "
-                            "covers a cell's centre. Check its crs",
-                            source->path));
+    return ok;
 }

@@ -3,12 +3,22 @@
 
 #include "io/grid.h"
 
+/* What the cells hold. */
+typedef struct {
+    double burn; /* the value of a feature, without a field */
+    void (*recode)(void *rules, double *values, size_t count); /* changes each feature's value */
+    void *rules;
+    float background; /* where there is no feature */
+    bool by_cover;    /* polygons count by their share of a cell, not by its centre */
+} kz_legend;
+
 /* All but `path` may be zero. */
 typedef struct {
     const char *path;
-    const char *crs;   /* stands in for the file's own */
-    const char *layer; /* needed where the file holds several */
-    const char *field; /* the attribute that is burned in; without one, 1 is */
+    const char *crs;         /* stands in for the file's own */
+    const char *layer;       /* needed where the file holds several */
+    const char *field;       /* the attribute that is burned in */
+    const kz_legend *legend; /* without one, features are 1 and the rest NaN */
 } kz_vector_source;
 
 /* Line i runs through the points starts[i] to starts[i + 1] - 1, of which there are two or more. */
@@ -31,7 +41,7 @@ bool kz_is_vector(const char *path);
 /* A grid of one cell that covers the features. */
 bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error);
 
-/* Gives their value to the cells that points and lines touch and whose centres polygons cover, and
- * NaN to the rest. A file that misses the grid is refused. */
+/* Gives their value to the cells that points and lines touch and that polygons cover. Features that
+ * mark no cell are reported, and a file of such alone is refused. */
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error);

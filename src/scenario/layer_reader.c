@@ -148,15 +148,14 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
                          "%s holds features, which have no dates, band, nodata or resample. "
                          "Leave those keys out",
                          layer->file);
-    if (!kz_vector_burn(&source, reader->grid, values, notes, error))
-        return false;
-    for (size_t i = 0; i < kz_grid_cells(reader->grid); i++)
-        if (!isnan(values[i]))
-            values[i] = layer->attribute ? values[i] : (float)layer->burn;
-        else if (isnan(layer->fill))
-            values[i] = 0;
-    recode_map(reader, values);
-    return true;
+    double background = isnan(layer->fill) ? 0 : layer->fill;
+    /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */
+    kz_layer_reader aside = {.layer = layer};
+    if (isnan(layer->fill))
+        recode(&aside, &background, 1);
+    kz_legend legend = {layer->burn, recode, reader, (float)background, reader->by_cover};
+    source.legend = &legend;
+    return kz_vector_burn(&source, reader->grid, values, notes, error);
 }
 
 static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *values,

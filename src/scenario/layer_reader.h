@@ -11,11 +11,12 @@ typedef struct {
     int count;
 } kz_unlisted;
 
-/* Zero but for the first three. It keeps the last file open, and must not move once used. */
+/* Zero but for the first four. It keeps the last file open, and must not move once used. */
 typedef struct {
     const kz_layer_spec *layer;
     const kz_grid *grid;
     bool many_dates; /* are to be read, which makes a lookup worth its memory */
+    bool by_cover;   /* polygons count by their share of a cell */
     kz_warp_lookup *lookup;
     kz_raster *raster;
     const char *file;

@@ -1,8 +1,10 @@
 /* Flattens numbers, layers, lists and seasonal groups into one product of factors. */
+#include "base/text.h"
 #include "scenario/quantity.h"
 #include "scenario/reader.h"
 
 #include <math.h>
+#include <stdio.h>
 
 enum { ALL_MONTHS = 0xFFF };
 
@@ -30,13 +32,69 @@ static bool flatten_season(context at, const kz_value *value, unsigned months) {
     return flatten(at, value);
 }
 
+/* A bit for each month in which one of the first steps begins. */
+static unsigned months_begun(const kz_calendar *calendar, int steps) {
+    unsigned months = 0;
+    if (calendar->step_length.months > 0 && steps > 12)
+        steps = 12;
+    for (int step = 1; step <= steps && months != ALL_MONTHS; step++)
+        months |= 1U << (kz_civil_of(kz_first_day(calendar, step)).month - 1);
+    return months;
+}
+
+/* However long the run is. Steps of days drift through the year. */
+static unsigned months_ever_begun(const kz_calendar *calendar) {
+    return calendar->step_length.months > 0 ? months_begun(calendar, 12) : ALL_MONTHS;
+}
+
+static void warn_of_season(context at, const kz_value *value, const char *cause,
+                           const char *remedy) {
+    char remark[320];
+    snprintf(remark, sizeof remark, "%s; a step reads its season on its first day. %s", cause,
+             remedy);
+    kz_warn(at.reader, value, remark);
+}
+
+static bool check_season(context at, const kz_value *months, unsigned season) {
+    const kz_scenario *scenario = at.reader->scenario;
+    const char *remedy =
+        "Shorten time.step_length, move time.start, or list a month in which a step begins";
+    unsigned ever = months_ever_begun(&scenario->calendar);
+    unsigned inside = season & ~at.idle_months;
+    unsigned outside = ALL_MONTHS & ~season & ~at.idle_months;
+    if (!inside || !scenario->steps)
+        return true;
+    if (!(inside & ever) && !kz_is_time_overridden(at.reader))
+        return kz_refuse_value(at.reader->error, months,
+                               "no step can ever begin in these months, so `value` would never "
+                               "apply; a step reads its season on its first day. %s",
+                               remedy);
+    if (!(inside & months_begun(&scenario->calendar, scenario->steps)))
+        warn_of_season(at, months,
+                       "no step of the run begins in these months, so `value` never applies",
+                       inside & ever ? "Run for longer, or shorten time.step_length" : remedy);
+    else if (outside && !(outside & ever))
+        warn_of_season(at, months,
+                       "every step begins in these months, so `otherwise` never applies",
+                       "Shorten time.step_length");
+    return true;
+}
+
 static bool flatten_seasons(context at, const kz_value *group) {
+    /* Each stage reads the population's keys again, and one warning is enough. */
+    bool told = false;
+    KZ_EACH_VALUE (key, group)
+        told |= key->used && kz_is_among(key->name, "months|monthly");
     const kz_value *monthly = kz_ask(group, "monthly");
     if (monthly) {
         if (monthly->count != 12)
             return kz_refuse_value(at.reader->error, monthly, "has %d values and needs 12",
                                    monthly->count);
         bool ok = kz_needs_calendar(at.reader, monthly);
+        if (ok && !told && months_ever_begun(&at.reader->scenario->calendar) != ALL_MONTHS)
+            warn_of_season(at, monthly,
+                           "no step begins in some months, so their values never apply",
+                           "Use steps of a month or less");
         int month = 0;
         KZ_EACH_VALUE (entry, monthly)
             ok = ok && flatten_season(at, entry, 1U << month++);
@@ -54,7 +112,8 @@ static bool flatten_seasons(context at, const kz_value *group) {
     unsigned season = 0;
     KZ_EACH_VALUE (month, months)
         season |= 1U << ((int)month->number - 1);
-    return kz_needs_calendar(at.reader, months) && flatten_season(at, value, season) &&
+    return kz_needs_calendar(at.reader, months) && (told || check_season(at, months, season)) &&
+           flatten_season(at, value, season) &&
            flatten_season(at, kz_ask(group, "otherwise"), ~season);
 }
 

@@ -56,6 +56,27 @@ static void measure(kz_layer *layer, size_t cells) {
     layer->max = high;
 }
 
+static bool has_factor(const kz_quantity *quantity, int layer) {
+    for (int i = 0; i < quantity->factor_count; i++)
+        if (quantity->factors[i].layer == layer)
+            return true;
+    return false;
+}
+
+/* Whether a `where` reads the layer as the share of each cell. Codes cannot be averaged. */
+static bool is_cover(const kz_management *plan, int layer) {
+    if (!plan)
+        return false;
+    bool cover = false;
+    for (int i = 0; i < plan->survey_count; i++)
+        cover |= has_factor(&plan->surveys[i].where, layer);
+    for (int i = 0; i < plan->treatment_count; i++)
+        cover |= has_factor(&plan->treatments[i].where, layer);
+    for (int i = 0; i < plan->zone_count; i++)
+        cover &= !(plan->zones[i].by_code && plan->zones[i].layer == layer);
+    return cover;
+}
+
 static bool load_layer(const kz_scenario *scenario, const kz_layer_spec *spec, const kz_grid *grid,
                        kz_layer *layer, const kz_notes *notes, kz_error *error) {
     const kz_slice *slice = NULL;
@@ -65,7 +86,10 @@ static bool load_layer(const kz_scenario *scenario, const kz_layer_spec *spec, c
             return false;
         slice = &layer->timeline->slices[kz_timeline_slice(layer->timeline, 0)];
     }
-    kz_layer_reader reader = {.layer = spec, .grid = grid};
+    kz_layer_reader reader = {.layer = spec,
+                              .grid = grid,
+                              .by_cover =
+                                  is_cover(scenario->management, (int)(spec - scenario->layers))};
     layer->values = kz_layer_allocate(grid, error);
     bool ok = layer->values && kz_layer_read(&reader, slice, layer->values, notes, error);
     kz_layer_reader_close(&reader);
@@ -131,7 +155,7 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
     bool ok = checksums && load_layers(world, scenario, notes, error) &&
               kz_world_find_inside(world, scenario, notes, error) &&
               kz_world_check(world, scenario, notes, error) &&
-              kz_accounts_open(world, scenario, error) &&
+              kz_accounts_open(world, scenario, notes, error) &&
               kz_routes_load(world, scenario, notes, error) &&
               kz_arrivals_resolve(world, scenario, notes, error) &&
               kz_observed_load(world, scenario, notes, error);

@@ -53,10 +53,11 @@ static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const f
         first++;
     if (count)
         kz_note(notes, KZ_NOTE,
-                "%s: %s has no data in %zu %s where other layers do, first at row %zu, column %zu. "
+                "%s: %s has no data in %zu %s%s, first at row %zu, column %zu. "
                 "%s; give the layer a fill to use a value of your own",
-                layer->source, layer->file, count, count == 1 ? "cell" : "cells", first / cols,
-                first % cols, used ? "Nothing lives there" : "It counts as 0 there");
+                layer->source, layer->file, count, count == 1 ? "cell" : "cells",
+                used ? " where other layers do" : "", first / cols, first % cols,
+                used ? "Nothing lives there" : "It counts as 0 there");
 }
 
 KZ_VECTORISED

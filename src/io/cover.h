@@ -1,0 +1,29 @@
+/* The share of each cell that polygons cover. GDAL burns the cells on an outline again, finer. */
+#pragma once
+
+#include "io/grid.h"
+
+#include <ogr_api.h>
+
+/* A single point, line or polygon of a file. */
+typedef struct {
+    long long feature;
+    float value;
+    int dimension;
+    bool marks; /* some cell */
+} kz_part;
+
+typedef struct {
+    OGRGeometryH *shapes;
+    double *parts; /* the index of each one's kz_part */
+    size_t count, room;
+} kz_shapes;
+
+/* Writes the index of each shape's part into the cells that it marks. */
+bool kz_shapes_burn(const kz_shapes *list, bool all_touched, const kz_grid *grid, float *cells,
+                    kz_error *error);
+
+/* Turns burned cells into their parts' values, and NaN into `background`. A cell that no point or
+ * line marks gets the mean by area of `polygons`, which may be an empty list. */
+bool kz_cover_settle(const kz_shapes *polygons, kz_part *parts, float background,
+                     const kz_grid *grid, float *cells, kz_error *error);
