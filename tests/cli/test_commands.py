@@ -127,4 +127,5 @@ def test_the_lines_in_the_manual_work(kudzu):
     lines = re.findall(r"^kudzu (.*)", page, re.MULTILINE)
     assert len(lines) >= 4
     for line in lines:
-        assert kudzu(*shlex.split(line)).stdout
+        done = kudzu(*shlex.split(line))
+        assert done.stdout or "wrote" in done.stderr

@@ -159,7 +159,7 @@ def test_a_disk_that_fills_gives_a_clean_error(kudzu, share):
 @pytest.mark.parametrize(
     ("output", "said"),
     [
-        ("hosts.tif", "also an input"),
+        ("hosts.gtiff", "also an input"),
         ("scenario.cfg", "also an input"),
         ("scenario.cfg/result.h5", "Not a directory"),
         (".", "not a plain file"),
@@ -167,10 +167,10 @@ def test_a_disk_that_fills_gives_a_clean_error(kudzu, share):
     ],
 )
 def test_places_that_cannot_take_a_result_are_refused(kudzu, output, said):
-    kudzu.raster("hosts.tif", np.full((12, 17), 9))
-    path = kudzu.scenario(outbreak(grid=None, layers={"hosts": {"file": "hosts.tif"}}))
+    kudzu.raster("hosts.gtiff", np.full((12, 17), 9))
+    path = kudzu.scenario(outbreak(grid=None, layers={"hosts": {"file": "hosts.gtiff"}}))
     assert said in kudzu.refused("run", path, "-o", output, "--overwrite")
-    assert files(kudzu) == ["hosts.tif", "scenario.cfg"]
+    assert files(kudzu) == ["hosts.gtiff", "scenario.cfg"]
 
 
 def test_an_unwritable_folder_is_refused(kudzu):
