@@ -9,18 +9,26 @@ namespace kudzu {
 
 constexpr int MOST_TOGETHER = 256;
 
+/* Turing's multiprocessors hold only 1024 threads. */
+__host__ __device__ constexpr int resident(int blocks) {
+#if defined(__CUDA_ARCH__) && __CUDA_ARCH__ < 800
+    blocks = blocks * THREADS > 1024 ? 1024 / THREADS : blocks;
+#endif
+    return blocks;
+}
+
 struct PassList {
     const void *passes[MOST_TOGETHER];
 };
 
 template <class Work>
-__global__ void __launch_bounds__(THREADS, Work::RESIDENT)
+__global__ void __launch_bounds__(THREADS, resident(Work::RESIDENT))
     alone(const __grid_constant__ typename Work::Pass pass) {
     Work::run(pass);
 }
 
 template <class Work>
-__global__ void __launch_bounds__(THREADS, Work::RESIDENT)
+__global__ void __launch_bounds__(THREADS, resident(Work::RESIDENT))
     together(const __grid_constant__ PassList list) {
     using Pass = typename Work::Pass;
     __shared__ Pass pass;
