@@ -55,12 +55,13 @@ static void add_quantiles(kz_annex *annex, const char *of, const char *down, con
     }
 }
 
-/* -1 for the least value, 1 for the greatest, 0 for neither. */
+/* -1 for the least value, 1 for the greatest, 0 for neither. It looks at the runs as they were
+ * drawn, since sharpening pulls them off a bound. */
 static int pressed_bound(const kz_abc *abc, int parameter) {
     double low = 0;
     double high = 0;
     for (int n = 0; n < abc->plan.samples; n++) {
-        double share = abc->kept_points[(size_t)n * abc->plan.parameters + parameter];
+        double share = abc->points[(size_t)abc->kept[n] * abc->plan.parameters + parameter];
         low += share < outer_share ? abc->weights[n] : 0;
         high += share > 1 - outer_share ? abc->weights[n] : 0;
     }
