@@ -51,8 +51,8 @@ def difference(expected, found):
     return f"{len(places)} values, first at {first}: {found[first]}, not {expected[first]}"
 
 
-# A GPU runs every case. To save time, threads run each under one generator, taking turns.
-PAIRS = [(name, "threads") for number, name in enumerate(CASES) if number % 4 in (0, 3)]
+# A GPU runs every case. To save time, threads run a sample; test_cpu_parity.c has more.
+PAIRS = [(name, "threads") for number, name in enumerate(CASES) if number % 5 == 0]
 PAIRS += [(name, "cuda") for name in CASES]
 
 
