@@ -19,7 +19,11 @@
 #define KZ_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < KZ_LANES; lane++)
 #define KZ_UNROLL _Pragma("unroll")
 #else
+#ifdef __SANITIZE_ADDRESS__ /* Inlined whole, the passes take many minutes to instrument. */
+#define KZ_RULE static inline __attribute__((unused))
+#else
 #define KZ_RULE static inline __attribute__((always_inline, unused))
+#endif
 #define KZ_RARE static __attribute__((noinline, unused))
 #define KZ_SHARED KZ_RULE
 #define KZ_TABLE static const
