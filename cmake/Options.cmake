@@ -67,6 +67,6 @@ endif()
 
 if(KUDZU_SANITIZE)
   set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
-  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g;-fno-omit-frame-pointer>")
+  add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:${sanitizers};-g1;-fno-omit-frame-pointer>")
   add_link_options(${sanitizers})
 endif()

@@ -1,11 +1,10 @@
 #!/usr/bin/env bash
 # Installs what the tests need, builds, and runs them all. Arguments go to CMake.
-#   BUILD   the build folder (build)
-#   SUITES  the Python tests to run (tests)
+#   BUILD  the build folder (build)
+#   ONLY   the markers of the Python tests to run (all)
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${BUILD:-build}
-read -ra suites <<<"${SUITES:-tests}"
 
 # Ubuntu's Chromium is a snap, which cannot open the tests' files. Without one, those tests skip.
 purposes=(build test)
@@ -20,4 +19,4 @@ ctest --test-dir "$build" --parallel "$(nproc)" --output-on-failure --no-tests=e
 # The distribution's Python, since the packages above were installed for it.
 # Files run side by side, so idle threads must not spin.
 KUDZU=$build/kudzu OMP_WAIT_POLICY=passive "${PYTHON:-/usr/bin/python3}" -m pytest -q \
-  --numprocesses "$(nproc)" --maxprocesses 4 --dist loadfile "${suites[@]}"
+  --numprocesses "$(nproc)" --maxprocesses 4 --dist loadfile -m "${ONLY:-}"

@@ -10,6 +10,14 @@ from support.driver import SHARED_DATA, Kudzu
 os.environ["DBUS_SESSION_BUS_ADDRESS"] = os.environ["DBUS_SYSTEM_BUS_ADDRESS"] = "disabled:"
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Only the tests of the commands are light enough for the sanitizers."""
+    for item in items:
+        if item.path.parent.name != "cli":
+            item.add_marker("optimised")
+
+
 @pytest.fixture
 def kudzu(tmp_path):
     """The program, working in the test's own folder."""

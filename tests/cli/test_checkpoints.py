@@ -75,6 +75,7 @@ def attempts(kudzu, unbroken, request):
     return Attempts(kudzu, unbroken, request.param)
 
 
+@pytest.mark.optimised
 def test_sigkill_at_any_moment(attempts):
     """Checkpoints follow each other so closely that many kills come in the middle of one."""
     dice = random.Random(1)
@@ -85,6 +86,7 @@ def test_sigkill_at_any_moment(attempts):
     attempts.finish("--threads=3")
 
 
+@pytest.mark.optimised
 def test_sigterm_saves_a_run_that_asked_for_no_checkpoints(attempts):
     def begun():
         return any(attempts.kudzu.folder.glob("cut.*partial*"))
@@ -96,6 +98,7 @@ def test_sigterm_saves_a_run_that_asked_for_no_checkpoints(attempts):
     attempts.finish()
 
 
+@pytest.mark.optimised
 def test_a_full_disk(attempts):
     """A limit on file size fails writes as a full disk does: in a checkpoint, and in the result."""
     attempts.interrupt(signal.SIGKILL)
@@ -115,6 +118,7 @@ def test_the_other_back_end_goes_on(attempts, first, second):
     attempts.finish("--backend", second)
 
 
+@pytest.mark.optimised
 def test_ranks_go_on_from_one_process(kudzu, unbroken):
     attempts = Attempts(kudzu, unbroken, "replicates")
     attempts.interrupt(signal.SIGKILL)
@@ -123,6 +127,7 @@ def test_ranks_go_on_from_one_process(kudzu, unbroken):
     attempts.assert_whole()
 
 
+@pytest.mark.optimised
 def test_changes_and_damage_are_refused(kudzu, unbroken):
     attempts = Attempts(kudzu, unbroken, "replicates")
     attempts.interrupt(signal.SIGKILL)
@@ -140,6 +145,7 @@ def test_changes_and_damage_are_refused(kudzu, unbroken):
     attempts.finish()
 
 
+@pytest.mark.optimised
 def test_a_finished_result_is_never_damaged(kudzu, unbroken):
     attempts = Attempts(kudzu, unbroken, "steps")
     finished = shutil.copy(attempts.expected, attempts.result).read_bytes()

@@ -97,6 +97,7 @@ def test_info_names_what_is_wrong_with_a_file(kudzu):
     assert "newer kudzu" in kudzu.refused("info", path)
 
 
+@pytest.mark.optimised
 def test_bench_runs_the_quick_cases_and_its_figures_agree(kudzu):
     bench = kudzu.json("bench", *SMALL, "--replicates", 3)
     cases = {case["name"]: case for case in bench["cases"]}
@@ -121,6 +122,7 @@ def test_bench_runs_slow_cases_by_name_and_leaves_no_file(kudzu):
     assert "occupancy abundance xorwow window managed" in kudzu.refused("bench", "ocupancy")
 
 
+@pytest.mark.optimised
 def test_the_lines_in_the_manual_work(kudzu):
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
     page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")

@@ -90,6 +90,7 @@ def test_a_locale_with_decimal_commas_changes_nothing(kudzu):
         ["localedef", "-i", "de_DE", "-f", "ISO-8859-1", kudzu.folder / "de"], check=True
     )
     german = {"LOCPATH": str(kudzu.folder), "LC_ALL": "de"}
+    german["LSAN_OPTIONS"] = "detect_leaks=0"  # glibc leaks its copy of LOCPATH
     shown = subprocess.check_output(["printf", "%.1f", "1"], env=os.environ | german, text=True)
     assert shown == "1,0"
     header = "ncols 2\nnrows 1\nxllcorner 0.5\nyllcorner 0.5\ncellsize 100.5\n"
@@ -111,6 +112,7 @@ def test_a_locale_with_decimal_commas_changes_nothing(kudzu):
     np.testing.assert_equal(*outcomes)
 
 
+@pytest.mark.optimised
 def test_memory_that_runs_short_is_named(kudzu):
     if b"__asan_init" in kudzu.binary.read_bytes():
         pytest.skip("AddressSanitizer cannot start under a limit on address space")

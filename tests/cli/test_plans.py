@@ -160,6 +160,7 @@ LASTING = PLAN | {
 }
 
 
+@pytest.mark.optimised
 def test_a_resumed_plan_keeps_its_backlog_protection_and_purse(kudzu):
     path = kudzu.scenario(weed(**LASTING, output={"every": 1000, "checkpoint_every": 300}))
     whole = read_result(kudzu.run(path, output="whole.h5"))
@@ -193,6 +194,7 @@ def test_a_sweep_reads_the_series_of_management(kudzu):
     assert (swept["removed"] == kudzu.simulate(weed())["total"][0, 1]).all()
 
 
+@pytest.mark.optimised
 def test_the_oregon_tutorial_runs_and_its_plans_have_the_same_money(kudzu, shared_data):
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
     compare, search = blocks("oregon-plans.md", "sh")

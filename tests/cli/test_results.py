@@ -157,6 +157,7 @@ def test_stages_and_hosts_have_their_own_datasets(kudzu):
     np.testing.assert_array_equal(dead, result["hosts_killed"][0].cumsum())
 
 
+@pytest.mark.optimised
 def test_replicates_fill_their_rows_across_batches(kudzu):
     many = kudzu.simulate(outbreak(), "--replicates", 700)
     few = kudzu.simulate(outbreak(), "--replicates", 590)
@@ -210,6 +211,7 @@ def test_oregon_lies_on_its_rasters(kudzu, shared_data):
     assert 0 < 2 * np.count_nonzero(counts[0]) < np.count_nonzero(counts[-1])
 
 
+@pytest.mark.optimised
 def test_the_lines_in_the_manual_work(kudzu):
     result = read_result(kudzu.run(ROOT / "configs" / "quick.cfg"))
     page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")

@@ -11,6 +11,7 @@ from support.manual import blocks, run_block
 from support.studies import MPI_SETTINGS
 
 
+@pytest.mark.optimised
 def test_the_page_on_ensembles(kudzu):
     if not shutil.which("mpirun"):
         pytest.skip("needs Open MPI")
@@ -22,6 +23,7 @@ def test_the_page_on_ensembles(kudzu):
     np.testing.assert_array_equal(alone["probability"], shared["probability"])
 
 
+@pytest.mark.optimised
 def test_the_page_on_calibration(kudzu):
     kudzu.scenario(blocks("calibration.md", "cfg")[0], "weed.cfg")
     rows = [
@@ -37,6 +39,7 @@ def test_the_page_on_calibration(kudzu):
 
 
 @pytest.mark.usefixtures("shared_data")
+@pytest.mark.optimised
 def test_the_lanternfly_tutorial(kudzu):
     """The forecast by distance must score as it does in the data's own description."""
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")

@@ -1,12 +1,14 @@
 """The lines that docs/tutorial.md shows, on a made-up invasion that goes east."""
 
 import numpy as np
+import pytest
 from osgeo import gdal
 
 from support.driver import read_result
 from support.manual import run_page
 
 
+@pytest.mark.optimised
 def test_from_a_raster_and_sightings_to_a_report(kudzu):
     suitability = np.full((40, 50), 0.02, dtype=np.float32)
     suitability[16:24] = 0.8

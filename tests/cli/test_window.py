@@ -352,6 +352,7 @@ def test_bad_requests_are_refused(kudzu, stored):
     assert (kudzu.folder / "shot.png").read_text() == "mine"
 
 
+@pytest.mark.optimised
 def test_the_lines_that_the_page_shows(kudzu):
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
     # A replay stays until it is closed.

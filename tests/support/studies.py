@@ -20,6 +20,7 @@ MPI_SETTINGS = {
     "OMPI_MCA_hwloc_base_binding_policy": "none",
     "OMPI_ALLOW_RUN_AS_ROOT": "1",
     "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": "1",
+    "LSAN_OPTIONS": "detect_leaks=0",  # Open MPI leaks, from plug-ins that it has unloaded
 }
 
 
