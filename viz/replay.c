@@ -31,7 +31,7 @@ enum { LEADING, USUAL, TRAILING, GROUPS };
 static int group_of(const kz_result_map *map) {
     if (strcmp(map->name, "abundance") == 0 || strcmp(map->name, "arrival") == 0)
         return LEADING;
-    return strncmp(map->name, "layer_", strlen("layer_")) == 0 ? TRAILING : USUAL;
+    return kz_is_layer_map(map->name) ? TRAILING : USUAL;
 }
 
 /* A file has its maps as they were written. The tabs have them as in a live run. */

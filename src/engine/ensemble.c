@@ -1,6 +1,7 @@
 #include "engine/ensemble.h"
 
 #include "engine/sightings.h"
+#include "engine/store.h"
 #include "kernels/model/cell_pass.h"
 
 #include <pthread.h>
@@ -101,10 +102,6 @@ size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, con
     return bytes;
 }
 
-static bool is_sound(const kz_backend *backend, kz_error *error) {
-    return !backend->failure[0] || kz_fail(error, "%s", backend->failure);
-}
-
 kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *world,
                                 kz_backend *backend, const kz_run *run, kz_error *error) {
     kz_ensemble *ensemble = kz_allocate(1, sizeof *ensemble, error);
@@ -117,7 +114,7 @@ kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *wor
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         if (ensemble->bytes[kind])
             ensemble->counters[kind].sums = backend->allocate(backend, ensemble->bytes[kind]);
-    if (is_sound(backend, error))
+    if (kz_backend_is_sound(backend, error))
         return ensemble;
     kz_ensemble_free(ensemble);
     return NULL;
@@ -137,7 +134,7 @@ void kz_ensemble_free(kz_ensemble *ensemble) {
 bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *error) {
     kz_backend *backend = ensemble->backend;
     if (ranks->size == 1)
-        return is_sound(backend, error);
+        return kz_backend_is_sound(backend, error);
     void *piece = kz_allocate(POOL_BYTES, 1, error);
     if (!piece)
         return false;
@@ -160,7 +157,7 @@ bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *er
         }
     }
     free(piece);
-    return is_sound(backend, error);
+    return kz_backend_is_sound(backend, error);
 }
 
 kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind) {
@@ -188,7 +185,7 @@ bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int sna
         memcpy(&narrow, (const char *)sums + i * size, size);
         sums[i] = narrow;
     }
-    return is_sound(ensemble->backend, error);
+    return kz_backend_is_sound(ensemble->backend, error);
 }
 
 kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
@@ -199,7 +196,7 @@ kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *
     uint8_t *seen = backend->allocate(backend, kz_member_bytes(ensemble));
     kz_plane snapshots = {seen ? seen + bytes_up_to(ensemble, 0) : NULL, count_type(run)};
     *member = (kz_member){ensemble, backend, run, snapshots, seen};
-    if (is_sound(backend, error))
+    if (kz_backend_is_sound(backend, error))
         return member;
     kz_member_free(member);
     return NULL;

@@ -6,6 +6,13 @@
 
 enum { KZ_RESULT_FORMAT = 1, KZ_RESULT_NAME_SIZE = 256 };
 
+/* The map of an input layer has the layer's name after this. */
+#define KZ_LAYER_PREFIX "layer_"
+
+static inline bool kz_is_layer_map(const char *name) {
+    return strncmp(name, KZ_LAYER_PREFIX, strlen(KZ_LAYER_PREFIX)) == 0;
+}
+
 typedef struct {
     char name[KZ_RESULT_NAME_SIZE];        /* "abundance", "layer_hosts" */
     char description[KZ_RESULT_NAME_SIZE]; /* the long_name of CF */

@@ -23,7 +23,7 @@ static bool read_habitat(kz_album *album, kz_error *error) {
     kz_shown_habitat *habitat = &album->scene.habitat;
     char name[KZ_RESULT_NAME_SIZE];
     snprintf(habitat->name, sizeof habitat->name, "%s", album->scenario->layers[layer].name);
-    snprintf(name, sizeof name, "layer_%.240s", habitat->name);
+    snprintf(name, sizeof name, KZ_LAYER_PREFIX "%.240s", habitat->name);
     const kz_result_map *map = kz_result_find_map(album->result, name, NULL);
     if (!map)
         return true;

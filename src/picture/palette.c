@@ -1,5 +1,7 @@
 #include "picture/palette.h"
 
+#include "io/result.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -51,7 +53,7 @@ void kz_ramp_table(kz_ramp ramp, int count, kz_colour *colours) {
 }
 
 kz_ramp kz_ramp_for(const char *variable) {
-    if (strncmp(variable, "layer_", strlen("layer_")) == 0 || strcmp(variable, "hosts") == 0)
+    if (kz_is_layer_map(variable) || strcmp(variable, "hosts") == 0)
         return KZ_RAMP_LAYER;
     if (strncmp(variable, "arrival", strlen("arrival")) == 0)
         return KZ_RAMP_ARRIVAL;

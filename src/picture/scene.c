@@ -58,9 +58,8 @@ char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]) {
 }
 
 char *kz_label_map(const kz_result_map *map, char text[KZ_RESULT_NAME_SIZE]) {
-    static const char layer[] = "layer_";
-    if (strncmp(map->name, layer, strlen(layer)) == 0) {
-        snprintf(text, KZ_RESULT_NAME_SIZE, "Layer: %.240s", map->name + strlen(layer));
+    if (kz_is_layer_map(map->name)) {
+        snprintf(text, KZ_RESULT_NAME_SIZE, "Layer: %.240s", map->name + strlen(KZ_LAYER_PREFIX));
         return text;
     }
     snprintf(text, KZ_RESULT_NAME_SIZE, "%s", map->name);

@@ -151,7 +151,7 @@ bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int
 
 kz_result_map kz_describe_layer(const char *name) {
     kz_result_map entry = {.type = KZ_FLOAT32};
-    snprintf(entry.name, sizeof entry.name, "layer_%s", name);
+    snprintf(entry.name, sizeof entry.name, KZ_LAYER_PREFIX "%s", name);
     snprintf(entry.description, sizeof entry.description, "%s, at the start", name);
     return entry;
 }

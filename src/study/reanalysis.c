@@ -1,5 +1,6 @@
 #include "study/reanalysis.h"
 
+#include "engine/store.h"
 #include "io/result_values.h"
 #include "io/result_writer.h"
 
@@ -24,10 +25,6 @@ typedef struct {
     kz_plane fresh;
 } reanalysis;
 
-static bool backend_is_sound(const kz_backend *backend, kz_error *error) {
-    return !backend->failure[0] || kz_fail(error, "%s: %s", backend->name, backend->failure);
-}
-
 static bool is_superseded(const kz_analysis *analysis, const char *name) {
     return (analysis->window && strncmp(name, "window_", strlen("window_")) == 0) ||
            (analysis->levels.count && strcmp(name, "level") == 0);
@@ -45,7 +42,7 @@ static bool read_fresh(void *source, int first_row, int rows, void *cells, kz_er
     const char *from = (const char *)job->fresh.cells + kz_cell(&job->shape, first_row, 0) * size;
     job->backend->download(job->backend, cells, row_bytes, from, (size_t)job->shape.pitch * size,
                            row_bytes, (size_t)rows);
-    return backend_is_sound(job->backend, error);
+    return kz_backend_is_sound(job->backend, error);
 }
 
 static bool copy_maps(reanalysis *job, bool timed, kz_error *error) {
@@ -78,7 +75,7 @@ static bool upload_counts(reanalysis *job, kz_error *error) {
         job->backend->finish(job->backend);
     }
     free(cells);
-    return ok && backend_is_sound(job->backend, error);
+    return ok && kz_backend_is_sound(job->backend, error);
 }
 
 static bool write_fresh(reanalysis *job, kz_result_map *map, kz_plane plane, kz_error *error) {
@@ -158,7 +155,7 @@ static bool prepare_backend(reanalysis *job, kz_error *error) {
                          job->result->path, needed / 1000000, job->backend->name,
                          available / 1000000);
     job->counts = (kz_plane){job->backend->allocate(job->backend, job->count_bytes), type};
-    if (!backend_is_sound(job->backend, error))
+    if (!kz_backend_is_sound(job->backend, error))
         return false;
     job->analyser = kz_analyser_create(job->backend, job->analysis, &job->shape, true, error);
     return job->analyser;

@@ -21,10 +21,6 @@ typedef struct {
     struct libdeflate_compressor *compressor;
 } packer;
 
-static bool is_layer(const kz_result_map *map) {
-    return strncmp(map->name, "layer_", strlen("layer_")) == 0;
-}
-
 static bool is_arrival(const kz_result_map *map) {
     return kz_ramp_for(map->name) == KZ_RAMP_ARRIVAL;
 }
@@ -133,14 +129,15 @@ static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
     const kz_result *result = pack->album->result;
     char habitat[2 * KZ_RESULT_NAME_SIZE] = "";
     if (pack->album->scene.habitat.values)
-        snprintf(habitat, sizeof habitat, "layer_%s", pack->album->scene.habitat.name);
+        snprintf(habitat, sizeof habitat, KZ_LAYER_PREFIX "%s", pack->album->scene.habitat.name);
     json_t *maps = json_object_get(entry, "maps");
     bool ok = true;
     for (int i = 0; ok && i < result->map_count; i++)
-        ok = is_layer(&result->maps[i]) || add_map(pack, &result->maps[i], maps, error);
+        ok = kz_is_layer_map(result->maps[i].name) || add_map(pack, &result->maps[i], maps, error);
     for (int i = 0, layers = 0; ok && i < result->map_count; i++) {
         const kz_result_map *map = &result->maps[i];
-        if (is_layer(map) && (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
+        if (kz_is_layer_map(map->name) &&
+            (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
             ok = add_map(pack, map, maps, error);
     }
     return ok && kz_json_extend(entry,

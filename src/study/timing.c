@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/analysis.h"
+#include "engine/store.h"
 #include "study/simulation.h"
 #include "study/summary.h"
 
@@ -63,10 +64,6 @@ bool kz_time_simulation(kz_crew *crew, double *seconds, kz_error *error) {
     return ok;
 }
 
-static bool is_sound(const kz_backend *backend, kz_error *error) {
-    return !backend->failure[0] || kz_fail(error, "%s", backend->failure);
-}
-
 bool kz_time_window(kz_run *run, const kz_shape *shape, kz_backend *backend, int window,
                     double *seconds, size_t *bytes_in_use, kz_error *error) {
     kz_analysis analysis = {.window = window};
@@ -84,7 +81,7 @@ bool kz_time_window(kz_run *run, const kz_shape *shape, kz_backend *backend, int
     *seconds = median(times + WARM_UPS, TIMED);
     *bytes_in_use = backend->bytes_in_use;
     kz_analyser_free(analyser);
-    return is_sound(backend, error);
+    return kz_backend_is_sound(backend, error);
 }
 
 bool kz_copy_bandwidth(kz_backend *backend, double *bandwidth, kz_error *error) {
@@ -104,5 +101,5 @@ bool kz_copy_bandwidth(kz_backend *backend, double *bandwidth, kz_error *error) 
     }
     *bandwidth = 4.0 * COPY_BYTES / median(times, 3);
     backend->release(backend, memory, 2 * (size_t)COPY_BYTES);
-    return is_sound(backend, error);
+    return kz_backend_is_sound(backend, error);
 }
