@@ -11,6 +11,9 @@ function(add_tile_passes name)
   target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name}
                              KZ_MANAGE_TILE=kz_manage_tile_${name})
   target_compile_options(tile_passes_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
+  # GCC would turn loops over the lanes into memset, which is slow for so few bytes.
+  target_compile_options(tile_passes_${name} PRIVATE
+                         $<$<C_COMPILER_ID:GNU>:-fno-tree-loop-distribute-patterns>)
   target_sources(kudzu_kernels PRIVATE $<TARGET_OBJECTS:tile_passes_${name}>)
 endfunction()
 

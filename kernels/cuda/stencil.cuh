@@ -191,6 +191,65 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
     }
 }
 
+/* The same for mirrored taps, and for the thread's rows from `first` up to `end`. Two windows slide
+ * from the line's ends to its middle, where `taps` and `quads` point. */
+template <int first, int end>
+__device__ inline void gather_folded_line(const float4 *taps, int halo_quads, const float4 *quads,
+                                          Rain &rain) {
+    float west[2 * KZ_LANES];
+    float east[2 * KZ_LANES];
+    spill(quads[-halo_quads], west + KZ_LANES);
+    spill(quads[halo_quads], east);
+#pragma unroll 2
+    for (int quad = halo_quads - 1; quad >= 0; quad--) {
+        KZ_EACH_LANE (lane) {
+            west[lane] = west[KZ_LANES + lane];
+            east[KZ_LANES + lane] = east[lane];
+        }
+        spill(quads[-quad], west + KZ_LANES);
+        spill(quads[quad], east);
+        float sent[KZ_LANES][KZ_LANES];
+#pragma unroll
+        for (int tap = 0; tap < KZ_LANES; tap++)
+            KZ_EACH_LANE (lane)
+                sent[tap][lane] = fmaf(east[lane + tap], tap > 0 || quad > 0 ? 1.0F : 0.0F,
+                                       west[KZ_LANES + lane - tap]);
+#pragma unroll
+        for (int row = first; row < end; row++) {
+            float weights[KZ_LANES];
+            spill(__ldg(taps + quad - row * 2 * halo_quads), weights);
+#pragma unroll
+            for (int tap = KZ_LANES - 1; tap >= 0; tap--)
+                KZ_EACH_LANE (lane)
+                    rain[row][lane] = fmaf(weights[tap], sent[tap][lane], rain[row][lane]);
+        }
+    }
+}
+
+/* Lines count from the first that reaches the thread's rows, and `quads` points into line `from`.
+ * The outer lines reach only half of the rows. */
+__device__ __forceinline__ void gather_lines(const kz_stencil &stencil, bool folded, int halo_quads,
+                                             int from, int to, const float4 *quads, Rain &rain) {
+    constexpr int HALF = ROWS / 2;
+    const float4 *taps = reinterpret_cast<const float4 *>(stencil.taps) +
+                         ((from + KZ_TAP_MARGIN) * 2 + 1) * halo_quads;
+    quads += halo_quads;
+    auto up_to = [&](int end, auto gather) {
+#pragma unroll 1
+        for (; from < min(end, to); from++, taps += 2 * halo_quads, quads += WARP + 2 * halo_quads)
+            gather();
+    };
+    if (!folded) {
+        up_to(to,
+              [&] { gather_line(taps - halo_quads, 2 * halo_quads, quads - halo_quads, rain); });
+        return;
+    }
+    up_to(HALF, [&] { gather_folded_line<0, HALF>(taps, halo_quads, quads, rain); });
+    up_to(HALF + 2 * stencil.reach_rows,
+          [&] { gather_folded_line<0, ROWS>(taps, halo_quads, quads, rain); });
+    up_to(to, [&] { gather_folded_line<HALF, ROWS>(taps, halo_quads, quads, rain); });
+}
+
 __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile tile, float4 *patch,
                                    Rain &rain) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
@@ -208,13 +267,14 @@ __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile 
         else
             load_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines, quads, patch);
         __syncthreads();
-        for (int line = max(top, first); line < min(top + lines, first + ROWS + 2 * reach);
-             line++) {
-            const float *taps =
-                stencil.taps + kz_tap_index(&stencil, line - first - reach, -stencil.halo);
-            gather_line(reinterpret_cast<const float4 *>(taps), quads - WARP,
-                        patch + (line - top) * quads + lane_index(), rain);
-        }
+        int from = max(top - first, 0);
+        int to = min(top + lines - first, ROWS + 2 * reach);
+        const float4 *mine = patch + (first + from - top) * quads + lane_index();
+        /* The commonest width gets code without loops along the line. */
+        if (stencil.mirrored && stencil.halo == 2 * KZ_LANES)
+            gather_lines(stencil, true, 2, from, to, mine, rain);
+        else
+            gather_lines(stencil, stencil.mirrored, stencil.halo / KZ_LANES, from, to, mine, rain);
     }
 }
 

@@ -236,6 +236,14 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
         counts[lane] = draws.mostly[lane] ? trials[lane] - rare[lane] : rare[lane];
 }
 
+/* A Poisson count is above 1 with a chance under mean^2 / 2, and above 0 with one over the mean
+ * less that. In a kernel's thin tail, nearly every word that gives any lies between. */
+KZ_RULE bool kz_surely_one(float mean, uint32_t bits) {
+    float from_top = kz_level_of(~bits);
+    float more = mean * mean * 0x1.01p30F;
+    return (from_top > more) & (from_top < fmaf(mean, 0x1.fep30F, -more));
+}
+
 /* Says whether any count may be above 0. A word further than its mean from the top gives none. */
 KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
                          const float means[KZ_LANES], uint32_t counts[KZ_LANES]) {
@@ -251,21 +259,30 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
         return false;
     kz_first_bits(random, cell, purpose, need, bits);
     any = 0;
-    uint32_t slow[KZ_LANES];
-    uint32_t any_slow = 0;
     KZ_EACH_LANE (lane) {
         need[lane] &= kz_level_of(~bits[lane]) <= means[lane] * 0x1.01p31F;
-        slow[lane] =
-            need[lane] & ((means[lane] > KZ_MOST_SERIES_VARIANCE) | kz_is_extreme(bits[lane]));
         any |= need[lane];
-        any_slow |= slow[lane];
     }
     if (!any)
         return false;
-    const float rare[KZ_LANES] = {0};
-    kz_sum_or_series(means, rare, bits, counts);
-    KZ_EACH_LANE (lane)
-        counts[lane] = need[lane] ? counts[lane] : 0;
+    uint32_t slow[KZ_LANES];
+    uint32_t any_slow = 0;
+    uint32_t any_unsure = 0;
+    KZ_EACH_LANE (lane) {
+        slow[lane] =
+            need[lane] & ((means[lane] > KZ_MOST_SERIES_VARIANCE) | kz_is_extreme(bits[lane]));
+        any_slow |= slow[lane];
+        counts[lane] = need[lane] & kz_surely_one(means[lane], bits[lane]);
+        need[lane] ^= counts[lane];
+        any_unsure |= need[lane];
+    }
+    if (any_unsure) {
+        const float rare[KZ_LANES] = {0};
+        uint32_t summed[KZ_LANES];
+        kz_sum_or_series(means, rare, bits, summed);
+        KZ_EACH_LANE (lane)
+            counts[lane] = need[lane] ? summed[lane] : counts[lane];
+    }
     if (kz_must_finish(random, any_slow))
         KZ_EACH_LANE_WITH (lane, slow)
             counts[lane] = kz_finish_poisson(*random, cell + lane, purpose, bits[lane], means[lane],

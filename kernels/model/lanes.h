@@ -3,21 +3,40 @@
 
 #include "kernels/model/lane_samplers.h"
 
+/* A GPU copies the lanes whole, in one wide access. On a CPU that would go by way of the stack. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): `lanes_type` is a type. */
+#ifdef __CUDACC__
+#define KZ_READ_LANES(lanes_type, first, values)                                                   \
+    do {                                                                                           \
+        lanes_type whole = *(const lanes_type *)(first);                                           \
+        KZ_EACH_LANE (lane)                                                                        \
+            (values)[lane] = whole.at[lane];                                                       \
+    } while (0)
+#define KZ_WRITE_LANES(lanes_type, first, value_of_lane)                                           \
+    do {                                                                                           \
+        lanes_type whole;                                                                          \
+        KZ_EACH_LANE (lane)                                                                        \
+            whole.at[lane] = value_of_lane;                                                        \
+        *(lanes_type *)(first) = whole;                                                            \
+    } while (0)
+#else
+#define KZ_READ_LANES(lanes_type, first, values)                                                   \
+    KZ_EACH_LANE (lane)                                                                            \
+    (values)[lane] = (first)[lane]
+#define KZ_WRITE_LANES(lanes_type, first, value_of_lane)                                           \
+    KZ_EACH_LANE (lane)                                                                            \
+    (first)[lane] = value_of_lane
+#endif
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Outside cells keep their mark. */
 KZ_RULE void kz_load_counts(kz_plane plane, size_t cell, uint32_t counts[KZ_LANES]) {
-    if (plane.type == KZ_UINT8) {
-        kz_lanes8 lanes = *(const kz_lanes8 *)((const uint8_t *)plane.cells + cell);
-        KZ_EACH_LANE (lane)
-            counts[lane] = lanes.at[lane];
-    } else if (plane.type == KZ_UINT16) {
-        kz_lanes16 lanes = *(const kz_lanes16 *)((const uint16_t *)plane.cells + cell);
-        KZ_EACH_LANE (lane)
-            counts[lane] = lanes.at[lane];
-    } else {
-        kz_lanes32 lanes = *(const kz_lanes32 *)((const uint32_t *)plane.cells + cell);
-        KZ_EACH_LANE (lane)
-            counts[lane] = lanes.at[lane];
-    }
+    if (plane.type == KZ_UINT8)
+        KZ_READ_LANES(kz_lanes8, (const uint8_t *)plane.cells + cell, counts);
+    else if (plane.type == KZ_UINT16)
+        KZ_READ_LANES(kz_lanes16, (const uint16_t *)plane.cells + cell, counts);
+    else
+        KZ_READ_LANES(kz_lanes32, (const uint32_t *)plane.cells + cell, counts);
 }
 
 /* Outside cells count 0, and `outside` is all ones for them. */
@@ -33,35 +52,22 @@ KZ_RULE void kz_load_living(kz_plane plane, size_t cell, uint32_t counts[KZ_LANE
 
 KZ_RULE void kz_store_living(kz_plane plane, size_t cell, const uint32_t counts[KZ_LANES],
                              const uint32_t outside[KZ_LANES]) {
-    if (plane.type == KZ_UINT8) {
-        kz_lanes8 lanes;
-        KZ_EACH_LANE (lane)
-            lanes.at[lane] = (uint8_t)(counts[lane] | outside[lane]);
-        *(kz_lanes8 *)((uint8_t *)plane.cells + cell) = lanes;
-    } else if (plane.type == KZ_UINT16) {
-        kz_lanes16 lanes;
-        KZ_EACH_LANE (lane)
-            lanes.at[lane] = (uint16_t)(counts[lane] | outside[lane]);
-        *(kz_lanes16 *)((uint16_t *)plane.cells + cell) = lanes;
-    } else {
-        kz_lanes32 lanes;
-        KZ_EACH_LANE (lane)
-            lanes.at[lane] = counts[lane] | outside[lane];
-        *(kz_lanes32 *)((uint32_t *)plane.cells + cell) = lanes;
-    }
+    if (plane.type == KZ_UINT8)
+        KZ_WRITE_LANES(kz_lanes8, (uint8_t *)plane.cells + cell,
+                       (uint8_t)(counts[lane] | outside[lane]));
+    else if (plane.type == KZ_UINT16)
+        KZ_WRITE_LANES(kz_lanes16, (uint16_t *)plane.cells + cell,
+                       (uint16_t)(counts[lane] | outside[lane]));
+    else
+        KZ_WRITE_LANES(kz_lanes32, (uint32_t *)plane.cells + cell, counts[lane] | outside[lane]);
 }
 
 KZ_RULE void kz_load_floats(const float *map, size_t cell, float values[KZ_LANES]) {
-    kz_float_lanes lanes = *(const kz_float_lanes *)(map + cell);
-    KZ_EACH_LANE (lane)
-        values[lane] = lanes.at[lane];
+    KZ_READ_LANES(kz_float_lanes, map + cell, values);
 }
 
 KZ_RULE void kz_store_floats(float *map, size_t cell, const float values[KZ_LANES]) {
-    kz_float_lanes lanes;
-    KZ_EACH_LANE (lane)
-        lanes.at[lane] = values[lane];
-    *(kz_float_lanes *)(map + cell) = lanes;
+    KZ_WRITE_LANES(kz_float_lanes, map + cell, values[lane]);
 }
 
 KZ_RULE void kz_load_field(kz_field field, size_t cell, float values[KZ_LANES]) {

@@ -16,8 +16,7 @@ KZ_RULE bool kz_load_landed(const uint32_t *map, size_t cell, uint32_t landed[KZ
 }
 
 KZ_RULE void kz_clear_landed(uint32_t *map, size_t cell) {
-    const kz_lanes32 none = {{0}};
-    *(kz_lanes32 *)(map + cell) = none;
+    KZ_WRITE_LANES(kz_lanes32, map + cell, 0);
 }
 
 /* Flights try for a host one after another. Up to this many share one uniform: each try cuts what

@@ -85,23 +85,34 @@ KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, 
     return true;
 }
 
-KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int row, int col,
-                         uint32_t propagule) {
+/* Flies one of a cell's propagules. True if kz_count_landing is still to be called for the cell
+ * that `row` and `col` then name. */
+KZ_RULE bool kz_fly_propagule(const kz_community *community, const kz_jump *jump, int *row,
+                              int *col, uint32_t propagule) {
     const kz_shape *shape = &community->shape;
-    kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, row, col),
+    kz_stream stream = kz_stream_of_individual(&community->random, kz_cell(shape, *row, *col),
                                                kz_purpose(KZ_DRAW_FLY, jump->entry), propagule);
     const kz_flight *flight = kz_pick_flight(&jump->flights, &stream);
-    kz_landing landing = kz_fly(flight, shape, &stream, &row, &col);
+    kz_landing landing = kz_fly(flight, shape, &stream, row, col);
     if (landing != KZ_LANDED && landing != KZ_STRANDED)
-        return;
-    if (kz_places_table(flight)) {
-        kz_deliver(community, jump->landed, jump->landed_tiles, row, col, 1);
-        return;
-    }
-    /* Unless places draw them together, a cell gets about as many as one sends at most. That cannot
-     * overflow, so there is no need to wait for the sum. */
+        return false;
+    if (!kz_places_table(flight))
+        return true;
+    kz_deliver(community, jump->landed, jump->landed_tiles, *row, *col, 1);
+    return false;
+}
+
+/* Unless places draw them together, a cell gets about as many as one sends at most. That cannot
+ * overflow, so there is no need to wait for the sum. */
+KZ_RULE void kz_count_landing(const kz_shape *shape, const kz_jump *jump, int row, int col) {
     kz_add32(jump->landed + kz_cell(shape, row, col), 1);
     kz_flag_tile_of(jump->landed_tiles, shape, row, col);
+}
+
+KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int row, int col,
+                         uint32_t propagule) {
+    if (kz_fly_propagule(community, jump, &row, &col, propagule))
+        kz_count_landing(&community->shape, jump, row, col);
 }
 
 KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int row, int col,
@@ -121,11 +132,11 @@ KZ_RULE void kz_jump_lanes(const kz_community *community, const kz_jump *jump, i
 typedef struct {
     int down, across;
     double share, onward;
-} kz_destination;
+} kz_hop;
 
 typedef struct {
     kz_flights flights;
-    const kz_destination *hops;
+    const kz_hop *hops;
     int hop_count;
     double hopping, staying; /* with the flights' share, they sum to 1 */
     int stage;
@@ -144,7 +155,7 @@ KZ_RULE void kz_send_movers(const kz_community *community, const kz_move *move, 
         losses->lost += count;
 }
 
-KZ_RULE const kz_destination *kz_pick_hop(const kz_move *move, kz_stream *stream) {
+KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
     double level = kz_uniform(stream) * move->hops[0].onward;
     int first = 0;
     for (int last = move->hop_count - 1; first < last;) {
@@ -162,7 +173,7 @@ KZ_RULE void kz_hop_from(const kz_community *community, const kz_move *move, kz_
                          int row, int col, uint32_t count, kz_losses *losses) {
     bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
     for (int index = 0; count > 0; index++) {
-        const kz_destination *hop = few ? kz_pick_hop(move, stream) : &move->hops[index];
+        const kz_hop *hop = few ? kz_pick_hop(move, stream) : &move->hops[index];
         uint32_t going = 1;
         if (!few) {
             double later = index + 1 < move->hop_count ? hop[1].onward : 0.0;

@@ -8,16 +8,15 @@
 enum { KZ_NEAR_REACH = 3, KZ_NEAR_SIDE = 2 * KZ_NEAR_REACH + 1, KZ_TAP_MARGIN = 3 };
 
 /* A cell's rain is the sum, by fma from north-west to south-east, of each tap times the output of
- * the cell at its offset. Zero taps change nothing, so a back end may skip or add them. A near
- * stencil that is mirrored stops at its middle column, and first adds each output to its mirror
- * image. */
+ * the cell at its offset. Zero taps change nothing, so a back end may skip or add them. A mirrored
+ * stencil stops at its middle column, and first adds each output to its mirror image. */
 typedef struct {
     int reach_rows, reach_cols;
     /* Columns run from -halo to halo - 1, and KZ_TAP_MARGIN rows of zeros lie above and below. */
     const float *taps;
     int halo;                               /* the next multiple of 4 above reach_cols */
     float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
-    bool mirrored;                          /* `near` is the same from east to west */
+    bool mirrored;                          /* the taps are the same from east to west */
 } kz_stencil;
 
 KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {

@@ -68,7 +68,8 @@ static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *sto
                          kz_error *error) {
     *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
                             .reach_cols = plan->reach_cols,
-                            .halo = (plan->reach_cols / 4 + 1) * 4};
+                            .halo = (plan->reach_cols / 4 + 1) * 4,
+                            .mirrored = true};
     size_t count = kz_tap_index(stencil, plan->reach_rows + KZ_TAP_MARGIN, stencil->halo);
     float *taps = kz_allocate(count, sizeof *taps, error);
     if (!taps)
@@ -77,14 +78,10 @@ static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *sto
         for (int col = -plan->reach_cols; col <= plan->reach_cols; col++) {
             float tap = (float)sent_to(plan, -row, -col);
             taps[kz_tap_index(stencil, row, col)] = tap;
+            stencil->mirrored &= tap == (float)sent_to(plan, -row, col);
             if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
                 stencil->near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
         }
-    stencil->mirrored = true;
-    for (int row = 0; row < KZ_NEAR_SIDE; row++)
-        for (int col = 0; col < KZ_NEAR_REACH; col++)
-            stencil->mirrored &=
-                stencil->near[row][col] == stencil->near[row][KZ_NEAR_SIDE - 1 - col];
     stencil->taps = kz_store_copy(store, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;
@@ -96,8 +93,8 @@ bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error) {
 }
 
 static int likeliest_first(const void *a, const void *b) {
-    const kz_destination *left = a;
-    const kz_destination *right = b;
+    const kz_hop *left = a;
+    const kz_hop *right = b;
     if (left->share != right->share)
         return left->share > right->share ? -1 : 1;
     return left->down != right->down ? left->down - right->down : left->across - right->across;
@@ -106,15 +103,14 @@ static int likeliest_first(const void *a, const void *b) {
 static bool send_destinations(kz_transport *transport, kz_store *store, kz_error *error) {
     const kz_plan *plan = &transport->plan;
     kz_move *move = &transport->move;
-    kz_destination *hops = kz_allocate(
-        (size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1), sizeof *hops, error);
+    kz_hop *hops = kz_allocate((size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1),
+                               sizeof *hops, error);
     if (!hops)
         return false;
     for (int down = -plan->reach_rows; down <= plan->reach_rows; down++)
         for (int across = -plan->reach_cols; across <= plan->reach_cols; across++)
             if (sent_to(plan, down, across) > 0)
-                hops[move->hop_count++] =
-                    (kz_destination){down, across, sent_to(plan, down, across), 0};
+                hops[move->hop_count++] = (kz_hop){down, across, sent_to(plan, down, across), 0};
     qsort(hops, (size_t)move->hop_count, sizeof *hops, likeliest_first);
     for (int i = move->hop_count - 1; i >= 0; i--)
         hops[i].onward = move->hopping += hops[i].share;

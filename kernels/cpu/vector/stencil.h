@@ -93,7 +93,15 @@ __attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
             continue;
         const float *taps = stencil->taps + kz_tap_index(stencil, line - stencil->reach_rows, 0);
         const float *output = around->output[top + line] + MAX_REACH + col;
-        for (int offset = -reach; offset <= reach; offset++)
+        for (int offset = -reach; stencil->mirrored && offset < 0; offset++)
+            for (int lane = 0; lane < WIDE_COLS; lane++) {
+                float sent = output[offset + lane] + output[lane - offset];
+                KZ_UNROLL
+                for (int row = 0; row < WIDE_ROWS; row++)
+                    sums[row][lane] = fmaf(taps[offset - row * above], sent, sums[row][lane]);
+            }
+        int unfolded = stencil->mirrored ? 0 : reach;
+        for (int offset = -unfolded; offset <= unfolded; offset++)
             for (int lane = 0; lane < WIDE_COLS; lane++) {
                 KZ_UNROLL
                 for (int row = 0; row < WIDE_ROWS; row++)

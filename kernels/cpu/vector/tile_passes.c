@@ -1,6 +1,7 @@
 /* The work on one tile. The build compiles this once for each instruction set, and names each
  * copy's table with KZ_TILE_PASSES. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/vector/jumps.h"
 #include "kernels/cpu/vector/stencil.h"
 #include "kernels/model/cell_pass.h"
 
@@ -56,13 +57,19 @@ static void update_tile(const kz_update *update, kz_tile tile) {
 
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
     kz_losses losses = {0};
+    landings landed;
+    landed.count = 0;
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
             for (int stage = 0; pass->only && stage < pass->community.stage_count; stage++)
                 fetch_plane_ahead(pass->community.stages[stage].counts,
                                   kz_cell(&pass->extent, tile.row + row, tile.col + col));
-            kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
+            if (pass->kind == KZ_PASS_JUMP)
+                jump_lanes(pass, tile.row + row, tile.col + col, &landed);
+            else
+                kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
         }
+    count_landings(pass, &landed);
     kz_add_losses(pass->losses, &losses);
 }
 
