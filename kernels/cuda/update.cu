@@ -7,7 +7,14 @@ namespace kudzu {
 template <kz_update_rule rule, bool bytes> struct ByRule {
     static constexpr int RESIDENT = rule == KZ_UPDATE_OCCUPANCY ? 4 : 3;
     static constexpr bool MEASURES = bytes;
-    static constexpr int PATCHES = 1;
+    using Pass = kz_update;
+
+    static size_t shared_bytes(const Pass &pass) {
+        return patch_bytes(pass.stencil);
+    }
+
+    static __device__ void prepare(const Pass &) {
+    }
 
     /* The rules are long, so the rows take turns in the same code while their rain waits here. */
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {

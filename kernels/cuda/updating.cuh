@@ -17,10 +17,10 @@ static __device__ __noinline__ uint32_t update_fully(const kz_update &pass, size
     return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
 }
 
-/* `Tiling` has RESIDENT, whether it MEASURES, how many PATCHES it uses in turn, and `run_tile`,
- * which the whole block calls. */
+/* `Tiling` has a `Pass` that is a kz_update, RESIDENT, whether it MEASURES, and its `shared_bytes`.
+ * The whole block calls its `prepare`, and then `run_tile` with the number of tiles done so far. */
 template <class Tiling> struct Updating : Tiling {
-    using Pass = kz_update;
+    using Pass = typename Tiling::Pass;
 
     static __device__ void prefetch(const Pass &pass, const void *map, size_t cell_bytes, int row,
                                     int col) {
@@ -46,6 +46,7 @@ template <class Tiling> struct Updating : Tiling {
         __shared__ kz_small_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
+        Tiling::prepare(pass);
         rota.draw_up(pass.shape, [&](kz_tile tile, int reason) {
             return reason < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, reason);
         });
@@ -55,7 +56,7 @@ template <class Tiling> struct Updating : Tiling {
             if (tile.index < 0)
                 continue;
             look_ahead(pass, tile, turn + 1 < WARPS ? &rota.turns[turn + 1] : nullptr);
-            Tiling::run_tile(pass, tile, done++ % Tiling::PATCHES).add_to(&tallies[turn]);
+            Tiling::run_tile(pass, tile, done++).add_to(&tallies[turn]);
         }
         __syncthreads();
         if (threadIdx.x >= WARPS || rota.turns[threadIdx.x].index < 0)
@@ -67,9 +68,9 @@ template <class Tiling> struct Updating : Tiling {
     }
 };
 
-template <class Tiling> void launch_update(kz_backend *backend, const kz_update &pass) {
+template <class Tiling> void launch_update(kz_backend *backend, const typename Tiling::Pass &pass) {
     launch<Updating<Tiling>>(backend, pass, rota_blocks(backend, pass.shape, Tiling::RESIDENT),
-                             Tiling::PATCHES * patch_bytes(pass.stencil));
+                             Tiling::shared_bytes(pass));
 }
 
 } // namespace kudzu

@@ -171,6 +171,14 @@ WINDOWS = {"window": 9, "levels": [0, 10, 50]}
 FEATURES = {
     "occupancy": case(OCCUPANCY, dispersal=(SEVEN_BY_SEVEN,), bits=8),
     "occupancy-patchy": case(LAYERED | {"capacity": "cover", "sites": 1.5}, edge="wrap"),
+    "occupancy-mapped-hosts": case(
+        LAYERED | {"capacity": "cover", "sites": 1.5, "fecundity": 2}, dispersal=(NEAR,)
+    ),
+    "occupancy-many-tiles": case(OCCUPANCY, shape=MANY_TILES, dispersal=(NEAR,)),
+    "occupancy-prolific": case(
+        {"capacity": 1, "survival": 0.1, "fecundity": 400, "cell_survival": 0.05},
+        dispersal=(SEVEN_BY_SEVEN,),
+    ),
     "abundance": case(dispersal=(SEVEN_BY_SEVEN,), bits=8),
     "abundance-layered": case(LAYERED, analysis=WINDOWS),
     "abundance-16-bits": case({"capacity": (5000, "cover"), "fecundity": 4}, bits=16),
@@ -217,6 +225,10 @@ FEATURES = {
     "outbreak-movers": outbreak({"movement": WANDERING}),
     "wind": case(dispersal=(WINDY,)),
     "wind-occupancy": case(OCCUPANCY, dispersal=(WINDY,), edge="wrap"),
+    "mirrored-wide": case(dispersal=({"kernel": "gaussian", "scale": 700},), cell=(100, 140)),
+    "mirrored-flat": case(
+        dispersal=({"kernel": "matrix", "weights": ([1, 2, 3, 4, 5, 6, 5, 4, 3, 2, 1],)},)
+    ),
     "wide": case(dispersal=(WIDE,)),
     "transform": crowd({}),
     "transform-stages": crowd(STAGED | {"stages": SEI}, edge="wrap"),
@@ -324,7 +336,7 @@ MANAGEMENT = {
 
 
 def odd_shapes():
-    """Every shape under both edges, with the rules taking turns."""
+    """Every shape as plain occupancy, and under both edges with the rules taking turns."""
     rules = [
         {},
         STAGED | {"stages": INSECT},
@@ -332,6 +344,12 @@ def odd_shapes():
         FREE,
         {"capacity": 1, "survival": 0.99},
     ]
+    for shape in SHAPES:
+        population = {"capacity": 1, "survival": 0.99}
+        yield (
+            f"{shape[0]}x{shape[1]}-occupancy",
+            case(population, shape, dispersal=(SEVEN_BY_SEVEN,)),
+        )
     for number, (shape, edge) in enumerate((s, e) for s in SHAPES for e in ("absorbing", "wrap")):
         yield (
             f"{shape[0]}x{shape[1]}-{edge}",
