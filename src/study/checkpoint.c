@@ -1,12 +1,13 @@
 #include "study/checkpoint.h"
 
+#include "engine/store.h"
 #include "io/checkpoint_folder.h"
 #include "io/result_journal.h"
 
 #include <stdlib.h>
 
-/* Raise the number when what a state holds, or what a seed gives, changes within a version. */
-#define EDITION "kudzu " KUDZU_VERSION ", checkpoint 1"
+/* A change to what a state holds takes a new number, and must go on reading the old ones. */
+#define EDITION "kudzu checkpoint 1"
 
 enum { PIECE_BYTES = 4 << 20, MAX_INPUTS = 1 << 24 };
 
@@ -50,7 +51,7 @@ static bool pass_edition(kz_tape *tape, kz_error *error) {
     return KZ_TAPE_PASS(tape, edition, error) &&
            (strncmp(edition, EDITION, sizeof edition) == 0 ||
             kz_refuse(error,
-                      "%s is from another version (%.64s); resume with that one, or start again "
+                      "%s is from a later version (%.64s); resume with that one, or start again "
                       "with --overwrite in place of --resume",
                       tape->path, edition));
 }
@@ -86,7 +87,7 @@ static bool pass_block(kz_tape *tape, kz_backend *backend, kz_run_block block, v
             backend->finish(backend);
         }
     }
-    return ok && (!backend->failure[0] || kz_fail(error, "%s", backend->failure));
+    return ok && kz_backend_is_sound(backend, error);
 }
 
 static bool pass_state(kz_tape *tape, kz_crew *crew, kz_bookmark *bookmark, kz_error *error) {
