@@ -37,13 +37,22 @@ int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_ty
     return treatment->priority == KZ_OUTLIERS_FIRST ? 24 : 31;
 }
 
-/* The type that holds all that can be found in a cell. */
+/* The type that holds all that one survey can find in a cell. */
 static kz_type type_of_finds(const kz_state *state, const kz_population *population) {
     kz_type widest = KZ_UINT8;
     for (int stage = 0; stage < population->stage_count; stage++)
         if (kz_state_plane(state, KZ_STATE_COUNTS + stage).type > widest)
             widest = kz_state_plane(state, KZ_STATE_COUNTS + stage).type;
     return widest;
+}
+
+/* The surveys of one step may each find everyone. */
+static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scenario,
+                                 const kz_world *world) {
+    if (type_of_finds(state, &scenario->population) == KZ_UINT32)
+        return KZ_UINT32;
+    uint64_t most = world ? world->max_capacity : 1;
+    return kz_narrowest_for(most * (uint64_t)scenario->management->survey_count);
 }
 
 static void lay_out_carried(kz_manager *manager, const kz_scenario *scenario, const kz_state *state,
@@ -107,7 +116,7 @@ void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_w
     if (plan->removes_hosts)
         kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, "hosts_killed");
     if (plan->survey_count && options.maps)
-        kz_state_want_map(state, KZ_STATE_FOUND, type_of_finds(state, &scenario->population),
+        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world),
                           "found");
 }
 

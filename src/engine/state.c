@@ -5,7 +5,7 @@
 
 _Static_assert((int)KZ_MAX_STAGES == (int)KZ_STAGE_SLOTS, "the passes hold every stage");
 
-static kz_type narrowest_for(uint32_t most) {
+kz_type kz_narrowest_for(uint64_t most) {
     if (most < UINT8_MAX)
         return KZ_UINT8;
     return most < UINT16_MAX ? KZ_UINT16 : KZ_UINT32;
@@ -62,7 +62,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
                  first->uses_capacity,
         .listed_stages = first->name ? population->stage_count : 0,
     };
-    kz_type hosts = narrowest_for(world ? world->max_capacity : 1);
+    kz_type hosts = kz_narrowest_for(world ? world->max_capacity : 1);
     want_counts(&state, population, hosts);
     kz_want_management(&state, scenario, world, options, hosts);
     if (options.maps)

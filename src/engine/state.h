@@ -58,6 +58,9 @@ typedef struct {
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                          kz_run_options options, const kz_plan *dispersal);
 
+/* The type for counts up to `most`, or else the widest. */
+kz_type kz_narrowest_for(uint64_t most);
+
 void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as);
 
 /* In manager.c, once the counts have their types. */

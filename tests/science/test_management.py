@@ -61,6 +61,13 @@ def test_a_survey_finds_by_effort_and_changes_nothing(kudzu):
     assert (result["abundance"] == 50).all()
 
 
+@pytest.mark.parametrize("capacity", [100, 30_000])
+def test_the_finds_of_a_step_add_up_beyond_the_capacity(kudzu, capacity):
+    result = still(kudzu, capacity, surveys=(LOOK,) * 3, population={"capacity": capacity})
+    assert (result["found"][1] == 3 * capacity).all()
+    assert result["detected"][0, 1] == result["found"][1].sum()
+
+
 def test_entries_draw_independently(kudzu):
     result = still(
         kudzu, 1, surveys=(LOOK | {"detect": 0.5},) * 2, treatments=(LOOK | {"kill": 0.5},) * 2
