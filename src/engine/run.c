@@ -4,6 +4,19 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static size_t movement_bytes(const kz_scenario *scenario, const kz_world *world) {
+    size_t bytes = 0;
+    for (int stage = 0; world && stage < scenario->population.stage_count; stage++) {
+        kz_error ignored;
+        kz_transport movement = {0};
+        if (scenario->population.stages[stage].movement.count > 0)
+            kz_transport_plan(&movement, scenario, stage, world, &ignored);
+        bytes += kz_transport_bytes(&movement);
+        kz_transport_free(&movement);
+    }
+    return bytes;
+}
+
 size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                     kz_run_options options) {
     /* A plan that fails counts for nothing here, and is reported when the run is made. */
@@ -13,7 +26,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
         kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
     kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
-                   kz_wide_bytes(&dispersal.plan, &state.shape) +
+                   movement_bytes(scenario, world) + kz_wide_bytes(&dispersal.plan, &state.shape) +
                    kz_fields_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);

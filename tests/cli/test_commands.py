@@ -45,6 +45,24 @@ def test_check_reports_layers_kernels_and_memory_and_writes_nothing(kudzu):
     assert not (kudzu.folder / "output").exists()
 
 
+def test_check_counts_the_memory_that_attracted_movers_take(kudzu):
+    def needed(**entry):
+        movement = ({"kernel": "uniform", "share": 0.5} | entry,)
+        settings = {
+            "grid": {"rows": 512, "cols": 512, "cell_size": 100},
+            "time": {"steps": 1},
+            "layers": {"people": {"noise": {"seed": 1}}},
+            "population": {"capacity": 5, "movement": movement},
+            "introductions": ({"layer": "people"},),
+        }
+        found = kudzu.json("check", kudzu.scenario(settings), "--backend", "cpu")
+        return found["memory"]["host_bytes"]
+
+    # A float for each cell, and a double for each square of 2, 4, 8 ... cells a side.
+    expected = 512**2 * (4 + 8 / 3)
+    assert needed(attraction="people") - needed() == pytest.approx(expected, rel=1e-3)
+
+
 def test_check_and_run_warn_where_the_start_matters(kudzu):
     coarse = {"rows": 12, "cols": 17, "cell_size": 1000}
     path = kudzu.scenario(outbreak(grid=coarse))
