@@ -161,7 +161,7 @@ bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *er
 }
 
 kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind) {
-    return (kz_run_block){"sums", ensemble->counters[kind].sums, ensemble->bytes[kind]};
+    return (kz_run_block){ensemble->counters[kind].sums, ensemble->bytes[kind]};
 }
 
 bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
@@ -260,5 +260,5 @@ void kz_member_contribute(kz_member *member) {
 kz_run_block kz_member_block(const kz_member *member, int step) {
     const kz_ensemble *ensemble = member->ensemble;
     int taken = ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
-    return (kz_run_block){"snapshots", member->seen, bytes_up_to(ensemble, taken)};
+    return (kz_run_block){member->seen, bytes_up_to(ensemble, taken)};
 }

@@ -111,13 +111,13 @@ void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_w
     lay_out_carried(&manager, scenario, state, &carried);
     lay_out_scratch(&manager, state, world, &scratch);
     state->fields[KZ_STATE_MANAGEMENT] =
-        (kz_state_field){.bytes = carried.used, .carried_as = "management"};
+        (kz_state_field){.bytes = carried.used, .lasting = KZ_CARRIED};
     state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
     if (plan->removes_hosts)
-        kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, "hosts_killed");
+        kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, KZ_CARRIED);
     if (plan->survey_count && options.maps)
         kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world),
-                          "found");
+                          KZ_CARRIED);
 }
 
 kz_reach kz_reach_of(double metres, const kz_grid *grid) {

@@ -1,7 +1,6 @@
 /* A run's life: made, reset, advanced, resumed and freed. */
 #include "engine/running.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static size_t movement_bytes(const kz_scenario *scenario, const kz_world *world) {
@@ -186,14 +185,8 @@ int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
     int count = 0;
     for (int name = 0; name < KZ_STATE_FIELDS; name++) {
         const kz_state_field *field = &run->state.fields[name];
-        if (!field->carried_as)
-            continue;
-        kz_run_block *block = &blocks[count++];
-        *block = (kz_run_block){.memory = field->plane.cells, .bytes = field->bytes};
-        if (name < KZ_STATE_COUNTS + KZ_MAX_STAGES)
-            snprintf(block->name, sizeof block->name, "%s_%d", field->carried_as, name);
-        else
-            snprintf(block->name, sizeof block->name, "%s", field->carried_as);
+        if (field->lasting == KZ_CARRIED)
+            blocks[count++] = (kz_run_block){field->plane.cells, field->bytes};
     }
     return count;
 }

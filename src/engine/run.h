@@ -74,7 +74,6 @@ bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, 
 /* One of the blocks of back-end memory that make up a run between steps. Its bytes are the same on
  * every back end. */
 typedef struct {
-    char name[32];
     void *memory;
     size_t bytes;
 } kz_run_block;

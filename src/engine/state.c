@@ -21,9 +21,9 @@ static bool changes(const kz_quantity *quantity, const kz_world *world) {
     return false;
 }
 
-void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as) {
+void kz_state_want_map(kz_state *state, int name, kz_type type, kz_lasting lasting) {
     state->fields[name] = (kz_state_field){
-        kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}, carried_as};
+        kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}, lasting};
 }
 
 static void want_counts(kz_state *state, const kz_population *population, kz_type hosts) {
@@ -31,25 +31,25 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
         bool bounded = population->competition == KZ_COMPETITION_SITES && stage->uses_capacity;
-        kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32, "counts");
+        kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32, KZ_CARRIED);
         if (stage->analysed && !bounded)
             together = KZ_UINT32;
         if (stage->movement.count > 0)
-            kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32, NULL);
+            kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32, KZ_REBUILT);
         if (stage->kills_host)
-            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, "hosts_killed");
+            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, KZ_CARRIED);
     }
     if (state->fused) {
         kz_state_want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type,
-                          NULL);
+                          KZ_REBUILT);
         return;
     }
-    kz_state_want_map(state, KZ_STATE_ABUNDANCE, together, NULL);
-    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, NULL);
-    kz_state_want_map(state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
+    kz_state_want_map(state, KZ_STATE_ABUNDANCE, together, KZ_REBUILT);
+    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, KZ_REBUILT);
+    kz_state_want_map(state, KZ_STATE_RAIN, KZ_FLOAT32, KZ_REBUILT);
     if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
         population->competition == KZ_COMPETITION_RICKER)
-        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32, NULL);
+        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32, KZ_REBUILT);
 }
 
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
@@ -67,18 +67,18 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     kz_want_management(&state, scenario, world, options, hosts);
     if (options.maps)
         kz_state_want_map(&state, KZ_STATE_ARRIVAL,
-                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32, "arrival");
+                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32, KZ_CARRIED);
     if (kz_has_layer(&population->capacity))
-        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, NULL);
+        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, KZ_REBUILT);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || changes(&population->capacity, world))
-        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, NULL);
+        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, KZ_REBUILT);
     bool jumps = dispersal->flight_count > 0 || dispersal->blocking.side;
     if (dispersal->blocking.side)
-        kz_state_want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, NULL);
+        kz_state_want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, KZ_REBUILT);
     if (jumps)
-        kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, NULL);
+        kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, KZ_REBUILT);
     if (scenario->xorwow) {
-        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32, "xorwow");
+        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32, KZ_CARRIED);
         state.fields[KZ_STATE_XORWOW].bytes *= KZ_XORWOW_WORDS;
     }
     size_t tiles = (size_t)kz_tile_count(&state.shape);
@@ -87,7 +87,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     state.fields[KZ_STATE_LANDED_TILES].bytes = jumps && state.fused ? tiles : 0;
     state.record_bytes = sizeof(kz_step_record) + state.listed_stages * sizeof(kz_sums);
     state.fields[KZ_STATE_RECORDS] = (kz_state_field){
-        .bytes = ((size_t)scenario->steps + 1) * state.record_bytes, .carried_as = "records"};
+        .bytes = ((size_t)scenario->steps + 1) * state.record_bytes, .lasting = KZ_CARRIED};
     return state;
 }
 

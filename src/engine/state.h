@@ -32,10 +32,13 @@ typedef enum {
     KZ_STATE_FIELDS,
 } kz_state_name;
 
+/* A checkpoint carries what cannot be rebuilt from the other fields between steps. */
+typedef enum { KZ_REBUILT, KZ_CARRIED } kz_lasting;
+
 typedef struct {
     size_t bytes; /* 0 if the scenario has no use for it */
     kz_plane plane;
-    const char *carried_as; /* NULL if it can be rebuilt from the others between steps */
+    kz_lasting lasting;
 } kz_state_field;
 
 /* What the passes of one step add up. Where stages are listed, each one's sums follow. */
@@ -61,7 +64,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
 /* The type for counts up to `most`, or else the widest. */
 kz_type kz_narrowest_for(uint64_t most);
 
-void kz_state_want_map(kz_state *state, int name, kz_type type, const char *carried_as);
+void kz_state_want_map(kz_state *state, int name, kz_type type, kz_lasting lasting);
 
 /* In manager.c, once the counts have their types. */
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
