@@ -1,5 +1,6 @@
 #include "viz/camera.h"
 
+#include "engine/store.h"
 #include "kernels/cpu/shrink.h"
 #include "study/description.h"
 
@@ -73,7 +74,7 @@ static bool shrink_run_map(kz_camera *camera, int map, kz_samples *samples, kz_e
     pass.samples = camera->shrunk;
     backend->shrink(backend, &pass);
     backend->download(backend, samples->values, bytes, camera->shrunk, bytes, bytes, 1);
-    return !backend->failure[0] || kz_fail(error, "%s", backend->failure);
+    return kz_backend_is_sound(backend, error);
 }
 
 static bool shrink_layer(kz_camera *camera, int map, kz_samples *samples, kz_error *error) {

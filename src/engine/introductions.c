@@ -39,10 +39,8 @@ static void release_at_sites(kz_run *run, int entry) {
         return;
     run->pass.with.release.sites = run->sites[entry];
     run->pass.with.release.site_count = count;
-    run->pass.kind = KZ_PASS_RELEASE;
-    run->pass.only = NULL;
-    run->pass.extent = kz_shape_of((int)((count - 1) / KZ_TILE_COLS + 1), KZ_TILE_COLS, false);
-    run->backend->each_cell(run->backend, &run->pass);
+    kz_shape folded = kz_shape_of((int)((count - 1) / KZ_TILE_COLS + 1), KZ_TILE_COLS, false);
+    kz_run_pass_over(run, KZ_PASS_RELEASE, folded, NULL);
 }
 
 bool kz_introduce(kz_run *run, kz_error *error) {

@@ -58,14 +58,10 @@ static void fill_marks(const void *source, int first_row, int rows, void *cells)
 }
 
 void kz_blank_map(kz_run *run, int name, const uint8_t *only) {
-    kz_cell_pass *pass = &run->pass;
-    pass->with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
-                                    .to = kz_state_plane(&run->state, name)};
-    pass->kind = KZ_PASS_BLANK;
-    pass->extent = run->state.shape;
-    pass->only = only;
-    if (pass->with.derive.to.cells)
-        run->backend->each_cell(run->backend, pass);
+    run->pass.with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
+                                        .to = kz_state_plane(&run->state, name)};
+    if (run->pass.with.derive.to.cells)
+        kz_run_pass_over(run, KZ_PASS_BLANK, run->state.shape, only);
 }
 
 /* Between steps only the flagged tiles hold anyone, so they alone need emptying. */

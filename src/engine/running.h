@@ -53,6 +53,9 @@ void kz_measure_population(kz_run *run, bool summed);
 /* Runs the pass as `kind`, on the live tiles or on all. */
 void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
 
+/* The same on any extent, and on the tiles that `only` flags unless it is NULL. */
+void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only);
+
 /* Fills in where they land. */
 void kz_launch_flights(kz_run *run, kz_jump jump);
 

@@ -2,11 +2,15 @@
  * for each process. */
 #include "engine/running.h"
 
-void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
+void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only) {
     run->pass.kind = kind;
-    run->pass.extent = run->state.shape;
-    run->pass.only = live_only ? run->pass.community.live : NULL;
+    run->pass.extent = extent;
+    run->pass.only = only;
     run->backend->each_cell(run->backend, &run->pass);
+}
+
+void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
+    kz_run_pass_over(run, kind, run->state.shape, live_only ? run->pass.community.live : NULL);
 }
 
 static kz_contest contest_of(kz_competition competition) {

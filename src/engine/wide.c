@@ -172,10 +172,7 @@ static size_t list_blocks(kz_wide *wide, const kz_shape *shape, int step) {
 }
 
 static void run_square(kz_run *run, kz_pass_kind kind, int side) {
-    run->pass.kind = kind;
-    run->pass.extent = kz_shape_of(side, side, false);
-    run->pass.only = NULL;
-    run->backend->each_cell(run->backend, &run->pass);
+    kz_run_pass_over(run, kind, kz_shape_of(side, side, false), NULL);
 }
 
 static void transform_blocks(kz_run *run, const kz_wide *wide, size_t count) {
