@@ -66,7 +66,7 @@ kz_type kz_narrowest_for(uint64_t most);
 
 void kz_state_want_map(kz_state *state, int name, kz_type type, kz_lasting lasting);
 
-/* In manager.c, once the counts have their types. */
+/* In manager_memory.c, once the counts have their types. */
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
                         kz_run_options options, kz_type hosts);
 
