@@ -1,6 +1,6 @@
 /* The figures by which a user can tell whether a kernel is the one meant. */
 #include "dispersal/near.h"
-#include "dispersal/plan.h"
+#include "dispersal/split.h"
 
 #include <stdlib.h>
 
@@ -14,18 +14,16 @@ typedef struct {
 static double matrix_excess(const void *context, double metres) {
     const sought *goal = context;
     const kz_kernel *kernel = goal->kernel;
-    kz_offsets offsets = {0, kernel->weight_rows / 2, kernel->weight_cols / 2};
+    kz_offsets offsets = kz_matrix_offsets(kernel);
     double width = kz_grid_cell_width(goal->grid);
     double height = kz_grid_cell_height(goal->grid);
-    double all = 0;
     double beyond = 0;
     for (size_t i = 0; i < kernel->weights.count; i++) {
         kz_shift shift = kz_offset_shift(offsets, i);
-        all += kernel->weights.values[i];
         if (hypot((double)shift.rows * height, (double)shift.cols * width) > metres)
             beyond += kernel->weights.values[i];
     }
-    return beyond / all - goal->chance;
+    return beyond / kz_matrix_sum(kernel) - goal->chance;
 }
 
 /* Between two cells picked at random. */

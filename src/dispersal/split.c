@@ -1,0 +1,168 @@
+#include "dispersal/split.h"
+
+#include "kernels/model/transform.h"
+#include "scenario/routes.h"
+
+#include <stdlib.h>
+
+/* A matrix up to this reach is always a stencil, which is then on its fastest path. */
+enum { FAST_REACH = 3 };
+
+enum { NEAR_REACHES = KZ_MAX_REACH + 1, LEAST_SIDE = 256, MOST_SIDE = 2048 };
+
+static int reach_at(int index) {
+    return index < NEAR_REACHES ? index : (index - KZ_MAX_REACH) * KZ_ROW_ALIGNMENT;
+}
+
+/* Of the least reach that covers the offset; KZ_REACHES if none does. */
+static int index_of(int64_t offset) {
+    int64_t cells = llabs(offset);
+    int64_t index = cells < NEAR_REACHES ? cells : NEAR_REACHES + (cells - 1) / KZ_ROW_ALIGNMENT;
+    return index < KZ_REACHES ? (int)index : KZ_REACHES;
+}
+
+/* No run has individuals enough for a smaller share to fly once. */
+static const double LEAST_SHARE = 1e-30;
+
+kz_offsets kz_matrix_offsets(const kz_kernel *kernel) {
+    return (kz_offsets){0, kernel->weight_rows / 2, kernel->weight_cols / 2};
+}
+
+double kz_matrix_sum(const kz_kernel *kernel) {
+    double sum = 0;
+    for (size_t i = 0; i < kernel->weights.count; i++)
+        sum += kernel->weights.values[i];
+    return sum;
+}
+
+bool kz_flies_whole(const kz_kernel *kernel) {
+    return kernel->kind == KZ_KERNEL_UNIFORM || kernel->attraction.given || kz_has_routes(kernel);
+}
+
+int kz_own_reach(const kz_kernel *kernel, int reach) {
+    return kernel->permeability.given ? 0 : reach;
+}
+
+static void measure_matrix(kz_entry *part) {
+    const kz_kernel *kernel = part->kernel;
+    double rings[KZ_REACHES + 1][KZ_REACHES + 1] = {{0}};
+    double sum = kz_matrix_sum(kernel);
+    for (size_t i = 0; i < kernel->weights.count; i++) {
+        kz_shift shift = kz_offset_shift(kz_matrix_offsets(kernel), i);
+        rings[index_of(shift.rows)][index_of(shift.cols)] += kernel->weights.values[i] / sum;
+    }
+    /* Sums without differences, so that the part beyond a matrix is exactly nothing. */
+    for (int row = 0; row <= KZ_REACHES; row++) {
+        for (int col = KZ_REACHES; col > 0; col--)
+            rings[row][col - 1] += rings[row][col];
+        for (int rows = 0; rows < KZ_REACHES; rows++)
+            for (int cols = 0; cols < KZ_REACHES; cols++)
+                part->flying[rows][cols] += rings[row][row > rows ? 0 : cols + 1];
+    }
+}
+
+static void measure_radial(kz_entry *part) {
+    const kz_radial *radial = &part->radial;
+    double beyond_rows[KZ_REACHES];
+    double beyond_cols[KZ_REACHES];
+    for (int reach = 0; reach < KZ_REACHES; reach++) {
+        beyond_rows[reach] = kz_distance_beyond(
+            &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->height));
+        beyond_cols[reach] = kz_distance_beyond(
+            &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->width));
+    }
+    for (int rows = 0; rows < KZ_REACHES; rows++)
+        for (int cols = 0; cols < KZ_REACHES; cols++)
+            part->flying[rows][cols] = fmax(beyond_rows[rows], beyond_cols[cols]);
+}
+
+bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
+                      kz_error *error) {
+    part->kernel = kernel;
+    if (kz_is_radial(kernel) && !kz_radial_of(&part->radial, kernel, &world->grid, error))
+        return false;
+    if (kz_flies_whole(kernel))
+        for (int i = 0; i < KZ_REACHES * KZ_REACHES; i++)
+            part->flying[i / KZ_REACHES][i % KZ_REACHES] = 1;
+    else if (kernel->kind == KZ_KERNEL_MATRIX)
+        measure_matrix(part);
+    else
+        measure_radial(part);
+    return true;
+}
+
+double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols) {
+    const kz_kernel *kernel = part->kernel;
+    double share = kernel->share * part->flying[index_of(kz_own_reach(kernel, reach_rows))]
+                                               [index_of(kz_own_reach(kernel, reach_cols))];
+    return share > LEAST_SHARE ? share : 0;
+}
+
+static double cost(const kz_entry *entries, int count, int rows, int cols, double output) {
+    double taps = kz_stencil_cost(rows, cols);
+    for (const kz_entry *part = entries; part < entries + count; part++) {
+        double share = kz_flying_share(part, rows, cols);
+        if (share == 0)
+            continue;
+        if (part->kernel->kind == KZ_KERNEL_MATRIX &&
+            kz_flying_share(part, FAST_REACH, FAST_REACH) == 0)
+            return INFINITY;
+        taps += KZ_ASKING_COST + KZ_FLIGHT_COST * output * share;
+    }
+    return taps;
+}
+
+/* Gives the cost for a cell. */
+static double choose_reach(kz_plan *plan, const kz_entry *entries, int count, double output) {
+    double least = INFINITY;
+    for (int rows = 0; rows < NEAR_REACHES; rows++)
+        for (int cols = 0; cols < NEAR_REACHES; cols++) {
+            double taps = cost(entries, count, rows, cols, output);
+            if (taps < least) {
+                least = taps;
+                plan->reach_rows = rows;
+                plan->reach_cols = cols;
+            }
+        }
+    return least;
+}
+
+/* Keeps the cheapest blocks, if they cost a cell well under `otherwise`, and gives that cost. */
+static double choose_blocking(kz_plan *plan, const kz_entry *entries, int count, double output,
+                              double otherwise) {
+    const kz_grid *grid = &plan->world->grid;
+    double cells = (double)kz_grid_cells(grid);
+    double least = otherwise / 1.5;
+    for (int index = NEAR_REACHES; index < KZ_REACHES; index++) {
+        kz_blocking blocking = {LEAST_SIDE, reach_at(index), 0};
+        /* Rounding takes half a unit off each weight. */
+        blocking.flying = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
+        for (int i = 0; i < count; i++)
+            blocking.flying += kz_flying_share(&entries[i], blocking.reach, blocking.reach);
+        for (; blocking.side <= MOST_SIDE; blocking.side *= 2) {
+            if (kz_block_step(blocking) <= 0)
+                continue;
+            size_t blocks = kz_block_count(blocking, grid->rows, grid->cols);
+            double taps = kz_transform_cost(blocking, blocks, output * cells) / cells;
+            if (taps < least) {
+                least = taps;
+                plan->blocking = blocking;
+            }
+        }
+    }
+    return least;
+}
+
+void kz_choose_split(kz_plan *plan, const kz_entry *entries, int count, double output,
+                     bool may_transform) {
+    output = fmin(fmax(output, 1e-3), 1e12);
+    double near = choose_reach(plan, entries, count, output);
+    if (!may_transform)
+        return;
+    double wide = choose_blocking(plan, entries, count, output, near);
+    /* The stencil is then for maps so sparse that the transform loses. */
+    while (plan->blocking.side && near > wide && output > 1e-3) {
+        output /= 2;
+        near = choose_reach(plan, entries, count, output);
+    }
+}

@@ -1,0 +1,35 @@
+/* Chooses how far the stencil and the transform reach, by what the rest would cost as flights. */
+#pragma once
+
+#include "dispersal/plan.h"
+#include "dispersal/radial.h"
+
+/* The reaches that a plan can have: every one of a stencil, then a transform's in long steps. */
+enum { KZ_REACHES = KZ_MAX_REACH + 1 + 8 };
+
+/* An entry of `dispersal` or `movement`, measured on the grid. */
+typedef struct {
+    const kz_kernel *kernel;
+    kz_radial radial;
+    double flying[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
+} kz_entry;
+
+/* `part` starts zeroed. */
+bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
+                      kz_error *error);
+
+/* Sets the plan's reach and, if a transform may pay, its blocking. */
+void kz_choose_split(kz_plan *plan, const kz_entry *entries, int count, double output,
+                     bool may_transform);
+
+/* Of all who travel, the share that this entry sends as flights. */
+double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols);
+
+/* Whether even those who stay in their cell must fly, as their share differs from cell to cell. */
+bool kz_flies_whole(const kz_kernel *kernel);
+
+/* What an entry uses of the stencil's reach: a barrier may stop all who leave their cell. */
+int kz_own_reach(const kz_kernel *kernel, int reach);
+
+kz_offsets kz_matrix_offsets(const kz_kernel *kernel);
+double kz_matrix_sum(const kz_kernel *kernel);
