@@ -134,6 +134,21 @@ static bool make_room_for_part(features *file, kz_error *error) {
     return parts || kz_fail(error, "out of memory for %zu features", file->part_room);
 }
 
+/* An edge that is straight in the file, such as a border along a parallel, bends on the grid. */
+static bool carry_to_grid(const features *file, OGRGeometryH shape) {
+    enum { STRAIGHT_METRES = 2000, DEGREE_METRES = 111000, MOST_PIECES = 10000 };
+    OGREnvelope box;
+    OGR_G_GetEnvelope(shape, &box);
+    double unit = file->extent.metres_per_unit;
+    double size = hypot(box.MaxX - box.MinX, box.MaxY - box.MinY);
+    double straight = STRAIGHT_METRES / (unit > 0 ? unit : DEGREE_METRES);
+    /* An edge from 179 to -179 is meant to go the short way. */
+    bool crosses_seam = unit == 0 && box.MaxX - box.MinX > 180;
+    if (size > straight && !crosses_seam)
+        OGR_G_Segmentize(shape, fmax(straight, size / MOST_PIECES));
+    return OGR_G_Transform(shape, (OGRCoordinateTransformationH)file->way) == OGRERR_NONE;
+}
+
 static bool add_shape(features *file, OGRGeometryH shape, kz_part part, kz_error *error) {
     if (OGR_GT_IsSubClassOf(wkbFlatten(OGR_G_GetGeometryType(shape)), wkbGeometryCollection)) {
         for (int i = 0; i < OGR_G_GetGeometryCount(shape); i++)
@@ -148,8 +163,7 @@ static bool add_shape(features *file, OGRGeometryH shape, kz_part part, kz_error
     if (!make_room(list, error) || !make_room_for_part(file, error))
         return false;
     OGRGeometryH copy = OGR_G_GetLinearGeometry(shape, 0, NULL);
-    if (!copy || (file->way &&
-                  OGR_G_Transform(copy, (OGRCoordinateTransformationH)file->way) != OGRERR_NONE)) {
+    if (!copy || (file->way && !carry_to_grid(file, copy))) {
         OGR_G_DestroyGeometry(copy);
         file->dropped++;
         return true;

@@ -1,5 +1,7 @@
 """Layers in any CRS, extent and resolution land where they belong, with true distances."""
 
+import json
+
 import netCDF4
 import numpy as np
 import pytest
@@ -208,3 +210,18 @@ def test_real_land_cover(kudzu, shared_data):
     assert_same(result["layer_a"], (codes == 42) + 0.25 * (codes == 71))
     assert_same(result["x"], x)
     assert_same(result["y"], y)
+
+
+def test_long_edges_of_shapes_in_degrees_bend_with_the_grid(kudzu):
+    ring = [[-109, 37], [-102, 37], [-102, 41], [-109, 41], [-109, 37]]
+    for name, kind, points in (("state", "Polygon", [ring]), ("border", "LineString", ring[:2])):
+        (kudzu.folder / f"{name}.json").write_text(
+            json.dumps({"type": kind, "coordinates": points})
+        )
+    grid = {"crs": "EPSG:5070", "cell_size": 1000, "bounds": [-850e3, 1570e3, -820e3, 1610e3]}
+    result, _ = load(kudzu, {"state": "state.json", "border": "border.json"}, grid=grid)
+    _, lat = centres(result, LON_LAT)
+    assert lat.min() < 36.95 < 37.1 < lat.max()
+    assert np.array_equal(result["layer_state"], lat > 37)
+    assert result["layer_border"].any(axis=0).all()
+    assert abs(lat - 37)[result["layer_border"] > 0].max() < 0.006
