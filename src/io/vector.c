@@ -374,6 +374,17 @@ static bool report_unmarked(const features *file, const kz_vector_source *source
     return true;
 }
 
+/* GDAL would leave out those on the map's eastern and southern edges. */
+static void burn_points(const kz_shapes *points, const kz_grid *grid, float *cells) {
+    for (size_t i = 0; i < points->count; i++) {
+        OGRGeometryH point = points->shapes[i];
+        int row;
+        int col;
+        if (kz_grid_cell_at(grid, OGR_G_GetX(point, 0), OGR_G_GetY(point, 0), &row, &col))
+            cells[(size_t)row * grid->cols + col] = (float)points->parts[i];
+    }
+}
+
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error) {
     size_t cells = kz_grid_cells(grid);
@@ -383,8 +394,10 @@ bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *
     kz_gdal_enter();
     bool ok = read_features(&file, source, grid, notes, error);
     /* A line must leave no gap where it passes from one cell to the next. */
-    for (int dimension = 2; ok && dimension >= 0; dimension--)
-        ok = kz_shapes_burn(&file.by_dimension[dimension], dimension == 1, grid, values, error);
+    ok = ok && kz_shapes_burn(&file.by_dimension[2], false, grid, values, error) &&
+         kz_shapes_burn(&file.by_dimension[1], true, grid, values, error);
+    if (ok)
+        burn_points(&file.by_dimension[0], grid, values);
     const kz_legend *legend = source->legend;
     const kz_shapes none = {0};
     ok = ok &&

@@ -10,7 +10,7 @@ import pytest
 from osgeo import gdal
 
 from support.driver import read_result
-from support.maps import assert_same, load, scenario
+from support.maps import assert_same, geojson, load, scenario
 
 NAN = np.nan
 VALUES = np.array([[NAN, 2, 3], [4, 5, NAN]])
@@ -258,6 +258,13 @@ def test_vectors_are_burned_in(kudzu):
     recorded = (kudzu.folder / "result.h5").read_bytes()
     for name in ("grid.tif", "plots.shp", "plots.dbf", "plots.prj"):
         assert hashlib.sha256((kudzu.folder / name).read_bytes()).hexdigest().encode() in recorded
+
+
+def test_points_on_the_edge_of_their_own_grid_are_on_it(kudzu):
+    points = [[1000, 1200], [1300, 1150], [1150, 1000]]
+    (kudzu.folder / "traps.json").write_text(geojson("MultiPoint", points))
+    result, _ = load(kudzu, {"traps": "traps.json"}, grid={"cell_size": 100})
+    assert_same(result["layer_traps"], [[1, 0, 1], [0, 1, 0]])
 
 
 def test_noise_follows_its_own_seed(kudzu):
