@@ -192,7 +192,6 @@ static bool add_feature(features *file, const kz_vector_source *source, OGRFeatu
                              "$id in QGIS's field calculator",
                              source->path, source->field, (long long)OGR_F_GetFID(feature), text);
     }
-    value = (float)value;
     if (source->legend)
         source->legend->recode(source->legend->rules, &value, 1);
     return add_shape(file, shape,

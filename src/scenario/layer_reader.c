@@ -1,10 +1,10 @@
 #include "scenario/layer_reader.h"
 
+#include "base/text.h"
 #include "base/vectorised.h"
 #include "io/noise.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -55,9 +55,14 @@ static void add_unlisted(kz_unlisted *list, double code) {
     list->codes[at] = code;
 }
 
+/* A file may hold 0.1 in single precision. Whole codes that round alike are still different. */
+static bool is_code(double code, double listed) {
+    return code == listed || (code == (double)(float)listed && listed != floor(listed));
+}
+
 static double class_of(const kz_numbers *classes, double code, kz_unlisted *unlisted) {
     for (size_t i = 0; i < classes->count; i += 2)
-        if (code == classes->values[i] || code == (double)(float)classes->values[i])
+        if (is_code(code, classes->values[i]))
             return classes->values[i + 1];
     add_unlisted(unlisted, code);
     return 0;
@@ -189,10 +194,10 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
 
 static void note_unlisted(const kz_layer_reader *reader, const kz_notes *notes) {
     char list[256] = "";
-    size_t length = 0;
-    for (int i = 0; i < reader->unlisted.count; i++)
-        length += (size_t)snprintf(list + length, sizeof list - length, "%s%g", i ? ", " : "",
-                                   reader->unlisted.codes[i]);
+    for (int i = 0; i < reader->unlisted.count; i++) {
+        double code = reader->unlisted.codes[i];
+        kz_append(list, sizeof list, "%s%.*g", i ? ", " : "", code == floor(code) ? 15 : 6, code);
+    }
     if (reader->unlisted.count)
         kz_note(notes, KZ_NOTE, "%s: codes that classes does not list become 0, among them %s",
                 reader->layer->source, list);

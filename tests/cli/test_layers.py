@@ -110,6 +110,31 @@ def test_recoding(kudzu):
     assert "become 0, among them 3, 4" in remarks
 
 
+def test_classes_tell_long_codes_apart(kudzu):
+    kudzu.raster("whole.tif", [[20000000, 20000001]])
+    kudzu.raster("single.tif", np.array([[0.1, 0.2]], np.float32))
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"GEOID": code},
+            "geometry": {"type": "Point", "coordinates": [x, 50]},
+        }
+        for code, x in (("42011000100", 50), ("42011000200", 150))
+    ]
+    text = json.dumps({"type": "FeatureCollection", "features": features})
+    (kudzu.folder / "tracts.json").write_text(text)
+    tracts = {"file": "tracts.json", "crs": "EPSG:5070", "attribute": "GEOID"}
+    layers = {
+        "whole": {"file": "whole.tif", "classes": ((20000001, 1),)},
+        "single": {"file": "single.tif", "classes": ((0.2, 1),)},
+        "tracts": tracts | {"classes": ((42011000200, 1),)},
+    }
+    result, remarks = load(kudzu, layers)
+    for name in layers:
+        assert_same(result[f"layer_{name}"], [[0, 1]])
+    assert "among them 42011000100" in remarks
+
+
 def test_arrays_with_and_without_coordinates(kudzu):
     kudzu.raster("grid.tif", VALUES)
     with h5py.File(kudzu.folder / "bare.h5", "w") as file:
