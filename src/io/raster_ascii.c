@@ -13,7 +13,7 @@
 #include <string.h>
 #include <strings.h>
 
-enum { WORD = 128, STRETCH = 256, PARALLEL_CELLS = 1 << 16 };
+enum { WORD = 128, STRETCH = 256, PARALLEL_CELLS = 1 << 16, HELD_BYTES = 16 << 20 };
 
 typedef struct {
     kz_mapped_text text;
@@ -69,10 +69,12 @@ static bool value_of(const char *word, double *value) {
     return CSLFindString((char **)blanks, word) >= 0;
 }
 
-/* Rows are told by counting values, as lines may break anywhere. */
-static bool find_rows(ascii_grid *grid, int end_row, kz_error *error) {
+/* Rows are told by counting values, as lines may break anywhere. Only the count at the file's end
+ * shows that no row has slipped, so all are found, however few are read. */
+static bool find_rows(ascii_grid *grid, kz_error *error) {
     const char *end = grid->text.end;
-    for (; grid->known_rows <= end_row; grid->known_rows++) {
+    const char *released = grid->text.start;
+    for (; grid->known_rows <= grid->rows; grid->known_rows++) {
         int row = grid->known_rows - 1;
         int lacking = grid->cols;
         const char *next = skip_words(grid->row_starts[row], end, &lacking);
@@ -86,6 +88,10 @@ static bool find_rows(ascii_grid *grid, int end_row, kz_error *error) {
                              "it holds more values than the %d rows of %d that its header promises",
                              grid->rows, grid->cols);
         grid->row_starts[row + 1] = next;
+        if (next - released > HELD_BYTES) {
+            kz_text_release(&grid->text);
+            released = next;
+        }
     }
     return true;
 }
@@ -117,7 +123,7 @@ static bool read_ascii(void *state, int band, kz_raster_window window, double *v
     ascii_grid *grid = state;
     coding->nodata[0] = grid->nodata;
     int end = window.row + window.rows;
-    if (!find_rows(grid, end, error))
+    if (!find_rows(grid, error))
         return false;
     int bad = end;
     // clang-format off

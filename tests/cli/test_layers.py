@@ -64,6 +64,15 @@ def test_damaged_ascii_grid(kudzu, body, cause):
     assert cause in message
 
 
+@pytest.mark.parametrize(("first", "cause"), [("1", "ends at row 2"), ("1 2 2", "more values")])
+def test_an_ascii_grid_that_has_slipped_is_refused_though_only_its_top_is_read(kudzu, first, cause):
+    header = "ncols 2\nnrows 3\nxllcorner 0\nyllcorner 0\ncellsize 100\n"
+    (kudzu.folder / "a.asc").write_text(f"{header}{first}\n3 4\n5 6\n")
+    kudzu.raster("top.tif", np.ones((2, 2)), origin=(0, 300))
+    settings = scenario({"top": "top.tif", "a": "a.asc"})
+    assert cause in kudzu.refused("check", kudzu.scenario(settings))
+
+
 def test_every_way_to_mark_no_data(kudzu):
     def marked(mark, kind):
         return np.where(np.isnan(VALUES), mark, VALUES).astype(kind)
