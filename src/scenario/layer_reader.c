@@ -147,8 +147,9 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
                         kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
     kz_vector_source source = kz_layer_vector(layer);
-    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->repeat || layer->band ||
-        layer->resample != KZ_RESAMPLE_UNSAID || !isnan(layer->nodata))
+    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
+        layer->repeat || layer->band || layer->resample != KZ_RESAMPLE_UNSAID ||
+        !isnan(layer->nodata))
         return kz_refuse(error,
                          "%s holds features, which have no dates, band, nodata or resample. "
                          "Leave those keys out",

@@ -76,9 +76,6 @@ static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *
     layer->dates = kz_room_for(reader, files, MAX_DATES, sizeof *layer->dates);
     for (int i = 0; layer->dates && i < files->count; i++)
         layer->dates[layer->date_count++] = kz_date_after(layer->first_date, layer->interval, i);
-    if (layer->dates && layer->until == KZ_NO_DATE && !layer->repeat)
-        layer->until = kz_date_after(layer->first_date, layer->interval, files->count) - 1;
-    layer->first_date = KZ_NO_DATE;
     return layer->dates != NULL;
 }
 

@@ -69,8 +69,8 @@ typedef struct {
     int file_count;
     kz_date *dates; /* rising: the first day of each file, or else of each band of `file` */
     int date_count;
-    kz_date first_date;   /* or the bands' dates by rule; KZ_NO_DATE if not given */
-    kz_duration interval; /* between those bands: whole days or months */
+    kz_date first_date;   /* of files or bands that are dated by rule; else KZ_NO_DATE */
+    kz_duration interval; /* between those: whole days or months */
     kz_date until;        /* the last day that the last date covers; KZ_NO_DATE if not given */
     bool repeat;          /* the layer's year stands for every year */
     kz_resampling resample;

@@ -30,10 +30,12 @@ static void add(kz_timeline *timeline, kz_date first, kz_date next, const char *
         timeline->slices[timeline->count++] = (kz_slice){{first, next - 1}, file, band};
 }
 
-/* The last of the listed dates lasts as long as the one before it did. */
+/* Without a rule, the last of the listed dates lasts as long as the one before it did. */
 static kz_date end_of_date(const kz_layer_spec *layer, int i) {
     if (i + 1 < layer->date_count)
         return layer->dates[i + 1];
+    if (layer->first_date != KZ_NO_DATE)
+        return kz_date_after(layer->first_date, layer->interval, i + 1);
     if (i == 0)
         return FOR_EVER;
     kz_civil before = kz_civil_of(layer->dates[i - 1]);
@@ -94,7 +96,7 @@ static bool add_bands(builder *build, const kz_raster *raster, const char *file,
     free(periods);
     if (done)
         return ok;
-    if (layer->file_count > 0 && index < layer->date_count)
+    if (layer->file_count > 0)
         return add_year(build, file, bands, layer->dates[index], error);
     if (layer->repeat)
         return add_year(build, file, bands,
@@ -110,7 +112,7 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
     kz_timeline *timeline = build->timeline;
     int bands = layer->band ? 1 : kz_raster_bands(raster);
     int band = layer->band ? layer->band : 1;
-    bool by_rule = layer->first_date != KZ_NO_DATE && kz_duration_days(layer->interval) > 0;
+    bool by_rule = layer->first_date != KZ_NO_DATE;
     if (!make_room(timeline, bands, error))
         return false;
     if (layer->file_count == 0 && layer->date_count > 0) {
@@ -126,9 +128,13 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
     } else if (index < layer->date_count) {
         add(timeline, layer->dates[index], end_of_date(layer, index), file, band);
     } else if (by_rule) {
-        add(timeline, kz_date_after(layer->first_date, layer->interval, index),
-            kz_date_after(layer->first_date, layer->interval, index + 1), file, band);
+        add(timeline, layer->first_date, kz_date_after(layer->first_date, layer->interval, 1), file,
+            band);
     } else {
+        if (layer->repeat || layer->until != KZ_NO_DATE)
+            kz_note(build->notes, KZ_WARNING,
+                    "%s: `%s` has no effect, as the layer is one map with no date", layer->source,
+                    layer->repeat ? "repeat" : "until");
         timeline->dated = false;
         add(timeline, -FOR_EVER, FOR_EVER, file, band);
     }

@@ -4,8 +4,9 @@ from datetime import date, timedelta
 
 import netCDF4
 import numpy as np
+import pytest
 
-from support.maps import centres, load, scenario
+from support.maps import centres, geojson, load, scenario
 
 
 def following(layer, start, end, step_length):
@@ -57,6 +58,29 @@ def test_dated_files_and_falling_capacity(kudzu):
     layer = {"files": ["a.tif", "b.tif", "c.tif"], "dates": ["2001", "2002", "2003"]}
     read = bands_read(kudzu, layer, "2001-01-01", "2003-12-31", "6 months")
     assert read == [30, 30, 10, 10, 20, 20]
+
+
+def test_files_dated_by_rule_end_where_their_bands_do(kudzu):
+    write_netcdf(kudzu, [0, 1, 2], "months since 2016-01-01", "standard")
+    kudzu.raster("a.tif", [[7]])
+    rule = {"start": "2016", "step_length": "1 year"}
+    short = {"files": ["a.nc"]} | rule
+    assert bands_read(kudzu, short, "2016-01-01", "2016-03-31", "month") == [1, 2, 3]
+    whole = {"files": ["a.tif"]} | rule
+    assert bands_read(kudzu, whole, "2016-11-01", "2016-12-31", "month") == [7, 7]
+    for layer, day in ((short, "2016-04-01"), (whole, "2017-01-01")):
+        path = kudzu.scenario(following(layer, "2016-01-01", "2017-01-31", "month"))
+        assert f"does not cover {day}" in kudzu.refused("check", path)
+
+
+@pytest.mark.parametrize("keys", [{"until": "2016-01-31"}, {"repeat": True}])
+def test_keys_of_dates_on_a_single_map_are_reported(kudzu, keys):
+    kudzu.raster("a.tif", [[7]])
+    (kudzu.folder / "b.json").write_text(geojson("Point", [50, 50]))
+    settings = following({"file": "a.tif"} | keys, "2016-01-01", "2016-03-31", "month")
+    assert "has no effect" in kudzu("check", kudzu.scenario(settings)).stderr
+    settings["layers"] = {"a": "a.tif", "b": {"file": "b.json"} | keys}
+    assert "have no dates" in kudzu.refused("check", kudzu.scenario(settings))
 
 
 def test_a_year_repeats(kudzu):
