@@ -238,6 +238,23 @@ static void a_variant_has_other_numbers_and_leaves_its_base_alone(void **state) 
     kz_scenario_free(base);
 }
 
+static void a_network_names_its_layer_wherever_it_is_written(void **state) {
+    (void)state;
+    assert_int_equal(mkdir("plans", 0700) + mkdir("plans/parts", 0700), 0);
+    write_text("plans/parts/a.cfg",
+               "dispersal = { network = { file = \"roads\"; drop_off = 9; }; };");
+    write_text("plans/s.cfg", PLAIN "layers = { roads = \"/r.gpkg\"; };\n@include \"parts/a.cfg\"");
+    const char *const paths[] = {"plans/s.cfg", "saved.cfg"};
+    for (int i = 0; i < 2; i++) {
+        kz_error error;
+        kz_scenario *scenario = kz_scenario_read(paths[i], NULL, NULL, &error);
+        assert_non_null(scenario);
+        assert_string_equal(scenario->dispersal.entries[0].network.file, "/r.gpkg");
+        assert_true(kz_scenario_save(scenario, "", "saved.cfg", &error));
+        kz_scenario_free(scenario);
+    }
+}
+
 static void included_files_keep_their_own_folder_and_lines(void **state) {
     (void)state;
     assert_int_equal(mkdir("study", 0700) + mkdir("study/parts", 0700), 0);
@@ -301,6 +318,7 @@ int main(void) {
         cmocka_unit_test(mistakes_get_their_place_and_remedy),
         cmocka_unit_test(overrides_change_typed_values),
         cmocka_unit_test(a_variant_has_other_numbers_and_leaves_its_base_alone),
+        cmocka_unit_test(a_network_names_its_layer_wherever_it_is_written),
         cmocka_unit_test(included_files_keep_their_own_folder_and_lines),
         cmocka_unit_test(damaged_input_is_refused_or_sound),
     };
