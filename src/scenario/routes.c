@@ -1,6 +1,7 @@
 #include "scenario/routes.h"
 
-#include <stdio.h>
+#include "base/text.h"
+
 #include <stdlib.h>
 
 enum { KEY_SIZE = 8192 };
@@ -29,10 +30,10 @@ static void write_key(const kz_kernel *kernel, char key[KEY_SIZE]) {
                            links->weight,
                            network->crs,
                            links->crs};
-    size_t length = 0;
-    for (size_t i = 0; i < sizeof parts / sizeof *parts && length < KEY_SIZE; i++)
-        length +=
-            (size_t)snprintf(key + length, KEY_SIZE - length, "%s\n", parts[i] ? parts[i] : "");
+    /* A column of "" is none, and one that is left out is found by name. */
+    *key = '\0';
+    for (size_t i = 0; i < sizeof parts / sizeof *parts; i++)
+        kz_append(key, KEY_SIZE, "%s%s\n", parts[i] ? "=" : "", parts[i] ? parts[i] : "");
 }
 
 static const kz_routes *find(const kz_world *world, const kz_kernel *kernel) {

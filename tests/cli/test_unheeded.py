@@ -155,3 +155,18 @@ def test_hdf5_is_not_written_under_a_maps_name(kudzu):
     for command in (("run", path), ("sweep", path), ("analyse", kudzu.run(path), "--window", 3)):
         assert "kudzu export" in kudzu.refused(*command, "-o", "map.TIF")
     assert not (kudzu.folder / "map.TIF").exists()
+
+
+def test_entries_that_read_one_table_of_links_each_have_their_own_columns(kudzu):
+    table = "from_x,from_y,to_x,to_y,weight\n50,50,150,50,1\n50,50,250,50,0\n"
+    (kudzu.folder / "links.csv").write_text(table)
+    alike = {"file": "links.csv", "columns": {"weight": ""}}
+    movement = ({"links": "links.csv", "share": 0.5}, {"links": alike, "share": 0.5})
+    settings = {
+        "grid": {"rows": 1, "cols": 3, "cell_size": 100},
+        "time": {"steps": 1},
+        "population": {"capacity": CROWD, "competition": "none", "movement": movement},
+        "introductions": ({"row": 0, "col": 0, "count": 10000},),
+    }
+    moved = kudzu.simulate(settings)["abundance"][-1, 0] / 10000
+    assert moved == pytest.approx([0, 0.75, 0.25], abs=0.03)
