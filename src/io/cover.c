@@ -10,10 +10,6 @@
 enum { TILE = 4, SAMPLES = 160 };
 
 typedef struct {
-    int row, col, rows, cols;
-} window;
-
-typedef struct {
     kz_part *parts;
     float background;
     const kz_grid *grid;
@@ -57,7 +53,7 @@ static float mean_of(const canvas *map, const float *corner, int side, size_t st
 }
 
 /* With `side` 0, no outline crosses the window, and the cells' centres tell all. */
-static void settle_cells(const canvas *map, window at, int side) {
+static void settle_cells(const canvas *map, kz_raster_window at, int side) {
     size_t stride = (size_t)at.cols * side;
     for (size_t row = 0; row < (size_t)at.rows; row++)
         for (size_t col = 0; col < (size_t)at.cols; col++) {
@@ -68,7 +64,7 @@ static void settle_cells(const canvas *map, window at, int side) {
         }
 }
 
-static bool sample(const canvas *map, const kz_shapes *polygons, window at,
+static bool sample(const canvas *map, const kz_shapes *polygons, kz_raster_window at,
                    const OGREnvelope *box) {
     int side = at.rows * at.cols == 1 ? SAMPLES : SAMPLES / TILE;
     kz_grid fine = {.rows = at.rows * side,
@@ -157,7 +153,7 @@ static bool find_contents(const canvas *map, const kz_shapes *all, const OGREnve
 }
 
 /* Halves the window until it is plain or small, so that the work follows the outlines. */
-static bool settle(const canvas *map, const kz_shapes *polygons, window at) {
+static bool settle(const canvas *map, const kz_shapes *polygons, kz_raster_window at) {
     const kz_grid *grid = map->grid;
     OGREnvelope box = {.MinX = grid->west + at.col * grid->cell_width,
                        .MaxX = grid->west + (at.col + at.cols) * grid->cell_width,
@@ -171,18 +167,8 @@ static bool settle(const canvas *map, const kz_shapes *polygons, window at) {
     } else if (ok && at.rows <= most && at.cols <= most) {
         ok = sample(map, &found.polygons, at, &box);
     } else if (ok) {
-        window first = at;
-        window second = at;
-        if (at.rows > at.cols) {
-            first.rows /= 2;
-            second.row += first.rows;
-            second.rows -= first.rows;
-        } else {
-            first.cols /= 2;
-            second.col += first.cols;
-            second.cols -= first.cols;
-        }
-        ok = settle(map, &found.polygons, first) && settle(map, &found.polygons, second);
+        kz_raster_window other = kz_window_halve(&at);
+        ok = settle(map, &found.polygons, at) && settle(map, &found.polygons, other);
     }
     for (size_t i = 0; i < found.polygons.count; i++)
         OGR_G_DestroyGeometry(found.polygons.shapes[i]);
@@ -197,7 +183,8 @@ bool kz_cover_settle(const kz_shapes *polygons, kz_part *parts, float background
     map.parts = parts;
     map.cells = cells;
     map.samples = kz_allocate((size_t)SAMPLES * SAMPLES, sizeof *map.samples, error);
-    bool ok = map.samples && settle(&map, polygons, (window){0, 0, grid->rows, grid->cols});
+    bool ok =
+        map.samples && settle(&map, polygons, (kz_raster_window){0, 0, grid->rows, grid->cols});
     free(map.samples);
     return ok;
 }

@@ -7,7 +7,33 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { LONGEST_SIDE = 1 << 20 };
+kz_raster_window kz_window_halve(kz_raster_window *window) {
+    kz_raster_window other = *window;
+    if (window->rows >= window->cols) {
+        window->rows /= 2;
+        other.row += window->rows;
+        other.rows -= window->rows;
+    } else {
+        window->cols /= 2;
+        other.col += window->cols;
+        other.cols -= window->cols;
+    }
+    return other;
+}
+
+kz_grid kz_grid_part(const kz_grid *grid, kz_raster_window window) {
+    kz_grid part = *grid;
+    part.rows = window.rows;
+    part.cols = window.cols;
+    part.west += window.col * grid->cell_width;
+    part.north -= window.row * grid->cell_height;
+    return part;
+}
+
+bool kz_grid_circles_earth(const kz_grid *grid) {
+    return grid->metres_per_unit == 0 &&
+           grid->cols * grid->cell_width >= 360 - grid->cell_width / 2;
+}
 
 size_t kz_grid_cells(const kz_grid *grid) {
     return (size_t)grid->rows * (size_t)grid->cols;
@@ -50,11 +76,11 @@ bool kz_grid_cover(kz_grid *grid, const double box[4], kz_error *error) {
     /* Rounding must not add a row or a column. */
     double cols = fmax(1, ceil((box[2] - box[0]) / grid->cell_width - 1e-3));
     double rows = fmax(1, ceil((box[3] - box[1]) / grid->cell_height - 1e-3));
-    if (!(rows <= LONGEST_SIDE && cols <= LONGEST_SIDE))
+    if (!(rows <= KZ_MAX_SIDE && cols <= KZ_MAX_SIDE))
         return kz_refuse(error,
                          "cells of %g m make a grid of %.0f x %.0f, and the longest side is %d. "
                          "Use larger cells or smaller bounds",
-                         kz_grid_cell_width(grid), rows, cols, LONGEST_SIDE);
+                         kz_grid_cell_width(grid), rows, cols, KZ_MAX_SIDE);
     grid->rows = (int)rows;
     grid->cols = (int)cols;
     grid->west = box[0];

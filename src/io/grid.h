@@ -3,6 +3,8 @@
 
 #include "base/error.h"
 
+enum { KZ_MAX_SIDE = 1 << 20 };
+
 typedef struct {
     int rows, cols;
     double west, north;             /* the map's outer corner, in the units of the CRS */
@@ -10,6 +12,19 @@ typedef struct {
     double metres_per_unit;         /* 0 for degrees, which a world's grid never is in */
     char *crs;                      /* WKT; NULL if there is none */
 } kz_grid;
+
+typedef struct {
+    int row, col, rows, cols;
+} kz_raster_window;
+
+/* Leaves one half of the longer side, and returns the other. */
+kz_raster_window kz_window_halve(kz_raster_window *window);
+
+/* The window's cells as a grid, which borrows the CRS. */
+kz_grid kz_grid_part(const kz_grid *grid, kz_raster_window window);
+
+/* Whether it is in degrees, and its columns go all the way round. */
+bool kz_grid_circles_earth(const kz_grid *grid);
 
 size_t kz_grid_cells(const kz_grid *grid);
 

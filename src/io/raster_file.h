@@ -6,10 +6,6 @@
 
 #include <pthread.h>
 
-typedef struct {
-    int row, col, rows, cols;
-} kz_raster_window;
-
 /* How a band's stored numbers become values. */
 typedef struct {
     double scale, offset;

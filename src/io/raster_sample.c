@@ -132,20 +132,6 @@ static void straighten(axis *place, double turn, bool keep_corners) {
             *at = centre + remainder(*at - centre, turn);
 }
 
-kz_raster_window kz_window_halve(kz_raster_window *window) {
-    kz_raster_window other = *window;
-    if (window->rows >= window->cols) {
-        window->rows /= 2;
-        other.row += window->rows;
-        other.rows -= window->rows;
-    } else {
-        window->cols /= 2;
-        other.col += window->cols;
-        other.cols -= window->cols;
-    }
-    return other;
-}
-
 void kz_raster_sample(const kz_sampling *job, kz_raster_window block) {
     axis x;
     axis y;

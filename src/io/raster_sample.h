@@ -16,6 +16,3 @@ typedef struct {
 
 /* Cells of the block that have no place in the source's CRS may be left as they are. */
 void kz_raster_sample(const kz_sampling *job, kz_raster_window block);
-
-/* Leaves one half of the longer side, and returns the other. */
-kz_raster_window kz_window_halve(kz_raster_window *window);

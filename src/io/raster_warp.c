@@ -27,29 +27,19 @@ typedef struct {
     int count, room;
 } warping;
 
-static kz_grid part_of(const kz_grid *grid, kz_raster_window window) {
-    kz_grid part = *grid;
-    part.rows = window.rows;
-    part.cols = window.cols;
-    part.west += window.col * grid->cell_width;
-    part.north -= window.row * grid->cell_height;
-    return part;
-}
-
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
 static kz_raster_window find_window(const warping *job, kz_raster_window target) {
     const kz_grid *file = job->file;
-    kz_grid part = part_of(job->grid, target);
+    kz_grid part = kz_grid_part(job->grid, target);
     double box[4];
     kz_grid_extent_by(job->ways[0], file, &part, box);
-    bool whole_earth = false;
+    bool whole_earth = kz_grid_circles_earth(file);
     if (file->metres_per_unit == 0) {
         /* Longitudes may run from 0 to 360. */
         double span = file->cols * file->cell_width;
         double shift = 360 * round((file->west + span / 2 - (box[0] + box[2]) / 2) / 360);
         box[0] += shift;
         box[2] += shift;
-        whole_earth = span >= 360 - file->cell_width / 2;
     }
     double left = (box[0] - file->west) / file->cell_width;
     double right = (box[2] - file->west) / file->cell_width;
@@ -79,7 +69,7 @@ static bool warp_piece(const warping *job, const batch *read, piece part, float 
     size_t stride = (size_t)read->window.cols;
     const float *corner = read->cells + (size_t)(part.source.row - read->window.row) * stride +
                           (part.source.col - read->window.col);
-    kz_sampling maps = {.from = part_of(job->file, part.source),
+    kz_sampling maps = {.from = kz_grid_part(job->file, part.source),
                         .source = {corner, part.source.rows, part.source.cols, stride},
                         .to = job->grid,
                         .way = *way,
@@ -133,7 +123,7 @@ static bool divide(warping *job, kz_raster_window target, kz_error *error) {
 /* Whether the grid's middle cell is so small in the file that few cells straddle two of its. */
 static bool is_much_coarser(const warping *job) {
     const kz_grid *grid = job->grid;
-    kz_grid middle = part_of(grid, (kz_raster_window){grid->rows / 2, grid->cols / 2, 1, 1});
+    kz_grid middle = kz_grid_part(grid, (kz_raster_window){grid->rows / 2, grid->cols / 2, 1, 1});
     double box[4];
     kz_grid_extent_by(job->ways[0], job->file, &middle, box);
     return (box[2] - box[0]) * MUCH_WIDER < job->file->cell_width &&

@@ -116,8 +116,7 @@ static bool read_strided(kz_raster *raster, int band, kz_raster_window window, f
         for (int col = 0; col < window.cols; col++)
             values[(size_t)row * stride + (size_t)col] = NAN;
     /* A map of the whole Earth goes on past its own edges. */
-    bool whole_earth =
-        grid->metres_per_unit == 0 && grid->cols * grid->cell_width >= 360 - grid->cell_width / 2;
+    bool whole_earth = kz_grid_circles_earth(grid);
     int turn = whole_earth ? (int)lround(360 / grid->cell_width) : 0;
     bool ok = true;
     window.col -= turn;

@@ -14,7 +14,6 @@ enum {
     KZ_MAX_LAYERS = 256,
     KZ_MAX_LEVELS = 254,
     KZ_MAX_WINDOW = 65535,
-    KZ_MAX_SIDE = 1 << 20,
     KZ_MAX_OBSERVATIONS = 256, /* steps and dates, over all entries */
     KZ_MAX_VARIED_KEYS = 64,
     KZ_MAX_GENERATIONS = 100,
