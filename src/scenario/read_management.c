@@ -16,23 +16,11 @@ static bool read_listed(kz_reader *reader, const kz_value *group, const char *na
     return kz_read_quantity(reader, group, name, measure, quantity);
 }
 
-static bool read_stages(kz_reader *reader, const kz_value *group, uint32_t *stages) {
-    const kz_value *names = kz_ask(group, "stages");
-    *stages = names ? 0 : UINT32_MAX;
-    for (const kz_value *name = names ? names->first : NULL; name; name = name->next) {
-        int stage;
-        if (!kz_find_stage(reader, name, &stage))
-            return false;
-        *stages |= 1U << stage;
-    }
-    return true;
-}
-
 static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
     survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
     return read_listed(reader, group, "where", KZ_CHANCE, &survey->where) &&
            read_listed(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
-           read_stages(reader, group, &survey->stages) &&
+           kz_ask_stages(reader, group, UINT32_MAX, &survey->stages) &&
            kz_read_schedule(reader, group, &survey->schedule) &&
            kz_all_asked(reader, group, "a list of steps or dates");
 }
@@ -139,7 +127,7 @@ static bool read_treatment(kz_reader *reader, kz_value *group, kz_treatment *tre
            read_listed(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
            read_listed(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
            kz_needs(reader, group, "stages", "kill") &&
-           read_stages(reader, group, &treatment->stages) &&
+           kz_ask_stages(reader, group, UINT32_MAX, &treatment->stages) &&
            read_priority(reader, group, treatment) &&
            kz_read_schedule(reader, group, &treatment->schedule) &&
            kz_all_asked(reader, group, "a treatment with this schedule and priority");
@@ -168,7 +156,7 @@ static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *imp
     impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
     impact->discount = kz_ask_number(group, "discount", 0);
     return read_listed(reader, group, "value", KZ_RATE, &impact->value) &&
-           read_stages(reader, group, &impact->stages);
+           kz_ask_stages(reader, group, UINT32_MAX, &impact->stages);
 }
 
 static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *plan) {

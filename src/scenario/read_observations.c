@@ -12,17 +12,11 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_observation_entry
                : kz_refuse_value(reader->error, group, "needs a `layer` or `records`");
 }
 
-static bool read_stages(kz_reader *reader, const kz_value *names, kz_observation_entry *entry) {
-    const kz_population *population = &reader->scenario->population;
-    for (int stage = 0; !names && stage < population->stage_count; stage++)
-        entry->stages |= (uint32_t)population->stages[stage].analysed << stage;
-    for (const kz_value *name = names ? names->first : NULL; name; name = name->next) {
-        int stage;
-        if (!kz_find_stage(reader, name, &stage))
-            return false;
-        entry->stages |= 1U << stage;
-    }
-    return true;
+static uint32_t analysed_stages(const kz_population *population) {
+    uint32_t stages = 0;
+    for (int stage = 0; stage < population->stage_count; stage++)
+        stages |= (uint32_t)population->stages[stage].analysed << stage;
+    return stages;
 }
 
 static bool read_date(kz_reader *reader, const kz_value *group, const kz_value *date,
@@ -93,7 +87,8 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_observation_entry 
     entry->validate = kz_ask_number(group, "use", 0) == 1;
     entry->cumulative = kz_ask_number(group, "cumulative", 0) != 0;
     return read_source(reader, group, entry) && read_times(reader, group, entry) &&
-           read_stages(reader, kz_ask(group, "stages"), entry) &&
+           kz_ask_stages(reader, group, analysed_stages(&reader->scenario->population),
+                         &entry->stages) &&
            kz_read_quantity(reader, group, "surveyed", KZ_AMOUNT, &entry->surveyed) &&
            kz_read_quantity(reader, group, "baseline", KZ_AMOUNT, &entry->baseline) &&
            kz_read_quantity(reader, group, "detect", KZ_CHANCE, &entry->detect) &&

@@ -56,7 +56,7 @@ static bool read_stage(kz_reader *reader, const kz_value *group, kz_stage *stage
 
 static bool read_stages(kz_reader *reader, kz_value *group, kz_population *population) {
     const kz_value *list = kz_ask(group, "stages");
-    kz_stage common = {.uses_capacity = true, .analysed = true};
+    kz_stage common = {.uses_capacity = true};
     common.advance = (kz_quantity){.factors = {{.layer = KZ_NO_LAYER}}, .factor_count = 1};
     if (!kz_schema_imply(reader->document, group, "fecundity", KZ_WORD, list->count ? "1" : "0",
                          reader->error) ||

@@ -109,9 +109,7 @@ static bool flatten_seasons(context at, const kz_value *group) {
     const kz_value *months = kz_ask(group, "months");
     if (!months)
         return flatten(at, value);
-    unsigned season = 0;
-    KZ_EACH_VALUE (month, months)
-        season |= 1U << ((int)month->number - 1);
+    unsigned season = kz_months_of(months);
     return kz_needs_calendar(at.reader, months) && (told || check_season(at, months, season)) &&
            flatten_season(at, value, season) &&
            flatten_season(at, kz_ask(group, "otherwise"), ~season);

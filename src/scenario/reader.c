@@ -133,6 +133,25 @@ bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage) {
                            kz_guess_advice(&guess));
 }
 
+bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages) {
+    const kz_value *names = kz_ask(group, "stages");
+    *stages = names ? 0 : otherwise;
+    for (const kz_value *name = names ? names->first : NULL; name; name = name->next) {
+        int stage;
+        if (!kz_find_stage(reader, name, &stage))
+            return false;
+        *stages |= 1U << stage;
+    }
+    return true;
+}
+
+unsigned kz_months_of(const kz_value *list) {
+    unsigned months = 0;
+    KZ_EACH_VALUE (month, list)
+        months |= 1U << ((int)month->number - 1);
+    return months;
+}
+
 bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *interval) {
     *interval = value->duration;
     return fmod(interval->days + interval->months, 1) == 0 ||

@@ -45,6 +45,12 @@ void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark)
 bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer);
 bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage);
 
+/* A bit for each stage that the group's `stages` names, or `otherwise` if it has no such key. */
+bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages);
+
+/* A bit for each month in the list; January is bit 0. */
+unsigned kz_months_of(const kz_value *list);
+
 /* What a quantity measures, which decides its range and what `per` does to it. */
 typedef enum {
     KZ_AMOUNT,

@@ -82,17 +82,13 @@ static bool read_time(kz_reader *reader, kz_value *group) {
            kz_refuse_value(reader->error, steps, "a calendar spans at most 20,000 years");
 }
 
-static bool read_analysed_stages(kz_reader *reader, const kz_value *names) {
+static bool read_analysed_stages(kz_reader *reader, const kz_value *group) {
     kz_population *population = &reader->scenario->population;
+    uint32_t stages;
+    bool ok = kz_ask_stages(reader, group, UINT32_MAX, &stages);
     for (int i = 0; i < population->stage_count; i++)
-        population->stages[i].analysed = false;
-    KZ_EACH_VALUE (name, names) {
-        int stage;
-        if (!kz_find_stage(reader, name, &stage))
-            return false;
-        population->stages[stage].analysed = true;
-    }
-    return true;
+        population->stages[i].analysed = stages >> i & 1;
+    return ok;
 }
 
 static bool read_analysis(kz_reader *reader, const kz_value *group) {
@@ -109,9 +105,8 @@ static bool read_analysis(kz_reader *reader, const kz_value *group) {
         if (level->next && level->next->number <= level->number)
             return kz_refuse_value(reader->error, level->next,
                                    "levels must be sorted, each above the one before");
-    const kz_value *stages = kz_ask(group, "stages");
     return kz_ask_numbers(reader, group, "levels", &analysis->levels) &&
-           (!stages || read_analysed_stages(reader, stages));
+           read_analysed_stages(reader, group);
 }
 
 static bool read_output(kz_reader *reader, kz_value *group) {

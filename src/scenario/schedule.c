@@ -90,8 +90,7 @@ bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule)
     if (!months && !schedule->every)
         return kz_refuse_value(reader->error, group,
                                "needs a schedule: `at_steps`, `dates`, `months` or `every`");
-    for (const kz_value *month = months ? months->first : NULL; month; month = month->next)
-        schedule->months |= 1U << ((int)month->number - 1);
+    schedule->months = months ? kz_months_of(months) : 0;
     return (!months || kz_needs_calendar(reader, months)) && read_bounds(reader, group, schedule) &&
            is_ever_due(reader, group, schedule);
 }
