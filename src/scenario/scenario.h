@@ -89,7 +89,7 @@ typedef struct {
 } kz_layer_spec;
 
 typedef struct {
-    int like; /* a layer, or KZ_NO_LAYER */
+    int like; /* a layer with a file; KZ_NO_LAYER with `rows` or `bounds` */
     int rows, cols;
     double cell_size; /* rows, cols and cell_size are 0 if not given */
     bool wrap;

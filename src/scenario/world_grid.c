@@ -6,7 +6,7 @@
 
 #include <math.h>
 
-typedef enum { NO_MAP, BARE_ARRAY, FEATURES, RASTER } map_kind;
+typedef enum { BARE_ARRAY, FEATURES, RASTER } map_kind;
 
 /* The layer that the grid takes after. */
 typedef struct {
@@ -16,7 +16,6 @@ typedef struct {
 } pattern;
 
 static bool read_pattern(const kz_layer_spec *layer, pattern *like, kz_error *error) {
-    kz_grid_free(&like->grid);
     like->file = layer->file;
     bool ok = false;
     if (kz_is_vector(layer->file)) {
@@ -33,15 +32,6 @@ static bool read_pattern(const kz_layer_spec *layer, pattern *like, kz_error *er
     if (!ok)
         kz_error_prefix(error, "%s", layer->source);
     return ok;
-}
-
-static bool find_pattern(const kz_scenario *scenario, pattern *like, kz_error *error) {
-    int chosen = scenario->grid.like;
-    for (int i = 0; chosen == KZ_NO_LAYER && i < scenario->layer_count; i++)
-        if (scenario->layers[i].file)
-            chosen = i;
-    return chosen == KZ_NO_LAYER || !scenario->layers[chosen].file ||
-           read_pattern(&scenario->layers[chosen], like, error);
 }
 
 static void set_cell_size(kz_grid *grid, double metres) {
@@ -89,35 +79,24 @@ static bool replace_degrees(const kz_grid *area, double cell_size, kz_grid *grid
     return true;
 }
 
-static bool grid_in_bounds(const kz_grid_spec *spec, const pattern *like, kz_grid *grid,
-                           const kz_notes *notes, kz_error *error) {
+static bool grid_in_bounds(const kz_grid_spec *spec, kz_grid *grid, const kz_notes *notes,
+                           kz_error *error) {
     const double *box = spec->bounds.values;
-    kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 1, NULL};
-    bool ok = true;
-    if (spec->crs) {
-        ok = kz_grid_set_crs(grid, spec->crs, error);
-    } else if (like->kind >= FEATURES) {
-        ok = kz_grid_copy(grid, &like->grid, error);
-    }
-    if (ok && grid->metres_per_unit == 0) {
-        area.metres_per_unit = 0;
-        area.crs = grid->crs;
-        grid->crs = NULL;
-        ok = replace_degrees(&area, spec->cell_size, grid, notes, error);
-        kz_grid_free(&area);
-        return ok;
-    }
-    if (ok && spec->cell_size > 0)
+    if (!kz_grid_set_crs(grid, spec->crs, error))
+        return false;
+    if (grid->metres_per_unit > 0) {
         set_cell_size(grid, spec->cell_size);
-    return ok && kz_grid_cover(grid, box, error);
+        return kz_grid_cover(grid, box, error);
+    }
+    kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, grid->crs};
+    grid->crs = NULL;
+    bool ok = replace_degrees(&area, spec->cell_size, grid, notes, error);
+    kz_grid_free(&area);
+    return ok;
 }
 
 static bool grid_like(const kz_grid_spec *spec, const pattern *like, kz_grid *grid,
                       const kz_notes *notes, kz_error *error) {
-    if (like->kind == NO_MAP)
-        return kz_refuse(
-            error,
-            "no layer gives the grid. Give rows, cols and cell_size, or crs, cell_size and bounds");
     if (like->kind != RASTER && spec->cell_size == 0)
         return kz_refuse(error,
                          "%s does not say how large a cell is. Give the grid a cell_size, or "
@@ -157,13 +136,12 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_n
     const kz_grid_spec *spec = &scenario->grid;
     pattern like = {0};
     *grid = (kz_grid){.metres_per_unit = 1};
-    bool needs_pattern = spec->rows == 0 && !(spec->crs && spec->bounds.count);
-    if (needs_pattern && !find_pattern(scenario, &like, error)) {
+    if (spec->like != KZ_NO_LAYER && !read_pattern(&scenario->layers[spec->like], &like, error)) {
         kz_grid_free(&like.grid);
         return false;
     }
     bool ok = spec->rows > 0       ? plain_grid(spec, spec->rows, spec->cols, grid, error)
-              : spec->bounds.count ? grid_in_bounds(spec, &like, grid, notes, error)
+              : spec->bounds.count ? grid_in_bounds(spec, grid, notes, error)
                                    : grid_like(spec, &like, grid, notes, error);
     ok = ok && check_size(scenario, grid, error);
     kz_grid_free(&like.grid);
