@@ -33,6 +33,7 @@ typedef struct {
     kz_error *error;
     FILE *edited;
     int edited_line, includes, nesting;
+    bool after_key; /* the last sign was = or :, so what follows is no entry of a list */
     passage passages[2 * KZ_MAX_INCLUDES + 1];
     int passage_count;
 } editor;
@@ -125,6 +126,9 @@ static const char *edit_string(editor *edit, const char *text) {
                                       "slashes, as in \"C:/data/hosts.tif\"");
     if (!*end)
         return refuse_token(edit, "a double quote on this line or before it is never closed");
+    /* libconfig joins strings that follow each other, and would read ["1" "5"] as 15. */
+    if (!edit->after_key && *skip_blanks(end + 1) == '"')
+        return refuse_token(edit, "a comma is missing between two values");
     copy_text(edit, text, (size_t)(end + 1 - text));
     return end + 1;
 }
@@ -177,6 +181,7 @@ static const char *edit_include(editor *edit, const char *text) {
 
 static const char *edit_sign(editor *edit, const char *text) {
     edit->nesting += (strchr("([{", *text) != NULL) - (strchr(")]}", *text) != NULL);
+    edit->after_key = *text == '=' || *text == ':';
     if (edit->nesting > KZ_MAX_NESTING)
         return refuse_token(edit, "lists and groups nest more than 32 deep");
     if (strncmp(text, "/*", 2) == 0)
@@ -259,7 +264,7 @@ static bool parse_into(kz_document *document, const char *text, const char *file
                        kz_error *error) {
     char *edited = NULL;
     size_t size;
-    editor edit = {.document = document, .error = error, .edited_line = 1};
+    editor edit = {.document = document, .error = error, .edited_line = 1, .after_key = !file};
     edit.edited = open_memstream(&edited, &size);
     if (!edit.edited)
         return kz_fail(error, "out of memory");

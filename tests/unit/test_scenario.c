@@ -183,6 +183,10 @@ static void mistakes_get_their_place_and_remedy(void **state) {
         {KERNEL("kernel = \"cauchy\"; scale = 1; toward = \"N\";"), "needs `concentration`"},
         {KERNEL("kernel = \"cauchy\"; scale = 1; share = 0.9;"), "sum to 0.9"},
         {KERNEL("kernel = \"matrix\"; weights = ([1, 1]);"), "must be odd"},
+        {KERNEL("kernel = \"table\"; distances = [\"1\" \"5\"]; probabilities = [1];"),
+         "a comma is missing"},
+        {PLAIN "introductions = { records = \"r\"; filter = { grade = (\"a\", \"b\"\n\"c\"); }; };",
+         "a comma is missing"},
         {GRID, "`time` is missing"},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++)
@@ -202,6 +206,10 @@ static void overrides_change_typed_values(void **state) {
         kz_scenario_free(scenario);
     }
     kz_scenario *scenario = parse(text, "layers.hosts=data/h.tif");
+    assert_string_equal(scenario->layers[0].file, "data/h.tif");
+    kz_scenario_free(scenario);
+    scenario = parse(PLAIN "name = \"oak \"\n\"wilt\";", "layers.hosts=\"data/\" \"h.tif\"");
+    assert_string_equal(scenario->name, "oak wilt");
     assert_string_equal(scenario->layers[0].file, "data/h.tif");
     kz_scenario_free(scenario);
     scenario = parse(text, "dispersal=");
