@@ -1,9 +1,12 @@
 #include "picture/export.h"
 
+#include "base/text.h"
 #include "picture/album.h"
 #include "picture/gif.h"
 #include "picture/legend.h"
 #include "picture/painter.h"
+
+#include <stdio.h>
 
 enum { MARGIN = 20, PANEL_WIDTH = 300, LEAST_SIDE = 360, PNG_SIDE = 1100, GIF_SIDE = 720 };
 
@@ -57,22 +60,34 @@ static void draw_panel(sheet *page, const kz_scale *scale, int step) {
     kz_picture_box column = {panel.x + MARGIN, 96, PANEL_WIDTH - 2 * MARGIN, 0};
     kz_type_style title = {22, KZ_COLOUR_TEXT, .bold = true, .room = column.width};
     kz_type_style subtitle = {16, KZ_COLOUR_FAINT, .room = column.width};
-    /* A layer is stored as it was at the start. */
-    bool at_start = !page->map->timed && !scale->steps;
     char when[KZ_LABEL_SIZE];
     kz_canvas_fill(page->canvas, panel, KZ_COLOUR_PANEL, 1);
     kz_canvas_text(page->canvas, column.x, 40, title, "%s", scene->header->name);
-    kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s",
-                   kz_label_step(scene, at_start ? 0 : step, when));
+    kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s", kz_label_step(scene, step, when));
     kz_canvas_fill(page->canvas, (kz_picture_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE,
                    1);
     kz_draw_legend(page->canvas, column, scene, page->map, scale);
 }
 
+/* A map without a time axis belongs to its observation's step or, like a layer, to the start.
+ * Arrival is the exception: it is revealed up to the snapshot. */
+static int step_shown(const kz_result *result, const kz_result_map *map, int snapshot) {
+    if (map->timed || kz_ramp_for(map->name) == KZ_RAMP_ARRIVAL)
+        return result->snapshot_steps[snapshot];
+    const kz_array *steps = kz_annex_find(&result->annex, "observation_step");
+    for (size_t i = 0; steps && steps->numbers && i < steps->rows * steps->cols; i++) {
+        char names[KZ_RESULT_NAME_SIZE];
+        snprintf(names, sizeof names, "observed_%zu|predicted_%zu", i, i);
+        if (kz_is_among(map->name, names))
+            return (int)fmin(fmax(steps->numbers[i], 0), result->header.steps);
+    }
+    return 0;
+}
+
 static bool sheet_draw(sheet *page, int snapshot, kz_error *error) {
     kz_album *album = page->album;
     const kz_grid *grid = &album->scene.header->grid;
-    int step = album->result->snapshot_steps[snapshot];
+    int step = step_shown(album->result, page->map, snapshot);
     if (!kz_album_load(album, page->map, snapshot, error) ||
         !kz_album_sample(album, kz_viewport_down(&page->view, grid),
                          kz_viewport_across(&page->view, grid), &page->samples, error))

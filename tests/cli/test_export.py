@@ -90,6 +90,20 @@ def test_pictures_follow_the_step(kudzu):
     assert Image.open(kudzu.folder / "all.gif").n_frames == 7
 
 
+def panel(kudzu, variable, *flags):
+    """The title and legend of a picture."""
+    kudzu("export", "result.h5", variable, "-o", "map.png", "--overwrite", *flags)
+    return np.asarray(Image.open(kudzu.folder / "map.png").convert("RGB"))[:, -300:]
+
+
+def test_a_picture_of_an_observation_has_its_date(kudzu):
+    on_land(kudzu, observations=({"layer": "hosts", "step": [2, 4]},))
+    date = np.s_[50:80]
+    for variable, step in ("observed_0", 2), ("predicted_1", 4), ("layer_hosts", 0):
+        expected = panel(kudzu, "abundance", f"--step={step}")
+        assert np.array_equal(panel(kudzu, variable)[date], expected[date]), variable
+
+
 def test_a_refused_export_leaves_files_alone(kudzu):
     on_land(kudzu)
     (kudzu.folder / "old.prj").write_text("kept")
