@@ -73,6 +73,8 @@ static void draw_ticks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *sc
     }
     double unit = scale->logarithmic ? ceil(log10((double)scale->high) / 5)
                                      : kz_round_figure(((double)scale->high - scale->low) / 2.5);
+    if (scale->whole)
+        unit = fmax(unit, 1);
     double first = scale->logarithmic ? 0 : ceil(scale->low / unit);
     for (int i = 0; i < 8; i++) {
         double value = scale->logarithmic ? pow(10, i * unit) : (first + i) * unit;

@@ -104,6 +104,13 @@ def test_a_picture_of_an_observation_has_its_date(kudzu):
         assert np.array_equal(panel(kudzu, variable)[date], expected[date]), variable
 
 
+def test_a_legend_of_arrival_marks_whole_steps(kudzu):
+    _, result = on_land(kudzu, time={"steps": 2})
+    assert result["arrival"].max() == 2
+    below_the_bar = panel(kudzu, "arrival")[152]
+    assert (below_the_bar != below_the_bar[0]).any(axis=-1).sum() == 3
+
+
 def test_a_refused_export_leaves_files_alone(kudzu):
     on_land(kudzu)
     (kudzu.folder / "old.prj").write_text("kept")
