@@ -18,9 +18,7 @@ static const char *reading_label(const kz_scene *scene, const kz_frame *frame,
         return "not yet";
     if (scale.steps)
         return kz_label_step(scene, (int)lround(reading.value), text);
-    if (scale.levels && reading.value < (double)scene->levels.count)
-        return kz_label_number(scene->levels.values[(size_t)reading.value], text);
-    return kz_label_number(reading.value, text);
+    return kz_label_number(kz_scale_meaning(scene, &scale, reading.value), text);
 }
 
 static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {

@@ -33,8 +33,7 @@ static char *value_label(const kz_scene *scene, const kz_scale *scale, double va
                          char text[KZ_LABEL_SIZE]) {
     if (scale->steps && scene->header->days)
         return kz_label_step(scene, (int)fmin(value, scene->header->steps), text);
-    if (scale->levels && value < (double)scene->levels.count)
-        value = scene->levels.values[(size_t)value];
+    value = kz_scale_meaning(scene, scale, value);
     return fabs(value) < 1e4 ? kz_label_number(value, text) : kz_label_brief(value, text);
 }
 

@@ -73,6 +73,11 @@ kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range 
     return scale;
 }
 
+double kz_scale_meaning(const kz_scene *scene, const kz_scale *scale, double value) {
+    bool is_index = scale->levels && value >= 0 && value < (double)scene->levels.count;
+    return is_index ? scene->levels.values[(size_t)value] : value;
+}
+
 float kz_scale_along(const kz_scale *scale, float value) {
     if (scale->high <= scale->low)
         return ONLY_VALUE_ALONG;

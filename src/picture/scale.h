@@ -27,6 +27,9 @@ typedef struct {
 /* `seen` spans the values that the scale must cover. Arrivals after `step` are left out. */
 kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range seen, int step);
 
+/* What a stored value stands for: the level, if it is the index of one, and else itself. */
+double kz_scale_meaning(const kz_scene *scene, const kz_scale *scale, double value);
+
 /* From 0 to 1 along the ramp. */
 float kz_scale_along(const kz_scale *scale, float value);
 

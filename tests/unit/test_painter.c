@@ -94,10 +94,23 @@ static void a_lone_cell_of_64_million_shows_where_it_is(void **state) {
     free(cells);
 }
 
+/* An edited result may hold any number where an index belongs. */
+static void only_the_index_of_a_level_is_looked_up(void **state) {
+    (void)state;
+    double levels[] = {0, 5, 20};
+    kz_result_map map = {"level", .type = KZ_INT32};
+    kz_scene scene = {.levels = {levels, 3}};
+    kz_scale scale = kz_scale_for(&scene, &map, KZ_EMPTY_RANGE, 0);
+    assert_near(kz_scale_meaning(&scene, &scale, 2), 20, 0);
+    assert_near(kz_scale_meaning(&scene, &scale, 3), 3, 0);
+    assert_near(kz_scale_meaning(&scene, &scale, -9999), -9999, 0);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ramps_are_told_apart_by_lightness_in_any_sight),
         cmocka_unit_test(a_lone_cell_of_64_million_shows_where_it_is),
+        cmocka_unit_test(only_the_index_of_a_level_is_looked_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
