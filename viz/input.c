@@ -153,6 +153,8 @@ kz_reaction kz_input_apply(kz_controls *controls, const SDL_Event *event) {
             press_button(controls, event->button.x, event->button.y);
         break;
     case SDL_MOUSEBUTTONUP:
+        if (event->button.button != SDL_BUTTON_LEFT)
+            return KZ_IGNORE;
         if (controls->drag == KZ_DRAG_BRUSH)
             kz_brush_lift(&controls->brush);
         controls->drag = KZ_DRAG_NOTHING;

@@ -139,6 +139,15 @@ def test_zoom_and_pan_put_cells_where_they_belong(show, stored, truth):
     window.wait_pixels(lambda seen: shows(seen, occupied, 12.5, (5, 10)), "a turn of the wheel")
 
 
+def test_another_button_does_not_end_a_drag(show, stored):
+    window = show("view", stored, "--step", 5)
+    window.point(TIMELINE_START, TIMELINE_Y)
+    window.send("mousedown", 1, "click", 3)
+    window.point(TIMELINE_START + TIMELINE_LENGTH * 3 // 4, TIMELINE_Y)
+    window.send("mouseup", 1)
+    window.wait_title("paused at step 9")
+
+
 @pytest.mark.parametrize("live", [False, True])
 def test_each_map_can_be_chosen(show, watch, stored, truth, live):
     window = watch("--hold") if live else show("view", stored, "--step", STEPS)
