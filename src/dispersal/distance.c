@@ -1,23 +1,12 @@
 #include "dispersal/distance.h"
 
+#include "dispersal/knots.h"
+
 #include <float.h>
 #include <math.h>
 
 /* Distances are sought between exp(-LOG_RANGE) and exp(LOG_RANGE) metres. */
 enum { LOG_RANGE = 690 };
-
-size_t kz_count_up_to(kz_numbers rising, double value) {
-    size_t low = 0;
-    size_t high = rising.count;
-    while (low < high) {
-        size_t middle = low + (high - low) / 2;
-        if (rising.values[middle] <= value)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
-}
 
 /* A table begins at no distance with no chance, unless it says otherwise. */
 static double table_beyond(const kz_kernel *kernel, double metres) {

@@ -25,6 +25,3 @@ double kz_distance_exceeded(const kz_distance *distance, double chance);
 
 /* The rising distances at which the distribution has a corner. */
 kz_numbers kz_distance_corners(const kz_distance *distance);
-
-/* How many of the rising numbers are at most `value`. */
-size_t kz_count_up_to(kz_numbers rising, double value);

@@ -8,6 +8,7 @@
  * One quadrant is done at a time, with x and y both positive. */
 #include "dispersal/near.h"
 
+#include "dispersal/knots.h"
 #include "dispersal/tables.h"
 
 #include <stdlib.h>

@@ -1,5 +1,6 @@
 #include "dispersal/radial.h"
 
+#include "dispersal/knots.h"
 #include "dispersal/tables.h"
 
 enum { VEER_KNOTS = 33 };

@@ -1,5 +1,6 @@
 #include "dispersal/rings.h"
 
+#include "dispersal/knots.h"
 #include "dispersal/near.h"
 #include "dispersal/tables.h"
 #include "kernels/model/flight_density.h"

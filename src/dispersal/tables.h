@@ -28,19 +28,3 @@ bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse,
 
 /* The value at which a piece begins. The piece after the last begins at `inverse.last`. */
 double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index);
-
-/* The coefficients of the polynomial through `count` points, from the constant up. */
-void kz_polynomial_through(int count, const double *x, const double *y, double *powers);
-
-enum { KZ_REMAINDER_TERMS = 9 };
-
-/* The integral of a function from any point to the last of some knots, between which it is
- * smooth. The caller owns the knots, and KZ_REMAINDER_TERMS `terms` for each. */
-typedef struct {
-    kz_function function;
-    kz_numbers knots;
-    double *terms;
-} kz_remainder;
-
-void kz_remainder_fill(const kz_remainder *remainder);
-double kz_remainder_from(const kz_remainder *remainder, double x);
