@@ -46,12 +46,7 @@ struct kz_topic {
     bool first_suffices; /* "x" is short for { first key = "x"; } */
 };
 
-extern const kz_topic kz_scenario_topic, kz_quantity_topic, kz_grid_topic, kz_layers_topic,
-    kz_population_topic, kz_kernel_topic, kz_introduction_topic;
-extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
-    kz_impacts_topic;
-
-extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic;
+extern const kz_topic kz_scenario_topic, kz_quantity_topic;
 
 /* Refuses unknown keys and values of the wrong type or range, works out what each text means, and
  * adds the defaults. */
