@@ -19,10 +19,9 @@ typedef struct {
 static const spelling SPELLINGS[] = {
     {"9999-", "%Y-%m-%d"}, {"9999/", "%Y/%m/%d"}, {"9999.", "%Y.%m.%d"}, {"99999999", "%Y%m%d"},
     {"9999-", "%Y-%b-%d"}, {"9999-", "%Y-%m"},    {"9999/", "%Y/%m"},    {"9999", "%Y"},
-    {"9999.0", "%Y.0"},    {"", "%d.%m.%Y"},      {"", "%d %b %Y"},      {"", "%d %b, %Y"},
-    {"", "%d-%b-%Y"},      {"", "%d/%b/%Y"},      {"", "%b %d, %Y"},     {"", "%b %d %Y"},
-    {"", "%a, %d %b %Y"},  {"", "%a, %b %d, %Y"}, {"", "%a %b %d %Y"},   {"", "%b %Y"},
-    {"", "%b-%Y"},
+    {"9999.0", "%Y.0"},    {"", "%d %b %Y"},      {"", "%d %b, %Y"},     {"", "%d-%b-%Y"},
+    {"", "%d/%b/%Y"},      {"", "%b %d, %Y"},     {"", "%b %d %Y"},      {"", "%a, %d %b %Y"},
+    {"", "%a, %b %d, %Y"}, {"", "%a %b %d %Y"},   {"", "%b %Y"},         {"", "%b-%Y"},
 };
 
 static bool starts_like(const char *text, const char *start) {
@@ -77,7 +76,8 @@ static bool parse_one(const char *text, const char *format, kz_period *period) {
         if (starts_like(text, SPELLINGS[i].start) && parse_as(text, SPELLINGS[i].format, period))
             return true;
     /* A date that contradicts the stated order shows that the order is wrong. */
-    return !format && (parse_either_way(text, "%d/%m/%Y", "%m/%d/%Y", period) ||
+    return !format && (parse_as(text, "%d.%m.%Y", period) ||
+                       parse_either_way(text, "%d/%m/%Y", "%m/%d/%Y", period) ||
                        parse_either_way(text, "%d-%m-%Y", "%m-%d-%Y", period));
 }
 

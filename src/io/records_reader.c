@@ -37,7 +37,8 @@ static const char *const *const USUAL[FIRST_FILTER] = {
     [LAT] = KZ_NAMES("latitude", "decimalLatitude", "lat", "latitude_decimal", "latitude_dd",
                      "lat_dd", "y", "northing", "point_y", "y_coord"),
     [PRESENT] = KZ_NAMES("occurrenceStatus", "OccStatus", "present", "presence", "presence_absence",
-                         "pa", "detected", "status", "*present", "*presence", "*detected"),
+                         "pa", "pres", "presabs", "occ", "occurrence", "detected", "status",
+                         "*present", "*presence", "*detected"),
     [COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
     [DATE] = KZ_NAMES("eventDate", "observed_on", "ObsDate", "observation_date", "date",
                       "date_observed", "survey_date", "datetime"),
@@ -73,12 +74,30 @@ static bool wants_dates(const kz_records_spec *spec) {
     return spec->has_from || spec->has_until;
 }
 
+/* `not_detected` ends like `slf_detected`, but its 1 is an absence. */
+static bool is_negated(const char *heading) {
+    static const char *const WORDS[] = {"notdetected", "nondetected", "undetected",
+                                        "notpresent",  "nopresence",  "nonpresence"};
+    char bare[KZ_BARE_NAME];
+    kz_bare_name(heading, bare);
+    for (size_t i = 0; i < sizeof WORDS / sizeof *WORDS; i++)
+        if (strstr(bare, WORDS[i]))
+            return true;
+    return false;
+}
+
 static bool check_columns(reading *at, const kz_row *row, kz_error *error) {
     const char *const *headings = row->headings;
     char bare[KZ_BARE_NAME];
     kz_bare_name(headings[LON], bare);
     at->records->lonlat =
         !at->spec->crs && (strstr(bare, "lon") || strstr(bare, "lng") || strstr(bare, "lat"));
+    if (!at->spec->present && headings[PRESENT] && is_negated(headings[PRESENT]))
+        return kz_refuse(
+            error,
+            "%s: `%s` seems to mark absences, not presences; choose another column with "
+            "`columns.present`, or set it to \"\" and keep the sightings with `filter`",
+            row->path, headings[PRESENT]);
     if (wants_dates(at->spec) && !headings[DATE] && !headings[YEAR])
         return kz_refuse(error,
                          "%s has no column of dates for `from` and `until`; name it with "

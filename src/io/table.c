@@ -135,11 +135,40 @@ static bool splits_evenly(table *at, kz_quoting quoting) {
            at->fields.count == at->header.count;
 }
 
+static bool has_coordinates(const table *at, const kz_row_fields *line) {
+    for (int i = 0; i < at->column_count; i++) {
+        const char *field = kz_row_field(line, (size_t)at->places[i]);
+        if (at->columns[i].required && (!*field || field[strspn(field, "+-.,0123456789")]))
+            return false;
+    }
+    return true;
+}
+
+/* A stray quote and another in a later row look like one field that runs over the rows between.
+ * Then the first line and the last each have coordinates in the right columns. */
+static bool joins_rows(const table *at) {
+    kz_row_fields line = {.next = at->next};
+    bool joins = at->fields.lines > 1;
+    for (long i = 0; joins && i < at->fields.lines; i++) {
+        kz_row_fields_split(&line, line.next, at->end, at->separator, KZ_QUOTES_NONE);
+        joins = !line.out_of_memory &&
+                ((i > 0 && i + 1 < at->fields.lines) || has_coordinates(at, &line));
+    }
+    kz_row_fields_free(&line);
+    return joins;
+}
+
 /* GBIF separates with tabs and quotes nothing, so there a quote may be mere text. */
 static bool split_row(table *at) {
-    if ((at->separator == '\t' && splits_evenly(at, KZ_QUOTES_NONE)) ||
-        kz_row_fields_split(&at->fields, at->next, at->end, at->separator, KZ_QUOTES_STRICT) ||
-        splits_evenly(at, KZ_QUOTES_LENIENT) || splits_evenly(at, KZ_QUOTES_NONE))
+    if (at->separator == '\t' && splits_evenly(at, KZ_QUOTES_NONE))
+        return true;
+    if (kz_row_fields_split(&at->fields, at->next, at->end, at->separator, KZ_QUOTES_STRICT))
+        return !joins_rows(at) ||
+               kz_refuse(at->error,
+                         "%s:%ld: a double quote opens here and closes in line %ld, which makes "
+                         "one row of several; remove it, or the line breaks within the quotes",
+                         at->row.path, at->line, at->line + at->fields.lines - 1);
+    if (splits_evenly(at, KZ_QUOTES_LENIENT) || splits_evenly(at, KZ_QUOTES_NONE))
         return true;
     if (at->fields.out_of_memory)
         return kz_fail(at->error, "out of memory while reading %s", at->row.path);

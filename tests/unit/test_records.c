@@ -67,6 +67,10 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
         {"place,lon,lat\n\"a\nb\",1,2\nc, d,1,2\n",
          "seen.csv:4: has 4 fields, but the header has 3"},
         {"place,lon,lat\n\"a, b,1,2\nc,3,4\n", "seen.csv:2: a stray double quote"},
+        {"place,lon,lat\n\"a,1,2\nb,3,4\nc 5\",5,6\n",
+         "seen.csv:2: a double quote opens here and closes in line 4"},
+        {"lon\tlat\tplace\tnote\n1\t2\t\"a\n3\t4\t5\"\n", "closes in line 3"},
+        {"lon,lat,not_detected\n1,2,1\n", "seems to mark absences"},
         {"lon,lat\n4.5,51°30'\n", "seen.csv:2: lat = \"51°30'\": must be a plain number"},
         {"lon,lat,a,b\n4,5,51,2,,\n", "has 6 fields"},
         {"a,lon,lat,b\n1,2,3,\n1,5,2,3,\n", "seen.csv:3: has 5 fields"},
@@ -96,6 +100,7 @@ static void absences_and_counts_are_honoured(void **state) {
                                  "present nor absent");
     assert_string_equal(read_plain("lon,lat,count\n1,1,0\n2,2,3.0\n"), "1 1 absent; 2 2 x3");
     assert_string_equal(read_plain("lon,lat,abundance\n1,1,Dense\n2,2,0\n"), "1 1; 2 2 absent");
+    assert_string_equal(read_plain("lon,lat,occ\n1,1,0\n2,2,1\n"), "1 1 absent; 2 2");
     assert_string_equal(read_plain("lon,lat,slf_present\n1,1,FALSE\n2,2,1\n"), "1 1 absent; 2 2");
     assert_string_equal(read_as((kz_records_spec){.present = ""}, "lon,lat,status\n1,1,new\n"),
                         "1 1");

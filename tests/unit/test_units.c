@@ -108,6 +108,7 @@ static void an_ambiguous_date_needs_a_format(void **state) {
     assert_string_equal(days_of("03/04/15", "%m/%d/%Y"), "refused");
     assert_string_equal(days_of("03/04/2015", "%m/%d/%y"), "refused");
     assert_string_equal(days_of("28/06/2016", "%m/%d/%Y"), "refused");
+    assert_string_equal(days_of("28.06.2016", "%m.%d.%Y"), "refused");
 }
 
 static void steps_follow_the_calendar(void **state) {
