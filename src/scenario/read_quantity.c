@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { ALL_MONTHS = 0xFFF };
 
@@ -183,6 +184,24 @@ static bool flatten_period(context at, const kz_value *group, const kz_value *pe
     return ok;
 }
 
+static bool is_digits(const kz_value *value) {
+    return value && value->form == KZ_WORD && !value->computed &&
+           !value->text[strspn(value->text, "0123456789")];
+}
+
+/* (1,6, "weather") is a list of three. Each stage reads it again, and one warning is enough. */
+static void warn_of_decimal_comma(context at, kz_value *entry) {
+    if (entry->used || !is_digits(entry) || !is_digits(entry->next))
+        return;
+    char remark[200];
+    snprintf(remark, sizeof remark,
+             "%.20s and %.20s are two factors, and are multiplied; if %.20s.%.20s was meant, write "
+             "it with a point",
+             entry->text, entry->next->text, entry->text, entry->next->text);
+    kz_warn(at.reader, entry, remark);
+    entry->used = true;
+}
+
 static bool flatten(context at, const kz_value *value) {
     if (value->form == KZ_WORD)
         return add_factor(at, value, value->number, KZ_NO_LAYER);
@@ -194,9 +213,11 @@ static bool flatten(context at, const kz_value *value) {
         const kz_value *per = kz_ask(value, "per");
         return per ? flatten_period(at, value, per) : flatten_seasons(at, value);
     }
-    KZ_EACH_VALUE (entry, value)
+    KZ_EACH_VALUE (entry, value) {
+        warn_of_decimal_comma(at, entry);
         if (!flatten(at, entry))
             return false;
+    }
     return true;
 }
 
