@@ -6,7 +6,6 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 
 static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
     if (kz_gdal_is_address(source->path))
@@ -26,8 +25,7 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_e
                          "it is neither netCDF nor HDF5, so it has no variable \"%s\". Give "
                          "a band instead",
                          source->variable);
-    const char *word = start + strspn(start, "\xEF\xBB\xBF \t\r\n");
-    if (strncasecmp(word, "ncols", 5) == 0 || strncasecmp(word, "nrows", 5) == 0)
+    if (kz_starts_ascii_grid(start))
         return kz_open_ascii(source, file, error);
     return kz_open_image(source, file, error);
 }
@@ -70,8 +68,9 @@ static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *erro
     if (raster->source.crs ? !kz_grid_set_crs(grid, raster->source.crs, error)
                            : !file->unit_known && !guess_unit(raster, notes, error))
         return false;
-    if (file->kilometres > 0 && grid->metres_per_unit > 0) {
-        double factor = file->kilometres / grid->metres_per_unit;
+    double factor = grid->metres_per_unit > 0 ? file->axis_metres / grid->metres_per_unit : 0;
+    /* "feet" beside a CRS in survey feet means those. */
+    if (factor > 0 && fabs(factor - 1) > 1e-5) {
         grid->west *= factor;
         grid->north *= factor;
         grid->cell_width *= factor;

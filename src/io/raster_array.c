@@ -1,9 +1,12 @@
 /* netCDF variables and HDF5 datasets, which GDAL sees as arrays with coordinates. */
+#include "base/text.h"
+#include "base/units.h"
 #include "io/gdal.h"
 #include "io/raster_file.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
+#include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -30,8 +33,10 @@ static void release(GDALMDArrayH array) {
 }
 
 static GDALMDArrayH open_named(const array_file *file, const char *name) {
-    return *name ? GDALGroupOpenMDArrayFromFullname(file->root,
-                                                    CPLSPrintf("/%s", name + (*name == '/')), NULL)
+    /* Cells that were never written hold netCDF's own fill. */
+    char *options[] = {"USE_DEFAULT_FILL_AS_NODATA=YES", NULL};
+    return *name ? GDALGroupOpenMDArrayFromFullname(
+                       file->root, CPLSPrintf("/%s", name + (*name == '/')), options)
                  : NULL;
 }
 
@@ -107,6 +112,32 @@ static size_t size_of(const array_file *file, int dimension) {
     return (size_t)GDALDimensionGetSize(file->dimensions[dimension]);
 }
 
+/* 'X' or 'Y' by the dimension's name or what CF says of its coordinates; else 0. */
+static char direction_of(GDALDimensionH dimension) {
+    static const char *const signs[][3] = {
+        {"axis", "X", "Y"},
+        {"standard_name", "longitude|projection_x_coordinate|grid_longitude",
+         "latitude|projection_y_coordinate|grid_latitude"},
+        {"units", "degrees_east|degree_east|degrees_E|degree_E|degreesE|degreeE",
+         "degrees_north|degree_north|degrees_N|degree_N|degreesN|degreeN"}};
+    if (CSLFindString((char **)x_names, GDALDimensionGetName(dimension)) >= 0)
+        return 'X';
+    if (CSLFindString((char **)y_names, GDALDimensionGetName(dimension)) >= 0)
+        return 'Y';
+    GDALMDArrayH axis = GDALDimensionGetIndexingVariable(dimension);
+    char direction = 0;
+    for (size_t i = 0; !direction && i < sizeof signs / sizeof *signs; i++) {
+        char text[64];
+        text_of(axis, signs[i][0], text, sizeof text);
+        if (kz_is_among(text, signs[i][1]))
+            direction = 'X';
+        if (kz_is_among(text, signs[i][2]))
+            direction = 'Y';
+    }
+    release(axis);
+    return direction;
+}
+
 static bool choose_dimensions(array_file *file, kz_error *error) {
     const char *name = GDALMDArrayGetName(file->array);
     file->dimensions = GDALMDArrayGetDimensions(file->array, &file->rank);
@@ -115,9 +146,10 @@ static bool choose_dimensions(array_file *file, kz_error *error) {
     int rank = (int)file->rank;
     file->x = file->y = file->band = -1;
     for (int i = 0; i < rank; i++) {
-        if (CSLFindString((char **)x_names, GDALDimensionGetName(file->dimensions[i])) >= 0)
+        char direction = direction_of(file->dimensions[i]);
+        if (direction == 'X')
             file->x = i;
-        if (CSLFindString((char **)y_names, GDALDimensionGetName(file->dimensions[i])) >= 0)
+        if (direction == 'Y')
             file->y = i;
     }
     if (file->x < 0 || file->y < 0) {
@@ -180,11 +212,24 @@ static bool read_axis(const array_file *file, int dimension, const char *const *
                              rule->name);
 }
 
+/* Of units like "km", "feet" or "1000 m"; 0 if they are no length. */
+static double metres_in(const char *units) {
+    double metres;
+    if (EQUAL(units, "US_survey_foot") || EQUAL(units, "US_survey_feet"))
+        return 1200.0 / 3937;
+    bool known = isalpha((unsigned char)*units)
+                     ? kz_parse_distance(CPLSPrintf("1 %s", units), &metres)
+                     : kz_parse_distance(units, &metres);
+    return known ? metres : 0;
+}
+
 static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_rule *x,
                      kz_raster_file *raster, kz_error *error) {
     char text[TEXT];
     raster->unit_known = true;
-    raster->kilometres = EQUAL(x->units, "km") || STARTS_WITH_CI(x->units, "kilomet") ? 1000 : 0;
+    double metres = metres_in(x->units);
+    /* Some programs write "m" whatever the CRS's unit. */
+    raster->axis_metres = metres == 1 ? 0 : metres;
     if (*text_of(mapping, "crs_wkt", text, TEXT) || *text_of(mapping, "spatial_ref", text, TEXT))
         return kz_grid_set_crs(&raster->grid, text, error);
     OGRSpatialReferenceH crs = GDALMDArrayGetSpatialRef(file->array);
@@ -195,8 +240,7 @@ static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_ru
     }
     if (STARTS_WITH_CI(x->units, "degree") || STARTS_WITH_CI(x->name, "lon"))
         return kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
-    raster->unit_known =
-        raster->kilometres > 0 || EQUAL(x->units, "m") || STARTS_WITH_CI(x->units, "met");
+    raster->unit_known = metres > 0;
     return ok;
 }
 

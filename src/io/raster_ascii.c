@@ -1,6 +1,8 @@
-/* Esri ASCII grids. GDAL's reader takes a first row that starts with nan for part of the header,
- * reads NA and a missing last value as 0, and ignores surplus values, so it is not used. */
+/* Esri's and GRASS's ASCII grids. GDAL's reader takes a first row that starts with nan for part of
+ * the header, reads NA, * and a missing last value as 0, and ignores surplus values, so it is not
+ * used. */
 #include "base/numerics.h"
+#include "base/text.h"
 #include "base/vectorised.h"
 #include "io/gdal.h"
 #include "io/mapped_text.h"
@@ -18,7 +20,7 @@ enum { WORD = 128, STRETCH = 256, PARALLEL_CELLS = 1 << 16, HELD_BYTES = 16 << 2
 typedef struct {
     kz_mapped_text text;
     int rows, cols;
-    double nodata;
+    double nodata, scale;
     const char **row_starts; /* the gap before each row, as far as the file has been read */
     int known_rows;
 } ascii_grid;
@@ -122,6 +124,7 @@ static bool read_ascii(void *state, int band, kz_raster_window window, double *v
     (void)band;
     ascii_grid *grid = state;
     coding->nodata[0] = grid->nodata;
+    coding->scale = grid->scale;
     int end = window.row + window.rows;
     if (!find_rows(grid, error))
         return false;
@@ -145,26 +148,70 @@ static void close_ascii(void *state) {
     free(grid);
 }
 
-enum { NCOLS, NROWS, WEST, SOUTH, FIRST_X, FIRST_Y, CELLSIZE, DX, DY, NODATA, KEYS };
+// clang-format off
+enum { NCOLS, NROWS, WEST, SOUTH, FIRST_X, FIRST_Y, CELLSIZE, DX, DY, NODATA, EAST, NORTH,
+       MULTIPLIER, TYPE, KEYS };
+
+/* Those with a colon are GRASS's. */
+static const char *const KEY_NAMES[KEYS] = {
+    "ncols|cols:", "nrows|rows:", "xllcorner|west:", "yllcorner|south:", "xllcenter|xllcentre",
+    "yllcenter|yllcentre", "cellsize", "dx", "dy", "nodata_value|nodata|null:", "east:", "north:",
+    "multiplier:", "type:"};
+// clang-format on
+
+/* Moves `at` past the key, or gives -1 if none comes next. */
+static int read_key(const char **at, const char *end, char word[WORD]) {
+    const char *start = *at;
+    if (end - start >= 3 && memcmp(start, "\xEF\xBB\xBF", 3) == 0)
+        start += 3;
+    start = skip_gap(start, end);
+    next_word(start, end, word);
+    char *colon = strchr(word, ':');
+    if (colon)
+        colon[1] = '\0';
+    for (int key = 0; key < KEYS; key++)
+        if (kz_is_among(word, KEY_NAMES[key])) {
+            *at = start + strlen(word);
+            return key;
+        }
+    return -1;
+}
+
+bool kz_starts_ascii_grid(const char *text) {
+    char word[WORD];
+    return read_key(&text, text + strlen(text), word) >= 0;
+}
 
 /* Moves `at` past it. */
 static bool read_header(const char **at, const char *end, double header[KEYS], kz_error *error) {
-    static const char *const keys[] = {"ncols",     "nrows",        "xllcorner", "yllcorner",
-                                       "xllcenter", "yllcenter",    "cellsize",  "dx",
-                                       "dy",        "nodata_value", NULL};
     for (int key = 0; key < KEYS; key++)
         header[key] = NAN;
-    for (;;) {
+    header[NODATA] = -9999; /* as Esri's format has it */
+    header[MULTIPLIER] = 1;
+    char name[WORD];
+    for (int key; (key = read_key(at, end, name)) >= 0;) {
         char word[WORD];
-        const char *after = next_word(*at, end, word);
-        int key = CSLFindString((char **)keys, word + strspn(word, "\xEF\xBB\xBF"));
-        if (key < 0)
-            return true;
-        *at = next_word(after, end, word);
-        if (!*word || !value_of(word, &header[key]))
-            return kz_refuse(error, "its header's %s is \"%s\", which is not a number", keys[key],
-                             word);
+        *at = next_word(*at, end, word);
+        if (key != TYPE && (!*word || !value_of(word, &header[key])))
+            return kz_refuse(error, "its header's %s is \"%s\", which is not a number", name, word);
     }
+    if (isnan(header[CELLSIZE]) && !isnan(header[EAST] + header[NORTH])) {
+        header[DX] = (header[EAST] - header[WEST]) / header[NCOLS];
+        header[DY] = (header[NORTH] - header[SOUTH]) / header[NROWS];
+    }
+    return true;
+}
+
+/* Programs other than Esri's also write a BOM, or the newer WKT. */
+static bool import_prj(OGRSpatialReferenceH crs, char **lines) {
+    size_t mark = strspn(*lines, "\xEF\xBB\xBF");
+    memmove(*lines, *lines + mark, strlen(*lines + mark) + 1);
+    if (OSRImportFromESRI(crs, lines) == OGRERR_NONE)
+        return true;
+    char text[1 << 14] = "";
+    for (; *lines; lines++)
+        kz_append(text, sizeof text, "%s", *lines);
+    return OSRImportFromWkt(crs, &(char *){text}) == OGRERR_NONE;
 }
 
 static bool read_crs(const char *path, kz_raster_file *file, kz_error *error) {
@@ -176,7 +223,7 @@ static bool read_crs(const char *path, kz_raster_file *file, kz_error *error) {
         return kz_gdal_adopt_crs(&file->grid, NULL, error);
     OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
     file->unit_known = true;
-    bool ok = (OSRImportFromESRI(crs, lines) == OGRERR_NONE ||
+    bool ok = (import_prj(crs, lines) ||
                kz_refuse(error, "the .prj file beside it holds no CRS. Give the layer a crs")) &&
               kz_gdal_adopt_crs(&file->grid, crs, error);
     OSRRelease(crs);
@@ -215,6 +262,7 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     grid->rows = (int)header[NROWS];
     grid->cols = (int)header[NCOLS];
     grid->nodata = header[NODATA];
+    grid->scale = header[MULTIPLIER];
     file->grid = (kz_grid){grid->rows, grid->cols, west, south + height * grid->rows,
                            width,      height,     1,    NULL};
     grid->row_starts =

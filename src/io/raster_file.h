@@ -19,8 +19,8 @@ typedef struct {
     kz_grid grid;
     bool placed;
     bool south_first;
-    bool unit_known;   /* by the CRS or by the coordinates' own units */
-    double kilometres; /* 1000 if the coordinates say that they are kilometres, else 0 */
+    bool unit_known;    /* by the CRS or by the coordinates' own units */
+    double axis_metres; /* the unit that the coordinates state, if other than metres; else 0 */
     int bands;
     int block_rows, block_cols; /* that are best read together */
     bool concurrent; /* threads gain by each opening the file and reading its own blocks */
@@ -37,6 +37,8 @@ struct kz_raster {
     kz_raster_file file;
     pthread_mutex_t lock; /* held while the file is read */
 };
+
+bool kz_starts_ascii_grid(const char *text);
 
 /* Each fills a zeroed `file`, which must be closed even after a failure. */
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error);

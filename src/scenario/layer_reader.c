@@ -103,15 +103,31 @@ static void along_curve(const kz_numbers *curve, double *restrict values, size_t
     }
 }
 
+/* Without a curve, such a value fails the checks of its quantity. */
+static void notice_marks(kz_layer_reader *reader, const double *values, size_t count) {
+    double mark = 0;
+    for (size_t i = 0; i < count; i++)
+        if (values[i] == -9999 || values[i] == -32767 || values[i] == -32768)
+            mark = fmin(mark, values[i]);
+    if (mark == 0)
+        return;
+#pragma omp critical(kz_hidden_mark)
+    reader->hidden_mark = fmin(reader->hidden_mark, mark);
+}
+
 KZ_VECTORISED
 static void recode(void *rules, double *values, size_t count) {
     kz_layer_reader *reader = rules;
     const kz_layer_spec *layer = reader->layer;
+    if (layer->curve.count && !layer->classes.count)
+        notice_marks(reader, values, count);
     if (layer->range.count) {
         double low = layer->range.values[0];
-        double span = layer->range.values[1] - low;
+        double high = layer->range.values[1];
         for (size_t i = 0; i < count; i++)
-            values[i] = (values[i] - low) / span;
+            values[i] = is_code(values[i], low)    ? 0
+                        : is_code(values[i], high) ? 1
+                                                   : (values[i] - low) / (high - low);
     }
     if (layer->classes.count)
         classify(reader, values, count);
@@ -216,6 +232,11 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
     if (!layer->file)
         recode_map(reader, values);
     note_unlisted(reader, notes);
+    if (slice && reader->hidden_mark != 0)
+        kz_note(notes, KZ_WARNING,
+                "%s: %s holds %g, which the curve takes for a value; if it means no data, give the "
+                "layer nodata = %g",
+                layer->source, slice->file, reader->hidden_mark, reader->hidden_mark);
     size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)

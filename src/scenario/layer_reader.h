@@ -21,6 +21,7 @@ typedef struct {
     kz_raster *raster;
     const char *file;
     kz_unlisted unlisted;
+    double hidden_mark; /* a usual mark for no data that the curve has levelled, or 0 */
 } kz_layer_reader;
 
 /* Room for a layer's values, to be freed with free. */

@@ -7,7 +7,7 @@ import h5py
 import netCDF4
 import numpy as np
 import pytest
-from osgeo import gdal
+from osgeo import gdal, osr
 
 from support.driver import read_result
 from support.maps import assert_same, geojson, load, scenario
@@ -29,6 +29,10 @@ def test_ascii_grids_as_programs_write_them(kudzu):
         "words": header + "nan 2 3\n4 5 NA\n",
         "commas": header + "-9999,0 2,0 3,0\n4,0 5,0 -9999,0",
         "flowing": header + "-9999 2\n\n3 4\t5 -9999\n\n",
+        "unsaid": plain.replace("NODATA_value -9999\n", ""),
+        "shuffled": "".join(sorted(header.splitlines(True), reverse=True)) + "NA 2 3\n4 5 NA\n",
+        "grass": "north: 2200\nsouth: 2000\neast:1300\nwest: 1000\nrows: 2\ncols: 3\n"
+        "type: int\nmultiplier: 0.5\n* 4 6\n8 10 *\n",
     }
     for name, text in texts.items():
         (kudzu.folder / f"{name} é.asc").write_bytes(text.encode())
@@ -38,6 +42,17 @@ def test_ascii_grids_as_programs_write_them(kudzu):
     assert_same(result["x"], [1050, 1150, 1250])
     assert_same(result["y"], [2150, 2050])
     assert "warped" not in remarks
+
+
+@pytest.mark.parametrize(("start", "form"), [("\ufeff", "WKT1_ESRI"), ("", "WKT2")])
+def test_the_prj_beside_an_ascii_grid(kudzu, start, form):
+    crs = osr.SpatialReference()
+    crs.ImportFromEPSG(2263)
+    text = start + crs.ExportToWkt([f"FORMAT={form}", "MULTILINE=YES"])
+    (kudzu.folder / "a.prj").write_bytes(text.encode())
+    (kudzu.folder / "a.asc").write_text("ncols 1 nrows 1 xllcorner 1e6 yllcorner 0 cellsize 9 1")
+    result, _ = load(kudzu, {"a": "a.asc"})
+    assert "Long Island" in result["crs"]
 
 
 def test_a_large_ascii_grid_with_lines_of_any_length(kudzu):
@@ -119,6 +134,20 @@ def test_recoding(kudzu):
     assert "become 0, among them 3, 4" in remarks
 
 
+def test_a_range_meets_its_ends_in_single_precision(kudzu):
+    kudzu.raster("a.tif", np.float32([[0.1, 0.3]]))
+    layers = {"a": {"file": "a.tif", "range": [0.3, 0.1]}}
+    result, _ = load(kudzu, layers, population={"survival": "a"})
+    assert result["layer_a"].tolist() == [[1, 0]]
+
+
+@pytest.mark.parametrize("nodata", [None, -9999])
+def test_a_curve_does_not_hide_an_untagged_mark(kudzu, nodata):
+    kudzu.raster("a.tif", [[2, -9999]])
+    _, remarks = load(kudzu, {"a": {"file": "a.tif", "curve": ((0, 0), (4, 1)), "nodata": nodata}})
+    assert ("give the layer nodata = -9999" in remarks) == (nodata is None)
+
+
 def test_classes_tell_long_codes_apart(kudzu):
     kudzu.raster("whole.tif", [[20000000, 20000001]])
     kudzu.raster("single.tif", np.array([[0.1, 0.2]], np.float32))
@@ -167,6 +196,28 @@ def test_arrays_with_and_without_coordinates(kudzu):
     for name in layers:
         assert_same(result[f"layer_{name}"], VALUES)
     assert "warped" not in remarks
+
+
+@pytest.mark.parametrize(
+    ("key", "marks", "units", "metres"),
+    [
+        ("axis", "XY", "feet", 0.3048),
+        ("standard_name", ("projection_x_coordinate", "projection_y_coordinate"), "100 m", 100),
+    ],
+)
+def test_axes_are_known_by_their_attributes(kudzu, key, marks, units, metres):
+    with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:
+        for name, centres, mark in zip("ij", ([50, 150, 250], [150, 50]), marks, strict=True):
+            file.createDimension(name, len(centres))
+            file.createVariable(name, "f8", name)[:] = np.divide(centres, metres)
+            file[name].setncatts({key: mark, "units": units})
+        cover = file.createVariable("cover", "i2", ("i", "j"))
+        cover[1:, 0] = [2, 3]  # the rest is never written, and so has no data
+        cover[:2, 1] = [4, 5]
+    result, _ = load(kudzu, {"a": "a.nc"})
+    assert_same(result["layer_a"], VALUES)
+    assert_same(result["x"], [50, 150, 250])
+    assert_same(result["y"], [150, 50])
 
 
 def test_large_tiled_file_is_read_alike_by_any_threads(kudzu):
