@@ -110,6 +110,19 @@ static void note_strays(const comparison *job) {
                 job->maps[KZ_FORECAST].spec.path, strays);
 }
 
+/* No count or chance is negative, so this is likely a mark that the file does not declare. */
+static void note_negatives(const comparison *job, kz_role role, const double *values) {
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++)
+        if (values[cell] < 0 && !isnan(job->forecast[cell] + job->truth[cell])) {
+            kz_note(job->notes, KZ_WARNING,
+                    "%s holds %g at row %zu, column %zu, and such cells are scored as empty. If it "
+                    "means no data, declare it in the file, or leave those cells out with --mask",
+                    job->maps[role].spec.path, values[cell], cell / (size_t)job->grid->cols,
+                    cell % (size_t)job->grid->cols);
+            return;
+        }
+}
+
 static bool score(comparison *job, kz_verdict *verdict, kz_error *error) {
     job->forecast = kz_evidence_read(&job->maps[KZ_FORECAST], job->grid, job->notes, error);
     if (!job->forecast || (job->request->has_range && !scale_forecast(job, error)))
@@ -122,6 +135,8 @@ static bool score(comparison *job, kz_verdict *verdict, kz_error *error) {
     if (!leave_out(job, KZ_MASK, error) || !leave_out(job, KZ_BASELINE, error))
         return false;
     note_gaps(job, verdict->threshold);
+    note_negatives(job, KZ_FORECAST, job->forecast);
+    note_negatives(job, KZ_TRUTH, job->truth);
     kz_comparison maps = {job->grid, job->forecast, job->truth, verdict->threshold,
                           threshold_of(job, KZ_TRUTH)};
     if (!kz_score(&maps, &verdict->scores, error))

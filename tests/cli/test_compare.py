@@ -123,6 +123,13 @@ def test_records_are_truth_mask_and_baseline(kudzu):
     assert scores["max_distance"] == 100
 
 
+def test_an_undeclared_mark_for_no_data_gets_a_warning(kudzu):
+    kudzu.raster("a.tif", [[1, 0]])
+    kudzu.raster("b.tif", [[1, -9999]])
+    assert "b.tif holds -9999 at row 0, column 1" in kudzu("compare", "a.tif", "b.tif").stderr
+    assert "-9999" not in kudzu("compare", "a.tif", "b.tif", "--mask", "a.tif").stderr
+
+
 def test_a_finer_truth_keeps_a_lone_cell(kudzu):
     fine = np.zeros((30, 40), np.uint8)
     fine[14, 39] = 1
