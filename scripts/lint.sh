@@ -7,6 +7,8 @@ scripts/install-packages.sh build test lint
 /usr/bin/python3 -m venv .venv
 .venv/bin/pip install --quiet --disable-pip-version-check -r scripts/lint-requirements.txt
 cmake -S . -B build-lint -DKUDZU_CUDA=OFF --log-level=WARNING
+# Only GCC knows this flag.
+sed -i 's/ -fno-tree-loop-distribute-patterns//' build-lint/compile_commands.json
 
 failed=()
 

@@ -35,6 +35,9 @@ static inline void load_patch(const kz_update *update, kz_tile tile, int reach_r
     const kz_shape shape = update->shape;
     const kz_parents parents = update->parents;
     int cols = cols_of(&shape, tile);
+    /* The static analyser cannot know this. */
+    if (reach_rows < 0)
+        __builtin_unreachable();
     for (int line = 0; line < KZ_TILE_ROWS + 2 * reach_rows; line++) {
         int row = tile.row + line - reach_rows;
         float *output = around->output[line] + MAX_REACH;
@@ -122,6 +125,9 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     surroundings around;
     memset(around.sends, 0, sizeof around.sends);
     if (!kz_is_near(stencil)) {
+        /* The last run of lanes may reach past a narrow tile. */
+        if (cols < KZ_TILE_COLS)
+            memset(around.output, 0, sizeof around.output);
         load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
         for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += WIDE_ROWS)
             for (int col = 0; col < cols; col += WIDE_COLS)
