@@ -36,7 +36,7 @@ static bool guess_unit(kz_raster *raster, const kz_notes *notes, kz_error *error
     double east = grid->west + grid->cols * grid->cell_width;
     double south = grid->north - grid->rows * grid->cell_height;
     double cell = fmax(grid->cell_width, grid->cell_height);
-    bool fits = cell <= 5 && grid->west >= -180 - cell && east <= 360 + cell &&
+    bool fits = cell <= 30 && grid->west >= -180 - cell && east <= 360 + cell &&
                 south >= -90 - cell && grid->north <= 90 + cell;
     if (!fits || (cell >= 1 && grid->west == 0 && south == 0))
         return true;

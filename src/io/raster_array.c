@@ -298,7 +298,8 @@ static void read_coding(array_file *file) {
     int has_fill = 0;
     double fill = GDALMDArrayGetNoDataValueAsDouble(array, &has_fill);
     coding->nodata[0] = has_fill ? fill : number_of(array, "_FillValue", 0, NAN);
-    coding->nodata[1] = number_of(array, "missing_value", 0, NAN);
+    for (size_t i = 1; i < KZ_NODATA_MARKS; i++)
+        coding->nodata[i] = number_of(array, "missing_value", i - 1, NAN);
     coding->scale = number_of(array, "scale_factor", 0, 1);
     coding->offset = number_of(array, "add_offset", 0, 0);
     /* Packed files disagree on whether the valid range is packed too. */
@@ -366,6 +367,9 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *raster, kz_er
     GUInt64 *chunk = GDALMDArrayGetBlockSize(file->array, &rank);
     raster->block_rows = chunk ? (int)chunk[file->y] : 1;
     CPLFree(chunk);
+    if (!isnan(number_of(file->array, "missing_value", KZ_NODATA_MARKS - 1, NAN)))
+        return kz_refuse(error, "its missing_value lists more than %d numbers. Save it with one",
+                         KZ_NODATA_MARKS - 1);
     read_coding(file);
     if (file->band >= 0)
         read_time(file, &raster->time);

@@ -9,6 +9,7 @@
 #include "io/raster_file.h"
 
 #include <cpl_conv.h>
+#include <cpl_minixml.h>
 #include <cpl_string.h>
 #include <math.h>
 #include <stdlib.h>
@@ -214,13 +215,24 @@ static bool import_prj(OGRSpatialReferenceH crs, char **lines) {
     return OSRImportFromWkt(crs, &(char *){text}) == OGRERR_NONE;
 }
 
+/* Where ArcGIS and QGIS note a CRS that was assigned later. */
+static bool read_assigned_crs(const char *path, kz_raster_file *file, kz_error *error) {
+    CPLXMLNode *notes = CPLParseXMLFile(CPLSPrintf("%s.aux.xml", path));
+    const char *text = CPLGetXMLValue(notes, "=PAMDataset.SRS", "");
+    file->unit_known = *text;
+    bool ok = *text ? kz_grid_set_crs(&file->grid, text, error)
+                    : kz_gdal_adopt_crs(&file->grid, NULL, error);
+    CPLDestroyXMLNode(notes);
+    return ok;
+}
+
 static bool read_crs(const char *path, kz_raster_file *file, kz_error *error) {
     char *quiet[] = {"EMIT_ERROR_IF_CANNOT_OPEN_FILE=NO", NULL};
     char **lines = CSLLoad2(CPLResetExtension(path, "prj"), 1000, 100000, quiet);
     if (!lines)
         lines = CSLLoad2(CPLResetExtension(path, "PRJ"), 1000, 100000, quiet);
     if (!lines)
-        return kz_gdal_adopt_crs(&file->grid, NULL, error);
+        return read_assigned_crs(path, file, error);
     OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
     file->unit_known = true;
     bool ok = (import_prj(crs, lines) ||

@@ -6,14 +6,17 @@
 
 #include <pthread.h>
 
+enum { KZ_NODATA_MARKS = 8 };
+
 /* How a band's stored numbers become values. */
 typedef struct {
     double scale, offset;
-    double nodata[2]; /* NaN for none */
+    double nodata[KZ_NODATA_MARKS]; /* NaN for none */
     double lowest, highest;
 } kz_coding;
 
-#define KZ_PLAIN_CODING ((kz_coding){1, 0, {NAN, NAN}, -INFINITY, INFINITY})
+#define KZ_PLAIN_CODING                                                                            \
+    ((kz_coding){1, 0, {NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}, -INFINITY, INFINITY})
 
 typedef struct {
     kz_grid grid;

@@ -12,7 +12,7 @@
  * tags of -3.4e38 stand over pixels of -3.4028235e38. */
 #define NO_DATA_BEYOND 9.9e36
 
-enum { STRIP_CELLS = 1 << 18, LARGEST_STRIP = 1 << 22, RUN = 1024, MARKS = 6 };
+enum { STRIP_CELLS = 1 << 18, LARGEST_STRIP = 1 << 22, RUN = 1024 };
 
 /* A scale of 0.01 kept in single precision would turn 100 into 0.99999998. */
 static double as_written(double number) {
@@ -25,7 +25,7 @@ static double as_written(double number) {
 }
 
 typedef struct {
-    double marks[MARKS];
+    double marks[2 * (KZ_NODATA_MARKS + 1)];
     int mark_count;
     double lowest, highest, scale, offset;
 } decoder;
@@ -34,9 +34,10 @@ static void add_mark(decoder *rules, double mark) {
     if (!(fabs(mark) < NO_DATA_BEYOND))
         return;
     rules->marks[rules->mark_count++] = mark;
-    /* A mark may be stated more precisely than single-precision cells can hold it. */
-    if ((double)(float)mark != mark)
-        rules->marks[rules->mark_count++] = (float)mark;
+    /* Either the mark or the cells may have passed through single precision. */
+    double twin = (double)(float)mark != mark ? (float)mark : as_written(mark);
+    if (twin != mark)
+        rules->marks[rules->mark_count++] = twin;
 }
 
 static decoder decoder_of(const kz_raster_source *source, const kz_coding *coding) {
@@ -44,8 +45,8 @@ static decoder decoder_of(const kz_raster_source *source, const kz_coding *codin
                      .highest = fmin(coding->highest, NO_DATA_BEYOND),
                      .scale = as_written(coding->scale),
                      .offset = as_written(coding->offset)};
-    add_mark(&rules, coding->nodata[0]);
-    add_mark(&rules, coding->nodata[1]);
+    for (int i = 0; i < KZ_NODATA_MARKS; i++)
+        add_mark(&rules, coding->nodata[i]);
     add_mark(&rules, source->has_nodata ? source->nodata : NAN);
     return rules;
 }

@@ -117,8 +117,9 @@ def test_degrees_become_cells_of_true_size(kudzu, west, crs):
     assert ("look like degrees" in remarks) == (crs is None)
 
 
-def test_whole_degrees_with_no_crs_are_ambiguous(kudzu):
-    kudzu.raster("a.tif", np.ones((5, 5)), cell=1, origin=(10, 50), crs=None)
+@pytest.mark.parametrize("cell", [1, 10])
+def test_whole_degrees_with_no_crs_are_ambiguous(kudzu, cell):
+    kudzu.raster("a.tif", np.ones((5, 5)), cell=cell, origin=(10, 50), crs=None)
     message = kudzu.refused("check", kudzu.scenario(scenario({"a": {"file": "a.tif"}})))
     assert "could be degrees or metres" in message
 

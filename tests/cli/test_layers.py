@@ -29,6 +29,7 @@ def test_ascii_grids_as_programs_write_them(kudzu):
         "words": header + "nan 2 3\n4 5 NA\n",
         "commas": header + "-9999,0 2,0 3,0\n4,0 5,0 -9999,0",
         "flowing": header + "-9999 2\n\n3 4\t5 -9999\n\n",
+        "single": plain.replace("-9999", "-9999.9").replace(".9\n", ".900390625\n", 1),
         "unsaid": plain.replace("NODATA_value -9999\n", ""),
         "shuffled": "".join(sorted(header.splitlines(True), reverse=True)) + "NA 2 3\n4 5 NA\n",
         "grass": "north: 2200\nsouth: 2000\neast:1300\nwest: 1000\nrows: 2\ncols: 3\n"
@@ -44,12 +45,19 @@ def test_ascii_grids_as_programs_write_them(kudzu):
     assert "warped" not in remarks
 
 
-@pytest.mark.parametrize(("start", "form"), [("\ufeff", "WKT1_ESRI"), ("", "WKT2")])
-def test_the_prj_beside_an_ascii_grid(kudzu, start, form):
+@pytest.mark.parametrize(
+    ("name", "frame", "form"),
+    [
+        ("a.prj", "\ufeff{}", "WKT1_ESRI"),
+        ("a.prj", "{}", "WKT2"),
+        ("a.asc.aux.xml", "<PAMDataset><SRS>{}</SRS></PAMDataset>", "WKT1"),
+    ],
+)
+def test_the_crs_beside_an_ascii_grid(kudzu, name, frame, form):
     crs = osr.SpatialReference()
     crs.ImportFromEPSG(2263)
-    text = start + crs.ExportToWkt([f"FORMAT={form}", "MULTILINE=YES"])
-    (kudzu.folder / "a.prj").write_bytes(text.encode())
+    text = frame.format(crs.ExportToWkt([f"FORMAT={form}", "MULTILINE=YES"]))
+    (kudzu.folder / name).write_bytes(text.encode())
     (kudzu.folder / "a.asc").write_text("ncols 1 nrows 1 xllcorner 1e6 yllcorner 0 cellsize 9 1")
     result, _ = load(kudzu, {"a": "a.asc"})
     assert "Long Island" in result["crs"]
@@ -218,6 +226,21 @@ def test_axes_are_known_by_their_attributes(kudzu, key, marks, units, metres):
     assert_same(result["layer_a"], VALUES)
     assert_same(result["x"], [50, 150, 250])
     assert_same(result["y"], [150, 50])
+
+
+def test_a_list_of_missing_values(kudzu):
+    def write(marks):
+        with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:
+            for name, centres in ("x", [500, 600, 700]), ("y", [600, 500]):
+                file.createDimension(name, len(centres))
+                file.createVariable(name, "f8", name)[:] = centres
+            file.createVariable("cover", "i2", ("y", "x"))[:] = [[-9, 2, 3], [4, 5, -7]]
+            file["cover"].missing_value = np.int16(marks)
+
+    write([-9, -8, -7])
+    assert_same(load(kudzu, {"a": "a.nc"})[0]["layer_a"], VALUES)
+    write(range(-9, -1))
+    assert "more than 7 numbers" in kudzu.refused("check", kudzu.scenario(scenario({"a": "a.nc"})))
 
 
 def test_large_tiled_file_is_read_alike_by_any_threads(kudzu):
