@@ -29,8 +29,10 @@ static double output_of(const kz_scenario *scenario, int stage, const kz_world *
     double crowd = world->mean_capacity / 2;
     if (population->competition == KZ_COMPETITION_NONE) {
         crowd = UNBOUNDED_CROWD;
+        /* GCC 12 for Arm crashes on fmax here. */
         for (int i = 0; i < scenario->introduction_count; i++)
-            crowd = fmax(crowd, scenario->introductions[i].count);
+            if (scenario->introductions[i].count > crowd)
+                crowd = scenario->introductions[i].count;
     }
     if (stage >= 0)
         return crowd;

@@ -85,7 +85,8 @@ static bool compare_reports(kz_trials *trials, report *reports, int share) {
     for (int rank = 0; rank < trials->ranks->size; rank++) {
         all.halted |= reports[rank].halted;
         all.hands = reports[rank].hands > all.hands ? reports[rank].hands : all.hands;
-        all.seconds = fmax(all.seconds, reports[rank].seconds);
+        /* GCC 12 for Arm crashes on fmax here. */
+        all.seconds = reports[rank].seconds > all.seconds ? reports[rank].seconds : all.seconds;
     }
     double fitting = fmin(8.0 * trials->share, share * round_seconds / all.seconds);
     trials->share = (int)fmax(all.hands, fmin(fitting, 1 << 16));
