@@ -176,9 +176,12 @@ def test_places_that_cannot_take_a_result_are_refused(kudzu, output, said):
 def test_an_unwritable_folder_is_refused(kudzu):
     locked = kudzu.folder / "locked"
     locked.mkdir(mode=0o555)
-    if os.access(locked, os.W_OK):
-        pytest.skip("this user may write anywhere")
-    assert "Permission denied" in kudzu.refused("run", kudzu.scenario(outbreak()), "-o", "locked/a")
+    # Root may write anywhere, until it gives up that right.
+    humbly = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
+    line = [*humbly, kudzu.binary, "run", kudzu.scenario(outbreak()), "-o", locked / "a"]
+    done = subprocess.run(line, capture_output=True, text=True, check=False)
+    assert done.returncode == 2
+    assert "Permission denied" in done.stderr
 
 
 def test_paths_may_have_spaces_accents_and_links(kudzu):

@@ -55,6 +55,11 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     return kz_needs_gdal(error, "any map but a plain HDF5 dataset");
 }
 
+bool kz_starts_ascii_grid(const char *text) {
+    (void)text;
+    return false;
+}
+
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
     return kz_open_image(source, file, error);
 }
