@@ -6,6 +6,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
+#include <strings.h>
 #include <time.h>
 
 enum { UNSET = INT_MIN, LONGEST = 96 };
@@ -69,8 +70,41 @@ static bool parse_either_way(const char *text, const char *day_first, const char
     return !parse_as(text, month_first, &other) || other.first == period->first;
 }
 
-static bool parse_one(const char *text, const char *format, kz_period *period) {
-    if (format && parse_as(text, format, period))
+static bool is_word(const char *at, const char *word) {
+    return strncasecmp(at, word, strlen(word)) == 0 && !isalpha((unsigned char)at[strlen(word)]);
+}
+
+/* How many characters from `at` only adorn a day or a month: those of 28th, Sept and Jun. */
+static size_t ornament(const char *text, const char *at) {
+    if (at == text)
+        return 0;
+    if (isdigit((unsigned char)at[-1]))
+        return is_word(at, "st") || is_word(at, "nd") || is_word(at, "rd") || is_word(at, "th") ? 2
+                                                                                                : 0;
+    return (at - text >= 3 && is_word(at - 3, "sept")) ||
+           (*at == '.' && isalpha((unsigned char)at[-1]));
+}
+
+/* The text as strptime knows it. One too long to be a date is left as it is. */
+static const char *unadorned(const char *text, char plain[LONGEST]) {
+    if (strlen(text) >= LONGEST)
+        return text;
+    size_t length = 0;
+    for (const char *at = text; *at;) {
+        size_t skipped = ornament(text, at);
+        if (skipped)
+            at += skipped;
+        else
+            plain[length++] = *at++;
+    }
+    plain[length] = '\0';
+    return plain;
+}
+
+static bool parse_one(const char *written, const char *format, kz_period *period) {
+    char plain[LONGEST];
+    const char *text = unadorned(written, plain);
+    if (format && (parse_as(written, format, period) || parse_as(text, format, period)))
         return true;
     for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++)
         if (starts_like(text, SPELLINGS[i].start) && parse_as(text, SPELLINGS[i].format, period))
@@ -107,6 +141,8 @@ bool kz_parse_date(const char *text, const char *format, kz_period *period) {
 
 int kz_parse_month(const char *text) {
     static const char *const FORMATS[] = {"%m", "%m.0", "%b", "%m-01", "1 %b", "%b 1"};
+    char plain[LONGEST];
+    text = unadorned(text, plain);
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
         struct tm time = {0};
         const char *rest = strptime(text, FORMATS[i], &time);

@@ -53,6 +53,27 @@ static bool guess_unit(kz_raster *raster, const kz_notes *notes, kz_error *error
     return kz_grid_set_crs(grid, KZ_LON_LAT, error);
 }
 
+static bool take_unit_of_crs(kz_raster *raster, kz_error *error) {
+    kz_grid *grid = &raster->file.grid;
+    double stated = raster->file.axis_metres;
+    double factor = grid->metres_per_unit > 0 ? stated / grid->metres_per_unit : 0;
+    /* "feet" beside a CRS in survey feet means those. */
+    if (factor <= 0 || fabs(factor - 1) <= 1e-5)
+        return true;
+    /* Some programs write "m" whatever the CRS's unit, so only the user can say which is true. */
+    if (stated == 1)
+        return raster->source.crs ||
+               kz_refuse(error,
+                         "its coordinates say that they are metres, but its CRS has a unit of %g "
+                         "m. Give it the crs whose unit they really have",
+                         grid->metres_per_unit);
+    grid->west *= factor;
+    grid->north *= factor;
+    grid->cell_width *= factor;
+    grid->cell_height *= factor;
+    return true;
+}
+
 static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *error) {
     kz_raster_file *file = &raster->file;
     kz_grid *grid = &file->grid;
@@ -68,15 +89,7 @@ static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *erro
     if (raster->source.crs ? !kz_grid_set_crs(grid, raster->source.crs, error)
                            : !file->unit_known && !guess_unit(raster, notes, error))
         return false;
-    double factor = grid->metres_per_unit > 0 ? file->axis_metres / grid->metres_per_unit : 0;
-    /* "feet" beside a CRS in survey feet means those. */
-    if (factor > 0 && fabs(factor - 1) > 1e-5) {
-        grid->west *= factor;
-        grid->north *= factor;
-        grid->cell_width *= factor;
-        grid->cell_height *= factor;
-    }
-    return true;
+    return take_unit_of_crs(raster, error);
 }
 
 /* GDAL's own messages often name the file already. */

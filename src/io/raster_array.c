@@ -227,9 +227,7 @@ static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_ru
                      kz_raster_file *raster, kz_error *error) {
     char text[TEXT];
     raster->unit_known = true;
-    double metres = metres_in(x->units);
-    /* Some programs write "m" whatever the CRS's unit. */
-    raster->axis_metres = metres == 1 ? 0 : metres;
+    raster->axis_metres = metres_in(x->units);
     if (*text_of(mapping, "crs_wkt", text, TEXT) || *text_of(mapping, "spatial_ref", text, TEXT))
         return kz_grid_set_crs(&raster->grid, text, error);
     OGRSpatialReferenceH crs = GDALMDArrayGetSpatialRef(file->array);
@@ -240,7 +238,7 @@ static bool read_crs(const array_file *file, GDALMDArrayH mapping, const axis_ru
     }
     if (STARTS_WITH_CI(x->units, "degree") || STARTS_WITH_CI(x->name, "lon"))
         return kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
-    raster->unit_known = metres > 0;
+    raster->unit_known = raster->axis_metres > 0;
     return ok;
 }
 

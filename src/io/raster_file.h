@@ -23,7 +23,7 @@ typedef struct {
     bool placed;
     bool south_first;
     bool unit_known;    /* by the CRS or by the coordinates' own units */
-    double axis_metres; /* the unit that the coordinates state, if other than metres; else 0 */
+    double axis_metres; /* the unit that the coordinates state; else 0 */
     int bands;
     int block_rows, block_cols; /* that are best read together */
     bool concurrent; /* threads gain by each opening the file and reading its own blocks */

@@ -11,6 +11,9 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <time.h>
+
+enum { SECONDS_A_DAY = 86400 };
 
 enum {
     LON,
@@ -41,8 +44,9 @@ static const char *const *const USUAL[FIRST_FILTER] = {
                          "*present", "*presence", "*detected"),
     [COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
     [DATE] = KZ_NAMES("eventDate", "observed_on", "ObsDate", "observation_date", "date",
-                      "date_observed", "survey_date", "datetime"),
-    [YEAR] = KZ_NAMES("year", "*year"),
+                      "date_observed", "survey_date", "datetime", "date_detected", "detection_date",
+                      "date_found", "date_collected", "collection_date"),
+    [YEAR] = KZ_NAMES("year", "year_detected", "*year"),
     [MONTH] = KZ_NAMES("month"),
     [DAY] = KZ_NAMES("day"),
     [SPECIES] = KZ_NAMES("species", "taxon_species_name", "taxon"),
@@ -257,10 +261,25 @@ static const char *date_remedy(const kz_records_spec *spec, const char *text) {
            "\"%d/%m/%y\" or \"%m/%d/%Y\"";
 }
 
+/* strptime takes the year 65 for 2065, when nothing can have been seen yet. */
+static bool has_wrong_century(const kz_records_spec *spec, const char *text, kz_period when) {
+    const char *format = spec->date_format;
+    if (!format || !(strstr(format, "%y") || strstr(format, "%D")))
+        return false;
+    kz_period unaided;
+    kz_date tomorrow = (kz_date)(time(NULL) / SECONDS_A_DAY) + 1;
+    return when.first > tomorrow && !kz_parse_date(text, NULL, &unaided);
+}
+
 static bool read_date(const kz_records_spec *spec, const kz_row *row, kz_period *when,
                       kz_error *error) {
     if (*field(row, DATE) && !kz_parse_date(row->fields[DATE], spec->date_format, when))
         return kz_row_refuse(row, DATE, date_remedy(spec, row->fields[DATE]), error);
+    if (*field(row, DATE) && has_wrong_century(spec, row->fields[DATE], *when))
+        return kz_row_refuse(row, DATE,
+                             "would lie in the future, as two digits stand for 1969 to 2068; write "
+                             "the year in four",
+                             error);
     if (!*field(row, DATE) && *field(row, YEAR) && !parse_parts(row, when))
         return kz_row_refuse(row, YEAR,
                              "makes no date with its month and day; a year has four digits", error);

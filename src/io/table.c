@@ -40,24 +40,35 @@ static bool is_named(const char *heading, const char *name) {
     return tail > 0 && strcmp(kz_bare_name(stem, bare), wanted) == 0;
 }
 
+/* `date_detected` is a date, and so no match for "*detected". */
+static bool is_usual_name(const table *at, const char *heading) {
+    for (int i = 0; i < at->column_count; i++)
+        for (const char *const *name = at->columns[i].usual; name && *name; name++)
+            if (**name != '*' && is_named(heading, *name))
+                return true;
+    return false;
+}
+
 /* How many headings have the name, and the places of the first two. */
-static int find_name(const kz_row_fields *header, const char *name, bool exactly, long places[2]) {
+static int find_name(const table *at, const char *name, bool exactly, long places[2]) {
     int found = 0;
-    for (size_t i = 0; i < header->count && found < 2; i++)
-        if (exactly ? strcmp(kz_row_field(header, i), name) == 0
-                    : is_named(kz_row_field(header, i), name))
+    for (size_t i = 0; i < at->header.count && found < 2; i++) {
+        const char *heading = kz_row_field(&at->header, i);
+        if (exactly ? strcmp(heading, name) == 0
+                    : is_named(heading, name) && !(*name == '*' && is_usual_name(at, heading)))
             places[found++] = (long)i;
+    }
     return found;
 }
 
-static int find_column(const kz_row_fields *header, const kz_column *column, long places[2]) {
+static int find_column(const table *at, const kz_column *column, long places[2]) {
     if (column->name && !*column->name)
         return 0;
-    int found = column->name ? find_name(header, column->name, true, places) : 0;
+    int found = column->name ? find_name(at, column->name, true, places) : 0;
     if (column->name)
-        return found ? found : find_name(header, column->name, false, places);
+        return found ? found : find_name(at, column->name, false, places);
     for (const char *const *name = column->usual; name && *name && !found; name++)
-        found = find_name(header, *name, false, places);
+        found = find_name(at, *name, false, places);
     return found;
 }
 
@@ -65,7 +76,7 @@ static int count_missing(const table *at) {
     int missing = 0;
     long places[2];
     for (int i = 0; i < at->column_count; i++)
-        missing += at->columns[i].required && !find_column(&at->header, &at->columns[i], places);
+        missing += at->columns[i].required && !find_column(at, &at->columns[i], places);
     return missing;
 }
 
@@ -113,7 +124,7 @@ static bool place_columns(table *at) {
     for (int i = 0; i < at->column_count; i++) {
         const kz_column *column = &at->columns[i];
         long places[2] = {ABSENT, ABSENT};
-        int found = find_column(&at->header, column, places);
+        int found = find_column(at, column, places);
         if (!found && (column->required || (column->name && *column->name)))
             return refuse_missing(at, column);
         if (found > 1 && column->key)
@@ -193,8 +204,21 @@ static bool take_fields(table *at) {
     return !header && !empty && (at->fields.count > 1 || at->header.count == 1);
 }
 
+/* R's write.table puts a quoted number before each row, and no heading above it. */
+static bool starts_with_row_name(const table *at) {
+    const char *first = kz_row_field(&at->fields, 0);
+    return at->fields.count == at->header.count + 1 && *at->next == '"' && *first &&
+           !first[strspn(first, "0123456789")];
+}
+
 /* Extra fields mean that columns have shifted, unless every row simply ends with a separator. */
 static bool check_width(table *at) {
+    if (starts_with_row_name(at))
+        return kz_refuse(
+            at->error,
+            "%s:%ld: has a field more than the header, and the first looks like one of "
+            "R's row names; give it a heading, or save with row.names = FALSE",
+            at->row.path, at->line);
     size_t count = at->fields.count;
     bool trailing = count == at->header.count + 1 && !*kz_row_field(&at->fields, count - 1);
     at->has_plain_rows |= !trailing;

@@ -62,7 +62,8 @@ static kz_value *member_of(kz_document *document, kz_value *group, const char *n
 
 /* The value at "dispersal.[0].scale", which is added if it is not there. Cuts `key` up. */
 static kz_value *value_at(kz_document *document, char *key, kz_error *error) {
-    kz_value *value = isalpha((unsigned char)*key) ? document->root : NULL;
+    bool whole = isalpha((unsigned char)*key) && !strstr(key, "..") && !strstr(key, "[]");
+    kz_value *value = whole ? document->root : NULL;
     if (!value)
         kz_error_set(error, KZ_BAD_INPUT, "a key looks like dispersal.[0].scale");
     char *rest;

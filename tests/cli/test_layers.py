@@ -228,6 +228,24 @@ def test_axes_are_known_by_their_attributes(kudzu, key, marks, units, metres):
     assert_same(result["y"], [150, 50])
 
 
+@pytest.mark.parametrize(("unit", "metres"), [("m", 100), ("km", 100_000)])
+def test_axes_that_contradict_their_crs_need_the_users_word(kudzu, unit, metres):
+    utm = "+proj=utm +zone=18 +datum=WGS84 +units="
+    stated = osr.SpatialReference()
+    stated.ImportFromProj4(utm + "km")
+    with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:
+        for name, centres in {"y": [150, 50], "x": [450, 550]}.items():
+            file.createDimension(name, 2)
+            file.createVariable(name, "f8", name)[:] = centres
+            file[name].units = "m"
+        file.createVariable("crs", "i4").crs_wkt = stated.ExportToWkt()
+        file.createVariable("cover", "i2", ("y", "x"))[:] = 1
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": "a.nc"})))
+    assert "say that they are metres, but its CRS has a unit of 1000 m" in message
+    settled = kudzu.scenario(scenario({"a": {"file": "a.nc", "crs": utm + unit}}))
+    assert f"cells of {metres} m" in kudzu("check", settled).stdout
+
+
 def test_a_list_of_missing_values(kudzu):
     def write(marks):
         with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:

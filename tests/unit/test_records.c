@@ -43,6 +43,7 @@ static void every_way_of_saving_gives_the_same_records(void **state) {
         "place,lon,lat\na,-4.5,51.125\nb,5,50\n",
         "\xEF\xBB\xBFLongitude;Latitude\r\n-4,5;51,125\r\n5;50",
         "lon,lat\n-4.5,51.125,\n5,50,\n",
+        "\"\",\"lon\",\"lat\"\n\"1\",-4.5,51.125\n\"2\",5,50\n",
         "lat|lng\r51.125|-4.5\r50|5\r",
         "Survey of 2016, \"final\n\nplace,lon,lat\n,,\na,-4.5,51.125\n\nb,5,50\nEnd of list\n",
         "sep=;\nLONG;LAT;;\n−4,5; 51,125\xC2\xA0;;\n5;50\n",
@@ -74,6 +75,8 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
         {"lon,lat\n4.5,51°30'\n", "seen.csv:2: lat = \"51°30'\": must be a plain number"},
         {"lon,lat,a,b\n4,5,51,2,,\n", "has 6 fields"},
         {"a,lon,lat,b\n1,2,3,\n1,5,2,3,\n", "seen.csv:3: has 5 fields"},
+        {"\"lon\"\t\"lat\"\n\"1\"\t4\t51\n", "row.names = FALSE"},
+        {"\"lon\",\"lat\",\"note\"\n\"1\",4,51,\n", "row.names = FALSE"},
         {"lon,lat\n42.1,-124.3\n", "seem to be swapped"},
         {"lon,lat\n400000,4600000\n", "give the records a `crs`"},
         {"x\ty\n512,345\t7\n", "decimals or thousands"},
@@ -166,6 +169,11 @@ static void a_date_must_lie_wholly_within_the_period(void **state) {
     assert_contains(read_as(spec, "lon,lat\n1,1\n"), "no column of dates");
     spec.date_format = "%m/%d/%y";
     assert_string_equal(read_as(spec, "lon,lat,date\n1,1,03/04/15\n2,2,04/03/15\n"), "1 1");
+    assert_contains(read_as(spec, "lon,lat,date\n1,1,12/31/68\n"), "write the year in four");
+    assert_string_equal(read_as(spec, "lon,lat,date\n1,1,1968-12-31\n2,2,2068-12-31\n"), "1 1");
+    assert_string_equal(read_as(until(2015, 3, 31), "lon,lat,Date Detected,slf_detected\n"
+                                                    "1,1,2014-05-01,0\n2,2,2016-05-01,1\n"),
+                        "1 1 absent");
 }
 
 int main(void) {

@@ -218,6 +218,8 @@ static void overrides_change_typed_values(void **state) {
     assert_contains(refusal(text, "dispersal.[0].scael=1"), "--set dispersal.[0].scael = 1: unk");
     assert_contains(refusal(text, "dispersal.[2].scale=1"), "the list has 1");
     assert_contains(refusal(text, "dispersal.scale=1"), "say which entry");
+    assert_contains(refusal(text, "time..steps=1"), "a key looks like");
+    assert_contains(refusal(text, "dispersal[].[0].scale=1"), "a key looks like");
     assert_contains(refusal(text, "seed"), "KEY=VALUE");
 }
 

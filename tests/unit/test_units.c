@@ -74,9 +74,15 @@ static void a_day_has_many_spellings(void **state) {
                                "6/28/2016 0:00",    "2016-06-28T23:30:00-08:00",
                                "2016-06-28T10:00Z", "2016/06/28 8:14 AM PDT",
                                "2016-06-28+02:00",  "2016-06-28T08:00/2016-06-28T09:00",
-                               "Tue, 28 Jun 2016",  "2016-06-28 15:14:00 UTC"};
+                               "Tue, 28 Jun 2016",  "2016-06-28 15:14:00 UTC",
+                               "28th June 2016",    "Tue., Jun. 28th, 2016"};
     for (size_t i = 0; i < COUNT_OF(spellings); i++)
         assert_string_equal(days_of(spellings[i], NULL), "2016-06-28");
+    const char *in_september[] = {"1 Sept 2015", "SEPT. 1ST, 2015", "1 September 2015"};
+    for (size_t i = 0; i < COUNT_OF(in_september); i++)
+        assert_string_equal(days_of(in_september[i], NULL), "2015-09-01");
+    assert_string_equal(days_of("01-Sept-15", "%d-%b-%y"), "2015-09-01");
+    assert_int_equal(kz_parse_month("Sept."), 9);
 }
 
 static void a_vague_date_is_a_period(void **state) {
