@@ -4,6 +4,8 @@
 #include "kernels/backend.h"
 #include "kernels/model/tiles.h"
 
+enum { KZ_CACHE_LINE = 64 };
+
 typedef struct {
     void (*update)(const kz_update *, kz_tile);
     void (*each_cell)(const kz_cell_pass *, kz_tile);

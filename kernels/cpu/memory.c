@@ -7,7 +7,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
-enum { COPY_CHUNK = 1 << 20, HUGE_PAGE = 2 << 20 };
+enum { COPY_CHUNK = 1 << 20, LEAST_MAPPED = 1 << 20, HUGE_PAGE = 2 << 20 };
 
 /* The number after `label` at the start of a line; infinite if there is none. */
 static double number_in(const char *path, const char *label) {
@@ -43,13 +43,28 @@ static size_t bytes_free(kz_backend *backend) {
     return (size_t)fmax(bytes, 0);
 }
 
-/* Large blocks come as untouched pages, so a small outbreak takes little of a large map. */
-static void *allocate(kz_backend *backend, size_t bytes) {
-    void *memory = backend->failure[0] ? NULL : calloc(bytes > 0 ? bytes : 1, 1);
+/* Untouched pages, so a small outbreak takes little of a large map. */
+static void *allocate_pages(size_t bytes) {
+    void *memory = mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (memory == MAP_FAILED)
+        return NULL;
     /* Only a hint: a tile's rows lie on as many small pages. */
-    size_t to_boundary = -(uintptr_t)memory % HUGE_PAGE;
-    if (memory && bytes > 4 * (size_t)HUGE_PAGE)
-        madvise((char *)memory + to_boundary, bytes - to_boundary, MADV_HUGEPAGE);
+    if (bytes > 4 * (size_t)HUGE_PAGE)
+        madvise(memory, bytes, MADV_HUGEPAGE);
+    return memory;
+}
+
+static void *allocate_lines(size_t bytes) {
+    void *memory = NULL;
+    return posix_memalign(&memory, KZ_CACHE_LINE, bytes > 0 ? bytes : 1) ? NULL
+                                                                         : memset(memory, 0, bytes);
+}
+
+/* Either way a row starts a cache line, so that no vector straddles two. */
+static void *allocate(kz_backend *backend, size_t bytes) {
+    void *memory = NULL;
+    if (!backend->failure[0])
+        memory = bytes < LEAST_MAPPED ? allocate_lines(bytes) : allocate_pages(bytes);
     if (memory)
         backend->bytes_in_use += bytes;
     else if (!backend->failure[0])
@@ -59,9 +74,13 @@ static void *allocate(kz_backend *backend, size_t bytes) {
 }
 
 static void release(kz_backend *backend, void *memory, size_t bytes) {
-    if (memory)
-        backend->bytes_in_use -= bytes;
-    free(memory);
+    if (!memory)
+        return;
+    backend->bytes_in_use -= bytes;
+    if (bytes < LEAST_MAPPED)
+        free(memory);
+    else
+        munmap(memory, bytes);
 }
 
 static void clear(kz_backend *backend, void *memory, size_t bytes) {

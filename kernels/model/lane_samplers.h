@@ -244,7 +244,12 @@ KZ_RULE bool kz_surely_one(float mean, uint32_t bits) {
     return (from_top > more) & (from_top < fmaf(mean, 0x1.fep30F, -more));
 }
 
-/* Says whether any count may be above 0. A word further than its mean from the top gives none. */
+/* A word further than its mean from the top gives none. */
+KZ_RULE bool kz_may_be_any(float mean, uint32_t bits) {
+    return kz_level_of(~bits) <= mean * 0x1.01p31F;
+}
+
+/* Says whether any count may be above 0. */
 KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
                          const float means[KZ_LANES], uint32_t counts[KZ_LANES]) {
     uint32_t need[KZ_LANES];
@@ -260,7 +265,7 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
     kz_first_bits(random, cell, purpose, need, bits);
     any = 0;
     KZ_EACH_LANE (lane) {
-        need[lane] &= kz_level_of(~bits[lane]) <= means[lane] * 0x1.01p31F;
+        need[lane] &= kz_may_be_any(means[lane], bits[lane]);
         any |= need[lane];
     }
     if (!any)

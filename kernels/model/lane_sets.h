@@ -3,11 +3,29 @@
 
 #include "kernels/model/portable.h"
 
+#if defined(__AVX2__) && !defined(__CUDACC__)
+#include <immintrin.h>
+#endif
+
 KZ_RULE bool kz_any(const uint32_t values[KZ_LANES]) {
+#if defined(__AVX512F__) && !defined(__CUDACC__)
+    __m512i any = _mm512_setzero_si512();
+    KZ_UNROLL
+    for (int lane = 0; lane < KZ_LANES; lane += 16)
+        any |= _mm512_loadu_si512(values + lane);
+    return _mm512_test_epi32_mask(any, any) != 0;
+#elif defined(__AVX2__) && !defined(__CUDACC__)
+    __m256i any = _mm256_setzero_si256();
+    KZ_UNROLL
+    for (int lane = 0; lane < KZ_LANES; lane += 8)
+        any |= _mm256_loadu_si256((const __m256i *)(values + lane));
+    return !_mm256_testz_si256(any, any);
+#else
     uint32_t any = 0;
     KZ_EACH_LANE (lane)
         any |= values[lane];
     return any != 0;
+#endif
 }
 
 #ifdef __CUDACC__
@@ -17,10 +35,6 @@ KZ_RULE bool kz_any(const uint32_t values[KZ_LANES]) {
         if ((values)[lane])
 
 #else
-
-#ifdef __AVX2__
-#include <immintrin.h>
-#endif
 
 /* A bit for each lane. Compilers do not find these instructions by themselves. */
 KZ_RULE uint64_t kz_lanes_with(const uint32_t values[KZ_LANES]) {

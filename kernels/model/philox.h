@@ -51,6 +51,7 @@ KZ_RULE kz_block kz_philox(kz_block counter, uint64_t seed) {
 typedef uint64_t kz_wide_words __attribute__((vector_size(64)));
 #define KZ_WIDE_TIMES(words, by)                                                                   \
     (kz_wide_words) _mm512_mul_epu32((__m512i)(words), _mm512_set1_epi64(by))
+#define KZ_WIDE_SWAP(words) ((kz_wide_words)_mm512_shuffle_epi32((__m512i)(words), 0xB1))
 #define KZ_WIDE_LOW(x, y) _mm512_unpacklo_epi64((__m512i)(x), (__m512i)(y))
 #define KZ_WIDE_HIGH(x, y) _mm512_unpackhi_epi64((__m512i)(x), (__m512i)(y))
 #define KZ_WIDE_CELLS                                                                              \
@@ -59,6 +60,7 @@ typedef uint64_t kz_wide_words __attribute__((vector_size(64)));
 typedef uint64_t kz_wide_words __attribute__((vector_size(32)));
 #define KZ_WIDE_TIMES(words, by)                                                                   \
     (kz_wide_words) _mm256_mul_epu32((__m256i)(words), _mm256_set1_epi64x(by))
+#define KZ_WIDE_SWAP(words) ((kz_wide_words)_mm256_shuffle_epi32((__m256i)(words), 0xB1))
 #define KZ_WIDE_LOW(x, y) _mm256_unpacklo_epi64((__m256i)(x), (__m256i)(y))
 #define KZ_WIDE_HIGH(x, y) _mm256_unpackhi_epi64((__m256i)(x), (__m256i)(y))
 #define KZ_WIDE_CELLS                                                                              \
@@ -69,31 +71,40 @@ typedef uint64_t kz_wide_words __attribute__((vector_size(32)));
 KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LANES]) {
     const kz_wide_words cells = KZ_WIDE_CELLS;
     const kz_wide_words none = {0};
+    enum { LANES = sizeof cells / 2, SETS = KZ_LANES / LANES };
+    kz_wide_words a[SETS], b[SETS], c[SETS], d[SETS];
     KZ_UNROLL
-    for (uint32_t lane = 0; lane < KZ_LANES; lane += sizeof cells / 2) {
-        uint32_t key0 = (uint32_t)seed;
-        uint32_t key1 = (uint32_t)(seed >> 32);
-        kz_wide_words a = cells + (first.word[0] + lane);
-        kz_wide_words b = none + first.word[1];
-        kz_wide_words c = none + first.word[2];
-        kz_wide_words d = none + first.word[3];
+    for (uint32_t set = 0; set < SETS; set++) {
+        a[set] = cells + (first.word[0] + set * LANES);
+        b[set] = none + first.word[1];
+        c[set] = none + first.word[2];
+        d[set] = none + first.word[3];
+    }
+    uint32_t key0 = (uint32_t)seed;
+    uint32_t key1 = (uint32_t)(seed >> 32);
+    /* The sets take each round together, so that one multiplies while another waits. */
+    KZ_UNROLL
+    for (int round = 0; round < KZ_PHILOX_ROUNDS; round++) {
         KZ_UNROLL
-        for (int round = 0; round < KZ_PHILOX_ROUNDS; round++) {
-            kz_wide_words of_a = KZ_WIDE_TIMES(a, KZ_PHILOX_TIMES_A);
-            kz_wide_words of_c = KZ_WIDE_TIMES(c, KZ_PHILOX_TIMES_C);
-            a = of_c >> 32 ^ b ^ key0;
-            b = of_c;
-            c = of_a >> 32 ^ d ^ key1;
-            d = of_a;
-            key0 += KZ_PHILOX_BUMP_0;
-            key1 += KZ_PHILOX_BUMP_1;
+        for (int set = 0; set < SETS; set++) {
+            kz_wide_words of_a = KZ_WIDE_TIMES(a[set], KZ_PHILOX_TIMES_A);
+            kz_wide_words of_c = KZ_WIDE_TIMES(c[set], KZ_PHILOX_TIMES_C);
+            a[set] = KZ_WIDE_SWAP(of_c) ^ b[set] ^ key0;
+            b[set] = of_c;
+            c[set] = KZ_WIDE_SWAP(of_a) ^ d[set] ^ key1;
+            d[set] = of_a;
         }
-        kz_wide_words ab = (a & UINT32_MAX) | b << 32;
-        kz_wide_words cd = (c & UINT32_MAX) | d << 32;
+        key0 += KZ_PHILOX_BUMP_0;
+        key1 += KZ_PHILOX_BUMP_1;
+    }
+    KZ_UNROLL
+    for (size_t set = 0; set < SETS; set++) {
+        kz_wide_words ab = (a[set] & UINT32_MAX) | b[set] << 32;
+        kz_wide_words cd = (c[set] & UINT32_MAX) | d[set] << 32;
         kz_wide_words low = (kz_wide_words)KZ_WIDE_LOW(ab, cd);
         kz_wide_words high = (kz_wide_words)KZ_WIDE_HIGH(ab, cd);
-        memcpy(bits + lane, &low, sizeof low);
-        memcpy(bits + lane + sizeof low / sizeof *bits, &high, sizeof high);
+        memcpy(bits + set * LANES, &low, sizeof low);
+        memcpy(bits + set * LANES + LANES / 2, &high, sizeof high);
     }
 }
 

@@ -32,11 +32,8 @@ KZ_RULE void kz_load_output(const kz_parents *parents, size_t cell, float output
             output[lane] *= kz_allee_factor((float)counts[lane], parents->allee);
 }
 
-/* The same for one position, which may be off the map. */
-KZ_RULE float kz_output_at(const kz_parents *parents, const kz_shape *shape, int row, int col) {
-    if (!kz_find_on_map(shape, &row, &col))
-        return 0.0F;
-    size_t cell = kz_cell(shape, row, col);
+/* The same for one cell. */
+KZ_RULE float kz_output_of(const kz_parents *parents, size_t cell) {
     if (parents->output)
         return parents->output[cell];
     uint32_t count = kz_count_at(parents->counts, cell);
@@ -44,6 +41,13 @@ KZ_RULE float kz_output_at(const kz_parents *parents, const kz_shape *shape, int
         return 0.0F;
     float output = kz_field_at(parents->fecundity, cell) * (float)count;
     return parents->allee > 0.0F ? output * kz_allee_factor((float)count, parents->allee) : output;
+}
+
+/* The same for one position, which may be off the map. */
+KZ_RULE float kz_output_at(const kz_parents *parents, const kz_shape *shape, int row, int col) {
+    if (!kz_find_on_map(shape, &row, &col))
+        return 0.0F;
+    return kz_output_of(parents, kz_cell(shape, row, col));
 }
 
 /* The same for lanes that may be off the map, in whole or in part. */

@@ -63,16 +63,21 @@ typedef struct {
     float grain; /* if not 0, only the crumbs of the output fly */
 } kz_jump;
 
-/* How many propagules fly from each lane. Says whether any may. */
-KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, size_t cell,
-                            uint32_t counts[KZ_LANES]) {
-    float means[KZ_LANES];
+/* How many propagules are expected to fly from each lane. */
+KZ_RULE void kz_load_jump_means(const kz_jump *jump, size_t cell, float means[KZ_LANES]) {
     kz_load_output(&jump->parents, cell, means);
     if (jump->grain > 0.0F)
         KZ_EACH_LANE (lane)
             means[lane] = kz_crumbs_of(means[lane], jump->grain);
     KZ_EACH_LANE (lane)
         means[lane] *= (float)jump->flights.share;
+}
+
+/* How many propagules fly from each lane. Says whether any may. */
+KZ_RULE bool kz_count_jumps(const kz_community *community, const kz_jump *jump, size_t cell,
+                            uint32_t counts[KZ_LANES]) {
+    float means[KZ_LANES];
+    kz_load_jump_means(jump, cell, means);
     if (!kz_poissons(&community->random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry), means,
                      counts))
         return false;

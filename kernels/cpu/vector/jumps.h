@@ -2,6 +2,7 @@
  * held back while their cells are fetched. */
 #pragma once
 
+#include "kernels/cpu/vector/tile.h"
 #include "kernels/model/cell_pass.h"
 
 enum { MOST_LANDINGS = 32 };
@@ -33,10 +34,79 @@ KZ_RARE void jump_from(const kz_cell_pass *pass, int from_row, int from_col, uin
     }
 }
 
-KZ_RULE void jump_lanes(const kz_cell_pass *pass, int row, int col, landings *held) {
+KZ_RARE void jump_lanes(const kz_cell_pass *pass, int row, int col, landings *held) {
     const kz_community *community = &pass->community;
     uint32_t counts[KZ_LANES];
     if (kz_count_jumps(community, &pass->with.jump, kz_cell(&community->shape, row, col), counts))
         KZ_EACH_LANE_WITH (lane, counts)
             jump_from(pass, row, col + (int)lane, counts[lane], held);
+}
+
+/* The first draws of kz_count_jumps for one set of lanes. */
+typedef struct {
+    _Alignas(KZ_CACHE_LINE) float means[KZ_LANES];
+    uint32_t bits[KZ_LANES];
+    uint64_t senders; /* a bit for each lane that may send any */
+    int row, col;
+} first_draws;
+
+KZ_RULE void draw_first(const kz_cell_pass *pass, int row, int col, first_draws *draws) {
+    const kz_random *random = &pass->community.random;
+    const kz_jump *jump = &pass->with.jump;
+    size_t cell = kz_cell(&pass->community.shape, row, col);
+    draws->row = row;
+    draws->col = col;
+    draws->senders = 0;
+    kz_load_jump_means(jump, cell, draws->means);
+    if (!any_float(draws->means))
+        return;
+    kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry)),
+                    random->seed, draws->bits);
+    uint32_t sends[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        sends[lane] = -(uint32_t)((draws->means[lane] > 0.0F) &
+                                  kz_may_be_any(draws->means[lane], draws->bits[lane]));
+    draws->senders = kz_lanes_with(sends);
+}
+
+/* Unless each sender surely has one propagule, the lanes are drawn again in full. */
+static void jump_senders(const kz_cell_pass *pass, const first_draws *draws, landings *held) {
+    for (uint64_t left = draws->senders; left; left &= left - 1) {
+        int lane = __builtin_ctzll(left);
+        uint32_t bits = draws->bits[lane];
+        if (kz_is_extreme(bits) || !kz_surely_one(draws->means[lane], bits)) {
+            jump_lanes(pass, draws->row, draws->col, held);
+            return;
+        }
+    }
+    for (uint64_t left = draws->senders; left; left &= left - 1)
+        jump_from(pass, draws->row, draws->col + __builtin_ctzll(left), 1, held);
+}
+
+/* A whole tile draws before any of it flies, so no mispredicted branch holds up the generator. */
+__attribute__((noinline)) static void jump_tile(const kz_cell_pass *pass, kz_tile tile) {
+    const kz_community *community = &pass->community;
+    landings held;
+    held.count = 0;
+    first_draws draws[KZ_TILE_ROWS * KZ_TILE_COLS / KZ_LANES];
+    uint16_t sending[KZ_TILE_ROWS * KZ_TILE_COLS / KZ_LANES];
+    uint16_t drawn = 0;
+    int sending_count = 0;
+    for (int row = tile.row; row < tile.row + rows_of(&pass->extent, tile); row++)
+        for (int col = tile.col; col < tile.col + cols_of(&pass->extent, tile); col += KZ_LANES) {
+            for (int stage = 0; stage < community->stage_count; stage++)
+                fetch_plane_ahead(community->stages[stage].counts,
+                                  kz_cell(&pass->extent, row, col));
+            /* XORWOW cannot draw the same word twice. */
+            if (community->random.xorwow) {
+                jump_lanes(pass, row, col, &held);
+                continue;
+            }
+            draw_first(pass, row, col, &draws[drawn]);
+            sending[sending_count] = drawn;
+            sending_count += draws[drawn++].senders != 0;
+        }
+    for (int i = 0; i < sending_count; i++)
+        jump_senders(pass, &draws[sending[i]], &held);
+    count_landings(pass, &held);
 }

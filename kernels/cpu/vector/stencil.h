@@ -1,13 +1,14 @@
 /* The rain on one tile. Several rows are summed at once, so that each load serves many taps. */
 #pragma once
 
+#include "kernels/cpu/vector/tile.h"
 #include "kernels/model/update.h"
 
 enum {
     MAX_REACH = KZ_TILE_ROWS,
     PATCH_ROWS = KZ_TILE_ROWS + 2 * MAX_REACH,
     PATCH_COLS = KZ_TILE_COLS + 2 * MAX_REACH,
-    NEAR_ROWS = 8,
+    NEAR_ROWS = 16,
     WIDE_ROWS = KZ_TAP_MARGIN + 1,
 #ifdef __AVX512F__
     WIDE_COLS = 64,
@@ -26,40 +27,61 @@ typedef struct {
     _Alignas(64) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
 } tile_rain;
 
-static inline int cols_of(const kz_shape *shape, kz_tile tile) {
-    return shape->pitch - tile.col < KZ_TILE_COLS ? shape->pitch - tile.col : KZ_TILE_COLS;
+/* Loads the cells on either side of a row of the tile. Says whether any of them sends. */
+KZ_RULE bool load_margins(const kz_parents *parents, const kz_shape *shape, int row, kz_tile tile,
+                          int reach, float *output) {
+    int cols = cols_of(shape, tile);
+    uint32_t any = 0;
+    if (row >= 0 && row < shape->rows && tile.col >= reach &&
+        tile.col + cols + reach <= shape->cols) {
+        size_t cell = kz_cell(shape, row, tile.col);
+        for (int col = 0; col < reach; col++) {
+            output[-1 - col] = kz_output_of(parents, cell - 1 - col);
+            output[cols + col] = kz_output_of(parents, cell + cols + col);
+            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
+        }
+    } else {
+        for (int col = 0; col < reach; col++) {
+            output[-1 - col] = kz_output_at(parents, shape, row, tile.col - 1 - col);
+            output[cols + col] = kz_output_at(parents, shape, row, tile.col + cols + col);
+            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
+        }
+    }
+    return any != 0;
 }
 
-static inline void load_patch(const kz_update *update, kz_tile tile, int reach_rows, int reach,
-                              surroundings *around) {
+KZ_RULE void load_patch(const kz_update *update, kz_tile tile, int reach_rows, int reach,
+                        surroundings *around) {
     const kz_shape shape = update->shape;
     const kz_parents parents = update->parents;
-    int cols = cols_of(&shape, tile);
     for (int line = 0; line < KZ_TILE_ROWS + 2 * reach_rows; line++) {
         int row = tile.row + line - reach_rows;
         float *output = around->output[line] + MAX_REACH;
-        for (int col = 0; col < cols; col += KZ_LANES)
+        bool sends = load_margins(&parents, &shape, row, tile, reach, output);
+        for (int col = 0; col < cols_of(&shape, tile); col += KZ_LANES) {
             kz_load_output_near(&parents, &shape, row, tile.col + col, output + col);
-        for (int col = 0; col < reach; col++) {
-            output[-1 - col] = kz_output_at(&parents, &shape, row, tile.col - 1 - col);
-            output[cols + col] = kz_output_at(&parents, &shape, row, tile.col + cols + col);
+            sends = sends || any_float(output + col);
         }
-        uint32_t any = 0;
-        for (int col = 0; col < cols; col += KZ_LANES)
-            KZ_EACH_LANE (lane)
-                any |= kz_bits_of_float(output[col + lane]);
-        for (int col = 0; col < reach && !any; col++)
-            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
-        around->sends[line] = any != 0;
+        around->sends[line] = sends;
     }
 }
 
+/* Whether the near taps are the same from north to south. */
+static inline bool is_level(const kz_stencil *stencil) {
+    for (int down = 0; down < KZ_NEAR_REACH; down++)
+        for (int tap = 0; tap < KZ_NEAR_SIDE; tap++)
+            if (stencil->near[down][tap] != stencil->near[KZ_NEAR_SIDE - 1 - down][tap])
+                return false;
+    return true;
+}
+
+/* Mirrored and level taps are few enough to stay in registers. */
 KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], bool mirrored,
-                         const float output[restrict][PATCH_COLS], int cols,
+                         bool level, const float output[restrict][PATCH_COLS], int cols,
                          float rain[restrict][KZ_TILE_COLS]) {
     for (int col = 0; col < cols; col++) {
         float sums[NEAR_ROWS] = {0};
-        KZ_UNROLL
+#pragma GCC unroll 32
         for (int line = 0; line < NEAR_ROWS + 2 * KZ_NEAR_REACH; line++) {
             const float *west = output[line] + MAX_REACH - KZ_NEAR_REACH + col;
             KZ_UNROLL
@@ -70,14 +92,16 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
                 if (mirrored && tap < KZ_NEAR_REACH)
                     sent += west[KZ_NEAR_SIDE - 1 - tap];
                 KZ_UNROLL
-                for (int row = 0; row < NEAR_ROWS; row++)
-                    if (line >= row && line - row < KZ_NEAR_SIDE)
-                        sums[row] = fmaf(taps[line - row][tap], sent, sums[row]);
+                for (int down = 0; down < KZ_NEAR_SIDE; down++) {
+                    int row = line - down;
+                    int same = level && down > KZ_NEAR_REACH ? KZ_NEAR_SIDE - 1 - down : down;
+                    if (row >= 0 && row < NEAR_ROWS)
+                        sums[row] = fmaf(taps[same][tap], sent, sums[row]);
+                }
             }
+            if (line >= 2 * KZ_NEAR_REACH)
+                rain[line - 2 * KZ_NEAR_REACH][col] = sums[line - 2 * KZ_NEAR_REACH];
         }
-        KZ_UNROLL
-        for (int row = 0; row < NEAR_ROWS; row++)
-            rain[row][col] = sums[row];
     }
 }
 
@@ -134,13 +158,16 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
         return;
     }
     load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &around);
+    bool level = is_level(stencil);
     const surroundings *loaded = &around;
     for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += NEAR_ROWS) {
         if (!memchr(around.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
             memset(rain->at[top], 0, NEAR_ROWS * sizeof *rain->at);
+        else if (stencil->mirrored && level)
+            gather_near(stencil->near, true, true, loaded->output + top, cols, rain->at + top);
         else if (stencil->mirrored)
-            gather_near(stencil->near, true, loaded->output + top, cols, rain->at + top);
+            gather_near(stencil->near, true, false, loaded->output + top, cols, rain->at + top);
         else
-            gather_near(stencil->near, false, loaded->output + top, cols, rain->at + top);
+            gather_near(stencil->near, false, false, loaded->output + top, cols, rain->at + top);
     }
 }

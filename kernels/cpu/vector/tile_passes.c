@@ -3,23 +3,41 @@
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/vector/jumps.h"
 #include "kernels/cpu/vector/stencil.h"
+#include "kernels/cpu/vector/tally.h"
 #include "kernels/model/cell_pass.h"
 
-enum { CACHE_LINE = 64 };
-
-static int rows_of(const kz_shape *shape, kz_tile tile) {
-    return shape->rows - tile.row < KZ_TILE_ROWS ? shape->rows - tile.row : KZ_TILE_ROWS;
+/* `rule` and `type` repeat what `update` says, so that a caller can make them constants. */
+KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule, kz_type type,
+                          kz_tile tile, const tile_rain *rain) {
+    uint32_t *landed = kz_landed_in(update, tile);
+    bool small = type == KZ_UINT8;
+    column_tally columns = {0};
+    bool live = false;
+    for (int row = 0; row < rows_of(&update->shape, tile); row++)
+        for (int col = 0; col < cols_of(&update->shape, tile); col += KZ_LANES) {
+            size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
+            fetch_plane_ahead(update->parents.counts, cell + KZ_TILE_COLS);
+            fetch_ahead(update->after.cells, kz_type_size(type), cell);
+            fetch_ahead(update->rates.survival.map, sizeof(float), cell);
+            fetch_ahead(landed, sizeof *landed, cell);
+            uint32_t counts[KZ_LANES];
+            kz_update_lanes(update, rule, type, &update->random, cell, rain->at[row] + col, landed,
+                            counts);
+            live = live || kz_any(counts);
+            if (small)
+                tally_columns(&columns, counts, row, col);
+        }
+    kz_close_tile(update, tile, live);
+    if (small && update->sums) {
+        kz_tally wide = sum_columns(&columns);
+        kz_add_tally(update->sums, &wide, tile);
+    }
 }
 
-/* A tile's rows are too short for the processor to see what comes next: the tile to the east. */
-KZ_RULE void fetch_ahead(const void *map, size_t cell_bytes, size_t cell) {
-    if (map)
-        for (size_t byte = 0; byte < KZ_LANES * cell_bytes; byte += CACHE_LINE)
-            __builtin_prefetch((const char *)map + (cell + KZ_TILE_COLS) * cell_bytes + byte, 0, 2);
-}
-
-KZ_RULE void fetch_plane_ahead(kz_plane plane, size_t cell) {
-    fetch_ahead(plane.cells, kz_type_size(plane.type), cell);
+/* The lightest rule has a copy of its own, free of the others' branches. */
+__attribute__((noinline)) static void occupy_tile(const kz_update *restrict update, kz_tile tile,
+                                                  const tile_rain *rain) {
+    update_cells(update, KZ_UPDATE_OCCUPANCY, KZ_UINT8, tile, rain);
 }
 
 static void update_tile(const kz_update *update, kz_tile tile) {
@@ -30,46 +48,25 @@ static void update_tile(const kz_update *update, kz_tile tile) {
         return;
     tile_rain rain;
     gather(update, tile, &rain);
-    uint32_t *landed = kz_landed_in(update, tile);
-    bool small = update->after.type == KZ_UINT8;
-    kz_small_tally tally = {0};
-    bool live = false;
-    for (int row = 0; row < rows_of(&update->shape, tile); row++)
-        for (int col = 0; col < cols_of(&update->shape, tile); col += KZ_LANES) {
-            size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
-            fetch_plane_ahead(update->parents.counts, cell + KZ_TILE_COLS);
-            fetch_plane_ahead(update->after, cell);
-            fetch_ahead(update->rates.survival.map, sizeof(float), cell);
-            fetch_ahead(landed, sizeof *landed, cell);
-            uint32_t counts[KZ_LANES];
-            kz_update_lanes(update, update->rule, update->after.type, &update->random, cell,
-                            rain.at[row] + col, landed, counts);
-            live = live || kz_any(counts);
-            if (small)
-                kz_tally_small_lanes(&tally, counts, row, col);
-        }
-    kz_close_tile(update, tile, live);
-    if (small && update->sums) {
-        kz_tally wide = kz_widen_tally(tally);
-        kz_add_tally(update->sums, &wide, tile);
-    }
+    if (update->rule == KZ_UPDATE_OCCUPANCY && update->after.type == KZ_UINT8)
+        occupy_tile(update, tile, &rain);
+    else
+        update_cells(update, update->rule, update->after.type, tile, &rain);
 }
 
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
+    if (pass->kind == KZ_PASS_JUMP) {
+        jump_tile(pass, tile);
+        return;
+    }
     kz_losses losses = {0};
-    landings landed;
-    landed.count = 0;
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
             for (int stage = 0; pass->only && stage < pass->community.stage_count; stage++)
                 fetch_plane_ahead(pass->community.stages[stage].counts,
                                   kz_cell(&pass->extent, tile.row + row, tile.col + col));
-            if (pass->kind == KZ_PASS_JUMP)
-                jump_lanes(pass, tile.row + row, tile.col + col, &landed);
-            else
-                kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
+            kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
         }
-    count_landings(pass, &landed);
     kz_add_losses(pass->losses, &losses);
 }
 

@@ -1,0 +1,32 @@
+/* What every walk over a tile needs. */
+#pragma once
+
+#include "kernels/cpu/cpu.h"
+#include "kernels/model/lane_sets.h"
+#include "kernels/model/maths.h"
+
+static inline int rows_of(const kz_shape *shape, kz_tile tile) {
+    return shape->rows - tile.row < KZ_TILE_ROWS ? shape->rows - tile.row : KZ_TILE_ROWS;
+}
+
+static inline int cols_of(const kz_shape *shape, kz_tile tile) {
+    return shape->pitch - tile.col < KZ_TILE_COLS ? shape->pitch - tile.col : KZ_TILE_COLS;
+}
+
+KZ_RULE bool any_float(const float values[KZ_LANES]) {
+    uint32_t bits[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        bits[lane] = kz_bits_of_float(values[lane]);
+    return kz_any(bits);
+}
+
+/* A tile's rows are too short for the processor to see what comes next: the tile to the east. */
+KZ_RULE void fetch_ahead(const void *map, size_t cell_bytes, size_t cell) {
+    if (map)
+        for (size_t byte = 0; byte < KZ_LANES * cell_bytes; byte += KZ_CACHE_LINE)
+            __builtin_prefetch((const char *)map + (cell + KZ_TILE_COLS) * cell_bytes + byte, 0, 2);
+}
+
+KZ_RULE void fetch_plane_ahead(kz_plane plane, size_t cell) {
+    fetch_ahead(plane.cells, kz_type_size(plane.type), cell);
+}
