@@ -46,22 +46,6 @@ KZ_RULE void kz_tally_lanes(kz_tally *tally, const uint32_t counts[KZ_LANES], in
     }
 }
 
-KZ_RULE void kz_tally_small_lanes(kz_small_tally *tally, const uint32_t counts[KZ_LANES], int row,
-                                  int col) {
-    kz_small_tally part = {0, 0, 0, 0, 0};
-    KZ_EACH_LANE (lane) {
-        part.total += counts[lane];
-        part.occupied += kz_least(counts[lane], 1);
-        part.cols += counts[lane] * (uint32_t)lane;
-        part.squares += counts[lane] * counts[lane];
-    }
-    tally->total += part.total;
-    tally->occupied += part.occupied;
-    tally->rows += part.total * (uint32_t)row;
-    tally->cols += part.total * (uint32_t)col + part.cols;
-    tally->squares += part.squares;
-}
-
 KZ_RULE kz_tally kz_widen_tally(kz_small_tally small) {
     kz_tally tally = {small.total, small.occupied, small.rows, small.cols, {small.squares, 0}};
     return tally;

@@ -1,5 +1,5 @@
-/* kz_tally_small_lanes for a CPU, where adding across a vector is slow. Each column of a tile has
- * sums of its own until the tile is done. */
+/* The sums of a tile of one-byte counts. Adding across a vector is slow, so each column has sums of
+ * its own until the tile is done. */
 #pragma once
 
 #include "kernels/cpu/cpu.h"
