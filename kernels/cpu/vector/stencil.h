@@ -25,6 +25,7 @@ typedef struct {
 
 typedef struct {
     _Alignas(64) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
+    int rows, cols; /* those on the map, which alone are filled */
 } tile_rain;
 
 /* Loads the cells on either side of a row of the tile. Says whether any of them sends. */
@@ -143,8 +144,8 @@ __attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
 __attribute__((noinline)) static void gather(const kz_update *update, kz_tile tile,
                                              tile_rain *rain) {
     const kz_stencil *stencil = &update->stencil;
-    int cols = cols_of(&update->shape, tile);
-    int rows = update->shape.rows - tile.row;
+    int rows = rain->rows = rows_of(&update->shape, tile);
+    int cols = rain->cols = cols_of(&update->shape, tile);
     surroundings around;
     memset(around.sends, 0, sizeof around.sends);
     if (!kz_is_near(stencil)) {
@@ -152,7 +153,7 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
         if (cols < KZ_TILE_COLS)
             memset(around.output, 0, sizeof around.output);
         load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
-        for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += WIDE_ROWS)
+        for (int top = 0; top < rows; top += WIDE_ROWS)
             for (int col = 0; col < cols; col += WIDE_COLS)
                 gather_wide(stencil, &around, top, col, rain);
         return;
@@ -160,7 +161,7 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &around);
     bool level = is_level(stencil);
     const surroundings *loaded = &around;
-    for (int top = 0; top < KZ_TILE_ROWS && top < rows; top += NEAR_ROWS) {
+    for (int top = 0; top < rows; top += NEAR_ROWS) {
         if (!memchr(around.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
             memset(rain->at[top], 0, NEAR_ROWS * sizeof *rain->at);
         else if (stencil->mirrored && level)

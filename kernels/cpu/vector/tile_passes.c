@@ -13,8 +13,8 @@ KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule,
     bool small = type == KZ_UINT8;
     column_tally columns = {0};
     bool live = false;
-    for (int row = 0; row < rows_of(&update->shape, tile); row++)
-        for (int col = 0; col < cols_of(&update->shape, tile); col += KZ_LANES) {
+    for (int row = 0; row < rain->rows; row++)
+        for (int col = 0; col < rain->cols; col += KZ_LANES) {
             size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
             fetch_plane_ahead(update->parents.counts, cell + KZ_TILE_COLS);
             fetch_ahead(update->after.cells, kz_type_size(type), cell);
