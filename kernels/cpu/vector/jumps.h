@@ -89,24 +89,19 @@ __attribute__((noinline)) static void jump_tile(const kz_cell_pass *pass, kz_til
     landings held;
     held.count = 0;
     first_draws draws[KZ_TILE_ROWS * KZ_TILE_COLS / KZ_LANES];
-    uint16_t sending[KZ_TILE_ROWS * KZ_TILE_COLS / KZ_LANES];
-    uint16_t drawn = 0;
-    int sending_count = 0;
+    int drawn = 0;
     for (int row = tile.row; row < tile.row + rows_of(&pass->extent, tile); row++)
         for (int col = tile.col; col < tile.col + cols_of(&pass->extent, tile); col += KZ_LANES) {
             for (int stage = 0; stage < community->stage_count; stage++)
                 fetch_plane_ahead(community->stages[stage].counts,
                                   kz_cell(&pass->extent, row, col));
             /* XORWOW cannot draw the same word twice. */
-            if (community->random.xorwow) {
+            if (community->random.xorwow)
                 jump_lanes(pass, row, col, &held);
-                continue;
-            }
-            draw_first(pass, row, col, &draws[drawn]);
-            sending[sending_count] = drawn;
-            sending_count += draws[drawn++].senders != 0;
+            else
+                draw_first(pass, row, col, &draws[drawn++]);
         }
-    for (int i = 0; i < sending_count; i++)
-        jump_senders(pass, &draws[sending[i]], &held);
+    for (int i = 0; i < drawn; i++)
+        jump_senders(pass, &draws[i], &held);
     count_landings(pass, &held);
 }

@@ -1,5 +1,6 @@
 /* A management pass on one tile, compiled once for each instruction set like tile_passes.c. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/vector/tile.h"
 #include "kernels/model/management_pass.h"
 
 static void hand_in_bins(const kz_totals *totals, const uint32_t *bins) {
@@ -20,9 +21,8 @@ void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile) {
     if (pass->totals.bins)
         memset(bins, 0, sizeof bins);
     kz_gathering gathering = {.bins = bins};
-    for (int row = tile.row; row < tile.row + KZ_TILE_ROWS && row < pass->extent.rows; row++)
-        for (int col = tile.col; col < tile.col + KZ_TILE_COLS && col < pass->extent.pitch;
-             col += KZ_LANES)
+    for (int row = tile.row; row < tile.row + rows_of(&pass->extent, tile); row++)
+        for (int col = tile.col; col < tile.col + cols_of(&pass->extent, tile); col += KZ_LANES)
             kz_manage_lanes(pass, pass->kind, row, col, &gathering);
     for (int i = 0; i < KZ_SUMS; i++)
         kz_add64(pass->totals.sums[i], gathering.sums[i]);

@@ -19,12 +19,12 @@ enum {
 
 /* The output of a tile and of the cells within reach of it. */
 typedef struct {
-    _Alignas(64) float output[PATCH_ROWS][PATCH_COLS];
+    _Alignas(KZ_CACHE_LINE) float output[PATCH_ROWS][PATCH_COLS];
     bool sends[PATCH_ROWS];
 } surroundings;
 
 typedef struct {
-    _Alignas(64) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
+    _Alignas(KZ_CACHE_LINE) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
     int rows, cols; /* those on the map, which alone are filled */
 } tile_rain;
 
@@ -32,21 +32,15 @@ typedef struct {
 KZ_RULE bool load_margins(const kz_parents *parents, const kz_shape *shape, int row, kz_tile tile,
                           int reach, float *output) {
     int cols = cols_of(shape, tile);
+    bool on_map = row >= 0 && row < shape->rows && tile.col >= reach &&
+                  tile.col + cols + reach <= shape->cols;
     uint32_t any = 0;
-    if (row >= 0 && row < shape->rows && tile.col >= reach &&
-        tile.col + cols + reach <= shape->cols) {
-        size_t cell = kz_cell(shape, row, tile.col);
-        for (int col = 0; col < reach; col++) {
-            output[-1 - col] = kz_output_of(parents, cell - 1 - col);
-            output[cols + col] = kz_output_of(parents, cell + cols + col);
-            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
-        }
-    } else {
-        for (int col = 0; col < reach; col++) {
-            output[-1 - col] = kz_output_at(parents, shape, row, tile.col - 1 - col);
-            output[cols + col] = kz_output_at(parents, shape, row, tile.col + cols + col);
-            any |= kz_bits_of_float(output[-1 - col]) | kz_bits_of_float(output[cols + col]);
-        }
+    for (int west = -1, east = cols; west >= -reach; west--, east++) {
+        output[west] = on_map ? kz_output_of(parents, kz_cell(shape, row, tile.col + west))
+                              : kz_output_at(parents, shape, row, tile.col + west);
+        output[east] = on_map ? kz_output_of(parents, kz_cell(shape, row, tile.col + east))
+                              : kz_output_at(parents, shape, row, tile.col + east);
+        any |= kz_bits_of_float(output[west]) | kz_bits_of_float(output[east]);
     }
     return any != 0;
 }
