@@ -6,7 +6,7 @@ endif()
 
 set(gdal_sources io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
     io/raster_ascii.c io/raster_image.c io/result_mapping.c
-    io/cover.c io/vector.c)
+    io/cover.c io/vector.c io/vector_burn.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
   target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)

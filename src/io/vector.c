@@ -1,33 +1,18 @@
 #include "io/vector.h"
 
 #include "base/units.h"
-#include "io/cover.h"
-#include "io/gdal.h"
-#include "io/projection.h"
+#include "io/vector_features.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <math.h>
 #include <ogr_api.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* Cells are burned with the index of a part, which a float must hold. */
 enum { MOST_PARTS = 1 << 24 };
 
-typedef struct {
-    GDALDatasetH dataset;
-    OGRLayerH layer;
-    int field; /* or -1 */
-    kz_grid extent;
-    kz_way *way;               /* NULL if the coordinates stay */
-    kz_shapes by_dimension[3]; /* in the grid's coordinates */
-    kz_part *parts;
-    size_t part_count, part_room, dropped;
-} features;
-
-static void free_features(features *file) {
+void kz_features_free(kz_features *file) {
     for (kz_shapes *list = file->by_dimension; list < file->by_dimension + 3; list++) {
         for (size_t i = 0; i < list->count; i++)
             OGR_G_DestroyGeometry(list->shapes[i]);
@@ -41,7 +26,7 @@ static void free_features(features *file) {
     kz_grid_free(&file->extent);
 }
 
-static bool choose_layer(features *file, const kz_vector_source *source, kz_error *error) {
+static bool choose_layer(kz_features *file, const kz_vector_source *source, kz_error *error) {
     int count = GDALDatasetGetLayerCount(file->dataset);
     if (source->layer)
         file->layer = GDALDatasetGetLayerByName(file->dataset, source->layer);
@@ -56,7 +41,7 @@ static bool choose_layer(features *file, const kz_vector_source *source, kz_erro
            kz_refuse(error, "%s: set variable to one of its layers: %s", source->path, list);
 }
 
-static bool choose_field(features *file, const kz_vector_source *source, kz_error *error) {
+static bool choose_field(kz_features *file, const kz_vector_source *source, kz_error *error) {
     OGRFeatureDefnH fields = OGR_L_GetLayerDefn(file->layer);
     file->field = source->field ? OGR_FD_GetFieldIndex(fields, source->field) : -1;
     if (!source->field || file->field >= 0)
@@ -70,7 +55,7 @@ static bool choose_field(features *file, const kz_vector_source *source, kz_erro
                      *list ? list : "none");
 }
 
-static bool open_features(features *file, const kz_vector_source *source, kz_error *error) {
+static bool open_features(kz_features *file, const kz_vector_source *source, kz_error *error) {
     file->dataset = kz_gdal_open(source->path, GDAL_OF_VECTOR, error);
     if (!file->dataset || !choose_layer(file, source, error) || !choose_field(file, source, error))
         return false;
@@ -83,8 +68,8 @@ static bool open_features(features *file, const kz_vector_source *source, kz_err
                        : kz_gdal_adopt_crs(&file->extent, OGR_L_GetSpatialRef(file->layer), error);
 }
 
-static bool find_way(features *file, const char *path, const kz_grid *grid, const kz_notes *notes,
-                     kz_error *error) {
+static bool find_way(kz_features *file, const char *path, const kz_grid *grid,
+                     const kz_notes *notes, kz_error *error) {
     const kz_grid *own = &file->extent;
     bool fit_degrees = own->west >= -181 && own->west + own->cell_width <= 361 &&
                        own->north <= 91 && own->north - own->cell_height >= -91;
@@ -123,7 +108,7 @@ static bool make_room(kz_shapes *list, kz_error *error) {
     return (shapes && parts) || kz_fail(error, "out of memory for %zu features", list->room);
 }
 
-static bool make_room_for_part(features *file, kz_error *error) {
+static bool make_room_for_part(kz_features *file, kz_error *error) {
     if (file->part_count == MOST_PARTS)
         return kz_refuse(error, "it has more than %d shapes; clip it to the map", MOST_PARTS);
     if (file->part_count < file->part_room)
@@ -135,7 +120,7 @@ static bool make_room_for_part(features *file, kz_error *error) {
 }
 
 /* An edge that is straight in the file, such as a border along a parallel, bends on the grid. */
-static bool carry_to_grid(const features *file, OGRGeometryH shape) {
+static bool carry_to_grid(const kz_features *file, OGRGeometryH shape) {
     enum { STRAIGHT_METRES = 2000, DEGREE_METRES = 111000, MOST_PIECES = 10000 };
     OGREnvelope box;
     OGR_G_GetEnvelope(shape, &box);
@@ -149,7 +134,7 @@ static bool carry_to_grid(const features *file, OGRGeometryH shape) {
     return OGR_G_Transform(shape, (OGRCoordinateTransformationH)file->way) == OGRERR_NONE;
 }
 
-static bool add_shape(features *file, OGRGeometryH shape, kz_part part, kz_error *error) {
+static bool add_shape(kz_features *file, OGRGeometryH shape, kz_part part, kz_error *error) {
     if (OGR_GT_IsSubClassOf(wkbFlatten(OGR_G_GetGeometryType(shape)), wkbGeometryCollection)) {
         for (int i = 0; i < OGR_G_GetGeometryCount(shape); i++)
             if (!add_shape(file, OGR_G_GetGeometryRef(shape, i), part, error))
@@ -175,7 +160,7 @@ static bool add_shape(features *file, OGRGeometryH shape, kz_part part, kz_error
     return true;
 }
 
-static bool add_feature(features *file, const kz_vector_source *source, OGRFeatureH feature,
+static bool add_feature(kz_features *file, const kz_vector_source *source, OGRFeatureH feature,
                         kz_error *error) {
     OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
     double value = source->legend ? source->legend->burn : 1;
@@ -198,8 +183,8 @@ static bool add_feature(features *file, const kz_vector_source *source, OGRFeatu
                      (kz_part){.feature = OGR_F_GetFID(feature), .value = (float)value}, error);
 }
 
-static bool read_features(features *file, const kz_vector_source *source, const kz_grid *grid,
-                          const kz_notes *notes, kz_error *error) {
+bool kz_features_read(kz_features *file, const kz_vector_source *source, const kz_grid *grid,
+                      const kz_notes *notes, kz_error *error) {
     bool ok =
         open_features(file, source, error) && find_way(file, source->path, grid, notes, error);
     if (ok)
@@ -239,14 +224,14 @@ static bool copy_lines(const kz_shapes *list, kz_lines *lines, kz_error *error) 
 
 bool kz_lines_read(const kz_vector_source *source, const kz_grid *grid, kz_lines *lines,
                    const kz_notes *notes, kz_error *error) {
-    features file = {0};
+    kz_features file = {0};
     *lines = (kz_lines){0};
     kz_gdal_enter();
-    bool ok = read_features(&file, source, grid, notes, error) &&
+    bool ok = kz_features_read(&file, source, grid, notes, error) &&
               (file.by_dimension[1].count > 0 ||
                kz_refuse(error, "%s holds no lines, only points or polygons", source->path)) &&
               copy_lines(&file.by_dimension[1], lines, error);
-    free_features(&file);
+    kz_features_free(&file);
     kz_gdal_leave();
     return ok;
 }
@@ -274,136 +259,10 @@ bool kz_is_vector(const char *path) {
 }
 
 bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error) {
-    features file = {0};
+    kz_features file = {0};
     kz_gdal_enter();
     bool ok = open_features(&file, source, error) && kz_grid_copy(extent, &file.extent, error);
-    free_features(&file);
-    kz_gdal_leave();
-    return ok;
-}
-
-typedef enum { OFF_MAP, UNSEEN, SEEN } fate;
-
-typedef struct {
-    size_t count;
-    char first[128]; /* "3, 8, 9" */
-} roll;
-
-static void add_to_roll(roll *list, long long feature) {
-    enum { NAMED = 5 };
-    size_t length = strlen(list->first);
-    if (list->count < NAMED)
-        snprintf(list->first + length, sizeof list->first - length, "%s%lld", length ? ", " : "",
-                 feature);
-    else if (list->count == NAMED)
-        snprintf(list->first + length, sizeof list->first - length, " ...");
-    list->count++;
-}
-
-static OGRGeometryH outline_of(const kz_grid *grid) {
-    OGRGeometryH ring = OGR_G_CreateGeometry(wkbLinearRing);
-    for (int i = 0; i < 5; i++)
-        OGR_G_AddPoint_2D(ring, grid->west + (i == 1 || i == 2) * grid->cols * grid->cell_width,
-                          grid->north - (i == 2 || i == 3) * grid->rows * grid->cell_height);
-    OGRGeometryH outline = OGR_G_CreateGeometry(wkbPolygon);
-    OGR_G_AddGeometryDirectly(outline, ring);
-    return outline;
-}
-
-/* Nothing is lost of a polygon whose place has its value from another. */
-static bool is_stood_for(OGRGeometryH shape, float value, const kz_grid *grid,
-                         const float *values) {
-    OGREnvelope box;
-    OGR_G_GetEnvelope(shape, &box);
-    int row;
-    int col;
-    return kz_grid_cell_at(grid, (box.MinX + box.MaxX) / 2, (box.MinY + box.MaxY) / 2, &row,
-                           &col) &&
-           values[(size_t)row * grid->cols + col] == value;
-}
-
-/* Lists each feature under the best fate of its parts. True if any part marks a cell. */
-static bool call_roll(const features *file, const kz_grid *grid, const float *values, roll *rolls) {
-    OGRGeometryH outline = outline_of(grid);
-    size_t next[3] = {0};
-    fate best = OFF_MAP;
-    bool any = false;
-    for (size_t i = 0; i < file->part_count; i++) {
-        const kz_part *part = &file->parts[i];
-        OGRGeometryH shape = file->by_dimension[part->dimension].shapes[next[part->dimension]++];
-        any |= part->marks;
-        if (part->marks)
-            best = SEEN;
-        else if (best != SEEN && OGR_G_Intersects(outline, shape))
-            best = part->dimension < 2 || is_stood_for(shape, part->value, grid, values) ? SEEN
-                                                                                         : UNSEEN;
-        if (i + 1 == file->part_count || part[1].feature != part->feature) {
-            add_to_roll(&rolls[best], part->feature);
-            best = OFF_MAP;
-        }
-    }
-    OGR_G_DestroyGeometry(outline);
-    return any;
-}
-
-static bool report_unmarked(const features *file, const kz_vector_source *source,
-                            const kz_grid *grid, const float *values, const kz_notes *notes,
-                            kz_error *error) {
-    roll rolls[SEEN + 1] = {0};
-    bool any = call_roll(file, grid, values, rolls);
-    const char *cause = source->legend && source->legend->by_cover
-                            ? "is too small a share of a cell"
-                            : "covers no cell's centre";
-    if (!any && rolls[UNSEEN].count)
-        return kz_refuse(error,
-                         "%s lies on the map, but each polygon there %s. Use smaller cells, or "
-                         "give points instead",
-                         source->path, cause);
-    if (!any)
-        return kz_refuse(error, "%s misses the grid: no feature marks a cell. Check its crs",
-                         source->path);
-    if (rolls[UNSEEN].count)
-        kz_note(notes, KZ_WARNING,
-                "%s: no cell is marked by %zu of its polygons (feature %s): each %s, or lies under "
-                "later ones. Use smaller cells, or give points instead",
-                source->path, rolls[UNSEEN].count, rolls[UNSEEN].first, cause);
-    if (rolls[OFF_MAP].count)
-        kz_note(notes, KZ_NOTE, "%s: the map leaves out %zu of its features (feature %s)",
-                source->path, rolls[OFF_MAP].count, rolls[OFF_MAP].first);
-    return true;
-}
-
-/* GDAL would leave out those on the map's eastern and southern edges. */
-static void burn_points(const kz_shapes *points, const kz_grid *grid, float *cells) {
-    for (size_t i = 0; i < points->count; i++) {
-        OGRGeometryH point = points->shapes[i];
-        int row;
-        int col;
-        if (kz_grid_cell_at(grid, OGR_G_GetX(point, 0), OGR_G_GetY(point, 0), &row, &col))
-            cells[(size_t)row * grid->cols + col] = (float)points->parts[i];
-    }
-}
-
-bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
-                    const kz_notes *notes, kz_error *error) {
-    size_t cells = kz_grid_cells(grid);
-    for (size_t i = 0; i < cells; i++)
-        values[i] = NAN;
-    features file = {0};
-    kz_gdal_enter();
-    bool ok = read_features(&file, source, grid, notes, error);
-    /* A line must leave no gap where it passes from one cell to the next. */
-    ok = ok && kz_shapes_burn(&file.by_dimension[2], false, grid, values, error) &&
-         kz_shapes_burn(&file.by_dimension[1], true, grid, values, error);
-    if (ok)
-        burn_points(&file.by_dimension[0], grid, values);
-    const kz_legend *legend = source->legend;
-    const kz_shapes none = {0};
-    ok = ok &&
-         kz_cover_settle(legend && legend->by_cover ? &file.by_dimension[2] : &none, file.parts,
-                         legend ? legend->background : NAN, grid, values, error) &&
-         report_unmarked(&file, source, grid, values, notes, error);
-    free_features(&file);
+    kz_features_free(&file);
     kz_gdal_leave();
     return ok;
 }
