@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
-# Installs the missing packages of packages.txt for the given purposes: build, test, browser, lint.
+# Installs the missing packages of packages.txt for the given purposes.
 set -euo pipefail
 
 wanted=()
 while read -r purpose package; do
+  # Ubuntu's Chromium is a snap, which cannot open the tests' files. Without one, those tests skip.
+  if [[ $purpose == browser ]] && ! grep -qsx ID=debian /etc/os-release; then
+    continue
+  fi
   if [[ " $* " == *" $purpose "* ]]; then
     wanted+=("$package")
   fi

@@ -31,3 +31,6 @@ foreach(kind unit parity)
     set_tests_properties(${name} PROPERTIES LABELS ${kind} SKIP_RETURN_CODE 77)
   endforeach()
 endforeach()
+
+# The longest start first, so that no core is left waiting at the end.
+set_tests_properties(test_cpu_parity test_attraction PROPERTIES COST 100)

@@ -111,6 +111,7 @@ def test_a_full_disk(attempts):
     attempts.finish()
 
 
+@pytest.mark.optimised
 @pytest.mark.usefixtures("gpu")
 @pytest.mark.parametrize(("first", "second"), [("cpu", "cuda"), ("cuda", "cpu")])
 def test_the_other_back_end_goes_on(attempts, first, second):

@@ -61,6 +61,7 @@ def test_the_best_of_all_plans_is_found_and_its_scenario_repeats_its_score(kudzu
     assert len(plot.findall(".//{*}circle")) == 30 + 2
 
 
+@pytest.mark.optimised
 def test_a_large_lattice_is_searched_in_part_and_alike_on_any_threads(kudzu):
     search = {
         "parameters": (

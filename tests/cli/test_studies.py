@@ -97,6 +97,7 @@ def test_each_replicate_runs_with_its_draw(kudzu):
     assert "holds no posterior" in kudzu.refused("run", "scenario.cfg", "--posterior=result.h5")
 
 
+@pytest.mark.optimised
 def test_ctrl_c_leaves_the_generations_so_far_beside_a_finished_file(kudzu):
     calibrate(kudzu, study(kudzu.folder), "-o", "posterior.h5")
     finished = (kudzu.folder / "posterior.h5").read_bytes()
