@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <omp.h>
+#include <openssl/crypto.h>
 #include <openssl/evp.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -46,8 +47,11 @@ static void *digest_all(void *argument) {
     const kz_checksums *job = argument;
 #pragma omp parallel for schedule(dynamic) num_threads(job->threads) if (job->count > 1)
     for (int i = 0; i < job->count; i++)
-        if (!job->given_up)
+        if (!job->given_up) {
             digest(job, job->files[i].path, job->files[i].sha256, &(kz_error){0});
+            /* Nobody waits for OpenMP's threads to end, which may be after OpenSSL has closed. */
+            OPENSSL_thread_stop();
+        }
     return NULL;
 }
 
