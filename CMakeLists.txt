@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(kudzu VERSION 0.1.0 DESCRIPTION "Simulates the spread of invasive species" LANGUAGES C CXX)
+project(kudzu VERSION 0.2.0 DESCRIPTION "Simulates the spread of invasive species" LANGUAGES C CXX)
 
 include(cmake/Options.cmake)
 

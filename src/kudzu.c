@@ -132,8 +132,9 @@ static void pass_on(void *self, kz_severity severity, const char *message) {
 
 static bool load(kudzu_run *run, const char *path) {
     kz_error *error = &run->error;
-    kz_notes notes = {pass_on, run};
-    kz_overrides overrides = {(const char *const *)run->settings, run->setting_count};
+    kz_notes notes = {.tell = pass_on, .listener = run};
+    kz_overrides overrides = {.settings = (const char *const *)run->settings,
+                              .count = run->setting_count};
     run->scenario = kz_scenario_read(path, &overrides, &notes, error);
     if (!run->scenario)
         return false;

@@ -103,7 +103,8 @@ kz_scenario *kz_painted_scenario(const kz_scenario *base, const kz_grid *grid,
         spell_stroke(&strokes[i], grid, entries[strokes[i].tool]++, setting);
         settings[i] = setting;
     }
-    kz_scenario *painted = kz_scenario_amend(base, &(kz_overrides){settings, count}, error);
+    kz_scenario *painted =
+        kz_scenario_amend(base, &(kz_overrides){.settings = settings, .count = count}, error);
     free(texts);
     return painted;
 }

@@ -40,3 +40,17 @@ void kz_note(const kz_notes *notes, kz_severity severity, const char *format, ..
     va_end(arguments);
     notes->tell(notes->listener, severity, remark.message);
 }
+
+bool kz_refuse_doubtful(const kz_notes *notes, kz_error *error, const char *format, ...) {
+    if (!notes)
+        return true;
+    kz_error doubt;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(doubt.message, sizeof doubt.message, format, arguments);
+    va_end(arguments);
+    if (!notes->lenient)
+        return kz_refuse(error, "%s", doubt.message);
+    kz_note(notes, KZ_WARNING, "%s", doubt.message);
+    return true;
+}

@@ -33,7 +33,14 @@ typedef enum { KZ_NOTE, KZ_WARNING } kz_severity;
 typedef struct {
     void (*tell)(void *listener, kz_severity severity, const char *message);
     void *listener;
+    bool lenient; /* for a run that was begun earlier, which must go on: see kz_refuse_doubtful */
 } kz_notes;
 
 /* `notes` may be NULL. */
 void kz_note(const kz_notes *notes, kz_severity severity, const char *format, ...) KZ_PRINTF(3, 4);
+
+/* Refuses input that can be read, but is ambiguous or cannot mean what it says. Only a scenario as
+ * written is judged so. This is true, and the caller goes on with its best reading, where `notes`
+ * is NULL, as for a study's draw or a stored result, or lenient, which makes it a warning. */
+bool kz_refuse_doubtful(const kz_notes *notes, kz_error *error, const char *format, ...)
+    KZ_PRINTF(3, 4);

@@ -51,7 +51,7 @@ static const char *text_of(const char *file) {
 static kz_scenario *read_case(const kz_bench_case *bench, const kz_cli *cli, int row, int col,
                               kz_error *error) {
     const char *settings[KZ_BENCH_SETTINGS + 2];
-    kz_overrides own = {settings, 0};
+    kz_overrides own = {.settings = settings, .count = 0};
     for (int i = 0; i < KZ_BENCH_SETTINGS && bench->settings[i]; i++)
         settings[own.count++] = bench->settings[i];
     char place[2][48];

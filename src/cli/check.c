@@ -129,7 +129,7 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_cli *cli, const 
 
 static bool check(const kz_cli *cli, kz_error *error) {
     remarks kept = {&cli->notes, json_array(), json_array()};
-    kz_notes notes = {keep_remark, &kept};
+    kz_notes notes = {.tell = keep_remark, .listener = &kept};
     kz_job job = {.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &notes, error)};
     kz_backend *backend = job.scenario ? kz_cli_backend(cli, error) : NULL;
     bool ok = backend && check_on(backend, &job, cli, &notes, error);

@@ -110,7 +110,7 @@ static bool check_operands(const kz_cli *cli, kz_error *error) {
 
 bool kz_cli_parse(kz_cli *cli, const kz_command *command, kz_ranks *ranks, int count,
                   char **arguments, kz_error *error) {
-    *cli = (kz_cli){.command = command, .notes = {tell, cli}, .ranks = ranks};
+    *cli = (kz_cli){.command = command, .notes = {.tell = tell, .listener = cli}, .ranks = ranks};
     cli->operands = (const char **)kz_allocate((size_t)count, sizeof *cli->operands, error);
     cli->given = kz_allocate((size_t)count, sizeof *cli->given, error);
     bool ok = cli->operands && cli->given;

@@ -40,7 +40,7 @@ static kz_scenario *read_scenario(const kz_cli *cli, const char *path, const cha
             ok = add_setting(settings, &count, flag, cli->given[i].value, error);
     }
     ok = ok && (!seed || add_setting(settings, &count, "seed", seed, error));
-    kz_overrides overrides = {(const char *const *)settings, count};
+    kz_overrides overrides = {.settings = (const char *const *)settings, .count = count};
     kz_scenario *scenario = NULL;
     if (ok)
         scenario = text ? kz_scenario_parse(text, path, &overrides, notes, error)

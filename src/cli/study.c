@@ -140,7 +140,7 @@ static bool print_outcome(const launch *self, double seconds, kz_error *error) {
 static bool carry_out(launch *self, double start, kz_error *error) {
     const kz_cli *cli = self->cli;
     kz_annex unwritten = {0};
-    kz_notes notes = {tell_over_progress, self};
+    kz_notes notes = {.tell = tell_over_progress, .listener = self};
     bool shown = self->writer && !cli->quiet && isatty(STDERR_FILENO);
     kz_study study = {self->job.scenario,
                       self->job.world,

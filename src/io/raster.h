@@ -10,6 +10,8 @@ typedef enum {
     KZ_WARP_SUM,  /* keeps the total */
     KZ_WARP_NEAREST,
     KZ_WARP_MODE,
+    KZ_WARP_COUNT,    /* keeps the total, in whole numbers */
+    KZ_WARP_PRESENCE, /* keeps the area that is above 0, and mixes no values */
 } kz_warp;
 
 /* Which of a file's cells each cell of one grid takes, so that later dates need no warping. */

@@ -1,7 +1,7 @@
 /* Points, lines and polygons from whatever GDAL reads. */
 #pragma once
 
-#include "io/grid.h"
+#include "io/raster.h"
 
 /* What the cells hold. */
 typedef struct {
@@ -10,6 +10,7 @@ typedef struct {
     void *rules;
     float background; /* where there is no feature */
     bool by_cover;    /* polygons count by their share of a cell, not by its centre */
+    kz_warp warp;     /* what the values are: how shapes that share a cell combine */
 } kz_legend;
 
 /* All but `path` may be zero. */

@@ -175,7 +175,8 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     kz_layer_reader aside = {.layer = layer};
     if (isnan(layer->fill))
         recode(&aside, &background, 1);
-    kz_legend legend = {layer->burn, recode, reader, (float)background, reader->by_cover};
+    kz_legend legend = {layer->burn,       recode,           reader,
+                        (float)background, reader->by_cover, KZ_WARP_MEAN};
     source.legend = &legend;
     return kz_vector_burn(&source, reader->grid, values, notes, error);
 }

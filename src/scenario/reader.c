@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 #include <math.h>
+#include <stdarg.h>
 #include <string.h>
 
 bool kz_given(const kz_value *group, const char *name) {
@@ -97,6 +98,18 @@ void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size
         return kz_document_allocate(reader->document, (size_t)list->count, size, reader->error);
     kz_value_error(reader->error, list, "has %d entries, and the limit is %d", list->count, most);
     return NULL;
+}
+
+bool kz_refuse_doubtful_value(const kz_reader *reader, const kz_value *value, const char *format,
+                              ...) {
+    char source[256];
+    char cause[sizeof reader->error->message];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(cause, sizeof cause, format, arguments);
+    va_end(arguments);
+    kz_value_source(value, source, sizeof source);
+    return kz_refuse_doubtful(reader->notes, reader->error, "%s: %s", source, cause);
 }
 
 void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark) {

@@ -39,6 +39,10 @@ bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what);
 /* Zeroed room for the entries of a list or group, which may have `most`. */
 void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size);
 
+/* kz_refuse_doubtful, for a value. */
+bool kz_refuse_doubtful_value(const kz_reader *reader, const kz_value *value, const char *format,
+                              ...) KZ_PRINTF(3, 4);
+
 void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark);
 
 /* The index of what the value names. */

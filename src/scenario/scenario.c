@@ -138,6 +138,7 @@ static bool read_groups(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     kz_value *top = reader->document->root;
     scenario->replicates = (int)kz_ask_number(top, "replicates", 1);
+    scenario->begun_by_0_1 = reader->document->begun_by_0_1;
     scenario->xorwow = kz_ask_number(top, "rng", 0) == 1;
     return read_name(reader, top) && read_seed(reader, kz_ask(top, "seed")) &&
            read_time(reader, kz_ask(top, "time")) &&
@@ -173,6 +174,8 @@ kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_over
     if (document && !text)
         text = kz_document_load(document, path, error);
     bool ok = document && text && kz_document_parse(document, text, error);
+    if (ok && overrides)
+        document->begun_by_0_1 = overrides->begun_by_0_1;
     for (int i = 0; ok && overrides && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);
     return scenario_of(document, ok, notes, error);

@@ -288,6 +288,7 @@ typedef struct {
     bool seed_was_picked; /* for "random" */
     int replicates;
     bool xorwow;
+    bool begun_by_0_1; /* see kz_overrides */
     int steps;
     kz_calendar calendar;
     kz_grid_spec grid;
@@ -312,6 +313,9 @@ typedef struct {
 typedef struct {
     const char *const *settings;
     int count;
+    /* The run goes on from a checkpoint of version 0.1, whose state fits only the grid, the
+     * capacities and the steps that this version made of the scenario. */
+    bool begun_by_0_1;
 } kz_overrides;
 
 /* `overrides` and `notes` may be NULL. */

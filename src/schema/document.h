@@ -31,6 +31,7 @@ struct kz_value {
 typedef struct kz_document {
     kz_value *root;
     const char *path;
+    bool begun_by_0_1; /* handed on to its branches and their scenarios */
     struct kz_block *blocks;
 } kz_document;
 

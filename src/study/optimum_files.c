@@ -129,7 +129,7 @@ bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int 
     snprintf(name, sizeof name, "name=\"best%s\"", number);
     snprintf(file, sizeof file, "output.file=\"output/best%s.h5\"", number);
     kz_scenario *varied = kz_scenario_vary(scenario, parameters, count, error);
-    kz_overrides rest = {(const char *[]){name, file, "optimise="}, 3};
+    kz_overrides rest = {.settings = (const char *[]){name, file, "optimise="}, .count = 3};
     kz_scenario *best = varied ? kz_scenario_amend(varied, &rest, error) : NULL;
     bool ok =
         best && kz_scenario_save(best, "The best plan that kudzu optimise found.", path, error);

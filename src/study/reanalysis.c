@@ -173,7 +173,8 @@ static char *revise_scenario(const kz_result *result, const kz_analysis *analysi
                                    analysis->levels.values[i],
                                    i + 1 < analysis->levels.count ? ',' : ']');
     const char *settings[] = {analysis->window ? window : levels, levels};
-    kz_overrides overrides = {settings, (analysis->window > 0) + (analysis->levels.count > 0)};
+    kz_overrides overrides = {.settings = settings,
+                              .count = (analysis->window > 0) + (analysis->levels.count > 0)};
     kz_scenario *scenario =
         kz_scenario_parse(result->header.scenario, result->path, &overrides, NULL, error);
     char *text = scenario ? kz_scenario_text(scenario, error) : NULL;

@@ -41,7 +41,7 @@ static void hear(void *listener, kz_severity severity, const char *message) {
 }
 
 const kz_notes *listen_to(remarks *heard) {
-    *heard = (remarks){{hear, heard}, ""};
+    *heard = (remarks){{.tell = hear, .listener = heard}, ""};
     return &heard->notes;
 }
 

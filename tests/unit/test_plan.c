@@ -211,7 +211,7 @@ static void count_warning(void *count, kz_severity severity, const char *message
 static void a_summary_warns_of_coarse_cells(void **state) {
     (void)state;
     int warnings = 0;
-    kz_notes notes = {count_warning, &warnings};
+    kz_notes notes = {.tell = count_warning, .listener = &warnings};
     kz_kernel_summary summary;
     kz_error error = {0};
     for (int coarse = 0; coarse < 2; coarse++) {

@@ -42,7 +42,7 @@ static const char EVERYTHING[] =
 
 static kz_scenario *parse(const char *text, const char *setting) {
     kz_error error;
-    kz_overrides overrides = {&setting, setting != NULL};
+    kz_overrides overrides = {.settings = &setting, .count = setting != NULL};
     kz_scenario *scenario = kz_scenario_parse(text, "study/s.cfg", &overrides, NULL, &error);
     if (!scenario)
         fail_msg("%s", error.message);
@@ -51,7 +51,7 @@ static kz_scenario *parse(const char *text, const char *setting) {
 
 static const char *refusal(const char *text, const char *setting) {
     static kz_error error;
-    kz_overrides overrides = {&setting, setting != NULL};
+    kz_overrides overrides = {.settings = &setting, .count = setting != NULL};
     if (kz_scenario_parse(text, "s.cfg", &overrides, NULL, &error))
         fail_msg("accepted: %s %s", text, setting ? setting : "");
     assert_int_equal(error.status, KZ_BAD_INPUT);
@@ -303,7 +303,7 @@ static void damaged_input_is_refused_or_sound(void **state) {
         snprintf(damaged, sizeof damaged, "%.*s%s%s", (int)cut, whole,
                  pieces[draw(&random, COUNT_OF(pieces))], rest < strlen(whole) ? whole + rest : "");
         kz_error error = {0};
-        kz_overrides overrides = {(const char *[]){damaged}, trial % 2 == 0};
+        kz_overrides overrides = {.settings = (const char *[]){damaged}, .count = trial % 2 == 0};
         kz_scenario *scenario = kz_scenario_parse(trial % 2 ? damaged : EVERYTHING, "study/s.cfg",
                                                   &overrides, NULL, &error);
         assert_true(scenario || (error.status == KZ_BAD_INPUT && *error.message));
