@@ -9,6 +9,7 @@ typedef struct {
     char calendar[32]; /* empty for the standard one */
     double *times;     /* one for each band */
     double *bounds;    /* two for each band, or NULL */
+    bool climatology;  /* by its attributes */
 } kz_time_axis;
 
 /* The days that each of `count` times stands for. Without bounds, a monthly or yearly time means

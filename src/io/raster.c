@@ -152,6 +152,10 @@ bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *e
     return false;
 }
 
+bool kz_raster_is_climatology(const kz_raster *raster) {
+    return raster->file.time.times && raster->file.time.climatology;
+}
+
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,
                       const kz_notes *notes, kz_error *error) {
     static const char *const ways[] = {"mean", "sum", "nearest", "mode"};

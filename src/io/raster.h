@@ -48,9 +48,14 @@ bool kz_raster_placed(const kz_raster *raster);
 
 int kz_raster_bands(const kz_raster *raster);
 
-/* The days that each band stands for, by the file's CF time axis. The caller frees them. Leaves
- * `periods` NULL if there is no such axis. */
+/* The days that each band stands for, by the file's own dates. They are in band order, which need
+ * not be that of time, and never overlap. A lone date without bounds is its single day. The caller
+ * frees them. Leaves `periods` NULL if the file states no dates. */
 bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *error);
+
+/* Whether its bands stand for every year. Their periods then lie within one year, which need not
+ * begin in January. */
+bool kz_raster_is_climatology(const kz_raster *raster);
 
 /* Reads a band, counted from 1, onto `grid`: rows x cols values, NaN where there is no data. Says
  * so if it warps. A file that misses the grid is refused. `notes` may be NULL. */

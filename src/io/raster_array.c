@@ -282,6 +282,7 @@ static void read_time(const array_file *file, kz_time_axis *time) {
         char name[256];
         GDALMDArrayH bounds = open_named(file, text_of(axis, "bounds", name, sizeof name));
         text_of(axis, "calendar", time->calendar, sizeof time->calendar);
+        time->climatology = *text_of(axis, "climatology", name, sizeof name);
         time->times = values_of(file, axis, count, 1);
         time->bounds = values_of(file, bounds, count, 2);
         release(bounds);
