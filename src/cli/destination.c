@@ -44,14 +44,26 @@ const kz_result_header *kz_destination_earlier(const kz_destination *self, const
     return self->old && !kz_cli_has(cli, "overwrite") ? &self->old->header : NULL;
 }
 
+static bool is_of_0_1(const kz_result *result) {
+    return strncmp(result->version, "0.1.", strlen("0.1.")) == 0;
+}
+
+/* A stopped result without a checkpoint starts at step 0, and so keeps nothing of its version. */
+bool kz_destination_was_begun_by_0_1(const kz_destination *self, const kz_cli *cli) {
+    if (self->saved)
+        return kz_checkpoint_was_begun_by_0_1(self->checkpoint);
+    return kz_destination_earlier(self, cli) && !self->old->stopped_early && is_of_0_1(self->old);
+}
+
 static bool check_unchanged(kz_destination *self, const kz_cli *cli, const kz_job *job,
                             kz_error *error) {
     bool guarded = self->old && !kz_cli_has(cli, "overwrite");
     kz_result_header now = {0};
     bool ok = kz_describe_run(&now, job->scenario, job->world, job->crew->own.backend, error) &&
-              (!self->saved ||
-               kz_is_same_run(self->saved, &now, kz_checkpoint_path(self->checkpoint), error)) &&
-              (!guarded || kz_is_same_run(&self->old->header, &now, self->path, error) ||
+              (!self->saved || kz_is_same_run(self->saved, job->scenario->begun_by_0_1, &now,
+                                              kz_checkpoint_path(self->checkpoint), error)) &&
+              (!guarded ||
+               kz_is_same_run(&self->old->header, is_of_0_1(self->old), &now, self->path, error) ||
                (self->saved && refuse_file(self->path, error)));
     kz_result_header_free(&now);
     self->finished = ok && guarded && !self->old->stopped_early;
@@ -61,6 +73,11 @@ static bool check_unchanged(kz_destination *self, const kz_cli *cli, const kz_jo
 static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
     if (!kz_checkpoint_restore(self->checkpoint, job->crew, self->recorder, &self->bookmark, error))
         return false;
+    if (job->scenario->begun_by_0_1)
+        kz_note(
+            &cli->notes, KZ_WARNING,
+            "kudzu 0.1 began this run, so it is finished with that version's grid and steps, and "
+            "may differ from a fresh one. To run it afresh, use --overwrite in place of --resume");
     int step = self->bookmark.step == KZ_NOT_BEGUN ? 0 : self->bookmark.step;
     if (job->scenario->replicates > 1)
         kz_note(&cli->notes, KZ_NOTE, "resuming at step %d of replicate %d, with the seed %llu",

@@ -22,6 +22,9 @@ bool kz_destination_find(kz_destination *destination, const kz_cli *cli, const c
 /* The run that --resume would take up, or NULL. */
 const kz_result_header *kz_destination_earlier(const kz_destination *self, const kz_cli *cli);
 
+/* Whether that run keeps the grid and the steps of version 0.1; see kz_overrides. */
+bool kz_destination_was_begun_by_0_1(const kz_destination *self, const kz_cli *cli);
+
 /* Refuses changed inputs. Then, unless `finished`, starts the recorder, and takes it and the job
  * to the checkpoint. */
 bool kz_destination_begin(kz_destination *destination, const kz_cli *cli, const kz_job *job,

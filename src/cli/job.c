@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include "cli/progress.h"
+#include "schema/document.h"
 #include "study/footprint.h"
 
 #include <inttypes.h>
@@ -40,7 +41,9 @@ static kz_scenario *read_scenario(const kz_cli *cli, const char *path, const cha
             ok = add_setting(settings, &count, flag, cli->given[i].value, error);
     }
     ok = ok && (!seed || add_setting(settings, &count, "seed", seed, error));
-    kz_overrides overrides = {.settings = (const char *const *)settings, .count = count};
+    kz_overrides overrides = {.settings = (const char *const *)settings,
+                              .count = count,
+                              .begun_by_0_1 = first && first->begun_by_0_1};
     kz_scenario *scenario = NULL;
     if (ok)
         scenario = text ? kz_scenario_parse(text, path, &overrides, notes, error)
@@ -56,6 +59,21 @@ kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *te
     return read_scenario(cli, path, text, first, NULL, notes, error);
 }
 
+static bool read_again(kz_job *job, const kz_cli *cli, bool begun_by_0_1, const char *seed,
+                       const kz_notes *notes, kz_error *error) {
+    kz_scenario *old = job->scenario;
+    job->scenario =
+        read_scenario(cli, cli->operands[0], old->document->text,
+                      &(kz_overrides){.begun_by_0_1 = begun_by_0_1}, seed, notes, error);
+    kz_scenario_free(old);
+    return job->scenario;
+}
+
+bool kz_job_read_again(kz_job *job, const kz_cli *cli, bool begun_by_0_1, const kz_notes *notes,
+                       kz_error *error) {
+    return read_again(job, cli, begun_by_0_1, NULL, notes, error);
+}
+
 bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *earlier,
                         kz_error *error) {
     uint64_t seed = earlier ? earlier->seed : job->scenario->seed;
@@ -64,9 +82,7 @@ bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *
         return true;
     char digits[24];
     snprintf(digits, sizeof digits, "%" PRIu64, seed);
-    kz_scenario_free(job->scenario);
-    job->scenario = read_scenario(cli, cli->operands[0], NULL, NULL, digits, NULL, error);
-    return job->scenario;
+    return read_again(job, cli, job->scenario->begun_by_0_1, digits, NULL, error);
 }
 
 bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error *error) {

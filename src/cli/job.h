@@ -19,6 +19,10 @@ typedef struct {
 kz_scenario *kz_cli_scenario(const kz_cli *cli, const char *path, const char *text,
                              const kz_overrides *first, const kz_notes *notes, kz_error *error);
 
+/* Reads the job's scenario anew, from the text that it has. See kz_overrides for `begun_by_0_1`. */
+bool kz_job_read_again(kz_job *job, const kz_cli *cli, bool begun_by_0_1, const kz_notes *notes,
+                       kz_error *error);
+
 /* Every rank calls it after reading the job's scenario from the first operand. A random seed
  * becomes that of rank 0, or of its `earlier` run unless that is NULL. */
 bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *earlier,

@@ -46,6 +46,7 @@ typedef struct {
     bool leading;
     double start;
     kz_job job;
+    kz_notes notes; /* lenient for a run that was begun earlier */
     kz_backend *backend;
     kz_destination destination;
     kz_live *live;
@@ -63,10 +64,27 @@ static bool read_scenario(launch *self, kz_error *error) {
         return kz_refuse(
             error,
             "the window shows one process; run it without mpirun, or use kudzu view afterwards");
-    self->job.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error);
+    /* How a resumed scenario is judged depends on what lies at the output that it names. */
+    bool resume = kz_cli_has(cli, "resume");
+    self->job.scenario =
+        kz_cli_scenario(cli, cli->operands[0], NULL, &(kz_overrides){.begun_by_0_1 = resume},
+                        resume ? NULL : &cli->notes, error);
     return self->job.scenario &&
            (!self->leading ||
             kz_destination_find(&self->destination, cli, self->job.scenario->output.file, error));
+}
+
+static bool judge_scenario(launch *self, kz_error *error) {
+    const kz_cli *cli = self->cli;
+    self->notes = cli->notes;
+    struct {
+        bool found, begun_by_0_1;
+    } earlier = {kz_destination_earlier(&self->destination, cli),
+                 kz_destination_was_begun_by_0_1(&self->destination, cli)};
+    kz_ranks_broadcast(cli->ranks, &earlier, sizeof earlier);
+    self->notes.lenient = earlier.found;
+    return !kz_cli_has(cli, "resume") ||
+           kz_job_read_again(&self->job, cli, earlier.begun_by_0_1, &self->notes, error);
 }
 
 static bool load(launch *self, kz_error *error) {
@@ -79,9 +97,9 @@ static bool load(launch *self, kz_error *error) {
                 "ranks share replicates, so %d of the %d have nothing to do",
                 cli->ranks->size - job->scenario->replicates, cli->ranks->size);
     self->backend = kz_cli_backend(cli, error);
-    return self->backend && kz_job_start(job, cli, self->backend, &cli->notes, error) &&
+    return self->backend && kz_job_start(job, cli, self->backend, &self->notes, error) &&
            (!self->leading || job->posterior.file ||
-            kz_job_summarise_kernels(job, NULL, NULL, &cli->notes, error));
+            kz_job_summarise_kernels(job, NULL, NULL, &self->notes, error));
 }
 
 static bool match_and_show(launch *self, kz_error *error) {
@@ -100,6 +118,7 @@ static bool set_up(launch *self, kz_error *error) {
     kz_ranks *ranks = self->cli->ranks;
     kz_destination *destination = &self->destination;
     if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
+        !kz_ranks_agree(ranks, judge_scenario(self, error), error) ||
         !kz_ranks_agree(ranks, load(self, error), error) ||
         !kz_ranks_agree(ranks, match_and_show(self, error), error) ||
         !kz_ranks_agree(ranks,

@@ -47,6 +47,7 @@ kz_document *kz_document_branch(const kz_document *original, kz_error *error) {
     if (!document)
         return NULL;
     document->root->file = document->path = original->path;
+    document->includes = original->includes;
     document->begun_by_0_1 = original->begun_by_0_1;
     if (copy_children(document, original->root, document->root, error))
         return document;

@@ -28,9 +28,16 @@ struct kz_value {
     char *path;
 };
 
+typedef struct kz_include {
+    const char *path;
+    const struct kz_include *next;
+} kz_include;
+
 typedef struct kz_document {
     kz_value *root;
     const char *path;
+    const char *text; /* as it was parsed, since a pipe cannot be read twice */
+    const kz_include *includes;
     bool begun_by_0_1; /* handed on to its branches and their scenarios */
     struct kz_block *blocks;
 } kz_document;

@@ -170,6 +170,11 @@ static const char *edit_include(editor *edit, const char *text) {
         kz_error_prefix(edit->error, "%s:%d", outer.file, line);
         return NULL;
     }
+    kz_include *listed = kz_document_allocate(edit->document, 1, sizeof *listed, edit->error);
+    if (!listed)
+        return NULL;
+    *listed = (kz_include){path, edit->document->includes};
+    edit->document->includes = listed;
     copy_text(edit, "\n", 1);
     if (!edit_text(edit, included, path))
         return NULL;
@@ -285,7 +290,8 @@ static bool parse_into(kz_document *document, const char *text, const char *file
 }
 
 bool kz_document_parse(kz_document *document, const char *text, kz_error *error) {
-    return parse_into(document, text, document->path, document->root, error);
+    document->text = kz_document_format(document, error, "%s", text);
+    return document->text && parse_into(document, text, document->path, document->root, error);
 }
 
 bool kz_value_assign(kz_document *document, kz_value *value, const char *text, kz_error *error) {

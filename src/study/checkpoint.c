@@ -7,13 +7,17 @@
 #include <stdlib.h>
 
 /* A change to what a state holds takes a new number, and must go on reading the old ones. */
-#define EDITION "kudzu checkpoint 1"
+#define EDITION "kudzu checkpoint 1.1"
+
+/* The same layout, for a run that version 0.1 began. */
+#define EDITION_OF_0_1 "kudzu checkpoint 1"
 
 enum { PIECE_BYTES = 4 << 20, MAX_INPUTS = 1 << 24 };
 
 struct kz_checkpoint {
     kz_checkpoint_folder folder;
     kz_result_header opened;
+    bool begun_by_0_1;
 };
 
 kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error) {
@@ -40,25 +44,33 @@ bool kz_checkpoint_exists(const kz_checkpoint *checkpoint) {
     return kz_checkpoint_folder_is_filled(&checkpoint->folder);
 }
 
+bool kz_checkpoint_was_begun_by_0_1(const kz_checkpoint *checkpoint) {
+    return checkpoint->begun_by_0_1;
+}
+
 bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error) {
     return kz_checkpoint_folder_remove(&checkpoint->folder, error);
 }
 
 /* Each pass_ function saves or restores, as the tape says. */
 
-static bool pass_edition(kz_tape *tape, kz_error *error) {
-    char edition[64] = EDITION;
-    return KZ_TAPE_PASS(tape, edition, error) &&
-           (strncmp(edition, EDITION, sizeof edition) == 0 ||
-            kz_refuse(error,
-                      "%s is from a later version (%.64s); resume with that one, or start again "
-                      "with --overwrite in place of --resume",
-                      tape->path, edition));
+static bool pass_edition(kz_tape *tape, bool *begun_by_0_1, kz_error *error) {
+    char edition[64] = "";
+    snprintf(edition, sizeof edition, "%s", *begun_by_0_1 ? EDITION_OF_0_1 : EDITION);
+    if (!KZ_TAPE_PASS(tape, edition, error))
+        return false;
+    *begun_by_0_1 = strncmp(edition, EDITION_OF_0_1, sizeof edition) == 0;
+    return *begun_by_0_1 || strncmp(edition, EDITION, sizeof edition) == 0 ||
+           kz_refuse(error,
+                     "%s is from a later version (%.64s); resume with that one, or start again "
+                     "with --overwrite in place of --resume",
+                     tape->path, edition);
 }
 
-static bool pass_identity(kz_tape *tape, kz_result_header *header, kz_error *error) {
+static bool pass_identity(kz_tape *tape, kz_result_header *header, bool *begun_by_0_1,
+                          kz_error *error) {
     int count = header->input_count;
-    bool ok = pass_edition(tape, error) && KZ_TAPE_PASS(tape, header->seed, error) &&
+    bool ok = pass_edition(tape, begun_by_0_1, error) && KZ_TAPE_PASS(tape, header->seed, error) &&
               kz_tape_text(tape, &header->scenario, error) &&
               kz_tape_int(tape, &count, 0, MAX_INPUTS, error);
     if (ok && tape->reading) {
@@ -115,7 +127,8 @@ static bool pass_state(kz_tape *tape, kz_crew *crew, kz_bookmark *bookmark, kz_e
 
 const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error) {
     bool ok = kz_checkpoint_folder_read(&checkpoint->folder, error) &&
-              pass_identity(&checkpoint->folder.state, &checkpoint->opened, error);
+              pass_identity(&checkpoint->folder.state, &checkpoint->opened,
+                            &checkpoint->begun_by_0_1, error);
     return ok ? &checkpoint->opened : NULL;
 }
 
@@ -134,9 +147,10 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *r
                         kz_bookmark bookmark, kz_error *error) {
     kz_checkpoint_folder *folder = &checkpoint->folder;
     kz_result_header header = *kz_recorder_header(recorder);
+    bool begun_by_0_1 = crew->scenario->begun_by_0_1;
     return kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
            kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
-           pass_identity(&folder->state, &header, error) &&
+           pass_identity(&folder->state, &header, &begun_by_0_1, error) &&
            pass_state(&folder->state, crew, &bookmark, error) &&
            kz_checkpoint_folder_commit(folder, error);
 }
@@ -155,8 +169,25 @@ static const char *next_line(const char **text, int *length) {
 
 #define REMEDY "; undo the change, or start again with --overwrite in place of --resume"
 
-bool kz_is_same_run(const kz_result_header *before, const kz_result_header *now, const char *path,
-                    kz_error *error) {
+static bool has_checksum(const kz_result_header *header, const char *sha256) {
+    for (int i = 0; i < header->input_count; i++)
+        if (strcmp(header->inputs[i].sha256, sha256) == 0)
+            return true;
+    return false;
+}
+
+/* Version 0.1 listed other files for some scenarios, such as none behind a nested VRT. */
+static bool share_inputs(const kz_result_header *before, const kz_result_header *now,
+                         const char *path, kz_error *error) {
+    const kz_result_header *shorter = before->input_count < now->input_count ? before : now;
+    for (int i = 0; i < shorter->input_count; i++)
+        if (!has_checksum(shorter == now ? before : now, shorter->inputs[i].sha256))
+            return kz_refuse(error, "an input file has changed since %s was written" REMEDY, path);
+    return true;
+}
+
+bool kz_is_same_run(const kz_result_header *before, bool by_0_1, const kz_result_header *now,
+                    const char *path, kz_error *error) {
     const char *texts[] = {before->scenario, now->scenario};
     while (*texts[0] || *texts[1]) {
         int old_length, new_length;
@@ -167,6 +198,8 @@ bool kz_is_same_run(const kz_result_header *before, const kz_result_header *now,
                 error, "the scenario has changed since %s was written: `%.*s` is now `%.*s`" REMEDY,
                 path, (int)fmin(old_length, 200), old, (int)fmin(new_length, 200), new);
     }
+    if (by_0_1 && before->input_count != now->input_count)
+        return share_inputs(before, now, path, error);
     for (int i = 0; i < now->input_count && i < before->input_count; i++)
         if (strcmp(before->inputs[i].sha256, now->inputs[i].sha256) != 0)
             return kz_refuse(error, "%s has changed since %s was written" REMEDY,

@@ -24,6 +24,9 @@ bool kz_checkpoint_exists(const kz_checkpoint *checkpoint);
 /* Checks the checkpoint for damage, and gives its run's scenario, seed and inputs. */
 const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error);
 
+/* After kz_checkpoint_open; see kz_overrides. */
+bool kz_checkpoint_was_begun_by_0_1(const kz_checkpoint *checkpoint);
+
 /* After kz_checkpoint_open, for a fresh crew and recorder of the same run. */
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *recorder,
                            kz_bookmark *bookmark, kz_error *error);
@@ -35,6 +38,6 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *r
 bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error);
 
 /* Refuses, naming the first difference, unless `now` would give the same datasets as the run that
- * left `path`. */
-bool kz_is_same_run(const kz_result_header *before, const kz_result_header *now, const char *path,
-                    kz_error *error);
+ * left `path`. `by_0_1` says that version 0.1 began that run. */
+bool kz_is_same_run(const kz_result_header *before, bool by_0_1, const kz_result_header *now,
+                    const char *path, kz_error *error);

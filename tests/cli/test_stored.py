@@ -41,6 +41,7 @@ def test_a_checkpoint_resumes(kudzu, stored, replicate, step):
     name = f"{replicate}-{step}.h5"
     said = kudzu("run", "scenario.cfg", "-o", name, "--resume").stderr
     assert f"resuming at step {step} of replicate {replicate}" in said
+    assert "kudzu 0.1 began this run" in said
 
     resumed = read_result(kudzu.folder / name)
     done = replicate * stored["total"].shape[1] + step + 1
