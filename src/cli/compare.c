@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/compare_flags.h"
+#include "cli/figures.h"
 
 #include <stdio.h>
 
@@ -19,7 +20,7 @@ static void print_measure(const measure *score) {
     if (score->count && score->value == floorl(score->value))
         snprintf(text, sizeof text, "%.20Lg", score->value);
     else if (!isnan(score->value))
-        snprintf(text, sizeof text, "%.6Lg", score->value);
+        snprintf(text, sizeof text, "%s", kz_plain_figure((double)score->value, 6).text);
     printf("%-23s %12s  %s\n", score->key, text, score->meaning);
 }
 

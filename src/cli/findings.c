@@ -1,5 +1,6 @@
 #include "cli/findings.h"
 
+#include "cli/figures.h"
 #include "io/annex_json.h"
 
 #include <math.h>
@@ -93,8 +94,10 @@ static void print_figure(const json_t *figures, const char *name, int width, boo
     const json_t *value = json_object_get(figures, name);
     if (!json_is_number(value))
         printf(" %*s", width, "-");
+    else if (share)
+        printf(" %*.3f", width, json_number_value(value));
     else
-        printf(share ? " %*.3f" : " %*.5g", width, json_number_value(value));
+        printf(" %*s", width, kz_plain_figure(json_number_value(value), 5).text);
 }
 
 static void print_scores(const json_t *list) {

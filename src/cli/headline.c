@@ -1,7 +1,9 @@
 #include "cli/headline.h"
 
+#include "cli/figures.h"
 #include "cli/findings.h"
 #include "study/outcomes.h"
+#include "study/summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -14,32 +16,44 @@ json_t *kz_json_grid(const kz_grid *grid) {
                      "crs", kz_json_text(grid->crs));
 }
 
-/* The means over replicates at the first and last step, and the last step's extremes. */
+/* The means and medians over replicates at the first and last step, and the last step's extremes.
+ */
 static bool add_series(kz_result *result, const char *name, json_t *headline, kz_error *error) {
     const kz_result_series *series = kz_result_find_series(result, name, NULL);
     if (!series)
         return true;
     const kz_result_header *header = &result->header;
-    double *values = kz_allocate((size_t)header->steps + 1, sizeof *values, error);
-    bool ok = values;
-    double first = 0;
-    double last = 0;
-    double least = INFINITY;
-    double most = 0;
+    size_t replicates = (size_t)header->replicates;
+    double *firsts = kz_allocate(2 * replicates + (size_t)header->steps + 1, sizeof *firsts, error);
+    if (!firsts)
+        return false;
+    double *lasts = firsts + replicates;
+    double *values = lasts + replicates;
+    bool ok = true;
     for (int replicate = 0; ok && replicate < header->replicates; replicate++) {
         ok = kz_result_read_series(result, series, replicate, values, error);
-        first += values[0];
-        last += values[header->steps];
-        least = fmin(least, values[header->steps]);
-        most = fmax(most, values[header->steps]);
+        firsts[replicate] = values[0];
+        lasts[replicate] = values[header->steps];
     }
-    free(values);
+    kz_summary first = kz_summarise(firsts, replicates);
+    kz_summary last = kz_summarise(lasts, replicates);
     json_object_set_new(headline, name,
-                        json_pack("{so so so so}", "first",
-                                  kz_json_number(first / header->replicates), "last",
-                                  kz_json_number(last / header->replicates), "last_min",
-                                  kz_json_number(least), "last_max", kz_json_number(most)));
+                        json_pack("{so so so so}", "first", kz_json_number(first.mean), "last",
+                                  kz_json_number(last.mean), "last_min", kz_json_number(lasts[0]),
+                                  "last_max", kz_json_number(lasts[replicates - 1])));
+    json_t *medians = json_pack("{s{s{so so}}}", "median", name, "first",
+                                kz_json_number(first.median), "last", kz_json_number(last.median));
+    json_object_update_recursive(headline, medians);
+    json_decref(medians);
+    free(firsts);
     return ok;
+}
+
+static bool add_trend(kz_result *result, json_t *headline, kz_error *error) {
+    if (result->study)
+        return true;
+    json_t *trend = kz_trend(result, error);
+    return trend && kz_json_extend(headline, trend, error);
 }
 
 static bool add_management(kz_result *result, json_t *headline, kz_error *error) {
@@ -80,7 +94,7 @@ json_t *kz_headline(kz_result *result, kz_error *error) {
                         json_date(result, 0), "last_date", json_date(result, header->steps));
     if ((headline || kz_fail(error, "out of memory")) &&
         add_series(result, "total", headline, error) &&
-        add_series(result, "occupied", headline, error) &&
+        add_series(result, "occupied", headline, error) && add_trend(result, headline, error) &&
         add_management(result, headline, error)) {
         kz_findings_add(result, headline);
         return headline;
@@ -93,16 +107,37 @@ static double figure(const json_t *series, const char *name) {
     return json_number_value(json_object_get(series, name));
 }
 
-static void print_series(const char *label, const json_t *series, double scale, int decimals,
-                         const char *unit, bool several) {
+static void print_series(const char *label, const json_t *headline, const char *name, double scale,
+                         int decimals, const char *unit, bool several) {
+    const json_t *series = json_object_get(headline, name);
+    const json_t *median = json_object_get(json_object_get(headline, "median"), name);
     if (!series)
         return;
-    printf("%-12s%.*f at first, %.*f%s at last", label, decimals, figure(series, "first") * scale,
-           decimals, figure(series, "last") * scale, unit);
+    printf("%-12s%.*f at first, %.*f%s at last", label, decimals, figure(median, "first") * scale,
+           decimals, figure(median, "last") * scale, unit);
     if (several)
-        printf(" (mean; from %.*f to %.*f)", decimals, figure(series, "last_min") * scale, decimals,
-               figure(series, "last_max") * scale);
+        printf(" (median; mean %.*f%s, from %.*f to %.*f)", decimals,
+               figure(series, "last") * scale, unit, decimals, figure(series, "last_min") * scale,
+               decimals, figure(series, "last_max") * scale);
     putchar('\n');
+}
+
+static void print_trend(const json_t *headline, bool several) {
+    double grows = figure(headline, "area_grows");
+    double shrinks = figure(headline, "area_shrinks");
+    const char *verbs[] = {"grows", "shrinks"};
+    if (several && grows + shrinks > 0) {
+        printf("trend       the area %s in %s of replicates", verbs[shrinks > grows],
+               kz_percent_figure(fmax(grows, shrinks)).text);
+        if (grows > 0 && shrinks > 0)
+            printf(", and %s in %s", verbs[shrinks <= grows],
+                   kz_percent_figure(fmin(grows, shrinks)).text);
+        putchar('\n');
+    }
+    if (figure(headline, "lost_crowding") > 0)
+        printf("crowding    %s movers died for want of room%s\n",
+               kz_plain_figure(figure(headline, "lost_crowding"), 4).text,
+               several ? " (mean)" : "");
 }
 
 void kz_print_arrival(const json_t *arrival, bool several) {
@@ -112,7 +147,8 @@ void kz_print_arrival(const json_t *arrival, bool several) {
         return;
     }
     if (several)
-        printf("in %.3g%% of replicates, half of them by ", 100 * figure(arrival, "probability"));
+        printf("in %s of replicates, half of them by ",
+               kz_percent_figure(figure(arrival, "probability")).text);
     printf("step %.0f%s%s", figure(arrival, "step"), date ? ", " : "", date ? date : "");
 }
 
@@ -120,13 +156,15 @@ static void print_management(json_t *outcomes, bool several) {
     const char *name;
     json_t *value;
     const char *sum = several ? "in all (mean)" : "in all";
-    printf("cost        %.10g %s\n", figure(outcomes, "cost"), sum);
+    printf("cost        %s %s\n", kz_plain_figure(figure(outcomes, "cost"), 10).text, sum);
     printf("removed     %.*f %s\n", several, figure(outcomes, "removed"), sum);
     json_object_foreach(json_object_get(outcomes, "impacts"), name, value) {
-        printf("damage      %s: %.6g %s\n", name, json_number_value(value), sum);
+        printf("damage      %s: %s %s\n", name, kz_plain_figure(json_number_value(value), 6).text,
+               sum);
     }
     if (several)
-        printf("eradicated  in %.3g%% of replicates\n", 100 * figure(outcomes, "eradicated"));
+        printf("eradicated  in %s of replicates\n",
+               kz_percent_figure(figure(outcomes, "eradicated")).text);
     json_object_foreach(json_object_get(outcomes, "escapes"), name, value) {
         printf("escape      from %s: ", name);
         kz_print_arrival(value, several);
@@ -146,12 +184,12 @@ static void print_run(const kz_result *result, const json_t *headline) {
     printf("\nreplicates  %d\n", header->replicates);
 
     bool several = header->replicates > 1;
-    const json_t *occupied = json_object_get(headline, "occupied");
     double square_km = kz_grid_cell_width(&header->grid) * kz_grid_cell_height(&header->grid) / 1e6;
-    print_series("total", json_object_get(headline, "total"), 1, several, "", several);
-    print_series("occupied", occupied, 1, several, " cells", several);
-    print_series("area", occupied, square_km, (int)fmax(several, ceil(-log10(square_km) - 1e-6)),
-                 " km2", several);
+    print_series("total", headline, "total", 1, several, "", several);
+    print_series("occupied", headline, "occupied", 1, several, " cells", several);
+    print_series("area", headline, "occupied", square_km,
+                 (int)fmax(several, ceil(-log10(square_km) - 1e-6)), " km2", several);
+    print_trend(headline, several);
     if (json_object_get(headline, "management"))
         print_management(json_object_get(headline, "management"), several);
 }

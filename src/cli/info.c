@@ -1,5 +1,7 @@
 #include "cli/headline.h"
 
+#include "cli/figures.h"
+#include "io/result_ensemble.h"
 #include "study/outcomes.h"
 
 #include <stdio.h>
@@ -46,8 +48,9 @@ static void print_contents(const kz_result *result) {
     printf("written by  kudzu %s\n", result->version);
     for (int i = 0; i < result->map_count; i++) {
         const kz_result_map *map = &result->maps[i];
-        printf("%s  %-22s %-11s %-8s %s\n", i ? "" : "\nmaps\n", map->name,
-               map->timed ? "time, y, x" : "y, x", type_names[map->type], map->description);
+        printf("%s  %-22s %-11s %-8s %s%s\n", i ? "" : "\nmaps\n", map->name,
+               map->timed ? "time, y, x" : "y, x", type_names[map->type], map->description,
+               kz_is_first_replicate_map(&result->header, map) ? " (replicate 0 alone)" : "");
     }
     for (int i = 0; i < result->series_count; i++)
         printf("%s  %-22s %s\n", i ? "" : "\nseries, by replicate and step\n",
@@ -72,8 +75,8 @@ static void print_zones(const kz_result *result, json_t *zones) {
     const char *name;
     json_t *zone;
     json_object_foreach(zones, name, zone) {
-        printf("zone        %s: %.4g km2 at last, reached ", name,
-               json_number_value(json_object_get(zone, "area")));
+        printf("zone        %s: %s km2 at last, reached ", name,
+               kz_plain_figure(json_number_value(json_object_get(zone, "area")), 4).text);
         kz_print_arrival(zone, result->header.replicates > 1);
         putchar('\n');
     }

@@ -1,9 +1,16 @@
 #include "study/report.h"
 #include "cli/cli.h"
+#include "cli/figures.h"
 #include "study/outcomes.h"
 
 #include <limits.h>
 #include <stdio.h>
+
+static void print_signed(const char *before, const json_t *gap, const char *key,
+                         const char *after) {
+    double value = json_number_value(json_object_get(gap, key));
+    printf("%s%s%s%s", before, value < 0 ? "" : "+", kz_plain_figure(value + 0.0, 6).text, after);
+}
 
 static void print_comparison(const kz_result *baseline, const kz_result *plan,
                              const json_t *comparison) {
@@ -12,11 +19,12 @@ static void print_comparison(const kz_result *baseline, const kz_result *plan,
         printf("%s less %s, with 95%% intervals\n", plan->path, baseline->path);
     for (size_t i = 0; i < json_array_size(differences); i++) {
         const json_t *gap = json_array_get(differences, i);
-        printf("  %-20s %+.6g", json_string_value(json_object_get(gap, "name")),
-               json_number_value(json_object_get(gap, "mean")));
-        if (json_is_number(json_object_get(gap, "low")))
-            printf(" (%+.6g to %+.6g)", json_number_value(json_object_get(gap, "low")),
-                   json_number_value(json_object_get(gap, "high")));
+        printf("  %-20s", json_string_value(json_object_get(gap, "name")));
+        print_signed(" ", gap, "mean", "");
+        if (json_is_number(json_object_get(gap, "low"))) {
+            print_signed(" (", gap, "low", " to ");
+            print_signed("", gap, "high", ")");
+        }
         putchar('\n');
     }
 }

@@ -1,5 +1,7 @@
 #include "cli/winners.h"
 
+#include "cli/figures.h"
+
 static json_t *json_estimate(kz_estimate estimate) {
     return json_pack("{so so so}", "mean", kz_json_number(estimate.mean), "low",
                      kz_json_number(estimate.mean - estimate.margin), "high",
@@ -29,9 +31,10 @@ static bool print_json(const kz_search_outcome *self, kz_error *error) {
 }
 
 static void print_estimate(const char *label, kz_estimate estimate) {
-    printf("  %-30s %.6g", label, estimate.mean);
+    printf("  %-30s %s", label, kz_plain_figure(estimate.mean, 6).text);
     if (estimate.margin > 0)
-        printf(" (%.6g to %.6g)", estimate.mean - estimate.margin, estimate.mean + estimate.margin);
+        printf(" (%s to %s)", kz_plain_figure(estimate.mean - estimate.margin, 6).text,
+               kz_plain_figure(estimate.mean + estimate.margin, 6).text);
     putchar('\n');
 }
 
@@ -43,9 +46,10 @@ static void print_text(const kz_search_outcome *self) {
         const kz_tried_plan *plan = &self->optimum->tried[winner->plan];
         puts(self->winners[i]);
         if (isfinite(plan->budget))
-            printf("  %-30s %.10g\n", kz_budget_key(scenario), plan->budget);
+            printf("  %-30s %s\n", kz_budget_key(scenario), kz_plain_figure(plan->budget, 10).text);
         for (int key = 0; key < parameters->count; key++)
-            printf("  %-30s %.6g\n", parameters->keys[key], plan->values[key]);
+            printf("  %-30s %s\n", parameters->keys[key],
+                   kz_plain_figure(plan->values[key], 6).text);
         print_estimate(kz_goal_label(scenario), winner->outcome);
         print_estimate("cost", winner->cost);
     }

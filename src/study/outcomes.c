@@ -6,11 +6,13 @@
 #include <stdlib.h>
 
 /* What one replicate's series is reduced to. Damage is done in updates, so step 0 has none. */
-typedef enum { AT_END, IN_ALL, IN_UPDATES, FIRST_STEP } reduction;
+typedef enum { AT_END, CHANGE, IN_ALL, IN_UPDATES, FIRST_STEP } reduction;
 
 static double reduce(const double *series, int steps, reduction how) {
     if (how == AT_END)
         return series[steps];
+    if (how == CHANGE)
+        return series[steps] - series[0];
     double sum = 0;
     for (int step = how == IN_UPDATES; step <= steps; step++) {
         if (how == FIRST_STEP && series[step] > 0)
@@ -104,6 +106,25 @@ static json_t *kept_if(bool ok, json_t *object) {
     if (!ok)
         json_decref(object);
     return ok ? object : NULL;
+}
+
+json_t *kz_trend(kz_result *result, kz_error *error) {
+    double *changes = figures_of(result, "occupied", CHANGE, error);
+    if (!changes)
+        return NULL;
+    int replicates = result->header.replicates;
+    double grown = 0;
+    double shrunk = 0;
+    for (int i = 0; i < replicates; i++) {
+        grown += changes[i] > 0;
+        shrunk += changes[i] < 0;
+    }
+    free(changes);
+    json_t *trend = json_pack("{so so}", "area_grows", kz_json_number(grown / replicates),
+                              "area_shrinks", kz_json_number(shrunk / replicates));
+    return kept_if((trend || kz_fail(error, "out of memory")) &&
+                       put_mean(result, "lost_crowding", IN_ALL, 1, trend, "lost_crowding", error),
+                   trend);
 }
 
 json_t *kz_outcomes(kz_result *result, kz_error *error) {

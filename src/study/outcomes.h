@@ -4,6 +4,10 @@
 #include "io/json.h"
 #include "io/result_reader.h"
 
+/* {area_grows, area_shrinks, lost_crowding}: the shares of replicates that end with more and with
+ * fewer occupied cells than they began with, and the mean of all movers that found no room. */
+json_t *kz_trend(kz_result *result, kz_error *error);
+
 bool kz_is_managed(const kz_result *result);
 
 /* {eradicated, cost, removed, impacts: {NAME}, escapes: {NAME}}: shares of the replicates and means

@@ -1,4 +1,4 @@
-/* Each plan's outcomes and zones, and its paired differences from the first. */
+/* Each plan's trend, outcomes and zones, and its paired differences from the first. */
 #include "study/outcomes.h"
 #include "study/report.h"
 
@@ -11,6 +11,8 @@ bool kz_report_plans(kz_result *const *results, int count, json_t *entries, kz_e
     for (int i = 0; i < count; i++)
         managed = managed || kz_is_managed(results[i]);
     bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = put(json_array_get(entries, (size_t)i), "trend", kz_trend(results[i], error), error);
     for (int i = 0; ok && managed && i < count; i++) {
         json_t *entry = json_array_get(entries, (size_t)i);
         ok = put(entry, "outcomes", kz_outcomes(results[i], error), error) &&

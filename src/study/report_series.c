@@ -33,6 +33,7 @@ static bool add_point(json_t *entry, const char *key, double value, kz_error *er
 static bool add_bands(json_t *bands, const kz_summary *summary, kz_error *error) {
     return add_point(bands, "q05", summary->q05, error) &&
            add_point(bands, "q25", summary->q25, error) &&
+           add_point(bands, "median", summary->median, error) &&
            add_point(bands, "q75", summary->q75, error) &&
            add_point(bands, "q95", summary->q95, error);
 }
@@ -40,8 +41,9 @@ static bool add_bands(json_t *bands, const kz_summary *summary, kz_error *error)
 static bool add_series(kz_result *result, const kz_result_series *series, const series_table *table,
                        json_t *list, kz_error *error) {
     size_t replicates = (size_t)result->header.replicates;
-    json_t *bands =
-        replicates > 1 ? json_pack("{s[] s[] s[] s[]}", "q05", "q25", "q75", "q95") : NULL;
+    json_t *bands = replicates > 1
+                        ? json_pack("{s[] s[] s[] s[] s[]}", "q05", "q25", "median", "q75", "q95")
+                        : NULL;
     json_t *entry = json_pack("{so so s[] so?}", "name", kz_json_text(series->name), "description",
                               kz_json_text(series->description), "mean", "bands", bands);
     bool ok = kz_json_append(list, entry, error) && read_table(result, series, table, error);

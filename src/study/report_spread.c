@@ -1,5 +1,5 @@
 /* A result's spread rates, in km a year, or km a step without a calendar. */
-#include "io/result_values.h"
+#include "io/result_ensemble.h"
 #include "study/report.h"
 #include "study/spread.h"
 #include "study/summary.h"
@@ -84,44 +84,74 @@ static bool add_overall(kz_result *result, double *occupied, double *scratch, js
                           error);
 }
 
-static void trace_row(void *fronts, int row, const double *arrival, int cols) {
-    (void)cols;
-    kz_fronts_add_row(fronts, row, arrival);
+/* The mean over replicates of the centroid at their first occupied step; NaN if none has one. */
+static bool find_origin(kz_result *result, double *scratch, double origin[2], kz_error *error) {
+    double sums[2] = {0};
+    double count = 0;
+    for (int replicate = 0; replicate < result->header.replicates; replicate++) {
+        if (!read_named(result, "occupied", replicate, scratch, error))
+            return false;
+        int first = first_occupied(scratch, result->header.steps);
+        for (int axis = 0; first >= 0 && axis < 2; axis++) {
+            if (!read_named(result, axis ? "centroid_y" : "centroid_x", replicate, scratch, error))
+                return false;
+            sums[axis] += scratch[first];
+        }
+        count += first >= 0;
+    }
+    for (int axis = 0; axis < 2; axis++)
+        origin[axis] = count ? sums[axis] / count : NAN;
+    return true;
 }
 
-static bool add_directions(kz_result *result, double *scratch, json_t *directions,
-                           kz_error *error) {
-    const kz_result_map *arrival = kz_result_find_map(result, "arrival", NULL);
-    if (!read_named(result, "occupied", 0, scratch, error))
+static bool trace_fronts(kz_result *result, const kz_result_map *map, kz_fronts *fronts,
+                         kz_error *error) {
+    const kz_grid *grid = &result->header.grid;
+    float *arrival = kz_allocate(kz_grid_cells(grid), sizeof *arrival, error);
+    double *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
+    bool ok = arrival && line && kz_result_read_shown(result, map, 0, arrival, error);
+    for (int row = 0; ok && row < grid->rows; row++) {
+        for (int col = 0; col < grid->cols; col++)
+            line[col] = arrival[(size_t)row * (size_t)grid->cols + (size_t)col];
+        kz_fronts_add_row(fronts, row, line);
+    }
+    free(arrival);
+    free(line);
+    return ok;
+}
+
+static bool add_directions(kz_result *result, double *scratch, json_t *spread, kz_error *error) {
+    const kz_result_map *arrival = kz_result_arrival_map(result);
+    double origin[2] = {NAN, NAN};
+    if (arrival && !find_origin(result, scratch, origin, error))
         return false;
-    int first = first_occupied(scratch, result->header.steps);
-    if (!arrival || first < 0)
+    if (isnan(origin[0]))
         return true;
-    double x = 0;
-    double y = 0;
-    if (!read_at(result, "centroid_x", 0, first, scratch, &x, error) ||
-        !read_at(result, "centroid_y", 0, first, scratch, &y, error))
-        return false;
-    kz_fronts *fronts = kz_fronts_create(&result->header.grid, x, y, result->header.steps, error);
-    bool ok = fronts && kz_result_each_row(result, arrival, 0, trace_row, fronts, error);
+    kz_fronts *fronts =
+        kz_fronts_create(&result->header.grid, origin[0], origin[1], result->header.steps, error);
+    bool ok = fronts && trace_fronts(result, arrival, fronts, error);
     for (int direction = 0; ok && direction < KZ_DIRECTIONS; direction++)
-        ok = kz_json_append(directions, describe_fit(result, kz_front_spread(fronts, direction)),
-                            error);
+        ok = kz_json_append(json_object_get(spread, "directions"),
+                            describe_fit(result, kz_front_spread(fronts, direction)), error);
+    int fastest[KZ_MOST_FASTEST];
+    for (int i = 0, count = ok ? kz_fastest_fronts(fronts, fastest) : 0; ok && i < count; i++)
+        ok = kz_json_append(json_object_get(spread, "fastest"), json_integer(fastest[i]), error);
     kz_fronts_free(fronts);
     return ok;
 }
 
 static bool add_spread(kz_result *result, json_t *entry, kz_error *error) {
     const char *unit = result->header.days ? "km a year" : "km a step";
-    if (!kz_json_extend(entry, json_pack("{s{ss s[]}}", "spread", "unit", unit, "directions"),
-                        error))
+    if (!kz_json_extend(
+            entry, json_pack("{s{ss s[] s[]}}", "spread", "unit", unit, "directions", "fastest"),
+            error))
         return false;
     json_t *spread = json_object_get(entry, "spread");
     size_t length = (size_t)result->header.steps + 1;
     double *occupied = kz_allocate(length, sizeof *occupied, error);
     double *scratch = kz_allocate(length, sizeof *scratch, error);
     bool ok = occupied && scratch && add_overall(result, occupied, scratch, spread, error) &&
-              add_directions(result, scratch, json_object_get(spread, "directions"), error);
+              add_directions(result, scratch, spread, error);
     free(occupied);
     free(scratch);
     return ok;

@@ -1,5 +1,7 @@
 #include "study/spread.h"
 
+#include "study/summary.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -114,4 +116,64 @@ kz_spread kz_front_spread(const kz_fronts *fronts, int direction) {
             break;
     }
     return fit_spread(fit, fronts->first_step);
+}
+
+static double front_at(const kz_fronts *fronts, int direction, int step) {
+    double front = 0;
+    for (int earlier = fronts->first_step; earlier <= step; earlier++)
+        raise_to(&front, fronts->reach[(size_t)earlier * KZ_DIRECTIONS + (size_t)direction]);
+    return front;
+}
+
+/* A paired t test of the ground gained in each part of the period, so that one long jump is no
+ * evidence. The lead must also pass two cells and a tenth of the way. */
+static bool outruns(const kz_fronts *fronts, int fast, int slow, int last_step) {
+    enum { PARTS = 8 };
+    int first = fronts->first_step;
+    while (last_step > first &&
+           fronts->reach[(size_t)last_step * KZ_DIRECTIONS + (size_t)fast] == 0)
+        last_step--;
+    int parts = (int)fmin(PARTS, last_step - first);
+    double gains[PARTS] = {0};
+    for (int part = 0; part < parts; part++) {
+        int from = first + (last_step - first) * part / parts;
+        int to = first + (last_step - first) * (part + 1) / parts;
+        gains[part] = front_at(fronts, fast, to) - front_at(fronts, fast, from) -
+                      (front_at(fronts, slow, to) - front_at(fronts, slow, from));
+    }
+    kz_estimate gain = kz_estimate_mean(gains, (size_t)parts);
+    double cell = fmax(kz_grid_cell_width(fronts->grid), kz_grid_cell_height(fronts->grid));
+    double way = front_at(fronts, fast, last_step) - front_at(fronts, fast, first);
+    return gain.mean > gain.margin && gain.mean * parts > fmax(2 * cell, way / 10);
+}
+
+int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]) {
+    kz_spread fits[KZ_DIRECTIONS];
+    int best = 0;
+    for (int i = 0; i < KZ_DIRECTIONS; i++) {
+        fits[i] = kz_front_spread(fronts, i);
+        best = fits[i].speed > fmax(fits[best].speed, 0) ? i : best;
+    }
+    /* A direction with little room can be shown to be slower, but is no rival. */
+    double way = front_at(fronts, best, fits[best].last_step);
+    bool rivals[KZ_DIRECTIONS];
+    int outrun = 0;
+    int count = 0;
+    for (int i = 0; i < KZ_DIRECTIONS; i++) {
+        bool slower = outruns(fronts, best, i, (int)fmin(fits[best].last_step, fits[i].last_step));
+        rivals[i] = !slower && fronts->room[i] >= way / 2;
+        outrun += slower;
+        count += rivals[i];
+    }
+    if (count > KZ_MOST_FASTEST || outrun < count)
+        return 0;
+    int first = best;
+    while (rivals[(first + KZ_DIRECTIONS - 1) % KZ_DIRECTIONS])
+        first = (first + KZ_DIRECTIONS - 1) % KZ_DIRECTIONS;
+    for (int i = 0; i < count; i++) {
+        directions[i] = (first + i) % KZ_DIRECTIONS;
+        if (!rivals[directions[i]] || isnan(fits[directions[i]].speed))
+            return 0;
+    }
+    return count;
 }

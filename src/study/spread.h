@@ -29,3 +29,9 @@ void kz_fronts_free(kz_fronts *fronts);
 void kz_fronts_add_row(kz_fronts *fronts, int row, const double *arrival);
 
 kz_spread kz_front_spread(const kz_fronts *fronts, int direction);
+
+enum { KZ_MOST_FASTEST = 3 };
+
+/* The neighbouring directions, clockwise, that clearly outrun the others. Gives their number, which
+ * is 0 if chance or the size of the cells could explain the differences. */
+int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]);

@@ -33,11 +33,12 @@ kz_summary kz_summarise(double *values, size_t count) {
             values[known++] = values[i];
         }
     if (known == 0)
-        return (kz_summary){NAN, NAN, NAN, NAN, NAN, NAN};
+        return (kz_summary){NAN, NAN, NAN, NAN, NAN, NAN, NAN};
     kz_sort(values, known);
     return (kz_summary){.mean = sum / (double)known,
                         .q05 = quantile(values, known, 0.05),
                         .q25 = quantile(values, known, 0.25),
+                        .median = quantile(values, known, 0.5),
                         .q75 = quantile(values, known, 0.75),
                         .q95 = quantile(values, known, 0.95),
                         .zeros = zeros / (double)known};

@@ -6,8 +6,8 @@
 /* All NaN if no replicate has a value. */
 typedef struct {
     double mean;
-    double q05, q25, q75, q95; /* quantiles */
-    double zeros;              /* the share of values that are 0 */
+    double q05, q25, median, q75, q95; /* quantiles */
+    double zeros;                      /* the share of values that are 0 */
 } kz_summary;
 
 /* Leaves NaN out, and reorders the values. */

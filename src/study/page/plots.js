@@ -30,7 +30,7 @@ function plot(box, name, factorOf = () => 1) {
   const lines = results.filter((result) => seriesOf(result, name)).map((result) => {
     const { mean, bands } = seriesOf(result, name), factor = factorOf(result);
     const point = (moment, i) => Object.fromEntries([["time", timeOf(moment)],
-      ...["mean", "q05", "q25", "q75", "q95"].map((key) => [key, (bands?.[key] ?? mean)[i] * factor])]);
+      ...["mean", "q05", "q25", "median", "q75", "q95"].map((key) => [key, (bands?.[key] ?? mean)[i] * factor])]);
     return { ink: inkOf(result), bands, points: result.moments.map(point).filter((_, i) => mean[i] !== null) };
   });
   const points = lines.flatMap((line) => line.points);
@@ -58,6 +58,7 @@ function plot(box, name, factorOf = () => 1) {
     ...lines.filter((line) => line.bands).flatMap(({ ink, points: list }) => [["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
       svg("polygon", { class: "band", points: `${path(list, high)} ${path([...list].reverse(), low)}`, fill: ink }))),
     ...lines.map(({ ink, points: list }) => svg("polyline", { class: "line", points: path(list, "mean"), stroke: ink })),
+    ...lines.filter((line) => line.bands).map(({ ink, points: list }) => svg("polyline", { class: "median", points: path(list, "median"), stroke: ink })),
     cursor));
   clock.addEventListener("time", ({ detail: time }) => fill(cursor, { x1: x(time), x2: x(time), visibility: "visible" }, []));
 }

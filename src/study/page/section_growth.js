@@ -14,6 +14,6 @@
   section("growth", "How it grows",
     results.length > 1 && html("div", { class: "key" }, ...results.map(label)),
     html("div", { class: "plots" }, area, total, others.length > 0 && other),
-    note(ensembles && "Lines are means over the runs. Half of the runs lie in the darker band, and 90% within the lighter.",
+    note(ensembles && "Solid lines are means over the runs, and dotted ones medians. Half of the runs lie in the darker band, and 90% within the lighter.",
       results.some((result) => result.moments.length <= result.moments.at(-1).step) && "Long series are drawn from evenly spaced steps."));
 }

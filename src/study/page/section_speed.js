@@ -40,7 +40,8 @@
 
   section("speed", "How fast it moves", columns(results.map(speeds)), note(
     `The overall rate is the growth in radius of a circle as large as the occupied area${ensembles ? ", averaged over the runs" : ""}.`,
-    `A direction's rate follows the farthest cell ${ensembles ? "that the first run has " : ""}reached in that sector, measured from`,
+    `A direction's rate follows the farthest cell ${ensembles ? "that half of the runs have " : ""}reached in that sector, measured from`,
     "the centre of the first outbreak; long jumps and patchy habitat can put it above the overall rate.",
-    "Each is the slope of a straight line through the period shown, which ends early if the invasion runs out of map."));
+    "Each is the slope of a straight line through the period shown, which ends early if the invasion runs out of map.",
+    "The summary names a fastest front only if it gains on the others steadily."));
 }

@@ -39,7 +39,7 @@ const dayText = (day, parts = { day: "numeric", month: "short", year: "numeric" 
 const timeText = (time) => (dated ? dayText(time) : `step ${time}`);
 const momentText = (moment) => (moment.day === null ? `step ${moment.step}` : dayText(moment.day));
 const periodText = (from, to) => `${momentText(from)} to ${momentText(to)}`;
-const percentText = (share) => `${number(100 * share)}%`;
+const percentText = (share) => (share > 0.999 && share < 1 ? "over 99.9%" : `${number(100 * share)}%`);
 const distanceText = (metres) => (metres < 1000 ? `${number(metres)} m` : `${number(metres / 1000)} km`);
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
