@@ -38,9 +38,15 @@ KZ_RULE double kz_money_left(const kz_purse *purse) {
     return purse->budget - *purse->spent;
 }
 
+/* Whole grains keep the costs within the budget. A sum too small to be rounded to them keeps its
+ * value as a cost, and is rounded up as spending. */
 KZ_RULE void kz_spend(const kz_purse *purse, double money) {
-    if (purse->grain > 0.0)
-        money = fmin(floor(money / purse->grain) * purse->grain, kz_money_left(purse));
-    *purse->spent += money;
-    *purse->cost += money;
+    double spending = money;
+    if (purse->grain > 0.0) {
+        double grains = money / purse->grain;
+        spending = (grains < 0x1p36 ? ceil(grains) : floor(grains)) * purse->grain;
+        spending = fmin(spending, kz_money_left(purse));
+    }
+    *purse->spent += spending;
+    *purse->cost += fmin(money, spending);
 }

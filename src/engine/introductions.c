@@ -43,10 +43,11 @@ static void release_at_sites(kz_run *run, int entry) {
     kz_run_pass_over(run, KZ_PASS_RELEASE, folded, NULL);
 }
 
-bool kz_introduce(kz_run *run, kz_error *error) {
+bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
     for (int entry = 0; entry < run->scenario->introduction_count; entry++) {
         const kz_introduction *introduction = &run->scenario->introductions[entry];
-        if (!is_due(introduction, run->step))
+        if (!is_due(introduction, run->step) || introduction->day < days.first ||
+            introduction->day > days.last)
             continue;
         run->pass.with.release = (kz_release){
             .amount = kz_field_now(&run->fields, &introduction->amount),

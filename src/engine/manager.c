@@ -36,16 +36,18 @@ bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error) {
     return kz_backend_is_sound(run->backend, error);
 }
 
-kz_management_pass *kz_begin_entry(kz_run *run, int entry) {
+kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event) {
     kz_manager *manager = run->manager;
-    double budget = manager->plan->budget.amount;
-    manager->pass = (kz_management_pass){
-        .purse = {budget, isfinite(budget) ? nextafter(budget, INFINITY) - budget : 0,
-                  manager->spent, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount},
-        .community = run->pass.community,
-    };
-    /* The counter has no room for both an entry and a stage, so the entry goes into the key. */
-    manager->pass.community.random.seed ^= (uint64_t)entry * 0x9E3779B97F4A7C15U;
+    manager->pass = (kz_management_pass){.community = run->pass.community};
+    if (!event)
+        return &manager->pass;
+    double budget = kz_period_budget(&manager->plan->budget);
+    manager->pass.purse = (kz_purse){
+        budget, isfinite(budget) ? nextafter(budget, INFINITY) - budget : 0,
+        manager->spent + event->budget_slot, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount};
+    /* The counter has no room for both an event and a stage, so the event goes into the key. */
+    uint64_t number = (uint64_t)event->repeat * KZ_MAX_ENTRIES + (uint64_t)event->entry;
+    manager->pass.community.random.seed ^= number * 0x9E3779B97F4A7C15U;
     return &manager->pass;
 }
 
@@ -67,7 +69,8 @@ bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *fig
     const kz_grid *grid = &run->world->grid;
     kz_reading reading = kz_landscape_read(run->landscape, quantity);
     if (!reading.has_map || reading.number == 0) {
-        *figures = (kz_map_figures){.sum = (double)run->world->inside_count, .most = 1};
+        *figures = (kz_map_figures){.sum = (double)run->world->inside_count,
+                                    .magnitudes = 1U << kz_magnitude_of(1)};
         return true;
     }
     if (figures->known && figures->edition == reading.edition)
@@ -80,7 +83,7 @@ bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *fig
         kz_landscape_map(run->landscape, quantity, row, 1, line);
         for (int col = 0; col < grid->cols; col++) {
             figures->sum += line[col];
-            figures->most = line[col] > figures->most ? line[col] : figures->most;
+            figures->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
         }
     }
     free(line);
@@ -91,21 +94,34 @@ double kz_cell_hectares(const kz_grid *grid) {
     return kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
 }
 
-/* Step 0 belongs to the year of update 1. */
-static int budget_period(const kz_run *run, int step) {
-    const kz_budget *budget = &run->manager->plan->budget;
-    if (!budget->yearly)
-        return step;
-    kz_civil day = kz_civil_of(kz_first_day(&run->scenario->calendar, step > 0 ? step : 1));
-    return day.year - (day.month < budget->year_starts);
+static void renew_budget(const kz_run *run) {
+    const kz_manager *manager = run->manager;
+    for (int slot = 0; slot < KZ_BUDGET_SLOTS; slot++)
+        if (manager->agenda.renewed_slots >> slot & 1)
+            run->backend->clear(run->backend, manager->spent + slot, sizeof *manager->spent);
 }
 
-bool kz_manage(kz_run *run, kz_error *error) {
-    kz_manager *manager = run->manager;
-    if (!manager)
-        return true;
-    if (isfinite(manager->plan->budget.amount) &&
-        budget_period(run, run->step) != budget_period(run, run->step - 1))
-        run->backend->clear(run->backend, manager->spent, sizeof *manager->spent);
-    return kz_survey_population(run, error) && kz_treat_population(run, error);
+bool kz_intervene(kz_run *run, kz_error *error) {
+    if (!run->manager)
+        return kz_introduce(run, KZ_WHOLE_STEP, error);
+    kz_agenda *agenda = &run->manager->agenda;
+    if (!kz_agenda_fill(agenda, run->scenario, run->step, error))
+        return false;
+    renew_budget(run);
+    bool surveyed = false;
+    int64_t next_day = KZ_NO_DATE; /* whose introductions have yet to come */
+    for (int i = 0; i < agenda->count; i++) {
+        const kz_event *event = &agenda->events[i];
+        if (next_day <= event->day &&
+            !kz_introduce(run, (kz_period){(kz_date)next_day, event->day}, error))
+            return false;
+        next_day = (int64_t)event->day + 1;
+        if (!event->is_treatment && !surveyed)
+            kz_blank_map(run, KZ_STATE_FOUND, NULL);
+        surveyed |= !event->is_treatment;
+        if (!(event->is_treatment ? kz_treat_population : kz_survey_population)(run, event, error))
+            return false;
+    }
+    return next_day > INT32_MAX ||
+           kz_introduce(run, (kz_period){(kz_date)next_day, INT32_MAX}, error);
 }

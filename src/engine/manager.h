@@ -4,12 +4,14 @@
 #include "engine/running.h"
 #include "kernels/model/management_pass.h"
 #include "scenario/accounts.h"
+#include "scenario/agenda.h"
 
 /* What the host must know of a quantity's map. */
 typedef struct {
     bool known;
     uint64_t edition;
-    double sum, most;
+    double sum;
+    uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
 } kz_map_figures;
 
 /* The sums of one survey, treatment or impact, emptied before each. */
@@ -25,7 +27,7 @@ typedef struct kz_manager {
 
     /* In the run's KZ_STATE_MANAGEMENT, which is emptied by a reset and kept by a checkpoint. */
     kz_account *accounts;
-    double *spent;
+    double *spent; /* of each budget slot */
     uint8_t *known;
     kz_plane backlogs[KZ_MAX_RESPONSES], protection;
 
@@ -41,14 +43,16 @@ typedef struct kz_manager {
 
     kz_reach sight; /* the furthest of any treatment */
     kz_map_figures efforts[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
+    kz_agenda agenda; /* of the step */
     kz_management_pass pass;
 } kz_manager;
 
 /* The accounts of the run's step, in the back end's memory. */
 kz_account *kz_accounts_now(const kz_run *run);
 
-/* Starts the pass afresh, with the purse and the streams of one entry of the scenario. */
-kz_management_pass *kz_begin_entry(kz_run *run, int entry);
+/* Starts the pass afresh, with the purse and the random streams of the event, unless that is NULL.
+ */
+kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event);
 
 /* Runs the pass as `kind` on the map, and forgets its totals. */
 void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only);
@@ -67,5 +71,5 @@ int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_ty
 kz_reach kz_reach_of(double metres, const kz_grid *grid);
 
 /* surveys.c, treatments.c */
-bool kz_survey_population(kz_run *run, kz_error *error);
-bool kz_treat_population(kz_run *run, kz_error *error);
+bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error);
+bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error);

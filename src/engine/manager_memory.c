@@ -1,7 +1,11 @@
 /* Management's memory: measured, laid out, filled and emptied. */
 #include "engine/manager.h"
 
+#include <stdlib.h>
+
 enum { PIECE_ALIGNMENT = 256 };
+_Static_assert(KZ_BUDGET_SLOTS * sizeof(double) <= PIECE_ALIGNMENT,
+               "stored checkpoints have one piece for what was spent");
 
 /* Hands out pieces of one block. Without memory, it only measures them. */
 typedef struct {
@@ -33,8 +37,13 @@ static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scena
                                  const kz_world *world) {
     if (type_of_finds(state, &scenario->population) == KZ_UINT32)
         return KZ_UINT32;
-    uint64_t most = world ? world->max_capacity : 1;
-    return kz_narrowest_for(most * (uint64_t)scenario->management->survey_count);
+    const kz_management *plan = scenario->management;
+    uint64_t surveys = 0;
+    for (int i = 0; i < plan->survey_count; i++)
+        surveys += scenario->begun_by_0_1
+                       ? 1
+                       : kz_most_occasions(&plan->surveys[i].schedule, &scenario->calendar);
+    return kz_narrowest_for(surveys * (world ? world->max_capacity : 1));
 }
 
 static void lay_out_carried(kz_manager *manager, const kz_scenario *scenario, const kz_state *state,
@@ -42,7 +51,7 @@ static void lay_out_carried(kz_manager *manager, const kz_scenario *scenario, co
     const kz_management *plan = manager->plan;
     manager->accounts =
         piece(carried, ((size_t)scenario->steps + 1) * manager->account_count * sizeof(kz_account));
-    manager->spent = piece(carried, sizeof *manager->spent);
+    manager->spent = piece(carried, KZ_BUDGET_SLOTS * sizeof *manager->spent);
     manager->known =
         piece(carried, plan->response_count ? (size_t)kz_tile_count(&state->shape) : 0);
     for (int i = 0; i < plan->response_count; i++)
@@ -152,4 +161,10 @@ void kz_manager_reset(kz_run *run) {
     if (run->manager && run->manager->scan_bytes)
         run->backend->clear(run->backend, kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH),
                             run->manager->scan_bytes);
+}
+
+void kz_manager_close(kz_run *run) {
+    if (run->manager)
+        free(run->manager->agenda.events);
+    free(run->manager);
 }

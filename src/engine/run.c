@@ -75,7 +75,7 @@ static void blank_counts(kz_run *run, bool everywhere) {
 }
 
 static bool finish_step(kz_run *run, bool summed, kz_error *error) {
-    if (!kz_introduce(run, error) || !kz_manage(run, error))
+    if (!kz_intervene(run, error))
         return false;
     kz_count_population(run);
     kz_measure_population(run, summed);
@@ -144,7 +144,7 @@ static void take_down(kz_run *run) {
         kz_transport_free(&run->movement[stage]);
     free(run->movement);
     free(run->sites);
-    free(run->manager);
+    kz_manager_close(run);
     kz_wide_free(run->wide);
     kz_transport_free(&run->dispersal);
     kz_fields_close(&run->fields);

@@ -1,6 +1,7 @@
 /* A run from the inside: what the engine's files share. */
 #pragma once
 
+#include "base/dates.h"
 #include "engine/analysis.h"
 #include "engine/state.h"
 #include "engine/wide.h"
@@ -63,19 +64,23 @@ void kz_launch_flights(kz_run *run, kz_jump jump);
 
 bool kz_send_introductions(kz_run *run, kz_error *error);
 bool kz_introductions_are_due(const kz_run *run);
-bool kz_introduce(kz_run *run, kz_error *error);
 
-/* Management, whose files share manager.h. Each does nothing in a scenario without it. */
+/* Those of the step that are dated within `days`. One without a date has the earliest. */
+bool kz_introduce(kz_run *run, kz_period days, kz_error *error);
+
+/* Management, whose files share manager.h. Each also serves a scenario without it. */
 
 bool kz_manager_open(kz_run *run, kz_error *error);
 void kz_manager_reset(kz_run *run);
+void kz_manager_close(kz_run *run);
 
 /* Before rule 1: no propagule establishes in a protected cell. */
 void kz_shield_protected(kz_run *run);
 
-/* Rule 8, after the introductions. */
 bool kz_treatments_are_due(const kz_run *run);
-bool kz_manage(kz_run *run, kz_error *error);
+
+/* Rule 8: introductions, surveys and treatments, by their dates. */
+bool kz_intervene(kz_run *run, kz_error *error);
 
 /* Rule 9: zones and impacts. */
 bool kz_appraise(kz_run *run, kz_error *error);

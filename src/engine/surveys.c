@@ -1,13 +1,13 @@
-/* The surveys of a step. */
+/* One survey. */
 #include "engine/manager.h"
 
-static bool carry_out(kz_run *run, int entry, kz_error *error) {
+bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
-    const kz_survey_spec *survey = &manager->plan->surveys[entry];
-    kz_map_figures *effort = &manager->efforts[entry];
+    const kz_survey_spec *survey = &manager->plan->surveys[event->entry];
+    kz_map_figures *effort = &manager->efforts[event->entry];
     if (survey->cost_per_ha > 0 && !kz_figures_of(run, &survey->where, effort, error))
         return false;
-    kz_management_pass *pass = kz_begin_entry(run, entry);
+    kz_management_pass *pass = kz_begin_pass(run, event);
     kz_search *search = &pass->with.search;
     *search = (kz_search){
         .where = kz_field_now(&run->fields, &survey->where),
@@ -26,20 +26,5 @@ static bool carry_out(kz_run *run, int entry, kz_error *error) {
     kz_run_management(run, KZ_MANAGE_FUND_SEARCH, NULL);
     pass->totals.sums[0] = &kz_accounts_now(run)[KZ_ACCOUNT_DETECTED].count;
     kz_run_management(run, KZ_MANAGE_SEARCH, pass->community.live);
-    return true;
-}
-
-bool kz_survey_population(kz_run *run, kz_error *error) {
-    const kz_management *plan = run->manager->plan;
-    bool first = true;
-    for (int entry = 0; entry < plan->survey_count; entry++) {
-        if (!kz_is_scheduled(&plan->surveys[entry].schedule, &run->scenario->calendar, run->step))
-            continue;
-        if (first)
-            kz_blank_map(run, KZ_STATE_FOUND, NULL);
-        first = false;
-        if (!carry_out(run, entry, error))
-            return false;
-    }
     return true;
 }

@@ -1,4 +1,4 @@
-/* The treatments of a step: where they might go, which cells the budget pays for, and the act. */
+/* One treatment: where it might go, which cells the budget pays for, and the act. */
 #include "engine/manager.h"
 
 /* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
@@ -122,12 +122,19 @@ static void rank_cells(kz_run *run, const uint8_t *only) {
     }
 }
 
-static bool apply(kz_run *run, const kz_treatment *treatment, int entry, kz_plane backlog,
-                  kz_error *error) {
+static kz_plane backlog_of(const kz_manager *manager, int entry) {
+    int responses = 0;
+    for (int i = 0; i < entry; i++)
+        responses += manager->plan->treatments[i].responds;
+    return manager->plan->treatments[entry].responds ? manager->backlogs[responses] : (kz_plane){0};
+}
+
+bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
+    const kz_treatment *treatment = &manager->plan->treatments[event->entry];
     if (kz_landscape_read(run->landscape, &treatment->where).number == 0)
         return true;
-    kz_management_pass *pass = kz_begin_entry(run, entry);
+    kz_management_pass *pass = kz_begin_pass(run, event);
     const uint8_t *only = treatment->responds ? manager->near : NULL;
     if (treatment->responds) {
         pass->with.widening = (kz_widening){manager->known, manager->near, manager->sight};
@@ -135,7 +142,7 @@ static bool apply(kz_run *run, const kz_treatment *treatment, int entry, kz_plan
     }
     kz_campaign *campaign = &pass->with.campaign;
     campaign->cover = cover_of(run, treatment);
-    campaign->aim = aim_of(run, treatment, backlog);
+    campaign->aim = aim_of(run, treatment, backlog_of(manager, event->entry));
     campaign->dose = dose_of(run, treatment);
     campaign->queue = queue_of(run, treatment, campaign->dose.price);
     if (!kz_fields_are_sound(&run->fields, error))
@@ -152,34 +159,20 @@ static bool apply(kz_run *run, const kz_treatment *treatment, int entry, kz_plan
     return true;
 }
 
-static bool is_due(const kz_run *run, const kz_treatment *treatment) {
-    return kz_is_scheduled(&treatment->schedule, &run->scenario->calendar, run->step);
-}
-
 bool kz_treatments_are_due(const kz_run *run) {
     for (int i = 0; run->manager && i < run->manager->plan->treatment_count; i++)
-        if (is_due(run, &run->manager->plan->treatments[i]))
+        if (kz_is_scheduled(&run->manager->plan->treatments[i].schedule, &run->scenario->calendar,
+                            run->step))
             return true;
     return false;
-}
-
-bool kz_treat_population(kz_run *run, kz_error *error) {
-    const kz_manager *manager = run->manager;
-    int responses = 0;
-    for (int entry = 0; entry < manager->plan->treatment_count; entry++) {
-        const kz_treatment *treatment = &manager->plan->treatments[entry];
-        kz_plane backlog = treatment->responds ? manager->backlogs[responses++] : (kz_plane){0};
-        if (is_due(run, treatment) && !apply(run, treatment, entry, backlog, error))
-            return false;
-    }
-    return true;
 }
 
 void kz_shield_protected(kz_run *run) {
     kz_manager *manager = run->manager;
     if (!manager || !manager->plan->protects)
         return;
-    kz_begin_entry(run, 0)->with.shield = (kz_shield){manager->protection, manager->establishment};
+    kz_begin_pass(run, NULL)->with.shield =
+        (kz_shield){manager->protection, manager->establishment};
     kz_run_management(run, KZ_MANAGE_SHIELD, NULL);
     run->pass.community.habitat.establishment = kz_field_of(1, manager->establishment);
 }

@@ -17,6 +17,7 @@ typedef struct {
     uint32_t stages; /* a bit for each */
     double cost_per_ha;
     kz_schedule schedule;
+    char source[256];
 } kz_survey_spec;
 
 /* The named ones are in the order of their words. */
@@ -49,6 +50,9 @@ typedef struct {
     double amount; /* INFINITY if there is none */
     bool yearly;
     int year_starts;
+    /* Above 0 where a step is longer than a year and not all spending has a date: each step then
+     * has the budgets of that many years as one sum. */
+    double pooled_years;
 } kz_budget;
 
 typedef struct {

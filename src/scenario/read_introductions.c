@@ -93,6 +93,7 @@ static bool read_time(kz_reader *reader, kz_value *group, kz_introduction *entry
     if (dated && !kz_needs_calendar(reader, when))
         return false;
     entry->step = dated ? kz_step_of(&scenario->calendar, when->period.first) : (int)when->number;
+    entry->day = dated ? when->period.first : KZ_NO_DATE;
     char start[KZ_DATE_TEXT];
     if (entry->step < 0)
         return kz_refuse_value(reader->error, when,

@@ -1,7 +1,7 @@
 /* The keys of `surveys`, `treatments`, `budget`, `zones` and `impacts`. */
 #include "base/text.h"
 #include "kernels/model/random.h"
-#include "scenario/management.h"
+#include "scenario/agenda.h"
 #include "scenario/reader.h"
 
 #include <math.h>
@@ -17,6 +17,7 @@ static bool read_listed(kz_reader *reader, const kz_value *group, const char *na
 }
 
 static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
+    kz_value_source(group, survey->source, sizeof survey->source);
     survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
     return read_listed(reader, group, "where", KZ_CHANCE, &survey->where) &&
            read_listed(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
@@ -169,6 +170,7 @@ static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *
         ok = ok && read_zone(reader, group, &plan->zones[plan->zone_count++]);
     KZ_EACH_VALUE (group, kz_ask(top, "impacts"))
         ok = ok && read_impact(reader, group, &plan->impacts[plan->impact_count++]);
+    plan->budget.pooled_years = kz_years_to_pool(reader->scenario);
     return ok;
 }
 

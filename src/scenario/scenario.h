@@ -93,6 +93,7 @@ typedef struct {
     int rows, cols;
     double cell_size; /* rows, cols and cell_size are 0 if not given */
     bool wrap;
+    bool own_north;    /* directions are the grid's, in the entries that do not say */
     char *crs;         /* with `cell_size`; without `bounds` it covers the layer `like` */
     kz_numbers bounds; /* none, or west, south, east, north in the units of `crs` */
     char source[256];
@@ -138,7 +139,8 @@ typedef struct {
     double scale, median; /* one of them is 0 */
     double shape;
     double toward, concentration; /* `wind_from` is already turned round */
-    bool start_anywhere;
+    bool by_compass;              /* `toward` is from true north, and not from the grid's */
+    bool start_anywhere, start_given;
     double max_distance; /* INFINITY if not given */
     kz_numbers distances, probabilities;
     kz_numbers weights; /* of a matrix, row by row from the north, as given */
@@ -205,6 +207,7 @@ typedef struct {
     uint32_t count;
     int stage;
     int step;
+    kz_date day; /* within that step; KZ_NO_DATE if it has none */
     /* If given, every step from `step` on (never step 0) brings each cell Poisson(rate x what the
      * entry would put there once). A rate with no place is KZ_AT_LAYER with an amount of 1. */
     kz_quantity rate;

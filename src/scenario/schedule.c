@@ -3,15 +3,74 @@
 #include "kernels/model/random.h"
 #include "scenario/reader.h"
 
-bool kz_is_scheduled(const kz_schedule *schedule, const kz_calendar *calendar, int step) {
-    for (int i = 0; i < schedule->step_count; i++)
-        if (schedule->steps[i] == step)
+#include <stdlib.h>
+
+static bool spans_months(const kz_calendar *calendar) {
+    return kz_duration_days(calendar->step_length) > 31;
+}
+
+static bool next_listed(const kz_schedule *schedule, int step, int *cursor, kz_period *days) {
+    while (*cursor < schedule->count && schedule->list[*cursor].step < step)
+        ++*cursor;
+    if (*cursor == schedule->count || schedule->list[*cursor].step > step)
+        return false;
+    *days = schedule->list[(*cursor)++].days;
+    return true;
+}
+
+/* A month that two steps share belongs to the one that holds its middle. */
+static bool next_month(const kz_schedule *schedule, const kz_calendar *calendar, int step,
+                       int *cursor, kz_period *days) {
+    kz_date start = kz_first_day(calendar, step);
+    kz_date end = kz_first_day(calendar, step + 1);
+    kz_civil first = kz_civil_of(start);
+    for (;;) {
+        int month = first.month + (*cursor)++;
+        *days = (kz_period){kz_date_of((kz_civil){first.year, month, 1}),
+                            kz_date_of((kz_civil){first.year, month + 1, 1}) - 1};
+        if (kz_middle_day(*days) >= end)
+            return false;
+        if (schedule->months >> (month - 1) % 12 & 1 && kz_middle_day(*days) >= start &&
+            days->last >= schedule->bounds.first && days->first <= schedule->bounds.last)
             return true;
+    }
+}
+
+bool kz_next_occasion(const kz_schedule *schedule, const kz_calendar *calendar, int step,
+                      int *cursor, kz_period *days) {
+    if (schedule->list)
+        return next_listed(schedule, step, cursor, days);
     if (step == 0 || step < schedule->first || step > schedule->last)
+        return false;
+    if (kz_is_dated(schedule, calendar))
+        return next_month(schedule, calendar, step, cursor, days);
+    *days = KZ_WHOLE_STEP;
+    if ((*cursor)++ > 0)
         return false;
     if (schedule->months)
         return schedule->months >> (kz_civil_of(kz_first_day(calendar, step)).month - 1) & 1;
     return schedule->every && step % schedule->every == 0;
+}
+
+bool kz_is_scheduled(const kz_schedule *schedule, const kz_calendar *calendar, int step) {
+    return kz_next_occasion(schedule, calendar, step, &(int){0}, &(kz_period){0});
+}
+
+bool kz_is_dated(const kz_schedule *schedule, const kz_calendar *calendar) {
+    return schedule->count ? schedule->list[0].days.first != KZ_NO_DATE
+                           : schedule->months && spans_months(calendar);
+}
+
+int kz_most_occasions(const kz_schedule *schedule, const kz_calendar *calendar) {
+    if (schedule->months && spans_months(calendar))
+        return __builtin_popcount(schedule->months) *
+               (1 + (int)(kz_duration_days(calendar->step_length) / 366));
+    int most = 1;
+    for (int i = 0; i + most < schedule->count; i++)
+        while (i + most < schedule->count &&
+               schedule->list[i + most].step == schedule->list[i].step)
+            most++;
+    return most;
 }
 
 static bool is_within_run(kz_reader *reader, const kz_value *value, int step, bool dated) {
@@ -34,17 +93,28 @@ static bool is_within_run(kz_reader *reader, const kz_value *value, int step, bo
                            scenario->steps);
 }
 
+static int by_step_and_day(const void *first, const void *second) {
+    const kz_occasion *a = first;
+    const kz_occasion *b = second;
+    if (a->step != b->step)
+        return a->step - b->step;
+    return (a->days.first > b->days.first) - (a->days.first < b->days.first);
+}
+
 static bool read_list(kz_reader *reader, const kz_value *list, bool dated, kz_schedule *schedule) {
-    schedule->steps = kz_room_for(reader, list, 10000, sizeof *schedule->steps);
-    if (!schedule->steps || (dated && !kz_needs_calendar(reader, list)))
+    schedule->list = kz_room_for(reader, list, 10000, sizeof *schedule->list);
+    if (!schedule->list || (dated && !kz_needs_calendar(reader, list)))
         return false;
     KZ_EACH_VALUE (entry, list) {
-        int step = dated ? kz_step_of(&reader->scenario->calendar, entry->period.first)
-                         : (int)entry->number;
-        if (!is_within_run(reader, entry, step, dated))
+        kz_date day = entry->period.first;
+        kz_occasion occasion =
+            dated ? (kz_occasion){kz_step_of(&reader->scenario->calendar, day), {day, day}}
+                  : (kz_occasion){(int)entry->number, KZ_WHOLE_STEP};
+        if (!is_within_run(reader, entry, occasion.step, dated))
             return false;
-        schedule->steps[schedule->step_count++] = step;
+        schedule->list[schedule->count++] = occasion;
     }
+    qsort(schedule->list, (size_t)schedule->count, sizeof *schedule->list, by_step_and_day);
     return true;
 }
 
@@ -57,10 +127,13 @@ static bool read_bounds(kz_reader *reader, kz_value *group, kz_schedule *schedul
     const kz_value *until = kz_ask(group, "until");
     if ((from || until) && !kz_needs_calendar(reader, from ? from : until))
         return false;
-    schedule->first =
-        from ? kz_step_of(calendar, from->period.first) : (int)kz_ask_number(group, "from_step", 0);
-    schedule->last = until ? kz_step_of(calendar, until->period.last)
-                           : (int)kz_ask_number(group, "until_step", KZ_MAX_STEPS);
+    schedule->bounds =
+        (kz_period){from ? from->period.first : KZ_NO_DATE, until ? until->period.last : INT32_MAX};
+    bool by_step = !kz_is_dated(schedule, calendar);
+    schedule->first = from && by_step ? kz_step_of(calendar, from->period.first)
+                                      : (int)kz_ask_number(group, "from_step", 0);
+    schedule->last = until && by_step ? kz_step_of(calendar, until->period.last)
+                                      : (int)kz_ask_number(group, "until_step", KZ_MAX_STEPS);
     return true;
 }
 

@@ -325,6 +325,20 @@ MANAGEMENT = {
     "managed-free": managed(FREE),
     "managed-stages": managed(STAGED | {"stages": INSECT}, {"stages": ["egg", "adult"]}),
     "managed-yearly": managed(time=MONTHS, budget={"per_year": 5000, "year_starts": 4}),
+    "managed-dates": managed(
+        time={"start": "2021-07-01", "steps": 3, "step_length": "1 year"},
+        surveys=(SURVEY | {"every": None, "months": [3, 8, 9]},),
+        treatments=(
+            CULL | {"every": None, "dates": ["2021-08-05", "2021-08-05", "2022-04-01"]},
+            FELL | {"at_steps": [2, 2]},
+            CULL | {"every": None, "months": [5, 10]},
+        ),
+        budget={"per_year": 9000},
+    ),
+    "managed-extremes": managed(
+        budget={"per_step": 1e25},
+        impacts={"steep": {"value": (1e-3, *["start"] * 6, *["warmth"] * 12)}},
+    ),
     "managed-unlimited": managed(budget=None, shape=(33, 129)),
     "managed-ensemble": managed(shape=(37, 139), replicates=9),
     "managed-outbreak": managed(

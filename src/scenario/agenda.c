@@ -1,0 +1,130 @@
+#include "scenario/agenda.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+double kz_period_budget(const kz_budget *budget) {
+    return budget->amount * (budget->pooled_years > 0 ? budget->pooled_years : 1);
+}
+
+double kz_years_to_pool(const kz_scenario *scenario) {
+    const kz_management *plan = scenario->management;
+    const kz_calendar *calendar = &scenario->calendar;
+    double years = kz_duration_days(calendar->step_length) / 365.25;
+    if (!plan->budget.yearly || years <= 366 / 365.25)
+        return 0;
+    bool pooled = years > KZ_BUDGET_SLOTS - 2;
+    for (int i = 0; i < plan->survey_count; i++)
+        pooled |=
+            plan->surveys[i].cost_per_ha > 0 && !kz_is_dated(&plan->surveys[i].schedule, calendar);
+    for (int i = 0; i < plan->treatment_count; i++)
+        pooled |= plan->treatments[i].cost_per_ha > 0 &&
+                  !kz_is_dated(&plan->treatments[i].schedule, calendar);
+    return pooled ? years : 0;
+}
+
+static int budget_year(const kz_scenario *scenario, kz_date day) {
+    kz_civil civil = kz_civil_of(day);
+    return civil.year - (civil.month < scenario->management->budget.year_starts);
+}
+
+/* Step 0 belongs with update 1. */
+static int year_of_step(const kz_scenario *scenario, int step) {
+    return budget_year(scenario, kz_first_day(&scenario->calendar, step > 0 ? step : 1));
+}
+
+/* A checkpoint of 0.1 has what was spent in slot 0, whatever the year. */
+static bool has_slot_for_each_year(const kz_scenario *scenario) {
+    const kz_budget *budget = &scenario->management->budget;
+    return budget->yearly && budget->pooled_years == 0 && !scenario->begun_by_0_1;
+}
+
+static int slot_of_year(int year) {
+    return (int)((unsigned)year % KZ_BUDGET_SLOTS);
+}
+
+static int slot_of(const kz_scenario *scenario, int step, kz_period days) {
+    if (!has_slot_for_each_year(scenario))
+        return 0;
+    return slot_of_year(days.first == KZ_NO_DATE ? year_of_step(scenario, step)
+                                                 : budget_year(scenario, kz_middle_day(days)));
+}
+
+static uint32_t renewed_slots(const kz_scenario *scenario, int step) {
+    const kz_budget *budget = &scenario->management->budget;
+    if (!isfinite(budget->amount) || step <= budget->yearly)
+        return 0;
+    if (!has_slot_for_each_year(scenario))
+        return !budget->yearly || year_of_step(scenario, step) != year_of_step(scenario, step - 1);
+    int last = budget_year(scenario, kz_first_day(&scenario->calendar, step + 1) - 1);
+    int year = budget_year(scenario, kz_first_day(&scenario->calendar, step) - 1);
+    uint32_t slots = 0;
+    while (year < last)
+        slots |= 1U << slot_of_year(++year);
+    return slots;
+}
+
+static bool add_event(kz_agenda *agenda, kz_event event, kz_error *error) {
+    if (agenda->count == agenda->room) {
+        int room = 2 * agenda->room + 8;
+        kz_event *events = realloc(agenda->events, (size_t)room * sizeof *events);
+        if (!events)
+            return kz_fail(error, "out of memory");
+        agenda->events = events;
+        agenda->room = room;
+    }
+    agenda->events[agenda->count++] = event;
+    return true;
+}
+
+static bool add_entry(kz_agenda *agenda, const kz_scenario *scenario, int step,
+                      const kz_schedule *schedule, kz_event event, kz_error *error) {
+    for (int cursor = 0;
+         kz_next_occasion(schedule, &scenario->calendar, step, &cursor, &event.days);
+         event.repeat++) {
+        event.day = event.days.last;
+        event.budget_slot = slot_of(scenario, step, event.days);
+        if (!add_event(agenda, event, error))
+            return false;
+    }
+    return true;
+}
+
+/* A survey of a whole month or step informs every treatment of that month or step. */
+static void put_surveys_first(kz_agenda *agenda, int treatments) {
+    for (kz_event *survey = agenda->events + treatments; survey < agenda->events + agenda->count;
+         survey++)
+        for (int i = 0; i < treatments && survey->day > survey->days.first; i++)
+            if (agenda->events[i].day >= survey->days.first && agenda->events[i].day < survey->day)
+                survey->day = agenda->events[i].day;
+}
+
+static int by_time(const void *first, const void *second) {
+    const kz_event *a = first;
+    const kz_event *b = second;
+    if (a->day != b->day)
+        return a->day < b->day ? -1 : 1;
+    if (a->is_treatment != b->is_treatment)
+        return a->is_treatment - b->is_treatment;
+    return a->entry != b->entry ? a->entry - b->entry : a->repeat - b->repeat;
+}
+
+bool kz_agenda_fill(kz_agenda *agenda, const kz_scenario *scenario, int step, kz_error *error) {
+    const kz_management *plan = scenario->management;
+    agenda->count = 0;
+    agenda->renewed_slots = renewed_slots(scenario, step);
+    for (int i = 0; i < plan->treatment_count; i++)
+        if (!add_entry(agenda, scenario, step, &plan->treatments[i].schedule,
+                       (kz_event){.is_treatment = true, .entry = i}, error))
+            return false;
+    int treatments = agenda->count;
+    for (int i = 0; i < plan->survey_count; i++)
+        if (!add_entry(agenda, scenario, step, &plan->surveys[i].schedule, (kz_event){.entry = i},
+                       error))
+            return false;
+    if (agenda->count > 1) {
+        put_surveys_first(agenda, treatments);
+        qsort(agenda->events, (size_t)agenda->count, sizeof *agenda->events, by_time);
+    }
+    return true;
+}

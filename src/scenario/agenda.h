@@ -1,0 +1,31 @@
+/* The surveys and treatments of one step, in the order in which they happen. */
+#pragma once
+
+#include "scenario/management.h"
+
+/* Years of a budget that can be open in one step. */
+enum { KZ_BUDGET_SLOTS = 32 };
+
+typedef struct {
+    bool is_treatment; /* or else a survey */
+    int entry;
+    int repeat;      /* occasions of the same entry before it in the step */
+    kz_period days;  /* of its occasion */
+    kz_date day;     /* by which it is ordered; INT32_MAX is the end of the step */
+    int budget_slot; /* of the period that pays for it */
+} kz_event;
+
+/* Starts zeroed, and serves for one step after another. The caller frees `events`. */
+typedef struct {
+    kz_event *events;
+    int count, room;
+    uint32_t renewed_slots; /* a bit for each whose period begins in this step */
+} kz_agenda;
+
+bool kz_agenda_fill(kz_agenda *agenda, const kz_scenario *scenario, int step, kz_error *error);
+
+/* What may be spent from one slot; INFINITY without a budget. */
+double kz_period_budget(const kz_budget *budget);
+
+/* The `pooled_years` that the scenario's budget needs. */
+double kz_years_to_pool(const kz_scenario *scenario);
