@@ -89,7 +89,7 @@ bool kz_grid_aligned(const kz_grid *whole, const kz_grid *part, int *first_row, 
     return true;
 }
 
-void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]) {
+bool kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]) {
     enum { MOST = 33, FEWEST = 5, STRAIGHT_METRES = 100000 };
     double x[MOST * MOST];
     double y[MOST * MOST];
@@ -99,7 +99,9 @@ void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, d
     sample(way, other, side, x, y);
     double middle = x[side * side / 2];
     box[0] = box[1] = box[2] = box[3] = NAN;
+    bool placed = true;
     for (int i = 0; i < side * side; i++) {
+        placed = placed && !isnan(x[i]);
         /* A map that crosses the 180th meridian stays in one piece. */
         if (grid->metres_per_unit == 0 && fabs(x[i] - middle) > 180.001)
             x[i] = middle + remainder(x[i] - middle, 360);
@@ -108,6 +110,7 @@ void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, d
         box[2] = fmax(box[2], x[i]);
         box[3] = fmax(box[3], y[i]);
     }
+    return placed;
 }
 
 bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4], kz_error *error) {

@@ -20,5 +20,5 @@ void kz_way_follow(kz_way *way, size_t count, double *x, double *y);
 /* Where one of the grids has no CRS, it is taken to share the other's. */
 bool kz_grid_way(const kz_grid *from, const kz_grid *to, kz_way **way, kz_error *error);
 
-/* As kz_grid_extent_of, by the way from `other` to `grid`. */
-void kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]);
+/* As kz_grid_extent_of, by the way from `other` to `grid`. False if some has no place there. */
+bool kz_grid_extent_by(kz_way *way, const kz_grid *grid, const kz_grid *other, double box[4]);

@@ -158,7 +158,12 @@ bool kz_raster_is_climatology(const kz_raster *raster) {
 
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,
                       const kz_notes *notes, kz_error *error) {
-    static const char *const ways[] = {"mean", "sum", "nearest", "mode"};
+    static const char *const ways[] = {[KZ_WARP_MEAN] = "with resample = \"mean\"",
+                                       [KZ_WARP_SUM] = "with resample = \"sum\"",
+                                       [KZ_WARP_NEAREST] = "with resample = \"nearest\"",
+                                       [KZ_WARP_MODE] = "with resample = \"mode\"",
+                                       [KZ_WARP_COUNT] = "as counts, which keep their total",
+                                       [KZ_WARP_PRESENCE] = "as presences, which keep their area"};
     const kz_grid *own = &raster->file.grid;
     const char *path = raster->source.path;
     char theirs[200];
@@ -194,10 +199,8 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
                          "from (%.10g, %.10g). Check its crs",
                          theirs, own->west, own->north, ours, grid->west, grid->north);
     if (!aligned)
-        kz_note(notes, KZ_NOTE, "%s (%s) is warped to the grid with resample = \"%s\"%s", path,
-                theirs, ways[raster->source.warp],
-                raster->source.warp == KZ_WARP_MEAN ? "; counts need \"sum\" to keep their total"
-                                                    : "");
+        kz_note(notes, KZ_NOTE, "%s (%s) is warped to the grid %s", path, theirs,
+                ways[raster->source.warp]);
     else if (!same_shape || window.row != 0 || window.col != 0)
         kz_note(notes, KZ_NOTE,
                 "%s (%s) has the grid's cells but another extent, and is cut to fit", path, theirs);

@@ -9,9 +9,6 @@
 /* A share of a cell that is mere rounding. */
 #define KZ_SLIVER 1e-6
 
-/* A mode is sought among so many different codes. */
-enum { KZ_MODE_CODES = 256 };
-
 typedef struct {
     const float *values;
     int rows, cols;
@@ -74,32 +71,6 @@ static inline float kz_mean_around(const kz_cells *map, kz_spot spot, double wid
             }
     }
     return area > 0 ? (float)(sum / area) : NAN;
-}
-
-/* Of codes that cover the same area, the first from the north-west. */
-static inline float kz_mode_around(const kz_cells *map, kz_spot spot, double wide, double high) {
-    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
-    float codes[KZ_MODE_CODES];
-    double areas[KZ_MODE_CODES];
-    int count = 0;
-    for (int row = down.first; row <= down.last; row++)
-        for (int col = across.first; col <= across.last; col++) {
-            float code = map->values[(size_t)row * map->stride + (size_t)col];
-            int at = 0;
-            while (at < count && codes[at] != code)
-                at++;
-            if (isnan(code) || at == KZ_MODE_CODES)
-                continue;
-            if (at == count)
-                areas[count++] = 0;
-            codes[at] = code;
-            areas[at] += kz_span_in(down, row) * kz_span_in(across, col);
-        }
-    int best = 0;
-    for (int at = 1; at < count; at++)
-        best = areas[at] > areas[best] * (1 + KZ_SLIVER) ? at : best;
-    return count ? codes[best] : NAN;
 }
 
 /* The part of a polygon's side that lies in one row. `rise` is negative if it runs north. */

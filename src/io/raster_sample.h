@@ -6,12 +6,18 @@
 #include "io/raster_file.h"
 
 typedef struct {
+    float code;
+    double area;
+} kz_code_area;
+
+typedef struct {
     kz_grid from;
     kz_cells source; /* its cells */
     const kz_grid *to;
     float *values;
     kz_way *way; /* from `to` to `from` */
     kz_warp warp;
+    kz_code_area *codes; /* for a mode: room for one for each cell of the source */
 } kz_sampling;
 
 /* Cells of the block that have no place in the source's CRS may be left as they are. */

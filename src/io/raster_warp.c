@@ -1,11 +1,19 @@
 /* Warps piece by piece, so that a file far larger than memory can feed a coarse grid. */
+#include "io/raster_count.h"
+#include "io/raster_presence.h"
 #include "io/raster_sample.h"
 
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
 
-enum { PIECE_CELLS = 1 << 18, BATCH_CELLS = 1 << 24, MUCH_WIDER = 4, EXACT_IN_FLOAT = 1 << 24 };
+enum {
+    PIECE_CELLS = 1 << 18,
+    BATCH_CELLS = 1 << 24,
+    SHORT_SIDE = 32,
+    MUCH_WIDER = 4,
+    EXACT_IN_FLOAT = 1 << 24
+};
 
 /* Part of the grid, and the file's cells under it. */
 typedef struct {
@@ -22,17 +30,19 @@ typedef struct {
 typedef struct {
     kz_warp warp;
     const kz_grid *file, *grid;
-    kz_way **ways; /* to the file: one for each thread, found when needed */
+    kz_way *to_file;
+    kz_way **ways;            /* for the pieces: one for each thread, found when needed */
+    kz_presence_cover *cover; /* of each of the grid's cells, if presences are warped */
     piece *pieces;
     int count, room;
 } warping;
 
 /* The file's cells under a piece of the grid, with a margin; none if it misses. */
-static kz_raster_window find_window(const warping *job, kz_raster_window target) {
+static kz_raster_window find_window(const warping *job, kz_raster_window target, bool *placed) {
     const kz_grid *file = job->file;
     kz_grid part = kz_grid_part(job->grid, target);
     double box[4];
-    kz_grid_extent_by(job->ways[0], file, &part, box);
+    *placed = kz_grid_extent_by(job->to_file, file, &part, box);
     bool whole_earth = kz_grid_circles_earth(file);
     if (file->metres_per_unit == 0) {
         /* Longitudes may run from 0 to 360. */
@@ -61,22 +71,47 @@ static size_t cells_in(kz_raster_window window) {
     return (size_t)window.rows * (size_t)window.cols;
 }
 
+/* Counts and presences go from the file's cells to the grid's. The rest is sampled the other way.
+ */
+static bool is_scattered(kz_warp warp) {
+    return warp == KZ_WARP_COUNT || warp == KZ_WARP_PRESENCE;
+}
+
+static bool sample_piece(const warping *job, kz_way *way, kz_cells source, piece part,
+                         float *values, kz_error *error) {
+    kz_sampling maps = {.from = kz_grid_part(job->file, part.source),
+                        .source = source,
+                        .to = job->grid,
+                        .way = way,
+                        .warp = job->warp};
+    maps.values = values;
+    if (job->warp == KZ_WARP_MODE) {
+        /* Little of it is ever used, so it is not cleared. */
+        maps.codes = malloc(cells_in(part.source) * sizeof *maps.codes);
+        if (!maps.codes)
+            return kz_fail(error, "out of memory");
+    }
+    kz_raster_sample(&maps, part.target);
+    free(maps.codes);
+    return true;
+}
+
 static bool warp_piece(const warping *job, const batch *read, piece part, float *values,
                        kz_error *error) {
+    bool scattered = is_scattered(job->warp);
     kz_way **way = &job->ways[omp_get_thread_num()];
-    if (!*way && !kz_grid_way(job->grid, job->file, way, error))
+    if (!*way && !(scattered ? kz_grid_way(job->file, job->grid, way, error)
+                             : kz_grid_way(job->grid, job->file, way, error)))
         return false;
     size_t stride = (size_t)read->window.cols;
     const float *corner = read->cells + (size_t)(part.source.row - read->window.row) * stride +
                           (part.source.col - read->window.col);
-    kz_sampling maps = {.from = kz_grid_part(job->file, part.source),
-                        .source = {corner, part.source.rows, part.source.cols, stride},
-                        .to = job->grid,
-                        .way = *way,
-                        .warp = job->warp};
-    maps.values = values;
-    kz_raster_sample(&maps, part.target);
-    return true;
+    kz_cells source = {corner, part.source.rows, part.source.cols, stride};
+    if (!scattered)
+        return sample_piece(job, *way, source, part, values, error);
+    kz_scattering maps = {job->file, job->grid, *way, source, part.source, part.target};
+    return job->warp == KZ_WARP_COUNT ? kz_counts_scatter(&maps, values, error)
+                                      : kz_presences_scatter(&maps, values, job->cover, error);
 }
 
 static bool warp_batch(const warping *job, const batch *read, float *values, kz_error *error) {
@@ -110,10 +145,14 @@ static bool add_piece(warping *job, piece part, kz_error *error) {
 /* Halves the target until both sides of a piece are small. The threads have no say in it. */
 static bool divide(warping *job, kz_raster_window target, kz_error *error) {
     if (cells_in(target) <= PIECE_CELLS) {
-        kz_raster_window source = find_window(job, target);
+        bool placed;
+        kz_raster_window source = find_window(job, target, &placed);
         if (source.rows == 0)
             return true;
-        if (cells_in(target) == 1 || cells_in(source) <= (size_t)4 * PIECE_CELLS)
+        /* Where the Earth ends within a piece, the window of a long one may miss what lies there.
+         */
+        bool sure = placed || (target.rows <= SHORT_SIDE && target.cols <= SHORT_SIDE);
+        if (cells_in(target) == 1 || (sure && cells_in(source) <= (size_t)4 * PIECE_CELLS))
             return add_piece(job, (piece){target, source}, error);
     }
     kz_raster_window other = kz_window_halve(&target);
@@ -125,7 +164,7 @@ static bool is_much_coarser(const warping *job) {
     const kz_grid *grid = job->grid;
     kz_grid middle = kz_grid_part(grid, (kz_raster_window){grid->rows / 2, grid->cols / 2, 1, 1});
     double box[4];
-    kz_grid_extent_by(job->ways[0], job->file, &middle, box);
+    kz_grid_extent_by(job->to_file, job->file, &middle, box);
     return (box[2] - box[0]) * MUCH_WIDER < job->file->cell_width &&
            (box[3] - box[1]) * MUCH_WIDER < job->file->cell_height;
 }
@@ -210,7 +249,13 @@ static bool warp_pieces(kz_raster *raster, int band, const warping *job, float *
         cells_in(all.window) <= BATCH_CELLS)
         return make_lookup(raster, job, all, error) &&
                kz_raster_look_up(raster, band, job->grid, values, error);
-    return warp_band(raster, band, job, values, error);
+    if (!warp_band(raster, band, job, values, error))
+        return false;
+    if (job->warp == KZ_WARP_COUNT)
+        kz_counts_round(job->grid, values);
+    if (job->warp == KZ_WARP_PRESENCE)
+        kz_presences_choose(job->grid, job->cover, values);
+    return true;
 }
 
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
@@ -218,15 +263,21 @@ bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *gr
     int threads = omp_get_max_threads();
     warping job = {.warp = warp, .file = kz_raster_grid(raster), .grid = grid};
     job.ways = (kz_way **)kz_allocate((size_t)threads, sizeof(kz_way *), error);
-    bool ok = job.ways && kz_grid_way(grid, job.file, job.ways, error);
-    if (ok && warp != KZ_WARP_SUM && is_much_coarser(&job))
+    bool ok = job.ways && kz_grid_way(grid, job.file, &job.to_file, error);
+    if (ok && (warp == KZ_WARP_MEAN || warp == KZ_WARP_MODE) && is_much_coarser(&job))
         job.warp = KZ_WARP_NEAREST;
+    if (ok && warp == KZ_WARP_PRESENCE) {
+        job.cover = kz_allocate(kz_grid_cells(grid), sizeof *job.cover, error);
+        ok = job.cover;
+    }
     ok = ok && divide(&job, (kz_raster_window){0, 0, grid->rows, grid->cols}, error);
     *met = job.count > 0;
     ok = ok && (!*met || warp_pieces(raster, band, &job, values, error));
     for (int i = 0; job.ways && i < threads; i++)
         kz_way_free(job.ways[i]);
     free((void *)job.ways);
+    kz_way_free(job.to_file);
+    free(job.cover);
     free(job.pieces);
     return ok;
 }
