@@ -101,6 +101,9 @@ bool kz_cli_spare_input(const char *output, const char *input, kz_error *error);
 /* Prints the object on stdout and releases it. NULL, from a failed json_pack, is an error. */
 bool kz_cli_print_json(json_t *object, kz_error *error);
 
+/* The object of a command that failed, unless it has printed its own. */
+void kz_cli_print_json_error(const char *message, int status);
+
 /* How a command whose product is one file ends: with a note, or under --json with its name. */
 bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error);
 

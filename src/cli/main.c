@@ -67,6 +67,7 @@ static bool run_command(const kz_command *command, kz_ranks *ranks, int count, c
         print_version();
     else if (ok && (command->on_every_rank || ranks->rank == 0))
         ok = command->run(&cli, error);
+    ranks->agreed = ranks->agreed || !command->on_every_rank;
     kz_cli_free(&cli);
     return ok;
 }
@@ -91,6 +92,26 @@ static bool dispatch(kz_ranks *ranks, int count, char **arguments, kz_error *err
     return true;
 }
 
+/* Apart from the parser, which stops at the first bad argument. No flag's value begins with "--".
+ */
+static bool asks_for_json(char **arguments) {
+    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
+        if (strcmp(*arguments, "--json") == 0 || strncmp(*arguments, "--json=", 7) == 0)
+            return true;
+    return false;
+}
+
+static void report_failure(const kz_ranks *ranks, bool json, kz_error *error) {
+    if (ranks->rank > 0 && ranks->agreed)
+        return;
+    if (ranks->rank > 0)
+        kz_error_prefix(error, "rank %d", ranks->rank);
+    /* Processes that MPI did not join all fail alike, and the first speaks for them on stdout. */
+    if (json && (ranks->joined || ranks->rank == 0))
+        kz_cli_print_json_error(error->message, (int)error->status);
+    fprintf(stderr, "error: %s\n", error->message);
+}
+
 int main(int count, char **arguments) {
     if (count < 2) {
         print_commands(stderr);
@@ -105,12 +126,12 @@ int main(int count, char **arguments) {
     kz_ranks ranks;
     bool ok = kz_ranks_join(&ranks, &error) && dispatch(&ranks, count - 1, arguments + 1, &error) &&
               (fflush(stdout) == 0 || kz_fail(&error, "cannot print: %s", strerror(errno)));
-    if (!ok && ranks.rank == 0)
-        fprintf(stderr, "error: %s\n", error.message);
-    else if (!ok && !ranks.agreed)
-        fprintf(stderr, "error: rank %d: %s\n", ranks.rank, error.message);
-    kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
+    bool json = asks_for_json(arguments + 1);
+    int stopped = kz_cli_signal() ? 128 + kz_cli_signal() : 0;
     if (!ok)
-        return (int)error.status;
-    return kz_cli_signal() ? 128 + kz_cli_signal() : 0;
+        report_failure(&ranks, json, &error);
+    else if (stopped && json && ranks.rank == 0)
+        kz_cli_print_json_error("stopped before there was anything to write", stopped);
+    kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
+    return ok ? stopped : (int)error.status;
 }

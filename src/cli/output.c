@@ -1,6 +1,7 @@
 #include "cli/cli.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
 
@@ -45,10 +46,24 @@ const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *err
     return ok && kz_cli_may_write(cli, path, error) ? path : NULL;
 }
 
+static bool json_printed;
+
 bool kz_cli_print_json(json_t *object, kz_error *error) {
-    bool ok = object && json_dumpf(object, stdout, JSON_INDENT(2)) == 0 && putchar('\n') != EOF;
+    /* Whole or not at all, so that an error's object can take its place. */
+    char *text = json_dumps(object, JSON_INDENT(2));
+    json_printed = json_printed || text;
+    bool ok = text && puts(text) != EOF;
+    free(text);
     json_decref(object);
     return ok || kz_fail(error, "cannot print the JSON");
+}
+
+void kz_cli_print_json_error(const char *message, int status) {
+    kz_error unprinted;
+    if (!json_printed)
+        kz_cli_print_json(json_pack("{so si}", "error", kz_json_text(message), "status", status),
+                          &unprinted);
+    fflush(stdout);
 }
 
 bool kz_cli_wrote(const kz_cli *cli, const char *path, kz_error *error) {

@@ -145,7 +145,8 @@ static bool run_share(simulation *self, kz_error *error) {
                                      sizeof(kz_account), error);
         self->series_room = length;
     }
-    if (!self->series || !self->accounts)
+    bool ok = self->series && self->accounts;
+    if (!kz_ranks_agree(&self->ranks, ok, error) || !ok)
         return false;
     int rank = self->ranks.rank;
     /* A batch that is already in the sums in part cannot be called off. */
@@ -155,12 +156,14 @@ static bool run_share(simulation *self, kz_error *error) {
                       .accounts = self->accounts + (size_t)rank * length * self->account_count};
     double start = kz_seconds();
     self->moment = (kz_moment){0};
-    if (batch.count && !(self->in_sight ? run_in_sight(self, &batch, error)
-                                        : kz_crew_run(self->plan->crew, &batch, error)))
-        return false;
+    ok = !batch.count || (self->in_sight ? run_in_sight(self, &batch, error)
+                                         : kz_crew_run(self->plan->crew, &batch, error));
     int halt = halt_of(self);
     self->reports[rank] = (report){batch.whole, halt ? halt : self->moment.stop,
                                    self->plan->crew->size, kz_seconds() - start};
+    /* Ranks often fail alike, and that is told once. */
+    if (!kz_ranks_agree(&self->ranks, ok, error))
+        return false;
     kz_ranks_gather(&self->ranks, self->reports, sizeof *self->reports);
     kz_ranks_gather(&self->ranks, self->series, length * sizeof(kz_series));
     if (self->account_count)
@@ -268,6 +271,8 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
     while (ok && self.done < self.scenario->replicates && !self.halted)
         ok = run_round(&self, error);
     ok = ok && pool(&self, error);
+    if (plan->ranks)
+        plan->ranks->agreed = self.ranks.agreed;
     free(self.reports);
     free(self.series);
     free(self.accounts);

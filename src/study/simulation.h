@@ -10,7 +10,7 @@ typedef enum { KZ_GO_ON, KZ_STOP, KZ_SAVE_AND_STOP } kz_halt;
 /* Only `crew` is required, and on ranks above 0 only `ranks`, `halt` and `in_sight` join it. */
 typedef struct {
     kz_crew *crew; /* its own run at step 0 of replicate 0, or else at the bookmark */
-    const kz_ranks *ranks;
+    kz_ranks *ranks;
     int (*halt)(void); /* gives a kz_halt; any thread may call it */
     bool in_sight;     /* no batches */
     const kz_observer *observers;

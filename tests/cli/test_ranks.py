@@ -1,5 +1,6 @@
 """A job under mpirun ends, with one clear message, whichever rank fails."""
 
+import json
 import re
 
 from support.outbreaks import outbreak
@@ -43,3 +44,20 @@ def test_a_rank_that_fails_while_running_ends_the_job(kudzu):
     assert done.returncode == 1
     assert re.search(r"error: rank 1: overflow in step \d of replicate 1", done.stderr)
     assert not (kudzu.folder / "shared.h5").exists()
+
+
+def test_ranks_that_fail_alike_print_one_object(kudzu):
+    population = {"competition": "none", "fecundity": 1000}
+    grid = {"rows": 1, "cols": 1, "cell_size": 100}
+    settings = outbreak(grid=grid, population=population, dispersal=None, replicates=3)
+    scenario = kudzu.scenario(settings | {"introductions": ({"fraction": 1},)})
+    for line, status, cause in [
+        (("run", scenario), 1, "overflow"),
+        (("run", scenario, "--sead"), 2, "no flag --sead"),
+        (("info", "missing.h5"), 2, "missing.h5"),
+    ]:
+        done = mpirun(kudzu, (3, *line, "--json"))
+        printed = json.loads(done.stdout)
+        assert done.returncode == printed["status"] == status
+        assert cause in printed["error"]
+        assert done.stderr.count("error: ") == 1
