@@ -2,6 +2,10 @@
 option(KUDZU_GDAL "Read and write map files if GDAL is installed" ON)
 if(KUDZU_GDAL)
   find_package(GDAL)
+  if(GDAL_FOUND AND GDAL_VERSION AND GDAL_VERSION VERSION_LESS 3.4)
+    message(FATAL_ERROR "This is GDAL ${GDAL_VERSION}, and kudzu needs 3.4 or later. Name another "
+                        "with -DGDAL_ROOT= in a fresh build folder, or go without: -DKUDZU_GDAL=OFF.")
+  endif()
 endif()
 
 set(gdal_sources io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c

@@ -19,15 +19,24 @@ typedef struct {
     int first_axis, type, whole, first, end;
 } entry;
 
+static bool read_chunk(hid_t dataset, const hsize_t *start, void *buffer, size_t size) {
+    uint32_t filters = 0;
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, start, &filters, buffer, &size) >= 0;
+#else
+    (void)size;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, start, &filters, buffer) >= 0;
+#endif
+}
+
 static bool pass_strip(const passage *self, const kz_dataset *map, int snapshot, int row,
                        kz_error *error) {
     hsize_t corner[] = {(hsize_t)snapshot, (hsize_t)row, 0};
     const hsize_t *start = corner + (3 - map->rank);
     hsize_t stored = 0;
-    uint32_t filters = 0;
     if (!self->tape->reading &&
         (H5Dget_chunk_storage_size(map->id, start, &stored) < 0 || stored > MAX_STRIP_BYTES ||
-         H5Dread_chunk(map->id, H5P_DEFAULT, start, &filters, self->buffer) < 0))
+         !read_chunk(map->id, start, self->buffer, stored)))
         return kz_writer_failed(self->writer, error);
     int size = (int)stored;
     if (!kz_tape_int(self->tape, &size, 1, MAX_STRIP_BYTES, error) ||
