@@ -2,11 +2,13 @@
 
 #include "base/text.h"
 #include "io/result_values.h"
+#include "kernels/cpu/host.h"
 #include "kernels/model/random.h"
 #include "study/description.h"
 #include "study/footprint.h"
 
 #include <locale.h>
+#include <omp.h>
 #include <stdlib.h>
 
 enum { STRIP_CELLS = 1 << 22 };
@@ -157,7 +159,10 @@ kudzu_status kudzu_open(kudzu_run *run, const char *scenario_path) {
     if (!plain)
         return status_of(run, kz_fail(&run->error, "out of memory"));
     locale_t callers = uselocale(plain);
+    int callers_threads = omp_get_max_threads();
+    omp_set_num_threads(run->options.threads ? run->options.threads : kz_host_threads());
     bool ok = load(run, scenario_path);
+    omp_set_num_threads(callers_threads);
     uselocale(callers);
     freelocale(plain);
     if (!ok)

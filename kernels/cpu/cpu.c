@@ -1,11 +1,11 @@
 /* The CPU back end: shares each pass's tiles among threads. */
 #include "kernels/cpu/cpu.h"
 
+#include "kernels/cpu/host.h"
 #include "kernels/cpu/shrink.h"
 #include "kernels/model/cell_pass.h"
 #include "kernels/model/management_pass.h"
 
-#include <omp.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -158,7 +158,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .window = kz_cpu_window,
         .shrink = shrink,
     };
-    cpu->threads = options->threads > 0 ? options->threads : omp_get_max_threads();
+    cpu->threads = options->threads > 0 ? options->threads : kz_host_threads();
     kz_cpu_offer_memory(&cpu->backend);
     describe(cpu, choose_passes(cpu, options->vector_bits));
     return &cpu->backend;

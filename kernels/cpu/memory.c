@@ -1,46 +1,16 @@
 /* The CPU back end's memory, which is the host's. */
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/host.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/resource.h>
-#include <unistd.h>
 
 enum { COPY_CHUNK = 1 << 20, LEAST_MAPPED = 1 << 20, HUGE_PAGE = 2 << 20 };
 
-/* The number after `label` at the start of a line; infinite if there is none. */
-static double number_in(const char *path, const char *label) {
-    double number = INFINITY;
-    char line[256];
-    FILE *file = fopen(path, "r");
-    if (!file)
-        return number;
-    while (isinf(number) && fgets(line, sizeof line, file)) {
-        if (strncmp(line, label, strlen(label)) != 0)
-            continue;
-        char *start = line + strlen(label);
-        char *end = NULL;
-        double value = strtod(start, &end);
-        number = end > start ? value : number;
-    }
-    fclose(file);
-    return number;
-}
-
 static size_t bytes_free(kz_backend *backend) {
     (void)backend;
-    double bytes = fmin((double)sysconf(_SC_PHYS_PAGES) * (double)sysconf(_SC_PAGESIZE),
-                        1024 * number_in("/proc/meminfo", "MemAvailable:"));
-    /* A container's limit, under either version of control groups. */
-    double container = fmin(number_in("/sys/fs/cgroup/memory.max", ""),
-                            number_in("/sys/fs/cgroup/memory/memory.limit_in_bytes", ""));
-    bytes = fmin(bytes, container - 1024 * number_in("/proc/self/status", "VmRSS:"));
-    struct rlimit limit;
-    if (getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur != RLIM_INFINITY)
-        bytes =
-            fmin(bytes, (double)limit.rlim_cur - 1024 * number_in("/proc/self/status", "VmSize:"));
-    return (size_t)fmax(bytes, 0);
+    return (size_t)kz_host_memory_free();
 }
 
 /* Untouched pages, so a small outbreak takes little of a large map. */

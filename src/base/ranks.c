@@ -1,18 +1,33 @@
 #include "base/ranks.h"
 
-#include <stdlib.h>
+#include "base/launcher.h"
 
-/* What Open MPI's mpirun, and Slurm's srun with PMI or PMIx, leave in the environment. */
-static bool launched_with_others(void) {
-    const char *size = getenv("OMPI_COMM_WORLD_SIZE");
-    size = size ? size : getenv("PMI_SIZE");
-    return size ? strtol(size, NULL, 10) > 1 : getenv("PMIX_RANK") != NULL;
+static bool refuse_launcher(kz_ranks *ranks, kz_launcher launcher, const char *cause,
+                            kz_error *error) {
+    ranks->rank = launcher.rank;
+    return kz_refuse(error,
+                     "each of the processes that were launched would do the whole job, as %s. Or "
+                     "start one process, or set " KZ_SEPARATE_JOBS
+                     "=1 if each is given a job of its own",
+                     cause);
 }
 
 #ifdef KUDZU_HAS_MPI
 
+#include "kernels/cpu/cgroup.h"
+
+#include <math.h>
 #include <mpi.h>
 #include <sched.h>
+
+/* Under the launcher of the other family MPI may end the process before it can say why. */
+#ifdef OPEN_MPI
+#define FOREIGN_LAUNCHER KZ_HYDRA
+#define OWN_LAUNCHER "Open MPI's mpirun"
+#else
+#define FOREIGN_LAUNCHER KZ_OPEN_MPI
+#define OWN_LAUNCHER "the mpiexec of the MPI that it was built with (MPICH or one like it)"
+#endif
 
 /* MPI counts in int. */
 enum { PIECE = 1 << 28 };
@@ -21,11 +36,13 @@ static int piece(size_t left) {
     return left < PIECE ? (int)left : PIECE;
 }
 
-/* Ranks that the launcher left free to run on the same cores divide them. */
+/* Ranks that the launcher left free to run on the same cores divide them, and a quota too. */
 static void share_machine(kz_ranks *ranks) {
     MPI_Comm machine;
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine);
     MPI_Comm_rank(machine, &ranks->local_rank);
+    int neighbours = 1;
+    MPI_Comm_size(machine, &neighbours);
     cpu_set_t allowed;
     CPU_ZERO(&allowed);
     sched_getaffinity(0, sizeof allowed, &allowed);
@@ -37,19 +54,27 @@ static void share_machine(kz_ranks *ranks) {
     double share = 1e-6;
     for (int core = 0; core < CPU_SETSIZE; core++)
         share += CPU_ISSET(core, &allowed) ? 1.0 / users[core] : 0;
-    ranks->cores = share < 1 ? 1 : (int)share;
+    ranks->cores = (int)fmax(1, fmin(share, kz_read_cgroup_limits("").cores / neighbours));
 }
 
 bool kz_ranks_join(kz_ranks *ranks, kz_error *error) {
     *ranks = KZ_ALONE;
-    if (!launched_with_others())
+    kz_launcher launcher = kz_find_launcher();
+    if (launcher.kind == KZ_NO_LAUNCHER)
         return true;
+    const char *unjoined = "this kudzu's MPI cannot join them; launch it with " OWN_LAUNCHER;
+    if (launcher.kind == FOREIGN_LAUNCHER || launcher.kind == KZ_NO_PMI)
+        return refuse_launcher(ranks, launcher, unjoined, error);
     int provided = 0;
     if (MPI_Init_thread(NULL, NULL, MPI_THREAD_FUNNELED, &provided) != MPI_SUCCESS)
         return kz_fail(error, "MPI does not start");
     ranks->joined = true;
     MPI_Comm_rank(MPI_COMM_WORLD, &ranks->rank);
     MPI_Comm_size(MPI_COMM_WORLD, &ranks->size);
+    if (launcher.several && ranks->size == 1) {
+        kz_ranks_leave(ranks, KZ_OK);
+        return refuse_launcher(ranks, launcher, unjoined, error);
+    }
     share_machine(ranks);
     return true;
 }
@@ -107,9 +132,12 @@ void kz_ranks_sum(const kz_ranks *ranks, void *values, size_t count, size_t valu
 
 bool kz_ranks_join(kz_ranks *ranks, kz_error *error) {
     *ranks = KZ_ALONE;
-    return !launched_with_others() ||
-           kz_refuse(error, "this kudzu was built without MPI; install libopenmpi-dev and build "
-                            "it again, or run it without mpirun");
+    kz_launcher launcher = kz_find_launcher();
+    return launcher.kind == KZ_NO_LAUNCHER ||
+           refuse_launcher(
+               ranks, launcher,
+               "this kudzu was built without MPI; install libopenmpi-dev and build it again",
+               error);
 }
 
 void kz_ranks_leave(kz_ranks *ranks, kz_status status) {

@@ -9,12 +9,13 @@ typedef struct {
     int local_rank; /* among the ranks on this machine */
     int cores;      /* its share of those that it may run on; 0 when alone */
     bool joined;    /* whether MPI was started */
-    bool agreed;    /* every rank knows of a failure, so none is left waiting */
+    bool agreed;    /* every rank knows of a failure, or none is left waiting */
 } kz_ranks;
 
 #define KZ_ALONE ((kz_ranks){.size = 1})
 
-/* Starts MPI if a launcher started this process. `ranks` is usable also after a failure. */
+/* Starts MPI if a launcher started this process among others, and refuses if it cannot join them.
+ * `ranks` is usable also after a failure. */
 bool kz_ranks_join(kz_ranks *ranks, kz_error *error);
 
 /* A failure that was not agreed ends every rank with that status. */

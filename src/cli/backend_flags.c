@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "kernels/cpu/host.h"
 
 #include <limits.h>
 #include <omp.h>
@@ -23,8 +24,7 @@ bool kz_cli_limit_threads(const kz_cli *cli, kz_error *error) {
     kz_backend_options options;
     if (!kz_cli_backend_options(cli, &options, error))
         return false;
-    if (options.threads > 0)
-        omp_set_num_threads(options.threads);
+    omp_set_num_threads(options.threads > 0 ? options.threads : kz_host_threads());
     return true;
 }
 

@@ -1,7 +1,7 @@
 /* Chooses the grid that a scenario runs on. */
 #include "scenario/world.h"
 
-#include "base/host_memory.h"
+#include "kernels/cpu/host.h"
 #include "scenario/layer_reader.h"
 
 #include <math.h>
