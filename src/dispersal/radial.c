@@ -16,15 +16,17 @@ double kz_radial_direction_density(const kz_radial *radial, double bearing) {
                                      : radial->peak;
 }
 
-bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_grid *grid,
+bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,
                   kz_error *error) {
     /* Beyond this concentration the spread of directions drowns in their rounding. */
     double concentration = fmin(kernel->concentration, 1e12);
+    double toward =
+        kernel->by_compass ? kz_bearing_on_grid(&world->compass, kernel->toward) : kernel->toward;
     *radial = (kz_radial){
-        .width = kz_grid_cell_width(grid),
-        .height = kz_grid_cell_height(grid),
+        .width = kz_grid_cell_width(&world->grid),
+        .height = kz_grid_cell_height(&world->grid),
         .start_anywhere = kernel->start_anywhere,
-        .toward = remainder(kernel->toward, 360) * (M_PI / 180),
+        .toward = remainder(toward, 360) * (M_PI / 180),
         .concentration = concentration,
         .widest_veer = concentration > 25 ? 2 * asin(sqrt(25 / concentration)) : M_PI,
         .peak = 1,

@@ -2,20 +2,21 @@
 #pragma once
 
 #include "dispersal/distance.h"
-#include "io/grid.h"
 #include "kernels/model/flight_table.h"
+#include "scenario/world.h"
 
 typedef struct {
     kz_distance distance;
     double width, height; /* of a cell, in metres */
     bool start_anywhere;
-    double toward; /* in radians, clockwise from north */
+    double toward; /* in radians, clockwise from the top of the map */
     double concentration;
     double widest_veer; /* next to nothing strays further from `toward` */
     double peak;        /* the density of the likeliest direction, a radian */
 } kz_radial;
 
-bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_grid *grid, kz_error *error);
+bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,
+                  kz_error *error);
 
 double kz_radial_direction_density(const kz_radial *radial, double bearing);
 

@@ -79,7 +79,7 @@ static void measure_radial(kz_entry *part) {
 bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
                       kz_error *error) {
     part->kernel = kernel;
-    if (kz_is_radial(kernel) && !kz_radial_of(&part->radial, kernel, &world->grid, error))
+    if (kz_is_radial(kernel) && !kz_radial_of(&part->radial, kernel, world, error))
         return false;
     if (kz_flies_whole(kernel))
         for (int i = 0; i < KZ_REACHES * KZ_REACHES; i++)

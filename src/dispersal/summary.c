@@ -67,7 +67,7 @@ bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kern
         return true;
     }
     kz_radial radial;
-    if (!kz_radial_of(&radial, kernel, &world->grid, error))
+    if (!kz_radial_of(&radial, kernel, world, error))
         return false;
     summary->median = kz_distance_exceeded(&radial.distance, 0.5);
     summary->percentile_99 = kz_distance_exceeded(&radial.distance, 0.01);

@@ -5,7 +5,7 @@
 #include <math.h>
 #include <string.h>
 
-enum { MAX_MATRIX_SIDE = 1001, START_ANYWHERE = 2 };
+enum { MAX_MATRIX_SIDE = 1001, START_ANYWHERE = 2, NORTH_OF_GRID = 1 };
 
 /* What rounding may take from a sum of shares that is meant to be 1. */
 static const double SLACK = 1e-6;
@@ -83,7 +83,11 @@ static bool read_direction(kz_reader *reader, kz_value *group, kz_kernel *kernel
     kernel->toward = fmod(kz_ask_number(group, name, 0) + (wind ? 540 : 360), 360);
     kernel->concentration = kz_ask_number(group, "concentration", 0);
     kernel->start_anywhere = kz_ask_number(group, "start", 0) == START_ANYWHERE;
+    kernel->start_given = kz_given(group, "start");
+    kernel->by_compass =
+        kz_ask_number(group, "north", reader->scenario->grid.own_north) != NORTH_OF_GRID;
     return kz_needs(reader, group, name, "concentration") &&
+           kz_needs(reader, group, "north", name) &&
            (kernel->concentration == 0 || kz_needs(reader, group, "concentration", name));
 }
 

@@ -179,6 +179,7 @@ bool kz_read_grid(kz_reader *reader, kz_value *group) {
     kz_value_source(group, grid->source, sizeof grid->source);
     grid->like = KZ_NO_LAYER;
     grid->wrap = kz_ask_number(group, "edge", 0) == 1;
+    grid->own_north = kz_ask_number(group, "north", 0) == 1 || reader->scenario->begun_by_0_1;
     grid->cell_size = kz_ask_number(group, "cell_size", 0);
     grid->rows = (int)kz_ask_number(group, "rows", 0);
     grid->cols = (int)kz_ask_number(group, "cols", 0);

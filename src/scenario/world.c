@@ -159,6 +159,8 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
               kz_routes_load(world, scenario, notes, error) &&
               kz_arrivals_resolve(world, scenario, notes, error) &&
               kz_observed_load(world, scenario, notes, error);
+    if (ok)
+        world->compass = kz_grid_compass(&world->grid);
     if (kz_checksums_end(checksums, ok, error))
         return world;
     kz_world_free(world);

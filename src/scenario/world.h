@@ -1,7 +1,7 @@
 /* What a scenario's files hold, on its grid. It is loaded once and never changes. */
 #pragma once
 
-#include "io/grid.h"
+#include "io/compass.h"
 #include "io/result.h"
 #include "scenario/scenario.h"
 
@@ -27,6 +27,7 @@ typedef kz_result_input kz_input_file;
 
 typedef struct {
     kz_grid grid;
+    kz_compass compass;
     kz_layer *layers; /* in the scenario's order */
     int layer_count;
     uint8_t *inside; /* rows x cols; NULL if every cell is inside */

@@ -51,9 +51,11 @@ static const kz_key KERNEL[] = {
                           "take the rest."), CHANCE},
     {KEY("toward", DIRECTION, "The mean direction of travel, clockwise from north.")},
     {KEY("wind_from", DIRECTION, "In place of `toward`: its opposite.")},
+    {KEY("north", CHOICE, "Of that direction: true north at the grid's centre, or the top of the "
+                          "map. As in `grid`, if left out."), .choices = "compass|grid"},
     {KEY("concentration", NUMBER, "Von Mises concentration. Required with a direction."),
      BETWEEN(0, 1e6)},
-    {KEY("start", CHOICE, "Where in its cell a journey begins."),
+    {KEY("start", CHOICE, "Where in its cell a journey begins. Required on coarse cells."),
      .choices = "centre|center|anywhere", .fallback = "centre"},
     {KEY("max_distance", DISTANCE, "Cuts the kernel off, and renormalises it."), POSITIVE},
     {KEY("permeability", QUANTITY, "The chance to cross a cell."), CHANCE},

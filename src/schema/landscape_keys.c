@@ -13,6 +13,8 @@ static const kz_key GRID[] = {
     {KEY("bounds", NUMBER, "West, south, east and north, in the units of `crs`."), .lists = 1},
     {KEY("edge", CHOICE, "Whether what leaves the map is lost or enters on the other side."),
      .choices = "absorbing|wrap", .fallback = "absorbing"},
+    {KEY("north", CHOICE, "That of the kernels that do not say; the compass's, if left out."),
+     .choices = "compass|grid"},
     {0},
 };
 const kz_topic kz_grid_topic = {"`grid`", GRID, false};

@@ -57,7 +57,7 @@ static kz_flight whole_flight(const kz_kernel *kernel, kz_radial *radial) {
     kz_world world = bare_world(10, 10, 100, 100);
     kz_flight flight = {0};
     kz_error error = {0};
-    if (!kz_radial_of(radial, kernel, &world.grid, &error) ||
+    if (!kz_radial_of(radial, kernel, &world, &error) ||
         !kz_radial_flight(radial, -1, &flight, &error))
         fail_msg("%s", error.message);
     return flight;
