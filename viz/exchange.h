@@ -34,6 +34,7 @@ typedef struct {
 /* How far the simulation has come. */
 typedef struct {
     int replicate, step, last_step;
+    bool averaged; /* the traces are means over all replicates */
     bool finished; /* a live run has ended */
     int strokes;   /* that have acted */
     kz_trace occupied, total;

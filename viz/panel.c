@@ -32,7 +32,10 @@ static void draw_heading(kz_canvas *canvas, kz_picture_box column, const kz_scen
         x += kz_canvas_text(canvas, x, 90, caption, "step %s ",
                             kz_label_number(frame->standing.step, label));
     x += kz_canvas_text(canvas, x, 90, caption, "of %s", kz_label_number(header->steps, steps));
-    if (header->replicates > 1)
+    if (frame->standing.averaged)
+        kz_canvas_text(canvas, x, 90, caption, "  ·  %s replicates",
+                       kz_label_number(header->replicates, label));
+    else if (header->replicates > 1)
         kz_canvas_text(canvas, x, 90, caption, "  ·  replicate %d", frame->standing.replicate);
     draw_rule(canvas, column, 104);
 }
@@ -108,7 +111,8 @@ static void draw_plot(kz_canvas *canvas, kz_picture_box place, const plot *serie
     char number[KZ_LABEL_SIZE];
     kz_type_style figure = {20, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
     draw_rule(canvas, place, place.y);
-    kz_canvas_text(canvas, place.x, place.y + 22, caption, "%s", series->title);
+    kz_canvas_text(canvas, place.x, place.y + 22, caption, "%s%s", series->title,
+                   frame->standing.averaged ? ", mean of the replicates" : "");
     kz_canvas_text(canvas, place.x, place.y + 46, figure, "%s%s",
                    kz_label_number(series->trace->now * series->factor, number), series->unit);
     kz_picture_box chart = {place.x + AXIS_WIDTH, place.y + 64, place.width - AXIS_WIDTH,

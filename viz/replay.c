@@ -1,5 +1,6 @@
 #include "viz/replay.h"
 
+#include "io/result_ensemble.h"
 #include "picture/album.h"
 #include "viz/display.h"
 #include "viz/screen.h"
@@ -10,8 +11,9 @@ typedef struct {
     kz_album *album;
     kz_scene scene; /* the album's, with its maps in the order of the tabs */
     kz_result_map *maps;
-    double *occupied, *total; /* of replicate 0; NULL if the result has no such series */
-    kz_range *final_ranges;   /* of each map's last snapshot, once it has been shown */
+    double *occupied,
+        *total; /* replicate 0's steps, then the mean's; NULL if the result has no such series */
+    kz_range *final_ranges; /* of each map's last snapshot, once it has been shown */
     bool *shown;
     void *row;
     kz_controls controls;
@@ -22,19 +24,30 @@ static bool read_series(kz_result *result, const char *name, double **values, kz
     const kz_result_series *series = kz_result_find_series(result, name, NULL);
     if (!series)
         return true;
-    *values = kz_allocate((size_t)result->header.steps + 1, sizeof **values, error);
-    return *values && kz_result_read_series(result, series, 0, *values, error);
+    size_t length = (size_t)result->header.steps + 1;
+    int replicates = result->header.replicates;
+    double *one = *values = kz_allocate(2 * length, sizeof *one, error);
+    bool ok = one;
+    for (int replicate = replicates - 1; ok && replicate >= 0; replicate--) {
+        ok = kz_result_read_series(result, series, replicate, one, error);
+        for (size_t step = 0; step < length; step++)
+            one[length + step] += one[step] / replicates;
+    }
+    return ok;
 }
 
-enum { LEADING, USUAL, TRAILING, GROUPS };
+enum { LEADING, USUAL, ONE_REPLICATE, TRAILING, GROUPS };
 
-static int group_of(const kz_result_map *map) {
-    if (strcmp(map->name, "abundance") == 0 || strcmp(map->name, "arrival") == 0)
+static int group_of(const kz_result *result, const kz_result_map *map) {
+    if (map == kz_result_state_map(result) || map == kz_result_arrival_map(result))
         return LEADING;
+    if (kz_is_first_replicate_map(&result->header, map))
+        return ONE_REPLICATE;
     return kz_is_layer_map(map->name) ? TRAILING : USUAL;
 }
 
-/* A file has its maps as they were written. The tabs have them as in a live run. */
+/* A file has its maps as they were written. The tabs have them as in a live run, but an ensemble's
+ * own come first. */
 static bool order_maps(player *replay, kz_error *error) {
     const kz_result *result = replay->album->result;
     kz_result_map *next = kz_allocate((size_t)result->map_count, sizeof *next, error);
@@ -42,7 +55,7 @@ static bool order_maps(player *replay, kz_error *error) {
     replay->scene.maps = replay->maps = next;
     for (int group = 0; next && group < GROUPS; group++)
         for (int i = 0; i < result->map_count; i++)
-            if (group_of(&result->maps[i]) == group)
+            if (group_of(result, &result->maps[i]) == group)
                 *next++ = result->maps[i];
     return replay->maps;
 }
@@ -64,7 +77,7 @@ static bool player_open(player *replay, kz_result *result, kz_replay_start start
     controls->paused = start.paused;
     controls->speed = kz_round_figure(fmin(fmax(result->snapshot_count / usual_seconds, 2), 50));
     for (int tab = 0; tab < result->map_count; tab++)
-        if (stored_map(replay, tab) == start.map)
+        if (stored_map(replay, tab) == (start.map ? start.map : kz_result_state_map(result)))
             kz_controls_choose_map(controls, tab);
 
     replay->final_ranges = kz_allocate((size_t)result->map_count, sizeof(kz_range), error);
@@ -90,6 +103,7 @@ static void fill_trace(kz_trace *trace, const double *series, const kz_frame *fr
     trace->count = 0;
     if (!series)
         return;
+    series += frame->standing.averaged ? frame->standing.last_step + 1 : 0;
     kz_trace_begin(trace, frame->standing.last_step);
     for (int point = 0; point < trace->count; point++)
         trace->values[point] = series[kz_trace_step(trace, frame->standing.last_step, point)];
@@ -129,6 +143,8 @@ static bool fill_frame(player *replay, const kz_subject *subject, kz_error *erro
     frame->subject = *subject;
     frame->standing.step = result->snapshot_steps[subject->snapshot];
     frame->standing.last_step = result->header.steps;
+    frame->standing.averaged =
+        result->header.replicates > 1 && !kz_is_first_replicate_map(&result->header, map);
     fill_trace(&frame->standing.occupied, replay->occupied, frame);
     fill_trace(&frame->standing.total, replay->total, frame);
     if (!kz_album_load(album, map, subject->snapshot, error))

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "cli/cli.h"
 #include "io/draft.h"
+#include "io/result_ensemble.h"
 #include "picture/export.h"
 
 #include <limits.h>
@@ -81,6 +82,11 @@ static bool export_map(const kz_cli *cli, kz_result *result, file_format format,
         step >= 0 ? kz_result_find_snapshot(result, step, error) : result->snapshot_count - 1;
     if (step >= 0 && snapshot < 0)
         return false;
+    if (kz_is_first_replicate_map(&result->header, map))
+        kz_note(&cli->notes, KZ_NOTE,
+                "%s is replicate 0 alone; probability, abundance_mean and arrival_median are of "
+                "all %d",
+                variable, result->header.replicates);
     if (format == GEOTIFF)
         return kz_export_geotiff(result, map, snapshot, path, error);
     if (format == ASCII)

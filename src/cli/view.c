@@ -58,7 +58,7 @@ static bool view(const kz_cli *cli, kz_error *error) {
 
 static const kz_flag flags[] = {
     {"step", "N", "start paused at this step (a screenshot: the last)"},
-    {"map", "NAME", "the map to show first (abundance)"},
+    {"map", "NAME", "the map to show first (abundance, or an ensemble's probability)"},
     {"screenshot", "FILE", "save the window as a .png and exit; needs no display"},
     {"overwrite", NULL, "replace the screenshot if it exists"},
     {0},

@@ -1,5 +1,6 @@
 #include "picture/album.h"
 
+#include "io/result_ensemble.h"
 #include "kernels/cpu/shrink.h"
 
 #include <omp.h>
@@ -9,7 +10,7 @@
 static bool read_whole(kz_result *result, const kz_result_map *map, int snapshot, float *values,
                        kz_range *range, kz_error *error) {
     const kz_grid *grid = &result->header.grid;
-    if (!kz_result_read_floats(result, map, snapshot, 0, grid->rows, values, error))
+    if (!kz_result_read_shown(result, map, snapshot, values, error))
         return false;
     *range = KZ_EMPTY_RANGE;
     kz_range_widen(range, values, kz_grid_cells(grid));

@@ -1,6 +1,7 @@
 #include "picture/export.h"
 
 #include "base/text.h"
+#include "io/result_ensemble.h"
 #include "picture/album.h"
 #include "picture/gif.h"
 #include "picture/legend.h"
@@ -63,7 +64,13 @@ static void draw_panel(sheet *page, const kz_scale *scale, int step) {
     char when[KZ_LABEL_SIZE];
     kz_canvas_fill(page->canvas, panel, KZ_COLOUR_PANEL, 1);
     kz_canvas_text(page->canvas, column.x, 40, title, "%s", scene->header->name);
-    kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s", kz_label_step(scene, step, when));
+    double x = column.x + kz_canvas_text(page->canvas, column.x, 66, subtitle, "%s",
+                                         kz_label_step(scene, step, when));
+    if (kz_is_first_replicate_map(scene->header, page->map))
+        kz_canvas_text(page->canvas, x, 66, subtitle, "  ·  replicate 0");
+    else if (scene->header->replicates > 1 && !kz_is_layer_map(page->map->name))
+        kz_canvas_text(page->canvas, x, 66, subtitle, "  ·  %s replicates",
+                       kz_label_number(scene->header->replicates, when));
     kz_canvas_fill(page->canvas, (kz_picture_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE,
                    1);
     kz_draw_legend(page->canvas, column, scene, page->map, scale);

@@ -36,7 +36,9 @@ static int channel(kz_colour colour, int index) {
 }
 
 static void choose_palette(kz_colour *palette, kz_ramp ramp) {
-    kz_ramp_table(ramp, RAMP_COLOURS, palette);
+    /* Where the habitat shows through, the ramp's entries take turns over four shades of it. */
+    for (int i = 0; i < RAMP_COLOURS; i++)
+        palette[i] = kz_ramp_colour_over(ramp, i / (RAMP_COLOURS - 1.0), i % 4 / 3.0);
     kz_ramp_table(KZ_RAMP_HABITAT, HABITAT_COLOURS, palette + RAMP_COLOURS);
     int next = RAMP_COLOURS + HABITAT_COLOURS;
     palette[next++] = KZ_COLOUR_OUTSIDE;

@@ -1,5 +1,7 @@
 #include "picture/legend.h"
 
+#include "io/result_ensemble.h"
+
 #include <stdio.h>
 
 enum { BAR_HEIGHT = 12, MOST_BLOCKS = 7, DISC_RADIUS = 7 };
@@ -9,7 +11,8 @@ static const kz_type_style small = {.size = 11, .colour = KZ_COLOUR_FAINT};
 static void draw_ramp(kz_canvas *canvas, kz_picture_box bar, kz_ramp ramp) {
     enum { STOPS = 17 };
     kz_colour colours[STOPS];
-    kz_ramp_table(ramp, STOPS, colours);
+    for (int i = 0; i < STOPS; i++)
+        colours[i] = kz_ramp_colour_over(ramp, i / (STOPS - 1.0), 0.25);
     cairo_pattern_t *gradient = cairo_pattern_create_linear(bar.x, 0, bar.x + bar.width, 0);
     for (int i = 0; i < STOPS; i++)
         cairo_pattern_add_color_stop_rgb(gradient, i / (STOPS - 1.0), (colours[i] >> 16) / 255.0,
@@ -106,7 +109,7 @@ static const char *describe(const kz_scene *scene, const kz_result_map *map,
     if (strcmp(map->name, "arrival") == 0)
         return scene->header->days ? "date first occupied" : "step first occupied";
     static const char *const of_replicates[][2] = {
-        {"arrival_mean", "over the replicates that arrive"},
+        {"arrival_mean", "where half or more of replicates arrive"},
         {"arrival_q05", "when 5% of replicates have arrived"},
         {"arrival_median", "when half of the replicates have arrived"},
         {"arrival_q95", "when 95% of replicates have arrived"}};
@@ -122,7 +125,8 @@ int kz_draw_legend(kz_canvas *canvas, kz_picture_box place, const kz_scene *scen
     char title[KZ_RESULT_NAME_SIZE], text[KZ_LABEL_SIZE];
     kz_type_style heading = {15, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
     kz_type_style caption = {12, KZ_COLOUR_FAINT, .room = place.width};
-    kz_canvas_text(canvas, place.x, place.y + 14, heading, "%s", kz_label_map(map, title));
+    kz_canvas_text(canvas, place.x, place.y + 14, heading, "%s%s", kz_label_map(map, title),
+                   kz_is_first_replicate_map(scene->header, map) ? " in one replicate" : "");
     kz_canvas_text(canvas, place.x, place.y + 32, caption, "%s", describe(scene, map, scale));
     kz_picture_box bar = {place.x, place.y + 42, place.width, BAR_HEIGHT};
     if (scale->whole && !scale->steps && scale->high - scale->low < MOST_BLOCKS) {

@@ -8,6 +8,7 @@ struct kz_painter {
     const kz_scene *scene;
     kz_picture_box area;
     kz_colour ramps[KZ_RAMP_COUNT][KZ_SHADES];
+    float opacities[KZ_RAMP_COUNT][KZ_SHADES];
     kz_colour *backdrop; /* the habitat, kept until the view moves */
     kz_viewport backdrop_view;
     int *columns; /* two for each pixel of a row */
@@ -24,6 +25,10 @@ kz_painter *kz_painter_create(const kz_scene *scene, kz_picture_box area, kz_err
     for (int ramp = 0; ramp < KZ_RAMP_COUNT; ramp++) {
         painter->ramps[ramp][KZ_SHADE_OUTSIDE] = KZ_COLOUR_OUTSIDE;
         kz_ramp_table(ramp, KZ_SHADES - KZ_SHADE_FIRST, painter->ramps[ramp] + KZ_SHADE_FIRST);
+        painter->opacities[ramp][KZ_SHADE_OUTSIDE] = 1;
+        for (int shade = KZ_SHADE_FIRST; shade < KZ_SHADES; shade++)
+            painter->opacities[ramp][shade] = (float)kz_ramp_opacity(
+                ramp, (shade - KZ_SHADE_FIRST) / (KZ_SHADES - KZ_SHADE_FIRST - 1.0));
     }
     size_t width = (size_t)area.width;
     painter->backdrop = kz_allocate(width * (size_t)area.height, sizeof(kz_colour), error);
@@ -166,6 +171,7 @@ bool kz_painter_paint(kz_painter *painter, kz_canvas *canvas, const kz_viewport 
     }
 
     const kz_colour *ramp = painter->ramps[scale->ramp];
+    const float *opacities = painter->opacities[scale->ramp];
     cairo_surface_flush(cairo_get_target(canvas->pen));
     for (int y = 0; y < view->height; y++) {
         kz_colour *pixels = canvas->pixels + (size_t)(painter->area.y + y) * (size_t)canvas->width +
@@ -179,7 +185,9 @@ bool kz_painter_paint(kz_painter *painter, kz_canvas *canvas, const kz_viewport 
         for (int x = left; x < right; x++) {
             uint8_t shade = line[columns[x]];
             if (shade != KZ_SHADE_CLEAR)
-                pixels[x] = ramp[shade];
+                pixels[x] = opacities[shade] < 1
+                                ? kz_blend(pixels[x], ramp[shade], opacities[shade])
+                                : ramp[shade];
         }
     }
     cairo_surface_mark_dirty(cairo_get_target(canvas->pen));

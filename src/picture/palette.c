@@ -1,5 +1,6 @@
 #include "picture/palette.h"
 
+#include "base/text.h"
 #include "io/result.h"
 
 #include <math.h>
@@ -18,6 +19,7 @@ static const ramp_path paths[KZ_RAMP_COUNT] = {
     [KZ_RAMP_ABUNDANCE] = {{0.60, 0.96}, {0, 105}, {0.210, 0.145, 0.110}},
     [KZ_RAMP_ARRIVAL] = {{0.96, 0.58}, {100, 280}, {0.100, 0.115, 0.185}},
     [KZ_RAMP_VARIANCE] = {{0.59, 0.96}, {295, 390}, {0.200, 0.150, 0.015}},
+    [KZ_RAMP_CHANCE] = {{0.58, 0.87}, {25, 92}, {0.110, 0.150, 0.175}},
     [KZ_RAMP_LAYER] = {{0.29, 0.94}, {275, 105}, {0.090, 0.095, 0.130}},
 };
 
@@ -52,12 +54,35 @@ void kz_ramp_table(kz_ramp ramp, int count, kz_colour *colours) {
         colours[i] = kz_ramp_colour(ramp, count > 1 ? (double)i / (count - 1) : 1);
 }
 
+double kz_ramp_opacity(kz_ramp ramp, double along) {
+    return ramp == KZ_RAMP_CHANCE ? pow(fmin(fmax(2 * along, 0), 1), 0.75) : 1;
+}
+
+kz_colour kz_blend(kz_colour ground, kz_colour colour, double opacity) {
+    kz_colour share = (kz_colour)(256 * opacity + 0.5);
+    kz_colour red_and_blue = (colour & 0xff00ff) * share + (ground & 0xff00ff) * (256 - share);
+    kz_colour green = (colour & 0xff00) * share + (ground & 0xff00) * (256 - share);
+    return (red_and_blue >> 8 & 0xff00ff) | (green >> 8 & 0xff00);
+}
+
+kz_colour kz_ramp_colour_over(kz_ramp ramp, double along, double habitat_along) {
+    return kz_blend(kz_ramp_colour(KZ_RAMP_HABITAT, habitat_along), kz_ramp_colour(ramp, along),
+                    kz_ramp_opacity(ramp, along));
+}
+
+bool kz_is_chance_map(const char *variable) {
+    return strcmp(variable, "probability") == 0 ||
+           strncmp(variable, "predicted_", strlen("predicted_")) == 0;
+}
+
 kz_ramp kz_ramp_for(const char *variable) {
     if (kz_is_layer_map(variable) || strcmp(variable, "hosts") == 0)
         return KZ_RAMP_LAYER;
     if (strncmp(variable, "arrival", strlen("arrival")) == 0)
         return KZ_RAMP_ARRIVAL;
-    if (strcmp(variable, "window_variance") == 0 || strcmp(variable, "abundance_variance") == 0)
+    if (strcmp(variable, "window_variance") == 0)
         return KZ_RAMP_VARIANCE;
+    if (kz_is_chance_map(variable) || kz_is_among(variable, "abundance_mean|abundance_variance"))
+        return KZ_RAMP_CHANCE;
     return KZ_RAMP_ABUNDANCE;
 }

@@ -68,7 +68,7 @@ kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range 
         scale.low = scale.least = lowest_is_empty ? 1 : 0;
         scale.high = fmaxf(fmaxf(seen.high, (float)scene->levels.count - 1), scale.low);
     } else {
-        scale_amounts(&scale, seen.high);
+        scale_amounts(&scale, kz_is_chance_map(map->name) ? 1 : seen.high);
     }
     return scale;
 }

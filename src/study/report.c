@@ -5,6 +5,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <math.h>
 #include <string.h>
 
 static const struct {
@@ -27,14 +28,17 @@ int kz_report_pick(int i, int picked, int count) {
     return picked > 1 ? (int)((int64_t)i * (count - 1) / (picked - 1)) : count - 1;
 }
 
+/* A colour's top byte is how much of the habitat shows through it. */
 static json_t *describe_ramps(void) {
     json_t *ramps = json_array();
     for (int ramp = 0; ramp < KZ_RAMP_COUNT; ramp++) {
         kz_colour colours[RAMP_COLOURS];
         kz_ramp_table((kz_ramp)ramp, RAMP_COLOURS, colours);
         json_t *list = json_array();
-        for (int i = 0; i < RAMP_COLOURS; i++)
-            json_array_append_new(list, json_integer(colours[i]));
+        for (int i = 0; i < RAMP_COLOURS; i++) {
+            double clear = 1 - kz_ramp_opacity((kz_ramp)ramp, i / (RAMP_COLOURS - 1.0));
+            json_array_append_new(list, json_integer(lround(255 * clear) << 24 | colours[i]));
+        }
         json_array_append_new(ramps, list);
     }
     return ramps;

@@ -1,4 +1,5 @@
 /* A result's maps, reduced and packed as page/maps.js expects them. */
+#include "io/result_ensemble.h"
 #include "picture/album.h"
 #include "study/report.h"
 #include "study/report_view.h"
@@ -27,8 +28,7 @@ static bool is_arrival(const kz_result_map *map) {
 
 static bool is_logarithmic(const kz_result_map *map) {
     return kz_ramp_for(map->name) != KZ_RAMP_LAYER && !is_arrival(map) &&
-           strcmp(map->name, "probability") != 0 &&
-           strncmp(map->name, "predicted_", strlen("predicted_")) != 0;
+           !kz_is_chance_map(map->name);
 }
 
 /* Indices mean nothing to a reader, and differ between results. */
@@ -99,12 +99,11 @@ static bool add_map(packer *pack, const kz_result_map *map, json_t *maps, kz_err
     const char *description = map->description;
     if (shows_levels(pack->album, map))
         description = "abundance, rounded to the nearest level";
-    else if (is_arrival(map))
-        description = strcmp(map->name, "arrival") == 0 ? "first arrival" : "mean time of arrival";
-    json_t *entry =
-        json_pack("{so so si sb sb sb s[]}", "name", kz_json_text(map->name), "description",
-                  kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed,
-                  "arrival", is_arrival(map), "logarithmic", is_logarithmic(map), "frames");
+    json_t *entry = json_pack(
+        "{so so si sb sb sb sb sb s[]}", "name", kz_json_text(map->name), "description",
+        kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed, "arrival",
+        is_arrival(map), "logarithmic", is_logarithmic(map), "chance", kz_is_chance_map(map->name),
+        "first_run", kz_is_first_replicate_map(&pack->album->result->header, map), "frames");
     bool ok = kz_json_append(maps, entry, error);
     int count = map->timed ? count_frames(pack, map) : 1;
     for (int i = 0; ok && i < count; i++)

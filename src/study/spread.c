@@ -138,13 +138,28 @@ static bool outruns(const kz_fronts *fronts, int fast, int slow, int last_step) 
     for (int part = 0; part < parts; part++) {
         int from = first + (last_step - first) * part / parts;
         int to = first + (last_step - first) * (part + 1) / parts;
-        gains[part] = front_at(fronts, fast, to) - front_at(fronts, fast, from) -
-                      (front_at(fronts, slow, to) - front_at(fronts, slow, from));
+        gains[part] = (front_at(fronts, fast, to) - front_at(fronts, fast, from) -
+                       (front_at(fronts, slow, to) - front_at(fronts, slow, from))) /
+                      (to - from);
     }
     kz_estimate gain = kz_estimate_mean(gains, (size_t)parts);
     double cell = fmax(kz_grid_cell_width(fronts->grid), kz_grid_cell_height(fronts->grid));
     double way = front_at(fronts, fast, last_step) - front_at(fronts, fast, first);
-    return gain.mean > gain.margin && gain.mean * parts > fmax(2 * cell, way / 10);
+    return gain.mean > gain.margin && gain.mean * (last_step - first) > fmax(2 * cell, way / 10);
+}
+
+/* How many directions in a row are marked, if they take in `member` and no other is; or else 0. */
+static int single_arc(const bool marked[KZ_DIRECTIONS], int member, int *first) {
+    int count = 0;
+    int starts = 0;
+    for (int i = 0; i < KZ_DIRECTIONS; i++) {
+        count += marked[i];
+        if (marked[i] && !marked[(i + KZ_DIRECTIONS - 1) % KZ_DIRECTIONS]) {
+            starts++;
+            *first = i;
+        }
+    }
+    return marked[member] && starts == 1 ? count : 0;
 }
 
 int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]) {
@@ -157,23 +172,20 @@ int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]) 
     /* A direction with little room can be shown to be slower, but is no rival. */
     double way = front_at(fronts, best, fits[best].last_step);
     bool rivals[KZ_DIRECTIONS];
+    bool leaders[KZ_DIRECTIONS];
     int outrun = 0;
-    int count = 0;
     for (int i = 0; i < KZ_DIRECTIONS; i++) {
         bool slower = outruns(fronts, best, i, (int)fmin(fits[best].last_step, fits[i].last_step));
-        rivals[i] = !slower && fronts->room[i] >= way / 2;
         outrun += slower;
-        count += rivals[i];
+        rivals[i] = !slower && fronts->room[i] >= way / 2;
+        leaders[i] = rivals[i] && fits[i].speed >= 0.9 * fits[best].speed;
     }
-    if (count > KZ_MOST_FASTEST || outrun < count)
+    int first = 0;
+    int rival_count = single_arc(rivals, best, &first);
+    int count = single_arc(leaders, best, &first);
+    if (!rival_count || outrun < fmin(rival_count, 3) || count > KZ_MOST_FASTEST)
         return 0;
-    int first = best;
-    while (rivals[(first + KZ_DIRECTIONS - 1) % KZ_DIRECTIONS])
-        first = (first + KZ_DIRECTIONS - 1) % KZ_DIRECTIONS;
-    for (int i = 0; i < count; i++) {
+    for (int i = 0; i < count; i++)
         directions[i] = (first + i) % KZ_DIRECTIONS;
-        if (!rivals[directions[i]] || isnan(fits[directions[i]].speed))
-            return 0;
-    }
     return count;
 }

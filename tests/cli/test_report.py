@@ -16,7 +16,8 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from support.driver import read_result
-from support.outbreaks import outbreak
+from support.outbreaks import mostly_failing, outbreak
+from support.pictures import assert_stronger_with_chance
 from support.studies import study
 
 YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
@@ -144,11 +145,72 @@ def test_an_ensemble_shows_bands_and_chances(kudzu, report):
 
     chance = result["probability"][-1]
     assert Select(page.all("#state select")[0]).first_selected_option.text.startswith("Chance")
-    np.testing.assert_array_equal(page.invaded("#state canvas"), chance > 0)
-    np.testing.assert_array_equal(page.invaded("#arrival canvas"), chance > 0)
-    green = page.colours("#state canvas")[..., 1][chance > 0]
-    assert np.corrcoef(green, chance[chance > 0])[0, 1] > 0.98
+    np.testing.assert_array_equal(page.invaded("#arrival canvas"), chance >= 0.5)
+    assert_stronger_with_chance(page.colours("#state canvas"), chance)
+    Select(page.all("#arrival select")[0]).select_by_value("arrival_mean")
+    np.testing.assert_array_equal(page.invaded("#arrival canvas"), chance >= 0.5)
+    Select(page.all("#state select")[0]).select_by_value("abundance")
+    assert page.texts("#state .when") == ["step 6, in the first of 40 runs"]
     page.choose_everything()
+
+
+def test_an_ensemble_beside_a_single_run_keeps_its_own_maps(kudzu, report):
+    chance = read_result(kudzu.run(outbreak(replicates=40), output="many.h5"))["probability"][-1]
+    occupied = read_result(kudzu.run(outbreak(), output="one.h5"))["abundance"][-1] > 0
+    page = report("one.h5", "many.h5")
+    for atlas in "#state", "#arrival":
+        np.testing.assert_array_equal(page.invaded(f"{atlas} canvas"), occupied)
+    assert_stronger_with_chance(page.colours("#state figure + figure canvas"), chance)
+    np.testing.assert_array_equal(page.invaded("#arrival figure + figure canvas"), chance >= 0.5)
+
+
+def test_the_summary_follows_most_runs(kudzu, report):
+    cells = kudzu.simulate(mostly_failing())["occupied"]
+    shrinks = np.mean(cells[:, -1] < cells[:, 0])
+    page = report("result.h5")
+    assert (
+        f"area shrinks in {100 * shrinks:.3g}% of 200 simulated runs" in page.texts(".summary p")[0]
+    )
+    assert page.texts("#summary b")[0] == "0 km²"
+
+
+def jumping(concentration=0, **changes):
+    """Long jumps give each replicate a fastest direction of its own."""
+    near = {"kernel": "exponential", "scale": 120, "toward": "E", "concentration": concentration}
+    return outbreak(
+        grid={"rows": 81, "cols": 81, "cell_size": 100},
+        time={"steps": 14},
+        dispersal=(near, {"kernel": "cauchy", "scale": 1000, "share": 0.002}),
+        introductions=({"row": 40, "col": 40, "count": 10},),
+        **changes,
+    )
+
+
+def test_a_fastest_front_is_named_only_where_there_is_one(kudzu, report):
+    runs = [jumping(seed=seed, replicates=count) for seed in (1, 2, 3) for count in (1, 30)]
+    runs.append(jumping(2, replicates=30))
+    page = report(*[kudzu.run(run, output=f"{i}.h5") for i, run in enumerate(runs)])
+    named = ["fastest front" in text for text in page.texts(".summary")]
+    assert named == [False] * 6 + [True]
+    assert page.texts("#summary b")[-1] == "East"
+    rates = np.array(page.texts("#speed td:nth-child(2)"), float).reshape(7, 9)[1::2, 1:]
+    np.testing.assert_allclose(rates, np.median(rates), rtol=0.25)
+
+
+def test_a_median_that_was_rounded_to_snapshots_gives_the_same_rates(kudzu, report):
+    """As 0.1.0 stored it."""
+    exact = kudzu.run(jumping(replicates=30, output={"every": 7}), output="exact.h5")
+    rounded = shutil.copy(exact, kudzu.folder / "rounded.h5")
+    with h5py.File(rounded, "r+") as result:
+        median = result["arrival_median"]
+        median[...] = np.where(median[...] < 0, -1, np.round(median[...] / 7) * 7)
+        said = b"step by which 50% of replicates arrive, or -1 if fewer do"
+        median.attrs["long_name"] = np.bytes_(said)
+    page = report(exact, rounded)
+    rates = np.array(page.texts("#speed td:nth-child(2)"), float).reshape(2, 9)
+    np.testing.assert_allclose(rates[1], rates[0], rtol=0.15)
+    page.all("#time")[0].send_keys(Keys.HOME)
+    assert page.invaded("#arrival figure + figure canvas").sum() == 1
 
 
 def test_a_small_outbreak_on_a_large_grid_is_shown_close(kudzu, report):

@@ -13,9 +13,20 @@ async function inflate(frame) {
   frame.codes = new Uint8Array(await new Response(stream).arrayBuffer());
 }
 
+// Beside an ensemble, a single run is shown as an ensemble of one.
+function matchEnsembles() {
+  const [chance] = mapsNamed("probability");
+  for (const result of results.filter((each) => chance && each.replicates === 1 && mapOf(each, "abundance"))) {
+    const certain = (frame) => (frame.low === null ? frame : { ...frame, low: 1, high: 1 });
+    result.maps.push({ ...chance, frames: mapOf(result, "abundance").frames.map(certain) }, { ...mapOf(result, "arrival"), name: "arrival_median" });
+  }
+}
+
 async function inflateMaps() {
-  if (window.DecompressionStream)
-    return Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+  if (window.DecompressionStream) {
+    await Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+    return matchEnsembles();
+  }
   section("outdated", null, html("p", { class: "warning" }, "The maps need a browser of 2023 or later."));
   for (const result of results) result.maps = [];
 }
@@ -25,12 +36,20 @@ const MAP_TITLES = {
   probability: "Chance of being occupied",
   abundance_mean: "Expected individuals in a cell",
   arrival: "First arrival",
-  arrival_mean: "Mean time of arrival",
+  arrival_mean: "Mean time of arrival, where half of the runs or more arrive",
   arrival_q05: "Early arrival: reached in 5% of runs",
   arrival_median: "Likely arrival: reached in half of the runs",
   arrival_q95: "Late arrival: reached in 95% of runs",
 };
-const mapTitle = (map) => MAP_TITLES[map.name] ?? capitalised(map.description || map.name);
+const mapTitle = ({ name, description }) =>
+  (MAP_TITLES[name] ?? capitalised(description || name)) + (mapsNamed(name).some((map) => map.first_run) ? ", in one run alone" : "");
+
+// A colour's top byte is how much of the ground shows through it.
+function over(ground, colour) {
+  const clear = (colour >>> 24) / 255;
+  const channel = (shift) => Math.round(((ground >> shift) & 255) * clear + ((colour >> shift) & 255) * (1 - clear)) << shift;
+  return clear ? channel(16) | channel(8) | channel(0) : colour;
+}
 
 const between = (low, high, along, logarithmic) =>
   logarithmic ? low * (high / low) ** along : low + (high - low) * along;
@@ -44,19 +63,18 @@ function valueOf(result, map, frame, code) {
 }
 
 function scaleOf(name, among = results) {
-  const { logarithmic: amounts, ramp, arrival } = mapsNamed(name)[0];
+  const { logarithmic: amounts, ramp, arrival, chance } = mapsNamed(name)[0];
   const ends = among.flatMap((result) => {
     const map = mapOf(result, name);
     return (map?.frames ?? []).filter((frame) => frame.low !== null)
       .flatMap((frame) => [LOWEST, HIGHEST].map((code) => valueOf(result, map, frame, code)));
   });
-  const chance = /^(probability|predicted_\d+)$/.test(name), colours = report.ramps[ramp];
-  const low = chance ? 0 : Math.min(...ends), high = chance ? 1 : Math.max(...ends);
-  const logarithmic = amounts && high > LOGARITHMIC_ABOVE;
+  const colours = report.ramps[ramp], fades = colours[0] >>> 24 > 0;
+  const high = chance ? 1 : Math.max(...ends), logarithmic = amounts && high > LOGARITHMIC_ABOVE;
+  const low = !fades ? Math.min(...ends) : logarithmic ? 1 : 0;
   const along = (value) =>
     high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
-  // Under a fat tail, some run reaches nearly every cell.
-  const colour = (value) => chance && value < 0.02 ? undefined : colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
+  const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
   const text = arrival ? (value) => timeText(Math.round(value)) : chance ? percentText : shortNumber;
   return { low, high, logarithmic, arrival, colours, along, colour, text, empty: !ends.length };
 }
@@ -98,7 +116,7 @@ function enlargeLonePixels(pixels, codes, palette, { width, height }) {
     if (around(pixel).filter(shown).length === 1) lone.push(pixel);
     if (lone.length > codes.length / 500) return;
   }
-  for (const pixel of lone) for (const near of around(pixel)) pixels[near] = palette[codes[pixel]];
+  for (const pixel of lone) for (const near of around(pixel)) pixels[near] = near === pixel ? pixels[near] : over(pixels[near], palette[codes[pixel]]);
 }
 
 function paintMap(panel, name, scale, time) {
@@ -112,6 +130,7 @@ function paintMap(panel, name, scale, time) {
     return;
   }
   panel.when.textContent = map.timed ? momentText(frame) : map.arrival ? `Reached by ${timeText(time)}` : "";
+  if (map.first_run) panel.when.textContent += `, in the first of ${number(result.replicates)} runs`;
 
   // A step that falls between two codes must not be revealed late.
   const slack = map.arrival ? (valueOf(result, map, frame, LOWEST + 1) - valueOf(result, map, frame, LOWEST)) / 2 + (dated ? 3 : 1e-6) : 0;
@@ -119,7 +138,7 @@ function paintMap(panel, name, scale, time) {
     map.arrival && value > time + slack ? undefined : scale.colour(value));
   const pixels = new Uint32Array(frame.codes.length);
   paintGround(pixels, result);
-  frame.codes.forEach((code, pixel) => (pixels[pixel] = palette[code] ?? pixels[pixel]));
+  frame.codes.forEach((code, pixel) => palette[code] === undefined || (pixels[pixel] = over(pixels[pixel], palette[code])));
   if (enlargesLonePixels(canvas)) enlargeLonePixels(pixels, frame.codes, palette, canvas);
 
   const image = context.createImageData(canvas.width, canvas.height);
@@ -166,7 +185,7 @@ function innerTicks(scale) {
 
 function legend(scale) {
   if (scale.empty) return ["none anywhere"];
-  const css = (colour) => `#${colour.toString(16).padStart(6, "0")}`;
+  const css = (colour) => `#${over(report.ramps[report.habitat_ramp][0], colour).toString(16).padStart(6, "0")}`;
   const ramp = (paint) => html("div", { class: "ramp", style: `background:${paint}` });
   if (scale.high <= scale.low) return [ramp(css(scale.colour(scale.low))), scale.text(scale.low)];
   return [

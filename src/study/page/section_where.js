@@ -1,27 +1,18 @@
 // Two sets of maps under one time slider: what is there, and when it came.
 {
   const mapped = results.filter((result) => result.maps.length > 0);
-  const maps = mapped.flatMap((result) => result.maps);
+  const maps = mapped.flatMap((result) => result.maps).sort((a, b) => a.first_run - b.first_run);
   const common = (...names) => names.find((name) => mapped.every((result) => mapOf(result, name)));
-  const OF_ALL_RUNS = /^(probability|abundance_mean|abundance_variance|arrival_.*|layer_.*|observed_.*|predicted_.*)$/;
-
-  function caveat(name) {
-    if (/^(probability|predicted_)/.test(name)) return "Chances below 2% are left clear.";
-    if (name === "arrival_mean") return "Averaged over the runs that reach a cell, however few they are.";
-    const several = mapped.some((result) => result.replicates > 1);
-    return several && !OF_ALL_RUNS.test(name) ? "This map is of the first run alone." : "";
-  }
 
   // One variable of every result, chosen from a menu.
   function atlas(id, first) {
     const choice = menu(`${id}-variable`, "Map", maps, mapTitle), panels = mapped.map(mapPanel);
-    const key = html("div", { class: "legend" }), remark = note();
+    const key = html("div", { class: "legend" });
     let time;
     const draw = () => {
       const scale = scaleOf(choice.value);
       for (const panel of panels) paintMap(panel, choice.value, scale, time);
       key.replaceChildren(...legend(scale));
-      remark.textContent = caveat(choice.value);
     };
     choice.value = first;
     choice.onchange = draw;
@@ -29,7 +20,7 @@
       time = event.detail;
       draw();
     });
-    return html("div", { id, class: "atlas" }, html("h3", {}, choice), columns(panels.map((panel) => panel.node)), key, remark);
+    return html("div", { id, class: "atlas" }, html("h3", {}, choice), columns(panels.map((panel) => panel.node)), key);
   }
 
   function timeControls() {
@@ -63,7 +54,7 @@
   }
 
   if (mapped.length > 0) {
-    const arrival = common("arrival_mean", "arrival");
+    const arrival = common("arrival_median", "arrival");
     const atlases = [atlas("state", common("probability", "abundance") ?? maps[0].name), arrival && atlas("arrival", arrival)].filter(Boolean);
     const habitats = [...new Set(mapped.map((result) => result.habitat).filter(Boolean))].map((name) => `“${name.replace(/^layer_/, "")}”`);
     const any = (test) => mapped.some((result) => test(result.picture));
