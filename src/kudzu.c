@@ -6,6 +6,7 @@
 #include "kernels/model/random.h"
 #include "study/description.h"
 #include "study/footprint.h"
+#include "study/posterior.h"
 
 #include <locale.h>
 #include <omp.h>
@@ -138,7 +139,7 @@ static bool load(kudzu_run *run, const char *path) {
     kz_overrides overrides = {.settings = (const char *const *)run->settings,
                               .count = run->setting_count};
     run->scenario = kz_scenario_read(path, &overrides, &notes, error);
-    if (!run->scenario)
+    if (!run->scenario || !kz_scenario_has_no_posterior(run->scenario, "the library", error))
         return false;
     char why[256];
     run->backend = kz_backend_open(&run->options, why, sizeof why);

@@ -24,12 +24,14 @@ static bool run_analyse(const kz_cli *cli, kz_error *error) {
     kz_backend_options options;
     if (!read_analysis(cli, &analysis, error) || !kz_cli_backend_options(cli, &options, error))
         return false;
+    kz_file_stamp seen = kz_cli_stamp_output(cli, NULL);
     const char *path = kz_cli_output(cli, NULL, error);
-    kz_result *result = path && kz_cli_check_result_name(path, error)
-                            ? kz_result_open(cli->operands[0], error)
-                            : NULL;
+    if (!path || !kz_cli_check_result_name(path, error))
+        return false;
+    kz_result *result = kz_result_open(cli->operands[0], error);
     kz_backend *backend = result ? kz_cli_backend(cli, error) : NULL;
-    bool ok = backend && kz_reanalyse(result, &analysis, backend, options.threads, path, error);
+    bool ok =
+        backend && kz_reanalyse(result, &analysis, backend, options.threads, path, seen, error);
     if (backend)
         backend->close(backend);
     kz_result_close(result);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/ranks.h"
+#include "io/draft.h"
 #include "io/json.h"
 #include "kernels/backend.h"
 
@@ -66,6 +67,9 @@ bool kz_cli_has(const kz_cli *cli, const char *flag);
 /* The last value given, or NULL. */
 const char *kz_cli_text(const kz_cli *cli, const char *flag);
 
+/* Each word that may name a file to read, from `*next` = 0, and then NULL. */
+const char *kz_cli_next_input(const kz_cli *cli, int *next);
+
 /* "--FLAG needs NEED", if it was given and is not useful; or if any of a shared group was given. */
 bool kz_cli_check_use(const kz_cli *cli, const char *flag, bool useful, const char *need,
                       kz_error *error);
@@ -84,21 +88,29 @@ bool kz_cli_numbers(const kz_cli *cli, const char *flag, size_t room, double *va
 /* output.c */
 
 /* The path of -o, or else `fallback`, which may be NULL. Refuses no path at all, one that is an
- * operand, and without --overwrite one that exists. Write it through io/draft.h. */
+ * input, and without --overwrite one that exists. It touches nothing. */
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error);
 
 /* The same refusals, for a file that is written beside it. */
 bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error);
 
+/* Begins the draft, and then makes those refusals again, as no other kudzu can come between. */
+bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz_error *error);
+
+/* For kz_draft_check_target, where the draft is begun later; take it before kz_cli_output. */
+kz_file_stamp kz_cli_stamp_output(const kz_cli *cli, const char *fallback);
+
 /* Refuses, for an HDF5 file, an ending that `export` writes. */
 bool kz_cli_check_result_name(const char *path, kz_error *error);
-
-bool kz_cli_same_file(const char *a, const char *b);
 
 /* Refuses an output that is the same file as an input. */
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error);
 
-/* Prints the object on stdout and releases it. NULL, from a failed json_pack, is an error. */
+/* Refuses a file that the command line names, or that a result named there was made from. */
+bool kz_cli_spare_inputs(const kz_cli *cli, const char *output, kz_error *error);
+
+/* Prints the object on stdout, with the warnings, and releases it. NULL, from a failed json_pack,
+ * is an error. */
 bool kz_cli_print_json(json_t *object, kz_error *error);
 
 /* The object of a command that failed, unless it has printed its own. */

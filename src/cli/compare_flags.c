@@ -50,11 +50,11 @@ static bool read_baseline(const kz_cli *cli, kz_evidence_spec *maps, kz_error *e
     kz_evidence_spec *baseline = &maps[KZ_BASELINE];
     if (!baseline->path)
         return true;
-    if (kz_cli_same_file(baseline->path, maps[KZ_FORECAST].path))
+    if (kz_disk_same_file(baseline->path, maps[KZ_FORECAST].path))
         baseline->step = 0;
     kz_records_spec *records = &baseline->records;
     bool earlier = baseline->kind == KZ_EVIDENCE_RECORDS &&
-                   kz_cli_same_file(baseline->path, maps[KZ_TRUTH].path);
+                   kz_disk_same_file(baseline->path, maps[KZ_TRUTH].path);
     if (earlier && !records->has_from)
         return kz_refuse(error, "%s is both truth and baseline; split it with --from DATE",
                          baseline->path);

@@ -1,6 +1,7 @@
 #include "cli/destination.h"
 
 #include "base/text.h"
+#include "cli/warnings.h"
 #include "study/description.h"
 
 #include <stdio.h>
@@ -11,6 +12,13 @@ static bool refuse_file(const char *path, kz_error *error) {
                      path);
 }
 
+static bool refuse_checkpoint(const kz_destination *self, kz_error *error) {
+    return kz_refuse(error,
+                     "%s holds an unfinished run; go on with --resume, start again with "
+                     "--overwrite, or name another file with -o",
+                     kz_checkpoint_path(self->checkpoint));
+}
+
 bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fallback,
                          kz_error *error) {
     const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
@@ -18,18 +26,15 @@ bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fa
     self->written = self->path = kz_copy_text(path, error);
     if (!self->path)
         return false;
-    if (!kz_cli_spare_input(path, cli->operands[0], error) ||
-        !kz_cli_check_result_name(path, error) ||
+    self->seen = kz_disk_stamp(path);
+    if (!kz_cli_spare_inputs(cli, path, error) || !kz_cli_check_result_name(path, error) ||
         !(self->checkpoint = kz_checkpoint_find(path, error)))
         return false;
     bool resume = kz_cli_has(cli, "resume");
     bool overwrite = kz_cli_has(cli, "overwrite");
     bool saved = kz_checkpoint_exists(self->checkpoint);
     if (saved && !resume && !overwrite)
-        return kz_refuse(error,
-                         "%s holds an unfinished run; go on with --resume, start again with "
-                         "--overwrite, or name another file with -o",
-                         kz_checkpoint_path(self->checkpoint));
+        return refuse_checkpoint(self, error);
     kz_error ignored;
     self->old = kz_is_result(path) ? kz_result_open(path, &ignored) : NULL;
     if (!(resume && self->old) && !kz_cli_output(cli, path, error))
@@ -88,6 +93,10 @@ static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, 
     return true;
 }
 
+static kz_draft *draft_of(const kz_destination *self) {
+    return kz_writer_draft(kz_recorder_writer(self->recorder));
+}
+
 bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job *job,
                           kz_error *error) {
     if (!kz_job_spare_inputs(job, self->path, error))
@@ -99,10 +108,13 @@ bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job 
         return kz_checkpoint_remove(self->checkpoint, error);
     }
     self->recorder = kz_job_recorder(job, self->path, error);
-    if (!self->recorder)
+    if (!self->recorder || !kz_draft_check_target(draft_of(self), self->seen, error))
         return false;
     if (self->saved)
         return restore(self, cli, job, error);
+    /* Another run may have left one while this one was loading. */
+    if (kz_checkpoint_exists(self->checkpoint) && !kz_cli_has(cli, "overwrite"))
+        return refuse_checkpoint(self, error);
     if (kz_cli_has(cli, "resume"))
         kz_note(&cli->notes, KZ_NOTE, "there is no checkpoint, so the run starts at step 0");
     return kz_checkpoint_remove(self->checkpoint, error);
@@ -115,17 +127,28 @@ bool kz_destination_restart(kz_destination *self, const kz_job *job, kz_error *e
     return self->recorder && kz_checkpoint_remove(self->checkpoint, error);
 }
 
+/* Why a stopped run must leave what is at the path, or NULL. */
+static const char *reason_to_spare(const kz_destination *self, const kz_cli *cli) {
+    if (!self->old)
+        return kz_is_result(self->path) ? "is another result" : NULL;
+    if (!self->old->stopped_early)
+        return "is a finished result";
+    bool less = kz_recorder_has_less(self->recorder, &self->old->header);
+    return less && !kz_cli_has(cli, "overwrite") ? "holds more of this run" : NULL;
+}
+
 static bool finish(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
-    kz_draft *draft = kz_writer_draft(kz_recorder_writer(self->recorder));
+    kz_draft *draft = draft_of(self);
     bool complete = kz_recorder_is_complete(self->recorder);
-    bool diverted = !complete && self->old && !self->old->stopped_early;
+    const char *spared = complete ? NULL : reason_to_spare(self, cli);
     draft->durable = draft->durable || kz_checkpoint_exists(self->checkpoint);
-    if ((diverted && !kz_draft_divert(draft, "stopped", error)) ||
+    char *warnings = kz_cli_warning_lines(error);
+    kz_recorder_keep_warnings(self->recorder, warnings);
+    if (!warnings || (spared && !kz_drafts_divert(&draft, 1, "stopped", error)) ||
         !kz_recorder_finish(self->recorder, job->crew, error))
         return false;
-    if (diverted) {
-        kz_note(&cli->notes, KZ_WARNING, "%s is a finished result, and was left as it is",
-                self->path);
+    if (spared) {
+        kz_note(&cli->notes, KZ_WARNING, "%s %s, and was left as it is", self->path, spared);
         self->written = draft->target;
     }
     kz_error left;

@@ -6,6 +6,7 @@
 
 typedef struct {
     char *path;
+    kz_file_stamp seen; /* what was at `path` when the command began */
     kz_checkpoint *checkpoint;
     kz_result *old;                /* the result at `path`, if there is one */
     const kz_result_header *saved; /* of the checkpoint that --resume goes on from */

@@ -32,17 +32,24 @@ static bool export_series(const kz_cli *cli, kz_result *result, const char *path
     const char *variable = cli->operands[1];
     if (kz_cli_has(cli, "step"))
         return kz_refuse(error, "--step does not go with .csv, which holds every step");
-    if (strcmp(variable, "series") == 0)
-        return kz_export_series(result, result->series, result->series_count, path, error);
-    if (kz_result_find_map(result, variable, NULL))
+    bool all = strcmp(variable, "series") == 0;
+    if (!all && kz_result_find_map(result, variable, NULL))
         return kz_refuse(error, "%s is a map: write it to .tif, .asc, .png or .gif", variable);
-    const kz_result_series *series = kz_result_find_series(result, variable, error);
-    return series && kz_export_series(result, series, 1, path, error);
+    const kz_result_series *series =
+        all ? result->series : kz_result_find_series(result, variable, error);
+    kz_draft draft = {0};
+    bool ok = series && kz_cli_begin_draft(cli, &draft, path, error) &&
+              kz_export_series(result, series, all ? result->series_count : 1, &draft, error);
+    kz_draft_free(&draft);
+    return ok;
 }
 
-static bool check_ascii(const kz_cli *cli, const kz_grid *grid, const char *path, kz_error *error) {
+static bool begin_projection(const kz_cli *cli, const kz_grid *grid, const char *path,
+                             kz_draft *draft, kz_error *error) {
     char projection[PATH_MAX];
     kz_projection_path(path, projection, sizeof projection);
+    if (!kz_cli_spare_inputs(cli, projection, error))
+        return false;
     if (!kz_cli_has(cli, "overwrite") && access(projection, F_OK) == 0)
         return kz_refuse(error, "%s exists, and belongs with %s; pass --overwrite to replace it",
                          projection, path);
@@ -50,16 +57,24 @@ static bool check_ascii(const kz_cli *cli, const kz_grid *grid, const char *path
         kz_note(&cli->notes, KZ_NOTE,
                 "the cells are not square: GDAL and QGIS read such an .asc, but other programs "
                 "may need a .tif");
-    return true;
+    return kz_cli_begin_draft(cli, draft, projection, error);
 }
 
-static bool export_picture(kz_result *result, const char *variable, int snapshot,
-                           file_format format, const char *path, kz_error *error) {
+static bool write_map(const kz_cli *cli, kz_result *result, const kz_result_map *map, int snapshot,
+                      file_format format, const char *path, kz_error *error) {
     kz_draft draft = {0};
-    bool ok = kz_draft_begin(&draft, path, error) &&
-              (format == PNG ? kz_picture_png(result, variable, snapshot, draft.path, error)
-                             : kz_picture_gif(result, variable, draft.path, error)) &&
-              kz_draft_commit(&draft, error);
+    kz_draft projection = {0};
+    bool ok = kz_cli_begin_draft(cli, &draft, path, error);
+    if (ok && format == GEOTIFF)
+        ok = kz_export_geotiff(result, map, snapshot, &draft, error);
+    else if (ok && format == ASCII)
+        ok = begin_projection(cli, &result->header.grid, path, &projection, error) &&
+             kz_export_ascii(result, map, snapshot, &draft, &projection, error);
+    else if (ok)
+        ok = (format == PNG ? kz_picture_png(result, map->name, snapshot, draft.path, error)
+                            : kz_picture_gif(result, map->name, draft.path, error)) &&
+             kz_draft_commit(&draft, error);
+    kz_draft_free(&projection);
     kz_draft_free(&draft);
     return ok;
 }
@@ -87,12 +102,7 @@ static bool export_map(const kz_cli *cli, kz_result *result, file_format format,
                 "%s is replicate 0 alone; probability, abundance_mean and arrival_median are of "
                 "all %d",
                 variable, result->header.replicates);
-    if (format == GEOTIFF)
-        return kz_export_geotiff(result, map, snapshot, path, error);
-    if (format == ASCII)
-        return check_ascii(cli, &result->header.grid, path, error) &&
-               kz_export_ascii(result, map, snapshot, path, error);
-    return export_picture(result, variable, snapshot, format, path, error);
+    return write_map(cli, result, map, snapshot, format, path, error);
 }
 
 static bool run_export(const kz_cli *cli, kz_error *error) {

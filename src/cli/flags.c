@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "cli/warnings.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -94,7 +95,8 @@ static bool take_flag(kz_cli *cli, int count, char **arguments, int *next, kz_er
 
 static void tell(void *listener, kz_severity severity, const char *message) {
     const kz_cli *cli = listener;
-    if (cli->ranks->rank == 0 && (severity == KZ_WARNING || !cli->quiet))
+    if (cli->ranks->rank == 0 &&
+        (severity == KZ_WARNING ? kz_cli_keep_warning(message) : !cli->quiet))
         fprintf(stderr, "%s: %s\n", severity == KZ_WARNING ? "warning" : "note", message);
 }
 
@@ -146,6 +148,18 @@ const char *kz_cli_text(const kz_cli *cli, const char *flag) {
 
 bool kz_cli_has(const kz_cli *cli, const char *flag) {
     return kz_cli_text(cli, flag) != NULL;
+}
+
+const char *kz_cli_next_input(const kz_cli *cli, int *next) {
+    if (*next < cli->operand_count)
+        return cli->operands[(*next)++];
+    while (*next < cli->operand_count + cli->given_count) {
+        const kz_given_flag *given = &cli->given[(*next)++ - cli->operand_count];
+        if (strcmp(given->flag->name, "output") != 0 &&
+            strcmp(given->flag->name, "screenshot") != 0)
+            return given->value;
+    }
+    return NULL;
 }
 
 bool kz_cli_check_use(const kz_cli *cli, const char *flag, bool useful, const char *need,

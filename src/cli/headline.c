@@ -2,6 +2,7 @@
 
 #include "cli/figures.h"
 #include "cli/findings.h"
+#include "io/result_warnings.h"
 #include "study/outcomes.h"
 #include "study/summary.h"
 
@@ -97,6 +98,7 @@ json_t *kz_headline(kz_result *result, kz_error *error) {
         add_series(result, "occupied", headline, error) && add_trend(result, headline, error) &&
         add_management(result, headline, error)) {
         kz_findings_add(result, headline);
+        json_object_set_new(headline, "warnings", kz_result_warnings(result));
         return headline;
     }
     json_decref(headline);
@@ -152,11 +154,18 @@ void kz_print_arrival(const json_t *arrival, bool several) {
     printf("step %.0f%s%s", figure(arrival, "step"), date ? ", " : "", date ? date : "");
 }
 
+/* Maps hold seven digits, so that decimals past those in a sum over them are rounding. */
+static double without_false_decimals(double sum) {
+    double scale = pow(10, fmax(0, 6 - floor(log10(fmax(sum, 1e-30)))));
+    return round(sum * scale) / scale;
+}
+
 static void print_management(json_t *outcomes, bool several) {
     const char *name;
     json_t *value;
     const char *sum = several ? "in all (mean)" : "in all";
-    printf("cost        %s %s\n", kz_plain_figure(figure(outcomes, "cost"), 10).text, sum);
+    printf("cost        %s %s\n",
+           kz_plain_figure(without_false_decimals(figure(outcomes, "cost")), 10).text, sum);
     printf("removed     %.*f %s\n", several, figure(outcomes, "removed"), sum);
     json_object_foreach(json_object_get(outcomes, "impacts"), name, value) {
         printf("damage      %s: %s %s\n", name, kz_plain_figure(json_number_value(value), 6).text,

@@ -32,6 +32,11 @@ static void add_contents(const kz_result *result, json_t *info) {
                                            "scenario", kz_json_text(result->header.scenario)));
 }
 
+static void print_warnings(const json_t *warnings) {
+    for (size_t i = 0; i < json_array_size(warnings); i++)
+        printf("warning     %s\n", json_string_value(json_array_get(warnings, i)));
+}
+
 static void print_snapshots(const kz_result *result) {
     enum { SHOWN = 8 };
     printf("snapshots   %d", result->snapshot_count);
@@ -92,6 +97,7 @@ static bool info(const kz_cli *cli, kz_error *error) {
         add_contents(result, headline);
         ok = kz_cli_print_json(json_incref(headline), error);
     } else if (ok) {
+        print_warnings(json_object_get(headline, "warnings"));
         kz_headline_print(result, headline);
         print_zones(result, zones);
         print_contents(result);

@@ -41,7 +41,7 @@ static bool read_cell_size(const kz_cli *cli, double *metres, kz_error *error) {
 
 static bool write_starter(const kz_cli *cli, const kz_starter *starter, kz_error *error) {
     kz_draft draft = {0};
-    char *text = kz_draft_begin(&draft, starter->path, error)
+    char *text = kz_cli_begin_draft(cli, &draft, starter->path, error)
                      ? kz_starter_text(starter, &cli->notes, error)
                      : NULL;
     FILE *stream = text ? fopen(draft.path, "w") : NULL;

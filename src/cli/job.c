@@ -1,6 +1,7 @@
 #include "cli/job.h"
 
 #include "cli/progress.h"
+#include "io/result_warnings.h"
 #include "schema/document.h"
 #include "study/footprint.h"
 
@@ -85,17 +86,26 @@ bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *
     return read_again(job, cli, job->scenario->begun_by_0_1, digits, NULL, error);
 }
 
+static bool load_world(kz_job *job, kz_backend *backend, kz_run_options options,
+                       const kz_notes *notes, kz_error *error) {
+    job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error);
+    if (job->world)
+        kz_inputs_pass_on_warnings(job->world->files, job->world->file_count, notes);
+    return job->world;
+}
+
 bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error *error) {
     if (!kz_job_settle_seed(job, cli, NULL, error) || !(*backend = kz_cli_backend(cli, error)))
         return false;
-    job->world =
-        kz_world_load_if_it_fits(job->scenario, *backend, (kz_run_options){0}, &cli->notes, error);
-    return job->world;
+    return load_world(job, *backend, (kz_run_options){0}, &cli->notes, error);
 }
 
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error) {
     for (int i = 0; i < job->world->file_count; i++)
         if (!kz_cli_spare_input(output, job->world->files[i].path, error))
+            return false;
+    for (const kz_include *each = job->scenario->document->includes; each; each = each->next)
+        if (!kz_cli_spare_input(output, each->path, error))
             return false;
     return true;
 }
@@ -125,30 +135,36 @@ static const char *find_setting(const kz_cli *cli, const char *key) {
     return NULL;
 }
 
-void kz_cli_warn_of_varied(const kz_cli *cli, const kz_priors *priors) {
-    for (int i = 0; i < priors->count; i++)
-        if (find_setting(cli, priors->keys[i]))
-            kz_note(&cli->notes, KZ_WARNING,
-                    "--set does not hold %s still, since `%s` varies it; take it out of the "
-                    "parameters there",
-                    priors->keys[i], cli->command->name);
+bool kz_cli_check_varied(const kz_cli *cli, const char *const *keys, int count, kz_error *error) {
+    for (int i = 0; i < count; i++) {
+        const char *setting = find_setting(cli, keys[i]);
+        if (setting)
+            return kz_refuse(
+                error,
+                "--set %.200s would be lost, since `%s` varies %s. To hold it still, "
+                "take it out of `%s` in the scenario; to let it vary, do not set it here",
+                setting, cli->command->name, keys[i], cli->command->name);
+    }
+    return true;
 }
 
 bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *scenario,
                            kz_error *error) {
-    const char *path = kz_cli_text(cli, "posterior");
-    if (!path)
-        return true;
-    if (!kz_posterior_open(&job->posterior, path, scenario, job->world, error))
+    if (!kz_posterior_open(&job->posterior, kz_cli_text(cli, "posterior"), scenario, job->world,
+                           error))
         return false;
+    if (!job->posterior.file)
+        return true;
+    kz_result_pass_on_warnings(job->posterior.file, &cli->notes);
     const kz_variation *drawn = &job->posterior.roster.variation;
     for (int i = 0; i < drawn->key_count; i++) {
         const char *setting = find_setting(cli, drawn->keys[i]);
         if (setting)
             return kz_refuse(error,
-                             "--set %.200s would be lost, since --posterior draws %s for each "
-                             "replicate. Leave out one of the two, or calibrate without that key",
-                             setting, drawn->keys[i]);
+                             "--set %.200s would be lost, since %sposterior draws %s for each "
+                             "replicate. To hold it still, add --set 'posterior.except=%s'",
+                             setting, kz_cli_has(cli, "posterior") ? "--" : "the ", drawn->keys[i],
+                             drawn->keys[i]);
     }
     return true;
 }
@@ -157,14 +173,13 @@ bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_
                   kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     kz_backend_options given;
-    const char *posterior = kz_cli_text(cli, "posterior");
     if (!kz_cli_backend_options(cli, &given, error) ||
-        !(job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error)) ||
+        !load_world(job, backend, options, notes, error) ||
         !kz_job_open_posterior(job, cli, job->scenario, error))
         return false;
     kz_roster plain = {.variation = {job->scenario, job->world}};
-    job->crew =
-        kz_crew_create(posterior ? job->posterior.roster : plain, backend, given.threads, error);
+    job->crew = kz_crew_create(job->posterior.file ? job->posterior.roster : plain, backend,
+                               given.threads, error);
     job->run = job->crew ? job->crew->own.run : NULL;
     return job->crew;
 }

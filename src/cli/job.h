@@ -11,7 +11,7 @@ typedef struct {
     kz_world *world;
     kz_run *run; /* the crew's own */
     kz_crew *crew;
-    kz_posterior posterior; /* of --posterior */
+    kz_posterior posterior; /* of --posterior, or the scenario's own */
 } kz_job;
 
 /* Applies `first`, which may be NULL, and then --set, --seed and --replicates. `text` stands for
@@ -32,7 +32,7 @@ bool kz_job_settle_seed(kz_job *job, const kz_cli *cli, const kz_result_header *
  * closes, and loads the world. */
 bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error *error);
 
-/* Refuses an output that is one of the world's files. */
+/* Refuses an output that is one of the world's files, or that the scenario includes. */
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error);
 
 /* From the job's scenario to a run at step 0 and its crew, if there is memory for them. */
@@ -59,9 +59,9 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
 /* Call it before closing the back end. */
 void kz_job_free(kz_job *job);
 
-/* Opens --posterior, if given, and refuses a --set that its draws would replace. */
+/* Opens the posterior, if there is one, and refuses a --set that its draws would replace. */
 bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *scenario,
                            kz_error *error);
 
-/* Warns of each --set that a study's own values replace. */
-void kz_cli_warn_of_varied(const kz_cli *cli, const kz_priors *priors);
+/* Refuses a --set of any of the keys that a study varies. */
+bool kz_cli_check_varied(const kz_cli *cli, const char *const *keys, int count, kz_error *error);

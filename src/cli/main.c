@@ -1,5 +1,6 @@
 #include "cli/cli.h"
 #include "cli/manual.h"
+#include "cli/warnings.h"
 
 #include <errno.h>
 #include <hdf5.h>
@@ -61,6 +62,8 @@ static bool run_command(const kz_command *command, kz_ranks *ranks, int count, c
                              kz_cli_parse(&cli, command, ranks, count, arguments, error) &&
                                  kz_cli_limit_threads(&cli, error),
                              error);
+    if (ok && ranks->rank == 0)
+        kz_cli_warn_of_stopped_results(&cli);
     if (ok && kz_cli_has(&cli, "help"))
         kz_cli_print_help(command);
     else if (ok && kz_cli_has(&cli, "version"))
@@ -132,6 +135,7 @@ int main(int count, char **arguments) {
         report_failure(&ranks, json, &error);
     else if (stopped && json && ranks.rank == 0)
         kz_cli_print_json_error("stopped before there was anything to write", stopped);
+    kz_cli_forget_warnings();
     kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
     return ok ? stopped : (int)error.status;
 }

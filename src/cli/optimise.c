@@ -19,7 +19,8 @@ typedef struct {
     kz_scenario doubled; /* with replicates for the search and for the score, to draw from */
     char (*paths)[PATH_MAX];
     int path_count;
-    kz_draft drafts[WINNERS];
+    kz_file_stamp seen[WINNERS + KZ_MAX_BUDGETS];
+    kz_draft drafts[WINNERS + KZ_MAX_BUDGETS];
     kz_progress progress;
     kz_optimum optimum;
 } launch;
@@ -41,6 +42,7 @@ static bool name_files(launch *self, kz_error *error) {
             snprintf(ending, sizeof ending, "-%d.cfg", i - WINNERS + 1);
         snprintf(self->paths[self->path_count++], PATH_MAX, "%.*s%s%s", stem, path,
                  given ? "" : "-best", ending);
+        self->seen[i] = kz_disk_stamp(self->paths[i]);
         ok = kz_cli_may_write(self->cli, self->paths[i], error);
     }
     return ok;
@@ -56,8 +58,13 @@ static bool read_scenario(launch *self, kz_error *error) {
                          "%s has no `optimise`; add optimise = { parameters = ({ key = "
                          "\"treatments.[0].buffer\"; min = 0; max = \"1 km\"; }); };",
                          cli->operands[0]);
-    kz_cli_warn_of_varied(cli, &self->job.scenario->optimise.parameters);
-    return cli->ranks->rank > 0 || name_files(self, error);
+    const kz_scenario *scenario = self->job.scenario;
+    const kz_priors *plan = &scenario->optimise.parameters;
+    bool budgets = scenario->optimise.budgets.count && scenario->management;
+    const char *budget = budgets ? kz_budget_key(scenario) : NULL;
+    return kz_cli_check_varied(cli, plan->keys, plan->count, error) &&
+           kz_cli_check_varied(cli, &budget, budgets, error) &&
+           (cli->ranks->rank > 0 || name_files(self, error));
 }
 
 static bool load(launch *self, kz_error *error) {
@@ -79,7 +86,8 @@ static bool begin_files(launch *self, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < self->path_count; i++)
         ok = kz_job_spare_inputs(&self->job, self->paths[i], error) &&
-             (i >= WINNERS || kz_draft_begin(&self->drafts[i], self->paths[i], error));
+             kz_draft_begin(&self->drafts[i], self->paths[i], error) &&
+             kz_draft_check_target(&self->drafts[i], self->seen[i], error);
     return ok;
 }
 
@@ -104,10 +112,13 @@ static bool write_files(launch *self, kz_error *error) {
             return false;
     }
     for (int i = 0; i < self->optimum.winner_count; i++)
-        if (!kz_save_winner(scenario, &self->optimum, i, self->paths[WINNERS + i], error))
+        if (!kz_write_winner(scenario, &self->job.posterior, &self->optimum, i,
+                             &self->drafts[WINNERS + i], error))
             return false;
-    return kz_draft_commit(&self->drafts[TABLE], error) &&
-           kz_draft_commit(&self->drafts[PLOT], error);
+    bool ok = true;
+    for (int i = 0; i < self->path_count; i++)
+        ok = kz_draft_commit(&self->drafts[i], error) && ok;
+    return ok;
 }
 
 static void show_progress(void *listener, int done, int runs) {
@@ -153,7 +164,7 @@ static bool optimise(const kz_cli *cli, kz_error *error) {
     double start = kz_seconds();
     launch self = {.cli = cli};
     bool ok = set_up(&self, error) && carry_out(&self, start, error);
-    for (int i = 0; i < WINNERS; i++)
+    for (int i = 0; i < self.path_count; i++)
         kz_draft_free(&self.drafts[i]);
     free(self.optimum.tried);
     free(self.paths);

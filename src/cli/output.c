@@ -1,31 +1,49 @@
 #include "cli/cli.h"
+#include "cli/warnings.h"
+#include "io/result_sources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <strings.h>
 #include <sys/stat.h>
-
-bool kz_cli_same_file(const char *a, const char *b) {
-    struct stat first;
-    struct stat second;
-    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
-           first.st_ino == second.st_ino;
-}
+#include <unistd.h>
 
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) {
-    return !kz_cli_same_file(output, input) ||
+    return !kz_disk_same_file(output, input) ||
            kz_refuse(error, "%s is also an input; name another file with -o", output);
 }
 
-bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
-    bool ok = true;
-    for (int i = 0; ok && i < cli->operand_count; i++)
-        ok = kz_cli_spare_input(path, cli->operands[i], error);
-    struct stat old;
-    if (ok && stat(path, &old) == 0 && S_ISREG(old.st_mode) && !kz_cli_has(cli, "overwrite"))
-        ok = kz_refuse(error, "%s exists; replace it with --overwrite, or name another with -o",
-                       path);
+static bool spare_sources(const char *output, const char *input, kz_error *error) {
+    kz_result *result = kz_result_open_if_any(input);
+    bool ok =
+        !result || !kz_result_has_source(result, output) ||
+        kz_refuse(error,
+                  "%s is an input of %s, which even --overwrite spares; write to another file",
+                  output, input);
+    kz_result_close(result);
     return ok;
+}
+
+bool kz_cli_spare_inputs(const kz_cli *cli, const char *output, kz_error *error) {
+    if (access(output, F_OK) != 0)
+        return true;
+    const char *input;
+    for (int next = 0; (input = kz_cli_next_input(cli, &next));)
+        if (!kz_cli_spare_input(output, input, error) || !spare_sources(output, input, error))
+            return false;
+    return true;
+}
+
+bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
+    struct stat old;
+    return kz_cli_spare_inputs(cli, path, error) &&
+           (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || kz_cli_has(cli, "overwrite") ||
+            kz_refuse(error, "%s exists; replace it with --overwrite, or name another%s", path,
+                      cli->command->shared_flags & KZ_FLAGS_OUTPUT ? " with -o" : ""));
+}
+
+bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz_error *error) {
+    return kz_draft_begin(draft, path, error) && kz_cli_may_write(cli, path, error);
 }
 
 bool kz_cli_check_result_name(const char *path, kz_error *error) {
@@ -40,8 +58,16 @@ bool kz_cli_check_result_name(const char *path, kz_error *error) {
     return true;
 }
 
+static const char *output_or(const kz_cli *cli, const char *fallback) {
+    return kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+}
+
+kz_file_stamp kz_cli_stamp_output(const kz_cli *cli, const char *fallback) {
+    return kz_disk_stamp(output_or(cli, fallback ? fallback : ""));
+}
+
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
-    const char *path = kz_cli_has(cli, "output") ? kz_cli_text(cli, "output") : fallback;
+    const char *path = output_or(cli, fallback);
     bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
     return ok && kz_cli_may_write(cli, path, error) ? path : NULL;
 }
@@ -49,6 +75,7 @@ const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *err
 static bool json_printed;
 
 bool kz_cli_print_json(json_t *object, kz_error *error) {
+    object = kz_cli_add_warnings(object);
     /* Whole or not at all, so that an error's object can take its place. */
     char *text = json_dumps(object, JSON_INDENT(2));
     json_printed = json_printed || text;

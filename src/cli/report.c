@@ -66,8 +66,11 @@ static bool run_report(const kz_cli *cli, kz_error *error) {
         ok = next;
     }
     json_t *comparisons = json_array();
-    ok = ok && kz_report(results, runs, cli->operand_count - runs, path, error) &&
+    kz_draft draft = {0};
+    ok = ok && kz_cli_begin_draft(cli, &draft, path, error) &&
+         kz_report(results, runs, cli->operand_count - runs, &draft, error) &&
          compare_plans(cli, results, runs, comparisons, error);
+    kz_draft_free(&draft);
     for (int i = 0; i < cli->operand_count; i++)
         kz_result_close(results[i]);
     if (ok && cli->json && json_array_size(comparisons) > 0)

@@ -2,6 +2,7 @@
 #include "base/path.h"
 #include "cli/destination.h"
 #include "cli/headline.h"
+#include "io/result_warnings.h"
 #include "viz/live.h"
 
 #include <limits.h>
@@ -18,10 +19,8 @@ static bool print_outcome(const kz_cli *cli, const char *path, timing took, cons
     kz_result *result = kz_result_open(path, error);
     json_t *headline = result ? kz_headline(result, error) : NULL;
     bool ok = headline;
-    if (ok && result->stopped_early)
-        kz_note(&cli->notes, KZ_WARNING, "stopped early: %s holds steps 0 to %d of %d replicate%s",
-                path, result->header.steps, result->header.replicates,
-                result->header.replicates == 1 ? "" : "s");
+    if (ok)
+        kz_result_warn_if_stopped(result, &cli->notes);
     if (ok && cli->json) {
         json_object_set_new(headline, "seconds", json_real(took.in_all));
         json_object_set_new(headline, "simulating_seconds", json_real(took.simulating));

@@ -5,6 +5,8 @@
 #include "cli/headline.h"
 #include "cli/job.h"
 #include "cli/progress.h"
+#include "cli/warnings.h"
+#include "io/result_warnings.h"
 #include "study/description.h"
 
 #include <stdlib.h>
@@ -18,6 +20,7 @@ typedef struct {
     kz_backend *backend;
     char *fallback, *table_paths[KZ_STUDY_TABLES];
     const char *path;
+    kz_file_stamp seen;
     kz_result_header header;
     kz_writer *writer;
     kz_draft tables[KZ_STUDY_TABLES];
@@ -37,6 +40,7 @@ static char *with_ending(const char *path, const char *ending, kz_error *error) 
 static bool name_files(launch *self, kz_error *error) {
     const kz_cli *cli = self->cli;
     self->fallback = with_ending(self->job.scenario->output.file, self->command->ending, error);
+    self->seen = kz_cli_stamp_output(cli, self->fallback);
     self->path = self->fallback ? kz_cli_output(cli, self->fallback, error) : NULL;
     bool ok = self->path;
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->command->tables[i].ending; i++) {
@@ -56,23 +60,26 @@ static bool read_scenario(launch *self, kz_error *error) {
     self->job.scenario = kz_cli_scenario(cli, cli->operands[0], NULL, NULL, &cli->notes, error);
     if (!self->job.scenario)
         return false;
-    if (!self->command->priors_of(self->job.scenario)->count)
+    const kz_priors *priors = self->command->priors_of(self->job.scenario);
+    if (!priors->count)
         return kz_refuse(error,
                          "%s has no `%s`; add %s = { parameters = ({ key = "
                          "\"population.fecundity\"; min = 1; max = 5; }); };",
                          cli->operands[0], name, name);
-    kz_cli_warn_of_varied(cli, self->command->priors_of(self->job.scenario));
-    return cli->ranks->rank > 0 || name_files(self, error);
+    return kz_scenario_has_no_posterior(self->job.scenario, name, error) &&
+           kz_cli_check_varied(cli, priors->keys, priors->count, error) &&
+           (cli->ranks->rank > 0 || name_files(self, error));
 }
 
 static bool begin_files(launch *self, kz_error *error) {
     const kz_job *job = &self->job;
     bool ok = kz_job_spare_inputs(job, self->path, error) &&
               kz_describe_run(&self->header, job->scenario, job->world, self->backend, error) &&
-              (self->writer = kz_writer_create(self->path, &self->header, 1, error));
+              (self->writer = kz_writer_create(self->path, &self->header, 1, error)) &&
+              kz_draft_check_target(kz_writer_draft(self->writer), self->seen, error);
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
         ok = kz_job_spare_inputs(job, self->table_paths[i], error) &&
-             kz_draft_begin(&self->tables[i], self->table_paths[i], error);
+             kz_cli_begin_draft(self->cli, &self->tables[i], self->table_paths[i], error);
     return ok;
 }
 
@@ -106,18 +113,23 @@ static bool write_table(const kz_draft *draft, kz_study_table table, const kz_an
 
 /* What was stopped early replaces nothing. */
 static bool finish_files(launch *self, const kz_study *study, kz_error *error) {
-    kz_draft *draft = kz_writer_draft(self->writer);
-    bool diverted = study->stopped_early && access(draft->target, F_OK) == 0;
+    kz_draft *drafts[1 + KZ_STUDY_TABLES] = {kz_writer_draft(self->writer)};
+    int count = 1;
+    for (int i = 0; i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
+        drafts[count++] = &self->tables[i];
+    bool diverted = false;
+    for (int i = 0; study->stopped_early && i < count; i++)
+        diverted = diverted || access(drafts[i]->target, F_OK) == 0;
     bool ok = kz_annex_is_sound(study->findings, error) &&
-              (!diverted || kz_draft_divert(draft, "stopped", error));
+              (self->header.warnings = kz_cli_warning_lines(error)) &&
+              (!diverted || kz_drafts_divert(drafts, count, "stopped", error));
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
-        ok = (!diverted || kz_draft_divert(&self->tables[i], "stopped", error)) &&
-             write_table(&self->tables[i], self->command->tables[i], study->findings, error);
+        ok = write_table(&self->tables[i], self->command->tables[i], study->findings, error);
     ok = ok &&
          kz_writer_finish_study(self->writer, self->command->kind, study->stopped_early, error);
-    for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
-        ok = kz_draft_commit(&self->tables[i], error);
-    self->path = diverted ? draft->target : self->path;
+    for (int i = 1; ok && i < count; i++)
+        ok = kz_draft_commit(drafts[i], error);
+    self->path = diverted ? drafts[0]->target : self->path;
     return ok;
 }
 
@@ -125,6 +137,8 @@ static bool print_outcome(const launch *self, double seconds, kz_error *error) {
     kz_result *result = kz_result_or_study_open(self->path, error);
     json_t *headline = result ? kz_headline(result, error) : NULL;
     bool ok = headline;
+    if (ok)
+        kz_result_warn_if_stopped(result, &self->cli->notes);
     if (ok && self->cli->json) {
         json_object_set_new(headline, "seconds", json_real(seconds));
         ok = kz_cli_print_json(json_incref(headline), error);

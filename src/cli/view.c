@@ -4,7 +4,6 @@
 #include "viz/replay.h"
 
 #include <limits.h>
-#include <unistd.h>
 
 static bool find_start(const kz_cli *cli, const kz_result *result, kz_replay_start *start,
                        kz_error *error) {
@@ -28,12 +27,10 @@ static bool save_screenshot(const kz_cli *cli, kz_result *result, kz_replay_star
     const char *path = kz_cli_text(cli, "screenshot");
     if (!kz_has_extension(path, ".png"))
         return kz_refuse(error, "--screenshot is \"%s\", but must name a .png file", path);
-    if (access(path, F_OK) == 0 && !kz_cli_has(cli, "overwrite"))
-        return kz_refuse(error, "%s exists; replace it with --overwrite, or name another", path);
     kz_draft draft = {0};
-    bool ok =
-        kz_cli_spare_input(path, result->path, error) && kz_draft_begin(&draft, path, error) &&
-        kz_replay_screenshot(result, start, draft.path, error) && kz_draft_commit(&draft, error);
+    bool ok = kz_cli_begin_draft(cli, &draft, path, error) &&
+              kz_replay_screenshot(result, start, draft.path, error) &&
+              kz_draft_commit(&draft, error);
     kz_draft_free(&draft);
     return ok;
 }

@@ -2,8 +2,29 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+kz_file_stamp kz_disk_stamp(const char *path) {
+    struct stat file;
+    if (stat(path, &file) != 0)
+        return (kz_file_stamp){0};
+    return (kz_file_stamp){file.st_ino, (uint64_t)file.st_size, (uint64_t)file.st_mtim.tv_sec,
+                           (uint64_t)file.st_mtim.tv_nsec};
+}
+
+bool kz_disk_was_written_since(const char *path, kz_file_stamp stamp) {
+    kz_file_stamp now = kz_disk_stamp(path);
+    return now.inode && memcmp(&now, &stamp, sizeof now) != 0;
+}
+
+bool kz_disk_same_file(const char *a, const char *b) {
+    struct stat first;
+    struct stat second;
+    return stat(a, &first) == 0 && stat(b, &second) == 0 && first.st_dev == second.st_dev &&
+           first.st_ino == second.st_ino;
+}
 
 int kz_disk_claim(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);

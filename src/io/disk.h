@@ -2,6 +2,20 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
+
+/* Tells a file from one that has replaced or changed it. All zero where there is no file. */
+typedef struct {
+    uint64_t inode, bytes, seconds, nanoseconds;
+} kz_file_stamp;
+
+kz_file_stamp kz_disk_stamp(const char *path);
+
+/* Whether there is a file at `path`, and it is not the one that was stamped. */
+bool kz_disk_was_written_since(const char *path, kz_file_stamp stamp);
+
+/* Also through links. */
+bool kz_disk_same_file(const char *a, const char *b);
 
 /* Opens a plain file to read and write, making it if need be, and holds it until it is closed or
  * the process dies. Gives -1 and errno, which is EBUSY if another holds it. */

@@ -1,29 +1,37 @@
 /* A file in the making. It grows under another name, so that a failure leaves the old file whole.
- */
+ * One process at a time has a draft of a file. */
 #pragma once
 
 #include "base/error.h"
+#include "io/disk.h"
 
 #include <stdio.h>
 
 typedef struct {
     char *target;
-    char *path;   /* write here; it is beside the target and has the same extension */
-    int claim;    /* keeps other processes from `path` */
+    char *path;             /* write here; it is beside the target and has the same extension */
+    int claim;              /* keeps other processes from `path` */
+    kz_file_stamp replaced; /* what was at the target when the draft began */
     bool durable; /* a commit waits for the disk; set from the start if it replaces a file */
 } kz_draft;
 
-/* Makes missing folders and an empty file. A place that cannot be written to is KZ_BAD_INPUT. */
+/* Makes missing folders and an empty file. A place that cannot be written to, or that another
+ * process is writing, is KZ_BAD_INPUT. */
 bool kz_draft_begin(kz_draft *draft, const char *target, kz_error *error);
 
-/* Spares the target: result.h5 becomes result.WORD.h5. */
-bool kz_draft_divert(kz_draft *draft, const char *word, kz_error *error);
+/* For a caller who looked at the target some time before: refuses one that was written since. */
+bool kz_draft_check_target(const kz_draft *draft, kz_file_stamp seen, kz_error *error);
+
+/* Spares the targets: result.h5 becomes result.WORD.h5, or result.WORD-2.h5 and so on, with the
+ * first number that is free for all. */
+bool kz_drafts_divert(kz_draft *const *drafts, int count, const char *word, kz_error *error);
 
 /* Closes a stream, or takes the NULL of a failed fopen. Fails, naming `target`, unless all that was
  * written arrived. */
 bool kz_close_written(FILE *file, const char *target, kz_error *error);
 
-/* Gives the file, which must be closed, the target's name. */
+/* Gives the file, which must be closed, the target's name. If another program has written the
+ * target meanwhile, it keeps both files, and fails. */
 bool kz_draft_commit(kz_draft *draft, kz_error *error);
 
 /* Deletes the file unless it was committed. */

@@ -1,17 +1,20 @@
-/* A result's maps and series in other programs' formats. Each replaces whatever is at `path`. */
+/* A result's maps and series in other programs' formats. Each writes and commits a draft that the
+ * caller has begun, and frees. */
 #pragma once
 
+#include "io/draft.h"
 #include "io/result_reader.h"
 
 /* A tiled, deflated GeoTIFF in the map's own type. */
-bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
                        kz_error *error);
 
-/* An Esri ASCII grid, with its CRS in the file that kz_projection_path names. */
-bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
-                     kz_error *error);
+/* An Esri ASCII grid, with its CRS in the file that kz_projection_path names. With no CRS, that
+ * file is deleted. */
+bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
+                     kz_draft *projection, kz_error *error);
 const char *kz_projection_path(const char *path, char *text, size_t size);
 
 /* A row for each replicate and step, and a column for each of `count` series. */
-bool kz_export_series(kz_result *result, const kz_result_series *series, int count,
-                      const char *path, kz_error *error);
+bool kz_export_series(kz_result *result, const kz_result_series *series, int count, kz_draft *draft,
+                      kz_error *error);

@@ -1,4 +1,3 @@
-#include "io/draft.h"
 #include "io/export.h"
 #include "io/gdal.h"
 #include "io/result_values.h"
@@ -19,8 +18,8 @@ static const cell_format stored_formats[] = {
     [KZ_INT32] = {GDT_Int32, INT32_MIN},    [KZ_FLOAT32] = {GDT_Float32, NAN},
 };
 
-static bool cannot_write(const char *path, kz_error *error) {
-    return kz_fail(error, "cannot write %s: %s", path, CPLGetLastErrorMsg());
+static bool cannot_write(const kz_draft *draft, kz_error *error) {
+    return kz_fail(error, "cannot write %s: %s", draft->target, CPLGetLastErrorMsg());
 }
 
 static bool fill_band(GDALRasterBandH band, kz_result *result, const kz_result_map *map,
@@ -71,24 +70,19 @@ static void move_side_file(const kz_draft *draft, const char *draft_side) {
 }
 
 static bool save_map(GDALDatasetH dataset, const char *driver, const char *const *options,
-                     const char *path, kz_error *error) {
-    kz_draft draft = {0};
-    bool ok = kz_draft_begin(&draft, path, error);
-    if (ok) {
-        char side[PATH_MAX];
-        snprintf(side, sizeof side, "%s.aux.xml", draft.path);
-        CPLErrorReset();
-        GDALDatasetH copy = GDALCreateCopy(kz_gdal_driver(driver), draft.path, dataset, FALSE,
-                                           (char **)options, NULL, NULL);
-        if (copy)
-            GDALClose(copy);
-        ok = ((copy && CPLGetLastErrorType() < CE_Failure) || cannot_write(path, error)) &&
-             kz_draft_commit(&draft, error);
-        if (ok)
-            move_side_file(&draft, side);
-        remove(side);
-    }
-    kz_draft_free(&draft);
+                     kz_draft *draft, kz_error *error) {
+    char side[PATH_MAX];
+    snprintf(side, sizeof side, "%s.aux.xml", draft->path);
+    CPLErrorReset();
+    GDALDatasetH copy = GDALCreateCopy(kz_gdal_driver(driver), draft->path, dataset, FALSE,
+                                       (char **)options, NULL, NULL);
+    if (copy)
+        GDALClose(copy);
+    bool ok = ((copy && CPLGetLastErrorType() < CE_Failure) || cannot_write(draft, error)) &&
+              kz_draft_commit(draft, error);
+    if (ok)
+        move_side_file(draft, side);
+    remove(side);
     return ok;
 }
 
@@ -104,7 +98,7 @@ static void label_map(GDALDatasetH dataset, const kz_result *result, const kz_re
         GDALSetMetadataItem(dataset, "date", date, NULL);
 }
 
-bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
                        kz_error *error) {
     static const char *const options[] = {"COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER",
                                           NULL};
@@ -114,8 +108,8 @@ bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot
     bool ok = dataset;
     if (dataset) {
         label_map(dataset, result, map, snapshot);
-        ok = (!crs || GDALSetProjection(dataset, crs) == CE_None || cannot_write(path, error)) &&
-             save_map(dataset, "GTiff", options, path, error);
+        ok = (!crs || GDALSetProjection(dataset, crs) == CE_None || cannot_write(draft, error)) &&
+             save_map(dataset, "GTiff", options, draft, error);
         GDALClose(dataset);
     }
     kz_gdal_leave();
@@ -127,42 +121,36 @@ const char *kz_projection_path(const char *path, char *text, size_t size) {
     return text;
 }
 
-static bool draft_projection(kz_draft *draft, const char *crs, const char *path, kz_error *error) {
+static bool write_projection(const kz_draft *draft, const char *crs, kz_error *error) {
     static const char *const options[] = {"FORMAT=WKT1_ESRI", "MULTILINE=NO", NULL};
     OGRSpatialReferenceH reference = kz_gdal_crs(crs, error);
     char *lines[] = {NULL, NULL};
     bool ok = reference &&
               (OSRExportToWktEx(reference, &lines[0], options) == OGRERR_NONE ||
                kz_refuse(error, "a .prj file cannot hold this CRS; export a .tif")) &&
-              kz_draft_begin(draft, path, error) &&
-              (CSLSave(lines, draft->path) == 1 || cannot_write(path, error));
+              (CSLSave(lines, draft->path) == 1 || cannot_write(draft, error));
     CPLFree(lines[0]);
     OSRRelease(reference);
     return ok;
 }
 
-bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
-                     kz_error *error) {
+bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
+                     kz_draft *projection, kz_error *error) {
     /* Ten digits hold any count, and any float32. */
     static const char *const options[] = {"SIGNIFICANT_DIGITS=10", NULL};
     cell_format format = {map->type == KZ_UINT32 ? GDT_Float64 : GDT_Int32, -9999};
     if (map->type == KZ_FLOAT32)
         format.type = GDT_Float32;
     const char *crs = result->header.grid.crs;
-    char projection_path[PATH_MAX];
-    kz_projection_path(path, projection_path, sizeof projection_path);
-
     kz_gdal_enter();
-    kz_draft projection = {0};
     GDALDatasetH dataset = load_map(result, map, snapshot, format, error);
-    bool ok = dataset && (!crs || draft_projection(&projection, crs, projection_path, error)) &&
-              save_map(dataset, "AAIGrid", options, path, error) &&
-              (!crs || kz_draft_commit(&projection, error));
+    bool ok = dataset && (!crs || write_projection(projection, crs, error)) &&
+              save_map(dataset, "AAIGrid", options, draft, error) &&
+              (!crs || kz_draft_commit(projection, error));
     if (ok && !crs)
-        remove(projection_path);
+        remove(projection->target);
     if (dataset)
         GDALClose(dataset);
-    kz_draft_free(&projection);
     kz_gdal_leave();
     return ok;
 }

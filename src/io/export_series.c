@@ -83,15 +83,13 @@ static bool write_table(const kz_draft *draft, kz_result *result, const series_t
     return ok;
 }
 
-bool kz_export_series(kz_result *result, const kz_result_series *series, int count,
-                      const char *path, kz_error *error) {
+bool kz_export_series(kz_result *result, const kz_result_series *series, int count, kz_draft *draft,
+                      kz_error *error) {
     series_table table = {series, count, .length = (size_t)result->header.steps + 1};
     table.counts = kz_allocate(table.length * (size_t)count, sizeof(uint64_t), error);
     table.numbers = kz_allocate(table.length * (size_t)count, sizeof(double), error);
-    kz_draft draft = {0};
-    bool ok = table.counts && table.numbers && kz_draft_begin(&draft, path, error) &&
-              write_table(&draft, result, &table, error) && kz_draft_commit(&draft, error);
-    kz_draft_free(&draft);
+    bool ok = table.counts && table.numbers && write_table(draft, result, &table, error) &&
+              kz_draft_commit(draft, error);
     free(table.counts);
     free(table.numbers);
     return ok;

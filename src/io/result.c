@@ -14,6 +14,10 @@ void kz_result_header_free(kz_result_header *header) {
     for (int i = 0; i < header->input_count; i++)
         free(header->inputs[i].path);
     free(header->inputs);
+    for (int i = 0; i < header->source_count; i++)
+        free(header->sources[i].path);
+    free(header->sources);
+    free(header->warnings);
     free(header->introductions);
 }
 

@@ -45,6 +45,9 @@ typedef struct {
     int32_t *days;  /* each step's date, in days from 1970-01-01; NULL without a calendar */
     kz_result_input *inputs;
     int input_count;
+    kz_result_input *sources; /* the inputs and the scenario's own files; none from version 0.1 */
+    int source_count;
+    char *warnings; /* one to a line; may be NULL */
     kz_result_introduction *introductions;
     size_t introduction_count;
 } kz_result_header;

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "io/annex_hdf5.h"
+#include "io/result_sources.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -69,19 +70,19 @@ static bool read_text(kz_result *result, const char *name, char **text, kz_error
     return *text || damaged(result, name, error);
 }
 
-static bool read_checksums(kz_result *result, kz_error *error) {
+static bool read_checksums(kz_result *result, const char *name, kz_result_input **files, int *count,
+                           kz_error *error) {
     char *text = NULL;
-    if (!read_text(result, "input_checksums", &text, error))
+    if (!read_text(result, name, &text, error))
         return false;
     enum { DIGITS = 64, PATH = DIGITS + 2 };
-    kz_result_header *header = &result->header;
-    header->inputs = kz_allocate(strlen(text) / PATH, sizeof *header->inputs, error);
-    bool ok = header->inputs;
+    *files = kz_allocate(strlen(text) / PATH, sizeof **files, error);
+    bool ok = *files;
     char *rest = NULL;
     for (char *line = strtok_r(text, "\n", &rest); ok && line; line = strtok_r(NULL, "\n", &rest)) {
         if (strlen(line) <= PATH)
             continue;
-        kz_result_input *input = &header->inputs[header->input_count++];
+        kz_result_input *input = &(*files)[(*count)++];
         memcpy(input->sha256, line, DIGITS);
         input->path = kz_copy_text(line + PATH, error);
         ok = input->path;
@@ -90,16 +91,27 @@ static bool read_checksums(kz_result *result, kz_error *error) {
     return ok;
 }
 
+static bool read_files(kz_result *result, kz_error *error) {
+    kz_result_header *header = &result->header;
+    return read_checksums(result, "input_checksums", &header->inputs, &header->input_count,
+                          error) &&
+           (H5Aexists(result->file->id, "source_files") <= 0 ||
+            (read_checksums(result, "source_files", &header->sources, &header->source_count,
+                            error) &&
+             kz_sources_locate(result, error)));
+}
+
 static bool read_attributes(kz_result *result, kz_error *error) {
     kz_result_header *header = &result->header;
     int stopped = 0;
     kz_h5_get_number(result->file->id, "stopped_early", H5T_NATIVE_INT, &stopped);
     result->stopped_early = stopped;
     result->study = kz_h5_get_text(result->file->id, "kudzu_study");
+    header->warnings = kz_h5_get_text(result->file->id, "warnings");
     return read_text(result, "kudzu_version", &result->version, error) &&
            read_text(result, "title", &header->name, error) &&
            read_text(result, "scenario", &header->scenario, error) &&
-           read_text(result, "backend", &header->backend, error) && read_checksums(result, error) &&
+           read_text(result, "backend", &header->backend, error) && read_files(result, error) &&
            (kz_h5_get_number(result->file->id, "seed", H5T_NATIVE_UINT64, &header->seed) ||
             damaged(result, "seed", error));
 }
@@ -278,6 +290,10 @@ kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
         return result;
     kz_result_close(result);
     return NULL;
+}
+
+kz_result *kz_result_open_if_any(const char *path) {
+    return kz_is_result(path) ? kz_result_or_study_open(path, &(kz_error){0}) : NULL;
 }
 
 kz_result *kz_result_open(const char *path, kz_error *error) {

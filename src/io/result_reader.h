@@ -30,6 +30,9 @@ bool kz_is_result(const char *path);
 /* The first refuses the file of a study. */
 kz_result *kz_result_open(const char *path, kz_error *error);
 kz_result *kz_result_or_study_open(const char *path, kz_error *error);
+
+/* A run or a study; NULL, without a reason, for any other file or none. */
+kz_result *kz_result_open_if_any(const char *path);
 void kz_result_close(kz_result *result);
 
 /* NULL if there is none; the message then lists what there is. `error` may be NULL. */

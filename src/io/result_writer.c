@@ -2,6 +2,7 @@
 
 #include "io/annex_hdf5.h"
 #include "io/result_parts.h"
+#include "io/result_sources.h"
 
 #include <errno.h>
 #include <hdf5_hl.h>
@@ -306,7 +307,11 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
 static bool conclude(kz_writer *writer, bool framed, kz_error *error) {
     if (!kz_annex_is_sound(&writer->annex, error))
         return false;
-    if (!framed || !kz_annex_write(&writer->annex, writer->file) || !close_file(writer))
+    const kz_result_header *header = writer->header;
+    if (!framed || !kz_annex_write(&writer->annex, writer->file) ||
+        !kz_sources_write(writer->file, writer->draft.target, header) ||
+        !kz_h5_put_string(writer->file, "warnings", header->warnings ? header->warnings : "") ||
+        !close_file(writer))
         return kz_writer_failed(writer, error);
     return kz_draft_commit(&writer->draft, error);
 }

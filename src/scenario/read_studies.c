@@ -1,6 +1,7 @@
 /* `calibrate`, `sweep` and `optimise`: which keys vary, and how. */
 #include "base/text.h"
 #include "scenario/reader.h"
+#include "schema/key_path.h"
 #include "schema/schema.h"
 
 #include <math.h>
@@ -14,19 +15,6 @@ double kz_prior_value(const kz_prior *prior, double share) {
     double value = prior->logarithmic ? prior->min * pow(prior->max / prior->min, share)
                                       : prior->min + (prior->max - prior->min) * share;
     return fmin(value, prior->max);
-}
-
-/* "dispersal[0].scale" and "dispersal.[0].scale" are one key. */
-static bool is_same_key(const char *a, const char *b) {
-    for (;;) {
-        a += strspn(a, ".[]");
-        b += strspn(b, ".[]");
-        size_t length = strcspn(a, ".[]");
-        if (length != strcspn(b, ".[]") || strncmp(a, b, length) != 0 || !length)
-            return !*a && !*b;
-        a += length;
-        b += length;
-    }
 }
 
 bool kz_key_may_vary(const char *key) {
@@ -45,7 +33,7 @@ static bool read_key(kz_reader *reader, const kz_value *group, kz_priors *priors
                                "cannot vary: all runs share their grid, time, seed, observations "
                                "and output");
     for (int i = 0; i < priors->count; i++)
-        if (is_same_key(priors->keys[i], key->text))
+        if (kz_is_same_key(priors->keys[i], key->text))
             return kz_refuse_value(reader->error, key, "is listed twice");
     priors->keys[priors->count] = key->text;
     return true;

@@ -1,7 +1,6 @@
-/* Writes a scenario out as a file that runs as the original does, wherever it is put. */
+#include "scenario/save.h"
+
 #include "base/path.h"
-#include "io/draft.h"
-#include "scenario/scenario.h"
 #include "schema/document.h"
 
 #include <errno.h>
@@ -47,8 +46,9 @@ static bool make_absolute(kz_document *document, kz_value *value, const char *fo
     return true;
 }
 
-static bool print(kz_document *document, const char *comment, const kz_draft *draft,
-                  kz_error *error) {
+bool kz_scenario_write(kz_scenario *scenario, const char *comment, const kz_draft *draft,
+                       kz_error *error) {
+    kz_document *document = scenario->document;
     bool moved = !share_folder(document, document->path, draft->target, error);
     char folder[4096];
     if (moved && !getcwd(folder, sizeof folder))
@@ -71,7 +71,7 @@ bool kz_scenario_save(kz_scenario *scenario, const char *comment, const char *pa
                       kz_error *error) {
     kz_draft draft = {0};
     bool ok = kz_draft_begin(&draft, path, error) &&
-              print(scenario->document, comment, &draft, error) && kz_draft_commit(&draft, error);
+              kz_scenario_write(scenario, comment, &draft, error) && kz_draft_commit(&draft, error);
     kz_draft_free(&draft);
     return ok;
 }

@@ -10,7 +10,8 @@ extern const kz_topic kz_grid_topic, kz_layers_topic, kz_population_topic, kz_ke
     kz_introduction_topic;
 extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
     kz_impacts_topic;
-extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic;
+extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic,
+    kz_posterior_topic;
 
 // clang-format off
 #define KEY(key, kind, text) .name = (key), .type = KZ_KEY_##kind, .help = (text)

@@ -98,4 +98,12 @@ static const kz_key OPTIMISE[] = {
     {0},
 };
 const kz_topic kz_optimise_topic = {"`optimise`", OPTIMISE, false};
+
+static const kz_key POSTERIOR[] = {
+    {KEY("file", PATH, "What `kudzu calibrate` wrote; `--posterior` takes its place.")},
+    {KEY("except", TEXT, "Fitted keys that are not drawn, and keep the scenario's own values."),
+     .lists = 1},
+    {0},
+};
+const kz_topic kz_posterior_topic = {"`posterior`", POSTERIOR, true};
 // clang-format on

@@ -1,10 +1,13 @@
 #include "study/description.h"
 
 #include "base/text.h"
+#include "io/checksum.h"
 #include "scenario/landscape.h"
+#include "schema/document.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 
 /* A layer that introduces into more cells than this is a range, not places to mark. */
 enum { MOST_LAYER_PLACES = 2000 };
@@ -49,16 +52,37 @@ static bool list_days(kz_result_header *header, const kz_calendar *calendar, kz_
     return header->days;
 }
 
-static bool list_inputs(kz_result_header *header, const kz_world *world, kz_error *error) {
-    header->inputs = kz_allocate((size_t)world->file_count, sizeof *header->inputs, error);
-    bool ok = header->inputs;
+static bool copy_files(const kz_world *world, kz_result_input **files, int *count,
+                       kz_error *error) {
+    *files = kz_allocate((size_t)world->file_count, sizeof **files, error);
+    bool ok = *files;
     for (int i = 0; ok && i < world->file_count; i++) {
-        kz_result_input *input = &header->inputs[header->input_count++];
+        kz_result_input *input = &(*files)[(*count)++];
         memcpy(input->sha256, world->files[i].sha256, sizeof input->sha256);
         input->path = kz_copy_text(world->files[i].path, error);
         ok = input->path;
     }
     return ok;
+}
+
+/* A scenario may also come from a pipe, or be built into the program. */
+static bool add_source(kz_result_header *header, const char *path, kz_error *error) {
+    struct stat file;
+    return stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+           kz_checksum_add(&header->sources, &header->source_count, path, false, error);
+}
+
+static bool list_files(kz_result_header *header, const kz_document *document, const kz_world *world,
+                       kz_error *error) {
+    bool ok = copy_files(world, &header->inputs, &header->input_count, error) &&
+              copy_files(world, &header->sources, &header->source_count, error) &&
+              add_source(header, document->path, error);
+    for (const kz_include *each = document->includes; ok && each; each = each->next)
+        ok = add_source(header, each->path, error);
+    return ok &&
+           kz_checksums_end(kz_checksums_begin(header->sources + world->file_count,
+                                               header->source_count - world->file_count, error),
+                            true, error);
 }
 
 static bool list_layer_places(kz_result_header *header, const kz_scenario *scenario,
@@ -112,7 +136,8 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
     return header->scenario && kz_grid_copy(&header->grid, &world->grid, error) &&
            (header->name = kz_copy_text(scenario->name, error)) &&
            (header->backend = kz_copy_text(backend->name, error)) &&
-           list_days(header, &scenario->calendar, error) && list_inputs(header, world, error) &&
+           list_days(header, &scenario->calendar, error) &&
+           list_files(header, scenario->document, world, error) &&
            list_introductions(header, scenario, world, error);
 }
 

@@ -348,7 +348,7 @@ static bool set_up(search *self, kz_error *error) {
         (size_t)2 * MOST_PAIRED_KEYS * MOST_PAIRED_KEYS + (size_t)2 * KZ_MAX_PLAN_KEYS;
     size_t room = (size_t)self->spec->plans + MOST_MOVES * neighbours;
     if (!has_something_to_search(study->scenario, error) || !list_keys(self, error) ||
-        !kz_priors_check(&self->spec->parameters, study->scenario, study->world, error))
+        !kz_study_check_priors(study, &self->spec->parameters, error))
         return false;
     kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
     double most = fmin(combinations(self), self->spec->plans) * self->spec->replicates;

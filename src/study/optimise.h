@@ -1,7 +1,8 @@
 /* Searches a scenario's numbers for the plan with the least expected harm, budget by budget. */
 #pragma once
 
-#include "study/crew.h"
+#include "io/draft.h"
+#include "study/posterior.h"
 #include "study/study.h"
 #include "study/summary.h"
 
@@ -42,5 +43,7 @@ const char *kz_goal_label(const kz_scenario *scenario);
 void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
 void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
                                   FILE *svg);
-bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int winner,
-                    const char *path, kz_error *error);
+
+/* A scenario that repeats the winner's score. `posterior` may be one that was never opened. */
+bool kz_write_winner(const kz_scenario *scenario, const kz_posterior *posterior,
+                     const kz_optimum *optimum, int winner, const kz_draft *draft, kz_error *error);

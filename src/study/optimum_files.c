@@ -1,6 +1,7 @@
 /* What a search leaves: a table of the plans tried, a plot, and each winner as a scenario. */
 #include "base/units.h"
 #include "picture/scale.h"
+#include "scenario/save.h"
 #include "study/optimise.h"
 
 const char *kz_goal_label(const kz_scenario *scenario) {
@@ -111,8 +112,9 @@ void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum 
     fputs("</svg>\n", svg);
 }
 
-bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int winner,
-                    const char *path, kz_error *error) {
+bool kz_write_winner(const kz_scenario *scenario, const kz_posterior *posterior,
+                     const kz_optimum *optimum, int winner, const kz_draft *draft,
+                     kz_error *error) {
     const kz_optimise_spec *spec = &scenario->optimise;
     const kz_tried_plan *plan = &optimum->tried[optimum->winners[winner].plan];
     kz_parameter parameters[KZ_MAX_PLAN_KEYS + 2] = {{"replicates", spec->replicates}};
@@ -131,8 +133,9 @@ bool kz_save_winner(const kz_scenario *scenario, const kz_optimum *optimum, int 
     kz_scenario *varied = kz_scenario_vary(scenario, parameters, count, error);
     kz_overrides rest = {.settings = (const char *[]){name, file, "optimise="}, .count = 3};
     kz_scenario *best = varied ? kz_scenario_amend(varied, &rest, error) : NULL;
+    (void)posterior;
     bool ok =
-        best && kz_scenario_save(best, "The best plan that kudzu optimise found.", path, error);
+        best && kz_scenario_write(best, "The best plan that kudzu optimise found.", draft, error);
     kz_scenario_free(best);
     kz_scenario_free(varied);
     return ok;

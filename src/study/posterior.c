@@ -1,8 +1,12 @@
 #include "study/posterior.h"
 
 #include "io/checksum.h"
+#include "schema/document.h"
+#include "schema/key_path.h"
 #include "study/dice.h"
 
+#include <errno.h>
+#include <limits.h>
 #include <stdlib.h>
 
 /* Later replicates go through the same draws again, with other luck. */
@@ -10,6 +14,7 @@ enum { MOST_DRAWS = 1 << 16 };
 
 typedef struct {
     const kz_array *keys, *values, *weights;
+    size_t columns[KZ_MAX_VARIED_KEYS]; /* of the keys that are drawn */
 } samples;
 
 static bool find_samples(const kz_result *file, samples *found, kz_error *error) {
@@ -32,7 +37,45 @@ static bool find_samples(const kz_result *file, samples *found, kz_error *error)
         if (!kz_key_may_vary(keys->texts[i]))
             return kz_refuse(error, "%s: %.200s cannot differ between replicates", file->path,
                              keys->texts[i]);
-    *found = (samples){keys, values, weights};
+    *found = (samples){keys, values, .weights = weights};
+    return true;
+}
+
+/* A member of the scenario's `posterior`, or NULL. */
+static const kz_value *setting_of(const kz_scenario *scenario, const char *name) {
+    const kz_value *group = kz_value_find(scenario->document->root, "posterior");
+    return group ? kz_value_find(group, name) : NULL;
+}
+
+/* What was fitted for an observation, its `detect`, means nothing to a forecast without it. */
+static bool is_of_absent_observation(const kz_scenario *scenario, const char *key) {
+    if (strncmp(key, "observations", strlen("observations")) != 0)
+        return false;
+    const kz_value *list = kz_value_find(scenario->document->root, "observations");
+    return !list || strtol(key + strcspn(key, "0123456789"), NULL, 10) >= list->count;
+}
+
+static bool choose_keys(kz_posterior *self, samples *from, kz_error *error) {
+    kz_variation *variation = &self->roster.variation;
+    const kz_value *except = setting_of(variation->scenario, "except");
+    bool excepted[KZ_MAX_VARIED_KEYS] = {0};
+    for (const kz_value *key = except ? except->first : NULL; key; key = key->next) {
+        size_t column = 0;
+        while (column < from->keys->rows && !kz_is_same_key(from->keys->texts[column], key->text))
+            column++;
+        if (column == from->keys->rows)
+            return kz_refuse_value(error, key,
+                                   "was not fitted; kudzu info %s lists the keys that were",
+                                   self->file->path);
+        excepted[column] = true;
+    }
+    for (size_t column = 0; column < from->keys->rows; column++) {
+        const char *key = from->keys->texts[column];
+        if (excepted[column] || is_of_absent_observation(variation->scenario, key))
+            continue;
+        from->columns[variation->key_count] = column;
+        self->keys[variation->key_count++] = key;
+    }
     return true;
 }
 
@@ -49,7 +92,7 @@ static bool try_sample(kz_variation *variation, const double *values, kz_error *
 
 static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
     kz_roster *roster = &self->roster;
-    size_t keys = from->keys->rows;
+    size_t keys = (size_t)roster->variation.key_count;
     int count = (int)from->values->rows;
     double *cumulative = kz_allocate((size_t)count, sizeof *cumulative, error);
     bool *tried = kz_allocate((size_t)count, sizeof *tried, error);
@@ -62,7 +105,8 @@ static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
     for (int row = 0; ok && row < roster->count; row++) {
         int sample = kz_dice_pick(&dice, cumulative, count);
         double *values = self->values + row * keys;
-        memcpy(values, from->values->numbers + sample * keys, keys * sizeof *values);
+        for (size_t i = 0; i < keys; i++)
+            values[i] = from->values->numbers[sample * from->keys->rows + from->columns[i]];
         ok = tried[sample] || try_sample(&roster->variation, values, error);
         tried[sample] = true;
     }
@@ -81,14 +125,21 @@ static bool add_input(kz_world *world, const char *path, kz_error *error) {
 
 bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
                        kz_world *world, kz_error *error) {
+    const kz_value *named = setting_of(scenario, "file");
+    const kz_value *except = setting_of(scenario, "except");
+    if (!path && !named)
+        return !except || kz_refuse_value(error, except, "needs `file`, or --posterior");
+    path = path ? path : named->path;
     samples found;
     posterior->file = kz_result_or_study_open(path, error);
     if (!posterior->file || !find_samples(posterior->file, &found, error) ||
         !add_input(world, path, error))
         return false;
-    posterior->roster = (kz_roster){
-        {scenario, world, (const char *const *)found.keys->texts, (int)found.keys->rows, 0},
-        .count = scenario->replicates < MOST_DRAWS ? scenario->replicates : MOST_DRAWS};
+    posterior->roster =
+        (kz_roster){{scenario, world, posterior->keys, 0, 0},
+                    .count = scenario->replicates < MOST_DRAWS ? scenario->replicates : MOST_DRAWS};
+    if (!choose_keys(posterior, &found, error))
+        return false;
     if (draw(posterior, &found, error))
         return true;
     kz_error_prefix(error, "%s", path);
@@ -99,6 +150,45 @@ void kz_posterior_close(kz_posterior *posterior) {
     kz_result_close(posterior->file);
     free(posterior->values);
     *posterior = (kz_posterior){0};
+}
+
+bool kz_scenario_has_no_posterior(const kz_scenario *scenario, const char *user, kz_error *error) {
+    const kz_value *group = kz_value_find(scenario->document->root, "posterior");
+    return !group ||
+           kz_refuse_value(error, group,
+                           "is for run and optimise, and %s would draw nothing from it. To use the "
+                           "scenario's own numbers, take it out, as --set posterior= does",
+                           user);
+}
+
+static bool is_drawn(const kz_posterior *posterior, const char *key) {
+    for (int i = 0; i < posterior->roster.variation.key_count; i++)
+        if (kz_is_same_key(posterior->keys[i], key))
+            return true;
+    return false;
+}
+
+kz_scenario *kz_scenario_with_posterior(const kz_scenario *scenario, const kz_posterior *posterior,
+                                        const kz_parameter *own, int count, kz_error *error) {
+    kz_document *texts = scenario->document;
+    const kz_value *except = setting_of(scenario, "except");
+    int excepted = except ? except->count : 0;
+    const char *settings[1 + KZ_MAX_VARIED_KEYS];
+    kz_overrides overrides = {.settings = settings};
+    char path[PATH_MAX];
+    if (!realpath(posterior->file->path, path)) {
+        kz_error_set(error, KZ_FAILED, "%s: %s", posterior->file->path, strerror(errno));
+        return NULL;
+    }
+    settings[overrides.count++] = kz_document_format(texts, error, "posterior.file=%s", path);
+    for (int i = 0; i < count; i++)
+        if (is_drawn(posterior, own[i].key))
+            settings[overrides.count++] = kz_document_format(
+                texts, error, "posterior.except.[%d]=%s", excepted++, own[i].key);
+    bool ok = true;
+    for (int i = 0; i < overrides.count; i++)
+        ok = ok && settings[i];
+    return ok ? kz_scenario_amend(scenario, &overrides, error) : NULL;
 }
 
 bool kz_describe_roster(kz_annex *annex, const kz_roster *roster, int replicates, kz_error *error) {

@@ -183,7 +183,7 @@ static char *revise_scenario(const kz_result *result, const kz_analysis *analysi
 }
 
 bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend, int threads,
-                  const char *path, kz_error *error) {
+                  const char *path, kz_file_stamp seen, kz_error *error) {
     const kz_grid *grid = &result->header.grid;
     reanalysis job = {result, analysis, kz_result_find_map(result, "abundance", error), backend,
                       .shape = kz_shape_of(grid->rows, grid->cols, false)};
@@ -193,7 +193,8 @@ bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *ba
     header.replicates += result->stopped_early;
     bool ok = header.scenario && prepare_backend(&job, error);
     job.writer = ok ? kz_writer_create(path, &header, threads, error) : NULL;
-    ok = job.writer && write_result(&job, error);
+    ok = job.writer && kz_draft_check_target(kz_writer_draft(job.writer), seen, error) &&
+         write_result(&job, error);
     kz_writer_free(job.writer);
     free(header.scenario);
     kz_analyser_free(job.analyser);

@@ -2,9 +2,11 @@
 #pragma once
 
 #include "engine/analysis.h"
+#include "io/disk.h"
 #include "io/result_reader.h"
 
 /* Writes a copy of `result` in which the maps that `analysis` asks for are made afresh, a snapshot
- * at a time. With a new window, the series of the old one's maxima are left out. */
+ * at a time. With a new window, the series of the old one's maxima are left out. `seen` is what
+ * the caller found at `path`. */
 bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend, int threads,
-                  const char *path, kz_error *error);
+                  const char *path, kz_file_stamp seen, kz_error *error);

@@ -201,6 +201,15 @@ kz_writer *kz_recorder_writer(kz_recorder *recorder) {
     return recorder->writer;
 }
 
+void kz_recorder_keep_warnings(kz_recorder *recorder, char *lines) {
+    free(recorder->header.warnings);
+    recorder->header.warnings = lines;
+}
+
+bool kz_recorder_has_less(const kz_recorder *recorder, const kz_result_header *result) {
+    return recorder->replicates < result->replicates || recorder->steps < result->steps;
+}
+
 void kz_recorder_skip(kz_recorder *recorder, int replicates) {
     recorder->replicates = replicates;
     recorder->steps = replicates ? recorder->scenario->steps : 0;

@@ -18,6 +18,12 @@ kz_observer kz_recorder_observer(kz_recorder *recorder);
 const kz_result_header *kz_recorder_header(const kz_recorder *recorder);
 kz_writer *kz_recorder_writer(kz_recorder *recorder);
 
+/* Takes over the text, which has a warning on each line. */
+void kz_recorder_keep_warnings(kz_recorder *recorder, char *lines);
+
+/* Whether it has seen fewer steps or replicates than a result holds. */
+bool kz_recorder_has_less(const kz_recorder *recorder, const kz_result_header *result);
+
 /* Hands the writer the series of every replicate seen so far. */
 bool kz_recorder_flush(kz_recorder *recorder, kz_error *error);
 

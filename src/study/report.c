@@ -1,6 +1,6 @@
 #include "study/report.h"
 
-#include "io/draft.h"
+#include "io/result_warnings.h"
 #include "picture/palette.h"
 
 #include <errno.h>
@@ -76,6 +76,14 @@ static bool describe_results(kz_result *const *results, int count, json_t *entri
     return ok;
 }
 
+static json_t *list_warnings(kz_result *const *results, int count) {
+    json_t *list = json_array();
+    for (int i = 0; i < count; i++)
+        json_array_append_new(list, json_pack("{so so}", "path", kz_json_text(results[i]->path),
+                                              "warnings", kz_result_warnings(results[i])));
+    return list;
+}
+
 /* With no "<" in it, nothing in the data can end its script element. */
 static int write_data(const char *text, size_t size, void *file) {
     for (size_t i = 0; i < size; i++)
@@ -118,17 +126,15 @@ static bool save_page(const kz_draft *draft, const json_t *data, kz_error *error
            kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
 }
 
-bool kz_report(kz_result *const *results, int count, int study_count, const char *path,
+bool kz_report(kz_result *const *results, int count, int study_count, kz_draft *draft,
                kz_error *error) {
     json_t *data = json_pack("{so si si s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
                              KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "studies");
-    kz_draft draft = {0};
+    json_object_set_new(data, "warnings", list_warnings(results, count + study_count));
     bool ok =
-        kz_draft_begin(&draft, path, error) &&
         describe_results(results, count, json_object_get(data, "results"), error) &&
         kz_report_studies(results + count, study_count, json_object_get(data, "studies"), error) &&
-        save_page(&draft, data, error) && kz_draft_commit(&draft, error);
-    kz_draft_free(&draft);
+        save_page(draft, data, error) && kz_draft_commit(draft, error);
     json_decref(data);
     return ok;
 }

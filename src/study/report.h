@@ -1,13 +1,14 @@
 /* One web page that shows results side by side and needs no other file. */
 #pragma once
 
+#include "io/draft.h"
 #include "io/json.h"
 #include "io/result_reader.h"
 
 enum { KZ_MAX_REPORTED = 12 };
 
-/* Replaces whatever is at `path`. The `count` runs are followed by `study_count` studies. */
-bool kz_report(kz_result *const *results, int count, int study_count, const char *path,
+/* Writes and commits the draft. The `count` runs are followed by `study_count` studies. */
+bool kz_report(kz_result *const *results, int count, int study_count, kz_draft *draft,
                kz_error *error);
 
 /* A part adds keys to the page's data, for a section in page/ to show. `entries` has an object for

@@ -5,10 +5,10 @@ static kz_variation variation_of(const kz_priors *priors, const kz_scenario *sce
     return (kz_variation){scenario, world, priors->keys, priors->count, 0};
 }
 
-bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
-                     kz_error *error) {
+static bool try_ends(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
+                     int (*halted)(void), kz_error *error) {
     kz_variation variation = variation_of(priors, scenario, world);
-    for (int end = 0; end < 2 * priors->count; end++) {
+    for (int end = 0; end < 2 * priors->count && !(halted && halted()); end++) {
         double values[KZ_MAX_VARIED_KEYS];
         for (int i = 0; i < priors->count; i++)
             values[i] = kz_prior_value(&priors->entries[i], i == end / 2 ? end % 2 : 0.5);
@@ -20,10 +20,19 @@ bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const
     return true;
 }
 
+bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
+                     kz_error *error) {
+    return try_ends(priors, scenario, world, NULL, error);
+}
+
+bool kz_study_check_priors(const kz_study *study, const kz_priors *priors, kz_error *error) {
+    return try_ends(priors, study->scenario, study->world, study->halted, error);
+}
+
 kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int most,
                            kz_error *error) {
     kz_variation variation = variation_of(priors, study->scenario, study->world);
-    kz_trials *trials = kz_priors_check(priors, study->scenario, study->world, error)
+    kz_trials *trials = kz_study_check_priors(study, priors, error)
                             ? kz_trials_create(&variation, study->backend, study->ranks,
                                                (kz_run_options){0}, most, error)
                             : NULL;

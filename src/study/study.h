@@ -33,3 +33,6 @@ bool kz_sweep(kz_study *study, kz_error *error);
 /* Refuses a key that the scenario does not take at its least or greatest value. */
 bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
                      kz_error *error);
+
+/* The same, until the study is halted: each try may read the world's files again. */
+bool kz_study_check_priors(const kz_study *study, const kz_priors *priors, kz_error *error);

@@ -18,7 +18,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 from support.driver import read_result
 from support.outbreaks import mostly_failing, outbreak
 from support.pictures import assert_stronger_with_chance
-from support.studies import study
+from support.studies import FECUNDITY, study
 
 YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
 
@@ -286,3 +286,14 @@ def test_skill_posteriors_and_sensitivities(kudzu, report):
     assert page.all("#growth polygon.band")
 
     assert report("sweep.h5").texts("h1, h2") == ["study", "Which parameters matter"]
+
+
+def test_warnings_come_first(kudzu, report):
+    settings = study(kudzu.folder)
+    settings["calibrate"]["parameters"] = (FECUNDITY | {"min": 0.05, "max": 0.2},)
+    kudzu("calibrate", kudzu.scenario(settings), "-o", "<i>.h5")
+    for result in "<i>.h5", kudzu.run(settings, "--posterior=<i>.h5"):
+        page = report(result)
+        warnings = kudzu.json("info", result)["warnings"]
+        assert page.texts("main > section:first-child .warning") == warnings
+        assert any("unlike the observations" in warning for warning in warnings)

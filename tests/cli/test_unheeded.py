@@ -111,10 +111,12 @@ def test_a_season_that_no_step_reads_is_reported(kudzu, step_length, season, sta
     assert said.count(words) == 1 if words else "season" not in said
 
 
-def test_a_setting_that_draws_would_replace_is_reported(kudzu):
+def test_a_setting_that_draws_would_replace_is_refused(kudzu):
     path = kudzu.scenario(study(kudzu.folder))
-    done = kudzu("calibrate", path, "-o", "fit.h5", "--set", "population.fecundity=1")
-    assert "--set does not hold population.fecundity still" in done.stderr
+    for command in "calibrate", "sweep":
+        said = kudzu.refused(command, path, "--set", "population.fecundity=1")
+        assert f"would be lost, since `{command}` varies population.fecundity" in said
+    kudzu("calibrate", path, "-o", "fit.h5", "--set", "population.survival=0.8")
     run = ("run", path, "-o", "forecast.h5", "--posterior", "fit.h5", "--set")
     for setting in ("population.fecundity=0", "dispersal[0].scale = 50"):
         assert "--posterior draws" in kudzu.refused(*run, setting)

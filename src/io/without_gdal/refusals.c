@@ -91,15 +91,16 @@ void kz_lines_free(kz_lines *lines) {
     (void)lines;
 }
 
-bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
+bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
                        kz_error *error) {
-    (void)result, (void)map, (void)snapshot, (void)path;
+    (void)result, (void)map, (void)snapshot, (void)draft;
     return kz_needs_gdal(error, "writing .tif or .asc");
 }
 
-bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, const char *path,
-                     kz_error *error) {
-    return kz_export_geotiff(result, map, snapshot, path, error);
+bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, kz_draft *draft,
+                     kz_draft *projection, kz_error *error) {
+    (void)projection;
+    return kz_export_geotiff(result, map, snapshot, draft, error);
 }
 
 const char *kz_projection_path(const char *path, char *text, size_t size) {

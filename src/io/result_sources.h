@@ -1,0 +1,17 @@
+/* The files that a result was made from. It names them from its own folder, so that they are found
+ * from any working directory, and after the project has moved. */
+#pragma once
+
+#include "io/result_reader.h"
+
+#include <hdf5.h>
+
+/* Writes the header's sources to the file that will be `path`. */
+bool kz_sources_write(hid_t file, const char *path, const kz_result_header *header);
+
+/* Turns the sources just read into paths that can be opened. */
+bool kz_sources_locate(kz_result *result, kz_error *error);
+
+/* Whether the file at `path` is one of them. One that is no longer where the result says, or
+ * one of a result that does not say, is known by its checksum. */
+bool kz_result_has_source(const kz_result *result, const char *path);

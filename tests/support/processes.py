@@ -1,0 +1,30 @@
+"""Commands that a test stops, or runs side by side."""
+
+import subprocess
+import time
+from contextlib import contextmanager
+
+
+@contextmanager
+def started(kudzu, *arguments):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    line = [kudzu.binary, *map(str, arguments)]
+    with subprocess.Popen(line, cwd=kudzu.folder, **pipes) as process:
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def wait_for_file(kudzu, process, pattern):
+    while not any(kudzu.folder.glob(pattern)):
+        assert process.poll() is None, process.stderr.read()
+        time.sleep(0.001)
+
+
+def stop(process, number):
+    """Gives stderr. The limit is for a command that would ignore the signal for hours."""
+    process.send_signal(number)
+    said = process.communicate(timeout=120)[1]
+    assert process.returncode == 128 + number, said
+    return said
