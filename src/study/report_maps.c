@@ -1,4 +1,5 @@
 /* A result's maps, reduced and packed as page/maps.js expects them. */
+#include "io/compass.h"
 #include "io/result_ensemble.h"
 #include "picture/album.h"
 #include "study/report.h"
@@ -112,14 +113,17 @@ static bool add_map(packer *pack, const kz_result_map *map, json_t *maps, kz_err
     return ok;
 }
 
-/* Lengths are metres from the grid's north-west corner. */
+/* Lengths are metres from the grid's north-west corner, and north is degrees clockwise from up. */
 static json_t *describe_view(const kz_grid *grid, const kz_report_view *view) {
     double width = kz_grid_cell_width(grid);
     double height = kz_grid_cell_height(grid);
     kz_span down = view->down;
     kz_span across = view->across;
-    return json_pack("{si si sb s[ffff] s[ff]}", "width", across.samples, "height", down.samples,
-                     "reduced", down.samples < down.cells || across.samples < across.cells, "view",
+    kz_compass compass = kz_grid_compass(grid);
+    return json_pack("{so si si sb s[ffff] s[ff]}", "north",
+                     kz_json_number(compass.undefined ? NAN : kz_bearing_on_grid(&compass, 0)),
+                     "width", across.samples, "height", down.samples, "reduced",
+                     down.samples < down.cells || across.samples < across.cells, "view",
                      across.first * width, down.first * height, across.cells * width,
                      down.cells * height, "whole", grid->cols * width, grid->rows * height);
 }

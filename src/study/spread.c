@@ -1,5 +1,6 @@
 #include "study/spread.h"
 
+#include "io/compass.h"
 #include "study/summary.h"
 
 #include <math.h>
@@ -17,7 +18,8 @@ struct kz_fronts {
     int steps;
     int first_step;
     double room[KZ_DIRECTIONS]; /* metres to the farthest inside cell */
-    double *reach;              /* by step and direction: metres to the farthest arrival */
+    kz_compass compass;
+    double *reach; /* by step and direction: metres to the farthest arrival */
 };
 
 /* The slope of distances at consecutive steps. */
@@ -58,7 +60,8 @@ kz_fronts *kz_fronts_create(const kz_grid *grid, double origin_x, double origin_
     kz_fronts *fronts = kz_allocate(1, sizeof *fronts, error);
     if (!fronts)
         return NULL;
-    *fronts = (kz_fronts){grid, origin_x, origin_y, steps, .first_step = steps};
+    *fronts = (kz_fronts){
+        grid, origin_x, origin_y, steps, .first_step = steps, .compass = kz_grid_compass(grid)};
     fronts->reach = kz_allocate((size_t)steps + 1, KZ_DIRECTIONS * sizeof(double), error);
     if (fronts->reach)
         return fronts;
@@ -72,7 +75,9 @@ void kz_fronts_free(kz_fronts *fronts) {
     free(fronts);
 }
 
-static int direction_of(double east, double north) {
+/* Of an offset right and up on the grid. */
+static int direction_of(const kz_compass *compass, double east, double north) {
+    kz_offset_by_compass(compass, &east, &north);
     const double tan_half_sector = M_SQRT2 - 1;
     if (fabs(east) <= tan_half_sector * fabs(north))
         return north > 0 ? 0 : 4;
@@ -96,7 +101,7 @@ void kz_fronts_add_row(kz_fronts *fronts, int row, const double *arrival) {
             continue;
         double east = west + col * grid->cell_width;
         double metres = sqrt(east * east + north * north) * grid->metres_per_unit;
-        int direction = direction_of(east, north);
+        int direction = direction_of(&fronts->compass, east, north);
         raise_to(&fronts->room[direction], metres);
         if (arrival[col] < 0 || arrival[col] > fronts->steps)
             continue;

@@ -5,7 +5,9 @@
 
 #include <stdint.h>
 
-enum { KZ_DIRECTIONS = 8 }; /* sectors of 45 degrees, clockwise from the one centred on north */
+enum {
+    KZ_DIRECTIONS = 8
+}; /* sectors of 45 degrees, clockwise from the one centred on the compass's north */
 
 /* A fit starts with the invasion, and ends early if that runs out of map. */
 typedef struct {

@@ -158,14 +158,15 @@ function locator({ view: [x, y, width, height], whole: [across, down] }) {
 }
 
 function mapPanel(result) {
-  const { width, height, view: [, , across, down] } = result.picture;
+  const { width, height, north, view: [, , across, down] } = result.picture;
   const canvas = html("canvas", { width, height, role: "img", "aria-label": `Map of ${nameOf(result)}`, style: `aspect-ratio:${across / down}` });
   const bar = roundUp(across / 10);
   const when = html("div", { class: "when" });
   const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas, locator(result.picture),
     html("div", { class: "scale", style: `width:${(100 * bar) / across}%` }, distanceText(bar)));
   const node = html("figure", {}, heading(result),
-    html("div", { class: "stage" }, when, html("div", { class: "north" }, "↑ N"), sheet));
+    html("div", { class: "stage" }, when, north !== null &&
+      html("div", { class: "north" }, html("span", { style: `display:inline-block;rotate:${north}deg` }, "↑"), " N"), sheet));
 
   // Sharp pixels would drop some when the picture is shown smaller than it is.
   new ResizeObserver(() => {
