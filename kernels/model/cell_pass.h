@@ -27,6 +27,7 @@ typedef enum {
     KZ_PASS_LEVELS,
     KZ_PASS_HOSTS,
     KZ_PASS_CONTRIBUTE,
+    KZ_PASS_SEARCH_ARRIVALS,
     KZ_PASS_SIGHT,
     KZ_PASS_PATTERN,
     KZ_PASS_KINDS,
@@ -47,6 +48,7 @@ typedef struct kz_cell_pass {
         kz_census census;
         kz_derive derive;
         kz_contribution contribution;
+        kz_arrival_search arrival_search;
         kz_sighting sighting;
         kz_pattern pattern;
     } with;
@@ -112,6 +114,9 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_CONTRIBUTE:
         kz_contribute(&pass->with.contribution, &pass->extent, cell);
+        break;
+    case KZ_PASS_SEARCH_ARRIVALS:
+        kz_search_arrivals(&pass->with.arrival_search, kz_padded_cells(&pass->extent), cell);
         break;
     case KZ_PASS_SIGHT:
         kz_sight(community, &pass->with.sighting, cell);

@@ -1,8 +1,8 @@
 /* Adds one replicate to the integer sums behind an ensemble's maps. */
 #pragma once
 
+#include "kernels/model/arrival_tally.h"
 #include "kernels/model/atomics.h"
-#include "kernels/model/lanes.h"
 
 /* Padded planes of sums, one after another, in 32 bits where those are enough. */
 typedef struct {
@@ -15,8 +15,8 @@ typedef enum {
     KZ_COUNT_ABUNDANCE,
     KZ_COUNT_SQUARES, /* of abundance: their low 32 bits, and then the rest */
     KZ_COUNT_SQUARES_HIGH,
-    KZ_COUNT_ARRIVALS,      /* the replicates that arrive nearest to each snapshot */
-    KZ_COUNT_ARRIVAL_STEPS, /* one plane; those above have one for each snapshot */
+    KZ_COUNT_ARRIVALS,      /* the words of a tally; those above have a plane for each snapshot */
+    KZ_COUNT_ARRIVAL_STEPS, /* one plane */
     KZ_COUNT_SEEN,          /* a plane for each observation */
     KZ_COUNTERS,
 } kz_counter_kind;
@@ -27,16 +27,9 @@ typedef struct {
     kz_plane from; /* counts, or else a map of arrival, which is signed */
     int snapshot;  /* of the counts */
     bool sighted;  /* the counts are what the observation `snapshot` saw */
-    int every, steps;
+    int replicate;
+    kz_arrival_tally tally;
 } kz_contribution;
-
-/* Snapshots are `every` steps apart, and the last step is one too. Ties go to the later. */
-KZ_SHARED int kz_nearest_snapshot(int step, int every, int steps) {
-    int before = step / every;
-    int since = step - before * every;
-    int until = every - since < steps - step ? every - since : steps - step;
-    return before + (since > 0 && since >= until);
-}
 
 KZ_RULE void kz_count_one(kz_counter counter, size_t cell, uint32_t value) {
 #ifdef __CUDACC__
@@ -89,8 +82,9 @@ KZ_RULE void kz_contribute_arrivals(const kz_contribution *add, size_t plane_cel
                                               : ((const int32_t *)add->from.cells)[at];
         if (step < 0)
             continue;
-        size_t snapshot = (size_t)kz_nearest_snapshot(step, add->every, add->steps);
-        kz_count_one(add->counters[KZ_COUNT_ARRIVALS], snapshot * plane_cells + at, 1);
+        size_t plane = 0;
+        uint32_t entry = kz_arrival_entry(&add->tally, add->replicate, step, &plane);
+        kz_count_one(add->counters[KZ_COUNT_ARRIVALS], plane * plane_cells + at, entry);
         kz_count_one(add->counters[KZ_COUNT_ARRIVAL_STEPS], at, (uint32_t)step);
     }
 }

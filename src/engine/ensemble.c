@@ -1,5 +1,7 @@
 #include "engine/ensemble.h"
 
+#include "engine/arrival_tally.h"
+#include "engine/running.h"
 #include "engine/sightings.h"
 #include "engine/store.h"
 #include "kernels/model/cell_pass.h"
@@ -17,6 +19,9 @@ struct kz_ensemble {
     size_t snapshot_bytes;
     kz_counter counters[KZ_COUNTERS];
     size_t bytes[KZ_COUNTERS];
+    kz_arrival_tally tally;
+    uint32_t *found; /* a plane, for searches of the tally */
+    size_t found_bytes;
     /* With a lock for each snapshot, threads follow one another through the sums. */
     pthread_mutex_t locks[LOCKS];
 };
@@ -57,6 +62,14 @@ static size_t sum_size(kz_counter counter) {
     return counter.wide ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
+static size_t plane_count(const kz_ensemble *ensemble, kz_counter_kind kind) {
+    if (kind == KZ_COUNT_SEEN)
+        return (size_t)ensemble->scenario->observation_count;
+    if (kind == KZ_COUNT_ARRIVALS && ensemble->snapshots)
+        return (size_t)kz_arrival_planes(&ensemble->tally);
+    return kind == KZ_COUNT_ARRIVAL_STEPS ? ensemble->snapshots > 0 : (size_t)ensemble->snapshots;
+}
+
 static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz_world *world,
                     const kz_run *run) {
     ensemble->scenario = scenario;
@@ -74,10 +87,11 @@ static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz
         [KZ_COUNT_SEEN] = 1,
     };
     ensemble->snapshots = kz_has_ensemble_maps(scenario) ? kz_snapshot_count(scenario) : 0;
+    ensemble->tally =
+        kz_plan_arrival_tally(scenario, kz_grid_cells(&world->grid), interval(scenario));
+    ensemble->found_bytes = ensemble->snapshots ? cells * sizeof *ensemble->found : 0;
     for (int kind = 0; kind < KZ_COUNTERS; kind++) {
-        size_t planes = kind == KZ_COUNT_SEEN            ? (size_t)scenario->observation_count
-                        : kind == KZ_COUNT_ARRIVAL_STEPS ? ensemble->snapshots > 0
-                                                         : (size_t)ensemble->snapshots;
+        size_t planes = plane_count(ensemble, kind);
         ensemble->counters[kind].wide = most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
         ensemble->bytes[kind] =
             most[kind] ? planes * cells * sum_size(ensemble->counters[kind]) : 0;
@@ -96,7 +110,7 @@ size_t kz_member_bytes(const kz_ensemble *ensemble) {
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
     kz_ensemble planned = {0};
     lay_out(&planned, scenario, world, run);
-    size_t bytes = kz_member_bytes(&planned);
+    size_t bytes = kz_member_bytes(&planned) + planned.found_bytes;
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         bytes += planned.bytes[kind];
     return bytes;
@@ -114,6 +128,8 @@ kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *wor
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         if (ensemble->bytes[kind])
             ensemble->counters[kind].sums = backend->allocate(backend, ensemble->bytes[kind]);
+    if (ensemble->found_bytes)
+        ensemble->found = backend->allocate(backend, ensemble->found_bytes);
     if (kz_backend_is_sound(backend, error))
         return ensemble;
     kz_ensemble_free(ensemble);
@@ -126,6 +142,7 @@ void kz_ensemble_free(kz_ensemble *ensemble) {
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         ensemble->backend->release(ensemble->backend, ensemble->counters[kind].sums,
                                    ensemble->bytes[kind]);
+    ensemble->backend->release(ensemble->backend, ensemble->found, ensemble->found_bytes);
     for (int i = 0; i < LOCKS; i++)
         pthread_mutex_destroy(&ensemble->locks[i]);
     free(ensemble);
@@ -164,10 +181,9 @@ kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind
     return (kz_run_block){ensemble->counters[kind].sums, ensemble->bytes[kind]};
 }
 
-bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
-                      int first_row, int rows, uint64_t *sums, kz_error *error) {
+static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snapshot, int first_row,
+                      int rows, uint64_t *sums, kz_error *error) {
     const kz_shape *shape = &ensemble->shape;
-    kz_counter counter = ensemble->counters[kind];
     size_t count = (size_t)rows * (size_t)shape->cols;
     if (!counter.sums) {
         memset(sums, 0, count * sizeof *sums);
@@ -186,6 +202,29 @@ bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int sna
         sums[i] = narrow;
     }
     return kz_backend_is_sound(ensemble->backend, error);
+}
+
+bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
+                      int first_row, int rows, uint64_t *sums, kz_error *error) {
+    return read_rows(ensemble, ensemble->counters[kind], snapshot, first_row, rows, sums, error);
+}
+
+void kz_ensemble_search_arrivals(const kz_ensemble *ensemble, int rank) {
+    kz_cell_pass pass = {.kind = KZ_PASS_SEARCH_ARRIVALS, .extent = ensemble->shape};
+    pass.with.arrival_search =
+        (kz_arrival_search){ensemble->tally, ensemble->counters[KZ_COUNT_ARRIVALS].sums,
+                            (uint32_t)rank, ensemble->found};
+    ensemble->backend->each_cell(ensemble->backend, &pass);
+}
+
+bool kz_ensemble_read_found(const kz_ensemble *ensemble, int first_row, int rows, uint64_t *found,
+                            kz_error *error) {
+    return read_rows(ensemble, (kz_counter){ensemble->found, false}, 0, first_row, rows, found,
+                     error);
+}
+
+const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble) {
+    return &ensemble->tally;
 }
 
 kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
@@ -239,8 +278,7 @@ void kz_member_contribute(kz_member *member) {
     kz_ensemble *ensemble = member->ensemble;
     kz_cell_pass pass = {.kind = KZ_PASS_CONTRIBUTE, .extent = ensemble->shape};
     kz_contribution *add = &pass.with.contribution;
-    *add = (kz_contribution){.every = interval(ensemble->scenario),
-                             .steps = ensemble->scenario->steps};
+    *add = (kz_contribution){.replicate = member->run->replicate, .tally = ensemble->tally};
     memcpy(add->counters, ensemble->counters, sizeof add->counters);
     int count = ensemble->snapshots;
     for (int i = 0; count && i <= count; i++) {

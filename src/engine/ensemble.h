@@ -28,6 +28,12 @@ kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind
 bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
                       int first_row, int rows, uint64_t *sums, kz_error *error);
 
+/* Runs a kz_arrival_search of that rank, and keeps what it finds for kz_ensemble_read_found. */
+void kz_ensemble_search_arrivals(const kz_ensemble *ensemble, int rank);
+bool kz_ensemble_read_found(const kz_ensemble *ensemble, int first_row, int rows, uint64_t *found,
+                            kz_error *error);
+const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble);
+
 bool kz_has_ensemble_maps(const kz_scenario *scenario);
 int kz_snapshot_count(const kz_scenario *scenario);
 int kz_snapshot_step(const kz_scenario *scenario, int snapshot);

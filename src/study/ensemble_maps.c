@@ -1,5 +1,9 @@
 #include "study/ensemble_maps.h"
 
+#include "engine/arrival_tally.h"
+#include "io/result_ensemble.h"
+
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct strip strip;
@@ -7,13 +11,12 @@ typedef struct strip strip;
 typedef struct {
     kz_result_map map;
     bool (*fill)(const strip *, kz_error *);
-    int percent; /* of a quantile */
+    int percent; /* of a quantile of arrival; 0 for its mean */
 } ensemble_map;
 
 /* The rows that the writer is asking for. */
 struct strip {
     const kz_ensemble *ensemble;
-    const kz_scenario *scenario;
     const kz_world *world;
     uint64_t replicates;
     const ensemble_map *map;
@@ -65,13 +68,8 @@ static bool fill_variance(const strip *self, kz_error *error) {
 static bool fill_arrival_mean(const strip *self, kz_error *error) {
     uint64_t *arrived = self->sums[0];
     uint64_t *sums = self->sums[1];
-    for (int snapshot = 0; snapshot < kz_snapshot_count(self->scenario); snapshot++) {
-        if (!read_sums(self, KZ_COUNT_ARRIVALS, snapshot, sums, error))
-            return false;
-        for (size_t i = 0; i < self->cells; i++)
-            arrived[i] += sums[i];
-    }
-    if (!read_sums(self, KZ_COUNT_ARRIVAL_STEPS, 0, sums, error))
+    if (!kz_ensemble_read_found(self->ensemble, self->first_row, self->rows, arrived, error) ||
+        !read_sums(self, KZ_COUNT_ARRIVAL_STEPS, 0, sums, error))
         return false;
     for (size_t i = 0; i < self->cells; i++)
         self->values[i] = arrived[i] ? (float)((double)sums[i] / (double)arrived[i]) : -1;
@@ -79,32 +77,20 @@ static bool fill_arrival_mean(const strip *self, kz_error *error) {
 }
 
 static bool fill_arrival_quantile(const strip *self, kz_error *error) {
-    uint64_t *arrived = self->sums[0];
-    uint64_t *sums = self->sums[1];
-    uint64_t enough = (self->replicates * (uint64_t)self->map->percent + 99) / 100;
+    const kz_arrival_tally *tally = kz_ensemble_tally(self->ensemble);
+    uint64_t *bins = self->sums[0];
+    if (!kz_ensemble_read_found(self->ensemble, self->first_row, self->rows, bins, error))
+        return false;
     for (size_t i = 0; i < self->cells; i++)
-        self->values[i] = -1;
-    for (int snapshot = 0; snapshot < kz_snapshot_count(self->scenario); snapshot++) {
-        if (!read_sums(self, KZ_COUNT_ARRIVALS, snapshot, sums, error))
-            return false;
-        float step = (float)kz_snapshot_step(self->scenario, snapshot);
-        for (size_t i = 0; i < self->cells; i++) {
-            if (arrived[i] < enough && arrived[i] + sums[i] >= enough)
-                self->values[i] = step;
-            arrived[i] += sums[i];
-        }
-    }
+        self->values[i] =
+            (int)bins[i] < tally->bins ? (float)kz_arrival_step(tally, (int)bins[i]) : -1;
     return true;
 }
 
 #define TIMED(name, description, fill)                                                             \
     { {name, description, KZ_FLOAT32, true}, fill, 0 }
 #define QUANTILE(name, percent)                                                                    \
-    {                                                                                              \
-        {name, "step by which " #percent "% of replicates arrive, or -1 if fewer do", KZ_FLOAT32,  \
-         false},                                                                                   \
-            fill_arrival_quantile, percent                                                         \
-    }
+    { {name, "", KZ_FLOAT32, false}, fill_arrival_quantile, percent }
 
 static const ensemble_map maps[] = {
     TIMED("probability", "share of replicates with the cell occupied", fill_probability),
@@ -142,13 +128,20 @@ static bool read_strip(void *source, int first_row, int rows, void *cells, kz_er
 bool kz_write_ensemble_maps(kz_writer *writer, const kz_ensemble *ensemble,
                             const kz_scenario *scenario, const kz_world *world, int replicates,
                             kz_error *error) {
-    strip source = {ensemble, scenario, world, .replicates = (uint64_t)replicates};
+    strip source = {ensemble, world, .replicates = (uint64_t)replicates};
     for (size_t i = 0; i < sizeof maps / sizeof *maps; i++) {
         source.map = &maps[i];
-        int count = maps[i].map.timed ? kz_snapshot_count(scenario) : 1;
+        kz_result_map map = maps[i].map;
+        int percent = maps[i].percent;
+        if (percent)
+            snprintf(map.description, sizeof map.description, "step by which %d%s", percent,
+                     kz_ensemble_tally(ensemble)->every ? KZ_ROUNDED_ARRIVAL : KZ_EXACT_ARRIVAL);
+        if (!map.timed)
+            kz_ensemble_search_arrivals(ensemble,
+                                        (int)(((int64_t)replicates * percent + 99) / 100));
+        int count = map.timed ? kz_snapshot_count(scenario) : 1;
         for (source.snapshot = 0; source.snapshot < count; source.snapshot++)
-            if (!kz_writer_map_of(writer, &maps[i].map, source.snapshot, read_strip, &source,
-                                  error))
+            if (!kz_writer_map_of(writer, &map, source.snapshot, read_strip, &source, error))
                 return false;
     }
     return true;

@@ -309,6 +309,7 @@ SIGHTINGS = (
 )
 ENSEMBLES = {
     "ensemble": case(shape=(37, 139), replicates=40, output={"every": 4}),
+    "ensemble-listed": case(shape=(37, 139), replicates=3, output={"every": 0}),
     "ensemble-observed": case(
         STAGED | {"stages": INSECT}, (37, 139), replicates=9, observations=SIGHTINGS
     ),

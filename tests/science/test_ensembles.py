@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy import optimize, stats
 
+from support.outbreaks import outbreak
 from support.significance import assert_drawn_from
 
 ONE_CELL = {"rows": 1, "cols": 1, "cell_size": 100}
@@ -63,7 +64,43 @@ def test_maps_are_exact_summaries_of_the_replicates(kudzu, count):
     arrival = occupied.argmax(axis=1)[occupied.any(axis=1)]
     assert 150 < len(arrival) < 201
     assert result["arrival_mean"] == np.float32(arrival.mean())
-    nearest = steps[::-1][np.abs(arrival[:, None] - steps[::-1]).argmin(axis=1)]
-    ranked = [*sorted(nearest), *[-1] * 201]
+    ranked = [*sorted(arrival), *[-1] * 201]
     for name, rank in {"arrival_q05": 11, "arrival_median": 101, "arrival_q95": 191}.items():
         assert result[name] == ranked[rank - 1], name
+
+
+@pytest.mark.parametrize(("replicates", "steps"), [(21, 300), (255, 30), (256, 31)])
+def test_quantiles_of_arrival_do_not_wait_for_a_snapshot(kudzu, replicates, steps):
+    """Few replicates are listed one by one, and many are counted by step."""
+    result = kudzu.simulate(
+        {
+            "replicates": replicates,
+            "grid": ONE_CELL,
+            "time": {"steps": steps},
+            "population": {"capacity": 1},
+            "introductions": ({"row": 0, "col": 0, "count": 1, "rate": 2 / steps},),
+            "output": {"every": 0},
+        }
+    )
+    occupied = result["total"] > 0
+    arrival = occupied.argmax(axis=1)[occupied.any(axis=1)]
+    assert result["arrival_mean"] == np.float32(arrival.mean())
+    ranked = [*sorted(arrival), *[-1] * replicates]
+    for name, share in {"arrival_q05": 0.05, "arrival_median": 0.5, "arrival_q95": 0.95}.items():
+        exact = ranked[int(np.ceil(share * replicates)) - 1]
+        assert result[name] == exact, name
+
+
+@pytest.mark.parametrize("replicates", [9, 300])
+def test_quantiles_of_arrival_are_where_the_chance_passes_them(kudzu, replicates):
+    """Nobody dies, so a cell's chance of being occupied is its chance of having been reached."""
+    grid = {"rows": 35, "cols": 131, "cell_size": 100}
+    settings = outbreak(grid=grid, time={"steps": 24}, replicates=replicates)
+    arrived = np.rint(
+        kudzu.simulate(settings | {"output": {"every": 1}})["probability"] * replicates
+    )
+    result = kudzu.simulate(settings | {"output": {"every": 12}})
+    for name, percent in {"arrival_q05": 5, "arrival_median": 50, "arrival_q95": 95}.items():
+        enough = 100 * arrived >= percent * replicates
+        np.testing.assert_array_equal(result[name], np.where(enough[-1], enough.argmax(axis=0), -1))
+        assert (result[name] == 0).sum() == 1
