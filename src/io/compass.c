@@ -16,8 +16,17 @@ static void ground_offset(const double lon[2], const double lat[2], double offse
     offset[1] = (lat[1] - lat[0]) * metres * (1 - ECCENTRICITY_SQUARED) / w;
 }
 
-static double determinant(const kz_compass *compass) {
-    return compass->right[0] * compass->up[1] - compass->right[1] * compass->up[0];
+static double cross(const double a[2], const double b[2]) {
+    return a[0] * b[1] - a[1] * b[0];
+}
+
+/* `right` and `up` are the grid's axes on the ground. */
+static kz_compass compass_of(const double right[2], const double up[2]) {
+    double east = copysign(hypot(up[1], right[1]), cross(right, up));
+    double north = copysign(hypot(up[0], right[0]), cross(right, up));
+    return (kz_compass){.on_earth = true,
+                        .east = {up[1] / east, -right[1] / east},
+                        .north = {-up[0] / north, right[0] / north}};
 }
 
 kz_compass kz_grid_compass(const kz_grid *grid) {
@@ -31,23 +40,24 @@ kz_compass kz_grid_compass(const kz_grid *grid) {
     kz_error ignored;
     if (!kz_grid_unproject(grid, KZ_LON_LAT, 4, lon, lat, &ignored))
         return (kz_compass){0};
-    kz_compass compass = {.on_earth = true};
-    ground_offset(lon, lat, compass.right);
-    ground_offset(lon + 2, lat + 2, compass.up);
+    double right[2];
+    double up[2];
+    ground_offset(lon, lat, right);
+    ground_offset(lon + 2, lat + 2, up);
     double from_pole = (90 - fabs(lat[0])) * RADIANS * EARTH_RADIUS;
     double cell = hypot(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
-    return from_pole > fmax(cell, 10) && fabs(determinant(&compass)) > 0
-               ? compass
+    return from_pole > fmax(cell, 10) && fabs(cross(right, up)) > 0
+               ? compass_of(right, up)
                : (kz_compass){.undefined = true};
 }
 
 double kz_bearing_on_grid(const kz_compass *compass, double degrees) {
     if (!compass->on_earth)
         return degrees;
-    double east = sin(degrees * RADIANS) / determinant(compass);
-    double north = cos(degrees * RADIANS) / determinant(compass);
-    double right = east * compass->up[1] - north * compass->up[0];
-    double up = north * compass->right[0] - east * compass->right[1];
+    double east = sin(degrees * RADIANS);
+    double north = cos(degrees * RADIANS);
+    double right = east * compass->east[0] + north * compass->north[0];
+    double up = east * compass->east[1] + north * compass->north[1];
     /* Rounded, so that the last digits of a projection library change no draw. */
     return round(atan2(right, up) / RADIANS * 100) / 100;
 }
@@ -55,7 +65,7 @@ double kz_bearing_on_grid(const kz_compass *compass, double degrees) {
 void kz_offset_by_compass(const kz_compass *compass, double *x, double *y) {
     if (!compass->on_earth)
         return;
-    double east = *x * compass->right[0] + *y * compass->up[0];
-    *y = *x * compass->right[1] + *y * compass->up[1];
-    *x = east;
+    const double offset[] = {*x, *y};
+    *x = cross(offset, compass->north) / cross(compass->east, compass->north);
+    *y = cross(compass->east, offset) / cross(compass->east, compass->north);
 }

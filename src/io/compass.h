@@ -7,9 +7,10 @@
 typedef struct {
     bool on_earth;
     bool undefined; /* the centre is a pole, or beyond the projection; the rest is then zeroed */
-    /* Metres east and north on the ground for a metre right, and for one up, on the grid. Unlike
-     * one angle of convergence, they also serve a grid that is sheared or mirrored. */
-    double right[2], up[2];
+    /* Unit vectors, right and up on the grid. Unlike one angle of convergence, they also serve a
+     * grid that is sheared or mirrored. Lengths are the grid's, as they are for a kernel's
+     * distances. */
+    double east[2], north[2];
 } kz_compass;
 
 /* The grid's own if it has no CRS, or one with no place on Earth. It takes milliseconds. */

@@ -66,7 +66,7 @@ def assert_points(found, wanted):
 
 
 @pytest.mark.parametrize("place", PLACES, ids=lambda place: place[0])
-@pytest.mark.parametrize(("entry", "wanted"), [({"toward": "N"}, 0), ({"wind_from": 240}, 60)])
+@pytest.mark.parametrize(("entry", "wanted"), [({"toward": "N"}, 0), ({"wind_from": "W"}, 90)])
 def test_propagules_follow_the_compass(kudzu, place, entry, wanted):
     settings, _ = beam(kudzu, place, entry)
     assert_points(bearing_to(place, landing(kudzu, settings)), wanted)
