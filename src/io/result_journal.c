@@ -131,8 +131,8 @@ static bool pass_news(const passage *self, kz_error *error) {
     int count = 0;
     for (int i = 0; i < writer->dataset_count; i++)
         count += has_news(&writer->datasets[i]);
-    bool ok = pass_snapshot_steps(self, error) &&
-              kz_tape_int(self->tape, &count, 0, KZ_MAX_DATASETS, error);
+    bool ok =
+        pass_snapshot_steps(self, error) && kz_tape_int(self->tape, &count, 0, INT32_MAX, error);
     for (int i = 0; ok && self->tape->reading && i < count; i++)
         ok = pass_dataset(self, NULL, error);
     for (int i = 0; ok && i < writer->dataset_count; i++) {

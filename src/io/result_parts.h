@@ -6,8 +6,6 @@
 #include "io/result_frame.h"
 #include "io/result_writer.h"
 
-enum { KZ_MAX_DATASETS = 1024 };
-
 /* A map is made of snapshots, or of one part if it is not timed. A series is made of replicates. */
 typedef struct {
     char name[KZ_RESULT_NAME_SIZE], description[KZ_RESULT_NAME_SIZE];
@@ -27,8 +25,8 @@ struct kz_writer {
     hid_t file;
     kz_deflater *deflater; /* made for the first map */
     kz_annex annex;
-    kz_dataset datasets[KZ_MAX_DATASETS];
-    int dataset_count;
+    kz_dataset *datasets; /* which move when one is added */
+    int dataset_count, dataset_room, last_found;
     int *snapshot_steps;
     int snapshot_count, snapshots_in_journal;
 };

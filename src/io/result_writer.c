@@ -90,15 +90,31 @@ void kz_writer_free(kz_writer *writer) {
     close_file(writer);
     kz_draft_free(&writer->draft);
     kz_annex_free(&writer->annex);
+    free(writer->datasets);
     free(writer->snapshot_steps);
     free(writer);
 }
 
+/* Datasets are written in turn, and zones may have thousands. */
 static kz_dataset *find(kz_writer *writer, const char *name) {
-    for (int i = 0; i < writer->dataset_count; i++)
-        if (strcmp(writer->datasets[i].name, name) == 0)
-            return &writer->datasets[i];
+    for (int i = 0; i < writer->dataset_count; i++) {
+        int place = (writer->last_found + i) % writer->dataset_count;
+        if (strcmp(writer->datasets[place].name, name) == 0) {
+            writer->last_found = place;
+            return &writer->datasets[place];
+        }
+    }
     return NULL;
+}
+
+static bool make_room(kz_writer *writer) {
+    int room = 2 * writer->dataset_room + 64;
+    kz_dataset *datasets = realloc(writer->datasets, (size_t)room * sizeof *datasets);
+    if (!datasets)
+        return false;
+    writer->datasets = datasets;
+    writer->dataset_room = room;
+    return true;
 }
 
 typedef struct {
@@ -111,7 +127,7 @@ typedef struct {
 } layout;
 
 static kz_dataset *add(kz_writer *writer, const layout *shape) {
-    if (writer->dataset_count == KZ_MAX_DATASETS)
+    if (writer->dataset_count == writer->dataset_room && !make_room(writer))
         return NULL;
     kz_dataset *added = &writer->datasets[writer->dataset_count++];
     *added = (kz_dataset){.first_axis = shape->first_axis, .rank = shape->rank};
