@@ -28,10 +28,12 @@ typedef struct {
 } kz_records_spec;
 
 typedef struct {
-    double x, y;    /* longitude and latitude if `lonlat` */
-    kz_period when; /* KZ_NO_DATE unless `from` or `until` asked for dates */
-    uint32_t count; /* 0 if not stated */
-    bool present;   /* false: looked for and not found */
+    double x, y;       /* longitude and latitude if `lonlat` */
+    kz_period when;    /* KZ_NO_DATE unless `from` or `until` asked for dates */
+    uint32_t count;    /* 0 if not stated */
+    float uncertainty; /* how far from x and y it may be, in metres; 0 if not stated */
+    uint32_t line;     /* of the file, for messages */
+    bool present;      /* false: looked for and not found */
 } kz_record;
 
 typedef enum {

@@ -30,6 +30,8 @@ enum {
     PRIVATE_LON,
     PRIVATE_LAT,
     OBSCURED,
+    UNCERTAINTY,
+    PUBLIC_UNCERTAINTY,
     FIRST_FILTER
 };
 _Static_assert(FIRST_FILTER + KZ_MAX_FILTERS <= KZ_MAX_COLUMNS, "a row has room for each filter");
@@ -55,6 +57,10 @@ static const char *const *const USUAL[FIRST_FILTER] = {
     [PRIVATE_LON] = KZ_NAMES("private_longitude"),
     [PRIVATE_LAT] = KZ_NAMES("private_latitude"),
     [OBSCURED] = KZ_NAMES("coordinates_obscured"),
+    [UNCERTAINTY] =
+        KZ_NAMES("coordinateUncertaintyInMeters", "coordinate_uncertainty", "positional_accuracy",
+                 "uncertainty_m", "uncertainty_km", "*uncertaintym", "*uncertaintykm"),
+    [PUBLIC_UNCERTAINTY] = KZ_NAMES("public_positional_accuracy"),
 };
 
 #define PRESENT_WORDS "present|presence|positive|detected|established|treated|true|t|yes|y|p"
@@ -197,6 +203,20 @@ static bool read_place(const reading *at, const kz_row *given, kz_record *record
     return true;
 }
 
+static bool read_uncertainty(const kz_row *row, kz_record *record, kz_error *error) {
+    bool public = *field(row, PUBLIC_UNCERTAINTY) && !has_private_place(row);
+    int column = public ? PUBLIC_UNCERTAINTY : UNCERTAINTY;
+    double radius;
+    char bare[KZ_BARE_NAME];
+    if (!kz_row_number(row, column, &radius, error))
+        return false;
+    if (radius > 0)
+        record->uncertainty =
+            (float)(strstr(kz_bare_name(row->headings[column], bare), "km") ? 1000 * radius
+                                                                            : radius);
+    return true;
+}
+
 static bool read_count(const kz_row *row, double *count, kz_error *error) {
     const char *text = field(row, COUNT);
     *count = NAN;
@@ -320,14 +340,14 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
         return drop(at, KZ_DROPPED_FILTER);
     if (spec->species && !is_species(spec->species, row))
         return drop(at, KZ_DROPPED_SPECIES);
-    kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}};
+    kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}, .line = (uint32_t)row->line};
     if (!read_place(at, row, &record, error))
         return false;
     if (isnan(record.x))
         return drop(at, KZ_DROPPED_NO_PLACE);
     if (row->headings[PRESENT] && kz_is_among(row->fields[PRESENT], "|unknown|doubtful|uncertain"))
         return drop(at, KZ_DROPPED_NO_STATUS);
-    if (!read_status(row, &record, error))
+    if (!read_status(row, &record, error) || !read_uncertainty(row, &record, error))
         return false;
     if (!wants_dates(spec))
         return keep(at, row, record, error);
