@@ -231,6 +231,8 @@ static bool check_width(table *at) {
 
 static bool read_rows(table *at, kz_row_reader *read, void *reader) {
     at->row.decimal_comma = at->separator == ';';
+    at->row.header = &at->header;
+    at->row.whole = &at->fields;
     for (; at->next < at->end; at->next = at->fields.next, at->line += at->fields.lines) {
         at->row.line = at->line;
         if (!split_row(at))

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/fields.h"
 
 enum { KZ_MAX_COLUMNS = 32 }; /* that one reader asks for; a file may have any number */
 
@@ -22,8 +23,9 @@ typedef struct {
     long line;
     /* For each column that was asked for; both are NULL if the file lacks it. */
     const char *headings[KZ_MAX_COLUMNS];
-    const char *fields[KZ_MAX_COLUMNS]; /* trimmed; "" where blank or NA */
-    bool decimal_comma;                 /* whether 1,500 is known to be one and a half */
+    const char *fields[KZ_MAX_COLUMNS];  /* trimmed; "" where blank or NA */
+    bool decimal_comma;                  /* whether 1,500 is known to be one and a half */
+    const kz_row_fields *header, *whole; /* every column, for those that are known by content */
 } kz_row;
 
 typedef bool kz_row_reader(void *reader, const kz_row *row, kz_error *error);
