@@ -104,6 +104,11 @@ bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error)
     for (int i = 0; i < job->world->file_count; i++)
         if (!kz_cli_spare_input(output, job->world->files[i].path, error))
             return false;
+    /* Files of other dates than the run's are inputs too, though it does not read them. */
+    for (int i = 0; i < job->scenario->layer_count; i++)
+        for (int file = 0; file < job->scenario->layers[i].file_count; file++)
+            if (!kz_cli_spare_input(output, job->scenario->layers[i].files[file], error))
+                return false;
     for (const kz_include *each = job->scenario->document->includes; each; each = each->next)
         if (!kz_cli_spare_input(output, each->path, error))
             return false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dates.h"
+#include "io/fill_values.h"
 #include "io/grid.h"
 
 typedef enum {
@@ -30,6 +31,7 @@ typedef struct {
      * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);
     void *rules;
+    kz_fill_search *fill_search; /* is given each stored number that is read */
     kz_warp_lookup *
         *lookup; /* where to keep one, from band to band and file to file; it starts NULL */
 } kz_raster_source;

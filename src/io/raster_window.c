@@ -62,6 +62,8 @@ static void decode(const kz_raster_source *source, decoder rules, double *restri
         cells[i] = cells[i] < rules.lowest ? NAN : cells[i];
     for (size_t i = 0; i < count; i++)
         cells[i] = cells[i] > rules.highest ? NAN : cells[i];
+    if (source->fill_search)
+        kz_fill_search_add(source->fill_search, cells, count);
     for (size_t i = 0; i < count; i++)
         cells[i] = cells[i] * rules.scale + rules.offset;
     if (source->recode)

@@ -1,75 +1,147 @@
 #include "scenario/landscape.h"
 
 #include "base/vectorised.h"
-#include "scenario/layer_stream.h"
-#include "scenario/quantity.h"
 
 #include <math.h>
 #include <stdlib.h>
-#include <string.h>
 
 enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
 
+/* A quantity that its month alone does not settle. */
 typedef struct {
-    const float *values;
-    int slice;
-    kz_layer_stream *stream; /* NULL if the layer never changes */
-} current_layer;
+    kz_use use;
+    kz_step_product now;
+} changing;
 
 struct kz_landscape {
     const kz_scenario *scenario;
     const kz_world *world;
+    bool with_observed;
     int month;
-    current_layer layers[];
+    changing *quantities;
+    int count;
+    kz_layer_stream *stream; /* NULL if no quantity changes so */
+    kz_wanted_maps wanted;
 };
 
-kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
-                                kz_error *error) {
-    kz_landscape *landscape = kz_allocate(
-        1, sizeof *landscape + (size_t)world->layer_count * sizeof(current_layer), error);
+static changing *find_changing(const kz_landscape *landscape, const kz_quantity *quantity) {
+    for (int i = 0; i < landscape->count; i++)
+        if (landscape->quantities[i].use.quantity == quantity)
+            return &landscape->quantities[i];
+    return NULL;
+}
+
+static bool list_if_changing(void *self, kz_use use) {
+    kz_landscape *landscape = self;
+    if ((use.time == KZ_OBSERVED && !landscape->with_observed &&
+         landscape->world->observed == NULL) ||
+        !kz_changes_within_months(use.quantity, landscape->scenario, landscape->world) ||
+        find_changing(landscape, use.quantity))
+        return true;
+    changing *more = realloc(landscape->quantities, ((size_t)landscape->count + 1) * sizeof *more);
+    if (more) {
+        landscape->quantities = more;
+        more[landscape->count++] = (changing){.use = use};
+    }
+    return more;
+}
+
+static int month_of(const kz_landscape *landscape, int step) {
+    const kz_calendar *calendar = &landscape->scenario->calendar;
+    return calendar->given ? kz_civil_of(kz_first_day(calendar, step > 0 ? step : 1)).month : 1;
+}
+
+static uint64_t edition_of(const kz_step_product *step) {
+    uint64_t edition = 0;
+    for (int i = 0; i < step->product.term_count; i++) {
+        const kz_factor *term = &step->product.terms[i];
+        const double parts[] = {term->layer, term->number, term->rescaling, term->periods};
+        edition ^= step->keys[i];
+        for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
+            edition = kz_mix_key(edition, parts[part]);
+    }
+    return edition;
+}
+
+/* Lists the maps that the step needs in `wanted`. Its products become the current ones unless there
+ * is a `key` to mix them into. */
+static bool look_at(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
+    landscape->wanted.count = 0;
+    for (changing *at = landscape->quantities; at < landscape->quantities + landscape->count;
+         at++) {
+        kz_step_product later;
+        if (!kz_step_product_of(at->use, landscape->scenario, landscape->world, step,
+                                key ? &later : &at->now, &landscape->wanted, error))
+            return false;
+        if (key)
+            *key = kz_mix_key(*key ^ edition_of(&later), later.product.number);
+    }
+    return true;
+}
+
+bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
+    *key = kz_mix_key(0, month_of(landscape, step));
+    bool ok = look_at(landscape, step, key, error);
+    *key |= 1;
+    return ok;
+}
+
+/* Has the maps read of the next step that needs others. */
+static bool prefetch(kz_landscape *landscape, int step, kz_error *error) {
+    while (++step <= landscape->scenario->steps) {
+        if (!look_at(landscape, step, &(uint64_t){0}, error))
+            return false;
+        for (int i = 0; i < landscape->wanted.count; i++)
+            if (!kz_layer_stream_map(landscape->stream, landscape->wanted.entries[i].key)) {
+                kz_layer_stream_prefetch(landscape->stream, &landscape->wanted);
+                return true;
+            }
+    }
+    return true;
+}
+
+bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error) {
+    landscape->month = month_of(landscape, step);
+    bool was_read = false;
+    return !landscape->stream ||
+           (look_at(landscape, step, NULL, error) &&
+            kz_layer_stream_load(landscape->stream, &landscape->wanted, &was_read, error) &&
+            (!was_read || landscape->with_observed || prefetch(landscape, step, error)));
+}
+
+static kz_landscape *open_landscape(kz_landscape start, const kz_band_inspector *inspector,
+                                    kz_error *error) {
+    kz_landscape *landscape = kz_allocate(1, sizeof *landscape, error);
     if (!landscape)
         return NULL;
-    landscape->scenario = scenario;
-    landscape->world = world;
-    bool ok = true;
-    for (int i = 0; ok && i < world->layer_count; i++) {
-        landscape->layers[i].values = world->layers[i].values;
-        if (world->layers[i].timeline) {
-            landscape->layers[i].stream = kz_layer_stream_open(scenario, world, i, error);
-            ok = landscape->layers[i].stream != NULL;
-        }
-    }
-    if (ok && kz_landscape_seek(landscape, 0, error))
+    *landscape = start;
+    bool ok =
+        kz_each_use(start.scenario, list_if_changing, landscape) || kz_fail(error, "out of memory");
+    if (ok && landscape->count)
+        landscape->stream = kz_layer_stream_open(start.scenario, start.world, inspector, error);
+    if (ok && (landscape->stream || !landscape->count) && kz_landscape_seek(landscape, 0, error))
         return landscape;
     kz_landscape_close(landscape);
     return NULL;
 }
 
+kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
+                                kz_error *error) {
+    return open_landscape((kz_landscape){scenario, .world = world}, NULL, error);
+}
+
+kz_landscape *kz_landscape_open_all(const kz_scenario *scenario, const kz_world *world,
+                                    const kz_band_inspector *inspector, kz_error *error) {
+    return open_landscape((kz_landscape){scenario, world, .with_observed = true}, inspector, error);
+}
+
 void kz_landscape_close(kz_landscape *landscape) {
-    for (int i = 0; landscape && i < landscape->world->layer_count; i++)
-        kz_layer_stream_close(landscape->layers[i].stream);
+    if (!landscape)
+        return;
+    kz_layer_stream_close(landscape->stream);
+    free(landscape->wanted.entries);
+    free(landscape->quantities);
     free(landscape);
-}
-
-bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error) {
-    const kz_calendar *calendar = &landscape->scenario->calendar;
-    landscape->month =
-        calendar->given ? kz_civil_of(kz_first_day(calendar, step > 0 ? step : 1)).month : 1;
-    for (int i = 0; i < landscape->world->layer_count; i++) {
-        current_layer *layer = &landscape->layers[i];
-        if (!layer->stream)
-            continue;
-        layer->values = kz_layer_stream_seek(layer->stream, step, &layer->slice, error);
-        if (!layer->values) {
-            kz_error_prefix(error, "%s", landscape->scenario->layers[i].source);
-            return false;
-        }
-    }
-    return true;
-}
-
-const float *kz_landscape_layer(const kz_landscape *landscape, int layer) {
-    return landscape->layers[layer].values;
 }
 
 static bool is_default_sites(const kz_landscape *landscape, const kz_quantity *quantity) {
@@ -87,36 +159,34 @@ static bool is_permeability(const kz_scenario *scenario, const kz_quantity *quan
     return false;
 }
 
-static kz_product product_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
+                                   const float *maps[KZ_MAX_FACTORS]) {
     const kz_population *population = &landscape->scenario->population;
     const kz_grid *grid = &landscape->world->grid;
-    kz_product product = kz_quantity_in_month(quantity, landscape->month);
+    const changing *listed = find_changing(landscape, quantity);
+    kz_step_product step = listed
+                               ? listed->now
+                               : (kz_step_product){kz_quantity_in_month(quantity, landscape->month),
+                                                   .undecided_layer = KZ_NO_LAYER};
     if (quantity == &population->capacity && population->capacity_per_ha)
-        product.number *= kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
-    product.outside_too = is_permeability(landscape->scenario, quantity);
-    return product;
+        step.product.number *= kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
+    for (int i = 0; maps && i < step.product.term_count; i++)
+        maps[i] = step.keys[i] ? kz_layer_stream_map(landscape->stream, step.keys[i])
+                               : landscape->world->layers[step.product.terms[i].layer].values;
+    return step;
 }
 
-/* One round of SplitMix64. */
-static uint64_t mix(uint64_t hash, double number) {
-    uint64_t bits = 0;
-    memcpy(&bits, &number, sizeof bits);
-    hash = (hash ^ bits) + 0x9E3779B97F4A7C15U;
-    hash = (hash ^ hash >> 30) * 0xBF58476D1CE4E5B9U;
-    hash = (hash ^ hash >> 27) * 0x94D049BB133111EBU;
-    return hash ^ hash >> 31;
+const float *kz_landscape_layer(const kz_landscape *landscape, int layer) {
+    const float *maps[KZ_MAX_FACTORS] = {0};
+    for (int i = 0; i < landscape->scenario->observation_count; i++)
+        if (landscape->scenario->observations[i].entry->layer == layer)
+            kz_landscape_terms(landscape, &landscape->scenario->observations[i].entry->found, maps);
+    return maps[0];
 }
 
-static kz_reading reading_of(const kz_landscape *landscape, const kz_product *product) {
-    kz_reading reading = {product->number, product->term_count > 0, 0};
-    for (int i = 0; i < product->term_count; i++) {
-        const kz_factor *term = &product->terms[i];
-        const double parts[] = {term->layer, landscape->layers[term->layer].slice, term->number,
-                                term->rescaling, term->periods};
-        for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
-            reading.edition = mix(reading.edition, parts[part]);
-    }
-    return reading;
+static kz_reading reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+    kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
+    return (kz_reading){step.product.number, step.product.term_count > 0, edition_of(&step)};
 }
 
 static uint32_t whole(double capacity) {
@@ -125,47 +195,38 @@ static uint32_t whole(double capacity) {
 }
 
 kz_reading kz_landscape_capacity(const kz_landscape *landscape) {
-    kz_product product = product_of(landscape, &landscape->scenario->population.capacity);
-    kz_reading reading = reading_of(landscape, &product);
+    kz_reading reading = reading_of(landscape, &landscape->scenario->population.capacity);
     if (!reading.has_map)
         return (kz_reading){whole(reading.number), false, 0};
-    return (kz_reading){1, true, mix(reading.edition, reading.number)};
+    return (kz_reading){1, true, kz_mix_key(reading.edition, reading.number)};
 }
 
 kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
     if (is_default_sites(landscape, quantity))
         return kz_landscape_capacity(landscape);
-    kz_product product = product_of(landscape, quantity);
-    return reading_of(landscape, &product);
+    return reading_of(landscape, quantity);
 }
 
-/* A power is slow, and in a coarse layer most cells repeat their neighbour. */
-static void rescale(const kz_factor *term, const float *layer, size_t count, double *values) {
-    double factor = 0;
-    for (size_t i = 0; i < count; i++) {
-        if (i == 0 || layer[i] != layer[i - 1])
-            factor = kz_factor_value(term, layer[i]);
-        values[i] *= factor;
-    }
+/* A quantity, ready to be evaluated. */
+typedef struct {
+    kz_product product;
+    const float *maps[KZ_MAX_FACTORS];
+    const uint8_t *inside; /* NULL if it keeps its values where nothing lives */
+} formula;
+
+static formula formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+    formula of;
+    of.product = kz_landscape_terms(landscape, quantity, of.maps).product;
+    of.inside = is_permeability(landscape->scenario, quantity) ? NULL : landscape->world->inside;
+    return of;
 }
 
 KZ_VECTORISED
-static void evaluate(const kz_landscape *landscape, const kz_product *product, size_t first,
-                     size_t count, double *restrict values) {
-    for (size_t i = 0; i < count; i++)
-        values[i] = product->number;
-    for (int t = 0; t < product->term_count; t++) {
-        const kz_factor *term = &product->terms[t];
-        const float *layer = landscape->layers[term->layer].values + first;
-        if (term->rescaling == KZ_AS_GIVEN)
-            for (size_t i = 0; i < count; i++)
-                values[i] *= layer[i];
-        else
-            rescale(term, layer, count, values);
-    }
+static void evaluate(const formula *of, size_t first, size_t count, double *restrict values) {
+    kz_product_values(&of->product, of->maps, first, count, values);
     for (size_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
-    const uint8_t *inside = product->outside_too ? NULL : landscape->world->inside;
+    const uint8_t *inside = of->inside;
     if (inside)
         for (size_t i = 0; i < count; i++)
             values[i] = inside[first + i] ? values[i] : 0;
@@ -173,8 +234,8 @@ static void evaluate(const kz_landscape *landscape, const kz_product *product, s
 
 void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
                          size_t first_cell, size_t count, double *values) {
-    kz_product product = product_of(landscape, quantity);
-    evaluate(landscape, &product, first_cell, count, values);
+    formula of = formula_of(landscape, quantity);
+    evaluate(&of, first_cell, count, values);
 }
 
 KZ_VECTORISED
@@ -190,15 +251,15 @@ static void keep_values(const double *run, size_t count, bool rounded, float *ma
 }
 
 /* Fills whichever of `map` and `counts` is given. */
-static void fill_rows(const kz_landscape *landscape, const kz_product *product, bool rounded,
-                      int first_row, int rows, float *map, uint32_t *counts) {
+static void fill_rows(const kz_landscape *landscape, const formula *of, bool rounded, int first_row,
+                      int rows, float *map, uint32_t *counts) {
     size_t cols = (size_t)landscape->world->grid.cols;
     size_t cells = (size_t)rows * cols;
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t done = 0; done < cells; done += RUN) {
         double run[RUN];
         size_t count = cells - done < RUN ? cells - done : RUN;
-        evaluate(landscape, product, (size_t)first_row * cols + done, count, run);
+        evaluate(of, (size_t)first_row * cols + done, count, run);
         if (counts)
             keep_counts(run, count, counts + done);
         if (map)
@@ -209,15 +270,15 @@ static void fill_rows(const kz_landscape *landscape, const kz_product *product, 
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
                       int rows, float *map) {
     bool capacity = is_default_sites(landscape, quantity);
-    kz_product product =
-        product_of(landscape, capacity ? &landscape->scenario->population.capacity : quantity);
-    if (!capacity || product.term_count == 0)
-        product.number = 1;
-    fill_rows(landscape, &product, capacity, first_row, rows, map, NULL);
+    formula of =
+        formula_of(landscape, capacity ? &landscape->scenario->population.capacity : quantity);
+    if (!capacity || of.product.term_count == 0)
+        of.product.number = 1;
+    fill_rows(landscape, &of, capacity, first_row, rows, map, NULL);
 }
 
 void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
                                uint32_t *map) {
-    kz_product product = product_of(landscape, &landscape->scenario->population.capacity);
-    fill_rows(landscape, &product, true, first_row, rows, NULL, map);
+    formula of = formula_of(landscape, &landscape->scenario->population.capacity);
+    fill_rows(landscape, &of, true, first_row, rows, NULL, map);
 }

@@ -1,7 +1,7 @@
 /* The world as one step sees it: quantities with their seasons and their layers' dates. */
 #pragma once
 
-#include "scenario/world.h"
+#include "scenario/layer_stream.h"
 
 typedef struct kz_landscape kz_landscape;
 
@@ -15,11 +15,18 @@ typedef struct {
 /* Starts at step 0. The scenario and the world must outlive it. */
 kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
                                 kz_error *error);
+
+/* The same with the maps of observations too, which no run needs. `inspector` may be NULL. */
+kz_landscape *kz_landscape_open_all(const kz_scenario *scenario, const kz_world *world,
+                                    const kz_band_inspector *inspector, kz_error *error);
 void kz_landscape_close(kz_landscape *landscape);
 
 /* Goes to what update `step` reads; step 0 reads what update 1 does. Any order is allowed, and it
  * costs next to nothing when no layer changes. */
 bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
+
+/* The same for steps in which every quantity is the same, and never 0. It reads no file. */
+bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error);
 
 kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
 
@@ -32,7 +39,11 @@ void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity
 void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
                          size_t first_cell, size_t count, double *values);
 
-/* A layer in the current step, valid until the next seek. */
+/* The quantity's terms in the current step, and the map of each, valid until the next seek. */
+kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
+                                   const float *maps[KZ_MAX_FACTORS]);
+
+/* An observation's layer. */
 const float *kz_landscape_layer(const kz_landscape *landscape, int layer);
 
 /* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the

@@ -8,7 +8,7 @@
 #include <string.h>
 #include <sys/mman.h>
 
-enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, HUGE_PAGE = 2 << 20 };
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, HUGE_PAGE = 2 << 20, SHORT_CURVE = 32 };
 
 float *kz_layer_allocate(const kz_grid *grid, kz_error *error) {
     float *values = kz_allocate(kz_grid_cells(grid), sizeof *values, error);
@@ -23,17 +23,12 @@ float *kz_layer_allocate(const kz_grid *grid, kz_error *error) {
 }
 
 kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
-    static const kz_warp warps[] = {[KZ_RESAMPLE_UNSAID] = KZ_WARP_MEAN,
-                                    [KZ_RESAMPLE_MEAN] = KZ_WARP_MEAN,
-                                    [KZ_RESAMPLE_SUM] = KZ_WARP_SUM,
-                                    [KZ_RESAMPLE_NEAREST] = KZ_WARP_NEAREST,
-                                    [KZ_RESAMPLE_MODE] = KZ_WARP_MODE};
     return (kz_raster_source){.path = file,
                               .variable = layer->variable,
                               .crs = layer->crs,
                               .has_nodata = !isnan(layer->nodata),
                               .nodata = layer->nodata,
-                              .warp = warps[layer->resample]};
+                              .warp = layer->role.warp};
 }
 
 kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
@@ -60,12 +55,32 @@ static bool is_code(double code, double listed) {
     return code == listed || (code == (double)(float)listed && listed != floor(listed));
 }
 
+/* Of pairs with rising x: the last whose x is at most `x`, or else the first. */
+static const double *pair_at(const kz_numbers *pairs, double x) {
+    size_t low = 0;
+    for (size_t high = pairs->count / 2; high - low > 1;) {
+        size_t middle = (low + high) / 2;
+        if (pairs->values[2 * middle] <= x)
+            low = middle;
+        else
+            high = middle;
+    }
+    return pairs->values + 2 * low;
+}
+
+/* The pair that lists the code, or NULL. */
+static const double *class_at(const kz_numbers *classes, double code) {
+    const double *pair = pair_at(classes, code);
+    if (is_code(code, pair[0]))
+        return pair;
+    return pair + 2 < classes->values + classes->count && is_code(code, pair[2]) ? pair + 2 : NULL;
+}
+
 static double class_of(const kz_numbers *classes, double code, kz_unlisted *unlisted) {
-    for (size_t i = 0; i < classes->count; i += 2)
-        if (is_code(code, classes->values[i]))
-            return classes->values[i + 1];
-    add_unlisted(unlisted, code);
-    return 0;
+    const double *pair = class_at(classes, code);
+    if (!pair)
+        add_unlisted(unlisted, code);
+    return pair ? pair[1] : 0;
 }
 
 static void classify(kz_layer_reader *reader, double *values, size_t count) {
@@ -103,24 +118,20 @@ static void along_curve(const kz_numbers *curve, double *restrict values, size_t
     }
 }
 
-/* Without a curve, such a value fails the checks of its quantity. */
-static void notice_marks(kz_layer_reader *reader, const double *values, size_t count) {
-    double mark = 0;
-    for (size_t i = 0; i < count; i++)
-        if (values[i] == -9999 || values[i] == -32767 || values[i] == -32768)
-            mark = fmin(mark, values[i]);
-    if (mark == 0)
-        return;
-#pragma omp critical(kz_hidden_mark)
-    reader->hidden_mark = fmin(reader->hidden_mark, mark);
+/* The same values, by a search for each. */
+static void along_long_curve(const kz_numbers *curve, double *values, size_t count) {
+    const double *last = curve->values + curve->count - 2;
+    for (size_t i = 0; i < count; i++) {
+        const double *point = pair_at(curve, values[i]);
+        double slope = point < last ? (point[3] - point[1]) / (point[2] - point[0]) : 0;
+        values[i] = values[i] < point[0] ? point[1] : point[1] + slope * (values[i] - point[0]);
+    }
 }
 
 KZ_VECTORISED
 static void recode(void *rules, double *values, size_t count) {
     kz_layer_reader *reader = rules;
     const kz_layer_spec *layer = reader->layer;
-    if (layer->curve.count && !layer->classes.count)
-        notice_marks(reader, values, count);
     if (layer->range.count) {
         double low = layer->range.values[0];
         double high = layer->range.values[1];
@@ -132,7 +143,8 @@ static void recode(void *rules, double *values, size_t count) {
     if (layer->classes.count)
         classify(reader, values, count);
     for (size_t done = 0; layer->curve.count && done < count; done += RUN)
-        along_curve(&layer->curve, values + done, count - done < RUN ? count - done : RUN);
+        (layer->curve.count / 2 > SHORT_CURVE ? along_long_curve : along_curve)(
+            &layer->curve, values + done, count - done < RUN ? count - done : RUN);
     /* Adding 0 turns -0 into 0. */
     double times = layer->times;
     for (size_t i = 0; i < count; i++)
@@ -164,8 +176,8 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     const kz_layer_spec *layer = reader->layer;
     kz_vector_source source = kz_layer_vector(layer);
     if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
-        layer->repeat || layer->band || layer->resample != KZ_RESAMPLE_UNSAID ||
-        !isnan(layer->nodata))
+        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSAID || layer->band ||
+        layer->resample != KZ_RESAMPLE_UNSAID || !isnan(layer->nodata))
         return kz_refuse(error,
                          "%s holds features, which have no dates, band, nodata or resample. "
                          "Leave those keys out",
@@ -175,10 +187,34 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     kz_layer_reader aside = {.layer = layer};
     if (isnan(layer->fill))
         recode(&aside, &background, 1);
-    kz_legend legend = {layer->burn,       recode,           reader,
-                        (float)background, reader->by_cover, KZ_WARP_MEAN};
+    kz_legend legend = {layer->burn,          recode,          reader, (float)background,
+                        layer->role.by_cover, layer->role.warp};
     source.legend = &legend;
     return kz_vector_burn(&source, reader->grid, values, notes, error);
+}
+
+/* Whether the layer's keys show that its author knows of the number. */
+static bool is_expected(const kz_layer_spec *layer, double mark) {
+    const kz_numbers *curve = &layer->curve;
+    if (!isnan(layer->nodata))
+        return true;
+    if (layer->range.count)
+        return (mark - layer->range.values[0]) * (mark - layer->range.values[1]) <= 0;
+    if (layer->classes.count)
+        return class_at(&layer->classes, mark);
+    return curve->count && mark >= curve->values[0] && mark <= curve->values[curve->count - 2];
+}
+
+static bool check_fill_value(const kz_layer_reader *reader, const kz_slice *slice,
+                             const kz_notes *notes, kz_error *error) {
+    double mark = kz_fill_search_result(&reader->fill_search);
+    int digits = fabs(mark) < 1e10 && mark == floor(mark) ? 10 : 7;
+    return mark == 0 || is_expected(reader->layer, mark) ||
+           kz_refuse_doubtful(notes, error,
+                              "band %d of %s holds %.*g, far from its other values, and does not "
+                              "declare it as no data. If it means that, give the layer nodata = "
+                              "%.*g; if it is a real value, give it a nodata that no cell holds",
+                              slice->band, slice->file, digits, mark, digits, mark);
 }
 
 static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *values,
@@ -191,6 +227,7 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
         kz_raster_source source = kz_layer_raster(layer, slice->file);
         source.recode = recodes(layer) ? recode : NULL;
         source.rules = reader;
+        source.fill_search = &reader->fill_search;
         source.lookup = reader->many_dates ? &reader->lookup : NULL;
         kz_raster_close(reader->raster);
         reader->file = NULL;
@@ -199,8 +236,13 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
             return false;
         reader->file = slice->file;
     }
-    if (!kz_raster_read(reader->raster, slice->band, reader->grid, values, notes, error))
+    reader->fill_search = KZ_NEW_FILL_SEARCH;
+    if (!kz_raster_read(reader->raster, slice->band, reader->grid, values, notes, error) ||
+        !check_fill_value(reader, slice, notes, error))
         return false;
+    /* One date of many may be all gap. */
+    if (reader->many_dates)
+        return true;
     for (size_t i = 0; i < kz_grid_cells(reader->grid); i++)
         if (!isnan(values[i]))
             return true;
@@ -233,16 +275,17 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
     if (!layer->file)
         recode_map(reader, values);
     note_unlisted(reader, notes);
-    if (slice && reader->hidden_mark != 0)
-        kz_note(notes, KZ_WARNING,
-                "%s: %s holds %g, which the curve takes for a value; if it means no data, give the "
-                "layer nodata = %g",
-                layer->source, slice->file, reader->hidden_mark, reader->hidden_mark);
     size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)
         values[i] = isnan(values[i]) ? (float)layer->fill : values[i];
     return true;
+}
+
+bool kz_layer_is_aligned(const kz_layer_reader *reader) {
+    return reader->raster &&
+           (!kz_raster_placed(reader->raster) ||
+            kz_grid_aligned(kz_raster_grid(reader->raster), reader->grid, &(int){0}, &(int){0}));
 }
 
 void kz_layer_reader_close(kz_layer_reader *reader) {

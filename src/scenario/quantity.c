@@ -1,5 +1,7 @@
 #include "scenario/quantity.h"
 
+#include "base/vectorised.h"
+
 #include <math.h>
 
 double kz_factor_value(const kz_factor *factor, double value) {
@@ -11,30 +13,68 @@ double kz_factor_value(const kz_factor *factor, double value) {
     return value > 1 ? value : -expm1(factor->periods * log1p(-value));
 }
 
+void kz_product_multiply(kz_product *product, kz_factor factor) {
+    if (factor.layer == KZ_NO_LAYER) {
+        product->number *= kz_factor_value(&factor, 1);
+        return;
+    }
+    if (factor.rescaling == KZ_AS_GIVEN) {
+        product->number *= factor.number;
+        factor.number = 1;
+    }
+    product->terms[product->term_count++] = factor;
+}
+
+/* A power is slow, and in a coarse layer most cells repeat their neighbour. */
+static void rescale(const kz_factor *term, const float *layer, size_t count, double *values) {
+    double factor = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (i == 0 || layer[i] != layer[i - 1])
+            factor = kz_factor_value(term, layer[i]);
+        values[i] *= factor;
+    }
+}
+
+KZ_VECTORISED
+static void multiply_terms(const kz_product *product, const float *const *maps, size_t first,
+                           size_t count, double *restrict values) {
+    for (size_t i = 0; i < count; i++)
+        values[i] = product->number;
+    for (int t = 0; t < product->term_count; t++) {
+        const kz_factor *term = &product->terms[t];
+        const float *layer = maps[t] + first;
+        if (term->rescaling == KZ_AS_GIVEN)
+            for (size_t i = 0; i < count; i++)
+                values[i] *= layer[i];
+        else
+            rescale(term, layer, count, values);
+    }
+}
+
+void kz_product_values(const kz_product *product, const float *const *maps, size_t first,
+                       size_t count, double *values) {
+    multiply_terms(product, maps, first, count, values);
+}
+
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {
     kz_product product = {.number = 1};
-    for (int i = 0; i < quantity->factor_count; i++) {
-        kz_factor factor = quantity->factors[i];
-        if (factor.idle_months >> (month - 1) & 1)
-            continue;
-        if (factor.layer == KZ_NO_LAYER) {
-            product.number *= kz_factor_value(&factor, 1);
-            continue;
-        }
-        if (factor.rescaling == KZ_AS_GIVEN) {
-            product.number *= factor.number;
-            factor.number = 1;
-        }
-        product.terms[product.term_count++] = factor;
-    }
+    for (int i = 0; i < quantity->factor_count; i++)
+        if (!(quantity->factors[i].idle_months >> (month - 1) & 1))
+            kz_product_multiply(&product, quantity->factors[i]);
     return product;
 }
 
-kz_product kz_quantity_at(const kz_quantity *quantity, const kz_calendar *calendar, int step) {
-    if (!calendar->given)
-        return kz_quantity_in_month(quantity, 1);
-    kz_date day = kz_first_day(calendar, step > 0 ? step : 1);
-    return kz_quantity_in_month(quantity, kz_civil_of(day).month);
+bool kz_steps_span_months(const kz_scenario *scenario) {
+    kz_duration length = scenario->calendar.step_length;
+    return (length.months > 1 || length.days > 31) && !scenario->begun_by_0_1;
+}
+
+unsigned kz_months_within(kz_period days) {
+    kz_civil first = kz_civil_of(days.first);
+    kz_civil last = days.last == days.first ? first : kz_civil_of(days.last);
+    int count = (last.year - first.year) * 12 + last.month - first.month + 1;
+    unsigned months = (count < 12 ? (1U << count) - 1 : KZ_ALL_MONTHS) << (first.month - 1);
+    return (months | months >> 12) & KZ_ALL_MONTHS;
 }
 
 int kz_first_layer(const kz_quantity *quantity) {

@@ -8,11 +8,21 @@ typedef struct {
     double number;
     kz_factor terms[KZ_MAX_FACTORS]; /* each has a layer */
     int term_count;
-    bool outside_too; /* it keeps its layers' values where nothing lives */
 } kz_product;
 
-/* In the season of the update's first day; step 0 reads what update 1 does. */
-kz_product kz_quantity_at(const kz_quantity *quantity, const kz_calendar *calendar, int step);
+enum { KZ_ALL_MONTHS = 0xFFF };
+
+void kz_product_multiply(kz_product *product, kz_factor factor);
+
+/* In a run of cells, where `maps` has a map for each term. NaN where one of them has no data. */
+void kz_product_values(const kz_product *product, const float *const *maps, size_t first,
+                       size_t count, double *values);
+
+/* Whether a step counts each month that it spans, or else has the season of its first day. */
+bool kz_steps_span_months(const kz_scenario *scenario);
+
+/* A bit for each month that has one of the days; January is bit 0. */
+unsigned kz_months_within(kz_period days);
 
 /* January is 1. */
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);

@@ -76,7 +76,7 @@ static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entr
     if (kz_given(group, "layer"))
         return kz_read_quantity(reader, group, "layer", KZ_AMOUNT, &entry->amount);
     entry->amount =
-        (kz_quantity){.factors = {{1, KZ_NO_LAYER, 0, KZ_AS_GIVEN, 0}}, .factor_count = 1};
+        (kz_quantity){.factors = {{.number = 1, .layer = KZ_NO_LAYER}}, .factor_count = 1};
     kz_value_source(group, entry->amount.source, sizeof entry->amount.source);
     return kz_given(group, "rate") ||
            kz_refuse_value(reader->error, group,

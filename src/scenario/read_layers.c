@@ -3,28 +3,52 @@
 #include "schema/schema.h"
 
 #include <math.h>
+#include <stdlib.h>
 
 enum { MAX_DATES = 100000 };
 
-static bool read_pairs(kz_reader *reader, const kz_value *group, const char *name, bool rising,
+static bool read_pairs(kz_reader *reader, const kz_value *group, const char *name,
                        kz_numbers *pairs) {
     const kz_value *list = kz_ask(group, name);
     if (!list)
         return true;
     if (list->count > 65536)
         return kz_refuse_value(reader->error, list, "has more than 65536 pairs");
-    KZ_EACH_VALUE (pair, list) {
+    KZ_EACH_VALUE (pair, list)
         if (pair->count != 2)
             return kz_refuse_value(reader->error, pair, "must be a pair of numbers, like (1, 0.5)");
-        for (const kz_value *before = list->first; before != pair; before = before->next) {
-            double rise = pair->first->number - before->first->number;
-            if (rising ? rise <= 0 : rise == 0)
-                return kz_refuse_value(reader->error, pair->first, "%s",
-                                       rising ? "x must rise from each point to the next"
-                                              : "this code is listed twice");
-        }
-    }
     return kz_ask_numbers(reader, group, name, pairs);
+}
+
+static bool read_curve(kz_reader *reader, const kz_value *group, kz_numbers *curve) {
+    if (!read_pairs(reader, group, "curve", curve))
+        return false;
+    for (const kz_value *pair = curve->count ? kz_ask(group, "curve")->first : NULL;
+         pair && pair->next; pair = pair->next)
+        if (pair->next->first->number <= pair->first->number)
+            return kz_refuse_value(reader->error, pair->next->first,
+                                   "x must rise from each point to the next");
+    return true;
+}
+
+static int by_code(const void *a, const void *b) {
+    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
+}
+
+static bool read_classes(kz_reader *reader, const kz_value *group, kz_numbers *classes) {
+    if (!read_pairs(reader, group, "classes", classes))
+        return false;
+    if (classes->count)
+        qsort(classes->values, classes->count / 2, 2 * sizeof(double), by_code);
+    size_t twice = 2;
+    while (twice < classes->count && classes->values[twice] != classes->values[twice - 2])
+        twice += 2;
+    if (twice >= classes->count)
+        return true;
+    const kz_value *last = NULL;
+    KZ_EACH_VALUE (pair, kz_ask(group, "classes"))
+        last = pair->first->number == classes->values[twice] ? pair->first : last;
+    return kz_refuse_value(reader->error, last, "this code is listed twice");
 }
 
 static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_spec *layer) {
@@ -35,8 +59,7 @@ static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_s
     if (range.count && (range.count != 2 || range.values[0] == range.values[1]))
         return kz_refuse_value(reader->error, kz_ask(group, "range"),
                                "must be two different numbers, like [0, 255]");
-    return read_pairs(reader, group, "classes", false, &layer->classes) &&
-           read_pairs(reader, group, "curve", true, &layer->curve);
+    return read_classes(reader, group, &layer->classes) && read_curve(reader, group, &layer->curve);
 }
 
 static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_spec *layer) {
@@ -60,6 +83,8 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     const kz_value *start = kz_ask(group, "start");
     const kz_value *until = kz_ask(group, "until");
     layer->repeat = kz_ask_number(group, "repeat", 0) != 0;
+    layer->ignore_file_dates = kz_ask_number(group, "ignore_file_dates", 0) != 0;
+    layer->over_step = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
     layer->until = until ? until->period.last : KZ_NO_DATE;
     layer->first_date = start ? start->period.first : KZ_NO_DATE;
     if ((dates || start || until || layer->repeat) && !kz_needs_calendar(reader, group))
@@ -69,7 +94,7 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     return !dates || read_date_list(reader, dates, layer);
 }
 
-/* Files always come with a list of dates, even if a rule gave them. */
+/* Files that a rule dates get a list of dates too. */
 static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
     if (files->count * kz_duration_days(layer->interval) > 1e7)
         return kz_refuse_value(reader->error, files, "span too many years");
@@ -82,7 +107,9 @@ static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *
 static bool read_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
     if (layer->first_date != KZ_NO_DATE && !date_files(reader, files, layer))
         return false;
-    if (layer->date_count != files->count)
+    if (files->count == 0)
+        return kz_refuse_value(reader->error, files, "names no file");
+    if (layer->dates && layer->date_count != files->count)
         return kz_refuse_value(reader->error, files, "has %d files but there are %d `dates`",
                                files->count, layer->date_count);
     layer->files = kz_room_for(reader, files, MAX_DATES, sizeof *layer->files);

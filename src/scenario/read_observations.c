@@ -2,11 +2,10 @@
 #include "scenario/reader.h"
 
 static bool read_source(kz_reader *reader, kz_value *group, kz_observation_entry *entry) {
-    entry->layer = KZ_NO_LAYER;
     if (!kz_at_most_one(reader, group, "layer|records"))
         return false;
     if (kz_given(group, "layer"))
-        return kz_find_layer(reader, kz_ask(group, "layer"), &entry->layer);
+        return kz_read_quantity(reader, group, "layer", KZ_AMOUNT, &entry->found);
     return kz_given(group, "records")
                ? kz_read_records(reader, group, &entry->records)
                : kz_refuse_value(reader->error, group, "needs a `layer` or `records`");

@@ -4,17 +4,14 @@
 #include "scenario/reader.h"
 
 #include <math.h>
-#include <stdio.h>
 #include <string.h>
-
-enum { ALL_MONTHS = 0xFFF };
 
 typedef struct {
     kz_reader *reader;
     kz_quantity_kind measure;
     kz_quantity *quantity;
     unsigned idle_months;
-    bool has_period;
+    bool has_period, has_over_step;
 } context;
 
 static bool flatten(context at, const kz_value *value);
@@ -29,73 +26,36 @@ static bool add_factor(context at, const kz_value *value, double number, int lay
 }
 
 static bool flatten_season(context at, const kz_value *value, unsigned months) {
-    at.idle_months |= ALL_MONTHS & ~months;
+    at.idle_months |= KZ_ALL_MONTHS & ~months;
     return flatten(at, value);
 }
 
-/* A bit for each month in which one of the first steps begins. */
-static unsigned months_begun(const kz_calendar *calendar, int steps) {
+/* A bit for each month whose season one of the run's steps has. */
+static unsigned months_of_run(const kz_scenario *scenario) {
+    if (kz_steps_span_months(scenario))
+        return kz_months_within((kz_period){
+            scenario->calendar.start, kz_first_day(&scenario->calendar, scenario->steps + 1) - 1});
     unsigned months = 0;
-    if (calendar->step_length.months > 0 && steps > 12)
-        steps = 12;
-    for (int step = 1; step <= steps && months != ALL_MONTHS; step++)
-        months |= 1U << (kz_civil_of(kz_first_day(calendar, step)).month - 1);
+    for (int step = 1; step <= scenario->steps && months != KZ_ALL_MONTHS; step++)
+        months |= 1U << (kz_civil_of(kz_first_day(&scenario->calendar, step)).month - 1);
     return months;
 }
 
-/* However long the run is. Steps of days drift through the year. */
-static unsigned months_ever_begun(const kz_calendar *calendar) {
-    return calendar->step_length.months > 0 ? months_begun(calendar, 12) : ALL_MONTHS;
-}
-
-static void warn_of_season(context at, const kz_value *value, const char *cause,
-                           const char *remedy) {
-    char remark[320];
-    snprintf(remark, sizeof remark, "%s; a step reads its season on its first day. %s", cause,
-             remedy);
-    kz_warn(at.reader, value, remark);
-}
-
-static bool check_season(context at, const kz_value *months, unsigned season) {
+static void warn_of_missed_season(context at, const kz_value *months, unsigned season) {
     const kz_scenario *scenario = at.reader->scenario;
-    const char *remedy =
-        "Shorten time.step_length, move time.start, or list a month in which a step begins";
-    unsigned ever = months_ever_begun(&scenario->calendar);
     unsigned inside = season & ~at.idle_months;
-    unsigned outside = ALL_MONTHS & ~season & ~at.idle_months;
-    if (!inside || !scenario->steps)
-        return true;
-    if (!(inside & ever) && !kz_is_time_overridden(at.reader))
-        return kz_refuse_value(at.reader->error, months,
-                               "no step can ever begin in these months, so `value` would never "
-                               "apply; a step reads its season on its first day. %s",
-                               remedy);
-    if (!(inside & months_begun(&scenario->calendar, scenario->steps)))
-        warn_of_season(at, months,
-                       "no step of the run begins in these months, so `value` never applies",
-                       inside & ever ? "Run for longer, or shorten time.step_length" : remedy);
-    else if (outside && !(outside & ever))
-        warn_of_season(at, months,
-                       "every step begins in these months, so `otherwise` never applies",
-                       "Shorten time.step_length");
-    return true;
+    if (inside && scenario->steps && !(inside & months_of_run(scenario)))
+        kz_warn(at.reader, months,
+                "no step of the run is in these months, so `value` never applies");
 }
 
 static bool flatten_seasons(context at, const kz_value *group) {
-    /* Each stage reads the population's keys again, and one warning is enough. */
-    bool told = false;
-    KZ_EACH_VALUE (key, group)
-        told |= key->used && kz_is_among(key->name, "months|monthly");
     const kz_value *monthly = kz_ask(group, "monthly");
     if (monthly) {
         if (monthly->count != 12)
             return kz_refuse_value(at.reader->error, monthly, "has %d values and needs 12",
                                    monthly->count);
         bool ok = kz_needs_calendar(at.reader, monthly);
-        if (ok && !told && months_ever_begun(&at.reader->scenario->calendar) != ALL_MONTHS)
-            warn_of_season(at, monthly,
-                           "no step begins in some months, so their values never apply",
-                           "Use steps of a month or less");
         int month = 0;
         KZ_EACH_VALUE (entry, monthly)
             ok = ok && flatten_season(at, entry, 1U << month++);
@@ -107,12 +67,17 @@ static bool flatten_seasons(context at, const kz_value *group) {
     if (!kz_needs(at.reader, group, "months", "otherwise") ||
         !kz_needs(at.reader, group, "otherwise", "months"))
         return false;
-    const kz_value *months = kz_ask(group, "months");
+    const kz_value *months = kz_value_find(group, "months");
     if (!months)
         return flatten(at, value);
+    if (!kz_needs_calendar(at.reader, months))
+        return false;
     unsigned season = kz_months_of(months);
-    return kz_needs_calendar(at.reader, months) && (told || check_season(at, months, season)) &&
-           flatten_season(at, value, season) &&
+    /* Each stage reads the population's keys again, and one warning is enough. */
+    if (!months->used)
+        warn_of_missed_season(at, months, season);
+    kz_ask(group, "months");
+    return flatten_season(at, value, season) &&
            flatten_season(at, kz_ask(group, "otherwise"), ~season);
 }
 
@@ -146,7 +111,7 @@ static bool add_event_months(context at, const kz_value *per, const kz_quantity 
         if (i == quantity->factor_count) {
             if (!add_factor(at, per, merged.number, merged.layer))
                 return false;
-            quantity->factors[i].idle_months = ALL_MONTHS;
+            quantity->factors[i].idle_months = KZ_ALL_MONTHS;
             quantity->factors[i].rescaling = KZ_AS_EVENT;
             quantity->factors[i].periods = periods;
         }
@@ -166,8 +131,12 @@ static bool flatten_period(context at, const kz_value *group, const kz_value *pe
     double periods = kz_duration_days(at.reader->scenario->calendar.step_length) /
                      kz_duration_days(per->duration);
     at.has_period = true;
-    if (at.measure == KZ_RATE)
-        return flatten_seasons(at, group) && add_factor(at, per, periods, KZ_NO_LAYER);
+    if (at.measure == KZ_RATE) {
+        if (!flatten_seasons(at, group) || !add_factor(at, per, periods, KZ_NO_LAYER))
+            return false;
+        at.quantity->factors[at.quantity->factor_count - 1].is_period = true;
+        return true;
+    }
 
     if (at.measure == KZ_EVENT_CHANCE) {
         kz_quantity inner = {0};
@@ -189,17 +158,58 @@ static bool is_digits(const kz_value *value) {
            !value->text[strspn(value->text, "0123456789")];
 }
 
-/* (1,6, "weather") is a list of three. Each stage reads it again, and one warning is enough. */
-static void warn_of_decimal_comma(context at, kz_value *entry) {
+/* (1,6, "weather") is a list of three. Each stage reads it again, and must not warn again. */
+static bool check_decimal_comma(context at, kz_value *entry) {
     if (entry->used || !is_digits(entry) || !is_digits(entry->next))
-        return;
-    char remark[200];
-    snprintf(remark, sizeof remark,
-             "%.20s and %.20s are two factors, and are multiplied; if %.20s.%.20s was meant, write "
-             "it with a point",
-             entry->text, entry->next->text, entry->text, entry->next->text);
-    kz_warn(at.reader, entry, remark);
+        return true;
     entry->used = true;
+    const char *next = entry->next->text;
+    return kz_refuse_doubtful_value(at.reader, entry,
+                                    "%.20s and %.20s may be two factors, or one number with a "
+                                    "decimal comma. Write %.20s.%.20s for the number, or %.20s.0 "
+                                    "to multiply them",
+                                    entry->text, next, entry->text, next, entry->text);
+}
+
+/* What a step makes of the factors from `first` on, which one group has added. */
+static kz_over_step method_of_group(context at, const kz_value *group, int first) {
+    const kz_quantity *quantity = at.quantity;
+    kz_over_step said = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
+    bool is_chance = at.measure == KZ_SURVIVAL_CHANCE || at.measure == KZ_EVENT_CHANCE;
+    if (kz_given(group, "per") && is_chance && first < quantity->factor_count)
+        return said == KZ_OVER_UNSAID ||
+                       (said == KZ_OVER_PRODUCT && quantity->factors[first].periods != 1)
+                   ? KZ_OVER_COMPOUND
+                   : said;
+    /* What a layer says of its dates holds for the season that it is in. */
+    bool seasonal = kz_given(group, "months") || kz_given(group, "monthly");
+    for (int i = first; seasonal && said == KZ_OVER_UNSAID && i < quantity->factor_count; i++) {
+        int layer = quantity->factors[i].layer;
+        if (layer != KZ_NO_LAYER && at.measure != KZ_RATE && !at.has_period &&
+            quantity->factors[i].over_step == KZ_OVER_UNSAID)
+            said = at.reader->scenario->layers[layer].over_step;
+    }
+    return said;
+}
+
+static bool flatten_group(context at, const kz_value *group) {
+    const kz_value *per = kz_ask(group, "per");
+    const kz_value *over_step = kz_ask(group, "over_step");
+    if (over_step && (at.has_over_step || (at.has_period && at.measure != KZ_RATE)))
+        return kz_refuse_value(at.reader->error, over_step,
+                               "an outer group already says `over_step` or `per`; put it there");
+    if (over_step && !kz_needs_calendar(at.reader, over_step))
+        return false;
+    at.has_over_step |= over_step != NULL;
+    int first = at.quantity->factor_count;
+    if (!(per ? flatten_period(at, group, per) : flatten_seasons(at, group)))
+        return false;
+    kz_over_step method = method_of_group(at, group, first);
+    for (int i = first; method != KZ_OVER_UNSAID && i < at.quantity->factor_count; i++) {
+        at.quantity->factors[i].over_step = method;
+        at.quantity->factors[i].group = first + 1;
+    }
+    return true;
 }
 
 static bool flatten(context at, const kz_value *value) {
@@ -209,15 +219,11 @@ static bool flatten(context at, const kz_value *value) {
         int layer;
         return kz_find_layer(at.reader, value, &layer) && add_factor(at, value, 1, layer);
     }
-    if (value->form == KZ_GROUP) {
-        const kz_value *per = kz_ask(value, "per");
-        return per ? flatten_period(at, value, per) : flatten_seasons(at, value);
-    }
-    KZ_EACH_VALUE (entry, value) {
-        warn_of_decimal_comma(at, entry);
-        if (!flatten(at, entry))
+    if (value->form == KZ_GROUP)
+        return flatten_group(at, value);
+    KZ_EACH_VALUE (entry, value)
+        if (!check_decimal_comma(at, entry) || !flatten(at, entry))
             return false;
-    }
     return true;
 }
 
@@ -240,8 +246,9 @@ bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name
         return true;
     if (!value->implied || !quantity->given)
         kz_value_source(value, quantity->source, sizeof quantity->source);
+    quantity->is_chance = measure >= KZ_CHANCE;
     quantity->given |= !value->implied;
-    if (!flatten((context){reader, measure, quantity, 0, false}, value))
+    if (!flatten((context){reader, measure, .quantity = quantity}, value))
         return false;
     double peak = kz_quantity_peak(quantity, false);
     if (measure >= KZ_CHANCE && peak > 1)

@@ -4,7 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "kernels/model/random.h"
-#include "scenario/reader.h"
+#include "scenario/layer_roles.h"
 #include "schema/schema.h"
 #include "schema/syntax.h"
 
@@ -46,6 +46,7 @@ static bool read_end(kz_reader *reader, const kz_value *end) {
     kz_scenario *scenario = reader->scenario;
     if (end->period.last < scenario->calendar.start)
         return kz_refuse_value(reader->error, end, "is before `start`");
+    scenario->last_day = end->period.last;
     scenario->steps = kz_step_of(&scenario->calendar, end->period.last);
     if (scenario->steps > KZ_MAX_STEPS)
         return kz_refuse_value(reader->error, end, "takes %d steps, and the limit is %d",
@@ -64,6 +65,7 @@ static bool read_time(kz_reader *reader, kz_value *group) {
         !kz_needs(reader, group, "start", "step_length") ||
         !kz_needs(reader, group, "step_length", "start"))
         return false;
+    scenario->last_day = INT32_MAX;
     const kz_value *start = kz_ask(group, "start");
     if (start) {
         scenario->calendar = (kz_calendar){.given = true, .start = start->period.first};
@@ -152,7 +154,8 @@ static bool read_groups(kz_reader *reader) {
            kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
            kz_read_sweep(reader, kz_ask(top, "sweep")) &&
            kz_read_optimise(reader, kz_ask(top, "optimise")) &&
-           kz_read_introductions(reader, kz_ask(top, "introductions"));
+           kz_read_introductions(reader, kz_ask(top, "introductions")) &&
+           kz_assign_layer_roles(reader);
 }
 
 /* Takes over the document, which is freed unless it is `whole` and proves right. */

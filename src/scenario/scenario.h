@@ -3,6 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "io/raster.h"
 #include "io/records.h"
 
 #include <stdint.h>
@@ -12,6 +13,7 @@ enum {
     KZ_MAX_KERNELS = 8,  /* entries of one dispersal or movement list */
     KZ_MAX_FACTORS = 40, /* of one quantity; `monthly` takes twelve */
     KZ_MAX_LAYERS = 256,
+    KZ_MAX_LAYER_ROLES = 16 * KZ_MAX_LAYERS, /* with a copy of each for every role */
     KZ_MAX_LEVELS = 254,
     KZ_MAX_WINDOW = 65535,
     KZ_MAX_OBSERVATIONS = 256, /* steps and dates, over all entries */
@@ -36,6 +38,18 @@ typedef enum {
     KZ_AS_EVENT,    /* 1 - (1 - v) ^ periods */
 } kz_rescaling;
 
+/* What a step makes of several dates or months. The first are the words of `over_step`. */
+typedef enum {
+    KZ_OVER_UNSAID,
+    KZ_OVER_MEAN,
+    KZ_OVER_MIN,
+    KZ_OVER_MAX,
+    KZ_OVER_PRODUCT,
+    KZ_OVER_COMPOUND, /* chances with `per`, each for its own days */
+    KZ_OVER_ANY,      /* the highest of the dates that have data */
+    KZ_OVER_FIRST_DAY,
+} kz_over_step;
+
 /* `number` times the layer, rescaled. quantity.h evaluates it. */
 typedef struct {
     double number;
@@ -43,13 +57,16 @@ typedef struct {
     unsigned idle_months; /* in which the factor is left out; January is bit 0 */
     kz_rescaling rescaling;
     double periods;
+    kz_over_step over_step; /* of the product of its group */
+    int group;              /* the same in the factors that one `over_step` or `per` holds */
+    bool is_period;         /* the number that `per` adds to a rate */
 } kz_factor;
 
 /* A product of factors, with the default filled in where the key was left out. */
 typedef struct {
     kz_factor factors[KZ_MAX_FACTORS];
     int factor_count;
-    bool given;
+    bool given, is_chance;
     char source[256]; /* "oak.cfg:12: population.survival", for messages */
 } kz_quantity;
 
@@ -61,10 +78,20 @@ typedef enum {
     KZ_RESAMPLE_MODE,
 } kz_resampling;
 
+/* Which values of a layer that is averaged could mean that it is a count. */
+typedef enum { KZ_AT_NO_VALUE, KZ_ABOVE_ONE, KZ_AT_ANY_VALUE } kz_count_doubt;
+
+/* How a layer is put on the grid for one kind of use. */
+typedef struct {
+    kz_warp warp;
+    bool by_cover; /* polygons count by their share of a cell */
+    kz_count_doubt may_be_count;
+} kz_layer_role;
+
 typedef struct {
     char *name;
     char *file;   /* joined to the scenario's folder; the first of `files`; NULL for noise */
-    char **files; /* one for each of `dates`; none if `file` was given */
+    char **files; /* one for each of `dates`, if there are any; none if `file` was given */
     int file_count;
     kz_date *dates; /* rising: the first day of each file, or else of each band of `file` */
     int date_count;
@@ -72,7 +99,11 @@ typedef struct {
     kz_duration interval; /* between those: whole days or months */
     kz_date until;        /* the last day that the last date covers; KZ_NO_DATE if not given */
     bool repeat;          /* the layer's year stands for every year */
+    bool ignore_file_dates;
+    kz_over_step over_step;
     kz_resampling resample;
+    kz_layer_role role;
+    int original;    /* the layer that this is a copy of; else its own index */
     char *attribute; /* the field of a vector file that is burned in; NULL to burn `burn` */
     double burn;     /* 1 if not given */
     char *variable;  /* also the layer of a vector file that has several */
@@ -80,7 +111,7 @@ typedef struct {
     uint64_t noise_seed;
     double noise_patch;
     kz_numbers range;   /* none or two */
-    kz_numbers classes; /* code, value, code, value ... */
+    kz_numbers classes; /* code, value, code, value ... with the codes rising */
     kz_numbers curve;   /* x, y, x, y ... with x rising */
     double times;
     double nodata, fill; /* NaN if not given */
@@ -217,6 +248,7 @@ typedef struct {
 typedef struct {
     int index;
     int layer;               /* or KZ_NO_LAYER, with records */
+    kz_quantity found;       /* a layer alone; not given, with records */
     kz_records_spec records; /* no file, with a layer */
     kz_quantity surveyed, baseline, detect;
     uint32_t stages; /* a bit for each that can be found */
@@ -294,9 +326,10 @@ typedef struct {
     bool begun_by_0_1; /* see kz_overrides */
     int steps;
     kz_calendar calendar;
+    kz_date last_day; /* of `time.end`, or INT32_MAX */
     kz_grid_spec grid;
-    kz_layer_spec *layers;
-    int layer_count;
+    kz_layer_spec *layers; /* those that are named, and then copies for their other roles */
+    int layer_count, layer_copies;
     kz_population population;
     kz_kernels dispersal;
     kz_introduction *introductions;
@@ -311,6 +344,10 @@ typedef struct {
     kz_output output;
     struct kz_document *document; /* the keys as given; it owns all that the fields point to */
 } kz_scenario;
+
+static inline int kz_all_layers(const kz_scenario *scenario) {
+    return scenario->layer_count + scenario->layer_copies;
+}
 
 /* `settings` are KEY=VALUE overrides, applied in order. */
 typedef struct {

@@ -13,10 +13,12 @@ typedef struct {
 typedef struct kz_timeline {
     kz_slice *slices; /* in order of date */
     int count;
-    bool dated;       /* else there is one slice, for all time */
-    int repeat_years; /* 0 unless the dates come round again */
-    int used;         /* how often the run goes to another slice, plus one */
-    kz_calendar calendar;
+    bool dated;        /* else there is one slice, for all time */
+    int repeat_years;  /* 0 unless the dates come round again */
+    int start;         /* the slice of the run's first day */
+    bool changes;      /* during the run */
+    bool within_steps; /* its bands are shorter than the run's steps */
+    bool *opened;      /* for each of the layer's files */
 } kz_timeline;
 
 /* For a layer of rasters. Refuses one that leaves a day of the run uncovered. */
@@ -24,5 +26,10 @@ kz_timeline *kz_timeline_build(const kz_scenario *scenario, const kz_layer_spec 
                                const kz_notes *notes, kz_error *error);
 void kz_timeline_free(kz_timeline *timeline);
 
-/* The slice that update `step` reads, or -1; step 0 reads what update 1 does. */
-int kz_timeline_slice(const kz_timeline *timeline, int step);
+/* The slice that holds the day, and its days in that year; or -1, and the day alone. */
+int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days);
+
+/* The days whose bands and seasons an update reads; step 0 reads those of update 1. */
+kz_period kz_days_of_step(const kz_scenario *scenario, int step);
+
+kz_period kz_years_later(kz_period days, int years);

@@ -1,4 +1,4 @@
-/* What a scenario's files hold, on its grid. It is loaded once and never changes. */
+/* What a scenario's files hold, on its grid. It is loaded once, and only its cache changes. */
 #pragma once
 
 #include "io/compass.h"
@@ -9,6 +9,9 @@ typedef struct {
     float *values; /* rows x cols, at the start of the run; NaN where there is no data */
     float min, max;
     bool has_gaps;
+    bool aligned;                 /* its file has the grid's cells */
+    bool borrowed;                /* a copy whose `values` are its original's */
+    int source;                   /* the layer whose later bands it shares, or itself */
     struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
 } kz_layer;
 
@@ -28,9 +31,11 @@ typedef kz_result_input kz_input_file;
 typedef struct {
     kz_grid grid;
     kz_compass compass;
-    kz_layer *layers; /* in the scenario's order */
-    int layer_count;
-    uint8_t *inside; /* rows x cols; NULL if every cell is inside */
+    const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's draws */
+    kz_layer *layers;            /* in the scenario's order, and then its copies */
+    int layer_count, layer_copies;
+    struct kz_layer_cache *cache; /* NULL if no map is read twice */
+    uint8_t *inside;              /* rows x cols; NULL if every cell is inside */
     uint64_t inside_count;
     uint32_t max_capacity; /* over all cells and steps */
     double mean_capacity;  /* over the inside cells, at the start */

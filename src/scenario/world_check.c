@@ -1,7 +1,7 @@
 #include "scenario/world_check.h"
 
 #include "base/vectorised.h"
-#include "scenario/landscape.h"
+#include "scenario/layer_check.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/timeline.h"
@@ -40,7 +40,8 @@ typedef struct {
     kz_landscape *landscape;
     int step;
     uint64_t capacity_edition; /* that was last checked */
-    bool told_rounding, told_gaps[KZ_MAX_LAYERS];
+    kz_layer_check *layers;    /* NULL for a study's draw */
+    bool told_rounding;
 } checker;
 
 static size_t run_length(const checker *check, size_t first) {
@@ -67,21 +68,22 @@ static double value_at(const checker *check, const kz_quantity *quantity, size_t
 
 static bool refuse_value(const checker *check, const kz_quantity *quantity, const limit *range,
                          size_t cell) {
-    kz_product product = kz_quantity_at(quantity, &check->scenario->calendar, check->step);
+    const float *maps[KZ_MAX_FACTORS];
+    kz_product product = kz_landscape_terms(check->landscape, quantity, maps).product;
     char layers[400] = "";
     size_t length = 0;
     for (int i = 0; i < product.term_count && length < sizeof layers; i++) {
         int index = product.terms[i].layer;
         const kz_layer_spec *layer = &check->scenario->layers[index];
         const kz_timeline *timeline = check->world->layers[index].timeline;
-        const char *file = timeline
-                               ? timeline->slices[kz_timeline_slice(timeline, check->step)].file
-                               : layer->file;
+        kz_date day = kz_days_of_step(check->scenario, check->step).first;
+        const char *file =
+            timeline ? timeline->slices[kz_timeline_at(timeline, day, &(kz_period){0})].file
+                     : layer->file;
         const kz_layer *start = &check->world->layers[index];
         length += (size_t)snprintf(layers + length, sizeof layers - length,
                                    " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
-                                   file ? file : "noise", start->min, start->max,
-                                   kz_landscape_layer(check->landscape, index)[cell]);
+                                   file ? file : "noise", start->min, start->max, maps[i][cell]);
     }
     char place[96];
     return kz_refuse(check->error, "%s is %.7g at %s, which is not %s.%s %s", quantity->source,
@@ -91,13 +93,14 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
 
 /* The layers' own ranges mostly settle it, with no pass over the cells. */
 static bool surely_within(const checker *check, const kz_quantity *quantity, const limit *range) {
-    kz_product product = kz_quantity_at(quantity, &check->scenario->calendar, check->step);
-    double most = kz_landscape_read(check->landscape, quantity).number;
+    kz_step_product step = kz_landscape_terms(check->landscape, quantity, NULL);
+    kz_product product = step.product;
+    double most = product.number;
     for (int i = 0; i < product.term_count; i++) {
         const kz_layer *layer = &check->world->layers[product.terms[i].layer];
         double low = kz_factor_value(&product.terms[i], layer->min);
         double high = kz_factor_value(&product.terms[i], layer->max);
-        if (layer->timeline || !(low >= 0 && high >= low))
+        if (step.keys[i] || !(low >= 0 && high >= low))
             return false;
         most *= high;
     }
@@ -242,6 +245,14 @@ static bool check_capacity(checker *check) {
                 population->capacity.source, total.rounded_cells, (size_t)world->inside_count,
                 total.sum, total.rounded_sum);
         check->told_rounding = true;
+        if (fabs(total.rounded_sum - total.sum) > total.sum / 4 &&
+            !kz_refuse_doubtful(check->notes, check->error,
+                                "%s comes to %.6g in all, but a cell holds whole numbers, and "
+                                "rounded it is %.0f. Use larger cells; or, if the values are a "
+                                "suitability, make them the `establishment`; or turn them into "
+                                "whole numbers with a curve",
+                                population->capacity.source, total.sum, total.rounded_sum))
+            return false;
     }
     world->max_capacity = (uint32_t)fmax(world->max_capacity, total.most);
     if (check->step == 1)
@@ -257,32 +268,14 @@ static bool check_kernels(const checker *check, const kz_kernels *kernels) {
     return true;
 }
 
-static void note_later_gaps(checker *check, int layer) {
-    const float *now = kz_landscape_layer(check->landscape, layer);
-    const float *start = check->world->layers[layer].values;
-    const uint8_t *inside = check->world->inside;
-    size_t cells = check->told_gaps[layer] ? 0 : kz_grid_cells(&check->world->grid);
-    size_t first = cells;
-#pragma omp parallel for schedule(static) reduction(min : first) if (cells > PARALLEL_CELLS)
-    for (size_t i = 0; i < cells; i++)
-        if (isnan(now[i]) && !isnan(start[i]) && (!inside || inside[i]) && i < first)
-            first = i;
-    if (first == cells)
-        return;
-    char place[96];
-    kz_note(check->notes, KZ_NOTE,
-            "%s loses data during the run, first at %s, and counts as 0 where it has none; give "
-            "the layer a fill to use a value of your own",
-            check->scenario->layers[layer].source, place_of(check, first, place));
-    check->told_gaps[layer] = true;
-}
-
 static bool check_step(checker *check) {
     const kz_scenario *scenario = check->scenario;
     const kz_population *population = &scenario->population;
     bool logistic = population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
                     population->competition == KZ_COMPETITION_RICKER;
     bool ok = kz_landscape_seek(check->landscape, check->step, check->error) &&
+              (!check->layers ||
+               kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
               check_capacity(check) && check_range(check, &population->cell_survival, &chance) &&
               check_range(check, &population->establishment, &chance) &&
               check_kernels(check, &scenario->dispersal);
@@ -305,29 +298,16 @@ static bool check_step(checker *check) {
     }
     for (int i = 0; ok && i < scenario->observation_count; i++)
         ok = check_range(check, &scenario->observations[i].entry->detect, &chance);
-    for (int i = 0; ok && i < scenario->layer_count; i++)
-        if (check->world->layers[i].timeline)
-            note_later_gaps(check, i);
     return ok;
 }
 
-/* Two steps look alike if they share the month and every layer's slice. Never 0. */
-static uint64_t look_of(const checker *check, int step) {
-    uint64_t look = (uint64_t)kz_civil_of(kz_first_day(&check->scenario->calendar, step)).month;
-    for (int i = 0; i < check->world->layer_count; i++)
-        if (check->world->layers[i].timeline)
-            look = look * 0x9E3779B97F4A7C15U +
-                   (uint64_t)kz_timeline_slice(check->world->layers[i].timeline, step) * 16;
-    return look * 2 + 1;
-}
-
 /* Adds to a hash table that is never more than half full. */
-static bool is_new(uint64_t *seen, size_t size, uint64_t look) {
-    size_t at = look % size;
-    while (seen[at] && seen[at] != look)
+static bool is_new(uint64_t *seen, size_t size, uint64_t key) {
+    size_t at = key % size;
+    while (seen[at] && seen[at] != key)
         at = (at + 1) % size;
     bool fresh = !seen[at];
-    seen[at] = look;
+    seen[at] = key;
     return fresh;
 }
 
@@ -337,12 +317,21 @@ bool kz_world_check(kz_world *world, const kz_scenario *scenario, const kz_notes
     size_t size = 2 * (size_t)steps + 1;
     uint64_t *seen = kz_allocate(size, sizeof *seen, error);
     checker check = {.world = world, .scenario = scenario, .notes = notes, .error = error};
-    check.landscape = seen ? kz_landscape_open(scenario, world, error) : NULL;
-    bool ok = check.landscape != NULL;
-    for (check.step = 1; ok && check.step <= steps; check.step++)
-        if (steps == 1 || is_new(seen, size, look_of(&check, check.step)))
-            ok = check_step(&check);
+    bool ok =
+        seen && (!notes || (check.layers = kz_layer_check_begin(world, scenario, notes, error)));
+    if (ok)
+        check.landscape = notes
+                              ? kz_landscape_open_all(scenario, world,
+                                                      kz_layer_check_inspector(check.layers), error)
+                              : kz_landscape_open(scenario, world, error);
+    ok = check.landscape != NULL;
+    for (check.step = 1; ok && check.step <= steps; check.step++) {
+        uint64_t key = 1;
+        ok = (steps == 1 || kz_landscape_key(check.landscape, check.step, &key, error)) &&
+             (!is_new(seen, size, key) || check_step(&check));
+    }
     kz_landscape_close(check.landscape);
+    kz_layer_check_end(check.layers);
     free(seen);
     return ok;
 }

@@ -57,7 +57,7 @@ static void note_gaps(const kz_world *world, const kz_layer_spec *layer, const f
                 "%s; give the layer a fill to use a value of your own",
                 layer->source, layer->file, count, count == 1 ? "cell" : "cells",
                 used ? " where other layers do" : "", first / cols, first % cols,
-                used ? "Nothing lives there" : "It counts as 0 there");
+                used ? "Nothing lives there" : "The layer marks nothing there");
 }
 
 KZ_VECTORISED
@@ -79,10 +79,10 @@ static size_t settle_run(uint8_t *marks, size_t count) {
 bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                           kz_error *error) {
     size_t cells = kz_grid_cells(&world->grid);
-    bool used[KZ_MAX_LAYERS] = {0};
+    bool used[KZ_MAX_LAYER_ROLES] = {0};
     bool any_gaps = false;
     kz_find_habitat_layers(&scenario->population, used);
-    for (int i = 0; i < world->layer_count; i++)
+    for (int i = 0; i < kz_all_layers(scenario); i++)
         any_gaps |= world->layers[i].has_gaps;
     world->inside_count = cells;
     if (!any_gaps)
@@ -94,7 +94,7 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
         return false;
 #pragma omp parallel for if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += cols)
-        for (int i = 0; i < world->layer_count; i++)
+        for (int i = 0; i < kz_all_layers(scenario); i++)
             if (used[i] && scenario->layers[i].file)
                 mark_run(world->layers[i].values + first, cols, marks + first);
     for (int i = 0; notes && i < world->layer_count; i++)

@@ -29,7 +29,8 @@ static const kz_topic noise_topic = {"`layers.NAME.noise`", NOISE, false};
 
 static const kz_key LAYER[] = {
     {KEY("file", PATH, "A raster, vector, netCDF or HDF5 file.")},
-    {KEY("files", PATH, "In place of `file`: one file for each of `dates`."), .lists = 1},
+    {KEY("files", PATH, "In place of `file`: one for each of `dates`, or files with dates of their "
+                        "own."), .lists = 1},
     {KEY("noise", GROUP, "In place of `file`: a generated landscape, uniform on 0..1."),
      .topic = &noise_topic},
     {KEY("band", WHOLE, "One band of the file."), BETWEEN(1, 1e6)},
@@ -42,6 +43,10 @@ static const kz_key LAYER[] = {
     {KEY("step_length", DURATION, "With `start`: the time from one file or band to the next.")},
     {KEY("until", DATE, "The last day that the last date covers.")},
     {KEY("repeat", BOOLEAN, "The layer holds one year, which stands for every year.")},
+    {KEY("ignore_file_dates", BOOLEAN, "The dates that the files state are wrong, and those given "
+                                       "here hold.")},
+    {KEY("over_step", CHOICE, "What a step makes of [several dates](time.md#several-dates-in-a-step)."),
+     .choices = "mean|min|max|product"},
     {KEY("range", NUMBER, "Two values that become 0 and 1; `[255, 0]` inverts."), .lists = 1},
     {KEY("classes", NUMBER, "Pairs of a code and the value that it becomes."), .lists = 2},
     {KEY("curve", NUMBER, "Points (x, y) with x rising, joined by straight lines."), .lists = 2},
@@ -49,7 +54,7 @@ static const kz_key LAYER[] = {
     {KEY("nodata", NUMBER, "A value in the file that means no data.")},
     {KEY("fill", NUMBER, "What cells with no data hold instead.")},
     {KEY("crs", TEXT, "The file's coordinate system, where it states none or a wrong one.")},
-    {KEY("resample", CHOICE, "How the file is warped to the grid; `\"sum\"` keeps totals."),
+    {KEY("resample", CHOICE, "How the file is warped to the grid, if not [by its use](grid.md)."),
      .choices = "mean|sum|nearest|mode"},
     {0},
 };

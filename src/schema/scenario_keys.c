@@ -41,6 +41,9 @@ static const kz_key QUANTITY[] = {
     {KEY("otherwise", QUANTITY, "What holds in the other months. Required with `months`.")},
     {KEY("monthly", QUANTITY, "Twelve values from January on, in place of `value`."), .lists = 1},
     {KEY("per", DURATION, "The period to which the values refer, if it is not one step.")},
+    {KEY("over_step", CHOICE, "What a step makes of [several months or dates]"
+                              "(time.md#several-dates-in-a-step)."),
+     .choices = "mean|min|max|product"},
     {0},
 };
 const kz_topic kz_quantity_topic = {"A quantity as a group", QUANTITY, false};

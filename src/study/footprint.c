@@ -2,14 +2,21 @@
 
 #include "engine/ensemble.h"
 #include "io/result_writer.h"
+#include "scenario/timeline.h"
 
 kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
                              const kz_world *world, kz_run_options options) {
     size_t per_cell = (size_t)scenario->layer_count * sizeof(float) + (world && world->inside) +
                       (size_t)scenario->observation_count;
     /* A layer that changes also has the current date, the next, and perhaps a lookup. */
-    for (int i = 0; world && i < world->layer_count; i++)
-        per_cell += world->layers[i].timeline ? 3 * sizeof(float) : 0;
+    bool combines = false;
+    for (int i = 0; world && i < kz_all_layers(scenario); i++) {
+        const kz_layer *layer = &world->layers[i];
+        per_cell += layer->timeline ? 3 * sizeof(float) : 0;
+        per_cell += i >= scenario->layer_count && !layer->borrowed ? sizeof(float) : 0;
+        combines |= layer->timeline && layer->timeline->within_steps;
+    }
+    per_cell += combines ? sizeof(double) + sizeof(float) : 0;
     return (kz_footprint){
         .backend = kz_run_bytes(scenario, grid, world, options),
         .world = kz_grid_cells(grid) * per_cell,

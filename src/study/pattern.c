@@ -44,7 +44,7 @@ typedef struct kz_pattern_parts {
 static uint8_t habitat_at(const kz_world *world, const bool *used, size_t cell) {
     double sum = 0;
     int count = 0;
-    for (int i = 0; i < world->layer_count; i++) {
+    for (int i = 0; i < world->layer_count + world->layer_copies; i++) {
         const kz_layer *layer = &world->layers[i];
         if (used[i] && layer->max > layer->min && !isnan(layer->values[cell])) {
             sum += ((double)layer->values[cell] - layer->min) / ((double)layer->max - layer->min);
@@ -57,7 +57,7 @@ static uint8_t habitat_at(const kz_world *world, const bool *used, size_t cell) 
 static void describe_cells(const parts *self, const uint8_t *marks, kz_distances *distances,
                            kz_traits *traits, setting *means) {
     const kz_grid *grid = &self->world->grid;
-    bool used[KZ_MAX_LAYERS] = {0};
+    bool used[KZ_MAX_LAYER_ROLES] = {0};
     kz_find_habitat_layers(&self->scenario->population, used);
     double side = fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
     double surveyed = 0;

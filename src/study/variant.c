@@ -1,6 +1,7 @@
 #include "study/variant.h"
 
 #include "base/text.h"
+#include "scenario/layer_roles.h"
 #include "scenario/world_check.h"
 
 #include <stdlib.h>
@@ -22,7 +23,7 @@ static bool changes_world(const char *key) {
 }
 
 static bool find_world(owned_variant *self, const kz_variation *variation, kz_error *error) {
-    bool anew = false;
+    bool anew = !kz_same_layer_roles(self->scenario, variation->scenario);
     for (int i = 0; i < variation->key_count; i++)
         anew = anew || changes_world(variation->keys[i]);
     kz_world *world = &self->borrowed;

@@ -30,6 +30,17 @@ def test_the_page_on_layers(kudzu):
     assert not result["abundance"][-1, :, 10:].any()
 
 
+def test_the_page_on_time(kudzu):
+    degrees = np.array([-12.5, 0, 0, 0, 15, 25, 25, 15, 0, 0, 0, 0])
+    kudzu.raster("months.tif", degrees.reshape(12, 1, 1))
+    start = "introductions = ({ row = 0; col = 0; count = 1000000; });"
+    result = kudzu.simulate(
+        shown_in("time.md") + start, "--set=population.capacity=2e9", "--set=time.end=2021"
+    )
+    survivors, offspring = 0.5, 4 * (0.5 + 1 + 1 + 0.5)
+    assert result["total"][0, 1] == pytest.approx(1e6 * (survivors + offspring), rel=0.01)
+
+
 def test_the_page_on_dispersal(kudzu):
     kudzu.raster("people.tif", np.pad([[100]], ((0, 39), (39, 0))))
     write_line(kudzu, "fence.geojson", (2050, 0), (2050, 4000))

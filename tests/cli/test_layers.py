@@ -149,11 +149,13 @@ def test_a_range_meets_its_ends_in_single_precision(kudzu):
     assert result["layer_a"].tolist() == [[1, 0]]
 
 
-@pytest.mark.parametrize("nodata", [None, -9999])
-def test_a_curve_does_not_hide_an_untagged_mark(kudzu, nodata):
+def test_a_curve_does_not_hide_an_untagged_mark(kudzu):
     kudzu.raster("a.tif", [[2, -9999]])
-    _, remarks = load(kudzu, {"a": {"file": "a.tif", "curve": ((0, 0), (4, 1)), "nodata": nodata}})
-    assert ("give the layer nodata = -9999" in remarks) == (nodata is None)
+    layer = {"file": "a.tif", "curve": ((0, 0), (4, 1))}
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": layer})))
+    assert "give the layer nodata = -9999" in message
+    result, _ = load(kudzu, {"a": layer | {"nodata": -9999}})
+    assert_same(result["layer_a"], [[0.5, NAN]])
 
 
 def test_classes_tell_long_codes_apart(kudzu):
@@ -310,7 +312,7 @@ def test_fractional_capacity_is_rounded_with_a_note(kudzu):
     [
         (255, {"survival": "a"}, ["population.survival is 255", "range = ["]),
         (0.75, {"establishment": (2, "a")}, ["establishment is 1.5", "holds 0.75"]),
-        (-9999, {"capacity": "a"}, ["capacity is -9999", "nodata"]),
+        (-5, {"capacity": "a"}, ["capacity is -5", "nodata"]),
         (11, {"capacity": "a", "sites": 10}, ["sites is 10", "capacity is 11"]),
     ],
 )

@@ -90,25 +90,17 @@ def test_features_that_mark_no_cell_are_named(kudzu):
 
 
 @pytest.mark.parametrize(
-    ("step_length", "season", "status", "words"),
-    [
-        ("1 year", {"months": [1]}, 2, "no step can ever begin"),
-        ("3 months", {"months": [5, 6]}, 2, "no step can ever begin"),
-        ("1 month", {"months": [12]}, 0, "`value` never applies"),
-        ("70 days", {"months": [5]}, 0, "`value` never applies"),
-        ("1 year", {"months": [4]}, 0, "`otherwise` never applies"),
-        ("3 months", {"monthly": [1] * 12}, 0, "their values never apply"),
-        ("3 months", {"months": [6, 7]}, 0, None),
-    ],
+    ("step_length", "months", "missed"),
+    [("1 month", [12], True), ("2 months", [1, 2], True), ("2 months", [11], False)],
 )
-def test_a_season_that_no_step_reads_is_reported(kudzu, step_length, season, status, words):
-    values = {"value": 2, "otherwise": 0} if "months" in season else {}
+def test_a_season_outside_the_run_is_reported(kudzu, step_length, months, missed):
+    season = {"value": 2, "months": months, "otherwise": 0, "per": "1 month"}
     settings = outbreak(
         time={"start": "2020-04-01", "steps": 4, "step_length": step_length},
-        population={"capacity": 10, "fecundity": season | values},
+        population={"capacity": 10, "fecundity": season},
     )
-    said = kudzu("check", kudzu.scenario(settings), status=status).stderr
-    assert said.count(words) == 1 if words else "season" not in said
+    said = kudzu("check", kudzu.scenario(settings)).stderr
+    assert said.count("`value` never applies") == missed
 
 
 def test_a_setting_that_draws_would_replace_is_refused(kudzu):

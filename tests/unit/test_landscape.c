@@ -80,7 +80,9 @@ static void three_maps_serve_all_dates(void **state) {
     for (int step = 1; step <= DAYS; step++) {
         kz_error error;
         assert_true(kz_landscape_seek(run->landscape, step, &error));
-        const float *map = kz_landscape_layer(run->landscape, 0);
+        const float *terms[KZ_MAX_FACTORS];
+        kz_landscape_terms(run->landscape, &run->scenario->population.capacity, terms);
+        const float *map = terms[0];
         assert_near(map[0], step, 0);
         if (step <= 3)
             maps[step - 1] = map;

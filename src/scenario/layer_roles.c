@@ -1,0 +1,146 @@
+#include "scenario/layer_roles.h"
+
+#include "scenario/management.h"
+#include "scenario/quantity.h"
+#include "scenario/uses.h"
+
+#include <string.h>
+
+typedef struct {
+    kz_reader *reader;
+    bool taken[KZ_MAX_LAYERS]; /* by a first use, which needs no copy */
+    int room;
+} assigner;
+
+static bool is_same_role(kz_layer_role a, kz_layer_role b) {
+    return a.warp == b.warp && a.by_cover == b.by_cover && a.may_be_count == b.may_be_count;
+}
+
+/* `resample` decides, but it cannot make fractions of a count, or mix presences or codes. */
+static kz_layer_role as_resampled(kz_layer_role role, kz_resampling resample) {
+    bool unmixed = role.warp == KZ_WARP_PRESENCE || role.warp == KZ_WARP_MODE;
+    if (resample == KZ_RESAMPLE_NEAREST || resample == KZ_RESAMPLE_MODE)
+        role.warp = resample == KZ_RESAMPLE_MODE ? KZ_WARP_MODE : KZ_WARP_NEAREST;
+    else if (resample == KZ_RESAMPLE_MEAN && !unmixed)
+        role.warp = KZ_WARP_MEAN;
+    else if (resample == KZ_RESAMPLE_SUM && !unmixed && role.warp != KZ_WARP_COUNT)
+        role.warp = KZ_WARP_SUM;
+    if (resample != KZ_RESAMPLE_UNSAID)
+        role.may_be_count = KZ_AT_NO_VALUE;
+    return role;
+}
+
+static bool add_copy(assigner *self, int original, kz_layer_role role) {
+    kz_scenario *scenario = self->reader->scenario;
+    int count = kz_all_layers(scenario);
+    if (count == self->room) {
+        kz_layer_spec *more = kz_document_allocate(self->reader->document, 2 * (size_t)count,
+                                                   sizeof *more, self->reader->error);
+        if (!more)
+            return false;
+        scenario->layers = memcpy(more, scenario->layers, (size_t)count * sizeof *more);
+        self->room = 2 * count;
+    }
+    scenario->layers[count] = scenario->layers[original];
+    scenario->layers[count].role = role;
+    scenario->layer_copies++;
+    return true;
+}
+
+static bool assign(assigner *self, int *layer, kz_layer_role role) {
+    kz_scenario *scenario = self->reader->scenario;
+    int original = scenario->layers[*layer].original;
+    kz_layer_spec *spec = &scenario->layers[original];
+    if (!spec->file)
+        return true;
+    if (scenario->begun_by_0_1)
+        role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, KZ_AT_NO_VALUE};
+    role = as_resampled(role, spec->resample);
+    if (!self->taken[original])
+        spec->role = role;
+    self->taken[original] = true;
+    for (*layer = 0; *layer < kz_all_layers(scenario); ++*layer)
+        if (scenario->layers[*layer].original == original &&
+            is_same_role(scenario->layers[*layer].role, role))
+            return true;
+    return add_copy(self, original, role);
+}
+
+/* Whether it is ever multiplied by another layer or, with `or_number`, by any other factor. */
+static bool has_partner(const kz_quantity *quantity, const kz_factor *factor, bool or_number) {
+    for (const kz_factor *other = quantity->factors;
+         other < quantity->factors + quantity->factor_count; other++)
+        if (other != factor && (other->idle_months | factor->idle_months) != KZ_ALL_MONTHS &&
+            (other->layer != KZ_NO_LAYER || (or_number && !other->is_period)))
+            return true;
+    return false;
+}
+
+static kz_layer_role role_of(kz_use use, const kz_factor *factor, const kz_layer_spec *layer) {
+    if (use.space == KZ_PRESENT)
+        return (kz_layer_role){.warp = KZ_WARP_PRESENCE};
+    if (use.space == KZ_WEIGHTED)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN};
+    if (use.space == KZ_PER_AREA || use.space == KZ_COVERED)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .by_cover = use.space == KZ_COVERED};
+    /* What `classes` or a curve gives may be meant for a cell of the file or of the grid. */
+    bool recoded = layer->range.count || layer->classes.count || layer->curve.count;
+    bool introduced = use.space == KZ_INTRODUCED;
+    bool is_count = layer->resample == KZ_RESAMPLE_SUM ||
+                    (!has_partner(use.quantity, factor, !introduced) && (introduced || !recoded));
+    if (!is_count)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN,
+                               .may_be_count = introduced ? KZ_AT_ANY_VALUE : KZ_ABOVE_ONE};
+    return (kz_layer_role){.warp = use.space == KZ_SUMMED ? KZ_WARP_SUM : KZ_WARP_COUNT};
+}
+
+static bool assign_factors(void *context, kz_use use) {
+    assigner *self = context;
+    for (int i = 0; i < use.quantity->factor_count; i++) {
+        kz_factor *factor = &use.quantity->factors[i];
+        if (factor->layer != KZ_NO_LAYER &&
+            !assign(self, &factor->layer,
+                    role_of(use, factor, &self->reader->scenario->layers[factor->layer])))
+            return false;
+    }
+    return true;
+}
+
+/* So that a layer is stored as the invasion and the zones read it, whatever the plan is. */
+static bool assign_unless_planned(void *context, kz_use use) {
+    return use.space == KZ_COVERED || assign_factors(context, use);
+}
+
+bool kz_assign_layer_roles(kz_reader *reader) {
+    kz_scenario *scenario = reader->scenario;
+    assigner self = {reader, .room = scenario->layer_count};
+    for (int i = 0; i < scenario->layer_count; i++) {
+        scenario->layers[i].original = i;
+        scenario->layers[i].role =
+            as_resampled((kz_layer_role){.warp = KZ_WARP_MEAN}, scenario->layers[i].resample);
+    }
+    bool ok = kz_each_use(scenario, assign_unless_planned, &self);
+    for (int i = 0; ok && scenario->management && i < scenario->management->zone_count; i++) {
+        kz_zone *zone = &scenario->management->zones[i];
+        ok = assign(&self, &zone->layer,
+                    (kz_layer_role){.warp = zone->by_code ? KZ_WARP_MODE : KZ_WARP_PRESENCE});
+    }
+    ok = ok && kz_each_use(scenario, assign_factors, &self);
+    for (int i = 0; i < scenario->observation_count; i++)
+        ((kz_observation_entry *)scenario->observations[i].entry)->layer =
+            kz_first_layer(&scenario->observations[i].entry->found);
+    kz_population *population = &scenario->population;
+    if (!population->sites.given) {
+        population->sites = population->capacity;
+        population->sites.given = false;
+    }
+    return ok;
+}
+
+bool kz_same_layer_roles(const kz_scenario *a, const kz_scenario *b) {
+    bool same = a->layer_count == b->layer_count && a->layer_copies == b->layer_copies;
+    for (int i = 0; same && i < kz_all_layers(a); i++)
+        same = a->layers[i].original == b->layers[i].original &&
+               is_same_role(a->layers[i].role, b->layers[i].role);
+    return same;
+}

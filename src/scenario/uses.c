@@ -1,0 +1,97 @@
+#include "scenario/uses.h"
+
+#include "scenario/management.h"
+#include "scenario/quantity.h"
+
+typedef struct {
+    kz_use_visitor *visit;
+    void *self;
+    const kz_schedule *schedule;
+    const kz_introduction *introduction;
+} visitor;
+
+/* The visitor that gives layers their roles is the only one to change a quantity. */
+static bool offer(visitor to, const kz_quantity *quantity, kz_space_use space, kz_time_use time,
+                  kz_gap_use gap) {
+    return to.visit(
+        to.self, (kz_use){(kz_quantity *)quantity, space, time, gap, to.schedule, to.introduction});
+}
+
+static bool visit_kernels(visitor to, const kz_kernels *kernels) {
+    bool ok = true;
+    for (int i = 0; ok && i < kernels->count; i++) {
+        const kz_kernel *kernel = &kernels->entries[i];
+        ok = offer(to, &kernel->permeability, KZ_PER_AREA, KZ_AVERAGED,
+                   KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO) &&
+             offer(to, &kernel->attraction, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+    }
+    return ok;
+}
+
+static bool visit_population(visitor to, const kz_population *population) {
+    const kz_gap_use gap = KZ_GAP_IS_OUTSIDE;
+    bool ok =
+        offer(to, &population->capacity, population->capacity_per_ha ? KZ_PER_AREA : KZ_COUNTED,
+              KZ_AVERAGED, gap) &&
+        (!population->sites.given || offer(to, &population->sites, KZ_COUNTED, KZ_AVERAGED, gap)) &&
+        offer(to, &population->establishment, KZ_PER_AREA, KZ_AVERAGED, gap) &&
+        offer(to, &population->cell_survival, KZ_PER_AREA, KZ_COMPOUNDED, gap);
+    for (int i = 0; ok && i < population->stage_count; i++) {
+        const kz_stage *stage = &population->stages[i];
+        ok = offer(to, &stage->survival, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
+             offer(to, &stage->fecundity, KZ_PER_AREA, KZ_ADDED_UP, gap) &&
+             offer(to, &stage->advance, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
+             visit_kernels(to, &stage->movement);
+    }
+    return ok;
+}
+
+static bool visit_introduction(visitor to, const kz_introduction *entry) {
+    to.introduction = entry;
+    bool everywhere = entry->kind == KZ_AT_LAYER && !kz_has_layer(&entry->amount);
+    return offer(to, &entry->amount, entry->kind == KZ_AT_FRACTION ? KZ_PER_AREA : KZ_INTRODUCED,
+                 entry->rate.given ? KZ_AVERAGED : KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
+           offer(to, &entry->rate, everywhere ? KZ_SUMMED : KZ_PER_AREA, KZ_ADDED_UP,
+                 KZ_GAP_IS_NOTHING);
+}
+
+static bool visit_observation(visitor to, const kz_observation_entry *entry) {
+    return offer(to, &entry->found, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
+           offer(to, &entry->surveyed, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
+           offer(to, &entry->baseline, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
+           offer(to, &entry->detect, KZ_PER_AREA, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+}
+
+static bool visit_plan(visitor to, const kz_management *plan) {
+    bool ok = true;
+    for (int i = 0; ok && i < plan->impact_count; i++)
+        ok = offer(to, &plan->impacts[i].value,
+                   plan->impacts[i].by_occupancy ? KZ_SUMMED : KZ_PER_AREA, KZ_ADDED_UP,
+                   KZ_GAP_IS_UNKNOWN);
+    for (int i = 0; ok && i < plan->survey_count; i++) {
+        to.schedule = &plan->surveys[i].schedule;
+        ok = offer(to, &plan->surveys[i].where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
+             offer(to, &plan->surveys[i].detect, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN);
+    }
+    for (int i = 0; ok && i < plan->treatment_count; i++) {
+        const kz_treatment *treatment = &plan->treatments[i];
+        to.schedule = &treatment->schedule;
+        ok = offer(to, &treatment->where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
+             offer(to, &treatment->kill, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN) &&
+             offer(to, &treatment->remove_hosts, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN) &&
+             offer(to, &treatment->ranking, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+    }
+    return ok;
+}
+
+bool kz_each_use(const kz_scenario *scenario, kz_use_visitor *visit, void *self) {
+    visitor to = {visit, .self = self};
+    bool ok =
+        visit_population(to, &scenario->population) && visit_kernels(to, &scenario->dispersal);
+    for (int i = 0; ok && i < scenario->introduction_count; i++)
+        ok = visit_introduction(to, &scenario->introductions[i]);
+    for (int i = 0; ok && i < scenario->observation_count; i++)
+        if (i == 0 || scenario->observations[i].entry != scenario->observations[i - 1].entry)
+            ok = visit_observation(to, scenario->observations[i].entry);
+    return ok && (!scenario->management || visit_plan(to, scenario->management));
+}
