@@ -8,7 +8,9 @@ if(KUDZU_GDAL)
   endif()
 endif()
 
-set(gdal_sources io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
+set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_time.c
+    io/band_dates.c io/valid_range.c
+    io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
     io/raster_ascii.c io/raster_image.c io/result_mapping.c
     io/cover.c io/vector.c io/vector_burn.c)
 if(KUDZU_GDAL AND GDAL_FOUND)

@@ -1,205 +1,308 @@
 #include "io/cf_time.h"
 
+#include "base/text.h"
+#include "io/cf_calendar.h"
+
 #include <math.h>
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
-#include <strings.h>
 
-/* Days are counted in the file's own calendar, whose years have `year` days; 0 is the real one. */
+enum { LEAP_YEAR = 2000, LONGEST_YEAR = 366, LONGEST_SEASON = 92 };
+
+/* Keeps midnight from rounding into the day before, and 23:59:59 in its own day. */
+#define SLACK (0.5 / 86400)
+
+/* Days of the file's calendar; `end` is the day after the last. */
 typedef struct {
-    int year;
-    bool julian_before_1582;
-    kz_duration unit;
-    kz_civil origin;
-    double origin_time; /* the part of a day */
-} clock_rules;
+    int first, end, band;
+} span;
 
-static int month_length(int year, int month) {
-    return year == 360 ? 30 : kz_days_in_month(year == 366 ? 2000 : 2001, month);
+typedef struct {
+    const kz_time_axis *axis;
+    kz_cf_calendar calendar;
+    span *spans;
+    int count;
+    bool climatology;
+} reading;
+
+static kz_civil civil_of(const reading *time, int day) {
+    return kz_cf_civil_of(time->calendar, day);
 }
 
-static int day_of(int year, kz_civil civil) {
-    if (year == 0)
-        return kz_date_of(civil);
-    int day = (civil.year + (civil.month - 1) / 12) * year + civil.day - 1;
-    for (int month = 1; month <= (civil.month - 1) % 12; month++)
-        day += month_length(year, month);
-    return day;
+static int month_start(const reading *time, int day, int months_later) {
+    kz_civil civil = civil_of(time, day);
+    return kz_cf_day_of(time->calendar, (kz_civil){civil.year, civil.month + months_later, 1});
 }
 
-static kz_civil civil_of(int year, int day) {
-    if (year == 0)
-        return kz_civil_of(day);
-    kz_civil civil = {(int)floor((double)day / year), 1, 1};
-    civil.day += day - civil.year * year;
-    while (civil.day > month_length(year, civil.month))
-        civil.day -= month_length(year, civil.month++);
-    return civil;
+static int in_year(const reading *time, int day, int year) {
+    kz_civil civil = civil_of(time, day);
+    return kz_cf_day_of(time->calendar, (kz_civil){year, civil.month, civil.day});
 }
 
-static kz_date real_date(int year, int day) {
-    kz_civil civil = civil_of(year, day);
-    if (civil.day > kz_days_in_month(civil.year, civil.month))
-        civil = (kz_civil){civil.year, civil.month + 1, 1};
-    return kz_date_of(civil);
+static int by_first_day(const void *a, const void *b) {
+    const span *one = a;
+    const span *other = b;
+    return one->first != other->first ? one->first - other->first : one->band - other->band;
 }
 
-static bool read_calendar(const char *name, clock_rules *rules, kz_error *error) {
-    static const struct {
-        const char *name;
-        int year;
-    } known[] = {{"", 0},           {"standard", 0},  {"gregorian", 0}, {"proleptic_gregorian", 0},
-                 {"noleap", 365},   {"no_leap", 365}, {"365_day", 365}, {"366_day", 366},
-                 {"all_leap", 366}, {"360_day", 360}};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (strcasecmp(name, known[i].name) == 0) {
-            rules->year = known[i].year;
-            rules->julian_before_1582 = i < 3;
-            return true;
+/* Gives the first that overlaps the one before it, or 0. */
+static int sort_spans(reading *time) {
+    qsort(time->spans, (size_t)time->count, sizeof *time->spans, by_first_day);
+    for (int i = 1; i < time->count; i++)
+        if (time->spans[i].first < time->spans[i - 1].end)
+            return i;
+    return 0;
+}
+
+/* Days are those of the units' zone, unless the file's times fall on midnight in UTC. */
+static bool read_units(const reading *time, const char *text, double first, kz_cf_units *units,
+                       kz_error *error) {
+    if (!kz_cf_read_units(text, units, error))
+        return false;
+    if (fabs(remainder(kz_cf_moment(time->calendar, units, first) - units->zone, 1)) < SLACK)
+        units->origin_time -= units->zone;
+    return true;
+}
+
+/* A day belongs to the band that holds its noon. False if the bounds are no dates. */
+static bool read_bounds(reading *time) {
+    const kz_time_axis *axis = time->axis;
+    const char *text = kz_cf_are_date_units(axis->bounds_units) ? axis->bounds_units : axis->units;
+    kz_cf_units units;
+    if (!axis->bounds || !read_units(time, text, *axis->bounds, &units, &(kz_error){0}))
+        return false;
+    bool month_ends = true;
+    for (int i = 0; i < time->count; i++) {
+        double one = kz_cf_moment(time->calendar, &units, axis->bounds[2 * (size_t)i]);
+        double other = kz_cf_moment(time->calendar, &units, axis->bounds[2 * (size_t)i + 1]);
+        if (isnan(one + other))
+            return false;
+        span *days = &time->spans[i];
+        *days = (span){(int)ceil(fmin(one, other) - 0.5 - SLACK),
+                       (int)ceil(fmax(one, other) - 0.5 - SLACK), i};
+        if (days->end == days->first) {
+            days->first = (int)floor((one + other) / 2 + SLACK);
+            days->end = days->first + 1;
         }
-    return kz_refuse(error, "its calendar \"%s\" is unknown. Give the layer dates", name);
-}
-
-static bool read_units(const char *units, clock_rules *rules, kz_error *error) {
-    static const struct {
-        const char *start;
-        kz_duration length;
-    } known[] = {{"s", {1.0 / 86400, 0}},
-                 {"min", {1.0 / 1440, 0}},
-                 {"h", {1.0 / 24, 0}},
-                 {"d", {1, 0}},
-                 {"week", {7, 0}},
-                 {"month", {0, 1}},
-                 {"year", {0, 12}},
-                 {"milli", {1e-3 / 86400, 0}},
-                 {"micro", {1e-6 / 86400, 0}},
-                 {"nano", {1e-9 / 86400, 0}}};
-    for (size_t i = 0; i < sizeof known / sizeof *known; i++)
-        if (strncasecmp(units, known[i].start, strlen(known[i].start)) == 0)
-            rules->unit = known[i].length;
-    /* Year, month, day, hour and minute; UDUNITS lets them go unpadded, and the later ones out. */
-    long parts[5] = {-1, 1, 1, 0, 0};
-    const char *text = strstr(units, " since ");
-    text = text ? text + strlen(" since") : "";
-    for (int i = 0; i < 5 && *text && strchr("-T :", *text); i++) {
-        char *end = NULL;
-        long part = strtol(text + 1, &end, 10);
-        if (end == text + 1)
-            break;
-        parts[i] = part;
-        text = end;
+        month_ends &=
+            civil_of(time, days->first).day == 1 && civil_of(time, days->end + 1).day == 1;
     }
-    if (kz_duration_days(rules->unit) == 0 || parts[0] < 0 || parts[0] > 9999 || parts[1] < 1 ||
-        parts[1] > 12 || parts[2] < 1 || parts[2] > 31 || labs(parts[3]) > 24 ||
-        labs(parts[4]) > 60)
-        return kz_refuse(error,
-                         "its time units \"%s\" are not like \"days since 1950-01-01\". "
-                         "Give the layer dates",
-                         units);
-    rules->origin = (kz_civil){(int)parts[0], (int)parts[1], (int)parts[2]};
-    rules->origin_time = (double)parts[3] / 24 + (double)parts[4] / 1440;
+    /* An upper bound is mostly the next period's first day, but some files give this one's last. */
+    for (int i = 0; month_ends && i < time->count; i++)
+        time->spans[i].end++;
     return true;
 }
 
-static bool day_at(const clock_rules *rules, double time, int *day, kz_error *error) {
-    if (!(fabs(time * kz_duration_days(rules->unit)) < 4e6))
-        return kz_refuse(error, "its time axis holds %g, which is no date", time);
-    kz_civil origin = rules->origin;
-    if (rules->unit.months > 0) {
-        int months =
-            origin.year * 12 + origin.month - 1 + (int)floor(time * rules->unit.months + 0.01);
-        months = months < 0 ? 0 : months;
-        *day = day_of(rules->year, (kz_civil){months / 12, months % 12 + 1, 1});
-        return true;
+/* The same, for sorted periods other than months. */
+static void include_last_days(reading *time) {
+    span *spans = time->spans;
+    bool inclusive = false;
+    for (int i = 1; i < time->count; i++) {
+        if (spans[i - 1].end == spans[i].first)
+            return;
+        inclusive |= spans[i - 1].end + 1 == spans[i].first && spans[i].end > spans[i].first + 1;
     }
-    /* A minute's slack keeps midnight from rounding into the day before. */
-    *day = day_of(rules->year, origin) +
-           (int)floor(rules->origin_time + time * rules->unit.days + 1e-3);
-    /* Reanalyses count from the Julian year 1. */
-    if (rules->julian_before_1582 && origin.year < 1582 &&
-        *day > kz_date_of((kz_civil){1582, 10, 14})) {
-        int year = origin.year - (origin.month <= 2);
-        *day += year / 100 - year / 400 - 2;
+    for (int i = 0; inclusive && i < time->count; i++)
+        spans[i].end++;
+}
+
+/* Keeps the part of the year that each span's bounds name. Winter begins in the year before. */
+static void fold_bounds(reading *time) {
+    for (span *days = time->spans; days < time->spans + time->count; days++) {
+        int end = in_year(time, days->end, LEAP_YEAR);
+        bool crosses_new_year = end <= in_year(time, days->first, LEAP_YEAR);
+        bool ends_with_year = end == kz_cf_day_of(time->calendar, (kz_civil){LEAP_YEAR, 1, 1});
+        days->first = in_year(time, days->first, LEAP_YEAR - (crosses_new_year && !ends_with_year));
+        days->end = in_year(time, days->end, LEAP_YEAR + ends_with_year);
+    }
+}
+
+/* Normals begin within a year of each other and end years later. Running means go on beginning. */
+static bool are_normals(reading *time) {
+    bool overlap = sort_spans(time) > 0;
+    span first = time->spans[0];
+    int year_later = in_year(time, first.first, civil_of(time, first.first).year + 1);
+    return first.end - first.first > LONGEST_YEAR && (overlap || time->count == 1) &&
+           time->spans[time->count - 1].first < year_later;
+}
+
+/* False if the bounds do not give each band days of its own. */
+static bool use_bounds(reading *time) {
+    if (!read_bounds(time))
+        return false;
+    bool stated = time->climatology;
+    if (are_normals(time) || stated) {
+        time->climatology = true;
+        fold_bounds(time);
+        if (time->count > 1)
+            return !sort_spans(time);
+        /* One mean of several whole years belongs to those years. */
+        int length = time->spans->end - time->spans->first;
+        if (length <= LONGEST_SEASON || (stated && length < 360))
+            return true;
+        time->climatology = false;
+        read_bounds(time);
+    }
+    return !sort_spans(time);
+}
+
+static bool read_times(reading *time, kz_error *error) {
+    const kz_time_axis *axis = time->axis;
+    kz_cf_units units;
+    if (!read_units(time, axis->units, *axis->times, &units, error))
+        return false;
+    for (int i = 0; i < time->count; i++) {
+        double day = floor(kz_cf_moment(time->calendar, &units, axis->times[i]) + SLACK);
+        if (isnan(day))
+            return kz_refuse(error, "its time axis holds %g, which is no date", axis->times[i]);
+        time->spans[i] = (span){(int)day, (int)day + 1, i};
     }
     return true;
+}
+
+/* A year that never was marks a climatology. Models with calendars of their own do run from 1. */
+static bool lie_in_no_year(const reading *time) {
+    int year = civil_of(time, time->spans->first).year;
+    for (int i = 1; i < time->count; i++)
+        if (civil_of(time, time->spans[i].first).year != year)
+            return false;
+    return year == 0 || (year == 1 && !time->calendar.year_length);
 }
 
 static int by_value(const void *a, const void *b) {
     return *(const int *)a - *(const int *)b;
 }
 
-static int usual_gap(const kz_period *days, int count, kz_error *error) {
-    int *gaps = kz_allocate((size_t)count, sizeof *gaps, error);
+static int usual_gap(const reading *time, kz_error *error) {
+    int *gaps = kz_allocate((size_t)time->count, sizeof *gaps, error);
     if (!gaps)
         return -1;
-    for (int i = 1; i < count; i++)
-        gaps[i - 1] = days[i].first - days[i - 1].first;
-    qsort(gaps, (size_t)count - 1, sizeof *gaps, by_value);
-    int gap = count > 1 ? gaps[(count - 2) / 2] : 1;
+    for (int i = 1; i < time->count; i++)
+        gaps[i - 1] = time->spans[i].first - time->spans[i - 1].first;
+    qsort(gaps, (size_t)time->count - 1, sizeof *gaps, by_value);
+    int gap = time->count > 1 ? gaps[(time->count - 2) / 2] : 1;
     free(gaps);
     return gap;
 }
 
-static kz_period whole_months(int year, int day, int months) {
-    kz_civil civil = civil_of(year, day);
-    int month = months == 12 ? 1 : civil.month;
-    return (kz_period){day_of(year, (kz_civil){civil.year, month, 1}),
-                       day_of(year, (kz_civil){civil.year, month + months, 1}) - 1};
+/* CESM stamps each month at its end, so that whole years run from 1 February to 1 January. */
+static bool end_their_months(const reading *time) {
+    kz_civil first = civil_of(time, time->spans->first);
+    kz_civil last = civil_of(time, time->spans[time->count - 1].first);
+    return time->axis->names_bounds && time->calendar.year_length == 365 && !time->climatology &&
+           first.month == 2 && first.day == 1 && last.month == 1 && last.day == 1;
+}
+
+/* The whole month, season or year of a time. A season's time is its first, middle or last day. */
+static span whole_months(const reading *time, span stamp, int months, bool ends_month) {
+    kz_civil civil = civil_of(time, stamp.first);
+    int before = months == 12 ? civil.month - 1 : months == 3 ? (civil.day + 4) / 16 : 0;
+    before += ends_month;
+    return (span){month_start(time, stamp.first, -before),
+                  month_start(time, stamp.first, months - before), stamp.band};
+}
+
+/* How many months each time stands for, or 0. */
+static int months_in(const reading *time, int gap) {
+    int months = gap >= 28 && gap <= 31     ? 1
+                 : gap >= 89 && gap <= 92   ? 3
+                 : gap >= 360 && gap <= 366 ? 12
+                                            : 0;
+    for (int i = 0; i < time->count && months; i++) {
+        int day = civil_of(time, time->spans[i].first).day;
+        if ((months == 3 && day != 1 && (day < 14 || day > 17) && day < 28) ||
+            (i > 0 && whole_months(time, time->spans[i - 1], months, false).end >
+                          whole_months(time, time->spans[i], months, false).first))
+            return 0;
+    }
+    return months;
+}
+
+static bool infer_ends(reading *time, kz_error *error) {
+    int gap = usual_gap(time, error);
+    int months = months_in(time, gap);
+    span *spans = time->spans;
+    bool shifted = months == 1 && end_their_months(time);
+    for (int i = 0; i < time->count; i++) {
+        int next = i + 1 < time->count ? spans[i + 1].first - spans[i].first : gap;
+        int end = spans[i].first + (2 * next > 3 * gap ? gap : next);
+        /* The last third or half of a month takes its 31st. */
+        bool short_of_month =
+            i + 1 == time->count && (gap == 10 || gap == 15) && civil_of(time, end).day == 31;
+        if (months)
+            spans[i] = whole_months(time, spans[i], months, shifted);
+        else
+            spans[i].end = end + short_of_month;
+    }
+    span *last = &spans[time->count - 1];
+    int year_later = in_year(time, spans->first, civil_of(time, spans->first).year + 1);
+    if (time->climatology && last->end > year_later)
+        last->end = year_later;
+    return gap >= 0;
+}
+
+static bool use_times(reading *time, kz_error *error) {
+    if (!read_times(time, error))
+        return false;
+    for (span *day = time->spans; time->climatology && day < time->spans + time->count; day++) {
+        day->first = in_year(time, day->first, LEAP_YEAR);
+        day->end = day->first + 1;
+    }
+    /* The normals of several periods come round to the same days, and keep their own years. */
+    if (time->climatology && sort_spans(time)) {
+        time->climatology = false;
+        return use_times(time, error);
+    }
+    const span *twin = time->spans + sort_spans(time);
+    char text[KZ_DATE_TEXT];
+    if (twin > time->spans)
+        return kz_refuse(error,
+                         "bands %d and %d are both of %s. Keep one map a day: average any that are "
+                         "finer than a day, as with cdo daymean",
+                         twin[-1].band + 1, twin->band + 1,
+                         kz_date_text(kz_cf_real_date(time->calendar, twin->first), text));
+    return infer_ends(time, error);
+}
+
+/* Leaves the spans sorted. The caller frees them, also after a failure. */
+static bool read_axis(const kz_time_axis *axis, int count, reading *time, kz_error *error) {
+    *time = (reading){.axis = axis, .count = count};
+    time->spans = kz_allocate((size_t)count, sizeof *time->spans, error);
+    if (!time->spans || !kz_cf_read_calendar(axis->calendar, &time->calendar, error))
+        return false;
+    time->climatology =
+        axis->climatology || (read_times(time, &(kz_error){0}) && lie_in_no_year(time));
+    if (!use_bounds(time))
+        return use_times(time, error);
+    include_last_days(time);
+    return true;
 }
 
 /* Daily data often keep 365 days in a leap year by leaving out one of these. */
-static bool spare_day(kz_date day) {
-    kz_civil civil = kz_civil_of(day);
-    return kz_days_in_month(civil.year, 2) == 29 &&
+static bool is_spare_day(const reading *time, int day) {
+    kz_civil civil = civil_of(time, day);
+    return !time->calendar.year_length && kz_days_in_month(civil.year, 2) == 29 &&
            ((civil.month == 2 && civil.day == 29) || (civil.month == 12 && civil.day == 31));
-}
-
-static bool infer_ends(int year, kz_period *days, int count, kz_error *error) {
-    int gap = usual_gap(days, count, error);
-    int months = gap >= 28 && gap <= 31 ? 1 : gap >= 360 && gap <= 366 ? 12 : 0;
-    for (int i = 1; i < count && months; i++)
-        if (whole_months(year, days[i - 1].first, months).last >= days[i].first)
-            months = 0;
-    for (int i = 0; i < count; i++) {
-        int next = i + 1 < count ? days[i + 1].first - days[i].first : gap;
-        if (months)
-            days[i] = whole_months(year, days[i].first, months);
-        else
-            days[i].last = days[i].first + (2 * next > 3 * gap ? gap : next) - 1;
-    }
-    return gap >= 0;
 }
 
 bool kz_time_axis_periods(const kz_time_axis *axis, int count, kz_period *periods,
                           kz_error *error) {
-    clock_rules rules = {0};
-    if (!read_calendar(axis->calendar, &rules, error) || !read_units(axis->units, &rules, error))
-        return false;
-    for (size_t i = 0; i < (size_t)count; i++) {
-        kz_period *days = &periods[i];
-        if (!day_at(&rules, axis->bounds ? axis->bounds[2 * i] : axis->times[i], &days->first,
-                    error) ||
-            (axis->bounds && !day_at(&rules, axis->bounds[2 * i + 1], &days->last, error)))
-            return false;
-        char text[KZ_DATE_TEXT];
-        if (i > 0 && days->first <= days[-1].first)
-            return kz_refuse(error,
-                             "band %zu, of %s, is not on a later day than the band before it. Sort "
-                             "the times, and average any that are finer than a day",
-                             i + 1, kz_date_text(real_date(rules.year, days->first), text));
+    reading time;
+    bool ok = read_axis(axis, count, &time, error);
+    for (int i = 0; ok && i < count; i++) {
+        span days = time.spans[i];
+        days.end += count > 1 && days.end == days.first + 1 && is_spare_day(&time, days.end) &&
+                    (i + 1 == count || time.spans[i + 1].first > days.end);
+        periods[days.band] = (kz_period){kz_cf_real_date(time.calendar, days.first),
+                                         kz_cf_real_date(time.calendar, days.end) - 1};
     }
-    if (!axis->bounds && !infer_ends(rules.year, periods, count, error))
-        return false;
-    /* An upper bound is mostly the next period's first day, but some files give this one's last. */
-    bool inclusive = count > 1 && periods[0].last == periods[1].first - 1;
-    for (int i = 0; i < count; i++) {
-        int end =
-            periods[i].last + (!axis->bounds || inclusive || periods[i].last == periods[i].first);
-        if (end == periods[i].first + 1 && rules.year == 0 && spare_day(end) &&
-            (i + 1 == count || periods[i + 1].first > end))
-            end++;
-        periods[i] =
-            (kz_period){real_date(rules.year, periods[i].first), real_date(rules.year, end) - 1};
-    }
-    return true;
+    free(time.spans);
+    return ok;
+}
+
+bool kz_time_axis_is_climatology(const kz_time_axis *axis, int count) {
+    reading time;
+    bool ok = read_axis(axis, count, &time, &(kz_error){0});
+    free(time.spans);
+    return ok && time.climatology;
 }

@@ -7,9 +7,10 @@
 #include <stdlib.h>
 #include <string.h>
 
-static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+static bool open_file(const kz_raster_source *source, kz_raster_file *file, const kz_notes *notes,
+                      kz_error *error) {
     if (kz_gdal_is_address(source->path))
-        return source->variable ? kz_open_array(source, file, error)
+        return source->variable ? kz_open_array(source, file, notes, error)
                                 : kz_open_image(source, file, error);
     FILE *stream = fopen(source->path, "rb");
     if (!stream)
@@ -19,7 +20,7 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_e
     fclose(stream);
     start[length] = '\0';
     if (strncmp(start, "\x89HDF", 4) == 0 || strncmp(start, "CDF", 3) == 0)
-        return kz_open_array(source, file, error);
+        return kz_open_array(source, file, notes, error);
     if (source->variable)
         return kz_refuse(error,
                          "it is neither netCDF nor HDF5, so it has no variable \"%s\". Give "
@@ -28,6 +29,15 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, kz_e
     if (kz_starts_ascii_grid(start))
         return kz_open_ascii(source, file, error);
     return kz_open_image(source, file, error);
+}
+
+/* A plot in metres has cells of a round size, and its origin within it or close by. */
+static bool could_be_a_plot(const kz_grid *grid) {
+    double width = grid->cols * grid->cell_width;
+    double height = grid->rows * grid->cell_height;
+    return fabs(remainder(grid->cell_width * 1000, 1)) < 1e-4 &&
+           fabs(grid->west + width / 2) < 1.5 * width &&
+           fabs(grid->north - height / 2) < 1.5 * height;
 }
 
 /* Coordinates with no CRS may be degrees, which must never be taken for metres. */
@@ -40,15 +50,20 @@ static bool guess_unit(kz_raster *raster, const kz_notes *notes, kz_error *error
                 south >= -90 - cell && grid->north <= 90 + cell;
     if (!fits || (cell >= 1 && grid->west == 0 && south == 0))
         return true;
-    if (cell >= 1)
-        return kz_refuse(error,
-                         "it has no CRS, and its cells of %g from (%g, %g) could be degrees or "
-                         "metres. Give it crs = \"" KZ_LON_LAT "\" or crs = \"metres\"",
-                         cell, grid->west, south);
-    kz_note(notes, KZ_WARNING,
+    bool whole_earth = fabs(east - grid->west - 360) < cell / 2 && south < 0;
+    if (!whole_earth && (cell >= 1 || could_be_a_plot(grid))) {
+        kz_error doubt;
+        kz_error_set(&doubt, KZ_BAD_INPUT,
+                     "it has no CRS, and its cells of %g from (%g, %g) could be degrees or "
+                     "metres. Give it crs = \"" KZ_LON_LAT "\" or crs = \"metres\"",
+                     cell, grid->west, south);
+        if (cell >= 1 ? !kz_refuse(error, "%s", doubt.message)
+                      : !kz_refuse_doubtful(notes, error, "%s", doubt.message))
+            return false;
+    }
+    kz_note(notes, KZ_NOTE,
             "%s has no CRS. Its cells of %g from (%g, %g) look like degrees, and are taken as "
-            "WGS 84 longitude and latitude. Give it crs = \"" KZ_LON_LAT "\", or crs = \"metres\" "
-            "if that is wrong",
+            "WGS 84 longitude and latitude",
             raster->source.path, cell, grid->west, south);
     return kz_grid_set_crs(grid, KZ_LON_LAT, error);
 }
@@ -77,6 +92,12 @@ static bool take_unit_of_crs(kz_raster *raster, kz_error *error) {
 static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *error) {
     kz_raster_file *file = &raster->file;
     kz_grid *grid = &file->grid;
+    if (file->curvilinear && !grid->crs && !raster->source.crs &&
+        !kz_refuse_doubtful(notes, error,
+                            "its cells are placed one by one or by control points, and it states "
+                            "no projection in which they form a grid. Put it on a regular grid, "
+                            "with gdalwarp or cdo remapbil, or give it a crs"))
+        return false;
     if (!file->placed) {
         kz_grid_free(grid);
         *grid = (kz_grid){grid->rows, grid->cols, 0, grid->rows, 1, 1, 1, NULL};
@@ -105,7 +126,7 @@ kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes,
     raster->source = *source;
     pthread_mutex_init(&raster->lock, NULL);
     kz_gdal_enter();
-    bool ok = open_file(source, &raster->file, error) && settle_grid(raster, notes, error);
+    bool ok = open_file(source, &raster->file, notes, error) && settle_grid(raster, notes, error);
     kz_gdal_leave();
     if (ok)
         return raster;
@@ -148,12 +169,18 @@ bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *e
     *periods = kz_allocate((size_t)file->bands, sizeof **periods, error);
     if (*periods && kz_time_axis_periods(&file->time, file->bands, *periods, error))
         return true;
+    if (*periods && file->time_is_a_label) {
+        free(*periods);
+        *periods = NULL;
+        return true;
+    }
     name_file(raster, error);
     return false;
 }
 
 bool kz_raster_is_climatology(const kz_raster *raster) {
-    return raster->file.time.times && raster->file.time.climatology;
+    return raster->file.time.times &&
+           kz_time_axis_is_climatology(&raster->file.time, raster->file.bands);
 }
 
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,

@@ -8,6 +8,10 @@
 
 enum { KZ_NODATA_MARKS = 8 };
 
+/* From here on a number is some program's mark for no data: netCDF's default is 9.97e36, and
+ * tags of -3.4e38 stand over pixels of -3.4028235e38. */
+#define KZ_NO_DATA_BEYOND 9.9e36
+
 /* How a band's stored numbers become values. */
 typedef struct {
     double scale, offset;
@@ -21,6 +25,7 @@ typedef struct {
 typedef struct {
     kz_grid grid;
     bool placed;
+    bool curvilinear; /* has a longitude and latitude for each cell, or control points */
     bool south_first;
     bool unit_known;    /* by the CRS or by the coordinates' own units */
     double axis_metres; /* the unit that the coordinates state; else 0 */
@@ -28,6 +33,7 @@ typedef struct {
     int block_rows, block_cols; /* that are best read together */
     bool concurrent; /* threads gain by each opening the file and reading its own blocks */
     kz_time_axis time;
+    bool time_is_a_label; /* and no axis: bands whose dates clash, or cannot be read, have none */
     void *state;
     /* The window and the rows in `values` are in the file's own order. */
     bool (*read)(void *state, int band, kz_raster_window window, double *values, kz_coding *coding,
@@ -45,7 +51,8 @@ bool kz_starts_ascii_grid(const char *text);
 
 /* Each fills a zeroed `file`, which must be closed even after a failure. */
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
-bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
+bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, const kz_notes *notes,
+                   kz_error *error);
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
 
 /* Values of any window, north first, with NaN where it lies off the file. Uses all threads. */

@@ -1,8 +1,12 @@
 /* GeoTIFF and the other formats that GDAL sees as bands. */
+#include "io/band_dates.h"
 #include "io/gdal.h"
 #include "io/gdal_confine.h"
 #include "io/raster_file.h"
+#include "io/valid_range.h"
 
+#include <cpl_conv.h>
+#include <cpl_string.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -47,6 +51,39 @@ static bool apply_mask(GDALRasterBandH band, kz_raster_window window, double *va
     return ok;
 }
 
+/* A CF attribute that a translation from netCDF or HDF has left as text, such as "{0,100}". */
+static double attribute_of(GDALRasterBandH band, const char *name, int index, double otherwise) {
+    const char *text = GDALGetMetadataItem(band, name, NULL);
+    text = text ? text : GDALGetMetadataItem(GDALGetBandDataset(band), name, NULL);
+    if (!text)
+        return otherwise;
+    char **words = CSLTokenizeString2(text, "{}[](), ", 0);
+    char *end = NULL;
+    double number = index < CSLCount(words) ? CPLStrtod(words[index], &end) : otherwise;
+    number = end && end == words[index] ? otherwise : number;
+    CSLDestroy(words);
+    return number;
+}
+
+static void read_attributes(GDALRasterBandH band, bool signed_bytes, kz_coding *coding) {
+    kz_valid_range range = {
+        attribute_of(band, "valid_range", 0, attribute_of(band, "valid_min", 0, -INFINITY)),
+        attribute_of(band, "valid_range", 1, attribute_of(band, "valid_max", 0, INFINITY)),
+        signed_bytes ? GDT_Int16 : GDALGetRasterDataType(band), GDT_Unknown,
+        GDALGetMetadataItem(band, "NETCDF_VARNAME", NULL) != NULL};
+    /* The attributes outlive the cells that they were about, where those were unpacked since. */
+    if (GDALDataTypeIsFloating(range.cells) && coding->scale == 1 && coding->offset == 0 &&
+        (attribute_of(band, "scale_factor", 0, 1) != 1 ||
+         attribute_of(band, "add_offset", 0, 0) != 0))
+        return;
+    /* Those of _Unsigned cells stay signed. */
+    if (!GDALDataTypeIsSigned(range.cells) && range.highest < 0)
+        range.highest += ldexp(1, GDALGetDataTypeSizeBits(range.cells));
+    kz_apply_valid_range(range, coding);
+    for (int i = 1; i < KZ_NODATA_MARKS; i++)
+        coding->nodata[i] = attribute_of(band, "missing_value", i - 1, NAN);
+}
+
 static bool read_image(void *dataset, int number, kz_raster_window window, double *values,
                        kz_coding *coding, kz_error *error) {
     GDALRasterBandH band = GDALGetRasterBand(dataset, number);
@@ -61,7 +98,9 @@ static bool read_image(void *dataset, int number, kz_raster_window window, doubl
         return false;
     /* Before 3.7, GDAL hands signed bytes over as unsigned. */
     const char *type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
-    if (type && strcmp(type, "SIGNEDBYTE") == 0)
+    bool signed_bytes = type && strcmp(type, "SIGNEDBYTE") == 0;
+    read_attributes(band, signed_bytes, coding);
+    if (signed_bytes)
         for (size_t i = 0; i < count; i++)
             values[i] -= values[i] > 127 ? 256 : 0;
     return apply_mask(band, window, values, count, error);
@@ -84,11 +123,14 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &file->block_cols, &file->block_rows);
     file->concurrent = GDALGetDatasetDriver(dataset) == GDALGetDriverByName("GTiff") &&
                        (double)file->block_cols * file->block_rows <= LARGEST_SHARED_BLOCK;
+    kz_read_band_dates(dataset, source->path, &file->time);
+    file->time_is_a_label = true;
 
     double at[6];
     file->placed = GDALGetGeoTransform(dataset, at) == CE_None;
     file->grid.rows = GDALGetRasterYSize(dataset);
     file->grid.cols = GDALGetRasterXSize(dataset);
+    file->curvilinear = !file->placed && GDALGetGCPCount(dataset) > 0;
     if (!file->placed)
         return true;
     if (at[1] <= 0 || fabs(at[2]) + fabs(at[4]) > 1e-9 * at[1])

@@ -8,15 +8,11 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-/* From here on a number is some program's mark for no data: netCDF's default is 9.97e36, and
- * tags of -3.4e38 stand over pixels of -3.4028235e38. */
-#define NO_DATA_BEYOND 9.9e36
-
 enum { STRIP_CELLS = 1 << 18, LARGEST_STRIP = 1 << 22, RUN = 1024 };
 
 /* A scale of 0.01 kept in single precision would turn 100 into 0.99999998. */
 static double as_written(double number) {
-    if (!(fabs(number) < NO_DATA_BEYOND) || (double)(float)number != number)
+    if (!(fabs(number) < KZ_NO_DATA_BEYOND) || (double)(float)number != number)
         return number;
     char text[32];
     snprintf(text, sizeof text, "%.6g", number);
@@ -31,7 +27,7 @@ typedef struct {
 } decoder;
 
 static void add_mark(decoder *rules, double mark) {
-    if (!(fabs(mark) < NO_DATA_BEYOND))
+    if (!(fabs(mark) < KZ_NO_DATA_BEYOND))
         return;
     rules->marks[rules->mark_count++] = mark;
     /* Either the mark or the cells may have passed through single precision. */
@@ -41,8 +37,8 @@ static void add_mark(decoder *rules, double mark) {
 }
 
 static decoder decoder_of(const kz_raster_source *source, const kz_coding *coding) {
-    decoder rules = {.lowest = fmax(coding->lowest, -NO_DATA_BEYOND),
-                     .highest = fmin(coding->highest, NO_DATA_BEYOND),
+    decoder rules = {.lowest = fmax(coding->lowest, -KZ_NO_DATA_BEYOND),
+                     .highest = fmin(coding->highest, KZ_NO_DATA_BEYOND),
                      .scale = as_written(coding->scale),
                      .offset = as_written(coding->offset)};
     for (int i = 0; i < KZ_NODATA_MARKS; i++)

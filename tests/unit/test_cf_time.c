@@ -33,6 +33,11 @@ static void bands_get_their_days(void **state) {
         {"days since 2000-01-01", "noleap", {57, 58, 59}, "2000-02-28 2000-02-29", {0}},
         {"days since 1850-01-01", "365_day", {54750, 54751, 54752}, "2000-01-02 2000-01-02", {0}},
         {"days since 2001-01-01", "360_day", {45, 75, 105}, "2001-03-01 2001-03-31", {0}},
+        {"days since 2000-01-01", "", {14, 7, 0}, "2000-01-08 2000-01-14", {0}},
+        {"days since 1900-01-01", "julian", {58, 60, 61}, "1900-03-01 1900-03-01", {0}},
+        {"days since 1582-10-04", "standard", {1, 2, 3}, "1582-10-16 1582-10-16", {0}},
+        {"hours since 2000-01-01 00:00 -6", "", {0, 24, 48}, "2000-01-02 2000-01-02", {0}},
+        {"day as %Y%m%d.%f", "", {20010116.5, 20010215, 20010316.5}, "2001-02-01 2001-02-28", {0}},
         /* Daymet leaves out the last day of a leap year. */
         {"days since 2016-01-01", "", {363.5, 364.5, 366.5}, "2016-12-30 2016-12-31", {0}},
         /* NCEP counts from the Julian year 1, and starts in 1948. */
@@ -60,7 +65,6 @@ static void unusable_axes_are_refused(void **state) {
     (void)state;
     static const example examples[] = {
         {"hours since 2000-01-01", "", {0, 6, 12}, "finer than a day", {0}},
-        {"days since 2000-01-01", "", {2, 1, 0}, "Sort", {0}},
         {"days since 2000-01-01", "lunar", {0, 1, 2}, "lunar", {0}},
         {"ages since 2000-01-01", "", {0, 1, 2}, "units", {0}},
         {"days since 2000-01-01", "", {0, 1, 1e30}, "no date", {0}},

@@ -42,7 +42,9 @@ static herr_t stop_at_axis(hid_t group, const char *name, const H5L_info_t *abou
     return kz_is_among(name, "x|lon|longitude|easting|rlon");
 }
 
-bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
+bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, const kz_notes *notes,
+                   kz_error *error) {
+    (void)notes;
     bare_array *array = kz_allocate(1, sizeof *array, error);
     if (!array)
         return false;

@@ -1,0 +1,179 @@
+#include "io/band_dates.h"
+
+#include "base/text.h"
+#include "io/cf_calendar.h"
+
+#include <cpl_conv.h>
+#include <cpl_string.h>
+#include <jansson.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+static void drop(kz_time_axis *axis) {
+    free(axis->times);
+    free(axis->bounds);
+    *axis = (kz_time_axis){0};
+}
+
+/* Starts an axis in these units, with room for bounds. */
+static bool begin(kz_time_axis *axis, const char *units, size_t count) {
+    *axis = (kz_time_axis){.calendar = "proleptic_gregorian",
+                           .times = calloc(count, sizeof(double)),
+                           .bounds = calloc(2 * count, sizeof(double))};
+    CPLStrlcpy(axis->units, units, sizeof axis->units);
+    return axis->times && axis->bounds;
+}
+
+static void set_period(kz_time_axis *axis, size_t band, double first, double end) {
+    axis->times[band] = axis->bounds[2 * band] = first;
+    axis->bounds[2 * band + 1] = end;
+}
+
+static void drop_bounds(kz_time_axis *axis) {
+    free(axis->bounds);
+    axis->bounds = NULL;
+}
+
+static bool are_whole(const kz_time_axis *axis, int count, double least, double most) {
+    for (const double *time = axis->times; time < axis->times + count; time++)
+        if (!(*time >= least && *time <= most && *time == floor(*time)))
+            return false;
+    return true;
+}
+
+void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count) {
+    if (axis->times && kz_cf_are_date_units(axis->units))
+        return;
+    kz_time_axis plain = *axis;
+    *axis = (kz_time_axis){0};
+    /* As xarray's groupby and the Copernicus store write them. */
+    bool years = plain.times && are_whole(&plain, count, 1000, 9999) &&
+                 (kz_is_among(name, "year|years") || kz_is_among(plain.units, "year|years"));
+    bool months = plain.times && kz_is_among(name, "month") && are_whole(&plain, count, 1, 12);
+    bool days = plain.times && kz_is_among(name, "date") && are_whole(&plain, count, 1e7, 1e8);
+    bool ok = (years || months || days) && begin(axis,
+                                                 years    ? "years since 0000-01-01"
+                                                 : months ? "months since 0000-01-01"
+                                                          : KZ_CF_DIGITS,
+                                                 (size_t)count);
+    for (size_t i = 0; ok && i < (size_t)count; i++)
+        set_period(axis, i, plain.times[i] - months, plain.times[i] - months + 1);
+    if (days)
+        drop_bounds(axis);
+    if (!ok)
+        drop(axis);
+    drop(&plain);
+}
+
+static const char *of_band(GDALDatasetH dataset, size_t index, const char *key) {
+    return GDALGetMetadataItem(GDALGetRasterBand(dataset, (int)index + 1), key, NULL);
+}
+
+static double number_of_band(GDALDatasetH dataset, size_t index, const char *key) {
+    const char *text = of_band(dataset, index, key);
+    return text ? CPLAtof(text) : NAN;
+}
+
+static const char *of_dimension(GDALDatasetH dataset, const char *name, const char *attribute) {
+    const char *text = GDALGetMetadataItem(dataset, CPLSPrintf("%s#%s", name, attribute), NULL);
+    return text ? text : "";
+}
+
+static bool read_dimension(GDALDatasetH dataset, const char *key, const char *name, size_t count,
+                           kz_time_axis *axis) {
+    if (!begin(axis, of_dimension(dataset, name, "units"), count))
+        return false;
+    drop_bounds(axis);
+    for (size_t i = 0; i < count; i++)
+        axis->times[i] = number_of_band(dataset, i, key);
+    CPLStrlcpy(axis->calendar, of_dimension(dataset, name, "calendar"), sizeof axis->calendar);
+    axis->names_bounds = *of_dimension(dataset, name, "bounds");
+    axis->climatology = *of_dimension(dataset, name, "climatology");
+    kz_settle_time_axis(axis, name, (int)count);
+    return axis->times;
+}
+
+static bool read_netcdf_dates(GDALDatasetH dataset, size_t count, kz_time_axis *axis) {
+    static const char prefix[] = "NETCDF_DIM_";
+    char **items = CSLDuplicate(GDALGetMetadata(GDALGetRasterBand(dataset, 1), NULL));
+    bool found = false;
+    for (char **key = items; !found && key && *key; key++) {
+        (*key)[strcspn(*key, "=")] = '\0';
+        drop(axis);
+        found = STARTS_WITH(*key, prefix) &&
+                read_dimension(dataset, *key, *key + strlen(prefix), count, axis);
+    }
+    CSLDestroy(items);
+    return found;
+}
+
+static bool read_grib_dates(GDALDatasetH dataset, size_t count, kz_time_axis *axis) {
+    /* GDAL writes a time of 0 where it has none. */
+    if (!(fabs(number_of_band(dataset, 0, "GRIB_VALID_TIME")) > 0) ||
+        !begin(axis, "seconds since 1970-01-01", count))
+        return false;
+    /* A mean or a sum is valid at the end of its interval, and these templates give its start. */
+    bool intervals = true;
+    for (size_t i = 0; i < count; i++) {
+        double template = number_of_band(dataset, i, "GRIB_PDS_PDTN");
+        double valid = number_of_band(dataset, i, "GRIB_VALID_TIME");
+        double start = number_of_band(dataset, i, "GRIB_REF_TIME") +
+                       number_of_band(dataset, i, "GRIB_FORECAST_SECONDS");
+        set_period(axis, i, start, valid);
+        axis->times[i] = valid;
+        intervals &= template >= 8 && template <= 14 && start < valid;
+    }
+    if (!intervals)
+        drop_bounds(axis);
+    return true;
+}
+
+/* terra writes a year as 2020-00-00, and a month of every year as 0000-05-00. */
+static bool read_terra_date(const char *text, size_t band, kz_time_axis *axis, bool *lasts) {
+    long parts[3] = {0};
+    for (int i = 0; text && i < 3 && (i == 0 || *text == '-'); i++) {
+        char *end = NULL;
+        parts[i] = strtol(text + (i > 0), &end, 10);
+        text = end == text + (i ? 3 : 4) ? end : NULL;
+    }
+    if (!text || parts[0] < 0 || parts[1] < 0 || parts[1] > 12 || parts[2] < 0 || parts[2] > 31)
+        return false;
+    kz_date first = kz_date_of(
+        (kz_civil){(int)parts[0], parts[1] ? (int)parts[1] : 1, parts[2] ? (int)parts[2] : 1});
+    set_period(axis, band, first, kz_date_after(first, (kz_duration){0, parts[1] ? 1 : 12}, 1));
+    *lasts &= parts[2] == 0;
+    return true;
+}
+
+/* Its earlier versions keep them in a side file. */
+static bool read_terra_dates(GDALDatasetH dataset, const char *path, size_t count,
+                             kz_time_axis *axis) {
+    bool in_bands = of_band(dataset, 0, "DATE_TIME");
+    json_t *side = in_bands ? NULL : json_load_file(CPLSPrintf("%s.aux.json", path), 0, NULL);
+    json_t *dates = json_object_get(side, "time");
+    const char *step = json_string_value(json_object_get(side, "timestep"));
+    bool ok = (in_bands || (json_array_size(dates) == count && !(step && EQUAL(step, "raw")))) &&
+              begin(axis, "days since 1970-01-01", count);
+    bool lasts = true;
+    for (size_t i = 0; ok && i < count; i++)
+        ok = read_terra_date(in_bands ? of_band(dataset, i, "DATE_TIME")
+                                      : json_string_value(json_array_get(dates, i)),
+                             i, axis, &lasts);
+    if (!lasts)
+        drop_bounds(axis);
+    json_decref(side);
+    return ok;
+}
+
+void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *axis) {
+    size_t count = (size_t)GDALGetRasterCount(dataset);
+    if (read_terra_dates(dataset, path, count, axis))
+        return;
+    drop(axis);
+    if (read_netcdf_dates(dataset, count, axis))
+        return;
+    drop(axis);
+    if (!read_grib_dates(dataset, count, axis))
+        drop(axis);
+}
