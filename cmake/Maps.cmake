@@ -11,7 +11,7 @@ endif()
 set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_time.c
     io/band_dates.c io/valid_range.c
     io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
-    io/raster_ascii.c io/raster_image.c io/result_mapping.c
+    io/raster_ascii.c io/raster_image.c io/raster_labels.c io/result_mapping.c
     io/cover.c io/vector.c io/vector_burn.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)

@@ -24,6 +24,22 @@ static void print_measure(const measure *score) {
     printf("%-23s %12s  %s\n", score->key, text, score->meaning);
 }
 
+/* Prints it if there is no object. */
+static void add_time(const kz_verdict *verdict, json_t *object) {
+    if (verdict->step < 0)
+        return;
+    char text[KZ_DATE_TEXT];
+    const char *date = verdict->date == KZ_NO_DATE ? NULL : kz_date_text(verdict->date, text);
+    if (!object) {
+        printf("%-23s %12d  the snapshot scored%s%s\n", "step", verdict->step, date ? ", of " : "",
+               date ? date : "");
+        return;
+    }
+    json_object_set_new(object, "step", json_integer(verdict->step));
+    if (date)
+        json_object_set_new(object, "date", json_string(date));
+}
+
 static bool print_verdict(const kz_cli *cli, const kz_verdict *verdict, kz_error *error) {
     const kz_scores *scores = &verdict->scores;
     const measure measures[] = {
@@ -53,6 +69,7 @@ static bool print_verdict(const kz_cli *cli, const kz_verdict *verdict, kz_error
         {"brier", "mean squared error of a forecast within 0 to 1", scores->brier, false},
     };
     json_t *object = cli->json ? json_object() : NULL;
+    add_time(verdict, object);
     for (size_t i = 0; i < sizeof measures / sizeof *measures; i++)
         if (cli->json)
             json_object_set_new(object, measures[i].key, measure_json(&measures[i]));

@@ -2,13 +2,17 @@
 
 #include <float.h>
 #include <limits.h>
+#include <string.h>
 
 const kz_flag kz_compare_flag_table[] = {
     {"threshold", "P", "A is occupied from P up (default: 0.5 for probabilities, else above 0)"},
     {"range", "LOW,HIGH", "map these values of A to 0 and 1, as 0,1000 for runs in a thousand"},
+    {"counts", NULL, "the raster A holds individuals, not chances"},
+    {"nodata", "VALUE", "a further value that means no data in each raster, or none"},
+    {"gaps", "WORD", "what no data means in a raster of presences: empty, or unknown"},
     {"mask", "MAP", "score only the cells that are above 0 in it, or that have any record"},
     {"baseline", "MAP", "leave out its occupied cells; if it is B, those recorded before --from"},
-    {"step", "N", "the snapshot of a result in A or B (default: the last)"},
+    {"step", "N", "the snapshot of a result in A or B (default: at the other's date, or the last)"},
     {"baseline-step", "N", "that of the baseline (default: the last; the first if it is A)"},
     {"variable", "NAME", "the map of A (default: probability, or else abundance)"},
     {"band", "N", "that of each raster with several, from 1"},
@@ -20,8 +24,27 @@ static bool read_range(const kz_cli *cli, kz_compare_request *request, kz_error 
     request->has_range = kz_cli_has(cli, "range");
     if (!kz_cli_numbers(cli, "range", 2, request->range, &count, error))
         return false;
+    request->counts = kz_cli_has(cli, "counts");
+    if (request->counts && request->has_range)
+        return kz_refuse(error,
+                         "--range says that A holds chances, so it does not go with --counts");
     return !request->has_range || (count == 2 && request->range[0] != request->range[1]) ||
            kz_refuse(error, "--range needs two different numbers, such as 0,1000");
+}
+
+static bool read_gaps(const kz_cli *cli, kz_gaps *gaps, kz_error *error) {
+    const char *word = kz_cli_text(cli, "gaps");
+    if (word && strcmp(word, "empty") != 0 && strcmp(word, "unknown") != 0)
+        return kz_refuse(error, "--gaps is \"%s\", but must be empty or unknown", word);
+    *gaps = !word ? KZ_GAPS_UNSTATED : strcmp(word, "empty") == 0 ? KZ_GAPS_EMPTY : KZ_GAPS_UNKNOWN;
+    return true;
+}
+
+/* Leaves it NaN for `none`. */
+static bool read_nodata(const kz_cli *cli, double *nodata, kz_error *error) {
+    const char *text = kz_cli_text(cli, "nodata");
+    return !text || strcmp(text, "none") == 0 ||
+           kz_cli_number(cli, "nodata", -DBL_MAX, DBL_MAX, nodata, error);
 }
 
 static bool is_kind(const kz_evidence_spec *spec, kz_evidence_kind kind) {
@@ -30,8 +53,11 @@ static bool is_kind(const kz_evidence_spec *spec, kz_evidence_kind kind) {
 
 static bool check_uses(const kz_cli *cli, const kz_evidence_spec *maps, kz_error *error) {
     bool records = false;
-    for (int role = 0; role < KZ_ROLES; role++)
+    bool rasters = false;
+    for (int role = 0; role < KZ_ROLES; role++) {
         records = records || is_kind(&maps[role], KZ_EVIDENCE_RECORDS);
+        rasters = rasters || is_kind(&maps[role], KZ_EVIDENCE_RASTER);
+    }
     if (!records &&
         !kz_cli_refuse_group(cli, KZ_FLAGS_RECORDS, "records: a .csv, .tsv or .txt file", error))
         return false;
@@ -41,6 +67,10 @@ static bool check_uses(const kz_cli *cli, const kz_evidence_spec *maps, kz_error
                             "a result as A or B", error) &&
            kz_cli_check_use(cli, "baseline-step", is_kind(&maps[KZ_BASELINE], KZ_EVIDENCE_RESULT),
                             "a result as --baseline", error) &&
+           kz_cli_check_use(cli, "counts", is_kind(forecast, KZ_EVIDENCE_RASTER), "a raster as A",
+                            error) &&
+           kz_cli_check_use(cli, "nodata", rasters, "a raster", error) &&
+           kz_cli_check_use(cli, "gaps", rasters, "a raster", error) &&
            kz_cli_check_use(cli, "variable", result || is_kind(forecast, KZ_EVIDENCE_RASTER),
                             "a result or a netCDF file as A", error);
 }
@@ -68,10 +98,12 @@ bool kz_compare_flags_read(kz_compare_flags *flags, const kz_cli *cli, kz_error 
     kz_compare_request *request = &flags->request;
     int step = KZ_LAST_SNAPSHOT;
     int band = 0;
+    double nodata = NAN;
     request->threshold = NAN;
     if (!kz_cli_number(cli, "threshold", 0, FLT_MAX, &request->threshold, error) ||
         !kz_cli_integer(cli, "step", 0, INT_MAX, &step, error) ||
         !kz_cli_integer(cli, "band", 1, INT_MAX, &band, error) ||
+        !read_gaps(cli, &request->gaps, error) || !read_nodata(cli, &nodata, error) ||
         !read_range(cli, request, error) || !kz_record_flags_read(&flags->records, cli, error))
         return false;
     const char *paths[KZ_ROLES] = {[KZ_FORECAST] = cli->operands[0],
@@ -84,6 +116,8 @@ bool kz_compare_flags_read(kz_compare_flags *flags, const kz_cli *cli, kz_error 
                                                      .kind = kz_evidence_kind_of(paths[role]),
                                                      .step = KZ_LAST_SNAPSHOT,
                                                      .band = band,
+                                                     .has_nodata = kz_cli_has(cli, "nodata"),
+                                                     .nodata = nodata,
                                                      .records = flags->records.spec};
     request->maps[KZ_FORECAST].step = request->maps[KZ_TRUTH].step = step;
     request->maps[KZ_FORECAST].variable = kz_cli_text(cli, "variable");

@@ -1,14 +1,15 @@
 #include "study/evidence.h"
 
 #include "base/path.h"
+#include "io/result_ensemble.h"
 #include "io/result_values.h"
 #include "io/vector.h"
+#include "study/evidence_raster.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
-#include <unistd.h>
 
 /* GBIF names its tables .txt, and ArcGIS its ASCII grids. */
 static bool is_ascii_grid(const char *path) {
@@ -34,57 +35,40 @@ static bool open_result(kz_evidence *evidence, kz_error *error) {
     kz_result *result = evidence->result = kz_result_open(spec->path, error);
     if (!result)
         return false;
-    const char *usual =
-        kz_result_find_map(result, "probability", NULL) ? "probability" : "abundance";
-    evidence->map = kz_result_find_map(result, spec->variable ? spec->variable : usual, error);
+    const kz_result_map *usual = kz_result_state_map(result);
+    evidence->map =
+        usual && !spec->variable
+            ? usual
+            : kz_result_find_map(result, spec->variable ? spec->variable : "abundance", error);
     if (!evidence->map)
         return false;
     if (strncmp(evidence->map->name, "arrival", strlen("arrival")) == 0)
         return kz_refuse(error, "%s: %s holds steps, not amounts; compare abundance at a --step",
                          spec->path, evidence->map->name);
+    return true;
+}
+
+bool kz_evidence_seek(kz_evidence *evidence, kz_error *error) {
+    const kz_evidence_spec *spec = &evidence->spec;
+    const kz_result *result = evidence->result;
     evidence->snapshot = spec->step == KZ_LAST_SNAPSHOT
                              ? result->snapshot_count - 1
                              : kz_result_find_snapshot(result, spec->step, error);
     return spec->step == KZ_LAST_SNAPSHOT || evidence->snapshot >= 0;
 }
 
-/* Rasters come as floats, which round counts past 2^24. */
-static void watch_rounding(void *rules, double *values, size_t count) {
-    kz_evidence *evidence = rules;
-    for (size_t i = 0; i < count; i++) {
-        double lost = values[i] > 1 << 24 ? values[i] - (float)values[i] : 0;
-        evidence->rounding.happened |= lost != 0;
-        if (evidence->rounding.wanted && !isnan(values[i]))
-            values[i] = lost;
-    }
-}
-
-static bool open_raster(kz_evidence *evidence, const kz_notes *notes, kz_error *error) {
-    const kz_evidence_spec *spec = &evidence->spec;
-    kz_raster_source source = {.path = spec->path,
-                               .variable = spec->variable,
-                               .warp = spec->warp,
-                               .recode = watch_rounding,
-                               .rules = evidence};
-    evidence->raster = kz_raster_open(&source, notes, error);
-    if (!evidence->raster && kz_has_extension(spec->path, ".h5") && access(spec->path, R_OK) == 0)
-        kz_error_prefix(error, "not a kudzu result, and not readable as a raster");
-    if (!evidence->raster)
-        return false;
-    int bands = kz_raster_bands(evidence->raster);
-    evidence->band = bands > 1 ? spec->band : 1;
-    return evidence->band ||
-           kz_refuse(error, "%s has %d bands; choose one with --band", spec->path, bands);
-}
-
 bool kz_evidence_open(kz_evidence *evidence, const kz_notes *notes, kz_error *error) {
     if (evidence->spec.kind == KZ_EVIDENCE_RESULT)
         return open_result(evidence, error);
-    return evidence->spec.kind != KZ_EVIDENCE_RASTER || open_raster(evidence, notes, error);
+    return evidence->spec.kind != KZ_EVIDENCE_RASTER ||
+           kz_evidence_open_raster(evidence, notes, error);
 }
 
 bool kz_evidence_is_probability(const kz_evidence *evidence) {
-    return evidence->map && strcmp(evidence->map->name, "probability") == 0;
+    const char *name = evidence->raster ? evidence->labels.name
+                       : evidence->map  ? evidence->map->name
+                                        : "";
+    return strcmp(name, "probability") == 0;
 }
 
 void kz_evidence_close(kz_evidence *evidence) {
@@ -115,24 +99,6 @@ static bool read_result(kz_evidence *evidence, const kz_grid *grid, double *valu
                                   error);
 }
 
-/* What the first reading rounds off large counts, a second one adds. */
-static bool read_raster(kz_evidence *evidence, const kz_grid *grid, double *values,
-                        const kz_notes *notes, kz_error *error) {
-    size_t cells = kz_grid_cells(grid);
-    float *part = kz_allocate(cells, sizeof *part, error);
-    bool ok = part && kz_raster_read(evidence->raster, evidence->band, grid, part, notes, error);
-    for (size_t cell = 0; ok && cell < cells; cell++)
-        values[cell] = part[cell];
-    if (ok && evidence->rounding.happened) {
-        evidence->rounding.wanted = true;
-        ok = kz_raster_read(evidence->raster, evidence->band, grid, part, NULL, error);
-        for (size_t cell = 0; ok && cell < cells; cell++)
-            values[cell] += part[cell];
-    }
-    free(part);
-    return ok;
-}
-
 static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, double *values,
                          const kz_notes *notes, kz_error *error) {
     kz_records_spec wanted = spec->records;
@@ -159,6 +125,27 @@ static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, doub
     return ok;
 }
 
+bool kz_evidence_date(const kz_evidence *evidence, const kz_grid *grid, kz_date *date,
+                      kz_error *error) {
+    *date = KZ_NO_DATE;
+    if (evidence->raster)
+        return kz_evidence_raster_date(evidence, date, error);
+    if (evidence->spec.kind != KZ_EVIDENCE_RECORDS)
+        return true;
+    kz_records_spec wanted = evidence->spec.records;
+    wanted.file = evidence->spec.path;
+    wanted.until = wanted.has_until ? wanted.until : INT32_MAX;
+    wanted.has_until = true;
+    kz_records records = {0};
+    if (!kz_records_read(&records, &wanted, NULL, error))
+        return strstr(error->message, "has no column of dates");
+    bool ok = kz_records_place(&records, &wanted, grid, NULL, error);
+    for (size_t i = 0; ok && i < records.count; i++)
+        *date = records.records[i].when.last > *date ? records.records[i].when.last : *date;
+    kz_records_free(&records);
+    return ok;
+}
+
 static bool read_vector(const char *path, const kz_grid *grid, double *values,
                         const kz_notes *notes, kz_error *error) {
     size_t cells = kz_grid_cells(grid);
@@ -179,7 +166,7 @@ double *kz_evidence_read(kz_evidence *evidence, const kz_grid *grid, const kz_no
     if (evidence->result)
         ok = read_result(evidence, grid, values, error);
     else if (evidence->raster)
-        ok = read_raster(evidence, grid, values, notes, error);
+        ok = kz_evidence_read_raster(evidence, grid, values, notes, error);
     else if (evidence->spec.kind == KZ_EVIDENCE_RECORDS)
         ok = read_records(&evidence->spec, grid, values, notes, error);
     else

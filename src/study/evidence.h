@@ -2,6 +2,7 @@
 #pragma once
 
 #include "io/raster.h"
+#include "io/raster_labels.h"
 #include "io/records.h"
 #include "io/result_reader.h"
 
@@ -20,16 +21,29 @@ typedef struct {
     const char *variable; /* a result's default is `probability`, or else `abundance` */
     int step;             /* of a result; or KZ_LAST_SNAPSHOT */
     int band;             /* of a raster that has several; 0 if not chosen */
-    kz_warp warp;
+    bool has_nodata;
+    double nodata;           /* a raster's further mark for no data; NaN says that it has none */
+    kz_warp warp;            /* may change from one reading to the next */
     kz_records_spec records; /* apart from the file */
     bool count_absences;     /* any record marks its cell, as a mask of surveys needs */
 } kz_evidence_spec;
+
+/* A raster's own values under the grid, before any warping. */
+typedef struct {
+    double lowest, highest, least_positive, greatest_negative;
+    bool has_fractions;
+} kz_seen_values;
+
+#define KZ_NO_VALUES ((kz_seen_values){INFINITY, -INFINITY, INFINITY, -INFINITY, false})
 
 /* Must stay where it is while it is open. */
 typedef struct {
     kz_evidence_spec spec;
     kz_raster *raster;
     int band;
+    kz_raster_labels labels;
+    kz_seen_values seen;
+    kz_fill_search fill_search;
     struct {
         bool happened;
         bool wanted; /* the raster now gives what rounding took */
@@ -44,6 +58,15 @@ kz_evidence_kind kz_evidence_kind_of(const char *path);
 /* Reads the header of what `spec` names. */
 bool kz_evidence_open(kz_evidence *evidence, const kz_notes *notes, kz_error *error);
 void kz_evidence_close(kz_evidence *evidence);
+
+/* Goes to the snapshot of a result that `spec` names. */
+bool kz_evidence_seek(kz_evidence *evidence, kz_error *error);
+
+/* The last day of a raster's band, or of the records on the grid; KZ_NO_DATE if it states none. */
+bool kz_evidence_date(const kz_evidence *evidence, const kz_grid *grid, kz_date *date,
+                      kz_error *error);
+
+bool kz_evidence_is_warped(const kz_evidence *evidence, const kz_grid *grid);
 
 /* Whether it is the share of an ensemble's replicates in which each cell is occupied. */
 bool kz_evidence_is_probability(const kz_evidence *evidence);

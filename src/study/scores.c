@@ -48,8 +48,11 @@ static void tally_cells(const kz_comparison *comparison, uint8_t *marks, kz_scor
         marks[cell] = SCORED | (observed ? OBSERVED : 0) |
                       (kz_is_occupied(forecast, comparison->forecast_threshold) ? FORECAST : 0);
         tally[marks[cell]]++;
-        long double difference = (long double)forecast - truth;
-        scores->overlap += forecast < truth ? forecast : truth;
+        double expected =
+            comparison->forecast_amounts ? fmax(comparison->forecast_amounts[cell], 0) : forecast;
+        double found = comparison->truth_amounts ? fmax(comparison->truth_amounts[cell], 0) : truth;
+        long double difference = (long double)expected - found;
+        scores->overlap += expected < found ? expected : found;
         scores->squared_error += difference * difference;
         brier += (forecast - observed) * (forecast - observed);
         probabilities = probabilities && forecast >= 0 && forecast <= 1;

@@ -13,6 +13,8 @@ typedef struct {
     const kz_grid *grid;
     const double *forecast, *truth;
     double forecast_threshold, truth_threshold;
+    /* Optional stand-ins for `overlap` and `squared_error`, in which NaN counts as 0. */
+    const double *forecast_amounts, *truth_amounts;
 } kz_comparison;
 
 /* A score that is undefined, such as the precision of an empty forecast, is NaN. */

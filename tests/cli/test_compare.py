@@ -123,11 +123,59 @@ def test_records_are_truth_mask_and_baseline(kudzu):
     assert scores["max_distance"] == 100
 
 
-def test_an_undeclared_mark_for_no_data_gets_a_warning(kudzu):
-    kudzu.raster("a.tif", [[1, 0]])
-    kudzu.raster("b.tif", [[1, -9999]])
-    assert "b.tif holds -9999 at row 0, column 1" in kudzu("compare", "a.tif", "b.tif").stderr
-    assert "-9999" not in kudzu("compare", "a.tif", "b.tif", "--mask", "a.tif").stderr
+@pytest.mark.parametrize("mark", [-9999, -1, 255, 65535])
+@pytest.mark.parametrize("maps", [("a.tif", "b.tif"), ("b.tif", "a.tif")])
+def test_an_undeclared_mark_for_no_data_is_never_scored(kudzu, mark, maps):
+    kudzu.raster("a.tif", [[1, 0, 0]])
+    kudzu.raster("b.tif", [[1, mark, 0]])
+    assert f"b.tif holds {mark} at row 0, column 1" in kudzu.refused("compare", *maps)
+    assert table(kudzu.json("compare", *maps, f"--nodata={mark}")) == [1, 0, 0, 1]
+
+
+def test_a_mark_may_be_masked_or_called_a_value(kudzu):
+    kudzu.raster("a.tif", [[1, 0, 0]])
+    kudzu.raster("b.tif", [[1, 255, 0]])
+    assert table(kudzu.json("compare", "a.tif", "b.tif", "--mask=a.tif")) == [1, 0, 0, 0]
+    assert table(kudzu.json("compare", "a.tif", "b.tif", "--nodata=none")) == [1, 1, 0, 1]
+
+
+@pytest.mark.parametrize("top", [100, 255, 1000])
+def test_a_forecast_that_may_be_chances_or_counts_is_asked_about(kudzu, top):
+    kudzu.raster("a.tif", [[top, top * 9 // 10, top // 10, 0]])
+    kudzu.raster("b.tif", [[1, 1, 0, 0]])
+    maps = ["compare", "a.tif", "b.tif"]
+    assert f"--range 0,{top}" in kudzu.refused(*maps)
+    assert table(kudzu.json(*maps, f"--range=0,{top}")) == [2, 0, 0, 2]
+    assert table(kudzu.json(*maps, f"--threshold={top // 2}")) == [2, 0, 0, 2]
+    assert table(kudzu.json(*maps, "--counts")) == [2, 0, 1, 1]
+
+
+def test_a_raster_that_says_what_it_holds_is_believed(kudzu):
+    kudzu.raster("b.tif", [[1, 1, 0, 0]])
+    percent = gdal.Open(str(kudzu.raster("a.tif", [[100, 60, 10, 0]])), gdal.GA_Update)
+    percent.GetRasterBand(1).SetUnitType("%")
+    del percent
+    assert table(kudzu.json("compare", "a.tif", "b.tif")) == [2, 0, 0, 2]
+    kudzu.run(outbreak(population={"capacity": 100, "fecundity": 4}))
+    kudzu("export", "result.h5", "abundance", "-o", "counts.tif")
+    assert kudzu.json("compare", "counts.tif", "result.h5")["jaccard"] == 1
+
+
+def test_gaps_in_a_raster_of_presences_are_asked_about(kudzu):
+    kudzu.raster("a.tif", [[1, 1, 0]])
+    kudzu.raster("b.tif", [[1, 0, 0]], nodata=0)
+    maps = ["compare", "a.tif", "b.tif"]
+    assert "--gaps empty" in kudzu.refused(*maps)
+    assert table(kudzu.json(*maps, "--gaps=empty")) == [1, 0, 1, 1]
+    assert table(kudzu.json(*maps, "--gaps=unknown")) == [1, 0, 0, 0]
+
+
+def test_a_shifted_truth_keeps_its_area(kudzu):
+    truth = np.zeros((32, 32), np.uint8)
+    truth[2:30:3, 2:30:3] = 1
+    kudzu.raster("truth.tif", truth, origin=(-70, 3130))
+    kudzu.raster("a.tif", np.zeros((30, 30), np.uint8))
+    assert kudzu.json("compare", "a.tif", "truth.tif")["misses"] == truth.sum()
 
 
 def test_a_finer_truth_keeps_a_lone_cell(kudzu):
@@ -150,6 +198,8 @@ def test_a_finer_truth_keeps_a_lone_cell(kudzu):
         (["a.tif", "a.tif", "--from=2020"], "needs records"),
         (["a.tif", "a.tif", "--range=0,5"], "row 1, column 0 holds 6"),
         (["a.tif", "a.tif", "--threshold=half"], "half"),
+        (["a.tif", "a.tif", "--gaps=some"], "empty or unknown"),
+        (["a.tif", "a.tif", "--counts", "--range=0,9"], "does not go with"),
     ],
 )
 def test_bad_input_names_its_cause(kudzu, arguments, cause):
@@ -168,7 +218,8 @@ def test_the_pops_forecast_of_oregon_has_its_known_scores(kudzu, shared_data):
     assert scores["auc"] == pytest.approx(0.859, abs=5e-4)
     new = kudzu.json(*maps, "--threshold=500", "--baseline", oak / "inf_2018_eu.tif")
     assert table(new)[:3] == [0, 39, 2]
-    assert "--range 0,1000" in kudzu(*maps, "--threshold=0.5").stderr
+    assert "--range 0,1000" in kudzu.refused(*maps)
+    assert "--range 0,1000" in kudzu.refused(*maps, "--threshold=0.5")
 
 
 def test_distance_alone_has_its_known_skill_for_the_lanternfly(kudzu, shared_data):

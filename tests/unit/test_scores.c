@@ -98,7 +98,8 @@ static void auc_counts_every_pair(void **state) {
             }
         kz_scores scores;
         kz_error error;
-        assert_true(kz_score(&(kz_comparison){&grid, forecast, truth, 0.5, 0}, &scores, &error));
+        assert_true(kz_score(&(kz_comparison){&grid, forecast, truth, 0.5, 0, NULL, NULL}, &scores,
+                             &error));
         assert_near(scores.auc, wins / pairs, 1e-14);
     }
 }

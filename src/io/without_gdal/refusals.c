@@ -4,6 +4,7 @@
 #include "io/gdal.h"
 #include "io/projection.h"
 #include "io/raster_file.h"
+#include "io/raster_labels.h"
 #include "io/result_frame.h"
 #include "io/vector.h"
 #include "io/without_gdal/missing.h"
@@ -23,6 +24,11 @@ bool kz_gdal_is_address(const char *path) {
 
 bool kz_gdal_each_file(const char *path, kz_file_taker *take, void *taker, kz_error *error) {
     return take(taker, path, error);
+}
+
+kz_raster_labels kz_read_raster_labels(const char *path) {
+    (void)path;
+    return (kz_raster_labels){.date = KZ_NO_DATE};
 }
 
 bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error) {
