@@ -13,6 +13,7 @@ set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_tim
     io/export_map.c io/gdal.c io/gdal_confine.c io/projection.c io/raster_array.c
     io/raster_ascii.c io/raster_image.c io/raster_labels.c io/result_mapping.c
     io/cover.c io/vector.c io/vector_burn.c)
+list(APPEND gdal_sources io/table_layers.c io/table_parts.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
   target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)
@@ -22,6 +23,6 @@ else()
   list(TRANSFORM gdal_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   list(REMOVE_ITEM sources ${gdal_sources})
   set_property(TARGET kudzu_library PROPERTY SOURCES ${sources} io/without_gdal/bare_array.c
-               io/without_gdal/refusals.c)
+               io/without_gdal/refusals.c io/without_gdal/table_parts.c)
   target_compile_definitions(kudzu_library PUBLIC KUDZU_WITHOUT_GDAL)
 endif()

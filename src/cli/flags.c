@@ -17,6 +17,7 @@ static const struct {
      {"column", "ROLE=NAME", "records: the column of lon, lat, date, present or count"}},
     {KZ_FLAGS_RECORDS, {"date-format", "FORMAT", "records: such as %d/%m/%y"}},
     {KZ_FLAGS_RECORDS, {"year-starts", "MONTH", "records: the month in which a bare year begins"}},
+    {KZ_FLAGS_RECORDS, {"table", "NAME", "records: the sheet, layer or zipped file"}},
     {KZ_FLAGS_RECORDS, {"crs", "CRS", "records: that of their coordinates"}},
     {KZ_FLAGS_OUTPUT, {"output", "FILE", "where to write"}},
     {KZ_FLAGS_OUTPUT, {"overwrite", NULL, "replace the file if it exists"}},

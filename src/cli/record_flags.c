@@ -59,6 +59,7 @@ bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *e
     records->until = kz_shift_year(until, records->year_starts).last;
     records->species = kz_cli_text(cli, "species");
     records->date_format = kz_cli_text(cli, "date-format");
+    records->table = kz_cli_text(cli, "table");
     records->crs = kz_cli_text(cli, "crs");
     for (int i = 0, filters = 0; ok && i < cli->given_count; i++) {
         const kz_given_flag *given = &cli->given[i];

@@ -13,7 +13,8 @@ bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz
     double *x = kz_allocate(count, 2 * sizeof *x, error);
     if (!x)
         return false;
-    kz_places places = {x, x + count, count, records->lonlat ? KZ_LON_LAT : spec->crs, spec->file};
+    const char *crs = spec->crs ? spec->crs : records->crs;
+    kz_places places = {x, x + count, count, records->lonlat ? KZ_LON_LAT : crs, spec->file};
     for (size_t i = 0; i < count; i++) {
         places.x[i] = records->records[i].x;
         places.y[i] = records->records[i].y;
@@ -34,6 +35,25 @@ bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz
     }
     free(x);
     return ok;
+}
+
+bool kz_records_unproject(kz_records *records, kz_error *error) {
+    size_t count = records->count;
+    kz_grid system = {0};
+    double *x = kz_allocate(count, 2 * sizeof *x, error);
+    for (size_t i = 0; x && i < count; i++) {
+        x[i] = records->records[i].x;
+        x[count + i] = records->records[i].y;
+    }
+    records->lonlat = x && kz_grid_set_crs(&system, records->crs, error) &&
+                      kz_grid_unproject(&system, KZ_LON_LAT, count, x, x + count, error);
+    for (size_t i = 0; records->lonlat && i < count; i++) {
+        records->records[i].x = x[i];
+        records->records[i].y = x[count + i];
+    }
+    kz_grid_free(&system);
+    free(x);
+    return records->lonlat;
 }
 
 void kz_records_account(const kz_records *records, char *text, size_t size) {
@@ -63,5 +83,6 @@ void kz_records_account(const kz_records *records, char *text, size_t size) {
 
 void kz_records_free(kz_records *records) {
     free(records->records);
+    free(records->crs);
     *records = (kz_records){0};
 }

@@ -16,7 +16,8 @@ typedef struct {
 /* All but `file` may be left 0. */
 typedef struct {
     const char *file;
-    const char *crs; /* of the coordinates; NULL for longitude and latitude, or else the grid's */
+    const char *table; /* a sheet, layer or member of it */
+    const char *crs;   /* of the coordinates; NULL for longitude and latitude, or else the grid's */
     const char *lon, *lat, *date, *present, *count; /* columns; NULL to find them by name */
     const char *date_format;
     const char *species;
@@ -55,6 +56,7 @@ typedef struct {
     kz_record *records; /* absences included */
     size_t count;
     bool lonlat;
+    char *crs;   /* that a layer of points states, unless `lonlat`; the spec's overrides it */
     size_t rows; /* in the file */
     size_t dropped[KZ_DROP_REASONS];
 } kz_records;
@@ -65,6 +67,9 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
 /* Turns x and y into the grid's coordinates, and drops the records that are off the map. */
 bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz_grid *grid,
                       const kz_notes *notes, kz_error *error);
+
+/* Turns the points of a layer that states its own CRS into longitude and latitude. */
+bool kz_records_unproject(kz_records *records, kz_error *error);
 
 void kz_records_free(kz_records *records);
 

@@ -402,8 +402,8 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
     for (int i = 0; i < spec->filter_count; i++)
         columns[FIRST_FILTER + i] = (kz_column){.key = "filter", .name = spec->filters[i].column};
     reading at = {.spec = spec, .records = records, .notes = notes};
-    if (!kz_table_read(spec->file, columns, FIRST_FILTER + spec->filter_count, read_row, &at,
-                       error)) {
+    if (!kz_table_read(&(kz_table_source){spec->file, spec->table, &records->crs}, columns,
+                       FIRST_FILTER + spec->filter_count, read_row, &at, error)) {
         kz_records_free(records);
         return false;
     }

@@ -3,7 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "io/fields.h"
-#include "io/mapped_text.h"
+#include "io/table_file.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -12,7 +12,8 @@
 enum { MAX_TITLE_LINES = 100, ABSENT = -1 };
 
 typedef struct {
-    const kz_column *columns;
+    const kz_table_file *file;
+    kz_column columns[KZ_MAX_COLUMNS];
     int column_count;
     const char *next, *end;
     long line; /* that starts at `next` */
@@ -82,18 +83,23 @@ static int count_missing(const table *at) {
 
 /* Reads the first line that has all the required columns or, for the message, comes nearest. */
 static void find_header(table *at) {
-    table best = *at;
+    struct {
+        const char *next;
+        long line;
+        char separator;
+    } best = {at->next, at->line, ','};
     double best_score = -INFINITY;
     bool found = false;
     for (; !found && at->next < at->end && at->line <= MAX_TITLE_LINES; at->line++) {
-        for (const char *separator = "\t,;|"; *separator; separator++) {
+        for (const char *separator = at->file->separators; *separator; separator++) {
             kz_row_fields_split(&at->header, at->next, at->end, *separator, KZ_QUOTES_LENIENT);
             int missing = count_missing(at);
             double score = -missing - 1 / ((double)at->header.count + 2);
             found |= missing == 0 && at->header.count > 0;
             if (score > best_score) {
                 best_score = score;
-                best = *at;
+                best.next = at->next;
+                best.line = at->line;
                 best.separator = *separator;
             }
         }
@@ -243,30 +249,62 @@ static bool read_rows(table *at, kz_row_reader *read, void *reader) {
     return true;
 }
 
-static bool read_text(table *at, kz_row_reader *read, void *reader) {
-    size_t size = (size_t)(at->end - at->next);
-    if (memchr(at->next, '\0', size < 4096 ? size : 4096))
-        return kz_refuse(at->error,
-                         "%s is not plain text: unpack an archive first, and save a spreadsheet or "
-                         "UTF-16 text as CSV in UTF-8",
-                         at->row.path);
-    if (size >= 3 && memcmp(at->next, "\xEF\xBB\xBF", 3) == 0)
-        at->next += 3;
-    find_header(at);
-    return place_columns(at) && read_rows(at, read, reader);
+/* What a reader asks for. */
+typedef struct {
+    const kz_table_source *source;
+    const kz_column *columns;
+    int column_count;
+} request;
+
+static bool takes_points(const request *asked, const kz_table_file *file) {
+    return file->axes[0] && asked->source->crs && !asked->columns[0].name &&
+           !asked->columns[1].name;
 }
 
-bool kz_table_read(const char *path, const kz_column *columns, int column_count,
+static void open_table(table *at, const request *asked, const kz_table_file *file) {
+    *at = (table){.file = file,
+                  .column_count = asked->column_count,
+                  .next = file->text.start,
+                  .end = file->text.end,
+                  .line = file->first_line,
+                  .row.path = file->name};
+    memcpy(at->columns, asked->columns, (size_t)asked->column_count * sizeof *at->columns);
+    for (int i = 0; i < 2 && takes_points(asked, file); i++)
+        at->columns[i].name = file->axes[i];
+    if (at->end - at->next >= 3 && memcmp(at->next, "\xEF\xBB\xBF", 3) == 0)
+        at->next += 3;
+    find_header(at);
+}
+
+static void close_table(table *at) {
+    kz_row_fields_free(&at->header);
+    kz_row_fields_free(&at->fields);
+}
+
+static bool has_required_columns(const void *asked, const kz_table_file *file) {
+    table at;
+    open_table(&at, asked, file);
+    bool found = count_missing(&at) == 0;
+    close_table(&at);
+    return found;
+}
+
+bool kz_table_read(const kz_table_source *source, const kz_column *columns, int column_count,
                    kz_row_reader *read, void *reader, kz_error *error) {
-    kz_mapped_text text;
-    if (!kz_text_map(&text, path, error))
-        return false;
-    table at = {columns, column_count, text.start,       text.end,
-                1,       ',',          .row.path = path, .error = error};
-    bool ok = read_text(&at, read, reader);
-    kz_row_fields_free(&at.header);
-    kz_row_fields_free(&at.fields);
-    kz_text_unmap(&text);
+    request asked = {source, columns, column_count};
+    kz_table_file file;
+    bool ok =
+        kz_table_file_open(&file, source->path, source->part, has_required_columns, &asked, error);
+    if (ok) {
+        table at;
+        open_table(&at, &asked, &file);
+        at.error = error;
+        ok = place_columns(&at) && read_rows(&at, read, reader);
+        close_table(&at);
+    }
+    if (ok && file.crs && takes_points(&asked, &file))
+        ok = (*source->crs = kz_copy_text(file.crs, error));
+    kz_table_file_close(&file);
     return ok;
 }
 

@@ -1,4 +1,5 @@
-/* Delimited text as users save it: commas, tabs, semicolons or bars, a BOM, titles, empty rows. */
+/* Tables as users save them: with commas, tabs, semicolons or bars, a BOM, titles and empty rows,
+ * and in any format that table_file.h turns into such text. */
 #pragma once
 
 #include "base/error.h"
@@ -30,8 +31,16 @@ typedef struct {
 
 typedef bool kz_row_reader(void *reader, const kz_row *row, kz_error *error);
 
+typedef struct {
+    const char *path;
+    const char *part; /* a sheet, layer or member; NULL for the one with the required columns */
+    /* If given, a layer's points serve as the first two columns, unless the user has named those.
+     * This then gets their CRS, to be freed, unless it is unstated or longitude and latitude. */
+    char **crs;
+} kz_table_source;
+
 /* Hands over each row that is not empty. The header is the first row with the required columns. */
-bool kz_table_read(const char *path, const kz_column *columns, int column_count,
+bool kz_table_read(const kz_table_source *source, const kz_column *columns, int column_count,
                    kz_row_reader *read, void *reader, kz_error *error);
 
 /* NaN where the field is blank or the column absent; refuses what is not a number. */

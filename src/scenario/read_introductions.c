@@ -27,6 +27,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     int year_starts = (int)kz_ask_number(group, "year_starts", 1);
     *records = (kz_records_spec){
         .file = kz_ask(group, "records")->path,
+        .table = kz_ask_text(group, "table"),
         .crs = kz_ask_text(group, "crs"),
         .lon = kz_ask_text(columns, "lon"),
         .lat = kz_ask_text(columns, "lat"),

@@ -146,7 +146,8 @@ bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_grid *g
     reading at = {.spec = spec, .notes = notes};
     kz_departure *departures = NULL;
     size_t count = 0;
-    if (kz_table_read(spec->file, columns, COLUMNS, read_row, &at, error))
+    if (kz_table_read(&(kz_table_source){.path = spec->file}, columns, COLUMNS, read_row, &at,
+                      error))
         departures = kz_allocate(at.count, sizeof *departures, error);
     bool ok = departures && depart(&at, grid, departures, &count, error) &&
               account(&at, departures, count, error) &&

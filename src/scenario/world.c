@@ -1,6 +1,7 @@
 #include "scenario/world.h"
 
 #include "io/checksum.h"
+#include "io/table_formats.h"
 #include "scenario/accounts.h"
 #include "scenario/arrivals.h"
 #include "scenario/observed.h"
@@ -13,6 +14,10 @@
 
 static bool record(kz_world *world, const char *path, bool map, kz_error *error) {
     return !path || kz_checksum_add(&world->files, &world->file_count, path, map, error);
+}
+
+static bool record_table(kz_world *world, const char *path, kz_error *error) {
+    return !path || record(world, path, kz_table_has_companions(path), error);
 }
 
 static bool record_kernels(kz_world *world, const kz_kernels *kernels, kz_error *error) {
@@ -34,9 +39,9 @@ static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error 
                  record(world, layer->files[file], true, error);
     }
     for (int i = 0; ok && i < scenario->introduction_count; i++)
-        ok = record(world, scenario->introductions[i].place.records.file, false, error);
+        ok = record_table(world, scenario->introductions[i].place.records.file, error);
     for (int i = 0; ok && i < scenario->observation_count; i++)
-        ok = record(world, scenario->observations[i].entry->records.file, false, error);
+        ok = record_table(world, scenario->observations[i].entry->records.file, error);
     for (int i = 0; ok && i < scenario->population.stage_count; i++)
         ok = record_kernels(world, &scenario->population.stages[i].movement, error);
     return ok && record_kernels(world, &scenario->dispersal, error);

@@ -23,6 +23,7 @@ extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, 
 /* What may stand beside `records`. */
 extern const kz_topic kz_columns_topic, kz_filter_topic;
 #define RECORD_KEYS \
+    {KEY("table", TEXT, "Of records: the sheet, layer or zipped file, if several have coordinates.")}, \
     {KEY("from", DATE, "Of records: the first day that counts.")}, \
     {KEY("until", DATE, "Of records: the last day that counts.")}, \
     {KEY("species", TEXT, "Of records: the scientific or common name to keep.")}, \

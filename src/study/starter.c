@@ -241,6 +241,7 @@ static void put_records(const page *at) {
     char date[KZ_DATE_TEXT];
     fputs("introductions = (\n  {\n", text);
     put_key(text, "records", at->records_path);
+    put_key(text, "table", spec->table);
     put_key(text, "species", spec->species);
     put_key(text, "crs", spec->crs);
     put_key(text, "from", spec->has_from ? kz_date_text(spec->from, date) : NULL);

@@ -190,7 +190,9 @@ static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz
     kz_records records;
     if (!kz_records_read(&records, spec, NULL, error))
         return false;
-    bool ok = starter->habitat.path || surround(spec, &records, fit, error);
+    bool ok = starter->habitat.path ||
+              ((spec->crs || !records.crs || kz_records_unproject(&records, error)) &&
+               surround(spec, &records, fit, error));
     kz_records_free(&records);
     if (ok)
         fit->last_seen = spec->has_until ? spec->until : last_presence(*spec, notes);

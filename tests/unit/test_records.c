@@ -141,7 +141,7 @@ static void obscured_places_are_replaced_or_warned_of(void **state) {
 static void names_match_whatever_their_spaces_and_a_miss_is_told(void **state) {
     (void)state;
     const char *table = "x,y,species,town\n1,1,Rhus\xC2\xA0typhina,Le  Mans\n"
-                        "2,2,\"Rhus\ntyphina\",Le Mans\n3,3,Rhus typhina,Orl\351ans\n";
+                        "2,2,\"Rhus\ntyphina\",Le Mans\n3,3,Rhus typhina,Tours\n";
     kz_records_spec spec = {.species = "Rhus typhina",
                             .filters = {{"town", (const char *[]){"le mans", "Orléans"}, 2}},
                             .filter_count = 1};
