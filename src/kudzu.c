@@ -4,6 +4,7 @@
 #include "io/result_values.h"
 #include "kernels/cpu/host.h"
 #include "kernels/model/random.h"
+#include "study/as_written.h"
 #include "study/description.h"
 #include "study/footprint.h"
 #include "study/posterior.h"
@@ -147,7 +148,7 @@ static bool load(kudzu_run *run, const char *path) {
         return kz_refuse(error, "%s", why);
     kz_run_options options = {.maps = run->scenario->output.maps};
     run->world = kz_world_load_if_it_fits(run->scenario, run->backend, options, &notes, error);
-    if (run->world)
+    if (run->world && kz_check_as_written(run->scenario, run->world, NULL, NULL, &notes, error))
         run->engine = kz_run_create(run->scenario, run->world, run->backend, options, error);
     return run->engine;
 }

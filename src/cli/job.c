@@ -3,6 +3,7 @@
 #include "cli/progress.h"
 #include "io/result_warnings.h"
 #include "schema/document.h"
+#include "study/as_written.h"
 #include "study/footprint.h"
 
 #include <inttypes.h>
@@ -174,6 +175,12 @@ bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *sc
     return true;
 }
 
+bool kz_job_judge(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
+                  kz_error *error) {
+    const kz_variation *drawn = job->posterior.file ? &job->posterior.roster.variation : NULL;
+    return kz_check_as_written(job->scenario, job->world, priors, drawn, notes, error);
+}
+
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
@@ -216,7 +223,7 @@ static bool is_copy(const kz_stage *stages, int stage) {
 }
 
 bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void *self,
-                              const kz_notes *notes, kz_error *error) {
+                              kz_error *error) {
     const kz_population *population = &job->scenario->population;
     for (int stage = -1; stage < population->stage_count; stage++) {
         if (stage >= 0 && is_copy(population->stages, stage))
@@ -225,10 +232,9 @@ bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void 
             stage < 0 ? &job->scenario->dispersal : &population->stages[stage].movement;
         for (int i = 0; i < list->count; i++) {
             kz_kernel_summary summary;
-            if (!kz_kernel_summarise(&list->entries[i], job->world, &summary, notes, error))
+            if (!kz_kernel_summarise(&list->entries[i], job->world, &summary, error))
                 return false;
-            if (visit)
-                visit(self, &list->entries[i], &summary);
+            visit(self, &list->entries[i], &summary);
         }
     }
     return true;

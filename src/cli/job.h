@@ -39,15 +39,20 @@ bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error)
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error);
 
+/* Refuses a scenario that cannot mean what it says, once its world and posterior are open. `priors`
+ * are those of the study at hand, or NULL. */
+bool kz_job_judge(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
+                  kz_error *error);
+
 /* Every rank calls it with a started job. Refuses a scenario or files that are not rank 0's. */
 bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error);
 
 typedef void kz_kernel_visitor(void *self, const kz_kernel *kernel,
                                const kz_kernel_summary *summary);
 
-/* Sums up each entry of dispersal and movement, which may warn. `visit` may be NULL. */
+/* Sums up each entry of dispersal and movement. */
 bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void *self,
-                              const kz_notes *notes, kz_error *error);
+                              kz_error *error);
 
 /* From here on a signal only stops the simulation, so that no file is left half made. */
 kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *error);

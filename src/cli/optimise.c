@@ -78,7 +78,8 @@ static bool load(launch *self, kz_error *error) {
                 "use rng = \"philox\"");
     self->doubled = *job->scenario;
     self->doubled.replicates = 2 * job->scenario->optimise.replicates;
-    return kz_job_open_posterior(job, cli, &self->doubled, error);
+    return kz_job_open_posterior(job, cli, &self->doubled, error) &&
+           kz_job_judge(job, &job->scenario->optimise.parameters, &cli->notes, error);
 }
 
 /* A place that cannot be written to is found before the search. */
@@ -101,7 +102,7 @@ static bool set_up(launch *self, kz_error *error) {
     return kz_ranks_agree(ranks, begin_files(self, error), error);
 }
 
-static bool write_files(launch *self, kz_error *error) {
+static bool write_files(launch *self, const kz_study *study, kz_error *error) {
     const kz_scenario *scenario = self->job.scenario;
     for (int i = 0; i < WINNERS; i++) {
         FILE *file = fopen(self->drafts[i].path, "w");
@@ -112,7 +113,7 @@ static bool write_files(launch *self, kz_error *error) {
             return false;
     }
     for (int i = 0; i < self->optimum.winner_count; i++)
-        if (!kz_write_winner(scenario, &self->job.posterior, &self->optimum, i,
+        if (!kz_write_winner(study, &self->job.posterior, &self->optimum, i,
                              &self->drafts[WINNERS + i], error))
             return false;
     bool ok = true;
@@ -149,7 +150,7 @@ static bool carry_out(launch *self, double start, kz_error *error) {
         kz_note(&cli->notes, KZ_WARNING, "stopped before the search ended, so nothing was written");
     if (!ok || !leading || study.stopped_early)
         return ok;
-    if (!write_files(self, error))
+    if (!write_files(self, &study, error))
         return false;
     kz_search_outcome outcome = {.scenario = job->scenario,
                                  .optimum = &self->optimum,

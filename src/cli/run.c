@@ -97,8 +97,7 @@ static bool load(launch *self, kz_error *error) {
                 cli->ranks->size - job->scenario->replicates, cli->ranks->size);
     self->backend = kz_cli_backend(cli, error);
     return self->backend && kz_job_start(job, cli, self->backend, &self->notes, error) &&
-           (!self->leading || job->posterior.file ||
-            kz_job_summarise_kernels(job, NULL, NULL, &self->notes, error));
+           kz_job_judge(job, NULL, &self->notes, error);
 }
 
 static bool match_and_show(launch *self, kz_error *error) {

@@ -71,6 +71,12 @@ static bool read_scenario(launch *self, kz_error *error) {
            (cli->ranks->rank > 0 || name_files(self, error));
 }
 
+static bool load(launch *self, kz_error *error) {
+    kz_job *job = &self->job;
+    return kz_job_load(job, self->cli, &self->backend, error) &&
+           kz_job_judge(job, self->command->priors_of(job->scenario), &self->cli->notes, error);
+}
+
 static bool begin_files(launch *self, kz_error *error) {
     const kz_job *job = &self->job;
     bool ok = kz_job_spare_inputs(job, self->path, error) &&
@@ -86,7 +92,7 @@ static bool begin_files(launch *self, kz_error *error) {
 static bool set_up(launch *self, kz_error *error) {
     kz_ranks *ranks = self->cli->ranks;
     if (!kz_ranks_agree(ranks, read_scenario(self, error), error) ||
-        !kz_ranks_agree(ranks, kz_job_load(&self->job, self->cli, &self->backend, error), error) ||
+        !kz_ranks_agree(ranks, load(self, error), error) ||
         !kz_ranks_agree(ranks, kz_job_matches_ranks(&self->job, ranks, error), error))
         return false;
     kz_cli_catch_signals();

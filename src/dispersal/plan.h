@@ -49,6 +49,5 @@ typedef struct {
     double leaving;               /* the share that leaves its cell */
 } kz_kernel_summary;
 
-/* Warns where the other `start` would change the share that leaves twofold. */
 bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kernel_summary *summary,
-                         const kz_notes *notes, kz_error *error);
+                         kz_error *error);

@@ -58,7 +58,7 @@ static kz_kernel_summary summarise_cells(const kz_kernel *kernel, const kz_grid 
 }
 
 bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kernel_summary *summary,
-                         const kz_notes *notes, kz_error *error) {
+                         kz_error *error) {
     *summary = (kz_kernel_summary){NAN, NAN, NAN};
     if (kernel->links.file)
         return true;
@@ -71,21 +71,5 @@ bool kz_kernel_summarise(const kz_kernel *kernel, const kz_world *world, kz_kern
         return false;
     summary->median = kz_distance_exceeded(&radial.distance, 0.5);
     summary->percentile_99 = kz_distance_exceeded(&radial.distance, 0.01);
-    if (kernel->network.file)
-        return true;
-    double leaving[2];
-    for (int anywhere = 0; anywhere < 2; anywhere++) {
-        radial.start_anywhere = anywhere;
-        if (!kz_near_leaving(&radial, &leaving[anywhere], error))
-            return false;
-    }
-    summary->leaving = leaving[kernel->start_anywhere];
-    if (fmax(leaving[0], leaving[1]) > 2 * fmin(leaving[0], leaving[1]) + 1e-12)
-        kz_note(notes, KZ_WARNING,
-                "%s: the cells are coarse for this kernel: %.2g%% leave their cell from its "
-                "centre, and %.2g%% with start = \"anywhere\"; %s",
-                kernel->source, 100 * leaving[0], 100 * leaving[1],
-                kernel->start_anywhere ? "smaller cells would make the start matter less"
-                                       : "set that, or use smaller cells");
-    return true;
+    return kernel->network.file || kz_near_leaving(&radial, &summary->leaving, error);
 }

@@ -70,6 +70,9 @@ int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_ty
 
 kz_reach kz_reach_of(double metres, const kz_grid *grid);
 
+/* All but its `where`. */
+kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid);
+
 /* surveys.c, treatments.c */
 bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error);
 bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error);

@@ -6,10 +6,8 @@ static float generous_square(double metres) {
     return (float)(metres * metres * (1 + 2e-6));
 }
 
-static kz_cover cover_of(kz_run *run, const kz_treatment *treatment) {
-    const kz_grid *grid = &run->world->grid;
-    kz_cover cover = {.where = kz_field_now(&run->fields, &treatment->where),
-                      .cell_width = (float)kz_grid_cell_width(grid),
+kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid) {
+    kz_cover cover = {.cell_width = (float)kz_grid_cell_width(grid),
                       .cell_height = (float)kz_grid_cell_height(grid),
                       .point_count = (int)treatment->path.count / 2,
                       .radius_squared = generous_square(treatment->radius),
@@ -141,7 +139,8 @@ bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
         kz_run_management(run, KZ_MANAGE_WIDEN, NULL);
     }
     kz_campaign *campaign = &pass->with.campaign;
-    campaign->cover = cover_of(run, treatment);
+    campaign->cover = kz_cover_of_path(treatment, &run->world->grid);
+    campaign->cover.where = kz_field_now(&run->fields, &treatment->where);
     campaign->aim = aim_of(run, treatment, backlog_of(manager, event->entry));
     campaign->dose = dose_of(run, treatment);
     campaign->queue = queue_of(run, treatment, campaign->dose.price);

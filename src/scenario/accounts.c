@@ -115,44 +115,13 @@ static bool check_names(const kz_world *world, const kz_scenario *scenario, int 
     return true;
 }
 
-static double greatest_cover(const kz_world *world, const kz_quantity *where) {
-    double greatest = 0;
-    for (int month = 1; month <= 12; month++) {
-        kz_product product = kz_quantity_in_month(where, month);
-        double cover = product.number;
-        for (int i = 0; i < product.term_count; i++)
-            cover *= world->layers[product.terms[i].layer].max;
-        greatest = fmax(greatest, cover);
-    }
-    return fmin(greatest, 1);
-}
-
-/* A budget of 0 is meant to buy nothing. */
-static void warn_of_small_budget(const kz_world *world, const kz_management *management,
-                                 const kz_notes *notes) {
-    double hectares = kz_grid_cell_width(&world->grid) * kz_grid_cell_height(&world->grid) / 1e4;
-    double budget = management->budget.amount;
-    for (int i = 0; budget > 0 && i < management->treatment_count; i++) {
-        const kz_treatment *treatment = &management->treatments[i];
-        double price = treatment->cost_per_ha * hectares * greatest_cover(world, &treatment->where);
-        if (price > budget * (1 + 1e-9))
-            kz_note(notes, KZ_WARNING,
-                    "%s: one cell costs up to %.6g, more than the whole budget of %.6g, and a "
-                    "treatment stops at the first cell that it cannot pay for. Raise the budget, "
-                    "or use smaller cells or a lower `where`",
-                    treatment->source, price, budget);
-    }
-}
-
-bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
-                      kz_error *error) {
+bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error) {
     const kz_management *management = scenario->management;
     if (!management)
         return true;
     for (int i = 0; i < management->treatment_count; i++)
         if (!kz_treatment_fits(&management->treatments[i], &world->grid, error))
             return false;
-    warn_of_small_budget(world, management, notes);
     world->zones = kz_allocate((size_t)management->zone_count, sizeof *world->zones, error);
     int account = KZ_ACCOUNT_IMPACTS + management->impact_count;
     for (int i = 0; world->zones && i < management->zone_count; i++) {

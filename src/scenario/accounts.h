@@ -27,8 +27,7 @@ typedef struct kz_zone_codes {
 } kz_zone_codes;
 
 /* Finds the zones' codes, and checks management against the grid. */
-bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
-                      kz_error *error);
+bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error);
 void kz_accounts_close(kz_world *world);
 
 bool kz_same_zones(const kz_world *one, const kz_world *other);

@@ -151,8 +151,9 @@ static bool settle(const loader *self, const kz_observation *observation, uint8_
             self->notes, KZ_WARNING,
             "%s, %s: the layer has no absences; if no data means none were found, give it fill = 0",
             observation->entry->source, label);
+    /* Two maps of one coast differ in a few cells. */
     if (ignored)
-        kz_note(self->notes, KZ_WARNING,
+        kz_note(self->notes, 100 * ignored > found ? KZ_WARNING : KZ_NOTE,
                 "%s, %s: %zu cells with sightings are left out, as unsurveyed or without data",
                 observation->entry->source, label, ignored);
     return true;

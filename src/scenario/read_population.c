@@ -29,8 +29,6 @@ static bool check_stage(kz_reader *reader, const kz_value *group, const kz_stage
         return kz_refuse_value(reader->error, kz_ask(group, "advance"),
                                "the last stage has none to advance to; to end a life, lower its "
                                "`survival`");
-    if (!stage->advance.given && group->next)
-        kz_warn(reader, group, "has no `advance`, so nobody passes to the next stage");
     if (stage->kills_host &&
         (!stage->uses_capacity || reader->scenario->population.competition != KZ_COMPETITION_SITES))
         return kz_refuse_value(reader->error, kz_ask(group, "kills_host"),
@@ -71,17 +69,12 @@ static bool read_stages(kz_reader *reader, kz_value *group, kz_population *popul
         return false;
     population->stages[0] = common;
     population->stage_count = list->count == 0;
-    bool breeds = list->count == 0;
     KZ_EACH_VALUE (entry, list) {
         kz_stage *stage = &population->stages[population->stage_count++];
         *stage = common;
         if (!read_stage(reader, entry, stage))
             return false;
-        breeds = breeds || kz_given(entry, "fecundity");
     }
-    if (!breeds && common.fecundity.given)
-        kz_warn(reader, kz_ask(group, "fecundity"),
-                "multiplies each stage's `fecundity`, but no stage has one: nobody reproduces");
     return true;
 }
 

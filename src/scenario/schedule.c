@@ -42,7 +42,7 @@ bool kz_next_occasion(const kz_schedule *schedule, const kz_calendar *calendar, 
         return next_listed(schedule, step, cursor, days);
     if (step == 0 || step < schedule->first || step > schedule->last)
         return false;
-    if (kz_is_dated(schedule, calendar))
+    if (schedule->months && spans_months(calendar))
         return next_month(schedule, calendar, step, cursor, days);
     *days = KZ_WHOLE_STEP;
     if ((*cursor)++ > 0)
@@ -137,20 +137,6 @@ static bool read_bounds(kz_reader *reader, kz_value *group, kz_schedule *schedul
     return true;
 }
 
-static bool is_ever_due(kz_reader *reader, const kz_value *group, const kz_schedule *schedule) {
-    const kz_scenario *scenario = reader->scenario;
-    for (int step = 1; step <= scenario->steps; step++)
-        if (kz_is_scheduled(schedule, &scenario->calendar, step))
-            return true;
-    if (!kz_is_time_overridden(reader))
-        return kz_refuse_value(reader->error, group,
-                               "none of the run's %d steps is on its schedule%s", scenario->steps,
-                               schedule->months ? "; an update counts in the month of its first day"
-                                                : "");
-    kz_warn(reader, group, "none of the run's steps is on its schedule");
-    return true;
-}
-
 bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule) {
     if (!kz_at_most_one(reader, group, "at_steps|dates|months|every"))
         return false;
@@ -164,6 +150,5 @@ bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule)
         return kz_refuse_value(reader->error, group,
                                "needs a schedule: `at_steps`, `dates`, `months` or `every`");
     schedule->months = months ? kz_months_of(months) : 0;
-    return (!months || kz_needs_calendar(reader, months)) && read_bounds(reader, group, schedule) &&
-           is_ever_due(reader, group, schedule);
+    return (!months || kz_needs_calendar(reader, months)) && read_bounds(reader, group, schedule);
 }

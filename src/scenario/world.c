@@ -56,7 +56,7 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
               kz_world_find_inside(world, scenario, notes, error) &&
               kz_world_check(world, scenario, notes, error) &&
-              kz_accounts_open(world, scenario, notes, error) &&
+              kz_accounts_open(world, scenario, error) &&
               kz_routes_load(world, scenario, notes, error) &&
               kz_arrivals_resolve(world, scenario, notes, error) &&
               kz_observed_load(world, scenario, notes, error);

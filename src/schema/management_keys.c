@@ -6,8 +6,9 @@
 #define SCHEDULE_KEYS \
     {KEY("at_steps", WHOLE, "The schedule: at the end of these steps; 0 is the start."), \
      BETWEEN(0, KZ_MAX_STEPS), .lists = 1}, \
-    {KEY("dates", DATE, "Or at the end of the updates that contain these days."), .lists = 1}, \
-    {KEY("months", MONTH, "Or after every update that begins in these months."), .lists = 1}, \
+    {KEY("dates", DATE, "Or once for each of these days, in its update."), .lists = 1}, \
+    {KEY("months", MONTH, "Or after every update that begins in these months; where a step " \
+                          "spans several, once for each."), .lists = 1}, \
     {KEY("every", WHOLE, "Or in every step that is a multiple of this."), BETWEEN(1, KZ_MAX_STEPS)}, \
     {KEY("from_step", WHOLE, "With `months` or `every`: not before this step."), \
      BETWEEN(0, KZ_MAX_STEPS)}, \

@@ -45,5 +45,5 @@ void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum 
                                   FILE *svg);
 
 /* A scenario that repeats the winner's score. `posterior` may be one that was never opened. */
-bool kz_write_winner(const kz_scenario *scenario, const kz_posterior *posterior,
+bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
                      const kz_optimum *optimum, int winner, const kz_draft *draft, kz_error *error);

@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "picture/scale.h"
 #include "scenario/save.h"
+#include "study/as_written.h"
 #include "study/optimise.h"
 
 const char *kz_goal_label(const kz_scenario *scenario) {
@@ -112,9 +113,10 @@ void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum 
     fputs("</svg>\n", svg);
 }
 
-bool kz_write_winner(const kz_scenario *scenario, const kz_posterior *posterior,
+bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
                      const kz_optimum *optimum, int winner, const kz_draft *draft,
                      kz_error *error) {
+    const kz_scenario *scenario = study->scenario;
     const kz_optimise_spec *spec = &scenario->optimise;
     const kz_tried_plan *plan = &optimum->tried[optimum->winners[winner].plan];
     kz_parameter parameters[KZ_MAX_PLAN_KEYS + 2] = {{"replicates", spec->replicates}};
@@ -133,9 +135,16 @@ bool kz_write_winner(const kz_scenario *scenario, const kz_posterior *posterior,
     kz_scenario *varied = kz_scenario_vary(scenario, parameters, count, error);
     kz_overrides rest = {.settings = (const char *[]){name, file, "optimise="}, .count = 3};
     kz_scenario *best = varied ? kz_scenario_amend(varied, &rest, error) : NULL;
-    (void)posterior;
-    bool ok =
-        best && kz_scenario_write(best, "The best plan that kudzu optimise found.", draft, error);
+    kz_variation variation = {scenario, study->world, spec->parameters.keys,
+                              .key_count = spec->parameters.count};
+    kz_variant *variant = best ? kz_variant_create(&variation, plan->values, error) : NULL;
+    const kz_variation *drawn = posterior->file ? &posterior->roster.variation : NULL;
+    kz_scenario *runnable =
+        variant ? kz_plan_as_it_runs(best, variant->world, drawn, study->notes, error) : NULL;
+    bool ok = runnable &&
+              kz_scenario_write(runnable, "The best plan that kudzu optimise found.", draft, error);
+    kz_scenario_free(runnable);
+    kz_variant_free(variant);
     kz_scenario_free(best);
     kz_scenario_free(varied);
     return ok;

@@ -30,7 +30,8 @@ def test_check_reports_layers_kernels_and_memory_and_writes_nothing(kudzu):
     hosts[0, :3] = [-1, 2, 31]
     kudzu.raster("hosts.tif", hosts, nodata=-1)
     layers = {"hosts": {"file": "hosts.tif"}}
-    path = kudzu.scenario(outbreak(grid=None, layers=layers, population={"capacity": "hosts"}))
+    population = {"capacity": "hosts", "fecundity": 1}
+    path = kudzu.scenario(outbreak(grid=None, layers=layers, population=population))
     found = kudzu.json("check", path, "--backend", "cpu")
     assert (found["grid"]["rows"], found["grid"]["cols"], found["inside_cells"]) == (12, 17, 203)
     assert found["layers"] == {"hosts": {"min": 2, "max": 31}}
@@ -61,14 +62,6 @@ def test_check_counts_the_memory_that_attracted_movers_take(kudzu):
     # A float for each cell, and a double for each square of 2, 4, 8 ... cells a side.
     expected = 512**2 * (4 + 8 / 3)
     assert needed(attraction="people") - needed() == pytest.approx(expected, rel=1e-3)
-
-
-def test_check_and_run_warn_where_the_start_matters(kudzu):
-    coarse = {"rows": 12, "cols": 17, "cell_size": 1000}
-    path = kudzu.scenario(outbreak(grid=coarse))
-    (warning,) = kudzu.json("check", path)["warnings"]
-    assert "start" in warning
-    assert kudzu("run", path, "--quiet").stderr == f"warning: {warning}\n"
 
 
 def test_check_refuses_a_grid_that_cannot_fit(kudzu):

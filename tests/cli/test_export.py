@@ -54,7 +54,7 @@ def test_a_map_keeps_its_values_place_and_crs(kudzu, extension, cell):
 def test_counts_past_31_bits_survive_every_format(kudzu):
     count = 2_000_000_001
     cells = tuple({"row": 0, "col": col, "count": count} for col in (0, 1))
-    kudzu.run(outbreak(population={"capacity": count}, introductions=cells))
+    kudzu.run(outbreak(population={"capacity": count}, dispersal=None, introductions=cells))
     for name in ["map.tif", "map.asc"]:
         kudzu("export", "result.h5", "abundance", "-o", name)
     assert gdal.Open(str(kudzu.folder / "map.tif")).ReadAsArray()[0, 1] == count

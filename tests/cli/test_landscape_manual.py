@@ -60,7 +60,9 @@ def test_the_page_on_dispersal(kudzu):
 
 def arrivals(kudzu, *entries, **settings):
     time = {"start": "2024-01-01", "end": "2024-12-31", "step_length": "1 day"}
-    scenario = outbreak(time=time, population={"competition": "none"}, introductions=entries)
+    scenario = outbreak(
+        time=time, population={"competition": "none"}, dispersal=None, introductions=entries
+    )
     total = kudzu.simulate(scenario | {"output": {"every": 0}} | settings)["total"]
     return np.diff(total.astype(int), prepend=0)
 

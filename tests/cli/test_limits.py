@@ -42,7 +42,7 @@ def test_input_past_a_limit_is_refused(kudzu, changes, said):
 
 
 def test_extinction_is_a_normal_result(kudzu):
-    result = kudzu.simulate(outbreak(population={"capacity": 20, "survival": 0}))
+    result = kudzu.simulate(outbreak(population={"capacity": 20, "survival": 0, "fecundity": 0}))
     assert result["total"].tolist() == [[5, 0, 0, 0, 0, 0, 0]]
     assert result["variance"][0, -1] == 0
     assert "nan" not in kudzu("info", "result.h5").stdout
@@ -50,10 +50,14 @@ def test_extinction_is_a_normal_result(kudzu):
 
 def test_totals_go_past_32_bits(kudzu):
     cells = [{"row": 0, "col": col, "count": 2 * 10**9} for col in (0, 2, 4)]
-    result = kudzu.simulate(outbreak(population={"capacity": 4e9}, introductions=cells[:2]))
+    result = kudzu.simulate(
+        outbreak(population={"capacity": 4e9}, dispersal=None, introductions=cells[:2])
+    )
     assert (result["total"] == 4 * 10**9).all()
     assert (result["centroid_x"] == 150).all()
-    result = kudzu.simulate(outbreak(population={"capacity": 4e9}, introductions=cells))
+    result = kudzu.simulate(
+        outbreak(population={"capacity": 4e9}, dispersal=None, introductions=cells)
+    )
     assert (result["total"] == 6 * 10**9).all()
     assert result["variance"][0, -1] == pytest.approx(np.var([2e9] * 3 + [0] * 201), rel=1e-12)
 

@@ -122,6 +122,7 @@ def test_a_posterior_gives_each_replicate_its_parameters(kudzu):
             "runs": 200,
         },
         "replicates": 8,
+        "budget": {"per_step": 4900},
     }
     path = kudzu.scenario(fitted)
     kudzu("calibrate", path, "-o", "fit.h5")

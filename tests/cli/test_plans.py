@@ -62,7 +62,7 @@ MAPPED = {"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 2000, 2000]}
         ({"treatments": ({"kill": 1, "dates": ["2026-01-01"]},)}, "run ends on 2025-12-31"),
         ({"surveys": ({"dates": ["2019-12-31"]},)}, "run starts on 2020-01-01"),
         ({"surveys": ({"at_steps": [2, 7]},)}, "at_steps.[1] = 7: is after the run's last step, 6"),
-        ({"surveys": ({"months": [6]},)}, "none of the run's 6 steps is on its schedule"),
+        ({"surveys": ({"every": 7},)}, "none of the run's 6 steps is on its schedule"),
         ({"surveys": ({"detect": 0.5},)}, "needs a schedule"),
         ({"surveys": ({"every": 1, "at_steps": [1]},)}, "not both"),
         ({"treatments": ({"every": 1},)}, "does nothing"),

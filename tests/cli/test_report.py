@@ -226,7 +226,10 @@ def test_a_small_outbreak_on_a_large_grid_is_shown_close(kudzu, report):
 def test_unlike_results_stand_side_by_side_and_names_stay_text(kudzu, report):
     name = "</script><b>Tom & Jerry's</b> {{maps.js}} é"
     kudzu.run(outbreak(name=name, time=YEARS), output="named.h5")
-    kudzu.run(outbreak(name="dies", population={"survival": 0}, replicates=3), output="dies.h5")
+    kudzu.run(
+        outbreak(name="dies", population={"survival": 0, "fecundity": 0}, replicates=3),
+        output="dies.h5",
+    )
     kudzu.run(outbreak(name="bare", output={"maps": False}), output="bare.h5")
     page = report("named.h5", "dies.h5", "bare.h5")
     assert page.texts("#summary h3") == [name, "dies", "bare"]

@@ -169,7 +169,9 @@ def test_replicates_fill_their_rows_across_batches(kudzu):
 
 
 def test_a_long_run_keeps_every_step(kudzu):
-    steady = outbreak(time={"steps": 5000}, population={"capacity": 9}, output={"every": 0})
+    steady = outbreak(
+        time={"steps": 5000}, population={"capacity": 9}, dispersal=None, output={"every": 0}
+    )
     assert kudzu.simulate(steady, "--replicates", 2)["total"].tolist() == [[5] * 5001] * 2
 
 

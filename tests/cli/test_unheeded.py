@@ -130,14 +130,6 @@ def test_commands_that_do_not_simulate_take_the_shared_flags(kudzu):
     assert "whole number" in kudzu.refused("info", result, "--threads", 0)
 
 
-@pytest.mark.parametrize(("amount", "warned"), [(0.5, True), (1, False), (0, False)])
-def test_a_budget_below_one_cell_gets_a_warning(kudzu, amount, warned):
-    cull = {"kill": 1, "every": 1, "cost_per_ha": 1}
-    settings = mapped(kudzu, [LARGE], treatments=(cull,), budget={"per_step": amount})
-    said = kudzu("check", kudzu.scenario(settings)).stderr
-    assert ("one cell costs up to 1, more than the whole budget" in said) == warned
-
-
 def test_a_lone_layer_is_not_compared_with_others(kudzu):
     kudzu.raster("gaps.tif", np.array([[1, np.nan]], np.float32))
     settings = {"time": {"steps": 1}, "layers": {"gaps": "gaps.tif"}}

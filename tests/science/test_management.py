@@ -126,7 +126,7 @@ def test_a_path_covers_the_cells_near_it(kudzu):
     assert np.array_equal(reached, np.linalg.norm(offset - way[..., None] * along, axis=2) <= 333)
 
 
-@pytest.mark.parametrize("budget", [0, 0.4, 1234.5, 9e9])
+@pytest.mark.parametrize("budget", [0, 2.4, 1234.5, 9e9])
 def test_a_budget_pays_for_a_layers_highest_cells(kudzu, budget):
     treatment = LOOK | {"where": "shares", "kill": 1, "priority": "value", "cost_per_ha": 2}
     layers = {"shares": SHARES, "value": DISTINCT}

@@ -70,7 +70,7 @@ def test_stages_get_the_same_rain(kudzu):
         "population": {
             "competition": "none",
             "survival": 0,
-            "stages": ({"name": "seed"}, {"name": "plant", "fecundity": FECUNDITY}),
+            "stages": ({"name": "seed", "advance": 0}, {"name": "plant", "fecundity": FECUNDITY}),
         },
         "dispersal": ({"kernel": "gaussian", "scale": 3000},),
         "introductions": ({"layer": "sources", "stage": "plant"},),

@@ -204,29 +204,22 @@ static void the_uniform_and_the_endless_reach_every_cell_alike(void **state) {
     }
 }
 
-static void count_warning(void *count, kz_severity severity, const char *message) {
-    *(int *)count += severity == KZ_WARNING && strstr(message, "anywhere");
-}
-
-static void a_summary_warns_of_coarse_cells(void **state) {
+static void a_summary_has_the_distances_and_the_share_that_leaves(void **state) {
     (void)state;
-    int warnings = 0;
-    kz_notes notes = {.tell = count_warning, .listener = &warnings};
     kz_kernel_summary summary;
     kz_error error = {0};
     for (int coarse = 0; coarse < 2; coarse++) {
         double side = coarse ? 1e4 : 100;
         kz_world world = bare_world(9, 9, side, side);
         kz_kernel kernel = kernel_of(KZ_KERNEL_GAUSSIAN, 1500, 0);
-        assert_true(kz_kernel_summarise(&kernel, &world, &summary, &notes, &error));
+        assert_true(kz_kernel_summarise(&kernel, &world, &summary, &error));
         assert_near(summary.median, 1500 * sqrt(2 * log(2)), 1e-6);
         assert_near(summary.percentile_99, 1500 * sqrt(2 * log(100)), 1e-6);
         assert_near(summary.leaving, 1 - pow(normal_cell(0, side, 1500, false), 2), 1e-9);
-        assert_int_equal(warnings, coarse);
     }
     kz_world world = bare_world(1, 4, 100, 100);
     kz_kernel uniform = kernel_of(KZ_KERNEL_UNIFORM, 0, 0);
-    assert_true(kz_kernel_summarise(&uniform, &world, &summary, NULL, &error));
+    assert_true(kz_kernel_summarise(&uniform, &world, &summary, &error));
     assert_near(summary.median, 100, 1e-6);
     assert_near(summary.percentile_99, 300, 1e-6);
     assert_near(summary.leaving, 0.75, 1e-12);
@@ -243,7 +236,7 @@ int main(void) {
         cmocka_unit_test(a_mixture_adds_its_entries),
         cmocka_unit_test(a_matrix_wider_than_any_stencil_flies_and_wraps),
         cmocka_unit_test(the_uniform_and_the_endless_reach_every_cell_alike),
-        cmocka_unit_test(a_summary_warns_of_coarse_cells),
+        cmocka_unit_test(a_summary_has_the_distances_and_the_share_that_leaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -1,0 +1,59 @@
+#include "dispersal/kernel_check.h"
+
+#include "dispersal/near.h"
+#include "dispersal/split.h"
+
+static bool check_start(const kz_kernel *kernel, const kz_world *world, const kz_notes *notes,
+                        kz_error *error) {
+    if (kernel->start_given)
+        return true;
+    kz_radial radial;
+    double leaving[2];
+    if (!kz_radial_of(&radial, kernel, world, error))
+        return false;
+    for (int anywhere = 0; anywhere < 2; anywhere++) {
+        radial.start_anywhere = anywhere;
+        if (!kz_near_leaving(&radial, &leaving[anywhere], error))
+            return false;
+    }
+    return fmax(leaving[0], leaving[1]) <= 2 * fmin(leaving[0], leaving[1]) + 1e-12 ||
+           kz_refuse_doubtful(
+               notes, error,
+               "%s: the cells are coarse for this kernel: %.2g%% leave their cell from its centre, "
+               "and %.2g%% from anywhere in it. Add start = \"anywhere\" if individuals live all "
+               "over a cell, or start = \"centre\" for a kernel that was fitted from the centres "
+               "of such cells; or use smaller cells",
+               kernel->source, 100 * leaving[0], 100 * leaving[1]);
+}
+
+static bool check_direction(const kz_kernel *kernel, const kz_world *world, const kz_notes *notes,
+                            kz_error *error) {
+    return !kernel->by_compass || kernel->concentration == 0 || !world->compass.undefined ||
+           kz_refuse_doubtful(notes, error,
+                              "%s: the grid's centre is at a pole or beyond its projection, where "
+                              "the compass has no directions. Add north = \"grid\" to measure "
+                              "them from the top of the map",
+                              kernel->source);
+}
+
+static bool check_list(const kz_kernels *kernels, const kz_world *world, const kz_notes *notes,
+                       kz_error *error) {
+    for (int i = 0; i < kernels->count; i++) {
+        const kz_kernel *kernel = &kernels->entries[i];
+        if (kernel->share > 0 && kz_is_radial(kernel) && !kernel->network.file &&
+            !(check_direction(kernel, world, notes, error) &&
+              check_start(kernel, world, notes, error)))
+            return false;
+    }
+    return true;
+}
+
+bool kz_check_kernels(const kz_scenario *scenario, const kz_world *world, const kz_notes *notes,
+                      kz_error *error) {
+    const kz_stage *stages = scenario->population.stages;
+    bool ok = check_list(&scenario->dispersal, world, notes, error);
+    for (int i = 0; ok && i < scenario->population.stage_count; i++)
+        if (i == 0 || stages[i].movement.entries != stages[i - 1].movement.entries)
+            ok = check_list(&stages[i].movement, world, notes, error);
+    return ok;
+}
