@@ -121,10 +121,12 @@ static bool check_competition(kz_reader *reader, const kz_value *group,
         return kz_refuse_value(
             reader->error, competition,
             "needs one stage, which uses capacity; choose \"sites\" or \"none\"");
-    if (kz_quantity_peak(&population->stages[0].survival, false) >= 1)
-        return kz_refuse_value(
-            reader->error, competition,
-            "needs `survival` below 1 in every step, or there is no equilibrium");
+    /* The world's check judges a step that spans several seasons. */
+    if (!kz_steps_span_months(reader->scenario) &&
+        kz_quantity_peak(&population->stages[0].survival, false) >= 1)
+        return kz_refuse_value(reader->error, competition,
+                               "needs `survival` below 1 in every step, or there is no "
+                               "equilibrium. Lower it, or use steps that span its seasons");
     return true;
 }
 
