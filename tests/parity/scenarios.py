@@ -272,6 +272,18 @@ FEATURES = {
     "changing-layers-stages": case(
         STAGED | {"capacity": (60, "thinning"), "stages": SEI}, time=MONTHS, shape=(37, 139)
     ),
+    "several-dates-a-step": case(
+        {
+            "capacity": (60, "thinning"),
+            "fecundity": {"value": (2, "weather"), "months": [2, 3, 6], "otherwise": 0}
+            | {"per": "1 month"},
+            "survival": {"value": "weather", "per": "1 year"},
+            "cell_survival": {"value": "moisture", "months": [2], "otherwise": 1}
+            | {"over_step": "min"},
+        },
+        time=MONTHS | {"step_length": "2 months"},
+        shape=(37, 139),
+    ),
     "window-1": case(analysis={"window": 1, "levels": [7]}),
     "window-33": case(analysis={"window": 33}, edge="wrap"),
     "window-255": case({"capacity": (900, "cover")}, analysis={"window": 255}),
