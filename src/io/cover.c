@@ -26,7 +26,7 @@ bool kz_shapes_burn(const kz_shapes *list, bool all_touched, const kz_grid *grid
     GDALDatasetH map = kz_gdal_wrap(&plane, cells, error);
     if (!map)
         return false;
-    const int band = 1;
+    int band = 1;
     const char *const options[] = {all_touched ? "ALL_TOUCHED=TRUE" : "ALL_TOUCHED=FALSE",
                                    "OPTIM=RASTER", "CHUNKYSIZE=1024", NULL};
     bool ok = GDALRasterizeGeometries(map, 1, &band, (int)list->count, list->shapes, NULL, NULL,
