@@ -5,6 +5,9 @@ if(KUDZU_CUDA)
   list(FILTER names EXCLUDE REGEX "NOTFOUND$")
   list(GET names 0 name)
   find_program(nvcc ${name} PATHS ENV CUDA_PATH PATH_SUFFIXES bin NO_CACHE)
+  if(NOT nvcc AND NOT name STREQUAL "nvcc")
+    message(FATAL_ERROR "There is no CUDA compiler ${name}. Name another, or use -DKUDZU_CUDA=OFF.")
+  endif()
 endif()
 if(NOT nvcc)
   message(STATUS "Building without the CUDA back end")
@@ -29,14 +32,14 @@ endif()
 separate_arguments(flags UNIX_COMMAND "$ENV{CUDAFLAGS} ${CMAKE_CUDA_FLAGS}")
 set(trial ${PROJECT_BINARY_DIR}/CMakeFiles/cuda_trial)
 file(WRITE ${trial}.cu "#include <cmath>\n#include <functional>\n#include <mutex>\n"
-                       "__global__ void trial() {}\n")
+                       "#include <cufft.h>\n__global__ void trial() {}\n")
 execute_process(COMMAND ${nvcc} ${host} ${flags} -std=c++17 -c ${trial}.cu -o ${trial}.o
                 RESULT_VARIABLE failed OUTPUT_VARIABLE said ERROR_VARIABLE said)
 if(failed)
   string(REGEX MATCH "[^\n]*(error|fatal)[^\n]*" said "${said}")
-  message(WARNING "${cpu_alone} ${nvcc} does not work with the host's compiler. Name one that it "
-                  "supports with -DCMAKE_CUDA_HOST_COMPILER=, or a newer toolkit with "
-                  "-DCMAKE_CUDA_COMPILER=. It said:\n ${said}")
+  message(WARNING "${cpu_alone} ${nvcc} lacks cuFFT or does not work with the host's compiler. "
+                  "Name one that it supports with -DCMAKE_CUDA_HOST_COMPILER=, or another toolkit "
+                  "with -DCMAKE_CUDA_COMPILER=. It said:\n ${said}")
   return()
 endif()
 
