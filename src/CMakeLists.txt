@@ -1,4 +1,4 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c base/*.cpp schema/*.c io/*.c scenario/*.c
+file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c base/*.cpp schema/*.c io/*.c io/*.cpp scenario/*.c
      dispersal/*.c engine/*.c picture/*.c study/*.c)
 add_library(kudzu_library STATIC ${sources})
 target_include_directories(kudzu_library PUBLIC .)

@@ -1,11 +1,14 @@
 #include "io/gdal_confine.h"
 
+#include "io/gdal_guard.h"
+
 #include <cpl_conv.h>
 #include <cpl_http.h>
 #include <cpl_string.h>
 #include <cpl_vsi.h>
 #include <errno.h>
 #include <gdal.h>
+#include <ogr_srs_api.h>
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
@@ -32,12 +35,16 @@ bool kz_gdal_trusting(void) {
 }
 
 static void keep_local_formats(void) {
-    for (int i = GDALGetDriverCount() - 1; i >= 0; i--) {
-        GDALDriverH driver = GDALGetDriver(i);
-        if (CSLFindString((char **)local_formats, GDALGetDriverShortName(driver)) < 0) {
-            GDALDeregisterDriver(driver);
+    /* Those that stay are registered again, behind the guard. */
+    int count = GDALGetDriverCount();
+    kz_gdal_register_guard();
+    for (int i = 0; i < count; i++) {
+        GDALDriverH driver = GDALGetDriver(0);
+        GDALDeregisterDriver(driver);
+        if (CSLFindString((char **)local_formats, GDALGetDriverShortName(driver)) < 0)
             GDALDestroyDriver(driver);
-        }
+        else
+            GDALRegisterDriver(driver);
     }
     /* The netCDF library fetches addresses by itself. It stays for arrays alone, and a format that
      * names other arrays goes. */
@@ -103,6 +110,10 @@ static void start(void) {
     GDALAllRegister();
     keep_local_formats();
     CPLHTTPSetFetchCallback(fetch_nothing, NULL);
+    /* For every thread, whatever PROJ_NETWORK and proj.ini say. */
+    OSRSetPROJEnableNetwork(FALSE);
+    /* A GeoPackage's views could call SpatiaLite, which fetches schemas and has its own PROJ. */
+    CPLSetConfigOption("SPATIALITE_LOAD", "NO");
     CPLSetConfigOption("GDAL_VRT_ENABLE_PYTHON", "NO");
 }
 
