@@ -13,7 +13,8 @@ if(HDF5_VERSION AND (HDF5_VERSION VERSION_LESS 1.10.7 OR HDF5_VERSION VERSION_EQ
 endif()
 find_package(Boost REQUIRED)
 find_library(CSV_LIBRARY csv REQUIRED)
-pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libconfig libdeflate jansson libcrypto)
+# A GDAL from elsewhere brings the first two, and its folder must then be searched first.
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libcrypto libdeflate libconfig jansson)
 
 add_subdirectory(kernels)
 add_subdirectory(src)

@@ -4,6 +4,11 @@ add_library(kudzu_library STATIC ${sources})
 target_include_directories(kudzu_library PUBLIC .)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
+# Where GNU's iconv lies beside HDF5 or GDAL, as in conda, its header hides the C library's.
+find_library(ICONV_LIBRARY iconv HINTS ${HDF5_ROOT} ${GDAL_ROOT} PATH_SUFFIXES lib)
+if(ICONV_LIBRARY)
+  target_link_libraries(kudzu_library PUBLIC ${ICONV_LIBRARY})
+endif()
 # Lets loops with comparisons be vectorised. It changes no value.
 target_compile_options(kudzu_library PRIVATE -fno-trapping-math)
 set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
