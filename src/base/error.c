@@ -31,7 +31,7 @@ void *kz_allocate(size_t count, size_t size, kz_error *error) {
 }
 
 void kz_note(const kz_notes *notes, kz_severity severity, const char *format, ...) {
-    if (!notes)
+    if (!notes || !notes->tell)
         return;
     kz_error remark;
     va_list arguments;

@@ -36,7 +36,7 @@ typedef struct {
     bool lenient; /* for a run that was begun earlier, which must go on: see kz_refuse_doubtful */
 } kz_notes;
 
-/* `notes` may be NULL. */
+/* `notes` may be NULL, and so may its `tell`. */
 void kz_note(const kz_notes *notes, kz_severity severity, const char *format, ...) KZ_PRINTF(3, 4);
 
 /* Refuses input that can be read, but is ambiguous or cannot mean what it says. Only a scenario as

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -65,6 +66,31 @@ static int edits_between(const char *a, const char *b) {
         }
     }
     return row[length];
+}
+
+/* As a bare name, with one mark for each letter beyond ASCII. */
+static char *letters_of(const char *word, char letters[KZ_BARE_NAME]) {
+    size_t length = 0;
+    for (const char *at = kz_bare_name(word, letters); *at; at++)
+        if (((unsigned char)*at & 0xC0) != 0xC0)
+            letters[length++] = *at;
+    letters[length] = '\0';
+    return letters;
+}
+
+bool kz_nearly_spells(const char *typed, const char *word) {
+    char a[KZ_BARE_NAME] = "";
+    char b[KZ_BARE_NAME] = "";
+    int length = (int)strlen(letters_of(typed, a));
+    if (abs(length - (int)strlen(letters_of(word, b))) > 2)
+        return false;
+    int same = 0;
+    while (a[same] && a[same] == b[same])
+        same++;
+    if (same + 1 < length && a[same] == b[same + 1] && a[same + 1] == b[same] &&
+        strcmp(a + same + 2, b + same + 2) == 0)
+        return true;
+    return edits_between(a, b) <= (length >= 8 ? 2 : 1);
 }
 
 void kz_guess_offer(kz_guess *guess, const char *word) {

@@ -28,6 +28,9 @@ void kz_guess_offer(kz_guess *guess, const char *word);
 /* "did you mean `x`?" or, if none is close, "choose from x, y, z". It lives in `guess`. */
 const char *kz_guess_advice(kz_guess *guess);
 
+/* Whether they differ by no more than a slip: an accent, a letter or two, or punctuation. */
+bool kz_nearly_spells(const char *typed, const char *word);
+
 /* strdup that explains a failure. */
 char *kz_copy_text(const char *text, kz_error *error);
 

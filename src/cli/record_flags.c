@@ -1,7 +1,9 @@
 #include "cli/record_flags.h"
 
 #include "base/text.h"
+#include "base/units.h"
 
+#include <math.h>
 #include <stdlib.h>
 
 static bool read_date(const kz_cli *cli, const char *flag, bool *given, kz_period *period,
@@ -27,24 +29,50 @@ static bool read_column(kz_records_spec *records, const char *text, kz_error *er
                      text);
 }
 
+/* `sign` is < or >. */
+static bool read_bound(kz_filter *filter, char sign, const char *number) {
+    filter->bounded = true;
+    return filter->value_count == 0 &&
+           kz_parse_number(number, sign == '<' ? &filter->max : &filter->min);
+}
+
 static bool read_filter(kz_record_flags *flags, int index, const char *text, kz_error *error) {
     kz_records_spec *records = &flags->spec;
-    if (!strchr(text, '='))
-        return kz_refuse(error, "--filter is \"%s\", but must be COLUMN=VALUE", text);
+    size_t length = strcspn(text, "=");
+    if (!text[length] || length == 0)
+        return kz_refuse(error,
+                         "--filter is \"%s\", but must be COLUMN=VALUE, COLUMN<=NUMBER or "
+                         "COLUMN>=NUMBER",
+                         text);
     if (index == KZ_MAX_FILTERS)
         return kz_refuse(error, "--filter can be given at most %d times", KZ_MAX_FILTERS);
     char *column = flags->filter_text[index] = kz_copy_text(text, error);
     if (!column)
         return false;
-    char *value = column + strcspn(column, "=");
-    *value++ = '\0';
+    const char *value = column + length + 1;
+    char sign = column[length - 1];
+    bool bound = sign == '<' || sign == '>';
+    column[length - bound] = '\0';
     int at = 0;
     while (at < records->filter_count && strcmp(records->filters[at].column, column) != 0)
         at++;
-    if (at == records->filter_count)
-        records->filters[records->filter_count++] =
-            (kz_filter){column, flags->filter_values[at], 0};
-    flags->filter_values[at][records->filters[at].value_count++] = value;
+    kz_filter *filter = &records->filters[at];
+    if (at == records->filter_count) {
+        *filter = (kz_filter){column, flags->filter_values[at], .min = -INFINITY, .max = INFINITY};
+        records->filter_count++;
+    }
+    if (!bound)
+        filter->values[filter->value_count++] = value;
+    return (bound ? read_bound(filter, sign, value) : !filter->bounded) ||
+           kz_refuse(error, "--filter is \"%s\", but a column takes values or numeric bounds",
+                     text);
+}
+
+static bool add_word(kz_words *words, const kz_given_flag *given, kz_error *error) {
+    if (words->count == KZ_MAX_WORDS)
+        return kz_refuse(error, "--%s can be given at most %d times", given->flag->name,
+                         KZ_MAX_WORDS);
+    words->words[words->count++] = given->value;
     return true;
 }
 
@@ -61,9 +89,18 @@ bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *e
     records->date_format = kz_cli_text(cli, "date-format");
     records->table = kz_cli_text(cli, "table");
     records->crs = kz_cli_text(cli, "crs");
+    records->captive = kz_cli_has(cli, "captive");
+    records->private_coordinates = kz_cli_has(cli, "private-coordinates");
+    records->synonyms.words = flags->synonyms;
+    records->present_words.words = flags->present;
+    records->absent_words.words = flags->absent;
+    kz_words *lists[] = {&records->synonyms, &records->present_words, &records->absent_words};
     for (int i = 0, filters = 0; ok && i < cli->given_count; i++) {
         const kz_given_flag *given = &cli->given[i];
-        if (strcmp(given->flag->name, "column") == 0)
+        int list = kz_place_among(given->flag->name, "synonym|present|absent");
+        if (list >= 0)
+            ok = add_word(lists[list], given, error);
+        else if (strcmp(given->flag->name, "column") == 0)
             ok = read_column(records, given->value, error);
         else if (strcmp(given->flag->name, "filter") == 0)
             ok = read_filter(flags, filters++, given->value, error);

@@ -6,9 +6,10 @@
 
 typedef struct {
     kz_records_spec spec; /* all but `file` */
-    /* What the filters point to. */
+    /* What the spec points to. */
     char *filter_text[KZ_MAX_FILTERS];
     const char *filter_values[KZ_MAX_FILTERS][KZ_MAX_FILTERS];
+    const char *synonyms[KZ_MAX_WORDS], *present[KZ_MAX_WORDS], *absent[KZ_MAX_WORDS];
 } kz_record_flags;
 
 /* `flags` starts zeroed, and must stay where it is. */

@@ -71,10 +71,11 @@ static bool check_order(const kz_places *places, const kz_grid *grid, size_t on_
         return kz_refuse(
             error, "%s: %.10g, %.10g is off the map, and %s seem to be swapped; exchange them",
             places->source, places->x[0], places->y[0], names);
-    if (swapped > 2 * on_map)
-        kz_note(notes, KZ_WARNING, "%s: %zu points are on the map, but %zu with %s swapped",
-                places->source, on_map, swapped, names);
-    return true;
+    return swapped <= 2 * on_map || places->order_stated ||
+           kz_refuse_doubtful(notes, error,
+                              "%s: %zu points are on the map, but %zu with %s swapped; exchange "
+                              "them or, if they are right, name both in `columns`",
+                              places->source, on_map, swapped, names);
 }
 
 bool kz_places_project(kz_places *places, const kz_grid *grid, const kz_notes *notes,

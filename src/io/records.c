@@ -14,7 +14,9 @@ bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz
     if (!x)
         return false;
     const char *crs = spec->crs ? spec->crs : records->crs;
-    kz_places places = {x, x + count, count, records->lonlat ? KZ_LON_LAT : crs, spec->file};
+    kz_places places = {x,          x + count,
+                        count,      records->lonlat ? KZ_LON_LAT : crs,
+                        spec->file, spec->lon && spec->lat};
     for (size_t i = 0; i < count; i++) {
         places.x[i] = records->records[i].x;
         places.y[i] = records->records[i].y;
@@ -61,6 +63,7 @@ void kz_records_account(const kz_records *records, char *text, size_t size) {
         [KZ_DROPPED_FILTER] = "by the filter",
         [KZ_DROPPED_SPECIES] = "of other species",
         [KZ_DROPPED_NO_PLACE] = "without coordinates",
+        [KZ_DROPPED_CAPTIVE] = "captive or cultivated",
         [KZ_DROPPED_NO_STATUS] = "neither present nor absent",
         [KZ_DROPPED_NO_DATE] = "without a date",
         [KZ_DROPPED_DATE] = "from other dates",
@@ -79,6 +82,10 @@ void kz_records_account(const kz_records *records, char *text, size_t size) {
             kz_append(text, size, "%s %zu %s", joint, records->dropped[i], REASONS[i]);
             joint = ",";
         }
+}
+
+bool kz_is_present_on(const kz_record *record, kz_date day) {
+    return record->present && (record->gone == KZ_NO_DATE || record->gone > day);
 }
 
 void kz_records_free(kz_records *records) {

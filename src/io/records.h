@@ -4,13 +4,22 @@
 #include "base/dates.h"
 #include "io/grid.h"
 
-enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16 };
+enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16, KZ_MAX_WORDS = 1000 };
 
-/* Keeps the rows that hold one of the values in the column. */
+#define KZ_LONG_AGO (KZ_NO_DATE + 1)
+
+typedef struct {
+    const char **words;
+    int count;
+} kz_words;
+
+/* Keeps the rows that hold one of the values in the column, or a number within the bounds. */
 typedef struct {
     const char *column;
     const char **values;
     int value_count;
+    bool bounded;
+    double min, max; /* both included */
 } kz_filter;
 
 /* All but `file` may be left 0. */
@@ -21,6 +30,11 @@ typedef struct {
     const char *lon, *lat, *date, *present, *count; /* columns; NULL to find them by name */
     const char *date_format;
     const char *species;
+    kz_words synonyms;
+    kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
+    bool captive, private_coordinates;    /* whether to use those */
+    bool several_dates; /* leaves it to kz_is_present_on whether a presence is gone */
+    bool begun_by_0_1;
     bool has_from, has_until;
     kz_date from, until; /* both included */
     int year_starts;     /* the month in which a bare year begins; 0 is January too */
@@ -30,7 +44,8 @@ typedef struct {
 
 typedef struct {
     double x, y;       /* longitude and latitude if `lonlat` */
-    kz_period when;    /* KZ_NO_DATE unless `from` or `until` asked for dates */
+    kz_period when;    /* may be KZ_NO_DATE unless `from` or `until` asked for dates */
+    kz_date gone;      /* when it was eradicated or failed, or else KZ_NO_DATE */
     uint32_t count;    /* 0 if not stated */
     float uncertainty; /* how far from x and y it may be, in metres; 0 if not stated */
     uint32_t line;     /* of the file, for messages */
@@ -41,6 +56,7 @@ typedef enum {
     KZ_DROPPED_FILTER,
     KZ_DROPPED_SPECIES,
     KZ_DROPPED_NO_PLACE,
+    KZ_DROPPED_CAPTIVE,
     KZ_DROPPED_NO_STATUS,
     KZ_DROPPED_NO_DATE,
     KZ_DROPPED_DATE,
@@ -70,6 +86,8 @@ bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz
 
 /* Turns the points of a layer that states its own CRS into longitude and latitude. */
 bool kz_records_unproject(kz_records *records, kz_error *error);
+
+bool kz_is_present_on(const kz_record *record, kz_date day);
 
 void kz_records_free(kz_records *records);
 

@@ -204,7 +204,7 @@ static bool take_fields(table *at) {
         const char *field =
             at->places[i] == ABSENT ? NULL : kz_row_field(&at->fields, at->places[i]);
         header = header && (!field || is_named(field, at->row.headings[i]));
-        at->row.fields[i] = field && kz_is_among(field, "NA|N/A|#N/A|NaN|NULL|\\N") ? "" : field;
+        at->row.fields[i] = field && kz_is_missing(field) ? "" : field;
     }
     bool empty = at->fields.length == at->fields.count;
     return !header && !empty && (at->fields.count > 1 || at->header.count == 1);
@@ -311,6 +311,10 @@ bool kz_table_read(const kz_table_source *source, const kz_column *columns, int 
 bool kz_row_refuse(const kz_row *row, int column, const char *problem, kz_error *error) {
     return kz_refuse(error, "%s:%ld: %s = \"%.100s\": %s", row->path, row->line,
                      row->headings[column], row->fields[column], problem);
+}
+
+bool kz_is_missing(const char *field) {
+    return *field && strchr("Nn#\\", *field) && kz_is_among(field, "NA|N/A|#N/A|NaN|NULL|\\N");
 }
 
 bool kz_could_be_thousands(const char *text, char mark) {

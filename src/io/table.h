@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "io/fields.h"
 
-enum { KZ_MAX_COLUMNS = 32 }; /* that one reader asks for; a file may have any number */
+enum { KZ_MAX_COLUMNS = 48 }; /* that one reader asks for; a file may have any number */
 
 /* A column that is asked for. Names match whatever their case, spaces and punctuation. */
 typedef struct {
@@ -45,6 +45,9 @@ bool kz_table_read(const kz_table_source *source, const kz_column *columns, int 
 
 /* NaN where the field is blank or the column absent; refuses what is not a number. */
 bool kz_row_number(const kz_row *row, int column, double *number, kz_error *error);
+
+/* NA, NULL and the like. */
+bool kz_is_missing(const char *field);
 
 /* Whether it reads like 1,500, where `mark` is the comma. */
 bool kz_could_be_thousands(const char *text, char mark);

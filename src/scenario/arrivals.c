@@ -137,7 +137,7 @@ static bool find_point(const resolver *at, kz_record *point) {
     }
     *point = (kz_record){.x = place->x, .y = place->y};
     kz_places places = {&point->x, &point->y, 1, place->kind == KZ_BY_LONLAT ? KZ_LON_LAT : NULL,
-                        source};
+                        source,    false};
     if (!kz_places_project(&places, grid, at->notes, at->error))
         return false;
     int row;

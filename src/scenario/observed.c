@@ -78,6 +78,7 @@ static bool read_records(loader *self, const kz_observation *first) {
         spec.has_from = spec.has_from || !first->entry->cumulative;
         spec.has_until = true;
     }
+    spec.several_dates = last != first;
     kz_records_free(&self->records);
     if (!kz_records_read(&self->records, &spec, self->notes, self->error) ||
         !kz_records_place(&self->records, &spec, &self->world->grid, self->notes, self->error))
@@ -114,11 +115,14 @@ static void mark_records(const loader *self, const kz_observation *observation, 
         marks[cell] |= KZ_SURVEYED;
     for (size_t i = 0; i < self->records.count; i++) {
         const kz_record *record = &self->records.records[i];
+        bool present = observation->period.last == KZ_NO_DATE
+                           ? record->present
+                           : kz_is_present_on(record, observation->period.last);
         int row = 0;
         int col = 0;
         if (belongs(record, observation) && kz_grid_cell_at(grid, record->x, record->y, &row, &col))
             marks[(size_t)row * (size_t)grid->cols + (size_t)col] |=
-                (stated ? 0 : KZ_SURVEYED) | (record->present ? KZ_FOUND : 0);
+                (stated ? 0 : KZ_SURVEYED) | (present ? KZ_FOUND : 0);
     }
 }
 

@@ -5,17 +5,41 @@
 
 #include <math.h>
 
+static bool read_words(kz_reader *reader, const kz_value *list, kz_words *words) {
+    if (!list)
+        return true;
+    words->words = kz_room_for(reader, list, KZ_MAX_WORDS, sizeof *words->words);
+    if (!words->words)
+        return false;
+    KZ_EACH_VALUE (value, list)
+        words->words[words->count++] = value->text;
+    return true;
+}
+
+static bool read_bounds(kz_reader *reader, const kz_value *column, const kz_value *bounds,
+                        kz_filter *filter) {
+    filter->bounded = true;
+    filter->min = kz_ask_number(bounds, "min", -INFINITY);
+    filter->max = kz_ask_number(bounds, "max", INFINITY);
+    return (column->count == 1 && bounds->count > 0 && filter->min <= filter->max) ||
+           kz_refuse_value(reader->error, column,
+                           "must be values, or one group with a `min`, a `max` or both, in order");
+}
+
 static bool read_filters(kz_reader *reader, const kz_value *group, kz_records_spec *records) {
     if (group->count > KZ_MAX_FILTERS)
         return kz_refuse_value(reader->error, group, "has more than %d columns", KZ_MAX_FILTERS);
     KZ_EACH_VALUE (column, group) {
         kz_filter *filter = &records->filters[records->filter_count++];
         filter->column = column->name;
-        filter->values = kz_room_for(reader, column, 1000, sizeof *filter->values);
-        if (!filter->values)
-            return false;
         KZ_EACH_VALUE (value, column)
-            filter->values[filter->value_count++] = value->text;
+            if (value->form == KZ_GROUP && !read_bounds(reader, column, value, filter))
+                return false;
+        kz_words values = {0};
+        if (!filter->bounded && !read_words(reader, column, &values))
+            return false;
+        filter->values = values.words;
+        filter->value_count = values.count;
     }
     return true;
 }
@@ -25,6 +49,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     const kz_value *from = kz_ask(group, "from");
     const kz_value *until = kz_ask(group, "until");
     int year_starts = (int)kz_ask_number(group, "year_starts", 1);
+    bool old = reader->scenario->begun_by_0_1;
     *records = (kz_records_spec){
         .file = kz_ask(group, "records")->path,
         .table = kz_ask_text(group, "table"),
@@ -36,6 +61,9 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
         .count = kz_ask_text(columns, "count"),
         .date_format = kz_ask_text(group, "date_format"),
         .species = kz_ask_text(group, "species"),
+        .captive = kz_ask_number(group, "captive", old) != 0,
+        .private_coordinates = kz_ask_number(group, "private_coordinates", old) != 0,
+        .begun_by_0_1 = old,
         .has_from = from != NULL,
         .has_until = until != NULL,
         .from = from ? kz_shift_year(from->period, year_starts).first : 0,
@@ -44,7 +72,10 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     };
     if (from && until && records->until < records->from)
         return kz_refuse_value(reader->error, until, "is before `from`");
-    return read_filters(reader, kz_ask(group, "filter"), records);
+    return read_words(reader, kz_ask(group, "synonyms"), &records->synonyms) &&
+           read_words(reader, kz_ask(group, "present"), &records->present_words) &&
+           read_words(reader, kz_ask(group, "absent"), &records->absent_words) &&
+           read_filters(reader, kz_ask(group, "filter"), records);
 }
 
 static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entry) {

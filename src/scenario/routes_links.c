@@ -1,9 +1,11 @@
 /* From a table of shipments to departures. */
-#include "base/text.h"
+#include "base/phrase.h"
+#include "io/census.h"
 #include "io/places.h"
 #include "io/table.h"
 #include "scenario/routes.h"
 
+#include <ctype.h>
 #include <stdlib.h>
 
 enum { FROM_X, FROM_Y, TO_X, TO_Y, WEIGHT, COLUMNS };
@@ -24,7 +26,9 @@ static const char *const *const USUAL[COLUMNS] = {
     [TO_X] = KZ_NAMES(DESTINATION(EASTING), "x2", "lon2"),
     [TO_Y] = KZ_NAMES(DESTINATION(NORTHING), "y2", "lat2"),
     [WEIGHT] = KZ_NAMES("weight", "shipments", "amount", "volume", "quantity", "flow", "trips",
-                        "count", "tonnes", "tons", "probability"),
+                        "count", "tonnes", "tons", "probability", "weight_kg", "weight_t",
+                        "weight_tonnes", "tonnage", "traffic", "*weight", "*shipments", "*volume",
+                        "*trips", "*tonnes", "*tons"),
 };
 
 typedef struct {
@@ -33,7 +37,7 @@ typedef struct {
     double (*links)[COLUMNS];
     size_t count, room;
     size_t rows, blank;
-    bool lonlat;
+    bool lonlat, doubted;
 } reading;
 
 static void note_columns(reading *at, const kz_row *row) {
@@ -48,6 +52,29 @@ static void note_columns(reading *at, const kz_row *row) {
     }
     kz_note(at->notes, KZ_NOTE, "%s: links go from `%s`, `%s` to `%s`, `%s`; %s", row->path,
             headings[FROM_X], headings[FROM_Y], headings[TO_X], headings[TO_Y], weights);
+}
+
+/* Links count alike only if the table has no numbers that could say otherwise. */
+static bool check_weights(reading *at, const kz_row *row, kz_error *error) {
+    if (row->headings[WEIGHT] || at->spec->weight)
+        return true;
+    for (size_t place = 0; place < row->header->count && !at->doubted; place++) {
+        const char *heading = kz_heading_at(row, place);
+        const char *field = kz_text_at(row, place);
+        at->doubted = *heading && isdigit((unsigned char)*field) &&
+                      !field[strspn(field, "0123456789.,eE+")] &&
+                      !kz_is_asked_for(row, place, WEIGHT) &&
+                      !kz_mentions(heading, "id|fid|objectid|index|row|link|route|code|zip|fips|"
+                                            "from|to|origin|destination|year|month|day|date|time|"
+                                            "distance|dist|length|km|x|y|z|lon|lat");
+        if (at->doubted)
+            return kz_refuse_doubtful(at->notes, error,
+                                      "%s: `%s` may be the weight of each link. If so, name it "
+                                      "with `links.columns.weight`; if all count alike, set that "
+                                      "to \"\"",
+                                      row->path, heading);
+    }
+    return true;
 }
 
 static bool keep(reading *at, const double link[COLUMNS], kz_error *error) {
@@ -69,6 +96,8 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
     reading *at = reader;
     if (at->rows++ == 0)
         note_columns(at, row);
+    if (!check_weights(at, row, error))
+        return false;
     double link[COLUMNS] = {[WEIGHT] = 1};
     bool blank = false;
     for (int i = 0; i < COLUMNS; i++) {
@@ -102,8 +131,9 @@ static bool depart(const reading *at, const kz_grid *grid, kz_departure *departu
         y[i] = at->links[i / 2][i % 2 ? TO_Y : FROM_Y];
     }
     const char *crs = !at->spec->crs && at->lonlat ? KZ_LON_LAT : at->spec->crs;
-    bool ok =
-        kz_places_project(&(kz_places){x, y, points, crs, at->spec->file}, grid, at->notes, error);
+    bool ok = kz_places_project(
+        &(kz_places){x, y, points, crs, at->spec->file, at->spec->from_x && at->spec->from_y}, grid,
+        at->notes, error);
     for (size_t i = 0; ok && i < points; i += 2) {
         departures[*count] =
             (kz_departure){kz_route_cell(grid, x[i], y[i]), at->links[i / 2][WEIGHT],

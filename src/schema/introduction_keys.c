@@ -13,8 +13,16 @@ static const kz_key COLUMNS[] = {
 };
 const kz_topic kz_columns_topic = {"`columns`, beside `records`", COLUMNS, false};
 
+static const kz_key BOUNDS[] = {
+    {KEY("min", NUMBER, "The least number that is kept.")},
+    {KEY("max", NUMBER, "The greatest.")},
+    {0},
+};
+static const kz_topic BOUNDS_TOPIC = {"Bounds, in a `filter`", BOUNDS, false};
+
 static const kz_key FILTER[] = {
-    {KEY("*", TEXT, "Keeps the rows with one of these values in the column NAME."), .lists = 1},
+    {KEY("*", TEXT, "Keeps the rows with one of these values in the column NAME, or within bounds such as `{ max = 1000; }`."),
+     .lists = 1, .topic = &BOUNDS_TOPIC},
     {0},
 };
 const kz_topic kz_filter_topic = {"`filter`, beside `records`", FILTER, false};

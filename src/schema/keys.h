@@ -27,6 +27,11 @@ extern const kz_topic kz_columns_topic, kz_filter_topic;
     {KEY("from", DATE, "Of records: the first day that counts.")}, \
     {KEY("until", DATE, "Of records: the last day that counts.")}, \
     {KEY("species", TEXT, "Of records: the scientific or common name to keep.")}, \
+    {KEY("synonyms", TEXT, "Of records: other names that count as the `species`."), .lists = 1}, \
+    {KEY("present", TEXT, "Of records: words of status that mean a presence."), .lists = 1}, \
+    {KEY("absent", TEXT, "Of records: words of status that mean an absence."), .lists = 1}, \
+    {KEY("captive", BOOLEAN, "Of records: true keeps captive and cultivated ones.")}, \
+    {KEY("private_coordinates", BOOLEAN, "Of records: true uses iNaturalist's private places.")}, \
     {KEY("filter", GROUP, "Of records: values that columns must have."), .topic = &kz_filter_topic, \
      .fallback = "{}"}, \
     {KEY("columns", GROUP, "Of records: those left out are found by name."), \

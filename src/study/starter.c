@@ -205,17 +205,42 @@ static void put_species(const page *at) {
     fputs(" share = 0.001; }\n);\n\n", text);
 }
 
+static void put_list(FILE *text, const char **values, int count) {
+    for (int i = 0; i < count; i++) {
+        fputs(i ? ", " : "[", text);
+        put_quoted(text, values[i]);
+    }
+    fputs("];", text);
+}
+
+static void put_words(FILE *text, const char *key, const kz_words *words) {
+    if (words->count == 0)
+        return;
+    fprintf(text, "    %s = ", key);
+    put_list(text, words->words, words->count);
+    fputc('\n', text);
+}
+
+static void put_bounds(FILE *text, const kz_filter *filter) {
+    fputc('{', text);
+    if (isfinite(filter->min))
+        fprintf(text, " min = %.15g;", filter->min);
+    if (isfinite(filter->max))
+        fprintf(text, " max = %.15g;", filter->max);
+    fputs(" };", text);
+}
+
 static void put_filters(FILE *text, const kz_records_spec *spec) {
     for (int i = 0; i < spec->filter_count; i++) {
         const kz_filter *filter = &spec->filters[i];
         char key[KZ_BARE_NAME];
-        fprintf(text, "%s%s = [", i ? " " : "    filter = { ", kz_bare_name(filter->column, key));
-        for (int j = 0; j < filter->value_count; j++) {
-            fputs(j ? ", " : "", text);
-            put_quoted(text, filter->values[j]);
-        }
-        fputs(i + 1 < spec->filter_count ? "];" : "]; };\n", text);
+        fprintf(text, "%s%s = ", i ? " " : "    filter = { ", kz_bare_name(filter->column, key));
+        if (filter->bounded)
+            put_bounds(text, filter);
+        else
+            put_list(text, filter->values, filter->value_count);
     }
+    fputs(spec->filter_count ? " };\n" : "", text);
 }
 
 static void put_columns(FILE *text, const kz_records_spec *spec) {
@@ -246,10 +271,14 @@ static void put_records(const page *at) {
     put_key(text, "crs", spec->crs);
     put_key(text, "from", spec->has_from ? kz_date_text(spec->from, date) : NULL);
     put_key(text, "until", spec->has_until ? kz_date_text(spec->until, date) : NULL);
-    if (spec->has_from || spec->has_until)
-        put_key(text, "date_format", spec->date_format);
+    put_key(text, "date_format", spec->date_format);
     if (spec->year_starts && (spec->has_from || spec->has_until))
         fprintf(text, "    year_starts = %d;\n", spec->year_starts);
+    put_words(text, "synonyms", &spec->synonyms);
+    put_words(text, "present", &spec->present_words);
+    put_words(text, "absent", &spec->absent_words);
+    fputs(spec->captive ? "    captive = true;\n" : "", text);
+    fputs(spec->private_coordinates ? "    private_coordinates = true;\n" : "", text);
     put_filters(text, spec);
     put_columns(text, spec);
     fputs("    count = 5;   # individuals in each cell with a sighting\n  }\n);\n\n", text);

@@ -188,7 +188,8 @@ static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz
                         kz_error *error) {
     const kz_records_spec *spec = &starter->records;
     kz_records records;
-    if (!kz_records_read(&records, spec, NULL, error))
+    /* Doubts are refused now; the notes come when the scenario is loaded. */
+    if (!kz_records_read(&records, spec, &(kz_notes){0}, error))
         return false;
     bool ok = starter->habitat.path ||
               ((spec->crs || !records.crs || kz_records_unproject(&records, error)) &&

@@ -65,12 +65,17 @@ def test_gbif_counts_are_summed_up_to_a_date(kudzu, shared_data):
 def test_inaturalist_is_filtered_by_column(kudzu, shared_data):
     path = shared_data / "forms" / "inaturalist_export.csv"
     place = "EPSG:5070", [-2_400_000, 1_000_000, -1_600_000, 2_400_000]
-    cells, notes = start_from(kudzu, *place, records=path, filter={"iconic_taxon_name": "insecta"})
-    insects = [row for row in rows_of(path) if row["iconic_taxon_name"] == "Insecta"]
-    expected = set(cells_of(insects, "longitude", "latitude", *place)) - {None}
+    exact = {"coordinates_obscured": False}
+    cells, _ = start_from(kudzu, *place, records=path, species="Copestylum lentum", filter=exact)
+    flies = [
+        row
+        for row in rows_of(path)
+        if row["taxon_species_name"] == "Copestylum lentum"
+        and row["coordinates_obscured"] == "false"
+    ]
+    expected = set(cells_of(flies, "longitude", "latitude", *place)) - {None}
     assert expected
     assert cells == dict.fromkeys(expected, 1)
-    assert "several species" in notes
 
 
 @pytest.mark.parametrize("column", ["lyde_present", "lyde_established"])

@@ -200,6 +200,8 @@ def test_links_as_users_save_them(kudzu):
     text = table("Origin_X Origin_Y Dest_X Dest_Y Shipments", untidy, ";").replace(".", ",")
     assert_array_equal(moved("\ufeffNursery trade\n\n" + text), clean)
 
+    assert_array_equal(moved(table("from_x from_y to_x to_y total_volume", SHIPMENTS)), clean)
+
     columns = dict(zip(["from_x", "from_y", "to_x", "to_y", "weight"], "abcde", strict=True))
     assert_array_equal(moved(table("a b c d e", SHIPMENTS, "\t"), columns=columns), clean)
 
@@ -216,6 +218,7 @@ def test_links_as_users_save_them(kudzu):
         ("links", "from_x,from_y,to_x,to_y,weight\n50,50,150,50,-2\n", ["routes.txt:2", "-2"]),
         ("links", "from_x,from_y,to_x,to_y\n50,50,150,Leeds\n", ["routes.txt:2", "Leeds"]),
         ("links", "from_x;from_y;to_x;to_y;weight\n50;50;150;50;1.200\n", ["thousands"]),
+        ("links", "from_x,from_y,to_x,to_y,id,pallets\n50,50,150,50,1,4\n", ["`pallets` may be"]),
         ("links", "from_x,from_y,to_x\n50,50,150\n", ["links.columns.to_y"]),
         ("links", "from_x,from_y,to_x,to_y\n9000,9000,50,50\n", ["0 of 1", "off the map"]),
         ("links", "from_x,from_y,to_x,to_y\n", ["routes.txt"]),

@@ -71,8 +71,7 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
         {"place,lon,lat\n\"a,1,2\nb,3,4\nc 5\",5,6\n",
          "seen.csv:2: a double quote opens here and closes in line 4"},
         {"lon\tlat\tplace\tnote\n1\t2\t\"a\n3\t4\t5\"\n", "closes in line 3"},
-        {"lon,lat,not_detected\n1,2,1\n", "seems to mark absences"},
-        {"lon,lat\n4.5,51°30'\n", "seen.csv:2: lat = \"51°30'\": must be a plain number"},
+        {"lon,lat\n4.5,51°75'\n", "seen.csv:2: lat = \"51°75'\": must be degrees"},
         {"lon,lat,a,b\n4,5,51,2,,\n", "has 6 fields"},
         {"a,lon,lat,b\n1,2,3,\n1,5,2,3,\n", "seen.csv:3: has 5 fields"},
         {"\"lon\"\t\"lat\"\n\"1\"\t4\t51\n", "row.names = FALSE"},
@@ -95,10 +94,11 @@ static void what_is_unclear_is_refused_with_its_line(void **state) {
 
 static void absences_and_counts_are_honoured(void **state) {
     (void)state;
-    assert_string_equal(read_plain("lon,lat,occurrenceStatus,individualCount\n"
-                                   "1,1,PRESENT,12\n2,2,ABSENT,\n3,3,,\n,4,PRESENT,\nNA,NA,1,\n"
-                                   "0,0,PRESENT,\n"),
-                        "1 1 x12; 2 2 absent");
+    assert_string_equal(
+        read_plain("lon,lat,occurrenceStatus,individualCount\n"
+                   "1,1,PRESENT,12\n2,2,ABSENT,\n3,3,doubtful,\n,4,PRESENT,\nNA,NA,1,\n"
+                   "0,0,PRESENT,\n"),
+        "1 1 x12; 2 2 absent");
     assert_string_equal(account, "2 of 6 records used; dropped: 3 without coordinates, 1 neither "
                                  "present nor absent");
     assert_string_equal(read_plain("lon,lat,count\n1,1,0\n2,2,3.0\n"), "1 1 absent; 2 2 x3");
@@ -116,8 +116,7 @@ static void eddmaps_columns_are_found(void **state) {
                         "2,kudzu,Pueraria montana var. lobata,Not Detected,6/29/2016,34,-84,\n"
                         "3,kudzu bug,Megacopta cribraria,Positive,28 Jun 2016,35,-84,\n";
     kz_records_spec spec = until(2016, 12, 31);
-    assert_string_equal(read_as(spec, table), "-84 33; -84 34 absent; -84 35");
-    assert_contains(heard.text, "several species are used as one, among them Pueraria montana and");
+    assert_contains(read_as(spec, table), "among them Pueraria montana and Megacopta cribraria");
     const char *names[] = {"pueraria montana", "Kudzu"};
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         spec.species = names[i];
@@ -126,27 +125,18 @@ static void eddmaps_columns_are_found(void **state) {
     }
 }
 
-static void obscured_places_are_replaced_or_warned_of(void **state) {
-    (void)state;
-    const char *table = "latitude,longitude,private_latitude,private_longitude,"
-                        "coordinates_obscured\n1,1,,,false\n2,2,,,true\n3,3,3.1,3.2,true\n";
-    assert_string_equal(read_plain(table), "1 1; 2 2; 3.2 3.1");
-    assert_contains(heard.text, "warning: seen.csv: 1 records have obscured");
-    kz_records_spec spec = {.filters = {{"coordinates_obscured", (const char *[]){"FALSE"}, 1}},
-                            .filter_count = 1};
-    assert_string_equal(read_as(spec, table), "1 1");
-    assert_contains(account, "2 by the filter");
+static kz_records_spec filtered(const char *column, const char **values, int count) {
+    return (kz_records_spec){.filters = {{.column = column, values, count}}, .filter_count = 1};
 }
 
-static void names_match_whatever_their_spaces_and_a_miss_is_told(void **state) {
+static void names_match_whatever_their_spaces(void **state) {
     (void)state;
     const char *table = "x,y,species,town\n1,1,Rhus\xC2\xA0typhina,Le  Mans\n"
                         "2,2,\"Rhus\ntyphina\",Le Mans\n3,3,Rhus typhina,Tours\n";
-    kz_records_spec spec = {.species = "Rhus typhina",
-                            .filters = {{"town", (const char *[]){"le mans", "Orléans"}, 2}},
-                            .filter_count = 1};
+    kz_records_spec spec = filtered("town", (const char *[]){"le mans", "Orléans"}, 2);
+    spec.species = "Rhus typhina";
     assert_string_equal(read_as(spec, table), "1 1; 2 2");
-    assert_contains(heard.text, "warning: seen.csv: no row has \"Orléans\" as its `town`");
+    assert_contains(heard.text, "no row has \"Orléans\" as its `town`");
 }
 
 static void a_date_must_lie_wholly_within_the_period(void **state) {
@@ -182,8 +172,7 @@ int main(void) {
         cmocka_unit_test(what_is_unclear_is_refused_with_its_line),
         cmocka_unit_test(absences_and_counts_are_honoured),
         cmocka_unit_test(eddmaps_columns_are_found),
-        cmocka_unit_test(obscured_places_are_replaced_or_warned_of),
-        cmocka_unit_test(names_match_whatever_their_spaces_and_a_miss_is_told),
+        cmocka_unit_test(names_match_whatever_their_spaces),
         cmocka_unit_test(a_date_must_lie_wholly_within_the_period),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

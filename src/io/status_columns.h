@@ -1,0 +1,44 @@
+/* Which columns of a table say whether the species was there, by their names and their content. */
+#pragma once
+
+#include "io/record_row.h"
+#include "io/status_words.h"
+
+typedef enum {
+    KZ_SAYS_NOTHING,
+    KZ_SAYS_PRESENCE, /* `present`: a number above 0 is a presence */
+    KZ_SAYS_STATUS,   /* `result`: numbers other than 0 and 1 are codes */
+    KZ_SAYS_ABSENCE,  /* `not_detected`: yes is an absence */
+    KZ_SAYS_FATE,     /* `eradicated`: yes, or the date */
+    KZ_SAYS_COUNT,
+    KZ_SAYS_AMOUNT,  /* `cover`, `established`: its 0 is an absence where no other column speaks */
+    KZ_SAYS_REMARK,  /* free text */
+    KZ_SAYS_REVIEW,  /* whether the record was accepted */
+    KZ_SAYS_ORIGIN,  /* `basisOfRecord`: its words may say captive */
+    KZ_SAYS_CAPTIVE, /* yes or no */
+    KZ_SAYS_WILD,    /* yes or no */
+} kz_column_says;
+
+/* What a blank in the column means, if no other speaks. */
+typedef enum { KZ_BLANK_SIGHTING, KZ_BLANK_UNSURE, KZ_BLANK_UNCLEAR } kz_blank_means;
+
+typedef struct {
+    size_t place; /* in the header */
+    kz_column_says says;
+    kz_blank_means blank;
+    bool chosen;   /* by `columns.present` or `columns.count` */
+    bool has_plus; /* so that "-" is its opposite */
+} kz_status_column;
+
+typedef struct {
+    kz_status_column *columns;
+    size_t count;
+    bool has_status; /* a column states it, or the table is a download of sightings */
+    bool has_fates;
+} kz_status_columns;
+
+/* `row` is any of the table's. The caller frees `columns`. */
+bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, const kz_row *row);
+
+/* Whether it is a column of presence, status or absence. */
+bool kz_states_status(kz_column_says says);

@@ -1,0 +1,30 @@
+/* What surveyors and databases mean by the words in a column of status. */
+#pragma once
+
+#include <stdbool.h>
+
+typedef enum {
+    KZ_STATUS_UNKNOWN, /* no word of this kind */
+    KZ_STATUS_BLANK,
+    KZ_STATUS_PRESENT,
+    KZ_STATUS_ABSENT,
+    KZ_STATUS_GONE,     /* it was there, and then eradicated or failed */
+    KZ_STATUS_UNSURE,   /* not known, or not looked for */
+    KZ_STATUS_MISTAKEN, /* the record was rejected */
+    KZ_STATUS_CAPTIVE,
+} kz_status_meaning;
+
+/* What a word shows of a column whose name says nothing. */
+typedef enum {
+    KZ_WORD_ANSWER, /* yes, no, 1 or 0: to any question */
+    KZ_WORD_COMMON, /* "none", "treated": also said of other things */
+    KZ_WORD_LIKELY, /* "no beetles found": a status, if it is about the species */
+    KZ_WORD_PLAIN,  /* "not detected": a status */
+} kz_word_weight;
+
+typedef struct {
+    kz_status_meaning meaning;
+    kz_word_weight weight;
+} kz_status_word;
+
+kz_status_word kz_status_word_of(const char *text);

@@ -1,0 +1,295 @@
+"""What the columns of a table of sightings mean. Row i of a table lies in cell i of one line."""
+
+import numpy as np
+import pytest
+from osgeo import osr
+
+GRID = {"rows": 1, "cols": 8, "cell_size": 100}
+BRITAIN = {"crs": "EPSG:27700", "cell_size": 1000, "bounds": [380_000, 200_000, 460_000, 280_000]}
+
+
+def write(kudzu, table):
+    """`table` has a bar between its rows, and no coordinates."""
+    header, *rows = table.split("|")
+    lines = [f"x,y,{header}", *(f"{100 * i + 50},50,{row}" for i, row in enumerate(rows))]
+    (kudzu.folder / "seen.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
+    return len(rows)
+
+
+def scenario(kudzu, grid=GRID, **keys):
+    entry = {"records": "seen.csv"} | keys
+    settings = {"grid": grid, "time": {"steps": 0}, "population": {"competition": "none"}}
+    return kudzu.scenario(settings | {"introductions": (entry,)})
+
+
+def start(kudzu, table, **keys):
+    rows = write(kudzu, table)
+    return kudzu.simulate(scenario(kudzu, **keys))["abundance"][0, 0, :rows].tolist()
+
+
+def refusal(kudzu, table, **keys):
+    write(kudzu, table)
+    return kudzu.refused("check", scenario(kudzu, **keys))
+
+
+@pytest.mark.parametrize(
+    ("table", "expected"),
+    [
+        ("RESULT|DETECTED|NOT DETECTED|not_detected", [1, 0, 0]),
+        ("EAB|Positive|Negative|None found|no beetles seen|-ve", [1, 0, 0, 0, 0]),
+        ("Befund|nachgewiesen|nicht nachgewiesen", [1, 0]),
+        ("Trap result|+|-", [1, 0]),
+        ("Found?|Y|N|", [1, 0, 0]),
+        ("is_infested|1|0", [1, 0]),
+        ("Presence/Absence|P|A", [1, 0]),
+        ("not_detected|0|1", [1, 0]),
+        ("absent|FALSE|TRUE", [1, 0]),
+        ("notes|by the gate|nothing found|", [1, 0, 1]),
+        ("percent_cover|12.5|0|<1", [1, 0, 1]),
+        ("n_adults|4|0", [4, 0]),
+        ("Status|established|collected|failed|extirpated|unknown", [1, 1, 0, 0, 0]),
+        ("OccStatus,Status|Detected,Treated|Detected,Eradicated|Undetected,Negative", [1, 0, 0]),
+        ("present,count,fate|yes,3,|yes,5,eradicated", [3, 0]),
+        ("present,eradicated|1,no|1,yes|1,|1,2019-05-01", [1, 0, 1, 0]),
+        ("slf_present,slf_established|TRUE,FALSE|FALSE,FALSE|TRUE,TRUE", [1, 0, 1]),
+        ("established|yes|no", [1, 0]),
+        ("occurrenceStatus,individualCount|,3|,|,0|ABSENT,|PRESENT,", [3, 1, 0, 0, 1]),
+        ("present,count|,2|,|0,", [2, 0, 0]),
+        ("verification|Accepted|Unconfirmed|Rejected", [1, 1, 0]),
+        ("Individual count|3|1+|2-5|X|c. 20|<10|none|4 adults", [3, 1, 2, 1, 20, 1, 0, 4]),
+        ("abundance|Dense|A|absent|None", [1, 1, 0, 0]),
+        ("captive_cultivated|false|true", [1, 0]),
+        ("basisOfRecord|HUMAN_OBSERVATION|LIVING_SPECIMEN|FOSSIL_SPECIMEN", [1, 0, 0]),
+        ("gbifID,degreeOfEstablishment|1,established|2,cultivated|3,", [1, 0, 1]),
+    ],
+)
+def test_only_wild_presences_start(kudzu, table, expected):
+    assert start(kudzu, table) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "flowers|present|absent|absent",
+        "host_present|yes|no|no",
+        "state|ND|SD|MN",
+        "number|1|2|3",
+        "verified,taxonomicStatus|yes,ACCEPTED|no,SYNONYM|no,DOUBTFUL",
+        "treatment|none|failed|sprayed",
+        "occurrenceStatus,remarks|PRESENT,no flowers seen|PRESENT,|PRESENT,none",
+        "quality_grade,hasSound|research,true|casual,false|casual,false",
+    ],
+)
+def test_columns_about_other_things_are_no_status(kudzu, table):
+    assert start(kudzu, table) == [1, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("table", "cause", "remedy", "expected"),
+    [
+        ("result|detected|clean", '"clean"', {"absent": "Clean"}, [1, 0]),
+        ("EAB|larva|not detected", '"larva"', {"present": "larva"}, [1, 0]),
+        ("status|2|1", '"2"', {"present": 2, "absent": 1}, [1, 0]),
+        (
+            "status|eradication failed|eradicated",
+            "failed",
+            {"present": "eradication failed"},
+            [1, 0],
+        ),
+        ("EAB|yes|no", "may tell presence", {"columns": {"present": "EAB"}}, [1, 0]),
+        ("shaded|1|0", "may tell presence", {"columns": {"present": ""}}, [1, 1]),
+        (
+            "trap|beetle|empty",
+            "may tell presence",
+            {"present": "beetle", "absent": "empty"},
+            [1, 0],
+        ),
+        ("EAB|present|", "is blank here", {"absent": ""}, [1, 0]),
+        ("notes|big|no beetles found", "may be an absence", {"absent": "no beetles found"}, [1, 0]),
+        (
+            "seen,lab|yes,positive|yes,negative",
+            "an absence",
+            {"columns": {"present": "lab"}},
+            [1, 0],
+        ),
+        ("present,count|1,2|1,0", "an absence", {"columns": {"count": ""}}, [1, 1]),
+        ("adults,larvae|2,7|0,0", "could both", {"columns": {"count": "larvae"}}, [7, 0]),
+        ("count|2|0-5", "whole number", {"absent": "0-5"}, [2, 0]),
+        ("count|2|02-May", "whole number", {"columns": {"count": ""}}, [1, 1]),
+        ("species|Aus bus|Cus bus", "several species", {"species": "Aus bus"}, [1, 0]),
+        ("species|Aus bus|Aus bus x cus", "several species", {"species": "Aus bus"}, [1, 0]),
+        (
+            "taxon|Aus bus|Cus bus",
+            "synonyms",
+            {"species": "Aus bus", "synonyms": "Cus bus"},
+            [1, 1],
+        ),
+    ],
+)
+def test_what_is_ambiguous_is_refused_until_it_is_settled(kudzu, table, cause, remedy, expected):
+    assert cause in refusal(kudzu, table)
+    assert start(kudzu, table, **remedy) == expected
+
+
+def test_captive_records_are_kept_on_request(kudzu):
+    table = "captive_cultivated|false|true"
+    assert start(kudzu, table, captive=True) == [1, 1]
+    assert start(kudzu, table, filter={"captive_cultivated": True}) == [0, 1]
+
+
+FATES = """x,y,year,status
+50,50,2015,detected
+50,50,2018,eradicated
+150,50,2015,eradicated
+150,50,2016,detected
+"""
+
+
+def test_a_later_row_at_the_same_place_ends_a_detection(kudzu):
+    (kudzu.folder / "seen.csv").write_text(FATES)
+    for keys, expected in [({}, [0, 1]), ({"until": 2017}, [1, 1])]:
+        assert kudzu.simulate(scenario(kudzu, **keys))["abundance"][0, 0, :2].tolist() == expected
+    result = kudzu.simulate(
+        {
+            "grid": GRID,
+            "time": {"start": "2015-01-01", "steps": 4, "step_length": "1 year"},
+            "introductions": ({"row": 0, "col": 7},),
+            "observations": (
+                {"records": "seen.csv", "date": ["2016", "2018"], "cumulative": True},
+            ),
+        }
+    )
+    assert [result[f"observed_{i}"][0, :2].tolist() for i in range(2)] == [[1, 1], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("table", "keys", "expected"),
+    [
+        ("scientificName|Aus bus L.|Aus bus var. cus|A. bus|Aus (Dus) bus", {}, [1, 1, 1, 1]),
+        ("species,scientificName|Aus bus,Aus bus|Aus bus,Cus dus", {}, [1, 1]),
+        ("scientificName,speciesKey|Aus bus,7|Cus dus,7", {}, [1, 1]),
+        (
+            "species,scientificName|Aus bus,Aus bus|Aus bus,Cus dus L.|Aus eus,Aus eus",
+            {"species": "Cus dus"},
+            [1, 1, 0],
+        ),
+        (
+            "species,scientificName|Aus bus,Aus bus|Aus bus,Aus bus \u00d7cus|,Aus bus L. x A. cus",
+            {"species": "Aus bus"},
+            [1, 0, 0],
+        ),
+        ("scientificName|Aus \u00d7dus|Aus x dus|Aus bus", {"species": "Aus dus"}, [1, 1, 0]),
+        ("scientificName|Aus bus cus|Aus bus dus", {"species": "Aus bus cus"}, [1, 0]),
+    ],
+)
+def test_synonyms_and_subspecies_are_one_species_and_hybrids_are_not(kudzu, table, keys, expected):
+    assert start(kudzu, table, **keys) == expected
+
+
+@pytest.mark.parametrize(
+    "table",
+    [
+        "Start date,Start date year,End date,End date year|2020-03-04,2020,,|2000-01-01,2000,"
+        "2024-12-31,2024",
+        "year_from,year_to|,2019|2019,2021",
+        "date|2019-2020|2000-2024",
+        "date|1 May 2020 to 3 May 2020|2020-12-30 10:00 - 2021-01-02 10:00",
+    ],
+)
+def test_a_record_is_known_only_by_the_end_of_its_period(kudzu, table):
+    assert start(kudzu, table, until=2020) == [1, 0]
+
+
+def test_filters_take_bounds_and_refuse_slips(kudzu):
+    table = "depth,kind|5,adult|10,larva|10.5,adult|,pupa"
+    assert start(kudzu, table, filter={"depth": {"max": 10}}) == [1, 1, 0, 0]
+    assert start(kudzu, table, filter={"depth": {"min": 10, "max": 11}}) == [0, 1, 1, 0]
+    assert start(kudzu, table, filter={"kind": ["larva", "egg"]}) == [0, 1, 0, 0]
+    for asked, cause in [
+        ({"kind": "adults"}, "did you mean `adult`"),
+        ({"kind": ["adult", "larvae"]}, 'nearly spells as "larvae"'),
+        ({"kind": ["adlut", "larva"]}, 'nearly spells as "adlut"'),
+        ({"depth": {"min": 11}}, "widen"),
+        ({"depth": {"min": 3, "max": 2}}, "in order"),
+        ({"kind": {"max": 1}}, "plain number"),
+        ({"kind": "larva", "depth": 5}, "no row meets all"),
+    ]:
+        assert cause in refusal(kudzu, table, filter=asked)
+    assert "did you mean `Aus bus`" in refusal(kudzu, "species|Aus bus", species="Aus buss")
+
+
+def british_cell(lon, lat):
+    degrees, target = osr.SpatialReference(), osr.SpatialReference()
+    degrees.SetFromUserInput("OGC:CRS84")
+    target.SetFromUserInput(BRITAIN["crs"])
+    x, y, _ = osr.CoordinateTransformation(degrees, target).TransformPoint(lon, lat)
+    return [(BRITAIN["bounds"][3] - y) // 1000, (x - BRITAIN["bounds"][0]) // 1000]
+
+
+def cells_in_britain(kudzu, text, **keys):
+    (kudzu.folder / "seen.csv").write_text(text, encoding="utf-8")
+    return np.argwhere(kudzu.simulate(scenario(kudzu, BRITAIN, **keys))["abundance"][0]).tolist()
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "lat,lon\n52°06'36\"N,1°48'36\"W",
+        "lat,lon\nN 52° 6.6\u2032,W 1° 48.6\u2032",
+        "lat,lon\n52 06 36,-1 48 36",
+        "lat,lon\n52d06m36sN,1d48m36sW",
+        "lat;lon\n52,11 N;1,81 W",
+        "Latitude (°N),Longitude (°W)\n52.11,1.81",
+        "lat_n,lon_w\n52.11,-1.81",
+        "lat,N/S,lon,E/W\n52.11,N,1.81,W",
+        "lat,lon,hemisphere\n52.11,1.81,West",
+        "lat_deg,lat_min,lat_sec,lon_deg,lon_min,lon_sec,lon_dir\n52,6,36,1,48,36,W",
+        "lat,lon,aspect\n52.11,-1.81,S",
+    ],
+)
+def test_degrees_however_they_are_written(kudzu, text):
+    assert cells_in_britain(kudzu, text) == [british_cell(-1.81, 52.11)]
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("lat,lon\n1.81W,52.11N", "swapped"),
+        ("lat,lon,EW\n52.11,-1.81,E", "contradicts"),
+        ("lat,lon,EW\n52.11,1.81,W\n52.11,1.81,", "names no hemisphere"),
+        (
+            "lat,lon\n52.11,-1.81\n" + "-1.81,52.11\n" * 3,
+            "but 3 with longitude and latitude swapped",
+        ),
+        ("easting,northing,utm_zone\n400000,250000,30U\n400000,250000,31U", "in zone 30"),
+    ],
+)
+def test_places_that_contradict_themselves_are_refused(kudzu, text, cause):
+    (kudzu.folder / "seen.csv").write_text(text)
+    assert cause in kudzu.refused("check", scenario(kudzu, BRITAIN))
+
+
+def test_private_coordinates_change_nothing_unless_asked_for(kudzu):
+    header = "latitude,longitude,private_latitude,private_longitude,coordinates_obscured\n"
+    public = cells_in_britain(kudzu, header + "52.05,-1.65,,,true")
+    private = header + "52.05,-1.65,52.1103,-1.7907,true"
+    assert cells_in_britain(kudzu, private) == public
+    assert b"52.1103" not in (kudzu.folder / "result.h5").read_bytes()
+    asked = cells_in_britain(kudzu, private, private_coordinates=True)
+    assert asked == [british_cell(-1.7907, 52.1103)] != public
+
+
+def test_compare_and_init_take_the_same_choices(kudzu):
+    write(kudzu, "result,depth|live,1|clean,1|live,9|detected,2")
+    kudzu.raster("map.tif", np.float32([[1, 1, 1, 0, 0, 0, 0, 0]]))
+    flags = ["--present=live", "--absent=clean", "--filter=depth<=5"]
+    for command in (
+        ["compare", "map.tif", "seen.csv"],
+        ["init", "--habitat=map.tif", "--records=seen.csv"],
+    ):
+        assert "--present" in kudzu.refused(*command)
+    scores = kudzu.json("compare", "map.tif", "seen.csv", *flags)
+    assert (scores["hits"], scores["misses"]) == (1, 1)
+    kudzu("init", "--habitat=map.tif", "--records=seen.csv", *flags)
+    begun = kudzu.simulate(kudzu.folder / "scenario.cfg")["abundance"][0, 0]
+    assert np.flatnonzero(begun).tolist() == [0, 3]
