@@ -58,8 +58,8 @@ static bool check_uses(const kz_cli *cli, const kz_evidence_spec *maps, kz_error
         records = records || is_kind(&maps[role], KZ_EVIDENCE_RECORDS);
         rasters = rasters || is_kind(&maps[role], KZ_EVIDENCE_RASTER);
     }
-    if (!records &&
-        !kz_cli_refuse_group(cli, KZ_FLAGS_RECORDS, "records: a .csv, .tsv or .txt file", error))
+    if (!records && !kz_cli_refuse_group(cli, KZ_FLAGS_RECORDS,
+                                         "records: a table, or a layer of points", error))
         return false;
     const kz_evidence_spec *forecast = &maps[KZ_FORECAST];
     bool result = is_kind(forecast, KZ_EVIDENCE_RESULT);

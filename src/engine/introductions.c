@@ -1,21 +1,36 @@
 /* Brings in those who come from elsewhere. */
 #include "engine/running.h"
+#include "scenario/arrival_cells.h"
+#include "scenario/vague_arrivals.h"
+
+#include <stdlib.h>
 
 _Static_assert(sizeof(kz_arrival) == sizeof(kz_release_site), "a list is sent as it is");
 
+struct kz_sites {
+    kz_release_site *cells; /* on the back end */
+    size_t count;
+    int replicate; /* for which vague records were last drawn */
+};
+
 bool kz_send_introductions(kz_run *run, kz_error *error) {
     int count = run->scenario->introduction_count;
-    run->sites = kz_allocate((size_t)count, sizeof(kz_release_site *), error);
+    run->sites = kz_allocate((size_t)count, sizeof *run->sites, error);
     if (!run->sites)
         return false;
     for (int i = 0; i < count; i++) {
-        if (run->scenario->introductions[i].kind != KZ_AT_CELLS)
+        const kz_introduction *entry = &run->scenario->introductions[i];
+        if (entry->kind != KZ_AT_CELLS)
             continue;
         kz_arrivals list = run->world->arrivals[i];
-        run->sites[i] =
-            kz_store_copy(&run->store, list.cells, list.count * sizeof *list.cells, error);
-        if (!run->sites[i])
+        size_t room =
+            list.vague ? kz_arrivals_most(&run->world->grid, entry, list.vague->count) : list.count;
+        size_t bytes = room * sizeof *list.cells;
+        void *cells = list.vague ? kz_store_take(&run->store, bytes, error)
+                                 : kz_store_copy(&run->store, list.cells, bytes, error);
+        if (!cells)
             return false;
+        run->sites[i] = (struct kz_sites){cells, list.count, -1};
     }
     return true;
 }
@@ -33,14 +48,33 @@ bool kz_introductions_are_due(const kz_run *run) {
     return false;
 }
 
-static void release_at_sites(kz_run *run, int entry) {
-    size_t count = run->world->arrivals[entry].count;
+static bool draw_sites(kz_run *run, int entry, kz_error *error) {
+    struct kz_sites *sites = &run->sites[entry];
+    if (!run->world->arrivals[entry].vague || sites->replicate == run->replicate)
+        return true;
+    kz_arrivals drawn = {0};
+    if (!kz_vague_arrivals_draw(run->scenario, run->world, entry, run->replicate, &drawn, error))
+        return false;
+    size_t bytes = drawn.count * sizeof *drawn.cells;
+    if (bytes > 0)
+        run->backend->upload(run->backend, sites->cells, bytes, drawn.cells, bytes, bytes, 1);
+    free(drawn.cells);
+    sites->count = drawn.count;
+    sites->replicate = run->replicate;
+    return true;
+}
+
+static bool release_at_sites(kz_run *run, int entry, kz_error *error) {
+    if (!draw_sites(run, entry, error))
+        return false;
+    size_t count = run->sites[entry].count;
     if (count == 0)
-        return;
-    run->pass.with.release.sites = run->sites[entry];
+        return true;
+    run->pass.with.release.sites = run->sites[entry].cells;
     run->pass.with.release.site_count = count;
     kz_shape folded = kz_shape_of((int)((count - 1) / KZ_TILE_COLS + 1), KZ_TILE_COLS, false);
     kz_run_pass_over(run, KZ_PASS_RELEASE, folded, NULL);
+    return true;
 }
 
 bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
@@ -60,10 +94,10 @@ bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
         };
         if (!kz_fields_are_sound(&run->fields, error))
             return false;
-        if (introduction->kind == KZ_AT_CELLS)
-            release_at_sites(run, entry);
-        else
+        if (introduction->kind != KZ_AT_CELLS)
             kz_run_pass(run, KZ_PASS_RELEASE, false);
+        else if (!release_at_sites(run, entry, error))
+            return false;
     }
     return true;
 }

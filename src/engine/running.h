@@ -17,9 +17,9 @@ struct kz_run {
     kz_landscape *landscape;
     kz_fields fields;
     kz_transport dispersal;
-    kz_wide *wide;           /* NULL unless a transform may take the dispersal */
-    kz_transport *movement;  /* one for each stage; NULL if none moves */
-    kz_release_site **sites; /* for each introduction that lists cells */
+    kz_wide *wide;          /* NULL unless a transform may take the dispersal */
+    kz_transport *movement; /* one for each stage; NULL if none moves */
+    struct kz_sites *sites; /* for each introduction that lists cells */
     kz_analyser *analyser;
     struct kz_manager *manager; /* NULL without management */
 

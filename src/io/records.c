@@ -70,6 +70,7 @@ void kz_records_account(const kz_records *records, char *text, size_t size) {
         [KZ_DROPPED_VAGUE_DATE] = "dated too vaguely",
         [KZ_DROPPED_OFF_MAP] = "off the map",
         [KZ_DROPPED_OUTSIDE] = "on cells without data",
+        [KZ_DROPPED_VAGUE_PLACE] = "vaguer than a cell",
         [KZ_DROPPED_ABSENT] = "absent",
     };
     size_t used = records->rows;

@@ -64,6 +64,7 @@ typedef enum {
     /* The rest are counted by whoever puts the records on a grid. */
     KZ_DROPPED_OFF_MAP,
     KZ_DROPPED_OUTSIDE,
+    KZ_DROPPED_VAGUE_PLACE,
     KZ_DROPPED_ABSENT,
     KZ_DROP_REASONS
 } kz_drop_reason;

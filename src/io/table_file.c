@@ -18,6 +18,23 @@ typedef struct {
     kz_error *error;
 } search;
 
+bool kz_is_table(const char *path) {
+    kz_table_format format = kz_table_format_of(path);
+    if (format != KZ_TABLE_ZIP && format != KZ_TABLE_FEATURES)
+        return format != KZ_TABLE_UNKNOWN;
+    kz_table_parts all;
+    kz_error ignored;
+    bool sound = kz_table_parts_open(&all, path, &ignored);
+    bool points = false;
+    bool shapes = false;
+    for (const kz_table_part *part = all.parts; sound && part < all.parts + all.count; part++) {
+        points |= !part->aside && part->kind == KZ_PART_POINTS;
+        shapes |= !part->aside && part->has_shapes;
+    }
+    kz_table_parts_close(&all);
+    return !shapes && (points || format == KZ_TABLE_ZIP);
+}
+
 static bool decode(kz_table_file *file, bool whole, kz_error *error) {
     if (!file->text.start)
         return kz_refuse(error, "%s is empty", file->name);

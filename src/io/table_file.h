@@ -12,6 +12,9 @@ typedef struct {
     char *crs;              /* of the points; NULL if unstated, or longitude and latitude */
 } kz_table_file;
 
+/* Whether the file's name is a table's, or it holds points and no other shapes. */
+bool kz_is_table(const char *path);
+
 /* Whether the table, of which there may be only the start, has the columns that are needed. */
 typedef bool kz_table_test(const void *tester, const kz_table_file *file);
 

@@ -33,15 +33,23 @@ static bool is_points(OGRwkbGeometryType type) {
     return wkbFlatten(type) == wkbPoint || wkbFlatten(type) == wkbMultiPoint;
 }
 
-static bool has_points(OGRLayerH layer) {
-    bool found = is_points(OGR_L_GetGeomType(layer));
-    bool mixed = wkbFlatten(OGR_L_GetGeomType(layer)) == wkbUnknown;
-    OGR_L_ResetReading(layer);
-    for (OGRFeatureH each; mixed && !found && (each = OGR_L_GetNextFeature(layer));
-         OGR_F_Destroy(each))
-        found = OGR_F_GetGeometryRef(each) &&
-                is_points(OGR_G_GetGeometryType(OGR_F_GetGeometryRef(each)));
-    return found;
+static void add_geometry(kz_table_part *part, OGRwkbGeometryType type) {
+    if (is_points(type))
+        part->kind = KZ_PART_POINTS;
+    else
+        part->has_shapes |= type != wkbNone;
+}
+
+static void find_kind(kz_table_part *part) {
+    part->kind = KZ_PART_ATTRIBUTES;
+    if (wkbFlatten(OGR_L_GetGeomType(part->layer)) != wkbUnknown) {
+        add_geometry(part, OGR_L_GetGeomType(part->layer));
+        return;
+    }
+    OGR_L_ResetReading(part->layer);
+    for (OGRFeatureH each; (each = OGR_L_GetNextFeature(part->layer)); OGR_F_Destroy(each))
+        if (OGR_F_GetGeometryRef(each))
+            add_geometry(part, OGR_G_GetGeometryType(OGR_F_GetGeometryRef(each)));
 }
 
 /* A GeoPackage calls a missing CRS "Undefined". */
@@ -80,7 +88,7 @@ static bool add_layer(kz_table_parts *parts, GDALDatasetH dataset, OGRLayerH lay
         part->kind = KZ_PART_SHEET;
         return true;
     }
-    part->kind = has_points(layer) ? KZ_PART_POINTS : KZ_PART_ATTRIBUTES;
+    find_kind(part);
     /* The points of a track are where the surveyor walked. */
     part->aside =
         (has_driver(dataset, "GPX") && strcmp(own, "waypoints") != 0) ||

@@ -15,6 +15,7 @@ typedef enum {
 typedef struct {
     kz_table_part_kind kind;
     char *name;
+    bool has_shapes;     /* lines or polygons */
     bool aside;          /* read only if the user names it */
     const char *axes[2]; /* the headings of points */
     char *crs;           /* of points; NULL if unstated, or longitude and latitude */

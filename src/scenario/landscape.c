@@ -33,8 +33,7 @@ static changing *find_changing(const kz_landscape *landscape, const kz_quantity 
 
 static bool list_if_changing(void *self, kz_use use) {
     kz_landscape *landscape = self;
-    if ((use.time == KZ_OBSERVED && !landscape->with_observed &&
-         landscape->world->observed == NULL) ||
+    if ((use.time == KZ_OBSERVED && !landscape->with_observed) ||
         !kz_changes_within_months(use.quantity, landscape->scenario, landscape->world) ||
         find_changing(landscape, use.quantity))
         return true;
@@ -174,14 +173,6 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
         maps[i] = step.keys[i] ? kz_layer_stream_map(landscape->stream, step.keys[i])
                                : landscape->world->layers[step.product.terms[i].layer].values;
     return step;
-}
-
-const float *kz_landscape_layer(const kz_landscape *landscape, int layer) {
-    const float *maps[KZ_MAX_FACTORS] = {0};
-    for (int i = 0; i < landscape->scenario->observation_count; i++)
-        if (landscape->scenario->observations[i].entry->layer == layer)
-            kz_landscape_terms(landscape, &landscape->scenario->observations[i].entry->found, maps);
-    return maps[0];
 }
 
 static kz_reading reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {

@@ -43,9 +43,6 @@ void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quant
 kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
                                    const float *maps[KZ_MAX_FACTORS]);
 
-/* An observation's layer. */
-const float *kz_landscape_layer(const kz_landscape *landscape, int layer);
-
 /* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the
  * edition also follows the scenario's numbers. */
 kz_reading kz_landscape_capacity(const kz_landscape *landscape);

@@ -126,9 +126,6 @@ bool kz_assign_layer_roles(kz_reader *reader) {
                     (kz_layer_role){.warp = zone->by_code ? KZ_WARP_MODE : KZ_WARP_PRESENCE});
     }
     ok = ok && kz_each_use(scenario, assign_factors, &self);
-    for (int i = 0; i < scenario->observation_count; i++)
-        ((kz_observation_entry *)scenario->observations[i].entry)->layer =
-            kz_first_layer(&scenario->observations[i].entry->found);
     kz_population *population = &scenario->population;
     if (!population->sites.given) {
         population->sites = population->capacity;

@@ -1,6 +1,8 @@
 #include "scenario/observed.h"
 
-#include "scenario/landscape.h"
+#include "io/records_screening.h"
+#include "scenario/arrival_cells.h"
+#include "scenario/vague_arrivals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -36,33 +38,54 @@ static void mark_quantity(const loader *self, const kz_quantity *quantity, doubl
     }
 }
 
+/* Where a vague record starts differs between replicates, so it is in no baseline. */
+static bool mark_arrivals(const loader *self, int introduction, uint8_t *marks) {
+    kz_arrivals list = self->world->arrivals[introduction];
+    const kz_vague_arrivals *vague = list.vague;
+    if (vague &&
+        !kz_arrivals_list(self->scenario, self->world, &self->scenario->introductions[introduction],
+                          vague->points, vague->exact, &list, self->error))
+        return false;
+    for (size_t i = 0; i < list.count; i++)
+        marks[(size_t)list.cells[i].row * (size_t)self->world->grid.cols +
+              (size_t)list.cells[i].col] |= KZ_IN_BASELINE;
+    if (vague)
+        free(list.cells);
+    return true;
+}
+
 static bool mark_start(const loader *self, uint8_t *marks) {
     if (!kz_landscape_seek(self->landscape, 0, self->error))
         return false;
     for (int i = 0; i < self->scenario->introduction_count; i++) {
         const kz_introduction *entry = &self->scenario->introductions[i];
-        const kz_arrivals *arrivals = &self->world->arrivals[i];
         if (entry->step > 0 || entry->rate.given || entry->count == 0)
             continue;
         if (entry->kind == KZ_AT_LAYER)
             mark_quantity(self, &entry->amount, 0.5, KZ_IN_BASELINE, marks);
-        for (const kz_arrival *cell = arrivals->cells; cell < arrivals->cells + arrivals->count;
-             cell++)
-            marks[(size_t)cell->row * (size_t)self->world->grid.cols + (size_t)cell->col] |=
-                KZ_IN_BASELINE;
+        else if (!mark_arrivals(self, i, marks))
+            return false;
     }
     return true;
 }
 
-static void mark_layer(const loader *self, const kz_observation_entry *entry, uint8_t *marks) {
-    const float *values = kz_landscape_layer(self->landscape, entry->layer);
+/* Gives the number of cells that are unsurveyed only because the layer has no data there. */
+static size_t mark_layer(const loader *self, const kz_observation_entry *entry, uint8_t *marks) {
+    const float *maps[KZ_MAX_FACTORS] = {0};
+    kz_landscape_terms(self->landscape, &entry->found, maps);
+    const float *values = maps[0];
+    const uint8_t *inside = self->world->inside;
+    size_t gaps = 0;
     for (size_t cell = 0, cells = kz_grid_cells(&self->world->grid); cell < cells; cell++) {
         if (!entry->surveyed.given)
             marks[cell] |= KZ_SURVEYED;
-        if (isnan(values[cell]))
+        if (isnan(values[cell])) {
+            gaps += (marks[cell] & KZ_SURVEYED) && (!inside || inside[cell]);
             marks[cell] &= (uint8_t)~KZ_SURVEYED;
+        }
         marks[cell] |= values[cell] > 0 ? KZ_FOUND : 0;
     }
+    return gaps;
 }
 
 /* Once for all the entry's dates, of which `first` is the earliest. */
@@ -86,6 +109,9 @@ static bool read_records(loader *self, const kz_observation *first) {
     self->has_absences = false;
     for (size_t i = 0; i < self->records.count; i++)
         self->has_absences |= !self->records.records[i].present;
+    if (!self->scenario->begun_by_0_1 &&
+        !kz_records_drop_vague(&self->records, spec.file, &self->world->grid, self->error))
+        return false;
     char account[512];
     kz_records_account(&self->records, account, sizeof account);
     if (!self->records.count)
@@ -127,7 +153,8 @@ static void mark_records(const loader *self, const kz_observation *observation, 
 }
 
 /* Leaves out what is outside or unsurveyed, and says what is left. */
-static bool settle(const loader *self, const kz_observation *observation, uint8_t *marks) {
+static bool settle(const loader *self, const kz_observation *observation, size_t gaps,
+                   uint8_t *marks) {
     const uint8_t *inside = self->world->inside;
     size_t surveyed = 0;
     size_t found = 0;
@@ -150,17 +177,17 @@ static bool settle(const loader *self, const kz_observation *observation, uint8_
     kz_note(self->notes, KZ_NOTE,
             "%s, %s: found in %zu of %zu surveyed cells, %zu beyond the baseline",
             observation->entry->source, label, found, surveyed, fresh);
-    if (found == surveyed && observation->entry->layer != KZ_NO_LAYER)
-        kz_note(
-            self->notes, KZ_WARNING,
-            "%s, %s: the layer has no absences; if no data means none were found, give it fill = 0",
-            observation->entry->source, label);
     /* Two maps of one coast differ in a few cells. */
     if (ignored)
         kz_note(self->notes, 100 * ignored > found ? KZ_WARNING : KZ_NOTE,
                 "%s, %s: %zu cells with sightings are left out, as unsurveyed or without data",
                 observation->entry->source, label, ignored);
-    return true;
+    return found < surveyed || gaps == 0 ||
+           kz_refuse_doubtful(self->notes, self->error,
+                              "for %s the layer has no absences, and no data in %zu cells. If "
+                              "nothing was found there, give the layer fill = 0; if nobody looked, "
+                              "name it as `surveyed` too",
+                              label, gaps);
 }
 
 static bool load(loader *self, int index, uint8_t *marks) {
@@ -175,11 +202,12 @@ static bool load(loader *self, int index, uint8_t *marks) {
         mark_quantity(self, &entry->baseline, 0, KZ_IN_BASELINE, marks);
     if (entry->surveyed.given)
         mark_quantity(self, &entry->surveyed, 0, KZ_SURVEYED, marks);
+    size_t gaps = 0;
     if (entry->records.file)
         mark_records(self, observation, marks);
     else
-        mark_layer(self, entry, marks);
-    return settle(self, observation, marks);
+        gaps = mark_layer(self, entry, marks);
+    return settle(self, observation, gaps, marks);
 }
 
 bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
@@ -189,7 +217,7 @@ bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_not
     size_t cells = kz_grid_cells(&world->grid);
     world->observed = kz_allocate((size_t)scenario->observation_count, cells, error);
     loader self = {scenario, world, .notes = notes, .error = error};
-    self.landscape = world->observed ? kz_landscape_open(scenario, world, error) : NULL;
+    self.landscape = world->observed ? kz_landscape_open_all(scenario, world, NULL, error) : NULL;
     bool ok = self.landscape;
     for (int i = 0; ok && i < scenario->observation_count; i++) {
         ok = load(&self, i, world->observed + (size_t)i * cells);

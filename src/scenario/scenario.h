@@ -247,7 +247,6 @@ typedef struct {
 
 typedef struct {
     int index;
-    int layer;               /* or KZ_NO_LAYER, with records */
     kz_quantity found;       /* a layer alone; not given, with records */
     kz_records_spec records; /* no file, with a layer */
     kz_quantity surveyed, baseline, detect;

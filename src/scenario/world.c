@@ -7,6 +7,7 @@
 #include "scenario/observed.h"
 #include "scenario/routes.h"
 #include "scenario/timeline.h"
+#include "scenario/vague_arrivals.h"
 #include "scenario/world_check.h"
 #include "scenario/world_layers.h"
 
@@ -72,8 +73,10 @@ void kz_world_free(kz_world *world) {
     if (!world)
         return;
     kz_world_free_layers(world);
-    for (int i = 0; i < world->arrivals_count; i++)
+    for (int i = 0; i < world->arrivals_count; i++) {
         free(world->arrivals[i].cells);
+        kz_vague_arrivals_free(world->arrivals[i].vague);
+    }
     for (int i = 0; i < world->file_count; i++)
         free(world->files[i].path);
     kz_routes_free(world);

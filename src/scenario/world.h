@@ -24,6 +24,7 @@ typedef struct {
 typedef struct {
     kz_arrival *cells;
     size_t count;
+    struct kz_vague_arrivals *vague; /* if given, each replicate draws its own cells */
 } kz_arrivals;
 
 typedef kz_result_input kz_input_file;

@@ -25,6 +25,7 @@ static bool open_maps(comparison *job, kz_error *error) {
     for (int role = 0; role < KZ_ROLES; role++) {
         kz_evidence *map = &job->maps[role];
         map->spec = job->request->maps[role];
+        map->spec.uses_counts = role == KZ_FORECAST || role == KZ_TRUTH;
         map->spec.count_absences = role == KZ_MASK;
         map->spec.warp = KZ_WARP_PRESENCE;
         if (map->spec.path && !kz_evidence_open(map, job->notes, error))

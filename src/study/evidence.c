@@ -1,8 +1,10 @@
 #include "study/evidence.h"
 
 #include "base/path.h"
+#include "io/records_screening.h"
 #include "io/result_ensemble.h"
 #include "io/result_values.h"
+#include "io/table_file.h"
 #include "io/vector.h"
 #include "study/evidence_raster.h"
 
@@ -22,8 +24,7 @@ static bool is_ascii_grid(const char *path) {
 }
 
 kz_evidence_kind kz_evidence_kind_of(const char *path) {
-    if (kz_has_extension(path, ".csv") || kz_has_extension(path, ".tsv") ||
-        (kz_has_extension(path, ".txt") && !is_ascii_grid(path)))
+    if (kz_is_table(path) && !is_ascii_grid(path))
         return KZ_EVIDENCE_RECORDS;
     if (kz_is_result(path))
         return KZ_EVIDENCE_RESULT;
@@ -99,13 +100,29 @@ static bool read_result(kz_evidence *evidence, const kz_grid *grid, double *valu
                                   error);
 }
 
+static bool check_counts(const kz_records *records, const char *path, kz_error *error) {
+    uint32_t least;
+    if (!kz_records_find_outsized(records, &least, error))
+        return false;
+    const kz_record *largest = records->records;
+    for (size_t i = 0; least && i < records->count; i++)
+        if (records->records[i].count > largest->count)
+            largest = &records->records[i];
+    return !least || kz_refuse(error,
+                               "%s:%u: the count of %u dwarfs the others. Correct it, or count "
+                               "each record as 1 with --column count=",
+                               path, largest->line, largest->count);
+}
+
 static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, double *values,
                          const kz_notes *notes, kz_error *error) {
     kz_records_spec wanted = spec->records;
     wanted.file = spec->path;
     kz_records records = {0};
     bool ok = kz_records_read(&records, &wanted, notes, error) &&
-              kz_records_place(&records, &wanted, grid, notes, error);
+              kz_records_place(&records, &wanted, grid, notes, error) &&
+              kz_records_drop_vague(&records, spec->path, grid, error) &&
+              (!spec->uses_counts || check_counts(&records, spec->path, error));
     for (size_t i = 0; ok && i < records.count; i++) {
         const kz_record *record = &records.records[i];
         int row = 0;

@@ -25,6 +25,7 @@ typedef struct {
     double nodata;           /* a raster's further mark for no data; NaN says that it has none */
     kz_warp warp;            /* may change from one reading to the next */
     kz_records_spec records; /* apart from the file */
+    bool uses_counts;        /* and not only which cells have a record */
     bool count_absences;     /* any record marks its cell, as a mask of surveys needs */
 } kz_evidence_spec;
 

@@ -9,6 +9,7 @@ import pytest
 from osgeo import osr
 
 CELL = 10_000
+CAPACITY = 100_000  # below the 4,000,000 raccoons of one row
 
 
 def start_from(kudzu, crs, bounds, **entry):
@@ -17,7 +18,7 @@ def start_from(kudzu, crs, bounds, **entry):
         {
             "grid": {"crs": crs, "cell_size": CELL, "bounds": bounds},
             "time": {"steps": 1},
-            "population": {"competition": "none"},
+            "population": {"capacity": CAPACITY},
             "introductions": (entry,),
         }
     )
@@ -58,7 +59,7 @@ def test_gbif_counts_are_summed_up_to_a_date(kudzu, shared_data):
         early, cells_of(early, "decimalLongitude", "decimalLatitude", *place), strict=True
     ):
         sums[cell] += int(row["individualCount"] or 0)
-    assert cells == {cell: max(count, 1) for cell, count in sums.items()}
+    assert cells == {cell: np.clip(count, 1, CAPACITY) for cell, count in sums.items()}
     assert f"{len(early)} of {len(rows)} records used" in notes
 
 

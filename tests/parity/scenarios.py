@@ -56,6 +56,8 @@ ROADS = {
 NETWORK = {"file": "roads.geojson", "crs": "EPSG:5070"}
 SHIPMENTS = "from_x,from_y,to_x,to_y,weight\n150,150,20050,6050,3\n150,150,9050,950,1\n"
 
+RECORDS = "x,y,uncertainty_m,count\n50,3650,,9\n7000,1800,1500,30\n7000,1800,90000,30\n"
+
 
 def draw_layers(shape):
     """Arrays by name, in which NaN is the sea. A stack has a map for each month."""
@@ -112,6 +114,7 @@ class Case:
         layers |= self.settings.get("layers", {})
         (folder / "roads.geojson").write_text(json.dumps(ROADS))
         (folder / "shipments.csv").write_text(SHIPMENTS)
+        (folder / "records.csv").write_text(RECORDS)
         path = folder / "scenario.cfg"
         path.write_text(scenario_text(self.settings | {"grid": grid, "layers": layers or None}))
         return path
@@ -322,6 +325,14 @@ SIGHTINGS = (
 ENSEMBLES = {
     "ensemble": case(shape=(37, 139), replicates=40, output={"every": 4}),
     "ensemble-listed": case(shape=(37, 139), replicates=3, output={"every": 0}),
+    "ensemble-vague-records": case(
+        shape=(37, 139),
+        replicates=40,
+        introductions=(
+            {"records": "records.csv"},
+            {"records": "records.csv", "radius": 250, "rate": 2, "step": 2},
+        ),
+    ),
     "ensemble-observed": case(
         STAGED | {"stages": INSECT}, (37, 139), replicates=9, observations=SIGHTINGS
     ),

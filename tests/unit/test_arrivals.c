@@ -84,9 +84,12 @@ static void a_radius_takes_the_centres_within_it(void **state) {
 
 static void cells_short_of_hosts_get_a_note(void **state) {
     (void)state;
-    cells_of(HOSTS, "row = 1; col = 0;");
-    assert_contains(heard.text, "warning: s.cfg:1: introductions.[0]: no hosts");
-    cells_of(HOSTS, "layer = (\"hosts\", 0.01);");
+    assert_contains(cells_of(HOSTS, "row = 1; col = 0;"), "s.cfg:1: introductions.[0]: no hosts");
+    assert_contains(cells_of(HOSTS, "layer = (\"hosts\", 0.01);"),
+                    "at most 0.09, which rounds to 0");
+    assert_string_equal(cells_of(HOSTS, "layer = (\"hosts\", 0.01); rate = 1;"), "");
+    assert_null(strstr(heard.text, "warning"));
+    assert_string_equal(cells_of(HOSTS, "layer = (\"hosts\", 0);"), "");
     assert_contains(heard.text, "nobody comes");
     cells_of(HOSTS, "layer = 3;");
     assert_contains(heard.text, "in 1 of its 11 cells, first at row 1, col 0");
