@@ -105,5 +105,5 @@ static const kz_key POSTERIOR[] = {
      .lists = 1},
     {0},
 };
-const kz_topic kz_posterior_topic = {"`posterior`", POSTERIOR, true};
+const kz_topic kz_posterior_topic = {"`posterior`", POSTERIOR, false};
 // clang-format on

@@ -141,8 +141,13 @@ bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
     const kz_variation *drawn = posterior->file ? &posterior->roster.variation : NULL;
     kz_scenario *runnable =
         variant ? kz_plan_as_it_runs(best, variant->world, drawn, study->notes, error) : NULL;
-    bool ok = runnable &&
-              kz_scenario_write(runnable, "The best plan that kudzu optimise found.", draft, error);
+    kz_scenario *drawing = runnable && drawn ? kz_scenario_with_posterior(runnable, posterior,
+                                                                          parameters, count, error)
+                                             : NULL;
+    kz_scenario *whole = drawn ? drawing : runnable;
+    bool ok =
+        whole && kz_scenario_write(whole, "The best plan that kudzu optimise found.", draft, error);
+    kz_scenario_free(drawing);
     kz_scenario_free(runnable);
     kz_variant_free(variant);
     kz_scenario_free(best);

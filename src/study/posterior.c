@@ -1,5 +1,6 @@
 #include "study/posterior.h"
 
+#include "base/text.h"
 #include "io/checksum.h"
 #include "schema/document.h"
 #include "schema/key_path.h"
@@ -47,12 +48,23 @@ static const kz_value *setting_of(const kz_scenario *scenario, const char *name)
     return group ? kz_value_find(group, name) : NULL;
 }
 
-/* What was fitted for an observation, its `detect`, means nothing to a forecast without it. */
-static bool is_of_absent_observation(const kz_scenario *scenario, const char *key) {
-    if (strncmp(key, "observations", strlen("observations")) != 0)
-        return false;
-    const kz_value *list = kz_value_find(scenario->document->root, "observations");
-    return !list || strtol(key + strcspn(key, "0123456789"), NULL, 10) >= list->count;
+static bool is_in_list(const char *key, const char *list) {
+    return strncmp(key, list, strlen(list)) == 0;
+}
+
+static int entries_of(const kz_scenario *scenario, const char *list) {
+    const kz_value *entries = kz_value_find(scenario->document->root, list);
+    return entries ? entries->count : 0;
+}
+
+/* What was fitted for an observation, its `detect`, means nothing to a forecast without it, nor
+ * what was fitted for surveys or treatments to one that has none. */
+static bool is_of_absent_entry(const kz_scenario *scenario, const char *key) {
+    if (is_in_list(key, "observations"))
+        return strtol(key + strcspn(key, "0123456789"), NULL, 10) >=
+               entries_of(scenario, "observations");
+    return (is_in_list(key, "surveys") && !entries_of(scenario, "surveys")) ||
+           (is_in_list(key, "treatments") && !entries_of(scenario, "treatments"));
 }
 
 static bool choose_keys(kz_posterior *self, samples *from, kz_error *error) {
@@ -71,7 +83,7 @@ static bool choose_keys(kz_posterior *self, samples *from, kz_error *error) {
     }
     for (size_t column = 0; column < from->keys->rows; column++) {
         const char *key = from->keys->texts[column];
-        if (excepted[column] || is_of_absent_observation(variation->scenario, key))
+        if (excepted[column] || is_of_absent_entry(variation->scenario, key))
             continue;
         from->columns[variation->key_count] = column;
         self->keys[variation->key_count++] = key;
@@ -143,6 +155,9 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
     if (draw(posterior, &found, error))
         return true;
     kz_error_prefix(error, "%s", path);
+    if (error->status == KZ_BAD_INPUT)
+        kz_append(error->message, sizeof error->message,
+                  ". To leave a fitted key undrawn, add --set 'posterior.except=KEY'");
     return false;
 }
 
