@@ -72,17 +72,49 @@ static bool add_source(kz_result_header *header, const char *path, kz_error *err
            kz_checksum_add(&header->sources, &header->source_count, path, false, error);
 }
 
-static bool list_files(kz_result_header *header, const kz_document *document, const kz_world *world,
+static bool was_read(const kz_world *world, const char *path) {
+    for (int i = 0; i < world->file_count; i++)
+        if (strcmp(world->files[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+/* A layer's files of other dates are not read, so dashes stand for their checksums. */
+static bool add_unread_files(kz_result_header *header, const kz_layer_spec *layer,
+                             const kz_world *world, kz_error *error) {
+    if (!layer->file_count)
+        return true;
+    size_t room = (size_t)header->source_count + (size_t)layer->file_count;
+    kz_result_input *sources = realloc(header->sources, room * sizeof *sources);
+    if (!sources)
+        return kz_fail(error, "out of memory");
+    header->sources = sources;
+    for (int i = 0; i < layer->file_count; i++) {
+        if (was_read(world, layer->files[i]))
+            continue;
+        kz_result_input source = {.path = kz_copy_text(layer->files[i], error)};
+        if (!source.path)
+            return false;
+        memset(source.sha256, '-', sizeof source.sha256 - 1);
+        sources[header->source_count++] = source;
+    }
+    return true;
+}
+
+static bool list_files(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
                        kz_error *error) {
+    const kz_document *document = scenario->document;
     bool ok = copy_files(world, &header->inputs, &header->input_count, error) &&
               copy_files(world, &header->sources, &header->source_count, error) &&
               add_source(header, document->path, error);
     for (const kz_include *each = document->includes; ok && each; each = each->next)
         ok = add_source(header, each->path, error);
-    return ok &&
-           kz_checksums_end(kz_checksums_begin(header->sources + world->file_count,
-                                               header->source_count - world->file_count, error),
-                            true, error);
+    ok = ok && kz_checksums_end(kz_checksums_begin(header->sources + world->file_count,
+                                                   header->source_count - world->file_count, error),
+                                true, error);
+    for (int i = 0; ok && i < scenario->layer_count; i++)
+        ok = add_unread_files(header, &scenario->layers[i], world, error);
+    return ok;
 }
 
 static bool list_layer_places(kz_result_header *header, const kz_scenario *scenario,
@@ -137,7 +169,7 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
            (header->name = kz_copy_text(scenario->name, error)) &&
            (header->backend = kz_copy_text(backend->name, error)) &&
            list_days(header, &scenario->calendar, error) &&
-           list_files(header, scenario->document, world, error) &&
+           list_files(header, scenario, world, error) &&
            list_introductions(header, scenario, world, error);
 }
 

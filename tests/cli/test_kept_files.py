@@ -115,6 +115,20 @@ def test_what_a_result_was_made_from_is_never_replaced(kudzu, project):
     assert_spared(kudzu, "moved/hosts.tif", "export", "moved/output/r.h5", "abundance")
 
 
+def test_a_layers_file_of_another_date_is_spared_too(kudzu):
+    years = range(2020, 2026)
+    files = [kudzu.raster(f"{year}.tif", np.full((12, 17), year)).name for year in years]
+    settings = outbreak(
+        grid=None,
+        time={"start": "2020-01-01", "steps": 1, "step_length": "1 year"},
+        layers={"hosts": {"files": files, "dates": [f"{year}-01-01" for year in years]}},
+        population={"capacity": "hosts", "fecundity": 1},
+    )
+    with h5py.File(kudzu.run(settings)) as result:
+        assert "2025.tif" not in str(result.attrs["input_checksums"])
+    assert_spared(kudzu, "2025.tif", "export", "result.h5", "abundance")
+
+
 def test_a_copy_of_an_input_may_be_replaced(kudzu, project):
     copy = shutil.copy(project / "hosts.tif", kudzu.folder / "hosts.tif")
     kudzu("export", "project/output/r.h5", "abundance", "-o", copy, "--overwrite")
