@@ -37,6 +37,9 @@ struct kz_backend {
     char hardware[128];
     char failure[256];
     size_t bytes_in_use;
+    /* In the host's memory, and shared with its branches. Any thread or signal handler may raise
+     * it, to cut short the passes that move individuals one by one. */
+    uint8_t *interrupt;
 
     void (*close)(kz_backend *);
     size_t (*bytes_free)(kz_backend *);

@@ -145,6 +145,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
     cpu->backend = (kz_backend){
         .kind = KZ_BACKEND_CPU,
         .name = "cpu",
+        .interrupt = &cpu->interrupt,
         .close = close_cpu,
         .finish = finish,
         .branch = branch,

@@ -22,6 +22,7 @@ extern const kz_tile_passes kz_tile_passes_baseline, kz_tile_passes_avx2, kz_til
 typedef struct {
     kz_backend backend;
     int threads;
+    uint8_t interrupt;
     const kz_tile_passes *passes;
     struct kz_xorwow_leaps *leaps; /* made when first needed */
 } kz_cpu;

@@ -41,6 +41,8 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
             kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
                         propagule - first_of[source]);
         __syncwarp();
+        if (__any_sync(ALL_LANES, kz_is_interrupted(&pass.community, dealt / WARP, row)))
+            return;
     }
 }
 
@@ -54,6 +56,9 @@ template <kz_pass_kind kind> struct EachCell {
         size_t mine = blockIdx.x + size_t(lane_index()) * gridDim.x;
         bool due = mine < size_t(kz_tile_count(&extent)) * ROWS &&
                    (!pass.only || kz_is_raised(pass.only + mine / ROWS));
+        /* Many steps may be queued behind one that was interrupted. */
+        if (kind == KZ_PASS_JUMP || kind == KZ_PASS_MOVE)
+            due &= !kz_is_raised(pass.community.grounded);
         kz_losses losses = {};
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
             size_t slice = blockIdx.x + size_t(__ffs(left) - 1) * gridDim.x;

@@ -66,9 +66,14 @@ static bool start(Gpu *gpu, int neighbours) {
         return false;
     snprintf(gpu->hardware, sizeof gpu->hardware, "%.100s", card.name);
     gpu->multiprocessors = card.multiProcessorCount;
-    return check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
-                 "opening a stream") &&
-           check(gpu, cudaMallocHost(&gpu->porch, PORCH_BYTES), "pinning memory");
+    if (!check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
+               "opening a stream") ||
+        !check(gpu, cudaMallocHost(&gpu->porch, PORCH_BYTES + 1), "pinning memory"))
+        return false;
+    /* Pinned, so that a running kernel can read it. */
+    gpu->interrupt = reinterpret_cast<uint8_t *>(gpu->porch + PORCH_BYTES);
+    *gpu->interrupt = 0;
+    return true;
 }
 
 } // namespace kudzu

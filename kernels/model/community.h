@@ -20,7 +20,8 @@ typedef struct {
     kz_contest contest;
     uint8_t *live; /* the tiles where there may be anyone */
     kz_alarms *alarms;
-    uint8_t *grounded; /* stays raised after too many flights, as the run is lost */
+    uint8_t *grounded;        /* stays raised after too many flights, as the run is lost */
+    const uint8_t *interrupt; /* the back end's */
     int stage_count;
     kz_stage_state stages[KZ_STAGE_SLOTS];
 } kz_community;

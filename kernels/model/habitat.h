@@ -24,7 +24,7 @@ typedef struct {
 
 /* Flags that end a run with an error. */
 typedef struct {
-    uint8_t overflow, too_many_flights, grounded;
+    uint8_t overflow, too_many_flights, grounded, interrupted;
     uint32_t swarms;
 } kz_alarms;
 

@@ -46,6 +46,29 @@ KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
     return false;
 }
 
+/* Whether a loop over travellers must give up, in that `turn` of it. `place` is any number that
+ * differs between loops. */
+KZ_RULE bool kz_is_interrupted(const kz_community *community, uint32_t turn, int place) {
+#ifdef __CUDACC__
+    /* The host's memory is slow to read. So few look there, and they tell the others. */
+    enum { TURNS_A_LOOK = 16, LOOKS_A_HOST_READ = 512 };
+    if (turn % TURNS_A_LOOK != TURNS_A_LOOK - 1)
+        return false;
+    if (*(const volatile uint8_t *)community->grounded)
+        return true;
+    if ((turn / TURNS_A_LOOK + place) % LOOKS_A_HOST_READ != 0 ||
+        !*(const volatile uint8_t *)community->interrupt)
+        return false;
+    kz_raise(community->grounded);
+#else
+    (void)turn, (void)place;
+    if (!kz_is_raised(community->interrupt))
+        return false;
+#endif
+    kz_raise(&community->alarms->interrupted);
+    return true;
+}
+
 KZ_RULE void kz_deliver(const kz_community *community, uint32_t *map, uint8_t *tiles, int row,
                         int col, uint32_t count) {
     uint32_t before = kz_add32(map + kz_cell(&community->shape, row, col), count);
@@ -122,7 +145,8 @@ KZ_RULE void kz_jump_one(const kz_community *community, const kz_jump *jump, int
 
 KZ_RARE void kz_jump_from(const kz_community *community, const kz_jump *jump, int row, int col,
                           uint32_t count) {
-    for (uint32_t propagule = 0; propagule < count; propagule++)
+    for (uint32_t propagule = 0;
+         propagule < count && !kz_is_interrupted(community, propagule, row + col); propagule++)
         kz_jump_one(community, jump, row, col, propagule);
 }
 
@@ -177,7 +201,8 @@ KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
 KZ_RULE void kz_hop_from(const kz_community *community, const kz_move *move, kz_stream *stream,
                          int row, int col, uint32_t count, kz_losses *losses) {
     bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
-    for (int index = 0; count > 0; index++) {
+    for (int index = 0; count > 0 && !kz_is_interrupted(community, (uint32_t)index, row + col);
+         index++) {
         const kz_hop *hop = few ? kz_pick_hop(move, stream) : &move->hops[index];
         uint32_t going = 1;
         if (!few) {
@@ -205,7 +230,8 @@ KZ_RARE void kz_move_from(const kz_community *community, const kz_move *move, in
                               move->staying / grounded);
     kz_hop_from(community, move, &stream, from_row, from_col, hopping, losses);
     count -= flying + hopping;
-    for (; flying > 0; flying--) {
+    for (uint32_t mover = 0;
+         mover < flying && !kz_is_interrupted(community, mover, from_row + from_col); mover++) {
         int row = from_row;
         int col = from_col;
         kz_landing landing =

@@ -264,7 +264,10 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
     plan.halt = halt_on_signal;
     plan.observers = observers;
     plan.observer_count = sizeof observers / sizeof *observers;
+    plan.notes = &cli->notes;
+    kz_cli_interrupt_on_signal(job->crew->own.backend);
     bool ok = kz_simulate(&plan, error);
+    kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&progress);
     return ok;
 }

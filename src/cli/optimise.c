@@ -143,8 +143,10 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       kz_cli_signal,
                       leading && !cli->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
                       .listener = &self->progress};
+    kz_cli_interrupt_on_signal(self->backend);
     bool ok = kz_optimise(&study, job->posterior.file ? &job->posterior.roster : NULL,
                           &self->optimum, error);
+    kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&self->progress);
     if (study.stopped_early)
         kz_note(&cli->notes, KZ_WARNING, "stopped before the search ended, so nothing was written");

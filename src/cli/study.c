@@ -171,7 +171,9 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       shown ? show_progress : NULL,
                       self,
                       .findings = self->writer ? kz_writer_annex(self->writer) : &unwritten};
+    kz_cli_interrupt_on_signal(self->backend);
     bool ok = self->command->carry_out(&study, error);
+    kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&self->progress);
     kz_annex_free(&unwritten);
     if (!ok || !self->writer)

@@ -86,6 +86,7 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     kz_state *state = &run->state;
     run->replicate = replicate;
     run->step = run->checked = 0;
+    run->ignores_interrupt = false;
     blank_counts(run, false);
     kz_blank_map(run, KZ_STATE_ARRIVAL, NULL);
     kz_blank_map(run, KZ_STATE_FOUND, NULL);
@@ -168,6 +169,8 @@ void kz_run_free(kz_run *run) {
 bool kz_run_advance(kz_run *run, kz_error *error) {
     if (run->step >= run->scenario->steps)
         return kz_fail(error, "the run has reached its last step, %d", run->step);
+    if (!kz_may_begin_step(run, error))
+        return false;
     run->step++;
     bool summed = run->state.fused && !kz_introductions_are_due(run) && !kz_treatments_are_due(run);
     return kz_update_population(run, summed, error) && finish_step(run, summed, error);

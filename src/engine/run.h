@@ -55,6 +55,20 @@ bool kz_run_advance(kz_run *run, kz_error *error);
 
 int kz_run_step(const kz_run *run);
 
+/* Once the back end's `interrupt` is raised, advancing the run or waiting for its series may fail.
+ * Its step is then the last that is whole. To run again, it must be varied. */
+typedef enum {
+    KZ_NOT_INTERRUPTED,
+    KZ_STATE_KEPT, /* its maps and its blocks are that step's */
+    KZ_STATE_LOST, /* they are those of a step that was half done */
+} kz_interruption;
+
+kz_interruption kz_run_interruption(const kz_run *run);
+bool kz_run_may_lose_state(const kz_run *run);
+
+/* From the next step on, until it is reset or varied. */
+void kz_run_ignore_interrupt(kz_run *run);
+
 /* Waits, and gives the series of `count` steps from `first`, up to the current one. Fails, naming
  * the step, if a count has overflowed. */
 bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error);

@@ -25,6 +25,8 @@ struct kz_run {
 
     int replicate, step;
     int checked; /* steps whose alarms have been looked at */
+    bool ignores_interrupt;
+    kz_interruption interruption;
     kz_reading capacity;
     kz_window_maps windows; /* of this step; empty until asked for */
     struct {
@@ -59,6 +61,13 @@ void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uin
 
 /* Fills in where they land. */
 void kz_launch_flights(kz_run *run, kz_jump jump);
+
+/* interruption.c */
+
+bool kz_may_begin_step(kz_run *run, kz_error *error);
+
+/* After the propagules' flights. If they were cut short, it takes the step back where it can. */
+bool kz_flights_are_whole(kz_run *run, kz_error *error);
 
 /* introductions.c */
 

@@ -47,7 +47,12 @@ static kz_series series_of(const kz_run *run, const kz_step_record *record) {
     return series;
 }
 
-static bool is_calm(const kz_run *run, kz_alarms alarms, int step, kz_error *error) {
+static bool is_calm(kz_run *run, kz_alarms alarms, int step, kz_error *error) {
+    if (alarms.interrupted) {
+        run->interruption = KZ_STATE_LOST;
+        run->step = step - 1;
+        return kz_fail(error, "interrupted in step %d", step);
+    }
     if (alarms.overflow)
         return kz_fail(error,
                        "overflow in step %d of replicate %d: a cell's count passed %u; lower the "

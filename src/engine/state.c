@@ -60,6 +60,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         .shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap),
         .fused = population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
                  first->uses_capacity,
+        .capacity_changes = changes(&population->capacity, world),
         .listed_stages = first->name ? population->stage_count : 0,
     };
     kz_type hosts = kz_narrowest_for(world ? world->max_capacity : 1);
@@ -70,7 +71,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
                           scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32, KZ_CARRIED);
     if (kz_has_layer(&population->capacity))
         kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, KZ_REBUILT);
-    if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || changes(&population->capacity, world))
+    if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, KZ_REBUILT);
     bool jumps = dispersal->flight_count > 0 || dispersal->blocking.side;
     if (dispersal->blocking.side)

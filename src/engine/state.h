@@ -52,6 +52,7 @@ typedef struct {
 typedef struct {
     kz_shape shape;
     bool fused; /* one pass does the whole update */
+    bool capacity_changes;
     int listed_stages;
     size_t record_bytes;
     kz_state_field fields[KZ_STATE_FIELDS];

@@ -75,6 +75,9 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
     community->live = kz_state_memory(state, KZ_STATE_LIVE);
     community->alarms = &record->alarms;
     community->grounded = &kz_state_record(state, 0)->alarms.grounded;
+    /* Step 0 has no flights, so its flag is never raised. */
+    community->interrupt = run->ignores_interrupt ? &kz_state_record(state, 0)->alarms.interrupted
+                                                  : run->backend->interrupt;
     community->stage_count = population->stage_count;
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
@@ -115,11 +118,11 @@ static bool jump(kz_run *run, kz_parents parents, bool *widely, kz_error *error)
     if (!kz_disperse_widely(run, parents, widely, error))
         return false;
     if (*widely || run->dispersal.plan.flight_count == 0)
-        return true;
+        return kz_flights_are_whole(run, error);
     if (!kz_transport_follow(&run->dispersal, &run->fields, error))
         return false;
     kz_launch_flights(run, (kz_jump){run->dispersal.move.flights, .parents = parents});
-    return true;
+    return kz_flights_are_whole(run, error);
 }
 
 static kz_update_rule fused_rule(const kz_run *run) {

@@ -39,8 +39,5 @@ kz_dataset *kz_writer_extend(kz_writer *writer, const kz_result_map *map, int sn
 
 bool kz_writer_store(kz_writer *writer, const kz_chunk *chunk, kz_error *error);
 
-/* Waits for the strips that are being deflated, and stores them. */
-bool kz_writer_drain(kz_writer *writer, kz_error *error);
-
 /* Always false, with the reason why HDF5 failed. */
 bool kz_writer_failed(const kz_writer *writer, kz_error *error);

@@ -45,6 +45,9 @@ bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
 /* Stores the strips that are deflated by now, without waiting for the others. */
 bool kz_writer_poll(kz_writer *writer, kz_error *error);
 
+/* Waits for the strips that are being deflated, and stores them. */
+bool kz_writer_drain(kz_writer *writer, kz_error *error);
+
 /* Steps 0..steps of each of `replicates` from `first`: uint64_t if `whole`, else double. */
 bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
                       int steps, const void *values, kz_error *error);

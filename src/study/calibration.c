@@ -27,6 +27,8 @@ static bool measure(void *context, const kz_trial *trial, void *outcome, kz_erro
         return false;
     if (kz_run_series(trial->run, self->patterns->last_step, 1, &series, error))
         return true;
+    if (kz_run_interruption(trial->run))
+        return false;
     *(float *)outcome = NAN;
     if (!atomic_flag_test_and_set(&self->mishap_is_told))
         self->mishap = *error;
@@ -110,7 +112,7 @@ static bool run_generations(calibration *self, kz_error *error) {
                 last->tolerance, last->effective_samples);
     }
     if (self->mishap.status != KZ_OK)
-        kz_note(self->study->notes, KZ_NOTE,
+        kz_note(self->study->notes, KZ_WARNING,
                 "some runs could not be finished, and count as no fit; one said: %s",
                 self->mishap.message);
     return !abc->generation ||

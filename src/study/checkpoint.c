@@ -148,11 +148,15 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_crew *crew, kz_recorder *r
     kz_checkpoint_folder *folder = &checkpoint->folder;
     kz_result_header header = *kz_recorder_header(recorder);
     bool begun_by_0_1 = crew->scenario->begun_by_0_1;
-    return kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
-           kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
-           pass_identity(&folder->state, &header, &begun_by_0_1, error) &&
-           pass_state(&folder->state, crew, &bookmark, error) &&
-           kz_checkpoint_folder_commit(folder, error);
+    bool ok = kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
+              kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
+              pass_identity(&folder->state, &header, &begun_by_0_1, error) &&
+              pass_state(&folder->state, crew, &bookmark, error) &&
+              kz_checkpoint_folder_commit(folder, error);
+    /* On a full disk, the result needs the room. */
+    if (!ok)
+        kz_checkpoint_folder_close(folder);
+    return ok;
 }
 
 /* The next line of a scenario as run, without its indent, that bears on the datasets. */

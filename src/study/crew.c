@@ -1,12 +1,13 @@
 #include "study/crew.h"
 
+#include "engine/store.h"
 #include "study/footprint.h"
 #include "study/team.h"
 
 #include <omp.h>
 #include <stdlib.h>
 
-enum { NONE = -1 };
+enum { NONE = -1, PIECE_BYTES = 4 << 20 };
 
 typedef struct kz_worker {
     kz_runner *runner; /* the crew's own, if it works alone */
@@ -24,6 +25,7 @@ typedef struct {
 static bool start(const kz_crew *crew, kz_runner *runner, int replicate, kz_error *error) {
     const kz_roster *roster = &crew->roster;
     size_t keys = (size_t)roster->variation.key_count;
+    runner->sound = runner->sound && !kz_run_interruption(runner->run);
     return kz_runner_start(runner, &roster->variation,
                            keys ? roster->values + (size_t)(replicate % roster->count) * keys
                                 : NULL,
@@ -97,6 +99,7 @@ void kz_crew_free(kz_crew *crew) {
     kz_ensemble_free(crew->ensemble);
     kz_runner_free(&crew->own);
     free(crew->workers);
+    free(crew->last.summed);
     free(crew);
 }
 
@@ -106,47 +109,119 @@ static void contribute(worker *self) {
     self->finished = NONE;
 }
 
+static bool begin_replicate(const kz_crew *crew, worker *self, int replicate, kz_error *error) {
+    kz_runner *runner = self->runner;
+    if (!start(crew, runner, replicate, error) ||
+        (crew->ensemble && !self->member &&
+         !(self->member = kz_member_create(crew->ensemble, runner->backend, runner->run, error))))
+        return false;
+    kz_member_follow(self->member);
+    return true;
+}
+
+static bool advance(const worker *self, kz_error *error) {
+    if (!kz_run_advance(self->runner->run, error))
+        return false;
+    kz_member_follow(self->member);
+    return true;
+}
+
 static bool run_replicate(void *context, int hand, int task, kz_error *error) {
     const kz_crew *crew = ((const shift *)context)->crew;
     const kz_batch *batch = ((const shift *)context)->batch;
     worker *self = &crew->workers[hand];
     int steps = crew->scenario->steps;
+    if (self->called_off != NONE)
+        return true;
+    if (self->finished != NONE)
+        crew->last.summed[self->finished - batch->first] = true;
     contribute(self);
-    if (!start(crew, self->runner, batch->first + task, error))
+    if (!begin_replicate(crew, self, batch->first + task, error))
         return false;
     kz_run *run = self->runner->run;
-    if (crew->ensemble && !self->member &&
-        !(self->member = kz_member_create(crew->ensemble, self->runner->backend, run, error)))
-        return false;
-    kz_member_follow(self->member);
+    self->called_off = batch->first + task;
     for (int step = 1; step <= steps; step++) {
-        if (batch->halted && batch->halted()) {
-            self->called_off = batch->first + task;
+        if (batch->halted && batch->halted())
             return true;
-        }
-        if (!kz_run_advance(run, error))
-            return false;
-        kz_member_follow(self->member);
+        if (!advance(self, error))
+            return kz_run_interruption(run);
     }
     size_t row = (size_t)task * ((size_t)steps + 1);
     if (!kz_run_series(run, 0, steps + 1, batch->series + row, error))
-        return false;
+        return kz_run_interruption(run);
     size_t accounts = (size_t)kz_account_count(crew->scenario, crew->world);
     if (batch->accounts && !kz_run_accounts(run, batch->accounts + row * accounts, error))
         return false;
+    self->called_off = NONE;
     self->finished = batch->first + task;
     return true;
 }
 
 bool kz_crew_run(kz_crew *crew, kz_batch *batch, kz_error *error) {
+    free(crew->last.summed);
+    crew->last.summed = kz_allocate((size_t)batch->count, sizeof(bool), error);
+    if (!crew->last.summed)
+        return false;
+    crew->last.first = batch->first;
+    crew->last.count = batch->count;
     for (int i = 0; i < crew->size; i++)
         crew->workers[i].called_off = NONE;
     bool ok = kz_team_work(crew->team, batch->count, run_replicate, &(shift){crew, batch}, error);
     batch->whole = batch->count;
-    for (int i = crew->size - 1; i >= 0; i--)
-        if (crew->workers[i].called_off != NONE)
-            batch->whole = crew->workers[i].called_off - batch->first;
+    for (const worker *each = crew->workers; each < crew->workers + crew->size; each++)
+        if (each->called_off != NONE && each->called_off - batch->first < batch->whole)
+            batch->whole = each->called_off - batch->first;
     return ok;
+}
+
+static bool complement_sums(const kz_crew *crew, kz_error *error) {
+    kz_backend *backend = crew->own.backend;
+    uint8_t *piece = kz_allocate(PIECE_BYTES, 1, error);
+    for (int kind = 0; piece && kind < KZ_COUNTERS; kind++) {
+        kz_run_block sums = kz_ensemble_block(crew->ensemble, kind);
+        for (size_t done = 0; done < sums.bytes; done += PIECE_BYTES) {
+            size_t bytes = sums.bytes - done < PIECE_BYTES ? sums.bytes - done : PIECE_BYTES;
+            backend->download(backend, piece, bytes, (char *)sums.memory + done, bytes, bytes, 1);
+            for (size_t i = 0; i < bytes; i++)
+                piece[i] = (uint8_t)~piece[i];
+            backend->upload(backend, (char *)sums.memory + done, bytes, piece, bytes, bytes, 1);
+        }
+    }
+    bool ok = piece && kz_backend_is_sound(backend, error);
+    free(piece);
+    return ok;
+}
+
+/* These were quick enough to finish before, so they are not interrupted again. */
+static bool contribute_again(void *context, int hand, int task, kz_error *error) {
+    const kz_crew *crew = context;
+    worker *self = &crew->workers[hand];
+    if (!crew->last.summed[task])
+        return true;
+    if (!begin_replicate(crew, self, crew->last.first + task, error))
+        return false;
+    kz_run_ignore_interrupt(self->runner->run);
+    for (int step = 1; step <= crew->scenario->steps; step++)
+        if (!advance(self, error))
+            return false;
+    kz_member_contribute(self->member);
+    return true;
+}
+
+/* Takes out of the sums the replicates from `end` on, which overtook one that was interrupted. They
+ * are run again, and subtracted as S - x = ~(~S + x). */
+static bool withdraw(kz_crew *crew, int end, kz_error *error) {
+    int count = crew->last.count;
+    bool any = false;
+    for (int i = 0; i < count; i++) {
+        crew->last.summed[i] = crew->last.summed[i] && crew->last.first + i >= end;
+        any = any || crew->last.summed[i];
+    }
+    crew->last.count = 0;
+    return !any || !crew->ensemble ||
+           (complement_sums(crew, error) &&
+            kz_team_work(crew->team, count, contribute_again, crew, error) &&
+            complement_sums(crew, error));
 }
 
 static bool contribute_last(void *context, int hand, int task, kz_error *error) {
@@ -165,5 +240,6 @@ bool kz_crew_keep(kz_crew *crew, int end, kz_error *error) {
         if (each->finished != NONE)
             hands = i + 1;
     }
-    return kz_team_work(crew->team, hands, contribute_last, crew, error);
+    return kz_team_work(crew->team, hands, contribute_last, crew, error) &&
+           withdraw(crew, end, error);
 }

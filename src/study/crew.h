@@ -24,6 +24,10 @@ typedef struct {
     size_t bytes; /* of back-end memory, beside its own run */
     struct kz_team *team;
     struct kz_worker *workers;
+    struct {
+        int first, count; /* replicates of the last batch */
+        bool *summed;     /* for each, whether it is in the sums already */
+    } last;
 } kz_crew;
 
 /* What the arguments point to must outlive it. Its own run is at step 0 of replicate 0. `threads`
@@ -43,8 +47,10 @@ typedef struct {
     int whole;            /* gets how many were finished, in a row from the first */
 } kz_batch;
 
-/* The last replicates stay out of the sums until kz_crew_keep. */
+/* The back end's interrupt calls it off too. The last replicates stay out of the sums until
+ * kz_crew_keep. */
 bool kz_crew_run(kz_crew *crew, kz_batch *batch, kz_error *error);
 
-/* Adds those of the last batch that lie before `end`, and forgets the others. */
+/* Adds those of the last batch that lie before `end`, and forgets the others, or takes them out of
+ * the sums again. */
 bool kz_crew_keep(kz_crew *crew, int end, kz_error *error);

@@ -102,10 +102,12 @@ static bool write_layers(kz_recorder *recorder, kz_error *error) {
     return true;
 }
 
-static bool take_snapshot(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
+static bool take_snapshot(kz_recorder *recorder, kz_moment *moment, kz_error *error) {
     if (kz_writer_latest_snapshot(recorder->writer) == moment->step)
         return true;
-    return kz_writer_snapshot(recorder->writer, moment->step, error) &&
+    /* Only its series tell that a step was not interrupted. */
+    return kz_moment_catch_up(moment, error) &&
+           kz_writer_snapshot(recorder->writer, moment->step, error) &&
            write_maps(recorder, moment->run, true, error);
 }
 

@@ -1,6 +1,7 @@
 #include "study/simulation.h"
 
 #include "base/clock.h"
+#include "study/restore_point.h"
 
 #include <stdlib.h>
 
@@ -111,20 +112,33 @@ static bool after_step(simulation *self, kz_error *error) {
     return kz_moment_catch_up(moment, error) && save(self, mark, error);
 }
 
+static bool advance(simulation *self, kz_error *error) {
+    self->moment.step++;
+    return kz_run_advance(self->moment.run, error) && after_step(self, error);
+}
+
 static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
-    kz_run *run = self->plan->crew->own.run;
+    kz_crew *crew = self->plan->crew;
+    kz_run *run = crew->own.run;
     const kz_bookmark *resumed = self->plan->resumed;
     bool begun = resumed && resumed->replicate == batch->first && resumed->step != KZ_NOT_BEGUN;
     kz_moment *moment = &self->moment;
     *moment = (kz_moment){run, batch->first, begun ? resumed->step : 0, .series = batch->series};
     self->fetched_at = kz_seconds();
-    bool ok =
-        (begun || batch->first == 0 || kz_crew_start(self->plan->crew, batch->first, error)) &&
-        after_step(self, error);
+    bool ok = (begun || batch->first == 0 || kz_crew_start(crew, batch->first, error)) &&
+              after_step(self, error);
+    kz_restore_point point = kz_restore_point_begin(crew, moment->step);
     while (ok && moment->step < self->scenario->steps && !moment->stop) {
-        moment->step++;
-        ok = kz_run_advance(run, error) && after_step(self, error);
+        ok = (!self->plan->halt || kz_restore_point_renew(&point, crew, moment, error)) &&
+             advance(self, error);
     }
+    ok = ok && kz_moment_catch_up(moment, error);
+    if (!ok && kz_run_interruption(run)) {
+        moment->step = kz_run_step(run);
+        ok = kz_run_interruption(run) == KZ_STATE_KEPT ||
+             kz_restore_point_replay(&point, crew, moment, error);
+    }
+    kz_restore_point_free(&point);
     batch->whole = moment->step == self->scenario->steps;
     moment->accounts = batch->accounts;
     return ok && kz_moment_catch_up(moment, error) && kz_run_accounts(run, batch->accounts, error);
@@ -149,7 +163,7 @@ static bool run_share(simulation *self, kz_error *error) {
     if (!kz_ranks_agree(&self->ranks, ok, error) || !ok)
         return false;
     int rank = self->ranks.rank;
-    /* A batch that is already in the sums in part cannot be called off. */
+    /* A batch that is already in the sums in part is costly to call off; only an interrupt does. */
     kz_batch batch = {self->done + rank * self->share, share_of(self, rank),
                       self->series + (size_t)rank * length,
                       .halted = self->share <= self->wave ? self->plan->halt : NULL,
@@ -214,14 +228,30 @@ static bool pool(simulation *self, kz_error *error) {
     return self->pooled;
 }
 
+/* The result so far is worth more than its checkpoint. */
+static bool save_on_stop(simulation *self, kz_bookmark mark, kz_error *error) {
+    kz_recorder *recorder = self->plan->recorder;
+    if (!kz_recorder_flush(recorder, error) ||
+        !kz_writer_drain(kz_recorder_writer(recorder), error))
+        return false;
+    kz_error failure;
+    if (!save(self, mark, &failure))
+        kz_note(self->plan->notes, KZ_WARNING, "no checkpoint was saved: %s", failure.message);
+    return true;
+}
+
+static bool stop_wants_checkpoint(const simulation *self, int halt) {
+    return halt == KZ_SAVE_AND_STOP || self->scenario->replicates > 1 ||
+           self->scenario->output.checkpoint_every || kz_checkpoint_exists(self->plan->checkpoint);
+}
+
 static bool save_if_wanted(simulation *self, kz_bookmark mark, int halt, kz_error *error) {
     const kz_checkpoint *checkpoint = self->plan->checkpoint;
     bool wanted = checkpoint && self->done < self->scenario->replicates &&
-                  (halt ? halt == KZ_SAVE_AND_STOP || self->scenario->output.checkpoint_every ||
-                              kz_checkpoint_exists(checkpoint)
-                        : save_is_due(self, mark));
+                  (halt ? stop_wants_checkpoint(self, halt) : save_is_due(self, mark));
     kz_ranks_broadcast(&self->ranks, &wanted, sizeof wanted);
-    return !wanted || (pool(self, error) && (!checkpoint || save(self, mark, error)));
+    return !wanted ||
+           (pool(self, error) && (!checkpoint || (halt ? save_on_stop : save)(self, mark, error)));
 }
 
 static void plan_next_round(simulation *self, const report *last) {

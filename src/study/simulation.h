@@ -15,12 +15,14 @@ typedef struct {
     bool in_sight;     /* no batches */
     const kz_observer *observers;
     int observer_count;
-    /* Saved as the scenario says, on KZ_SAVE_AND_STOP, and on any stop once there is one. The
-     * recorder must be among the observers. */
+    /* Saved as the scenario says, on KZ_SAVE_AND_STOP, and on any stop of an ensemble or once there
+     * is one. The recorder must be among the observers. */
     kz_checkpoint *checkpoint;
     kz_recorder *recorder;
     const kz_bookmark *resumed;
+    const kz_notes *notes;
 } kz_simulation;
 
-/* Being stopped is no failure. It leaves the sums of the whole replicates on rank 0. */
+/* Being stopped is no failure, nor then an interrupt of the back end. It leaves the sums of the
+ * whole replicates on rank 0. */
 bool kz_simulate(const kz_simulation *plan, kz_error *error);

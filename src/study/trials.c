@@ -3,6 +3,7 @@
 #include "base/clock.h"
 #include "study/team.h"
 
+#include <stdatomic.h>
 #include <stdlib.h>
 
 /* Between rounds the hardware drains, but a stop has to wait for one to end. */
@@ -18,10 +19,11 @@ struct kz_trials {
     int first; /* of this rank's trials in the round */
     char *outcomes;
     bool halted; /* it lasts, so that a halt in a list's last round stops the next list */
+    atomic_bool interrupted; /* within a trial, so that the round counts for nothing */
 };
 
 typedef struct {
-    int halted, hands;
+    int halted, interrupted, hands;
     double seconds;
 } report;
 
@@ -60,7 +62,7 @@ int kz_trials_hands(const kz_trials *trials) {
 }
 
 static bool carry_out(void *self, int hand, int task, kz_error *error) {
-    const kz_trials *trials = self;
+    kz_trials *trials = self;
     const kz_trial_list *list = trials->list;
     kz_runner *runner = &trials->runners[hand];
     int index = trials->first + task;
@@ -74,6 +76,8 @@ static bool carry_out(void *self, int hand, int task, kz_error *error) {
     if (list->carry_out(list->self, &trial, trials->outcomes + (size_t)task * list->outcome_bytes,
                         error))
         return true;
+    if (kz_run_interruption(runner->run))
+        trials->interrupted = true;
     kz_variation_blame(&trials->variation, values, error);
     return false;
 }
@@ -84,13 +88,15 @@ static bool compare_reports(kz_trials *trials, report *reports, int share) {
     report all = {0};
     for (int rank = 0; rank < trials->ranks->size; rank++) {
         all.halted |= reports[rank].halted;
+        all.interrupted |= reports[rank].interrupted;
         all.hands = reports[rank].hands > all.hands ? reports[rank].hands : all.hands;
         /* GCC 12 for Arm crashes on fmax here. */
         all.seconds = reports[rank].seconds > all.seconds ? reports[rank].seconds : all.seconds;
     }
     double fitting = fmin(8.0 * trials->share, share * round_seconds / all.seconds);
     trials->share = (int)fmax(all.hands, fmin(fitting, 1 << 16));
-    return all.halted;
+    trials->interrupted = all.interrupted;
+    return all.halted || all.interrupted;
 }
 
 static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
@@ -107,15 +113,16 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
         trials->first = list->done + ranks->rank * share;
         trials->outcomes = outcomes + (size_t)ranks->rank * bytes;
         ok = kz_team_work(trials->team, (int)fmax(0, fmin(share, list->count - trials->first)),
-                          carry_out, trials, error);
-        reports[ranks->rank] =
-            (report){list->halted && list->halted(), kz_trials_hands(trials), kz_seconds() - start};
+                          carry_out, trials, error) ||
+             trials->interrupted;
+        reports[ranks->rank] = (report){list->halted && list->halted(), trials->interrupted,
+                                        kz_trials_hands(trials), kz_seconds() - start};
     }
     ok = kz_ranks_agree(ranks, ok, error) && ok;
     if (ok) {
         trials->halted = compare_reports(trials, reports, share);
         kz_ranks_gather(ranks, outcomes, bytes);
-        int count = (int)fmin(left, (double)share * ranks->size);
+        int count = trials->interrupted ? 0 : (int)fmin(left, (double)share * ranks->size);
         memcpy((char *)list->outcomes + (size_t)list->done * list->outcome_bytes, outcomes,
                (size_t)count * list->outcome_bytes);
         list->done += count;

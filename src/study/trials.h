@@ -41,7 +41,8 @@ typedef struct {
     /* Both may be NULL. They are called on the caller's thread, a few times a second. */
     int (*halted)(void);
     void (*progress)(void *self, int done);
-    int done; /* gets how many trials were carried out, in a row: `count` unless halted */
+    int done; /* gets how many trials were carried out, in a row: `count` unless halted, as
+               * the back end's interrupt also does */
 } kz_trial_list;
 
 /* Every rank calls it with the same list, and gets the same outcomes or the same error. Trials in a

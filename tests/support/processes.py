@@ -1,8 +1,10 @@
 """Commands that a test stops, or runs side by side."""
 
+import os
 import subprocess
 import time
 from contextlib import contextmanager
+from pathlib import Path
 
 
 @contextmanager
@@ -28,3 +30,15 @@ def stop(process, number):
     said = process.communicate(timeout=120)[1]
     assert process.returncode == 128 + number, said
     return said
+
+
+def wait_until_busy(process, seconds):
+    """Until it has used that much more of the processor."""
+
+    def used():
+        fields = Path(f"/proc/{process.pid}/stat").read_text().rpartition(")")[2].split()
+        return int(fields[11]) / os.sysconf("SC_CLK_TCK")
+
+    enough = used() + seconds
+    while process.poll() is None and used() < enough:
+        time.sleep(0.005)

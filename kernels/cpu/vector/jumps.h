@@ -21,7 +21,8 @@ static void count_landings(const kz_cell_pass *pass, landings *held) {
 KZ_RARE void jump_from(const kz_cell_pass *pass, int from_row, int from_col, uint32_t count,
                        landings *held) {
     const kz_jump *jump = &pass->with.jump;
-    for (uint32_t propagule = 0; propagule < count; propagule++) {
+    for (uint32_t propagule = 0;
+         propagule < count && !kz_is_interrupted(&pass->community, propagule, 0); propagule++) {
         int row = from_row;
         int col = from_col;
         if (!kz_fly_propagule(&pass->community, jump, &row, &col, propagule))

@@ -1,0 +1,57 @@
+/* Ends a run within a step, once its back end's `interrupt` is raised. */
+#include "engine/running.h"
+
+kz_interruption kz_run_interruption(const kz_run *run) {
+    return run->interruption;
+}
+
+void kz_run_ignore_interrupt(kz_run *run) {
+    run->ignores_interrupt = true;
+}
+
+/* Propagules change nothing that lasts until they establish, unless cells own generators. */
+static bool flights_can_be_taken_back(const kz_run *run) {
+    return !run->state.capacity_changes && !run->scenario->xorwow;
+}
+
+/* A GPU has the rest of the step queued behind its flights. */
+bool kz_run_may_lose_state(const kz_run *run) {
+    return run->movement ||
+           (run->state.fields[KZ_STATE_LANDED].bytes &&
+            (run->backend->kind != KZ_BACKEND_CPU || !flights_can_be_taken_back(run)));
+}
+
+static bool must_end(const kz_run *run) {
+    return !run->ignores_interrupt && kz_is_raised(run->backend->interrupt);
+}
+
+/* Waits for the passes so far, though the step may have more. */
+static bool is_calm_so_far(kz_run *run, kz_error *error) {
+    int checked = run->checked;
+    kz_series unused;
+    bool calm = kz_run_series(run, run->step, 1, &unused, error);
+    run->checked = checked;
+    return calm;
+}
+
+bool kz_may_begin_step(kz_run *run, kz_error *error) {
+    if (!must_end(run))
+        return true;
+    if (!is_calm_so_far(run, error))
+        return false;
+    run->interruption = KZ_STATE_KEPT;
+    return kz_fail(error, "interrupted after step %d", run->step);
+}
+
+bool kz_flights_are_whole(kz_run *run, kz_error *error) {
+    int step = run->step;
+    if (!must_end(run) || is_calm_so_far(run, error))
+        return true;
+    if (run->interruption && run->step == step - 1 && flights_can_be_taken_back(run)) {
+        kz_backend *backend = run->backend;
+        backend->clear(backend, kz_state_record(&run->state, step), run->state.record_bytes);
+        backend->clear(backend, run->pass.community.grounded, 1);
+        run->interruption = kz_prepare_step(run, error) ? KZ_STATE_KEPT : KZ_NOT_INTERRUPTED;
+    }
+    return false;
+}
