@@ -58,9 +58,8 @@ static void settle_cells(const canvas *map, kz_raster_window at, int side) {
     for (size_t row = 0; row < (size_t)at.rows; row++)
         for (size_t col = 0; col < (size_t)at.cols; col++) {
             float *cell = map->cells + (at.row + row) * map->grid->cols + at.col + col;
-            bool whole = !side || (!isnan(*cell) && map->parts[(size_t)*cell].dimension < 2);
-            *cell = whole ? value_of(map, *cell)
-                          : mean_of(map, map->samples + (row * stride + col) * side, side, stride);
+            *cell = side ? mean_of(map, map->samples + (row * stride + col) * side, side, stride)
+                         : value_of(map, *cell);
         }
 }
 

@@ -23,7 +23,7 @@ static const char *const local_formats[] = {
     "RST", "SAGA", "GSAG", "GSBG", "GS7BG", "PNG", "JPEG", "GRIB", "PCRaster", "JP2OpenJPEG", "XYZ",
     "netCDF", "HDF5",
     "ESRI Shapefile", "GPKG", "GeoJSON", "GeoJSONSeq", "FlatGeobuf", "OpenFileGDB", "KML", "GPX",
-    "MapInfo File", "TopoJSON", "Memory", "XLSX", NULL};
+    "LIBKML", "MapInfo File", "TopoJSON", "Memory", "XLSX", NULL};
 // clang-format on
 
 static const char *const local_file_systems[] = {"/vsimem/", "/vsizip/",     "/vsigzip/",

@@ -58,11 +58,9 @@ void kz_grid_free(kz_grid *grid);
  * a plane with no place on Earth. */
 bool kz_grid_set_crs(kz_grid *grid, const char *crs, kz_error *error);
 
-/* Square cells in metres, of about the same area, that cover a lon/lat grid. */
-bool kz_grid_equal_area(const kz_grid *lon_lat, kz_grid *grid, kz_error *error);
-
-/* The same with cells of `side` metres, unless that is 0. */
-bool kz_grid_equal_area_of(const kz_grid *lon_lat, double side, kz_grid *grid, kz_error *error);
+/* An equal-area grid that covers `area`, which has a CRS. Its cells are squares of `side` metres
+ * or, if that is 0, as large on the ground as the middle cell of `area`. */
+bool kz_grid_equal_area_of(const kz_grid *area, double side, kz_grid *grid, kz_error *error);
 
 /* West, south, east and north of what `other` covers, in the grid's coordinates. Where one of them
  * has no CRS, it is taken to share the other's. */
@@ -71,8 +69,16 @@ bool kz_grid_extent_of(const kz_grid *grid, const kz_grid *other, double box[4],
 /* Sets the corner, rows and columns so that cells of the size already set cover the box. */
 bool kz_grid_cover(kz_grid *grid, const double box[4], kz_error *error);
 
-/* Warns if distances on the grid are far from those on the ground. */
-void kz_grid_check_distances(const kz_grid *grid, const kz_notes *notes);
+/* The largest shares by which what is on the ground differs from what the grid makes of it. */
+typedef struct {
+    double distance, area;
+} kz_distortion;
+
+/* Of distances. An azimuthal map of any continent stays within it. */
+#define KZ_MOST_DISTORTION 0.15
+
+/* Over what `area` covers. It is 0 for a grid that is not on Earth. */
+kz_distortion kz_grid_distortion(const kz_grid *grid, const kz_grid *area);
 
 #define KZ_LON_LAT "EPSG:4326"
 

@@ -42,7 +42,7 @@ typedef struct kz_raster kz_raster;
 kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes, kz_error *error);
 void kz_raster_close(kz_raster *raster);
 
-/* The file's own cells, north first. They may be in degrees: see kz_grid_equal_area. */
+/* The file's own cells, north first. They may be in degrees: see kz_grid_equal_area_of. */
 const kz_grid *kz_raster_grid(const kz_raster *raster);
 
 /* False for a bare array, whose grid has cells of 1 and which fits any grid of its shape. */

@@ -1,13 +1,14 @@
 #include "io/vector.h"
 
+#include "base/text.h"
 #include "base/units.h"
 #include "io/vector_features.h"
 
 #include <cpl_conv.h>
-#include <cpl_string.h>
 #include <math.h>
 #include <ogr_api.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* Cells are burned with the index of a part, which a float must hold. */
 enum { MOST_PARTS = 1 << 24 };
@@ -24,48 +25,6 @@ void kz_features_free(kz_features *file) {
     if (file->dataset)
         GDALClose(file->dataset);
     kz_grid_free(&file->extent);
-}
-
-static bool choose_layer(kz_features *file, const kz_vector_source *source, kz_error *error) {
-    int count = GDALDatasetGetLayerCount(file->dataset);
-    if (source->layer)
-        file->layer = GDALDatasetGetLayerByName(file->dataset, source->layer);
-    else if (count == 1)
-        file->layer = GDALDatasetGetLayer(file->dataset, 0);
-    char list[600] = "";
-    for (int i = 0; !file->layer && i < count; i++) {
-        CPLStrlcat(list, i ? ", " : "", sizeof list);
-        CPLStrlcat(list, OGR_L_GetName(GDALDatasetGetLayer(file->dataset, i)), sizeof list);
-    }
-    return file->layer ||
-           kz_refuse(error, "%s: set variable to one of its layers: %s", source->path, list);
-}
-
-static bool choose_field(kz_features *file, const kz_vector_source *source, kz_error *error) {
-    OGRFeatureDefnH fields = OGR_L_GetLayerDefn(file->layer);
-    file->field = source->field ? OGR_FD_GetFieldIndex(fields, source->field) : -1;
-    if (!source->field || file->field >= 0)
-        return true;
-    char list[600] = "";
-    for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++) {
-        CPLStrlcat(list, i ? ", " : "", sizeof list);
-        CPLStrlcat(list, OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(fields, i)), sizeof list);
-    }
-    return kz_refuse(error, "%s has no attribute \"%s\". It has: %s", source->path, source->field,
-                     *list ? list : "none");
-}
-
-static bool open_features(kz_features *file, const kz_vector_source *source, kz_error *error) {
-    file->dataset = kz_gdal_open(source->path, GDAL_OF_VECTOR, error);
-    if (!file->dataset || !choose_layer(file, source, error) || !choose_field(file, source, error))
-        return false;
-    OGREnvelope box;
-    if (OGR_L_GetExtent(file->layer, &box, TRUE) != OGRERR_NONE)
-        return kz_refuse(error, "%s holds no points, lines or polygons", source->path);
-    file->extent =
-        (kz_grid){1, 1, box.MinX, box.MaxY, box.MaxX - box.MinX, box.MaxY - box.MinY, 1, NULL};
-    return source->crs ? kz_grid_set_crs(&file->extent, source->crs, error)
-                       : kz_gdal_adopt_crs(&file->extent, OGR_L_GetSpatialRef(file->layer), error);
 }
 
 static bool find_way(kz_features *file, const char *path, const kz_grid *grid,
@@ -134,59 +93,125 @@ static bool carry_to_grid(const kz_features *file, OGRGeometryH shape) {
     return OGR_G_Transform(shape, (OGRCoordinateTransformationH)file->way) == OGRERR_NONE;
 }
 
-static bool add_shape(kz_features *file, OGRGeometryH shape, kz_part part, kz_error *error) {
+/* A line of no length is a point. NULL if the shape has no place in the grid's CRS. */
+static OGRGeometryH copy_to_grid(const kz_features *file, OGRGeometryH shape) {
+    OGRGeometryH copy = OGR_G_GetLinearGeometry(shape, 0, NULL);
+    if (copy && wkbFlatten(OGR_G_GetGeometryType(copy)) == wkbLineString &&
+        OGR_G_Length(copy) == 0) {
+        OGRGeometryH point = OGR_G_CreateGeometry(wkbPoint);
+        OGR_G_SetPoint_2D(point, 0, OGR_G_GetX(copy, 0), OGR_G_GetY(copy, 0));
+        OGR_G_DestroyGeometry(copy);
+        copy = point;
+    }
+    if (copy && (!file->way || carry_to_grid(file, copy)))
+        return copy;
+    OGR_G_DestroyGeometry(copy);
+    return NULL;
+}
+
+typedef struct {
+    kz_features *file;
+    const kz_vector_source *source;
+    const kz_grid *grid;
+    const kz_notes *notes;
+    kz_error *error;
+    bool told_of_gap;
+} reading;
+
+/* `part` is the pattern for each of the shape's. */
+static bool add_shape(const reading *job, OGRGeometryH shape, kz_part *part) {
+    kz_features *file = job->file;
     if (OGR_GT_IsSubClassOf(wkbFlatten(OGR_G_GetGeometryType(shape)), wkbGeometryCollection)) {
         for (int i = 0; i < OGR_G_GetGeometryCount(shape); i++)
-            if (!add_shape(file, OGR_G_GetGeometryRef(shape, i), part, error))
+            if (!add_shape(job, OGR_G_GetGeometryRef(shape, i), part))
                 return false;
         return true;
     }
-    int dimension = OGR_G_GetDimension(shape);
-    if (OGR_G_IsEmpty(shape) || (dimension == 1 && OGR_G_Length(shape) == 0))
+    if (OGR_G_IsEmpty(shape))
         return true;
-    kz_shapes *list = &file->by_dimension[dimension];
-    if (!make_room(list, error) || !make_room_for_part(file, error))
-        return false;
-    OGRGeometryH copy = OGR_G_GetLinearGeometry(shape, 0, NULL);
-    if (!copy || (file->way && !carry_to_grid(file, copy))) {
-        OGR_G_DestroyGeometry(copy);
+    OGRGeometryH copy = copy_to_grid(file, shape);
+    if (!copy) {
         file->dropped++;
         return true;
     }
-    list->shapes[list->count] = copy;
+    int dimension = OGR_G_GetDimension(copy);
+    kz_shapes *list = &file->by_dimension[dimension];
+    bool unread = job->source->as_in_0_1 && dimension != OGR_G_GetDimension(shape);
+    if (unread || !make_room(list, job->error) || !make_room_for_part(file, job->error)) {
+        OGR_G_DestroyGeometry(copy);
+        return unread;
+    }
+    list->shapes[list->count] = part->shape = copy;
     list->parts[list->count++] = (double)file->part_count;
-    part.dimension = dimension;
-    file->parts[file->part_count++] = part;
+    part->dimension = dimension;
+    part->build = dimension == 2 ? kz_polygon_build(copy, job->grid) : (kz_build){0};
+    file->parts[file->part_count++] = *part;
+    part->begins_feature = false;
     return true;
 }
 
-static bool add_feature(kz_features *file, const kz_vector_source *source, OGRFeatureH feature,
-                        kz_error *error) {
+/* Its cells would get the background, which is a number like any other. */
+static bool leave_out_gap(reading *job, OGRFeatureH feature) {
+    const kz_vector_source *source = job->source;
+    job->file->dropped++;
+    if (source->legend->may_lack_value || job->told_of_gap)
+        return true;
+    OGRGeometryH copy = copy_to_grid(job->file, OGR_F_GetGeometryRef(feature));
+    job->told_of_gap = copy && kz_shape_meets_grid(copy, job->grid);
+    OGR_G_DestroyGeometry(copy);
+    return !job->told_of_gap ||
+           kz_refuse_doubtful(job->notes, job->error,
+                              "%s: feature %lld has no value of %s. Complete the file, or give the "
+                              "layer a fill, such as fill = 0, for the cells of such features and "
+                              "those of none",
+                              source->path, (long long)OGR_F_GetFID(feature), source->field);
+}
+
+/* NaN if the feature has none. */
+static bool read_value(const reading *job, OGRFeatureH feature, double *value) {
+    const kz_vector_source *source = job->source;
+    const char *text = OGR_F_GetFieldAsString(feature, job->file->field);
+    text += strspn(text, " \t\r\n");
+    if (!*text || kz_is_among(text, "NA|N/A|null|nan|<null>"))
+        *value = NAN;
+    else if (!kz_parse_number(text, value))
+        return kz_refuse(job->error,
+                         "%s: %s of feature %lld is \"%s\", which is not a number. Name an "
+                         "attribute that holds numeric codes, or add one to the file, as with "
+                         "$id in QGIS's field calculator",
+                         source->path, source->field, (long long)OGR_F_GetFID(feature), text);
+    *value = *value == source->legend->nodata ? NAN : *value;
+    if (source->legend->fill_search)
+        kz_fill_search_add(source->legend->fill_search, value, 1);
+    return true;
+}
+
+static bool add_feature(reading *job, OGRFeatureH feature) {
+    const kz_legend *legend = job->source->legend;
     OGRGeometryH shape = OGR_F_GetGeometryRef(feature);
-    double value = source->legend ? source->legend->burn : 1;
-    if (!shape || (file->field >= 0 && !OGR_F_IsFieldSetAndNotNull(feature, file->field))) {
-        file->dropped++;
+    double value = legend ? legend->burn : 1;
+    if (!shape) {
+        job->file->dropped++;
         return true;
     }
-    if (file->field >= 0) {
-        const char *text = OGR_F_GetFieldAsString(feature, file->field);
-        if (!kz_parse_number(text, &value))
-            return kz_refuse(error,
-                             "%s: %s of feature %lld is \"%s\", which is not a number. Name an "
-                             "attribute that holds numeric codes, or add one to the file, as with "
-                             "$id in QGIS's field calculator",
-                             source->path, source->field, (long long)OGR_F_GetFID(feature), text);
+    if (legend && job->file->field >= 0) {
+        if (!read_value(job, feature, &value))
+            return false;
+        if (isnan(value))
+            return leave_out_gap(job, feature);
     }
-    if (source->legend)
-        source->legend->recode(source->legend->rules, &value, 1);
-    return add_shape(file, shape,
-                     (kz_part){.feature = OGR_F_GetFID(feature), .value = (float)value}, error);
+    if (legend)
+        legend->recode(legend->rules, &value, 1);
+    kz_part part = {
+        .feature = OGR_F_GetFID(feature), .value = (float)value, .begins_feature = true};
+    return add_shape(job, shape, &part);
 }
 
 bool kz_features_read(kz_features *file, const kz_vector_source *source, const kz_grid *grid,
                       const kz_notes *notes, kz_error *error) {
+    reading job = {file, source, grid, notes, error, false};
     bool ok =
-        open_features(file, source, error) && find_way(file, source->path, grid, notes, error);
+        kz_features_open(file, source, error) && find_way(file, source->path, grid, notes, error);
     if (ok)
         OGR_L_ResetReading(file->layer);
     while (ok) {
@@ -196,7 +221,7 @@ bool kz_features_read(kz_features *file, const kz_vector_source *source, const k
             ok = kz_refuse(error, "%s is damaged (%s)", source->path, CPLGetLastErrorMsg());
         if (!feature)
             break;
-        ok = ok && add_feature(file, source, feature, error);
+        ok = ok && add_feature(&job, feature);
         OGR_F_Destroy(feature);
     }
     if (ok && file->dropped)
@@ -243,26 +268,4 @@ void kz_lines_free(kz_lines *lines) {
     free(lines->y);
     free(lines->starts);
     *lines = (kz_lines){0};
-}
-
-bool kz_is_vector(const char *path) {
-    kz_error ignored;
-    if (kz_gdal_is_features_in_text(path))
-        return true;
-    kz_gdal_enter();
-    GDALDatasetH dataset = kz_gdal_open(path, GDAL_OF_VECTOR, &ignored);
-    bool vector = dataset && GDALDatasetGetLayerCount(dataset) > 0;
-    if (dataset)
-        GDALClose(dataset);
-    kz_gdal_leave();
-    return vector;
-}
-
-bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error) {
-    kz_features file = {0};
-    kz_gdal_enter();
-    bool ok = open_features(&file, source, error) && kz_grid_copy(extent, &file.extent, error);
-    kz_features_free(&file);
-    kz_gdal_leave();
-    return ok;
 }

@@ -3,14 +3,29 @@
 
 #include "io/raster.h"
 
+/* What the values of shapes are, which decides what a cell gets of them. */
+typedef enum {
+    KZ_PRESENCES, /* above 0, or not */
+    KZ_CODES,
+    KZ_MEANS,
+    KZ_BARRIERS, /* means, but a strip is as closed as a line */
+    KZ_COVERS,   /* means, by area in every cell */
+    KZ_TOTALS,   /* each is its whole feature's */
+} kz_shape_rule;
+
 /* What the cells hold. */
 typedef struct {
     double burn; /* the value of a feature, without a field */
     void (*recode)(void *rules, double *values, size_t count); /* changes each feature's value */
     void *rules;
     float background; /* where there is no feature */
-    bool by_cover;    /* polygons count by their share of a cell, not by its centre */
-    kz_warp warp;     /* what the values are: how shapes that share a cell combine */
+    kz_shape_rule rule;
+    bool points_add_up;
+    bool whole;          /* totals are counts */
+    bool may_lack_value; /* a feature without one is left out, and not refused */
+    double nodata;       /* a value that means none, or NaN */
+    double total_above;  /* a greater value of a line or polygon may be a total, and is refused */
+    kz_fill_search *fill_search; /* is given each value of the field; may be NULL */
 } kz_legend;
 
 /* All but `path` may be zero. */
@@ -20,6 +35,7 @@ typedef struct {
     const char *layer;       /* needed where the file holds several */
     const char *field;       /* the attribute that is burned in */
     const kz_legend *legend; /* without one, features are 1 and the rest NaN */
+    bool as_in_0_1;          /* for a run that version 0.1 began */
 } kz_vector_source;
 
 /* Line i runs through the points starts[i] to starts[i + 1] - 1, of which there are two or more. */
@@ -42,7 +58,6 @@ bool kz_is_vector(const char *path);
 /* A grid of one cell that covers the features. */
 bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error);
 
-/* Gives their value to the cells that points and lines touch and that polygons cover. Features that
- * mark no cell are reported, and a file of such alone is refused. */
+/* Lays the features on the grid by the legend's rule. A file that marks no cell is refused. */
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error);

@@ -22,3 +22,6 @@ typedef struct {
 bool kz_features_read(kz_features *file, const kz_vector_source *source, const kz_grid *grid,
                       const kz_notes *notes, kz_error *error);
 void kz_features_free(kz_features *file);
+
+/* The first step of reading: finds the dataset, the layer, the field and the extent. */
+bool kz_features_open(kz_features *file, const kz_vector_source *source, kz_error *error);

@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "base/vectorised.h"
 #include "io/noise.h"
+#include "scenario/layer_legend.h"
 
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -35,7 +37,8 @@ kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
     return (kz_vector_source){.path = layer->file,
                               .crs = layer->crs,
                               .layer = layer->variable,
-                              .field = layer->attribute};
+                              .field = layer->attribute,
+                              .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
 }
 
 static void add_unlisted(kz_unlisted *list, double code) {
@@ -171,28 +174,6 @@ static void recode_map(kz_layer_reader *reader, float *values) {
     }
 }
 
-static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *notes,
-                        kz_error *error) {
-    const kz_layer_spec *layer = reader->layer;
-    kz_vector_source source = kz_layer_vector(layer);
-    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
-        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSAID || layer->band ||
-        layer->resample != KZ_RESAMPLE_UNSAID || !isnan(layer->nodata))
-        return kz_refuse(error,
-                         "%s holds features, which have no dates, band, nodata or resample. "
-                         "Leave those keys out",
-                         layer->file);
-    double background = isnan(layer->fill) ? 0 : layer->fill;
-    /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */
-    kz_layer_reader aside = {.layer = layer};
-    if (isnan(layer->fill))
-        recode(&aside, &background, 1);
-    kz_legend legend = {layer->burn,          recode,          reader, (float)background,
-                        layer->role.by_cover, layer->role.warp};
-    source.legend = &legend;
-    return kz_vector_burn(&source, reader->grid, values, notes, error);
-}
-
 /* Whether the layer's keys show that its author knows of the number. */
 static bool is_expected(const kz_layer_spec *layer, double mark) {
     const kz_numbers *curve = &layer->curve;
@@ -208,13 +189,46 @@ static bool is_expected(const kz_layer_spec *layer, double mark) {
 static bool check_fill_value(const kz_layer_reader *reader, const kz_slice *slice,
                              const kz_notes *notes, kz_error *error) {
     double mark = kz_fill_search_result(&reader->fill_search);
+    char band[32];
+    snprintf(band, sizeof band, "band %d", slice ? slice->band : 0);
     int digits = fabs(mark) < 1e10 && mark == floor(mark) ? 10 : 7;
     return mark == 0 || is_expected(reader->layer, mark) ||
            kz_refuse_doubtful(notes, error,
-                              "band %d of %s holds %.*g, far from its other values, and does not "
+                              "%s of %s holds %.*g, far from its other values, and does not "
                               "declare it as no data. If it means that, give the layer nodata = "
                               "%.*g; if it is a real value, give it a nodata that no cell holds",
-                              slice->band, slice->file, digits, mark, digits, mark);
+                              slice ? band : reader->layer->attribute,
+                              slice ? slice->file : reader->layer->file, digits, mark, digits,
+                              mark);
+}
+
+static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *notes,
+                        kz_error *error) {
+    const kz_layer_spec *layer = reader->layer;
+    kz_vector_source source = kz_layer_vector(layer);
+    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
+        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSAID || layer->band)
+        return kz_refuse(error,
+                         "%s holds features, which have no dates or band. Leave those keys out",
+                         layer->file);
+    if (layer->resample == KZ_RESAMPLE_NEAREST || layer->resample == KZ_RESAMPLE_MODE)
+        return kz_refuse(error, "%s holds features, whose resample is \"sum\" or \"mean\"",
+                         layer->file);
+    if (!isnan(layer->nodata) && !layer->attribute)
+        return kz_refuse(error, "%s holds features, whose nodata needs an attribute", layer->file);
+    double background = isnan(layer->fill) ? 0 : layer->fill;
+    /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */
+    kz_layer_reader aside = {.layer = layer};
+    if (isnan(layer->fill))
+        recode(&aside, &background, 1);
+    kz_legend legend = kz_layer_legend(layer, (float)background);
+    legend.recode = recode;
+    legend.rules = reader;
+    legend.fill_search = &reader->fill_search;
+    source.legend = &legend;
+    reader->fill_search = KZ_NEW_FILL_SEARCH;
+    return kz_vector_burn(&source, reader->grid, values, notes, error) &&
+           check_fill_value(reader, NULL, notes, error);
 }
 
 static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *values,

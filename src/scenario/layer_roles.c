@@ -1,5 +1,6 @@
 #include "scenario/layer_roles.h"
 
+#include "io/vector.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -12,8 +13,17 @@ typedef struct {
     int room;
 } assigner;
 
-static bool is_same_role(kz_layer_role a, kz_layer_role b) {
+static bool is_same_warp(kz_layer_role a, kz_layer_role b) {
     return a.warp == b.warp && a.by_cover == b.by_cover && a.may_be_count == b.may_be_count;
+}
+
+static bool is_same_role(kz_layer_role a, kz_layer_role b) {
+    return is_same_warp(a, b) && a.shapes == b.shapes;
+}
+
+static bool serves(const kz_layer_spec *layer, kz_layer_role role) {
+    return is_same_role(layer->role, role) ||
+           (is_same_warp(layer->role, role) && !kz_is_vector(layer->file));
 }
 
 /* `resample` decides, but it cannot make fractions of a count, or mix presences or codes. */
@@ -54,14 +64,14 @@ static bool assign(assigner *self, int *layer, kz_layer_role role) {
     if (!spec->file)
         return true;
     if (scenario->begun_by_0_1)
-        role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, KZ_AT_NO_VALUE};
+        role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, KZ_AT_NO_VALUE, KZ_SHAPES_AS_IN_0_1};
     role = as_resampled(role, spec->resample);
     if (!self->taken[original])
         spec->role = role;
     self->taken[original] = true;
     for (*layer = 0; *layer < kz_all_layers(scenario); ++*layer)
         if (scenario->layers[*layer].original == original &&
-            is_same_role(scenario->layers[*layer].role, role))
+            serves(&scenario->layers[*layer], role))
             return true;
     return add_copy(self, original, role);
 }
@@ -80,7 +90,9 @@ static kz_layer_role role_of(kz_use use, const kz_factor *factor, const kz_layer
     if (use.space == KZ_PRESENT)
         return (kz_layer_role){.warp = KZ_WARP_PRESENCE};
     if (use.space == KZ_WEIGHTED)
-        return (kz_layer_role){.warp = KZ_WARP_MEAN};
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_WEIGHTS};
+    if (use.gap == KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_BARRIERS};
     if (use.space == KZ_PER_AREA || use.space == KZ_COVERED)
         return (kz_layer_role){.warp = KZ_WARP_MEAN, .by_cover = use.space == KZ_COVERED};
     /* What `classes` or a curve gives may be meant for a cell of the file or of the grid. */
@@ -114,10 +126,12 @@ static bool assign_unless_planned(void *context, kz_use use) {
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
+    kz_layer_role unused = {.warp = KZ_WARP_MEAN,
+                            .shapes =
+                                scenario->begun_by_0_1 ? KZ_SHAPES_AS_IN_0_1 : KZ_SHAPES_UNUSED};
     for (int i = 0; i < scenario->layer_count; i++) {
         scenario->layers[i].original = i;
-        scenario->layers[i].role =
-            as_resampled((kz_layer_role){.warp = KZ_WARP_MEAN}, scenario->layers[i].resample);
+        scenario->layers[i].role = as_resampled(unused, scenario->layers[i].resample);
     }
     bool ok = kz_each_use(scenario, assign_unless_planned, &self);
     for (int i = 0; ok && scenario->management && i < scenario->management->zone_count; i++) {

@@ -81,11 +81,21 @@ typedef enum {
 /* Which values of a layer that is averaged could mean that it is a count. */
 typedef enum { KZ_AT_NO_VALUE, KZ_ABOVE_ONE, KZ_AT_ANY_VALUE } kz_count_doubt;
 
+/* What matters of a use to a vector file alone. */
+typedef enum {
+    KZ_SHAPES_AS_WARPED,
+    KZ_SHAPES_AS_WEIGHTS,
+    KZ_SHAPES_AS_BARRIERS,
+    KZ_SHAPES_UNUSED,
+    KZ_SHAPES_AS_IN_0_1,
+} kz_shape_use;
+
 /* How a layer is put on the grid for one kind of use. */
 typedef struct {
     kz_warp warp;
     bool by_cover; /* polygons count by their share of a cell */
     kz_count_doubt may_be_count;
+    kz_shape_use shapes;
 } kz_layer_role;
 
 typedef struct {

@@ -5,6 +5,10 @@
 #include "scenario/layer_reader.h"
 
 #include <math.h>
+#include <string.h>
+
+/* National and continental projections stay within this share of true distances. */
+static const double FAIR_DISTORTION = 0.06;
 
 typedef enum { BARE_ARRAY, FEATURES, RASTER } map_kind;
 
@@ -60,6 +64,41 @@ static bool cover(kz_grid *grid, const kz_grid *area, double cell_size, kz_error
            kz_grid_cover(grid, box, error);
 }
 
+/* The grid as the scenario gives it. One in degrees is only the area to cover. */
+static bool grid_in_bounds(const kz_grid_spec *spec, kz_grid *grid, kz_error *error) {
+    const double *box = spec->bounds.values;
+    if (!kz_grid_set_crs(grid, spec->crs, error))
+        return false;
+    if (grid->metres_per_unit == 0) {
+        *grid = (kz_grid){1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, grid->crs};
+        return true;
+    }
+    set_cell_size(grid, spec->cell_size);
+    return kz_grid_cover(grid, box, error);
+}
+
+static bool grid_like(const kz_grid_spec *spec, const pattern *like, kz_grid *grid,
+                      kz_error *error) {
+    if (like->kind != RASTER && spec->cell_size == 0)
+        return kz_refuse(error,
+                         "%s does not say how large a cell is. Give the grid a cell_size, or "
+                         "make it like a raster that has coordinates",
+                         like->file);
+    if (like->kind == BARE_ARRAY)
+        return plain_grid(spec, like->grid.rows, like->grid.cols, grid, error);
+    if (spec->crs ? !kz_grid_set_crs(grid, spec->crs, error)
+                  : !kz_grid_copy(grid, &like->grid, error))
+        return false;
+    if (grid->metres_per_unit > 0)
+        return spec->cell_size == 0 || cover(grid, &like->grid, spec->cell_size, error);
+    kz_grid_free(grid);
+    return like->grid.metres_per_unit == 0
+               ? kz_grid_copy(grid, &like->grid, error)
+               : kz_refuse(error,
+                           "cells in degrees differ in size. Leave out crs to use that of %s",
+                           like->file);
+}
+
 static bool replace_degrees(const kz_grid *area, double cell_size, kz_grid *grid,
                             const kz_notes *notes, kz_error *error) {
     if (cell_size > 0 && cell_size < 1)
@@ -67,7 +106,6 @@ static bool replace_degrees(const kz_grid *area, double cell_size, kz_grid *grid
                          "cell_size is %g, but it is metres even where the crs is in degrees. "
                          "Write a distance, such as \"10 km\"",
                          cell_size);
-    kz_grid_free(grid);
     if (!kz_grid_equal_area_of(area, cell_size, grid, error))
         return false;
     char text[200];
@@ -79,41 +117,75 @@ static bool replace_degrees(const kz_grid *area, double cell_size, kz_grid *grid
     return true;
 }
 
-static bool grid_in_bounds(const kz_grid_spec *spec, kz_grid *grid, const kz_notes *notes,
-                           kz_error *error) {
-    const double *box = spec->bounds.values;
-    if (!kz_grid_set_crs(grid, spec->crs, error))
-        return false;
-    if (grid->metres_per_unit > 0) {
-        set_cell_size(grid, spec->cell_size);
-        return kz_grid_cover(grid, box, error);
-    }
-    kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, grid->crs};
-    grid->crs = NULL;
-    bool ok = replace_degrees(&area, spec->cell_size, grid, notes, error);
-    kz_grid_free(&area);
-    return ok;
+static bool is_web_mercator(const kz_grid *grid) {
+    return grid->crs &&
+           (strstr(grid->crs, "Pseudo Mercator") || strstr(grid->crs, "Auxiliary_Sphere"));
 }
 
-static bool grid_like(const kz_grid_spec *spec, const pattern *like, kz_grid *grid,
-                      const kz_notes *notes, kz_error *error) {
-    if (like->kind != RASTER && spec->cell_size == 0)
-        return kz_refuse(error,
-                         "%s does not say how large a cell is. Give the grid a cell_size, or "
-                         "make it like a raster that has coordinates",
-                         like->file);
-    if (like->kind == BARE_ARRAY)
-        return plain_grid(spec, like->grid.rows, like->grid.cols, grid, error);
-    if (spec->crs ? !kz_grid_set_crs(grid, spec->crs, error)
-                  : !kz_grid_copy(grid, &like->grid, error))
+/* A projection that keeps areas gives way only to one that is much truer to distances. */
+static bool replace_if_distorted(const kz_grid *given, double cell_size, kz_grid *grid,
+                                 const kz_notes *notes, kz_error *error) {
+    kz_distortion off = kz_grid_distortion(given, given);
+    if (off.distance <= FAIR_DISTORTION && !is_web_mercator(given))
+        return kz_grid_copy(grid, given, error);
+    bool keeps_areas = off.area <= FAIR_DISTORTION && !is_web_mercator(given);
+    bool found = kz_grid_equal_area_of(given, cell_size, grid, error);
+    if (keeps_areas && (!found || 2 * kz_grid_distortion(grid, given).distance > off.distance)) {
+        kz_grid_free(grid);
+        return kz_grid_copy(grid, given, error);
+    }
+    if (!found)
         return false;
-    if (grid->metres_per_unit == 0)
-        return like->grid.metres_per_unit == 0
-                   ? replace_degrees(&like->grid, spec->cell_size, grid, notes, error)
-                   : kz_refuse(error,
-                               "cells in degrees differ in size. Leave out crs to use that of %s",
-                               like->file);
-    return spec->cell_size == 0 || cover(grid, &like->grid, spec->cell_size, error);
+    char before[200];
+    char after[200];
+    kz_grid_describe(given, before, sizeof before);
+    kz_grid_describe(grid, after, sizeof after);
+    kz_note(
+        notes, KZ_NOTE,
+        "distances on the grid (%s) are up to %.0f%% off, so the run uses an equal-area grid: "
+        "%s. Rows, columns, x and y are that grid's. Set grid.crs and grid.cell_size for another",
+        before, ceil(100 * off.distance), after);
+    return true;
+}
+
+static bool has_kernels(const kz_scenario *scenario) {
+    int count = scenario->dispersal.count;
+    for (int i = 0; i < scenario->population.stage_count; i++)
+        count += scenario->population.stages[i].movement.count;
+    return count > 0;
+}
+
+/* No flat map of more than a continent keeps distances. One that the scenario names is its choice.
+ */
+static bool check_distances(const kz_scenario *scenario, const kz_grid *given, const kz_grid *grid,
+                            const kz_notes *notes, kz_error *error) {
+    double off = notes && grid->crs ? kz_grid_distortion(grid, given).distance : 0;
+    if (off <= KZ_MOST_DISTORTION)
+        return true;
+    if (!has_kernels(scenario) || (scenario->grid.crs && strcmp(given->crs, grid->crs) == 0)) {
+        kz_note(notes, KZ_WARNING,
+                "distances on the grid are up to %.0f%% off those on the ground, and kernels and "
+                "radii follow the grid. Set grid.bounds to a smaller region",
+                100 * off);
+        return true;
+    }
+    return kz_refuse_doubtful(
+        notes, error,
+        "the map is too large to lie flat: distances would be up to %.0f%% off, and dispersal with "
+        "them. Give the region of the invasion, as in grid = { crs = \"" KZ_LON_LAT
+        "\"; bounds = [west, south, east, north]; cell_size = \"10 km\"; }, or accept the error by "
+        "naming an equal-area grid.crs, such as \"EPSG:6933\"",
+        100 * off);
+}
+
+static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool placed, kz_grid *grid,
+                      const kz_notes *notes, kz_error *error) {
+    double cell_size = scenario->grid.cell_size;
+    bool ok = given->metres_per_unit == 0 ? replace_degrees(given, cell_size, grid, notes, error)
+              : placed && !scenario->begun_by_0_1
+                  ? replace_if_distorted(given, cell_size, grid, notes, error)
+                  : kz_grid_copy(grid, given, error);
+    return ok && check_distances(scenario, given, grid, notes, error);
 }
 
 static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_error *error) {
@@ -140,18 +212,20 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_n
         kz_grid_free(&like.grid);
         return false;
     }
-    bool ok = spec->rows > 0       ? plain_grid(spec, spec->rows, spec->cols, grid, error)
-              : spec->bounds.count ? grid_in_bounds(spec, grid, notes, error)
-                                   : grid_like(spec, &like, grid, notes, error);
-    ok = ok && check_size(scenario, grid, error);
+    kz_grid given = {.metres_per_unit = 1};
+    bool ok = spec->rows > 0       ? plain_grid(spec, spec->rows, spec->cols, &given, error)
+              : spec->bounds.count ? grid_in_bounds(spec, &given, error)
+                                   : grid_like(spec, &like, &given, error);
+    bool placed = spec->bounds.count || like.kind != BARE_ARRAY;
+    ok = ok && make_true(scenario, &given, placed, grid, notes, error) &&
+         check_size(scenario, grid, error);
     kz_grid_free(&like.grid);
+    kz_grid_free(&given);
     if (!ok) {
         kz_error_prefix(error, "%s", spec->source);
         kz_grid_free(grid);
-        return false;
     }
-    kz_grid_check_distances(grid, notes);
-    return true;
+    return ok;
 }
 
 bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error) {

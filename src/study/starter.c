@@ -23,6 +23,7 @@ typedef struct {
     const kz_starter *starter;
     kz_starter_fit fit;
     habitat_kind habitat;
+    double sites;                                        /* the most hosts in a cell of the grid */
     char habitat_path[PATH_MAX], records_path[PATH_MAX]; /* as the scenario names them */
 } page;
 
@@ -89,8 +90,8 @@ static void put_grid(const page *at) {
     const double *box = at->fit.bounds;
     if (at->habitat == GENERATED) {
         fputs("grid = { rows = 300; cols = 400; ", at->text);
-    } else if (at->habitat == EVEN) {
-        fputs("# The ground around the records: west, south, east, north.\ngrid = { crs = ",
+    } else if (at->habitat == EVEN || at->fit.too_wide) {
+        fputs("# The ground around the outbreak: west, south, east, north.\ngrid = { crs = ",
               at->text);
         put_quoted(at->text, at->fit.crs);
         fprintf(at->text, "; bounds = [%.8g, %.8g, %.8g, %.8g]; ", box[0], box[1], box[2], box[3]);
@@ -99,7 +100,7 @@ static void put_grid(const page *at) {
               "grid = { like = \"habitat\"; ",
               at->text);
     }
-    if (at->starter->cell_size > 0 || !at->starter->habitat.path) {
+    if (at->starter->cell_size > 0 || !at->starter->habitat.path || at->fit.too_wide) {
         put_distance(at->text, "cell_size", at->fit.cell_size);
         fputc(' ', at->text);
     }
@@ -187,7 +188,7 @@ static void put_species(const page *at) {
                 "  capacity      = \"habitat\";   # each host holds one individual\n"
                 "  # Places that a propagule may hit, hosts or not, so that thin stands slow it.\n"
                 "  sites         = %.0f;\n",
-                at->fit.max);
+                at->sites);
     else
         fprintf(text,
                 "  capacity      = 100;         # individuals that a cell holds\n"
@@ -195,11 +196,12 @@ static void put_species(const page *at) {
                 at->habitat == EVEN ? "0.5;" : "\"habitat\";");
     fputs("};\n\ndispersal = (\n"
           "  # Most propagules stay near. For wind, add wind_from = \"SW\"; concentration = 1;\n"
-          "  { kernel = \"exponential\"; ",
+          "  # They set out from anywhere in a cell, not from its centre.\n"
+          "  { kernel = \"exponential\"; start = \"anywhere\"; ",
           text);
     put_distance(text, "median", kz_two_digits(at->fit.cell_size));
     fputs(" },\n  # A few travel far, and found outbreaks ahead of the front.\n"
-          "  { kernel = \"cauchy\"; ",
+          "  { kernel = \"cauchy\"; start = \"anywhere\"; ",
           text);
     put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
     fputs(" share = 0.001; }\n);\n\n", text);
@@ -293,9 +295,10 @@ static void put_point(const page *at) {
         fputs("row = 160; col = 180; ", at->text);
     else if (!fit->placed)
         fprintf(at->text, "row = %d; col = %d; ", fit->best_row, fit->best_col);
+    else if (fit->on_earth)
+        fprintf(at->text, "lon = %.7f; lat = %.7f; ", fit->best_lon, fit->best_lat);
     else
-        fprintf(at->text, fit->in_degrees ? "lon = %.10g; lat = %.10g; " : "x = %.10g; y = %.10g; ",
-                fit->best_x, fit->best_y);
+        fprintf(at->text, "x = %.10g; y = %.10g; ", fit->best_x, fit->best_y);
     put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
     fputs(" count = 5; } );\n\n", at->text);
 }
@@ -320,15 +323,27 @@ static void put_page(const page *at) {
           at->text);
 }
 
-static bool load(const char *text, const char *path, const kz_notes *notes, kz_error *error) {
-    kz_scenario *scenario = kz_scenario_parse(text, path, NULL, notes, error);
+/* Writes the text, and loads it. That tells how many hosts a cell of the grid can have. */
+static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
+    char *text = NULL;
+    size_t size = 0;
+    at->text = open_memstream(&text, &size);
+    if (at->text)
+        put_page(at);
+    bool written = (at->text && fclose(at->text) == 0) || kz_fail(error, "out of memory");
+    kz_scenario *scenario =
+        written ? kz_scenario_parse(text, at->starter->path, NULL, notes, error) : NULL;
     kz_world *world = scenario ? kz_world_load(scenario, notes, error) : NULL;
-    bool ok = world;
+    if (world && at->habitat == HOSTS)
+        at->sites = ceilf(world->layers[0].max);
+    if (!world) {
+        kz_error_prefix(error, "these files make no scenario, so none was written");
+        free(text);
+        text = NULL;
+    }
     kz_world_free(world);
     kz_scenario_free(scenario);
-    if (!ok)
-        kz_error_prefix(error, "these files make no scenario, so none was written");
-    return ok;
+    return text;
 }
 
 static void tell_reading(const page *at, const kz_notes *notes) {
@@ -346,21 +361,14 @@ static void tell_reading(const page *at, const kz_notes *notes) {
 }
 
 char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
-    page at = {.starter = starter};
+    page at = {.starter = starter, .sites = INT_MAX};
     if (!kz_fit_starter(starter, &at.fit, notes, error) ||
         !find_way(starter->path, starter->habitat.path, at.habitat_path, error) ||
         !find_way(starter->path, starter->records.file, at.records_path, error))
         return NULL;
     at.habitat = kind_of(starter, &at.fit);
     tell_reading(&at, notes);
-    char *text = NULL;
-    size_t size = 0;
-    at.text = open_memstream(&text, &size);
-    if (at.text)
-        put_page(&at);
-    if (((at.text && fclose(at.text) == 0) || kz_fail(error, "out of memory")) &&
-        load(text, starter->path, notes, error))
-        return text;
-    free(text);
-    return NULL;
+    if (at.habitat == HOSTS)
+        free(try_page(&at, NULL, error));
+    return try_page(&at, notes, error);
 }

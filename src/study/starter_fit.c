@@ -1,6 +1,7 @@
 #include "study/starter_fit.h"
 
 #include "base/text.h"
+#include "io/longitudes.h"
 #include "io/vector.h"
 
 #include <math.h>
@@ -9,7 +10,8 @@
 
 enum { STRIP_CELLS = 1 << 22, CELLS_AROUND_RECORDS = 500 };
 
-static const double METRES_PER_DEGREE = 111e3, LEAST_MARGIN_METRES = 10e3;
+static const double METRES_PER_DEGREE = 111e3, LEAST_MARGIN_METRES = 10e3,
+                    MOST_MARGIN_METRES = 1000e3;
 
 double kz_two_digits(double value) {
     double digit = pow(10, floor(log10(value)) - 1);
@@ -78,23 +80,53 @@ static bool survey_values(kz_raster *raster, int band, kz_starter_fit *fit, kz_e
             survey_row(fit, &best, grid, first + row, values + (size_t)row * (size_t)grid->cols);
     }
     free(values);
-    fit->best_x = kz_grid_x(grid, fit->best_col);
-    fit->best_y = kz_grid_y(grid, fit->best_row);
+    fit->best_x = fit->best_lon = kz_grid_x(grid, fit->best_col);
+    fit->best_y = fit->best_lat = kz_grid_y(grid, fit->best_row);
     return ok;
 }
 
-static bool find_cell_size(const kz_starter *starter, const kz_grid *grid, kz_starter_fit *fit,
+static bool find_cell_size(const kz_starter *starter, const kz_grid *flat, kz_starter_fit *fit,
                            kz_error *error) {
     if (fit->cell_size > 0)
         return true;
     if (!fit->placed)
         return kz_refuse(error, "%s does not say how large a cell is; give --cell-size",
                          starter->habitat.path);
-    kz_grid flat = {0};
-    bool ok =
-        fit->in_degrees ? kz_grid_equal_area(grid, &flat, error) : kz_grid_copy(&flat, grid, error);
-    fit->cell_size = sqrt(kz_grid_cell_width(&flat) * kz_grid_cell_height(&flat));
+    fit->cell_size = sqrt(kz_grid_cell_width(flat) * kz_grid_cell_height(flat));
+    return true;
+}
+
+static void add_margin(double box[4], double unit, bool degrees) {
+    double span = fmax(box[2] - box[0], box[3] - box[1]);
+    double margin = fmin(fmax(span / 2, LEAST_MARGIN_METRES / unit), MOST_MARGIN_METRES / unit);
+    double across = degrees ? fmin(margin, (360 - (box[2] - box[0])) / 2) : margin;
+    box[0] -= across;
+    box[2] += across;
+    box[1] = fmax(box[1] - margin, degrees ? -90 : -INFINITY);
+    box[3] = fmin(box[3] + margin, degrees ? 90 : INFINITY);
+}
+
+/* The run may replace the habitat's projection, so the outbreak is placed in degrees. */
+static bool place_habitat(const kz_starter *starter, const kz_grid *grid, kz_starter_fit *fit,
+                          kz_error *error) {
+    fit->on_earth = grid->crs &&
+                    kz_grid_unproject(grid, KZ_LON_LAT, 1, &fit->best_lon, &fit->best_lat, error) &&
+                    !isnan(fit->best_lat);
+    if (!fit->on_earth)
+        return find_cell_size(starter, grid, fit, error);
+    kz_grid flat;
+    bool ok = kz_grid_equal_area_of(grid, fit->cell_size, &flat, error) &&
+              find_cell_size(starter, &flat, fit, error);
+    fit->too_wide = ok && kz_grid_distortion(&flat, grid).distance > KZ_MOST_DISTORTION;
     kz_grid_free(&flat);
+    if (fit->too_wide) {
+        double half = round(MOST_MARGIN_METRES / METRES_PER_DEGREE);
+        double lon = round(fit->best_lon);
+        double lat = round(fit->best_lat);
+        const double box[] = {lon - half, fmax(lat - half, -90), lon + half, fmin(lat + half, 90)};
+        memcpy(fit->bounds, box, sizeof box);
+        fit->crs = KZ_LON_LAT;
+    }
     return ok;
 }
 
@@ -115,11 +147,10 @@ static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error
     const kz_grid *grid = kz_raster_grid(raster);
     fit->bands = kz_raster_bands(raster);
     fit->placed = kz_raster_placed(raster);
-    fit->in_degrees = grid->metres_per_unit == 0;
     bool ok = (fit->bands == 1 || starter->band ||
                kz_refuse(error, "%s has %d bands; choose one with --band", path, fit->bands)) &&
-              find_cell_size(starter, grid, fit, error) &&
-              survey_values(raster, starter->band ? starter->band : 1, fit, error);
+              survey_values(raster, starter->band ? starter->band : 1, fit, error) &&
+              place_habitat(starter, grid, fit, error);
     kz_raster_close(raster);
     return ok && (fit->max > fit->min || fit->max > 0 ||
                   kz_refuse(error, "%s holds no habitat: no cell is above 0", path));
@@ -143,12 +174,31 @@ static kz_date last_presence(kz_records_spec spec, const kz_notes *notes) {
     return last;
 }
 
+static bool check_lies_flat(const char *file, const kz_starter_fit *fit, kz_error *error) {
+    const double *box = fit->bounds;
+    kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, NULL};
+    kz_grid flat = {0};
+    bool ok = kz_grid_set_crs(&area, fit->crs, error) &&
+              kz_grid_equal_area_of(&area, fit->cell_size, &flat, error) &&
+              (kz_grid_distortion(&flat, &area).distance <= KZ_MOST_DISTORTION ||
+               kz_refuse(error,
+                         "the records of %s span more than a continent, where no flat map keeps "
+                         "distances. Choose those of one region with --filter, such as by country, "
+                         "or give a --habitat map of the region",
+                         file));
+    kz_grid_free(&area);
+    kz_grid_free(&flat);
+    return ok;
+}
+
 static bool surround(const kz_records_spec *spec, const kz_records *records, kz_starter_fit *fit,
                      kz_error *error) {
     double *box = fit->bounds;
     box[0] = box[1] = box[2] = box[3] = NAN;
+    kz_longitudes longitudes = KZ_NO_LONGITUDES;
     for (const kz_record *at = records->records; at < records->records + records->count; at++)
         if (at->present) {
+            kz_longitudes_add(&longitudes, at->x, at->x);
             box[0] = fmin(box[0], at->x);
             box[1] = fmin(box[1], at->y);
             box[2] = fmax(box[2], at->x);
@@ -172,16 +222,13 @@ static bool surround(const kz_records_spec *spec, const kz_records *records, kz_
     kz_grid_free(&system);
     bool degrees = system.metres_per_unit == 0;
     double unit = degrees ? METRES_PER_DEGREE : system.metres_per_unit;
-    double span = fmax(box[2] - box[0], box[3] - box[1]);
-    double margin = fmax(span / 2, LEAST_MARGIN_METRES / unit);
-    const double earth[] = {fmin(-180, box[0]), -90, fmax(180, box[2]), 90};
-    for (int i = 0; i < 2; i++) {
-        box[i] = fmax(box[i] - margin, degrees ? earth[i] : -INFINITY);
-        box[i + 2] = fmin(box[i + 2] + margin, degrees ? earth[i + 2] : INFINITY);
-    }
+    if (degrees)
+        kz_longitudes_range(&longitudes, &box[0], &box[2]);
+    add_margin(box, unit, degrees);
     if (fit->cell_size == 0)
-        fit->cell_size = kz_two_digits((span + 2 * margin) * unit / CELLS_AROUND_RECORDS);
-    return true;
+        fit->cell_size =
+            kz_two_digits(fmax(box[2] - box[0], box[3] - box[1]) * unit / CELLS_AROUND_RECORDS);
+    return !degrees || check_lies_flat(spec->file, fit, error);
 }
 
 static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz_notes *notes,
@@ -191,7 +238,7 @@ static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz
     /* Doubts are refused now; the notes come when the scenario is loaded. */
     if (!kz_records_read(&records, spec, &(kz_notes){0}, error))
         return false;
-    bool ok = starter->habitat.path ||
+    bool ok = (starter->habitat.path && !fit->too_wide) ||
               ((spec->crs || !records.crs || kz_records_unproject(&records, error)) &&
                surround(spec, &records, fit, error));
     kz_records_free(&records);

@@ -11,15 +11,16 @@ typedef struct {
 
     /* With a habitat. */
     int bands;
-    bool placed, in_degrees;
+    bool placed, on_earth;
+    bool too_wide; /* to lie flat, so that the grid takes `bounds` of it */
     double min, max;
     bool whole;
     double codes[KZ_MOST_CODES]; /* its distinct values, rising */
     int code_count;              /* above KZ_MOST_CODES if there are more */
     int best_row, best_col;      /* a good cell near the middle, in the file */
-    double best_x, best_y;
+    double best_x, best_y, best_lon, best_lat;
 
-    /* With records alone: the ground around them. */
+    /* Unless the habitat gives the grid: the ground around the records, or that cell. */
     const char *crs;
     double bounds[4];
 } kz_starter_fit;

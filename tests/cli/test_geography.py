@@ -143,11 +143,64 @@ def test_feet_kilometres_and_oblong_cells_give_true_distances(kudzu, crs, unit, 
         assert np.sqrt(np.average(metres**2, weights=landed)) == pytest.approx(400, rel=0.04)
 
 
-def test_web_mercator_gets_a_warning(kudzu):
-    kudzu.raster("a.tif", np.ones((2, 2)), origin=(0, 8399738), crs="EPSG:3857")
-    found = kudzu.json("check", kudzu.scenario(scenario({"a": {"file": "a.tif"}})))
-    (warning,) = (text for text in found["warnings"] if "Web Mercator" in text)
-    assert "100 m on the grid is 50 m" in warning
+def place_in(crs, lon, lat):
+    return np.ravel(centres({"crs": LON_LAT, "x": [lon], "y": [lat]}, crs))
+
+
+@pytest.mark.parametrize(
+    ("crs", "lon", "lat"),
+    [
+        ("EPSG:3857", 10, 60),
+        ("EPSG:3857", 179.9, -20),
+        ("EPSG:3395", -70, 45),
+        ("EPSG:4087", 20, -50),
+        ("EPSG:6933", 10, 60),
+        ("+proj=sinu +R=6371007", 120, 45),
+        ("EPSG:32631", 45, 20),
+    ],
+)
+def test_a_distorting_projection_gives_way_to_true_areas_and_distances(kudzu, crs, lon, lat):
+    origin = place_in(crs, lon, lat)
+    kudzu.raster("a.tif", np.ones((100, 100)), origin=tuple(origin), crs=crs)
+    result, remarks = load(kudzu, {"a": {"file": "a.tif", "resample": "nearest"}})
+    assert "equal-area" in remarks
+    assert "off those on the ground" not in remarks
+    local = f"+proj=aeqd +lon_0={lon} +lat_0={lat} +datum=WGS84"
+    x, y = centres({"crs": crs, "x": origin[0] + [0, 1e4], "y": origin[1] - [0, 1e4]}, local)
+    diagonals = [[v[1, 1] - v[0, 0], v[1, 0] - v[0, 1]] for v in (x, y)]
+    cell = result["x"][1] - result["x"][0]
+    cells = np.isfinite(result["layer_a"]).sum()
+    assert cells * cell**2 == pytest.approx(abs(np.linalg.det(diagonals)) / 2, rel=0.02)
+    assert cells == pytest.approx(100 * 100, rel=0.03)
+    x, y = centres(result, local)
+    for axis in (0, 1):
+        assert np.hypot(np.diff(x, axis=axis), np.diff(y, axis=axis)) == pytest.approx(cell, 1e-3)
+
+
+def test_bounds_in_web_mercator_get_cells_of_true_size(kudzu):
+    west, south = place_in("EPSG:3857", 10, 60)
+    grid = {"crs": "EPSG:3857", "cell_size": 100, "bounds": [west, south, west + 4e3, south + 4e3]}
+    result, _ = load(kudzu, {"a": {"noise": {}}}, grid=grid)
+    assert result["layer_a"].shape == (21, 21)
+
+
+@pytest.mark.parametrize(
+    ("crs", "cell", "origin"),
+    [(LON_LAT, 10, (-180, 90)), ("EPSG:3857", 1113194.9, (-20037508, 1e7))],
+)
+def test_dispersal_over_the_whole_earth_needs_a_region_or_a_projection(kudzu, crs, cell, origin):
+    kudzu.raster("a.tif", np.ones((18, 36)), cell=cell, origin=origin, crs=crs)
+    kernel = {"kernel": "gaussian", "scale": "900 km", "start": "anywhere"}
+    settings = {"dispersal": (kernel,), "population": {"fecundity": 1}}
+    settings["introductions"] = ({"lon": 0, "lat": 50},)
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": "a.tif"}, **settings)))
+    assert "too large to lie flat" in message
+    grid = {"crs": LON_LAT, "cell_size": 5e5, "bounds": [-25, 30, 50, 72]}
+    assert "off" not in load(kudzu, {"a": "a.tif"}, grid=grid, **settings)[1]
+    grid = {"crs": "EPSG:6933", "cell_size": 5e5}
+    result, remarks = load(kudzu, {"a": "a.tif"}, grid=grid, **settings)
+    assert "EASE-Grid" in result["crs"]
+    assert "off those on the ground" in remarks
 
 
 def read_netcdf(path, variable, x, y):

@@ -9,6 +9,7 @@ RAMP = np.tile(np.arange(30), (20, 1))
 def started(kudzu, *flags, path="s.cfg"):
     """What init says, and three steps of its scenario."""
     said = kudzu("init", "-o", path, "--overwrite", *flags).stderr
+    assert kudzu.json("check", kudzu.folder / path)["warnings"] == []
     return said, kudzu.simulate(kudzu.folder / path, "--set", "time.steps=3")
 
 
@@ -108,6 +109,38 @@ def test_records_alone_get_ground_around_them_and_a_calendar(kudzu):
     rows, _ = np.nonzero(result["abundance"][0])
     assert (rows / len(result["y"])).tolist() == pytest.approx([0.25, 0.5, 0.75], abs=0.02)
     assert 'start = "2021-07-01"' in (kudzu.folder / "s.cfg").read_text()
+
+
+def test_records_on_both_sides_of_the_180th_meridian_get_a_small_grid(kudzu):
+    write(kudzu, "seen.csv", "lat,lon", "-16.8,179.9", "-16.7,-179.9")
+    _, result = started(kudzu, "--records", "seen.csv")
+    assert np.ptp(result["x"]) < 50e3
+    rows, cols = np.nonzero(result["abundance"][0])
+    apart = np.hypot(np.ptp(result["x"][cols]), np.ptp(result["y"][rows]))
+    assert apart == pytest.approx(24020, abs=150)
+
+
+def test_records_of_several_continents_are_refused(kudzu):
+    write(kudzu, "seen.csv", "lat,lon", "40,-75", "35,135", "48,2", "-35,150")
+    assert "--filter" in kudzu.refused("init", "--records", "seen.csv")
+
+
+def test_a_map_of_the_world_is_cut_to_the_outbreak(kudzu):
+    world = np.full((90, 180), 0.5)
+    kudzu.raster("world.tif", world, cell=2, origin=(-180, 90), crs="EPSG:4326")
+    write(kudzu, "seen.csv", "lat,lon", "40,-75", "45,-85")
+    for flags in ([], ["--records", "seen.csv"]):
+        _, result = started(kudzu, "--habitat", "world.tif", *flags)
+        assert np.ptp(result["x"]) < 3000e3
+        assert result["total"][0, 0] > 0
+
+
+@pytest.mark.parametrize("flags", [[], ["--cell-size", "500m"]])
+def test_hosts_keep_their_total_on_another_grid(kudzu, flags):
+    kudzu.raster("map.tif", RAMP + 1, cell=250, origin=(1e6, 8e6), crs="EPSG:3857")
+    _, result = started(kudzu, "--habitat", "map.tif", *flags)
+    assert np.nansum(result["layer_habitat"]) == (RAMP + 1).sum()
+    assert result["total"][0, 0] > 0
 
 
 def test_dates_that_cannot_be_read_leave_it_without_a_calendar(kudzu):

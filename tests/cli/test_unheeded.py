@@ -74,17 +74,15 @@ def test_polygons_are_recoded_before_their_mean_and_points_take_whole_cells(kudz
     assert killed[9, 9:12] == pytest.approx([0.25, 0.9, mixed], abs=0.003)
 
 
-def test_features_that_mark_no_cell_are_named(kudzu):
+def test_features_off_the_map_are_named(kudzu):
     def check(shapes, attribute="code", status=0):
         zones = {"county": {"layer": "shapes", "by_code": True}}
         settings = mapped(kudzu, shapes, {"attribute": attribute}, zones=zones)
         return kudzu("check", kudzu.scenario(settings), status=status).stderr
 
     said = check([LARGE, SMALL, FAR])
-    assert "no cell is marked by 1 of its polygons (feature 1)" in said
     assert "the map leaves out 1 of its features (feature 2)" in said
     assert "feature" not in check([LARGE])
-    assert "Use smaller cells" in check([SMALL], status=2)
     assert "Check its crs" in check([FAR], status=2)
     assert "numeric codes" in check([LARGE], "name", status=2)
 
