@@ -139,9 +139,10 @@ static bool read_uncertainty(const kz_row *row, bool private, kz_record *record,
     bool public = *kz_record_field(row, KZ_IN_PUBLIC_UNCERTAINTY) && !private;
     int column = public ? KZ_IN_PUBLIC_UNCERTAINTY : KZ_IN_UNCERTAINTY;
     const char *text = kz_record_field(row, column);
-    double radius;
+    double radius = NAN;
+    bool unknown = kz_spells(text, "|unknown|notrecorded");
     bool has_unit = strchr(text, 'm') && kz_parse_distance(text, &radius);
-    if (!has_unit && !kz_row_number(row, column, &radius, error))
+    if (!unknown && !has_unit && !kz_row_number(row, column, &radius, error))
         return false;
     if (radius > 0 && !has_unit && kz_mentions(row->headings[column], "km|kilometres|kilometers"))
         radius *= 1000;
@@ -181,5 +182,6 @@ bool kz_record_place(kz_record_table *table, kz_place_columns *columns, const kz
                               : kz_row_number(row, lon, &record->x, table->error) &&
                                     kz_row_number(row, lon + 1, &record->y, table->error) &&
                                     check_zone(table, columns, row);
-    return ok && read_uncertainty(row, private, record, table->error);
+    return ok &&
+           (table->spec->begun_by_0_1 || read_uncertainty(row, private, record, table->error));
 }

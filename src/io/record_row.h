@@ -32,6 +32,7 @@ enum {
     KZ_IN_COMMON_NAME,
     KZ_IN_TAXON_KEY,
     KZ_IN_DOWNLOAD, /* one that only a database of sightings has */
+    KZ_IN_QUANTITY_TYPE,
     KZ_IN_COUNT,
     KZ_IN_PRESENT,
     KZ_IN_FILTERS

@@ -129,6 +129,16 @@ static bool hear_count(hearing *at, const kz_status_column *column, const char *
     return true;
 }
 
+/* Darwin Core's other way to count, which yields to `individualCount`. */
+static void hear_quantity(hearing *at, const kz_status_column *column, const char *text) {
+    double count;
+    if (!at->counted && !at->table->spec->count &&
+        kz_spells(kz_record_field(at->row, KZ_IN_QUANTITY_TYPE), "individual|individuals") &&
+        kz_spells(heading_of(at, column), "organismquantity") &&
+        kz_parse_count(text, at->row->decimal_comma, &count) && count > 0)
+        at->record->count = (uint32_t)count;
+}
+
 static void hear_amount(hearing *at, const kz_status_column *column, const char *text) {
     double number;
     kz_status_word word = kz_status_word_of(text);
@@ -201,6 +211,7 @@ static bool hear(hearing *at, const kz_status_column *column) {
         return hear_count(at, column, text);
     case KZ_SAYS_AMOUNT:
         hear_amount(at, column, text);
+        hear_quantity(at, column, text);
         return true;
     case KZ_SAYS_FATE:
         return hear_fate(at, column, text);

@@ -56,6 +56,7 @@ static const char *const *const USUAL[KZ_IN_FILTERS] = {
     [KZ_IN_TAXON_KEY] =
         KZ_NAMES("speciesKey", "acceptedTaxonKey", "acceptedNameUsageID", "taxonKey", "taxon_id"),
     [KZ_IN_DOWNLOAD] = KZ_NAMES("gbifID", "quality_grade", "basisOfRecord"),
+    [KZ_IN_QUANTITY_TYPE] = KZ_NAMES("organismQuantityType"),
     [KZ_IN_COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
     [KZ_IN_PRESENT] = KZ_NAMES("occurrenceStatus", "OccStatus", "present", "presence",
                                "presence_absence", "pa", "pres", "presabs", "occ", "occurrence",

@@ -15,9 +15,16 @@
 #define CIRCUMSTANCES                                                                              \
     "id|fid|objectid|key|index|row|date|time|year|month|day|hour|minute|by|method|protocol|"       \
     "effort|source|treated|treatment|treatments|control|managed|management|sprayed|access|"        \
-    "accessible|public|urban|checked|surveyed|visited|visit|visits|revisit|complete|completed|"    \
-    "approved|reviewed|duplicate|sensitive|has|new|first|site|plot|transect|zone|group|fold|"      \
-    "replicate|z|elevation|altitude|depth|alive|dead|quality|flag|damage|type|name|state"
+    "accessible|public|urban|checked|surveyed|visited|revisit|complete|completed|approved|"        \
+    "reviewed|duplicate|sensitive|alive|dead|quality|flag|elevation|elev|altitude|alt|depth|"      \
+    "slope|aspect|age|accuracy|precision|error|uncertainty|distance|dist|radius|temperature|temp"
+/* Those that do so by themselves: `site`, but not `site_infested`. */
+#define LABELS                                                                                     \
+    "site|plot|transect|zone|group|fold|replicate|visit|week|trap|region|z|is|new|first|type|"     \
+    "name|state|code|no|number"
+/* What is tested for a pest, and not only noted beside it. */
+#define SAMPLES "host|hosts|water|leaves|fruit|fruits"
+#define WORKFLOW "open|closed|done|complete|completed|submitted|reviewed|approved|accepted|draft"
 #define REVIEWS "verified|verification|validated|validation|valid|review|identification"
 #define PRESENCES                                                                                  \
     "present|presence|pres|presabs|pa|occ|occurrence|occurs|detected|detection|detect|found|seen|" \
@@ -30,7 +37,7 @@
     "sample|current|final"
 #define COUNTS                                                                                     \
     "count|counts|counted|individuals|abundance|quantity|qty|catch|caught|captured|captures|"      \
-    "trapped|adults|larvae|nymphs|specimens"
+    "trapped|adults|larvae|nymphs|eggs|juveniles|males|females|specimens"
 #define TALLIES "n|no|nr|nb|num|number|total"
 
 bool kz_states_status(kz_column_says says) {
@@ -43,7 +50,8 @@ typedef struct {
     int telling; /* that only a column of status would hold */
     int denials; /* absences among those */
     int mapped;  /* by the user */
-    bool has_plus;
+    bool has_plus, has_zero;
+    bool has_test; /* a word such as "negative", which no host or habitat could be */
 } content;
 
 static content content_of(const kz_column_census *column, const kz_records_spec *spec,
@@ -61,6 +69,8 @@ static content content_of(const kz_column_census *column, const kz_records_spec 
         holds.telling += word.weight >= (download ? KZ_WORD_PLAIN : KZ_WORD_LIKELY);
         holds.denials += word.meaning == KZ_STATUS_ABSENT && word.weight >= KZ_WORD_LIKELY;
         holds.mapped += present || kz_words_have(&spec->absent_words, value);
+        holds.has_zero |= strcmp(value, "0") == 0;
+        holds.has_test |= kz_spells(value, "negative|notdetected|undetected|uninfested|uninfected");
         holds.has_plus |= strcmp(value, "+") == 0;
     }
     return holds;
@@ -125,13 +135,17 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
     const kz_column_census *column = &table->census.columns[place];
     if (column->count == 0 || kz_is_asked_for(row, place, KZ_IN_FILTERS))
         return KZ_SAYS_NOTHING;
+    if (kz_spells(heading, "organismquantity"))
+        return KZ_SAYS_AMOUNT;
     if (says_of_origin(heading))
         return says_of_origin(heading);
     if (kz_spells(heading, "comments") ||
         (kz_mentions(heading, "note|notes|remark|remarks|comment|description") &&
          !kz_mentions(heading, OTHER_THINGS "|taxon|location|site")))
         return KZ_SAYS_REMARK;
-    if (kz_mentions(heading, OTHER_THINGS))
+    bool tested = kz_mentions(heading, SAMPLES) &&
+                  (holds->has_test || kz_mentions(heading, "result|infested|infected|positive"));
+    if (kz_mentions(heading, OTHER_THINGS) && !tested)
         return KZ_SAYS_NOTHING;
     if (kz_mentions(heading, REVIEWS))
         return holds->denials ? KZ_SAYS_STATUS : KZ_SAYS_REVIEW;
@@ -200,6 +214,9 @@ static kz_status_column describe(const kz_record_table *table, const kz_row *row
     }
     bool ignored = spec->present && !*spec->present && column.says != KZ_SAYS_COUNT &&
                    column.says < KZ_SAYS_REVIEW;
+    ignored |= counted && column.says == KZ_SAYS_STATUS && !holds->mapped &&
+               kz_holds_only(&table->census.columns[place], WORKFLOW) &&
+               !is_asked(row, place, KZ_IN_PRESENT);
     column.says = ignored ? KZ_SAYS_NOTHING : column.says;
     column.blank = blank_of(table, heading, column.says, holds);
     column.has_plus = holds->has_plus;
@@ -218,27 +235,46 @@ static void find_mapped(kz_status_columns *found, const kz_record_table *table, 
     }
 }
 
-/* A table with no status of its own may hide one under any name, such as the species'. */
+static bool is_unexplained(const kz_status_columns *found, const kz_record_table *table,
+                           const kz_row *row, size_t place) {
+    const char *heading = kz_heading_at(row, place);
+    kz_phrase name = kz_phrase_of(heading);
+    return !found->columns[place].says && !kz_is_asked_for(row, place, KZ_IN_FILTERS) &&
+           kz_filter_on(row, table->spec, heading) < 0 &&
+           !kz_phrase_count(&name, OTHER_THINGS "|" CIRCUMSTANCES) &&
+           kz_phrase_count(&name, LABELS) < name.count &&
+           !kz_numbers_the_rows(&table->census, place);
+}
+
+static bool holds_whole_numbers(const kz_column_census *column) {
+    for (int i = 0; i < column->count; i++)
+        if (column->values[i][strspn(column->values[i], "0123456789")])
+            return false;
+    return column->count > 1;
+}
+
+/* A table with no status of its own may hide one under any name, such as the species': as yes and
+ * no, or as its only column of numbers. */
 static bool check_others(const kz_status_columns *found, const kz_record_table *table,
                          const kz_row *row) {
+    int numeric = 0;
+    for (size_t place = 0; place < table->census.count; place++)
+        numeric += is_unexplained(found, table, row, place) &&
+                   kz_holds_numbers(&table->census.columns[place]);
     for (size_t place = 0; place < table->census.count; place++) {
         const kz_column_census *column = &table->census.columns[place];
-        const char *heading = kz_heading_at(row, place);
         content holds = content_of(column, table->spec, false);
-        if (found->columns[place].says || kz_is_asked_for(row, place, KZ_IN_FILTERS) ||
-            kz_filter_on(row, table->spec, heading) >= 0 || !*heading ||
-            kz_mentions(heading, OTHER_THINGS "|" CIRCUMSTANCES))
-            continue;
         bool answers = holds.answers == column->count && holds.presences > 0 &&
                        (holds.absences > 0 || (holds.has_plus && column->count > 1));
-        if (answers || holds.nones)
+        bool counts = numeric == 1 && holds.has_zero && holds_whole_numbers(column);
+        if ((answers || counts || holds.nones) && is_unexplained(found, table, row, place))
             return kz_refuse_doubtful(
                 table->notes, table->error,
                 "%s: `%s` holds \"%s%s%s\", and may tell presence from absence. If it does, name "
                 "it with `columns.present` (--column present=NAME); if every row is a sighting, "
                 "set that to \"\"",
-                row->path, heading, column->values[0], column->count > 1 ? "\" and \"" : "",
-                column->values[1]);
+                row->path, kz_heading_at(row, place), column->values[0],
+                column->count > 1 ? "\" and \"" : "", column->values[1]);
     }
     return true;
 }

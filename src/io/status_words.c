@@ -13,7 +13,8 @@
 #define FILLERS                                                                                    \
     "species|pest|target|organism|specimen|specimens|individuals|population|is|was|were|are|yet|"  \
     "but|and|of|any|longer|currently|surveyed|searched|checked|inspected|tested|survey|by|"        \
-    "confirmed|verified|successfully|locally|declared|now|result|test"
+    "confirmed|verified|successfully|locally|declared|now|result|test|widespread|localised|"       \
+    "localized"
 
 /* Whole values, without their spaces and punctuation. */
 static const struct {
@@ -110,7 +111,8 @@ kz_status_word kz_status_word_of(const char *text) {
                                 text[1] ? KZ_WORD_PLAIN : KZ_WORD_ANSWER};
     if (kz_parse_number(text, &number) && (number == 0 || number == 1))
         return (kz_status_word){number == 1 ? KZ_STATUS_PRESENT : KZ_STATUS_ABSENT, KZ_WORD_ANSWER};
-    kz_status_word word = look_up(text);
+    /* Darwin Core may give a term by its address. */
+    kz_status_word word = look_up(strstr(text, "://") ? strrchr(text, '/') : text);
     if (word.meaning != KZ_STATUS_UNKNOWN)
         return strchr(text, '?') ? (kz_status_word){KZ_STATUS_UNSURE, KZ_WORD_COMMON} : word;
     kz_phrase phrase = kz_phrase_of(text);

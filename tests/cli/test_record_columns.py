@@ -40,7 +40,11 @@ def refusal(kudzu, table, **keys):
         ("Befund|nachgewiesen|nicht nachgewiesen", [1, 0]),
         ("Trap result|+|-", [1, 0]),
         ("Found?|Y|N|", [1, 0, 0]),
-        ("is_infested|1|0", [1, 0]),
+        ("site_positive|1|0", [1, 0]),
+        ("water_sample|detected|not detected", [1, 0]),
+        ("RESULT,status|DETECTED,complete|NOT DETECTED,complete", [1, 0]),
+        ("occurrenceStatus|http://rs.tdwg.org/x/present|http://rs.tdwg.org/x/absent", [1, 0]),
+        ("organismQuantity,organismQuantityType|3,individuals|40,% cover|0,% cover", [3, 1, 0]),
         ("Presence/Absence|P|A", [1, 0]),
         ("not_detected|0|1", [1, 0]),
         ("absent|FALSE|TRUE", [1, 0]),
@@ -72,6 +76,7 @@ def test_only_wild_presences_start(kudzu, table, expected):
     [
         "flowers|present|absent|absent",
         "host_present|yes|no|no",
+        "elevation,site|0,0|12,1|7,1",
         "state|ND|SD|MN",
         "number|1|2|3",
         "verified,taxonomicStatus|yes,ACCEPTED|no,SYNONYM|no,DOUBTFUL",
@@ -97,9 +102,10 @@ def test_columns_about_other_things_are_no_status(kudzu, table):
             [1, 0],
         ),
         ("EAB|yes|no", "may tell presence", {"columns": {"present": "EAB"}}, [1, 0]),
+        ("has_slf|3|0", "may tell presence", {"columns": {"count": "has_slf"}}, [3, 0]),
         ("shaded|1|0", "may tell presence", {"columns": {"present": ""}}, [1, 1]),
         (
-            "trap|beetle|empty",
+            "contents|beetle|empty",
             "may tell presence",
             {"present": "beetle", "absent": "empty"},
             [1, 0],
@@ -293,3 +299,8 @@ def test_compare_and_init_take_the_same_choices(kudzu):
     kudzu("init", "--habitat=map.tif", "--records=seen.csv", *flags)
     begun = kudzu.simulate(kudzu.folder / "scenario.cfg")["abundance"][0, 0]
     assert np.flatnonzero(begun).tolist() == [0, 3]
+
+
+def test_an_uncertainty_may_be_unknown_or_have_a_unit(kudzu):
+    write(kudzu, "coordinate_uncertainty|unknown|5 m")
+    assert kudzu.simulate(scenario(kudzu))["abundance"][0, 0, :2].tolist() == [1, 1]
