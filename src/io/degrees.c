@@ -16,7 +16,7 @@ static const char *const MARKS[PARTS] = {"°|º|˚|degrees|deg|d|:|*",
 
 char kz_hemisphere_of(const char *word) {
     int place = kz_place_among(word, "n|s|e|w|north|south|east|west");
-    return place < 0 ? '\0' : "NSEW"[place % 4];
+    return "\0NSEWNSEW"[place + 1];
 }
 
 static bool skip(const char **text, const char *marks) {

@@ -30,7 +30,8 @@ static char hemisphere_in(const char *text, int axis) {
             hemisphere = kz_hemisphere_of((char[]){phrase.words[i][0], '\0'});
         if (is_on_axis(hemisphere, axis) && found && found != hemisphere)
             return 0;
-        found = is_on_axis(hemisphere, axis) ? hemisphere : found;
+        if (is_on_axis(hemisphere, axis))
+            found = hemisphere;
     }
     return found;
 }
@@ -100,11 +101,10 @@ static bool read_degrees(kz_record_table *table, const kz_place_columns *columns
                              table->error);
     if (column == axis && table->census.count && !add_minutes(row, axis, &degrees, table->error))
         return false;
-    char beside = columns->column[axis] < 0
-                      ? '\0'
-                      : hemisphere_in(kz_text_at(row, (size_t)columns->column[axis]), axis);
-    char stated = degrees.hemisphere ? degrees.hemisphere : beside;
-    char hemisphere = stated ? stated : columns->hemisphere[axis];
+    char beside = hemisphere_in(
+        columns->column[axis] < 0 ? "" : kz_text_at(row, (size_t)columns->column[axis]), axis);
+    char stated = (char)(degrees.hemisphere ? degrees.hemisphere : beside);
+    char hemisphere = (char)(stated ? stated : columns->hemisphere[axis]);
     bool below = hemisphere == 'W' || hemisphere == 'S';
     *number = below || degrees.negative ? -degrees.size : degrees.size;
     if ((beside && beside != stated) || (stated && degrees.negative && !below))

@@ -242,31 +242,37 @@ static bool refuse_disagreement(hearing *at, const kz_status_column *present,
                            text_of(at, absent));
 }
 
+/* What holds whatever the other columns say, or else unknown. */
+static kz_status_meaning overriding(const hearing *at) {
+    if (at->said[KZ_STATUS_CAPTIVE] && !at->table->spec->captive)
+        return KZ_STATUS_CAPTIVE;
+    if (at->said[KZ_STATUS_MISTAKEN])
+        return KZ_STATUS_MISTAKEN;
+    if (at->said[KZ_STATUS_GONE])
+        return KZ_STATUS_GONE;
+    if (at->overruled)
+        return KZ_STATUS_ABSENT;
+    if (!at->chosen || at->chosen_says == KZ_STATUS_BLANK)
+        return KZ_STATUS_UNKNOWN;
+    if (at->chosen_says == KZ_STATUS_CAPTIVE)
+        return KZ_STATUS_PRESENT;
+    return at->chosen_says == KZ_STATUS_UNKNOWN ? KZ_STATUS_UNSURE : at->chosen_says;
+}
+
 static bool decide(hearing *at, kz_status_meaning *meaning) {
     const kz_status_column *present = at->said[KZ_STATUS_PRESENT];
     const kz_status_column *absent = at->said[KZ_STATUS_ABSENT];
-    bool captive = at->said[KZ_STATUS_CAPTIVE];
+    const kz_status_column *unsure = at->said[KZ_STATUS_UNSURE];
+    *meaning = overriding(at);
+    if (*meaning != KZ_STATUS_UNKNOWN)
+        return true;
     *meaning = KZ_STATUS_PRESENT;
-    if (captive && !at->table->spec->captive)
-        *meaning = KZ_STATUS_CAPTIVE;
-    else if (at->said[KZ_STATUS_MISTAKEN])
-        *meaning = KZ_STATUS_MISTAKEN;
-    else if (at->said[KZ_STATUS_GONE])
-        *meaning = KZ_STATUS_GONE;
-    else if (at->overruled)
-        *meaning = KZ_STATUS_ABSENT;
-    else if (at->chosen && at->chosen_says != KZ_STATUS_BLANK)
-        *meaning = at->chosen_says == KZ_STATUS_CAPTIVE   ? KZ_STATUS_PRESENT
-                   : at->chosen_says == KZ_STATUS_UNKNOWN ? KZ_STATUS_UNSURE
-                                                          : at->chosen_says;
-    else if (present && absent)
+    if (present && absent)
         return refuse_disagreement(at, present, absent);
-    else if (absent)
-        *meaning = KZ_STATUS_ABSENT;
-    else if (at->said[KZ_STATUS_UNSURE] && (!present || (present->says == KZ_SAYS_COUNT &&
-                                                         *text_of(at, at->said[KZ_STATUS_UNSURE]))))
+    /* A count fills in for a blank, but does not make a doubtful record sure. */
+    if (!absent && unsure && (!present || (present->says == KZ_SAYS_COUNT && *text_of(at, unsure))))
         *meaning = KZ_STATUS_UNSURE;
-    else if (!present && !at->hinted[KZ_STATUS_PRESENT] && at->hinted[KZ_STATUS_ABSENT])
+    else if (absent || (!present && !at->hinted[KZ_STATUS_PRESENT] && at->hinted[KZ_STATUS_ABSENT]))
         *meaning = KZ_STATUS_ABSENT;
     else if (!present && at->unclear)
         return kz_record_doubt(at->table, at->row,

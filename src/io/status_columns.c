@@ -214,13 +214,25 @@ static kz_status_column describe(const kz_record_table *table, const kz_row *row
     }
     bool ignored = spec->present && !*spec->present && column.says != KZ_SAYS_COUNT &&
                    column.says < KZ_SAYS_REVIEW;
-    ignored |= counted && column.says == KZ_SAYS_STATUS && !holds->mapped &&
-               kz_holds_only(&table->census.columns[place], WORKFLOW) &&
-               !is_asked(row, place, KZ_IN_PRESENT);
     column.says = ignored ? KZ_SAYS_NOTHING : column.says;
     column.blank = blank_of(table, heading, column.says, holds);
     column.has_plus = holds->has_plus;
     return column;
+}
+
+/* Beside a real status, a `status` of open or closed is that of the paperwork. */
+static void drop_workflow(kz_status_columns *found, const kz_record_table *table) {
+    int stating = 0;
+    for (size_t place = 0; place < table->census.count; place++)
+        stating += kz_states_status(found->columns[place].says);
+    for (size_t place = 0; place < table->census.count && stating > 1; place++) {
+        const kz_column_census *column = &table->census.columns[place];
+        if (found->columns[place].says == KZ_SAYS_STATUS && kz_holds_only(column, WORKFLOW) &&
+            !content_of(column, table->spec, false).mapped) {
+            found->columns[place].says = KZ_SAYS_NOTHING;
+            stating--;
+        }
+    }
 }
 
 /* The user's words for an absence show the column that holds them. */
@@ -295,6 +307,7 @@ bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, co
         found->has_fates |= says == KZ_SAYS_FATE || (says && holds.fates);
         mapped |= says && holds.mapped;
     }
+    drop_workflow(found, table);
     if (absent->count > 0 && !mapped)
         find_mapped(found, table, row);
     bool counted = false;

@@ -26,7 +26,7 @@ typedef struct {
     size_t place; /* in the header */
     kz_column_says says;
     kz_blank_means blank;
-    bool chosen;   /* by `columns.present` or `columns.count` */
+    bool chosen;   /* by `columns.present` */
     bool has_plus; /* so that "-" is its opposite */
 } kz_status_column;
 
