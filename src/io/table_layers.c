@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "io/table_headings.h"
 
 #include <cpl_conv.h>
 #include <cpl_minixml.h>
@@ -163,13 +164,21 @@ static void put_field(FILE *text, const char *field, bool first) {
         putc_unlocked((unsigned char)*field < ' ' ? ' ' : *field, text);
 }
 
+/* A field that is no attribute keeps its place, without a heading or values. */
 static void put_header(const kz_table_part *part, FILE *text) {
     OGRFeatureDefnH fields = OGR_L_GetLayerDefn(part->layer);
     bool points = part->kind == KZ_PART_POINTS;
     if (points)
         fprintf(text, "%s\t%s", part->axes[0], part->axes[1]);
-    for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++)
-        put_field(text, OGR_Fld_GetNameRef(OGR_FD_GetFieldDefn(fields, i)), i == 0 && !points);
+    for (int i = 0; i < OGR_FD_GetFieldCount(fields); i++) {
+        const char *heading = kz_attribute_heading(part->dataset, fields, i);
+        OGRFieldDefnH field = OGR_FD_GetFieldDefn(fields, i);
+        OGR_Fld_SetIgnored(field, !heading);
+        /* This driver would turn an empty value of a numeric field into 0. */
+        if (has_driver(part->dataset, "LIBKML") && OGR_Fld_GetType(field) != OFTDateTime)
+            OGR_Fld_SetType(field, OFTString);
+        put_field(text, heading ? heading : "", i == 0 && !points);
+    }
     fputc('\n', text);
 }
 
@@ -180,8 +189,9 @@ static void put_attributes(OGRFeatureH feature, bool first, FILE *text) {
         bool padded = OGR_Fld_GetType(field) == OFTReal && OGR_Fld_GetWidth(field) > 0 &&
                       OGR_F_IsFieldSetAndNotNull(feature, i);
         put_field(text,
-                  padded ? CPLSPrintf("%.15g", OGR_F_GetFieldAsDouble(feature, i))
-                         : OGR_F_GetFieldAsString(feature, i),
+                  OGR_Fld_IsIgnored(field) ? ""
+                  : padded                 ? CPLSPrintf("%.15g", OGR_F_GetFieldAsDouble(feature, i))
+                                           : OGR_F_GetFieldAsString(feature, i),
                   first && i == 0);
     }
     fputc('\n', text);
@@ -220,6 +230,11 @@ static bool put_feature(const kz_table_part *part, OGRFeatureH feature, const ch
 
 bool kz_table_layer_write(const kz_table_part *part, const char *path, bool whole, FILE *text,
                           kz_error *error) {
+    if (has_driver(part->dataset, "KML"))
+        return kz_refuse(error,
+                         "%s: this GDAL lacks LIBKML, and would pass over the points' attributes; "
+                         "save them as a GeoPackage or as CSV",
+                         path);
     bool shifted_dates = whole && counts_days_from_1904(part->dataset);
     keep_cells_as_text(true);
     CPLErrorReset();

@@ -6,7 +6,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from osgeo import ogr, osr
+from osgeo import gdal, ogr, osr
 
 GRID = {"crs": "EPSG:27700", "cell_size": 1000, "bounds": [400_000, 200_000, 460_000, 260_000]}
 HEADER = ("easting", "northing", "present", "count", "date", "site")
@@ -201,3 +201,54 @@ def test_a_shapefile_needs_its_attributes(kudzu):
 def test_lines_are_no_records(kudzu):
     write_layers(kudzu.folder / "r.gpkg", "GPKG", {"r": ROWS}, shape="LINESTRING (0 0, {} {})")
     assert "holds no points" in refusal(kudzu, "r.gpkg")
+
+
+def translate(kudzu, table, name, driver, *options):
+    """Saves a table of longitude and latitude as points, as a GIS does."""
+    path = kudzu.folder / "source.csv"
+    path.write_text(table)
+    reading = ["X_POSSIBLE_NAMES=lon", "Y_POSSIBLE_NAMES=lat", "KEEP_GEOM_COLUMNS=NO"]
+    source = gdal.OpenEx(str(path), open_options=[*reading, "AUTODETECT_TYPE=YES"])
+    line = ["-f", driver, "-a_srs", "EPSG:4326", *options]
+    gdal.VectorTranslate(str(kudzu.folder / name), source, options=line)
+
+
+@pytest.mark.parametrize(
+    ("name", "driver", "options"),
+    [
+        ("r.kml", "KML", ()),
+        ("r.kmz", "LIBKML", ()),
+        ("r.gpx", "GPX", ("-dsco", "GPX_USE_EXTENSIONS=YES")),
+    ],
+)
+def test_points_for_gps_and_globes_keep_their_attributes(kudzu, name, driver, options):
+    if "KML" in driver and not gdal.GetDriverByName("LIBKML"):
+        pytest.skip("needs GDAL's LIBKML")
+    table = "lon,lat,status,count\n-1.8,52,present,4\n-1.7,52,absent,0\n-1.6,52,present,\n"
+    translate(kudzu, table, name, driver, *options)
+    cells = started(kudzu, name, until=None, filter=None)
+    assert sorted(cells.values()) == [1, 4]
+    assert cells == started(kudzu, "source.csv", until=None, filter=None)
+
+
+def test_a_download_that_was_saved_as_a_shapefile(kudzu):
+    table = (
+        "gbifID,lon,lat,occurrenceStatus,individualCount,coordinateUncertaintyInMeters,basisOfRecord\n"
+        "1,-1.8,52,PRESENT,4,10,HUMAN_OBSERVATION\n2,-1.7,52,ABSENT,0,10,HUMAN_OBSERVATION\n"
+        "3,-1.6,52,PRESENT,2,20000,HUMAN_OBSERVATION\n4,-1.5,52,PRESENT,9,10,LIVING_SPECIMEN\n"
+    )
+    translate(kudzu, table, "r.shp", "ESRI Shapefile")
+    cells = started(kudzu, "r.shp", until=None, filter=None)
+    assert sorted(cells.values()) == [2, 4]
+    assert cells == started(kudzu, "source.csv", until=None, filter=None)
+
+
+def test_a_workbook_that_counts_from_1904_is_refused(kudzu):
+    write_layers(kudzu.folder / "r.xlsx", "XLSX", {"r": ROWS}, None)
+    with zipfile.ZipFile(kudzu.folder / "r.xlsx") as book:
+        members = {name: book.read(name) for name in book.namelist()}
+    members["xl/workbook.xml"] = members["xl/workbook.xml"].replace(
+        b"<sheets>", b'<workbookPr date1904="1"/><sheets>'
+    )
+    (kudzu.folder / "r.xlsx").write_bytes(zipped(members))
+    assert "1904" in refusal(kudzu, "r.xlsx")
