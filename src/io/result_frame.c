@@ -67,11 +67,13 @@ static bool put_side(column *side, const kz_grid *grid, bool is_x, hid_t *axis) 
     side->count = (size_t)count;
     for (int i = 0; i < count; i++)
         side->values[i] = is_x ? kz_grid_x(grid, i) : kz_grid_y(grid, i);
+    /* GDAL takes an X axis in any other unit for longitudes, and moves 400 km to 40. */
+    bool in_metres = grid->metres_per_unit == 1;
     return put_axis(side, is_x ? "x" : "y", is_x ? "easting" : "northing", H5T_NATIVE_DOUBLE,
                     axis) &&
            kz_h5_put_chars(*axis, "standard_name",
                            is_x ? "projection_x_coordinate" : "projection_y_coordinate") &&
-           kz_h5_put_chars(*axis, "axis", is_x ? "X" : "Y") &&
+           (!in_metres || kz_h5_put_chars(*axis, "axis", is_x ? "X" : "Y")) &&
            put_unit(*axis, grid->metres_per_unit);
 }
 
@@ -80,8 +82,8 @@ static bool put_time(column *time, const int32_t *days, const kz_extent *extent,
     for (size_t i = 0; i < time->count; i++)
         time->values[i] = days ? days[extent->snapshot_steps[i]] : extent->snapshot_steps[i];
     bool ok = put_axis(time, "time", days ? "date" : "step", H5T_NATIVE_INT32, axis) &&
-              kz_h5_put_chars(*axis, "axis", "T") &&
-              (days ? mark_as_dates(*axis) && kz_h5_put_chars(*axis, "standard_name", "time")
+              (days ? mark_as_dates(*axis) && kz_h5_put_chars(*axis, "axis", "T") &&
+                          kz_h5_put_chars(*axis, "standard_name", "time")
                     : kz_h5_put_chars(*axis, "units", "1"));
     for (size_t i = 0; i < time->count; i++)
         time->values[i] = extent->snapshot_steps[i];
@@ -138,6 +140,7 @@ bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool 
     int stopped = stopped_early;
     return kz_h5_put_chars(file, "Conventions", "CF-1.9") &&
            kz_h5_put_string(file, "title", header->name) &&
+           kz_h5_put_chars(file, "history", "written by kudzu " KUDZU_VERSION) &&
            kz_h5_put_number(file, "kudzu_format", H5T_NATIVE_INT, &format) &&
            kz_h5_put_string(file, "kudzu_version", KUDZU_VERSION) &&
            kz_h5_put_number(file, "seed", H5T_NATIVE_UINT64, &header->seed) &&

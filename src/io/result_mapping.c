@@ -31,7 +31,35 @@ static const struct {
      {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_projection_origin"},
       {SRS_PP_LATITUDE_OF_CENTER, "latitude_of_projection_origin"}},
      false},
+    {SRS_PT_AZIMUTHAL_EQUIDISTANT,
+     "azimuthal_equidistant",
+     {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_projection_origin"},
+      {SRS_PP_LATITUDE_OF_CENTER, "latitude_of_projection_origin"}},
+     false},
+    {SRS_PT_CYLINDRICAL_EQUAL_AREA,
+     "lambert_cylindrical_equal_area",
+     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_central_meridian"},
+      {SRS_PP_STANDARD_PARALLEL_1, "standard_parallel"}},
+     false},
+    {SRS_PT_SINUSOIDAL,
+     "sinusoidal",
+     {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_projection_origin"}},
+     false},
+    {SRS_PT_POLAR_STEREOGRAPHIC,
+     "polar_stereographic",
+     {{SRS_PP_CENTRAL_MERIDIAN, "straight_vertical_longitude_from_pole"}},
+     false},
 };
+
+/* WKT's latitude is the pole, with a scale factor, or else the parallel of true scale. */
+static bool put_pole(hid_t crs, OGRSpatialReferenceH system) {
+    double latitude = OSRGetNormProjParm(system, SRS_PP_LATITUDE_OF_ORIGIN, 90, NULL);
+    return kz_h5_put_double(crs, "latitude_of_projection_origin", copysign(90, latitude)) &&
+           (fabs(latitude) < 90
+                ? kz_h5_put_double(crs, "standard_parallel", latitude)
+                : kz_h5_put_double(crs, "scale_factor_at_projection_origin",
+                                   OSRGetProjParm(system, SRS_PP_SCALE_FACTOR, 1, NULL)));
+}
 
 static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
     bool ok =
@@ -47,6 +75,8 @@ static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
         const char *const *names = mappings[index].parameters[i];
         ok = kz_h5_put_double(crs, names[1], OSRGetNormProjParm(system, names[0], 0, NULL));
     }
+    if (strcmp(mappings[index].projection, SRS_PT_POLAR_STEREOGRAPHIC) == 0)
+        return ok && put_pole(crs, system);
     if (!ok || !mappings[index].two_parallels)
         return ok;
     double parallels[] = {OSRGetNormProjParm(system, SRS_PP_STANDARD_PARALLEL_1, 0, NULL),

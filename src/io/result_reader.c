@@ -6,6 +6,7 @@
 #include "io/result_sources.h"
 
 #include <errno.h>
+#include <hdf5_hl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -245,6 +246,15 @@ static bool list_series(kz_result *result, hid_t dataset, const char *name, cons
            extent[1] == (hsize_t)result->header.steps + 1;
 }
 
+static bool runs_along_x(hid_t file, hid_t dataset) {
+    hsize_t extent[3];
+    int rank = kz_h5_extent(dataset, extent);
+    hid_t x = H5Dopen2(file, "x", H5P_DEFAULT);
+    bool along_x = rank >= 2 && H5DSis_attached(dataset, x, (unsigned)rank - 1) > 0;
+    kz_h5_close(x);
+    return along_x;
+}
+
 static bool list_dataset(kz_result *result, const char *name) {
     hid_t dataset = H5Dopen2(result->file->id, name, H5P_DEFAULT);
     hsize_t extent[3];
@@ -252,7 +262,7 @@ static bool list_dataset(kz_result *result, const char *name) {
         bool ok = kz_annex_read(&result->annex, result->file->id, dataset, name);
         return kz_h5_close(dataset) && ok;
     }
-    if (H5Aexists(dataset, "grid_mapping") > 0)
+    if (H5Aexists(dataset, "grid_mapping") > 0 || runs_along_x(result->file->id, dataset))
         return list_map(result, dataset, name);
     if (kz_h5_extent(dataset, extent) == 2)
         return list_series(result, dataset, name, extent);

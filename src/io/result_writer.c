@@ -146,9 +146,10 @@ static kz_dataset *add(kz_writer *writer, const layout *shape) {
     if (ok)
         added->id = H5Dcreate2(writer->file, shape->name, shape->type, space, H5P_DEFAULT, creation,
                                H5P_DEFAULT);
-    ok = ok && kz_h5_put_chars(added->id, "long_name", shape->description) &&
-         (!shape->fill || kz_h5_put_number(added->id, "_FillValue", shape->type, shape->fill)) &&
-         (!is_map || kz_h5_put_chars(added->id, "grid_mapping", "crs"));
+    ok =
+        ok && kz_h5_put_chars(added->id, "long_name", shape->description) &&
+        (!shape->fill || kz_h5_put_number(added->id, "_FillValue", shape->type, shape->fill)) &&
+        (!is_map || !writer->header->grid.crs || kz_h5_put_chars(added->id, "grid_mapping", "crs"));
     kz_h5_close(creation);
     kz_h5_close(space);
     return ok ? added : NULL;
