@@ -9,7 +9,7 @@ if(KUDZU_GDAL)
 endif()
 
 set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_time.c
-    io/band_dates.c io/valid_range.c
+    io/band_dates.c io/map_parts.c io/raster_whole.c io/stated_length.c io/valid_range.c
     io/export_map.c io/gdal.c io/gdal_confine.c io/gdal_guard.cpp
     io/projection.c io/raster_array.c
     io/raster_ascii.c io/raster_image.c io/raster_labels.c io/result_mapping.c

@@ -1,4 +1,5 @@
 /* Where a netCDF variable or HDF5 dataset lies: its coordinates and CRS. */
+#include "base/text.h"
 #include "base/units.h"
 #include "io/array_file.h"
 
@@ -24,6 +25,8 @@ static bool is_in_degrees(const axis_rule *rule) {
 /* Whether the values are even from the rule's start round to the cell before it. Longitudes may
  * `wrap` from 360 to 0, or from 180 to -180. */
 static bool fit_step(const double *values, size_t count, bool wrap, axis_rule *rule) {
+    if (count < 2)
+        return true;
     double first = values[rule->start];
     double last = values[(rule->start + count - 1) % count];
     rule->step = (last - first + (wrap && last < first ? 360 : 0)) / (double)(count - 1);
@@ -60,7 +63,7 @@ static bool read_axis(const kz_array_file *file, int dimension, const char *cons
     kz_array_text(axis, "units", rule->units, sizeof rule->units);
     CPLStrlcpy(rule->name, axis ? GDALMDArrayGetName(axis) : "", sizeof rule->name);
     kz_array_release(axis);
-    bool even = !values || count == 1 || fit_step(values, count, false, rule);
+    bool even = !values || fit_step(values, count, false, rule);
     /* Two longitudes are even either way round, and mean the short way. */
     if (values && (!even || fabs(rule->step) > 180) && dimension == file->x &&
         is_in_degrees(rule)) {
@@ -100,25 +103,47 @@ static void set_false_origin(OGRSpatialReferenceH crs, GDALMDArrayH mapping, dou
     OSRSetNormProjParm(crs, SRS_PP_FALSE_NORTHING, north * metres);
 }
 
+/* The first of these attributes that the mapping or the variable has. */
+static bool find_text(const kz_array_file *file, GDALMDArrayH mapping, const char *const *names,
+                      char text[TEXT]) {
+    for (; *names; names++)
+        if (*kz_array_text(mapping, *names, text, TEXT) ||
+            *kz_array_text(file->array, *names, text, TEXT))
+            return true;
+    return false;
+}
+
 static bool read_crs(const kz_array_file *file, GDALMDArrayH mapping, const axis_rule *x,
                      kz_raster_file *raster, kz_error *error) {
+    static const char *const standard[] = {"crs_wkt", "spatial_ref", NULL};
+    /* As ArcGIS, R and weather services write it. */
+    static const char *const customary[] = {"esri_pe_string", "proj4",     "proj4string",
+                                            "proj4_params",   "proj4text", NULL};
     char text[TEXT];
     raster->unit_known = true;
     raster->axis_metres = metres_in(x->units);
-    if (*kz_array_text(mapping, "crs_wkt", text, TEXT) ||
-        *kz_array_text(mapping, "spatial_ref", text, TEXT))
+    if (find_text(file, mapping, standard, text))
         return kz_grid_set_crs(&raster->grid, text, error);
     OGRSpatialReferenceH crs = GDALMDArrayGetSpatialRef(file->array);
     set_false_origin(crs, mapping, raster->axis_metres);
     bool ok = kz_gdal_adopt_crs(&raster->grid, crs, error);
-    if (crs) {
+    bool projected = crs && OSRIsProjected(crs);
+    bool found = crs;
+    if (crs)
         OSRRelease(crs);
+    if (!ok || projected)
         return ok;
-    }
     if (is_in_degrees(x))
-        return kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
-    raster->unit_known = raster->axis_metres > 0;
-    return ok;
+        return found || kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
+    if (find_text(file, mapping, customary, text) &&
+        kz_grid_set_crs(&raster->grid, text, &(kz_error){0}))
+        return true;
+    /* Of a projection that GDAL does not know, it keeps the ellipsoid, as if for degrees. */
+    raster->unknown_projection =
+        !kz_is_among(kz_array_text(mapping, "grid_mapping_name", text, TEXT),
+                     "|latitude_longitude|rotated_latitude_longitude");
+    raster->unit_known = found || raster->axis_metres > 0;
+    return !raster->unknown_projection || kz_gdal_adopt_crs(&raster->grid, NULL, error);
 }
 
 static bool has_latitude_of_each_cell(const kz_array_file *file) {

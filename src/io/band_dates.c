@@ -13,7 +13,7 @@
 static void drop(kz_time_axis *axis) {
     free(axis->times);
     free(axis->bounds);
-    *axis = (kz_time_axis){0};
+    memset(axis, 0, sizeof *axis);
 }
 
 /* Starts an axis in these units, with room for bounds. */

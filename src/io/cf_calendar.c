@@ -78,7 +78,7 @@ static const char *after_since(const char *text, char unit[KZ_BARE_NAME]) {
 
 bool kz_cf_are_date_units(const char *text) {
     char unit[KZ_BARE_NAME];
-    return after_since(text, unit) || strstr(text, " since ") || strcmp(text, KZ_CF_DIGITS) == 0;
+    return strstr(text, " since ") || strcmp(text, KZ_CF_DIGITS) == 0 || after_since(text, unit);
 }
 
 static kz_duration unit_named(const char *word) {

@@ -63,30 +63,6 @@ GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
     return dataset;
 }
 
-static char **list_files(const char *path) {
-    kz_error ignored;
-    if (kz_gdal_is_features_in_text(path))
-        return CSLAddString(NULL, path);
-    kz_gdal_enter();
-    GDALDatasetH dataset = kz_gdal_open(path, GDAL_OF_RASTER, &ignored);
-    if (!dataset)
-        dataset = kz_gdal_open(path, GDAL_OF_VECTOR, &ignored);
-    char **files = dataset ? GDALGetFileList(dataset) : NULL;
-    if (dataset)
-        GDALClose(dataset);
-    kz_gdal_leave();
-    return files ? files : CSLAddString(CSLAddString(NULL, path), CPLResetExtension(path, "prj"));
-}
-
-bool kz_gdal_each_file(const char *path, kz_file_taker *take, void *taker, kz_error *error) {
-    char **files = list_files(path);
-    bool ok = true;
-    for (char **each = files; ok && *each; each++)
-        ok = take(taker, *each, error);
-    CSLDestroy(files);
-    return ok;
-}
-
 GDALDatasetH kz_gdal_wrap(const kz_grid *grid, float *values, kz_error *error) {
     kz_gdal_start();
     char pointer[64] = "DATAPOINTER=";

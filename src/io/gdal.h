@@ -10,7 +10,8 @@ void kz_gdal_leave(void);
 /* Whether the path is a URL, or in one of GDAL's virtual file systems. */
 bool kz_gdal_is_address(const char *path);
 
-/* Hands `take` each file that belongs to a map, such as a shapefile's .dbf, until it is false. */
+/* Hands `take` each file that belongs to a map, such as a shapefile's .dbf or a source behind a
+ * VRT, until it is false. Some may not exist, or come twice. */
 typedef bool kz_file_taker(void *taker, const char *path, kz_error *error);
 bool kz_gdal_each_file(const char *path, kz_file_taker *take, void *taker, kz_error *error);
 

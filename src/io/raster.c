@@ -31,6 +31,17 @@ static bool open_file(const kz_raster_source *source, kz_raster_file *file, cons
     return kz_open_image(source, file, error);
 }
 
+/* A cut is also the likeliest cause of a failure, and the libraries do not name it. */
+static bool open_whole_file(const kz_raster_source *source, kz_raster_file *file,
+                            const kz_notes *notes, kz_error *error) {
+    bool opened = open_file(source, file, notes, error);
+    kz_error cut;
+    if (file->finds_own_cut || (opened && !notes) || kz_raster_is_whole(source->path, &cut))
+        return opened;
+    return opened ? kz_refuse_doubtful(notes, error, "%s", cut.message)
+                  : kz_refuse(error, "%s", cut.message);
+}
+
 /* A plot in metres has cells of a round size, and its origin within it or close by. */
 static bool could_be_a_plot(const kz_grid *grid) {
     double width = grid->cols * grid->cell_width;
@@ -98,6 +109,11 @@ static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *erro
                             "no projection in which they form a grid. Put it on a regular grid, "
                             "with gdalwarp or cdo remapbil, or give it a crs"))
         return false;
+    if (file->unknown_projection && !raster->source.crs &&
+        !kz_refuse_doubtful(notes, error,
+                            "its grid_mapping is a projection that GDAL does not read from CF's "
+                            "attributes. Give it a crs"))
+        return false;
     if (!file->placed) {
         kz_grid_free(grid);
         *grid = (kz_grid){grid->rows, grid->cols, 0, grid->rows, 1, 1, 1, NULL};
@@ -126,7 +142,8 @@ kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes,
     raster->source = *source;
     pthread_mutex_init(&raster->lock, NULL);
     kz_gdal_enter();
-    bool ok = open_file(source, &raster->file, notes, error) && settle_grid(raster, notes, error);
+    bool ok =
+        open_whole_file(source, &raster->file, notes, error) && settle_grid(raster, notes, error);
     kz_gdal_leave();
     if (ok)
         return raster;

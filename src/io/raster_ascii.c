@@ -254,6 +254,7 @@ bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_erro
     *file = (kz_raster_file){.placed = true,
                              .bands = 1,
                              .block_rows = 1,
+                             .finds_own_cut = true,
                              .state = grid,
                              .read = read_ascii,
                              .close = close_ascii};

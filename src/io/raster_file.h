@@ -26,12 +26,14 @@ typedef struct {
     kz_grid grid;
     bool placed;
     bool curvilinear; /* has a longitude and latitude for each cell, or control points */
+    bool unknown_projection;
     bool south_first;
     bool unit_known;    /* by the CRS or by the coordinates' own units */
     double axis_metres; /* the unit that the coordinates state; else 0 */
     int bands;
     int block_rows, block_cols; /* that are best read together */
-    bool concurrent; /* threads gain by each opening the file and reading its own blocks */
+    bool concurrent;    /* threads gain by each opening the file and reading its own blocks */
+    bool finds_own_cut; /* any read fails if the file is cut short */
     kz_time_axis time;
     bool time_is_a_label; /* and no axis: bands whose dates clash, or cannot be read, have none */
     void *state;
@@ -48,6 +50,9 @@ struct kz_raster {
 };
 
 bool kz_starts_ascii_grid(const char *text);
+
+/* Refuses a file, or a source behind a VRT, that is shorter than its header says. */
+bool kz_raster_is_whole(const char *path, kz_error *error);
 
 /* Each fills a zeroed `file`, which must be closed even after a failure. */
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error);

@@ -42,6 +42,12 @@ static herr_t stop_at_axis(hid_t group, const char *name, const H5L_info_t *abou
     return kz_is_among(name, "x|lon|longitude|easting|rlon");
 }
 
+/* HDF5 opens no file that is cut short. */
+bool kz_raster_is_whole(const char *path, kz_error *error) {
+    (void)path, (void)error;
+    return true;
+}
+
 bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, const kz_notes *notes,
                    kz_error *error) {
     (void)notes;

@@ -1,0 +1,229 @@
+"""netCDF as the CF conventions define it: dates, valid values and places, read and written."""
+
+import cftime
+import h5py
+import netCDF4
+import numpy as np
+import pytest
+from osgeo import gdal, osr
+
+from support.maps import assert_same, centres, load, scenario
+
+NAN = np.nan
+METRES = {"x": ([50, 150, 250], {"units": "m"}), "y": ([150, 50], {"units": "m"})}
+
+
+def write(kudzu, cells, axes=METRES, extra=None, form="NETCDF4", name="a.nc", **attributes):
+    """A variable `a` of exactly these numbers, along `axes`: name to (values, attributes)."""
+    order = [key for key in axes if key not in list(axes)[:2]] + list(axes)[1::-1]
+    with netCDF4.Dataset(kudzu.folder / name, "w", format=form) as file:
+        for key, (values, marks) in axes.items():
+            file.createDimension(key, len(values))
+            file.createVariable(key, "f8", key)[:] = values
+            file[key].setncatts(marks)
+        if extra:
+            extra(file)
+        fill = attributes.pop("_FillValue", None)
+        variable = file.createVariable("a", cells.dtype, order, fill_value=fill)
+        variable.set_auto_maskandscale(False)
+        variable[:] = cells
+        variable.setncatts(attributes)
+    return name
+
+
+def numbered(count):
+    return np.arange(1, count + 1, dtype="f4").reshape(-1, 1, 1) + np.zeros((2, 3), "f4")
+
+
+def bands_by_month(kudzu, start, steps, **keys):
+    """The band that serves each month: the capacity to which the excess of one cell dies."""
+    found = []
+    for month in range(steps):
+        time = {"start": f"{start}-{month + 1:02}-01", "steps": 1, "step_length": "1 month"}
+        path = kudzu.scenario(scenario({"a": {"file": "a.nc", **keys}}, time=time))
+        found.append(kudzu.simulate(path)["layer_a"][0, 0])
+    return found
+
+
+@pytest.mark.parametrize(
+    ("calendar", "units", "year", "run"),
+    [
+        ("standard", "hours since 1800-01-01 00:00:0.0", 1, 2021),
+        ("standard", "hours since 1-1-1 00:00:0.0", 1990, 1990),
+        ("julian", "days since 1000-01-01", 1990, 1990),
+        ("noleap", "days since 0001-01-01", 2020, 2020),
+        ("all_leap", "days since 1850-01-01", 2021, 2021),
+        ("360_day", "minutes since 1850-01-01", 2021, 2021),
+    ],
+)
+def test_months_are_those_that_cftime_wrote(kudzu, calendar, units, year, run):
+    dates = [cftime.datetime(year, month, 1, calendar=calendar) for month in range(1, 13)]
+    time = cftime.date2num(dates, units, calendar), {"units": units, "calendar": calendar}
+    write(kudzu, numbered(12), METRES | {"time": time})
+    assert bands_by_month(kudzu, run, 3) == [1, 2, 3]
+
+
+@pytest.mark.parametrize("attribute", ["bounds", "climatology"])
+def test_normals_serve_their_month_of_any_year(kudzu, attribute):
+    units = "days since 1981-01-01"
+
+    def day(year, month):
+        return cftime.date2num(cftime.datetime(year + month // 12, month % 12 + 1, 1), units)
+
+    def add_bounds(file):
+        file.createDimension("two", 2)
+        limits = [[day(1981, month), day(2010, month + 1)] for month in range(12)]
+        file.createVariable("limits", "f8", ("time", "two"))[:] = limits
+
+    time = [day(2010, month) + 14 for month in range(12)], {"units": units, attribute: "limits"}
+    write(kudzu, numbered(12), METRES | {"time": time}, add_bounds)
+    assert bands_by_month(kudzu, 2005, 3) == [1, 2, 3]
+
+
+def test_era5_takes_each_month_from_the_version_that_has_it(kudzu):
+    cells = np.full((2, 2, 2, 3), -9, "f4")
+    cells[0, 0], cells[1, 1] = 1, 2
+    axes = {"time": ([0, 31], {"units": "days since 2020-01-01"}), "expver": ([1, 5], {})}
+    write(kudzu, cells, METRES | axes, _FillValue=-9)
+    assert bands_by_month(kudzu, 2020, 2) == [1, 2]
+
+
+@pytest.mark.parametrize(
+    ("kind", "stored", "attributes"),
+    [
+        ("u1", [0, 100, 250], {"scale_factor": 0.1, "valid_range": np.uint8([0, 100])}),
+        ("u1", [0, 100, 101], {"scale_factor": 0.1, "valid_max": np.uint8(100)}),
+        ("i2", [0, 100, -1], {"scale_factor": 0.1, "valid_min": np.int16(0)}),
+        ("i2", [0, 100, 101], {"scale_factor": 0.1, "valid_range": np.float32([0, 10])}),
+        ("i2", [-500, 500, 501], {"scale_factor": 0.01, "add_offset": 5.0, "valid_max": 10.0}),
+        ("f4", [0, 10, 11], {"valid_range": np.float32([0, 10])}),
+        (
+            "i1",
+            [0, -56, -6],
+            {"scale_factor": 0.05, "_Unsigned": "true", "valid_max": np.int8(-56)},
+        ),
+    ],
+)
+def test_what_lies_outside_the_valid_range_is_no_data(kudzu, kind, stored, attributes):
+    write(kudzu, np.array([stored, stored], kind), **attributes)
+    assert_same(load(kudzu, {"a": "a.nc"})[0]["layer_a"][0], [0, 10, NAN])
+
+
+def test_a_valid_range_in_the_metadata_of_a_geotiff(kudzu):
+    raster = gdal.Open(str(kudzu.raster("a.tif", np.uint8([[0, 100, 250]]))), gdal.GA_Update)
+    raster.GetRasterBand(1).SetScale(0.1)
+    raster.SetMetadataItem("valid_range", "0, 100")
+    raster = None
+    assert_same(load(kudzu, {"a": "a.tif"})[0]["layer_a"][0], [0, 10, NAN])
+
+
+@pytest.mark.parametrize("kind", ["i2", "u2", "i4", "u4", "i8", "u8", "f4", "f8"])
+def test_cells_that_were_never_written_are_no_data(kudzu, kind):
+    write(kudzu, np.array([[1, 2, netCDF4.default_fillvals[kind]]] * 2, kind))
+    assert_same(load(kudzu, {"a": "a.nc"})[0]["layer_a"][0], [1, 2, NAN])
+
+
+@pytest.mark.parametrize(
+    ("units", "metres"), [("km", 1000), ("m", 1), ("US_survey_foot", 1200 / 3937)]
+)
+def test_the_false_origin_is_in_the_unit_of_the_axes(kudzu, units, metres):
+    def add_mapping(file):
+        file.createVariable("crs", "i4").setncatts(
+            {
+                "grid_mapping_name": "transverse_mercator",
+                "longitude_of_central_meridian": 147.0,
+                "latitude_of_projection_origin": 0.0,
+                "scale_factor_at_central_meridian": 0.9996,
+                "false_easting": 500_000 / metres,
+                "false_northing": 10_000_000 / metres,
+                "semi_major_axis": 6378137.0,
+                "inverse_flattening": 298.257223563,
+            }
+        )
+
+    x, y = np.array([400_500, 401_500, 402_500]), np.array([6_001_500, 6_000_500])
+    axes = {
+        key: (values / metres, {"units": units, "standard_name": f"projection_{key}_coordinate"})
+        for key, values in {"x": x, "y": y}.items()
+    }
+    write(kudzu, numbered(1)[0], axes, add_mapping, grid_mapping="crs")
+    east, north = centres(load(kudzu, {"a": "a.nc"})[0], "EPSG:32755")
+    np.testing.assert_allclose(east[0], x, atol=0.01, rtol=0)
+    np.testing.assert_allclose(north[:, 0], y, atol=0.01, rtol=0)
+
+
+@pytest.mark.parametrize(
+    ("longitudes", "middle"),
+    [([358, 359, 0, 1, 2], 0), ([0, 1, 2, 358, 359], 0), ([178, 179, -180, -179, -178], 180)],
+)
+def test_longitudes_may_wrap(kudzu, longitudes, middle):
+    def from_middle(degrees):
+        return (np.asarray(degrees) - middle + 180) % 360 - 180
+
+    axes = {
+        "lon": (longitudes, {"units": "degrees_east"}),
+        "lat": ([1, 0, -1], {"units": "degrees_north"}),
+    }
+    write(kudzu, np.tile(from_middle(longitudes), (3, 1)).astype("f4"), axes)
+    result, _ = load(kudzu, {"a": {"file": "a.nc", "resample": "nearest"}})
+    east = from_middle(centres(result, "EPSG:4326")[0])
+    known = ~np.isnan(result["layer_a"])
+    assert set(result["layer_a"][known]) == {-2, -1, 0, 1, 2}
+    assert np.abs(result["layer_a"] - east)[known].max() < 0.51
+
+
+def test_a_projection_that_gdal_does_not_know_is_never_taken_for_degrees(kudzu):
+    def mapping(**more):
+        marks = {"grid_mapping_name": "mollweide", "earth_radius": 6371000.0, **more}
+        return lambda file: file.createVariable("crs", "i4").setncatts(marks)
+
+    write(kudzu, numbered(1)[0], extra=mapping(), grid_mapping="crs")
+    assert "Give it a crs" in kudzu.refused("check", kudzu.scenario(scenario({"a": "a.nc"})))
+    write(kudzu, numbered(1)[0], extra=mapping(proj4="+proj=moll +lon_0=9"), grid_mapping="crs")
+    assert_same(centres(load(kudzu, {"a": "a.nc"})[0], "EPSG:4326")[0].round(1), 9)
+
+
+def test_small_cells_with_no_crs_are_degrees_unless_they_could_be_a_plot(kudzu):
+    kudzu.raster("far.tif", np.ones((4, 4)), cell=0.25, origin=(-80, 41), crs=None)
+    longitudes, _ = centres(load(kudzu, {"a": "far.tif"})[0], "EPSG:4326")
+    assert longitudes.mean() == pytest.approx(-79.5, abs=0.1)
+    kudzu.raster("plot.tif", np.ones((40, 40)), cell=0.25, crs=None)
+    assert "degrees or metres" in kudzu.refused(
+        "check", kudzu.scenario(scenario({"a": "plot.tif"}))
+    )
+
+
+def run_on(kudzu, **grid):
+    return kudzu.run(scenario(None, grid={"cell_size": 1000, **grid}), output="result.nc")
+
+
+def test_gdal_places_a_result_in_kilometres(kudzu):
+    crs = "+proj=utm +zone=17 +datum=WGS84 +units=km"
+    path = run_on(kudzu, crs=crs, bounds=[400, 4000, 420, 4020])
+    raster = gdal.Open(f'NETCDF:"{path}":abundance')
+    corner = np.array(raster.GetGeoTransform())[[0, 3]]
+    assert_same(corner * raster.GetSpatialRef().GetLinearUnits(), [400_000, 4_020_000])
+
+
+def test_a_result_claims_no_calendar_or_crs_that_it_lacks(kudzu):
+    path = run_on(kudzu, rows=3, cols=4)
+    with netCDF4.Dataset(path) as result:
+        assert result["time"].__dict__ == {"long_name": "step", "units": "1"}
+        assert not result.get_variables_by_attributes(grid_mapping=lambda name: name is not None)
+    assert gdal.Open(f'NETCDF:"{path}":abundance').GetGeoTransform() == (0, 1000, 0, 3000, 0, -1000)
+    kudzu("export", path, "abundance", "-o", "map.tif")
+
+
+@pytest.mark.parametrize(
+    "crs", ["EPSG:3413", "EPSG:5041", "EPSG:6933", "+proj=aeqd +lat_0=40 +lon_0=9"]
+)
+def test_the_cf_parameters_of_a_result_are_its_projection(kudzu, crs):
+    west, south = {"EPSG:5041": (2e6, 1e6), "EPSG:3413": (0, -2e6)}.get(crs, (1e5, 1e5))
+    path = run_on(kudzu, crs=crs, bounds=[west, south, west + 2000, south + 2000])
+    with h5py.File(path, "r+") as result:
+        stated = osr.SpatialReference(result["crs"].attrs["crs_wkt"].decode())
+        del result["crs"].attrs["crs_wkt"], result["crs"].attrs["spatial_ref"]
+    raster = gdal.Open(f'NETCDF:"{path}":abundance')
+    stated.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
+    way = osr.CoordinateTransformation(stated, raster.GetSpatialRef())
+    np.testing.assert_allclose(way.TransformPoint(west, south)[:2], (west, south), atol=0.01)
