@@ -48,7 +48,7 @@ def test_land_cover_codes_are_listed_ready_to_fill_in(kudzu):
     kudzu("init", "--habitat", "cover.tif")
     text = (kudzu.folder / "scenario.cfg").read_text()
     text = text.replace("# classes", "classes").replace("#   (", "(").replace("(95, 0)", "(95, 7)")
-    result = kudzu.simulate(text, "--set=time.steps=0")
+    result = kudzu.simulate(text, "--set=time.steps=0", "--set=introductions.[0].count=0")
     np.testing.assert_array_equal(result["layer_habitat"], 7 * (RAMP < 3))
 
 
