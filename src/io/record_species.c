@@ -6,6 +6,14 @@
 
 #define TIMES "×"
 
+/* kz_append would take a third of the time that a large download needs. */
+static void add_letters(char name[KZ_BARE_NAME], const char *letters, size_t count) {
+    size_t length = strlen(name);
+    count = length + count < KZ_BARE_NAME ? count : KZ_BARE_NAME - 1 - length;
+    memcpy(name + length, letters, count);
+    name[length + count] = '\0';
+}
+
 /* The next word of a name, without what is in brackets; a hybrid's sign is "x". */
 static bool next_word(const char **text, char word[KZ_BARE_NAME]) {
     const char *at = *text + strspn(*text, " _");
@@ -16,7 +24,7 @@ static bool next_word(const char **text, char word[KZ_BARE_NAME]) {
     bool sign = strncmp(at, TIMES, strlen(TIMES)) == 0;
     size_t length = sign ? strlen(TIMES) : strcspn(at, " _");
     *word = '\0';
-    kz_append(word, KZ_BARE_NAME, "%.*s", sign ? 1 : (int)length, sign ? "x" : at);
+    add_letters(word, sign ? "x" : at, sign ? 1 : length);
     *text = at + length;
     return length > 0;
 }
@@ -32,10 +40,12 @@ static bool shorten(const char *text, char name[KZ_BARE_NAME], bool *more) {
     while (next_word(&text, word)) {
         bool sign = kz_is_among(word, "x");
         cross |= sign && words >= 2 && *text;
-        if (cross || (!sign && words++ < 2))
-            kz_append(name, KZ_BARE_NAME, "%s%s", *name ? " " : "", word);
-        else
+        if (cross || (!sign && words++ < 2)) {
+            add_letters(name, " ", *name ? 1 : 0);
+            add_letters(name, word, strlen(word));
+        } else {
             *more |= !sign && islower((unsigned char)*word);
+        }
     }
     return cross;
 }

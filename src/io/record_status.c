@@ -192,15 +192,19 @@ static bool hear_remark(hearing *at, const kz_status_column *column, const char 
                            heading_of(at, column), text);
 }
 
-static void hear_origin(hearing *at, const kz_status_column *column, const char *text) {
+static bool says_captive(kz_column_says says, const char *text) {
+    if (says == KZ_SAYS_ORIGIN)
+        return kz_spells(text, KZ_CAPTIVE_WORDS "|livingspecimen|fossilspecimen|managed");
     kz_status_word word = kz_status_word_of(text);
-    kz_status_meaning answer = column->says == KZ_SAYS_WILD ? KZ_STATUS_ABSENT : KZ_STATUS_PRESENT;
-    bool captive =
-        word.meaning == KZ_STATUS_CAPTIVE ||
-        (column->says == KZ_SAYS_ORIGIN ? kz_spells(text, "livingspecimen|fossilspecimen|managed")
-                                        : word.meaning == answer && word.weight == KZ_WORD_ANSWER);
+    kz_status_meaning answer = says == KZ_SAYS_WILD ? KZ_STATUS_ABSENT : KZ_STATUS_PRESENT;
+    return word.meaning == KZ_STATUS_CAPTIVE ||
+           (word.meaning == answer && word.weight == KZ_WORD_ANSWER);
+}
+
+static void hear_origin(hearing *at, const kz_status_column *column, const char *text) {
     /* A filter that has let the row through has asked for it. */
-    if (captive && kz_filter_on(at->row, at->table->spec, heading_of(at, column)) < 0)
+    if (says_captive(column->says, text) &&
+        kz_filter_on(at->row, at->table->spec, heading_of(at, column)) < 0)
         say(at->said, KZ_STATUS_CAPTIVE, column);
 }
 

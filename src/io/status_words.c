@@ -48,8 +48,7 @@ static const struct {
     {{KZ_STATUS_MISTAKEN, KZ_WORD_COMMON},
      "misidentified|misidentification|falsepositive|rejected|incorrect|notaccepted|erroneous|"
      "notacceptedincorrect|notacceptedunabletoverify|excluded"},
-    {{KZ_STATUS_CAPTIVE, KZ_WORD_COMMON},
-     "captive|cultivated|captivecultivated|incaptivity|incultivation|planted"},
+    {{KZ_STATUS_CAPTIVE, KZ_WORD_COMMON}, KZ_CAPTIVE_WORDS},
 };
 
 static kz_status_word look_up(const char *text) {

@@ -3,6 +3,8 @@
 
 #include <stdbool.h>
 
+#define KZ_CAPTIVE_WORDS "captive|cultivated|captivecultivated|incaptivity|incultivation|planted"
+
 typedef enum {
     KZ_STATUS_UNKNOWN, /* no word of this kind */
     KZ_STATUS_BLANK,
