@@ -171,6 +171,10 @@ static void put_layers(const page *at) {
         put_key(text, "crs", at->starter->habitat.crs);
         if (at->starter->band)
             fprintf(text, "    band = %d;\n", at->starter->band);
+        if (at->fit.nodata != 0)
+            fprintf(text,
+                    "    nodata = %.17g;   # a usual mark of no data, far from the other values\n",
+                    at->fit.nodata);
         put_reading(at);
     }
     fputs("  };\n};\n\n", text);

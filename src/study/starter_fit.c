@@ -130,14 +130,20 @@ static bool place_habitat(const kz_starter *starter, const kz_grid *grid, kz_sta
     return ok;
 }
 
-static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
+/* Leaves in `fit->nodata` a fill value that the file does not declare, or 0. */
+static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     const char *path = starter->habitat.path;
     if (kz_is_vector(path))
         return kz_refuse(error,
                          "%s holds features, and --habitat takes a raster. Leave it out, and add "
                          "the file to the scenario's layers afterwards",
                          path);
-    kz_raster *raster = kz_raster_open(&starter->habitat, NULL, error);
+    kz_fill_search search = KZ_NEW_FILL_SEARCH;
+    kz_raster_source source = starter->habitat;
+    source.fill_search = &search;
+    source.has_nodata = fit->nodata != 0;
+    source.nodata = fit->nodata;
+    kz_raster *raster = kz_raster_open(&source, NULL, error);
     /* The remedies speak of a scenario's keys, and there is no scenario yet. */
     if (!raster && (strstr(error->message, "variable") || strstr(error->message, "crs")))
         kz_append(error->message, sizeof error->message,
@@ -152,8 +158,21 @@ static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error
               survey_values(raster, starter->band ? starter->band : 1, fit, error) &&
               place_habitat(starter, grid, fit, error);
     kz_raster_close(raster);
-    return ok && (fit->max > fit->min || fit->max > 0 ||
-                  kz_refuse(error, "%s holds no habitat: no cell is above 0", path));
+    fit->nodata = source.has_nodata ? fit->nodata : kz_fill_search_result(&search);
+    return ok;
+}
+
+static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
+    kz_starter_fit again = *fit;
+    bool ok = survey_habitat(starter, fit, error);
+    if (ok && fit->nodata != 0) {
+        again.nodata = fit->nodata;
+        ok = survey_habitat(starter, &again, error);
+        *fit = again;
+    }
+    return ok &&
+           (fit->max > fit->min || fit->max > 0 ||
+            kz_refuse(error, "%s holds no habitat: no cell is above 0", starter->habitat.path));
 }
 
 /* A starter can do without dates, so what keeps them from being read is only a note. */

@@ -13,6 +13,7 @@ typedef struct {
     int bands;
     bool placed, on_earth;
     bool too_wide; /* to lie flat, so that the grid takes `bounds` of it */
+    double nodata; /* a fill value that the file does not declare, or 0 */
     double min, max;
     bool whole;
     double codes[KZ_MOST_CODES]; /* its distinct values, rising */

@@ -43,6 +43,14 @@ def test_a_habitat_is_read_by_its_values(kudzu, values, reading, layer):
     assert hosts == (layer.max() > 1)
 
 
+@pytest.mark.parametrize("mark", [-9999, 65535, -3.4028234663852886e38])
+def test_an_undeclared_fill_value_is_no_habitat(kudzu, mark):
+    kudzu.raster("map.tif", np.where(RAMP < 3, mark, RAMP / 40).astype("f4"))
+    _, result = started(kudzu, "--habitat", "map.tif")
+    expected = np.where(RAMP < 3, np.nan, RAMP / 40)
+    np.testing.assert_allclose(result["layer_habitat"], expected, atol=1e-6)
+
+
 def test_land_cover_codes_are_listed_ready_to_fill_in(kudzu):
     kudzu.raster("cover.tif", 95 - RAMP // 3 * 7)
     kudzu("init", "--habitat", "cover.tif")
