@@ -1,4 +1,5 @@
 /* Opens a vector file, also in a zip archive, and chooses its layer and field. */
+#include "io/gdal_confine.h"
 #include "io/longitudes.h"
 #include "io/vector_features.h"
 
@@ -47,7 +48,15 @@ static bool are_layers(char **members) {
     return layers;
 }
 
-static GDALDatasetH open_dataset(const char *path, kz_error *error) {
+static GDALDatasetH open_dataset(const kz_vector_source *source, kz_error *error) {
+    const char *path = source->path;
+    /* GDAL's two drivers for KML divide a file into different layers. */
+    static const char *const plain_kml[] = {"KML", NULL};
+    if (source->as_in_0_1 && has_extension(path, "kml") && !kz_gdal_trusting()) {
+        GDALDatasetH dataset = GDALOpenEx(path, GDAL_OF_VECTOR, plain_kml, NULL, NULL);
+        if (dataset)
+            return dataset;
+    }
     char **members = list_archive(path);
     if (!members)
         return kz_gdal_open(path, GDAL_OF_VECTOR, error);
@@ -123,7 +132,7 @@ static bool choose_field(kz_features *file, const kz_vector_source *source, kz_e
 }
 
 bool kz_features_open(kz_features *file, const kz_vector_source *source, kz_error *error) {
-    file->dataset = open_dataset(source->path, error);
+    file->dataset = open_dataset(source, error);
     if (!file->dataset || !choose_layer(file, source, error) || !choose_field(file, source, error))
         return false;
     OGREnvelope box;

@@ -54,9 +54,13 @@ bool kz_routes_find(const kz_world *world, const kz_kernel *kernel, kz_lookup *t
     return true;
 }
 
-static bool read_network(kz_lookup *table, const kz_network_spec *spec, const kz_grid *grid,
+static bool read_network(kz_lookup *table, const kz_network_spec *spec, const kz_world *world,
                          const kz_notes *notes, kz_error *error) {
-    kz_vector_source source = {.path = spec->file, .crs = spec->crs, .layer = spec->variable};
+    const kz_grid *grid = &world->grid;
+    kz_vector_source source = {.path = spec->file,
+                               .crs = spec->crs,
+                               .layer = spec->variable,
+                               .as_in_0_1 = world->scenario->begun_by_0_1};
     kz_lines lines;
     if (!kz_lines_read(&source, grid, &lines, notes, error))
         return false;
@@ -81,7 +85,7 @@ static bool load_list(kz_world *world, const kz_kernels *kernels, const kz_notes
         world->routes = routes;
         if (kernel->links.file
                 ? !kz_links_read(&routes->table, &kernel->links, &world->grid, notes, error)
-                : !read_network(&routes->table, &kernel->network, &world->grid, notes, error)) {
+                : !read_network(&routes->table, &kernel->network, world, notes, error)) {
             kz_error_prefix(error, "%s", kernel->source);
             return false;
         }

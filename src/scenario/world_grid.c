@@ -3,6 +3,7 @@
 
 #include "kernels/cpu/host.h"
 #include "scenario/layer_reader.h"
+#include "scenario/management.h"
 
 #include <math.h>
 #include <string.h>
@@ -162,7 +163,8 @@ static bool check_distances(const kz_scenario *scenario, const kz_grid *given, c
     double off = notes && grid->crs ? kz_grid_distortion(grid, given).distance : 0;
     if (off <= KZ_MOST_DISTORTION)
         return true;
-    if (!has_kernels(scenario) || (scenario->grid.crs && strcmp(given->crs, grid->crs) == 0)) {
+    if (!has_kernels(scenario) || scenario->begun_by_0_1 ||
+        (scenario->grid.crs && strcmp(given->crs, grid->crs) == 0)) {
         kz_note(notes, KZ_WARNING,
                 "distances on the grid are up to %.0f%% off those on the ground, and kernels and "
                 "radii follow the grid. Set grid.bounds to a smaller region",
@@ -178,6 +180,35 @@ static bool check_distances(const kz_scenario *scenario, const kz_grid *given, c
         100 * off);
 }
 
+static bool check_point(const char *source, double x, double y, const kz_grid *replaced,
+                        const kz_notes *notes, kz_error *error) {
+    return !kz_grid_cell_at(replaced, x, y, &(int){0}, &(int){0}) ||
+           kz_refuse_doubtful(
+               notes, error,
+               "%.10g, %.10g of %s fits the coordinates that the equal-area grid "
+               "replaces. Give the place by lon and lat, or name a grid.crs made for "
+               "the region and use its coordinates",
+               x, y, source);
+}
+
+/* Coordinates meant for the replaced grid may lie on the new one too, but elsewhere. */
+static bool check_points(const kz_scenario *scenario, const kz_grid *replaced,
+                         const kz_notes *notes, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < scenario->introduction_count; i++) {
+        const kz_introduction *entry = &scenario->introductions[i];
+        ok = entry->kind != KZ_AT_CELLS || entry->place.kind != KZ_BY_XY ||
+             check_point(entry->source, entry->place.x, entry->place.y, replaced, notes, error);
+    }
+    const kz_management *plan = scenario->management;
+    for (int i = 0; ok && plan && i < plan->treatment_count; i++) {
+        const kz_treatment *entry = &plan->treatments[i];
+        ok = !entry->path.count || check_point(entry->source, entry->path.values[0],
+                                               entry->path.values[1], replaced, notes, error);
+    }
+    return ok;
+}
+
 static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool placed, kz_grid *grid,
                       const kz_notes *notes, kz_error *error) {
     double cell_size = scenario->grid.cell_size;
@@ -185,7 +216,9 @@ static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool pl
               : placed && !scenario->begun_by_0_1
                   ? replace_if_distorted(given, cell_size, grid, notes, error)
                   : kz_grid_copy(grid, given, error);
-    return ok && check_distances(scenario, given, grid, notes, error);
+    bool replaced = ok && given->crs && strcmp(given->crs, grid->crs) != 0;
+    return ok && (!replaced || check_points(scenario, given, notes, error)) &&
+           check_distances(scenario, given, grid, notes, error);
 }
 
 static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_error *error) {

@@ -177,6 +177,20 @@ def test_a_distorting_projection_gives_way_to_true_areas_and_distances(kudzu, cr
         assert np.hypot(np.diff(x, axis=axis), np.diff(y, axis=axis)) == pytest.approx(cell, 1e-3)
 
 
+@pytest.mark.parametrize(
+    "place",
+    [
+        {"introductions": ({"x": 2000, "y": -1000},)},
+        {"treatments": ({"path": ((2000, -1000),), "radius": 500, "kill": 1, "at_steps": [1]},)},
+    ],
+)
+def test_coordinates_of_a_replaced_projection_are_not_taken_for_the_new_ones(kudzu, place):
+    kudzu.raster("a.tif", np.ones((100, 100)), origin=(-1000, 1000), crs="EPSG:3857")
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": "a.tif"}, **place)))
+    assert "2000, -1000" in message
+    assert "lon and lat" in message
+
+
 def test_bounds_in_web_mercator_get_cells_of_true_size(kudzu):
     west, south = place_in("EPSG:3857", 10, 60)
     grid = {"crs": "EPSG:3857", "cell_size": 100, "bounds": [west, south, west + 4e3, south + 4e3]}
