@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 bool kz_h5_close(hid_t handle) {
-    return handle <= 0 || H5Idec_ref(handle) >= 0;
+    if (handle <= 0)
+        return true;
+    /* Where a full disk fails the last write, H5Idec_ref would keep a freed dataset's handle. */
+    return (H5Iget_type(handle) == H5I_DATASET ? H5Dclose(handle) : H5Idec_ref(handle)) >= 0;
 }
 
 hid_t kz_h5_file_access(void) {
