@@ -41,6 +41,18 @@ bool kz_gdal_is_features_in_text(const char *path) {
     return found;
 }
 
+/* Without it, GDAL reads a file's CRS as none. */
+static bool check_database(kz_error *error) {
+    OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
+    bool found = OSRImportFromEPSG(crs, 4326) == OGRERR_NONE;
+    OSRRelease(crs);
+    return found || kz_refuse(error,
+                              "PROJ cannot read its database (%s). Activate the conda environment "
+                              "that GDAL is from, or set PROJ_DATA (before PROJ 9.1, PROJ_LIB) to "
+                              "the folder of its proj.db",
+                              CPLGetLastErrorMsg());
+}
+
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
     bool trusting = kz_gdal_trusting();
     if (kz_gdal_is_address(path) ? !trusting : access(path, R_OK) != 0) {
@@ -49,6 +61,8 @@ GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
                                               : strerror(errno));
         return NULL;
     }
+    if (!check_database(error))
+        return NULL;
     /* The netCDF library reads an address into more names than those. */
     char *whole = kind == GDAL_OF_MULTIDIM_RASTER ? realpath(path, NULL) : NULL;
     GDALDatasetH dataset =
@@ -87,10 +101,12 @@ OGRSpatialReferenceH kz_gdal_crs(const char *text, kz_error *error) {
     bool address = text[strcspn(text, "/[")] == '/' && text[0] != '+';
     OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
     if (address || OSRSetFromUserInput(crs, text) != OGRERR_NONE) {
-        kz_error_set(error, KZ_BAD_INPUT,
-                     "\"%.200s\" is not a known CRS. Write a code such as \"EPSG:5070\", a PROJ "
-                     "string or WKT",
-                     text);
+        if (check_database(error))
+            kz_error_set(
+                error, KZ_BAD_INPUT,
+                "\"%.200s\" is not a known CRS. Write a code such as \"EPSG:5070\", a PROJ "
+                "string or WKT",
+                text);
         OSRRelease(crs);
         return NULL;
     }

@@ -293,3 +293,14 @@ def test_long_edges_of_shapes_in_degrees_bend_with_the_grid(kudzu):
     assert np.array_equal(result["layer_state"], lat > 37)
     assert result["layer_border"].any(axis=0).all()
     assert abs(lat - 37)[result["layer_border"] > 0].max() < 0.006
+
+
+@pytest.mark.parametrize(
+    "grid", [{"like": "a"}, {"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 200, 200]}]
+)
+def test_a_crs_is_not_lost_with_the_database_of_proj(kudzu, grid):
+    kudzu.raster("a.tif", np.ones((2, 2)))
+    (kudzu.folder / "proj.db").write_text("not a database")
+    path = kudzu.scenario({"time": {"steps": 1}, "grid": grid, "layers": {"a": {"file": "a.tif"}}})
+    env = dict.fromkeys(["PROJ_DATA", "PROJ_LIB"], str(kudzu.folder))
+    assert "set PROJ_DATA" in kudzu("check", path, status=2, env=env).stderr
