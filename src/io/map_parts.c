@@ -58,7 +58,7 @@ static void add_source(part_list *parts, const char *folder, const char *name) {
 
 static void add_sources(part_list *parts, const char *folder, const CPLXMLNode *node) {
     for (; node; node = node->psNext) {
-        bool relative = CPLTestBool(CPLGetXMLValue(node, "relativeToVRT", "0"));
+        bool relative = CPLTestBoolean(CPLGetXMLValue(node, "relativeToVRT", "0"));
         if (node->eType == CXT_Element &&
             (EQUAL(node->pszValue, "SourceFilename") || EQUAL(node->pszValue, "SourceDataset")))
             add_source(parts, relative ? folder : "", CPLGetXMLValue(node, NULL, ""));

@@ -144,7 +144,7 @@ static bool counts_days_from_1904(GDALDatasetH dataset) {
                                            ? CPLSPrintf("%s/xl/workbook.xml", strchr(name, '/'))
                                            : CPLSPrintf("/vsizip/{%s}/xl/workbook.xml", name));
     CPLStripXMLNamespace(book, NULL, TRUE);
-    bool late = book && CPLTestBool(CPLGetXMLValue(book, "=workbook.workbookPr.date1904", "0"));
+    bool late = book && CPLTestBoolean(CPLGetXMLValue(book, "=workbook.workbookPr.date1904", "0"));
     CPLDestroyXMLNode(book);
     return late;
 }

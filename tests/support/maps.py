@@ -1,6 +1,7 @@
 """Loads layers through the program, and finds places in its results."""
 
 import json
+from contextlib import nullcontext
 
 import h5py
 import numpy as np
@@ -37,7 +38,9 @@ def centres(result, crs):
         systems[-1].SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     x, y = np.meshgrid(result["x"], result["y"])
     way = osr.CoordinateTransformation(*systems)
-    points = np.array(way.TransformPoints(np.column_stack([x.ravel(), y.ravel()])))
+    # A centre that is off the globe gives infinity, which a later GDAL would raise.
+    with getattr(osr, "ExceptionMgr", nullcontext)(False):
+        points = np.array(way.TransformPoints(np.column_stack([x.ravel(), y.ravel()])))
     return points[:, 0].reshape(x.shape), points[:, 1].reshape(x.shape)
 
 
