@@ -31,6 +31,10 @@ static bool put_axis(const column *from, const char *name, const char *descripti
     return H5DSset_scale(*axis, name) >= 0;
 }
 
+static bool put_numbering(const column *from, const char *name, const char *description, hid_t *axis) {
+    return put_axis(from, name, description, H5T_NATIVE_INT32, axis) && kz_h5_put_chars(*axis, "units", "1");
+}
+
 static bool mark_as_dates(hid_t dataset) {
     return kz_h5_put_chars(dataset, "units", "days since 1970-01-01") &&
            kz_h5_put_chars(dataset, "calendar", "proleptic_gregorian");
@@ -92,7 +96,7 @@ static bool put_time(column *time, const int32_t *days, const kz_extent *extent,
 
 static bool put_steps(column *steps, const int32_t *days, int last, hid_t *axis) {
     count_up(steps, last + 1);
-    bool ok = put_axis(steps, "step", "updates done", H5T_NATIVE_INT32, axis);
+    bool ok = put_numbering(steps, "step", "updates done", axis);
     if (!days)
         return ok;
     for (int step = 0; step <= last; step++)
@@ -110,7 +114,7 @@ static bool put_introductions(column *list, const kz_result_header *header) {
                                                "step of an introduction"};
     hid_t axis = H5I_INVALID_HID;
     count_up(list, (int)header->introduction_count);
-    bool ok = put_axis(list, "introduction", "introduction", H5T_NATIVE_INT32, &axis);
+    bool ok = put_numbering(list, "introduction", "introduction", &axis);
     for (int field = 0; ok && field < 3; field++) {
         for (size_t i = 0; i < list->count; i++) {
             const kz_result_introduction *cell = &header->introductions[i];
@@ -159,7 +163,7 @@ bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent 
         return false;
     count_up(&scratch, extent->replicates);
     bool ok =
-        put_axis(&scratch, "replicate", "replicate", H5T_NATIVE_INT32, &axes[KZ_REPLICATE]) &&
+        put_numbering(&scratch, "replicate", "replicate", &axes[KZ_REPLICATE]) &&
         put_steps(&scratch, header->days, extent->steps, &axes[KZ_STEP]) &&
         put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
         put_side(&scratch, grid, false, &axes[KZ_Y]) &&
