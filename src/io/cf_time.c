@@ -64,7 +64,8 @@ static bool read_units(const reading *time, const char *text, double first, kz_c
     return true;
 }
 
-/* A day belongs to the band that holds its noon. False if the bounds are no dates. */
+/* A day belongs to the band that holds its noon. False if the bounds are no dates, or no
+ * periods. */
 static bool read_bounds(reading *time) {
     const kz_time_axis *axis = time->axis;
     const char *text = kz_cf_are_date_units(axis->bounds_units) ? axis->bounds_units : axis->units;
@@ -72,11 +73,13 @@ static bool read_bounds(reading *time) {
     if (!axis->bounds || !read_units(time, text, *axis->bounds, &units, &(kz_error){0}))
         return false;
     bool month_ends = true;
+    bool instants = true;
     for (int i = 0; i < time->count; i++) {
         double one = kz_cf_moment(time->calendar, &units, axis->bounds[2 * (size_t)i]);
         double other = kz_cf_moment(time->calendar, &units, axis->bounds[2 * (size_t)i + 1]);
         if (isnan(one + other))
             return false;
+        instants &= one == other;
         span *days = &time->spans[i];
         *days = (span){(int)ceil(fmin(one, other) - 0.5 - SLACK),
                        (int)ceil(fmax(one, other) - 0.5 - SLACK), i};
@@ -90,7 +93,7 @@ static bool read_bounds(reading *time) {
     /* An upper bound is mostly the next period's first day, but some files give this one's last. */
     for (int i = 0; month_ends && i < time->count; i++)
         time->spans[i].end++;
-    return true;
+    return !instants;
 }
 
 /* The same, for sorted periods other than months. */
@@ -126,6 +129,18 @@ static bool are_normals(reading *time) {
            time->spans[time->count - 1].first < year_later;
 }
 
+/* Means of 1981 to 2010 and of 2001 to 2030 each serve half of the years that they share. */
+static void share_overlaps(reading *time) {
+    span *spans = time->spans;
+    for (int i = 1; i < time->count; i++)
+        if (spans[i].first - spans[i - 1].first <= LONGEST_YEAR || spans[i].end <= spans[i - 1].end)
+            return;
+    for (int i = 1; i < time->count; i++)
+        if (spans[i].first < spans[i - 1].end)
+            spans[i].first = spans[i - 1].end =
+                month_start(time, (spans[i].first + spans[i - 1].end) / 2 + 15, 0);
+}
+
 /* False if the bounds do not give each band days of its own. */
 static bool use_bounds(reading *time) {
     if (!read_bounds(time))
@@ -143,6 +158,7 @@ static bool use_bounds(reading *time) {
         time->climatology = false;
         read_bounds(time);
     }
+    share_overlaps(time);
     return !sort_spans(time);
 }
 

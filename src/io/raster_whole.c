@@ -1,6 +1,7 @@
 /* Finds files that are cut short, whatever part of them the grid needs. */
 #include "base/text.h"
 #include "io/map_parts.h"
+#include "io/mapped_text.h"
 #include "io/raster_file.h"
 #include "io/stated_length.h"
 
@@ -9,6 +10,9 @@
 #include <cpl_string.h>
 #include <math.h>
 #include <stdlib.h>
+#include <string.h>
+
+enum { PCRASTER_HEADER_BYTES = 256, SURFER_HEADER_WORDS = 9 };
 
 #define REMEDY ". Download or copy it again"
 
@@ -25,14 +29,18 @@ static double envi_number(GDALDatasetH raster, const char *key) {
     return text ? CPLAtof(text) : 0;
 }
 
+static double bytes_of_cells(GDALDatasetH raster) {
+    GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(raster, 1));
+    return (double)GDALGetRasterXSize(raster) * GDALGetRasterYSize(raster) *
+           GDALGetRasterCount(raster) * GDALGetDataTypeSizeBytes(type);
+}
+
 /* GDAL takes the missing part of this format for zeros. */
 static bool envi_is_whole(const char *path, GDALDatasetH raster, kz_error *error) {
-    GDALDataType type = GDALGetRasterDataType(GDALGetRasterBand(raster, 1));
-    double bytes = (double)GDALGetRasterXSize(raster) * GDALGetRasterYSize(raster) *
-                   GDALGetRasterCount(raster) * GDALGetDataTypeSizeBytes(type);
     char *cells = CPLStrdup(
         CPLSPrintf("%s%s", envi_number(raster, "file_compression") != 0 ? "/vsigzip/" : "", path));
-    bool whole = has_length(cells, envi_number(raster, "header_offset") + bytes, error);
+    bool whole =
+        has_length(cells, envi_number(raster, "header_offset") + bytes_of_cells(raster), error);
     CPLFree(cells);
     return whole;
 }
@@ -78,6 +86,20 @@ static bool ascii_grid_is_whole(const char *path, kz_error *error) {
     return whole;
 }
 
+static bool surfer_text_is_whole(const char *path, GDALDatasetH raster, kz_error *error) {
+    kz_mapped_text text = {0};
+    if (!kz_text_map(&text, path, error))
+        return false;
+    double values = -SURFER_HEADER_WORDS;
+    for (const char *at = text.start; at < text.end; at++)
+        values += *at > ' ' && (at + 1 == text.end || at[1] <= ' ');
+    kz_text_unmap(&text);
+    double cells = (double)GDALGetRasterXSize(raster) * GDALGetRasterYSize(raster);
+    return values >= cells ||
+           kz_refuse(error, "%s is cut short: it has %.0f of its %.0f values" REMEDY, path, values,
+                     cells);
+}
+
 /* A file ends with one of them, whether its rows run from the north or from the south. */
 static bool outer_blocks_are_whole(const char *path, GDALDatasetH raster, kz_error *error) {
     GDALRasterBandH band = GDALGetRasterBand(raster, GDALGetRasterCount(raster));
@@ -90,8 +112,11 @@ static bool outer_blocks_are_whole(const char *path, GDALDatasetH raster, kz_err
         return false;
     int across = (GDALGetRasterXSize(raster) - 1) / cols;
     int down = (GDALGetRasterYSize(raster) - 1) / rows;
+    /* libjpeg only warns of it, and paints the rest grey. */
+    CPLErrorReset();
     bool whole = GDALReadBlock(band, across, 0, block) == CE_None &&
-                 GDALReadBlock(band, across, down, block) == CE_None;
+                 GDALReadBlock(band, across, down, block) == CE_None &&
+                 !strstr(CPLGetLastErrorMsg(), "Premature end");
     free(block);
     return whole ||
            kz_refuse(error, "%s is damaged or cut short (%s)" REMEDY, path, CPLGetLastErrorMsg());
@@ -105,6 +130,10 @@ static bool part_is_whole(void *unused, const char *path, GDALDatasetH raster, k
     const char *format = GDALGetDriverShortName(GDALGetDatasetDriver(raster));
     if (EQUAL(format, "ENVI"))
         return envi_is_whole(path, raster, error);
+    if (EQUAL(format, "PCRaster"))
+        return has_length(path, PCRASTER_HEADER_BYTES + bytes_of_cells(raster), error);
+    if (EQUAL(format, "GSAG") && !kz_gdal_is_address(path))
+        return surfer_text_is_whole(path, raster, error);
     if (EQUAL(format, "VRT"))
         return raw_bands_are_whole(path, raster, error);
     if (kz_is_among(format, "AAIGrid|GRASSASCIIGrid") && !kz_gdal_is_address(path))

@@ -31,8 +31,10 @@ static bool put_axis(const column *from, const char *name, const char *descripti
     return H5DSset_scale(*axis, name) >= 0;
 }
 
-static bool put_numbering(const column *from, const char *name, const char *description, hid_t *axis) {
-    return put_axis(from, name, description, H5T_NATIVE_INT32, axis) && kz_h5_put_chars(*axis, "units", "1");
+static bool put_numbering(const column *from, const char *name, const char *description,
+                          hid_t *axis) {
+    return put_axis(from, name, description, H5T_NATIVE_INT32, axis) &&
+           kz_h5_put_chars(*axis, "units", "1");
 }
 
 static bool mark_as_dates(hid_t dataset) {

@@ -183,6 +183,14 @@ static void read_hdf5(cursor *file) {
         need(file, take_at(file, (version < 2 ? 24 + 4 * version : 12) + 2 * word, (int)word));
 }
 
+/* Of a GeoPackage. The count of pages is stale if the two counts of changes differ. */
+static void read_sqlite(cursor *file) {
+    double page = take_at(file, 16, 2);
+    double changes = take_at(file, 24, 4);
+    if (take_at(file, 92, 4) == changes)
+        need(file, (page == 1 ? 65536 : page) * take_at(file, 28, 4));
+}
+
 /* Moves to the next message and gives its edition, or 0. Padding or a bulletin's heading may lie
  * before it. */
 static int find_grib_message(cursor *file) {
@@ -253,6 +261,8 @@ double kz_stated_length(const char *path) {
         read_classic_netcdf(&file, start[3]);
     else if (starts(start, "\x89HDF"))
         read_hdf5(&file);
+    else if (starts(start, "SQLi"))
+        read_sqlite(&file);
     else
         read_grib(&file);
     VSIFCloseL(file.stream);

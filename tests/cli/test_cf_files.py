@@ -1,5 +1,7 @@
 """netCDF as the CF conventions define it: dates, valid values and places, read and written."""
 
+import json
+
 import cftime
 import h5py
 import netCDF4
@@ -36,7 +38,7 @@ def numbered(count):
 
 
 def bands_by_month(kudzu, start, steps, **keys):
-    """The band that serves each month: the capacity to which the excess of one cell dies."""
+    """What the layer holds at the start of each month."""
     found = []
     for month in range(steps):
         time = {"start": f"{start}-{month + 1:02}-01", "steps": 1, "step_length": "1 month"}
@@ -78,6 +80,36 @@ def test_normals_serve_their_month_of_any_year(kudzu, attribute):
     time = [day(2010, month) + 14 for month in range(12)], {"units": units, attribute: "limits"}
     write(kudzu, numbered(12), METRES | {"time": time}, add_bounds)
     assert bands_by_month(kudzu, 2005, 3) == [1, 2, 3]
+
+
+def test_a_coordinate_of_months_dates_its_bands_in_any_order(kudzu):
+    write(kudzu, numbered(12), METRES | {"month": ([*range(10, 13), *range(1, 10)], {})})
+    assert bands_by_month(kudzu, 2005, 2) == [4, 5]
+
+
+@pytest.mark.parametrize("writer", ["gdal", "terra", "older terra"])
+def test_a_geotiff_keeps_the_dates_of_its_bands(kudzu, writer):
+    dates = ["2020-02-01", "2020-01-01", "2020-03-01"]
+    raster = gdal.Open(str(kudzu.raster("a.tif", numbered(3))), gdal.GA_Update)
+    raster.SetMetadataItem("time#units", "days since 2020-01-01")
+    for band, (date, day) in enumerate(zip(dates, ["31", "0", "60"], strict=True), 1):
+        items = {"gdal": {"NETCDF_DIM_time": day}, "terra": {"DATE_TIME": date}}
+        raster.GetRasterBand(band).SetMetadata(items.get(writer, {}))
+    raster = None
+    if writer == "older terra":
+        (kudzu.folder / "a.tif.aux.json").write_text(json.dumps({"time": dates}))
+    assert bands_by_month(kudzu, 2020, 3, file="a.tif") == [2, 1, 3]
+
+
+def test_grib_messages_have_their_own_dates(kudzu):
+    for month in (2, 1):
+        source = kudzu.raster("a.tif", np.full((2, 3), 10 * month, "u1"))
+        options = [f"IDS_REF_TIME=2020-0{month}-01T00:00:00Z"]
+        options += ["APPEND_SUBDATASET=YES"] * (month == 1)
+        path = str(kudzu.folder / "a.grb2")
+        gdal.GetDriverByName("GRIB").CreateCopy(path, gdal.Open(str(source)), options=options)
+    found = bands_by_month(kudzu, 2020, 2, file="a.grb2")
+    assert found[1] - found[0] == pytest.approx(10)
 
 
 def test_era5_takes_each_month_from_the_version_that_has_it(kudzu):
@@ -218,12 +250,14 @@ def test_a_result_claims_no_calendar_or_crs_that_it_lacks(kudzu):
     "crs", ["EPSG:3413", "EPSG:5041", "EPSG:6933", "+proj=aeqd +lat_0=40 +lon_0=9"]
 )
 def test_the_cf_parameters_of_a_result_are_its_projection(kudzu, crs):
-    west, south = {"EPSG:5041": (2e6, 1e6), "EPSG:3413": (0, -2e6)}.get(crs, (1e5, 1e5))
+    true_to_scale = {"EPSG:5041": (2e6, 1e6), "EPSG:3413": (0, -2e6), "EPSG:6933": (1e5, 3.66e6)}
+    west, south = true_to_scale.get(crs, (1e5, 1e5))
     path = run_on(kudzu, crs=crs, bounds=[west, south, west + 2000, south + 2000])
     with h5py.File(path, "r+") as result:
-        stated = osr.SpatialReference(result["crs"].attrs["crs_wkt"].decode())
         del result["crs"].attrs["crs_wkt"], result["crs"].attrs["spatial_ref"]
     raster = gdal.Open(f'NETCDF:"{path}":abundance')
+    stated = osr.SpatialReference()
+    stated.SetFromUserInput(crs)
     stated.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     way = osr.CoordinateTransformation(stated, raster.GetSpatialRef())
     np.testing.assert_allclose(way.TransformPoint(west, south)[:2], (west, south), atol=0.01)

@@ -52,6 +52,7 @@ def mosaic(kudzu, name, source):
         ("a.rst", "a.rst", "RST", []),
         ("a.sdat", "a.sdat", "SAGA", []),
         ("a.img", "a.img", "HFA", []),
+        ("a.grd", "a.grd", "GSAG", []),
         ("a.png", "a.png", "PNG", []),
         ("a.grb2", "a.grb2", "GRIB", []),
     ],
@@ -68,6 +69,17 @@ def test_each_format_alone_and_behind_two_mosaics(kudzu, name, cells, driver, op
         message = refusal(kudzu, layer, grid=TOP)
         assert name in message
         assert "cut short" in message or "header promises" in message
+
+
+@pytest.mark.parametrize(
+    ("name", "driver"), [("a.jpg", "JPEG"), ("a.gpkg", "GPKG"), ("a.map", "PCRaster")]
+)
+def test_formats_that_change_the_values_saved(kudzu, name, driver):
+    translate(kudzu, name, driver, ["PCRASTER_VALUESCALE=VS_BOOLEAN"] * (driver == "PCRaster"))
+    layer = {"file": name, "band": 1}
+    load(kudzu, {"a": layer}, grid=TOP)
+    cut(kudzu.folder / name, -40)
+    assert "cut short" in refusal(kudzu, layer, grid=TOP)
 
 
 def test_a_geotiff_that_has_lost_only_the_tags_at_its_end(kudzu):

@@ -38,6 +38,24 @@ static void bands_get_their_days(void **state) {
         {"days since 1582-10-04", "standard", {1, 2, 3}, "1582-10-16 1582-10-16", {0}},
         {"hours since 2000-01-01 00:00 -6", "", {0, 24, 48}, "2000-01-02 2000-01-02", {0}},
         {"day as %Y%m%d.%f", "", {20010116.5, 20010215, 20010316.5}, "2001-02-01 2001-02-28", {0}},
+        /* CESM stamps a month at its end. */
+        {"days since 2001-01-01",
+         "noleap",
+         {31, 59, 90},
+         "2001-02-01 2001-02-28",
+         {0, 31, 31, 59, 59, 90}},
+        /* Bounds of no length say nothing. */
+        {"days since 2001-01-01",
+         "",
+         {14, 45, 73},
+         "2001-02-01 2001-02-28",
+         {14, 14, 45, 45, 73, 73}},
+        /* Means of 30 years, 20 years apart. */
+        {"years since 1981-01-01",
+         "",
+         {15, 35, 55},
+         "2006-01-01 2025-12-31",
+         {0, 30, 20, 50, 40, 70}},
         /* Daymet leaves out the last day of a leap year. */
         {"days since 2016-01-01", "", {363.5, 364.5, 366.5}, "2016-12-30 2016-12-31", {0}},
         /* NCEP counts from the Julian year 1, and starts in 1948. */
@@ -61,6 +79,40 @@ static void bands_get_their_days(void **state) {
     }
 }
 
+static void assert_period(kz_period period, const char *first, const char *last) {
+    char day[KZ_DATE_TEXT];
+    assert_string_equal(kz_date_text(period.first, day), first);
+    assert_string_equal(kz_date_text(period.last, day), last);
+}
+
+/* The seasons of 1960 to 1990, from spring on. */
+static void seasons_of_a_climatology_keep_their_months(void **state) {
+    (void)state;
+    kz_time_axis axis = {.units = "days since 1960-1-1",
+                         .times = (double[]){106, 197, 289, 381},
+                         .bounds = (double[]){60, 11109, 152, 11201, 244, 11292, 335, 11382},
+                         .climatology = true};
+    kz_period periods[4];
+    assert_true(kz_time_axis_periods(&axis, 4, periods, &(kz_error){0}));
+    assert_period(periods[0], "2000-03-01", "2000-05-31");
+    assert_period(periods[2], "2000-09-01", "2000-11-30");
+    assert_period(periods[3], "1999-12-01", "2000-02-29");
+}
+
+static void days_of_the_year_one_serve_a_leap_year(void **state) {
+    (void)state;
+    double times[365];
+    for (int day = 0; day < 365; day++)
+        times[day] = -15769752 + 24 * day;
+    kz_time_axis axis = {.units = "hours since 1800-01-01 00:00:0.0", .times = times};
+    kz_period periods[365];
+    assert_true(kz_time_axis_is_climatology(&axis, 365));
+    assert_true(kz_time_axis_periods(&axis, 365, periods, &(kz_error){0}));
+    assert_period(periods[0], "2000-01-01", "2000-01-01");
+    assert_period(periods[58], "2000-02-28", "2000-02-29");
+    assert_period(periods[364], "2000-12-31", "2000-12-31");
+}
+
 static void unusable_axes_are_refused(void **state) {
     (void)state;
     static const example examples[] = {
@@ -80,6 +132,8 @@ static void unusable_axes_are_refused(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(bands_get_their_days),
+        cmocka_unit_test(seasons_of_a_climatology_keep_their_months),
+        cmocka_unit_test(days_of_the_year_one_serve_a_leap_year),
         cmocka_unit_test(unusable_axes_are_refused),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
