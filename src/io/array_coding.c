@@ -78,6 +78,8 @@ bool kz_array_read_coding(kz_array_file *file, const kz_notes *notes, kz_error *
     coding->scale = kz_array_number(array, "scale_factor", 0, 1);
     coding->offset = kz_array_number(array, "add_offset", 0, 0);
     read_marks(file, cells, is_netcdf);
+    if (file->as_in_0_1 && (coding->scale != 1 || coding->offset != 0))
+        return true;
     kz_valid_range range = {.lowest = limit_of(file, 0, "valid_min", -INFINITY),
                             .highest = limit_of(file, 1, "valid_max", INFINITY),
                             .cells =

@@ -14,6 +14,7 @@ typedef struct {
     int x, y, band, expver; /* which dimension each is; the last two may be -1 */
     int west_col;           /* not 0 where longitudes run 0, 1, 358, 359 */
     kz_coding coding;
+    bool as_in_0_1;
     double unsigned_count; /* to add to negative cells, which are unsigned; else 0 */
 } kz_array_file;
 

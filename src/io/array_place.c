@@ -125,7 +125,8 @@ static bool read_crs(const kz_array_file *file, GDALMDArrayH mapping, const axis
     if (find_text(file, mapping, standard, text))
         return kz_grid_set_crs(&raster->grid, text, error);
     OGRSpatialReferenceH crs = GDALMDArrayGetSpatialRef(file->array);
-    set_false_origin(crs, mapping, raster->axis_metres);
+    if (!file->as_in_0_1)
+        set_false_origin(crs, mapping, raster->axis_metres);
     bool ok = kz_gdal_adopt_crs(&raster->grid, crs, error);
     bool projected = crs && OSRIsProjected(crs);
     bool found = crs;
@@ -135,7 +136,7 @@ static bool read_crs(const kz_array_file *file, GDALMDArrayH mapping, const axis
         return ok;
     if (is_in_degrees(x))
         return found || kz_grid_set_crs(&raster->grid, KZ_LON_LAT, error);
-    if (find_text(file, mapping, customary, text) &&
+    if (!file->as_in_0_1 && find_text(file, mapping, customary, text) &&
         kz_grid_set_crs(&raster->grid, text, &(kz_error){0}))
         return true;
     /* Of a projection that GDAL does not know, it keeps the ellipsoid, as if for degrees. */

@@ -27,6 +27,7 @@ typedef struct {
     bool has_nodata;      /* a further value that means no data, as the file stores it */
     double nodata;
     kz_warp warp;
+    bool as_in_0_1; /* for its checkpoints, whose cells must stay inside and in their places */
     /* Changes values that are not NaN, after the file's scale and offset and before they are mixed
      * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);

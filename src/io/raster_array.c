@@ -203,6 +203,7 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *raster, const
     if (!file)
         return false;
     *raster = (kz_raster_file){.state = file, .read = read_array, .close = close_array};
+    file->as_in_0_1 = source->as_in_0_1;
     file->doubles = GDALExtendedDataTypeCreate(GDT_Float64);
     file->dataset = kz_gdal_open(source->path, GDAL_OF_MULTIDIM_RASTER, error);
     if (!file->dataset)

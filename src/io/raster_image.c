@@ -65,11 +65,17 @@ static double attribute_of(GDALRasterBandH band, const char *name, int index, do
     return number;
 }
 
-static void read_attributes(GDALRasterBandH band, bool signed_bytes, kz_coding *coding) {
+/* Before 3.7, GDAL hands them over as unsigned. */
+static bool has_signed_bytes(GDALRasterBandH band) {
+    const char *type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
+    return type && strcmp(type, "SIGNEDBYTE") == 0;
+}
+
+static void read_attributes(GDALRasterBandH band, kz_coding *coding) {
     kz_valid_range range = {
         attribute_of(band, "valid_range", 0, attribute_of(band, "valid_min", 0, -INFINITY)),
         attribute_of(band, "valid_range", 1, attribute_of(band, "valid_max", 0, INFINITY)),
-        signed_bytes ? GDT_Int16 : GDALGetRasterDataType(band), GDT_Unknown,
+        has_signed_bytes(band) ? GDT_Int16 : GDALGetRasterDataType(band), GDT_Unknown,
         GDALGetMetadataItem(band, "NETCDF_VARNAME", NULL) != NULL};
     /* The attributes outlive the cells that they were about, where those were unpacked since. */
     if (GDALDataTypeIsFloating(range.cells) && coding->scale == 1 && coding->offset == 0 &&
@@ -84,8 +90,8 @@ static void read_attributes(GDALRasterBandH band, bool signed_bytes, kz_coding *
         coding->nodata[i] = attribute_of(band, "missing_value", i - 1, NAN);
 }
 
-static bool read_image(void *dataset, int number, kz_raster_window window, double *values,
-                       kz_coding *coding, kz_error *error) {
+static bool read_band(void *dataset, int number, kz_raster_window window, double *values,
+                      kz_coding *coding, kz_error *error) {
     GDALRasterBandH band = GDALGetRasterBand(dataset, number);
     size_t count = (size_t)window.rows * (size_t)window.cols;
     int has_nodata = 0;
@@ -96,14 +102,18 @@ static bool read_image(void *dataset, int number, kz_raster_window window, doubl
     coding->offset = GDALGetRasterOffset(band, NULL);
     if (!read_cells(band, window, values, GDT_Float64, error))
         return false;
-    /* Before 3.7, GDAL hands signed bytes over as unsigned. */
-    const char *type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
-    bool signed_bytes = type && strcmp(type, "SIGNEDBYTE") == 0;
-    read_attributes(band, signed_bytes, coding);
-    if (signed_bytes)
+    if (has_signed_bytes(band))
         for (size_t i = 0; i < count; i++)
             values[i] -= values[i] > 127 ? 256 : 0;
     return apply_mask(band, window, values, count, error);
+}
+
+static bool read_band_and_attributes(void *dataset, int number, kz_raster_window window,
+                                     double *values, kz_coding *coding, kz_error *error) {
+    if (!read_band(dataset, number, window, values, coding, error))
+        return false;
+    read_attributes(GDALGetRasterBand(dataset, number), coding);
+    return true;
 }
 
 static void close_image(void *dataset) {
@@ -115,7 +125,7 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     if (!dataset)
         return false;
     file->state = dataset;
-    file->read = read_image;
+    file->read = source->as_in_0_1 ? read_band : read_band_and_attributes;
     file->close = close_image;
     file->bands = GDALGetRasterCount(dataset);
     if (file->bands == 0)
@@ -123,7 +133,8 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     GDALGetBlockSize(GDALGetRasterBand(dataset, 1), &file->block_cols, &file->block_rows);
     file->concurrent = GDALGetDatasetDriver(dataset) == GDALGetDriverByName("GTiff") &&
                        (double)file->block_cols * file->block_rows <= LARGEST_SHARED_BLOCK;
-    kz_read_band_dates(dataset, source->path, &file->time);
+    if (!source->as_in_0_1)
+        kz_read_band_dates(dataset, source->path, &file->time);
     file->time_is_a_label = true;
 
     double at[6];

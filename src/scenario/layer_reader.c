@@ -30,7 +30,8 @@ kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
                               .crs = layer->crs,
                               .has_nodata = !isnan(layer->nodata),
                               .nodata = layer->nodata,
-                              .warp = layer->role.warp};
+                              .warp = layer->role.warp,
+                              .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
 }
 
 kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
