@@ -84,7 +84,7 @@ def test_series_and_arrival_agree_with_the_maps(kudzu):
         ("EPSG:5070", (7, 11)),
         ("EPSG:3035", (7, 11)),
         ("EPSG:2263", (7, 11)),
-        ("ESRI:54009", (7, 11)),
+        ("+proj=sterea +lat_0=52 +lon_0=5 +x_0=1500000 +y_0=2100000 +datum=WGS84", (7, 11)),
         ("EPSG:5070", (1, 1)),
         ("EPSG:5070", (5, 1)),
         (None, (2, 5)),
