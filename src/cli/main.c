@@ -5,6 +5,7 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <stdio.h>
 
 extern const kz_command kz_init_command;
@@ -137,5 +138,11 @@ int main(int count, char **arguments) {
         kz_cli_print_json_error("stopped before there was anything to write", stopped);
     kz_cli_forget_warnings();
     kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
+    if (!ok && error.status == KZ_FAILED) {
+        /* HDF5's C++ library, which some builds of GDAL load, would run that handler all the same.
+         */
+        fflush(NULL);
+        _Exit(KZ_FAILED);
+    }
     return ok ? stopped : (int)error.status;
 }

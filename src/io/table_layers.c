@@ -122,8 +122,9 @@ bool kz_table_layers_list(kz_table_parts *parts, const char *member, const char 
     keep_cells_as_text(false);
     if (!dataset && member)
         return kz_has_extension(member, ".json") || /* a download's description */
-               kz_refuse(error, "%s: %s in it cannot be read (%s)", parts->path, member,
-                         CPLGetLastErrorMsg());
+               kz_refuse(error,
+                         "%s: %s in it cannot be read (%s); unpack the archive, and name that file",
+                         parts->path, member, CPLGetLastErrorMsg());
     if (!dataset)
         return false;
     bool ok = (!has_driver(dataset, "XLSX") || is_sound(parts->path, error)) &&

@@ -91,6 +91,8 @@ def test_series_and_arrival_agree_with_the_maps(kudzu):
     ],
 )
 def test_gdal_finds_the_place_the_crs_and_north(kudzu, crs, shape):
+    if 1 in shape and int(gdal.VersionInfo()) < 3060000:
+        pytest.skip("an older GDAL places no netCDF map that is one cell wide")
     hosts, path = on_hosts(kudzu, crs, shape)
     for name in ["abundance", "layer_hosts"]:
         raster = gdal.Open(f'NETCDF:"{path}":{name}')

@@ -125,7 +125,10 @@ def test_sheets_and_points(kudzu, name, driver, crs):
     assert started(kudzu, name) == CELLS
     parts = {path.name: path.read_bytes() for path in kudzu.folder.glob(name.split(".")[0] + ".*")}
     (kudzu.folder / "all.zip").write_bytes(zipped(parts))
-    assert started(kudzu, "all.zip") == CELLS
+    if driver == "XLSX" and gdal.VersionInfo().startswith("304"):
+        assert "unpack the archive" in kudzu.refused("check", kudzu.scenario(scenario("all.zip")))
+    else:
+        assert started(kudzu, "all.zip") == CELLS
 
 
 @pytest.mark.parametrize("crs", ["EPSG:4326", "EPSG:3035"])
