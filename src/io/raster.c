@@ -206,6 +206,7 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
                                        [KZ_WARP_SUM] = "with resample = \"sum\"",
                                        [KZ_WARP_NEAREST] = "with resample = \"nearest\"",
                                        [KZ_WARP_MODE] = "with resample = \"mode\"",
+                                       [KZ_WARP_MIN] = "with resample = \"min\"",
                                        [KZ_WARP_COUNT] = "as counts, which keep their total",
                                        [KZ_WARP_PRESENCE] = "as presences, which keep their area"};
     const kz_grid *own = &raster->file.grid;

@@ -6,13 +6,14 @@
 #include "io/grid.h"
 
 typedef enum {
-    KZ_WARP_MEAN, /* this and the mode are the nearest, if the file's cells are four times as wide
-                   */
-    KZ_WARP_SUM,  /* keeps the total */
+    /* This and the mode are the nearest, if the file's cells are four times as wide. */
+    KZ_WARP_MEAN,
+    KZ_WARP_SUM, /* keeps the total */
     KZ_WARP_NEAREST,
     KZ_WARP_MODE,
     KZ_WARP_COUNT,    /* keeps the total, in whole numbers */
     KZ_WARP_PRESENCE, /* keeps the area that is above 0, and mixes no values */
+    KZ_WARP_MIN,
 } kz_warp;
 
 /* Which of a file's cells each cell of one grid takes, so that later dates need no warping. */
@@ -28,7 +29,7 @@ typedef struct {
     double nodata;
     kz_warp warp;
     bool as_in_0_1; /* for its checkpoints, whose cells must stay inside and in their places */
-    /* Changes values that are not NaN, after the file's scale and offset and before they are mixed
+    /* Changes values, and may fill NaN, after the file's scale and offset and before they are mixed
      * by warping. Several threads may call it at once. */
     void (*recode)(void *rules, double *values, size_t count);
     void *rules;

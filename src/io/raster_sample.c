@@ -50,6 +50,16 @@ static float mode_around(const kz_sampling *job, kz_spot spot, double wide, doub
     return count ? codes[best].code : NAN;
 }
 
+static float min_around(const kz_cells *map, kz_spot spot, double wide, double high) {
+    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+    float lowest = NAN;
+    for (int row = down.first; row <= down.last; row++)
+        for (int col = across.first; col <= across.last; col++)
+            lowest = fminf(lowest, map->values[(size_t)row * map->stride + (size_t)col]);
+    return lowest;
+}
+
 static void fill_from_centres(const kz_sampling *job, kz_raster_window block,
                               const kz_block_axis *x, const kz_block_axis *y) {
     double step = 2.0 / block.cols;
@@ -65,6 +75,8 @@ static void fill_from_centres(const kz_sampling *job, kz_raster_window block,
                 cells[col] = kz_nearest_to(&job->source, centre);
             else if (job->warp == KZ_WARP_MEAN)
                 cells[col] = kz_mean_around(&job->source, centre, x->reach, y->reach);
+            else if (job->warp == KZ_WARP_MIN)
+                cells[col] = min_around(&job->source, centre, x->reach, y->reach);
             else
                 cells[col] = mode_around(job, centre, x->reach, y->reach);
         }

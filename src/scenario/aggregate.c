@@ -84,6 +84,8 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
     kz_civil civil = kz_civil_of(day);
     kz_period month = {day - civil.day + 1,
                        day - civil.day + kz_days_in_month(civil.year, civil.month)};
+    if (aggregate->weighted && month.last < at.days.last)
+        at.days.last = month.last;
     kz_period spans[KZ_MAX_FACTORS];
     int slices[KZ_MAX_FACTORS];
     bool covered = true;
@@ -100,6 +102,7 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
         active |= !idle;
     }
     at.weight = covered && (active || !aggregate->in_season) ? weight_of(aggregate, at.days) : 0;
+    at.weight *= aggregate->weighted ? aggregate->month_weights[civil.month - 1] : 1;
     for (int i = 0; at.weight > 0 && i < aggregate->factor_count; i++) {
         kz_factor factor = aggregate->factors[i];
         if (factor.idle_months >> (civil.month - 1) & 1)
@@ -144,6 +147,8 @@ bool kz_aggregate_has_numbers(const kz_aggregate *aggregate) {
     bool any = false;
     for (int i = 0; i < aggregate->factor_count; i++)
         any |= aggregate->factors[i].number != 1;
+    for (int month = 0; aggregate->weighted && month < 12; month++)
+        any |= aggregate->month_weights[month] > 0 && aggregate->month_weights[month] < 1;
     return any;
 }
 

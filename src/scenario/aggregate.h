@@ -9,6 +9,8 @@ typedef struct {
     kz_period days;
     bool by_month;  /* months weigh the same, whatever their days */
     bool in_season; /* only the months in which its one factor holds */
+    bool weighted;
+    float month_weights[12]; /* the greatest is 1 */
     /* Here a factor's `over_step` reduces its own layer first, unless it is unsaid. */
     kz_factor factors[KZ_MAX_FACTORS];
     int factor_count;

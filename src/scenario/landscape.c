@@ -34,7 +34,8 @@ static changing *find_changing(const kz_landscape *landscape, const kz_quantity 
 static bool list_if_changing(void *self, kz_use use) {
     kz_landscape *landscape = self;
     if ((use.time == KZ_OBSERVED && !landscape->with_observed) ||
-        !kz_changes_within_months(use.quantity, landscape->scenario, landscape->world) ||
+        !(kz_changes_within_months(use.quantity, landscape->scenario, landscape->world) ||
+          kz_begins_within_step(use, landscape->scenario)) ||
         find_changing(landscape, use.quantity))
         return true;
     changing *more = realloc(landscape->quantities, ((size_t)landscape->count + 1) * sizeof *more);

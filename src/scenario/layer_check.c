@@ -94,6 +94,11 @@ static size_t first_gap(const kz_layer_check *check, int layer, const float *val
     return first;
 }
 
+static kz_date first_day_of(const kz_layer_check *check, int layer) {
+    const kz_timeline *timeline = check->world->layers[layer].timeline;
+    return timeline ? timeline->first_day : check->scenario->calendar.start;
+}
+
 static const kz_slice *slice_on(const kz_layer_check *check, int layer, kz_date day) {
     const kz_timeline *timeline = check->world->layers[layer].timeline;
     return timeline ? &timeline->slices[kz_timeline_at(timeline, day, &(kz_period){0})] : NULL;
@@ -109,7 +114,7 @@ static bool check_gaps(kz_layer_check *check, int layer, kz_date day, const floa
     check->layers[layer].told = true;
     const kz_layer_spec *spec = &check->scenario->layers[layer];
     bool at_start = !isnan(values[cell]);
-    day = at_start ? check->scenario->calendar.start : day;
+    day = at_start ? first_day_of(check, layer) : day;
     const kz_slice *slice = slice_on(check, layer, day);
     char date[KZ_DATE_TEXT];
     return kz_refuse_doubtful(
@@ -175,7 +180,7 @@ kz_layer_check *kz_layer_check_begin(const kz_world *world, const kz_scenario *s
     bool ok = kz_each_use(scenario, list_needs, check);
     for (int i = 0; ok && i < count; i++)
         ok = (!world->layers[i].has_gaps && !world->layers[i].timeline) ||
-             inspect(check, i, scenario->calendar.start, world->layers[i].values, error);
+             inspect(check, i, first_day_of(check, i), world->layers[i].values, error);
     if (ok)
         return check;
     free(check);
@@ -193,10 +198,12 @@ const kz_band_inspector *kz_layer_check_inspector(const kz_layer_check *check) {
 static bool check_decided(void *self, kz_use use) {
     kz_layer_check *check = self;
     kz_step_product step = kz_landscape_terms(check->landscape, use.quantity, NULL);
-    const char *by_period = use.time == KZ_AT_A_MOMENT
-                                ? ""
-                                : ", or say what period the values are for, as in { value = ...; "
-                                  "per = \"1 month\"; }";
+    const char *by_period =
+        use.time == KZ_AT_A_MOMENT ? ""
+        : use.time == KZ_ON_ARRIVAL
+            ? "; or use steps of a month, so that it meets the fecundity of its own days"
+            : ", or say what period the values are for, as in { value = ...; "
+              "per = \"1 month\"; }";
     if (step.undecided_layer != KZ_NO_LAYER && !check->told_dates) {
         check->told_dates = true;
         return kz_refuse_doubtful(check->notes, check->error,

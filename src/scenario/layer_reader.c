@@ -7,6 +7,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/mman.h>
 
@@ -159,6 +160,30 @@ static bool recodes(const kz_layer_spec *layer) {
     return layer->range.count || layer->classes.count || layer->curve.count || layer->times != 1;
 }
 
+KZ_VECTORISED
+static void recode_for_mean(void *rules, double *values, size_t count) {
+    kz_layer_reader *reader = rules;
+    if (recodes(reader->layer))
+        recode(rules, values, count);
+    double gap_value = reader->gap_value;
+    size_t gaps = 0;
+    size_t zeros = 0;
+    size_t large = 0;
+    for (size_t i = 0; i < count; i++) {
+        gaps += isnan(values[i]) != 0;
+        values[i] = isnan(values[i]) ? gap_value : values[i];
+        zeros += values[i] == 0;
+        large += values[i] > 1 + 1e-6;
+    }
+#pragma omp critical(kz_values_seen)
+    {
+        reader->seen.data |= gaps < count;
+        reader->seen.gap |= gaps > 0 && isnan(gap_value);
+        reader->seen.zero |= zeros > 0;
+        reader->seen.above_one |= large > 0;
+    }
+}
+
 static void recode_map(kz_layer_reader *reader, float *values) {
     size_t cells = kz_grid_cells(reader->grid);
     if (!recodes(reader->layer))
@@ -212,7 +237,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
         return kz_refuse(error,
                          "%s holds features, which have no dates or band. Leave those keys out",
                          layer->file);
-    if (layer->resample == KZ_RESAMPLE_NEAREST || layer->resample == KZ_RESAMPLE_MODE)
+    if (layer->resample > KZ_RESAMPLE_SUM)
         return kz_refuse(error, "%s holds features, whose resample is \"sum\" or \"mean\"",
                          layer->file);
     if (!isnan(layer->nodata) && !layer->attribute)
@@ -232,15 +257,28 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
            check_fill_value(reader, NULL, notes, error);
 }
 
+/* A cell that has no data at all stays without. */
+static bool count_gaps_as_zero(kz_layer_reader *reader, int band, float *values, kz_error *error) {
+    float *diluted = kz_layer_allocate(reader->grid, error);
+    reader->gap_value = 0;
+    bool ok = diluted && kz_raster_read(reader->raster, band, reader->grid, diluted, NULL, error);
+    for (size_t i = 0; ok && i < kz_grid_cells(reader->grid); i++)
+        values[i] = isnan(values[i]) ? NAN : diluted[i];
+    free(diluted);
+    return ok;
+}
+
 static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *values,
                         const kz_notes *notes, kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
     if (layer->attribute || layer->burn != 1)
         return kz_refuse(error, "%s is a raster, and attribute and burn are for vector files",
                          slice->file);
+    bool averaged = layer->role.warp == KZ_WARP_MEAN || layer->role.warp == KZ_WARP_MIN;
+    averaged &= layer->role.shapes != KZ_SHAPES_AS_IN_0_1;
     if (reader->file != slice->file) {
         kz_raster_source source = kz_layer_raster(layer, slice->file);
-        source.recode = recodes(layer) ? recode : NULL;
+        source.recode = averaged ? recode_for_mean : recodes(layer) ? recode : NULL;
         source.rules = reader;
         source.fill_search = &reader->fill_search;
         source.lookup = reader->many_dates ? &reader->lookup : NULL;
@@ -252,13 +290,18 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
         reader->file = slice->file;
     }
     reader->fill_search = KZ_NEW_FILL_SEARCH;
+    reader->seen = (kz_values_seen){.data = !averaged};
+    reader->gap_value = layer->fill;
     if (!kz_raster_read(reader->raster, slice->band, reader->grid, values, notes, error) ||
         !check_fill_value(reader, slice, notes, error))
+        return false;
+    if (layer->role.gaps == KZ_GAPS_AS_ZERO && reader->seen.gap && !kz_layer_is_aligned(reader) &&
+        !count_gaps_as_zero(reader, slice->band, values, error))
         return false;
     /* One date of many may be all gap. */
     if (reader->many_dates)
         return true;
-    for (size_t i = 0; i < kz_grid_cells(reader->grid); i++)
+    for (size_t i = 0; reader->seen.data && i < kz_grid_cells(reader->grid); i++)
         if (!isnan(values[i]))
             return true;
     return kz_refuse(error,

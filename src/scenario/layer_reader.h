@@ -11,6 +11,11 @@ typedef struct {
     int count;
 } kz_unlisted;
 
+/* What the file's cells held, once recoded and before they were averaged. */
+typedef struct {
+    bool data, gap, zero, above_one;
+} kz_values_seen;
+
 /* Zero but for the first three. It keeps the last file open, and must not move once used. */
 typedef struct {
     const kz_layer_spec *layer;
@@ -20,6 +25,8 @@ typedef struct {
     kz_raster *raster;
     const char *file;
     kz_unlisted unlisted;
+    kz_values_seen seen;
+    double gap_value; /* of the file's cells without data, in a mean */
     kz_fill_search fill_search;
 } kz_layer_reader;
 

@@ -10,11 +10,13 @@
 typedef struct {
     kz_reader *reader;
     bool taken[KZ_MAX_LAYERS]; /* by a first use, which needs no copy */
+    bool bars[KZ_MAX_LAYERS];  /* as a permeability */
     int room;
 } assigner;
 
 static bool is_same_warp(kz_layer_role a, kz_layer_role b) {
-    return a.warp == b.warp && a.by_cover == b.by_cover && a.may_be_count == b.may_be_count;
+    return a.warp == b.warp && a.by_cover == b.by_cover && a.may_be_count == b.may_be_count &&
+           a.gaps == b.gaps && a.is_barrier == b.is_barrier;
 }
 
 static bool is_same_role(kz_layer_role a, kz_layer_role b) {
@@ -31,12 +33,16 @@ static kz_layer_role as_resampled(kz_layer_role role, kz_resampling resample) {
     bool unmixed = role.warp == KZ_WARP_PRESENCE || role.warp == KZ_WARP_MODE;
     if (resample == KZ_RESAMPLE_NEAREST || resample == KZ_RESAMPLE_MODE)
         role.warp = resample == KZ_RESAMPLE_MODE ? KZ_WARP_MODE : KZ_WARP_NEAREST;
+    else if (resample == KZ_RESAMPLE_MIN)
+        role.warp = KZ_WARP_MIN;
     else if (resample == KZ_RESAMPLE_MEAN && !unmixed)
         role.warp = KZ_WARP_MEAN;
     else if (resample == KZ_RESAMPLE_SUM && !unmixed && role.warp != KZ_WARP_COUNT)
         role.warp = KZ_WARP_SUM;
-    if (resample != KZ_RESAMPLE_UNSAID)
+    if (resample != KZ_RESAMPLE_UNSAID) {
         role.may_be_count = KZ_AT_NO_VALUE;
+        role.gaps = role.gaps == KZ_GAPS_IN_DOUBT ? KZ_GAPS_LEFT_OUT : role.gaps;
+    }
     return role;
 }
 
@@ -64,8 +70,10 @@ static bool assign(assigner *self, int *layer, kz_layer_role role) {
     if (!spec->file)
         return true;
     if (scenario->begun_by_0_1)
-        role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, KZ_AT_NO_VALUE, KZ_SHAPES_AS_IN_0_1};
-    role = as_resampled(role, spec->resample);
+        role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, .shapes = KZ_SHAPES_AS_IN_0_1};
+    /* What keeps a barrier tight must not take the habitat beside it. */
+    if (spec->resample != KZ_RESAMPLE_MIN || role.is_barrier || !self->bars[original])
+        role = as_resampled(role, spec->resample);
     if (!self->taken[original])
         spec->role = role;
     self->taken[original] = true;
@@ -86,15 +94,36 @@ static bool has_partner(const kz_quantity *quantity, const kz_factor *factor, bo
     return false;
 }
 
-static kz_layer_role role_of(kz_use use, const kz_factor *factor, const kz_layer_spec *layer) {
+/* The part of a cell without data holds no hosts, but only one of the factors may say so. */
+static kz_gap_share gaps_of(const kz_scenario *scenario, kz_use use, const kz_factor *factor) {
+    if (use.gap == KZ_GAP_IS_UNKNOWN)
+        return KZ_GAPS_LEFT_OUT;
+    if (!has_partner(use.quantity, factor, false))
+        return KZ_GAPS_AS_ZERO;
+    for (int i = 0; i < use.quantity->factor_count; i++) {
+        int layer = use.quantity->factors[i].layer;
+        if (layer != KZ_NO_LAYER && (scenario->layers[layer].fill == 0 ||
+                                     scenario->layers[layer].resample == KZ_RESAMPLE_SUM))
+            return KZ_GAPS_LEFT_OUT;
+    }
+    return KZ_GAPS_IN_DOUBT;
+}
+
+static kz_layer_role role_of(const kz_scenario *scenario, kz_use use, const kz_factor *factor) {
+    const kz_layer_spec *layer = &scenario->layers[factor->layer];
     if (use.space == KZ_PRESENT)
         return (kz_layer_role){.warp = KZ_WARP_PRESENCE};
     if (use.space == KZ_WEIGHTED)
         return (kz_layer_role){.warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_WEIGHTS};
     if (use.gap == KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO)
-        return (kz_layer_role){.warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_BARRIERS};
-    if (use.space == KZ_PER_AREA || use.space == KZ_COVERED)
-        return (kz_layer_role){.warp = KZ_WARP_MEAN, .by_cover = use.space == KZ_COVERED};
+        return (kz_layer_role){
+            .warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_BARRIERS, .is_barrier = true};
+    if (use.space == KZ_PER_AREA)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN};
+    if (use.space == KZ_COVERED)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .by_cover = true, .gaps = KZ_GAPS_AS_ZERO};
+    if (use.space == KZ_DENSITY)
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .gaps = gaps_of(scenario, use, factor)};
     /* What `classes` or a curve gives may be meant for a cell of the file or of the grid. */
     bool recoded = layer->range.count || layer->classes.count || layer->curve.count;
     bool introduced = use.space == KZ_INTRODUCED;
@@ -102,7 +131,8 @@ static kz_layer_role role_of(kz_use use, const kz_factor *factor, const kz_layer
                     (!has_partner(use.quantity, factor, !introduced) && (introduced || !recoded));
     if (!is_count)
         return (kz_layer_role){.warp = KZ_WARP_MEAN,
-                               .may_be_count = introduced ? KZ_AT_ANY_VALUE : KZ_ABOVE_ONE};
+                               .may_be_count = introduced ? KZ_AT_ANY_VALUE : KZ_ABOVE_ONE,
+                               .gaps = gaps_of(scenario, use, factor)};
     return (kz_layer_role){.warp = use.space == KZ_SUMMED ? KZ_WARP_SUM : KZ_WARP_COUNT};
 }
 
@@ -111,10 +141,18 @@ static bool assign_factors(void *context, kz_use use) {
     for (int i = 0; i < use.quantity->factor_count; i++) {
         kz_factor *factor = &use.quantity->factors[i];
         if (factor->layer != KZ_NO_LAYER &&
-            !assign(self, &factor->layer,
-                    role_of(use, factor, &self->reader->scenario->layers[factor->layer])))
+            !assign(self, &factor->layer, role_of(self->reader->scenario, use, factor)))
             return false;
     }
+    return true;
+}
+
+static bool list_barriers(void *context, kz_use use) {
+    assigner *self = context;
+    for (int i = 0; i < use.quantity->factor_count; i++)
+        if (use.gap == KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO &&
+            use.quantity->factors[i].layer != KZ_NO_LAYER)
+            self->bars[use.quantity->factors[i].layer] = true;
     return true;
 }
 
@@ -133,7 +171,8 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         scenario->layers[i].original = i;
         scenario->layers[i].role = as_resampled(unused, scenario->layers[i].resample);
     }
-    bool ok = kz_each_use(scenario, assign_unless_planned, &self);
+    bool ok = kz_each_use(scenario, list_barriers, &self) &&
+              kz_each_use(scenario, assign_unless_planned, &self);
     for (int i = 0; ok && scenario->management && i < scenario->management->zone_count; i++) {
         kz_zone *zone = &scenario->management->zones[i];
         ok = assign(&self, &zone->layer,

@@ -76,10 +76,14 @@ typedef enum {
     KZ_RESAMPLE_SUM,
     KZ_RESAMPLE_NEAREST,
     KZ_RESAMPLE_MODE,
+    KZ_RESAMPLE_MIN,
 } kz_resampling;
 
 /* Which values of a layer that is averaged could mean that it is a count. */
 typedef enum { KZ_AT_NO_VALUE, KZ_ABOVE_ONE, KZ_AT_ANY_VALUE } kz_count_doubt;
+
+/* What a mean makes of the part of a cell that has no data. */
+typedef enum { KZ_GAPS_LEFT_OUT, KZ_GAPS_AS_ZERO, KZ_GAPS_IN_DOUBT } kz_gap_share;
 
 /* What matters of a use to a vector file alone. */
 typedef enum {
@@ -96,6 +100,8 @@ typedef struct {
     bool by_cover; /* polygons count by their share of a cell */
     kz_count_doubt may_be_count;
     kz_shape_use shapes;
+    kz_gap_share gaps;
+    bool is_barrier;
 } kz_layer_role;
 
 typedef struct {

@@ -11,6 +11,7 @@ typedef struct {
     kz_period days;
     unsigned months; /* whose seasons count */
     bool first_day_only, has_period;
+    bool meets_dated_fecundity;
     kz_step_product *result;
     kz_wanted_maps *wanted;
     kz_error *error;
@@ -27,6 +28,15 @@ bool kz_changes_within_months(const kz_quantity *quantity, const kz_scenario *sc
         changes |= timeline_of(world, &quantity->factors[i]) ||
                    (quantity->factors[i].idle_months && kz_steps_span_months(scenario));
     return changes;
+}
+
+bool kz_begins_within_step(kz_use use, const kz_scenario *scenario) {
+    const kz_introduction *entry = use.introduction;
+    bool has_period = false;
+    for (int i = 0; i < use.quantity->factor_count; i++)
+        has_period |= use.quantity->factors[i].is_period;
+    return entry && has_period && entry->step > 0 && !scenario->begun_by_0_1 &&
+           entry->day > kz_first_day(&scenario->calendar, entry->step);
 }
 
 static bool add_term(const resolver *self, kz_factor term, const kz_aggregate *map) {
@@ -75,7 +85,7 @@ static kz_over_step layer_method(const resolver *self, const kz_factor *factor) 
     kz_time_use use = self->use.time;
     if (!timeline->within_steps)
         return use == KZ_AT_A_MOMENT || use == KZ_OBSERVED ? KZ_OVER_FIRST_DAY : KZ_OVER_UNSAID;
-    if (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT)
+    if (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT || self->meets_dated_fecundity)
         self->result->undecided_layer = factor->layer;
     return use == KZ_OBSERVED ? KZ_OVER_ANY : KZ_OVER_UNSAID;
 }
@@ -88,9 +98,10 @@ static bool has_seasons(const resolver *self, const kz_factor *factor) {
         return false;
     kz_time_use use = self->use.time;
     bool neutral = factor->layer == KZ_NO_LAYER && factor->number == 1 && use == KZ_COMPOUNDED;
-    self->result->undecided_season |= factor->over_step == KZ_OVER_UNSAID && !neutral &&
-                                      (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT ||
-                                       (use == KZ_ADDED_UP && !self->has_period));
+    self->result->undecided_season |=
+        factor->over_step == KZ_OVER_UNSAID && !neutral &&
+        (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT || self->meets_dated_fecundity ||
+         (use == KZ_ADDED_UP && !self->has_period));
     return true;
 }
 
@@ -106,6 +117,35 @@ static bool is_by_month(const resolver *self, const kz_aggregate *aggregate) {
         monthly |= aggregate->factors[i].idle_months != 0;
     }
     return monthly && self->scenario->calendar.step_length.months > 0;
+}
+
+static bool has_dated_fecundity(const resolver *self) {
+    const kz_population *population = &self->scenario->population;
+    bool dated = false;
+    for (const kz_stage *stage = population->stages;
+         stage < population->stages + population->stage_count; stage++)
+        for (int i = 0; i < stage->fecundity.factor_count; i++) {
+            const kz_timeline *timeline = timeline_of(self->world, &stage->fecundity.factors[i]);
+            dated |= timeline && timeline->within_steps;
+        }
+    return dated;
+}
+
+/* Propagules travel and land in the months in which they are produced. */
+static void weigh_by_fecundity(const resolver *self, kz_aggregate *aggregate) {
+    const kz_population *population = &self->scenario->population;
+    double produced[12] = {0};
+    double most = 0;
+    for (int month = 0; month < 12; month++) {
+        for (int i = 0; self->months >> month & 1 && i < population->stage_count; i++)
+            produced[month] +=
+                kz_quantity_in_month(&population->stages[i].fecundity, month + 1).number;
+        most = produced[month] > most ? produced[month] : most;
+    }
+    for (int month = 0; most > 0 && month < 12; month++) {
+        aggregate->month_weights[month] = (float)(produced[month] / most);
+        aggregate->weighted |= self->months >> month & 1 && produced[month] < most;
+    }
 }
 
 static bool add_aggregate(const resolver *self, kz_aggregate *aggregate) {
@@ -200,6 +240,12 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
                      .result = result,
                      .wanted = wanted,
                      .error = error};
+    double share = 1;
+    if (kz_begins_within_step(use, scenario) && step == use.introduction->step) {
+        share =
+            (self.days.last - use.introduction->day + 1.0) / (self.days.last - self.days.first + 1);
+        self.days.first = use.introduction->day;
+    }
     kz_period first_day = {self.days.first, self.days.first};
     self.first_day_only = scenario->begun_by_0_1;
     if (use.time == KZ_AT_A_MOMENT)
@@ -208,8 +254,11 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
         kz_steps_span_months(scenario) && !self.first_day_only ? self.days : first_day);
     for (int i = 0; i < quantity->factor_count; i++)
         self.has_period |= quantity->factors[i].is_period;
-    *result =
-        (kz_step_product){{.number = !is_out_of_season(&self)}, .undecided_layer = KZ_NO_LAYER};
+    bool on_arrival =
+        use.time == KZ_ON_ARRIVAL && kz_steps_span_months(scenario) && !self.first_day_only;
+    self.meets_dated_fecundity = on_arrival && has_dated_fecundity(&self);
+    *result = (kz_step_product){{.number = is_out_of_season(&self) ? 0 : share},
+                                .undecided_layer = KZ_NO_LAYER};
     if (result->product.number == 0)
         return true;
 
@@ -218,14 +267,18 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
         if (done[first])
             continue;
         kz_aggregate aggregate = {group_method(&quantity->factors[first]), .days = self.days};
+        bool unsaid = true;
         for (int i = first; i < quantity->factor_count; i++) {
             const kz_factor *factor = &quantity->factors[i];
             if (set_of(factor) != set_of(&quantity->factors[first]))
                 continue;
             done[i] = true;
+            unsaid &= factor->over_step == KZ_OVER_UNSAID;
             if ((self.months & ~factor->idle_months) && !sort_factor(&self, *factor, &aggregate))
                 return false;
         }
+        if (on_arrival && unsaid)
+            weigh_by_fecundity(&self, &aggregate);
         if (!add_aggregate(&self, &aggregate))
             return false;
     }

@@ -25,6 +25,9 @@ typedef struct {
 bool kz_changes_within_months(const kz_quantity *quantity, const kz_scenario *scenario,
                               const kz_world *world);
 
+/* Whether it is a rate of arrivals that only a part of its first step has. */
+bool kz_begins_within_step(kz_use use, const kz_scenario *scenario);
+
 /* Adds the maps of its terms to `wanted`. */
 bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world *world, int step,
                         kz_step_product *result, kz_wanted_maps *wanted, kz_error *error);

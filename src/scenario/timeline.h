@@ -15,15 +15,17 @@ typedef struct kz_timeline {
     int count;
     bool dated;        /* else there is one slice, for all time */
     int repeat_years;  /* 0 unless the dates come round again */
-    int start;         /* the slice of the run's first day */
+    unsigned months;   /* in which the layer is used */
+    kz_date first_day; /* of the run that it covers */
+    int start;         /* the slice of that day */
     bool changes;      /* during the run */
     bool within_steps; /* its bands are shorter than the run's steps */
     bool *opened;      /* for each of the layer's files */
 } kz_timeline;
 
-/* For a layer of rasters. Refuses one that leaves a day of the run uncovered. */
+/* For a layer of rasters. Refuses one that leaves a day of the run in `months` uncovered. */
 kz_timeline *kz_timeline_build(const kz_scenario *scenario, const kz_layer_spec *layer,
-                               const kz_notes *notes, kz_error *error);
+                               unsigned months, const kz_notes *notes, kz_error *error);
 void kz_timeline_free(kz_timeline *timeline);
 
 /* The slice that holds the day, and its days in that year; or -1, and the day alone. */

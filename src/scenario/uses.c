@@ -17,13 +17,12 @@ static bool offer(visitor to, const kz_quantity *quantity, kz_space_use space, k
         to.self, (kz_use){(kz_quantity *)quantity, space, time, gap, to.schedule, to.introduction});
 }
 
-static bool visit_kernels(visitor to, const kz_kernels *kernels) {
+static bool visit_kernels(visitor to, const kz_kernels *kernels, kz_time_use time) {
     bool ok = true;
     for (int i = 0; ok && i < kernels->count; i++) {
         const kz_kernel *kernel = &kernels->entries[i];
-        ok = offer(to, &kernel->permeability, KZ_PER_AREA, KZ_AVERAGED,
-                   KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO) &&
-             offer(to, &kernel->attraction, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+        ok = offer(to, &kernel->permeability, KZ_PER_AREA, time, KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO) &&
+             offer(to, &kernel->attraction, KZ_WEIGHTED, time, KZ_GAP_IS_UNKNOWN);
     }
     return ok;
 }
@@ -31,17 +30,17 @@ static bool visit_kernels(visitor to, const kz_kernels *kernels) {
 static bool visit_population(visitor to, const kz_population *population) {
     const kz_gap_use gap = KZ_GAP_IS_OUTSIDE;
     bool ok =
-        offer(to, &population->capacity, population->capacity_per_ha ? KZ_PER_AREA : KZ_COUNTED,
+        offer(to, &population->capacity, population->capacity_per_ha ? KZ_DENSITY : KZ_COUNTED,
               KZ_AVERAGED, gap) &&
         (!population->sites.given || offer(to, &population->sites, KZ_COUNTED, KZ_AVERAGED, gap)) &&
-        offer(to, &population->establishment, KZ_PER_AREA, KZ_AVERAGED, gap) &&
+        offer(to, &population->establishment, KZ_PER_AREA, KZ_ON_ARRIVAL, gap) &&
         offer(to, &population->cell_survival, KZ_PER_AREA, KZ_COMPOUNDED, gap);
     for (int i = 0; ok && i < population->stage_count; i++) {
         const kz_stage *stage = &population->stages[i];
         ok = offer(to, &stage->survival, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
              offer(to, &stage->fecundity, KZ_PER_AREA, KZ_ADDED_UP, gap) &&
              offer(to, &stage->advance, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
-             visit_kernels(to, &stage->movement);
+             visit_kernels(to, &stage->movement, KZ_AVERAGED);
     }
     return ok;
 }
@@ -49,7 +48,7 @@ static bool visit_population(visitor to, const kz_population *population) {
 static bool visit_introduction(visitor to, const kz_introduction *entry) {
     to.introduction = entry;
     bool everywhere = entry->kind == KZ_AT_LAYER && !kz_has_layer(&entry->amount);
-    return offer(to, &entry->amount, entry->kind == KZ_AT_FRACTION ? KZ_PER_AREA : KZ_INTRODUCED,
+    return offer(to, &entry->amount, entry->kind == KZ_AT_FRACTION ? KZ_DENSITY : KZ_INTRODUCED,
                  entry->rate.given ? KZ_AVERAGED : KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
            offer(to, &entry->rate, everywhere ? KZ_SUMMED : KZ_PER_AREA, KZ_ADDED_UP,
                  KZ_GAP_IS_NOTHING);
@@ -86,8 +85,8 @@ static bool visit_plan(visitor to, const kz_management *plan) {
 
 bool kz_each_use(const kz_scenario *scenario, kz_use_visitor *visit, void *self) {
     visitor to = {visit, .self = self};
-    bool ok =
-        visit_population(to, &scenario->population) && visit_kernels(to, &scenario->dispersal);
+    bool ok = visit_population(to, &scenario->population) &&
+              visit_kernels(to, &scenario->dispersal, KZ_ON_ARRIVAL);
     for (int i = 0; ok && i < scenario->introduction_count; i++)
         ok = visit_introduction(to, &scenario->introductions[i]);
     for (int i = 0; ok && i < scenario->observation_count; i++)

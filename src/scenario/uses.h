@@ -6,7 +6,8 @@
 
 /* How its values follow a change of cell size. */
 typedef enum {
-    KZ_PER_AREA,   /* chances, rates and densities */
+    KZ_PER_AREA,   /* chances and rates */
+    KZ_DENSITY,    /* the same, but only of the area that has data */
     KZ_COUNTED,    /* whole numbers in a cell */
     KZ_INTRODUCED, /* the same, whatever number multiplies them */
     KZ_SUMMED,     /* any amount in a cell */
@@ -18,7 +19,8 @@ typedef enum {
 /* What a step makes of several dates or seasons, unless `over_step` says. */
 typedef enum {
     KZ_AVERAGED,    /* their mean by days */
-    KZ_ADDED_UP,    /* the same, but a season's rate needs `per` */
+    KZ_ON_ARRIVAL,  /* the same, weighted by the season of fecundity */
+    KZ_ADDED_UP,    /* their mean, but a season's rate needs `per` */
     KZ_COMPOUNDED,  /* a chance for the whole step, which needs `per` */
     KZ_AT_A_MOMENT, /* that of the day on which it acts, if it has one */
     KZ_OBSERVED,    /* above 0 in any; it is read before the run alone */

@@ -77,9 +77,8 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
         const kz_layer_spec *layer = &check->scenario->layers[index];
         const kz_timeline *timeline = check->world->layers[index].timeline;
         kz_date day = kz_days_of_step(check->scenario, check->step).first;
-        const char *file =
-            timeline ? timeline->slices[kz_timeline_at(timeline, day, &(kz_period){0})].file
-                     : layer->file;
+        int slice = timeline ? kz_timeline_at(timeline, day, &(kz_period){0}) : -1;
+        const char *file = slice < 0 ? layer->file : timeline->slices[slice].file;
         const kz_layer *start = &check->world->layers[index];
         length += (size_t)snprintf(layers + length, sizeof layers - length,
                                    " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,

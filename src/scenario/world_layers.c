@@ -2,7 +2,9 @@
 
 #include "base/vectorised.h"
 #include "scenario/layer_cache.h"
-#include "scenario/layer_reader.h"
+#include "scenario/quantity.h"
+#include "scenario/uses.h"
+#include "scenario/warp_check.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -51,6 +53,22 @@ static void measure(kz_layer *layer, size_t cells) {
     layer->max = high;
 }
 
+typedef struct {
+    const kz_scenario *scenario;
+    unsigned months[KZ_MAX_LAYERS];
+} seasons;
+
+static bool add_seasons(void *self, kz_use use) {
+    seasons *used = self;
+    for (int i = 0; i < use.quantity->factor_count; i++) {
+        const kz_factor *factor = &use.quantity->factors[i];
+        if (factor->layer != KZ_NO_LAYER)
+            used->months[used->scenario->layers[factor->layer].original] |=
+                KZ_ALL_MONTHS & ~factor->idle_months;
+    }
+    return true;
+}
+
 bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                           kz_error *error) {
     world->scenario = scenario;
@@ -59,11 +77,14 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
         return false;
     world->layer_count = scenario->layer_count;
     world->layer_copies = scenario->layer_copies;
+    seasons used = {.scenario = scenario};
+    kz_each_use(scenario, add_seasons, &used);
     for (int i = 0; i < kz_all_layers(scenario); i++) {
         const kz_layer_spec *spec = &scenario->layers[i];
+        unsigned months = used.months[spec->original] ? used.months[spec->original] : KZ_ALL_MONTHS;
         if (spec->file && !kz_is_vector(spec->file) &&
-            !(world->layers[i].timeline =
-                  kz_timeline_build(scenario, spec, spec->original == i ? notes : NULL, error))) {
+            !(world->layers[i].timeline = kz_timeline_build(
+                  scenario, spec, months, spec->original == i ? notes : NULL, error))) {
             kz_error_prefix(error, "%s", spec->source);
             return false;
         }
@@ -71,50 +92,21 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
     return true;
 }
 
-static double total_of(const float *values, size_t cells) {
-    double total = 0;
-    for (size_t i = 0; i < cells; i++)
-        total += isnan(values[i]) ? 0 : values[i];
-    return total;
-}
-
-/* A factor of a count was averaged. If it is itself the count, it should have been summed. */
-static bool check_averaged(const kz_layer_spec *spec, const kz_grid *grid, const kz_layer *layer,
-                           const kz_slice *slice, const kz_notes *notes, kz_error *error) {
-    kz_count_doubt doubt = spec->role.may_be_count;
-    if (!notes || !slice || layer->aligned || doubt == KZ_AT_NO_VALUE ||
-        (doubt == KZ_ABOVE_ONE && layer->max <= 1 + 1e-6))
-        return true;
-    kz_layer_spec summed = *spec;
-    summed.role.warp = KZ_WARP_SUM;
-    kz_layer_reader reader = {.layer = &summed, .grid = grid};
-    float *values = kz_layer_allocate(grid, error);
-    bool ok = values && kz_layer_read(&reader, slice, values, NULL, error);
-    double sum = ok ? total_of(values, kz_grid_cells(grid)) : 0;
-    double mean = total_of(layer->values, kz_grid_cells(grid));
-    kz_layer_reader_close(&reader);
-    free(values);
-    return ok && ((doubt == KZ_ABOVE_ONE && fabs(sum - mean) <= 0.1 * sum) ||
-                  kz_refuse_doubtful(
-                      notes, error,
-                      "%s has other cells than the grid, and may hold a number in each of its own "
-                      "cells (%.6g in all) or a value that holds for a cell of any size (%.6g in "
-                      "all). Give the layer resample = \"sum\" for the first, or \"mean\"",
-                      slice->file, sum, mean));
-}
-
-static bool read_layer(const kz_layer_spec *spec, const kz_grid *grid, kz_layer *layer,
+/* `again` if a raster has been read and warped so before, and all that was told. */
+static bool read_layer(const kz_layer_spec *spec, bool again, const kz_grid *grid, kz_layer *layer,
                        const kz_notes *notes, kz_error *error) {
     const kz_slice *slice =
         layer->timeline ? &layer->timeline->slices[layer->timeline->start] : NULL;
     kz_layer_reader reader = {.layer = spec, .grid = grid};
     layer->values = kz_layer_allocate(grid, error);
-    bool ok = layer->values && kz_layer_read(&reader, slice, layer->values, notes, error);
+    bool ok = layer->values &&
+              kz_layer_read(&reader, slice, layer->values, again ? NULL : notes, error) &&
+              kz_check_averaged(&reader, slice, layer->values, notes, error);
     layer->aligned = kz_layer_is_aligned(&reader);
     kz_layer_reader_close(&reader);
     if (ok)
         measure(layer, kz_grid_cells(grid));
-    return ok && check_averaged(spec, grid, layer, slice, notes, error);
+    return ok;
 }
 
 static bool is_run_again(const kz_scenario *scenario) {
@@ -128,10 +120,12 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
         const kz_layer_spec *spec = &scenario->layers[i];
         kz_layer *layer = &world->layers[i];
         kz_timeline *timeline = layer->timeline;
+        bool again = timeline && spec->original != i &&
+                     spec->role.warp == scenario->layers[spec->original].role.warp;
         if (world->layers[spec->original].aligned) {
             *layer = world->layers[spec->original];
             layer->borrowed = true;
-        } else if (!read_layer(spec, &world->grid, layer, notes, error)) {
+        } else if (!read_layer(spec, again, &world->grid, layer, notes, error)) {
             kz_error_prefix(error, "%s", spec->source);
             return false;
         }

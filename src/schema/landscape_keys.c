@@ -55,7 +55,7 @@ static const kz_key LAYER[] = {
     {KEY("fill", NUMBER, "What cells with no data hold instead.")},
     {KEY("crs", TEXT, "The file's coordinate system, where it states none or a wrong one.")},
     {KEY("resample", CHOICE, "How the file is warped to the grid, if not [by its use](grid.md)."),
-     .choices = "mean|sum|nearest|mode"},
+     .choices = "mean|sum|nearest|mode|min"},
     {0},
 };
 static const kz_topic layer_topic = {"`layers.NAME`", LAYER, true};

@@ -37,6 +37,62 @@ def test_a_share_and_a_density_are_averaged(kudzu):
     np.testing.assert_array_equal(density, by_block(HOSTS))
 
 
+def test_sparse_counts_are_doubted_though_their_mean_is_small(kudzu):
+    kudzu.raster("a.tif", np.where(HOSTS > 95, 5, 0))
+    settings = scenario({"a": "a.tif"}, grid=COARSE, population={"capacity": (50, "a")})
+    assert 'resample = "sum"' in kudzu.refused("check", kudzu.scenario(settings))
+
+
+MASK = np.where(HOSTS > 80, 1, np.nan)
+
+
+@pytest.mark.parametrize("fill", [None, 0])
+@pytest.mark.parametrize("population", [{"capacity": (200, "a")}, {"capacity_per_ha": (8, "a")}])
+def test_the_part_of_a_cell_without_data_has_no_hosts(kudzu, population, fill):
+    kudzu.raster("a.tif", MASK)
+    found = filled(kudzu, {"a": {"file": "a.tif", "fill": fill}}, population)
+    np.testing.assert_array_equal(found, 8 * by_block(HOSTS > 80))
+
+
+def test_gaps_that_two_factors_share_count_once(kudzu):
+    kudzu.raster("a.tif", MASK)
+    layers, population = {"a": "a.tif", "b": "a.tif"}, {"capacity": (200, "a", "b")}
+    settings = scenario(layers, grid=COARSE, population=population)
+    assert "fill = 0" in kudzu.refused("check", kudzu.scenario(settings))
+    found = filled(kudzu, layers | {"b": {"file": "a.tif", "fill": 0}}, population)
+    np.testing.assert_array_equal(found, 8 * by_block(HOSTS > 80))
+
+
+def test_a_treatment_covers_only_the_part_of_a_cell_with_data(kudzu):
+    kudzu.raster("a.tif", MASK)
+    spray = ({"at_steps": [1], "where": "a", "kill": 1, "cost_per_ha": 1},)
+    result, _ = load(kudzu, {"a": "a.tif"}, grid=COARSE, treatments=spray)
+    assert result["cost"].sum() == pytest.approx((HOSTS > 80).sum())
+
+
+@pytest.mark.parametrize("cell_size", [70, 200, 500])
+def test_a_narrow_barrier_is_refused_or_stays_tight(kudzu, cell_size):
+    row, col = np.indices((40, 40))
+    kudzu.raster("a.tif", 1.0 * (col != 10 + row // 2))
+
+    def settings(resample):
+        return scenario(
+            {"a": {"file": "a.tif", "resample": resample}},
+            grid={"like": "a", "cell_size": cell_size},
+            time={"steps": 20},
+            population={"capacity": (1000, "a"), "fecundity": 3},
+            dispersal=({"kernel": "exponential", "scale": 600, "permeability": "a"},),
+            introductions=({"x": 300, "y": 2000, "count": 100},),
+        )
+
+    assert 'resample = "min"' in kudzu.refused("check", kudzu.scenario(settings(None)))
+    tight, open_ = (kudzu.simulate(settings(resample)) for resample in ("min", "mean"))
+    assert (tight["arrival"][:, 0] >= 0).any()
+    assert (tight["arrival"][:, -2:] < 0).all()
+    assert (open_["arrival"][:, -2:] >= 0).any()
+    np.testing.assert_array_equal(tight["layer_a"], open_["layer_a"])
+
+
 @pytest.mark.parametrize(
     ("keys", "capacity"), [({}, (2, "a")), ({"curve": ((0, 0), (100, 200))}, "a")]
 )

@@ -175,3 +175,44 @@ def test_replicates_and_draws_that_share_maps_get_their_own_numbers(kudzu):
     assert kudzu.simulate(settings)["total"][:, 1] / MANY == near([expected[0]] * 3)
     kudzu("sweep", kudzu.scenario(settings), "-o", "sweep.h5")
     assert read_result(kudzu.folder / "sweep.h5")["total"].mean(axis=-1) / MANY == near(expected)
+
+
+BREEDING = {"value": 0.5, "months": SUMMER, "otherwise": 0, "per": "1 month"}
+
+
+@pytest.mark.parametrize(
+    ("establishment", "expected"),
+    [
+        ("rain", np.average(RAIN[5:8], weights=DAYS[5:8])),
+        ({"value": 0.6, "months": [8, 9, 10], "otherwise": 0}, 0.2),
+        ({"value": "rain", "over_step": "mean"}, np.average(RAIN, weights=DAYS)),
+    ],
+)
+def test_propagules_land_in_the_months_of_their_production(kudzu, establishment, expected):
+    population = {"fecundity": BREEDING, "establishment": establishment}
+    assert growth(kudzu, population) == near(1 + 1.5 * expected)
+
+
+def test_weather_in_both_fecundity_and_establishment_needs_over_step(kudzu):
+    settings = one_cell(kudzu, {"fecundity": "warmth", "establishment": "chance"})
+    assert "over_step" in kudzu.refused("check", kudzu.scenario(settings))
+    found = growth(kudzu, settings["population"], over_step="mean")
+    assert found == near(1 + np.average(WARMTH, weights=DAYS) * np.average(CHANCE, weights=DAYS))
+
+
+def test_a_rate_of_arrivals_begins_on_its_date(kudzu):
+    port = {"row": 0, "col": 0, "date": "2021-12-01", "rate": {"value": MANY, "per": "1 year"}}
+    assert growth(kudzu, {}, end="2022-12-31", introductions=(port,)) == near(1 + 31 / 365)
+
+
+@pytest.mark.parametrize("step_length", ["1 month", "1 year"])
+def test_a_layer_needs_no_dates_outside_its_season(kudzu, step_length):
+    kudzu.raster("summer.tif", WARMTH[5:8].reshape(3, 1, 1))
+    layer = {"file": "summer.tif", "start": "2021-06-01", "step_length": "1 month"}
+    season = BREEDING | {"value": (0.2, "summer")}
+    settings = one_cell(kudzu, {"fecundity": season}, step_length, layers={"summer": layer})
+    rates = 0.2 * WARMTH[5:8]
+    expected = np.prod(1 + rates) if step_length == "1 month" else 1 + rates.sum()
+    assert kudzu.simulate(settings)["total"][0, -1] / MANY == near(expected)
+    season["months"] = [6, 7, 8, 9]
+    assert "does not cover 2021-09-01" in kudzu.refused("check", kudzu.scenario(settings))

@@ -114,7 +114,7 @@ def test_spread_rates_are_km_a_year_by_compass_direction(kudzu, report):
     grid = {"rows": 201, "cols": 201, "cell_size": 1000}
     start = ({"row": 100, "col": 100},)
     quarters = YEARS | {"step_length": "3 months"}
-    path = kudzu.run(outbreak(grid=grid, time=quarters, introductions=start))
+    path = kudzu.run(outbreak(grid=grid, time=quarters, introductions=start, dispersal=None))
     # A disc that grows by 2 km a step, with a finger that runs east twice as fast.
     south, east = np.mgrid[-100:101, -100:101]
     arrival = np.ceil(np.hypot(south, east) / 2)

@@ -33,9 +33,9 @@ def test_line_ends_and_spaces_of_any_kind(kudzu, plain, odd):
     np.testing.assert_equal(kudzu.simulate(text.replace(plain, odd)), kudzu.simulate(text))
 
 
-@pytest.mark.parametrize(("factors", "warnings"), [((1, 6), 1), ((1.6, 2), 0)])
-def test_a_decimal_comma_among_factors_gets_a_warning(kudzu, factors, warnings):
+@pytest.mark.parametrize(("factors", "status"), [((1, 6), 2), ((1.6, 2), 0)])
+def test_a_decimal_comma_among_factors_is_refused(kudzu, factors, status):
     stages = ({"name": "young", "advance": 1}, {"name": "old", "fecundity": 1})
     population = {"capacity": 9, "fecundity": factors, "stages": stages}
-    found = kudzu.json("check", kudzu.scenario(outbreak(population=population)))
-    assert sum("if 1.6 was meant" in text for text in found["warnings"]) == warnings
+    said = kudzu("check", kudzu.scenario(outbreak(population=population)), status=status).stderr
+    assert ("Write 1.6" in said) == (status == 2)

@@ -20,7 +20,7 @@ def outbreaks(folder):
         "time": {"steps": 4},
         "layers": {"start": write_map(folder / "start.asc", start)},
         "population": {"capacity": 4, "survival": 0.9},
-        "dispersal": ({"kernel": "exponential", "scale": 1},),
+        "dispersal": ({"kernel": "exponential", "scale": 1, "start": "centre"},),
         "introductions": ({"layer": "start"},),
     }
 
