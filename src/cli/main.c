@@ -5,8 +5,8 @@
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 extern const kz_command kz_init_command;
 extern const kz_command kz_run_command;
