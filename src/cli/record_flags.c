@@ -15,16 +15,19 @@ static bool read_date(const kz_cli *cli, const char *flag, bool *given, kz_perio
 }
 
 static bool read_column(kz_records_spec *records, const char *text, kz_error *error) {
-    static const char *const roles[] = {"lon=", "lat=", "date=", "present=", "count="};
-    const char **names[] = {&records->lon, &records->lat, &records->date, &records->present,
-                            &records->count};
+    static const char *const roles[] = {
+        "lon=", "lat=", "date=", "present=", "count=", "species=", "uncertainty="};
+    const char **names[] = {&records->lon,        &records->lat,   &records->date,
+                            &records->present,    &records->count, &records->species_column,
+                            &records->uncertainty};
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (strncmp(text, roles[i], strlen(roles[i])) == 0) {
             *names[i] = text + strlen(roles[i]);
             return true;
         }
     return kz_refuse(error,
-                     "--column is \"%s\", but must be lon, lat, date, present or count, then "
+                     "--column is \"%s\", but must be lon, lat, date, present, count, species or "
+                     "uncertainty, then "
                      "=NAME",
                      text);
 }
@@ -32,6 +35,10 @@ static bool read_column(kz_records_spec *records, const char *text, kz_error *er
 /* `sign` is < or >. */
 static bool read_bound(kz_filter *filter, char sign, const char *number) {
     filter->bounded = true;
+    if (filter->value_count == 1 && !*filter->values[0]) {
+        filter->blank = true;
+        filter->value_count = 0;
+    }
     return filter->value_count == 0 &&
            kz_parse_number(number, sign == '<' ? &filter->max : &filter->min);
 }
@@ -60,6 +67,10 @@ static bool read_filter(kz_record_flags *flags, int index, const char *text, kz_
     if (at == records->filter_count) {
         *filter = (kz_filter){column, flags->filter_values[at], .min = -INFINITY, .max = INFINITY};
         records->filter_count++;
+    }
+    if (!bound && filter->bounded && !*value) {
+        filter->blank = true;
+        return true;
     }
     if (!bound)
         filter->values[filter->value_count++] = value;
@@ -94,10 +105,12 @@ bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *e
     records->synonyms.words = flags->synonyms;
     records->present_words.words = flags->present;
     records->absent_words.words = flags->absent;
-    kz_words *lists[] = {&records->synonyms, &records->present_words, &records->absent_words};
+    records->distinct.words = flags->distinct;
+    kz_words *lists[] = {&records->synonyms, &records->present_words, &records->absent_words,
+                         &records->distinct};
     for (int i = 0, filters = 0; ok && i < cli->given_count; i++) {
         const kz_given_flag *given = &cli->given[i];
-        int list = kz_place_among(given->flag->name, "synonym|present|absent");
+        int list = kz_place_among(given->flag->name, "synonym|present|absent|distinct");
         if (list >= 0)
             ok = add_word(lists[list], given, error);
         else if (strcmp(given->flag->name, "column") == 0)

@@ -33,12 +33,23 @@ static void add_value(kz_column_census *column, const char *value) {
         kz_append(column->values[column->count++], KZ_CENSUS_LETTERS, "%s", value);
 }
 
+static void add_heading(kz_column_census *column, const kz_row *row, size_t place) {
+    const char *heading = kz_heading_at(row, place);
+    kz_append(column->heading, sizeof column->heading, "%s", heading);
+    column->asked = -1;
+    for (int i = 0; i < KZ_MAX_COLUMNS && column->asked < 0; i++)
+        if (row->headings[i] == heading)
+            column->asked = i;
+}
+
 bool kz_census_add(kz_census *census, const kz_row *row, kz_error *error) {
     if (!census->columns) {
         census->columns = kz_allocate(row->header->count, sizeof *census->columns, error);
         if (!census->columns)
             return false;
         census->count = row->header->count;
+        for (size_t place = 0; place < census->count; place++)
+            add_heading(&census->columns[place], row, place);
     }
     for (size_t place = 0; place < census->count; place++) {
         kz_column_census *column = &census->columns[place];

@@ -1,11 +1,14 @@
 /* What each column of a table holds, for those that are known by their content. */
 #pragma once
 
+#include "base/text.h"
 #include "io/table.h"
 
 enum { KZ_CENSUS_VALUES = 40, KZ_CENSUS_LETTERS = 64 };
 
 typedef struct {
+    char heading[KZ_BARE_NAME];
+    int asked; /* the first of the columns asked for that it is, or -1 */
     char values[KZ_CENSUS_VALUES][KZ_CENSUS_LETTERS]; /* the first that differ, but no blank */
     int count;
     bool has_more;

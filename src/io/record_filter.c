@@ -1,6 +1,8 @@
 #include "io/record_filter.h"
 
+#include "base/slip.h"
 #include "base/units.h"
+#include "io/record_count.h"
 
 #include <math.h>
 #include <string.h>
@@ -14,7 +16,18 @@ static bool same_value(const char *text, const char *wanted) {
 }
 
 static bool is_within(const kz_filter *filter, double number) {
-    return number >= filter->min && number <= filter->max;
+    return isnan(number) ? filter->blank : number >= filter->min && number <= filter->max;
+}
+
+/* A column of counts may say "2+" or "many". */
+static bool read_number(const kz_row *row, int column, double *number, kz_error *error) {
+    bool counts = row->headings[column] == row->headings[KZ_IN_COUNT];
+    kz_error unread;
+    if (kz_row_number(row, column, number, &unread) ||
+        (counts && kz_parse_count(row->fields[column], row->decimal_comma, number)))
+        return true;
+    *error = unread;
+    return false;
 }
 
 void kz_filters_tally(kz_filter_tally *tally, const kz_records_spec *spec, const kz_row *row) {
@@ -23,8 +36,8 @@ void kz_filters_tally(kz_filter_tally *tally, const kz_records_spec *spec, const
         double number;
         kz_error later; /* what is no number is refused when its row is judged */
         if (filter->bounded)
-            tally->passes[i] += !kz_row_number(row, KZ_IN_FILTERS + i, &number, &later) ||
-                                is_within(filter, number);
+            tally->passes[i] +=
+                !read_number(row, KZ_IN_FILTERS + i, &number, &later) || is_within(filter, number);
         for (int j = 0; j < filter->value_count; j++)
             if (same_value(kz_record_field(row, KZ_IN_FILTERS + i), filter->values[j])) {
                 tally->met[i][j] = true;
@@ -69,12 +82,13 @@ bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, cons
     return true;
 }
 
-/* A value that rows do have is mistaken only for itself with other spaces or punctuation. */
+/* A value that no row has is mistaken more easily than one that rows do have. */
 static bool is_slip(const char *wanted, bool met, const char *text) {
-    char bare[2][KZ_BARE_NAME];
-    if (strpbrk(wanted, "0123456789") || strlen(kz_bare_name(wanted, bare[0])) < 3)
-        return false;
-    return met ? strcmp(bare[0], kz_bare_name(text, bare[1])) == 0 : kz_nearly_spells(wanted, text);
+    char bare[KZ_BARE_NAME];
+    if (met)
+        return kz_is_slip_for(text, wanted);
+    return !strpbrk(wanted, "0123456789") && strlen(kz_bare_name(wanted, bare)) >= 3 &&
+           kz_nearly_spells(wanted, text);
 }
 
 static bool judge_values(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row,
@@ -86,14 +100,16 @@ static bool judge_values(const kz_filter_tally *tally, kz_record_table *table, c
             return true;
     *passes = false;
     for (int j = 0; j < filter->value_count && table->census.count > 0; j++)
-        if (is_slip(filter->values[j], tally->met[index][j], text))
-            return kz_record_doubt(table, row,
-                                   "%s = \"%.100s\", which the `filter` nearly spells as \"%s\"; "
-                                   "%s",
-                                   filter->column, text, filter->values[j],
-                                   tally->met[index][j]
-                                       ? "list both, or spell them alike in the file"
-                                       : "no row has that, so correct it or take it out");
+        if (is_slip(filter->values[j], tally->met[index][j], text) &&
+            !kz_words_have(&table->spec->distinct, text))
+            return kz_record_doubt(
+                table, row,
+                "%s = \"%.100s\", which the `filter` nearly spells as \"%s\"; "
+                "%s",
+                filter->column, text, filter->values[j],
+                tally->met[index][j]
+                    ? "list both or, if it is something else, list it under `distinct` (--distinct)"
+                    : "no row has that, so correct it or take it out");
     return true;
 }
 
@@ -103,7 +119,7 @@ bool kz_filters_judge(const kz_filter_tally *tally, kz_record_table *table, cons
     for (int i = 0; i < table->spec->filter_count; i++) {
         const kz_filter *filter = &table->spec->filters[i];
         double number = NAN;
-        if (filter->bounded ? !kz_row_number(row, KZ_IN_FILTERS + i, &number, table->error)
+        if (filter->bounded ? !read_number(row, KZ_IN_FILTERS + i, &number, table->error)
                             : !judge_values(tally, table, row, i, passes))
             return false;
         *passes &= !filter->bounded || is_within(filter, number);

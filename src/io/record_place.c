@@ -4,10 +4,8 @@
 #include "io/degrees.h"
 
 #include <math.h>
+#include <stdlib.h>
 #include <string.h>
-
-/* iNaturalist puts an obscured point anywhere in the true one's box of 0.2 by 0.2 degrees. */
-static const double OBSCURED_BOX_METRES = 22240;
 
 static const char *const HEMISPHERES[2] = {"EW", "NS"};
 
@@ -59,7 +57,8 @@ static bool names_hemispheres(const kz_record_table *table, const kz_row *row, s
 }
 
 kz_place_columns kz_place_columns_of(const kz_record_table *table, const kz_row *row, bool lonlat) {
-    kz_place_columns columns = {.lonlat = lonlat, .column = {-1, -1}};
+    kz_place_columns columns = {
+        .lonlat = lonlat, .column = {-1, -1}, .units = kz_uncertainty_units_of(table, row)};
     for (int axis = 0; axis < 2 && table->census.count > 0; axis++) {
         columns.hemisphere[axis] = hemisphere_in(row->headings[axis], axis);
         for (size_t place = 0; place < table->census.count; place++)
@@ -135,35 +134,19 @@ static bool check_degrees(const kz_row *row, int lon, kz_record *record, kz_erro
     return true;
 }
 
-static bool read_uncertainty(const kz_row *row, bool private, kz_record *record, kz_error *error) {
-    bool public = *kz_record_field(row, KZ_IN_PUBLIC_UNCERTAINTY) && !private;
-    int column = public ? KZ_IN_PUBLIC_UNCERTAINTY : KZ_IN_UNCERTAINTY;
-    const char *text = kz_record_field(row, column);
-    double radius = NAN;
-    bool unknown = kz_spells(text, "|unknown|notrecorded");
-    bool has_unit = strchr(text, 'm') && kz_parse_distance(text, &radius);
-    if (!unknown && !has_unit && !kz_row_number(row, column, &radius, error))
-        return false;
-    if (radius > 0 && !has_unit && kz_mentions(row->headings[column], "km|kilometres|kilometers"))
-        radius *= 1000;
-    if (!public && !private && kz_spells(kz_record_field(row, KZ_IN_OBSCURED), "true|t|yes|1"))
-        radius = fmax(radius, OBSCURED_BOX_METRES * hypot(1, cos(record->y * M_PI / 180)));
-    record->uncertainty = radius > 0 ? (float)radius : 0;
-    return true;
-}
-
 /* One `crs` cannot serve the eastings of two zones. */
 static bool check_zone(kz_record_table *table, kz_place_columns *columns, const kz_row *row) {
-    const char *zone = kz_record_field(row, KZ_IN_UTM_ZONE);
-    size_t digits = strspn(zone, "0123456789");
-    if (!*columns->zone)
-        kz_append(columns->zone, sizeof columns->zone, "%.*s", (int)digits, zone);
-    return digits == 0 ||
-           (digits == strlen(columns->zone) && strncmp(zone, columns->zone, digits) == 0) ||
+    const char *text = kz_record_field(row, KZ_IN_UTM_ZONE);
+    long zone = strtol(text + strcspn(text, "0123456789"), NULL, 10);
+    if (zone < 1 || zone > 60)
+        return true;
+    if (!columns->zone)
+        columns->zone = (int)zone;
+    return zone == columns->zone ||
            kz_record_doubt(table, row,
-                           "%s = \"%.100s\", but earlier rows are in zone %s; read each zone by "
+                           "%s = \"%.100s\", but earlier rows are in zone %d; read each zone by "
                            "itself, with a `filter` and its `crs`",
-                           row->headings[KZ_IN_UTM_ZONE], zone, columns->zone);
+                           row->headings[KZ_IN_UTM_ZONE], text, columns->zone);
 }
 
 bool kz_record_place(kz_record_table *table, kz_place_columns *columns, const kz_row *row,
@@ -182,6 +165,7 @@ bool kz_record_place(kz_record_table *table, kz_place_columns *columns, const kz
                               : kz_row_number(row, lon, &record->x, table->error) &&
                                     kz_row_number(row, lon + 1, &record->y, table->error) &&
                                     check_zone(table, columns, row);
-    return ok &&
-           (table->spec->begun_by_0_1 || read_uncertainty(row, private, record, table->error));
+    return ok && (table->spec->begun_by_0_1 ||
+                  kz_record_uncertainty(&columns->units, row, columns->lonlat, private, record,
+                                        table->error));
 }

@@ -1,14 +1,15 @@
 /* Where a row lies, and how exactly. */
 #pragma once
 
-#include "io/record_row.h"
+#include "io/record_uncertainty.h"
 
 typedef struct {
     bool lonlat;
     /* For longitude, then latitude. */
     char hemisphere[2]; /* that the heading names, or 0 */
     long column[2];     /* the place of one that names each row's, or -1 */
-    char zone[16];      /* the first row's UTM zone */
+    int zone;           /* the first row's UTM zone, or 0 */
+    kz_uncertainty_units units;
     size_t private_used;
 } kz_place_columns;
 

@@ -18,6 +18,7 @@ enum {
     KZ_IN_UTM_ZONE,
     KZ_IN_OBSCURED,
     KZ_IN_UNCERTAINTY,
+    KZ_IN_PRECISION, /* a second column of uncertainty */
     KZ_IN_PUBLIC_UNCERTAINTY,
     KZ_IN_DATE,
     KZ_IN_YEAR,
@@ -31,6 +32,8 @@ enum {
     KZ_IN_SCIENTIFIC_NAME,
     KZ_IN_COMMON_NAME,
     KZ_IN_TAXON_KEY,
+    KZ_IN_GENUS,
+    KZ_IN_EPITHET,
     KZ_IN_DOWNLOAD, /* one that only a database of sightings has */
     KZ_IN_QUANTITY_TYPE,
     KZ_IN_COUNT,

@@ -1,74 +1,52 @@
 #include "io/record_species.h"
 
+#include "base/slip.h"
+#include "io/species_names.h"
+
 #include <ctype.h>
 #include <string.h>
 #include <strings.h>
 
-#define TIMES "×"
-
-/* kz_append would take a third of the time that a large download needs. */
-static void add_letters(char name[KZ_BARE_NAME], const char *letters, size_t count) {
-    size_t length = strlen(name);
-    count = length + count < KZ_BARE_NAME ? count : KZ_BARE_NAME - 1 - length;
-    memcpy(name + length, letters, count);
-    name[length + count] = '\0';
+static bool has_names(const kz_row *row) {
+    return row->headings[KZ_IN_SPECIES] || row->headings[KZ_IN_SCIENTIFIC_NAME] ||
+           (row->headings[KZ_IN_GENUS] && row->headings[KZ_IN_EPITHET]);
 }
 
-/* The next word of a name, without what is in brackets; a hybrid's sign is "x". */
-static bool next_word(const char **text, char word[KZ_BARE_NAME]) {
-    const char *at = *text + strspn(*text, " _");
-    while (*at == '(' && strchr(at, ')')) {
-        at = strchr(at, ')') + 1;
-        at += strspn(at, " _");
-    }
-    bool sign = strncmp(at, TIMES, strlen(TIMES)) == 0;
-    size_t length = sign ? strlen(TIMES) : strcspn(at, " _");
-    *word = '\0';
-    add_letters(word, sign ? "x" : at, sign ? 1 : length);
-    *text = at + length;
-    return length > 0;
-}
-
-/* "Aus bus" without author or subspecies, also for "Aus x bus"; or "Aus bus x cus". Returns whether
- * it is such a cross of two parents. `more` tells whether a lower rank follows. */
-static bool shorten(const char *text, char name[KZ_BARE_NAME], bool *more) {
-    char word[KZ_BARE_NAME];
-    int words = 0;
-    bool cross = false;
-    *name = '\0';
-    *more = false;
-    while (next_word(&text, word)) {
-        bool sign = kz_is_among(word, "x");
-        cross |= sign && words >= 2 && *text;
-        if (cross || (!sign && words++ < 2)) {
-            add_letters(name, " ", *name ? 1 : 0);
-            add_letters(name, word, strlen(word));
-        } else {
-            *more |= !sign && islower((unsigned char)*word);
-        }
-    }
-    return cross;
-}
-
-static bool is_cross(const char *text) {
-    char name[KZ_BARE_NAME];
-    bool more;
-    return shorten(text, name, &more);
+/* The row's `species`, after its genus if that has a column of its own. */
+static const char *species_of(const kz_row *row, char joined[KZ_BARE_NAME]) {
+    const char *species = kz_record_field(row, KZ_IN_SPECIES);
+    const char *genus = kz_record_field(row, KZ_IN_GENUS);
+    if (!*species && !*kz_record_field(row, KZ_IN_SCIENTIFIC_NAME))
+        species = kz_record_field(row, KZ_IN_EPITHET);
+    if (!*species && !has_names(row) && !row->headings[KZ_IN_COMMON_NAME])
+        return genus;
+    size_t length = strlen(genus);
+    bool has_genus = strncasecmp(species, genus, length) == 0 && species[length] &&
+                     strchr(" _", species[length]);
+    if (!*genus || !*species || has_genus ||
+        (!islower((unsigned char)*species) && strpbrk(species, " .")))
+        return species;
+    *joined = '\0';
+    kz_append(joined, KZ_BARE_NAME, "%s %s", genus, species);
+    return joined;
 }
 
 static kz_taxon taxon_of(const kz_row *row) {
-    const char *accepted = kz_record_field(row, KZ_IN_SPECIES);
+    char joined[KZ_BARE_NAME];
+    const char *accepted = species_of(row, joined);
     const char *given = kz_record_field(row, KZ_IN_SCIENTIFIC_NAME);
-    kz_taxon taxon = {0};
-    bool more;
+    kz_species_name name = kz_species_name_of(given, true);
     /* A database may file a hybrid under one of its parents. */
-    bool cross = is_cross(given) && (!*accepted || !strncasecmp(given, accepted, strlen(accepted)));
-    shorten(*accepted && !cross ? accepted : given, taxon.name, &more);
+    bool cross = name.cross && (!*accepted || !strncasecmp(given, accepted, strlen(accepted)));
+    if (*accepted && !cross)
+        name = kz_species_name_of(accepted, accepted == joined);
+    kz_taxon taxon = {.cross = name.cross};
+    memcpy(taxon.name, name.text, sizeof taxon.name);
     if (cross)
         return taxon;
     kz_append(taxon.key, sizeof taxon.key, "%s", kz_record_field(row, KZ_IN_TAXON_KEY));
     kz_append(taxon.common, sizeof taxon.common, "%s", kz_record_field(row, KZ_IN_COMMON_NAME));
-    if (!row->headings[KZ_IN_SPECIES] && !row->headings[KZ_IN_SCIENTIFIC_NAME])
+    if (!has_names(row) && row->headings[KZ_IN_COMMON_NAME])
         memcpy(taxon.name, taxon.common, sizeof taxon.name);
     return taxon;
 }
@@ -77,36 +55,45 @@ static bool is_same_text(const char *one, const char *other) {
     return *one && strcasecmp(one, other) == 0;
 }
 
+/* Whatever their hyphens and spaces. */
+static bool is_same_name(const char *one, const char *other) {
+    char bare[2][KZ_BARE_NAME];
+    return is_same_text(one, other) ||
+           (tolower((unsigned char)*one) == tolower((unsigned char)*other) &&
+            is_same_text(kz_bare_name(one, bare[0]), kz_bare_name(other, bare[1])));
+}
+
+static const char *epithet_of(const char *name) {
+    return name + strcspn(name, " ");
+}
+
 /* One epithet in two genera is one species only if the genus is abbreviated, or the common names
  * agree: Lonicera japonica is not Reynoutria japonica. */
 static bool is_same_taxon(const kz_taxon *one, const kz_taxon *other) {
-    if (is_same_text(one->name, other->name) || is_same_text(one->key, other->key))
+    if (is_same_name(one->name, other->name) || is_same_text(one->key, other->key))
         return true;
-    if (!is_same_text(one->name + strcspn(one->name, " "), other->name + strcspn(other->name, " ")))
-        return false;
-    bool abbreviated = one->name[1] == '.' || other->name[1] == '.';
-    return (abbreviated && strncasecmp(one->name, other->name, 1) == 0) ||
-           is_same_text(one->common, other->common);
+    return is_same_text(epithet_of(one->name), epithet_of(other->name)) &&
+           (kz_abbreviates(one->name, other->name) || kz_abbreviates(other->name, one->name) ||
+            is_same_text(one->common, other->common));
 }
 
 /* An author or a subspecies may follow a scientific name, but no other parent. */
 static bool bears(const kz_row *row, const char *wanted, bool hybrids_too) {
-    char short_wanted[KZ_BARE_NAME];
-    bool narrow;
-    bool cross = shorten(wanted, short_wanted, &narrow);
+    kz_species_name name = kz_species_name_of(wanted, false);
     size_t length = strlen(wanted);
-    if (!cross && !hybrids_too && is_cross(taxon_of(row).name))
+    if (!name.cross && !hybrids_too && taxon_of(row).cross)
         return false;
-    for (int i = KZ_IN_SPECIES; i < KZ_IN_COMMON_NAME; i++) {
-        const char *text = kz_record_field(row, i);
-        char name[KZ_BARE_NAME];
-        bool more;
-        shorten(text, name, &more);
+    char joined[KZ_BARE_NAME];
+    const char *texts[] = {kz_record_field(row, KZ_IN_SCIENTIFIC_NAME),
+                           kz_record_field(row, KZ_IN_SPECIES), species_of(row, joined)};
+    for (int i = 0; i < (texts[2] == texts[1] ? 2 : 3); i++) {
+        const char *text = texts[i];
         if ((strncasecmp(text, wanted, length) == 0 && (!text[length] || text[length] == ' ')) ||
-            (!narrow && is_same_text(name, short_wanted)))
+            is_same_name(text, wanted) ||
+            (!name.narrow && is_same_name(kz_species_name_of(text, i == 0).text, name.text)))
             return true;
     }
-    return is_same_text(kz_record_field(row, KZ_IN_COMMON_NAME), wanted);
+    return is_same_name(kz_record_field(row, KZ_IN_COMMON_NAME), wanted);
 }
 
 static bool bears_synonym(const kz_records_spec *spec, const kz_row *row) {
@@ -129,10 +116,19 @@ void kz_species_count(kz_species_tally *tally, const kz_records_spec *spec, cons
     kz_taxon taxon = taxon_of(row);
     if (is_accepted(tally, &taxon) || tally->accepted_count == KZ_MAX_ACCEPTED)
         return;
-    if (bears(row, spec->species, false) || bears_synonym(spec, row)) {
+    kz_species_name wanted = kz_species_name_of(spec->species, false);
+    bool abbreviated = !wanted.narrow && kz_abbreviates(taxon.name, wanted.text);
+    if (abbreviated)
+        memcpy(taxon.name, wanted.text, sizeof taxon.name);
+    if (abbreviated || bears(row, spec->species, false) || bears_synonym(spec, row)) {
         tally->accepted[tally->accepted_count] = taxon;
         tally->accepted_count += *taxon.name || tally->accepted_count == 0;
-    } else if (tally->accepted_count == 0 && *taxon.name && !strstr(tally->guess.all, taxon.name)) {
+        return;
+    }
+    if (strncasecmp(taxon.name, wanted.text, 1) == 0 &&
+        is_same_text(epithet_of(taxon.name), epithet_of(wanted.text)))
+        tally->namesake = taxon;
+    if (tally->accepted_count == 0 && *taxon.name && !strstr(tally->guess.all, taxon.name)) {
         tally->guess.typed = spec->species;
         kz_guess_offer(&tally->guess, taxon.name);
     }
@@ -140,30 +136,63 @@ void kz_species_count(kz_species_tally *tally, const kz_records_spec *spec, cons
 
 bool kz_species_check(kz_species_tally *tally, kz_record_table *table, const kz_row *row) {
     const char *species = table->spec->species;
-    if (species && !row->headings[KZ_IN_SPECIES] && !row->headings[KZ_IN_SCIENTIFIC_NAME] &&
-        !row->headings[KZ_IN_COMMON_NAME])
-        return kz_refuse(table->error, "%s has no column of species; name it in `filter` instead",
-                         row->path);
+    if (species && !has_names(row) && !row->headings[KZ_IN_COMMON_NAME] &&
+        !row->headings[KZ_IN_GENUS])
+        return kz_refuse(
+            table->error,
+            "%s has no column of species; name it with `columns.species` (--column species=NAME)",
+            row->path);
     return !species || tally->accepted_count > 0 || table->census.count == 0 ||
            kz_refuse_doubtful(table->notes, table->error, "%s: no row is of the species \"%s\"; %s",
                               row->path, species, kz_guess_advice(&tally->guess));
 }
 
-bool kz_is_wanted_species(const kz_species_tally *tally, const kz_records_spec *spec,
-                          const kz_row *row) {
-    if (!spec->species || bears(row, spec->species, spec->begun_by_0_1) || bears_synonym(spec, row))
+/* The wanted name that the row's nearly spells, or NULL. A database's names are checked ones. */
+static const char *misspelt(const kz_records_spec *spec, const kz_row *row, const kz_taxon *taxon) {
+    if (*taxon->key || row->headings[KZ_IN_DOWNLOAD] || taxon->cross)
+        return NULL;
+    for (int i = -1; i < spec->synonyms.count; i++) {
+        const char *wanted = i < 0 ? spec->species : spec->synonyms.words[i];
+        kz_species_name name = kz_species_name_of(wanted, false);
+        if ((!is_same_name(taxon->name, name.text) && kz_is_slip_for(taxon->name, name.text)) ||
+            kz_is_slip_for(taxon->common, wanted))
+            return wanted;
+    }
+    return NULL;
+}
+
+static bool is_distinct(const kz_records_spec *spec, const kz_row *row) {
+    for (int i = 0; i < spec->distinct.count; i++)
+        if (bears(row, spec->distinct.words[i], false))
+            return true;
+    return false;
+}
+
+bool kz_species_judge(const kz_species_tally *tally, kz_record_table *table, const kz_row *row,
+                      bool *wanted) {
+    const kz_records_spec *spec = table->spec;
+    *wanted =
+        !spec->species || bears(row, spec->species, spec->begun_by_0_1) || bears_synonym(spec, row);
+    if (*wanted || spec->begun_by_0_1 || is_distinct(spec, row))
         return true;
-    char name[KZ_BARE_NAME];
-    bool narrow;
-    shorten(spec->species, name, &narrow);
     kz_taxon taxon = taxon_of(row);
-    return !narrow && is_accepted(tally, &taxon);
+    *wanted = !kz_species_name_of(spec->species, false).narrow && is_accepted(tally, &taxon);
+    const char *near = *wanted ? NULL : misspelt(spec, row, &taxon);
+    if (*wanted && kz_abbreviates(taxon.name, tally->namesake.name) &&
+        !is_accepted(tally, &tally->namesake))
+        near = spec->species;
+    return !near || kz_record_doubt(table, row,
+                                    "\"%s\" may be meant for \"%s\". If it is, list it under "
+                                    "`synonyms` (--synonym); if it is another species, under "
+                                    "`distinct` (--distinct)",
+                                    *taxon.name ? taxon.name : taxon.common, near);
 }
 
 /* A filter that lists names has chosen each of them. */
 static bool is_chosen_by_filter(const kz_records_spec *spec, const kz_row *row) {
-    for (int i = KZ_IN_SPECIES; i <= KZ_IN_TAXON_KEY; i++)
-        if (row->headings[i] && kz_filter_on(row, spec, row->headings[i]) >= 0)
+    for (int i = KZ_IN_SPECIES; i <= KZ_IN_EPITHET; i++)
+        if (row->headings[i] && (i != KZ_IN_GENUS || !has_names(row)) &&
+            kz_filter_on(row, spec, row->headings[i]) >= 0)
             return true;
     return false;
 }
@@ -171,6 +200,8 @@ static bool is_chosen_by_filter(const kz_records_spec *spec, const kz_row *row) 
 bool kz_species_keep(kz_species_tally *tally, kz_record_table *table, const kz_row *row) {
     const kz_records_spec *spec = table->spec;
     kz_taxon taxon = taxon_of(row);
+    if (kz_abbreviates(tally->first.name, taxon.name))
+        tally->first = taxon;
     if (!*taxon.name || is_same_taxon(&tally->first, &taxon) || is_chosen_by_filter(spec, row) ||
         (spec->synonyms.count > 0 && is_accepted(tally, &taxon)))
         return true;
@@ -181,6 +212,7 @@ bool kz_species_keep(kz_species_tally *tally, kz_record_table *table, const kz_r
     return kz_record_doubt(table, row,
                            "several species would be taken as one, among them %s and %s. Choose "
                            "one with `species` (--species), and list any that are to count as it "
-                           "under `synonyms` (--synonym)",
+                           "under `synonyms` (--synonym). If these are not the recorded species, "
+                           "name their column with `columns.species`, or set that to \"\"",
                            tally->first.name, taxon.name);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dates.h"
+#include "base/text.h"
 #include "io/grid.h"
 
 enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16, KZ_MAX_WORDS = 1000 };
@@ -20,6 +21,7 @@ typedef struct {
     int value_count;
     bool bounded;
     double min, max; /* both included */
+    bool blank;      /* whether a blank is within the bounds */
 } kz_filter;
 
 /* All but `file` may be left 0. */
@@ -28,9 +30,11 @@ typedef struct {
     const char *table; /* a sheet, layer or member of it */
     const char *crs;   /* of the coordinates; NULL for longitude and latitude, or else the grid's */
     const char *lon, *lat, *date, *present, *count; /* columns; NULL to find them by name */
+    const char *species_column, *uncertainty;
     const char *date_format;
     const char *species;
     kz_words synonyms;
+    kz_words distinct; /* values that are no misspelling of the species, or of a filter's */
     kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
     bool captive, private_coordinates;    /* whether to use those */
     bool several_dates; /* leaves it to kz_is_present_on whether a presence is gone */
@@ -50,6 +54,7 @@ typedef struct {
     float uncertainty; /* how far from x and y it may be, in metres; 0 if not stated */
     uint32_t line;     /* of the file, for messages */
     bool present;      /* false: looked for and not found */
+    bool unitless;     /* the uncertainty is a bare number, taken as metres */
 } kz_record;
 
 typedef enum {
@@ -76,6 +81,10 @@ typedef struct {
     char *crs;   /* that a layer of points states, unless `lonlat`; the spec's overrides it */
     size_t rows; /* in the file */
     size_t dropped[KZ_DROP_REASONS];
+    int utm_zone;                    /* that the table states for x and y, or 0 */
+    char unitless[64];               /* the heading of uncertainties that have no unit */
+    bool unitless_fractions;         /* they are all below 1, as degrees would be */
+    char count_column[KZ_BARE_NAME]; /* as a `filter` names it */
 } kz_records;
 
 bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,

@@ -1,5 +1,6 @@
 /* From the rows of a table to records. One pass learns what the columns hold, and a second judges
  * each row. */
+#include "io/record_columns.h"
 #include "io/record_dates.h"
 #include "io/record_fates.h"
 #include "io/record_filter.h"
@@ -15,13 +16,18 @@
     name, name "_decimal", name "_dd", name "_deg", name "_degrees", name "_dms", __VA_ARGS__
 #define LON(name) AXIS(name, name "_w", name "_e", name "_west", name "_east")
 #define LAT(name) AXIS(name, name "_n", name "_s", name "_north", name "_south")
+#define UTM(letter, axis, side)                                                                    \
+    "utm_" letter, "utm_" axis, "utm_" side, letter "_utm", axis "_utm", side "ing_utm",           \
+        side "ing_m"
 #define EDGE(edge, part) edge "_" part, part "_" edge, edge "_date_" part
 
 static const char *const *const USUAL[KZ_IN_FILTERS] = {
     [KZ_IN_LON] = KZ_NAMES("longitude", "decimalLongitude", "lon", "long", "lng", LON("longitude"),
-                           LON("lon"), LON("long"), "x", "easting", "point_x", "x_coord"),
-    [KZ_IN_LAT] = KZ_NAMES("latitude", "decimalLatitude", "lat", LAT("latitude"), LAT("lat"), "y",
-                           "northing", "point_y", "y_coord"),
+                           LON("lon"), LON("long"), "x", "easting", "point_x", "x_coord", "gps_lon",
+                           "gps_long", UTM("e", "x", "east"), "*longitude", "*easting"),
+    [KZ_IN_LAT] =
+        KZ_NAMES("latitude", "decimalLatitude", "lat", LAT("latitude"), LAT("lat"), "y", "northing",
+                 "point_y", "y_coord", "gps_lat", UTM("n", "y", "north"), "*latitude", "*northing"),
     [KZ_IN_PRIVATE_LON] = KZ_NAMES("private_longitude"),
     [KZ_IN_PRIVATE_LAT] = KZ_NAMES("private_latitude"),
     [KZ_IN_LON_MINUTES] = KZ_NAMES("lon_min", "long_min", "longitude_min", "lon_minutes",
@@ -55,6 +61,8 @@ static const char *const *const USUAL[KZ_IN_FILTERS] = {
     [KZ_IN_COMMON_NAME] = KZ_NAMES("common_name", "vernacularName", "ComName"),
     [KZ_IN_TAXON_KEY] =
         KZ_NAMES("speciesKey", "acceptedTaxonKey", "acceptedNameUsageID", "taxonKey", "taxon_id"),
+    [KZ_IN_GENUS] = KZ_NAMES("genus", "genus_name", "genericName", "Gattung"),
+    [KZ_IN_EPITHET] = KZ_NAMES("specificEpithet", "epithet", "species_epithet"),
     [KZ_IN_DOWNLOAD] = KZ_NAMES("gbifID", "quality_grade", "basisOfRecord"),
     [KZ_IN_QUANTITY_TYPE] = KZ_NAMES("organismQuantityType"),
     [KZ_IN_COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
@@ -85,6 +93,41 @@ static bool survey_row(void *reader, const kz_row *row, kz_error *error) {
     return kz_census_add(&at->table.census, row, error);
 }
 
+static bool count_species(void *reader, const kz_row *row, kz_error *error) {
+    (void)error;
+    reading *at = reader;
+    kz_species_count(&at->species, at->table.spec, row);
+    return true;
+}
+
+/* The first pass. It is repeated for a column of species that only its content shows. */
+static bool survey(reading *at, const kz_table_source *source, kz_column *columns, int count) {
+    kz_error *error = at->table.error;
+    if (!kz_table_read(source, columns, count, survey_row, at, error) ||
+        !kz_record_columns_find(&at->table, columns))
+        return false;
+    if (!at->table.spec->species || !columns[KZ_IN_SPECIES].place)
+        return true;
+    kz_records_free(at->records);
+    at->species = (kz_species_tally){0};
+    return kz_table_read(source, columns, count, count_species, at, error);
+}
+
+/* For the messages of whoever puts the records on a grid. */
+static void keep_headings(const reading *at, const kz_row *row) {
+    kz_records *records = at->records;
+    const kz_uncertainty_units *units = &at->place.units;
+    for (int i = 0; i < 2 && !*records->unitless; i++)
+        if (row->headings[KZ_IN_UNCERTAINTY + i] && units->metres[i] == 0 && !units->degrees[i]) {
+            kz_append(records->unitless, sizeof records->unitless, "%s",
+                      row->headings[KZ_IN_UNCERTAINTY + i]);
+            records->unitless_fractions = units->fractions[i];
+        }
+    for (size_t i = 0; i < at->status.count && !*records->count_column; i++)
+        if (at->status.columns[i].says == KZ_SAYS_COUNT)
+            kz_bare_name(kz_heading_at(row, at->status.columns[i].place), records->count_column);
+}
+
 static void tell_columns(const reading *at, const kz_row *row) {
     char used[512] = "";
     kz_append(used, sizeof used, "`%s`, `%s`", row->headings[KZ_IN_LON], row->headings[KZ_IN_LAT]);
@@ -98,6 +141,9 @@ static void tell_columns(const reading *at, const kz_row *row) {
                       status ? " (present or absent)" : "");
     }
     for (int i = KZ_IN_DATE; i <= KZ_IN_END_DAY && wants_dates(at->table.spec); i++)
+        if (row->headings[i])
+            kz_append(used, sizeof used, ", `%s`", row->headings[i]);
+    for (int i = KZ_IN_UNCERTAINTY; i <= KZ_IN_PRECISION; i++)
         if (row->headings[i])
             kz_append(used, sizeof used, ", `%s`", row->headings[i]);
     kz_note(at->table.notes, KZ_NOTE, "%s: reading the columns %s%s", row->path, used,
@@ -132,6 +178,7 @@ static bool settle_columns(reading *at, const kz_row *row) {
         !kz_status_columns_find(&at->status, &at->table, row))
         return false;
     tell_columns(at, row);
+    keep_headings(at, row);
     return true;
 }
 
@@ -199,7 +246,9 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
         return false;
     if (!passes)
         return drop(at, KZ_DROPPED_FILTER);
-    if (!kz_is_wanted_species(&at->species, at->table.spec, row))
+    if (!kz_species_judge(&at->species, &at->table, row, &passes))
+        return false;
+    if (!passes)
         return drop(at, KZ_DROPPED_SPECIES);
     kz_record record = {
         .when = {KZ_NO_DATE, KZ_NO_DATE}, .gone = KZ_NO_DATE, .line = (uint32_t)row->line};
@@ -211,6 +260,7 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
 static bool finish(reading *at, kz_error *error) {
     const kz_records_spec *spec = at->table.spec;
     kz_records *records = at->records;
+    records->utm_zone = at->place.zone;
     size_t unwanted = records->dropped[KZ_DROPPED_FILTER] + records->dropped[KZ_DROPPED_SPECIES];
     if (records->rows > 0 && unwanted == records->rows &&
         !kz_refuse_doubtful(at->table.notes, error,
@@ -260,7 +310,13 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
         [KZ_IN_DATE] = {dated || spec->date ? "columns.date" : NULL, spec->date},
         [KZ_IN_YEAR] = {dated ? "columns.date" : NULL, spec->date ? "" : NULL},
         [KZ_IN_PRIVATE_LON] = {NULL, spec->lon ? "" : NULL},
+        [KZ_IN_SPECIES] = {spec->species_column ? "columns.species" : NULL, spec->species_column},
+        [KZ_IN_UNCERTAINTY] = {spec->uncertainty ? "columns.uncertainty" : NULL, spec->uncertainty},
+        [KZ_IN_PUBLIC_UNCERTAINTY] = {NULL, spec->uncertainty ? "" : NULL},
+        [KZ_IN_OBSCURED] = {NULL, spec->uncertainty && !*spec->uncertainty ? "" : NULL},
     };
+    for (int i = KZ_IN_SCIENTIFIC_NAME; i <= KZ_IN_EPITHET && spec->species_column; i++)
+        columns[i].name = i == KZ_IN_GENUS && *spec->species_column ? NULL : "";
     for (int i = 0; i < KZ_IN_FILTERS; i++)
         columns[i].usual = USUAL[i];
     for (int i = 0; i < spec->filter_count; i++)
@@ -269,8 +325,7 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
     reading at = {.table = {.spec = spec, .notes = notes, .error = error}, .records = records};
     kz_table_source source = {spec->file, spec->table, &records->crs};
     bool ok =
-        check_words(spec, error) &&
-        (spec->begun_by_0_1 || kz_table_read(&source, columns, count, survey_row, &at, error));
+        check_words(spec, error) && (spec->begun_by_0_1 || survey(&at, &source, columns, count));
     kz_records_free(records); /* the second pass gives the CRS again */
     ok = ok && kz_table_read(&source, columns, count, read_row, &at, error) && finish(&at, error);
     kz_census_free(&at.table.census);

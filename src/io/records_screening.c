@@ -3,8 +3,9 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* Real counts have a long tail, but no such gap in it. */
-enum { LEAST_OUTSIZED = 5000, GAP = 100 };
+/* Real counts have a long tail, but no such gap in it, nor one so far above the median that it
+ * outweighs all below it. */
+enum { LEAST_OUTSIZED = 5000, GAP = 100, TIMES_MEDIAN = 1000 };
 
 static const double METRES_PER_DEGREE = 111e3;
 
@@ -16,6 +17,20 @@ static double longer_side(const kz_grid *grid) {
 bool kz_record_is_vague(const kz_record *record, const kz_grid *grid) {
     /* A cell of 1 km may be a hair less after a change of units. */
     return record->uncertainty > longer_side(grid) * (1 + 1e-6);
+}
+
+bool kz_records_check_units(const kz_records *records, const char *path, const kz_grid *grid,
+                            const kz_notes *notes, kz_error *error) {
+    double scale = records->unitless_fractions ? METRES_PER_DEGREE : 1;
+    for (const kz_record *each = records->records; each < records->records + records->count; each++)
+        if (each->unitless && each->uncertainty * scale > longer_side(grid))
+            return kz_refuse_doubtful(
+                notes, error,
+                "%s:%u: `%s` has no unit, and its %g may be more than a cell. If it is metres, "
+                "name it with `columns.uncertainty` (--column uncertainty=NAME); or add (km), (ft) "
+                "or (degrees) to its heading; or set that key to \"\" to take every place as exact",
+                path, each->line, records->unitless, each->uncertainty);
+    return true;
 }
 
 bool kz_records_drop_vague(kz_records *records, const char *path, const kz_grid *grid,
@@ -53,8 +68,11 @@ bool kz_records_find_outsized(const kz_records *records, uint32_t *least, kz_err
             counts[size++] = each->count ? each->count : 1;
     qsort(counts, size, sizeof *counts, compare_counts);
     *least = 0;
-    for (size_t i = (size + 1) / 2; i < size && !*least; i++)
-        if (counts[i] >= LEAST_OUTSIZED && counts[i] / GAP >= counts[i - 1])
+    uint64_t below = 0;
+    for (size_t i = 0; i < size && !*least; below += counts[i++])
+        if (i >= (size + 1) / 2 && counts[i] >= LEAST_OUTSIZED &&
+            (counts[i] / GAP >= counts[i - 1] ||
+             (counts[i] > below && counts[i] / TIMES_MEDIAN >= counts[(size - 1) / 2])))
             *least = counts[i];
     free(counts);
     return true;

@@ -12,3 +12,7 @@ bool kz_records_drop_vague(kz_records *records, const char *path, const kz_grid 
 
 /* The least count that dwarfs most of the others; 0 if none does. */
 bool kz_records_find_outsized(const kz_records *records, uint32_t *least, kz_error *error);
+
+/* Refuses an uncertainty without a unit, if it could make its record vague. */
+bool kz_records_check_units(const kz_records *records, const char *path, const kz_grid *grid,
+                            const kz_notes *notes, kz_error *error);

@@ -63,6 +63,10 @@ static int find_name(const table *at, const char *name, bool exactly, long place
 }
 
 static int find_column(const table *at, const kz_column *column, long places[2]) {
+    if (column->place > 0 && column->place <= at->header.count) {
+        places[0] = (long)column->place - 1;
+        return 1;
+    }
     if (column->name && !*column->name)
         return 0;
     int found = column->name ? find_name(at, column->name, true, places) : 0;

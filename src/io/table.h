@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "io/fields.h"
 
-enum { KZ_MAX_COLUMNS = 48 }; /* that one reader asks for; a file may have any number */
+enum { KZ_MAX_COLUMNS = 56 }; /* that one reader asks for; a file may have any number */
 
 /* A column that is asked for. Names match whatever their case, spaces and punctuation. */
 typedef struct {
@@ -14,6 +14,7 @@ typedef struct {
     /* Otherwise the first of these that exists; ends with NULL. "*year" is any that ends so. */
     const char *const *usual;
     bool required;
+    size_t place; /* counted from 1, if an earlier reading has shown it; or else 0 */
 } kz_column;
 
 /* A list for `usual`. */

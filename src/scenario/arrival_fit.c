@@ -42,9 +42,11 @@ bool kz_arrivals_check_counts(const kz_arrival_setting *at, const kz_records *re
            (!largest || kz_refuse_doubtful(
                             at->notes, at->error,
                             "%s:%u: the count of %u dwarfs the others, and no capacity caps it. "
-                            "Correct it, or give every cell the same `count`; if it is true, use "
+                            "Correct it, give every cell the same `count`, or leave it out with "
+                            "`filter = { %s = { max = %u; blank = true; }; }`; if it is true, use "
                             "`filter` to give it an entry of its own",
-                            at->entry->place.records.file, largest->line, largest->count));
+                            at->entry->place.records.file, largest->line, largest->count,
+                            records->count_column, least - 1));
 }
 
 typedef struct {

@@ -21,7 +21,9 @@ static bool read_bounds(kz_reader *reader, const kz_value *column, const kz_valu
     filter->bounded = true;
     filter->min = kz_ask_number(bounds, "min", -INFINITY);
     filter->max = kz_ask_number(bounds, "max", INFINITY);
-    return (column->count == 1 && bounds->count > 0 && filter->min <= filter->max) ||
+    filter->blank = kz_ask_number(bounds, "blank", 0) != 0;
+    return (column->count == 1 && (isfinite(filter->min) || isfinite(filter->max)) &&
+            filter->min <= filter->max) ||
            kz_refuse_value(reader->error, column,
                            "must be values, or one group with a `min`, a `max` or both, in order");
 }
@@ -59,6 +61,8 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
         .date = kz_ask_text(columns, "date"),
         .present = kz_ask_text(columns, "present"),
         .count = kz_ask_text(columns, "count"),
+        .species_column = kz_ask_text(columns, "species"),
+        .uncertainty = kz_ask_text(columns, "uncertainty"),
         .date_format = kz_ask_text(group, "date_format"),
         .species = kz_ask_text(group, "species"),
         .captive = kz_ask_number(group, "captive", old) != 0,
@@ -73,6 +77,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     if (from && until && records->until < records->from)
         return kz_refuse_value(reader->error, until, "is before `from`");
     return read_words(reader, kz_ask(group, "synonyms"), &records->synonyms) &&
+           read_words(reader, kz_ask(group, "distinct"), &records->distinct) &&
            read_words(reader, kz_ask(group, "present"), &records->present_words) &&
            read_words(reader, kz_ask(group, "absent"), &records->absent_words) &&
            read_filters(reader, kz_ask(group, "filter"), records);

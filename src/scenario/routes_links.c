@@ -167,11 +167,11 @@ static bool account(const reading *at, const kz_departure *departures, size_t co
 bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_grid *grid,
                    const kz_notes *notes, kz_error *error) {
     const kz_column columns[COLUMNS] = {
-        {"links.columns.from_x", spec->from_x, USUAL[FROM_X], true},
-        {"links.columns.from_y", spec->from_y, USUAL[FROM_Y], true},
-        {"links.columns.to_x", spec->to_x, USUAL[TO_X], true},
-        {"links.columns.to_y", spec->to_y, USUAL[TO_Y], true},
-        {"links.columns.weight", spec->weight, USUAL[WEIGHT], false},
+        {"links.columns.from_x", spec->from_x, USUAL[FROM_X], .required = true},
+        {"links.columns.from_y", spec->from_y, USUAL[FROM_Y], .required = true},
+        {"links.columns.to_x", spec->to_x, USUAL[TO_X], .required = true},
+        {"links.columns.to_y", spec->to_y, USUAL[TO_Y], .required = true},
+        {"links.columns.weight", spec->weight, USUAL[WEIGHT], .required = false},
     };
     reading at = {.spec = spec, .notes = notes};
     kz_departure *departures = NULL;

@@ -9,6 +9,8 @@ static const kz_key COLUMNS[] = {
     {KEY("date", TEXT, "The column of the date or year.")},
     {KEY("present", TEXT, "The column that tells presence from absence; `\"\"` for none.")},
     {KEY("count", TEXT, "The column of individuals seen; `\"\"` for none.")},
+    {KEY("species", TEXT, "The column of the species' name; `\"\"` for none.")},
+    {KEY("uncertainty", TEXT, "The column of how far off a place may be, in metres unless it names a unit; `\"\"` for none.")},
     {0},
 };
 const kz_topic kz_columns_topic = {"`columns`, beside `records`", COLUMNS, false};
@@ -16,6 +18,7 @@ const kz_topic kz_columns_topic = {"`columns`, beside `records`", COLUMNS, false
 static const kz_key BOUNDS[] = {
     {KEY("min", NUMBER, "The least number that is kept.")},
     {KEY("max", NUMBER, "The greatest.")},
+    {KEY("blank", BOOLEAN, "True also keeps the rows that have no number.")},
     {0},
 };
 static const kz_topic BOUNDS_TOPIC = {"Bounds, in a `filter`", BOUNDS, false};

@@ -28,6 +28,7 @@ extern const kz_topic kz_columns_topic, kz_filter_topic;
     {KEY("until", DATE, "Of records: the last day that counts.")}, \
     {KEY("species", TEXT, "Of records: the scientific or common name to keep.")}, \
     {KEY("synonyms", TEXT, "Of records: other names that count as the `species`."), .lists = 1}, \
+    {KEY("distinct", TEXT, "Of records: values that only look like the `species` or a `filter`'s."), .lists = 1}, \
     {KEY("present", TEXT, "Of records: words of status that mean a presence."), .lists = 1}, \
     {KEY("absent", TEXT, "Of records: words of status that mean an absence."), .lists = 1}, \
     {KEY("captive", BOOLEAN, "Of records: true keeps captive and cultivated ones.")}, \

@@ -49,18 +49,21 @@ static bool refuse_date(const kz_result *result, const kz_evidence *other, kz_da
     int before = after - (after > 0);
     char dates[3][KZ_DATE_TEXT];
     bool within = day > day_of(result, 0) && day < day_of(result, last);
+    /* Without --until, a step leaves out the records that follow it. */
+    bool cuts = other->spec.kind == KZ_EVIDENCE_RECORDS && !other->spec.records.has_until;
     return kz_refuse(error,
                      "%s is of %s, and %s has no snapshot then: the nearest are step %d, of %s, "
-                     "and step %d, of %s. Choose one with --step, or run again with %s",
+                     "and step %d, of %s. Choose one with --step%s%s, or run again with %s",
                      other->spec.path, kz_date_text(day, dates[0]), result->path,
                      result->snapshot_steps[before], kz_date_text(day_of(result, before), dates[1]),
                      result->snapshot_steps[after], kz_date_text(day_of(result, after), dates[2]),
+                     cuts ? " and --until " : "", cuts ? dates[0] : "",
                      within ? "output.every = 1" : "a `time` that takes in that date");
 }
 
 /* Leaves `latest` at the last day of the records that remain. */
-static bool cut_records(kz_evidence *map, const kz_grid *grid, kz_date end, kz_date *latest,
-                        const kz_notes *notes, kz_error *error) {
+static bool cut_records(kz_evidence *map, const kz_grid *grid, kz_date end, bool chosen,
+                        kz_date *latest, const kz_notes *notes, kz_error *error) {
     kz_records_spec *records = &map->spec.records;
     if (map->spec.kind != KZ_EVIDENCE_RECORDS || records->has_until || *latest <= end)
         return true;
@@ -71,6 +74,12 @@ static bool cut_records(kz_evidence *map, const kz_grid *grid, kz_date end, kz_d
     records->until = end - 1;
     if (!kz_evidence_date(map, grid, latest, error))
         return false;
+    if (*latest == KZ_NO_DATE && chosen)
+        return kz_refuse(
+            error,
+            "%s has no record from before %s, the date of the snapshot that is "
+            "compared; choose a later --step, or score it all the same with --until %s",
+            map->spec.path, dates[0], dates[1]);
     if (*latest == KZ_NO_DATE)
         return kz_refuse(error,
                          "%s has no record from before %s, where the result ends; run it on to %s, "
@@ -86,7 +95,7 @@ static bool cut_mask(kz_evidence *mask, const kz_grid *grid, kz_date end, kz_err
     if (!mask->spec.path || mask->spec.kind != KZ_EVIDENCE_RECORDS || mask->spec.records.has_until)
         return true;
     return kz_evidence_date(mask, grid, &latest, error) &&
-           cut_records(mask, grid, end, &latest, NULL, error);
+           cut_records(mask, grid, end, true, &latest, NULL, error);
 }
 
 /* An undated map goes with the last snapshot, unless its name has an earlier year of the run. */
@@ -122,7 +131,8 @@ static bool follow(kz_evidence *map, kz_evidence *other, const kz_grid *grid, co
     kz_date day = other->spec.records.until;
     if (!(other->spec.kind == KZ_EVIDENCE_RECORDS && other->spec.records.has_until) &&
         !(kz_evidence_date(other, grid, &day, error) &&
-          cut_records(other, grid, day_of(result, map->snapshot), &day, notes, error)))
+          cut_records(other, grid, day_of(result, map->snapshot),
+                      map->snapshot < result->snapshot_count - 1, &day, notes, error)))
         return false;
     if (day == KZ_NO_DATE)
         return chosen || check_name(result, other, error);

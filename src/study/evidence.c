@@ -109,9 +109,11 @@ static bool check_counts(const kz_records *records, const char *path, kz_error *
         if (records->records[i].count > largest->count)
             largest = &records->records[i];
     return !least || kz_refuse(error,
-                               "%s:%u: the count of %u dwarfs the others. Correct it, or count "
-                               "each record as 1 with --column count=",
-                               path, largest->line, largest->count);
+                               "%s:%u: the count of %u dwarfs the others. Correct it, count "
+                               "each record as 1 with --column count=, or leave it out with "
+                               "--filter '%s<=%u' --filter %s=",
+                               path, largest->line, largest->count, records->count_column,
+                               least - 1, records->count_column);
 }
 
 static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, double *values,

@@ -233,7 +233,7 @@ static void put_bounds(FILE *text, const kz_filter *filter) {
         fprintf(text, " min = %.15g;", filter->min);
     if (isfinite(filter->max))
         fprintf(text, " max = %.15g;", filter->max);
-    fputs(" };", text);
+    fputs(filter->blank ? " blank = true; };" : " };", text);
 }
 
 static void put_filters(FILE *text, const kz_records_spec *spec) {
@@ -254,7 +254,9 @@ static void put_columns(FILE *text, const kz_records_spec *spec) {
                                       {"lat", spec->lat},
                                       {"date", spec->date},
                                       {"present", spec->present},
-                                      {"count", spec->count}};
+                                      {"count", spec->count},
+                                      {"species", spec->species_column},
+                                      {"uncertainty", spec->uncertainty}};
     bool any = false;
     for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
         if (columns[i][1]) {
@@ -281,6 +283,7 @@ static void put_records(const page *at) {
     if (spec->year_starts && (spec->has_from || spec->has_until))
         fprintf(text, "    year_starts = %d;\n", spec->year_starts);
     put_words(text, "synonyms", &spec->synonyms);
+    put_words(text, "distinct", &spec->distinct);
     put_words(text, "present", &spec->present_words);
     put_words(text, "absent", &spec->absent_words);
     fputs(spec->captive ? "    captive = true;\n" : "", text);

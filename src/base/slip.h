@@ -1,0 +1,7 @@
+/* Tells a misspelling from a neighbouring name, where both are in use. */
+#pragma once
+
+#include <stdbool.h>
+
+/* True of Pensylvania and Pennsylvania; not of two years, two codes, or Vinca major and minor. */
+bool kz_is_slip_for(const char *text, const char *right);
