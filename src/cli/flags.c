@@ -18,6 +18,8 @@ static const struct {
     {KZ_FLAGS_RECORDS, {"distinct", "VALUE", "records: this is no misspelling; may be repeated"}},
     {KZ_FLAGS_RECORDS, {"present", "WORD", "records: this status is a presence; may be repeated"}},
     {KZ_FLAGS_RECORDS, {"absent", "WORD", "records: this status is an absence; may be repeated"}},
+    {KZ_FLAGS_RECORDS,
+     {"eradicated", "WORD", "records: this status ends a presence; may be repeated"}},
     {KZ_FLAGS_RECORDS, {"captive", NULL, "records: keep captive and cultivated ones"}},
     {KZ_FLAGS_RECORDS, {"private-coordinates", NULL, "records: use iNaturalist's private places"}},
     {KZ_FLAGS_RECORDS,

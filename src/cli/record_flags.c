@@ -16,9 +16,12 @@ static bool read_date(const kz_cli *cli, const char *flag, bool *given, kz_perio
 
 static bool read_column(kz_records_spec *records, const char *text, kz_error *error) {
     static const char *const roles[] = {
-        "lon=", "lat=", "date=", "present=", "count=", "species=", "uncertainty="};
-    const char **names[] = {&records->lon,        &records->lat,   &records->date,
-                            &records->present,    &records->count, &records->species_column,
+        "lon=", "lat=", "date=", "present=", "species=", "uncertainty="};
+    const char **names[] = {&records->lon,
+                            &records->lat,
+                            &records->date,
+                            &records->present,
+                            &records->species_column,
                             &records->uncertainty};
     for (size_t i = 0; i < sizeof roles / sizeof *roles; i++)
         if (strncmp(text, roles[i], strlen(roles[i])) == 0) {
@@ -79,11 +82,12 @@ static bool read_filter(kz_record_flags *flags, int index, const char *text, kz_
                      text);
 }
 
-static bool add_word(kz_words *words, const kz_given_flag *given, kz_error *error) {
+static bool add_word(kz_words *words, const kz_given_flag *given, const char *word,
+                     kz_error *error) {
     if (words->count == KZ_MAX_WORDS)
         return kz_refuse(error, "--%s can be given at most %d times", given->flag->name,
                          KZ_MAX_WORDS);
-    words->words[words->count++] = given->value;
+    words->words[words->count++] = word;
     return true;
 }
 
@@ -106,13 +110,18 @@ bool kz_record_flags_read(kz_record_flags *flags, const kz_cli *cli, kz_error *e
     records->present_words.words = flags->present;
     records->absent_words.words = flags->absent;
     records->distinct.words = flags->distinct;
+    records->eradicated_words.words = flags->eradicated;
+    records->counts.words = flags->counts;
     kz_words *lists[] = {&records->synonyms, &records->present_words, &records->absent_words,
-                         &records->distinct};
+                         &records->distinct, &records->eradicated_words};
     for (int i = 0, filters = 0; ok && i < cli->given_count; i++) {
         const kz_given_flag *given = &cli->given[i];
-        int list = kz_place_among(given->flag->name, "synonym|present|absent|distinct");
+        int list = kz_place_among(given->flag->name, "synonym|present|absent|distinct|eradicated");
         if (list >= 0)
-            ok = add_word(lists[list], given, error);
+            ok = add_word(lists[list], given, given->value, error);
+        else if (strcmp(given->flag->name, "column") == 0 &&
+                 strncmp(given->value, "count=", strlen("count=")) == 0)
+            ok = add_word(&records->counts, given, given->value + strlen("count="), error);
         else if (strcmp(given->flag->name, "column") == 0)
             ok = read_column(records, given->value, error);
         else if (strcmp(given->flag->name, "filter") == 0)

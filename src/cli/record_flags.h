@@ -10,7 +10,7 @@ typedef struct {
     char *filter_text[KZ_MAX_FILTERS];
     const char *filter_values[KZ_MAX_FILTERS][KZ_MAX_FILTERS];
     const char *synonyms[KZ_MAX_WORDS], *present[KZ_MAX_WORDS], *absent[KZ_MAX_WORDS];
-    const char *distinct[KZ_MAX_WORDS];
+    const char *distinct[KZ_MAX_WORDS], *eradicated[KZ_MAX_WORDS], *counts[KZ_MAX_WORDS];
 } kz_record_flags;
 
 /* `flags` starts zeroed, and must stay where it is. */

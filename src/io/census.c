@@ -1,8 +1,10 @@
 #include "io/census.h"
 
 #include "base/phrase.h"
+#include "base/units.h"
 
 #include <ctype.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -81,6 +83,39 @@ bool kz_holds_numbers(const kz_column_census *column) {
             !strpbrk(column->values[i], "0123456789"))
             return false;
     return column->count > 0;
+}
+
+bool kz_parse_amount(const char *text, double *number) {
+    char plain[32] = "";
+    kz_append(plain, sizeof plain, "%.*s", (int)strcspn(text, "%"), text);
+    char *comma = strchr(plain, ',');
+    if (comma)
+        *comma = '.';
+    return kz_parse_number(plain, number) && *number >= 0;
+}
+
+bool kz_holds_amounts(const kz_column_census *column) {
+    int amounts = 0;
+    int negatives = 0;
+    for (int i = 0; i < column->count; i++) {
+        const char *value = column->values[i];
+        double number;
+        amounts += kz_parse_amount(value, &number);
+        /* -1, -99 and -9999 stand for a missing value. */
+        negatives += *value == '-' && isdigit((unsigned char)value[1]) &&
+                     strcmp(value, "-1") != 0 && value[strspn(value, "-9")];
+    }
+    return negatives == 0 && amounts > 0 && 3 * amounts >= column->count;
+}
+
+bool kz_holds_fractions(const kz_column_census *column) {
+    for (int i = 0; i < column->count; i++) {
+        double number;
+        if (kz_parse_amount(column->values[i], &number) && number != floor(number) &&
+            !kz_could_be_thousands(column->values[i], ','))
+            return true;
+    }
+    return false;
 }
 
 bool kz_numbers_the_rows(const kz_census *census, size_t place) {

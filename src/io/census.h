@@ -28,7 +28,13 @@ void kz_census_free(kz_census *census);
 bool kz_holds_only(const kz_column_census *column, const char *words);
 
 bool kz_holds_numbers(const kz_column_census *column);
+/* Whether no value is below 0, and a third of the different ones or more are numbers. */
+bool kz_holds_amounts(const kz_column_census *column);
+bool kz_holds_fractions(const kz_column_census *column);
 bool kz_numbers_the_rows(const kz_census *census, size_t place);
+
+/* A number that is not below 0, with a point or a comma, and perhaps a percent sign. */
+bool kz_parse_amount(const char *text, double *number);
 
 /* Of any column, by its place in the header. A field is "" where blank or NA. */
 const char *kz_heading_at(const kz_row *row, size_t place);

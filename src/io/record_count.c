@@ -30,6 +30,21 @@ static bool skip(const char **text, const char *marks) {
     return false;
 }
 
+/* A count is whole, so "1,200" is no fraction. */
+static void drop_thousands(char *digits) {
+    size_t lead = strspn(digits, "0123456789");
+    const char *group = digits + lead;
+    while (*group == ',' && strspn(group + 1, "0123456789") == 3)
+        group += 4;
+    if (lead > 3 || *digits == '0' || (*group && *group != '.'))
+        return;
+    char *to = digits;
+    for (const char *from = digits; *from; from++)
+        if (*from != ',')
+            *to++ = *from;
+    *to = '\0';
+}
+
 static bool take_whole(const char **text, bool decimal_comma, double *number) {
     char digits[32];
     size_t length = strspn(*text, "0123456789.,");
@@ -37,6 +52,8 @@ static bool take_whole(const char **text, bool decimal_comma, double *number) {
         return false;
     snprintf(digits, sizeof digits, "%.*s", (int)length, *text);
     *text += length + strspn(*text + length, " ");
+    if (!decimal_comma)
+        drop_thousands(digits);
     if (kz_could_be_thousands(digits, ',') || (decimal_comma && kz_could_be_thousands(digits, '.')))
         return false;
     char *comma = strchr(digits, ',');

@@ -24,22 +24,26 @@ static size_t first_at(const kz_record *fates, size_t count, const kz_record *re
     return first;
 }
 
-static bool is_fate(const kz_record *record) {
-    return !record->present && record->gone != KZ_NO_DATE;
+bool kz_fates_add(kz_fates *fates, const kz_record *row, kz_error *error) {
+    if (fates->count == fates->room) {
+        fates->room = 2 * fates->room + 16;
+        kz_record *larger = realloc(fates->rows, fates->room * sizeof *larger);
+        if (!larger)
+            return kz_fail(error, "out of memory");
+        fates->rows = larger;
+    }
+    kz_record *added = &fates->rows[fates->count++];
+    *added = *row;
+    added->gone = row->when.last == KZ_NO_DATE ? KZ_LONG_AGO : row->when.last;
+    return true;
 }
 
-bool kz_records_follow_fates(kz_records *records, kz_error *error) {
+void kz_fates_follow(kz_fates *all, kz_records *records) {
+    kz_record *fates = all->rows;
+    size_t count = all->count;
+    if (count == 0 || records->count == 0)
+        return;
     kz_record *end = records->records + records->count;
-    size_t count = 0;
-    for (const kz_record *record = records->records; record < end; record++)
-        count += is_fate(record);
-    kz_record *fates = kz_allocate(count, sizeof *fates, error);
-    if (!fates)
-        return false;
-    count = 0;
-    for (const kz_record *record = records->records; record < end; record++)
-        if (is_fate(record))
-            fates[count++] = *record;
     qsort(fates, count, sizeof *fates, by_place_and_date);
     for (kz_record *record = records->records; record < end; record++)
         for (size_t i = first_at(fates, count, record);
@@ -47,6 +51,4 @@ bool kz_records_follow_fates(kz_records *records, kz_error *error) {
             if (record->present &&
                 (fates[i].gone == KZ_LONG_AGO || fates[i].gone >= record->when.last))
                 record->gone = fates[i].gone;
-    free(fates);
-    return true;
 }

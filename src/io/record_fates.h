@@ -3,6 +3,14 @@
 
 #include "io/records.h"
 
-/* An absence whose `gone` is set is such a row; KZ_LONG_AGO if it has no date. Sets `gone` of the
- * presences that it follows. */
-bool kz_records_follow_fates(kz_records *records, kz_error *error);
+/* Such rows. Starts zeroed; the caller frees `rows`. */
+typedef struct {
+    kz_record *rows;
+    size_t count, room;
+} kz_fates;
+
+/* One without a date ends every detection at its place. */
+bool kz_fates_add(kz_fates *fates, const kz_record *row, kz_error *error);
+
+/* Sets `gone` of the presences that one of them follows. */
+void kz_fates_follow(kz_fates *all, kz_records *records);

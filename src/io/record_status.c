@@ -1,61 +1,12 @@
 #include "io/record_status.h"
 
 #include "base/units.h"
-#include "io/record_count.h"
+#include "io/row_counts.h"
+#include "io/suspect_columns.h"
 
-#include <ctype.h>
-#include <math.h>
 #include <string.h>
 
-enum { LONGEST_STATUS = 60, MEANINGS = KZ_STATUS_CAPTIVE + 1 };
-
-#define MAP_WORDS "`present` or `absent` (--present, --absent)"
-
-/* What the columns of one row have said so far. */
-typedef struct {
-    kz_record_table *table;
-    const kz_status_columns *columns;
-    const kz_row *row;
-    kz_record *record;
-    const kz_status_column *said[MEANINGS];   /* the first to say each */
-    const kz_status_column *hinted[MEANINGS]; /* the same, of those that yield to any other */
-    const kz_status_column *chosen, *counted, *unclear;
-    kz_status_meaning chosen_says;
-    bool overruled; /* by a word that the user calls absent */
-} hearing;
-
-static const char *heading_of(const hearing *at, const kz_status_column *column) {
-    return kz_heading_at(at->row, column->place);
-}
-
-static const char *text_of(const hearing *at, const kz_status_column *column) {
-    return kz_text_at(at->row, column->place);
-}
-
-static bool parse_amount(const char *text, double *number) {
-    char plain[32] = "";
-    kz_append(plain, sizeof plain, "%.*s", (int)strcspn(text, "%"), text);
-    char *comma = strchr(plain, ',');
-    if (comma)
-        *comma = '.';
-    return kz_parse_number(plain, number) && *number >= 0;
-}
-
-static kz_status_meaning of_amount(double number) {
-    return number == 0 ? KZ_STATUS_ABSENT : KZ_STATUS_PRESENT;
-}
-
-static kz_status_meaning as_mapped(const hearing *at, const char *text) {
-    const kz_records_spec *spec = at->table->spec;
-    return kz_words_have(&spec->absent_words, text)    ? KZ_STATUS_ABSENT
-           : kz_words_have(&spec->present_words, text) ? KZ_STATUS_PRESENT
-                                                       : KZ_STATUS_UNKNOWN;
-}
-
-static void say(const kz_status_column **said, kz_status_meaning meaning,
-                const kz_status_column *column) {
-    said[meaning] = said[meaning] ? said[meaning] : column;
-}
+enum { LONGEST_STATUS = 60 };
 
 static kz_status_meaning read_status(const kz_status_column *column, const char *text) {
     kz_status_word word = kz_status_word_of(text);
@@ -63,159 +14,170 @@ static kz_status_meaning read_status(const kz_status_column *column, const char 
     if (strcmp(text, "-") == 0)
         return column->has_plus ? KZ_STATUS_ABSENT : KZ_STATUS_UNSURE;
     if (word.meaning == KZ_STATUS_UNKNOWN && column->says != KZ_SAYS_STATUS &&
-        parse_amount(text, &number))
-        word = (kz_status_word){of_amount(number), KZ_WORD_ANSWER};
+        kz_parse_amount(text, &number))
+        word = (kz_status_word){kz_status_of_amount(number), KZ_WORD_ANSWER};
     if (column->says == KZ_SAYS_ABSENCE && word.weight == KZ_WORD_ANSWER)
         return word.meaning == KZ_STATUS_PRESENT ? KZ_STATUS_ABSENT : KZ_STATUS_PRESENT;
     return word.meaning;
 }
 
-static bool hear_status(hearing *at, const kz_status_column *column, const char *text) {
-    kz_status_meaning meaning = as_mapped(at, text);
+static bool hear_status(kz_evidence *at, const kz_status_column *column, const char *text) {
+    kz_status_meaning meaning = kz_as_mapped(at->table->spec, text);
     at->overruled |= meaning == KZ_STATUS_ABSENT;
+    /* An eradication that failed has left the species where it was. */
+    if (meaning == KZ_STATUS_UNKNOWN &&
+        kz_spells(text, "failed|unsuccessful|ongoing|inprogress|success|successful") &&
+        kz_mentions(kz_heading_of(at, column), "eradication"))
+        meaning = kz_spells(text, "success|successful") ? KZ_STATUS_GONE : KZ_STATUS_PRESENT;
     if (meaning == KZ_STATUS_UNKNOWN)
         meaning = read_status(column, text);
     if (meaning == KZ_STATUS_BLANK && column->blank == KZ_BLANK_UNCLEAR)
         at->unclear = column;
     if (meaning == KZ_STATUS_BLANK && column->blank == KZ_BLANK_UNSURE)
         meaning = KZ_STATUS_UNSURE;
-    say(at->said, meaning, column);
+    kz_say(at->said, meaning, column);
+    at->firm |= meaning == KZ_STATUS_PRESENT && !kz_spells(text, KZ_CHECKED_WORDS);
     if (column->chosen) {
         at->chosen = column;
         at->chosen_says = meaning;
     }
     return meaning != KZ_STATUS_UNKNOWN || (at->table->spec->present && !column->chosen) ||
-           kz_record_doubt(
-               at->table, at->row,
-               "%s = \"%.100s\": this is not known as present or absent. List it under " MAP_WORDS
-               ", or choose another column with `columns.present`",
-               heading_of(at, column), text);
+           kz_record_doubt(at->table, at->row,
+                           "%s = \"%.100s\": this is not known as present or absent. List it under "
+                           "`present`, `absent` or `eradicated` (--present, --absent, "
+                           "--eradicated), or choose another column with `columns.present`",
+                           kz_heading_of(at, column), text);
 }
 
-static bool hear_count(hearing *at, const kz_status_column *column, const char *text) {
-    double count = NAN;
-    kz_status_meaning meaning = KZ_STATUS_UNKNOWN;
-    if (!*text)
-        return true;
-    if (kz_parse_count(text, at->row->decimal_comma, &count))
-        meaning = kz_is_among(text, "?|unknown") ? KZ_STATUS_BLANK : of_amount(count);
-    else {
-        count = NAN;
-        meaning = as_mapped(at, text);
-    }
-    if (meaning == KZ_STATUS_UNKNOWN && isalpha((unsigned char)*text)) {
-        kz_status_word word = kz_status_word_of(text);
-        /* EDDMapS describes abundance in its own words, and A and F are of the DAFOR scale. */
-        bool described = kz_mentions(heading_of(at, column), "abundance") &&
-                         (word.meaning == KZ_STATUS_UNKNOWN || kz_is_among(text, "a|f"));
-        meaning = described ? KZ_STATUS_BLANK : word.meaning;
-    }
-    if (meaning == KZ_STATUS_UNKNOWN)
-        return kz_refuse(at->table->error,
-                         "%s:%ld: %s = \"%.100s\": must be a whole number in plain digits, up to "
-                         "4e9, or one like 5+ or 2-5. List a word under " MAP_WORDS
-                         ", or ignore the column with columns.count = \"\"",
-                         at->row->path, at->row->line, heading_of(at, column), text);
-    say(at->said, meaning, column);
-    if (isnan(count))
-        return true;
-    if (at->counted && at->record->count != count)
-        return kz_record_doubt(at->table, at->row,
-                               "`%s` and `%s` could both be the count, and differ; choose with "
-                               "`columns.count` (--column count=NAME)",
-                               heading_of(at, at->counted), heading_of(at, column));
-    at->counted = column;
-    at->record->count = (uint32_t)count;
-    return true;
-}
-
-/* Darwin Core's other way to count, which yields to `individualCount`. */
-static void hear_quantity(hearing *at, const kz_status_column *column, const char *text) {
-    double count;
-    if (!at->counted && !at->table->spec->count &&
-        kz_spells(kz_record_field(at->row, KZ_IN_QUANTITY_TYPE), "individual|individuals") &&
-        kz_spells(heading_of(at, column), "organismquantity") &&
-        kz_parse_count(text, at->row->decimal_comma, &count) && count > 0)
-        at->record->count = (uint32_t)count;
-}
-
-static void hear_amount(hearing *at, const kz_status_column *column, const char *text) {
+static void hear_amount(kz_evidence *at, const kz_status_column *column, const char *text) {
     double number;
     kz_status_word word = kz_status_word_of(text);
-    if (as_mapped(at, text) != KZ_STATUS_UNKNOWN)
-        word.meaning = as_mapped(at, text);
-    else if (parse_amount(text, &number))
-        word.meaning = of_amount(number);
+    if (kz_as_mapped(at->table->spec, text) != KZ_STATUS_UNKNOWN)
+        word.meaning = kz_as_mapped(at->table->spec, text);
+    else if (kz_parse_amount(text, &number))
+        word.meaning = kz_status_of_amount(number);
     else if (kz_spells(text, "unpopulated"))
         word.meaning = KZ_STATUS_ABSENT;
+    else if (word.meaning == KZ_STATUS_UNKNOWN && (kz_may_deny(text) || strcmp(text, "-") == 0))
+        at->doubtful = column;
     else if (word.meaning == KZ_STATUS_UNKNOWN || kz_is_among(text, "a|f"))
         word.meaning = KZ_STATUS_PRESENT;
-    bool firm = word.weight == KZ_WORD_PLAIN && word.meaning != KZ_STATUS_PRESENT;
-    say(firm ? at->said : at->hinted, word.meaning, column);
+    bool firm = word.meaning == KZ_STATUS_GONE ||
+                (word.weight == KZ_WORD_PLAIN && word.meaning != KZ_STATUS_PRESENT);
+    kz_say(firm ? at->said : at->hinted, word.meaning, column);
 }
 
-static bool hear_fate(hearing *at, const kz_status_column *column, const char *text) {
+/* An instrument writes "Undetermined" or "No Ct" where nothing amplified. */
+static void hear_assay(kz_evidence *at, const kz_status_column *column, const char *text) {
+    double number;
+    kz_status_meaning meaning = kz_as_mapped(at->table->spec, text);
+    if (meaning == KZ_STATUS_UNKNOWN)
+        meaning = kz_parse_amount(text, &number) ? kz_status_of_amount(number)
+                                                 : kz_status_word_of(text).meaning;
+    if (meaning == KZ_STATUS_UNSURE && kz_spells(text, "undetermined"))
+        meaning = KZ_STATUS_ABSENT;
+    if (meaning != KZ_STATUS_PRESENT && meaning != KZ_STATUS_ABSENT)
+        at->doubtful = column;
+    kz_say(at->hinted, meaning, column);
+}
+
+static bool hear_fate(kz_evidence *at, const kz_status_column *column, const char *text) {
     kz_period when;
     kz_status_word word = kz_status_word_of(text);
     bool yes = word.meaning == KZ_STATUS_PRESENT && word.weight == KZ_WORD_ANSWER;
-    if (kz_words_have(&at->table->spec->present_words, heading_of(at, column)))
+    if (kz_words_have(&at->table->spec->present_words, kz_heading_of(at, column)))
         return true;
-    if (yes || word.meaning == KZ_STATUS_GONE)
-        say(at->said, KZ_STATUS_GONE, column);
+    if (yes || word.meaning == KZ_STATUS_GONE ||
+        kz_as_mapped(at->table->spec, text) == KZ_STATUS_GONE)
+        kz_say(at->said, KZ_STATUS_GONE, column);
     else if (kz_parse_date(text, at->table->spec->date_format, &when))
         at->record->gone = kz_shift_year(when, at->table->spec->year_starts).last;
     else if (word.meaning == KZ_STATUS_UNKNOWN)
         return kz_record_doubt(at->table, at->row,
                                "%s = \"%.100s\": must be yes, no or a date such as 2015-04-03; or "
                                "state a `date_format`",
-                               heading_of(at, column), text);
+                               kz_heading_of(at, column), text);
     return true;
 }
 
-static bool hear_remark(hearing *at, const kz_status_column *column, const char *text) {
+/* ArcGIS writes a KML's attributes as a table, and others as lines such as "Found: no<br>". */
+static bool lists_attributes(const char *text) {
+    if (strstr(text, "<td") || strstr(text, "<TD"))
+        return true;
+    if (!strstr(text, "<br") && !strstr(text, "<BR"))
+        return false;
+    for (const char *colon = strpbrk(text, ":="); colon; colon = strpbrk(colon + 1, ":=")) {
+        const char *start = colon + 1 + strspn(colon + 1, " ");
+        if (strncmp(start, "</b>", strlen("</b>")) == 0)
+            start += strlen("</b>") + strspn(start + strlen("</b>"), " ");
+        char value[LONGEST_STATUS] = "";
+        kz_append(value, sizeof value, "%.*s", (int)strcspn(start, "<"), start);
+        kz_status_meaning meaning = kz_status_word_of(value).meaning;
+        if (meaning == KZ_STATUS_ABSENT || meaning == KZ_STATUS_GONE || kz_may_deny(value))
+            return true;
+    }
+    return false;
+}
+
+static bool hear_remark(kz_evidence *at, const kz_status_column *column, const char *text) {
+    bool known = at->columns->has_status || at->columns->settled;
+    if (!known && lists_attributes(text))
+        return kz_record_doubt(at->table, at->row,
+                               "`%s` holds attributes as HTML, where kudzu cannot read a status. "
+                               "Export the points with their columns, as CSV or a GeoPackage; or, "
+                               "if every row is a sighting, set `columns.present` to \"\"",
+                               kz_heading_of(at, column));
+    if (kz_as_mapped(at->table->spec, text) == KZ_STATUS_GONE) {
+        kz_say(at->said, KZ_STATUS_GONE, column);
+        return true;
+    }
     if (!*text || strlen(text) > LONGEST_STATUS)
         return true;
     kz_status_word word = kz_status_word_of(text);
-    if (as_mapped(at, text) != KZ_STATUS_UNKNOWN && word.weight != KZ_WORD_ANSWER) {
-        at->overruled |= as_mapped(at, text) == KZ_STATUS_ABSENT;
+    if (kz_as_mapped(at->table->spec, text) != KZ_STATUS_UNKNOWN && word.weight != KZ_WORD_ANSWER) {
+        at->overruled |= kz_as_mapped(at->table->spec, text) == KZ_STATUS_ABSENT;
         return true;
     }
     if (word.meaning == KZ_STATUS_PRESENT ||
         (word.meaning == KZ_STATUS_GONE && kz_spells(text, "failed")))
         return true;
     if (word.weight == KZ_WORD_PLAIN)
-        say(at->said, word.meaning, column);
-    return word.weight != KZ_WORD_LIKELY || at->columns->has_status || at->counted ||
+        kz_say(at->said, word.meaning, column);
+    return word.weight != KZ_WORD_LIKELY || known || at->counted ||
            kz_record_doubt(at->table, at->row,
-                           "%s = \"%.100s\": this may be an absence. List it under " MAP_WORDS
+                           "%s = \"%.100s\": this may be an absence. List it under " KZ_MAP_WORDS
                            "; or, if every row is a sighting, set `columns.present` to \"\"",
-                           heading_of(at, column), text);
+                           kz_heading_of(at, column), text);
 }
 
 static bool says_captive(kz_column_says says, const char *text) {
     if (says == KZ_SAYS_ORIGIN)
-        return kz_spells(text, KZ_CAPTIVE_WORDS "|livingspecimen|fossilspecimen|managed");
+        return kz_says_captive(text);
     kz_status_word word = kz_status_word_of(text);
     kz_status_meaning answer = says == KZ_SAYS_WILD ? KZ_STATUS_ABSENT : KZ_STATUS_PRESENT;
-    return word.meaning == KZ_STATUS_CAPTIVE ||
-           (word.meaning == answer && word.weight == KZ_WORD_ANSWER);
+    return kz_says_captive(text) || (word.meaning == answer && word.weight == KZ_WORD_ANSWER);
 }
 
-static void hear_origin(hearing *at, const kz_status_column *column, const char *text) {
+static void hear_origin(kz_evidence *at, const kz_status_column *column, const char *text) {
     /* A filter that has let the row through has asked for it. */
     if (says_captive(column->says, text) &&
-        kz_filter_on(at->row, at->table->spec, heading_of(at, column)) < 0)
-        say(at->said, KZ_STATUS_CAPTIVE, column);
+        kz_filter_on(at->row, at->table->spec, kz_heading_of(at, column)) < 0)
+        kz_say(at->said, KZ_STATUS_CAPTIVE, column);
 }
 
-static bool hear(hearing *at, const kz_status_column *column) {
-    const char *text = text_of(at, column);
+static bool hear(kz_evidence *at, const kz_status_column *column) {
+    const char *text = kz_text_of(at, column);
     switch (column->says) {
     case KZ_SAYS_COUNT:
-        return hear_count(at, column, text);
+    case KZ_SAYS_PART:
+    case KZ_SAYS_NUMBER:
+    case KZ_SAYS_SUSPECT:
+        return true;
+    case KZ_SAYS_ASSAY:
+        hear_assay(at, column, text);
+        return true;
     case KZ_SAYS_AMOUNT:
         hear_amount(at, column, text);
-        hear_quantity(at, column, text);
         return true;
     case KZ_SAYS_FATE:
         return hear_fate(at, column, text);
@@ -223,8 +185,8 @@ static bool hear(hearing *at, const kz_status_column *column) {
         return hear_remark(at, column, text);
     case KZ_SAYS_REVIEW:
         if (kz_status_word_of(text).meaning == KZ_STATUS_MISTAKEN &&
-            as_mapped(at, text) != KZ_STATUS_PRESENT)
-            say(at->said, KZ_STATUS_MISTAKEN, column);
+            kz_as_mapped(at->table->spec, text) != KZ_STATUS_PRESENT)
+            kz_say(at->said, KZ_STATUS_MISTAKEN, column);
         return true;
     case KZ_SAYS_ORIGIN:
     case KZ_SAYS_CAPTIVE:
@@ -236,18 +198,43 @@ static bool hear(hearing *at, const kz_status_column *column) {
     }
 }
 
-static bool refuse_disagreement(hearing *at, const kz_status_column *present,
+static bool refuse_disagreement(kz_evidence *at, const kz_status_column *present,
                                 const kz_status_column *absent) {
+    bool parts = present->says == KZ_SAYS_PART && kz_states_count(absent->says);
     return kz_record_doubt(at->table, at->row,
-                           "%s = \"%.100s\" is a presence, but %s = \"%.100s\" an absence. Correct "
-                           "the row, or name the column that decides with `columns.present` "
+                           "%s = \"%.100s\" is a presence, but %s = \"%.100s\" an absence. %s, "
+                           "or name the column that decides with `columns.present` "
                            "(--column present=NAME)",
-                           heading_of(at, present), text_of(at, present), heading_of(at, absent),
-                           text_of(at, absent));
+                           kz_heading_of(at, present), kz_text_of(at, present),
+                           kz_heading_of(at, absent), kz_text_of(at, absent),
+                           parts ? "List both under `columns.count` to add them up"
+                                 : "Correct the row");
+}
+
+/* A presence that no column plainly states must not be denied by any. */
+static bool check_presumed(kz_evidence *at) {
+    const kz_status_column *present = at->said[KZ_STATUS_PRESENT];
+    const kz_status_column *some = at->hinted[KZ_STATUS_PRESENT];
+    const kz_status_column *none = at->hinted[KZ_STATUS_ABSENT];
+    double number;
+    if (at->firm || at->columns->settled)
+        return true;
+    if (none && present && !some)
+        return refuse_disagreement(at, present, none);
+    if (none && some && none->says != KZ_SAYS_PART &&
+        kz_parse_amount(kz_text_of(at, none), &number) &&
+        kz_parse_amount(kz_text_of(at, some), &number))
+        return refuse_disagreement(at, some, none);
+    if (at->doubtful && !some)
+        return kz_record_doubt(
+            at->table, at->row,
+            "%s = \"%.100s\": this may be an absence. List it under " KZ_MAP_WORDS,
+            kz_heading_of(at, at->doubtful), kz_text_of(at, at->doubtful));
+    return kz_suspect_columns_check(at->columns, at->table, at->row);
 }
 
 /* What holds whatever the other columns say, or else unknown. */
-static kz_status_meaning overriding(const hearing *at) {
+static kz_status_meaning overriding(const kz_evidence *at) {
     if (at->said[KZ_STATUS_CAPTIVE] && !at->table->spec->captive)
         return KZ_STATUS_CAPTIVE;
     if (at->said[KZ_STATUS_MISTAKEN])
@@ -263,7 +250,7 @@ static kz_status_meaning overriding(const hearing *at) {
     return at->chosen_says == KZ_STATUS_UNKNOWN ? KZ_STATUS_UNSURE : at->chosen_says;
 }
 
-static bool decide(hearing *at, kz_status_meaning *meaning) {
+static bool decide(kz_evidence *at, kz_status_meaning *meaning) {
     const kz_status_column *present = at->said[KZ_STATUS_PRESENT];
     const kz_status_column *absent = at->said[KZ_STATUS_ABSENT];
     const kz_status_column *unsure = at->said[KZ_STATUS_UNSURE];
@@ -274,21 +261,24 @@ static bool decide(hearing *at, kz_status_meaning *meaning) {
     if (present && absent)
         return refuse_disagreement(at, present, absent);
     /* A count fills in for a blank, but does not make a doubtful record sure. */
-    if (!absent && unsure && (!present || (present->says == KZ_SAYS_COUNT && *text_of(at, unsure))))
+    if (!absent && unsure &&
+        (!present || (kz_states_count(present->says) && *kz_text_of(at, unsure))))
         *meaning = KZ_STATUS_UNSURE;
     else if (absent || (!present && !at->hinted[KZ_STATUS_PRESENT] && at->hinted[KZ_STATUS_ABSENT]))
         *meaning = KZ_STATUS_ABSENT;
     else if (!present && at->unclear)
         return kz_record_doubt(at->table, at->row,
                                "`%s` says that other rows are presences, and is blank here. List "
-                               "\"\" under " MAP_WORDS,
-                               heading_of(at, at->unclear));
-    return true;
+                               "\"\" under " KZ_MAP_WORDS,
+                               kz_heading_of(at, at->unclear));
+    return *meaning != KZ_STATUS_PRESENT || check_presumed(at);
 }
 
 bool kz_record_status(kz_record_table *table, const kz_status_columns *columns, const kz_row *row,
                       kz_record *record, kz_status_meaning *meaning) {
-    hearing at = {.table = table, .columns = columns, .row = row, .record = record};
+    kz_evidence at = {.table = table, .columns = columns, .row = row, .record = record};
+    if (!kz_hear_counts(&at))
+        return false;
     for (size_t i = 0; i < columns->count; i++)
         if (!hear(&at, &columns->columns[i]))
             return false;
@@ -297,4 +287,17 @@ bool kz_record_status(kz_record_table *table, const kz_status_columns *columns, 
     record->present = *meaning == KZ_STATUS_PRESENT;
     record->count = record->present ? record->count : 0;
     return true;
+}
+
+bool kz_states_fate(const kz_records_spec *spec, const kz_row *row,
+                    const kz_status_column *column) {
+    const char *text = kz_text_at(row, column->place);
+    kz_status_meaning meaning = kz_as_mapped(spec, text);
+    if (meaning == KZ_STATUS_UNKNOWN)
+        meaning = kz_status_word_of(text).meaning;
+    if (column->says == KZ_SAYS_FATE)
+        return meaning == KZ_STATUS_PRESENT || meaning == KZ_STATUS_GONE;
+    return kz_states_status(column->says) && meaning == KZ_STATUS_GONE &&
+           !(kz_spells(text, "failed") &&
+             kz_mentions(kz_heading_at(row, column->place), "eradication"));
 }

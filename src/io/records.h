@@ -29,14 +29,16 @@ typedef struct {
     const char *file;
     const char *table; /* a sheet, layer or member of it */
     const char *crs;   /* of the coordinates; NULL for longitude and latitude, or else the grid's */
-    const char *lon, *lat, *date, *present, *count; /* columns; NULL to find them by name */
+    const char *lon, *lat, *date, *present; /* columns; NULL to find them by name */
     const char *species_column, *uncertainty;
+    kz_words counts; /* columns that add up, or "" for none */
     const char *date_format;
     const char *species;
     kz_words synonyms;
     kz_words distinct; /* values that are no misspelling of the species, or of a filter's */
     kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
-    bool captive, private_coordinates;    /* whether to use those */
+    kz_words eradicated_words;
+    bool captive, private_coordinates; /* whether to use those */
     bool several_dates; /* leaves it to kz_is_present_on whether a presence is gone */
     bool begun_by_0_1;
     bool has_from, has_until;

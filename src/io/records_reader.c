@@ -78,6 +78,7 @@ typedef struct {
     kz_filter_tally filters;
     kz_species_tally species;
     kz_status_columns status;
+    kz_fates fates;
     kz_place_columns place;
     kz_error unread; /* why a date that nobody asked for could not be read */
 } reading;
@@ -124,7 +125,7 @@ static void keep_headings(const reading *at, const kz_row *row) {
             records->unitless_fractions = units->fractions[i];
         }
     for (size_t i = 0; i < at->status.count && !*records->count_column; i++)
-        if (at->status.columns[i].says == KZ_SAYS_COUNT)
+        if (kz_states_count(at->status.columns[i].says))
             kz_bare_name(kz_heading_at(row, at->status.columns[i].place), records->count_column);
 }
 
@@ -135,8 +136,9 @@ static void tell_columns(const reading *at, const kz_row *row) {
     for (size_t i = 0; i < at->status.count; i++) {
         const kz_status_column *column = &at->status.columns[i];
         bool status = kz_states_status(column->says) || column->says == KZ_SAYS_FATE;
-        stated |= status || column->says == KZ_SAYS_COUNT || column->says == KZ_SAYS_AMOUNT;
-        if (status || column->says == KZ_SAYS_COUNT)
+        stated |= status || kz_states_count(column->says) || column->says == KZ_SAYS_AMOUNT ||
+                  column->says == KZ_SAYS_ASSAY;
+        if (status || kz_states_count(column->says) || column->says == KZ_SAYS_ASSAY)
             kz_append(used, sizeof used, ", `%s`%s", kz_heading_at(row, column->place),
                       status ? " (present or absent)" : "");
     }
@@ -233,9 +235,41 @@ static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_e
     if (!wants_dates(spec) && at->status.has_fates &&
         !kz_record_period(spec, row, &record.when, &at->unread))
         record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
-    if (meaning == KZ_STATUS_GONE && !spec->begun_by_0_1)
-        record.gone = record.when.last == KZ_NO_DATE ? KZ_LONG_AGO : record.when.last;
+    if (meaning == KZ_STATUS_GONE && !spec->begun_by_0_1 &&
+        !kz_fates_add(&at->fates, &record, error))
+        return false;
     return keep(at, row, record, error);
+}
+
+/* A filter on the status chooses detections, and does not undo their eradication. */
+static bool read_filtered_fate(reading *at, const kz_row *row, kz_error *error) {
+    const kz_records_spec *spec = at->table.spec;
+    kz_row passing = *row;
+    bool fate = false;
+    for (size_t i = 0; i < at->status.count; i++) {
+        const kz_status_column *column = &at->status.columns[i];
+        int filter = kz_filter_on(row, spec, kz_heading_at(row, column->place));
+        fate |= kz_states_fate(spec, row, column);
+        if (filter >= 0 && !spec->filters[filter].bounded &&
+            (kz_states_status(column->says) || column->says == KZ_SAYS_FATE))
+            passing.fields[KZ_IN_FILTERS + filter] = spec->filters[filter].values[0];
+    }
+    if (fate && !kz_filters_judge(&at->filters, &at->table, &passing, &fate))
+        return false;
+    if (fate && !kz_species_judge(&at->species, &at->table, row, &fate))
+        return false;
+    if (!fate)
+        return true;
+    kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}};
+    if (!kz_record_place(&at->table, &at->place, row, &record))
+        return false;
+    if (!kz_record_period(spec, row, &record.when, wants_dates(spec) ? error : &at->unread)) {
+        if (wants_dates(spec))
+            return false;
+        record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
+    }
+    return isnan(record.x) || judge_date(spec, record.when) != KZ_DROP_REASONS ||
+           kz_fates_add(&at->fates, &record, error);
 }
 
 static bool read_row(void *reader, const kz_row *row, kz_error *error) {
@@ -245,7 +279,9 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
         !kz_filters_judge(&at->filters, &at->table, row, &passes))
         return false;
     if (!passes)
-        return drop(at, KZ_DROPPED_FILTER);
+        return drop(at, KZ_DROPPED_FILTER) &&
+               (!at->status.has_fates || at->table.spec->begun_by_0_1 ||
+                read_filtered_fate(at, row, error));
     if (!kz_species_judge(&at->species, &at->table, row, &passes))
         return false;
     if (!passes)
@@ -267,8 +303,7 @@ static bool finish(reading *at, kz_error *error) {
                             "%s: no row meets all that `filter` and `species` ask; ask for less",
                             spec->file))
         return false;
-    if (at->status.has_fates && records->count > 0 && !kz_records_follow_fates(records, error))
-        return false;
+    kz_fates_follow(&at->fates, records);
     bool overridden = false;
     for (size_t i = 0; i < records->count && !spec->several_dates; i++) {
         kz_record *record = &records->records[i];
@@ -294,6 +329,11 @@ static bool check_words(const kz_records_spec *spec, kz_error *error) {
         if (kz_words_have(&spec->absent_words, spec->present_words.words[i]))
             return kz_refuse(error, "%s: \"%s\" is listed as both `present` and `absent`; keep one",
                              spec->file, spec->present_words.words[i]);
+    for (int i = 0; i < spec->present_words.count; i++)
+        if (kz_words_have(&spec->eradicated_words, spec->present_words.words[i]))
+            return kz_refuse(error,
+                             "%s: \"%s\" is listed as both `present` and `eradicated`; keep one",
+                             spec->file, spec->present_words.words[i]);
     return spec->species || spec->synonyms.count == 0 ||
            kz_refuse(error, "%s: synonyms need a `species` to count as", spec->file);
 }
@@ -306,7 +346,7 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
         [KZ_IN_LON] = {"columns.lon", spec->lon, .required = true},
         [KZ_IN_LAT] = {"columns.lat", spec->lat, .required = true},
         [KZ_IN_PRESENT] = {spec->present ? "columns.present" : NULL, spec->present},
-        [KZ_IN_COUNT] = {"columns.count", spec->count},
+        [KZ_IN_COUNT] = {"columns.count", spec->counts.count ? spec->counts.words[0] : NULL},
         [KZ_IN_DATE] = {dated || spec->date ? "columns.date" : NULL, spec->date},
         [KZ_IN_YEAR] = {dated ? "columns.date" : NULL, spec->date ? "" : NULL},
         [KZ_IN_PRIVATE_LON] = {NULL, spec->lon ? "" : NULL},
@@ -330,6 +370,7 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
     ok = ok && kz_table_read(&source, columns, count, read_row, &at, error) && finish(&at, error);
     kz_census_free(&at.table.census);
     free(at.status.columns);
+    free(at.fates.rows);
     if (!ok)
         kz_records_free(records);
     return ok;

@@ -1,56 +1,38 @@
 #include "io/status_columns.h"
 
-#include <string.h>
+#include "io/count_columns.h"
+#include "io/heading_words.h"
+#include "io/suspect_columns.h"
 
-/* Words of a heading that make it one about something else than the species' presence. */
-#define OTHER_THINGS                                                                               \
-    "host|hosts|photo|photos|image|images|picture|media|video|sound|voucher|coordinate|"           \
-    "coordinates|gps|geospatial|georeference|geoprivacy|private|flower|flowers|flowering|fruit|"   \
-    "fruits|fruiting|leaves|phenology|reproductive|sex|behavior|behaviour|habitat|water|rain|"     \
-    "snow|wind|cloud|canopy|land|landuse|road|fence|bait|lure|predator|predators|parasitoid|"      \
-    "parasitoids|biocontrol|human|people|observer|observers|comments|identifications|"             \
-    "agreements|disagreements|faves|conservation|iucn|redlist|taxonomic|nomenclatural|native|"     \
-    "legal|protected|license|licence|permit|permission|upload|sync|hemisphere|issue|issues"
-/* Those that do so unless the column's own words state a status. */
-#define CIRCUMSTANCES                                                                              \
-    "id|fid|objectid|key|index|row|date|time|year|month|day|hour|minute|by|method|protocol|"       \
-    "effort|source|treated|treatment|treatments|control|managed|management|sprayed|access|"        \
-    "accessible|public|urban|checked|surveyed|visited|revisit|complete|completed|approved|"        \
-    "reviewed|duplicate|sensitive|alive|dead|quality|flag|elevation|elev|altitude|alt|depth|"      \
-    "slope|aspect|age|accuracy|precision|error|uncertainty|distance|dist|radius|temperature|temp"
-/* Those that do so by themselves: `site`, but not `site_infested`. */
-#define LABELS                                                                                     \
-    "site|plot|transect|zone|group|fold|replicate|visit|week|trap|region|z|is|new|first|type|"     \
-    "name|state|code|no|number"
-/* What is tested for a pest, and not only noted beside it. */
-#define SAMPLES "host|hosts|water|leaves|fruit|fruits"
-#define WORKFLOW "open|closed|done|complete|completed|submitted|reviewed|approved|accepted|draft"
-#define REVIEWS "verified|verification|validated|validation|valid|review|identification"
-#define PRESENCES                                                                                  \
-    "present|presence|pres|presabs|pa|occ|occurrence|occurs|detected|detection|detect|found|seen|" \
-    "observed|sighted|positive|infested|infected|occupied|occupancy|invaded"
-#define ABSENCES "absent|absence|negative|undetected|notdetected|notpresent|notfound|nondetection"
-#define STATUSES "status|result|results|outcome|finding|findings|fate|diagnosis|popstat"
-#define SUBJECTS                                                                                   \
-    "occurrence|occ|presence|detection|survey|inspection|infestation|infection|invasion|"          \
-    "population|pop|establishment|eradication|pest|disease|species|lab|test|pcr|qpcr|edna|"        \
-    "sample|current|final"
-#define COUNTS                                                                                     \
-    "count|counts|counted|individuals|abundance|quantity|qty|catch|caught|captured|captures|"      \
-    "trapped|adults|larvae|nymphs|eggs|juveniles|males|females|specimens"
-#define TALLIES "n|no|nr|nb|num|number|total"
+#include <string.h>
 
 bool kz_states_status(kz_column_says says) {
     return says == KZ_SAYS_PRESENCE || says == KZ_SAYS_STATUS || says == KZ_SAYS_ABSENCE;
 }
 
+bool kz_states_count(kz_column_says says) {
+    return says == KZ_SAYS_COUNT || says == KZ_SAYS_PART || says == KZ_SAYS_NUMBER;
+}
+
+kz_status_meaning kz_as_mapped(const kz_records_spec *spec, const char *text) {
+    if (kz_words_have(&spec->eradicated_words, text))
+        return KZ_STATUS_GONE;
+    if (!kz_words_have(&spec->absent_words, text))
+        return kz_words_have(&spec->present_words, text) ? KZ_STATUS_PRESENT : KZ_STATUS_UNKNOWN;
+    /* What is absent because it was destroyed had been there. */
+    bool ended = kz_mentions(text, KZ_REMOVAL_WORDS "|eradicated|extirpated") &&
+                 !kz_mentions(text, "no|not|none|nothing");
+    return ended ? KZ_STATUS_GONE : KZ_STATUS_ABSENT;
+}
+
 /* How many of a column's different values are of each kind. */
 typedef struct {
-    int presences, absences, fates, answers, nones;
+    int presences, absences, fates, answers;
     int telling; /* that only a column of status would hold */
     int denials; /* absences among those */
     int mapped;  /* by the user */
-    bool has_plus, has_zero;
+    int ended;   /* by the user's `eradicated` */
+    bool has_plus, has_wild, has_captive;
     bool has_test; /* a word such as "negative", which no host or habitat could be */
 } content;
 
@@ -63,13 +45,16 @@ static content content_of(const kz_column_census *column, const kz_records_spec 
         bool present = kz_words_have(&spec->present_words, value);
         holds.presences += present || word.meaning == KZ_STATUS_PRESENT;
         holds.absences += word.meaning == KZ_STATUS_ABSENT;
-        holds.fates += word.meaning == KZ_STATUS_GONE;
+        holds.fates +=
+            word.meaning == KZ_STATUS_GONE || kz_as_mapped(spec, value) == KZ_STATUS_GONE;
         holds.answers += word.weight == KZ_WORD_ANSWER || strcmp(value, "-") == 0;
-        holds.nones += kz_spells(value, "none|nil|nothing|clean|clear|empty");
+        holds.ended += kz_words_have(&spec->eradicated_words, value);
         holds.telling += word.weight >= (download ? KZ_WORD_PLAIN : KZ_WORD_LIKELY);
         holds.denials += word.meaning == KZ_STATUS_ABSENT && word.weight >= KZ_WORD_LIKELY;
         holds.mapped += present || kz_words_have(&spec->absent_words, value);
-        holds.has_zero |= strcmp(value, "0") == 0;
+        holds.has_wild |=
+            kz_spells(value, "wild|naturalised|naturalized|feral|spontaneous|escaped");
+        holds.has_captive |= word.meaning == KZ_STATUS_CAPTIVE;
         holds.has_test |= kz_spells(value, "negative|notdetected|undetected|uninfested|uninfected");
         holds.has_plus |= strcmp(value, "+") == 0;
     }
@@ -77,6 +62,9 @@ static content content_of(const kz_column_census *column, const kz_records_spec 
 }
 
 static bool is_negated(const kz_phrase *heading) {
+    if (kz_phrase_count(heading, "zero|nil|null") &&
+        kz_phrase_count(heading, COUNTS "|return|record"))
+        return true;
     return kz_phrase_count(heading, PRESENCES) ? kz_phrase_count(heading, "not|non|never") > 0 ||
                                                      kz_is_among(heading->words[0], "no")
                                                : kz_phrase_count(heading, ABSENCES) > 0;
@@ -85,19 +73,27 @@ static bool is_negated(const kz_phrase *heading) {
 static kz_column_says says_of_origin(const char *heading) {
     if (kz_spells(heading, "basisofrecord|establishmentmeans|degreeofestablishment|origin"))
         return KZ_SAYS_ORIGIN;
-    if (kz_mentions(heading, "captive|captivity|cultivated|planted") &&
+    if (kz_mentions(heading, "captive|captivity|cultivated|cultivation|planted") &&
         !kz_mentions(heading, OTHER_THINGS "|date|year"))
         return KZ_SAYS_CAPTIVE;
     return kz_spells(heading, "wild|iswild") ? KZ_SAYS_WILD : KZ_SAYS_NOTHING;
 }
 
-static bool is_count(const kz_phrase *name, const kz_census *census, size_t place) {
-    const kz_column_census *column = &census->columns[place];
-    int tallies = kz_phrase_count(name, TALLIES);
-    if (kz_phrase_count(name, COUNTS) || (tallies && kz_phrase_count(name, PRESENCES)))
-        return kz_holds_numbers(column) && !kz_phrase_count(name, "tree|trees|trap|traps|per");
-    return tallies == name->count && kz_holds_numbers(column) && !kz_phrase_count(name, "no|nr") &&
-           !kz_numbers_the_rows(census, place);
+/* `eradicated`, `Eradication year`, or a heading in the user's own words. */
+static bool names_fate(const kz_records_spec *spec, const char *heading) {
+    kz_phrase name = kz_phrase_of(heading);
+    int dates = kz_phrase_count(&name, "date|year|yr|on|of");
+    int ends = kz_phrase_count(&name, "eradication|extirpation|extinction|extinct|eliminated");
+    for (int i = 0; i < name.count; i++)
+        ends += kz_words_have(&spec->eradicated_words, name.words[i]);
+    if (kz_phrase_count(&name, "by|not") || (spec->date && strcmp(spec->date, heading) == 0))
+        return false;
+    return kz_phrase_count(&name, "eradicated|extirpated") ||
+           kz_spells(heading, "failed|extinct") ||
+           kz_words_have(&spec->eradicated_words, heading) ||
+           (ends && dates &&
+            ends + dates + kz_phrase_count(&name, "declared|confirmed|completed|local|nest") ==
+                name.count);
 }
 
 static kz_column_says says_by_name(const char *heading, const kz_census *census, size_t place,
@@ -107,9 +103,6 @@ static kz_column_says says_by_name(const char *heading, const kz_census *census,
     bool known = holds->presences + holds->absences + holds->fates + holds->mapped > 0;
     if (name.count == 0)
         return KZ_SAYS_NOTHING;
-    if (kz_phrase_count(&name, "eradicated|extirpated") ||
-        kz_spells(heading, "failed|extinct|eradicationdate|eradicationyear|dateoferadication"))
-        return kz_phrase_count(&name, "by|not") ? KZ_SAYS_NOTHING : KZ_SAYS_FATE;
     bool plain = !kz_phrase_count(&name, CIRCUMSTANCES);
     if (kz_phrase_count(&name, STATUSES) &&
         (kz_phrase_count(&name, STATUSES "|" SUBJECTS) == name.count ||
@@ -117,15 +110,21 @@ static kz_column_says says_by_name(const char *heading, const kz_census *census,
         return KZ_SAYS_STATUS;
     if (!plain)
         return KZ_SAYS_NOTHING;
-    if (is_count(&name, census, place))
-        return kz_phrase_count(&name, COUNTS "|" TALLIES "|" PRESENCES "|of|individual") ==
-                       name.count
-                   ? KZ_SAYS_COUNT
-                   : KZ_SAYS_AMOUNT;
+    if (kz_phrase_count(&name, "fate"))
+        return KZ_SAYS_STATUS;
+    if (kz_phrase_count(&name, "ct|cq|copies") && (kz_holds_amounts(column) || name.count == 1))
+        return KZ_SAYS_ASSAY;
+    if (is_negated(&name) && kz_phrase_count(&name, "zero|nil|null") &&
+        holds->answers == column->count)
+        return KZ_SAYS_ABSENCE;
+    kz_column_says counts = kz_says_of_count(heading, census, place);
+    if (counts)
+        return counts;
     if (kz_phrase_count(&name, PRESENCES "|" ABSENCES) && known)
         return is_negated(&name) ? KZ_SAYS_ABSENCE : KZ_SAYS_PRESENCE;
-    bool amount = kz_phrase_count(&name, "established|density|cover|abundance|severity|incidence|"
-                                         "prevalence|infestation|infested|infected|count");
+    bool amount =
+        kz_phrase_count(&name, "established|density|cover|abundance|severity|incidence|"
+                               "prevalence|infestation|infested|infected|count|cpue|biomass");
     return amount ? KZ_SAYS_AMOUNT : KZ_SAYS_NOTHING;
 }
 
@@ -133,6 +132,9 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
                               const content *holds) {
     const char *heading = kz_heading_at(row, place);
     const kz_column_census *column = &table->census.columns[place];
+    if (column->count > 0 && names_fate(table->spec, heading) &&
+        !kz_mentions(heading, OTHER_THINGS))
+        return KZ_SAYS_FATE;
     if (column->count == 0 || kz_is_asked_for(row, place, KZ_IN_FILTERS))
         return KZ_SAYS_NOTHING;
     if (kz_spells(heading, "organismquantity"))
@@ -145,7 +147,7 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
         return KZ_SAYS_REMARK;
     bool tested = kz_mentions(heading, SAMPLES) &&
                   (holds->has_test || kz_mentions(heading, "result|infested|infected|positive"));
-    if (kz_mentions(heading, OTHER_THINGS) && !tested)
+    if (kz_mentions(heading, OTHER_THINGS) && !tested && !kz_counts_by_sex(heading))
         return KZ_SAYS_NOTHING;
     if (kz_mentions(heading, REVIEWS))
         return holds->denials ? KZ_SAYS_STATUS : KZ_SAYS_REVIEW;
@@ -154,6 +156,8 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
     kz_column_says says = says_by_name(heading, &table->census, place, holds);
     if (own_field)
         return holds->denials + holds->fates ? KZ_SAYS_REMARK : KZ_SAYS_NOTHING;
+    if (!says && holds->has_wild && holds->has_captive)
+        return KZ_SAYS_ORIGIN;
     if (says || !holds->telling)
         return says;
     /* A treatment that failed has left the species where it was. */
@@ -200,7 +204,13 @@ static kz_status_column describe(const kz_record_table *table, const kz_row *row
     bool counted = place < table->census.count;
     if (counted)
         *holds = content_of(&table->census.columns[place], spec, row->headings[KZ_IN_DOWNLOAD]);
-    if (is_asked(row, place, KZ_IN_PRESENT)) {
+    bool named =
+        is_asked(row, place, KZ_IN_COUNT) || (*heading && kz_words_have(&spec->counts, heading));
+    if (named && spec->counts.count > 0 && !spec->begun_by_0_1) {
+        column.says = KZ_SAYS_COUNT;
+        column.chosen = spec->present && is_asked(row, place, KZ_IN_PRESENT);
+        column.named = true;
+    } else if (is_asked(row, place, KZ_IN_PRESENT)) {
         column.says = says_of_first(spec, heading);
         column.chosen = spec->present || spec->begun_by_0_1;
     } else if (is_asked(row, place, KZ_IN_COUNT)) {
@@ -209,10 +219,10 @@ static kz_status_column describe(const kz_record_table *table, const kz_row *row
         column.says = says_of_origin(heading);
     } else if (counted) {
         column.says = says_of(table, row, place, holds);
-        if (column.says == KZ_SAYS_COUNT && (spec->count || row->headings[KZ_IN_COUNT]))
-            column.says = spec->count ? KZ_SAYS_NOTHING : KZ_SAYS_AMOUNT;
     }
-    bool ignored = spec->present && !*spec->present && column.says != KZ_SAYS_COUNT &&
+    if (!column.says && holds->ended)
+        column.says = KZ_SAYS_REMARK;
+    bool ignored = spec->present && !*spec->present && !kz_states_count(column.says) &&
                    column.says < KZ_SAYS_REVIEW;
     column.says = ignored ? KZ_SAYS_NOTHING : column.says;
     column.blank = blank_of(table, heading, column.says, holds);
@@ -242,53 +252,22 @@ static void find_mapped(kz_status_columns *found, const kz_record_table *table, 
         if (found->columns[place].says || kz_is_asked_for(row, place, KZ_IN_FILTERS) ||
             !content_of(column, table->spec, false).mapped)
             continue;
-        found->columns[place].says = found->has_status ? KZ_SAYS_REMARK : KZ_SAYS_STATUS;
+        found->columns[place].says =
+            found->has_status || found->settled ? KZ_SAYS_REMARK : KZ_SAYS_STATUS;
         found->columns[place].blank = KZ_BLANK_UNSURE;
     }
 }
 
-static bool is_unexplained(const kz_status_columns *found, const kz_record_table *table,
-                           const kz_row *row, size_t place) {
-    const char *heading = kz_heading_at(row, place);
-    kz_phrase name = kz_phrase_of(heading);
-    return !found->columns[place].says && !kz_is_asked_for(row, place, KZ_IN_FILTERS) &&
-           kz_filter_on(row, table->spec, heading) < 0 &&
-           !kz_phrase_count(&name, OTHER_THINGS "|" CIRCUMSTANCES) &&
-           kz_phrase_count(&name, LABELS) < name.count &&
-           !kz_numbers_the_rows(&table->census, place);
-}
-
-static bool holds_whole_numbers(const kz_column_census *column) {
-    for (int i = 0; i < column->count; i++)
-        if (column->values[i][strspn(column->values[i], "0123456789")])
-            return false;
-    return column->count > 1;
-}
-
-/* A table with no status of its own may hide one under any name, such as the species': as yes and
- * no, or as its only column of numbers. */
-static bool check_others(const kz_status_columns *found, const kz_record_table *table,
-                         const kz_row *row) {
-    int numeric = 0;
-    for (size_t place = 0; place < table->census.count; place++)
-        numeric += is_unexplained(found, table, row, place) &&
-                   kz_holds_numbers(&table->census.columns[place]);
-    for (size_t place = 0; place < table->census.count; place++) {
-        const kz_column_census *column = &table->census.columns[place];
-        content holds = content_of(column, table->spec, false);
-        bool answers = holds.answers == column->count && holds.presences > 0 &&
-                       (holds.absences > 0 || (holds.has_plus && column->count > 1));
-        bool counts = numeric == 1 && holds.has_zero && holds_whole_numbers(column);
-        if ((answers || counts || holds.nones) && is_unexplained(found, table, row, place))
-            return kz_refuse_doubtful(
-                table->notes, table->error,
-                "%s: `%s` holds \"%s%s%s\", and may tell presence from absence. If it does, name "
-                "it with `columns.present` (--column present=NAME); if every row is a sighting, "
-                "set that to \"\"",
-                row->path, kz_heading_at(row, place), column->values[0],
-                column->count > 1 ? "\" and \"" : "", column->values[1]);
-    }
-    return true;
+/* Whether it says more than that each record was checked. */
+static bool is_firm_status(const kz_status_column *column, const kz_record_table *table) {
+    if (column->says != KZ_SAYS_STATUS || column->place >= table->census.count)
+        return kz_states_status(column->says);
+    const kz_column_census *values = &table->census.columns[column->place];
+    for (int i = 0; i < values->count; i++)
+        if (!kz_spells(values->values[i], KZ_CHECKED_WORDS) &&
+            kz_status_word_of(values->values[i]).meaning < KZ_STATUS_UNSURE)
+            return true;
+    return false;
 }
 
 bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, const kz_row *row) {
@@ -297,26 +276,26 @@ bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, co
     found->columns = kz_allocate(width, sizeof *found->columns, table->error);
     if (!found->columns)
         return false;
-    found->has_status = table->spec->present || row->headings[KZ_IN_DOWNLOAD];
+    found->settled =
+        table->spec->present || row->headings[KZ_IN_DOWNLOAD] || table->spec->begun_by_0_1;
+    found->has_fates = table->spec->eradicated_words.count > 0;
     bool mapped = false;
     for (size_t place = 0; place < width; place++) {
         content holds = {0};
         found->columns[place] = describe(table, row, place, &holds);
         kz_column_says says = found->columns[place].says;
-        found->has_status |= kz_states_status(says);
-        found->has_fates |= says == KZ_SAYS_FATE || (says && holds.fates);
+        found->settled |= says && kz_spells(kz_heading_at(row, place), "occurrencestatus");
+        found->has_status |= is_firm_status(&found->columns[place], table);
+        found->has_fates |= says == KZ_SAYS_FATE || ((says || holds.mapped) && holds.fates);
         mapped |= says && holds.mapped;
     }
     drop_workflow(found, table);
     if (absent->count > 0 && !mapped)
         find_mapped(found, table, row);
-    bool counted = false;
-    for (size_t place = 0; place < width; place++) {
-        found->has_status |= kz_states_status(found->columns[place].says);
-        counted |= found->columns[place].says == KZ_SAYS_COUNT;
-    }
-    if (!found->has_status && !counted && !check_others(found, table, row))
+    if (!kz_count_columns_settle(found, table, row))
         return false;
+    if (!found->settled)
+        kz_suspect_columns_find(found, table, row);
     for (size_t place = 0; place < width; place++)
         if (found->columns[place].says)
             found->columns[found->count++] = found->columns[place];

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 
 #define KZ_CAPTIVE_WORDS "captive|cultivated|captivecultivated|incaptivity|incultivation|planted"
+/* Said of one nest or plant as well as of all at a site. */
+#define KZ_REMOVAL_WORDS "destroyed|removed|killed|culled|cleared|felled|uprooted|destruction"
 
 typedef enum {
     KZ_STATUS_UNKNOWN, /* no word of this kind */
@@ -30,3 +32,9 @@ typedef struct {
 } kz_status_word;
 
 kz_status_word kz_status_word_of(const char *text);
+
+/* Whether it would be an absence if it were said of the species: "healthy", "no damage". */
+bool kz_may_deny(const char *text);
+
+/* Of a value in a column about a record's origin. */
+bool kz_says_captive(const char *text);

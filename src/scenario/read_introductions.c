@@ -60,7 +60,6 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
         .lat = kz_ask_text(columns, "lat"),
         .date = kz_ask_text(columns, "date"),
         .present = kz_ask_text(columns, "present"),
-        .count = kz_ask_text(columns, "count"),
         .species_column = kz_ask_text(columns, "species"),
         .uncertainty = kz_ask_text(columns, "uncertainty"),
         .date_format = kz_ask_text(group, "date_format"),
@@ -80,6 +79,8 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
            read_words(reader, kz_ask(group, "distinct"), &records->distinct) &&
            read_words(reader, kz_ask(group, "present"), &records->present_words) &&
            read_words(reader, kz_ask(group, "absent"), &records->absent_words) &&
+           read_words(reader, kz_ask(group, "eradicated"), &records->eradicated_words) &&
+           read_words(reader, kz_ask(columns, "count"), &records->counts) &&
            read_filters(reader, kz_ask(group, "filter"), records);
 }
 

@@ -31,6 +31,7 @@ extern const kz_topic kz_columns_topic, kz_filter_topic;
     {KEY("distinct", TEXT, "Of records: values that only look like the `species` or a `filter`'s."), .lists = 1}, \
     {KEY("present", TEXT, "Of records: words of status that mean a presence."), .lists = 1}, \
     {KEY("absent", TEXT, "Of records: words of status that mean an absence."), .lists = 1}, \
+    {KEY("eradicated", TEXT, "Of records: words of status that end a presence."), .lists = 1}, \
     {KEY("captive", BOOLEAN, "Of records: true keeps captive and cultivated ones.")}, \
     {KEY("private_coordinates", BOOLEAN, "Of records: true uses iNaturalist's private places.")}, \
     {KEY("filter", GROUP, "Of records: values that columns must have."), .topic = &kz_filter_topic, \

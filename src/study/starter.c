@@ -254,7 +254,6 @@ static void put_columns(FILE *text, const kz_records_spec *spec) {
                                       {"lat", spec->lat},
                                       {"date", spec->date},
                                       {"present", spec->present},
-                                      {"count", spec->count},
                                       {"species", spec->species_column},
                                       {"uncertainty", spec->uncertainty}};
     bool any = false;
@@ -265,7 +264,11 @@ static void put_columns(FILE *text, const kz_records_spec *spec) {
             fputc(';', text);
             any = true;
         }
-    fputs(any ? " };\n" : "", text);
+    if (spec->counts.count > 0) {
+        fprintf(text, "%scount = ", any ? " " : "    columns = { ");
+        put_list(text, spec->counts.words, spec->counts.count);
+    }
+    fputs(any || spec->counts.count > 0 ? " };\n" : "", text);
 }
 
 static void put_records(const page *at) {
@@ -286,6 +289,7 @@ static void put_records(const page *at) {
     put_words(text, "distinct", &spec->distinct);
     put_words(text, "present", &spec->present_words);
     put_words(text, "absent", &spec->absent_words);
+    put_words(text, "eradicated", &spec->eradicated_words);
     fputs(spec->captive ? "    captive = true;\n" : "", text);
     fputs(spec->private_coordinates ? "    private_coordinates = true;\n" : "", text);
     put_filters(text, spec);

@@ -63,6 +63,36 @@ def refusal(kudzu, table, **keys):
         ("Individual count|3|1+|2-5|X|c. 20|<10|none|4 adults", [3, 1, 2, 1, 20, 1, 0, 4]),
         ("abundance|Dense|A|absent|None", [1, 1, 0, 0]),
         ("captive_cultivated|false|true", [1, 0]),
+        ("Record type|Sighting|Nil return|Zero count|Null record", [1, 0, 0, 0]),
+        ("Befund|Befall|kein Befall", [1, 0]),
+        ("zeroAbundance|F|T", [1, 0]),
+        ("Ct|24.3|Undetermined|No amplification|<LOD", [1, 0, 0, 0]),
+        ("copies_per_L|132.5|0", [1, 0]),
+        ("CPUE|0.25|0.0", [1, 0]),
+        ("N,Positives|30,4|25,0", [4, 0]),
+        ("Total,Infected trees|30,4|25,0", [1, 0]),
+        ("Lab Status|Positive ID|Negative ID|Unprocessed", [1, 0, 0]),
+        ("Trap result|Target found|Target not found", [1, 0]),
+        ('status|"Present, no details"|"Absent, pest eradicated"|"Absent, invalid"', [1, 0, 0]),
+        ("n_adults,n_nymphs|5,0|2,12|0,0", [5, 14, 0]),
+        ("adults,males,females,juveniles|5,2,3,4|,1,1,1", [9, 3]),
+        ("total,males,females|10,2,3|4,0,0|0,0,0", [10, 4, 0]),
+        ("Adults,Egg masses|5,2|0,3|0,0", [5, 1, 0]),
+        ('count|"1,200"|300|0', [1200, 300, 0]),
+        ("OBSERVATION COUNT,ALL SPECIES REPORTED|12,0|X,0|0,1", [12, 1, 0]),
+        ("HOW_MANY|5|0", [5, 0]),
+        ("Number of plants,Number of visits|5,2|0,3", [5, 0]),
+        ("Count of sex or stage|5|3 adults", [5, 3]),
+        ("OccStatus,Quantity,NumCollected|Detected,9,2|Detected,,0|Detected,,4", [9, 1, 4]),
+        ("date,Eradication year|2018-01-01,2019|2018-01-01,", [0, 1]),
+        ("present,eradication_outcome|yes,failed|yes,successful|yes,", [1, 0, 1]),
+        ("cultivationStatus|not cultivated|cultivated|escaped from cultivation", [1, 0, 1]),
+        (
+            "degreeOfEstablishment|established (category C3)|cultivated (category B2)|"
+            "http://rs.tdwg.org/dwcdoe/values/d002|http://rs.tdwg.org/dwcdoe/values/d009",
+            [1, 0, 0, 1],
+        ),
+        ("Population|wild|planted", [1, 0]),
         ("basisOfRecord|HUMAN_OBSERVATION|LIVING_SPECIMEN|FOSSIL_SPECIMEN", [1, 0, 0]),
         ("gbifID,degreeOfEstablishment|1,established|2,cultivated|3,", [1, 0, 1]),
     ],
@@ -79,6 +109,11 @@ def test_only_wild_presences_start(kudzu, table, expected):
         "elevation,site|0,0|12,1|7,1",
         "state|ND|SD|MN",
         "number|1|2|3",
+        "hasCoordinate,repatriated|true,true|true,false|true,false",
+        "Specimen number,quadrant,stage|7,N,A|31,S,A|12,E,A",
+        "site,weather,lifeform|No Name Creek,clear,Not recorded|Mill,clear,tree|Ford,fog,tree",
+        "ndvi,bio12|0,800.5|0.4,912|0.7,650",
+        "present,shaded,snails|yes,no,0|yes,yes,2|yes,no,0",
         "verified,taxonomicStatus|yes,ACCEPTED|no,SYNONYM|no,DOUBTFUL",
         "treatment|none|failed|sprayed",
         "occurrenceStatus,remarks|PRESENT,no flowers seen|PRESENT,|PRESENT,none",
@@ -119,7 +154,55 @@ def test_columns_about_other_things_are_no_status(kudzu, table):
             [1, 0],
         ),
         ("present,count|1,2|1,0", "an absence", {"columns": {"count": ""}}, [1, 1]),
-        ("adults,larvae|2,7|0,0", "could both", {"columns": {"count": "larvae"}}, [7, 0]),
+        ("total,quantity|2,7|0,0", "could both", {"columns": {"count": "quantity"}}, [7, 0]),
+        ("SLF|Yes|No|Not surveyed", "may tell", {"columns": {"present": "SLF"}}, [1, 0, 0]),
+        ("SLF|N|N", "may tell", {"columns": {"present": ""}}, [1, 1]),
+        ("description|Site: a<br>Found: no", "as HTML", {"columns": {"present": ""}}, [1]),
+        ("SLF,n|Yes,3|No,10", "may tell", {"columns": {"present": "SLF"}}, [3, 0]),
+        ("SLF,count|Yes,3|No,", "may tell", {"columns": {"present": "SLF"}}, [3, 0]),
+        ("Status,SLF|Verified,Y|Verified,N", "may tell", {"absent": "N"}, [1, 0]),
+        ("Moths|5.0|0.0", "columns.count", {"columns": {"count": "Moths"}}, [5, 0]),
+        (
+            "Moths|5|0|lost",
+            "may tell",
+            {"columns": {"count": "Moths"}, "absent": "lost"},
+            [5, 0, 0],
+        ),
+        ("Moths per day|0.5|0", "may tell", {"columns": {"present": "Moths per day"}}, [1, 0]),
+        ("Test|23.1|<LOD", "may tell", {"columns": {"present": "Test"}}, [1, 0]),
+        ("Tree|Diseased|Healthy", "may tell", {"absent": "healthy"}, [1, 0]),
+        ("Trap|Catch|Empty", "may tell", {"absent": "empty"}, [1, 0]),
+        ("Bark|Bored|Not bored", "may tell", {"present": "bored", "absent": "not bored"}, [1, 0]),
+        (
+            "Zebra,Quagga|5,1|0,4|0,0",
+            "several add up",
+            {"columns": {"count": ["Zebra", "Quagga"]}},
+            [6, 4, 0],
+        ),
+        (
+            "Zebra CPUE,Quagga CPUE|0.5,0|0,0.4",
+            "an absence",
+            {"columns": {"present": "Zebra CPUE"}},
+            [1, 0],
+        ),
+        (
+            "present,Nest fate|yes,destroyed|yes,active",
+            "`eradicated`",
+            {"eradicated": "destroyed", "present": "active"},
+            [0, 1],
+        ),
+        (
+            'status|"Present, now eradicated"|present',
+            "not known",
+            {"eradicated": "present now eradicated"},
+            [0, 1],
+        ),
+        (
+            "description|<table><tr><td>Result</td><td>Negative</td></tr></table>",
+            "as HTML",
+            {"columns": {"present": ""}},
+            [1],
+        ),
         ("count|2|0-5", "whole number", {"absent": "0-5"}, [2, 0]),
         ("count|2|02-May", "whole number", {"columns": {"count": ""}}, [1, 1]),
         ("species|Aus bus|Cus bus", "several species", {"species": "Aus bus"}, [1, 0]),
@@ -137,6 +220,24 @@ def test_what_is_ambiguous_is_refused_until_it_is_settled(kudzu, table, cause, r
     assert start(kudzu, table, **remedy) == expected
 
 
+def test_a_choice_of_counts_neither_starts_an_absence_nor_loses_a_presence(kudzu):
+    table = "n_adults,n_nymphs|5,0|0,12|0,0"
+    assert start(kudzu, table, columns={"count": ""}) == [1, 1, 0]
+    assert start(kudzu, "count|7|0", columns={"count": ""}) == [1, 0]
+    assert "List both" in refusal(kudzu, table, columns={"count": "n_adults"})
+    assert start(kudzu, table, columns={"count": "n_adults", "present": "n_adults"}) == [5, 0, 0]
+    assert "`n_nymphs`" in refusal(kudzu, table, columns={"count": ["n_adults", "n_nymph"]})
+
+
+def test_init_writes_the_counts_and_fates_that_it_was_given(kudzu):
+    write(kudzu, "a,b,action|1,0,|0,2,|0,0,|3,3,burnt")
+    kudzu.raster("map.tif", np.float32([[1] * 8]))
+    flags = ["--column=count=a", "--column=count=b", "--eradicated=burnt"]
+    kudzu("init", "--habitat=map.tif", "--records=seen.csv", *flags)
+    begun = kudzu.simulate(kudzu.folder / "scenario.cfg")["abundance"][0, 0]
+    assert np.flatnonzero(begun).tolist() == [0, 1]
+
+
 def test_captive_records_are_kept_on_request(kudzu):
     table = "captive_cultivated|false|true"
     assert start(kudzu, table, captive=True) == [1, 1]
@@ -149,6 +250,21 @@ FATES = """x,y,year,status
 150,50,2015,eradicated
 150,50,2016,detected
 """
+
+
+@pytest.mark.parametrize(
+    ("word", "keys", "expected"),
+    [
+        ("eradicated", {"filter": {"status": "detected"}}, [0, 1]),
+        ("eradicated", {"filter": {"status": "detected"}, "until": 2017}, [1, 1]),
+        ("eradicated", {"filter": {"year": [2015, 2016]}}, [1, 1]),
+        ("burnt", {"eradicated": "burnt"}, [0, 1]),
+        ("destroyed", {"absent": "destroyed"}, [0, 1]),
+    ],
+)
+def test_a_fate_holds_under_a_filter_on_the_status_and_in_other_words(kudzu, word, keys, expected):
+    (kudzu.folder / "seen.csv").write_text(FATES.replace("eradicated", word))
+    assert kudzu.simulate(scenario(kudzu, **keys))["abundance"][0, 0, :2].tolist() == expected
 
 
 def test_a_later_row_at_the_same_place_ends_a_detection(kudzu):
