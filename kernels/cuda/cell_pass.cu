@@ -41,7 +41,9 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
             kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
                         propagule - first_of[source]);
         __syncwarp();
-        if (__any_sync(ALL_LANES, kz_is_interrupted(&pass.community, dealt / WARP, row)))
+        uint32_t turn = dealt / WARP;
+        if (turn % KZ_TURNS_A_LOOK == KZ_TURNS_A_LOOK - 1 &&
+            __any_sync(ALL_LANES, kz_is_interrupted(&pass.community, turn, row)))
             return;
     }
 }

@@ -46,17 +46,19 @@ KZ_RULE bool kz_can_fly(const kz_community *community, uint32_t flights) {
     return false;
 }
 
+enum { KZ_TURNS_A_LOOK = 16 }; /* on a GPU */
+
 /* Whether a loop over travellers must give up, in that `turn` of it. `place` is any number that
  * differs between loops. */
 KZ_RULE bool kz_is_interrupted(const kz_community *community, uint32_t turn, int place) {
 #ifdef __CUDACC__
     /* The host's memory is slow to read. So few look there, and they tell the others. */
-    enum { TURNS_A_LOOK = 16, LOOKS_A_HOST_READ = 512 };
-    if (turn % TURNS_A_LOOK != TURNS_A_LOOK - 1)
+    enum { LOOKS_A_HOST_READ = 512 };
+    if (turn % KZ_TURNS_A_LOOK != KZ_TURNS_A_LOOK - 1)
         return false;
     if (*(const volatile uint8_t *)community->grounded)
         return true;
-    if ((turn / TURNS_A_LOOK + place) % LOOKS_A_HOST_READ != 0 ||
+    if ((turn / KZ_TURNS_A_LOOK + place) % LOOKS_A_HOST_READ != 0 ||
         !*(const volatile uint8_t *)community->interrupt)
         return false;
     kz_raise(community->grounded);

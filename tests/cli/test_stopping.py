@@ -9,7 +9,7 @@ import pytest
 from support.driver import ROOT, read_result
 from support.outbreaks import outbreak
 from support.processes import started, stop, wait_for_file, wait_until_busy
-from support.studies import FECUNDITY, assert_same_datasets
+from support.studies import FECUNDITY, assert_same_datasets, write_map
 
 pytestmark = pytest.mark.optimised
 
@@ -166,7 +166,7 @@ def test_movers_go_on_from_an_interrupted_step_as_if_unbroken(kudzu, backend):
     settings = outbreak(
         replicates=2,
         time={"steps": steps},
-        layers={"seen": {"file": kudzu.raster("seen.tif", [[1, 0] * (side // 2)] * side)}},
+        layers={"seen": write_map(kudzu.folder / "seen.asc", [[1, 0] * (side // 2)] * side)},
         grid={"edge": "wrap"},
         population={"competition": "none", "survival": 1, "fecundity": 0, "movement": FAR},
         dispersal=None,
