@@ -25,8 +25,8 @@ typedef struct {
     const char *path;
     const char *variable; /* needed where the file holds several */
     const char *crs;      /* stands in for the file's own */
-    bool has_nodata;      /* a further value that means no data, as the file stores it */
-    double nodata;
+    const double *nodata; /* further values that mean no data, as the file stores them */
+    size_t nodata_count;  /* up to KZ_MOST_FILL_VALUES */
     kz_warp warp;
     bool as_in_0_1; /* for its checkpoints, whose cells must stay inside and in their places */
     /* Changes values, and may fill NaN, after the file's scale and offset and before they are mixed

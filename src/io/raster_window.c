@@ -21,7 +21,7 @@ static double as_written(double number) {
 }
 
 typedef struct {
-    double marks[2 * (KZ_NODATA_MARKS + 1)];
+    double marks[2 * (KZ_NODATA_MARKS + KZ_MOST_FILL_VALUES)];
     int mark_count;
     double lowest, highest, scale, offset;
 } decoder;
@@ -43,7 +43,8 @@ static decoder decoder_of(const kz_raster_source *source, const kz_coding *codin
                      .offset = as_written(coding->offset)};
     for (int i = 0; i < KZ_NODATA_MARKS; i++)
         add_mark(&rules, coding->nodata[i]);
-    add_mark(&rules, source->has_nodata ? source->nodata : NAN);
+    for (size_t i = 0; i < source->nodata_count; i++)
+        add_mark(&rules, source->nodata[i]);
     return rules;
 }
 

@@ -180,7 +180,8 @@ static bool read_value(const reading *job, OGRFeatureH feature, double *value) {
                          "attribute that holds numeric codes, or add one to the file, as with "
                          "$id in QGIS's field calculator",
                          source->path, source->field, (long long)OGR_F_GetFID(feature), text);
-    *value = *value == source->legend->nodata ? NAN : *value;
+    for (size_t i = 0; i < source->legend->nodata_count; i++)
+        *value = *value == source->legend->nodata[i] ? NAN : *value;
     if (source->legend->fill_search)
         kz_fill_search_add(source->legend->fill_search, value, 1);
     return true;

@@ -43,6 +43,7 @@ kz_legend kz_layer_legend(const kz_layer_spec *layer, float background) {
                            is_summed(role) || (adds_up && layer->resample != KZ_RESAMPLE_MEAN),
                        .whole = role.warp == KZ_WARP_COUNT,
                        .may_lack_value = !isnan(layer->fill),
-                       .nodata = layer->nodata,
+                       .nodata = layer->nodata.values,
+.nodata_count = layer->nodata.count,
                        .total_above = doubtful && holds_own_numbers(layer) ? most : INFINITY};
 }

@@ -29,8 +29,8 @@ kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
     return (kz_raster_source){.path = file,
                               .variable = layer->variable,
                               .crs = layer->crs,
-                              .has_nodata = !isnan(layer->nodata),
-                              .nodata = layer->nodata,
+                              .nodata = layer->nodata.values,
+                              .nodata_count = layer->nodata.count,
                               .warp = layer->role.warp,
                               .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
 }
@@ -203,8 +203,9 @@ static void recode_map(kz_layer_reader *reader, float *values) {
 /* Whether the layer's keys show that its author knows of the number. */
 static bool is_expected(const kz_layer_spec *layer, double mark) {
     const kz_numbers *curve = &layer->curve;
-    if (!isnan(layer->nodata))
-        return true;
+    for (size_t i = 0; i < layer->real_values.count; i++)
+        if ((float)mark == (float)layer->real_values.values[i])
+            return true;
     if (layer->range.count)
         return (mark - layer->range.values[0]) * (mark - layer->range.values[1]) <= 0;
     if (layer->classes.count)
@@ -214,18 +215,30 @@ static bool is_expected(const kz_layer_spec *layer, double mark) {
 
 static bool check_fill_value(const kz_layer_reader *reader, const kz_slice *slice,
                              const kz_notes *notes, kz_error *error) {
-    double mark = kz_fill_search_result(&reader->fill_search);
+    const kz_layer_spec *layer = reader->layer;
+    kz_map_kind kind = layer->classes.count                       ? KZ_MAP_OF_CODES
+                       : layer->curve.count || layer->range.count ? KZ_MAP_OF_MEASURES
+                                                                  : KZ_MAP_OF_ANYTHING;
+    double marks[KZ_MOST_FILL_VALUES];
+    int found = kz_fill_search_list(&reader->fill_search, kind, marks);
+    int count = 0;
+    for (int i = 0; i < found; i++)
+        if (!is_expected(layer, marks[i]))
+            marks[count++] = marks[i];
+    if (count == 0)
+        return true;
     char band[32];
     snprintf(band, sizeof band, "band %d", slice ? slice->band : 0);
-    int digits = fabs(mark) < 1e10 && mark == floor(mark) ? 10 : 7;
-    return mark == 0 || is_expected(reader->layer, mark) ||
-           kz_refuse_doubtful(notes, error,
-                              "%s of %s holds %.*g, far from its other values, and does not "
-                              "declare it as no data. If it means that, give the layer nodata = "
-                              "%.*g; if it is a real value, give it a nodata that no cell holds",
-                              slice ? band : reader->layer->attribute,
-                              slice ? slice->file : reader->layer->file, digits, mark, digits,
-                              mark);
+    char text[3][KZ_FILL_LIST_TEXT];
+    return kz_refuse_doubtful(
+        notes, error,
+        "%s of %s holds %s, far from its other values and not declared as no data. If that "
+        "means no data, give the layer nodata = %s; if it is real, give it real_values = %s",
+        slice ? band : layer->attribute, slice ? slice->file : layer->file,
+        kz_fill_list_text(NULL, 0, marks, (size_t)count, text[0]),
+        kz_fill_list_text(layer->nodata.values, layer->nodata.count, marks, (size_t)count, text[1]),
+        kz_fill_list_text(layer->real_values.values, layer->real_values.count, marks, (size_t)count,
+                          text[2]));
 }
 
 static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *notes,
@@ -240,7 +253,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     if (layer->resample > KZ_RESAMPLE_SUM)
         return kz_refuse(error, "%s holds features, whose resample is \"sum\" or \"mean\"",
                          layer->file);
-    if (!isnan(layer->nodata) && !layer->attribute)
+    if (layer->nodata.count && !layer->attribute)
         return kz_refuse(error, "%s holds features, whose nodata needs an attribute", layer->file);
     double background = isnan(layer->fill) ? 0 : layer->fill;
     /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */

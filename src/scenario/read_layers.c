@@ -1,4 +1,5 @@
 /* The keys of `layers` and `grid`. */
+#include "io/fill_values.h"
 #include "scenario/reader.h"
 #include "schema/schema.h"
 
@@ -132,7 +133,12 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
     layer->attribute = kz_ask_text(group, "attribute");
     layer->crs = kz_ask_text(group, "crs");
     layer->burn = kz_ask_number(group, "burn", 1);
-    layer->nodata = kz_ask_number(group, "nodata", NAN);
+    if (!kz_ask_numbers(reader, group, "nodata", &layer->nodata) ||
+        !kz_ask_numbers(reader, group, "real_values", &layer->real_values))
+        return false;
+    if (layer->nodata.count > KZ_MOST_FILL_VALUES)
+        return kz_refuse_value(reader->error, kz_ask(group, "nodata"), "lists more than %d values",
+                               KZ_MOST_FILL_VALUES);
     layer->fill = kz_ask_number(group, "fill", NAN);
     layer->resample = (kz_resampling)(kz_ask_number(group, "resample", -1) + 1);
     if (files || (!layer->dates && layer->first_date == KZ_NO_DATE))
@@ -148,7 +154,6 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
                              .first_date = KZ_NO_DATE,
                              .until = KZ_NO_DATE,
                              .burn = 1,
-                             .nodata = NAN,
                              .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
     if (!kz_at_most_one(reader, group, "file|files|noise") ||

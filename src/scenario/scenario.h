@@ -130,7 +130,9 @@ typedef struct {
     kz_numbers classes; /* code, value, code, value ... with the codes rising */
     kz_numbers curve;   /* x, y, x, y ... with x rising */
     double times;
-    double nodata, fill; /* NaN if not given */
+    kz_numbers nodata;
+    kz_numbers real_values; /* that only look like marks for no data */
+    double fill;            /* NaN if not given */
     char *crs;
     char source[256]; /* "oak.cfg:7: layers.hosts" */
 } kz_layer_spec;

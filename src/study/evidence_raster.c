@@ -43,8 +43,8 @@ static kz_raster *open_raster(kz_evidence *evidence, const kz_notes *notes, kz_e
     const kz_evidence_spec *spec = &evidence->spec;
     kz_raster_source source = {.path = spec->path,
                                .variable = spec->variable,
-                               .has_nodata = spec->has_nodata && !isnan(spec->nodata),
-                               .nodata = spec->nodata,
+                               .nodata = &spec->nodata,
+                               .nodata_count = spec->has_nodata && !isnan(spec->nodata),
                                .warp = spec->warp,
                                .recode = watch_values,
                                .rules = evidence,

@@ -171,10 +171,10 @@ static void put_layers(const page *at) {
         put_key(text, "crs", at->starter->habitat.crs);
         if (at->starter->band)
             fprintf(text, "    band = %d;\n", at->starter->band);
-        if (at->fit.nodata != 0)
-            fprintf(text,
-                    "    nodata = %.17g;   # a usual mark of no data, far from the other values\n",
-                    at->fit.nodata);
+        char marks[KZ_FILL_LIST_TEXT];
+        if (at->fit.nodata_count > 0)
+            fprintf(text, "    nodata = %s;   # far from the other values, so taken for no data\n",
+                    kz_fill_list_text(NULL, 0, at->fit.nodata, at->fit.nodata_count, marks));
         put_reading(at);
     }
     fputs("  };\n};\n\n", text);

@@ -130,7 +130,7 @@ static bool place_habitat(const kz_starter *starter, const kz_grid *grid, kz_sta
     return ok;
 }
 
-/* Leaves in `fit->nodata` a fill value that the file does not declare, or 0. */
+/* Leaves in `fit->nodata` the fill values that the file does not declare. */
 static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     const char *path = starter->habitat.path;
     if (kz_is_vector(path))
@@ -141,7 +141,7 @@ static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_er
     kz_fill_search search = KZ_NEW_FILL_SEARCH;
     kz_raster_source source = starter->habitat;
     source.fill_search = &search;
-    source.has_nodata = fit->nodata != 0;
+    source.nodata_count = fit->nodata_count;
     source.nodata = fit->nodata;
     kz_raster *raster = kz_raster_open(&source, NULL, error);
     /* The remedies speak of a scenario's keys, and there is no scenario yet. */
@@ -158,15 +158,17 @@ static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_er
               survey_values(raster, starter->band ? starter->band : 1, fit, error) &&
               place_habitat(starter, grid, fit, error);
     kz_raster_close(raster);
-    fit->nodata = source.has_nodata ? fit->nodata : kz_fill_search_result(&search);
+    if (fit->nodata_count == 0)
+        fit->nodata_count = (size_t)kz_fill_search_list(&search, KZ_MAP_OF_ANYTHING, fit->nodata);
     return ok;
 }
 
 static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     kz_starter_fit again = *fit;
     bool ok = survey_habitat(starter, fit, error);
-    if (ok && fit->nodata != 0) {
-        again.nodata = fit->nodata;
+    if (ok && fit->nodata_count > 0) {
+        memcpy(again.nodata, fit->nodata, sizeof again.nodata);
+        again.nodata_count = fit->nodata_count;
         ok = survey_habitat(starter, &again, error);
         *fit = again;
     }

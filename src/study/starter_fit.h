@@ -13,7 +13,8 @@ typedef struct {
     int bands;
     bool placed, on_earth;
     bool too_wide; /* to lie flat, so that the grid takes `bounds` of it */
-    double nodata; /* a fill value that the file does not declare, or 0 */
+    double nodata[KZ_MOST_FILL_VALUES]; /* fill values that the file does not declare */
+    size_t nodata_count;
     double min, max;
     bool whole;
     double codes[KZ_MOST_CODES]; /* its distinct values, rising */

@@ -103,7 +103,7 @@ def test_an_undeclared_fill_value_is_refused_until_it_is_declared(kudzu, mark, k
         ([240, 255], {}, 255),
         ([10, 255], {"range": [0, 255]}, 1),
         ([10, 255], {"classes": ((255, 7),)}, 7),
-        ([10, 255], {"nodata": -1}, 255),
+        ([10, 255], {"real_values": 255}, 255),
     ],
 )
 def test_the_same_number_may_be_a_value(kudzu, values, keys, highest):
@@ -117,3 +117,71 @@ def test_a_fill_value_on_a_later_date_is_refused(kudzu):
     message = kudzu.refused("check", kudzu.scenario(yearly(kudzu, hosts)))
     assert "band 3 of" in message
     assert "a.tif holds 9999" in message
+
+
+DRAW = np.random.default_rng(1)
+SHAPE = (40, 150)
+COVER = DRAW.integers(0, 101, SHAPE).astype("u1")
+WARMTH = DRAW.uniform(3, 28, SHAPE).astype("f4")
+
+
+def curve(low, high):
+    return {"curve": ((low, 0), (high, 1))}
+
+
+@pytest.mark.parametrize(
+    ("values", "marks", "keys"),
+    [
+        (COVER, [255, 254], {}),
+        (COVER, [255, 253, 200], {}),
+        (COVER, [120], curve(0, 100)),
+        (COVER // 40, [255, 254], {}),
+        (COVER.astype("i2"), [-1], curve(0, 100)),
+        (WARMTH, [-9999, -999], curve(5, 25)),
+        (WARMTH, [-8888, 999], {}),
+        (WARMTH, [-999000000, -9998, 1e15], {}),
+        (WARMTH, [-77, 500], curve(5, 25)),
+        (WARMTH + 273, [0], curve(278, 298)),
+        (WARMTH / 28, [-1], curve(0.2, 0.8)),
+        (DRAW.integers(-2000, 9000, SHAPE).astype("i2"), [-3000], curve(2000, 8000)),
+    ],
+)
+def test_every_fill_value_must_be_declared(kudzu, values, marks, keys):
+    values = values.copy()
+    for row, mark in enumerate(marks):
+        values[row, 20:120] = mark
+    kudzu.raster("a.tif", values)
+    layer = {"file": "a.tif"} | keys
+    listed = ", ".join(f"{mark:.10g}" for mark in marks)
+    remedy = f"nodata = [{listed}];" if marks[1:] else f"nodata = {listed};"
+    assert remedy in kudzu.refused("check", kudzu.scenario(scenario({"a": layer})))
+    if marks[1:]:
+        partly = layer | {"nodata": marks[0]}
+        assert remedy in kudzu.refused("check", kudzu.scenario(scenario({"a": partly})))
+    result, _ = load(kudzu, {"a": layer | {"nodata": marks}})
+    assert (np.isnan(result["layer_a"]) == np.isin(values, marks)).all()
+    assert not np.isnan(load(kudzu, {"a": layer | {"real_values": marks}})[0]["layer_a"]).any()
+
+
+def test_skewed_values_codes_and_true_zeros_are_no_fill_values(kudzu):
+    draw = np.random.default_rng(2)
+    maps = {
+        "elevation": np.maximum(draw.gamma(2, 300, SHAPE) - 200, 0).round(),
+        "polder": draw.normal(8, 4, SHAPE).round(),
+        "codes": draw.choice([0, 20, 30, 40, 50, 60, 80, 90, *range(111, 127), 200], SHAPE),
+        "years": draw.choice([0, *range(2014, 2024)], SHAPE),
+        "estimates": draw.choice([0, 1, 2, 5, 10, 20, 50, 100, 200, 1000], SHAPE),
+        "thresholded": np.where(COVER > 50, COVER / 100, 0),
+        "frost": np.maximum(WARMTH - 12, -5),
+    }
+    for i in range(10):
+        maps[f"people{i}"] = (draw.pareto(1, SHAPE) * 20).round()
+        maps[f"counties{i}"] = np.kron(draw.lognormal(4, 1.5, (8, 15)).round(), np.ones((5, 10)))
+    layers = {}
+    for name, values in maps.items():
+        kudzu.raster(f"{name}.tif", values)
+        layers[name] = f"{name}.tif"
+        layers[f"{name}_curved"] = {"file": f"{name}.tif"} | curve(5, 50)
+    result, _ = load(kudzu, layers)
+    for name, values in maps.items():
+        np.testing.assert_allclose(result[f"layer_{name}"], values, rtol=1e-6)
