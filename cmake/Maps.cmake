@@ -15,6 +15,7 @@ set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_tim
     io/raster_ascii.c io/raster_image.c io/raster_labels.c io/result_mapping.c
     io/cover.c io/shape_shares.c io/vector.c io/vector_burn.c io/vector_codes.c
     io/vector_narrow.c io/vector_open.c io/vector_totals.c)
+list(APPEND gdal_sources io/band_attributes.c io/mosaic.c)
 list(APPEND gdal_sources io/table_headings.c io/table_layers.c io/table_parts.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)

@@ -1,5 +1,7 @@
 #include "io/array_file.h"
 
+#include "io/band_attributes.h"
+
 #include <cpl_conv.h>
 #include <cpl_string.h>
 #include <stdlib.h>
@@ -34,13 +36,29 @@ char *kz_array_text(GDALMDArrayH array, const char *name, char *text, size_t siz
     return text;
 }
 
+/* GDAL would read any text as 0. */
+static double number_in_texts(GDALAttributeH attribute, size_t index, double otherwise) {
+    char **texts = GDALAttributeReadAsStringArray(attribute);
+    size_t count = (size_t)CSLCount(texts);
+    double number = count == 1      ? kz_number_in_text(*texts, index, otherwise)
+                    : index < count ? kz_number_in_text(texts[index], 0, otherwise)
+                                    : otherwise;
+    CSLDestroy(texts);
+    return number;
+}
+
 double kz_array_number(GDALMDArrayH array, const char *name, size_t index, double otherwise) {
     GDALAttributeH attribute = array ? GDALMDArrayGetAttribute(array, name) : NULL;
     if (!attribute)
         return otherwise;
+    GDALExtendedDataTypeH type = GDALAttributeGetDataType(attribute);
+    bool is_text = GDALExtendedDataTypeGetClass(type) == GEDTC_STRING;
+    GDALExtendedDataTypeRelease(type);
     size_t count = 0;
-    double *values = GDALAttributeReadAsDoubleArray(attribute, &count);
-    double value = values && index < count ? values[index] : otherwise;
+    double *values = is_text ? NULL : GDALAttributeReadAsDoubleArray(attribute, &count);
+    double value = is_text                   ? number_in_texts(attribute, index, otherwise)
+                   : values && index < count ? values[index]
+                                             : otherwise;
     CPLFree(values);
     GDALAttributeRelease(attribute);
     return value;

@@ -1,6 +1,7 @@
 #include "io/band_dates.h"
 
 #include "base/text.h"
+#include "io/band_names.h"
 #include "io/cf_calendar.h"
 
 #include <cpl_conv.h>
@@ -42,26 +43,77 @@ static bool are_whole(const kz_time_axis *axis, int count, double least, double 
     return true;
 }
 
-void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count) {
-    if (axis->times && kz_cf_are_date_units(axis->units))
-        return;
-    kz_time_axis plain = *axis;
-    *axis = (kz_time_axis){0};
-    /* As xarray's groupby and the Copernicus store write them. */
-    bool years = plain.times && are_whole(&plain, count, 1000, 9999) &&
-                 (kz_is_among(name, "year|years") || kz_is_among(plain.units, "year|years"));
-    bool months = plain.times && kz_is_among(name, "month") && are_whole(&plain, count, 1, 12);
-    bool days = plain.times && kz_is_among(name, "date") && are_whole(&plain, count, 1e7, 1e8);
+/* As xarray's groupby and the Copernicus store write them. */
+static bool take_whole_numbers(const kz_time_axis *plain, const char *name, bool in_years,
+                               int count, kz_time_axis *axis) {
+    bool years = in_years && are_whole(plain, count, 1000, 9999);
+    bool months = kz_is_among(name, "month") && are_whole(plain, count, 1, 12);
+    bool days = kz_is_among(name, "date") && are_whole(plain, count, 1e7, 1e8);
     bool ok = (years || months || days) && begin(axis,
                                                  years    ? "years since 0000-01-01"
                                                  : months ? "months since 0000-01-01"
                                                           : KZ_CF_DIGITS,
                                                  (size_t)count);
     for (size_t i = 0; ok && i < (size_t)count; i++)
-        set_period(axis, i, plain.times[i] - months, plain.times[i] - months + 1);
+        set_period(axis, i, plain->times[i] - months, plain->times[i] - months + 1);
     if (days)
         drop_bounds(axis);
-    if (!ok)
+    return ok;
+}
+
+static bool take_days_of_year(const kz_time_axis *plain, int count, kz_time_axis *axis) {
+    if (!are_whole(plain, count, 1, 366) || !begin(axis, "days since 2000-01-01", (size_t)count))
+        return false;
+    drop_bounds(axis);
+    /* Twelve are the months, and the first days of those are mostly a common year's. */
+    bool months = count == 12;
+    for (int i = 0; i < count; i++)
+        axis->times[i] = plain->times[i] - 1 + (months && plain->times[i] >= 60);
+    axis->climatology = true;
+    axis->days_of_year = !months;
+    return true;
+}
+
+/* 2021.125 is mid-February to those who count in twelfths, and a day to the others. */
+static bool take_decimal_years(const kz_time_axis *plain, int count, kz_time_axis *axis) {
+    const double *years = plain->times;
+    bool twelfths = true;
+    for (int i = 0; i < count; i++) {
+        if (!(years[i] >= 1000 && years[i] < 9999))
+            return false;
+        twelfths &= fabs(remainder(years[i] * 24, 1)) < 0.02 &&
+                    (i == 0 || fabs(years[i] - years[i - 1]) > 1.0 / 13);
+    }
+    if (!begin(axis, twelfths ? "years since 0000-01-01" : "days since 1970-01-01", (size_t)count))
+        return false;
+    drop_bounds(axis);
+    for (int i = 0; i < count; i++) {
+        int year = (int)years[i];
+        kz_date first = kz_date_of((kz_civil){year, 1, 1});
+        double length = kz_date_of((kz_civil){year + 1, 1, 1}) - first;
+        /* Four decimals, or single precision, may fall just short of midnight. */
+        axis->times[i] =
+            twelfths ? round(years[i] * 24) / 24 : first + (years[i] - year) * length + 0.1;
+    }
+    return true;
+}
+
+void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count) {
+    if (axis->times && kz_cf_are_date_units(axis->units))
+        return;
+    kz_time_axis plain = *axis;
+    *axis = (kz_time_axis){0};
+    char bare[2][KZ_BARE_NAME];
+    const char *const words[] = {kz_bare_name(name, bare[0]), kz_bare_name(plain.units, bare[1])};
+    bool years = false;
+    bool days = false;
+    for (int i = 0; i < 2; i++) {
+        years |= kz_is_among(words[i], "year|years|yr|decimalyear|decimalyears|yearad");
+        days |= kz_is_among(words[i], "dayofyear|dayoftheyear|doy|yday|yearday|julianday");
+    }
+    if (!plain.times || !(take_whole_numbers(&plain, name, years, count, axis) ||
+                          (days && take_days_of_year(&plain, count, axis)) ||
+                          (years && take_decimal_years(&plain, count, axis))))
         drop(axis);
     drop(&plain);
 }
@@ -129,6 +181,14 @@ static bool read_grib_dates(GDALDatasetH dataset, size_t count, kz_time_axis *ax
     return true;
 }
 
+/* A date without a day lasts its month or year. Gives whether it is one. */
+static bool set_date(kz_time_axis *axis, size_t band, kz_civil date) {
+    kz_date first =
+        kz_date_of((kz_civil){date.year, date.month ? date.month : 1, date.day ? date.day : 1});
+    set_period(axis, band, first, kz_date_after(first, (kz_duration){0, date.month ? 1 : 12}, 1));
+    return date.day == 0;
+}
+
 /* terra writes a year as 2020-00-00, and a month of every year as 0000-05-00. */
 static bool read_terra_date(const char *text, size_t band, kz_time_axis *axis, bool *lasts) {
     long parts[3] = {0};
@@ -139,10 +199,7 @@ static bool read_terra_date(const char *text, size_t band, kz_time_axis *axis, b
     }
     if (!text || parts[0] < 0 || parts[1] < 0 || parts[1] > 12 || parts[2] < 0 || parts[2] > 31)
         return false;
-    kz_date first = kz_date_of(
-        (kz_civil){(int)parts[0], parts[1] ? (int)parts[1] : 1, parts[2] ? (int)parts[2] : 1});
-    set_period(axis, band, first, kz_date_after(first, (kz_duration){0, parts[1] ? 1 : 12}, 1));
-    *lasts &= parts[2] == 0;
+    *lasts &= set_date(axis, band, (kz_civil){(int)parts[0], (int)parts[1], (int)parts[2]});
     return true;
 }
 
@@ -166,6 +223,46 @@ static bool read_terra_dates(GDALDatasetH dataset, const char *path, size_t coun
     return ok;
 }
 
+typedef enum { UNDATED, DATED, ON_ONE_DAY_OF_THE_MONTH } naming;
+
+static naming read_names(GDALDatasetH dataset, size_t count, bool month_first, kz_time_axis *axis) {
+    if (!begin(axis, "days since 1970-01-01", count))
+        return UNDATED;
+    kz_civil first = {0};
+    bool one_day = true;
+    for (size_t i = 0; i < count; i++) {
+        kz_civil date;
+        if (!kz_date_in_name(GDALGetDescription(GDALGetRasterBand(dataset, (int)i + 1)),
+                             month_first, &date))
+            return UNDATED;
+        first = i == 0 ? date : first;
+        if (!date.year != !first.year || !date.month != !first.month || !date.day != !first.day)
+            return UNDATED;
+        one_day &= date.day == first.day;
+        set_date(axis, i, date);
+    }
+    if (first.day)
+        drop_bounds(axis);
+    /* The year in a lone map's name is often that of its edition, and "mar" may be rainfall. */
+    return count == 1 && !(first.year && first.month) ? UNDATED
+           : one_day                                  ? ON_ONE_DAY_OF_THE_MONTH
+                                                      : DATED;
+}
+
+/* Names such as 01/04/2021 count only if one order of day and month suits them better. */
+static bool read_named_dates(GDALDatasetH dataset, size_t count, kz_time_axis *axis) {
+    kz_time_axis other = {0};
+    naming day_first = read_names(dataset, count, false, axis);
+    naming month_first = read_names(dataset, count, true, &other);
+    bool settled = day_first != UNDATED || month_first != UNDATED;
+    for (size_t i = 0; settled && day_first == month_first && i < count; i++)
+        settled = axis->times[i] == other.times[i];
+    drop(month_first > day_first ? axis : &other);
+    if (month_first > day_first)
+        *axis = other;
+    return settled;
+}
+
 void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *axis) {
     size_t count = (size_t)GDALGetRasterCount(dataset);
     if (read_terra_dates(dataset, path, count, axis))
@@ -174,6 +271,9 @@ void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *ax
     if (read_netcdf_dates(dataset, count, axis))
         return;
     drop(axis);
-    if (!read_grib_dates(dataset, count, axis))
+    if (read_grib_dates(dataset, count, axis))
+        return;
+    drop(axis);
+    if (!read_named_dates(dataset, count, axis))
         drop(axis);
 }

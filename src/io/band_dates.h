@@ -5,9 +5,11 @@
 
 #include <gdal.h>
 
-/* Takes `times` whose units give no dates for years, months of the year or dates like 20200131,
- * where the axis has such a name and they fit. Leaves no axis where there are no dates. */
+/* Takes `times` whose units give no dates for years, months or days of the year, or dates like
+ * 20200131, where the axis has such a name and they fit. Leaves no axis where there are no dates.
+ */
 void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count);
 
-/* What GDAL keeps of a netCDF file's axis, what terra writes, or the times of GRIB's messages. */
+/* What GDAL keeps of a netCDF file's axis, what terra writes, the times of GRIB's messages, or else
+ * the dates in the bands' names. */
 void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *axis);

@@ -18,9 +18,9 @@ bool kz_cf_read_calendar(const char *name, kz_cf_calendar *calendar, kz_error *e
     } known[] = {{"|standard|gregorian", {0, GREGORIAN_REFORM}},
                  {"proleptic_gregorian|utc|tai", {0, INT32_MIN}},
                  {"julian", {0, INT32_MAX}},
-                 {"noleap|no_leap|365_day", {365, 0}},
-                 {"all_leap|366_day", {366, 0}},
-                 {"360_day", {360, 0}}};
+                 {"noleap|no_leap|365_day|365_days|365", {365, 0}},
+                 {"all_leap|366_day|366_days|366", {366, 0}},
+                 {"360_day|360_days|360", {360, 0}}};
     for (size_t i = 0; i < sizeof known / sizeof *known; i++)
         if (kz_is_among(name, known[i].names)) {
             *calendar = known[i].calendar;

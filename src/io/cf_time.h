@@ -12,6 +12,7 @@ typedef struct {
     double *bounds;         /* two for each band, or NULL */
     bool names_bounds;      /* though a part cut from a file may have lost them */
     bool climatology;       /* by its attributes */
+    bool days_of_year;      /* so that the 60th is 1 March, or else 29 February */
 } kz_time_axis;
 
 /* The days that each of `count` times stands for, in their own order. Without bounds, a monthly or

@@ -81,7 +81,7 @@ static void find_ends(const double *stored, size_t count, double below, double a
 
 /* A number that is kept in the end was never dropped, so the order of the runs does not matter. */
 static void keep(kz_fill_search *search, double number, bool sampled) {
-    kz_tally *kept = search->kept;
+    kz_sighting *kept = search->kept;
     bool full = search->count == KZ_KEPT_NUMBERS;
     if (!isfinite(number) || (full && number > kept[HALF - 1].number && number < kept[HALF].number))
         return;
@@ -97,7 +97,7 @@ static void keep(kz_fill_search *search, double number, bool sampled) {
             int end = full ? HALF - 1 : search->count++;
             memmove(kept + at + 1, kept + at, (size_t)(end - at) * sizeof *kept);
         }
-        kept[at] = (kz_tally){number + 0.0, 0, 0};
+        kept[at] = (kz_sighting){number + 0.0, 0, 0};
     }
     kept[at].sampled += sampled;
     kept[at].seen++;
@@ -143,7 +143,7 @@ void kz_fill_search_add(kz_fill_search *search, const double *stored, size_t cou
 
 /* The few numbers at one end of a map's values, set against the others. */
 typedef struct {
-    kz_tally inward[KZ_KEPT_NUMBERS];
+    kz_sighting inward[KZ_KEPT_NUMBERS];
     int count;
     int outer;   /* how many are in question */
     double sign; /* 1 at the high end */
@@ -170,9 +170,9 @@ static bool others_vary(const map_end *end) {
     return end->count - end->outer >= VARIED;
 }
 
-static kz_tally sum_of(const map_end *end, int first, int count) {
-    kz_tally sum = {0};
-    for (const kz_tally *one = end->inward + first; one < end->inward + first + count; one++) {
+static kz_sighting sum_of(const map_end *end, int first, int count) {
+    kz_sighting sum = {0};
+    for (const kz_sighting *one = end->inward + first; one < end->inward + first + count; one++) {
         sum.sampled += one->sampled;
         sum.seen += one->seen;
     }
@@ -188,8 +188,8 @@ static bool others_thin_out(const map_end *end) {
 /* Whether the outer numbers are much commoner than those beside them, 0 aside. */
 static bool are_piled_up(const map_end *end) {
     enum { BESIDE = 8 };
-    kz_tally outer = sum_of(end, 0, end->outer);
-    kz_tally beside = sum_of(end, end->outer + (first_other(end) == 0), BESIDE);
+    kz_sighting outer = sum_of(end, 0, end->outer);
+    kz_sighting beside = sum_of(end, end->outer + (first_other(end) == 0), BESIDE);
     return (outer.seen >= REPEATED * (size_t)end->outer && beside.seen <= BESIDE + 1) ||
            (outer.sampled >= BESIDE &&
             outer.sampled * BESIDE > 4 * beside.sampled * (size_t)end->outer);
@@ -294,7 +294,8 @@ char *kz_fill_list_text(const double *given, size_t given_count, const double *f
         double mark = i < given_count ? given[i] : found[i - given_count];
         /* The fewest digits that still name the stored number. */
         char digits[32];
-        for (int length = fabs(mark) < 1e10 && mark == floor(mark) ? 10 : 6; length <= 17; length++) {
+        for (int length = fabs(mark) < 1e10 && mark == floor(mark) ? 10 : 6; length <= 17;
+             length++) {
             snprintf(digits, sizeof digits, "%.*g", length, mark);
             if (strtod(digits, NULL) == mark || strtof(digits, NULL) == mark)
                 break;

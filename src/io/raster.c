@@ -200,6 +200,10 @@ bool kz_raster_is_climatology(const kz_raster *raster) {
            kz_time_axis_is_climatology(&raster->file.time, raster->file.bands);
 }
 
+bool kz_raster_has_days_of_year(const kz_raster *raster) {
+    return raster->file.time.times && raster->file.time.days_of_year;
+}
+
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,
                       const kz_notes *notes, kz_error *error) {
     static const char *const ways[] = {[KZ_WARP_MEAN] = "with resample = \"mean\"",

@@ -61,6 +61,9 @@ bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *e
  * begin in January. */
 bool kz_raster_is_climatology(const kz_raster *raster);
 
+/* Whether they are numbered days of the year. Their periods are then those of a leap year. */
+bool kz_raster_has_days_of_year(const kz_raster *raster);
+
 /* Reads a band, counted from 1, onto `grid`: rows x cols values, NaN where there is no data. Says
  * so if it warps. A file that misses the grid is refused. `notes` may be NULL. */
 bool kz_raster_read(kz_raster *raster, int band, const kz_grid *grid, float *values,

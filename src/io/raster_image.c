@@ -1,9 +1,10 @@
 /* GeoTIFF and the other formats that GDAL sees as bands. */
+#include "io/band_attributes.h"
 #include "io/band_dates.h"
 #include "io/gdal.h"
 #include "io/gdal_confine.h"
+#include "io/mosaic.h"
 #include "io/raster_file.h"
-#include "io/valid_range.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -13,6 +14,11 @@
 
 /* Each thread holds a block of its own. */
 enum { LARGEST_SHARED_BLOCK = 1 << 22 };
+
+typedef struct {
+    GDALDatasetH dataset;
+    kz_mosaic *mosaic; /* if it is a VRT */
+} image;
 
 static bool read_cells(GDALRasterBandH band, kz_raster_window window, void *cells,
                        GDALDataType type, kz_error *error) {
@@ -51,48 +57,9 @@ static bool apply_mask(GDALRasterBandH band, kz_raster_window window, double *va
     return ok;
 }
 
-/* A CF attribute that a translation from netCDF or HDF has left as text, such as "{0,100}". */
-static double attribute_of(GDALRasterBandH band, const char *name, int index, double otherwise) {
-    const char *text = GDALGetMetadataItem(band, name, NULL);
-    text = text ? text : GDALGetMetadataItem(GDALGetBandDataset(band), name, NULL);
-    if (!text)
-        return otherwise;
-    char **words = CSLTokenizeString2(text, "{}[](), ", 0);
-    char *end = NULL;
-    double number = index < CSLCount(words) ? CPLStrtod(words[index], &end) : otherwise;
-    number = end && end == words[index] ? otherwise : number;
-    CSLDestroy(words);
-    return number;
-}
-
-/* Before 3.7, GDAL hands them over as unsigned. */
-static bool has_signed_bytes(GDALRasterBandH band) {
-    const char *type = GDALGetMetadataItem(band, "PIXELTYPE", "IMAGE_STRUCTURE");
-    return type && strcmp(type, "SIGNEDBYTE") == 0;
-}
-
-static void read_attributes(GDALRasterBandH band, kz_coding *coding) {
-    kz_valid_range range = {
-        attribute_of(band, "valid_range", 0, attribute_of(band, "valid_min", 0, -INFINITY)),
-        attribute_of(band, "valid_range", 1, attribute_of(band, "valid_max", 0, INFINITY)),
-        has_signed_bytes(band) ? GDT_Int16 : GDALGetRasterDataType(band), GDT_Unknown,
-        GDALGetMetadataItem(band, "NETCDF_VARNAME", NULL) != NULL};
-    /* The attributes outlive the cells that they were about, where those were unpacked since. */
-    if (GDALDataTypeIsFloating(range.cells) && coding->scale == 1 && coding->offset == 0 &&
-        (attribute_of(band, "scale_factor", 0, 1) != 1 ||
-         attribute_of(band, "add_offset", 0, 0) != 0))
-        return;
-    /* Those of _Unsigned cells stay signed. */
-    if (!GDALDataTypeIsSigned(range.cells) && range.highest < 0)
-        range.highest += ldexp(1, GDALGetDataTypeSizeBits(range.cells));
-    kz_apply_valid_range(range, coding);
-    for (int i = 1; i < KZ_NODATA_MARKS; i++)
-        coding->nodata[i] = attribute_of(band, "missing_value", i - 1, NAN);
-}
-
-static bool read_band(void *dataset, int number, kz_raster_window window, double *values,
+static bool read_band(void *state, int number, kz_raster_window window, double *values,
                       kz_coding *coding, kz_error *error) {
-    GDALRasterBandH band = GDALGetRasterBand(dataset, number);
+    GDALRasterBandH band = GDALGetRasterBand(((image *)state)->dataset, number);
     size_t count = (size_t)window.rows * (size_t)window.cols;
     int has_nodata = 0;
     double nodata = GDALGetRasterNoDataValue(band, &has_nodata);
@@ -102,31 +69,44 @@ static bool read_band(void *dataset, int number, kz_raster_window window, double
     coding->offset = GDALGetRasterOffset(band, NULL);
     if (!read_cells(band, window, values, GDT_Float64, error))
         return false;
-    if (has_signed_bytes(band))
+    if (kz_band_has_signed_bytes(band))
         for (size_t i = 0; i < count; i++)
             values[i] -= values[i] > 127 ? 256 : 0;
     return apply_mask(band, window, values, count, error);
 }
 
-static bool read_band_and_attributes(void *dataset, int number, kz_raster_window window,
+static bool read_band_and_attributes(void *state, int number, kz_raster_window window,
                                      double *values, kz_coding *coding, kz_error *error) {
-    if (!read_band(dataset, number, window, values, coding, error))
+    const image *file = state;
+    if (!read_band(state, number, window, values, coding, error))
         return false;
-    read_attributes(GDALGetRasterBand(dataset, number), coding);
-    return true;
+    kz_band_read_attributes(GDALGetRasterBand(file->dataset, number), coding);
+    return !file->mosaic || kz_mosaic_mark_gaps(file->mosaic, number, window, values, error);
 }
 
-static void close_image(void *dataset) {
-    GDALClose(dataset);
+static void close_image(void *state) {
+    image *file = state;
+    kz_mosaic_close(file->mosaic);
+    if (file->dataset)
+        GDALClose(file->dataset);
+    free(file);
 }
 
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
-    GDALDatasetH dataset = kz_gdal_open(source->path, GDAL_OF_RASTER, error);
-    if (!dataset)
+    image *opened = kz_allocate(1, sizeof *opened, error);
+    if (!opened)
         return false;
-    file->state = dataset;
+    file->state = opened;
     file->read = source->as_in_0_1 ? read_band : read_band_and_attributes;
     file->close = close_image;
+    GDALDatasetH dataset = opened->dataset = kz_gdal_open(source->path, GDAL_OF_RASTER, error);
+    if (!dataset)
+        return false;
+    if (GDALGetDatasetDriver(dataset) == GDALGetDriverByName("VRT")) {
+        opened->mosaic = kz_mosaic_open(dataset, error);
+        if (!opened->mosaic)
+            return false;
+    }
     file->bands = GDALGetRasterCount(dataset);
     if (file->bands == 0)
         return kz_refuse(error, "it holds no map, or several. Save the one you want as a GeoTIFF");

@@ -45,6 +45,29 @@ static const struct {
      "sinusoidal",
      {{SRS_PP_LONGITUDE_OF_CENTER, "longitude_of_projection_origin"}},
      false},
+    {SRS_PT_MERCATOR_1SP,
+     "mercator",
+     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_projection_origin"},
+      {SRS_PP_SCALE_FACTOR, "scale_factor_at_projection_origin"}},
+     false},
+    {SRS_PT_MERCATOR_2SP,
+     "mercator",
+     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_projection_origin"},
+      {SRS_PP_STANDARD_PARALLEL_1, "standard_parallel"}},
+     false},
+    {SRS_PT_STEREOGRAPHIC,
+     "stereographic",
+     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_projection_origin"},
+      {SRS_PP_LATITUDE_OF_ORIGIN, "latitude_of_projection_origin"},
+      {SRS_PP_SCALE_FACTOR, "scale_factor_at_projection_origin"}},
+     false},
+    /* CF has no name for the double projection. Across the Netherlands the two differ by metres. */
+    {SRS_PT_OBLIQUE_STEREOGRAPHIC,
+     "stereographic",
+     {{SRS_PP_CENTRAL_MERIDIAN, "longitude_of_projection_origin"},
+      {SRS_PP_LATITUDE_OF_ORIGIN, "latitude_of_projection_origin"},
+      {SRS_PP_SCALE_FACTOR, "scale_factor_at_projection_origin"}},
+     false},
     {SRS_PT_POLAR_STEREOGRAPHIC,
      "polar_stereographic",
      {{SRS_PP_CENTRAL_MERIDIAN, "straight_vertical_longitude_from_pole"}},
@@ -61,6 +84,13 @@ static bool put_pole(hid_t crs, OGRSpatialReferenceH system) {
                                    OSRGetProjParm(system, SRS_PP_SCALE_FACTOR, 1, NULL)));
 }
 
+/* Web Mercator projects a sphere, whatever its datum's ellipsoid. */
+static double semi_minor_axis(OGRSpatialReferenceH system) {
+    const char *formula = OSRGetAttrValue(system, "EXTENSION", 1);
+    return formula && strstr(formula, "+a=6378137 +b=6378137") ? OSRGetSemiMajor(system, NULL)
+                                                               : OSRGetSemiMinor(system, NULL);
+}
+
 static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
     bool ok =
         kz_h5_put_chars(crs, "grid_mapping_name", mappings[index].name) &&
@@ -69,7 +99,7 @@ static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
         kz_h5_put_double(crs, "false_northing",
                          OSRGetProjParm(system, SRS_PP_FALSE_NORTHING, 0, NULL)) &&
         kz_h5_put_double(crs, "semi_major_axis", OSRGetSemiMajor(system, NULL)) &&
-        kz_h5_put_double(crs, "semi_minor_axis", OSRGetSemiMinor(system, NULL)) &&
+        kz_h5_put_double(crs, "semi_minor_axis", semi_minor_axis(system)) &&
         kz_h5_put_double(crs, "longitude_of_prime_meridian", OSRGetPrimeMeridian(system, NULL));
     for (int i = 0; ok && i < 3 && mappings[index].parameters[i][0]; i++) {
         const char *const *names = mappings[index].parameters[i];

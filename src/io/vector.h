@@ -21,11 +21,11 @@ typedef struct {
     float background; /* where there is no feature */
     kz_shape_rule rule;
     bool points_add_up;
-    bool whole;          /* totals are counts */
-    bool may_lack_value; /* a feature without one is left out, and not refused */
+    bool whole;           /* totals are counts */
+    bool may_lack_value;  /* a feature without one is left out, and not refused */
     const double *nodata; /* values that mean none */
     size_t nodata_count;
-    double total_above;  /* a greater value of a line or polygon may be a total, and is refused */
+    double total_above; /* a greater value of a line or polygon may be a total, and is refused */
     kz_fill_search *fill_search; /* is given each value of the field; may be NULL */
 } kz_legend;
 

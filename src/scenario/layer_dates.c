@@ -100,6 +100,14 @@ static bool overlap_in_some_year(kz_period own, kz_period given) {
     return met;
 }
 
+/* The days of the same numbers in another year. A common year has none for the 366th. */
+static kz_period same_days_of(kz_period days, int year) {
+    kz_date shift = kz_date_of((kz_civil){year, 1, 1}) -
+                    kz_date_of((kz_civil){kz_civil_of(days.first).year, 1, 1});
+    kz_date last = kz_date_of((kz_civil){year, 12, 31});
+    return (kz_period){days.first + shift, days.last + shift < last ? days.last + shift : last};
+}
+
 /* The slices from `first` on have their dates from the layer's keys. */
 static bool check_own_dates(const builder *build, const kz_raster *raster, int first,
                             kz_error *error) {
@@ -113,6 +121,11 @@ static bool check_own_dates(const builder *build, const kz_raster *raster, int f
     kz_period own = {0};
     for (; slice < end && slice->band <= kz_raster_bands(raster); slice++) {
         own = periods[slice->band - 1];
+        if (kz_raster_has_days_of_year(raster)) {
+            own = same_days_of(own, kz_civil_of(slice->days.first).year);
+            if (own.first > own.last)
+                continue;
+        }
         if (!(any_year ? overlap_in_some_year(own, slice->days) : overlap(own, slice->days)))
             break;
     }
@@ -129,6 +142,35 @@ static bool check_own_dates(const builder *build, const kz_raster *raster, int f
                kz_date_text(slice->days.first, text[1]));
 }
 
+/* Bands that name no year take their file's, where the layer dates several files. Days of the
+ * year are otherwise laid on four years, which come round with their leap day. */
+static bool add_own_dates(builder *build, const kz_raster *raster, const kz_period *periods,
+                          const char *file, int index, kz_error *error) {
+    const kz_layer_spec *layer = build->layer;
+    int bands = kz_raster_bands(raster);
+    bool by_day = kz_raster_has_days_of_year(raster);
+    bool climatology = kz_raster_is_climatology(raster);
+    bool given = climatology && layer->file_count > 1 && index < layer->date_count;
+    int years = by_day && !given ? 4 : 1;
+    build->climatology &= climatology && !given;
+    if (!make_room(build, years * bands, error))
+        return false;
+    for (int i = 0; i < years * bands; i++) {
+        int band = i % bands + 1;
+        kz_period days = periods[band - 1];
+        int year = given ? kz_civil_of(layer->dates[index]).year : 2001 + i / bands;
+        if (by_day) {
+            days = same_days_of(days, year);
+        } else if (given) {
+            days = kz_years_later(days, year - kz_civil_of(days.first).year);
+            days = kz_years_later(days, days.last < layer->dates[index]);
+        }
+        if (!layer->band || layer->band == band)
+            add(build->timeline, days.first, days.last + 1, file, band);
+    }
+    return true;
+}
+
 /* By the file's own dates, or else as a year of bands; `index` is its place among the files. */
 static bool add_bands(builder *build, const kz_raster *raster, const char *file, int index,
                       kz_error *error) {
@@ -136,11 +178,9 @@ static bool add_bands(builder *build, const kz_raster *raster, const char *file,
     int bands = kz_raster_bands(raster);
     kz_period *periods = NULL;
     bool ok = layer->ignore_file_dates || kz_raster_periods(raster, &periods, error);
-    for (int i = 0; ok && periods && i < bands; i++)
-        if (!layer->band || layer->band == i + 1)
-            add(build->timeline, periods[i].first, periods[i].last + 1, file, i + 1);
+    ok = ok && (!periods || add_own_dates(build, raster, periods, file, index, error));
     bool done = !ok || periods;
-    build->climatology &= periods && kz_raster_is_climatology(raster);
+    build->climatology &= periods != NULL;
     build->lone_days &= ok && periods && bands == 1 && periods->first == periods->last;
     free(periods);
     if (done)
@@ -153,9 +193,12 @@ static bool add_bands(builder *build, const kz_raster *raster, const char *file,
     if (layer->repeat)
         return add_year(build, file, bands,
                         kz_date_of((kz_civil){bands == 366 ? 2000 : 2001, 1, 1}), error);
-    return kz_refuse(error,
-                     "%s has %d bands. Choose one with band = 1, or give the layer a date for each",
-                     file, bands);
+    return kz_refuse(
+        error,
+        "%s has %d bands and no dates for them. If they are times, give the layer `start` "
+        "and `step_length`, or `dates`, or repeat = true for one year of them. If not, "
+        "choose one, as with band = 1",
+        file, bands);
 }
 
 static bool add_file(builder *build, const kz_raster *raster, const char *file, int index,

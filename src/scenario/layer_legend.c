@@ -44,6 +44,6 @@ kz_legend kz_layer_legend(const kz_layer_spec *layer, float background) {
                        .whole = role.warp == KZ_WARP_COUNT,
                        .may_lack_value = !isnan(layer->fill),
                        .nodata = layer->nodata.values,
-.nodata_count = layer->nodata.count,
+                       .nodata_count = layer->nodata.count,
                        .total_above = doubtful && holds_own_numbers(layer) ? most : INFINITY};
 }

@@ -150,11 +150,8 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
 }
 
 static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
-    *layer = (kz_layer_spec){.name = group->name,
-                             .first_date = KZ_NO_DATE,
-                             .until = KZ_NO_DATE,
-                             .burn = 1,
-                             .fill = NAN};
+    *layer = (kz_layer_spec){
+        .name = group->name, .first_date = KZ_NO_DATE, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
     if (!kz_at_most_one(reader, group, "file|files|noise") ||
         !read_transforms(reader, group, layer))

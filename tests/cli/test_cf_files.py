@@ -1,5 +1,6 @@
 """netCDF as the CF conventions define it: dates, valid values and places, read and written."""
 
+import datetime
 import json
 
 import cftime
@@ -99,6 +100,96 @@ def test_a_geotiff_keeps_the_dates_of_its_bands(kudzu, writer):
     if writer == "older terra":
         (kudzu.folder / "a.tif.aux.json").write_text(json.dumps({"time": dates}))
     assert bands_by_month(kudzu, 2020, 3, file="a.tif") == [2, 1, 3]
+
+
+def name_bands(kudzu, names, path="a.tif", plus=0):
+    raster = gdal.Open(str(kudzu.raster(path, numbered(len(names)) + plus)), gdal.GA_Update)
+    for band, name in enumerate(names, 1):
+        raster.GetRasterBand(band).SetDescription(name)
+    raster.FlushCache()
+
+
+WATER_YEAR = [datetime.date(2020 + (month < 10), month, 1) for month in [10, 11, 12, *range(1, 10)]]
+
+
+@pytest.mark.parametrize(
+    "form",
+    ["%F", "%Y%m_tmmx", "X%Y.%m.%d", "%b", "tavg_%B_1991-2020", "A%Y%j", "%d.%m.%Y", "%m/%d/%Y"],
+)
+def test_the_date_in_a_name_beats_the_place_of_its_band(kudzu, form):
+    name_bands(kudzu, [date.strftime(form) for date in WATER_YEAR])
+    assert bands_by_month(kudzu, 2021, 2, file="a.tif", repeat=True) == [4, 5]
+    layer = {"file": "a.tif", "start": "2021", "step_length": "1 month"}
+    time = {"start": "2021", "steps": 1, "step_length": "1 month"}
+    message = kudzu.refused("check", kudzu.scenario(scenario({"a": layer}, time=time)))
+    assert "band 1 of" in message
+    assert "-10-01 in the file" in message
+
+
+@pytest.mark.parametrize("form", ["Band {}", "bio{}", "layer.{}", "bio{}_2010", "b{}_1981-2010"])
+def test_other_numbers_in_names_are_no_dates(kudzu, form):
+    name_bands(kudzu, [form.format(date.month) for date in WATER_YEAR])
+    assert bands_by_month(kudzu, 2021, 2, file="a.tif", repeat=True) == [1, 2]
+
+
+def test_named_months_take_the_year_of_their_file(kudzu):
+    for plus in (0, 100):
+        name_bands(kudzu, [date.strftime("%b") for date in WATER_YEAR], f"{plus}.tif", plus)
+    layer = {"files": ["0.tif", "100.tif"], "dates": ["2020", "2021"]}
+    time = {"start": "2021-02", "steps": 1, "step_length": "1 month"}
+    assert load(kudzu, {"a": layer}, time=time)[0]["layer_a"][0, 0] == 105
+
+
+@pytest.mark.parametrize(
+    ("times", "marks"),
+    [
+        (np.arange(12) + 731.5, {"units": "months since 1960-01-01", "calendar": "360"}),
+        (2021 + (np.arange(12) - 0.5) / 12, {"units": "year"}),
+        ((2021 + (np.arange(12) - 1) / 12).round(3), {"units": "decimal_year"}),
+        (2021 + np.array([-31, 0, 31, 59, 90]) / 365, {"units": "years"}),
+    ],
+)
+def test_months_on_axes_that_cf_does_not_define(kudzu, times, marks):
+    write(kudzu, numbered(len(times)), METRES | {"time": (times, marks)})
+    assert bands_by_month(kudzu, 2021, 3) == [2, 3, 4]
+
+
+@pytest.mark.parametrize("days", [365, 366])
+def test_a_day_of_the_year_is_counted_in_each_year(kudzu, days):
+    write(kudzu, numbered(days), METRES | {"dayofyear": (np.arange(days) + 1, {})})
+    assert bands_by_month(kudzu, 2021, 3) == [1, 32, 60]
+    assert bands_by_month(kudzu, 2024, 3) == [1, 32, 61]
+    assert bands_by_month(kudzu, 2021, 3, start="2021", step_length="1 day") == [1, 32, 60]
+    time = {"start": "2024-12-31", "steps": 2, "step_length": "1 day"}
+    assert load(kudzu, {"a": "a.nc"}, time=time)[0]["layer_a"][0, 0] == days
+
+
+@pytest.mark.parametrize(
+    "attributes",
+    [
+        {"valid_max": "100"},
+        {"valid_range": "0, 100"},
+        {"valid_range": "0-100"},
+        {"missing_value": "120"},
+        {"missing_value": "none", "valid_min": "N/A", "valid_max": "1.e2f"},
+    ],
+)
+def test_limits_may_be_text(kudzu, attributes):
+    write(kudzu, np.int16([[0, 100, 120]] * 2), **attributes)
+    assert_same(load(kudzu, {"a": "a.nc"})[0]["layer_a"][0], [0, 100, NAN])
+
+
+@pytest.mark.parametrize("name", ["inner.vrt", "outer.vrt"])
+def test_a_mosaic_has_no_data_between_its_tiles_or_beyond_their_ranges(kudzu, name):
+    west = kudzu.raster("west.tif", np.uint8([[0, 120]]), origin=(0, 200))
+    east = kudzu.raster("east.tif", np.uint8([[120, 0]]), origin=(200, 100))
+    gdal.Open(str(west), gdal.GA_Update).SetMetadataItem("valid_range", "0, 100")
+    inner = str(kudzu.folder / "inner.vrt")
+    gdal.BuildVRT(inner, [str(west), str(east)]).FlushCache()
+    gdal.BuildVRT(str(kudzu.folder / "outer.vrt"), [inner], xRes=50, yRes=50).FlushCache()
+    expected = np.array([[0, NAN, NAN, NAN], [NAN, NAN, 120, 0]])
+    split = np.ones((2, 2) if name == "outer.vrt" else (1, 1))
+    assert_same(load(kudzu, {"a": name})[0]["layer_a"], np.kron(expected, split))
 
 
 def test_grib_messages_have_their_own_dates(kudzu):
@@ -247,17 +338,27 @@ def test_a_result_claims_no_calendar_or_crs_that_it_lacks(kudzu):
 
 
 @pytest.mark.parametrize(
-    "crs", ["EPSG:3413", "EPSG:5041", "EPSG:6933", "+proj=aeqd +lat_0=40 +lon_0=9"]
+    ("crs", "west", "south", "metres"),
+    [
+        ("EPSG:3413", 0, -2e6, 0.01),
+        ("EPSG:5041", 2e6, 1e6, 0.01),
+        ("EPSG:6933", 1e5, 3.66e6, 0.01),
+        ("+proj=aeqd +lat_0=40 +lon_0=9", 1e5, 1e5, 0.01),
+        ("EPSG:3002", 4e6, 8e5, 0.01),
+        ("EPSG:3994", 5.6e6, -3.8e6, 0.01),
+        ("EPSG:3857", 1e5, 1e5, 0.01),
+        ("+proj=stere +lat_0=40 +lon_0=9", 1e5, 1e5, 0.01),
+        ("EPSG:28992", 2.5e5, 6e5, 10),
+    ],
 )
-def test_the_cf_parameters_of_a_result_are_its_projection(kudzu, crs):
-    true_to_scale = {"EPSG:5041": (2e6, 1e6), "EPSG:3413": (0, -2e6), "EPSG:6933": (1e5, 3.66e6)}
-    west, south = true_to_scale.get(crs, (1e5, 1e5))
+def test_the_cf_parameters_of_a_result_are_its_projection(kudzu, crs, west, south, metres):
     path = run_on(kudzu, crs=crs, bounds=[west, south, west + 2000, south + 2000])
     with h5py.File(path, "r+") as result:
+        assert result["crs"].attrs["grid_mapping_name"]
         del result["crs"].attrs["crs_wkt"], result["crs"].attrs["spatial_ref"]
     raster = gdal.Open(f'NETCDF:"{path}":abundance')
     stated = osr.SpatialReference()
     stated.SetFromUserInput(crs)
     stated.SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     way = osr.CoordinateTransformation(stated, raster.GetSpatialRef())
-    np.testing.assert_allclose(way.TransformPoint(west, south)[:2], (west, south), atol=0.01)
+    np.testing.assert_allclose(way.TransformPoint(west, south)[:2], (west, south), atol=metres)

@@ -1,0 +1,220 @@
+#include "io/mosaic.h"
+
+#include "io/band_attributes.h"
+
+#include <cpl_conv.h>
+#include <cpl_minixml.h>
+#include <limits.h>
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Also ends a VRT that is its own source. */
+enum { DEEPEST = 8 };
+
+/* Along one axis: the stretch of the mosaic's cells that a file may fill, and where its own lie. */
+typedef struct {
+    double first, end;
+    double origin, scale;
+} stretch;
+
+typedef struct {
+    stretch x, y;
+    bool recoded; /* on the way, so that the file's attributes are about other numbers */
+    int depth;
+} placing;
+
+typedef struct {
+    int left, right, top, bottom;
+    bool limited;
+    kz_coding coding;
+} tile;
+
+typedef struct {
+    tile *tiles; /* a later one lies over an earlier */
+    size_t count;
+    bool listed;
+} tiling;
+
+struct kz_mosaic {
+    GDALDatasetH dataset;
+    CPLXMLNode *tree;
+    int band_count;
+    tiling bands[];
+};
+
+static CPLXMLNode *tree_of(GDALDatasetH dataset) {
+    const char *const *text = (const char *const *)GDALGetMetadata(dataset, "xml:VRT");
+    return text && *text ? CPLParseXMLString(*text) : NULL;
+}
+
+static double number_of(const CPLXMLNode *node, const char *name, double otherwise) {
+    const char *text = CPLGetXMLValue(node, name, NULL);
+    return text ? CPLAtof(text) : otherwise;
+}
+
+static const CPLXMLNode *band_node(const CPLXMLNode *tree, int band) {
+    const CPLXMLNode *node = tree ? tree->psChild : NULL;
+    while (node && !(EQUAL(node->pszValue, "VRTRasterBand") && --band == 0))
+        node = node->psNext;
+    return node;
+}
+
+static stretch within_source(stretch outer, const CPLXMLNode *source, char axis, int size) {
+    double from = number_of(source, CPLSPrintf("SrcRect.%cOff", axis), 0);
+    double taken = number_of(source, CPLSPrintf("SrcRect.%cSize", axis), size);
+    double to = number_of(source, CPLSPrintf("DstRect.%cOff", axis), 0);
+    double filled = number_of(source, CPLSPrintf("DstRect.%cSize", axis), taken);
+    double first = outer.origin + to * outer.scale;
+    double scale = outer.scale * filled / taken;
+    double origin = first - from * scale;
+    return (stretch){fmax(outer.first, fmax(first, origin)),
+                     fmin(outer.end, fmin(first + filled * outer.scale, origin + size * scale)),
+                     origin, scale};
+}
+
+static bool has_limits(const kz_coding *coding) {
+    return isfinite(coding->lowest) || isfinite(coding->highest) || !isnan(coding->nodata[1]);
+}
+
+static kz_coding coding_of(GDALRasterBandH band) {
+    kz_coding coding = KZ_PLAIN_CODING;
+    coding.scale = GDALGetRasterScale(band, NULL);
+    coding.offset = GDALGetRasterOffset(band, NULL);
+    kz_band_read_attributes(band, &coding);
+    return coding;
+}
+
+/* It has the cells whose centres it covers. */
+static bool add_tile(tiling *list, placing place, kz_coding coding, kz_error *error) {
+    if (!(place.x.first < place.x.end && place.y.first < place.y.end))
+        return true;
+    tile *longer = realloc(list->tiles, (list->count + 1) * sizeof *longer);
+    if (!longer)
+        return kz_fail(error, "out of memory");
+    list->tiles = longer;
+    longer[list->count++] = (tile){(int)ceil(place.x.first - 0.5),
+                                   (int)ceil(place.x.end - 0.5),
+                                   (int)ceil(place.y.first - 0.5),
+                                   (int)ceil(place.y.end - 0.5),
+                                   has_limits(&coding),
+                                   coding};
+    return true;
+}
+
+static bool add_band(tiling *list, GDALDatasetH dataset, const CPLXMLNode *tree, int number,
+                     placing place, kz_coding coding, kz_error *error);
+
+static bool add_source(tiling *list, const char *folder, const CPLXMLNode *source, placing place,
+                       kz_coding coding, kz_error *error) {
+    bool relative = number_of(source, "SourceFilename.relativeToVRT", 0) != 0;
+    char *path = CPLStrdup(CPLProjectRelativeFilename(
+        relative ? folder : "", CPLGetXMLValue(source, "SourceFilename", "")));
+    GDALDatasetH dataset = GDALOpenEx(path, GDAL_OF_RASTER, NULL, NULL, NULL);
+    CPLFree(path);
+    /* GDAL refuses a source that it cannot open, when its cells are read. */
+    place.x = within_source(place.x, source, 'x', dataset ? GDALGetRasterXSize(dataset) : INT_MAX);
+    place.y = within_source(place.y, source, 'y', dataset ? GDALGetRasterYSize(dataset) : INT_MAX);
+    place.depth++;
+    place.recoded |=
+        number_of(source, "ScaleRatio", 1) != 1 || number_of(source, "ScaleOffset", 0) != 0 ||
+        CPLGetXMLValue(source, "LUT", NULL) || CPLGetXMLValue(source, "Exponent", NULL) ||
+        CPLGetXMLValue(source, "ColorTableComponent", NULL);
+    /* "mask,1" gives 0. */
+    int number = (int)number_of(source, "SourceBand", 1);
+    bool found = dataset && number >= 1 && number <= GDALGetRasterCount(dataset);
+    CPLXMLNode *tree = found && place.depth < DEEPEST ? tree_of(dataset) : NULL;
+    bool ok = found ? add_band(list, dataset, tree, number, place, coding, error)
+                    : add_tile(list, place, coding, error);
+    CPLDestroyXMLNode(tree);
+    if (dataset)
+        GDALClose(dataset);
+    return ok;
+}
+
+/* The limits that are stated nearest to the mosaic hold. */
+static bool add_band(tiling *list, GDALDatasetH dataset, const CPLXMLNode *tree, int number,
+                     placing place, kz_coding coding, kz_error *error) {
+    if (!place.recoded && !has_limits(&coding))
+        coding = coding_of(GDALGetRasterBand(dataset, number));
+    const CPLXMLNode *band = band_node(tree, number);
+    place.recoded |= band && CPLGetXMLValue(band, "PixelFunctionType", NULL);
+    char whole[PATH_MAX];
+    const char *path = GDALGetDescription(dataset);
+    char *folder = CPLStrdup(CPLGetPath(band && realpath(path, whole) ? whole : path));
+    bool ok = true;
+    bool has_sources = false;
+    for (const CPLXMLNode *node = band ? band->psChild : NULL; ok && node; node = node->psNext)
+        if (node->eType == CXT_Element && CPLGetXMLValue(node, "SourceFilename", NULL)) {
+            has_sources = true;
+            ok = add_source(list, folder, node, place, coding, error);
+        }
+    CPLFree(folder);
+    return has_sources ? ok : add_tile(list, place, coding, error);
+}
+
+kz_mosaic *kz_mosaic_open(GDALDatasetH dataset, kz_error *error) {
+    int count = GDALGetRasterCount(dataset);
+    kz_mosaic *mosaic = kz_allocate(1, sizeof *mosaic + (size_t)count * sizeof(tiling), error);
+    if (mosaic) {
+        mosaic->dataset = dataset;
+        mosaic->band_count = count;
+    }
+    return mosaic;
+}
+
+void kz_mosaic_close(kz_mosaic *mosaic) {
+    if (!mosaic)
+        return;
+    for (int i = 0; i < mosaic->band_count; i++)
+        free(mosaic->bands[i].tiles);
+    CPLDestroyXMLNode(mosaic->tree);
+    free(mosaic);
+}
+
+static bool list_tiles(kz_mosaic *mosaic, int band, kz_error *error) {
+    GDALDatasetH dataset = mosaic->dataset;
+    mosaic->tree = mosaic->tree ? mosaic->tree : tree_of(dataset);
+    placing all = {.x = {0, GDALGetRasterXSize(dataset), 0, 1},
+                   .y = {0, GDALGetRasterYSize(dataset), 0, 1}};
+    tiling *list = &mosaic->bands[band - 1];
+    list->listed = add_band(list, dataset, mosaic->tree, band, all, KZ_PLAIN_CODING, error);
+    return list->listed;
+}
+
+static bool is_valid(const kz_coding *coding, double number) {
+    for (int i = 1; i < KZ_NODATA_MARKS && !isnan(coding->nodata[i]); i++)
+        if (number == coding->nodata[i] || number == (float)coding->nodata[i])
+            return false;
+    return number >= coding->lowest && number <= coding->highest;
+}
+
+static size_t clamped(int place, int first, int count) {
+    return (size_t)(place < first ? 0 : place - first < count ? place - first : count);
+}
+
+bool kz_mosaic_mark_gaps(kz_mosaic *mosaic, int band, kz_raster_window window, double *values,
+                         kz_error *error) {
+    const tiling *list = &mosaic->bands[band - 1];
+    if (!list->listed && !list_tiles(mosaic, band, error))
+        return false;
+    size_t cols = (size_t)window.cols;
+    bool *known = kz_allocate((size_t)window.rows, cols * sizeof *known, error);
+    if (!known)
+        return false;
+    for (size_t i = 0; i < list->count; i++) {
+        const tile *one = &list->tiles[i];
+        size_t left = clamped(one->left, window.col, window.cols);
+        size_t right = clamped(one->right, window.col, window.cols);
+        size_t end = clamped(one->bottom, window.row, window.rows);
+        for (size_t row = clamped(one->top, window.row, window.rows); row < end; row++) {
+            memset(known + row * cols + left, true, right - left);
+            for (size_t at = row * cols + left; one->limited && at < row * cols + right; at++)
+                known[at] = is_valid(&one->coding, values[at]);
+        }
+    }
+    for (size_t at = 0; at < (size_t)window.rows * cols; at++)
+        values[at] = known[at] ? values[at] : NAN;
+    free(known);
+    return true;
+}
