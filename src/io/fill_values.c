@@ -81,7 +81,7 @@ static void find_ends(const double *stored, size_t count, double below, double a
 
 /* A number that is kept in the end was never dropped, so the order of the runs does not matter. */
 static void keep(kz_fill_search *search, double number, bool sampled) {
-    kz_sighting *kept = search->kept;
+    kz_kept_number *kept = search->kept;
     bool full = search->count == KZ_KEPT_NUMBERS;
     if (!isfinite(number) || (full && number > kept[HALF - 1].number && number < kept[HALF].number))
         return;
@@ -97,7 +97,7 @@ static void keep(kz_fill_search *search, double number, bool sampled) {
             int end = full ? HALF - 1 : search->count++;
             memmove(kept + at + 1, kept + at, (size_t)(end - at) * sizeof *kept);
         }
-        kept[at] = (kz_sighting){number + 0.0, 0, 0};
+        kept[at] = (kz_kept_number){number + 0.0, 0, 0};
     }
     kept[at].sampled += sampled;
     kept[at].seen++;
@@ -143,7 +143,7 @@ void kz_fill_search_add(kz_fill_search *search, const double *stored, size_t cou
 
 /* The few numbers at one end of a map's values, set against the others. */
 typedef struct {
-    kz_sighting inward[KZ_KEPT_NUMBERS];
+    kz_kept_number inward[KZ_KEPT_NUMBERS];
     int count;
     int outer;   /* how many are in question */
     double sign; /* 1 at the high end */
@@ -170,9 +170,10 @@ static bool others_vary(const map_end *end) {
     return end->count - end->outer >= VARIED;
 }
 
-static kz_sighting sum_of(const map_end *end, int first, int count) {
-    kz_sighting sum = {0};
-    for (const kz_sighting *one = end->inward + first; one < end->inward + first + count; one++) {
+static kz_kept_number sum_of(const map_end *end, int first, int count) {
+    kz_kept_number sum = {0};
+    for (const kz_kept_number *one = end->inward + first; one < end->inward + first + count;
+         one++) {
         sum.sampled += one->sampled;
         sum.seen += one->seen;
     }
@@ -188,8 +189,8 @@ static bool others_thin_out(const map_end *end) {
 /* Whether the outer numbers are much commoner than those beside them, 0 aside. */
 static bool are_piled_up(const map_end *end) {
     enum { BESIDE = 8 };
-    kz_sighting outer = sum_of(end, 0, end->outer);
-    kz_sighting beside = sum_of(end, end->outer + (first_other(end) == 0), BESIDE);
+    kz_kept_number outer = sum_of(end, 0, end->outer);
+    kz_kept_number beside = sum_of(end, end->outer + (first_other(end) == 0), BESIDE);
     return (outer.seen >= REPEATED * (size_t)end->outer && beside.seen <= BESIDE + 1) ||
            (outer.sampled >= BESIDE &&
             outer.sampled * BESIDE > 4 * beside.sampled * (size_t)end->outer);
@@ -212,6 +213,10 @@ static bool is_mark_or_byte(double number) {
 
 static bool is_mark_or_round(double number) {
     return is_usual_mark(number) || (number == floor(number) && digits_of(number) < 10);
+}
+
+static bool is_mark_or_flag(double number) {
+    return is_mark_or_round(number) || number == 127 || (number > 235 && is_mark_or_byte(number));
 }
 
 static bool could_be_typed(double number) {
@@ -241,17 +246,20 @@ static bool stand_apart(const map_end *end, kz_map_kind kind) {
     if (!others_vary(end) || !all_outer(end, could_be_typed) ||
         sum_of(end, 0, end->outer).seen < REPEATED * (size_t)end->outer)
         return false;
+    bool percentages = first_other(end) == 0 && end->far == 100;
     /* Such as -1 below shares, and -3000 below an index that reaches -2000. */
     if (end->sign < 0 && mark < 0 && all_outer(end, is_mark_or_round) && gap >= -mark / 4 &&
-        (gap > 1 || end->outer == 1) && are_piled_up(end))
+        (gap > 1 || end->outer == 1) && (percentages || are_piled_up(end)))
         return true;
     if (others_thin_out(end))
         return false;
     bool wide = gap >= 0.9 * spread_of(end);
     if (end->sign < 0)
         return mark < 0 ? wide : kind == KZ_MAP_OF_MEASURES && gap > 2 * spread_of(end);
-    /* Percentages in bytes keep their flags above 100. */
     double top = first_other(end);
+    /* The greatest of a few regions' counts may stand apart too, but is seldom round. */
+    wide &= top != floor(top) || all_outer(end, is_mark_or_flag);
+    /* Percentages in bytes keep their flags above 100. */
     if (all_outer(end, is_mark_or_byte) && end->far >= 0 && top <= 100)
         return top == 100 ? gap >= 10 : wide && (top > 60 || mark == 127 || mark > 250);
     return wide && kind == KZ_MAP_OF_MEASURES;
@@ -282,8 +290,9 @@ int kz_fill_search_list(const kz_fill_search *search, kz_map_kind kind,
 }
 
 double kz_fill_search_result(const kz_fill_search *search) {
-    double found[KZ_MOST_FILL_VALUES];
-    return kz_fill_search_list(search, KZ_MAP_OF_ANYTHING, found) ? found[0] : 0;
+    double found[KZ_MOST_FILL_VALUES] = {0};
+    kz_fill_search_list(search, KZ_MAP_OF_ANYTHING, found);
+    return found[0];
 }
 
 char *kz_fill_list_text(const double *given, size_t given_count, const double *found,

@@ -10,10 +10,10 @@ typedef struct {
     double number;
     size_t sampled; /* times among an even sample of the cells */
     size_t seen;    /* those, and times as the least or greatest of a run */
-} kz_sighting;
+} kz_kept_number;
 
 typedef struct {
-    kz_sighting kept[KZ_KEPT_NUMBERS]; /* rising: the least and the greatest, half each */
+    kz_kept_number kept[KZ_KEPT_NUMBERS]; /* rising: the least and the greatest, half each */
     int count;
 } kz_fill_search;
 

@@ -4,6 +4,7 @@
 
 #include <cpl_conv.h>
 #include <cpl_minixml.h>
+#include <cpl_string.h>
 #include <limits.h>
 #include <math.h>
 #include <stdlib.h>

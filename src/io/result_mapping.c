@@ -84,7 +84,8 @@ static bool put_pole(hid_t crs, OGRSpatialReferenceH system) {
                                    OSRGetProjParm(system, SRS_PP_SCALE_FACTOR, 1, NULL)));
 }
 
-/* Web Mercator projects a sphere, whatever its datum's ellipsoid. */
+/* Web Mercator, which a checkpoint of 0.1 keeps, projects a sphere, whatever its datum's ellipsoid.
+ */
 static double semi_minor_axis(OGRSpatialReferenceH system) {
     const char *formula = OSRGetAttrValue(system, "EXTENSION", 1);
     return formula && strstr(formula, "+a=6378137 +b=6378137") ? OSRGetSemiMajor(system, NULL)

@@ -210,7 +210,12 @@ static bool is_expected(const kz_layer_spec *layer, double mark) {
         return (mark - layer->range.values[0]) * (mark - layer->range.values[1]) <= 0;
     if (layer->classes.count)
         return class_at(&layer->classes, mark);
-    return curve->count && mark >= curve->values[0] && mark <= curve->values[curve->count - 2];
+    if (!curve->count)
+        return false;
+    double first = curve->values[0];
+    double last = curve->values[curve->count - 2];
+    /* A curve of counts often starts a little above 0. */
+    return mark >= (mark == 0 ? 2 * first - last : first) && mark <= last;
 }
 
 static bool check_fill_value(const kz_layer_reader *reader, const kz_slice *slice,

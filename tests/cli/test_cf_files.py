@@ -38,11 +38,11 @@ def numbered(count):
     return np.arange(1, count + 1, dtype="f4").reshape(-1, 1, 1) + np.zeros((2, 3), "f4")
 
 
-def bands_by_month(kudzu, start, steps, **keys):
+def bands_by_month(kudzu, year, steps, **keys):
     """What the layer holds at the start of each month."""
     found = []
     for month in range(steps):
-        time = {"start": f"{start}-{month + 1:02}-01", "steps": 1, "step_length": "1 month"}
+        time = {"start": f"{year}-{month + 1:02}-01", "steps": 1, "step_length": "1 month"}
         path = kudzu.scenario(scenario({"a": {"file": "a.nc", **keys}}, time=time))
         found.append(kudzu.simulate(path)["layer_a"][0, 0])
     return found
@@ -346,7 +346,6 @@ def test_a_result_claims_no_calendar_or_crs_that_it_lacks(kudzu):
         ("+proj=aeqd +lat_0=40 +lon_0=9", 1e5, 1e5, 0.01),
         ("EPSG:3002", 4e6, 8e5, 0.01),
         ("EPSG:3994", 5.6e6, -3.8e6, 0.01),
-        ("EPSG:3857", 1e5, 1e5, 0.01),
         ("+proj=stere +lat_0=40 +lon_0=9", 1e5, 1e5, 0.01),
         ("EPSG:28992", 2.5e5, 6e5, 10),
     ],

@@ -172,6 +172,7 @@ def test_skewed_values_codes_and_true_zeros_are_no_fill_values(kudzu):
         "years": draw.choice([0, *range(2014, 2024)], SHAPE),
         "estimates": draw.choice([0, 1, 2, 5, 10, 20, 50, 100, 200, 1000], SHAPE),
         "thresholded": np.where(COVER > 50, COVER / 100, 0),
+        "orchards": draw.poisson(200, SHAPE) * (COVER > 50),
         "frost": np.maximum(WARMTH - 12, -5),
     }
     for i in range(10):
