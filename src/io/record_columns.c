@@ -14,13 +14,18 @@
     "species|spp|sp|spec|taxon|taxa|art|artname|espece|espèce|especie|espécie|specie|soort|laji|" \
     "gatunek|scientific|sci|latin|binomial|vernacular|common"
 #define PESTS "pest|pests|organism|weed|weeds|pathogen|disease|insect|invasive|invader|target"
+/* Headings that end so name the species only if no other does: a plant may be a host. */
+#define KINDS "species|spp|taxon|plant|animal|mammal|bird|fish|mosquito|tick"
+#define GRADES "low|medium|high|mild|moderate|severe|light|heavy"
 #define CODES "code|cd|id|symbol|abbr|abbreviation|alpha|eppo"
-#define NAMINGS "name|names|nom|nombre|of|de|the|full|english|alien|found|observed|identified"
+#define NAMINGS                                                                                    \
+    "name|names|nom|nombre|of|de|the|full|english|alien|found|observed|identified|seen|caught|"    \
+    "recorded|list|type"
 /* Headings over names that are not those of the recorded species. */
 #define NOT_THE_SPECIES                                                                            \
     "host|hosts|wirt|hôte|hote|tree|crop|prey|predator|parasitoid|biocontrol|associated|bait|"    \
     "lure|substrate|vegetation|dominant|canopy|habitat|hábitat|site|place|locality|location|"     \
-    "observer|method|note|notes|remarks|comment|comments|description|field|trap|status"
+    "observer|method|note|notes|remarks|comment|comments|description|field|trap|status|other|non"
 
 #define DATES "date|dt|datum|fecha|timestamp|datetime"
 #define YEARS "year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|season"
@@ -52,10 +57,10 @@ static bool is_free(const kz_column_census *column) {
 static bool is_name(const char *value) {
     return !isdigit((unsigned char)*value) &&
            kz_status_word_of(value).meaning == KZ_STATUS_UNKNOWN &&
-           !kz_spells(value, "|none|nil|nothing|clean|clear|empty");
+           !kz_spells(value, "|none|nil|nothing|clean|clear|empty|" GRADES);
 }
 
-enum { BY_CONTENT = 1, BY_HEADING = 2 };
+enum { BY_CONTENT = 1, BY_KIND = 2, BY_HEADING = 4 };
 
 /* How sure it is that the column names each row's species: a sum of the above. */
 static int species_signs(const kz_column_census *column) {
@@ -77,7 +82,8 @@ static int species_signs(const kz_column_census *column) {
     /* One name among absences is left to be read as a status. */
     if (names < 2 && names < column->count)
         return titled && coded && kz_holds_numbers(column) ? BY_HEADING : 0;
-    return (titled ? BY_HEADING : 0) + (2 * binomials > names ? BY_CONTENT : 0);
+    bool kind = heading.count > 0 && kz_is_among(heading.words[heading.count - 1], KINDS);
+    return (titled ? BY_HEADING : kind * BY_KIND) + (2 * binomials > names ? BY_CONTENT : 0);
 }
 
 static void find_species(const kz_record_table *table, kz_column *columns) {
@@ -92,7 +98,7 @@ static void find_species(const kz_record_table *table, kz_column *columns) {
         for (size_t place = 0; place < census->count; place++) {
             /* A second column may give the same species another name. */
             bool wanted =
-                role == KZ_IN_SPECIES || (role == KZ_IN_COMMON_NAME && signs > BY_CONTENT);
+                role == KZ_IN_SPECIES || (role == KZ_IN_COMMON_NAME && signs >= BY_HEADING);
             if (wanted && species_signs(&census->columns[place]) == signs) {
                 columns[role].place = place + 1;
                 role += KZ_IN_COMMON_NAME - KZ_IN_SPECIES;
@@ -135,7 +141,8 @@ static bool is_date(const char *value, const char *format) {
 typedef enum { NO_DATES, MAYBE_DATES, HOLDS_YEARS, HOLDS_DATES } dating;
 
 static dating dating_of(const kz_column_census *column, const char *format) {
-    if (!is_free(column) || kz_mentions(column->heading, FATES))
+    bool part = column->count > 0 && (column->asked == KZ_IN_MONTH || column->asked == KZ_IN_DAY);
+    if (!(is_free(column) || part) || kz_mentions(column->heading, FATES))
         return NO_DATES;
     int years = 0;
     int dates = 0;

@@ -47,7 +47,7 @@ static kz_taxon taxon_of(const kz_row *row) {
     kz_append(taxon.key, sizeof taxon.key, "%s", kz_record_field(row, KZ_IN_TAXON_KEY));
     kz_append(taxon.common, sizeof taxon.common, "%s", kz_record_field(row, KZ_IN_COMMON_NAME));
     if (!has_names(row) && row->headings[KZ_IN_COMMON_NAME])
-        memcpy(taxon.name, taxon.common, sizeof taxon.name);
+        memcpy(taxon.name, kz_species_name_of(taxon.common, false).text, sizeof taxon.name);
     return taxon;
 }
 
@@ -154,7 +154,9 @@ static const char *misspelt(const kz_records_spec *spec, const kz_row *row, cons
     for (int i = -1; i < spec->synonyms.count; i++) {
         const char *wanted = i < 0 ? spec->species : spec->synonyms.words[i];
         kz_species_name name = kz_species_name_of(wanted, false);
-        if ((!is_same_name(taxon->name, name.text) && kz_is_slip_for(taxon->name, name.text)) ||
+        const char *epithet = strchr(name.text, ' ');
+        if ((epithet && is_same_text(taxon->name, epithet + 1)) ||
+            (!is_same_name(taxon->name, name.text) && kz_is_slip_for(taxon->name, name.text)) ||
             kz_is_slip_for(taxon->common, wanted))
             return wanted;
     }

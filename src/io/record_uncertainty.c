@@ -9,7 +9,7 @@
 #define MEASURES "uncertainty|uncert|accuracy|acc|hacc|precision|genauigkeit|précision|precisión"
 #define PLACES                                                                                     \
     "coordinate|coordinates|coord|coords|gps|gnss|horizontal|horiz|hor|h|position|positional|pos|" \
-    "positioning|location|locational|loc|spatial|geo|geographic|georeference|xy|point|fix"
+    "positioning|location|locational|loc|spatial|geo|geographic|georeference|xy|point|fix|grid"
 #define FILLERS "radius|error|err|estimated|est|max|maximum|in|of|the|decimal|value|distance"
 #define METRES "m|metre|metres|meter|meters"
 #define KILOMETRES "km|kilometre|kilometres|kilometer|kilometers"
@@ -42,8 +42,20 @@ static bool is_unknown(const char *text) {
     return kz_spells(text, "|unknown|notrecorded");
 }
 
+/* With `gpsaccuracy` as two words. */
+static kz_phrase words_of(const char *heading) {
+    for (size_t length = 1; length < strlen(heading); length++) {
+        char spaced[KZ_BARE_NAME] = "";
+        kz_append(spaced, sizeof spaced, "%.*s %s", (int)length, heading, heading + length);
+        kz_phrase name = kz_phrase_of(spaced);
+        if (kz_is_among(name.words[0], PLACES) && kz_is_among(name.words[1], MEASURES))
+            return name;
+    }
+    return kz_phrase_of(heading);
+}
+
 bool kz_states_uncertainty(const kz_column_census *column) {
-    kz_phrase name = kz_phrase_of(column->heading);
+    kz_phrase name = words_of(column->heading);
     bool measure = kz_phrase_count(&name, MEASURES) || (kz_phrase_count(&name, "error|err") &&
                                                         kz_phrase_count(&name, PLACES "|" UNITS));
     int known = kz_phrase_count(&name, MEASURES "|" PLACES "|" FILLERS "|" UNITS "|±|68|95");

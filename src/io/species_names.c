@@ -46,8 +46,8 @@ static bool ends_after_two_words(const char *text) {
     char words[3][KZ_BARE_NAME];
     for (int i = 0; i < 2; i++)
         next_word(&text, words[i]);
-    if (!*text || strpbrk(text, ".,&0123456789") || strchr(words[0], '.') ||
-        !next_word(&text, words[2]))
+    if (!*text || strpbrk(text, ".,&0123456789") ||
+        (strchr(words[0], '.') && !kz_is_among(words[0], "St.")) || !next_word(&text, words[2]))
         return true;
     int latin = 0;
     for (int i = 0; i < 3; i++)
@@ -84,6 +84,9 @@ bool kz_looks_like_binomial(const char *text) {
     char genus[KZ_BARE_NAME];
     char epithet[KZ_BARE_NAME];
     kz_species_name name = kz_species_name_of(text, true);
+    bool capitals = *name.text && !strpbrk(name.text, "abcdefghijklmnopqrstuvwxyz");
+    for (char *letter = name.text + 1; capitals && *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
     const char *rest = name.text;
     if (!ends_after_two_words(text) || !next_word(&rest, genus) || !next_word(&rest, epithet) ||
         !isupper((unsigned char)*genus) || !is_lower_case(epithet) || strlen(epithet) < 4 ||

@@ -44,6 +44,10 @@ def refusal(kudzu, table, **keys):
         ("Species|Eurasian Water Milfoil|Eurasian Water Chestnut", "Eurasian Water Milfoil"),
         ("Genus,Species|Lonicera,japonica|Reynoutria,japonica", "Lonicera japonica"),
         ("genus,specificEpithet|Aedes,albopictus|Aedes,aegypti", AEDES),
+        ("Invasive plant|kudzu|privet", "kudzu"),
+        ("Plant species,Pest|Acer rubrum,SLF|Acer rubrum,EAB", "SLF"),
+        ("catch|AEDES ALBOPICTUS|AEDES AEGYPTI", AEDES),
+        ("species|St. Johns wort|St. Johns beetle", "St. Johns wort"),
         ("genus|Aedes|Culex", "Aedes"),
         ("species|Vinca minor|Vinca major", "Vinca minor"),
     ],
@@ -60,6 +64,8 @@ def test_several_species_are_refused_until_one_is_chosen(kudzu, table, species):
         "host|Acer rubrum|Ailanthus altissima",
         "how|Camera trap|Visual survey",
         "where|Urban area|Private garden",
+        "Disease|mild|severe",
+        "common_name|Spotted lanternfly|spotted Lanternfly (adult)",
         "organismID|a17|b4",
         "species|Procyon lotor|Procyon lotor hernandezii|Procyon lotor (Linnaeus)",
         "species|Acer negundo|Acer negundo californicum|Acer negundo L.",
@@ -80,7 +86,12 @@ def test_an_abbreviated_genus_counts_unless_it_could_be_another(kudzu):
 
 @pytest.mark.parametrize(
     ("right", "slip"),
-    [(AEDES, "Aedes albopictis"), ("Procyon lotor", "Procyon lotr"), ("raccoon", "racoon")],
+    [
+        (AEDES, "Aedes albopictis"),
+        ("Procyon lotor", "Procyon lotr"),
+        ("raccoon", "racoon"),
+        (AEDES, "albopictus"),
+    ],
 )
 def test_a_misspelt_species_is_refused_until_it_is_explained(kudzu, right, slip):
     table = f"species|{right}|{slip}"
@@ -117,6 +128,7 @@ def test_real_neighbours_are_no_misspellings(kudzu, pair):
         "Timestamp|2020-03-01T10:00:00Z|2021-03-01T10:00:00Z",
         "Inspected on,modified|1 Mar 2020,2024-01-01|1 Mar 2021,2024-01-01",
         "Yr|2020|2021",
+        "Month|2020-03|2021-03",
         "SAMPLE_DT,time|20200301,10:30|20210301,11:00",
     ],
 )
@@ -166,6 +178,7 @@ def exact_records(kudzu, table, *flags):
         "Accuracy (m)|99|101",
         "GPS error (ft)|320|335",
         "Coordinate precision (km)|0.09|0.11",
+        "gpsaccuracy_m|99|101",
         "horizontal_accuracy|99|101",
         "Precision|±5 m|1km",
         f"coordinatePrecision|{190 / 111200 / math.sqrt(2):.6f}|{210 / 111200 / math.sqrt(2):.6f}",
