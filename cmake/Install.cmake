@@ -21,6 +21,7 @@ install(FILES ${PROJECT_BINARY_DIR}/kudzu.bash RENAME kudzu
 install(DIRECTORY configs/ examples/ DESTINATION ${CMAKE_INSTALL_DATADIR}/kudzu/examples
         PATTERN bench EXCLUDE)
 install(DIRECTORY docs/ TYPE DOC)
+install(FILES CHANGELOG.md TYPE DOC)
 install(FILES LICENSE TYPE DOC RENAME copyright)
 # The lettering is built in, and its licence asks to go with it.
 install(FILES /usr/share/doc/fonts-dejavu-core/copyright TYPE DOC RENAME copyright.dejavu OPTIONAL)

@@ -3,12 +3,14 @@
 import csv
 import shutil
 
+import h5py
 import numpy as np
 import pytest
 
 from support.driver import ROOT, read_result
 
-FORMATS = sorted((ROOT / "tests" / "stored").iterdir())
+STORED = ROOT / "tests" / "stored"
+FORMATS = sorted(path.parent for path in STORED.glob("*/result.h5"))
 
 
 @pytest.fixture(params=FORMATS, ids=lambda folder: folder.name)
@@ -41,7 +43,9 @@ def test_a_checkpoint_resumes(kudzu, stored, replicate, step):
     name = f"{replicate}-{step}.h5"
     said = kudzu("run", "scenario.cfg", "-o", name, "--resume").stderr
     assert f"resuming at step {step} of replicate {replicate}" in said
-    assert "kudzu 0.1 began this run" in said
+    with h5py.File(kudzu.folder / "result.h5") as result:
+        version = np.asarray(result.attrs["kudzu_version"]).astype(str).item()
+    assert ("kudzu 0.1 began this run" in said) == version.startswith("0.1.")
 
     resumed = read_result(kudzu.folder / name)
     done = replicate * stored["total"].shape[1] + step + 1
@@ -51,3 +55,13 @@ def test_a_checkpoint_resumes(kudzu, stored, replicate, step):
     assert (resumed["probability"][-1] == 1).all(), "every replicate fills the map"
     following = replicate, step + 1
     assert resumed["total"][following] == pytest.approx(stored["total"][following], rel=0.25)
+
+
+def test_a_run_that_is_now_refused_is_finished_by_the_rules_it_began_with(kudzu):
+    """16 cells of 30 fill up to 40 at both records, and lose the cell under the cloud."""
+    shutil.copytree(STORED / "format-1-doubtful", kudzu.folder, dirs_exist_ok=True)
+    kudzu.refused("run", "scenario.cfg", "-o", "fresh.h5")
+    assert "resuming at step 4" in kudzu("run", "scenario.cfg", "-o", "cut.h5", "--resume").stderr
+    totals = read_result(kudzu.folder / "cut.h5")["total"]
+    assert totals.tolist() == [[480] * 5 + [500] * 2 + [470] * 2]
+    kudzu("report", "cut.h5", "-o", "report.html")
