@@ -26,7 +26,7 @@ static bool run_analyse(const kz_cli *cli, kz_error *error) {
         return false;
     kz_file_stamp seen = kz_cli_stamp_output(cli, NULL);
     const char *path = kz_cli_output(cli, NULL, error);
-    if (!path || !kz_cli_check_result_name(path, error))
+    if (!path)
         return false;
     kz_result *result = kz_result_open(cli->operands[0], error);
     kz_backend *backend = result ? kz_cli_backend(cli, error) : NULL;
@@ -52,4 +52,5 @@ const kz_command kz_analyse_command = {
             {0},
         },
     .run = run_analyse,
+    .writes = KZ_FILE_RESULT,
 };

@@ -20,5 +20,6 @@ const kz_command kz_calibrate_command = {
     .summary = "Fit a scenario's numbers to its observations, and write their posterior.",
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .run = calibrate,
+    .writes = KZ_FILE_RESULT,
     .on_every_rank = true,
 };

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/ranks.h"
+#include "cli/file_kinds.h"
 #include "io/draft.h"
 #include "io/json.h"
 #include "kernels/backend.h"
@@ -30,7 +31,8 @@ typedef struct {
     const kz_flag *flags; /* its own, up to one with no name; may be NULL */
     /* On false, main prints the message and exits with its status. */
     bool (*run)(const kz_cli *cli, kz_error *error);
-    bool on_every_rank; /* under mpirun, other commands run on rank 0 alone */
+    kz_file_kind writes; /* to -o */
+    bool on_every_rank;  /* under mpirun, other commands run on rank 0 alone */
 } kz_command;
 
 typedef struct {
@@ -88,10 +90,10 @@ bool kz_cli_numbers(const kz_cli *cli, const char *flag, size_t room, double *va
 /* output.c */
 
 /* The path of -o, or else `fallback`, which may be NULL. Refuses no path at all, one that is an
- * input, and without --overwrite one that exists. It touches nothing. */
+ * input or of another kind, and without --overwrite one that exists. It touches nothing. */
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error);
 
-/* The same refusals, for a file that is written beside it. */
+/* Refuses an input, and without --overwrite any file, for what is written beside it. */
 bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error);
 
 /* Begins the draft, and then makes those refusals again, as no other kudzu can come between. */
@@ -100,10 +102,7 @@ bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz
 /* For kz_draft_check_target, where the draft is begun later; take it before kz_cli_output. */
 kz_file_stamp kz_cli_stamp_output(const kz_cli *cli, const char *fallback);
 
-/* Refuses, for an HDF5 file, an ending that `export` writes. */
-bool kz_cli_check_result_name(const char *path, kz_error *error);
-
-/* Refuses an output that is the same file as an input. */
+/* Refuses an output that is the same file as an input, or as one that this was made from. */
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error);
 
 /* Refuses a file that the command line names, or that a result named there was made from. */

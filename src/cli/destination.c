@@ -27,7 +27,8 @@ bool kz_destination_find(kz_destination *self, const kz_cli *cli, const char *fa
     if (!self->path)
         return false;
     self->seen = kz_disk_stamp(path);
-    if (!kz_cli_spare_inputs(cli, path, error) || !kz_cli_check_result_name(path, error) ||
+    if (!kz_cli_spare_inputs(cli, path, error) ||
+        !kz_check_file_kind(path, KZ_FILE_RESULT, error) ||
         !(self->checkpoint = kz_checkpoint_find(path, error)))
         return false;
     bool resume = kz_cli_has(cli, "resume");

@@ -4,58 +4,41 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 bool kz_cli_spare_input(const char *output, const char *input, kz_error *error) {
-    return !kz_disk_same_file(output, input) ||
-           kz_refuse(error, "%s is also an input; name another file with -o", output);
-}
-
-static bool spare_sources(const char *output, const char *input, kz_error *error) {
-    kz_result *result = kz_result_open_if_any(input);
-    bool ok =
-        !result || !kz_result_has_source(result, output) ||
-        kz_refuse(error,
-                  "%s is an input of %s, which even --overwrite spares; write to another file",
-                  output, input);
-    kz_result_close(result);
-    return ok;
+    if (!input || access(output, F_OK) != 0)
+        return true;
+    if (kz_disk_same_file(output, input))
+        return kz_refuse(error, "%s is also an input; name another file with -o", output);
+    return !kz_was_made_from(input, output) ||
+           kz_refuse(error,
+                     "%s is an input of %s, which even --overwrite spares; write to another file",
+                     output, input);
 }
 
 bool kz_cli_spare_inputs(const kz_cli *cli, const char *output, kz_error *error) {
-    if (access(output, F_OK) != 0)
-        return true;
     const char *input;
     for (int next = 0; (input = kz_cli_next_input(cli, &next));)
-        if (!kz_cli_spare_input(output, input, error) || !spare_sources(output, input, error))
+        if (!kz_cli_spare_input(output, input, error))
             return false;
     return true;
 }
 
-bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
+static bool may_replace(const kz_cli *cli, const char *path, kz_error *error) {
     struct stat old;
-    return kz_cli_spare_inputs(cli, path, error) &&
-           (stat(path, &old) != 0 || !S_ISREG(old.st_mode) || kz_cli_has(cli, "overwrite") ||
-            kz_refuse(error, "%s exists; replace it with --overwrite, or name another%s", path,
-                      cli->command->shared_flags & KZ_FLAGS_OUTPUT ? " with -o" : ""));
+    return stat(path, &old) != 0 || !S_ISREG(old.st_mode) || kz_cli_has(cli, "overwrite") ||
+           kz_refuse(error, "%s exists; replace it with --overwrite, or name another%s", path,
+                     cli->command->shared_flags & KZ_FLAGS_OUTPUT ? " with -o" : "");
+}
+
+bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
+    return kz_cli_spare_inputs(cli, path, error) && may_replace(cli, path, error);
 }
 
 bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz_error *error) {
     return kz_draft_begin(draft, path, error) && kz_cli_may_write(cli, path, error);
-}
-
-bool kz_cli_check_result_name(const char *path, kz_error *error) {
-    static const char *const exported[] = {".tif", ".tiff", ".asc", ".png", ".gif", ".csv"};
-    const char *ending = strrchr(path, '.');
-    for (size_t i = 0; ending && i < sizeof exported / sizeof *exported; i++)
-        if (strcasecmp(ending, exported[i]) == 0)
-            return kz_refuse(error,
-                             "%s would hold HDF5; end it in .h5 or .nc. For a %s file from a run's "
-                             "result, use kudzu export RESULT VARIABLE -o FILE",
-                             path, ending);
-    return true;
 }
 
 static const char *output_or(const kz_cli *cli, const char *fallback) {
@@ -69,7 +52,9 @@ kz_file_stamp kz_cli_stamp_output(const kz_cli *cli, const char *fallback) {
 const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *error) {
     const char *path = output_or(cli, fallback);
     bool ok = path || kz_refuse(error, "%s needs a file to write: -o FILE", cli->command->name);
-    return ok && kz_cli_may_write(cli, path, error) ? path : NULL;
+    ok = ok && kz_cli_spare_inputs(cli, path, error) &&
+         kz_check_file_kind(path, cli->command->writes, error) && may_replace(cli, path, error);
+    return ok ? path : NULL;
 }
 
 static bool json_printed;

@@ -90,4 +90,5 @@ const kz_command kz_report_command = {
     .summary = "Write one web page with maps, plots and spread rates.",
     .shared_flags = KZ_FLAGS_OUTPUT,
     .run = run_report,
+    .writes = KZ_FILE_PAGE,
 };

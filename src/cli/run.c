@@ -225,5 +225,6 @@ const kz_command kz_run_command = {
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .flags = flags,
     .run = run,
+    .writes = KZ_FILE_RESULT,
     .on_every_rank = true,
 };

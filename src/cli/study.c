@@ -46,12 +46,9 @@ static bool name_files(launch *self, kz_error *error) {
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->command->tables[i].ending; i++) {
         char *path = self->table_paths[i] =
             with_ending(self->path, self->command->tables[i].ending, error);
-        ok = path && kz_cli_may_write(cli, path, error) &&
-             (strcmp(path, self->path) != 0 ||
-              kz_refuse(error, "-o names the HDF5 file, and %s is written beside it; end it in .h5",
-                        path));
+        ok = path && kz_cli_may_write(cli, path, error);
     }
-    return ok && kz_cli_check_result_name(self->path, error);
+    return ok;
 }
 
 static bool read_scenario(launch *self, kz_error *error) {

@@ -23,5 +23,6 @@ const kz_command kz_sweep_command = {
     .summary = "Vary a scenario's numbers, and find how much each matters.",
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_SCENARIO,
     .run = sweep,
+    .writes = KZ_FILE_RESULT,
     .on_every_rank = true,
 };

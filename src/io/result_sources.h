@@ -12,6 +12,7 @@ bool kz_sources_write(hid_t file, const char *path, const kz_result_header *head
 /* Turns the sources just read into paths that can be opened. */
 bool kz_sources_locate(kz_result *result, kz_error *error);
 
-/* Whether the file at `path` is one of them. One that is no longer where the result says, or
- * one of a result that does not say, is known by its checksum. */
-bool kz_result_has_source(const kz_result *result, const char *path);
+/* Whether `made` is a result, and `path` one of its sources or, where those are results, of theirs.
+ * One that is no longer where a result says, or one of a result that does not say, is known by its
+ * checksum. */
+bool kz_was_made_from(const char *made, const char *path);

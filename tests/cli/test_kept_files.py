@@ -106,7 +106,7 @@ def test_what_a_result_was_made_from_is_never_replaced(kudzu, project):
     for target in "project/s.cfg", "project/layers.inc":
         assert_spared(kudzu, target, "report", result)
         assert_spared(kudzu, target, "analyse", result, "--window=3")
-        assert_spared(kudzu, target, "run", "project/s.cfg")
+        kudzu.refused("run", "project/s.cfg", "-o", target, "--overwrite")
 
     kudzu("analyse", result, "--window=3", "-o", "copies/far/r.h5")
     kudzu.raster("project/data/hosts.tif", np.full((12, 17), 21))
@@ -152,3 +152,47 @@ def test_a_side_file_spares_an_input_too(kudzu):
     kudzu.run(outbreak(grid=None, layers={"zones": {"file": "zones.ASC"}}))
     said = kudzu.refused("export", "result.h5", "arrival", "-o", "zones.asc", "--overwrite")
     assert "zones.prj is an input of result.h5" in said
+
+
+def test_a_forecast_spares_what_its_posterior_was_fitted_to(kudzu):
+    table = kudzu.folder / "seen.csv"
+    table.write_text("x,y,present\n450,450,1\n50,50,0\n")
+    fit = {"runs": 200, "parameters": ({"key": "population.fecundity", "min": 1, "max": 2},)}
+    seen = ({"records": "seen.csv", "step": 2},)
+    kudzu.scenario(outbreak(observations=seen, calibrate=fit), "fit.cfg")
+    kudzu("calibrate", "fit.cfg", "-o", "p.h5")
+    search = {"parameters": ({"key": "treatments.[0].kill", "values": [0.1, 0.9]},)}
+    treatments = ({"every": 1, "kill": 0.5},)
+    forecast = outbreak(posterior={"file": "p.h5"}, treatments=treatments, optimise=search)
+    kudzu.run(kudzu.scenario(forecast, "forecast.cfg"))
+    assert_spared(kudzu, "seen.csv", "export", "result.h5", "series")
+    assert_spared(kudzu, "fit.cfg", "optimise", "forecast.cfg")
+    assert "seen.csv is an input" in kudzu.refused(
+        "optimise", "forecast.cfg", "-o", "seen.cfg", "--overwrite"
+    )
+    shutil.copy(kudzu.folder / "result.h5", kudzu.folder / "p.h5")
+    kudzu(
+        "export", "p.h5", "series", "-o", shutil.copy(table, kudzu.folder / "b.csv"), "--overwrite"
+    )
+
+
+def test_a_name_of_another_kind_of_file_is_refused(kudzu):
+    path = kudzu.scenario(study(kudzu.folder))
+    kudzu("run", path, "-o", "a.h5")
+    lines = {
+        "b.h5": [
+            ("run", path),
+            ("sweep", path),
+            ("calibrate", path),
+            ("analyse", "a.h5", "--window=3"),
+        ],
+        "b.cfg": [("init",)],
+        "b.HTML": [("report", "a.h5")],
+    }
+    for name in [*lines, "b.csv", "b.gpkg"]:
+        (kudzu.folder / name).write_text("kept")
+        for line in (line for own in lines.keys() - {name} for line in lines[own]):
+            assert "would hold" in kudzu.refused(*line, "-o", name, "--overwrite")
+        assert (kudzu.folder / name).read_text() == "kept"
+    kudzu("run", path, "-o", "b.out")
+    assert "is a result" in kudzu.refused("report", "a.h5", "-o", "b.out", "--overwrite")
