@@ -1,6 +1,8 @@
+#include "base/text.h"
 #include "base/units.h"
 #include "cli/record_flags.h"
 #include "io/draft.h"
+#include "study/habitat_values.h"
 #include "study/starter.h"
 
 #include <errno.h>
@@ -18,6 +20,23 @@ static bool read_habitat(const kz_cli *cli, kz_starter *starter, kz_error *error
            kz_cli_check_use(cli, "habitat-crs", path, "--habitat", error) &&
            kz_cli_integer(cli, "band", 1, INT_MAX, &starter->band, error) &&
            (!path || kz_cli_spare_input(starter->path, path, error));
+}
+
+static bool read_meaning(const kz_cli *cli, double codes[KZ_MOST_CODES], kz_starter *starter,
+                         kz_error *error) {
+    const char *word = kz_cli_text(cli, "holds");
+    starter->holds = (kz_habitat_meaning)(word ? kz_place_among(word, "hosts|suitability") + 1 : 0);
+    starter->codes = codes;
+    if (word && starter->holds == KZ_HOLDS_UNSAID)
+        return kz_refuse(error,
+                         "--holds is \"%s\", but must be hosts or suitability. For land cover, "
+                         "name the codes that are habitat with --codes A,B,C",
+                         word);
+    if (word && kz_cli_has(cli, "codes"))
+        return kz_refuse(error, "--codes says that the map holds codes, so leave out --holds");
+    return kz_cli_check_use(cli, "holds", starter->habitat.path, "--habitat", error) &&
+           kz_cli_check_use(cli, "codes", starter->habitat.path, "--habitat", error) &&
+           kz_cli_numbers(cli, "codes", KZ_MOST_CODES, codes, &starter->code_count, error);
 }
 
 static bool read_records(const kz_cli *cli, kz_record_flags *flags, kz_starter *starter,
@@ -58,7 +77,9 @@ static bool write_starter(const kz_cli *cli, const kz_starter *starter, kz_error
 static bool init(const kz_cli *cli, kz_error *error) {
     kz_starter starter = {.path = kz_cli_output(cli, "scenario.cfg", error)};
     kz_record_flags records = {0};
+    double codes[KZ_MOST_CODES];
     bool ok = starter.path && read_habitat(cli, &starter, error) &&
+              read_meaning(cli, codes, &starter, error) &&
               read_records(cli, &records, &starter, error) &&
               read_cell_size(cli, &starter.cell_size, error) && write_starter(cli, &starter, error);
     kz_record_flags_free(&records);
@@ -66,7 +87,9 @@ static bool init(const kz_cli *cli, kz_error *error) {
 }
 
 static const kz_flag flags[] = {
-    {"habitat", "RASTER", "a map of suitability or of hosts, which gives the grid"},
+    {"habitat", "RASTER", "a map of suitability, hosts or land cover, which gives the grid"},
+    {"holds", "WORD", "habitat: what its values are, hosts or suitability"},
+    {"codes", "A,B,C", "habitat: it holds land-cover codes, and these are habitat"},
     {"variable", "NAME", "habitat: that of a netCDF or HDF5 file"},
     {"band", "N", "habitat: that of a file with several, from 1"},
     {"habitat-crs", "CRS", "habitat: its coordinate system, if it states none"},
@@ -82,4 +105,5 @@ const kz_command kz_init_command = {
     .shared_flags = KZ_FLAGS_OUTPUT | KZ_FLAGS_RECORDS,
     .flags = flags,
     .run = init,
+    .writes = KZ_FILE_SCENARIO,
 };

@@ -13,7 +13,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-typedef enum { GENERATED, EVEN, SUITABILITY, SCORES, HOSTS } habitat_kind;
+typedef enum { GENERATED, EVEN, SUITABILITY, SCORES, HOSTS, CODES } habitat_kind;
 
 /* Whole numbers past this are no counts of hosts. */
 static const double MOST_HOSTS = 1e6;
@@ -30,9 +30,14 @@ typedef struct {
 static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit) {
     if (!starter->habitat.path)
         return starter->records.file ? EVEN : GENERATED;
+    if (starter->code_count)
+        return CODES;
+    if (starter->holds == KZ_HOLDS_HOSTS)
+        return HOSTS;
     if (fit->min >= 0 && fit->max <= 1)
         return SUITABILITY;
-    return fit->whole && fit->min >= 0 && fit->max <= MOST_HOSTS ? HOSTS : SCORES;
+    bool counts = fit->whole && fit->min >= 0 && fit->max <= MOST_HOSTS;
+    return counts && starter->holds == KZ_HOLDS_UNSAID ? HOSTS : SCORES;
 }
 
 static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error) {
@@ -120,8 +125,16 @@ static void put_time(const page *at) {
                 kz_date_text(at->fit.last_seen + 1, date));
 }
 
-static bool may_be_codes(const kz_starter_fit *fit) {
-    return fit->whole && fit->code_count <= KZ_MOST_CODES;
+static void put_classes(const page *at) {
+    fputs("    # Each code and its suitability. The other codes have none.\n    classes = (",
+          at->text);
+    for (size_t i = 0; i < at->starter->code_count; i++)
+        fprintf(at->text, "%s(%.15g, 1)",
+                !i      ? ""
+                : i % 8 ? ", "
+                        : ",\n      ",
+                at->starter->codes[i]);
+    fputs(");\n", at->text);
 }
 
 static void put_reading(const page *at) {
@@ -141,13 +154,6 @@ static void put_reading(const page *at) {
                 "    # range = [0, %.0f]; and set capacity = 100; establishment = \"habitat\"; "
                 "below.\n",
                 fit->max);
-    if (!may_be_codes(fit))
-        return;
-    fputs("    # If they are land-cover codes, give each a value instead:\n    # classes = (",
-          text);
-    for (int i = 0; i < fit->code_count; i++)
-        fprintf(text, "%s(%.0f, 0)", !i ? "" : i % 8 ? ", " : ",\n    #   ", fit->codes[i]);
-    fputs(");\n", text);
 }
 
 static void put_layers(const page *at) {
@@ -175,7 +181,7 @@ static void put_layers(const page *at) {
         if (at->fit.nodata_count > 0)
             fprintf(text, "    nodata = %s;   # far from the other values, so taken for no data\n",
                     kz_fill_list_text(NULL, 0, at->fit.nodata, at->fit.nodata_count, marks));
-        put_reading(at);
+        (at->habitat == CODES ? put_classes : put_reading)(at);
     }
     fputs("  };\n};\n\n", text);
 }
@@ -357,18 +363,31 @@ static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
     return text;
 }
 
-static void tell_reading(const page *at, const kz_notes *notes) {
+static void list_values(const kz_value_tally *tally, char *text, size_t size) {
+    enum { SHOWN = 24 };
+    for (int i = 0; i < tally->count && i < SHOWN; i++)
+        kz_append(text, size, "%s%.9g", i ? ", " : "", tally->values[i]);
+    kz_append(text, size, "%s", tally->count > SHOWN ? " ..." : "");
+}
+
+static bool check_reading(const page *at, const kz_notes *notes, kz_error *error) {
     const kz_starter_fit *fit = &at->fit;
-    if (!at->starter->habitat.path)
-        return;
-    bool doubtful = at->habitat != SUITABILITY;
-    kz_note(notes, doubtful && may_be_codes(fit) ? KZ_WARNING : KZ_NOTE,
-            "%s holds %g to %g, and is read as %s%s", at->starter->habitat.path, fit->min, fit->max,
+    const char *path = at->starter->habitat.path;
+    char values[400] = "";
+    list_values(&fit->tally, values, sizeof values);
+    if (at->habitat == CODES)
+        return fit->has_code ||
+               kz_refuse(error, "%s has none of --codes. It holds %s", path, values);
+    bool guessed = at->starter->holds == KZ_HOLDS_UNSAID;
+    if (guessed && fit->whole && kz_may_be_codes(&fit->tally))
+        return kz_refuse(error,
+                         "%s holds %s, which may be land-cover codes. Name those that are habitat "
+                         "with --codes A,B,C, or else add --holds hosts or --holds suitability",
+                         path, values);
+    kz_note(notes, KZ_NOTE, "%s holds %g to %g, and is read as %s%s", path, fit->min, fit->max,
             at->habitat == HOSTS ? "hosts a cell" : "suitability",
-            !doubtful ? ""
-            : may_be_codes(fit)
-                ? ". If these are land-cover codes, fill in the scenario's `classes`"
-                : "; change the scenario's layer if it means something else");
+            guessed && at->habitat != SUITABILITY ? "; --holds or --codes says otherwise" : "");
+    return true;
 }
 
 char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
@@ -378,7 +397,8 @@ char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error
         !find_way(starter->path, starter->records.file, at.records_path, error))
         return NULL;
     at.habitat = kind_of(starter, &at.fit);
-    tell_reading(&at, notes);
+    if (starter->habitat.path && !check_reading(&at, notes, error))
+        return NULL;
     if (at.habitat == HOSTS)
         free(try_page(&at, NULL, error));
     return try_page(&at, notes, error);

@@ -18,14 +18,11 @@ double kz_two_digits(double value) {
     return round(value / digit) * digit;
 }
 
-static void add_code(kz_starter_fit *fit, double code) {
-    int at = 0;
-    while (at < fit->code_count && fit->codes[at] < code)
-        at++;
-    if ((at < fit->code_count && fit->codes[at] == code) || ++fit->code_count > KZ_MOST_CODES)
-        return;
-    memmove(fit->codes + at + 1, fit->codes + at, (size_t)(fit->code_count - at - 1) * sizeof code);
-    fit->codes[at] = code;
+static bool is_habitat_code(const kz_starter *starter, float value) {
+    for (size_t i = 0; i < starter->code_count; i++)
+        if (value == (float)starter->codes[i])
+            return true;
+    return false;
 }
 
 /* How good a cell is to start from, in order of importance. */
@@ -41,8 +38,9 @@ static bool outranks(merit a, merit b) {
     return a.value != b.value ? a.value > b.value : a.off_centre < b.off_centre;
 }
 
-static void survey_row(kz_starter_fit *fit, merit *best, const kz_grid *grid, int row,
-                       const float *values) {
+static void survey_row(const kz_starter *starter, kz_starter_fit *fit, merit *best,
+                       const kz_grid *grid, int row, const float *values) {
+    kz_tally_row(&fit->tally, values, grid->cols);
     double down = fabs((row + 0.5) / grid->rows - 0.5);
     for (int col = 0; col < grid->cols; col++) {
         float value = values[col];
@@ -51,8 +49,10 @@ static void survey_row(kz_starter_fit *fit, merit *best, const kz_grid *grid, in
         fit->min = value < fit->min ? value : fit->min;
         fit->max = value > fit->max ? value : fit->max;
         fit->whole = fit->whole && value == floorf(value);
-        if (fit->code_count <= KZ_MOST_CODES)
-            add_code(fit, value);
+        if (starter->code_count) {
+            value = is_habitat_code(starter, value);
+            fit->has_code |= value > 0;
+        }
         double across = fabs((col + 0.5) / grid->cols - 0.5);
         merit own = {value > 0 && down < 0.25 && across < 0.25, value, down + across};
         if (outranks(own, *best)) {
@@ -64,7 +64,9 @@ static void survey_row(kz_starter_fit *fit, merit *best, const kz_grid *grid, in
 }
 
 /* In the file's own cells and a strip at a time, as it may be far finer than the run's grid. */
-static bool survey_values(kz_raster *raster, int band, kz_starter_fit *fit, kz_error *error) {
+static bool survey_values(const kz_starter *starter, kz_raster *raster, kz_starter_fit *fit,
+                          kz_error *error) {
+    int band = starter->band ? starter->band : 1;
     const kz_grid *grid = kz_raster_grid(raster);
     int height = fit->placed ? STRIP_CELLS / grid->cols + 1 : grid->rows;
     height = height < grid->rows ? height : grid->rows;
@@ -77,7 +79,8 @@ static bool survey_values(kz_raster *raster, int band, kz_starter_fit *fit, kz_e
         strip.north -= first * grid->cell_height;
         ok = kz_raster_read(raster, band, &strip, values, NULL, error);
         for (int row = 0; ok && row < strip.rows; row++)
-            survey_row(fit, &best, grid, first + row, values + (size_t)row * (size_t)grid->cols);
+            survey_row(starter, fit, &best, grid, first + row,
+                       values + (size_t)row * (size_t)grid->cols);
     }
     free(values);
     fit->best_x = fit->best_lon = kz_grid_x(grid, fit->best_col);
@@ -155,7 +158,7 @@ static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_er
     fit->placed = kz_raster_placed(raster);
     bool ok = (fit->bands == 1 || starter->band ||
                kz_refuse(error, "%s has %d bands; choose one with --band", path, fit->bands)) &&
-              survey_values(raster, starter->band ? starter->band : 1, fit, error) &&
+              survey_values(starter, raster, fit, error) &&
               place_habitat(starter, grid, fit, error);
     kz_raster_close(raster);
     if (fit->nodata_count == 0)

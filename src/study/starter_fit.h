@@ -1,9 +1,8 @@
 /* What a starter scenario takes from its files. */
 #pragma once
 
+#include "study/habitat_values.h"
 #include "study/starter.h"
-
-enum { KZ_MOST_CODES = 24 };
 
 typedef struct {
     double cell_size;  /* metres */
@@ -17,9 +16,9 @@ typedef struct {
     size_t nodata_count;
     double min, max;
     bool whole;
-    double codes[KZ_MOST_CODES]; /* its distinct values, rising */
-    int code_count;              /* above KZ_MOST_CODES if there are more */
-    int best_row, best_col;      /* a good cell near the middle, in the file */
+    kz_value_tally tally;
+    bool has_code;          /* one of those that are habitat */
+    int best_row, best_col; /* a good cell near the middle, in the file */
     double best_x, best_y, best_lon, best_lat;
 
     /* Unless the habitat gives the grid: the ground around the records, or that cell. */

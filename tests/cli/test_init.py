@@ -30,7 +30,8 @@ def test_without_files_it_spreads_over_a_generated_landscape(kudzu):
         (RAMP / 40, "note: map.tif holds 0 to 0.725, and is read as suitability", RAMP / 40),
         (RAMP, "note: map.tif holds 0 to 29, and is read as hosts a cell", RAMP),
         (RAMP * 2.5 - 10, "holds -10 to 62.5, and is read as suitability", RAMP / 29),
-        (RAMP // 10 * 41, "warning: map.tif holds 0 to 82", RAMP // 10 * 41),
+        (RAMP // 18, "is read as suitability", RAMP // 18),
+        (RAMP // 18 * 40, "is read as hosts a cell", RAMP // 18 * 40),
     ],
 )
 def test_a_habitat_is_read_by_its_values(kudzu, values, reading, layer):
@@ -38,7 +39,7 @@ def test_a_habitat_is_read_by_its_values(kudzu, values, reading, layer):
     said, result = started(kudzu, "--habitat", "map.tif")
     assert reading in said
     np.testing.assert_allclose(result["layer_habitat"], layer, atol=1e-6)
-    assert result["abundance"][0, 5:15, 18:25].sum() == result["total"][0, 0] > 0
+    assert result["abundance"][0, 5:15, 16:25].sum() == result["total"][0, 0] > 0
     hosts = 'capacity      = "habitat"' in (kudzu.folder / "s.cfg").read_text()
     assert hosts == (layer.max() > 1)
 
@@ -51,13 +52,50 @@ def test_an_undeclared_fill_value_is_no_habitat(kudzu, mark):
     np.testing.assert_allclose(result["layer_habitat"], expected, atol=1e-6)
 
 
-def test_land_cover_codes_are_listed_ready_to_fill_in(kudzu):
-    kudzu.raster("cover.tif", 95 - RAMP // 3 * 7)
-    kudzu("init", "--habitat", "cover.tif")
-    text = (kudzu.folder / "scenario.cfg").read_text()
-    text = text.replace("# classes", "classes").replace("#   (", "(").replace("(95, 0)", "(95, 7)")
-    result = kudzu.simulate(text, "--set=time.steps=0", "--set=introductions.[0].count=0")
-    np.testing.assert_array_equal(result["layer_habitat"], 7 * (RAMP < 3))
+def patches(codes, weights=None):
+    weights = None if weights is None else np.divide(weights, sum(weights))
+    return np.kron(np.random.default_rng(1).choice(codes, (30, 30), p=weights), np.ones((4, 4)))
+
+
+@pytest.mark.parametrize(
+    "cover",
+    [
+        patches([11, 21, 41, 42, 82]),
+        patches([1, 2]),
+        patches([1, 2, 3, 4, 5], [40, 30, 20, 8, 2]),
+        patches([1, 2, 3, 4, 5])[::4, ::4],
+        patches([100 * a + 10 * b + c for a in range(1, 6) for b in (1, 2, 3) for c in (1, 2, 3)]),
+        patches(range(1, 45), [1, 9, 2, 30] * 11),
+    ],
+)
+def test_what_may_be_codes_is_refused(kudzu, cover):
+    kudzu.raster("cover.tif", cover)
+    said = kudzu.refused("init", "--habitat", "cover.tif")
+    assert "--codes" in said
+    assert "--holds hosts" in said
+    assert not (kudzu.folder / "scenario.cfg").exists()
+
+
+@pytest.mark.parametrize("mean", [1, 3, 8, 40])
+def test_plain_counts_need_no_flag(kudzu, mean):
+    kudzu.raster("hosts.tif", np.random.default_rng(1).poisson(mean, (60, 60)))
+    assert "read as hosts" in kudzu("init", "--habitat", "hosts.tif").stderr
+
+
+@pytest.mark.parametrize(
+    ("flag", "layer", "hosts"),
+    [
+        ("--holds=hosts", RAMP // 10 * 41, True),
+        ("--holds=suitability", RAMP // 10 / 2, False),
+        ("--codes=0,43", RAMP < 10, False),
+    ],
+)
+def test_a_flag_says_what_the_map_holds(kudzu, flag, layer, hosts):
+    kudzu.raster("map.tif", RAMP // 10 * 41)
+    _, result = started(kudzu, "--habitat", "map.tif", flag)
+    np.testing.assert_allclose(result["layer_habitat"], layer)
+    assert result["abundance"][0][layer > 0].sum() > 0
+    assert ('capacity      = "habitat"' in (kudzu.folder / "s.cfg").read_text()) == hosts
 
 
 def test_a_band_a_crs_and_a_cell_size_are_passed_on(kudzu):
@@ -164,6 +202,10 @@ def test_dates_that_cannot_be_read_leave_it_without_a_calendar(kudzu):
     [
         ("--habitat gone.tif", "gone.tif"),
         ("--records gone.csv", "gone.csv"),
+        ("--codes 41", "--codes needs --habitat"),
+        ("--habitat map.tif --codes 41", "has none of --codes"),
+        ("--habitat map.tif --holds trees", "must be hosts or suitability"),
+        ("--habitat map.tif --holds hosts --codes 1", "leave out --holds"),
         ("--band 2", "--band needs --habitat"),
         ("--until 2020", "--until needs --records"),
         ("--cell-size wide", "must be a distance"),
