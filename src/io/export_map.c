@@ -1,5 +1,6 @@
 #include "io/export.h"
 #include "io/gdal.h"
+#include "io/result_ensemble.h"
 #include "io/result_values.h"
 
 #include <cpl_conv.h>
@@ -144,6 +145,9 @@ bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot, 
     const char *crs = result->header.grid.crs;
     kz_gdal_enter();
     GDALDatasetH dataset = load_map(result, map, snapshot, format, error);
+    /* The name goes in a side file, and keeps steps from being scored as counts. */
+    if (dataset && kz_is_arrival_map(map->name))
+        label_map(dataset, result, map, snapshot);
     bool ok = dataset && (!crs || write_projection(projection, crs, error)) &&
               save_map(dataset, "AAIGrid", options, draft, error) &&
               (!crs || kz_draft_commit(projection, error));

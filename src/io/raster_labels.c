@@ -3,11 +3,14 @@
 #include "base/path.h"
 #include "io/gdal.h"
 
+#include <cpl_string.h>
 #include <stdio.h>
+#include <unistd.h>
 
 kz_raster_labels kz_read_raster_labels(const char *path) {
     kz_raster_labels labels = {.date = KZ_NO_DATE};
-    if (!kz_has_extension(path, ".tif") && !kz_has_extension(path, ".tiff"))
+    if (!kz_has_extension(path, ".tif") && !kz_has_extension(path, ".tiff") &&
+        access(CPLSPrintf("%s.aux.xml", path), R_OK) != 0)
         return labels;
     kz_error unread;
     kz_gdal_enter();

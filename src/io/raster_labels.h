@@ -1,4 +1,4 @@
-/* What a GeoTIFF says of its first band. */
+/* What a GeoTIFF, or a raster's .aux.xml, says of its first band. */
 #pragma once
 
 #include "base/dates.h"

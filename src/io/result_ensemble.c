@@ -62,3 +62,7 @@ bool kz_result_read_shown(kz_result *result, const kz_result_map *map, int snaps
     free(others);
     return ok;
 }
+
+bool kz_is_arrival_map(const char *name) {
+    return kz_is_among(name, "arrival|arrival_mean|arrival_q05|arrival_median|arrival_q95");
+}

@@ -22,3 +22,6 @@ bool kz_is_first_replicate_map(const kz_result_header *header, const kz_result_m
  * rounding. Other maps are as stored. */
 bool kz_result_read_shown(kz_result *result, const kz_result_map *map, int snapshot, float *values,
                           kz_error *error);
+
+/* Whether the map of this name holds steps of arrival. */
+bool kz_is_arrival_map(const char *name);

@@ -31,6 +31,13 @@ kz_evidence_kind kz_evidence_kind_of(const char *path) {
     return kz_is_vector(path) ? KZ_EVIDENCE_VECTOR : KZ_EVIDENCE_RASTER;
 }
 
+static bool check_amounts(const char *path, const char *map, kz_error *error) {
+    return !kz_is_arrival_map(map) || kz_refuse(error,
+                                                "%s: %s holds steps, not amounts; compare a "
+                                                "result's abundance or probability at a --step",
+                                                path, map);
+}
+
 static bool open_result(kz_evidence *evidence, kz_error *error) {
     const kz_evidence_spec *spec = &evidence->spec;
     kz_result *result = evidence->result = kz_result_open(spec->path, error);
@@ -41,12 +48,7 @@ static bool open_result(kz_evidence *evidence, kz_error *error) {
         usual && !spec->variable
             ? usual
             : kz_result_find_map(result, spec->variable ? spec->variable : "abundance", error);
-    if (!evidence->map)
-        return false;
-    if (strncmp(evidence->map->name, "arrival", strlen("arrival")) == 0)
-        return kz_refuse(error, "%s: %s holds steps, not amounts; compare abundance at a --step",
-                         spec->path, evidence->map->name);
-    return true;
+    return evidence->map && check_amounts(spec->path, evidence->map->name, error);
 }
 
 bool kz_evidence_seek(kz_evidence *evidence, kz_error *error) {
@@ -62,7 +64,8 @@ bool kz_evidence_open(kz_evidence *evidence, const kz_notes *notes, kz_error *er
     if (evidence->spec.kind == KZ_EVIDENCE_RESULT)
         return open_result(evidence, error);
     return evidence->spec.kind != KZ_EVIDENCE_RASTER ||
-           kz_evidence_open_raster(evidence, notes, error);
+           (kz_evidence_open_raster(evidence, notes, error) &&
+            check_amounts(evidence->spec.path, evidence->labels.name, error));
 }
 
 bool kz_evidence_is_probability(const kz_evidence *evidence) {

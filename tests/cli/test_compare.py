@@ -240,3 +240,11 @@ def test_distance_alone_has_its_known_skill_for_the_lanternfly(kudzu, shared_dat
     assert (scores["auc"], scores["mcc"]) == pytest.approx((0.946, 0.568), abs=5e-4)
     scores = kudzu.json(*maps, "--mask=surveyed.tif")
     assert (scores["cells"], scores["auc"]) == (3605, pytest.approx(0.847, abs=5e-4))
+
+
+@pytest.mark.parametrize("name", ["arrival.tif", "arrival_median.tif", "arrival_mean.asc"])
+def test_an_exported_map_of_arrival_is_not_scored_as_counts(kudzu, name):
+    kudzu.run(outbreak(replicates=3))
+    kudzu("export", "result.h5", name.split(".")[0], "-o", name)
+    for maps in (name, "result.h5"), ("result.h5", name):
+        assert "holds steps" in kudzu.refused("compare", *maps, "--nodata=-1")
