@@ -13,8 +13,9 @@
 /* What a heading of counts may hold beside the name of what is counted. */
 #define PLAIN COUNTS "|" TALLIES "|" PRESENCES "|of|individual"
 #define LOOSE                                                                                      \
-    PLAIN "|observation|obs|how|many|collected|collect|recorded|estimated|estimate|est|approx|"    \
-          "sex|stage|or|anzahl|aantal|nombre|cantidad"
+    PLAIN                                                                                          \
+    "|observation|obs|how|many|cnt|collected|collect|recorded|estimated|estimate|est|approx|"      \
+    "sex|stage|or|anzahl|aantal|nombre|cantidad"
 /* What surveyors count of their own work, in the singular. */
 #define EFFORT                                                                                     \
     "tree|trap|per|site|plot|transect|quadrat|visit|survey|sample|sampled|replicate|rep|record|"   \
@@ -42,6 +43,11 @@ static bool counts_effort(const kz_phrase *name) {
 /* A lone `Female` may be a yes or no. */
 static bool names_part(const kz_phrase *name) {
     int known = kz_phrase_count(name, PLAIN "|" SEXES "|" STAGES "|" BROODS);
+    int instars = kz_phrase_count(name, "instar|instars");
+    int ordinals =
+        kz_phrase_count(name, "1|2|3|4|5|6|st|nd|rd|th|first|second|third|fourth|fifth|early|late");
+    if (instars && ordinals)
+        return known + instars + ordinals == name->count;
     return known == name->count && kz_phrase_count(name, SEXES "|" STAGES "|eggmass|eggmasses") &&
            (name->count > 1 ||
             kz_phrase_count(name,
@@ -50,8 +56,16 @@ static bool names_part(const kz_phrase *name) {
 
 /* `Number of plants` and `n_moths` count; `Specimen number` does not. */
 static bool asks_how_many(const kz_phrase *name) {
-    return kz_phrase_count(name, COUNTS "|many|anzahl|aantal|cantidad") ||
+    return kz_phrase_count(name, COUNTS "|many|cnt|anzahl|aantal|cantidad") ||
+           (name->count == 1 && kz_phrase_count(name, "plants|stems|animals|birds|insects")) ||
            (name->count > 1 && kz_is_among(name->words[0], "n|no|nr|nb|num|number|total|nombre"));
+}
+
+/* `# of plants` and `Flock size`, in the usual words. */
+static kz_phrase words_of(const char *heading) {
+    char text[KZ_BARE_NAME] = "";
+    kz_append(text, sizeof text, "%s%s", *heading == '#' && heading[1] ? "number " : "", heading);
+    return kz_phrase_of(kz_spells(heading, "groupsize|flocksize|herdsize") ? "how many" : text);
 }
 
 bool kz_counts_by_sex(const char *heading) {
@@ -61,7 +75,7 @@ bool kz_counts_by_sex(const char *heading) {
 
 kz_column_says kz_says_of_count(const char *heading, const kz_census *census, size_t place) {
     const kz_column_census *column = &census->columns[place];
-    kz_phrase name = kz_phrase_of(heading);
+    kz_phrase name = words_of(heading);
     int tallies = kz_phrase_count(&name, TALLIES);
     bool numbers = kz_holds_numbers(column);
     if (!numbers && !kz_holds_amounts(column))
@@ -89,7 +103,7 @@ static kz_adds adds_of(const kz_phrase *name) {
     int stages = kz_phrase_count(name, STAGES);
     if (kz_phrase_count(name, BROODS))
         return KZ_ADDS_NOTHING;
-    if (stages > kz_phrase_count(name, "adult|adults"))
+    if (stages > kz_phrase_count(name, "adult|adults") || kz_phrase_count(name, "instar|instars"))
         return KZ_ADDS_UP;
     return kz_phrase_count(name, SEXES) ? KZ_ADDS_SEX : KZ_ADDS_ADULTS;
 }
@@ -113,12 +127,12 @@ static void settle(kz_status_column *column, const kz_records_spec *spec, const 
                    bool sampled) {
     const char *heading = kz_heading_at(row, column->place);
     const char *usual = row->headings[KZ_IN_COUNT];
-    kz_phrase name = kz_phrase_of(heading);
+    kz_phrase name = words_of(heading);
     bool bare = kz_phrase_count(&name, TALLIES) == name.count;
     bool chosen = spec->counts.count > 0;
     bool all_sightings = spec->present && !*spec->present;
-    column->weak =
-        bare || (column->says == KZ_SAYS_NUMBER && kz_phrase_count(&name, LOOSE) < name.count);
+    column->weak = bare || (sampled && usual && strcmp(usual, heading) == 0) ||
+                   (column->says == KZ_SAYS_NUMBER && kz_phrase_count(&name, LOOSE) < name.count);
     if (column->says == KZ_SAYS_PART) {
         column->adds = chosen || usual ? KZ_ADDS_NOTHING : adds_of(&name);
         column->says =

@@ -23,13 +23,17 @@
     "duration|second|night|height|length|width|size|diameter|dbh|area|ph|salinity|speed|bearing|"  \
     "heading|azimuth|direction|dir|lat|latitude|ns|satellite|hdop|pdop|precip|precipitation|"      \
     "rainfall|humidity|version|offset|stage|instar|block|class|grade|ele|sat|vdop|magvar|"         \
-    "geoidheight|course|fix"
+    "geoidheight|course|fix|unnamed|oid|shape|point|visibility|extrude|tessellate|votes|likes|km|" \
+    "ft|cm|mm"
 /* Those that do so by themselves: `site`, but not `site_infested`. */
 #define LABELS                                                                                     \
     "site|plot|transect|zone|group|fold|replicate|visit|week|trap|region|z|is|new|first|type|"     \
     "name|state|code|no|number"
 /* What is tested for a pest, and not only noted beside it. */
 #define SAMPLES "host|hosts|water|leaves|fruit|fruits"
+/* What makes an eradication one that has ended. */
+#define FATE_DETAILS                                                                               \
+    "date|year|yr|on|of|declared|confirmed|complete|completed|success|successful|achieved"
 #define WORKFLOW "open|closed|done|complete|completed|submitted|reviewed|approved|accepted|draft"
 #define REVIEWS "verified|verification|validated|validation|valid|review|identification"
 #define PRESENCES                                                                                  \

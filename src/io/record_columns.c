@@ -166,8 +166,14 @@ static dating dating_of(const kz_column_census *column, const char *format) {
 static bool find_dates(const kz_record_table *table, kz_column *columns) {
     const kz_records_spec *spec = table->spec;
     const kz_census *census = &table->census;
-    if (spec->date || named(census, KZ_IN_DATE) || named(census, KZ_IN_YEAR) ||
-        named(census, KZ_IN_END_DATE) || named(census, KZ_IN_END_YEAR))
+    const kz_column_census *year = named(census, KZ_IN_YEAR);
+    /* `Eradication year` ends like the year of a sighting. */
+    if (year && kz_mentions(year->heading, FATES "|extirpation|destruction")) {
+        columns[KZ_IN_YEAR].name = "";
+        year = NULL;
+    }
+    if (spec->date || named(census, KZ_IN_DATE) || year || named(census, KZ_IN_END_DATE) ||
+        named(census, KZ_IN_END_YEAR))
         return true;
     dating best = NO_DATES;
     size_t places[2] = {0};

@@ -36,7 +36,7 @@ static bool hear_status(kz_evidence *at, const kz_status_column *column, const c
     if (meaning == KZ_STATUS_BLANK && column->blank == KZ_BLANK_UNSURE)
         meaning = KZ_STATUS_UNSURE;
     kz_say(at->said, meaning, column);
-    at->firm |= meaning == KZ_STATUS_PRESENT && !kz_spells(text, KZ_CHECKED_WORDS);
+    at->firm |= meaning == KZ_STATUS_PRESENT && !column->weak;
     if (column->chosen) {
         at->chosen = column;
         at->chosen_says = meaning;
@@ -81,12 +81,35 @@ static void hear_assay(kz_evidence *at, const kz_status_column *column, const ch
     kz_say(at->hinted, meaning, column);
 }
 
+static bool is_listed(const kz_words *words, const char *heading) {
+    kz_phrase name = kz_phrase_of(heading);
+    for (int i = 0; i < name.count; i++)
+        if (kz_is_among(name.words[i], KZ_REMOVAL_WORDS) && kz_words_have(words, name.words[i]))
+            return true;
+    return kz_words_have(words, heading);
+}
+
+/* One nest may be destroyed and others left, and an eradication may only have begun. */
+static bool doubt_fate(kz_evidence *at, const kz_status_column *column, const char *word) {
+    return kz_record_doubt(
+        at->table, at->row,
+        "%s = \"%.100s\": this may mean that the species is gone from there. If so, "
+        "list \"%.100s\" under `eradicated` (--eradicated); if not, under `present` (--present)",
+        kz_heading_of(at, column), kz_text_of(at, column), word);
+}
+
 static bool hear_fate(kz_evidence *at, const kz_status_column *column, const char *text) {
     kz_period when;
     kz_status_word word = kz_status_word_of(text);
     bool yes = word.meaning == KZ_STATUS_PRESENT && word.weight == KZ_WORD_ANSWER;
-    if (kz_words_have(&at->table->spec->present_words, kz_heading_of(at, column)))
+    const char *heading = kz_heading_of(at, column);
+    if (!*text || is_listed(&at->table->spec->present_words, heading))
         return true;
+    bool unclear =
+        kz_mentions(heading, "destroyed|destruction") || (yes && kz_spells(heading, "eradication"));
+    if (unclear && word.meaning != KZ_STATUS_ABSENT &&
+        !is_listed(&at->table->spec->eradicated_words, heading))
+        return doubt_fate(at, column, heading);
     if (yes || word.meaning == KZ_STATUS_GONE ||
         kz_as_mapped(at->table->spec, text) == KZ_STATUS_GONE)
         kz_say(at->said, KZ_STATUS_GONE, column);
@@ -138,6 +161,8 @@ static bool hear_remark(kz_evidence *at, const kz_status_column *column, const c
         at->overruled |= kz_as_mapped(at->table->spec, text) == KZ_STATUS_ABSENT;
         return true;
     }
+    if (kz_spells(text, KZ_DESTROYED) && !at->row->headings[KZ_IN_DOWNLOAD])
+        return doubt_fate(at, column, text);
     if (word.meaning == KZ_STATUS_PRESENT ||
         (word.meaning == KZ_STATUS_GONE && kz_spells(text, "failed")))
         return true;
@@ -160,7 +185,9 @@ static bool says_captive(kz_column_says says, const char *text) {
 
 static void hear_origin(kz_evidence *at, const kz_status_column *column, const char *text) {
     /* A filter that has let the row through has asked for it. */
-    if (says_captive(column->says, text) &&
+    bool category =
+        kz_is_among(text, "b1|b2") && kz_mentions(kz_heading_of(at, column), "establishment");
+    if ((category || says_captive(column->says, text)) &&
         kz_filter_on(at->row, at->table->spec, kz_heading_of(at, column)) < 0)
         kz_say(at->said, KZ_STATUS_CAPTIVE, column);
 }

@@ -108,8 +108,12 @@ static bool hear_number(kz_evidence *at, const kz_status_column *column) {
     if (!chosen || *chosen)
         kz_say(at->hinted, read.meaning, column);
     at->firm |= read.meaning == KZ_STATUS_PRESENT && !column->weak;
-    return (at->counted && at->counted->says != KZ_SAYS_NUMBER) ||
-           take_count(at, column, read.count);
+    /* Of two such numbers, one that names what it counts yields to one that does not. */
+    if (at->counted && (at->counted->says != KZ_SAYS_NUMBER || column->weak > at->counted->weak))
+        return true;
+    if (at->counted && at->counted->weak > column->weak && !isnan(read.count))
+        at->counted = NULL;
+    return take_count(at, column, read.count);
 }
 
 /* Darwin Core's other way to count, which yields to `individualCount`. */

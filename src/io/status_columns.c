@@ -4,6 +4,7 @@
 #include "io/heading_words.h"
 #include "io/suspect_columns.h"
 
+#include <ctype.h>
 #include <string.h>
 
 bool kz_states_status(kz_column_says says) {
@@ -32,7 +33,7 @@ typedef struct {
     int denials; /* absences among those */
     int mapped;  /* by the user */
     int ended;   /* by the user's `eradicated` */
-    bool has_plus, has_wild, has_captive;
+    bool has_plus, has_wild, has_captive, has_destroyed;
     bool has_test; /* a word such as "negative", which no host or habitat could be */
 } content;
 
@@ -54,6 +55,7 @@ static content content_of(const kz_column_census *column, const kz_records_spec 
         holds.mapped += present || kz_words_have(&spec->absent_words, value);
         holds.has_wild |=
             kz_spells(value, "wild|naturalised|naturalized|feral|spontaneous|escaped");
+        holds.has_destroyed |= kz_spells(value, KZ_DESTROYED);
         holds.has_captive |= word.meaning == KZ_STATUS_CAPTIVE;
         holds.has_test |= kz_spells(value, "negative|notdetected|undetected|uninfested|uninfected");
         holds.has_plus |= strcmp(value, "+") == 0;
@@ -79,21 +81,30 @@ static kz_column_says says_of_origin(const char *heading) {
     return kz_spells(heading, "wild|iswild") ? KZ_SAYS_WILD : KZ_SAYS_NOTHING;
 }
 
-/* `eradicated`, `Eradication year`, or a heading in the user's own words. */
-static bool names_fate(const kz_records_spec *spec, const char *heading) {
+/* `eradicated`, `Eradication year`, `Date destroyed`, or a heading in the user's own words. */
+static bool names_fate(const kz_record_table *table, const kz_row *row, size_t place,
+                       const content *holds) {
+    const kz_records_spec *spec = table->spec;
+    const kz_column_census *column = &table->census.columns[place];
+    const char *heading = kz_heading_at(row, place);
     kz_phrase name = kz_phrase_of(heading);
-    int dates = kz_phrase_count(&name, "date|year|yr|on|of");
     int ends = kz_phrase_count(&name, "eradication|extirpation|extinction|extinct|eliminated");
+    if (!row->headings[KZ_IN_DOWNLOAD])
+        ends += kz_phrase_count(&name, "destroyed|destruction");
+    int details = kz_phrase_count(&name, FATE_DETAILS "|nest|colony|local");
+    int mapped = 0;
     for (int i = 0; i < name.count; i++)
-        ends += kz_words_have(&spec->eradicated_words, name.words[i]);
-    if (kz_phrase_count(&name, "by|not") || (spec->date && strcmp(spec->date, heading) == 0))
+        mapped += kz_words_have(&spec->eradicated_words, name.words[i]);
+    if (column->count == 0 || kz_phrase_count(&name, OTHER_THINGS "|by|not") ||
+        (spec->date && strcmp(spec->date, heading) == 0))
         return false;
-    return kz_phrase_count(&name, "eradicated|extirpated") ||
-           kz_spells(heading, "failed|extinct") ||
-           kz_words_have(&spec->eradicated_words, heading) ||
-           (ends && dates &&
-            ends + dates + kz_phrase_count(&name, "declared|confirmed|completed|local|nest") ==
-                name.count);
+    if (kz_phrase_count(&name, "eradicated|extirpated") || kz_spells(heading, "failed|extinct") ||
+        kz_words_have(&spec->eradicated_words, heading) ||
+        (mapped && mapped + details == name.count))
+        return true;
+    return ends && ends + details == name.count &&
+           (kz_phrase_count(&name, "date|year") || holds->answers == column->count ||
+            isdigit((unsigned char)*column->values[0]));
 }
 
 static kz_column_says says_by_name(const char *heading, const kz_census *census, size_t place,
@@ -132,8 +143,7 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
                               const content *holds) {
     const char *heading = kz_heading_at(row, place);
     const kz_column_census *column = &table->census.columns[place];
-    if (column->count > 0 && names_fate(table->spec, heading) &&
-        !kz_mentions(heading, OTHER_THINGS))
+    if (names_fate(table, row, place, holds))
         return KZ_SAYS_FATE;
     if (column->count == 0 || kz_is_asked_for(row, place, KZ_IN_FILTERS))
         return KZ_SAYS_NOTHING;
@@ -158,6 +168,9 @@ static kz_column_says says_of(const kz_record_table *table, const kz_row *row, s
         return holds->denials + holds->fates ? KZ_SAYS_REMARK : KZ_SAYS_NOTHING;
     if (!says && holds->has_wild && holds->has_captive)
         return KZ_SAYS_ORIGIN;
+    if (!says && !holds->telling && holds->has_destroyed &&
+        kz_mentions(heading, STATUSES "|action|management|control|nest"))
+        return KZ_SAYS_REMARK;
     if (says || !holds->telling)
         return says;
     /* A treatment that failed has left the species where it was. */
@@ -258,13 +271,13 @@ static void find_mapped(kz_status_columns *found, const kz_record_table *table, 
     }
 }
 
-/* Whether it says more than that each record was checked. */
+/* Whether it says more than that each record was checked, or each trap collected. */
 static bool is_firm_status(const kz_status_column *column, const kz_record_table *table) {
     if (column->says != KZ_SAYS_STATUS || column->place >= table->census.count)
         return kz_states_status(column->says);
     const kz_column_census *values = &table->census.columns[column->place];
     for (int i = 0; i < values->count; i++)
-        if (!kz_spells(values->values[i], KZ_CHECKED_WORDS) &&
+        if (!kz_spells(values->values[i], "verified|confirmed|collected") &&
             kz_status_word_of(values->values[i]).meaning < KZ_STATUS_UNSURE)
             return true;
     return false;
@@ -285,7 +298,9 @@ bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, co
         found->columns[place] = describe(table, row, place, &holds);
         kz_column_says says = found->columns[place].says;
         found->settled |= says && kz_spells(kz_heading_at(row, place), "occurrencestatus");
-        found->has_status |= is_firm_status(&found->columns[place], table);
+        bool firm = is_firm_status(&found->columns[place], table);
+        found->columns[place].weak = kz_states_status(says) && !firm;
+        found->has_status |= firm;
         found->has_fates |= says == KZ_SAYS_FATE || ((says || holds.mapped) && holds.fates);
         mapped |= says && holds.mapped;
     }

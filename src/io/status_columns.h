@@ -23,9 +23,6 @@ typedef enum {
     KZ_SAYS_SUSPECT, /* nothing explains it, and it may hold absences */
 } kz_column_says;
 
-/* A status that may be about the paperwork alone. */
-#define KZ_CHECKED_WORDS "verified|confirmed"
-
 /* The sexes may be those of the adults, and are not added to them. */
 typedef enum { KZ_ADDS_UP, KZ_ADDS_ADULTS, KZ_ADDS_SEX, KZ_ADDS_NOTHING } kz_adds;
 
@@ -38,7 +35,7 @@ typedef struct {
     kz_blank_means blank;
     bool chosen; /* by `columns.present` */
     bool named;  /* by `columns.count` */
-    bool weak;   /* `n`, `Number of plants`: it may count what was searched */
+    bool weak;   /* it may be about the search: `n`, `Number of plants`, a status of "verified" */
     kz_adds adds;
     bool doubts_no, doubts_zero, doubts_words; /* of a suspect */
     bool has_plus;                             /* so that "-" is its opposite */

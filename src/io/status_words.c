@@ -157,6 +157,7 @@ static bool takes_back(const char *detail) {
 kz_status_word kz_status_word_of(const char *text) {
     kz_status_word whole = read_whole(text);
     const char *detail = strpbrk(text, ",:(");
+    detail = detail ? detail : strstr(text, " - ");
     if (whole.meaning != KZ_STATUS_UNKNOWN || !detail)
         return whole;
     char lead[KZ_BARE_NAME] = "";
@@ -167,7 +168,7 @@ kz_status_word kz_status_word_of(const char *text) {
                                     : KZ_STATUS_ABSENT,
                                 KZ_WORD_LIKELY};
     if (kz_spells(lead, "present|transient|positive|detected|established") &&
-        !takes_back(detail + 1))
+        !takes_back(detail + strspn(detail, ",:( -")))
         return (kz_status_word){KZ_STATUS_PRESENT, KZ_WORD_COMMON};
     return whole;
 }
@@ -177,9 +178,10 @@ bool kz_may_deny(const char *text) {
     if (word.meaning != KZ_STATUS_UNKNOWN) /* ND is also a state */
         return word.meaning == KZ_STATUS_ABSENT && word.weight != KZ_WORD_ANSWER &&
                !kz_spells(text, "nd");
-    if (kz_spells(text,
-                  "clean|clear|empty|healthy|asymptomatic|symptomless|unaffected|nontarget|"
-                  "inactive|vacant|gone|gesund|leer|sain|vide|sano|gezond|leeg|" KZ_REMOVAL_WORDS))
+    if (kz_spells(
+            text,
+            "clean|clear|empty|healthy|asymptomatic|symptomless|unaffected|nontarget|"
+            "blank|inactive|vacant|gone|gesund|leer|sain|vide|sano|gezond|leeg|" KZ_REMOVAL_WORDS))
         return true;
     kz_phrase phrase = kz_phrase_of(text);
     if (phrase.count == 0 || phrase.count > LONGEST_DENIAL || strpbrk(text, "0123456789") ||

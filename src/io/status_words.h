@@ -4,6 +4,7 @@
 #include <stdbool.h>
 
 #define KZ_CAPTIVE_WORDS "captive|cultivated|captivecultivated|incaptivity|incultivation|planted"
+#define KZ_DESTROYED "destroyed|nestdestroyed|colonydestroyed"
 /* Said of one nest or plant as well as of all at a site. */
 #define KZ_REMOVAL_WORDS "destroyed|removed|killed|culled|cleared|felled|uprooted|destruction"
 

@@ -11,9 +11,14 @@
 /* Labels whose words may be the outcome of a visit. */
 #define KINDS "type|trap|visit|state|code"
 
-/* `Moths per day` is about moths. */
+/* `Moths per day` and `Moths/day` are about moths. */
 static kz_phrase subject_of(const char *heading) {
-    kz_phrase name = kz_phrase_of(heading);
+    char subject[KZ_BARE_NAME] = "";
+    const char *slash = strchr(heading, '/');
+    kz_append(subject, sizeof subject, "%.*s",
+              (int)(slash && slash - heading > 2 ? (size_t)(slash - heading) : strlen(heading)),
+              heading);
+    kz_phrase name = kz_phrase_of(subject);
     for (int i = 1; i < name.count; i++)
         if (kz_is_among(name.words[i], "per"))
             name.count = i;
@@ -46,6 +51,14 @@ static bool has_value(const kz_column_census *column, const char *values) {
         if (kz_is_among(column->values[i], values))
             return true;
     return false;
+}
+
+static bool holds_zero_among_words(const kz_column_census *column) {
+    for (int i = 0; i < column->count; i++)
+        if (strpbrk(column->values[i], "123456789") &&
+            column->values[i][strspn(column->values[i], "0123456789.")])
+            return false;
+    return has_value(column, "0|0.0");
 }
 
 /* A lone letter is a no beside its yes, or with no other letter: not in N, E, S and W. */
@@ -101,14 +114,20 @@ void kz_suspect_columns_find(kz_status_columns *found, const kz_record_table *ta
         const kz_column_census *values = &table->census.columns[place];
         const char *heading = kz_heading_at(row, place);
         kz_status_column *column = &found->columns[place];
+        if (!column->says && kz_mentions(heading, SAMPLES) &&
+            has_value(values, "healthy|asymptomatic|symptomless") &&
+            kz_filter_on(row, table->spec, heading) < 0)
+            *column =
+                (kz_status_column){.place = place, .says = KZ_SAYS_SUSPECT, .doubts_words = true};
         if (!is_unexplained(found, table, row, place))
             continue;
         bool label = is_label_or_measure(heading);
         column->doubts_no = !label && holds_no(values);
         /* Several columns of fractions describe the place. */
-        column->doubts_zero =
-            !label && kz_holds_amounts(values) &&
-            (numeric == 1 || !kz_holds_fractions(values) || kz_mentions(heading, "per"));
+        column->doubts_zero = !label &&
+                              (kz_holds_amounts(values) || holds_zero_among_words(values)) &&
+                              (numeric == 1 || !kz_holds_fractions(values) ||
+                               kz_mentions(heading, "per") || strchr(heading, '/'));
         column->doubts_words = (!label || kz_mentions(heading, KINDS)) &&
                                !kz_mentions(heading, NAMES) && holds_denial(values);
         if (column->doubts_no || column->doubts_zero || column->doubts_words)

@@ -81,6 +81,12 @@ def refusal(kudzu, table, **keys):
         ('count|"1,200"|300|0', [1200, 300, 0]),
         ("OBSERVATION COUNT,ALL SPECIES REPORTED|12,0|X,0|0,1", [12, 1, 0]),
         ("HOW_MANY|5|0", [5, 0]),
+        ("# of plants|5|0", [5, 0]),
+        ("OccStatus,TargetCnt,NumCollect|Detected,9,2|Detected,7,", [2, 7]),
+        ("Flock size|5|12", [5, 12]),
+        ("1st instar,2nd instar|5,1|0,2|0,0", [6, 2, 0]),
+        ("present,Eradication successful|yes,yes|yes,no", [0, 1]),
+        ("status,shaded|Confirmed,no|Not detected,yes", [1, 0]),
         ("Number of plants,Number of visits|5,2|0,3", [5, 0]),
         ("Count of sex or stage|5|3 adults", [5, 3]),
         ("OccStatus,Quantity,NumCollected|Detected,9,2|Detected,,0|Detected,,4", [9, 1, 4]),
@@ -161,6 +167,18 @@ def test_columns_about_other_things_are_no_status(kudzu, table):
         ("SLF,n|Yes,3|No,10", "may tell", {"columns": {"present": "SLF"}}, [3, 0]),
         ("SLF,count|Yes,3|No,", "may tell", {"columns": {"present": "SLF"}}, [3, 0]),
         ("Status,SLF|Verified,Y|Verified,N", "may tell", {"absent": "N"}, [1, 0]),
+        (
+            "Status,Moths|Collected,3|Collected,0",
+            "may tell",
+            {"columns": {"present": "Moths"}},
+            [1, 0],
+        ),
+        ("count,Positives|9,4|9,0", "an absence", {"columns": {"count": "Positives"}}, [4, 0]),
+        ("Moths/day|0.5|0", "may tell", {"columns": {"present": "Moths/day"}}, [1, 0]),
+        ("Host status|Diseased|Healthy", "may tell", {"absent": "healthy"}, [1, 0]),
+        ("seen,Date destroyed|yes,2019-05-01|yes,", "is gone", {"eradicated": "destroyed"}, [0, 1]),
+        ("seen,Destroyed|yes,yes|yes,no", "is gone", {"present": "destroyed"}, [1, 1]),
+        ("seen,Action|yes,Destroyed|yes,", "is gone", {"eradicated": "destroyed"}, [0, 1]),
         ("Moths|5.0|0.0", "columns.count", {"columns": {"count": "Moths"}}, [5, 0]),
         (
             "Moths|5|0|lost",
@@ -236,6 +254,11 @@ def test_init_writes_the_counts_and_fates_that_it_was_given(kudzu):
     kudzu("init", "--habitat=map.tif", "--records=seen.csv", *flags)
     begun = kudzu.simulate(kudzu.folder / "scenario.cfg")["abundance"][0, 0]
     assert np.flatnonzero(begun).tolist() == [0, 1]
+
+
+def test_a_year_of_eradication_dates_no_sighting(kudzu):
+    table = "Seen on,Eradication year|2015-03-01,2019|2015-03-01,2016|2018-03-01,"
+    assert start(kudzu, table, until=2017) == [1, 0, 0]
 
 
 def test_captive_records_are_kept_on_request(kudzu):
