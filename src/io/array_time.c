@@ -6,8 +6,26 @@
 #include <cpl_string.h>
 #include <stdlib.h>
 
+/* False unless the coordinate is text, with a date for each band. */
+static bool read_labels(GDALMDArrayH axis, size_t count, kz_time_axis *time) {
+    GDALExtendedDataTypeH type = GDALMDArrayGetDataType(axis);
+    bool is_text = GDALExtendedDataTypeGetClass(type) == GEDTC_STRING;
+    bool fits = is_text && GDALMDArrayGetDimensionCount(axis) == 1 &&
+                GDALMDArrayGetTotalElementsCount(axis) == count;
+    char **labels = fits ? calloc(count, sizeof *labels) : NULL;
+    if (labels && GDALMDArrayRead(axis, &(GUInt64){0}, &count, NULL, NULL, type, labels, NULL, 0))
+        kz_read_named_dates(labels, count, time);
+    for (size_t i = 0; labels && i < count; i++)
+        VSIFree(labels[i]);
+    free(labels);
+    GDALExtendedDataTypeRelease(type);
+    return time->times;
+}
+
 static void read_axis(const kz_array_file *file, GDALMDArrayH axis, size_t count,
                       kz_time_axis *time) {
+    if (!file->as_in_0_1 && read_labels(axis, count, time))
+        return;
     char name[256];
     time->climatology = *kz_array_text(axis, "climatology", name, sizeof name);
     if (!time->climatology)

@@ -225,15 +225,14 @@ static bool read_terra_dates(GDALDatasetH dataset, const char *path, size_t coun
 
 typedef enum { UNDATED, DATED, ON_ONE_DAY_OF_THE_MONTH } naming;
 
-static naming read_names(GDALDatasetH dataset, size_t count, bool month_first, kz_time_axis *axis) {
+static naming read_names(char *const *names, size_t count, bool month_first, kz_time_axis *axis) {
     if (!begin(axis, "days since 1970-01-01", count))
         return UNDATED;
     kz_civil first = {0};
     bool one_day = true;
     for (size_t i = 0; i < count; i++) {
         kz_civil date;
-        if (!kz_date_in_name(GDALGetDescription(GDALGetRasterBand(dataset, (int)i + 1)),
-                             month_first, &date))
+        if (!names[i] || !kz_date_in_name(names[i], month_first, &date))
             return UNDATED;
         first = i == 0 ? date : first;
         if (!date.year != !first.year || !date.month != !first.month || !date.day != !first.day)
@@ -250,17 +249,21 @@ static naming read_names(GDALDatasetH dataset, size_t count, bool month_first, k
 }
 
 /* Names such as 01/04/2021 count only if one order of day and month suits them better. */
-static bool read_named_dates(GDALDatasetH dataset, size_t count, kz_time_axis *axis) {
+void kz_read_named_dates(char *const *names, size_t count, kz_time_axis *axis) {
     kz_time_axis other = {0};
-    naming day_first = read_names(dataset, count, false, axis);
-    naming month_first = read_names(dataset, count, true, &other);
+    naming day_first = read_names(names, count, false, axis);
+    naming month_first = read_names(names, count, true, &other);
     bool settled = day_first != UNDATED || month_first != UNDATED;
     for (size_t i = 0; settled && day_first == month_first && i < count; i++)
         settled = axis->times[i] == other.times[i];
     drop(month_first > day_first ? axis : &other);
     if (month_first > day_first)
         *axis = other;
-    return settled;
+    /* Several bands of one date are different things, and no series. */
+    kz_period *periods = settled ? calloc(count, sizeof *periods) : NULL;
+    if (!periods || !kz_time_axis_periods(axis, (int)count, periods, &(kz_error){0}))
+        drop(axis);
+    free(periods);
 }
 
 void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *axis) {
@@ -274,6 +277,9 @@ void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *ax
     if (read_grib_dates(dataset, count, axis))
         return;
     drop(axis);
-    if (!read_named_dates(dataset, count, axis))
-        drop(axis);
+    char **names = NULL;
+    for (int band = 1; band <= (int)count; band++)
+        names = CSLAddString(names, GDALGetDescription(GDALGetRasterBand(dataset, band)));
+    kz_read_named_dates(names, count, axis);
+    CSLDestroy(names);
 }

@@ -10,6 +10,9 @@
  */
 void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count);
 
+/* Leaves no axis unless each name holds a date of its own. */
+void kz_read_named_dates(char *const *names, size_t count, kz_time_axis *axis);
+
 /* What GDAL keeps of a netCDF file's axis, what terra writes, the times of GRIB's messages, or else
  * the dates in the bands' names. */
 void kz_read_band_dates(GDALDatasetH dataset, const char *path, kz_time_axis *axis);

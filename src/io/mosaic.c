@@ -1,6 +1,7 @@
 #include "io/mosaic.h"
 
 #include "io/band_attributes.h"
+#include "io/band_dates.h"
 
 #include <cpl_conv.h>
 #include <cpl_minixml.h>
@@ -106,11 +107,24 @@ static bool add_tile(tiling *list, placing place, kz_coding coding, kz_error *er
 static bool add_band(tiling *list, GDALDatasetH dataset, const CPLXMLNode *tree, int number,
                      placing place, kz_coding coding, kz_error *error);
 
-static bool add_source(tiling *list, const char *folder, const CPLXMLNode *source, placing place,
-                       kz_coding coding, kz_error *error) {
+/* The caller frees it with CPLFree. */
+static char *path_of(GDALDatasetH mosaic, const CPLXMLNode *source) {
+    char whole[PATH_MAX];
+    const char *own = GDALGetDescription(mosaic);
     bool relative = number_of(source, "SourceFilename.relativeToVRT", 0) != 0;
-    char *path = CPLStrdup(CPLProjectRelativeFilename(
-        relative ? folder : "", CPLGetXMLValue(source, "SourceFilename", "")));
+    return CPLStrdup(
+        CPLProjectRelativeFilename(relative ? CPLGetPath(realpath(own, whole) ? whole : own) : "",
+                                   CPLGetXMLValue(source, "SourceFilename", "")));
+}
+
+static bool is_source(const CPLXMLNode *node) {
+    return node->eType == CXT_Element && !EQUAL(node->pszValue, "Overview") &&
+           CPLGetXMLValue(node, "SourceFilename", NULL);
+}
+
+static bool add_source(tiling *list, GDALDatasetH mosaic, const CPLXMLNode *source, placing place,
+                       kz_coding coding, kz_error *error) {
+    char *path = path_of(mosaic, source);
     GDALDatasetH dataset = GDALOpenEx(path, GDAL_OF_RASTER, NULL, NULL, NULL);
     CPLFree(path);
     /* GDAL refuses a source that it cannot open, when its cells are read. */
@@ -140,17 +154,13 @@ static bool add_band(tiling *list, GDALDatasetH dataset, const CPLXMLNode *tree,
         coding = coding_of(GDALGetRasterBand(dataset, number));
     const CPLXMLNode *band = band_node(tree, number);
     place.recoded |= band && CPLGetXMLValue(band, "PixelFunctionType", NULL);
-    char whole[PATH_MAX];
-    const char *path = GDALGetDescription(dataset);
-    char *folder = CPLStrdup(CPLGetPath(band && realpath(path, whole) ? whole : path));
     bool ok = true;
     bool has_sources = false;
     for (const CPLXMLNode *node = band ? band->psChild : NULL; ok && node; node = node->psNext)
-        if (node->eType == CXT_Element && CPLGetXMLValue(node, "SourceFilename", NULL)) {
+        if (is_source(node)) {
             has_sources = true;
-            ok = add_source(list, folder, node, place, coding, error);
+            ok = add_source(list, dataset, node, place, coding, error);
         }
-    CPLFree(folder);
     return has_sources ? ok : add_tile(list, place, coding, error);
 }
 
@@ -218,4 +228,57 @@ bool kz_mosaic_mark_gaps(kz_mosaic *mosaic, int band, kz_raster_window window, d
         values[at] = known[at] ? values[at] : NAN;
     free(known);
     return true;
+}
+
+/* Copies the name and metadata of the band's first source. `last` is the file open so far. */
+static bool copy_label(GDALDatasetH mosaic, const CPLXMLNode *band, GDALDatasetH *last,
+                       GDALRasterBandH label) {
+    const CPLXMLNode *source = band ? band->psChild : NULL;
+    while (source && !is_source(source))
+        source = source->psNext;
+    if (!source)
+        return false;
+    char *path = path_of(mosaic, source);
+    if (!*last || strcmp(GDALGetDescription(*last), path) != 0) {
+        if (*last)
+            GDALClose(*last);
+        *last = GDALOpenEx(path, GDAL_OF_RASTER, NULL, NULL, NULL);
+    }
+    CPLFree(path);
+    int number = (int)number_of(source, "SourceBand", 1);
+    if (!*last || number < 1 || number > GDALGetRasterCount(*last))
+        return false;
+    GDALSetDescription(label, GDALGetDescription(GDALGetRasterBand(*last, number)));
+    GDALSetMetadata(label, GDALGetMetadata(GDALGetRasterBand(*last, number), NULL), NULL);
+    /* Times of different files may count from different days. */
+    char **units = (char **)GDALGetMetadata(*last, NULL);
+    GDALDatasetH labels = GDALGetBandDataset(label);
+    for (char **item = units; item && *item; item++) {
+        char *key = NULL;
+        const char *value = CPLParseNameValue(*item, &key);
+        if (key && strchr(key, '#')) {
+            const char *before = GDALGetMetadataItem(labels, key, NULL);
+            bool agree = !before || strcmp(before, value) == 0;
+            GDALSetMetadataItem(labels, key, agree ? value : "various", NULL);
+        }
+        CPLFree(key);
+    }
+    return true;
+}
+
+void kz_mosaic_read_dates(kz_mosaic *mosaic, kz_time_axis *axis) {
+    mosaic->tree = mosaic->tree ? mosaic->tree : tree_of(mosaic->dataset);
+    GDALDatasetH labels =
+        GDALCreate(GDALGetDriverByName("MEM"), "", 1, 1, mosaic->band_count, GDT_Byte, NULL);
+    GDALDatasetH last = NULL;
+    bool ok = labels;
+    for (int band = 1; ok && band <= mosaic->band_count; band++)
+        ok = copy_label(mosaic->dataset, band_node(mosaic->tree, band), &last,
+                        GDALGetRasterBand(labels, band));
+    if (ok)
+        kz_read_band_dates(labels, GDALGetDescription(mosaic->dataset), axis);
+    if (last)
+        GDALClose(last);
+    if (labels)
+        GDALClose(labels);
 }

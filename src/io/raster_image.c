@@ -115,6 +115,8 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
                        (double)file->block_cols * file->block_rows <= LARGEST_SHARED_BLOCK;
     if (!source->as_in_0_1)
         kz_read_band_dates(dataset, source->path, &file->time);
+    if (!source->as_in_0_1 && opened->mosaic && !file->time.times && file->bands > 1)
+        kz_mosaic_read_dates(opened->mosaic, &file->time);
     file->time_is_a_label = true;
 
     double at[6];

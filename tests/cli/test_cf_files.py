@@ -132,6 +132,31 @@ def test_other_numbers_in_names_are_no_dates(kudzu, form):
     assert bands_by_month(kudzu, 2021, 2, file="a.tif", repeat=True) == [1, 2]
 
 
+@pytest.mark.parametrize("separate", [False, True])
+def test_a_mosaic_has_the_dates_of_its_sources(kudzu, separate):
+    names = [date.isoformat() for date in WATER_YEAR]
+    parts = [[name] for name in names] if separate else [names]
+    for place, part in enumerate(parts):
+        name_bands(kudzu, part, f"{place}.tif", place)
+    paths = [str(kudzu.folder / f"{place}.tif") for place in range(len(parts))]
+    gdal.BuildVRT(str(kudzu.folder / "a.vrt"), paths, separate=separate).FlushCache()
+    assert bands_by_month(kudzu, 2021, 2, file="a.vrt", repeat=True) == [4, 5]
+
+
+@pytest.mark.parametrize("form", ["%F", "%b"])
+def test_a_coordinate_of_text_dates_its_bands(kudzu, form):
+    with netCDF4.Dataset(kudzu.folder / "a.nc", "w") as file:
+        for name, size in {"band": 12, "y": 2, "x": 3}.items():
+            file.createDimension(name, size)
+        labels = np.array([date.strftime(form) for date in WATER_YEAR], object)
+        file.createVariable("band", str, "band")[:] = labels
+        for name, (values, marks) in METRES.items():
+            file.createVariable(name, "f8", name)[:] = values
+            file[name].setncatts(marks)
+        file.createVariable("a", "f4", ("band", "y", "x"))[:] = numbered(12)
+    assert bands_by_month(kudzu, 2021, 2, repeat=True) == [4, 5]
+
+
 def test_named_months_take_the_year_of_their_file(kudzu):
     for plus in (0, 100):
         name_bands(kudzu, [date.strftime("%b") for date in WATER_YEAR], f"{plus}.tif", plus)
