@@ -41,6 +41,7 @@ typedef struct {
 struct kz_mosaic {
     GDALDatasetH dataset;
     CPLXMLNode *tree;
+    GDALDatasetH with_nan; /* the same, where NaN shows through its sources' gaps; or NULL */
     int band_count;
     tiling bands[];
 };
@@ -180,7 +181,61 @@ void kz_mosaic_close(kz_mosaic *mosaic) {
     for (int i = 0; i < mosaic->band_count; i++)
         free(mosaic->bands[i].tiles);
     CPLDestroyXMLNode(mosaic->tree);
+    if (mosaic->with_nan)
+        GDALClose(mosaic->with_nan);
     free(mosaic);
+}
+
+/* gdalbuildvrt gives a band no nodata unless its first tile has one. The others' gaps are then 0. */
+static bool hides_gaps(const CPLXMLNode *band) {
+    if (band->eType != CXT_Element || CPLGetXMLValue(band, "NoDataValue", NULL) ||
+        CPLGetXMLValue(band, "PixelFunctionType", NULL))
+        return false;
+    bool found = false;
+    for (const CPLXMLNode *node = band->psChild; node; node = node->psNext)
+        found |= is_source(node) && (CPLGetXMLValue(node, "NODATA", NULL) ||
+                                     CPLGetXMLValue(node, "UseMaskBand", NULL));
+    return found;
+}
+
+/* From its text, since GDAL would save a change to the file itself. */
+static GDALDatasetH open_with_nan(const kz_mosaic *mosaic) {
+    CPLXMLNode *tree = CPLCloneXMLTree(mosaic->tree);
+    for (CPLXMLNode *band = tree->psChild; band; band = band->psNext)
+        if (hides_gaps(band)) {
+            CPLSetXMLValue(band, "#dataType", "Float64");
+            CPLSetXMLValue(band, "NoDataValue", "nan");
+        }
+    char *text = CPLSerializeXMLTree(tree);
+    char whole[PATH_MAX];
+    const char *own = GDALGetDescription(mosaic->dataset);
+    char **options =
+        CSLSetNameValue(NULL, "ROOT_PATH", CPLGetPath(realpath(own, whole) ? whole : own));
+    GDALDatasetH copy = GDALOpenEx(text, GDAL_OF_RASTER, NULL, (const char *const *)options, NULL);
+    CSLDestroy(options);
+    CPLFree(text);
+    CPLDestroyXMLNode(tree);
+    return copy;
+}
+
+static bool mark_hidden_gaps(kz_mosaic *mosaic, int band, kz_raster_window window, double *values,
+                             kz_error *error) {
+    const CPLXMLNode *node = band_node(mosaic->tree, band);
+    if (!node || !hides_gaps(node))
+        return true;
+    mosaic->with_nan = mosaic->with_nan ? mosaic->with_nan : open_with_nan(mosaic);
+    size_t count = (size_t)window.rows * (size_t)window.cols;
+    double *again = kz_allocate(count, sizeof *again, error);
+    if (!again)
+        return false;
+    bool ok = mosaic->with_nan &&
+              GDALRasterIO(GDALGetRasterBand(mosaic->with_nan, band), GF_Read, window.col,
+                           window.row, window.cols, window.rows, again, window.cols, window.rows,
+                           GDT_Float64, 0, 0) == CE_None;
+    for (size_t i = 0; ok && i < count; i++)
+        values[i] = isnan(again[i]) ? NAN : values[i];
+    free(again);
+    return ok || kz_refuse(error, "its sources cannot be read (%s)", CPLGetLastErrorMsg());
 }
 
 static bool list_tiles(kz_mosaic *mosaic, int band, kz_error *error) {
@@ -227,7 +282,7 @@ bool kz_mosaic_mark_gaps(kz_mosaic *mosaic, int band, kz_raster_window window, d
     for (size_t at = 0; at < (size_t)window.rows * cols; at++)
         values[at] = known[at] ? values[at] : NAN;
     free(known);
-    return true;
+    return mark_hidden_gaps(mosaic, band, window, values, error);
 }
 
 /* Copies the name and metadata of the band's first source. `last` is the file open so far. */

@@ -29,13 +29,12 @@ char *kz_ask_text(const kz_value *group, const char *name) {
 }
 
 /* Only counts them while there is no room. */
-static void collect(const kz_value *list, kz_numbers *numbers) {
-    KZ_EACH_VALUE (entry, list) {
+static void collect(const kz_value *value, kz_numbers *numbers) {
+    if (value->text && numbers->values)
+        numbers->values[numbers->count] = value->number;
+    numbers->count += value->text != NULL;
+    KZ_EACH_VALUE (entry, value)
         collect(entry, numbers);
-        if (entry->text && numbers->values)
-            numbers->values[numbers->count] = entry->number;
-        numbers->count += entry->text != NULL;
-    }
 }
 
 bool kz_ask_numbers(kz_reader *reader, const kz_value *group, const char *name,

@@ -140,7 +140,8 @@ static bool check_group(kz_document *document, kz_value *group, const kz_topic *
 static bool check_key(kz_document *document, kz_value *value, const kz_key *key, int lists,
                       kz_error *error) {
     bool product = key->type == KZ_KEY_QUANTITY && value->form == KZ_LIST;
-    if (lists > 0 || product) {
+    bool lone = key->stays_lone && value->form != KZ_LIST;
+    if ((lists > 0 && !lone) || product) {
         if (value->form != KZ_LIST && key->lists > 1)
             return refuse_type(value, key, error);
         if (value->form != KZ_LIST && !kz_value_wrap(document, value, NULL, error))

@@ -51,7 +51,7 @@ static const kz_key LAYER[] = {
     {KEY("classes", NUMBER, "Pairs of a code and the value that it becomes."), .lists = 2},
     {KEY("curve", NUMBER, "Points (x, y) with x rising, joined by straight lines."), .lists = 2},
     {KEY("times", NUMBER, "A last multiplier."), .fallback = "1"},
-    {KEY("nodata", NUMBER, "Values in the file that mean no data."), .lists = 1},
+    {KEY("nodata", NUMBER, "Values in the file that mean no data."), .lists = 1, .stays_lone = true},
     {KEY("real_values", NUMBER, "Values that are real, though they [look like no data](layers.md#gaps)."),
      .lists = 1},
     {KEY("fill", NUMBER, "What cells with no data hold instead.")},

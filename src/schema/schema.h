@@ -37,6 +37,7 @@ typedef struct {
     const char *choices; /* between bars, in the order of their enum */
     const char *fallback;
     bool required;
+    bool stays_lone;       /* is not made a list of one, since stored scenarios have it so */
     const kz_topic *topic; /* of a group */
 } kz_key;
 

@@ -217,6 +217,15 @@ def test_a_mosaic_has_no_data_between_its_tiles_or_beyond_their_ranges(kudzu, na
     assert_same(load(kudzu, {"a": name})[0]["layer_a"], np.kron(expected, split))
 
 
+def test_a_mosaic_keeps_the_nodata_of_a_later_tile(kudzu):
+    tiles = [
+        kudzu.raster("west.tif", np.uint8([[0, 77]])),
+        kudzu.raster("east.tif", np.uint8([[0, 77]]), origin=(200, 100), nodata=77),
+    ]
+    gdal.BuildVRT(str(kudzu.folder / "a.vrt"), [str(tile) for tile in tiles]).FlushCache()
+    assert_same(load(kudzu, {"a": "a.vrt"})[0]["layer_a"], [[0, 77, 0, NAN]])
+
+
 def test_grib_messages_have_their_own_dates(kudzu):
     for month in (2, 1):
         source = kudzu.raster("a.tif", np.full((2, 3), 10 * month, "u1"))

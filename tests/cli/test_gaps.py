@@ -1,5 +1,6 @@
 """Neither a gap nor a mark for no data that a file does not declare becomes a number."""
 
+import h5py
 import numpy as np
 import pytest
 
@@ -186,3 +187,10 @@ def test_skewed_values_codes_and_true_zeros_are_no_fill_values(kudzu):
     result, _ = load(kudzu, layers)
     for name, values in maps.items():
         np.testing.assert_allclose(result[f"layer_{name}"], values, rtol=1e-6)
+
+
+def test_a_lone_nodata_is_stored_as_checkpoints_of_0_1_have_it(kudzu):
+    kudzu.raster("a.tif", np.int16([[4, -9999]]))
+    result = kudzu.run(scenario({"a": {"file": "a.tif", "nodata": -9999}}))
+    with h5py.File(result) as file:
+        assert "nodata = -9999;" in np.asarray(file.attrs["scenario"]).astype(str).item()
