@@ -186,7 +186,8 @@ void kz_mosaic_close(kz_mosaic *mosaic) {
     free(mosaic);
 }
 
-/* gdalbuildvrt gives a band no nodata unless its first tile has one. The others' gaps are then 0. */
+/* gdalbuildvrt gives a band no nodata unless its first tile has one. The others' gaps are then 0.
+ */
 static bool hides_gaps(const CPLXMLNode *band) {
     if (band->eType != CXT_Element || CPLGetXMLValue(band, "NoDataValue", NULL) ||
         CPLGetXMLValue(band, "PixelFunctionType", NULL))
@@ -228,10 +229,10 @@ static bool mark_hidden_gaps(kz_mosaic *mosaic, int band, kz_raster_window windo
     double *again = kz_allocate(count, sizeof *again, error);
     if (!again)
         return false;
-    bool ok = mosaic->with_nan &&
-              GDALRasterIO(GDALGetRasterBand(mosaic->with_nan, band), GF_Read, window.col,
-                           window.row, window.cols, window.rows, again, window.cols, window.rows,
-                           GDT_Float64, 0, 0) == CE_None;
+    bool ok =
+        mosaic->with_nan && GDALRasterIO(GDALGetRasterBand(mosaic->with_nan, band), GF_Read,
+                                         window.col, window.row, window.cols, window.rows, again,
+                                         window.cols, window.rows, GDT_Float64, 0, 0) == CE_None;
     for (size_t i = 0; ok && i < count; i++)
         values[i] = isnan(again[i]) ? NAN : values[i];
     free(again);
