@@ -1,9 +1,12 @@
 #include "io/gdal.h"
 
+#include "base/path.h"
+#include "base/text.h"
 #include "io/gdal_confine.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
+#include <cpl_vsi.h>
 #include <errno.h>
 #include <math.h>
 #include <stdlib.h>
@@ -53,6 +56,26 @@ static bool check_database(kz_error *error) {
                               CPLGetLastErrorMsg());
 }
 
+/* A file that no driver takes is tried as a raster last, so its extension says what it was. */
+static void explain_unread(const char *path, unsigned kind, kz_error *error) {
+    const char *extension = path + kz_stem_length(path);
+    bool vector = kind == GDAL_OF_VECTOR ||
+                  kz_is_among(extension, ".shp|.gpkg|.geojson|.json|.kml|.kmz|.gpx|.fgb");
+    kz_error_set(error, KZ_BAD_INPUT, "%s cannot be read (%s). If it is whole, save it as %s%s",
+                 path, CPLGetLastErrorMsg(),
+                 vector ? "a GeoPackage, shapefile or GeoJSON" : "a GeoTIFF, ASCII grid or netCDF",
+                 kz_gdal_trusting() ? "" : ", or set " KZ_TRUST "=1 for GDAL's rarer formats");
+    if (!kz_is_among(extension, ".zip|.kmz") || kz_gdal_is_address(path))
+        return;
+    char **members = VSIReadDir(CPLSPrintf("/vsizip/{%s}", path));
+    if (!members)
+        kz_error_set(
+            error, KZ_BAD_INPUT,
+            "%s is cut short or damaged: it is not a whole zip archive. Download or copy it again",
+            path);
+    CSLDestroy(members);
+}
+
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
     bool trusting = kz_gdal_trusting();
     if (kz_gdal_is_address(path) ? !trusting : access(path, R_OK) != 0) {
@@ -69,11 +92,7 @@ GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
         GDALOpenEx(whole ? whole : path, kind | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
     free(whole);
     if (!dataset)
-        kz_error_set(error, KZ_BAD_INPUT, "%s cannot be read (%s). If it is whole, save it as %s%s",
-                     path, CPLGetLastErrorMsg(),
-                     kind == GDAL_OF_VECTOR ? "a GeoPackage, shapefile or GeoJSON"
-                                            : "a GeoTIFF, ASCII grid or netCDF",
-                     trusting ? "" : ", or set " KZ_TRUST "=1 for GDAL's rarer formats");
+        explain_unread(path, kind, error);
     return dataset;
 }
 
