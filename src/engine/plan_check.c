@@ -39,6 +39,8 @@ static bool may_be_mended(kz_outlook outlook, const kz_varied *varied) {
         [KZ_MISSES_CELLS] = "path|radius",
         [KZ_NEVER_DUE] = SCHEDULE_KEYS,
         [KZ_OUT_OF_SEASON] = SCHEDULE_KEYS "|otherwise|value|monthly",
+        [KZ_NO_GROUND] = "layers|where|detect|kill|remove_hosts|protect_steps|path|radius",
+        [KZ_UNSEARCHED] = SCHEDULE_KEYS "|layers|where|detect|buffer|path|radius",
         [KZ_UNINFORMED] = SCHEDULE_KEYS "|otherwise|value|monthly",
         [KZ_UNPAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
         [KZ_PARTLY_PAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
@@ -97,6 +99,17 @@ static void explain(const kz_scenario *scenario, plan_entry entry, char *text, s
                   "its `%s` is 0 in every step of its schedule. Schedule it in that key's season",
                   entry.prospect->key);
         break;
+    case KZ_NO_GROUND:
+        kz_append(text, size,
+                  "acts on no cell, as `where` or %s is 0 in each of them. Check their layers, and "
+                  "any `classes`, `curve` or `range`, or write where = 0 to switch it off",
+                  entry.is_treatment ? "its effect" : "`detect`");
+        break;
+    case KZ_UNSEARCHED:
+        kz_append(text, size,
+                  "waits for detections, but no survey looks on the ground that it covers, or "
+                  "within its `buffer` of that. Let their `where` overlap, or widen the buffer");
+        break;
     case KZ_UNINFORMED:
         kz_append(text, size,
                   "waits for detections, but no survey comes before its last occasion. Survey "
@@ -140,7 +153,9 @@ static bool check_entries(const kz_reader *reader, const kz_scenario *scenario,
         looked_further = true;
         plan_entry later = cut_short ? entry_of(plan, prospects + 1, i) : entry;
         kz_outlook lasting = later.prospect->outlook;
-        bool refused = cut_short ? lasting == KZ_UNPAID || lasting == KZ_MISSES_CELLS
+        bool misplaced =
+            (lasting == KZ_NO_GROUND || lasting == KZ_UNSEARCHED) && !kz_world_has_dates(world);
+        bool refused = cut_short ? lasting == KZ_UNPAID || lasting == KZ_MISSES_CELLS || misplaced
                                  : outlook != KZ_PARTLY_PAID;
         char text[sizeof reader->error->message];
         explain(scenario, refused ? later : entry, text, sizeof text);

@@ -2,8 +2,8 @@
  * nothing. So following the schedules gives the most that can be left for each entry. */
 #include "engine/prospects.h"
 
-#include "engine/manager.h"
-#include "scenario/reader.h"
+#include "engine/plan_ground.h"
+#include "scenario/quantity.h"
 
 #include <stdlib.h>
 
@@ -22,43 +22,30 @@ typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
     kz_landscape *landscape;
+    kz_plan_ground *ground;
     kz_prospects *prospects;
     kz_agenda agenda;
     double budget, spent[KZ_BUDGET_SLOTS];
     bool informed;
-    int open; /* entries that are not yet known to act */
+    bool survey_is_off; /* which excuses the responses */
+    int open;           /* entries that are not yet known to act */
     cover_figures efforts[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
     float *shares, *ranks; /* of a row */
 } rehearsal;
 
-static bool is_zero(const kz_quantity *quantity) {
-    return kz_quantity_peak(quantity, true) == 0;
+static bool is_zero(const rehearsal *self, const kz_quantity *quantity) {
+    return kz_is_written_zero(quantity, self->scenario);
 }
 
 static double number_now(const rehearsal *self, const kz_quantity *quantity) {
     return kz_landscape_read(self->landscape, quantity).number;
 }
 
-/* Sets the shares of the other cells to 0, and says whether any is near. */
-static bool keep_near_path(const kz_cover *path, int row, int cols, float *shares) {
-    bool any = false;
-    for (int col = 0; col < cols; col += KZ_LANES) {
-        uint32_t near[KZ_LANES];
-        KZ_EACH_LANE (lane)
-            near[lane] = col + lane < cols;
-        kz_keep_near_path(path, row, col, near);
-        any |= kz_any(near);
-        for (int lane = 0; lane < KZ_LANES && col + lane < cols; lane++)
-            shares[col + lane] = near[lane] ? shares[col + lane] : 0;
-    }
-    return any;
-}
-
 static bool misses_cells(const rehearsal *self, const kz_treatment *treatment) {
     const kz_grid *grid = &self->world->grid;
     kz_cover path = kz_cover_of_path(treatment, grid);
     for (int row = path.first_row; row <= path.last_row && row < grid->rows; row++)
-        if (keep_near_path(&path, row, grid->cols, self->shares))
+        if (kz_keep_row_near_path(&path, row, grid->cols, self->shares))
             return false;
     return path.point_count > 0;
 }
@@ -84,7 +71,7 @@ static void measure_cover(const rehearsal *self, const kz_quantity *where,
     float top = -1;
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_map(self->landscape, where, row, 1, self->shares);
-        if (path.point_count && !keep_near_path(&path, row, grid->cols, self->shares))
+        if (path.point_count && !kz_keep_row_near_path(&path, row, grid->cols, self->shares))
             continue;
         if (ranked)
             kz_landscape_map(self->landscape, &treatment->ranking, row, 1, self->ranks);
@@ -132,14 +119,16 @@ static kz_prospect try_survey(rehearsal *self, const kz_event *event) {
     if (number_now(self, &survey->detect) == 0)
         return (kz_prospect){.outlook = KZ_OUT_OF_SEASON, .key = "detect"};
     self->informed = true;
+    if (!kz_ground_search(self->ground, event->entry))
+        return (kz_prospect){.outlook = KZ_NO_GROUND, .key = "where"};
     bool unpaid = price > 0 && left < 1e-14 * self->budget;
     return (kz_prospect){.outlook = unpaid ? KZ_UNPAID : KZ_ACTS, .key = "where"};
 }
 
 /* The key that leaves the treatment without effect in this step, or NULL. */
 static const char *idle_effect(const rehearsal *self, const kz_treatment *treatment) {
-    bool kills = !is_zero(&treatment->kill);
-    bool removes = treatment->removes_hosts && !is_zero(&treatment->remove_hosts);
+    bool kills = !is_zero(self, &treatment->kill);
+    bool removes = treatment->removes_hosts && !is_zero(self, &treatment->remove_hosts);
     if (treatment->protect_steps > 0 || kills == removes ||
         number_now(self, kills ? &treatment->kill : &treatment->remove_hosts) > 0)
         return NULL;
@@ -168,8 +157,13 @@ static kz_prospect try_treatment(rehearsal *self, const kz_event *event) {
         number_now(self, &treatment->where) == 0 ? "where" : idle_effect(self, treatment);
     if (idle)
         return (kz_prospect){.outlook = KZ_OUT_OF_SEASON, .key = idle};
+    if (!kz_ground_is_treated(self->ground, treatment))
+        return (kz_prospect){.outlook = KZ_NO_GROUND, .key = "where"};
     if (treatment->responds && !self->informed)
         return (kz_prospect){.outlook = KZ_UNINFORMED, .key = "where"};
+    if (treatment->responds && !self->survey_is_off &&
+        !kz_ground_is_answered(self->ground, treatment))
+        return (kz_prospect){.outlook = KZ_UNSEARCHED, .key = "where"};
     if (price * cover->first > left * (1 + SLACK))
         return (kz_prospect){KZ_UNPAID, "where", left, price * cover->first};
     if (price * cover->most > left * (1 + SLACK))
@@ -182,10 +176,18 @@ static kz_prospect *prospect_of(const rehearsal *self, const kz_event *event) {
            event->entry;
 }
 
+static bool has_idle_response(const rehearsal *self) {
+    const kz_management *plan = self->scenario->management;
+    for (int i = 0; i < plan->treatment_count; i++)
+        if (plan->treatments[i].responds && self->prospects->treatments[i].outlook != KZ_ACTS)
+            return true;
+    return false;
+}
+
 /* Going to a step may read files, so those that cannot tell anything new are passed over. */
 static bool matters(const rehearsal *self) {
     for (int i = 0; i < self->agenda.count; i++)
-        if (self->scenario->management->budget.yearly ||
+        if (self->scenario->management->budget.yearly || has_idle_response(self) ||
             prospect_of(self, &self->agenda.events[i])->outlook != KZ_ACTS)
             return true;
     return false;
@@ -217,15 +219,18 @@ static kz_prospect at_outset(rehearsal *self, bool switched_off) {
 static void set_out(rehearsal *self) {
     const kz_management *plan = self->scenario->management;
     for (int i = 0; i < plan->survey_count; i++) {
-        bool off = is_zero(&plan->surveys[i].where) || is_zero(&plan->surveys[i].detect);
+        bool off =
+            is_zero(self, &plan->surveys[i].where) || is_zero(self, &plan->surveys[i].detect);
         self->prospects->surveys[i] = at_outset(self, off);
         self->informed |= off;
+        self->survey_is_off |= off;
     }
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
-        bool harmless = is_zero(&treatment->kill) && treatment->protect_steps == 0 &&
-                        (!treatment->removes_hosts || is_zero(&treatment->remove_hosts));
-        self->prospects->treatments[i] = at_outset(self, harmless || is_zero(&treatment->where));
+        bool harmless = is_zero(self, &treatment->kill) && treatment->protect_steps == 0 &&
+                        (!treatment->removes_hosts || is_zero(self, &treatment->remove_hosts));
+        self->prospects->treatments[i] =
+            at_outset(self, harmless || is_zero(self, &treatment->where));
     }
 }
 
@@ -238,13 +243,16 @@ bool kz_find_prospects(kz_prospects *prospects, const kz_scenario *scenario, con
     if (self.open == 0)
         return true;
     bool ok = (self.landscape = kz_landscape_open(scenario, world, error)) &&
+              (self.ground = kz_plan_ground_open(scenario, world, self.landscape, error)) &&
               (self.shares = kz_allocate((size_t)world->grid.cols, sizeof(float), error)) &&
               (self.ranks = kz_allocate((size_t)world->grid.cols, sizeof(float), error));
     for (int step = 0; ok && self.open > 0 && step <= last_step; step++)
         ok = try_step(&self, step, error);
     for (int i = 0; ok && i < plan->treatment_count; i++)
-        if (!is_zero(&plan->treatments[i].where) && misses_cells(&self, &plan->treatments[i]))
+        if (!is_zero(&self, &plan->treatments[i].where) &&
+            misses_cells(&self, &plan->treatments[i]))
             prospects->treatments[i] = (kz_prospect){.outlook = KZ_MISSES_CELLS, .key = "where"};
+    kz_plan_ground_close(self.ground);
     kz_landscape_close(self.landscape);
     free(self.agenda.events);
     free(self.shares);

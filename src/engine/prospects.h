@@ -10,7 +10,9 @@ typedef enum {
     KZ_MISSES_CELLS, /* its path is near no cell's centre */
     KZ_NEVER_DUE,
     KZ_OUT_OF_SEASON,
+    KZ_NO_GROUND,  /* its layers are 0 wherever it would act */
     KZ_UNINFORMED, /* it waits for detections, and no survey comes before it */
+    KZ_UNSEARCHED, /* no survey looks within its buffer of the ground that it covers */
     KZ_UNPAID,
     KZ_PARTLY_PAID, /* its dearest cell never is */
     KZ_ACTS,        /* or is switched off by a 0 */

@@ -38,6 +38,30 @@ static bool could_be_degrees(const kz_places *places) {
     return true;
 }
 
+/* Nobody has a table in the coordinates of a grid that kudzu made up, unless they fit no other. */
+static bool try_replaced_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
+                             kz_error *error) {
+    const char *crs = places->replaced_crs;
+    size_t on_map = 0;
+    if (places->crs || !crs)
+        return true;
+    if (!try_reading(places, grid, crs, false, &on_map, error))
+        return false;
+    if (on_map == 0)
+        return true;
+    places->crs = crs;
+    kz_note(notes, KZ_NOTE,
+            "%s: x and y are read in the coordinates that the equal-area grid replaces",
+            places->source);
+    size_t as_they_stand = count_on_map(grid, places->count, places->x, places->y);
+    return could_be_degrees(places) || as_they_stand <= on_map ||
+           kz_refuse_doubtful(
+               notes, error,
+               "%s: %zu points are on the map in the coordinates that the equal-area "
+               "grid replaces, and %zu in its own; give the table a `crs`",
+               places->source, on_map, as_they_stand);
+}
+
 static bool settle_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
                        kz_error *error) {
     size_t as_degrees = 0;
@@ -81,7 +105,8 @@ static bool check_order(const kz_places *places, const kz_grid *grid, size_t on_
 bool kz_places_project(kz_places *places, const kz_grid *grid, const kz_notes *notes,
                        kz_error *error) {
     size_t on_map = 0;
-    return places->count == 0 || (settle_crs(places, grid, notes, error) &&
+    return places->count == 0 || (try_replaced_crs(places, grid, notes, error) &&
+                                  settle_crs(places, grid, notes, error) &&
                                   try_reading(places, grid, places->crs, false, &on_map, error) &&
                                   check_order(places, grid, on_map, notes, error) &&
                                   (!places->crs || kz_grid_project(grid, places->crs, places->count,

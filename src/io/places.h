@@ -9,6 +9,7 @@ typedef struct {
     const char *crs;    /* NULL: unstated, and so the grid's unless they can only be degrees */
     const char *source; /* for messages */
     bool order_stated;  /* the user has named the columns of both x and y */
+    const char *replaced_crs; /* the user's own, where the grid has taken another; or NULL */
 } kz_places;
 
 /* Turns the points into the grid's coordinates, in place; some may be off the map. Refuses points

@@ -38,15 +38,16 @@ static bool check_zone(int stated, const char *crs, const char *path, const kz_g
 }
 
 bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz_grid *grid,
-                      const kz_notes *notes, kz_error *error) {
+                      const char *replaced_crs, const kz_notes *notes, kz_error *error) {
     size_t count = records->count;
     double *x = kz_allocate(count, 2 * sizeof *x, error);
     if (!x)
         return false;
     const char *crs = spec->crs ? spec->crs : records->crs;
-    kz_places places = {x,          x + count,
-                        count,      records->lonlat ? KZ_LON_LAT : crs,
-                        spec->file, spec->lon && spec->lat};
+    kz_places places = {x,           x + count,
+                        count,       records->lonlat ? KZ_LON_LAT : crs,
+                        spec->file,  spec->lon && spec->lat,
+                        replaced_crs};
     for (size_t i = 0; i < count; i++) {
         places.x[i] = records->records[i].x;
         places.y[i] = records->records[i].y;

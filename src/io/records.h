@@ -92,9 +92,10 @@ typedef struct {
 bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
                      kz_error *error);
 
-/* Turns x and y into the grid's coordinates, and drops the records that are off the map. */
+/* Turns x and y into the grid's coordinates, and drops the records that are off the map.
+ * `replaced_crs` is as in kz_places. */
 bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz_grid *grid,
-                      const kz_notes *notes, kz_error *error);
+                      const char *replaced_crs, const kz_notes *notes, kz_error *error);
 
 /* Turns the points of a layer that states its own CRS into longitude and latitude. */
 bool kz_records_unproject(kz_records *records, kz_error *error);

@@ -18,8 +18,8 @@ static bool find_point(const kz_arrival_setting *at, kz_record *point) {
                          source, place->y, place->x, grid->rows - 1, grid->cols - 1);
     }
     *point = (kz_record){.x = place->x, .y = place->y};
-    kz_places places = {&point->x, &point->y, 1, place->kind == KZ_BY_LONLAT ? KZ_LON_LAT : NULL,
-                        source,    false};
+    kz_places places = {&point->x, &point->y, 1,   place->kind == KZ_BY_LONLAT ? KZ_LON_LAT : NULL,
+                        source,    false,     NULL};
     if (!kz_places_project(&places, grid, at->notes, at->error))
         return false;
     int row;
@@ -101,7 +101,8 @@ static bool resolve_records(const kz_arrival_setting *at, kz_arrivals *arrivals)
     const kz_records_spec *spec = &at->entry->place.records;
     kz_records records;
     bool ok = kz_records_read(&records, spec, at->notes, at->error) &&
-              kz_records_place(&records, spec, &at->world->grid, at->notes, at->error) &&
+              kz_records_place(&records, spec, &at->world->grid, at->world->replaced_crs, at->notes,
+                               at->error) &&
               list_presences(at, &records, arrivals);
     char account[512];
     kz_records_account(&records, account, sizeof account);

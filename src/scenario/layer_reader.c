@@ -83,6 +83,7 @@ static const double *class_at(const kz_numbers *classes, double code) {
 
 static double class_of(const kz_numbers *classes, double code, kz_unlisted *unlisted) {
     const double *pair = class_at(classes, code);
+    unlisted->met_listed |= pair != NULL;
     if (!pair)
         add_unlisted(unlisted, code);
     return pair ? pair[1] : 0;
@@ -99,11 +100,12 @@ static void classify(kz_layer_reader *reader, double *values, size_t count) {
         }
         values[i] = value;
     }
-    if (unlisted.count == 0)
-        return;
 #pragma omp critical(kz_unlisted)
-    for (int i = 0; i < unlisted.count; i++)
-        add_unlisted(&reader->unlisted, unlisted.codes[i]);
+    {
+        reader->unlisted.met_listed |= unlisted.met_listed;
+        for (int i = 0; i < unlisted.count; i++)
+            add_unlisted(&reader->unlisted, unlisted.codes[i]);
+    }
 }
 
 /* Level beyond its ends. Each stretch in turn takes the values at or past its start. */
@@ -265,6 +267,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     kz_layer_reader aside = {.layer = layer};
     if (isnan(layer->fill))
         recode(&aside, &background, 1);
+    reader->unlisted.met_listed |= aside.unlisted.met_listed;
     kz_legend legend = kz_layer_legend(layer, (float)background);
     legend.recode = recode;
     legend.rules = reader;
@@ -328,15 +331,22 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
                      slice->file, slice->band);
 }
 
-static void note_unlisted(const kz_layer_reader *reader, const kz_notes *notes) {
+static bool check_unlisted(const kz_layer_reader *reader, const kz_notes *notes, kz_error *error) {
     char list[256] = "";
     for (int i = 0; i < reader->unlisted.count; i++) {
         double code = reader->unlisted.codes[i];
         kz_append(list, sizeof list, "%s%.*g", i ? ", " : "", code == floor(code) ? 15 : 6, code);
     }
+    /* One date of many may lack them. */
+    if (reader->unlisted.count && !reader->unlisted.met_listed && !reader->many_dates)
+        return kz_refuse_doubtful(notes, error,
+                                  "`classes` lists none of the codes on the grid, which include "
+                                  "%s. List those that count, or one with the value 0 if none does",
+                                  list);
     if (reader->unlisted.count)
         kz_note(notes, KZ_NOTE, "%s: codes that classes does not list become 0, among them %s",
                 reader->layer->source, list);
+    return true;
 }
 
 bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,
@@ -350,7 +360,8 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
         return false;
     if (!layer->file)
         recode_map(reader, values);
-    note_unlisted(reader, notes);
+    if (!check_unlisted(reader, notes, error))
+        return false;
     size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)

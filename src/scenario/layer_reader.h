@@ -9,6 +9,7 @@
 typedef struct {
     double codes[8];
     int count;
+    bool met_listed; /* some other code is listed */
 } kz_unlisted;
 
 /* What the file's cells held, once recoded and before they were averaged. */

@@ -104,7 +104,8 @@ static bool read_records(loader *self, const kz_observation *first) {
     spec.several_dates = last != first;
     kz_records_free(&self->records);
     if (!kz_records_read(&self->records, &spec, self->notes, self->error) ||
-        !kz_records_place(&self->records, &spec, &self->world->grid, self->notes, self->error))
+        !kz_records_place(&self->records, &spec, &self->world->grid, self->world->replaced_crs,
+                          self->notes, self->error))
         return false;
     self->has_absences = false;
     for (size_t i = 0; i < self->records.count; i++)

@@ -77,6 +77,21 @@ unsigned kz_months_within(kz_period days) {
     return (months | months >> 12) & KZ_ALL_MONTHS;
 }
 
+bool kz_is_written_zero(const kz_quantity *quantity, const kz_scenario *scenario) {
+    unsigned zero_months = 0;
+    bool has_season = false;
+    for (int i = 0; i < quantity->factor_count; i++) {
+        const kz_factor *factor = &quantity->factors[i];
+        bool zero = factor->number == 0 ||
+                    (factor->layer != KZ_NO_LAYER && scenario->layers[factor->layer].times == 0);
+        if (zero && !factor->idle_months)
+            return true;
+        zero_months |= zero ? KZ_ALL_MONTHS & ~factor->idle_months : 0;
+        has_season |= !zero && factor->idle_months && !factor->is_period;
+    }
+    return zero_months == KZ_ALL_MONTHS && !has_season;
+}
+
 int kz_first_layer(const kz_quantity *quantity) {
     for (int i = 0; i < quantity->factor_count; i++)
         if (quantity->factors[i].layer != KZ_NO_LAYER)

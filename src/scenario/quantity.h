@@ -31,6 +31,9 @@ kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);
  * needed gives a result that is none either, so that a check of the product finds it. */
 double kz_factor_value(const kz_factor *factor, double value);
 
+/* Whether a 0 in the scenario switches it off, rather than seasons that never meet. */
+bool kz_is_written_zero(const kz_quantity *quantity, const kz_scenario *scenario);
+
 /* The first layer among its factors, or KZ_NO_LAYER. */
 int kz_first_layer(const kz_quantity *quantity);
 

@@ -84,7 +84,7 @@ static bool load_list(kz_world *world, const kz_kernels *kernels, const kz_notes
         routes->next = world->routes;
         world->routes = routes;
         if (kernel->links.file
-                ? !kz_links_read(&routes->table, &kernel->links, &world->grid, notes, error)
+                ? !kz_links_read(&routes->table, &kernel->links, world, notes, error)
                 : !read_network(&routes->table, &kernel->network, world, notes, error)) {
             kz_error_prefix(error, "%s", kernel->source);
             return false;

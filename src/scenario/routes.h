@@ -28,7 +28,7 @@ double kz_route_cell(const kz_grid *grid, double x, double y);
 double *kz_routes_tabulate(kz_lookup *table, kz_departure *departures, size_t count, size_t extra,
                            kz_error *error);
 
-bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_grid *grid,
+bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_world *world,
                    const kz_notes *notes, kz_error *error);
 
 bool kz_network_tabulate(kz_lookup *table, const kz_lines *lines, bool directed,

@@ -33,6 +33,7 @@ static const char *const *const USUAL[COLUMNS] = {
 
 typedef struct {
     const kz_links_spec *spec;
+    const char *replaced_crs;
     const kz_notes *notes;
     double (*links)[COLUMNS];
     size_t count, room;
@@ -131,9 +132,10 @@ static bool depart(const reading *at, const kz_grid *grid, kz_departure *departu
         y[i] = at->links[i / 2][i % 2 ? TO_Y : FROM_Y];
     }
     const char *crs = !at->spec->crs && at->lonlat ? KZ_LON_LAT : at->spec->crs;
-    bool ok = kz_places_project(
-        &(kz_places){x, y, points, crs, at->spec->file, at->spec->from_x && at->spec->from_y}, grid,
-        at->notes, error);
+    bool ok =
+        kz_places_project(&(kz_places){x, y, points, crs, at->spec->file,
+                                       at->spec->from_x && at->spec->from_y, at->replaced_crs},
+                          grid, at->notes, error);
     for (size_t i = 0; ok && i < points; i += 2) {
         departures[*count] =
             (kz_departure){kz_route_cell(grid, x[i], y[i]), at->links[i / 2][WEIGHT],
@@ -164,7 +166,7 @@ static bool account(const reading *at, const kz_departure *departures, size_t co
     return true;
 }
 
-bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_grid *grid,
+bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_world *world,
                    const kz_notes *notes, kz_error *error) {
     const kz_column columns[COLUMNS] = {
         {"links.columns.from_x", spec->from_x, USUAL[FROM_X], .required = true},
@@ -173,13 +175,13 @@ bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_grid *g
         {"links.columns.to_y", spec->to_y, USUAL[TO_Y], .required = true},
         {"links.columns.weight", spec->weight, USUAL[WEIGHT], .required = false},
     };
-    reading at = {.spec = spec, .notes = notes};
+    reading at = {.spec = spec, .replaced_crs = world->replaced_crs, .notes = notes};
     kz_departure *departures = NULL;
     size_t count = 0;
     if (kz_table_read(&(kz_table_source){.path = spec->file}, columns, COLUMNS, read_row, &at,
                       error))
         departures = kz_allocate(at.count, sizeof *departures, error);
-    bool ok = departures && depart(&at, grid, departures, &count, error) &&
+    bool ok = departures && depart(&at, &world->grid, departures, &count, error) &&
               account(&at, departures, count, error) &&
               kz_routes_tabulate(table, departures, count, 0, error);
     free(departures);

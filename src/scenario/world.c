@@ -51,7 +51,7 @@ static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error 
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
     kz_world *world = kz_allocate(1, sizeof *world, error);
     kz_checksums *checksums = NULL;
-    if (world && kz_world_choose_grid(scenario, &world->grid, notes, error) &&
+    if (world && kz_world_choose_grid(scenario, &world->grid, &world->replaced_crs, notes, error) &&
         kz_world_date_layers(world, scenario, notes, error) && record_files(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
@@ -69,6 +69,13 @@ kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_e
     return NULL;
 }
 
+bool kz_world_has_dates(const kz_world *world) {
+    for (int i = 0; i < world->layer_count; i++)
+        if (world->layers[i].timeline)
+            return true;
+    return false;
+}
+
 void kz_world_free(kz_world *world) {
     if (!world)
         return;
@@ -82,6 +89,7 @@ void kz_world_free(kz_world *world) {
     kz_routes_free(world);
     kz_accounts_close(world);
     kz_grid_free(&world->grid);
+    free(world->replaced_crs);
     free(world->inside);
     free(world->observed);
     free(world->arrivals);

@@ -31,6 +31,7 @@ typedef kz_result_input kz_input_file;
 
 typedef struct {
     kz_grid grid;
+    char *replaced_crs; /* the scenario's own, if the grid took another; or NULL */
     kz_compass compass;
     const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's draws */
     kz_layer *layers;            /* in the scenario's order, and then its copies */
@@ -53,11 +54,14 @@ typedef struct {
 /* Finds the grid from file headers alone, so that one too large for memory is refused at once. */
 bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error);
 
-/* The same, with remarks on how the grid was chosen. */
-bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_notes *notes,
-                          kz_error *error);
+/* The same, with remarks on how the grid was chosen. `replaced_crs` may be NULL. */
+bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,
+                          const kz_notes *notes, kz_error *error);
 
 /* Also checks each quantity's range in every inside cell. */
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error);
+
+/* Whether a layer changes during the run. */
+bool kz_world_has_dates(const kz_world *world);
 
 void kz_world_free(kz_world *world);

@@ -141,11 +141,11 @@ static bool replace_if_distorted(const kz_grid *given, double cell_size, kz_grid
     char after[200];
     kz_grid_describe(given, before, sizeof before);
     kz_grid_describe(grid, after, sizeof after);
-    kz_note(
-        notes, KZ_NOTE,
-        "distances on the grid (%s) are up to %.0f%% off, so the run uses an equal-area grid: "
-        "%s. Rows, columns, x and y are that grid's. Set grid.crs and grid.cell_size for another",
-        before, ceil(100 * off.distance), after);
+    kz_note(notes, KZ_NOTE,
+            "distances on the grid (%s) are up to %.0f%% off, so the run uses an equal-area grid: "
+            "%s. Rows, columns, x and y in the scenario are that grid's. Set grid.crs and "
+            "grid.cell_size for another",
+            before, ceil(100 * off.distance), after);
     return true;
 }
 
@@ -209,6 +209,10 @@ static bool check_points(const kz_scenario *scenario, const kz_grid *replaced,
     return ok;
 }
 
+static bool is_replaced(const kz_grid *given, const kz_grid *grid) {
+    return given->crs && strcmp(given->crs, grid->crs) != 0;
+}
+
 static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool placed, kz_grid *grid,
                       const kz_notes *notes, kz_error *error) {
     double cell_size = scenario->grid.cell_size;
@@ -216,8 +220,7 @@ static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool pl
               : placed && !scenario->begun_by_0_1
                   ? replace_if_distorted(given, cell_size, grid, notes, error)
                   : kz_grid_copy(grid, given, error);
-    bool replaced = ok && given->crs && strcmp(given->crs, grid->crs) != 0;
-    return ok && (!replaced || check_points(scenario, given, notes, error)) &&
+    return ok && (!is_replaced(given, grid) || check_points(scenario, given, notes, error)) &&
            check_distances(scenario, given, grid, notes, error);
 }
 
@@ -236,8 +239,8 @@ static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_erro
                      grid->rows, grid->cols, needed / 1e9, memory / 1e9);
 }
 
-bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_notes *notes,
-                          kz_error *error) {
+bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,
+                          const kz_notes *notes, kz_error *error) {
     const kz_grid_spec *spec = &scenario->grid;
     pattern like = {0};
     *grid = (kz_grid){.metres_per_unit = 1};
@@ -252,6 +255,10 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_n
     bool placed = spec->bounds.count || like.kind != BARE_ARRAY;
     ok = ok && make_true(scenario, &given, placed, grid, notes, error) &&
          check_size(scenario, grid, error);
+    if (ok && replaced_crs && is_replaced(&given, grid) && !scenario->begun_by_0_1) {
+        *replaced_crs = given.crs;
+        given.crs = NULL;
+    }
     kz_grid_free(&like.grid);
     kz_grid_free(&given);
     if (!ok) {
@@ -262,5 +269,5 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, const kz_n
 }
 
 bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error) {
-    return kz_world_choose_grid(scenario, grid, NULL, error);
+    return kz_world_choose_grid(scenario, grid, NULL, NULL, error);
 }

@@ -3,6 +3,7 @@
 #include "dispersal/kernel_check.h"
 #include "engine/plan_check.h"
 #include "scenario/life_cycle_check.h"
+#include "scenario/vital_rates_check.h"
 
 static kz_varied keys_of(const kz_variation *drawn) {
     kz_varied varied = {0};
@@ -22,6 +23,7 @@ bool kz_check_as_written(const kz_scenario *scenario, const kz_world *world,
     if (priors == &scenario->optimise.parameters && scenario->optimise.budgets.count)
         varied.keys[varied.count++] = "budget";
     return kz_check_life_cycle(scenario, &varied, notes, error) &&
+           kz_check_vital_rates(scenario, world, &varied, notes, error) &&
            kz_check_kernels(scenario, world, notes, error) &&
            kz_check_plan(scenario, world, &varied, notes, error);
 }

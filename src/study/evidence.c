@@ -125,7 +125,7 @@ static bool read_records(const kz_evidence_spec *spec, const kz_grid *grid, doub
     wanted.file = spec->path;
     kz_records records = {0};
     bool ok = kz_records_read(&records, &wanted, notes, error) &&
-              kz_records_place(&records, &wanted, grid, notes, error) &&
+              kz_records_place(&records, &wanted, grid, NULL, notes, error) &&
               kz_records_drop_vague(&records, spec->path, grid, error) &&
               (!spec->uses_counts || check_counts(&records, spec->path, error));
     for (size_t i = 0; ok && i < records.count; i++) {
@@ -161,7 +161,7 @@ bool kz_evidence_date(const kz_evidence *evidence, const kz_grid *grid, kz_date 
     kz_records records = {0};
     if (!kz_records_read(&records, &wanted, NULL, error))
         return strstr(error->message, "has no column of dates");
-    bool ok = kz_records_place(&records, &wanted, grid, NULL, error);
+    bool ok = kz_records_place(&records, &wanted, grid, NULL, NULL, error);
     for (size_t i = 0; ok && i < records.count; i++)
         *date = records.records[i].when.last > *date ? records.records[i].when.last : *date;
     kz_records_free(&records);

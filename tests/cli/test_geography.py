@@ -1,6 +1,7 @@
 """Layers in any CRS, extent and resolution land where they belong, with true distances."""
 
 import json
+import zipfile
 
 import netCDF4
 import numpy as np
@@ -189,6 +190,46 @@ def test_coordinates_of_a_replaced_projection_are_not_taken_for_the_new_ones(kud
     message = kudzu.refused("check", kudzu.scenario(scenario({"a": "a.tif"}, **place)))
     assert "2000, -1000" in message
     assert "lon and lat" in message
+
+
+@pytest.mark.parametrize(
+    ("crs", "origin", "cell"),
+    [
+        ("EPSG:3857", (-1000, 1000), 100),
+        ("EPSG:3857", (1e6, 8e6), 100),
+        ("EPSG:4326", (4, 50), 0.01),
+    ],
+)
+def test_records_and_links_are_read_in_the_projection_that_was_replaced(kudzu, crs, origin, cell):
+    kudzu.raster("a.tif", np.ones((100, 100)), cell=cell, origin=origin, crs=crs)
+    x, y = origin[0] + 30.2 * cell, origin[1] - 20.2 * cell
+    (kudzu.folder / "seen.csv").write_text(f"x,y\n{x},{y}\n")
+    (kudzu.folder / "trade.csv").write_text(
+        f"from_x,from_y,to_x,to_y\n{x},{y},{x + 9 * cell},{y}\n"
+    )
+
+    def reached(stated):
+        settings = {
+            "time": {"steps": 1},
+            "layers": {"a": "a.tif"},
+            "population": {"fecundity": 100},
+            "dispersal": ({"links": {"file": "trade.csv", "crs": stated}},),
+            "introductions": ({"records": "seen.csv", "crs": stated},),
+        }
+        return np.argwhere(kudzu.simulate(settings)["abundance"][-1] == 1).tolist()
+
+    assert len(reached(crs)) == 2
+    assert reached(None) == reached(crs)
+
+
+@pytest.mark.parametrize("name", ["parks.zip", "parks.kmz"])
+def test_a_cut_archive_is_called_that(kudzu, name):
+    with zipfile.ZipFile(kudzu.folder / name, "w") as archive:
+        archive.writestr("doc.kml", "<kml>" + " " * 500 + "</kml>")
+    (kudzu.folder / name).write_bytes((kudzu.folder / name).read_bytes()[:300])
+    said = kudzu.refused("check", kudzu.scenario(scenario({"a": name})))
+    assert "not a whole zip archive" in said
+    assert "GeoTIFF" not in said
 
 
 def test_bounds_in_web_mercator_get_cells_of_true_size(kudzu):

@@ -37,6 +37,15 @@ def at(steps, entry):
     return entry | {"every": None, "at_steps": steps}
 
 
+def during(*months, value=1):
+    return {"value": value, "months": list(months), "otherwise": 0}
+
+
+def seasonal(*stages, **rates):
+    population = {"capacity": 50} | ({"stages": stages} if stages else {}) | rates
+    return {"time": MONTHLY, "population": population}
+
+
 # What is written, words of the refusal, and settings of which each mends it.
 FAULTS = {
     "no advance": (
@@ -54,6 +63,33 @@ FAULTS = {
         | {"introductions": (HERE | {"stage": "adult"},), "dispersal": None},
         "nobody can reach this stage",
         ["population.stages.[1].fecundity=2", "population.stages.[1].fecundity=0"],
+    ),
+    "the young die before they can advance": (
+        seasonal(
+            YOUNG | {"survival": during(1, 2, 3), "advance": during(6)}, ADULT | {"fecundity": 1}
+        ),
+        'from the stage "young" to "adult"',
+        [
+            "population.stages.[0].advance.months=[3]",
+            "population.stages.[0].survival.otherwise=0.1",
+            "population.stages.[0].advance=0",
+            "population.stages.[0].survival=0",
+        ],
+    ),
+    "two seasons of fecundity": (
+        seasonal(YOUNG | {"advance": 0.5}, ADULT | {"fecundity": during(6)}, fecundity=during(1)),
+        "never overlap",
+        ["population.fecundity.months=[1,6]", "population.fecundity=0"],
+    ),
+    "nothing establishes when it is shed": (
+        seasonal(fecundity=during(6), establishment=during(1)),
+        "nobody can be born",
+        ["population.establishment.months=[6]", "population.establishment=0"],
+    ),
+    "parents die before they breed": (
+        seasonal(fecundity=during(6), survival=during(1, 2, 3, 4)),
+        "nobody can be born",
+        ["population.survival.months=[1,2,3,4,5]", "population.fecundity=0"],
     ),
     "only a factor of fecundity": (
         staged(YOUNG | {"advance": 1}, ADULT, fecundity=3),
@@ -278,3 +314,56 @@ def test_crowding_takes_deaths_in_one_season_of_a_longer_step(kudzu, competition
     assert np.array_equal(*(kudzu.simulate(yearly(each))["total"] for each in (winter, 0.5)))
     for immortal in yearly(winter, "1 month"), yearly(winter, "6 months"), yearly(1):
         assert "below 1" in kudzu.refused("check", kudzu.scenario(immortal))
+
+
+def test_a_run_may_end_before_a_season(kudzu):
+    cycle = seasonal(YOUNG | {"advance": during(6)}, ADULT | {"fecundity": during(2)})
+    result = kudzu.simulate(scenario(**cycle))
+    assert result["total"][0].tolist() == [10] * 13
+
+
+def halves(kudzu, **changes):
+    """The layers `west` and `east`, whose nearest cells are 300 m apart, and `cold`, of zeros."""
+    cols = np.tile(np.arange(10), (10, 1))
+    kudzu.raster("west.tif", (cols < 4).astype("f4"))
+    kudzu.raster("east.tif", (cols > 5).astype("f4"))
+    cold = {"file": "east.tif", "curve": ((10, 0), (20, 1))}
+    layers = {"west": "west.tif", "east": "east.tif", "cold": cold}
+    return kudzu.scenario(scenario(grid={"like": "west"}, layers=layers, **changes))
+
+
+@pytest.mark.parametrize(
+    ("changes", "words"),
+    [
+        (staged(YOUNG | {"advance": "cold"}, ADULT | {"fecundity": 1}), 'layer "cold"'),
+        ({"population": {"fecundity": "cold"}}, 'layer "cold"'),
+        ({"population": {"fecundity": 1, "establishment": "cold"}}, 'layer "cold"'),
+        ({"treatments": (CULL | {"where": "cold"},)}, "acts on no cell"),
+        ({"treatments": (CULL | {"where": "west", "kill": "east"},)}, "acts on no cell"),
+        ({"surveys": (LOOK | {"where": "west", "detect": "east"},)}, "acts on no cell"),
+    ],
+)
+def test_layers_that_leave_nothing_to_act_on_are_refused(kudzu, changes, words):
+    path = halves(kudzu, **changes)
+    assert words in kudzu.refused("check", path)
+    kudzu("check", path, "--set=layers.cold.curve=((0,0),(1,1))", "--set=layers.west=east.tif")
+
+
+@pytest.mark.parametrize(("searched", "treated"), [("west", "east"), ("east", "west")])
+def test_a_response_needs_a_survey_within_its_buffer(kudzu, searched, treated):
+    path = halves(
+        kudzu,
+        introductions=(HERE | {"col": 3}, HERE | {"col": 6}),
+        surveys=(LOOK | {"where": searched},),
+        treatments=(RESPONSE | {"where": ("detected", treated), "buffer": 299},),
+    )
+    assert "no survey looks" in kudzu.refused("check", path)
+    assert kudzu.simulate(path, "--set=treatments.[0].buffer=300")["treated_ha"].any()
+
+
+def test_classes_must_list_a_code_that_is_there(kudzu):
+    path = halves(kudzu, impacts={"harm": {"value": "west"}})
+    said = kudzu.refused("check", path, '--set=layers.west={file="west.tif";classes=((41,1));}')
+    assert "layers.west" in said
+    assert "include 0, 1" in said
+    kudzu("check", path, '--set=layers.west={file="west.tif";classes=((41,1),(1,0));}')
