@@ -10,7 +10,7 @@
     "parasitoids|biocontrol|human|people|observer|observers|comments|identifications|"             \
     "agreements|disagreements|faves|conservation|iucn|redlist|taxonomic|nomenclatural|native|"     \
     "legal|protected|license|licence|permit|permission|upload|sync|hemisphere|issue|issues|"       \
-    "repatriated|sequenced|cluster|weather|sky|gender|bycatch|nontarget"
+    "repatriated|sequenced|cluster|weather|sky|gender|bycatch|nontarget|country|countrycode|iso"
 /* Those that do so unless the column's own words state a status. */
 #define CIRCUMSTANCES                                                                              \
     "id|fid|objectid|key|index|row|date|time|year|month|day|hour|minute|by|method|protocol|"       \

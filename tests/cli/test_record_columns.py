@@ -4,32 +4,9 @@ import numpy as np
 import pytest
 from osgeo import osr
 
-GRID = {"rows": 1, "cols": 8, "cell_size": 100}
+from support.sightings import GRID, refusal, scenario, start, write
+
 BRITAIN = {"crs": "EPSG:27700", "cell_size": 1000, "bounds": [380_000, 200_000, 460_000, 280_000]}
-
-
-def write(kudzu, table):
-    """`table` has a bar between its rows, and no coordinates."""
-    header, *rows = table.split("|")
-    lines = [f"x,y,{header}", *(f"{100 * i + 50},50,{row}" for i, row in enumerate(rows))]
-    (kudzu.folder / "seen.csv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    return len(rows)
-
-
-def scenario(kudzu, grid=GRID, **keys):
-    entry = {"records": "seen.csv"} | keys
-    settings = {"grid": grid, "time": {"steps": 0}, "population": {"competition": "none"}}
-    return kudzu.scenario(settings | {"introductions": (entry,)})
-
-
-def start(kudzu, table, **keys):
-    rows = write(kudzu, table)
-    return kudzu.simulate(scenario(kudzu, **keys))["abundance"][0, 0, :rows].tolist()
-
-
-def refusal(kudzu, table, **keys):
-    write(kudzu, table)
-    return kudzu.refused("check", scenario(kudzu, **keys))
 
 
 @pytest.mark.parametrize(
@@ -114,6 +91,7 @@ def test_only_wild_presences_start(kudzu, table, expected):
         "host_present|yes|no|no",
         "elevation,site|0,0|12,1|7,1",
         "state|ND|SD|MN",
+        "country|NO|SE|DK",
         "number|1|2|3",
         "hasCoordinate,repatriated|true,true|true,false|true,false",
         "Specimen number,quadrant,stage|7,N,A|31,S,A|12,E,A",
