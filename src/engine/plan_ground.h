@@ -10,7 +10,7 @@ typedef struct kz_plan_ground kz_plan_ground;
 /* It reads the landscape in whichever step that is. */
 kz_plan_ground *kz_plan_ground_open(const kz_scenario *scenario, const kz_world *world,
                                     const kz_landscape *landscape, kz_error *error);
-void kz_plan_ground_close(kz_plan_ground *ground);
+void kz_plan_ground_close(kz_plan_ground *self);
 
 /* Whether the survey can find anybody in some cell. Those cells count as searched from now on. */
 bool kz_ground_search(kz_plan_ground *ground, int survey);
