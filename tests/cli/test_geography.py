@@ -227,7 +227,9 @@ def test_a_cut_archive_is_called_that(kudzu, name):
     with zipfile.ZipFile(kudzu.folder / name, "w") as archive:
         archive.writestr("doc.kml", "<kml>" + " " * 500 + "</kml>")
     (kudzu.folder / name).write_bytes((kudzu.folder / name).read_bytes()[:300])
-    said = kudzu.refused("check", kudzu.scenario(scenario({"a": name})))
+    # libkml leaks what it has read of an archive that it refuses.
+    env = {"LSAN_OPTIONS": "detect_leaks=0"} if name.endswith(".kmz") else None
+    said = kudzu("check", kudzu.scenario(scenario({"a": name})), status=2, env=env).stderr
     assert "not a whole zip archive" in said
     assert "GeoTIFF" not in said
 
