@@ -160,7 +160,7 @@ def test_every_fill_value_must_be_declared(kudzu, values, marks, keys):
         partly = layer | {"nodata": marks[0]}
         assert remedy in kudzu.refused("check", kudzu.scenario(scenario({"a": partly})))
     result, _ = load(kudzu, {"a": layer | {"nodata": marks}})
-    assert (np.isnan(result["layer_a"]) == np.isin(values, marks)).all()
+    assert (np.isnan(result["layer_a"]) == np.isin(values, np.array(marks, values.dtype))).all()
     assert not np.isnan(load(kudzu, {"a": layer | {"real_values": marks}})[0]["layer_a"]).any()
 
 
