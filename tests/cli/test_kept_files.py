@@ -10,7 +10,7 @@ import pytest
 
 from support.driver import Kudzu, scenario_text
 from support.outbreaks import outbreak
-from support.processes import started, stop, wait_for_file
+from support.processes import started, stop, wait_for_file, wait_until_busy
 from support.studies import study
 
 ENDLESS = "--replicates=1000000"
@@ -58,8 +58,7 @@ def test_of_two_runs_that_start_together_one_is_refused(kudzu):
 def test_a_file_that_appears_during_a_run_is_kept_beside_the_result(kudzu):
     with started(kudzu, "run", kudzu.scenario(outbreak()), "-o", "a.h5", ENDLESS) as process:
         wait_for_file(kudzu, process, "a.*partial*")
-        while not next(kudzu.folder.glob("a.*partial*")).stat().st_size:
-            assert process.poll() is None
+        wait_until_busy(process, 0.5)  # a file that appears sooner is refused before the run
         (kudzu.folder / "a.h5").write_text("notes")
         process.send_signal(signal.SIGINT)
         assert "a.new.h5" in process.communicate()[1]
