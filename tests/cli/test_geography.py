@@ -228,7 +228,8 @@ def test_a_cut_archive_is_called_that(kudzu, name):
         archive.writestr("doc.kml", "<kml>" + " " * 500 + "</kml>")
     (kudzu.folder / name).write_bytes((kudzu.folder / name).read_bytes()[:300])
     # libkml leaks what it has read of an archive that it refuses.
-    env = {"LSAN_OPTIONS": "detect_leaks=0"} if name.endswith(".kmz") else None
+    (kudzu.folder / "leaks.txt").write_text("leak:libkml\n")
+    env = {"LSAN_OPTIONS": "suppressions=leaks.txt"}
     said = kudzu("check", kudzu.scenario(scenario({"a": name})), status=2, env=env).stderr
     assert "not a whole zip archive" in said
     assert "GeoTIFF" not in said
