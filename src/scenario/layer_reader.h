@@ -5,6 +5,8 @@
 #include "io/vector.h"
 #include "scenario/timeline.h"
 
+enum { KZ_PARALLEL_CELLS = 1 << 17 }; /* a smaller map is not worth more threads */
+
 /* The lowest few codes that `classes` lacks, in order. */
 typedef struct {
     double codes[8];
