@@ -14,7 +14,7 @@ set_target_properties(kudzu kudzu_shared PROPERTIES INSTALL_RPATH_USE_LINK_PATH 
                       BUILD_WITH_INSTALL_RPATH ON)
 install(TARGETS kudzu)
 install(TARGETS kudzu_shared EXPORT kudzu INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR})
-install(FILES src/kudzu.h TYPE INCLUDE)
+install(FILES src/api/kudzu.h TYPE INCLUDE)
 install(FILES ${PROJECT_BINARY_DIR}/kudzu.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
 install(FILES ${PROJECT_BINARY_DIR}/kudzu.bash RENAME kudzu
         DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)

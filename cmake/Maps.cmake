@@ -1,4 +1,4 @@
-# GDAL reads and writes map files, and knows projections. src/io/without_gdal/ stands in for it.
+# GDAL reads and writes map files, and knows projections. src/without_gdal/ stands in for it.
 option(KUDZU_GDAL "Read and write map files if GDAL is installed" ON)
 if(KUDZU_GDAL)
   find_package(GDAL)
@@ -8,15 +8,15 @@ if(KUDZU_GDAL)
   endif()
 endif()
 
-set(gdal_sources io/array_coding.c io/array_file.c io/array_place.c io/array_time.c
-    io/band_dates.c io/map_parts.c io/raster_whole.c io/stated_length.c io/valid_range.c
-    io/export_map.c io/gdal.c io/gdal_confine.c io/gdal_guard.cpp
-    io/projection.c io/raster_array.c
-    io/raster_ascii.c io/raster_image.c io/raster_labels.c io/result_mapping.c
-    io/cover.c io/shape_shares.c io/vector.c io/vector_burn.c io/vector_codes.c
-    io/vector_narrow.c io/vector_open.c io/vector_totals.c)
-list(APPEND gdal_sources io/band_attributes.c io/mosaic.c)
-list(APPEND gdal_sources io/table_headings.c io/table_layers.c io/table_parts.c)
+set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array_place.c io/raster/array_time.c
+    io/raster/band_dates.c io/raster/map_parts.c io/raster/raster_whole.c io/raster/stated_length.c io/raster/valid_range.c
+    report/export_map.c geo/gdal.c geo/gdal_confine.c geo/gdal_guard.cpp
+    geo/projection.c io/raster/raster_array.c
+    io/raster/raster_ascii.c io/raster/raster_image.c io/raster/raster_labels.c result/grid_mapping.c
+    io/vector/cover.c geo/shape_shares.c io/vector/vector.c io/vector/vector_burn.c io/vector/vector_codes.c
+    io/vector/vector_narrow.c io/vector/vector_open.c io/vector/vector_totals.c)
+list(APPEND gdal_sources io/raster/band_attributes.c io/raster/mosaic.c)
+list(APPEND gdal_sources io/table/table_headings.c io/table/table_layers.c io/table/table_parts.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
   target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)
@@ -31,7 +31,7 @@ else()
   get_target_property(sources kudzu_library SOURCES)
   list(TRANSFORM gdal_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   list(REMOVE_ITEM sources ${gdal_sources})
-  set_property(TARGET kudzu_library PROPERTY SOURCES ${sources} io/without_gdal/bare_array.c
-               io/without_gdal/refusals.c io/without_gdal/table_parts.c)
+  set_property(TARGET kudzu_library PROPERTY SOURCES ${sources} without_gdal/bare_array.c
+               without_gdal/refusals.c without_gdal/table_parts.c)
   target_compile_definitions(kudzu_library PUBLIC KUDZU_WITHOUT_GDAL)
 endif()

@@ -7,8 +7,8 @@ set(font_search PATHS /usr/share/fonts /usr/local/share/fonts
     PATH_SUFFIXES truetype/dejavu dejavu dejavu-sans-fonts TTF REQUIRED)
 find_file(KUDZU_FONT_REGULAR DejaVuSans.ttf ${font_search})
 find_file(KUDZU_FONT_BOLD DejaVuSans-Bold.ttf ${font_search})
-set_property(SOURCE picture/fonts.c PROPERTY COMPILE_DEFINITIONS
+set_property(SOURCE report/picture/fonts.c PROPERTY COMPILE_DEFINITIONS
              KUDZU_FONT_REGULAR="${KUDZU_FONT_REGULAR}" KUDZU_FONT_BOLD="${KUDZU_FONT_BOLD}")
 
 # Without this, loops that choose between floats are not vectorised.
-set_property(SOURCE picture/scale.c PROPERTY COMPILE_OPTIONS -fno-trapping-math)
+set_property(SOURCE report/picture/scale.c PROPERTY COMPILE_OPTIONS -fno-trapping-math)

@@ -1,7 +1,7 @@
 /* What a back end offers: memory where the grids live, and a few passes over them. */
 #pragma once
 
-#include "kernels/model/plane.h"
+#include "kernels/model/core/plane.h"
 
 #ifdef __cplusplus
 extern "C" {
@@ -26,7 +26,7 @@ typedef struct kz_management_pass kz_management_pass;
 typedef struct kz_fourier kz_fourier;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
-typedef struct kz_shrink kz_shrink;
+typedef struct kz_downsample kz_downsample;
 
 /* Passes are queued in order and may return before they are done; `download` and `finish` wait.
  * The first failure is kept in `failure`, and every later call does nothing. One thread at a time
@@ -68,7 +68,7 @@ struct kz_backend {
     void (*fourier)(kz_backend *, const kz_fourier *);
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);
-    void (*shrink)(kz_backend *, const kz_shrink *);
+    void (*downsample)(kz_backend *, const kz_downsample *);
 };
 
 /* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for

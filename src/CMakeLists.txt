@@ -1,7 +1,7 @@
-file(GLOB sources CONFIGURE_DEPENDS *.c base/*.c base/*.cpp schema/*.c io/*.c io/*.cpp scenario/*.c
-     dispersal/*.c engine/*.c picture/*.c study/*.c)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.c *.cpp)
+list(FILTER sources EXCLUDE REGEX "/src/(cli|without_gdal)/[^/]*$")
 add_library(kudzu_library STATIC ${sources})
-target_include_directories(kudzu_library PUBLIC .)
+target_include_directories(kudzu_library PUBLIC . api)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl
                       Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
 # Where GNU's iconv lies beside HDF5 or GDAL, as in conda, its header hides the C library's.
@@ -17,7 +17,7 @@ include(${PROJECT_SOURCE_DIR}/cmake/Maps.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
-embed_files(kudzu_library page_files.inc src/study/page/*)
+embed_files(kudzu_library page_files.inc src/report/page/*)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(kudzu ${commands})
@@ -25,8 +25,8 @@ target_link_libraries(kudzu PRIVATE kudzu_library kudzu_viz)
 embed_files(kudzu bench_scenarios.inc configs/bench/*.cfg)
 
 # libkudzu: kudzu.h, and as much of the rest as it needs.
-add_library(kudzu_shared SHARED kudzu.c)
-target_include_directories(kudzu_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}>)
+add_library(kudzu_shared SHARED api/kudzu.c)
+target_include_directories(kudzu_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>)
 target_link_libraries(kudzu_shared PRIVATE kudzu_library)
 target_link_options(kudzu_shared PRIVATE LINKER:--as-needed
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/cmake/kudzu.map)

@@ -6,10 +6,10 @@ endif()
 
 # So that the example gets the project's warnings and lint. tests/install/ runs it.
 add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/front.c)
-target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/src/api)
 
 # The same for what stands in for GDAL.
-file(GLOB stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/io/without_gdal/*.c)
+file(GLOB stand_ins CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/without_gdal/*.c)
 add_library(without_gdal OBJECT ${stand_ins})
 target_link_libraries(without_gdal PRIVATE kudzu_library)
 

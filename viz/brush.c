@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "base/units.h"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 
 #include <stdlib.h>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "scenario/management.h"
-#include "scenario/world.h"
+#include "world/world.h"
 
 typedef enum { KZ_TOOL_HAND, KZ_TOOL_TREAT, KZ_TOOL_INTRODUCE, KZ_TOOL_COUNT } kz_tool;
 

@@ -1,8 +1,8 @@
 #include "viz/camera.h"
 
 #include "engine/store.h"
-#include "kernels/cpu/shrink.h"
-#include "study/description.h"
+#include "ensemble/description.h"
+#include "kernels/cpu/downsample.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -57,7 +57,7 @@ static const kz_layer *layer_of(const kz_camera *camera, int map) {
 
 /* Each fills `samples`, which has the spans and the room. */
 
-static bool shrink_run_map(kz_camera *camera, int map, kz_samples *samples, kz_error *error) {
+static bool downsample_run_map(kz_camera *camera, int map, kz_samples *samples, kz_error *error) {
     kz_backend *backend = camera->backend;
     size_t bytes = kz_samples_count(samples) * sizeof(float);
     if (bytes > camera->shrunk_bytes) {
@@ -68,24 +68,25 @@ static bool shrink_run_map(kz_camera *camera, int map, kz_samples *samples, kz_e
     if (!camera->shrunk)
         return kz_fail(error, "no memory for the window's picture: %s", backend->failure);
     const kz_grid *grid = &camera->world->grid;
-    kz_shrink pass = kz_samples_pass(samples, &camera->maps[map],
-                                     kz_run_plane(camera->run, camera->run_maps[map]),
-                                     kz_shape_of(grid->rows, grid->cols, false).pitch);
+    kz_downsample pass = kz_samples_pass(samples, &camera->maps[map],
+                                         kz_run_plane(camera->run, camera->run_maps[map]),
+                                         kz_shape_of(grid->rows, grid->cols, false).pitch);
     pass.samples = camera->shrunk;
-    backend->shrink(backend, &pass);
+    backend->downsample(backend, &pass);
     backend->download(backend, samples->values, bytes, camera->shrunk, bytes, bytes, 1);
     return kz_backend_is_sound(backend, error);
 }
 
-static bool shrink_layer(kz_camera *camera, int map, kz_samples *samples, kz_error *error) {
+static bool downsample_layer(kz_camera *camera, int map, kz_samples *samples, kz_error *error) {
     kz_samples *kept = &camera->layer;
     if (map != camera->layer_shown || !kz_span_equal(kept->down, samples->down) ||
         !kz_span_equal(kept->across, samples->across)) {
         if (!kz_samples_resize(kept, samples->down, samples->across, error))
             return false;
         kz_plane plane = {layer_of(camera, map)->values, KZ_FLOAT32};
-        kz_shrink pass = kz_samples_pass(kept, &camera->maps[map], plane, camera->world->grid.cols);
-        kz_shrink_on_host(&pass, omp_get_max_threads());
+        kz_downsample pass =
+            kz_samples_pass(kept, &camera->maps[map], plane, camera->world->grid.cols);
+        kz_downsample_on_host(&pass, omp_get_max_threads());
         camera->layer_shown = map;
     }
     memcpy(samples->values, kept->values, kz_samples_count(kept) * sizeof(float));
@@ -120,6 +121,7 @@ bool kz_camera_shoot(kz_camera *camera, kz_frame *frame, kz_error *error) {
     const kz_layer *layer = layer_of(camera, subject->map);
     frame->range = layer ? (kz_range){layer->min, layer->max} : KZ_EMPTY_RANGE;
     return kz_samples_resize(&frame->samples, subject->down, subject->across, error) &&
-           (layer ? shrink_layer : shrink_run_map)(camera, subject->map, &frame->samples, error) &&
+           (layer ? downsample_layer : downsample_run_map)(camera, subject->map, &frame->samples,
+                                                           error) &&
            read_cell(camera, frame, error);
 }

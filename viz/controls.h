@@ -1,7 +1,7 @@
 /* Where things lie in the window, and what the user has chosen. */
 #pragma once
 
-#include "picture/viewport.h"
+#include "report/picture/viewport.h"
 #include "viz/brush.h"
 #include "viz/exchange.h"
 

@@ -1,6 +1,6 @@
 #include "viz/exchange.h"
 
-#include "io/result_values.h"
+#include "result/values.h"
 
 #include <time.h>
 

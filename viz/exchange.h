@@ -2,8 +2,8 @@
  * posts a wish, the other side answers with a frame, and neither waits for the other. */
 #pragma once
 
-#include "picture/samples.h"
-#include "picture/scale.h"
+#include "report/picture/samples.h"
+#include "report/picture/scale.h"
 
 #include <pthread.h>
 

@@ -1,7 +1,7 @@
 /* Shows a simulation as it runs. */
 #pragma once
 
-#include "study/observer.h"
+#include "ensemble/observer.h"
 
 typedef struct kz_live kz_live;
 

@@ -1,7 +1,7 @@
 /* The side panel: what and when, the legend, and the plots of the series. */
 #include "viz/screen.h"
 
-#include "picture/legend.h"
+#include "report/picture/legend.h"
 
 enum { MARGIN = 20, LEGEND_TOP = 118, PLOTS_TOP = 296, TALLEST_PLOT = 250, AXIS_WIDTH = 38 };
 

@@ -1,7 +1,7 @@
 #include "viz/replay.h"
 
-#include "io/result_ensemble.h"
-#include "picture/album.h"
+#include "report/picture/album.h"
+#include "result/ensemble.h"
 #include "viz/display.h"
 #include "viz/screen.h"
 

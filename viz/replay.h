@@ -1,7 +1,7 @@
 /* Shows a stored result. */
 #pragma once
 
-#include "io/result_reader.h"
+#include "result/reader.h"
 
 typedef struct {
     const kz_result_map *map; /* NULL: abundance */

@@ -1,6 +1,6 @@
 #include "viz/screen.h"
 
-#include "picture/legend.h"
+#include "report/picture/legend.h"
 
 #include <stdlib.h>
 

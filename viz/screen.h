@@ -1,7 +1,7 @@
 /* Draws the whole window into a canvas. It needs no display. */
 #pragma once
 
-#include "picture/painter.h"
+#include "report/picture/painter.h"
 #include "viz/controls.h"
 
 typedef struct {

@@ -1,10 +1,10 @@
 /* The CPU back end: shares each pass's tiles among threads. */
 #include "kernels/cpu/cpu.h"
 
+#include "kernels/cpu/downsample.h"
 #include "kernels/cpu/host.h"
-#include "kernels/cpu/shrink.h"
 #include "kernels/model/cell_pass.h"
-#include "kernels/model/management_pass.h"
+#include "kernels/model/management/management_pass.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,9 +77,9 @@ static void manage(kz_backend *backend, const kz_management_pass *pass) {
         kz_keep_books(pass);
 }
 
-static void shrink(kz_backend *backend, const kz_shrink *pass) {
+static void downsample(kz_backend *backend, const kz_downsample *pass) {
     if (!backend->failure[0])
-        kz_shrink_on_host(pass, ((kz_cpu *)backend)->threads);
+        kz_downsample_on_host(pass, ((kz_cpu *)backend)->threads);
 }
 
 static void finish(kz_backend *backend) {
@@ -157,7 +157,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .fourier = kz_cpu_fourier,
         .measure = measure,
         .window = kz_cpu_window,
-        .shrink = shrink,
+        .downsample = downsample,
     };
     cpu->threads = options->threads > 0 ? options->threads : kz_host_threads();
     kz_cpu_offer_memory(&cpu->backend);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
-#include "kernels/model/tiles.h"
+#include "kernels/model/core/tiles.h"
 
 enum { KZ_CACHE_LINE = 64 };
 

@@ -3,7 +3,7 @@
 
 extern "C" {
 #include "kernels/cpu/cpu.h"
-#include "kernels/model/transform.h"
+#include "kernels/model/dispersal/fft_dispersal.h"
 }
 
 #include <algorithm>
@@ -22,25 +22,26 @@ void transform(const kz_fourier &pass, int threads) {
     const size_t side = pass.side;
     const kissfft<double> along(side, pass.inverse);
     auto *numbers = reinterpret_cast<Number *>(pass.numbers);
-    std::vector<Number> desks(size_t(threads) * (COLUMNS + 1) * side);
+    std::vector<Number> command_queues(size_t(threads) * (COLUMNS + 1) * side);
 #pragma omp parallel num_threads(threads)
     {
-        Number *desk = &desks[size_t(omp_get_thread_num()) * (COLUMNS + 1) * side];
+        Number *command_queue =
+            &command_queues[size_t(omp_get_thread_num()) * (COLUMNS + 1) * side];
 #pragma omp for
         for (size_t row = 0; row < side; row++) {
-            std::copy_n(numbers + row * side, side, desk);
-            along.transform(desk, numbers + row * side);
+            std::copy_n(numbers + row * side, side, command_queue);
+            along.transform(command_queue, numbers + row * side);
         }
 #pragma omp for
         for (size_t col = 0; col < side; col += COLUMNS) {
             for (size_t row = 0; row < side; row++)
                 for (size_t i = 0; i < COLUMNS; i++)
-                    desk[(i + 1) * side + row] = numbers[row * side + col + i];
+                    command_queue[(i + 1) * side + row] = numbers[row * side + col + i];
             for (size_t i = 0; i < COLUMNS; i++)
-                along.transform(desk + (i + 1) * side, desk + i * side);
+                along.transform(command_queue + (i + 1) * side, command_queue + i * side);
             for (size_t row = 0; row < side; row++)
                 for (size_t i = 0; i < COLUMNS; i++)
-                    numbers[row * side + col + i] = desk[i * side + row];
+                    numbers[row * side + col + i] = command_queue[i * side + row];
         }
     }
 }

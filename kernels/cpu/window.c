@@ -1,6 +1,6 @@
 /* Window statistics: each thread slides the moments of every column down a band of rows, and their
  * sum along each row. */
-#include "kernels/model/window.h"
+#include "kernels/model/observe/window.h"
 
 #include "kernels/cpu/cpu.h"
 

@@ -2,7 +2,7 @@
  * The shift register is linear over GF(2), so a leap is a matrix; the Weyl counter does not move,
  * since 2^67 is a multiple of its period. */
 #include "kernels/cpu/cpu.h"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* A thread's lanes as the four bytes of one word, where counts are that narrow. */
 #pragma once
 
-#include "kernels/cuda/rota.cuh"
+#include "kernels/cuda/tile_scheduler.cuh"
 
 namespace kudzu {
 

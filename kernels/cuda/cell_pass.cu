@@ -2,7 +2,7 @@
  * one set of lanes at a time, and no warp waits for another. */
 #include "kernels/model/cell_pass.h"
 
-#include "kernels/cuda/rota.cuh"
+#include "kernels/cuda/tile_scheduler.cuh"
 
 #include <algorithm>
 
@@ -12,7 +12,8 @@ namespace kudzu {
 static __device__ void jump_together(const kz_cell_pass &pass, int row, int col, bool on_map) {
     uint32_t counts[KZ_LANES] = {};
     if (on_map)
-        kz_count_jumps(&pass.community, &pass.with.jump, kz_cell(&pass.extent, row, col), counts);
+        kz_count_jumps(&pass.population, &pass.with.jump_pass, kz_cell(&pass.extent, row, col),
+                       counts);
     if (!__any_sync(ALL_LANES, kz_any(counts)))
         return;
     __shared__ kz_lanes32 all_starts[WARPS][WARP];
@@ -38,12 +39,12 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
         for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
             source += first_of[source + half] <= propagule ? half : 0;
         if (propagule < total)
-            kz_jump_one(&pass.community, &pass.with.jump, row, west + source,
+            kz_jump_one(&pass.population, &pass.with.jump_pass, row, west + source,
                         propagule - first_of[source]);
         __syncwarp();
         uint32_t turn = dealt / WARP;
         if (turn % KZ_TURNS_A_LOOK == KZ_TURNS_A_LOOK - 1 &&
-            __any_sync(ALL_LANES, kz_is_interrupted(&pass.community, turn, row)))
+            __any_sync(ALL_LANES, kz_is_interrupted(&pass.population, turn, row)))
             return;
     }
 }
@@ -60,7 +61,7 @@ template <kz_pass_kind kind> struct EachCell {
                    (!pass.only || kz_is_raised(pass.only + mine / ROWS));
         /* Many steps may be queued behind one that was interrupted. */
         if (kind == KZ_PASS_JUMP || kind == KZ_PASS_MOVE)
-            due &= !kz_is_raised(pass.community.grounded);
+            due &= !kz_is_raised(pass.population.abort_flag);
         kz_losses losses = {};
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
             size_t slice = blockIdx.x + size_t(__ffs(left) - 1) * gridDim.x;
@@ -68,7 +69,7 @@ template <kz_pass_kind kind> struct EachCell {
             int row = tile.row + slice % ROWS * WARPS + warp_index();
             int col = tile.col + lane_index() * KZ_LANES;
             bool on_map = row < extent.rows && col < extent.pitch;
-            if (kind == KZ_PASS_JUMP && !pass.community.random.xorwow)
+            if (kind == KZ_PASS_JUMP && !pass.population.random.xorwow)
                 jump_together(pass, row, col, on_map);
             else if (on_map)
                 kz_pass_lanes(&pass, kind, row, col, &losses);

@@ -1,6 +1,6 @@
 /* Fourier transforms by cuFFT. Only wide kernels want that large library, so it is loaded then. */
 #include "kernels/cuda/gpu.cuh"
-#include "kernels/model/transform.h"
+#include "kernels/model/dispersal/fft_dispersal.h"
 
 #include <cstdio>
 #include <cufft.h>

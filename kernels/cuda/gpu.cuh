@@ -27,7 +27,7 @@ struct Gpu : kz_backend {
     void (*submit)(Gpu *, const Launch &);
     char *porch; /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
     struct Fourier *transforms;
-    struct Crew *crew; /* of its branches; made with the first */
+    struct LaunchBatcher *batcher; /* of its branches; made with the first */
 };
 
 inline Gpu *gpu_of(kz_backend *backend) {
@@ -56,6 +56,6 @@ void each_cell(kz_backend *backend, const kz_cell_pass *pass);
 void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);
 void window(kz_backend *backend, const kz_window *pass);
-void shrink(kz_backend *backend, const kz_shrink *pass);
+void downsample(kz_backend *backend, const kz_downsample *pass);
 
 } // namespace kudzu

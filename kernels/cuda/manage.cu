@@ -1,18 +1,18 @@
 /* The management passes. A thread takes its four rows of a tile in turn, and a block keeps its bins
  * in shared memory until it has done all its tiles. */
-#include "kernels/cuda/rota.cuh"
-#include "kernels/model/management_pass.h"
+#include "kernels/cuda/tile_scheduler.cuh"
+#include "kernels/model/management/management_pass.h"
 
 namespace kudzu {
 
 static_assert(KZ_BINS_A_GROUP == WARP, "a warp sums a group of bins");
 
 template <kz_management_kind kind>
-static __device__ void manage_rows(const kz_management_pass &pass, const Rota &rota,
+static __device__ void manage_rows(const kz_management_pass &pass, const TileScheduler &scheduler,
                                    kz_gathering *gathering) {
 #pragma unroll 1
     for (int turn = 0; turn < WARPS; turn++) {
-        kz_tile tile = rota.turns[turn];
+        kz_tile tile = scheduler.turns[turn];
         if (tile.index < 0)
             continue;
         int rows = rows_on_map(pass.extent, tile);
@@ -28,14 +28,14 @@ static __device__ void manage_rows(const kz_management_pass &pass, const Rota &r
 
 /* A budget pays for scattered cells, so a warp lists its chosen lanes first, and then treats them
  * with all its threads busy. */
-static __device__ void treat_together(const kz_management_pass &pass, const Rota &rota,
-                                      kz_gathering *gathering) {
+static __device__ void treat_together(const kz_management_pass &pass,
+                                      const TileScheduler &scheduler, kz_gathering *gathering) {
     __shared__ uint16_t lists[WARPS][WARPS * ROWS * WARP];
     uint16_t *list = lists[warp_index()];
     const kz_queue &queue = pass.with.campaign.queue;
     int count = 0;
     for (int turn = 0; turn < WARPS; turn++) {
-        kz_tile tile = rota.turns[turn];
+        kz_tile tile = scheduler.turns[turn];
         int rows = tile.index < 0 ? 0 : rows_on_map(pass.extent, tile);
 #pragma unroll 1
         for (int row = 0; tile.index >= 0 && row < ROWS; row++) {
@@ -55,7 +55,7 @@ static __device__ void treat_together(const kz_management_pass &pass, const Rota
         if (dealt + lane_index() >= count)
             continue;
         int place = list[dealt + lane_index()];
-        kz_tile tile = rota.turns[place / (ROWS * WARP)];
+        kz_tile tile = scheduler.turns[place / (ROWS * WARP)];
         kz_manage_lanes(&pass, KZ_MANAGE_TREAT,
                         tile.row + warp_index() * ROWS + place / WARP % ROWS,
                         tile.col + place % WARP * KZ_LANES, gathering);
@@ -67,7 +67,7 @@ template <kz_management_kind kind> struct Managing {
     using Pass = kz_management_pass;
     static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
     static constexpr bool BINS =
-        kind == KZ_MANAGE_AIM || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
+        kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
     static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT ? 3 : DRAWS ? 4 : 6;
 
     static __device__ void hand_in(const kz_totals &totals, const uint32_t *bins) {
@@ -82,19 +82,19 @@ template <kz_management_kind kind> struct Managing {
     }
 
     static __device__ void run(const Pass &pass) {
-        __shared__ Rota rota;
+        __shared__ TileScheduler scheduler;
         __shared__ uint32_t bins[BINS ? KZ_BINS : 1];
         if constexpr (BINS)
             for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
                 bins[bin] = 0;
-        rota.draw_up(pass.extent, [&](kz_tile tile, int) {
+        scheduler.draw_up(pass.extent, [&](kz_tile tile, int) {
             return !pass.only || kz_is_raised(pass.only + tile.index);
         });
         kz_gathering gathering = {{}, bins};
         if constexpr (kind == KZ_MANAGE_TREAT)
-            treat_together(pass, rota, &gathering);
+            treat_together(pass, scheduler, &gathering);
         else
-            manage_rows<kind>(pass, rota, &gathering);
+            manage_rows<kind>(pass, scheduler, &gathering);
         if constexpr (BINS) {
             __syncthreads();
             hand_in(pass.totals, bins);
@@ -123,7 +123,7 @@ template <int kind = 0>
 static void launch_kind(kz_backend *backend, const kz_management_pass &pass) {
     using Work = Managing<kz_management_kind(kind)>;
     if (pass.kind == kind)
-        launch<Work>(backend, pass, rota_blocks(backend, pass.extent, Work::RESIDENT));
+        launch<Work>(backend, pass, scheduler_blocks(backend, pass.extent, Work::RESIDENT));
     else if constexpr (kind + 1 < KZ_MANAGE_FUND_SEARCH)
         launch_kind<kind + 1>(backend, pass);
 }

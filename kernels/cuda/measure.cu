@@ -14,13 +14,14 @@ struct Measuring {
     }
 
     static __device__ void run(const Pass &pass) {
-        __shared__ Rota rota;
+        __shared__ TileScheduler scheduler;
         __shared__ kz_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
-        rota.draw_up(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        scheduler.draw_up(pass.shape,
+                          [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
         for (int turn = 0; turn < WARPS; turn++) {
-            kz_tile tile = rota.turns[turn];
+            kz_tile tile = scheduler.turns[turn];
             if (tile.index < 0)
                 continue;
             kz_tally tally = {};
@@ -38,8 +39,8 @@ struct Measuring {
             gather(&tallies[turn].squares.high, tally.squares.high);
         }
         __syncthreads();
-        if (threadIdx.x < WARPS && rota.turns[threadIdx.x].index >= 0)
-            kz_add_tally(pass.sums, &tallies[threadIdx.x], rota.turns[threadIdx.x]);
+        if (threadIdx.x < WARPS && scheduler.turns[threadIdx.x].index >= 0)
+            kz_add_tally(pass.sums, &tallies[threadIdx.x], scheduler.turns[threadIdx.x]);
     }
 };
 
@@ -72,28 +73,30 @@ struct MeasuringBytes {
     }
 
     static __device__ void run(const Pass &pass) {
-        __shared__ Rota rota;
+        __shared__ TileScheduler scheduler;
         __shared__ kz_small_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
-        rota.draw_up(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        scheduler.draw_up(pass.shape,
+                          [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
         for (int turn = 0; turn < WARPS; turn++)
-            if (rota.turns[turn].index >= 0)
-                measure_tile(pass, rota.turns[turn]).add_to(&tallies[turn]);
+            if (scheduler.turns[turn].index >= 0)
+                measure_tile(pass, scheduler.turns[turn]).add_to(&tallies[turn]);
         __syncthreads();
-        if (threadIdx.x >= WARPS || rota.turns[threadIdx.x].index < 0)
+        if (threadIdx.x >= WARPS || scheduler.turns[threadIdx.x].index < 0)
             return;
         kz_tally tally = kz_widen_tally(tallies[threadIdx.x]);
-        kz_add_tally(pass.sums, &tally, rota.turns[threadIdx.x]);
+        kz_add_tally(pass.sums, &tally, scheduler.turns[threadIdx.x]);
     }
 };
 
 void measure(kz_backend *backend, const kz_measure *pass) {
     if (pass->counts.type == KZ_UINT8)
         launch<MeasuringBytes>(backend, *pass,
-                               rota_blocks(backend, pass->shape, MeasuringBytes::RESIDENT));
+                               scheduler_blocks(backend, pass->shape, MeasuringBytes::RESIDENT));
     else
-        launch<Measuring>(backend, *pass, rota_blocks(backend, pass->shape, Measuring::RESIDENT));
+        launch<Measuring>(backend, *pass,
+                          scheduler_blocks(backend, pass->shape, Measuring::RESIDENT));
 }
 
 } // namespace kudzu

@@ -1,5 +1,5 @@
 /* The CUDA back end's memory. */
-#include "kernels/cuda/crew.cuh"
+#include "kernels/cuda/launch_batcher.cuh"
 
 namespace kudzu {
 

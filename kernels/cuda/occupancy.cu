@@ -1,18 +1,18 @@
-/* Occupancy is one comparison a cell, of a uniform with a chance. A rough chance, from rough rain
- * and the hardware's exponential, settles it as kz_occupy would unless the two are within its error
- * of each other. Those few cells are handed to the rule itself. */
-#include "kernels/cuda/rough_rain.cuh"
+/* Occupancy is one comparison a cell, of a uniform with a chance. A rough chance, from rough
+ * propagule pressure and the hardware's exponential, settles it as kz_occupy would unless the two
+ * are within its error of each other. Those few cells are handed to the rule itself. */
+#include "kernels/cuda/approximate_pressure.cuh"
 #include "kernels/cuda/updating.cuh"
 
 namespace kudzu {
 
-/* The exponentials and roundings err by under 1e-6, the rule's own sum of the rain by 1.1e-6, and
- * each flight's logarithm by 2.4e-7. */
+/* The exponentials and roundings err by under 1e-6, the rule's own sum of the propagule pressure
+ * by 1.1e-6, and each jump's logarithm by 2.4e-7. */
 constexpr float MARGIN = 5e-6F;
 constexpr uint32_t MOST_LANDED = 7;
 
-/* Of the hits on a host. With more, rough rain would leave too many cells to the rule. Up to
- * MOST_ERROR, exp(x) - 1 is below ERROR_GROWTH times x. */
+/* Of the hits on a host. With more, rough propagule pressure would leave too many cells to the
+ * rule. Up to MOST_ERROR, exp(x) - 1 is below ERROR_GROWTH times x. */
 constexpr float USEFUL_ERROR = 2e-4F, MOST_ERROR = 0.1F, ERROR_GROWTH = 1.06F;
 
 static __device__ float rough_exp2(float x) {
@@ -33,7 +33,7 @@ static __device__ void note_arrivals(const kz_update &pass, size_t cell, uint32_
 /* A row of a thread's cells, on its way to a verdict. */
 struct Odds {
     uint32_t hosts; /* 1 in each byte that has one */
-    float slack;    /* the share by which rough rain may have changed the chances */
+    float slack;    /* the share by which rough propagule pressure may have changed the chances */
     bool too_rough;
 };
 
@@ -43,8 +43,8 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
     static constexpr int RESIDENT = 3;
     static constexpr bool MEASURES = true;
 
-    /* Turns the rain into the chance that no propagule takes the host. */
-    static __device__ Odds miss_hosts(const Pass &pass, size_t cell, float rain[KZ_LANES],
+    /* Turns the propagule pressure into the chance that no propagule takes the host. */
+    static __device__ Odds miss_hosts(const Pass &pass, size_t cell, float pressure[KZ_LANES],
                                       float per_site[KZ_LANES]) {
         kz_habitat habitat = pass.habitat;
         habitat.capacity_map.type = habitat.hosts_killed.type = KZ_UINT8;
@@ -56,7 +56,7 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
         kz_load_hosts(&habitat, cell, hosts, per_site);
         float to_halvings = Rainfall::unit(pass) * -1.44269504F;
         KZ_EACH_LANE (lane)
-            rain[lane] = rough_exp2(rain[lane] * (per_site[lane] * to_halvings));
+            pressure[lane] = rough_exp2(pressure[lane] * (per_site[lane] * to_halvings));
         Odds odds = {plain ? habitat.capacity * EACH_BYTE : packed(hosts), 0, false};
         if constexpr (Rainfall::ERRS) {
             float most = per_site[0];
@@ -68,7 +68,7 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
         return odds;
     }
 
-    /* Turns the rain into the chance of ending the step empty. */
+    /* Turns the propagule pressure into the chance of ending the step empty. */
     static __device__ Odds stay_empty(const Pass &pass, size_t cell, uint32_t living,
                                       float4 survival, float empty[KZ_LANES],
                                       const uint32_t *landed_map, bool &any_landed) {
@@ -98,8 +98,8 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
     /* Gives a bit for each row that it left alone, as some cell was too close to call. `occupied`
      * and `newcomers` have a byte for each lane, with a bit for each row. Rows off the map repeat
      * the last. */
-    template <bool flights>
-    static __device__ unsigned screen(const Pass &pass, size_t first, int rows, Rain &rain,
+    template <bool jumps>
+    static __device__ unsigned screen(const Pass &pass, size_t first, int rows, Pressure &pressure,
                                       uint32_t *landed, uint32_t &occupied, uint32_t &newcomers) {
         const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells) + first;
         const float *map = pass.rates.survival.map;
@@ -114,8 +114,8 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
             float4 survival = make_float4(1, 1, 1, 1);
             if (map)
                 survival = __ldcs(reinterpret_cast<const float4 *>(map + first + offsets[row]));
-            odds[row] = stay_empty(pass, first + offsets[row], before[row], survival, rain[row],
-                                   flights ? landed : nullptr, any_landed[row]);
+            odds[row] = stay_empty(pass, first + offsets[row], before[row], survival, pressure[row],
+                                   jumps ? landed : nullptr, any_landed[row]);
         }
         auto *after = static_cast<uint8_t *>(pass.after.cells) + first;
         unsigned left = 0;
@@ -126,7 +126,7 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
             float gaps[KZ_LANES];
             bool close = odds[row].too_rough;
             KZ_EACH_LANE (lane) {
-                float empty = rain[row][lane];
+                float empty = pressure[row][lane];
                 gaps[lane] = fmaf(float(~bits.word[lane]), -0x1p-32F, empty);
                 close |= fabsf(gaps[lane]) <
                          (Rainfall::ERRS ? fmaf(odds[row].slack, empty, MARGIN) : MARGIN);
@@ -152,24 +152,24 @@ template <class Rainfall, bool plain> struct Screening : Rainfall {
         for (; left; left &= left - 1) {
             int row = __ffs(left) - 1;
             size_t cell = first_cell(pass.shape, tile) + kz_cell(&pass.shape, row, 0);
-            float4 rain = Rainfall::exactly(pass, tile, done, row);
-            occupied |= update_fully<KZ_UPDATE_OCCUPANCY>(pass, cell, rain, landed) << row;
+            float4 pressure = Rainfall::exactly(pass, tile, done, row);
+            occupied |= update_fully<KZ_UPDATE_OCCUPANCY>(pass, cell, pressure, landed) << row;
         }
         return occupied;
     }
 
     static __device__ ByteTally run_tile(const Pass &pass, kz_tile tile, int done) {
         uint32_t *landed = kz_landed_in(&pass, tile);
-        Rain rain = {};
-        Rainfall::gather(pass, tile, done, rain);
+        Pressure pressure = {};
+        Rainfall::gather(pass, tile, done, pressure);
         int rows = rows_on_map(pass.shape, tile);
         size_t first = first_cell(pass.shape, tile);
         uint32_t occupied = 0;
         uint32_t newcomers = 0;
         unsigned left = 0;
         if (rows > 0)
-            left = landed ? screen<true>(pass, first, rows, rain, landed, occupied, newcomers)
-                          : screen<false>(pass, first, rows, rain, landed, occupied, newcomers);
+            left = landed ? screen<true>(pass, first, rows, pressure, landed, occupied, newcomers)
+                          : screen<false>(pass, first, rows, pressure, landed, occupied, newcomers);
         if (left)
             occupied |= occupy_by_rule(pass, tile, done, left, landed);
         if (pass.arrival.cells && pass.sums)

@@ -105,7 +105,7 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->manage = manage;
     gpu->measure = measure;
     gpu->window = window;
-    gpu->shrink = shrink;
+    gpu->downsample = downsample;
     offer_memory(gpu);
     offer_fourier(gpu);
     if (start(gpu, neighbours))

@@ -1,14 +1,14 @@
-/* The rain on one tile. The output of the tile and its surroundings goes to shared memory, and each
- * thread keeps the sums of its ROWS x KZ_LANES cells in registers. */
+/* The propagule pressure on one tile. The output of the tile and its surroundings goes to shared
+ * memory, and each thread keeps the sums of its ROWS x KZ_LANES cells in registers. */
 #pragma once
 
 #include "kernels/cuda/bytes.cuh"
-#include "kernels/cuda/rota.cuh"
-#include "kernels/model/update.h"
+#include "kernels/cuda/tile_scheduler.cuh"
+#include "kernels/model/population/update.h"
 
 namespace kudzu {
 
-using Rain = float[ROWS][KZ_LANES];
+using Pressure = float[ROWS][KZ_LANES];
 
 /* Rows of quads. The near patch has a spare row or two, so that every warp loads as many. */
 constexpr int NEAR_QUADS = WARP + 2;
@@ -26,7 +26,7 @@ __host__ __device__ inline int wide_band(const kz_stencil &stencil) {
     return min(KZ_TILE_ROWS + 2 * stencil.reach_rows, fitting);
 }
 
-/* Afterwards the same memory holds the tile's rain. */
+/* Afterwards the same memory holds the tile's propagule pressure. */
 inline size_t patch_bytes(const kz_stencil &stencil) {
     int quads =
         kz_is_near(&stencil) ? NEAR_QUADS * NEAR_LINES : wide_quads(stencil) * wide_band(stencil);
@@ -138,7 +138,8 @@ __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_t
 
 /* The taps are kernel arguments, which an fma reads at no cost. */
 template <bool folded>
-__device__ inline void sum_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
+__device__ inline void sum_near(const kz_stencil &stencil, const float4 *patch,
+                                Pressure &pressure) {
     constexpr int WEST = KZ_LANES - KZ_NEAR_REACH, TAPS = folded ? KZ_NEAR_REACH + 1 : KZ_NEAR_SIDE;
     const float4 *quads = patch + warp_index() * ROWS * NEAR_QUADS + lane_index();
 #pragma unroll
@@ -156,22 +157,23 @@ __device__ inline void sum_near(const kz_stencil &stencil, const float4 *patch, 
 #pragma unroll
                 for (int row = 0; row < ROWS; row++)
                     if (line >= row && line - row < KZ_NEAR_SIDE)
-                        rain[row][lane] =
-                            fmaf(stencil.near[line - row][tap], sent, rain[row][lane]);
+                        pressure[row][lane] =
+                            fmaf(stencil.near[line - row][tap], sent, pressure[row][lane]);
             }
     }
 }
 
-__device__ inline void gather_near(const kz_stencil &stencil, const float4 *patch, Rain &rain) {
+__device__ inline void gather_near(const kz_stencil &stencil, const float4 *patch,
+                                   Pressure &pressure) {
     if (stencil.mirrored)
-        sum_near<true>(stencil, patch, rain);
+        sum_near<true>(stencil, patch, pressure);
     else
-        sum_near<false>(stencil, patch, rain);
+        sum_near<false>(stencil, patch, pressure);
 }
 
 /* `taps` are those that the line has for the thread's first row; each later row's lie one above. */
 __device__ inline void gather_line(const float4 *taps, int tap_quads, const float4 *quads,
-                                   Rain &rain) {
+                                   Pressure &pressure) {
     float output[2 * KZ_LANES];
     spill(quads[0], output + KZ_LANES);
 #pragma unroll 2
@@ -186,7 +188,8 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
 #pragma unroll
             for (int tap = 0; tap < KZ_LANES; tap++)
                 KZ_EACH_LANE (lane)
-                    rain[row][lane] = fmaf(weights[tap], output[tap + lane], rain[row][lane]);
+                    pressure[row][lane] =
+                        fmaf(weights[tap], output[tap + lane], pressure[row][lane]);
         }
     }
 }
@@ -195,7 +198,7 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
  * from the line's ends to its middle, where `taps` and `quads` point. */
 template <int first, int end>
 __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, const float4 *quads,
-                                          Rain &rain) {
+                                          Pressure &pressure) {
     float west[2 * KZ_LANES];
     float east[2 * KZ_LANES];
     spill(quads[-halo_quads], west + KZ_LANES);
@@ -221,7 +224,7 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 #pragma unroll
             for (int tap = KZ_LANES - 1; tap >= 0; tap--)
                 KZ_EACH_LANE (lane)
-                    rain[row][lane] = fmaf(weights[tap], sent[tap][lane], rain[row][lane]);
+                    pressure[row][lane] = fmaf(weights[tap], sent[tap][lane], pressure[row][lane]);
         }
     }
 }
@@ -229,7 +232,8 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 /* Lines count from the first that reaches the thread's rows, and `quads` points into line `from`.
  * The outer lines reach only half of the rows. */
 __device__ __forceinline__ void gather_lines(const kz_stencil &stencil, bool folded, int halo_quads,
-                                             int from, int to, const float4 *quads, Rain &rain) {
+                                             int from, int to, const float4 *quads,
+                                             Pressure &pressure) {
     constexpr int HALF = ROWS / 2;
     const float4 *taps = reinterpret_cast<const float4 *>(stencil.taps) +
                          ((from + KZ_TAP_MARGIN) * 2 + 1) * halo_quads;
@@ -240,18 +244,19 @@ __device__ __forceinline__ void gather_lines(const kz_stencil &stencil, bool fol
             gather();
     };
     if (!folded) {
-        up_to(to,
-              [&] { gather_line(taps - halo_quads, 2 * halo_quads, quads - halo_quads, rain); });
+        up_to(to, [&] {
+            gather_line(taps - halo_quads, 2 * halo_quads, quads - halo_quads, pressure);
+        });
         return;
     }
-    up_to(HALF, [&] { gather_folded_line<0, HALF>(taps, halo_quads, quads, rain); });
+    up_to(HALF, [&] { gather_folded_line<0, HALF>(taps, halo_quads, quads, pressure); });
     up_to(HALF + 2 * stencil.reach_rows,
-          [&] { gather_folded_line<0, ROWS>(taps, halo_quads, quads, rain); });
-    up_to(to, [&] { gather_folded_line<HALF, ROWS>(taps, halo_quads, quads, rain); });
+          [&] { gather_folded_line<0, ROWS>(taps, halo_quads, quads, pressure); });
+    up_to(to, [&] { gather_folded_line<HALF, ROWS>(taps, halo_quads, quads, pressure); });
 }
 
 __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile tile, float4 *patch,
-                                   Rain &rain) {
+                                   Pressure &pressure) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
     const kz_stencil &stencil = pass.stencil;
     int reach = stencil.reach_rows;
@@ -272,9 +277,10 @@ __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile 
         const float4 *mine = patch + (first + from - top) * quads + lane_index();
         /* The commonest width gets code without loops along the line. */
         if (stencil.mirrored && stencil.halo == 2 * KZ_LANES)
-            gather_lines(stencil, true, 2, from, to, mine, rain);
+            gather_lines(stencil, true, 2, from, to, mine, pressure);
         else
-            gather_lines(stencil, stencil.mirrored, stencil.halo / KZ_LANES, from, to, mine, rain);
+            gather_lines(stencil, stencil.mirrored, stencil.halo / KZ_LANES, from, to, mine,
+                         pressure);
     }
 }
 

@@ -16,28 +16,29 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
     static __device__ void prepare(const Pass &) {
     }
 
-    /* The rules are long, so the rows take turns in the same code while their rain waits here. */
+    /* The rules are long, so the rows take turns in the same code while their propagule pressure
+     * waits here. */
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {
         extern __shared__ float4 patch[];
-        Rain rain = {};
+        Pressure pressure = {};
         if (kz_is_near(&pass.stencil)) {
             __syncthreads();
             load_near_patch(pass, type, tile, patch);
-            gather_near(pass.stencil, patch, rain);
+            gather_near(pass.stencil, patch, pressure);
         } else {
-            gather_wide(pass, type, tile, patch, rain);
+            gather_wide(pass, type, tile, patch, pressure);
         }
         __syncthreads();
 #pragma unroll
         for (int row = 0; row < ROWS; row++)
-            patch[row * THREADS + threadIdx.x] = quad_of(rain[row]);
+            patch[row * THREADS + threadIdx.x] = quad_of(pressure[row]);
         return patch + threadIdx.x;
     }
 
     static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile, int) {
         kz_type type = bytes ? KZ_UINT8 : pass.after.type;
         uint32_t *landed = kz_landed_in(&pass, tile);
-        const float4 *rains = gather(pass, type, tile);
+        const float4 *has_pressure = gather(pass, type, tile);
         int rows = rows_on_map(pass.shape, tile);
         size_t first = first_cell(pass.shape, tile);
         ByteTally tally = {};
@@ -50,11 +51,11 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
             kz_random random = pass.random;
             random.xorwow = HURRIES ? nullptr : random.xorwow;
             random.unfinished = HURRIES ? &unfinished : nullptr;
-            float rain[KZ_LANES];
+            float pressure[KZ_LANES];
             uint32_t counts[KZ_LANES];
-            spill(rains[row * THREADS], rain);
+            spill(has_pressure[row * THREADS], pressure);
             kz_update_lanes(&pass, rule, type, &random, first + unsigned(row * pass.shape.pitch),
-                            rain, landed, counts);
+                            pressure, landed, counts);
             if (unfinished)
                 left |= 1U << row;
             else
@@ -64,7 +65,7 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
             for (; left; left &= left - 1) {
                 int row = __ffs(left) - 1;
                 tally.count(update_fully<rule>(pass, first + unsigned(row * pass.shape.pitch),
-                                               rains[row * THREADS], landed),
+                                               has_pressure[row * THREADS], landed),
                             warp_index() * ROWS + row);
             }
         return tally;
@@ -72,8 +73,8 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
 };
 
 void update(kz_backend *backend, const kz_update *pass) {
-    if (pass->rule == KZ_UPDATE_RAIN)
-        launch_update<ByRule<KZ_UPDATE_RAIN, false>>(backend, *pass);
+    if (pass->rule == KZ_UPDATE_PRESSURE)
+        launch_update<ByRule<KZ_UPDATE_PRESSURE, false>>(backend, *pass);
     else if (pass->rule == KZ_UPDATE_UNLIMITED)
         launch_update<ByRule<KZ_UPDATE_UNLIMITED, false>>(backend, *pass);
     else if (pass->rule == KZ_UPDATE_ABUNDANCE && pass->after.type == KZ_UINT8)

@@ -10,10 +10,10 @@ namespace kudzu {
 template <kz_update_rule rule>
 static __device__ __noinline__ uint32_t update_fully(const kz_update &pass, size_t cell,
                                                      float4 quad, uint32_t *landed) {
-    float rain[KZ_LANES];
+    float pressure[KZ_LANES];
     uint32_t counts[KZ_LANES];
-    spill(quad, rain);
-    kz_update_lanes(&pass, rule, pass.after.type, &pass.random, cell, rain, landed, counts);
+    spill(quad, pressure);
+    kz_update_lanes(&pass, rule, pass.after.type, &pass.random, cell, pressure, landed, counts);
     return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
 }
 
@@ -42,34 +42,34 @@ template <class Tiling> struct Updating : Tiling {
     }
 
     static __device__ void run(const Pass &pass) {
-        __shared__ Rota rota;
+        __shared__ TileScheduler scheduler;
         __shared__ kz_small_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
         Tiling::prepare(pass);
-        rota.draw_up(pass.shape, [&](kz_tile tile, int reason) {
+        scheduler.draw_up(pass.shape, [&](kz_tile tile, int reason) {
             return reason < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, reason);
         });
 #pragma unroll 1
         for (int turn = 0, done = 0; turn < WARPS; turn++) {
-            kz_tile tile = rota.turns[turn];
+            kz_tile tile = scheduler.turns[turn];
             if (tile.index < 0)
                 continue;
-            look_ahead(pass, tile, turn + 1 < WARPS ? &rota.turns[turn + 1] : nullptr);
+            look_ahead(pass, tile, turn + 1 < WARPS ? &scheduler.turns[turn + 1] : nullptr);
             Tiling::run_tile(pass, tile, done++).add_to(&tallies[turn]);
         }
         __syncthreads();
-        if (threadIdx.x >= WARPS || rota.turns[threadIdx.x].index < 0)
+        if (threadIdx.x >= WARPS || scheduler.turns[threadIdx.x].index < 0)
             return;
         kz_tally tally = kz_widen_tally(tallies[threadIdx.x]);
-        kz_close_tile(&pass, rota.turns[threadIdx.x], tally.occupied > 0);
+        kz_close_tile(&pass, scheduler.turns[threadIdx.x], tally.occupied > 0);
         if (Tiling::MEASURES && pass.sums)
-            kz_add_tally(pass.sums, &tally, rota.turns[threadIdx.x]);
+            kz_add_tally(pass.sums, &tally, scheduler.turns[threadIdx.x]);
     }
 };
 
 template <class Tiling> void launch_update(kz_backend *backend, const typename Tiling::Pass &pass) {
-    launch<Updating<Tiling>>(backend, pass, rota_blocks(backend, pass.shape, Tiling::RESIDENT),
+    launch<Updating<Tiling>>(backend, pass, scheduler_blocks(backend, pass.shape, Tiling::RESIDENT),
                              Tiling::shared_bytes(pass));
 }
 

@@ -2,10 +2,10 @@
  * from one column to the next, a window's moments change by those of its four corners. The first
  * two kernels sum the changes down to the top of each strip of rows; the third goes on down a
  * strip, and sums along each row with a scan. */
-#include "kernels/model/window.h"
+#include "kernels/model/observe/window.h"
 
 #include "kernels/cuda/bytes.cuh"
-#include "kernels/model/maths.h"
+#include "kernels/model/core/maths.h"
 
 #include <cub/block/block_scan.cuh>
 

@@ -1,6 +1,6 @@
 /* Gives every cell its own cuRAND generator. */
 #include "kernels/cuda/launch.cuh"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 
 namespace kudzu {
 

@@ -2,12 +2,12 @@
  * whatever this file lists. */
 #pragma once
 
-#include "kernels/model/derive.h"
-#include "kernels/model/ensemble.h"
-#include "kernels/model/introduce.h"
-#include "kernels/model/life_cycle.h"
-#include "kernels/model/sighting.h"
-#include "kernels/model/travel.h"
+#include "kernels/model/dispersal/travel.h"
+#include "kernels/model/observe/derive.h"
+#include "kernels/model/observe/ensemble.h"
+#include "kernels/model/observe/sighting.h"
+#include "kernels/model/population/introduce.h"
+#include "kernels/model/population/life_cycle.h"
 
 typedef enum {
     KZ_PASS_THIN,
@@ -29,7 +29,7 @@ typedef enum {
     KZ_PASS_CONTRIBUTE,
     KZ_PASS_SEARCH_ARRIVALS,
     KZ_PASS_SIGHT,
-    KZ_PASS_PATTERN,
+    KZ_PASS_STATISTICS,
     KZ_PASS_KINDS,
 } kz_pass_kind;
 
@@ -38,10 +38,10 @@ typedef struct kz_cell_pass {
     kz_shape extent;     /* what the pass runs over: the map, or a list folded into rows */
     const uint8_t *only; /* optional: skips the tiles that are not flagged */
     kz_losses *losses;   /* added to */
-    kz_community community;
+    kz_population_state population;
     union {
-        kz_brood brood;
-        kz_jump jump;
+        kz_propagule_buffers buffers;
+        kz_jump_pass jump_pass;
         kz_transform transform;
         kz_move move;
         kz_release release;
@@ -50,58 +50,58 @@ typedef struct kz_cell_pass {
         kz_contribution contribution;
         kz_arrival_search arrival_search;
         kz_sighting sighting;
-        kz_pattern pattern;
+        kz_statistics_pass statistics_pass;
     } with;
 } kz_cell_pass;
 
 /* `kind` repeats what `pass` says, so that a caller can make it a constant. */
 KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
                            kz_losses *losses) {
-    const kz_community *community = &pass->community;
+    const kz_population_state *population = &pass->population;
     size_t cell = kz_cell(&pass->extent, row, col);
     switch (kind) {
     case KZ_PASS_THIN:
-        kz_thin(community, cell);
+        kz_thin(population, cell);
         break;
     case KZ_PASS_PRODUCE:
-        kz_produce(community, &pass->with.brood, cell);
+        kz_produce(population, &pass->with.buffers, cell);
         break;
     case KZ_PASS_JUMP:
-        kz_jump_lanes(community, &pass->with.jump, row, col);
+        kz_jump_lanes(population, &pass->with.jump_pass, row, col);
         break;
     case KZ_PASS_WEIGH:
-        kz_weigh_output(community, &pass->with.transform, row, col, losses);
+        kz_weigh_output(population, &pass->with.transform, row, col, losses);
         break;
     case KZ_PASS_LOAD_BLOCKS:
-        kz_load_blocks(community, &pass->with.transform, row, col);
+        kz_load_blocks(population, &pass->with.transform, row, col);
         break;
     case KZ_PASS_APPLY_SPECTRUM:
         kz_apply_spectrum(&pass->with.transform, row, col);
         break;
     case KZ_PASS_STORE_BLOCKS:
-        kz_store_blocks(community, &pass->with.transform, row, col);
+        kz_store_blocks(population, &pass->with.transform, row, col);
         break;
     case KZ_PASS_DEVELOP:
-        kz_develop(community, cell, losses);
+        kz_develop(population, cell, losses);
         break;
     case KZ_PASS_MOVE:
-        kz_move_lanes(community, &pass->with.move, row, col, losses);
+        kz_move_lanes(population, &pass->with.move, row, col, losses);
         break;
     case KZ_PASS_SETTLE:
-        kz_settle(community, cell, losses);
+        kz_settle(population, cell, losses);
         break;
     case KZ_PASS_RECRUIT:
-        kz_recruit_first_stage(community, &pass->with.brood, cell);
-        kz_empty_failed_cells(community, cell);
+        kz_recruit_first_stage(population, &pass->with.buffers, cell);
+        kz_empty_failed_cells(population, cell);
         break;
     case KZ_PASS_RELEASE:
         if (pass->with.release.sites)
-            kz_release_at_sites(community, &pass->with.release, cell);
+            kz_release_at_sites(population, &pass->with.release, cell);
         else
-            kz_release_everywhere(community, &pass->with.release, row, col);
+            kz_release_everywhere(population, &pass->with.release, row, col);
         break;
     case KZ_PASS_CENSUS:
-        kz_take_census(community, &pass->with.census, row, col);
+        kz_take_census(population, &pass->with.census, row, col);
         break;
     case KZ_PASS_BLANK:
         kz_derive_blank(&pass->with.derive, cell);
@@ -110,7 +110,7 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         kz_derive_levels(&pass->with.derive, cell);
         break;
     case KZ_PASS_HOSTS:
-        kz_derive_hosts(&community->habitat, &pass->with.derive, cell);
+        kz_derive_hosts(&population->habitat, &pass->with.derive, cell);
         break;
     case KZ_PASS_CONTRIBUTE:
         kz_contribute(&pass->with.contribution, &pass->extent, cell);
@@ -119,10 +119,10 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         kz_search_arrivals(&pass->with.arrival_search, kz_padded_cells(&pass->extent), cell);
         break;
     case KZ_PASS_SIGHT:
-        kz_sight(community, &pass->with.sighting, cell);
+        kz_sight(population, &pass->with.sighting, cell);
         break;
-    case KZ_PASS_PATTERN:
-        kz_sum_pattern(&pass->with.pattern, &pass->extent, row, col);
+    case KZ_PASS_STATISTICS:
+        kz_sum_statistics(&pass->with.statistics_pass, &pass->extent, row, col);
         break;
     case KZ_PASS_KINDS:
         break;

@@ -87,7 +87,7 @@ static bool record_and_discard(const kz_job *job, const kz_cli *cli, kz_error *e
     close(file);
     kz_simulation plan = {.recorder = kz_job_recorder(job, path, error)};
     bool ok = plan.recorder && kz_job_simulate(job, cli, plan, (kz_observer){0}, error) &&
-              kz_recorder_finish(plan.recorder, job->crew, error);
+              kz_recorder_finish(plan.recorder, job->runner, error);
     kz_recorder_free(plan.recorder);
     unlink(path);
     return ok;
@@ -122,7 +122,7 @@ static bool time_job(const kz_job *job, const kz_bench_case *bench, const kz_cli
     *figures = (kz_bench_figures){grid->rows, grid->cols, scenario->steps, 1, .total_seconds = NAN};
     bool ok = false;
     if (bench->method == KZ_TIME_SIMULATION) {
-        ok = kz_time_simulation(job->crew, &figures->total_seconds, error);
+        ok = kz_time_simulation(job->runner, &figures->total_seconds, error);
     } else if (bench->method == KZ_TIME_PROCESS) {
         ok = record_and_discard(job, cli, error);
         figures->total_seconds = kz_seconds() - began;

@@ -1,6 +1,6 @@
 #include "cli/headline.h"
 #include "cli/job.h"
-#include "study/footprint.h"
+#include "ensemble/footprint.h"
 #include "study/study.h"
 
 #include <inttypes.h>
@@ -106,7 +106,7 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_cli *cli, const 
     }
     const kz_world *world = job->world;
     kz_footprint needed = kz_footprint_of(job->scenario, &world->grid, world, options);
-    needed.backend += job->crew->bytes;
+    needed.backend += job->runner->bytes;
     size_t device = backend->kind == KZ_BACKEND_CPU ? 0 : needed.backend;
     size_t host = needed.world + needed.output + needed.backend - device;
     if (!cli->json) {

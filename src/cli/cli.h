@@ -1,10 +1,10 @@
 /* What every command shares. A command is one file with one kz_command, listed in main.c. */
 #pragma once
 
+#include "base/json.h"
 #include "base/ranks.h"
 #include "cli/file_kinds.h"
-#include "io/draft.h"
-#include "io/json.h"
+#include "io/temporary_file.h"
 #include "kernels/backend.h"
 
 typedef struct {
@@ -96,10 +96,13 @@ const char *kz_cli_output(const kz_cli *cli, const char *fallback, kz_error *err
 /* Refuses an input, and without --overwrite any file, for what is written beside it. */
 bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error);
 
-/* Begins the draft, and then makes those refusals again, as no other kudzu can come between. */
-bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz_error *error);
+/* Begins the temporary file, and then makes those refusals again, as no other kudzu can come
+ * between. */
+bool kz_cli_begin_temporary(const kz_cli *cli, kz_temporary_file *temporary, const char *path,
+                            kz_error *error);
 
-/* For kz_draft_check_target, where the draft is begun later; take it before kz_cli_output. */
+/* For kz_temporary_file_check_target, where the temporary file is begun later; take it before
+ * kz_cli_output. */
 kz_file_stamp kz_cli_stamp_output(const kz_cli *cli, const char *fallback);
 
 /* Refuses an output that is the same file as an input, or as one that this was made from. */

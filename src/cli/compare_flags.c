@@ -47,43 +47,43 @@ static bool read_nodata(const kz_cli *cli, double *nodata, kz_error *error) {
            kz_cli_number(cli, "nodata", -DBL_MAX, DBL_MAX, nodata, error);
 }
 
-static bool is_kind(const kz_evidence_spec *spec, kz_evidence_kind kind) {
+static bool is_kind(const kz_map_source_spec *spec, kz_map_source_kind kind) {
     return spec->path && spec->kind == kind;
 }
 
-static bool check_uses(const kz_cli *cli, const kz_evidence_spec *maps, kz_error *error) {
+static bool check_uses(const kz_cli *cli, const kz_map_source_spec *maps, kz_error *error) {
     bool records = false;
     bool rasters = false;
     for (int role = 0; role < KZ_ROLES; role++) {
-        records = records || is_kind(&maps[role], KZ_EVIDENCE_RECORDS);
-        rasters = rasters || is_kind(&maps[role], KZ_EVIDENCE_RASTER);
+        records = records || is_kind(&maps[role], KZ_MAP_SOURCE_RECORDS);
+        rasters = rasters || is_kind(&maps[role], KZ_MAP_SOURCE_RASTER);
     }
     if (!records && !kz_cli_refuse_group(cli, KZ_FLAGS_RECORDS,
                                          "records: a table, or a layer of points", error))
         return false;
-    const kz_evidence_spec *forecast = &maps[KZ_FORECAST];
-    bool result = is_kind(forecast, KZ_EVIDENCE_RESULT);
-    return kz_cli_check_use(cli, "step", result || is_kind(&maps[KZ_TRUTH], KZ_EVIDENCE_RESULT),
+    const kz_map_source_spec *forecast = &maps[KZ_FORECAST];
+    bool result = is_kind(forecast, KZ_MAP_SOURCE_RESULT);
+    return kz_cli_check_use(cli, "step", result || is_kind(&maps[KZ_TRUTH], KZ_MAP_SOURCE_RESULT),
                             "a result as A or B", error) &&
-           kz_cli_check_use(cli, "baseline-step", is_kind(&maps[KZ_BASELINE], KZ_EVIDENCE_RESULT),
+           kz_cli_check_use(cli, "baseline-step", is_kind(&maps[KZ_BASELINE], KZ_MAP_SOURCE_RESULT),
                             "a result as --baseline", error) &&
-           kz_cli_check_use(cli, "counts", is_kind(forecast, KZ_EVIDENCE_RASTER), "a raster as A",
+           kz_cli_check_use(cli, "counts", is_kind(forecast, KZ_MAP_SOURCE_RASTER), "a raster as A",
                             error) &&
            kz_cli_check_use(cli, "nodata", rasters, "a raster", error) &&
            kz_cli_check_use(cli, "gaps", rasters, "a raster", error) &&
-           kz_cli_check_use(cli, "variable", result || is_kind(forecast, KZ_EVIDENCE_RASTER),
+           kz_cli_check_use(cli, "variable", result || is_kind(forecast, KZ_MAP_SOURCE_RASTER),
                             "a result or a netCDF file as A", error);
 }
 
 /* A baseline is what was there before: A's own start, or B's earlier records. */
-static bool read_baseline(const kz_cli *cli, kz_evidence_spec *maps, kz_error *error) {
-    kz_evidence_spec *baseline = &maps[KZ_BASELINE];
+static bool read_baseline(const kz_cli *cli, kz_map_source_spec *maps, kz_error *error) {
+    kz_map_source_spec *baseline = &maps[KZ_BASELINE];
     if (!baseline->path)
         return true;
     if (kz_disk_same_file(baseline->path, maps[KZ_FORECAST].path))
         baseline->step = 0;
     kz_records_spec *records = &baseline->records;
-    bool earlier = baseline->kind == KZ_EVIDENCE_RECORDS &&
+    bool earlier = baseline->kind == KZ_MAP_SOURCE_RECORDS &&
                    kz_disk_same_file(baseline->path, maps[KZ_TRUTH].path);
     if (earlier && !records->has_from)
         return kz_refuse(error, "%s is both truth and baseline; split it with --from DATE",
@@ -112,13 +112,13 @@ bool kz_compare_flags_read(kz_compare_flags *flags, const kz_cli *cli, kz_error 
                                    [KZ_BASELINE] = kz_cli_text(cli, "baseline")};
     for (int role = 0; role < KZ_ROLES; role++)
         if (paths[role])
-            request->maps[role] = (kz_evidence_spec){.path = paths[role],
-                                                     .kind = kz_evidence_kind_of(paths[role]),
-                                                     .step = KZ_LAST_SNAPSHOT,
-                                                     .band = band,
-                                                     .has_nodata = kz_cli_has(cli, "nodata"),
-                                                     .nodata = nodata,
-                                                     .records = flags->records.spec};
+            request->maps[role] = (kz_map_source_spec){.path = paths[role],
+                                                       .kind = kz_map_source_kind_of(paths[role]),
+                                                       .step = KZ_LAST_SNAPSHOT,
+                                                       .band = band,
+                                                       .has_nodata = kz_cli_has(cli, "nodata"),
+                                                       .nodata = nodata,
+                                                       .records = flags->records.spec};
     request->maps[KZ_FORECAST].step = request->maps[KZ_TRUTH].step = step;
     request->maps[KZ_FORECAST].variable = kz_cli_text(cli, "variable");
     return check_uses(cli, request->maps, error) && read_baseline(cli, request->maps, error);

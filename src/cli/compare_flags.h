@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/record_flags.h"
-#include "study/compare.h"
+#include "study/compare/compare.h"
 
 extern const kz_flag kz_compare_flag_table[];
 

@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "cli/warnings.h"
-#include "study/description.h"
+#include "ensemble/description.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -65,7 +65,7 @@ static bool check_unchanged(kz_destination *self, const kz_cli *cli, const kz_jo
                             kz_error *error) {
     bool guarded = self->old && !kz_cli_has(cli, "overwrite");
     kz_result_header now = {0};
-    bool ok = kz_describe_run(&now, job->scenario, job->world, job->crew->own.backend, error) &&
+    bool ok = kz_describe_run(&now, job->scenario, job->world, job->runner->own.backend, error) &&
               (!self->saved || kz_is_same_run(self->saved, job->scenario->begun_by_0_1, &now,
                                               kz_checkpoint_path(self->checkpoint), error)) &&
               (!guarded ||
@@ -77,7 +77,8 @@ static bool check_unchanged(kz_destination *self, const kz_cli *cli, const kz_jo
 }
 
 static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
-    if (!kz_checkpoint_restore(self->checkpoint, job->crew, self->recorder, &self->bookmark, error))
+    if (!kz_checkpoint_restore(self->checkpoint, job->runner, self->recorder, &self->bookmark,
+                               error))
         return false;
     if (job->scenario->begun_by_0_1)
         kz_note(
@@ -94,8 +95,8 @@ static bool restore(kz_destination *self, const kz_cli *cli, const kz_job *job, 
     return true;
 }
 
-static kz_draft *draft_of(const kz_destination *self) {
-    return kz_writer_draft(kz_recorder_writer(self->recorder));
+static kz_temporary_file *temporary_of(const kz_destination *self) {
+    return kz_writer_temporary(kz_recorder_writer(self->recorder));
 }
 
 bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job *job,
@@ -109,7 +110,7 @@ bool kz_destination_begin(kz_destination *self, const kz_cli *cli, const kz_job 
         return kz_checkpoint_remove(self->checkpoint, error);
     }
     self->recorder = kz_job_recorder(job, self->path, error);
-    if (!self->recorder || !kz_draft_check_target(draft_of(self), self->seen, error))
+    if (!self->recorder || !kz_temporary_file_check_target(temporary_of(self), self->seen, error))
         return false;
     if (self->saved)
         return restore(self, cli, job, error);
@@ -139,18 +140,18 @@ static const char *reason_to_spare(const kz_destination *self, const kz_cli *cli
 }
 
 static bool finish(kz_destination *self, const kz_cli *cli, const kz_job *job, kz_error *error) {
-    kz_draft *draft = draft_of(self);
+    kz_temporary_file *temporary = temporary_of(self);
     bool complete = kz_recorder_is_complete(self->recorder);
     const char *spared = complete ? NULL : reason_to_spare(self, cli);
-    draft->durable = draft->durable || kz_checkpoint_exists(self->checkpoint);
+    temporary->durable = temporary->durable || kz_checkpoint_exists(self->checkpoint);
     char *warnings = kz_cli_warning_lines(error);
     kz_recorder_keep_warnings(self->recorder, warnings);
-    if (!warnings || (spared && !kz_drafts_divert(&draft, 1, "stopped", error)) ||
-        !kz_recorder_finish(self->recorder, job->crew, error))
+    if (!warnings || (spared && !kz_temporary_files_divert(&temporary, 1, "stopped", error)) ||
+        !kz_recorder_finish(self->recorder, job->runner, error))
         return false;
     if (spared) {
         kz_note(&cli->notes, KZ_WARNING, "%s %s, and was left as it is", self->path, spared);
-        self->written = draft->target;
+        self->written = temporary->target;
     }
     kz_error left;
     if (complete && !kz_checkpoint_remove(self->checkpoint, &left))

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/job.h"
-#include "io/result_reader.h"
+#include "result/reader.h"
 
 typedef struct {
     char *path;

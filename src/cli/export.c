@@ -1,9 +1,9 @@
-#include "io/export.h"
+#include "report/export.h"
 #include "base/path.h"
 #include "cli/cli.h"
-#include "io/draft.h"
-#include "io/result_ensemble.h"
-#include "picture/export.h"
+#include "io/temporary_file.h"
+#include "report/picture/export.h"
+#include "result/ensemble.h"
 
 #include <limits.h>
 #include <string.h>
@@ -37,15 +37,15 @@ static bool export_series(const kz_cli *cli, kz_result *result, const char *path
         return kz_refuse(error, "%s is a map: write it to .tif, .asc, .png or .gif", variable);
     const kz_result_series *series =
         all ? result->series : kz_result_find_series(result, variable, error);
-    kz_draft draft = {0};
-    bool ok = series && kz_cli_begin_draft(cli, &draft, path, error) &&
-              kz_export_series(result, series, all ? result->series_count : 1, &draft, error);
-    kz_draft_free(&draft);
+    kz_temporary_file temporary = {0};
+    bool ok = series && kz_cli_begin_temporary(cli, &temporary, path, error) &&
+              kz_export_series(result, series, all ? result->series_count : 1, &temporary, error);
+    kz_temporary_file_free(&temporary);
     return ok;
 }
 
 static bool begin_projection(const kz_cli *cli, const kz_grid *grid, const char *path,
-                             kz_draft *draft, kz_error *error) {
+                             kz_temporary_file *temporary, kz_error *error) {
     char projection[PATH_MAX];
     kz_projection_path(path, projection, sizeof projection);
     if (!kz_cli_spare_inputs(cli, projection, error))
@@ -57,25 +57,25 @@ static bool begin_projection(const kz_cli *cli, const kz_grid *grid, const char 
         kz_note(&cli->notes, KZ_NOTE,
                 "the cells are not square: GDAL and QGIS read such an .asc, but other programs "
                 "may need a .tif");
-    return kz_cli_begin_draft(cli, draft, projection, error);
+    return kz_cli_begin_temporary(cli, temporary, projection, error);
 }
 
 static bool write_map(const kz_cli *cli, kz_result *result, const kz_result_map *map, int snapshot,
                       file_format format, const char *path, kz_error *error) {
-    kz_draft draft = {0};
-    kz_draft projection = {0};
-    bool ok = kz_cli_begin_draft(cli, &draft, path, error);
+    kz_temporary_file temporary = {0};
+    kz_temporary_file projection = {0};
+    bool ok = kz_cli_begin_temporary(cli, &temporary, path, error);
     if (ok && format == GEOTIFF)
-        ok = kz_export_geotiff(result, map, snapshot, &draft, error);
+        ok = kz_export_geotiff(result, map, snapshot, &temporary, error);
     else if (ok && format == ASCII)
         ok = begin_projection(cli, &result->header.grid, path, &projection, error) &&
-             kz_export_ascii(result, map, snapshot, &draft, &projection, error);
+             kz_export_ascii(result, map, snapshot, &temporary, &projection, error);
     else if (ok)
-        ok = (format == PNG ? kz_picture_png(result, map->name, snapshot, draft.path, error)
-                            : kz_picture_gif(result, map->name, draft.path, error)) &&
-             kz_draft_commit(&draft, error);
-    kz_draft_free(&projection);
-    kz_draft_free(&draft);
+        ok = (format == PNG ? kz_picture_png(result, map->name, snapshot, temporary.path, error)
+                            : kz_picture_gif(result, map->name, temporary.path, error)) &&
+             kz_temporary_file_commit(&temporary, error);
+    kz_temporary_file_free(&projection);
+    kz_temporary_file_free(&temporary);
     return ok;
 }
 

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "io/result_reader.h"
+#include "result/reader.h"
 
 static const struct {
     const char *name, *extensions;

@@ -1,7 +1,7 @@
 #include "cli/findings.h"
 
 #include "cli/figures.h"
-#include "io/annex_json.h"
+#include "result/arrays_json.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -80,7 +80,7 @@ static json_t *list_sensitivities(json_t *arrays) {
 }
 
 void kz_findings_add(const kz_result *result, json_t *headline) {
-    json_t *arrays = kz_annex_json(&result->annex, MOST, MOST);
+    json_t *arrays = kz_arrays_json(&result->arrays, MOST, MOST);
     if (length(arrays, "forecast"))
         json_object_set_new(headline, "observations", list_scores(arrays));
     if (length(arrays, "posterior"))

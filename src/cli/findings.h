@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "io/json.h"
-#include "io/result_reader.h"
+#include "base/json.h"
+#include "result/reader.h"
 
 /* Adds `observations`, `parameters` or `sensitivity` to a headline, as far as the result has them.
  */

@@ -2,9 +2,9 @@
 
 #include "cli/figures.h"
 #include "cli/findings.h"
-#include "io/result_warnings.h"
-#include "study/outcomes.h"
-#include "study/summary.h"
+#include "report/outcomes.h"
+#include "result/warnings.h"
+#include "stats/summary.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -212,6 +212,6 @@ void kz_headline_print(const kz_result *result, const json_t *headline) {
     if (!result->study)
         print_run(result, headline);
     kz_findings_print(headline);
-    if (result->annex.count)
+    if (result->arrays.count)
         putchar('\n');
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "io/result_reader.h"
+#include "result/reader.h"
 
 /* An object for --json; NULL on failure. */
 json_t *kz_headline(kz_result *result, kz_error *error);

@@ -1,8 +1,8 @@
 #include "cli/headline.h"
 
 #include "cli/figures.h"
-#include "io/result_ensemble.h"
-#include "study/outcomes.h"
+#include "report/outcomes.h"
+#include "result/ensemble.h"
 
 #include <stdio.h>
 
@@ -60,8 +60,8 @@ static void print_contents(const kz_result *result) {
     for (int i = 0; i < result->series_count; i++)
         printf("%s  %-22s %s\n", i ? "" : "\nseries, by replicate and step\n",
                result->series[i].name, result->series[i].description);
-    for (int i = 0; i < result->annex.count; i++) {
-        const kz_array *array = &result->annex.arrays[i];
+    for (int i = 0; i < result->arrays.count; i++) {
+        const kz_array *array = &result->arrays.items[i];
         char axes[sizeof array->axes + 2];
         snprintf(axes, sizeof axes, "%s%s%s", array->axes[0], *array->axes[1] ? ", " : "",
                  array->axes[1]);

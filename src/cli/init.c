@@ -1,9 +1,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/record_flags.h"
-#include "io/draft.h"
-#include "study/habitat_values.h"
-#include "study/starter.h"
+#include "io/temporary_file.h"
+#include "study/starter/habitat_values.h"
+#include "study/starter/starter.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -59,18 +59,18 @@ static bool read_cell_size(const kz_cli *cli, double *metres, kz_error *error) {
 }
 
 static bool write_starter(const kz_cli *cli, const kz_starter *starter, kz_error *error) {
-    kz_draft draft = {0};
-    char *text = kz_cli_begin_draft(cli, &draft, starter->path, error)
+    kz_temporary_file temporary = {0};
+    char *text = kz_cli_begin_temporary(cli, &temporary, starter->path, error)
                      ? kz_starter_text(starter, &cli->notes, error)
                      : NULL;
-    FILE *stream = text ? fopen(draft.path, "w") : NULL;
+    FILE *stream = text ? fopen(temporary.path, "w") : NULL;
     bool written = stream && fputs(text, stream) >= 0;
     written = stream && fclose(stream) == 0 && written;
     bool ok = text &&
               (written || kz_fail(error, "cannot write %s: %s", starter->path, strerror(errno))) &&
-              kz_draft_commit(&draft, error);
+              kz_temporary_file_commit(&temporary, error);
     free(text);
-    kz_draft_free(&draft);
+    kz_temporary_file_free(&temporary);
     return ok;
 }
 

@@ -1,10 +1,10 @@
 #include "cli/job.h"
 
 #include "cli/progress.h"
-#include "io/result_warnings.h"
-#include "schema/document.h"
-#include "study/as_written.h"
-#include "study/footprint.h"
+#include "ensemble/as_written.h"
+#include "ensemble/footprint.h"
+#include "result/warnings.h"
+#include "scenario/schema/document.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -162,7 +162,7 @@ bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *sc
     if (!job->posterior.file)
         return true;
     kz_result_pass_on_warnings(job->posterior.file, &cli->notes);
-    const kz_variation *drawn = &job->posterior.roster.variation;
+    const kz_variation *drawn = &job->posterior.draws.variation;
     for (int i = 0; i < drawn->key_count; i++) {
         const char *setting = find_setting(cli, drawn->keys[i]);
         if (setting)
@@ -177,7 +177,7 @@ bool kz_job_open_posterior(kz_job *job, const kz_cli *cli, const kz_scenario *sc
 
 bool kz_job_judge(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
                   kz_error *error) {
-    const kz_variation *drawn = job->posterior.file ? &job->posterior.roster.variation : NULL;
+    const kz_variation *drawn = job->posterior.file ? &job->posterior.draws.variation : NULL;
     return kz_check_as_written(job->scenario, job->world, priors, drawn, notes, error);
 }
 
@@ -189,11 +189,11 @@ bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_
         !load_world(job, backend, options, notes, error) ||
         !kz_job_open_posterior(job, cli, job->scenario, error))
         return false;
-    kz_roster plain = {.variation = {job->scenario, job->world}};
-    job->crew = kz_crew_create(job->posterior.file ? job->posterior.roster : plain, backend,
-                               given.threads, error);
-    job->run = job->crew ? job->crew->own.run : NULL;
-    return job->crew;
+    kz_parameter_draws plain = {.variation = {job->scenario, job->world}};
+    job->runner = kz_runner_create(job->posterior.file ? job->posterior.draws : plain, backend,
+                                   given.threads, error);
+    job->run = job->runner ? job->runner->own.run : NULL;
+    return job->runner;
 }
 
 bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error) {
@@ -242,8 +242,8 @@ bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void 
 
 kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *error) {
     kz_cli_catch_signals();
-    return kz_recorder_create(path, job->scenario, job->world, job->crew->own.backend,
-                              job->crew->threads, error);
+    return kz_recorder_create(path, job->scenario, job->world, job->runner->own.backend,
+                              job->runner->threads, error);
 }
 
 static int halt_on_signal(void) {
@@ -260,12 +260,12 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
     kz_observer observers[] = {
         plan.recorder ? kz_recorder_observer(plan.recorder) : (kz_observer){0}, extra,
         kz_progress_begin(&progress, job->scenario, cli->quiet || cli->ranks->rank)};
-    plan.crew = job->crew;
+    plan.runner = job->runner;
     plan.halt = halt_on_signal;
     plan.observers = observers;
     plan.observer_count = sizeof observers / sizeof *observers;
     plan.notes = &cli->notes;
-    kz_cli_interrupt_on_signal(job->crew->own.backend);
+    kz_cli_interrupt_on_signal(job->runner->own.backend);
     bool ok = kz_simulate(&plan, error);
     kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&progress);
@@ -273,7 +273,7 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
 }
 
 void kz_job_free(kz_job *job) {
-    kz_crew_free(job->crew);
+    kz_runner_free(job->runner);
     kz_posterior_close(&job->posterior);
     kz_world_free(job->world);
     kz_scenario_free(job->scenario);

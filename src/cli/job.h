@@ -3,14 +3,14 @@
 
 #include "cli/cli.h"
 #include "dispersal/plan.h"
-#include "study/posterior.h"
-#include "study/simulation.h"
+#include "ensemble/posterior.h"
+#include "ensemble/simulation.h"
 
 typedef struct {
     kz_scenario *scenario;
     kz_world *world;
-    kz_run *run; /* the crew's own */
-    kz_crew *crew;
+    kz_run *run; /* the runner's own */
+    kz_ensemble_runner *runner;
     kz_posterior posterior; /* of --posterior, or the scenario's own */
 } kz_job;
 
@@ -35,7 +35,7 @@ bool kz_job_load(kz_job *job, const kz_cli *cli, kz_backend **backend, kz_error 
 /* Refuses an output that is one of the world's files, or that the scenario includes. */
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error);
 
-/* From the job's scenario to a run at step 0 and its crew, if there is memory for them. */
+/* From the job's scenario to a run at step 0 and its runner, if there is memory for them. */
 bool kz_job_start(kz_job *job, const kz_cli *cli, kz_backend *backend, const kz_notes *notes,
                   kz_error *error);
 
@@ -57,7 +57,7 @@ bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void 
 /* From here on a signal only stops the simulation, so that no file is left half made. */
 kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *error);
 
-/* Completes `plan` with the job's crew, a progress bar, `extra` and the signals, and runs it. */
+/* Completes `plan` with the job's runner, a progress bar, `extra` and the signals, and runs it. */
 bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, kz_observer extra,
                      kz_error *error);
 

@@ -1,4 +1,4 @@
-#include "study/optimise.h"
+#include "study/optimise/optimise.h"
 #include "base/clock.h"
 #include "base/path.h"
 #include "cli/job.h"
@@ -20,7 +20,7 @@ typedef struct {
     char (*paths)[PATH_MAX];
     int path_count;
     kz_file_stamp seen[WINNERS + KZ_MAX_BUDGETS];
-    kz_draft drafts[WINNERS + KZ_MAX_BUDGETS];
+    kz_temporary_file temporaries[WINNERS + KZ_MAX_BUDGETS];
     kz_progress progress;
     kz_optimum optimum;
 } launch;
@@ -87,8 +87,8 @@ static bool begin_files(launch *self, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < self->path_count; i++)
         ok = kz_job_spare_inputs(&self->job, self->paths[i], error) &&
-             kz_draft_begin(&self->drafts[i], self->paths[i], error) &&
-             kz_draft_check_target(&self->drafts[i], self->seen[i], error);
+             kz_temporary_file_begin(&self->temporaries[i], self->paths[i], error) &&
+             kz_temporary_file_check_target(&self->temporaries[i], self->seen[i], error);
     return ok;
 }
 
@@ -105,7 +105,7 @@ static bool set_up(launch *self, kz_error *error) {
 static bool write_files(launch *self, const kz_study *study, kz_error *error) {
     const kz_scenario *scenario = self->job.scenario;
     for (int i = 0; i < WINNERS; i++) {
-        FILE *file = fopen(self->drafts[i].path, "w");
+        FILE *file = fopen(self->temporaries[i].path, "w");
         if (file)
             (i == TABLE ? kz_write_tried_plans
                         : kz_draw_outcome_against_cost)(scenario, &self->optimum, file);
@@ -114,11 +114,11 @@ static bool write_files(launch *self, const kz_study *study, kz_error *error) {
     }
     for (int i = 0; i < self->optimum.winner_count; i++)
         if (!kz_write_winner(study, &self->job.posterior, &self->optimum, i,
-                             &self->drafts[WINNERS + i], error))
+                             &self->temporaries[WINNERS + i], error))
             return false;
     bool ok = true;
     for (int i = 0; i < self->path_count; i++)
-        ok = kz_draft_commit(&self->drafts[i], error) && ok;
+        ok = kz_temporary_file_commit(&self->temporaries[i], error) && ok;
     return ok;
 }
 
@@ -144,7 +144,7 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       leading && !cli->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
                       .listener = &self->progress};
     kz_cli_interrupt_on_signal(self->backend);
-    bool ok = kz_optimise(&study, job->posterior.file ? &job->posterior.roster : NULL,
+    bool ok = kz_optimise(&study, job->posterior.file ? &job->posterior.draws : NULL,
                           &self->optimum, error);
     kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&self->progress);
@@ -168,7 +168,7 @@ static bool optimise(const kz_cli *cli, kz_error *error) {
     launch self = {.cli = cli};
     bool ok = set_up(&self, error) && carry_out(&self, start, error);
     for (int i = 0; i < self.path_count; i++)
-        kz_draft_free(&self.drafts[i]);
+        kz_temporary_file_free(&self.temporaries[i]);
     free(self.optimum.tried);
     free(self.paths);
     kz_job_free(&self.job);

@@ -1,6 +1,6 @@
 #include "cli/cli.h"
 #include "cli/warnings.h"
-#include "io/result_sources.h"
+#include "result/sources.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +37,9 @@ bool kz_cli_may_write(const kz_cli *cli, const char *path, kz_error *error) {
     return kz_cli_spare_inputs(cli, path, error) && may_replace(cli, path, error);
 }
 
-bool kz_cli_begin_draft(const kz_cli *cli, kz_draft *draft, const char *path, kz_error *error) {
-    return kz_draft_begin(draft, path, error) && kz_cli_may_write(cli, path, error);
+bool kz_cli_begin_temporary(const kz_cli *cli, kz_temporary_file *temporary, const char *path,
+                            kz_error *error) {
+    return kz_temporary_file_begin(temporary, path, error) && kz_cli_may_write(cli, path, error);
 }
 
 static const char *output_or(const kz_cli *cli, const char *fallback) {

@@ -1,7 +1,7 @@
 /* The observer that draws a progress bar. */
 #pragma once
 
-#include "study/observer.h"
+#include "ensemble/observer.h"
 
 typedef struct {
     const kz_scenario *scenario;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "io/records.h"
+#include "io/records/records.h"
 
 typedef struct {
     kz_records_spec spec; /* all but `file` */

@@ -1,7 +1,7 @@
-#include "study/report.h"
+#include "report/report.h"
 #include "cli/cli.h"
 #include "cli/figures.h"
-#include "study/outcomes.h"
+#include "report/outcomes.h"
 
 #include <limits.h>
 #include <stdio.h>
@@ -66,11 +66,11 @@ static bool run_report(const kz_cli *cli, kz_error *error) {
         ok = next;
     }
     json_t *comparisons = json_array();
-    kz_draft draft = {0};
-    ok = ok && kz_cli_begin_draft(cli, &draft, path, error) &&
-         kz_report(results, runs, cli->operand_count - runs, &draft, error) &&
+    kz_temporary_file temporary = {0};
+    ok = ok && kz_cli_begin_temporary(cli, &temporary, path, error) &&
+         kz_report(results, runs, cli->operand_count - runs, &temporary, error) &&
          compare_plans(cli, results, runs, comparisons, error);
-    kz_draft_free(&draft);
+    kz_temporary_file_free(&temporary);
     for (int i = 0; i < cli->operand_count; i++)
         kz_result_close(results[i]);
     if (ok && cli->json && json_array_size(comparisons) > 0)

@@ -2,7 +2,7 @@
 #include "base/path.h"
 #include "cli/destination.h"
 #include "cli/headline.h"
-#include "io/result_warnings.h"
+#include "result/warnings.h"
 #include "viz/live.h"
 
 #include <limits.h>
@@ -142,8 +142,8 @@ static void name_painting(launch *self) {
 /* Starting again makes the result, its checkpoints and its record those of the saved scenario. */
 static bool take_up_painting(launch *self, kz_error *error) {
     kz_job last = self->job;
-    kz_crew_free(last.crew);
-    last.crew = NULL;
+    kz_runner_free(last.runner);
+    last.runner = NULL;
     self->job = (kz_job){.scenario = kz_live_painted(self->live, error)};
     if (!self->unpainted.scenario) {
         name_painting(self);

@@ -1,5 +1,5 @@
 #include "cli/cli.h"
-#include "kernels/model/atomics.h"
+#include "kernels/model/core/atomics.h"
 
 #include <signal.h>
 #include <stdatomic.h>

@@ -6,8 +6,8 @@
 #include "cli/job.h"
 #include "cli/progress.h"
 #include "cli/warnings.h"
-#include "io/result_warnings.h"
-#include "study/description.h"
+#include "ensemble/description.h"
+#include "result/warnings.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -23,7 +23,7 @@ typedef struct {
     kz_file_stamp seen;
     kz_result_header header;
     kz_writer *writer;
-    kz_draft tables[KZ_STUDY_TABLES];
+    kz_temporary_file tables[KZ_STUDY_TABLES];
     kz_progress progress;
 } launch;
 
@@ -79,10 +79,10 @@ static bool begin_files(launch *self, kz_error *error) {
     bool ok = kz_job_spare_inputs(job, self->path, error) &&
               kz_describe_run(&self->header, job->scenario, job->world, self->backend, error) &&
               (self->writer = kz_writer_create(self->path, &self->header, 1, error)) &&
-              kz_draft_check_target(kz_writer_draft(self->writer), self->seen, error);
+              kz_temporary_file_check_target(kz_writer_temporary(self->writer), self->seen, error);
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
         ok = kz_job_spare_inputs(job, self->table_paths[i], error) &&
-             kz_cli_begin_draft(self->cli, &self->tables[i], self->table_paths[i], error);
+             kz_cli_begin_temporary(self->cli, &self->tables[i], self->table_paths[i], error);
     return ok;
 }
 
@@ -106,33 +106,33 @@ static void tell_over_progress(void *listener, kz_severity severity, const char 
     kz_note(&self->cli->notes, severity, "%s", message);
 }
 
-static bool write_table(const kz_draft *draft, kz_study_table table, const kz_annex *findings,
-                        kz_error *error) {
-    FILE *file = fopen(draft->path, "w");
+static bool write_table(const kz_temporary_file *temporary, kz_study_table table,
+                        const kz_arrays *findings, kz_error *error) {
+    FILE *file = fopen(temporary->path, "w");
     if (file)
         table.write(findings, file);
-    return kz_close_written(file, draft->target, error);
+    return kz_close_written(file, temporary->target, error);
 }
 
 /* What was stopped early replaces nothing. */
 static bool finish_files(launch *self, const kz_study *study, kz_error *error) {
-    kz_draft *drafts[1 + KZ_STUDY_TABLES] = {kz_writer_draft(self->writer)};
+    kz_temporary_file *temporaries[1 + KZ_STUDY_TABLES] = {kz_writer_temporary(self->writer)};
     int count = 1;
     for (int i = 0; i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
-        drafts[count++] = &self->tables[i];
+        temporaries[count++] = &self->tables[i];
     bool diverted = false;
     for (int i = 0; study->stopped_early && i < count; i++)
-        diverted = diverted || access(drafts[i]->target, F_OK) == 0;
-    bool ok = kz_annex_is_sound(study->findings, error) &&
+        diverted = diverted || access(temporaries[i]->target, F_OK) == 0;
+    bool ok = kz_arrays_is_sound(study->findings, error) &&
               (self->header.warnings = kz_cli_warning_lines(error)) &&
-              (!diverted || kz_drafts_divert(drafts, count, "stopped", error));
+              (!diverted || kz_temporary_files_divert(temporaries, count, "stopped", error));
     for (int i = 0; ok && i < KZ_STUDY_TABLES && self->table_paths[i]; i++)
         ok = write_table(&self->tables[i], self->command->tables[i], study->findings, error);
     ok = ok &&
          kz_writer_finish_study(self->writer, self->command->kind, study->stopped_early, error);
     for (int i = 1; ok && i < count; i++)
-        ok = kz_draft_commit(drafts[i], error);
-    self->path = diverted ? drafts[0]->target : self->path;
+        ok = kz_temporary_file_commit(temporaries[i], error);
+    self->path = diverted ? temporaries[0]->target : self->path;
     return ok;
 }
 
@@ -156,7 +156,7 @@ static bool print_outcome(const launch *self, double seconds, kz_error *error) {
 
 static bool carry_out(launch *self, double start, kz_error *error) {
     const kz_cli *cli = self->cli;
-    kz_annex unwritten = {0};
+    kz_arrays unwritten = {0};
     kz_notes notes = {.tell = tell_over_progress, .listener = self};
     bool shown = self->writer && !cli->quiet && isatty(STDERR_FILENO);
     kz_study study = {self->job.scenario,
@@ -167,12 +167,12 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       kz_cli_signal,
                       shown ? show_progress : NULL,
                       self,
-                      .findings = self->writer ? kz_writer_annex(self->writer) : &unwritten};
+                      .findings = self->writer ? kz_writer_arrays(self->writer) : &unwritten};
     kz_cli_interrupt_on_signal(self->backend);
     bool ok = self->command->carry_out(&study, error);
     kz_cli_interrupt_on_signal(NULL);
     kz_progress_end(&self->progress);
-    kz_annex_free(&unwritten);
+    kz_arrays_free(&unwritten);
     if (!ok || !self->writer)
         return ok;
     if (study.stopped_early && !study.findings->count) {
@@ -187,7 +187,7 @@ bool kz_cli_study(const kz_cli *cli, const kz_study_command *command, kz_error *
     launch self = {cli, .command = command};
     bool ok = set_up(&self, error) && carry_out(&self, start, error);
     for (int i = 0; i < KZ_STUDY_TABLES; i++) {
-        kz_draft_free(&self.tables[i]);
+        kz_temporary_file_free(&self.tables[i]);
         free(self.table_paths[i]);
     }
     kz_writer_free(self.writer);

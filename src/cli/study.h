@@ -9,7 +9,7 @@
 /* A table that is written beside the HDF5 file, under its name with another ending. */
 typedef struct {
     const char *ending; /* ".csv"; NULL for none */
-    void (*write)(const kz_annex *findings, FILE *file);
+    void (*write)(const kz_arrays *findings, FILE *file);
 } kz_study_table;
 
 enum { KZ_STUDY_TABLES = 2 };

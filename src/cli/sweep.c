@@ -1,5 +1,5 @@
 #include "cli/study.h"
-#include "io/export_sweep.h"
+#include "report/export_sweep.h"
 
 static const kz_priors *priors_of(const kz_scenario *scenario) {
     return &scenario->sweep.parameters;

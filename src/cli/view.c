@@ -1,6 +1,6 @@
 #include "base/path.h"
 #include "cli/cli.h"
-#include "io/draft.h"
+#include "io/temporary_file.h"
 #include "viz/replay.h"
 
 #include <limits.h>
@@ -27,11 +27,11 @@ static bool save_screenshot(const kz_cli *cli, kz_result *result, kz_replay_star
     const char *path = kz_cli_text(cli, "screenshot");
     if (!kz_has_extension(path, ".png"))
         return kz_refuse(error, "--screenshot is \"%s\", but must name a .png file", path);
-    kz_draft draft = {0};
-    bool ok = kz_cli_begin_draft(cli, &draft, path, error) &&
-              kz_replay_screenshot(result, start, draft.path, error) &&
-              kz_draft_commit(&draft, error);
-    kz_draft_free(&draft);
+    kz_temporary_file temporary = {0};
+    bool ok = kz_cli_begin_temporary(cli, &temporary, path, error) &&
+              kz_replay_screenshot(result, start, temporary.path, error) &&
+              kz_temporary_file_commit(&temporary, error);
+    kz_temporary_file_free(&temporary);
     return ok;
 }
 

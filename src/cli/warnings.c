@@ -1,6 +1,6 @@
 #include "cli/warnings.h"
 
-#include "io/result_warnings.h"
+#include "result/warnings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

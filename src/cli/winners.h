@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cli/cli.h"
-#include "study/optimise.h"
+#include "study/optimise/optimise.h"
 
 #include <limits.h>
 

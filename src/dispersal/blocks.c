@@ -1,7 +1,7 @@
 #include "dispersal/blocks.h"
 
 #include "dispersal/tables.h"
-#include "kernels/model/flight_blocks.h"
+#include "kernels/model/dispersal/jump_blocks.h"
 
 bool kz_blocks_make(kz_lookup *table, const kz_grid *grid, kz_error *error) {
     double header[KZ_BLOCKS_HEADER] = {0};

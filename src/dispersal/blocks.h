@@ -1,8 +1,8 @@
-/* Builds the sums of attraction that flight_blocks.h reads. */
+/* Builds the sums of attraction that jump_blocks.h reads. */
 #pragma once
 
-#include "io/grid.h"
-#include "kernels/model/flight_table.h"
+#include "geo/grid.h"
+#include "kernels/model/dispersal/jump_table.h"
 
 /* Makes the table, with no attraction anywhere. */
 bool kz_blocks_make(kz_lookup *table, const kz_grid *grid, kz_error *error);

@@ -4,8 +4,8 @@
 
 #include <stddef.h>
 
-/* Of one flight, of asking a cell whether any sets out, and of one number of a transform. */
-enum { KZ_FLIGHT_COST = 600, KZ_ASKING_COST = 16, KZ_TRANSFORM_COST = 2400 };
+/* Of one jump, of asking a cell whether any sets out, and of one number of a transform. */
+enum { KZ_JUMP_COST = 600, KZ_ASKING_COST = 16, KZ_TRANSFORM_COST = 2400 };
 
 /* Of turning to a transform at all, and of waiting to learn whether to. */
 #define KZ_TRANSFORM_OVERHEAD 2e9
@@ -32,6 +32,6 @@ static inline size_t kz_block_count(kz_blocking blocking, int rows, int cols) {
 
 static inline double kz_transform_cost(kz_blocking blocking, size_t blocks, double sent) {
     size_t pairs = (blocks + 1) / 2;
-    return KZ_TRANSFORM_OVERHEAD + KZ_FLIGHT_COST * sent * blocking.flying +
+    return KZ_TRANSFORM_OVERHEAD + KZ_JUMP_COST * sent * blocking.flying +
            KZ_TRANSFORM_COST * (double)pairs * blocking.side * blocking.side;
 }

@@ -1,7 +1,7 @@
 /* Kernels that are ambiguous on their grid. */
 #pragma once
 
-#include "scenario/world.h"
+#include "world/world.h"
 
 /* Refuses, as kz_refuse_doubtful does, an entry of dispersal or movement that leaves out `start`
  * where the other one would change the share that leaves a cell twofold, or that has a compass

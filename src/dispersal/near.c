@@ -92,8 +92,8 @@ static double next_cut(const side *line, double angle, double last) {
             break;
         }
     }
-    for (int part = -2; part <= 2 && radial->widest_veer < M_PI; part++) {
-        double cut = angle_of(line, radial->toward) + radial->widest_veer * part / 2;
+    for (int part = -2; part <= 2 && radial->widest_deviation < M_PI; part++) {
+        double cut = angle_of(line, radial->toward) + radial->widest_deviation * part / 2;
         if (cut > after)
             last = fmin(last, cut);
     }
@@ -247,7 +247,7 @@ bool kz_near_add(const kz_radial *radial, int reach_rows, int reach_cols, double
     bool ok = near.weights && fill(&near, error);
     if (ok) {
         near.weights[count / 2] += 1 - kz_distance_beyond(&radial->distance, 0);
-        /* Rounding leaves crumbs, some of them negative, in the cells that nothing reaches. */
+        /* Rounding leaves residual, some of them negative, in the cells that nothing reaches. */
         double sum = 0;
         for (size_t i = 0; i < count; i++)
             sum += near.weights[i] = fmax(near.weights[i], 0);

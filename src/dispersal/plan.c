@@ -5,7 +5,7 @@
 #include "dispersal/rings.h"
 #include "dispersal/split.h"
 #include "dispersal/tables.h"
-#include "scenario/routes.h"
+#include "world/routes/routes.h"
 
 #include <stdlib.h>
 
@@ -38,10 +38,10 @@ static bool add_near(kz_plan *plan, const kz_entry *part, kz_error *error) {
 }
 
 /* Adds the weights that the stencil leaves out, as shares of the whole matrix. */
-static double *add_matrix(const kz_plan *plan, const kz_kernel *kernel, kz_flight *flight,
+static double *add_matrix(const kz_plan *plan, const kz_kernel *kernel, kz_jump_kernel *jump,
                           kz_offsets *offsets, kz_error *error) {
     *offsets = kz_matrix_offsets(kernel);
-    double *shares = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
+    double *shares = kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
                                      &offsets->at, error);
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; shares && i < kernel->weights.count; i++)
@@ -50,55 +50,55 @@ static double *add_matrix(const kz_plan *plan, const kz_kernel *kernel, kz_fligh
     return shares;
 }
 
-static bool matrix_flight(const kz_plan *plan, const kz_kernel *kernel, kz_flight *flight,
-                          kz_error *error) {
-    flight->kind = KZ_FLIGHT_MATRIX;
-    double *chances = add_matrix(plan, kernel, flight, &flight->matrix, error);
+static bool matrix_jump(const kz_plan *plan, const kz_kernel *kernel, kz_jump_kernel *jump,
+                        kz_error *error) {
+    jump->kind = KZ_JUMP_MATRIX;
+    double *chances = add_matrix(plan, kernel, jump, &jump->matrix, error);
     if (!chances)
         return false;
     kz_weights_to_chances(chances, kernel->weights.count);
-    return !kernel->attraction.given || add_matrix(plan, kernel, flight, &flight->near, error);
+    return !kernel->attraction.given || add_matrix(plan, kernel, jump, &jump->near, error);
 }
 
-static bool radial_flight(const kz_plan *plan, const kz_entry *part, bool wrap, kz_flight *flight,
-                          kz_error *error) {
+static bool radial_jump(const kz_plan *plan, const kz_entry *part, bool wrap, kz_jump_kernel *jump,
+                        kz_error *error) {
     const kz_kernel *kernel = part->kernel;
     double radius = kz_near_radius(&part->radial, kz_own_reach(kernel, plan->reach_rows),
                                    kz_own_reach(kernel, plan->reach_cols));
-    return kz_radial_flight(&part->radial, kz_flies_whole(kernel) ? -1 : radius, flight, error) &&
+    return kz_radial_jump(&part->radial, kz_flies_whole(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
-            kz_rings_add(&part->radial, &plan->world->grid, wrap, flight, error));
+            kz_rings_add(&part->radial, &plan->world->grid, wrap, jump, error));
 }
 
-static bool route_flight(const kz_plan *plan, const kz_entry *part, kz_flight *flight,
-                         kz_error *error) {
+static bool route_jump(const kz_plan *plan, const kz_entry *part, kz_jump_kernel *jump,
+                       kz_error *error) {
     const kz_kernel *kernel = part->kernel;
-    flight->kind = kernel->links.file ? KZ_FLIGHT_LINKS : KZ_FLIGHT_NETWORK;
-    return kz_routes_find(plan->world, kernel, &flight->lookups[KZ_PLACES_LOOKUP], error) &&
+    jump->kind = kernel->links.file ? KZ_JUMP_LINKS : KZ_JUMP_NETWORK;
+    return kz_routes_find(plan->world, kernel, &jump->lookups[KZ_PLACES_LOOKUP], error) &&
            (kernel->links.file ||
-            kz_radial_distances(&part->radial, -1, INFINITY, &flight->lookups[KZ_KERNEL_LOOKUP],
-                                &flight->distance, error));
+            kz_radial_distances(&part->radial, -1, INFINITY, &jump->lookups[KZ_KERNEL_LOOKUP],
+                                &jump->distance, error));
 }
 
-static bool add_flight(kz_plan *plan, const kz_entry *part, int index, bool wrap, kz_error *error) {
+static bool add_jump(kz_plan *plan, const kz_entry *part, int index, bool wrap, kz_error *error) {
     const kz_kernel *kernel = part->kernel;
     double share = kz_flying_share(part, plan->reach_rows, plan->reach_cols);
     if (share == 0)
         return true;
-    plan->entry_of_flight[plan->flight_count] = index;
-    kz_flight *flight = &plan->flights[plan->flight_count++];
-    *flight = (kz_flight){.share = share,
-                          .permeability = kz_field_of(1, NULL),
-                          .attraction = kz_field_of(1, NULL),
-                          .kind = KZ_FLIGHT_UNIFORM};
+    plan->entry_of_jump[plan->jump_count] = index;
+    kz_jump_kernel *jump = &plan->jumps[plan->jump_count++];
+    *jump = (kz_jump_kernel){.share = share,
+                             .permeability = kz_field_of(1, NULL),
+                             .attraction = kz_field_of(1, NULL),
+                             .kind = KZ_JUMP_UNIFORM};
     if (kz_has_routes(kernel))
-        return route_flight(plan, part, flight, error);
+        return route_jump(plan, part, jump, error);
     if (kernel->attraction.given &&
-        !kz_blocks_make(&flight->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
+        !kz_blocks_make(&jump->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
         return false;
     if (kernel->kind == KZ_KERNEL_MATRIX)
-        return matrix_flight(plan, kernel, flight, error);
-    return kernel->kind == KZ_KERNEL_UNIFORM || radial_flight(plan, part, wrap, flight, error);
+        return matrix_jump(plan, kernel, jump, error);
+    return kernel->kind == KZ_KERNEL_UNIFORM || radial_jump(plan, part, wrap, jump, error);
 }
 
 /* A `reach` of 0 is chosen to suit the output. */
@@ -125,7 +125,7 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     if (ok && kernels->count == 0)
         plan->weights[0] = 1;
     for (int i = 0; ok && i < kernels->count; i++)
-        ok = add_near(plan, &entries[i], error) && add_flight(plan, &entries[i], i, wrap, error);
+        ok = add_near(plan, &entries[i], error) && add_jump(plan, &entries[i], i, wrap, error);
     free(entries);
     if (!ok)
         kz_plan_free(plan);
@@ -142,8 +142,8 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
     return make(plan, kernels, world, wrap, (wishes){output, .may_transform = true}, error);
 }
 
-bool kz_plan_make_wide(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                       int reach, kz_error *error) {
+bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                     int reach, kz_error *error) {
     return make(plan, kernels, world, wrap, (wishes){.reach = reach}, error);
 }
 
@@ -151,11 +151,11 @@ void kz_plan_free(kz_plan *plan) {
     if (!plan)
         return;
     free(plan->weights);
-    for (int i = 0; i < plan->flight_count; i++) {
-        const kz_flight *flight = &plan->flights[i];
-        free((void *)kz_kernel_table(flight));
-        if (!kz_follows_routes(flight))
-            free((void *)kz_places_table(flight));
+    for (int i = 0; i < plan->jump_count; i++) {
+        const kz_jump_kernel *jump = &plan->jumps[i];
+        free((void *)kz_kernel_table(jump));
+        if (!kz_follows_routes(jump))
+            free((void *)kz_places_table(jump));
     }
     *plan = (kz_plan){0};
 }
@@ -164,8 +164,8 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
                     bool *changed, kz_error *error) {
     const kz_grid *grid = &plan->world->grid;
     *changed = false;
-    for (int i = 0; i < plan->flight_count; i++) {
-        const kz_kernel *kernel = &kernels->entries[plan->entry_of_flight[i]];
+    for (int i = 0; i < plan->jump_count; i++) {
+        const kz_kernel *kernel = &kernels->entries[plan->entry_of_jump[i]];
         if (!kernel->attraction.given)
             continue;
         kz_reading reading = kz_landscape_read(landscape, &kernel->attraction);
@@ -178,7 +178,7 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
             kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
         for (size_t cell = 0; !reading.has_map && cell < kz_grid_cells(grid); cell++)
             map[cell] = 1;
-        kz_blocks_sum(&plan->flights[i].lookups[KZ_PLACES_LOOKUP], grid, map);
+        kz_blocks_sum(&plan->jumps[i].lookups[KZ_PLACES_LOOKUP], grid, map);
         free(map);
         plan->editions[i] = reading.edition;
         *changed = true;

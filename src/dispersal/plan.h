@@ -1,21 +1,21 @@
-/* Splits a list of kernels into a near field, which is a stencil, and flights beyond it. */
+/* Splits a list of kernels into a near field, which is a stencil, and jumps beyond it. */
 #pragma once
 
 #include "dispersal/costs.h"
-#include "kernels/model/flight.h"
-#include "scenario/landscape.h"
+#include "kernels/model/dispersal/jump.h"
+#include "world/layers/landscape.h"
 
 enum { KZ_MAX_REACH = 32 };
 
-/* The weights and the flights' shares add up to the entries' shares. */
+/* The weights and the jumps' shares add up to the entries' shares. */
 typedef struct {
     int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is a wide one */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
     double *weights;
-    kz_flight flights[KZ_MAX_KERNELS]; /* their lookups are in host memory */
-    int entry_of_flight[KZ_MAX_KERNELS];
-    int flight_count;
-    uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each flight has summed */
+    kz_jump_kernel jumps[KZ_MAX_KERNELS]; /* their lookups are in host memory */
+    int entry_of_jump[KZ_MAX_KERNELS];
+    int jump_count;
+    uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each jump has summed */
     kz_blocking blocking; /* of a wide plan that serves better when the map is crowded */
     bool followed;
     const kz_world *world;
@@ -32,8 +32,8 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
                             bool wrap, double output, kz_error *error);
 
 /* With the reach of another plan's `blocking`. */
-bool kz_plan_make_wide(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                       int reach, kz_error *error);
+bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                     int reach, kz_error *error);
 
 void kz_plan_free(kz_plan *plan);
 

@@ -3,16 +3,16 @@
 #include "dispersal/knots.h"
 #include "dispersal/tables.h"
 
-enum { VEER_KNOTS = 33 };
+enum { DEVIATION_KNOTS = 33 };
 
-static double veer_density(const void *context, double veer) {
+static double deviation_density(const void *context, double deviation) {
     const kz_radial *radial = context;
-    double sine = sin(veer / 2);
+    double sine = sin(deviation / 2);
     return radial->peak * exp(-2 * radial->concentration * sine * sine);
 }
 
 double kz_radial_direction_density(const kz_radial *radial, double bearing) {
-    return radial->concentration > 0 ? veer_density(radial, bearing - radial->toward)
+    return radial->concentration > 0 ? deviation_density(radial, bearing - radial->toward)
                                      : radial->peak;
 }
 
@@ -28,11 +28,11 @@ bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *wo
         .start_anywhere = kernel->start_anywhere,
         .toward = remainder(toward, 360) * (M_PI / 180),
         .concentration = concentration,
-        .widest_veer = concentration > 25 ? 2 * asin(sqrt(25 / concentration)) : M_PI,
+        .widest_deviation = concentration > 25 ? 2 * asin(sqrt(25 / concentration)) : M_PI,
         .peak = 1,
     };
-    kz_function density = {veer_density, radial};
-    radial->peak = 0.5 / kz_integrate(density, 0, radial->widest_veer, 0);
+    kz_function density = {deviation_density, radial};
+    radial->peak = 0.5 / kz_integrate(density, 0, radial->widest_deviation, 0);
     return kz_distance_of(&radial->distance, kernel, error);
 }
 
@@ -67,30 +67,30 @@ bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_loo
     return kz_table_invert(table, &tail, inverse, error);
 }
 
-static double veer_beyond(const void *context, double turns) {
+static double deviation_beyond(const void *context, double turns) {
     const kz_remainder *rest = context;
     return kz_remainder_from(rest, 2 * M_PI * turns) / kz_remainder_from(rest, 0);
 }
 
-static bool add_veers(const kz_radial *radial, kz_flight *flight, kz_error *error) {
-    double knots[VEER_KNOTS];
-    double terms[KZ_REMAINDER_TERMS * VEER_KNOTS];
-    for (int i = 0; i < VEER_KNOTS; i++)
-        knots[i] = radial->widest_veer * i / (VEER_KNOTS - 1);
-    kz_remainder rest = {{veer_density, radial}, {knots, VEER_KNOTS}, terms};
+static bool add_deviations(const kz_radial *radial, kz_jump_kernel *jump, kz_error *error) {
+    double knots[DEVIATION_KNOTS];
+    double terms[KZ_REMAINDER_TERMS * DEVIATION_KNOTS];
+    for (int i = 0; i < DEVIATION_KNOTS; i++)
+        knots[i] = radial->widest_deviation * i / (DEVIATION_KNOTS - 1);
+    kz_remainder rest = {{deviation_density, radial}, {knots, DEVIATION_KNOTS}, terms};
     kz_remainder_fill(&rest);
-    double widest = radial->widest_veer / (2 * M_PI);
-    kz_tail tail = {.beyond = {veer_beyond, &rest}, .to = widest, .unit = widest / 8};
-    return kz_table_invert(&flight->lookups[KZ_KERNEL_LOOKUP], &tail, &flight->veer, error);
+    double widest = radial->widest_deviation / (2 * M_PI);
+    kz_tail tail = {.beyond = {deviation_beyond, &rest}, .to = widest, .unit = widest / 8};
+    return kz_table_invert(&jump->lookups[KZ_KERNEL_LOOKUP], &tail, &jump->deviation, error);
 }
 
-bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, kz_error *error) {
-    flight->kind = KZ_FLIGHT_RADIAL;
-    flight->toward = radial->toward / (2 * M_PI);
-    flight->rows_per_metre = 1 / radial->height;
-    flight->cols_per_metre = 1 / radial->width;
-    flight->start_anywhere = radial->start_anywhere;
-    return kz_radial_distances(radial, from, INFINITY, &flight->lookups[KZ_KERNEL_LOOKUP],
-                               &flight->distance, error) &&
-           (radial->concentration == 0 || add_veers(radial, flight, error));
+bool kz_radial_jump(const kz_radial *radial, double from, kz_jump_kernel *jump, kz_error *error) {
+    jump->kind = KZ_JUMP_RADIAL;
+    jump->toward = radial->toward / (2 * M_PI);
+    jump->rows_per_metre = 1 / radial->height;
+    jump->cols_per_metre = 1 / radial->width;
+    jump->start_anywhere = radial->start_anywhere;
+    return kz_radial_distances(radial, from, INFINITY, &jump->lookups[KZ_KERNEL_LOOKUP],
+                               &jump->distance, error) &&
+           (radial->concentration == 0 || add_deviations(radial, jump, error));
 }

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dispersal/distance.h"
-#include "kernels/model/flight_table.h"
-#include "scenario/world.h"
+#include "kernels/model/dispersal/jump_table.h"
+#include "world/world.h"
 
 typedef struct {
     kz_distance distance;
@@ -11,8 +11,8 @@ typedef struct {
     bool start_anywhere;
     double toward; /* in radians, clockwise from the top of the map */
     double concentration;
-    double widest_veer; /* next to nothing strays further from `toward` */
-    double peak;        /* the density of the likeliest direction, a radian */
+    double widest_deviation; /* next to nothing strays further from `toward` */
+    double peak;             /* the density of the likeliest direction, a radian */
 } kz_radial;
 
 bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,
@@ -28,5 +28,5 @@ double kz_radial_radius(const kz_radial *radial, int reach, double side);
 bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_lookup *table,
                          kz_inverse *inverse, kz_error *error);
 
-/* Makes the flight of those who go further than `from`. */
-bool kz_radial_flight(const kz_radial *radial, double from, kz_flight *flight, kz_error *error);
+/* Makes the jump of those who go further than `from`. */
+bool kz_radial_jump(const kz_radial *radial, double from, kz_jump_kernel *jump, kz_error *error);

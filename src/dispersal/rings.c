@@ -3,7 +3,7 @@
 #include "dispersal/knots.h"
 #include "dispersal/near.h"
 #include "dispersal/tables.h"
-#include "kernels/model/flight_density.h"
+#include "kernels/model/dispersal/jump_density.h"
 
 #include <stdlib.h>
 
@@ -50,16 +50,16 @@ static void fill_rings(const kz_distance *distance, const double *pieces, kz_inv
 }
 
 /* The knots of the inverse are where the distribution needs them. */
-static bool add_rings(const kz_radial *radial, double from, double to, kz_flight *flight,
+static bool add_rings(const kz_radial *radial, double from, double to, kz_jump_kernel *jump,
                       kz_error *error) {
     kz_lookup pieces = {0};
     kz_inverse inverse = {0};
     double *borders = NULL;
     if (kz_radial_distances(radial, from, to, &pieces, &inverse, error)) {
-        flight->rings.count = RINGS_A_PIECE * inverse.pieces;
-        borders = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP],
-                                  (KZ_RING_NUMBERS + 1) * flight->rings.count + 1,
-                                  &flight->rings.at, error);
+        jump->rings.count = RINGS_A_PIECE * inverse.pieces;
+        borders =
+            kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP],
+                            (KZ_RING_NUMBERS + 1) * jump->rings.count + 1, &jump->rings.at, error);
     }
     if (borders)
         fill_rings(&radial->distance, pieces.numbers, inverse, borders);
@@ -67,11 +67,11 @@ static bool add_rings(const kz_radial *radial, double from, double to, kz_flight
     return borders != NULL;
 }
 
-bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_flight *flight,
+bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_jump_kernel *jump,
                   kz_error *error) {
-    flight->near = (kz_offsets){0, NEAR_REACH, NEAR_REACH};
-    double *near = kz_table_extend(&flight->lookups[KZ_KERNEL_LOOKUP],
-                                   kz_offset_count(flight->near), &flight->near.at, error);
+    jump->near = (kz_offsets){0, NEAR_REACH, NEAR_REACH};
+    double *near = kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP], kz_offset_count(jump->near),
+                                   &jump->near.at, error);
     if (!near || !kz_near_add(radial, NEAR_REACH, NEAR_REACH, 1, near, error))
         return false;
     double height = grid->rows * radial->height;
@@ -80,9 +80,9 @@ bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_fl
     /* On a map that wraps, a survey covers only the copies next to it. */
     double to = fmax(from, wrap ? fmin(height, width) : hypot(height, width));
     double beyond = kz_distance_beyond(&radial->distance, to);
-    flight->rings = (kz_rings){.beyond = wrap && beyond > KZ_LEAST_CHANCE ? beyond : 0,
-                               .concentration = radial->concentration,
-                               .peak = radial->peak};
+    jump->rings = (kz_rings){.beyond = wrap && beyond > KZ_LEAST_CHANCE ? beyond : 0,
+                             .concentration = radial->concentration,
+                             .peak = radial->peak};
     return kz_distance_beyond(&radial->distance, from) - beyond <= KZ_LEAST_CHANCE ||
-           add_rings(radial, from, to, flight, error);
+           add_rings(radial, from, to, jump, error);
 }

@@ -1,8 +1,8 @@
-/* Tabulates a radial kernel's density, which flight_density.h reads. */
+/* Tabulates a radial kernel's density, which jump_density.h reads. */
 #pragma once
 
 #include "dispersal/radial.h"
 
 /* Adds the near offsets and the rings beyond them, as far as attraction must look on this map. */
-bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_flight *flight,
+bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_jump_kernel *jump,
                   kz_error *error);

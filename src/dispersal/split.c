@@ -1,7 +1,7 @@
 #include "dispersal/split.h"
 
-#include "kernels/model/transform.h"
-#include "scenario/routes.h"
+#include "kernels/model/dispersal/fft_dispersal.h"
+#include "world/routes/routes.h"
 
 #include <stdlib.h>
 
@@ -107,7 +107,7 @@ static double cost(const kz_entry *entries, int count, int rows, int cols, doubl
         if (part->kernel->kind == KZ_KERNEL_MATRIX &&
             kz_flying_share(part, FAST_REACH, FAST_REACH) == 0)
             return INFINITY;
-        taps += KZ_ASKING_COST + KZ_FLIGHT_COST * output * share;
+        taps += KZ_ASKING_COST + KZ_JUMP_COST * output * share;
     }
     return taps;
 }

@@ -1,4 +1,4 @@
-/* Chooses how far the stencil and the transform reach, by what the rest would cost as flights. */
+/* Chooses how far the stencil and the transform reach, by what the rest would cost as jumps. */
 #pragma once
 
 #include "dispersal/plan.h"
@@ -22,7 +22,7 @@ bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *w
 void kz_choose_split(kz_plan *plan, const kz_entry *entries, int count, double output,
                      bool may_transform);
 
-/* Of all who travel, the share that this entry sends as flights. */
+/* Of all who travel, the share that this entry sends as jumps. */
 double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols);
 
 /* Whether even those who stay in their cell must fly, as their share differs from cell to cell. */

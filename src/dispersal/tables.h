@@ -1,8 +1,8 @@
-/* Builds the block of numbers that a flight looks things up in. */
+/* Builds the block of numbers that a jump looks things up in. */
 #pragma once
 
 #include "base/numerics.h"
-#include "kernels/model/flight_table.h"
+#include "kernels/model/dispersal/jump_table.h"
 #include "scenario/scenario.h"
 
 /* Below the smallest value of kz_uniform. */

@@ -2,7 +2,7 @@
 
 #include "engine/store.h"
 #include "kernels/model/cell_pass.h"
-#include "kernels/model/window.h"
+#include "kernels/model/observe/window.h"
 
 #include <stdlib.h>
 

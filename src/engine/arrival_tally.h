@@ -2,7 +2,7 @@
  * every machine gives the same maps. */
 #pragma once
 
-#include "kernels/model/arrival_tally.h"
+#include "kernels/model/observe/arrival_tally.h"
 #include "scenario/scenario.h"
 
 /* `every` is the number of steps between snapshots. */

@@ -4,7 +4,7 @@
 
 #include "base/ranks.h"
 #include "engine/run.h"
-#include "kernels/model/ensemble.h"
+#include "kernels/model/observe/ensemble.h"
 
 typedef struct kz_ensemble kz_ensemble;
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "engine/store.h"
-#include "scenario/landscape.h"
+#include "world/layers/landscape.h"
 
 typedef struct {
     kz_store *store;

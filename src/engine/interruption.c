@@ -10,15 +10,15 @@ void kz_run_ignore_interrupt(kz_run *run) {
 }
 
 /* Propagules change nothing that lasts until they establish, unless cells own generators. */
-static bool flights_can_be_taken_back(const kz_run *run) {
+static bool jumps_can_be_taken_back(const kz_run *run) {
     return !run->state.capacity_changes && !run->scenario->xorwow;
 }
 
-/* A GPU has the rest of the step queued behind its flights. */
+/* A GPU has the rest of the step queued behind its jumps. */
 bool kz_run_may_lose_state(const kz_run *run) {
     return run->movement ||
            (run->state.fields[KZ_STATE_LANDED].bytes &&
-            (run->backend->kind != KZ_BACKEND_CPU || !flights_can_be_taken_back(run)));
+            (run->backend->kind != KZ_BACKEND_CPU || !jumps_can_be_taken_back(run)));
 }
 
 static bool must_end(const kz_run *run) {
@@ -43,14 +43,14 @@ bool kz_may_begin_step(kz_run *run, kz_error *error) {
     return kz_fail(error, "interrupted after step %d", run->step);
 }
 
-bool kz_flights_are_whole(kz_run *run, kz_error *error) {
+bool kz_jumps_are_whole(kz_run *run, kz_error *error) {
     int step = run->step;
     if (!must_end(run) || is_calm_so_far(run, error))
         return true;
-    if (run->interruption && run->step == step - 1 && flights_can_be_taken_back(run)) {
+    if (run->interruption && run->step == step - 1 && jumps_can_be_taken_back(run)) {
         kz_backend *backend = run->backend;
         backend->clear(backend, kz_state_record(&run->state, step), run->state.record_bytes);
-        backend->clear(backend, run->pass.community.grounded, 1);
+        backend->clear(backend, run->pass.population.abort_flag, 1);
         run->interruption = kz_prepare_step(run, error) ? KZ_STATE_KEPT : KZ_NOT_INTERRUPTED;
     }
     return false;

@@ -1,7 +1,7 @@
 /* Brings in those who come from elsewhere. */
 #include "engine/running.h"
-#include "scenario/arrival_cells.h"
-#include "scenario/vague_arrivals.h"
+#include "world/arrival_cells.h"
+#include "world/vague_arrivals.h"
 
 #include <stdlib.h>
 

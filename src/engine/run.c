@@ -25,7 +25,8 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
         kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
     kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
-                   movement_bytes(scenario, world) + kz_wide_bytes(&dispersal.plan, &state.shape) +
+                   movement_bytes(scenario, world) +
+                   kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
                    kz_fields_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
@@ -112,9 +113,9 @@ static bool set_up(kz_run *run, kz_error *error) {
     if (!kz_state_allocate(state, &run->store, error) ||
         !kz_fields_open(&run->fields, scenario, &state->shape, run->landscape, &run->store,
                         error) ||
-        !kz_transport_send(&run->dispersal, &run->fields, error) || !kz_wide_open(run, error) ||
-        !send_movement(run, error) || !kz_send_introductions(run, error) ||
-        !kz_manager_open(run, error) ||
+        !kz_transport_send(&run->dispersal, &run->fields, error) ||
+        !kz_fft_dispersal_open(run, error) || !send_movement(run, error) ||
+        !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
                        UINT32_MAX, fill_marks, run->world, error))
         return false;
@@ -146,7 +147,7 @@ static void take_down(kz_run *run) {
     free(run->movement);
     free(run->sites);
     kz_manager_close(run);
-    kz_wide_free(run->wide);
+    kz_fft_dispersal_free(run->wide);
     kz_transport_free(&run->dispersal);
     kz_fields_close(&run->fields);
     kz_landscape_close(run->landscape);

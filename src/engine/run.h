@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/backend.h"
-#include "scenario/accounts.h"
+#include "world/accounts.h"
 
 typedef struct kz_run kz_run;
 

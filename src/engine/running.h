@@ -3,8 +3,8 @@
 
 #include "base/dates.h"
 #include "engine/analysis.h"
+#include "engine/fft_dispersal.h"
 #include "engine/state.h"
-#include "engine/wide.h"
 #include "kernels/model/cell_pass.h"
 
 struct kz_run {
@@ -17,7 +17,7 @@ struct kz_run {
     kz_landscape *landscape;
     kz_fields fields;
     kz_transport dispersal;
-    kz_wide *wide;          /* NULL unless a transform may take the dispersal */
+    kz_fft_dispersal *wide; /* NULL unless a transform may take the dispersal */
     kz_transport *movement; /* one for each stage; NULL if none moves */
     struct kz_sites *sites; /* for each introduction that lists cells */
     kz_analyser *analyser;
@@ -33,7 +33,7 @@ struct kz_run {
         kz_map map;
         kz_plane plane; /* so that a map read in strips is made once */
     } last_read;
-    kz_cell_pass pass; /* its community is this step's */
+    kz_cell_pass pass; /* its population state is this step's */
 };
 
 /* Empties a map, and marks the cells that are outside in the first stage's. */
@@ -60,14 +60,14 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
 void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only);
 
 /* Fills in where they land. */
-void kz_launch_flights(kz_run *run, kz_jump jump);
+void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass);
 
 /* interruption.c */
 
 bool kz_may_begin_step(kz_run *run, kz_error *error);
 
-/* After the propagules' flights. If they were cut short, it takes the step back where it can. */
-bool kz_flights_are_whole(kz_run *run, kz_error *error);
+/* After the propagules' jumps. If they were cut short, it takes the step back where it can. */
+bool kz_jumps_are_whole(kz_run *run, kz_error *error);
 
 /* introductions.c */
 

@@ -58,12 +58,12 @@ static bool is_calm(kz_run *run, kz_alarms alarms, int step, kz_error *error) {
                        "overflow in step %d of replicate %d: a cell's count passed %u; lower the "
                        "fecundity or the steps, or use a competition that limits growth",
                        step, run->replicate, UINT32_MAX - 1);
-    if (alarms.too_many_flights)
+    if (alarms.too_many_jumps)
         return kz_fail(error,
                        "in step %d of replicate %d, over %d individuals flew beyond the near field "
                        "from one cell, or over %d from all; lower the fecundity or the share of "
                        "far kernels, or set their max_distance",
-                       step, run->replicate, KZ_MAX_FLIGHTS, KZ_MAX_SWARMS * KZ_SWARM);
+                       step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_SWARMS * KZ_SWARM);
     return true;
 }
 

@@ -46,7 +46,7 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
     }
     kz_state_want_map(state, KZ_STATE_ABUNDANCE, together, KZ_REBUILT);
     kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, KZ_REBUILT);
-    kz_state_want_map(state, KZ_STATE_RAIN, KZ_FLOAT32, KZ_REBUILT);
+    kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32, KZ_REBUILT);
     if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
         population->competition == KZ_COMPETITION_RICKER)
         kz_state_want_map(state, KZ_STATE_START, KZ_UINT32, KZ_REBUILT);
@@ -73,9 +73,9 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, KZ_REBUILT);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, KZ_REBUILT);
-    bool jumps = dispersal->flight_count > 0 || dispersal->blocking.side;
+    bool jumps = dispersal->jump_count > 0 || dispersal->blocking.side;
     if (dispersal->blocking.side)
-        kz_state_want_map(&state, KZ_STATE_RAIN, KZ_FLOAT32, KZ_REBUILT);
+        kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32, KZ_REBUILT);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, KZ_REBUILT);
     if (scenario->xorwow) {

@@ -5,8 +5,8 @@
 #include "dispersal/plan.h"
 #include "engine/run.h"
 #include "engine/store.h"
-#include "kernels/model/community.h"
-#include "kernels/model/measure.h"
+#include "kernels/model/population/measure.h"
+#include "kernels/model/population/population_state.h"
 
 typedef enum {
     KZ_STATE_COUNTS,                                     /* plus the stage */
@@ -18,7 +18,7 @@ typedef enum {
     KZ_STATE_HOSTS_KILLED,
     KZ_STATE_HOSTS,
     KZ_STATE_OUTPUT,
-    KZ_STATE_RAIN,
+    KZ_STATE_PRESSURE,
     KZ_STATE_START,
     KZ_STATE_LANDED,
     KZ_STATE_XORWOW,

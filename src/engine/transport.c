@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)KZ_MAX_KERNELS == (int)KZ_FLIGHT_SLOTS, "the passes hold every flight");
+_Static_assert((int)KZ_MAX_KERNELS == (int)KZ_JUMP_SLOTS, "the passes hold every flight");
 _Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only the next tile");
 
 /* Where capacity refuses no one, the plan still needs a guess at a crowded cell. */
@@ -54,9 +54,9 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
 
 size_t kz_transport_bytes(const kz_transport *transport) {
     size_t numbers = 0;
-    for (int i = 0; i < transport->plan.flight_count; i++)
+    for (int i = 0; i < transport->plan.jump_count; i++)
         for (int lookup = 0; lookup < KZ_LOOKUPS; lookup++)
-            numbers += transport->plan.flights[i].lookups[lookup].length;
+            numbers += transport->plan.jumps[i].lookups[lookup].length;
     return numbers * sizeof(double);
 }
 
@@ -127,16 +127,16 @@ static bool send_destinations(kz_transport *transport, kz_store *store, kz_error
     return move->hops;
 }
 
-bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_error *error) {
+bool kz_transport_send_jumps(kz_transport *transport, kz_fields *fields, kz_error *error) {
     bool changed = false;
     if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
         return false;
-    kz_flights *flights = &transport->move.flights;
-    for (; flights->count < transport->plan.flight_count; flights->count++) {
-        kz_flight *flight = &flights->flights[flights->count];
-        *flight = transport->plan.flights[flights->count];
-        flights->share += flight->share;
-        for (kz_lookup *lookup = flight->lookups; lookup < flight->lookups + KZ_LOOKUPS; lookup++)
+    kz_jumps *jumps = &transport->move.jumps;
+    for (; jumps->count < transport->plan.jump_count; jumps->count++) {
+        kz_jump_kernel *jump = &jumps->jumps[jumps->count];
+        *jump = transport->plan.jumps[jumps->count];
+        jumps->share += jump->share;
+        for (kz_lookup *lookup = jump->lookups; lookup < jump->lookups + KZ_LOOKUPS; lookup++)
             if (lookup->numbers &&
                 !(lookup->numbers = kz_store_copy(fields->store, lookup->numbers,
                                                   lookup->length * sizeof(double), error)))
@@ -146,7 +146,7 @@ bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_er
 }
 
 bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
-    if (!kz_transport_send_flights(transport, fields, error))
+    if (!kz_transport_send_jumps(transport, fields, error))
         return false;
     return transport->move.stage < 0
                ? send_stencil(&transport->plan, &transport->stencil, fields->store, error)
@@ -158,16 +158,16 @@ bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *e
     if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
         return false;
     kz_backend *backend = fields->store->backend;
-    for (int i = 0; i < transport->plan.flight_count; i++) {
-        kz_flight *flight = &transport->move.flights.flights[i];
-        const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_flight[i]];
-        flight->permeability = kz_field_now(fields, &entry->permeability);
-        flight->attraction = kz_field_now(fields, &entry->attraction);
+    for (int i = 0; i < transport->plan.jump_count; i++) {
+        kz_jump_kernel *jump = &transport->move.jumps.jumps[i];
+        const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
+        jump->permeability = kz_field_now(fields, &entry->permeability);
+        jump->attraction = kz_field_now(fields, &entry->attraction);
         for (int lookup = 0; changed && lookup < KZ_LOOKUPS; lookup++) {
-            kz_lookup fresh = transport->plan.flights[i].lookups[lookup];
+            kz_lookup fresh = transport->plan.jumps[i].lookups[lookup];
             size_t bytes = fresh.length * sizeof(double);
             if (fresh.numbers)
-                backend->upload(backend, (void *)flight->lookups[lookup].numbers, bytes,
+                backend->upload(backend, (void *)jump->lookups[lookup].numbers, bytes,
                                 fresh.numbers, bytes, bytes, 1);
         }
     }

@@ -3,14 +3,14 @@
 
 #include "dispersal/plan.h"
 #include "engine/fields.h"
-#include "kernels/model/travel.h"
-#include "kernels/model/update.h"
+#include "kernels/model/dispersal/travel.h"
+#include "kernels/model/population/update.h"
 
 typedef struct {
     const kz_kernels *kernels;
     kz_plan plan;
     kz_stencil stencil; /* of dispersal */
-    kz_move move;       /* of movement; its flights serve both */
+    kz_move move;       /* of movement; its jumps serve both */
 } kz_transport;
 
 /* Plans on the host alone. A `stage` of -1 is the scenario's dispersal, else that one's movement.
@@ -19,14 +19,14 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
                        const kz_world *world, kz_error *error);
 size_t kz_transport_bytes(const kz_transport *transport);
 
-/* Sends the plan to the back end, or its flights alone. */
+/* Sends the plan to the back end, or its jumps alone. */
 bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error);
-bool kz_transport_send_flights(kz_transport *transport, kz_fields *fields, kz_error *error);
+bool kz_transport_send_jumps(kz_transport *transport, kz_fields *fields, kz_error *error);
 
 /* The stencil that leaves everyone where they are. */
 bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error);
 
-/* Brings the flights up to the landscape's current step. */
+/* Brings the jumps up to the landscape's current step. */
 bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error);
 
 void kz_transport_free(kz_transport *transport);

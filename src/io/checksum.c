@@ -1,7 +1,7 @@
 #include "io/checksum.h"
 
 #include "base/text.h"
-#include "io/gdal.h"
+#include "geo/gdal.h"
 
 #include <errno.h>
 #include <omp.h>

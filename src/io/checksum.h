@@ -1,7 +1,7 @@
 /* Fingerprints of input files. */
 #pragma once
 
-#include "io/result.h"
+#include "result/result.h"
 
 /* Adds the file to a list that grows, unless it is there already. With `companions`, so too the
  * files that are read with a map, such as a shapefile's .dbf and .prj. */

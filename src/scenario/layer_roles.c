@@ -1,6 +1,6 @@
 #include "scenario/layer_roles.h"
 
-#include "io/vector.h"
+#include "io/vector/vector.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"

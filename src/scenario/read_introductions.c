@@ -1,7 +1,7 @@
 /* The entries of `introductions`, and the keys beside `records`. */
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 #include "scenario/reader.h"
-#include "schema/schema.h"
+#include "scenario/schema/schema.h"
 
 #include <math.h>
 

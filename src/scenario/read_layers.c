@@ -1,7 +1,7 @@
 /* The keys of `layers` and `grid`. */
-#include "io/fill_values.h"
+#include "io/raster/fill_values.h"
 #include "scenario/reader.h"
-#include "schema/schema.h"
+#include "scenario/schema/schema.h"
 
 #include <math.h>
 #include <stdlib.h>

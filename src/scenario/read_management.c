@@ -1,6 +1,6 @@
 /* The keys of `surveys`, `treatments`, `budget`, `zones` and `impacts`. */
 #include "base/text.h"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 #include "scenario/agenda.h"
 #include "scenario/reader.h"
 

@@ -1,7 +1,7 @@
 /* The keys of `population` and its stages. */
 #include "scenario/quantity.h"
 #include "scenario/reader.h"
-#include "schema/schema.h"
+#include "scenario/schema/schema.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* `calibrate`, `sweep` and `optimise`: which keys vary, and how. */
 #include "base/text.h"
 #include "scenario/reader.h"
-#include "schema/key_path.h"
-#include "schema/schema.h"
+#include "scenario/schema/key_path.h"
+#include "scenario/schema/schema.h"
 
 #include <math.h>
 #include <string.h>

@@ -4,7 +4,7 @@
 
 #include "scenario/scenario.h"
 #include "scenario/schedule.h"
-#include "schema/document.h"
+#include "scenario/schema/document.h"
 
 typedef struct {
     kz_scenario *scenario;

@@ -1,7 +1,7 @@
 #include "scenario/save.h"
 
 #include "base/path.h"
-#include "schema/document.h"
+#include "scenario/schema/document.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -46,32 +46,33 @@ static bool make_absolute(kz_document *document, kz_value *value, const char *fo
     return true;
 }
 
-bool kz_scenario_write(kz_scenario *scenario, const char *comment, const kz_draft *draft,
-                       kz_error *error) {
+bool kz_scenario_write(kz_scenario *scenario, const char *comment,
+                       const kz_temporary_file *temporary, kz_error *error) {
     kz_document *document = scenario->document;
-    bool moved = !share_folder(document, document->path, draft->target, error);
+    bool moved = !share_folder(document, document->path, temporary->target, error);
     char folder[4096];
     if (moved && !getcwd(folder, sizeof folder))
         return kz_fail(error, "no working directory: %s", strerror(errno));
     if (moved && !make_absolute(document, document->root, folder, error))
         return false;
-    FILE *file = fopen(draft->path, "w");
+    FILE *file = fopen(temporary->path, "w");
     if (!file)
-        return kz_fail(error, "cannot write %s: %s", draft->target, strerror(errno));
+        return kz_fail(error, "cannot write %s: %s", temporary->target, strerror(errno));
     fprintf(file, "# %s\n\n", comment);
     if (moved)
         swap_paths(document->root);
     kz_value_print(document->root, file);
     if (moved)
         swap_paths(document->root);
-    return kz_close_written(file, draft->target, error);
+    return kz_close_written(file, temporary->target, error);
 }
 
 bool kz_scenario_save(kz_scenario *scenario, const char *comment, const char *path,
                       kz_error *error) {
-    kz_draft draft = {0};
-    bool ok = kz_draft_begin(&draft, path, error) &&
-              kz_scenario_write(scenario, comment, &draft, error) && kz_draft_commit(&draft, error);
-    kz_draft_free(&draft);
+    kz_temporary_file temporary = {0};
+    bool ok = kz_temporary_file_begin(&temporary, path, error) &&
+              kz_scenario_write(scenario, comment, &temporary, error) &&
+              kz_temporary_file_commit(&temporary, error);
+    kz_temporary_file_free(&temporary);
     return ok;
 }

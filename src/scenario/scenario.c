@@ -3,10 +3,10 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 #include "scenario/layer_roles.h"
-#include "schema/schema.h"
-#include "schema/syntax.h"
+#include "scenario/schema/schema.h"
+#include "scenario/schema/syntax.h"
 
 #include <errno.h>
 #include <inttypes.h>

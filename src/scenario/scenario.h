@@ -3,8 +3,8 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
-#include "io/raster.h"
-#include "io/records.h"
+#include "io/raster/raster.h"
+#include "io/records/records.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 #include "scenario/schedule.h"
 
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 #include "scenario/reader.h"
 
 #include <stdlib.h>

@@ -1,8 +1,8 @@
 #include "study/reanalysis.h"
 
 #include "engine/store.h"
-#include "io/result_values.h"
-#include "io/result_writer.h"
+#include "result/values.h"
+#include "result/writer.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -193,7 +193,8 @@ bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *ba
     header.replicates += result->stopped_early;
     bool ok = header.scenario && prepare_backend(&job, error);
     job.writer = ok ? kz_writer_create(path, &header, threads, error) : NULL;
-    ok = job.writer && kz_draft_check_target(kz_writer_draft(job.writer), seen, error) &&
+    ok = job.writer &&
+         kz_temporary_file_check_target(kz_writer_temporary(job.writer), seen, error) &&
          write_result(&job, error);
     kz_writer_free(job.writer);
     free(header.scenario);

@@ -3,7 +3,7 @@
 
 #include "engine/analysis.h"
 #include "io/disk.h"
-#include "io/result_reader.h"
+#include "result/reader.h"
 
 /* Writes a copy of `result` in which the maps that `analysis` asks for are made afresh, a snapshot
  * at a time. With a new window, the series of the old one's maxima are left out. `seen` is what

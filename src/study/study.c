@@ -42,7 +42,7 @@ kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int m
     return NULL;
 }
 
-void kz_describe_priors(kz_annex *annex, const kz_priors *priors) {
+void kz_describe_priors(kz_arrays *arrays, const kz_priors *priors) {
     const char *kinds[KZ_MAX_VARIED_KEYS];
     double ends[KZ_MAX_VARIED_KEYS][2];
     for (int i = 0; i < priors->count; i++) {
@@ -50,8 +50,8 @@ void kz_describe_priors(kz_annex *annex, const kz_priors *priors) {
         ends[i][0] = priors->entries[i].min;
         ends[i][1] = priors->entries[i].max;
     }
-    kz_annex_axis(annex, "parameter", "key of the scenario", (size_t)priors->count, priors->keys);
-    kz_annex_texts(annex, "prior", "how values were spread", "parameter", kinds);
-    kz_annex_numbers(annex, "prior_min", "least value", "parameter", NULL, *ends, 2);
-    kz_annex_numbers(annex, "prior_max", "greatest value", "parameter", NULL, *ends + 1, 2);
+    kz_arrays_axis(arrays, "parameter", "key of the scenario", (size_t)priors->count, priors->keys);
+    kz_arrays_texts(arrays, "prior", "how values were spread", "parameter", kinds);
+    kz_arrays_numbers(arrays, "prior_min", "least value", "parameter", NULL, *ends, 2);
+    kz_arrays_numbers(arrays, "prior_max", "greatest value", "parameter", NULL, *ends + 1, 2);
 }

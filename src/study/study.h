@@ -1,10 +1,10 @@
 /* What a calibration and a sweep are given. */
 #pragma once
 
-#include "io/annex.h"
-#include "study/trials.h"
+#include "ensemble/trials.h"
+#include "result/arrays.h"
 
-/* Every rank has one, alike but for the annex. */
+/* Every rank has one, alike but for the labelled arrays. */
 typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
@@ -15,7 +15,7 @@ typedef struct {
     void (*progress)(void *listener, int done, int runs); /* may be NULL */
     void *listener;
 
-    kz_annex *findings; /* gets them; nothing, if it was halted before it had any */
+    kz_arrays *findings; /* gets them; nothing, if it was halted before it had any */
     bool stopped_early;
 } kz_study;
 
@@ -25,7 +25,7 @@ kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int m
                            kz_error *error);
 
 /* The axis `parameter`, and each one's prior. */
-void kz_describe_priors(kz_annex *annex, const kz_priors *priors);
+void kz_describe_priors(kz_arrays *arrays, const kz_priors *priors);
 
 bool kz_calibrate(kz_study *study, kz_error *error);
 bool kz_sweep(kz_study *study, kz_error *error);

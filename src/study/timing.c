@@ -3,8 +3,8 @@
 #include "base/clock.h"
 #include "engine/analysis.h"
 #include "engine/store.h"
-#include "study/simulation.h"
-#include "study/summary.h"
+#include "ensemble/simulation.h"
+#include "stats/summary.h"
 
 #include <stdlib.h>
 
@@ -44,22 +44,24 @@ bool kz_time_steps(const kz_scenario *scenario, kz_run *run, int first, double *
     return ok;
 }
 
-/* A crew sets its runs up in its first batch. */
-static bool warm_up_crew(kz_crew *crew, kz_error *error) {
-    if (crew->size == 1)
+/* A runner sets its runs up in its first batch. */
+static bool warm_up_runner(kz_ensemble_runner *runner, kz_error *error) {
+    if (runner->size == 1)
         return true;
-    size_t length = (size_t)crew->size * ((size_t)crew->scenario->steps + 1);
-    kz_batch batch = {.count = crew->size, .series = kz_allocate(length, sizeof(kz_series), error)};
-    bool ok = batch.series && kz_crew_run(crew, &batch, error) && kz_crew_keep(crew, 0, error);
+    size_t length = (size_t)runner->size * ((size_t)runner->scenario->steps + 1);
+    kz_batch batch = {.count = runner->size,
+                      .series = kz_allocate(length, sizeof(kz_series), error)};
+    bool ok =
+        batch.series && kz_runner_run(runner, &batch, error) && kz_runner_keep(runner, 0, error);
     free(batch.series);
     return ok;
 }
 
-bool kz_time_simulation(kz_crew *crew, double *seconds, kz_error *error) {
-    if (!warm_up_crew(crew, error) || !warm_up(crew->own.run, error))
+bool kz_time_simulation(kz_ensemble_runner *runner, double *seconds, kz_error *error) {
+    if (!warm_up_runner(runner, error) || !warm_up(runner->own.run, error))
         return false;
     double start = kz_seconds();
-    bool ok = kz_simulate(&(kz_simulation){.crew = crew}, error);
+    bool ok = kz_simulate(&(kz_simulation){.runner = runner}, error);
     *seconds = kz_seconds() - start;
     return ok;
 }

@@ -1,7 +1,7 @@
 /* Stopwatches for the benchmarks. Each waits for the back end, and gives seconds. */
 #pragma once
 
-#include "study/crew.h"
+#include "ensemble/runner.h"
 
 /* The median over the steps from `first` to the scenario's last, each with its series fetched. The
  * run must be at step 0, and is left at the last step. */
@@ -9,7 +9,7 @@ bool kz_time_steps(const kz_scenario *scenario, kz_run *run, int first, double *
                    kz_error *error);
 
 /* Every step of every replicate, as `kudzu run` takes them. */
-bool kz_time_simulation(kz_crew *crew, double *seconds, kz_error *error);
+bool kz_time_simulation(kz_ensemble_runner *runner, double *seconds, kz_error *error);
 
 /* The median time for both window maps of the run's current abundance. `bytes_in_use` is the back
  * end's, with the maps. */

@@ -1,6 +1,6 @@
 #include "support/laws.h"
 
-#include "kernels/model/lane_samplers.h"
+#include "kernels/model/random/lane_samplers.h"
 
 #include <stdio.h>
 

@@ -1,7 +1,7 @@
 /* The distributions that the rules draw from: their exact chances, and kudzu's samplers. */
 #pragma once
 
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 
 typedef struct {
     enum { BINOMIAL, ALL_OR_NONE, POISSON, HYPERGEOMETRIC } family;

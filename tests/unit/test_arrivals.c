@@ -1,8 +1,8 @@
 /* The cells that introductions name. */
 #include "base/text.h"
-#include "scenario/world.h"
 #include "support/inputs.h"
 #include "support/testing.h"
+#include "world/world.h"
 
 #include <stdio.h>
 

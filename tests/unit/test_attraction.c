@@ -2,7 +2,7 @@
  * right sampler would fail under one seed in 70,000. */
 #include "dispersal/blocks.h"
 #include "dispersal/distance.h"
-#include "support/flying.h"
+#include "support/jumping.h"
 
 #include <stdlib.h>
 
@@ -20,10 +20,10 @@ static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool 
                shape.cols * sizeof *map);
     kernel.attraction.given = true;
     kz_plan plan = plan_of(&kernel, world, wrap, 100);
-    assert_true(plan.flights[0].share == 1);
-    plan.flights[0].attraction = kz_field_of(3, padded);
-    kz_blocks_sum(&plan.flights[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
-    double *counts = count_landings(&plan.flights[0], shape, row, col, draws);
+    assert_true(plan.jumps[0].share == 1);
+    plan.jumps[0].attraction = kz_field_of(3, padded);
+    kz_blocks_sum(&plan.jumps[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
+    double *counts = count_landings(&plan.jumps[0], shape, row, col, draws);
     kz_plan_free(&plan);
     free(padded);
     return counts;
@@ -68,7 +68,7 @@ static void rings_hold_each_density_and_bound_it(void **state) {
         kernel.concentration = i % 3 ? 0 : 2;
         kernel.toward = 50 * i;
         kz_plan plan = plan_of(&kernel, &world, false, 1);
-        kz_heading wind = kz_heading_of(plan.flights[0].toward);
+        kz_heading wind = kz_heading_of(plan.jumps[0].toward);
         kz_distance distance;
         assert_true(kz_distance_of(&distance, &kernel, &(kz_error){0}));
         for (int j = 0; j < 2000; j++) {
@@ -76,16 +76,17 @@ static void rings_hold_each_density_and_bound_it(void **state) {
             double turns = kz_fraction(&stream);
             double east = metres * sin(2 * M_PI * turns);
             double north = metres * cos(2 * M_PI * turns);
-            double density = kz_density_at(plan.flights, wind, east, north);
+            double density = kz_density_at(plan.jumps, wind, east, north);
             double further = kz_distance_beyond(&distance, metres + 0.01);
             double slope = (kz_distance_beyond(&distance, metres - 0.01) - further) / 0.02;
-            double veer = 2 * M_PI * turns - kernel.toward * M_PI / 180;
-            double truth = slope / (2 * M_PI * metres) * (i % 3 ? 1 : exp(2 * cos(veer)) / I0_OF_2);
+            double deviation = 2 * M_PI * turns - kernel.toward * M_PI / 180;
+            double truth =
+                slope / (2 * M_PI * metres) * (i % 3 ? 1 : exp(2 * cos(deviation)) / I0_OF_2);
             assert_near(density, truth, (further > 1e-6 ? 2e-5 : 1e-3) * truth + 1e-22);
             double size = metres * pow(4, 1 - 4 * kz_fraction(&stream));
             kz_box box = {east - size * kz_fraction(&stream), east + size * kz_fraction(&stream),
                           north - size * kz_fraction(&stream), north + size * kz_fraction(&stream)};
-            assert_true(kz_density_in(plan.flights, wind, box).high >= density);
+            assert_true(kz_density_in(plan.jumps, wind, box).high >= density);
         }
         kz_plan_free(&plan);
     }

@@ -1,5 +1,5 @@
 /* Permeability. 5 chi-square tests, so a right sampler would fail under one seed in 200,000. */
-#include "support/flying.h"
+#include "support/jumping.h"
 
 #include <stdlib.h>
 
@@ -15,7 +15,7 @@ static kz_plan barred_plan(kz_kernel kernel, const kz_world *world, bool wrap, k
     kernel.permeability.given = true;
     kz_plan plan = plan_of(&kernel, world, wrap, 100);
     assert_int_equal(plan.reach_rows + plan.reach_cols, 0);
-    plan.flights[0].permeability = ground;
+    plan.jumps[0].permeability = ground;
     return plan;
 }
 
@@ -39,7 +39,7 @@ static void chances_multiply_over_every_cell_touched(void **state) {
             chances[CELLS + 1] -= chances[to];
         }
         double *counts =
-            count_landings(&plan.flights[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
+            count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
         assert_counts_follow(counts, chances, CELLS + 2);
         free(counts);
         kz_plan_free(&plan);
@@ -60,9 +60,9 @@ static void open_ground_leaves_the_kernel_as_it_is(void **state) {
         whole[CELLS / 2] -= weight_at(&plan, 0, 0);
         double chances[CELLS + 2] = {[CELLS] = 1};
         for (int i = 0; i < CELLS; i++)
-            chances[CELLS] -= chances[i] = whole[i] / plan.flights[0].share;
+            chances[CELLS] -= chances[i] = whole[i] / plan.jumps[0].share;
         double *counts =
-            count_landings(&plan.flights[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
+            count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
         assert_counts_follow(counts, chances, CELLS + 2);
         free(counts);
         free(whole);
@@ -87,7 +87,7 @@ static void a_diagonal_line_one_cell_thick_stops_all(void **state) {
         kz_kernel kernel = kernel_of(KZ_KERNEL_POWER_LAW, 100, 0.3);
         kernel.start_anywhere = source % 2;
         kz_plan plan = barred_plan(kernel, &world, wrap, kz_field_of(1, *ground));
-        double *counts = count_landings(&plan.flights[0], kz_shape_of(SIDE, SIDE, wrap),
+        double *counts = count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, wrap),
                                         source / SIDE, source % SIDE, 5000);
         double within = 0;
         for (int i = 0; i < CELLS; i++)
@@ -102,14 +102,14 @@ static void every_lap_of_a_map_that_wraps_counts(void **state) {
     (void)state;
     static float ground[PITCH] = {0.999F, 1, 1, 1};
     kz_shape shape = kz_shape_of(1, 4, true);
-    kz_flight flight = {.permeability = kz_field_of(1, ground)};
+    kz_jump_kernel jump = {.permeability = kz_field_of(1, ground)};
     kz_random random = {.seed = 5};
     kz_stream stream = kz_stream_of(&random, 0, 0);
     double counts[2] = {0};
     for (int i = 0; i < 4000; i++) {
-        counts[kz_gets_through(&flight, &shape, &stream, 0, 0, (kz_shift){0, -2000})]++;
+        counts[kz_gets_through(&jump, &shape, &stream, 0, 0, (kz_shift){0, -2000})]++;
         assert_false(i < 20 &&
-                     kz_gets_through(&flight, &shape, &stream, 0, 0, (kz_shift){0, 1LL << 40}));
+                     kz_gets_through(&jump, &shape, &stream, 0, 0, (kz_shift){0, 1LL << 40}));
     }
     assert_counts_follow(counts, (double[]){1 - pow(0.999, 500), pow(0.999, 500)}, 2);
 }

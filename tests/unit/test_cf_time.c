@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "io/cf_time.h"
+#include "io/raster/cf_time.h"
 
 #include <stdio.h>
 #include <string.h>

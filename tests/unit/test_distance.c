@@ -1,6 +1,6 @@
-/* Each kernel's distances, and the table that flights draw them from, against its density. */
+/* Each kernel's distances, and the table that jumps draw them from, against its density. */
 #include "dispersal/radial.h"
-#include "support/flying.h"
+#include "support/jumping.h"
 
 #include <stdlib.h>
 
@@ -53,18 +53,17 @@ static double mass_beyond(const kz_kernel *kernel, double x) {
     return sum;
 }
 
-static kz_flight whole_flight(const kz_kernel *kernel, kz_radial *radial) {
+static kz_jump_kernel whole_jump(const kz_kernel *kernel, kz_radial *radial) {
     kz_world world = bare_world(10, 10, 100, 100);
-    kz_flight flight = {0};
+    kz_jump_kernel jump = {0};
     kz_error error = {0};
-    if (!kz_radial_of(radial, kernel, &world, &error) ||
-        !kz_radial_flight(radial, -1, &flight, &error))
+    if (!kz_radial_of(radial, kernel, &world, &error) || !kz_radial_jump(radial, -1, &jump, &error))
         fail_msg("%s", error.message);
-    return flight;
+    return jump;
 }
 
-static double drawn(const kz_flight *flight, double chance) {
-    return kz_inverse_at(kz_kernel_table(flight), flight->distance, chance);
+static double drawn(const kz_jump_kernel *jump, double chance) {
+    return kz_inverse_at(kz_kernel_table(jump), jump->distance, chance);
 }
 
 static void each_kernel_follows_its_density_into_the_tail(void **state) {
@@ -73,19 +72,19 @@ static void each_kernel_follows_its_density_into_the_tail(void **state) {
     for (int i = 0; i < 3 * KZ_KERNEL_TABLE; i++) {
         kz_kernel kernel = kernel_of((kz_kernel_kind)(i / 3), SCALE, shapes[i % 3]);
         kz_radial radial;
-        kz_flight flight = whole_flight(&kernel, &radial);
+        kz_jump_kernel jump = whole_jump(&kernel, &radial);
         double all = mass_beyond(&kernel, 1e-25);
         const double chances[] = {0.999, 0.9, 0.5, 0.1, 1e-3, 1e-6, 1e-9, 1e-12};
-        for (int j = 0; j < 8 && drawn(&flight, chances[j]) < flight.distance.last; j++) {
-            double metres = drawn(&flight, chances[j]);
+        for (int j = 0; j < 8 && drawn(&jump, chances[j]) < jump.distance.last; j++) {
+            double metres = drawn(&jump, chances[j]);
             double truth = mass_beyond(&kernel, metres / SCALE) / all;
             assert_near(kz_distance_beyond(&radial.distance, metres), truth, 1e-6 * truth);
             assert_near(chances[j], truth, fmin(1e-6, 2e-4 * truth));
         }
         /* A table ends only where no draw can reach, or further than any map. */
-        assert_true(flight.distance.last > 1e13 ||
-                    mass_beyond(&kernel, flight.distance.last / SCALE) / all < 1e-19);
-        free((void *)kz_kernel_table(&flight));
+        assert_true(jump.distance.last > 1e13 ||
+                    mass_beyond(&kernel, jump.distance.last / SCALE) / all < 1e-19);
+        free((void *)kz_kernel_table(&jump));
     }
 }
 
@@ -95,9 +94,9 @@ static void a_median_stands_for_the_scale(void **state) {
         kz_kernel kernel = kernel_of((kz_kernel_kind)kind, 0, 1.7);
         kernel.median = 420;
         kz_radial radial;
-        kz_flight flight = whole_flight(&kernel, &radial);
-        assert_near(drawn(&flight, 0.5), 420, 1e-3);
-        free((void *)kz_kernel_table(&flight));
+        kz_jump_kernel jump = whole_jump(&kernel, &radial);
+        assert_near(drawn(&jump, 0.5), 420, 1e-3);
+        free((void *)kz_kernel_table(&jump));
     }
 }
 
@@ -106,10 +105,10 @@ static void max_distance_cuts_and_renormalises(void **state) {
     kz_kernel kernel = kernel_of(KZ_KERNEL_CAUCHY, 500, 0);
     kernel.max_distance = 1730;
     kz_radial radial;
-    kz_flight flight = whole_flight(&kernel, &radial);
+    kz_jump_kernel jump = whole_jump(&kernel, &radial);
     for (int i = 0; i <= 20; i++)
-        assert_near(drawn(&flight, 1 - i / 20.0), 500 * tan(i / 20.0 * atan(1730.0 / 500)), 1e-3);
-    free((void *)kz_kernel_table(&flight));
+        assert_near(drawn(&jump, 1 - i / 20.0), 500 * tan(i / 20.0 * atan(1730.0 / 500)), 1e-3);
+    free((void *)kz_kernel_table(&jump));
     kernel.max_distance = 1e-9;
     kz_error error = {0};
     assert_false(kz_distance_of(&radial.distance, &kernel, &error));
@@ -122,12 +121,12 @@ static void a_table_is_linear_between_its_points(void **state) {
     kernel.distances = (kz_numbers){(double[]){0, 100, 900, 4000, 5000}, 5};
     kernel.probabilities = (kz_numbers){(double[]){0.2, 0.6, 0.6, 1, 1}, 5};
     kz_radial radial;
-    kz_flight flight = whole_flight(&kernel, &radial);
+    kz_jump_kernel jump = whole_jump(&kernel, &radial);
     const double expected[][2] = {{0.9, 0},    {0.801, 0},  {0.6, 50},
                                   {0.404, 99}, {0.2, 2450}, {1e-15, 4000}};
     for (int i = 0; i < 6; i++)
-        assert_near(drawn(&flight, expected[i][0]), expected[i][1], 1e-3);
-    free((void *)kz_kernel_table(&flight));
+        assert_near(drawn(&jump, expected[i][0]), expected[i][1], 1e-3);
+    free((void *)kz_kernel_table(&jump));
 }
 
 /* Calibration may propose anything. */
@@ -138,11 +137,11 @@ static void extreme_parameters_give_small_and_true_tables(void **state) {
     for (int i = 0; i < 16 * KZ_KERNEL_TABLE; i++) {
         kz_kernel kernel = kernel_of((kz_kernel_kind)(i / 16), scales[i % 4], shapes[i / 4 % 4]);
         kz_radial radial;
-        kz_flight flight = whole_flight(&kernel, &radial);
-        assert_in_range(flight.distance.pieces, 1, 2000);
+        kz_jump_kernel jump = whole_jump(&kernel, &radial);
+        assert_in_range(jump.distance.pieces, 1, 2000);
         for (int j = 0; j < 100; j++) {
             double chance = (j + 0.5) / 100;
-            double metres = drawn(&flight, chance);
+            double metres = drawn(&jump, chance);
             /* Within a micrometre, or the table's end, the order of distances decides nothing. */
             assert_true(kz_distance_beyond(&radial.distance, fmax(metres - 1e-6, 0)) >
                             chance - 1e-6 ||
@@ -150,7 +149,7 @@ static void extreme_parameters_give_small_and_true_tables(void **state) {
             assert_true(kz_distance_beyond(&radial.distance, metres + 1e-6) < chance + 1e-6 ||
                         metres > 1e13);
         }
-        free((void *)kz_kernel_table(&flight));
+        free((void *)kz_kernel_table(&jump));
     }
 }
 

@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
-#include "io/gdal.h"
-#include "scenario/landscape.h"
+#include "geo/gdal.h"
+#include "world/layers/landscape.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -1,7 +1,7 @@
 /* The rules' own elementary functions against libm's, in a wider type. */
 #include "support/testing.h"
 
-#include "kernels/model/maths.h"
+#include "kernels/model/core/maths.h"
 
 #include <float.h>
 

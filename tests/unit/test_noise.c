@@ -1,6 +1,6 @@
 #include "support/testing.h"
 
-#include "io/noise.h"
+#include "world/layers/noise.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
-#include "kernels/cpu/shrink.h"
-#include "picture/painter.h"
+#include "kernels/cpu/downsample.h"
+#include "report/picture/painter.h"
 
 #include <stdlib.h>
 
@@ -81,8 +81,8 @@ static void a_lone_cell_of_64_million_shows_where_it_is(void **state) {
         *cell = 1;
         assert_true(kz_samples_resize(&samples, kz_viewport_down(&view, &header.grid),
                                       kz_viewport_across(&view, &header.grid), &error));
-        kz_shrink pass = kz_samples_pass(&samples, &map, (kz_plane){cells, KZ_UINT8}, SIDE);
-        kz_shrink_on_host(&pass, 1);
+        kz_downsample pass = kz_samples_pass(&samples, &map, (kz_plane){cells, KZ_UINT8}, SIDE);
+        kz_downsample_on_host(&pass, 1);
         assert_true(kz_painter_paint(painter, canvas, &view, &samples, &scale, &error));
         check_lone_cell(canvas, &view, kz_ramp_colour(KZ_RAMP_ABUNDANCE, 0), places[i][0],
                         places[i][1]);

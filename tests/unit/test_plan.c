@@ -1,6 +1,6 @@
-/* A stencil and its flights together are the kernel, wherever the split falls. 30 chi-square
+/* A stencil and its jumps together are the kernel, wherever the split falls. 30 chi-square
  * tests, so a right sampler would fail under one seed in 33,000. */
-#include "support/flying.h"
+#include "support/jumping.h"
 
 #include <stdlib.h>
 
@@ -13,18 +13,18 @@ static double whole_share(const kz_plan *plan) {
             assert_true(weight_at(plan, south, east) >= 0);
             sum += weight_at(plan, south, east);
         }
-    for (int i = 0; i < plan->flight_count; i++)
-        sum += plan->flights[i].share;
+    for (int i = 0; i < plan->jump_count; i++)
+        sum += plan->jumps[i].share;
     return sum;
 }
 
-/* The stencil is the kernel cut at the radius that it holds; flights are all the rest. */
+/* The stencil is the kernel cut at the radius that it holds; jumps are all the rest. */
 static void check_split(kz_kernel kernel, double width, double height, double output) {
     kz_world world = bare_world(SIDE, SIDE, width, height);
     kz_plan plan = plan_of(&kernel, &world, false, output);
     assert_near(whole_share(&plan), 1, 1e-12);
-    assert_int_equal(plan.flight_count, 1);
-    double flying = plan.flights[0].share;
+    assert_int_equal(plan.jump_count, 1);
+    double flying = plan.jumps[0].share;
     double margin = kernel.start_anywhere ? 0 : 0.5;
     kz_kernel cut = kernel;
     cut.max_distance =
@@ -41,7 +41,7 @@ static void check_split(kz_kernel kernel, double width, double height, double ou
     }
     far[CELLS] = fmax(far[CELLS], 1e-8);
     double *counts =
-        count_landings(&plan.flights[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
+        count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
     assert_counts_follow(counts, far, CELLS + 2);
     free(counts);
     free(near);
@@ -122,7 +122,7 @@ static void the_stencil_grows_with_the_crowd_in_the_widths_that_are_free(void **
         kz_plan plan = plan_of(&kernel, &world, false, outputs[i]);
         assert_int_equal(plan.reach_rows, reaches[i]);
         assert_int_equal(plan.reach_cols, reaches[i]);
-        assert_near(plan.flights[0].share / exp(-(reaches[i] + 0.5) * 100 / 80), 1, 1e-12);
+        assert_near(plan.jumps[0].share / exp(-(reaches[i] + 0.5) * 100 / 80), 1, 1e-12);
         kz_plan_free(&plan);
     }
 }
@@ -161,12 +161,12 @@ static void a_mixture_adds_its_entries(void **state) {
     assert_near(weight_at(&plan, 0, 1), 0.1, 1e-15);
     assert_near(weight_at(&plan, 1, 0), 0.25, 1e-15);
     assert_near(weight_at(&plan, 0, 0), 0.1, 1e-15);
-    assert_int_equal(plan.flight_count, 1);
-    assert_int_equal(plan.entry_of_flight[0], 1);
+    assert_int_equal(plan.jump_count, 1);
+    assert_int_equal(plan.entry_of_jump[0], 1);
     assert_near(whole_share(&plan), 0.75, 1e-15);
     kz_plan_free(&plan);
     assert_true(kz_plan_make(&plan, &(kz_kernels){entries, 0}, &world, false, 1, &error));
-    assert_true(weight_at(&plan, 0, 0) == 1 && plan.flight_count == 0);
+    assert_true(weight_at(&plan, 0, 0) == 1 && plan.jump_count == 0);
     kz_plan_free(&plan);
 }
 
@@ -180,8 +180,8 @@ static void a_matrix_wider_than_any_stencil_flies_and_wraps(void **state) {
     kz_world world = bare_world(1, 7, 100, 100);
     kz_plan plan = plan_of(&kernel, &world, true, 100);
     assert_near(weight_at(&plan, 0, 0), 0.5, 1e-15);
-    assert_near(plan.flights[0].share, 0.5, 1e-15);
-    double *counts = count_landings(&plan.flights[0], kz_shape_of(1, 7, true), 0, 0, DRAWS);
+    assert_near(plan.jumps[0].share, 0.5, 1e-15);
+    double *counts = count_landings(&plan.jumps[0], kz_shape_of(1, 7, true), 0, 0, DRAWS);
     assert_counts_follow(counts, (double[9]){[6] = 0.25, [5] = 0.75}, 9);
     free(counts);
     kz_plan_free(&plan);
@@ -197,7 +197,7 @@ static void the_uniform_and_the_endless_reach_every_cell_alike(void **state) {
         alike[i] = 1.0 / 15;
     for (int wrap = 0; wrap < 2; wrap++) {
         kz_plan plan = plan_of(&kernels[wrap], &world, wrap, 1);
-        double *counts = count_landings(&plan.flights[0], kz_shape_of(3, 5, wrap), 2, 1, DRAWS);
+        double *counts = count_landings(&plan.jumps[0], kz_shape_of(3, 5, wrap), 2, 1, DRAWS);
         assert_counts_follow(counts, alike, 17);
         free(counts);
         kz_plan_free(&plan);

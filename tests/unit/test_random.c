@@ -2,7 +2,7 @@
 #include "support/testing.h"
 
 #include "kernels/backend.h"
-#include "kernels/model/random.h"
+#include "kernels/model/random/random.h"
 #include "support/inputs.h"
 
 #include <stdlib.h>

@@ -1,6 +1,6 @@
 /* Tables of sightings as they are downloaded, typed and saved. */
 #include "base/text.h"
-#include "io/records.h"
+#include "io/records/records.h"
 #include "support/inputs.h"
 #include "support/testing.h"
 

@@ -1,6 +1,6 @@
 /* What the writer is given, the reader gives back. */
-#include "io/result_reader.h"
-#include "io/result_writer.h"
+#include "result/reader.h"
+#include "result/writer.h"
 #include "support/testing.h"
 
 #include <stdio.h>

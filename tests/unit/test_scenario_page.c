@@ -1,6 +1,6 @@
 /* The tables that end docs/scenario.md are those of the code. Given --write, it makes them so. */
-#include "schema/schema.h"
-#include "schema/syntax.h"
+#include "scenario/schema/schema.h"
+#include "scenario/schema/syntax.h"
 #include "support/inputs.h"
 #include "support/testing.h"
 

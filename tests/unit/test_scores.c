@@ -1,5 +1,5 @@
-#include "study/distance.h"
-#include "study/scores.h"
+#include "geo/distance.h"
+#include "stats/scores.h"
 #include "support/testing.h"
 
 #include <math.h>

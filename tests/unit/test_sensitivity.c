@@ -1,4 +1,4 @@
-#include "study/sensitivity.h"
+#include "stats/sensitivity.h"
 #include "support/testing.h"
 
 #include <math.h>

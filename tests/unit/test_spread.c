@@ -1,4 +1,4 @@
-#include "study/spread.h"
+#include "report/spread.h"
 #include "support/testing.h"
 
 #include <math.h>

@@ -1,8 +1,8 @@
 /* Counts, presences and codes on coarser, finer, shifted and reprojected cells. */
 #include "support/testing.h"
 
-#include "io/gdal.h"
-#include "io/raster.h"
+#include "geo/gdal.h"
+#include "io/raster/raster.h"
 #include "support/inputs.h"
 
 #include <math.h>

@@ -14,20 +14,21 @@ typedef struct {
 
 static void count_landings(const kz_cell_pass *pass, landings *held) {
     for (int i = 0; i < held->count; i++)
-        kz_count_landing(&pass->community.shape, &pass->with.jump, held->rows[i], held->cols[i]);
+        kz_count_landing(&pass->population.shape, &pass->with.jump_pass, held->rows[i],
+                         held->cols[i]);
     held->count = 0;
 }
 
 KZ_RARE void jump_from(const kz_cell_pass *pass, int from_row, int from_col, uint32_t count,
                        landings *held) {
-    const kz_jump *jump = &pass->with.jump;
+    const kz_jump_pass *jump_pass = &pass->with.jump_pass;
     for (uint32_t propagule = 0;
-         propagule < count && !kz_is_interrupted(&pass->community, propagule, 0); propagule++) {
+         propagule < count && !kz_is_interrupted(&pass->population, propagule, 0); propagule++) {
         int row = from_row;
         int col = from_col;
-        if (!kz_fly_propagule(&pass->community, jump, &row, &col, propagule))
+        if (!kz_fly_propagule(&pass->population, jump_pass, &row, &col, propagule))
             continue;
-        __builtin_prefetch(jump->landed + kz_cell(&pass->community.shape, row, col), 1);
+        __builtin_prefetch(jump_pass->landed + kz_cell(&pass->population.shape, row, col), 1);
         if (held->count == MOST_LANDINGS)
             count_landings(pass, held);
         held->rows[held->count] = row;
@@ -36,9 +37,10 @@ KZ_RARE void jump_from(const kz_cell_pass *pass, int from_row, int from_col, uin
 }
 
 KZ_RARE void jump_lanes(const kz_cell_pass *pass, int row, int col, landings *held) {
-    const kz_community *community = &pass->community;
+    const kz_population_state *population = &pass->population;
     uint32_t counts[KZ_LANES];
-    if (kz_count_jumps(community, &pass->with.jump, kz_cell(&community->shape, row, col), counts))
+    if (kz_count_jumps(population, &pass->with.jump_pass, kz_cell(&population->shape, row, col),
+                       counts))
         KZ_EACH_LANE_WITH (lane, counts)
             jump_from(pass, row, col + (int)lane, counts[lane], held);
 }
@@ -52,16 +54,16 @@ typedef struct {
 } first_draws;
 
 KZ_RULE void draw_first(const kz_cell_pass *pass, int row, int col, first_draws *draws) {
-    const kz_random *random = &pass->community.random;
-    const kz_jump *jump = &pass->with.jump;
-    size_t cell = kz_cell(&pass->community.shape, row, col);
+    const kz_random *random = &pass->population.random;
+    const kz_jump_pass *jump_pass = &pass->with.jump_pass;
+    size_t cell = kz_cell(&pass->population.shape, row, col);
     draws->row = row;
     draws->col = col;
     draws->senders = 0;
-    kz_load_jump_means(jump, cell, draws->means);
+    kz_load_jump_means(jump_pass, cell, draws->means);
     if (!any_float(draws->means))
         return;
-    kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP, jump->entry)),
+    kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP, jump_pass->entry)),
                     random->seed, draws->bits);
     uint32_t sends[KZ_LANES];
     KZ_EACH_LANE (lane)
@@ -86,18 +88,18 @@ static void jump_senders(const kz_cell_pass *pass, const first_draws *draws, lan
 
 /* A whole tile draws before any of it flies, so no mispredicted branch holds up the generator. */
 __attribute__((noinline)) static void jump_tile(const kz_cell_pass *pass, kz_tile tile) {
-    const kz_community *community = &pass->community;
+    const kz_population_state *population = &pass->population;
     landings held;
     held.count = 0;
     first_draws draws[KZ_TILE_ROWS * KZ_TILE_COLS / KZ_LANES];
     int drawn = 0;
     for (int row = tile.row; row < tile.row + rows_of(&pass->extent, tile); row++)
         for (int col = tile.col; col < tile.col + cols_of(&pass->extent, tile); col += KZ_LANES) {
-            for (int stage = 0; stage < community->stage_count; stage++)
-                fetch_plane_ahead(community->stages[stage].counts,
+            for (int stage = 0; stage < population->stage_count; stage++)
+                fetch_plane_ahead(population->stages[stage].counts,
                                   kz_cell(&pass->extent, row, col));
             /* XORWOW cannot draw the same word twice. */
-            if (community->random.xorwow)
+            if (population->random.xorwow)
                 jump_lanes(pass, row, col, &held);
             else
                 draw_first(pass, row, col, &draws[drawn++]);

@@ -1,7 +1,7 @@
 /* A management pass on one tile, compiled once for each instruction set like tile_passes.c. */
 #include "kernels/cpu/cpu.h"
 #include "kernels/cpu/vector/tile.h"
-#include "kernels/model/management_pass.h"
+#include "kernels/model/management/management_pass.h"
 
 static void hand_in_bins(const kz_totals *totals, const uint32_t *bins) {
     for (uint32_t first = 0; first < KZ_BINS; first += KZ_BINS_A_GROUP) {

@@ -1,8 +1,9 @@
-/* The rain on one tile. Several rows are summed at once, so that each load serves many taps. */
+/* The propagule pressure on one tile. Several rows are summed at once, so that each load serves
+ * many taps. */
 #pragma once
 
 #include "kernels/cpu/vector/tile.h"
-#include "kernels/model/update.h"
+#include "kernels/model/population/update.h"
 
 enum {
     MAX_REACH = KZ_TILE_ROWS,
@@ -26,7 +27,7 @@ typedef struct {
 typedef struct {
     _Alignas(KZ_CACHE_LINE) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
     int rows, cols; /* those on the map, which alone are filled */
-} tile_rain;
+} tile_pressure;
 
 /* Loads the cells on either side of a row of the tile. Says whether any of them sends. */
 KZ_RULE bool load_margins(const kz_parents *parents, const kz_shape *shape, int row, kz_tile tile,
@@ -73,7 +74,7 @@ static inline bool is_level(const kz_stencil *stencil) {
 /* Mirrored and level taps are few enough to stay in registers. */
 KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], bool mirrored,
                          bool level, const float output[restrict][PATCH_COLS], int cols,
-                         float rain[restrict][KZ_TILE_COLS]) {
+                         float pressure[restrict][KZ_TILE_COLS]) {
     for (int col = 0; col < cols; col++) {
         float sums[NEAR_ROWS] = {0};
 #pragma GCC unroll 32
@@ -95,7 +96,7 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
                 }
             }
             if (line >= 2 * KZ_NEAR_REACH)
-                rain[line - 2 * KZ_NEAR_REACH][col] = sums[line - 2 * KZ_NEAR_REACH];
+                pressure[line - 2 * KZ_NEAR_REACH][col] = sums[line - 2 * KZ_NEAR_REACH];
         }
     }
 }
@@ -103,7 +104,7 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
 /* Out of line, so that the sums have the vector registers to themselves. */
 __attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
                                                   const surroundings *around, int top, int col,
-                                                  tile_rain *rain) {
+                                                  tile_pressure *pressure) {
     float sums[WIDE_ROWS][WIDE_COLS] = {{0}};
     int reach = stencil->reach_cols;
     ptrdiff_t above = 2 * (ptrdiff_t)stencil->halo;
@@ -132,14 +133,14 @@ __attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
     // NOLINTEND(clang-analyzer-core.*)
     for (int row = 0; row < WIDE_ROWS; row++)
         for (int lane = 0; lane < WIDE_COLS; lane++)
-            rain->at[top + row][col + lane] = sums[row][lane];
+            pressure->at[top + row][col + lane] = sums[row][lane];
 }
 
 __attribute__((noinline)) static void gather(const kz_update *update, kz_tile tile,
-                                             tile_rain *rain) {
+                                             tile_pressure *pressure) {
     const kz_stencil *stencil = &update->stencil;
-    int rows = rain->rows = rows_of(&update->shape, tile);
-    int cols = rain->cols = cols_of(&update->shape, tile);
+    int rows = pressure->rows = rows_of(&update->shape, tile);
+    int cols = pressure->cols = cols_of(&update->shape, tile);
     surroundings around;
     memset(around.sends, 0, sizeof around.sends);
     if (!kz_is_near(stencil)) {
@@ -149,7 +150,7 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
         load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
         for (int top = 0; top < rows; top += WIDE_ROWS)
             for (int col = 0; col < cols; col += WIDE_COLS)
-                gather_wide(stencil, &around, top, col, rain);
+                gather_wide(stencil, &around, top, col, pressure);
         return;
     }
     load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &around);
@@ -157,12 +158,13 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     const surroundings *loaded = &around;
     for (int top = 0; top < rows; top += NEAR_ROWS) {
         if (!memchr(around.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
-            memset(rain->at[top], 0, NEAR_ROWS * sizeof *rain->at);
+            memset(pressure->at[top], 0, NEAR_ROWS * sizeof *pressure->at);
         else if (stencil->mirrored && level)
-            gather_near(stencil->near, true, true, loaded->output + top, cols, rain->at + top);
+            gather_near(stencil->near, true, true, loaded->output + top, cols, pressure->at + top);
         else if (stencil->mirrored)
-            gather_near(stencil->near, true, false, loaded->output + top, cols, rain->at + top);
+            gather_near(stencil->near, true, false, loaded->output + top, cols, pressure->at + top);
         else
-            gather_near(stencil->near, false, false, loaded->output + top, cols, rain->at + top);
+            gather_near(stencil->near, false, false, loaded->output + top, cols,
+                        pressure->at + top);
     }
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/model/measure.h"
+#include "kernels/model/population/measure.h"
 
 typedef struct {
     _Alignas(KZ_CACHE_LINE) uint32_t total[KZ_TILE_COLS];

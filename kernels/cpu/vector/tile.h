@@ -2,8 +2,8 @@
 #pragma once
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/model/lane_sets.h"
-#include "kernels/model/maths.h"
+#include "kernels/model/core/lane_sets.h"
+#include "kernels/model/core/maths.h"
 
 static inline int rows_of(const kz_shape *shape, kz_tile tile) {
     return shape->rows - tile.row < KZ_TILE_ROWS ? shape->rows - tile.row : KZ_TILE_ROWS;

@@ -8,21 +8,21 @@
 
 /* `rule` and `type` repeat what `update` says, so that a caller can make them constants. */
 KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule, kz_type type,
-                          kz_tile tile, const tile_rain *rain) {
+                          kz_tile tile, const tile_pressure *pressure) {
     uint32_t *landed = kz_landed_in(update, tile);
     bool small = type == KZ_UINT8;
     column_tally columns = {0};
     bool live = false;
-    for (int row = 0; row < rain->rows; row++)
-        for (int col = 0; col < rain->cols; col += KZ_LANES) {
+    for (int row = 0; row < pressure->rows; row++)
+        for (int col = 0; col < pressure->cols; col += KZ_LANES) {
             size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
             fetch_plane_ahead(update->parents.counts, cell + KZ_TILE_COLS);
             fetch_ahead(update->after.cells, kz_type_size(type), cell);
             fetch_ahead(update->rates.survival.map, sizeof(float), cell);
             fetch_ahead(landed, sizeof *landed, cell);
             uint32_t counts[KZ_LANES];
-            kz_update_lanes(update, rule, type, &update->random, cell, rain->at[row] + col, landed,
-                            counts);
+            kz_update_lanes(update, rule, type, &update->random, cell, pressure->at[row] + col,
+                            landed, counts);
             live = live || kz_any(counts);
             if (small)
                 tally_columns(&columns, counts, row, col);
@@ -36,8 +36,8 @@ KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule,
 
 /* The lightest rule has a copy of its own, free of the others' branches. */
 __attribute__((noinline)) static void occupy_tile(const kz_update *restrict update, kz_tile tile,
-                                                  const tile_rain *rain) {
-    update_cells(update, KZ_UPDATE_OCCUPANCY, KZ_UINT8, tile, rain);
+                                                  const tile_pressure *pressure) {
+    update_cells(update, KZ_UPDATE_OCCUPANCY, KZ_UINT8, tile, pressure);
 }
 
 static void update_tile(const kz_update *update, kz_tile tile) {
@@ -46,12 +46,12 @@ static void update_tile(const kz_update *update, kz_tile tile) {
         due = kz_tile_is_due(update, tile, reason);
     if (!due)
         return;
-    tile_rain rain;
-    gather(update, tile, &rain);
+    tile_pressure pressure;
+    gather(update, tile, &pressure);
     if (update->rule == KZ_UPDATE_OCCUPANCY && update->after.type == KZ_UINT8)
-        occupy_tile(update, tile, &rain);
+        occupy_tile(update, tile, &pressure);
     else
-        update_cells(update, update->rule, update->after.type, tile, &rain);
+        update_cells(update, update->rule, update->after.type, tile, &pressure);
 }
 
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
@@ -62,8 +62,8 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
     kz_losses losses = {0};
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
-            for (int stage = 0; pass->only && stage < pass->community.stage_count; stage++)
-                fetch_plane_ahead(pass->community.stages[stage].counts,
+            for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
+                fetch_plane_ahead(pass->population.stages[stage].counts,
                                   kz_cell(&pass->extent, tile.row + row, tile.col + col));
             kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
         }

@@ -1,0 +1,86 @@
+/* Shares tiles among blocks. A block looks at the flags of several far-apart tiles at once, so an
+ * empty map costs few blocks and a clustered outbreak still spreads over many. */
+#pragma once
+
+#include "kernels/cuda/launch.cuh"
+#include "kernels/model/population/measure.h"
+
+#include <cooperative_groups.h>
+#include <cooperative_groups/reduce.h>
+#include <cooperative_groups/scan.h>
+
+namespace kudzu {
+
+/* A thread has KZ_LANES cells in each of ROWS rows. */
+constexpr int ROWS = KZ_TILE_ROWS / WARPS;
+static_assert(WARP * KZ_LANES == KZ_TILE_COLS, "a warp spans a tile");
+
+__device__ inline int warp_index() {
+    __builtin_assume(threadIdx.x < THREADS);
+    return threadIdx.x / WARP;
+}
+
+__device__ inline int lane_index() {
+    return threadIdx.x % WARP;
+}
+
+__device__ inline float4 quad_of(const float values[KZ_LANES]) {
+    return make_float4(values[0], values[1], values[2], values[3]);
+}
+
+__device__ inline void spill(float4 quad, float *values) {
+    values[0] = quad.x, values[1] = quad.y, values[2] = quad.z, values[3] = quad.w;
+}
+
+template <class Number> __device__ inline Number warp_sum(Number value) {
+    namespace cg = cooperative_groups;
+    return cg::reduce(cg::tiled_partition<WARP>(cg::this_thread_block()), value,
+                      cg::plus<Number>());
+}
+
+/* Of the lanes before the caller's. */
+__device__ inline uint32_t warp_sum_before(uint32_t value) {
+    namespace cg = cooperative_groups;
+    return cg::inclusive_scan(cg::tiled_partition<WARP>(cg::this_thread_block()), value) - value;
+}
+
+__device__ inline kz_tile tile_of(const kz_shape &shape, unsigned index) {
+    unsigned across = kz_tiles_across(&shape);
+    return kz_tile_at(&shape, index / across, index % across);
+}
+
+/* How many of a thread's rows are on the map. */
+__device__ inline int rows_on_map(const kz_shape &shape, kz_tile tile) {
+    bool on_map = tile.col + lane_index() * KZ_LANES < shape.pitch;
+    return on_map ? min(ROWS, shape.rows - tile.row - warp_index() * ROWS) : 0;
+}
+
+__device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
+    return kz_cell(&shape, tile.row + warp_index() * ROWS, tile.col + lane_index() * KZ_LANES);
+}
+
+/* Whole waves of blocks, with up to a tile for each warp to look at. */
+inline size_t scheduler_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
+    size_t tiles = kz_tile_count(&shape);
+    size_t wave = size_t(gpu_of(backend)->multiprocessors) * resident;
+    return tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS);
+}
+
+/* A block's tiles, in shared memory. A turn's tile has a negative index if it is skipped. */
+struct TileScheduler {
+    kz_tile turns[WARPS];
+
+    /* `is_due(tile, lane)` gives the reasons, of which any one will do. */
+    template <class Test> __device__ void draw_up(const kz_shape &shape, Test is_due) {
+        unsigned index = blockIdx.x + warp_index() * gridDim.x;
+        kz_tile tile = tile_of(shape, index);
+        bool due = index < unsigned(kz_tile_count(&shape)) && is_due(tile, lane_index());
+        if (!__any_sync(ALL_LANES, due))
+            tile.index = -1;
+        if (lane_index() == 0)
+            turns[warp_index()] = tile;
+        __syncthreads();
+    }
+};
+
+} // namespace kudzu

@@ -1,0 +1,47 @@
+/* Where one propagule or mover lands. */
+#pragma once
+
+#include "kernels/model/dispersal/jump_attraction.h"
+#include "kernels/model/dispersal/jump_passage.h"
+#include "kernels/model/dispersal/jump_route.h"
+
+typedef struct {
+    kz_landing landing;
+    int row, col;
+    kz_stream stream; /* as the flight left it */
+} kz_flown;
+
+/* All by value, so that the plain flights of kz_fly keep theirs in registers. */
+KZ_RARE kz_flown kz_fly_anyhow(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream stream,
+                               int row, int col) {
+    kz_landing landing = KZ_BLOCKED;
+    kz_shift shift = {0, 0};
+    if (kz_follows_routes(jump)) {
+        landing = kz_follow_route(jump, shape, &stream, &row, &col);
+    } else {
+        bool going = true;
+        if (kz_places_table(jump))
+            going = kz_draw_attracted(jump, shape, &stream, row, col, &shift);
+        else
+            shift = kz_draw_shift(jump, shape, &stream, row, col);
+        if (going &&
+            (!kz_meets_barriers(jump) || kz_gets_through(jump, shape, &stream, row, col, shift)))
+            landing = kz_take_shift(shape, shift, &row, &col) ? KZ_LANDED : KZ_OFF_MAP;
+    }
+    kz_flown flown = {landing, row, col, stream};
+    return flown;
+}
+
+/* Moves `row` and `col` from the source to the destination, if it lands. */
+KZ_RULE kz_landing kz_fly(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream *stream,
+                          int *row, int *col) {
+    if (jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) && !kz_meets_barriers(jump)) {
+        kz_shift shift = kz_radial_shift(jump, shape, stream, kz_uniform(stream));
+        return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
+    }
+    kz_flown flown = kz_fly_anyhow(jump, shape, *stream, *row, *col);
+    *stream = flown.stream;
+    *row = flown.row;
+    *col = flown.col;
+    return flown.landing;
+}

@@ -1,0 +1,115 @@
+/* What a jump knows, and how it looks things up. */
+#pragma once
+
+#include "kernels/model/random/random.h"
+
+/* A longer jump, in cells, has left any map; on one that wraps, it may end anywhere. */
+#define KZ_FARTHEST 0x1p40
+
+/* A block of numbers with no pointers in it, so that a copy serves as well. */
+typedef struct {
+    const double *numbers; /* NULL if the jump has no use for this table */
+    size_t length;
+} kz_lookup;
+
+enum {
+    KZ_KERNEL_LOOKUP, /* follows from the entry's parameters */
+    KZ_PLACES_LOOKUP, /* follows from the landscape: routes, or the sums of attraction */
+    KZ_LOOKUPS,
+};
+
+/* The value that is exceeded with a given chance, in cubic pieces. From `at`, the table holds the
+ * falling chances at the pieces' ends, then each piece's four coefficients. */
+typedef struct {
+    size_t at, pieces;
+    double last; /* the value beyond the last piece */
+} kz_inverse;
+
+typedef enum {
+    KZ_JUMP_RADIAL,  /* a distance and a direction */
+    KZ_JUMP_MATRIX,  /* one of a matrix's offsets */
+    KZ_JUMP_UNIFORM, /* any cell */
+    KZ_JUMP_NETWORK, /* a distance along lines */
+    KZ_JUMP_LINKS,   /* one of the shipments from its cell */
+} kz_jump_kind;
+
+/* From `at`, the table holds one number for each offset, north first. */
+typedef struct {
+    size_t at;
+    int reach_rows, reach_cols;
+} kz_offsets;
+
+/* How likely a radial kernel makes each place, which attraction must know. */
+typedef struct {
+    size_t at, count; /* of the rings that jump_density.h describes */
+    double beyond;    /* the share that goes further than the last ring */
+    double concentration, peak;
+} kz_rings;
+
+/* The part of one dispersal or movement entry that travels individual by individual. The engine
+ * copies each of the `lookups` to the back end, and sets the two fields for each step. */
+typedef struct {
+    double share; /* of the whole plan's individuals */
+    kz_lookup lookups[KZ_LOOKUPS];
+    kz_field permeability, attraction;
+
+    kz_jump_kind kind;
+    bool start_anywhere;
+    kz_inverse distance;  /* in metres */
+    kz_inverse deviation; /* in turns from `toward`; no pieces without wind */
+    double toward;        /* in turns, clockwise from north */
+    double rows_per_metre, cols_per_metre;
+    kz_offsets matrix; /* the chance of each offset or a later one */
+    kz_offsets near;   /* under attraction, the chance of each offset, short of the rings */
+    kz_rings rings;
+} kz_jump_kernel;
+
+typedef enum {
+    KZ_LANDED,   /* on the map, though perhaps on an outside cell */
+    KZ_OFF_MAP,  /* lost */
+    KZ_BLOCKED,  /* a propagule dies; a mover stays */
+    KZ_STRANDED, /* no route leaves its cell: a propagule lands there; a mover stays */
+} kz_landing;
+
+KZ_SHARED bool kz_follows_routes(const kz_jump_kernel *jump) {
+    return jump->kind == KZ_JUMP_NETWORK || jump->kind == KZ_JUMP_LINKS;
+}
+
+KZ_SHARED const double *kz_kernel_table(const kz_jump_kernel *jump) {
+    return jump->lookups[KZ_KERNEL_LOOKUP].numbers;
+}
+
+KZ_SHARED const double *kz_places_table(const kz_jump_kernel *jump) {
+    return jump->lookups[KZ_PLACES_LOOKUP].numbers;
+}
+
+/* Cells south and east of the source. */
+typedef struct {
+    int64_t rows, cols;
+} kz_shift;
+
+/* The last of `count` falling numbers that is at least `chance`, or else the first. */
+KZ_RULE size_t kz_last_at_least(const double *falling, size_t count, double chance) {
+    uint32_t found = 0;
+    for (uint32_t left = (uint32_t)count; left > 1;) {
+        uint32_t half = left / 2;
+        found += falling[found + half] >= chance ? half : 0;
+        left -= half;
+    }
+    return found;
+}
+
+KZ_RULE double kz_inverse_at(const double *table, kz_inverse inverse, double chance) {
+    const double *chances = table + inverse.at;
+    size_t piece = kz_last_at_least(chances, inverse.pieces + 1, chance);
+    if (piece == inverse.pieces)
+        return inverse.last;
+    const double *cubic = chances + inverse.pieces + 1 + 4 * piece;
+    double past = chances[piece] - chance;
+    return fma(fma(fma(cubic[3], past, cubic[2]), past, cubic[1]), past, cubic[0]);
+}
+
+/* Uniform on (0, 1) from 32 bits, where no small chance hangs on it. */
+KZ_RULE double kz_fraction(kz_stream *stream) {
+    return ((double)kz_bits(stream) + 0.5) * 0x1p-32;
+}

@@ -1,0 +1,295 @@
+/* The scatter rules: propagules that fly beyond the stencil, and individuals that move. */
+#pragma once
+
+#include "kernels/model/dispersal/fft_dispersal.h"
+#include "kernels/model/dispersal/jump.h"
+#include "kernels/model/population/population_state.h"
+
+/* More jumps from one cell in one step would take minutes, and end the run instead. So would more
+ * swarms from all cells, which are counted only where there are whole ones. */
+enum { KZ_JUMP_SLOTS = 8, KZ_MAX_JUMPS = 1 << 24, KZ_SWARM = 1 << 16, KZ_MAX_SWARMS = 1 << 12 };
+
+typedef struct {
+    kz_jump_kernel jumps[KZ_JUMP_SLOTS];
+    int count;
+    double share; /* of them all */
+} kz_jumps;
+
+KZ_RULE int kz_jump_kernel_at(const kz_jumps *jumps, double level) {
+    int chosen = 0;
+    double left = level * jumps->share;
+    for (; chosen + 1 < jumps->count && left > jumps->jumps[chosen].share; chosen++)
+        left -= jumps->jumps[chosen].share;
+    return chosen;
+}
+
+/* Takes a second word only if the first cannot decide. */
+KZ_RULE const kz_jump_kernel *kz_pick_jump(const kz_jumps *jumps, kz_stream *stream) {
+    if (jumps->count == 1)
+        return jumps->jumps;
+    uint32_t first = kz_bits(stream);
+    int chosen = kz_jump_kernel_at(jumps, first * 0x1p-32);
+    if (chosen != kz_jump_kernel_at(jumps, (first + 1.0) * 0x1p-32))
+        chosen = kz_jump_kernel_at(jumps, kz_uniform_of(first, kz_bits(stream)));
+    return &jumps->jumps[chosen];
+}
+
+KZ_RULE bool kz_can_fly(const kz_population_state *population, uint32_t jumps) {
+    if (jumps < KZ_SWARM)
+        return true;
+    if (jumps <= KZ_MAX_JUMPS && !kz_is_raised(population->abort_flag) &&
+        kz_add32(&population->alarms->swarms, jumps / KZ_SWARM) + jumps / KZ_SWARM <= KZ_MAX_SWARMS)
+        return true;
+    kz_raise(&population->alarms->too_many_jumps);
+    kz_raise(population->abort_flag);
+    return false;
+}
+
+enum { KZ_TURNS_A_LOOK = 16 }; /* on a GPU */
+
+/* Whether a loop over travellers must give up, in that `turn` of it. `place` is any number that
+ * differs between loops. */
+KZ_RULE bool kz_is_interrupted(const kz_population_state *population, uint32_t turn, int place) {
+#ifdef __CUDACC__
+    /* The host's memory is slow to read. So few look there, and they tell the others. */
+    enum { LOOKS_A_HOST_READ = 512 };
+    if (turn % KZ_TURNS_A_LOOK != KZ_TURNS_A_LOOK - 1)
+        return false;
+    if (*(const volatile uint8_t *)population->abort_flag)
+        return true;
+    if ((turn / KZ_TURNS_A_LOOK + place) % LOOKS_A_HOST_READ != 0 ||
+        !*(const volatile uint8_t *)population->interrupt)
+        return false;
+    kz_raise(population->abort_flag);
+#else
+    (void)turn, (void)place;
+    if (!kz_is_raised(population->interrupt))
+        return false;
+#endif
+    kz_raise(&population->alarms->interrupted);
+    return true;
+}
+
+KZ_RULE void kz_deliver(const kz_population_state *population, uint32_t *map, uint8_t *tiles,
+                        int row, int col, uint32_t count) {
+    uint32_t before = kz_add32(map + kz_cell(&population->shape, row, col), count);
+    kz_flag_tile_of(tiles, &population->shape, row, col);
+    if (before > UINT32_MAX - count)
+        kz_raise(&population->alarms->overflow);
+}
+
+typedef struct {
+    kz_jumps jumps;
+    kz_parents parents;
+    uint32_t *landed;
+    uint8_t *landed_tiles;
+    int entry;     /* tells apart the passes of one step */
+    float quantum; /* if not 0, only the residual of the output fly */
+} kz_jump_pass;
+
+/* How many propagules are expected to fly from each lane. */
+KZ_RULE void kz_load_jump_means(const kz_jump_pass *jump_pass, size_t cell, float means[KZ_LANES]) {
+    kz_load_output(&jump_pass->parents, cell, means);
+    if (jump_pass->quantum > 0.0F)
+        KZ_EACH_LANE (lane)
+            means[lane] = kz_residual_of(means[lane], jump_pass->quantum);
+    KZ_EACH_LANE (lane)
+        means[lane] *= (float)jump_pass->jumps.share;
+}
+
+/* How many propagules fly from each lane. Says whether any may. */
+KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                            size_t cell, uint32_t counts[KZ_LANES]) {
+    float means[KZ_LANES];
+    kz_load_jump_means(jump_pass, cell, means);
+    if (!kz_poissons(&population->random, cell, kz_purpose(KZ_DRAW_JUMP, jump_pass->entry), means,
+                     counts))
+        return false;
+    uint32_t most = 0;
+    KZ_EACH_LANE (lane)
+        most = counts[lane] > most ? counts[lane] : most;
+    if (most >= KZ_SWARM)
+        KZ_EACH_LANE (lane)
+            counts[lane] = kz_can_fly(population, counts[lane]) ? counts[lane] : 0;
+    return true;
+}
+
+/* Flies one of a cell's propagules. True if kz_count_landing is still to be called for the cell
+ * that `row` and `col` then name. */
+KZ_RULE bool kz_fly_propagule(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                              int *row, int *col, uint32_t propagule) {
+    const kz_shape *shape = &population->shape;
+    kz_stream stream =
+        kz_stream_of_individual(&population->random, kz_cell(shape, *row, *col),
+                                kz_purpose(KZ_DRAW_FLY, jump_pass->entry), propagule);
+    const kz_jump_kernel *jump = kz_pick_jump(&jump_pass->jumps, &stream);
+    kz_landing landing = kz_fly(jump, shape, &stream, row, col);
+    if (landing != KZ_LANDED && landing != KZ_STRANDED)
+        return false;
+    if (!kz_places_table(jump))
+        return true;
+    kz_deliver(population, jump_pass->landed, jump_pass->landed_tiles, *row, *col, 1);
+    return false;
+}
+
+/* Unless places draw them together, a cell gets about as many as one sends at most. That cannot
+ * overflow, so there is no need to wait for the sum. */
+KZ_RULE void kz_count_landing(const kz_shape *shape, const kz_jump_pass *jump_pass, int row,
+                              int col) {
+    kz_add32(jump_pass->landed + kz_cell(shape, row, col), 1);
+    kz_flag_tile_of(jump_pass->landed_tiles, shape, row, col);
+}
+
+KZ_RULE void kz_jump_one(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                         int row, int col, uint32_t propagule) {
+    if (kz_fly_propagule(population, jump_pass, &row, &col, propagule))
+        kz_count_landing(&population->shape, jump_pass, row, col);
+}
+
+KZ_RARE void kz_jump_from(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                          int row, int col, uint32_t count) {
+    for (uint32_t propagule = 0;
+         propagule < count && !kz_is_interrupted(population, propagule, row + col); propagule++)
+        kz_jump_one(population, jump_pass, row, col, propagule);
+}
+
+KZ_RULE void kz_jump_lanes(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                           int row, int col) {
+    uint32_t counts[KZ_LANES];
+    if (kz_count_jumps(population, jump_pass, kz_cell(&population->shape, row, col), counts))
+        KZ_EACH_LANE_WITH (lane, counts)
+            kz_jump_from(population, jump_pass, row, col + (int)lane, counts[lane]);
+}
+
+/* A near destination of movers, with the share that goes there or to one later in the list. */
+typedef struct {
+    int down, across;
+    double share, onward;
+} kz_hop;
+
+typedef struct {
+    kz_jumps jumps;
+    const kz_hop *hops;
+    int hop_count;
+    double hopping, staying; /* with the jumps' share, they sum to 1 */
+    int stage;
+    kz_plane marks; /* says which cells are outside, and is not the stage's own, which changes */
+} kz_move;
+
+KZ_RULE void kz_send_movers(const kz_population_state *population, const kz_move *move, int row,
+                            int col, uint32_t count, kz_losses *losses) {
+    const kz_shape *shape = &population->shape;
+    if (count == 0)
+        return;
+    if (kz_find_on_map(shape, &row, &col) && kz_is_inside(move->marks, kz_cell(shape, row, col)))
+        kz_deliver(population, population->stages[move->stage].incoming, population->live, row, col,
+                   count);
+    else
+        losses->lost += count;
+}
+
+KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
+    double level = kz_uniform(stream) * move->hops[0].onward;
+    int first = 0;
+    for (int last = move->hop_count - 1; first < last;) {
+        int middle = (first + last + 1) / 2;
+        if (move->hops[middle].onward >= level)
+            first = middle;
+        else
+            last = middle - 1;
+    }
+    return &move->hops[first];
+}
+
+/* A few pick one by one; a crowd is split by a binomial for each destination. */
+KZ_RULE void kz_hop_from(const kz_population_state *population, const kz_move *move,
+                         kz_stream *stream, int row, int col, uint32_t count, kz_losses *losses) {
+    bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
+    for (int index = 0; count > 0 && !kz_is_interrupted(population, (uint32_t)index, row + col);
+         index++) {
+        const kz_hop *hop = few ? kz_pick_hop(move, stream) : &move->hops[index];
+        uint32_t going = 1;
+        if (!few) {
+            double later = index + 1 < move->hop_count ? hop[1].onward : 0.0;
+            going = kz_binomial(stream, count, hop->share / hop->onward, later / hop->onward);
+        }
+        kz_send_movers(population, move, row + hop->down, col + hop->across, going, losses);
+        count -= going;
+    }
+}
+
+KZ_RARE void kz_move_from(const kz_population_state *population, const kz_move *move, int from_row,
+                          int from_col, uint32_t count, kz_losses *losses) {
+    const kz_shape *shape = &population->shape;
+    size_t cell = kz_cell(shape, from_row, from_col);
+    kz_stream stream =
+        kz_stream_of(&population->random, cell, kz_purpose(KZ_DRAW_MOVE, move->stage));
+    double abort_flag = move->hopping + move->staying;
+    uint32_t flying = kz_binomial(&stream, count, move->jumps.share, abort_flag);
+    if (!kz_can_fly(population, flying))
+        return;
+    uint32_t hopping = 0;
+    if (move->hop_count > 0)
+        hopping = kz_binomial(&stream, count - flying, move->hopping / abort_flag,
+                              move->staying / abort_flag);
+    kz_hop_from(population, move, &stream, from_row, from_col, hopping, losses);
+    count -= flying + hopping;
+    for (uint32_t mover = 0;
+         mover < flying && !kz_is_interrupted(population, mover, from_row + from_col); mover++) {
+        int row = from_row;
+        int col = from_col;
+        kz_landing landing =
+            kz_fly(kz_pick_jump(&move->jumps, &stream), shape, &stream, &row, &col);
+        if (landing == KZ_LANDED)
+            kz_send_movers(population, move, row, col, 1, losses);
+        count += landing == KZ_BLOCKED || landing == KZ_STRANDED;
+        losses->lost += landing == KZ_OFF_MAP;
+    }
+    kz_set_count(population->stages[move->stage].counts, cell, count);
+}
+
+KZ_RULE void kz_move_lanes(const kz_population_state *population, const kz_move *move, int row,
+                           int col, kz_losses *losses) {
+    uint32_t counts[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(population->stages[move->stage].counts, kz_cell(&population->shape, row, col),
+                   counts, outside);
+    KZ_EACH_LANE_WITH (lane, counts)
+        kz_move_from(population, move, row, col + (int)lane, counts[lane], losses);
+}
+
+KZ_RARE void kz_settle_cell(const kz_population_state *population, size_t cell, kz_losses *losses) {
+    uint32_t seeking[KZ_STAGE_SLOTS] = {0};
+    uint64_t refused = 0;
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        uint32_t *incoming = population->stages[stage].incoming;
+        if (!incoming)
+            continue;
+        if (kz_needs_room(population, stage))
+            seeking[stage] = incoming[cell];
+        else
+            kz_join_stage(population, stage, cell, incoming[cell]);
+        refused += seeking[stage];
+        incoming[cell] = 0;
+    }
+    kz_stream stream = kz_stream_of(&population->random, cell, kz_purpose(KZ_DRAW_SETTLE, 0));
+    kz_share_room(&stream, seeking, population->stage_count, kz_room_at(population, cell));
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        kz_join_stage(population, stage, cell, seeking[stage]);
+        refused -= seeking[stage];
+    }
+    losses->lost += refused;
+    losses->lost_crowding += refused;
+}
+
+KZ_RULE void kz_settle(const kz_population_state *population, size_t cell, kz_losses *losses) {
+    uint32_t waiting[KZ_LANES] = {0};
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        const uint32_t *incoming = population->stages[stage].incoming;
+        if (incoming)
+            KZ_EACH_LANE (lane)
+                waiting[lane] |= incoming[cell + lane];
+    }
+    KZ_EACH_LANE_WITH (lane, waiting)
+        kz_settle_cell(population, cell + lane, losses);
+}

@@ -1,0 +1,111 @@
+/* The passes of surveys, treatments, zones and impacts. They differ from those of cell_pass.h in
+ * what they add up. A new one is a rule, a kind and a case here. */
+#pragma once
+
+#include "kernels/model/management/appraise.h"
+#include "kernels/model/management/prioritise.h"
+#include "kernels/model/management/survey.h"
+#include "kernels/model/management/treat.h"
+
+typedef enum {
+    KZ_MANAGE_SEARCH,
+    KZ_MANAGE_WIDEN, /* over the tiles, folded into rows */
+    KZ_MANAGE_SCAN,
+    KZ_MANAGE_PRIORITISE,
+    KZ_MANAGE_SIFT,
+    KZ_MANAGE_TREAT,
+    KZ_MANAGE_SHIELD,
+    KZ_MANAGE_ZONES,
+    KZ_MANAGE_VALUE,
+    /* Bookkeeping, done once, so that no sum has to travel to the host and back. */
+    KZ_MANAGE_FUND_SEARCH,
+    KZ_MANAGE_CLOSE_ROUND,
+    KZ_MANAGE_PAY,
+    KZ_MANAGE_CLOSE_VALUATION,
+    KZ_MANAGE_KINDS,
+} kz_management_kind;
+
+typedef struct {
+    kz_cover cover;
+    kz_prioritisation prioritisation;
+    kz_queue queue;
+    kz_dose dose;
+} kz_campaign;
+
+typedef struct kz_management_pass {
+    kz_management_kind kind;
+    kz_shape extent;
+    const uint8_t *only; /* optional: skips the tiles that are not flagged */
+    kz_totals totals;
+    kz_remaining_budget remaining;
+    kz_population_state population;
+    union {
+        kz_search search;
+        kz_widening widening;
+        kz_campaign campaign;
+        kz_shield shield;
+        kz_zoning zoning;
+        kz_valuation valuation;
+    } with;
+} kz_management_pass;
+
+KZ_SHARED bool kz_is_bookkeeping(kz_management_kind kind) {
+    return kind >= KZ_MANAGE_FUND_SEARCH;
+}
+
+KZ_RULE void kz_keep_books(const kz_management_pass *pass) {
+    const kz_campaign *campaign = &pass->with.campaign;
+    if (pass->kind == KZ_MANAGE_FUND_SEARCH)
+        kz_fund_search(&pass->with.search, &pass->remaining);
+    else if (pass->kind == KZ_MANAGE_CLOSE_ROUND)
+        kz_close_round(&campaign->queue, &pass->remaining);
+    else if (pass->kind == KZ_MANAGE_PAY)
+        kz_pay_for_treatment(&campaign->dose, campaign->queue.allocation, &pass->remaining);
+    else
+        kz_close_valuation(&pass->with.valuation);
+}
+
+/* `kind` repeats what `pass` says, so that a caller can make it a constant. */
+KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind kind, int row,
+                             int col, kz_gathering *gathering) {
+    const kz_population_state *population = &pass->population;
+    const kz_campaign *campaign = &pass->with.campaign;
+    const kz_shape *shape = &population->shape;
+    size_t cell = kz_cell(&pass->extent, row, col);
+    switch (kind) {
+    case KZ_MANAGE_SEARCH:
+        kz_search_lanes(population, &pass->with.search, row, col, gathering);
+        break;
+    case KZ_MANAGE_WIDEN:
+        for (int tile = (int)cell; tile < (int)cell + KZ_LANES && tile < kz_tile_count(shape);
+             tile++)
+            kz_widen_tile(shape, &pass->with.widening, tile);
+        break;
+    case KZ_MANAGE_SCAN:
+        kz_scan_column(shape, &campaign->prioritisation, row, col, gathering);
+        break;
+    case KZ_MANAGE_PRIORITISE:
+        kz_prioritise_lanes(population, &campaign->cover, &campaign->prioritisation,
+                            &campaign->queue, row, col, &pass->totals, gathering);
+        break;
+    case KZ_MANAGE_SIFT:
+        kz_sift_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals,
+                      gathering);
+        break;
+    case KZ_MANAGE_TREAT:
+        kz_treat_lanes(population, &campaign->cover, &campaign->queue, &campaign->dose,
+                       campaign->prioritisation.backlog, row, col, gathering);
+        break;
+    case KZ_MANAGE_SHIELD:
+        kz_shield_lanes(population, &pass->with.shield, cell);
+        break;
+    case KZ_MANAGE_ZONES:
+        kz_count_by_zone(&pass->with.zoning, cell, &pass->totals, gathering);
+        break;
+    case KZ_MANAGE_VALUE:
+        kz_value_lanes(population, &pass->with.valuation, cell, gathering);
+        break;
+    default:
+        break;
+    }
+}

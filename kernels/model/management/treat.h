@@ -1,0 +1,145 @@
+/* What a treatment does to the cells that it reaches. */
+#pragma once
+
+#include "kernels/model/management/allocate.h"
+#include "kernels/model/management/cover.h"
+
+typedef struct {
+    kz_field kill, remove_hosts;
+    uint32_t stages;          /* that it kills; a bit for each */
+    uint32_t protected_until; /* the last update that it protects in; 0 for none */
+    kz_plane protection;      /* that update, for each cell */
+    double price, hectares;   /* of a weight of 1 */
+    double *treated_hectares; /* of the step */
+} kz_dose;
+
+enum { KZ_SUM_TREATED, KZ_SUM_REMOVED, KZ_SUM_HOSTS_REMOVED };
+
+/* Takes members of a stage from the chosen lanes. */
+KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage, kz_act act,
+                                size_t cell, const uint32_t chosen[KZ_LANES],
+                                const kz_chances *chances, uint32_t taken[KZ_LANES]) {
+    kz_plane plane = population->stages[stage].counts;
+    uint32_t counts[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(plane, cell, counts, outside);
+    KZ_EACH_LANE (lane)
+        taken[lane] = chosen[lane] ? counts[lane] : 0;
+    if (!kz_any(taken))
+        return;
+    kz_binomials(&population->random, cell, kz_purpose_of_act(act, stage), taken, chances, taken);
+    KZ_EACH_LANE (lane)
+        counts[lane] -= taken[lane];
+    kz_store_living(plane, cell, counts, outside);
+}
+
+/* Only under competition for sites is an individual tied to one host of its own. */
+KZ_RULE void kz_remove_hosts(const kz_population_state *population, size_t cell,
+                             const uint32_t chosen[KZ_LANES], const kz_chances *chances,
+                             kz_gathering *gathering) {
+    uint32_t hosts[KZ_LANES];
+    uint32_t taken[KZ_LANES];
+    KZ_EACH_LANE (lane) {
+        hosts[lane] = 0;
+        if (chosen[lane])
+            hosts[lane] = population->competition == KZ_FOR_SITES
+                              ? kz_room_at(population, cell + lane)
+                              : kz_hosts_at(&population->habitat, cell + lane);
+    }
+    kz_binomials(&population->random, cell, kz_purpose_of_act(KZ_ACT_REMOVE, KZ_STAGE_SLOTS), hosts,
+                 chances, hosts);
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        if (!population->stages[stage].holds_host)
+            continue;
+        kz_take_from_stage(population, stage, KZ_ACT_REMOVE, cell, chosen, chances, taken);
+        gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(taken);
+        if (population->competition == KZ_FOR_SITES)
+            KZ_EACH_LANE (lane)
+                hosts[lane] += taken[lane];
+    }
+    gathering->sums[KZ_SUM_HOSTS_REMOVED] += kz_sum_of_lanes(hosts);
+    uint32_t outside[KZ_LANES];
+    kz_load_living(population->habitat.hosts_killed, cell, taken, outside);
+    KZ_EACH_LANE (lane)
+        taken[lane] += hosts[lane];
+    kz_store_living(population->habitat.hosts_killed, cell, taken, outside);
+}
+
+/* Sets the plane to at least `value` in the chosen lanes, or to 0 if that is 0. */
+KZ_RULE void kz_mark_chosen(kz_plane plane, size_t cell, const uint32_t chosen[KZ_LANES],
+                            uint32_t value) {
+    const uint32_t inside[KZ_LANES] = {0};
+    uint32_t marks[KZ_LANES];
+    kz_load_counts(plane, cell, marks);
+    KZ_EACH_LANE (lane)
+        marks[lane] =
+            (chosen[lane] > 0) & ((value == 0) | (value > marks[lane])) ? value : marks[lane];
+    kz_store_living(plane, cell, marks, inside);
+}
+
+KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cover *cover,
+                            const kz_queue *queue, const kz_dose *dose, kz_plane backlog, int row,
+                            int col, kz_gathering *gathering) {
+    size_t cell = kz_cell(&population->shape, row, col);
+    uint32_t chosen[KZ_LANES];
+    if (queue->ranks.cells) {
+        if (!kz_load_chosen(queue, cell, chosen))
+            return;
+        uint32_t weights[KZ_LANES];
+        kz_weigh(cover, cell, weights);
+        KZ_EACH_LANE (lane)
+            chosen[lane] = chosen[lane] ? weights[lane] : 0;
+    } else {
+        kz_load_cover(population, cover, row, col, chosen);
+        if (!kz_any(chosen))
+            return;
+    }
+    gathering->sums[KZ_SUM_TREATED] += kz_sum_of_lanes(chosen);
+    if (backlog.cells)
+        kz_mark_chosen(backlog, cell, chosen, 0);
+    kz_chances covered;
+    kz_chances chances;
+    kz_load_chances(cover->where, cell, &covered);
+    kz_load_chances(dose->kill, cell, &chances);
+    kz_both_chances(&covered, &chances, &chances);
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        uint32_t killed[KZ_LANES];
+        if (!(dose->stages >> stage & 1))
+            continue;
+        kz_take_from_stage(population, stage, KZ_ACT_KILL, cell, chosen, &chances, killed);
+        gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(killed);
+    }
+    if (dose->remove_hosts.number > 0.0F) {
+        kz_load_chances(dose->remove_hosts, cell, &chances);
+        kz_both_chances(&covered, &chances, &chances);
+        kz_remove_hosts(population, cell, chosen, &chances, gathering);
+    }
+    if (dose->protected_until > 0) {
+        kz_all_or_none(&population->random, cell, kz_purpose_of_act(KZ_ACT_PROTECT, 0), &covered,
+                       chosen);
+        kz_mark_chosen(dose->protection, cell, chosen, dose->protected_until);
+    }
+}
+
+KZ_RULE void kz_pay_for_treatment(const kz_dose *dose, const kz_allocation *allocation,
+                                  const kz_remaining_budget *remaining) {
+    kz_spend(remaining, (double)allocation->treated * dose->price);
+    *dose->treated_hectares += (double)allocation->treated * dose->hectares;
+}
+
+/* Establishment as an update will read it: unchanged, except that it is 0 in protected cells. */
+typedef struct {
+    kz_plane protection;
+    float *establishment;
+} kz_shield;
+
+KZ_RULE void kz_shield_lanes(const kz_population_state *population, const kz_shield *shield,
+                             size_t cell) {
+    uint32_t until[KZ_LANES];
+    float chances[KZ_LANES];
+    kz_load_counts(shield->protection, cell, until);
+    kz_load_field(population->habitat.establishment, cell, chances);
+    KZ_EACH_LANE (lane)
+        chances[lane] = population->random.step <= until[lane] ? 0.0F : chances[lane];
+    kz_store_floats(shield->establishment, cell, chances);
+}

@@ -1,0 +1,59 @@
+/* Maps made from a plane of counts, with the same cells outside. */
+#pragma once
+
+#include "kernels/model/population/habitat.h"
+#include "kernels/model/population/measure.h"
+
+typedef struct {
+    kz_plane from, to;
+    const double *levels;
+    int level_count;
+} kz_derive;
+
+/* A map of no one, or of no arrival yet. `to` may be `from`. */
+KZ_RULE void kz_derive_blank(const kz_derive *derive, size_t cell) {
+    uint32_t counts[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(derive->from, cell, counts, outside);
+    if (derive->to.type == KZ_INT16) {
+        KZ_EACH_LANE (lane)
+            ((int16_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT16_MIN : KZ_NEVER;
+    } else if (derive->to.type == KZ_INT32) {
+        KZ_EACH_LANE (lane)
+            ((int32_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT32_MIN : KZ_NEVER;
+    } else {
+        const uint32_t none[KZ_LANES] = {0};
+        kz_store_living(derive->to, cell, none, outside);
+    }
+}
+
+/* The index of the nearest level; ties go down. */
+KZ_RULE uint32_t kz_nearest_level(const double *levels, int count, double value) {
+    int first = 0;
+    for (int last = count - 1; first < last;) {
+        int middle = (first + last) / 2;
+        if (value - levels[middle] <= levels[middle + 1] - value)
+            last = middle;
+        else
+            first = middle + 1;
+    }
+    return (uint32_t)first;
+}
+
+KZ_RULE void kz_derive_levels(const kz_derive *derive, size_t cell) {
+    uint32_t values[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(derive->from, cell, values, outside);
+    KZ_EACH_LANE (lane)
+        values[lane] = kz_nearest_level(derive->levels, derive->level_count, values[lane]);
+    kz_store_living(derive->to, cell, values, outside);
+}
+
+KZ_RULE void kz_derive_hosts(const kz_habitat *habitat, const kz_derive *derive, size_t cell) {
+    uint32_t values[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(derive->from, cell, values, outside);
+    KZ_EACH_LANE (lane)
+        values[lane] = kz_hosts_at(habitat, cell + lane);
+    kz_store_living(derive->to, cell, values, outside);
+}

@@ -1,0 +1,79 @@
+/* All stages of a population where they live: what the local and scatter passes work on. */
+#pragma once
+
+#include "kernels/model/population/recruit.h"
+
+enum { KZ_STAGE_SLOTS = 16 };
+
+typedef struct {
+    kz_plane counts;
+    uint32_t *incoming; /* movers who wait to settle; NULL if the stage does not move */
+    kz_vital_rates rates;
+    kz_field advance;
+    bool holds_host, kills_host, analysed;
+} kz_stage_state;
+
+typedef struct {
+    kz_shape shape;
+    kz_random random;
+    kz_habitat habitat;
+    kz_competition competition;
+    uint8_t *live; /* the tiles where there may be anyone */
+    kz_alarms *alarms;
+    uint8_t *abort_flag;      /* stays raised after too many jumps, as the run is lost */
+    const uint8_t *interrupt; /* the back end's */
+    int stage_count;
+    kz_stage_state stages[KZ_STAGE_SLOTS];
+} kz_population_state;
+
+/* What a pass adds to the series: nothing but 64-bit counts. */
+typedef struct {
+    uint64_t lost, lost_crowding, hosts_killed;
+    uint64_t sent; /* propagules, rounded up in each cell; only steers how they travel */
+} kz_losses;
+
+KZ_RULE bool kz_has_losses(const kz_losses *losses) {
+    return (losses->lost | losses->hosts_killed | losses->sent) != 0;
+}
+
+/* Whether capacity can refuse a member of the stage. */
+KZ_RULE bool kz_needs_room(const kz_population_state *population, int stage) {
+    return population->competition == KZ_FOR_SITES && population->stages[stage].holds_host;
+}
+
+/* The free hosts of an inside cell. */
+KZ_RULE uint32_t kz_room_at(const kz_population_state *population, size_t cell) {
+    uint32_t room = kz_hosts_at(&population->habitat, cell);
+    for (int stage = 0; stage < population->stage_count; stage++)
+        if (population->stages[stage].holds_host)
+            room -= kz_least(room, kz_count_at(population->stages[stage].counts, cell));
+    return room;
+}
+
+KZ_RULE void kz_join_stage(const kz_population_state *population, int stage, size_t cell,
+                           uint64_t newcomers) {
+    kz_plane counts = population->stages[stage].counts;
+    uint64_t count = kz_count_at(counts, cell) + newcomers;
+    kz_set_count(counts, cell, kz_fitted(count, counts.type, population->alarms));
+}
+
+KZ_RULE void kz_leave_stage(const kz_population_state *population, int stage, size_t cell,
+                            uint32_t leavers) {
+    kz_plane counts = population->stages[stage].counts;
+    kz_set_count(counts, cell, kz_count_at(counts, cell) - leavers);
+}
+
+/* Non-zero in each lane where anyone of any stage lives. */
+KZ_RULE bool kz_load_presence(const kz_population_state *population, size_t cell,
+                              uint32_t present[KZ_LANES]) {
+    KZ_EACH_LANE (lane)
+        present[lane] = 0;
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        uint32_t counts[KZ_LANES];
+        uint32_t outside[KZ_LANES];
+        kz_load_living(population->stages[stage].counts, cell, counts, outside);
+        KZ_EACH_LANE (lane)
+            present[lane] |= counts[lane];
+    }
+    return kz_any(present);
+}

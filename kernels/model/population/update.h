@@ -1,0 +1,204 @@
+/* The gather pass: the stencil, fused with all the rules of a population of one stage. */
+#pragma once
+
+#include "kernels/model/population/measure.h"
+#include "kernels/model/population/produce.h"
+#include "kernels/model/population/recruit.h"
+
+enum { KZ_NEAR_REACH = 3, KZ_NEAR_SIDE = 2 * KZ_NEAR_REACH + 1, KZ_TAP_MARGIN = 3 };
+
+/* A cell's propagule pressure is the sum, by fma from north-west to south-east, of each tap times
+ * the output of the cell at its offset. Zero taps change nothing, so a back end may skip or add
+ * them. A mirrored stencil stops at its middle column, and first adds each output to its mirror
+ * image. */
+typedef struct {
+    int reach_rows, reach_cols;
+    /* Columns run from -halo to halo - 1, and KZ_TAP_MARGIN rows of zeros lie above and below. */
+    const float *taps;
+    int halo;                               /* the next multiple of 4 above reach_cols */
+    float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
+    bool mirrored;                          /* the taps are the same from east to west */
+} kz_stencil;
+
+KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {
+    return stencil->reach_rows <= KZ_NEAR_REACH && stencil->reach_cols <= KZ_NEAR_REACH;
+}
+
+KZ_SHARED size_t kz_tap_index(const kz_stencil *stencil, int row, int col) {
+    return (size_t)(row + stencil->reach_rows + KZ_TAP_MARGIN) * 2 * (size_t)stencil->halo +
+           (size_t)(col + stencil->halo);
+}
+
+typedef enum {
+    KZ_UPDATE_OCCUPANCY, /* competition for sites, with no capacity above 1 */
+    KZ_UPDATE_ABUNDANCE, /* competition for sites */
+    KZ_UPDATE_UNLIMITED, /* Poisson recruits */
+    KZ_UPDATE_PRESSURE,  /* stores the propagule pressure, for the passes of several stages */
+} kz_update_rule;
+
+typedef struct kz_update {
+    kz_update_rule rule;
+    kz_shape shape;
+    kz_random random;
+    kz_stencil stencil;
+    kz_parents parents; /* their counts are the state before */
+    kz_plane after;
+    float *pressure;
+    kz_vital_rates rates;
+    kz_habitat habitat;
+    kz_competition competition;
+    uint32_t *landed; /* optional; emptied, and its tiles' flags lowered */
+    uint8_t *landed_tiles;
+    const uint8_t *live_before;
+    uint8_t *live_after; /* flags what `after` held, and then what it holds */
+    kz_sums *sums;       /* optional: also measures the state after */
+    kz_plane arrival;
+    kz_alarms *alarms;
+} kz_update;
+
+/* Reason 0..KZ_TILE_REASONS - 1 for which a tile cannot be skipped. */
+enum { KZ_TILE_REASONS = 11 };
+
+KZ_RULE bool kz_tile_is_due(const kz_update *update, kz_tile tile, int reason) {
+    if (reason < 9)
+        return kz_neighbour_flagged(update->live_before, &update->shape, tile, reason);
+    if (reason == 9)
+        return kz_is_raised(update->live_after + tile.index);
+    return update->landed && update->landed_tiles[tile.index];
+}
+
+KZ_RULE uint32_t *kz_landed_in(const kz_update *update, kz_tile tile) {
+    return update->landed && update->landed_tiles[tile.index] ? update->landed : NULL;
+}
+
+KZ_RULE void kz_close_tile(const kz_update *update, kz_tile tile, bool live) {
+    if (update->rule == KZ_UPDATE_PRESSURE) {
+        if (live)
+            kz_raise(update->live_after + tile.index);
+        return;
+    }
+    update->live_after[tile.index] = live;
+    if (update->landed)
+        update->landed_tiles[tile.index] = 0;
+}
+
+/* Only one-byte counts are measured in the same pass. For wider ones, this is the pass to add. */
+KZ_SHARED bool kz_measure_apart(const kz_update *update, kz_measure *measure) {
+    kz_measure apart = {update->shape, update->after,   update->live_after,
+                        update->sums,  update->arrival, (int)update->random.step};
+    *measure = apart;
+    return update->sums && update->after.type != KZ_UINT8;
+}
+
+KZ_RULE void kz_survive(const kz_random *random, size_t cell, int stage, kz_field survival,
+                        uint32_t counts[KZ_LANES]) {
+    if (kz_is_certain(survival))
+        return;
+    kz_chances chances;
+    kz_load_chances(survival, cell, &chances);
+    kz_binomials(random, cell, kz_purpose(KZ_DRAW_SURVIVE, stage), counts, &chances, counts);
+}
+
+KZ_RULE void kz_survive_as_cells(const kz_random *random, size_t cell, kz_field cell_survival,
+                                 uint32_t counts[KZ_LANES]) {
+    if (kz_is_certain(cell_survival))
+        return;
+    kz_chances chances;
+    kz_load_chances(cell_survival, cell, &chances);
+    kz_all_or_none(random, cell, kz_purpose(KZ_DRAW_CELL_SURVIVE, 0), &chances, counts);
+}
+
+/* The Poisson mean of hits on a lone host that is missed as often as by these jumps. */
+KZ_RARE float kz_hits_of_landed(uint32_t landed, float per_site) {
+    return per_site < 1.0F ? (float)(-kz_log1p(-(double)per_site) * landed) : INFINITY;
+}
+
+/* Survival, recruitment and cell survival of a cell for one, all in one draw. */
+KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outside[KZ_LANES],
+                       const float pressure[KZ_LANES], const uint32_t landed[KZ_LANES],
+                       uint32_t counts[KZ_LANES]) {
+    uint32_t capacity[KZ_LANES];
+    float per_site[KZ_LANES];
+    float hits[KZ_LANES];
+    kz_load_hosts(&update->habitat, cell, capacity, per_site);
+    KZ_EACH_LANE (lane)
+        hits[lane] = pressure[lane] * per_site[lane];
+    KZ_EACH_LANE_WITH (lane, landed)
+        hits[lane] += kz_hits_of_landed(landed[lane], per_site[lane]);
+    kz_chances chances;
+    kz_load_chances(update->rates.survival, cell, &chances);
+    KZ_EACH_LANE (lane) {
+        kz_chance hit = kz_any_of(hits[lane]);
+        float stays = counts[lane] ? chances.yes[lane] : 0.0F;
+        float vacant = counts[lane] ? chances.no[lane] : 1.0F;
+        chances.yes[lane] = fmaf(vacant, hit.yes, stays);
+        chances.no[lane] = vacant * hit.no;
+        counts[lane] = capacity[lane] & ~outside[lane];
+    }
+    if (!kz_is_certain(update->habitat.cell_survival)) {
+        kz_chances spared;
+        kz_load_chances(update->habitat.cell_survival, cell, &spared);
+        KZ_EACH_LANE (lane) {
+            chances.yes[lane] *= spared.yes[lane];
+            chances.no[lane] = fmaf(spared.yes[lane], chances.no[lane], spared.no[lane]);
+        }
+    }
+    kz_all_or_none(&update->random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), &chances, counts);
+}
+
+/* `rule` and `type` repeat what `update` says, so that a caller can make them constants. Gives the
+ * counts after; for KZ_UPDATE_PRESSURE, whether there is propagule pressure. If `random` is left
+ * unfinished, nothing has changed. */
+KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_type type,
+                             const kz_random *random, size_t cell, const float pressure[KZ_LANES],
+                             uint32_t *landed_map, uint32_t counts[KZ_LANES]) {
+    if (rule == KZ_UPDATE_PRESSURE) {
+        kz_store_floats(update->pressure, cell, pressure);
+        KZ_EACH_LANE (lane)
+            counts[lane] = pressure[lane] > 0.0F;
+        return;
+    }
+    kz_plane before = {update->parents.counts.cells, type};
+    kz_plane after = {update->after.cells, type};
+    uint32_t start[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    uint32_t landed[KZ_LANES];
+    kz_load_living(before, cell, start, outside);
+    bool any_landed = kz_load_landed(landed_map, cell, landed);
+    uint32_t anything = any_landed;
+    KZ_EACH_LANE (lane) {
+        counts[lane] = start[lane];
+        anything |= start[lane] | kz_bits_of_float(pressure[lane]);
+    }
+    if (!anything) {
+        kz_store_living(after, cell, counts, outside);
+        return;
+    }
+    if (rule != KZ_UPDATE_OCCUPANCY)
+        kz_survive(random, cell, 0, update->rates.survival, counts);
+    if (rule == KZ_UPDATE_OCCUPANCY) {
+        kz_occupy(update, cell, outside, pressure, landed, counts);
+    } else if (rule == KZ_UPDATE_ABUNDANCE) {
+        uint32_t recruits[KZ_LANES];
+        kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, pressure, landed,
+                            recruits);
+        KZ_EACH_LANE (lane)
+            counts[lane] += recruits[lane];
+    } else {
+        kz_recruit_freely(update->competition, &update->habitat, &update->rates, random, cell,
+                          start, outside, pressure, landed, update->alarms, counts);
+    }
+    if (rule != KZ_UPDATE_OCCUPANCY)
+        kz_survive_as_cells(random, cell, update->habitat.cell_survival, counts);
+    if (random->unfinished && *random->unfinished)
+        return;
+    if (any_landed)
+        kz_clear_landed(landed_map, cell);
+    kz_store_living(after, cell, counts, outside);
+    if (type == KZ_UINT8 && update->sums && update->arrival.cells) {
+        uint32_t newcomers[KZ_LANES];
+        KZ_EACH_LANE (lane)
+            newcomers[lane] = start[lane] == 0 ? counts[lane] : 0;
+        kz_note_arrivals(update->arrival, cell, newcomers, (int)random->step);
+    }
+}

@@ -1,0 +1,228 @@
+/* Whole quanta times whole weights go through the transform. What rounding takes off either
+ * travels as jumps, as does all beyond the reach, so the distribution is the kernel's own. */
+#include "engine/fft_dispersal.h"
+
+#include "dispersal/tables.h"
+#include "engine/running.h"
+
+#include <stdlib.h>
+
+enum { WHOLE, FRACTION };
+
+struct kz_fft_dispersal {
+    kz_transform transform;
+    kz_stencil staying;
+    kz_losses *sums;
+    uint32_t *peaks; /* the host's copy */
+    kz_corner *blocks;
+    /* These are made by the first step that wants them, as a wide stencil is slow to integrate. */
+    kz_transport beyond;
+    kz_jumps parts[2]; /* of the weights */
+};
+
+static size_t block_bytes(kz_blocking blocking) {
+    return (size_t)blocking.side * (size_t)blocking.side * sizeof(kz_complex);
+}
+
+static size_t weight_count(kz_blocking blocking) {
+    return kz_offset_count((kz_offsets){0, blocking.reach, blocking.reach});
+}
+
+static size_t peak_bytes(const kz_shape *shape) {
+    return (size_t)kz_tile_count(shape) * sizeof(uint32_t);
+}
+
+/* The numbers, the spectrum, and as much again for the library. */
+size_t kz_fft_dispersal_bytes(const kz_plan *plan, const kz_shape *shape) {
+    if (!plan->blocking.side)
+        return 0;
+    return 3 * block_bytes(plan->blocking) + 2 * weight_count(plan->blocking) * sizeof(double) +
+           peak_bytes(shape);
+}
+
+bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
+    kz_blocking blocking = run->dispersal.plan.blocking;
+    const kz_shape *shape = &run->state.shape;
+    if (!blocking.side)
+        return true;
+    kz_fft_dispersal *wide = run->wide = kz_allocate(1, sizeof *wide, error);
+    if (!wide)
+        return false;
+    wide->transform = (kz_transform){.side = blocking.side,
+                                     .reach = blocking.reach,
+                                     .pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE)};
+    return (wide->peaks = kz_allocate(peak_bytes(shape), 1, error)) &&
+           (wide->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
+                                       sizeof *wide->blocks, error)) &&
+           (wide->transform.peaks = kz_store_take(&run->store, peak_bytes(shape), error)) &&
+           (wide->sums = kz_store_take(&run->store, sizeof *wide->sums, error));
+}
+
+void kz_fft_dispersal_free(kz_fft_dispersal *wide) {
+    if (!wide)
+        return;
+    kz_transport_free(&wide->beyond);
+    free(wide->peaks);
+    free(wide->blocks);
+    free(wide);
+}
+
+/* Overwrites the weights. */
+static bool send_part(kz_run *run, double *weights, kz_jumps *part, kz_error *error) {
+    kz_blocking blocking = run->dispersal.plan.blocking;
+    size_t count = weight_count(blocking);
+    part->share = kz_weights_to_chances(weights, count);
+    part->count = part->share > 0;
+    const double *chances = kz_store_copy(&run->store, weights, count * sizeof *weights, error);
+    part->jumps[0] = (kz_jump_kernel){.share = part->share,
+                                      .lookups[KZ_KERNEL_LOOKUP] = {chances, count},
+                                      .permeability = kz_field_of(1, NULL),
+                                      .attraction = kz_field_of(1, NULL),
+                                      .kind = KZ_JUMP_MATRIX,
+                                      .matrix = {0, blocking.reach, blocking.reach}};
+    return chances;
+}
+
+static bool send_weights(kz_run *run, kz_fft_dispersal *wide, kz_error *error) {
+    kz_blocking blocking = run->dispersal.plan.blocking;
+    kz_offsets offsets = {0, blocking.reach, blocking.reach};
+    double *fractions = wide->beyond.plan.weights;
+    double *wholes = kz_allocate(weight_count(blocking), sizeof *wholes, error);
+    kz_complex *block = wholes ? kz_allocate(block_bytes(blocking), 1, error) : NULL;
+    for (size_t i = 0; block && i < weight_count(blocking); i++) {
+        kz_shift shift = kz_offset_shift(offsets, i);
+        double whole = floor(ldexp(fractions[i], KZ_WEIGHT_BITS));
+        block[(size_t)kz_wrapped_index(shift.rows, blocking.side) * blocking.side +
+              kz_wrapped_index(shift.cols, blocking.side)]
+            .part[0] = whole;
+        wholes[i] = ldexp(whole, -KZ_WEIGHT_BITS);
+        fractions[i] -= wholes[i];
+    }
+    double *spectrum =
+        block ? kz_store_copy(&run->store, block, block_bytes(blocking), error) : NULL;
+    bool ok = spectrum && send_part(run, wholes, &wide->parts[WHOLE], error) &&
+              send_part(run, fractions, &wide->parts[FRACTION], error) &&
+              (wide->transform.numbers = kz_store_take(&run->store, block_bytes(blocking), error));
+    free(wholes);
+    free(block);
+    if (ok)
+        run->backend->fourier(run->backend, &(kz_fourier){spectrum, blocking.side, false});
+    wide->transform.spectrum = ok ? spectrum : NULL;
+    return ok;
+}
+
+static bool prepare(kz_run *run, kz_fft_dispersal *wide, kz_error *error) {
+    wide->beyond.kernels = run->dispersal.kernels;
+    return kz_plan_add_fft(&wide->beyond.plan, wide->beyond.kernels, run->world,
+                           run->state.shape.wrap, wide->transform.reach, error) &&
+           kz_transport_send_jumps(&wide->beyond, &run->fields, error) &&
+           kz_send_staying(&wide->staying, &run->store, error) && send_weights(run, wide, error);
+}
+
+/* What the parents send, from tiles that hold any. */
+typedef struct {
+    double sent;
+    float peak;
+    size_t tiles;
+} weighing;
+
+static weighing weigh(kz_run *run, kz_fft_dispersal *wide) {
+    kz_backend *backend = run->backend;
+    size_t bytes = peak_bytes(&run->state.shape);
+    kz_losses *losses = run->pass.losses;
+    kz_losses sums = {0};
+    backend->clear(backend, wide->transform.peaks, bytes);
+    backend->clear(backend, wide->sums, sizeof sums);
+    run->pass.losses = wide->sums;
+    run->pass.with.transform = wide->transform;
+    kz_run_pass(run, KZ_PASS_WEIGH, true);
+    run->pass.losses = losses;
+    backend->download(backend, &sums, sizeof sums, wide->sums, sizeof sums, sizeof sums, 1);
+    backend->download(backend, wide->peaks, bytes, wide->transform.peaks, bytes, bytes, 1);
+    weighing found = {.sent = (double)sums.sent};
+    for (int tile = 0; tile < kz_tile_count(&run->state.shape); tile++) {
+        found.tiles += wide->peaks[tile] != 0;
+        found.peak = fmaxf(found.peak, kz_float_of_bits(wide->peaks[tile]));
+    }
+    return found;
+}
+
+static bool is_within_reach(const kz_fft_dispersal *wide, const kz_shape *shape, kz_corner corner) {
+    int top = corner.row - wide->transform.reach;
+    int west = corner.col - wide->transform.reach;
+    int bottom = top + wide->transform.side;
+    int east = west + wide->transform.side;
+    if (shape->wrap && (top < 0 || west < 0 || bottom > shape->rows || east > shape->cols))
+        return true;
+    for (int row = top > 0 ? top : 0; row < bottom && row < shape->rows; row += KZ_TILE_ROWS)
+        for (int col = west > 0 ? west : 0; col < east && col < shape->cols;
+             col += KZ_ROW_ALIGNMENT)
+            if (wide->peaks[kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index])
+                return true;
+    return false;
+}
+
+static size_t list_blocks(kz_fft_dispersal *wide, const kz_shape *shape, int step) {
+    size_t count = 0;
+    for (int row = 0; row < shape->rows; row += step)
+        for (int col = 0; col < shape->cols; col += step)
+            if (is_within_reach(wide, shape, (kz_corner){row, col}))
+                wide->blocks[count++] = (kz_corner){row, col};
+    return count;
+}
+
+static void run_square(kz_run *run, kz_pass_kind kind, int side) {
+    kz_run_pass_over(run, kind, kz_shape_of(side, side, false), NULL);
+}
+
+static void transform_blocks(kz_run *run, const kz_fft_dispersal *wide, size_t count) {
+    kz_transform *pass = &run->pass.with.transform;
+    *pass = wide->transform;
+    for (size_t first = 0; first < count; first += 2) {
+        pass->block_count = first + 1 < count ? 2 : 1;
+        memcpy(pass->blocks, wide->blocks + first, pass->block_count * sizeof *pass->blocks);
+        run_square(run, KZ_PASS_LOAD_BLOCKS, pass->side);
+        run->backend->fourier(run->backend, &(kz_fourier){pass->numbers, pass->side, false});
+        run_square(run, KZ_PASS_APPLY_SPECTRUM, pass->side);
+        run->backend->fourier(run->backend, &(kz_fourier){pass->numbers, pass->side, true});
+        run_square(run, KZ_PASS_STORE_BLOCKS, pass->side - 2 * pass->reach);
+    }
+}
+
+bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *error) {
+    kz_fft_dispersal *wide = run->wide;
+    const kz_plan *near = &run->dispersal.plan;
+    *taken = false;
+    if (!wide)
+        return true;
+    wide->transform.parents = parents;
+    weighing output = weigh(run, wide);
+    size_t blocks = list_blocks(wide, &run->state.shape, kz_block_step(near->blocking));
+    double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
+    double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
+                       KZ_JUMP_COST * output.sent * run->dispersal.move.jumps.share;
+    /* An infinite output is left to the jumps, which raise the alarm. */
+    *taken =
+        isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
+    if (!*taken)
+        return kz_backend_is_sound(run->backend, error);
+    if ((!wide->transform.spectrum && !prepare(run, wide, error)) ||
+        !kz_transport_follow(&wide->beyond, &run->fields, error))
+        return false;
+    float quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
+    wide->transform.quantum = quantum;
+    kz_launch_jumps(run, (kz_jump_pass){wide->beyond.move.jumps, parents, .entry = 0});
+    kz_launch_jumps(run, (kz_jump_pass){wide->parts[FRACTION], parents, .entry = 1});
+    kz_launch_jumps(run,
+                    (kz_jump_pass){wide->parts[WHOLE], parents, .entry = 2, .quantum = quantum});
+    if (run->state.fused &&
+        blocks < kz_block_count(near->blocking, run->state.shape.rows, run->state.shape.cols))
+        kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE);
+    transform_blocks(run, wide, blocks);
+    return true;
+}
+
+void kz_take_fft_pressure(const kz_fft_dispersal *wide, kz_update *update) {
+    update->stencil = wide->staying;
+    update->parents.output = wide->transform.pressure;
+}

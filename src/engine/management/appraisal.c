@@ -1,0 +1,67 @@
+/* The zones and impacts of a step. */
+#include "engine/management/manager.h"
+
+static double discount_factor(const kz_run *run, double rate) {
+    const kz_calendar *calendar = &run->scenario->calendar;
+    double periods = calendar->given ? kz_duration_days(calendar->step_length) / 365.25 : 1;
+    return pow(1 + rate, -periods * run->step);
+}
+
+static void add_valuation(kz_run *run, kz_valuation valuation) {
+    kz_management_pass *pass = kz_begin_pass(run, NULL);
+    uint64_t *sums = run->manager->slate->value;
+    valuation.sums = sums;
+    pass->with.valuation = valuation;
+    run->backend->clear(run->backend, sums, KZ_SUMS * sizeof *sums);
+    for (int i = 0; i < KZ_SUMS; i++)
+        pass->totals.sums[i] = sums + i;
+    kz_run_management(run, KZ_MANAGE_VALUE, pass->population.live);
+    kz_run_management(run, KZ_MANAGE_CLOSE_VALUATION, NULL);
+}
+
+static bool sum_impact(kz_run *run, int entry, kz_error *error) {
+    kz_manager *manager = run->manager;
+    const kz_impact *impact = &manager->plan->impacts[entry];
+    kz_field value = kz_field_now(&run->fields, &impact->value);
+    if (!kz_fields_are_sound(&run->fields, error) ||
+        !kz_figures_of(run, &impact->value, &manager->values[entry], error))
+        return false;
+    if (isinf(manager->values[entry].sum))
+        return kz_refuse(error,
+                         "%s: the product of its layers is above 3.4e38 in a cell; scale one of "
+                         "them with times",
+                         impact->value.source);
+    double worth = kz_landscape_read(run->landscape, &impact->value).number *
+                   discount_factor(run, impact->discount);
+    for (uint32_t magnitude = 0; magnitude < KZ_MAGNITUDES; magnitude++) {
+        double to_whole = ldexp(1, kz_fraction_bits(magnitude));
+        if (manager->values[entry].magnitudes >> magnitude & 1)
+            add_valuation(run,
+                          (kz_valuation){
+                              .values = value.map,
+                              .magnitude = magnitude,
+                              .to_whole = to_whole,
+                              .stages = impact->stages,
+                              .by_occupancy = impact->by_occupancy,
+                              .worth = worth / to_whole,
+                              .impact = &kz_accounts_now(run)[KZ_ACCOUNT_IMPACTS + entry].amount,
+                          });
+    }
+    return true;
+}
+
+bool kz_appraise(kz_run *run, kz_error *error) {
+    const kz_manager *manager = run->manager;
+    if (!manager)
+        return true;
+    for (int entry = 0; entry < manager->plan->zone_count; entry++) {
+        kz_management_pass *pass = kz_begin_pass(run, NULL);
+        pass->with.zoning = (kz_zoning){kz_run_plane(run, KZ_MAP_ABUNDANCE), manager->zones[entry]};
+        pass->totals.bins = &kz_accounts_now(run)[run->world->zones[entry].first_account].count;
+        kz_run_management(run, KZ_MANAGE_ZONES, pass->population.live);
+    }
+    for (int entry = 0; entry < manager->plan->impact_count; entry++)
+        if (!sum_impact(run, entry, error))
+            return false;
+    return true;
+}

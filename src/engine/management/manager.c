@@ -1,0 +1,127 @@
+/* Management's place in a step, and what its surveys, treatments and appraisals share. */
+#include "engine/management/manager.h"
+
+#include <stdlib.h>
+
+_Static_assert((int)KZ_MAX_RESPONSES == (int)KZ_RESPONSE_SLOTS, "a survey feeds every response");
+_Static_assert((int)KZ_MAX_PATH_POINTS == (int)KZ_PATH_SLOTS, "a pass holds a whole path");
+_Static_assert((int)KZ_MAX_ZONE_CODES < (int)KZ_BINS, "each code has a bin");
+
+bool kz_is_allocated(const kz_management *plan, const kz_treatment *treatment) {
+    return isfinite(plan->budget.amount) && treatment->cost_per_ha > 0;
+}
+
+int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_type finds) {
+    if (!kz_is_allocated(plan, treatment) || treatment->priority == KZ_RANDOM_FIRST)
+        return 1;
+    if (treatment->priority == KZ_FOUND_FIRST && finds != KZ_UINT32)
+        return 8 * (int)kz_type_size(finds) + 1;
+    return treatment->priority == KZ_OUTLIERS_FIRST ? 24 : 31;
+}
+
+kz_reach kz_reach_of(double metres, const kz_grid *grid) {
+    return (kz_reach){(int)(metres * (1 + 1e-6) / kz_grid_cell_height(grid)),
+                      (int)(metres * (1 + 1e-6) / kz_grid_cell_width(grid))};
+}
+
+kz_account *kz_accounts_now(const kz_run *run) {
+    return run->manager->accounts + (size_t)run->step * run->manager->account_count;
+}
+
+bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error) {
+    if (!run->manager)
+        return true;
+    size_t bytes = ((size_t)run->step + 1) * run->manager->account_count * sizeof *accounts;
+    run->backend->download(run->backend, accounts, bytes, run->manager->accounts, bytes, bytes, 1);
+    return kz_backend_is_sound(run->backend, error);
+}
+
+kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event) {
+    kz_manager *manager = run->manager;
+    manager->pass = (kz_management_pass){.population = run->pass.population};
+    if (!event)
+        return &manager->pass;
+    double budget = kz_period_budget(&manager->plan->budget);
+    manager->pass.remaining = (kz_remaining_budget){
+        budget, isfinite(budget) ? nextafter(budget, INFINITY) - budget : 0,
+        manager->spent + event->budget_slot, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount};
+    /* The counter has no room for both an event and a stage, so the event goes into the key. */
+    uint64_t number = (uint64_t)event->repeat * KZ_MAX_ENTRIES + (uint64_t)event->entry;
+    manager->pass.population.random.seed ^= number * 0x9E3779B97F4A7C15U;
+    return &manager->pass;
+}
+
+void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only) {
+    kz_management_pass *pass = &run->manager->pass;
+    const kz_shape *shape = &run->state.shape;
+    pass->kind = kind;
+    pass->only = only;
+    pass->extent =
+        kind == KZ_MANAGE_WIDEN
+            ? kz_shape_of((kz_tile_count(shape) - 1) / KZ_TILE_COLS + 1, KZ_TILE_COLS, false)
+            : *shape;
+    run->backend->manage(run->backend, pass);
+    pass->totals = (kz_totals){0};
+}
+
+bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *figures,
+                   kz_error *error) {
+    const kz_grid *grid = &run->world->grid;
+    kz_reading reading = kz_landscape_read(run->landscape, quantity);
+    if (!reading.has_map || reading.number == 0) {
+        *figures = (kz_map_figures){.sum = (double)run->world->inside_count,
+                                    .magnitudes = 1U << kz_magnitude_of(1)};
+        return true;
+    }
+    if (figures->known && figures->edition == reading.edition)
+        return true;
+    float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
+    if (!line)
+        return false;
+    *figures = (kz_map_figures){true, reading.edition, 0, 0};
+    for (int row = 0; row < grid->rows; row++) {
+        kz_landscape_map(run->landscape, quantity, row, 1, line);
+        for (int col = 0; col < grid->cols; col++) {
+            figures->sum += line[col];
+            figures->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
+        }
+    }
+    free(line);
+    return true;
+}
+
+double kz_cell_hectares(const kz_grid *grid) {
+    return kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
+}
+
+static void renew_budget(const kz_run *run) {
+    const kz_manager *manager = run->manager;
+    for (int slot = 0; slot < KZ_BUDGET_SLOTS; slot++)
+        if (manager->agenda.renewed_slots >> slot & 1)
+            run->backend->clear(run->backend, manager->spent + slot, sizeof *manager->spent);
+}
+
+bool kz_intervene(kz_run *run, kz_error *error) {
+    if (!run->manager)
+        return kz_introduce(run, KZ_WHOLE_STEP, error);
+    kz_agenda *agenda = &run->manager->agenda;
+    if (!kz_agenda_fill(agenda, run->scenario, run->step, error))
+        return false;
+    renew_budget(run);
+    bool surveyed = false;
+    int64_t next_day = KZ_NO_DATE; /* whose introductions have yet to come */
+    for (int i = 0; i < agenda->count; i++) {
+        const kz_event *event = &agenda->events[i];
+        if (next_day <= event->day &&
+            !kz_introduce(run, (kz_period){(kz_date)next_day, event->day}, error))
+            return false;
+        next_day = (int64_t)event->day + 1;
+        if (!event->is_treatment && !surveyed)
+            kz_blank_map(run, KZ_STATE_FOUND, NULL);
+        surveyed |= !event->is_treatment;
+        if (!(event->is_treatment ? kz_treat_population : kz_survey_population)(run, event, error))
+            return false;
+    }
+    return next_day > INT32_MAX ||
+           kz_introduce(run, (kz_period){(kz_date)next_day, INT32_MAX}, error);
+}

@@ -1,0 +1,79 @@
+/* Management from the inside: its memory, and what its files share. */
+#pragma once
+
+#include "engine/running.h"
+#include "kernels/model/management/management_pass.h"
+#include "scenario/agenda.h"
+#include "world/accounts.h"
+
+/* What the host must know of a quantity's map. */
+typedef struct {
+    bool known;
+    uint64_t edition;
+    double sum;
+    uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
+} kz_map_figures;
+
+/* The sums of one survey, treatment or impact, emptied before each. */
+typedef struct {
+    double funded;
+    uint64_t value[KZ_SUMS];
+    kz_allocation allocation;
+} kz_slate;
+
+typedef struct kz_manager {
+    const kz_management *plan;
+    int account_count;
+
+    /* In the run's KZ_STATE_MANAGEMENT, which is emptied by a reset and kept by a checkpoint. */
+    kz_account *accounts;
+    double *spent; /* of each budget slot */
+    uint8_t *known;
+    kz_plane backlogs[KZ_MAX_RESPONSES], protection;
+
+    /* In KZ_STATE_MANAGEMENT_SCRATCH. The scans are 0 beyond the tiles that are near. */
+    uint16_t *nearest, *neighbours;
+    size_t scan_bytes;
+    void *ranks;
+    float *establishment;
+    uint8_t *near;
+    uint8_t *contested; /* tiles for each round, and then the slate */
+    kz_slate *slate;
+    kz_plane zones[KZ_MAX_ZONES];
+
+    kz_reach sight; /* the furthest of any treatment */
+    kz_map_figures efforts[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
+    kz_agenda agenda; /* of the step */
+    kz_management_pass pass;
+} kz_manager;
+
+/* The accounts of the run's step, in the back end's memory. */
+kz_account *kz_accounts_now(const kz_run *run);
+
+/* Starts the pass afresh, with the remaining budget and the random streams of the event, unless
+ * that is NULL.
+ */
+kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event);
+
+/* Runs the pass as `kind` on the map, and forgets its totals. */
+void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only);
+
+bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *figures,
+                   kz_error *error);
+
+double kz_cell_hectares(const kz_grid *grid);
+
+/* Whether a budget can make the treatment leave cells out. */
+bool kz_is_allocated(const kz_management *plan, const kz_treatment *treatment);
+
+/* The bits of its ranks, where `finds` is the type of its backlog. */
+int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_type finds);
+
+kz_reach kz_reach_of(double metres, const kz_grid *grid);
+
+/* All but its `where`. */
+kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid);
+
+/* surveys.c, treatments.c */
+bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error);
+bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error);

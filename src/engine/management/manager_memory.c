@@ -1,0 +1,170 @@
+/* Management's memory: measured, laid out, filled and emptied. */
+#include "engine/management/manager.h"
+
+#include <stdlib.h>
+
+enum { PIECE_ALIGNMENT = 256 };
+_Static_assert(KZ_BUDGET_SLOTS * sizeof(double) <= PIECE_ALIGNMENT,
+               "stored checkpoints have one piece for what was spent");
+
+/* Hands out pieces of one block. Without memory, it only measures them. */
+typedef struct {
+    char *memory;
+    size_t used;
+} block;
+
+static void *piece(block *from, size_t bytes) {
+    void *start = from->memory && bytes ? from->memory + from->used : NULL;
+    from->used += (bytes + PIECE_ALIGNMENT - 1) / PIECE_ALIGNMENT * PIECE_ALIGNMENT;
+    return start;
+}
+
+static kz_plane map_piece(block *from, const kz_shape *shape, kz_type type) {
+    return (kz_plane){piece(from, kz_padded_cells(shape) * kz_type_size(type)), type};
+}
+
+/* The type that holds all that one survey can find in a cell. */
+static kz_type type_of_finds(const kz_state *state, const kz_population *population) {
+    kz_type widest = KZ_UINT8;
+    for (int stage = 0; stage < population->stage_count; stage++)
+        if (kz_state_plane(state, KZ_STATE_COUNTS + stage).type > widest)
+            widest = kz_state_plane(state, KZ_STATE_COUNTS + stage).type;
+    return widest;
+}
+
+/* The surveys of one step may each find everyone. */
+static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scenario,
+                                 const kz_world *world) {
+    if (type_of_finds(state, &scenario->population) == KZ_UINT32)
+        return KZ_UINT32;
+    const kz_management *plan = scenario->management;
+    uint64_t surveys = 0;
+    for (int i = 0; i < plan->survey_count; i++)
+        surveys += scenario->begun_by_0_1
+                       ? 1
+                       : kz_most_occasions(&plan->surveys[i].schedule, &scenario->calendar);
+    return kz_narrowest_for(surveys * (world ? world->max_capacity : 1));
+}
+
+static void lay_out_carried(kz_manager *manager, const kz_scenario *scenario, const kz_state *state,
+                            block *carried) {
+    const kz_management *plan = manager->plan;
+    manager->accounts =
+        piece(carried, ((size_t)scenario->steps + 1) * manager->account_count * sizeof(kz_account));
+    manager->spent = piece(carried, KZ_BUDGET_SLOTS * sizeof *manager->spent);
+    manager->known =
+        piece(carried, plan->response_count ? (size_t)kz_tile_count(&state->shape) : 0);
+    for (int i = 0; i < plan->response_count; i++)
+        manager->backlogs[i] =
+            map_piece(carried, &state->shape, type_of_finds(state, &scenario->population));
+    if (plan->protects)
+        manager->protection = map_piece(carried, &state->shape, KZ_UINT32);
+}
+
+static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz_world *world,
+                            block *scratch) {
+    const kz_management *plan = manager->plan;
+    size_t cells = kz_padded_cells(&state->shape);
+    size_t tiles = (size_t)kz_tile_count(&state->shape);
+    bool buffers = false;
+    bool isolates = false;
+    size_t rank_bytes = 0;
+    for (int i = 0; i < plan->treatment_count; i++) {
+        const kz_treatment *treatment = &plan->treatments[i];
+        size_t bytes = kz_rank_bits(plan, treatment, manager->backlogs[0].type) > 16 ? 4 : 2;
+        if ((treatment->responds || kz_is_allocated(plan, treatment)) && bytes > rank_bytes)
+            rank_bytes = bytes;
+        buffers |= treatment->buffer > 0;
+        isolates |= treatment->priority == KZ_OUTLIERS_FIRST;
+    }
+    manager->nearest = piece(scratch, buffers ? cells * sizeof(uint16_t) : 0);
+    manager->neighbours = piece(scratch, isolates ? cells * sizeof(uint16_t) : 0);
+    manager->scan_bytes = scratch->used;
+    manager->ranks = piece(scratch, cells * rank_bytes);
+    manager->establishment = piece(scratch, plan->protects ? cells * sizeof(float) : 0);
+    manager->near = piece(scratch, tiles);
+    manager->contested = piece(scratch, KZ_MOST_ROUNDS * tiles);
+    manager->slate = piece(scratch, sizeof *manager->slate);
+    for (int i = 0; i < plan->zone_count; i++)
+        manager->zones[i] =
+            map_piece(scratch, &state->shape,
+                      world && world->zones[i].count > UINT8_MAX ? KZ_UINT16 : KZ_UINT8);
+}
+
+void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
+                        kz_run_options options, kz_type hosts) {
+    const kz_management *plan = scenario->management;
+    if (!plan)
+        return;
+    kz_manager manager = {.plan = plan, .account_count = kz_account_count(scenario, world)};
+    block carried = {0};
+    block scratch = {0};
+    lay_out_carried(&manager, scenario, state, &carried);
+    lay_out_scratch(&manager, state, world, &scratch);
+    state->fields[KZ_STATE_MANAGEMENT] =
+        (kz_state_field){.bytes = carried.used, .lasting = KZ_CARRIED};
+    state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
+    if (plan->removes_hosts)
+        kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, KZ_CARRIED);
+    if (plan->survey_count && options.maps)
+        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world),
+                          KZ_CARRIED);
+}
+
+typedef struct {
+    const kz_world *world;
+    const kz_zone *zone;
+    const kz_zone_codes *codes;
+} zone_source;
+
+static void fill_zone(const void *source, int first_row, int rows, void *cells) {
+    const zone_source *from = source;
+    size_t cols = (size_t)from->world->grid.cols;
+    const float *values = from->world->layers[from->zone->layer].values + first_row * cols;
+    uint32_t *bins = cells;
+    for (size_t i = 0; i < rows * cols; i++)
+        bins[i] = i > 0 && values[i] == values[i - 1]
+                      ? bins[i - 1]
+                      : kz_zone_bin(from->zone, from->codes, values[i]);
+}
+
+bool kz_manager_open(kz_run *run, kz_error *error) {
+    const kz_management *plan = run->scenario->management;
+    const kz_world *world = run->world;
+    if (!plan)
+        return true;
+    kz_manager *manager = run->manager = kz_allocate(1, sizeof *manager, error);
+    if (!manager)
+        return false;
+    manager->plan = plan;
+    manager->account_count = kz_account_count(run->scenario, world);
+    lay_out_carried(manager, run->scenario, &run->state,
+                    &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT), 0});
+    lay_out_scratch(manager, &run->state, world,
+                    &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
+    double sight = 0;
+    for (int i = 0; i < plan->treatment_count; i++) {
+        if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
+            return false;
+        sight = fmax(sight, kz_treatment_sight(&plan->treatments[i], &world->grid));
+    }
+    manager->sight = kz_reach_of(sight, &world->grid);
+    for (int i = 0; i < plan->zone_count; i++)
+        if (!kz_upload_map(run->backend, &run->state.shape, manager->zones[i], 0, fill_zone,
+                           &(zone_source){world, &plan->zones[i], &world->zones[i]}, error))
+            return false;
+    return true;
+}
+
+void kz_manager_reset(kz_run *run) {
+    kz_state_clear(&run->state, run->backend, KZ_STATE_MANAGEMENT);
+    if (run->manager && run->manager->scan_bytes)
+        run->backend->clear(run->backend, kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH),
+                            run->manager->scan_bytes);
+}
+
+void kz_manager_close(kz_run *run) {
+    if (run->manager)
+        free(run->manager->agenda.events);
+    free(run->manager);
+}

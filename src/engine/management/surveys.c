@@ -1,0 +1,30 @@
+/* One survey. */
+#include "engine/management/manager.h"
+
+bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
+    kz_manager *manager = run->manager;
+    const kz_survey_spec *survey = &manager->plan->surveys[event->entry];
+    kz_map_figures *effort = &manager->efforts[event->entry];
+    if (survey->cost_per_ha > 0 && !kz_figures_of(run, &survey->where, effort, error))
+        return false;
+    kz_management_pass *pass = kz_begin_pass(run, event);
+    kz_search *search = &pass->with.search;
+    *search = (kz_search){
+        .where = kz_field_now(&run->fields, &survey->where),
+        .detect = kz_field_now(&run->fields, &survey->detect),
+        .stages = survey->stages,
+        .price = survey->cost_per_ha * kz_cell_hectares(&run->world->grid) * effort->sum *
+                 kz_landscape_read(run->landscape, &survey->where).number,
+        .funded = &manager->slate->funded,
+        .found = kz_state_plane(&run->state, KZ_STATE_FOUND),
+        .backlog_count = manager->plan->response_count,
+        .known = manager->known,
+    };
+    memcpy(search->backlogs, manager->backlogs, sizeof search->backlogs);
+    if (!kz_fields_are_sound(&run->fields, error))
+        return false;
+    kz_run_management(run, KZ_MANAGE_FUND_SEARCH, NULL);
+    pass->totals.sums[0] = &kz_accounts_now(run)[KZ_ACCOUNT_DETECTED].count;
+    kz_run_management(run, KZ_MANAGE_SEARCH, pass->population.live);
+    return true;
+}

@@ -1,0 +1,179 @@
+/* One treatment: where it might go, which cells the budget pays for, and the act. */
+#include "engine/management/manager.h"
+
+/* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
+static float generous_square(double metres) {
+    return (float)(metres * metres * (1 + 2e-6));
+}
+
+kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid) {
+    kz_cover cover = {.cell_width = (float)kz_grid_cell_width(grid),
+                      .cell_height = (float)kz_grid_cell_height(grid),
+                      .point_count = (int)treatment->path.count / 2,
+                      .radius_squared = generous_square(treatment->radius),
+                      .first_row = grid->rows};
+    double reach = 1.01 * treatment->radius / kz_grid_cell_height(grid) + 1;
+    for (size_t i = 0; i < treatment->path.count / 2; i++) {
+        const double *point = treatment->path.values + 2 * i;
+        cover.east[i] =
+            (float)((point[0] - kz_grid_x(grid, 0)) / grid->cell_width) * cover.cell_width;
+        double row = (kz_grid_y(grid, 0) - point[1]) / grid->cell_height;
+        cover.south[i] = (float)row * cover.cell_height;
+        cover.first_row = (int)fmin(cover.first_row, fmax(row - reach, 0));
+        cover.last_row = (int)fmax(cover.last_row, fmin(row + reach, grid->rows));
+    }
+    return cover;
+}
+
+static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *treatment,
+                                           kz_plane backlog) {
+    static const kz_ranking rankings[] = {
+        [KZ_RANDOM_FIRST] = KZ_RANK_ALIKE,          [KZ_FOUND_FIRST] = KZ_RANK_BY_FOUND,
+        [KZ_OUTLIERS_FIRST] = KZ_RANK_BY_ISOLATION, [KZ_FRONT_FIRST] = KZ_RANK_BY_REMOTENESS,
+        [KZ_HIGHEST_FIRST] = KZ_RANK_BY_LAYER,
+    };
+    const kz_manager *manager = run->manager;
+    const kz_grid *grid = &run->world->grid;
+    kz_prioritisation prioritisation = {
+        .ranking = kz_is_allocated(manager->plan, treatment) ? rankings[treatment->priority]
+                                                             : KZ_RANK_ALIKE,
+        .backlog = backlog,
+        .buffer_squared = generous_square(treatment->buffer),
+        .buffer = kz_reach_of(treatment->buffer, grid),
+        .neighbourhood = kz_reach_of(kz_treatment_sight(treatment, grid), grid),
+    };
+    if (prioritisation.buffer.rows > 0 || prioritisation.buffer.cols > 0)
+        prioritisation.nearest = manager->nearest;
+    if (prioritisation.ranking == KZ_RANK_BY_ISOLATION)
+        prioritisation.neighbours = manager->neighbours;
+    if (prioritisation.ranking == KZ_RANK_BY_LAYER)
+        prioritisation.layer = kz_field_now(&run->fields, &treatment->ranking);
+    return prioritisation;
+}
+
+static kz_dose dose_of(kz_run *run, const kz_treatment *treatment) {
+    kz_reading where = kz_landscape_read(run->landscape, &treatment->where);
+    double hectares =
+        kz_cell_hectares(&run->world->grid) * (where.has_map ? 1 / KZ_WHOLE_CELL : where.number);
+    kz_dose dose = {
+        .kill = kz_field_now(&run->fields, &treatment->kill),
+        .stages = treatment->stages,
+        .protected_until =
+            treatment->protect_steps ? (uint32_t)(run->step + treatment->protect_steps) : 0,
+        .protection = run->manager->protection,
+        .price = hectares * treatment->cost_per_ha,
+        .hectares = hectares,
+        .treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount,
+    };
+    if (treatment->removes_hosts)
+        dose.remove_hosts = kz_field_now(&run->fields, &treatment->remove_hosts);
+    return dose;
+}
+
+static kz_queue queue_of(const kz_run *run, const kz_treatment *treatment, double price) {
+    const kz_manager *manager = run->manager;
+    bool rationed = kz_is_allocated(manager->plan, treatment);
+    const kz_random *random = &manager->pass.population.random;
+    kz_block shuffle = kz_block_of(random, 0, kz_purpose_of_act(KZ_ACT_TIE, 0), 0);
+    kz_queue queue = {.rank_bits =
+                          kz_rank_bits(manager->plan, treatment, manager->backlogs[0].type),
+                      .tie_bits = 1,
+                      .shuffle = {shuffle.word[0], shuffle.word[1]},
+                      .price = rationed ? price : 0,
+                      .allocation = &manager->slate->allocation};
+    while (queue.tie_bits < 32 && (kz_padded_cells(&run->state.shape) - 1) >> queue.tie_bits)
+        queue.tie_bits++;
+    if (rationed || treatment->responds)
+        queue.ranks = (kz_plane){manager->ranks, queue.rank_bits > 16 ? KZ_UINT32 : KZ_UINT16};
+    return queue;
+}
+
+static int rounds_of(const kz_queue *queue) {
+    return queue->price > 0 ? (queue->rank_bits + queue->tie_bits - 1) / KZ_BIN_BITS + 1 : 0;
+}
+
+static void wipe_slate(const kz_run *run, int rounds) {
+    const kz_manager *manager = run->manager;
+    const uint8_t *end = (const uint8_t *)(manager->slate->allocation.rounds + rounds);
+    run->backend->clear(run->backend, manager->contested, (size_t)(end - manager->contested));
+}
+
+static void rank_cells(kz_run *run, const uint8_t *only) {
+    kz_manager *manager = run->manager;
+    kz_management_pass *pass = &manager->pass;
+    const kz_prioritisation *prioritisation = &pass->with.campaign.prioritisation;
+    kz_queue *queue = &pass->with.campaign.queue;
+    if (prioritisation->nearest || prioritisation->neighbours ||
+        prioritisation->ranking == KZ_RANK_BY_REMOTENESS) {
+        for (int i = 0; i < KZ_SUMS; i++)
+            pass->totals.sums[i] = &queue->allocation->centre[i];
+        kz_run_management(run, KZ_MANAGE_SCAN, only);
+    }
+    if (rounds_of(queue) == 0)
+        kz_run_management(run, KZ_MANAGE_PRIORITISE, only);
+    for (queue->round = 0; queue->round < rounds_of(queue); queue->round++) {
+        kz_round *round = &queue->allocation->rounds[queue->round];
+        pass->totals = (kz_totals){.bins = round->bins, .groups = round->groups};
+        queue->contested =
+            manager->contested + (size_t)queue->round * kz_tile_count(&run->state.shape);
+        kz_run_management(run, queue->round ? KZ_MANAGE_SIFT : KZ_MANAGE_PRIORITISE, only);
+        kz_run_management(run, KZ_MANAGE_CLOSE_ROUND, NULL);
+        only = queue->round ? queue->contested : only;
+    }
+}
+
+static kz_plane backlog_of(const kz_manager *manager, int entry) {
+    int responses = 0;
+    for (int i = 0; i < entry; i++)
+        responses += manager->plan->treatments[i].responds;
+    return manager->plan->treatments[entry].responds ? manager->backlogs[responses] : (kz_plane){0};
+}
+
+bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
+    kz_manager *manager = run->manager;
+    const kz_treatment *treatment = &manager->plan->treatments[event->entry];
+    if (kz_landscape_read(run->landscape, &treatment->where).number == 0)
+        return true;
+    kz_management_pass *pass = kz_begin_pass(run, event);
+    const uint8_t *only = treatment->responds ? manager->near : NULL;
+    if (treatment->responds) {
+        pass->with.widening = (kz_widening){manager->known, manager->near, manager->sight};
+        kz_run_management(run, KZ_MANAGE_WIDEN, NULL);
+    }
+    kz_campaign *campaign = &pass->with.campaign;
+    campaign->cover = kz_cover_of_path(treatment, &run->world->grid);
+    campaign->cover.where = kz_field_now(&run->fields, &treatment->where);
+    campaign->prioritisation = prioritisation_of(run, treatment, backlog_of(manager, event->entry));
+    campaign->dose = dose_of(run, treatment);
+    campaign->queue = queue_of(run, treatment, campaign->dose.price);
+    if (!kz_fields_are_sound(&run->fields, error))
+        return false;
+    wipe_slate(run, rounds_of(&campaign->queue));
+    if (campaign->queue.ranks.cells)
+        rank_cells(run, only);
+    kz_account *accounts = kz_accounts_now(run);
+    pass->totals.sums[KZ_SUM_TREATED] = &campaign->queue.allocation->treated;
+    pass->totals.sums[KZ_SUM_REMOVED] = &accounts[KZ_ACCOUNT_REMOVED].count;
+    pass->totals.sums[KZ_SUM_HOSTS_REMOVED] = &accounts[KZ_ACCOUNT_HOSTS_REMOVED].count;
+    kz_run_management(run, KZ_MANAGE_TREAT, only);
+    kz_run_management(run, KZ_MANAGE_PAY, NULL);
+    return true;
+}
+
+bool kz_treatments_are_due(const kz_run *run) {
+    for (int i = 0; run->manager && i < run->manager->plan->treatment_count; i++)
+        if (kz_is_scheduled(&run->manager->plan->treatments[i].schedule, &run->scenario->calendar,
+                            run->step))
+            return true;
+    return false;
+}
+
+void kz_shield_protected(kz_run *run) {
+    kz_manager *manager = run->manager;
+    if (!manager || !manager->plan->protects)
+        return;
+    kz_begin_pass(run, NULL)->with.shield =
+        (kz_shield){manager->protection, manager->establishment};
+    kz_run_management(run, KZ_MANAGE_SHIELD, NULL);
+    run->pass.population.habitat.establishment = kz_field_of(1, manager->establishment);
+}

@@ -1,0 +1,30 @@
+/* The folder RESULT.checkpoint. Its `journal` only grows, and its `state` is replaced in one move
+ * and says how much of the journal counts. So at every moment it holds one whole checkpoint. */
+#pragma once
+
+#include "io/serialiser.h"
+
+#include <limits.h>
+
+typedef struct {
+    char path[PATH_MAX];
+    char state_path[PATH_MAX], next_path[PATH_MAX], journal_path[PATH_MAX];
+    kz_serialiser state, journal;
+} kz_checkpoint_folder;
+
+/* Touches nothing. `folder` must stay where it is. */
+bool kz_checkpoint_folder_find(kz_checkpoint_folder *folder, const char *result, kz_error *error);
+bool kz_checkpoint_folder_is_filled(const kz_checkpoint_folder *folder);
+
+/* Checks both serialisers, and sets them at their start to be read. */
+bool kz_checkpoint_folder_read(kz_checkpoint_folder *folder, kz_error *error);
+
+/* Sets the serialisers to be written: a new state, and the journal from as far as it has passed. */
+bool kz_checkpoint_folder_write(kz_checkpoint_folder *folder, kz_error *error);
+bool kz_checkpoint_folder_commit(kz_checkpoint_folder *folder, kz_error *error);
+
+/* Deletes the checkpoint, if there is one, unless another run is using it. */
+bool kz_checkpoint_folder_remove(kz_checkpoint_folder *folder, kz_error *error);
+
+/* Deletes what was not committed. */
+void kz_checkpoint_folder_close(kz_checkpoint_folder *folder);

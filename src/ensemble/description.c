@@ -1,0 +1,214 @@
+#include "ensemble/description.h"
+
+#include "base/text.h"
+#include "io/checksum.h"
+#include "scenario/schema/document.h"
+#include "world/layers/landscape.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+
+/* A layer that introduces into more cells than this is a range, not places to mark. */
+enum { MOST_LAYER_PLACES = 2000 };
+
+#define SERIES(field, whole, description)                                                          \
+    { {#field, description, whole}, offsetof(kz_series, field) }
+
+static const kz_series_field series_fields[] = {
+    SERIES(total, true, "individuals"),
+    SERIES(occupied, true, "occupied cells"),
+    SERIES(mean, false, "mean abundance of a cell"),
+    SERIES(variance, false, "variance of abundance over cells"),
+    SERIES(centroid_x, false, "x of the centroid, weighted by abundance"),
+    SERIES(centroid_y, false, "y of the centroid, weighted by abundance"),
+    SERIES(lost, true, "movers lost in the step"),
+    SERIES(lost_crowding, true, "movers that found no room in the step"),
+    SERIES(hosts_killed, true, "hosts killed in the step"),
+};
+
+static const kz_series_field window_fields[] = {
+    SERIES(window_mean_max, false, "largest window mean"),
+    SERIES(window_variance_max, false, "largest window variance"),
+};
+
+static const kz_result_map maps[KZ_MAP_STAGE] = {
+    [KZ_MAP_ABUNDANCE] = {"abundance", "individuals", .timed = true},
+    [KZ_MAP_ARRIVAL] = {"arrival", "first step occupied, or -1 if never"},
+    [KZ_MAP_WINDOW_MEAN] = {"window_mean", "mean abundance in the window", .timed = true},
+    [KZ_MAP_WINDOW_VARIANCE] = {"window_variance", "variance of abundance in the window",
+                                .timed = true},
+    [KZ_MAP_LEVEL] = {"level", "index of the nearest level", .timed = true},
+    [KZ_MAP_HOSTS] = {"hosts", "capacity", .timed = true},
+    [KZ_MAP_FOUND] = {"found", "individuals found in the latest step with a survey", .timed = true},
+};
+
+static bool list_days(kz_result_header *header, const kz_calendar *calendar, kz_error *error) {
+    if (!calendar->given)
+        return true;
+    header->days = kz_allocate((size_t)header->steps + 1, sizeof *header->days, error);
+    for (int step = 0; header->days && step <= header->steps; step++)
+        header->days[step] = kz_first_day(calendar, step + 1);
+    return header->days;
+}
+
+static bool copy_files(const kz_world *world, kz_result_input **files, int *count,
+                       kz_error *error) {
+    *files = kz_allocate((size_t)world->file_count, sizeof **files, error);
+    bool ok = *files;
+    for (int i = 0; ok && i < world->file_count; i++) {
+        kz_result_input *input = &(*files)[(*count)++];
+        memcpy(input->sha256, world->files[i].sha256, sizeof input->sha256);
+        input->path = kz_copy_text(world->files[i].path, error);
+        ok = input->path;
+    }
+    return ok;
+}
+
+/* A scenario may also come from a pipe, or be built into the program. */
+static bool add_source(kz_result_header *header, const char *path, kz_error *error) {
+    struct stat file;
+    return stat(path, &file) != 0 || !S_ISREG(file.st_mode) ||
+           kz_checksum_add(&header->sources, &header->source_count, path, false, error);
+}
+
+static bool was_read(const kz_world *world, const char *path) {
+    for (int i = 0; i < world->file_count; i++)
+        if (strcmp(world->files[i].path, path) == 0)
+            return true;
+    return false;
+}
+
+/* A layer's files of other dates are not read, so dashes stand for their checksums. */
+static bool add_unread_files(kz_result_header *header, const kz_layer_spec *layer,
+                             const kz_world *world, kz_error *error) {
+    if (!layer->file_count)
+        return true;
+    size_t room = (size_t)header->source_count + (size_t)layer->file_count;
+    kz_result_input *sources = realloc(header->sources, room * sizeof *sources);
+    if (!sources)
+        return kz_fail(error, "out of memory");
+    header->sources = sources;
+    for (int i = 0; i < layer->file_count; i++) {
+        if (was_read(world, layer->files[i]))
+            continue;
+        kz_result_input source = {.path = kz_copy_text(layer->files[i], error)};
+        if (!source.path)
+            return false;
+        memset(source.sha256, '-', sizeof source.sha256 - 1);
+        sources[header->source_count++] = source;
+    }
+    return true;
+}
+
+static bool list_files(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
+                       kz_error *error) {
+    const kz_document *document = scenario->document;
+    bool ok = copy_files(world, &header->inputs, &header->input_count, error) &&
+              copy_files(world, &header->sources, &header->source_count, error) &&
+              add_source(header, document->path, error);
+    for (const kz_include *each = document->includes; ok && each; each = each->next)
+        ok = add_source(header, each->path, error);
+    ok = ok && kz_checksums_end(kz_checksums_begin(header->sources + world->file_count,
+                                                   header->source_count - world->file_count, error),
+                                true, error);
+    for (int i = 0; ok && i < scenario->layer_count; i++)
+        ok = add_unread_files(header, &scenario->layers[i], world, error);
+    return ok;
+}
+
+static bool list_layer_places(kz_result_header *header, const kz_scenario *scenario,
+                              const kz_world *world, const kz_introduction *entry,
+                              kz_error *error) {
+    float *line = kz_allocate((size_t)world->grid.cols, sizeof *line, error);
+    kz_landscape *landscape = line ? kz_landscape_open(scenario, world, error) : NULL;
+    bool ok = landscape && kz_landscape_seek(landscape, entry->step, error);
+    kz_reading amount = ok ? kz_landscape_read(landscape, &entry->amount) : (kz_reading){0};
+    kz_result_introduction *places = header->introductions + header->introduction_count;
+    size_t count = 0;
+    for (int row = 0; amount.has_map && row < world->grid.rows && count <= MOST_LAYER_PLACES;
+         row++) {
+        kz_landscape_map(landscape, &entry->amount, row, 1, line);
+        for (int col = 0; col < world->grid.cols; col++)
+            if (line[col] * amount.number >= 0.5 && count++ < MOST_LAYER_PLACES)
+                places[count - 1] = (kz_result_introduction){row, col, entry->step};
+    }
+    header->introduction_count += count <= MOST_LAYER_PLACES ? count : 0;
+    kz_landscape_close(landscape);
+    free(line);
+    return ok;
+}
+
+static bool list_introductions(kz_result_header *header, const kz_scenario *scenario,
+                               const kz_world *world, kz_error *error) {
+    size_t count = 0;
+    for (int i = 0; i < world->arrivals_count; i++)
+        count += scenario->introductions[i].kind == KZ_AT_LAYER ? MOST_LAYER_PLACES
+                                                                : world->arrivals[i].count;
+    header->introductions = kz_allocate(count, sizeof *header->introductions, error);
+    for (int i = 0; header->introductions && i < world->arrivals_count; i++)
+        for (size_t j = 0; j < world->arrivals[i].count; j++) {
+            const kz_arrival *cell = &world->arrivals[i].cells[j];
+            header->introductions[header->introduction_count++] =
+                (kz_result_introduction){cell->row, cell->col, scenario->introductions[i].step};
+        }
+    bool ok = header->introductions;
+    for (int i = 0; ok && i < world->arrivals_count; i++)
+        if (scenario->introductions[i].kind == KZ_AT_LAYER)
+            ok = list_layer_places(header, scenario, world, &scenario->introductions[i], error);
+    return ok;
+}
+
+bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, const kz_world *world,
+                     const kz_backend *backend, kz_error *error) {
+    header->seed = scenario->seed;
+    header->steps = scenario->steps;
+    header->replicates = scenario->replicates;
+    header->scenario = kz_scenario_text(scenario, error);
+    return header->scenario && kz_grid_copy(&header->grid, &world->grid, error) &&
+           (header->name = kz_copy_text(scenario->name, error)) &&
+           (header->backend = kz_copy_text(backend->name, error)) &&
+           list_days(header, &scenario->calendar, error) &&
+           list_files(header, scenario, world, error) &&
+           list_introductions(header, scenario, world, error);
+}
+
+bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
+                     kz_map map) {
+    *entry = maps[map < KZ_MAP_STAGE ? map : KZ_MAP_ABUNDANCE];
+    if (!kz_run_has_map(run, map, &entry->type))
+        return false;
+    if (map >= KZ_MAP_STAGE) {
+        const char *stage = scenario->population.stages[map - KZ_MAP_STAGE].name;
+        snprintf(entry->name, sizeof entry->name, "abundance_%s", stage);
+        snprintf(entry->description, sizeof entry->description, "individuals: %s", stage);
+    }
+    return true;
+}
+
+bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int index) {
+    int plain = sizeof series_fields / sizeof *series_fields;
+    int windows = scenario->analysis.window ? sizeof window_fields / sizeof *window_fields : 0;
+    int stage = index - plain - windows;
+    if (stage < 0) {
+        *field = index < plain ? series_fields[index] : window_fields[index - plain];
+        return true;
+    }
+    const kz_population *population = &scenario->population;
+    const char *name = stage < population->stage_count ? population->stages[stage].name : NULL;
+    if (!name)
+        return false;
+    *field = (kz_series_field){.series.whole = true,
+                               .offset = offsetof(kz_series, stage_total) +
+                                         (size_t)stage * sizeof(uint64_t)};
+    snprintf(field->series.name, KZ_RESULT_NAME_SIZE, "total_%s", name);
+    snprintf(field->series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", name);
+    return true;
+}
+
+kz_result_map kz_describe_layer(const char *name) {
+    kz_result_map entry = {.type = KZ_FLOAT32};
+    snprintf(entry.name, sizeof entry.name, KZ_LAYER_PREFIX "%s", name);
+    snprintf(entry.description, sizeof entry.description, "%s, at the start", name);
+    return entry;
+}

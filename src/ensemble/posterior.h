@@ -1,0 +1,29 @@
+/* A calibration's file as the source of each replicate's parameters. */
+#pragma once
+
+#include "ensemble/runner.h"
+#include "result/reader.h"
+
+typedef struct {
+    kz_result *file;                      /* it owns the keys */
+    const char *keys[KZ_MAX_VARIED_KEYS]; /* those that are drawn */
+    double *values;
+    kz_parameter_draws draws;
+} kz_posterior;
+
+/* Start from a zeroed one, which stays so if neither `path` nor the scenario names a file. A
+ * replicate's draw depends on the seed and its number alone. The file joins the world's inputs. */
+bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
+                       kz_world *world, kz_error *error);
+void kz_posterior_close(kz_posterior *posterior);
+
+/* Refuses a scenario with the key `posterior`, for `user`, which draws from none. */
+bool kz_scenario_has_no_posterior(const kz_scenario *scenario, const char *user, kz_error *error);
+
+/* A copy of the scenario that names the posterior, and excepts `own` keys from its draws. */
+kz_scenario *kz_scenario_with_posterior(const kz_scenario *scenario, const kz_posterior *posterior,
+                                        const kz_parameter *own, int count, kz_error *error);
+
+/* The values of each of the first replicates; nothing for parameter draws without keys. */
+bool kz_describe_draws(kz_arrays *arrays, const kz_parameter_draws *draws, int replicates,
+                       kz_error *error);

@@ -1,0 +1,163 @@
+/* Each worker is a thread with a branch of the back end. */
+#include "ensemble/thread_pool.h"
+
+#include "engine/store.h"
+#include "kernels/model/core/tiles.h"
+
+#include <omp.h>
+#include <pthread.h>
+#include <semaphore.h>
+#include <stdatomic.h>
+#include <stdlib.h>
+
+/* A CPU branch has one core. On a grid above this, all cores on one run beat a few runs at once. */
+enum { SHAREABLE_CELLS = 1 << 18 };
+
+typedef struct {
+    kz_task *task;
+    void *self;
+    int count, workers;
+    atomic_int next, working;
+    atomic_bool failed;
+} queue;
+
+typedef struct {
+    kz_thread_pool *pool;
+    kz_backend *backend;
+    pthread_t thread;
+    sem_t bell;
+    int index, task;
+    bool failed;
+    kz_error error;
+} worker;
+
+struct kz_thread_pool {
+    int size, threads;
+    queue *queue; /* NULL sends the workers home */
+    sem_t done;
+    worker workers[];
+};
+
+static void work(worker *self) {
+    queue *shared = self->pool->queue;
+    bool ok = true;
+    for (int task = self->index; ok && task < shared->count;
+         task = shared->failed ? shared->count : shared->next++) {
+        self->task = task;
+        ok = shared->task(shared->self, self->index, task, &self->error);
+    }
+    self->backend->finish(self->backend);
+    self->failed = !ok || !kz_backend_is_sound(self->backend, &self->error);
+    if (self->failed)
+        shared->failed = true;
+}
+
+static void wait_for(sem_t *bell) {
+    while (sem_wait(bell) != 0)
+        continue;
+}
+
+/* Starting hundreds of threads takes longer than a batch of small runs, so they stay. Each that is
+ * called wakes two more. */
+static void *attend(void *argument) {
+    worker *self = argument;
+    kz_thread_pool *pool = self->pool;
+    omp_set_num_threads(1);
+    for (wait_for(&self->bell); pool->queue; wait_for(&self->bell)) {
+        for (int next = 2 * self->index + 1; next <= 2 * self->index + 2; next++)
+            if (next < pool->queue->workers)
+                sem_post(&pool->workers[next].bell);
+        work(self);
+        if (--pool->queue->working == 0)
+            sem_post(&pool->done);
+    }
+    return NULL;
+}
+
+static bool hire(kz_thread_pool *pool, worker *worker, kz_backend *backend) {
+    worker->backend = backend;
+    if (pool->size == 1)
+        return true;
+    if (!(worker->backend = backend->branch(backend)))
+        return false;
+    sem_init(&worker->bell, 0, 0);
+    bool started = pthread_create(&worker->thread, NULL, attend, worker) == 0;
+    pool->threads += started;
+    return started;
+}
+
+static int size_for(kz_backend *backend, const kz_grid *grid, size_t bytes_each, int most) {
+    kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
+    int useful = backend->useful_branches(backend, &shape);
+    double fitting = (double)backend->bytes_free(backend) / 4 / (double)bytes_each;
+    int size = (int)fmax(1, fmin(fitting, fmin(useful, most)));
+    bool wasteful = backend->kind == KZ_BACKEND_CPU && 2 * size < useful &&
+                    kz_grid_cells(grid) > SHAREABLE_CELLS;
+    return wasteful ? 1 : size;
+}
+
+kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
+                                      int most, kz_error *error) {
+    int size = most > 1 ? size_for(backend, grid, bytes_each, most) : 1;
+    kz_thread_pool *pool = kz_allocate(1, sizeof *pool + (size_t)size * sizeof(worker), error);
+    if (!pool)
+        return NULL;
+    pool->size = size;
+    sem_init(&pool->done, 0, 0);
+    for (int i = 0; i < size; i++) {
+        pool->workers[i] = (worker){pool, .index = i};
+        if (!hire(pool, &pool->workers[i], backend)) {
+            kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
+                         backend->failure[0] ? backend->failure : "out of memory or threads");
+            kz_thread_pool_free(pool);
+            return NULL;
+        }
+    }
+    return pool;
+}
+
+void kz_thread_pool_free(kz_thread_pool *pool) {
+    if (!pool)
+        return;
+    for (int i = 0; i < pool->threads; i++)
+        sem_post(&pool->workers[i].bell);
+    for (int i = 0; i < pool->threads; i++) {
+        pthread_join(pool->workers[i].thread, NULL);
+        sem_destroy(&pool->workers[i].bell);
+    }
+    for (int i = 0; pool->size > 1 && i < pool->size && pool->workers[i].backend; i++)
+        pool->workers[i].backend->close(pool->workers[i].backend);
+    sem_destroy(&pool->done);
+    free(pool);
+}
+
+int kz_thread_pool_size(const kz_thread_pool *pool) {
+    return pool->size;
+}
+
+kz_backend *kz_thread_pool_backend(const kz_thread_pool *pool, int worker) {
+    return pool->workers[worker].backend;
+}
+
+bool kz_thread_pool_work(kz_thread_pool *pool, int count, kz_task *task, void *self,
+                         kz_error *error) {
+    int workers = count < pool->size ? count : pool->size;
+    if (workers == 0)
+        return true;
+    queue shared = {task, self, count, workers, workers, workers, false};
+    pool->queue = &shared;
+    if (pool->size == 1) {
+        work(&pool->workers[0]);
+    } else {
+        sem_post(&pool->workers[0].bell);
+        wait_for(&pool->done);
+    }
+    pool->queue = NULL;
+    int earliest = count;
+    for (const worker *each = pool->workers; each < pool->workers + workers; each++)
+        if (each->failed && each->task < earliest) {
+            earliest = each->task;
+            *error = each->error;
+        }
+    return !shared.failed;
+}

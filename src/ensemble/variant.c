@@ -1,0 +1,120 @@
+#include "ensemble/variant.h"
+
+#include "base/text.h"
+#include "scenario/layer_roles.h"
+#include "world/world_check.h"
+
+#include <stdlib.h>
+
+typedef struct {
+    kz_variant shown;
+    kz_scenario *scenario;
+    kz_world *loaded;
+    kz_world borrowed; /* the base's maps, with capacities of its own */
+} owned_variant;
+
+static bool is_of(const char *key, const char *group) {
+    return strncmp(key, group, strlen(group)) == 0;
+}
+
+static bool changes_world(const char *key) {
+    return is_of(key, "layers") || (is_of(key, "introductions") && !strstr(key, ".rate") &&
+                                    !strstr(key, ".fraction") && !strstr(key, ".layer"));
+}
+
+static bool find_world(owned_variant *self, const kz_variation *variation, kz_error *error) {
+    bool anew = !kz_same_layer_roles(self->scenario, variation->scenario);
+    for (int i = 0; i < variation->key_count; i++)
+        anew = anew || changes_world(variation->keys[i]);
+    kz_world *world = &self->borrowed;
+    if (anew) {
+        /* Not every library that reads maps can serve two threads. */
+#pragma omp critical(kz_variant_files)
+        world = self->loaded = kz_world_load(self->scenario, NULL, error);
+        if (!world)
+            return false;
+        if (!kz_same_zones(world, variation->world))
+            return kz_refuse(error, "the zones have other codes, but all runs must share them");
+    } else {
+        *world = *variation->world;
+        world->max_capacity = 0;
+        if (!kz_world_check(world, self->scenario, NULL, error))
+            return false;
+        const kz_management *plan = self->scenario->management;
+        for (int i = 0; plan && i < plan->treatment_count; i++)
+            if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
+                return false;
+    }
+    if (world->max_capacity < variation->least_capacity)
+        world->max_capacity = variation->least_capacity;
+    self->shown = (kz_variant){self->scenario, world};
+    return true;
+}
+
+void kz_variation_blame(const kz_variation *variation, const double *values, kz_error *error) {
+    char list[400] = "";
+    for (int i = 0; i < variation->key_count; i++)
+        kz_append(list, sizeof list, "%s%s = %.6g", i ? ", " : "", variation->keys[i], values[i]);
+    if (*list)
+        kz_error_prefix(error, "with %s", list);
+}
+
+kz_variant *kz_variant_create(const kz_variation *variation, const double *values,
+                              kz_error *error) {
+    owned_variant *self = kz_allocate(1, sizeof *self, error);
+    if (!self)
+        return NULL;
+    self->shown = (kz_variant){variation->scenario, variation->world};
+    if (variation->key_count == 0)
+        return &self->shown;
+    kz_parameter parameters[KZ_MAX_VARIED_KEYS];
+    for (int i = 0; i < variation->key_count; i++)
+        parameters[i] = (kz_parameter){variation->keys[i], values[i]};
+    self->scenario = kz_scenario_vary(variation->scenario, parameters, variation->key_count, error);
+    if (self->scenario && find_world(self, variation, error))
+        return &self->shown;
+    kz_variation_blame(variation, values, error);
+    kz_variant_free(&self->shown);
+    return NULL;
+}
+
+void kz_variant_free(kz_variant *variant) {
+    owned_variant *self = (owned_variant *)variant;
+    if (!self)
+        return;
+    kz_world_free(self->loaded);
+    kz_scenario_free(self->scenario);
+    free(self);
+}
+
+bool kz_variant_run_start(kz_variant_run *variant_run, const kz_variation *variation,
+                          const double *values, int replicate, kz_error *error) {
+    size_t bytes = (size_t)variation->key_count * sizeof *values;
+    if (variant_run->sound && (!bytes || memcmp(values, variant_run->values, bytes) == 0))
+        return kz_run_reset(variant_run->run, replicate, error);
+    kz_variant *next = kz_variant_create(variation, values, error);
+    if (!next)
+        return false;
+    if (variant_run->run) {
+        variant_run->sound =
+            kz_run_vary(variant_run->run, next->scenario, next->world, replicate, error);
+    } else {
+        variant_run->run = kz_run_create(next->scenario, next->world, variant_run->backend,
+                                         variant_run->options, error);
+        variant_run->sound =
+            variant_run->run && (!replicate || kz_run_reset(variant_run->run, replicate, error));
+    }
+    kz_variant_free(variant_run->variant);
+    variant_run->variant = next;
+    if (bytes)
+        memcpy(variant_run->values, values, bytes);
+    if (!variant_run->sound)
+        kz_variation_blame(variation, values, error);
+    return variant_run->sound;
+}
+
+void kz_variant_run_free(kz_variant_run *variant_run) {
+    kz_run_free(variant_run->run);
+    kz_variant_free(variant_run->variant);
+    *variant_run = (kz_variant_run){0};
+}

@@ -1,9 +1,0 @@
-/* The findings of a sweep that has just been run, as tables. The caller checks the stream. */
-#pragma once
-
-#include "io/annex.h"
-
-#include <stdio.h>
-
-void kz_export_sweep_runs(const kz_annex *sweep, FILE *file);
-void kz_export_sweep_indices(const kz_annex *sweep, FILE *file);

@@ -1,0 +1,108 @@
+/* Sightings: downloads from GBIF, iNaturalist and EDDMapS, and plain tables. */
+#pragma once
+
+#include "base/dates.h"
+#include "base/text.h"
+#include "geo/grid.h"
+
+enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16, KZ_MAX_WORDS = 1000 };
+
+#define KZ_LONG_AGO (KZ_NO_DATE + 1)
+
+typedef struct {
+    const char **words;
+    int count;
+} kz_words;
+
+/* Keeps the rows that hold one of the values in the column, or a number within the bounds. */
+typedef struct {
+    const char *column;
+    const char **values;
+    int value_count;
+    bool bounded;
+    double min, max; /* both included */
+    bool blank;      /* whether a blank is within the bounds */
+} kz_filter;
+
+/* All but `file` may be left 0. */
+typedef struct {
+    const char *file;
+    const char *table; /* a sheet, layer or member of it */
+    const char *crs;   /* of the coordinates; NULL for longitude and latitude, or else the grid's */
+    const char *lon, *lat, *date, *present; /* columns; NULL to find them by name */
+    const char *species_column, *uncertainty;
+    kz_words counts; /* columns that add up, or "" for none */
+    const char *date_format;
+    const char *species;
+    kz_words synonyms;
+    kz_words distinct; /* values that are no misspelling of the species, or of a filter's */
+    kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
+    kz_words eradicated_words;
+    bool captive, private_coordinates; /* whether to use those */
+    bool several_dates; /* leaves it to kz_is_present_on whether a presence is gone */
+    bool begun_by_0_1;
+    bool has_from, has_until;
+    kz_date from, until; /* both included */
+    int year_starts;     /* the month in which a bare year begins; 0 is January too */
+    kz_filter filters[KZ_MAX_FILTERS];
+    int filter_count;
+} kz_records_spec;
+
+typedef struct {
+    double x, y;       /* longitude and latitude if `lonlat` */
+    kz_period when;    /* may be KZ_NO_DATE unless `from` or `until` asked for dates */
+    kz_date gone;      /* when it was eradicated or failed, or else KZ_NO_DATE */
+    uint32_t count;    /* 0 if not stated */
+    float uncertainty; /* how far from x and y it may be, in metres; 0 if not stated */
+    uint32_t line;     /* of the file, for messages */
+    bool present;      /* false: looked for and not found */
+    bool unitless;     /* the uncertainty is a bare number, taken as metres */
+} kz_record;
+
+typedef enum {
+    KZ_DROPPED_FILTER,
+    KZ_DROPPED_SPECIES,
+    KZ_DROPPED_NO_PLACE,
+    KZ_DROPPED_CAPTIVE,
+    KZ_DROPPED_NO_STATUS,
+    KZ_DROPPED_NO_DATE,
+    KZ_DROPPED_DATE,
+    KZ_DROPPED_VAGUE_DATE,
+    /* The rest are counted by whoever puts the records on a grid. */
+    KZ_DROPPED_OFF_MAP,
+    KZ_DROPPED_OUTSIDE,
+    KZ_DROPPED_VAGUE_PLACE,
+    KZ_DROPPED_ABSENT,
+    KZ_DROP_REASONS
+} kz_drop_reason;
+
+typedef struct {
+    kz_record *records; /* absences included */
+    size_t count;
+    bool lonlat;
+    char *crs;   /* that a layer of points states, unless `lonlat`; the spec's overrides it */
+    size_t rows; /* in the file */
+    size_t dropped[KZ_DROP_REASONS];
+    int utm_zone;                    /* that the table states for x and y, or 0 */
+    char unitless[64];               /* the heading of uncertainties that have no unit */
+    bool unitless_fractions;         /* they are all below 1, as degrees would be */
+    char count_column[KZ_BARE_NAME]; /* as a `filter` names it */
+} kz_records;
+
+bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
+                     kz_error *error);
+
+/* Turns x and y into the grid's coordinates, and drops the records that are off the map.
+ * `replaced_crs` is as in kz_places. */
+bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz_grid *grid,
+                      const char *replaced_crs, const kz_notes *notes, kz_error *error);
+
+/* Turns the points of a layer that states its own CRS into longitude and latitude. */
+bool kz_records_unproject(kz_records *records, kz_error *error);
+
+bool kz_is_present_on(const kz_record *record, kz_date day);
+
+void kz_records_free(kz_records *records);
+
+/* "12 of 40 records used; dropped: 8 off the map, 20 absent" */
+void kz_records_account(const kz_records *records, char *text, size_t size);

@@ -1,0 +1,377 @@
+/* From the rows of a table to records. One pass learns what the columns hold, and a second judges
+ * each row. */
+#include "io/records/record_columns.h"
+#include "io/records/record_dates.h"
+#include "io/records/record_fates.h"
+#include "io/records/record_filter.h"
+#include "io/records/record_place.h"
+#include "io/records/record_species.h"
+#include "io/records/record_status.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define AXIS(name, ...)                                                                            \
+    name, name "_decimal", name "_dd", name "_deg", name "_degrees", name "_dms", __VA_ARGS__
+#define LON(name) AXIS(name, name "_w", name "_e", name "_west", name "_east")
+#define LAT(name) AXIS(name, name "_n", name "_s", name "_north", name "_south")
+#define UTM(letter, axis, side)                                                                    \
+    "utm_" letter, "utm_" axis, "utm_" side, letter "_utm", axis "_utm", side "ing_utm",           \
+        side "ing_m"
+#define EDGE(edge, part) edge "_" part, part "_" edge, edge "_date_" part
+
+static const char *const *const USUAL[KZ_IN_FILTERS] = {
+    [KZ_IN_LON] = KZ_NAMES("longitude", "decimalLongitude", "lon", "long", "lng", LON("longitude"),
+                           LON("lon"), LON("long"), "x", "easting", "point_x", "x_coord", "gps_lon",
+                           "gps_long", UTM("e", "x", "east"), "*longitude", "*easting"),
+    [KZ_IN_LAT] =
+        KZ_NAMES("latitude", "decimalLatitude", "lat", LAT("latitude"), LAT("lat"), "y", "northing",
+                 "point_y", "y_coord", "gps_lat", UTM("n", "y", "north"), "*latitude", "*northing"),
+    [KZ_IN_PRIVATE_LON] = KZ_NAMES("private_longitude"),
+    [KZ_IN_PRIVATE_LAT] = KZ_NAMES("private_latitude"),
+    [KZ_IN_LON_MINUTES] = KZ_NAMES("lon_min", "long_min", "longitude_min", "lon_minutes",
+                                   "long_minutes", "longitude_minutes"),
+    [KZ_IN_LAT_MINUTES] = KZ_NAMES("lat_min", "latitude_min", "lat_minutes", "latitude_minutes"),
+    [KZ_IN_LON_SECONDS] = KZ_NAMES("lon_sec", "long_sec", "longitude_sec", "lon_seconds",
+                                   "long_seconds", "longitude_seconds"),
+    [KZ_IN_LAT_SECONDS] = KZ_NAMES("lat_sec", "latitude_sec", "lat_seconds", "latitude_seconds"),
+    [KZ_IN_UTM_ZONE] = KZ_NAMES("utm_zone"),
+    [KZ_IN_OBSCURED] = KZ_NAMES("coordinates_obscured"),
+    [KZ_IN_UNCERTAINTY] =
+        KZ_NAMES("coordinateUncertaintyInMeters", "coordinate_uncertainty", "positional_accuracy",
+                 "uncertainty_m", "uncertainty_km", "*uncertaintym", "*uncertaintykm"),
+    [KZ_IN_PUBLIC_UNCERTAINTY] = KZ_NAMES("public_positional_accuracy"),
+    [KZ_IN_DATE] =
+        KZ_NAMES("eventDate", "observed_on", "ObsDate", "observation_date", "date", "date_observed",
+                 "survey_date", "datetime", "date_detected", "detection_date", "date_found",
+                 "date_collected", "collection_date", EDGE("start", "date"), EDGE("from", "date"),
+                 EDGE("begin", "date"), "eventDateStart"),
+    [KZ_IN_YEAR] =
+        KZ_NAMES("year", "year_detected", EDGE("start", "year"), EDGE("from", "year"), "*year"),
+    [KZ_IN_MONTH] = KZ_NAMES("month", EDGE("start", "month")),
+    [KZ_IN_DAY] = KZ_NAMES("day", EDGE("start", "day")),
+    [KZ_IN_END_DATE] = KZ_NAMES(EDGE("end", "date"), EDGE("to", "date"), "eventDateEnd"),
+    [KZ_IN_END_YEAR] = KZ_NAMES(EDGE("end", "year"), EDGE("to", "year")),
+    [KZ_IN_END_MONTH] = KZ_NAMES(EDGE("end", "month")),
+    [KZ_IN_END_DAY] = KZ_NAMES(EDGE("end", "day")),
+    [KZ_IN_SPECIES] = KZ_NAMES("species", "taxon_species_name", "acceptedScientificName",
+                               "acceptedNameUsage", "accepted_name", "taxon", "species_name"),
+    [KZ_IN_SCIENTIFIC_NAME] = KZ_NAMES("scientificName", "SciName", "taxon_name", "latin_name"),
+    [KZ_IN_COMMON_NAME] = KZ_NAMES("common_name", "vernacularName", "ComName"),
+    [KZ_IN_TAXON_KEY] =
+        KZ_NAMES("speciesKey", "acceptedTaxonKey", "acceptedNameUsageID", "taxonKey", "taxon_id"),
+    [KZ_IN_GENUS] = KZ_NAMES("genus", "genus_name", "genericName", "Gattung"),
+    [KZ_IN_EPITHET] = KZ_NAMES("specificEpithet", "epithet", "species_epithet"),
+    [KZ_IN_DOWNLOAD] = KZ_NAMES("gbifID", "quality_grade", "basisOfRecord"),
+    [KZ_IN_QUANTITY_TYPE] = KZ_NAMES("organismQuantityType"),
+    [KZ_IN_COUNT] = KZ_NAMES("individualCount", "count", "individuals", "abundance"),
+    [KZ_IN_PRESENT] = KZ_NAMES("occurrenceStatus", "OccStatus", "present", "presence",
+                               "presence_absence", "pa", "pres", "presabs", "occ", "occurrence",
+                               "detected", "status", "*present", "*presence", "*detected"),
+};
+
+typedef struct {
+    kz_record_table table;
+    kz_records *records;
+    size_t room;
+    kz_filter_tally filters;
+    kz_species_tally species;
+    kz_status_columns status;
+    kz_fates fates;
+    kz_place_columns place;
+    kz_error unread; /* why a date that nobody asked for could not be read */
+} reading;
+
+static bool wants_dates(const kz_records_spec *spec) {
+    return spec->has_from || spec->has_until;
+}
+
+static bool survey_row(void *reader, const kz_row *row, kz_error *error) {
+    reading *at = reader;
+    kz_filters_tally(&at->filters, at->table.spec, row);
+    kz_species_count(&at->species, at->table.spec, row);
+    return kz_census_add(&at->table.census, row, error);
+}
+
+static bool count_species(void *reader, const kz_row *row, kz_error *error) {
+    (void)error;
+    reading *at = reader;
+    kz_species_count(&at->species, at->table.spec, row);
+    return true;
+}
+
+/* The first pass. It is repeated for a column of species that only its content shows. */
+static bool survey(reading *at, const kz_table_source *source, kz_column *columns, int count) {
+    kz_error *error = at->table.error;
+    if (!kz_table_read(source, columns, count, survey_row, at, error) ||
+        !kz_record_columns_find(&at->table, columns))
+        return false;
+    if (!at->table.spec->species || !columns[KZ_IN_SPECIES].place)
+        return true;
+    kz_records_free(at->records);
+    at->species = (kz_species_tally){0};
+    return kz_table_read(source, columns, count, count_species, at, error);
+}
+
+/* For the messages of whoever puts the records on a grid. */
+static void keep_headings(const reading *at, const kz_row *row) {
+    kz_records *records = at->records;
+    const kz_uncertainty_units *units = &at->place.units;
+    for (int i = 0; i < 2 && !*records->unitless; i++)
+        if (row->headings[KZ_IN_UNCERTAINTY + i] && units->metres[i] == 0 && !units->degrees[i]) {
+            kz_append(records->unitless, sizeof records->unitless, "%s",
+                      row->headings[KZ_IN_UNCERTAINTY + i]);
+            records->unitless_fractions = units->fractions[i];
+        }
+    for (size_t i = 0; i < at->status.count && !*records->count_column; i++)
+        if (kz_states_count(at->status.columns[i].says))
+            kz_bare_name(kz_heading_at(row, at->status.columns[i].place), records->count_column);
+}
+
+static void tell_columns(const reading *at, const kz_row *row) {
+    char used[512] = "";
+    kz_append(used, sizeof used, "`%s`, `%s`", row->headings[KZ_IN_LON], row->headings[KZ_IN_LAT]);
+    bool stated = false;
+    for (size_t i = 0; i < at->status.count; i++) {
+        const kz_status_column *column = &at->status.columns[i];
+        bool status = kz_states_status(column->says) || column->says == KZ_SAYS_FATE;
+        stated |= status || kz_states_count(column->says) || column->says == KZ_SAYS_AMOUNT ||
+                  column->says == KZ_SAYS_ASSAY;
+        if (status || kz_states_count(column->says) || column->says == KZ_SAYS_ASSAY)
+            kz_append(used, sizeof used, ", `%s`%s", kz_heading_at(row, column->place),
+                      status ? " (present or absent)" : "");
+    }
+    for (int i = KZ_IN_DATE; i <= KZ_IN_END_DAY && wants_dates(at->table.spec); i++)
+        if (row->headings[i])
+            kz_append(used, sizeof used, ", `%s`", row->headings[i]);
+    for (int i = KZ_IN_UNCERTAINTY; i <= KZ_IN_PRECISION; i++)
+        if (row->headings[i])
+            kz_append(used, sizeof used, ", `%s`", row->headings[i]);
+    kz_note(at->table.notes, KZ_NOTE, "%s: reading the columns %s%s", row->path, used,
+            stated ? "" : "; with no `columns.present`, each row is a sighting");
+}
+
+static bool is_in_degrees(const char *crs) {
+    kz_grid system = {0};
+    kz_error later; /* a CRS that is not known is refused when the records are placed */
+    bool degrees = kz_grid_set_crs(&system, crs, &later) && system.metres_per_unit == 0;
+    kz_grid_free(&system);
+    return degrees;
+}
+
+static bool settle_columns(reading *at, const kz_row *row) {
+    const kz_records_spec *spec = at->table.spec;
+    const char *const *headings = row->headings;
+    char bare[KZ_BARE_NAME];
+    kz_bare_name(headings[KZ_IN_LON], bare);
+    at->records->lonlat =
+        !spec->crs && (strstr(bare, "lon") || strstr(bare, "lng") || strstr(bare, "lat"));
+    at->place = kz_place_columns_of(&at->table, row,
+                                    spec->crs ? is_in_degrees(spec->crs) : at->records->lonlat);
+    if (wants_dates(spec) && !headings[KZ_IN_DATE] && !headings[KZ_IN_YEAR] &&
+        !headings[KZ_IN_END_DATE] && !headings[KZ_IN_END_YEAR])
+        return kz_refuse(at->table.error,
+                         "%s has no column of dates for `from` and `until`; name it with "
+                         "`columns.date`",
+                         row->path);
+    if (!kz_filters_check(&at->filters, &at->table, row) ||
+        !kz_species_check(&at->species, &at->table, row) ||
+        !kz_status_columns_find(&at->status, &at->table, row))
+        return false;
+    tell_columns(at, row);
+    keep_headings(at, row);
+    return true;
+}
+
+static bool drop(reading *at, kz_drop_reason reason) {
+    at->records->dropped[reason]++;
+    return true;
+}
+
+static bool keep(reading *at, const kz_row *row, kz_record record, kz_error *error) {
+    kz_records *records = at->records;
+    if (records->count == KZ_MAX_RECORDS)
+        return kz_refuse(error, "%s has more than %d records; narrow them with a filter", row->path,
+                         KZ_MAX_RECORDS);
+    if (records->count == at->room) {
+        at->room = 2 * at->room + 256;
+        kz_record *larger = realloc(records->records, at->room * sizeof *larger);
+        if (!larger)
+            return kz_fail(error, "out of memory while reading %s", row->path);
+        records->records = larger;
+    }
+    records->records[records->count++] = record;
+    return kz_species_keep(&at->species, &at->table, row);
+}
+
+/* KZ_DROP_REASONS if the date is no reason. */
+static kz_drop_reason judge_date(const kz_records_spec *spec, kz_period when) {
+    kz_date from = spec->has_from ? spec->from : INT32_MIN;
+    kz_date until = spec->has_until ? spec->until : INT32_MAX;
+    if (!wants_dates(spec))
+        return KZ_DROP_REASONS;
+    if (when.first == KZ_NO_DATE)
+        return KZ_DROPPED_NO_DATE;
+    if (when.last < from || when.first > until)
+        return KZ_DROPPED_DATE;
+    return when.first < from || when.last > until ? KZ_DROPPED_VAGUE_DATE : KZ_DROP_REASONS;
+}
+
+static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_error *error) {
+    const kz_records_spec *spec = at->table.spec;
+    kz_status_meaning meaning;
+    if (wants_dates(spec) && !kz_record_period(spec, row, &record.when, error))
+        return false;
+    if (judge_date(spec, record.when) != KZ_DROP_REASONS)
+        return drop(at, judge_date(spec, record.when));
+    if (!kz_record_status(&at->table, &at->status, row, &record, &meaning))
+        return false;
+    if (meaning == KZ_STATUS_CAPTIVE)
+        return drop(at, KZ_DROPPED_CAPTIVE);
+    if (meaning == KZ_STATUS_UNSURE || meaning == KZ_STATUS_MISTAKEN)
+        return drop(at, KZ_DROPPED_NO_STATUS);
+    /* Dates that nobody asked for serve only to tell a return from an earlier detection. */
+    if (!wants_dates(spec) && at->status.has_fates &&
+        !kz_record_period(spec, row, &record.when, &at->unread))
+        record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
+    if (meaning == KZ_STATUS_GONE && !spec->begun_by_0_1 &&
+        !kz_fates_add(&at->fates, &record, error))
+        return false;
+    return keep(at, row, record, error);
+}
+
+/* A filter on the status chooses detections, and does not undo their eradication. */
+static bool read_filtered_fate(reading *at, const kz_row *row, kz_error *error) {
+    const kz_records_spec *spec = at->table.spec;
+    kz_row passing = *row;
+    bool fate = false;
+    for (size_t i = 0; i < at->status.count; i++) {
+        const kz_status_column *column = &at->status.columns[i];
+        int filter = kz_filter_on(row, spec, kz_heading_at(row, column->place));
+        fate |= kz_states_fate(spec, row, column);
+        if (filter >= 0 && !spec->filters[filter].bounded &&
+            (kz_states_status(column->says) || column->says == KZ_SAYS_FATE))
+            passing.fields[KZ_IN_FILTERS + filter] = spec->filters[filter].values[0];
+    }
+    if (fate && !kz_filters_judge(&at->filters, &at->table, &passing, &fate))
+        return false;
+    if (fate && !kz_species_judge(&at->species, &at->table, row, &fate))
+        return false;
+    if (!fate)
+        return true;
+    kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}};
+    if (!kz_record_place(&at->table, &at->place, row, &record))
+        return false;
+    if (!kz_record_period(spec, row, &record.when, wants_dates(spec) ? error : &at->unread)) {
+        if (wants_dates(spec))
+            return false;
+        record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
+    }
+    return isnan(record.x) || judge_date(spec, record.when) != KZ_DROP_REASONS ||
+           kz_fates_add(&at->fates, &record, error);
+}
+
+static bool read_row(void *reader, const kz_row *row, kz_error *error) {
+    reading *at = reader;
+    bool passes;
+    if ((at->records->rows++ == 0 && !settle_columns(at, row)) ||
+        !kz_filters_judge(&at->filters, &at->table, row, &passes))
+        return false;
+    if (!passes)
+        return drop(at, KZ_DROPPED_FILTER) &&
+               (!at->status.has_fates || at->table.spec->begun_by_0_1 ||
+                read_filtered_fate(at, row, error));
+    if (!kz_species_judge(&at->species, &at->table, row, &passes))
+        return false;
+    if (!passes)
+        return drop(at, KZ_DROPPED_SPECIES);
+    kz_record record = {
+        .when = {KZ_NO_DATE, KZ_NO_DATE}, .gone = KZ_NO_DATE, .line = (uint32_t)row->line};
+    if (!kz_record_place(&at->table, &at->place, row, &record))
+        return false;
+    return isnan(record.x) ? drop(at, KZ_DROPPED_NO_PLACE) : read_sighting(at, row, record, error);
+}
+
+static bool finish(reading *at, kz_error *error) {
+    const kz_records_spec *spec = at->table.spec;
+    kz_records *records = at->records;
+    records->utm_zone = at->place.zone;
+    size_t unwanted = records->dropped[KZ_DROPPED_FILTER] + records->dropped[KZ_DROPPED_SPECIES];
+    if (records->rows > 0 && unwanted == records->rows &&
+        !kz_refuse_doubtful(at->table.notes, error,
+                            "%s: no row meets all that `filter` and `species` ask; ask for less",
+                            spec->file))
+        return false;
+    kz_fates_follow(&at->fates, records);
+    bool overridden = false;
+    for (size_t i = 0; i < records->count && !spec->several_dates; i++) {
+        kz_record *record = &records->records[i];
+        bool present = kz_is_present_on(record, spec->has_until ? spec->until : INT32_MAX);
+        overridden |= present != record->present;
+        record->present = present;
+    }
+    if (overridden && at->unread.status &&
+        !kz_refuse_doubtful(at->table.notes, error,
+                            "%s. Dates must tell whether a detection came before its eradication",
+                            at->unread.message))
+        return false;
+    if (at->place.private_used)
+        kz_note(at->table.notes, KZ_WARNING,
+                "%s: %zu records are placed by their private coordinates, which can be read from "
+                "the result; share it only with those who may see them",
+                spec->file, at->place.private_used);
+    return true;
+}
+
+static bool check_words(const kz_records_spec *spec, kz_error *error) {
+    for (int i = 0; i < spec->present_words.count; i++)
+        if (kz_words_have(&spec->absent_words, spec->present_words.words[i]))
+            return kz_refuse(error, "%s: \"%s\" is listed as both `present` and `absent`; keep one",
+                             spec->file, spec->present_words.words[i]);
+    for (int i = 0; i < spec->present_words.count; i++)
+        if (kz_words_have(&spec->eradicated_words, spec->present_words.words[i]))
+            return kz_refuse(error,
+                             "%s: \"%s\" is listed as both `present` and `eradicated`; keep one",
+                             spec->file, spec->present_words.words[i]);
+    return spec->species || spec->synonyms.count == 0 ||
+           kz_refuse(error, "%s: synonyms need a `species` to count as", spec->file);
+}
+
+bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
+                     kz_error *error) {
+    *records = (kz_records){0};
+    bool dated = wants_dates(spec);
+    kz_column columns[KZ_MAX_COLUMNS] = {
+        [KZ_IN_LON] = {"columns.lon", spec->lon, .required = true},
+        [KZ_IN_LAT] = {"columns.lat", spec->lat, .required = true},
+        [KZ_IN_PRESENT] = {spec->present ? "columns.present" : NULL, spec->present},
+        [KZ_IN_COUNT] = {"columns.count", spec->counts.count ? spec->counts.words[0] : NULL},
+        [KZ_IN_DATE] = {dated || spec->date ? "columns.date" : NULL, spec->date},
+        [KZ_IN_YEAR] = {dated ? "columns.date" : NULL, spec->date ? "" : NULL},
+        [KZ_IN_PRIVATE_LON] = {NULL, spec->lon ? "" : NULL},
+        [KZ_IN_SPECIES] = {spec->species_column ? "columns.species" : NULL, spec->species_column},
+        [KZ_IN_UNCERTAINTY] = {spec->uncertainty ? "columns.uncertainty" : NULL, spec->uncertainty},
+        [KZ_IN_PUBLIC_UNCERTAINTY] = {NULL, spec->uncertainty ? "" : NULL},
+        [KZ_IN_OBSCURED] = {NULL, spec->uncertainty && !*spec->uncertainty ? "" : NULL},
+    };
+    for (int i = KZ_IN_SCIENTIFIC_NAME; i <= KZ_IN_EPITHET && spec->species_column; i++)
+        columns[i].name = i == KZ_IN_GENUS && *spec->species_column ? NULL : "";
+    for (int i = 0; i < KZ_IN_FILTERS; i++)
+        columns[i].usual = USUAL[i];
+    for (int i = 0; i < spec->filter_count; i++)
+        columns[KZ_IN_FILTERS + i] = (kz_column){.key = "filter", .name = spec->filters[i].column};
+    int count = KZ_IN_FILTERS + spec->filter_count;
+    reading at = {.table = {.spec = spec, .notes = notes, .error = error}, .records = records};
+    kz_table_source source = {spec->file, spec->table, &records->crs};
+    bool ok =
+        check_words(spec, error) && (spec->begun_by_0_1 || survey(&at, &source, columns, count));
+    kz_records_free(records); /* the second pass gives the CRS again */
+    ok = ok && kz_table_read(&source, columns, count, read_row, &at, error) && finish(&at, error);
+    kz_census_free(&at.table.census);
+    free(at.status.columns);
+    free(at.fates.rows);
+    if (!ok)
+        kz_records_free(records);
+    return ok;
+}

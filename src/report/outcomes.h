@@ -1,0 +1,23 @@
+/* What a plan came to, from a result's series, and how plans differ replicate by replicate. */
+#pragma once
+
+#include "base/json.h"
+#include "result/reader.h"
+
+/* {area_grows, area_shrinks, lost_crowding}: the shares of replicates that end with more and with
+ * fewer occupied cells than they began with, and the mean of all movers that found no room. */
+json_t *kz_trend(kz_result *result, kz_error *error);
+
+bool kz_is_managed(const kz_result *result);
+
+/* {eradicated, cost, removed, impacts: {NAME}, escapes: {NAME}}: shares of the replicates and means
+ * of sums over the run. An escape is an arrival beyond the quarantine. */
+json_t *kz_outcomes(kz_result *result, kz_error *error);
+
+/* {NAME: {probability, step, date, area}}: the share of replicates that reach each zone, the median
+ * of when they do, and the mean km2 occupied there at the end. */
+json_t *kz_zone_arrivals(kz_result *result, kz_error *error);
+
+/* {pairs, shared_draws, differences: [{name, mean, low, high}]}: `plan` less `baseline`, with 95%
+ * intervals. Results of different grids or lengths give {obstacle}, which says why. */
+json_t *kz_paired_differences(kz_result *baseline, kz_result *plan, kz_error *error);

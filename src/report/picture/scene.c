@@ -1,0 +1,70 @@
+#include "report/picture/scene.h"
+
+#include "scenario/quantity.h"
+
+#include <ctype.h>
+#include <stdio.h>
+
+int kz_habitat_layer(const kz_scenario *scenario) {
+    const kz_population *population = &scenario->population;
+    int layer = kz_first_layer(&population->capacity);
+    if (layer == KZ_NO_LAYER)
+        layer = kz_first_layer(&population->establishment);
+    if (layer == KZ_NO_LAYER)
+        layer = kz_first_layer(&population->cell_survival);
+    for (int i = 0; i < population->stage_count && layer == KZ_NO_LAYER; i++) {
+        layer = kz_first_layer(&population->stages[i].survival);
+        if (layer == KZ_NO_LAYER)
+            layer = kz_first_layer(&population->stages[i].fecundity);
+    }
+    return layer;
+}
+
+char *kz_label_number(double value, char text[KZ_LABEL_SIZE]) {
+    if (!(fabs(value) >= 999.5 && fabs(value) < 1e20)) {
+        snprintf(text, KZ_LABEL_SIZE, "%.3g", value);
+        return text;
+    }
+    char digits[32];
+    int count = snprintf(digits, sizeof digits, "%.0f", fabs(value));
+    char *next = text;
+    if (value < 0)
+        *next++ = '-';
+    for (int i = 0; i < count; i++) {
+        if (i > 0 && (count - i) % 3 == 0)
+            *next++ = ',';
+        *next++ = digits[i];
+    }
+    *next = '\0';
+    return text;
+}
+
+char *kz_label_brief(double value, char text[KZ_LABEL_SIZE]) {
+    static const char *const prefixes[] = {"", "k", "M", "G", "T"};
+    size_t thousands = 0;
+    for (; fabs(value) >= 999.5 && thousands + 1 < sizeof prefixes / sizeof *prefixes; thousands++)
+        value /= 1000;
+    snprintf(text, KZ_LABEL_SIZE, "%.3g%s", value, prefixes[thousands]);
+    return text;
+}
+
+char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]) {
+    const kz_result_header *header = scene->header;
+    if (header->days && step >= 0 && step <= header->steps)
+        return kz_date_text(header->days[step], text);
+    char number[KZ_LABEL_SIZE];
+    snprintf(text, KZ_LABEL_SIZE, "Step %.32s", kz_label_number(step, number));
+    return text;
+}
+
+char *kz_label_map(const kz_result_map *map, char text[KZ_RESULT_NAME_SIZE]) {
+    if (kz_is_layer_map(map->name)) {
+        snprintf(text, KZ_RESULT_NAME_SIZE, "Layer: %.240s", map->name + strlen(KZ_LAYER_PREFIX));
+        return text;
+    }
+    snprintf(text, KZ_RESULT_NAME_SIZE, "%s", map->name);
+    text[0] = (char)toupper((unsigned char)text[0]);
+    for (char *gap = strchr(text, '_'); gap; gap = strchr(gap, '_'))
+        *gap = ' ';
+    return text;
+}

@@ -1,0 +1,33 @@
+/* What stays the same in every picture of one run, whether it is live or stored. */
+#pragma once
+
+#include "result/reader.h"
+#include "scenario/scenario.h"
+
+typedef struct {
+    const float *values; /* rows x cols; NULL if the population depends on no layer */
+    char name[KZ_RESULT_NAME_SIZE];
+    float low, high;
+} kz_shown_habitat;
+
+/* It owns nothing. */
+typedef struct {
+    const kz_result_header *header;
+    const kz_result_map *maps;
+    int map_count;
+    kz_numbers levels; /* none if they are not known */
+    kz_shown_habitat habitat;
+} kz_scene;
+
+/* The layer that best stands for where the species can live, or KZ_NO_LAYER. */
+int kz_habitat_layer(const kz_scenario *scenario);
+
+enum { KZ_LABEL_SIZE = 48 };
+
+/* Each writes a label and returns it. */
+char *kz_label_number(double value, char text[KZ_LABEL_SIZE]); /* "12,345", "0.0271" */
+char *kz_label_brief(double value, char text[KZ_LABEL_SIZE]);  /* "12.3k", "4M" */
+char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]); /* or its date */
+
+/* "Window mean", "Layer: hosts" */
+char *kz_label_map(const kz_result_map *map, char text[KZ_RESULT_NAME_SIZE]);

@@ -1,0 +1,92 @@
+#include "report/report_view.h"
+
+#include "report/report.h"
+#include "result/values.h"
+
+enum { MAX_PIXELS_ACROSS = 600, LEAST_CELLS_ACROSS = 48 };
+
+static const double with_margin = 1.25;
+static const double worth_closing_in = 0.5; /* of the grid's area */
+
+/* Rows or columns, both ends included; empty while first > last. */
+typedef struct {
+    double first, last;
+} reach;
+
+typedef struct {
+    reach down, across;
+} bounds;
+
+static void widen(reach *range, reach other) {
+    *range = (reach){fmin(range->first, other.first), fmax(range->last, other.last)};
+}
+
+static void take_row(void *self, int row, const double *arrival, int cols) {
+    bounds *box = self;
+    int first = 0;
+    int last = cols - 1;
+    while (first < cols && !(arrival[first] >= 0))
+        first++;
+    while (last > first && !(arrival[last] >= 0))
+        last--;
+    if (first < cols) {
+        widen(&box->down, (reach){row, row});
+        widen(&box->across, (reach){first, last});
+    }
+}
+
+static bool find_bounds(kz_result *result, bounds *box, kz_error *error) {
+    *box = (bounds){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    const kz_result_map *arrival = kz_result_find_map(result, "arrival_mean", NULL);
+    arrival = arrival ? arrival : kz_result_find_map(result, "arrival", NULL);
+    return !arrival || kz_result_each_row(result, arrival, 0, take_row, box, error);
+}
+
+static kz_span centred(reach range, double wanted, int cells) {
+    double length = fmin(ceil(fmax(wanted, LEAST_CELLS_ACROSS)), cells);
+    double first = floor((range.first + range.last + 1 - length) / 2);
+    return (kz_span){.first = (int)fmin(fmax(first, 0), cells - length), .cells = (int)length};
+}
+
+static void choose_pixels(kz_span *span, double cell_size, double longest) {
+    double pixels = ceil(MAX_PIXELS_ACROSS * (span->cells * cell_size / longest));
+    span->samples = (int)fmin(fmax(pixels, 1), span->cells);
+}
+
+/* A close view is square on the ground, as far as the grid has room. */
+static kz_report_view view_of(const kz_grid *grid, bounds box) {
+    kz_report_view view = {{.cells = grid->rows}, {.cells = grid->cols}};
+    if (box.down.first <= box.down.last) {
+        double side =
+            with_margin * fmax((box.down.last + 1 - box.down.first) * grid->cell_height,
+                               (box.across.last + 1 - box.across.first) * grid->cell_width);
+        kz_report_view close = {centred(box.down, side / grid->cell_height, grid->rows),
+                                centred(box.across, side / grid->cell_width, grid->cols)};
+        if ((double)close.down.cells * close.across.cells <=
+            worth_closing_in * (double)kz_grid_cells(grid))
+            view = close;
+    }
+    double longest =
+        fmax(view.down.cells * grid->cell_height, view.across.cells * grid->cell_width);
+    choose_pixels(&view.down, grid->cell_height, longest);
+    choose_pixels(&view.across, grid->cell_width, longest);
+    return view;
+}
+
+bool kz_report_views(kz_result *const *results, int count, kz_report_view *views, kz_error *error) {
+    bounds boxes[KZ_MAX_REPORTED];
+    for (int i = 0; i < count; i++)
+        if (!find_bounds(results[i], &boxes[i], error))
+            return false;
+    for (int i = 0; i < count; i++) {
+        const kz_grid *grid = &results[i]->header.grid;
+        bounds box = boxes[i];
+        for (int other = 0; other < count; other++)
+            if (kz_grid_same(grid, &results[other]->header.grid)) {
+                widen(&box.down, boxes[other].down);
+                widen(&box.across, boxes[other].across);
+            }
+        views[i] = view_of(grid, box);
+    }
+    return true;
+}

@@ -1,0 +1,60 @@
+/* Writes a result. Maps are deflated on other threads while the caller goes on. */
+#pragma once
+
+#include "io/temporary_file.h"
+#include "result/arrays.h"
+#include "result/result.h"
+
+typedef struct kz_writer kz_writer;
+
+/* The file grows beside `path`, and takes that name in kz_writer_finish alone. The header must
+ * outlive the writer. `threads` is 0 for every core. One thread at a time may use a writer. */
+kz_writer *kz_writer_create(const char *path, const kz_result_header *header, int threads,
+                            kz_error *error);
+
+/* Deletes the file unless it was finished. */
+void kz_writer_free(kz_writer *writer);
+
+/* Host memory that a writer of maps takes at most. */
+size_t kz_writer_bytes(const kz_grid *grid);
+
+/* The file in the making, so that the caller can say how it is to be committed. */
+kz_temporary_file *kz_writer_temporary(kz_writer *writer);
+
+/* What the caller adds here is written when the file is finished. */
+kz_arrays *kz_writer_arrays(kz_writer *writer);
+
+/* Its step, or -1 before the first. */
+int kz_writer_latest_snapshot(const kz_writer *writer);
+
+/* Starts the next snapshot. Steps must rise. */
+bool kz_writer_snapshot(kz_writer *writer, int step, kz_error *error);
+
+/* Fills `cells` with rows of a map, `cols` to a row. */
+typedef bool kz_row_source(void *source, int first_row, int rows, void *cells, kz_error *error);
+
+/* Writes a whole map, which it asks for in strips from north to south before it returns. A timed
+ * map belongs to the current snapshot, and must be written in each. */
+bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *read, void *source,
+                   kz_error *error);
+
+/* The same for a timed map that is written afterwards, from its first snapshot to its last. */
+bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
+                      kz_row_source *read, void *source, kz_error *error);
+
+/* Stores the strips that are deflated by now, without waiting for the others. */
+bool kz_writer_poll(kz_writer *writer, kz_error *error);
+
+/* Waits for the strips that are being deflated, and stores them. */
+bool kz_writer_drain(kz_writer *writer, kz_error *error);
+
+/* Steps 0..steps of each of `replicates` from `first`: uint64_t if `whole`, else double. */
+bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
+                      int steps, const void *values, kz_error *error);
+
+/* Completes the file. Fewer steps or replicates than the header's mark it as stopped early. */
+bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error);
+
+/* Completes a file that has labelled arrays alone. `study` says of what kind: "calibration". */
+bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
+                            kz_error *error);

@@ -1,0 +1,65 @@
+#include "stats/covariance_factor.h"
+
+#include <math.h>
+
+static void factorise(kz_covariance_factor *covariance) {
+    for (int i = 0; i < covariance->dimensions; i++)
+        for (int j = 0; j <= i; j++) {
+            double rest = covariance->root[i][j];
+            for (int k = 0; k < j; k++)
+                rest -= covariance->root[i][k] * covariance->root[j][k];
+            covariance->root[i][j] = j < i
+                                         ? rest / covariance->root[j][j]
+                                         : sqrt(fmax(rest, 1e-9 * covariance->root[i][i]) + 1e-24);
+        }
+}
+
+void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double *points,
+                                  const double *weights, int count, int dimensions) {
+    *covariance = (kz_covariance_factor){.dimensions = dimensions};
+    double total = 0;
+    for (int n = 0; n < count; n++)
+        total += weights ? weights[n] : 1;
+    for (int n = 0; n < count; n++)
+        for (int i = 0; i < dimensions; i++)
+            covariance->mean[i] +=
+                (weights ? weights[n] : 1) / total * points[(size_t)n * dimensions + i];
+    for (int n = 0; n < count; n++) {
+        const double *point = points + (size_t)n * dimensions;
+        double share = (weights ? weights[n] : 1) / total;
+        for (int i = 0; i < dimensions; i++)
+            for (int j = 0; j <= i; j++)
+                covariance->root[i][j] +=
+                    share * (point[i] - covariance->mean[i]) * (point[j] - covariance->mean[j]);
+    }
+    factorise(covariance);
+}
+
+void kz_covariance_factor_whiten(const kz_covariance_factor *covariance, double *offset) {
+    for (int i = 0; i < covariance->dimensions; i++) {
+        for (int j = 0; j < i; j++)
+            offset[i] -= covariance->root[i][j] * offset[j];
+        offset[i] /= covariance->root[i][i];
+    }
+}
+
+void kz_covariance_factor_standardise(const kz_covariance_factor *covariance, double *point) {
+    for (int i = 0; i < covariance->dimensions; i++)
+        point[i] -= covariance->mean[i];
+    kz_covariance_factor_whiten(covariance, point);
+}
+
+void kz_covariance_factor_colour(const kz_covariance_factor *covariance, double *offset) {
+    for (int i = covariance->dimensions - 1; i >= 0; i--) {
+        offset[i] *= covariance->root[i][i];
+        for (int j = 0; j < i; j++)
+            offset[i] += covariance->root[i][j] * offset[j];
+    }
+}
+
+double kz_covariance_factor_log_volume(const kz_covariance_factor *covariance) {
+    double sum = 0;
+    for (int i = 0; i < covariance->dimensions; i++)
+        sum += log(covariance->root[i][i]);
+    return sum;
+}

@@ -1,0 +1,25 @@
+/* Random numbers for a study's own choices, apart from those of any run. */
+#pragma once
+
+#include <stddef.h>
+#include <stdint.h>
+
+typedef enum {
+    KZ_STREAM_PROPOSALS,
+    KZ_STREAM_POSTERIOR,
+    KZ_STREAM_DESIGN,
+    KZ_STREAM_BOOTSTRAP
+} kz_stream;
+
+typedef struct {
+    uint64_t seed;
+    kz_stream use;
+    uint64_t drawn;
+} kz_generator;
+
+/* Between 0 and 1, and never either. */
+double kz_generator_uniform(kz_generator *generator);
+double kz_generator_normal(kz_generator *generator);
+
+/* An index, by rising cumulative weights that end in their total. */
+int kz_generator_pick(kz_generator *generator, const double *cumulative, int count);

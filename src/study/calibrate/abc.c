@@ -1,0 +1,254 @@
+#include "study/calibrate/abc.h"
+
+#include "stats/covariance_factor.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* A mixture of normal distributions, one around each kept point and shaped like their cloud. */
+typedef struct kz_proposal {
+    kz_covariance_factor covariance;
+    double *centres; /* whitened */
+    double *weights;
+    int tries; /* with those that fell outside the cube */
+} proposal;
+
+typedef struct {
+    double distance;
+    int run;
+} ranked;
+
+kz_abc *kz_abc_create(kz_abc_plan plan, kz_error *error) {
+    kz_abc *abc = kz_allocate(1, sizeof *abc, error);
+    if (!abc)
+        return NULL;
+    *abc = (kz_abc){plan, .generator = {plan.seed, KZ_STREAM_PROPOSALS, 0},
+                    .metric = {plan.parameters, plan.statistics, NULL, NULL}};
+    size_t runs = (size_t)plan.runs;
+    size_t samples = (size_t)plan.samples;
+    size_t point_bytes = (size_t)plan.parameters * sizeof(double);
+    if ((abc->points = kz_allocate(runs, point_bytes, error)) &&
+        (abc->statistics = kz_allocate(runs * (size_t)plan.statistics, sizeof(float), error)) &&
+        (abc->kept = kz_allocate(samples, sizeof(int), error)) &&
+        (abc->kept_points = kz_allocate(samples, point_bytes, error)) &&
+        (abc->weights = kz_allocate(samples, sizeof(double), error)) &&
+        (abc->distances = kz_allocate(samples, sizeof(double), error)) &&
+        (abc->proposals = kz_allocate((size_t)plan.generations, sizeof(proposal), error)))
+        return abc;
+    kz_abc_free(abc);
+    return NULL;
+}
+
+void kz_abc_free(kz_abc *abc) {
+    if (!abc)
+        return;
+    for (int i = 0; abc->proposals && i < abc->plan.generations; i++) {
+        free(abc->proposals[i].centres);
+        free(abc->proposals[i].weights);
+    }
+    kz_abc_distance_free(&abc->metric);
+    free(abc->proposals);
+    free(abc->points);
+    free(abc->statistics);
+    free(abc->kept);
+    free(abc->kept_points);
+    free(abc->weights);
+    free(abc->distances);
+    free(abc);
+}
+
+static bool try_point(kz_abc *abc, const kz_covariance_factor *covariance, const double *cumulative,
+                      double *point) {
+    int p = abc->plan.parameters;
+    const double *centre =
+        abc->kept_points +
+        (size_t)kz_generator_pick(&abc->generator, cumulative, abc->plan.samples) * p;
+    for (int i = 0; i < p; i++)
+        point[i] = kz_generator_normal(&abc->generator);
+    kz_covariance_factor_colour(covariance, point);
+    bool inside = true;
+    for (int i = 0; i < p; i++) {
+        point[i] += centre[i];
+        inside = inside && point[i] > 0 && point[i] < 1;
+    }
+    return inside;
+}
+
+/* With many loose parameters, nearly every point would fall outside the cube in one of them. */
+static void narrow_for_many(kz_covariance_factor *covariance) {
+    double factor = fmin(1, 12.0 / covariance->dimensions);
+    for (int i = 0; i < covariance->dimensions; i++)
+        for (int j = 0; j <= i; j++)
+            covariance->root[i][j] *= factor;
+}
+
+bool kz_abc_propose(kz_abc *abc, kz_error *error) {
+    const kz_abc_plan *plan = &abc->plan;
+    size_t p = (size_t)plan->parameters;
+    size_t samples = (size_t)plan->samples;
+    abc->next = (plan->runs - abc->done) / (plan->generations - abc->generation);
+    double *points = abc->points + (size_t)abc->done * p;
+    proposal *own = &abc->proposals[abc->generation];
+    if (abc->generation == 0) {
+        own->tries = abc->next;
+        for (size_t i = 0; i < (size_t)abc->next * p; i++)
+            points[i] = kz_generator_uniform(&abc->generator);
+        return true;
+    }
+    if (!(own->centres = kz_allocate(samples * p, sizeof(double), error)) ||
+        !(own->weights = kz_allocate(samples, sizeof(double), error)))
+        return false;
+    kz_covariance_factor_measure(&own->covariance, abc->kept_points, abc->weights, plan->samples,
+                                 plan->parameters);
+    narrow_for_many(&own->covariance);
+    memcpy(own->centres, abc->kept_points, samples * p * sizeof(double));
+    for (size_t i = 0; i < samples; i++) {
+        kz_covariance_factor_whiten(&own->covariance, own->centres + i * p);
+        own->weights[i] = abc->weights[i] + (i ? own->weights[i - 1] : 0);
+    }
+    for (size_t made = 0; made < (size_t)abc->next; own->tries++)
+        made += try_point(abc, &own->covariance, own->weights, points + made * p);
+    memcpy(own->weights, abc->weights, samples * sizeof(double));
+    return true;
+}
+
+/* The runs to a unit of volume that a proposal put at the point. */
+static double crowding(const proposal *from, const kz_abc_plan *plan, const double *point) {
+    if (!from->centres)
+        return from->tries;
+    int p = plan->parameters;
+    double white[KZ_MAX_DIMENSIONS];
+    memcpy(white, point, (size_t)p * sizeof *white);
+    kz_covariance_factor_whiten(&from->covariance, white);
+    double sum = 0;
+    for (int n = 0; n < plan->samples; n++) {
+        double square = 0;
+        for (int i = 0; i < p; i++) {
+            double offset = white[i] - from->centres[(size_t)n * p + i];
+            square += offset * offset;
+        }
+        sum += from->weights[n] * exp(-square / 2);
+    }
+    return from->tries * sum *
+           exp(fmin(600,
+                    -kz_covariance_factor_log_volume(&from->covariance) - p * log(2 * M_PI) / 2));
+}
+
+static void normalise(double *weights, int count, double most) {
+    double total = 0;
+    for (int i = 0; i < count; i++)
+        total += weights[i] = fmin(weights[i], most);
+    for (int i = 0; i < count; i++)
+        weights[i] /= total;
+}
+
+static void weigh(kz_abc *abc) {
+    const kz_abc_plan *plan = &abc->plan;
+#pragma omp parallel for schedule(static) if (plan->samples > 400)
+    for (int n = 0; n < plan->samples; n++) {
+        double sum = 0;
+        for (int i = 0; i < abc->generation; i++)
+            sum +=
+                crowding(&abc->proposals[i], plan, abc->kept_points + (size_t)n * plan->parameters);
+        abc->weights[n] = 1 / sum;
+    }
+    /* Ionides's truncation, so that one stray run cannot become the posterior. */
+    normalise(abc->weights, plan->samples, INFINITY);
+    normalise(abc->weights, plan->samples, 1 / sqrt(plan->samples));
+    double squares = 0;
+    for (int n = 0; n < plan->samples; n++)
+        squares += abc->weights[n] * abc->weights[n];
+    abc->effective_samples = 1 / squares;
+}
+
+static int nearest_first(const void *a, const void *b) {
+    const ranked *left = a;
+    const ranked *right = b;
+    if (left->distance != right->distance)
+        return left->distance < right->distance ? -1 : 1;
+    return left->run - right->run;
+}
+
+static double distance_of(const kz_abc *abc, int run, double *shift) {
+    return kz_abc_distance_of(&abc->metric, abc->statistics + (size_t)run * abc->plan.statistics,
+                              abc->plan.observed, shift);
+}
+
+/* Back into 0 to 1, as between two mirrors. */
+static double reflected(double value) {
+    return 1 - fabs(1 - fmod(fabs(value), 2));
+}
+
+/* The kept runs only come near the observations, which widens their cloud. As Beaumont does, take
+ * out the spread that their shifts explain; but leave their mean, so as never to extrapolate. */
+static bool sharpen(kz_abc *abc, kz_error *error) {
+    size_t p = (size_t)abc->plan.parameters;
+    size_t samples = (size_t)abc->plan.samples;
+    if (abc->effective_samples < 10.0 * (double)p)
+        return true;
+    double *shifts = kz_allocate(samples * p, sizeof *shifts, error);
+    if (!shifts)
+        return false;
+    for (size_t n = 0; n < samples; n++)
+        distance_of(abc, abc->kept[n], shifts + n * p);
+    kz_covariance_factor covariance;
+    kz_covariance_factor_measure(&covariance, shifts, abc->weights, (int)samples, (int)p);
+    for (size_t n = 0; n < samples; n++)
+        kz_covariance_factor_standardise(&covariance, shifts + n * p);
+    for (size_t i = 0; i < p; i++) {
+        double slopes[KZ_MAX_DIMENSIONS] = {0};
+        double *values = abc->kept_points + i;
+        for (size_t n = 0; n < samples; n++)
+            for (size_t k = 0; k < p; k++)
+                slopes[k] += abc->weights[n] * values[n * p] * shifts[n * p + k];
+        for (size_t n = 0; n < samples; n++) {
+            for (size_t k = 0; k < p; k++)
+                values[n * p] -= slopes[k] * shifts[n * p + k];
+            values[n * p] = reflected(values[n * p]);
+        }
+    }
+    free(shifts);
+    return true;
+}
+
+static bool keep_nearest(kz_abc *abc, kz_error *error) {
+    const kz_abc_plan *plan = &abc->plan;
+    size_t p = (size_t)plan->parameters;
+    ranked *order = kz_allocate((size_t)abc->done, sizeof *order, error);
+    if (!order)
+        return false;
+#pragma omp parallel for schedule(static) if (abc->done > 20000)
+    for (int run = 0; run < abc->done; run++) {
+        double shift[KZ_MAX_DIMENSIONS];
+        order[run] = (ranked){distance_of(abc, run, shift), run};
+    }
+    qsort(order, (size_t)abc->done, sizeof *order, nearest_first);
+    for (int n = 0; n < plan->samples; n++) {
+        abc->kept[n] = order[n].run;
+        abc->distances[n] = order[n].distance;
+        memcpy(abc->kept_points + n * p, abc->points + order[n].run * p, p * sizeof(double));
+    }
+    free(order);
+    return true;
+}
+
+bool kz_abc_learn(kz_abc *abc, kz_error *error) {
+    const kz_abc_plan *plan = &abc->plan;
+    const float *statistics = abc->statistics + (size_t)abc->done * plan->statistics;
+    int sound = 0;
+    for (size_t n = 0; n < (size_t)abc->next; n++)
+        sound += !isnan(statistics[n * plan->statistics]);
+    if (sound < plan->samples)
+        return kz_refuse(error, "only %d of a generation's %d runs could be finished", sound,
+                         abc->next);
+    if (!kz_abc_distance_learn(&abc->metric, abc->points + (size_t)abc->done * plan->parameters,
+                               statistics, abc->next, error))
+        return false;
+    abc->done += abc->next;
+    abc->generation++;
+    if (!keep_nearest(abc, error))
+        return false;
+    weigh(abc);
+    return sharpen(abc, error);
+}

@@ -1,0 +1,137 @@
+/* Runs the model for the ABC sampler, generation by generation. */
+#include "base/clock.h"
+#include "kernels/model/random/random.h"
+#include "study/calibrate/calibration_findings.h"
+
+#include <stdatomic.h>
+#include <stdlib.h>
+
+typedef struct {
+    kz_study *study;
+    const kz_priors *priors;
+    kz_trials *trials;
+    kz_summary_statistics *summaries;
+    kz_abc *abc;
+    double *values;
+    int *replicates;
+    kz_generation history[KZ_MAX_GENERATIONS];
+    atomic_flag mishap_is_told;
+    kz_error mishap; /* of one run that could not be finished */
+} calibration;
+
+/* Far corners of a prior may overflow a count, which only makes them a poor fit. */
+static bool measure(void *context, const kz_trial *trial, void *outcome, kz_error *error) {
+    calibration *self = context;
+    kz_series series;
+    if (!kz_summary_statistics_measure(self->summaries, trial, outcome, error))
+        return false;
+    if (kz_run_series(trial->run, self->summaries->last_step, 1, &series, error))
+        return true;
+    if (kz_run_interruption(trial->run))
+        return false;
+    *(float *)outcome = NAN;
+    if (!atomic_flag_test_and_set(&self->mishap_is_told))
+        self->mishap = *error;
+    return !trial->backend->failure[0];
+}
+
+static void show_progress(void *context, int done) {
+    const calibration *self = context;
+    if (self->study->progress)
+        self->study->progress(self->study->listener, self->abc->done + done, self->abc->plan.runs);
+}
+
+static bool set_up(calibration *self, int most, kz_error *error) {
+    const kz_study *study = self->study;
+    const kz_calibration_spec *spec = &study->scenario->calibrate;
+    self->summaries = kz_summary_statistics_create(study->scenario, study->world, study->backend,
+                                                   kz_trials_workers(self->trials), error);
+    if (!self->summaries)
+        return false;
+    kz_abc_plan plan = {self->priors->count,
+                        self->summaries->count * KZ_STATISTICS,
+                        spec->runs,
+                        spec->generations,
+                        spec->samples,
+                        study->scenario->seed,
+                        self->summaries->observed};
+    return (self->abc = kz_abc_create(plan, error)) &&
+           (self->values = kz_allocate((size_t)most * plan.parameters, sizeof(double), error)) &&
+           (self->replicates = kz_allocate((size_t)most, sizeof(int), error));
+}
+
+static bool run_generation(calibration *self, kz_error *error) {
+    kz_abc *abc = self->abc;
+    size_t keys = (size_t)self->priors->count;
+    kz_ranks *ranks = self->study->ranks;
+    if (!kz_ranks_agree(ranks, kz_abc_propose(abc, error), error))
+        return false;
+    /* Ranks on unlike machines might round a proposal differently. */
+    double *points = abc->points + (size_t)abc->done * keys;
+    kz_ranks_broadcast(ranks, points, (size_t)abc->next * keys * sizeof *points);
+    for (size_t i = 0; i < (size_t)abc->next * keys; i++)
+        self->values[i] = kz_prior_value(&self->priors->entries[i % keys], points[i]);
+    /* From the far end, so that no run repeats a replicate that was taken as the observations. */
+    for (int i = 0; i < abc->next; i++)
+        self->replicates[i] = KZ_MAX_REPLICATES - 1 - abc->done - i;
+    kz_trial_list list = {abc->next,
+                          self->values,
+                          self->replicates,
+                          measure,
+                          self,
+                          abc->statistics + (size_t)abc->done * abc->plan.statistics,
+                          (size_t)abc->plan.statistics * sizeof(float),
+                          self->study->halted,
+                          .progress = show_progress};
+    if (!kz_trials_run(self->trials, &list, error))
+        return false;
+    self->study->stopped_early = list.done < list.count;
+    if (self->study->stopped_early || kz_ranks_agree(ranks, kz_abc_learn(abc, error), error))
+        return true;
+    kz_error cause = *error;
+    return self->mishap.status == KZ_OK || cause.status != KZ_BAD_INPUT
+               ? false
+               : kz_refuse(error, "%.200s; narrow the priors. One said: %.700s", cause.message,
+                           self->mishap.message);
+}
+
+static bool run_generations(calibration *self, kz_error *error) {
+    const kz_abc *abc = self->abc;
+    double start = kz_seconds();
+    while (abc->generation < abc->plan.generations) {
+        if (!run_generation(self, error))
+            return false;
+        if (self->study->stopped_early)
+            break;
+        kz_generation *last = &self->history[abc->generation - 1];
+        *last = (kz_generation){abc->done, abc->distances[abc->plan.samples - 1],
+                                abc->effective_samples};
+        kz_note(self->study->notes, KZ_NOTE,
+                "generation %d of %d: %d runs in %.1f s, tolerance %.3g, %.0f effective samples",
+                abc->generation, abc->plan.generations, abc->done, kz_seconds() - start,
+                last->tolerance, last->effective_samples);
+    }
+    if (self->mishap.status != KZ_OK)
+        kz_note(self->study->notes, KZ_WARNING,
+                "some runs could not be finished, and count as no fit; one said: %s",
+                self->mishap.message);
+    return !abc->generation ||
+           kz_calibration_findings(self->study, abc, self->summaries, self->history, error);
+}
+
+bool kz_calibrate(kz_study *study, kz_error *error) {
+    const kz_calibration_spec *spec = &study->scenario->calibrate;
+    calibration self = {study, &spec->parameters, .mishap_is_told = ATOMIC_FLAG_INIT};
+    int most = spec->runs / spec->generations + 1;
+    self.trials = kz_study_trials(study, self.priors, most, error);
+    if (!self.trials)
+        return false;
+    bool ok = set_up(&self, most, error);
+    ok = kz_ranks_agree(study->ranks, ok, error) && ok && run_generations(&self, error);
+    kz_summary_statistics_free(self.summaries);
+    kz_trials_free(self.trials);
+    kz_abc_free(self.abc);
+    free(self.values);
+    free(self.replicates);
+    return ok;
+}

@@ -1,0 +1,230 @@
+#include "study/calibrate/summary_statistics.h"
+
+#include "engine/sightings.h"
+#include "engine/store.h"
+#include "geo/distance.h"
+#include "kernels/model/cell_pass.h"
+#include "world/observed.h"
+#include "world/world_check.h"
+
+#include <stdlib.h>
+
+const char *const kz_statistic_names[KZ_STATISTICS] = {"log_new_cells",
+                                                       "log_baseline_cells",
+                                                       "log_mean_distance",
+                                                       "mean_log_distance",
+                                                       "south",
+                                                       "east",
+                                                       "habitat",
+                                                       "neighbours"};
+
+typedef uint64_t statistic_sums[KZ_STATISTIC_SUMS];
+
+typedef struct {
+    const kz_cell_covariates *covariates; /* on the back end */
+    double row, col, habitat;             /* means over the surveyed cells */
+} setting;
+
+typedef struct {
+    kz_store store;
+    uint8_t *seen;
+    statistic_sums *sums;
+} workplace;
+
+typedef struct kz_statistics_parts {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    kz_shape shape;
+    setting settings[KZ_MAX_OBSERVATIONS];
+    int workers;
+    workplace own, places[];
+} parts;
+
+/* The mean of the layers that the population reads, each stretched from 0 to 255. */
+static uint8_t habitat_at(const kz_world *world, const bool *used, size_t cell) {
+    double sum = 0;
+    int count = 0;
+    for (int i = 0; i < world->layer_count + world->layer_copies; i++) {
+        const kz_layer *layer = &world->layers[i];
+        if (used[i] && layer->max > layer->min && !isnan(layer->values[cell])) {
+            sum += ((double)layer->values[cell] - layer->min) / ((double)layer->max - layer->min);
+            count++;
+        }
+    }
+    return count ? (uint8_t)lround(255 * sum / count) : 0;
+}
+
+static void describe_cells(const parts *self, const uint8_t *marks, kz_distances *distances,
+                           kz_cell_covariates *covariates, setting *means) {
+    const kz_grid *grid = &self->world->grid;
+    bool used[KZ_MAX_LAYER_ROLES] = {0};
+    kz_find_habitat_layers(&self->scenario->population, used);
+    double side = fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
+    double surveyed = 0;
+    for (int col = 0; col < grid->cols; col++) {
+        const double *metres = kz_distances_column(distances, col);
+        for (int row = 0; row < grid->rows; row++) {
+            size_t cell = (size_t)row * (size_t)grid->cols + (size_t)col;
+            if (!(marks[cell] & KZ_SURVEYED))
+                continue;
+            double away = isfinite(metres[row]) ? fmin(metres[row] / side, UINT16_MAX / 8.0) : 1;
+            uint8_t habitat = habitat_at(self->world, used, cell);
+            covariates[kz_cell(&self->shape, row, col)] = (kz_cell_covariates){
+                (uint16_t)lround(8 * away), (uint8_t)lround(1 + 16 * log2(1 + away)), habitat};
+            surveyed++;
+            means->row += (row - means->row) / surveyed;
+            means->col += (col - means->col) / surveyed;
+            means->habitat += (habitat - means->habitat) / surveyed;
+        }
+    }
+}
+
+static bool send_setting(parts *self, const uint8_t *marks, setting *sent, kz_error *error) {
+    size_t cells = kz_padded_cells(&self->shape);
+    kz_cell_covariates *covariates = kz_allocate(cells, sizeof *covariates, error);
+    kz_distances *distances =
+        covariates ? kz_distances_create(&self->world->grid, marks, KZ_IN_BASELINE, error) : NULL;
+    if (distances) {
+        describe_cells(self, marks, distances, covariates, sent);
+        sent->covariates =
+            kz_store_copy(&self->own.store, covariates, cells * sizeof *covariates, error);
+    }
+    kz_distances_free(distances);
+    free(covariates);
+    return sent->covariates;
+}
+
+typedef struct {
+    const uint8_t *marks;
+    size_t cols;
+} finds;
+
+static void fill_finds(const void *source, int first_row, int rows, void *cells) {
+    const finds *from = source;
+    const uint8_t *marks = from->marks + (size_t)first_row * from->cols;
+    for (size_t i = 0; i < (size_t)rows * from->cols; i++)
+        ((uint32_t *)cells)[i] = (marks[i] & KZ_FOUND) != 0;
+}
+
+static bool furnish(const kz_summary_statistics *summaries, workplace *place, kz_backend *backend,
+                    kz_error *error) {
+    const parts *self = summaries->parts;
+    place->store.backend = backend;
+    return place->sums ||
+           ((place->seen = kz_store_take(
+                 &place->store, kz_sightings_bytes(self->scenario, &self->shape), error)) &&
+            (place->sums = kz_store_take(
+                 &place->store, (size_t)summaries->count * sizeof(statistic_sums), error)));
+}
+
+static uint8_t *plane_of(const kz_summary_statistics *summaries, const workplace *place,
+                         int fitted) {
+    return place->seen +
+           (size_t)summaries->indices[fitted] * kz_padded_cells(&summaries->parts->shape);
+}
+
+/* Means are over one cell more than were seen, so that a run with none has them too. */
+static void statistics_of(const statistic_sums sums, const setting *means, float *statistics) {
+    double cells = (double)sums[KZ_SUM_CELLS];
+    const double values[KZ_STATISTICS] = {
+        log1p(cells),
+        log1p((double)sums[KZ_SUM_BASELINE]),
+        log1p((double)sums[KZ_SUM_DISTANCE] / 8 / (cells + 1)),
+        ((double)sums[KZ_SUM_REMOTENESS] - cells) * M_LN2 / 16 / (cells + 1),
+        ((double)sums[KZ_SUM_ROW] + means->row) / (cells + 1),
+        ((double)sums[KZ_SUM_COL] + means->col) / (cells + 1),
+        ((double)sums[KZ_SUM_HABITAT] + means->habitat) / 255 / (cells + 1),
+        (double)sums[KZ_SUM_NEIGHBOURS] / (cells + 1),
+    };
+    for (int i = 0; i < KZ_STATISTICS; i++)
+        statistics[i] = (float)values[i];
+}
+
+static bool sum_up(const kz_summary_statistics *summaries, const workplace *place,
+                   float *statistics, kz_error *error) {
+    const parts *self = summaries->parts;
+    kz_backend *backend = place->store.backend;
+    size_t bytes = (size_t)summaries->count * sizeof(statistic_sums);
+    backend->clear(backend, place->sums, bytes);
+    kz_cell_pass pass = {.kind = KZ_PASS_STATISTICS, .extent = self->shape};
+    for (int i = 0; i < summaries->count; i++) {
+        pass.with.statistics_pass = (kz_statistics_pass){
+            plane_of(summaries, place, i), self->settings[i].covariates, place->sums[i]};
+        backend->each_cell(backend, &pass);
+    }
+    statistic_sums sums[KZ_MAX_OBSERVATIONS];
+    backend->download(backend, sums, bytes, place->sums, bytes, bytes, 1);
+    if (!kz_backend_is_sound(backend, error))
+        return false;
+    for (int i = 0; i < summaries->count; i++)
+        statistics_of(sums[i], &self->settings[i], statistics + (size_t)i * KZ_STATISTICS);
+    return true;
+}
+
+static bool set_up(kz_summary_statistics *summaries, kz_backend *backend, kz_error *error) {
+    parts *self = summaries->parts;
+    for (int i = 0; i < self->scenario->observation_count; i++) {
+        const kz_observation *observation = &self->scenario->observations[i];
+        if (observation->entry->validate)
+            continue;
+        summaries->indices[summaries->count++] = i;
+        if (observation->step > summaries->last_step)
+            summaries->last_step = observation->step;
+    }
+    if (!summaries->count)
+        return kz_refuse(error, "there is nothing to fit: add `observations` with use = \"fit\"");
+    bool ok = furnish(summaries, &self->own, backend, error);
+    for (int i = 0; ok && i < summaries->count; i++) {
+        finds found = {kz_observed(self->world, summaries->indices[i]), (size_t)self->shape.cols};
+        kz_plane seen = {plane_of(summaries, &self->own, i), KZ_UINT8};
+        ok = send_setting(self, found.marks, &self->settings[i], error) &&
+             kz_upload_map(backend, &self->shape, seen, 0, fill_finds, &found, error);
+    }
+    return ok && sum_up(summaries, &self->own, summaries->observed, error);
+}
+
+kz_summary_statistics *kz_summary_statistics_create(const kz_scenario *scenario,
+                                                    const kz_world *world, kz_backend *backend,
+                                                    int workers, kz_error *error) {
+    size_t most = (size_t)scenario->observation_count;
+    kz_summary_statistics *summaries = kz_allocate(1, sizeof *summaries, error);
+    if (summaries && (summaries->indices = kz_allocate(most, sizeof(int), error)) &&
+        (summaries->observed = kz_allocate(most * KZ_STATISTICS, sizeof(float), error)) &&
+        (summaries->parts = kz_allocate(1, sizeof(parts) + workers * sizeof(workplace), error))) {
+        *summaries->parts = (parts){
+            scenario, world, kz_shape_of(world->grid.rows, world->grid.cols, scenario->grid.wrap),
+            .workers = workers};
+        if (set_up(summaries, backend, error))
+            return summaries;
+    }
+    kz_summary_statistics_free(summaries);
+    return NULL;
+}
+
+void kz_summary_statistics_free(kz_summary_statistics *summaries) {
+    if (!summaries)
+        return;
+    if (summaries->parts) {
+        kz_store_empty(&summaries->parts->own.store);
+        for (int i = 0; i < summaries->parts->workers; i++)
+            kz_store_empty(&summaries->parts->places[i].store);
+    }
+    free(summaries->parts);
+    free(summaries->indices);
+    free(summaries->observed);
+    free(summaries);
+}
+
+bool kz_summary_statistics_measure(kz_summary_statistics *summaries, const kz_trial *trial,
+                                   float *statistics, kz_error *error) {
+    workplace *place = &summaries->parts->places[trial->worker];
+    if (!furnish(summaries, place, trial->backend, error))
+        return false;
+    kz_run_sight(trial->run, place->seen);
+    while (kz_run_step(trial->run) < summaries->last_step) {
+        if (!kz_run_advance(trial->run, error))
+            return false;
+        kz_run_sight(trial->run, place->seen);
+    }
+    return sum_up(summaries, place, statistics, error);
+}

@@ -1,0 +1,246 @@
+#include "study/compare/compare.h"
+
+#include "report/picture/palette.h"
+#include "result/ensemble.h"
+#include "study/compare/compare_dates.h"
+#include "study/compare/compare_values.h"
+
+#include <stdlib.h>
+
+static const double even_odds = 0.5;
+
+enum { SCORED, MASKED, NO_FORECAST };
+
+typedef struct {
+    const kz_compare_request *request;
+    const kz_notes *notes;
+    kz_map_source maps[KZ_ROLES];
+    const kz_grid *grid;
+    uint8_t *left_out;
+    double *values[KZ_ROLES];
+    double *amounts[KZ_ROLES]; /* where warping them gives another map than warping presences */
+} comparison;
+
+static bool open_maps(comparison *job, kz_error *error) {
+    for (int role = 0; role < KZ_ROLES; role++) {
+        kz_map_source *map = &job->maps[role];
+        map->spec = job->request->maps[role];
+        map->spec.uses_counts = role == KZ_FORECAST || role == KZ_TRUTH;
+        map->spec.count_absences = role == KZ_MASK;
+        map->spec.warp = KZ_WARP_PRESENCE;
+        if (map->spec.path && !kz_map_source_open(map, job->notes, error))
+            return false;
+        if (map->result && role > KZ_TRUTH && !kz_map_source_seek(map, error))
+            return false;
+        if (map->result && kz_is_first_replicate_map(&map->result->header, map->map))
+            kz_note(job->notes, KZ_NOTE, "%s: %s is replicate 0 alone", map->spec.path,
+                    map->map->name);
+    }
+    return true;
+}
+
+static bool choose_grid(comparison *job, kz_error *error) {
+    for (int role = 0; !job->grid && role < KZ_ROLES; role++)
+        if (job->maps[role].result)
+            job->grid = kz_map_source_grid(&job->maps[role]);
+    for (int role = 0; !job->grid && role < KZ_ROLES; role++)
+        job->grid = kz_map_source_grid(&job->maps[role]);
+    return job->grid || kz_refuse(error, "neither A nor B has cells of its own; give a raster as "
+                                         "--mask, and they are compared on its grid");
+}
+
+static bool read_map(comparison *job, kz_role role, const kz_notes *notes, kz_error *error) {
+    kz_map_source *map = &job->maps[role];
+    job->values[role] = kz_map_source_read(map, job->grid, notes, error);
+    return job->values[role] && kz_check_marks(job->request, role, map, job->grid,
+                                               job->values[role], job->left_out, error);
+}
+
+static bool warp_again(comparison *job, kz_role role, kz_warp warp, double **values,
+                       kz_error *error) {
+    free(*values);
+    job->maps[role].spec.warp = warp;
+    *values = kz_map_source_read(&job->maps[role], job->grid, job->notes, error);
+    return *values;
+}
+
+/* Counts that are shared out would occupy more cells than they did, so they serve the sums alone.
+ */
+static bool warp_amounts(comparison *job, kz_role role, kz_error *error) {
+    const kz_seen_values *seen = &job->maps[role].seen;
+    return seen->highest <= 0 || (seen->least_positive == 1 && seen->highest == 1) ||
+           warp_again(job, role, seen->highest <= 1 ? KZ_WARP_MEAN : KZ_WARP_COUNT,
+                      &job->amounts[role], error);
+}
+
+static bool warp_forecast(comparison *job, bool chances, kz_error *error) {
+    const kz_seen_values *seen = &job->maps[KZ_FORECAST].seen;
+    double **values = &job->values[KZ_FORECAST];
+    if (seen->lowest < 0 || (chances && seen->least_positive < seen->highest))
+        return warp_again(job, KZ_FORECAST, KZ_WARP_MEAN, values, error);
+    if (!chances && job->request->threshold > seen->least_positive)
+        return warp_again(job, KZ_FORECAST, KZ_WARP_COUNT, values, error);
+    return warp_again(job, KZ_FORECAST, KZ_WARP_PRESENCE, values, error) &&
+           (chances || warp_amounts(job, KZ_FORECAST, error));
+}
+
+static bool scale_forecast(comparison *job, const double range[2], kz_error *error) {
+    double *values = job->values[KZ_FORECAST];
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++) {
+        double share = (values[cell] - range[0]) / (range[1] - range[0]);
+        if ((share < -1e-6 || share > 1 + 1e-6) && !job->left_out[cell])
+            return kz_refuse(error,
+                             "%s: row %zu, column %zu holds %g, outside --range %g,%g; widen the "
+                             "range or, if it means no data, add --nodata",
+                             job->maps[KZ_FORECAST].spec.path, cell / (size_t)job->grid->cols,
+                             cell % (size_t)job->grid->cols, values[cell], range[0], range[1]);
+        values[cell] = share < 0 ? 0 : share > 1 ? 1 : share;
+    }
+    return true;
+}
+
+static bool choose_threshold(const comparison *job, bool chances, double *threshold,
+                             kz_error *error) {
+    const char *path = job->maps[KZ_FORECAST].spec.path;
+    double asked = job->request->threshold;
+    *threshold = !isnan(asked) ? asked : chances ? even_odds : 0;
+    if (chances && asked > 1)
+        return kz_refuse(error,
+                         "%s is read as chances, so --threshold %g must be a share from 0 to 1",
+                         path, asked);
+    double highest = 0;
+    const double *values = job->values[KZ_FORECAST];
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++)
+        highest = values[cell] > highest ? values[cell] : highest;
+    if (highest > 0 && !kz_is_occupied(highest, *threshold))
+        kz_note(job->notes, KZ_WARNING, "no cell of %s reaches --threshold %g; the highest is %g",
+                path, *threshold, highest);
+    return true;
+}
+
+static bool read_forecast(comparison *job, double *threshold, kz_error *error) {
+    const kz_map_source *map = &job->maps[KZ_FORECAST];
+    bool warped = kz_map_source_is_warped(map, job->grid);
+    double range[2];
+    if (!read_map(job, KZ_FORECAST, warped ? NULL : job->notes, error) ||
+        !kz_find_chance_range(job->request, map, warped, range, error))
+        return false;
+    bool scaled = !isnan(range[0]);
+    bool chances = scaled || (map->map && kz_is_chance_map(map->map->name));
+    return (!warped || warp_forecast(job, chances, error)) &&
+           (!scaled || scale_forecast(job, range, error)) &&
+           choose_threshold(job, chances, threshold, error);
+}
+
+/* An ensemble's probability is cut as the forecast's is; any other value above 0 is occupied. */
+static double threshold_of(const comparison *job, kz_role role) {
+    if (!kz_map_source_is_probability(&job->maps[role]))
+        return 0;
+    double asked = job->request->threshold;
+    return role == KZ_TRUTH && asked <= 1 ? asked : even_odds;
+}
+
+static bool read_other(comparison *job, kz_role role, kz_error *error) {
+    kz_map_source *map = &job->maps[role];
+    bool chances = kz_map_source_is_probability(map);
+    map->spec.warp = chances ? KZ_WARP_MEAN : KZ_WARP_PRESENCE;
+    return read_map(job, role, job->notes, error) &&
+           (role != KZ_TRUTH || chances || !kz_map_source_is_warped(map, job->grid) ||
+            warp_amounts(job, role, error));
+}
+
+static bool leave_out(comparison *job, kz_role role, kz_error *error) {
+    if (!job->maps[role].spec.path)
+        return true;
+    if (!read_other(job, role, error))
+        return false;
+    double threshold = threshold_of(job, role);
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++)
+        if (kz_is_occupied(job->values[role][cell], threshold) == (role == KZ_BASELINE))
+            job->left_out[cell] = MASKED;
+    free(job->values[role]);
+    job->values[role] = NULL;
+    return true;
+}
+
+/* Leaving out a gap where the other map is occupied hides an error, if the gap means none. */
+static bool settle_gaps(comparison *job, kz_role role, double other_threshold, kz_error *error) {
+    const kz_map_source *map = &job->maps[role];
+    double *values = job->values[role];
+    const double *other = job->values[role == KZ_TRUTH ? KZ_FORECAST : KZ_TRUTH];
+    kz_gaps gaps = job->request->gaps;
+    bool doubtful = kz_has_presences_only(map);
+    bool empty = gaps == KZ_GAPS_EMPTY && map->raster && (doubtful || role == KZ_TRUTH);
+    size_t count = 0;
+    size_t occupied = 0;
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++) {
+        if (!isnan(values[cell]) || job->left_out[cell] == MASKED)
+            continue;
+        values[cell] = empty ? 0 : NAN;
+        count += !isnan(other[cell]) || kz_has_presences_only(&job->maps[KZ_FORECAST]);
+        occupied += kz_is_occupied(other[cell], other_threshold);
+    }
+    if (doubtful && count && gaps == KZ_GAPS_UNSTATED)
+        return kz_refuse(error,
+                         "%s has no 0, and no data in %zu cells. Say what those mean: --gaps empty "
+                         "if nothing is there, or --gaps unknown to leave them out",
+                         map->spec.path, count);
+    if (occupied && !empty && gaps != KZ_GAPS_UNKNOWN)
+        kz_note(job->notes, KZ_WARNING, "%s has no data in %zu %s cells, which are left out",
+                map->spec.path, occupied, role == KZ_TRUTH ? "forecast" : "observed");
+    return true;
+}
+
+static bool read_maps(comparison *job, double *threshold, kz_error *error) {
+    size_t cells = kz_grid_cells(job->grid);
+    job->left_out = kz_allocate(cells, 1, error);
+    if (!job->left_out || !leave_out(job, KZ_MASK, error) || !leave_out(job, KZ_BASELINE, error) ||
+        !read_forecast(job, threshold, error))
+        return false;
+    double *forecast = job->values[KZ_FORECAST];
+    for (size_t cell = 0; !kz_has_presences_only(&job->maps[KZ_FORECAST]) && cell < cells; cell++)
+        if (isnan(forecast[cell]) && !job->left_out[cell])
+            job->left_out[cell] = NO_FORECAST;
+    if (!read_other(job, KZ_TRUTH, error) ||
+        !settle_gaps(job, KZ_FORECAST, threshold_of(job, KZ_TRUTH), error) ||
+        !settle_gaps(job, KZ_TRUTH, *threshold, error))
+        return false;
+    for (size_t cell = 0; cell < cells; cell++)
+        forecast[cell] = job->left_out[cell] ? NAN : forecast[cell];
+    return true;
+}
+
+static bool score(comparison *job, kz_verdict *verdict, kz_error *error) {
+    kz_comparison maps = {job->grid,
+                          job->values[KZ_FORECAST],
+                          job->values[KZ_TRUTH],
+                          verdict->threshold,
+                          threshold_of(job, KZ_TRUTH),
+                          job->amounts[KZ_FORECAST],
+                          job->amounts[KZ_TRUTH]};
+    if (!kz_score(&maps, &verdict->scores, error))
+        return false;
+    verdict->left_out = kz_grid_cells(job->grid) - verdict->scores.cells;
+    if (verdict->scores.cells == 0)
+        kz_note(job->notes, KZ_WARNING, "no cell is left to score");
+    const kz_map_source *map = &job->maps[job->maps[KZ_FORECAST].result ? KZ_FORECAST : KZ_TRUTH];
+    const kz_result *result = map->result && map->map->timed ? map->result : NULL;
+    verdict->step = result ? result->snapshot_steps[map->snapshot] : -1;
+    verdict->date = result && result->header.days ? result->header.days[verdict->step] : KZ_NO_DATE;
+    return true;
+}
+
+bool kz_compare(const kz_compare_request *request, kz_verdict *verdict, const kz_notes *notes,
+                kz_error *error) {
+    comparison job = {.request = request, .notes = notes};
+    bool ok = open_maps(&job, error) && choose_grid(&job, error) &&
+              kz_match_dates(job.maps, job.grid, notes, error) &&
+              read_maps(&job, &verdict->threshold, error) && score(&job, verdict, error);
+    free(job.left_out);
+    for (int role = 0; role < KZ_ROLES; role++) {
+        free(job.values[role]);
+        free(job.amounts[role]);
+        kz_map_source_close(&job.maps[role]);
+    }
+    return ok;
+}

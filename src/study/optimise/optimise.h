@@ -1,0 +1,51 @@
+/* Searches a scenario's numbers for the plan with the least expected harm, budget by budget. */
+#pragma once
+
+#include "ensemble/posterior.h"
+#include "io/temporary_file.h"
+#include "stats/summary.h"
+#include "study/study.h"
+
+#include <stdio.h>
+
+/* A plan that the search tried, with its means over the `runs` that it was given. */
+typedef struct {
+    double values[KZ_MAX_PLAN_KEYS];
+    double budget;
+    int runs;
+    double outcome, cost;
+} kz_tried_plan;
+
+/* The best for one budget, scored on replicates that the search never saw. */
+typedef struct {
+    int plan; /* among those tried */
+    kz_estimate outcome, cost;
+} kz_winner;
+
+typedef struct {
+    kz_tried_plan *tried;
+    int tried_count;
+    kz_winner winners[KZ_MAX_BUDGETS];
+    int winner_count;
+    int runs;
+} kz_optimum;
+
+/* Every rank calls it, and gets the same. `optimum` starts zeroed, and the caller frees `tried`.
+ * `posterior` may be NULL, or else has draws for twice the replicates of a plan. */
+bool kz_optimise(kz_study *study, const kz_parameter_draws *posterior, kz_optimum *optimum,
+                 kz_error *error);
+
+/* The key that `optimise.budgets` sets. */
+const char *kz_budget_key(const kz_scenario *scenario);
+
+/* optimum_files.c */
+
+const char *kz_goal_label(const kz_scenario *scenario);
+void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
+void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
+                                  FILE *svg);
+
+/* A scenario that repeats the winner's score. `posterior` may be one that was never opened. */
+bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
+                     const kz_optimum *optimum, int winner, const kz_temporary_file *temporary,
+                     kz_error *error);

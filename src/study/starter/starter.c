@@ -1,0 +1,405 @@
+/* The words of the starter scenario. */
+#include "study/starter/starter_fit.h"
+
+#include "base/path.h"
+#include "base/text.h"
+#include "world/world.h"
+
+#include <errno.h>
+#include <libgen.h>
+#include <limits.h>
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+typedef enum { GENERATED, EVEN, SUITABILITY, SCORES, HOSTS, CODES } habitat_kind;
+
+/* Whole numbers past this are no counts of hosts. */
+static const double MOST_HOSTS = 1e6;
+
+typedef struct {
+    FILE *text;
+    const kz_starter *starter;
+    kz_starter_fit fit;
+    habitat_kind habitat;
+    double sites;                                        /* the most hosts in a cell of the grid */
+    char habitat_path[PATH_MAX], records_path[PATH_MAX]; /* as the scenario names them */
+} page;
+
+static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit) {
+    if (!starter->habitat.path)
+        return starter->records.file ? EVEN : GENERATED;
+    if (starter->code_count)
+        return CODES;
+    if (starter->holds == KZ_HOLDS_HOSTS)
+        return HOSTS;
+    if (fit->min >= 0 && fit->max <= 1)
+        return SUITABILITY;
+    bool counts = fit->whole && fit->min >= 0 && fit->max <= MOST_HOSTS;
+    return counts && starter->holds == KZ_HOLDS_UNSAID ? HOSTS : SCORES;
+}
+
+static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error) {
+    char copy[PATH_MAX];
+    snprintf(copy, sizeof copy, "%s", path);
+    if (!realpath(dirname(copy), folder))
+        return kz_refuse(error, "%s: %s", path, strerror(errno));
+    if (folder[1])
+        kz_append(folder, PATH_MAX, "/");
+    return true;
+}
+
+/* The way to a file from the scenario's folder. An absolute path stays as it is. */
+static bool find_way(const char *scenario, const char *file, char way[PATH_MAX], kz_error *error) {
+    if (!file || file[0] == '/' || strstr(file, "://")) {
+        snprintf(way, PATH_MAX, "%s", file ? file : "");
+        return true;
+    }
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (!find_folder(scenario, from, error) || !find_folder(file, to, error))
+        return false;
+    size_t shared = 0;
+    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
+        shared = from[i] == '/' ? i + 1 : shared;
+    for (const char *letter = from + shared; *letter; letter++)
+        if (*letter == '/')
+            kz_append(way, PATH_MAX, "../");
+    kz_append(way, PATH_MAX, "%s%s", to + shared, kz_file_name(file));
+    return true;
+}
+
+static void put_quoted(FILE *text, const char *value) {
+    fputc('"', text);
+    for (; *value; value++)
+        fprintf(text, "%s%c", *value == '"' || *value == '\\' ? "\\" : "", *value);
+    fputc('"', text);
+}
+
+/* A line of a group, unless the value is NULL. */
+static void put_key(FILE *text, const char *key, const char *value) {
+    if (!value)
+        return;
+    fprintf(text, "    %s = ", key);
+    put_quoted(text, value);
+    fputs(";\n", text);
+}
+
+static void put_distance(FILE *text, const char *key, double metres) {
+    fprintf(text, metres < 1000 ? "%s = \"%.10g m\";" : "%s = \"%.10g km\";", key,
+            metres < 1000 ? metres : metres / 1000);
+}
+
+static void put_grid(const page *at) {
+    const double *box = at->fit.bounds;
+    if (at->habitat == GENERATED) {
+        fputs("grid = { rows = 300; cols = 400; ", at->text);
+    } else if (at->habitat == EVEN || at->fit.too_wide) {
+        fputs("# The ground around the outbreak: west, south, east, north.\ngrid = { crs = ",
+              at->text);
+        put_quoted(at->text, at->fit.crs);
+        fprintf(at->text, "; bounds = [%.8g, %.8g, %.8g, %.8g]; ", box[0], box[1], box[2], box[3]);
+    } else {
+        fputs("# The cells follow the habitat map. A larger cell_size makes a run faster.\n"
+              "grid = { like = \"habitat\"; ",
+              at->text);
+    }
+    if (at->starter->cell_size > 0 || !at->starter->habitat.path || at->fit.too_wide) {
+        put_distance(at->text, "cell_size", at->fit.cell_size);
+        fputc(' ', at->text);
+    }
+    fputs("};\n\n", at->text);
+}
+
+static void put_time(const page *at) {
+    char date[KZ_DATE_TEXT];
+    if (at->fit.last_seen == KZ_NO_DATE)
+        fputs("# For dates: { start = \"2030-01-01\"; end = \"2039-12-31\"; step_length = \"1 "
+              "year\"; }\ntime = { steps = 20; };\n\n",
+              at->text);
+    else
+        fprintf(at->text,
+                "# Ten years on from the records.\n"
+                "time = { start = \"%s\"; steps = 10; step_length = \"1 year\"; };\n\n",
+                kz_date_text(at->fit.last_seen + 1, date));
+}
+
+static void put_classes(const page *at) {
+    fputs("    # Each code and its suitability. The other codes have none.\n    classes = (",
+          at->text);
+    for (size_t i = 0; i < at->starter->code_count; i++)
+        fprintf(at->text, "%s(%.15g, 1)",
+                !i      ? ""
+                : i % 8 ? ", "
+                        : ",\n      ",
+                at->starter->codes[i]);
+    fputs(");\n", at->text);
+}
+
+static void put_reading(const page *at) {
+    const kz_starter_fit *fit = &at->fit;
+    FILE *text = at->text;
+    fprintf(text, "    # It holds %g to %g, read as ", fit->min, fit->max);
+    if (at->habitat == SUITABILITY) {
+        fputs("suitability.\n", text);
+        return;
+    }
+    if (at->habitat == SCORES)
+        fprintf(text, "suitability: this range becomes 0 to 1.\n    range = [%.17g, %.17g];\n",
+                fmin(fit->min, 0), fit->max);
+    else
+        fprintf(text,
+                "hosts a cell. For a suitability score, add\n"
+                "    # range = [0, %.0f]; and set capacity = 100; establishment = \"habitat\"; "
+                "below.\n",
+                fit->max);
+}
+
+static void put_layers(const page *at) {
+    FILE *text = at->text;
+    if (at->habitat == EVEN) {
+        fputs("# Every cell is alike, the sea too, until a map says otherwise:\n"
+              "# layers = { habitat = { file = \"suitability.tif\"; }; };\n\n",
+              text);
+        return;
+    }
+    fputs("layers = {\n  habitat = {\n", text);
+    if (at->habitat == GENERATED) {
+        fputs("    # Generated suitability. For your own: kudzu init --habitat MAP\n"
+              "    noise = { seed = 7; ",
+              text);
+        put_distance(text, "patch", 30 * at->fit.cell_size);
+        fputs(" };\n    curve = ((0, 0), (0.15, 0), (0.4, 0.7), (1, 1));\n", text);
+    } else {
+        put_key(text, "file", at->habitat_path);
+        put_key(text, "variable", at->starter->habitat.variable);
+        put_key(text, "crs", at->starter->habitat.crs);
+        if (at->starter->band)
+            fprintf(text, "    band = %d;\n", at->starter->band);
+        char marks[KZ_FILL_LIST_TEXT];
+        if (at->fit.nodata_count > 0)
+            fprintf(text, "    nodata = %s;   # far from the other values, so taken for no data\n",
+                    kz_fill_list_text(NULL, 0, at->fit.nodata, at->fit.nodata_count, marks));
+        (at->habitat == CODES ? put_classes : put_reading)(at);
+    }
+    fputs("  };\n};\n\n", text);
+}
+
+static void put_species(const page *at) {
+    FILE *text = at->text;
+    fputs("# The numbers from here on are placeholders, not estimates for any species.\n"
+          "population = {\n"
+          "  survival      = 0.7;         # an individual's chance to last a step\n"
+          "  fecundity     = 3;           # its propagules, a step\n",
+          text);
+    if (at->habitat == HOSTS)
+        fprintf(text,
+                "  capacity      = \"habitat\";   # each host holds one individual\n"
+                "  # Places that a propagule may hit, hosts or not, so that thin stands slow it.\n"
+                "  sites         = %.0f;\n",
+                at->sites);
+    else
+        fprintf(text,
+                "  capacity      = 100;         # individuals that a cell holds\n"
+                "  establishment = %-12s # a propagule's chance to take a free place\n",
+                at->habitat == EVEN ? "0.5;" : "\"habitat\";");
+    fputs("};\n\ndispersal = (\n"
+          "  # Most propagules stay near. For wind, add wind_from = \"SW\"; concentration = 1;\n"
+          "  # They set out from anywhere in a cell, not from its centre.\n"
+          "  { kernel = \"exponential\"; start = \"anywhere\"; ",
+          text);
+    put_distance(text, "median", kz_two_digits(at->fit.cell_size));
+    fputs(" },\n  # A few travel far, and found outbreaks ahead of the front.\n"
+          "  { kernel = \"cauchy\"; start = \"anywhere\"; ",
+          text);
+    put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
+    fputs(" share = 0.001; }\n);\n\n", text);
+}
+
+static void put_list(FILE *text, const char **values, int count) {
+    for (int i = 0; i < count; i++) {
+        fputs(i ? ", " : "[", text);
+        put_quoted(text, values[i]);
+    }
+    fputs("];", text);
+}
+
+static void put_words(FILE *text, const char *key, const kz_words *words) {
+    if (words->count == 0)
+        return;
+    fprintf(text, "    %s = ", key);
+    put_list(text, words->words, words->count);
+    fputc('\n', text);
+}
+
+static void put_bounds(FILE *text, const kz_filter *filter) {
+    fputc('{', text);
+    if (isfinite(filter->min))
+        fprintf(text, " min = %.15g;", filter->min);
+    if (isfinite(filter->max))
+        fprintf(text, " max = %.15g;", filter->max);
+    fputs(filter->blank ? " blank = true; };" : " };", text);
+}
+
+static void put_filters(FILE *text, const kz_records_spec *spec) {
+    for (int i = 0; i < spec->filter_count; i++) {
+        const kz_filter *filter = &spec->filters[i];
+        char key[KZ_BARE_NAME];
+        fprintf(text, "%s%s = ", i ? " " : "    filter = { ", kz_bare_name(filter->column, key));
+        if (filter->bounded)
+            put_bounds(text, filter);
+        else
+            put_list(text, filter->values, filter->value_count);
+    }
+    fputs(spec->filter_count ? " };\n" : "", text);
+}
+
+static void put_columns(FILE *text, const kz_records_spec *spec) {
+    const char *const columns[][2] = {{"lon", spec->lon},
+                                      {"lat", spec->lat},
+                                      {"date", spec->date},
+                                      {"present", spec->present},
+                                      {"species", spec->species_column},
+                                      {"uncertainty", spec->uncertainty}};
+    bool any = false;
+    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
+        if (columns[i][1]) {
+            fprintf(text, "%s%s = ", any ? " " : "    columns = { ", columns[i][0]);
+            put_quoted(text, columns[i][1]);
+            fputc(';', text);
+            any = true;
+        }
+    if (spec->counts.count > 0) {
+        fprintf(text, "%scount = ", any ? " " : "    columns = { ");
+        put_list(text, spec->counts.words, spec->counts.count);
+    }
+    fputs(any || spec->counts.count > 0 ? " };\n" : "", text);
+}
+
+static void put_records(const page *at) {
+    const kz_records_spec *spec = &at->starter->records;
+    FILE *text = at->text;
+    char date[KZ_DATE_TEXT];
+    fputs("introductions = (\n  {\n", text);
+    put_key(text, "records", at->records_path);
+    put_key(text, "table", spec->table);
+    put_key(text, "species", spec->species);
+    put_key(text, "crs", spec->crs);
+    put_key(text, "from", spec->has_from ? kz_date_text(spec->from, date) : NULL);
+    put_key(text, "until", spec->has_until ? kz_date_text(spec->until, date) : NULL);
+    put_key(text, "date_format", spec->date_format);
+    if (spec->year_starts && (spec->has_from || spec->has_until))
+        fprintf(text, "    year_starts = %d;\n", spec->year_starts);
+    put_words(text, "synonyms", &spec->synonyms);
+    put_words(text, "distinct", &spec->distinct);
+    put_words(text, "present", &spec->present_words);
+    put_words(text, "absent", &spec->absent_words);
+    put_words(text, "eradicated", &spec->eradicated_words);
+    fputs(spec->captive ? "    captive = true;\n" : "", text);
+    fputs(spec->private_coordinates ? "    private_coordinates = true;\n" : "", text);
+    put_filters(text, spec);
+    put_columns(text, spec);
+    fputs("    count = 5;   # individuals in each cell with a sighting\n  }\n);\n\n", text);
+}
+
+static void put_point(const page *at) {
+    const kz_starter_fit *fit = &at->fit;
+    fputs("# One made-up outbreak. To start from sightings: kudzu init --records FILE\n"
+          "introductions = ( { ",
+          at->text);
+    if (at->habitat == GENERATED)
+        fputs("row = 160; col = 180; ", at->text);
+    else if (!fit->placed)
+        fprintf(at->text, "row = %d; col = %d; ", fit->best_row, fit->best_col);
+    else if (fit->on_earth)
+        fprintf(at->text, "lon = %.7f; lat = %.7f; ", fit->best_lon, fit->best_lat);
+    else
+        fprintf(at->text, "x = %.10g; y = %.10g; ", fit->best_x, fit->best_y);
+    put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
+    fputs(" count = 5; } );\n\n", at->text);
+}
+
+static void put_page(const page *at) {
+    fputs("# A starter scenario. `kudzu check` reads it, and `kudzu run --view` shows it.\n"
+          "# scenario.md, in kudzu's manual, lists every key.\n\n"
+          "seed = 1;\n"
+          "replicates = 1;   # 100 or more give each cell's chance of being invaded\n\n",
+          at->text);
+    put_grid(at);
+    put_time(at);
+    put_layers(at);
+    put_species(at);
+    if (at->starter->records.file)
+        put_records(at);
+    else
+        put_point(at);
+    fputs("# Maps of the mean and variance in the 9 x 9 cells around each cell.\n"
+          "analysis = { window = 9; };\n\n"
+          "# The result goes to output/, under this file's name, unless -o says otherwise.\n",
+          at->text);
+}
+
+/* Writes the text, and loads it. That tells how many hosts a cell of the grid can have. */
+static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
+    char *text = NULL;
+    size_t size = 0;
+    at->text = open_memstream(&text, &size);
+    if (at->text)
+        put_page(at);
+    bool written = (at->text && fclose(at->text) == 0) || kz_fail(error, "out of memory");
+    kz_scenario *scenario =
+        written ? kz_scenario_parse(text, at->starter->path, NULL, notes, error) : NULL;
+    kz_world *world = scenario ? kz_world_load(scenario, notes, error) : NULL;
+    if (world && at->habitat == HOSTS)
+        at->sites = ceilf(world->layers[0].max);
+    if (!world) {
+        kz_error_prefix(error, "these files make no scenario, so none was written");
+        free(text);
+        text = NULL;
+    }
+    kz_world_free(world);
+    kz_scenario_free(scenario);
+    return text;
+}
+
+static void list_values(const kz_value_tally *tally, char *text, size_t size) {
+    enum { SHOWN = 24 };
+    for (int i = 0; i < tally->count && i < SHOWN; i++)
+        kz_append(text, size, "%s%.9g", i ? ", " : "", tally->values[i]);
+    kz_append(text, size, "%s", tally->count > SHOWN ? " ..." : "");
+}
+
+static bool check_reading(const page *at, const kz_notes *notes, kz_error *error) {
+    const kz_starter_fit *fit = &at->fit;
+    const char *path = at->starter->habitat.path;
+    char values[400] = "";
+    list_values(&fit->tally, values, sizeof values);
+    if (at->habitat == CODES)
+        return fit->has_code ||
+               kz_refuse(error, "%s has none of --codes. It holds %s", path, values);
+    bool guessed = at->starter->holds == KZ_HOLDS_UNSAID;
+    if (guessed && fit->whole && kz_may_be_codes(&fit->tally))
+        return kz_refuse(error,
+                         "%s holds %s, which may be land-cover codes. Name those that are habitat "
+                         "with --codes A,B,C, or else add --holds hosts or --holds suitability",
+                         path, values);
+    kz_note(notes, KZ_NOTE, "%s holds %g to %g, and is read as %s%s", path, fit->min, fit->max,
+            at->habitat == HOSTS ? "hosts a cell" : "suitability",
+            guessed && at->habitat != SUITABILITY ? "; --holds or --codes says otherwise" : "");
+    return true;
+}
+
+char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
+    page at = {.starter = starter, .sites = INT_MAX};
+    if (!kz_fit_starter(starter, &at.fit, notes, error) ||
+        !find_way(starter->path, starter->habitat.path, at.habitat_path, error) ||
+        !find_way(starter->path, starter->records.file, at.records_path, error))
+        return NULL;
+    at.habitat = kind_of(starter, &at.fit);
+    if (starter->habitat.path && !check_reading(&at, notes, error))
+        return NULL;
+    if (at.habitat == HOSTS)
+        free(try_page(&at, NULL, error));
+    return try_page(&at, notes, error);
+}

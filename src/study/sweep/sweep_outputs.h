@@ -1,0 +1,18 @@
+/* One number from each of a run's series. */
+#pragma once
+
+#include "ensemble/trials.h"
+
+typedef struct {
+    kz_result_series series;
+    size_t offset; /* in kz_series, unless it is an account */
+    int account;   /* or -1 */
+    bool summed;   /* over the steps, since it counts what happened in each */
+} kz_swept_output;
+
+bool kz_output_find(kz_swept_output *output, const char *name, const kz_scenario *scenario,
+                    const kz_world *world, kz_error *error);
+
+/* Takes the trial's run to that step. */
+bool kz_outputs_read(const kz_swept_output *outputs, size_t count, const kz_trial *trial, int step,
+                     double *values, kz_error *error);

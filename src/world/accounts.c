@@ -1,0 +1,198 @@
+#include "world/accounts.h"
+
+#include "scenario/quantity.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { MOST_SIGHT_CELLS = 1000, USUAL_NEIGHBOURHOOD_CELLS = 10 };
+
+/* The first code that is not below the value. */
+static int place_among_codes(const kz_zone_codes *codes, float value) {
+    int first = 0;
+    for (int end = codes->count; first < end;) {
+        int middle = (first + end) / 2;
+        if (codes->codes[middle] < value)
+            first = middle + 1;
+        else
+            end = middle;
+    }
+    return first;
+}
+
+uint32_t kz_zone_bin(const kz_zone *zone, const kz_zone_codes *codes, float value) {
+    if (value == 0 || isnan(value))
+        return 0;
+    return zone->by_code ? (uint32_t)place_among_codes(codes, value) + 1 : 1;
+}
+
+static bool add_code(const kz_zone *zone, kz_zone_codes *codes, float code, size_t row, size_t col,
+                     kz_error *error) {
+    int place = place_among_codes(codes, code);
+    if (place < codes->count && codes->codes[place] == code)
+        return true;
+    if (code != floorf(code) || fabsf(code) >= 0x1p24F)
+        return kz_refuse(
+            error,
+            "%s: its layer holds %.9g at row %zu, column %zu, but codes are whole "
+            "numbers below 16777216. If the layer is warped, give it resample = \"mode\"",
+            zone->source, code, row, col);
+    if (codes->count == KZ_MAX_ZONE_CODES)
+        return kz_refuse(error, "%s: its layer has more than %d codes; merge some with classes",
+                         zone->source, KZ_MAX_ZONE_CODES);
+    memmove(codes->codes + place + 1, codes->codes + place,
+            (size_t)(codes->count++ - place) * sizeof code);
+    codes->codes[place] = code;
+    return true;
+}
+
+static bool find_codes(const kz_world *world, const kz_zone *zone, kz_zone_codes *codes,
+                       kz_error *error) {
+    const float *values = world->layers[zone->layer].values;
+    size_t cols = (size_t)world->grid.cols;
+    size_t cells = kz_grid_cells(&world->grid);
+    codes->codes = kz_allocate(KZ_MAX_ZONE_CODES, sizeof *codes->codes, error);
+    if (!codes->codes)
+        return false;
+    float last = 0;
+    for (size_t i = 0; i < cells && (zone->by_code || codes->count == 0); i++) {
+        if (values[i] == last || values[i] == 0 || isnan(values[i]))
+            continue;
+        last = values[i];
+        if (!add_code(zone, codes, zone->by_code ? last : 1, i / cols, i % cols, error))
+            return false;
+    }
+    return codes->count > 0 ||
+           kz_refuse(error, "%s misses the map: its layer is 0 or has no data in every cell",
+                     zone->source);
+}
+
+double kz_treatment_sight(const kz_treatment *treatment, const kz_grid *grid) {
+    if (treatment->priority != KZ_OUTLIERS_FIRST)
+        return treatment->buffer;
+    double side = fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
+    return treatment->buffer + (treatment->neighbourhood > 0 ? treatment->neighbourhood
+                                                             : USUAL_NEIGHBOURHOOD_CELLS * side);
+}
+
+bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error) {
+    double most = MOST_SIGHT_CELLS * fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
+    if (kz_treatment_sight(treatment, grid) > most)
+        return kz_refuse(error,
+                         "%s looks %.10g m around a detection, and the limit is %d cells, or %.10g "
+                         "m; shrink its buffer or neighbourhood",
+                         treatment->source, kz_treatment_sight(treatment, grid), MOST_SIGHT_CELLS,
+                         most);
+    const double *point = treatment->path.values;
+    for (size_t i = 0; i < treatment->path.count; i += 2) {
+        int row;
+        int col;
+        if (!kz_grid_cell_at(grid, point[i], point[i + 1], &row, &col))
+            return kz_refuse(
+                error,
+                "%s: the point (%.10g, %.10g) of its path is off the map, where x runs "
+                "from %.10g to %.10g and y from %.10g to %.10g",
+                treatment->source, point[i], point[i + 1], grid->west,
+                grid->west + grid->cols * grid->cell_width,
+                grid->north - grid->rows * grid->cell_height, grid->north);
+    }
+    return true;
+}
+
+/* "county" by code and "county_7" would write the same series. */
+static bool check_names(const kz_world *world, const kz_scenario *scenario, int coded,
+                        kz_error *error) {
+    const kz_management *management = scenario->management;
+    const kz_zone_codes *codes = &world->zones[coded];
+    for (int code = 1; management->zones[coded].by_code && code <= codes->count; code++) {
+        kz_result_series series;
+        kz_describe_account(scenario, world, codes->first_account + code, &series);
+        for (int other = 0; other < management->zone_count; other++)
+            if (strcmp(series.name + strlen("occupied_"), management->zones[other].name) == 0)
+                return kz_refuse(error, "%s: a code of `%s` gives the same name; rename one",
+                                 management->zones[other].source, management->zones[coded].name);
+    }
+    return true;
+}
+
+bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error) {
+    const kz_management *management = scenario->management;
+    if (!management)
+        return true;
+    for (int i = 0; i < management->treatment_count; i++)
+        if (!kz_treatment_fits(&management->treatments[i], &world->grid, error))
+            return false;
+    world->zones = kz_allocate((size_t)management->zone_count, sizeof *world->zones, error);
+    int account = KZ_ACCOUNT_IMPACTS + management->impact_count;
+    for (int i = 0; world->zones && i < management->zone_count; i++) {
+        kz_zone_codes *codes = &world->zones[world->zone_count++];
+        codes->first_account = account;
+        if (!find_codes(world, &management->zones[i], codes, error) ||
+            !check_names(world, scenario, i, error))
+            return false;
+        account += 1 + codes->count;
+    }
+    return world->zones;
+}
+
+void kz_accounts_close(kz_world *world) {
+    for (int i = 0; i < world->zone_count; i++)
+        free(world->zones[i].codes);
+    free(world->zones);
+}
+
+bool kz_same_zones(const kz_world *one, const kz_world *other) {
+    bool same = one->zone_count == other->zone_count;
+    for (int i = 0; same && i < one->zone_count; i++) {
+        same = one->zones[i].count == other->zones[i].count;
+        for (int code = 0; same && code < one->zones[i].count; code++)
+            same = one->zones[i].codes[code] == other->zones[i].codes[code];
+    }
+    return same;
+}
+
+int kz_account_count(const kz_scenario *scenario, const kz_world *world) {
+    if (!scenario->management)
+        return 0;
+    int count = KZ_ACCOUNT_IMPACTS + scenario->management->impact_count;
+    for (int i = 0; world && i < world->zone_count; i++)
+        count += 1 + world->zones[i].count;
+    return count;
+}
+
+static bool describe_zone(const kz_zone *zone, const kz_zone_codes *codes, int bin,
+                          kz_result_series *series) {
+    char code[32] = "";
+    if (zone->by_code && bin > 0)
+        snprintf(code, sizeof code, "_%.0f", codes->codes[bin - 1]);
+    series->whole = true;
+    snprintf(series->name, sizeof series->name, "%s_%s%s", bin ? "occupied" : "escaped", zone->name,
+             code);
+    snprintf(series->description, sizeof series->description, "occupied cells %s %s%s",
+             bin ? "in" : "beyond", zone->name, code);
+    return bin > 0 || zone->quarantine;
+}
+
+bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int account,
+                         kz_result_series *series) {
+    static const kz_result_series usual[KZ_ACCOUNT_IMPACTS] = {
+        [KZ_ACCOUNT_REMOVED] = {"removed", "individuals removed by treatments in the step", true},
+        [KZ_ACCOUNT_DETECTED] = {"detected", "individuals found by surveys in the step", true},
+        [KZ_ACCOUNT_HOSTS_REMOVED] = {"hosts_removed", "hosts removed in the step", true},
+        [KZ_ACCOUNT_COST] = {"cost", "cost of surveys and treatments in the step", false},
+        [KZ_ACCOUNT_TREATED] = {"treated_ha", "hectares treated in the step", false},
+    };
+    const kz_management *management = scenario->management;
+    *series = usual[account < KZ_ACCOUNT_IMPACTS ? account : KZ_ACCOUNT_COST];
+    for (int i = world->zone_count - 1; i >= 0; i--)
+        if (account >= world->zones[i].first_account)
+            return describe_zone(&management->zones[i], &world->zones[i],
+                                 account - world->zones[i].first_account, series);
+    if (account >= KZ_ACCOUNT_IMPACTS) {
+        const kz_impact *impact = &management->impacts[account - KZ_ACCOUNT_IMPACTS];
+        snprintf(series->name, sizeof series->name, "impact_%s", impact->name);
+        snprintf(series->description, sizeof series->description, "%sdamage in the step: %s",
+                 impact->discount > 0 ? "discounted " : "", impact->name);
+    }
+    return true;
+}

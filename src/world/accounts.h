@@ -1,0 +1,49 @@
+/* The series that management adds to a run: a row of accounts for each step. */
+#pragma once
+
+#include "scenario/management.h"
+#include "world/world.h"
+
+typedef union {
+    uint64_t count;
+    double amount;
+} kz_account;
+
+/* The impacts follow these. Then each zone has its outside, and one account for each code. */
+enum {
+    KZ_ACCOUNT_REMOVED,
+    KZ_ACCOUNT_DETECTED,
+    KZ_ACCOUNT_HOSTS_REMOVED,
+    KZ_ACCOUNT_COST,
+    KZ_ACCOUNT_TREATED,
+    KZ_ACCOUNT_IMPACTS,
+};
+
+/* A zone that is not by code has the one code 1. */
+typedef struct kz_zone_codes {
+    float *codes; /* rising */
+    int count;
+    int first_account;
+} kz_zone_codes;
+
+/* Finds the zones' codes, and checks management against the grid. */
+bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error);
+void kz_accounts_close(kz_world *world);
+
+bool kz_same_zones(const kz_world *one, const kz_world *other);
+
+/* 0 without management. Without a world, a lower bound. */
+int kz_account_count(const kz_scenario *scenario, const kz_world *world);
+
+/* False if results leave the account out. */
+bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int account,
+                         kz_result_series *series);
+
+/* The place of a layer's value among the zone's accounts. */
+uint32_t kz_zone_bin(const kz_zone *zone, const kz_zone_codes *codes, float value);
+
+/* How far from a detection the treatment looks, in metres. */
+double kz_treatment_sight(const kz_treatment *treatment, const kz_grid *grid);
+
+/* Refuses one that looks too far, or whose path leaves the map. */
+bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error);

@@ -1,0 +1,276 @@
+#include "world/layers/aggregate.h"
+
+#include "base/vectorised.h"
+#include "world/layers/timeline.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, STILL = -1 };
+
+/* Days on which no factor changes. */
+typedef struct {
+    kz_period days;
+    double weight; /* 0 if a layer does not cover them */
+    kz_product product;
+    int factor_of[KZ_MAX_FACTORS], slice_of[KZ_MAX_FACTORS]; /* for each term */
+} interval;
+
+uint64_t kz_mix_key(uint64_t key, double number) {
+    uint64_t bits = 0;
+    memcpy(&bits, &number, sizeof bits);
+    key = (key ^ bits) + 0x9E3779B97F4A7C15U;
+    key = (key ^ key >> 30) * 0xBF58476D1CE4E5B9U;
+    key = (key ^ key >> 27) * 0x94D049BB133111EBU;
+    return key ^ key >> 31;
+}
+
+kz_aggregate kz_band_aggregate(int layer, kz_date day) {
+    return (kz_aggregate){KZ_OVER_FIRST_DAY,
+                          {day, day},
+                          .factors = {{.number = 1, .layer = layer}},
+                          .factor_count = 1};
+}
+
+/* The factor's layer alone, over the months in which the factor holds. */
+static kz_aggregate own_aggregate(const kz_aggregate *whole, const kz_factor *factor) {
+    return (kz_aggregate){
+        factor->over_step, whole->days, .in_season = true,
+        .factors = {{.number = 1, .layer = factor->layer, .idle_months = factor->idle_months}},
+        .factor_count = 1};
+}
+
+static const kz_timeline *timeline_of(const kz_factor *factor, const kz_world *world) {
+    return factor->layer == KZ_NO_LAYER || factor->over_step != KZ_OVER_UNSAID
+               ? NULL
+               : world->layers[factor->layer].timeline;
+}
+
+static double days_in(kz_period period) {
+    return (double)period.last - period.first + 1;
+}
+
+static double months_in(kz_period period) {
+    double months = 0;
+    for (kz_date day = period.first; day <= period.last;) {
+        kz_civil civil = kz_civil_of(day);
+        int length = kz_days_in_month(civil.year, civil.month);
+        int days = (int)fmin(length - civil.day + 1, period.last - day + 1);
+        months += (double)days / length;
+        day += days;
+    }
+    return months;
+}
+
+static double weight_of(const kz_aggregate *aggregate, kz_period days) {
+    return aggregate->by_month ? months_in(days) : days_in(days);
+}
+
+static void add_factor(interval *at, kz_factor factor, int index, int slice) {
+    if (factor.layer == KZ_NO_LAYER) {
+        at->product.number *= kz_factor_value(&factor, 1);
+        return;
+    }
+    at->factor_of[at->product.term_count] = index;
+    at->slice_of[at->product.term_count] = slice;
+    at->product.terms[at->product.term_count++] = factor;
+}
+
+/* Chances that compound are raised to the share of the step, and a product's factors to that of
+ * their band or month, so that folding only multiplies. */
+static interval interval_from(const kz_aggregate *aggregate, const kz_world *world, kz_date day) {
+    interval at = {{day, aggregate->days.last}, .product = {.number = 1}};
+    kz_civil civil = kz_civil_of(day);
+    kz_period month = {day - civil.day + 1,
+                       day - civil.day + kz_days_in_month(civil.year, civil.month)};
+    if (aggregate->weighted && month.last < at.days.last)
+        at.days.last = month.last;
+    kz_period spans[KZ_MAX_FACTORS];
+    int slices[KZ_MAX_FACTORS];
+    bool covered = true;
+    bool active = false;
+    for (int i = 0; i < aggregate->factor_count; i++) {
+        const kz_factor *factor = &aggregate->factors[i];
+        const kz_timeline *timeline = timeline_of(factor, world);
+        bool idle = factor->idle_months >> (civil.month - 1) & 1;
+        spans[i] = factor->idle_months ? month : aggregate->days;
+        at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
+        slices[i] = timeline && !idle ? kz_timeline_at(timeline, day, &spans[i]) : STILL;
+        at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
+        covered &= slices[i] >= 0 || !timeline || idle;
+        active |= !idle;
+    }
+    at.weight = covered && (active || !aggregate->in_season) ? weight_of(aggregate, at.days) : 0;
+    at.weight *= aggregate->weighted ? aggregate->month_weights[civil.month - 1] : 1;
+    for (int i = 0; at.weight > 0 && i < aggregate->factor_count; i++) {
+        kz_factor factor = aggregate->factors[i];
+        if (factor.idle_months >> (civil.month - 1) & 1)
+            continue;
+        if (aggregate->method == KZ_OVER_COMPOUND)
+            factor.periods *= at.weight / weight_of(aggregate, aggregate->days);
+        if (aggregate->method == KZ_OVER_PRODUCT) {
+            factor.rescaling = KZ_AS_SURVIVAL;
+            factor.periods = days_in(at.days) / days_in(spans[i]);
+        }
+        add_factor(&at, factor, i, slices[i]);
+    }
+    /* Out of season a layer is not read, and needs no data. */
+    if (at.product.number == 0)
+        at.product.term_count = 0;
+    return at;
+}
+
+uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world) {
+    uint64_t key = kz_mix_key(0, aggregate->method);
+    for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
+        interval at = interval_from(aggregate, world, day);
+        key = kz_mix_key(kz_mix_key(key, at.weight), at.product.number);
+        for (int i = 0; i < at.product.term_count; i++) {
+            const kz_factor *term = &at.product.terms[i];
+            const double parts[] = {term->layer, at.slice_of[i], term->number, term->rescaling,
+                                    term->periods};
+            for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
+                key = kz_mix_key(key, parts[part]);
+        }
+        day = at.days.last + 1;
+    }
+    for (int i = 0; i < aggregate->factor_count; i++)
+        if (aggregate->factors[i].over_step != KZ_OVER_UNSAID) {
+            kz_aggregate own = own_aggregate(aggregate, &aggregate->factors[i]);
+            key = kz_mix_key(key ^ kz_aggregate_key(&own, world), i);
+        }
+    return key | 1;
+}
+
+bool kz_aggregate_has_numbers(const kz_aggregate *aggregate) {
+    bool any = false;
+    for (int i = 0; i < aggregate->factor_count; i++)
+        any |= aggregate->factors[i].number != 1;
+    for (int month = 0; aggregate->weighted && month < 12; month++)
+        any |= aggregate->month_weights[month] > 0 && aggregate->month_weights[month] < 1;
+    return any;
+}
+
+static bool is_of_events(const kz_aggregate *aggregate) {
+    return aggregate->method == KZ_OVER_COMPOUND && aggregate->factors[0].rescaling == KZ_AS_EVENT;
+}
+
+static double before_any(const kz_aggregate *aggregate) {
+    static const double starts[] = {
+        [KZ_OVER_MIN] = INFINITY, [KZ_OVER_MAX] = -INFINITY, [KZ_OVER_PRODUCT] = 1,
+        [KZ_OVER_COMPOUND] = 1,   [KZ_OVER_ANY] = NAN,       [KZ_OVER_FIRST_DAY] = 1};
+    return starts[aggregate->method];
+}
+
+KZ_VECTORISED
+static void fold(const kz_aggregate *aggregate, double weight, const double *restrict values,
+                 size_t count, double *restrict sums) {
+    if (aggregate->method == KZ_OVER_MEAN)
+        for (size_t i = 0; i < count; i++)
+            sums[i] += weight * values[i];
+    else if (aggregate->method == KZ_OVER_MIN)
+        for (size_t i = 0; i < count; i++)
+            sums[i] = values[i] < sums[i] || isnan(values[i]) ? values[i] : sums[i];
+    else if (aggregate->method == KZ_OVER_MAX)
+        for (size_t i = 0; i < count; i++)
+            sums[i] = values[i] > sums[i] || isnan(values[i]) ? values[i] : sums[i];
+    else if (aggregate->method == KZ_OVER_ANY)
+        for (size_t i = 0; i < count; i++)
+            sums[i] = values[i] > sums[i] || isnan(sums[i]) ? values[i] : sums[i];
+    else if (is_of_events(aggregate))
+        for (size_t i = 0; i < count; i++)
+            sums[i] *= 1 - values[i];
+    else
+        for (size_t i = 0; i < count; i++)
+            sums[i] *= values[i];
+}
+
+static double after_all(const kz_aggregate *aggregate, double sum, double weights) {
+    return aggregate->method == KZ_OVER_MEAN ? sum / weights
+           : is_of_events(aggregate)         ? 1 - sum
+                                             : sum;
+}
+
+double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world) {
+    double sum = before_any(aggregate);
+    double weights = 0;
+    for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
+        interval at = interval_from(aggregate, world, day);
+        if (at.weight > 0)
+            fold(aggregate, at.weight, &at.product.number, 1, &sum);
+        weights += at.weight;
+        day = at.days.last + 1;
+    }
+    return after_all(aggregate, sum, weights);
+}
+
+/* The map that each factor has in the current interval. */
+typedef struct {
+    const kz_aggregate *aggregate;
+    const kz_world *world;
+    kz_band_source *read;
+    void *source;
+    const float *maps[KZ_MAX_FACTORS];
+    float *rooms[KZ_MAX_FACTORS];
+    int slices[KZ_MAX_FACTORS];
+} inputs;
+
+static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_error *error) {
+    const kz_factor *factor = &in->aggregate->factors[index];
+    if (in->maps[index] && in->slices[index] == slice)
+        return in->maps[index];
+    in->slices[index] = slice;
+    if (slice != STILL)
+        return in->maps[index] = in->read(in->source, factor->layer, day, &in->rooms[index], error);
+    if (factor->over_step == KZ_OVER_UNSAID)
+        return in->maps[index] = in->world->layers[factor->layer].values;
+    kz_aggregate own = own_aggregate(in->aggregate, factor);
+    float *room = in->rooms[index] =
+        kz_allocate(kz_grid_cells(&in->world->grid), sizeof *room, error);
+    bool ok = room && kz_aggregate_map(&own, in->world, in->read, in->source, room, error);
+    return in->maps[index] = ok ? room : NULL;
+}
+
+static bool add_interval(inputs *in, const interval *at, double *sums, kz_error *error) {
+    const float *maps[KZ_MAX_FACTORS];
+    for (int i = 0; i < at->product.term_count; i++)
+        if (!(maps[i] = map_of(in, at->factor_of[i], at->slice_of[i], at->days.first, error)))
+            return false;
+    size_t cells = kz_grid_cells(&in->world->grid);
+#pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
+    for (size_t first = 0; first < cells; first += RUN) {
+        double values[RUN];
+        size_t count = cells - first < RUN ? cells - first : RUN;
+        kz_product_values(&at->product, maps, first, count, values);
+        fold(in->aggregate, at->weight, values, count, sums + first);
+    }
+    return true;
+}
+
+bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_band_source *read,
+                      void *source, float *map, kz_error *error) {
+    size_t cells = kz_grid_cells(&world->grid);
+    double *sums = kz_allocate(cells, sizeof *sums, error);
+    if (!sums)
+        return false;
+    double start = before_any(aggregate);
+    for (size_t i = 0; start != 0 && i < cells; i++)
+        sums[i] = start;
+    inputs in = {aggregate, world, read, .source = source};
+    double weights = 0;
+    bool ok = true;
+    for (kz_date day = aggregate->days.first; ok && day <= aggregate->days.last;) {
+        interval at = interval_from(aggregate, world, day);
+        ok = at.weight == 0 || add_interval(&in, &at, sums, error);
+        weights += at.weight;
+        day = at.days.last + 1;
+    }
+#pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
+    for (size_t i = 0; i < cells; i++)
+        map[i] = (float)after_all(aggregate, sums[i], weights);
+    for (int i = 0; i < aggregate->factor_count; i++)
+        free(in.rooms[i]);
+    free(sums);
+    return ok;
+}

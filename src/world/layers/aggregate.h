@@ -1,0 +1,41 @@
+/* A product of factors that changes within a step, reduced to one value for each cell. */
+#pragma once
+
+#include "scenario/quantity.h"
+#include "world/world.h"
+
+typedef struct {
+    kz_over_step method;
+    kz_period days;
+    bool by_month;  /* months weigh the same, whatever their days */
+    bool in_season; /* only the months in which its one factor holds */
+    bool weighted;
+    float month_weights[12]; /* the greatest is 1 */
+    /* Here a factor's `over_step` reduces its own layer first, unless it is unsaid. */
+    kz_factor factors[KZ_MAX_FACTORS];
+    int factor_count;
+} kz_aggregate;
+
+/* One band of a layer. */
+kz_aggregate kz_band_aggregate(int layer, kz_date day);
+
+/* The same for aggregates that give the same map, and never 0. */
+uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world);
+
+/* Whether a study's draw may give it other numbers. */
+bool kz_aggregate_has_numbers(const kz_aggregate *aggregate);
+
+/* Of one without layers. */
+double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world);
+
+/* Gives the layer's band of that day: `*room`, which it allocates if it is NULL, or a map that is
+ * at hand. NULL on failure. */
+typedef const float *kz_band_source(void *self, int layer, kz_date day, float **room,
+                                    kz_error *error);
+
+/* A cell without data on any day has none, unless the method is KZ_OVER_ANY. */
+bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_band_source *read,
+                      void *source, float *map, kz_error *error);
+
+/* One round of SplitMix64. */
+uint64_t kz_mix_key(uint64_t key, double number);

@@ -1,0 +1,276 @@
+#include "world/layers/landscape.h"
+
+#include "base/vectorised.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
+
+/* A quantity that its month alone does not settle. */
+typedef struct {
+    kz_use use;
+    kz_step_product now;
+} changing;
+
+struct kz_landscape {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    bool with_observed;
+    int month;
+    changing *quantities;
+    int count;
+    kz_layer_stream *stream; /* NULL if no quantity changes so */
+    kz_wanted_maps wanted;
+};
+
+static changing *find_changing(const kz_landscape *landscape, const kz_quantity *quantity) {
+    for (int i = 0; i < landscape->count; i++)
+        if (landscape->quantities[i].use.quantity == quantity)
+            return &landscape->quantities[i];
+    return NULL;
+}
+
+static bool list_if_changing(void *self, kz_use use) {
+    kz_landscape *landscape = self;
+    if ((use.time == KZ_OBSERVED && !landscape->with_observed) ||
+        !(kz_changes_within_months(use.quantity, landscape->scenario, landscape->world) ||
+          kz_begins_within_step(use, landscape->scenario)) ||
+        find_changing(landscape, use.quantity))
+        return true;
+    changing *more = realloc(landscape->quantities, ((size_t)landscape->count + 1) * sizeof *more);
+    if (more) {
+        landscape->quantities = more;
+        more[landscape->count++] = (changing){.use = use};
+    }
+    return more;
+}
+
+static int month_of(const kz_landscape *landscape, int step) {
+    const kz_calendar *calendar = &landscape->scenario->calendar;
+    return calendar->given ? kz_civil_of(kz_first_day(calendar, step > 0 ? step : 1)).month : 1;
+}
+
+static uint64_t edition_of(const kz_step_product *step) {
+    uint64_t edition = 0;
+    for (int i = 0; i < step->product.term_count; i++) {
+        const kz_factor *term = &step->product.terms[i];
+        const double parts[] = {term->layer, term->number, term->rescaling, term->periods};
+        edition ^= step->keys[i];
+        for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
+            edition = kz_mix_key(edition, parts[part]);
+    }
+    return edition;
+}
+
+/* Lists the maps that the step needs in `wanted`. Its products become the current ones unless there
+ * is a `key` to mix them into. */
+static bool look_at(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
+    landscape->wanted.count = 0;
+    for (changing *at = landscape->quantities; at < landscape->quantities + landscape->count;
+         at++) {
+        kz_step_product later;
+        if (!kz_step_product_of(at->use, landscape->scenario, landscape->world, step,
+                                key ? &later : &at->now, &landscape->wanted, error))
+            return false;
+        if (key)
+            *key = kz_mix_key(*key ^ edition_of(&later), later.product.number);
+    }
+    return true;
+}
+
+bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
+    *key = kz_mix_key(0, month_of(landscape, step));
+    bool ok = look_at(landscape, step, key, error);
+    *key |= 1;
+    return ok;
+}
+
+/* Has the maps read of the next step that needs others. */
+static bool prefetch(kz_landscape *landscape, int step, kz_error *error) {
+    while (++step <= landscape->scenario->steps) {
+        if (!look_at(landscape, step, &(uint64_t){0}, error))
+            return false;
+        for (int i = 0; i < landscape->wanted.count; i++)
+            if (!kz_layer_stream_map(landscape->stream, landscape->wanted.entries[i].key)) {
+                kz_layer_stream_prefetch(landscape->stream, &landscape->wanted);
+                return true;
+            }
+    }
+    return true;
+}
+
+bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error) {
+    landscape->month = month_of(landscape, step);
+    bool was_read = false;
+    return !landscape->stream ||
+           (look_at(landscape, step, NULL, error) &&
+            kz_layer_stream_load(landscape->stream, &landscape->wanted, &was_read, error) &&
+            (!was_read || landscape->with_observed || prefetch(landscape, step, error)));
+}
+
+static kz_landscape *open_landscape(kz_landscape start, const kz_band_inspector *inspector,
+                                    kz_error *error) {
+    kz_landscape *landscape = kz_allocate(1, sizeof *landscape, error);
+    if (!landscape)
+        return NULL;
+    *landscape = start;
+    bool ok =
+        kz_each_use(start.scenario, list_if_changing, landscape) || kz_fail(error, "out of memory");
+    if (ok && landscape->count)
+        landscape->stream = kz_layer_stream_open(start.scenario, start.world, inspector, error);
+    if (ok && (landscape->stream || !landscape->count) && kz_landscape_seek(landscape, 0, error))
+        return landscape;
+    kz_landscape_close(landscape);
+    return NULL;
+}
+
+kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
+                                kz_error *error) {
+    return open_landscape((kz_landscape){scenario, .world = world}, NULL, error);
+}
+
+kz_landscape *kz_landscape_open_all(const kz_scenario *scenario, const kz_world *world,
+                                    const kz_band_inspector *inspector, kz_error *error) {
+    return open_landscape((kz_landscape){scenario, world, .with_observed = true}, inspector, error);
+}
+
+void kz_landscape_close(kz_landscape *landscape) {
+    if (!landscape)
+        return;
+    kz_layer_stream_close(landscape->stream);
+    free(landscape->wanted.entries);
+    free(landscape->quantities);
+    free(landscape);
+}
+
+static bool is_default_sites(const kz_landscape *landscape, const kz_quantity *quantity) {
+    return quantity == &landscape->scenario->population.sites && !quantity->given;
+}
+
+static bool is_permeability(const kz_scenario *scenario, const kz_quantity *quantity) {
+    for (int stage = -1; stage < scenario->population.stage_count; stage++) {
+        const kz_kernels *list =
+            stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
+        for (int i = 0; i < list->count; i++)
+            if (quantity == &list->entries[i].permeability)
+                return true;
+    }
+    return false;
+}
+
+kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
+                                   const float *maps[KZ_MAX_FACTORS]) {
+    const kz_population *population = &landscape->scenario->population;
+    const kz_grid *grid = &landscape->world->grid;
+    const changing *listed = find_changing(landscape, quantity);
+    kz_step_product step = listed
+                               ? listed->now
+                               : (kz_step_product){kz_quantity_in_month(quantity, landscape->month),
+                                                   .undecided_layer = KZ_NO_LAYER};
+    if (quantity == &population->capacity && population->capacity_per_ha)
+        step.product.number *= kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
+    for (int i = 0; maps && i < step.product.term_count; i++)
+        maps[i] = step.keys[i] ? kz_layer_stream_map(landscape->stream, step.keys[i])
+                               : landscape->world->layers[step.product.terms[i].layer].values;
+    return step;
+}
+
+static kz_reading reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+    kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
+    return (kz_reading){step.product.number, step.product.term_count > 0, edition_of(&step)};
+}
+
+static uint32_t whole(double capacity) {
+    capacity = capacity < UINT32_MAX ? capacity : UINT32_MAX;
+    return (uint32_t)(capacity > 0 ? capacity + 0.5 : 0);
+}
+
+kz_reading kz_landscape_capacity(const kz_landscape *landscape) {
+    kz_reading reading = reading_of(landscape, &landscape->scenario->population.capacity);
+    if (!reading.has_map)
+        return (kz_reading){whole(reading.number), false, 0};
+    return (kz_reading){1, true, kz_mix_key(reading.edition, reading.number)};
+}
+
+kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
+    if (is_default_sites(landscape, quantity))
+        return kz_landscape_capacity(landscape);
+    return reading_of(landscape, quantity);
+}
+
+/* A quantity, ready to be evaluated. */
+typedef struct {
+    kz_product product;
+    const float *maps[KZ_MAX_FACTORS];
+    const uint8_t *inside; /* NULL if it keeps its values where nothing lives */
+} formula;
+
+static formula formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+    formula of;
+    of.product = kz_landscape_terms(landscape, quantity, of.maps).product;
+    of.inside = is_permeability(landscape->scenario, quantity) ? NULL : landscape->world->inside;
+    return of;
+}
+
+KZ_VECTORISED
+static void evaluate(const formula *of, size_t first, size_t count, double *restrict values) {
+    kz_product_values(&of->product, of->maps, first, count, values);
+    for (size_t i = 0; i < count; i++)
+        values[i] = isnan(values[i]) ? 0 : values[i];
+    const uint8_t *inside = of->inside;
+    if (inside)
+        for (size_t i = 0; i < count; i++)
+            values[i] = inside[first + i] ? values[i] : 0;
+}
+
+void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
+                         size_t first_cell, size_t count, double *values) {
+    formula of = formula_of(landscape, quantity);
+    evaluate(&of, first_cell, count, values);
+}
+
+KZ_VECTORISED
+static void keep_counts(const double *run, size_t count, uint32_t *counts) {
+    for (size_t i = 0; i < count; i++)
+        counts[i] = whole(run[i]);
+}
+
+KZ_VECTORISED
+static void keep_values(const double *run, size_t count, bool rounded, float *map) {
+    for (size_t i = 0; i < count; i++)
+        map[i] = rounded ? (float)whole(run[i]) : (float)run[i];
+}
+
+/* Fills whichever of `map` and `counts` is given. */
+static void fill_rows(const kz_landscape *landscape, const formula *of, bool rounded, int first_row,
+                      int rows, float *map, uint32_t *counts) {
+    size_t cols = (size_t)landscape->world->grid.cols;
+    size_t cells = (size_t)rows * cols;
+#pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
+    for (size_t done = 0; done < cells; done += RUN) {
+        double run[RUN];
+        size_t count = cells - done < RUN ? cells - done : RUN;
+        evaluate(of, (size_t)first_row * cols + done, count, run);
+        if (counts)
+            keep_counts(run, count, counts + done);
+        if (map)
+            keep_values(run, count, rounded, map + done);
+    }
+}
+
+void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
+                      int rows, float *map) {
+    bool capacity = is_default_sites(landscape, quantity);
+    formula of =
+        formula_of(landscape, capacity ? &landscape->scenario->population.capacity : quantity);
+    if (!capacity || of.product.term_count == 0)
+        of.product.number = 1;
+    fill_rows(landscape, &of, capacity, first_row, rows, map, NULL);
+}
+
+void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
+                               uint32_t *map) {
+    formula of = formula_of(landscape, &landscape->scenario->population.capacity);
+    fill_rows(landscape, &of, true, first_row, rows, NULL, map);
+}

@@ -1,0 +1,49 @@
+/* Turns a layer's source into its values on the grid: recoded, warped and filled. */
+#pragma once
+
+#include "io/raster/raster.h"
+#include "io/vector/vector.h"
+#include "world/layers/timeline.h"
+
+enum { KZ_PARALLEL_CELLS = 1 << 17 }; /* a smaller map is not worth more threads */
+
+/* The lowest few codes that `classes` lacks, in order. */
+typedef struct {
+    double codes[8];
+    int count;
+    bool met_listed; /* some other code is listed */
+} kz_unlisted;
+
+/* What the file's cells held, once recoded and before they were averaged. */
+typedef struct {
+    bool data, gap, zero, above_one;
+} kz_values_seen;
+
+/* Zero but for the first three. It keeps the last file open, and must not move once used. */
+typedef struct {
+    const kz_layer_spec *layer;
+    const kz_grid *grid;
+    bool many_dates; /* are to be read, which makes a lookup worth its memory */
+    kz_warp_lookup *lookup;
+    kz_raster *raster;
+    const char *file;
+    kz_unlisted unlisted;
+    kz_values_seen seen;
+    double gap_value; /* of the file's cells without data, in a mean */
+    kz_fill_search fill_search;
+} kz_layer_reader;
+
+/* Room for a layer's values, to be freed with free. */
+float *kz_layer_allocate(const kz_grid *grid, kz_error *error);
+
+kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file);
+kz_vector_source kz_layer_vector(const kz_layer_spec *layer);
+
+/* `slice` is NULL for noise and vectors. */
+bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,
+                   const kz_notes *notes, kz_error *error);
+
+/* After a read: whether the file has the grid's cells, so that no role changes its values. */
+bool kz_layer_is_aligned(const kz_layer_reader *reader);
+
+void kz_layer_reader_close(kz_layer_reader *reader);

@@ -1,0 +1,28 @@
+/* The maps of changing layers that a step needs, read one step ahead on a thread of its own. */
+#pragma once
+
+#include "world/layers/step_product.h"
+
+typedef struct kz_layer_stream kz_layer_stream;
+
+/* Sees each band as it is read from its file, and may refuse it. */
+typedef struct {
+    bool (*inspect)(void *self, int layer, kz_date day, const float *values, kz_error *error);
+    void *self;
+    const kz_notes *notes; /* for what the reader doubts */
+} kz_band_inspector;
+
+/* With an inspector, which may be NULL, all is read on the caller's thread. */
+kz_layer_stream *kz_layer_stream_open(const kz_scenario *scenario, const kz_world *world,
+                                      const kz_band_inspector *inspector, kz_error *error);
+void kz_layer_stream_close(kz_layer_stream *stream);
+
+/* Makes these the current maps. `was_read` tells whether a new one came from the files. */
+bool kz_layer_stream_load(kz_layer_stream *stream, const kz_wanted_maps *wanted, bool *was_read,
+                          kz_error *error);
+
+/* A current map, valid until the next load; NULL for any other key. */
+const float *kz_layer_stream_map(const kz_layer_stream *stream, uint64_t key);
+
+/* Starts to read maps for a later load, which reports any failure. Call it once after a load. */
+void kz_layer_stream_prefetch(kz_layer_stream *stream, const kz_wanted_maps *wanted);

@@ -1,0 +1,98 @@
+#include "world/world.h"
+
+#include "io/checksum.h"
+#include "io/table/table_formats.h"
+#include "world/accounts.h"
+#include "world/arrivals.h"
+#include "world/layers/timeline.h"
+#include "world/observed.h"
+#include "world/routes/routes.h"
+#include "world/vague_arrivals.h"
+#include "world/world_check.h"
+#include "world/world_layers.h"
+
+#include <stdlib.h>
+
+static bool record(kz_world *world, const char *path, bool map, kz_error *error) {
+    return !path || kz_checksum_add(&world->files, &world->file_count, path, map, error);
+}
+
+static bool record_table(kz_world *world, const char *path, kz_error *error) {
+    return !path || record(world, path, kz_table_has_companions(path), error);
+}
+
+static bool record_kernels(kz_world *world, const kz_kernels *kernels, kz_error *error) {
+    for (int i = 0; i < kernels->count; i++)
+        if (!record(world, kernels->entries[i].network.file, true, error) ||
+            !record(world, kernels->entries[i].links.file, false, error))
+            return false;
+    return true;
+}
+
+static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < scenario->layer_count; i++) {
+        const kz_layer_spec *layer = &scenario->layers[i];
+        const kz_timeline *timeline = world->layers[i].timeline;
+        ok = layer->file_count || record(world, layer->file, true, error);
+        for (int file = 0; ok && file < layer->file_count; file++)
+            ok = (timeline && !timeline->opened[file]) ||
+                 record(world, layer->files[file], true, error);
+    }
+    for (int i = 0; ok && i < scenario->introduction_count; i++)
+        ok = record_table(world, scenario->introductions[i].place.records.file, error);
+    for (int i = 0; ok && i < scenario->observation_count; i++)
+        ok = record_table(world, scenario->observations[i].entry->records.file, error);
+    for (int i = 0; ok && i < scenario->population.stage_count; i++)
+        ok = record_kernels(world, &scenario->population.stages[i].movement, error);
+    return ok && record_kernels(world, &scenario->dispersal, error);
+}
+
+kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
+    kz_world *world = kz_allocate(1, sizeof *world, error);
+    kz_checksums *checksums = NULL;
+    if (world && kz_world_choose_grid(scenario, &world->grid, &world->replaced_crs, notes, error) &&
+        kz_world_date_layers(world, scenario, notes, error) && record_files(world, scenario, error))
+        checksums = kz_checksums_begin(world->files, world->file_count, error);
+    bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
+              kz_world_find_inside(world, scenario, notes, error) &&
+              kz_world_check(world, scenario, notes, error) &&
+              kz_accounts_open(world, scenario, error) &&
+              kz_routes_load(world, scenario, notes, error) &&
+              kz_arrivals_resolve(world, scenario, notes, error) &&
+              kz_observed_load(world, scenario, notes, error);
+    if (ok)
+        world->compass = kz_grid_compass(&world->grid);
+    if (kz_checksums_end(checksums, ok, error))
+        return world;
+    kz_world_free(world);
+    return NULL;
+}
+
+bool kz_world_has_dates(const kz_world *world) {
+    for (int i = 0; i < world->layer_count; i++)
+        if (world->layers[i].timeline)
+            return true;
+    return false;
+}
+
+void kz_world_free(kz_world *world) {
+    if (!world)
+        return;
+    kz_world_free_layers(world);
+    for (int i = 0; i < world->arrivals_count; i++) {
+        free(world->arrivals[i].cells);
+        kz_vague_arrivals_free(world->arrivals[i].vague);
+    }
+    for (int i = 0; i < world->file_count; i++)
+        free(world->files[i].path);
+    kz_routes_free(world);
+    kz_accounts_close(world);
+    kz_grid_free(&world->grid);
+    free(world->replaced_crs);
+    free(world->inside);
+    free(world->observed);
+    free(world->arrivals);
+    free(world->files);
+    free(world);
+}

@@ -1,0 +1,67 @@
+/* What a scenario's files hold, on its grid. It is loaded once, and only its cache changes. */
+#pragma once
+
+#include "geo/compass.h"
+#include "result/result.h"
+#include "scenario/scenario.h"
+
+typedef struct {
+    float *values; /* rows x cols, at the start of the run; NaN where there is no data */
+    float min, max;
+    bool has_gaps;
+    bool aligned;                 /* its file has the grid's cells */
+    bool borrowed;                /* a copy whose `values` are its original's */
+    int source;                   /* the layer whose later bands it shares, or itself */
+    struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
+} kz_layer;
+
+typedef struct {
+    int row, col;
+    uint32_t count;
+} kz_arrival;
+
+/* The cells of one KZ_AT_CELLS introduction: each is inside, and listed once. */
+typedef struct {
+    kz_arrival *cells;
+    size_t count;
+    struct kz_vague_arrivals *vague; /* if given, each replicate draws its own cells */
+} kz_arrivals;
+
+typedef kz_result_input kz_input_file;
+
+typedef struct {
+    kz_grid grid;
+    char *replaced_crs; /* the scenario's own, if the grid took another; or NULL */
+    kz_compass compass;
+    const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's draws */
+    kz_layer *layers;            /* in the scenario's order, and then its copies */
+    int layer_count, layer_copies;
+    struct kz_layer_cache *cache; /* NULL if no map is read twice */
+    uint8_t *inside;              /* rows x cols; NULL if every cell is inside */
+    uint64_t inside_count;
+    uint32_t max_capacity; /* over all cells and steps */
+    double mean_capacity;  /* over the inside cells, at the start */
+    kz_arrivals *arrivals; /* one for each introduction */
+    int arrivals_count;
+    struct kz_routes *routes; /* of the entries with a network or links */
+    struct kz_zone_codes *zones;
+    int zone_count;
+    uint8_t *observed; /* a map for each observation; see observed.h */
+    kz_input_file *files;
+    int file_count;
+} kz_world;
+
+/* Finds the grid from file headers alone, so that one too large for memory is refused at once. */
+bool kz_world_grid(const kz_scenario *scenario, kz_grid *grid, kz_error *error);
+
+/* The same, with remarks on how the grid was chosen. `replaced_crs` may be NULL. */
+bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,
+                          const kz_notes *notes, kz_error *error);
+
+/* Also checks each quantity's range in every inside cell. */
+kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error);
+
+/* Whether a layer changes during the run. */
+bool kz_world_has_dates(const kz_world *world);
+
+void kz_world_free(kz_world *world);

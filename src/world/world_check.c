@@ -1,0 +1,336 @@
+#include "world/world_check.h"
+
+#include "base/vectorised.h"
+#include "scenario/management.h"
+#include "scenario/quantity.h"
+#include "world/layers/layer_check.h"
+#include "world/layers/timeline.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
+
+typedef struct {
+    double most;
+    const char *should; /* "which is not ..." */
+    const char *remedy;
+} limit;
+
+/* Single-precision layers may overshoot 1 by a rounding. */
+static const limit chance = {
+    1 + 1e-6, "a chance from 0 to 1",
+    "Map the layer's values onto 0..1 with range = [low, high] or a curve; if that one means no "
+    "data, give it as the layer's nodata"};
+static const limit below_one = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
+                                "Scale the layer with range, a curve or times"};
+static const limit rate = {
+    1e30, "a number from 0 to 1e30",
+    "If that value means no data, give it as the layer's nodata; else use a curve"};
+static const limit count = {
+    UINT32_MAX - 0.500001, "a count from 0 to 4294967294",
+    "If that value means no data, give it as the layer's nodata; else scale it with times"};
+
+typedef struct {
+    kz_world *world;
+    const kz_scenario *scenario;
+    const kz_notes *notes;
+    kz_error *error;
+    kz_landscape *landscape;
+    int step;
+    uint64_t capacity_edition; /* that was last checked */
+    kz_layer_check *layers;    /* NULL for a study's draw */
+    bool told_rounding;
+} checker;
+
+static size_t run_length(const checker *check, size_t first) {
+    size_t left = kz_grid_cells(&check->world->grid) - first;
+    return left < RUN ? left : RUN;
+}
+
+/* "row 3, column 4 on 2016-01-01" */
+static char *place_of(const checker *check, size_t cell, char text[96]) {
+    const kz_calendar *calendar = &check->scenario->calendar;
+    size_t cols = (size_t)check->world->grid.cols;
+    char date[KZ_DATE_TEXT];
+    snprintf(text, 96, "row %zu, column %zu%s%s", cell / cols, cell % cols,
+             calendar->given ? " on " : "",
+             calendar->given ? kz_date_text(kz_first_day(calendar, check->step), date) : "");
+    return text;
+}
+
+static double value_at(const checker *check, const kz_quantity *quantity, size_t cell) {
+    double value = 0;
+    kz_landscape_values(check->landscape, quantity, cell, 1, &value);
+    return value;
+}
+
+static bool refuse_value(const checker *check, const kz_quantity *quantity, const limit *range,
+                         size_t cell) {
+    const float *maps[KZ_MAX_FACTORS];
+    kz_product product = kz_landscape_terms(check->landscape, quantity, maps).product;
+    char layers[400] = "";
+    size_t length = 0;
+    for (int i = 0; i < product.term_count && length < sizeof layers; i++) {
+        int index = product.terms[i].layer;
+        const kz_layer_spec *layer = &check->scenario->layers[index];
+        const kz_timeline *timeline = check->world->layers[index].timeline;
+        kz_date day = kz_days_of_step(check->scenario, check->step).first;
+        int slice = timeline ? kz_timeline_at(timeline, day, &(kz_period){0}) : -1;
+        const char *file = slice < 0 ? layer->file : timeline->slices[slice].file;
+        const kz_layer *start = &check->world->layers[index];
+        length += (size_t)snprintf(layers + length, sizeof layers - length,
+                                   " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
+                                   file ? file : "noise", start->min, start->max, maps[i][cell]);
+    }
+    char place[96];
+    return kz_refuse(check->error, "%s is %.7g at %s, which is not %s.%s %s", quantity->source,
+                     value_at(check, quantity, cell), place_of(check, cell, place), range->should,
+                     layers, range->remedy);
+}
+
+/* The layers' own ranges mostly settle it, with no pass over the cells. */
+static bool surely_within(const checker *check, const kz_quantity *quantity, const limit *range) {
+    kz_step_product step = kz_landscape_terms(check->landscape, quantity, NULL);
+    kz_product product = step.product;
+    double most = product.number;
+    for (int i = 0; i < product.term_count; i++) {
+        const kz_layer *layer = &check->world->layers[product.terms[i].layer];
+        double low = kz_factor_value(&product.terms[i], layer->min);
+        double high = kz_factor_value(&product.terms[i], layer->max);
+        if (step.keys[i] || !(low >= 0 && high >= low))
+            return false;
+        most *= high;
+    }
+    return most >= 0 && most <= range->most;
+}
+
+static bool check_range(const checker *check, const kz_quantity *quantity, const limit *range) {
+    kz_reading reading = kz_landscape_read(check->landscape, quantity);
+    if (!reading.has_map)
+        return (reading.number >= 0 && reading.number <= range->most) ||
+               kz_refuse(check->error, "%s comes to %.10g in step %d, which is not %s",
+                         quantity->source, reading.number, check->step, range->should);
+    if (surely_within(check, quantity, range))
+        return true;
+    size_t cells = kz_grid_cells(&check->world->grid);
+    size_t bad = cells;
+#pragma omp parallel for schedule(static) reduction(min : bad) if (cells > PARALLEL_CELLS)
+    for (size_t first = 0; first < cells; first += RUN) {
+        double run[RUN];
+        size_t length = first < bad ? run_length(check, first) : 0;
+        kz_landscape_values(check->landscape, quantity, first, length, run);
+        for (size_t i = 0; i < length; i++)
+            if (!(run[i] >= 0 && run[i] <= range->most)) {
+                bad = first + i;
+                break;
+            }
+    }
+    return bad == cells || refuse_value(check, quantity, range, bad);
+}
+
+typedef struct {
+    double most, sum, rounded_sum;
+    size_t rounded_cells, first_short; /* of sites */
+} tally;
+
+KZ_VECTORISED
+static void add_capacities(const double *capacity, size_t length, tally *total) {
+    double most = total->most;
+    double sum = 0;
+    double rounded_sum = 0;
+    size_t rounded_cells = 0;
+#pragma omp simd reduction(max : most) reduction(+ : sum, rounded_sum, rounded_cells)
+    for (size_t i = 0; i < length; i++) {
+        double whole = floor(capacity[i] + 0.5);
+        most = whole > most ? whole : most;
+        sum += capacity[i];
+        rounded_sum += whole;
+        rounded_cells += fabs(whole - capacity[i]) > 1e-6 * capacity[i];
+    }
+    total->most = most;
+    total->sum += sum;
+    total->rounded_sum += rounded_sum;
+    total->rounded_cells += rounded_cells;
+}
+
+KZ_VECTORISED
+static size_t count_short(const double *sites, const double *capacity, size_t length) {
+    size_t cells = 0;
+    for (size_t i = 0; i < length; i++) {
+        double whole = floor(capacity[i] + 0.5);
+        cells += sites[i] < (whole < capacity[i] ? whole : capacity[i]) * (1 - 1e-6);
+    }
+    return cells;
+}
+
+static void add_run(const checker *check, size_t first, size_t length, tally *total) {
+    const kz_population *population = &check->scenario->population;
+    double capacity[RUN];
+    double sites[RUN];
+    kz_landscape_values(check->landscape, &population->capacity, first, length, capacity);
+    add_capacities(capacity, length, total);
+    if (!population->sites.given || total->first_short < first)
+        return;
+    kz_landscape_values(check->landscape, &population->sites, first, length, sites);
+    if (!count_short(sites, capacity, length))
+        return;
+    for (size_t i = length; i-- > 0;)
+        if (count_short(sites + i, capacity + i, 1))
+            total->first_short = first + i;
+}
+
+static tally tally_capacity(const checker *check) {
+    const kz_population *population = &check->scenario->population;
+    const kz_world *world = check->world;
+    size_t cells = kz_grid_cells(&world->grid);
+    tally total = {.first_short = cells};
+    if (!kz_landscape_capacity(check->landscape).has_map &&
+        !kz_landscape_read(check->landscape, &population->sites).has_map) {
+        size_t cell = 0;
+        while (world->inside && !world->inside[cell])
+            cell++;
+        add_run(check, cell, 1, &total);
+        total.sum *= (double)world->inside_count;
+        total.rounded_sum *= (double)world->inside_count;
+        total.rounded_cells *= world->inside_count;
+        return total;
+    }
+#pragma omp parallel if (cells > PARALLEL_CELLS)
+    {
+        tally own = {.first_short = cells};
+#pragma omp for schedule(static)
+        for (size_t first = 0; first < cells; first += RUN)
+            add_run(check, first, run_length(check, first), &own);
+#pragma omp critical
+        {
+            total.most = fmax(total.most, own.most);
+            total.sum += own.sum;
+            total.rounded_sum += own.rounded_sum;
+            total.rounded_cells += own.rounded_cells;
+            total.first_short =
+                own.first_short < total.first_short ? own.first_short : total.first_short;
+        }
+    }
+    return total;
+}
+
+static bool check_capacity(checker *check) {
+    const kz_population *population = &check->scenario->population;
+    kz_world *world = check->world;
+    uint64_t edition = kz_landscape_capacity(check->landscape).edition;
+    if (check->step > 1 && edition && edition == check->capacity_edition &&
+        !population->sites.given)
+        return true;
+    check->capacity_edition = edition;
+    if (!check_range(check, &population->capacity, &count) ||
+        (population->sites.given && !check_range(check, &population->sites, &rate)))
+        return false;
+    tally total = tally_capacity(check);
+    char place[96];
+    if (total.first_short < kz_grid_cells(&world->grid))
+        return kz_refuse(check->error,
+                         "%s is %g at %s, where the capacity is %g. Sites count the hosts too, so "
+                         "there must be at least as many: raise sites, or leave it out",
+                         population->sites.source,
+                         value_at(check, &population->sites, total.first_short),
+                         place_of(check, total.first_short, place),
+                         value_at(check, &population->capacity, total.first_short));
+    if (total.rounded_cells && !check->told_rounding) {
+        kz_note(check->notes, KZ_NOTE,
+                "%s is fractional in %zu of %zu cells, and is rounded to the nearest whole number: "
+                "the total goes from %.1f to %.0f",
+                population->capacity.source, total.rounded_cells, (size_t)world->inside_count,
+                total.sum, total.rounded_sum);
+        check->told_rounding = true;
+        if (fabs(total.rounded_sum - total.sum) > total.sum / 4 &&
+            !kz_refuse_doubtful(check->notes, check->error,
+                                "%s comes to %.6g in all, but a cell holds whole numbers, and "
+                                "rounded it is %.0f. Use larger cells; or, if the values are a "
+                                "suitability, make them the `establishment`; or turn them into "
+                                "whole numbers with a curve",
+                                population->capacity.source, total.sum, total.rounded_sum))
+            return false;
+    }
+    world->max_capacity = (uint32_t)fmax(world->max_capacity, total.most);
+    if (check->step == 1)
+        world->mean_capacity = total.rounded_sum / (double)world->inside_count;
+    return true;
+}
+
+static bool check_kernels(const checker *check, const kz_kernels *kernels) {
+    for (int i = 0; i < kernels->count; i++)
+        if (!check_range(check, &kernels->entries[i].permeability, &chance) ||
+            !check_range(check, &kernels->entries[i].attraction, &rate))
+            return false;
+    return true;
+}
+
+static bool check_step(checker *check) {
+    const kz_scenario *scenario = check->scenario;
+    const kz_population *population = &scenario->population;
+    bool logistic = population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+                    population->competition == KZ_COMPETITION_RICKER;
+    bool ok = kz_landscape_seek(check->landscape, check->step, check->error) &&
+              (!check->layers ||
+               kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
+              check_capacity(check) && check_range(check, &population->cell_survival, &chance) &&
+              check_range(check, &population->establishment, &chance) &&
+              check_kernels(check, &scenario->dispersal);
+    for (int i = 0; ok && i < population->stage_count; i++) {
+        const kz_stage *stage = &population->stages[i];
+        ok = check_range(check, &stage->survival, logistic ? &below_one : &chance) &&
+             check_range(check, &stage->fecundity, &rate) &&
+             check_range(check, &stage->advance, &chance) && check_kernels(check, &stage->movement);
+    }
+    for (int i = 0; ok && i < scenario->introduction_count; i++) {
+        const kz_introduction *entry = &scenario->introductions[i];
+        ok = (entry->kind == KZ_AT_CELLS ||
+              check_range(check, &entry->amount,
+                          entry->kind == KZ_AT_FRACTION ? &chance : &count)) &&
+             check_range(check, &entry->rate, &rate);
+    }
+    for (int i = 0; ok && scenario->management && i < scenario->management->quantity_count; i++) {
+        kz_listed_quantity listed = scenario->management->quantities[i];
+        ok = check_range(check, listed.quantity, listed.is_chance ? &chance : &rate);
+    }
+    for (int i = 0; ok && i < scenario->observation_count; i++)
+        ok = check_range(check, &scenario->observations[i].entry->detect, &chance);
+    return ok;
+}
+
+/* Adds to a hash table that is never more than half full. */
+static bool is_new(uint64_t *seen, size_t size, uint64_t key) {
+    size_t at = key % size;
+    while (seen[at] && seen[at] != key)
+        at = (at + 1) % size;
+    bool fresh = !seen[at];
+    seen[at] = key;
+    return fresh;
+}
+
+bool kz_world_check(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
+                    kz_error *error) {
+    int steps = scenario->calendar.given && scenario->steps > 1 ? scenario->steps : 1;
+    size_t size = 2 * (size_t)steps + 1;
+    uint64_t *seen = kz_allocate(size, sizeof *seen, error);
+    checker check = {.world = world, .scenario = scenario, .notes = notes, .error = error};
+    bool ok =
+        seen && (!notes || (check.layers = kz_layer_check_begin(world, scenario, notes, error)));
+    if (ok)
+        check.landscape = notes
+                              ? kz_landscape_open_all(scenario, world,
+                                                      kz_layer_check_inspector(check.layers), error)
+                              : kz_landscape_open(scenario, world, error);
+    ok = check.landscape != NULL;
+    for (check.step = 1; ok && check.step <= steps; check.step++) {
+        uint64_t key = 1;
+        ok = (steps == 1 || kz_landscape_key(check.landscape, check.step, &key, error)) &&
+             (!is_new(seen, size, key) || check_step(&check));
+    }
+    kz_landscape_close(check.landscape);
+    kz_layer_check_end(check.layers);
+    free(seen);
+    return ok;
+}

@@ -1,0 +1,153 @@
+#include "world/world_layers.h"
+
+#include "base/vectorised.h"
+#include "scenario/quantity.h"
+#include "scenario/uses.h"
+#include "world/layers/layer_cache.h"
+#include "world/layers/warp_check.h"
+
+#include <math.h>
+#include <stdlib.h>
+
+enum { LANES = 16, RUN = 1 << 16 };
+
+/* Lanes let the compiler vectorise comparisons that must pass over NaN. True if any is NaN. */
+KZ_VECTORISED
+static bool measure_run(const float *values, size_t count, float *low, float *high) {
+    float lows[LANES];
+    float highs[LANES];
+    for (int lane = 0; lane < LANES; lane++) {
+        lows[lane] = *low;
+        highs[lane] = *high;
+    }
+    size_t i = 0;
+    for (; i + LANES <= count; i += LANES)
+#pragma omp simd
+        for (size_t lane = 0; lane < LANES; lane++) {
+            lows[lane] = values[i + lane] < lows[lane] ? values[i + lane] : lows[lane];
+            highs[lane] = values[i + lane] > highs[lane] ? values[i + lane] : highs[lane];
+        }
+    for (size_t lane = 0; lane < LANES; lane++) {
+        float rest = i + lane < count ? values[i + lane] : NAN;
+        *low = fminf(*low, fminf(lows[lane], rest));
+        *high = fmaxf(*high, fmaxf(highs[lane], rest));
+    }
+    int gaps = 0;
+    for (i = 0; i < count; i++)
+        gaps |= isnan(values[i]);
+    return gaps;
+}
+
+static void measure(kz_layer *layer, size_t cells) {
+    float low = INFINITY;
+    float high = -INFINITY;
+    bool gaps = false;
+    // clang-format off
+#pragma omp parallel for reduction(min : low) reduction(max : high) reduction(| : gaps) if (cells > RUN)
+    // clang-format on
+    for (size_t first = 0; first < cells; first += RUN)
+        gaps |= measure_run(layer->values + first, cells - first < RUN ? cells - first : RUN, &low,
+                            &high);
+    layer->has_gaps = gaps;
+    layer->min = low;
+    layer->max = high;
+}
+
+typedef struct {
+    const kz_scenario *scenario;
+    unsigned months[KZ_MAX_LAYERS];
+} seasons;
+
+static bool add_seasons(void *self, kz_use use) {
+    seasons *used = self;
+    for (int i = 0; i < use.quantity->factor_count; i++) {
+        const kz_factor *factor = &use.quantity->factors[i];
+        if (factor->layer != KZ_NO_LAYER)
+            used->months[used->scenario->layers[factor->layer].original] |=
+                KZ_ALL_MONTHS & ~factor->idle_months;
+    }
+    return true;
+}
+
+bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
+                          kz_error *error) {
+    world->scenario = scenario;
+    world->layers = kz_allocate((size_t)kz_all_layers(scenario), sizeof *world->layers, error);
+    if (!world->layers)
+        return false;
+    world->layer_count = scenario->layer_count;
+    world->layer_copies = scenario->layer_copies;
+    seasons used = {.scenario = scenario};
+    kz_each_use(scenario, add_seasons, &used);
+    for (int i = 0; i < kz_all_layers(scenario); i++) {
+        const kz_layer_spec *spec = &scenario->layers[i];
+        unsigned months = used.months[spec->original] ? used.months[spec->original] : KZ_ALL_MONTHS;
+        if (spec->file && !kz_is_vector(spec->file) &&
+            !(world->layers[i].timeline = kz_timeline_build(
+                  scenario, spec, months, spec->original == i ? notes : NULL, error))) {
+            kz_error_prefix(error, "%s", spec->source);
+            return false;
+        }
+    }
+    return true;
+}
+
+/* `again` if a raster has been read and warped so before, and all that was told. */
+static bool read_layer(const kz_layer_spec *spec, bool again, const kz_grid *grid, kz_layer *layer,
+                       const kz_notes *notes, kz_error *error) {
+    const kz_slice *slice =
+        layer->timeline ? &layer->timeline->slices[layer->timeline->start] : NULL;
+    kz_layer_reader reader = {.layer = spec, .grid = grid};
+    layer->values = kz_layer_allocate(grid, error);
+    bool ok = layer->values &&
+              kz_layer_read(&reader, slice, layer->values, again ? NULL : notes, error) &&
+              kz_check_averaged(&reader, slice, layer->values, notes, error);
+    layer->aligned = kz_layer_is_aligned(&reader);
+    kz_layer_reader_close(&reader);
+    if (ok)
+        measure(layer, kz_grid_cells(grid));
+    return ok;
+}
+
+static bool is_run_again(const kz_scenario *scenario) {
+    return scenario->replicates > 1 || scenario->calibrate.parameters.count ||
+           scenario->sweep.parameters.count || scenario->optimise.parameters.count;
+}
+
+bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
+                          kz_error *error) {
+    for (int i = 0; i < kz_all_layers(scenario); i++) {
+        const kz_layer_spec *spec = &scenario->layers[i];
+        kz_layer *layer = &world->layers[i];
+        kz_timeline *timeline = layer->timeline;
+        bool again = timeline && spec->original != i &&
+                     spec->role.warp == scenario->layers[spec->original].role.warp;
+        if (world->layers[spec->original].aligned) {
+            *layer = world->layers[spec->original];
+            layer->borrowed = true;
+        } else if (!read_layer(spec, again, &world->grid, layer, notes, error)) {
+            kz_error_prefix(error, "%s", spec->source);
+            return false;
+        }
+        /* Later files may have other cells. */
+        layer->source = layer->borrowed && spec->file_count <= 1 ? spec->original : i;
+        /* A product takes its share of a band, even of the only one. */
+        bool changes = timeline && timeline->dated &&
+                       (timeline->changes || spec->over_step == KZ_OVER_PRODUCT);
+        layer->timeline = changes ? timeline : NULL;
+        if (!changes)
+            kz_timeline_free(timeline);
+    }
+    return !is_run_again(scenario) || (world->cache = kz_layer_cache_create(
+                                           kz_grid_cells(&world->grid) * sizeof(float), error));
+}
+
+void kz_world_free_layers(kz_world *world) {
+    for (int i = 0; i < world->layer_count + world->layer_copies; i++) {
+        if (!world->layers[i].borrowed)
+            free(world->layers[i].values);
+        kz_timeline_free(world->layers[i].timeline);
+    }
+    kz_layer_cache_free(world->cache);
+    free(world->layers);
+}
