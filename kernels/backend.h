@@ -57,8 +57,8 @@ struct kz_backend {
     /* A small map cannot fill the hardware, so runs go side by side, each on its own thread with
      * its own branch. Branches are made and closed by the back end's own thread, before it is
      * closed. NULL on failure. */
-    kz_backend *(*branch)(kz_backend *);
-    int (*useful_branches)(kz_backend *, const kz_shape *); /* 1 if one run fills the hardware */
+    kz_backend *(*open_context)(kz_backend *);
+    int (*useful_contexts)(kz_backend *, const kz_shape *); /* 1 if one run fills the hardware */
 
     void (*seed_xorwow)(kz_backend *, const kz_shape *, uint64_t seed, uint32_t replicate,
                         uint32_t *planes);

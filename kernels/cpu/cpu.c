@@ -91,7 +91,7 @@ static void close_cpu(kz_backend *backend) {
     free(backend);
 }
 
-static kz_backend *branch(kz_backend *backend) {
+static kz_backend *open_context(kz_backend *backend) {
     kz_cpu *cpu = malloc(sizeof *cpu);
     if (!cpu)
         return NULL;
@@ -101,7 +101,7 @@ static kz_backend *branch(kz_backend *backend) {
 }
 
 /* Threads that share a map wait for each other at every pass, which only a large map repays. */
-static int useful_branches(kz_backend *backend, const kz_shape *shape) {
+static int useful_contexts(kz_backend *backend, const kz_shape *shape) {
     int threads = ((kz_cpu *)backend)->threads;
     return kz_tile_count(shape) < LARGE_TILES_A_THREAD * threads ? threads : 1;
 }
@@ -148,8 +148,8 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .interrupt = &cpu->interrupt,
         .close = close_cpu,
         .finish = finish,
-        .branch = branch,
-        .useful_branches = useful_branches,
+        .open_context = open_context,
+        .useful_contexts = useful_contexts,
         .seed_xorwow = kz_cpu_seed_xorwow,
         .update = update,
         .each_cell = each_cell,

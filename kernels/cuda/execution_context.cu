@@ -144,7 +144,7 @@ static void close(kz_backend *backend) {
     delete self;
 }
 
-kz_backend *branch(kz_backend *backend) {
+kz_backend *open_context(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
     CommandQueue *command_queue = take_command_queue(gpu);
     if (!command_queue)
@@ -165,7 +165,7 @@ kz_backend *branch(kz_backend *backend) {
 }
 
 /* Enough for several waves of tiles, since half of them are with the host at any time. */
-int useful_branches(kz_backend *backend, const kz_shape *shape) {
+int useful_contexts(kz_backend *backend, const kz_shape *shape) {
     int branches = 32 * gpu_of(backend)->multiprocessors / kz_tile_count(shape);
     return branches < 4 ? 1 : std::min(branches, MOST_TOGETHER);
 }

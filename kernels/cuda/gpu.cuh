@@ -44,8 +44,8 @@ void offer_memory(Gpu *gpu);
 void offer_fourier(Gpu *gpu);
 void close_fourier(Gpu *gpu);
 
-kz_backend *branch(kz_backend *backend);
-int useful_branches(kz_backend *backend, const kz_shape *shape);
+kz_backend *open_context(kz_backend *backend);
+int useful_contexts(kz_backend *backend, const kz_shape *shape);
 void dismiss(Gpu *gpu);
 
 void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,

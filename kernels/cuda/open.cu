@@ -97,8 +97,8 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->submit = submit;
     gpu->close = close;
     gpu->finish = finish;
-    gpu->branch = branch;
-    gpu->useful_branches = useful_branches;
+    gpu->open_context = open_context;
+    gpu->useful_contexts = useful_contexts;
     gpu->seed_xorwow = seed_xorwow;
     gpu->update = update;
     gpu->each_cell = each_cell;

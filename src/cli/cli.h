@@ -137,6 +137,7 @@ kz_backend *kz_cli_backend(const kz_cli *cli, kz_error *error);
  * when the command has returned true. raise(SIGINT) ends a run as Ctrl-C does. */
 void kz_cli_catch_signals(void);
 int kz_cli_signal(void);
+bool kz_cli_was_signalled(void *unused);
 
 /* Has a step that goes on for long after a signal interrupted. Give it NULL before the back end is
  * closed. */

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "cli/warnings.h"
 #include "ensemble/description.h"
+#include "ensemble/same_run.h"
 
 #include <stdio.h>
 #include <stdlib.h>

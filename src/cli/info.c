@@ -22,7 +22,7 @@ static void add_contents(const kz_result *result, json_t *info) {
         json_array_append_new(series, kz_json_text(result->series[i].name));
     json_t *inputs = json_array();
     for (int i = 0; i < result->header.input_count; i++) {
-        const kz_result_input *input = &result->header.inputs[i];
+        const kz_input_file *input = &result->header.inputs[i];
         json_array_append_new(inputs, json_pack("{so so}", "path", kz_json_text(input->path),
                                                 "sha256", kz_json_text(input->sha256)));
     }

@@ -246,13 +246,6 @@ kz_recorder *kz_job_recorder(const kz_job *job, const char *path, kz_error *erro
                               job->runner->threads, error);
 }
 
-static int halt_on_signal(void) {
-    int number = kz_cli_signal();
-    if (!number)
-        return KZ_GO_ON;
-    return number == SIGTERM ? KZ_SAVE_AND_STOP : KZ_STOP;
-}
-
 bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, kz_observer extra,
                      kz_error *error) {
     kz_cli_catch_signals();
@@ -261,7 +254,7 @@ bool kz_job_simulate(const kz_job *job, const kz_cli *cli, kz_simulation plan, k
         plan.recorder ? kz_recorder_observer(plan.recorder) : (kz_observer){0}, extra,
         kz_progress_begin(&progress, job->scenario, cli->quiet || cli->ranks->rank)};
     plan.runner = job->runner;
-    plan.halt = halt_on_signal;
+    plan.stop = (kz_stop){kz_cli_was_signalled, NULL};
     plan.observers = observers;
     plan.observer_count = sizeof observers / sizeof *observers;
     plan.notes = &cli->notes;

@@ -140,7 +140,7 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       self->backend,
                       cli->ranks,
                       &cli->notes,
-                      kz_cli_signal,
+                      {kz_cli_was_signalled, NULL},
                       leading && !cli->quiet && isatty(STDERR_FILENO) ? show_progress : NULL,
                       .listener = &self->progress};
     kz_cli_interrupt_on_signal(self->backend);

@@ -42,3 +42,8 @@ void kz_cli_interrupt_on_signal(const kz_backend *backend) {
     if (backend && overdue)
         kz_raise(backend->interrupt);
 }
+
+bool kz_cli_was_signalled(void *unused) {
+    (void)unused;
+    return caught;
+}

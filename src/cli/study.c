@@ -164,7 +164,7 @@ static bool carry_out(launch *self, double start, kz_error *error) {
                       self->backend,
                       cli->ranks,
                       &notes,
-                      kz_cli_signal,
+                      {kz_cli_was_signalled, NULL},
                       shown ? show_progress : NULL,
                       self,
                       .findings = self->writer ? kz_writer_arrays(self->writer) : &unwritten};

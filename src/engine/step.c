@@ -13,8 +13,8 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
     kz_run_pass_over(run, kind, run->state.shape, live_only ? run->pass.population.live : NULL);
 }
 
-static kz_competition competition_of(kz_competition competition) {
-    static const kz_competition competitions[] = {
+static kz_competition_rule competition_of(kz_competition competition) {
+    static const kz_competition_rule competitions[] = {
         [KZ_COMPETITION_SITES] = KZ_FOR_SITES,
         [KZ_COMPETITION_NONE] = KZ_FREELY,
         [KZ_COMPETITION_BEVERTON_HOLT] = KZ_AS_BEVERTON_HOLT,
@@ -56,7 +56,7 @@ static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
 }
 
 bool kz_prepare_step(kz_run *run, kz_error *error) {
-    const kz_population *population = &run->scenario->population;
+    const kz_population *spec = &run->scenario->population;
     const kz_state *state = &run->state;
     kz_population_state *population = &run->pass.population;
     kz_step_record *record = kz_state_record(state, run->step);
@@ -71,16 +71,16 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
                                      .step = (uint32_t)run->step,
                                      .xorwow = kz_state_memory(state, KZ_STATE_XORWOW),
                                      .plane_cells = kz_padded_cells(&state->shape)};
-    population->competition = competition_of(population->competition);
+    population->competition = competition_of(spec->competition);
     population->live = kz_state_memory(state, KZ_STATE_LIVE);
     population->alarms = &record->alarms;
     population->abort_flag = &kz_state_record(state, 0)->alarms.abort_flag;
     /* Step 0 has no jumps, so its flag is never raised. */
     population->interrupt = run->ignores_interrupt ? &kz_state_record(state, 0)->alarms.interrupted
                                                    : run->backend->interrupt;
-    population->stage_count = population->stage_count;
-    for (int index = 0; index < population->stage_count; index++) {
-        const kz_stage *stage = &population->stages[index];
+    population->stage_count = spec->stage_count;
+    for (int index = 0; index < spec->stage_count; index++) {
+        const kz_stage *stage = &spec->stages[index];
         population->stages[index] = (kz_stage_state){
             .counts = kz_state_plane(state, KZ_STATE_COUNTS + index),
             .incoming = kz_state_memory(state, KZ_STATE_INCOMING + index),

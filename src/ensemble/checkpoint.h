@@ -36,8 +36,3 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                         kz_recorder *recorder, kz_bookmark bookmark, kz_error *error);
 
 bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error);
-
-/* Refuses, naming the first difference, unless `now` would give the same datasets as the run that
- * left `path`. `by_0_1` says that version 0.1 began that run. */
-bool kz_is_same_run(const kz_result_header *before, bool by_0_1, const kz_result_header *now,
-                    const char *path, kz_error *error);

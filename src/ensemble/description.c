@@ -52,12 +52,11 @@ static bool list_days(kz_result_header *header, const kz_calendar *calendar, kz_
     return header->days;
 }
 
-static bool copy_files(const kz_world *world, kz_result_input **files, int *count,
-                       kz_error *error) {
+static bool copy_files(const kz_world *world, kz_input_file **files, int *count, kz_error *error) {
     *files = kz_allocate((size_t)world->file_count, sizeof **files, error);
     bool ok = *files;
     for (int i = 0; ok && i < world->file_count; i++) {
-        kz_result_input *input = &(*files)[(*count)++];
+        kz_input_file *input = &(*files)[(*count)++];
         memcpy(input->sha256, world->files[i].sha256, sizeof input->sha256);
         input->path = kz_copy_text(world->files[i].path, error);
         ok = input->path;
@@ -85,14 +84,14 @@ static bool add_unread_files(kz_result_header *header, const kz_layer_spec *laye
     if (!layer->file_count)
         return true;
     size_t room = (size_t)header->source_count + (size_t)layer->file_count;
-    kz_result_input *sources = realloc(header->sources, room * sizeof *sources);
+    kz_input_file *sources = realloc(header->sources, room * sizeof *sources);
     if (!sources)
         return kz_fail(error, "out of memory");
     header->sources = sources;
     for (int i = 0; i < layer->file_count; i++) {
         if (was_read(world, layer->files[i]))
             continue;
-        kz_result_input source = {.path = kz_copy_text(layer->files[i], error)};
+        kz_input_file source = {.path = kz_copy_text(layer->files[i], error)};
         if (!source.path)
             return false;
         memset(source.sha256, '-', sizeof source.sha256 - 1);

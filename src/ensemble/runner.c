@@ -146,7 +146,7 @@ static bool run_replicate(void *context, int worker, int task, kz_error *error) 
     kz_run *run = self->variant_run->run;
     self->called_off = batch->first + task;
     for (int step = 1; step <= steps; step++) {
-        if (batch->halted && batch->halted())
+        if (kz_stop_is_asked(batch->stop))
             return true;
         if (!advance(self, error))
             return kz_run_interruption(run);

@@ -2,6 +2,7 @@
  * runs side by side. */
 #pragma once
 
+#include "base/stop.h"
 #include "engine/ensemble.h"
 #include "ensemble/variant.h"
 
@@ -42,8 +43,8 @@ bool kz_runner_start(kz_ensemble_runner *runner, int replicate, kz_error *error)
 typedef struct {
     int first, count;  /* replicates */
     kz_series *series; /* gets steps + 1 for each */
-    /* May be NULL, and must be if `count` is above the runner's size. Any thread may call it. */
-    int (*halted)(void);
+    /* May be zero, and must be if `count` is above the runner's size. */
+    kz_stop stop;
     kz_account *accounts; /* optional: gets kz_account_count for each of the series */
     int whole;            /* gets how many were finished, in a row from the first */
 } kz_batch;

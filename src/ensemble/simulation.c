@@ -49,7 +49,7 @@ static size_t series_length(const simulation *self) {
 }
 
 static int halt_of(const simulation *self) {
-    return self->plan->halt ? self->plan->halt() : KZ_GO_ON;
+    return kz_stop_is_asked(self->plan->stop);
 }
 
 static bool show(const simulation *self, kz_moment *moment, bool ended, kz_error *error) {
@@ -129,7 +129,7 @@ static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
               after_step(self, error);
     kz_restore_point point = kz_restore_point_begin(runner, moment->step);
     while (ok && moment->step < self->scenario->steps && !moment->stop) {
-        ok = (!self->plan->halt || kz_restore_point_renew(&point, runner, moment, error)) &&
+        ok = (!self->plan->stop.asked || kz_restore_point_renew(&point, runner, moment, error)) &&
              advance(self, error);
     }
     ok = ok && kz_moment_catch_up(moment, error);
@@ -166,7 +166,7 @@ static bool run_share(simulation *self, kz_error *error) {
     /* A batch that is already in the sums in part is costly to call off; only an interrupt does. */
     kz_batch batch = {self->done + rank * self->share, share_of(self, rank),
                       self->series + (size_t)rank * length,
-                      .halted = self->share <= self->wave ? self->plan->halt : NULL,
+                      .stop = self->share <= self->wave ? self->plan->stop : (kz_stop){0},
                       .accounts = self->accounts + (size_t)rank * length * self->account_count};
     double start = kz_seconds();
     self->moment = (kz_moment){0};
@@ -240,15 +240,10 @@ static bool save_on_stop(simulation *self, kz_bookmark mark, kz_error *error) {
     return true;
 }
 
-static bool stop_wants_checkpoint(const simulation *self, int halt) {
-    return halt == KZ_SAVE_AND_STOP || self->scenario->replicates > 1 ||
-           self->scenario->output.checkpoint_every || kz_checkpoint_exists(self->plan->checkpoint);
-}
-
 static bool save_if_wanted(simulation *self, kz_bookmark mark, int halt, kz_error *error) {
     const kz_checkpoint *checkpoint = self->plan->checkpoint;
-    bool wanted = checkpoint && self->done < self->scenario->replicates &&
-                  (halt ? stop_wants_checkpoint(self, halt) : save_is_due(self, mark));
+    bool wanted =
+        checkpoint && self->done < self->scenario->replicates && (halt || save_is_due(self, mark));
     kz_ranks_broadcast(&self->ranks, &wanted, sizeof wanted);
     return !wanted ||
            (pool(self, error) && (!checkpoint || (halt ? save_on_stop : save)(self, mark, error)));

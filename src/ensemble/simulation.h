@@ -4,20 +4,16 @@
 
 #include "ensemble/checkpoint.h"
 
-/* Why a simulation should end early, from the least to the most pressing. */
-typedef enum { KZ_GO_ON, KZ_STOP, KZ_SAVE_AND_STOP } kz_halt;
-
-/* Only `variant run` is required, and on ranks above 0 only `ranks`, `halt` and `in_sight` join it.
+/* Only `runner` is required, and on ranks above 0 only `ranks`, `stop` and `in_sight` join it.
  */
 typedef struct {
     kz_ensemble_runner *runner; /* its own run at step 0 of replicate 0, or else at the bookmark */
     kz_ranks *ranks;
-    int (*halt)(void); /* gives a kz_halt; any thread may call it */
-    bool in_sight;     /* no batches */
+    kz_stop stop;
+    bool in_sight; /* no batches */
     const kz_observer *observers;
     int observer_count;
-    /* Saved as the scenario says, on KZ_SAVE_AND_STOP, and on any stop of an ensemble or once there
-     * is one. The recorder must be among the observers. */
+    /* Saved as the scenario says, and on a stop. The recorder must be among the observers. */
     kz_checkpoint *checkpoint;
     kz_recorder *recorder;
     const kz_bookmark *resumed;

@@ -29,16 +29,16 @@ typedef struct {
     int index, task;
     bool failed;
     kz_error error;
-} worker;
+} pool_worker;
 
 struct kz_thread_pool {
     int size, threads;
     queue *queue; /* NULL sends the workers home */
     sem_t done;
-    worker workers[];
+    pool_worker workers[];
 };
 
-static void work(worker *self) {
+static void work(pool_worker *self) {
     queue *shared = self->pool->queue;
     bool ok = true;
     for (int task = self->index; ok && task < shared->count;
@@ -60,7 +60,7 @@ static void wait_for(sem_t *bell) {
 /* Starting hundreds of threads takes longer than a batch of small runs, so they stay. Each that is
  * called wakes two more. */
 static void *attend(void *argument) {
-    worker *self = argument;
+    pool_worker *self = argument;
     kz_thread_pool *pool = self->pool;
     omp_set_num_threads(1);
     for (wait_for(&self->bell); pool->queue; wait_for(&self->bell)) {
@@ -74,11 +74,11 @@ static void *attend(void *argument) {
     return NULL;
 }
 
-static bool hire(kz_thread_pool *pool, worker *worker, kz_backend *backend) {
+static bool hire(kz_thread_pool *pool, pool_worker *worker, kz_backend *backend) {
     worker->backend = backend;
     if (pool->size == 1)
         return true;
-    if (!(worker->backend = backend->branch(backend)))
+    if (!(worker->backend = backend->open_context(backend)))
         return false;
     sem_init(&worker->bell, 0, 0);
     bool started = pthread_create(&worker->thread, NULL, attend, worker) == 0;
@@ -88,7 +88,7 @@ static bool hire(kz_thread_pool *pool, worker *worker, kz_backend *backend) {
 
 static int size_for(kz_backend *backend, const kz_grid *grid, size_t bytes_each, int most) {
     kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
-    int useful = backend->useful_branches(backend, &shape);
+    int useful = backend->useful_contexts(backend, &shape);
     double fitting = (double)backend->bytes_free(backend) / 4 / (double)bytes_each;
     int size = (int)fmax(1, fmin(fitting, fmin(useful, most)));
     bool wasteful = backend->kind == KZ_BACKEND_CPU && 2 * size < useful &&
@@ -99,13 +99,13 @@ static int size_for(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
 kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
                                       int most, kz_error *error) {
     int size = most > 1 ? size_for(backend, grid, bytes_each, most) : 1;
-    kz_thread_pool *pool = kz_allocate(1, sizeof *pool + (size_t)size * sizeof(worker), error);
+    kz_thread_pool *pool = kz_allocate(1, sizeof *pool + (size_t)size * sizeof(pool_worker), error);
     if (!pool)
         return NULL;
     pool->size = size;
     sem_init(&pool->done, 0, 0);
     for (int i = 0; i < size; i++) {
-        pool->workers[i] = (worker){pool, .index = i};
+        pool->workers[i] = (pool_worker){pool, .index = i};
         if (!hire(pool, &pool->workers[i], backend)) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
                          backend->failure[0] ? backend->failure : "out of memory or threads");
@@ -154,7 +154,7 @@ bool kz_thread_pool_work(kz_thread_pool *pool, int count, kz_task *task, void *s
     }
     pool->queue = NULL;
     int earliest = count;
-    for (const worker *each = pool->workers; each < pool->workers + workers; each++)
+    for (const pool_worker *each = pool->workers; each < pool->workers + workers; each++)
         if (each->failed && each->task < earliest) {
             earliest = each->task;
             *error = each->error;

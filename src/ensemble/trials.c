@@ -121,7 +121,7 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
                                  (int)fmax(0, fmin(share, list->count - trials->first)), carry_out,
                                  trials, error) ||
              trials->interrupted;
-        reports[ranks->rank] = (report){list->halted && list->halted(), trials->interrupted,
+        reports[ranks->rank] = (report){kz_stop_is_asked(list->stop), trials->interrupted,
                                         kz_trials_workers(trials), kz_seconds() - start};
     }
     ok = kz_ranks_agree(ranks, ok, error) && ok;

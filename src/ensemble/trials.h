@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/ranks.h"
+#include "base/stop.h"
 #include "ensemble/variant.h"
 
 typedef struct kz_trials kz_trials;
@@ -39,7 +40,7 @@ typedef struct {
     size_t outcome_bytes;
 
     /* Both may be NULL. They are called on the caller's thread, a few times a second. */
-    int (*halted)(void);
+    kz_stop stop;
     void (*progress)(void *self, int done);
     int done; /* gets how many trials were carried out, in a row: `count` unless halted, as
                * the back end's interrupt also does */

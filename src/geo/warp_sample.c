@@ -118,7 +118,7 @@ static void straighten(kz_block_axis *place, double turn, bool keep_corners) {
 void kz_raster_sample(const kz_sampling *job, kz_raster_window block) {
     kz_block_axis x;
     kz_block_axis y;
-    if (!kz_block_locate(job->to, block, job->way, &job->from, &x, &y))
+    if (!kz_block_locate(job->to, block, job->transform, &job->from, &x, &y))
         return;
     bool lone = block.rows == 1 && block.cols == 1;
     bool sum = job->warp == KZ_WARP_SUM;

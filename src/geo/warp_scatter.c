@@ -175,7 +175,8 @@ static void scatter_quarters(scatterer *job, kz_grid cell, portion whole, int de
                         .count = nearer_count(whole.count, 1.0 / (4 - i))};
         whole.count -= part.count;
         kz_block_axis place[2];
-        if (!kz_block_locate(&cell, quarter, job->maps->way, job->maps->grid, place, place + 1))
+        if (!kz_block_locate(&cell, quarter, job->maps->transform, job->maps->grid, place,
+                             place + 1))
             continue;
         polygon point = {1, {{place[0].at[KZ_BLOCK_NODES / 2], place[1].at[KZ_BLOCK_NODES / 2]}}};
         block_row line = row_of(place, quarter, 0);
@@ -218,7 +219,7 @@ static void scatter_block(scatterer *job, kz_raster_window block) {
     wanted.col -= job->turned;
     kz_block_axis place[2];
     if (!meet(block, wanted) ||
-        !kz_block_locate(maps->file, block, maps->way, maps->grid, place, place + 1))
+        !kz_block_locate(maps->file, block, maps->transform, maps->grid, place, place + 1))
         return;
     bool smooth = is_smooth(place);
     if (smooth || (block.rows == 1 && block.cols == 1)) {

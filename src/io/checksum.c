@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 
 struct kz_checksums {
-    kz_result_input *files;
+    kz_input_file *files;
     int count, threads;
     pthread_t thread;
     atomic_bool given_up;
@@ -55,7 +55,7 @@ static void *digest_all(void *argument) {
     return NULL;
 }
 
-kz_checksums *kz_checksums_begin(kz_result_input *files, int count, kz_error *error) {
+kz_checksums *kz_checksums_begin(kz_input_file *files, int count, kz_error *error) {
     kz_checksums *job = kz_allocate(1, sizeof *job, error);
     if (!job)
         return NULL;
@@ -82,12 +82,12 @@ bool kz_checksums_end(kz_checksums *job, bool wanted, kz_error *error) {
     return ok;
 }
 
-static bool add_one(kz_result_input **files, int *count, const char *path, kz_error *error) {
+static bool add_one(kz_input_file **files, int *count, const char *path, kz_error *error) {
     for (int i = 0; i < *count; i++)
         if (strcmp((*files)[i].path, path) == 0)
             return true;
-    kz_result_input file = {0};
-    kz_result_input *longer = realloc(*files, ((size_t)*count + 1) * sizeof *longer);
+    kz_input_file file = {0};
+    kz_input_file *longer = realloc(*files, ((size_t)*count + 1) * sizeof *longer);
     if (!longer)
         return kz_fail(error, "out of memory");
     *files = longer;
@@ -99,7 +99,7 @@ static bool add_one(kz_result_input **files, int *count, const char *path, kz_er
 }
 
 typedef struct {
-    kz_result_input **files;
+    kz_input_file **files;
     int *count;
 } checksums;
 
@@ -110,7 +110,7 @@ static bool add_if_there(void *self, const char *path, kz_error *error) {
            add_one(list->files, list->count, path, error);
 }
 
-bool kz_checksum_add(kz_result_input **files, int *count, const char *path, bool companions,
+bool kz_checksum_add(kz_input_file **files, int *count, const char *path, bool companions,
                      kz_error *error) {
     if (!companions)
         return add_one(files, count, path, error);

@@ -16,14 +16,14 @@ static json_t *row_of(const kz_array *array, size_t row, size_t most_cols) {
 }
 
 json_t *kz_arrays_json(const kz_arrays *arrays, size_t most_rows, size_t most_cols) {
-    json_t *arrays = json_object();
+    json_t *object = json_object();
     for (int i = 0; i < arrays->count; i++) {
         const kz_array *array = &arrays->items[i];
         size_t kept = array->rows < most_rows ? array->rows : most_rows;
         json_t *rows = json_array();
         for (size_t row = 0; row < kept; row++)
             json_array_append_new(rows, row_of(array, row * array->rows / kept, most_cols));
-        json_object_set_new(arrays, array->name, rows);
+        json_object_set_new(object, array->name, rows);
     }
-    return arrays;
+    return object;
 }

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "io/hdf5/hdf5.h"
+#include "result/result.h"
 
 typedef enum { KZ_TIME, KZ_Y, KZ_X, KZ_REPLICATE, KZ_STEP, KZ_AXIS_COUNT } kz_axis;
 

@@ -71,7 +71,7 @@ static bool read_text(kz_result *result, const char *name, char **text, kz_error
     return *text || damaged(result, name, error);
 }
 
-static bool read_checksums(kz_result *result, const char *name, kz_result_input **files, int *count,
+static bool read_checksums(kz_result *result, const char *name, kz_input_file **files, int *count,
                            kz_error *error) {
     char *text = NULL;
     if (!read_text(result, name, &text, error))
@@ -83,7 +83,7 @@ static bool read_checksums(kz_result *result, const char *name, kz_result_input 
     for (char *line = strtok_r(text, "\n", &rest); ok && line; line = strtok_r(NULL, "\n", &rest)) {
         if (strlen(line) <= PATH)
             continue;
-        kz_result_input *input = &(*files)[(*count)++];
+        kz_input_file *input = &(*files)[(*count)++];
         memcpy(input->sha256, line, DIGITS);
         input->path = kz_copy_text(line + PATH, error);
         ok = input->path;

@@ -1,10 +1,12 @@
 /* What a result says about itself, for the writer and the reader alike. */
 #pragma once
 
+#include "base/series_label.h"
 #include "geo/grid.h"
+#include "io/checksum.h"
 #include "kernels/model/core/plane.h"
 
-enum { KZ_RESULT_FORMAT = 1, KZ_RESULT_NAME_SIZE = 256 };
+enum { KZ_RESULT_FORMAT = 1 };
 
 /* The map of an input layer has the layer's name after this. */
 #define KZ_LAYER_PREFIX "layer_"
@@ -20,17 +22,6 @@ typedef struct {
     bool timed;                            /* one for each snapshot, or one in all */
 } kz_result_map;
 
-typedef struct {
-    char name[KZ_RESULT_NAME_SIZE];
-    char description[KZ_RESULT_NAME_SIZE];
-    bool whole; /* stored as uint64, else as double */
-} kz_result_series;
-
-typedef struct {
-    char *path;
-    char sha256[65];
-} kz_result_input;
-
 /* A cell that an introduction names. */
 typedef struct {
     int row, col, step;
@@ -43,9 +34,9 @@ typedef struct {
     int steps;      /* the series cover steps 0..steps */
     int replicates; /* rows of each series */
     int32_t *days;  /* each step's date, in days from 1970-01-01; NULL without a calendar */
-    kz_result_input *inputs;
+    kz_input_file *inputs;
     int input_count;
-    kz_result_input *sources; /* the inputs and the scenario's own files; none from version 0.1 */
+    kz_input_file *sources; /* the inputs and the scenario's own files; none from version 0.1 */
     int source_count;
     char *warnings; /* one to a line; may be NULL */
     kz_result_introduction *introductions;

@@ -60,7 +60,7 @@ bool kz_sources_locate(kz_result *result, kz_error *error) {
     char whole[PATH_MAX];
     const char *own = realpath(result->path, whole) ? whole : result->path;
     for (int i = 0; i < result->header.source_count; i++) {
-        kz_result_input *source = &result->header.sources[i];
+        kz_input_file *source = &result->header.sources[i];
         size_t size = strlen(own) + strlen(source->path) + 1;
         char *path = kz_allocate(size, 1, error);
         if (!path)
@@ -85,20 +85,20 @@ static bool is_repeated(const descent *line) {
     return false;
 }
 
-static bool has_checksum(kz_result_input *file, const char *sha256) {
+static bool has_checksum(kz_input_file *file, const char *sha256) {
     kz_error ignored;
     return (*file->sha256 ||
             kz_checksums_end(kz_checksums_begin(file, 1, &ignored), true, &ignored)) &&
            strcmp(file->sha256, sha256) == 0;
 }
 
-static bool descends_from(const descent *line, kz_result_input *file) {
+static bool descends_from(const descent *line, kz_input_file *file) {
     kz_result *result = is_repeated(line) ? NULL : kz_result_open_if_any(line->path);
     if (!result)
         return false;
     const kz_result_header *header = &result->header;
     bool placed = header->source_count > 0;
-    const kz_result_input *sources = placed ? header->sources : header->inputs;
+    const kz_input_file *sources = placed ? header->sources : header->inputs;
     bool found = false;
     for (int i = 0; !found && i < (placed ? header->source_count : header->input_count); i++) {
         const char *path = sources[i].path;
@@ -111,5 +111,5 @@ static bool descends_from(const descent *line, kz_result_input *file) {
 }
 
 bool kz_was_made_from(const char *made, const char *path) {
-    return descends_from(&(descent){made, NULL}, &(kz_result_input){.path = (char *)path});
+    return descends_from(&(descent){made, NULL}, &(kz_input_file){.path = (char *)path});
 }

@@ -33,7 +33,7 @@ void kz_result_pass_on_warnings(const kz_result *result, const kz_notes *notes) 
     json_decref(warnings);
 }
 
-void kz_inputs_pass_on_warnings(const kz_result_input *files, int count, const kz_notes *notes) {
+void kz_inputs_pass_on_warnings(const kz_input_file *files, int count, const kz_notes *notes) {
     for (int i = 0; notes && i < count; i++) {
         kz_result *result = kz_result_open_if_any(files[i].path);
         if (result)

@@ -14,4 +14,4 @@ void kz_result_warn_if_stopped(const kz_result *result, const kz_notes *notes);
 void kz_result_pass_on_warnings(const kz_result *result, const kz_notes *notes);
 
 /* Does that for each of the files that is a result. */
-void kz_inputs_pass_on_warnings(const kz_result_input *files, int count, const kz_notes *notes);
+void kz_inputs_pass_on_warnings(const kz_input_file *files, int count, const kz_notes *notes);

@@ -186,7 +186,7 @@ kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_over
 
 kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
                               kz_error *error) {
-    kz_document *document = kz_document_branch(base->document, error);
+    kz_document *document = kz_document_copy(base->document, error);
     bool ok = document != NULL;
     for (int i = 0; ok && i < count; i++)
         ok = kz_document_set_number(document, parameters[i].key, parameters[i].value, error);
@@ -195,7 +195,7 @@ kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *param
 
 kz_scenario *kz_scenario_amend(const kz_scenario *base, const kz_overrides *overrides,
                                kz_error *error) {
-    kz_document *document = kz_document_branch(base->document, error);
+    kz_document *document = kz_document_copy(base->document, error);
     bool ok = document != NULL;
     for (int i = 0; ok && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);

@@ -373,6 +373,7 @@ typedef struct {
     /* The run goes on from a checkpoint of version 0.1, whose state fits only the grid, the
      * capacities and the steps that this version made of the scenario. */
     bool begun_by_0_1;
+    const kz_memory_input *memory; /* stand-ins for files; they must outlive the scenario */
 } kz_overrides;
 
 /* `overrides` and `notes` may be NULL. */

@@ -9,11 +9,11 @@ typedef enum {
     KZ_STREAM_POSTERIOR,
     KZ_STREAM_DESIGN,
     KZ_STREAM_BOOTSTRAP
-} kz_stream;
+} kz_study_stream;
 
 typedef struct {
     uint64_t seed;
-    kz_stream use;
+    kz_study_stream use;
     uint64_t drawn;
 } kz_generator;
 

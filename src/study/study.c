@@ -6,9 +6,9 @@ static kz_variation variation_of(const kz_priors *priors, const kz_scenario *sce
 }
 
 static bool try_ends(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
-                     int (*halted)(void), kz_error *error) {
+                     kz_stop stop, kz_error *error) {
     kz_variation variation = variation_of(priors, scenario, world);
-    for (int end = 0; end < 2 * priors->count && !(halted && halted()); end++) {
+    for (int end = 0; end < 2 * priors->count && !kz_stop_is_asked(stop); end++) {
         double values[KZ_MAX_VARIED_KEYS];
         for (int i = 0; i < priors->count; i++)
             values[i] = kz_prior_value(&priors->entries[i], i == end / 2 ? end % 2 : 0.5);
@@ -22,11 +22,11 @@ static bool try_ends(const kz_priors *priors, const kz_scenario *scenario, const
 
 bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
                      kz_error *error) {
-    return try_ends(priors, scenario, world, NULL, error);
+    return try_ends(priors, scenario, world, (kz_stop){0}, error);
 }
 
 bool kz_study_check_priors(const kz_study *study, const kz_priors *priors, kz_error *error) {
-    return try_ends(priors, study->scenario, study->world, study->halted, error);
+    return try_ends(priors, study->scenario, study->world, study->stop, error);
 }
 
 kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int most,

@@ -11,7 +11,7 @@ typedef struct {
     kz_backend *backend;
     kz_ranks *ranks;
     const kz_notes *notes;
-    int (*halted)(void);
+    kz_stop stop;
     void (*progress)(void *listener, int done, int runs); /* may be NULL */
     void *listener;
 

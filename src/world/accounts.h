@@ -1,6 +1,7 @@
 /* The series that management adds to a run: a row of accounts for each step. */
 #pragma once
 
+#include "base/series_label.h"
 #include "scenario/management.h"
 #include "world/world.h"
 

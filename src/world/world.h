@@ -2,7 +2,8 @@
 #pragma once
 
 #include "geo/compass.h"
-#include "result/result.h"
+#include "io/checksum.h"
+#include "kernels/model/core/plane.h"
 #include "scenario/scenario.h"
 
 typedef struct {
@@ -26,8 +27,6 @@ typedef struct {
     size_t count;
     struct kz_vague_arrivals *vague; /* if given, each replicate draws its own cells */
 } kz_arrivals;
-
-typedef kz_result_input kz_input_file;
 
 typedef struct {
     kz_grid grid;

@@ -10,7 +10,7 @@ typedef enum {
     KZ_FREELY,
     KZ_AS_BEVERTON_HOLT,
     KZ_AS_RICKER,
-} kz_competition;
+} kz_competition_rule;
 
 typedef struct {
     kz_plane capacity_map; /* optional */

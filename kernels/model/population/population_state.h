@@ -17,7 +17,7 @@ typedef struct {
     kz_shape shape;
     kz_random random;
     kz_habitat habitat;
-    kz_competition competition;
+    kz_competition_rule competition;
     uint8_t *live; /* the tiles where there may be anyone */
     kz_alarms *alarms;
     uint8_t *abort_flag;      /* stays raised after too many jumps, as the run is lost */

@@ -115,7 +115,7 @@ typedef struct {
 } kz_vital_rates;
 
 /* The share of recruits that crowding leaves, where `start` began the step in the cell. */
-KZ_RARE double kz_crowding(kz_competition competition, const kz_habitat *habitat,
+KZ_RARE double kz_crowding(kz_competition_rule competition, const kz_habitat *habitat,
                            const kz_vital_rates *rates, size_t cell, uint32_t start) {
     double births =
         (double)kz_field_at(rates->fecundity, cell) * kz_field_at(habitat->establishment, cell);
@@ -138,7 +138,7 @@ KZ_RARE uint32_t kz_landed_freely(const kz_random *random, size_t cell, uint32_t
 }
 
 /* Adds Poisson recruits to `counts`. Only the density-dependent contests look at `start`. */
-KZ_RULE void kz_recruit_freely(kz_competition competition, const kz_habitat *habitat,
+KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat *habitat,
                                const kz_vital_rates *rates, const kz_random *random, size_t cell,
                                const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
                                const float pressure[KZ_LANES], const uint32_t landed[KZ_LANES],

@@ -46,7 +46,7 @@ typedef struct kz_update {
     float *pressure;
     kz_vital_rates rates;
     kz_habitat habitat;
-    kz_competition competition;
+    kz_competition_rule competition;
     uint32_t *landed; /* optional; emptied, and its tiles' flags lowered */
     uint8_t *landed_tiles;
     const uint8_t *live_before;

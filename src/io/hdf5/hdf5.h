@@ -1,7 +1,8 @@
 /* The few HDF5 idioms that the writer and the reader of results share. */
 #pragma once
 
-#include "result/result.h"
+#include "base/error.h"
+#include "kernels/model/core/plane.h"
 
 #include <hdf5.h>
 

@@ -3,6 +3,7 @@
 
 #include "base/dates.h"
 #include "geo/grid.h"
+#include "io/memory_inputs.h"
 #include "io/raster/fill_values.h"
 
 typedef enum {
@@ -23,10 +24,11 @@ void kz_warp_lookup_free(kz_warp_lookup *lookup);
 /* All but `path` may be zero. */
 typedef struct {
     const char *path;
-    const char *variable; /* needed where the file holds several */
-    const char *crs;      /* stands in for the file's own */
-    const double *nodata; /* further values that mean no data, as the file stores them */
-    size_t nodata_count;  /* up to KZ_MOST_FILL_VALUES */
+    const kz_memory_input *memory; /* a list, in which `path` is looked up first */
+    const char *variable;          /* needed where the file holds several */
+    const char *crs;               /* stands in for the file's own */
+    const double *nodata;          /* further values that mean no data, as the file stores them */
+    size_t nodata_count;           /* up to KZ_MOST_FILL_VALUES */
     kz_warp warp;
     bool as_in_0_1; /* for its checkpoints, whose cells must stay inside and in their places */
     /* Changes values, and may fill NaN, after the file's scale and offset and before they are mixed

@@ -4,6 +4,7 @@
 #include "base/dates.h"
 #include "base/text.h"
 #include "geo/grid.h"
+#include "io/memory_inputs.h"
 
 enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16, KZ_MAX_WORDS = 1000 };
 
@@ -27,8 +28,9 @@ typedef struct {
 /* All but `file` may be left 0. */
 typedef struct {
     const char *file;
-    const char *table; /* a sheet, layer or member of it */
-    const char *crs;   /* of the coordinates; NULL for longitude and latitude, or else the grid's */
+    const kz_memory_input *memory; /* a list, in which `file` is looked up first */
+    const char *table;             /* a sheet, layer or member of it */
+    const char *crs; /* of the coordinates; NULL for longitude and latitude, or else the grid's */
     const char *lon, *lat, *date, *present; /* columns; NULL to find them by name */
     const char *species_column, *uncertainty;
     kz_words counts; /* columns that add up, or "" for none */

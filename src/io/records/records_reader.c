@@ -363,7 +363,7 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
         columns[KZ_IN_FILTERS + i] = (kz_column){.key = "filter", .name = spec->filters[i].column};
     int count = KZ_IN_FILTERS + spec->filter_count;
     reading at = {.table = {.spec = spec, .notes = notes, .error = error}, .records = records};
-    kz_table_source source = {spec->file, spec->table, &records->crs};
+    kz_table_source source = {spec->file, spec->table, &records->crs, spec->memory};
     bool ok =
         check_words(spec, error) && (spec->begun_by_0_1 || survey(&at, &source, columns, count));
     kz_records_free(records); /* the second pass gives the CRS again */

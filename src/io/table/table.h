@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "io/memory_inputs.h"
 #include "io/table/fields.h"
 
 enum { KZ_MAX_COLUMNS = 56 }; /* that one reader asks for; a file may have any number */
@@ -38,6 +39,7 @@ typedef struct {
     /* If given, a layer's points serve as the first two columns, unless the user has named those.
      * This then gets their CRS, to be freed, unless it is unstated or longitude and latitude. */
     char **crs;
+    const kz_memory_input *memory; /* a list, in which `path` is looked up first */
 } kz_table_source;
 
 /* Hands over each row that is not empty. The header is the first row with the required columns. */

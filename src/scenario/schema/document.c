@@ -42,7 +42,7 @@ static bool copy_children(kz_document *document, const kz_value *from, kz_value 
     return true;
 }
 
-kz_document *kz_document_branch(const kz_document *original, kz_error *error) {
+kz_document *kz_document_copy(const kz_document *original, kz_error *error) {
     kz_document *document = kz_document_new("", error);
     if (!document)
         return NULL;

@@ -48,7 +48,7 @@ typedef struct kz_document {
 kz_document *kz_document_new(const char *path, kz_error *error);
 
 /* A copy without the defaults, to be changed and checked anew. It borrows the original's texts. */
-kz_document *kz_document_branch(const kz_document *original, kz_error *error);
+kz_document *kz_document_copy(const kz_document *original, kz_error *error);
 
 void kz_document_free(kz_document *document);
 

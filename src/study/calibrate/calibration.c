@@ -81,7 +81,7 @@ static bool run_generation(calibration *self, kz_error *error) {
                           self,
                           abc->statistics + (size_t)abc->done * abc->plan.statistics,
                           (size_t)abc->plan.statistics * sizeof(float),
-                          self->study->halted,
+                          self->study->stop,
                           .progress = show_progress};
     if (!kz_trials_run(self->trials, &list, error))
         return false;

@@ -41,15 +41,15 @@ static void watch_values(void *rules, double *values, size_t count) {
 
 static kz_raster *open_raster(kz_map_source *source, const kz_notes *notes, kz_error *error) {
     const kz_map_source_spec *spec = &source->spec;
-    kz_raster_source source = {.path = spec->path,
-                               .variable = spec->variable,
-                               .nodata = &spec->nodata,
-                               .nodata_count = spec->has_nodata && !isnan(spec->nodata),
-                               .warp = spec->warp,
-                               .recode = watch_values,
-                               .rules = source,
-                               .fill_search = &source->fill_search};
-    return kz_raster_open(&source, notes, error);
+    kz_raster_source file = {.path = spec->path,
+                             .variable = spec->variable,
+                             .nodata = &spec->nodata,
+                             .nodata_count = spec->has_nodata && !isnan(spec->nodata),
+                             .warp = spec->warp,
+                             .recode = watch_values,
+                             .rules = source,
+                             .fill_search = &source->fill_search};
+    return kz_raster_open(&file, notes, error);
 }
 
 bool kz_map_source_open_raster(kz_map_source *source, const kz_notes *notes, kz_error *error) {

@@ -103,15 +103,9 @@ static void enqueue(search *self, int owner, int replicate) {
 
 /* False also when it was halted. */
 static bool run_queue(search *self, kz_error *error) {
-    kz_trial_list list = {self->queued,
-                          self->values,
-                          self->replicates,
-                          score_trial,
-                          self,
-                          self->scores,
-                          sizeof(score),
-                          self->study->halted,
-                          .progress = show_progress};
+    kz_trial_list list = {
+        self->queued,  self->values,      self->replicates,         score_trial, self, self->scores,
+        sizeof(score), self->study->stop, .progress = show_progress};
     bool ok = kz_trials_run(self->trials, &list, error);
     self->optimum->runs += list.done;
     self->study->stopped_early = ok && list.done < list.count;

@@ -97,7 +97,7 @@ static bool run_all(sweep *self, kz_trials *trials, kz_error *error) {
                               self,
                               self->outcomes + self->done * self->outputs,
                               self->outputs * sizeof(double),
-                              self->study->halted,
+                              self->study->stop,
                               .progress = show_progress};
         if (!kz_trials_run(trials, &list, error))
             return false;
