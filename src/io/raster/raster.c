@@ -141,9 +141,11 @@ kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes,
         return NULL;
     raster->source = *source;
     pthread_mutex_init(&raster->lock, NULL);
+    const kz_memory_input *input = kz_memory_find(source->memory, source->path);
     kz_gdal_enter();
-    bool ok =
-        open_whole_file(source, &raster->file, notes, error) && settle_grid(raster, notes, error);
+    bool ok = (input ? kz_open_memory(source, &input->raster, &raster->file, error)
+                     : open_whole_file(source, &raster->file, notes, error)) &&
+              settle_grid(raster, notes, error);
     kz_gdal_leave();
     if (ok)
         return raster;
@@ -156,7 +158,7 @@ void kz_raster_close(kz_raster *raster) {
     if (!raster)
         return;
     kz_gdal_enter();
-    if (raster->file.state)
+    if (raster->file.state && raster->file.close)
         raster->file.close(raster->file.state);
     kz_gdal_leave();
     kz_grid_free(&raster->file.grid);
@@ -181,9 +183,13 @@ int kz_raster_bands(const kz_raster *raster) {
 bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *error) {
     const kz_raster_file *file = &raster->file;
     *periods = NULL;
-    if (!file->time.times)
+    if (!file->time.times && !file->periods)
         return true;
     *periods = kz_allocate((size_t)file->bands, sizeof **periods, error);
+    if (*periods && file->periods) {
+        memcpy(*periods, file->periods, (size_t)file->bands * sizeof **periods);
+        return true;
+    }
     if (*periods && kz_time_axis_periods(&file->time, file->bands, *periods, error))
         return true;
     if (*periods && file->time_is_a_label) {

@@ -1,4 +1,4 @@
-/* Maps from files: whatever GDAL reads, netCDF variables and HDF5 datasets. */
+/* Maps from files: whatever GDAL reads, netCDF variables and HDF5 datasets; or from memory. */
 #pragma once
 
 #include "base/dates.h"

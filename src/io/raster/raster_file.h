@@ -35,12 +35,13 @@ typedef struct {
     bool concurrent;    /* threads gain by each opening the file and reading its own blocks */
     bool finds_own_cut; /* any read fails if the file is cut short */
     kz_time_axis time;
+    const kz_period *periods; /* of each band, where they are given as such; borrowed */
     bool time_is_a_label; /* and no axis: bands whose dates clash, or cannot be read, have none */
     void *state;
     /* The window and the rows in `values` are in the file's own order. */
     bool (*read)(void *state, int band, kz_raster_window window, double *values, kz_coding *coding,
                  kz_error *error);
-    void (*close)(void *state);
+    void (*close)(void *state); /* may be NULL */
 } kz_raster_file;
 
 struct kz_raster {
@@ -59,6 +60,8 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
 bool kz_open_array(const kz_raster_source *source, kz_raster_file *file, const kz_notes *notes,
                    kz_error *error);
 bool kz_open_ascii(const kz_raster_source *source, kz_raster_file *file, kz_error *error);
+bool kz_open_memory(const kz_raster_source *source, const kz_memory_raster *array,
+                    kz_raster_file *file, kz_error *error);
 
 /* Values of any window, north first, with NaN where it lies off the file. Uses all threads. */
 bool kz_raster_copy(kz_raster *raster, int band, kz_raster_window window, float *values,
