@@ -2,6 +2,8 @@
 # Installs what the tests need, builds, and runs them all. Arguments go to CMake.
 #   BUILD  the build folder (build)
 #   ONLY   the markers of the Python tests to run (all)
+#   KUDZU_REQUIRE_DATA=1  fail, and do not skip, without the real data in ../shared/data
+#   KUDZU_REQUIRE_GPU=1   the same without a GPU
 set -euo pipefail
 cd "$(dirname "$0")/.."
 build=${BUILD:-build}
