@@ -24,6 +24,7 @@ typedef enum {
     KZ_PASS_RELEASE,
     KZ_PASS_CENSUS,
     KZ_PASS_BLANK,
+    KZ_PASS_UNDO_ARRIVALS,
     KZ_PASS_LEVELS,
     KZ_PASS_HOSTS,
     KZ_PASS_CONTRIBUTE,
@@ -105,6 +106,9 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_BLANK:
         kz_derive_blank(&pass->with.derive, cell);
+        break;
+    case KZ_PASS_UNDO_ARRIVALS:
+        kz_undo_arrivals(&pass->with.derive, cell, (int)population->random.step);
         break;
     case KZ_PASS_LEVELS:
         kz_derive_levels(&pass->with.derive, cell);

@@ -1,5 +1,6 @@
 /* The maps of a run's current step. Those that follow from others are made when asked for. */
 #include "engine/running.h"
+#include "world/layers/timeline.h"
 
 /* The field that holds the map; KZ_STATE_FIELDS for the analyser's maps. */
 static int field_of(const kz_run *run, kz_map map) {
@@ -46,15 +47,46 @@ kz_plane kz_run_plane(kz_run *run, kz_map map) {
 }
 
 bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error) {
-    const kz_shape *shape = &run->state.shape;
     if (run->last_read.map != map || !run->last_read.plane.cells) {
         run->last_read.map = map;
         run->last_read.plane = kz_run_plane(run, map);
     }
-    kz_plane plane = run->last_read.plane;
-    size_t size = kz_type_size(plane.type);
-    run->backend->download(run->backend, cells, shape->cols * size,
-                           (char *)plane.cells + kz_cell(shape, first_row, 0) * size,
-                           shape->pitch * size, shape->cols * size, (size_t)rows);
+    kz_download_rows(run->backend, &run->state.shape, run->last_read.plane, first_row, rows, cells);
     return kz_backend_is_sound(run->backend, error);
+}
+
+static void copy_layer(const kz_world *world, const float *values, double *cells) {
+    for (size_t i = 0, count = kz_grid_cells(&world->grid); i < count; i++)
+        cells[i] = values ? values[i] : NAN;
+}
+
+bool kz_run_read_layer(kz_run *run, int layer, double *cells, kz_error *error) {
+    const kz_world *world = run->world;
+    if (layer < 0 || layer >= world->layer_count)
+        return kz_refuse(error, "there is no layer %d; the scenario has %d", layer,
+                         world->layer_count);
+    const kz_timeline *timeline = world->layers[layer].timeline;
+    if (!timeline) {
+        copy_layer(world, world->layers[layer].values, cells);
+        return true;
+    }
+    /* A layer needs no band in the months in which nothing uses it. */
+    kz_period days = kz_days_of_step(run->scenario, run->step);
+    while (days.first <= days.last && kz_timeline_at(timeline, days.first, &(kz_period){0}) < 0)
+        days.first++;
+    if (days.first > days.last) {
+        copy_layer(world, NULL, cells);
+        return true;
+    }
+    struct kz_wanted_map band = {.aggregate = kz_band_aggregate(layer, days.first)};
+    band.key = kz_aggregate_key(&band.aggregate, world);
+    /* A stream of its own, as a load would release the maps that the run's stream holds. */
+    kz_layer_stream *stream = kz_layer_stream_open(run->scenario, world, NULL, error);
+    bool was_read = false;
+    bool ok =
+        stream && kz_layer_stream_load(stream, &(kz_wanted_maps){&band, 1, 1}, &was_read, error);
+    if (ok)
+        copy_layer(world, kz_layer_stream_map(stream, band.key), cells);
+    kz_layer_stream_close(stream);
+    return ok;
 }

@@ -191,22 +191,61 @@ int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
     return count;
 }
 
-bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {
-    kz_state *state = &run->state;
-    run->replicate = replicate;
-    run->step = step;
-    run->checked = 0;
-    /* Any tile may hold someone, until a step has looked. */
-    size_t tiles = state->fields[KZ_STATE_LIVE].bytes;
+bool kz_flag_all_tiles(kz_run *run, kz_error *error) {
+    size_t tiles = run->state.fields[KZ_STATE_LIVE].bytes;
     uint8_t *flags = kz_allocate(tiles, 1, error);
     if (!flags)
         return false;
     memset(flags, 1, tiles);
-    run->backend->upload(run->backend, kz_state_memory(state, KZ_STATE_LIVE), tiles, flags, tiles,
-                         tiles, 1);
+    run->backend->upload(run->backend, kz_state_memory(&run->state, KZ_STATE_LIVE), tiles, flags,
+                         tiles, tiles, 1);
     free(flags);
-    if (!kz_prepare_step(run, error))
+    return true;
+}
+
+bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {
+    run->replicate = replicate;
+    run->step = step;
+    run->checked = 0;
+    if (!kz_flag_all_tiles(run, error) || !kz_prepare_step(run, error))
         return false;
     kz_count_population(run);
+    return kz_backend_is_sound(run->backend, error);
+}
+
+bool kz_run_copy(kz_run *to, kz_run *from, kz_error *error) {
+    if (to->scenario != from->scenario || to->world != from->world ||
+        to->options.maps != from->options.maps || to->backend->kind != from->backend->kind)
+        return kz_refuse(error, "a state can be copied only between runs of the same scenario on "
+                                "the same back end");
+    if (to->interruption || from->interruption == KZ_STATE_LOST)
+        return kz_fail(error, "a run that was interrupted must be restarted before a copy");
+    from->backend->finish(from->backend);
+    if (!kz_backend_is_sound(from->backend, error))
+        return false;
+    if (to == from)
+        return true;
+    kz_manager_reset(to);
+    kz_run_block sources[KZ_MAX_RUN_BLOCKS];
+    kz_run_block targets[KZ_MAX_RUN_BLOCKS];
+    kz_run_blocks(from, sources);
+    for (int i = 0, count = kz_run_blocks(to, targets); i < count; i++)
+        to->backend->copy(to->backend, targets[i].memory, sources[i].memory, targets[i].bytes);
+    /* On another stream, `from` could otherwise move on before it is read. */
+    to->backend->finish(to->backend);
+    return kz_run_resume(to, from->replicate, from->step, error);
+}
+
+bool kz_run_set_replicate(kz_run *run, int replicate, kz_error *error) {
+    if (replicate < 0 || replicate >= KZ_MAX_REPLICATES)
+        return kz_refuse(error, "the replicate is %d, but must be from 0 to %d", replicate,
+                         KZ_MAX_REPLICATES - 1);
+    /* The scenario's own seed would repeat numbers that earlier steps may have drawn. */
+    uint64_t seed = run->scenario->seed ^ ((uint64_t)run->step + 1) * 0x9E3779B97F4A7C15U;
+    if (run->scenario->xorwow && replicate != run->replicate)
+        run->backend->seed_xorwow(run->backend, &run->state.shape, seed, (uint32_t)replicate,
+                                  kz_state_memory(&run->state, KZ_STATE_XORWOW));
+    run->replicate = replicate;
+    run->pass.population.random.replicate = (uint32_t)replicate;
     return kz_backend_is_sound(run->backend, error);
 }

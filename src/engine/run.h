@@ -85,6 +85,26 @@ kz_plane kz_run_plane(kz_run *run, kz_map map);
 /* Waits, and copies rows of the current step's map, `cols` to a row. */
 bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error);
 
+/* Waits, and sets a whole map, `cols` to a row, as the state at the end of the current step: a
+ * stage, abundance where there is one stage, or hosts where some can die. Outside cells are
+ * ignored. If it refuses a value, nothing changes. The arrivals, counts, zones and impacts of the
+ * step follow the new state; its surveys and treatments are not repeated. */
+bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error);
+
+/* Waits, and gives one of the scenario's named layers in the current step, with NaN where it has no
+ * data. Of a step that spans several bands it gives the earliest, and not what `over_step` makes of
+ * them, which differs from use to use. Step 0 has the band of step 1. */
+bool kz_run_read_layer(kz_run *run, int layer, double *cells, kz_error *error);
+
+/* Gives `to` the state, step, replicate and series of `from`. Both must have the same scenario,
+ * world and options, and the same back end or execution contexts of it. */
+bool kz_run_copy(kz_run *to, kz_run *from, kz_error *error);
+
+/* Later steps draw that replicate's random numbers. XORWOW cannot skip to a step, so its generators
+ * start new sequences, which depend on the seed, the replicate and the current step. The run's
+ * present replicate changes nothing. */
+bool kz_run_set_replicate(kz_run *run, int replicate, kz_error *error);
+
 /* One of the blocks of back-end memory that make up a run between steps. Its bytes are the same on
  * every back end. */
 typedef struct {

@@ -39,6 +39,9 @@ struct kz_run {
 /* Empties a map, and marks the cells that are outside in the first stage's. */
 void kz_blank_map(kz_run *run, int name, const uint8_t *only);
 
+/* Flags every tile as live, until the next step has looked at each. */
+bool kz_flag_all_tiles(kz_run *run, kz_error *error);
+
 /* step.c: the order of a step. */
 
 /* Reads the landscape for the run's step into its pass. */
@@ -93,3 +96,6 @@ bool kz_intervene(kz_run *run, kz_error *error);
 
 /* Rule 9: zones and impacts. */
 bool kz_appraise(kz_run *run, kz_error *error);
+
+/* Zeroes what kz_appraise has added in this step. */
+void kz_clear_appraisal(kz_run *run);

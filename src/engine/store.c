@@ -73,3 +73,11 @@ bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, u
     free(padded);
     return ok;
 }
+
+void kz_download_rows(kz_backend *backend, const kz_shape *shape, kz_plane plane, int first_row,
+                      int rows, void *cells) {
+    size_t size = kz_type_size(plane.type);
+    backend->download(backend, cells, shape->cols * size,
+                      (char *)plane.cells + kz_cell(shape, first_row, 0) * size,
+                      shape->pitch * size, shape->cols * size, (size_t)rows);
+}

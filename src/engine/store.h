@@ -27,3 +27,7 @@ typedef void kz_strip_filler(const void *source, int first_row, int rows, void *
  * plane's type, and each row's padding gets the bits of `padding`. */
 bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t padding,
                    kz_strip_filler *fill, const void *source, kz_error *error);
+
+/* Waits, and copies rows of a plane without their padding. */
+void kz_download_rows(kz_backend *backend, const kz_shape *shape, kz_plane plane, int first_row,
+                      int rows, void *cells);

@@ -27,6 +27,19 @@ KZ_RULE void kz_derive_blank(const kz_derive *derive, size_t cell) {
     }
 }
 
+/* Takes back the arrivals of one step, in the map `to`. */
+KZ_RULE void kz_undo_arrivals(const kz_derive *derive, size_t cell, int step) {
+    if (derive->to.type == KZ_INT16) {
+        int16_t *first = (int16_t *)derive->to.cells + cell;
+        KZ_EACH_LANE (lane)
+            first[lane] = (int16_t)(first[lane] == step ? KZ_NEVER : first[lane]);
+    } else {
+        int32_t *first = (int32_t *)derive->to.cells + cell;
+        KZ_EACH_LANE (lane)
+            first[lane] = first[lane] == step ? KZ_NEVER : first[lane];
+    }
+}
+
 /* The index of the nearest level; ties go down. */
 KZ_RULE uint32_t kz_nearest_level(const double *levels, int count, double value) {
     int first = 0;

@@ -65,3 +65,10 @@ bool kz_appraise(kz_run *run, kz_error *error) {
             return false;
     return true;
 }
+
+void kz_clear_appraisal(kz_run *run) {
+    int count = run->manager ? run->manager->account_count - KZ_ACCOUNT_IMPACTS : 0;
+    if (count > 0)
+        run->backend->clear(run->backend, kz_accounts_now(run) + KZ_ACCOUNT_IMPACTS,
+                            (size_t)count * sizeof(kz_account));
+}
