@@ -17,6 +17,13 @@ typedef enum {
     KZ_CELLS_UINT8,
 } kz_cell_type;
 
+static inline size_t kz_cell_bytes(kz_cell_type type) {
+    static const size_t BYTES[] = {
+        [KZ_CELLS_DOUBLE] = 8, [KZ_CELLS_FLOAT] = 4,  [KZ_CELLS_INT32] = 4, [KZ_CELLS_UINT32] = 4,
+        [KZ_CELLS_INT16] = 2,  [KZ_CELLS_UINT16] = 2, [KZ_CELLS_UINT8] = 1};
+    return BYTES[type];
+}
+
 typedef struct {
     const void *cells; /* the caller's: band by band, and row by row from the north-west */
     kz_cell_type type; /* NaN means no data */

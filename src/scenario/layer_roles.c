@@ -1,6 +1,5 @@
 #include "scenario/layer_roles.h"
 
-#include "io/vector/vector.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -25,7 +24,7 @@ static bool is_same_role(kz_layer_role a, kz_layer_role b) {
 
 static bool serves(const kz_layer_spec *layer, kz_layer_role role) {
     return is_same_role(layer->role, role) ||
-           (is_same_warp(layer->role, role) && !kz_is_vector(layer->file));
+           (is_same_warp(layer->role, role) && !kz_layer_is_vector(layer));
 }
 
 /* `resample` decides, but it cannot make fractions of a count, or mix presences or codes. */

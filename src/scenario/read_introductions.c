@@ -54,6 +54,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     bool old = reader->scenario->begun_by_0_1;
     *records = (kz_records_spec){
         .file = kz_ask(group, "records")->path,
+        .memory = reader->scenario->memory,
         .table = kz_ask_text(group, "table"),
         .crs = kz_ask_text(group, "crs"),
         .lon = kz_ask_text(columns, "lon"),

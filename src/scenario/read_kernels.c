@@ -151,11 +151,16 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
         return kz_all_asked(reader, group, "an entry with `links`");
     }
     const kz_value *network = kz_ask(group, "network");
-    if (network)
+    if (network) {
         read_network(reader->scenario, network, &kernel->network);
-    else if (!kz_read_quantity(reader, group, "permeability", KZ_CHANCE, &kernel->permeability) ||
-             !kz_read_quantity(reader, group, "attraction", KZ_AMOUNT, &kernel->attraction))
+        if (kz_memory_find(reader->scenario->memory, kernel->network.file))
+            return kz_refuse_value(
+                reader->error, kz_ask(network, "file"),
+                "is an input in memory, which cannot hold lines; name a vector file");
+    } else if (!kz_read_quantity(reader, group, "permeability", KZ_CHANCE, &kernel->permeability) ||
+               !kz_read_quantity(reader, group, "attraction", KZ_AMOUNT, &kernel->attraction)) {
         return false;
+    }
     if (network && kz_given(network, "drop_off")) {
         kernel->kind = KZ_KERNEL_EXPONENTIAL;
         kernel->scale = kz_ask_number(network, "drop_off", 0);

@@ -1,5 +1,6 @@
 /* The keys of `layers` and `grid`. */
 #include "io/raster/fill_values.h"
+#include "io/vector/vector.h"
 #include "scenario/reader.h"
 #include "scenario/schema/schema.h"
 
@@ -7,6 +8,10 @@
 #include <stdlib.h>
 
 enum { MAX_DATES = 100000 };
+
+bool kz_layer_is_vector(const kz_layer_spec *layer) {
+    return !kz_memory_find(layer->memory, layer->file) && kz_is_vector(layer->file);
+}
 
 static bool read_pairs(kz_reader *reader, const kz_value *group, const char *name,
                        kz_numbers *pairs) {
@@ -129,6 +134,7 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
         return kz_refuse_value(reader->error, group, "needs `file`, `files` or `noise`");
     if (!kz_at_most_one(reader, group, "attribute|burn") || !read_dates(reader, group, layer))
         return false;
+    layer->memory = reader->scenario->memory;
     layer->variable = kz_ask_text(group, "variable");
     layer->attribute = kz_ask_text(group, "attribute");
     layer->crs = kz_ask_text(group, "crs");

@@ -37,7 +37,7 @@ static void swap_paths(kz_value *value) {
 
 static bool make_absolute(kz_document *document, kz_value *value, const char *folder,
                           kz_error *error) {
-    if (value->path && *value->path != '/' &&
+    if (value->path && *value->path != '/' && !kz_memory_find(document->memory, value->path) &&
         !(value->path = kz_document_format(document, error, "%s/%s", folder, value->path)))
         return false;
     KZ_EACH_VALUE (child, value)

@@ -141,6 +141,7 @@ static bool read_groups(kz_reader *reader) {
     kz_value *top = reader->document->root;
     scenario->replicates = (int)kz_ask_number(top, "replicates", 1);
     scenario->begun_by_0_1 = reader->document->begun_by_0_1;
+    scenario->memory = reader->document->memory;
     scenario->xorwow = kz_ask_number(top, "rng", 0) == 1;
     return read_name(reader, top) && read_seed(reader, kz_ask(top, "seed")) &&
            read_time(reader, kz_ask(top, "time")) &&
@@ -177,8 +178,10 @@ kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_over
     if (document && !text)
         text = kz_document_load(document, path, error);
     bool ok = document && text && kz_document_parse(document, text, error);
-    if (ok && overrides)
+    if (ok && overrides) {
         document->begun_by_0_1 = overrides->begun_by_0_1;
+        document->memory = overrides->memory;
+    }
     for (int i = 0; ok && overrides && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);
     return scenario_of(document, ok, notes, error);
@@ -197,6 +200,8 @@ kz_scenario *kz_scenario_amend(const kz_scenario *base, const kz_overrides *over
                                kz_error *error) {
     kz_document *document = kz_document_copy(base->document, error);
     bool ok = document != NULL;
+    if (ok && overrides->memory)
+        document->memory = overrides->memory;
     for (int i = 0; ok && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);
     return scenario_of(document, ok, NULL, error);

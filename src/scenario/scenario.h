@@ -109,6 +109,7 @@ typedef struct {
     char *file;   /* joined to the scenario's folder; the first of `files`; NULL for noise */
     char **files; /* one for each of `dates`, if there are any; none if `file` was given */
     int file_count;
+    const kz_memory_input *memory; /* the scenario's list, in which those are looked up first */
     kz_date *dates; /* rising: the first day of each file, or else of each band of `file` */
     int date_count;
     kz_date first_date;   /* of files or bands that are dated by rule; else KZ_NO_DATE */
@@ -340,7 +341,8 @@ typedef struct {
     bool seed_was_picked; /* for "random" */
     int replicates;
     bool xorwow;
-    bool begun_by_0_1; /* see kz_overrides */
+    bool begun_by_0_1;             /* see kz_overrides */
+    const kz_memory_input *memory; /* likewise */
     int steps;
     kz_calendar calendar;
     kz_date last_day; /* of `time.end`, or INT32_MAX */
@@ -361,6 +363,9 @@ typedef struct {
     kz_output output;
     struct kz_document *document; /* the keys as given; it owns all that the fields point to */
 } kz_scenario;
+
+/* Whether its `file`, which it must have, holds points, lines or polygons. */
+bool kz_layer_is_vector(const kz_layer_spec *layer);
 
 static inline int kz_all_layers(const kz_scenario *scenario) {
     return scenario->layer_count + scenario->layer_copies;
@@ -399,7 +404,8 @@ bool kz_key_may_vary(const char *key);
 kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
                               kz_error *error);
 
-/* The scenario with further overrides. `base` must outlive it. */
+/* The scenario with further overrides. It keeps the inputs in memory of `base`, which must outlive
+ * it, unless the overrides have a list of their own. */
 kz_scenario *kz_scenario_amend(const kz_scenario *base, const kz_overrides *overrides,
                                kz_error *error);
 

@@ -13,46 +13,49 @@
 
 #include <stdlib.h>
 
-static bool record(kz_world *world, const char *path, bool map, kz_error *error) {
-    return !path || kz_checksum_add(&world->files, &world->file_count, path, map, error);
+static bool list_input(kz_world *world, const char *path, bool companions, kz_error *error) {
+    const kz_memory_input *input = kz_memory_find(world->scenario->memory, path);
+    if (input)
+        return kz_checksum_add_memory(&world->files, &world->file_count, input, error);
+    return !path || kz_checksum_add(&world->files, &world->file_count, path, companions, error);
 }
 
-static bool record_table(kz_world *world, const char *path, kz_error *error) {
-    return !path || record(world, path, kz_table_has_companions(path), error);
+static bool list_table(kz_world *world, const char *path, kz_error *error) {
+    return !path || list_input(world, path, kz_table_has_companions(path), error);
 }
 
-static bool record_kernels(kz_world *world, const kz_kernels *kernels, kz_error *error) {
+static bool list_routes(kz_world *world, const kz_kernels *kernels, kz_error *error) {
     for (int i = 0; i < kernels->count; i++)
-        if (!record(world, kernels->entries[i].network.file, true, error) ||
-            !record(world, kernels->entries[i].links.file, false, error))
+        if (!list_input(world, kernels->entries[i].network.file, true, error) ||
+            !list_input(world, kernels->entries[i].links.file, false, error))
             return false;
     return true;
 }
 
-static bool record_files(kz_world *world, const kz_scenario *scenario, kz_error *error) {
+static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < scenario->layer_count; i++) {
         const kz_layer_spec *layer = &scenario->layers[i];
         const kz_timeline *timeline = world->layers[i].timeline;
-        ok = layer->file_count || record(world, layer->file, true, error);
+        ok = layer->file_count || list_input(world, layer->file, true, error);
         for (int file = 0; ok && file < layer->file_count; file++)
             ok = (timeline && !timeline->opened[file]) ||
-                 record(world, layer->files[file], true, error);
+                 list_input(world, layer->files[file], true, error);
     }
     for (int i = 0; ok && i < scenario->introduction_count; i++)
-        ok = record_table(world, scenario->introductions[i].place.records.file, error);
+        ok = list_table(world, scenario->introductions[i].place.records.file, error);
     for (int i = 0; ok && i < scenario->observation_count; i++)
-        ok = record_table(world, scenario->observations[i].entry->records.file, error);
+        ok = list_table(world, scenario->observations[i].entry->records.file, error);
     for (int i = 0; ok && i < scenario->population.stage_count; i++)
-        ok = record_kernels(world, &scenario->population.stages[i].movement, error);
-    return ok && record_kernels(world, &scenario->dispersal, error);
+        ok = list_routes(world, &scenario->population.stages[i].movement, error);
+    return ok && list_routes(world, &scenario->dispersal, error);
 }
 
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
     kz_world *world = kz_allocate(1, sizeof *world, error);
     kz_checksums *checksums = NULL;
     if (world && kz_world_choose_grid(scenario, &world->grid, &world->replaced_crs, notes, error) &&
-        kz_world_date_layers(world, scenario, notes, error) && record_files(world, scenario, error))
+        kz_world_date_layers(world, scenario, notes, error) && list_inputs(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
               kz_world_find_inside(world, scenario, notes, error) &&

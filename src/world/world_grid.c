@@ -23,7 +23,7 @@ typedef struct {
 static bool read_pattern(const kz_layer_spec *layer, pattern *like, kz_error *error) {
     like->file = layer->file;
     bool ok = false;
-    if (kz_is_vector(layer->file)) {
+    if (kz_layer_is_vector(layer)) {
         kz_vector_source source = kz_layer_vector(layer);
         like->kind = FEATURES;
         ok = kz_vector_extent(&source, &like->grid, error);

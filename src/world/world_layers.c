@@ -82,7 +82,7 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
     for (int i = 0; i < kz_all_layers(scenario); i++) {
         const kz_layer_spec *spec = &scenario->layers[i];
         unsigned months = used.months[spec->original] ? used.months[spec->original] : KZ_ALL_MONTHS;
-        if (spec->file && !kz_is_vector(spec->file) &&
+        if (spec->file && !kz_layer_is_vector(spec) &&
             !(world->layers[i].timeline = kz_timeline_build(
                   scenario, spec, months, spec->original == i ? notes : NULL, error))) {
             kz_error_prefix(error, "%s", spec->source);

@@ -94,7 +94,8 @@ static void find_header(table *at) {
     } best = {at->next, at->line, ','};
     double best_score = -INFINITY;
     bool found = false;
-    for (; !found && at->next < at->end && at->line <= MAX_TITLE_LINES; at->line++) {
+    long last_line = at->file->in_memory ? 1 : MAX_TITLE_LINES;
+    for (; !found && at->next < at->end && at->line <= last_line; at->line++) {
         for (const char *separator = at->file->separators; *separator; separator++) {
             kz_row_fields_split(&at->header, at->next, at->end, *separator, KZ_QUOTES_LENIENT);
             int missing = count_missing(at);
@@ -297,8 +298,10 @@ bool kz_table_read(const kz_table_source *source, const kz_column *columns, int 
                    kz_row_reader *read, void *reader, kz_error *error) {
     request asked = {source, columns, column_count};
     kz_table_file file;
-    bool ok =
-        kz_table_file_open(&file, source->path, source->part, has_required_columns, &asked, error);
+    const kz_memory_input *input = kz_memory_find(source->memory, source->path);
+    bool ok = input ? kz_table_file_from_memory(&file, input, source->part, error)
+                    : kz_table_file_open(&file, source->path, source->part, has_required_columns,
+                                         &asked, error);
     if (ok) {
         table at;
         open_table(&at, &asked, &file);

@@ -155,7 +155,25 @@ bool kz_table_file_open(kz_table_file *file, const char *path, const char *part,
     return ok && decode(file, true, error);
 }
 
+bool kz_table_file_from_memory(kz_table_file *file, const kz_memory_input *input, const char *part,
+                               kz_error *error) {
+    *file = (kz_table_file){.in_memory = true, .separators = ",", .first_line = 1};
+    kz_append(file->name, sizeof file->name, "%s", input->name);
+    const kz_memory_table *table = &input->table;
+    if (!table->text)
+        return kz_refuse(error, "%s is %s in memory, and a table is needed here; name a table",
+                         file->name, input->raster.cells ? "a raster" : "a result");
+    if (part)
+        return kz_refuse(error, "%s is one table in memory; leave `table` out", file->name);
+    if (table->length == 0)
+        return kz_refuse(error, "%s is empty", file->name);
+    file->text = (kz_mapped_text){table->text, table->text + table->length};
+    return !memchr(table->text, '\0', table->length) ||
+           kz_refuse(error, "%s holds a zero byte; give it as CSV in UTF-8", file->name);
+}
+
 void kz_table_file_close(kz_table_file *file) {
-    kz_text_unmap(&file->text);
+    if (!file->in_memory)
+        kz_text_unmap(&file->text);
     free(file->crs);
 }

@@ -84,6 +84,10 @@ static bool refuse_choice(const kz_value *value, const kz_key *key, kz_error *er
 
 /* The text is rewritten where it would mean another file if it stood in the scenario itself. */
 static bool find_file(kz_document *document, kz_value *value, kz_error *error) {
+    if (kz_memory_find(document->memory, value->text)) {
+        value->path = value->text;
+        return true;
+    }
     if (strchr(value->text, '\\'))
         return kz_refuse_value(error, value, "write paths with forward slashes");
     value->path = kz_document_join(document, value->file ? value->file : "", value->text, error);

@@ -49,6 +49,7 @@ kz_document *kz_document_copy(const kz_document *original, kz_error *error) {
     document->root->file = document->path = original->path;
     document->includes = original->includes;
     document->begun_by_0_1 = original->begun_by_0_1;
+    document->memory = original->memory;
     if (copy_children(document, original->root, document->root, error))
         return document;
     kz_document_free(document);

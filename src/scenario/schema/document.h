@@ -3,6 +3,7 @@
 
 #include "base/dates.h"
 #include "base/error.h"
+#include "io/memory_inputs.h"
 
 #include <stdio.h>
 
@@ -38,7 +39,9 @@ typedef struct kz_document {
     const char *path;
     const char *text; /* as it was parsed, since a pipe cannot be read twice */
     const kz_include *includes;
-    bool begun_by_0_1; /* handed on to its branches and their scenarios */
+    /* These two are as in kz_overrides, and pass to copies. */
+    bool begun_by_0_1;
+    const kz_memory_input *memory;
     struct kz_block *blocks;
 } kz_document;
 

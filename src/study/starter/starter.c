@@ -50,10 +50,11 @@ static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error
     return true;
 }
 
-/* The way to a file from the scenario's folder. An absolute path stays as it is. */
-static bool find_way(const char *scenario, const char *file, char way[PATH_MAX], kz_error *error) {
-    if (!file || file[0] == '/' || strstr(file, "://")) {
-        snprintf(way, PATH_MAX, "%s", file ? file : "");
+/* From the scenario's folder. An absolute path, a URL and a name in memory stay as they are. */
+static bool relative_path(const char *scenario, const char *file, const kz_memory_input *memory,
+                          char path[PATH_MAX], kz_error *error) {
+    if (!file || file[0] == '/' || strstr(file, "://") || kz_memory_find(memory, file)) {
+        snprintf(path, PATH_MAX, "%s", file ? file : "");
         return true;
     }
     char from[PATH_MAX];
@@ -65,8 +66,8 @@ static bool find_way(const char *scenario, const char *file, char way[PATH_MAX],
         shared = from[i] == '/' ? i + 1 : shared;
     for (const char *letter = from + shared; *letter; letter++)
         if (*letter == '/')
-            kz_append(way, PATH_MAX, "../");
-    kz_append(way, PATH_MAX, "%s%s", to + shared, kz_file_name(file));
+            kz_append(path, PATH_MAX, "../");
+    kz_append(path, PATH_MAX, "%s%s", to + shared, kz_file_name(file));
     return true;
 }
 
@@ -340,6 +341,22 @@ static void put_page(const page *at) {
           at->text);
 }
 
+/* The habitat and the records may come from two lists, and a scenario takes one. */
+static const kz_memory_input *list_memory_inputs(const kz_starter *starter,
+                                                 kz_memory_input copies[2]) {
+    const kz_memory_input *found[] = {
+        kz_memory_find(starter->habitat.memory, starter->habitat.path),
+        kz_memory_find(starter->records.memory, starter->records.file)};
+    kz_memory_input *list = NULL;
+    for (int i = 0; i < 2; i++)
+        if (found[i]) {
+            copies[i] = *found[i];
+            copies[i].next = list;
+            list = &copies[i];
+        }
+    return list;
+}
+
 /* Writes the text, and loads it. That tells how many hosts a cell of the grid can have. */
 static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
     char *text = NULL;
@@ -348,8 +365,10 @@ static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
     if (at->text)
         put_page(at);
     bool written = (at->text && fclose(at->text) == 0) || kz_fail(error, "out of memory");
+    kz_memory_input copies[2];
+    kz_overrides overrides = {.memory = list_memory_inputs(at->starter, copies)};
     kz_scenario *scenario =
-        written ? kz_scenario_parse(text, at->starter->path, NULL, notes, error) : NULL;
+        written ? kz_scenario_parse(text, at->starter->path, &overrides, notes, error) : NULL;
     kz_world *world = scenario ? kz_world_load(scenario, notes, error) : NULL;
     if (world && at->habitat == HOSTS)
         at->sites = ceilf(world->layers[0].max);
@@ -393,8 +412,10 @@ static bool check_reading(const page *at, const kz_notes *notes, kz_error *error
 char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
     page at = {.starter = starter, .sites = INT_MAX};
     if (!kz_fit_starter(starter, &at.fit, notes, error) ||
-        !find_way(starter->path, starter->habitat.path, at.habitat_path, error) ||
-        !find_way(starter->path, starter->records.file, at.records_path, error))
+        !relative_path(starter->path, starter->habitat.path, starter->habitat.memory,
+                       at.habitat_path, error) ||
+        !relative_path(starter->path, starter->records.file, starter->records.memory,
+                       at.records_path, error))
         return NULL;
     at.habitat = kind_of(starter, &at.fit);
     if (starter->habitat.path && !check_reading(&at, notes, error))

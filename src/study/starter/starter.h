@@ -6,7 +6,8 @@
 
 typedef enum { KZ_HOLDS_UNSAID, KZ_HOLDS_HOSTS, KZ_HOLDS_SUITABILITY } kz_habitat_meaning;
 
-/* All but `path` may be zero. Paths are relative to the working directory. */
+/* All but `path` may be zero. Paths are relative to the working directory, or are names in
+ * the `memory` of the habitat or the records. */
 typedef struct {
     const char *path; /* of the scenario, whose folder exists */
     kz_raster_source habitat;

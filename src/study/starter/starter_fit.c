@@ -136,7 +136,7 @@ static bool place_habitat(const kz_starter *starter, const kz_grid *grid, kz_sta
 /* Leaves in `fit->nodata` the fill values that the file does not declare. */
 static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     const char *path = starter->habitat.path;
-    if (kz_is_vector(path))
+    if (!kz_memory_find(starter->habitat.memory, path) && kz_is_vector(path))
         return kz_refuse(error,
                          "%s holds features, and --habitat takes a raster. Leave it out, and add "
                          "the file to the scenario's layers afterwards",

@@ -26,6 +26,7 @@ float *kz_layer_allocate(const kz_grid *grid, kz_error *error) {
 
 kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
     return (kz_raster_source){.path = file,
+                              .memory = layer->memory,
                               .variable = layer->variable,
                               .crs = layer->crs,
                               .nodata = layer->nodata.values,

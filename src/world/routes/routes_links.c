@@ -178,8 +178,8 @@ bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_world *
     reading at = {.spec = spec, .replaced_crs = world->replaced_crs, .notes = notes};
     kz_departure *departures = NULL;
     size_t count = 0;
-    if (kz_table_read(&(kz_table_source){.path = spec->file}, columns, COLUMNS, read_row, &at,
-                      error))
+    kz_table_source source = {.path = spec->file, .memory = world->scenario->memory};
+    if (kz_table_read(&source, columns, COLUMNS, read_row, &at, error))
         departures = kz_allocate(at.count, sizeof *departures, error);
     bool ok = departures && depart(&at, &world->grid, departures, &count, error) &&
               account(&at, departures, count, error) &&
