@@ -82,6 +82,7 @@ def test_a_cauchy_front_accelerates_unless_its_tail_is_cut(kudzu):
     # In the reference model the speed grows 3.4-fold and then 2.6-fold.
     assert all(later > 2 * earlier for earlier, later in pairwise(speeds(cauchy)))
     cut = speeds(cauchy | {"max_distance": 300})
+    assert cut[-1] > 0.5, "a front that stands still is steady too"
     assert_allclose(cut[-1], cut[-2], rtol=0.1)
 
 

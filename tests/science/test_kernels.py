@@ -2,11 +2,11 @@
 
 import numpy as np
 import pytest
-from scipy import signal
+from scipy import signal, stats
 
 from reference.kernels import cells_touched, shares
 from support.landscapes import landing_chances, point, release
-from support.significance import assert_poisson_map
+from support.significance import FALSE_ALARM, assert_drawn_from, assert_poisson_map
 
 PARENTS, FECUNDITY = 2000, 1000
 PROPAGULES = PARENTS * FECUNDITY
@@ -81,12 +81,17 @@ def test_a_scale_off_by_two_percent_is_noticed(kudzu, entry):
 
 
 def test_a_thin_tail_is_not_cut_off(kudzu):
-    """Of 4 x 10^9 propagules, some 8 go further than 20 scales."""
-    entry = {"kernel": "exponential", "scale": 150}
-    landed = release(kudzu, [entry], {}, point((101, 101), 200_000), 20_000)
-    expected = 4e9 * landing_chances(entry, 50)
+    """Of 2 x 10^10 propagules, some 40 go further than 20 scales."""
+    entry = {"kernel": "exponential", "scale": 300}
+    landed = release(kudzu, [entry], {}, point((161, 161), 200_000), 100_000)
+    expected = 2e10 * landing_chances(entry, 80)
     tail = expected < 1e4
     assert_poisson_map(landed[tail], expected[tail])
+
+    far = np.hypot(*(np.indices(landed.shape) - 80)) > 60
+    beyond = stats.poisson(expected[far].sum())
+    assert beyond.pmf(0) < FALSE_ALARM / 2, "a cut at 20 scales would go unnoticed"
+    assert_drawn_from(landed[far].sum(), beyond)
 
 
 def test_a_fat_tail_reaches_across_a_large_map(kudzu):
