@@ -10,6 +10,7 @@ from collections import defaultdict
 import numpy as np
 
 from reference.kernels import cells_touched, draw_offsets, shares
+from reference.management import Plan
 from reference.routes import follow_route
 
 LOST = -1
@@ -53,7 +54,9 @@ class Model:
         self.place, self.stage = np.zeros(0, int), np.zeros(0, int)
         self.dead_hosts = np.zeros(self.places, int)
         self.events = self.no_events()
+        self.plan = Plan(self)
         self.introduce()
+        self.plan.act()
 
     def update(self):
         self.step += 1
@@ -67,6 +70,7 @@ class Model:
         self.recruit(landings, starting)
         self.survive_as_cells()
         self.introduce()
+        self.plan.act()
 
     # The landscape
 
@@ -253,6 +257,7 @@ class Model:
         self.events["lost"] += crowded + self.count(origin[~landed])
 
     def recruit(self, landings, starting):
+        landings = landings[~self.plan.protected(landings)]
         takes = self.at(self.population.get("establishment", 1), landings)
         if self.competition in ("beverton-holt", "ricker"):
             takes = takes * self.crowding(landings, takes, starting)
@@ -269,10 +274,11 @@ class Model:
         fecundity = self.at(self.population["fecundity"], place)
         growth = fecundity * establishment / (1 - self.at(self.population["survival"], place))
         growth = np.maximum(growth, 1)
-        fullness = starting[place] / self.capacity()[place]
+        capacity = self.capacity()[place]
+        fullness = starting[place] / np.where(capacity > 0, capacity, np.inf)
         if self.competition == "ricker":
-            return growth**-fullness
-        return 1 / (1 + (growth - 1) * fullness)
+            return (capacity > 0) * growth**-fullness
+        return (capacity > 0) / (1 + (growth - 1) * fullness)
 
     def survive_as_cells(self):
         chances = self.at(self.population.get("cell_survival", 1), np.arange(self.places))
@@ -310,4 +316,4 @@ class Model:
         }
         for index, stage in enumerate(self.population.get("stages", ())):
             series[f"total_{stage['name']}"] = self.count(self.place[self.stage == index])
-        return series | self.events
+        return series | self.events | self.plan.measure()

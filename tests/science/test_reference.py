@@ -6,41 +6,20 @@ import numpy as np
 import pytest
 
 from reference import model
+from support.coast import (
+    CELL,
+    FAR,
+    MONTHS,
+    NEAR,
+    NEIGHBOURS,
+    REPLICATES,
+    WANDERING,
+    case,
+    layers_of,
+    summarise,
+)
 from support.landscapes import simulate_on
-from support.significance import assert_same_means, critical_z, mean_and_error
-
-REPLICATES = 1500
-SHAPE = 7, 9
-CELL = 100, 80
-
-
-def make_layers():
-    rng = np.random.default_rng(1)
-    row, col = np.indices(SHAPE)
-    hosts = rng.integers(2, 16, SHAPE).astype(float)
-    hosts[4:, 7:] = hosts[0, 0] = np.nan  # the sea
-    lush = hosts.copy()
-    hosts[2, 5] = 0
-    return {
-        "hosts": hosts,
-        "lush": lush,
-        "patches": np.sign(hosts),
-        "thinning": np.array([np.floor(hosts * left) for left in (1, 1, 0.5, 0.5, 0.25, 1)]),
-        "start": np.where((col < 5) & (hosts > 0), rng.integers(0, 9, SHAPE), 0),
-        "warmth": 0.5 + col / 16,
-        "moisture": 1 - row / 16,
-        "ground": np.where(row + col == 7, 0.25, rng.choice([1, 0.75], SHAPE)),
-        "people": rng.choice([0.5, 1, 4], SHAPE),
-    }
-
-
-LAYERS = make_layers()
-MONTHS = {"start": "2021-01-01", "end": "2021-06-30", "step_length": "1 month"}
-
-NEAR = {"kernel": "exponential", "scale": 90, "toward": "E", "concentration": 0.8}
-FAR = {"kernel": "cauchy", "scale": 250}
-NEIGHBOURS = {"kernel": "matrix", "weights": ([1, 1, 2], [1, 0, 3], [1, 1, 1])}
-WANDERING = (NEIGHBOURS | {"share": 0.4}, FAR | {"share": 0.1})
+from support.significance import assert_same_means, critical_z
 
 SEI = (
     {"name": "latent", "fecundity": 0, "advance": ("warmth", 0.7)},
@@ -73,20 +52,6 @@ def write_routes(folder):
     (folder / "roads.geojson").write_text(json.dumps(roads))
     header = "from_x,from_y,to_x,to_y,weight"
     np.savetxt(folder / "shipments.csv", SHIPMENTS, "%g", ",", header=header, comments="")
-
-
-def case(population=None, **settings):
-    usual = {"capacity": "hosts", "survival": 0.8, "fecundity": 0.9}
-    population = usual | (population or {})
-    return {
-        "replicates": REPLICATES,
-        "grid": {"like": "start", "edge": settings.pop("edge", "absorbing")},
-        "time": {"steps": 5},
-        "population": {key: value for key, value in population.items() if value is not None},
-        "dispersal": (NEAR, FAR | {"share": 0.15}),
-        "introductions": ({"layer": "start"},),
-        "output": {"maps": False},
-    } | settings
 
 
 CASES = {
@@ -177,15 +142,8 @@ CASES = {
 }
 
 
-def summarise(series, names):
-    """Means over replicates, and for the total its variance too: it shows a wrong correlation."""
-    summary = {name: mean_and_error(series[name].astype(float)) for name in names}
-    total = series["total"].astype(float)
-    return summary | {"variance of total": mean_and_error((total - total.mean(axis=0)) ** 2)}
-
-
 def compare(kudzu, settings, believed):
-    layers = {name: layer for name, layer in LAYERS.items() if repr(name) in repr(settings)}
+    layers = layers_of(settings)
     write_routes(kudzu.folder)
     expected = model.simulate(believed, layers, CELL, kudzu.folder)
     ours = summarise(simulate_on(kudzu, settings, layers, CELL), expected)
