@@ -160,7 +160,7 @@ class Model:
             (row >= 0) & (row < rows) & (col >= 0) & (col < cols), row * cols + col, LOST
         )
 
-    def aim(self, entry, row, col):
+    def draw_destinations(self, entry, row, col):
         """Each traveller's offset. Attraction makes it draw again until it likes where it lands."""
         south, east = draw_offsets(self.rng, entry, row, col, self.shape, self.cell)
         undecided = np.arange(len(row) if "attraction" in entry else 0)
@@ -198,7 +198,7 @@ class Model:
                     self.rng, entry, row, col, self.shape, self.cell, self.folder
                 )
             else:
-                south, east = self.aim(entry, row, col)
+                south, east = self.draw_destinations(entry, row, col)
                 set_out = self.passes(entry, row, col, south, east)
             cell = self.locate(row + south, col + east)
             habitable = (cell != LOST) & self.inside[cell]

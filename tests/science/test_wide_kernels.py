@@ -52,7 +52,7 @@ def test_a_gaussian_keeps_its_tail(kudzu):
     assert_poisson_map(landed, expected_arrivals(gaussian_chances(30), "absorbing"))
 
 
-def test_parents_too_few_for_one_grain_still_breed(kudzu):
+def test_parents_too_few_for_one_quantum_still_breed(kudzu):
     """Beside a crowd, the output of the others rounds to nothing and must fly."""
     counts = np.zeros(SHAPE)
     counts[0, 0], counts[200:, 500:] = 9e6, 1
@@ -64,7 +64,7 @@ def test_parents_too_few_for_one_grain_still_breed(kudzu):
     assert_poisson_map(landed[:, 300:], FECUNDITY * np.outer(*along)[:, 300:])
 
 
-def test_stages_get_the_same_rain(kudzu):
+def test_stages_get_the_same_propagule_pressure(kudzu):
     settings = {
         "time": {"steps": 1},
         "population": {

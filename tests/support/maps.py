@@ -37,10 +37,10 @@ def centres(result, crs):
         systems[-1].SetFromUserInput(text)
         systems[-1].SetAxisMappingStrategy(osr.OAMS_TRADITIONAL_GIS_ORDER)
     x, y = np.meshgrid(result["x"], result["y"])
-    way = osr.CoordinateTransformation(*systems)
+    transform = osr.CoordinateTransformation(*systems)
     # A centre that is off the globe gives infinity, which a later GDAL would raise.
     with getattr(osr, "ExceptionMgr", nullcontext)(False):
-        points = np.array(way.TransformPoints(np.column_stack([x.ravel(), y.ravel()])))
+        points = np.array(transform.TransformPoints(np.column_stack([x.ravel(), y.ravel()])))
     return points[:, 0].reshape(x.shape), points[:, 1].reshape(x.shape)
 
 
