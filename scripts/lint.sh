@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Checks format and lint of all C, C++, CUDA, Python and shell. Runs every check before failing.
+# Checks format and lint of all C, C++, CUDA, Python and shell, and the direction of includes.
+# Runs every check before failing.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -27,6 +28,8 @@ check ruff '*.py' .venv/bin/ruff check --quiet
 check 'ruff format' '*.py' .venv/bin/ruff format --check --quiet
 check mypy '*.py :!tests' .venv/bin/mypy
 check shellcheck '*.sh .ci/run' shellcheck
+echo "== includes"
+/usr/bin/python3 scripts/check_includes.py || failed+=(includes)
 # The analyser's default budget for each function makes it three times as slow.
 check clang-tidy '*.c' -n 4 -P "$(nproc)" \
   clang-tidy -p build-lint --quiet --extra-arg=-fno-caret-diagnostics \
