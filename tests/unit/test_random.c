@@ -1,8 +1,10 @@
-/* The CPU's generators against known answers, which cuRAND's own functions gave on the host. */
+/* The CPU's generators against known answers, which cuRAND's own functions gave on the host, and
+ * the layout of Philox's counter. */
 #include "support/testing.h"
 
 #include "kernels/backend.h"
 #include "kernels/model/random/random.h"
+#include "scenario/scenario.h"
 #include "support/inputs.h"
 
 #include <stdlib.h>
@@ -66,42 +68,112 @@ static void xorwow_starts_where_curand_init_does(void **state) {
     cpu->close(cpu);
 }
 
-static int ascending(const void *a, const void *b) {
-    uint64_t left = *(const uint64_t *)a;
-    uint64_t right = *(const uint64_t *)b;
-    return (left > right) - (left < right);
+static_assert((int)KZ_MAX_OBSERVATIONS <= (int)KZ_MAX_ENTRIES, "observations are a list");
+
+typedef struct {
+    uint64_t key;
+    kz_block counter;
+} address;
+
+static int by_bytes(const void *a, const void *b) {
+    return memcmp(a, b, sizeof(address));
 }
 
-/* Every part of the counter takes each of its bits alone, so two parts that overlapped would
- * give one stream twice. */
-static void no_two_philox_streams_are_the_same(void **state) {
+enum { CELL, STEP, REPLICATE, PROCESS, ENTRY, SPECIES, HOST_KIND, INDIVIDUAL, FIELDS };
+
+static address address_of(const uint64_t at[FIELDS]) {
+    kz_random random = {.seed = kz_key_of(7, (uint16_t)at[SPECIES], (uint16_t)at[HOST_KIND]),
+                        .replicate = (uint32_t)at[REPLICATE],
+                        .step = (uint32_t)at[STEP]};
+    uint32_t purpose = kz_purpose((kz_process)at[PROCESS], (int)at[ENTRY]);
+    kz_stream stream =
+        kz_stream_of_individual(&random, at[CELL], purpose, (uint32_t)at[INDIVIDUAL]);
+    return (address){stream.key, stream.counter};
+}
+
+/* From every field at its least, and then at its greatest, each bit of each field is flipped alone.
+ * Two fields that overlapped, or one that lost a bit, would give one address twice. */
+static void distinct_draws_have_distinct_counters_or_keys(void **state) {
     (void)state;
-    enum { SEED, REPLICATE, STEP, CELL, ENTRY, PROCESS, PARTS, DRAWS = 4 };
-    const uint64_t limits[PARTS] = {UINT64_MAX,        KZ_MAX_REPLICATES, KZ_MAX_STEPS,
-                                    (uint64_t)1 << 36, KZ_MAX_ENTRIES,    KZ_DRAW_MANAGE + 1};
-    uint64_t draws[PARTS * 64 * DRAWS];
+    const uint64_t greatest[FIELDS] = {[CELL] = KZ_MAX_PADDED_CELLS - 1,
+                                       [STEP] = KZ_MAX_STEPS,
+                                       [REPLICATE] = KZ_MAX_REPLICATES - 1,
+                                       [PROCESS] = (1 << KZ_PROCESS_BITS) - 1,
+                                       [ENTRY] = KZ_PROCESS_ENTRIES - 1,
+                                       [SPECIES] = UINT16_MAX,
+                                       [HOST_KIND] = UINT16_MAX,
+                                       [INDIVIDUAL] = UINT32_MAX};
+    const uint64_t least[FIELDS] = {0};
+    address found[2 * (1 + FIELDS * 64)];
     size_t count = 0;
-    for (int part = 0; part < PARTS; part++)
-        for (uint64_t bit = 1; bit && bit < limits[part]; bit *= 2) {
-            uint64_t at[PARTS] = {0};
-            at[part] = bit;
-            kz_random random = {
-                .seed = at[SEED], .replicate = (uint32_t)at[REPLICATE], .step = (uint32_t)at[STEP]};
-            uint32_t purpose = kz_purpose((kz_process)at[PROCESS], (int)at[ENTRY]);
-            kz_stream stream = kz_stream_of(&random, at[CELL], purpose);
-            for (int draw = 0; draw < DRAWS; draw++)
-                draws[count++] = kz_below(&stream, UINT64_MAX);
-        }
-    qsort(draws, count, sizeof *draws, ascending);
+    for (int end = 0; end < 2; end++) {
+        uint64_t at[FIELDS];
+        memcpy(at, end ? greatest : least, sizeof at);
+        found[count++] = address_of(at);
+        for (int field = 0; field < FIELDS; field++)
+            for (uint64_t bit = 1; bit <= greatest[field]; bit *= 2) {
+                at[field] ^= bit;
+                found[count++] = address_of(at);
+                at[field] ^= bit;
+            }
+    }
+    qsort(found, count, sizeof *found, by_bytes);
     for (size_t i = 1; i < count; i++)
-        assert_int_not_equal(draws[i - 1], draws[i]);
+        assert_memory_not_equal(&found[i - 1], &found[i], sizeof *found);
+}
+
+/* Stored results and checkpoints were made with these purposes: 256 for each, in this order. */
+static const struct {
+    kz_process process;
+    int entries;
+} released[] = {
+    {KZ_DRAW_JUMP_COUNT, KZ_PROCESS_ENTRIES},
+    {KZ_DRAW_DESTINATION, KZ_PROCESS_ENTRIES},
+    {KZ_DRAW_SURVIVE, KZ_MAX_STAGES},
+    {KZ_DRAW_ADVANCE, 1},
+    {KZ_DRAW_MOVE, KZ_MAX_STAGES},
+    {KZ_DRAW_SETTLE, 1},
+    {KZ_DRAW_RECRUIT, 1},
+    {KZ_DRAW_LANDED, 1},
+    {KZ_DRAW_CELL_SURVIVE, 1},
+    {KZ_DRAW_INTRODUCE, KZ_MAX_ENTRIES},
+    {KZ_DRAW_ARRIVE, KZ_MAX_ENTRIES},
+    {KZ_DRAW_THIN, 1},
+    {KZ_DRAW_MANAGE, KZ_MAX_ENTRIES},
+    {KZ_DRAW_OBSERVE, KZ_MAX_OBSERVATIONS},
+};
+
+static void released_processes_keep_their_counters_and_keys(void **state) {
+    (void)state;
+    kz_random random = {.seed = kz_key_of(7, 0, 0), .replicate = 0xFEDCBA9, .step = 0x87654};
+    for (uint32_t i = 0; i < COUNT_OF(released); i++)
+        for (int entry = 0; entry < released[i].entries; entry++) {
+            kz_stream stream = kz_stream_of_individual(&random, 0x312345678,
+                                                       kz_purpose(released[i].process, entry), 1);
+            kz_block expected = {{0x12345678, 0x87654000 + 256 * i + entry, 0xFEDCBA93, 0}};
+            assert_memory_equal(&stream.counter, &expected, sizeof expected);
+            assert_int_equal(stream.key, 0xD1342543DE82EF9C);
+        }
+}
+
+static void no_entry_reaches_another_process(void **state) {
+    (void)state;
+    int users[1 << KZ_PURPOSE_BITS] = {0};
+    for (size_t i = 0; i < COUNT_OF(released); i++)
+        for (int entry = 0; entry < released[i].entries; entry++)
+            assert_int_equal(users[kz_purpose(released[i].process, entry)]++, 0);
+    for (int added = KZ_DRAW_OBSERVE_LAST + 1; added < 1 << KZ_PROCESS_BITS; added++)
+        for (int stage = 0; stage < KZ_MAX_STAGES; stage++)
+            assert_int_equal(users[kz_purpose((kz_process)added, stage)]++, 0);
 }
 
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(philox_gives_the_known_answers),
         cmocka_unit_test(xorwow_starts_where_curand_init_does),
-        cmocka_unit_test(no_two_philox_streams_are_the_same),
+        cmocka_unit_test(distinct_draws_have_distinct_counters_or_keys),
+        cmocka_unit_test(released_processes_keep_their_counters_and_keys),
+        cmocka_unit_test(no_entry_reaches_another_process),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

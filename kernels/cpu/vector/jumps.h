@@ -63,7 +63,7 @@ KZ_RULE void draw_first(const kz_cell_pass *pass, int row, int col, first_draws 
     kz_load_jump_means(jump_pass, cell, draws->means);
     if (!any_float(draws->means))
         return;
-    kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP, jump_pass->entry)),
+    kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP_COUNT, jump_pass->entry)),
                     random->seed, draws->bits);
     uint32_t sends[KZ_LANES];
     KZ_EACH_LANE (lane)

@@ -9,6 +9,9 @@
  * swarms from all cells, which are counted only where there are whole ones. */
 enum { KZ_JUMP_SLOTS = 8, KZ_MAX_JUMPS = 1 << 24, KZ_SWARM = 1 << 16, KZ_MAX_SWARMS = 1 << 12 };
 
+static_assert(KZ_MAX_JUMPS <= UINT64_C(1) << KZ_INDIVIDUAL_BITS, "each jump has a key of its own");
+static_assert((int)KZ_STAGE_SLOTS <= (int)KZ_PROCESS_ENTRIES, "each stage has streams of its own");
+
 typedef struct {
     kz_jump_kernel jumps[KZ_JUMP_SLOTS];
     int count;
@@ -102,8 +105,8 @@ KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump
                             size_t cell, uint32_t counts[KZ_LANES]) {
     float means[KZ_LANES];
     kz_load_jump_means(jump_pass, cell, means);
-    if (!kz_poissons(&population->random, cell, kz_purpose(KZ_DRAW_JUMP, jump_pass->entry), means,
-                     counts))
+    if (!kz_poissons(&population->random, cell, kz_purpose(KZ_DRAW_JUMP_COUNT, jump_pass->entry),
+                     means, counts))
         return false;
     uint32_t most = 0;
     KZ_EACH_LANE (lane)
@@ -121,7 +124,7 @@ KZ_RULE bool kz_fly_propagule(const kz_population_state *population, const kz_ju
     const kz_shape *shape = &population->shape;
     kz_stream stream =
         kz_stream_of_individual(&population->random, kz_cell(shape, *row, *col),
-                                kz_purpose(KZ_DRAW_FLY, jump_pass->entry), propagule);
+                                kz_purpose(KZ_DRAW_DESTINATION, jump_pass->entry), propagule);
     const kz_jump_kernel *jump = kz_pick_jump(&jump_pass->jumps, &stream);
     kz_landing landing = kz_fly(jump, shape, &stream, row, col);
     if (landing != KZ_LANDED && landing != KZ_STRANDED)

@@ -2,33 +2,12 @@
 #pragma once
 
 #include "kernels/model/core/plane.h"
-#include "kernels/model/random/philox.h"
-
-/* What a Philox counter has room for. */
-enum { KZ_MAX_STEPS = (1 << 20) - 1, KZ_MAX_REPLICATES = 1 << 28, KZ_MAX_ENTRIES = 256 };
-
-/* Each process has streams of its own, so a change to one leaves the others' draws alone. */
-typedef enum {
-    KZ_DRAW_JUMP,
-    KZ_DRAW_FLY,
-    KZ_DRAW_SURVIVE,
-    KZ_DRAW_ADVANCE,
-    KZ_DRAW_MOVE,
-    KZ_DRAW_SETTLE,
-    KZ_DRAW_RECRUIT,
-    KZ_DRAW_LANDED,
-    KZ_DRAW_CELL_SURVIVE,
-    KZ_DRAW_INTRODUCE,
-    KZ_DRAW_ARRIVE,
-    KZ_DRAW_THIN,
-    KZ_DRAW_MANAGE,
-    KZ_DRAW_OBSERVE,
-} kz_process;
+#include "kernels/model/random/counter.h"
 
 enum { KZ_XORWOW_WORDS = 6 };
 
 typedef struct {
-    uint64_t seed;
+    uint64_t seed; /* Philox's key */
     uint32_t replicate, step;
     uint32_t *xorwow; /* KZ_XORWOW_WORDS padded planes; NULL under Philox */
     size_t plane_cells;
@@ -101,15 +80,11 @@ KZ_RULE void kz_xorwow_lanes(const kz_random *random, size_t cell, const uint32_
         *(kz_lanes32 *)(random->xorwow + i * random->plane_cells + cell) = planes[i];
 }
 
-/* A process, and which stage or entry of the scenario it is for. */
-KZ_RULE uint32_t kz_purpose(kz_process process, int entry) {
-    return (uint32_t)process << 8 | (uint32_t)entry;
-}
-
 /* Block 0 is shared by four neighbours, a word each; the later blocks are one cell's alone. */
 KZ_RULE kz_block kz_counter_of(const kz_random *random, size_t cell, uint32_t purpose) {
-    kz_block counter = {{(uint32_t)cell, random->step << 12 | purpose,
-                         random->replicate << 4 | (uint32_t)((uint64_t)cell >> 32), 0}};
+    kz_block counter = {
+        {(uint32_t)cell, random->step << KZ_PURPOSE_BITS | purpose,
+         random->replicate << (KZ_CELL_BITS - 32) | (uint32_t)((uint64_t)cell >> 32), 0}};
     return counter;
 }
 
@@ -149,7 +124,7 @@ KZ_RULE kz_stream kz_stream_of(const kz_random *random, size_t cell, uint32_t pu
 KZ_RULE kz_stream kz_stream_of_individual(const kz_random *random, size_t cell, uint32_t purpose,
                                           uint32_t individual) {
     kz_stream stream = kz_stream_of(random, cell, purpose);
-    stream.key += individual * 0xD1342543DE82EF95U;
+    stream.key += individual * KZ_KEY_STRIDE;
     return stream;
 }
 
