@@ -4,6 +4,8 @@
 
 #include <stddef.h>
 
+enum { KZ_MAX_REACH = 32 }; /* of a stencil */
+
 /* Of one jump, of asking a cell whether any sets out, and of one number of a transform. */
 enum { KZ_JUMP_COST = 600, KZ_ASKING_COST = 16, KZ_TRANSFORM_COST = 2400 };
 

@@ -116,8 +116,13 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     for (int i = 0; ok && i < kernels->count; i++)
         ok = kz_measure_entry(&entries[i], &kernels->entries[i], world, error);
     if (ok) {
-        if (!wish.reach)
-            kz_choose_split(plan, entries, kernels->count, wish.output, wish.may_transform);
+        if (!wish.reach) {
+            kz_split split = kz_choose_split(&world->grid, entries, kernels->count, wish.output,
+                                             wish.may_transform);
+            plan->reach_rows = split.reach_rows;
+            plan->reach_cols = split.reach_cols;
+            plan->blocking = split.blocking;
+        }
         kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
         plan->weights = kz_allocate(kz_offset_count(stencil), sizeof(double), error);
         ok = plan->weights != NULL;

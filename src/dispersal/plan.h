@@ -5,8 +5,6 @@
 #include "kernels/model/dispersal/jump.h"
 #include "world/layers/landscape.h"
 
-enum { KZ_MAX_REACH = 32 };
-
 /* The weights and the jumps' shares add up to the entries' shares. */
 typedef struct {
     int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is a wide one */

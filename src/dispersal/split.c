@@ -1,6 +1,7 @@
 #include "dispersal/split.h"
 
 #include "kernels/model/dispersal/fft_dispersal.h"
+#include "kernels/model/dispersal/jump_shift.h"
 #include "world/routes/routes.h"
 
 #include <stdlib.h>
@@ -113,24 +114,23 @@ static double cost(const kz_entry *entries, int count, int rows, int cols, doubl
 }
 
 /* Gives the cost for a cell. */
-static double choose_reach(kz_plan *plan, const kz_entry *entries, int count, double output) {
+static double choose_reach(kz_split *split, const kz_entry *entries, int count, double output) {
     double least = INFINITY;
     for (int rows = 0; rows < NEAR_REACHES; rows++)
         for (int cols = 0; cols < NEAR_REACHES; cols++) {
             double taps = cost(entries, count, rows, cols, output);
             if (taps < least) {
                 least = taps;
-                plan->reach_rows = rows;
-                plan->reach_cols = cols;
+                split->reach_rows = rows;
+                split->reach_cols = cols;
             }
         }
     return least;
 }
 
 /* Keeps the cheapest blocks, if they cost a cell well under `otherwise`, and gives that cost. */
-static double choose_blocking(kz_plan *plan, const kz_entry *entries, int count, double output,
-                              double otherwise) {
-    const kz_grid *grid = &plan->world->grid;
+static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_entry *entries,
+                              int count, double output, double otherwise) {
     double cells = (double)kz_grid_cells(grid);
     double least = otherwise / 1.5;
     for (int index = NEAR_REACHES; index < KZ_REACHES; index++) {
@@ -146,23 +146,25 @@ static double choose_blocking(kz_plan *plan, const kz_entry *entries, int count,
             double taps = kz_transform_cost(blocking, blocks, output * cells) / cells;
             if (taps < least) {
                 least = taps;
-                plan->blocking = blocking;
+                split->blocking = blocking;
             }
         }
     }
     return least;
 }
 
-void kz_choose_split(kz_plan *plan, const kz_entry *entries, int count, double output,
-                     bool may_transform) {
+kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
+                         bool may_transform) {
+    kz_split split = {0};
     output = fmin(fmax(output, 1e-3), 1e12);
-    double near = choose_reach(plan, entries, count, output);
+    double near = choose_reach(&split, entries, count, output);
     if (!may_transform)
-        return;
-    double wide = choose_blocking(plan, entries, count, output, near);
+        return split;
+    double wide = choose_blocking(&split, grid, entries, count, output, near);
     /* The stencil is then for maps so sparse that the transform loses. */
-    while (plan->blocking.side && near > wide && output > 1e-3) {
+    while (split.blocking.side && near > wide && output > 1e-3) {
         output /= 2;
-        near = choose_reach(plan, entries, count, output);
+        near = choose_reach(&split, entries, count, output);
     }
+    return split;
 }

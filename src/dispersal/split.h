@@ -1,7 +1,7 @@
 /* Chooses how far the stencil and the transform reach, by what the rest would cost as jumps. */
 #pragma once
 
-#include "dispersal/plan.h"
+#include "dispersal/costs.h"
 #include "dispersal/radial.h"
 
 /* The reaches that a plan can have: every one of a stencil, then a transform's in long steps. */
@@ -18,9 +18,13 @@ typedef struct {
 bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
                       kz_error *error);
 
-/* Sets the plan's reach and, if a transform may pay, its blocking. */
-void kz_choose_split(kz_plan *plan, const kz_entry *entries, int count, double output,
-                     bool may_transform);
+typedef struct {
+    int reach_rows, reach_cols; /* of the stencil */
+    kz_blocking blocking;       /* zeroed unless FFT dispersal may pay */
+} kz_split;
+
+kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
+                         bool may_transform);
 
 /* Of all who travel, the share that this entry sends as jumps. */
 double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols);

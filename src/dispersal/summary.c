@@ -1,5 +1,6 @@
 /* The figures by which a user can tell whether a kernel is the one meant. */
 #include "dispersal/near.h"
+#include "dispersal/plan.h"
 #include "dispersal/split.h"
 
 #include <stdlib.h>

@@ -1,6 +1,9 @@
 /* Reads and writes KZ_LANES cells of a plane at once. The first cell is a multiple of KZ_LANES. */
 #pragma once
 
+#include "kernels/model/core/lane_sets.h"
+#include "kernels/model/core/maths.h"
+#include "kernels/model/core/plane.h"
 #include "kernels/model/random/lane_samplers.h"
 
 /* A GPU copies the lanes whole, in one wide access. On a CPU that would go by way of the stack. */

@@ -36,6 +36,10 @@ typedef struct {
     float yes, no;
 } kz_chance;
 
+typedef struct {
+    float yes[KZ_LANES], no[KZ_LANES];
+} kz_chances;
+
 /* The chance of at least one event where `expected` are expected: 1 - exp(-x), and exp(-x). */
 KZ_RULE kz_chance kz_any_of(float expected) {
     const float to_integer = 0x1.8p23F;

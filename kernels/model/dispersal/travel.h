@@ -4,6 +4,7 @@
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/jump.h"
 #include "kernels/model/population/population_state.h"
+#include "kernels/model/random/lane_samplers.h"
 
 /* More jumps from one cell in one step would take minutes, and end the run instead. So would more
  * swarms from all cells, which are counted only where there are whole ones. */

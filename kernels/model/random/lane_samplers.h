@@ -5,10 +5,6 @@
 #include "kernels/model/random/quantiles.h"
 #include "kernels/model/random/samplers.h"
 
-typedef struct {
-    float yes[KZ_LANES], no[KZ_LANES];
-} kz_chances;
-
 /* Words this close to either end take more bits and double precision. */
 #define KZ_EXTREME 0x10000U
 

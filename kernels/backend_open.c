@@ -1,5 +1,5 @@
+/* Chooses a back end. Only this file knows them all; each of them knows only backend.h. */
 #include "kernels/backend.h"
-
 #include "kernels/cpu/cpu.h"
 #include "kernels/cuda/open.h"
 
