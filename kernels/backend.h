@@ -14,7 +14,7 @@ enum { KZ_MAX_THREADS = 1024 };
 typedef struct {
     kz_backend_kind kind;
     int device;
-    int neighbours;  /* processes before it on this machine: it takes the GPU after theirs */
+    int neighbours;  /* processes before it on this machine: it takes the next GPU after theirs */
     int threads;     /* 0: every core */
     int vector_bits; /* the widest CPU instructions to use; 0: the widest there are */
 } kz_backend_options;
@@ -37,8 +37,8 @@ struct kz_backend {
     char hardware[128];
     char failure[256];
     size_t bytes_in_use;
-    /* In the host's memory, and shared with its branches. Any thread or signal handler may raise
-     * it, to cut short the passes that move individuals one by one. */
+    /* In the host's memory, and shared with its execution contexts. Any thread or signal handler
+     * may set it, to cut short the passes that move individuals one by one. */
     uint8_t *interrupt;
 
     void (*close)(kz_backend *);
@@ -47,7 +47,7 @@ struct kz_backend {
     void (*release)(kz_backend *, void *memory, size_t bytes);
     void (*clear)(kz_backend *, void *memory, size_t bytes);
     void (*copy)(kz_backend *, void *to, const void *from, size_t bytes);
-    /* `rows` runs of `bytes`, whose starts are a pitch apart in bytes. */
+    /* Copies `rows` rows of `bytes`, whose starts are a pitch apart in bytes. */
     void (*upload)(kz_backend *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                    size_t bytes, size_t rows);
     void (*download)(kz_backend *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
@@ -55,8 +55,8 @@ struct kz_backend {
     void (*finish)(kz_backend *);
 
     /* A small map cannot fill the hardware, so runs go side by side, each on its own thread with
-     * its own branch. Branches are made and closed by the back end's own thread, before it is
-     * closed. NULL on failure. */
+     * its own execution context. Contexts are opened and closed by the back end's own thread,
+     * before it is closed. NULL on failure. */
     kz_backend *(*open_context)(kz_backend *);
     int (*useful_contexts)(kz_backend *, const kz_shape *); /* 1 if one run fills the hardware */
 
@@ -72,7 +72,7 @@ struct kz_backend {
 };
 
 /* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for
- * the CPU, `why` says what spoke against a GPU. */
+ * the CPU, `why` says why no GPU was used. */
 kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t why_size);
 
 #ifdef __cplusplus

@@ -44,45 +44,45 @@ static double memory_stat(const char *group, const char *label) {
     return fmax(0, kz_number_in(group, "memory.stat", label));
 }
 
-static void heed_memory(kz_cgroup_limits *limits, double limit, double used) {
+static void apply_memory_limit(kz_cgroup_limits *limits, double limit, double used) {
     limits->memory = fmin(limits->memory, limit);
     limits->memory_free = fmin(limits->memory_free, limit - fmax(0, used));
 }
 
 /* Past memory.high a process is not killed, but all but stopped. */
-static void heed_version_2(const char *group, kz_cgroup_limits *limits) {
+static void apply_version_2(const char *group, kz_cgroup_limits *limits) {
     double limit =
         fmin(kz_number_in(group, "memory.max", ""), kz_number_in(group, "memory.high", ""));
     if (!isnan(limit))
-        heed_memory(limits, limit,
-                    kz_number_in(group, "memory.current", "") - memory_stat(group, "active_file ") -
-                        memory_stat(group, "inactive_file ") -
-                        memory_stat(group, "slab_reclaimable "));
+        apply_memory_limit(
+            limits, limit,
+            kz_number_in(group, "memory.current", "") - memory_stat(group, "active_file ") -
+                memory_stat(group, "inactive_file ") - memory_stat(group, "slab_reclaimable "));
     double quota[2];
     read_numbers(group, "cpu.max", "", quota);
     limits->cores = fmin(limits->cores, quota[0] / quota[1]);
 }
 
 /* The hierarchical limit is also that of groups above, which a container does not show. */
-static void heed_version_1_memory(const char *group, kz_cgroup_limits *limits) {
+static void apply_version_1_memory(const char *group, kz_cgroup_limits *limits) {
     double limit = fmin(kz_number_in(group, "memory.limit_in_bytes", ""),
                         kz_number_in(group, "memory.stat", "hierarchical_memory_limit "));
     const double unlimited = 0x1p62;
     if (limit < unlimited)
-        heed_memory(limits, limit,
-                    kz_number_in(group, "memory.usage_in_bytes", "") -
-                        memory_stat(group, "total_active_file ") -
-                        memory_stat(group, "total_inactive_file "));
+        apply_memory_limit(limits, limit,
+                           kz_number_in(group, "memory.usage_in_bytes", "") -
+                               memory_stat(group, "total_active_file ") -
+                               memory_stat(group, "total_inactive_file "));
 }
 
-static void heed_version_1_cpu(const char *group, kz_cgroup_limits *limits) {
+static void apply_version_1_cpu(const char *group, kz_cgroup_limits *limits) {
     limits->cores = fmin(limits->cores, kz_number_in(group, "cpu.cfs_quota_us", "") /
                                             kz_number_in(group, "cpu.cfs_period_us", ""));
 }
 
 typedef struct {
     const char *file_system, *controller; /* version 2 names no controller */
-    void (*heed)(const char *group, kz_cgroup_limits *limits);
+    void (*apply)(const char *group, kz_cgroup_limits *limits);
 } hierarchy;
 
 static bool lists(const char *list, const char *word) {
@@ -125,8 +125,8 @@ static char *unescape(char *text) {
 
 /* A line is ID PARENT DEVICE TOP MOUNT_POINT ... - FILE_SYSTEM SOURCE OPTIONS, where TOP is the
  * group that the mount point shows. */
-static void heed_mount(const char *root, const hierarchy *kind, char *line, const char *own,
-                       kz_cgroup_limits *limits) {
+static void apply_mount(const char *root, const hierarchy *kind, char *line, const char *own,
+                        kz_cgroup_limits *limits) {
     char *tail = strstr(line, " - ");
     if (!tail)
         return;
@@ -151,14 +151,14 @@ static void heed_mount(const char *root, const hierarchy *kind, char *line, cons
     const char *mount_end = group + length - strlen(below);
     for (char *end = group + length; end && end >= mount_end; end = strrchr(group, '/')) {
         *end = '\0';
-        kind->heed(group, limits);
+        kind->apply(group, limits);
     }
 }
 
 kz_cgroup_limits kz_read_cgroup_limits(const char *root) {
-    static const hierarchy hierarchies[] = {{"cgroup2", "", heed_version_2},
-                                            {"cgroup", "memory", heed_version_1_memory},
-                                            {"cgroup", "cpu", heed_version_1_cpu}};
+    static const hierarchy hierarchies[] = {{"cgroup2", "", apply_version_2},
+                                            {"cgroup", "memory", apply_version_1_memory},
+                                            {"cgroup", "cpu", apply_version_1_cpu}};
     kz_cgroup_limits limits = {INFINITY, INFINITY, INFINITY};
     char own[LINE];
     char line[LINE];
@@ -167,7 +167,7 @@ kz_cgroup_limits kz_read_cgroup_limits(const char *root) {
                            ? open_in(root, "proc/self/mountinfo")
                            : NULL;
         while (mounts && fgets(line, sizeof line, mounts))
-            heed_mount(root, &hierarchies[i], line, own, &limits);
+            apply_mount(root, &hierarchies[i], line, own, &limits);
         if (mounts)
             fclose(mounts);
     }

@@ -9,18 +9,18 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { TILES_A_THREAD = 4, LARGE_TILES_A_THREAD = 64 };
+enum { TILES_PER_THREAD = 4, LARGE_TILES_PER_THREAD = 64 };
 
 int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape) {
     int threads = ((const kz_cpu *)backend)->threads;
-    int useful = kz_tile_count(shape) / TILES_A_THREAD + 1;
+    int useful = kz_tile_count(shape) / TILES_PER_THREAD + 1;
     return threads < useful ? threads : useful;
 }
 
-/* Longer runs from west to east, where there are enough, let a thread fetch ahead. */
+/* Where there are enough tiles, longer runs of them from west to east let a thread prefetch. */
 static int tiles_at_once(const kz_backend *backend, const kz_shape *shape) {
-    bool large = kz_tile_count(shape) > LARGE_TILES_A_THREAD * kz_cpu_threads(backend, shape);
-    return large ? 4 * TILES_A_THREAD : TILES_A_THREAD;
+    bool large = kz_tile_count(shape) > LARGE_TILES_PER_THREAD * kz_cpu_threads(backend, shape);
+    return large ? 4 * TILES_PER_THREAD : TILES_PER_THREAD;
 }
 
 typedef void tile_work(const kz_tile_passes *passes, const void *pass, kz_tile tile);
@@ -41,9 +41,9 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
 
 static void update_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
     passes->update(pass, tile);
-    kz_measure apart;
-    if (kz_measure_apart(pass, &apart) && apart.live[tile.index])
-        passes->measure(&apart, tile);
+    kz_measure separate;
+    if (kz_measure_apart(pass, &separate) && separate.live[tile.index])
+        passes->measure(&separate, tile);
 }
 
 static void each_cell_of_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
@@ -87,7 +87,7 @@ static void finish(kz_backend *backend) {
 }
 
 static void close_cpu(kz_backend *backend) {
-    free(((kz_cpu *)backend)->leaps);
+    free(((kz_cpu *)backend)->skips);
     free(backend);
 }
 
@@ -103,7 +103,7 @@ static kz_backend *open_context(kz_backend *backend) {
 /* Threads that share a map wait for each other at every pass, which only a large map repays. */
 static int useful_contexts(kz_backend *backend, const kz_shape *shape) {
     int threads = ((kz_cpu *)backend)->threads;
-    return kz_tile_count(shape) < LARGE_TILES_A_THREAD * threads ? threads : 1;
+    return kz_tile_count(shape) < LARGE_TILES_PER_THREAD * threads ? threads : 1;
 }
 
 static const char *choose_passes(kz_cpu *cpu, int vector_bits) {
@@ -160,7 +160,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .downsample = downsample,
     };
     cpu->threads = options->threads > 0 ? options->threads : kz_host_threads();
-    kz_cpu_offer_memory(&cpu->backend);
+    kz_cpu_set_memory_functions(&cpu->backend);
     describe(cpu, choose_passes(cpu, options->vector_bits));
     return &cpu->backend;
 }

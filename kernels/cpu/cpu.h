@@ -24,7 +24,7 @@ typedef struct {
     int threads;
     uint8_t interrupt;
     const kz_tile_passes *passes;
-    struct kz_xorwow_leaps *leaps; /* made when first needed */
+    struct kz_xorwow_skips *skips; /* made when first needed */
 } kz_cpu;
 
 kz_backend *kz_cpu_open(const kz_backend_options *options);
@@ -33,7 +33,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options);
 int kz_cpu_threads(const kz_backend *backend, const kz_shape *shape);
 
 /* Fills in the back end's memory functions. */
-void kz_cpu_offer_memory(kz_backend *backend);
+void kz_cpu_set_memory_functions(kz_backend *backend);
 
 void kz_cpu_seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed,
                         uint32_t replicate, uint32_t *planes);

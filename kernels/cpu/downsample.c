@@ -1,15 +1,16 @@
-/* A row of samples first folds its rows of cells into one, which vectorises, and then folds that
- * row across. */
+/* A row of samples first reduces its rows of cells to one, which vectorises, and then reduces along
+ * that row. */
 #include "kernels/cpu/downsample.h"
 
-enum { STRIPE = 4096 }; /* columns folded at a time, to stay in the first-level cache */
+enum { STRIPE = 4096 }; /* columns reduced at a time, to stay in the first-level cache */
 
 typedef struct {
     size_t first_cell;
     int rows, cols;
 } stripe;
 
-KZ_RULE void fold_as(kz_type type, const kz_downsample *pass, stripe part, float *restrict ranks) {
+KZ_RULE void reduce_as(kz_type type, const kz_downsample *pass, stripe part,
+                       float *restrict ranks) {
     kz_plane plane = {pass->plane.cells, type};
     bool earliest = pass->earliest;
     for (int col = 0; col < part.cols; col++)
@@ -23,8 +24,8 @@ KZ_RULE void fold_as(kz_type type, const kz_downsample *pass, stripe part, float
     }
 }
 
-/* The usual plane stays in bytes. Adding one wraps the outside mark round to below every count. */
-static void fold_largest_bytes(const kz_downsample *pass, stripe part, float *restrict ranks) {
+/* Compares one-byte counts as bytes. Adding 1 wraps the no-data value to below every count. */
+static void reduce_largest_bytes(const kz_downsample *pass, stripe part, float *restrict ranks) {
     uint8_t best[STRIPE];
     memset(best, 0, (size_t)part.cols);
     for (int row = 0; row < part.rows; row++) {
@@ -39,18 +40,18 @@ static void fold_largest_bytes(const kz_downsample *pass, stripe part, float *re
         ranks[col] = best[col] ? (float)(best[col] - 1) : KZ_RANK_OUTSIDE;
 }
 
-static void fold_down(const kz_downsample *pass, stripe part, float *ranks) {
+static void reduce_rows(const kz_downsample *pass, stripe part, float *ranks) {
     kz_type type = pass->plane.type;
     if (type == KZ_UINT8 && !pass->earliest)
-        fold_largest_bytes(pass, part, ranks);
+        reduce_largest_bytes(pass, part, ranks);
     else if (type == KZ_UINT16)
-        fold_as(KZ_UINT16, pass, part, ranks);
+        reduce_as(KZ_UINT16, pass, part, ranks);
     else if (type == KZ_INT16)
-        fold_as(KZ_INT16, pass, part, ranks);
+        reduce_as(KZ_INT16, pass, part, ranks);
     else if (type == KZ_FLOAT32)
-        fold_as(KZ_FLOAT32, pass, part, ranks);
+        reduce_as(KZ_FLOAT32, pass, part, ranks);
     else
-        fold_as(type, pass, part, ranks);
+        reduce_as(type, pass, part, ranks);
 }
 
 static void downsample_row(const kz_downsample *pass, int row) {
@@ -65,7 +66,7 @@ static void downsample_row(const kz_downsample *pass, int row) {
     for (int left = 0; left < across.cells; left += STRIPE) {
         part.first_cell = (size_t)top * (size_t)pass->pitch + (size_t)(across.first + left);
         part.cols = across.cells - left < STRIPE ? across.cells - left : STRIPE;
-        fold_down(pass, part, ranks);
+        reduce_rows(pass, part, ranks);
         for (int col = 0; col < part.cols; col++) {
             best = kz_downsample_keep(best, ranks[col]);
             reach += across.samples;

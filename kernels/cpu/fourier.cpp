@@ -22,26 +22,25 @@ void transform(const kz_fourier &pass, int threads) {
     const size_t side = pass.side;
     const kissfft<double> along(side, pass.inverse);
     auto *numbers = reinterpret_cast<Number *>(pass.numbers);
-    std::vector<Number> command_queues(size_t(threads) * (COLUMNS + 1) * side);
+    std::vector<Number> buffers(size_t(threads) * (COLUMNS + 1) * side);
 #pragma omp parallel num_threads(threads)
     {
-        Number *command_queue =
-            &command_queues[size_t(omp_get_thread_num()) * (COLUMNS + 1) * side];
+        Number *buffer = &buffers[size_t(omp_get_thread_num()) * (COLUMNS + 1) * side];
 #pragma omp for
         for (size_t row = 0; row < side; row++) {
-            std::copy_n(numbers + row * side, side, command_queue);
-            along.transform(command_queue, numbers + row * side);
+            std::copy_n(numbers + row * side, side, buffer);
+            along.transform(buffer, numbers + row * side);
         }
 #pragma omp for
         for (size_t col = 0; col < side; col += COLUMNS) {
             for (size_t row = 0; row < side; row++)
                 for (size_t i = 0; i < COLUMNS; i++)
-                    command_queue[(i + 1) * side + row] = numbers[row * side + col + i];
+                    buffer[(i + 1) * side + row] = numbers[row * side + col + i];
             for (size_t i = 0; i < COLUMNS; i++)
-                along.transform(command_queue + (i + 1) * side, command_queue + i * side);
+                along.transform(buffer + (i + 1) * side, buffer + i * side);
             for (size_t row = 0; row < side; row++)
                 for (size_t i = 0; i < COLUMNS; i++)
-                    numbers[row * side + col + i] = command_queue[i * side + row];
+                    numbers[row * side + col + i] = buffer[i * side + row];
         }
     }
 }

@@ -76,7 +76,7 @@ static void copy_rows(kz_backend *backend, void *to, size_t to_pitch, const void
         memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, bytes);
 }
 
-void kz_cpu_offer_memory(kz_backend *backend) {
+void kz_cpu_set_memory_functions(kz_backend *backend) {
     backend->bytes_free = bytes_free;
     backend->allocate = allocate;
     backend->release = release;

@@ -59,8 +59,8 @@ static kz_window_statistics slide_band(const kz_window *window, int top, int end
     return largest;
 }
 
-/* The part of the map that holds every window with anyone in it; it may have no rows. */
-static kz_window around_the_living(const kz_window *whole) {
+/* The part of the map that holds every window with an occupied cell; it may have no rows. */
+static kz_window occupied_part(const kz_window *whole) {
     const kz_shape *shape = &whole->shape;
     int across = kz_tiles_across(shape);
     int top = shape->rows;
@@ -108,7 +108,7 @@ static void slide_bands(kz_backend *backend, const kz_window *window) {
 }
 
 void kz_cpu_window(kz_backend *backend, const kz_window *window) {
-    kz_window part = window->live && !window->mean ? around_the_living(window) : *window;
+    kz_window part = window->live && !window->mean ? occupied_part(window) : *window;
     if (!backend->failure[0] && part.shape.rows > 0)
         slide_bands(backend, &part);
 }

@@ -1,4 +1,4 @@
-/* Two ways to a near stencil's propagule pressure, for the screening of occupancy. Each `gather`
+/* Two methods for a near stencil's propagule pressure, which occupancy.cu uses. Each `gather`
  * gives it in some `unit`, to within an `error`; `exactly` gives one of the thread's rows as the
  * rule defines it. */
 #pragma once
@@ -19,7 +19,7 @@ __device__ inline float4 pressure_on_row(const kz_stencil &stencil, Load load) {
         float output[3 * KZ_LANES];
 #pragma unroll
         for (int quad = 0; quad < 3; quad++)
-            spill(load(line, quad), output + quad * KZ_LANES);
+            unpack(load(line, quad), output + quad * KZ_LANES);
 #pragma unroll
         for (int tap = 0; tap < KZ_NEAR_SIDE; tap++)
             KZ_EACH_LANE (lane) {
@@ -33,10 +33,10 @@ __device__ inline float4 pressure_on_row(const kz_stencil &stencil, Load load) {
     return quad_of(pressure);
 }
 
-/* The stencil itself, on two patches in turn, so that one barrier a tile is enough. */
-struct SummedRain {
+/* The stencil itself, double-buffered, so that one barrier a tile is enough. */
+struct StencilPressure {
     using Pass = kz_update;
-    static constexpr bool ERRS = false;
+    static constexpr bool APPROXIMATE = false;
 
     static size_t shared_bytes(const Pass &pass) {
         return 2 * patch_bytes(pass.stencil);
@@ -72,8 +72,8 @@ struct SummedRain {
  * Four threads have a strip of 16 cells. A row of the left matrix is that strip shifted four cells
  * west, and then shifted four cells east. The right matrix is a line of taps, shifted for each of 8
  * cells; two such serve the first and the last two cells of every thread. */
-struct CountedRain {
-    static constexpr bool ERRS = true;
+struct TensorCorePressure {
+    static constexpr bool APPROXIMATE = true;
     static constexpr int DIGITS = 2, LINES = ROWS + 2 * KZ_NEAR_REACH, STRIP = 4;
     static constexpr uint32_t SENDS = 0x80; /* the byte of an occupied cell */
 
@@ -82,7 +82,7 @@ struct CountedRain {
         float unit, error;
     };
 
-    static bool suits(const kz_update &update) {
+    static bool supports(const kz_update &update) {
         const kz_parents &parents = update.parents;
         return !parents.output && !parents.fecundity.map && parents.allee == 0 &&
                !update.shape.wrap;
@@ -166,7 +166,7 @@ struct CountedRain {
 #endif
     }
 
-    /* Counts are 0, 1 or the outside mark, which alone has its top bit set. */
+    /* Counts are 0, 1 or the no-data value, which alone has its top bit set. */
     static __device__ uint32_t senders(uint32_t counts, bool wanted) {
         return counts * SENDS & ~counts & (wanted ? SENDS * EACH_BYTE : 0);
     }
@@ -209,8 +209,8 @@ struct CountedRain {
         __syncwarp();
         bool west = unsigned(col - KZ_LANES) < unsigned(pass.shape.pitch);
         bool east = col + KZ_LANES < pass.shape.pitch;
-        /* Told apart, the halves of a left matrix get registers of their own, and need no copying.
-         */
+        /* With separate conditions, the halves of a left matrix get registers of their own and need
+         * no copying. */
         bool has_lower = first + HALF < pass.shape.rows;
         uint32_t sums[DIGITS][HALF][2][4] = {};
 #pragma unroll

@@ -8,8 +8,9 @@
 
 namespace kudzu {
 
-/* Cells send very different numbers of propagules, so a warp deals its row's out evenly. */
-static __device__ void jump_together(const kz_cell_pass &pass, int row, int col, bool on_map) {
+/* Cells send very different numbers of propagules, so a warp shares those of its row evenly among
+ * its threads. */
+static __device__ void jump_by_warp(const kz_cell_pass &pass, int row, int col, bool on_map) {
     uint32_t counts[KZ_LANES] = {};
     if (on_map)
         kz_count_jumps(&pass.population, &pass.with.jump_pass, kz_cell(&pass.extent, row, col),
@@ -23,7 +24,7 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
         starts.at[lane] = mine;
         mine += counts[lane];
     }
-    uint32_t before = warp_sum_before(mine);
+    uint32_t before = warp_exclusive_sum(mine);
     uint32_t total = __shfl_sync(ALL_LANES, before + mine, WARP - 1);
     KZ_EACH_LANE (lane)
         starts.at[lane] += before;
@@ -31,9 +32,9 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
     __syncwarp();
     const auto *first_of = reinterpret_cast<const uint32_t *>(all_starts[warp_index()]);
     int west = col - lane_index() * KZ_LANES;
-    /* All lanes go round as often, or the warp would stay split. */
-    for (uint32_t dealt = 0; dealt < total; dealt += WARP) {
-        uint32_t propagule = dealt + lane_index();
+    /* All lanes loop equally often, or the warp would stay diverged. */
+    for (uint32_t base = 0; base < total; base += WARP) {
+        uint32_t propagule = base + lane_index();
         int source = 0;
 #pragma unroll
         for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
@@ -42,9 +43,9 @@ static __device__ void jump_together(const kz_cell_pass &pass, int row, int col,
             kz_jump_one(&pass.population, &pass.with.jump_pass, row, west + source,
                         propagule - first_of[source]);
         __syncwarp();
-        uint32_t turn = dealt / WARP;
-        if (turn % KZ_TURNS_A_LOOK == KZ_TURNS_A_LOOK - 1 &&
-            __any_sync(ALL_LANES, kz_is_interrupted(&pass.population, turn, row)))
+        uint32_t iteration = base / WARP;
+        if (iteration % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
+            __any_sync(ALL_LANES, kz_is_interrupted(&pass.population, iteration, row)))
             return;
     }
 }
@@ -70,7 +71,7 @@ template <kz_pass_kind kind> struct EachCell {
             int col = tile.col + lane_index() * KZ_LANES;
             bool on_map = row < extent.rows && col < extent.pitch;
             if (kind == KZ_PASS_JUMP && !pass.population.random.xorwow)
-                jump_together(pass, row, col, on_map);
+                jump_by_warp(pass, row, col, on_map);
             else if (on_map)
                 kz_pass_lanes(&pass, kind, row, col, &losses);
             __syncwarp();

@@ -1,5 +1,5 @@
-/* A thread folds one sample. Neighbours read neighbouring runs of a row, so each cache line is
- * fetched once. */
+/* A thread reduces the cells of one sample. Neighbours read neighbouring runs of a row, so each
+ * cache line is fetched once. */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/model/observe/downsample.h"
 

@@ -1,4 +1,5 @@
-/* A branch of the CUDA back end: it only writes its work down, until it must wait for something. */
+/* An execution context of the CUDA back end: it records its launches in a command queue, and runs
+ * them only when it must wait for a result. */
 #include "kernels/cuda/launch_batcher.cuh"
 #include "kernels/model/core/tiles.h"
 
@@ -9,9 +10,9 @@ namespace kudzu {
 
 struct ExecutionContext : Gpu {
     Gpu direct; /* for what is too large for the command queue */
-    CommandQueue *command_queue;
-    /* A study makes and frees many like runs, and the driver's allocator would serialise them. */
-    std::multimap<size_t, void *> spare;
+    CommandQueue *queue;
+    /* A study makes and frees many similar runs, which cudaMalloc would serialise. */
+    std::multimap<size_t, void *> free_blocks;
 };
 
 static ExecutionContext *context_of(kz_backend *backend) {
@@ -20,10 +21,10 @@ static ExecutionContext *context_of(kz_backend *backend) {
 
 static void finish(kz_backend *backend) {
     ExecutionContext *self = context_of(backend);
-    if (!self->failure[0] && !self->command_queue->queue.empty())
-        check(self, run_queue(self->batcher, self->command_queue), "running kernels");
-    self->command_queue->queue.clear();
-    self->command_queue->used = 0;
+    if (!self->failure[0] && !self->queue->launches.empty())
+        check(self, run_queue(self->batcher, self->queue), "running kernels");
+    self->queue->launches.clear();
+    self->queue->used = 0;
 }
 
 static size_t aligned(size_t bytes) {
@@ -32,18 +33,18 @@ static size_t aligned(size_t bytes) {
 
 /* Where the bytes start on the command queue. Room is left for a pass that refers to them. */
 static size_t reserve(ExecutionContext *self, size_t bytes, size_t following) {
-    if (self->command_queue->used + aligned(bytes) + aligned(following) > CommandQueue::BYTES)
+    if (self->queue->used + aligned(bytes) + aligned(following) > CommandQueue::BYTES)
         finish(self);
-    self->command_queue->used += aligned(bytes);
-    return self->command_queue->used - aligned(bytes);
+    self->queue->used += aligned(bytes);
+    return self->queue->used - aligned(bytes);
 }
 
 static void submit(Gpu *gpu, const Launch &launch) {
-    CommandQueue *command_queue = context_of(gpu)->command_queue;
+    CommandQueue *queue = context_of(gpu)->queue;
     size_t at = reserve(context_of(gpu), launch.pass_bytes, 0);
-    memcpy(command_queue->host + at, launch.pass, launch.pass_bytes);
-    command_queue->queue.push_back(launch);
-    command_queue->queue.back().pass = command_queue->mirror + at;
+    memcpy(queue->host + at, launch.pass, launch.pass_bytes);
+    queue->launches.push_back(launch);
+    queue->launches.back().pass = queue->device + at;
 }
 
 static void clear(kz_backend *backend, void *memory, size_t bytes) {
@@ -74,10 +75,10 @@ static void upload(kz_backend *backend, void *to, size_t to_pitch, const void *f
     }
     size_t at = reserve(self, bytes * rows, sizeof(Copy));
     for (size_t row = 0; bytes > 0 && row < rows; row++)
-        memcpy(self->command_queue->host + at + row * bytes,
+        memcpy(self->queue->host + at + row * bytes,
                static_cast<const char *>(from) + row * from_pitch, bytes);
-    queue_copy(self, {static_cast<char *>(to), self->command_queue->mirror + at, to_pitch, bytes,
-                      bytes, rows});
+    queue_copy(self,
+               {static_cast<char *>(to), self->queue->device + at, to_pitch, bytes, bytes, rows});
 }
 
 static void download(kz_backend *backend, void *to, size_t to_pitch, const void *from,
@@ -89,11 +90,11 @@ static void download(kz_backend *backend, void *to, size_t to_pitch, const void 
             self->direct.download(&self->direct, to, to_pitch, from, from_pitch, bytes, rows);
         return pass_on_failure(self);
     }
-    char *landing = self->command_queue->host + reserve(self, bytes * rows, sizeof(Copy));
-    queue_copy(self, {landing, static_cast<const char *>(from), bytes, from_pitch, bytes, rows});
+    char *staged = self->queue->host + reserve(self, bytes * rows, sizeof(Copy));
+    queue_copy(self, {staged, static_cast<const char *>(from), bytes, from_pitch, bytes, rows});
     finish(self);
     for (size_t row = 0; !self->failure[0] && bytes > 0 && row < rows; row++)
-        memcpy(static_cast<char *>(to) + row * to_pitch, landing + row * bytes, bytes);
+        memcpy(static_cast<char *>(to) + row * to_pitch, staged + row * bytes, bytes);
 }
 
 static void fourier(kz_backend *backend, const kz_fourier *pass) {
@@ -117,9 +118,9 @@ static void *allocate(kz_backend *backend, size_t bytes) {
     void *memory = nullptr;
     if (self->failure[0])
         return nullptr;
-    if (auto found = self->spare.find(size_class(bytes)); found != self->spare.end()) {
+    if (auto found = self->free_blocks.find(size_class(bytes)); found != self->free_blocks.end()) {
         memory = found->second;
-        self->spare.erase(found);
+        self->free_blocks.erase(found);
     } else if (!ready(self) || !check(self, cudaMalloc(&memory, size_class(bytes)), "allocating")) {
         return nullptr;
     }
@@ -131,25 +132,25 @@ static void *allocate(kz_backend *backend, size_t bytes) {
 static void release(kz_backend *backend, void *memory, size_t bytes) {
     if (!memory)
         return;
-    context_of(backend)->spare.emplace(size_class(bytes), memory);
+    context_of(backend)->free_blocks.emplace(size_class(bytes), memory);
     backend->bytes_in_use -= bytes;
 }
 
 static void close(kz_backend *backend) {
     ExecutionContext *self = context_of(backend);
     finish(self);
-    for (auto [bytes, memory] : self->spare)
+    for (auto [bytes, memory] : self->free_blocks)
         self->direct.release(&self->direct, memory, 0);
-    leave_command_queue(self->batcher, self->command_queue);
+    release_command_queue(self->batcher, self->queue);
     delete self;
 }
 
 kz_backend *open_context(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
-    CommandQueue *command_queue = take_command_queue(gpu);
-    if (!command_queue)
+    CommandQueue *queue = acquire_command_queue(gpu);
+    if (!queue)
         return nullptr;
-    ExecutionContext *self = new ExecutionContext{*gpu, *gpu, command_queue, {}};
+    ExecutionContext *self = new ExecutionContext{*gpu, *gpu, queue, {}};
     self->bytes_in_use = 0;
     self->submit = submit;
     self->close = close;
@@ -164,10 +165,10 @@ kz_backend *open_context(kz_backend *backend) {
     return self;
 }
 
-/* Enough for several waves of tiles, since half of them are with the host at any time. */
+/* Enough for several waves of tiles, since half of the contexts are on the host at any time. */
 int useful_contexts(kz_backend *backend, const kz_shape *shape) {
-    int branches = 32 * gpu_of(backend)->multiprocessors / kz_tile_count(shape);
-    return branches < 4 ? 1 : std::min(branches, MOST_TOGETHER);
+    int contexts = 32 * gpu_of(backend)->multiprocessors / kz_tile_count(shape);
+    return contexts < 4 ? 1 : std::min(contexts, MAX_BATCH);
 }
 
 } // namespace kudzu

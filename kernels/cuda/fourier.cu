@@ -1,4 +1,5 @@
-/* Fourier transforms by cuFFT. Only wide kernels want that large library, so it is loaded then. */
+/* Fourier transforms by cuFFT. Only FFT dispersal needs that large library, so it is loaded on
+ * first use. */
 #include "kernels/cuda/gpu.cuh"
 #include "kernels/model/dispersal/fft_dispersal.h"
 
@@ -11,7 +12,7 @@
 
 namespace kudzu {
 
-/* A GPU and its branches share one. */
+/* A GPU and its execution contexts share one. */
 struct Fourier {
     std::mutex lock;
     void *library;
@@ -31,10 +32,11 @@ static bool load(Gpu *gpu) {
     std::string name = "libcufft.so." + std::to_string(CUFFT_VER_MAJOR);
     Fourier *self = gpu->transforms;
     if (!self->library && !(self->library = dlopen(name.c_str(), RTLD_NOW)))
-        snprintf(gpu->failure, sizeof gpu->failure,
-                 "a kernel this wide needs %s from the CUDA toolkit; put its folder in "
-                 "LD_LIBRARY_PATH, or use --backend cpu",
-                 name.c_str());
+        snprintf(
+            gpu->failure, sizeof gpu->failure,
+            "FFT dispersal of a kernel this wide needs %s from the CUDA toolkit; put its folder in "
+            "LD_LIBRARY_PATH, or use --backend cpu",
+            name.c_str());
     return self->library;
 }
 
@@ -57,7 +59,7 @@ void fourier(kz_backend *backend, const kz_fourier *pass) {
                                              pass->inverse ? CUFFT_INVERSE : CUFFT_FORWARD));
 }
 
-void offer_fourier(Gpu *gpu) {
+void open_fourier(Gpu *gpu) {
     gpu->transforms = new Fourier{};
     gpu->fourier = fourier;
 }

@@ -10,11 +10,11 @@ namespace kudzu {
 constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
-constexpr size_t PORCH_BYTES = 4096;
+constexpr size_t STAGING_BYTES = 4096;
 
-/* A pass and the kernel that runs it, in two forms: for one run, and for many at once. */
+/* A pass and the kernel that runs it, in two forms: for one run, and for a batch of runs. */
 struct Launch {
-    const void *alone, *together;
+    const void *single, *batched;
     unsigned blocks;
     size_t shared_bytes;
     const void *pass;
@@ -25,9 +25,9 @@ struct Gpu : kz_backend {
     int device, multiprocessors;
     cudaStream_t stream;
     void (*submit)(Gpu *, const Launch &);
-    char *porch; /* PORCH_BYTES of pinned memory, where small downloads arrive soonest */
+    char *staging; /* STAGING_BYTES of pinned memory, where small downloads arrive soonest */
     struct Fourier *transforms;
-    struct LaunchBatcher *batcher; /* of its branches; made with the first */
+    struct LaunchBatcher *batcher; /* of its execution contexts; made with the first */
 };
 
 inline Gpu *gpu_of(kz_backend *backend) {
@@ -40,18 +40,19 @@ bool check(Gpu *gpu, cudaError_t status, const char *doing);
 /* False after a failure. Makes the device the calling thread's, since any thread may call. */
 bool ready(Gpu *gpu);
 
-void offer_memory(Gpu *gpu);
-void offer_fourier(Gpu *gpu);
+void set_memory_functions(Gpu *gpu);
+void open_fourier(Gpu *gpu);
 void close_fourier(Gpu *gpu);
 
 kz_backend *open_context(kz_backend *backend);
 int useful_contexts(kz_backend *backend, const kz_shape *shape);
-void dismiss(Gpu *gpu);
+void close_batcher(Gpu *gpu);
 
 void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,
                  uint32_t *planes);
 void update(kz_backend *backend, const kz_update *pass);
-bool screen_occupancy(kz_backend *backend, const kz_update *pass); /* false if it does not suit */
+bool update_occupancy_fast(kz_backend *backend,
+                           const kz_update *pass); /* false if it does not suit */
 void each_cell(kz_backend *backend, const kz_cell_pass *pass);
 void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);

@@ -1,13 +1,13 @@
 /* Turns a piece of work into kernels. `Work` names its `Pass`, the blocks that should be `RESIDENT`
  * on a multiprocessor, and a device function `run`. Every block has THREADS threads, and `run` must
- * bear more blocks than were asked for, since runs that go together share the largest number. */
+ * tolerate more blocks than were asked for, since a batch is launched with its largest number. */
 #pragma once
 
 #include "kernels/cuda/gpu.cuh"
 
 namespace kudzu {
 
-constexpr int MOST_TOGETHER = 256;
+constexpr int MAX_BATCH = 256;
 
 /* Turing's multiprocessors hold only 1024 threads. */
 __host__ __device__ constexpr int resident(int blocks) {
@@ -18,18 +18,18 @@ __host__ __device__ constexpr int resident(int blocks) {
 }
 
 struct PassList {
-    const void *passes[MOST_TOGETHER];
+    const void *passes[MAX_BATCH];
 };
 
 template <class Work>
 __global__ void __launch_bounds__(THREADS, resident(Work::RESIDENT))
-    alone(const __grid_constant__ typename Work::Pass pass) {
+    single(const __grid_constant__ typename Work::Pass pass) {
     Work::run(pass);
 }
 
 template <class Work>
 __global__ void __launch_bounds__(THREADS, resident(Work::RESIDENT))
-    together(const __grid_constant__ PassList list) {
+    batched(const __grid_constant__ PassList list) {
     using Pass = typename Work::Pass;
     __shared__ Pass pass;
     const auto *words = static_cast<const uint32_t *>(list.passes[blockIdx.y]);
@@ -45,13 +45,13 @@ void launch(kz_backend *backend, const typename Work::Pass &pass, size_t blocks,
     static_assert(sizeof pass <= 4096, "a pass is a kernel's argument");
     if (blocks > 0)
         gpu_of(backend)->submit(gpu_of(backend),
-                                {reinterpret_cast<const void *>(alone<Work>),
-                                 reinterpret_cast<const void *>(together<Work>), unsigned(blocks),
+                                {reinterpret_cast<const void *>(single<Work>),
+                                 reinterpret_cast<const void *>(batched<Work>), unsigned(blocks),
                                  shared_bytes, &pass, sizeof pass});
 }
 
-inline size_t blocks_for(size_t items, size_t a_block = THREADS) {
-    return (items + a_block - 1) / a_block;
+inline size_t blocks_for(size_t items, size_t per_block = THREADS) {
+    return (items + per_block - 1) / per_block;
 }
 
 } // namespace kudzu

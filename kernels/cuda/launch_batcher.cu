@@ -10,9 +10,9 @@ namespace kudzu {
 struct LaunchBatcher {
     int device;
     cudaStream_t stream;
-    std::deque<CommandQueue> command_queues;
-    std::vector<CommandQueue *> vacant;
-    std::vector<char *> host_slabs, mirror_slabs;
+    std::deque<CommandQueue> queues;
+    std::vector<CommandQueue *> unused;
+    std::vector<char *> host_slabs, device_slabs;
 
     std::mutex lock;
     std::vector<CommandQueue *> waiting;
@@ -31,7 +31,7 @@ template <class Word> static __device__ void copy_words(const Copy &copy) {
     }
 }
 
-struct Copying {
+struct CopyKernel {
     using Pass = Copy;
     static constexpr int RESIDENT = 4;
 
@@ -48,32 +48,32 @@ struct Copying {
 };
 
 void queue_copy(kz_backend *backend, const Copy &copy) {
-    launch<Copying>(backend, copy,
-                    std::min<size_t>(blocks_for(copy.bytes * copy.rows, 16 << 10), 256));
+    launch<CopyKernel>(backend, copy,
+                       std::min<size_t>(blocks_for(copy.bytes * copy.rows, 16 << 10), 256));
 }
 
 struct Fetch {
-    const uint4 *host[MOST_TOGETHER / 2];
-    uint4 *mirror[MOST_TOGETHER / 2];
-    unsigned words[MOST_TOGETHER / 2];
+    const uint4 *host[MAX_BATCH / 2];
+    uint4 *device[MAX_BATCH / 2];
+    unsigned words[MAX_BATCH / 2];
 };
 
 static __global__ void fetch(const __grid_constant__ Fetch list) {
     for (unsigned i = blockIdx.x * THREADS + threadIdx.x; i < list.words[blockIdx.y];
          i += gridDim.x * THREADS)
-        list.mirror[blockIdx.y][i] = list.host[blockIdx.y][i];
+        list.device[blockIdx.y][i] = list.host[blockIdx.y][i];
 }
 
 static cudaError_t fetch_command_queues(LaunchBatcher *batcher,
-                                        const std::vector<CommandQueue *> &command_queues) {
+                                        const std::vector<CommandQueue *> &queues) {
     cudaError_t status = cudaSuccess;
-    for (size_t next = 0; status == cudaSuccess && next < command_queues.size();) {
+    for (size_t next = 0; status == cudaSuccess && next < queues.size();) {
         Fetch list = {};
         unsigned count = 0;
-        for (; count < std::size(list.words) && next < command_queues.size(); count++, next++) {
-            list.host[count] = reinterpret_cast<uint4 *>(command_queues[next]->host);
-            list.mirror[count] = reinterpret_cast<uint4 *>(command_queues[next]->mirror);
-            list.words[count] = command_queues[next]->used / sizeof(uint4);
+        for (; count < std::size(list.words) && next < queues.size(); count++, next++) {
+            list.host[count] = reinterpret_cast<uint4 *>(queues[next]->host);
+            list.device[count] = reinterpret_cast<uint4 *>(queues[next]->device);
+            list.words[count] = queues[next]->used / sizeof(uint4);
         }
         void *arguments[] = {&list};
         status = cudaLaunchKernel(fetch, dim3(4, count), THREADS, arguments, 0, batcher->stream);
@@ -81,26 +81,24 @@ static cudaError_t fetch_command_queues(LaunchBatcher *batcher,
     return status;
 }
 
-/* The command queue with most left to do picks each kernel, which keeps unlike queues in step. */
-static cudaError_t run_together(LaunchBatcher *batcher,
-                                const std::vector<CommandQueue *> &command_queues) {
+/* The queue with most launches left picks each kernel, which keeps differing queues in step. */
+static cudaError_t launch_batch(LaunchBatcher *batcher, const std::vector<CommandQueue *> &queues) {
     cudaError_t status = cudaSetDevice(batcher->device);
     if (status == cudaSuccess)
-        status = fetch_command_queues(batcher, command_queues);
-    size_t left[MOST_TOGETHER];
-    for (size_t i = 0; i < command_queues.size(); i++)
-        left[i] = command_queues[i]->queue.size();
+        status = fetch_command_queues(batcher, queues);
+    size_t left[MAX_BATCH];
+    for (size_t i = 0; i < queues.size(); i++)
+        left[i] = queues[i]->launches.size();
     while (status == cudaSuccess) {
-        size_t slowest = std::max_element(left, left + command_queues.size()) - left;
+        size_t slowest = std::max_element(left, left + queues.size()) - left;
         if (left[slowest] == 0)
             return cudaStreamSynchronize(batcher->stream);
-        Launch shared = command_queues[slowest]->queue.end()[-ptrdiff_t(left[slowest])];
+        Launch shared = queues[slowest]->launches.end()[-ptrdiff_t(left[slowest])];
         PassList list = {};
         unsigned count = 0;
-        for (size_t i = 0; i < command_queues.size(); i++) {
-            const Launch *next =
-                command_queues[i]->queue.data() + command_queues[i]->queue.size() - left[i];
-            if (left[i] == 0 || next->together != shared.together)
+        for (size_t i = 0; i < queues.size(); i++) {
+            const Launch *next = queues[i]->launches.data() + queues[i]->launches.size() - left[i];
+            if (left[i] == 0 || next->batched != shared.batched)
                 continue;
             left[i]--;
             list.passes[count++] = next->pass;
@@ -108,7 +106,7 @@ static cudaError_t run_together(LaunchBatcher *batcher,
             shared.shared_bytes = std::max(shared.shared_bytes, next->shared_bytes);
         }
         void *arguments[] = {&list};
-        status = cudaLaunchKernel(shared.together, dim3(shared.blocks, count), THREADS, arguments,
+        status = cudaLaunchKernel(shared.batched, dim3(shared.blocks, count), THREADS, arguments,
                                   shared.shared_bytes, batcher->stream);
     }
     return status;
@@ -119,7 +117,7 @@ static void run_batch(LaunchBatcher *batcher, CommandQueue *leader) {
     std::unique_lock<std::mutex> guard(batcher->lock);
     batch.swap(batcher->waiting);
     guard.unlock();
-    cudaError_t status = run_together(batcher, batch);
+    cudaError_t status = launch_batch(batcher, batch);
     guard.lock();
     batcher->running = !batcher->waiting.empty();
     if (batcher->running)
@@ -128,28 +126,29 @@ static void run_batch(LaunchBatcher *batcher, CommandQueue *leader) {
     std::iter_swap(batch.begin(), std::find(batch.begin(), batch.end(), leader));
     for (size_t i = 0; i < batch.size(); i++) {
         batch[i]->status = status;
-        batch[i]->served = true;
+        batch[i]->done = true;
         for (size_t child = 0; child < 2; child++)
             batch[i]->to_wake[child] =
                 2 * i + child + 1 < batch.size() ? batch[2 * i + child + 1] : nullptr;
     }
 }
 
-/* Whoever finds the GPU idle runs all that wait. Meanwhile the next batch gathers by itself. */
-cudaError_t run_queue(LaunchBatcher *batcher, CommandQueue *command_queue) {
+/* The thread that finds the GPU idle runs every waiting queue. Those that arrive meanwhile form the
+ * next batch. */
+cudaError_t run_queue(LaunchBatcher *batcher, CommandQueue *queue) {
     std::unique_lock<std::mutex> guard(batcher->lock);
-    command_queue->served = false;
-    batcher->waiting.push_back(command_queue);
+    queue->done = false;
+    batcher->waiting.push_back(queue);
     bool must_wait = std::exchange(batcher->running, true);
     guard.unlock();
-    while (must_wait && sem_wait(&command_queue->semaphore) != 0)
+    while (must_wait && sem_wait(&queue->semaphore) != 0)
         continue;
-    if (!command_queue->served)
-        run_batch(batcher, command_queue);
-    for (CommandQueue *next : command_queue->to_wake)
+    if (!queue->done)
+        run_batch(batcher, queue);
+    for (CommandQueue *next : queue->to_wake)
         if (next)
             sem_post(&next->semaphore);
-    return command_queue->status;
+    return queue->status;
 }
 
 /* Pinning memory is slow, so command queues come several at a time. */
@@ -157,52 +156,52 @@ static bool add_command_queues(Gpu *gpu) {
     constexpr size_t COUNT = 16;
     LaunchBatcher *batcher = gpu->batcher;
     char *host = nullptr;
-    char *mirror = nullptr;
+    char *device = nullptr;
     if (!ready(gpu) ||
         !check(gpu, cudaMallocHost(&host, COUNT * CommandQueue::BYTES), "pinning memory"))
         return false;
     batcher->host_slabs.push_back(host);
-    if (!check(gpu, cudaMalloc(&mirror, COUNT * CommandQueue::BYTES), "allocating"))
+    if (!check(gpu, cudaMalloc(&device, COUNT * CommandQueue::BYTES), "allocating"))
         return false;
-    batcher->mirror_slabs.push_back(mirror);
+    batcher->device_slabs.push_back(device);
     for (size_t at = 0; at < COUNT * CommandQueue::BYTES; at += CommandQueue::BYTES) {
-        CommandQueue &command_queue = batcher->command_queues.emplace_back();
-        command_queue.host = host + at;
-        command_queue.mirror = mirror + at;
-        sem_init(&command_queue.semaphore, 0, 0);
-        batcher->vacant.push_back(&command_queue);
+        CommandQueue &queue = batcher->queues.emplace_back();
+        queue.host = host + at;
+        queue.device = device + at;
+        sem_init(&queue.semaphore, 0, 0);
+        batcher->unused.push_back(&queue);
     }
     return true;
 }
 
-CommandQueue *take_command_queue(Gpu *gpu) {
+CommandQueue *acquire_command_queue(Gpu *gpu) {
     if (!gpu->batcher) {
         gpu->batcher = new LaunchBatcher{};
         gpu->batcher->device = gpu->device;
         gpu->batcher->stream = gpu->stream;
     }
     LaunchBatcher *batcher = gpu->batcher;
-    if (batcher->vacant.empty() &&
-        (batcher->command_queues.size() >= MOST_TOGETHER || !add_command_queues(gpu)))
+    if (batcher->unused.empty() &&
+        (batcher->queues.size() >= MAX_BATCH || !add_command_queues(gpu)))
         return nullptr;
-    CommandQueue *command_queue = batcher->vacant.back();
-    batcher->vacant.pop_back();
-    return command_queue;
+    CommandQueue *queue = batcher->unused.back();
+    batcher->unused.pop_back();
+    return queue;
 }
 
-void leave_command_queue(LaunchBatcher *batcher, CommandQueue *command_queue) {
-    batcher->vacant.push_back(command_queue);
+void release_command_queue(LaunchBatcher *batcher, CommandQueue *queue) {
+    batcher->unused.push_back(queue);
 }
 
-void dismiss(Gpu *gpu) {
+void close_batcher(Gpu *gpu) {
     if (!gpu->batcher)
         return;
     for (char *slab : gpu->batcher->host_slabs)
         check(gpu, cudaFreeHost(slab), "closing");
-    for (char *slab : gpu->batcher->mirror_slabs)
+    for (char *slab : gpu->batcher->device_slabs)
         check(gpu, cudaFree(slab), "closing");
-    for (CommandQueue &command_queue : gpu->batcher->command_queues)
-        sem_destroy(&command_queue.semaphore);
+    for (CommandQueue &queue : gpu->batcher->queues)
+        sem_destroy(&queue.semaphore);
     delete gpu->batcher;
 }
 

@@ -1,5 +1,5 @@
-/* Runs the queued passes of many branches together: passes that use the same kernel become one
- * launch, whatever their parameters. */
+/* Runs the queued passes of many execution contexts together: passes that use the same kernel
+ * become one launch, whatever their parameters. */
 #pragma once
 
 #include "kernels/cuda/launch.cuh"
@@ -9,17 +9,17 @@
 
 namespace kudzu {
 
-/* A branch writes its passes and small uploads in pinned memory, and the GPU fetches them all into
- * the mirror at once. Small downloads come back the same way. */
+/* A context writes its passes and small uploads in pinned memory, and the GPU copies them all to
+ * device memory at once. Small downloads come back the same way. */
 struct CommandQueue {
     static constexpr size_t BYTES = 256 << 10;
-    char *host, *mirror;
+    char *host, *device;
     size_t used;
-    std::vector<Launch> queue; /* their passes are in the mirror */
+    std::vector<Launch> launches; /* their passes are in `device` */
     cudaError_t status;
     sem_t semaphore;
-    bool served;              /* else the semaphore calls it to run the next batch */
-    CommandQueue *to_wake[2]; /* waking is slow, so the served share it out */
+    bool done;                /* if false on waking, this thread runs the next batch */
+    CommandQueue *to_wake[2]; /* waking is slow, so threads wake each other as a binary tree */
 };
 
 /* Rows of bytes to copy, or to clear if there is no `from`. */
@@ -31,11 +31,11 @@ struct Copy {
 
 void queue_copy(kz_backend *backend, const Copy &copy);
 
-/* Null on failure, or when MOST_TOGETHER are taken. */
-CommandQueue *take_command_queue(Gpu *gpu);
-void leave_command_queue(LaunchBatcher *batcher, CommandQueue *command_queue);
+/* Null on failure, or when MAX_BATCH are taken. */
+CommandQueue *acquire_command_queue(Gpu *gpu);
+void release_command_queue(LaunchBatcher *batcher, CommandQueue *queue);
 
-/* Returns once the command queue's queue has run, along with those of whoever else was waiting. */
-cudaError_t run_queue(LaunchBatcher *batcher, CommandQueue *command_queue);
+/* Returns once the queue has run, in a batch with all the others that were waiting. */
+cudaError_t run_queue(LaunchBatcher *batcher, CommandQueue *queue);
 
 } // namespace kudzu

@@ -11,8 +11,8 @@ template <kz_management_kind kind>
 static __device__ void manage_rows(const kz_management_pass &pass, const TileScheduler &scheduler,
                                    kz_gathering *gathering) {
 #pragma unroll 1
-    for (int turn = 0; turn < WARPS; turn++) {
-        kz_tile tile = scheduler.turns[turn];
+    for (int slot = 0; slot < WARPS; slot++) {
+        kz_tile tile = scheduler.tiles[slot];
         if (tile.index < 0)
             continue;
         int rows = rows_on_map(pass.extent, tile);
@@ -26,16 +26,16 @@ static __device__ void manage_rows(const kz_management_pass &pass, const TileSch
     }
 }
 
-/* A budget pays for scattered cells, so a warp lists its chosen lanes first, and then treats them
- * with all its threads busy. */
-static __device__ void treat_together(const kz_management_pass &pass,
-                                      const TileScheduler &scheduler, kz_gathering *gathering) {
+/* A budget pays for scattered cells, so a warp first compacts its chosen lanes into a list, and
+ * then treats them with all its threads busy. */
+static __device__ void treat_compacted(const kz_management_pass &pass,
+                                       const TileScheduler &scheduler, kz_gathering *gathering) {
     __shared__ uint16_t lists[WARPS][WARPS * ROWS * WARP];
     uint16_t *list = lists[warp_index()];
     const kz_queue &queue = pass.with.campaign.queue;
     int count = 0;
-    for (int turn = 0; turn < WARPS; turn++) {
-        kz_tile tile = scheduler.turns[turn];
+    for (int slot = 0; slot < WARPS; slot++) {
+        kz_tile tile = scheduler.tiles[slot];
         int rows = tile.index < 0 ? 0 : rows_on_map(pass.extent, tile);
 #pragma unroll 1
         for (int row = 0; tile.index >= 0 && row < ROWS; row++) {
@@ -45,17 +45,17 @@ static __device__ void treat_together(const kz_management_pass &pass,
             unsigned all = __ballot_sync(ALL_LANES, due);
             if (due)
                 list[count + __popc(all & ((1U << lane_index()) - 1))] =
-                    (turn * ROWS + row) * WARP + lane_index();
+                    (slot * ROWS + row) * WARP + lane_index();
             count += __popc(all);
         }
     }
 #pragma unroll 1
-    for (int dealt = 0; dealt < count; dealt += WARP) {
+    for (int base = 0; base < count; base += WARP) {
         __syncwarp();
-        if (dealt + lane_index() >= count)
+        if (base + lane_index() >= count)
             continue;
-        int place = list[dealt + lane_index()];
-        kz_tile tile = scheduler.turns[place / (ROWS * WARP)];
+        int place = list[base + lane_index()];
+        kz_tile tile = scheduler.tiles[place / (ROWS * WARP)];
         kz_manage_lanes(&pass, KZ_MANAGE_TREAT,
                         tile.row + warp_index() * ROWS + place / WARP % ROWS,
                         tile.col + place % WARP * KZ_LANES, gathering);
@@ -63,14 +63,14 @@ static __device__ void treat_together(const kz_management_pass &pass,
     __syncwarp();
 }
 
-template <kz_management_kind kind> struct Managing {
+template <kz_management_kind kind> struct ManageKernel {
     using Pass = kz_management_pass;
     static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
     static constexpr bool BINS =
         kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
     static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT ? 3 : DRAWS ? 4 : 6;
 
-    static __device__ void hand_in(const kz_totals &totals, const uint32_t *bins) {
+    static __device__ void flush_bins(const kz_totals &totals, const uint32_t *bins) {
         for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {
             if (!__any_sync(ALL_LANES, bins[bin] > 0))
                 continue;
@@ -87,17 +87,17 @@ template <kz_management_kind kind> struct Managing {
         if constexpr (BINS)
             for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
                 bins[bin] = 0;
-        scheduler.draw_up(pass.extent, [&](kz_tile tile, int) {
+        scheduler.assign(pass.extent, [&](kz_tile tile, int) {
             return !pass.only || kz_is_raised(pass.only + tile.index);
         });
         kz_gathering gathering = {{}, bins};
         if constexpr (kind == KZ_MANAGE_TREAT)
-            treat_together(pass, scheduler, &gathering);
+            treat_compacted(pass, scheduler, &gathering);
         else
             manage_rows<kind>(pass, scheduler, &gathering);
         if constexpr (BINS) {
             __syncthreads();
-            hand_in(pass.totals, bins);
+            flush_bins(pass.totals, bins);
         } else {
             KZ_UNROLL
             for (int i = 0; i < KZ_SUMS; i++) {
@@ -121,7 +121,7 @@ struct Bookkeeping {
 
 template <int kind = 0>
 static void launch_kind(kz_backend *backend, const kz_management_pass &pass) {
-    using Work = Managing<kz_management_kind(kind)>;
+    using Work = ManageKernel<kz_management_kind(kind)>;
     if (pass.kind == kind)
         launch<Work>(backend, pass, scheduler_blocks(backend, pass.extent, Work::RESIDENT));
     else if constexpr (kind + 1 < KZ_MANAGE_FUND_SEARCH)

@@ -3,7 +3,7 @@
 
 namespace kudzu {
 
-struct Measuring {
+struct MeasureKernel {
     using Pass = kz_measure;
     static constexpr int RESIDENT = 4;
 
@@ -18,10 +18,9 @@ struct Measuring {
         __shared__ kz_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
-        scheduler.draw_up(pass.shape,
-                          [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
-        for (int turn = 0; turn < WARPS; turn++) {
-            kz_tile tile = scheduler.turns[turn];
+        scheduler.assign(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        for (int slot = 0; slot < WARPS; slot++) {
+            kz_tile tile = scheduler.tiles[slot];
             if (tile.index < 0)
                 continue;
             kz_tally tally = {};
@@ -31,21 +30,21 @@ struct Measuring {
                     kz_measure_lanes(&pass, tile, row, col, &tally);
             if (!__any_sync(ALL_LANES, tally.total > 0))
                 continue;
-            gather(&tallies[turn].total, tally.total);
-            gather(&tallies[turn].occupied, tally.occupied);
-            gather(&tallies[turn].rows, tally.rows);
-            gather(&tallies[turn].cols, tally.cols);
-            gather(&tallies[turn].squares.low, tally.squares.low);
-            gather(&tallies[turn].squares.high, tally.squares.high);
+            gather(&tallies[slot].total, tally.total);
+            gather(&tallies[slot].occupied, tally.occupied);
+            gather(&tallies[slot].rows, tally.rows);
+            gather(&tallies[slot].cols, tally.cols);
+            gather(&tallies[slot].squares.low, tally.squares.low);
+            gather(&tallies[slot].squares.high, tally.squares.high);
         }
         __syncthreads();
-        if (threadIdx.x < WARPS && scheduler.turns[threadIdx.x].index >= 0)
-            kz_add_tally(pass.sums, &tallies[threadIdx.x], scheduler.turns[threadIdx.x]);
+        if (threadIdx.x < WARPS && scheduler.tiles[threadIdx.x].index >= 0)
+            kz_add_tally(pass.sums, &tallies[threadIdx.x], scheduler.tiles[threadIdx.x]);
     }
 };
 
 /* The same for counts of one byte. */
-struct MeasuringBytes {
+struct MeasureBytesKernel {
     using Pass = kz_measure;
     static constexpr int RESIDENT = 6;
 
@@ -77,26 +76,25 @@ struct MeasuringBytes {
         __shared__ kz_small_tally tallies[WARPS];
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
-        scheduler.draw_up(pass.shape,
-                          [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
-        for (int turn = 0; turn < WARPS; turn++)
-            if (scheduler.turns[turn].index >= 0)
-                measure_tile(pass, scheduler.turns[turn]).add_to(&tallies[turn]);
+        scheduler.assign(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
+        for (int slot = 0; slot < WARPS; slot++)
+            if (scheduler.tiles[slot].index >= 0)
+                measure_tile(pass, scheduler.tiles[slot]).add_to(&tallies[slot]);
         __syncthreads();
-        if (threadIdx.x >= WARPS || scheduler.turns[threadIdx.x].index < 0)
+        if (threadIdx.x >= WARPS || scheduler.tiles[threadIdx.x].index < 0)
             return;
         kz_tally tally = kz_widen_tally(tallies[threadIdx.x]);
-        kz_add_tally(pass.sums, &tally, scheduler.turns[threadIdx.x]);
+        kz_add_tally(pass.sums, &tally, scheduler.tiles[threadIdx.x]);
     }
 };
 
 void measure(kz_backend *backend, const kz_measure *pass) {
     if (pass->counts.type == KZ_UINT8)
-        launch<MeasuringBytes>(backend, *pass,
-                               scheduler_blocks(backend, pass->shape, MeasuringBytes::RESIDENT));
+        launch<MeasureBytesKernel>(
+            backend, *pass, scheduler_blocks(backend, pass->shape, MeasureBytesKernel::RESIDENT));
     else
-        launch<Measuring>(backend, *pass,
-                          scheduler_blocks(backend, pass->shape, Measuring::RESIDENT));
+        launch<MeasureKernel>(backend, *pass,
+                              scheduler_blocks(backend, pass->shape, MeasureKernel::RESIDENT));
 }
 
 } // namespace kudzu

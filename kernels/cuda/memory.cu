@@ -64,15 +64,15 @@ static void transfer(kz_backend *backend, void *to, size_t to_pitch, const void 
 static void download(kz_backend *backend, void *to, size_t to_pitch, const void *from,
                      size_t from_pitch, size_t bytes, size_t rows) {
     Gpu *gpu = gpu_of(backend);
-    if (rows != 1 || bytes > PORCH_BYTES)
+    if (rows != 1 || bytes > STAGING_BYTES)
         return transfer<cudaMemcpyDeviceToHost>(gpu, to, to_pitch, from, from_pitch, bytes, rows);
-    queue_copy(gpu, {gpu->porch, static_cast<const char *>(from), 0, 0, bytes, 1});
+    queue_copy(gpu, {gpu->staging, static_cast<const char *>(from), 0, 0, bytes, 1});
     gpu->finish(gpu);
     if (!gpu->failure[0])
-        memcpy(to, gpu->porch, bytes);
+        memcpy(to, gpu->staging, bytes);
 }
 
-void offer_memory(Gpu *gpu) {
+void set_memory_functions(Gpu *gpu) {
     gpu->bytes_free = bytes_free;
     gpu->allocate = allocate;
     gpu->release = release;

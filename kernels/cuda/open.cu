@@ -23,8 +23,8 @@ static void submit(Gpu *gpu, const Launch &launch) {
     void *arguments[] = {const_cast<void *>(launch.pass)};
     if (ready(gpu))
         check(gpu,
-              cudaLaunchKernel(launch.alone, launch.blocks, THREADS, arguments, launch.shared_bytes,
-                               gpu->stream),
+              cudaLaunchKernel(launch.single, launch.blocks, THREADS, arguments,
+                               launch.shared_bytes, gpu->stream),
               "starting a kernel");
 }
 
@@ -38,8 +38,8 @@ static void close(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
     close_fourier(gpu);
     if (gpu->stream && check(gpu, cudaSetDevice(gpu->device), "closing")) {
-        dismiss(gpu);
-        check(gpu, cudaFreeHost(gpu->porch), "closing");
+        close_batcher(gpu);
+        check(gpu, cudaFreeHost(gpu->staging), "closing");
         check(gpu, cudaStreamDestroy(gpu->stream), "closing");
     }
     delete gpu;
@@ -68,10 +68,10 @@ static bool start(Gpu *gpu, int neighbours) {
     gpu->multiprocessors = card.multiProcessorCount;
     if (!check(gpu, cudaStreamCreateWithFlags(&gpu->stream, cudaStreamNonBlocking),
                "opening a stream") ||
-        !check(gpu, cudaMallocHost(&gpu->porch, PORCH_BYTES + 1), "pinning memory"))
+        !check(gpu, cudaMallocHost(&gpu->staging, STAGING_BYTES + 1), "pinning memory"))
         return false;
     /* Pinned, so that a running kernel can read it. */
-    gpu->interrupt = reinterpret_cast<uint8_t *>(gpu->porch + PORCH_BYTES);
+    gpu->interrupt = reinterpret_cast<uint8_t *>(gpu->staging + STAGING_BYTES);
     *gpu->interrupt = 0;
     return true;
 }
@@ -80,7 +80,7 @@ static bool start(Gpu *gpu, int neighbours) {
 
 kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size) {
     using namespace kudzu;
-    /* The runtime blames a missing driver on its version. */
+    /* The runtime reports a missing driver as one that is too old. */
     int driver = 0;
     if (cudaDriverGetVersion(&driver) != cudaSuccess || driver == 0) {
         snprintf(why, why_size, "no NVIDIA driver was found");
@@ -106,8 +106,8 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->measure = measure;
     gpu->window = window;
     gpu->downsample = downsample;
-    offer_memory(gpu);
-    offer_fourier(gpu);
+    set_memory_functions(gpu);
+    open_fourier(gpu);
     if (start(gpu, neighbours))
         return gpu;
     snprintf(why, why_size, "%s", gpu->failure);

@@ -1,5 +1,5 @@
-/* The propagule pressure on one tile. The output of the tile and its surroundings goes to shared
- * memory, and each thread keeps the sums of its ROWS x KZ_LANES cells in registers. */
+/* The propagule pressure on one tile. The output of the tile and its halo, the patch, goes to
+ * shared memory, and each thread keeps the sums of its ROWS x KZ_LANES cells in registers. */
 #pragma once
 
 #include "kernels/cuda/bytes.cuh"
@@ -10,7 +10,8 @@ namespace kudzu {
 
 using Pressure = float[ROWS][KZ_LANES];
 
-/* Rows of quads. The near patch has a spare row or two, so that every warp loads as many. */
+/* A quad is the float4 of one thread's lanes, and a line is a row of the patch. The near patch has
+ * a spare row or two, so that every warp loads as many. */
 constexpr int NEAR_QUADS = WARP + 2;
 constexpr int NEAR_LOADS = (KZ_TILE_ROWS + 2 * KZ_NEAR_REACH + WARPS - 1) / WARPS;
 constexpr int NEAR_LINES = NEAR_LOADS * WARPS;
@@ -45,7 +46,8 @@ static __device__ __noinline__ void load_patch(const kz_update &pass, int row, i
     }
 }
 
-/* Whether the patch is plain counts of one byte times a rate, with nothing from round an edge. */
+/* Whether the patch is plain counts of one byte times a rate, with nothing from across a wrapped
+ * edge. */
 __device__ inline bool has_byte_patch(const kz_update &pass, kz_type type, kz_tile tile,
                                       int reach_rows, int reach_cols) {
     const kz_shape &shape = pass.shape;
@@ -147,7 +149,7 @@ __device__ inline void sum_near(const kz_stencil &stencil, const float4 *patch,
         float output[3 * KZ_LANES];
 #pragma unroll
         for (int quad = 0; quad < 3; quad++)
-            spill(quads[line * NEAR_QUADS + quad], output + quad * KZ_LANES);
+            unpack(quads[line * NEAR_QUADS + quad], output + quad * KZ_LANES);
 #pragma unroll
         for (int tap = 0; tap < TAPS; tap++)
             KZ_EACH_LANE (lane) {
@@ -175,16 +177,16 @@ __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patc
 __device__ inline void gather_line(const float4 *taps, int tap_quads, const float4 *quads,
                                    Pressure &pressure) {
     float output[2 * KZ_LANES];
-    spill(quads[0], output + KZ_LANES);
+    unpack(quads[0], output + KZ_LANES);
 #pragma unroll 2
     for (int quad = 0; quad < tap_quads; quad++) {
         KZ_EACH_LANE (lane)
             output[lane] = output[KZ_LANES + lane];
-        spill(quads[quad + 1], output + KZ_LANES);
+        unpack(quads[quad + 1], output + KZ_LANES);
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
             float weights[KZ_LANES];
-            spill(__ldg(taps + quad - row * tap_quads), weights);
+            unpack(__ldg(taps + quad - row * tap_quads), weights);
 #pragma unroll
             for (int tap = 0; tap < KZ_LANES; tap++)
                 KZ_EACH_LANE (lane)
@@ -201,16 +203,16 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
                                           Pressure &pressure) {
     float west[2 * KZ_LANES];
     float east[2 * KZ_LANES];
-    spill(quads[-halo_quads], west + KZ_LANES);
-    spill(quads[halo_quads], east);
+    unpack(quads[-halo_quads], west + KZ_LANES);
+    unpack(quads[halo_quads], east);
 #pragma unroll 2
     for (int quad = halo_quads - 1; quad >= 0; quad--) {
         KZ_EACH_LANE (lane) {
             west[lane] = west[KZ_LANES + lane];
             east[KZ_LANES + lane] = east[lane];
         }
-        spill(quads[-quad], west + KZ_LANES);
-        spill(quads[quad], east);
+        unpack(quads[-quad], west + KZ_LANES);
+        unpack(quads[quad], east);
         float sent[KZ_LANES][KZ_LANES];
 #pragma unroll
         for (int tap = 0; tap < KZ_LANES; tap++)
@@ -220,7 +222,7 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 #pragma unroll
         for (int row = first; row < end; row++) {
             float weights[KZ_LANES];
-            spill(__ldg(taps + quad - row * 2 * halo_quads), weights);
+            unpack(__ldg(taps + quad - row * 2 * halo_quads), weights);
 #pragma unroll
             for (int tap = KZ_LANES - 1; tap >= 0; tap--)
                 KZ_EACH_LANE (lane)

@@ -28,7 +28,7 @@ __device__ inline float4 quad_of(const float values[KZ_LANES]) {
     return make_float4(values[0], values[1], values[2], values[3]);
 }
 
-__device__ inline void spill(float4 quad, float *values) {
+__device__ inline void unpack(float4 quad, float *values) {
     values[0] = quad.x, values[1] = quad.y, values[2] = quad.z, values[3] = quad.w;
 }
 
@@ -39,7 +39,7 @@ template <class Number> __device__ inline Number warp_sum(Number value) {
 }
 
 /* Of the lanes before the caller's. */
-__device__ inline uint32_t warp_sum_before(uint32_t value) {
+__device__ inline uint32_t warp_exclusive_sum(uint32_t value) {
     namespace cg = cooperative_groups;
     return cg::inclusive_scan(cg::tiled_partition<WARP>(cg::this_thread_block()), value) - value;
 }
@@ -66,19 +66,19 @@ inline size_t scheduler_blocks(kz_backend *backend, const kz_shape &shape, int r
     return tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS);
 }
 
-/* A block's tiles, in shared memory. A turn's tile has a negative index if it is skipped. */
+/* A block's tiles, in shared memory. A skipped tile has a negative index. */
 struct TileScheduler {
-    kz_tile turns[WARPS];
+    kz_tile tiles[WARPS];
 
-    /* `is_due(tile, lane)` gives the reasons, of which any one will do. */
-    template <class Test> __device__ void draw_up(const kz_shape &shape, Test is_due) {
+    /* A tile is kept if `is_due(tile, lane)` is true in any lane of its warp. */
+    template <class Test> __device__ void assign(const kz_shape &shape, Test is_due) {
         unsigned index = blockIdx.x + warp_index() * gridDim.x;
         kz_tile tile = tile_of(shape, index);
         bool due = index < unsigned(kz_tile_count(&shape)) && is_due(tile, lane_index());
         if (!__any_sync(ALL_LANES, due))
             tile.index = -1;
         if (lane_index() == 0)
-            turns[warp_index()] = tile;
+            tiles[warp_index()] = tile;
         __syncthreads();
     }
 };

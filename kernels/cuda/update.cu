@@ -1,10 +1,10 @@
 /* The gather pass: stencil, rules and series in one kernel, so a cell is read and written once. */
-#include "kernels/cuda/updating.cuh"
+#include "kernels/cuda/update_kernel.cuh"
 
 namespace kudzu {
 
 /* `bytes` says that counts take one byte; otherwise their type is read from the pass. */
-template <kz_update_rule rule, bool bytes> struct ByRule {
+template <kz_update_rule rule, bool bytes> struct ExactUpdate {
     static constexpr int RESIDENT = rule == KZ_UPDATE_OCCUPANCY ? 4 : 3;
     static constexpr bool MEASURES = bytes;
     using Pass = kz_update;
@@ -16,8 +16,8 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
     static __device__ void prepare(const Pass &) {
     }
 
-    /* The rules are long, so the rows take turns in the same code while their propagule pressure
-     * waits here. */
+    /* The rules are too long to unroll over the rows, so their propagule pressure waits in shared
+     * memory. */
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {
         extern __shared__ float4 patch[];
         Pressure pressure = {};
@@ -38,22 +38,23 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
     static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile, int) {
         kz_type type = bytes ? KZ_UINT8 : pass.after.type;
         uint32_t *landed = kz_landed_in(&pass, tile);
-        const float4 *has_pressure = gather(pass, type, tile);
+        const float4 *row_pressure = gather(pass, type, tile);
         int rows = rows_on_map(pass.shape, tile);
         size_t first = first_cell(pass.shape, tile);
         ByteTally tally = {};
-        /* Competition for sites goes first with no exact sampler in reach, as few rows want one. */
-        constexpr bool HURRIES = rule == KZ_UPDATE_ABUNDANCE;
-        unsigned left = HURRIES && pass.random.xorwow ? (1U << max(rows, 0)) - 1 : 0;
+        /* Competition for sites runs the single-precision samplers first, and repeats in double
+         * precision the few rows that need it. */
+        constexpr bool SINGLE_PRECISION_FIRST = rule == KZ_UPDATE_ABUNDANCE;
+        unsigned left = SINGLE_PRECISION_FIRST && pass.random.xorwow ? (1U << max(rows, 0)) - 1 : 0;
 #pragma unroll 1
         for (int row = left ? rows : 0; row < rows; row++) {
             bool unfinished = false;
             kz_random random = pass.random;
-            random.xorwow = HURRIES ? nullptr : random.xorwow;
-            random.unfinished = HURRIES ? &unfinished : nullptr;
+            random.xorwow = SINGLE_PRECISION_FIRST ? nullptr : random.xorwow;
+            random.unfinished = SINGLE_PRECISION_FIRST ? &unfinished : nullptr;
             float pressure[KZ_LANES];
             uint32_t counts[KZ_LANES];
-            spill(has_pressure[row * THREADS], pressure);
+            unpack(row_pressure[row * THREADS], pressure);
             kz_update_lanes(&pass, rule, type, &random, first + unsigned(row * pass.shape.pitch),
                             pressure, landed, counts);
             if (unfinished)
@@ -61,11 +62,11 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
             else
                 tally.count(bytes ? packed(counts) : kz_any(counts), warp_index() * ROWS + row);
         }
-        if constexpr (HURRIES)
+        if constexpr (SINGLE_PRECISION_FIRST)
             for (; left; left &= left - 1) {
                 int row = __ffs(left) - 1;
-                tally.count(update_fully<rule>(pass, first + unsigned(row * pass.shape.pitch),
-                                               has_pressure[row * THREADS], landed),
+                tally.count(update_exactly<rule>(pass, first + unsigned(row * pass.shape.pitch),
+                                                 row_pressure[row * THREADS], landed),
                             warp_index() * ROWS + row);
             }
         return tally;
@@ -74,18 +75,18 @@ template <kz_update_rule rule, bool bytes> struct ByRule {
 
 void update(kz_backend *backend, const kz_update *pass) {
     if (pass->rule == KZ_UPDATE_PRESSURE)
-        launch_update<ByRule<KZ_UPDATE_PRESSURE, false>>(backend, *pass);
+        launch_update<ExactUpdate<KZ_UPDATE_PRESSURE, false>>(backend, *pass);
     else if (pass->rule == KZ_UPDATE_UNLIMITED)
-        launch_update<ByRule<KZ_UPDATE_UNLIMITED, false>>(backend, *pass);
+        launch_update<ExactUpdate<KZ_UPDATE_UNLIMITED, false>>(backend, *pass);
     else if (pass->rule == KZ_UPDATE_ABUNDANCE && pass->after.type == KZ_UINT8)
-        launch_update<ByRule<KZ_UPDATE_ABUNDANCE, true>>(backend, *pass);
+        launch_update<ExactUpdate<KZ_UPDATE_ABUNDANCE, true>>(backend, *pass);
     else if (pass->rule == KZ_UPDATE_ABUNDANCE)
-        launch_update<ByRule<KZ_UPDATE_ABUNDANCE, false>>(backend, *pass);
-    else if (!screen_occupancy(backend, pass))
-        launch_update<ByRule<KZ_UPDATE_OCCUPANCY, true>>(backend, *pass);
-    kz_measure apart;
-    if (kz_measure_apart(pass, &apart))
-        measure(backend, &apart);
+        launch_update<ExactUpdate<KZ_UPDATE_ABUNDANCE, false>>(backend, *pass);
+    else if (!update_occupancy_fast(backend, pass))
+        launch_update<ExactUpdate<KZ_UPDATE_OCCUPANCY, true>>(backend, *pass);
+    kz_measure separate;
+    if (kz_measure_apart(pass, &separate))
+        measure(backend, &separate);
 }
 
 } // namespace kudzu

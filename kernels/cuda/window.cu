@@ -21,7 +21,7 @@ struct Divisor {
 struct NarrowMoments {
     uint32_t cells, sum, squares;
     static constexpr int MOST_REACH = 127;
-    static constexpr int A_THREAD = 8, RESIDENT = 4;
+    static constexpr int PER_THREAD = 8, RESIDENT = 4;
 
     static __device__ kz_plane plane_of(kz_plane counts) {
         return {counts.cells, KZ_UINT8};
@@ -70,7 +70,7 @@ struct NarrowMoments {
 
 struct WideMoments {
     kz_moments moments;
-    static constexpr int A_THREAD = 4, RESIDENT = 2;
+    static constexpr int PER_THREAD = 4, RESIDENT = 2;
 
     static __device__ kz_plane plane_of(kz_plane counts) {
         return counts;
@@ -103,7 +103,7 @@ struct WideMoments {
 };
 
 /* A window that reaches past the whole map holds no more than one that just does. */
-struct Sweep : kz_window {
+struct WindowPass : kz_window {
     int reach_rows, reach_cols;
     int above, strips; /* strips above the map, and in all */
 
@@ -120,40 +120,40 @@ struct Sweep : kz_window {
 };
 
 template <class Moments> struct StripChanges {
-    using Pass = Sweep;
+    using Pass = WindowPass;
     static constexpr int RESIDENT = Moments::RESIDENT;
 
-    static __device__ void run(const Sweep &sweep) {
-        unsigned across = (sweep.shape.cols + THREADS * KZ_LANES - 1) / (THREADS * KZ_LANES);
+    static __device__ void run(const WindowPass &pass) {
+        unsigned across = (pass.shape.cols + THREADS * KZ_LANES - 1) / (THREADS * KZ_LANES);
         int strip = blockIdx.x / across;
         int col = (blockIdx.x % across * THREADS + threadIdx.x) * KZ_LANES;
-        if (strip >= sweep.strips || col >= sweep.shape.cols)
+        if (strip >= pass.strips || col >= pass.shape.cols)
             return;
         Moments sums[KZ_LANES] = {};
 #pragma unroll 4
         for (int row = 0; row < KZ_WINDOW_STRIP; row++)
-            sweep.change<1>((strip - sweep.above) * KZ_WINDOW_STRIP + row, col, sums);
+            pass.change<1>((strip - pass.above) * KZ_WINDOW_STRIP + row, col, sums);
         KZ_EACH_LANE (lane)
-            sweep.column<Moments>(strip, col + lane) = sums[lane];
+            pass.column<Moments>(strip, col + lane) = sums[lane];
     }
 };
 
 /* Turns each strip's changes into the sum of those above it. A warp takes a share of the strips. */
 template <class Moments> struct StripTops {
-    using Pass = Sweep;
+    using Pass = WindowPass;
     static constexpr int RESIDENT = 2;
 
-    static __device__ void run(const Sweep &sweep) {
+    static __device__ void run(const WindowPass &pass) {
         __shared__ Moments shares[WARPS][WARP];
         int warp = threadIdx.x / WARP;
         int lane = threadIdx.x % WARP;
         int col = blockIdx.x * WARP + lane;
-        int first = sweep.strips * warp / WARPS;
-        int end = col < sweep.shape.cols ? sweep.strips * (warp + 1) / WARPS : 0;
+        int first = pass.strips * warp / WARPS;
+        int end = col < pass.shape.cols ? pass.strips * (warp + 1) / WARPS : 0;
         Moments sum = {};
 #pragma unroll 8
         for (int strip = first; strip < end; strip++)
-            sum = sum + sweep.column<Moments>(strip, col);
+            sum = sum + pass.column<Moments>(strip, col);
         shares[warp][lane] = sum;
         __syncthreads();
         sum = {};
@@ -164,11 +164,11 @@ template <class Moments> struct StripTops {
             Moments changes[AT_ONCE];
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++)
-                changes[i] = strip + i < end ? sweep.column<Moments>(strip + i, col) : Moments{};
+                changes[i] = strip + i < end ? pass.column<Moments>(strip + i, col) : Moments{};
 #pragma unroll
             for (int i = 0; i < AT_ONCE; i++) {
                 if (strip + i < end)
-                    sweep.column<Moments>(strip + i, col) = sum;
+                    pass.column<Moments>(strip + i, col) = sum;
                 sum = sum + changes[i];
             }
         }
@@ -176,23 +176,23 @@ template <class Moments> struct StripTops {
 };
 
 template <class Moments> struct StripWindows {
-    using Pass = Sweep;
+    using Pass = WindowPass;
     using Scan = cub::BlockScan<Moments, THREADS, cub::BLOCK_SCAN_WARP_SCANS>;
-    static constexpr int RESIDENT = Moments::RESIDENT, CELLS = Moments::A_THREAD;
+    static constexpr int RESIDENT = Moments::RESIDENT, CELLS = Moments::PER_THREAD;
 
-    /* A warp's results wait here, so that each of its stores is one unbroken run. */
-    struct Shelf {
+    /* A warp's results are staged in shared memory, so that its stores coalesce. */
+    struct Staging {
         float4 means[WARP * CELLS / KZ_LANES], variances[WARP * CELLS / KZ_LANES];
     };
 
-    static __device__ Moments top_of(const Sweep &sweep, int strip, int col) {
-        return col >= 0 && col < sweep.shape.cols ? sweep.column<Moments>(sweep.above + strip, col)
-                                                  : Moments{};
+    static __device__ Moments top_of(const WindowPass &pass, int strip, int col) {
+        return col >= 0 && col < pass.shape.cols ? pass.column<Moments>(pass.above + strip, col)
+                                                 : Moments{};
     }
 
     /* `sum` is the window's moments just west of the thread's cells. */
-    static __device__ void finish(const Sweep &sweep, size_t cell, Moments sum,
-                                  const Moments (&steps)[CELLS], Divisor &divisor, Shelf &shelf,
+    static __device__ void finish(const WindowPass &pass, size_t cell, Moments sum,
+                                  const Moments (&steps)[CELLS], Divisor &divisor, Staging &staging,
                                   kz_window_statistics &largest) {
 #pragma unroll
         for (int quad = 0; quad < CELLS; quad += KZ_LANES) {
@@ -200,7 +200,7 @@ template <class Moments> struct StripWindows {
             uint32_t outside[KZ_LANES];
             float means[KZ_LANES];
             float variances[KZ_LANES];
-            kz_load_living(Moments::plane_of(sweep.counts), cell + quad, counts, outside);
+            kz_load_living(Moments::plane_of(pass.counts), cell + quad, counts, outside);
             KZ_EACH_LANE (lane) {
                 sum = sum + steps[quad + lane];
                 kz_window_statistics here = {NAN, NAN};
@@ -210,61 +210,62 @@ template <class Moments> struct StripWindows {
                 variances[lane] = here.variance;
                 largest = {fmaxf(largest.mean, here.mean), fmaxf(largest.variance, here.variance)};
             }
-            shelf.means[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(means);
-            shelf.variances[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(variances);
+            staging.means[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(means);
+            staging.variances[(lane_index() * CELLS + quad) / KZ_LANES] = quad_of(variances);
         }
     }
 
     /* The whole warp calls this, with the column of its first cell. */
-    static __device__ void store(const Sweep &sweep, int row, int west, const Shelf &shelf) {
+    static __device__ void store(const WindowPass &pass, int row, int west,
+                                 const Staging &staging) {
         __syncwarp();
 #pragma unroll
         for (int quad = lane_index(); quad < lane_index() + WARP * CELLS / KZ_LANES; quad += WARP) {
             int col = west + quad * KZ_LANES;
-            if (col < 0 || col >= sweep.shape.cols)
+            if (col < 0 || col >= pass.shape.cols)
                 continue;
-            size_t cell = kz_cell(&sweep.shape, row, col);
-            __stcs(reinterpret_cast<float4 *>(sweep.mean + cell), shelf.means[quad]);
-            __stcs(reinterpret_cast<float4 *>(sweep.variance + cell), shelf.variances[quad]);
+            size_t cell = kz_cell(&pass.shape, row, col);
+            __stcs(reinterpret_cast<float4 *>(pass.mean + cell), staging.means[quad]);
+            __stcs(reinterpret_cast<float4 *>(pass.variance + cell), staging.variances[quad]);
         }
     }
 
     /* Floats that are not negative order as their bits do. */
-    static __device__ void raise(float *maximum, float value) {
+    static __device__ void atomic_max(float *maximum, float value) {
         for (int apart = WARP / 2; apart > 0; apart /= 2)
             value = fmaxf(value, __shfl_xor_sync(ALL_LANES, value, apart));
         if (threadIdx.x % WARP == 0)
             atomicMax(reinterpret_cast<unsigned *>(maximum), kz_bits_of_float(value));
     }
 
-    static __device__ void run(const Sweep &sweep) {
-        /* Rows take turns at the two stores, which saves a barrier between scans. */
+    static __device__ void run(const WindowPass &pass) {
+        /* Rows alternate between two temporary stores, which saves a barrier between scans. */
         __shared__ typename Scan::TempStorage stores[2];
-        __shared__ Shelf shelves[WARPS];
+        __shared__ Staging stagings[WARPS];
         __shared__ Moments carried[2][KZ_WINDOW_STRIP];
         int strip = blockIdx.x;
         int top = strip * KZ_WINDOW_STRIP;
-        int rows = min(KZ_WINDOW_STRIP, sweep.shape.rows - top);
-        int reach = sweep.reach_cols;
+        int rows = min(KZ_WINDOW_STRIP, pass.shape.rows - top);
+        int reach = pass.reach_cols;
         if (rows <= 0)
             return;
         if (threadIdx.x < KZ_WINDOW_STRIP)
             carried[0][threadIdx.x] = {};
         kz_window_statistics largest = {0, 0};
         Divisor divisor = {};
-        int turn = 0;
-        for (int west = -(reach + CELLS - 1) / CELLS * CELLS; west < sweep.shape.cols;
-             west += THREADS * CELLS, turn ^= 1) {
+        int parity = 0;
+        for (int west = -(reach + CELLS - 1) / CELLS * CELLS; west < pass.shape.cols;
+             west += THREADS * CELLS, parity ^= 1) {
             int col = west + threadIdx.x * CELLS;
             Moments steps[CELLS];
 #pragma unroll
             for (int i = 0; i < CELLS; i++)
-                steps[i] = top_of(sweep, strip, col + i + reach) -
-                           top_of(sweep, strip, col + i - reach - 1);
+                steps[i] =
+                    top_of(pass, strip, col + i + reach) - top_of(pass, strip, col + i - reach - 1);
             __syncthreads();
             for (int row = 0; row < rows; row++) {
-                sweep.change<1>(top + row, col + reach, steps);
-                sweep.change<-1>(top + row, col - reach - 1, steps);
+                pass.change<1>(top + row, col + reach, steps);
+                pass.change<-1>(top + row, col - reach - 1, steps);
                 Moments mine = {};
 #pragma unroll
                 for (int i = 0; i < CELLS; i++)
@@ -272,40 +273,40 @@ template <class Moments> struct StripWindows {
                 Moments before, all;
                 Scan(stores[row & 1])
                     .ExclusiveScan(
-                        mine, before, carried[turn][row],
+                        mine, before, carried[parity][row],
                         [](Moments a, Moments b) { return a + b; }, all);
                 if (threadIdx.x == 0)
-                    carried[turn ^ 1][row] = carried[turn][row] + all;
-                if (col >= 0 && col < sweep.shape.cols)
-                    finish(sweep, kz_cell(&sweep.shape, top + row, col), before, steps, divisor,
-                           shelves[warp_index()], largest);
-                if (sweep.mean)
-                    store(sweep, top + row, col - lane_index() * CELLS, shelves[warp_index()]);
+                    carried[parity ^ 1][row] = carried[parity][row] + all;
+                if (col >= 0 && col < pass.shape.cols)
+                    finish(pass, kz_cell(&pass.shape, top + row, col), before, steps, divisor,
+                           stagings[warp_index()], largest);
+                if (pass.mean)
+                    store(pass, top + row, col - lane_index() * CELLS, stagings[warp_index()]);
             }
         }
-        if (sweep.maxima) {
-            raise(&sweep.maxima[0], largest.mean);
-            raise(&sweep.maxima[1], largest.variance);
+        if (pass.maxima) {
+            atomic_max(&pass.maxima[0], largest.mean);
+            atomic_max(&pass.maxima[1], largest.variance);
         }
     }
 };
 
-template <class Moments> static void sweep_map(kz_backend *backend, const Sweep &sweep) {
-    launch<StripChanges<Moments>>(backend, sweep,
-                                  blocks_for(sweep.shape.cols, THREADS * KZ_LANES) * sweep.strips);
-    launch<StripTops<Moments>>(backend, sweep, blocks_for(sweep.shape.cols, WARP));
-    launch<StripWindows<Moments>>(backend, sweep, sweep.strips - sweep.above);
+template <class Moments> static void launch_window(kz_backend *backend, const WindowPass &pass) {
+    launch<StripChanges<Moments>>(backend, pass,
+                                  blocks_for(pass.shape.cols, THREADS * KZ_LANES) * pass.strips);
+    launch<StripTops<Moments>>(backend, pass, blocks_for(pass.shape.cols, WARP));
+    launch<StripWindows<Moments>>(backend, pass, pass.strips - pass.above);
 }
 
 void window(kz_backend *backend, const kz_window *pass) {
     const kz_shape &shape = pass->shape;
     int above = kz_strips_above(&shape, pass->reach);
-    Sweep sweep = {*pass, min(pass->reach, shape.rows), min(pass->reach, shape.cols), above,
-                   above + kz_strips_over(shape.rows)};
+    WindowPass sliding = {*pass, min(pass->reach, shape.rows), min(pass->reach, shape.cols), above,
+                          above + kz_strips_over(shape.rows)};
     if (pass->counts.type == KZ_UINT8 && pass->reach <= NarrowMoments::MOST_REACH)
-        sweep_map<NarrowMoments>(backend, sweep);
+        launch_window<NarrowMoments>(backend, sliding);
     else
-        sweep_map<WideMoments>(backend, sweep);
+        launch_window<WideMoments>(backend, sliding);
 }
 
 } // namespace kudzu

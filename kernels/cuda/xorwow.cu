@@ -4,7 +4,7 @@
 
 namespace kudzu {
 
-struct Seeding {
+struct SeedKernel {
     struct Pass {
         kz_shape shape;
         uint64_t seed;
@@ -30,8 +30,8 @@ struct Seeding {
 
 void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,
                  uint32_t *planes) {
-    launch<Seeding>(backend, {*shape, seed, replicate, planes},
-                    blocks_for(size_t(shape->rows) * shape->cols));
+    launch<SeedKernel>(backend, {*shape, seed, replicate, planes},
+                       blocks_for(size_t(shape->rows) * shape->cols));
 }
 
 } // namespace kudzu

@@ -6,10 +6,10 @@
 
 enum { KZ_MAX_REACH = 32 }; /* of a stencil */
 
-/* Of one jump, of asking a cell whether any sets out, and of one number of a transform. */
-enum { KZ_JUMP_COST = 600, KZ_ASKING_COST = 16, KZ_TRANSFORM_COST = 2400 };
+/* Of one jump, of drawing a cell's number of jumps, and of one element of an FFT. */
+enum { KZ_JUMP_COST = 600, KZ_JUMP_COUNT_COST = 16, KZ_TRANSFORM_COST = 2400 };
 
-/* Of turning to a transform at all, and of waiting to learn whether to. */
+/* The fixed cost of FFT dispersal in a step, with the wait for the sums that decide on it. */
 #define KZ_TRANSFORM_OVERHEAD 2e9
 
 /* For one cell. A stencil is padded to a reach of 3, 7, 11 and so on. */
@@ -17,10 +17,11 @@ static inline double kz_stencil_cost(int reach_rows, int reach_cols) {
     return (2.0 * (reach_rows | 3) + 1) * (2 * (reach_cols | 3) + 1);
 }
 
-/* Blocks overlap by the reach on each side, and go through the transform in pairs. */
+/* The blocks of FFT dispersal overlap by the reach on each side, and go through the transform in
+ * pairs. */
 typedef struct {
     int side, reach; /* 0 where no transform could pay */
-    double flying;   /* the share that flies all the same */
+    double jumping;  /* the share that is still drawn as jumps */
 } kz_blocking;
 
 static inline int kz_block_step(kz_blocking blocking) {
@@ -34,6 +35,6 @@ static inline size_t kz_block_count(kz_blocking blocking, int rows, int cols) {
 
 static inline double kz_transform_cost(kz_blocking blocking, size_t blocks, double sent) {
     size_t pairs = (blocks + 1) / 2;
-    return KZ_TRANSFORM_OVERHEAD + KZ_JUMP_COST * sent * blocking.flying +
+    return KZ_TRANSFORM_OVERHEAD + KZ_JUMP_COST * sent * blocking.jumping +
            KZ_TRANSFORM_COST * (double)pairs * blocking.side * blocking.side;
 }

@@ -1,4 +1,4 @@
-/* How far a kernel carries: the chance of going beyond each distance. */
+/* How far a kernel carries: its survival function, the chance of going beyond each distance. */
 #pragma once
 
 #include "base/numerics.h"

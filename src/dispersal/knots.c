@@ -27,37 +27,37 @@ void kz_polynomial_through(int count, const double *x, const double *y, double *
 }
 
 /* Between two knots, the integral is a polynomial in the share of the way that is still to go. */
-void kz_remainder_fill(const kz_remainder *remainder) {
-    enum { POINTS = KZ_REMAINDER_TERMS - 1 };
+void kz_tail_integral_fill(const kz_tail_integral *integral) {
+    enum { POINTS = KZ_TAIL_INTEGRAL_TERMS - 1 };
     double to_go[POINTS];
     for (int i = 0; i < POINTS; i++)
         to_go[i] = (1 - cos(M_PI * (i + 0.5) / POINTS)) / 2;
-    const double *knots = remainder->knots.values;
+    const double *knots = integral->knots.values;
     double sum = 0;
-    for (size_t next = remainder->knots.count - 1; next > 0; next--) {
+    for (size_t next = integral->knots.count - 1; next > 0; next--) {
         double width = knots[next] - knots[next - 1];
         double values[POINTS];
         for (int i = 0; i < POINTS; i++)
             values[i] =
-                remainder->function.at(remainder->function.context, knots[next] - to_go[i] * width);
-        double *terms = remainder->terms + KZ_REMAINDER_TERMS * next;
+                integral->function.at(integral->function.context, knots[next] - to_go[i] * width);
+        double *terms = integral->terms + KZ_TAIL_INTEGRAL_TERMS * next;
         kz_polynomial_through(POINTS, to_go, values, terms + 1);
         terms[0] = sum;
         for (int power = 1; power <= POINTS; power++)
             sum += terms[power] *= width / power;
     }
-    remainder->terms[0] = sum;
+    integral->terms[0] = sum;
 }
 
-double kz_remainder_from(const kz_remainder *remainder, double x) {
-    const double *knots = remainder->knots.values;
-    size_t next = kz_count_up_to(remainder->knots, x);
-    if (next == 0 || next == remainder->knots.count)
-        return next ? 0 : remainder->terms[0];
-    const double *terms = remainder->terms + KZ_REMAINDER_TERMS * next;
+double kz_tail_integral_from(const kz_tail_integral *integral, double x) {
+    const double *knots = integral->knots.values;
+    size_t next = kz_count_up_to(integral->knots, x);
+    if (next == 0 || next == integral->knots.count)
+        return next ? 0 : integral->terms[0];
+    const double *terms = integral->terms + KZ_TAIL_INTEGRAL_TERMS * next;
     double to_go = (knots[next] - x) / (knots[next] - knots[next - 1]);
     double sum = 0;
-    for (int power = KZ_REMAINDER_TERMS - 1; power >= 0; power--)
+    for (int power = KZ_TAIL_INTEGRAL_TERMS - 1; power >= 0; power--)
         sum = sum * to_go + terms[power];
     return sum;
 }

@@ -1,4 +1,4 @@
-/* What lands in a rectangle is what flies in over its near sides less what flies out over its far
+/* What lands in a rectangle is what enters over its near sides less what leaves over its far
  * ones, and each of those is an integral over direction of the chance of going that far.
  *
  * From a cell's centre the rectangles are the cells. From anywhere in a cell they are the
@@ -18,9 +18,9 @@ enum { TIMES_X = 1, TIMES_Y = 2, MOMENTS = 4 };
 
 typedef struct {
     const kz_radial *radial;
-    double radius, further; /* the share `further` goes beyond the radius, and is left out */
-    kz_remainder rests[2];  /* of the chance, and of twice the distance times it */
-    int east, north;        /* the quadrant: each is 1 or -1 */
+    double radius, further;        /* the share `further` goes beyond the radius, and is left out */
+    kz_tail_integral integrals[2]; /* of the chance, and of twice the distance times it */
+    int east, north;               /* the quadrant: each is 1 or -1 */
     int reach_rows, reach_cols;
     double *weights;
 } disc;
@@ -42,8 +42,8 @@ static double moment_beyond(const disc *near, int moment, double metres) {
     if (moment == 0)
         return chance;
     if (moment == (TIMES_X | TIMES_Y))
-        return metres * metres * chance + kz_remainder_from(&near->rests[1], metres);
-    return metres * chance + kz_remainder_from(&near->rests[0], metres);
+        return metres * metres * chance + kz_tail_integral_from(&near->integrals[1], metres);
+    return metres * chance + kz_tail_integral_from(&near->integrals[0], metres);
 }
 
 /* A line `away` metres from the source, along y if `upright`. Angles are from its normal. */
@@ -79,7 +79,8 @@ static double crossing_at(const void *context, double angle) {
     return value;
 }
 
-/* The next angle at which to cut the integral, lest a corner or a narrow beam go unseen. */
+/* The next angle at which to cut the integral, so that quadrature misses no corner and no narrow
+ * range of directions. */
 static double next_cut(const side *line, double angle, double last) {
     const kz_radial *radial = line->near->radial;
     double after = angle + 1e-13;
@@ -188,24 +189,24 @@ static void mirror(const disc *near) {
         }
 }
 
-/* The knots of the inverse are where the distribution needs them. They and the terms are kept in
- * `store`. */
+/* The inverse's knots are reused, since they are adapted to the distribution. They and the terms
+ * are kept in `store`. */
 static bool tabulate_moments(disc *near, kz_lookup *store, kz_error *error) {
     kz_inverse inverse;
     if (!kz_radial_distances(near->radial, -1, near->radius, store, &inverse, error))
         return false;
     size_t count = inverse.pieces + 1;
     size_t at = 0;
-    double *knots = kz_table_extend(store, (1 + 2 * KZ_REMAINDER_TERMS) * count, &at, error);
+    double *knots = kz_table_extend(store, (1 + 2 * KZ_TAIL_INTEGRAL_TERMS) * count, &at, error);
     if (!knots)
         return false;
     for (size_t i = 0; i < count; i++)
         knots[i] = kz_inverse_knot(store->numbers, inverse, i);
-    near->rests[0] = (kz_remainder){{within_beyond, near}, {knots, count}, knots + count};
-    near->rests[1] = (kz_remainder){
-        {within_beyond_twice, near}, {knots, count}, knots + (1 + KZ_REMAINDER_TERMS) * count};
-    kz_remainder_fill(&near->rests[0]);
-    kz_remainder_fill(&near->rests[1]);
+    near->integrals[0] = (kz_tail_integral){{within_beyond, near}, {knots, count}, knots + count};
+    near->integrals[1] = (kz_tail_integral){
+        {within_beyond_twice, near}, {knots, count}, knots + (1 + KZ_TAIL_INTEGRAL_TERMS) * count};
+    kz_tail_integral_fill(&near->integrals[0]);
+    kz_tail_integral_fill(&near->integrals[1]);
     return true;
 }
 
@@ -247,7 +248,7 @@ bool kz_near_add(const kz_radial *radial, int reach_rows, int reach_cols, double
     bool ok = near.weights && fill(&near, error);
     if (ok) {
         near.weights[count / 2] += 1 - kz_distance_beyond(&radial->distance, 0);
-        /* Rounding leaves residual, some of them negative, in the cells that nothing reaches. */
+        /* Rounding leaves tiny weights, some negative, in the cells that nothing reaches. */
         double sum = 0;
         for (size_t i = 0; i < count; i++)
             sum += near.weights[i] = fmax(near.weights[i], 0);

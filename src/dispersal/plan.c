@@ -1,7 +1,7 @@
 #include "dispersal/plan.h"
 
-#include "dispersal/blocks.h"
 #include "dispersal/near.h"
+#include "dispersal/pyramid.h"
 #include "dispersal/rings.h"
 #include "dispersal/split.h"
 #include "dispersal/tables.h"
@@ -10,21 +10,21 @@
 #include <stdlib.h>
 
 static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_shift shift) {
-    return !kz_flies_whole(kernel) && llabs(shift.rows) <= kz_own_reach(kernel, plan->reach_rows) &&
+    return !kz_only_jumps(kernel) && llabs(shift.rows) <= kz_own_reach(kernel, plan->reach_rows) &&
            llabs(shift.cols) <= kz_own_reach(kernel, plan->reach_cols);
 }
 
-static bool add_near(kz_plan *plan, const kz_entry *part, kz_error *error) {
-    const kz_kernel *kernel = part->kernel;
-    if (kz_flies_whole(kernel))
+static bool add_near(kz_plan *plan, const kz_entry *entry, kz_error *error) {
+    const kz_kernel *kernel = entry->kernel;
+    if (kz_only_jumps(kernel))
         return true;
     if (kz_is_radial(kernel) && kernel->permeability.given) {
         kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
-        return kz_near_add(&part->radial, 0, 0, kernel->share,
+        return kz_near_add(&entry->radial, 0, 0, kernel->share,
                            plan->weights + kz_offset_count(stencil) / 2, error);
     }
     if (kz_is_radial(kernel))
-        return kz_near_add(&part->radial, plan->reach_rows, plan->reach_cols, kernel->share,
+        return kz_near_add(&entry->radial, plan->reach_rows, plan->reach_cols, kernel->share,
                            plan->weights, error);
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
@@ -60,29 +60,29 @@ static bool matrix_jump(const kz_plan *plan, const kz_kernel *kernel, kz_jump_ke
     return !kernel->attraction.given || add_matrix(plan, kernel, jump, &jump->near, error);
 }
 
-static bool radial_jump(const kz_plan *plan, const kz_entry *part, bool wrap, kz_jump_kernel *jump,
+static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
                         kz_error *error) {
-    const kz_kernel *kernel = part->kernel;
-    double radius = kz_near_radius(&part->radial, kz_own_reach(kernel, plan->reach_rows),
+    const kz_kernel *kernel = entry->kernel;
+    double radius = kz_near_radius(&entry->radial, kz_own_reach(kernel, plan->reach_rows),
                                    kz_own_reach(kernel, plan->reach_cols));
-    return kz_radial_jump(&part->radial, kz_flies_whole(kernel) ? -1 : radius, jump, error) &&
+    return kz_radial_jump(&entry->radial, kz_only_jumps(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
-            kz_rings_add(&part->radial, &plan->world->grid, wrap, jump, error));
+            kz_rings_add(&entry->radial, &plan->world->grid, wrap, jump, error));
 }
 
-static bool route_jump(const kz_plan *plan, const kz_entry *part, kz_jump_kernel *jump,
+static bool route_jump(const kz_plan *plan, const kz_entry *entry, kz_jump_kernel *jump,
                        kz_error *error) {
-    const kz_kernel *kernel = part->kernel;
+    const kz_kernel *kernel = entry->kernel;
     jump->kind = kernel->links.file ? KZ_JUMP_LINKS : KZ_JUMP_NETWORK;
     return kz_routes_find(plan->world, kernel, &jump->lookups[KZ_PLACES_LOOKUP], error) &&
            (kernel->links.file ||
-            kz_radial_distances(&part->radial, -1, INFINITY, &jump->lookups[KZ_KERNEL_LOOKUP],
+            kz_radial_distances(&entry->radial, -1, INFINITY, &jump->lookups[KZ_KERNEL_LOOKUP],
                                 &jump->distance, error));
 }
 
-static bool add_jump(kz_plan *plan, const kz_entry *part, int index, bool wrap, kz_error *error) {
-    const kz_kernel *kernel = part->kernel;
-    double share = kz_flying_share(part, plan->reach_rows, plan->reach_cols);
+static bool add_jump(kz_plan *plan, const kz_entry *entry, int index, bool wrap, kz_error *error) {
+    const kz_kernel *kernel = entry->kernel;
+    double share = kz_jump_share(entry, plan->reach_rows, plan->reach_cols);
     if (share == 0)
         return true;
     plan->entry_of_jump[plan->jump_count] = index;
@@ -92,33 +92,33 @@ static bool add_jump(kz_plan *plan, const kz_entry *part, int index, bool wrap, 
                              .attraction = kz_field_of(1, NULL),
                              .kind = KZ_JUMP_UNIFORM};
     if (kz_has_routes(kernel))
-        return route_jump(plan, part, jump, error);
+        return route_jump(plan, entry, jump, error);
     if (kernel->attraction.given &&
-        !kz_blocks_make(&jump->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
+        !kz_pyramid_make(&jump->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
         return false;
     if (kernel->kind == KZ_KERNEL_MATRIX)
         return matrix_jump(plan, kernel, jump, error);
-    return kernel->kind == KZ_KERNEL_UNIFORM || radial_jump(plan, part, wrap, jump, error);
+    return kernel->kind == KZ_KERNEL_UNIFORM || radial_jump(plan, entry, wrap, jump, error);
 }
 
 /* A `reach` of 0 is chosen to suit the output. */
 typedef struct {
     double output;
-    bool may_transform;
+    bool allow_fft;
     int reach;
-} wishes;
+} plan_options;
 
 static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                 wishes wish, kz_error *error) {
-    *plan = (kz_plan){.reach_rows = wish.reach, .reach_cols = wish.reach, .world = world};
+                 plan_options options, kz_error *error) {
+    *plan = (kz_plan){.reach_rows = options.reach, .reach_cols = options.reach, .world = world};
     kz_entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
     bool ok = entries != NULL;
     for (int i = 0; ok && i < kernels->count; i++)
         ok = kz_measure_entry(&entries[i], &kernels->entries[i], world, error);
     if (ok) {
-        if (!wish.reach) {
-            kz_split split = kz_choose_split(&world->grid, entries, kernels->count, wish.output,
-                                             wish.may_transform);
+        if (!options.reach) {
+            kz_split split = kz_choose_split(&world->grid, entries, kernels->count, options.output,
+                                             options.allow_fft);
             plan->reach_rows = split.reach_rows;
             plan->reach_cols = split.reach_cols;
             plan->blocking = split.blocking;
@@ -139,17 +139,17 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
 
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error) {
-    return make(plan, kernels, world, wrap, (wishes){.output = output}, error);
+    return make(plan, kernels, world, wrap, (plan_options){.output = output}, error);
 }
 
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error) {
-    return make(plan, kernels, world, wrap, (wishes){output, .may_transform = true}, error);
+    return make(plan, kernels, world, wrap, (plan_options){output, .allow_fft = true}, error);
 }
 
 bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                      int reach, kz_error *error) {
-    return make(plan, kernels, world, wrap, (wishes){.reach = reach}, error);
+    return make(plan, kernels, world, wrap, (plan_options){.reach = reach}, error);
 }
 
 void kz_plan_free(kz_plan *plan) {
@@ -174,7 +174,7 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
         if (!kernel->attraction.given)
             continue;
         kz_reading reading = kz_landscape_read(landscape, &kernel->attraction);
-        if (plan->followed && plan->editions[i] == reading.edition)
+        if (plan->attraction_summed && plan->editions[i] == reading.edition)
             continue;
         float *map = kz_allocate(kz_grid_cells(grid), sizeof *map, error);
         if (!map)
@@ -183,11 +183,11 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
             kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
         for (size_t cell = 0; !reading.has_map && cell < kz_grid_cells(grid); cell++)
             map[cell] = 1;
-        kz_blocks_sum(&plan->jumps[i].lookups[KZ_PLACES_LOOKUP], grid, map);
+        kz_pyramid_sum(&plan->jumps[i].lookups[KZ_PLACES_LOOKUP], grid, map);
         free(map);
         plan->editions[i] = reading.edition;
         *changed = true;
     }
-    plan->followed = true;
+    plan->attraction_summed = true;
     return true;
 }

@@ -7,15 +7,15 @@
 
 /* The weights and the jumps' shares add up to the entries' shares. */
 typedef struct {
-    int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is a wide one */
+    int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is for FFT dispersal */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
     double *weights;
     kz_jump_kernel jumps[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_jump[KZ_MAX_KERNELS];
     int jump_count;
     uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each jump has summed */
-    kz_blocking blocking; /* of a wide plan that serves better when the map is crowded */
-    bool followed;
+    kz_blocking blocking; /* of FFT dispersal, which is cheaper when the map is crowded */
+    bool attraction_summed;
     const kz_world *world;
 } kz_plan;
 
@@ -24,20 +24,20 @@ typedef struct {
 bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                   double output, kz_error *error);
 
-/* The same for propagules, which a transform can carry too. Where that may pay, this plan is the
+/* The same for propagules, which FFT dispersal can carry too. Where that may pay, this plan is the
  * one for the steps in which it does not. */
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error);
 
-/* With the reach of another plan's `blocking`. */
+/* Makes the plan for FFT dispersal, with the reach of another plan's `blocking`. */
 bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                      int reach, kz_error *error);
 
 void kz_plan_free(kz_plan *plan);
 
-/* Call before the lookups are first copied, and after each seek. It costs next to nothing unless a
- * map of attraction has changed; then `changed` is set, and the lookups must be copied again. Their
- * lengths never change. */
+/* Sums the maps of attraction. Call before the lookups are first copied, and after each seek. It
+ * costs next to nothing unless a map of attraction has changed; then `changed` is set, and the
+ * lookups must be copied again. Their lengths never change. */
 bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
                     bool *changed, kz_error *error);
 

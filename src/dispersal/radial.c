@@ -18,7 +18,7 @@ double kz_radial_direction_density(const kz_radial *radial, double bearing) {
 
 bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,
                   kz_error *error) {
-    /* Beyond this concentration the spread of directions drowns in their rounding. */
+    /* Beyond this concentration the spread of directions is lost in rounding. */
     double concentration = fmin(kernel->concentration, 1e12);
     double toward =
         kernel->by_compass ? kz_bearing_on_grid(&world->compass, kernel->toward) : kernel->toward;
@@ -68,19 +68,19 @@ bool kz_radial_distances(const kz_radial *radial, double from, double to, kz_loo
 }
 
 static double deviation_beyond(const void *context, double turns) {
-    const kz_remainder *rest = context;
-    return kz_remainder_from(rest, 2 * M_PI * turns) / kz_remainder_from(rest, 0);
+    const kz_tail_integral *integral = context;
+    return kz_tail_integral_from(integral, 2 * M_PI * turns) / kz_tail_integral_from(integral, 0);
 }
 
 static bool add_deviations(const kz_radial *radial, kz_jump_kernel *jump, kz_error *error) {
     double knots[DEVIATION_KNOTS];
-    double terms[KZ_REMAINDER_TERMS * DEVIATION_KNOTS];
+    double terms[KZ_TAIL_INTEGRAL_TERMS * DEVIATION_KNOTS];
     for (int i = 0; i < DEVIATION_KNOTS; i++)
         knots[i] = radial->widest_deviation * i / (DEVIATION_KNOTS - 1);
-    kz_remainder rest = {{deviation_density, radial}, {knots, DEVIATION_KNOTS}, terms};
-    kz_remainder_fill(&rest);
+    kz_tail_integral integral = {{deviation_density, radial}, {knots, DEVIATION_KNOTS}, terms};
+    kz_tail_integral_fill(&integral);
     double widest = radial->widest_deviation / (2 * M_PI);
-    kz_tail tail = {.beyond = {deviation_beyond, &rest}, .to = widest, .unit = widest / 8};
+    kz_tail tail = {.beyond = {deviation_beyond, &integral}, .to = widest, .unit = widest / 8};
     return kz_table_invert(&jump->lookups[KZ_KERNEL_LOOKUP], &tail, &jump->deviation, error);
 }
 

@@ -11,8 +11,8 @@ typedef struct {
     bool start_anywhere;
     double toward; /* in radians, clockwise from the top of the map */
     double concentration;
-    double widest_deviation; /* next to nothing strays further from `toward` */
-    double peak;             /* the density of the likeliest direction, a radian */
+    double widest_deviation; /* a negligible share deviates more from `toward` */
+    double peak;             /* the density of the likeliest direction, per radian */
 } kz_radial;
 
 bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,

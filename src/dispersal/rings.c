@@ -8,7 +8,7 @@
 #include <stdlib.h>
 
 /* The density may be infinite at the start, so the cells around it have chances of their own. */
-enum { NEAR_REACH = 2, RINGS_A_PIECE = 2 };
+enum { NEAR_REACH = 2, RINGS_PER_PIECE = 2 };
 
 /* Fits the slope of a cubic through the chances, which keeps the ring's own share exact. Returns a
  * bound on it over the radius. */
@@ -30,11 +30,11 @@ static double fit_ring(const kz_distance *distance, double from, double to, doub
 
 static void fill_rings(const kz_distance *distance, const double *pieces, kz_inverse inverse,
                        double *borders) {
-    size_t count = RINGS_A_PIECE * inverse.pieces;
+    size_t count = RINGS_PER_PIECE * inverse.pieces;
     for (size_t i = 0; i <= count; i++) {
-        double from = kz_inverse_knot(pieces, inverse, i / RINGS_A_PIECE);
-        double to = kz_inverse_knot(pieces, inverse, i / RINGS_A_PIECE + 1);
-        borders[i] = -(from + (to - from) * (double)(i % RINGS_A_PIECE) / RINGS_A_PIECE);
+        double from = kz_inverse_knot(pieces, inverse, i / RINGS_PER_PIECE);
+        double to = kz_inverse_knot(pieces, inverse, i / RINGS_PER_PIECE + 1);
+        borders[i] = -(from + (to - from) * (double)(i % RINGS_PER_PIECE) / RINGS_PER_PIECE);
     }
     double(*rings)[KZ_RING_NUMBERS] = (void *)(borders + count + 1);
     double most = 0;
@@ -49,14 +49,14 @@ static void fill_rings(const kz_distance *distance, const double *pieces, kz_inv
         rings[i][KZ_RING_MOST_BEYOND] = most = fmax(most, rings[i][KZ_RING_MOST_BEYOND]);
 }
 
-/* The knots of the inverse are where the distribution needs them. */
+/* The inverse's knots are reused, since they are adapted to the distribution. */
 static bool add_rings(const kz_radial *radial, double from, double to, kz_jump_kernel *jump,
                       kz_error *error) {
     kz_lookup pieces = {0};
     kz_inverse inverse = {0};
     double *borders = NULL;
     if (kz_radial_distances(radial, from, to, &pieces, &inverse, error)) {
-        jump->rings.count = RINGS_A_PIECE * inverse.pieces;
+        jump->rings.count = RINGS_PER_PIECE * inverse.pieces;
         borders =
             kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP],
                             (KZ_RING_NUMBERS + 1) * jump->rings.count + 1, &jump->rings.at, error);
@@ -77,7 +77,7 @@ bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_ju
     double height = grid->rows * radial->height;
     double width = grid->cols * radial->width;
     double from = kz_near_radius(radial, NEAR_REACH, NEAR_REACH);
-    /* On a map that wraps, a survey covers only the copies next to it. */
+    /* On a map that wraps, the envelope covers only the copies next to it. */
     double to = fmax(from, wrap ? fmin(height, width) : hypot(height, width));
     double beyond = kz_distance_beyond(&radial->distance, to);
     jump->rings = (kz_rings){.beyond = wrap && beyond > KZ_LEAST_CHANCE ? beyond : 0,

@@ -22,7 +22,7 @@ static int index_of(int64_t offset) {
     return index < KZ_REACHES ? (int)index : KZ_REACHES;
 }
 
-/* No run has individuals enough for a smaller share to fly once. */
+/* No run has individuals enough for a smaller share to jump once. */
 static const double LEAST_SHARE = 1e-30;
 
 kz_offsets kz_matrix_offsets(const kz_kernel *kernel) {
@@ -36,7 +36,7 @@ double kz_matrix_sum(const kz_kernel *kernel) {
     return sum;
 }
 
-bool kz_flies_whole(const kz_kernel *kernel) {
+bool kz_only_jumps(const kz_kernel *kernel) {
     return kernel->kind == KZ_KERNEL_UNIFORM || kernel->attraction.given || kz_has_routes(kernel);
 }
 
@@ -44,8 +44,8 @@ int kz_own_reach(const kz_kernel *kernel, int reach) {
     return kernel->permeability.given ? 0 : reach;
 }
 
-static void measure_matrix(kz_entry *part) {
-    const kz_kernel *kernel = part->kernel;
+static void measure_matrix(kz_entry *entry) {
+    const kz_kernel *kernel = entry->kernel;
     double rings[KZ_REACHES + 1][KZ_REACHES + 1] = {{0}};
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
@@ -58,12 +58,12 @@ static void measure_matrix(kz_entry *part) {
             rings[row][col - 1] += rings[row][col];
         for (int rows = 0; rows < KZ_REACHES; rows++)
             for (int cols = 0; cols < KZ_REACHES; cols++)
-                part->flying[rows][cols] += rings[row][row > rows ? 0 : cols + 1];
+                entry->jumping[rows][cols] += rings[row][row > rows ? 0 : cols + 1];
     }
 }
 
-static void measure_radial(kz_entry *part) {
-    const kz_radial *radial = &part->radial;
+static void measure_radial(kz_entry *entry) {
+    const kz_radial *radial = &entry->radial;
     double beyond_rows[KZ_REACHES];
     double beyond_cols[KZ_REACHES];
     for (int reach = 0; reach < KZ_REACHES; reach++) {
@@ -74,41 +74,41 @@ static void measure_radial(kz_entry *part) {
     }
     for (int rows = 0; rows < KZ_REACHES; rows++)
         for (int cols = 0; cols < KZ_REACHES; cols++)
-            part->flying[rows][cols] = fmax(beyond_rows[rows], beyond_cols[cols]);
+            entry->jumping[rows][cols] = fmax(beyond_rows[rows], beyond_cols[cols]);
 }
 
-bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
+bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *world,
                       kz_error *error) {
-    part->kernel = kernel;
-    if (kz_is_radial(kernel) && !kz_radial_of(&part->radial, kernel, world, error))
+    entry->kernel = kernel;
+    if (kz_is_radial(kernel) && !kz_radial_of(&entry->radial, kernel, world, error))
         return false;
-    if (kz_flies_whole(kernel))
+    if (kz_only_jumps(kernel))
         for (int i = 0; i < KZ_REACHES * KZ_REACHES; i++)
-            part->flying[i / KZ_REACHES][i % KZ_REACHES] = 1;
+            entry->jumping[i / KZ_REACHES][i % KZ_REACHES] = 1;
     else if (kernel->kind == KZ_KERNEL_MATRIX)
-        measure_matrix(part);
+        measure_matrix(entry);
     else
-        measure_radial(part);
+        measure_radial(entry);
     return true;
 }
 
-double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols) {
-    const kz_kernel *kernel = part->kernel;
-    double share = kernel->share * part->flying[index_of(kz_own_reach(kernel, reach_rows))]
-                                               [index_of(kz_own_reach(kernel, reach_cols))];
+double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols) {
+    const kz_kernel *kernel = entry->kernel;
+    double share = kernel->share * entry->jumping[index_of(kz_own_reach(kernel, reach_rows))]
+                                                 [index_of(kz_own_reach(kernel, reach_cols))];
     return share > LEAST_SHARE ? share : 0;
 }
 
 static double cost(const kz_entry *entries, int count, int rows, int cols, double output) {
     double taps = kz_stencil_cost(rows, cols);
-    for (const kz_entry *part = entries; part < entries + count; part++) {
-        double share = kz_flying_share(part, rows, cols);
+    for (const kz_entry *entry = entries; entry < entries + count; entry++) {
+        double share = kz_jump_share(entry, rows, cols);
         if (share == 0)
             continue;
-        if (part->kernel->kind == KZ_KERNEL_MATRIX &&
-            kz_flying_share(part, FAST_REACH, FAST_REACH) == 0)
+        if (entry->kernel->kind == KZ_KERNEL_MATRIX &&
+            kz_jump_share(entry, FAST_REACH, FAST_REACH) == 0)
             return INFINITY;
-        taps += KZ_ASKING_COST + KZ_JUMP_COST * output * share;
+        taps += KZ_JUMP_COUNT_COST + KZ_JUMP_COST * output * share;
     }
     return taps;
 }
@@ -128,7 +128,8 @@ static double choose_reach(kz_split *split, const kz_entry *entries, int count, 
     return least;
 }
 
-/* Keeps the cheapest blocks, if they cost a cell well under `otherwise`, and gives that cost. */
+/* Keeps the cheapest blocks of FFT dispersal, if they cost a cell well under `otherwise`, and gives
+ * that cost. */
 static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_entry *entries,
                               int count, double output, double otherwise) {
     double cells = (double)kz_grid_cells(grid);
@@ -136,9 +137,9 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
     for (int index = NEAR_REACHES; index < KZ_REACHES; index++) {
         kz_blocking blocking = {LEAST_SIDE, reach_at(index), 0};
         /* Rounding takes half a unit off each weight. */
-        blocking.flying = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
+        blocking.jumping = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
         for (int i = 0; i < count; i++)
-            blocking.flying += kz_flying_share(&entries[i], blocking.reach, blocking.reach);
+            blocking.jumping += kz_jump_share(&entries[i], blocking.reach, blocking.reach);
         for (; blocking.side <= MOST_SIDE; blocking.side *= 2) {
             if (kz_block_step(blocking) <= 0)
                 continue;
@@ -154,15 +155,15 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
 }
 
 kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
-                         bool may_transform) {
+                         bool allow_fft) {
     kz_split split = {0};
     output = fmin(fmax(output, 1e-3), 1e12);
     double near = choose_reach(&split, entries, count, output);
-    if (!may_transform)
+    if (!allow_fft)
         return split;
-    double wide = choose_blocking(&split, grid, entries, count, output, near);
-    /* The stencil is then for maps so sparse that the transform loses. */
-    while (split.blocking.side && near > wide && output > 1e-3) {
+    double fft = choose_blocking(&split, grid, entries, count, output, near);
+    /* The stencil is then for maps so sparse that FFT dispersal costs more. */
+    while (split.blocking.side && near > fft && output > 1e-3) {
         output /= 2;
         near = choose_reach(&split, entries, count, output);
     }

@@ -1,21 +1,22 @@
-/* Chooses how far the stencil and the transform reach, by what the rest would cost as jumps. */
+/* Chooses how far the stencil and FFT dispersal reach, by what the rest would cost as jumps. */
 #pragma once
 
 #include "dispersal/costs.h"
 #include "dispersal/radial.h"
 
-/* The reaches that a plan can have: every one of a stencil, then a transform's in long steps. */
+/* The reaches that a plan can have: every one of a stencil, then those of FFT dispersal,
+ * KZ_ROW_ALIGNMENT apart. */
 enum { KZ_REACHES = KZ_MAX_REACH + 1 + 8 };
 
 /* An entry of `dispersal` or `movement`, measured on the grid. */
 typedef struct {
     const kz_kernel *kernel;
     kz_radial radial;
-    double flying[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
+    double jumping[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
 } kz_entry;
 
-/* `part` starts zeroed. */
-bool kz_measure_entry(kz_entry *part, const kz_kernel *kernel, const kz_world *world,
+/* `entry` starts zeroed. */
+bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *world,
                       kz_error *error);
 
 typedef struct {
@@ -24,13 +25,14 @@ typedef struct {
 } kz_split;
 
 kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
-                         bool may_transform);
+                         bool allow_fft);
 
 /* Of all who travel, the share that this entry sends as jumps. */
-double kz_flying_share(const kz_entry *part, int reach_rows, int reach_cols);
+double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols);
 
-/* Whether even those who stay in their cell must fly, as their share differs from cell to cell. */
-bool kz_flies_whole(const kz_kernel *kernel);
+/* Whether even those who stay in their cell are drawn as jumps, as their share differs from cell to
+ * cell. */
+bool kz_only_jumps(const kz_kernel *kernel);
 
 /* What an entry uses of the stencil's reach: a barrier may stop all who leave their cell. */
 int kz_own_reach(const kz_kernel *kernel, int reach);

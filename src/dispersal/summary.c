@@ -50,7 +50,7 @@ static kz_kernel_summary summarise_cells(const kz_kernel *kernel, const kz_grid 
     sought goal = {kernel, grid, 0};
     kz_function excess = {matrix ? matrix_excess : uniform_excess, &goal};
     kz_kernel_summary summary = {.leaving = excess.at(&goal, 0)};
-    /* A hair more, so that a share of exactly a half ends at its own cells. */
+    /* Slightly more, so that a share of exactly a half ends at its own cells. */
     goal.chance = 0.5 + 1e-12;
     summary.median = kz_root(excess, 0, longest);
     goal.chance = 0.01 + 1e-12;

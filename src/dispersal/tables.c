@@ -74,7 +74,7 @@ static void fit_piece(const kz_tail *tail, piece *fit, double *width) {
         fit->last = fmin(chance_beyond(tail, fit->to), fit->first);
         double span = fit->to - fit->from;
         double mass = fit->first - fit->last;
-        /* A fit is checked at three points only, which would miss the foot of a steep fall. */
+        /* A fit is checked at three points only, which would miss the end of a steep fall. */
         bool gentle = fit->last >= fit->first / 2 || fit->to == tail->to;
         double error = gentle ? fit_cubic(tail, fit) : INFINITY;
         if (error <= 1) {

@@ -1,4 +1,4 @@
-/* Builds the block of numbers that a jump looks things up in. */
+/* Builds the lookup tables of a jump. */
 #pragma once
 
 #include "base/numerics.h"
@@ -18,7 +18,7 @@ double kz_weights_to_chances(double *weights, size_t count);
 typedef struct {
     kz_function beyond;
     double from, to;
-    double unit;        /* nothing hangs on a tiny fraction of this */
+    double unit;        /* a scale, of which a tiny fraction is negligible */
     double noise;       /* the rounding error of `beyond` */
     kz_numbers corners; /* rising values at which it is not smooth */
 } kz_tail;

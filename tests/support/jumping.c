@@ -45,15 +45,15 @@ void *zeros(size_t count, size_t size) {
 static void follow_ray(const kz_distance *distance, const double start[2], const double pace[2],
                        int side, double weight, double *chances) {
     int at[2] = {(int)start[0], (int)start[1]};
-    double flying = 1;
-    while (flying > 0 && at[0] >= 0 && at[0] < side && at[1] >= 0 && at[1] < side) {
+    double remaining = 1;
+    while (remaining > 0 && at[0] >= 0 && at[0] < side && at[1] >= 0 && at[1] < side) {
         double border[2];
         for (int i = 0; i < 2; i++)
             border[i] = (at[i] + (pace[i] > 0) - start[i]) / pace[i];
         int first = border[1] < border[0];
         double onward = kz_distance_beyond(distance, border[first]);
-        chances[at[0] * side + at[1]] += weight * (flying - onward);
-        flying = onward;
+        chances[at[0] * side + at[1]] += weight * (remaining - onward);
+        remaining = onward;
         at[first] += pace[first] > 0 ? 1 : -1;
     }
 }
@@ -92,7 +92,7 @@ double *count_landings(const kz_jump_kernel *jump, kz_shape shape, int row, int 
     for (int i = 0; i < draws; i++) {
         int to_row = row;
         int to_col = col;
-        kz_landing landing = kz_fly(jump, &shape, &stream, &to_row, &to_col);
+        kz_landing landing = kz_draw_jump(jump, &shape, &stream, &to_row, &to_col);
         if (landing == KZ_LANDED)
             counts[to_row * shape.cols + to_col]++;
         else

@@ -1,7 +1,7 @@
 /* Destinations in proportion to the kernel times their attraction. 14 chi-square tests, so a
  * right sampler would fail under one seed in 70,000. */
-#include "dispersal/blocks.h"
 #include "dispersal/distance.h"
+#include "dispersal/pyramid.h"
 #include "support/jumping.h"
 
 #include <stdlib.h>
@@ -22,7 +22,7 @@ static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool 
     kz_plan plan = plan_of(&kernel, world, wrap, 100);
     assert_true(plan.jumps[0].share == 1);
     plan.jumps[0].attraction = kz_field_of(3, padded);
-    kz_blocks_sum(&plan.jumps[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
+    kz_pyramid_sum(&plan.jumps[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
     double *counts = count_landings(&plan.jumps[0], shape, row, col, draws);
     kz_plan_free(&plan);
     free(padded);

@@ -5,14 +5,14 @@
 
 #include <stdlib.h>
 
-static float more_telling(float held, float value, bool earliest) {
+static float higher_ranked(float held, float value, bool earliest) {
     if (isnan(held) || isnan(value))
         return isnan(held) ? value : held;
     return earliest && held >= 0 && value >= 0 ? fminf(held, value) : fmaxf(held, value);
 }
 
 /* The reference goes the other way round: each cell looks for its sample. */
-static void each_sample_keeps_its_most_telling_cell(void **state) {
+static void each_sample_keeps_its_highest_ranked_cell(void **state) {
     (void)state;
     for (unsigned number = 0; number < DOWNSAMPLE_CASES; number++) {
         downsample_case sample = downsample_case_make(number);
@@ -25,7 +25,7 @@ static void each_sample_keeps_its_most_telling_cell(void **state) {
             for (int col = across.first; col < across.first + across.cells; col++) {
                 int place =
                     kz_span_sample(down, row) * across.samples + kz_span_sample(across, col);
-                expected[place] = more_telling(
+                expected[place] = higher_ranked(
                     expected[place], sample.values[row * pass->pitch + col], pass->earliest);
             }
         kz_downsample_on_host(pass, number % 16 == 15 ? 2 : 1);
@@ -49,7 +49,7 @@ static void spans_of_billions_do_not_overflow(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(each_sample_keeps_its_most_telling_cell),
+        cmocka_unit_test(each_sample_keeps_its_highest_ranked_cell),
         cmocka_unit_test(spans_of_billions_do_not_overflow),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -24,19 +24,19 @@ static void check_split(kz_kernel kernel, double width, double height, double ou
     kz_plan plan = plan_of(&kernel, &world, false, output);
     assert_near(whole_share(&plan), 1, 1e-12);
     assert_int_equal(plan.jump_count, 1);
-    double flying = plan.jumps[0].share;
+    double jumping = plan.jumps[0].share;
     double margin = kernel.start_anywhere ? 0 : 0.5;
     kz_kernel cut = kernel;
     cut.max_distance =
         fmin((plan.reach_rows + margin) * height, (plan.reach_cols + margin) * width);
     double *whole = chances_by_rays(&kernel, &world.grid, REACH);
-    double *near = flying < 1 ? chances_by_rays(&cut, &world.grid, REACH) : zeros(CELLS, 8);
+    double *near = jumping < 1 ? chances_by_rays(&cut, &world.grid, REACH) : zeros(CELLS, 8);
     double far[CELLS + 2] = {[CELLS] = 1};
     for (int i = 0; i < CELLS; i++) {
-        double expected = (1 - flying) * near[i];
+        double expected = (1 - jumping) * near[i];
         assert_near(weight_at(&plan, i / SIDE - REACH, i % SIDE - REACH), expected,
                     kernel.start_anywhere ? 1e-4 : 1e-6);
-        far[i] = fmax(whole[i] - expected, 0) / flying + 1e-8;
+        far[i] = fmax(whole[i] - expected, 0) / jumping + 1e-8;
         far[CELLS] -= far[i];
     }
     far[CELLS] = fmax(far[CELLS], 1e-8);
@@ -112,7 +112,7 @@ static void gaussian_weights_are_right_to_nine_places(void **state) {
     }
 }
 
-static void the_stencil_grows_with_the_crowd_in_the_widths_that_are_free(void **state) {
+static void the_stencil_grows_with_output_to_its_padded_widths(void **state) {
     (void)state;
     kz_world world = bare_world(50, 50, 100, 100);
     kz_kernel kernel = kernel_of(KZ_KERNEL_EXPONENTIAL, 80, 0);
@@ -170,7 +170,7 @@ static void a_mixture_adds_its_entries(void **state) {
     kz_plan_free(&plan);
 }
 
-static void a_matrix_wider_than_any_stencil_flies_and_wraps(void **state) {
+static void a_matrix_wider_than_any_stencil_jumps_and_wraps(void **state) {
     (void)state;
     double weights[101] = {[0] = 1, [50] = 4, [90] = 3};
     kz_kernel kernel = kernel_of(KZ_KERNEL_MATRIX, 0, 0);
@@ -187,7 +187,7 @@ static void a_matrix_wider_than_any_stencil_flies_and_wraps(void **state) {
     kz_plan_free(&plan);
 }
 
-static void the_uniform_and_the_endless_reach_every_cell_alike(void **state) {
+static void uniform_and_very_long_kernels_reach_every_cell_alike(void **state) {
     (void)state;
     kz_world world = bare_world(3, 5, 100, 100);
     kz_kernel kernels[] = {kernel_of(KZ_KERNEL_UNIFORM, 0, 0),
@@ -231,11 +231,11 @@ int main(void) {
         cmocka_unit_test(wind_starts_and_oblong_cells_are_split_exactly),
         cmocka_unit_test(a_kernel_that_ends_is_split_exactly),
         cmocka_unit_test(gaussian_weights_are_right_to_nine_places),
-        cmocka_unit_test(the_stencil_grows_with_the_crowd_in_the_widths_that_are_free),
+        cmocka_unit_test(the_stencil_grows_with_output_to_its_padded_widths),
         cmocka_unit_test(any_parameters_keep_every_individual),
         cmocka_unit_test(a_mixture_adds_its_entries),
-        cmocka_unit_test(a_matrix_wider_than_any_stencil_flies_and_wraps),
-        cmocka_unit_test(the_uniform_and_the_endless_reach_every_cell_alike),
+        cmocka_unit_test(a_matrix_wider_than_any_stencil_jumps_and_wraps),
+        cmocka_unit_test(uniform_and_very_long_kernels_reach_every_cell_alike),
         cmocka_unit_test(a_summary_has_the_distances_and_the_share_that_leaves),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,5 @@
 /* No affordable sample shows an error of 1e-5. So these tests choose the words that a sampler gets,
- * by rigging XORWOW's state, and measure the share of all words that leads to each count. Nothing
+ * by setting XORWOW's state, and measure the share of all words that leads to each count. Nothing
  * here is random. */
 #include "support/testing.h"
 
@@ -22,8 +22,8 @@ static uint32_t unmix(uint32_t mixed) {
 }
 
 /* The lane's next words will be the two halves of `uniform`, then `third`. */
-static void rig(uint32_t planes[KZ_XORWOW_WORDS][KZ_LANES], int lane, uint64_t uniform,
-                uint32_t third) {
+static void set_next_words(uint32_t planes[KZ_XORWOW_WORDS][KZ_LANES], int lane, uint64_t uniform,
+                           uint32_t third) {
     const uint32_t words[REGISTER_WORDS] = {(uint32_t)(uniform >> 32), (uint32_t)uniform, third,
                                             0x6A09E667, 0x7B67AE85};
     uint32_t sequence[2 * REGISTER_WORDS];
@@ -48,10 +48,10 @@ typedef struct {
 
 static void draw_at(const law *of, const uint64_t *uniforms, int cells, uint32_t counts[KZ_LANES]) {
     uint32_t planes[KZ_XORWOW_WORDS][KZ_LANES] = {{0}};
-    /* To count failures, a sampler turns its first word over, but not its second. */
+    /* To count failures, a sampler inverts its first word, but not its second. */
     uint64_t turn = of->yes > of->no ? UINT32_MAX : 0;
     for (int lane = 0; lane < cells; lane++)
-        rig(planes, lane, uniforms[lane] ^ turn, 1U << 31);
+        set_next_words(planes, lane, uniforms[lane] ^ turn, 1U << 31);
     law_draw(of, &(kz_random){.xorwow = planes[0], .plane_cells = KZ_LANES}, 0, cells, counts);
 }
 
@@ -213,7 +213,7 @@ static void hypergeometrics(void **state) {
 static bool is_accepted(const law *of, uint64_t uniform, uint32_t third, uint32_t *count) {
     uint32_t planes[KZ_XORWOW_WORDS][KZ_LANES];
     uint32_t counts[KZ_LANES];
-    rig(planes, 0, uniform, third);
+    set_next_words(planes, 0, uniform, third);
     law_draw(of, &(kz_random){.xorwow = planes[0], .plane_cells = KZ_LANES}, 0, 1, counts);
     *count = counts[0];
     return planes[REGISTER_WORDS][0] == 3 * WEYL_STEP;

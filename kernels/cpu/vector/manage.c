@@ -3,7 +3,7 @@
 #include "kernels/cpu/vector/tile.h"
 #include "kernels/model/management/management_pass.h"
 
-static void hand_in_bins(const kz_totals *totals, const uint32_t *bins) {
+static void flush_bins(const kz_totals *totals, const uint32_t *bins) {
     for (uint32_t first = 0; first < KZ_BINS; first += KZ_BINS_A_GROUP) {
         uint64_t group = 0;
         for (uint32_t bin = first; bin < first + KZ_BINS_A_GROUP; bin++)
@@ -27,5 +27,5 @@ void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile) {
     for (int i = 0; i < KZ_SUMS; i++)
         kz_add64(pass->totals.sums[i], gathering.sums[i]);
     if (pass->totals.bins)
-        hand_in_bins(&pass->totals, bins);
+        flush_bins(&pass->totals, bins);
 }

@@ -22,7 +22,7 @@ enum {
 typedef struct {
     _Alignas(KZ_CACHE_LINE) float output[PATCH_ROWS][PATCH_COLS];
     bool sends[PATCH_ROWS];
-} surroundings;
+} stencil_patch;
 
 typedef struct {
     _Alignas(KZ_CACHE_LINE) float at[KZ_TILE_ROWS][KZ_TILE_COLS];
@@ -47,23 +47,23 @@ KZ_RULE bool load_margins(const kz_parents *parents, const kz_shape *shape, int 
 }
 
 KZ_RULE void load_patch(const kz_update *update, kz_tile tile, int reach_rows, int reach,
-                        surroundings *around) {
+                        stencil_patch *patch) {
     const kz_shape shape = update->shape;
     const kz_parents parents = update->parents;
     for (int line = 0; line < KZ_TILE_ROWS + 2 * reach_rows; line++) {
         int row = tile.row + line - reach_rows;
-        float *output = around->output[line] + MAX_REACH;
+        float *output = patch->output[line] + MAX_REACH;
         bool sends = load_margins(&parents, &shape, row, tile, reach, output);
         for (int col = 0; col < cols_of(&shape, tile); col += KZ_LANES) {
             kz_load_output_near(&parents, &shape, row, tile.col + col, output + col);
             sends = sends || any_float(output + col);
         }
-        around->sends[line] = sends;
+        patch->sends[line] = sends;
     }
 }
 
-/* Whether the near taps are the same from north to south. */
-static inline bool is_level(const kz_stencil *stencil) {
+/* Whether the near taps are symmetric from north to south. */
+static inline bool is_mirrored_vertically(const kz_stencil *stencil) {
     for (int down = 0; down < KZ_NEAR_REACH; down++)
         for (int tap = 0; tap < KZ_NEAR_SIDE; tap++)
             if (stencil->near[down][tap] != stencil->near[KZ_NEAR_SIDE - 1 - down][tap])
@@ -71,9 +71,9 @@ static inline bool is_level(const kz_stencil *stencil) {
     return true;
 }
 
-/* Mirrored and level taps are few enough to stay in registers. */
+/* Taps that are symmetric both ways are few enough to stay in registers. */
 KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], bool mirrored,
-                         bool level, const float output[restrict][PATCH_COLS], int cols,
+                         bool vertical, const float output[restrict][PATCH_COLS], int cols,
                          float pressure[restrict][KZ_TILE_COLS]) {
     for (int col = 0; col < cols; col++) {
         float sums[NEAR_ROWS] = {0};
@@ -90,7 +90,7 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
                 KZ_UNROLL
                 for (int down = 0; down < KZ_NEAR_SIDE; down++) {
                     int row = line - down;
-                    int same = level && down > KZ_NEAR_REACH ? KZ_NEAR_SIDE - 1 - down : down;
+                    int same = vertical && down > KZ_NEAR_REACH ? KZ_NEAR_SIDE - 1 - down : down;
                     if (row >= 0 && row < NEAR_ROWS)
                         sums[row] = fmaf(taps[same][tap], sent, sums[row]);
                 }
@@ -103,17 +103,17 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
 
 /* Out of line, so that the sums have the vector registers to themselves. */
 __attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
-                                                  const surroundings *around, int top, int col,
+                                                  const stencil_patch *patch, int top, int col,
                                                   tile_pressure *pressure) {
     float sums[WIDE_ROWS][WIDE_COLS] = {{0}};
     int reach = stencil->reach_cols;
     ptrdiff_t above = 2 * (ptrdiff_t)stencil->halo;
     // NOLINTBEGIN(clang-analyzer-core.*): it supposes a negative reach, and so an empty patch
     for (int line = 0; line < WIDE_ROWS + 2 * stencil->reach_rows; line++) {
-        if (!around->sends[top + line])
+        if (!patch->sends[top + line])
             continue;
         const float *taps = stencil->taps + kz_tap_index(stencil, line - stencil->reach_rows, 0);
-        const float *output = around->output[top + line] + MAX_REACH + col;
+        const float *output = patch->output[top + line] + MAX_REACH + col;
         for (int offset = -reach; stencil->mirrored && offset < 0; offset++)
             for (int lane = 0; lane < WIDE_COLS; lane++) {
                 float sent = output[offset + lane] + output[lane - offset];
@@ -141,25 +141,25 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     const kz_stencil *stencil = &update->stencil;
     int rows = pressure->rows = rows_of(&update->shape, tile);
     int cols = pressure->cols = cols_of(&update->shape, tile);
-    surroundings around;
-    memset(around.sends, 0, sizeof around.sends);
+    stencil_patch patch;
+    memset(patch.sends, 0, sizeof patch.sends);
     if (!kz_is_near(stencil)) {
         /* The last run of lanes may reach past a narrow tile. */
         if (cols < KZ_TILE_COLS)
-            memset(around.output, 0, sizeof around.output);
-        load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &around);
+            memset(patch.output, 0, sizeof patch.output);
+        load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &patch);
         for (int top = 0; top < rows; top += WIDE_ROWS)
             for (int col = 0; col < cols; col += WIDE_COLS)
-                gather_wide(stencil, &around, top, col, pressure);
+                gather_wide(stencil, &patch, top, col, pressure);
         return;
     }
-    load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &around);
-    bool level = is_level(stencil);
-    const surroundings *loaded = &around;
+    load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &patch);
+    bool vertical = is_mirrored_vertically(stencil);
+    const stencil_patch *loaded = &patch;
     for (int top = 0; top < rows; top += NEAR_ROWS) {
-        if (!memchr(around.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
+        if (!memchr(patch.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
             memset(pressure->at[top], 0, NEAR_ROWS * sizeof *pressure->at);
-        else if (stencil->mirrored && level)
+        else if (stencil->mirrored && vertical)
             gather_near(stencil->near, true, true, loaded->output + top, cols, pressure->at + top);
         else if (stencil->mirrored)
             gather_near(stencil->near, true, false, loaded->output + top, cols, pressure->at + top);

@@ -1,4 +1,4 @@
-/* What every walk over a tile needs. */
+/* Helpers for loops over a tile. */
 #pragma once
 
 #include "kernels/cpu/cpu.h"
@@ -20,13 +20,14 @@ KZ_RULE bool any_float(const float values[KZ_LANES]) {
     return kz_any(bits);
 }
 
-/* A tile's rows are too short for the processor to see what comes next: the tile to the east. */
-KZ_RULE void fetch_ahead(const void *map, size_t cell_bytes, size_t cell) {
+/* A tile's rows are too short for the hardware's prefetcher, so this prefetches the tile to the
+ * east. */
+KZ_RULE void prefetch(const void *map, size_t cell_bytes, size_t cell) {
     if (map)
         for (size_t byte = 0; byte < KZ_LANES * cell_bytes; byte += KZ_CACHE_LINE)
             __builtin_prefetch((const char *)map + (cell + KZ_TILE_COLS) * cell_bytes + byte, 0, 2);
 }
 
-KZ_RULE void fetch_plane_ahead(kz_plane plane, size_t cell) {
-    fetch_ahead(plane.cells, kz_type_size(plane.type), cell);
+KZ_RULE void prefetch_plane(kz_plane plane, size_t cell) {
+    prefetch(plane.cells, kz_type_size(plane.type), cell);
 }

@@ -16,10 +16,10 @@ KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule,
     for (int row = 0; row < pressure->rows; row++)
         for (int col = 0; col < pressure->cols; col += KZ_LANES) {
             size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
-            fetch_plane_ahead(update->parents.counts, cell + KZ_TILE_COLS);
-            fetch_ahead(update->after.cells, kz_type_size(type), cell);
-            fetch_ahead(update->rates.survival.map, sizeof(float), cell);
-            fetch_ahead(landed, sizeof *landed, cell);
+            prefetch_plane(update->parents.counts, cell + KZ_TILE_COLS);
+            prefetch(update->after.cells, kz_type_size(type), cell);
+            prefetch(update->rates.survival.map, sizeof(float), cell);
+            prefetch(landed, sizeof *landed, cell);
             uint32_t counts[KZ_LANES];
             kz_update_lanes(update, rule, type, &update->random, cell, pressure->at[row] + col,
                             landed, counts);
@@ -63,8 +63,8 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
             for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
-                fetch_plane_ahead(pass->population.stages[stage].counts,
-                                  kz_cell(&pass->extent, tile.row + row, tile.col + col));
+                prefetch_plane(pass->population.stages[stage].counts,
+                               kz_cell(&pass->extent, tile.row + row, tile.col + col));
             kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
         }
     kz_add_losses(pass->losses, &losses);

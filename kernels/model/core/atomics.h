@@ -6,7 +6,7 @@
 
 /* NOLINTBEGIN(readability-non-const-parameter): the check misses writes by the builtins. */
 
-/* Returns what was there. */
+/* Returns the old value. */
 KZ_RULE uint32_t kz_add32(uint32_t *sum, uint32_t value) {
 #ifdef __CUDACC__
     return atomicAdd(sum, value);
@@ -33,7 +33,8 @@ KZ_RULE bool kz_is_raised(const uint8_t *flag) {
 #endif
 }
 
-/* Looks first, since many cells raise the same flag and a write would fight over its line. */
+/* Sets a flag. Reads first, since many cells set the same one and writes contend for its cache
+ * line. */
 KZ_RULE void kz_raise(uint8_t *flag) {
     if (kz_is_raised(flag))
         return;
@@ -45,7 +46,7 @@ KZ_RULE void kz_raise(uint8_t *flag) {
 }
 
 /* Makes `most` at least `value`. */
-KZ_RULE void kz_raise_to(uint32_t *most, uint32_t value) {
+KZ_RULE void kz_atomic_max32(uint32_t *most, uint32_t value) {
 #ifdef __CUDACC__
     if (*most < value)
         atomicMax(most, value);

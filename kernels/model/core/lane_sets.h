@@ -1,4 +1,4 @@
-/* Which lanes hold anything but 0. */
+/* Finds the lanes that are not 0. */
 #pragma once
 
 #include "kernels/model/core/portable.h"

@@ -32,7 +32,7 @@
 #endif
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* Outside cells keep their mark. */
+/* Outside cells read as kz_outside. */
 KZ_RULE void kz_load_counts(kz_plane plane, size_t cell, uint32_t counts[KZ_LANES]) {
     if (plane.type == KZ_UINT8)
         KZ_READ_LANES(kz_lanes8, (const uint8_t *)plane.cells + cell, counts);

@@ -3,7 +3,8 @@
 
 #include "kernels/model/core/portable.h"
 
-/* Rows are padded to a multiple of this, and the padding is outside, so lanes never straddle. */
+/* Rows are padded to a multiple of this, and the padding is outside, so a set of lanes never
+ * straddles two rows. */
 enum { KZ_ROW_ALIGNMENT = 64 };
 
 typedef struct {
@@ -56,7 +57,7 @@ typedef struct __attribute__((aligned(16))) {
     float at[KZ_LANES];
 } kz_float_lanes;
 
-/* The mark of an outside cell in a plane of counts. Every count is below it. */
+/* The no-data value, which marks an outside cell in a plane of counts. Every count is below it. */
 KZ_SHARED uint32_t kz_outside(kz_type type) {
     if (type == KZ_UINT8)
         return UINT8_MAX;

@@ -9,7 +9,8 @@
 
 /* A rule that works on KZ_LANES neighbouring cells of a row becomes registers on a GPU and vector
  * instructions on a CPU. No result depends on the number of lanes. KZ_RARE marks a rule that is
- * large and seldom reached, and is kept out of line. */
+ * large and seldom reached, and is kept out of line. KZ_SHARED marks one that host code calls too.
+ */
 #ifdef __CUDACC__
 #define KZ_RULE static __device__ __forceinline__
 #define KZ_RARE static __device__ __noinline__ __attribute__((unused))

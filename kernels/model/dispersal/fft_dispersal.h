@@ -1,6 +1,7 @@
-/* The propagule pressure of a kernel too wide for a stencil, by Fourier transform, a square block
- * of the map at a time. Outputs are counted in whole quanta and weights are whole numbers, small
- * enough that any transform in double precision rounds back to the exact sums. */
+/* FFT dispersal: the propagule pressure of a kernel too wide for a stencil, by overlap-save
+ * convolution of square blocks of the map. Outputs are counted in whole quanta and weights are
+ * whole numbers, small enough that any transform in double precision rounds back to the exact sums.
+ */
 #pragma once
 
 #include "kernels/model/population/population_state.h"
@@ -44,6 +45,7 @@ KZ_RULE float kz_residual_of(float output, float quantum) {
     return output - floorf(output * (1.0F / quantum)) * quantum;
 }
 
+/* Finds each tile's greatest output, and adds up about how many propagules are sent. */
 KZ_RULE void kz_weigh_output(const kz_population_state *population, const kz_transform *transform,
                              int row, int col, kz_losses *sums) {
     const kz_shape *shape = &population->shape;
@@ -56,8 +58,8 @@ KZ_RULE void kz_weigh_output(const kz_population_state *population, const kz_tra
         sent += (uint32_t)(int32_t)ceilf(output[lane] < 0x1p24F ? output[lane] : 0x1p24F);
     }
     sums->sent += sent;
-    kz_raise_to(transform->peaks + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index,
-                peak);
+    kz_atomic_max32(
+        transform->peaks + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index, peak);
 }
 
 /* Here and below, `row` and `col` are within the block. */
@@ -99,8 +101,7 @@ KZ_RULE void kz_apply_spectrum(const kz_transform *transform, int row, int col) 
         numbers[lane] = products[lane];
 }
 
-/* `row` and `col` count from the blocks' corners. Flags the tiles that get any propagule pressure.
- */
+/* `row` and `col` count from the blocks' corners. Flags the tiles that get any pressure. */
 KZ_RULE void kz_store_blocks(const kz_population_state *population, const kz_transform *transform,
                              int row, int col) {
     const kz_shape *shape = &population->shape;

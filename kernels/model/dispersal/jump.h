@@ -2,18 +2,19 @@
 #pragma once
 
 #include "kernels/model/dispersal/jump_attraction.h"
-#include "kernels/model/dispersal/jump_passage.h"
+#include "kernels/model/dispersal/jump_barriers.h"
 #include "kernels/model/dispersal/jump_route.h"
 
 typedef struct {
     kz_landing landing;
     int row, col;
-    kz_stream stream; /* as the flight left it */
-} kz_flown;
+    kz_stream stream; /* after the jump's draws */
+} kz_jump_result;
 
-/* All by value, so that the plain flights of kz_fly keep theirs in registers. */
-KZ_RARE kz_flown kz_fly_anyhow(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream stream,
-                               int row, int col) {
+/* Any kind of jump. Arguments go by value, so that kz_draw_jump's radial case keeps its own in
+ * registers. */
+KZ_RARE kz_jump_result kz_draw_any_jump(const kz_jump_kernel *jump, const kz_shape *shape,
+                                        kz_stream stream, int row, int col) {
     kz_landing landing = KZ_BLOCKED;
     kz_shift shift = {0, 0};
     if (kz_follows_routes(jump)) {
@@ -28,20 +29,20 @@ KZ_RARE kz_flown kz_fly_anyhow(const kz_jump_kernel *jump, const kz_shape *shape
             (!kz_meets_barriers(jump) || kz_gets_through(jump, shape, &stream, row, col, shift)))
             landing = kz_take_shift(shape, shift, &row, &col) ? KZ_LANDED : KZ_OFF_MAP;
     }
-    kz_flown flown = {landing, row, col, stream};
-    return flown;
+    kz_jump_result result = {landing, row, col, stream};
+    return result;
 }
 
 /* Moves `row` and `col` from the source to the destination, if it lands. */
-KZ_RULE kz_landing kz_fly(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream *stream,
-                          int *row, int *col) {
+KZ_RULE kz_landing kz_draw_jump(const kz_jump_kernel *jump, const kz_shape *shape,
+                                kz_stream *stream, int *row, int *col) {
     if (jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) && !kz_meets_barriers(jump)) {
         kz_shift shift = kz_radial_shift(jump, shape, stream, kz_uniform(stream));
         return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
     }
-    kz_flown flown = kz_fly_anyhow(jump, shape, *stream, *row, *col);
-    *stream = flown.stream;
-    *row = flown.row;
-    *col = flown.col;
-    return flown.landing;
+    kz_jump_result result = kz_draw_any_jump(jump, shape, *stream, *row, *col);
+    *stream = result.stream;
+    *row = result.row;
+    *col = result.col;
+    return result.landing;
 }

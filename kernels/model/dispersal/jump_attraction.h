@@ -1,15 +1,20 @@
 /* Draws a destination in proportion to the kernel times its attraction, by rejection.
  *
- * Drawing from the kernel until a destination is liked would take a million tries to find one town
- * on a large map. So after a few, the map is surveyed: cut into squares over which the kernel
- * varies little, each weighed by its attraction times the kernel's highest density there. */
+ * Proposals from the kernel alone would take a million tries to find one town on a large map. So
+ * after a few, an envelope is built: the map is cut into squares over which the kernel varies
+ * little, each weighted by its attraction times the kernel's highest density there. */
 #pragma once
 
-#include "kernels/model/dispersal/jump_blocks.h"
 #include "kernels/model/dispersal/jump_density.h"
+#include "kernels/model/dispersal/jump_pyramid.h"
 
-/* A traveller who has found nothing after so many surveys or tries has nowhere to go. */
-enum { KZ_PLAIN_TRIES = 8, KZ_PICKS = 8, KZ_MOST_SURVEYS = 1 << 12, KZ_MOST_TRIES = 1 << 25 };
+/* A jump with no accepted destination after so many envelopes or tries is blocked. */
+enum {
+    KZ_KERNEL_TRIES = 8,
+    KZ_PROPOSALS = 8,
+    KZ_MOST_ENVELOPES = 1 << 12,
+    KZ_MOST_TRIES = 1 << 25
+};
 
 typedef struct {
     const kz_jump_kernel *jump;
@@ -18,48 +23,49 @@ typedef struct {
     int row, col;
     double width, height; /* of a cell */
     kz_heading wind;
-} kz_seeker;
+} kz_attraction_sampler;
 
 /* A square of the map or, where that wraps, of a copy beside it. */
 typedef struct {
     kz_square square;
     int from_row, from_col; /* the source, from the corner of that copy */
-} kz_patch;
+} kz_region;
 
 typedef struct {
-    kz_patch patch;
-    double density; /* the bound by which it was weighed */
-    double until;   /* the total at which a later patch takes its place */
-} kz_pick;
+    kz_region region;
+    double density;    /* the envelope's height there */
+    double replace_at; /* reservoir sampling: the total at which a later region replaces it */
+} kz_proposal;
 
 typedef struct {
-    double total; /* of the patches' weights */
-    double sure;  /* about the least that the true weights come to */
-    kz_pick picks[KZ_PICKS];
-} kz_survey;
+    double total;       /* of the regions' weights */
+    double lower_bound; /* of the true weights, roughly */
+    kz_proposal proposals[KZ_PROPOSALS];
+} kz_envelope;
 
-KZ_RULE double kz_attraction_after(const kz_seeker *seeker, kz_shift shift) {
-    kz_square cell = {0, seeker->row, seeker->col};
-    return kz_take_shift(seeker->shape, shift, &cell.row, &cell.col)
-               ? kz_attraction_in(seeker->jump, seeker->shape, cell)
+KZ_RULE double kz_attraction_after(const kz_attraction_sampler *sampler, kz_shift shift) {
+    kz_square cell = {0, sampler->row, sampler->col};
+    return kz_take_shift(sampler->shape, shift, &cell.row, &cell.col)
+               ? kz_attraction_in(sampler->jump, sampler->shape, cell)
                : 0;
 }
 
-KZ_RULE bool kz_likes(const kz_seeker *seeker, kz_shift shift) {
-    double attraction = kz_attraction_after(seeker, shift);
-    double most = kz_places_table(seeker->jump)[KZ_MOST_ATTRACTION];
-    return attraction > 0 && kz_uniform(seeker->stream) * most <= attraction;
+KZ_RULE bool kz_accepts_shift(const kz_attraction_sampler *sampler, kz_shift shift) {
+    double attraction = kz_attraction_after(sampler, shift);
+    double most = kz_places_table(sampler->jump)[KZ_MOST_ATTRACTION];
+    return attraction > 0 && kz_uniform(sampler->stream) * most <= attraction;
 }
 
 /* Adds up the weights of the near offsets until they reach `enough`, and says where. */
-KZ_RULE double kz_weigh_near(const kz_seeker *seeker, double enough, kz_shift *reached) {
-    kz_offsets near = seeker->jump->near;
-    const double *chance = kz_kernel_table(seeker->jump) + near.at;
+KZ_RULE double kz_sum_near_weights(const kz_attraction_sampler *sampler, double enough,
+                                   kz_shift *reached) {
+    kz_offsets near = sampler->jump->near;
+    const double *chance = kz_kernel_table(sampler->jump) + near.at;
     double sum = 0;
     for (int rows = -near.reach_rows; rows <= near.reach_rows; rows++)
         for (int cols = -near.reach_cols; cols <= near.reach_cols; cols++, chance++) {
             kz_shift shift = {rows, cols};
-            sum += *chance > 0 ? *chance * kz_attraction_after(seeker, shift) : 0;
+            sum += *chance > 0 ? *chance * kz_attraction_after(sampler, shift) : 0;
             if (sum >= enough) {
                 *reached = shift;
                 return sum;
@@ -68,121 +74,128 @@ KZ_RULE double kz_weigh_near(const kz_seeker *seeker, double enough, kz_shift *r
     return sum;
 }
 
-KZ_RULE kz_box kz_box_of(const kz_seeker *seeker, kz_patch patch) {
-    int side = 1 << patch.square.level;
-    int row = patch.square.row * side;
-    int col = patch.square.col * side;
-    int rows = side < seeker->shape->rows - row ? side : seeker->shape->rows - row;
-    int cols = side < seeker->shape->cols - col ? side : seeker->shape->cols - col;
-    double margin = seeker->jump->start_anywhere ? 1 : 0.5;
-    kz_box box = {(col - patch.from_col - margin) * seeker->width,
-                  (col + cols - 1 - patch.from_col + margin) * seeker->width,
-                  (patch.from_row - (row + rows - 1) - margin) * seeker->height,
-                  (patch.from_row - row + margin) * seeker->height};
+KZ_RULE kz_box kz_box_of(const kz_attraction_sampler *sampler, kz_region region) {
+    int side = 1 << region.square.level;
+    int row = region.square.row * side;
+    int col = region.square.col * side;
+    int rows = side < sampler->shape->rows - row ? side : sampler->shape->rows - row;
+    int cols = side < sampler->shape->cols - col ? side : sampler->shape->cols - col;
+    double margin = sampler->jump->start_anywhere ? 1 : 0.5;
+    kz_box box = {(col - region.from_col - margin) * sampler->width,
+                  (col + cols - 1 - region.from_col + margin) * sampler->width,
+                  (region.from_row - (row + rows - 1) - margin) * sampler->height,
+                  (region.from_row - row + margin) * sampler->height};
     return box;
 }
 
-/* False where the bound is both loose and weighty, so that the patch is better taken in quarters.
- */
-KZ_RULE bool kz_weigh_patch(const kz_seeker *seeker, kz_patch patch, kz_survey *survey) {
-    double attraction = kz_attraction_in(seeker->jump, seeker->shape, patch.square);
+/* Adds a region to the envelope. False if its bound is loose and its weight large: it must then be
+ * split in quarters. */
+KZ_RULE bool kz_add_region(const kz_attraction_sampler *sampler, kz_region region,
+                           kz_envelope *envelope) {
+    double attraction = kz_attraction_in(sampler->jump, sampler->shape, region.square);
     if (!(attraction > 0))
         return true;
-    kz_density_range range = kz_density_in(seeker->jump, seeker->wind, kz_box_of(seeker, patch));
-    double amount = attraction * seeker->width * seeker->height;
-    if (patch.square.level > 0 && range.high > 16 * range.low && amount * range.high > survey->sure)
+    kz_density_range range =
+        kz_density_in(sampler->jump, sampler->wind, kz_box_of(sampler, region));
+    double amount = attraction * sampler->width * sampler->height;
+    if (region.square.level > 0 && range.high > 16 * range.low &&
+        amount * range.high > envelope->lower_bound)
         return false;
-    survey->sure += amount * range.low;
-    survey->total += amount * range.high;
-    for (int i = 0; i < KZ_PICKS; i++)
-        if (survey->total > survey->picks[i].until) {
-            kz_pick pick = {patch, range.high, survey->total / kz_uniform(seeker->stream)};
-            survey->picks[i] = pick;
+    envelope->lower_bound += amount * range.low;
+    envelope->total += amount * range.high;
+    for (int i = 0; i < KZ_PROPOSALS; i++)
+        if (envelope->total > envelope->proposals[i].replace_at) {
+            kz_proposal proposal = {region, range.high,
+                                    envelope->total / kz_uniform(sampler->stream)};
+            envelope->proposals[i] = proposal;
         }
     return true;
 }
 
-KZ_RULE int kz_nearest_quarter(kz_patch patch) {
-    int half = 1 << (patch.square.level - 1);
-    return 2 * (patch.from_row >= (2 * patch.square.row + 1) * half) +
-           (patch.from_col >= (2 * patch.square.col + 1) * half);
+KZ_RULE int kz_nearest_quarter(kz_region region) {
+    int half = 1 << (region.square.level - 1);
+    return 2 * (region.from_row >= (2 * region.square.row + 1) * half) +
+           (region.from_col >= (2 * region.square.col + 1) * half);
 }
 
 /* Goes on to the next quarter of the smallest square that has one left. */
-KZ_RULE bool kz_next_patch(kz_patch *patch, int top_level) {
-    while (patch->square.level < top_level) {
-        kz_square done = patch->square;
+KZ_RULE bool kz_next_region(kz_region *region, int top_level) {
+    while (region->square.level < top_level) {
+        kz_square done = region->square;
         kz_square whole = {done.level + 1, done.row / 2, done.col / 2};
-        patch->square = whole;
-        int nearest = kz_nearest_quarter(*patch);
-        int turn = (2 * (done.row % 2) + done.col % 2) ^ nearest;
-        if (turn < 3) {
-            patch->square = kz_quarter_of(whole, (turn + 1) ^ nearest);
+        region->square = whole;
+        int nearest = kz_nearest_quarter(*region);
+        int order = (2 * (done.row % 2) + done.col % 2) ^ nearest;
+        if (order < 3) {
+            region->square = kz_quarter_of(whole, (order + 1) ^ nearest);
             return true;
         }
     }
     return false;
 }
 
-/* Near quarters come first: what they surely weigh spares far ones a close look. */
-KZ_RARE void kz_survey_map(const kz_seeker *seeker, double near, kz_survey *survey) {
-    survey->total = 0;
-    survey->sure = near;
-    for (int i = 0; i < KZ_PICKS; i++)
-        survey->picks[i].until = 0;
-    const kz_shape *shape = seeker->shape;
-    kz_square whole = kz_whole_map(seeker->jump);
-    int copies = seeker->jump->rings.count == 0 ? 0 : shape->wrap ? 9 : 1;
+/* Near quarters come first: they raise the lower bound, so fewer far ones are split. */
+KZ_RARE void kz_build_envelope(const kz_attraction_sampler *sampler, double near,
+                               kz_envelope *envelope) {
+    envelope->total = 0;
+    envelope->lower_bound = near;
+    for (int i = 0; i < KZ_PROPOSALS; i++)
+        envelope->proposals[i].replace_at = 0;
+    const kz_shape *shape = sampler->shape;
+    kz_square whole = kz_whole_map(sampler->jump);
+    int copies = sampler->jump->rings.count == 0 ? 0 : shape->wrap ? 9 : 1;
     for (int copy = 0; copy < copies; copy++) {
-        kz_patch patch = {whole, seeker->row + ((copy / 3 + 1) % 3 - 1) * shape->rows,
-                          seeker->col + ((copy + 1) % 3 - 1) * shape->cols};
+        kz_region region = {whole, sampler->row + ((copy / 3 + 1) % 3 - 1) * shape->rows,
+                            sampler->col + ((copy + 1) % 3 - 1) * shape->cols};
         do {
-            while (!kz_weigh_patch(seeker, patch, survey))
-                patch.square = kz_quarter_of(patch.square, kz_nearest_quarter(patch));
-        } while (kz_next_patch(&patch, whole.level));
+            while (!kz_add_region(sampler, region, envelope))
+                region.square = kz_quarter_of(region.square, kz_nearest_quarter(region));
+        } while (kz_next_region(&region, whole.level));
     }
 }
 
-KZ_RULE bool kz_try_pick(const kz_seeker *seeker, kz_pick pick, kz_shift *shift) {
-    const kz_jump_kernel *jump = seeker->jump;
-    kz_square cell = kz_pick_cell(jump, seeker->shape, seeker->stream, pick.patch.square);
-    shift->rows = cell.row - pick.patch.from_row;
-    shift->cols = cell.col - pick.patch.from_col;
-    double south = (double)shift->rows + kz_fraction(seeker->stream);
-    double east = (double)shift->cols + kz_fraction(seeker->stream);
-    south -= kz_draw_start(jump, seeker->stream);
-    east -= kz_draw_start(jump, seeker->stream);
-    return kz_uniform(seeker->stream) * pick.density <
-           kz_density_at(jump, seeker->wind, east * seeker->width, -south * seeker->height);
+KZ_RULE bool kz_try_proposal(const kz_attraction_sampler *sampler, kz_proposal proposal,
+                             kz_shift *shift) {
+    const kz_jump_kernel *jump = sampler->jump;
+    kz_square cell = kz_pick_cell(jump, sampler->shape, sampler->stream, proposal.region.square);
+    shift->rows = cell.row - proposal.region.from_row;
+    shift->cols = cell.col - proposal.region.from_col;
+    double south = (double)shift->rows + kz_fraction(sampler->stream);
+    double east = (double)shift->cols + kz_fraction(sampler->stream);
+    south -= kz_draw_start(jump, sampler->stream);
+    east -= kz_draw_start(jump, sampler->stream);
+    return kz_uniform(sampler->stream) * proposal.density <
+           kz_density_at(jump, sampler->wind, east * sampler->width, -south * sampler->height);
 }
 
-/* Each try is near, in a patch, or beyond the rings, as their weights have it. */
-KZ_RULE bool kz_seek(const kz_seeker *seeker, kz_shift *shift) {
-    const kz_jump_kernel *jump = seeker->jump;
-    double near = kz_weigh_near(seeker, INFINITY, shift);
+/* Each try is a near offset, a region of the envelope or beyond the rings, in proportion to their
+ * weights. */
+KZ_RULE bool kz_sample_envelope(const kz_attraction_sampler *sampler, kz_shift *shift) {
+    const kz_jump_kernel *jump = sampler->jump;
+    double near = kz_sum_near_weights(sampler, INFINITY, shift);
     double beyond = jump->rings.beyond * kz_places_table(jump)[KZ_MOST_ATTRACTION];
-    kz_survey survey;
-    int surveys = 0;
-    int picks = 0;
-    for (int tries = 0; tries < KZ_MOST_TRIES && surveys < KZ_MOST_SURVEYS; tries++) {
-        if (picks == 0) {
-            kz_survey_map(seeker, near, &survey);
-            surveys++;
-            picks = KZ_PICKS;
+    kz_envelope envelope;
+    int envelopes = 0;
+    int proposals = 0;
+    for (int tries = 0; tries < KZ_MOST_TRIES && envelopes < KZ_MOST_ENVELOPES; tries++) {
+        if (proposals == 0) {
+            kz_build_envelope(sampler, near, &envelope);
+            envelopes++;
+            proposals = KZ_PROPOSALS;
         }
-        double drawn = kz_uniform(seeker->stream) * (near + survey.total + beyond);
+        double drawn = kz_uniform(sampler->stream) * (near + envelope.total + beyond);
         if (!(drawn > 0))
             return false;
         if (drawn <= near)
-            return kz_weigh_near(seeker, drawn, shift) > 0;
-        if (drawn <= near + survey.total) {
-            if (kz_try_pick(seeker, survey.picks[--picks], shift))
+            return kz_sum_near_weights(sampler, drawn, shift) > 0;
+        if (drawn <= near + envelope.total) {
+            if (kz_try_proposal(sampler, envelope.proposals[--proposals], shift))
                 return true;
             continue;
         }
-        double chance = kz_uniform(seeker->stream) * jump->rings.beyond;
-        *shift = kz_radial_shift(jump, seeker->shape, seeker->stream, chance);
-        if (kz_likes(seeker, *shift))
+        double chance = kz_uniform(sampler->stream) * jump->rings.beyond;
+        *shift = kz_radial_shift(jump, sampler->shape, sampler->stream, chance);
+        if (kz_accepts_shift(sampler, *shift))
             return true;
     }
     return false;
@@ -199,15 +212,16 @@ KZ_RARE bool kz_draw_attracted(const kz_jump_kernel *jump, const kz_shape *shape
         shift->cols = cell.col - col;
         return true;
     }
-    kz_seeker seeker = {jump, shape, stream, row, col, 0, 0, kz_heading_of(jump->toward)};
-    for (int tries = 0; tries < KZ_PLAIN_TRIES; tries++) {
+    kz_attraction_sampler sampler = {jump, shape, stream, row,
+                                     col,  0,     0,      kz_heading_of(jump->toward)};
+    for (int tries = 0; tries < KZ_KERNEL_TRIES; tries++) {
         *shift = kz_draw_shift(jump, shape, stream, row, col);
-        if (kz_likes(&seeker, *shift))
+        if (kz_accepts_shift(&sampler, *shift))
             return true;
     }
     if (jump->kind == KZ_JUMP_RADIAL) {
-        seeker.width = 1 / jump->cols_per_metre;
-        seeker.height = 1 / jump->rows_per_metre;
+        sampler.width = 1 / jump->cols_per_metre;
+        sampler.height = 1 / jump->rows_per_metre;
     }
-    return kz_seek(&seeker, shift);
+    return kz_sample_envelope(&sampler, shift);
 }

@@ -9,14 +9,14 @@
  * off the map. A shipment's target is a cell; on a network it is a stretch. */
 enum { KZ_ORIGIN_COUNT, KZ_DEPARTURE_COUNT, KZ_ROUTES_HEADER };
 
-/* Stretches follow the targets. Each is one way along a line, in one cell and between junctions.
- * Those that go on from it lie together from the first onward one, with the way back among them. */
+/* Stretches follow the targets. Each is a directed edge of the network, within one cell and between
+ * junctions. Its successors are consecutive from the first onward one, and include its reverse. */
 enum {
     KZ_STRETCH_CELL,
     KZ_STRETCH_METRES,
     KZ_STRETCH_FIRST_ONWARD,
-    KZ_STRETCH_ONWARD_COUNT, /* without the way back */
-    KZ_STRETCH_BACK,         /* past all stretches if there is none */
+    KZ_STRETCH_ONWARD_COUNT, /* without the reverse */
+    KZ_STRETCH_BACK,         /* the reverse; past all stretches if there is none */
     KZ_STRETCH_NUMBERS,
 };
 
@@ -43,14 +43,14 @@ KZ_RULE bool kz_depart(const double *table, kz_stream *stream, double cell, doub
 }
 
 /* The cell where a traveller who boards anywhere on a stretch drops off. */
-KZ_RULE double kz_ride(const kz_jump_kernel *jump, kz_stream *stream, size_t boarded) {
+KZ_RULE double kz_walk_network(const kz_jump_kernel *jump, kz_stream *stream, size_t boarded) {
     const double *table = kz_places_table(jump);
     const double *stretches =
         table + kz_routes_length((size_t)table[KZ_ORIGIN_COUNT], (size_t)table[KZ_DEPARTURE_COUNT]);
     const double *stretch = stretches + KZ_STRETCH_NUMBERS * boarded;
     double left = kz_inverse_at(kz_kernel_table(jump), jump->distance, kz_uniform(stream));
     left = fma(kz_fraction(stream), stretch[KZ_STRETCH_METRES], left);
-    for (int ridden = 0; ridden < KZ_MOST_STRETCHES; ridden++) {
+    for (int walked = 0; walked < KZ_MOST_STRETCHES; walked++) {
         uint64_t choices = (uint64_t)stretch[KZ_STRETCH_ONWARD_COUNT];
         left -= stretch[KZ_STRETCH_METRES];
         if (left <= 0 || choices == 0)
@@ -69,7 +69,7 @@ KZ_RARE kz_landing kz_follow_route(const kz_jump_kernel *jump, const kz_shape *s
     if (!kz_depart(kz_places_table(jump), stream, (double)*row * shape->cols + *col, &target))
         return KZ_STRANDED;
     if (jump->kind == KZ_JUMP_NETWORK)
-        target = kz_ride(jump, stream, (size_t)target);
+        target = kz_walk_network(jump, stream, (size_t)target);
     if (target < 0)
         return KZ_OFF_MAP;
     *row = (int)((int64_t)target / shape->cols);

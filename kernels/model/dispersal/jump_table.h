@@ -1,4 +1,4 @@
-/* What a jump knows, and how it looks things up. */
+/* The parameters and lookup tables of a jump: the dispersal of one individual, drawn by itself. */
 #pragma once
 
 #include "kernels/model/random/random.h"
@@ -18,8 +18,9 @@ enum {
     KZ_LOOKUPS,
 };
 
-/* The value that is exceeded with a given chance, in cubic pieces. From `at`, the table holds the
- * falling chances at the pieces' ends, then each piece's four coefficients. */
+/* An inverse survival function, in cubic pieces: the value that is exceeded with a given chance.
+ * From `at`, the table holds the falling chances at the pieces' ends, then each piece's four
+ * coefficients. */
 typedef struct {
     size_t at, pieces;
     double last; /* the value beyond the last piece */
@@ -39,14 +40,14 @@ typedef struct {
     int reach_rows, reach_cols;
 } kz_offsets;
 
-/* How likely a radial kernel makes each place, which attraction must know. */
+/* A radial kernel's density, which sampling under attraction needs. */
 typedef struct {
     size_t at, count; /* of the rings that jump_density.h describes */
     double beyond;    /* the share that goes further than the last ring */
     double concentration, peak;
 } kz_rings;
 
-/* The part of one dispersal or movement entry that travels individual by individual. The engine
+/* The part of one dispersal or movement entry that is drawn individual by individual. The engine
  * copies each of the `lookups` to the back end, and sets the two fields for each step. */
 typedef struct {
     double share; /* of the whole plan's individuals */
@@ -109,7 +110,7 @@ KZ_RULE double kz_inverse_at(const double *table, kz_inverse inverse, double cha
     return fma(fma(fma(cubic[3], past, cubic[2]), past, cubic[1]), past, cubic[0]);
 }
 
-/* Uniform on (0, 1) from 32 bits, where no small chance hangs on it. */
+/* Uniform on (0, 1) from 32 bits, for draws that decide no rare event. */
 KZ_RULE double kz_fraction(kz_stream *stream) {
     return ((double)kz_bits(stream) + 0.5) * 0x1p-32;
 }

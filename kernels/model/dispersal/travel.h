@@ -1,4 +1,4 @@
-/* The scatter rules: propagules that fly beyond the stencil, and individuals that move. */
+/* The scatter rules: propagules that jump beyond the stencil, and individuals that move. */
 #pragma once
 
 #include "kernels/model/dispersal/fft_dispersal.h"
@@ -7,7 +7,8 @@
 #include "kernels/model/random/lane_samplers.h"
 
 /* More jumps from one cell in one step would take minutes, and end the run instead. So would more
- * swarms from all cells, which are counted only where there are whole ones. */
+ * than KZ_MAX_SWARMS x KZ_SWARM from all cells, where each cell's are rounded down to a multiple of
+ * KZ_SWARM. */
 enum { KZ_JUMP_SLOTS = 8, KZ_MAX_JUMPS = 1 << 24, KZ_SWARM = 1 << 16, KZ_MAX_SWARMS = 1 << 12 };
 
 static_assert(KZ_MAX_JUMPS <= UINT64_C(1) << KZ_INDIVIDUAL_BITS, "each jump has a key of its own");
@@ -38,7 +39,7 @@ KZ_RULE const kz_jump_kernel *kz_pick_jump(const kz_jumps *jumps, kz_stream *str
     return &jumps->jumps[chosen];
 }
 
-KZ_RULE bool kz_can_fly(const kz_population_state *population, uint32_t jumps) {
+KZ_RULE bool kz_check_jump_limits(const kz_population_state *population, uint32_t jumps) {
     if (jumps < KZ_SWARM)
         return true;
     if (jumps <= KZ_MAX_JUMPS && !kz_is_raised(population->abort_flag) &&
@@ -49,24 +50,26 @@ KZ_RULE bool kz_can_fly(const kz_population_state *population, uint32_t jumps) {
     return false;
 }
 
-enum { KZ_TURNS_A_LOOK = 16 }; /* on a GPU */
+enum { KZ_POLL_INTERVAL = 16 }; /* on a GPU */
 
-/* Whether a loop over travellers must give up, in that `turn` of it. `place` is any number that
- * differs between loops. */
-KZ_RULE bool kz_is_interrupted(const kz_population_state *population, uint32_t turn, int place) {
+/* Whether a loop over individuals must stop at this iteration. `offset` is any number that differs
+ * between loops. */
+KZ_RULE bool kz_is_interrupted(const kz_population_state *population, uint32_t iteration,
+                               int offset) {
 #ifdef __CUDACC__
-    /* The host's memory is slow to read. So few look there, and they tell the others. */
-    enum { LOOKS_A_HOST_READ = 512 };
-    if (turn % KZ_TURNS_A_LOOK != KZ_TURNS_A_LOOK - 1)
+    /* Host memory is slow to read, so few threads poll it, and they set the device's abort flag for
+     * the rest. */
+    enum { POLLS_PER_HOST_READ = 512 };
+    if (iteration % KZ_POLL_INTERVAL != KZ_POLL_INTERVAL - 1)
         return false;
     if (*(const volatile uint8_t *)population->abort_flag)
         return true;
-    if ((turn / KZ_TURNS_A_LOOK + place) % LOOKS_A_HOST_READ != 0 ||
+    if ((iteration / KZ_POLL_INTERVAL + offset) % POLLS_PER_HOST_READ != 0 ||
         !*(const volatile uint8_t *)population->interrupt)
         return false;
     kz_raise(population->abort_flag);
 #else
-    (void)turn, (void)place;
+    (void)iteration, (void)offset;
     if (!kz_is_raised(population->interrupt))
         return false;
 #endif
@@ -88,10 +91,10 @@ typedef struct {
     uint32_t *landed;
     uint8_t *landed_tiles;
     int entry;     /* tells apart the passes of one step */
-    float quantum; /* if not 0, only the residual of the output fly */
+    float quantum; /* if not 0, only the residual of the output jumps */
 } kz_jump_pass;
 
-/* How many propagules are expected to fly from each lane. */
+/* How many propagules are expected to jump from each lane. */
 KZ_RULE void kz_load_jump_means(const kz_jump_pass *jump_pass, size_t cell, float means[KZ_LANES]) {
     kz_load_output(&jump_pass->parents, cell, means);
     if (jump_pass->quantum > 0.0F)
@@ -101,7 +104,7 @@ KZ_RULE void kz_load_jump_means(const kz_jump_pass *jump_pass, size_t cell, floa
         means[lane] *= (float)jump_pass->jumps.share;
 }
 
-/* How many propagules fly from each lane. Says whether any may. */
+/* How many propagules jump from each lane. Says whether any may. */
 KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump_pass *jump_pass,
                             size_t cell, uint32_t counts[KZ_LANES]) {
     float means[KZ_LANES];
@@ -114,20 +117,20 @@ KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump
         most = counts[lane] > most ? counts[lane] : most;
     if (most >= KZ_SWARM)
         KZ_EACH_LANE (lane)
-            counts[lane] = kz_can_fly(population, counts[lane]) ? counts[lane] : 0;
+            counts[lane] = kz_check_jump_limits(population, counts[lane]) ? counts[lane] : 0;
     return true;
 }
 
-/* Flies one of a cell's propagules. True if kz_count_landing is still to be called for the cell
- * that `row` and `col` then name. */
-KZ_RULE bool kz_fly_propagule(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                              int *row, int *col, uint32_t propagule) {
+/* Draws the jump of one of a cell's propagules. True if kz_count_landing is still to be called for
+ * the cell that `row` and `col` then name. */
+KZ_RULE bool kz_jump_propagule(const kz_population_state *population, const kz_jump_pass *jump_pass,
+                               int *row, int *col, uint32_t propagule) {
     const kz_shape *shape = &population->shape;
     kz_stream stream =
         kz_stream_of_individual(&population->random, kz_cell(shape, *row, *col),
                                 kz_purpose(KZ_DRAW_DESTINATION, jump_pass->entry), propagule);
     const kz_jump_kernel *jump = kz_pick_jump(&jump_pass->jumps, &stream);
-    kz_landing landing = kz_fly(jump, shape, &stream, row, col);
+    kz_landing landing = kz_draw_jump(jump, shape, &stream, row, col);
     if (landing != KZ_LANDED && landing != KZ_STRANDED)
         return false;
     if (!kz_places_table(jump))
@@ -136,8 +139,8 @@ KZ_RULE bool kz_fly_propagule(const kz_population_state *population, const kz_ju
     return false;
 }
 
-/* Unless places draw them together, a cell gets about as many as one sends at most. That cannot
- * overflow, so there is no need to wait for the sum. */
+/* Without attraction or routes, a cell gets at most about as many as one sends. That cannot
+ * overflow, so there is no need to wait for the atomic add's result. */
 KZ_RULE void kz_count_landing(const kz_shape *shape, const kz_jump_pass *jump_pass, int row,
                               int col) {
     kz_add32(jump_pass->landed + kz_cell(shape, row, col), 1);
@@ -146,7 +149,7 @@ KZ_RULE void kz_count_landing(const kz_shape *shape, const kz_jump_pass *jump_pa
 
 KZ_RULE void kz_jump_one(const kz_population_state *population, const kz_jump_pass *jump_pass,
                          int row, int col, uint32_t propagule) {
-    if (kz_fly_propagule(population, jump_pass, &row, &col, propagule))
+    if (kz_jump_propagule(population, jump_pass, &row, &col, propagule))
         kz_count_landing(&population->shape, jump_pass, row, col);
 }
 
@@ -165,7 +168,7 @@ KZ_RULE void kz_jump_lanes(const kz_population_state *population, const kz_jump_
             kz_jump_from(population, jump_pass, row, col + (int)lane, counts[lane]);
 }
 
-/* A near destination of movers, with the share that goes there or to one later in the list. */
+/* An offset of the movers' stencil, with the share that goes there or to one later in the list. */
 typedef struct {
     int down, across;
     double share, onward;
@@ -205,7 +208,7 @@ KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
     return &move->hops[first];
 }
 
-/* A few pick one by one; a crowd is split by a binomial for each destination. */
+/* A multinomial draw: one by one for a few movers, and else by a binomial for each offset. */
 KZ_RULE void kz_hop_from(const kz_population_state *population, const kz_move *move,
                          kz_stream *stream, int row, int col, uint32_t count, kz_losses *losses) {
     bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
@@ -228,22 +231,22 @@ KZ_RARE void kz_move_from(const kz_population_state *population, const kz_move *
     size_t cell = kz_cell(shape, from_row, from_col);
     kz_stream stream =
         kz_stream_of(&population->random, cell, kz_purpose(KZ_DRAW_MOVE, move->stage));
-    double abort_flag = move->hopping + move->staying;
-    uint32_t flying = kz_binomial(&stream, count, move->jumps.share, abort_flag);
-    if (!kz_can_fly(population, flying))
+    double not_jumping = move->hopping + move->staying;
+    uint32_t jumping = kz_binomial(&stream, count, move->jumps.share, not_jumping);
+    if (!kz_check_jump_limits(population, jumping))
         return;
     uint32_t hopping = 0;
     if (move->hop_count > 0)
-        hopping = kz_binomial(&stream, count - flying, move->hopping / abort_flag,
-                              move->staying / abort_flag);
+        hopping = kz_binomial(&stream, count - jumping, move->hopping / not_jumping,
+                              move->staying / not_jumping);
     kz_hop_from(population, move, &stream, from_row, from_col, hopping, losses);
-    count -= flying + hopping;
+    count -= jumping + hopping;
     for (uint32_t mover = 0;
-         mover < flying && !kz_is_interrupted(population, mover, from_row + from_col); mover++) {
+         mover < jumping && !kz_is_interrupted(population, mover, from_row + from_col); mover++) {
         int row = from_row;
         int col = from_col;
         kz_landing landing =
-            kz_fly(kz_pick_jump(&move->jumps, &stream), shape, &stream, &row, &col);
+            kz_draw_jump(kz_pick_jump(&move->jumps, &stream), shape, &stream, &row, &col);
         if (landing == KZ_LANDED)
             kz_send_movers(population, move, row, col, 1, losses);
         count += landing == KZ_BLOCKED || landing == KZ_STRANDED;

@@ -12,12 +12,12 @@ KZ_RULE bool kz_is_extreme(uint32_t bits) {
     return bits + KZ_EXTREME < 2 * KZ_EXTREME;
 }
 
-/* A word as a float in 0 .. 2^31; the signed conversion is the quick one. */
+/* A random word as a uniform float in 0 .. 2^31; the signed conversion is the quick one. */
 KZ_RULE float kz_level_of(uint32_t bits) {
     return (float)(int32_t)(bits >> 1);
 }
 
-/* Whether to go on to an exact sampler. A caller in a hurry is only told that one was wanted. */
+/* Whether to call a double-precision sampler. With `random->unfinished`, only records the need. */
 KZ_RULE bool kz_must_finish(const kz_random *random, bool wanted) {
     if (random->unfinished)
         *random->unfinished |= wanted;
@@ -31,24 +31,25 @@ KZ_RARE uint32_t kz_finish_bernoulli(kz_random random, size_t cell, uint32_t pur
     return kz_uniform_of(first, kz_bits(&stream)) < p;
 }
 
-/* Where the other words go by inversion, so must the extreme ones. */
+/* Where the other words are sampled by inversion, the extreme ones must be too. */
 KZ_RARE uint32_t kz_finish_binomial(kz_random random, size_t cell, uint32_t purpose, uint32_t first,
-                                    uint32_t trials, float p, bool broad) {
+                                    uint32_t trials, float p, bool high_variance) {
     kz_stream stream = kz_stream_of(&random, cell, purpose);
-    return broad ? kz_rare_side_from(first, &stream, trials, p)
-                 : kz_invert_binomial(first, &stream, trials, p);
+    return high_variance ? kz_binomial_from(first, &stream, trials, p)
+                         : kz_invert_binomial(first, &stream, trials, p);
 }
 
 KZ_RARE uint32_t kz_finish_poisson(kz_random random, size_t cell, uint32_t purpose, uint32_t first,
-                                   float mean, bool broad) {
+                                   float mean, bool high_variance) {
     kz_stream stream = kz_stream_of(&random, cell, purpose);
-    return broad ? kz_poisson_from(first, &stream, mean) : kz_invert_poisson(first, &stream, mean);
+    return high_variance ? kz_poisson_from(first, &stream, mean)
+                         : kz_invert_poisson(first, &stream, mean);
 }
 
-/* The draws of a set of lanes, turned so that each counts its less likely outcome. */
+/* The draws of a set of lanes, flipped so that each counts its less likely outcome. */
 typedef struct {
     float p[KZ_LANES];
-    uint32_t mostly[KZ_LANES]; /* all ones where that outcome is "no" */
+    uint32_t flipped[KZ_LANES]; /* all ones where that outcome is "no" */
     uint32_t need[KZ_LANES];
     uint32_t bits[KZ_LANES];
 } kz_draws;
@@ -57,15 +58,15 @@ KZ_RULE void kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpos
                            const uint32_t trials[KZ_LANES], const kz_chances *chances,
                            kz_draws *draws) {
     KZ_EACH_LANE (lane) {
-        bool mostly = chances->yes[lane] > chances->no[lane];
-        float p = mostly ? chances->no[lane] : chances->yes[lane];
+        bool flipped = chances->yes[lane] > chances->no[lane];
+        float p = flipped ? chances->no[lane] : chances->yes[lane];
         draws->p[lane] = p > 0.0F ? p : 0.0F;
-        draws->mostly[lane] = mostly ? UINT32_MAX : 0;
+        draws->flipped[lane] = flipped ? UINT32_MAX : 0;
         draws->need[lane] = (trials[lane] > 0) & (p > 0.0F);
     }
     kz_first_bits(random, cell, purpose, draws->need, draws->bits);
     KZ_EACH_LANE (lane)
-        draws->bits[lane] ^= draws->mostly[lane];
+        draws->bits[lane] ^= draws->flipped[lane];
 }
 
 /* Each lane keeps its count with its chance, or else becomes 0. */
@@ -85,35 +86,36 @@ KZ_RULE void kz_all_or_none(const kz_random *random, size_t cell, uint32_t purpo
                 rare[lane] = kz_finish_bernoulli(*random, cell + lane, purpose, draws.bits[lane],
                                                  draws.p[lane]);
     KZ_EACH_LANE (lane)
-        counts[lane] = rare[lane] != (draws.mostly[lane] & 1) ? counts[lane] : 0;
+        counts[lane] = rare[lane] != (draws.flipped[lane] & 1) ? counts[lane] : 0;
 }
 
 /* A product that stays clear of the subnormal floats, which some processors are very slow at. */
-KZ_RULE float kz_times(float a, float b) {
+KZ_RULE float kz_normal_product(float a, float b) {
     return fmaf(a, b, 0x1p-100F);
 }
 
-/* A distribution summed from 0 up. `balance` is the sum less the uniform, until it is positive. */
+/* Inversion by sequential search from 0. `excess` is the cumulative probability less the uniform,
+ * and the search ends when it is positive. */
 typedef struct {
-    float odds[KZ_LANES], top[KZ_LANES], term[KZ_LANES], balance[KZ_LANES];
-} kz_summing;
+    float odds[KZ_LANES], top[KZ_LANES], term[KZ_LANES], excess[KZ_LANES];
+} kz_sequential_search;
 
-/* No word short of the extremes takes more terms, where the series does not take over. */
+/* Where the series is not used, only an extreme word needs more than KZ_MOST_TERMS. */
 enum { KZ_TERMS_AT_ONCE = 4, KZ_MOST_TERMS = 20 };
 
 /* All lanes add their k-th term together, so 1 / (k + 1) is shared. Says if any must go on. */
-KZ_RULE bool kz_add_terms(kz_summing *sum, int from, uint32_t counts[KZ_LANES]) {
+KZ_RULE bool kz_add_terms(kz_sequential_search *sum, int from, uint32_t counts[KZ_LANES]) {
     uint32_t unfinished = 0;
     KZ_EACH_LANE (lane) {
         KZ_UNROLL
         for (int k = from; k < from + KZ_TERMS_AT_ONCE; k++) {
             if (k > 0)
-                sum->term[lane] = kz_times(sum->term[lane],
-                                           fmaf(sum->top[lane], 1.0F / (float)k, -sum->odds[lane]));
-            sum->balance[lane] += sum->term[lane];
-            counts[lane] += kz_bits_of_float(sum->balance[lane]) >> 31;
+                sum->term[lane] = kz_normal_product(
+                    sum->term[lane], fmaf(sum->top[lane], 1.0F / (float)k, -sum->odds[lane]));
+            sum->excess[lane] += sum->term[lane];
+            counts[lane] += kz_bits_of_float(sum->excess[lane]) >> 31;
         }
-        unfinished |= kz_bits_of_float(sum->balance[lane]);
+        unfinished |= kz_bits_of_float(sum->excess[lane]);
     }
     return unfinished >> 31;
 }
@@ -122,18 +124,18 @@ KZ_RULE float kz_variance_of(float mean, float p) {
     return mean * (1.0F - p);
 }
 
-/* Inverts each lane's distribution, as quantiles.h takes it: by its sum for small counts, and by
- * the series for the others. The count means nothing if the word is extreme or the variance too
- * great. */
-KZ_RULE void kz_sum_or_series(const float means[KZ_LANES], const float p[KZ_LANES],
-                              const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
-    kz_summing sum;
+/* Inverts each lane's distribution, as quantiles.h takes it: by sequential search for small counts,
+ * and by the Cornish-Fisher series for the others. The count means nothing if the word is extreme
+ * or the variance too great. */
+KZ_RULE void kz_search_or_series(const float means[KZ_LANES], const float p[KZ_LANES],
+                                 const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
+    kz_sequential_search sum;
     KZ_EACH_LANE (lane) {
-        float inverse = kz_inverse_of_most(1.0F - p[lane]);
+        float inverse = kz_reciprocal(1.0F - p[lane]);
         sum.odds[lane] = p[lane] * inverse;
         sum.top[lane] = fmaf(means[lane], inverse, sum.odds[lane]);
         sum.term[lane] = kz_chance_of_none(means[lane], p[lane]);
-        sum.balance[lane] = kz_level_of(bits[lane]) * -0x1p-31F;
+        sum.excess[lane] = kz_level_of(bits[lane]) * -0x1p-31F;
         counts[lane] = 0;
     }
     KZ_UNROLL
@@ -147,10 +149,10 @@ KZ_RULE void kz_sum_or_series(const float means[KZ_LANES], const float p[KZ_LANE
         float count = kz_series_quantile(means[lane], variance, p[lane], w);
         count = count > KZ_SERIES_FROM ? count : (float)KZ_SERIES_FROM;
         count = count < 0x1p20F ? count : 0x1p20F;
-        bool taken = (sum.balance[lane] < 0.0F) & (variance >= KZ_LEAST_SERIES_VARIANCE);
+        bool taken = (sum.excess[lane] < 0.0F) & (variance >= KZ_LEAST_SERIES_VARIANCE);
         counts[lane] = taken ? (uint32_t)(int32_t)count : counts[lane];
-        sum.balance[lane] = taken ? 1.0F : sum.balance[lane];
-        unfinished |= kz_bits_of_float(sum.balance[lane]);
+        sum.excess[lane] = taken ? 1.0F : sum.excess[lane];
+        unfinished |= kz_bits_of_float(sum.excess[lane]);
     }
     bool going = unfinished >> 31;
     KZ_UNROLL
@@ -161,7 +163,7 @@ KZ_RULE void kz_sum_or_series(const float means[KZ_LANES], const float p[KZ_LANE
 /* One copy serves every binomial, so that a step's code fits the instruction cache. */
 KZ_RARE kz_lanes32 kz_invert_by_value(kz_float_lanes means, kz_float_lanes p, kz_lanes32 bits) {
     kz_lanes32 counts;
-    kz_sum_or_series(means.at, p.at, bits.at, counts.at);
+    kz_search_or_series(means.at, p.at, bits.at, counts.at);
     return counts;
 }
 
@@ -180,19 +182,19 @@ KZ_RULE void kz_invert_lanes(const float means[KZ_LANES], const float p[KZ_LANES
         counts[lane] = found.at[lane];
 }
 
-/* With more trials, the chance of all lies among the extreme words. */
+/* With more trials, only an extreme word can make them all succeed. */
 enum { KZ_FEW_TRIALS_LOG2 = 4 };
 
-/* The sum from below is too coarse for the chance of all, so that is met from above. */
-KZ_RULE void kz_meet_all_from_above(const uint32_t trials[KZ_LANES], const kz_draws *draws,
-                                    uint32_t counts[KZ_LANES]) {
+/* The sum from 0 is too coarse for the chance that all succeed, so p^n is tested directly. */
+KZ_RULE void kz_test_all_succeed(const uint32_t trials[KZ_LANES], const kz_draws *draws,
+                                 uint32_t counts[KZ_LANES]) {
     KZ_EACH_LANE (lane) {
         float base = draws->p[lane];
         float all = trials[lane] >> KZ_FEW_TRIALS_LOG2 ? 0.0F : 0x1p31F;
         KZ_UNROLL
         for (int bit = 0; bit < KZ_FEW_TRIALS_LOG2; bit++) {
-            all = (trials[lane] & 1U << bit) != 0 ? kz_times(all, base) : all;
-            base = kz_times(base, base);
+            all = (trials[lane] & 1U << bit) != 0 ? kz_normal_product(all, base) : all;
+            base = kz_normal_product(base, base);
         }
         counts[lane] = kz_level_of(~draws->bits[lane]) < all
                            ? trials[lane]
@@ -207,12 +209,12 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
     kz_draws draws;
     kz_draw_lanes(random, cell, purpose, trials, chances, &draws);
     float means[KZ_LANES];
-    uint32_t broad[KZ_LANES];
+    uint32_t high_variance[KZ_LANES];
     uint32_t slow = 0;
     KZ_EACH_LANE (lane) {
         means[lane] = (float)trials[lane] * draws.p[lane];
-        broad[lane] = kz_variance_of(means[lane], draws.p[lane]) > KZ_MOST_SERIES_VARIANCE;
-        slow |= broad[lane] | kz_is_extreme(draws.bits[lane]);
+        high_variance[lane] = kz_variance_of(means[lane], draws.p[lane]) > KZ_MOST_SERIES_VARIANCE;
+        slow |= high_variance[lane] | kz_is_extreme(draws.bits[lane]);
     }
     uint32_t rare[KZ_LANES];
     kz_invert_lanes(means, draws.p, draws.bits, rare);
@@ -220,27 +222,28 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
     KZ_EACH_LANE (lane)
         nearly_all |= rare[lane] >= trials[lane] - 1;
     if (nearly_all)
-        kz_meet_all_from_above(trials, &draws, rare);
+        kz_test_all_succeed(trials, &draws, rare);
     if (kz_must_finish(random, slow))
         KZ_EACH_LANE (lane)
-            if (broad[lane] || kz_is_extreme(draws.bits[lane]))
-                rare[lane] = !draws.need[lane] ? 0
-                                               : kz_finish_binomial(*random, cell + lane, purpose,
-                                                                    draws.bits[lane], trials[lane],
-                                                                    draws.p[lane], broad[lane]);
+            if (high_variance[lane] || kz_is_extreme(draws.bits[lane]))
+                rare[lane] =
+                    !draws.need[lane]
+                        ? 0
+                        : kz_finish_binomial(*random, cell + lane, purpose, draws.bits[lane],
+                                             trials[lane], draws.p[lane], high_variance[lane]);
     KZ_EACH_LANE (lane)
-        counts[lane] = draws.mostly[lane] ? trials[lane] - rare[lane] : rare[lane];
+        counts[lane] = draws.flipped[lane] ? trials[lane] - rare[lane] : rare[lane];
 }
 
 /* A Poisson count is above 1 with a chance under mean^2 / 2, and above 0 with one over the mean
- * less that. In a kernel's thin tail, nearly every word that gives any lies between. */
+ * less that. In a kernel's thin tail, those bounds settle nearly every count above 0. */
 KZ_RULE bool kz_surely_one(float mean, uint32_t bits) {
     float from_top = kz_level_of(~bits);
     float more = mean * mean * 0x1.01p30F;
     return (from_top > more) & (from_top < fmaf(mean, 0x1.fep30F, -more));
 }
 
-/* A word further than its mean from the top gives none. */
+/* A uniform below 1 - mean surely gives 0. */
 KZ_RULE bool kz_may_be_any(float mean, uint32_t bits) {
     return kz_level_of(~bits) <= mean * 0x1.01p31F;
 }
@@ -280,7 +283,7 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
     if (any_unsure) {
         const float rare[KZ_LANES] = {0};
         uint32_t summed[KZ_LANES];
-        kz_sum_or_series(means, rare, bits, summed);
+        kz_search_or_series(means, rare, bits, summed);
         KZ_EACH_LANE (lane)
             counts[lane] = need[lane] ? summed[lane] : counts[lane];
     }

@@ -12,14 +12,14 @@ enum { KZ_SERIES_FROM = 8 };
 #define KZ_MOST_SERIES_VARIANCE 200.0F
 
 /* 1 / q for q in 1/2 .. 1. */
-KZ_RULE float kz_inverse_of_most(float q) {
+KZ_RULE float kz_reciprocal(float q) {
     float inverse = fmaf(fmaf(q, 2.58585859F, -5.81818182F), q, 4.24242424F);
     inverse = fmaf(fmaf(-q, inverse, 1.0F), inverse, inverse);
     return fmaf(fmaf(-q, inverse, 1.0F), inverse, inverse);
 }
 
 /* 1 / sqrt(x), to a millionth. */
-KZ_RULE float kz_inverse_root(float x) {
+KZ_RULE float kz_rsqrt(float x) {
     float root = kz_float_of_bits(0x5F1FFFF9U - (kz_bits_of_float(x) >> 1));
     root *= 0.703952253F * fmaf(-x * root, root, 2.38924456F);
     return fmaf(fmaf(-x * root, root, 1.0F), 0.5F * root, root);
@@ -49,10 +49,10 @@ KZ_RULE float kz_normal_quantile(float x) {
     return x * fmaf(fmaf(fmaf(sum, t, 7.77734071e-3F), t, -0.227459446F), t, 1.25331199F);
 }
 
-/* Its whole part is the count whose normal deviate is w: a Cornish-Fisher series in powers of
+/* The integer part is the count whose normal deviate is w: a Cornish-Fisher series in powers of
  * 1 / deviation, whose even terms go with the skew 1 - 2p and whose odd terms go with w. */
 KZ_RULE float kz_series_quantile(float mean, float variance, float p, float w) {
-    float per_deviation = kz_inverse_root(variance);
+    float per_deviation = kz_rsqrt(variance);
     float per_variance = per_deviation * per_deviation;
     float skew = fmaf(p, -2.0F, 1.0F);
     float ss = skew * skew;

@@ -11,8 +11,8 @@ typedef struct {
     uint32_t replicate, step;
     uint32_t *xorwow; /* KZ_XORWOW_WORDS padded planes; NULL under Philox */
     size_t plane_cells;
-    /* Optional, under Philox. The lane samplers then raise it instead of finishing a hard draw, and
-     * the caller must do the lanes over without it. */
+    /* Optional, under Philox. Where a draw needs double precision, the lane samplers then only set
+     * this flag, and the caller must repeat those lanes with NULL here. */
     bool *unfinished;
 } kz_random;
 
@@ -39,18 +39,18 @@ KZ_RULE uint32_t kz_step_xorwow(uint32_t words[KZ_XORWOW_WORDS]) {
 #endif
 }
 
-/* The next word of a cell's own generator, whose words lie `apart`. */
-KZ_RARE uint32_t kz_xorwow(uint32_t *state, size_t apart) {
+/* The next word of a cell's own generator, whose words lie `stride` apart. */
+KZ_RARE uint32_t kz_xorwow(uint32_t *state, size_t stride) {
     uint32_t words[KZ_XORWOW_WORDS];
     for (int i = 0; i < KZ_XORWOW_WORDS; i++)
-        words[i] = state[i * apart];
+        words[i] = state[i * stride];
     uint32_t bits = kz_step_xorwow(words);
     for (int i = 0; i < KZ_XORWOW_WORDS; i++)
-        state[i * apart] = words[i];
+        state[i * stride] = words[i];
     return bits;
 }
 
-/* The other lanes get a word from the middle, which no sampler looks into further. */
+/* Lanes that need no word get 2^31, which never sends a sampler to double precision. */
 KZ_RULE void kz_xorwow_lanes(const kz_random *random, size_t cell, const uint32_t need[KZ_LANES],
                              uint32_t bits[KZ_LANES]) {
     uint32_t any = 0;
@@ -107,7 +107,7 @@ KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpos
 /* As many further words as one cell wants for one purpose in one step. */
 typedef struct {
     uint32_t *xorwow;
-    size_t apart;
+    size_t stride;
     uint64_t key;
     kz_block counter, block;
     uint32_t left;
@@ -134,7 +134,7 @@ KZ_RARE kz_block kz_further_block(kz_block counter, uint64_t key) {
 
 KZ_RULE uint32_t kz_bits(kz_stream *stream) {
     if (stream->xorwow)
-        return kz_xorwow(stream->xorwow, stream->apart);
+        return kz_xorwow(stream->xorwow, stream->stride);
     if (stream->left == 0) {
         stream->counter.word[3]++;
         stream->block = kz_further_block(stream->counter, stream->key);

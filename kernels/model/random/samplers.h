@@ -4,8 +4,8 @@
 #include "kernels/model/core/maths.h"
 #include "kernels/model/random/random.h"
 
-/* Inversion below this mean, Hormann's transformed rejection from it on. There the chance of
- * none is under 1e-13. */
+/* Inversion below this mean, Hormann's transformed rejection from it on. There the chance of 0 is
+ * under 1e-13. */
 #define KZ_INVERSION_LIMIT 30.0
 
 /* log P(Poisson(mean) = k), in a form whose large terms cancel before they are rounded. */
@@ -27,25 +27,27 @@ KZ_RULE double kz_log_binomial(double k, double n, double p) {
     return kz_log_poisson(k, n * p) + kz_log_poisson(n - k, n * (1.0 - p)) - kz_log_poisson(n, n);
 }
 
-/* One try of transformed rejection: a count, and how high under the hat the try lies. */
+/* One try of transformed rejection: a proposed count, and its height under the hat function. */
 typedef struct {
     double count, height, margin, slope;
-} kz_try;
+} kz_candidate;
 
-KZ_RULE kz_try kz_try_hat(uint32_t first, kz_stream *stream, double a, double b, double centre) {
+KZ_RULE kz_candidate kz_draw_candidate(uint32_t first, kz_stream *stream, double a, double b,
+                                       double centre) {
     double u = kz_uniform_of(first, kz_bits(stream)) - 0.5;
     double margin = 0.5 - fabs(u) + 0x1p-70;
-    kz_try attempt = {floor((2.0 * a / margin + b) * u + centre),
-                      ((double)kz_bits(stream) + 0.5) * 0x1p-32, margin, a / (margin * margin) + b};
-    return attempt;
+    kz_candidate candidate = {floor((2.0 * a / margin + b) * u + centre),
+                              ((double)kz_bits(stream) + 0.5) * 0x1p-32, margin,
+                              a / (margin * margin) + b};
+    return candidate;
 }
 
-/* For p <= 1/2, while the chance of none fits a double. These samplers, and those named "from", are
+/* For p <= 1/2, while the chance of 0 fits a double. These samplers, and those named "from", are
  * given their first word. */
 KZ_RARE uint32_t kz_invert_binomial(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
     double n = trials;
     uint32_t second = kz_bits(stream);
-    /* The sum from below is too coarse for the chance of all, so that is met from above. */
+    /* The sum from 0 is too coarse for the chance that all succeed, so p^n is tested directly. */
     double above = kz_uniform_of(~first, ~second);
     if (trials < 64 && above < p && above < kz_exp(n * kz_log(p)))
         return trials;
@@ -72,7 +74,7 @@ KZ_RARE uint32_t kz_invert_poisson(uint32_t first, kz_stream *stream, double mea
 }
 
 /* For p <= 1/2. */
-KZ_RARE uint32_t kz_rare_side_from(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
+KZ_RARE uint32_t kz_binomial_from(uint32_t first, kz_stream *stream, uint32_t trials, double p) {
     double n = trials;
     if (n * p < KZ_INVERSION_LIMIT)
         return kz_invert_binomial(first, stream, trials, p);
@@ -80,28 +82,28 @@ KZ_RARE uint32_t kz_rare_side_from(uint32_t first, kz_stream *stream, uint32_t t
     double b = 1.15 + 2.53 * spread;
     double a = -0.0873 + 0.0248 * b + 0.01 * p;
     for (;; first = kz_bits(stream)) {
-        kz_try attempt = kz_try_hat(first, stream, a, b, n * p + 0.5);
-        if (attempt.count < 0.0 || attempt.count > n)
+        kz_candidate candidate = kz_draw_candidate(first, stream, a, b, n * p + 0.5);
+        if (candidate.count < 0.0 || candidate.count > n)
             continue;
-        if (attempt.margin >= 0.07 && attempt.height <= 0.92 - 4.2 / b)
-            return (uint32_t)attempt.count;
-        double level = kz_log(attempt.height * (2.83 + 5.1 / b) * spread / attempt.slope);
+        if (candidate.margin >= 0.07 && candidate.height <= 0.92 - 4.2 / b)
+            return (uint32_t)candidate.count;
+        double level = kz_log(candidate.height * (2.83 + 5.1 / b) * spread / candidate.slope);
         double mode = floor((n + 1.0) * p);
-        if (level <= kz_log_binomial(attempt.count, n, p) - kz_log_binomial(mode, n, p))
-            return (uint32_t)attempt.count;
+        if (level <= kz_log_binomial(candidate.count, n, p) - kz_log_binomial(mode, n, p))
+            return (uint32_t)candidate.count;
     }
 }
 
 /* `yes` and `no` sum to 1. A certain outcome draws nothing. */
 KZ_RULE uint32_t kz_binomial(kz_stream *stream, uint32_t trials, double yes, double no) {
-    bool mostly = yes > no;
-    double p = mostly ? no : yes;
+    bool flipped = yes > no;
+    double p = flipped ? no : yes;
     uint32_t rare = 0;
     if (trials > 0 && p > 0.0) {
         uint32_t first = kz_bits(stream);
-        rare = kz_rare_side_from(mostly ? ~first : first, stream, trials, p);
+        rare = kz_binomial_from(flipped ? ~first : first, stream, trials, p);
     }
-    return mostly ? trials - rare : rare;
+    return flipped ? trials - rare : rare;
 }
 
 /* Saturates at UINT32_MAX, which no plane can hold. */
@@ -113,13 +115,14 @@ KZ_RARE uint32_t kz_poisson_from(uint32_t first, kz_stream *stream, double mean)
     double b = 0.931 + 2.53 * sqrt(mean);
     double a = -0.059 + 0.02483 * b;
     for (;; first = kz_bits(stream)) {
-        kz_try attempt = kz_try_hat(first, stream, a, b, mean + 0.43);
-        if (attempt.count < 0.0 || (attempt.margin < 0.013 && attempt.height > attempt.margin))
+        kz_candidate candidate = kz_draw_candidate(first, stream, a, b, mean + 0.43);
+        if (candidate.count < 0.0 ||
+            (candidate.margin < 0.013 && candidate.height > candidate.margin))
             continue;
-        if ((attempt.margin >= 0.07 && attempt.height <= 0.9277 - 3.6224 / (b - 2.0)) ||
-            kz_log(attempt.height * (1.1239 + 1.1328 / (b - 3.4)) / attempt.slope) <=
-                kz_log_poisson(attempt.count, mean))
-            return attempt.count < UINT32_MAX ? (uint32_t)attempt.count : UINT32_MAX;
+        if ((candidate.margin >= 0.07 && candidate.height <= 0.9277 - 3.6224 / (b - 2.0)) ||
+            kz_log(candidate.height * (1.1239 + 1.1328 / (b - 3.4)) / candidate.slope) <=
+                kz_log_poisson(candidate.count, mean))
+            return candidate.count < UINT32_MAX ? (uint32_t)candidate.count : UINT32_MAX;
     }
 }
 

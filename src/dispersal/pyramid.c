@@ -1,11 +1,11 @@
-#include "dispersal/blocks.h"
+#include "dispersal/pyramid.h"
 
 #include "dispersal/tables.h"
-#include "kernels/model/dispersal/jump_blocks.h"
+#include "kernels/model/dispersal/jump_pyramid.h"
 
-bool kz_blocks_make(kz_lookup *table, const kz_grid *grid, kz_error *error) {
-    double header[KZ_BLOCKS_HEADER] = {0};
-    size_t length = KZ_BLOCKS_HEADER;
+bool kz_pyramid_make(kz_lookup *table, const kz_grid *grid, kz_error *error) {
+    double header[KZ_PYRAMID_HEADER] = {0};
+    size_t length = KZ_PYRAMID_HEADER;
     for (int level = 1; ((grid->rows - 1) | (grid->cols - 1)) >> (level - 1); level++) {
         header[KZ_TOP_LEVEL] = level;
         header[KZ_LEVEL_STARTS + level] = (double)length;
@@ -19,9 +19,9 @@ bool kz_blocks_make(kz_lookup *table, const kz_grid *grid, kz_error *error) {
     return numbers != NULL;
 }
 
-void kz_blocks_sum(const kz_lookup *table, const kz_grid *grid, const float *map) {
+void kz_pyramid_sum(const kz_lookup *table, const kz_grid *grid, const float *map) {
     double *numbers = (double *)table->numbers;
-    memset(numbers + KZ_BLOCKS_HEADER, 0, (table->length - KZ_BLOCKS_HEADER) * sizeof *numbers);
+    memset(numbers + KZ_PYRAMID_HEADER, 0, (table->length - KZ_PYRAMID_HEADER) * sizeof *numbers);
     float most = 0;
     for (size_t i = 0, cells = kz_grid_cells(grid); i < cells; i++)
         most = map[i] > most ? map[i] : most;

@@ -1,4 +1,4 @@
-/* Whether a traveller gets through what lies between two cells. */
+/* Barriers: whether a jump gets through the cells between its source and destination. */
 #pragma once
 
 #include "kernels/model/dispersal/jump_shift.h"
@@ -8,7 +8,7 @@ KZ_RULE bool kz_meets_barriers(const kz_jump_kernel *jump) {
     return field.map || field.number != 1.0F || field.remainder != 0.0F;
 }
 
-/* Nothing bars the way off the map. */
+/* Off the map, permeability is 1. */
 KZ_RULE double kz_permeability_at(kz_field field, const kz_shape *shape, int row, int col,
                                   int south, int east) {
     kz_shift shift = {south, east};
@@ -18,7 +18,7 @@ KZ_RULE double kz_permeability_at(kz_field field, const kz_shape *shape, int row
     return field.map ? number * field.map[kz_cell(shape, row, col)] : number;
 }
 
-KZ_RULE double kz_whole_power(double base, int64_t exponent) {
+KZ_RULE double kz_integer_power(double base, int64_t exponent) {
     double power = 1;
     for (; exponent > 0; exponent /= 2) {
         power *= exponent % 2 ? base : 1;
@@ -44,7 +44,7 @@ KZ_RARE bool kz_gets_through(const kz_jump_kernel *jump, const kz_shape *shape, 
     for (int64_t borders = 0; borders < rows + cols && chance >= needed;) {
         /* After many laps of a map that wraps, the rest of the way is taken to be like them. */
         if (borders > 0 && borders >= longest)
-            return kz_whole_power(chance, (rows + cols + borders / 2) / borders) >= needed;
+            return kz_integer_power(chance, (rows + cols + borders / 2) / borders) >= needed;
         if (lead == 0)
             chance *= kz_permeability_at(field, shape, row, col, south, 0) *
                       kz_permeability_at(field, shape, row, col, 0, east);

@@ -1,13 +1,18 @@
-/* A map of attraction, summed over square blocks that double in size up to the whole map. */
+/* A pyramid of attraction: its sums over squares that double in size up to the whole map. */
 #pragma once
 
 #include "kernels/model/dispersal/jump_table.h"
 
-/* The places table begins with the largest attraction, the level of the block that holds the whole
+/* The places table begins with the largest attraction, the level of the square that holds the whole
  * map, and where the sums of each level begin. Level 0 is the map itself. */
-enum { KZ_MOST_ATTRACTION, KZ_TOP_LEVEL, KZ_LEVEL_STARTS, KZ_BLOCKS_HEADER = KZ_LEVEL_STARTS + 32 };
+enum {
+    KZ_MOST_ATTRACTION,
+    KZ_TOP_LEVEL,
+    KZ_LEVEL_STARTS,
+    KZ_PYRAMID_HEADER = KZ_LEVEL_STARTS + 32
+};
 
-/* 2^level cells each way; `row` and `col` count such blocks. */
+/* 2^level cells each way; `row` and `col` count such squares. */
 typedef struct {
     int level, row, col;
 } kz_square;

@@ -1,0 +1,79 @@
+/* What the kernels of the gather pass share: which tiles a block takes, and their series. */
+#pragma once
+
+#include "kernels/cuda/stencil.cuh"
+
+namespace kudzu {
+
+/* Runs the exact rule on lanes that a fast path left unfinished, and gives their counts as bytes,
+ * or else whether they are occupied. Out of line, so that the fast path keeps its registers. */
+template <kz_update_rule rule>
+static __device__ __noinline__ uint32_t update_exactly(const kz_update &pass, size_t cell,
+                                                       float4 quad, uint32_t *landed) {
+    float pressure[KZ_LANES];
+    uint32_t counts[KZ_LANES];
+    unpack(quad, pressure);
+    kz_update_lanes(&pass, rule, pass.after.type, &pass.random, cell, pressure, landed, counts);
+    return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
+}
+
+/* `TileUpdate` has a `Pass` that is a kz_update, RESIDENT, whether it MEASURES, and its
+ * `shared_bytes`. The whole block calls its `prepare`, and then `run_tile` with the number of tiles
+ * done so far. */
+template <class TileUpdate> struct UpdateKernel : TileUpdate {
+    using Pass = typename TileUpdate::Pass;
+
+    static __device__ void prefetch(const Pass &pass, const void *map, size_t cell_bytes, int row,
+                                    int col) {
+        if (map && unsigned(row) < unsigned(pass.shape.rows) && col < pass.shape.pitch)
+            asm volatile("prefetch.global.L2 [%0];" ::"l"(
+                static_cast<const char *>(map) + kz_cell(&pass.shape, row, col) * cell_bytes));
+    }
+
+    /* Survival is wanted after the stencil, and the next tile's counts after that. */
+    static __device__ void prefetch_next(const Pass &pass, kz_tile tile, const kz_tile *next) {
+        constexpr int THREADS_PER_ROW = THREADS / KZ_TILE_ROWS;
+        int row = threadIdx.x / THREADS_PER_ROW;
+        int col = threadIdx.x % THREADS_PER_ROW * (KZ_TILE_COLS / THREADS_PER_ROW);
+        prefetch(pass, pass.rates.survival.map, sizeof(float), tile.row + row, tile.col + col);
+        if (TileUpdate::MEASURES && next && next->index >= 0 && threadIdx.x < 2 * NEAR_LINES)
+            prefetch(pass, pass.parents.counts.cells, 1,
+                     next->row - KZ_NEAR_REACH + threadIdx.x / 2,
+                     next->col + threadIdx.x % 2 * (KZ_TILE_COLS / 2));
+    }
+
+    static __device__ void run(const Pass &pass) {
+        __shared__ TileScheduler scheduler;
+        __shared__ kz_small_tally tallies[WARPS];
+        if (threadIdx.x < WARPS)
+            tallies[threadIdx.x] = {};
+        TileUpdate::prepare(pass);
+        scheduler.assign(pass.shape, [&](kz_tile tile, int reason) {
+            return reason < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, reason);
+        });
+#pragma unroll 1
+        for (int slot = 0, done = 0; slot < WARPS; slot++) {
+            kz_tile tile = scheduler.tiles[slot];
+            if (tile.index < 0)
+                continue;
+            prefetch_next(pass, tile, slot + 1 < WARPS ? &scheduler.tiles[slot + 1] : nullptr);
+            TileUpdate::run_tile(pass, tile, done++).add_to(&tallies[slot]);
+        }
+        __syncthreads();
+        if (threadIdx.x >= WARPS || scheduler.tiles[threadIdx.x].index < 0)
+            return;
+        kz_tally tally = kz_widen_tally(tallies[threadIdx.x]);
+        kz_close_tile(&pass, scheduler.tiles[threadIdx.x], tally.occupied > 0);
+        if (TileUpdate::MEASURES && pass.sums)
+            kz_add_tally(pass.sums, &tally, scheduler.tiles[threadIdx.x]);
+    }
+};
+
+template <class TileUpdate>
+void launch_update(kz_backend *backend, const typename TileUpdate::Pass &pass) {
+    launch<UpdateKernel<TileUpdate>>(backend, pass,
+                                     scheduler_blocks(backend, pass.shape, TileUpdate::RESIDENT),
+                                     TileUpdate::shared_bytes(pass));
+}
+
+} // namespace kudzu
