@@ -1,10 +1,11 @@
+# For the program alone: libkudzu takes the ranks from its caller.
 option(KUDZU_MPI "Share work among MPI ranks if MPI is installed" ON)
 if(KUDZU_MPI)
   find_package(MPI COMPONENTS C)
 endif()
 if(KUDZU_MPI AND MPI_C_FOUND)
-  target_link_libraries(kudzu_library PRIVATE MPI::MPI_C)
-  set_property(SOURCE base/ranks.c PROPERTY COMPILE_DEFINITIONS KUDZU_HAS_MPI _GNU_SOURCE)
+  target_link_libraries(kudzu PRIVATE MPI::MPI_C)
+  set_property(SOURCE cli/mpi_ranks.c PROPERTY COMPILE_DEFINITIONS KUDZU_HAS_MPI _GNU_SOURCE)
 else()
   message(STATUS "Building without MPI")
 endif()

@@ -15,17 +15,17 @@ set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Maps.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Pictures.cmake)
-include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)
 include(${PROJECT_SOURCE_DIR}/cmake/Embed.cmake)
 embed_files(kudzu_library page_files.inc src/report/page/*)
+embed_files(kudzu_library bench_scenarios.inc configs/bench/*.cfg)
 
 file(GLOB commands CONFIGURE_DEPENDS cli/*.c)
 add_executable(kudzu ${commands})
 target_link_libraries(kudzu PRIVATE kudzu_library kudzu_viz)
-embed_files(kudzu bench_scenarios.inc configs/bench/*.cfg)
+include(${PROJECT_SOURCE_DIR}/cmake/Ranks.cmake)
 
-# libkudzu: kudzu.h, and as much of the rest as it needs.
-add_library(kudzu_shared SHARED api/kudzu.c)
+# libkudzu exports kudzu.h alone.
+add_library(kudzu_shared SHARED $<TARGET_OBJECTS:kudzu_library>)
 target_include_directories(kudzu_shared INTERFACE $<BUILD_INTERFACE:${CMAKE_CURRENT_SOURCE_DIR}/api>)
 target_link_libraries(kudzu_shared PRIVATE kudzu_library)
 target_link_options(kudzu_shared PRIVATE LINKER:--as-needed

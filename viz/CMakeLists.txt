@@ -4,7 +4,7 @@ if(KUDZU_WINDOW)
 endif()
 
 add_library(kudzu_viz STATIC brush.c camera.c controls.c exchange.c live.c overlays.c panel.c
-            replay.c screen.c)
+            replay.c screen.c window.c)
 target_include_directories(kudzu_viz PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kudzu_viz PUBLIC kudzu_library)
 

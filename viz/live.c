@@ -11,7 +11,7 @@
 static const double PICTURE_SHARE = 0.04, SAVING_SECONDS = 1;
 /* Steps queued on a GPU stand between the window and its next picture, so the queue stays short. */
 static const double QUEUE_SECONDS = 0.012;
-/* A wait ends this often to look for a signal. */
+/* A wait ends this often to look for a stop. */
 static const double WAIT_SECONDS = 0.05;
 
 struct kz_live {
@@ -171,9 +171,9 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
             note_standing(&live->standing, moment);
         if (due && !serve(live, &request.wish.subject, wait > 0, error))
             return false;
-    } while (wait > 0 && !live->options.interrupted());
+    } while (wait > 0 && !kz_stop_is_asked(live->options.stop));
     live->released = kz_seconds();
-    if (!live->options.interrupted())
+    if (!kz_stop_is_asked(live->options.stop))
         take_up_strokes(live, moment, request.wish.strokes);
     return true;
 }
@@ -209,7 +209,7 @@ kz_live_outcome kz_live_result(const kz_live *live) {
 
 bool kz_live_hold(kz_live *live, kz_error *error) {
     live->standing.finished = live->moved = true;
-    while (!live->options.interrupted()) {
+    while (!kz_stop_is_asked(live->options.stop)) {
         kz_request request = kz_exchange_read(&live->exchange, WAIT_SECONDS);
         if (request.closed)
             break;

@@ -1,21 +1,7 @@
 /* Shows a simulation as it runs. */
 #pragma once
 
-#include "ensemble/observer.h"
-
-typedef struct kz_live kz_live;
-
-typedef struct {
-    bool paused;              /* wait at step 0 */
-    int (*interrupted)(void); /* anything but 0 ends a pause or a hold */
-} kz_live_options;
-
-typedef struct {
-    bool closed;  /* by the user, which stopped the simulation */
-    bool painted; /* new strokes stopped it: see kz_live_painted */
-    /* Over the simulation: frames put on the screen, and those of them with a new map. */
-    double frames_per_second, maps_per_second;
-} kz_live_outcome;
+#include "api/window_calls.h"
 
 /* Opens the window; no display is KZ_BAD_INPUT. The arguments must outlive it. */
 kz_live *kz_live_open(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,

@@ -155,10 +155,9 @@ static bool fill_frame(player *replay, const kz_subject *subject, kz_error *erro
            read_cell(replay, error);
 }
 
-static bool serve(player *replay, kz_exchange *exchange, int (*interrupted)(void),
-                  kz_error *error) {
+static bool serve(player *replay, kz_exchange *exchange, kz_stop stop, kz_error *error) {
     kz_subject served = {.map = -1};
-    while (!interrupted()) {
+    while (!kz_stop_is_asked(stop)) {
         kz_request request = kz_exchange_read(exchange, 0.1);
         if (request.closed)
             break;
@@ -172,14 +171,13 @@ static bool serve(player *replay, kz_exchange *exchange, int (*interrupted)(void
     return true;
 }
 
-bool kz_replay(kz_result *result, kz_replay_start start, int (*interrupted)(void),
-               kz_error *error) {
+bool kz_replay(kz_result *result, kz_replay_start start, kz_stop stop, kz_error *error) {
     player replay = {0};
     kz_exchange exchange;
     kz_exchange_init(&exchange);
     bool ok = player_open(&replay, result, start, error);
     kz_display *display = ok ? kz_display_open(&replay.controls, &exchange, error) : NULL;
-    ok = display && serve(&replay, &exchange, interrupted, error);
+    ok = display && serve(&replay, &exchange, stop, error);
     ok = kz_display_close(display, error) && ok;
     kz_exchange_free(&exchange);
     player_close(&replay);

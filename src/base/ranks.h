@@ -1,25 +1,24 @@
-/* The processes that mpirun started, or this one alone. Every rank must make the same calls in the
- * same order, from its main thread. A broken connection ends the job. */
+/* The processes that share a command's work, or this one alone. Every rank must make the same calls
+ * in the same order, from one thread. How they reach each other is up to the caller. */
 #pragma once
 
 #include "base/error.h"
 
 typedef struct {
     int rank, size;
-    int local_rank; /* among the ranks on this machine */
-    int cores;      /* its share of those that it may run on; 0 when alone */
-    bool joined;    /* whether MPI was started */
-    bool agreed;    /* every rank knows of a failure, or none is left waiting */
+    int local_rank, local_size; /* among the ranks on this machine */
+    int cores;                  /* its share of those that it may run on; 0 when alone */
+    /* As in kudzu_ranks; unused when alone. */
+    void *context;
+    void (*broadcast)(void *context, void *bytes, size_t size, int from);
+    void (*gather)(void *context, void *parts, size_t size);
+    void (*sum)(void *context, void *values, size_t count, size_t value_size);
+    bool agreed; /* every rank knows of a failure, or none is left waiting */
 } kz_ranks;
 
 #define KZ_ALONE ((kz_ranks){.size = 1})
 
-/* Starts MPI if a launcher started this process among others, and refuses if it cannot join them.
- * `ranks` is usable also after a failure. */
-bool kz_ranks_join(kz_ranks *ranks, kz_error *error);
-
-/* A failure that was not agreed ends every rank with that status. */
-void kz_ranks_leave(kz_ranks *ranks, kz_status status);
+enum { KZ_MAX_RANKS = 1 << 16 };
 
 /* True if `ok` on every rank; else all get the error of the first that failed. */
 bool kz_ranks_agree(kz_ranks *ranks, bool ok, kz_error *error);

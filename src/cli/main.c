@@ -1,94 +1,93 @@
-#include "cli/cli.h"
+#include "base/json.h"
+#include "cli/flags.h"
 #include "cli/manual.h"
-#include "cli/warnings.h"
+#include "cli/mpi_ranks.h"
+#include "cli/progress.h"
+#include "cli/signals.h"
+#include "viz/window.h"
 
 #include <errno.h>
 #include <hdf5.h>
 #include <signal.h>
-#include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
 
-extern const kz_command kz_init_command;
-extern const kz_command kz_run_command;
-extern const kz_command kz_check_command;
-extern const kz_command kz_info_command;
-extern const kz_command kz_view_command;
-extern const kz_command kz_export_command;
-extern const kz_command kz_analyse_command;
-extern const kz_command kz_compare_command;
-extern const kz_command kz_report_command;
-extern const kz_command kz_calibrate_command;
-extern const kz_command kz_sweep_command;
-extern const kz_command kz_optimise_command;
-extern const kz_command kz_bench_command;
+typedef struct {
+    kudzu_run *run;
+    kz_ranks ranks;
+    kz_progress_bar bar;
+    bool printed, stopped;
+} program;
 
-// clang-format off
-static const kz_command *const commands[] = {
-    &kz_init_command,
-    &kz_run_command,
-    &kz_check_command,
-    &kz_info_command,
-    &kz_view_command,
-    &kz_export_command,
-    &kz_analyse_command,
-    &kz_compare_command,
-    &kz_report_command,
-    &kz_calibrate_command,
-    &kz_sweep_command,
-    &kz_optimise_command,
-    &kz_bench_command,
-    NULL,
-};
-// clang-format on
-
-static void print_commands(FILE *stream) {
-    fputs("kudzu simulates the spread of invasive species.\n\n"
-          "usage: kudzu COMMAND ARGUMENT... [FLAG...]\n\n",
-          stream);
-    for (const kz_command *const *command = commands; *command; command++)
-        fprintf(stream, "  %-9s %s\n", (*command)->name, (*command)->summary);
-    fputs(
-        "\nkudzu COMMAND --help lists a command's flags, and kudzu --version shows the version.\n",
-        stream);
+static void print_message(void *context, int is_warning, const char *message) {
+    kz_progress_wipe(&((program *)context)->bar);
+    fprintf(stderr, "%s: %s\n", is_warning ? "warning" : "note", message);
 }
 
-static void print_version(void) {
-    puts("kudzu " KUDZU_VERSION);
+static void print_text(void *context, const char *text) {
+    program *self = context;
+    kz_progress_wipe(&self->bar);
+    self->printed = true;
+    fputs(text, stdout);
+    fflush(stdout);
 }
 
-static bool run_command(const kz_command *command, kz_ranks *ranks, int count, char **arguments,
+static bool execute(program *self, const char *command, const kz_arguments *arguments,
+                    kz_error *error) {
+    kudzu_run *run = self->run;
+    const kz_ranks *ranks = &self->ranks;
+    kudzu_listen(run, print_message, self);
+    kudzu_on_print(run, print_text, self);
+    if (isatty(STDERR_FILENO))
+        kudzu_on_progress(run, kz_progress_draw, &self->bar);
+    kz_window_attach(run);
+    kz_stop_on_signals(run);
+    kudzu_status status =
+        kudzu_share_work(run, &(kudzu_ranks){ranks->rank, ranks->size, ranks->local_rank,
+                                             ranks->local_size, ranks->cores, ranks->context,
+                                             ranks->broadcast, ranks->gather, ranks->sum});
+    if (status == KUDZU_OK)
+        status = kudzu_execute(run, command, arguments->operands, arguments->operand_count, NULL);
+    kz_stop_on_signals(NULL);
+    kz_progress_wipe(&self->bar);
+    self->stopped = status == KUDZU_STOPPED;
+    if (status == KUDZU_OK || self->stopped)
+        return true;
+    self->ranks.agreed = !kudzu_failed_alone(run);
+    kz_error_set(error, (kz_status)status, "%s", kudzu_message(run));
+    return false;
+}
+
+static bool run_command(program *self, const kudzu_command_help *command, int count, char **words,
                         kz_error *error) {
-    kz_cli cli;
-    bool ok = kz_ranks_agree(ranks,
-                             kz_cli_parse(&cli, command, ranks, count, arguments, error) &&
-                                 kz_cli_limit_threads(&cli, error),
-                             error);
-    if (ok && ranks->rank == 0)
-        kz_cli_warn_of_stopped_results(&cli);
-    if (ok && kz_cli_has(&cli, "help"))
-        kz_cli_print_help(command);
-    else if (ok && kz_cli_has(&cli, "version"))
-        print_version();
-    else if (ok && (command->on_every_rank || ranks->rank == 0))
-        ok = command->run(&cli, error);
-    ranks->agreed = ranks->agreed || !command->on_every_rank;
-    kz_cli_free(&cli);
+    kz_arguments arguments;
+    bool ok = kz_ranks_agree(&self->ranks,
+                             kz_parse_arguments(&arguments, self->run, count, words, error), error);
+    if (ok && arguments.help)
+        kz_print_help(command);
+    else if (ok && arguments.version)
+        printf("kudzu %s\n", kudzu_version());
+    else if (ok)
+        ok = execute(self, command->name, &arguments, error);
+    free((void *)arguments.operands);
     return ok;
 }
 
-static bool dispatch(kz_ranks *ranks, int count, char **arguments, kz_error *error) {
-    const char *name = arguments[0];
-    for (const kz_command *const *command = commands; *command; command++)
-        if (strcmp(name, (*command)->name) == 0)
-            return run_command(*command, ranks, count - 1, arguments + 1, error);
+static bool dispatch(program *self, int count, char **words, kz_error *error) {
+    const char *name = words[0];
+    const kudzu_command_help *command;
+    for (int i = 0; (command = kudzu_describe_command(i)); i++)
+        if (strcmp(name, command->name) == 0)
+            return run_command(self, command, count, words, error);
     if (strcmp(name, "--version") == 0)
-        print_version();
+        printf("kudzu %s\n", kudzu_version());
     else if (strcmp(name, "--help") == 0 || strcmp(name, "-h") == 0 || strcmp(name, "help") == 0)
-        print_commands(stdout);
+        kz_print_commands(stdout);
     else if (strcmp(name, "--manual") == 0)
-        kz_print_manual(commands);
-    else if (strcmp(name, "--completion") == 0 && count == 2 && strcmp(arguments[1], "bash") == 0)
-        kz_print_bash_completion(commands);
+        kz_print_manual();
+    else if (strcmp(name, "--completion") == 0 && count == 2 && strcmp(words[1], "bash") == 0)
+        kz_print_bash_completion();
     else if (strcmp(name, "--completion") == 0)
         return kz_refuse(error, "there is completion for one shell: kudzu --completion bash");
     else
@@ -98,27 +97,47 @@ static bool dispatch(kz_ranks *ranks, int count, char **arguments, kz_error *err
 
 /* Apart from the parser, which stops at the first bad argument. No flag's value begins with "--".
  */
-static bool asks_for_json(char **arguments) {
-    for (; *arguments && strcmp(*arguments, "--") != 0; arguments++)
-        if (strcmp(*arguments, "--json") == 0 || strncmp(*arguments, "--json=", 7) == 0)
+static bool asks_for_json(char **words) {
+    for (; *words && strcmp(*words, "--") != 0; words++)
+        if (strcmp(*words, "--json") == 0 || strncmp(*words, "--json=", 7) == 0)
             return true;
     return false;
 }
 
-static void report_failure(const kz_ranks *ranks, bool json, kz_error *error) {
+/* With the warnings of the command, if it got that far. */
+static void print_json_error(const program *self, const char *message, int status) {
+    if (self->printed)
+        return;
+    json_t *object = json_loads(kudzu_summary(self->run), 0, NULL);
+    json_object_set_new(object, "error", kz_json_text(message));
+    json_object_set_new(object, "status", json_integer(status));
+    json_dumpf(object, stdout, JSON_INDENT(2));
+    putchar('\n');
+    fflush(stdout);
+    json_decref(object);
+}
+
+static void report_failure(const program *self, bool json, kz_error *error) {
+    const kz_ranks *ranks = &self->ranks;
     if (ranks->rank > 0 && ranks->agreed)
         return;
     if (ranks->rank > 0)
         kz_error_prefix(error, "rank %d", ranks->rank);
     /* Processes that MPI did not join all fail alike, and the first speaks for them on stdout. */
-    if (json && (ranks->joined || ranks->rank == 0))
-        kz_cli_print_json_error(error->message, (int)error->status);
+    if (json && (ranks->size > 1 || ranks->rank == 0))
+        print_json_error(self, error->message, (int)error->status);
     fprintf(stderr, "error: %s\n", error->message);
 }
 
-int main(int count, char **arguments) {
+/* A stop without a signal here came from the window, or from a signal to another rank. */
+static int status_after_stop(const program *self) {
+    int number = kz_signal_caught();
+    return number ? 128 + number : self->stopped && self->ranks.size == 1 ? 128 + SIGINT : 0;
+}
+
+int main(int count, char **words) {
     if (count < 2) {
-        print_commands(stderr);
+        kz_print_commands(stderr);
         return KZ_BAD_INPUT;
     }
     /* HDF5's exit handler crashes on a file that a full disk kept it from closing. */
@@ -127,17 +146,19 @@ int main(int count, char **arguments) {
     signal(SIGXFSZ, SIG_IGN);
 
     kz_error error = {KZ_FAILED, ""};
-    kz_ranks ranks;
-    bool ok = kz_ranks_join(&ranks, &error) && dispatch(&ranks, count - 1, arguments + 1, &error) &&
-              (fflush(stdout) == 0 || kz_fail(&error, "cannot print: %s", strerror(errno)));
-    bool json = asks_for_json(arguments + 1);
-    int stopped = kz_cli_signal() ? 128 + kz_cli_signal() : 0;
+    program self = {.run = kudzu_new()};
+    bool ok = kz_mpi_join(&self.ranks, &error) && (self.run || kz_fail(&error, "out of memory")) &&
+              dispatch(&self, count - 1, words + 1, &error);
+    int stopped = status_after_stop(&self);
+    ok = ok && ((fflush(stdout) == 0 && !ferror(stdout)) || stopped ||
+                kz_fail(&error, "cannot print: %s", strerror(errno)));
+    bool json = asks_for_json(words + 1);
     if (!ok)
-        report_failure(&ranks, json, &error);
-    else if (stopped && json && ranks.rank == 0)
-        kz_cli_print_json_error("stopped before there was anything to write", stopped);
-    kz_cli_forget_warnings();
-    kz_ranks_leave(&ranks, ok ? KZ_OK : error.status);
+        report_failure(&self, json, &error);
+    else if (stopped && json && self.ranks.rank == 0)
+        print_json_error(&self, "stopped before there was anything to write", stopped);
+    kudzu_free(self.run);
+    kz_mpi_leave(&self.ranks, ok ? KZ_OK : (int)error.status);
     if (!ok && error.status == KZ_FAILED) {
         /* HDF5's C++ library, which some builds of GDAL load, would run that handler all the same.
          */

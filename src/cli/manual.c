@@ -1,6 +1,38 @@
 #include "cli/manual.h"
 
-#include <stdio.h>
+#include "cli/flags.h"
+
+#include <string.h>
+
+void kz_print_commands(FILE *stream) {
+    fputs("kudzu simulates the spread of invasive species.\n\n"
+          "usage: kudzu COMMAND ARGUMENT... [FLAG...]\n\n",
+          stream);
+    const kudzu_command_help *command;
+    for (int i = 0; (command = kudzu_describe_command(i)); i++)
+        fprintf(stream, "  %-9s %s\n", command->name, command->summary);
+    fputs(
+        "\nkudzu COMMAND --help lists a command's flags, and kudzu --version shows the version.\n",
+        stream);
+}
+
+void kz_print_help(const kudzu_command_help *command) {
+    printf("usage: kudzu %s %s%s[FLAG...]\n\n%s\n\n", command->name, command->operands,
+           *command->operands ? " " : "", command->summary);
+    const kudzu_option_help *flag;
+    for (int i = 0; (flag = kz_flag_of(command->name, i)); i++) {
+        int width = printf("  %s--%s %s", strcmp(flag->name, "output") ? "" : "-o, ", flag->name,
+                           flag->value ? flag->value : "");
+        printf("%*s%s\n", width < 24 ? 24 - width : 1, "", flag->help);
+    }
+}
+
+static bool is_universal(const kudzu_option_help *flag) {
+    for (int i = 0; kz_flag_of(NULL, i); i++)
+        if (kz_flag_of(NULL, i) == flag)
+            return true;
+    return false;
+}
 
 static void put_roff(const char *text) {
     fputs("\\&", stdout);
@@ -13,28 +45,27 @@ static void put_roff(const char *text) {
             putchar(*text);
 }
 
-static void describe_command(const kz_command *command) {
+static void describe_command(const kudzu_command_help *command) {
     printf(".SS \"kudzu %s ", command->name);
     put_roff(command->operands);
     puts("\"");
     put_roff(command->summary);
     putchar('\n');
-    const kz_flag *flags[KZ_MAX_FLAGS];
-    int count = kz_cli_list_flags(command, flags);
-    for (int i = 0; i < count; i++) {
-        if (kz_cli_is_universal(flags[i]))
+    const kudzu_option_help *flag;
+    for (int i = 0; (flag = kz_flag_of(command->name, i)); i++) {
+        if (is_universal(flag))
             continue;
-        printf(".TP\n\\fB%s\\-\\-", strcmp(flags[i]->name, "output") ? "" : "\\-o, ");
-        put_roff(flags[i]->name);
+        printf(".TP\n\\fB%s\\-\\-", strcmp(flag->name, "output") ? "" : "\\-o, ");
+        put_roff(flag->name);
         fputs("\\fR \\fI", stdout);
-        put_roff(flags[i]->value ? flags[i]->value : "");
+        put_roff(flag->value ? flag->value : "");
         puts("\\fR");
-        put_roff(flags[i]->help);
+        put_roff(flag->help);
         putchar('\n');
     }
 }
 
-void kz_print_manual(const kz_command *const *commands) {
+void kz_print_manual(void) {
     puts(".TH KUDZU 1 \"\" \"kudzu " KUDZU_VERSION "\" \"User Commands\"\n"
          ".nh\n.ad l\n"
          ".SH NAME\nkudzu \\- simulate the spread of invasive species\n"
@@ -45,17 +76,15 @@ void kz_print_manual(const kz_command *const *commands) {
          "it on the CPU or an NVIDIA GPU, with the same outcome, and writes one HDF5 file.\n"
          "Results go to stdout; progress, notes and warnings go to stderr.\n"
          ".PP\nEvery command takes these flags:");
-    const kz_flag *flags[KZ_MAX_FLAGS];
-    int count = kz_cli_list_flags(&(kz_command){0}, flags);
-    for (int i = 0; i < count; i++) {
-        printf(".TP\n\\fB\\-\\-%s\\fR \\fI%s\\fR\n", flags[i]->name,
-               flags[i]->value ? flags[i]->value : "");
-        put_roff(flags[i]->help);
+    const kudzu_option_help *flag;
+    for (int i = 0; (flag = kz_flag_of(NULL, i)); i++) {
+        printf(".TP\n\\fB\\-\\-%s\\fR \\fI%s\\fR\n", flag->name, flag->value ? flag->value : "");
+        put_roff(flag->help);
         putchar('\n');
     }
     puts(".SH COMMANDS");
-    for (; *commands; commands++)
-        describe_command(*commands);
+    for (int i = 0; kudzu_describe_command(i); i++)
+        describe_command(kudzu_describe_command(i));
     puts(".SH EXIT STATUS\n"
          "0 when done, 1 after a failure while running, 2 for bad usage or input, and 128 + n\n"
          "after signal n.\n"
@@ -71,15 +100,14 @@ void kz_print_manual(const kz_command *const *commands) {
 }
 
 /* Prints " --name" for each flag, or for each that takes a value. */
-static void list_flags(const kz_command *command, bool with_value) {
-    const kz_flag *flags[KZ_MAX_FLAGS];
-    int count = kz_cli_list_flags(command, flags);
-    for (int i = 0; i < count; i++)
-        if (flags[i]->value || !with_value)
-            printf(" --%s", flags[i]->name);
+static void list_flags(const kudzu_command_help *command, bool with_value) {
+    const kudzu_option_help *flag;
+    for (int i = 0; (flag = kz_flag_of(command->name, i)); i++)
+        if (flag->value || !with_value)
+            printf(" --%s", flag->name);
 }
 
-void kz_print_bash_completion(const kz_command *const *commands) {
+void kz_print_bash_completion(void) {
     fputs(
         "# Completion of kudzu's commands and flags. Where it offers nothing, bash offers files.\n"
         "_kudzu() {\n"
@@ -87,16 +115,17 @@ void kz_print_bash_completion(const kz_command *const *commands) {
         "  local flags='' valued='' words=''\n"
         "  case ${COMP_WORDS[1]} in\n",
         stdout);
-    for (const kz_command *const *command = commands; *command; command++) {
-        printf("    %s)\n      flags='", (*command)->name);
-        list_flags(*command, false);
+    const kudzu_command_help *command;
+    for (int i = 0; (command = kudzu_describe_command(i)); i++) {
+        printf("    %s)\n      flags='", command->name);
+        list_flags(command, false);
         fputs("'\n      valued='", stdout);
-        list_flags(*command, true);
+        list_flags(command, true);
         puts("' ;;");
     }
     fputs("  esac\n  if ((COMP_CWORD == 1)); then\n    words='--help --version", stdout);
-    for (; *commands; commands++)
-        printf(" %s", (*commands)->name);
+    for (int i = 0; (command = kudzu_describe_command(i)); i++)
+        printf(" %s", command->name);
     puts("'\n"
          "  elif [[ $before == --backend ]]; then\n"
          "    words='auto cpu cuda'\n"

@@ -1,7 +1,11 @@
-/* What is written from the tables of commands and flags, to stdout. `commands` ends with NULL. */
+/* What is written from the library's tables of commands and options, to stdout. */
 #pragma once
 
-#include "cli/cli.h"
+#include "kudzu.h"
 
-void kz_print_manual(const kz_command *const *commands);
-void kz_print_bash_completion(const kz_command *const *commands);
+#include <stdio.h>
+
+void kz_print_commands(FILE *stream);
+void kz_print_help(const kudzu_command_help *command);
+void kz_print_manual(void);
+void kz_print_bash_completion(void);

@@ -1,19 +1,19 @@
-/* The observer that draws a progress bar. */
+/* The progress bar, on stderr. Start from a zeroed one. */
 #pragma once
 
-#include "ensemble/observer.h"
+#include "kudzu.h"
+
+#include <stdbool.h>
 
 typedef struct {
-    const kz_scenario *scenario;
-    double start, last_drawn; /* 0 until they have happened */
-    double done_at_start;     /* steps, through all replicates; more than 0 in a resumed run */
-} kz_progress;
+    double start;          /* 0 until it has happened */
+    double share_at_start; /* more than 0 in a resumed run */
+    double share;
+    bool drawn;
+} kz_progress_bar;
 
-/* The bar is drawn only if stderr is a terminal. */
-kz_observer kz_progress_begin(kz_progress *progress, const kz_scenario *scenario, bool quiet);
+/* A kudzu_progress_listener. */
+void kz_progress_draw(void *bar, const kudzu_progress *progress);
 
-/* Draws it for a study, from a zeroed one. */
-void kz_progress_count(kz_progress *progress, int done, int runs);
-
-/* Wipes the bar. */
-void kz_progress_end(const kz_progress *progress);
+/* Before anything else is printed. */
+void kz_progress_wipe(kz_progress_bar *bar);

@@ -1,49 +1,33 @@
-#include "cli/cli.h"
-#include "kernels/model/core/atomics.h"
+#include "cli/signals.h"
 
 #include <signal.h>
 #include <stdatomic.h>
-#include <unistd.h>
 
-/* How long a step may go on after a signal, before it is interrupted. */
-enum { GRACE_SECONDS = 1 };
-
-/* Atomic, since the threads that run replicates read them too. */
 static atomic_int caught;
-static atomic_bool overdue;
-static uint8_t *_Atomic interrupt;
+static kudzu_run *_Atomic running;
 
-static void catch_signal(int number) {
-    if (!atomic_exchange(&caught, number))
-        alarm(GRACE_SECONDS);
+static void stop(int number) {
+    kudzu_run *run = running;
+    if (run && !kudzu_stop(run)) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
+    atomic_compare_exchange_strong(&caught, &(int){0}, number);
+    /* The same signal may have ended the reader of a pipe, and the work is yet to be saved. */
+    signal(SIGPIPE, SIG_IGN);
 }
 
-static void end_grace(int number) {
-    (void)number;
-    overdue = caught;
-    uint8_t *flag = interrupt;
-    if (flag && overdue)
-        kz_raise(flag);
-}
-
-void kz_cli_catch_signals(void) {
-    sigaction(SIGALRM, &(struct sigaction){.sa_handler = end_grace, .sa_flags = SA_RESTART}, NULL);
-    struct sigaction action = {.sa_handler = catch_signal, .sa_flags = SA_RESTART};
+void kz_stop_on_signals(kudzu_run *run) {
+    running = run;
+    struct sigaction action = {.sa_handler = stop, .sa_flags = SA_RESTART};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    /* Under nohup a run is meant to outlive its terminal. */
+    struct sigaction hangup;
+    if (sigaction(SIGHUP, NULL, &hangup) == 0 && hangup.sa_handler != SIG_IGN)
+        sigaction(SIGHUP, &action, NULL);
 }
 
-int kz_cli_signal(void) {
-    return caught;
-}
-
-void kz_cli_interrupt_on_signal(const kz_backend *backend) {
-    interrupt = backend ? backend->interrupt : NULL;
-    if (backend && overdue)
-        kz_raise(backend->interrupt);
-}
-
-bool kz_cli_was_signalled(void *unused) {
-    (void)unused;
+int kz_signal_caught(void) {
     return caught;
 }

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 #include "io/checksum.h"
+#include "result/datasets.h"
+#include "result/memory.h"
 #include "scenario/schema/document.h"
 #include "scenario/schema/key_path.h"
 #include "stats/generator.h"
@@ -10,7 +12,7 @@
 #include <limits.h>
 #include <stdlib.h>
 
-/* Later replicates go through the same draws again, with other luck. */
+/* Later replicates go through the same draws again, with other random numbers. */
 enum { MOST_DRAWS = 1 << 16 };
 
 typedef struct {
@@ -126,12 +128,29 @@ static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
     return ok;
 }
 
+static bool sum_inputs(kz_world *world, int first, kz_error *error) {
+    kz_checksums *job = kz_checksums_begin(world->files + first, world->file_count - first, error);
+    return job && kz_checksums_end(job, true, error);
+}
+
 static bool add_input(kz_world *world, const char *path, kz_error *error) {
     int known = world->file_count;
-    if (!kz_checksum_add(&world->files, &world->file_count, path, false, error))
-        return false;
-    kz_checksums *job = kz_checksums_begin(world->files + known, world->file_count - known, error);
-    return job && kz_checksums_end(job, true, error);
+    return kz_checksum_add(&world->files, &world->file_count, path, false, error) &&
+           sum_inputs(world, known, error);
+}
+
+/* Its checksum is that of the file which it would be saved as. */
+static bool add_memory_input(kz_world *world, const kz_result *result, kz_error *error) {
+    kz_memory_input bytes = {.name = result->path};
+    bytes.table.text = kz_result_image(result, &bytes.table.length, error);
+    int known = world->file_count;
+    bool ok = bytes.table.text &&
+              kz_checksum_add_memory(&world->files, &world->file_count, &bytes, error) &&
+              sum_inputs(world, known, error);
+    for (int i = known; i < world->file_count; i++)
+        world->files[i].input = NULL;
+    free(bytes.table.text);
+    return ok;
 }
 
 bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
@@ -142,9 +161,10 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
         return !except || kz_refuse_value(error, except, "needs `file`, or --posterior");
     path = path ? path : named->path;
     samples found;
-    posterior->file = kz_result_or_study_open(path, error);
+    posterior->file = kz_result_or_study_open_among(scenario->memory, path, error);
     if (!posterior->file || !find_samples(posterior->file, &found, error) ||
-        !add_input(world, path, error))
+        !(posterior->file->in_memory ? add_memory_input(world, posterior->file, error)
+                                     : add_input(world, posterior->file->path, error)))
         return false;
     posterior->draws = (kz_parameter_draws){
         {scenario, world, posterior->keys, 0, 0},
@@ -190,7 +210,8 @@ kz_scenario *kz_scenario_with_posterior(const kz_scenario *scenario, const kz_po
     const char *settings[1 + KZ_MAX_VARIED_KEYS];
     kz_overrides overrides = {.settings = settings};
     char path[PATH_MAX];
-    if (!realpath(posterior->file->path, path)) {
+    snprintf(path, sizeof path, "%s", posterior->file->path);
+    if (!posterior->file->in_memory && !realpath(posterior->file->path, path)) {
         kz_error_set(error, KZ_FAILED, "%s: %s", posterior->file->path, strerror(errno));
         return NULL;
     }

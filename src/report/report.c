@@ -96,7 +96,7 @@ static int write_data(const char *text, size_t size, void *file) {
 
 static const char *page_file(const char *name, size_t length) {
     for (size_t i = 0; i < sizeof page_files / sizeof *page_files; i++) {
-        const char *own = page_files[i].path + strlen("src/study/page/");
+        const char *own = page_files[i].path + strlen("src/report/page/");
         if (strlen(own) == length && strncmp(own, name, length) == 0)
             return page_files[i].text;
     }

@@ -66,3 +66,8 @@ bool kz_result_read_shown(kz_result *result, const kz_result_map *map, int snaps
 bool kz_is_arrival_map(const char *name) {
     return kz_is_among(name, "arrival|arrival_mean|arrival_q05|arrival_median|arrival_q95");
 }
+
+bool kz_is_chance_map(const char *variable) {
+    return strcmp(variable, "probability") == 0 ||
+           strncmp(variable, "predicted_", strlen("predicted_")) == 0;
+}

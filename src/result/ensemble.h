@@ -25,3 +25,6 @@ bool kz_result_read_shown(kz_result *result, const kz_result_map *map, int snaps
 
 /* Whether the map of this name holds steps of arrival. */
 bool kz_is_arrival_map(const char *name);
+
+/* Whether it holds probabilities. */
+bool kz_is_chance_map(const char *variable);

@@ -3,7 +3,7 @@
 
 #include "base/text.h"
 #include "result/arrays_hdf5.h"
-#include "result/sources.h"
+#include "result/source_paths.h"
 
 #include <errno.h>
 #include <hdf5_hl.h>
@@ -99,7 +99,7 @@ static bool read_files(kz_result *result, kz_error *error) {
            (H5Aexists(result->file->id, "source_files") <= 0 ||
             (read_checksums(result, "source_files", &header->sources, &header->source_count,
                             error) &&
-             kz_sources_locate(result, error)));
+             (result->in_memory || kz_sources_locate(header, result->path, error))));
 }
 
 static bool read_attributes(kz_result *result, kz_error *error) {
@@ -288,11 +288,18 @@ static bool list_datasets(kz_result *result, kz_error *error) {
     return ok;
 }
 
-kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
+/* Takes over `file`; 0 stands for the one at `path`. */
+static kz_result *read_result(hid_t file, const char *path, bool in_memory, kz_error *error) {
     kz_result *result = kz_allocate(1, sizeof *result, error);
-    bool ok = result && (result->file = kz_allocate(1, sizeof *result->file, error)) &&
-              (result->path = kz_copy_text(path, error)) && open_as_result(result, error) &&
-              read_attributes(result, error) &&
+    if (!result || !(result->file = kz_allocate(1, sizeof *result->file, error))) {
+        kz_h5_close(file);
+        free(result);
+        return NULL;
+    }
+    result->file->id = file;
+    result->in_memory = in_memory;
+    bool ok = (result->path = kz_copy_text(path, error)) &&
+              (file || open_as_result(result, error)) && read_attributes(result, error) &&
               (result->study || (read_grid(result, error) && read_time(result, error) &&
                                  read_introductions(result, error))) &&
               list_datasets(result, error);
@@ -302,18 +309,38 @@ kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
     return NULL;
 }
 
+kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
+    return read_result(0, path, false, error);
+}
+
+kz_result *kz_result_of_memory_file(int64_t file, kz_error *error) {
+    return read_result(file, "the result in memory", true, error);
+}
+
+kz_result *kz_result_reopen(const kz_result *result, const char *name, kz_error *error) {
+    return read_result(H5Freopen(result->file->id), result->in_memory ? name : result->path,
+                       result->in_memory, error);
+}
+
+int64_t kz_result_file_id(const kz_result *result) {
+    return result->file->id;
+}
+
 kz_result *kz_result_open_if_any(const char *path) {
     return kz_is_result(path) ? kz_result_or_study_open(path, &(kz_error){0}) : NULL;
 }
 
 kz_result *kz_result_open(const char *path, kz_error *error) {
-    kz_result *result = kz_result_or_study_open(path, error);
+    return kz_result_unless_study(kz_result_or_study_open(path, error), error);
+}
+
+kz_result *kz_result_unless_study(kz_result *result, kz_error *error) {
     if (!result || !result->study)
         return result;
     kz_error_set(
         error, KZ_BAD_INPUT,
-        "%s holds a %.40s, which has no maps or series; kudzu info and kudzu report show it", path,
-        result->study);
+        "%s holds a %.40s, which has no maps or series; kudzu info and kudzu report show it",
+        result->path, result->study);
     kz_result_close(result);
     return NULL;
 }

@@ -8,7 +8,8 @@ typedef struct kz_result_file kz_result_file;
 
 /* All of it is read-only. One thread at a time may use a result. */
 typedef struct {
-    char *path;
+    char *path; /* or what it is called, if it is in memory */
+    bool in_memory;
     char *version; /* of the kudzu that wrote it */
     kz_result_header header;
     bool stopped_early;
@@ -19,7 +20,7 @@ typedef struct {
     kz_result_series *series;
     int series_count;
     kz_arrays arrays;
-    char *study; /* "calibration" or "sweep", which have no grid, maps or series; NULL for a run */
+    char *study; /* "calibration", "sweep" or "search", which have arrays alone; NULL for a run */
     kz_result_file *file;
 } kz_result;
 
@@ -30,6 +31,18 @@ bool kz_is_result(const char *path);
 /* The first refuses the file of a study. */
 kz_result *kz_result_open(const char *path, kz_error *error);
 kz_result *kz_result_or_study_open(const char *path, kz_error *error);
+
+/* Takes over a result or NULL, and refuses a study. */
+kz_result *kz_result_unless_study(kz_result *result, kz_error *error);
+
+/* Takes over the HDF5 handle of a finished file in memory. */
+kz_result *kz_result_of_memory_file(int64_t file, kz_error *error);
+
+/* Another reader of the same data, which may outlive the first. One in memory takes that name. */
+kz_result *kz_result_reopen(const kz_result *result, const char *name, kz_error *error);
+
+/* Its HDF5 handle, which stays the result's. */
+int64_t kz_result_file_id(const kz_result *result);
 
 /* A run or a study; NULL, without a reason, for any other file or none. */
 kz_result *kz_result_open_if_any(const char *path);

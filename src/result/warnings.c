@@ -35,7 +35,7 @@ void kz_result_pass_on_warnings(const kz_result *result, const kz_notes *notes) 
 
 void kz_inputs_pass_on_warnings(const kz_input_file *files, int count, const kz_notes *notes) {
     for (int i = 0; notes && i < count; i++) {
-        kz_result *result = kz_result_open_if_any(files[i].path);
+        kz_result *result = files[i].in_memory ? NULL : kz_result_open_if_any(files[i].path);
         if (result)
             kz_result_pass_on_warnings(result, notes);
         kz_result_close(result);

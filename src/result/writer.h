@@ -1,14 +1,16 @@
-/* Writes a result. Maps are deflated on other threads while the caller goes on. */
+/* Writes a result, to a file or to memory. Maps are deflated on other threads while the caller goes
+ * on. */
 #pragma once
 
 #include "io/temporary_file.h"
 #include "result/arrays.h"
-#include "result/result.h"
+#include "result/reader.h"
 
 typedef struct kz_writer kz_writer;
 
-/* The file grows beside `path`, and takes that name in kz_writer_finish alone. The header must
- * outlive the writer. `threads` is 0 for every core. One thread at a time may use a writer. */
+/* The file grows beside `path`, and takes that name in kz_writer_finish alone. With a NULL path it
+ * is kept in memory. The header must outlive the writer. `threads` is 0 for every core. One thread
+ * at a time may use a writer. */
 kz_writer *kz_writer_create(const char *path, const kz_result_header *header, int threads,
                             kz_error *error);
 
@@ -58,3 +60,6 @@ bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *er
 /* Completes a file that has labelled arrays alone. `study` says of what kind: "calibration". */
 bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
                             kz_error *error);
+
+/* What it has finished, which the caller closes. `path` is where that went, or NULL for memory. */
+kz_result *kz_writer_result(kz_writer *writer, const char *path, kz_error *error);

@@ -3,8 +3,8 @@
 
 #include "io/hdf5/deflater.h"
 #include "io/temporary_file.h"
+#include "result/arrays.h"
 #include "result/frame.h"
-#include "result/writer.h"
 
 /* A map is made of snapshots, or of one part if it is not timed. A series is made of replicates. */
 typedef struct {
@@ -16,6 +16,8 @@ typedef struct {
     bool whole;   /* of a series */
     int parts, parts_in_journal;
 } kz_dataset;
+
+typedef struct kz_writer kz_writer;
 
 /* HDF5 is called on the caller's thread alone. */
 struct kz_writer {

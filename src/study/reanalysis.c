@@ -182,8 +182,8 @@ static char *revise_scenario(const kz_result *result, const kz_analysis *analysi
     return text;
 }
 
-bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend, int threads,
-                  const char *path, kz_file_stamp seen, kz_error *error) {
+kz_result *kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend,
+                        int threads, const char *path, kz_file_stamp seen, kz_error *error) {
     const kz_grid *grid = &result->header.grid;
     reanalysis job = {result, analysis, kz_result_find_map(result, "abundance", error), backend,
                       .shape = kz_shape_of(grid->rows, grid->cols, false)};
@@ -194,12 +194,13 @@ bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *ba
     bool ok = header.scenario && prepare_backend(&job, error);
     job.writer = ok ? kz_writer_create(path, &header, threads, error) : NULL;
     ok = job.writer &&
-         kz_temporary_file_check_target(kz_writer_temporary(job.writer), seen, error) &&
+         (!path || kz_temporary_file_check_target(kz_writer_temporary(job.writer), seen, error)) &&
          write_result(&job, error);
+    kz_result *copy = ok ? kz_writer_result(job.writer, path, error) : NULL;
     kz_writer_free(job.writer);
     free(header.scenario);
     kz_analyser_free(job.analyser);
     if (job.counts.cells)
         backend->release(backend, job.counts.cells, job.count_bytes);
-    return ok;
+    return copy;
 }

@@ -5,8 +5,8 @@
 #include "io/disk.h"
 #include "result/reader.h"
 
-/* Writes a copy of `result` in which the maps that `analysis` asks for are made afresh, a snapshot
- * at a time. With a new window, the series of the old one's maxima are left out. `seen` is what
- * the caller found at `path`. */
-bool kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend, int threads,
-                  const char *path, kz_file_stamp seen, kz_error *error);
+/* Gives a copy of `result` in which the maps that `analysis` asks for are made afresh, a snapshot
+ * at a time. With a new window, the series of the old one's maxima are left out. It is written to
+ * `path`, or kept in memory if that is NULL. `seen` is what the caller found there. */
+kz_result *kz_reanalyse(kz_result *result, const kz_analysis *analysis, kz_backend *backend,
+                        int threads, const char *path, kz_file_stamp seen, kz_error *error);

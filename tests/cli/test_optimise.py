@@ -2,7 +2,6 @@
 
 import csv
 import itertools
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
@@ -57,8 +56,12 @@ def test_the_best_of_all_plans_is_found_and_its_scenario_repeats_its_score(kudzu
     assert len(table) == 30
     assert in_search == pytest.approx(fresh, rel=0.1)
     assert in_search != pytest.approx(fresh)
-    plot = ElementTree.parse(kudzu.folder / "plans/best.svg")
-    assert len(plot.findall(".//{*}circle")) == 30 + 2
+    search = read_result(kudzu.folder / "plans/best-search.h5")
+    assert search["plan_outcome"] == pytest.approx([float(row["outcome"]) for row in table])
+    assert search["winner_outcome"].tolist() == fresh
+    assert (
+        kudzu.json("info", found["file"])["best"][0]["parameters"] == found["best"][0]["parameters"]
+    )
 
 
 @pytest.mark.optimised

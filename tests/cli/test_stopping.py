@@ -43,9 +43,6 @@ def stop_when_busy(kudzu, number, *line, seconds=0.7):
     with started(kudzu, *line, "-o", "cut.h5" if line[0] != "optimise" else "cut.cfg") as process:
         wait_for_file(kudzu, process, "cut.*partial*")
         wait_until_busy(process, seconds)
-        # The alarm ends the step's time of grace at once.
-        process.send_signal(number)
-        process.send_signal(signal.SIGALRM)
         return stop(process, number)
 
 

@@ -1,6 +1,7 @@
 #include "report/picture/palette.h"
 
 #include "base/text.h"
+#include "result/ensemble.h"
 #include "result/result.h"
 
 #include <math.h>
@@ -68,11 +69,6 @@ kz_colour kz_blend(kz_colour ground, kz_colour colour, double opacity) {
 kz_colour kz_ramp_colour_over(kz_ramp ramp, double along, double habitat_along) {
     return kz_blend(kz_ramp_colour(KZ_RAMP_HABITAT, habitat_along), kz_ramp_colour(ramp, along),
                     kz_ramp_opacity(ramp, along));
-}
-
-bool kz_is_chance_map(const char *variable) {
-    return strcmp(variable, "probability") == 0 ||
-           strncmp(variable, "predicted_", strlen("predicted_")) == 0;
 }
 
 kz_ramp kz_ramp_for(const char *variable) {

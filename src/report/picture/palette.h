@@ -35,7 +35,5 @@ kz_colour kz_blend(kz_colour ground, kz_colour colour, double opacity);
 /* What the ramp looks like over a place on the habitat's ramp. */
 kz_colour kz_ramp_colour_over(kz_ramp ramp, double along, double habitat_along);
 
-bool kz_is_chance_map(const char *variable);
-
 /* The ramp for a result's variable. Those with KZ_RAMP_LAYER need no habitat beneath. */
 kz_ramp kz_ramp_for(const char *variable);

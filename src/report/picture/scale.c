@@ -1,5 +1,7 @@
 #include "report/picture/scale.h"
 
+#include "result/ensemble.h"
+
 #include <float.h>
 
 enum { LOGARITHMIC_ABOVE = 1000 };

@@ -1,6 +1,5 @@
 #include "study/compare/compare.h"
 
-#include "report/picture/palette.h"
 #include "result/ensemble.h"
 #include "study/compare/compare_dates.h"
 #include "study/compare/compare_values.h"

@@ -1,7 +1,7 @@
 /* Takes from each result of a comparison the snapshot that belongs with the other map. */
 #pragma once
 
-#include "study/compare/compare.h"
+#include "study/compare/compare_request.h"
 
 /* `maps` are open. It also leaves out records that are later than the snapshot. */
 bool kz_match_dates(kz_map_source maps[KZ_ROLES], const kz_grid *grid, const kz_notes *notes,

@@ -2,7 +2,7 @@
  * refuses and names the flag that settles it. */
 #pragma once
 
-#include "study/compare/compare.h"
+#include "study/compare/compare_request.h"
 
 /* Of a forecast that has been read: the values that stand for chances of 0 and 1, or NaN if it
  * holds amounts. `warped` says that the answer also decides how it is warped. */

@@ -5,6 +5,7 @@
 #include "io/table/table_file.h"
 #include "io/vector/vector.h"
 #include "result/ensemble.h"
+#include "result/memory.h"
 #include "result/values.h"
 #include "study/compare/map_source_raster.h"
 
@@ -23,7 +24,12 @@ static bool is_ascii_grid(const char *path) {
     return read && strcasecmp(word, "ncols") == 0;
 }
 
-kz_map_source_kind kz_map_source_kind_of(const char *path) {
+kz_map_source_kind kz_map_source_kind_of(const kz_memory_input *memory, const char *path) {
+    const kz_memory_input *input = kz_memory_find(memory, path);
+    if (input && input->raster.cells)
+        return KZ_MAP_SOURCE_RASTER;
+    if (input)
+        return input->table.text ? KZ_MAP_SOURCE_RECORDS : KZ_MAP_SOURCE_RESULT;
     if (kz_is_table(path) && !is_ascii_grid(path))
         return KZ_MAP_SOURCE_RECORDS;
     if (kz_is_result(path))
@@ -40,7 +46,7 @@ static bool check_amounts(const char *path, const char *map, kz_error *error) {
 
 static bool open_result(kz_map_source *source, kz_error *error) {
     const kz_map_source_spec *spec = &source->spec;
-    kz_result *result = source->result = kz_result_open(spec->path, error);
+    kz_result *result = source->result = kz_result_open_among(spec->memory, spec->path, error);
     if (!result)
         return false;
     const kz_result_map *usual = kz_result_state_map(result);

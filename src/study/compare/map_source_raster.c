@@ -42,6 +42,7 @@ static void watch_values(void *rules, double *values, size_t count) {
 static kz_raster *open_raster(kz_map_source *source, const kz_notes *notes, kz_error *error) {
     const kz_map_source_spec *spec = &source->spec;
     kz_raster_source file = {.path = spec->path,
+                             .memory = spec->memory,
                              .variable = spec->variable,
                              .nodata = &spec->nodata,
                              .nodata_count = spec->has_nodata && !isnan(spec->nodata),
@@ -60,7 +61,8 @@ bool kz_map_source_open_raster(kz_map_source *source, const kz_notes *notes, kz_
         kz_error_prefix(error, "not a kudzu result, and not readable as a raster");
     if (!source->raster)
         return false;
-    source->labels = kz_read_raster_labels(spec->path);
+    if (!kz_memory_find(spec->memory, spec->path))
+        source->labels = kz_read_raster_labels(spec->path);
     if (spec->variable)
         snprintf(source->labels.name, sizeof source->labels.name, "%s", spec->variable);
     int bands = kz_raster_bands(source->raster);

@@ -40,12 +40,14 @@ const char *kz_budget_key(const kz_scenario *scenario);
 
 /* optimum_files.c */
 
-const char *kz_goal_label(const kz_scenario *scenario);
 void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
-void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
-                                  FILE *svg);
 
-/* A scenario that repeats the winner's score. `posterior` may be one that was never opened. */
-bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
-                     const kz_optimum *optimum, int winner, const kz_temporary_file *temporary,
-                     kz_error *error);
+/* As a result holds it. */
+bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
+                         const char *const *winner_texts, kz_arrays *arrays, kz_error *error);
+
+/* A scenario that repeats the winner's score, for the caller to free. It also goes to `temporary`,
+ * unless that is NULL. `posterior` may be one that was never opened. */
+char *kz_write_winner(const kz_study *study, const kz_posterior *posterior,
+                      const kz_optimum *optimum, int winner, const kz_temporary_file *temporary,
+                      kz_error *error);

@@ -1,11 +1,13 @@
-/* What a search leaves: a table of the plans tried, a plot, and each winner as a scenario. */
+/* What a search leaves: the plans tried, as arrays and as a table, and each winner as a scenario.
+ */
 #include "base/units.h"
 #include "ensemble/as_written.h"
-#include "report/picture/scale.h"
 #include "scenario/save.h"
 #include "study/optimise/optimise.h"
 
-const char *kz_goal_label(const kz_scenario *scenario) {
+#include <stdlib.h>
+
+static const char *goal_label(const kz_scenario *scenario) {
     static const char *const labels[] = {[KZ_LEAST_DAMAGE] = "damage",
                                          [KZ_LEAST_AREA] = "area at the end, km2",
                                          [KZ_LEAST_DAMAGE_AND_COST] = "damage and cost"};
@@ -32,90 +34,80 @@ void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum
     }
 }
 
-enum { LEFT = 76, RIGHT = 616, TOP = 48, BOTTOM = 368 };
-
-typedef struct {
-    double tick;
-    int ticks, from, to; /* pixels at 0 and at the last tick */
-} axis;
-
-static axis axis_up_to(double most, int from, int to) {
-    double tick = kz_round_figure((most > 0 ? most : 1) / 3);
-    return (axis){tick, (int)fmax(1, ceil(most / tick)), from, to};
+static void describe_plans(const kz_priors *parameters, const kz_optimum *optimum, double *scratch,
+                           kz_arrays *arrays) {
+    const kz_tried_plan *tried = optimum->tried;
+    size_t plans = (size_t)optimum->tried_count;
+    size_t keys = (size_t)parameters->count;
+    kz_arrays_axis(arrays, "parameter", "key of the scenario", keys, parameters->keys);
+    kz_arrays_axis(arrays, "plan", "plan that was tried", plans, NULL);
+    for (size_t i = 0; i < plans * keys; i++)
+        scratch[i] = tried[i / keys].values[i % keys];
+    kz_arrays_numbers(arrays, "plan_value", "its value of each key", "plan", "parameter", scratch,
+                      1);
+    for (size_t i = 0; i < plans; i++)
+        scratch[i] = isfinite(tried[i].budget) ? tried[i].budget : NAN;
+    kz_arrays_numbers(arrays, "plan_budget", "the budget that it kept to", "plan", NULL, scratch,
+                      1);
+    for (size_t i = 0; i < plans; i++)
+        scratch[i] = tried[i].runs;
+    kz_arrays_numbers(arrays, "plan_replicates", "replicates that the search gave it", "plan", NULL,
+                      scratch, 1);
+    for (size_t i = 0; i < plans; i++)
+        scratch[i] = tried[i].outcome;
+    kz_arrays_numbers(arrays, "plan_outcome", "mean of the goal over those", "plan", NULL, scratch,
+                      1);
+    for (size_t i = 0; i < plans; i++)
+        scratch[i] = tried[i].cost;
+    kz_arrays_numbers(arrays, "plan_cost", "mean cost over those", "plan", NULL, scratch, 1);
 }
 
-static double pixel_of(axis along, double value) {
-    return along.from + (along.to - along.from) * fmax(value, 0) / (along.tick * along.ticks);
-}
-
-static void draw_axes(axis cost, axis outcome, const char *goal, FILE *svg) {
-    char label[KZ_LABEL_SIZE];
-    for (int i = 0; i <= outcome.ticks; i++) {
-        double y = pixel_of(outcome, i * outcome.tick);
-        fprintf(svg,
-                "<path d='M%d %.1fH%d' stroke='#d9dee5'/>"
-                "<text x='%d' y='%.1f' text-anchor='end'>%s</text>\n",
-                LEFT, y, RIGHT, LEFT - 8, y + 4, kz_label_brief(i * outcome.tick, label));
+static void describe_winners(const kz_scenario *scenario, const kz_optimum *optimum,
+                             const char *const *texts, kz_arrays *arrays) {
+    static const char *const columns[][2] = {
+        {"winner_plan", "which of the plans it is"},
+        {"winner_replicates", "fresh replicates that it was scored on"},
+        {"winner_outcome", "mean of the goal over those"},
+        {"winner_outcome_margin", "half the width of its 95% interval"},
+        {"winner_cost", "mean cost over those"},
+        {"winner_cost_margin", "half the width of its 95% interval"}};
+    kz_arrays_axis(arrays, "winner", "best plan for a budget", (size_t)optimum->winner_count, NULL);
+    for (size_t column = 0; column < sizeof columns / sizeof *columns; column++) {
+        double values[KZ_MAX_BUDGETS];
+        for (int i = 0; i < optimum->winner_count; i++) {
+            const kz_winner *winner = &optimum->winners[i];
+            values[i] = (const double[]){winner->plan,         scenario->optimise.replicates,
+                                         winner->outcome.mean, winner->outcome.margin,
+                                         winner->cost.mean,    winner->cost.margin}[column];
+        }
+        kz_arrays_numbers(arrays, columns[column][0], columns[column][1], "winner", NULL, values,
+                          1);
     }
-    for (int i = 0; i <= cost.ticks; i++)
-        fprintf(svg, "<text x='%.1f' y='%d' text-anchor='middle'>%s</text>\n",
-                pixel_of(cost, i * cost.tick), BOTTOM + 20, kz_label_brief(i * cost.tick, label));
-    fprintf(svg,
-            "<text x='%d' y='%d' text-anchor='middle'>Mean cost of the whole run</text>\n"
-            "<text transform='translate(18 %d) rotate(-90)' text-anchor='middle'>Mean %s</text>\n"
-            "<text x='%d' y='24'><tspan fill='#0072b2' font-weight='bold'>The best plan for each "
-            "budget</tspan>, with its 95%% interval, among the plans tried</text>\n",
-            (LEFT + RIGHT) / 2, BOTTOM + 44, (TOP + BOTTOM) / 2, goal, LEFT);
+    kz_arrays_texts(arrays, "winner_scenario", "the scenario that repeats its score", "winner",
+                    texts);
 }
 
-static void draw_winners(axis cost, axis outcome, const kz_optimum *optimum, FILE *svg) {
-    fputs("<g stroke='#0072b2' stroke-width='2' fill='#0072b2'>\n<polyline fill='none' points='",
-          svg);
-    for (int i = 0; i < optimum->winner_count; i++)
-        fprintf(svg, "%.1f,%.1f ", pixel_of(cost, optimum->winners[i].cost.mean),
-                pixel_of(outcome, optimum->winners[i].outcome.mean));
-    fputs("'/>\n", svg);
-    for (int i = 0; i < optimum->winner_count; i++) {
-        kz_estimate harm = optimum->winners[i].outcome;
-        double x = pixel_of(cost, optimum->winners[i].cost.mean);
-        double margin = fmax(harm.margin, 0);
-        fprintf(svg, "<path d='M%.1f %.1fV%.1f'/><circle cx='%.1f' cy='%.1f' r='4'/>\n", x,
-                pixel_of(outcome, harm.mean - margin), pixel_of(outcome, harm.mean + margin), x,
-                pixel_of(outcome, harm.mean));
-    }
-    fputs("</g>\n", svg);
+bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
+                         const char *const *winner_texts, kz_arrays *arrays, kz_error *error) {
+    const kz_priors *parameters = &scenario->optimise.parameters;
+    double *scratch = kz_allocate((size_t)optimum->tried_count * (size_t)parameters->count,
+                                  sizeof *scratch, error);
+    if (!scratch)
+        return false;
+    kz_arrays_axis(arrays, "goal", "what was minimised", 1, (const char *[]){goal_label(scenario)});
+    kz_arrays_texts(arrays, "budget_key", "the key that a budget sets", "goal",
+                    (const char *[]){kz_budget_key(scenario)});
+    kz_arrays_numbers(arrays, "runs", "runs in the whole search", "goal", NULL,
+                      &(double){optimum->runs}, 1);
+    describe_plans(parameters, optimum, scratch, arrays);
+    describe_winners(scenario, optimum, winner_texts, arrays);
+    free(scratch);
+    return kz_arrays_is_sound(arrays, error);
 }
 
-void kz_draw_outcome_against_cost(const kz_scenario *scenario, const kz_optimum *optimum,
-                                  FILE *svg) {
-    double most_cost = 0;
-    double most_harm = 0;
-    for (int i = 0; i < optimum->tried_count; i++) {
-        most_cost = fmax(most_cost, optimum->tried[i].cost);
-        most_harm = fmax(most_harm, optimum->tried[i].outcome);
-    }
-    for (int i = 0; i < optimum->winner_count; i++) {
-        const kz_winner *winner = &optimum->winners[i];
-        most_cost = fmax(most_cost, winner->cost.mean);
-        most_harm = fmax(most_harm, winner->outcome.mean + fmax(winner->outcome.margin, 0));
-    }
-    axis cost = axis_up_to(most_cost, LEFT, RIGHT);
-    axis outcome = axis_up_to(most_harm, BOTTOM, TOP);
-    fputs("<svg xmlns='http://www.w3.org/2000/svg' viewBox='0 0 640 428' font-family='sans-serif' "
-          "font-size='13' fill='#566272'>\n<rect width='640' height='428' fill='#fff'/>\n",
-          svg);
-    draw_axes(cost, outcome, kz_goal_label(scenario), svg);
-    for (int i = 0; i < optimum->tried_count; i++)
-        fprintf(svg, "<circle cx='%.1f' cy='%.1f' r='2.5' opacity='0.3'/>\n",
-                pixel_of(cost, optimum->tried[i].cost),
-                pixel_of(outcome, optimum->tried[i].outcome));
-    draw_winners(cost, outcome, optimum, svg);
-    fputs("</svg>\n", svg);
-}
-
-bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
-                     const kz_optimum *optimum, int winner, const kz_temporary_file *temporary,
-                     kz_error *error) {
+char *kz_write_winner(const kz_study *study, const kz_posterior *posterior,
+                      const kz_optimum *optimum, int winner, const kz_temporary_file *temporary,
+                      kz_error *error) {
     const kz_scenario *scenario = study->scenario;
     const kz_optimise_spec *spec = &scenario->optimise;
     const kz_tried_plan *plan = &optimum->tried[optimum->winners[winner].plan];
@@ -145,12 +137,14 @@ bool kz_write_winner(const kz_study *study, const kz_posterior *posterior,
                                                                           parameters, count, error)
                                              : NULL;
     kz_scenario *whole = drawn ? drawing : runnable;
-    bool ok = whole && kz_scenario_write(whole, "The best plan that kudzu optimise found.",
-                                         temporary, error);
+    bool ok =
+        whole && (!temporary || kz_scenario_write(whole, "The best plan that kudzu optimise found.",
+                                                  temporary, error));
+    char *text = ok ? kz_scenario_text(whole, error) : NULL;
     kz_scenario_free(drawing);
     kz_scenario_free(runnable);
     kz_variant_free(variant);
     kz_scenario_free(best);
     kz_scenario_free(varied);
-    return ok;
+    return text;
 }

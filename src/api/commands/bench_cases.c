@@ -1,0 +1,155 @@
+#include "api/commands/bench_cases.h"
+
+#include "api/job.h"
+#include "base/clock.h"
+#include "study/timing.h"
+
+#include <errno.h>
+#include <limits.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#define FILE_OF(name) "configs/bench/" name ".cfg"
+#define WINDOW_CASE(size)                                                                          \
+    {                                                                                              \
+        "window", FILE_OF("abundance"), KZ_TIME_WINDOW, 3, 9, size, .settings = { "time.steps=3" } \
+    }
+
+const kz_bench_case kz_bench_cases[] = {
+    {"occupancy", FILE_OF("occupancy"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"abundance", FILE_OF("abundance"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"xorwow", FILE_OF("occupancy"), KZ_TIME_STEPS, 3, 6, .settings = {"rng=xorwow"}},
+    WINDOW_CASE(9),
+    WINDOW_CASE(33),
+    WINDOW_CASE(255),
+    {"managed", FILE_OF("managed"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"fat-tail", FILE_OF("fat-tail"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"wide", FILE_OF("wide"), KZ_TIME_STEPS, 3, 6, .slow = true},
+    {"crowded", FILE_OF("crowded"), KZ_TIME_STEPS, 1, .floor_bytes = 2},
+    {"scattered", FILE_OF("scattered"), KZ_TIME_STEPS, 1, .floor_bytes = 2},
+    {"outbreak", FILE_OF("outbreak"), KZ_TIME_SIMULATION, .centred = true},
+    {"ensemble", FILE_OF("ensemble"), KZ_TIME_SIMULATION, .centred = true},
+    {"forecast", FILE_OF("abundance"), KZ_TIME_PROCESS, .floor_bytes = 6, .slow = true,
+     .settings = {"time.steps=1000", "output.maps=true", "output.every=100"}},
+    {0},
+};
+
+static const struct {
+    const char *file, *text;
+} scenarios[] = {
+#include "bench_scenarios.inc"
+};
+
+static const char *text_of(const char *file) {
+    for (size_t i = 0; i < sizeof scenarios / sizeof *scenarios; i++)
+        if (strcmp(scenarios[i].file, file) == 0)
+            return scenarios[i].text;
+    return NULL;
+}
+
+static kz_scenario *read_case(const kz_bench_case *bench, const kz_call *call, int row, int col,
+                              kz_error *error) {
+    const char *settings[KZ_BENCH_SETTINGS + 2];
+    kz_overrides own = {.settings = settings, .count = 0};
+    for (int i = 0; i < KZ_BENCH_SETTINGS && bench->settings[i]; i++)
+        settings[own.count++] = bench->settings[i];
+    char place[2][48];
+    snprintf(place[0], sizeof place[0], "introductions.[0].row=%d", row);
+    snprintf(place[1], sizeof place[1], "introductions.[0].col=%d", col);
+    for (int i = 0; bench->centred && i < 2; i++)
+        settings[own.count++] = place[i];
+    return kz_call_scenario(call, bench->file, text_of(bench->file), &own, &call->notes, error);
+}
+
+static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, kz_backend *backend,
+                  kz_error *error) {
+    job->scenario = read_case(bench, call, 0, 0, error);
+    if (job->scenario && bench->centred) {
+        kz_scenario *cornered = job->scenario;
+        job->scenario =
+            read_case(bench, call, cornered->grid.rows / 2, cornered->grid.cols / 2, error);
+        kz_scenario_free(cornered);
+    }
+    return job->scenario &&
+           (job->scenario->steps > 0 || kz_refuse(error, "time.steps must be at least 1")) &&
+           kz_job_start(job, call, backend, &call->notes, error);
+}
+
+static bool record_and_discard(const kz_job *job, const kz_call *call, kz_error *error) {
+    const char *folder = getenv("TMPDIR");
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/kudzu-bench-XXXXXX", folder ? folder : P_tmpdir);
+    int file = mkstemp(path);
+    if (file < 0)
+        return kz_refuse(error, "cannot write %s: %s; set TMPDIR to another folder", path,
+                         strerror(errno));
+    close(file);
+    kz_simulation plan = {.recorder = kz_job_recorder(job, call, path, error)};
+    bool ok = plan.recorder && kz_job_simulate(job, call, plan, (kz_observer){0}, error) &&
+              kz_recorder_finish(plan.recorder, job->runner, error);
+    kz_recorder_free(plan.recorder);
+    unlink(path);
+    return ok;
+}
+
+/* Linux starts its record of the peak afresh when "5" is written here. */
+static bool forget_peak_memory(void) {
+    FILE *control = fopen("/proc/self/clear_refs", "w");
+    if (!control)
+        return false;
+    fputs("5", control);
+    return fclose(control) == 0;
+}
+
+static double peak_memory(void) {
+    FILE *status = fopen("/proc/self/status", "r");
+    if (!status)
+        return NAN;
+    double bytes = NAN;
+    for (char line[256]; fgets(line, sizeof line, status);)
+        if (strncmp(line, "VmHWM:", 6) == 0)
+            bytes = 1024 * strtod(line + 6, NULL);
+    fclose(status);
+    return bytes;
+}
+
+static bool time_job(const kz_job *job, const kz_bench_case *bench, const kz_call *call,
+                     kz_backend *backend, double began, kz_bench_figures *figures,
+                     kz_error *error) {
+    const kz_scenario *scenario = job->scenario;
+    const kz_grid *grid = &job->world->grid;
+    *figures = (kz_bench_figures){grid->rows, grid->cols, scenario->steps, 1, .total_seconds = NAN};
+    bool ok = false;
+    if (bench->method == KZ_TIME_SIMULATION) {
+        ok = kz_time_simulation(job->runner, &figures->total_seconds, error);
+    } else if (bench->method == KZ_TIME_PROCESS) {
+        ok = record_and_discard(job, call, error);
+        figures->total_seconds = kz_seconds() - began;
+    } else {
+        ok = kz_time_steps(scenario, job->run, bench->first_step, &figures->step_seconds, error);
+    }
+    figures->backend_bytes = backend->bytes_in_use;
+    if (!isnan(figures->total_seconds)) {
+        figures->replicates = scenario->replicates;
+        figures->step_seconds = figures->total_seconds / scenario->replicates / scenario->steps;
+    }
+    kz_shape shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap);
+    return ok && (bench->method != KZ_TIME_WINDOW ||
+                  kz_time_window(job->run, &shape, backend, bench->window, &figures->step_seconds,
+                                 &figures->backend_bytes, error));
+}
+
+bool kz_bench_measure(const kz_bench_case *bench, const kz_call *call, kz_backend *backend,
+                      double opening_seconds, kz_bench_figures *figures, kz_error *error) {
+    bool peak_is_own = forget_peak_memory();
+    double began = kz_seconds() - opening_seconds;
+    kz_job job = {0};
+    bool ok = start(&job, bench, call, backend, error) &&
+              time_job(&job, bench, call, backend, began, figures, error);
+    figures->peak_host_bytes = peak_is_own ? peak_memory() : NAN;
+    kz_job_free(&job);
+    if (!ok)
+        kz_error_prefix(error, "%s", bench->name);
+    return ok;
+}

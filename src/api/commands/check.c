@@ -1,0 +1,149 @@
+#include "api/job.h"
+#include "ensemble/footprint.h"
+#include "report/summary/headline.h"
+#include "study/study.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+/* Passes notes and warnings on, and keeps them for the summary. */
+typedef struct {
+    const kz_notes *callers;
+    json_t *notes, *warnings;
+} remarks;
+
+static void keep_remark(void *listener, kz_severity severity, const char *message) {
+    const remarks *kept = listener;
+    json_array_append_new(severity == KZ_WARNING ? kept->warnings : kept->notes,
+                          kz_json_text(message));
+    kz_note(kept->callers, severity, "%s", message);
+}
+
+/* "oak.cfg:20: dispersal.[0]" without its file and line. */
+static const char *key_of(const kz_kernel *kernel) {
+    const char *space = strrchr(kernel->source, ' ');
+    return space ? space + 1 : kernel->source;
+}
+
+static void list_kernel(void *list, const kz_kernel *kernel, const kz_kernel_summary *summary) {
+    json_array_append_new(list, json_pack("{so so so so so}", "key", kz_json_text(key_of(kernel)),
+                                          "share", kz_json_number(kernel->share), "median",
+                                          kz_json_number(summary->median), "percentile_99",
+                                          kz_json_number(summary->percentile_99), "leaving",
+                                          kz_json_number(summary->leaving)));
+}
+
+static json_t *list_layers(const kz_job *job) {
+    json_t *layers = json_object();
+    for (int i = 0; i < job->world->layer_count; i++)
+        json_object_set_new(layers, job->scenario->layers[i].name,
+                            json_pack("{so so}", "min", kz_json_number(job->world->layers[i].min),
+                                      "max", kz_json_number(job->world->layers[i].max)));
+    return layers;
+}
+
+static void print_figure(FILE *out, const json_t *kernel, const char *name, double scale,
+                         const char *unit) {
+    const json_t *figure = json_object_get(kernel, name);
+    if (json_is_number(figure))
+        fprintf(out, " %12.5g%s", json_number_value(figure) * scale, unit);
+    else
+        fprintf(out, " %12s%*s", "-", (int)strlen(unit), "");
+}
+
+static void print_kernels(FILE *out, const json_t *kernels) {
+    if (json_array_size(kernels))
+        fprintf(out, "\n%-36s %13s %14s %14s %13s\n", "kernel", "share", "median", "99% within",
+                "leaves cell");
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        const json_t *kernel = json_array_get(kernels, i);
+        fprintf(out, "%-36s", json_string_value(json_object_get(kernel, "key")));
+        print_figure(out, kernel, "share", 100, "%");
+        print_figure(out, kernel, "median", 1, " m");
+        print_figure(out, kernel, "percentile_99", 1, " m");
+        print_figure(out, kernel, "leaving", 100, "%");
+        fputc('\n', out);
+    }
+}
+
+static void print_findings(FILE *out, const kz_job *job, size_t host, size_t device,
+                           const json_t *kernels) {
+    const kz_scenario *scenario = job->scenario;
+    const kz_world *world = job->world;
+    char grid[256];
+    kz_grid_describe(&world->grid, grid, sizeof grid);
+    fprintf(out, "scenario    %s\ngrid        %s\n", scenario->name, grid);
+    fprintf(out, "inside      %" PRIu64 " cells, with a capacity of up to %" PRIu32 "\n",
+            world->inside_count, world->max_capacity);
+    fprintf(out, "steps       %d", scenario->steps);
+    char first[KZ_DATE_TEXT];
+    char last[KZ_DATE_TEXT];
+    if (scenario->calendar.given)
+        fprintf(out, ", from %s to %s", kz_date_text(scenario->calendar.start, first),
+                kz_date_text(kz_first_day(&scenario->calendar, scenario->steps + 1), last));
+    fprintf(out, "\nreplicates  %d\nmemory      %.1f MB", scenario->replicates, (double)host / 1e6);
+    if (device)
+        fprintf(out, ", and %.1f MB on the GPU", (double)device / 1e6);
+    fputc('\n', out);
+    if (world->layer_count)
+        fprintf(out, "\n%-36s %13s %14s\n", "layer", "min", "max");
+    for (int i = 0; i < world->layer_count; i++)
+        fprintf(out, "%-36s %13g %14g\n", scenario->layers[i].name, world->layers[i].min,
+                world->layers[i].max);
+    print_kernels(out, kernels);
+}
+
+/* Starting the run finds what the engine would refuse. */
+static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, const kz_notes *notes,
+                     kz_error *error) {
+    kz_run_options options = {.maps = job->scenario->output.maps};
+    json_t *kernels = json_array();
+    if (!kz_job_start(job, call, backend, notes, error) || !kz_job_judge(job, NULL, notes, error) ||
+        !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
+        !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
+        !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||
+        !kz_job_summarise_kernels(job, list_kernel, kernels, error)) {
+        json_decref(kernels);
+        return false;
+    }
+    const kz_world *world = job->world;
+    kz_footprint needed = kz_footprint_of(job->scenario, &world->grid, world, options);
+    needed.backend += job->runner->bytes;
+    size_t device = backend->kind == KZ_BACKEND_CPU ? 0 : needed.backend;
+    size_t host = needed.world + needed.output + needed.backend - device;
+    print_findings(call->out, job, host, device, kernels);
+    const remarks *kept = notes->listener;
+    return kz_call_summarise(
+        call,
+        json_pack("{so so sI sI si si so so ss s{sI sI} sO sO}", "name",
+                  kz_json_text(job->scenario->name), "grid", kz_json_grid(&world->grid),
+                  "inside_cells", (json_int_t)world->inside_count, "max_capacity",
+                  (json_int_t)world->max_capacity, "steps", job->scenario->steps, "replicates",
+                  job->scenario->replicates, "layers", list_layers(job), "kernels", kernels,
+                  "backend", backend->name, "memory", "host_bytes", (json_int_t)host,
+                  "device_bytes", (json_int_t)device, "notes", kept->notes, "warnings",
+                  kept->warnings),
+        error);
+}
+
+static bool check(const kz_call *call, kz_error *error) {
+    remarks kept = {&call->notes, json_array(), json_array()};
+    kz_notes notes = {.tell = keep_remark, .listener = &kept};
+    kz_job job = {.scenario = kz_call_scenario(call, call->operands[0], NULL, NULL, &notes, error)};
+    kz_backend *backend = job.scenario ? kz_call_backend(call, error) : NULL;
+    bool ok = backend && check_on(backend, &job, call, &notes, error);
+    kz_job_free(&job);
+    if (backend)
+        backend->close(backend);
+    json_decref(kept.notes);
+    json_decref(kept.warnings);
+    return ok;
+}
+
+const kz_command kz_check_command = {
+    .help = {"check", "SCENARIO", "Read a scenario and all its files, and simulate nothing."},
+    .min_operands = 1,
+    .max_operands = 1,
+    .shared_options = KZ_OPTIONS_SCENARIO,
+    .run = check,
+};

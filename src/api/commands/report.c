@@ -1,0 +1,93 @@
+#include "report/report.h"
+#include "api/call.h"
+#include "report/outcomes.h"
+#include "report/summary/figures.h"
+
+#include <limits.h>
+#include <stdio.h>
+
+static void print_signed(FILE *out, const char *before, const json_t *gap, const char *key,
+                         const char *after) {
+    double value = json_number_value(json_object_get(gap, key));
+    fprintf(out, "%s%s%s%s", before, value < 0 ? "" : "+", kz_plain_figure(value + 0.0, 6).text,
+            after);
+}
+
+static void print_comparison(FILE *out, const kz_result *baseline, const kz_result *plan,
+                             const json_t *comparison) {
+    const json_t *differences = json_object_get(comparison, "differences");
+    if (differences)
+        fprintf(out, "%s less %s, with 95%% intervals\n", plan->path, baseline->path);
+    for (size_t i = 0; i < json_array_size(differences); i++) {
+        const json_t *gap = json_array_get(differences, i);
+        fprintf(out, "  %-20s", json_string_value(json_object_get(gap, "name")));
+        print_signed(out, " ", gap, "mean", "");
+        if (json_is_number(json_object_get(gap, "low"))) {
+            print_signed(out, " (", gap, "low", " to ");
+            print_signed(out, "", gap, "high", ")");
+        }
+        fputc('\n', out);
+    }
+}
+
+static bool compare_plans(const kz_call *call, kz_result *const *results, int count,
+                          json_t *comparisons, kz_error *error) {
+    for (int i = 1; i < count; i++) {
+        if (!kz_is_managed(results[0]) && !kz_is_managed(results[i]))
+            continue;
+        json_t *comparison = kz_paired_differences(results[0], results[i], error);
+        if (!comparison || !kz_json_append(comparisons, comparison, error))
+            return false;
+        json_object_set_new(comparison, "plan", kz_json_text(results[i]->path));
+        const char *obstacle = json_string_value(json_object_get(comparison, "obstacle"));
+        if (!json_is_true(json_object_get(comparison, "shared_draws")))
+            kz_note(&call->notes, KZ_WARNING, "%s and %s %s%s", results[0]->path, results[i]->path,
+                    obstacle ? "cannot be compared: " : "share no random numbers, which widens ",
+                    obstacle ? obstacle : "the intervals; use one seed and rng = \"philox\"");
+        print_comparison(call->out, results[0], results[i], comparison);
+    }
+    return true;
+}
+
+static bool run_report(const kz_call *call, kz_error *error) {
+    if (call->operand_count > KZ_MAX_REPORTED)
+        return kz_refuse(error, "a report shows at most %d results, not %d", KZ_MAX_REPORTED,
+                         call->operand_count);
+    const char *path = kz_call_output(call, NULL, error);
+    kz_result *results[KZ_MAX_REPORTED] = {0};
+    bool ok = path;
+    int runs = 0; /* they go before the studies */
+    for (int i = 0; ok && i < call->operand_count; i++) {
+        kz_result *next = kz_result_or_study_open_among(call->memory, call->operands[i], error);
+        int place = next && !next->study ? runs++ : i;
+        for (int later = i; later > place; later--)
+            results[later] = results[later - 1];
+        results[place] = next;
+        ok = next;
+    }
+    json_t *comparisons = json_array();
+    kz_temporary_file temporary = {0};
+    ok = ok && kz_call_begin_temporary(call, &temporary, path, error) &&
+         kz_report(results, runs, call->operand_count - runs, &temporary, error) &&
+         compare_plans(call, results, runs, comparisons, error);
+    kz_temporary_file_free(&temporary);
+    for (int i = 0; i < call->operand_count; i++)
+        kz_result_close(results[i]);
+    if (ok && !call->json)
+        kz_note(&call->notes, KZ_NOTE, "wrote %s", path);
+    ok = ok && kz_call_summarise(call,
+                                 json_pack("{so sO*}", "file", kz_json_text(path), "comparisons",
+                                           json_array_size(comparisons) ? comparisons : NULL),
+                                 error);
+    json_decref(comparisons);
+    return ok;
+}
+
+const kz_command kz_report_command = {
+    .help = {"report", "RESULT...", "Write one web page with maps, plots and spread rates."},
+    .min_operands = 1,
+    .max_operands = INT_MAX,
+    .shared_options = KZ_OPTIONS_OUTPUT,
+    .run = run_report,
+    .writes = KZ_FILE_PAGE,
+};

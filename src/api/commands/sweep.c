@@ -1,0 +1,26 @@
+#include "api/commands/study.h"
+#include "report/export_sweep.h"
+
+static const kz_priors *priors_of(const kz_scenario *scenario) {
+    return &scenario->sweep.parameters;
+}
+
+static bool sweep(const kz_call *call, kz_error *error) {
+    kz_study_command command = {
+        "sweep",
+        "-sweep.h5",
+        priors_of,
+        kz_sweep,
+        {{".csv", kz_export_sweep_runs}, {"-sensitivity.csv", kz_export_sweep_indices}}};
+    return kz_call_study(call, &command, error);
+}
+
+const kz_command kz_sweep_command = {
+    .help = {"sweep", "SCENARIO", "Vary a scenario's numbers, and find how much each matters."},
+    .min_operands = 1,
+    .max_operands = 1,
+    .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_SCENARIO,
+    .run = sweep,
+    .writes = KZ_FILE_RESULT,
+    .on_every_rank = true,
+};

@@ -1,0 +1,16 @@
+/* What an open run and its copies share, and none of them changes. */
+#pragma once
+
+#include "api/inputs.h"
+#include "engine/run.h"
+
+typedef struct {
+    int users;
+    kz_inputs inputs;
+    kz_scenario *scenario;
+    kz_backend *backend;
+    kz_world *world;
+} kz_model;
+
+/* The last user frees it. Accepts NULL. */
+void kz_model_release(kz_model *model);

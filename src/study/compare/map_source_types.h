@@ -1,0 +1,56 @@
+/* What names a map to compare, and what is known of one that is open. */
+#pragma once
+
+#include "io/raster/raster.h"
+#include "io/raster/raster_labels.h"
+#include "io/records/records.h"
+#include "result/reader.h"
+
+typedef enum {
+    KZ_MAP_SOURCE_RASTER,
+    KZ_MAP_SOURCE_RESULT,
+    KZ_MAP_SOURCE_RECORDS,
+    KZ_MAP_SOURCE_VECTOR,
+} kz_map_source_kind;
+
+enum { KZ_LAST_SNAPSHOT = -1 };
+
+typedef struct {
+    const char *path;
+    const kz_memory_input *memory; /* a list, in which `path` is looked up first */
+    kz_map_source_kind kind;
+    const char *variable; /* a result's default is `probability`, or else `abundance` */
+    int step;             /* of a result; or KZ_LAST_SNAPSHOT */
+    int band;             /* of a raster that has several; 0 if not chosen */
+    bool has_nodata;
+    double nodata;           /* a raster's further mark for no data; NaN says that it has none */
+    kz_warp warp;            /* may change from one reading to the next */
+    kz_records_spec records; /* apart from the file */
+    bool uses_counts;        /* and not only which cells have a record */
+    bool count_absences;     /* any record marks its cell, as a mask of surveys needs */
+} kz_map_source_spec;
+
+/* A raster's own values under the grid, before any warping. */
+typedef struct {
+    double lowest, highest, least_positive, greatest_negative;
+    bool has_fractions;
+} kz_seen_values;
+
+#define KZ_NO_VALUES ((kz_seen_values){INFINITY, -INFINITY, INFINITY, -INFINITY, false})
+
+/* Must stay where it is while it is open. */
+typedef struct {
+    kz_map_source_spec spec;
+    kz_raster *raster;
+    int band;
+    kz_raster_labels labels;
+    kz_seen_values seen;
+    kz_fill_search fill_search;
+    struct {
+        bool happened;
+        bool wanted; /* the raster now gives what rounding took */
+    } rounding;
+    kz_result *result;
+    const kz_result_map *map;
+    int snapshot;
+} kz_map_source;
