@@ -1,7 +1,7 @@
 /* Which columns of a table count individuals, and how they combine. */
 #pragma once
 
-#include "io/records/status_columns.h"
+#include "io/records/column_role.h"
 
 /* A count, a part, a number or an amount; or else nothing. */
 kz_column_says kz_says_of_count(const char *heading, const kz_census *census, size_t place);

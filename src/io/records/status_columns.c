@@ -7,14 +7,6 @@
 #include <ctype.h>
 #include <string.h>
 
-bool kz_states_status(kz_column_says says) {
-    return says == KZ_SAYS_PRESENCE || says == KZ_SAYS_STATUS || says == KZ_SAYS_ABSENCE;
-}
-
-bool kz_states_count(kz_column_says says) {
-    return says == KZ_SAYS_COUNT || says == KZ_SAYS_PART || says == KZ_SAYS_NUMBER;
-}
-
 kz_status_meaning kz_as_mapped(const kz_records_spec *spec, const char *text) {
     if (kz_words_have(&spec->eradicated_words, text))
         return KZ_STATUS_GONE;

@@ -2,7 +2,7 @@
  * nothing explains, and in which a no, a 0 or a word such as "healthy" may be an absence. */
 #pragma once
 
-#include "io/records/status_columns.h"
+#include "io/records/column_role.h"
 
 /* `found` has a column for each place. */
 void kz_suspect_columns_find(kz_status_columns *found, const kz_record_table *table,

@@ -1,7 +1,6 @@
 #include "io/table/table_headings.h"
 
 #include "base/text.h"
-#include "io/table/table.h"
 
 #include <ogr_api.h>
 #include <string.h>
@@ -12,16 +11,15 @@ enum { DBF_LETTERS = 10 };
 /* A download is known by any of its `signs`. Where two names start alike, the first keeps that
  * start and the other gets a number. */
 static const struct {
-    const char *const *signs;
-    const char *const *names;
+    const char *signs[4], *names[9]; /* each ends with NULL */
 } DOWNLOADS[] = {
-    {KZ_NAMES("gbifID", "basisOfRec", "decimalLat"),
-     KZ_NAMES("coordinateUncertaintyInMeters", "individualCount", "scientificName", "basisOfRecord",
-              "vernacularName", "degreeOfEstablishment", "establishmentMeans")},
-    {KZ_NAMES("quality_gr", "observed_o"),
-     KZ_NAMES("positional_accuracy", "public_positional_accuracy", "coordinates_obscured",
-              "captive_cultivated", "scientific_name", "common_name", "observed_on",
-              "quality_grade")},
+    {{"gbifID", "basisOfRec", "decimalLat", NULL},
+     {"coordinateUncertaintyInMeters", "individualCount", "scientificName", "basisOfRecord",
+      "vernacularName", "degreeOfEstablishment", "establishmentMeans", NULL}},
+    {{"quality_gr", "observed_o", NULL},
+     {"positional_accuracy", "public_positional_accuracy", "coordinates_obscured",
+      "captive_cultivated", "scientific_name", "common_name", "observed_on", "quality_grade",
+      NULL}},
 };
 
 /* A shapefile keeps ten letters of a name. */

@@ -2,10 +2,9 @@
 #pragma once
 
 #include "geo/gdal.h"
-#include "io/table/table_parts.h"
+#include "io/table/part_list.h"
 
-/* Lengthens the list. NULL if memory runs out. */
-kz_table_part *kz_table_parts_add(kz_table_parts *parts, const char *name, kz_error *error);
+#include <stdio.h>
 
 /* Adds those of the file itself, or of its `member`, which GDAL opens as `member_path`. */
 bool kz_table_layers_list(kz_table_parts *parts, const char *member, const char *member_path,

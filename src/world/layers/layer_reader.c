@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "world/layers/layer_legend.h"
-#include "world/layers/layer_recode.h"
 #include "world/layers/noise.h"
 
 #include <math.h>
@@ -105,13 +104,13 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
         return kz_refuse(error, "%s holds features, whose nodata needs an attribute", layer->file);
     double background = isnan(layer->fill) ? 0 : layer->fill;
     /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */
-    kz_layer_reader aside = {.layer = layer};
+    kz_recoder aside = {.layer = layer};
     if (isnan(layer->fill))
         kz_recode(&aside, &background, 1);
-    reader->unlisted.met_listed |= aside.unlisted.met_listed;
+    reader->recoder.unlisted.met_listed |= aside.unlisted.met_listed;
     kz_legend legend = kz_layer_legend(layer, (float)background);
     legend.recode = kz_recode;
-    legend.rules = reader;
+    legend.rules = &reader->recoder;
     legend.fill_search = &reader->fill_search;
     source.legend = &legend;
     reader->fill_search = KZ_NEW_FILL_SEARCH;
@@ -122,7 +121,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
 /* A cell that has no data at all stays without. */
 static bool count_gaps_as_zero(kz_layer_reader *reader, int band, float *values, kz_error *error) {
     float *diluted = kz_layer_allocate(reader->grid, error);
-    reader->gap_value = 0;
+    reader->recoder.gap_value = 0;
     bool ok = diluted && kz_raster_read(reader->raster, band, reader->grid, diluted, NULL, error);
     for (size_t i = 0; ok && i < kz_grid_cells(reader->grid); i++)
         values[i] = isnan(values[i]) ? NAN : diluted[i];
@@ -141,7 +140,7 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
     if (reader->file != slice->file) {
         kz_raster_source source = kz_layer_raster(layer, slice->file);
         source.recode = averaged ? kz_recode_for_mean : kz_layer_recodes(layer) ? kz_recode : NULL;
-        source.rules = reader;
+        source.rules = &reader->recoder;
         source.fill_search = &reader->fill_search;
         source.lookup = reader->many_dates ? &reader->lookup : NULL;
         kz_raster_close(reader->raster);
@@ -152,18 +151,18 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
         reader->file = slice->file;
     }
     reader->fill_search = KZ_NEW_FILL_SEARCH;
-    reader->seen = (kz_values_seen){.data = !averaged};
-    reader->gap_value = layer->fill;
+    reader->recoder.seen = (kz_values_seen){.data = !averaged};
+    reader->recoder.gap_value = layer->fill;
     if (!kz_raster_read(reader->raster, slice->band, reader->grid, values, notes, error) ||
         !check_fill_value(reader, slice, notes, error))
         return false;
-    if (layer->role.gaps == KZ_GAPS_AS_ZERO && reader->seen.gap && !kz_layer_is_aligned(reader) &&
-        !count_gaps_as_zero(reader, slice->band, values, error))
+    if (layer->role.gaps == KZ_GAPS_AS_ZERO && reader->recoder.seen.gap &&
+        !kz_layer_is_aligned(reader) && !count_gaps_as_zero(reader, slice->band, values, error))
         return false;
     /* One date of many may be all gap. */
     if (reader->many_dates)
         return true;
-    for (size_t i = 0; reader->seen.data && i < kz_grid_cells(reader->grid); i++)
+    for (size_t i = 0; reader->recoder.seen.data && i < kz_grid_cells(reader->grid); i++)
         if (!isnan(values[i]))
             return true;
     return kz_refuse(error,
@@ -174,17 +173,18 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
 
 static bool check_unlisted(const kz_layer_reader *reader, const kz_notes *notes, kz_error *error) {
     char list[256] = "";
-    for (int i = 0; i < reader->unlisted.count; i++) {
-        double code = reader->unlisted.codes[i];
+    for (int i = 0; i < reader->recoder.unlisted.count; i++) {
+        double code = reader->recoder.unlisted.codes[i];
         kz_append(list, sizeof list, "%s%.*g", i ? ", " : "", code == floor(code) ? 15 : 6, code);
     }
     /* One date of many may lack them. */
-    if (reader->unlisted.count && !reader->unlisted.met_listed && !reader->many_dates)
+    if (reader->recoder.unlisted.count && !reader->recoder.unlisted.met_listed &&
+        !reader->many_dates)
         return kz_refuse_doubtful(notes, error,
                                   "`classes` lists none of the codes on the grid, which include "
                                   "%s. List those that count, or one with the value 0 if none does",
                                   list);
-    if (reader->unlisted.count)
+    if (reader->recoder.unlisted.count)
         kz_note(notes, KZ_NOTE, "%s: codes that classes does not list become 0, among them %s",
                 reader->layer->source, list);
     return true;
@@ -193,6 +193,7 @@ static bool check_unlisted(const kz_layer_reader *reader, const kz_notes *notes,
 bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,
                    const kz_notes *notes, kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
+    reader->recoder.layer = layer;
     bool ok = slice ? read_raster(reader, slice, values, notes, error)
               : layer->file
                   ? read_vector(reader, values, notes, error)
@@ -200,7 +201,7 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
     if (!ok)
         return false;
     if (!layer->file)
-        kz_recode_map(reader, values);
+        kz_recode_map(&reader->recoder, values, kz_grid_cells(reader->grid));
     if (!check_unlisted(reader, notes, error))
         return false;
     size_t cells = isnan(layer->fill) ? 0 : kz_grid_cells(reader->grid);

@@ -3,21 +3,8 @@
 
 #include "io/raster/raster.h"
 #include "io/vector/vector.h"
+#include "world/layers/layer_recode.h"
 #include "world/layers/timeline.h"
-
-enum { KZ_PARALLEL_CELLS = 1 << 17 }; /* a smaller map is not worth more threads */
-
-/* The lowest few codes that `classes` lacks, in order. */
-typedef struct {
-    double codes[8];
-    int count;
-    bool met_listed; /* some other code is listed */
-} kz_unlisted;
-
-/* What the file's cells held, once recoded and before they were averaged. */
-typedef struct {
-    bool data, gap, zero, above_one;
-} kz_values_seen;
 
 /* Zero but for the first three. It keeps the last file open, and must not move once used. */
 typedef struct {
@@ -27,9 +14,7 @@ typedef struct {
     kz_warp_lookup *lookup;
     kz_raster *raster;
     const char *file;
-    kz_unlisted unlisted;
-    kz_values_seen seen;
-    double gap_value; /* of the file's cells without data, in a mean */
+    kz_recoder recoder;
     kz_fill_search fill_search;
 } kz_layer_reader;
 

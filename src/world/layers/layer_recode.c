@@ -52,22 +52,22 @@ static double class_of(const kz_numbers *classes, double code, kz_unlisted *unli
     return pair ? pair[1] : 0;
 }
 
-static void classify(kz_layer_reader *reader, double *values, size_t count) {
+static void classify(kz_recoder *recoder, double *values, size_t count) {
     kz_unlisted unlisted = {0};
     double code = NAN;
     double value = NAN;
     for (size_t i = 0; i < count; i++) {
         if (values[i] != code) {
             code = values[i];
-            value = isnan(code) ? code : class_of(&reader->layer->classes, code, &unlisted);
+            value = isnan(code) ? code : class_of(&recoder->layer->classes, code, &unlisted);
         }
         values[i] = value;
     }
 #pragma omp critical(kz_unlisted)
     {
-        reader->unlisted.met_listed |= unlisted.met_listed;
+        recoder->unlisted.met_listed |= unlisted.met_listed;
         for (int i = 0; i < unlisted.count; i++)
-            add_unlisted(&reader->unlisted, unlisted.codes[i]);
+            add_unlisted(&recoder->unlisted, unlisted.codes[i]);
     }
 }
 
@@ -99,8 +99,8 @@ static void along_long_curve(const kz_numbers *curve, double *values, size_t cou
 }
 
 KZ_VECTORISED
-static void recode(kz_layer_reader *reader, double *values, size_t count) {
-    const kz_layer_spec *layer = reader->layer;
+static void recode(kz_recoder *recoder, double *values, size_t count) {
+    const kz_layer_spec *layer = recoder->layer;
     if (layer->range.count) {
         double low = layer->range.values[0];
         double high = layer->range.values[1];
@@ -110,7 +110,7 @@ static void recode(kz_layer_reader *reader, double *values, size_t count) {
                                                    : (values[i] - low) / (high - low);
     }
     if (layer->classes.count)
-        classify(reader, values, count);
+        classify(recoder, values, count);
     for (size_t done = 0; layer->curve.count && done < count; done += RUN)
         (layer->curve.count / 2 > SHORT_CURVE ? along_long_curve : along_curve)(
             &layer->curve, values + done, count - done < RUN ? count - done : RUN);
@@ -125,10 +125,10 @@ bool kz_layer_recodes(const kz_layer_spec *layer) {
 }
 
 KZ_VECTORISED
-static void recode_for_mean(kz_layer_reader *reader, double *values, size_t count) {
-    if (kz_layer_recodes(reader->layer))
-        recode(reader, values, count);
-    double gap_value = reader->gap_value;
+static void recode_for_mean(kz_recoder *recoder, double *values, size_t count) {
+    if (kz_layer_recodes(recoder->layer))
+        recode(recoder, values, count);
+    double gap_value = recoder->gap_value;
     size_t gaps = 0;
     size_t zeros = 0;
     size_t large = 0;
@@ -140,10 +140,10 @@ static void recode_for_mean(kz_layer_reader *reader, double *values, size_t coun
     }
 #pragma omp critical(kz_values_seen)
     {
-        reader->seen.data |= gaps < count;
-        reader->seen.gap |= gaps > 0 && isnan(gap_value);
-        reader->seen.zero |= zeros > 0;
-        reader->seen.above_one |= large > 0;
+        recoder->seen.data |= gaps < count;
+        recoder->seen.gap |= gaps > 0 && isnan(gap_value);
+        recoder->seen.zero |= zeros > 0;
+        recoder->seen.above_one |= large > 0;
     }
 }
 
@@ -155,9 +155,8 @@ void kz_recode_for_mean(void *rules, double *values, size_t count) {
     recode_for_mean(rules, values, count);
 }
 
-void kz_recode_map(kz_layer_reader *reader, float *values) {
-    size_t cells = kz_grid_cells(reader->grid);
-    if (!kz_layer_recodes(reader->layer))
+void kz_recode_map(kz_recoder *recoder, float *values, size_t cells) {
+    if (!kz_layer_recodes(recoder->layer))
         return;
 #pragma omp parallel for schedule(static) if (cells > KZ_PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += RUN) {
@@ -165,7 +164,7 @@ void kz_recode_map(kz_layer_reader *reader, float *values) {
         size_t count = cells - first < RUN ? cells - first : RUN;
         for (size_t i = 0; i < count; i++)
             run[i] = values[first + i];
-        recode(reader, run, count);
+        recode(recoder, run, count);
         for (size_t i = 0; i < count; i++)
             values[first + i] = (float)run[i];
     }

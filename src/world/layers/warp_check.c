@@ -36,7 +36,7 @@ static double total_of(const comparison *self, const float *values) {
 /* If a factor of a count is itself the count, it should have been summed. */
 static bool check_count(comparison *self) {
     kz_count_doubt doubt = self->reader->layer->role.may_be_count;
-    if (doubt == KZ_AT_NO_VALUE || (doubt == KZ_ABOVE_ONE && !self->reader->seen.above_one))
+    if (doubt == KZ_AT_NO_VALUE || (doubt == KZ_ABOVE_ONE && !self->reader->recoder.seen.above_one))
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_SUM}))
         return false;
@@ -53,7 +53,7 @@ static bool check_count(comparison *self) {
 
 /* Several factors often share their gaps, which must then count once. */
 static bool check_gaps(comparison *self) {
-    if (self->reader->layer->role.gaps != KZ_GAPS_IN_DOUBT || !self->reader->seen.gap)
+    if (self->reader->layer->role.gaps != KZ_GAPS_IN_DOUBT || !self->reader->recoder.seen.gap)
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_MEAN, .gaps = KZ_GAPS_AS_ZERO}))
         return false;
@@ -80,7 +80,8 @@ static bool is_near_zero(const comparison *self, int row, int col) {
 /* Zeros that close no cell of the grid may be a river, which must stay tight, or a pond. */
 static bool check_barrier(comparison *self) {
     const kz_layer_spec *spec = self->reader->layer;
-    if (!spec->role.is_barrier || spec->resample != KZ_RESAMPLE_UNSAID || !self->reader->seen.zero)
+    if (!spec->role.is_barrier || spec->resample != KZ_RESAMPLE_UNSAID ||
+        !self->reader->recoder.seen.zero)
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_MIN}))
         return false;

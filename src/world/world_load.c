@@ -1,3 +1,4 @@
+/* Loads the parts of a world in order, and frees them. */
 #include "world/world.h"
 
 #include "io/checksum.h"
