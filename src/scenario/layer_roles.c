@@ -8,8 +8,8 @@
 
 typedef struct {
     kz_reader *reader;
-    bool taken[KZ_MAX_LAYERS]; /* by a first use, which needs no copy */
-    bool bars[KZ_MAX_LAYERS];  /* as a permeability */
+    bool taken[KZ_MAX_LAYERS];            /* by a first use, which needs no copy */
+    bool is_barrier_layer[KZ_MAX_LAYERS]; /* as a permeability */
     int room;
 } assigner;
 
@@ -38,9 +38,9 @@ static kz_layer_role as_resampled(kz_layer_role role, kz_resampling resample) {
         role.warp = KZ_WARP_MEAN;
     else if (resample == KZ_RESAMPLE_SUM && !unmixed && role.warp != KZ_WARP_COUNT)
         role.warp = KZ_WARP_SUM;
-    if (resample != KZ_RESAMPLE_UNSAID) {
+    if (resample != KZ_RESAMPLE_UNSET) {
         role.may_be_count = KZ_AT_NO_VALUE;
-        role.gaps = role.gaps == KZ_GAPS_IN_DOUBT ? KZ_GAPS_LEFT_OUT : role.gaps;
+        role.gaps = role.gaps == KZ_GAPS_AMBIGUOUS ? KZ_GAPS_LEFT_OUT : role.gaps;
     }
     return role;
 }
@@ -70,8 +70,8 @@ static bool assign(assigner *self, int *layer, kz_layer_role role) {
         return true;
     if (scenario->begun_by_0_1)
         role = (kz_layer_role){KZ_WARP_MEAN, role.by_cover, .shapes = KZ_SHAPES_AS_IN_0_1};
-    /* What keeps a barrier tight must not take the habitat beside it. */
-    if (spec->resample != KZ_RESAMPLE_MIN || role.is_barrier || !self->bars[original])
+    /* A minimum that keeps a barrier closed must not also erase the habitat beside it. */
+    if (spec->resample != KZ_RESAMPLE_MIN || role.is_barrier || !self->is_barrier_layer[original])
         role = as_resampled(role, spec->resample);
     if (!self->taken[original])
         spec->role = role;
@@ -105,7 +105,7 @@ static kz_gap_share gaps_of(const kz_scenario *scenario, kz_use use, const kz_fa
                                      scenario->layers[layer].resample == KZ_RESAMPLE_SUM))
             return KZ_GAPS_LEFT_OUT;
     }
-    return KZ_GAPS_IN_DOUBT;
+    return KZ_GAPS_AMBIGUOUS;
 }
 
 static kz_layer_role role_of(const kz_scenario *scenario, kz_use use, const kz_factor *factor) {
@@ -151,11 +151,11 @@ static bool list_barriers(void *context, kz_use use) {
     for (int i = 0; i < use.quantity->factor_count; i++)
         if (use.gap == KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO &&
             use.quantity->factors[i].layer != KZ_NO_LAYER)
-            self->bars[use.quantity->factors[i].layer] = true;
+            self->is_barrier_layer[use.quantity->factors[i].layer] = true;
     return true;
 }
 
-/* So that a layer is stored as the invasion and the zones read it, whatever the plan is. */
+/* So that a layer is stored as the population and the zones read it, whatever the management. */
 static bool assign_unless_planned(void *context, kz_use use) {
     return use.space == KZ_COVERED || assign_factors(context, use);
 }

@@ -11,7 +11,7 @@ static life_cycle life_cycle_of(const kz_scenario *scenario, const kz_value *pop
                                 const kz_varied *varied) {
     const kz_value *stages = kz_value_find(population, "stages");
     const kz_value *common = kz_value_find(population, "fecundity");
-    /* With no introductions, the window may yet paint some. */
+    /* With no introductions, the user may still add some in the live window. */
     life_cycle cycle = {.introduced = scenario->introduction_count == 0};
     for (int i = 0; i < scenario->introduction_count; i++)
         cycle.introduced |= 1U << scenario->introductions[i].stage;
@@ -105,7 +105,7 @@ static bool check_shares(const kz_reader *reader, const kz_varied *varied) {
 
 bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,
                          const kz_notes *notes, kz_error *error) {
-    /* The reader only looks. */
+    /* The reader changes nothing here. */
     const kz_reader reader = {(kz_scenario *)scenario, scenario->document, notes, error};
     const kz_value *population = kz_value_find(scenario->document->root, "population");
     life_cycle cycle = life_cycle_of(scenario, population, varied);

@@ -36,7 +36,7 @@ bool kz_needs_calendar(kz_reader *reader, const kz_value *value);
 /* Refuses what nobody asked for, as not applying to `what`. */
 bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what);
 
-/* Zeroed room for the entries of a list or group, which may have `most`. */
+/* Zeroed memory for the entries of a list or group, which may have `most`. */
 void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size);
 
 /* kz_refuse_doubtful, for a value. */

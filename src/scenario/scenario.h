@@ -71,7 +71,7 @@ typedef struct {
 } kz_quantity;
 
 typedef enum {
-    KZ_RESAMPLE_UNSAID,
+    KZ_RESAMPLE_UNSET,
     KZ_RESAMPLE_MEAN,
     KZ_RESAMPLE_SUM,
     KZ_RESAMPLE_NEAREST,
@@ -80,10 +80,10 @@ typedef enum {
 } kz_resampling;
 
 /* Which values of a layer that is averaged could mean that it is a count. */
-typedef enum { KZ_AT_NO_VALUE, KZ_ABOVE_ONE, KZ_AT_ANY_VALUE } kz_count_doubt;
+typedef enum { KZ_AT_NO_VALUE, KZ_ABOVE_ONE, KZ_AT_ANY_VALUE } kz_count_ambiguity;
 
 /* What a mean makes of the part of a cell that has no data. */
-typedef enum { KZ_GAPS_LEFT_OUT, KZ_GAPS_AS_ZERO, KZ_GAPS_IN_DOUBT } kz_gap_share;
+typedef enum { KZ_GAPS_LEFT_OUT, KZ_GAPS_AS_ZERO, KZ_GAPS_AMBIGUOUS } kz_gap_share;
 
 /* What matters of a use to a vector file alone. */
 typedef enum {
@@ -98,7 +98,7 @@ typedef enum {
 typedef struct {
     kz_warp warp;
     bool by_cover; /* polygons count by their share of a cell */
-    kz_count_doubt may_be_count;
+    kz_count_ambiguity may_be_count;
     kz_shape_use shapes;
     kz_gap_share gaps;
     bool is_barrier;

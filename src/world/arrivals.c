@@ -2,10 +2,10 @@
 
 #include "geo/places.h"
 #include "world/arrival_cells.h"
-#include "world/arrival_fit.h"
+#include "world/arrival_check.h"
 #include "world/vague_arrivals.h"
 
-static bool find_point(const kz_arrival_setting *at, kz_record *point) {
+static bool find_point(const kz_arrival_context *at, kz_record *point) {
     const kz_grid *grid = &at->world->grid;
     const kz_place *place = &at->entry->place;
     const char *source = at->entry->source;
@@ -33,7 +33,7 @@ static bool find_point(const kz_arrival_setting *at, kz_record *point) {
                      grid->north - grid->rows * grid->cell_height, grid->north);
 }
 
-static bool resolve_point(const kz_arrival_setting *at, kz_arrivals *arrivals) {
+static bool resolve_point(const kz_arrival_context *at, kz_arrivals *arrivals) {
     kz_record point;
     if (!find_point(at, &point) ||
         !kz_arrivals_list(at->scenario, at->world, at->entry, &point, 1, arrivals, at->error))
@@ -70,7 +70,7 @@ static void drop_outside(const kz_world *world, kz_records *records) {
     records->count = kept;
 }
 
-static bool list_presences(const kz_arrival_setting *at, kz_records *records,
+static bool list_presences(const kz_arrival_context *at, kz_records *records,
                            kz_arrivals *arrivals) {
     drop_absences(records);
     if (!kz_vague_arrivals_find(&arrivals->vague, records, at->scenario, at->world, at->entry,
@@ -83,7 +83,7 @@ static bool list_presences(const kz_arrival_setting *at, kz_records *records,
                             arrivals, at->error);
 }
 
-static void note_start(const kz_arrival_setting *at, const kz_arrivals *arrivals,
+static void note_start(const kz_arrival_context *at, const kz_arrivals *arrivals,
                        const char *account) {
     const char *file = at->entry->place.records.file;
     const kz_vague_arrivals *vague = arrivals->vague;
@@ -97,7 +97,7 @@ static void note_start(const kz_arrival_setting *at, const kz_arrivals *arrivals
                 arrivals->count == 1 ? "" : "s");
 }
 
-static bool resolve_records(const kz_arrival_setting *at, kz_arrivals *arrivals) {
+static bool resolve_records(const kz_arrival_context *at, kz_arrivals *arrivals) {
     const kz_records_spec *spec = &at->entry->place.records;
     kz_records records;
     bool ok = kz_records_read(&records, spec, at->notes, at->error) &&
@@ -126,7 +126,7 @@ bool kz_arrivals_resolve(kz_world *world, const kz_scenario *scenario, const kz_
     kz_landscape *landscape = kz_landscape_open(scenario, world, error);
     bool ok = landscape != NULL;
     for (int i = 0; ok && i < scenario->introduction_count; i++) {
-        kz_arrival_setting at = {scenario,  world, &scenario->introductions[i],
+        kz_arrival_context at = {scenario,  world, &scenario->introductions[i],
                                  landscape, notes, error};
         kz_arrivals *arrivals = &world->arrivals[i];
         if (at.entry->kind == KZ_AT_FRACTION)
@@ -136,7 +136,7 @@ bool kz_arrivals_resolve(kz_world *world, const kz_scenario *scenario, const kz_
         if (ok && at.entry->kind == KZ_AT_CELLS)
             ok = at.entry->place.kind == KZ_BY_RECORDS ? resolve_records(&at, arrivals)
                                                        : resolve_point(&at, arrivals);
-        ok = ok && (!comes || kz_arrivals_check_fit(&at, arrivals));
+        ok = ok && (!comes || kz_arrivals_check_capacity(&at, arrivals));
     }
     kz_landscape_close(landscape);
     return ok;

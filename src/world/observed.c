@@ -154,12 +154,12 @@ static void mark_records(const loader *self, const kz_observation *observation, 
 }
 
 /* Leaves out what is outside or unsurveyed, and says what is left. */
-static bool settle(const loader *self, const kz_observation *observation, size_t gaps,
-                   uint8_t *marks) {
+static bool finish_marks(const loader *self, const kz_observation *observation, size_t gaps,
+                         uint8_t *marks) {
     const uint8_t *inside = self->world->inside;
     size_t surveyed = 0;
     size_t found = 0;
-    size_t fresh = 0;
+    size_t beyond_baseline = 0;
     size_t ignored = 0;
     for (size_t cell = 0, cells = kz_grid_cells(&self->world->grid); cell < cells; cell++) {
         uint8_t kept = marks[cell] & KZ_SURVEYED ? marks[cell] : marks[cell] & KZ_IN_BASELINE;
@@ -167,7 +167,7 @@ static bool settle(const loader *self, const kz_observation *observation, size_t
         ignored += (marks[cell] & ~kept & KZ_FOUND) && !(kept & KZ_IN_BASELINE);
         surveyed += kept & KZ_SURVEYED;
         found += (kept & KZ_FOUND) != 0;
-        fresh += (kept & (KZ_FOUND | KZ_IN_BASELINE)) == KZ_FOUND;
+        beyond_baseline += (kept & (KZ_FOUND | KZ_IN_BASELINE)) == KZ_FOUND;
         marks[cell] = kept;
     }
     char label[KZ_OBSERVATION_LABEL];
@@ -177,7 +177,7 @@ static bool settle(const loader *self, const kz_observation *observation, size_t
                          label);
     kz_note(self->notes, KZ_NOTE,
             "%s, %s: found in %zu of %zu surveyed cells, %zu beyond the baseline",
-            observation->entry->source, label, found, surveyed, fresh);
+            observation->entry->source, label, found, surveyed, beyond_baseline);
     /* Two maps of one coast differ in a few cells. */
     if (ignored)
         kz_note(self->notes, 100 * ignored > found ? KZ_WARNING : KZ_NOTE,
@@ -208,7 +208,7 @@ static bool load(loader *self, int index, uint8_t *marks) {
         mark_records(self, observation, marks);
     else
         gaps = mark_layer(self, entry, marks);
-    return settle(self, observation, gaps, marks);
+    return finish_marks(self, observation, gaps, marks);
 }
 
 bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,

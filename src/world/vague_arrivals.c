@@ -111,7 +111,7 @@ void kz_vague_arrivals_free(kz_vague_arrivals *vague) {
     free(vague);
 }
 
-/* It ends, as move_to_habitat has found a cell of which much lies in the circle. */
+/* Rejection sampling. It ends, as move_to_habitat has found a cell that overlaps the circle. */
 static void draw_place(kz_record *record, const kz_grid *grid, const uint8_t *habitat,
                        kz_stream stream) {
     circle around = circle_of(record, grid);

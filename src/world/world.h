@@ -32,7 +32,7 @@ typedef struct {
     kz_grid grid;
     char *replaced_crs; /* the scenario's own, if the grid took another; or NULL */
     kz_compass compass;
-    const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's draws */
+    const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's variants */
     kz_layer *layers;            /* in the scenario's order, and then its copies */
     int layer_count, layer_copies;
     struct kz_layer_cache *cache; /* NULL if no map is read twice */

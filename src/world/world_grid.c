@@ -9,7 +9,7 @@
 #include <string.h>
 
 /* National and continental projections stay within this share of true distances. */
-static const double FAIR_DISTORTION = 0.06;
+static const double TOLERATED_DISTORTION = 0.06;
 
 typedef enum { BARE_ARRAY, FEATURES, RASTER } map_kind;
 
@@ -18,9 +18,9 @@ typedef struct {
     map_kind kind;
     const char *file;
     kz_grid grid;
-} pattern;
+} grid_template;
 
-static bool read_pattern(const kz_layer_spec *layer, pattern *like, kz_error *error) {
+static bool read_template(const kz_layer_spec *layer, grid_template *like, kz_error *error) {
     like->file = layer->file;
     bool ok = false;
     if (kz_layer_is_vector(layer)) {
@@ -78,7 +78,7 @@ static bool grid_in_bounds(const kz_grid_spec *spec, kz_grid *grid, kz_error *er
     return kz_grid_cover(grid, box, error);
 }
 
-static bool grid_like(const kz_grid_spec *spec, const pattern *like, kz_grid *grid,
+static bool grid_like(const kz_grid_spec *spec, const grid_template *like, kz_grid *grid,
                       kz_error *error) {
     if (like->kind != RASTER && spec->cell_size == 0)
         return kz_refuse(error,
@@ -127,9 +127,9 @@ static bool is_web_mercator(const kz_grid *grid) {
 static bool replace_if_distorted(const kz_grid *given, double cell_size, kz_grid *grid,
                                  const kz_notes *notes, kz_error *error) {
     kz_distortion off = kz_grid_distortion(given, given);
-    if (off.distance <= FAIR_DISTORTION && !is_web_mercator(given))
+    if (off.distance <= TOLERATED_DISTORTION && !is_web_mercator(given))
         return kz_grid_copy(grid, given, error);
-    bool keeps_areas = off.area <= FAIR_DISTORTION && !is_web_mercator(given);
+    bool keeps_areas = off.area <= TOLERATED_DISTORTION && !is_web_mercator(given);
     bool found = kz_grid_equal_area_of(given, cell_size, grid, error);
     if (keeps_areas && (!found || 2 * kz_grid_distortion(grid, given).distance > off.distance)) {
         kz_grid_free(grid);
@@ -213,8 +213,8 @@ static bool is_replaced(const kz_grid *given, const kz_grid *grid) {
     return given->crs && strcmp(given->crs, grid->crs) != 0;
 }
 
-static bool make_true(const kz_scenario *scenario, const kz_grid *given, bool placed, kz_grid *grid,
-                      const kz_notes *notes, kz_error *error) {
+static bool make_true_to_scale(const kz_scenario *scenario, const kz_grid *given, bool placed,
+                               kz_grid *grid, const kz_notes *notes, kz_error *error) {
     double cell_size = scenario->grid.cell_size;
     bool ok = given->metres_per_unit == 0 ? replace_degrees(given, cell_size, grid, notes, error)
               : placed && !scenario->begun_by_0_1
@@ -242,9 +242,9 @@ static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_erro
 bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,
                           const kz_notes *notes, kz_error *error) {
     const kz_grid_spec *spec = &scenario->grid;
-    pattern like = {0};
+    grid_template like = {0};
     *grid = (kz_grid){.metres_per_unit = 1};
-    if (spec->like != KZ_NO_LAYER && !read_pattern(&scenario->layers[spec->like], &like, error)) {
+    if (spec->like != KZ_NO_LAYER && !read_template(&scenario->layers[spec->like], &like, error)) {
         kz_grid_free(&like.grid);
         return false;
     }
@@ -253,7 +253,7 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **rep
               : spec->bounds.count ? grid_in_bounds(spec, &given, error)
                                    : grid_like(spec, &like, &given, error);
     bool placed = spec->bounds.count || like.kind != BARE_ARRAY;
-    ok = ok && make_true(scenario, &given, placed, grid, notes, error) &&
+    ok = ok && make_true_to_scale(scenario, &given, placed, grid, notes, error) &&
          check_size(scenario, grid, error);
     if (ok && replaced_crs && is_replaced(&given, grid) && !scenario->begun_by_0_1) {
         *replaced_crs = given.crs;

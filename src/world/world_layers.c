@@ -92,7 +92,7 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
     return true;
 }
 
-/* `again` if a raster has been read and warped so before, and all that was told. */
+/* `again` if a raster was read and warped in this way before, which gave its notes. */
 static bool read_layer(const kz_layer_spec *spec, bool again, const kz_grid *grid, kz_layer *layer,
                        const kz_notes *notes, kz_error *error) {
     const kz_slice *slice =

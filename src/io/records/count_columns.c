@@ -9,9 +9,9 @@
     "adult|adults|subadult|subadults|juvenile|juveniles|immature|immatures|larva|larvae|nymph|"    \
     "nymphs|pupa|pupae|egg|eggs|seedling|seedlings|sapling|saplings"
 /* Signs of the species that are not individuals. */
-#define BROODS "eggmass|eggmasses|masses|mass|clutches"
+#define EGG_MASSES "eggmass|eggmasses|masses|mass|clutches"
 /* What a heading of counts may hold beside the name of what is counted. */
-#define PLAIN COUNTS "|" TALLIES "|" PRESENCES "|of|individual"
+#define PLAIN COUNTS "|" NUMBER_WORDS "|" PRESENCES "|of|individual"
 #define LOOSE                                                                                      \
     PLAIN                                                                                          \
     "|observation|obs|how|many|cnt|collected|collect|recorded|estimated|estimate|est|approx|"      \
@@ -42,7 +42,7 @@ static bool counts_effort(const kz_phrase *name) {
 
 /* A lone `Female` may be a yes or no. */
 static bool names_part(const kz_phrase *name) {
-    int known = kz_phrase_count(name, PLAIN "|" SEXES "|" STAGES "|" BROODS);
+    int known = kz_phrase_count(name, PLAIN "|" SEXES "|" STAGES "|" EGG_MASSES);
     int instars = kz_phrase_count(name, "instar|instars");
     int ordinals =
         kz_phrase_count(name, "1|2|3|4|5|6|st|nd|rd|th|first|second|third|fourth|fifth|early|late");
@@ -51,7 +51,7 @@ static bool names_part(const kz_phrase *name) {
     return known == name->count && kz_phrase_count(name, SEXES "|" STAGES "|eggmass|eggmasses") &&
            (name->count > 1 ||
             kz_phrase_count(name,
-                            COUNTS "|" BROODS "|pupae|seedlings|saplings|subadults|immatures"));
+                            COUNTS "|" EGG_MASSES "|pupae|seedlings|saplings|subadults|immatures"));
 }
 
 /* `Number of plants` and `n_moths` count; `Specimen number` does not. */
@@ -73,35 +73,35 @@ bool kz_counts_by_sex(const char *heading) {
     return asks_how_many(&name) && kz_phrase_count(&name, LOOSE) == name.count;
 }
 
-kz_column_says kz_says_of_count(const char *heading, const kz_census *census, size_t place) {
-    const kz_column_census *column = &census->columns[place];
+kz_column_role kz_count_role(const char *heading, const kz_table_summary *summary, size_t place) {
+    const kz_column_summary *column = &summary->columns[place];
     kz_phrase name = words_of(heading);
-    int tallies = kz_phrase_count(&name, TALLIES);
+    int tallies = kz_phrase_count(&name, NUMBER_WORDS);
     bool numbers = kz_holds_numbers(column);
     if (!numbers && !kz_holds_amounts(column))
-        return KZ_SAYS_NOTHING;
+        return KZ_COLUMN_IGNORED;
     if (names_part(&name))
-        return KZ_SAYS_PART;
+        return KZ_COLUMN_PARTIAL_COUNT;
     if (tallies == name.count)
-        return kz_phrase_count(&name, "no|nr") || kz_numbers_the_rows(census, place)
-                   ? KZ_SAYS_NOTHING
-               : numbers ? KZ_SAYS_COUNT
-                         : KZ_SAYS_NUMBER;
+        return kz_phrase_count(&name, "no|nr") || kz_holds_row_numbers(summary, place)
+                   ? KZ_COLUMN_IGNORED
+               : numbers ? KZ_COLUMN_COUNT
+                         : KZ_COLUMN_POSSIBLE_COUNT;
     bool counts = kz_phrase_count(&name, COUNTS) || (tallies && kz_phrase_count(&name, PRESENCES));
     if (counts && numbers && kz_phrase_count(&name, PLAIN) == name.count)
-        return KZ_SAYS_COUNT;
+        return KZ_COLUMN_COUNT;
     bool loose = kz_phrase_count(&name, LOOSE) == name.count &&
                  (counts || !kz_phrase_count(&name, "obs|observation"));
     if ((counts || asks_how_many(&name)) && !kz_holds_fractions(column) &&
         (loose || !counts_effort(&name)))
-        return KZ_SAYS_NUMBER;
-    return counts && !kz_phrase_count(&name, "tree|trees|trap|traps|per") ? KZ_SAYS_AMOUNT
-                                                                          : KZ_SAYS_NOTHING;
+        return KZ_COLUMN_POSSIBLE_COUNT;
+    return counts && !kz_phrase_count(&name, "tree|trees|trap|traps|per") ? KZ_COLUMN_AMOUNT
+                                                                          : KZ_COLUMN_IGNORED;
 }
 
 static kz_adds adds_of(const kz_phrase *name) {
     int stages = kz_phrase_count(name, STAGES);
-    if (kz_phrase_count(name, BROODS))
+    if (kz_phrase_count(name, EGG_MASSES))
         return KZ_ADDS_NOTHING;
     if (stages > kz_phrase_count(name, "adult|adults") || kz_phrase_count(name, "instar|instars"))
         return KZ_ADDS_UP;
@@ -111,37 +111,38 @@ static kz_adds adds_of(const kz_phrase *name) {
 /* Beside `Positives`, `n` is the size of the sample. */
 static bool has_positives(const kz_status_columns *found, const kz_record_table *table,
                           const kz_row *row) {
-    for (size_t place = 0; place < table->census.count; place++) {
-        const kz_column_census *column = &table->census.columns[place];
-        kz_column_says says = found->columns[place].says;
-        if (says &&
+    for (size_t place = 0; place < table->summary.count; place++) {
+        const kz_column_summary *column = &table->summary.columns[place];
+        kz_column_role role = found->columns[place].role;
+        if (role &&
             kz_mentions(kz_heading_at(row, place), "positive|positives|infected|infested") &&
             kz_holds_amounts(column) && !kz_holds_fractions(column) &&
-            (kz_states_count(says) || !kz_holds_only(column, "0|1")))
+            (kz_states_count(role) || !kz_holds_only(column, "0|1")))
             return true;
     }
     return false;
 }
 
-static void settle(kz_status_column *column, const kz_records_spec *spec, const kz_row *row,
-                   bool sampled) {
+static void resolve_count(kz_status_column *column, const kz_records_spec *spec, const kz_row *row,
+                          bool sampled) {
     const char *heading = kz_heading_at(row, column->place);
     const char *usual = row->headings[KZ_IN_COUNT];
     kz_phrase name = words_of(heading);
-    bool bare = kz_phrase_count(&name, TALLIES) == name.count;
+    bool bare = kz_phrase_count(&name, NUMBER_WORDS) == name.count;
     bool chosen = spec->counts.count > 0;
     bool all_sightings = spec->present && !*spec->present;
-    column->weak = bare || (sampled && usual && strcmp(usual, heading) == 0) ||
-                   (column->says == KZ_SAYS_NUMBER && kz_phrase_count(&name, LOOSE) < name.count);
-    if (column->says == KZ_SAYS_PART) {
+    column->weak =
+        bare || (sampled && usual && strcmp(usual, heading) == 0) ||
+        (column->role == KZ_COLUMN_POSSIBLE_COUNT && kz_phrase_count(&name, LOOSE) < name.count);
+    if (column->role == KZ_COLUMN_PARTIAL_COUNT) {
         column->adds = chosen || usual ? KZ_ADDS_NOTHING : adds_of(&name);
-        column->says =
-            all_sightings && column->adds == KZ_ADDS_NOTHING ? KZ_SAYS_NOTHING : KZ_SAYS_PART;
+        column->role = all_sightings && column->adds == KZ_ADDS_NOTHING ? KZ_COLUMN_IGNORED
+                                                                        : KZ_COLUMN_PARTIAL_COUNT;
     } else if ((bare && sampled) || (chosen && (usual || all_sightings))) {
-        column->says = KZ_SAYS_NOTHING;
+        column->role = KZ_COLUMN_IGNORED;
     } else if (chosen || (usual && strcmp(usual, heading) != 0) ||
-               (column->says == KZ_SAYS_NUMBER && row->headings[KZ_IN_DOWNLOAD])) {
-        column->says = all_sightings ? KZ_SAYS_NOTHING : KZ_SAYS_AMOUNT;
+               (column->role == KZ_COLUMN_POSSIBLE_COUNT && row->headings[KZ_IN_DOWNLOAD])) {
+        column->role = all_sightings ? KZ_COLUMN_IGNORED : KZ_COLUMN_AMOUNT;
     }
 }
 
@@ -156,18 +157,18 @@ static bool check_named(const kz_record_table *table, const kz_row *row, const c
                      name, kz_guess_advice(&guess));
 }
 
-bool kz_count_columns_settle(kz_status_columns *found, kz_record_table *table, const kz_row *row) {
+bool kz_count_columns_resolve(kz_status_columns *found, kz_record_table *table, const kz_row *row) {
     const kz_words *named = &table->spec->counts;
     for (int i = 0; named->count > 1 && i < named->count; i++)
         if (!check_named(table, row, named->words[i]))
             return false;
     bool sampled = has_positives(found, table, row);
-    for (size_t place = 0; place < table->census.count; place++) {
+    for (size_t place = 0; place < table->summary.count; place++) {
         kz_status_column *column = &found->columns[place];
         if (column->named && named->count > 1)
-            column->says = KZ_SAYS_PART;
-        else if (!column->named && kz_states_count(column->says))
-            settle(column, table->spec, row, sampled);
+            column->role = KZ_COLUMN_PARTIAL_COUNT;
+        else if (!column->named && kz_states_count(column->role))
+            resolve_count(column, table->spec, row, sampled);
     }
     return true;
 }

@@ -32,7 +32,7 @@
 /* What is tested for a pest, and not only noted beside it. */
 #define SAMPLES "host|hosts|water|leaves|fruit|fruits"
 /* What makes an eradication one that has ended. */
-#define FATE_DETAILS                                                                               \
+#define ERADICATION_DETAILS                                                                        \
     "date|year|yr|on|of|declared|confirmed|complete|completed|success|successful|achieved"
 #define WORKFLOW "open|closed|done|complete|completed|submitted|reviewed|approved|accepted|draft"
 #define REVIEWS "verified|verification|validated|validation|valid|review|identification"
@@ -50,4 +50,4 @@
 #define COUNTS                                                                                     \
     "count|counts|counted|individuals|abundance|quantity|qty|catch|caught|captured|captures|"      \
     "trapped|adults|larvae|nymphs|eggs|juveniles|males|females|specimens|positives"
-#define TALLIES "n|no|nr|nb|num|number|total"
+#define NUMBER_WORDS "n|no|nr|nb|num|number|total"

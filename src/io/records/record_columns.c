@@ -29,10 +29,10 @@
 
 #define DATES "date|dt|datum|fecha|timestamp|datetime"
 #define YEARS "year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|season"
-#define FATES "eradicated|eradication|extirpated|failed|extinct"
+#define ERADICATIONS "eradicated|eradication|extirpated|failed|extinct"
 /* What may be done long after a sighting. */
 #define CONTROL "treated|treatment|removed|removal|control|controlled|sprayed|destroyed|planted"
-#define PAPERWORK                                                                                  \
+#define DATA_ENTRY                                                                                 \
     "created|creation|modified|updated|update|edit|edited|entered|entry|upload|uploaded|"          \
     "submitted|identified|verified|reviewed|interpreted|crawled|parsed|download|downloaded|"       \
     "export|exported|accessed|published"
@@ -43,14 +43,14 @@
 enum { FIRST_YEAR = 1700, LAST_YEAR = 2100, ZONES = 60 };
 
 /* The column that was found by its name, unless that is blank throughout. */
-static const kz_column_census *named(const kz_census *census, int role) {
-    for (size_t place = 0; place < census->count; place++)
-        if (census->columns[place].asked == role && census->columns[place].count > 0)
-            return &census->columns[place];
+static const kz_column_summary *named(const kz_table_summary *summary, int role) {
+    for (size_t place = 0; place < summary->count; place++)
+        if (summary->columns[place].asked == role && summary->columns[place].count > 0)
+            return &summary->columns[place];
     return NULL;
 }
 
-static bool is_free(const kz_column_census *column) {
+static bool is_unassigned(const kz_column_summary *column) {
     return column->count > 0 && (column->asked < 0 || column->asked >= KZ_IN_FILTERS);
 }
 
@@ -63,9 +63,9 @@ static bool is_name(const char *value) {
 enum { BY_CONTENT = 1, BY_KIND = 2, BY_HEADING = 4 };
 
 /* How sure it is that the column names each row's species: a sum of the above. */
-static int species_signs(const kz_column_census *column) {
+static int species_signs(const kz_column_summary *column) {
     kz_phrase heading = kz_phrase_of(column->heading);
-    if (!is_free(column) || kz_phrase_count(&heading, NOT_THE_SPECIES))
+    if (!is_unassigned(column) || kz_phrase_count(&heading, NOT_THE_SPECIES))
         return 0;
     int names = 0;
     int binomials = 0;
@@ -87,19 +87,19 @@ static int species_signs(const kz_column_census *column) {
 }
 
 static void find_species(const kz_record_table *table, kz_column *columns) {
-    const kz_census *census = &table->census;
+    const kz_table_summary *summary = &table->summary;
     for (int role = KZ_IN_SPECIES; role <= KZ_IN_COMMON_NAME; role++)
-        if (named(census, role))
+        if (named(summary, role))
             return;
-    if (table->spec->species_column || named(census, KZ_IN_EPITHET))
+    if (table->spec->species_column || named(summary, KZ_IN_EPITHET))
         return;
     int role = KZ_IN_SPECIES;
     for (int signs = BY_HEADING + BY_CONTENT; signs > 0; signs--)
-        for (size_t place = 0; place < census->count; place++) {
+        for (size_t place = 0; place < summary->count; place++) {
             /* A second column may give the same species another name. */
             bool wanted =
                 role == KZ_IN_SPECIES || (role == KZ_IN_COMMON_NAME && signs >= BY_HEADING);
-            if (wanted && species_signs(&census->columns[place]) == signs) {
+            if (wanted && species_signs(&summary->columns[place]) == signs) {
                 columns[role].place = place + 1;
                 role += KZ_IN_COMMON_NAME - KZ_IN_SPECIES;
             }
@@ -140,9 +140,9 @@ static bool is_date(const char *value, const char *format) {
 
 typedef enum { NO_DATES, MAYBE_DATES, HOLDS_YEARS, HOLDS_DATES } dating;
 
-static dating dating_of(const kz_column_census *column, const char *format) {
+static dating dating_of(const kz_column_summary *column, const char *format) {
     bool part = column->count > 0 && (column->asked == KZ_IN_MONTH || column->asked == KZ_IN_DAY);
-    if (!(is_free(column) || part) || kz_mentions(column->heading, FATES))
+    if (!(is_unassigned(column) || part) || kz_mentions(column->heading, ERADICATIONS))
         return NO_DATES;
     int years = 0;
     int dates = 0;
@@ -155,7 +155,7 @@ static dating dating_of(const kz_column_census *column, const char *format) {
     bool titled = kz_mentions(column->heading, DATES "|" YEARS);
     if (2 * dates <= column->count)
         return titled && (dates > 0 || serials == column->count) ? MAYBE_DATES : NO_DATES;
-    if (kz_mentions(column->heading, CONTROL "|" PAPERWORK))
+    if (kz_mentions(column->heading, CONTROL "|" DATA_ENTRY))
         return MAYBE_DATES;
     if (!titled && (years == dates || serials == dates))
         return dates < column->count || kz_mentions(column->heading, NOT_YEARS) ? NO_DATES
@@ -165,20 +165,20 @@ static dating dating_of(const kz_column_census *column, const char *format) {
 
 static bool find_dates(const kz_record_table *table, kz_column *columns) {
     const kz_records_spec *spec = table->spec;
-    const kz_census *census = &table->census;
-    const kz_column_census *year = named(census, KZ_IN_YEAR);
+    const kz_table_summary *summary = &table->summary;
+    const kz_column_summary *year = named(summary, KZ_IN_YEAR);
     /* `Eradication year` ends like the year of a sighting. */
-    if (year && kz_mentions(year->heading, FATES "|extirpation|destruction")) {
+    if (year && kz_mentions(year->heading, ERADICATIONS "|extirpation|destruction")) {
         columns[KZ_IN_YEAR].name = "";
         year = NULL;
     }
-    if (spec->date || named(census, KZ_IN_DATE) || year || named(census, KZ_IN_END_DATE) ||
-        named(census, KZ_IN_END_YEAR))
+    if (spec->date || named(summary, KZ_IN_DATE) || year || named(summary, KZ_IN_END_DATE) ||
+        named(summary, KZ_IN_END_YEAR))
         return true;
     dating best = NO_DATES;
     size_t places[2] = {0};
-    for (size_t place = 0; place < census->count; place++) {
-        dating holds = dating_of(&census->columns[place], spec->date_format);
+    for (size_t place = 0; place < summary->count; place++) {
+        dating holds = dating_of(&summary->columns[place], spec->date_format);
         if (holds > best) {
             best = holds;
             places[0] = places[1] = place;
@@ -193,22 +193,22 @@ static bool find_dates(const kz_record_table *table, kz_column *columns) {
         return kz_refuse(table->error,
                          "%s: `%s%s%s` may hold the dates of the sightings. Name the column with "
                          "`columns.date` (--column date=NAME), or set that to \"\" if none does",
-                         spec->file, census->columns[places[0]].heading, several ? "` or `" : "",
-                         several ? census->columns[places[1]].heading : "");
+                         spec->file, summary->columns[places[0]].heading, several ? "` or `" : "",
+                         several ? summary->columns[places[1]].heading : "");
     return true;
 }
 
 static void find_uncertainty(const kz_record_table *table, kz_column *columns) {
-    const kz_census *census = &table->census;
-    int role = named(census, KZ_IN_UNCERTAINTY) ? KZ_IN_PRECISION : KZ_IN_UNCERTAINTY;
-    for (size_t place = 0; place < census->count && !table->spec->uncertainty; place++)
-        if (role <= KZ_IN_PRECISION && is_free(&census->columns[place]) &&
-            kz_states_uncertainty(&census->columns[place]))
+    const kz_table_summary *summary = &table->summary;
+    int role = named(summary, KZ_IN_UNCERTAINTY) ? KZ_IN_PRECISION : KZ_IN_UNCERTAINTY;
+    for (size_t place = 0; place < summary->count && !table->spec->uncertainty; place++)
+        if (role <= KZ_IN_PRECISION && is_unassigned(&summary->columns[place]) &&
+            kz_states_uncertainty(&summary->columns[place]))
             columns[role++].place = place + 1;
 }
 
 /* Beside plain eastings, zones 1, 2 and 3 are more likely those of a survey. */
-static bool holds_utm_zones(const kz_column_census *column, bool beside_utm) {
+static bool holds_utm_zones(const kz_column_summary *column, bool beside_utm) {
     long least = ZONES;
     long most = 0;
     for (int i = 0; i < column->count; i++) {
@@ -223,16 +223,16 @@ static bool holds_utm_zones(const kz_column_census *column, bool beside_utm) {
 }
 
 static void find_zone(const kz_record_table *table, kz_column *columns) {
-    const kz_census *census = &table->census;
-    const kz_column_census *x = named(census, KZ_IN_LON);
-    if (!x || named(census, KZ_IN_UTM_ZONE))
+    const kz_table_summary *summary = &table->summary;
+    const kz_column_summary *x = named(summary, KZ_IN_LON);
+    if (!x || named(summary, KZ_IN_UTM_ZONE))
         return;
     bool utm = kz_mentions(x->heading, "utm|utme|utmx");
     bool eastings = !table->spec->crs && kz_mentions(x->heading, "easting");
-    for (size_t place = 0; place < census->count; place++) {
-        const kz_column_census *column = &census->columns[place];
+    for (size_t place = 0; place < summary->count; place++) {
+        const kz_column_summary *column = &summary->columns[place];
         bool titled = kz_mentions(column->heading, "utm|mga");
-        if (is_free(column) && (titled || utm || eastings) &&
+        if (is_unassigned(column) && (titled || utm || eastings) &&
             (titled ? kz_mentions(column->heading, "zone|zona|huso")
                     : kz_spells(column->heading, "zone|zona|huso|gridzone")) &&
             holds_utm_zones(column, titled || utm))

@@ -3,6 +3,6 @@
 
 #include "io/records/record_row.h"
 
-/* After the census. Gives those of `columns` that it finds their `place`, and refuses dates that
- * are asked for and could be those of several columns. */
+/* After the first pass. Gives those of `columns` that it finds their `place`, and refuses dates
+ * that are asked for and could be those of several columns. */
 bool kz_record_columns_find(const kz_record_table *table, kz_column columns[KZ_MAX_COLUMNS]);

@@ -22,11 +22,11 @@ static bool is_within(const kz_filter *filter, double number) {
 /* A column of counts may say "2+" or "many". */
 static bool read_number(const kz_row *row, int column, double *number, kz_error *error) {
     bool counts = row->headings[column] == row->headings[KZ_IN_COUNT];
-    kz_error unread;
-    if (kz_row_number(row, column, number, &unread) ||
+    kz_error date_error;
+    if (kz_row_number(row, column, number, &date_error) ||
         (counts && kz_parse_count(row->fields[column], row->decimal_comma, number)))
         return true;
-    *error = unread;
+    *error = date_error;
     return false;
 }
 
@@ -34,7 +34,7 @@ void kz_filters_tally(kz_filter_tally *tally, const kz_records_spec *spec, const
     for (int i = 0; i < spec->filter_count; i++) {
         const kz_filter *filter = &spec->filters[i];
         double number;
-        kz_error later; /* what is no number is refused when its row is judged */
+        kz_error later; /* what is no number is refused in the second pass */
         if (filter->bounded)
             tally->passes[i] +=
                 !read_number(row, KZ_IN_FILTERS + i, &number, &later) || is_within(filter, number);
@@ -48,8 +48,8 @@ void kz_filters_tally(kz_filter_tally *tally, const kz_records_spec *spec, const
 
 static const char *advise(const kz_record_table *table, const kz_row *row, const char *heading,
                           kz_guess *guess) {
-    for (size_t place = 0; place < table->census.count; place++) {
-        const kz_column_census *column = &table->census.columns[place];
+    for (size_t place = 0; place < table->summary.count; place++) {
+        const kz_column_summary *column = &table->summary.columns[place];
         if (strcmp(kz_heading_at(row, place), heading) == 0)
             for (int i = 0; i < column->count; i++)
                 kz_guess_offer(guess, column->values[i]);
@@ -58,7 +58,7 @@ static const char *advise(const kz_record_table *table, const kz_row *row, const
 }
 
 bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row) {
-    for (int i = 0; i < table->spec->filter_count && table->census.count > 0; i++) {
+    for (int i = 0; i < table->spec->filter_count && table->summary.count > 0; i++) {
         const kz_filter *filter = &table->spec->filters[i];
         const char *heading = row->headings[KZ_IN_FILTERS + i];
         if (tally->passes[i] == 0 && filter->bounded)
@@ -82,8 +82,8 @@ bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, cons
     return true;
 }
 
-/* A value that no row has is mistaken more easily than one that rows do have. */
-static bool is_slip(const char *wanted, bool met, const char *text) {
+/* A wanted value that no row has is the likelier to be misspelt, so its test is looser. */
+static bool is_misspelling(const char *wanted, bool met, const char *text) {
     char bare[KZ_BARE_NAME];
     if (met)
         return kz_is_slip_for(text, wanted);
@@ -91,7 +91,7 @@ static bool is_slip(const char *wanted, bool met, const char *text) {
            kz_nearly_spells(wanted, text);
 }
 
-static bool judge_values(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row,
+static bool match_values(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row,
                          int index, bool *passes) {
     const kz_filter *filter = &table->spec->filters[index];
     const char *text = kz_record_field(row, KZ_IN_FILTERS + index);
@@ -99,10 +99,10 @@ static bool judge_values(const kz_filter_tally *tally, kz_record_table *table, c
         if (same_value(text, filter->values[j]))
             return true;
     *passes = false;
-    for (int j = 0; j < filter->value_count && table->census.count > 0; j++)
-        if (is_slip(filter->values[j], tally->met[index][j], text) &&
+    for (int j = 0; j < filter->value_count && table->summary.count > 0; j++)
+        if (is_misspelling(filter->values[j], tally->met[index][j], text) &&
             !kz_words_have(&table->spec->distinct, text))
-            return kz_record_doubt(
+            return kz_refuse_doubtful_row(
                 table, row,
                 "%s = \"%.100s\", which the `filter` nearly spells as \"%s\"; "
                 "%s",
@@ -113,14 +113,14 @@ static bool judge_values(const kz_filter_tally *tally, kz_record_table *table, c
     return true;
 }
 
-bool kz_filters_judge(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row,
+bool kz_filters_match(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row,
                       bool *passes) {
     *passes = true;
     for (int i = 0; i < table->spec->filter_count; i++) {
         const kz_filter *filter = &table->spec->filters[i];
         double number = NAN;
         if (filter->bounded ? !read_number(row, KZ_IN_FILTERS + i, &number, table->error)
-                            : !judge_values(tally, table, row, i, passes))
+                            : !match_values(tally, table, row, i, passes))
             return false;
         *passes &= !filter->bounded || is_within(filter, number);
     }

@@ -38,7 +38,7 @@ static bool names_hemispheres(const kz_record_table *table, const kz_row *row, s
                               int axis) {
     static const char *const NAMES[2] = {"lon|long|lng|longitude|ew|we", "lat|latitude|ns|sn"};
     static const char *const WORDS[2] = {"e|w|east|west", "n|s|north|south"};
-    const kz_column_census *column = &table->census.columns[place];
+    const kz_column_summary *column = &table->summary.columns[place];
     const char *heading = kz_heading_at(row, place);
     bool holds = false;
     for (int i = 0; i < column->count; i++)
@@ -59,9 +59,9 @@ static bool names_hemispheres(const kz_record_table *table, const kz_row *row, s
 kz_place_columns kz_place_columns_of(const kz_record_table *table, const kz_row *row, bool lonlat) {
     kz_place_columns columns = {
         .lonlat = lonlat, .column = {-1, -1}, .units = kz_uncertainty_units_of(table, row)};
-    for (int axis = 0; axis < 2 && table->census.count > 0; axis++) {
+    for (int axis = 0; axis < 2 && table->summary.count > 0; axis++) {
         columns.hemisphere[axis] = hemisphere_in(row->headings[axis], axis);
-        for (size_t place = 0; place < table->census.count; place++)
+        for (size_t place = 0; place < table->summary.count; place++)
             if (columns.column[axis] < 0 && names_hemispheres(table, row, place, axis))
                 columns.column[axis] = (long)place;
     }
@@ -98,7 +98,7 @@ static bool read_degrees(kz_record_table *table, const kz_place_columns *columns
                              "is of the other axis, so longitude and latitude seem to be swapped; "
                              "exchange them with `columns.lon` and `columns.lat`",
                              table->error);
-    if (column == axis && table->census.count && !add_minutes(row, axis, &degrees, table->error))
+    if (column == axis && table->summary.count && !add_minutes(row, axis, &degrees, table->error))
         return false;
     char beside = hemisphere_in(
         columns->column[axis] < 0 ? "" : kz_text_at(row, (size_t)columns->column[axis]), axis);
@@ -107,15 +107,15 @@ static bool read_degrees(kz_record_table *table, const kz_place_columns *columns
     bool below = hemisphere == 'W' || hemisphere == 'S';
     *number = below || degrees.negative ? -degrees.size : degrees.size;
     if ((beside && beside != stated) || (stated && degrees.negative && !below))
-        return kz_record_doubt(table, row,
-                               "%s = \"%.100s\": its sign or letter contradicts the hemisphere %c; "
-                               "correct one of them",
-                               row->headings[column], row->fields[column],
-                               beside ? beside : stated);
+        return kz_refuse_doubtful_row(
+            table, row,
+            "%s = \"%.100s\": its sign or letter contradicts the hemisphere %c; "
+            "correct one of them",
+            row->headings[column], row->fields[column], beside ? beside : stated);
     return hemisphere || degrees.negative || columns->column[axis] < 0 ||
-           kz_record_doubt(table, row, "`%s` names no hemisphere here; write %c or %c",
-                           kz_heading_at(row, (size_t)columns->column[axis]), HEMISPHERES[axis][0],
-                           HEMISPHERES[axis][1]);
+           kz_refuse_doubtful_row(table, row, "`%s` names no hemisphere here; write %c or %c",
+                                  kz_heading_at(row, (size_t)columns->column[axis]),
+                                  HEMISPHERES[axis][0], HEMISPHERES[axis][1]);
 }
 
 static bool check_degrees(const kz_row *row, int lon, kz_record *record, kz_error *error) {
@@ -143,10 +143,11 @@ static bool check_zone(kz_record_table *table, kz_place_columns *columns, const 
     if (!columns->zone)
         columns->zone = (int)zone;
     return zone == columns->zone ||
-           kz_record_doubt(table, row,
-                           "%s = \"%.100s\", but earlier rows are in zone %d; read each zone by "
-                           "itself, with a `filter` and its `crs`",
-                           row->headings[KZ_IN_UTM_ZONE], text, columns->zone);
+           kz_refuse_doubtful_row(
+               table, row,
+               "%s = \"%.100s\", but earlier rows are in zone %d; read each zone by "
+               "itself, with a `filter` and its `crs`",
+               row->headings[KZ_IN_UTM_ZONE], text, columns->zone);
 }
 
 bool kz_record_place(kz_record_table *table, kz_place_columns *columns, const kz_row *row,

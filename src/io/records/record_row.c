@@ -11,10 +11,10 @@ const char *kz_record_field(const kz_row *row, int column) {
     return row->fields[column] ? row->fields[column] : "";
 }
 
-bool kz_record_doubt(kz_record_table *table, const kz_row *row, const char *format, ...) {
-    if (table->doubted)
+bool kz_refuse_doubtful_row(kz_record_table *table, const kz_row *row, const char *format, ...) {
+    if (table->has_warned)
         return true;
-    table->doubted = true;
+    table->has_warned = true;
     kz_error doubt;
     va_list arguments;
     va_start(arguments, format);

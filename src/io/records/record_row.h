@@ -3,7 +3,7 @@
 
 #include "base/phrase.h"
 #include "io/records/records.h"
-#include "io/table/census.h"
+#include "io/table/column_summary.h"
 
 /* The columns that are found by name. Each date is followed by its year, month and day. */
 enum {
@@ -44,17 +44,17 @@ _Static_assert(KZ_IN_FILTERS + KZ_MAX_FILTERS <= KZ_MAX_COLUMNS, "a row has room
 
 typedef struct {
     const kz_records_spec *spec;
-    kz_census census; /* of the whole table; empty for a run that 0.1.0 began */
+    kz_table_summary summary; /* of the whole table; empty for a run that 0.1.0 began */
     const kz_notes *notes;
     kz_error *error;
-    bool doubted;
+    bool has_warned;
 } kz_record_table;
 
 /* "" if the table lacks the column. */
 const char *kz_record_field(const kz_row *row, int column);
 
 /* kz_refuse_doubtful, after the file and the line. A table gets one such warning at most. */
-bool kz_record_doubt(kz_record_table *table, const kz_row *row, const char *format, ...)
+bool kz_refuse_doubtful_row(kz_record_table *table, const kz_row *row, const char *format, ...)
     KZ_PRINTF(3, 4);
 
 /* The place of the filter on that column, or -1. */

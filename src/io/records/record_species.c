@@ -37,12 +37,12 @@ static kz_taxon taxon_of(const kz_row *row) {
     const char *given = kz_record_field(row, KZ_IN_SCIENTIFIC_NAME);
     kz_species_name name = kz_species_name_of(given, true);
     /* A database may file a hybrid under one of its parents. */
-    bool cross = name.cross && (!*accepted || !strncasecmp(given, accepted, strlen(accepted)));
-    if (*accepted && !cross)
+    bool hybrid = name.hybrid && (!*accepted || !strncasecmp(given, accepted, strlen(accepted)));
+    if (*accepted && !hybrid)
         name = kz_species_name_of(accepted, accepted == joined);
-    kz_taxon taxon = {.cross = name.cross};
+    kz_taxon taxon = {.hybrid = name.hybrid};
     memcpy(taxon.name, name.text, sizeof taxon.name);
-    if (cross)
+    if (hybrid)
         return taxon;
     kz_append(taxon.key, sizeof taxon.key, "%s", kz_record_field(row, KZ_IN_TAXON_KEY));
     kz_append(taxon.common, sizeof taxon.common, "%s", kz_record_field(row, KZ_IN_COMMON_NAME));
@@ -78,10 +78,10 @@ static bool is_same_taxon(const kz_taxon *one, const kz_taxon *other) {
 }
 
 /* An author or a subspecies may follow a scientific name, but no other parent. */
-static bool bears(const kz_row *row, const char *wanted, bool hybrids_too) {
+static bool has_name(const kz_row *row, const char *wanted, bool hybrids_too) {
     kz_species_name name = kz_species_name_of(wanted, false);
     size_t length = strlen(wanted);
-    if (!name.cross && !hybrids_too && taxon_of(row).cross)
+    if (!name.hybrid && !hybrids_too && taxon_of(row).hybrid)
         return false;
     char joined[KZ_BARE_NAME];
     const char *texts[] = {kz_record_field(row, KZ_IN_SCIENTIFIC_NAME),
@@ -96,9 +96,9 @@ static bool bears(const kz_row *row, const char *wanted, bool hybrids_too) {
     return is_same_name(kz_record_field(row, KZ_IN_COMMON_NAME), wanted);
 }
 
-static bool bears_synonym(const kz_records_spec *spec, const kz_row *row) {
+static bool has_synonym(const kz_records_spec *spec, const kz_row *row) {
     for (int i = 0; i < spec->synonyms.count; i++)
-        if (bears(row, spec->synonyms.words[i], false))
+        if (has_name(row, spec->synonyms.words[i], false))
             return true;
     return false;
 }
@@ -120,14 +120,14 @@ void kz_species_count(kz_species_tally *tally, const kz_records_spec *spec, cons
     bool abbreviated = !wanted.narrow && kz_abbreviates(taxon.name, wanted.text);
     if (abbreviated)
         memcpy(taxon.name, wanted.text, sizeof taxon.name);
-    if (abbreviated || bears(row, spec->species, false) || bears_synonym(spec, row)) {
+    if (abbreviated || has_name(row, spec->species, false) || has_synonym(spec, row)) {
         tally->accepted[tally->accepted_count] = taxon;
         tally->accepted_count += *taxon.name || tally->accepted_count == 0;
         return;
     }
     if (strncasecmp(taxon.name, wanted.text, 1) == 0 &&
         is_same_text(epithet_of(taxon.name), epithet_of(wanted.text)))
-        tally->namesake = taxon;
+        tally->same_epithet = taxon;
     if (tally->accepted_count == 0 && *taxon.name && !strstr(tally->guess.all, taxon.name)) {
         tally->guess.typed = spec->species;
         kz_guess_offer(&tally->guess, taxon.name);
@@ -142,14 +142,14 @@ bool kz_species_check(kz_species_tally *tally, kz_record_table *table, const kz_
             table->error,
             "%s has no column of species; name it with `columns.species` (--column species=NAME)",
             row->path);
-    return !species || tally->accepted_count > 0 || table->census.count == 0 ||
+    return !species || tally->accepted_count > 0 || table->summary.count == 0 ||
            kz_refuse_doubtful(table->notes, table->error, "%s: no row is of the species \"%s\"; %s",
                               row->path, species, kz_guess_advice(&tally->guess));
 }
 
 /* The wanted name that the row's nearly spells, or NULL. A database's names are checked ones. */
 static const char *misspelt(const kz_records_spec *spec, const kz_row *row, const kz_taxon *taxon) {
-    if (*taxon->key || row->headings[KZ_IN_DOWNLOAD] || taxon->cross)
+    if (*taxon->key || row->headings[KZ_IN_DOWNLOAD] || taxon->hybrid)
         return NULL;
     for (int i = -1; i < spec->synonyms.count; i++) {
         const char *wanted = i < 0 ? spec->species : spec->synonyms.words[i];
@@ -165,29 +165,30 @@ static const char *misspelt(const kz_records_spec *spec, const kz_row *row, cons
 
 static bool is_distinct(const kz_records_spec *spec, const kz_row *row) {
     for (int i = 0; i < spec->distinct.count; i++)
-        if (bears(row, spec->distinct.words[i], false))
+        if (has_name(row, spec->distinct.words[i], false))
             return true;
     return false;
 }
 
-bool kz_species_judge(const kz_species_tally *tally, kz_record_table *table, const kz_row *row,
+bool kz_species_match(const kz_species_tally *tally, kz_record_table *table, const kz_row *row,
                       bool *wanted) {
     const kz_records_spec *spec = table->spec;
-    *wanted =
-        !spec->species || bears(row, spec->species, spec->begun_by_0_1) || bears_synonym(spec, row);
+    *wanted = !spec->species || has_name(row, spec->species, spec->begun_by_0_1) ||
+              has_synonym(spec, row);
     if (*wanted || spec->begun_by_0_1 || is_distinct(spec, row))
         return true;
     kz_taxon taxon = taxon_of(row);
     *wanted = !kz_species_name_of(spec->species, false).narrow && is_accepted(tally, &taxon);
     const char *near = *wanted ? NULL : misspelt(spec, row, &taxon);
-    if (*wanted && kz_abbreviates(taxon.name, tally->namesake.name) &&
-        !is_accepted(tally, &tally->namesake))
+    if (*wanted && kz_abbreviates(taxon.name, tally->same_epithet.name) &&
+        !is_accepted(tally, &tally->same_epithet))
         near = spec->species;
-    return !near || kz_record_doubt(table, row,
-                                    "\"%s\" may be meant for \"%s\". If it is, list it under "
-                                    "`synonyms` (--synonym); if it is another species, under "
-                                    "`distinct` (--distinct)",
-                                    *taxon.name ? taxon.name : taxon.common, near);
+    return !near ||
+           kz_refuse_doubtful_row(table, row,
+                                  "\"%s\" may be meant for \"%s\". If it is, list it under "
+                                  "`synonyms` (--synonym); if it is another species, under "
+                                  "`distinct` (--distinct)",
+                                  *taxon.name ? taxon.name : taxon.common, near);
 }
 
 /* A filter that lists names has chosen each of them. */
@@ -211,10 +212,11 @@ bool kz_species_keep(kz_species_tally *tally, kz_record_table *table, const kz_r
         tally->first = taxon;
         return true;
     }
-    return kz_record_doubt(table, row,
-                           "several species would be taken as one, among them %s and %s. Choose "
-                           "one with `species` (--species), and list any that are to count as it "
-                           "under `synonyms` (--synonym). If these are not the recorded species, "
-                           "name their column with `columns.species`, or set that to \"\"",
-                           tally->first.name, taxon.name);
+    return kz_refuse_doubtful_row(
+        table, row,
+        "several species would be taken as one, among them %s and %s. Choose "
+        "one with `species` (--species), and list any that are to count as it "
+        "under `synonyms` (--synonym). If these are not the recorded species, "
+        "name their column with `columns.species`, or set that to \"\"",
+        tally->first.name, taxon.name);
 }

@@ -54,7 +54,7 @@ static kz_phrase words_of(const char *heading) {
     return kz_phrase_of(heading);
 }
 
-bool kz_states_uncertainty(const kz_column_census *column) {
+bool kz_states_uncertainty(const kz_column_summary *column) {
     kz_phrase name = words_of(column->heading);
     bool measure = kz_phrase_count(&name, MEASURES) || (kz_phrase_count(&name, "error|err") &&
                                                         kz_phrase_count(&name, PLACES "|" UNITS));
@@ -78,7 +78,7 @@ static double unit_named_in(const char *heading) {
     return 0;
 }
 
-static double largest_of(const kz_column_census *column) {
+static double largest_of(const kz_column_summary *column) {
     double largest = 0;
     for (int i = 0; i < column->count; i++) {
         double number;
@@ -92,10 +92,10 @@ static double largest_of(const kz_column_census *column) {
 
 kz_uncertainty_units kz_uncertainty_units_of(const kz_record_table *table, const kz_row *row) {
     kz_uncertainty_units units = {0};
-    for (size_t place = 0; place < table->census.count; place++)
+    for (size_t place = 0; place < table->summary.count; place++)
         for (int i = 0; i < 2; i++) {
             const char *heading = row->headings[KZ_IN_UNCERTAINTY + i];
-            const kz_column_census *column = &table->census.columns[place];
+            const kz_column_summary *column = &table->summary.columns[place];
             if (!heading || strcmp(heading, kz_heading_at(row, place)) != 0)
                 continue;
             double largest = largest_of(column);

@@ -4,7 +4,7 @@
 #include "io/records/record_row.h"
 
 /* Whether the heading and the values are those of a place's uncertainty. */
-bool kz_states_uncertainty(const kz_column_census *column);
+bool kz_states_uncertainty(const kz_column_summary *column);
 
 /* Of KZ_IN_UNCERTAINTY and KZ_IN_PRECISION. */
 typedef struct {

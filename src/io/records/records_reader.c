@@ -1,8 +1,8 @@
-/* From the rows of a table to records. One pass learns what the columns hold, and a second judges
- * each row. */
+/* From the rows of a table to records. One pass summarises the columns, and a second reads each
+ * row. */
+#include "io/records/eradications.h"
 #include "io/records/record_columns.h"
 #include "io/records/record_dates.h"
-#include "io/records/record_fates.h"
 #include "io/records/record_filter.h"
 #include "io/records/record_place.h"
 #include "io/records/record_species.h"
@@ -78,20 +78,20 @@ typedef struct {
     kz_filter_tally filters;
     kz_species_tally species;
     kz_status_columns status;
-    kz_fates fates;
+    kz_eradications eradications;
     kz_place_columns place;
-    kz_error unread; /* why a date that nobody asked for could not be read */
+    kz_error date_error; /* why a date that nobody asked for could not be read */
 } reading;
 
 static bool wants_dates(const kz_records_spec *spec) {
     return spec->has_from || spec->has_until;
 }
 
-static bool survey_row(void *reader, const kz_row *row, kz_error *error) {
+static bool summarise_row(void *reader, const kz_row *row, kz_error *error) {
     reading *at = reader;
     kz_filters_tally(&at->filters, at->table.spec, row);
     kz_species_count(&at->species, at->table.spec, row);
-    return kz_census_add(&at->table.census, row, error);
+    return kz_table_summary_add(&at->table.summary, row, error);
 }
 
 static bool count_species(void *reader, const kz_row *row, kz_error *error) {
@@ -102,9 +102,9 @@ static bool count_species(void *reader, const kz_row *row, kz_error *error) {
 }
 
 /* The first pass. It is repeated for a column of species that only its content shows. */
-static bool survey(reading *at, const kz_table_source *source, kz_column *columns, int count) {
+static bool first_pass(reading *at, const kz_table_source *source, kz_column *columns, int count) {
     kz_error *error = at->table.error;
-    if (!kz_table_read(source, columns, count, survey_row, at, error) ||
+    if (!kz_table_read(source, columns, count, summarise_row, at, error) ||
         !kz_record_columns_find(&at->table, columns))
         return false;
     if (!at->table.spec->species || !columns[KZ_IN_SPECIES].place)
@@ -125,20 +125,20 @@ static void keep_headings(const reading *at, const kz_row *row) {
             records->unitless_fractions = units->fractions[i];
         }
     for (size_t i = 0; i < at->status.count && !*records->count_column; i++)
-        if (kz_states_count(at->status.columns[i].says))
+        if (kz_states_count(at->status.columns[i].role))
             kz_bare_name(kz_heading_at(row, at->status.columns[i].place), records->count_column);
 }
 
-static void tell_columns(const reading *at, const kz_row *row) {
+static void note_columns(const reading *at, const kz_row *row) {
     char used[512] = "";
     kz_append(used, sizeof used, "`%s`, `%s`", row->headings[KZ_IN_LON], row->headings[KZ_IN_LAT]);
     bool stated = false;
     for (size_t i = 0; i < at->status.count; i++) {
         const kz_status_column *column = &at->status.columns[i];
-        bool status = kz_states_status(column->says) || column->says == KZ_SAYS_FATE;
-        stated |= status || kz_states_count(column->says) || column->says == KZ_SAYS_AMOUNT ||
-                  column->says == KZ_SAYS_ASSAY;
-        if (status || kz_states_count(column->says) || column->says == KZ_SAYS_ASSAY)
+        bool status = kz_states_status(column->role) || column->role == KZ_COLUMN_ERADICATION;
+        stated |= status || kz_states_count(column->role) || column->role == KZ_COLUMN_AMOUNT ||
+                  column->role == KZ_COLUMN_ASSAY;
+        if (status || kz_states_count(column->role) || column->role == KZ_COLUMN_ASSAY)
             kz_append(used, sizeof used, ", `%s`%s", kz_heading_at(row, column->place),
                       status ? " (present or absent)" : "");
     }
@@ -160,7 +160,7 @@ static bool is_in_degrees(const char *crs) {
     return degrees;
 }
 
-static bool settle_columns(reading *at, const kz_row *row) {
+static bool resolve_columns(reading *at, const kz_row *row) {
     const kz_records_spec *spec = at->table.spec;
     const char *const *headings = row->headings;
     char bare[KZ_BARE_NAME];
@@ -179,7 +179,7 @@ static bool settle_columns(reading *at, const kz_row *row) {
         !kz_species_check(&at->species, &at->table, row) ||
         !kz_status_columns_find(&at->status, &at->table, row))
         return false;
-    tell_columns(at, row);
+    note_columns(at, row);
     keep_headings(at, row);
     return true;
 }
@@ -206,7 +206,7 @@ static bool keep(reading *at, const kz_row *row, kz_record record, kz_error *err
 }
 
 /* KZ_DROP_REASONS if the date is no reason. */
-static kz_drop_reason judge_date(const kz_records_spec *spec, kz_period when) {
+static kz_drop_reason date_drop_reason(const kz_records_spec *spec, kz_period when) {
     kz_date from = spec->has_from ? spec->from : INT32_MIN;
     kz_date until = spec->has_until ? spec->until : INT32_MAX;
     if (!wants_dates(spec))
@@ -223,66 +223,66 @@ static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_e
     kz_status_meaning meaning;
     if (wants_dates(spec) && !kz_record_period(spec, row, &record.when, error))
         return false;
-    if (judge_date(spec, record.when) != KZ_DROP_REASONS)
-        return drop(at, judge_date(spec, record.when));
+    if (date_drop_reason(spec, record.when) != KZ_DROP_REASONS)
+        return drop(at, date_drop_reason(spec, record.when));
     if (!kz_record_status(&at->table, &at->status, row, &record, &meaning))
         return false;
     if (meaning == KZ_STATUS_CAPTIVE)
         return drop(at, KZ_DROPPED_CAPTIVE);
-    if (meaning == KZ_STATUS_UNSURE || meaning == KZ_STATUS_MISTAKEN)
+    if (meaning == KZ_STATUS_UNSURE || meaning == KZ_STATUS_REJECTED)
         return drop(at, KZ_DROPPED_NO_STATUS);
     /* Dates that nobody asked for serve only to tell a return from an earlier detection. */
-    if (!wants_dates(spec) && at->status.has_fates &&
-        !kz_record_period(spec, row, &record.when, &at->unread))
+    if (!wants_dates(spec) && at->status.has_eradications &&
+        !kz_record_period(spec, row, &record.when, &at->date_error))
         record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
     if (meaning == KZ_STATUS_GONE && !spec->begun_by_0_1 &&
-        !kz_fates_add(&at->fates, &record, error))
+        !kz_eradications_add(&at->eradications, &record, error))
         return false;
     return keep(at, row, record, error);
 }
 
 /* A filter on the status chooses detections, and does not undo their eradication. */
-static bool read_filtered_fate(reading *at, const kz_row *row, kz_error *error) {
+static bool read_filtered_eradication(reading *at, const kz_row *row, kz_error *error) {
     const kz_records_spec *spec = at->table.spec;
     kz_row passing = *row;
-    bool fate = false;
+    bool eradicated = false;
     for (size_t i = 0; i < at->status.count; i++) {
         const kz_status_column *column = &at->status.columns[i];
         int filter = kz_filter_on(row, spec, kz_heading_at(row, column->place));
-        fate |= kz_states_fate(spec, row, column);
+        eradicated |= kz_states_eradication(spec, row, column);
         if (filter >= 0 && !spec->filters[filter].bounded &&
-            (kz_states_status(column->says) || column->says == KZ_SAYS_FATE))
+            (kz_states_status(column->role) || column->role == KZ_COLUMN_ERADICATION))
             passing.fields[KZ_IN_FILTERS + filter] = spec->filters[filter].values[0];
     }
-    if (fate && !kz_filters_judge(&at->filters, &at->table, &passing, &fate))
+    if (eradicated && !kz_filters_match(&at->filters, &at->table, &passing, &eradicated))
         return false;
-    if (fate && !kz_species_judge(&at->species, &at->table, row, &fate))
+    if (eradicated && !kz_species_match(&at->species, &at->table, row, &eradicated))
         return false;
-    if (!fate)
+    if (!eradicated)
         return true;
     kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}};
     if (!kz_record_place(&at->table, &at->place, row, &record))
         return false;
-    if (!kz_record_period(spec, row, &record.when, wants_dates(spec) ? error : &at->unread)) {
+    if (!kz_record_period(spec, row, &record.when, wants_dates(spec) ? error : &at->date_error)) {
         if (wants_dates(spec))
             return false;
         record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
     }
-    return isnan(record.x) || judge_date(spec, record.when) != KZ_DROP_REASONS ||
-           kz_fates_add(&at->fates, &record, error);
+    return isnan(record.x) || date_drop_reason(spec, record.when) != KZ_DROP_REASONS ||
+           kz_eradications_add(&at->eradications, &record, error);
 }
 
 static bool read_row(void *reader, const kz_row *row, kz_error *error) {
     reading *at = reader;
     bool passes;
-    if ((at->records->rows++ == 0 && !settle_columns(at, row)) ||
-        !kz_filters_judge(&at->filters, &at->table, row, &passes))
+    if ((at->records->rows++ == 0 && !resolve_columns(at, row)) ||
+        !kz_filters_match(&at->filters, &at->table, row, &passes))
         return false;
     if (!passes)
         return drop(at, KZ_DROPPED_FILTER) &&
-               (!at->status.has_fates || at->table.spec->begun_by_0_1 ||
-                read_filtered_fate(at, row, error));
-    if (!kz_species_judge(&at->species, &at->table, row, &passes))
+               (!at->status.has_eradications || at->table.spec->begun_by_0_1 ||
+                read_filtered_eradication(at, row, error));
+    if (!kz_species_match(&at->species, &at->table, row, &passes))
         return false;
     if (!passes)
         return drop(at, KZ_DROPPED_SPECIES);
@@ -303,7 +303,7 @@ static bool finish(reading *at, kz_error *error) {
                             "%s: no row meets all that `filter` and `species` ask; ask for less",
                             spec->file))
         return false;
-    kz_fates_follow(&at->fates, records);
+    kz_eradications_apply(&at->eradications, records);
     bool overridden = false;
     for (size_t i = 0; i < records->count && !spec->several_dates; i++) {
         kz_record *record = &records->records[i];
@@ -311,10 +311,10 @@ static bool finish(reading *at, kz_error *error) {
         overridden |= present != record->present;
         record->present = present;
     }
-    if (overridden && at->unread.status &&
+    if (overridden && at->date_error.status &&
         !kz_refuse_doubtful(at->table.notes, error,
                             "%s. Dates must tell whether a detection came before its eradication",
-                            at->unread.message))
+                            at->date_error.message))
         return false;
     if (at->place.private_used)
         kz_note(at->table.notes, KZ_WARNING,
@@ -364,13 +364,13 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
     int count = KZ_IN_FILTERS + spec->filter_count;
     reading at = {.table = {.spec = spec, .notes = notes, .error = error}, .records = records};
     kz_table_source source = {spec->file, spec->table, &records->crs, spec->memory};
-    bool ok =
-        check_words(spec, error) && (spec->begun_by_0_1 || survey(&at, &source, columns, count));
+    bool ok = check_words(spec, error) &&
+              (spec->begun_by_0_1 || first_pass(&at, &source, columns, count));
     kz_records_free(records); /* the second pass gives the CRS again */
     ok = ok && kz_table_read(&source, columns, count, read_row, &at, error) && finish(&at, error);
-    kz_census_free(&at.table.census);
+    kz_table_summary_free(&at.table.summary);
     free(at.status.columns);
-    free(at.fates.rows);
+    free(at.eradications.rows);
     if (!ok)
         kz_records_free(records);
     return ok;

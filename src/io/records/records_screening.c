@@ -5,7 +5,7 @@
 
 /* Real counts have a long tail, but no such gap in it, nor one so far above the median that it
  * outweighs all below it. */
-enum { LEAST_OUTSIZED = 5000, GAP = 100, TIMES_MEDIAN = 1000 };
+enum { LEAST_OUTLIER = 5000, GAP = 100, TIMES_MEDIAN = 1000 };
 
 static const double METRES_PER_DEGREE = 111e3;
 
@@ -15,7 +15,7 @@ static double longer_side(const kz_grid *grid) {
 }
 
 bool kz_record_is_vague(const kz_record *record, const kz_grid *grid) {
-    /* A cell of 1 km may be a hair less after a change of units. */
+    /* A cell of 1 km may be slightly less after a change of units. */
     return record->uncertainty > longer_side(grid) * (1 + 1e-6);
 }
 
@@ -70,7 +70,7 @@ bool kz_records_find_outsized(const kz_records *records, uint32_t *least, kz_err
     *least = 0;
     uint64_t below = 0;
     for (size_t i = 0; i < size && !*least; below += counts[i++])
-        if (i >= (size + 1) / 2 && counts[i] >= LEAST_OUTSIZED &&
+        if (i >= (size + 1) / 2 && counts[i] >= LEAST_OUTLIER &&
             (counts[i] / GAP >= counts[i - 1] ||
              (counts[i] > below && counts[i] / TIMES_MEDIAN >= counts[(size - 1) / 2])))
             *least = counts[i];

@@ -6,11 +6,11 @@
 /* Whether its uncertainty is more than the longer side of a cell. */
 bool kz_record_is_vague(const kz_record *record, const kz_grid *grid);
 
-/* For evidence about single cells. Refuses if that leaves no record. */
+/* For comparisons of single cells. Refuses if that leaves no record. */
 bool kz_records_drop_vague(kz_records *records, const char *path, const kz_grid *grid,
                            kz_error *error);
 
-/* The least count that dwarfs most of the others; 0 if none does. */
+/* The least count that is an outlier above the others; 0 if none is. */
 bool kz_records_find_outsized(const kz_records *records, uint32_t *least, kz_error *error);
 
 /* Refuses an uncertainty without a unit, if it could make its record vague. */

@@ -9,45 +9,45 @@
 typedef struct {
     kz_status_meaning meaning;
     double count; /* NaN if none is stated */
-} tally;
+} count_field;
 
-static bool parse_count(const kz_evidence *at, const char *text, double *count) {
+static bool parse_count(const kz_row_status *at, const char *text, double *count) {
     bool comma = at->row->decimal_comma || strchr(kz_record_field(at->row, KZ_IN_LON), ',');
     return kz_parse_count(text, comma, count);
 }
 
-static tally read_tally(const kz_evidence *at, const kz_status_column *column) {
+static count_field parse_count_field(const kz_row_status *at, const kz_status_column *column) {
     const char *text = kz_text_of(at, column);
     double count;
     if (!*text)
-        return (tally){KZ_STATUS_BLANK, NAN};
+        return (count_field){KZ_STATUS_BLANK, NAN};
     if (parse_count(at, text, &count))
-        return (tally){
+        return (count_field){
             kz_is_among(text, "?|unknown") ? KZ_STATUS_BLANK : kz_status_of_amount(count), count};
-    kz_status_meaning meaning = kz_as_mapped(at->table->spec, text);
+    kz_status_meaning meaning = kz_user_status_of(at->table->spec, text);
     if (meaning != KZ_STATUS_UNKNOWN || !isalpha((unsigned char)*text))
-        return (tally){meaning, NAN};
+        return (count_field){meaning, NAN};
     meaning = kz_status_word_of(text).meaning;
     /* EDDMapS describes abundance in its own words, and A and F are of the DAFOR scale. */
     bool described = kz_mentions(kz_heading_of(at, column), "abundance") &&
                      (meaning == KZ_STATUS_UNKNOWN || kz_is_among(text, "a|f"));
-    return (tally){described ? KZ_STATUS_BLANK : meaning, NAN};
+    return (count_field){described ? KZ_STATUS_BLANK : meaning, NAN};
 }
 
-static bool refuse_text(const kz_evidence *at, const kz_status_column *column) {
+static bool refuse_text(const kz_row_status *at, const kz_status_column *column) {
     return kz_refuse(at->table->error,
                      "%s:%ld: %s = \"%.100s\": must be a whole number in plain digits, up to "
-                     "4e9, or one like 5+ or 2-5. List a word under " KZ_MAP_WORDS
+                     "4e9, or one like 5+ or 2-5. List a word under " KZ_STATUS_KEYS
                      ", or take no counts from the table with columns.count = \"\"",
                      at->row->path, at->row->line, kz_heading_of(at, column),
                      kz_text_of(at, column));
 }
 
-static bool take_count(kz_evidence *at, const kz_status_column *column, double count) {
+static bool take_count(kz_row_status *at, const kz_status_column *column, double count) {
     if (isnan(count))
         return true;
     if (at->counted && at->record->count != count)
-        return kz_record_doubt(
+        return kz_refuse_doubtful_row(
             at->table, at->row,
             "`%s` and `%s` could both be the count, and differ; choose with "
             "`columns.count` (--column count=NAME), or list both there to add them up",
@@ -57,67 +57,71 @@ static bool take_count(kz_evidence *at, const kz_status_column *column, double c
     return true;
 }
 
-static void state(kz_evidence *at, const kz_status_column *column, kz_status_meaning meaning) {
-    kz_say(at->said, meaning, column);
-    at->firm |= meaning == KZ_STATUS_PRESENT && !column->weak;
+static void note_status(kz_row_status *at, const kz_status_column *column,
+                        kz_status_meaning meaning) {
+    kz_keep_first(at->stated_by, meaning, column);
+    at->explicit_presence |= meaning == KZ_STATUS_PRESENT && !column->weak;
 }
 
-static bool hear_whole(kz_evidence *at, const kz_status_column *column) {
-    tally read = read_tally(at, column);
+static bool read_total(kz_row_status *at, const kz_status_column *column) {
+    count_field read = parse_count_field(at, column);
     if (read.meaning == KZ_STATUS_UNKNOWN)
         return refuse_text(at, column);
-    state(at, column, read.meaning);
+    note_status(at, column, read.meaning);
     return take_count(at, column, read.count);
 }
 
 /* A stage's 0 is an absence only if no other stage was seen, and no whole count stated. */
-static bool hear_parts(kz_evidence *at) {
-    const kz_status_column *said[KZ_MEANINGS] = {0};
+static bool read_parts(kz_row_status *at) {
+    const kz_status_column *stated_by[KZ_MEANINGS] = {0};
     const kz_status_column *first = NULL;
     double sums[KZ_ADDS_NOTHING] = {0};
     for (size_t i = 0; i < at->columns->count; i++) {
         const kz_status_column *column = &at->columns->columns[i];
-        if (column->says != KZ_SAYS_PART)
+        if (column->role != KZ_COLUMN_PARTIAL_COUNT)
             continue;
-        tally read = read_tally(at, column);
+        count_field read = parse_count_field(at, column);
         bool adds = column->adds != KZ_ADDS_NOTHING;
         if (read.meaning == KZ_STATUS_UNKNOWN && adds)
             return refuse_text(at, column);
         if (read.meaning == KZ_STATUS_UNKNOWN)
             at->doubtful = column;
-        kz_say(adds || read.meaning == KZ_STATUS_PRESENT ? said : at->hinted, read.meaning, column);
+        kz_keep_first(adds || read.meaning == KZ_STATUS_PRESENT ? stated_by : at->implied_by,
+                      read.meaning, column);
         if (adds && read.count > 0) {
             sums[column->adds] += read.count;
             first = first ? first : column;
         }
     }
-    if (said[KZ_STATUS_PRESENT])
-        state(at, said[KZ_STATUS_PRESENT], KZ_STATUS_PRESENT);
+    if (stated_by[KZ_STATUS_PRESENT])
+        note_status(at, stated_by[KZ_STATUS_PRESENT], KZ_STATUS_PRESENT);
     for (int meaning = KZ_STATUS_ABSENT; meaning < KZ_MEANINGS; meaning++)
-        if (said[meaning] && !said[KZ_STATUS_PRESENT] && !at->firm && !at->counted)
-            state(at, said[meaning], (kz_status_meaning)meaning);
+        if (stated_by[meaning] && !stated_by[KZ_STATUS_PRESENT] && !at->explicit_presence &&
+            !at->counted)
+            note_status(at, stated_by[meaning], (kz_status_meaning)meaning);
     return !first || at->counted ||
            take_count(at, first, sums[KZ_ADDS_UP] + fmax(sums[KZ_ADDS_ADULTS], sums[KZ_ADDS_SEX]));
 }
 
-static bool hear_number(kz_evidence *at, const kz_status_column *column) {
+static bool read_number(kz_row_status *at, const kz_status_column *column) {
     const char *chosen = at->table->spec->present;
-    tally read = read_tally(at, column);
+    count_field read = parse_count_field(at, column);
     if (read.meaning == KZ_STATUS_UNKNOWN || read.meaning == KZ_STATUS_UNSURE)
         at->doubtful = column;
     if (!chosen || *chosen)
-        kz_say(at->hinted, read.meaning, column);
-    at->firm |= read.meaning == KZ_STATUS_PRESENT && !column->weak;
-    /* Of two such numbers, one that names what it counts yields to one that does not. */
-    if (at->counted && (at->counted->says != KZ_SAYS_NUMBER || column->weak > at->counted->weak))
+        kz_keep_first(at->implied_by, read.meaning, column);
+    at->explicit_presence |= read.meaning == KZ_STATUS_PRESENT && !column->weak;
+    /* Of two such numbers, one that does not name what it counts takes precedence. */
+    if (at->counted &&
+        (at->counted->role != KZ_COLUMN_POSSIBLE_COUNT || column->weak > at->counted->weak))
         return true;
     if (at->counted && at->counted->weak > column->weak && !isnan(read.count))
         at->counted = NULL;
     return take_count(at, column, read.count);
 }
 
-/* Darwin Core's other way to count, which yields to `individualCount`. */
-static void hear_quantity(kz_evidence *at, const kz_status_column *column) {
+/* Darwin Core's other way to count, used where there is no `individualCount`. */
+static void read_quantity(kz_row_status *at, const kz_status_column *column) {
     double count;
     if (!at->counted && at->table->spec->counts.count == 0 &&
         kz_spells(kz_record_field(at->row, KZ_IN_QUANTITY_TYPE), "individual|individuals") &&
@@ -126,22 +130,22 @@ static void hear_quantity(kz_evidence *at, const kz_status_column *column) {
         at->record->count = (uint32_t)count;
 }
 
-bool kz_hear_counts(kz_evidence *at) {
+bool kz_row_read_counts(kz_row_status *at) {
     const kz_status_column *columns = at->columns->columns;
     const kz_status_column *end = columns + at->columns->count;
     for (const kz_status_column *column = columns; column < end; column++)
-        if (column->says == KZ_SAYS_COUNT && !hear_whole(at, column))
+        if (column->role == KZ_COLUMN_COUNT && !read_total(at, column))
             return false;
-    if (!hear_parts(at))
+    if (!read_parts(at))
         return false;
     for (const kz_status_column *column = columns; column < end; column++) {
-        if (column->says == KZ_SAYS_NUMBER && !hear_number(at, column))
+        if (column->role == KZ_COLUMN_POSSIBLE_COUNT && !read_number(at, column))
             return false;
-        if (column->says == KZ_SAYS_AMOUNT)
-            hear_quantity(at, column);
+        if (column->role == KZ_COLUMN_AMOUNT)
+            read_quantity(at, column);
         if (column->chosen && column->named) {
             at->chosen = column;
-            at->chosen_says = read_tally(at, column).meaning;
+            at->chosen_meaning = parse_count_field(at, column).meaning;
         }
     }
     return true;

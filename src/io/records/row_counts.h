@@ -1,7 +1,7 @@
 /* How many individuals a row states, from all its columns of counts. */
 #pragma once
 
-#include "io/records/row_evidence.h"
+#include "io/records/row_status.h"
 
-/* Sets the record's `count`, and says what the counts show of its presence. */
-bool kz_hear_counts(kz_evidence *at);
+/* Sets the record's `count`, and records the status that the counts show. */
+bool kz_row_read_counts(kz_row_status *at);

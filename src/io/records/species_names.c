@@ -65,10 +65,10 @@ kz_species_name kz_species_name_of(const char *text, bool scientific) {
     int words = 0;
     while (next_word(&text, word)) {
         bool sign = kz_is_among(word, "x");
-        name.cross |= sign && words >= 2 && *text;
-        bool first_two = !name.cross && !sign && words++ < 2;
-        name.narrow |= !name.cross && !sign && !first_two && islower((unsigned char)*word);
-        if (name.cross || first_two || (common && !sign && !kz_is_among(word, STAGES))) {
+        name.hybrid |= sign && words >= 2 && *text;
+        bool first_two = !name.hybrid && !sign && words++ < 2;
+        name.narrow |= !name.hybrid && !sign && !first_two && islower((unsigned char)*word);
+        if (name.hybrid || first_two || (common && !sign && !kz_is_among(word, STAGES))) {
             add_letters(name.text, " ", *name.text ? 1 : 0);
             add_letters(name.text, word, strlen(word));
         }

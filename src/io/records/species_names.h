@@ -7,7 +7,7 @@ typedef struct {
     /* "Aus bus" without author or subspecies, also for "Aus x bus"; "Aus bus x cus"; or the whole
      * of a common name. */
     char text[KZ_BARE_NAME];
-    bool cross;  /* of two parents */
+    bool hybrid; /* of two parents */
     bool narrow; /* a lower rank may follow the second word */
 } kz_species_name;
 

@@ -7,4 +7,4 @@
 bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, const kz_row *row);
 
 /* By the user's `present`, `absent` and `eradicated`; or else unknown. */
-kz_status_meaning kz_as_mapped(const kz_records_spec *spec, const char *text);
+kz_status_meaning kz_user_status_of(const kz_records_spec *spec, const char *text);

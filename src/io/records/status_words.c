@@ -16,7 +16,7 @@
     "confirmed|verified|successfully|locally|declared|now|result|test|widespread|localised|"       \
     "localized|id|identification"
 
-enum { LONGEST_DENIAL = 4 }; /* in words */
+enum { LONGEST_NEGATION = 4 }; /* in words */
 
 /* Whole values, without their spaces and punctuation. */
 static const struct {
@@ -51,7 +51,7 @@ static const struct {
      "unknown|doubtful|uncertain|unsure|pending|inconclusive|undetermined|unconfirmed|unverified|"
      "notconfirmed|notsurveyed|unsurveyed|notsampled|nottested|notchecked|notrecorded|nodata|"
      "unprocessed|untested|unchecked|notknown|noinformation"},
-    {{KZ_STATUS_MISTAKEN, KZ_WORD_COMMON},
+    {{KZ_STATUS_REJECTED, KZ_WORD_COMMON},
      "misidentified|misidentification|falsepositive|rejected|incorrect|notaccepted|erroneous|"
      "notacceptedincorrect|notacceptedunabletoverify|excluded"},
     {{KZ_STATUS_CAPTIVE, KZ_WORD_COMMON}, KZ_CAPTIVE_WORDS},
@@ -67,7 +67,7 @@ static kz_status_word look_up(const char *text) {
 }
 
 /* "none found", "EAB not detected", "no egg masses seen", "no sign of it" */
-static kz_status_word read_denial(const kz_phrase *phrase, const char *text) {
+static kz_status_word read_negation(const kz_phrase *phrase, const char *text) {
     int findings = kz_phrase_count(phrase, FINDINGS);
     const char *last = phrase->words[phrase->count - 1];
     bool one_clause = !strpbrk(text, ",;") && !kz_phrase_count(phrase, "but|only|other|new|more");
@@ -90,7 +90,7 @@ static kz_status_word read_statement(const kz_phrase *phrase) {
     int others = 0;
     for (int i = 0; i < phrase->count; i++) {
         kz_status_word word = look_up(phrase->words[i]);
-        if (word.weight != KZ_WORD_PLAIN)
+        if (word.specificity != KZ_WORD_PLAIN)
             others += !kz_is_among(phrase->words[i], FILLERS);
         else if (found.meaning == KZ_STATUS_UNKNOWN || found.meaning == word.meaning)
             found = word;
@@ -133,22 +133,22 @@ static kz_status_word read_whole(const char *text) {
         return word;
     if (negations == 0)
         return read_statement(&phrase);
-    kz_status_word denial = read_denial(&phrase, text);
-    bool telling = kz_phrase_count(&phrase, FINDINGS "|established") > 0;
-    return telling ? denial : word;
+    kz_status_word negation = read_negation(&phrase, text);
+    bool specific = kz_phrase_count(&phrase, FINDINGS "|established") > 0;
+    return specific ? negation : word;
 }
 
-static bool takes_back(const char *detail) {
+static bool contradicts_presence(const char *detail) {
     kz_phrase phrase = kz_phrase_of(detail);
     kz_status_word whole = read_whole(detail);
-    bool back = whole.meaning > KZ_STATUS_PRESENT || whole.weight == KZ_WORD_LIKELY ||
+    bool back = whole.meaning > KZ_STATUS_PRESENT || whole.specificity == KZ_WORD_LIKELY ||
                 strchr(detail, '?') ||
                 kz_phrase_count(&phrase, "captivity|cultivation|formerly|previously|possibly|"
                                          "probably|suspected|dead|" KZ_REMOVAL_WORDS) ||
                 kz_spells(detail, "control|controlsample");
     for (int i = 0; i < phrase.count; i++) {
         kz_status_word word = look_up(phrase.words[i]);
-        back |= word.meaning > KZ_STATUS_PRESENT && word.weight != KZ_WORD_ANSWER;
+        back |= word.meaning > KZ_STATUS_PRESENT && word.specificity != KZ_WORD_ANSWER;
     }
     return back;
 }
@@ -168,15 +168,15 @@ kz_status_word kz_status_word_of(const char *text) {
                                     : KZ_STATUS_ABSENT,
                                 KZ_WORD_LIKELY};
     if (kz_spells(lead, "present|transient|positive|detected|established") &&
-        !takes_back(detail + strspn(detail, ",:( -")))
+        !contradicts_presence(detail + strspn(detail, ",:( -")))
         return (kz_status_word){KZ_STATUS_PRESENT, KZ_WORD_COMMON};
     return whole;
 }
 
-bool kz_may_deny(const char *text) {
+bool kz_may_mean_absence(const char *text) {
     kz_status_word word = kz_status_word_of(text);
     if (word.meaning != KZ_STATUS_UNKNOWN) /* ND is also a state */
-        return word.meaning == KZ_STATUS_ABSENT && word.weight != KZ_WORD_ANSWER &&
+        return word.meaning == KZ_STATUS_ABSENT && word.specificity != KZ_WORD_ANSWER &&
                !kz_spells(text, "nd");
     if (kz_spells(
             text,
@@ -184,7 +184,7 @@ bool kz_may_deny(const char *text) {
             "blank|inactive|vacant|gone|gesund|leer|sain|vide|sano|gezond|leeg|" KZ_REMOVAL_WORDS))
         return true;
     kz_phrase phrase = kz_phrase_of(text);
-    if (phrase.count == 0 || phrase.count > LONGEST_DENIAL || strpbrk(text, "0123456789") ||
+    if (phrase.count == 0 || phrase.count > LONGEST_NEGATION || strpbrk(text, "0123456789") ||
         kz_mentions(text, "name|data|info|details|comment|comments|answer|value|photo|image"))
         return false;
     return kz_is_among(phrase.words[phrase.count - 1], "free|frei") ||
@@ -194,7 +194,7 @@ bool kz_may_deny(const char *text) {
                        "ninguna|nessun|nessuno|nessuna|ingen|brak");
 }
 
-bool kz_says_captive(const char *text) {
+bool kz_means_captive(const char *text) {
     /* Darwin Core's degrees of establishment, by their addresses and their categories. */
     if (strstr(text, "://"))
         text = strrchr(text, '/');

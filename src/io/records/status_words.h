@@ -15,7 +15,7 @@ typedef enum {
     KZ_STATUS_ABSENT,
     KZ_STATUS_GONE,     /* it was there, and then eradicated or failed */
     KZ_STATUS_UNSURE,   /* not known, or not looked for */
-    KZ_STATUS_MISTAKEN, /* the record was rejected */
+    KZ_STATUS_REJECTED, /* the record was rejected */
     KZ_STATUS_CAPTIVE,
 } kz_status_meaning;
 
@@ -25,17 +25,17 @@ typedef enum {
     KZ_WORD_COMMON, /* "none", "treated": also said of other things */
     KZ_WORD_LIKELY, /* "no beetles found": a status, if it is about the species */
     KZ_WORD_PLAIN,  /* "not detected": a status */
-} kz_word_weight;
+} kz_word_specificity;
 
 typedef struct {
     kz_status_meaning meaning;
-    kz_word_weight weight;
+    kz_word_specificity specificity;
 } kz_status_word;
 
 kz_status_word kz_status_word_of(const char *text);
 
 /* Whether it would be an absence if it were said of the species: "healthy", "no damage". */
-bool kz_may_deny(const char *text);
+bool kz_may_mean_absence(const char *text);
 
 /* Of a value in a column about a record's origin. */
-bool kz_says_captive(const char *text);
+bool kz_means_captive(const char *text);

@@ -22,35 +22,32 @@ static bool make_room(kz_row_fields *fields, size_t length) {
     return !fields->out_of_memory;
 }
 
-/* The bytes of the space that starts at `text` or, if `backward`, ends there. */
-static size_t space_at(const char *text, size_t length, bool backward) {
-    if (length >= 1 && (unsigned char)text[backward ? length - 1 : 0] <= ' ')
+/* The bytes of the space that starts at `text`, or 0. */
+static size_t space_at(const char *text, size_t length) {
+    if ((unsigned char)*text <= ' ')
         return 1;
-    return length >= 2 && memcmp(text + (backward ? length - 2 : 0), NO_BREAK_SPACE, 2) == 0 ? 2
-                                                                                             : 0;
+    return length >= 2 && memcmp(text, NO_BREAK_SPACE, 2) == 0 ? 2 : 0;
 }
 
 static void take_field(void *bytes, size_t length, void *context) {
     kz_row_fields *fields = context;
-    const char *text = length ? bytes : "";
+    const char *text = bytes;
     /* Quotes round a field are still there if the row was split without regard to them. */
     if (length >= 2 && text[0] == '"' && text[length - 1] == '"') {
         text++;
         length -= 2;
     }
-    for (size_t space; (space = space_at(text, length, false)); length -= space)
-        text += space;
-    while (space_at(text, length, true))
-        length -= space_at(text, length, true);
     if (!make_room(fields, length + 1))
         return;
-    fields->starts[fields->count++] = fields->length;
-    /* Any run of spaces within is one plain space, so that names that look alike are alike. */
+    size_t start = fields->starts[fields->count++] = fields->length;
+    /* Words are joined by one plain space, so that names that look alike are alike. */
     for (size_t i = 0, space = 0; i < length; i += space ? space : 1) {
         bool follows_space = space > 0;
-        space = space_at(text + i, length - i, false);
-        if (!space || !follows_space)
-            fields->text[fields->length++] = (char)(space ? ' ' : text[i]);
+        space = space_at(text + i, length - i);
+        if (!space && follows_space && fields->length > start)
+            fields->text[fields->length++] = ' ';
+        if (!space)
+            fields->text[fields->length++] = text[i];
     }
     fields->text[fields->length++] = '\0';
 }

@@ -1,4 +1,6 @@
-/* Splits one row of delimited text, with libcsv. */
+/* Splits one row of delimited text, with libcsv. It is given a row at a time, so that one with a
+ * stray quote can be split again under other rules: given the whole file, libcsv and GDAL's CSV
+ * driver may both join such a row to the next, and report nothing. */
 #pragma once
 
 #include <stdbool.h>

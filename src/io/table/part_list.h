@@ -13,8 +13,8 @@ typedef enum {
 typedef struct {
     kz_table_part_kind kind;
     char *name;
-    bool has_shapes;     /* lines or polygons */
-    bool aside;          /* read only if the user names it */
+    bool has_shapes; /* lines or polygons */
+    bool only_if_named;
     const char *axes[2]; /* the headings of points */
     char *crs;           /* of points; NULL if unstated, or longitude and latitude */
     char *member;        /* of text: the path by which GDAL opens it */

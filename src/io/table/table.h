@@ -10,7 +10,7 @@ enum { KZ_MAX_COLUMNS = 56 }; /* that one reader asks for; a file may have any n
 
 /* A column that is asked for. Names match whatever their case, spaces and punctuation. */
 typedef struct {
-    const char *key;  /* the setting that names it, "columns.lon"; NULL takes the first of twins */
+    const char *key;  /* the setting that names it, "columns.lon"; if NULL, the first match wins */
     const char *name; /* the user's choice, which must exist; "" for none; or NULL */
     /* Otherwise the first of these that exists; ends with NULL. "*year" is any that ends so. */
     const char *const *usual;

@@ -24,12 +24,12 @@ bool kz_is_table(const char *path) {
         return format != KZ_TABLE_UNKNOWN;
     kz_table_parts all;
     kz_error ignored;
-    bool sound = kz_table_parts_open(&all, path, &ignored);
+    bool intact = kz_table_parts_open(&all, path, &ignored);
     bool points = false;
     bool shapes = false;
-    for (const kz_table_part *part = all.parts; sound && part < all.parts + all.count; part++) {
-        points |= !part->aside && part->kind == KZ_PART_POINTS;
-        shapes |= !part->aside && part->has_shapes;
+    for (const kz_table_part *part = all.parts; intact && part < all.parts + all.count; part++) {
+        points |= !part->only_if_named && part->kind == KZ_PART_POINTS;
+        shapes |= !part->only_if_named && part->has_shapes;
     }
     kz_table_parts_close(&all);
     return !shapes && (points || format == KZ_TABLE_ZIP);
@@ -96,7 +96,7 @@ static bool refuse_all(const search *at) {
     for (int i = 0; i < at->all.count; i++) {
         const kz_table_part *part = &at->all.parts[i];
         kz_append(names, sizeof names, "%s%s", i ? ", " : "", part->name);
-        events |= part->aside && strcmp(kz_file_name(part->name), "event.txt") == 0;
+        events |= part->only_if_named && strcmp(kz_file_name(part->name), "event.txt") == 0;
     }
     if (events)
         return kz_refuse(at->error,
@@ -119,7 +119,7 @@ static bool find_fitting(const search *at, const kz_table_part **chosen) {
     for (int i = 0; i < at->all.count; i++) {
         const kz_table_part *part = &at->all.parts[i];
         bool fits = false;
-        if (!part->aside && !try_part(at, part, &fits))
+        if (!part->only_if_named && !try_part(at, part, &fits))
             return false;
         if (fits) {
             kz_append(names, sizeof names, "%s\"%s\"", count++ ? ", " : "", part->name);

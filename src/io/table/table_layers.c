@@ -24,7 +24,7 @@ static bool has_driver(GDALDatasetH dataset, const char *names) {
     return kz_is_among(GDALGetDriverShortName(GDALGetDatasetDriver(dataset)), names);
 }
 
-static bool is_sound(const char *path, kz_error *error) {
+static bool is_intact(const char *path, kz_error *error) {
     return CPLGetLastErrorType() != CE_Failure ||
            kz_refuse(error, "%s is damaged or incomplete (%s); download or save it again", path,
                      CPLGetLastErrorMsg());
@@ -91,10 +91,10 @@ static bool add_layer(kz_table_parts *parts, GDALDatasetH dataset, OGRLayerH lay
     }
     find_kind(part);
     /* The points of a track are where the surveyor walked. */
-    part->aside =
+    part->only_if_named =
         (has_driver(dataset, "GPX") && strcmp(own, "waypoints") != 0) ||
         (GDALDatasetGetLayerCount(dataset) > 1 && OGR_L_GetFeatureCount(layer, TRUE) == 0);
-    return is_sound(parts->path, error) && (part->kind != KZ_PART_POINTS || find_crs(part, error));
+    return is_intact(parts->path, error) && (part->kind != KZ_PART_POINTS || find_crs(part, error));
 }
 
 /* GDAL opens the shapes alone, and every absence would then be a sighting. */
@@ -127,7 +127,7 @@ bool kz_table_layers_list(kz_table_parts *parts, const char *member, const char 
                          parts->path, member, CPLGetLastErrorMsg());
     if (!dataset)
         return false;
-    bool ok = (!has_driver(dataset, "XLSX") || is_sound(parts->path, error)) &&
+    bool ok = (!has_driver(dataset, "XLSX") || is_intact(parts->path, error)) &&
               has_attributes(dataset, parts->path, error);
     CPLErrorReset();
     for (int i = 0; ok && i < GDALDatasetGetLayerCount(dataset); i++)
@@ -247,7 +247,7 @@ bool kz_table_layer_write(const kz_table_part *part, const char *path, bool whol
     for (long row = 0; ok && (whole || (part->kind == KZ_PART_SHEET && row < HEAD_ROWS)) &&
                        (feature = OGR_L_GetNextFeature(part->layer));
          row++) {
-        ok = is_sound(path, error) && put_feature(part, feature, path, text, error) &&
+        ok = is_intact(path, error) && put_feature(part, feature, path, text, error) &&
              (!shifted_dates || !has_date_cell(feature) ||
               kz_refuse(error,
                         "%s counts its dates from 1904, which GDAL would read four years early; "
@@ -256,5 +256,5 @@ bool kz_table_layer_write(const kz_table_part *part, const char *path, bool whol
         OGR_F_Destroy(feature);
     }
     keep_cells_as_text(false);
-    return ok && is_sound(path, error);
+    return ok && is_intact(path, error);
 }

@@ -46,9 +46,9 @@ static void prefer_occurrences(kz_table_parts *parts, const char *meta_path) {
         found |= strcmp(kz_file_name(parts->parts[i].name), wanted) == 0;
     for (int i = 0; found && i < parts->count; i++) {
         const char *name = kz_file_name(parts->parts[i].name);
-        parts->parts[i].aside |= stated
-                                     ? strcmp(name, wanted) != 0
-                                     : kz_is_among(name, "verbatim.txt|multimedia.txt|event.txt");
+        parts->parts[i].only_if_named |=
+            stated ? strcmp(name, wanted) != 0
+                   : kz_is_among(name, "verbatim.txt|multimedia.txt|event.txt");
     }
     CPLDestroyXMLNode(meta);
 }
@@ -146,12 +146,12 @@ static bool unpack(const kz_table_part *part, const char *path, bool whole, FILE
                        (count = VSIFReadL(piece, 1, sizeof piece, member)) > 0;
          size += count)
         fwrite(piece, 1, count, text);
-    bool sound = member && CPLGetLastErrorType() != CE_Failure &&
-                 (!whole || (VSIFSeekL(member, 0, SEEK_END) == 0 && VSIFTellL(member) == size));
+    bool intact = member && CPLGetLastErrorType() != CE_Failure &&
+                  (!whole || (VSIFSeekL(member, 0, SEEK_END) == 0 && VSIFTellL(member) == size));
     if (member)
         VSIFCloseL(member);
     /* A full disk is reported when the text is mapped. */
-    return sound || ferror(text) ||
+    return intact || ferror(text) ||
            kz_refuse(error,
                      "%s: %s is damaged or incomplete, or has a password; download it again, or "
                      "unpack it",

@@ -26,7 +26,7 @@
 typedef struct {
     int edited_line, line;
     const char *file, *text;
-} passage;
+} source_span;
 
 typedef struct {
     kz_document *document;
@@ -34,8 +34,8 @@ typedef struct {
     FILE *edited;
     int edited_line, includes, nesting;
     bool after_key; /* the last sign was = or :, so what follows is no entry of a list */
-    passage passages[2 * KZ_MAX_INCLUDES + 1];
-    int passage_count;
+    source_span spans[2 * KZ_MAX_INCLUDES + 1];
+    int span_count;
 } editor;
 
 char *kz_document_load(kz_document *document, const char *path, kz_error *error) {
@@ -64,9 +64,9 @@ char *kz_document_join(kz_document *document, const char *file, const char *path
     return kz_document_format(document, error, "%.*s%s", folder, file, path);
 }
 
-static const passage *passage_at(const editor *edit, int edited_line, int *line) {
-    const passage *at = &edit->passages[edit->passage_count - 1];
-    while (at > edit->passages && at->edited_line > edited_line)
+static const source_span *span_at(const editor *edit, int edited_line, int *line) {
+    const source_span *at = &edit->spans[edit->span_count - 1];
+    while (at > edit->spans && at->edited_line > edited_line)
         at--;
     *line = at->line + edited_line - at->edited_line;
     return at;
@@ -74,7 +74,7 @@ static const passage *passage_at(const editor *edit, int edited_line, int *line)
 
 static bool refuse_line(const editor *edit, int edited_line, const char *problem) {
     int line;
-    const passage *at = passage_at(edit, edited_line, &line);
+    const source_span *at = span_at(edit, edited_line, &line);
     const char *text = at->text;
     for (int i = 1; i < line && strchr(text, '\n') && strchr(text, '\n')[1]; i++)
         text = strchr(text, '\n') + 1;
@@ -152,7 +152,7 @@ static bool edit_text(editor *edit, const char *text, const char *file);
 
 static const char *edit_include(editor *edit, const char *text) {
     int line;
-    passage outer = *passage_at(edit, edit->edited_line, &line);
+    source_span outer = *span_at(edit, edit->edited_line, &line);
     const char *name = text + strlen("@include");
     name += strspn(name, " \t");
     int length = *name == '"' ? (int)strcspn(name + 1, "\"\n") : 0;
@@ -179,8 +179,8 @@ static const char *edit_include(editor *edit, const char *text) {
     if (!edit_text(edit, included, path))
         return NULL;
     copy_text(edit, "\n", 1);
-    edit->passages[edit->passage_count++] =
-        (passage){edit->edited_line, line, outer.file, outer.text};
+    edit->spans[edit->span_count++] =
+        (source_span){edit->edited_line, line, outer.file, outer.text};
     return name + length + 2;
 }
 
@@ -200,7 +200,7 @@ static const char *edit_sign(editor *edit, const char *text) {
 static bool edit_text(editor *edit, const char *text, const char *file) {
     if (strncmp(text, "\xEF\xBB\xBF", 3) == 0)
         text += 3;
-    edit->passages[edit->passage_count++] = (passage){edit->edited_line, 1, file, text};
+    edit->spans[edit->span_count++] = (source_span){edit->edited_line, 1, file, text};
     while (text && *text) {
         const char *token = skip_blanks(text);
         for (; text < token; text++)
@@ -236,7 +236,7 @@ static bool take_setting(editor *edit, const config_setting_t *setting, kz_value
             kz_value_add(edit->document, value, config_setting_name(member), edit->error);
         if (!child)
             return false;
-        child->file = passage_at(edit, (int)config_setting_source_line(member), &child->line)->file;
+        child->file = span_at(edit, (int)config_setting_source_line(member), &child->line)->file;
         if (!take_setting(edit, member, child))
             return false;
     }

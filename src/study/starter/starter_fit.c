@@ -30,16 +30,16 @@ typedef struct {
     bool central;
     float value;
     double off_centre;
-} merit;
+} start_rank;
 
-static bool outranks(merit a, merit b) {
+static bool outranks(start_rank a, start_rank b) {
     if (a.central != b.central)
         return a.central;
     return a.value != b.value ? a.value > b.value : a.off_centre < b.off_centre;
 }
 
-static void survey_row(const kz_starter *starter, kz_starter_fit *fit, merit *best,
-                       const kz_grid *grid, int row, const float *values) {
+static void scan_row(const kz_starter *starter, kz_starter_fit *fit, start_rank *best,
+                     const kz_grid *grid, int row, const float *values) {
     kz_tally_row(&fit->tally, values, grid->cols);
     double down = fabs((row + 0.5) / grid->rows - 0.5);
     for (int col = 0; col < grid->cols; col++) {
@@ -54,7 +54,7 @@ static void survey_row(const kz_starter *starter, kz_starter_fit *fit, merit *be
             fit->has_code |= value > 0;
         }
         double across = fabs((col + 0.5) / grid->cols - 0.5);
-        merit own = {value > 0 && down < 0.25 && across < 0.25, value, down + across};
+        start_rank own = {value > 0 && down < 0.25 && across < 0.25, value, down + across};
         if (outranks(own, *best)) {
             *best = own;
             fit->best_row = row;
@@ -64,23 +64,23 @@ static void survey_row(const kz_starter *starter, kz_starter_fit *fit, merit *be
 }
 
 /* In the file's own cells and a strip at a time, as it may be far finer than the run's grid. */
-static bool survey_values(const kz_starter *starter, kz_raster *raster, kz_starter_fit *fit,
-                          kz_error *error) {
+static bool scan_values(const kz_starter *starter, kz_raster *raster, kz_starter_fit *fit,
+                        kz_error *error) {
     int band = starter->band ? starter->band : 1;
     const kz_grid *grid = kz_raster_grid(raster);
     int height = fit->placed ? STRIP_CELLS / grid->cols + 1 : grid->rows;
     height = height < grid->rows ? height : grid->rows;
     float *values = kz_allocate((size_t)height * (size_t)grid->cols, sizeof *values, error);
     bool ok = values;
-    merit best = {false, -INFINITY, 0};
+    start_rank best = {false, -INFINITY, 0};
     for (int first = 0; ok && first < grid->rows; first += height) {
         kz_grid strip = *grid;
         strip.rows = grid->rows - first < height ? grid->rows - first : height;
         strip.north -= first * grid->cell_height;
         ok = kz_raster_read(raster, band, &strip, values, NULL, error);
         for (int row = 0; ok && row < strip.rows; row++)
-            survey_row(starter, fit, &best, grid, first + row,
-                       values + (size_t)row * (size_t)grid->cols);
+            scan_row(starter, fit, &best, grid, first + row,
+                     values + (size_t)row * (size_t)grid->cols);
     }
     free(values);
     fit->best_x = fit->best_lon = kz_grid_x(grid, fit->best_col);
@@ -134,7 +134,7 @@ static bool place_habitat(const kz_starter *starter, const kz_grid *grid, kz_sta
 }
 
 /* Leaves in `fit->nodata` the fill values that the file does not declare. */
-static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
+static bool scan_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     const char *path = starter->habitat.path;
     if (!kz_memory_find(starter->habitat.memory, path) && kz_is_vector(path))
         return kz_refuse(error,
@@ -158,8 +158,7 @@ static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_er
     fit->placed = kz_raster_placed(raster);
     bool ok = (fit->bands == 1 || starter->band ||
                kz_refuse(error, "%s has %d bands; choose one with --band", path, fit->bands)) &&
-              survey_values(starter, raster, fit, error) &&
-              place_habitat(starter, grid, fit, error);
+              scan_values(starter, raster, fit, error) && place_habitat(starter, grid, fit, error);
     kz_raster_close(raster);
     if (fit->nodata_count == 0)
         fit->nodata_count = (size_t)kz_fill_search_list(&search, KZ_MAP_OF_ANYTHING, fit->nodata);
@@ -168,11 +167,11 @@ static bool survey_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_er
 
 static bool fit_habitat(const kz_starter *starter, kz_starter_fit *fit, kz_error *error) {
     kz_starter_fit again = *fit;
-    bool ok = survey_habitat(starter, fit, error);
+    bool ok = scan_habitat(starter, fit, error);
     if (ok && fit->nodata_count > 0) {
         memcpy(again.nodata, fit->nodata, sizeof again.nodata);
         again.nodata_count = fit->nodata_count;
-        ok = survey_habitat(starter, &again, error);
+        ok = scan_habitat(starter, &again, error);
         *fit = again;
     }
     return ok &&
@@ -198,7 +197,7 @@ static kz_date last_presence(kz_records_spec spec, const kz_notes *notes) {
     return last;
 }
 
-static bool check_lies_flat(const char *file, const kz_starter_fit *fit, kz_error *error) {
+static bool check_distortion(const char *file, const kz_starter_fit *fit, kz_error *error) {
     const double *box = fit->bounds;
     kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, NULL};
     kz_grid flat = {0};
@@ -215,8 +214,8 @@ static bool check_lies_flat(const char *file, const kz_starter_fit *fit, kz_erro
     return ok;
 }
 
-static bool surround(const kz_records_spec *spec, const kz_records *records, kz_starter_fit *fit,
-                     kz_error *error) {
+static bool bound_records(const kz_records_spec *spec, const kz_records *records,
+                          kz_starter_fit *fit, kz_error *error) {
     double *box = fit->bounds;
     box[0] = box[1] = box[2] = box[3] = NAN;
     kz_longitudes longitudes = KZ_NO_LONGITUDES;
@@ -252,19 +251,19 @@ static bool surround(const kz_records_spec *spec, const kz_records *records, kz_
     if (fit->cell_size == 0)
         fit->cell_size =
             kz_two_digits(fmax(box[2] - box[0], box[3] - box[1]) * unit / CELLS_AROUND_RECORDS);
-    return !degrees || check_lies_flat(spec->file, fit, error);
+    return !degrees || check_distortion(spec->file, fit, error);
 }
 
 static bool fit_records(const kz_starter *starter, kz_starter_fit *fit, const kz_notes *notes,
                         kz_error *error) {
     const kz_records_spec *spec = &starter->records;
     kz_records records;
-    /* Doubts are refused now; the notes come when the scenario is loaded. */
+    /* Doubtful records are refused now; the notes come when the scenario is loaded. */
     if (!kz_records_read(&records, spec, &(kz_notes){0}, error))
         return false;
     bool ok = (starter->habitat.path && !fit->too_wide) ||
               ((spec->crs || !records.crs || kz_records_unproject(&records, error)) &&
-               surround(spec, &records, fit, error));
+               bound_records(spec, &records, fit, error));
     kz_records_free(&records);
     if (ok)
         fit->last_seen = spec->has_until ? spec->until : last_presence(*spec, notes);

@@ -11,7 +11,7 @@ typedef struct {
     /* With a habitat. */
     int bands;
     bool placed, on_earth;
-    bool too_wide;                      /* to lie flat, so that the grid takes `bounds` of it */
+    bool too_wide; /* for one projection, so that the grid takes `bounds` of it */
     double nodata[KZ_MOST_FILL_VALUES]; /* fill values that the file does not declare */
     size_t nodata_count;
     double min, max;

@@ -1,4 +1,4 @@
-/* The words of the starter scenario. */
+/* Writes the text of the starter scenario. */
 #include "study/starter/starter_fit.h"
 
 #include "base/path.h"
@@ -25,7 +25,7 @@ typedef struct {
     habitat_kind habitat;
     double sites;                                        /* the most hosts in a cell of the grid */
     char habitat_path[PATH_MAX], records_path[PATH_MAX]; /* as the scenario names them */
-} page;
+} starter_writer;
 
 static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit) {
     if (!starter->habitat.path)
@@ -92,7 +92,7 @@ static void put_distance(FILE *text, const char *key, double metres) {
             metres < 1000 ? metres : metres / 1000);
 }
 
-static void put_grid(const page *at) {
+static void put_grid(const starter_writer *at) {
     const double *box = at->fit.bounds;
     if (at->habitat == GENERATED) {
         fputs("grid = { rows = 300; cols = 400; ", at->text);
@@ -113,7 +113,7 @@ static void put_grid(const page *at) {
     fputs("};\n\n", at->text);
 }
 
-static void put_time(const page *at) {
+static void put_time(const starter_writer *at) {
     char date[KZ_DATE_TEXT];
     if (at->fit.last_seen == KZ_NO_DATE)
         fputs("# For dates: { start = \"2030-01-01\"; end = \"2039-12-31\"; step_length = \"1 "
@@ -126,7 +126,7 @@ static void put_time(const page *at) {
                 kz_date_text(at->fit.last_seen + 1, date));
 }
 
-static void put_classes(const page *at) {
+static void put_classes(const starter_writer *at) {
     fputs("    # Each code and its suitability. The other codes have none.\n    classes = (",
           at->text);
     for (size_t i = 0; i < at->starter->code_count; i++)
@@ -138,7 +138,7 @@ static void put_classes(const page *at) {
     fputs(");\n", at->text);
 }
 
-static void put_reading(const page *at) {
+static void put_interpretation(const starter_writer *at) {
     const kz_starter_fit *fit = &at->fit;
     FILE *text = at->text;
     fprintf(text, "    # It holds %g to %g, read as ", fit->min, fit->max);
@@ -157,7 +157,7 @@ static void put_reading(const page *at) {
                 fit->max);
 }
 
-static void put_layers(const page *at) {
+static void put_layers(const starter_writer *at) {
     FILE *text = at->text;
     if (at->habitat == EVEN) {
         fputs("# Every cell is alike, the sea too, until a map says otherwise:\n"
@@ -182,12 +182,12 @@ static void put_layers(const page *at) {
         if (at->fit.nodata_count > 0)
             fprintf(text, "    nodata = %s;   # far from the other values, so taken for no data\n",
                     kz_fill_list_text(NULL, 0, at->fit.nodata, at->fit.nodata_count, marks));
-        (at->habitat == CODES ? put_classes : put_reading)(at);
+        (at->habitat == CODES ? put_classes : put_interpretation)(at);
     }
     fputs("  };\n};\n\n", text);
 }
 
-static void put_species(const page *at) {
+static void put_species(const starter_writer *at) {
     FILE *text = at->text;
     fputs("# The numbers from here on are placeholders, not estimates for any species.\n"
           "population = {\n"
@@ -278,7 +278,7 @@ static void put_columns(FILE *text, const kz_records_spec *spec) {
     fputs(any || spec->counts.count > 0 ? " };\n" : "", text);
 }
 
-static void put_records(const page *at) {
+static void put_records(const starter_writer *at) {
     const kz_records_spec *spec = &at->starter->records;
     FILE *text = at->text;
     char date[KZ_DATE_TEXT];
@@ -304,7 +304,7 @@ static void put_records(const page *at) {
     fputs("    count = 5;   # individuals in each cell with a sighting\n  }\n);\n\n", text);
 }
 
-static void put_point(const page *at) {
+static void put_point(const starter_writer *at) {
     const kz_starter_fit *fit = &at->fit;
     fputs("# One made-up outbreak. To start from sightings: kudzu init --records FILE\n"
           "introductions = ( { ",
@@ -321,7 +321,7 @@ static void put_point(const page *at) {
     fputs(" count = 5; } );\n\n", at->text);
 }
 
-static void put_page(const page *at) {
+static void put_scenario(const starter_writer *at) {
     fputs("# A starter scenario. `kudzu check` reads it, and `kudzu run --view` shows it.\n"
           "# scenario.md, in kudzu's manual, lists every key.\n\n"
           "seed = 1;\n"
@@ -358,12 +358,12 @@ static const kz_memory_input *list_memory_inputs(const kz_starter *starter,
 }
 
 /* Writes the text, and loads it. That tells how many hosts a cell of the grid can have. */
-static char *try_page(page *at, const kz_notes *notes, kz_error *error) {
+static char *write_and_load(starter_writer *at, const kz_notes *notes, kz_error *error) {
     char *text = NULL;
     size_t size = 0;
     at->text = open_memstream(&text, &size);
     if (at->text)
-        put_page(at);
+        put_scenario(at);
     bool written = (at->text && fclose(at->text) == 0) || kz_fail(error, "out of memory");
     kz_memory_input copies[2];
     kz_overrides overrides = {.memory = list_memory_inputs(at->starter, copies)};
@@ -389,7 +389,7 @@ static void list_values(const kz_value_tally *tally, char *text, size_t size) {
     kz_append(text, size, "%s", tally->count > SHOWN ? " ..." : "");
 }
 
-static bool check_reading(const page *at, const kz_notes *notes, kz_error *error) {
+static bool check_interpretation(const starter_writer *at, const kz_notes *notes, kz_error *error) {
     const kz_starter_fit *fit = &at->fit;
     const char *path = at->starter->habitat.path;
     char values[400] = "";
@@ -410,7 +410,7 @@ static bool check_reading(const page *at, const kz_notes *notes, kz_error *error
 }
 
 char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
-    page at = {.starter = starter, .sites = INT_MAX};
+    starter_writer at = {.starter = starter, .sites = INT_MAX};
     if (!kz_fit_starter(starter, &at.fit, notes, error) ||
         !relative_path(starter->path, starter->habitat.path, starter->habitat.memory,
                        at.habitat_path, error) ||
@@ -418,9 +418,9 @@ char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error
                        at.records_path, error))
         return NULL;
     at.habitat = kind_of(starter, &at.fit);
-    if (starter->habitat.path && !check_reading(&at, notes, error))
+    if (starter->habitat.path && !check_interpretation(&at, notes, error))
         return NULL;
     if (at.habitat == HOSTS)
-        free(try_page(&at, NULL, error));
-    return try_page(&at, notes, error);
+        free(write_and_load(&at, NULL, error));
+    return write_and_load(&at, notes, error);
 }

@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, STILL = -1 };
+enum { RUN = 1024, PARALLEL_CELLS = 1 << 17, NO_SLICE = -1 };
 
 /* Days on which no factor changes. */
 typedef struct {
@@ -96,7 +96,7 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
         bool idle = factor->idle_months >> (civil.month - 1) & 1;
         spans[i] = factor->idle_months ? month : aggregate->days;
         at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
-        slices[i] = timeline && !idle ? kz_timeline_at(timeline, day, &spans[i]) : STILL;
+        slices[i] = timeline && !idle ? kz_timeline_at(timeline, day, &spans[i]) : NO_SLICE;
         at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
         covered &= slices[i] >= 0 || !timeline || idle;
         active |= !idle;
@@ -156,7 +156,7 @@ static bool is_of_events(const kz_aggregate *aggregate) {
     return aggregate->method == KZ_OVER_COMPOUND && aggregate->factors[0].rescaling == KZ_AS_EVENT;
 }
 
-static double before_any(const kz_aggregate *aggregate) {
+static double initial_sum(const kz_aggregate *aggregate) {
     static const double starts[] = {
         [KZ_OVER_MIN] = INFINITY, [KZ_OVER_MAX] = -INFINITY, [KZ_OVER_PRODUCT] = 1,
         [KZ_OVER_COMPOUND] = 1,   [KZ_OVER_ANY] = NAN,       [KZ_OVER_FIRST_DAY] = 1};
@@ -186,14 +186,14 @@ static void fold(const kz_aggregate *aggregate, double weight, const double *res
             sums[i] *= values[i];
 }
 
-static double after_all(const kz_aggregate *aggregate, double sum, double weights) {
+static double final_value(const kz_aggregate *aggregate, double sum, double weights) {
     return aggregate->method == KZ_OVER_MEAN ? sum / weights
            : is_of_events(aggregate)         ? 1 - sum
                                              : sum;
 }
 
 double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world) {
-    double sum = before_any(aggregate);
+    double sum = initial_sum(aggregate);
     double weights = 0;
     for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
         interval at = interval_from(aggregate, world, day);
@@ -202,7 +202,7 @@ double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world)
         weights += at.weight;
         day = at.days.last + 1;
     }
-    return after_all(aggregate, sum, weights);
+    return final_value(aggregate, sum, weights);
 }
 
 /* The map that each factor has in the current interval. */
@@ -212,7 +212,7 @@ typedef struct {
     kz_band_source *read;
     void *source;
     const float *maps[KZ_MAX_FACTORS];
-    float *rooms[KZ_MAX_FACTORS];
+    float *buffers[KZ_MAX_FACTORS];
     int slices[KZ_MAX_FACTORS];
 } inputs;
 
@@ -221,15 +221,16 @@ static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_err
     if (in->maps[index] && in->slices[index] == slice)
         return in->maps[index];
     in->slices[index] = slice;
-    if (slice != STILL)
-        return in->maps[index] = in->read(in->source, factor->layer, day, &in->rooms[index], error);
+    if (slice != NO_SLICE)
+        return in->maps[index] =
+                   in->read(in->source, factor->layer, day, &in->buffers[index], error);
     if (factor->over_step == KZ_OVER_UNSAID)
         return in->maps[index] = in->world->layers[factor->layer].values;
     kz_aggregate own = own_aggregate(in->aggregate, factor);
-    float *room = in->rooms[index] =
-        kz_allocate(kz_grid_cells(&in->world->grid), sizeof *room, error);
-    bool ok = room && kz_aggregate_map(&own, in->world, in->read, in->source, room, error);
-    return in->maps[index] = ok ? room : NULL;
+    float *buffer = in->buffers[index] =
+        kz_allocate(kz_grid_cells(&in->world->grid), sizeof *buffer, error);
+    bool ok = buffer && kz_aggregate_map(&own, in->world, in->read, in->source, buffer, error);
+    return in->maps[index] = ok ? buffer : NULL;
 }
 
 static bool add_interval(inputs *in, const interval *at, double *sums, kz_error *error) {
@@ -254,7 +255,7 @@ bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_b
     double *sums = kz_allocate(cells, sizeof *sums, error);
     if (!sums)
         return false;
-    double start = before_any(aggregate);
+    double start = initial_sum(aggregate);
     for (size_t i = 0; start != 0 && i < cells; i++)
         sums[i] = start;
     inputs in = {aggregate, world, read, .source = source};
@@ -268,9 +269,9 @@ bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_b
     }
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)
-        map[i] = (float)after_all(aggregate, sums[i], weights);
+        map[i] = (float)final_value(aggregate, sums[i], weights);
     for (int i = 0; i < aggregate->factor_count; i++)
-        free(in.rooms[i]);
+        free(in.buffers[i]);
     free(sums);
     return ok;
 }

@@ -11,7 +11,7 @@ typedef struct {
     bool in_season; /* only the months in which its one factor holds */
     bool weighted;
     float month_weights[12]; /* the greatest is 1 */
-    /* Here a factor's `over_step` reduces its own layer first, unless it is unsaid. */
+    /* Here a factor's `over_step` reduces its own layer first, unless it is unset. */
     kz_factor factors[KZ_MAX_FACTORS];
     int factor_count;
 } kz_aggregate;
@@ -22,15 +22,15 @@ kz_aggregate kz_band_aggregate(int layer, kz_date day);
 /* The same for aggregates that give the same map, and never 0. */
 uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world);
 
-/* Whether a study's draw may give it other numbers. */
+/* Whether it may differ between the parameter sets of a study. */
 bool kz_aggregate_has_numbers(const kz_aggregate *aggregate);
 
 /* Of one without layers. */
 double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world);
 
-/* Gives the layer's band of that day: `*room`, which it allocates if it is NULL, or a map that is
- * at hand. NULL on failure. */
-typedef const float *kz_band_source(void *self, int layer, kz_date day, float **room,
+/* Gives the layer's band of that day: `*buffer`, which it allocates if it is NULL, or a map that is
+ * loaded already. NULL on failure. */
+typedef const float *kz_band_source(void *self, int layer, kz_date day, float **buffer,
                                     kz_error *error);
 
 /* A cell without data on any day has none, unless the method is KZ_OVER_ANY. */

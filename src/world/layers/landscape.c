@@ -7,7 +7,7 @@
 
 enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
 
-/* A quantity that its month alone does not settle. */
+/* A quantity that depends on more than the month. */
 typedef struct {
     kz_use use;
     kz_step_product now;
@@ -65,7 +65,7 @@ static uint64_t edition_of(const kz_step_product *step) {
 
 /* Lists the maps that the step needs in `wanted`. Its products become the current ones unless there
  * is a `key` to mix them into. */
-static bool look_at(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
+static bool evaluate_step(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
     landscape->wanted.count = 0;
     for (changing *at = landscape->quantities; at < landscape->quantities + landscape->count;
          at++) {
@@ -81,15 +81,15 @@ static bool look_at(kz_landscape *landscape, int step, uint64_t *key, kz_error *
 
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
     *key = kz_mix_key(0, month_of(landscape, step));
-    bool ok = look_at(landscape, step, key, error);
+    bool ok = evaluate_step(landscape, step, key, error);
     *key |= 1;
     return ok;
 }
 
-/* Has the maps read of the next step that needs others. */
+/* Starts to read the maps of the next step that needs new ones. */
 static bool prefetch(kz_landscape *landscape, int step, kz_error *error) {
     while (++step <= landscape->scenario->steps) {
-        if (!look_at(landscape, step, &(uint64_t){0}, error))
+        if (!evaluate_step(landscape, step, &(uint64_t){0}, error))
             return false;
         for (int i = 0; i < landscape->wanted.count; i++)
             if (!kz_layer_stream_map(landscape->stream, landscape->wanted.entries[i].key)) {
@@ -104,7 +104,7 @@ bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error) {
     landscape->month = month_of(landscape, step);
     bool was_read = false;
     return !landscape->stream ||
-           (look_at(landscape, step, NULL, error) &&
+           (evaluate_step(landscape, step, NULL, error) &&
             kz_layer_stream_load(landscape->stream, &landscape->wanted, &was_read, error) &&
             (!was_read || landscape->with_observed || prefetch(landscape, step, error)));
 }
@@ -181,7 +181,7 @@ static kz_reading reading_of(const kz_landscape *landscape, const kz_quantity *q
     return (kz_reading){step.product.number, step.product.term_count > 0, edition_of(&step)};
 }
 
-static uint32_t whole(double capacity) {
+static uint32_t round_capacity(double capacity) {
     capacity = capacity < UINT32_MAX ? capacity : UINT32_MAX;
     return (uint32_t)(capacity > 0 ? capacity + 0.5 : 0);
 }
@@ -189,7 +189,7 @@ static uint32_t whole(double capacity) {
 kz_reading kz_landscape_capacity(const kz_landscape *landscape) {
     kz_reading reading = reading_of(landscape, &landscape->scenario->population.capacity);
     if (!reading.has_map)
-        return (kz_reading){whole(reading.number), false, 0};
+        return (kz_reading){round_capacity(reading.number), false, 0};
     return (kz_reading){1, true, kz_mix_key(reading.edition, reading.number)};
 }
 
@@ -233,13 +233,13 @@ void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quant
 KZ_VECTORISED
 static void keep_counts(const double *run, size_t count, uint32_t *counts) {
     for (size_t i = 0; i < count; i++)
-        counts[i] = whole(run[i]);
+        counts[i] = round_capacity(run[i]);
 }
 
 KZ_VECTORISED
 static void keep_values(const double *run, size_t count, bool rounded, float *map) {
     for (size_t i = 0; i < count; i++)
-        map[i] = rounded ? (float)whole(run[i]) : (float)run[i];
+        map[i] = rounded ? (float)round_capacity(run[i]) : (float)run[i];
 }
 
 /* Fills whichever of `map` and `counts` is given. */

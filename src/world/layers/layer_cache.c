@@ -58,7 +58,7 @@ const float *kz_layer_cache_find(kz_layer_cache *cache, uint64_t key) {
     return map;
 }
 
-/* Asking each time also heeds what other ranks and programs take meanwhile. */
+/* Free memory is measured each time, to allow for what other ranks and programs take meanwhile. */
 static bool has_room(kz_layer_cache *cache, bool loading) {
     if (cache->bytes + cache->map_bytes <= SMALL_BYTES)
         return true;

@@ -9,7 +9,7 @@ enum { PARALLEL_CELLS = 1 << 17 };
 
 typedef struct {
     unsigned gaps;       /* a bit for each kz_gap_use of the layer */
-    double most;         /* that a band may hold, where one quantity's range settles it */
+    double most;         /* that a band may hold, where one quantity's range decides it */
     const char *limited; /* that quantity's source */
     bool told;
 } layer_needs;
@@ -18,7 +18,7 @@ struct kz_layer_check {
     const kz_world *world;
     const kz_scenario *scenario;
     const kz_notes *notes;
-    kz_notes doubts; /* the same without the notes, which the first band has given */
+    kz_notes warnings_only; /* the same without the notes, which the first band has given */
     kz_band_inspector inspector;
     const kz_landscape *landscape;
     int step;
@@ -174,7 +174,7 @@ kz_layer_check *kz_layer_check_begin(const kz_world *world, const kz_scenario *s
                               scenario,
                               notes,
                               {pass_on_warnings, check, notes->lenient},
-                              .inspector = {inspect, check, &check->doubts}};
+                              .inspector = {inspect, check, &check->warnings_only}};
     for (int i = 0; i < count; i++)
         check->layers[i].most = INFINITY;
     bool ok = kz_each_use(scenario, list_needs, check);

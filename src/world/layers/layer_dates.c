@@ -143,7 +143,7 @@ static bool check_own_dates(const builder *build, const kz_raster *raster, int f
 }
 
 /* Bands that name no year take their file's, where the layer dates several files. Days of the
- * year are otherwise laid on four years, which come round with their leap day. */
+ * year are otherwise laid on four years, which repeat with their leap day. */
 static bool add_own_dates(builder *build, const kz_raster *raster, const kz_period *periods,
                           const char *file, int index, kz_error *error) {
     const kz_layer_spec *layer = build->layer;
@@ -257,7 +257,7 @@ static bool sort_slices(kz_timeline *timeline, kz_error *error) {
     return true;
 }
 
-/* The days of files that are one map each stand for what they would on one time axis. */
+/* Files of one map each get the periods that their dates would have on one time axis. */
 static bool widen_lone_days(kz_timeline *timeline, kz_error *error) {
     size_t count = (size_t)timeline->count;
     kz_time_axis axis = {.units = "days since 1970-01-01",

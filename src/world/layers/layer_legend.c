@@ -2,7 +2,7 @@
 
 #include <math.h>
 
-/* A file's author knows no grid, so its own numbers may be totals. The scenario's are for a cell.
+/* A file's own numbers may be totals for a feature. The scenario's are for a cell.
  */
 static bool holds_own_numbers(const kz_layer_spec *layer) {
     return layer->attribute && !layer->range.count && !layer->classes.count && !layer->curve.count;
@@ -26,7 +26,7 @@ static kz_shape_rule rule_of(const kz_layer_spec *layer, float background) {
         return KZ_BARRIERS;
     /* The mean of a small shape would round to nobody, or mix what may be codes. */
     bool unmixed = (role.warp == KZ_WARP_COUNT && background == 0) ||
-                   (role.shapes == KZ_SHAPES_UNUSED && layer->resample == KZ_RESAMPLE_UNSAID);
+                   (role.shapes == KZ_SHAPES_UNUSED && layer->resample == KZ_RESAMPLE_UNSET);
     return unmixed ? KZ_PRESENCES : KZ_MEANS;
 }
 

@@ -103,11 +103,11 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     if (layer->nodata.count && !layer->attribute)
         return kz_refuse(error, "%s holds features, whose nodata needs an attribute", layer->file);
     double background = isnan(layer->fill) ? 0 : layer->fill;
-    /* Where shapes fill the map, no cell has this code, so it is not told of as unlisted. */
-    kz_recoder aside = {.layer = layer};
+    /* Where shapes fill the map, no cell has this code, so it is not reported as unlisted. */
+    kz_recoder background_recoder = {.layer = layer};
     if (isnan(layer->fill))
-        kz_recode(&aside, &background, 1);
-    reader->recoder.unlisted.met_listed |= aside.unlisted.met_listed;
+        kz_recode(&background_recoder, &background, 1);
+    reader->recoder.unlisted.met_listed |= background_recoder.unlisted.met_listed;
     kz_legend legend = kz_layer_legend(layer, (float)background);
     legend.recode = kz_recode;
     legend.rules = &reader->recoder;

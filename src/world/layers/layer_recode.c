@@ -71,7 +71,8 @@ static void classify(kz_recoder *recoder, double *values, size_t count) {
     }
 }
 
-/* Level beyond its ends. Each stretch in turn takes the values at or past its start. */
+/* Linear interpolation, constant beyond the ends. Each segment in turn takes the values at or past
+ * its start. */
 KZ_VECTORISED
 static void along_curve(const kz_numbers *curve, double *restrict values, size_t count) {
     const double *last = curve->values + curve->count - 2;

@@ -11,7 +11,7 @@
 typedef struct slot {
     struct kz_wanted_map wanted; /* its key is 0 if the slot is free */
     const float *map;            /* NULL until it is read */
-    float *room;
+    float *buffer;
     bool current, was_read;
     struct slot *next;
 } slot;
@@ -33,7 +33,7 @@ struct kz_layer_stream {
 };
 
 /* The world's own map, or a cached one. */
-static const float *map_at_hand(const kz_world *world, const struct kz_wanted_map *wanted) {
+static const float *loaded_map(const kz_world *world, const struct kz_wanted_map *wanted) {
     const kz_aggregate *aggregate = &wanted->aggregate;
     if (aggregate->method == KZ_OVER_FIRST_DAY) {
         const kz_layer *layer = &world->layers[aggregate->factors[0].layer];
@@ -57,10 +57,10 @@ static bool read_band(kz_layer_stream *stream, int layer, kz_date day, float *ma
     return false;
 }
 
-static const float *offer_to_cache(const kz_layer_stream *stream, uint64_t key, float **room) {
-    const float *map = *room;
-    if (kz_layer_cache_keep(stream->world->cache, key, *room, stream->inspector))
-        *room = NULL;
+static const float *offer_to_cache(const kz_layer_stream *stream, uint64_t key, float **buffer) {
+    const float *map = *buffer;
+    if (kz_layer_cache_keep(stream->world->cache, key, *buffer, stream->inspector))
+        *buffer = NULL;
     return map;
 }
 
@@ -69,33 +69,33 @@ typedef struct {
     bool keeps_bands;
 } band_source;
 
-static const float *give_band(void *self, int layer, kz_date day, float **room, kz_error *error) {
+static const float *get_band(void *self, int layer, kz_date day, float **buffer, kz_error *error) {
     const band_source *source = self;
     const kz_world *world = source->stream->world;
     struct kz_wanted_map band = {.aggregate = kz_band_aggregate(layer, day)};
     band.key = kz_aggregate_key(&band.aggregate, world);
-    const float *map = map_at_hand(world, &band);
+    const float *map = loaded_map(world, &band);
     if (map)
         return map;
-    if ((!*room && !(*room = kz_layer_allocate(&world->grid, error))) ||
-        !read_band(source->stream, layer, day, *room, error))
+    if ((!*buffer && !(*buffer = kz_layer_allocate(&world->grid, error))) ||
+        !read_band(source->stream, layer, day, *buffer, error))
         return NULL;
-    return source->keeps_bands ? offer_to_cache(source->stream, band.key, room) : *room;
+    return source->keeps_bands ? offer_to_cache(source->stream, band.key, buffer) : *buffer;
 }
 
 static const float *read_map(kz_layer_stream *stream, slot *place, kz_error *error) {
     const kz_world *world = stream->world;
     const kz_aggregate *aggregate = &place->wanted.aggregate;
     if (aggregate->method == KZ_OVER_FIRST_DAY)
-        return give_band(&(band_source){stream, true}, aggregate->factors[0].layer,
-                         aggregate->days.first, &place->room, error);
-    /* No other draw of a study has the same numbers, but each has the same bands. */
-    bool of_draw = stream->scenario != world->scenario && kz_aggregate_has_numbers(aggregate);
-    if ((!place->room && !(place->room = kz_layer_allocate(&world->grid, error))) ||
-        !kz_aggregate_map(aggregate, world, give_band, &(band_source){stream, of_draw}, place->room,
-                          error))
+        return get_band(&(band_source){stream, true}, aggregate->factors[0].layer,
+                        aggregate->days.first, &place->buffer, error);
+    /* A study's parameter sets differ in their numbers, and share only their bands. */
+    bool of_variant = stream->scenario != world->scenario && kz_aggregate_has_numbers(aggregate);
+    if ((!place->buffer && !(place->buffer = kz_layer_allocate(&world->grid, error))) ||
+        !kz_aggregate_map(aggregate, world, get_band, &(band_source){stream, of_variant},
+                          place->buffer, error))
         return NULL;
-    return of_draw ? place->room : offer_to_cache(stream, place->wanted.key, &place->room);
+    return of_variant ? place->buffer : offer_to_cache(stream, place->wanted.key, &place->buffer);
 }
 
 /* Frees the slots that it fails to fill. */
@@ -167,8 +167,8 @@ static slot *find(const kz_layer_stream *stream, uint64_t key) {
     return place;
 }
 
-/* Gives each map a slot, and has those read that are not at hand. The reader must be idle. */
-static bool order(kz_layer_stream *stream, const kz_wanted_maps *wanted, kz_error *error) {
+/* Gives each map a slot, and starts to read those that are not loaded. The reader must be idle. */
+static bool request_maps(kz_layer_stream *stream, const kz_wanted_maps *wanted, kz_error *error) {
     bool any = false;
     for (int i = 0; i < wanted->count; i++) {
         if (find(stream, wanted->entries[i].key))
@@ -181,7 +181,7 @@ static bool order(kz_layer_stream *stream, const kz_wanted_maps *wanted, kz_erro
             stream->slots = place;
         }
         place->wanted = wanted->entries[i];
-        place->map = map_at_hand(stream->world, &place->wanted);
+        place->map = loaded_map(stream->world, &place->wanted);
         place->was_read = !place->map;
         any |= place->was_read;
     }
@@ -224,7 +224,7 @@ void kz_layer_stream_close(kz_layer_stream *stream) {
     while (stream->slots) {
         slot *place = stream->slots;
         stream->slots = place->next;
-        free(place->room);
+        free(place->buffer);
         free(place);
     }
     free(stream->readers);
@@ -252,7 +252,7 @@ bool kz_layer_stream_load(kz_layer_stream *stream, const kz_wanted_maps *wanted,
             place->wanted.key = 0;
             place->current = false;
         }
-    if (!order(stream, wanted, error))
+    if (!request_maps(stream, wanted, error))
         return false;
     wait_for_reader(stream);
     for (int i = 0; i < wanted->count; i++) {
@@ -275,5 +275,5 @@ const float *kz_layer_stream_map(const kz_layer_stream *stream, uint64_t key) {
 }
 
 void kz_layer_stream_prefetch(kz_layer_stream *stream, const kz_wanted_maps *wanted) {
-    order(stream, wanted, &(kz_error){0});
+    request_maps(stream, wanted, &(kz_error){0});
 }

@@ -9,7 +9,7 @@ typedef struct kz_layer_stream kz_layer_stream;
 typedef struct {
     bool (*inspect)(void *self, int layer, kz_date day, const float *values, kz_error *error);
     void *self;
-    const kz_notes *notes; /* for what the reader doubts */
+    const kz_notes *notes; /* for the reader's warnings */
 } kz_band_inspector;
 
 /* With an inspector, which may be NULL, all is read on the caller's thread. */

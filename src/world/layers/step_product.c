@@ -66,7 +66,7 @@ static kz_over_step group_method(const kz_factor *factor) {
     return factor->over_step == KZ_OVER_UNSAID ? KZ_OVER_MEAN : factor->over_step;
 }
 
-/* How the factor's layer is reduced by itself; unsaid if that is left to its group. */
+/* How the factor's layer is reduced by itself; unset if that is left to its group. */
 static kz_over_step layer_method(const resolver *self, const kz_factor *factor) {
     const kz_timeline *timeline = timeline_of(self->world, factor);
     if (!timeline || self->first_day_only)
@@ -132,7 +132,7 @@ static bool has_dated_fecundity(const resolver *self) {
 }
 
 /* Propagules travel and land in the months in which they are produced. */
-static void weigh_by_fecundity(const resolver *self, kz_aggregate *aggregate) {
+static void weight_by_fecundity(const resolver *self, kz_aggregate *aggregate) {
     const kz_population *population = &self->scenario->population;
     double produced[12] = {0};
     double most = 0;
@@ -161,7 +161,7 @@ static bool add_aggregate(const resolver *self, kz_aggregate *aggregate) {
 }
 
 /* A factor that holds throughout the step goes into the product, and any other to `aggregate`. */
-static bool sort_factor(const resolver *self, kz_factor factor, kz_aggregate *aggregate) {
+static bool route_factor(const resolver *self, kz_factor factor, kz_aggregate *aggregate) {
     if (factor.layer != KZ_NO_LAYER)
         factor.layer = self->world->layers[factor.layer].source;
     bool seasonal = has_seasons(self, &factor);
@@ -179,7 +179,8 @@ static bool sort_factor(const resolver *self, kz_factor factor, kz_aggregate *ag
     return true;
 }
 
-/* All that is averaged is averaged together, so that a season meets the weather of its own days. */
+/* All that is averaged is averaged together, so that a season is multiplied by the weather of its
+ * own days. */
 static int set_of(const kz_factor *factor) {
     return group_method(factor) == KZ_OVER_MEAN ? 0 : factor->group;
 }
@@ -267,18 +268,18 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
         if (done[first])
             continue;
         kz_aggregate aggregate = {group_method(&quantity->factors[first]), .days = self.days};
-        bool unsaid = true;
+        bool unset = true;
         for (int i = first; i < quantity->factor_count; i++) {
             const kz_factor *factor = &quantity->factors[i];
             if (set_of(factor) != set_of(&quantity->factors[first]))
                 continue;
             done[i] = true;
-            unsaid &= factor->over_step == KZ_OVER_UNSAID;
-            if ((self.months & ~factor->idle_months) && !sort_factor(&self, *factor, &aggregate))
+            unset &= factor->over_step == KZ_OVER_UNSAID;
+            if ((self.months & ~factor->idle_months) && !route_factor(&self, *factor, &aggregate))
                 return false;
         }
-        if (on_arrival && unsaid)
-            weigh_by_fecundity(&self, &aggregate);
+        if (on_arrival && unset)
+            weight_by_fecundity(&self, &aggregate);
         if (!add_aggregate(&self, &aggregate))
             return false;
     }

@@ -14,7 +14,7 @@ typedef struct kz_timeline {
     kz_slice *slices; /* in order of date */
     int count;
     bool dated;        /* else there is one slice, for all time */
-    int repeat_years;  /* 0 unless the dates come round again */
+    int repeat_years;  /* 0 unless the dates repeat */
     unsigned months;   /* in which the layer is used */
     kz_date first_day; /* of the run that it covers */
     int start;         /* the slice of that day */

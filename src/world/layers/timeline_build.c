@@ -5,7 +5,7 @@
 static const kz_duration one_year = {0, 12};
 static const kz_period all_time = {-KZ_FOR_EVER, KZ_FOR_EVER};
 
-static bool settle_end(kz_timeline *timeline, const kz_layer_spec *layer, kz_error *error) {
+static bool set_end(kz_timeline *timeline, const kz_layer_spec *layer, kz_error *error) {
     kz_date first = timeline->slices[0].days.first;
     kz_period *last = &timeline->slices[timeline->count - 1].days;
     char text[KZ_DATE_TEXT];
@@ -18,7 +18,7 @@ static bool settle_end(kz_timeline *timeline, const kz_layer_spec *layer, kz_err
     }
     if (!timeline->repeat_years)
         return true;
-    /* Listed dates say when each map starts, so the last one lasts until the first comes round. */
+    /* Listed dates say when each map starts, so the last one lasts until the cycle repeats. */
     while (kz_date_after(first, one_year, timeline->repeat_years) <= last->first)
         timeline->repeat_years++;
     kz_date end = kz_date_after(first, one_year, timeline->repeat_years) - 1;
@@ -53,7 +53,7 @@ static bool is_in_season(const kz_timeline *timeline, kz_period days) {
 }
 
 /* Gives the first day in season that no band covers, or KZ_NO_DATE. */
-static kz_date follow_step(kz_timeline *timeline, kz_period step, int *bands) {
+static kz_date scan_step(kz_timeline *timeline, kz_period step, int *bands) {
     kz_date uncovered = KZ_NO_DATE;
     double length = step.last - step.first + 1;
     double longest = 0;
@@ -81,8 +81,8 @@ static kz_date follow_step(kz_timeline *timeline, kz_period step, int *bands) {
     return uncovered;
 }
 
-static bool check_cover(kz_timeline *timeline, const kz_scenario *scenario,
-                        const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
+static bool check_coverage(kz_timeline *timeline, const kz_scenario *scenario,
+                           const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
     if (!scenario->calendar.given)
         return kz_refuse(error,
                          "%s changes with the date, and the scenario has no calendar. Give "
@@ -92,7 +92,7 @@ static bool check_cover(kz_timeline *timeline, const kz_scenario *scenario,
     for (int step = 1; step == 1 || step <= scenario->steps; step++) {
         kz_period days = kz_days_of_step(scenario, step);
         int bands = 0;
-        kz_date day = follow_step(timeline, days, &bands);
+        kz_date day = scan_step(timeline, days, &bands);
         /* A short step has the season of its first day. */
         if (day == KZ_NO_DATE || (!kz_steps_span_months(scenario) &&
                                   !is_in_season(timeline, (kz_period){days.first, days.first})))
@@ -127,8 +127,8 @@ static kz_timeline *build_for(const kz_scenario *scenario, const kz_layer_spec *
     if (timeline)
         timeline->months = months;
     if (timeline && kz_list_slices(timeline, layer, wanted, notes, error) &&
-        (timeline->dated ? settle_end(timeline, layer, error) &&
-                               check_cover(timeline, scenario, layer, notes, error)
+        (timeline->dated ? set_end(timeline, layer, error) &&
+                               check_coverage(timeline, scenario, layer, notes, error)
                          : check_undated(scenario, layer, notes, error)))
         return timeline;
     kz_timeline_free(timeline);

@@ -35,14 +35,15 @@ static double total_of(const comparison *self, const float *values) {
 
 /* If a factor of a count is itself the count, it should have been summed. */
 static bool check_count(comparison *self) {
-    kz_count_doubt doubt = self->reader->layer->role.may_be_count;
-    if (doubt == KZ_AT_NO_VALUE || (doubt == KZ_ABOVE_ONE && !self->reader->recoder.seen.above_one))
+    kz_count_ambiguity ambiguity = self->reader->layer->role.may_be_count;
+    if (ambiguity == KZ_AT_NO_VALUE ||
+        (ambiguity == KZ_ABOVE_ONE && !self->reader->recoder.seen.above_one))
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_SUM}))
         return false;
     double sum = total_of(self, self->other);
     double mean = total_of(self, self->mean);
-    return (doubt == KZ_ABOVE_ONE && fabs(sum - mean) <= ALIKE * sum) ||
+    return (ambiguity == KZ_ABOVE_ONE && fabs(sum - mean) <= ALIKE * sum) ||
            kz_refuse_doubtful(
                self->notes, self->error,
                "%s has other cells than the grid, and may hold a number in each of its own cells "
@@ -53,7 +54,7 @@ static bool check_count(comparison *self) {
 
 /* Several factors often share their gaps, which must then count once. */
 static bool check_gaps(comparison *self) {
-    if (self->reader->layer->role.gaps != KZ_GAPS_IN_DOUBT || !self->reader->recoder.seen.gap)
+    if (self->reader->layer->role.gaps != KZ_GAPS_AMBIGUOUS || !self->reader->recoder.seen.gap)
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_MEAN, .gaps = KZ_GAPS_AS_ZERO}))
         return false;
@@ -77,10 +78,10 @@ static bool is_near_zero(const comparison *self, int row, int col) {
     return near;
 }
 
-/* Zeros that close no cell of the grid may be a river, which must stay tight, or a pond. */
+/* Zeros that fill no cell of the grid may be a river, which must remain a barrier, or a pond. */
 static bool check_barrier(comparison *self) {
     const kz_layer_spec *spec = self->reader->layer;
-    if (!spec->role.is_barrier || spec->resample != KZ_RESAMPLE_UNSAID ||
+    if (!spec->role.is_barrier || spec->resample != KZ_RESAMPLE_UNSET ||
         !self->reader->recoder.seen.zero)
         return true;
     if (!read_other(self, (kz_layer_role){.warp = KZ_WARP_MIN}))

@@ -16,7 +16,7 @@ typedef struct {
     uint32_t ends[2]; /* nodes, in the order in which the line was drawn */
     uint32_t line;
     double cell;   /* as kz_route_cell gives it */
-    double metres; /* negative once the piece is given up */
+    double metres; /* negative once the piece is removed */
 } kz_piece;
 
 typedef struct {
@@ -32,7 +32,7 @@ bool kz_graph_cut(kz_graph *graph, const kz_lines *lines, bool directed, const k
 
 /* Joins each line that ends just short of another, or on it, to that one. Then makes one piece of
  * those that follow each other in a cell with no junction between. */
-bool kz_graph_mend(kz_graph *graph, bool directed, const kz_grid *grid, kz_error *error);
+bool kz_graph_snap(kz_graph *graph, bool directed, const kz_grid *grid, kz_error *error);
 
 /* For comparisons that go on to a second key on a tie. */
 #define KZ_ORDER_BY(a, b)                                                                          \

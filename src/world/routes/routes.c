@@ -116,7 +116,7 @@ double kz_route_cell(const kz_grid *grid, double x, double y) {
     return kz_grid_cell_at(grid, x, y, &row, &col) ? (double)row * grid->cols + col : -1;
 }
 
-/* A whole order, so that no result hangs on how the C library sorts ties. */
+/* A total order, so that no result depends on how the C library sorts ties. */
 static int compare_departures(const void *first, const void *second) {
     const kz_departure *a = first;
     const kz_departure *b = second;

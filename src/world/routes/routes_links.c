@@ -1,7 +1,7 @@
 /* From a table of shipments to departures. */
 #include "base/phrase.h"
 #include "geo/places.h"
-#include "io/table/census.h"
+#include "io/table/column_summary.h"
 #include "io/table/table.h"
 #include "world/routes/routes.h"
 
@@ -120,8 +120,8 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
 }
 
 /* Both ends are placed together, so that they are read in the same way. */
-static bool depart(const reading *at, const kz_grid *grid, kz_departure *departures, size_t *count,
-                   kz_error *error) {
+static bool make_departures(const reading *at, const kz_grid *grid, kz_departure *departures,
+                            size_t *count, kz_error *error) {
     size_t points = 2 * at->count;
     double *x = kz_allocate(points, 2 * sizeof *x, error);
     if (!x)
@@ -146,8 +146,8 @@ static bool depart(const reading *at, const kz_grid *grid, kz_departure *departu
     return ok;
 }
 
-static bool account(const reading *at, const kz_departure *departures, size_t count,
-                    kz_error *error) {
+static bool report_rows_used(const reading *at, const kz_departure *departures, size_t count,
+                             kz_error *error) {
     size_t leaving = 0;
     for (size_t i = 0; i < count; i++)
         leaving += departures[i].target < 0;
@@ -181,8 +181,8 @@ bool kz_links_read(kz_lookup *table, const kz_links_spec *spec, const kz_world *
     kz_table_source source = {.path = spec->file, .memory = world->scenario->memory};
     if (kz_table_read(&source, columns, COLUMNS, read_row, &at, error))
         departures = kz_allocate(at.count, sizeof *departures, error);
-    bool ok = departures && depart(&at, &world->grid, departures, &count, error) &&
-              account(&at, departures, count, error) &&
+    bool ok = departures && make_departures(&at, &world->grid, departures, &count, error) &&
+              report_rows_used(&at, departures, count, error) &&
               kz_routes_tabulate(table, departures, count, 0, error);
     free(departures);
     free(at.links);

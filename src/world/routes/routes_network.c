@@ -51,7 +51,7 @@ bool kz_network_tabulate(kz_lookup *table, const kz_lines *lines, bool directed,
                          const kz_grid *grid, kz_error *error) {
     kz_graph graph;
     bool ok = kz_graph_cut(&graph, lines, directed, grid, error) &&
-              kz_graph_mend(&graph, directed, grid, error);
+              kz_graph_snap(&graph, directed, grid, error);
     if (ok) {
         uint32_t *firsts = kz_allocate((size_t)graph.node_count + 1, sizeof *firsts, error);
         uint32_t(*numbers)[2] = kz_allocate(graph.piece_count, sizeof *numbers, error);

@@ -1,4 +1,4 @@
-#include "io/records/suspect_columns.h"
+#include "io/records/unexplained_columns.h"
 
 #include "io/records/heading_words.h"
 
@@ -29,10 +29,10 @@ static bool is_unexplained(const kz_status_columns *found, const kz_record_table
                            const kz_row *row, size_t place) {
     const char *heading = kz_heading_at(row, place);
     kz_phrase name = subject_of(heading);
-    return !found->columns[place].says && !kz_is_asked_for(row, place, KZ_IN_FILTERS) &&
+    return !found->columns[place].role && !kz_is_asked_for(row, place, KZ_IN_FILTERS) &&
            kz_filter_on(row, table->spec, heading) < 0 &&
            !kz_phrase_count(&name, OTHER_THINGS "|" CIRCUMSTANCES) &&
-           !kz_numbers_the_rows(&table->census, place);
+           !kz_holds_row_numbers(&table->summary, place);
 }
 
 static bool is_label_or_measure(const char *heading) {
@@ -43,17 +43,17 @@ static bool is_label_or_measure(const char *heading) {
 
 static bool is_no(const char *text) {
     kz_status_word word = kz_status_word_of(text);
-    return word.weight == KZ_WORD_ANSWER && word.meaning == KZ_STATUS_ABSENT;
+    return word.specificity == KZ_WORD_ANSWER && word.meaning == KZ_STATUS_ABSENT;
 }
 
-static bool has_value(const kz_column_census *column, const char *values) {
+static bool has_value(const kz_column_summary *column, const char *values) {
     for (int i = 0; i < column->count; i++)
         if (kz_is_among(column->values[i], values))
             return true;
     return false;
 }
 
-static bool holds_zero_among_words(const kz_column_census *column) {
+static bool holds_zero_among_words(const kz_column_summary *column) {
     for (int i = 0; i < column->count; i++)
         if (strpbrk(column->values[i], "123456789") &&
             column->values[i][strspn(column->values[i], "0123456789.")])
@@ -62,7 +62,7 @@ static bool holds_zero_among_words(const kz_column_census *column) {
 }
 
 /* A lone letter is a no beside its yes, or with no other letter: not in N, E, S and W. */
-static bool holds_no(const kz_column_census *column) {
+static bool holds_no(const kz_column_summary *column) {
     int letters = 0;
     bool no = false;
     for (int i = 0; i < column->count; i++) {
@@ -79,7 +79,7 @@ static bool holds_no(const kz_column_census *column) {
 }
 
 /* "Not diseased" beside "Diseased" */
-static bool denies_another(const kz_column_census *column, const char *text) {
+static bool negates_another(const kz_column_summary *column, const char *text) {
     static const char *const PREFIXES[] = {"not", "non", "un", "nicht", "niet"};
     char bare[KZ_BARE_NAME];
     kz_bare_name(text, bare);
@@ -96,70 +96,71 @@ static bool denies_another(const kz_column_census *column, const char *text) {
     return false;
 }
 
-static bool holds_denial(const kz_column_census *column) {
+static bool may_hold_absence(const kz_column_summary *column) {
     for (int i = 0; i < column->count; i++)
-        if (kz_may_deny(column->values[i]) || denies_another(column, column->values[i]))
+        if (kz_may_mean_absence(column->values[i]) || negates_another(column, column->values[i]))
             return true;
     return false;
 }
 
-void kz_suspect_columns_find(kz_status_columns *found, const kz_record_table *table,
-                             const kz_row *row) {
+void kz_unexplained_columns_find(kz_status_columns *found, const kz_record_table *table,
+                                 const kz_row *row) {
     int numeric = 0;
-    for (size_t place = 0; place < table->census.count; place++)
+    for (size_t place = 0; place < table->summary.count; place++)
         numeric += is_unexplained(found, table, row, place) &&
                    !is_label_or_measure(kz_heading_at(row, place)) &&
-                   kz_holds_amounts(&table->census.columns[place]);
-    for (size_t place = 0; place < table->census.count; place++) {
-        const kz_column_census *values = &table->census.columns[place];
+                   kz_holds_amounts(&table->summary.columns[place]);
+    for (size_t place = 0; place < table->summary.count; place++) {
+        const kz_column_summary *values = &table->summary.columns[place];
         const char *heading = kz_heading_at(row, place);
         kz_status_column *column = &found->columns[place];
-        if (!column->says && kz_mentions(heading, SAMPLES) &&
+        if (!column->role && kz_mentions(heading, SAMPLES) &&
             has_value(values, "healthy|asymptomatic|symptomless") &&
             kz_filter_on(row, table->spec, heading) < 0)
-            *column =
-                (kz_status_column){.place = place, .says = KZ_SAYS_SUSPECT, .doubts_words = true};
+            *column = (kz_status_column){
+                .place = place, .role = KZ_COLUMN_UNEXPLAINED, .word_may_be_absence = true};
         if (!is_unexplained(found, table, row, place))
             continue;
         bool label = is_label_or_measure(heading);
-        column->doubts_no = !label && holds_no(values);
+        column->no_may_be_absence = !label && holds_no(values);
         /* Several columns of fractions describe the place. */
-        column->doubts_zero = !label &&
-                              (kz_holds_amounts(values) || holds_zero_among_words(values)) &&
-                              (numeric == 1 || !kz_holds_fractions(values) ||
-                               kz_mentions(heading, "per") || strchr(heading, '/'));
-        column->doubts_words = (!label || kz_mentions(heading, KINDS)) &&
-                               !kz_mentions(heading, NAMES) && holds_denial(values);
-        if (column->doubts_no || column->doubts_zero || column->doubts_words)
-            column->says = KZ_SAYS_SUSPECT;
+        column->zero_may_be_absence =
+            !label && (kz_holds_amounts(values) || holds_zero_among_words(values)) &&
+            (numeric == 1 || !kz_holds_fractions(values) || kz_mentions(heading, "per") ||
+             strchr(heading, '/'));
+        column->word_may_be_absence = (!label || kz_mentions(heading, KINDS)) &&
+                                      !kz_mentions(heading, NAMES) && may_hold_absence(values);
+        if (column->no_may_be_absence || column->zero_may_be_absence || column->word_may_be_absence)
+            column->role = KZ_COLUMN_UNEXPLAINED;
     }
 }
 
-static bool may_be_absence(const kz_status_column *column, const kz_column_census *values,
+static bool may_be_absence(const kz_status_column *column, const kz_column_summary *values,
                            const char *text) {
     double number;
-    if (column->doubts_zero && kz_parse_amount(text, &number))
+    if (column->zero_may_be_absence && kz_parse_amount(text, &number))
         return number == 0;
-    if (column->doubts_zero &&
-        (*text == '<' || kz_is_among(text, "-|nd|n.d.|undetermined") || kz_may_deny(text)))
+    if (column->zero_may_be_absence &&
+        (*text == '<' || kz_is_among(text, "-|nd|n.d.|undetermined") || kz_may_mean_absence(text)))
         return true;
-    return (column->doubts_no && (is_no(text) || strcmp(text, "-") == 0)) ||
-           (column->doubts_words && (kz_may_deny(text) || denies_another(values, text)));
+    return (column->no_may_be_absence && (is_no(text) || strcmp(text, "-") == 0)) ||
+           (column->word_may_be_absence &&
+            (kz_may_mean_absence(text) || negates_another(values, text)));
 }
 
-bool kz_suspect_columns_check(const kz_status_columns *columns, kz_record_table *table,
-                              const kz_row *row) {
+bool kz_unexplained_columns_check(const kz_status_columns *columns, kz_record_table *table,
+                                  const kz_row *row) {
     for (size_t i = 0; i < columns->count; i++) {
         const kz_status_column *column = &columns->columns[i];
-        if (column->says != KZ_SAYS_SUSPECT)
+        if (column->role != KZ_COLUMN_UNEXPLAINED)
             continue;
-        const kz_column_census *values = &table->census.columns[column->place];
+        const kz_column_summary *values = &table->summary.columns[column->place];
         const char *text = kz_text_at(row, column->place);
         if (!*text || !may_be_absence(column, values, text) ||
             kz_words_have(&table->spec->present_words, text))
             continue;
-        bool counts = column->doubts_zero && !kz_holds_fractions(values);
-        return kz_record_doubt(
+        bool counts = column->zero_may_be_absence && !kz_holds_fractions(values);
+        return kz_refuse_doubtful_row(
             table, row,
             "%s = \"%.100s\", and the column may tell presence from absence. If it %s with "
             "`columns.present` (--column present=NAME); if every row is a sighting, set that to "

@@ -5,9 +5,9 @@
 #include "io/records/column_role.h"
 
 /* `found` has a column for each place. */
-void kz_suspect_columns_find(kz_status_columns *found, const kz_record_table *table,
-                             const kz_row *row);
+void kz_unexplained_columns_find(kz_status_columns *found, const kz_record_table *table,
+                                 const kz_row *row);
 
 /* Refuses a row in which one of them may state an absence. */
-bool kz_suspect_columns_check(const kz_status_columns *columns, kz_record_table *table,
-                              const kz_row *row);
+bool kz_unexplained_columns_check(const kz_status_columns *columns, kz_record_table *table,
+                                  const kz_row *row);

@@ -1,17 +1,17 @@
-/* Closes the gaps that digitising leaves, and takes out the points that decide nothing. */
+/* Snaps dangling ends to nearby lines, and removes pseudo-nodes (those of degree 2). */
 #include "world/routes/graph.h"
 #include "world/routes/routes.h"
 
 #include <stdlib.h>
 
 /* In metres; at most a quarter of a cell. */
-static const double WIDEST_GAP = 10;
+static const double SNAP_TOLERANCE = 10;
 
 typedef struct {
     uint32_t node, piece;
     double along; /* the piece, from 0 to 1 */
     double gap;
-} joint;
+} snap;
 
 static int compare_pieces(const void *first, const void *second) {
     const kz_piece *a = first;
@@ -23,9 +23,9 @@ static int compare_pieces(const void *first, const void *second) {
 }
 
 /* From a piece's far end back, so that splitting it leaves the next joint on the first part. */
-static int compare_joints(const void *first, const void *second) {
-    const joint *a = first;
-    const joint *b = second;
+static int compare_snaps(const void *first, const void *second) {
+    const snap *a = first;
+    const snap *b = second;
     KZ_ORDER_BY(a->piece, b->piece);
     KZ_ORDER_BY(b->along, a->along);
     KZ_ORDER_BY(a->node, b->node);
@@ -38,7 +38,7 @@ static uint32_t root_of(const kz_graph *graph, uint32_t node) {
     return node;
 }
 
-/* Gives up pieces whose ends have become one, since a traveller could turn round on them. */
+/* Removes pieces whose ends have become one, since a traveller could turn round on them. */
 static void count_ends(const kz_graph *graph) {
     for (uint32_t i = 0; i < graph->node_count; i++)
         graph->nodes[i].degree = 0;
@@ -69,54 +69,54 @@ static uint32_t first_in_cell(const kz_graph *graph, double cell) {
     return low;
 }
 
-static void search_cell(const kz_graph *graph, double cell, joint *best) {
-    const kz_node *loose = &graph->nodes[best->node];
-    uint32_t own_line = graph->pieces[loose->pieces[0]].line;
+static void search_cell(const kz_graph *graph, double cell, snap *best) {
+    const kz_node *dangling = &graph->nodes[best->node];
+    uint32_t own_line = graph->pieces[dangling->pieces[0]].line;
     for (uint32_t i = first_in_cell(graph, cell);
          i < graph->piece_count && graph->pieces[i].cell == cell; i++) {
         const kz_node *a = &graph->nodes[graph->pieces[i].ends[0]];
         const kz_node *b = &graph->nodes[graph->pieces[i].ends[1]];
         double east = b->x - a->x;
         double north = b->y - a->y;
-        double along = (loose->x - a->x) * east + (loose->y - a->y) * north;
+        double along = (dangling->x - a->x) * east + (dangling->y - a->y) * north;
         along = along > 0 ? fmin(along / (east * east + north * north), 1) : 0;
-        double gap = hypot(a->x + along * east - loose->x, a->y + along * north - loose->y);
+        double gap = hypot(a->x + along * east - dangling->x, a->y + along * north - dangling->y);
         if (gap < best->gap && graph->pieces[i].line != own_line)
-            *best = (joint){best->node, i, along, gap};
+            *best = (snap){best->node, i, along, gap};
     }
 }
 
-static size_t find_joints(const kz_graph *graph, const kz_grid *grid, double widest,
-                          joint *joints) {
+static size_t find_snaps(const kz_graph *graph, const kz_grid *grid, double tolerance,
+                         snap *snaps) {
     size_t count = 0;
     for (uint32_t i = 0; i < graph->node_count; i++) {
         const kz_node *node = &graph->nodes[i];
         if (node->degree != 1)
             continue;
-        joint best = {.node = i, .gap = widest};
+        snap best = {.node = i, .gap = tolerance};
         double searched = -1;
         for (int corner = 0; corner < 4; corner++) {
-            double cell = kz_route_cell(grid, node->x + (corner % 2 ? widest : -widest),
-                                        node->y + (corner / 2 ? -widest : widest));
+            double cell = kz_route_cell(grid, node->x + (corner % 2 ? tolerance : -tolerance),
+                                        node->y + (corner / 2 ? -tolerance : tolerance));
             if (cell > searched)
                 search_cell(graph, searched = cell, &best);
         }
-        if (best.gap < widest)
-            joints[count++] = best;
+        if (best.gap < tolerance)
+            snaps[count++] = best;
     }
-    qsort(joints, count, sizeof *joints, compare_joints);
+    qsort(snaps, count, sizeof *snaps, compare_snaps);
     return count;
 }
 
-static double apart(const kz_graph *graph, uint32_t a, uint32_t b) {
+static double distance(const kz_graph *graph, uint32_t a, uint32_t b) {
     return hypot(graph->nodes[a].x - graph->nodes[b].x, graph->nodes[a].y - graph->nodes[b].y);
 }
 
-static void join(kz_graph *graph, joint at, const kz_grid *grid, double widest) {
+static void apply_snap(kz_graph *graph, snap at, const kz_grid *grid, double tolerance) {
     kz_piece *piece = &graph->pieces[at.piece];
-    double before = apart(graph, piece->ends[0], at.node);
-    double after = apart(graph, piece->ends[1], at.node);
-    if (fmin(before, after) < widest) {
+    double before = distance(graph, piece->ends[0], at.node);
+    double after = distance(graph, piece->ends[1], at.node);
+    if (fmin(before, after) < tolerance) {
         graph->nodes[root_of(graph, at.node)].same_as = root_of(graph, piece->ends[after < before]);
         return;
     }
@@ -146,25 +146,25 @@ static void merge_at(const kz_graph *graph, uint32_t at, bool directed) {
     gone->metres = -1;
 }
 
-bool kz_graph_mend(kz_graph *graph, bool directed, const kz_grid *grid, kz_error *error) {
+bool kz_graph_snap(kz_graph *graph, bool directed, const kz_grid *grid, kz_error *error) {
     qsort(graph->pieces, graph->piece_count, sizeof *graph->pieces, compare_pieces);
     count_ends(graph);
-    size_t loose = 0;
+    size_t dangling = 0;
     for (uint32_t i = 0; i < graph->node_count; i++)
-        loose += graph->nodes[i].degree == 1;
-    joint *joints = kz_allocate(loose, sizeof *joints, error);
-    kz_piece *pieces = realloc(graph->pieces, (graph->piece_count + loose + 1) * sizeof *pieces);
+        dangling += graph->nodes[i].degree == 1;
+    snap *snaps = kz_allocate(dangling, sizeof *snaps, error);
+    kz_piece *pieces = realloc(graph->pieces, (graph->piece_count + dangling + 1) * sizeof *pieces);
     graph->pieces = pieces ? pieces : graph->pieces;
-    if (!joints || !pieces) {
-        free(joints);
+    if (!snaps || !pieces) {
+        free(snaps);
         return kz_fail(error, "out of memory for the lines");
     }
-    double widest =
-        fmin(WIDEST_GAP / grid->metres_per_unit, fmin(grid->cell_width, grid->cell_height) / 4);
-    size_t count = find_joints(graph, grid, widest, joints);
+    double tolerance =
+        fmin(SNAP_TOLERANCE / grid->metres_per_unit, fmin(grid->cell_width, grid->cell_height) / 4);
+    size_t count = find_snaps(graph, grid, tolerance, snaps);
     for (size_t i = 0; i < count; i++)
-        join(graph, joints[i], grid, widest);
-    free(joints);
+        apply_snap(graph, snaps[i], grid, tolerance);
+    free(snaps);
     count_ends(graph);
     for (uint32_t i = 0; i < graph->node_count; i++)
         merge_at(graph, i, directed);

@@ -1,37 +1,37 @@
-/* What each column of a table holds, for those that are known by their content. */
+/* What each column of a table holds, so that columns can be recognised by their content. */
 #pragma once
 
 #include "base/text.h"
 #include "io/table/table.h"
 
-enum { KZ_CENSUS_VALUES = 40, KZ_CENSUS_LETTERS = 64 };
+enum { KZ_SUMMARY_VALUES = 40, KZ_SUMMARY_LETTERS = 64 };
 
 typedef struct {
     char heading[KZ_BARE_NAME];
     int asked; /* the first of the columns asked for that it is, or -1 */
-    char values[KZ_CENSUS_VALUES][KZ_CENSUS_LETTERS]; /* the first that differ, but no blank */
+    char values[KZ_SUMMARY_VALUES][KZ_SUMMARY_LETTERS]; /* the first that differ, but no blank */
     int count;
     bool has_more;
     size_t numbered; /* rows that hold their own number, or one less */
-} kz_column_census;
+} kz_column_summary;
 
 /* Starts zeroed. */
 typedef struct {
-    kz_column_census *columns;
+    kz_column_summary *columns;
     size_t count, rows;
-} kz_census;
+} kz_table_summary;
 
-bool kz_census_add(kz_census *census, const kz_row *row, kz_error *error);
-void kz_census_free(kz_census *census);
+bool kz_table_summary_add(kz_table_summary *summary, const kz_row *row, kz_error *error);
+void kz_table_summary_free(kz_table_summary *summary);
 
 /* Whether every value spells one of "yes|no", and there is one. */
-bool kz_holds_only(const kz_column_census *column, const char *words);
+bool kz_holds_only(const kz_column_summary *column, const char *words);
 
-bool kz_holds_numbers(const kz_column_census *column);
+bool kz_holds_numbers(const kz_column_summary *column);
 /* Whether no value is below 0, and a third of the different ones or more are numbers. */
-bool kz_holds_amounts(const kz_column_census *column);
-bool kz_holds_fractions(const kz_column_census *column);
-bool kz_numbers_the_rows(const kz_census *census, size_t place);
+bool kz_holds_amounts(const kz_column_summary *column);
+bool kz_holds_fractions(const kz_column_summary *column);
+bool kz_holds_row_numbers(const kz_table_summary *summary, size_t place);
 
 /* A number that is not below 0, with a point or a comma, and perhaps a percent sign. */
 bool kz_parse_amount(const char *text, double *number);

@@ -10,10 +10,10 @@ typedef struct {
     const kz_landscape *landscape;
     const kz_notes *notes;
     kz_error *error;
-} kz_arrival_setting;
+} kz_arrival_context;
 
-/* Refuses a count that dwarfs the others, unless the capacity caps it. */
-bool kz_arrivals_check_counts(const kz_arrival_setting *at, const kz_records *records);
+/* Refuses an outlying count, unless the capacity caps it. */
+bool kz_arrivals_check_counts(const kz_arrival_context *at, const kz_records *records);
 
 /* Refuses an introduction that was meant to bring someone and cannot, and notes what is capped. */
-bool kz_arrivals_check_fit(const kz_arrival_setting *at, const kz_arrivals *arrivals);
+bool kz_arrivals_check_capacity(const kz_arrival_context *at, const kz_arrivals *arrivals);

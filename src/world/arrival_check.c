@@ -1,20 +1,20 @@
-#include "world/arrival_fit.h"
+#include "world/arrival_check.h"
 
 #include "io/records/records_screening.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-static bool needs_room(const kz_arrival_setting *at) {
+static bool needs_capacity(const kz_arrival_context *at) {
     const kz_population *population = &at->scenario->population;
     return population->competition == KZ_COMPETITION_SITES &&
            population->stages[at->entry->stage].uses_capacity;
 }
 
 /* `capacity` has room for a row. */
-static bool is_capped(const kz_arrival_setting *at, const kz_record *record, uint32_t *capacity) {
+static bool is_capped(const kz_arrival_context *at, const kz_record *record, uint32_t *capacity) {
     const kz_grid *grid = &at->world->grid;
-    if (!needs_room(at))
+    if (!needs_capacity(at))
         return false;
     if (kz_record_is_vague(record, grid))
         return at->world->max_capacity < record->count;
@@ -25,7 +25,7 @@ static bool is_capped(const kz_arrival_setting *at, const kz_record *record, uin
     return capacity[col] < record->count;
 }
 
-bool kz_arrivals_check_counts(const kz_arrival_setting *at, const kz_records *records) {
+bool kz_arrivals_check_counts(const kz_arrival_context *at, const kz_records *records) {
     if (!at->entry->place.counts_from_records)
         return true;
     uint32_t least = 0;
@@ -53,9 +53,9 @@ typedef struct {
     size_t cells, hostless, capped;
     int row, col;   /* of the first without hosts */
     double largest; /* of a layer's values, before rounding */
-} fit;
+} capacity_tally;
 
-static void add_to_fit(fit *tally, int row, int col, double count, uint32_t capacity) {
+static void add_cell(capacity_tally *tally, int row, int col, double count, uint32_t capacity) {
     if (count <= 0)
         return;
     tally->cells++;
@@ -66,7 +66,8 @@ static void add_to_fit(fit *tally, int row, int col, double count, uint32_t capa
     }
 }
 
-static bool measure_fit(const kz_arrival_setting *at, const kz_arrivals *arrivals, fit *tally) {
+static bool tally_cells(const kz_arrival_context *at, const kz_arrivals *arrivals,
+                        capacity_tally *tally) {
     const kz_landscape *landscape = at->landscape;
     const kz_grid *grid = &at->world->grid;
     uint32_t *capacity = kz_allocate((size_t)grid->cols, sizeof *capacity, at->error);
@@ -76,7 +77,7 @@ static bool measure_fit(const kz_arrival_setting *at, const kz_arrivals *arrival
         const kz_arrival *cell = &arrivals->cells[i];
         if (i == 0 || cell[-1].row != cell->row)
             kz_landscape_capacity_map(landscape, cell->row, 1, capacity);
-        add_to_fit(tally, cell->row, cell->col, cell->count, capacity[cell->col]);
+        add_cell(tally, cell->row, cell->col, cell->count, capacity[cell->col]);
     }
     for (int row = 0; ok && at->entry->kind == KZ_AT_LAYER && row < grid->rows; row++) {
         double number = kz_landscape_read(landscape, &at->entry->amount).number;
@@ -85,9 +86,9 @@ static bool measure_fit(const kz_arrival_setting *at, const kz_arrivals *arrival
         for (int col = 0; col < grid->cols; col++) {
             double value = number * amount[col];
             tally->largest = fmax(tally->largest, value);
-            add_to_fit(tally, row, col,
-                       (at->entry->rate.given ? value : round(value)) * at->entry->count,
-                       capacity[col]);
+            add_cell(tally, row, col,
+                     (at->entry->rate.given ? value : round(value)) * at->entry->count,
+                     capacity[col]);
         }
     }
     free(capacity);
@@ -96,7 +97,7 @@ static bool measure_fit(const kz_arrival_setting *at, const kz_arrivals *arrival
 }
 
 /* Arrivals at a rate may find hosts later, and a capacity of 0 everywhere is as it was written. */
-static bool check_hosts(const kz_arrival_setting *at, const fit *tally) {
+static bool check_hosts(const kz_arrival_context *at, const capacity_tally *tally) {
     const kz_introduction *entry = at->entry;
     bool none = tally->hostless == tally->cells;
     if (none && !entry->rate.given && at->world->max_capacity > 0)
@@ -112,12 +113,12 @@ static bool check_hosts(const kz_arrival_setting *at, const fit *tally) {
     return true;
 }
 
-bool kz_arrivals_check_fit(const kz_arrival_setting *at, const kz_arrivals *arrivals) {
+bool kz_arrivals_check_capacity(const kz_arrival_context *at, const kz_arrivals *arrivals) {
     const kz_introduction *entry = at->entry;
     if (entry->kind == KZ_AT_LAYER && !entry->amount.given)
         return true;
-    fit tally = {0};
-    if (!measure_fit(at, arrivals, &tally))
+    capacity_tally tally = {0};
+    if (!tally_cells(at, arrivals, &tally))
         return false;
     if (tally.cells == 0 && tally.largest > 0 && entry->count > 0)
         return kz_refuse_doubtful(at->notes, at->error,
@@ -127,7 +128,7 @@ bool kz_arrivals_check_fit(const kz_arrival_setting *at, const kz_arrivals *arri
                                   entry->source, tally.largest);
     if (tally.cells == 0)
         kz_note(at->notes, KZ_WARNING, "%s: is 0 in every cell, so nobody comes", entry->source);
-    if (!needs_room(at))
+    if (!needs_capacity(at))
         return true;
     if (tally.capped && !entry->rate.given)
         kz_note(at->notes, KZ_NOTE, "%s: capped at the capacity in %zu of its %zu cells",

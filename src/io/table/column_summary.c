@@ -1,4 +1,4 @@
-#include "io/table/census.h"
+#include "io/table/column_summary.h"
 
 #include "base/phrase.h"
 #include "base/units.h"
@@ -25,17 +25,17 @@ bool kz_is_asked_for(const kz_row *row, size_t place, int count) {
     return false;
 }
 
-static void add_value(kz_column_census *column, const char *value) {
+static void add_value(kz_column_summary *column, const char *value) {
     for (int i = 0; i < column->count; i++)
-        if (strncasecmp(column->values[i], value, KZ_CENSUS_LETTERS - 1) == 0)
+        if (strncasecmp(column->values[i], value, KZ_SUMMARY_LETTERS - 1) == 0)
             return;
-    if (column->count == KZ_CENSUS_VALUES)
+    if (column->count == KZ_SUMMARY_VALUES)
         column->has_more = true;
     else
-        kz_append(column->values[column->count++], KZ_CENSUS_LETTERS, "%s", value);
+        kz_append(column->values[column->count++], KZ_SUMMARY_LETTERS, "%s", value);
 }
 
-static void add_heading(kz_column_census *column, const kz_row *row, size_t place) {
+static void add_heading(kz_column_summary *column, const kz_row *row, size_t place) {
     const char *heading = kz_heading_at(row, place);
     kz_append(column->heading, sizeof column->heading, "%s", heading);
     column->asked = -1;
@@ -44,40 +44,40 @@ static void add_heading(kz_column_census *column, const kz_row *row, size_t plac
             column->asked = i;
 }
 
-bool kz_census_add(kz_census *census, const kz_row *row, kz_error *error) {
-    if (!census->columns) {
-        census->columns = kz_allocate(row->header->count, sizeof *census->columns, error);
-        if (!census->columns)
+bool kz_table_summary_add(kz_table_summary *summary, const kz_row *row, kz_error *error) {
+    if (!summary->columns) {
+        summary->columns = kz_allocate(row->header->count, sizeof *summary->columns, error);
+        if (!summary->columns)
             return false;
-        census->count = row->header->count;
-        for (size_t place = 0; place < census->count; place++)
-            add_heading(&census->columns[place], row, place);
+        summary->count = row->header->count;
+        for (size_t place = 0; place < summary->count; place++)
+            add_heading(&summary->columns[place], row, place);
     }
-    for (size_t place = 0; place < census->count; place++) {
-        kz_column_census *column = &census->columns[place];
+    for (size_t place = 0; place < summary->count; place++) {
+        kz_column_summary *column = &summary->columns[place];
         const char *value = kz_row_field(row->whole, place);
-        if (column->numbered == census->rows && isdigit((unsigned char)*value))
-            column->numbered += strtoull(value, NULL, 10) - census->rows <= 1;
+        if (column->numbered == summary->rows && isdigit((unsigned char)*value))
+            column->numbered += strtoull(value, NULL, 10) - summary->rows <= 1;
         if (*value && !column->has_more && !kz_is_missing(value))
             add_value(column, value);
     }
-    census->rows++;
+    summary->rows++;
     return true;
 }
 
-void kz_census_free(kz_census *census) {
-    free(census->columns);
-    *census = (kz_census){0};
+void kz_table_summary_free(kz_table_summary *summary) {
+    free(summary->columns);
+    *summary = (kz_table_summary){0};
 }
 
-bool kz_holds_only(const kz_column_census *column, const char *words) {
+bool kz_holds_only(const kz_column_summary *column, const char *words) {
     for (int i = 0; i < column->count; i++)
         if (!kz_spells(column->values[i], words))
             return false;
     return column->count > 0;
 }
 
-bool kz_holds_numbers(const kz_column_census *column) {
+bool kz_holds_numbers(const kz_column_summary *column) {
     for (int i = 0; i < column->count; i++)
         if (column->values[i][strspn(column->values[i], "0123456789.,+-eE")] ||
             !strpbrk(column->values[i], "0123456789"))
@@ -94,7 +94,7 @@ bool kz_parse_amount(const char *text, double *number) {
     return kz_parse_number(plain, number) && *number >= 0;
 }
 
-bool kz_holds_amounts(const kz_column_census *column) {
+bool kz_holds_amounts(const kz_column_summary *column) {
     int amounts = 0;
     int negatives = 0;
     for (int i = 0; i < column->count; i++) {
@@ -108,7 +108,7 @@ bool kz_holds_amounts(const kz_column_census *column) {
     return negatives == 0 && amounts > 0 && 3 * amounts >= column->count;
 }
 
-bool kz_holds_fractions(const kz_column_census *column) {
+bool kz_holds_fractions(const kz_column_summary *column) {
     for (int i = 0; i < column->count; i++) {
         double number;
         if (kz_parse_amount(column->values[i], &number) && number != floor(number) &&
@@ -118,8 +118,8 @@ bool kz_holds_fractions(const kz_column_census *column) {
     return false;
 }
 
-bool kz_numbers_the_rows(const kz_census *census, size_t place) {
-    const kz_column_census *column = &census->columns[place];
-    return census->rows > 2 && column->numbered == census->rows &&
-           (column->has_more || (size_t)column->count == census->rows);
+bool kz_holds_row_numbers(const kz_table_summary *summary, size_t place) {
+    const kz_column_summary *column = &summary->columns[place];
+    return summary->rows > 2 && column->numbered == summary->rows &&
+           (column->has_more || (size_t)column->count == summary->rows);
 }
