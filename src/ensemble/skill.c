@@ -73,9 +73,8 @@ static bool find_best_cut(const judge *self, double *scores, kz_error *error) {
 
 static bool score_at(const judge *self, double cut, double *scores, kz_error *error) {
     kz_scores table;
-    if (!kz_score(
-            &(kz_comparison){&self->world->grid, self->forecast, self->truth, cut, 0, NULL, NULL},
-            &table, error))
+    if (!kz_score(&(kz_comparison){self->cells, self->forecast, self->truth, cut, 0, NULL, NULL},
+                  &table, error))
         return false;
     scores[AUC] = table.auc;
     scores[BRIER] = table.brier;

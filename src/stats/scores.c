@@ -1,6 +1,5 @@
 #include "stats/scores.h"
 
-#include "geo/distance.h"
 #include "stats/summary.h"
 
 #include <math.h>
@@ -38,8 +37,7 @@ static void tally_cells(const kz_comparison *comparison, uint8_t *marks, kz_scor
     uint64_t tally[(SCORED | FORECAST | OBSERVED) + 1] = {0};
     long double brier = 0;
     bool probabilities = true;
-    size_t cells = kz_grid_cells(comparison->grid);
-    for (size_t cell = 0; cell < cells; cell++) {
+    for (size_t cell = 0; cell < comparison->cells; cell++) {
         double forecast = comparison->forecast[cell];
         double truth = comparison->truth[cell];
         if (isnan(forecast) || isnan(truth))
@@ -65,32 +63,6 @@ static void tally_cells(const kz_comparison *comparison, uint8_t *marks, kz_scor
     scores->brier = probabilities ? ratio((double)brier, (double)scores->cells) : NAN;
 }
 
-static bool score_distances(const kz_grid *grid, const uint8_t *marks, kz_scores *scores,
-                            kz_error *error) {
-    uint64_t observed = scores->hits + scores->misses;
-    bool defined = observed > 0 && scores->hits + scores->false_alarms > 0;
-    scores->mean_distance = scores->max_distance = defined ? 0 : NAN;
-    if (!defined || scores->misses == 0)
-        return true;
-    kz_distances *distances = kz_distances_create(grid, marks, FORECAST, error);
-    if (!distances)
-        return false;
-    long double sum = 0;
-    for (int col = 0; col < grid->cols; col++) {
-        const double *metres = NULL;
-        for (int row = 0; row < grid->rows; row++) {
-            if (marks[(size_t)row * (size_t)grid->cols + (size_t)col] != (SCORED | OBSERVED))
-                continue;
-            metres = metres ? metres : kz_distances_column(distances, col);
-            sum += metres[row];
-            scores->max_distance = fmax(scores->max_distance, metres[row]);
-        }
-    }
-    scores->mean_distance = (double)(sum / observed);
-    kz_distances_free(distances);
-    return true;
-}
-
 /* How many of the sorted values are below `value`, or with `or_equal` not above it. */
 static size_t count_below(const double *sorted, size_t count, double value, bool or_equal) {
     size_t low = 0;
@@ -103,19 +75,18 @@ static size_t count_below(const double *sorted, size_t count, double value, bool
     return low;
 }
 
-/* The chance that an occupied cell outranks an empty one, a tie counting half. Only the rarer kind
- * is sorted, and each cell of the other is looked up in it. */
-static bool score_ranking(const kz_comparison *comparison, const uint8_t *marks, kz_scores *scores,
-                          kz_error *error) {
+/* The Mann-Whitney statistic: the chance that an occupied cell outranks an empty one, a tie
+ * counting half. Only the rarer kind is sorted, and each cell of the other is looked up in it. */
+static bool score_auc(const kz_comparison *comparison, const uint8_t *marks, kz_scores *scores,
+                      kz_error *error) {
     uint64_t occupied = scores->hits + scores->misses;
     uint64_t empty = scores->cells - occupied;
     uint8_t rare = occupied <= empty ? SCORED | OBSERVED : SCORED;
     double *sorted = kz_allocate(occupied <= empty ? occupied : empty, sizeof *sorted, error);
     if (!sorted)
         return false;
-    size_t cells = kz_grid_cells(comparison->grid);
     size_t count = 0;
-    for (size_t cell = 0; cell < cells; cell++)
+    for (size_t cell = 0; cell < comparison->cells; cell++)
         if ((marks[cell] & ~FORECAST) == rare)
             sorted[count++] = comparison->forecast[cell];
     kz_sort(sorted, count);
@@ -123,7 +94,7 @@ static bool score_ranking(const kz_comparison *comparison, const uint8_t *marks,
     long double half_wins = 0;
     double value = NAN;
     size_t beaten = 0;
-    for (size_t cell = 0; cell < cells; cell++) {
+    for (size_t cell = 0; cell < comparison->cells; cell++) {
         if ((marks[cell] & ~FORECAST) != (rare ^ OBSERVED))
             continue;
         if (comparison->forecast[cell] != value) {
@@ -140,13 +111,12 @@ static bool score_ranking(const kz_comparison *comparison, const uint8_t *marks,
 }
 
 bool kz_score(const kz_comparison *comparison, kz_scores *scores, kz_error *error) {
-    *scores = (kz_scores){0};
-    uint8_t *marks = kz_allocate(kz_grid_cells(comparison->grid), 1, error);
+    *scores = (kz_scores){.mean_distance = NAN, .max_distance = NAN};
+    uint8_t *marks = kz_allocate(comparison->cells, 1, error);
     if (!marks)
         return false;
     tally_cells(comparison, marks, scores);
-    bool ok = score_distances(comparison->grid, marks, scores, error) &&
-              score_ranking(comparison, marks, scores, error);
+    bool ok = score_auc(comparison, marks, scores, error);
     free(marks);
     return ok;
 }

@@ -1,16 +1,16 @@
 /* How well a forecast map agrees with the truth. */
 #pragma once
 
-#include "geo/grid.h"
+#include "base/error.h"
 
 #include <stdint.h>
 
 /* Above 0, and no less than the threshold. */
 bool kz_is_occupied(double value, double threshold);
 
-/* Maps are rows x cols. A cell that is NaN in either has no part in any score. */
+/* A cell that is NaN in either map has no part in any score. */
 typedef struct {
-    const kz_grid *grid;
+    size_t cells;
     const double *forecast, *truth;
     double forecast_threshold, truth_threshold;
     /* Optional stand-ins for `overlap` and `squared_error`, in which NaN counts as 0. */
@@ -24,7 +24,7 @@ typedef struct {
     double precision, recall, specificity, mcc, jaccard;
     double quantity_disagreement, allocation_disagreement; /* shares of `cells` */
     long double overlap, squared_error;                    /* whole numbers are exact to 2^64 */
-    double mean_distance, max_distance;                    /* metres from the truth's cells */
+    double mean_distance, max_distance;                    /* need a grid, so kz_score gives NaN */
     double auc;
     double brier; /* of a forecast that lies within 0 to 1 */
 } kz_scores;

@@ -79,7 +79,6 @@ static void tables_of_billions_do_not_overflow(void **state) {
 
 static void auc_counts_every_pair(void **state) {
     (void)state;
-    kz_grid grid = {ROWS, COLS, 0, 0, 1, 1, 1, NULL};
     unsigned short seed[3] = {4, 5, 6};
     double forecast[CELLS];
     double truth[CELLS];
@@ -98,7 +97,7 @@ static void auc_counts_every_pair(void **state) {
             }
         kz_scores scores;
         kz_error error;
-        assert_true(kz_score(&(kz_comparison){&grid, forecast, truth, 0.5, 0, NULL, NULL}, &scores,
+        assert_true(kz_score(&(kz_comparison){CELLS, forecast, truth, 0.5, 0, NULL, NULL}, &scores,
                              &error));
         assert_near(scores.auc, wins / pairs, 1e-14);
     }

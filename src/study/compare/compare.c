@@ -2,6 +2,7 @@
 
 #include "result/ensemble.h"
 #include "study/compare/compare_dates.h"
+#include "study/compare/compare_distances.h"
 #include "study/compare/compare_values.h"
 
 #include <stdlib.h>
@@ -210,16 +211,14 @@ static bool read_maps(comparison *job, double *threshold, kz_error *error) {
 }
 
 static bool score(comparison *job, kz_verdict *verdict, kz_error *error) {
-    kz_comparison maps = {job->grid,
-                          job->values[KZ_FORECAST],
-                          job->values[KZ_TRUTH],
-                          verdict->threshold,
-                          threshold_of(job, KZ_TRUTH),
-                          job->amounts[KZ_FORECAST],
+    kz_comparison maps = {kz_grid_cells(job->grid),    job->values[KZ_FORECAST],
+                          job->values[KZ_TRUTH],       verdict->threshold,
+                          threshold_of(job, KZ_TRUTH), job->amounts[KZ_FORECAST],
                           job->amounts[KZ_TRUTH]};
-    if (!kz_score(&maps, &verdict->scores, error))
+    if (!kz_score(&maps, &verdict->scores, error) ||
+        !kz_score_distances(job->grid, &maps, &verdict->scores, error))
         return false;
-    verdict->left_out = kz_grid_cells(job->grid) - verdict->scores.cells;
+    verdict->left_out = maps.cells - verdict->scores.cells;
     if (verdict->scores.cells == 0)
         kz_note(job->notes, KZ_WARNING, "no cell is left to score");
     const kz_map_source *map = &job->maps[job->maps[KZ_FORECAST].result ? KZ_FORECAST : KZ_TRUTH];
