@@ -1,7 +1,9 @@
 # A project of its own, which uses an installed libkudzu.
 cmake_minimum_required(VERSION 3.22)
-project(front LANGUAGES C)
+project(kudzu_examples LANGUAGES C)
 
-find_package(kudzu 0.1 REQUIRED)
-add_executable(front front.c)
-target_link_libraries(front PRIVATE kudzu::kudzu)
+find_package(kudzu 0.2 REQUIRED)
+foreach(name front forecast)
+  add_executable(${name} ${name}.c)
+  target_link_libraries(${name} PRIVATE kudzu::kudzu)
+endforeach()

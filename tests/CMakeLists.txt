@@ -4,8 +4,9 @@ if(NOT CMOCKA_FOUND OR NOT KUDZU_HAS_GDAL)
   return()
 endif()
 
-# So that the example gets the project's warnings and lint. tests/install/ runs it.
-add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/front.c)
+# So that the examples get the project's warnings and lint. tests/install/ runs them.
+add_library(example OBJECT ${PROJECT_SOURCE_DIR}/examples/front.c
+            ${PROJECT_SOURCE_DIR}/examples/forecast.c)
 target_include_directories(example PRIVATE ${PROJECT_SOURCE_DIR}/src/api)
 
 # The same for what stands in for GDAL.

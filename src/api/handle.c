@@ -63,9 +63,12 @@ kudzu_run *kudzu_new(void) {
 void kudzu_free(kudzu_run *run) {
     if (!run)
         return;
+    kz_host_settings host;
+    kz_host_save(&host, &run->error);
     kz_run_free(run->engine);
     kz_model_release(run->model);
     kz_inputs_free(&run->inputs);
+    kz_host_restore(&host);
     kz_given_options_free(&run->settings);
     kz_given_options_free(&run->options);
     kz_stopper_free(&run->stopper);

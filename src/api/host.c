@@ -1,8 +1,21 @@
 #include "api/host.h"
 
 #include <omp.h>
+#include <pthread.h>
+
+/* Some builds of HDF5 must be entered by one thread at a time. A callback may call kudzu again. */
+static pthread_mutex_t hdf5_lock = PTHREAD_MUTEX_INITIALIZER;
+static _Thread_local int depth;
+
+#ifdef H5_HAVE_THREADSAFE
+static const bool takes_turns = false;
+#else
+static const bool takes_turns = true;
+#endif
 
 bool kz_host_save(kz_host_settings *saved, kz_error *error) {
+    if (takes_turns && depth++ == 0)
+        pthread_mutex_lock(&hdf5_lock);
     *saved = (kz_host_settings){newlocale(LC_ALL_MASK, "C", (locale_t)0),
                                 .threads = omp_get_max_threads()};
     saved->has_hdf5_handler =
@@ -18,6 +31,8 @@ void kz_host_restore(const kz_host_settings *saved) {
     omp_set_num_threads(saved->threads);
     if (saved->has_hdf5_handler)
         H5Eset_auto2(H5E_DEFAULT, saved->hdf5_handler, saved->hdf5_context);
+    if (takes_turns && --depth == 0)
+        pthread_mutex_unlock(&hdf5_lock);
     if (!saved->own)
         return;
     uselocale(saved->hosts);

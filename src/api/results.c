@@ -15,7 +15,10 @@ _Static_assert((int)KUDZU_UINT8 == KZ_VALUES_UINT8 && (int)KUDZU_TEXT == KZ_VALU
 void kudzu_result_free(kudzu_result *result) {
     if (!result)
         return;
+    kz_host_settings host;
+    kz_host_save(&host, &(kz_error){0});
     kz_result_close(result->stored);
+    kz_host_restore(&host);
     json_decref(result->names);
     json_decref(result->texts);
     free(result);

@@ -15,7 +15,8 @@ static hid_t native_type(kz_value_type type) {
 }
 
 size_t kz_value_size(kz_value_type type) {
-    return type == KZ_VALUES_TEXT ? sizeof(char *) : H5Tget_size(native_type(type));
+    static const size_t sizes[] = {8, 4, 4, 4, 2, 2, 1, 8, sizeof(char *)};
+    return sizes[type];
 }
 
 bool kz_dataset_name(const kz_result *result, int index, char name[KZ_RESULT_NAME_SIZE]) {

@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "result/arrays_hdf5.h"
+#include "result/memory_file.h"
 #include "result/source_paths.h"
 
 #include <errno.h>
@@ -15,7 +16,8 @@
 
 struct kz_result_file {
     hid_t id;
-    hid_t *maps, *series; /* kept open for the sake of their chunk caches */
+    kz_memory_file *memory; /* NULL on a disk */
+    hid_t *maps, *series;   /* kept open for the sake of their chunk caches */
 };
 
 static bool damaged(const kz_result *result, const char *part, kz_error *error) {
@@ -289,7 +291,8 @@ static bool list_datasets(kz_result *result, kz_error *error) {
 }
 
 /* Takes over `file`; 0 stands for the one at `path`. */
-static kz_result *read_result(hid_t file, const char *path, bool in_memory, kz_error *error) {
+static kz_result *read_result(hid_t file, const char *path, kz_memory_file *memory,
+                              kz_error *error) {
     kz_result *result = kz_allocate(1, sizeof *result, error);
     if (!result || !(result->file = kz_allocate(1, sizeof *result->file, error))) {
         kz_h5_close(file);
@@ -297,7 +300,8 @@ static kz_result *read_result(hid_t file, const char *path, bool in_memory, kz_e
         return NULL;
     }
     result->file->id = file;
-    result->in_memory = in_memory;
+    result->file->memory = kz_memory_file_share(memory);
+    result->in_memory = memory;
     bool ok = (result->path = kz_copy_text(path, error)) &&
               (file || open_as_result(result, error)) && read_attributes(result, error) &&
               (result->study || (read_grid(result, error) && read_time(result, error) &&
@@ -310,16 +314,19 @@ static kz_result *read_result(hid_t file, const char *path, bool in_memory, kz_e
 }
 
 kz_result *kz_result_or_study_open(const char *path, kz_error *error) {
-    return read_result(0, path, false, error);
+    return read_result(0, path, NULL, error);
 }
 
-kz_result *kz_result_of_memory_file(int64_t file, kz_error *error) {
-    return read_result(file, "the result in memory", true, error);
+kz_result *kz_result_of_memory_file(kz_memory_file *file, kz_error *error) {
+    hid_t access = kz_h5_file_access();
+    hid_t id = kz_memory_file_open(file, access);
+    kz_h5_close(access);
+    return read_result(id, "the result in memory", file, error);
 }
 
 kz_result *kz_result_reopen(const kz_result *result, const char *name, kz_error *error) {
     return read_result(H5Freopen(result->file->id), result->in_memory ? name : result->path,
-                       result->in_memory, error);
+                       result->file->memory, error);
 }
 
 int64_t kz_result_file_id(const kz_result *result) {
@@ -354,6 +361,7 @@ void kz_result_close(kz_result *result) {
         for (int i = 0; i < result->series_count; i++)
             kz_h5_close(result->file->series[i]);
         kz_h5_close(result->file->id);
+        kz_memory_file_release(result->file->memory);
         free(result->file->maps);
         free(result->file->series);
     }

@@ -5,6 +5,7 @@
 #include "result/result.h"
 
 typedef struct kz_result_file kz_result_file;
+struct kz_memory_file;
 
 /* All of it is read-only. One thread at a time may use a result. */
 typedef struct {
@@ -35,8 +36,8 @@ kz_result *kz_result_or_study_open(const char *path, kz_error *error);
 /* Takes over a result or NULL, and refuses a study. */
 kz_result *kz_result_unless_study(kz_result *result, kz_error *error);
 
-/* Takes over the HDF5 handle of a finished file in memory. */
-kz_result *kz_result_of_memory_file(int64_t file, kz_error *error);
+/* Of one that is finished. The result becomes one of its users. */
+kz_result *kz_result_of_memory_file(struct kz_memory_file *file, kz_error *error);
 
 /* Another reader of the same data, which may outlive the first. One in memory takes that name. */
 kz_result *kz_result_reopen(const kz_result *result, const char *name, kz_error *error);

@@ -6,7 +6,6 @@
 
 #include <errno.h>
 #include <hdf5_hl.h>
-#include <stdatomic.h>
 #include <stdlib.h>
 
 /* A chunk is a strip of whole rows, so it goes from the back end to the file with no regrouping. */
@@ -38,7 +37,7 @@ size_t kz_writer_bytes(const kz_grid *grid) {
 
 /* HDF5 leaves the system's reason in errno. */
 bool kz_writer_failed(const kz_writer *writer, kz_error *error) {
-    if (!writer->temporary.target)
+    if (writer->memory)
         return kz_fail(error, "cannot keep the result in memory; write it to a file, or keep fewer "
                               "snapshots with output.every");
     if (errno == ENOSPC || errno == EDQUOT || errno == EFBIG)
@@ -50,15 +49,6 @@ bool kz_writer_failed(const kz_writer *writer, kz_error *error) {
                    errno == EIO || errno == ENOMEM ? strerror(errno) : "HDF5 reports a failure");
 }
 
-/* HDF5 tells files in memory apart by name, and first looks on the disk for that name. */
-static hid_t create_in_memory(hid_t creation, hid_t access) {
-    static atomic_ullong made;
-    char name[64];
-    snprintf(name, sizeof name, "/dev/null/kudzu-%llu", atomic_fetch_add(&made, 1));
-    H5Pset_fapl_core(access, STRIP_BYTES, false);
-    return H5Fcreate(name, H5F_ACC_TRUNC, creation, access);
-}
-
 static bool create_file(kz_writer *writer, kz_error *error) {
     hid_t access = kz_h5_file_access();
     hid_t creation = H5Pcreate(H5P_FILE_CREATE);
@@ -68,7 +58,7 @@ static bool create_file(kz_writer *writer, kz_error *error) {
     H5Pset_libver_bounds(access, H5F_LIBVER_V18, H5F_LIBVER_V18);
     const char *path = writer->temporary.path;
     writer->file = path ? H5Fcreate(path, H5F_ACC_TRUNC, creation, access)
-                        : create_in_memory(creation, access);
+                        : kz_memory_file_create(writer->memory, creation, access);
     kz_h5_close(creation);
     kz_h5_close(access);
     return writer->file >= 0 || kz_writer_failed(writer, error);
@@ -83,22 +73,18 @@ kz_writer *kz_writer_create(const char *path, const kz_result_header *header, in
     writer->threads = threads;
     writer->snapshot_steps = kz_allocate((size_t)header->steps + 1, sizeof(int), error);
     if (writer->snapshot_steps &&
-        (!path || kz_temporary_file_begin(&writer->temporary, path, error)) &&
+        (path ? kz_temporary_file_begin(&writer->temporary, path, error)
+              : (writer->memory = kz_memory_file_new(error)) != NULL) &&
         create_file(writer, error))
         return writer;
     kz_writer_free(writer);
     return NULL;
 }
 
-static bool close_datasets(kz_writer *writer) {
+static bool close_file(kz_writer *writer) {
     bool ok = true;
     while (writer->dataset_count)
         ok = kz_h5_close(writer->datasets[--writer->dataset_count].id) && ok;
-    return ok;
-}
-
-static bool close_file(kz_writer *writer) {
-    bool ok = close_datasets(writer);
     ok = kz_h5_close(writer->file) && ok;
     writer->file = H5I_INVALID_HID;
     return ok;
@@ -109,6 +95,7 @@ void kz_writer_free(kz_writer *writer) {
         return;
     kz_deflater_free(writer->deflater);
     close_file(writer);
+    kz_memory_file_release(writer->memory);
     kz_temporary_file_free(&writer->temporary);
     kz_arrays_free(&writer->arrays);
     free(writer->datasets);
@@ -348,19 +335,16 @@ static bool conclude(kz_writer *writer, bool framed, kz_error *error) {
     const kz_result_header *header = writer->header;
     if (!framed || !kz_arrays_write(&writer->arrays, writer->file) ||
         !kz_sources_write(writer->file, writer->temporary.target, header) ||
-        !kz_h5_put_string(writer->file, "warnings", header->warnings ? header->warnings : ""))
+        !kz_h5_put_string(writer->file, "warnings", header->warnings ? header->warnings : "") ||
+        !close_file(writer))
         return kz_writer_failed(writer, error);
-    if (!writer->temporary.target)
-        return (close_datasets(writer) && H5Fflush(writer->file, H5F_SCOPE_LOCAL) >= 0) ||
-               kz_writer_failed(writer, error);
-    return (close_file(writer) || kz_writer_failed(writer, error)) &&
-           kz_temporary_file_commit(&writer->temporary, error);
+    return writer->memory || kz_temporary_file_commit(&writer->temporary, error);
 }
 
 kz_result *kz_writer_result(kz_writer *writer, const char *path, kz_error *error) {
     if (path)
         return kz_result_or_study_open(path, error);
-    return kz_result_of_memory_file(H5Freopen(writer->file), error);
+    return kz_result_of_memory_file(writer->memory, error);
 }
 
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {

@@ -5,6 +5,7 @@
 #include "io/temporary_file.h"
 #include "result/arrays.h"
 #include "result/frame.h"
+#include "result/memory_file.h"
 
 /* A map is made of snapshots, or of one part if it is not timed. A series is made of replicates. */
 typedef struct {
@@ -24,6 +25,7 @@ struct kz_writer {
     const kz_result_header *header;
     int threads;
     kz_temporary_file temporary;
+    kz_memory_file *memory; /* in its place */
     hid_t file;
     kz_deflater *deflater; /* made for the first map */
     kz_arrays arrays;

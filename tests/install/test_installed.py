@@ -76,6 +76,20 @@ def test_cmake_finds_the_library(home, result):
     home.shell("cmake --build made")
     assert home.shell("made/front s.cfg") == fronts(result)
 
+    # Under a launcher's variables too, which are the host's affair.
+    printed = home.shell("mkdir empty; cd empty; OMPI_COMM_WORLD_SIZE=2 ../made/forecast")
+    assert not list((home.folder / "empty").iterdir())
+    for key, truth, widest in ("population.fecundity", 3, 1), ("dispersal.[0].scale", 1500, 600):
+        median = float(printed.split(key)[1].split()[0])
+        assert median == pytest.approx(truth, abs=widest)
+    assert 300 < int(printed.splitlines()[-1].split()[0]) < 600
+
+
+def test_the_library_needs_neither_mpi_nor_a_window(home):
+    needed = home.shell(f"readelf --dynamic {home.library}")
+    assert "libhdf5" in needed
+    assert not re.findall(r"libmpi|libSDL", needed)
+
 
 def test_the_library_exports_its_header_and_nothing_else(home):
     header = home.prefix / "include" / "kudzu.h"

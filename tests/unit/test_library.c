@@ -124,6 +124,72 @@ static void an_overflow_is_never_read_as_a_count(void **state) {
     kudzu_free(run);
 }
 
+static void a_changing_layer_is_read_as_it_stands(void **state) {
+    (void)state;
+    static const uint8_t years[] = {1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 9};
+    kudzu_run *run = prepared();
+    kudzu_give_layer(run, "hosts",
+                     &(kudzu_layer){years,
+                                    KUDZU_UINT8,
+                                    ROWS,
+                                    COLS,
+                                    3,
+                                    {0, 0, 30, 20},
+                                    .dates = (const char *[]){"2020", "2021", "2022"}});
+    kudzu_give_scenario(run, "s.cfg",
+                        "time = { start = \"2020-01-01\"; step_length = \"1 year\"; steps = 3; };\n"
+                        "layers = { hosts = \"hosts\"; }; population = { capacity = \"hosts\"; };");
+    assert_int_equal(kudzu_open(run, "s.cfg"), KUDZU_OK);
+    assert_map(run, "layer_hosts", (double[]){1, 1, 1, 1, 1, 1});
+    assert_int_equal(kudzu_advance(run, 3), KUDZU_OK);
+    assert_map(run, "layer_hosts", (double[]){3, 3, 3, 3, 3, 9});
+    kudzu_free(run);
+}
+
+static uint64_t total_after_a_step(kudzu_run *run) {
+    uint64_t total = 0;
+    assert_int_equal(kudzu_advance(run, 1), KUDZU_OK);
+    assert_int_equal(kudzu_count(run, &total, NULL), KUDZU_OK);
+    return total;
+}
+
+static void a_state_is_set_and_copied(void **state) {
+    (void)state;
+    kudzu_run *run = prepared();
+    kudzu_set(run, "population.survival=0.5");
+    assert_int_equal(kudzu_open(run, "s.cfg"), KUDZU_OK);
+    assert_int_equal(kudzu_advance(run, 2), KUDZU_OK);
+    const double set[] = {1e9, 0, NAN, 0, 0, 3e9};
+    assert_int_equal(kudzu_write_map(run, "abundance", set, CELLS), KUDZU_OK);
+    assert_refused(kudzu_write_map(run, "abundance", (double[]){1, 1, 1, 1, 1, 0.5}, CELLS), run,
+                   "0.5");
+    assert_refused(kudzu_write_map(run, "abundance", set, CELLS - 1), run, "6 cells");
+    assert_refused(kudzu_write_map(run, "layer_map", set, CELLS), run, "no part of the state");
+
+    kudzu_run *copy = kudzu_new();
+    kudzu_run *kept = kudzu_new();
+    assert_refused(kudzu_copy(copy, kept), copy, "kudzu_open first");
+    assert_int_equal(kudzu_copy(copy, run), KUDZU_OK);
+    assert_int_equal(kudzu_copy(kept, run), KUDZU_OK);
+    uint64_t total = total_after_a_step(run);
+    assert_near((double)total, 2e9, 2e5);
+    kudzu_free(run);
+    assert_int_equal(total_after_a_step(copy), total);
+
+    assert_int_equal(kudzu_copy(copy, kept), KUDZU_OK);
+    assert_int_equal(kudzu_step(copy), 2);
+    assert_map(copy, "abundance", set);
+    assert_int_equal(kudzu_set_replicate(copy, 1), KUDZU_OK);
+    assert_int_not_equal(total_after_a_step(copy), total);
+
+    run = prepared();
+    assert_int_equal(kudzu_open(run, "s.cfg"), KUDZU_OK);
+    assert_refused(kudzu_copy(run, kept), run, "opened apart");
+    kudzu_free(run);
+    kudzu_free(kept);
+    kudzu_free(copy);
+}
+
 static void hear(void *text, int is_warning, const char *message) {
     if (!*(char *)text)
         snprintf(text, 256, "%s: %s", is_warning ? "warning" : "note", message);
@@ -146,6 +212,8 @@ int main(void) {
         cmocka_unit_test(a_replicate_repeats_and_differs_from_the_next),
         cmocka_unit_test(misuse_is_refused_and_changes_nothing),
         cmocka_unit_test(an_overflow_is_never_read_as_a_count),
+        cmocka_unit_test(a_changing_layer_is_read_as_it_stands),
+        cmocka_unit_test(a_state_is_set_and_copied),
         cmocka_unit_test(notes_reach_the_listener),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
