@@ -2,7 +2,6 @@
 
 #include "base/text.h"
 #include "io/checksum.h"
-#include "result/datasets.h"
 #include "result/memory.h"
 #include "scenario/schema/document.h"
 #include "scenario/schema/key_path.h"
@@ -139,17 +138,24 @@ static bool add_input(kz_world *world, const char *path, kz_error *error) {
            sum_inputs(world, known, error);
 }
 
-/* Its checksum is that of the file which it would be saved as. */
-static bool add_memory_input(kz_world *world, const kz_result *result, kz_error *error) {
-    kz_memory_input bytes = {.name = result->path};
-    bytes.table.text = kz_result_image(result, &bytes.table.length, error);
+/* Its checksum covers what is drawn from, so that the same calibration made again has the same. */
+static bool add_memory_input(kz_world *world, const char *name, const samples *from,
+                             kz_error *error) {
+    kz_memory_input content = {.name = (char *)name};
+    FILE *stream = open_memstream(&content.table.text, &content.table.length);
+    if (!stream)
+        return kz_fail(error, "out of memory");
+    for (size_t i = 0; i < from->keys->rows; i++)
+        fprintf(stream, "%s\n", from->keys->texts[i]);
+    fwrite(from->values->numbers, sizeof(double), from->values->rows * from->values->cols, stream);
+    fwrite(from->weights->numbers, sizeof(double), from->weights->rows, stream);
     int known = world->file_count;
-    bool ok = bytes.table.text &&
-              kz_checksum_add_memory(&world->files, &world->file_count, &bytes, error) &&
+    bool ok = (fclose(stream) == 0 || kz_fail(error, "out of memory")) &&
+              kz_checksum_add_memory(&world->files, &world->file_count, &content, error) &&
               sum_inputs(world, known, error);
     for (int i = known; i < world->file_count; i++)
         world->files[i].input = NULL;
-    free(bytes.table.text);
+    free(content.table.text);
     return ok;
 }
 
@@ -163,7 +169,7 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
     samples found;
     posterior->file = kz_result_or_study_open_among(scenario->memory, path, error);
     if (!posterior->file || !find_samples(posterior->file, &found, error) ||
-        !(posterior->file->in_memory ? add_memory_input(world, posterior->file, error)
+        !(posterior->file->in_memory ? add_memory_input(world, path, &found, error)
                                      : add_input(world, posterior->file->path, error)))
         return false;
     posterior->draws = (kz_parameter_draws){

@@ -24,6 +24,6 @@ bool kz_scenario_has_no_posterior(const kz_scenario *scenario, const char *user,
 kz_scenario *kz_scenario_with_posterior(const kz_scenario *scenario, const kz_posterior *posterior,
                                         const kz_parameter *own, int count, kz_error *error);
 
-/* The values of each of the first replicates; nothing for parameter draws without keys. */
+/* The values of each of the first replicates; nothing if no key is drawn. */
 bool kz_describe_draws(kz_arrays *arrays, const kz_parameter_draws *draws, int replicates,
                        kz_error *error);

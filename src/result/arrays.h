@@ -1,5 +1,5 @@
 /* Small labelled arrays that a result holds beside its maps and series: scores, posteriors and
- * sensitivities. Start from a zeroed labelled arrays. */
+ * sensitivities. Start from a zeroed kz_arrays. */
 #pragma once
 
 #include "base/error.h"

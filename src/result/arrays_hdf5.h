@@ -1,4 +1,4 @@
-/* labelled arrays as netCDF variables in the root group. An attribute `kudzu_axes` marks them. */
+/* Labelled arrays as netCDF variables in the root group. An attribute `kudzu_axes` marks them. */
 #pragma once
 
 #include "io/hdf5/hdf5.h"

@@ -1,4 +1,4 @@
-/* labelled arrays for those who show it. */
+/* Labelled arrays as JSON, for summaries and the report. */
 #pragma once
 
 #include "base/json.h"

@@ -1,14 +1,14 @@
-#include "result/frame.h"
+#include "result/coordinates.h"
 
 #include <hdf5_hl.h>
 #include <stdio.h>
 
 static bool put_system(hid_t crs, const char *wkt) {
     return kz_h5_put_chars(crs, "crs_wkt", wkt) && kz_h5_put_chars(crs, "spatial_ref", wkt) &&
-           kz_frame_write_mapping(crs, wkt);
+           kz_write_grid_mapping(crs, wkt);
 }
 
-bool kz_frame_write_crs(hid_t file, const kz_grid *grid) {
+bool kz_write_crs(hid_t file, const kz_grid *grid) {
     /* GDAL needs this where a side of one cell leaves the coordinates without a spacing.
      * Elsewhere it makes GDAL 3.12 turn the map upside down. */
     bool spaced = grid->rows > 1 && grid->cols > 1;

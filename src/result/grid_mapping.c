@@ -1,4 +1,4 @@
-#include "result/frame.h"
+#include "result/coordinates.h"
 
 #include <hdf5_hl.h>
 #include <ogr_srs_api.h>
@@ -115,7 +115,7 @@ static bool put_mapping(hid_t crs, OGRSpatialReferenceH system, size_t index) {
     return H5LTset_attribute_double(crs, ".", "standard_parallel", parallels, 2) >= 0;
 }
 
-bool kz_frame_write_mapping(hid_t crs, const char *wkt) {
+bool kz_write_grid_mapping(hid_t crs, const char *wkt) {
     bool ok = true;
     OGRSpatialReferenceH system = OSRNewSpatialReference(wkt);
     const char *projection = system ? OSRGetAttrValue(system, "PROJECTION", 0) : NULL;

@@ -309,7 +309,7 @@ bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int fir
 }
 
 /* Trims each dataset to its axes, and ties it to them. */
-static bool frame(kz_writer *writer, const kz_extent *extent) {
+static bool attach_axes(kz_writer *writer, const kz_extent *extent) {
     const kz_grid *grid = &writer->header->grid;
     hsize_t lengths[KZ_AXIS_COUNT] = {[KZ_TIME] = (hsize_t)extent->snapshot_count,
                                       [KZ_Y] = (hsize_t)grid->rows,
@@ -317,7 +317,7 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
                                       [KZ_REPLICATE] = (hsize_t)extent->replicates,
                                       [KZ_STEP] = (hsize_t)extent->steps + 1};
     hid_t axes[KZ_AXIS_COUNT] = {0};
-    bool ok = kz_frame_write(writer->file, writer->header, extent, axes);
+    bool ok = kz_write_coordinates(writer->file, writer->header, extent, axes);
     for (int i = 0; ok && i < writer->dataset_count; i++) {
         const kz_dataset *each = &writer->datasets[i];
         ok = H5Dset_extent(each->id, lengths + each->first_axis) >= 0;
@@ -329,11 +329,11 @@ static bool frame(kz_writer *writer, const kz_extent *extent) {
     return ok;
 }
 
-static bool conclude(kz_writer *writer, bool framed, kz_error *error) {
+static bool conclude(kz_writer *writer, bool described, kz_error *error) {
     if (!kz_arrays_is_sound(&writer->arrays, error))
         return false;
     const kz_result_header *header = writer->header;
-    if (!framed || !kz_arrays_write(&writer->arrays, writer->file) ||
+    if (!described || !kz_arrays_write(&writer->arrays, writer->file) ||
         !kz_sources_write(writer->file, writer->temporary.target, header) ||
         !kz_h5_put_string(writer->file, "warnings", header->warnings ? header->warnings : "") ||
         !close_file(writer))
@@ -349,13 +349,13 @@ kz_result *kz_writer_result(kz_writer *writer, const char *path, kz_error *error
 
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {
     kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count};
-    return kz_writer_drain(writer, error) && conclude(writer, frame(writer, &extent), error);
+    return kz_writer_drain(writer, error) && conclude(writer, attach_axes(writer, &extent), error);
 }
 
 bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
                             kz_error *error) {
     return conclude(writer,
-                    kz_frame_write_attributes(writer->file, writer->header, stopped_early) &&
+                    kz_write_global_attributes(writer->file, writer->header, stopped_early) &&
                         kz_h5_put_string(writer->file, "kudzu_study", study),
                     error);
 }

@@ -4,7 +4,7 @@
 #include "io/hdf5/deflater.h"
 #include "io/temporary_file.h"
 #include "result/arrays.h"
-#include "result/frame.h"
+#include "result/coordinates.h"
 #include "result/memory_file.h"
 
 /* A map is made of snapshots, or of one part if it is not timed. A series is made of replicates. */

@@ -6,7 +6,7 @@
 #include "io/raster/raster_labels.h"
 #include "io/vector/vector.h"
 #include "report/export.h"
-#include "result/frame.h"
+#include "result/coordinates.h"
 #include "without_gdal/missing.h"
 
 #include <stdio.h>
@@ -53,7 +53,7 @@ void kz_coordinate_transform_apply(kz_coordinate_transform *transform, size_t co
 }
 
 /* A CRS can still come from a result that is being copied. Its WKT is enough. */
-bool kz_frame_write_mapping(hid_t crs, const char *wkt) {
+bool kz_write_grid_mapping(hid_t crs, const char *wkt) {
     (void)crs, (void)wkt;
     return true;
 }

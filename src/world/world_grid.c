@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include "kernels/cpu/host.h"
+#include "kernels/model/random/random.h"
 #include "scenario/management.h"
 #include "world/layers/layer_reader.h"
 
@@ -232,11 +233,19 @@ static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_erro
     double needed =
         (double)kz_grid_cells(grid) * (scenario->layer_count * (double)sizeof(float) + 1);
     double memory = needed > 1e8 ? kz_host_memory() : INFINITY;
-    return needed <= memory ||
-           kz_refuse(error,
-                     "%d x %d cells need at least %.1f GB of memory, and there are %.1f GB. Use a "
-                     "larger cell_size, a smaller area or fewer layers",
-                     grid->rows, grid->cols, needed / 1e9, memory / 1e9);
+    if (needed > memory)
+        return kz_refuse(
+            error,
+            "%d x %d cells need at least %.1f GB of memory, and there are %.1f GB. Use a "
+            "larger cell_size, a smaller area or fewer layers",
+            grid->rows, grid->cols, needed / 1e9, memory / 1e9);
+    /* More would share their random numbers with other replicates. */
+    kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
+    return kz_padded_cells(&shape) <= KZ_MAX_PADDED_CELLS ||
+           kz_refuse(
+               error,
+               "the grid has %d x %d cells, and the most is 68 billion. Use a larger cell_size",
+               grid->rows, grid->cols);
 }
 
 bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,

@@ -102,6 +102,7 @@ def test_a_picture_of_an_observation_has_its_date(kudzu):
     for variable, step in ("observed_0", 2), ("predicted_1", 4), ("layer_hosts", 0):
         expected = panel(kudzu, "abundance", f"--step={step}")
         assert np.array_equal(panel(kudzu, variable)[date], expected[date]), variable
+    assert not np.array_equal(panel(kudzu, "observed_0")[date], panel(kudzu, "predicted_1")[date])
 
 
 def test_a_legend_of_arrival_marks_whole_steps(kudzu):

@@ -78,3 +78,4 @@ def test_a_port_gets_poisson_arrivals_from_its_date_on(kudzu, rate):
     (came,) = arrivals(kudzu, {"row": 1, "col": 1, "rate": rate, "date": "2024-02-01"})
     assert not came[:32].any()
     assert_drawn_from(came[32:], stats.poisson(3))
+    assert_drawn_from(came[32:].sum(), stats.poisson(3 * came[32:].size))

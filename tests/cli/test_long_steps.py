@@ -97,8 +97,9 @@ def test_a_product_is_the_same_whatever_the_step(kudzu, step_length):
 
 
 def test_a_product_counts_each_band_once_in_a_leap_year(kudzu):
-    left = growth(kudzu, {"survival": "chance"}, over_step="product", end="2024-12-31")
-    assert left == pytest.approx(CHANCE.prod() ** 4, rel=0.01)
+    leap_year = {"start": "2024-01-01", "end": "2024-12-31", "step_length": "1 year"}
+    left = growth(kudzu, {"survival": "chance"}, over_step="product", time=leap_year)
+    assert left == near(CHANCE.prod())
 
 
 def test_a_short_step_across_two_bands_takes_their_mean_unasked(kudzu):

@@ -37,7 +37,7 @@ int main(void) {
         kz_backend_open(&(kz_backend_options){.kind = KZ_BACKEND_CUDA}, why, sizeof why);
     if (!gpu) {
         printf("skipped: %s\n", why);
-        return 77;
+        return getenv("KUDZU_REQUIRE_GPU") ? 1 : 77;
     }
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_prestate(the_gpu_gives_the_same_samples, gpu),

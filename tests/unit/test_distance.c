@@ -75,6 +75,7 @@ static void each_kernel_follows_its_density_into_the_tail(void **state) {
         kz_jump_kernel jump = whole_jump(&kernel, &radial);
         double all = mass_beyond(&kernel, 1e-25);
         const double chances[] = {0.999, 0.9, 0.5, 0.1, 1e-3, 1e-6, 1e-9, 1e-12};
+        assert_true(drawn(&jump, 0.5) < jump.distance.last);
         for (int j = 0; j < 8 && drawn(&jump, chances[j]) < jump.distance.last; j++) {
             double metres = drawn(&jump, chances[j]);
             double truth = mass_beyond(&kernel, metres / SCALE) / all;

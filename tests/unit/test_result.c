@@ -13,7 +13,8 @@ enum { ROWS = 613, COLS = 1009, CELLS = ROWS * COLS, STEPS = 9 };
 static int32_t days[STEPS + 1] = {16801, 16832, 16860, 16892, 16922,
                                   16953, 16983, 17014, 17045, 17075};
 static kz_input_file inputs[] = {
-    {"two  words.tif", "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"}};
+    {"two  words.tif",
+     .sha256 = "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"}};
 static kz_result_introduction introductions[] = {{612, 1008, 3}};
 
 static const kz_result_header header = {

@@ -312,7 +312,9 @@ static void damaged_input_is_refused_or_sound(void **state) {
         accepted++;
         char *text = kz_scenario_text(scenario, &error);
         kz_scenario *again = parse(text, NULL);
-        assert_int_equal(again->steps, scenario->steps);
+        char *text_again = kz_scenario_text(again, &error);
+        assert_string_equal(text_again, text);
+        free(text_again);
         kz_scenario_free(again);
         kz_scenario_free(scenario);
         free(text);

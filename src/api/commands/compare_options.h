@@ -1,4 +1,4 @@
-/* From the command line of `kudzu compare` to what it asks for. */
+/* From the options of `compare` to what it asks for. */
 #pragma once
 
 #include "api/commands/record_options.h"
@@ -11,5 +11,5 @@ typedef struct {
     kz_record_options records; /* the caller frees it */
 } kz_compare_options;
 
-/* Refuses a flag that none of the files has a use for. */
+/* Refuses an option that none of the files has a use for. */
 bool kz_compare_options_read(kz_compare_options *options, const kz_call *call, kz_error *error);

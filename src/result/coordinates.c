@@ -1,4 +1,4 @@
-#include "result/frame.h"
+#include "result/coordinates.h"
 
 #include <hdf5_hl.h>
 #include <stdio.h>
@@ -141,7 +141,7 @@ static bool put_checksums(hid_t file, const kz_result_header *header) {
     return ok;
 }
 
-bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool stopped_early) {
+bool kz_write_global_attributes(hid_t file, const kz_result_header *header, bool stopped_early) {
     int format = KZ_RESULT_FORMAT;
     int stopped = stopped_early;
     return kz_h5_put_chars(file, "Conventions", "CF-1.9") &&
@@ -155,8 +155,8 @@ bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool 
            kz_h5_put_string(file, "scenario", header->scenario) && put_checksums(file, header);
 }
 
-bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent *extent,
-                    hid_t axes[KZ_AXIS_COUNT]) {
+bool kz_write_coordinates(hid_t file, const kz_result_header *header, const kz_extent *extent,
+                          hid_t axes[KZ_AXIS_COUNT]) {
     const kz_grid *grid = &header->grid;
     size_t longest = (size_t)grid->rows + (size_t)grid->cols + (size_t)extent->steps +
                      (size_t)extent->replicates + header->introduction_count;
@@ -170,8 +170,8 @@ bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent 
         put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
         put_side(&scratch, grid, false, &axes[KZ_Y]) &&
         put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
-        kz_frame_write_crs(file, grid) &&
-        kz_frame_write_attributes(
+        kz_write_crs(file, grid) &&
+        kz_write_global_attributes(
             file, header, extent->steps < header->steps || extent->replicates < header->replicates);
     free(scratch.values);
     return ok;

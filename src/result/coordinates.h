@@ -1,4 +1,4 @@
-/* What frames a result's maps and series: coordinates, CRS and attributes, by the CF conventions.
+/* A result's coordinates, CRS and attributes, by the CF conventions.
  */
 #pragma once
 
@@ -15,14 +15,14 @@ typedef struct {
 } kz_extent;
 
 /* `axes` become the dimension scales, which the caller closes. */
-bool kz_frame_write(hid_t file, const kz_result_header *header, const kz_extent *extent,
-                    hid_t axes[KZ_AXIS_COUNT]);
+bool kz_write_coordinates(hid_t file, const kz_result_header *header, const kz_extent *extent,
+                          hid_t axes[KZ_AXIS_COUNT]);
 
 /* What the file says of the run as a whole. */
-bool kz_frame_write_attributes(hid_t file, const kz_result_header *header, bool stopped_early);
+bool kz_write_global_attributes(hid_t file, const kz_result_header *header, bool stopped_early);
 
 /* The variable `crs`. */
-bool kz_frame_write_crs(hid_t file, const kz_grid *grid);
+bool kz_write_crs(hid_t file, const kz_grid *grid);
 
 /* Its attributes that name the projection in CF's words, where CF has any for it. */
-bool kz_frame_write_mapping(hid_t crs, const char *wkt);
+bool kz_write_grid_mapping(hid_t crs, const char *wkt);
