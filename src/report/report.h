@@ -18,7 +18,7 @@ kz_report_part kz_report_maps, kz_report_plans, kz_report_series, kz_report_spre
 
 kz_report_part kz_report_findings;
 
-/* Makes the entries of calibrations and sweeps. */
+/* Makes the entries of calibrations, sweeps and searches. */
 kz_report_part kz_report_studies;
 
 /* {step, day}; the day is null without a calendar. */

@@ -1,8 +1,11 @@
-/* Scores, posteriors and sensitivities, as the files hold them. */
+/* Scores, posteriors, sensitivities and searches, as the files hold them. */
 #include "report/report.h"
+#include "report/summary/winners.h"
 #include "result/arrays_json.h"
 
-/* Enough for a histogram or a cloud of dots. */
+#include <string.h>
+
+/* Enough for a histogram or a scatter plot. */
 enum { MOST_ROWS = 2000, MOST_COLS = 64 };
 
 bool kz_report_findings(kz_result *const *results, int count, json_t *entries, kz_error *error) {
@@ -15,6 +18,28 @@ bool kz_report_findings(kz_result *const *results, int count, json_t *entries, k
     return ok;
 }
 
+/* Pairs of cost and outcome. */
+static json_t *list_tried_plans(const kz_arrays *arrays) {
+    const kz_array *costs = kz_arrays_find(arrays, "plan_cost");
+    const kz_array *outcomes = kz_arrays_find(arrays, "plan_outcome");
+    bool whole = costs && costs->numbers && outcomes && outcomes->numbers;
+    json_t *tried = json_array();
+    for (size_t i = 0; whole && i < costs->rows && i < outcomes->rows; i++)
+        json_array_append_new(tried, json_pack("[oo]", kz_json_number(costs->numbers[i]),
+                                               kz_json_number(outcomes->numbers[i])));
+    return tried;
+}
+
+/* From the whole arrays: the page's tables are thinned, and may lack a winner's row. */
+static bool add_search(const kz_result *study, json_t *entry, kz_error *error) {
+    json_t *search = json_pack("{so}", "tried", list_tried_plans(&study->arrays));
+    kz_winners_add(study, search);
+    return kz_json_extend(entry, json_pack("{so}", "search", search), error) &&
+           (json_object_get(search, "best") ||
+            kz_refuse(error, "%s is damaged: it has no winners; run the search again",
+                      study->path));
+}
+
 bool kz_report_studies(kz_result *const *studies, int count, json_t *entries, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < count; i++) {
@@ -25,7 +50,9 @@ bool kz_report_studies(kz_result *const *studies, int count, json_t *entries, kz
                                       kz_json_text(study->path), "scenario",
                                       kz_json_text(study->header.scenario), "stopped_early",
                                       study->stopped_early),
-                            error);
+                            error) &&
+             (strcmp(study->study, "search") != 0 ||
+              add_search(study, json_array_get(entries, (size_t)i), error));
     }
     return ok && kz_report_findings(studies, count, entries, error);
 }

@@ -3,6 +3,7 @@
 import base64
 import hashlib
 import io
+import re
 import shutil
 
 import h5py
@@ -289,6 +290,90 @@ def test_skill_posteriors_and_sensitivities(kudzu, report):
     assert page.all("#growth polygon.band")
 
     assert report("sweep.h5").texts("h1, h2") == ["study", "Which parameters matter"]
+
+
+def search(efforts, kills, **changes):
+    """Pests that stand still are found and culled, out of one budget."""
+    keys = {"surveys.[0].where": efforts, "treatments.[0].kill": kills}
+    parameters = tuple({"key": key, "min": 0.1, "max": 1, "points": n} for key, n in keys.items())
+    return {
+        "grid": {"rows": 10, "cols": 10, "cell_size": 100},
+        "time": {"steps": 1},
+        "replicates": 4,
+        "introductions": ({"fraction": 0.5},),
+        "surveys": ({"every": 1, "cost_per_ha": 1},),
+        "treatments": ({"every": 1, "where": "detected", "kill": 1, "cost_per_ha": 10},),
+        "budget": {"per_step": 1},
+        "impacts": {"crops": {"value": 1}},
+        "optimise": {"parameters": parameters, "budgets": [100, 300, 900], "plans": 1000},
+    } | changes
+
+
+def plotted(page, selector, *attributes):
+    """Attributes of a search's plot, x and y in turn, read off its axes as cost and outcome."""
+    values = [[node.get_attribute(name) for name in attributes] for node in page.all(selector)]
+    pixels = np.array(re.findall(r"-?[\d.]+", str(values).replace("h0", "")), float).reshape(-1, 2)
+    for axis, (anchor, name, offset) in enumerate([("middle", "x", 0), ("end", "y", 4)]):
+        labels = page.all(f"svg.search .grid + text[text-anchor={anchor}]")
+        ticks = [(float(label.get_attribute(name)) - offset, float(label.text)) for label in labels]
+        pixels[:, axis] = np.polyval(np.polyfit(*zip(*ticks, strict=True), 1), pixels[:, axis])
+    return pixels
+
+
+def test_a_search_shows_every_plan_and_winner_beyond_the_limit_of_rows(kudzu, browser, report):
+    name = "</script><b>cull</b>"
+    found = kudzu.json("optimise", kudzu.scenario(search(30, 25, name=name)), "-o", "best.cfg")
+    arrays = read_result(kudzu.folder / found["file"])
+    assert len(arrays["plan_cost"]) == 2250
+    page = Page(browser, kudzu.folder / found["plot"])
+
+    tried = np.column_stack([arrays["plan_cost"], arrays["plan_outcome"]])
+    np.testing.assert_allclose(plotted(page, ".dots", "d"), tried, atol=0.1)
+    means = np.column_stack([arrays["winner_cost"], arrays["winner_outcome"]])
+    margins = np.column_stack([arrays["winner_cost_margin"], arrays["winner_outcome_margin"]])
+    np.testing.assert_allclose(plotted(page, ".winner circle", "cx", "cy"), means, atol=1e-6)
+    np.testing.assert_allclose(plotted(page, ".search .line", "points"), means, atol=1e-6)
+    ends = [
+        means[i] + side * margins[i] * axis
+        for i in range(3)
+        for axis in np.eye(2)
+        for side in (-1, 1)
+    ]
+    np.testing.assert_allclose(plotted(page, ".interval", "x1", "y1", "x2", "y2"), ends, atol=1e-6)
+    assert [label.text for label in page.all("svg.search .number")] == ["1", "2", "3"]
+
+    heading, *rows = [row.split("\t") for row in page.texts(".winners tr")]
+    assert heading[1:] == ["budget.per_step", *found["best"][0]["parameters"], "Damage", "Cost"]
+    values = arrays["plan_value"][arrays["winner_plan"].astype(int)]
+    shown = np.array([row[:4] for row in rows], float)
+    np.testing.assert_allclose(shown, np.column_stack([[1, 2, 3], [100, 300, 900], values]))
+    damage = np.array([re.findall(r"-?[\d.]+", row[4]) for row in rows[:2]], float)
+    np.testing.assert_allclose(damage, (means[:, 1:] + margins[:, 1:] * [0, -1, 1])[:2], rtol=0.005)
+
+    for summary in page.all("summary"):
+        summary.click()
+    scenarios = page.texts("details pre")
+    assert [re.search(r"per_step = (\d+)", text)[1] for text in scenarios[:3]] == [
+        row[1] for row in rows
+    ]
+    assert page.texts("h1") == [name]
+    assert name in scenarios[3]
+    assert not page.all("body b")
+    assert report(found["file"]).texts(".winners td") == [cell for row in rows for cell in row]
+
+
+def test_a_search_of_one_replicate_and_no_budget_has_no_intervals(kudzu, report):
+    settings = search(2, 2, replicates=1, budget=None)
+    del settings["optimise"]["budgets"]
+    found = kudzu.json("optimise", kudzu.scenario(settings), "-o", "best.cfg")
+    page = report(found["file"], kudzu.run(kudzu.folder / "best.cfg"))
+    assert page.texts(".winners td")[:4] == ["1", "1", "1", "0"]
+    assert (len(page.all(".winner circle")), len(page.all(".interval"))) == (1, 0)
+
+    with h5py.File(kudzu.folder / found["file"], "r+") as damaged:
+        for name in [name for name in damaged if name.startswith("winner")]:
+            del damaged[name]
+    assert "no winners" in kudzu.refused("report", found["file"], "-o", "damaged.html")
 
 
 def test_warnings_come_first(kudzu, report):

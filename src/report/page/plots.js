@@ -1,4 +1,4 @@
-// Plots of the series over time.
+// Axes and marks for every plot, and the plots of the series over time.
 
 const seriesOf = (result, name) => result.series.find((series) => series.name === name);
 
@@ -6,6 +6,26 @@ function multiples(low, high, step) {
   const first = Math.ceil(low / step - 1e-9), last = Math.floor(high / step + 1e-9);
   return Array.from({ length: Math.max(last - first + 1, 0) }, (_, i) => (first + i) * step + 0);
 }
+
+// An axis between round figures that takes in the values. `place` runs from pixel `from` to pixel `to`.
+function linearAxis(values, from, to) {
+  const least = values.reduce((a, b) => Math.min(a, b)), most = values.reduce((a, b) => Math.max(a, b));
+  const step = roundUp((most - least || 1) / 5);
+  const low = Math.floor(least / step) * step, high = Math.max(Math.ceil(most / step) * step, low + step);
+  return { ticks: multiples(low, high, step), place: (value) => from + ((to - from) * (value - low)) / (high - low) };
+}
+
+const valueGrid = ({ ticks, place }, left, right, textOf) => ticks.flatMap((value) => [
+  svg("line", { class: "grid", x1: left, x2: right, y1: place(value), y2: place(value) }),
+  svg("text", { x: left - 6, y: place(value) + 4, "text-anchor": "end" }, textOf(value))]);
+
+const bottomTick = (x, floor, text) => [
+  svg("line", { class: "grid", x1: x, x2: x, y1: floor, y2: floor + 5 }),
+  svg("text", { x, y: floor + 18, "text-anchor": "middle" }, text)];
+
+// One element, however many dots there are.
+const dotPath = (dots, size) => svg("path", {
+  class: "dots", d: dots.map(([x, y]) => `M${x.toFixed(1)},${y.toFixed(1)}h0`).join(""), stroke: INKS[0], "stroke-width": size });
 
 // Pairs of a time and its label.
 function timeTicks(from, to) {
@@ -37,23 +57,15 @@ function plot(box, name, factorOf = () => 1) {
   const from = Math.min(...results.map((result) => timeOf(result.moments[0])));
   const to = Math.max(from + 1, ...results.map((result) => timeOf(result.moments.at(-1))));
   const start = name.startsWith("centroid") && points.length ? points[0].mean : 0;
-  const least = points.reduce((value, point) => Math.min(value, point.q05, point.mean), start);
-  const most = points.reduce((value, point) => Math.max(value, point.q95, point.mean), start);
-  const step = roundUp((most - least || 1) / 5);
-  const bottom = Math.floor(least / step) * step, top = Math.max(Math.ceil(most / step) * step, bottom + step);
 
   const left = start ? 72 : 48, right = 344, floor = 216;
   const x = (time) => left + ((right - left) * (time - from)) / (to - from);
-  const y = (value) => floor - ((floor - 10) * (value - bottom)) / (top - bottom);
+  const values = linearAxis([start, ...points.flatMap(({ q05, mean, q95 }) => [q05, mean, q95])], floor, 10), y = values.place;
   const path = (list, key) => list.map((point) => `${x(point.time).toFixed(1)},${y(point[key]).toFixed(1)}`).join(" ");
   const cursor = svg("line", { class: "cursor", y1: 10, y2: floor, visibility: "hidden" });
   box.replaceChildren(svg("svg", { viewBox: "0 0 370 254", role: "img", "aria-label": `${name} over time` },
-    ...multiples(bottom, top, step).flatMap((value) => [
-      svg("line", { class: "grid", x1: left, x2: right, y1: y(value), y2: y(value) }),
-      svg("text", { x: left - 6, y: y(value) + 4, "text-anchor": "end" }, start ? number(value) : shortNumber(value))]),
-    ...timeTicks(from, to).flatMap(([time, text]) => [
-      svg("line", { class: "grid", x1: x(time), x2: x(time), y1: floor, y2: floor + 5 }),
-      svg("text", { x: x(time), y: floor + 18, "text-anchor": "middle" }, text)]),
+    ...valueGrid(values, left, right, start ? number : shortNumber),
+    ...timeTicks(from, to).flatMap(([time, text]) => bottomTick(x(time), floor, text)),
     !dated && svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "step"),
     ...lines.filter((line) => line.bands).flatMap(({ ink, points: list }) => [["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
       svg("polygon", { class: "band", points: `${path(list, high)} ${path([...list].reverse(), low)}`, fill: ink }))),

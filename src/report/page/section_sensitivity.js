@@ -24,8 +24,7 @@ for (const study of studiesOf("sweep")) {
       const y = (mean) => floor - ((floor - top) * (mean - least)) / (most - least || 1);
       return [
         ...[least, most].map((mean) => svg("text", { x: left - 6, y: y(mean) + 4, "text-anchor": "end" }, shortNumber(mean))),
-        svg("path", { d: dots.map(([value, mean]) => `M${x(value).toFixed(1)},${y(mean).toFixed(1)}h0`).join(""),
-          stroke: INKS[0], "stroke-width": 3, "stroke-linecap": "round", opacity: 0.6 })];
+        dotPath(dots.map(([value, mean]) => [x(value), y(mean)]), 3)];
     });
   }
 

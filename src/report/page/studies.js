@@ -1,12 +1,12 @@
-// What the sections on calibrations and sweeps share.
+// What the sections on calibrations, sweeps and searches share.
 
 const studiesOf = (kind) => report.studies.filter((study) => study.kind === kind);
 
 const studyHeading = (study) => [
   html("p", { class: "note" }, `${study.name}, from ${study.path}`),
   study.stopped_early && html("p", { class: "warning" }, "This study was stopped before its end.")];
-const studyScenario = (study) =>
-  html("details", {}, html("summary", {}, "Scenario, with defaults filled in"), html("pre", {}, study.scenario));
+const scenarioText = (title, text) => html("details", {}, html("summary", {}, title), html("pre", {}, text));
+const studyScenario = (study) => scenarioText("Scenario, with defaults filled in", study.scenario);
 
 // A small chart over the range of one parameter, which is logarithmic where its prior is.
 function parameterChart(tables, index, title, marksOf) {
@@ -20,7 +20,5 @@ function parameterChart(tables, index, title, marksOf) {
   return html("figure", {}, html("h3", {}, title),
     svg("svg", { viewBox: "0 0 370 166", role: "img", "aria-label": key }, ...marksOf(frame),
       svg("line", { class: "grid", x1: frame.left, x2: frame.left + frame.width, y1: frame.floor, y2: frame.floor }),
-      ...ticks.flatMap((value) => [
-        svg("line", { class: "grid", x1: frame.x(value), x2: frame.x(value), y1: frame.floor, y2: frame.floor + 5 }),
-        svg("text", { x: frame.x(value), y: frame.floor + 18, "text-anchor": "middle" }, shortNumber(value))])));
+      ...ticks.flatMap((value) => bottomTick(frame.x(value), frame.floor, shortNumber(value)))));
 }
