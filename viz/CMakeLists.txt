@@ -3,8 +3,8 @@ if(KUDZU_WINDOW)
   pkg_check_modules(SDL2 IMPORTED_TARGET sdl2>=2.0.10)
 endif()
 
-add_library(kudzu_viz STATIC brush.c camera.c controls.c exchange.c live.c overlays.c panel.c
-            replay.c screen.c window.c)
+add_library(kudzu_viz STATIC brush.c channel.c controls.c live.c live_source.c overlays.c
+            panel.c replay.c screen.c window.c)
 target_include_directories(kudzu_viz PUBLIC ${PROJECT_SOURCE_DIR})
 target_link_libraries(kudzu_viz PUBLIC kudzu_library)
 

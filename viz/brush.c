@@ -70,7 +70,7 @@ void kz_brush_lift(kz_brush *brush) {
     brush->room[brush->strokes[brush->count++].tool]--;
 }
 
-static void spell_stroke(const kz_stroke *stroke, const kz_grid *grid, int entry, char *setting) {
+static void format_stroke(const kz_stroke *stroke, const kz_grid *grid, int entry, char *setting) {
     char x[KZ_NUMBER_TEXT];
     char y[KZ_NUMBER_TEXT];
     if (stroke->tool == KZ_TOOL_INTRODUCE) {
@@ -100,7 +100,7 @@ kz_scenario *kz_painted_scenario(const kz_scenario *base, const kz_grid *grid,
         [KZ_TOOL_TREAT] = treatments_of(base), [KZ_TOOL_INTRODUCE] = base->introduction_count};
     for (int i = 0; i < count; i++) {
         char *setting = texts + (size_t)i * SETTING_SIZE;
-        spell_stroke(&strokes[i], grid, entries[strokes[i].tool]++, setting);
+        format_stroke(&strokes[i], grid, entries[strokes[i].tool]++, setting);
         settings[i] = setting;
     }
     kz_scenario *painted =

@@ -4,22 +4,22 @@
 #include "scenario/management.h"
 #include "world/world.h"
 
-typedef enum { KZ_TOOL_HAND, KZ_TOOL_TREAT, KZ_TOOL_INTRODUCE, KZ_TOOL_COUNT } kz_tool;
+typedef enum { KZ_TOOL_PAN, KZ_TOOL_TREAT, KZ_TOOL_INTRODUCE, KZ_TOOL_COUNT } kz_tool;
 
 typedef struct {
     kz_tool tool;
-    int step;      /* at whose end it acts; the run sets it when it takes the stroke up */
+    int step;      /* at whose end it acts; the run sets it when it applies the stroke */
     double radius; /* metres */
     int rows[KZ_MAX_PATH_POINTS], cols[KZ_MAX_PATH_POINTS];
     int count;
     int spacing; /* the least number of cells from one point to the next */
 } kz_stroke;
 
-/* The window's. It alone adds to `strokes`, and the run reads those that a wish has counted. */
+/* The window's. It alone adds to `strokes`, and the run reads those that a request has counted. */
 typedef struct {
-    kz_stroke *strokes; /* NULL if nothing can be painted */
-    int count;          /* finished; one under way is the next */
-    int room[KZ_TOOL_COUNT];
+    kz_stroke *strokes;      /* NULL if nothing can be painted */
+    int count;               /* finished; one under way is the next */
+    int room[KZ_TOOL_COUNT]; /* entries that the scenario can still take */
     const kz_world *world;
     kz_tool tool;
     int pixels; /* the radius */

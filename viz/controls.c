@@ -15,21 +15,21 @@ kz_controls kz_controls_for(const kz_scene *scene) {
     return controls;
 }
 
-kz_wish kz_controls_wish(const kz_controls *controls) {
+kz_view_request kz_controls_request(const kz_controls *controls) {
     const kz_grid *grid = &controls->scene->header->grid;
-    kz_subject subject = {.map = controls->map,
-                          .down = kz_viewport_down(&controls->view, grid),
-                          .across = kz_viewport_across(&controls->view, grid),
-                          .row = KZ_NO_CELL,
-                          .col = KZ_NO_CELL,
-                          .snapshot = (int)controls->position};
+    kz_selection selection = {.map = controls->map,
+                              .down = kz_viewport_down(&controls->view, grid),
+                              .across = kz_viewport_across(&controls->view, grid),
+                              .row = KZ_NO_CELL,
+                              .col = KZ_NO_CELL,
+                              .snapshot = (int)controls->position};
     kz_picture_box map = controls->layout.map;
     if (controls->drag == KZ_DRAG_NOTHING &&
         kz_box_holds(map, controls->pointer_x, controls->pointer_y))
         kz_viewport_cell(&controls->view, grid, controls->pointer_x - map.x,
-                         controls->pointer_y - map.y, &subject.row, &subject.col);
-    return (kz_wish){subject, controls->paused, controls->speed, controls->single_steps,
-                     controls->brush.count};
+                         controls->pointer_y - map.y, &selection.row, &selection.col);
+    return (kz_view_request){selection, controls->paused, controls->speed, controls->single_steps,
+                             controls->brush.count};
 }
 
 static kz_layout lay_out(int width, int height) {
@@ -57,13 +57,13 @@ void kz_controls_resize(kz_controls *controls, int width, int height) {
     kz_controls_choose_map(controls, controls->map);
 }
 
-static int tabs_in_sight(const kz_controls *controls) {
+static int visible_tabs(const kz_controls *controls) {
     int room = controls->layout.tabs.width / LEAST_TAB;
     return room < controls->scene->map_count ? room : controls->scene->map_count;
 }
 
 kz_picture_box kz_controls_tab(const kz_controls *controls, int map) {
-    int count = tabs_in_sight(controls);
+    int count = visible_tabs(controls);
     int place = map - controls->first_tab;
     kz_picture_box tab = controls->layout.tabs;
     tab.width = tab.width / count < MOST_TAB ? tab.width / count : MOST_TAB;
@@ -78,7 +78,7 @@ void kz_controls_choose_map(kz_controls *controls, int map) {
         return;
     controls->map = map;
     /* The neighbours of the chosen tab stay in sight, so that clicks can reach every map. */
-    int count = tabs_in_sight(controls);
+    int count = visible_tabs(controls);
     double first = fmin(fmax(controls->first_tab, map + 2 - count), map - 1);
     controls->first_tab = (int)fmax(fmin(first, controls->scene->map_count - count), 0);
 }
@@ -126,7 +126,7 @@ void kz_controls_scrub(kz_controls *controls, int x) {
 void kz_controls_choose_tool(kz_controls *controls, kz_tool tool) {
     kz_brush *brush = &controls->brush;
     if (brush->strokes)
-        brush->tool = brush->tool == tool ? KZ_TOOL_HAND : tool;
+        brush->tool = brush->tool == tool ? KZ_TOOL_PAN : tool;
 }
 
 double kz_controls_metres_a_pixel(const kz_controls *controls) {

@@ -3,7 +3,7 @@
 
 #include "report/picture/viewport.h"
 #include "viz/brush.h"
-#include "viz/exchange.h"
+#include "viz/channel.h"
 
 enum {
     KZ_WINDOW_WIDTH = 1280,
@@ -42,7 +42,7 @@ typedef struct {
 
 /* Shows abundance, or else the first map, at full speed in a window of the usual size. */
 kz_controls kz_controls_for(const kz_scene *scene);
-kz_wish kz_controls_wish(const kz_controls *controls);
+kz_view_request kz_controls_request(const kz_controls *controls);
 
 void kz_controls_resize(kz_controls *controls, int width, int height);
 void kz_controls_fit(kz_controls *controls);
@@ -58,7 +58,7 @@ void kz_controls_change_speed(kz_controls *controls, bool faster);
 void kz_controls_step(kz_controls *controls, int snapshots);
 void kz_controls_scrub(kz_controls *controls, int x);
 
-/* Choosing the tool in hand puts it down. */
+/* Choosing the current tool again goes back to panning. */
 void kz_controls_choose_tool(kz_controls *controls, kz_tool tool);
 
 /* Begins or continues a stroke at the pointer. Beginning one pauses. */

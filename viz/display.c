@@ -13,7 +13,7 @@ static const double FRAME_SECONDS = 1.0 / 32;
 static const double NOTICE_SECONDS = 3, RATE_SECONDS = 0.5;
 
 struct kz_display {
-    kz_exchange *exchange;
+    kz_channel *channel;
     pthread_t thread;
     sem_t started;
     bool opened;
@@ -104,7 +104,7 @@ static void measure_rate(kz_display *display, double now, bool fresh) {
     kz_controls *controls = &display->controls;
     const kz_frame *frame = &display->frame;
     int64_t made =
-        (int64_t)frame->standing.replicate * controls->scene->header->steps + frame->standing.step;
+        (int64_t)frame->progress.replicate * controls->scene->header->steps + frame->progress.step;
     double seconds = now - display->rate_since;
     if (!controls->paused && made >= display->rate_from) {
         bool first = controls->steps_per_second == 0;
@@ -121,11 +121,11 @@ static void update_title(kz_display *display) {
     const kz_scene *scene = display->controls.scene;
     const kz_frame *frame = &display->frame;
     char title[640], map[KZ_RESULT_NAME_SIZE], state[64] = "running";
-    if (frame->standing.finished || display->controls.paused)
+    if (frame->progress.finished || display->controls.paused)
         snprintf(state, sizeof state, "%s at step %d",
-                 frame->standing.finished ? "finished" : "paused", frame->standing.step);
+                 frame->progress.finished ? "finished" : "paused", frame->progress.step);
     snprintf(title, sizeof title, "kudzu: %.200s - %s - %s", scene->header->name,
-             kz_label_map(&scene->maps[frame->subject.map], map), state);
+             kz_label_map(&scene->maps[frame->selection.map], map), state);
     if (strcmp(title, SDL_GetWindowTitle(display->window)) != 0)
         SDL_SetWindowTitle(display->window, title);
 }
@@ -145,7 +145,7 @@ static bool redraw(kz_display *display) {
 
 static bool present(kz_display *display) {
     const kz_frame *frame = &display->frame;
-    bool still = display->controls.paused || frame->standing.finished;
+    bool still = display->controls.paused || frame->progress.finished;
     if (!frame->filled || (still && !display->stale))
         return true;
     if (display->stale && !redraw(display))
@@ -158,53 +158,53 @@ static bool present(kz_display *display) {
     return true;
 }
 
-static bool post_wish(kz_display *display) {
-    kz_wish wish = kz_controls_wish(&display->controls);
-    return kz_exchange_post(display->exchange, &wish);
+static bool post_request(kz_display *display) {
+    kz_view_request request = kz_controls_request(&display->controls);
+    return kz_channel_post_request(display->channel, &request);
 }
 
-static bool take_turn(kz_display *display) {
+static bool update_window(kz_display *display) {
     kz_controls *controls = &display->controls;
     if (!take_events(display))
         return false;
-    bool fresh = kz_exchange_take(display->exchange, &display->frame);
+    bool fresh = kz_channel_take_frame(display->channel, &display->frame);
     double now = kz_seconds();
     measure_rate(display, now, fresh);
     /* A replay waits for a slow file, rather than skip what it has not shown. */
-    if (display->frame.filled && display->frame.subject.snapshot == (int)controls->position)
+    if (display->frame.filled && display->frame.selection.snapshot == (int)controls->position)
         kz_controls_play(controls, FRAME_SECONDS);
     display->stale |= fresh;
-    if (display->frame.standing.finished && controls->drag != KZ_DRAG_BRUSH)
+    if (display->frame.progress.finished && controls->drag != KZ_DRAG_BRUSH)
         controls->brush = (kz_brush){0};
     if (controls->notice[0] && now > display->notice_until) {
         controls->notice[0] = '\0';
         display->stale = true;
     }
-    return post_wish(display) && present(display);
+    return post_request(display) && present(display);
 }
 
 static void *show(void *self) {
     kz_display *display = self;
-    bool opened = display->opened = open_window(display) && post_wish(display);
+    bool opened = display->opened = open_window(display) && post_request(display);
     sem_post(&display->started);
     double due = display->rate_since = kz_seconds();
-    while (opened && take_turn(display)) {
+    while (opened && update_window(display)) {
         double now = kz_seconds();
         due = fmax(due + FRAME_SECONDS, now - FRAME_SECONDS);
         SDL_Delay((Uint32)fmax(1000 * (due - now), 0));
     }
-    kz_exchange_close(display->exchange);
+    kz_channel_close(display->channel);
     if (display->window)
         SDL_DestroyWindow(display->window);
     SDL_Quit();
     return NULL;
 }
 
-kz_display *kz_display_open(const kz_controls *controls, kz_exchange *exchange, kz_error *error) {
+kz_display *kz_display_open(const kz_controls *controls, kz_channel *channel, kz_error *error) {
     kz_display *display = kz_allocate(1, sizeof *display, error);
     if (!display)
         return NULL;
-    display->exchange = exchange;
+    display->channel = channel;
     display->controls = *controls;
     sem_init(&display->started, 0, 0);
     int refusal = pthread_create(&display->thread, NULL, show, display);
@@ -228,7 +228,7 @@ long kz_display_frames(const kz_display *display) {
 bool kz_display_close(kz_display *display, kz_error *error) {
     if (!display)
         return true;
-    kz_exchange_close(display->exchange);
+    kz_channel_close(display->channel);
     pthread_join(display->thread, NULL);
     bool ok = display->error.status == KZ_OK;
     if (!ok)

@@ -6,9 +6,9 @@
 
 typedef struct kz_display kz_display;
 
-/* When it returns, the exchange holds the first wish. No display is KZ_BAD_INPUT. The window closes
- * the exchange when the user closes it, and goes when the exchange is closed. */
-kz_display *kz_display_open(const kz_controls *controls, kz_exchange *exchange, kz_error *error);
+/* When it returns, the channel holds the first request. No display is KZ_BAD_INPUT. The window
+ * closes the channel when the user closes it, and goes when the channel is closed. */
+kz_display *kz_display_open(const kz_controls *controls, kz_channel *channel, kz_error *error);
 
 /* Frames put on the screen so far. */
 long kz_display_frames(const kz_display *display);

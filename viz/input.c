@@ -59,10 +59,10 @@ static kz_reaction press_key(kz_controls *controls, SDL_Keysym key) {
         kz_controls_choose_tool(controls, key.sym == SDLK_t ? KZ_TOOL_TREAT : KZ_TOOL_INTRODUCE);
         break;
     case SDLK_ESCAPE:
-        if (!controls->help && controls->brush.tool == KZ_TOOL_HAND)
+        if (!controls->help && controls->brush.tool == KZ_TOOL_PAN)
             return KZ_QUIT;
         if (!controls->help)
-            controls->brush.tool = KZ_TOOL_HAND;
+            controls->brush.tool = KZ_TOOL_PAN;
         controls->help = false;
         break;
     default:
@@ -98,7 +98,7 @@ static void press_button(kz_controls *controls, int x, int y) {
     /* The handle overhangs both ends. */
     timeline.x -= 10;
     timeline.width += 20;
-    if (kz_box_holds(layout->map, x, y) && controls->brush.tool != KZ_TOOL_HAND) {
+    if (kz_box_holds(layout->map, x, y) && controls->brush.tool != KZ_TOOL_PAN) {
         kz_controls_paint(controls);
     } else if (kz_box_holds(layout->map, x, y)) {
         controls->drag = KZ_DRAG_MAP;

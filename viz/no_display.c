@@ -1,9 +1,9 @@
 /* What takes the window's place in a build without SDL2. */
 #include "viz/display.h"
 
-kz_display *kz_display_open(const kz_controls *controls, kz_exchange *exchange, kz_error *error) {
+kz_display *kz_display_open(const kz_controls *controls, kz_channel *channel, kz_error *error) {
     (void)controls;
-    (void)exchange;
+    (void)channel;
     kz_error_set(error, KZ_BAD_INPUT,
                  "this kudzu was built without SDL2, so it has no window: install libsdl2-dev and "
                  "build again, or save a picture with `kudzu view RESULT --screenshot FILE.png`");

@@ -9,12 +9,12 @@ static void draw_card(kz_canvas *canvas, kz_picture_box card) {
 }
 
 static const char *reading_label(const kz_scene *scene, const kz_frame *frame,
-                                 kz_reading_of_map reading, char text[KZ_LABEL_SIZE]) {
+                                 kz_cell_value reading, char text[KZ_LABEL_SIZE]) {
     if (isnan(reading.value))
         return "no data";
     kz_scale scale =
-        kz_scale_for(scene, &scene->maps[reading.map], KZ_EMPTY_RANGE, frame->standing.step);
-    if (scale.steps && (reading.value < 0 || reading.value > frame->standing.step))
+        kz_scale_for(scene, &scene->maps[reading.map], KZ_EMPTY_RANGE, frame->progress.step);
+    if (scale.steps && (reading.value < 0 || reading.value > frame->progress.step))
         return "not yet";
     if (scale.steps)
         return kz_label_step(scene, (int)lround(reading.value), text);
@@ -33,9 +33,9 @@ static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const 
         card.y = map.y + map.height - card.height - 2;
     draw_card(canvas, card);
 
-    int row = frame->subject.row, col = frame->subject.col;
+    int row = frame->selection.row, col = frame->selection.col;
     int x = card.x + PADDING, y = card.y + PADDING + 12;
-    kz_type_style name = {12, KZ_COLOUR_TEXT, .bold = true, .room = WIDTH - 2 * PADDING};
+    kz_text_style name = {12, KZ_COLOUR_TEXT, .bold = true, .max_width = WIDTH - 2 * PADDING};
     kz_canvas_text(canvas, x, y, name, "Row %d, column %d", row, col);
     name.bold = false;
     name.colour = KZ_COLOUR_FAINT;
@@ -44,15 +44,15 @@ static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const 
                    kz_grid_y(&scene->header->grid, row));
     y += 4;
     for (int i = 0; i < frame->reading_count; i++) {
-        kz_reading_of_map reading = frame->readings[i];
+        kz_cell_value reading = frame->readings[i];
         char title[KZ_RESULT_NAME_SIZE], text[KZ_LABEL_SIZE];
-        kz_type_style value = {12, KZ_COLOUR_TEXT, .alignment = KZ_RIGHT};
-        if (reading.map == frame->subject.map)
+        kz_text_style value = {12, KZ_COLOUR_TEXT, .alignment = KZ_RIGHT};
+        if (reading.map == frame->selection.map)
             value.colour = KZ_COLOUR_ACCENT;
         y += LINE;
-        name.room = WIDTH - 3 * PADDING -
-                    kz_canvas_text(canvas, card.x + WIDTH - PADDING, y, value, "%s",
-                                   reading_label(scene, frame, reading, text));
+        name.max_width = WIDTH - 3 * PADDING -
+                         kz_canvas_text(canvas, card.x + WIDTH - PADDING, y, value, "%s",
+                                        reading_label(scene, frame, reading, text));
         kz_canvas_text(canvas, x, y, name, "%s", kz_label_map(&scene->maps[reading.map], title));
     }
 }
@@ -66,37 +66,37 @@ static void draw_stroke(kz_canvas *canvas, const kz_controls *controls, const kz
     kz_picture_box map = controls->layout.map;
     /* The first point comes twice, so that a lone one is a dot. */
     for (int i = -1; i < stroke->count; i++)
-        cairo_line_to(canvas->pen,
+        cairo_line_to(canvas->cairo,
                       map.x + (stroke->cols[i < 0 ? 0 : i] + 0.5 - view->col) * view->zoom_x,
                       map.y + (stroke->rows[i < 0 ? 0 : i] + 0.5 - view->row) * view->zoom_y);
     bool treats = stroke->tool == KZ_TOOL_TREAT;
-    cairo_set_line_width(canvas->pen,
+    cairo_set_line_width(canvas->cairo,
                          treats ? 2 * stroke->radius / kz_controls_metres_a_pixel(controls) : 10);
-    kz_canvas_ink(canvas, colour_of(stroke->tool), treats ? 0.5 : 1);
-    cairo_stroke(canvas->pen);
+    kz_canvas_set_colour(canvas, colour_of(stroke->tool), treats ? 0.5 : 1);
+    cairo_stroke(canvas->cairo);
 }
 
 /* The strokes that have yet to act, and the brush. */
 static void draw_painting(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
     const kz_brush *brush = &controls->brush;
     kz_picture_box map = controls->layout.map;
-    cairo_t *pen = canvas->pen;
-    cairo_save(pen);
-    cairo_new_path(pen);
-    cairo_rectangle(pen, map.x, map.y, map.width, map.height);
-    cairo_clip(pen);
-    cairo_set_line_cap(pen, CAIRO_LINE_CAP_ROUND);
-    cairo_set_line_join(pen, CAIRO_LINE_JOIN_ROUND);
-    for (int i = frame->standing.strokes; i < brush->count + (controls->drag == KZ_DRAG_BRUSH); i++)
+    cairo_t *cairo = canvas->cairo;
+    cairo_save(cairo);
+    cairo_new_path(cairo);
+    cairo_rectangle(cairo, map.x, map.y, map.width, map.height);
+    cairo_clip(cairo);
+    cairo_set_line_cap(cairo, CAIRO_LINE_CAP_ROUND);
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
+    for (int i = frame->progress.strokes; i < brush->count + (controls->drag == KZ_DRAG_BRUSH); i++)
         draw_stroke(canvas, controls, &brush->strokes[i]);
-    if (brush->tool != KZ_TOOL_HAND) {
-        cairo_arc(pen, controls->pointer_x + 0.5, controls->pointer_y + 0.5,
+    if (brush->tool != KZ_TOOL_PAN) {
+        cairo_arc(cairo, controls->pointer_x + 0.5, controls->pointer_y + 0.5,
                   brush->tool == KZ_TOOL_TREAT ? brush->pixels : 6, 0, 2 * M_PI);
-        cairo_set_line_width(pen, 1.5);
-        kz_canvas_ink(canvas, colour_of(brush->tool), 1);
-        cairo_stroke(pen);
+        cairo_set_line_width(cairo, 1.5);
+        kz_canvas_set_colour(canvas, colour_of(brush->tool), 1);
+        cairo_stroke(cairo);
     }
-    cairo_restore(pen);
+    cairo_restore(cairo);
 }
 
 static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
@@ -132,9 +132,9 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
                            WIDTH, height};
     kz_canvas_fill(canvas, map, KZ_COLOUR_OUTSIDE, 0.55);
     draw_card(canvas, card);
-    kz_type_style heading = {18, KZ_COLOUR_TEXT, .bold = true, .alignment = KZ_CENTRE};
-    kz_type_style keys = {14, KZ_COLOUR_ACCENT, .alignment = KZ_RIGHT};
-    kz_type_style action = {.size = 14, .colour = KZ_COLOUR_TEXT};
+    kz_text_style heading = {18, KZ_COLOUR_TEXT, .bold = true, .alignment = KZ_CENTRE};
+    kz_text_style keys = {14, KZ_COLOUR_ACCENT, .alignment = KZ_RIGHT};
+    kz_text_style action = {.size = 14, .colour = KZ_COLOUR_TEXT};
     int middle = card.x + WIDTH / 2, y = card.y + 52;
     kz_canvas_text(canvas, middle, card.y + 40, heading, "Keys and mouse");
     for (int i = 0; i < COUNT; i++) {
@@ -149,7 +149,8 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
 static void draw_notice(kz_canvas *canvas, const kz_controls *controls, const char *text) {
     kz_picture_box map = controls->layout.map;
     kz_picture_box card = {map.x + map.width / 2 - 300, map.y + 14, 600, 32};
-    kz_type_style style = {13, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE, .room = card.width - 20};
+    kz_text_style style = {13, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE,
+                           .max_width = card.width - 20};
     draw_card(canvas, card);
     kz_canvas_text(canvas, card.x + card.width / 2.0, card.y + 21, style, "%s", text);
 }
@@ -159,12 +160,12 @@ void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_f
     draw_painting(canvas, controls, frame);
     if (controls->help)
         draw_help(canvas, controls);
-    else if (tool == KZ_TOOL_HAND && frame->reading_count > 0 &&
-             kz_controls_wish(controls).subject.row != KZ_NO_CELL)
+    else if (tool == KZ_TOOL_PAN && frame->reading_count > 0 &&
+             kz_controls_request(controls).selection.row != KZ_NO_CELL)
         draw_readings(canvas, controls, frame);
     if (controls->notice[0])
         draw_notice(canvas, controls, controls->notice);
-    else if (tool != KZ_TOOL_HAND)
+    else if (tool != KZ_TOOL_PAN)
         draw_notice(
             canvas, controls,
             tool == KZ_TOOL_TREAT

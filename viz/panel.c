@@ -12,7 +12,7 @@ typedef struct {
     kz_colour colour;
 } plot;
 
-static const kz_type_style caption = {.size = 12, .colour = KZ_COLOUR_FAINT};
+static const kz_text_style caption = {.size = 12, .colour = KZ_COLOUR_FAINT};
 
 static void draw_rule(kz_canvas *canvas, kz_picture_box column, int y) {
     kz_canvas_fill(canvas, (kz_picture_box){column.x, y, column.width, 1}, KZ_COLOUR_RULE, 1);
@@ -22,21 +22,21 @@ static void draw_heading(kz_canvas *canvas, kz_picture_box column, const kz_scen
                          const kz_frame *frame) {
     const kz_result_header *header = scene->header;
     char label[KZ_LABEL_SIZE], steps[KZ_LABEL_SIZE];
-    kz_type_style name = {16, KZ_COLOUR_ACCENT, .bold = true, .room = column.width};
-    kz_type_style when = {28, KZ_COLOUR_TEXT, .bold = true, .room = column.width};
+    kz_text_style name = {16, KZ_COLOUR_ACCENT, .bold = true, .max_width = column.width};
+    kz_text_style when = {28, KZ_COLOUR_TEXT, .bold = true, .max_width = column.width};
     kz_canvas_text(canvas, column.x, 30, name, "%s", header->name);
     kz_canvas_text(canvas, column.x, 68, when, "%s",
-                   kz_label_step(scene, frame->standing.step, label));
+                   kz_label_step(scene, frame->progress.step, label));
     double x = column.x;
     if (header->days)
         x += kz_canvas_text(canvas, x, 90, caption, "step %s ",
-                            kz_label_number(frame->standing.step, label));
+                            kz_label_number(frame->progress.step, label));
     x += kz_canvas_text(canvas, x, 90, caption, "of %s", kz_label_number(header->steps, steps));
-    if (frame->standing.averaged)
+    if (frame->progress.averaged)
         kz_canvas_text(canvas, x, 90, caption, "  ·  %s replicates",
                        kz_label_number(header->replicates, label));
     else if (header->replicates > 1)
-        kz_canvas_text(canvas, x, 90, caption, "  ·  replicate %d", frame->standing.replicate);
+        kz_canvas_text(canvas, x, 90, caption, "  ·  replicate %d", frame->progress.replicate);
     draw_rule(canvas, column, 104);
 }
 
@@ -50,7 +50,7 @@ static double draw_axes(kz_canvas *canvas, kz_picture_box chart, const plot *ser
     double unit = kz_round_figure(top / 1.6);
     int lines = (int)ceil(top / unit);
     char label[KZ_LABEL_SIZE];
-    kz_type_style style = {10, KZ_COLOUR_FAINT, .alignment = KZ_RIGHT};
+    kz_text_style style = {10, KZ_COLOUR_FAINT, .alignment = KZ_RIGHT};
     for (int i = 0; i <= lines; i++) {
         int y = chart.y + chart.height - chart.height * i / lines;
         draw_rule(canvas, chart, y);
@@ -68,40 +68,40 @@ static double draw_axes(kz_canvas *canvas, kz_picture_box chart, const plot *ser
 static void draw_curve(kz_canvas *canvas, kz_picture_box chart, const plot *series, double top,
                        const kz_frame *frame) {
     const kz_trace *trace = series->trace;
-    cairo_t *pen = canvas->pen;
+    cairo_t *cairo = canvas->cairo;
     double floor_y = chart.y + chart.height;
-    double pixels_a_step = chart.width / fmax(frame->standing.last_step, 1);
+    double pixels_a_step = chart.width / fmax(frame->progress.last_step, 1);
     double pixels_a_unit = chart.height * series->factor / top;
-    double now_x = chart.x + frame->standing.step * pixels_a_step;
+    double now_x = chart.x + frame->progress.step * pixels_a_step;
     double now_y = floor_y - fmin(trace->now * pixels_a_unit, chart.height);
     int point = 0;
     for (int step; point < trace->count; point++) {
-        step = kz_trace_step(trace, frame->standing.last_step, point);
-        if (step > frame->standing.step)
+        step = kz_trace_step(trace, frame->progress.last_step, point);
+        if (step > frame->progress.step)
             break;
-        cairo_line_to(pen, chart.x + step * pixels_a_step,
+        cairo_line_to(cairo, chart.x + step * pixels_a_step,
                       floor_y - trace->values[point] * pixels_a_unit);
     }
-    cairo_line_to(pen, now_x, now_y);
-    cairo_set_line_join(pen, CAIRO_LINE_JOIN_BEVEL);
-    cairo_set_line_width(pen, 2);
-    kz_canvas_ink(canvas, series->colour, 1);
-    cairo_stroke_preserve(pen);
-    cairo_line_to(pen, now_x, floor_y);
-    cairo_line_to(pen, chart.x, floor_y);
-    kz_canvas_ink(canvas, series->colour, 0.16);
-    cairo_fill(pen);
+    cairo_line_to(cairo, now_x, now_y);
+    cairo_set_line_join(cairo, CAIRO_LINE_JOIN_BEVEL);
+    cairo_set_line_width(cairo, 2);
+    kz_canvas_set_colour(canvas, series->colour, 1);
+    cairo_stroke_preserve(cairo);
+    cairo_line_to(cairo, now_x, floor_y);
+    cairo_line_to(cairo, chart.x, floor_y);
+    kz_canvas_set_colour(canvas, series->colour, 0.16);
+    cairo_fill(cairo);
 
-    cairo_move_to(pen, now_x, now_y);
+    cairo_move_to(cairo, now_x, now_y);
     for (; point < trace->count; point++)
         cairo_line_to(
-            pen, chart.x + kz_trace_step(trace, frame->standing.last_step, point) * pixels_a_step,
+            cairo, chart.x + kz_trace_step(trace, frame->progress.last_step, point) * pixels_a_step,
             floor_y - trace->values[point] * pixels_a_unit);
-    kz_canvas_ink(canvas, series->colour, 0.3);
-    cairo_stroke(pen);
-    kz_canvas_ink(canvas, KZ_COLOUR_TEXT, 1);
-    cairo_arc(pen, now_x, now_y, 3.5, 0, 2 * M_PI);
-    cairo_fill(pen);
+    kz_canvas_set_colour(canvas, series->colour, 0.3);
+    cairo_stroke(cairo);
+    kz_canvas_set_colour(canvas, KZ_COLOUR_TEXT, 1);
+    cairo_arc(cairo, now_x, now_y, 3.5, 0, 2 * M_PI);
+    cairo_fill(cairo);
 }
 
 static void draw_plot(kz_canvas *canvas, kz_picture_box place, const plot *series,
@@ -109,16 +109,16 @@ static void draw_plot(kz_canvas *canvas, kz_picture_box place, const plot *serie
     if (series->trace->count == 0)
         return;
     char number[KZ_LABEL_SIZE];
-    kz_type_style figure = {20, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
+    kz_text_style figure = {20, KZ_COLOUR_TEXT, .bold = true, .max_width = place.width};
     draw_rule(canvas, place, place.y);
     kz_canvas_text(canvas, place.x, place.y + 22, caption, "%s%s", series->title,
-                   frame->standing.averaged ? ", mean of the replicates" : "");
+                   frame->progress.averaged ? ", mean of the replicates" : "");
     kz_canvas_text(canvas, place.x, place.y + 46, figure, "%s%s",
                    kz_label_number(series->trace->now * series->factor, number), series->unit);
     kz_picture_box chart = {place.x + AXIS_WIDTH, place.y + 64, place.width - AXIS_WIDTH,
                             place.height - 94};
     draw_curve(canvas, chart, series,
-               draw_axes(canvas, chart, series, scene, frame->standing.last_step), frame);
+               draw_axes(canvas, chart, series, scene, frame->progress.last_step), frame);
 }
 
 void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame,
@@ -129,15 +129,15 @@ void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_fram
     kz_canvas_fill(canvas, panel, KZ_COLOUR_PANEL, 1);
     kz_canvas_fill(canvas, (kz_picture_box){panel.x, 0, 1, panel.height}, KZ_COLOUR_RULE, 1);
     draw_heading(canvas, column, scene, frame);
-    kz_draw_legend(canvas, column, scene, &scene->maps[frame->subject.map], scale);
+    kz_draw_legend(canvas, column, scene, &scene->maps[frame->selection.map], scale);
 
     const kz_grid *grid = &scene->header->grid;
     double square_metres = kz_grid_cell_width(grid) * kz_grid_cell_height(grid);
     bool vast = square_metres * (double)kz_grid_cells(grid) >= 1e7;
     const plot plots[] = {
-        {&frame->standing.occupied, vast ? square_metres / 1e6 : square_metres, "Area occupied",
+        {&frame->progress.occupied, vast ? square_metres / 1e6 : square_metres, "Area occupied",
          vast ? " km²" : " m²", KZ_COLOUR_ACCENT},
-        {&frame->standing.total, 1, "Individuals", "", kz_ramp_colour(KZ_RAMP_ARRIVAL, 0.6)},
+        {&frame->progress.total, 1, "Individuals", "", kz_ramp_colour(KZ_RAMP_ARRIVAL, 0.6)},
     };
     column.height = (int)fmin((panel.height - PLOTS_TOP) / 2.0, TALLEST_PLOT);
     for (int i = 0; i < 2; i++) {

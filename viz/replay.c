@@ -1,6 +1,6 @@
 #include "viz/replay.h"
 
-#include "report/picture/album.h"
+#include "report/picture/map_cache.h"
 #include "result/ensemble.h"
 #include "viz/display.h"
 #include "viz/screen.h"
@@ -8,8 +8,8 @@
 #include <stdlib.h>
 
 typedef struct {
-    kz_album *album;
-    kz_scene scene; /* the album's, with its maps in the order of the tabs */
+    kz_map_cache *cache;
+    kz_scene scene; /* the cache's, with its maps in the order of the tabs */
     kz_result_map *maps;
     double *occupied,
         *total; /* replicate 0's steps, then the mean's; NULL if the result has no such series */
@@ -49,9 +49,9 @@ static int group_of(const kz_result *result, const kz_result_map *map) {
 /* A file has its maps as they were written. The tabs have them as in a live run, but an ensemble's
  * own come first. */
 static bool order_maps(player *replay, kz_error *error) {
-    const kz_result *result = replay->album->result;
+    const kz_result *result = replay->cache->result;
     kz_result_map *next = kz_allocate((size_t)result->map_count, sizeof *next, error);
-    replay->scene = replay->album->scene;
+    replay->scene = replay->cache->scene;
     replay->scene.maps = replay->maps = next;
     for (int group = 0; next && group < GROUPS; group++)
         for (int i = 0; i < result->map_count; i++)
@@ -61,13 +61,13 @@ static bool order_maps(player *replay, kz_error *error) {
 }
 
 static const kz_result_map *stored_map(const player *replay, int tab) {
-    return kz_result_find_map(replay->album->result, replay->maps[tab].name, NULL);
+    return kz_result_find_map(replay->cache->result, replay->maps[tab].name, NULL);
 }
 
 static bool player_open(player *replay, kz_result *result, kz_replay_start start, kz_error *error) {
     const double usual_seconds = 8;
-    replay->album = kz_album_open(result, error);
-    if (!replay->album || !order_maps(replay, error))
+    replay->cache = kz_map_cache_open(result, error);
+    if (!replay->cache || !order_maps(replay, error))
         return false;
     kz_controls *controls = &replay->controls;
     *controls = kz_controls_for(&replay->scene);
@@ -96,90 +96,91 @@ static void player_close(player *replay) {
     free(replay->shown);
     free(replay->row);
     free(replay->maps);
-    kz_album_close(replay->album);
+    kz_map_cache_close(replay->cache);
 }
 
 static void fill_trace(kz_trace *trace, const double *series, const kz_frame *frame) {
     trace->count = 0;
     if (!series)
         return;
-    series += frame->standing.averaged ? frame->standing.last_step + 1 : 0;
-    kz_trace_begin(trace, frame->standing.last_step);
+    series += frame->progress.averaged ? frame->progress.last_step + 1 : 0;
+    kz_trace_begin(trace, frame->progress.last_step);
     for (int point = 0; point < trace->count; point++)
-        trace->values[point] = series[kz_trace_step(trace, frame->standing.last_step, point)];
-    trace->now = series[frame->standing.step];
+        trace->values[point] = series[kz_trace_step(trace, frame->progress.last_step, point)];
+    trace->now = series[frame->progress.step];
 }
 
 static bool read_cell(player *replay, kz_error *error) {
-    kz_result *result = replay->album->result;
+    kz_result *result = replay->cache->result;
     kz_frame *frame = &replay->frame;
-    const kz_subject *subject = &frame->subject;
+    const kz_selection *selection = &frame->selection;
     frame->reading_count = 0;
     for (int i = 0; i < result->map_count; i++) {
         if (!kz_frame_wants_reading(frame, i))
             continue;
         const kz_result_map *map = stored_map(replay, i);
-        if (!kz_result_read(result, map, subject->snapshot, subject->row, 1, replay->row, error))
+        if (!kz_result_read(result, map, selection->snapshot, selection->row, 1, replay->row,
+                            error))
             return false;
-        char *cell = (char *)replay->row + (size_t)subject->col * kz_type_size(map->type);
+        char *cell = (char *)replay->row + (size_t)selection->col * kz_type_size(map->type);
         kz_frame_add_reading(frame, i, map->type, cell);
     }
     return true;
 }
 
-static bool fill_frame(player *replay, const kz_subject *subject, kz_error *error) {
-    kz_album *album = replay->album;
-    const kz_result *result = album->result;
-    const kz_result_map *map = stored_map(replay, subject->map);
-    kz_range *final = &replay->final_ranges[subject->map];
+static bool fill_frame(player *replay, const kz_selection *selection, kz_error *error) {
+    kz_map_cache *cache = replay->cache;
+    const kz_result *result = cache->result;
+    const kz_result_map *map = stored_map(replay, selection->map);
+    kz_range *final = &replay->final_ranges[selection->map];
     /* An invasion is usually largest at the end, so that scale seldom has to grow. */
-    if (!replay->shown[subject->map]) {
-        replay->shown[subject->map] = true;
+    if (!replay->shown[selection->map]) {
+        replay->shown[selection->map] = true;
         *final = KZ_EMPTY_RANGE;
-        if (!kz_album_range(album, map, result->snapshot_count - 1, final, error))
+        if (!kz_map_cache_range(cache, map, result->snapshot_count - 1, final, error))
             return false;
     }
     kz_frame *frame = &replay->frame;
-    frame->subject = *subject;
-    frame->standing.step = result->snapshot_steps[subject->snapshot];
-    frame->standing.last_step = result->header.steps;
-    frame->standing.averaged =
+    frame->selection = *selection;
+    frame->progress.step = result->snapshot_steps[selection->snapshot];
+    frame->progress.last_step = result->header.steps;
+    frame->progress.averaged =
         result->header.replicates > 1 && !kz_is_first_replicate_map(&result->header, map);
-    fill_trace(&frame->standing.occupied, replay->occupied, frame);
-    fill_trace(&frame->standing.total, replay->total, frame);
-    if (!kz_album_load(album, map, subject->snapshot, error))
+    fill_trace(&frame->progress.occupied, replay->occupied, frame);
+    fill_trace(&frame->progress.total, replay->total, frame);
+    if (!kz_map_cache_load(cache, map, selection->snapshot, error))
         return false;
     frame->range = *final;
-    kz_range_join(&frame->range, album->range);
-    return kz_album_sample(album, subject->down, subject->across, &frame->samples, error) &&
+    kz_range_join(&frame->range, cache->range);
+    return kz_map_cache_sample(cache, selection->down, selection->across, &frame->samples, error) &&
            read_cell(replay, error);
 }
 
-static bool serve(player *replay, kz_exchange *exchange, kz_stop stop, kz_error *error) {
-    kz_subject served = {.map = -1};
+static bool serve(player *replay, kz_channel *channel, kz_stop stop, kz_error *error) {
+    kz_selection served = {.map = -1};
     while (!kz_stop_is_asked(stop)) {
-        kz_request request = kz_exchange_read(exchange, 0.1);
-        if (request.closed)
+        kz_channel_state state = kz_channel_read(channel, 0.1);
+        if (state.closed)
             break;
-        if (kz_subject_equal(&request.wish.subject, &served))
+        if (kz_selection_equal(&state.request.selection, &served))
             continue;
-        served = request.wish.subject;
+        served = state.request.selection;
         if (!fill_frame(replay, &served, error))
             return false;
-        kz_exchange_give(exchange, &replay->frame);
+        kz_channel_send_frame(channel, &replay->frame);
     }
     return true;
 }
 
 bool kz_replay(kz_result *result, kz_replay_start start, kz_stop stop, kz_error *error) {
     player replay = {0};
-    kz_exchange exchange;
-    kz_exchange_init(&exchange);
+    kz_channel channel;
+    kz_channel_init(&channel);
     bool ok = player_open(&replay, result, start, error);
-    kz_display *display = ok ? kz_display_open(&replay.controls, &exchange, error) : NULL;
-    ok = display && serve(&replay, &exchange, stop, error);
+    kz_display *display = ok ? kz_display_open(&replay.controls, &channel, error) : NULL;
+    ok = display && serve(&replay, &channel, stop, error);
     ok = kz_display_close(display, error) && ok;
-    kz_exchange_free(&exchange);
+    kz_channel_free(&channel);
     player_close(&replay);
     return ok;
 }
@@ -190,8 +191,8 @@ bool kz_replay_screenshot(kz_result *result, kz_replay_start start, const char *
     kz_screen screen = {0};
     bool ok = player_open(&replay, result, start, error);
     if (ok) {
-        kz_wish wish = kz_controls_wish(&replay.controls);
-        ok = fill_frame(&replay, &wish.subject, error) &&
+        kz_view_request request = kz_controls_request(&replay.controls);
+        ok = fill_frame(&replay, &request.selection, error) &&
              kz_screen_draw(&screen, &replay.controls, &replay.frame, error) &&
              kz_canvas_save_png(screen.canvas, path, error);
     }

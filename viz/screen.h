@@ -1,12 +1,12 @@
 /* Draws the whole window into a canvas. It needs no display. */
 #pragma once
 
-#include "report/picture/painter.h"
+#include "report/picture/map_renderer.h"
 #include "viz/controls.h"
 
 typedef struct {
     kz_canvas *canvas;
-    kz_painter *painter;
+    kz_map_renderer *renderer;
     kz_range *ranges; /* of each map so far: a scale only grows, so that colours do not flicker */
 } kz_screen;
 

@@ -11,13 +11,13 @@
 
 enum { UNSET = INT_MIN, LONGEST = 96 };
 
-/* A spelling is tried only on text of its shape, in which 9 is any digit; strptime alone would take
+/* A format is tried only on text of its shape, in which 9 is any digit; strptime alone would take
  * 03 for a year. */
 typedef struct {
     const char *start, *format;
-} spelling;
+} date_format;
 
-static const spelling SPELLINGS[] = {
+static const date_format DATE_FORMATS[] = {
     {"9999-", "%Y-%m-%d"}, {"9999/", "%Y/%m/%d"}, {"9999.", "%Y.%m.%d"}, {"99999999", "%Y%m%d"},
     {"9999-", "%Y-%b-%d"}, {"9999-", "%Y-%m"},    {"9999/", "%Y/%m"},    {"9999", "%Y"},
     {"9999.0", "%Y.0"},    {"", "%d %b %Y"},      {"", "%d %b, %Y"},     {"", "%d-%b-%Y"},
@@ -74,8 +74,8 @@ static bool is_word(const char *at, const char *word) {
     return strncasecmp(at, word, strlen(word)) == 0 && !isalpha((unsigned char)at[strlen(word)]);
 }
 
-/* How many characters from `at` only adorn a day or a month: those of 28th, Sept and Jun. */
-static size_t ornament(const char *text, const char *at) {
+/* The length of a suffix at `at` that strptime refuses, as in "28th", "Sept" or "Jun.". */
+static size_t suffix_length(const char *text, const char *at) {
     if (at == text)
         return 0;
     if (isdigit((unsigned char)at[-1]))
@@ -86,12 +86,12 @@ static size_t ornament(const char *text, const char *at) {
 }
 
 /* The text as strptime knows it. One too long to be a date is left as it is. */
-static const char *unadorned(const char *text, char plain[LONGEST]) {
+static const char *without_suffixes(const char *text, char plain[LONGEST]) {
     if (strlen(text) >= LONGEST)
         return text;
     size_t length = 0;
     for (const char *at = text; *at;) {
-        size_t skipped = ornament(text, at);
+        size_t skipped = suffix_length(text, at);
         if (skipped)
             at += skipped;
         else
@@ -103,11 +103,12 @@ static const char *unadorned(const char *text, char plain[LONGEST]) {
 
 static bool parse_one(const char *written, const char *format, kz_period *period) {
     char plain[LONGEST];
-    const char *text = unadorned(written, plain);
+    const char *text = without_suffixes(written, plain);
     if (format && (parse_as(written, format, period) || parse_as(text, format, period)))
         return true;
-    for (size_t i = 0; i < sizeof SPELLINGS / sizeof *SPELLINGS; i++)
-        if (starts_like(text, SPELLINGS[i].start) && parse_as(text, SPELLINGS[i].format, period))
+    for (size_t i = 0; i < sizeof DATE_FORMATS / sizeof *DATE_FORMATS; i++)
+        if (starts_like(text, DATE_FORMATS[i].start) &&
+            parse_as(text, DATE_FORMATS[i].format, period))
             return true;
     /* A date that contradicts the stated order shows that the order is wrong. */
     return !format && (parse_as(text, "%d.%m.%Y", period) ||
@@ -142,7 +143,7 @@ bool kz_parse_date(const char *text, const char *format, kz_period *period) {
 int kz_parse_month(const char *text) {
     static const char *const FORMATS[] = {"%m", "%m.0", "%b", "%m-01", "1 %b", "%b 1"};
     char plain[LONGEST];
-    text = unadorned(text, plain);
+    text = without_suffixes(text, plain);
     for (size_t i = 0; i < sizeof FORMATS / sizeof *FORMATS; i++) {
         struct tm time = {0};
         const char *rest = strptime(text, FORMATS[i], &time);

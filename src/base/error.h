@@ -39,8 +39,8 @@ typedef struct {
 /* `notes` may be NULL, and so may its `tell`. */
 void kz_note(const kz_notes *notes, kz_severity severity, const char *format, ...) KZ_PRINTF(3, 4);
 
-/* Refuses input that can be read, but is ambiguous or cannot mean what it says. Only a scenario as
- * written is judged so. This is true, and the caller goes on with its best reading, where `notes`
- * is NULL, as for a study's draw or a stored result, or lenient, which makes it a warning. */
+/* Refuses input that can be read, but is ambiguous or cannot mean what it says. That applies only
+ * to a scenario as its user wrote it. If `notes` is NULL, as for a study's draw or a stored result,
+ * it returns true and the caller goes on. If `notes` is lenient, it warns and returns true. */
 bool kz_refuse_doubtful(const kz_notes *notes, kz_error *error, const char *format, ...)
     KZ_PRINTF(3, 4);

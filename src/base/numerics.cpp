@@ -18,7 +18,7 @@ using quiet = policies::policy<
     policies::rounding_error<policies::ignore_error>,
     policies::evaluation_error<policies::ignore_error>, policies::promote_double<false>>;
 
-// Boost's own halving knows no absolute tolerance, so it would chase rounding noise.
+// Boost's own subdivision has no absolute tolerance, so rounding noise would keep it going.
 double integrate(kz_function function, double from, double to, double negligible, int halvings) {
     const double middle = (from + to) / 2;
     const double half = (to - from) / 2;

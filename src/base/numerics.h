@@ -20,13 +20,14 @@ double kz_gamma_tail(double shape, double x);
 /* The value that has `share` of Student's t distribution below it. */
 double kz_student_quantile(double degrees_of_freedom, double share);
 
-/* Halves the interval until each part is right to eight digits, or to within `negligible`. */
+/* Adaptive Gauss-Kronrod quadrature. Halves the interval until each part is right to eight digits,
+ * or to within `negligible`. */
 double kz_integrate(kz_function function, double from, double to, double negligible);
 
 /* Reads a number with a decimal point, in any locale. Returns what follows it, or NULL. */
 const char *kz_read_decimal(const char *text, const char *end, double *number);
 
-/* Where a falling function crosses zero; the nearer end if it does not. */
+/* Where a decreasing function crosses zero, by bisection; the nearer end if it does not. */
 double kz_root(kz_function function, double from, double to);
 
 /* The first points of the Sobol sequence, the origin included, in 32 bits a coordinate. False if

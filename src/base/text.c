@@ -52,7 +52,8 @@ static int least(int a, int b) {
     return a < b ? a : b;
 }
 
-static int edits_between(const char *a, const char *b) {
+/* Levenshtein's. */
+static int edit_distance(const char *a, const char *b) {
     int length = (int)strlen(b);
     int row[KZ_BARE_NAME] = {0};
     for (int j = 0; j <= length; j++)
@@ -90,13 +91,13 @@ bool kz_nearly_spells(const char *typed, const char *word) {
     if (same + 1 < length && a[same] == b[same + 1] && a[same + 1] == b[same] &&
         strcmp(a + same + 2, b + same + 2) == 0)
         return true;
-    return edits_between(a, b) <= (length >= 8 ? 2 : 1);
+    return edit_distance(a, b) <= (length >= 8 ? 2 : 1);
 }
 
 void kz_guess_offer(kz_guess *guess, const char *word) {
     char typed[KZ_BARE_NAME] = "";
     char offered[KZ_BARE_NAME] = "";
-    int distance = edits_between(kz_bare_name(guess->typed, typed), kz_bare_name(word, offered));
+    int distance = edit_distance(kz_bare_name(guess->typed, typed), kz_bare_name(word, offered));
     if (!*guess->nearest || distance < guess->distance) {
         snprintf(guess->nearest, sizeof guess->nearest, "%s", word);
         guess->distance = distance;

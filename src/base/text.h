@@ -15,7 +15,8 @@ char *kz_bare_name(const char *name, char bare[KZ_BARE_NAME]);
 int kz_place_among(const char *word, const char *words);
 bool kz_is_among(const char *word, const char *words);
 
-/* Offer it each right word, and it keeps the one that `typed` was most likely meant to be. */
+/* A spelling suggestion. Offer it each valid word, and it keeps the nearest to `typed` by edit
+ * distance. */
 typedef struct {
     const char *typed;
     char nearest[KZ_BARE_NAME];
@@ -28,7 +29,8 @@ void kz_guess_offer(kz_guess *guess, const char *word);
 /* "did you mean `x`?" or, if none is close, "choose from x, y, z". It lives in `guess`. */
 const char *kz_guess_advice(kz_guess *guess);
 
-/* Whether they differ by no more than a slip: an accent, a letter or two, or punctuation. */
+/* Whether they differ by no more than a typing error: an accent, a letter or two, or punctuation.
+ */
 bool kz_nearly_spells(const char *typed, const char *word);
 
 /* strdup that explains a failure. */

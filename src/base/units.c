@@ -27,31 +27,31 @@ static const unit MONTHS[] = {{"mo|month|months", 1}, {"y|yr|year|years", 12}, {
 static const unit ANGLES[] = {{"|°|deg|degree|degrees", 1}, {0}};
 
 /* Between these two, the thread reads and writes numbers with a decimal point. */
-static locale_t enter_plain_locale(void) {
+static locale_t enter_c_locale(void) {
     return uselocale(newlocale(LC_NUMERIC_MASK, "C", (locale_t)0));
 }
 
-static void leave_plain_locale(locale_t before) {
-    locale_t plain = uselocale(before);
-    if (plain != before)
-        freelocale(plain);
+static void leave_c_locale(locale_t before) {
+    locale_t own = uselocale(before);
+    if (own != before)
+        freelocale(own);
 }
 
 char *kz_number_text(double number, char text[KZ_NUMBER_TEXT]) {
-    locale_t before = enter_plain_locale();
+    locale_t before = enter_c_locale();
     snprintf(text, KZ_NUMBER_TEXT, "%.15g", number);
     if (strtod(text, NULL) != number)
         snprintf(text, KZ_NUMBER_TEXT, "%.17g", number);
-    leave_plain_locale(before);
+    leave_c_locale(before);
     return text;
 }
 
 /* Returns what follows the number, or NULL if there is none. */
 static const char *leading_number(const char *text, double *number) {
-    locale_t before = enter_plain_locale();
+    locale_t before = enter_c_locale();
     char *end;
     *number = strtod(text, &end);
-    leave_plain_locale(before);
+    leave_c_locale(before);
     bool decimal = strspn(text, " \t+-.0123456789eE") >= (size_t)(end - text);
     if (end == text || !decimal || !isfinite(*number))
         return NULL;

@@ -1,4 +1,4 @@
-/* What it takes for files to outlive a crash, and for two runs to keep out of each other's way. */
+/* File locks, fsync and change detection: files survive a crash, and runs do not collide. */
 #pragma once
 
 #include <stdbool.h>
@@ -17,8 +17,8 @@ bool kz_disk_was_written_since(const char *path, kz_file_stamp stamp);
 /* Also through links. */
 bool kz_disk_same_file(const char *a, const char *b);
 
-/* Opens a plain file to read and write, making it if need be, and holds it until it is closed or
- * the process dies. Gives -1 and errno, which is EBUSY if another holds it. */
+/* Opens a plain file to read and write, making it if need be, and locks it until it is closed or
+ * the process dies. Gives -1 and errno, which is EBUSY if another has the lock. */
 int kz_disk_claim(const char *path);
 
 /* Waits until a file's bytes, or a folder's names, are on the disk. On false, see errno. */

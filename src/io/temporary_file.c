@@ -25,7 +25,7 @@ static bool make_folders(char *path, kz_error *error) {
 
 /* NAME.WORD.EXTENSION beside the target. A long name is cut short to make room, and its checksum
  * keeps it apart from others. */
-static char *beside(const char *target, const char *word, kz_error *error) {
+static char *sibling_path(const char *target, const char *word, kz_error *error) {
     enum { LONGEST_NAME = 200 };
     const char *name = kz_file_name(target);
     const char *extension = target + kz_stem_length(target);
@@ -40,15 +40,15 @@ static char *beside(const char *target, const char *word, kz_error *error) {
     return path;
 }
 
-/* What a killed process left is held by no one, and so is reused. */
-static bool claim_path(kz_temporary_file *temporary, const char *shown, kz_error *error) {
-    char *path = beside(temporary->target, "kudzu-partial-1", error);
+/* A killed process's file is no longer locked, and so is reused. */
+static bool lock_path(kz_temporary_file *temporary, const char *shown, kz_error *error) {
+    char *path = sibling_path(temporary->target, "kudzu-partial-1", error);
     if (!path)
         return false;
-    temporary->claim = kz_disk_claim(path);
-    if (temporary->claim >= 0) {
+    temporary->lock = kz_disk_claim(path);
+    if (temporary->lock >= 0) {
         temporary->path = path;
-        return ftruncate(temporary->claim, 0) == 0 ||
+        return ftruncate(temporary->lock, 0) == 0 ||
                kz_fail(error, "cannot write %s: %s", shown, strerror(errno));
     }
     int reason = errno;
@@ -73,7 +73,7 @@ bool kz_temporary_file_begin(kz_temporary_file *temporary, const char *target, k
     if (!temporary->target)
         return kz_fail(error, "%s: %s", target, strerror(errno));
     temporary->durable = exists && old.st_size > 0;
-    bool ok = make_folders(temporary->target, error) && claim_path(temporary, target, error);
+    bool ok = make_folders(temporary->target, error) && lock_path(temporary, target, error);
     temporary->replaced = kz_disk_stamp(temporary->target);
     return ok;
 }
@@ -86,7 +86,7 @@ bool kz_temporary_file_check_target(const kz_temporary_file *temporary, kz_file_
 }
 
 static bool is_taken(const kz_temporary_file *temporary, const char *word) {
-    char *path = beside(temporary->target, word, &(kz_error){0});
+    char *path = sibling_path(temporary->target, word, &(kz_error){0});
     bool taken = path && access(path, F_OK) == 0;
     free(path);
     return taken;
@@ -102,7 +102,7 @@ bool kz_temporary_files_divert(kz_temporary_file *const *temporaries, int count,
             i = 0;
         }
     for (int i = 0; i < count; i++) {
-        char *target = beside(temporaries[i]->target, numbered, error);
+        char *target = sibling_path(temporaries[i]->target, numbered, error);
         if (!target)
             return false;
         free(temporaries[i]->target);
@@ -111,27 +111,27 @@ bool kz_temporary_files_divert(kz_temporary_file *const *temporaries, int count,
     return true;
 }
 
-static void let_go(kz_temporary_file *temporary) {
-    close(temporary->claim);
+static void unlock(kz_temporary_file *temporary) {
+    close(temporary->lock);
     free(temporary->path);
     temporary->path = NULL;
 }
 
 bool kz_close_written(FILE *file, const char *target, kz_error *error) {
-    bool sound = file && !ferror(file);
-    return (file && fclose(file) == 0 && sound) ||
+    bool written = file && !ferror(file);
+    return (file && fclose(file) == 0 && written) ||
            kz_fail(error, "cannot write %s: %s", target, strerror(errno));
 }
 
 bool kz_temporary_file_commit(kz_temporary_file *temporary, kz_error *error) {
-    bool forestalled = kz_disk_was_written_since(temporary->target, temporary->replaced);
-    if (forestalled && !kz_temporary_files_divert(&temporary, 1, "new", error))
+    bool target_changed = kz_disk_was_written_since(temporary->target, temporary->replaced);
+    if (target_changed && !kz_temporary_files_divert(&temporary, 1, "new", error))
         return false;
     if ((temporary->durable && !kz_disk_sync(temporary->path)) ||
         rename(temporary->path, temporary->target) != 0)
         return kz_fail(error, "cannot write %s: %s", temporary->target, strerror(errno));
-    let_go(temporary);
-    return !forestalled ||
+    unlock(temporary);
+    return !target_changed ||
            kz_fail(error, "another program has written the output meanwhile, so this one is in %s",
                    temporary->target);
 }
@@ -139,7 +139,7 @@ bool kz_temporary_file_commit(kz_temporary_file *temporary, kz_error *error) {
 void kz_temporary_file_free(kz_temporary_file *temporary) {
     if (temporary->path) {
         unlink(temporary->path);
-        let_go(temporary);
+        unlock(temporary);
     }
     free(temporary->target);
     *temporary = (kz_temporary_file){0};

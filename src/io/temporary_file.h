@@ -1,5 +1,5 @@
-/* A file in the making. It grows under another name, so that a failure leaves the old file whole.
- * One process at a time has a temporary file of a file. */
+/* Atomic replacement: a file is written under another name and then renamed, so that a failure
+ * leaves the old one whole. Only one process at a time can write to a given target. */
 #pragma once
 
 #include "base/error.h"
@@ -10,7 +10,7 @@
 typedef struct {
     char *target;
     char *path;             /* write here; it is beside the target and has the same extension */
-    int claim;              /* keeps other processes from `path` */
+    int lock;               /* a descriptor that holds the lock on `path` */
     kz_file_stamp replaced; /* what was at the target when the temporary file began */
     bool durable; /* a commit waits for the disk; set from the start if it replaces a file */
 } kz_temporary_file;
@@ -23,8 +23,8 @@ bool kz_temporary_file_begin(kz_temporary_file *temporary, const char *target, k
 bool kz_temporary_file_check_target(const kz_temporary_file *temporary, kz_file_stamp seen,
                                     kz_error *error);
 
-/* Spares the targets: result.h5 becomes result.WORD.h5, or result.WORD-2.h5 and so on, with the
- * first number that is free for all. */
+/* Renames the targets, so that the files there are kept: result.h5 becomes result.WORD.h5, or
+ * result.WORD-2.h5 and so on, with the first number that is free for all. */
 bool kz_temporary_files_divert(kz_temporary_file *const *temporaries, int count, const char *word,
                                kz_error *error);
 

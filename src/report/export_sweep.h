@@ -1,4 +1,5 @@
-/* The findings of a sweep that has just been run, as tables. The caller checks the stream. */
+/* The runs and indices of a sweep that has just been run, as tables. The caller checks the stream.
+ */
 #pragma once
 
 #include "result/arrays.h"

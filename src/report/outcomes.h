@@ -1,4 +1,4 @@
-/* What a plan came to, from a result's series, and how plans differ replicate by replicate. */
+/* A plan's outcomes, from a result's series, and how plans differ replicate by replicate. */
 #pragma once
 
 #include "base/json.h"

@@ -1,6 +1,6 @@
 /* A result's maps, reduced and packed as page/maps.js expects them. */
 #include "geo/compass.h"
-#include "report/picture/album.h"
+#include "report/picture/map_cache.h"
 #include "report/report.h"
 #include "report/report_view.h"
 #include "result/ensemble.h"
@@ -15,11 +15,11 @@ enum { MAX_FRAMES = 121, MAIN_BUDGET = 15000000, OTHER_BUDGET = 3000000, MAX_LAY
 enum { OUTSIDE, EMPTY, LOWEST, HIGHEST = 255 };
 
 typedef struct {
-    kz_album *album;
+    kz_map_cache *cache;
     kz_report_view view;
     kz_samples samples;
     uint8_t *codes, *packed;
-    size_t pixels, packed_room;
+    size_t pixels, packed_capacity;
     struct libdeflate_compressor *compressor;
 } packer;
 
@@ -33,8 +33,8 @@ static bool is_logarithmic(const kz_result_map *map) {
 }
 
 /* Indices mean nothing to a reader, and differ between results. */
-static bool shows_levels(const kz_album *album, const kz_result_map *map) {
-    return strcmp(map->name, "level") == 0 && album->scene.levels.count > 0;
+static bool shows_levels(const kz_map_cache *cache, const kz_result_map *map) {
+    return strcmp(map->name, "level") == 0 && cache->scene.levels.count > 0;
 }
 
 static void replace_indices(kz_numbers levels, float *values, size_t count) {
@@ -67,20 +67,20 @@ static kz_range encode(const kz_result_map *map, const float *values, size_t cou
 
 static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json_t *frames,
                       kz_error *error) {
-    kz_album *album = pack->album;
-    if (!kz_album_load(album, map, snapshot, error) ||
-        !kz_album_sample(album, pack->view.down, pack->view.across, &pack->samples, error))
+    kz_map_cache *cache = pack->cache;
+    if (!kz_map_cache_load(cache, map, snapshot, error) ||
+        !kz_map_cache_sample(cache, pack->view.down, pack->view.across, &pack->samples, error))
         return false;
-    if (shows_levels(album, map))
-        replace_indices(album->scene.levels, pack->samples.values, pack->pixels);
+    if (shows_levels(cache, map))
+        replace_indices(cache->scene.levels, pack->samples.values, pack->pixels);
     kz_range range = encode(map, pack->samples.values, pack->pixels, pack->codes);
     size_t size = libdeflate_zlib_compress(pack->compressor, pack->codes, pack->pixels,
-                                           pack->packed, pack->packed_room);
+                                           pack->packed, pack->packed_capacity);
     char *base64 = kz_allocate(size / 3 + 2, 4, error);
     if (!base64)
         return false;
     EVP_EncodeBlock((unsigned char *)base64, pack->packed, (int)size);
-    json_t *frame = kz_report_moment(album->result, album->result->snapshot_steps[snapshot]);
+    json_t *frame = kz_report_moment(cache->result, cache->result->snapshot_steps[snapshot]);
     bool ok = kz_json_append(frames, frame, error) &&
               kz_json_extend(frame,
                              json_pack("{so so ss}", "low", kz_json_number(range.low), "high",
@@ -93,22 +93,22 @@ static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json
 static int count_frames(const packer *pack, const kz_result_map *map) {
     bool is_main = strcmp(map->name, "abundance") == 0 || strcmp(map->name, "probability") == 0;
     size_t affordable = (is_main ? MAIN_BUDGET : OTHER_BUDGET) / pack->pixels;
-    return (int)fmin((double)affordable, fmin(MAX_FRAMES, pack->album->result->snapshot_count));
+    return (int)fmin((double)affordable, fmin(MAX_FRAMES, pack->cache->result->snapshot_count));
 }
 
 static bool add_map(packer *pack, const kz_result_map *map, json_t *maps, kz_error *error) {
     const char *description = map->description;
-    if (shows_levels(pack->album, map))
+    if (shows_levels(pack->cache, map))
         description = "abundance, rounded to the nearest level";
     json_t *entry = json_pack(
         "{so so si sb sb sb sb sb s[]}", "name", kz_json_text(map->name), "description",
         kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed, "arrival",
         is_arrival(map), "logarithmic", is_logarithmic(map), "chance", kz_is_chance_map(map->name),
-        "first_run", kz_is_first_replicate_map(&pack->album->result->header, map), "frames");
+        "first_run", kz_is_first_replicate_map(&pack->cache->result->header, map), "frames");
     bool ok = kz_json_append(maps, entry, error);
     int count = map->timed ? count_frames(pack, map) : 1;
     for (int i = 0; ok && i < count; i++)
-        ok = add_frame(pack, map, kz_report_pick(i, count, pack->album->result->snapshot_count),
+        ok = add_frame(pack, map, kz_report_pick(i, count, pack->cache->result->snapshot_count),
                        json_object_get(entry, "frames"), error);
     return ok;
 }
@@ -129,10 +129,10 @@ static json_t *describe_view(const kz_grid *grid, const kz_report_view *view) {
 }
 
 static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
-    const kz_result *result = pack->album->result;
+    const kz_result *result = pack->cache->result;
     char habitat[2 * KZ_RESULT_NAME_SIZE] = "";
-    if (pack->album->scene.habitat.values)
-        snprintf(habitat, sizeof habitat, KZ_LAYER_PREFIX "%s", pack->album->scene.habitat.name);
+    if (pack->cache->scene.habitat.values)
+        snprintf(habitat, sizeof habitat, KZ_LAYER_PREFIX "%s", pack->cache->scene.habitat.name);
     json_t *maps = json_object_get(entry, "maps");
     bool ok = true;
     for (int i = 0; ok && i < result->map_count; i++)
@@ -153,13 +153,13 @@ static bool pack_maps(kz_result *result, const kz_report_view *view, json_t *ent
                       kz_error *error) {
     packer pack = {.view = *view, .compressor = libdeflate_alloc_compressor(6)};
     pack.pixels = (size_t)view->down.samples * (size_t)view->across.samples;
-    pack.packed_room = libdeflate_zlib_compress_bound(NULL, pack.pixels);
+    pack.packed_capacity = libdeflate_zlib_compress_bound(NULL, pack.pixels);
     pack.codes = kz_allocate(pack.pixels, 1, error);
-    pack.packed = kz_allocate(pack.packed_room, 1, error);
-    pack.album = kz_album_open(result, error);
-    bool ok = pack.album && pack.codes && pack.packed &&
+    pack.packed = kz_allocate(pack.packed_capacity, 1, error);
+    pack.cache = kz_map_cache_open(result, error);
+    bool ok = pack.cache && pack.codes && pack.packed &&
               (pack.compressor || kz_fail(error, "out of memory")) && add_maps(&pack, entry, error);
-    kz_album_close(pack.album);
+    kz_map_cache_close(pack.cache);
     kz_samples_free(&pack.samples);
     libdeflate_free_compressor(pack.compressor);
     free(pack.codes);

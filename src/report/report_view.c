@@ -5,20 +5,20 @@
 
 enum { MAX_PIXELS_ACROSS = 600, LEAST_CELLS_ACROSS = 48 };
 
-static const double with_margin = 1.25;
-static const double worth_closing_in = 0.5; /* of the grid's area */
+static const double margin_factor = 1.25;
+static const double largest_zoomed_share = 0.5; /* of the grid's area */
 
 /* Rows or columns, both ends included; empty while first > last. */
 typedef struct {
     double first, last;
-} reach;
+} interval;
 
 typedef struct {
-    reach down, across;
+    interval down, across;
 } bounds;
 
-static void widen(reach *range, reach other) {
-    *range = (reach){fmin(range->first, other.first), fmax(range->last, other.last)};
+static void widen(interval *range, interval other) {
+    *range = (interval){fmin(range->first, other.first), fmax(range->last, other.last)};
 }
 
 static void take_row(void *self, int row, const double *arrival, int cols) {
@@ -30,8 +30,8 @@ static void take_row(void *self, int row, const double *arrival, int cols) {
     while (last > first && !(arrival[last] >= 0))
         last--;
     if (first < cols) {
-        widen(&box->down, (reach){row, row});
-        widen(&box->across, (reach){first, last});
+        widen(&box->down, (interval){row, row});
+        widen(&box->across, (interval){first, last});
     }
 }
 
@@ -42,7 +42,7 @@ static bool find_bounds(kz_result *result, bounds *box, kz_error *error) {
     return !arrival || kz_result_each_row(result, arrival, 0, take_row, box, error);
 }
 
-static kz_span centred(reach range, double wanted, int cells) {
+static kz_span centred(interval range, double wanted, int cells) {
     double length = fmin(ceil(fmax(wanted, LEAST_CELLS_ACROSS)), cells);
     double first = floor((range.first + range.last + 1 - length) / 2);
     return (kz_span){.first = (int)fmin(fmax(first, 0), cells - length), .cells = (int)length};
@@ -53,18 +53,18 @@ static void choose_pixels(kz_span *span, double cell_size, double longest) {
     span->samples = (int)fmin(fmax(pixels, 1), span->cells);
 }
 
-/* A close view is square on the ground, as far as the grid has room. */
+/* A zoomed view is square on the ground, as far as the grid has room. */
 static kz_report_view view_of(const kz_grid *grid, bounds box) {
     kz_report_view view = {{.cells = grid->rows}, {.cells = grid->cols}};
     if (box.down.first <= box.down.last) {
         double side =
-            with_margin * fmax((box.down.last + 1 - box.down.first) * grid->cell_height,
-                               (box.across.last + 1 - box.across.first) * grid->cell_width);
-        kz_report_view close = {centred(box.down, side / grid->cell_height, grid->rows),
-                                centred(box.across, side / grid->cell_width, grid->cols)};
-        if ((double)close.down.cells * close.across.cells <=
-            worth_closing_in * (double)kz_grid_cells(grid))
-            view = close;
+            margin_factor * fmax((box.down.last + 1 - box.down.first) * grid->cell_height,
+                                 (box.across.last + 1 - box.across.first) * grid->cell_width);
+        kz_report_view zoomed = {centred(box.down, side / grid->cell_height, grid->rows),
+                                 centred(box.across, side / grid->cell_width, grid->cols)};
+        if ((double)zoomed.down.cells * zoomed.across.cells <=
+            largest_zoomed_share * (double)kz_grid_cells(grid))
+            view = zoomed;
     }
     double longest =
         fmax(view.down.cells * grid->cell_height, view.across.cells * grid->cell_width);

@@ -9,7 +9,7 @@
 /* A disc that touches the sides of a square fills this much of it. */
 static const double full_map = M_PI / 4;
 
-/* A straight edge cuts a sector's middle at cos(22.5 degrees) of the way to its corners. */
+/* A straight edge cuts a sector's middle at cos(22.5 degrees) of the distance to its corners. */
 static const double full_sector = 0.92;
 
 struct kz_fronts {
@@ -17,12 +17,12 @@ struct kz_fronts {
     double origin_x, origin_y;
     int steps;
     int first_step;
-    double room[KZ_DIRECTIONS]; /* metres to the farthest inside cell */
+    double limit[KZ_DIRECTIONS]; /* metres to the farthest inside cell */
     kz_compass compass;
     double *reach; /* by step and direction: metres to the farthest arrival */
 };
 
-/* The slope of distances at consecutive steps. */
+/* Sums for the least-squares slope of distances at consecutive steps. */
 typedef struct {
     double count, sum, moment;
 } line_fit;
@@ -35,7 +35,7 @@ static void fit_add(line_fit *fit, double distance) {
 static kz_spread fit_spread(line_fit fit, int first_step) {
     double n = fit.count;
     double slope = n < 2 ? NAN : (fit.moment - fit.sum * (n - 1) / 2) * 12 / (n * (n * n - 1));
-    /* Rounding must not set a front that stands still in motion. */
+    /* Rounding must not give a stationary front a speed. */
     if (fabs(slope) * n < 1e-12 * fit.sum)
         slope = 0;
     return (kz_spread){slope, first_step, first_step + (int)fmax(n - 1, 0)};
@@ -102,7 +102,7 @@ void kz_fronts_add_row(kz_fronts *fronts, int row, const double *arrival) {
         double east = west + col * grid->cell_width;
         double metres = sqrt(east * east + north * north) * grid->metres_per_unit;
         int direction = direction_of(&fronts->compass, east, north);
-        raise_to(&fronts->room[direction], metres);
+        raise_to(&fronts->limit[direction], metres);
         if (arrival[col] < 0 || arrival[col] > fronts->steps)
             continue;
         int step = (int)arrival[col];
@@ -117,7 +117,7 @@ kz_spread kz_front_spread(const kz_fronts *fronts, int direction) {
     for (int step = fronts->first_step; step <= fronts->steps; step++) {
         raise_to(&front, fronts->reach[(size_t)step * KZ_DIRECTIONS + (size_t)direction]);
         fit_add(&fit, front);
-        if (front >= full_sector * fronts->room[direction])
+        if (front >= full_sector * fronts->limit[direction])
             break;
     }
     return fit_spread(fit, fronts->first_step);
@@ -131,8 +131,8 @@ static double front_at(const kz_fronts *fronts, int direction, int step) {
 }
 
 /* A paired t test of the ground gained in each part of the period, so that one long jump is no
- * evidence. The lead must also pass two cells and a tenth of the way. */
-static bool outruns(const kz_fronts *fronts, int fast, int slow, int last_step) {
+ * evidence. The lead must also pass two cells and a tenth of the distance covered. */
+static bool is_faster(const kz_fronts *fronts, int fast, int slow, int last_step) {
     enum { PARTS = 8 };
     int first = fronts->first_step;
     while (last_step > first &&
@@ -149,8 +149,9 @@ static bool outruns(const kz_fronts *fronts, int fast, int slow, int last_step) 
     }
     kz_estimate gain = kz_estimate_mean(gains, (size_t)parts);
     double cell = fmax(kz_grid_cell_width(fronts->grid), kz_grid_cell_height(fronts->grid));
-    double way = front_at(fronts, fast, last_step) - front_at(fronts, fast, first);
-    return gain.mean > gain.margin && gain.mean * (last_step - first) > fmax(2 * cell, way / 10);
+    double distance = front_at(fronts, fast, last_step) - front_at(fronts, fast, first);
+    return gain.mean > gain.margin &&
+           gain.mean * (last_step - first) > fmax(2 * cell, distance / 10);
 }
 
 /* How many directions in a row are marked, if they take in `member` and no other is; or else 0. */
@@ -174,21 +175,22 @@ int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]) 
         fits[i] = kz_front_spread(fronts, i);
         best = fits[i].speed > fmax(fits[best].speed, 0) ? i : best;
     }
-    /* A direction with little room can be shown to be slower, but is no rival. */
-    double way = front_at(fronts, best, fits[best].last_step);
-    bool rivals[KZ_DIRECTIONS];
+    /* A direction in which the map ends early can count as slower, but never as tied. */
+    double distance = front_at(fronts, best, fits[best].last_step);
+    bool tied[KZ_DIRECTIONS];
     bool leaders[KZ_DIRECTIONS];
-    int outrun = 0;
+    int slower_count = 0;
     for (int i = 0; i < KZ_DIRECTIONS; i++) {
-        bool slower = outruns(fronts, best, i, (int)fmin(fits[best].last_step, fits[i].last_step));
-        outrun += slower;
-        rivals[i] = !slower && fronts->room[i] >= way / 2;
-        leaders[i] = rivals[i] && fits[i].speed >= 0.9 * fits[best].speed;
+        bool slower =
+            is_faster(fronts, best, i, (int)fmin(fits[best].last_step, fits[i].last_step));
+        slower_count += slower;
+        tied[i] = !slower && fronts->limit[i] >= distance / 2;
+        leaders[i] = tied[i] && fits[i].speed >= 0.9 * fits[best].speed;
     }
     int first = 0;
-    int rival_count = single_arc(rivals, best, &first);
+    int tied_count = single_arc(tied, best, &first);
     int count = single_arc(leaders, best, &first);
-    if (!rival_count || outrun < fmin(rival_count, 3) || count > KZ_MOST_FASTEST)
+    if (!tied_count || slower_count < fmin(tied_count, 3) || count > KZ_MOST_FASTEST)
         return 0;
     for (int i = 0; i < count; i++)
         directions[i] = (first + i) % KZ_DIRECTIONS;

@@ -5,9 +5,8 @@
 
 #include <stdint.h>
 
-enum {
-    KZ_DIRECTIONS = 8
-}; /* sectors of 45 degrees, clockwise from the one centred on the compass's north */
+/* Sectors of 45 degrees, clockwise from the one centred on the compass's north. */
+enum { KZ_DIRECTIONS = 8 };
 
 /* A fit starts with the invasion, and ends early if that runs out of map. */
 typedef struct {
@@ -34,6 +33,6 @@ kz_spread kz_front_spread(const kz_fronts *fronts, int direction);
 
 enum { KZ_MOST_FASTEST = 3 };
 
-/* The neighbouring directions, clockwise, that clearly outrun the others. Gives their number, which
- * is 0 if chance or the size of the cells could explain the differences. */
+/* The neighbouring directions, clockwise, that are clearly faster than the others. Gives their
+ * number, which is 0 if chance or the size of the cells could explain the differences. */
 int kz_fastest_fronts(const kz_fronts *fronts, int directions[KZ_MOST_FASTEST]);

@@ -2,7 +2,8 @@
 
 #include <math.h>
 
-static void factorise(kz_covariance_factor *covariance) {
+/* In place: `root` holds the lower triangle of the covariance on entry. */
+static void cholesky(kz_covariance_factor *covariance) {
     for (int i = 0; i < covariance->dimensions; i++)
         for (int j = 0; j <= i; j++) {
             double rest = covariance->root[i][j];
@@ -32,7 +33,7 @@ void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double
                 covariance->root[i][j] +=
                     share * (point[i] - covariance->mean[i]) * (point[j] - covariance->mean[j]);
     }
-    factorise(covariance);
+    cholesky(covariance);
 }
 
 void kz_covariance_factor_whiten(const kz_covariance_factor *covariance, double *offset) {

@@ -1,4 +1,4 @@
-/* The centre and shape of a cloud of points. */
+/* The weighted mean of points, and the Cholesky factor L of their covariance. */
 #pragma once
 
 #include <stddef.h>
@@ -8,20 +8,22 @@ enum { KZ_MAX_DIMENSIONS = 64 };
 typedef struct {
     int dimensions;
     double mean[KZ_MAX_DIMENSIONS];
-    double root[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS]; /* the covariance's Cholesky factor */
+    double root[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS]; /* L, in the lower triangle */
 } kz_covariance_factor;
 
-/* `weights` may be NULL. A direction in which the points do not spread gets a trace of width. */
+/* `weights` may be NULL. A singular covariance is regularised: each pivot is at least 1e-9 of its
+ * variance. */
 void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double *points,
                                   const double *weights, int count, int dimensions);
 
-/* From an offset to coordinates in which the cloud is round and of unit size, and back. In place.
- */
+/* Solves L z = offset in place, so that z has the identity as its covariance. */
 void kz_covariance_factor_whiten(const kz_covariance_factor *covariance, double *offset);
+
+/* Multiplies by L in place: independent standard normals get this covariance. */
 void kz_covariance_factor_colour(const kz_covariance_factor *covariance, double *offset);
 
 /* Whitens a point's offset from the mean. */
 void kz_covariance_factor_standardise(const kz_covariance_factor *covariance, double *point);
 
-/* Of the map that kz_covariance_factor_colour makes. */
+/* log det L, which is half of the covariance's log determinant. */
 double kz_covariance_factor_log_volume(const kz_covariance_factor *covariance);

@@ -3,7 +3,7 @@
 #include "kernels/model/random/random.h"
 
 double kz_generator_uniform(kz_generator *generator) {
-    /* No cell draws as many blocks as the last word says. */
+    /* No cell draws UINT32_MAX blocks, so these counters are apart from every run's. */
     kz_block counter = {{(uint32_t)generator->drawn, (uint32_t)(generator->drawn >> 32),
                          generator->use, UINT32_MAX}};
     generator->drawn++;
@@ -11,6 +11,7 @@ double kz_generator_uniform(kz_generator *generator) {
     return ((double)((uint64_t)bits.word[0] << 20 | bits.word[1] >> 12) + 0.5) * 0x1p-52;
 }
 
+/* Box-Muller. */
 double kz_generator_normal(kz_generator *generator) {
     double radius = sqrt(-2 * log(kz_generator_uniform(generator)));
     return radius * cos(2 * M_PI * kz_generator_uniform(generator));

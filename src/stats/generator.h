@@ -1,4 +1,4 @@
-/* Random numbers for a study's own choices, apart from those of any run. */
+/* Philox streams for a study's own draws, independent of those of any run. */
 #pragma once
 
 #include <stddef.h>
@@ -21,5 +21,5 @@ typedef struct {
 double kz_generator_uniform(kz_generator *generator);
 double kz_generator_normal(kz_generator *generator);
 
-/* An index, by rising cumulative weights that end in their total. */
+/* Draws an index in proportion to its weight, given the cumulative weights. */
 int kz_generator_pick(kz_generator *generator, const double *cumulative, int count);

@@ -13,7 +13,7 @@ typedef struct {
     size_t cells;
     const double *forecast, *truth;
     double forecast_threshold, truth_threshold;
-    /* Optional stand-ins for `overlap` and `squared_error`, in which NaN counts as 0. */
+    /* Optional maps from which `overlap` and `squared_error` are taken instead; NaN counts as 0. */
     const double *forecast_amounts, *truth_amounts;
 } kz_comparison;
 

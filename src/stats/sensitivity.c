@@ -66,7 +66,7 @@ static bool bootstrap(estimator *estimate, const void *data, int units, int para
     return ok;
 }
 
-/* Rounding leaves a trace of variance in an output that never changes. */
+/* Rounding leaves a tiny variance in an output that never changes. */
 static double share_of(double part, double variance, double mean) {
     return variance > 1e-24 * mean * mean ? part / variance : NAN;
 }
@@ -76,7 +76,7 @@ typedef struct {
     int samples, parameters;
 } sobol_outputs;
 
-static bool is_whole(const double *block, int length) {
+static bool is_complete(const double *block, int length) {
     for (int i = 0; i < length; i++)
         if (isnan(block[i]))
             return false;
@@ -91,7 +91,7 @@ static void estimate_sobol(const void *data, const int *times, double *estimates
     double sum = 0;
     for (int n = 0; n < from->samples; n++) {
         const double *block = from->outputs + (size_t)n * length;
-        if (times[n] && is_whole(block, length)) {
+        if (times[n] && is_complete(block, length)) {
             count += times[n];
             sum += times[n] * (block[0] + block[1]) / 2;
         }
@@ -100,7 +100,7 @@ static void estimate_sobol(const void *data, const int *times, double *estimates
     double squares = 0;
     for (int n = 0; n < from->samples; n++) {
         const double *block = from->outputs + (size_t)n * length;
-        if (!times[n] || !is_whole(block, length))
+        if (!times[n] || !is_complete(block, length))
             continue;
         double a = block[0] - mean;
         double b = block[1] - mean;
@@ -173,10 +173,11 @@ bool kz_factorial_indices(const double *outputs, kz_factorial grid, uint64_t see
     size_t points = 1;
     for (int i = 0; i < grid.parameters; i++)
         points *= (size_t)grid.levels[i];
-    double *room = kz_allocate(2 * points, sizeof *room, error);
-    bool ok = room && bootstrap(estimate_factorial,
-                                &(grid_outputs){outputs, grid, points, room, room + points},
-                                grid.replicates, grid.parameters, seed, indices, error);
-    free(room);
+    double *scratch = kz_allocate(2 * points, sizeof *scratch, error);
+    bool ok =
+        scratch && bootstrap(estimate_factorial,
+                             &(grid_outputs){outputs, grid, points, scratch, scratch + points},
+                             grid.replicates, grid.parameters, seed, indices, error);
+    free(scratch);
     return ok;
 }

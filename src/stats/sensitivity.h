@@ -1,11 +1,11 @@
-/* Designs for a sweep, and the shares of an output's variance that each parameter explains. */
+/* Sobol indices: the shares of an output's variance that each parameter explains. */
 #pragma once
 
 #include "base/error.h"
 
 #include <stdint.h>
 
-/* With a 90% interval from the bootstrap. NaN where the output does not vary. */
+/* With a 90% percentile bootstrap interval. NaN where the output does not vary. */
 typedef struct {
     double value, q05, q95;
 } kz_index;
@@ -14,8 +14,9 @@ typedef struct {
     kz_index first_order, total;
 } kz_sensitivity;
 
-/* Fills `samples` blocks of `parameters` + 2 points in the unit cube: A, B, and then A with each
- * coordinate in turn taken from B. A and B are a Sobol sequence, shifted at random. */
+/* Saltelli's design. Fills `samples` blocks of `parameters` + 2 points in the unit cube: A, B, and
+ * then A with each coordinate in turn taken from B. A and B are a Sobol sequence, with a random
+ * digital shift. */
 bool kz_sobol_design(double *points, int samples, int parameters, uint64_t seed, kz_error *error);
 
 /* From the outputs at those points. A sample with a NaN in it is left out. */
@@ -28,6 +29,7 @@ typedef struct {
     int replicates;    /* outputs in a row at each point */
 } kz_factorial;
 
-/* Of the mean over replicates, at every point of a grid. The intervals need several replicates. */
+/* Of the mean over replicates, in a full factorial design. The intervals need several replicates.
+ */
 bool kz_factorial_indices(const double *outputs, kz_factorial grid, uint64_t seed,
                           kz_sensitivity *indices, kz_error *error);

@@ -1,4 +1,4 @@
-/* One figure over many replicates. */
+/* Means, quantiles and confidence intervals over replicates. */
 #pragma once
 
 #include <stddef.h>
@@ -13,7 +13,7 @@ typedef struct {
 /* Leaves NaN out, and reorders the values. */
 kz_summary kz_summarise(double *values, size_t count);
 
-/* Rising; none may be NaN. */
+/* Ascending; none may be NaN. */
 void kz_sort(double *values, size_t count);
 
 typedef struct {

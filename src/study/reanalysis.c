@@ -19,10 +19,10 @@ typedef struct {
     kz_analyser *analyser;
     kz_writer *writer;
 
-    /* What the writer is being handed. */
+    /* The map that is being written. */
     int snapshot;
     const kz_result_map *stored;
-    kz_plane fresh;
+    kz_plane computed;
 } reanalysis;
 
 static bool is_superseded(const kz_analysis *analysis, const char *name) {
@@ -35,11 +35,12 @@ static bool read_stored(void *source, int first_row, int rows, void *cells, kz_e
     return kz_result_read(job->result, job->stored, job->snapshot, first_row, rows, cells, error);
 }
 
-static bool read_fresh(void *source, int first_row, int rows, void *cells, kz_error *error) {
+static bool read_computed(void *source, int first_row, int rows, void *cells, kz_error *error) {
     reanalysis *job = source;
-    size_t size = kz_type_size(job->fresh.type);
+    size_t size = kz_type_size(job->computed.type);
     size_t row_bytes = (size_t)job->shape.cols * size;
-    const char *from = (const char *)job->fresh.cells + kz_cell(&job->shape, first_row, 0) * size;
+    const char *from =
+        (const char *)job->computed.cells + kz_cell(&job->shape, first_row, 0) * size;
     job->backend->download(job->backend, cells, row_bytes, from, (size_t)job->shape.pitch * size,
                            row_bytes, (size_t)rows);
     return kz_backend_is_sound(job->backend, error);
@@ -78,11 +79,11 @@ static bool upload_counts(reanalysis *job, kz_error *error) {
     return ok && kz_backend_is_sound(job->backend, error);
 }
 
-static bool write_fresh(reanalysis *job, kz_result_map *map, kz_plane plane, kz_error *error) {
-    job->fresh = plane;
+static bool write_computed(reanalysis *job, kz_result_map *map, kz_plane plane, kz_error *error) {
+    job->computed = plane;
     map->type = plane.type;
     map->timed = true;
-    return kz_writer_map(job->writer, map, read_fresh, job, error);
+    return kz_writer_map(job->writer, map, read_computed, job, error);
 }
 
 static bool write_windows(reanalysis *job, kz_error *error) {
@@ -94,8 +95,8 @@ static bool write_windows(reanalysis *job, kz_error *error) {
     snprintf(variance.description, sizeof variance.description,
              "variance of abundance in a %d x %d window", window, window);
     kz_window_maps maps = kz_analyse_windows(job->analyser, job->counts, NULL);
-    return write_fresh(job, &mean, maps.mean, error) &&
-           write_fresh(job, &variance, maps.variance, error);
+    return write_computed(job, &mean, maps.mean, error) &&
+           write_computed(job, &variance, maps.variance, error);
 }
 
 static bool write_levels(reanalysis *job, kz_error *error) {
@@ -107,7 +108,7 @@ static bool write_levels(reanalysis *job, kz_error *error) {
                                    "%s %.10g", i ? "," : "", levels->values[i]);
     if (length >= sizeof map.description)
         memcpy(map.description + sizeof map.description - sizeof "...", "...", sizeof "...");
-    return write_fresh(job, &map, kz_analyse_levels(job->analyser, job->counts), error);
+    return write_computed(job, &map, kz_analyse_levels(job->analyser, job->counts), error);
 }
 
 static bool write_snapshot(reanalysis *job, kz_error *error) {

@@ -1,4 +1,4 @@
-/* Stopwatches for the benchmarks. Each waits for the back end, and gives seconds. */
+/* Timers for the benchmarks. Each waits for the back end, and gives seconds. */
 #pragma once
 
 #include "ensemble/runner.h"

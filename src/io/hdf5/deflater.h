@@ -1,4 +1,4 @@
-/* A ring of chunks that worker threads shuffle and deflate, as HDF5's two filters would. One
+/* A ring buffer of chunks that worker threads shuffle and deflate, as HDF5's two filters would. One
  * thread feeds it, and takes the chunks back in the order given. */
 #pragma once
 

@@ -14,7 +14,7 @@ hid_t kz_h5_file_access(void);
 
 hid_t kz_h5_type(kz_type type);
 
-/* The mark of an outside cell, in that type. */
+/* The fill value of an outside cell, in that type. */
 const void *kz_h5_outside(kz_type type);
 
 bool kz_h5_put_number(hid_t object, const char *name, hid_t type, const void *value);

@@ -25,7 +25,7 @@ const bottomTick = (x, floor, text) => [
 
 // One element, however many dots there are.
 const dotPath = (dots, size) => svg("path", {
-  class: "dots", d: dots.map(([x, y]) => `M${x.toFixed(1)},${y.toFixed(1)}h0`).join(""), stroke: INKS[0], "stroke-width": size });
+  class: "dots", d: dots.map(([x, y]) => `M${x.toFixed(1)},${y.toFixed(1)}h0`).join(""), stroke: COLOURS[0], "stroke-width": size });
 
 // Pairs of a time and its label.
 function timeTicks(from, to) {
@@ -51,7 +51,7 @@ function plot(box, name, factorOf = () => 1) {
     const { mean, bands } = seriesOf(result, name), factor = factorOf(result);
     const point = (moment, i) => Object.fromEntries([["time", timeOf(moment)],
       ...["mean", "q05", "q25", "median", "q75", "q95"].map((key) => [key, (bands?.[key] ?? mean)[i] * factor])]);
-    return { ink: inkOf(result), bands, points: result.moments.map(point).filter((_, i) => mean[i] !== null) };
+    return { colour: colourOf(result), bands, points: result.moments.map(point).filter((_, i) => mean[i] !== null) };
   });
   const points = lines.flatMap((line) => line.points);
   const from = Math.min(...results.map((result) => timeOf(result.moments[0])));
@@ -67,10 +67,10 @@ function plot(box, name, factorOf = () => 1) {
     ...valueGrid(values, left, right, start ? number : shortNumber),
     ...timeTicks(from, to).flatMap(([time, text]) => bottomTick(x(time), floor, text)),
     !dated && svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "step"),
-    ...lines.filter((line) => line.bands).flatMap(({ ink, points: list }) => [["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
-      svg("polygon", { class: "band", points: `${path(list, high)} ${path([...list].reverse(), low)}`, fill: ink }))),
-    ...lines.map(({ ink, points: list }) => svg("polyline", { class: "line", points: path(list, "mean"), stroke: ink })),
-    ...lines.filter((line) => line.bands).map(({ ink, points: list }) => svg("polyline", { class: "median", points: path(list, "median"), stroke: ink })),
+    ...lines.filter((line) => line.bands).flatMap(({ colour, points: list }) => [["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
+      svg("polygon", { class: "band", points: `${path(list, high)} ${path([...list].reverse(), low)}`, fill: colour }))),
+    ...lines.map(({ colour, points: list }) => svg("polyline", { class: "line", points: path(list, "mean"), stroke: colour })),
+    ...lines.filter((line) => line.bands).map(({ colour, points: list }) => svg("polyline", { class: "median", points: path(list, "median"), stroke: colour })),
     cursor));
   clock.addEventListener("time", ({ detail: time }) => fill(cursor, { x1: x(time), x2: x(time), visibility: "visible" }, []));
 }

@@ -30,13 +30,13 @@ if (results[0].outcomes) {
     return html("span", {}, html(gap.low > 0 || gap.high < 0 ? "b" : "span", {}, signed(gap.mean)),
       ` (${signed(gap.low)} to ${signed(gap.high)})`);
   }
-  const rivals = results.slice(1), paired = rivals.filter((result) => !result.comparison.obstacle);
+  const others = results.slice(1), paired = others.filter((result) => !result.comparison.obstacle);
   const differences = paired.length > 0 && table("differences", paired, [
     ["Area at the end, km²", (result) => differenceCell(result, "area")],
     ...Object.keys(results[0].outcomes.impacts).map((name) => [`Damage: ${name}`, (result) => differenceCell(result, `impact_${name}`)]),
     ["Cost", (result) => differenceCell(result, "cost")],
     ["Pairs of runs", (result) => number(result.comparison.pairs)]]);
-  const warnings = rivals.filter(({ comparison }) => !comparison.shared_draws).map((result) =>
+  const warnings = others.filter(({ comparison }) => !comparison.shared_draws).map((result) =>
     html("p", { class: "warning" }, result.comparison.obstacle
       ? `${nameOf(result)} cannot be compared with ${nameOf(results[0])}: ${result.comparison.obstacle}.`
       : `${nameOf(result)} does not share its random numbers with ${nameOf(results[0])}, so its intervals are wider than they need be. Give both the same seed and rng = "philox".`));

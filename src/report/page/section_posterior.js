@@ -11,9 +11,9 @@ for (const study of studiesOf("calibration")) {
       const y = (share) => floor - ((floor - top) * share) / Math.max(...bins);
       const low = x(tables.parameter_q05[index]), high = x(tables.parameter_q95[index]);
       return [
-        svg("rect", { class: "band", x: low, width: high - low, y: top, height: floor - top, fill: INKS[0] }),
+        svg("rect", { class: "band", x: low, width: high - low, y: top, height: floor - top, fill: COLOURS[0] }),
         ...bins.map((share, bin) => svg("rect", {
-          class: "bar", x: left + (width * bin) / BINS, width: width / BINS - 1, y: y(share), height: floor - y(share), fill: INKS[0] })),
+          class: "bar", x: left + (width * bin) / BINS, width: width / BINS - 1, y: y(share), height: floor - y(share), fill: COLOURS[0] })),
         svg("line", { class: "cursor", x1: left, x2: left + width, y1: y(1 / BINS), y2: y(1 / BINS) })];
     });
   }

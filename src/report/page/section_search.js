@@ -12,11 +12,11 @@ for (const study of studiesOf("search")) {
     const costs = linearAxis([0, ...dots.map(([cost]) => cost), ...ends("cost")], left, right);
     const outcomes = linearAxis([0, ...dots.map(([, outcome]) => outcome), ...ends("outcome")], floor, top);
     const x = costs.place, y = outcomes.place;
-    const interval = (x1, y1, x2, y2) => svg("line", { class: "interval", x1, y1, x2, y2, stroke: INKS[1] });
+    const interval = (x1, y1, x2, y2) => svg("line", { class: "interval", x1, y1, x2, y2, stroke: COLOURS[1] });
     const mark = ({ cost, outcome }) => svg("g", { class: "winner" },
       cost.low !== null && interval(x(cost.low), y(outcome.mean), x(cost.high), y(outcome.mean)),
       outcome.low !== null && interval(x(cost.mean), y(outcome.low), x(cost.mean), y(outcome.high)),
-      svg("circle", { cx: x(cost.mean), cy: y(outcome.mean), r: 4, fill: INKS[1] }));
+      svg("circle", { cx: x(cost.mean), cy: y(outcome.mean), r: 4, fill: COLOURS[1] }));
     // Budgets that are not used up have the same winner, whose numbers then share a label.
     const together = (a, b) => Math.hypot(x(a.cost.mean) - x(b.cost.mean), y(a.outcome.mean) - y(b.outcome.mean)) < 1;
     const labels = scored.filter((winner) => scored.find((other) => together(winner, other)) === winner).map((winner) => {
@@ -30,7 +30,7 @@ for (const study of studiesOf("search")) {
       svg("text", { x: 0, y: 12 }, goalTitle),
       svg("text", { x: (left + right) / 2, y: floor + 38, "text-anchor": "middle" }, "Cost"),
       dotPath(dots.map(([cost, outcome]) => [x(cost), y(outcome)]), 5),
-      svg("polyline", { class: "line", points: scored.map(({ cost, outcome }) => `${x(cost.mean)},${y(outcome.mean)}`).join(" "), stroke: INKS[1] }),
+      svg("polyline", { class: "line", points: scored.map(({ cost, outcome }) => `${x(cost.mean)},${y(outcome.mean)}`).join(" "), stroke: COLOURS[1] }),
       ...scored.map(mark),
       ...labels);
   }
@@ -47,7 +47,7 @@ for (const study of studiesOf("search")) {
   section(`search-${report.studies.indexOf(study)}`, winners.length > 1 ? "The best plan for each budget" : "The best plan",
     ...studyHeading(study), chart(),
     note(`The blue dots are the ${exact(plans)} plans that were tried in ${exact(runs)} runs, each at its means over the runs that the search gave it.`,
-      `A numbered winner is at its means over ${exact(replicates)} fresh runs.`,
+      "Plans with the same means share a dot.", `A numbered winner is at its means over ${exact(replicates)} fresh runs.`,
       replicates > 1 && "Bars and brackets hold the 95% intervals of those means."),
     table,
     ...winners.map((winner, i) => scenarioText(`Scenario of winner ${winner.number}`, study.tables.winner_scenario[i])),

@@ -8,9 +8,9 @@ for (const study of studiesOf("sweep")) {
     const x = (share) => 2 + 196 * Math.min(Math.max(share, 0), 1);
     return html("div", { class: "index" },
       svg("svg", { viewBox: "0 0 200 14", "aria-hidden": "true" },
-        svg("rect", { class: "band", x: 2, width: 196, y: 1, height: 12, fill: INKS[0] }),
-        svg("rect", { x: 2, width: x(value) - 2, y: 1, height: 12, fill: INKS[0] }),
-        low !== null && svg("line", { x1: x(low), x2: x(high), y1: 7, y2: 7, stroke: INKS[4], "stroke-width": 3 })),
+        svg("rect", { class: "band", x: 2, width: 196, y: 1, height: 12, fill: COLOURS[0] }),
+        svg("rect", { x: 2, width: x(value) - 2, y: 1, height: 12, fill: COLOURS[0] }),
+        low !== null && svg("line", { x1: x(low), x2: x(high), y1: 7, y2: 7, stroke: COLOURS[4], "stroke-width": 3 })),
       value.toFixed(2), low !== null && ` (${low.toFixed(2)} to ${high.toFixed(2)})`);
   }
 

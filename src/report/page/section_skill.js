@@ -5,14 +5,14 @@
 
   function skill(result) {
     const { tables } = result;
-    const rival = (name, i, own) => {
+    const boldIfBetter = (name, i, own) => {
       const [mine, theirs] = [tables[name][i][own], tables[name][i][1 - own]];
       return html(mine !== null && theirs !== null && mine > theirs ? "b" : "span", {}, score(mine));
     };
     const row = (i, own) => tableRow("td", [
       own === MODEL ? `${tables.observation_time[i]}, ${tables.observation_use[i] === "fit" ? "fitted" : "held back"}` : " ",
       own === MODEL ? "Model" : `Distance alone${tables.score_best_cut[i][own] === null ? "" : `, ${distanceText(tables.score_best_cut[i][own])}`}`,
-      rival("score_auc", i, own), rival("score_mcc", i, own), rival("score_best_mcc", i, own), score(tables.score_brier[i][own]),
+      boldIfBetter("score_auc", i, own), boldIfBetter("score_mcc", i, own), boldIfBetter("score_best_mcc", i, own), score(tables.score_brier[i][own]),
       ...["hits", "misses", "false_alarms"].map((name) => number(tables[`score_${name}`][i][own]))]);
     return html("div", {}, heading(result), html("table", { class: "skill" },
       tableRow("th", ["Observation", "Forecast", "AUC", "MCC", "Best MCC", "Brier", "Hits", "Misses", "False alarms"]),
@@ -25,6 +25,6 @@
       note("Only surveyed cells outside the baseline count, so standing still earns nothing.",
         "AUC is the chance that an invaded cell is ranked above a free one; MCC is 0 for guessing and 1 for a perfect map.",
         "The model's MCC, hits and misses are for the cells with even odds or better.",
-        "Distance alone ranks cells by how near they are to the baseline, and gets the buffer that proves best in hindsight; the model's best MCC has the same favour.",
-        "Fitted observations flatter a model: judge it by those held back."));
+        "Distance alone ranks cells by how near they are to the baseline, and gets the buffer that proves best in hindsight; the model's best MCC is chosen in hindsight too.",
+        "Fitted observations overstate a model's skill: judge it by those held back."));
 }

@@ -1,4 +1,4 @@
-// Spread rates: a rose and a table for each result.
+// Spread rates: a rose diagram and a table for each result.
 {
   const POINTS = ["N", "NE", "E", "SE", "S", "SW", "W", "NW"];
 
@@ -11,13 +11,13 @@
     const rings = multiples(ring, Math.max(...rates, ring / 2) + ring * 0.999, ring);
     const radius = (rate) => (130 * rate) / rings.at(-1);
     const at = (length, turns) => [length * Math.sin((turns * Math.PI) / 4), -length * Math.cos((turns * Math.PI) / 4)];
-    const petal = ({ rate }, i) => rate > 0 && svg("path", {
+    const sector = ({ rate }, i) => rate > 0 && svg("path", {
       d: `M0,0 L${at(radius(rate), i - 0.46)} A${radius(rate)},${radius(rate)} 0 0 1 ${at(radius(rate), i + 0.46)} Z`,
-      fill: inkOf(result), opacity: 0.6,
+      fill: colourOf(result), opacity: 0.6,
     }, svg("title", {}, `${COMPASS[i]}: ${number(rate)} ${unit}`));
     return svg("svg", { viewBox: "-160 -160 320 320", role: "img", "aria-label": "Spread rate by direction" },
       ...rings.map((rate) => svg("circle", { class: "grid", r: radius(rate) })),
-      ...directions.map(petal),
+      ...directions.map(sector),
       ...rings.map((rate) => {
         const [x, y] = at(radius(rate), 3.5);
         return svg("text", { x, y: y + 4, "text-anchor": "middle", stroke: "#fff", "stroke-width": 3, "paint-order": "stroke" }, number(rate));

@@ -26,7 +26,7 @@
     return `${new Intl.ListFormat("en-GB").format(shares)}: from a median of ${rough(first)} km² to one of ${rough(last)} km².`;
   }
 
-  function story(result) {
+  function trendText(result) {
     const { mean, bands, ends_at_zero: gone } = seriesOf(result, "occupied"), cells = bands?.median ?? mean;
     const ends = [cells[0] * result.cell_area, cells.at(-1) * result.cell_area];
     return sentences(
@@ -47,7 +47,7 @@
     const { overall, unit } = result.spread, several = result.replicates > 1, crowded = result.trend.lost_crowding;
     return html("div", { class: "summary" }, heading(result),
       result.stopped_early && html("p", { class: "warning" }, "This run was stopped before its end."),
-      html("p", {}, story(result)),
+      html("p", {}, trendText(result)),
       html("div", { class: "figures" },
         finalFigure(result, "occupied", result.cell_area, "km²", "occupied at the end"),
         finalFigure(result, "total", 1, "", "individuals at the end"),

@@ -62,7 +62,7 @@
       mapped.length === 1 ? columns(atlases) : html("div", { class: "atlases" }, ...atlases),
       note(
         habitats.length > 0 && `Beneath the invasion, greener ground has more ${habitats.join(" or ")}.`,
-        any(locator) && "The maps close in on the invaded part of the grid, which the inset marks.",
+        any(locator) && "The maps zoom in on the invaded part of the grid, which the inset marks.",
         any((picture) => picture.reduced) &&
           "A pixel covers several cells and shows the highest of them, or the earliest arrival, so sparse outbreaks look denser than they are.",
         any(enlargesLonePixels) && "Lone spots are enlarged while they are few.",

@@ -10,8 +10,8 @@ const dated = results.every((result) => result.dated);
 const timeOf = (moment) => (dated ? moment.day : moment.step);
 
 // Okabe and Ito's colours, which stay apart under colour blindness.
-const INKS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
-const inkOf = (result) => INKS[results.indexOf(result) % INKS.length];
+const COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+const colourOf = (result) => COLOURS[results.indexOf(result) % COLOURS.length];
 
 // Strings become text nodes, never markup.
 function fill(node, attributes, children) {
@@ -56,7 +56,7 @@ function nameOf(result) {
 }
 
 const label = (result) =>
-  html("span", {}, html("i", { class: "swatch", style: `background:${inkOf(result)}` }), nameOf(result));
+  html("span", {}, html("i", { class: "swatch", style: `background:${colourOf(result)}` }), nameOf(result));
 const heading = (result) => results.length > 1 && html("h3", {}, label(result));
 const ensembles = results.some((result) => result.replicates > 1);
 

@@ -18,7 +18,7 @@ enum {
 typedef struct {
     int width, height;
     kz_colour *pixels; /* the top byte of each means nothing */
-    cairo_t *pen;
+    cairo_t *cairo;
     cairo_font_face_t *regular, *bold;
 } kz_canvas;
 
@@ -29,17 +29,17 @@ typedef struct {
     kz_colour colour;
     bool bold;
     kz_alignment alignment;
-    double room; /* longer text is cut short with an ellipsis; 0 is no limit */
-} kz_type_style;
+    double max_width; /* longer text is cut short with an ellipsis; 0 is no limit */
+} kz_text_style;
 
 kz_canvas *kz_canvas_create(int width, int height, kz_error *error);
 void kz_canvas_free(kz_canvas *canvas);
 
-void kz_canvas_ink(kz_canvas *canvas, kz_colour colour, double opacity);
+void kz_canvas_set_colour(kz_canvas *canvas, kz_colour colour, double opacity);
 void kz_canvas_fill(kz_canvas *canvas, kz_picture_box box, kz_colour colour, double opacity);
 
 /* `y` is the baseline. Gives the width of what was written. */
-double kz_canvas_text(kz_canvas *canvas, double x, double y, kz_type_style style,
+double kz_canvas_text(kz_canvas *canvas, double x, double y, kz_text_style style,
                       const char *format, ...) KZ_PRINTF(5, 6);
 
 bool kz_canvas_save_png(kz_canvas *canvas, const char *path, kz_error *error);

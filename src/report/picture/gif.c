@@ -10,7 +10,7 @@ enum {
     HABITAT_COLOURS = 48,
     COLOURS = 255,
     UNCHANGED = COLOURS, /* transparent: the frame before shows through, which compresses well */
-    MEMORY = 1 << 16,
+    CACHE_SIZE = 1 << 16,
 };
 
 struct kz_gif {
@@ -19,7 +19,7 @@ struct kz_gif {
     FILE *file;
     GifFileType *encoder;
     kz_colour palette[COLOURS];
-    uint32_t matched[MEMORY]; /* colours seen lately, each under its index in the top byte */
+    uint32_t cache[CACHE_SIZE]; /* a hash table of colours, each with its index in the top byte */
     GifPixelType *shown, *line;
 };
 
@@ -36,7 +36,7 @@ static int channel(kz_colour colour, int index) {
 }
 
 static void choose_palette(kz_colour *palette, kz_ramp ramp) {
-    /* Where the habitat shows through, the ramp's entries take turns over four shades of it. */
+    /* Where the habitat shows through, the ramp's entries cycle through four shades of it. */
     for (int i = 0; i < RAMP_COLOURS; i++)
         palette[i] = kz_ramp_colour_over(ramp, i / (RAMP_COLOURS - 1.0), i % 4 / 3.0);
     kz_ramp_table(KZ_RAMP_HABITAT, HABITAT_COLOURS, palette + RAMP_COLOURS);
@@ -53,9 +53,9 @@ static void choose_palette(kz_colour *palette, kz_ramp ramp) {
 
 static GifPixelType nearest(kz_gif *gif, kz_colour colour) {
     colour &= 0xffffff;
-    uint32_t *memory = &gif->matched[colour * 2654435761u >> 16];
-    if ((*memory & 0xffffff) == colour && *memory >> 24 != UNCHANGED)
-        return (GifPixelType)(*memory >> 24);
+    uint32_t *cached = &gif->cache[colour * 2654435761u >> 16];
+    if ((*cached & 0xffffff) == colour && *cached >> 24 != UNCHANGED)
+        return (GifPixelType)(*cached >> 24);
     int least = INT32_MAX;
     for (uint32_t i = 0; i < COLOURS; i++) {
         int distance = 0;
@@ -65,10 +65,10 @@ static GifPixelType nearest(kz_gif *gif, kz_colour colour) {
         }
         if (distance < least) {
             least = distance;
-            *memory = i << 24 | colour;
+            *cached = i << 24 | colour;
         }
     }
-    return (GifPixelType)(*memory >> 24);
+    return (GifPixelType)(*cached >> 24);
 }
 
 static bool write_header(kz_gif *gif) {
@@ -96,7 +96,7 @@ static bool begin(kz_gif *gif, kz_error *error) {
     if (!gif->shown || !gif->line)
         return false;
     memset(gif->shown, UNCHANGED, width * height);
-    memset(gif->matched, UNCHANGED, sizeof gif->matched);
+    memset(gif->cache, UNCHANGED, sizeof gif->cache);
     gif->file = fopen(gif->path, "wb");
     if (!gif->file)
         return kz_refuse(error, "cannot create %s: %s", gif->path, strerror(errno));
@@ -126,7 +126,7 @@ bool kz_gif_frame(kz_gif *gif, double seconds, kz_error *error) {
     int length = (int)EGifGCBToExtension(&control, extension);
     bool ok = EGifPutExtension(gif->encoder, GRAPHICS_EXT_FUNC_CODE, length, extension) &&
               EGifPutImageDesc(gif->encoder, 0, 0, canvas->width, canvas->height, false, NULL);
-    cairo_surface_flush(cairo_get_target(canvas->pen));
+    cairo_surface_flush(cairo_get_target(canvas->cairo));
     size_t pixel = 0;
     for (int y = 0; ok && y < canvas->height; y++) {
         for (int x = 0; x < canvas->width; x++, pixel++) {

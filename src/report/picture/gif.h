@@ -5,7 +5,7 @@
 
 typedef struct kz_gif kz_gif;
 
-/* The 256 colours go to that ramp, the habitat and the lettering. The canvas must outlive it. */
+/* The 256 colours go to that ramp, the habitat and the text. The canvas must outlive it. */
 kz_gif *kz_gif_create(const char *path, const kz_canvas *canvas, kz_ramp ramp, kz_error *error);
 void kz_gif_free(kz_gif *gif);
 

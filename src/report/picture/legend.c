@@ -6,7 +6,7 @@
 
 enum { BAR_HEIGHT = 12, MOST_BLOCKS = 7, DISC_RADIUS = 7 };
 
-static const kz_type_style small = {.size = 11, .colour = KZ_COLOUR_FAINT};
+static const kz_text_style small = {.size = 11, .colour = KZ_COLOUR_FAINT};
 
 static void draw_ramp(kz_canvas *canvas, kz_picture_box bar, kz_ramp ramp) {
     enum { STOPS = 17 };
@@ -18,14 +18,14 @@ static void draw_ramp(kz_canvas *canvas, kz_picture_box bar, kz_ramp ramp) {
         cairo_pattern_add_color_stop_rgb(gradient, i / (STOPS - 1.0), (colours[i] >> 16) / 255.0,
                                          (colours[i] >> 8 & 255) / 255.0,
                                          (colours[i] & 255) / 255.0);
-    cairo_set_source(canvas->pen, gradient);
-    cairo_rectangle(canvas->pen, bar.x, bar.y, bar.width, bar.height);
-    cairo_fill(canvas->pen);
+    cairo_set_source(canvas->cairo, gradient);
+    cairo_rectangle(canvas->cairo, bar.x, bar.y, bar.width, bar.height);
+    cairo_fill(canvas->cairo);
     cairo_pattern_destroy(gradient);
 }
 
 static void label_bar(kz_canvas *canvas, kz_picture_box bar, double along, const char *text) {
-    kz_type_style style = small;
+    kz_text_style style = small;
     style.alignment = KZ_CENTRE;
     if (along <= 0 || along >= 1)
         style.alignment = along <= 0 ? KZ_LEFT : KZ_RIGHT;
@@ -89,18 +89,18 @@ static void draw_ticks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *sc
 }
 
 static void draw_disc(kz_canvas *canvas, double x, double y) {
-    cairo_t *pen = canvas->pen;
-    cairo_new_path(pen);
-    cairo_arc(pen, x, y, DISC_RADIUS, 0, 2 * M_PI);
-    kz_canvas_ink(canvas, KZ_COLOUR_TEXT, 0.18);
-    cairo_fill_preserve(pen);
+    cairo_t *cairo = canvas->cairo;
+    cairo_new_path(cairo);
+    cairo_arc(cairo, x, y, DISC_RADIUS, 0, 2 * M_PI);
+    kz_canvas_set_colour(canvas, KZ_COLOUR_TEXT, 0.18);
+    cairo_fill_preserve(cairo);
     /* A dark rim keeps it visible on the palest colours. */
-    kz_canvas_ink(canvas, KZ_COLOUR_OUTSIDE, 0.8);
-    cairo_set_line_width(pen, 3.5);
-    cairo_stroke_preserve(pen);
-    kz_canvas_ink(canvas, KZ_COLOUR_TEXT, 1);
-    cairo_set_line_width(pen, 1.5);
-    cairo_stroke(pen);
+    kz_canvas_set_colour(canvas, KZ_COLOUR_OUTSIDE, 0.8);
+    cairo_set_line_width(cairo, 3.5);
+    cairo_stroke_preserve(cairo);
+    kz_canvas_set_colour(canvas, KZ_COLOUR_TEXT, 1);
+    cairo_set_line_width(cairo, 1.5);
+    cairo_stroke(cairo);
 }
 
 /* A file describes the numbers it stores, but the legend shows dates and levels in their place. */
@@ -123,8 +123,8 @@ static const char *describe(const kz_scene *scene, const kz_result_map *map,
 int kz_draw_legend(kz_canvas *canvas, kz_picture_box place, const kz_scene *scene,
                    const kz_result_map *map, const kz_scale *scale) {
     char title[KZ_RESULT_NAME_SIZE], text[KZ_LABEL_SIZE];
-    kz_type_style heading = {15, KZ_COLOUR_TEXT, .bold = true, .room = place.width};
-    kz_type_style caption = {12, KZ_COLOUR_FAINT, .room = place.width};
+    kz_text_style heading = {15, KZ_COLOUR_TEXT, .bold = true, .max_width = place.width};
+    kz_text_style caption = {12, KZ_COLOUR_FAINT, .max_width = place.width};
     kz_canvas_text(canvas, place.x, place.y + 14, heading, "%s%s", kz_label_map(map, title),
                    kz_is_first_replicate_map(scene->header, map) ? " in one replicate" : "");
     kz_canvas_text(canvas, place.x, place.y + 32, caption, "%s", describe(scene, map, scale));
@@ -170,7 +170,7 @@ void kz_draw_scale_bar(kz_canvas *canvas, kz_picture_box area, const kz_viewport
     kz_canvas_fill(canvas, (kz_picture_box){x, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
     kz_canvas_fill(canvas, (kz_picture_box){x + length - 2, y - 5, 2, 5}, KZ_COLOUR_TEXT, 1);
     char text[KZ_LABEL_SIZE];
-    kz_type_style style = {12, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE};
+    kz_text_style style = {12, KZ_COLOUR_TEXT, .alignment = KZ_CENTRE};
     bool far = metres >= 1000;
     kz_canvas_text(canvas, x + length / 2.0, y - 7, style, "%s %s",
                    kz_label_number(far ? metres / 1000 : metres, text), far ? "km" : "m");
@@ -183,9 +183,9 @@ void kz_draw_introductions(kz_canvas *canvas, kz_picture_box area, const kz_view
     enum { SQUARE = 2 * DISC_RADIUS, SQUARES = 256 };
     bool taken[SQUARES][SQUARES] = {0};
     double side = fmax(SQUARE, fmax(area.width, area.height) / (SQUARES - 3));
-    cairo_save(canvas->pen);
-    cairo_rectangle(canvas->pen, area.x, area.y, area.width, area.height);
-    cairo_clip(canvas->pen);
+    cairo_save(canvas->cairo);
+    cairo_rectangle(canvas->cairo, area.x, area.y, area.width, area.height);
+    cairo_clip(canvas->cairo);
     for (size_t i = 0; i < header->introduction_count; i++) {
         const kz_result_introduction *introduction = &header->introductions[i];
         double x = (introduction->col + 0.5 - view->col) * view->zoom_x;
@@ -199,5 +199,5 @@ void kz_draw_introductions(kz_canvas *canvas, kz_picture_box area, const kz_view
             taken[row + near / 3][col + near % 3] = true;
         draw_disc(canvas, area.x + x, area.y + y);
     }
-    cairo_restore(canvas->pen);
+    cairo_restore(canvas->cairo);
 }

@@ -12,11 +12,11 @@ bool kz_samples_resize(kz_samples *samples, kz_span down, kz_span across, kz_err
     samples->down = down;
     samples->across = across;
     size_t count = kz_samples_count(samples);
-    if (count <= samples->room)
+    if (count <= samples->capacity)
         return true;
     free(samples->values);
     samples->values = kz_allocate(count, sizeof *samples->values, error);
-    samples->room = samples->values ? count : 0;
+    samples->capacity = samples->values ? count : 0;
     return samples->values != NULL;
 }
 

@@ -7,7 +7,7 @@
 typedef struct {
     kz_span down, across;
     float *values; /* down.samples x across.samples */
-    size_t room;
+    size_t capacity;
 } kz_samples;
 
 size_t kz_samples_count(const kz_samples *samples);

@@ -7,7 +7,7 @@
 
 #include <stdlib.h>
 
-static const double even_odds = 0.5;
+static const double default_threshold = 0.5;
 
 enum { SCORED, MASKED, NO_FORECAST };
 
@@ -52,8 +52,8 @@ static bool choose_grid(comparison *job, kz_error *error) {
 static bool read_map(comparison *job, kz_role role, const kz_notes *notes, kz_error *error) {
     kz_map_source *map = &job->maps[role];
     job->values[role] = kz_map_source_read(map, job->grid, notes, error);
-    return job->values[role] && kz_check_marks(job->request, role, map, job->grid,
-                                               job->values[role], job->left_out, error);
+    return job->values[role] && kz_check_undeclared_nodata(job->request, role, map, job->grid,
+                                                           job->values[role], job->left_out, error);
 }
 
 static bool warp_again(comparison *job, kz_role role, kz_warp warp, double **values,
@@ -64,17 +64,17 @@ static bool warp_again(comparison *job, kz_role role, kz_warp warp, double **val
     return *values;
 }
 
-/* Counts that are shared out would occupy more cells than they did, so they serve the sums alone.
- */
+/* Warping spreads counts over more cells than they occupied, so the warped counts are used only
+ * for `overlap` and `squared_error`. */
 static bool warp_amounts(comparison *job, kz_role role, kz_error *error) {
-    const kz_seen_values *seen = &job->maps[role].seen;
+    const kz_value_summary *seen = &job->maps[role].seen;
     return seen->highest <= 0 || (seen->least_positive == 1 && seen->highest == 1) ||
            warp_again(job, role, seen->highest <= 1 ? KZ_WARP_MEAN : KZ_WARP_COUNT,
                       &job->amounts[role], error);
 }
 
 static bool warp_forecast(comparison *job, bool chances, kz_error *error) {
-    const kz_seen_values *seen = &job->maps[KZ_FORECAST].seen;
+    const kz_value_summary *seen = &job->maps[KZ_FORECAST].seen;
     double **values = &job->values[KZ_FORECAST];
     if (seen->lowest < 0 || (chances && seen->least_positive < seen->highest))
         return warp_again(job, KZ_FORECAST, KZ_WARP_MEAN, values, error);
@@ -103,7 +103,7 @@ static bool choose_threshold(const comparison *job, bool chances, double *thresh
                              kz_error *error) {
     const char *path = job->maps[KZ_FORECAST].spec.path;
     double asked = job->request->threshold;
-    *threshold = !isnan(asked) ? asked : chances ? even_odds : 0;
+    *threshold = !isnan(asked) ? asked : chances ? default_threshold : 0;
     if (chances && asked > 1)
         return kz_refuse(error,
                          "%s is read as chances, so --threshold %g must be a share from 0 to 1",
@@ -132,12 +132,12 @@ static bool read_forecast(comparison *job, double *threshold, kz_error *error) {
            choose_threshold(job, chances, threshold, error);
 }
 
-/* An ensemble's probability is cut as the forecast's is; any other value above 0 is occupied. */
+/* An ensemble's probability has the forecast's threshold; any other value above 0 is occupied. */
 static double threshold_of(const comparison *job, kz_role role) {
     if (!kz_map_source_is_probability(&job->maps[role]))
         return 0;
     double asked = job->request->threshold;
-    return role == KZ_TRUTH && asked <= 1 ? asked : even_odds;
+    return role == KZ_TRUTH && asked <= 1 ? asked : default_threshold;
 }
 
 static bool read_other(comparison *job, kz_role role, kz_error *error) {
@@ -164,7 +164,7 @@ static bool leave_out(comparison *job, kz_role role, kz_error *error) {
 }
 
 /* Leaving out a gap where the other map is occupied hides an error, if the gap means none. */
-static bool settle_gaps(comparison *job, kz_role role, double other_threshold, kz_error *error) {
+static bool resolve_gaps(comparison *job, kz_role role, double other_threshold, kz_error *error) {
     const kz_map_source *map = &job->maps[role];
     double *values = job->values[role];
     const double *other = job->values[role == KZ_TRUTH ? KZ_FORECAST : KZ_TRUTH];
@@ -202,38 +202,38 @@ static bool read_maps(comparison *job, double *threshold, kz_error *error) {
         if (isnan(forecast[cell]) && !job->left_out[cell])
             job->left_out[cell] = NO_FORECAST;
     if (!read_other(job, KZ_TRUTH, error) ||
-        !settle_gaps(job, KZ_FORECAST, threshold_of(job, KZ_TRUTH), error) ||
-        !settle_gaps(job, KZ_TRUTH, *threshold, error))
+        !resolve_gaps(job, KZ_FORECAST, threshold_of(job, KZ_TRUTH), error) ||
+        !resolve_gaps(job, KZ_TRUTH, *threshold, error))
         return false;
     for (size_t cell = 0; cell < cells; cell++)
         forecast[cell] = job->left_out[cell] ? NAN : forecast[cell];
     return true;
 }
 
-static bool score(comparison *job, kz_verdict *verdict, kz_error *error) {
+static bool score(comparison *job, kz_verdict *result, kz_error *error) {
     kz_comparison maps = {kz_grid_cells(job->grid),    job->values[KZ_FORECAST],
-                          job->values[KZ_TRUTH],       verdict->threshold,
+                          job->values[KZ_TRUTH],       result->threshold,
                           threshold_of(job, KZ_TRUTH), job->amounts[KZ_FORECAST],
                           job->amounts[KZ_TRUTH]};
-    if (!kz_score(&maps, &verdict->scores, error) ||
-        !kz_score_distances(job->grid, &maps, &verdict->scores, error))
+    if (!kz_score(&maps, &result->scores, error) ||
+        !kz_score_distances(job->grid, &maps, &result->scores, error))
         return false;
-    verdict->left_out = maps.cells - verdict->scores.cells;
-    if (verdict->scores.cells == 0)
+    result->left_out = maps.cells - result->scores.cells;
+    if (result->scores.cells == 0)
         kz_note(job->notes, KZ_WARNING, "no cell is left to score");
     const kz_map_source *map = &job->maps[job->maps[KZ_FORECAST].result ? KZ_FORECAST : KZ_TRUTH];
-    const kz_result *result = map->result && map->map->timed ? map->result : NULL;
-    verdict->step = result ? result->snapshot_steps[map->snapshot] : -1;
-    verdict->date = result && result->header.days ? result->header.days[verdict->step] : KZ_NO_DATE;
+    const kz_result *run = map->result && map->map->timed ? map->result : NULL;
+    result->step = run ? run->snapshot_steps[map->snapshot] : -1;
+    result->date = run && run->header.days ? run->header.days[result->step] : KZ_NO_DATE;
     return true;
 }
 
-bool kz_compare(const kz_compare_request *request, kz_verdict *verdict, const kz_notes *notes,
+bool kz_compare(const kz_compare_request *request, kz_verdict *result, const kz_notes *notes,
                 kz_error *error) {
     comparison job = {.request = request, .notes = notes};
     bool ok = open_maps(&job, error) && choose_grid(&job, error) &&
               kz_match_dates(job.maps, job.grid, notes, error) &&
-              read_maps(&job, &verdict->threshold, error) && score(&job, verdict, error);
+              read_maps(&job, &result->threshold, error) && score(&job, result, error);
     free(job.left_out);
     for (int role = 0; role < KZ_ROLES; role++) {
         free(job.values[role]);

@@ -12,5 +12,5 @@ typedef struct {
     kz_date date; /* of that step, or KZ_NO_DATE */
 } kz_verdict;
 
-bool kz_compare(const kz_compare_request *request, kz_verdict *verdict, const kz_notes *notes,
+bool kz_compare(const kz_compare_request *request, kz_verdict *result, const kz_notes *notes,
                 kz_error *error);

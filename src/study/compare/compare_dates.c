@@ -6,8 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Of the time since the start: 52 weeks may stand for a year. */
-static const double near_enough = 0.01;
+/* A share of the time since the start, so that 52 weeks may stand for a year. */
+static const double date_tolerance = 0.01;
 
 enum { LONGEST_YEAR = 366 };
 
@@ -18,7 +18,7 @@ static kz_date day_of(const kz_result *result, int snapshot) {
 /* -1 if none is near enough. */
 static int snapshot_near(const kz_result *result, kz_date day) {
     int nearest = -1;
-    double least = near_enough * ((double)day - day_of(result, 0));
+    double least = date_tolerance * ((double)day - day_of(result, 0));
     for (int snapshot = 0; snapshot < result->snapshot_count; snapshot++) {
         double gap = fabs((double)day_of(result, snapshot) - day);
         if (gap <= least) {
@@ -62,8 +62,8 @@ static bool refuse_date(const kz_result *result, const kz_map_source *other, kz_
 }
 
 /* Leaves `latest` at the last day of the records that remain. */
-static bool cut_records(kz_map_source *map, const kz_grid *grid, kz_date end, bool chosen,
-                        kz_date *latest, const kz_notes *notes, kz_error *error) {
+static bool drop_later_records(kz_map_source *map, const kz_grid *grid, kz_date end, bool chosen,
+                               kz_date *latest, const kz_notes *notes, kz_error *error) {
     kz_records_spec *records = &map->spec.records;
     if (map->spec.kind != KZ_MAP_SOURCE_RECORDS || records->has_until || *latest <= end)
         return true;
@@ -90,13 +90,14 @@ static bool cut_records(kz_map_source *map, const kz_grid *grid, kz_date end, bo
     return true;
 }
 
-static bool cut_mask(kz_map_source *mask, const kz_grid *grid, kz_date end, kz_error *error) {
+static bool drop_later_mask_records(kz_map_source *mask, const kz_grid *grid, kz_date end,
+                                    kz_error *error) {
     kz_date latest = KZ_NO_DATE;
     if (!mask->spec.path || mask->spec.kind != KZ_MAP_SOURCE_RECORDS ||
         mask->spec.records.has_until)
         return true;
     return kz_map_source_date(mask, grid, &latest, error) &&
-           cut_records(mask, grid, end, true, &latest, NULL, error);
+           drop_later_records(mask, grid, end, true, &latest, NULL, error);
 }
 
 /* An undated map goes with the last snapshot, unless its name has an earlier year of the run. */
@@ -125,15 +126,15 @@ static bool check_name(const kz_result *result, const kz_map_source *other, kz_e
         result->snapshot_steps[last]);
 }
 
-static bool follow(kz_map_source *map, kz_map_source *other, const kz_grid *grid,
-                   const kz_notes *notes, kz_error *error) {
+static bool match_result_to_map(kz_map_source *map, kz_map_source *other, const kz_grid *grid,
+                                const kz_notes *notes, kz_error *error) {
     const kz_result *result = map->result;
     bool chosen = map->spec.step != KZ_LAST_SNAPSHOT;
     kz_date day = other->spec.records.until;
     if (!(other->spec.kind == KZ_MAP_SOURCE_RECORDS && other->spec.records.has_until) &&
         !(kz_map_source_date(other, grid, &day, error) &&
-          cut_records(other, grid, day_of(result, map->snapshot),
-                      map->snapshot < result->snapshot_count - 1, &day, notes, error)))
+          drop_later_records(other, grid, day_of(result, map->snapshot),
+                             map->snapshot < result->snapshot_count - 1, &day, notes, error)))
         return false;
     if (day == KZ_NO_DATE)
         return chosen || check_name(result, other, error);
@@ -207,7 +208,8 @@ bool kz_match_dates(kz_map_source maps[KZ_ROLES], const kz_grid *grid, const kz_
     bool dated = map->result->header.days;
     bool ok = map == forecast && changes_with_time(truth)
                   ? match_results(forecast, truth, error)
-                  : !dated || follow(map, map == truth ? forecast : truth, grid, notes, error);
-    return ok &&
-           (!dated || cut_mask(&maps[KZ_MASK], grid, day_of(map->result, map->snapshot), error));
+                  : !dated || match_result_to_map(map, map == truth ? forecast : truth, grid, notes,
+                                                  error);
+    return ok && (!dated || drop_later_mask_records(&maps[KZ_MASK], grid,
+                                                    day_of(map->result, map->snapshot), error));
 }

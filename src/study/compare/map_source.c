@@ -175,11 +175,12 @@ bool kz_map_source_date(const kz_map_source *source, const kz_grid *grid, kz_dat
 static bool read_vector(const char *path, const kz_grid *grid, double *values,
                         const kz_notes *notes, kz_error *error) {
     size_t cells = kz_grid_cells(grid);
-    float *burnt = kz_allocate(cells, sizeof *burnt, error);
-    bool ok = burnt && kz_vector_burn(&(kz_vector_source){.path = path}, grid, burnt, notes, error);
+    float *rasterised = kz_allocate(cells, sizeof *rasterised, error);
+    bool ok = rasterised &&
+              kz_vector_burn(&(kz_vector_source){.path = path}, grid, rasterised, notes, error);
     for (size_t cell = 0; ok && cell < cells; cell++)
-        values[cell] = !isnan(burnt[cell]);
-    free(burnt);
+        values[cell] = !isnan(rasterised[cell]);
+    free(rasterised);
     return ok;
 }
 

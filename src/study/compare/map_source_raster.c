@@ -7,7 +7,7 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-static void join(kz_seen_values *seen, kz_seen_values more) {
+static void join(kz_value_summary *seen, kz_value_summary more) {
     seen->lowest = more.lowest < seen->lowest ? more.lowest : seen->lowest;
     seen->highest = more.highest > seen->highest ? more.highest : seen->highest;
     if (more.least_positive < seen->least_positive)
@@ -18,21 +18,21 @@ static void join(kz_seen_values *seen, kz_seen_values more) {
 }
 
 /* Rasters come as floats, which round counts past 2^24. */
-static void watch_values(void *rules, double *values, size_t count) {
+static void summarise_values(void *rules, double *values, size_t count) {
     kz_map_source *source = rules;
-    kz_seen_values seen = KZ_NO_VALUES;
+    kz_value_summary seen = KZ_NO_VALUES;
     bool rounded = false;
     for (size_t i = 0; i < count; i++) {
         double value = values[i];
         if (isnan(value))
             continue;
-        join(&seen, (kz_seen_values){value, value, value > 0 ? value : INFINITY,
-                                     value < 0 ? value : -INFINITY, value != floor(value)});
+        join(&seen, (kz_value_summary){value, value, value > 0 ? value : INFINITY,
+                                       value < 0 ? value : -INFINITY, value != floor(value)});
         double lost = value > 1 << 24 ? value - (float)value : 0;
         rounded |= lost != 0;
         values[i] = source->rounding.wanted ? lost : value;
     }
-#pragma omp critical(kz_watch_values)
+#pragma omp critical(kz_summarise_values)
     {
         join(&source->seen, seen);
         source->rounding.happened |= rounded;
@@ -47,7 +47,7 @@ static kz_raster *open_raster(kz_map_source *source, const kz_notes *notes, kz_e
                              .nodata = &spec->nodata,
                              .nodata_count = spec->has_nodata && !isnan(spec->nodata),
                              .warp = spec->warp,
-                             .recode = watch_values,
+                             .recode = summarise_values,
                              .rules = source,
                              .fill_search = &source->fill_search};
     return kz_raster_open(&file, notes, error);
@@ -83,7 +83,7 @@ bool kz_map_source_is_warped(const kz_map_source *source, const kz_grid *grid) {
 /* What the first reading rounds off large counts, a second one adds. */
 bool kz_map_source_read_raster(kz_map_source *source, const kz_grid *grid, double *values,
                                const kz_notes *notes, kz_error *error) {
-    /* The way of warping is settled when a raster is opened, and may have changed since. */
+    /* The warping method is fixed when a raster is opened, and may have changed since. */
     bool warped = kz_map_source_is_warped(source, grid);
     kz_raster *raster = warped ? open_raster(source, NULL, error) : source->raster;
     size_t cells = kz_grid_cells(grid);

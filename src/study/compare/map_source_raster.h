@@ -1,11 +1,11 @@
-/* The rasters of a comparison, and what their values show of their meaning. */
+/* The rasters of a comparison, and a summary of the values in each. */
 #pragma once
 
 #include "study/compare/map_source_types.h"
 
 bool kz_map_source_open_raster(kz_map_source *source, const kz_notes *notes, kz_error *error);
 
-/* Also fills in `evidence->seen`. */
+/* Also fills in `source->seen`. */
 bool kz_map_source_read_raster(kz_map_source *source, const kz_grid *grid, double *values,
                                const kz_notes *notes, kz_error *error);
 

@@ -23,7 +23,7 @@ typedef struct {
     int step;             /* of a result; or KZ_LAST_SNAPSHOT */
     int band;             /* of a raster that has several; 0 if not chosen */
     bool has_nodata;
-    double nodata;           /* a raster's further mark for no data; NaN says that it has none */
+    double nodata;           /* a raster's further nodata value; NaN says that it has none */
     kz_warp warp;            /* may change from one reading to the next */
     kz_records_spec records; /* apart from the file */
     bool uses_counts;        /* and not only which cells have a record */
@@ -34,9 +34,9 @@ typedef struct {
 typedef struct {
     double lowest, highest, least_positive, greatest_negative;
     bool has_fractions;
-} kz_seen_values;
+} kz_value_summary;
 
-#define KZ_NO_VALUES ((kz_seen_values){INFINITY, -INFINITY, INFINITY, -INFINITY, false})
+#define KZ_NO_VALUES ((kz_value_summary){INFINITY, -INFINITY, INFINITY, -INFINITY, false})
 
 /* Must stay where it is while it is open. */
 typedef struct {
@@ -44,11 +44,11 @@ typedef struct {
     kz_raster *raster;
     int band;
     kz_raster_labels labels;
-    kz_seen_values seen;
+    kz_value_summary seen;
     kz_fill_search fill_search;
     struct {
-        bool happened;
-        bool wanted; /* the raster now gives what rounding took */
+        bool happened; /* a count was too large for a float */
+        bool wanted;   /* a reading now gives the rounding errors, not the values */
     } rounding;
     kz_result *result;
     const kz_result_map *map;

@@ -1,7 +1,7 @@
 #include "support/testing.h"
 
 #include "kernels/cpu/downsample.h"
-#include "report/picture/painter.h"
+#include "report/picture/map_renderer.h"
 
 #include <stdlib.h>
 
@@ -69,9 +69,10 @@ static void a_lone_cell_of_64_million_shows_where_it_is(void **state) {
     kz_scene scene = {.header = &header, .maps = &map, .map_count = 1};
     kz_scale scale = kz_scale_for(&scene, &map, (kz_range){0, 100}, 0);
     kz_canvas *canvas = kz_canvas_create(WIDTH, HEIGHT, &error);
-    kz_painter *painter = kz_painter_create(&scene, (kz_picture_box){0, 0, WIDTH, HEIGHT}, &error);
+    kz_map_renderer *renderer =
+        kz_map_renderer_create(&scene, (kz_picture_box){0, 0, WIDTH, HEIGHT}, &error);
     uint8_t *cells = calloc(SIDE, SIDE);
-    assert_true(canvas && painter && cells);
+    assert_true(canvas && renderer && cells);
     kz_viewport view = kz_viewport_fit(&header.grid, WIDTH, HEIGHT);
     kz_samples samples = {0};
     for (int i = 0; i < 4; i++) {
@@ -83,13 +84,13 @@ static void a_lone_cell_of_64_million_shows_where_it_is(void **state) {
                                       kz_viewport_across(&view, &header.grid), &error));
         kz_downsample pass = kz_samples_pass(&samples, &map, (kz_plane){cells, KZ_UINT8}, SIDE);
         kz_downsample_on_host(&pass, 1);
-        assert_true(kz_painter_paint(painter, canvas, &view, &samples, &scale, &error));
+        assert_true(kz_map_renderer_draw(renderer, canvas, &view, &samples, &scale, &error));
         check_lone_cell(canvas, &view, kz_ramp_colour(KZ_RAMP_ABUNDANCE, 0), places[i][0],
                         places[i][1]);
         *cell = 0;
     }
     kz_samples_free(&samples);
-    kz_painter_free(painter);
+    kz_map_renderer_free(renderer);
     kz_canvas_free(canvas);
     free(cells);
 }

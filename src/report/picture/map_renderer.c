@@ -1,10 +1,10 @@
-#include "report/picture/painter.h"
+#include "report/picture/map_renderer.h"
 
 #include <stdlib.h>
 
 enum { NO_SAMPLE = -1, PLAIN_HABITAT_SHADE = 64 };
 
-struct kz_painter {
+struct kz_map_renderer {
     const kz_scene *scene;
     kz_picture_box area;
     kz_colour ramps[KZ_RAMP_COUNT][KZ_SHADES];
@@ -13,39 +13,40 @@ struct kz_painter {
     kz_viewport backdrop_view;
     int *columns; /* two for each pixel of a row */
     uint8_t *shades;
-    size_t shades_room;
+    size_t shades_capacity;
 };
 
-kz_painter *kz_painter_create(const kz_scene *scene, kz_picture_box area, kz_error *error) {
-    kz_painter *painter = kz_allocate(1, sizeof *painter, error);
-    if (!painter)
+kz_map_renderer *kz_map_renderer_create(const kz_scene *scene, kz_picture_box area,
+                                        kz_error *error) {
+    kz_map_renderer *renderer = kz_allocate(1, sizeof *renderer, error);
+    if (!renderer)
         return NULL;
-    painter->scene = scene;
-    painter->area = area;
+    renderer->scene = scene;
+    renderer->area = area;
     for (int ramp = 0; ramp < KZ_RAMP_COUNT; ramp++) {
-        painter->ramps[ramp][KZ_SHADE_OUTSIDE] = KZ_COLOUR_OUTSIDE;
-        kz_ramp_table(ramp, KZ_SHADES - KZ_SHADE_FIRST, painter->ramps[ramp] + KZ_SHADE_FIRST);
-        painter->opacities[ramp][KZ_SHADE_OUTSIDE] = 1;
+        renderer->ramps[ramp][KZ_SHADE_OUTSIDE] = KZ_COLOUR_OUTSIDE;
+        kz_ramp_table(ramp, KZ_SHADES - KZ_SHADE_FIRST, renderer->ramps[ramp] + KZ_SHADE_FIRST);
+        renderer->opacities[ramp][KZ_SHADE_OUTSIDE] = 1;
         for (int shade = KZ_SHADE_FIRST; shade < KZ_SHADES; shade++)
-            painter->opacities[ramp][shade] = (float)kz_ramp_opacity(
+            renderer->opacities[ramp][shade] = (float)kz_ramp_opacity(
                 ramp, (shade - KZ_SHADE_FIRST) / (KZ_SHADES - KZ_SHADE_FIRST - 1.0));
     }
     size_t width = (size_t)area.width;
-    painter->backdrop = kz_allocate(width * (size_t)area.height, sizeof(kz_colour), error);
-    painter->columns = kz_allocate(2 * width, sizeof(int), error);
-    if (painter->backdrop && painter->columns)
-        return painter;
-    kz_painter_free(painter);
+    renderer->backdrop = kz_allocate(width * (size_t)area.height, sizeof(kz_colour), error);
+    renderer->columns = kz_allocate(2 * width, sizeof(int), error);
+    if (renderer->backdrop && renderer->columns)
+        return renderer;
+    kz_map_renderer_free(renderer);
     return NULL;
 }
 
-void kz_painter_free(kz_painter *painter) {
-    if (!painter)
+void kz_map_renderer_free(kz_map_renderer *renderer) {
+    if (!renderer)
         return;
-    free(painter->backdrop);
-    free(painter->columns);
-    free(painter->shades);
-    free(painter);
+    free(renderer->backdrop);
+    free(renderer->columns);
+    free(renderer->shades);
+    free(renderer);
 }
 
 /* The sample under a pixel's centre, along one axis. */
@@ -91,31 +92,32 @@ static int habitat_shade(const kz_scene *scene, const int rows[2], const int col
 }
 
 /* Four cells stand for a pixel, so that the cost follows the window and not the grid. */
-static void paint_backdrop(kz_painter *painter, const kz_viewport *view) {
-    const kz_grid *grid = &painter->scene->header->grid;
-    const kz_colour *ramp = painter->ramps[KZ_RAMP_HABITAT];
+static void draw_backdrop(kz_map_renderer *renderer, const kz_viewport *view) {
+    const kz_grid *grid = &renderer->scene->header->grid;
+    const kz_colour *ramp = renderer->ramps[KZ_RAMP_HABITAT];
     for (int x = 0; x < view->width; x++)
-        cells_at(grid->cols, view->col, view->zoom_x, x, painter->columns + 2 * (size_t)x);
-    kz_colour *pixel = painter->backdrop;
+        cells_at(grid->cols, view->col, view->zoom_x, x, renderer->columns + 2 * (size_t)x);
+    kz_colour *pixel = renderer->backdrop;
     for (int y = 0; y < view->height; y++) {
         int rows[2];
         cells_at(grid->rows, view->row, view->zoom_y, y, rows);
         for (int x = 0; x < view->width; x++)
-            *pixel++ = ramp[habitat_shade(painter->scene, rows, painter->columns + 2 * (size_t)x)];
+            *pixel++ =
+                ramp[habitat_shade(renderer->scene, rows, renderer->columns + 2 * (size_t)x)];
     }
-    painter->backdrop_view = *view;
+    renderer->backdrop_view = *view;
 }
 
-static bool stands_alone(const uint8_t *shades, int rows, int cols, int row, int col) {
-    int company = -1;
+static bool is_isolated(const uint8_t *shades, int rows, int cols, int row, int col) {
+    int neighbours = -1;
     for (int y = row - (row > 0); y <= row + 1 && y < rows; y++)
         for (int x = col - (col > 0); x <= col + 1 && x < cols; x++)
-            company += shades[(size_t)y * (size_t)cols + (size_t)x] >= KZ_SHADE_FIRST;
-    return company < 2;
+            neighbours += shades[(size_t)y * (size_t)cols + (size_t)x] >= KZ_SHADE_FIRST;
+    return neighbours < 2;
 }
 
-/* One pixel is lost to the eye, so an outlier grows to three across. */
-static void enlarge_outliers(const uint8_t *shades, int rows, int cols, uint8_t *enlarged) {
+/* One pixel is easy to miss, so an isolated sample is drawn three wide. */
+static void enlarge_isolated(const uint8_t *shades, int rows, int cols, uint8_t *enlarged) {
     memcpy(enlarged, shades, (size_t)rows * (size_t)cols);
     for (int row = 0; row < rows; row++) {
         const uint8_t *line = shades + (size_t)row * (size_t)cols;
@@ -124,7 +126,7 @@ static void enlarge_outliers(const uint8_t *shades, int rows, int cols, uint8_t 
                 continue;
             bool flanked = col > 0 && col + 1 < cols && line[col - 1] >= KZ_SHADE_FIRST &&
                            line[col + 1] >= KZ_SHADE_FIRST;
-            if (flanked || !stands_alone(shades, rows, cols, row, col))
+            if (flanked || !is_isolated(shades, rows, cols, row, col))
                 continue;
             for (int y = row - (row > 0); y <= row + 1 && y < rows; y++)
                 for (int x = col - (col > 0); x <= col + 1 && x < cols; x++)
@@ -134,33 +136,33 @@ static void enlarge_outliers(const uint8_t *shades, int rows, int cols, uint8_t 
     }
 }
 
-static const uint8_t *shade_samples(kz_painter *painter, const kz_samples *samples,
+static const uint8_t *shade_samples(kz_map_renderer *renderer, const kz_samples *samples,
                                     const kz_scale *scale, kz_error *error) {
     size_t count = kz_samples_count(samples);
-    if (count >= painter->shades_room) {
-        free(painter->shades);
-        painter->shades = kz_allocate(count + 1, 2, error);
-        painter->shades_room = painter->shades ? count + 1 : 0;
+    if (count >= renderer->shades_capacity) {
+        free(renderer->shades);
+        renderer->shades = kz_allocate(count + 1, 2, error);
+        renderer->shades_capacity = renderer->shades ? count + 1 : 0;
     }
-    if (!painter->shades)
+    if (!renderer->shades)
         return NULL;
-    kz_scale_shades(scale, samples->values, count, painter->shades);
+    kz_scale_shades(scale, samples->values, count, renderer->shades);
     if (samples->across.samples == samples->across.cells &&
         samples->down.samples == samples->down.cells)
-        return painter->shades;
-    enlarge_outliers(painter->shades, samples->down.samples, samples->across.samples,
-                     painter->shades + count);
-    return painter->shades + count;
+        return renderer->shades;
+    enlarge_isolated(renderer->shades, samples->down.samples, samples->across.samples,
+                     renderer->shades + count);
+    return renderer->shades + count;
 }
 
-bool kz_painter_paint(kz_painter *painter, kz_canvas *canvas, const kz_viewport *view,
-                      const kz_samples *samples, const kz_scale *scale, kz_error *error) {
-    const uint8_t *shades = shade_samples(painter, samples, scale, error);
+bool kz_map_renderer_draw(kz_map_renderer *renderer, kz_canvas *canvas, const kz_viewport *view,
+                          const kz_samples *samples, const kz_scale *scale, kz_error *error) {
+    const uint8_t *shades = shade_samples(renderer, samples, scale, error);
     if (!shades)
         return false;
-    if (!kz_viewport_equal(view, &painter->backdrop_view))
-        paint_backdrop(painter, view);
-    int *columns = painter->columns;
+    if (!kz_viewport_equal(view, &renderer->backdrop_view))
+        draw_backdrop(renderer, view);
+    int *columns = renderer->columns;
     int left = view->width, right = 0;
     for (int x = 0; x < view->width; x++) {
         columns[x] = sample_at(samples->across, view->col, view->zoom_x, x);
@@ -170,13 +172,14 @@ bool kz_painter_paint(kz_painter *painter, kz_canvas *canvas, const kz_viewport 
         }
     }
 
-    const kz_colour *ramp = painter->ramps[scale->ramp];
-    const float *opacities = painter->opacities[scale->ramp];
-    cairo_surface_flush(cairo_get_target(canvas->pen));
+    const kz_colour *ramp = renderer->ramps[scale->ramp];
+    const float *opacities = renderer->opacities[scale->ramp];
+    cairo_surface_flush(cairo_get_target(canvas->cairo));
     for (int y = 0; y < view->height; y++) {
-        kz_colour *pixels = canvas->pixels + (size_t)(painter->area.y + y) * (size_t)canvas->width +
-                            painter->area.x;
-        memcpy(pixels, painter->backdrop + (size_t)y * (size_t)view->width,
+        kz_colour *pixels = canvas->pixels +
+                            (size_t)(renderer->area.y + y) * (size_t)canvas->width +
+                            renderer->area.x;
+        memcpy(pixels, renderer->backdrop + (size_t)y * (size_t)view->width,
                (size_t)view->width * sizeof *pixels);
         int row = sample_at(samples->down, view->row, view->zoom_y, y);
         if (row == NO_SAMPLE)
@@ -190,6 +193,6 @@ bool kz_painter_paint(kz_painter *painter, kz_canvas *canvas, const kz_viewport 
                                 : ramp[shade];
         }
     }
-    cairo_surface_mark_dirty(cairo_get_target(canvas->pen));
+    cairo_surface_mark_dirty(cairo_get_target(canvas->cairo));
     return true;
 }
