@@ -132,12 +132,3 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     }
 }
-
-KZ_RULE void kz_add_losses(kz_losses *sums, const kz_losses *losses) {
-    if (!sums)
-        return;
-    kz_add64(&sums->lost, losses->lost);
-    kz_add64(&sums->lost_crowding, losses->lost_crowding);
-    kz_add64(&sums->hosts_killed, losses->hosts_killed);
-    kz_add64(&sums->sent, losses->sent);
-}

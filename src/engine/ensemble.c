@@ -1,7 +1,7 @@
 #include "engine/ensemble.h"
 
 #include "engine/arrival_tally.h"
-#include "engine/running.h"
+#include "engine/run_internals.h"
 #include "engine/sightings.h"
 #include "engine/store.h"
 #include "kernels/model/cell_pass.h"
@@ -181,6 +181,25 @@ kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind
     return (kz_run_block){ensemble->counters[kind].sums, ensemble->bytes[kind]};
 }
 
+bool kz_ensemble_each_field(const kz_ensemble *ensemble, kz_field_visitor visitor) {
+    static const char *const names[KZ_COUNTERS] = {
+        [KZ_COUNT_OCCUPIED] = "ensemble/occupied",
+        [KZ_COUNT_ABUNDANCE] = "ensemble/abundance",
+        [KZ_COUNT_SQUARES] = "ensemble/squares/low",
+        [KZ_COUNT_SQUARES_HIGH] = "ensemble/squares/high",
+        [KZ_COUNT_ARRIVALS] = "ensemble/arrival_tally",
+        [KZ_COUNT_ARRIVAL_STEPS] = "ensemble/arrival_steps",
+        [KZ_COUNT_SEEN] = "ensemble/seen",
+    };
+    bool ok = true;
+    for (int kind = 0; ok && kind < KZ_COUNTERS; kind++) {
+        kz_counter counter = ensemble->counters[kind];
+        ok = kz_visit_maps(visitor, names[kind], (kz_number_type){'u', (uint8_t)sum_size(counter)},
+                           &ensemble->shape, counter.sums, ensemble->bytes[kind]);
+    }
+    return ok;
+}
+
 static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snapshot, int first_row,
                       int rows, uint64_t *sums, kz_error *error) {
     const kz_shape *shape = &ensemble->shape;
@@ -299,4 +318,14 @@ kz_run_block kz_member_block(const kz_member *member, int step) {
     const kz_ensemble *ensemble = member->ensemble;
     int taken = ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
     return (kz_run_block){member->seen, bytes_up_to(ensemble, taken)};
+}
+
+bool kz_member_each_field(const kz_member *member, int step, kz_field_visitor visitor) {
+    const kz_shape *shape = &member->ensemble->shape;
+    size_t seen = bytes_up_to(member->ensemble, 0);
+    return kz_visit_maps(visitor, "replicate/seen", (kz_number_type){'u', 1}, shape, member->seen,
+                         seen) &&
+           kz_visit_maps(visitor, "replicate/snapshots", kz_number_type_of(member->snapshots.type),
+                         shape, member->snapshots.cells,
+                         kz_member_block(member, step).bytes - seen);
 }

@@ -21,8 +21,11 @@ void kz_ensemble_free(kz_ensemble *ensemble);
 /* Moves the sums of all ranks to rank 0. Every rank calls it. */
 bool kz_ensemble_pool(kz_ensemble *ensemble, const kz_ranks *ranks, kz_error *error);
 
-/* The sums as they lie in the back end's memory, for checkpoints. */
+/* The sums as they lie in the back end's memory. */
 kz_run_block kz_ensemble_block(const kz_ensemble *ensemble, kz_counter_kind kind);
+
+/* All the sums, for checkpoints. */
+bool kz_ensemble_each_field(const kz_ensemble *ensemble, kz_field_visitor visitor);
 
 /* Rows of a snapshot's or an observation's sums, `cols` to a row. */
 bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
@@ -53,5 +56,6 @@ void kz_member_follow(kz_member *member);
 /* Adds the replicate, whose run must be at its last step. */
 void kz_member_contribute(kz_member *member);
 
-/* The snapshots up to the run's step, for checkpoints. */
+/* The sightings and the snapshots up to `step`: as one block, and as fields for checkpoints. */
 kz_run_block kz_member_block(const kz_member *member, int step);
+bool kz_member_each_field(const kz_member *member, int step, kz_field_visitor visitor);

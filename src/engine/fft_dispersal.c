@@ -3,7 +3,7 @@
 #include "engine/fft_dispersal.h"
 
 #include "dispersal/tables.h"
-#include "engine/running.h"
+#include "engine/passes.h"
 
 #include <stdlib.h>
 
@@ -45,26 +45,26 @@ bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
     const kz_shape *shape = &run->state.shape;
     if (!blocking.side)
         return true;
-    kz_fft_dispersal *wide = run->wide = kz_allocate(1, sizeof *wide, error);
-    if (!wide)
+    kz_fft_dispersal *fft = run->fft = kz_allocate(1, sizeof *fft, error);
+    if (!fft)
         return false;
-    wide->transform = (kz_transform){.side = blocking.side,
-                                     .reach = blocking.reach,
-                                     .pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE)};
-    return (wide->peaks = kz_allocate(peak_bytes(shape), 1, error)) &&
-           (wide->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
-                                       sizeof *wide->blocks, error)) &&
-           (wide->transform.peaks = kz_store_take(&run->store, peak_bytes(shape), error)) &&
-           (wide->sums = kz_store_take(&run->store, sizeof *wide->sums, error));
+    fft->transform = (kz_transform){.side = blocking.side,
+                                    .reach = blocking.reach,
+                                    .pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE)};
+    return (fft->peaks = kz_allocate(peak_bytes(shape), 1, error)) &&
+           (fft->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
+                                      sizeof *fft->blocks, error)) &&
+           (fft->transform.peaks = kz_store_take(&run->store, peak_bytes(shape), error)) &&
+           (fft->sums = kz_store_take(&run->store, sizeof *fft->sums, error));
 }
 
-void kz_fft_dispersal_free(kz_fft_dispersal *wide) {
-    if (!wide)
+void kz_fft_dispersal_free(kz_fft_dispersal *fft) {
+    if (!fft)
         return;
-    kz_transport_free(&wide->beyond);
-    free(wide->peaks);
-    free(wide->blocks);
-    free(wide);
+    kz_transport_free(&fft->beyond);
+    free(fft->peaks);
+    free(fft->blocks);
+    free(fft);
 }
 
 /* Overwrites the weights. */
@@ -83,10 +83,10 @@ static bool send_part(kz_run *run, double *weights, kz_jumps *part, kz_error *er
     return chances;
 }
 
-static bool send_weights(kz_run *run, kz_fft_dispersal *wide, kz_error *error) {
+static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     kz_blocking blocking = run->dispersal.plan.blocking;
     kz_offsets offsets = {0, blocking.reach, blocking.reach};
-    double *fractions = wide->beyond.plan.weights;
+    double *fractions = fft->beyond.plan.weights;
     double *wholes = kz_allocate(weight_count(blocking), sizeof *wholes, error);
     kz_complex *block = wholes ? kz_allocate(block_bytes(blocking), 1, error) : NULL;
     for (size_t i = 0; block && i < weight_count(blocking); i++) {
@@ -100,23 +100,23 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *wide, kz_error *error) {
     }
     double *spectrum =
         block ? kz_store_copy(&run->store, block, block_bytes(blocking), error) : NULL;
-    bool ok = spectrum && send_part(run, wholes, &wide->parts[WHOLE], error) &&
-              send_part(run, fractions, &wide->parts[FRACTION], error) &&
-              (wide->transform.numbers = kz_store_take(&run->store, block_bytes(blocking), error));
+    bool ok = spectrum && send_part(run, wholes, &fft->parts[WHOLE], error) &&
+              send_part(run, fractions, &fft->parts[FRACTION], error) &&
+              (fft->transform.numbers = kz_store_take(&run->store, block_bytes(blocking), error));
     free(wholes);
     free(block);
     if (ok)
         run->backend->fourier(run->backend, &(kz_fourier){spectrum, blocking.side, false});
-    wide->transform.spectrum = ok ? spectrum : NULL;
+    fft->transform.spectrum = ok ? spectrum : NULL;
     return ok;
 }
 
-static bool prepare(kz_run *run, kz_fft_dispersal *wide, kz_error *error) {
-    wide->beyond.kernels = run->dispersal.kernels;
-    return kz_plan_add_fft(&wide->beyond.plan, wide->beyond.kernels, run->world,
-                           run->state.shape.wrap, wide->transform.reach, error) &&
-           kz_transport_send_jumps(&wide->beyond, &run->fields, error) &&
-           kz_send_staying(&wide->staying, &run->store, error) && send_weights(run, wide, error);
+static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
+    fft->beyond.kernels = run->dispersal.kernels;
+    return kz_plan_add_fft(&fft->beyond.plan, fft->beyond.kernels, run->world,
+                           run->state.shape.wrap, fft->transform.reach, error) &&
+           kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
+           kz_send_staying(&fft->staying, &run->store, error) && send_weights(run, fft, error);
 }
 
 /* What the parents send, from tiles that hold any. */
@@ -126,48 +126,48 @@ typedef struct {
     size_t tiles;
 } weighing;
 
-static weighing weigh(kz_run *run, kz_fft_dispersal *wide) {
+static weighing weigh(kz_run *run, kz_fft_dispersal *fft) {
     kz_backend *backend = run->backend;
     size_t bytes = peak_bytes(&run->state.shape);
     kz_losses *losses = run->pass.losses;
     kz_losses sums = {0};
-    backend->clear(backend, wide->transform.peaks, bytes);
-    backend->clear(backend, wide->sums, sizeof sums);
-    run->pass.losses = wide->sums;
-    run->pass.with.transform = wide->transform;
+    backend->clear(backend, fft->transform.peaks, bytes);
+    backend->clear(backend, fft->sums, sizeof sums);
+    run->pass.losses = fft->sums;
+    run->pass.with.transform = fft->transform;
     kz_run_pass(run, KZ_PASS_WEIGH, true);
     run->pass.losses = losses;
-    backend->download(backend, &sums, sizeof sums, wide->sums, sizeof sums, sizeof sums, 1);
-    backend->download(backend, wide->peaks, bytes, wide->transform.peaks, bytes, bytes, 1);
+    backend->download(backend, &sums, sizeof sums, fft->sums, sizeof sums, sizeof sums, 1);
+    backend->download(backend, fft->peaks, bytes, fft->transform.peaks, bytes, bytes, 1);
     weighing found = {.sent = (double)sums.sent};
     for (int tile = 0; tile < kz_tile_count(&run->state.shape); tile++) {
-        found.tiles += wide->peaks[tile] != 0;
-        found.peak = fmaxf(found.peak, kz_float_of_bits(wide->peaks[tile]));
+        found.tiles += fft->peaks[tile] != 0;
+        found.peak = fmaxf(found.peak, kz_float_of_bits(fft->peaks[tile]));
     }
     return found;
 }
 
-static bool is_within_reach(const kz_fft_dispersal *wide, const kz_shape *shape, kz_corner corner) {
-    int top = corner.row - wide->transform.reach;
-    int west = corner.col - wide->transform.reach;
-    int bottom = top + wide->transform.side;
-    int east = west + wide->transform.side;
+static bool is_within_reach(const kz_fft_dispersal *fft, const kz_shape *shape, kz_corner corner) {
+    int top = corner.row - fft->transform.reach;
+    int west = corner.col - fft->transform.reach;
+    int bottom = top + fft->transform.side;
+    int east = west + fft->transform.side;
     if (shape->wrap && (top < 0 || west < 0 || bottom > shape->rows || east > shape->cols))
         return true;
     for (int row = top > 0 ? top : 0; row < bottom && row < shape->rows; row += KZ_TILE_ROWS)
         for (int col = west > 0 ? west : 0; col < east && col < shape->cols;
              col += KZ_ROW_ALIGNMENT)
-            if (wide->peaks[kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index])
+            if (fft->peaks[kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index])
                 return true;
     return false;
 }
 
-static size_t list_blocks(kz_fft_dispersal *wide, const kz_shape *shape, int step) {
+static size_t list_blocks(kz_fft_dispersal *fft, const kz_shape *shape, int step) {
     size_t count = 0;
     for (int row = 0; row < shape->rows; row += step)
         for (int col = 0; col < shape->cols; col += step)
-            if (is_within_reach(wide, shape, (kz_corner){row, col}))
-                wide->blocks[count++] = (kz_corner){row, col};
+            if (is_within_reach(fft, shape, (kz_corner){row, col}))
+                fft->blocks[count++] = (kz_corner){row, col};
     return count;
 }
 
@@ -175,12 +175,12 @@ static void run_square(kz_run *run, kz_pass_kind kind, int side) {
     kz_run_pass_over(run, kind, kz_shape_of(side, side, false), NULL);
 }
 
-static void transform_blocks(kz_run *run, const kz_fft_dispersal *wide, size_t count) {
+static void transform_blocks(kz_run *run, const kz_fft_dispersal *fft, size_t count) {
     kz_transform *pass = &run->pass.with.transform;
-    *pass = wide->transform;
+    *pass = fft->transform;
     for (size_t first = 0; first < count; first += 2) {
         pass->block_count = first + 1 < count ? 2 : 1;
-        memcpy(pass->blocks, wide->blocks + first, pass->block_count * sizeof *pass->blocks);
+        memcpy(pass->blocks, fft->blocks + first, pass->block_count * sizeof *pass->blocks);
         run_square(run, KZ_PASS_LOAD_BLOCKS, pass->side);
         run->backend->fourier(run->backend, &(kz_fourier){pass->numbers, pass->side, false});
         run_square(run, KZ_PASS_APPLY_SPECTRUM, pass->side);
@@ -189,15 +189,15 @@ static void transform_blocks(kz_run *run, const kz_fft_dispersal *wide, size_t c
     }
 }
 
-bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *error) {
-    kz_fft_dispersal *wide = run->wide;
+bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *error) {
+    kz_fft_dispersal *fft = run->fft;
     const kz_plan *near = &run->dispersal.plan;
     *taken = false;
-    if (!wide)
+    if (!fft)
         return true;
-    wide->transform.parents = parents;
-    weighing output = weigh(run, wide);
-    size_t blocks = list_blocks(wide, &run->state.shape, kz_block_step(near->blocking));
+    fft->transform.parents = parents;
+    weighing output = weigh(run, fft);
+    size_t blocks = list_blocks(fft, &run->state.shape, kz_block_step(near->blocking));
     double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
     double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
                        KZ_JUMP_COST * output.sent * run->dispersal.move.jumps.share;
@@ -206,23 +206,23 @@ bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *
         isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
     if (!*taken)
         return kz_backend_is_sound(run->backend, error);
-    if ((!wide->transform.spectrum && !prepare(run, wide, error)) ||
-        !kz_transport_follow(&wide->beyond, &run->fields, error))
+    if ((!fft->transform.spectrum && !prepare(run, fft, error)) ||
+        !kz_transport_follow(&fft->beyond, &run->quantities, error))
         return false;
     float quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
-    wide->transform.quantum = quantum;
-    kz_launch_jumps(run, (kz_jump_pass){wide->beyond.move.jumps, parents, .entry = 0});
-    kz_launch_jumps(run, (kz_jump_pass){wide->parts[FRACTION], parents, .entry = 1});
+    fft->transform.quantum = quantum;
+    kz_launch_jumps(run, (kz_jump_pass){fft->beyond.move.jumps, parents, .entry = 0});
+    kz_launch_jumps(run, (kz_jump_pass){fft->parts[FRACTION], parents, .entry = 1});
     kz_launch_jumps(run,
-                    (kz_jump_pass){wide->parts[WHOLE], parents, .entry = 2, .quantum = quantum});
+                    (kz_jump_pass){fft->parts[WHOLE], parents, .entry = 2, .quantum = quantum});
     if (run->state.fused &&
         blocks < kz_block_count(near->blocking, run->state.shape.rows, run->state.shape.cols))
         kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE);
-    transform_blocks(run, wide, blocks);
+    transform_blocks(run, fft, blocks);
     return true;
 }
 
-void kz_take_fft_pressure(const kz_fft_dispersal *wide, kz_update *update) {
-    update->stencil = wide->staying;
-    update->parents.output = wide->transform.pressure;
+void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update) {
+    update->stencil = fft->staying;
+    update->parents.output = fft->transform.pressure;
 }

@@ -1,8 +1,7 @@
 /* Dispersal by Fourier transform, in the steps where so many would fly that it pays. */
 #pragma once
 
-#include "engine/run.h"
-#include "engine/transport.h"
+#include "engine/run_internals.h"
 
 typedef struct kz_fft_dispersal kz_fft_dispersal;
 
@@ -11,12 +10,12 @@ size_t kz_fft_dispersal_bytes(const kz_plan *plan, const kz_shape *shape);
 
 /* Does nothing unless the plan of dispersal has blocks. */
 bool kz_fft_dispersal_open(kz_run *run, kz_error *error);
-void kz_fft_dispersal_free(kz_fft_dispersal *wide);
+void kz_fft_dispersal_free(kz_fft_dispersal *fft);
 
 /* Makes a fused update read the propagule pressure that the transform has left. */
-void kz_take_fft_pressure(const kz_fft_dispersal *wide, kz_update *update);
+void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update);
 
 /* Weighs the parents' output, and says in `taken` whether the transform has dispersed it. If so,
  * their jumps have landed, the map of propagule pressure is whole, and the tiles under it are live.
  */
-bool kz_disperse_widely(kz_run *run, kz_parents parents, bool *taken, kz_error *error);
+bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *error);

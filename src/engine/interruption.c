@@ -1,13 +1,7 @@
-/* Ends a run within a step, once its back end's `interrupt` is raised. */
-#include "engine/running.h"
+#include "engine/interruption.h"
 
-kz_interruption kz_run_interruption(const kz_run *run) {
-    return run->interruption;
-}
-
-void kz_run_ignore_interrupt(kz_run *run) {
-    run->ignores_interrupt = true;
-}
+#include "engine/step_inputs.h"
+#include "engine/step_records.h"
 
 /* Propagules change nothing that lasts until they establish, unless cells own generators. */
 static bool jumps_can_be_taken_back(const kz_run *run) {
@@ -15,7 +9,7 @@ static bool jumps_can_be_taken_back(const kz_run *run) {
 }
 
 /* A GPU has the rest of the step queued behind its jumps. */
-bool kz_run_may_lose_state(const kz_run *run) {
+bool kz_interrupt_may_lose_state(const kz_run *run) {
     return run->movement ||
            (run->state.fields[KZ_STATE_LANDED].bytes &&
             (run->backend->kind != KZ_BACKEND_CPU || !jumps_can_be_taken_back(run)));
@@ -25,27 +19,18 @@ static bool must_end(const kz_run *run) {
     return !run->ignores_interrupt && kz_is_raised(run->backend->interrupt);
 }
 
-/* Waits for the passes so far, though the step may have more. */
-static bool is_calm_so_far(kz_run *run, kz_error *error) {
-    int checked = run->checked;
-    kz_series unused;
-    bool calm = kz_run_series(run, run->step, 1, &unused, error);
-    run->checked = checked;
-    return calm;
-}
-
 bool kz_may_begin_step(kz_run *run, kz_error *error) {
     if (!must_end(run))
         return true;
-    if (!is_calm_so_far(run, error))
+    if (!kz_check_alarms(run, error))
         return false;
     run->interruption = KZ_STATE_KEPT;
     return kz_fail(error, "interrupted after step %d", run->step);
 }
 
-bool kz_jumps_are_whole(kz_run *run, kz_error *error) {
+bool kz_jumps_are_complete(kz_run *run, kz_error *error) {
     int step = run->step;
-    if (!must_end(run) || is_calm_so_far(run, error))
+    if (!must_end(run) || kz_check_alarms(run, error))
         return true;
     if (run->interruption && run->step == step - 1 && jumps_can_be_taken_back(run)) {
         kz_backend *backend = run->backend;

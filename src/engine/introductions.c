@@ -1,5 +1,6 @@
-/* Brings in those who come from elsewhere. */
-#include "engine/running.h"
+#include "engine/introductions.h"
+
+#include "engine/passes.h"
 #include "world/arrival_cells.h"
 #include "world/vague_arrivals.h"
 
@@ -84,15 +85,15 @@ bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
             introduction->day > days.last)
             continue;
         run->pass.with.release = (kz_release){
-            .amount = kz_field_now(&run->fields, &introduction->amount),
+            .amount = kz_field_now(&run->quantities, &introduction->amount),
             .amount_is_chance = introduction->kind == KZ_AT_FRACTION,
             .count = introduction->count,
-            .rate = kz_field_now(&run->fields, &introduction->rate),
+            .rate = kz_field_now(&run->quantities, &introduction->rate),
             .at_rate = introduction->rate.given,
             .stage = introduction->stage,
             .entry = entry,
         };
-        if (!kz_fields_are_sound(&run->fields, error))
+        if (!kz_quantity_maps_are_sound(&run->quantities, error))
             return false;
         if (introduction->kind != KZ_AT_CELLS)
             kz_run_pass(run, KZ_PASS_RELEASE, false);

@@ -1,5 +1,6 @@
 /* The maps of a run's current step. Those that follow from others are made when asked for. */
-#include "engine/running.h"
+#include "engine/passes.h"
+#include "engine/run.h"
 #include "world/layers/timeline.h"
 
 /* The field that holds the map; KZ_STATE_FIELDS for the analyser's maps. */
@@ -7,7 +8,7 @@ static int field_of(const kz_run *run, kz_map map) {
     if (map >= KZ_MAP_STAGE)
         return KZ_STATE_COUNTS + (int)map - KZ_MAP_STAGE;
     if (map == KZ_MAP_ABUNDANCE)
-        return run->state.fused ? KZ_STATE_COUNTS : KZ_STATE_ABUNDANCE;
+        return kz_abundance_field(&run->state);
     if (map == KZ_MAP_ARRIVAL)
         return KZ_STATE_ARRIVAL;
     if (map == KZ_MAP_FOUND)

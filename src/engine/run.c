@@ -1,5 +1,15 @@
 /* A run's life: made, reset, advanced, resumed and freed. */
-#include "engine/running.h"
+#include "engine/run.h"
+
+#include "engine/fft_dispersal.h"
+#include "engine/interruption.h"
+#include "engine/introductions.h"
+#include "engine/management/manager.h"
+#include "engine/management/manager_memory.h"
+#include "engine/passes.h"
+#include "engine/step.h"
+#include "engine/step_inputs.h"
+#include "engine/step_records.h"
 
 #include <stdlib.h>
 
@@ -24,10 +34,11 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     if (world)
         kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
     kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
+    kz_want_management(&state, scenario, world, options);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
                    movement_bytes(scenario, world) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
-                   kz_fields_bytes(scenario, &state.shape) +
+                   kz_quantity_maps_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
     return bytes;
@@ -43,7 +54,7 @@ static bool send_movement(kz_run *run, kz_error *error) {
                 kz_allocate((size_t)population->stage_count, sizeof *run->movement, error);
         if (!run->movement ||
             !kz_transport_plan(&run->movement[stage], run->scenario, stage, run->world, error) ||
-            !kz_transport_send(&run->movement[stage], &run->fields, error))
+            !kz_transport_send(&run->movement[stage], &run->quantities, error))
             return false;
     }
     return true;
@@ -58,13 +69,6 @@ static void fill_marks(const void *source, int first_row, int rows, void *cells)
         ((uint32_t *)cells)[i] = !inside || inside[i] ? 0 : UINT32_MAX;
 }
 
-void kz_blank_map(kz_run *run, int name, const uint8_t *only) {
-    run->pass.with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
-                                        .to = kz_state_plane(&run->state, name)};
-    if (run->pass.with.derive.to.cells)
-        kz_run_pass_over(run, KZ_PASS_BLANK, run->state.shape, only);
-}
-
 /* Between steps only the flagged tiles hold anyone, so they alone need emptying. */
 static void blank_counts(kz_run *run, bool everywhere) {
     const uint8_t *live = everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_LIVE);
@@ -73,14 +77,6 @@ static void blank_counts(kz_run *run, bool everywhere) {
     kz_blank_map(run, KZ_STATE_ABUNDANCE, live);
     kz_blank_map(run, KZ_STATE_NEXT_COUNTS,
                  everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_NEXT_LIVE));
-}
-
-static bool finish_step(kz_run *run, bool summed, kz_error *error) {
-    if (!kz_intervene(run, error))
-        return false;
-    kz_count_population(run);
-    kz_measure_population(run, summed);
-    return kz_appraise(run, error) && kz_backend_is_sound(run->backend, error);
 }
 
 bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
@@ -92,14 +88,11 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     kz_blank_map(run, KZ_STATE_ARRIVAL, NULL);
     kz_blank_map(run, KZ_STATE_FOUND, NULL);
     kz_manager_reset(run);
-    kz_state_clear(state, run->backend, KZ_STATE_LIVE);
-    kz_state_clear(state, run->backend, KZ_STATE_NEXT_LIVE);
-    kz_state_clear(state, run->backend, KZ_STATE_HOSTS_KILLED);
-    kz_state_clear(state, run->backend, KZ_STATE_RECORDS);
+    kz_state_reset(state, run->backend);
     if (run->scenario->xorwow)
         run->backend->seed_xorwow(run->backend, &state->shape, run->scenario->seed,
                                   (uint32_t)replicate, kz_state_memory(state, KZ_STATE_XORWOW));
-    return kz_prepare_step(run, error) && finish_step(run, false, error);
+    return kz_take_first_step(run, error);
 }
 
 static bool set_up(kz_run *run, kz_error *error) {
@@ -110,10 +103,11 @@ static bool set_up(kz_run *run, kz_error *error) {
         return false;
     *state = kz_state_layout(scenario, &run->world->grid, run->world, run->options,
                              &run->dispersal.plan);
+    kz_want_management(state, scenario, run->world, run->options);
     if (!kz_state_allocate(state, &run->store, error) ||
-        !kz_fields_open(&run->fields, scenario, &state->shape, run->landscape, &run->store,
-                        error) ||
-        !kz_transport_send(&run->dispersal, &run->fields, error) ||
+        !kz_quantity_maps_open(&run->quantities, scenario, &state->shape, run->landscape,
+                               &run->store, error) ||
+        !kz_transport_send(&run->dispersal, &run->quantities, error) ||
         !kz_fft_dispersal_open(run, error) || !send_movement(run, error) ||
         !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
@@ -147,9 +141,9 @@ static void take_down(kz_run *run) {
     free(run->movement);
     free(run->sites);
     kz_manager_close(run);
-    kz_fft_dispersal_free(run->wide);
+    kz_fft_dispersal_free(run->fft);
     kz_transport_free(&run->dispersal);
-    kz_fields_close(&run->fields);
+    kz_quantity_maps_close(&run->quantities);
     kz_landscape_close(run->landscape);
     kz_store_empty(&run->store);
 }
@@ -170,37 +164,43 @@ void kz_run_free(kz_run *run) {
 bool kz_run_advance(kz_run *run, kz_error *error) {
     if (run->step >= run->scenario->steps)
         return kz_fail(error, "the run has reached its last step, %d", run->step);
-    if (!kz_may_begin_step(run, error))
-        return false;
-    run->step++;
-    bool summed = run->state.fused && !kz_introductions_are_due(run) && !kz_treatments_are_due(run);
-    return kz_update_population(run, summed, error) && finish_step(run, summed, error);
+    return kz_take_step(run, error);
 }
 
 int kz_run_step(const kz_run *run) {
     return run->step;
 }
 
-int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
-    int count = 0;
-    for (int name = 0; name < KZ_STATE_FIELDS; name++) {
-        const kz_state_field *field = &run->state.fields[name];
-        if (field->lasting == KZ_CARRIED)
-            blocks[count++] = (kz_run_block){field->plane.cells, field->bytes};
-    }
-    return count;
+kz_interruption kz_run_interruption(const kz_run *run) {
+    return run->interruption;
 }
 
-bool kz_flag_all_tiles(kz_run *run, kz_error *error) {
-    size_t tiles = run->state.fields[KZ_STATE_LIVE].bytes;
-    uint8_t *flags = kz_allocate(tiles, 1, error);
-    if (!flags)
-        return false;
-    memset(flags, 1, tiles);
-    run->backend->upload(run->backend, kz_state_memory(&run->state, KZ_STATE_LIVE), tiles, flags,
-                         tiles, tiles, 1);
-    free(flags);
-    return true;
+void kz_run_ignore_interrupt(kz_run *run) {
+    run->ignores_interrupt = true;
+}
+
+bool kz_run_may_lose_state(const kz_run *run) {
+    return kz_interrupt_may_lose_state(run);
+}
+
+bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error) {
+    return kz_read_series(run, first, count, series, error);
+}
+
+bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error) {
+    if (!run->manager)
+        return true;
+    size_t bytes = ((size_t)run->step + 1) * run->manager->account_count * sizeof *accounts;
+    run->backend->download(run->backend, accounts, bytes, run->manager->accounts, bytes, bytes, 1);
+    return kz_backend_is_sound(run->backend, error);
+}
+
+int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
+    return kz_state_blocks(&run->state, blocks);
+}
+
+bool kz_run_each_field(const kz_run *run, int step, kz_field_visitor visitor) {
+    return kz_state_each_field(&run->state, run->scenario, run->world, step, visitor);
 }
 
 bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {

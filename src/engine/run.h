@@ -1,36 +1,10 @@
 /* One replicate at a time of a scenario, on a back end. */
 #pragma once
 
+#include "engine/run_types.h"
+#include "engine/series.h"
+#include "engine/stored_field.h"
 #include "kernels/backend.h"
-#include "world/accounts.h"
-
-typedef struct kz_run kz_run;
-
-/* The series of one step. What has no value, such as the centroid of nothing, is NaN. */
-typedef struct {
-    uint64_t total, occupied;
-    double mean, variance;
-    double centroid_x, centroid_y; /* in the grid's coordinates */
-    double window_mean_max, window_variance_max;
-    uint64_t stage_total[KZ_MAX_STAGES];
-    uint64_t lost, lost_crowding, hosts_killed;
-} kz_series;
-
-typedef enum {
-    KZ_MAP_ABUNDANCE,       /* the analysed stages together; unsigned */
-    KZ_MAP_ARRIVAL,         /* signed; -1 if never */
-    KZ_MAP_WINDOW_MEAN,     /* float */
-    KZ_MAP_WINDOW_VARIANCE, /* float */
-    KZ_MAP_LEVEL,           /* uint8 */
-    KZ_MAP_HOSTS,           /* unsigned; where capacity can change */
-    KZ_MAP_FOUND,           /* unsigned; by the latest step's surveys */
-    KZ_MAP_STAGE,           /* plus the stage's index; where the scenario lists stages */
-    KZ_MAP_COUNT = KZ_MAP_STAGE + KZ_MAX_STAGES,
-} kz_map;
-
-typedef struct {
-    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the stages and hosts alone */
-} kz_run_options;
 
 /* Back-end memory that a run takes. Before the world is loaded, `world` is NULL and this is a
  * lower bound. */
@@ -55,14 +29,6 @@ bool kz_run_advance(kz_run *run, kz_error *error);
 
 int kz_run_step(const kz_run *run);
 
-/* Once the back end's `interrupt` is raised, advancing the run or waiting for its series may fail.
- * Its step is then the last that is whole. To run again, it must be varied. */
-typedef enum {
-    KZ_NOT_INTERRUPTED,
-    KZ_STATE_KEPT, /* its maps and its blocks are that step's */
-    KZ_STATE_LOST, /* they are those of a step that was half done */
-} kz_interruption;
-
 kz_interruption kz_run_interruption(const kz_run *run);
 bool kz_run_may_lose_state(const kz_run *run);
 
@@ -73,7 +39,7 @@ void kz_run_ignore_interrupt(kz_run *run);
  * the step, if a count has overflowed. */
 bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error);
 
-/* Waits, and gives kz_account_count accounts for each step up to the current one. */
+/* Waits, and gives management's series: kz_account_count for each step up to the current one. */
 bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error);
 
 /* Whether this run has that map, and its type. Outside cells are marked as plane.h says. */
@@ -105,17 +71,12 @@ bool kz_run_copy(kz_run *to, kz_run *from, kz_error *error);
  * present replicate changes nothing. */
 bool kz_run_set_replicate(kz_run *run, int replicate, kz_error *error);
 
-/* One of the blocks of back-end memory that make up a run between steps. Its bytes are the same on
- * every back end. */
-typedef struct {
-    void *memory;
-    size_t bytes;
-} kz_run_block;
-
-enum { KZ_MAX_RUN_BLOCKS = 2 * KZ_MAX_STAGES };
-
-/* Gives their number. They are good until the run moves on. */
+/* Gives the number of blocks. They are good until the run moves on. */
 int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]);
 
-/* Goes on from a step whose blocks the caller has just filled. The series up to it can be read. */
+/* The same memory as named fields, with the series up to `step`. */
+bool kz_run_each_field(const kz_run *run, int step, kz_field_visitor visitor);
+
+/* Goes on from a step whose blocks or fields the caller has just filled. The series up to it can be
+ * read. */
 bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error);

@@ -1,7 +1,69 @@
-/* From a step's exact sums to its series. */
-#include "engine/running.h"
+#include "engine/series.h"
 
-#include <stdlib.h>
+typedef enum { STATISTIC, EVENT_COUNT, WINDOW_STATISTIC } series_kind;
+
+typedef struct {
+    const char *name, *description;
+    series_kind kind;
+    bool whole;
+    size_t offset; /* in kz_series */
+} series_entry;
+
+#define STATISTIC(member, whole, description)                                                      \
+    { #member, description, STATISTIC, whole, offsetof(kz_series, member) }
+#define EVENTS(member, description)                                                                \
+    { #member, description, EVENT_COUNT, true, offsetof(kz_series, events.member) }
+#define WINDOW(member, description)                                                                \
+    { #member, description, WINDOW_STATISTIC, false, offsetof(kz_series, member) }
+
+/* Results, sweeps and checkpoints follow from this table. A count of events is a member of
+ * kz_losses; any other series is a member of kz_series, which kz_series_of fills. */
+static const series_entry SERIES[] = {
+    STATISTIC(total, true, "individuals"),
+    STATISTIC(occupied, true, "occupied cells"),
+    STATISTIC(mean, false, "mean abundance of a cell"),
+    STATISTIC(variance, false, "variance of abundance over cells"),
+    STATISTIC(centroid_x, false, "x of the centroid, weighted by abundance"),
+    STATISTIC(centroid_y, false, "y of the centroid, weighted by abundance"),
+    EVENTS(lost, "movers lost in the step"),
+    EVENTS(lost_crowding, "movers that found no room in the step"),
+    EVENTS(hosts_killed, "hosts killed in the step"),
+    WINDOW(window_mean_max, "largest window mean"),
+    WINDOW(window_variance_max, "largest window variance"),
+};
+enum { SERIES_COUNT = sizeof SERIES / sizeof *SERIES };
+
+typedef struct {
+    const char *name;
+    kz_number_type type;
+    size_t offset;
+} record_member;
+
+/* What a checkpoint keeps of a record, beside its counts of events and its stages' totals. */
+static const record_member RECORD[] = {
+    {"total", {'u', 8}, offsetof(kz_step_record, sums.total)},
+    {"occupied", {'u', 8}, offsetof(kz_step_record, sums.occupied)},
+    {"sum_of_squares/low", {'u', 8}, offsetof(kz_step_record, sums.squares.low)},
+    {"sum_of_squares/high", {'u', 8}, offsetof(kz_step_record, sums.squares.high)},
+    {"sum_of_rows/low", {'u', 8}, offsetof(kz_step_record, sums.rows.low)},
+    {"sum_of_rows/high", {'u', 8}, offsetof(kz_step_record, sums.rows.high)},
+    {"sum_of_cols/low", {'u', 8}, offsetof(kz_step_record, sums.cols.low)},
+    {"sum_of_cols/high", {'u', 8}, offsetof(kz_step_record, sums.cols.high)},
+    {"window_mean_max", {'f', 4}, offsetof(kz_step_record, window_maxima[0])},
+    {"window_variance_max", {'f', 4}, offsetof(kz_step_record, window_maxima[1])},
+    {"alarm/overflow", {'u', 1}, offsetof(kz_step_record, alarms.overflow)},
+    {"alarm/too_many_jumps", {'u', 1}, offsetof(kz_step_record, alarms.too_many_jumps)},
+    {"alarm/abort", {'u', 1}, offsetof(kz_step_record, alarms.abort_flag)},
+    {"alarm/interrupted", {'u', 1}, offsetof(kz_step_record, alarms.interrupted)},
+};
+
+int kz_listed_stages(const kz_scenario *scenario) {
+    return scenario->population.stages[0].name ? scenario->population.stage_count : 0;
+}
+
+size_t kz_record_bytes(const kz_scenario *scenario) {
+    return sizeof(kz_step_record) + (size_t)kz_listed_stages(scenario) * sizeof(kz_sums);
+}
 
 static kz_uint128 whole(kz_long_sum sum) {
     return sum.low + ((kz_uint128)sum.high << 32);
@@ -17,12 +79,13 @@ static double variance_of(const kz_sums *sums, uint64_t cells) {
     return fmax((double)about_base / (double)cells - rest * rest, 0);
 }
 
-static kz_series series_of(const kz_run *run, const kz_step_record *record) {
+kz_series kz_series_of(const kz_step_record *record, const kz_scenario *scenario,
+                       const kz_world *world) {
     const kz_sums *sums = &record->sums;
-    const kz_grid *grid = &run->world->grid;
-    uint64_t cells = run->world->inside_count;
+    const kz_grid *grid = &world->grid;
+    uint64_t cells = world->inside_count;
     double total = (double)sums->total;
-    bool windows = run->scenario->analysis.window > 0;
+    bool windows = scenario->analysis.window > 0;
     kz_series series = {
         .total = sums->total,
         .occupied = sums->occupied,
@@ -32,9 +95,7 @@ static kz_series series_of(const kz_run *run, const kz_step_record *record) {
         .centroid_y = NAN,
         .window_mean_max = windows ? record->window_maxima[0] : NAN,
         .window_variance_max = windows ? record->window_maxima[1] : NAN,
-        .lost = record->losses.lost,
-        .lost_crowding = record->losses.lost_crowding,
-        .hosts_killed = record->losses.hosts_killed,
+        .events = record->losses,
     };
     if (sums->total > 0) {
         series.centroid_x =
@@ -42,50 +103,114 @@ static kz_series series_of(const kz_run *run, const kz_step_record *record) {
         series.centroid_y =
             kz_grid_y(grid, 0) - (double)whole(sums->rows) / total * grid->cell_height;
     }
-    for (int stage = 0; stage < run->state.listed_stages; stage++)
-        series.stage_total[stage] = ((const kz_sums *)(record + 1))[stage].total;
+    for (int stage = 0; stage < kz_listed_stages(scenario); stage++)
+        series.stage_total[stage] = record->stages[stage].total;
     return series;
 }
 
-static bool is_calm(kz_run *run, kz_alarms alarms, int step, kz_error *error) {
-    if (alarms.interrupted) {
-        run->interruption = KZ_STATE_LOST;
-        run->step = step - 1;
-        return kz_fail(error, "interrupted in step %d", step);
-    }
-    if (alarms.overflow)
-        return kz_fail(error,
-                       "overflow in step %d of replicate %d: a cell's count passed %u; lower the "
-                       "fecundity or the steps, or use a competition that limits growth",
-                       step, run->replicate, UINT32_MAX - 1);
-    if (alarms.too_many_jumps)
-        return kz_fail(error,
-                       "in step %d of replicate %d, over %d individuals flew beyond the near field "
-                       "from one cell, or over %d from all; lower the fecundity or the share of "
-                       "far kernels, or set their max_distance",
-                       step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_SWARMS * KZ_SWARM);
-    return true;
+static kz_series_field stage_total_field(const kz_scenario *scenario, int stage) {
+    const char *name = scenario->population.stages[stage].name;
+    kz_series_field field = {.series.whole = true,
+                             .offset = offsetof(kz_series, stage_total) +
+                                       (size_t)stage * sizeof(uint64_t)};
+    snprintf(field.series.name, KZ_RESULT_NAME_SIZE, "total_%s", name);
+    snprintf(field.series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", name);
+    return field;
 }
 
-bool kz_run_series(kz_run *run, int first, int count, kz_series *series, kz_error *error) {
-    /* An alarm in a step that no one asked for spoils the later ones too. */
-    int from = run->checked < first ? run->checked : first;
-    size_t bytes = (size_t)(first + count - from) * run->state.record_bytes;
-    char *records = kz_allocate(bytes, 1, error);
-    if (!records)
-        return false;
-    run->backend->download(run->backend, records, bytes, kz_state_record(&run->state, from), bytes,
-                           bytes, 1);
-    bool ok = kz_backend_is_sound(run->backend, error);
-    for (int step = from; ok && step < first + count; step++) {
-        const kz_step_record *record =
-            (const kz_step_record *)(records + (step - from) * run->state.record_bytes);
-        ok = is_calm(run, record->alarms, step, error);
-        if (step >= first)
-            series[step - first] = series_of(run, record);
+/* The table's series come first, then the stages' totals, then the accounts. False if results leave
+ * that one out. */
+static bool describe(kz_series_field *field, int place, const kz_scenario *scenario,
+                     const kz_world *world) {
+    int stage = place - SERIES_COUNT;
+    int account = stage - kz_listed_stages(scenario);
+    if (account >= 0) {
+        *field = (kz_series_field){.per_step = account < KZ_ACCOUNT_IMPACTS +
+                                                             scenario->management->impact_count,
+                                   .in_accounts = true,
+                                   .offset = (size_t)account * sizeof(kz_account)};
+        return kz_describe_account(scenario, world, account, &field->series);
     }
-    if (ok && run->checked < first + count)
-        run->checked = first + count;
-    free(records);
+    if (stage >= 0) {
+        *field = stage_total_field(scenario, stage);
+        return true;
+    }
+    const series_entry *entry = &SERIES[place];
+    *field = (kz_series_field){.series.whole = entry->whole,
+                               .per_step = entry->kind == EVENT_COUNT,
+                               .offset = entry->offset};
+    snprintf(field->series.name, KZ_RESULT_NAME_SIZE, "%s", entry->name);
+    snprintf(field->series.description, KZ_RESULT_NAME_SIZE, "%s", entry->description);
+    return entry->kind != WINDOW_STATISTIC || scenario->analysis.window > 0;
+}
+
+bool kz_next_series(kz_series_field *field, int *place, const kz_scenario *scenario,
+                    const kz_world *world) {
+    int end = SERIES_COUNT + kz_listed_stages(scenario) + kz_account_count(scenario, world);
+    while (*place < end)
+        if (describe(field, (*place)++, scenario, world))
+            return true;
+    return false;
+}
+
+kz_account kz_series_value(const kz_series_field *field, const kz_series *series,
+                           const kz_account *accounts) {
+    const char *row = field->in_accounts ? (const char *)accounts : (const char *)series;
+    kz_account value;
+    memcpy(&value, row + field->offset, sizeof value);
+    return value;
+}
+
+/* Memory with a row for each step. */
+typedef struct {
+    kz_field_visitor visitor;
+    char *memory;
+    size_t rows, pitch;
+} step_table;
+
+static bool visit_column(const step_table *table, record_member member, bool optional) {
+    kz_stored_field field = {
+        "", member.type, table->memory + member.offset, table->rows, 1, table->pitch, optional};
+    snprintf(field.name, sizeof field.name, "steps/%s", member.name);
+    return table->visitor.visit(table->visitor.self, &field);
+}
+
+bool kz_visit_records(kz_field_visitor visitor, const kz_scenario *scenario, void *records,
+                      int step) {
+    const step_table table = {visitor, records, (size_t)step + 1, kz_record_bytes(scenario)};
+    const kz_number_type count = {'u', 8};
+    bool ok = true;
+    for (size_t i = 0; ok && i < sizeof RECORD / sizeof *RECORD; i++)
+        ok = visit_column(&table, RECORD[i], false);
+    /* A version that did not have a process had none of its events, so their count may be missing.
+     */
+    for (int i = 0; ok && i < SERIES_COUNT; i++) {
+        if (SERIES[i].kind != EVENT_COUNT)
+            continue;
+        size_t offset =
+            offsetof(kz_step_record, losses) + SERIES[i].offset - offsetof(kz_series, events);
+        ok = visit_column(&table, (record_member){SERIES[i].name, count, offset}, true);
+    }
+    for (int stage = 0; ok && stage < kz_listed_stages(scenario); stage++) {
+        kz_series_field total = stage_total_field(scenario, stage);
+        size_t offset = offsetof(kz_step_record, stages) + (size_t)stage * sizeof(kz_sums) +
+                        offsetof(kz_sums, total);
+        ok = visit_column(&table, (record_member){total.series.name, count, offset}, false);
+    }
+    return ok;
+}
+
+bool kz_visit_accounts(kz_field_visitor visitor, const kz_scenario *scenario, const kz_world *world,
+                       void *accounts, int step) {
+    size_t count = (size_t)kz_account_count(scenario, world);
+    const step_table table = {visitor, accounts, (size_t)step + 1, count * sizeof(kz_account)};
+    bool ok = true;
+    for (size_t i = 0; ok && i < count; i++) {
+        kz_result_series series;
+        kz_describe_account(scenario, world, (int)i, &series);
+        kz_number_type type = {series.whole ? 'u' : 'f', sizeof(kz_account)};
+        ok =
+            visit_column(&table, (record_member){series.name, type, i * sizeof(kz_account)}, false);
+    }
     return ok;
 }

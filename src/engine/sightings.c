@@ -1,6 +1,6 @@
 #include "engine/sightings.h"
 
-#include "engine/running.h"
+#include "engine/passes.h"
 
 size_t kz_sightings_bytes(const kz_scenario *scenario, const kz_shape *shape) {
     return (size_t)scenario->observation_count * kz_padded_cells(shape);
@@ -23,7 +23,7 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
         if (follows && run->step == first)
             backend->copy(backend, seen, seen - cells, cells);
         run->pass.with.sighting = (kz_sighting){
-            seen, entry->stages, kz_field_now(&run->fields, &entry->detect), entry->index};
+            seen, entry->stages, kz_field_now(&run->quantities, &entry->detect), entry->index};
         kz_run_pass(run, KZ_PASS_SIGHT, true);
     }
 }

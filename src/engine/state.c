@@ -1,9 +1,40 @@
 #include "engine/state.h"
 
-#include "engine/fields.h"
 #include "scenario/quantity.h"
 
 _Static_assert((int)KZ_MAX_STAGES == (int)KZ_STAGE_SLOTS, "the passes hold every stage");
+_Static_assert((int)KZ_STATE_FIELDS <= (int)KZ_MAX_RUN_BLOCKS, "any field may be a block");
+
+/* How a checkpoint holds a field. */
+typedef enum { NOT_STORED, AS_MAPS, AS_BYTES, AS_DOUBLES, AS_RECORDS, AS_ACCOUNTS } storage;
+
+typedef struct {
+    kz_state_name first;
+    int count; /* above 1, a stored name ends in the field's place among them */
+    bool zeroed_by_reset;
+    storage stored;
+    const char
+        *name; /* in checkpoints, so it never changes; series.c names the records and accounts */
+} field_rule;
+
+/* The fields that carry anything from one step to the next. The passes rebuild the others. */
+static const field_rule RULES[] = {
+    {KZ_STATE_COUNTS, KZ_MAX_STAGES, false, AS_MAPS, "counts"},
+    {KZ_STATE_ARRIVAL, 1, false, AS_MAPS, "arrival"},
+    {KZ_STATE_HOSTS_KILLED, 1, true, AS_MAPS, "hosts_killed"},
+    {KZ_STATE_XORWOW, 1, false, AS_MAPS, "xorwow"},
+    {KZ_STATE_LIVE, 1, true, NOT_STORED, NULL},
+    {KZ_STATE_NEXT_LIVE, 1, true, NOT_STORED, NULL},
+    {KZ_STATE_RECORDS, 1, true, AS_RECORDS, NULL},
+    {KZ_STATE_FOUND, 1, false, AS_MAPS, "management/found"},
+    {KZ_STATE_ACCOUNTS, 1, true, AS_ACCOUNTS, NULL},
+    {KZ_STATE_SPENT, 1, true, AS_DOUBLES, "management/spent"},
+    {KZ_STATE_DETECTION_TILES, 1, true, AS_BYTES, "management/detection_tiles"},
+    {KZ_STATE_BACKLOG, KZ_MAX_RESPONSES, true, AS_MAPS, "management/backlog"},
+    {KZ_STATE_PROTECTION, 1, true, AS_MAPS, "management/protected_until"},
+};
+
+enum { RULE_COUNT = sizeof RULES / sizeof *RULES };
 
 kz_type kz_narrowest_for(uint64_t most) {
     if (most < UINT8_MAX)
@@ -21,9 +52,9 @@ static bool changes(const kz_quantity *quantity, const kz_world *world) {
     return false;
 }
 
-void kz_state_want_map(kz_state *state, int name, kz_type type, kz_lasting lasting) {
-    state->fields[name] = (kz_state_field){
-        kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}, lasting};
+void kz_state_want_map(kz_state *state, int name, kz_type type) {
+    state->fields[name] =
+        (kz_state_field){kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}};
 }
 
 static void want_counts(kz_state *state, const kz_population *population, kz_type hosts) {
@@ -31,25 +62,24 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
         bool bounded = population->competition == KZ_COMPETITION_SITES && stage->uses_capacity;
-        kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32, KZ_CARRIED);
+        kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32);
         if (stage->analysed && !bounded)
             together = KZ_UINT32;
         if (stage->movement.count > 0)
-            kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32, KZ_REBUILT);
+            kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32);
         if (stage->kills_host)
-            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, KZ_CARRIED);
+            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts);
     }
     if (state->fused) {
-        kz_state_want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type,
-                          KZ_REBUILT);
+        kz_state_want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type);
         return;
     }
-    kz_state_want_map(state, KZ_STATE_ABUNDANCE, together, KZ_REBUILT);
-    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32, KZ_REBUILT);
-    kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32, KZ_REBUILT);
+    kz_state_want_map(state, KZ_STATE_ABUNDANCE, together);
+    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32);
+    kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32);
     if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
         population->competition == KZ_COMPETITION_RICKER)
-        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32, KZ_REBUILT);
+        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32);
 }
 
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
@@ -61,34 +91,34 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         .fused = population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
                  first->uses_capacity,
         .capacity_changes = changes(&population->capacity, world),
-        .listed_stages = first->name ? population->stage_count : 0,
+        .listed_stages = kz_listed_stages(scenario),
+        .record_bytes = kz_record_bytes(scenario),
     };
     kz_type hosts = kz_narrowest_for(world ? world->max_capacity : 1);
     want_counts(&state, population, hosts);
-    kz_want_management(&state, scenario, world, options, hosts);
+    if (scenario->management && scenario->management->removes_hosts)
+        kz_state_want_map(&state, KZ_STATE_HOSTS_KILLED, hosts);
     if (options.maps)
         kz_state_want_map(&state, KZ_STATE_ARRIVAL,
-                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32, KZ_CARRIED);
+                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32);
     if (kz_has_layer(&population->capacity))
-        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts, KZ_REBUILT);
+        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
-        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts, KZ_REBUILT);
+        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts);
     bool jumps = dispersal->jump_count > 0 || dispersal->blocking.side;
     if (dispersal->blocking.side)
-        kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32, KZ_REBUILT);
+        kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32);
     if (jumps)
-        kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32, KZ_REBUILT);
+        kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32);
     if (scenario->xorwow) {
-        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32, KZ_CARRIED);
+        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32);
         state.fields[KZ_STATE_XORWOW].bytes *= KZ_XORWOW_WORDS;
     }
     size_t tiles = (size_t)kz_tile_count(&state.shape);
     state.fields[KZ_STATE_LIVE].bytes = tiles;
     state.fields[KZ_STATE_NEXT_LIVE].bytes = tiles;
     state.fields[KZ_STATE_LANDED_TILES].bytes = jumps && state.fused ? tiles : 0;
-    state.record_bytes = sizeof(kz_step_record) + state.listed_stages * sizeof(kz_sums);
-    state.fields[KZ_STATE_RECORDS] = (kz_state_field){
-        .bytes = ((size_t)scenario->steps + 1) * state.record_bytes, .lasting = KZ_CARRIED};
+    state.fields[KZ_STATE_RECORDS].bytes = ((size_t)scenario->steps + 1) * state.record_bytes;
     return state;
 }
 
@@ -112,6 +142,10 @@ kz_plane kz_state_plane(const kz_state *state, int name) {
     return state->fields[name].plane;
 }
 
+kz_state_name kz_abundance_field(const kz_state *state) {
+    return state->fused ? KZ_STATE_COUNTS : KZ_STATE_ABUNDANCE;
+}
+
 void *kz_state_memory(const kz_state *state, int name) {
     return state->fields[name].plane.cells;
 }
@@ -130,4 +164,55 @@ void kz_state_clear(kz_state *state, kz_backend *backend, kz_state_name name) {
 kz_step_record *kz_state_record(const kz_state *state, int step) {
     return (kz_step_record *)((char *)kz_state_memory(state, KZ_STATE_RECORDS) +
                               (size_t)step * state->record_bytes);
+}
+
+void kz_state_reset(kz_state *state, kz_backend *backend) {
+    for (const field_rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
+        for (int i = 0; rule->zeroed_by_reset && i < rule->count; i++)
+            kz_state_clear(state, backend, rule->first + i);
+}
+
+int kz_state_blocks(const kz_state *state, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
+    int count = 0;
+    for (const field_rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
+        for (int i = 0; rule->stored != NOT_STORED && i < rule->count; i++) {
+            const kz_state_field *field = &state->fields[rule->first + i];
+            if (field->bytes)
+                blocks[count++] = (kz_run_block){field->plane.cells, field->bytes};
+        }
+    return count;
+}
+
+static bool visit_array(const kz_state *state, const field_rule *rule, int index,
+                        kz_field_visitor visitor) {
+    const kz_state_field *field = &state->fields[rule->first + index];
+    kz_stored_field list = {.memory = field->plane.cells, .rows = 1, .pitch = field->bytes};
+    if (rule->count > 1)
+        snprintf(list.name, sizeof list.name, "%s/%d", rule->name, index);
+    else
+        snprintf(list.name, sizeof list.name, "%s", rule->name);
+    if (rule->stored == AS_MAPS)
+        return kz_visit_maps(visitor, list.name, kz_number_type_of(field->plane.type),
+                             &state->shape, field->plane.cells, field->bytes);
+    list.type = rule->stored == AS_DOUBLES ? (kz_number_type){'f', 8} : (kz_number_type){'u', 1};
+    list.cols = field->bytes / list.type.size;
+    return visitor.visit(visitor.self, &list);
+}
+
+bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario, const kz_world *world,
+                         int step, kz_field_visitor visitor) {
+    bool ok = true;
+    for (const field_rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
+        for (int i = 0; ok && rule->stored != NOT_STORED && i < rule->count; i++) {
+            void *memory = state->fields[rule->first + i].plane.cells;
+            if (!memory)
+                continue;
+            if (rule->stored == AS_RECORDS)
+                ok = kz_visit_records(visitor, scenario, memory, step);
+            else if (rule->stored == AS_ACCOUNTS)
+                ok = kz_visit_accounts(visitor, scenario, world, memory, step);
+            else
+                ok = visit_array(state, rule, i, visitor);
+        }
+    return ok;
 }

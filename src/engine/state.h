@@ -1,12 +1,11 @@
 /* All that a run keeps for each cell, tile and step: one table, from which follow allocation, the
- * memory estimate and checkpoints. */
+ * memory estimate, resets, copies and checkpoints. */
 #pragma once
 
 #include "dispersal/plan.h"
-#include "engine/run.h"
+#include "engine/run_types.h"
+#include "engine/series.h"
 #include "engine/store.h"
-#include "kernels/model/population/measure.h"
-#include "kernels/model/population/population_state.h"
 
 typedef enum {
     KZ_STATE_COUNTS,                                     /* plus the stage */
@@ -27,27 +26,19 @@ typedef enum {
     KZ_STATE_LANDED_TILES,
     KZ_STATE_RECORDS,
     KZ_STATE_FOUND,
-    KZ_STATE_MANAGEMENT,
+    KZ_STATE_ACCOUNTS,
+    KZ_STATE_SPENT,
+    KZ_STATE_DETECTION_TILES,
+    KZ_STATE_BACKLOG, /* plus the treatment's place among those that respond */
+    KZ_STATE_PROTECTION = KZ_STATE_BACKLOG + KZ_MAX_RESPONSES,
     KZ_STATE_MANAGEMENT_SCRATCH,
     KZ_STATE_FIELDS,
 } kz_state_name;
 
-/* A checkpoint carries what cannot be rebuilt from the other fields between steps. */
-typedef enum { KZ_REBUILT, KZ_CARRIED } kz_lasting;
-
 typedef struct {
     size_t bytes; /* 0 if the scenario has no use for it */
     kz_plane plane;
-    kz_lasting lasting;
 } kz_state_field;
-
-/* What the passes of one step add up. Where stages are listed, each one's sums follow. */
-typedef struct {
-    kz_sums sums;
-    kz_losses losses;
-    float window_maxima[2];
-    kz_alarms alarms;
-} kz_step_record;
 
 typedef struct {
     kz_shape shape;
@@ -58,26 +49,35 @@ typedef struct {
     kz_state_field fields[KZ_STATE_FIELDS];
 } kz_state;
 
-/* Sizes and types, with no memory yet. Without a world, counts are taken to be narrow. */
+/* Sizes and types of the population's fields, with no memory yet. Without a world, counts are taken
+ * to be narrow. */
 kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                          kz_run_options options, const kz_plan *dispersal);
 
 /* The type for counts up to `most`, or else the widest. */
 kz_type kz_narrowest_for(uint64_t most);
 
-void kz_state_want_map(kz_state *state, int name, kz_type type, kz_lasting lasting);
-
-/* In manager_memory.c, once the counts have their types. */
-void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
-                        kz_run_options options, kz_type hosts);
+void kz_state_want_map(kz_state *state, int name, kz_type type);
 
 size_t kz_state_bytes(const kz_state *state);
 bool kz_state_allocate(kz_state *state, kz_store *store, kz_error *error);
 
 kz_plane kz_state_plane(const kz_state *state, int name);
+
+/* The field with the analysed stages together. */
+kz_state_name kz_abundance_field(const kz_state *state);
+
 void *kz_state_memory(const kz_state *state, int name);
 void kz_state_swap(kz_state *state, kz_state_name one, kz_state_name other);
 void kz_state_clear(kz_state *state, kz_backend *backend, kz_state_name name);
 
 /* In the back end's memory. */
 kz_step_record *kz_state_record(const kz_state *state, int step);
+
+/* Zeroes the fields that a replicate starts at 0. */
+void kz_state_reset(kz_state *state, kz_backend *backend);
+
+/* These two give what cannot be rebuilt between steps; see run.h. */
+int kz_state_blocks(const kz_state *state, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]);
+bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario, const kz_world *world,
+                         int step, kz_field_visitor visitor);

@@ -1,100 +1,15 @@
-/* The order of a step. One plain stage takes the fused update; any other population takes a pass
+/* One plain stage takes the fused update; any other population takes a pass
  * for each process. */
-#include "engine/running.h"
+#include "engine/step.h"
 
-void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only) {
-    run->pass.kind = kind;
-    run->pass.extent = extent;
-    run->pass.only = only;
-    run->backend->each_cell(run->backend, &run->pass);
-}
-
-void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
-    kz_run_pass_over(run, kind, run->state.shape, live_only ? run->pass.population.live : NULL);
-}
-
-static kz_competition_rule competition_of(kz_competition competition) {
-    static const kz_competition_rule competitions[] = {
-        [KZ_COMPETITION_SITES] = KZ_FOR_SITES,
-        [KZ_COMPETITION_NONE] = KZ_FREELY,
-        [KZ_COMPETITION_BEVERTON_HOLT] = KZ_AS_BEVERTON_HOLT,
-        [KZ_COMPETITION_RICKER] = KZ_AS_RICKER,
-    };
-    return competitions[competition];
-}
-
-static void fill_capacity(const void *landscape, int first_row, int rows, void *cells) {
-    kz_landscape_capacity_map(landscape, first_row, rows, cells);
-}
-
-static bool is_same_reading(kz_reading a, kz_reading b) {
-    return a.number == b.number && a.has_map == b.has_map && a.edition == b.edition;
-}
-
-static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
-    const kz_population *population = &run->scenario->population;
-    kz_reading capacity = kz_landscape_capacity(run->landscape);
-    *habitat = (kz_habitat){
-        .capacity = (uint32_t)capacity.number,
-        .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
-        .sites_given = population->sites.given,
-        .establishment = kz_field_now(&run->fields, &population->establishment),
-        .cell_survival = kz_field_now(&run->fields, &population->cell_survival),
-    };
-    if (habitat->sites_given)
-        habitat->sites = kz_field_now(&run->fields, &population->sites);
-    habitat->per_site =
-        kz_per_site(habitat->establishment.number,
-                    habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
-    bool stale = !is_same_reading(capacity, run->capacity);
-    run->capacity = capacity;
-    if (!capacity.has_map)
-        return true;
-    habitat->capacity_map = kz_state_plane(&run->state, KZ_STATE_CAPACITY);
-    return !stale || kz_upload_map(run->backend, &run->state.shape, habitat->capacity_map, 0,
-                                   fill_capacity, run->landscape, error);
-}
-
-bool kz_prepare_step(kz_run *run, kz_error *error) {
-    const kz_population *spec = &run->scenario->population;
-    const kz_state *state = &run->state;
-    kz_population_state *population = &run->pass.population;
-    kz_step_record *record = kz_state_record(state, run->step);
-    if (!kz_landscape_seek(run->landscape, run->step, error))
-        return false;
-    run->windows = (kz_window_maps){0};
-    run->last_read.plane.cells = NULL;
-    run->pass.losses = &record->losses;
-    population->shape = state->shape;
-    population->random = (kz_random){.seed = run->scenario->seed,
-                                     .replicate = (uint32_t)run->replicate,
-                                     .step = (uint32_t)run->step,
-                                     .xorwow = kz_state_memory(state, KZ_STATE_XORWOW),
-                                     .plane_cells = kz_padded_cells(&state->shape)};
-    population->competition = competition_of(spec->competition);
-    population->live = kz_state_memory(state, KZ_STATE_LIVE);
-    population->alarms = &record->alarms;
-    population->abort_flag = &kz_state_record(state, 0)->alarms.abort_flag;
-    /* Step 0 has no jumps, so its flag is never raised. */
-    population->interrupt = run->ignores_interrupt ? &kz_state_record(state, 0)->alarms.interrupted
-                                                   : run->backend->interrupt;
-    population->stage_count = spec->stage_count;
-    for (int index = 0; index < spec->stage_count; index++) {
-        const kz_stage *stage = &spec->stages[index];
-        population->stages[index] = (kz_stage_state){
-            .counts = kz_state_plane(state, KZ_STATE_COUNTS + index),
-            .incoming = kz_state_memory(state, KZ_STATE_INCOMING + index),
-            .rates = {kz_field_now(&run->fields, &stage->survival),
-                      kz_field_now(&run->fields, &stage->fecundity)},
-            .advance = kz_field_now(&run->fields, &stage->advance),
-            .holds_host = stage->uses_capacity,
-            .kills_host = stage->kills_host,
-            .analysed = stage->analysed,
-        };
-    }
-    return read_habitat(run, &population->habitat, error) &&
-           kz_fields_are_sound(&run->fields, error);
-}
+#include "engine/fft_dispersal.h"
+#include "engine/interruption.h"
+#include "engine/introductions.h"
+#include "engine/management/appraisal.h"
+#include "engine/management/interventions.h"
+#include "engine/management/treatments.h"
+#include "engine/passes.h"
+#include "engine/step_inputs.h"
 
 static bool is_breeding(const kz_population_state *population) {
     for (int index = 0; index < population->stage_count; index++)
@@ -103,26 +18,16 @@ static bool is_breeding(const kz_population_state *population) {
     return false;
 }
 
-void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
-    if (jump_pass.jumps.count == 0)
-        return;
-    jump_pass.landed = kz_state_memory(&run->state, KZ_STATE_LANDED);
-    jump_pass.landed_tiles =
-        kz_state_memory(&run->state, run->state.fused ? KZ_STATE_LANDED_TILES : KZ_STATE_LIVE);
-    run->pass.with.jump_pass = jump_pass;
-    kz_run_pass(run, KZ_PASS_JUMP, true);
-}
-
-/* Says in `widely` whether a transform has done the stencil's part too. */
-static bool jump_pass(kz_run *run, kz_parents parents, bool *widely, kz_error *error) {
-    if (!kz_disperse_widely(run, parents, widely, error))
+/* Says in `by_fft` whether a Fourier transform has done the stencil's part too. */
+static bool send_jumps(kz_run *run, kz_parents parents, bool *by_fft, kz_error *error) {
+    if (!kz_disperse_by_fft(run, parents, by_fft, error))
         return false;
-    if (*widely || run->dispersal.plan.jump_count == 0)
-        return kz_jumps_are_whole(run, error);
-    if (!kz_transport_follow(&run->dispersal, &run->fields, error))
+    if (*by_fft || run->dispersal.plan.jump_count == 0)
+        return kz_jumps_are_complete(run, error);
+    if (!kz_transport_follow(&run->dispersal, &run->quantities, error))
         return false;
     kz_launch_jumps(run, (kz_jump_pass){run->dispersal.move.jumps, .parents = parents});
-    return kz_jumps_are_whole(run, error);
+    return kz_jumps_are_complete(run, error);
 }
 
 static kz_update_rule fused_rule(const kz_run *run) {
@@ -154,13 +59,13 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
         .arrival = kz_state_plane(state, KZ_STATE_ARRIVAL),
         .alarms = population->alarms,
     };
-    bool widely = false;
+    bool by_fft = false;
     if (!is_breeding(population))
         update.stencil.reach_rows = update.stencil.reach_cols = 0;
-    else if (!jump_pass(run, update.parents, &widely, error))
+    else if (!send_jumps(run, update.parents, &by_fft, error))
         return false;
-    if (widely)
-        kz_take_fft_pressure(run->wide, &update);
+    if (by_fft)
+        kz_take_fft_pressure(run->fft, &update);
     run->backend->update(run->backend, &update);
     kz_state_swap(state, KZ_STATE_COUNTS, KZ_STATE_NEXT_COUNTS);
     kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
@@ -182,10 +87,10 @@ static bool disperse(kz_run *run, const kz_propagule_buffers *buffers, kz_error 
         .live_before = population->live,
         .live_after = population->live,
     };
-    bool widely = false;
-    if (!jump_pass(run, update.parents, &widely, error))
+    bool by_fft = false;
+    if (!send_jumps(run, update.parents, &by_fft, error))
         return false;
-    if (!widely)
+    if (!by_fft)
         run->backend->update(run->backend, &update);
     return true;
 }
@@ -195,7 +100,7 @@ static bool move(kz_run *run, kz_error *error) {
         kz_transport *movement = &run->movement[stage];
         if (!movement->kernels)
             continue;
-        if (!kz_transport_follow(movement, &run->fields, error))
+        if (!kz_transport_follow(movement, &run->quantities, error))
             return false;
         run->pass.with.move = movement->move;
         run->pass.with.move.marks = kz_state_plane(&run->state, KZ_STATE_ABUNDANCE);
@@ -224,13 +129,14 @@ static bool update_by_process(kz_run *run, kz_error *error) {
     return true;
 }
 
-bool kz_update_population(kz_run *run, bool measuring, kz_error *error) {
+/* Rules 1 to 7. */
+static bool update_population(kz_run *run, bool measuring, kz_error *error) {
     kz_reading capacity_before = run->capacity;
     if (!kz_prepare_step(run, error))
         return false;
     kz_shield_protected(run);
     if (run->pass.population.competition == KZ_FOR_SITES &&
-        !is_same_reading(capacity_before, run->capacity))
+        !kz_is_same_reading(capacity_before, run->capacity))
         kz_run_pass(run, KZ_PASS_THIN, true);
     return run->state.fused ? update_fused(run, measuring, error) : update_by_process(run, error);
 }
@@ -247,10 +153,11 @@ void kz_count_population(kz_run *run) {
     run->pass.population.live = kz_state_memory(state, KZ_STATE_LIVE);
 }
 
-void kz_measure_population(kz_run *run, bool summed) {
+/* The fused update may have made the sums already. */
+static void measure_population(kz_run *run, bool summed) {
     const kz_state *state = &run->state;
     kz_step_record *record = kz_state_record(state, run->step);
-    kz_plane abundance = kz_run_plane(run, KZ_MAP_ABUNDANCE);
+    kz_plane abundance = kz_state_plane(state, kz_abundance_field(state));
     kz_measure measure = {state->shape,
                           abundance,
                           run->pass.population.live,
@@ -262,9 +169,49 @@ void kz_measure_population(kz_run *run, bool summed) {
     measure.arrival.cells = NULL;
     for (int stage = 0; stage < state->listed_stages; stage++) {
         measure.counts = kz_state_plane(state, KZ_STATE_COUNTS + stage);
-        measure.sums = (kz_sums *)(record + 1) + stage;
+        measure.sums = record->stages + stage;
         run->backend->measure(run->backend, &measure);
     }
     if (run->scenario->analysis.window > 0)
         kz_analyse_window_maxima(run->analyser, abundance, measure.live, record->window_maxima);
+}
+
+/* Rule 9. */
+static bool measure_step(kz_run *run, bool summed, kz_error *error) {
+    kz_count_population(run);
+    measure_population(run, summed);
+    return kz_appraise(run, error) && kz_backend_is_sound(run->backend, error);
+}
+
+bool kz_take_first_step(kz_run *run, kz_error *error) {
+    return kz_prepare_step(run, error) && kz_intervene(run, error) &&
+           measure_step(run, false, error);
+}
+
+/* Whether no pass changes the counts after the fused update, which can then sum them as it goes. */
+static bool ends_with_fused_update(const kz_run *run) {
+    return run->state.fused && !kz_introductions_are_due(run) && !kz_treatments_are_due(run);
+}
+
+bool kz_take_step(kz_run *run, kz_error *error) {
+    if (!kz_may_begin_step(run, error))
+        return false;
+    run->step++;
+    bool summed = ends_with_fused_update(run);
+    return update_population(run, summed, error) && kz_intervene(run, error) &&
+           measure_step(run, summed, error);
+}
+
+bool kz_measure_again(kz_run *run, kz_error *error) {
+    kz_backend *backend = run->backend;
+    kz_step_record *record = kz_state_record(&run->state, run->step);
+    backend->clear(backend, &record->sums, sizeof record->sums);
+    backend->clear(backend, record->window_maxima, sizeof record->window_maxima);
+    if (run->state.listed_stages)
+        backend->clear(backend, record->stages, run->state.listed_stages * sizeof(kz_sums));
+    kz_clear_appraisal(run);
+    run->pass.with.derive = (kz_derive){.to = kz_state_plane(&run->state, KZ_STATE_ARRIVAL)};
+    if (run->pass.with.derive.to.cells)
+        kz_run_pass(run, KZ_PASS_UNDO_ARRIVALS, false);
+    return kz_flag_all_tiles(run, error) && measure_step(run, false, error);
 }

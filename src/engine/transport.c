@@ -127,9 +127,11 @@ static bool send_destinations(kz_transport *transport, kz_store *store, kz_error
     return move->hops;
 }
 
-bool kz_transport_send_jumps(kz_transport *transport, kz_fields *fields, kz_error *error) {
+bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
+                             kz_error *error) {
     bool changed = false;
-    if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
+    if (!kz_plan_follow(&transport->plan, transport->kernels, quantities->landscape, &changed,
+                        error))
         return false;
     kz_jumps *jumps = &transport->move.jumps;
     for (; jumps->count < transport->plan.jump_count; jumps->count++) {
@@ -138,31 +140,32 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_fields *fields, kz_erro
         jumps->share += jump->share;
         for (kz_lookup *lookup = jump->lookups; lookup < jump->lookups + KZ_LOOKUPS; lookup++)
             if (lookup->numbers &&
-                !(lookup->numbers = kz_store_copy(fields->store, lookup->numbers,
+                !(lookup->numbers = kz_store_copy(quantities->store, lookup->numbers,
                                                   lookup->length * sizeof(double), error)))
                 return false;
     }
     return true;
 }
 
-bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error) {
-    if (!kz_transport_send_jumps(transport, fields, error))
+bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
+    if (!kz_transport_send_jumps(transport, quantities, error))
         return false;
     return transport->move.stage < 0
-               ? send_stencil(&transport->plan, &transport->stencil, fields->store, error)
-               : send_destinations(transport, fields->store, error);
+               ? send_stencil(&transport->plan, &transport->stencil, quantities->store, error)
+               : send_destinations(transport, quantities->store, error);
 }
 
-bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error) {
+bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
     bool changed = false;
-    if (!kz_plan_follow(&transport->plan, transport->kernels, fields->landscape, &changed, error))
+    if (!kz_plan_follow(&transport->plan, transport->kernels, quantities->landscape, &changed,
+                        error))
         return false;
-    kz_backend *backend = fields->store->backend;
+    kz_backend *backend = quantities->store->backend;
     for (int i = 0; i < transport->plan.jump_count; i++) {
         kz_jump_kernel *jump = &transport->move.jumps.jumps[i];
         const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
-        jump->permeability = kz_field_now(fields, &entry->permeability);
-        jump->attraction = kz_field_now(fields, &entry->attraction);
+        jump->permeability = kz_field_now(quantities, &entry->permeability);
+        jump->attraction = kz_field_now(quantities, &entry->attraction);
         for (int lookup = 0; changed && lookup < KZ_LOOKUPS; lookup++) {
             kz_lookup fresh = transport->plan.jumps[i].lookups[lookup];
             size_t bytes = fresh.length * sizeof(double);
@@ -171,7 +174,7 @@ bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *e
                                 fresh.numbers, bytes, bytes, 1);
         }
     }
-    return kz_fields_are_sound(fields, error);
+    return kz_quantity_maps_are_sound(quantities, error);
 }
 
 void kz_transport_free(kz_transport *transport) {

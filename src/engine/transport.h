@@ -2,7 +2,7 @@
 #pragma once
 
 #include "dispersal/plan.h"
-#include "engine/fields.h"
+#include "engine/quantity_maps.h"
 #include "kernels/model/dispersal/travel.h"
 #include "kernels/model/population/update.h"
 
@@ -20,13 +20,14 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
 size_t kz_transport_bytes(const kz_transport *transport);
 
 /* Sends the plan to the back end, or its jumps alone. */
-bool kz_transport_send(kz_transport *transport, kz_fields *fields, kz_error *error);
-bool kz_transport_send_jumps(kz_transport *transport, kz_fields *fields, kz_error *error);
+bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);
+bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
+                             kz_error *error);
 
 /* The stencil that leaves everyone where they are. */
 bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error);
 
 /* Brings the jumps up to the landscape's current step. */
-bool kz_transport_follow(kz_transport *transport, kz_fields *fields, kz_error *error);
+bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);
 
 void kz_transport_free(kz_transport *transport);

@@ -1,7 +1,7 @@
 /* Sets a map of a run's state from the caller's numbers. */
-#include "engine/running.h"
-
 #include "base/text.h"
+#include "engine/run.h"
+#include "engine/step.h"
 
 #include <stdlib.h>
 
@@ -162,25 +162,6 @@ static bool choose_target(writing *self, kz_map map, kz_error *error) {
     return true;
 }
 
-/* Rule 9 again. The losses of the step stay, as they have happened. */
-static bool measure_again(kz_run *run, kz_error *error) {
-    kz_backend *backend = run->backend;
-    kz_step_record *record = kz_state_record(&run->state, run->step);
-    backend->clear(backend, &record->sums, sizeof record->sums);
-    backend->clear(backend, record->window_maxima, sizeof record->window_maxima);
-    if (run->state.listed_stages)
-        backend->clear(backend, record + 1, run->state.listed_stages * sizeof(kz_sums));
-    kz_clear_appraisal(run);
-    run->pass.with.derive = (kz_derive){.to = kz_state_plane(&run->state, KZ_STATE_ARRIVAL)};
-    if (run->pass.with.derive.to.cells)
-        kz_run_pass(run, KZ_PASS_UNDO_ARRIVALS, false);
-    if (!kz_flag_all_tiles(run, error))
-        return false;
-    kz_count_population(run);
-    kz_measure_population(run, false);
-    return kz_appraise(run, error);
-}
-
 bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error) {
     writing self = {.run = run};
     kz_series unused;
@@ -199,5 +180,6 @@ bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error)
     free(self.counts);
     run->windows = (kz_window_maps){0};
     run->last_read.plane.cells = NULL;
-    return ok && (hosts || measure_again(run, error)) && kz_backend_is_sound(run->backend, error);
+    return ok && (hosts || kz_measure_again(run, error)) &&
+           kz_backend_is_sound(run->backend, error);
 }

@@ -1,23 +1,31 @@
+/* A checkpoint's state is the name of its format and one group of named fields. A reader takes each
+ * by name. It refuses a field that it does not know, and one that is missing unless that is
+ * optional; so a new field needs no new format, and a change of meaning needs a new name. */
 #include "ensemble/checkpoint.h"
 
 #include "engine/store.h"
 #include "ensemble/checkpoint_folder.h"
+#include "ensemble/checkpoint_format_1.h"
 #include "result/journal.h"
 
 #include <stdlib.h>
 
-/* A change to what a state holds takes a new number, and must go on reading the old ones. */
-#define EDITION "kudzu checkpoint 1.1"
+#define FORMAT_2 "kudzu checkpoint 2"
+#define FORMAT_1_1 "kudzu checkpoint 1.1"
+#define FORMAT_1 "kudzu checkpoint 1" /* the layout of 1.1, for a run that version 0.1 began */
 
-/* The same layout, for a run that version 0.1 began. */
-#define EDITION_OF_0_1 "kudzu checkpoint 1"
+enum { FORMAT_NAME_BYTES = 64, PIECE_BYTES = 4 << 20, SHA256_DIGITS = 64 };
 
-enum { PIECE_BYTES = 4 << 20, MAX_INPUTS = 1 << 24 };
+static const kz_number_type UINT64 = {'u', 8};
 
 struct kz_checkpoint {
     kz_checkpoint_folder folder;
+    kz_field_group fields; /* of the state that is open */
     kz_result_header opened;
+    bool is_format_1; /* or 1.1 */
     bool begun_by_0_1;
+    /* A journal only grows, so that of a run which began in format 1 keeps that part as it is. */
+    uint64_t format_1_journal_bytes;
 };
 
 kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error) {
@@ -32,6 +40,7 @@ void kz_checkpoint_close(kz_checkpoint *checkpoint) {
     if (!checkpoint)
         return;
     kz_checkpoint_folder_close(&checkpoint->folder);
+    kz_group_free(&checkpoint->fields);
     kz_result_header_free(&checkpoint->opened);
     free(checkpoint);
 }
@@ -52,111 +61,189 @@ bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error) {
     return kz_checkpoint_folder_remove(&checkpoint->folder, error);
 }
 
-/* Each pass_ function saves or restores, as the serialiser says. */
+/* Moves fields between the back end and the file, a few rows at a time. */
+typedef struct {
+    kz_backend *backend;
+    kz_serialiser *file;
+    kz_field_group *fields; /* when reading */
+    kz_error *error;
+} transfer;
 
-static bool pass_edition(kz_serialiser *serialiser, bool *begun_by_0_1, kz_error *error) {
-    char edition[64] = "";
-    snprintf(edition, sizeof edition, "%s", *begun_by_0_1 ? EDITION_OF_0_1 : EDITION);
-    if (!KZ_SERIALISER_PASS(serialiser, edition, error))
-        return false;
-    *begun_by_0_1 = strncmp(edition, EDITION_OF_0_1, sizeof edition) == 0;
-    return *begun_by_0_1 || strncmp(edition, EDITION, sizeof edition) == 0 ||
-           kz_refuse(error,
-                     "%s is from a later version (%.64s); resume with that one, or start again "
-                     "with --overwrite in place of --resume",
-                     serialiser->path, edition);
+static size_t rows_at_once(const kz_stored_field *field) {
+    size_t rows = PIECE_BYTES / (field->cols * field->type.size) + 1;
+    return rows < field->rows ? rows : field->rows;
 }
 
-static bool pass_identity(kz_serialiser *serialiser, kz_result_header *header, bool *begun_by_0_1,
-                          kz_error *error) {
-    int count = header->input_count;
-    bool ok = pass_edition(serialiser, begun_by_0_1, error) &&
-              KZ_SERIALISER_PASS(serialiser, header->seed, error) &&
-              kz_serialiser_text(serialiser, &header->scenario, error) &&
-              kz_serialiser_int(serialiser, &count, 0, MAX_INPUTS, error);
-    if (ok && serialiser->reading) {
-        header->inputs = kz_allocate((size_t)count, sizeof *header->inputs, error);
-        ok = header->inputs;
-        header->input_count = ok ? count : 0;
+static bool save_field(void *context, const kz_stored_field *field) {
+    const transfer *self = context;
+    size_t row_bytes = field->cols * field->type.size;
+    size_t most = rows_at_once(field);
+    void *piece = kz_allocate(most, row_bytes, self->error);
+    bool ok = piece && kz_field_begin(self->file, field->name, field->type,
+                                      field->rows * field->cols, self->error);
+    for (size_t first = 0; ok && first < field->rows; first += most) {
+        size_t rows = field->rows - first < most ? field->rows - first : most;
+        self->backend->download(self->backend, piece, row_bytes,
+                                (char *)field->memory + first * field->pitch, field->pitch,
+                                row_bytes, rows);
+        ok = kz_serialiser_pass(self->file, piece, rows * row_bytes, self->error);
     }
-    for (int i = 0; ok && i < count; i++)
-        ok = kz_serialiser_pass(serialiser, header->inputs[i].sha256,
-                                sizeof header->inputs->sha256 - 1, error);
+    free(piece);
+    return ok && kz_backend_is_sound(self->backend, self->error);
+}
+
+static bool restore_field(void *context, const kz_stored_field *field) {
+    const transfer *self = context;
+    if (field->optional && !kz_group_find(self->fields, field->name))
+        return true;
+    const kz_field_entry *entry = kz_group_take(self->fields, field->name, field->type,
+                                                field->rows * field->cols, self->error);
+    size_t row_bytes = field->cols * field->type.size;
+    size_t most = rows_at_once(field);
+    void *piece = entry ? kz_allocate(most, row_bytes, self->error) : NULL;
+    bool ok = piece;
+    for (size_t first = 0; ok && first < field->rows; first += most) {
+        size_t rows = field->rows - first < most ? field->rows - first : most;
+        ok = kz_group_read_part(self->fields, entry, first * field->cols, rows * field->cols, piece,
+                                self->error);
+        if (ok)
+            self->backend->upload(self->backend, (char *)field->memory + first * field->pitch,
+                                  field->pitch, piece, row_bytes, row_bytes, rows);
+        self->backend->finish(self->backend);
+    }
+    free(piece);
+    return ok && kz_backend_is_sound(self->backend, self->error);
+}
+
+static bool each_field(const kz_ensemble_runner *runner, kz_bookmark bookmark,
+                       kz_field_visitor visitor) {
+    if (bookmark.step != KZ_NOT_BEGUN &&
+        (!kz_run_each_field(runner->own.run, bookmark.step, visitor) ||
+         (runner->member && !kz_member_each_field(runner->member, bookmark.step, visitor))))
+        return false;
+    return !runner->ensemble || !bookmark.replicate ||
+           kz_ensemble_each_field(runner->ensemble, visitor);
+}
+
+static bool list_fields(kz_checkpoint *checkpoint, kz_error *error) {
+    kz_field_group *fields = &checkpoint->fields;
+    kz_group_free(fields);
+    fields->file = &checkpoint->folder.state;
+    char format[FORMAT_NAME_BYTES + 1] = "";
+    if (!kz_serialiser_pass(fields->file, format, FORMAT_NAME_BYTES, error))
+        return false;
+    checkpoint->begun_by_0_1 = strcmp(format, FORMAT_1) == 0;
+    checkpoint->is_format_1 = checkpoint->begun_by_0_1 || strcmp(format, FORMAT_1_1) == 0;
+    if (checkpoint->is_format_1) {
+        checkpoint->format_1_journal_bytes = checkpoint->folder.journal.end;
+        return kz_format_1_list_header(fields, error);
+    }
+    if (strcmp(format, FORMAT_2) != 0)
+        return kz_refuse(error,
+                         "%s is from a later version (%.64s); resume with that one, or start again "
+                         "with --overwrite in place of --resume",
+                         fields->file->path, format);
+    int begun_by_0_1 = 0;
+    bool ok = kz_group_open(fields, error) &&
+              kz_group_read_int(fields, "begun_by_0_1", 0, 1, &begun_by_0_1, error) &&
+              kz_group_read(fields, "format_1_journal_bytes", UINT64, 1,
+                            &checkpoint->format_1_journal_bytes, error);
+    checkpoint->begun_by_0_1 = begun_by_0_1;
     return ok;
 }
 
-static bool pass_block(kz_serialiser *serialiser, kz_backend *backend, kz_run_block block,
-                       void *piece, kz_error *error) {
-    uint64_t size = block.bytes;
-    bool ok = KZ_SERIALISER_PASS(serialiser, size, error) &&
-              (size == block.bytes || kz_serialiser_failed(serialiser, error));
-    for (size_t done = 0; ok && done < block.bytes; done += PIECE_BYTES) {
-        size_t bytes = block.bytes - done < PIECE_BYTES ? block.bytes - done : PIECE_BYTES;
-        char *memory = (char *)block.memory + done;
-        if (!serialiser->reading)
-            backend->download(backend, piece, bytes, memory, bytes, bytes, 1);
-        ok = kz_serialiser_pass(serialiser, piece, bytes, error);
-        if (ok && serialiser->reading) {
-            backend->upload(backend, memory, bytes, piece, bytes, bytes, 1);
-            backend->finish(backend);
-        }
-    }
-    return ok && kz_backend_is_sound(backend, error);
-}
-
-static bool pass_state(kz_serialiser *serialiser, kz_ensemble_runner *runner, kz_bookmark *bookmark,
-                       kz_error *error) {
-    const kz_variant_run *own = &runner->own;
-    if (!kz_serialiser_int(serialiser, &bookmark->replicate, 0, runner->scenario->replicates - 1,
-                           error) ||
-        !kz_serialiser_int(serialiser, &bookmark->step, KZ_NOT_BEGUN, runner->scenario->steps - 1,
-                           error))
-        return false;
-    kz_run_block blocks[KZ_MAX_RUN_BLOCKS + 1 + KZ_COUNTERS];
-    bool begun = bookmark->step != KZ_NOT_BEGUN;
-    if (begun && serialiser->reading && !kz_runner_start(runner, bookmark->replicate, error))
-        return false;
-    int count = begun ? kz_run_blocks(own->run, blocks) : 0;
-    if (begun && runner->member)
-        blocks[count++] = kz_member_block(runner->member, bookmark->step);
-    for (int kind = 0; runner->ensemble && bookmark->replicate && kind < KZ_COUNTERS; kind++)
-        blocks[count++] = kz_ensemble_block(runner->ensemble, kind);
-
-    void *piece = kz_allocate(PIECE_BYTES, 1, error);
-    bool ok = piece;
-    for (int i = 0; ok && i < count; i++)
-        ok = pass_block(serialiser, own->backend, blocks[i], piece, error);
-    free(piece);
+static bool read_inputs(kz_field_group *fields, kz_result_header *header, kz_error *error) {
+    uint64_t digits = 0;
+    char *checksums = kz_group_load(fields, "input_checksums", KZ_TEXT_TYPE, &digits, error);
+    size_t count = digits / SHA256_DIGITS;
+    bool ok = checksums &&
+              ((digits % SHA256_DIGITS == 0 && count <= INT32_MAX) ||
+               kz_serialiser_failed(fields->file, error)) &&
+              (header->inputs = kz_allocate(count, sizeof *header->inputs, error));
+    for (size_t i = 0; ok && i < count; i++)
+        memcpy(header->inputs[header->input_count++].sha256, checksums + i * SHA256_DIGITS,
+               SHA256_DIGITS);
+    free(checksums);
     return ok;
 }
 
 const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error) {
+    kz_field_group *fields = &checkpoint->fields;
+    kz_result_header *header = &checkpoint->opened;
     bool ok = kz_checkpoint_folder_read(&checkpoint->folder, error) &&
-              pass_identity(&checkpoint->folder.state, &checkpoint->opened,
-                            &checkpoint->begun_by_0_1, error);
-    return ok ? &checkpoint->opened : NULL;
+              list_fields(checkpoint, error) &&
+              kz_group_read(fields, "seed", UINT64, 1, &header->seed, error) &&
+              (header->scenario = kz_group_load(fields, "scenario", KZ_TEXT_TYPE, NULL, error)) &&
+              read_inputs(fields, header, error);
+    return ok ? header : NULL;
+}
+
+static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
+                          kz_bookmark *bookmark, kz_error *error) {
+    const kz_scenario *scenario = runner->scenario;
+    kz_field_group *fields = &checkpoint->fields;
+    transfer upload = {runner->own.backend, fields->file, fields, error};
+    return kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &bookmark->replicate,
+                             error) &&
+           kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &bookmark->step,
+                             error) &&
+           (!checkpoint->is_format_1 ||
+            kz_format_1_list_state(fields, scenario, runner->world, bookmark->replicate,
+                                   bookmark->step, error)) &&
+           (bookmark->step == KZ_NOT_BEGUN ||
+            kz_runner_start(runner, bookmark->replicate, error)) &&
+           each_field(runner, *bookmark, (kz_field_visitor){restore_field, &upload}) &&
+           kz_group_finish(fields, error);
 }
 
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                            kz_recorder *recorder, kz_bookmark *bookmark, kz_error *error) {
-    kz_checkpoint_folder *folder = &checkpoint->folder;
-    if (!pass_state(&folder->state, runner, bookmark, error) ||
-        !kz_journal_replay(&folder->journal, kz_recorder_writer(recorder), error))
+    kz_serialiser *journal = &checkpoint->folder.journal;
+    kz_writer *writer = kz_recorder_writer(recorder);
+    if (!restore_state(checkpoint, runner, bookmark, error) ||
+        !kz_format_1_replay_journal(journal, checkpoint->format_1_journal_bytes, writer,
+                                    kz_recorder_header(recorder), error) ||
+        !kz_journal_replay(journal, writer, error))
         return false;
     kz_recorder_skip(recorder, bookmark->replicate);
     return bookmark->step == KZ_NOT_BEGUN ||
            kz_run_resume(runner->own.run, bookmark->replicate, bookmark->step, error);
 }
 
+static bool save_identity(kz_serialiser *file, const kz_result_header *header, kz_error *error) {
+    bool ok = kz_field_write(file, "seed", UINT64, 1, &header->seed, error) &&
+              kz_field_write_text(file, "scenario", header->scenario, error) &&
+              kz_field_begin(file, "input_checksums", KZ_TEXT_TYPE,
+                             (uint64_t)header->input_count * SHA256_DIGITS, error);
+    for (int i = 0; ok && i < header->input_count; i++)
+        ok = kz_serialiser_pass(file, header->inputs[i].sha256, SHA256_DIGITS, error);
+    return ok;
+}
+
+static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runner,
+                       const kz_result_header *header, kz_bookmark bookmark, kz_error *error) {
+    kz_serialiser *file = &checkpoint->folder.state;
+    char format[FORMAT_NAME_BYTES] = FORMAT_2;
+    transfer download = {runner->own.backend, file, NULL, error};
+    return KZ_SERIALISER_PASS(file, format, error) &&
+           kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
+           kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
+                          &checkpoint->format_1_journal_bytes, error) &&
+           save_identity(file, header, error) &&
+           kz_field_write_int(file, "replicate", bookmark.replicate, error) &&
+           kz_field_write_int(file, "step", bookmark.step, error) &&
+           each_field(runner, bookmark, (kz_field_visitor){save_field, &download}) &&
+           kz_group_end(file, error);
+}
+
 bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                         kz_recorder *recorder, kz_bookmark bookmark, kz_error *error) {
     kz_checkpoint_folder *folder = &checkpoint->folder;
-    kz_result_header header = *kz_recorder_header(recorder);
-    bool begun_by_0_1 = runner->scenario->begun_by_0_1;
+    if (!folder->journal.length)
+        checkpoint->format_1_journal_bytes = 0;
     bool ok = kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
               kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
-              pass_identity(&folder->state, &header, &begun_by_0_1, error) &&
-              pass_state(&folder->state, runner, &bookmark, error) &&
+              save_state(checkpoint, runner, kz_recorder_header(recorder), bookmark, error) &&
               kz_checkpoint_folder_commit(folder, error);
     /* On a full disk, the result needs the room. */
     if (!ok)

@@ -12,26 +12,6 @@
 /* A layer that introduces into more cells than this is a range, not places to mark. */
 enum { MOST_LAYER_PLACES = 2000 };
 
-#define SERIES(field, whole, description)                                                          \
-    { {#field, description, whole}, offsetof(kz_series, field) }
-
-static const kz_series_field series_fields[] = {
-    SERIES(total, true, "individuals"),
-    SERIES(occupied, true, "occupied cells"),
-    SERIES(mean, false, "mean abundance of a cell"),
-    SERIES(variance, false, "variance of abundance over cells"),
-    SERIES(centroid_x, false, "x of the centroid, weighted by abundance"),
-    SERIES(centroid_y, false, "y of the centroid, weighted by abundance"),
-    SERIES(lost, true, "movers lost in the step"),
-    SERIES(lost_crowding, true, "movers that found no room in the step"),
-    SERIES(hosts_killed, true, "hosts killed in the step"),
-};
-
-static const kz_series_field window_fields[] = {
-    SERIES(window_mean_max, false, "largest window mean"),
-    SERIES(window_variance_max, false, "largest window variance"),
-};
-
 static const kz_result_map maps[KZ_MAP_STAGE] = {
     [KZ_MAP_ABUNDANCE] = {"abundance", "individuals", .timed = true},
     [KZ_MAP_ARRIVAL] = {"arrival", "first step occupied, or -1 if never"},
@@ -182,26 +162,6 @@ bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz
         snprintf(entry->name, sizeof entry->name, "abundance_%s", stage);
         snprintf(entry->description, sizeof entry->description, "individuals: %s", stage);
     }
-    return true;
-}
-
-bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int index) {
-    int plain = sizeof series_fields / sizeof *series_fields;
-    int windows = scenario->analysis.window ? sizeof window_fields / sizeof *window_fields : 0;
-    int stage = index - plain - windows;
-    if (stage < 0) {
-        *field = index < plain ? series_fields[index] : window_fields[index - plain];
-        return true;
-    }
-    const kz_population *population = &scenario->population;
-    const char *name = stage < population->stage_count ? population->stages[stage].name : NULL;
-    if (!name)
-        return false;
-    *field = (kz_series_field){.series.whole = true,
-                               .offset = offsetof(kz_series, stage_total) +
-                                         (size_t)stage * sizeof(uint64_t)};
-    snprintf(field->series.name, KZ_RESULT_NAME_SIZE, "total_%s", name);
-    snprintf(field->series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", name);
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* What a result says of a run, its maps, layers and series. The window and the library say the
+/* What a result says of a run, its maps and its layers. The window and the library say the
  * same. */
 #pragma once
 
@@ -13,11 +13,3 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
 bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
                      kz_map map);
 kz_result_map kz_describe_layer(const char *name);
-
-typedef struct {
-    kz_result_series series;
-    size_t offset; /* in kz_series */
-} kz_series_field;
-
-/* Goes through the scenario's series from 0; false after the last. */
-bool kz_describe_series(kz_series_field *field, const kz_scenario *scenario, int index);

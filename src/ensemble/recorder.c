@@ -20,7 +20,7 @@ struct kz_recorder {
     kz_account *waiting_accounts;
     size_t account_count;     /* of a step */
     int waiting_count, batch; /* replicates */
-    uint64_t *column;         /* one series of a batch; doubles travel as their bits */
+    kz_account *column;       /* one series of a batch */
 };
 
 kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
@@ -33,7 +33,8 @@ kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
     recorder->world = world;
     recorder->batch = BATCH_STEPS / (scenario->steps + 1);
     recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
-    recorder->column = kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(uint64_t), error);
+    recorder->column =
+        kz_allocate((size_t)scenario->steps + BATCH_STEPS, sizeof(kz_account), error);
     recorder->account_count = (size_t)kz_account_count(scenario, world);
     recorder->waiting_accounts =
         kz_allocate(BATCH_STEPS * recorder->account_count, sizeof(kz_account), error);
@@ -111,35 +112,17 @@ static bool take_snapshot(kz_recorder *recorder, kz_moment *moment, kz_error *er
            write_maps(recorder, moment->run, true, error);
 }
 
-static bool write_field(kz_recorder *recorder, const kz_series_field *field, const kz_series *rows,
-                        int replicates, kz_error *error) {
+/* `series` and `accounts` are those of the latest replicates. */
+static bool write_series(kz_recorder *recorder, const kz_series *series, const kz_account *accounts,
+                         int replicates, kz_error *error) {
     size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
-    for (size_t i = 0; i < count; i++)
-        memcpy(&recorder->column[i], (const char *)&rows[i] + field->offset, sizeof(uint64_t));
-    return kz_writer_series(recorder->writer, &field->series, recorder->replicates - replicates,
-                            replicates, recorder->steps, recorder->column, error);
-}
-
-/* `rows` are the series of the latest replicates. */
-static bool write_series(kz_recorder *recorder, const kz_series *rows, int replicates,
-                         kz_error *error) {
-    bool ok = true;
     kz_series_field field;
-    for (int i = 0; ok && kz_describe_series(&field, recorder->scenario, i); i++)
-        ok = write_field(recorder, &field, rows, replicates, error);
-    return ok;
-}
-
-static bool write_accounts(kz_recorder *recorder, const kz_account *rows, int replicates,
-                           kz_error *error) {
-    size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
-    for (size_t account = 0; account < recorder->account_count; account++) {
-        kz_result_series series;
-        if (!kz_describe_account(recorder->scenario, recorder->world, (int)account, &series))
-            continue;
+    for (int place = 0; kz_next_series(&field, &place, recorder->scenario, recorder->world);) {
         for (size_t i = 0; i < count; i++)
-            recorder->column[i] = rows[i * recorder->account_count + account].count;
-        if (!kz_writer_series(recorder->writer, &series, recorder->replicates - replicates,
+            recorder->column[i] =
+                kz_series_value(&field, series + i,
+                                field.in_accounts ? accounts + i * recorder->account_count : NULL);
+        if (!kz_writer_series(recorder->writer, &field.series, recorder->replicates - replicates,
                               replicates, recorder->steps, recorder->column, error))
             return false;
     }
@@ -149,16 +132,15 @@ static bool write_accounts(kz_recorder *recorder, const kz_account *rows, int re
 bool kz_recorder_flush(kz_recorder *recorder, kz_error *error) {
     int count = recorder->waiting_count;
     recorder->waiting_count = 0;
-    return !count || (write_series(recorder, recorder->waiting, count, error) &&
-                      write_accounts(recorder, recorder->waiting_accounts, count, error));
+    return !count ||
+           write_series(recorder, recorder->waiting, recorder->waiting_accounts, count, error);
 }
 
 static bool keep_series(kz_recorder *recorder, const kz_moment *moment, kz_error *error) {
     recorder->steps = moment->step;
     recorder->replicates++;
     if (!recorder->batch)
-        return write_series(recorder, moment->series, 1, error) &&
-               write_accounts(recorder, moment->accounts, 1, error);
+        return write_series(recorder, moment->series, moment->accounts, 1, error);
     size_t length = (size_t)moment->step + 1;
     size_t accounts = length * recorder->account_count;
     if (accounts)

@@ -51,8 +51,19 @@ bool kz_serialiser_verify(kz_serialiser *serialiser, uint32_t checksum, kz_error
     for (uint64_t left; (left = trial.end - trial.length);)
         if (!kz_serialiser_pass(&trial, piece, left < sizeof piece ? left : sizeof piece, error))
             return false;
+    serialiser->end_checksum = checksum;
     return (trial.checksum == checksum && fseek(serialiser->file, 0, SEEK_SET) == 0) ||
            kz_serialiser_failed(serialiser, error);
+}
+
+bool kz_serialiser_seek(kz_serialiser *serialiser, uint64_t position, kz_error *error) {
+    if (position > serialiser->end || (position != serialiser->length &&
+                                       fseeko(serialiser->file, (off_t)position, SEEK_SET) != 0))
+        return kz_serialiser_failed(serialiser, error);
+    serialiser->length = position;
+    if (position == serialiser->end)
+        serialiser->checksum = serialiser->end_checksum;
+    return true;
 }
 
 bool kz_serialiser_sync(kz_serialiser *serialiser, kz_error *error) {

@@ -14,6 +14,7 @@ typedef struct {
     uint64_t length; /* passed so far */
     uint64_t end;    /* reading stops here */
     uint32_t checksum;
+    uint32_t end_checksum; /* of all `end` bytes, once they are verified */
 } kz_serialiser;
 
 bool kz_serialiser_pass(kz_serialiser *serialiser, void *bytes, size_t size, kz_error *error);
@@ -27,8 +28,12 @@ bool kz_serialiser_int(kz_serialiser *serialiser, int *value, int min, int max, 
 /* When reading, the caller frees the text, also after a failure. */
 bool kz_serialiser_text(kz_serialiser *serialiser, char **text, kz_error *error);
 
-/* Reads it through, to see that its `end` bytes have that checksum, and winds it back. */
+/* Reads it through, to see that its `end` bytes have that checksum, and rewinds it. */
 bool kz_serialiser_verify(kz_serialiser *serialiser, uint32_t checksum, kz_error *error);
+
+/* When reading, after kz_serialiser_verify. The running checksum is right again at the end alone,
+ * from where the file can be appended to. */
+bool kz_serialiser_seek(kz_serialiser *serialiser, uint64_t position, kz_error *error);
 
 /* Waits until all that was written is on the disk. */
 bool kz_serialiser_sync(kz_serialiser *serialiser, kz_error *error);

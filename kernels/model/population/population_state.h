@@ -26,14 +26,29 @@ typedef struct {
     kz_stage_state stages[KZ_STAGE_SLOTS];
 } kz_population_state;
 
-/* What a pass adds to the series: nothing but 64-bit counts. */
+/* The events that a pass counts: nothing but 64-bit counts, which the back ends sum as an array.
+ * One that is listed in src/engine/series.c is a series. */
 typedef struct {
     uint64_t lost, lost_crowding, hosts_killed;
     uint64_t sent; /* propagules, rounded up in each cell; only steers how they travel */
 } kz_losses;
 
+enum { KZ_LOSS_COUNTS = sizeof(kz_losses) / sizeof(uint64_t) };
+
 KZ_RULE bool kz_has_losses(const kz_losses *losses) {
-    return (losses->lost | losses->hosts_killed | losses->sent) != 0;
+    uint64_t any = 0;
+    KZ_UNROLL
+    for (int i = 0; i < KZ_LOSS_COUNTS; i++)
+        any |= ((const uint64_t *)losses)[i];
+    return any != 0;
+}
+
+KZ_RULE void kz_add_losses(kz_losses *sums, const kz_losses *losses) {
+    if (!sums)
+        return;
+    KZ_UNROLL
+    for (int i = 0; i < KZ_LOSS_COUNTS; i++)
+        kz_add64((uint64_t *)sums + i, ((const uint64_t *)losses)[i]);
 }
 
 /* Whether capacity can refuse a member of the stage. */

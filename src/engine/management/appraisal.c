@@ -1,5 +1,4 @@
-/* The zones and impacts of a step. */
-#include "engine/management/manager.h"
+#include "engine/management/appraisal.h"
 
 static double discount_factor(const kz_run *run, double rate) {
     const kz_calendar *calendar = &run->scenario->calendar;
@@ -22,8 +21,8 @@ static void add_valuation(kz_run *run, kz_valuation valuation) {
 static bool sum_impact(kz_run *run, int entry, kz_error *error) {
     kz_manager *manager = run->manager;
     const kz_impact *impact = &manager->plan->impacts[entry];
-    kz_field value = kz_field_now(&run->fields, &impact->value);
-    if (!kz_fields_are_sound(&run->fields, error) ||
+    kz_field value = kz_field_now(&run->quantities, &impact->value);
+    if (!kz_quantity_maps_are_sound(&run->quantities, error) ||
         !kz_figures_of(run, &impact->value, &manager->values[entry], error))
         return false;
     if (isinf(manager->values[entry].sum))
@@ -56,7 +55,8 @@ bool kz_appraise(kz_run *run, kz_error *error) {
         return true;
     for (int entry = 0; entry < manager->plan->zone_count; entry++) {
         kz_management_pass *pass = kz_begin_pass(run, NULL);
-        pass->with.zoning = (kz_zoning){kz_run_plane(run, KZ_MAP_ABUNDANCE), manager->zones[entry]};
+        pass->with.zoning = (kz_zoning){
+            kz_state_plane(&run->state, kz_abundance_field(&run->state)), manager->zones[entry]};
         pass->totals.bins = &kz_accounts_now(run)[run->world->zones[entry].first_account].count;
         kz_run_management(run, KZ_MANAGE_ZONES, pass->population.live);
     }

@@ -1,4 +1,3 @@
-/* Management's place in a step, and what its surveys, treatments and appraisals share. */
 #include "engine/management/manager.h"
 
 #include <stdlib.h>
@@ -26,14 +25,6 @@ kz_reach kz_reach_of(double metres, const kz_grid *grid) {
 
 kz_account *kz_accounts_now(const kz_run *run) {
     return run->manager->accounts + (size_t)run->step * run->manager->account_count;
-}
-
-bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error) {
-    if (!run->manager)
-        return true;
-    size_t bytes = ((size_t)run->step + 1) * run->manager->account_count * sizeof *accounts;
-    run->backend->download(run->backend, accounts, bytes, run->manager->accounts, bytes, bytes, 1);
-    return kz_backend_is_sound(run->backend, error);
 }
 
 kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event) {
@@ -92,36 +83,4 @@ bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *fig
 
 double kz_cell_hectares(const kz_grid *grid) {
     return kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
-}
-
-static void renew_budget(const kz_run *run) {
-    const kz_manager *manager = run->manager;
-    for (int slot = 0; slot < KZ_BUDGET_SLOTS; slot++)
-        if (manager->agenda.renewed_slots >> slot & 1)
-            run->backend->clear(run->backend, manager->spent + slot, sizeof *manager->spent);
-}
-
-bool kz_intervene(kz_run *run, kz_error *error) {
-    if (!run->manager)
-        return kz_introduce(run, KZ_WHOLE_STEP, error);
-    kz_agenda *agenda = &run->manager->agenda;
-    if (!kz_agenda_fill(agenda, run->scenario, run->step, error))
-        return false;
-    renew_budget(run);
-    bool surveyed = false;
-    int64_t next_day = KZ_NO_DATE; /* whose introductions have yet to come */
-    for (int i = 0; i < agenda->count; i++) {
-        const kz_event *event = &agenda->events[i];
-        if (next_day <= event->day &&
-            !kz_introduce(run, (kz_period){(kz_date)next_day, event->day}, error))
-            return false;
-        next_day = (int64_t)event->day + 1;
-        if (!event->is_treatment && !surveyed)
-            kz_blank_map(run, KZ_STATE_FOUND, NULL);
-        surveyed |= !event->is_treatment;
-        if (!(event->is_treatment ? kz_treat_population : kz_survey_population)(run, event, error))
-            return false;
-    }
-    return next_day > INT32_MAX ||
-           kz_introduce(run, (kz_period){(kz_date)next_day, INT32_MAX}, error);
 }

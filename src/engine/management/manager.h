@@ -1,7 +1,7 @@
 /* Management from the inside: its memory, and what its files share. */
 #pragma once
 
-#include "engine/running.h"
+#include "engine/run_internals.h"
 #include "kernels/model/management/management_pass.h"
 #include "scenario/agenda.h"
 #include "world/accounts.h"
@@ -25,10 +25,10 @@ typedef struct kz_manager {
     const kz_management *plan;
     int account_count;
 
-    /* In the run's KZ_STATE_MANAGEMENT, which is emptied by a reset and kept by a checkpoint. */
+    /* Fields of the run's state. */
     kz_account *accounts;
-    double *spent; /* of each budget slot */
-    uint8_t *known;
+    double *spent;            /* of each budget slot */
+    uint8_t *detection_tiles; /* where anything was ever found */
     kz_plane backlogs[KZ_MAX_RESPONSES], protection;
 
     /* In KZ_STATE_MANAGEMENT_SCRATCH. The scans are 0 beyond the tiles that are near. */
@@ -70,10 +70,3 @@ bool kz_is_allocated(const kz_management *plan, const kz_treatment *treatment);
 int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_type finds);
 
 kz_reach kz_reach_of(double metres, const kz_grid *grid);
-
-/* All but its `where`. */
-kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid);
-
-/* surveys.c, treatments.c */
-bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error);
-bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error);

@@ -1,11 +1,10 @@
-/* Management's memory: measured, laid out, filled and emptied. */
+#include "engine/management/manager_memory.h"
+
 #include "engine/management/manager.h"
 
 #include <stdlib.h>
 
 enum { PIECE_ALIGNMENT = 256 };
-_Static_assert(KZ_BUDGET_SLOTS * sizeof(double) <= PIECE_ALIGNMENT,
-               "stored checkpoints have one piece for what was spent");
 
 /* Hands out pieces of one block. Without memory, it only measures them. */
 typedef struct {
@@ -46,32 +45,18 @@ static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scena
     return kz_narrowest_for(surveys * (world ? world->max_capacity : 1));
 }
 
-static void lay_out_carried(kz_manager *manager, const kz_scenario *scenario, const kz_state *state,
-                            block *carried) {
-    const kz_management *plan = manager->plan;
-    manager->accounts =
-        piece(carried, ((size_t)scenario->steps + 1) * manager->account_count * sizeof(kz_account));
-    manager->spent = piece(carried, KZ_BUDGET_SLOTS * sizeof *manager->spent);
-    manager->known =
-        piece(carried, plan->response_count ? (size_t)kz_tile_count(&state->shape) : 0);
-    for (int i = 0; i < plan->response_count; i++)
-        manager->backlogs[i] =
-            map_piece(carried, &state->shape, type_of_finds(state, &scenario->population));
-    if (plan->protects)
-        manager->protection = map_piece(carried, &state->shape, KZ_UINT32);
-}
-
 static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz_world *world,
                             block *scratch) {
     const kz_management *plan = manager->plan;
     size_t cells = kz_padded_cells(&state->shape);
     size_t tiles = (size_t)kz_tile_count(&state->shape);
+    kz_type finds = kz_state_plane(state, KZ_STATE_BACKLOG).type;
     bool buffers = false;
     bool isolates = false;
     size_t rank_bytes = 0;
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
-        size_t bytes = kz_rank_bits(plan, treatment, manager->backlogs[0].type) > 16 ? 4 : 2;
+        size_t bytes = kz_rank_bits(plan, treatment, finds) > 16 ? 4 : 2;
         if ((treatment->responds || kz_is_allocated(plan, treatment)) && bytes > rank_bytes)
             rank_bytes = bytes;
         buffers |= treatment->buffer > 0;
@@ -92,23 +77,24 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz
 }
 
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
-                        kz_run_options options, kz_type hosts) {
+                        kz_run_options options) {
     const kz_management *plan = scenario->management;
     if (!plan)
         return;
-    kz_manager manager = {.plan = plan, .account_count = kz_account_count(scenario, world)};
-    block carried = {0};
-    block scratch = {0};
-    lay_out_carried(&manager, scenario, state, &carried);
-    lay_out_scratch(&manager, state, world, &scratch);
-    state->fields[KZ_STATE_MANAGEMENT] =
-        (kz_state_field){.bytes = carried.used, .lasting = KZ_CARRIED};
-    state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
-    if (plan->removes_hosts)
-        kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts, KZ_CARRIED);
+    state->fields[KZ_STATE_ACCOUNTS].bytes =
+        ((size_t)scenario->steps + 1) * kz_account_count(scenario, world) * sizeof(kz_account);
+    state->fields[KZ_STATE_SPENT].bytes = KZ_BUDGET_SLOTS * sizeof(double);
+    if (plan->response_count)
+        state->fields[KZ_STATE_DETECTION_TILES].bytes = (size_t)kz_tile_count(&state->shape);
+    for (int i = 0; i < plan->response_count; i++)
+        kz_state_want_map(state, KZ_STATE_BACKLOG + i, type_of_finds(state, &scenario->population));
+    if (plan->protects)
+        kz_state_want_map(state, KZ_STATE_PROTECTION, KZ_UINT32);
     if (plan->survey_count && options.maps)
-        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world),
-                          KZ_CARRIED);
+        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world));
+    block scratch = {0};
+    lay_out_scratch(&(kz_manager){.plan = plan}, state, world, &scratch);
+    state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
 }
 
 typedef struct {
@@ -138,8 +124,12 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
         return false;
     manager->plan = plan;
     manager->account_count = kz_account_count(run->scenario, world);
-    lay_out_carried(manager, run->scenario, &run->state,
-                    &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT), 0});
+    manager->accounts = kz_state_memory(&run->state, KZ_STATE_ACCOUNTS);
+    manager->spent = kz_state_memory(&run->state, KZ_STATE_SPENT);
+    manager->detection_tiles = kz_state_memory(&run->state, KZ_STATE_DETECTION_TILES);
+    for (int i = 0; i < plan->response_count; i++)
+        manager->backlogs[i] = kz_state_plane(&run->state, KZ_STATE_BACKLOG + i);
+    manager->protection = kz_state_plane(&run->state, KZ_STATE_PROTECTION);
     lay_out_scratch(manager, &run->state, world,
                     &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
     double sight = 0;
@@ -157,7 +147,6 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
 }
 
 void kz_manager_reset(kz_run *run) {
-    kz_state_clear(&run->state, run->backend, KZ_STATE_MANAGEMENT);
     if (run->manager && run->manager->scan_bytes)
         run->backend->clear(run->backend, kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH),
                             run->manager->scan_bytes);

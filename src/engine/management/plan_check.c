@@ -1,7 +1,7 @@
 #include "engine/management/plan_check.h"
 
 #include "base/text.h"
-#include "engine/management/prospects.h"
+#include "engine/management/feasibility.h"
 #include "scenario/agenda.h"
 #include "scenario/reader.h"
 

@@ -1,5 +1,4 @@
-/* One survey. */
-#include "engine/management/manager.h"
+#include "engine/management/surveys.h"
 
 bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
@@ -10,18 +9,18 @@ bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_management_pass *pass = kz_begin_pass(run, event);
     kz_search *search = &pass->with.search;
     *search = (kz_search){
-        .where = kz_field_now(&run->fields, &survey->where),
-        .detect = kz_field_now(&run->fields, &survey->detect),
+        .where = kz_field_now(&run->quantities, &survey->where),
+        .detect = kz_field_now(&run->quantities, &survey->detect),
         .stages = survey->stages,
         .price = survey->cost_per_ha * kz_cell_hectares(&run->world->grid) * effort->sum *
                  kz_landscape_read(run->landscape, &survey->where).number,
         .funded = &manager->slate->funded,
         .found = kz_state_plane(&run->state, KZ_STATE_FOUND),
         .backlog_count = manager->plan->response_count,
-        .known = manager->known,
+        .known = manager->detection_tiles,
     };
     memcpy(search->backlogs, manager->backlogs, sizeof search->backlogs);
-    if (!kz_fields_are_sound(&run->fields, error))
+    if (!kz_quantity_maps_are_sound(&run->quantities, error))
         return false;
     kz_run_management(run, KZ_MANAGE_FUND_SEARCH, NULL);
     pass->totals.sums[0] = &kz_accounts_now(run)[KZ_ACCOUNT_DETECTED].count;

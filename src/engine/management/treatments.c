@@ -1,5 +1,4 @@
-/* One treatment: where it might go, which cells the budget pays for, and the act. */
-#include "engine/management/manager.h"
+#include "engine/management/treatments.h"
 
 /* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
 static float generous_square(double metres) {
@@ -47,7 +46,7 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
     if (prioritisation.ranking == KZ_RANK_BY_ISOLATION)
         prioritisation.neighbours = manager->neighbours;
     if (prioritisation.ranking == KZ_RANK_BY_LAYER)
-        prioritisation.layer = kz_field_now(&run->fields, &treatment->ranking);
+        prioritisation.layer = kz_field_now(&run->quantities, &treatment->ranking);
     return prioritisation;
 }
 
@@ -56,7 +55,7 @@ static kz_dose dose_of(kz_run *run, const kz_treatment *treatment) {
     double hectares =
         kz_cell_hectares(&run->world->grid) * (where.has_map ? 1 / KZ_WHOLE_CELL : where.number);
     kz_dose dose = {
-        .kill = kz_field_now(&run->fields, &treatment->kill),
+        .kill = kz_field_now(&run->quantities, &treatment->kill),
         .stages = treatment->stages,
         .protected_until =
             treatment->protect_steps ? (uint32_t)(run->step + treatment->protect_steps) : 0,
@@ -66,7 +65,7 @@ static kz_dose dose_of(kz_run *run, const kz_treatment *treatment) {
         .treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount,
     };
     if (treatment->removes_hosts)
-        dose.remove_hosts = kz_field_now(&run->fields, &treatment->remove_hosts);
+        dose.remove_hosts = kz_field_now(&run->quantities, &treatment->remove_hosts);
     return dose;
 }
 
@@ -137,16 +136,17 @@ bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_management_pass *pass = kz_begin_pass(run, event);
     const uint8_t *only = treatment->responds ? manager->near : NULL;
     if (treatment->responds) {
-        pass->with.widening = (kz_widening){manager->known, manager->near, manager->sight};
+        pass->with.widening =
+            (kz_widening){manager->detection_tiles, manager->near, manager->sight};
         kz_run_management(run, KZ_MANAGE_WIDEN, NULL);
     }
     kz_campaign *campaign = &pass->with.campaign;
     campaign->cover = kz_cover_of_path(treatment, &run->world->grid);
-    campaign->cover.where = kz_field_now(&run->fields, &treatment->where);
+    campaign->cover.where = kz_field_now(&run->quantities, &treatment->where);
     campaign->prioritisation = prioritisation_of(run, treatment, backlog_of(manager, event->entry));
     campaign->dose = dose_of(run, treatment);
     campaign->queue = queue_of(run, treatment, campaign->dose.price);
-    if (!kz_fields_are_sound(&run->fields, error))
+    if (!kz_quantity_maps_are_sound(&run->quantities, error))
         return false;
     wipe_slate(run, rounds_of(&campaign->queue));
     if (campaign->queue.ranks.cells)

@@ -3,12 +3,8 @@
 
 #include "ensemble/trials.h"
 
-typedef struct {
-    kz_result_series series;
-    size_t offset; /* in kz_series, unless it is an account */
-    int account;   /* or -1 */
-    bool summed;   /* over the steps, since it counts what happened in each */
-} kz_swept_output;
+/* A series that is `per_step` is summed over the steps; any other is read at the last. */
+typedef kz_series_field kz_swept_output;
 
 bool kz_output_find(kz_swept_output *output, const char *name, const kz_scenario *scenario,
                     const kz_world *world, kz_error *error);

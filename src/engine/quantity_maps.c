@@ -1,11 +1,11 @@
-#include "engine/fields.h"
+#include "engine/quantity_maps.h"
 
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 
 #include <stdlib.h>
 
-struct kz_held_map {
+struct kz_quantity_map {
     const kz_quantity *quantity;
     float *map;
     bool filled;
@@ -14,7 +14,7 @@ struct kz_held_map {
 
 /* Counts the quantities that need a map, and lists them if there is a list. */
 typedef struct {
-    struct kz_held_map *maps;
+    struct kz_quantity_map *maps;
     int count;
 } listing;
 
@@ -33,7 +33,7 @@ static void list_kernels(listing *list, const kz_kernels *kernels) {
     }
 }
 
-static int list_maps(const kz_scenario *scenario, struct kz_held_map *maps) {
+static int list_maps(const kz_scenario *scenario, struct kz_quantity_map *maps) {
     listing list = {maps, 0};
     const kz_population *population = &scenario->population;
     if (population->sites.given)
@@ -59,27 +59,30 @@ static int list_maps(const kz_scenario *scenario, struct kz_held_map *maps) {
     return list.count;
 }
 
-size_t kz_fields_bytes(const kz_scenario *scenario, const kz_shape *shape) {
+size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape) {
     return list_maps(scenario, NULL) * kz_padded_cells(shape) * sizeof(float);
 }
 
-bool kz_fields_open(kz_fields *fields, const kz_scenario *scenario, const kz_shape *shape,
-                    const kz_landscape *landscape, kz_store *store, kz_error *error) {
-    *fields = (kz_fields){.store = store, .shape = *shape, .landscape = landscape};
-    fields->maps = kz_allocate((size_t)list_maps(scenario, NULL), sizeof *fields->maps, error);
-    if (!fields->maps)
+bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
+                           const kz_shape *shape, const kz_landscape *landscape, kz_store *store,
+                           kz_error *error) {
+    *quantities = (kz_quantity_maps){.store = store, .shape = *shape, .landscape = landscape};
+    quantities->maps =
+        kz_allocate((size_t)list_maps(scenario, NULL), sizeof *quantities->maps, error);
+    if (!quantities->maps)
         return false;
-    fields->map_count = list_maps(scenario, fields->maps);
-    for (int i = 0; i < fields->map_count; i++) {
-        fields->maps[i].map = kz_store_take(store, kz_padded_cells(shape) * sizeof(float), error);
-        if (!fields->maps[i].map)
+    quantities->map_count = list_maps(scenario, quantities->maps);
+    for (int i = 0; i < quantities->map_count; i++) {
+        quantities->maps[i].map =
+            kz_store_take(store, kz_padded_cells(shape) * sizeof(float), error);
+        if (!quantities->maps[i].map)
             return false;
     }
     return true;
 }
 
-void kz_fields_close(kz_fields *fields) {
-    free(fields->maps);
+void kz_quantity_maps_close(kz_quantity_maps *quantities) {
+    free(quantities->maps);
 }
 
 typedef struct {
@@ -92,33 +95,35 @@ static void fill_rows(const void *source, int first_row, int rows, void *cells) 
     kz_landscape_map(from->landscape, from->quantity, first_row, rows, cells);
 }
 
-static const float *map_now(kz_fields *fields, const kz_quantity *quantity, uint64_t edition) {
-    for (struct kz_held_map *held = fields->maps; held < fields->maps + fields->map_count; held++) {
+static const float *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity,
+                            uint64_t edition) {
+    for (struct kz_quantity_map *held = quantities->maps;
+         held < quantities->maps + quantities->map_count; held++) {
         if (held->quantity != quantity)
             continue;
         if (!held->filled || held->edition != edition) {
             held->edition = edition;
             held->filled = kz_upload_map(
-                fields->store->backend, &fields->shape, (kz_plane){held->map, KZ_FLOAT32}, 0,
-                fill_rows, &(map_source){fields->landscape, quantity}, &fields->error);
-            fields->failed |= !held->filled;
+                quantities->store->backend, &quantities->shape, (kz_plane){held->map, KZ_FLOAT32},
+                0, fill_rows, &(map_source){quantities->landscape, quantity}, &quantities->error);
+            quantities->failed |= !held->filled;
         }
         return held->map;
     }
-    fields->failed = true;
-    kz_error_set(&fields->error, KZ_FAILED, "%s has no map on the back end", quantity->source);
+    quantities->failed = true;
+    kz_error_set(&quantities->error, KZ_FAILED, "%s has no map on the back end", quantity->source);
     return NULL;
 }
 
-kz_field kz_field_now(kz_fields *fields, const kz_quantity *quantity) {
-    kz_reading reading = kz_landscape_read(fields->landscape, quantity);
+kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    kz_reading reading = kz_landscape_read(quantities->landscape, quantity);
     bool needs_map = reading.has_map && reading.number != 0;
     return kz_field_of(reading.number,
-                       needs_map ? map_now(fields, quantity, reading.edition) : NULL);
+                       needs_map ? map_now(quantities, quantity, reading.edition) : NULL);
 }
 
-bool kz_fields_are_sound(const kz_fields *fields, kz_error *error) {
-    if (fields->failed)
-        *error = fields->error;
-    return !fields->failed;
+bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error) {
+    if (quantities->failed)
+        *error = quantities->error;
+    return !quantities->failed;
 }

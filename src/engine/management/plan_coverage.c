@@ -1,4 +1,4 @@
-#include "engine/management/plan_ground.h"
+#include "engine/management/plan_coverage.h"
 
 #include <math.h>
 #include <stdlib.h>

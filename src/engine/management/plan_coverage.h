@@ -1,7 +1,7 @@
 /* The ground on which surveys and treatments have an effect, before a run. */
 #pragma once
 
-#include "engine/management/manager.h"
+#include "engine/management/treatments.h"
 #include "scenario/management.h"
 #include "world/layers/landscape.h"
 

@@ -1,8 +1,8 @@
 /* Surveys and treatments of a fixed area cost the same in every run, and a response may cost
  * nothing. So following the schedules gives the most that can be left for each entry. */
-#include "engine/management/prospects.h"
+#include "engine/management/feasibility.h"
 
-#include "engine/management/plan_ground.h"
+#include "engine/management/plan_coverage.h"
 #include "scenario/quantity.h"
 
 #include <stdlib.h>

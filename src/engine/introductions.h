@@ -1,0 +1,13 @@
+/* Brings in individuals from elsewhere. */
+#pragma once
+
+#include "base/dates.h"
+#include "engine/run_internals.h"
+
+/* Uploads the lists of cells. */
+bool kz_send_introductions(kz_run *run, kz_error *error);
+
+bool kz_introductions_are_due(const kz_run *run);
+
+/* Those of the step that are dated within `days`. One without a date has the earliest. */
+bool kz_introduce(kz_run *run, kz_period days, kz_error *error);

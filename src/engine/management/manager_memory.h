@@ -1,0 +1,16 @@
+/* Management's memory: measured, laid out, filled and emptied. Without management, these do
+ * nothing. */
+#pragma once
+
+#include "engine/run_internals.h"
+
+/* Adds its fields to the population's. */
+void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
+                        kz_run_options options);
+
+bool kz_manager_open(kz_run *run, kz_error *error);
+
+/* Zeroes the scratch maps that must be 0 away from detections. */
+void kz_manager_reset(kz_run *run);
+
+void kz_manager_close(kz_run *run);

@@ -1,0 +1,19 @@
+/* Queues the passes of cell_pass.h for a run. */
+#pragma once
+
+#include "engine/run_internals.h"
+
+/* Runs the run's pass as `kind`, on the live tiles or on all. */
+void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
+
+/* The same on any extent, and on the tiles that `only` flags unless it is NULL. */
+void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only);
+
+/* Fills in where they land. */
+void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass);
+
+/* Empties a map, and marks the cells that are outside in the first stage's. */
+void kz_blank_map(kz_run *run, int name, const uint8_t *only);
+
+/* Flags every tile as live, until the next step has looked at each. */
+bool kz_flag_all_tiles(kz_run *run, kz_error *error);

@@ -1,0 +1,29 @@
+/* The scenario's quantities as the passes read them. A map is sent again only when it changes. */
+#pragma once
+
+#include "engine/store.h"
+#include "world/layers/landscape.h"
+
+typedef struct {
+    kz_store *store;
+    kz_shape shape;
+    const kz_landscape *landscape;
+    struct kz_quantity_map *maps;
+    int map_count;
+    /* A step reads many quantities, so it looks here once, before it queues its passes. */
+    bool failed;
+    kz_error error;
+} kz_quantity_maps;
+
+/* Back-end memory for the maps of all the scenario's quantities but capacity. */
+size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape);
+
+bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
+                           const kz_shape *shape, const kz_landscape *landscape, kz_store *store,
+                           kz_error *error);
+void kz_quantity_maps_close(kz_quantity_maps *quantities);
+
+/* In the landscape's current step. */
+kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
+
+bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error);

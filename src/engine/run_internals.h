@@ -1,0 +1,36 @@
+/* A run from the inside: what the engine's files share. */
+#pragma once
+
+#include "engine/analysis.h"
+#include "engine/state.h"
+#include "engine/transport.h"
+#include "kernels/model/cell_pass.h"
+
+struct kz_run {
+    const kz_scenario *scenario;
+    const kz_world *world;
+    kz_backend *backend;
+    kz_run_options options;
+    kz_store store;
+    kz_state state;
+    kz_landscape *landscape;
+    kz_quantity_maps quantities;
+    kz_transport dispersal;
+    struct kz_fft_dispersal *fft; /* NULL unless dispersal may go by Fourier transform */
+    kz_transport *movement;       /* one for each stage; NULL if none moves */
+    struct kz_sites *sites;       /* for each introduction that lists cells */
+    kz_analyser *analyser;
+    struct kz_manager *manager; /* NULL without management */
+
+    int replicate, step;
+    int checked; /* steps whose alarms have been looked at */
+    bool ignores_interrupt;
+    kz_interruption interruption;
+    kz_reading capacity;    /* that is on the back end */
+    kz_window_maps windows; /* of this step; empty until asked for */
+    struct {
+        kz_map map;
+        kz_plane plane; /* so that a map read in strips is made once */
+    } last_read;
+    kz_cell_pass pass; /* its population state is this step's */
+};

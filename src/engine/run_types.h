@@ -1,0 +1,39 @@
+/* The types of run.h, which the parts of a run share. */
+#pragma once
+
+#include "scenario/scenario.h"
+
+typedef struct kz_run kz_run;
+
+typedef enum {
+    KZ_MAP_ABUNDANCE,       /* the analysed stages together; unsigned */
+    KZ_MAP_ARRIVAL,         /* signed; -1 if never */
+    KZ_MAP_WINDOW_MEAN,     /* float */
+    KZ_MAP_WINDOW_VARIANCE, /* float */
+    KZ_MAP_LEVEL,           /* uint8 */
+    KZ_MAP_HOSTS,           /* unsigned; where capacity can change */
+    KZ_MAP_FOUND,           /* unsigned; by the latest step's surveys */
+    KZ_MAP_STAGE,           /* plus the stage's index; where the scenario lists stages */
+    KZ_MAP_COUNT = KZ_MAP_STAGE + KZ_MAX_STAGES,
+} kz_map;
+
+typedef struct {
+    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the stages and hosts alone */
+} kz_run_options;
+
+/* Once the back end's `interrupt` is raised, advancing the run or waiting for its series may fail.
+ * Its step is then the last that is whole. To run again, it must be varied. */
+typedef enum {
+    KZ_NOT_INTERRUPTED,
+    KZ_STATE_KEPT, /* its maps and its blocks are that step's */
+    KZ_STATE_LOST, /* they are those of a step that was half done */
+} kz_interruption;
+
+/* One of the blocks of back-end memory that make up a run between steps. Its bytes are the same on
+ * every back end. */
+typedef struct {
+    void *memory;
+    size_t bytes;
+} kz_run_block;
+
+enum { KZ_MAX_RUN_BLOCKS = 128 };

@@ -1,0 +1,84 @@
+#include "engine/step_inputs.h"
+
+static kz_competition_rule competition_of(kz_competition competition) {
+    static const kz_competition_rule competitions[] = {
+        [KZ_COMPETITION_SITES] = KZ_FOR_SITES,
+        [KZ_COMPETITION_NONE] = KZ_FREELY,
+        [KZ_COMPETITION_BEVERTON_HOLT] = KZ_AS_BEVERTON_HOLT,
+        [KZ_COMPETITION_RICKER] = KZ_AS_RICKER,
+    };
+    return competitions[competition];
+}
+
+static void fill_capacity(const void *landscape, int first_row, int rows, void *cells) {
+    kz_landscape_capacity_map(landscape, first_row, rows, cells);
+}
+
+bool kz_is_same_reading(kz_reading a, kz_reading b) {
+    return a.number == b.number && a.has_map == b.has_map && a.edition == b.edition;
+}
+
+static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
+    const kz_population *population = &run->scenario->population;
+    kz_reading capacity = kz_landscape_capacity(run->landscape);
+    *habitat = (kz_habitat){
+        .capacity = (uint32_t)capacity.number,
+        .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
+        .sites_given = population->sites.given,
+        .establishment = kz_field_now(&run->quantities, &population->establishment),
+        .cell_survival = kz_field_now(&run->quantities, &population->cell_survival),
+    };
+    if (habitat->sites_given)
+        habitat->sites = kz_field_now(&run->quantities, &population->sites);
+    habitat->per_site =
+        kz_per_site(habitat->establishment.number,
+                    habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
+    bool stale = !kz_is_same_reading(capacity, run->capacity);
+    run->capacity = capacity;
+    if (!capacity.has_map)
+        return true;
+    habitat->capacity_map = kz_state_plane(&run->state, KZ_STATE_CAPACITY);
+    return !stale || kz_upload_map(run->backend, &run->state.shape, habitat->capacity_map, 0,
+                                   fill_capacity, run->landscape, error);
+}
+
+bool kz_prepare_step(kz_run *run, kz_error *error) {
+    const kz_population *spec = &run->scenario->population;
+    const kz_state *state = &run->state;
+    kz_population_state *population = &run->pass.population;
+    kz_step_record *record = kz_state_record(state, run->step);
+    if (!kz_landscape_seek(run->landscape, run->step, error))
+        return false;
+    run->windows = (kz_window_maps){0};
+    run->last_read.plane.cells = NULL;
+    run->pass.losses = &record->losses;
+    population->shape = state->shape;
+    population->random = (kz_random){.seed = run->scenario->seed,
+                                     .replicate = (uint32_t)run->replicate,
+                                     .step = (uint32_t)run->step,
+                                     .xorwow = kz_state_memory(state, KZ_STATE_XORWOW),
+                                     .plane_cells = kz_padded_cells(&state->shape)};
+    population->competition = competition_of(spec->competition);
+    population->live = kz_state_memory(state, KZ_STATE_LIVE);
+    population->alarms = &record->alarms;
+    population->abort_flag = &kz_state_record(state, 0)->alarms.abort_flag;
+    /* Step 0 has no jumps, so its flag is never raised. */
+    population->interrupt = run->ignores_interrupt ? &kz_state_record(state, 0)->alarms.interrupted
+                                                   : run->backend->interrupt;
+    population->stage_count = spec->stage_count;
+    for (int index = 0; index < spec->stage_count; index++) {
+        const kz_stage *stage = &spec->stages[index];
+        population->stages[index] = (kz_stage_state){
+            .counts = kz_state_plane(state, KZ_STATE_COUNTS + index),
+            .incoming = kz_state_memory(state, KZ_STATE_INCOMING + index),
+            .rates = {kz_field_now(&run->quantities, &stage->survival),
+                      kz_field_now(&run->quantities, &stage->fecundity)},
+            .advance = kz_field_now(&run->quantities, &stage->advance),
+            .holds_host = stage->uses_capacity,
+            .kills_host = stage->kills_host,
+            .analysed = stage->analysed,
+        };
+    }
+    return read_habitat(run, &population->habitat, error) &&
+           kz_quantity_maps_are_sound(&run->quantities, error);
+}
