@@ -1,7 +1,7 @@
 #include "engine/quantity_maps.h"
 
-#include "scenario/management.h"
 #include "scenario/quantity.h"
+#include "scenario/uses.h"
 
 #include <stdlib.h>
 
@@ -14,48 +14,26 @@ struct kz_quantity_map {
 
 /* Counts the quantities that need a map, and lists them if there is a list. */
 typedef struct {
+    const kz_scenario *scenario;
     struct kz_quantity_map *maps;
     int count;
 } listing;
 
-static void list_quantity(listing *list, const kz_quantity *quantity) {
-    if (!kz_has_layer(quantity))
-        return;
+/* Capacity is a field of the state, and what was observed is read before the run alone. */
+static bool list_quantity(void *self, kz_use use) {
+    listing *list = self;
+    if (!kz_has_layer(use.quantity) || use.time == KZ_OBSERVED ||
+        use.quantity == &list->scenario->population.capacity)
+        return true;
     if (list->maps)
-        list->maps[list->count].quantity = quantity;
+        list->maps[list->count].quantity = use.quantity;
     list->count++;
-}
-
-static void list_kernels(listing *list, const kz_kernels *kernels) {
-    for (int i = 0; i < kernels->count; i++) {
-        list_quantity(list, &kernels->entries[i].permeability);
-        list_quantity(list, &kernels->entries[i].attraction);
-    }
+    return true;
 }
 
 static int list_maps(const kz_scenario *scenario, struct kz_quantity_map *maps) {
-    listing list = {maps, 0};
-    const kz_population *population = &scenario->population;
-    if (population->sites.given)
-        list_quantity(&list, &population->sites);
-    list_quantity(&list, &population->cell_survival);
-    list_quantity(&list, &population->establishment);
-    for (int i = 0; i < population->stage_count; i++) {
-        list_quantity(&list, &population->stages[i].survival);
-        list_quantity(&list, &population->stages[i].fecundity);
-        list_quantity(&list, &population->stages[i].advance);
-        list_kernels(&list, &population->stages[i].movement);
-    }
-    list_kernels(&list, &scenario->dispersal);
-    for (int i = 0; i < scenario->introduction_count; i++) {
-        list_quantity(&list, &scenario->introductions[i].amount);
-        list_quantity(&list, &scenario->introductions[i].rate);
-    }
-    for (int i = 0; scenario->management && i < scenario->management->quantity_count; i++)
-        list_quantity(&list, scenario->management->quantities[i].quantity);
-    for (int i = 0; i < scenario->observation_count; i++)
-        if (i == 0 || scenario->observations[i].entry != scenario->observations[i - 1].entry)
-            list_quantity(&list, &scenario->observations[i].entry->detect);
+    listing list = {scenario, maps, 0};
+    kz_each_use(scenario, list_quantity, &list);
     return list.count;
 }
 

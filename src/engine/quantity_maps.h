@@ -10,7 +10,7 @@ typedef struct {
     const kz_landscape *landscape;
     struct kz_quantity_map *maps;
     int map_count;
-    /* A step reads many quantities, so it looks here once, before it queues its passes. */
+    /* A step reads many quantities, so it looks for a failure once, before it queues its passes. */
     bool failed;
     kz_error error;
 } kz_quantity_maps;

@@ -32,17 +32,6 @@ bool kz_serialiser_int(kz_serialiser *serialiser, int *value, int min, int max, 
             kz_serialiser_failed(serialiser, error));
 }
 
-bool kz_serialiser_text(kz_serialiser *serialiser, char **text, kz_error *error) {
-    uint64_t length = serialiser->reading ? 0 : strlen(*text);
-    if (!KZ_SERIALISER_PASS(serialiser, length, error))
-        return false;
-    if (serialiser->reading && length > serialiser->end - serialiser->length)
-        return kz_serialiser_failed(serialiser, error);
-    if (serialiser->reading)
-        *text = kz_allocate(length + 1, 1, error);
-    return *text && kz_serialiser_pass(serialiser, *text, length, error);
-}
-
 bool kz_serialiser_verify(kz_serialiser *serialiser, uint32_t checksum, kz_error *error) {
     kz_serialiser trial = *serialiser;
     char piece[1 << 16];

@@ -25,9 +25,6 @@ bool kz_serialiser_pass(kz_serialiser *serialiser, void *bytes, size_t size, kz_
 /* When reading, a number outside min..max is damage. */
 bool kz_serialiser_int(kz_serialiser *serialiser, int *value, int min, int max, kz_error *error);
 
-/* When reading, the caller frees the text, also after a failure. */
-bool kz_serialiser_text(kz_serialiser *serialiser, char **text, kz_error *error);
-
 /* Reads it through, to see that its `end` bytes have that checksum, and rewinds it. */
 bool kz_serialiser_verify(kz_serialiser *serialiser, uint32_t checksum, kz_error *error);
 

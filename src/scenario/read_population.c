@@ -1,10 +1,19 @@
 /* The keys of `population` and its stages. */
 #include "scenario/quantity.h"
 #include "scenario/reader.h"
+#include "scenario/schema/population_keys.h"
 #include "scenario/schema/schema.h"
 
 #include <ctype.h>
 #include <string.h>
+
+static bool read_quantities(kz_reader *reader, const kz_value *group, const kz_quantity_key *keys,
+                            void *owner) {
+    bool ok = true;
+    for (const kz_quantity_key *key = keys; ok && key->name; key++)
+        ok = kz_read_quantity(reader, group, key->name, key->kind, kz_quantity_in(owner, key));
+    return ok;
+}
 
 static bool check_stage_name(kz_reader *reader, const kz_value *group) {
     const kz_value *name = kz_ask(group, "name");
@@ -45,9 +54,7 @@ static bool read_stage(kz_reader *reader, const kz_value *group, kz_stage *stage
     stage->advance.factor_count = 0;
     const kz_value *movement = kz_ask(group, "movement");
     return check_stage_name(reader, group) &&
-           kz_read_quantity(reader, group, "survival", KZ_SURVIVAL_CHANCE, &stage->survival) &&
-           kz_read_quantity(reader, group, "fecundity", KZ_RATE, &stage->fecundity) &&
-           kz_read_quantity(reader, group, "advance", KZ_EVENT_CHANCE, &stage->advance) &&
+           read_quantities(reader, group, kz_stage_quantities, stage) &&
            (!movement || kz_read_movement(reader, movement, &stage->movement)) &&
            check_stage(reader, group, stage);
 }
@@ -90,7 +97,7 @@ static bool check_sites(kz_reader *reader, const kz_value *group, const kz_popul
     return true;
 }
 
-static bool read_room(kz_reader *reader, kz_value *group, kz_population *population) {
+static bool read_capacity(kz_reader *reader, kz_value *group, kz_population *population) {
     if (!kz_at_most_one(reader, group, "capacity|capacity_per_ha"))
         return false;
     population->capacity_per_ha = kz_given(group, "capacity_per_ha");
@@ -135,9 +142,6 @@ bool kz_read_population(kz_reader *reader, kz_value *group) {
     population->allee = kz_ask_number(group, "allee", 0);
     population->competition = (kz_competition)kz_ask_number(group, "competition", 0);
     return read_stages(reader, group, population) &&
-           kz_read_quantity(reader, group, "cell_survival", KZ_SURVIVAL_CHANCE,
-                            &population->cell_survival) &&
-           kz_read_quantity(reader, group, "establishment", KZ_CHANCE,
-                            &population->establishment) &&
-           check_competition(reader, group, population) && read_room(reader, group, population);
+           read_quantities(reader, group, kz_population_quantities, population) &&
+           check_competition(reader, group, population) && read_capacity(reader, group, population);
 }

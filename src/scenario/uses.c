@@ -2,6 +2,7 @@
 
 #include "scenario/management.h"
 #include "scenario/quantity.h"
+#include "scenario/schema/population_keys.h"
 
 typedef struct {
     kz_use_visitor *visit;
@@ -12,53 +13,70 @@ typedef struct {
 
 /* The visitor that gives layers their roles is the only one to change a quantity. */
 static bool offer(visitor to, const kz_quantity *quantity, kz_space_use space, kz_time_use time,
-                  kz_gap_use gap) {
-    return to.visit(
-        to.self, (kz_use){(kz_quantity *)quantity, space, time, gap, to.schedule, to.introduction});
+                  kz_gap_use gap, kz_value_range range) {
+    return to.visit(to.self, (kz_use){(kz_quantity *)quantity, space, time, gap, range, to.schedule,
+                                      to.introduction});
 }
 
 static bool visit_kernels(visitor to, const kz_kernels *kernels, kz_time_use time) {
     bool ok = true;
     for (int i = 0; ok && i < kernels->count; i++) {
         const kz_kernel *kernel = &kernels->entries[i];
-        ok = offer(to, &kernel->permeability, KZ_PER_AREA, time, KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO) &&
-             offer(to, &kernel->attraction, KZ_WEIGHTED, time, KZ_GAP_IS_UNKNOWN);
+        ok = offer(to, &kernel->permeability, KZ_PER_AREA, time, KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO,
+                   KZ_RANGE_CHANCE) &&
+             offer(to, &kernel->attraction, KZ_WEIGHTED, time, KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE);
     }
     return ok;
+}
+
+static bool offer_listed(visitor to, const kz_population *population, const kz_quantity *quantity,
+                         const kz_quantity_key *key) {
+    kz_value_range range = key->kind >= KZ_CHANCE ? KZ_RANGE_CHANCE : KZ_RANGE_RATE;
+    /* Beverton-Holt and Ricker competition have one stage, and need deaths for an equilibrium. */
+    if (quantity == &population->stages[0].survival &&
+        (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+         population->competition == KZ_COMPETITION_RICKER))
+        range = KZ_RANGE_BELOW_ONE;
+    return offer(to, quantity, KZ_PER_AREA, key->time, KZ_GAP_IS_OUTSIDE, range);
 }
 
 static bool visit_population(visitor to, const kz_population *population) {
     const kz_gap_use gap = KZ_GAP_IS_OUTSIDE;
     bool ok =
         offer(to, &population->capacity, population->capacity_per_ha ? KZ_DENSITY : KZ_COUNTED,
-              KZ_AVERAGED, gap) &&
-        (!population->sites.given || offer(to, &population->sites, KZ_COUNTED, KZ_AVERAGED, gap)) &&
-        offer(to, &population->establishment, KZ_PER_AREA, KZ_ON_ARRIVAL, gap) &&
-        offer(to, &population->cell_survival, KZ_PER_AREA, KZ_COMPOUNDED, gap);
+              KZ_AVERAGED, gap, KZ_RANGE_COUNT) &&
+        (!population->sites.given ||
+         offer(to, &population->sites, KZ_COUNTED, KZ_AVERAGED, gap, KZ_RANGE_RATE));
+    for (const kz_quantity_key *key = kz_population_quantities; ok && key->name; key++)
+        ok = offer_listed(to, population, kz_quantity_in(population, key), key);
     for (int i = 0; ok && i < population->stage_count; i++) {
         const kz_stage *stage = &population->stages[i];
-        ok = offer(to, &stage->survival, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
-             offer(to, &stage->fecundity, KZ_PER_AREA, KZ_ADDED_UP, gap) &&
-             offer(to, &stage->advance, KZ_PER_AREA, KZ_COMPOUNDED, gap) &&
-             visit_kernels(to, &stage->movement, KZ_AVERAGED);
+        for (const kz_quantity_key *key = kz_stage_quantities; ok && key->name; key++)
+            ok = offer_listed(to, population, kz_quantity_in(stage, key), key);
+        ok = ok && visit_kernels(to, &stage->movement, KZ_AVERAGED);
     }
     return ok;
 }
 
+bool kz_each_population_use(const kz_population *population, kz_use_visitor *visit, void *self) {
+    return visit_population((visitor){visit, .self = self}, population);
+}
+
 static bool visit_introduction(visitor to, const kz_introduction *entry) {
     to.introduction = entry;
+    kz_value_range range = entry->kind == KZ_AT_FRACTION ? KZ_RANGE_CHANCE : KZ_RANGE_COUNT;
     bool everywhere = entry->kind == KZ_AT_LAYER && !kz_has_layer(&entry->amount);
     return offer(to, &entry->amount, entry->kind == KZ_AT_FRACTION ? KZ_DENSITY : KZ_INTRODUCED,
-                 entry->rate.given ? KZ_AVERAGED : KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
+                 entry->rate.given ? KZ_AVERAGED : KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING, range) &&
            offer(to, &entry->rate, everywhere ? KZ_SUMMED : KZ_PER_AREA, KZ_ADDED_UP,
-                 KZ_GAP_IS_NOTHING);
+                 KZ_GAP_IS_NOTHING, KZ_RANGE_RATE);
 }
 
 static bool visit_observation(visitor to, const kz_observation_entry *entry) {
-    return offer(to, &entry->found, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
-           offer(to, &entry->surveyed, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
-           offer(to, &entry->baseline, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING) &&
-           offer(to, &entry->detect, KZ_PER_AREA, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+    return offer(to, &entry->found, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
+           offer(to, &entry->surveyed, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
+           offer(to, &entry->baseline, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
+           offer(to, &entry->detect, KZ_PER_AREA, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN, KZ_RANGE_CHANCE);
 }
 
 static bool visit_plan(visitor to, const kz_management *plan) {
@@ -66,19 +84,25 @@ static bool visit_plan(visitor to, const kz_management *plan) {
     for (int i = 0; ok && i < plan->impact_count; i++)
         ok = offer(to, &plan->impacts[i].value,
                    plan->impacts[i].by_occupancy ? KZ_SUMMED : KZ_PER_AREA, KZ_ADDED_UP,
-                   KZ_GAP_IS_UNKNOWN);
+                   KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE);
     for (int i = 0; ok && i < plan->survey_count; i++) {
         to.schedule = &plan->surveys[i].schedule;
-        ok = offer(to, &plan->surveys[i].where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
-             offer(to, &plan->surveys[i].detect, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN);
+        ok = offer(to, &plan->surveys[i].where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING,
+                   KZ_RANGE_CHANCE) &&
+             offer(to, &plan->surveys[i].detect, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
+                   KZ_RANGE_CHANCE);
     }
     for (int i = 0; ok && i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
         to.schedule = &treatment->schedule;
-        ok = offer(to, &treatment->where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING) &&
-             offer(to, &treatment->kill, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN) &&
-             offer(to, &treatment->remove_hosts, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN) &&
-             offer(to, &treatment->ranking, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN);
+        ok = offer(to, &treatment->where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING,
+                   KZ_RANGE_CHANCE) &&
+             offer(to, &treatment->kill, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
+                   KZ_RANGE_CHANCE) &&
+             offer(to, &treatment->remove_hosts, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
+                   KZ_RANGE_CHANCE) &&
+             offer(to, &treatment->ranking, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN,
+                   KZ_RANGE_RATE);
     }
     return ok;
 }

@@ -1,8 +1,8 @@
 #include "world/world_check.h"
 
 #include "base/vectorised.h"
-#include "scenario/management.h"
 #include "scenario/quantity.h"
+#include "scenario/uses.h"
 #include "world/layers/layer_check.h"
 #include "world/layers/timeline.h"
 
@@ -18,19 +18,21 @@ typedef struct {
     const char *remedy;
 } limit;
 
-/* Single-precision layers may overshoot 1 by a rounding. */
-static const limit chance = {
-    1 + 1e-6, "a chance from 0 to 1",
-    "Map the layer's values onto 0..1 with range = [low, high] or a curve; if that one means no "
-    "data, give it as the layer's nodata"};
-static const limit below_one = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
-                                "Scale the layer with range, a curve or times"};
-static const limit rate = {
-    1e30, "a number from 0 to 1e30",
-    "If that value means no data, give it as the layer's nodata; else use a curve"};
-static const limit count = {
-    UINT32_MAX - 0.500001, "a count from 0 to 4294967294",
-    "If that value means no data, give it as the layer's nodata; else scale it with times"};
+static const limit LIMITS[] = {
+    /* Single-precision layers may overshoot 1 by a rounding. */
+    [KZ_RANGE_CHANCE] = {1 + 1e-6, "a chance from 0 to 1",
+                         "Map the layer's values onto 0..1 with range = [low, high] or a curve; if "
+                         "that one means no "
+                         "data, give it as the layer's nodata"},
+    [KZ_RANGE_BELOW_ONE] = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
+                            "Scale the layer with range, a curve or times"},
+    [KZ_RANGE_RATE] =
+        {1e30, "a number from 0 to 1e30",
+         "If that value means no data, give it as the layer's nodata; else use a curve"},
+    [KZ_RANGE_COUNT] =
+        {UINT32_MAX - 0.500001, "a count from 0 to 4294967294",
+         "If that value means no data, give it as the layer's nodata; else scale it with times"},
+};
 
 typedef struct {
     kz_world *world;
@@ -216,17 +218,16 @@ static tally tally_capacity(const checker *check) {
     return total;
 }
 
+static bool is_capacity_checked(const checker *check) {
+    uint64_t edition = kz_landscape_capacity(check->landscape).edition;
+    return check->step > 1 && edition && edition == check->capacity_edition &&
+           !check->scenario->population.sites.given;
+}
+
 static bool check_capacity(checker *check) {
     const kz_population *population = &check->scenario->population;
     kz_world *world = check->world;
-    uint64_t edition = kz_landscape_capacity(check->landscape).edition;
-    if (check->step > 1 && edition && edition == check->capacity_edition &&
-        !population->sites.given)
-        return true;
-    check->capacity_edition = edition;
-    if (!check_range(check, &population->capacity, &count) ||
-        (population->sites.given && !check_range(check, &population->sites, &rate)))
-        return false;
+    check->capacity_edition = kz_landscape_capacity(check->landscape).edition;
     tally total = tally_capacity(check);
     char place[96];
     if (total.first_short < kz_grid_cells(&world->grid))
@@ -259,45 +260,24 @@ static bool check_capacity(checker *check) {
     return true;
 }
 
-static bool check_kernels(const checker *check, const kz_kernels *kernels) {
-    for (int i = 0; i < kernels->count; i++)
-        if (!check_range(check, &kernels->entries[i].permeability, &chance) ||
-            !check_range(check, &kernels->entries[i].attraction, &rate))
-            return false;
-    return true;
+static bool check_use(void *self, kz_use use) {
+    checker *check = self;
+    const kz_population *population = &check->scenario->population;
+    bool of_capacity = use.quantity == &population->capacity || use.quantity == &population->sites;
+    if (use.range == KZ_RANGE_ANY || (of_capacity && is_capacity_checked(check)))
+        return true;
+    /* Sites follow capacity, and the two are then checked together. */
+    bool is_last =
+        use.quantity == (population->sites.given ? &population->sites : &population->capacity);
+    return check_range(check, use.quantity, &LIMITS[use.range]) &&
+           (!is_last || check_capacity(check));
 }
 
 static bool check_step(checker *check) {
-    const kz_scenario *scenario = check->scenario;
-    const kz_population *population = &scenario->population;
-    bool logistic = population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
-                    population->competition == KZ_COMPETITION_RICKER;
-    bool ok = kz_landscape_seek(check->landscape, check->step, check->error) &&
-              (!check->layers ||
-               kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
-              check_capacity(check) && check_range(check, &population->cell_survival, &chance) &&
-              check_range(check, &population->establishment, &chance) &&
-              check_kernels(check, &scenario->dispersal);
-    for (int i = 0; ok && i < population->stage_count; i++) {
-        const kz_stage *stage = &population->stages[i];
-        ok = check_range(check, &stage->survival, logistic ? &below_one : &chance) &&
-             check_range(check, &stage->fecundity, &rate) &&
-             check_range(check, &stage->advance, &chance) && check_kernels(check, &stage->movement);
-    }
-    for (int i = 0; ok && i < scenario->introduction_count; i++) {
-        const kz_introduction *entry = &scenario->introductions[i];
-        ok = (entry->kind == KZ_AT_CELLS ||
-              check_range(check, &entry->amount,
-                          entry->kind == KZ_AT_FRACTION ? &chance : &count)) &&
-             check_range(check, &entry->rate, &rate);
-    }
-    for (int i = 0; ok && scenario->management && i < scenario->management->quantity_count; i++) {
-        kz_listed_quantity listed = scenario->management->quantities[i];
-        ok = check_range(check, listed.quantity, listed.is_chance ? &chance : &rate);
-    }
-    for (int i = 0; ok && i < scenario->observation_count; i++)
-        ok = check_range(check, &scenario->observations[i].entry->detect, &chance);
-    return ok;
+    return kz_landscape_seek(check->landscape, check->step, check->error) &&
+           (!check->layers ||
+            kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
+           kz_each_use(check->scenario, check_use, check);
 }
 
 /* Adds to a hash table that is never more than half full. */

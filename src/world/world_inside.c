@@ -2,28 +2,22 @@
 #include "world/world_check.h"
 
 #include "base/vectorised.h"
+#include "scenario/uses.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { SOME_DATA = 1, SOME_MISSING = 2, PARALLEL_CELLS = 1 << 17 };
 
-static void mark_layers(const kz_quantity *quantity, bool *used) {
-    for (int i = 0; i < quantity->factor_count; i++)
-        if (quantity->factors[i].layer != KZ_NO_LAYER)
-            used[quantity->factors[i].layer] = true;
+static bool mark_layers(void *used, kz_use use) {
+    for (int i = 0; use.gap == KZ_GAP_IS_OUTSIDE && i < use.quantity->factor_count; i++)
+        if (use.quantity->factors[i].layer != KZ_NO_LAYER)
+            ((bool *)used)[use.quantity->factors[i].layer] = true;
+    return true;
 }
 
 void kz_find_habitat_layers(const kz_population *population, bool *used) {
-    mark_layers(&population->capacity, used);
-    mark_layers(&population->sites, used);
-    mark_layers(&population->cell_survival, used);
-    mark_layers(&population->establishment, used);
-    for (int i = 0; i < population->stage_count; i++) {
-        mark_layers(&population->stages[i].survival, used);
-        mark_layers(&population->stages[i].fecundity, used);
-        mark_layers(&population->stages[i].advance, used);
-    }
+    kz_each_population_use(population, mark_layers, used);
 }
 
 /* A layer's gaps matter where it alone puts a cell outside, or else where the cell is inside. */
@@ -67,7 +61,7 @@ static void mark_run(const float *restrict values, size_t count, uint8_t *restri
 }
 
 /* Turns marks into 1 for inside, and counts those. */
-static size_t settle_run(uint8_t *marks, size_t count) {
+static size_t mark_inside(uint8_t *marks, size_t count) {
     unsigned inside = 0;
     for (size_t i = 0; i < count; i++) {
         marks[i] = !(marks[i] & SOME_MISSING);
@@ -103,7 +97,7 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
     size_t count = 0;
 #pragma omp parallel for reduction(+ : count) if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += cols)
-        count += settle_run(marks + first, cols);
+        count += mark_inside(marks + first, cols);
     world->inside_count = count;
     if (count == cells) {
         free(world->inside);

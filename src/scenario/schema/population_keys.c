@@ -1,4 +1,6 @@
 /* The population and its stages. */
+#include "scenario/schema/population_keys.h"
+
 #include "scenario/schema/keys.h"
 
 // clang-format off
@@ -43,4 +45,21 @@ static const kz_key POPULATION[] = {
     {0},
 };
 const kz_topic kz_population_topic = {"`population`", POPULATION, false};
+
+/* A quantity that is listed here is read, range-checked and uploaded, and a cell is outside where
+ * one of its layers has no data. */
+#define MEMBER(owner, name) #name, offsetof(owner, name)
+
+const kz_quantity_key kz_population_quantities[] = {
+    {MEMBER(kz_population, establishment), KZ_CHANCE, KZ_ON_ARRIVAL},
+    {MEMBER(kz_population, cell_survival), KZ_SURVIVAL_CHANCE, KZ_COMPOUNDED},
+    {0},
+};
+
+const kz_quantity_key kz_stage_quantities[] = {
+    {MEMBER(kz_stage, survival), KZ_SURVIVAL_CHANCE, KZ_COMPOUNDED},
+    {MEMBER(kz_stage, fecundity), KZ_RATE, KZ_ADDED_UP},
+    {MEMBER(kz_stage, advance), KZ_EVENT_CHANCE, KZ_COMPOUNDED},
+    {0},
+};
 // clang-format on
