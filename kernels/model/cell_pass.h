@@ -93,7 +93,7 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_RECRUIT:
         kz_recruit_first_stage(population, &pass->with.buffers, cell);
-        kz_empty_failed_cells(population, cell);
+        kz_apply_cell_survival(population, cell);
         break;
     case KZ_PASS_RELEASE:
         if (pass->with.release.sites)

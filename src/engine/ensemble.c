@@ -22,7 +22,7 @@ struct kz_ensemble {
     kz_arrival_tally tally;
     uint32_t *found; /* a plane, for searches of the tally */
     size_t found_bytes;
-    /* With a lock for each snapshot, threads follow one another through the sums. */
+    /* With a lock for each snapshot, several threads can add replicates at once. */
     pthread_mutex_t locks[LOCKS];
 };
 
@@ -59,7 +59,7 @@ static kz_type count_type(const kz_run *run) {
 }
 
 static size_t sum_size(kz_counter counter) {
-    return counter.wide ? sizeof(uint64_t) : sizeof(uint32_t);
+    return counter.is_64_bit ? sizeof(uint64_t) : sizeof(uint32_t);
 }
 
 static size_t plane_count(const kz_ensemble *ensemble, kz_counter_kind kind) {
@@ -92,7 +92,8 @@ static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz
     ensemble->found_bytes = ensemble->snapshots ? cells * sizeof *ensemble->found : 0;
     for (int kind = 0; kind < KZ_COUNTERS; kind++) {
         size_t planes = plane_count(ensemble, kind);
-        ensemble->counters[kind].wide = most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
+        ensemble->counters[kind].is_64_bit =
+            most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
         ensemble->bytes[kind] =
             most[kind] ? planes * cells * sum_size(ensemble->counters[kind]) : 0;
     }
@@ -215,7 +216,7 @@ static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snaps
                                 (const char *)counter.sums + first * size,
                                 (size_t)shape->pitch * size, row_bytes, (size_t)rows);
     /* Widened from the end, so that none is overwritten before it is read. */
-    for (size_t i = count; !counter.wide && i-- > 0;) {
+    for (size_t i = count; !counter.is_64_bit && i-- > 0;) {
         uint32_t narrow;
         memcpy(&narrow, (const char *)sums + i * size, size);
         sums[i] = narrow;
@@ -284,7 +285,7 @@ void kz_member_follow(kz_member *member) {
                               member->ensemble->snapshot_bytes);
 }
 
-static void add_in_turn(kz_member *member, const kz_cell_pass *pass) {
+static void add_under_lock(kz_member *member, const kz_cell_pass *pass) {
     pthread_mutex_t *lock = &member->ensemble->locks[pass->with.contribution.snapshot % LOCKS];
     pthread_mutex_lock(lock);
     member->backend->each_cell(member->backend, pass);
@@ -303,14 +304,14 @@ void kz_member_contribute(kz_member *member) {
     for (int i = 0; count && i <= count; i++) {
         add->snapshot = i;
         add->from = i < count ? snapshot_of(member, i) : kz_run_plane(member->run, KZ_MAP_ARRIVAL);
-        add_in_turn(member, &pass);
+        add_under_lock(member, &pass);
     }
     add->sighted = true;
     for (int i = 0; i < ensemble->scenario->observation_count; i++) {
         add->snapshot = i;
         add->from =
             (kz_plane){member->seen + (size_t)i * kz_padded_cells(&ensemble->shape), KZ_UINT8};
-        add_in_turn(member, &pass);
+        add_under_lock(member, &pass);
     }
 }
 

@@ -1,5 +1,5 @@
-/* Integer sums over whole replicates, kept where the grid lives, and the maps made from them. No
- * map depends on the order in which replicates were added, or by whom. */
+/* Integer sums over whole replicates, kept in the back end's memory, and the maps made from them.
+ * No map depends on the order in which replicates were added, or by whom. */
 #pragma once
 
 #include "base/ranks.h"
@@ -42,7 +42,8 @@ int kz_snapshot_count(const kz_scenario *scenario);
 int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
 
 /* The snapshots and sightings of a replicate under way. They wait here so that one cut short leaves
- * no trace in the sums. Members on branches of the back end may serve different threads. */
+ * no trace in the sums. Members on execution contexts of the back end may serve different threads.
+ */
 typedef struct kz_member kz_member;
 
 size_t kz_member_bytes(const kz_ensemble *ensemble);

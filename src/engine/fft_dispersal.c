@@ -1,5 +1,6 @@
-/* Whole quanta times whole weights go through the transform. What rounding takes off either
- * travels as jumps, as does all beyond the reach, so the distribution is the kernel's own. */
+/* Outputs and kernel weights are rounded down to whole quanta, so that the transform's result can
+ * be rounded to an exact sum. The residuals travel as jumps, as does all beyond the reach, so the
+ * distribution is the kernel's own. */
 #include "engine/fft_dispersal.h"
 
 #include "dispersal/tables.h"
@@ -11,7 +12,7 @@ enum { WHOLE, FRACTION };
 
 struct kz_fft_dispersal {
     kz_transform transform;
-    kz_stencil staying;
+    kz_stencil identity;
     kz_losses *sums;
     uint32_t *peaks; /* the host's copy */
     kz_corner *blocks;
@@ -116,7 +117,8 @@ static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     return kz_plan_add_fft(&fft->beyond.plan, fft->beyond.kernels, run->world,
                            run->state.shape.wrap, fft->transform.reach, error) &&
            kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
-           kz_send_staying(&fft->staying, &run->store, error) && send_weights(run, fft, error);
+           kz_send_identity_stencil(&fft->identity, &run->store, error) &&
+           send_weights(run, fft, error);
 }
 
 /* What the parents send, from tiles that hold any. */
@@ -124,9 +126,9 @@ typedef struct {
     double sent;
     float peak;
     size_t tiles;
-} weighing;
+} output_summary;
 
-static weighing weigh(kz_run *run, kz_fft_dispersal *fft) {
+static output_summary summarise_output(kz_run *run, kz_fft_dispersal *fft) {
     kz_backend *backend = run->backend;
     size_t bytes = peak_bytes(&run->state.shape);
     kz_losses *losses = run->pass.losses;
@@ -139,7 +141,7 @@ static weighing weigh(kz_run *run, kz_fft_dispersal *fft) {
     run->pass.losses = losses;
     backend->download(backend, &sums, sizeof sums, fft->sums, sizeof sums, sizeof sums, 1);
     backend->download(backend, fft->peaks, bytes, fft->transform.peaks, bytes, bytes, 1);
-    weighing found = {.sent = (double)sums.sent};
+    output_summary found = {.sent = (double)sums.sent};
     for (int tile = 0; tile < kz_tile_count(&run->state.shape); tile++) {
         found.tiles += fft->peaks[tile] != 0;
         found.peak = fmaxf(found.peak, kz_float_of_bits(fft->peaks[tile]));
@@ -196,7 +198,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
     if (!fft)
         return true;
     fft->transform.parents = parents;
-    weighing output = weigh(run, fft);
+    output_summary output = summarise_output(run, fft);
     size_t blocks = list_blocks(fft, &run->state.shape, kz_block_step(near->blocking));
     double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
     double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
@@ -223,6 +225,6 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
 }
 
 void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update) {
-    update->stencil = fft->staying;
+    update->stencil = fft->identity;
     update->parents.output = fft->transform.pressure;
 }

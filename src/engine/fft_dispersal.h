@@ -1,4 +1,5 @@
-/* Dispersal by Fourier transform, in the steps where so many would fly that it pays. */
+/* Dispersal by Fourier transform, in the steps where it is cheaper than the stencil and the jumps.
+ */
 #pragma once
 
 #include "engine/run_internals.h"
@@ -15,7 +16,7 @@ void kz_fft_dispersal_free(kz_fft_dispersal *fft);
 /* Makes a fused update read the propagule pressure that the transform has left. */
 void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update);
 
-/* Weighs the parents' output, and says in `taken` whether the transform has dispersed it. If so,
+/* Sums the parents' output, and says in `taken` whether the transform has dispersed it. If so,
  * their jumps have landed, the map of propagule pressure is whole, and the tiles under it are live.
  */
 bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *error);

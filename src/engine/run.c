@@ -134,7 +134,7 @@ kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_bac
     return NULL;
 }
 
-static void take_down(kz_run *run) {
+static void tear_down(kz_run *run) {
     kz_analyser_free(run->analyser);
     for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
         kz_transport_free(&run->movement[stage]);
@@ -150,14 +150,14 @@ static void take_down(kz_run *run) {
 
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
                  kz_error *error) {
-    take_down(run);
+    tear_down(run);
     *run = (kz_run){scenario, world, run->backend, run->options, .store.backend = run->backend};
     return set_up(run, error) && kz_run_reset(run, replicate, error);
 }
 
 void kz_run_free(kz_run *run) {
     if (run)
-        take_down(run);
+        tear_down(run);
     free(run);
 }
 

@@ -45,7 +45,7 @@ bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error);
 /* Whether this run has that map, and its type. Outside cells are marked as plane.h says. */
 bool kz_run_has_map(const kz_run *run, kz_map map, kz_type *type);
 
-/* The map of the current step where it lives, good until the run moves on. */
+/* The map of the current step in the back end's memory, good until the run moves on. */
 kz_plane kz_run_plane(kz_run *run, kz_map map);
 
 /* Waits, and copies rows of the current step's map, `cols` to a row. */

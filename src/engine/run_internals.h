@@ -1,4 +1,4 @@
-/* A run from the inside: what the engine's files share. */
+/* The members of a run, which the engine's files share. */
 #pragma once
 
 #include "engine/analysis.h"

@@ -15,7 +15,7 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
     for (int i = 0; i < scenario->observation_count; i++, seen += cells) {
         const kz_observation *observation = &scenario->observations[i];
         const kz_observation_entry *entry = observation->entry;
-        /* A cumulative one takes over from the entry's date before it. */
+        /* A cumulative one starts from what the entry's earlier date saw. */
         bool follows = entry->cumulative && i > 0 && observation[-1].entry == entry;
         int first = !entry->cumulative ? observation->step : follows ? observation[-1].step + 1 : 0;
         if (run->step < first || run->step > observation->step)

@@ -134,7 +134,7 @@ static bool update_population(kz_run *run, bool measuring, kz_error *error) {
     kz_reading capacity_before = run->capacity;
     if (!kz_prepare_step(run, error))
         return false;
-    kz_shield_protected(run);
+    kz_apply_protection(run);
     if (run->pass.population.competition == KZ_FOR_SITES &&
         !kz_is_same_reading(capacity_before, run->capacity))
         kz_run_pass(run, KZ_PASS_THIN, true);

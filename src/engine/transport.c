@@ -4,7 +4,7 @@
 
 #include <stdlib.h>
 
-_Static_assert((int)KZ_MAX_KERNELS == (int)KZ_JUMP_SLOTS, "the passes hold every flight");
+_Static_assert((int)KZ_MAX_KERNELS == (int)KZ_JUMP_SLOTS, "the passes hold every jump kernel");
 _Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only the next tile");
 
 /* Where capacity refuses no one, the plan still needs a guess at a crowded cell. */
@@ -23,7 +23,8 @@ static double peak_of(const kz_quantity *quantity, const kz_world *world) {
     return peak;
 }
 
-/* About how many a crowded cell sends in a step. It only steers the split. */
+/* About how many a crowded cell sends in a step. It only decides how a kernel is split between
+ * stencil and jumps. */
 static double output_of(const kz_scenario *scenario, int stage, const kz_world *world) {
     const kz_population *population = &scenario->population;
     double crowd = world->mean_capacity / 2;
@@ -89,7 +90,7 @@ static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *sto
     return stencil->taps;
 }
 
-bool kz_send_staying(kz_stencil *stencil, kz_store *store, kz_error *error) {
+bool kz_send_identity_stencil(kz_stencil *stencil, kz_store *store, kz_error *error) {
     double all = 1;
     return send_stencil(&(kz_plan){.weights = &all}, stencil, store, error);
 }

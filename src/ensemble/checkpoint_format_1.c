@@ -149,7 +149,7 @@ static bool list_steps(const migration *self, column what, uint64_t row_bytes) {
 static bool rest_is_maps(migration *self, const char *name, char kind, uint64_t planes) {
     if (!self->left)
         return true;
-    uint64_t size = planes ? self->left / (planes * cells_of(self)) : 0;
+    uint64_t size = planes ? self->left / cells_of(self) / planes : 0;
     return ((size >= 1 && size <= 8) || damaged(self)) &&
            list_maps(self, name, kind, size, planes) &&
            consume(self, planes * cells_of(self) * size);

@@ -3,7 +3,7 @@
 #include "base/clock.h"
 
 /* The steps between two copies take this long, and this many times as long as a copy. */
-static const double least_seconds = 0.5, copy_respite = 50;
+static const double least_seconds = 0.5, least_copy_multiples = 50;
 
 kz_restore_point kz_restore_point_begin(const kz_ensemble_runner *runner, int step) {
     return (kz_restore_point){.store = {.backend = runner->own.backend},
@@ -54,7 +54,7 @@ bool kz_restore_point_renew(kz_restore_point *point, const kz_ensemble_runner *r
     backend->finish(backend);
     double end = kz_seconds();
     point->step = moment->step;
-    point->due_at = end + fmax(least_seconds, copy_respite * (end - start));
+    point->due_at = end + fmax(least_seconds, least_copy_multiples * (end - start));
     return kz_backend_is_sound(backend, error);
 }
 

@@ -28,22 +28,22 @@ typedef struct {
     size_t cells;
     const uint8_t *marks;
     uint64_t *counts;
-    double *forecast, *truth; /* the truth is NaN in the cells that earn no score */
-} judge;
+    double *forecast, *truth; /* the truth is NaN in the cells that are not scored */
+} scorer;
 
 typedef struct {
     double forecast;
     bool found;
-} case_of_cell;
+} scored_cell;
 
 static int likeliest_first(const void *a, const void *b) {
-    double left = ((const case_of_cell *)a)->forecast;
-    double right = ((const case_of_cell *)b)->forecast;
+    double left = ((const scored_cell *)a)->forecast;
+    double right = ((const scored_cell *)b)->forecast;
     return (left < right) - (left > right);
 }
 
-static bool find_best_cut(const judge *self, double *scores, kz_error *error) {
-    case_of_cell *cases = kz_allocate(self->cells, sizeof *cases, error);
+static bool find_best_cut(const scorer *self, double *scores, kz_error *error) {
+    scored_cell *cases = kz_allocate(self->cells, sizeof *cases, error);
     if (!cases)
         return false;
     size_t count = 0;
@@ -52,7 +52,7 @@ static bool find_best_cut(const judge *self, double *scores, kz_error *error) {
         table.misses += self->truth[cell] == 1;
         table.correct_absences += self->truth[cell] == 0;
         if (!isnan(self->truth[cell]) && self->forecast[cell] > 0)
-            cases[count++] = (case_of_cell){self->forecast[cell], self->truth[cell] == 1};
+            cases[count++] = (scored_cell){self->forecast[cell], self->truth[cell] == 1};
     }
     qsort(cases, count, sizeof *cases, likeliest_first);
     scores[BEST_MCC] = scores[BEST_CUT] = NAN;
@@ -71,7 +71,7 @@ static bool find_best_cut(const judge *self, double *scores, kz_error *error) {
     return true;
 }
 
-static bool score_at(const judge *self, double cut, double *scores, kz_error *error) {
+static bool score_at(const scorer *self, double cut, double *scores, kz_error *error) {
     kz_scores table;
     if (!kz_score(&(kz_comparison){self->cells, self->forecast, self->truth, cut, 0, NULL, NULL},
                   &table, error))
@@ -86,7 +86,7 @@ static bool score_at(const judge *self, double cut, double *scores, kz_error *er
     return true;
 }
 
-static bool score_model(const judge *self, int replicates, double *scores, kz_error *error) {
+static bool score_model(const scorer *self, int replicates, double *scores, kz_error *error) {
     uint64_t seen = 0;
     for (size_t cell = 0; cell < self->cells; cell++) {
         uint8_t mark = self->marks[cell];
@@ -100,7 +100,7 @@ static bool score_model(const judge *self, int replicates, double *scores, kz_er
 }
 
 /* Cells are ranked by 1 / (1 + metres), rounded so that equal distances tie. */
-static bool score_distance(const judge *self, double *scores, kz_error *error) {
+static bool score_distance(const scorer *self, double *scores, kz_error *error) {
     const kz_grid *grid = &self->world->grid;
     kz_distances *distances = kz_distances_create(grid, self->marks, KZ_IN_BASELINE, error);
     if (!distances)
@@ -122,7 +122,7 @@ static bool score_distance(const judge *self, double *scores, kz_error *error) {
 
 static bool read_predicted(void *source, int first_row, int rows, void *cells, kz_error *error) {
     (void)error;
-    const judge *self = source;
+    const scorer *self = source;
     const uint8_t *inside = self->world->inside;
     size_t first = (size_t)first_row * (size_t)self->world->grid.cols;
     for (size_t i = 0; i < (size_t)rows * (size_t)self->world->grid.cols; i++)
@@ -132,15 +132,15 @@ static bool read_predicted(void *source, int first_row, int rows, void *cells, k
 
 static bool read_observed(void *source, int first_row, int rows, void *cells, kz_error *error) {
     (void)error;
-    const judge *self = source;
+    const scorer *self = source;
     const uint8_t *marks = self->marks + (size_t)first_row * (size_t)self->world->grid.cols;
     for (size_t i = 0; i < (size_t)rows * (size_t)self->world->grid.cols; i++)
         ((uint8_t *)cells)[i] = marks[i] & KZ_SURVEYED ? (marks[i] & KZ_FOUND) != 0 : UINT8_MAX;
     return true;
 }
 
-static bool write_maps(kz_writer *writer, judge *self, const kz_observation *observation, int index,
-                       kz_error *error) {
+static bool write_maps(kz_writer *writer, scorer *self, const kz_observation *observation,
+                       int index, kz_error *error) {
     char label[KZ_OBSERVATION_LABEL];
     kz_observation_label(observation, label);
     kz_result_map observed = {.type = KZ_UINT8};
@@ -189,7 +189,7 @@ bool kz_write_skill(kz_writer *writer, const kz_ensemble *ensemble, const kz_sce
     int count = scenario->observation_count;
     if (!count)
         return true;
-    judge self = {world, .cells = kz_grid_cells(&world->grid)};
+    scorer self = {world, .cells = kz_grid_cells(&world->grid)};
     double *scores = kz_allocate((size_t)count * FORECASTS * SCORES, sizeof *scores, error);
     bool ok = scores && (self.counts = kz_allocate(self.cells, sizeof *self.counts, error)) &&
               (self.forecast = kz_allocate(self.cells, sizeof(double), error)) &&

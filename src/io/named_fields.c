@@ -17,19 +17,13 @@ kz_number_type kz_number_type_of(kz_type type) {
     return number;
 }
 
-/* What follows a field's name; it writes or reads. */
-static bool pass_shape(kz_serialiser *file, kz_number_type *type, uint64_t *length,
-                       kz_error *error) {
-    return KZ_SERIALISER_PASS(file, type->kind, error) &&
-           KZ_SERIALISER_PASS(file, type->size, error) && KZ_SERIALISER_PASS(file, *length, error);
-}
-
 bool kz_field_begin(kz_serialiser *file, const char *name, kz_number_type type, uint64_t length,
                     kz_error *error) {
     uint16_t letters = (uint16_t)strlen(name);
     return KZ_SERIALISER_PASS(file, letters, error) &&
            kz_serialiser_pass(file, (void *)name, letters, error) &&
-           pass_shape(file, &type, &length, error);
+           KZ_SERIALISER_PASS(file, type.kind, error) &&
+           KZ_SERIALISER_PASS(file, type.size, error) && KZ_SERIALISER_PASS(file, length, error);
 }
 
 bool kz_field_write(kz_serialiser *file, const char *name, kz_number_type type, uint64_t length,
@@ -70,7 +64,9 @@ static bool list_field(kz_field_group *group, size_t letters, kz_error *error) {
     if (letters >= sizeof entry.name)
         return kz_serialiser_failed(file, error);
     if (!kz_serialiser_pass(file, entry.name, letters, error) ||
-        !pass_shape(file, &entry.type, &entry.length, error))
+        !KZ_SERIALISER_PASS(file, entry.type.kind, error) ||
+        !KZ_SERIALISER_PASS(file, entry.type.size, error) ||
+        !KZ_SERIALISER_PASS(file, entry.length, error))
         return false;
     if (!entry.type.size || entry.length > (file->end - file->length) / entry.type.size)
         return kz_serialiser_failed(file, error);

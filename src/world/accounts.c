@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { MOST_SIGHT_CELLS = 1000, USUAL_NEIGHBOURHOOD_CELLS = 10 };
+enum { MOST_REACH_CELLS = 1000, USUAL_NEIGHBOURHOOD_CELLS = 10 };
 
 /* The first code that is not below the value. */
 static int place_among_codes(const kz_zone_codes *codes, float value) {
@@ -67,7 +67,7 @@ static bool find_codes(const kz_world *world, const kz_zone *zone, kz_zone_codes
                      zone->source);
 }
 
-double kz_treatment_sight(const kz_treatment *treatment, const kz_grid *grid) {
+double kz_treatment_reach(const kz_treatment *treatment, const kz_grid *grid) {
     if (treatment->priority != KZ_OUTLIERS_FIRST)
         return treatment->buffer;
     double side = fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
@@ -76,12 +76,12 @@ double kz_treatment_sight(const kz_treatment *treatment, const kz_grid *grid) {
 }
 
 bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error) {
-    double most = MOST_SIGHT_CELLS * fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
-    if (kz_treatment_sight(treatment, grid) > most)
+    double most = MOST_REACH_CELLS * fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
+    if (kz_treatment_reach(treatment, grid) > most)
         return kz_refuse(error,
                          "%s looks %.10g m around a detection, and the limit is %d cells, or %.10g "
                          "m; shrink its buffer or neighbourhood",
-                         treatment->source, kz_treatment_sight(treatment, grid), MOST_SIGHT_CELLS,
+                         treatment->source, kz_treatment_reach(treatment, grid), MOST_REACH_CELLS,
                          most);
     const double *point = treatment->path.values;
     for (size_t i = 0; i < treatment->path.count; i += 2) {

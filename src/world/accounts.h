@@ -44,7 +44,7 @@ bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int
 uint32_t kz_zone_bin(const kz_zone *zone, const kz_zone_codes *codes, float value);
 
 /* How far from a detection the treatment looks, in metres. */
-double kz_treatment_sight(const kz_treatment *treatment, const kz_grid *grid);
+double kz_treatment_reach(const kz_treatment *treatment, const kz_grid *grid);
 
 /* Refuses one that looks too far, or whose path leaves the map. */
 bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error);

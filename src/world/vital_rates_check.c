@@ -44,13 +44,13 @@ typedef struct {
     bool saw_all_dates; /* a longer run would meet no other kind of map */
     rate rates[RATES][KZ_MAX_STAGES];
     float *row;
-} rehearsal;
+} dry_run;
 
-static int rate_count(const rehearsal *self, int kind) {
+static int rate_count(const dry_run *self, int kind) {
     return kind < ESTABLISHMENT ? self->scenario->population.stage_count : 1;
 }
 
-static void list_rates(rehearsal *self, const kz_varied *varied) {
+static void list_rates(dry_run *self, const kz_varied *varied) {
     const kz_population *population = &self->scenario->population;
     for (int kind = 0; kind < RATES; kind++)
         for (int i = 0; i < rate_count(self, kind); i++) {
@@ -64,7 +64,7 @@ static void list_rates(rehearsal *self, const kz_varied *varied) {
         }
 }
 
-static bool acts_now(rehearsal *self, rate *of) {
+static bool acts_now(dry_run *self, rate *of) {
     kz_reading reading = kz_landscape_read(self->landscape, of->quantity);
     if (reading.number == 0 || !reading.has_map || self->layers_varied)
         return reading.number > 0;
@@ -82,7 +82,7 @@ static bool acts_now(rehearsal *self, rate *of) {
 }
 
 /* After the run's end the seasons go on, and a map that was 0 throughout stays so. */
-static bool acts_later(const rehearsal *self, const rate *of, int step) {
+static bool acts_later(const dry_run *self, const rate *of, int step) {
     const kz_calendar *calendar = &self->scenario->calendar;
     unsigned months = 1;
     if (calendar->given) {
@@ -101,7 +101,7 @@ static bool acts_later(const rehearsal *self, const rate *of, int step) {
 }
 
 /* `written` has the rates that no 0 switches off, and `real` those that act in the step. */
-static void read_rates(rehearsal *self, int step, step_rates *written, step_rates *real) {
+static void read_rates(dry_run *self, int step, step_rates *written, step_rates *real) {
     bool in_run = step <= self->scenario->steps;
     *written = *real = (step_rates){0};
     for (int kind = 0; kind < RATES; kind++)
@@ -141,7 +141,7 @@ static bool lacks_any(history real, history written) {
 }
 
 /* Time for every stage to wait a year for its season, after the last introduction. */
-static int horizon_of(const kz_scenario *scenario) {
+static int last_step_to_check(const kz_scenario *scenario) {
     const kz_calendar *calendar = &scenario->calendar;
     double year = calendar->given ? ceil(366 / kz_duration_days(calendar->step_length)) : 1;
     int last = scenario->steps;
@@ -151,9 +151,9 @@ static int horizon_of(const kz_scenario *scenario) {
 }
 
 /* What would happen but for seasons and layers, and what does. */
-static bool rehearse(rehearsal *self, history *written, history *real, kz_error *error) {
+static bool follow_stages(dry_run *self, history *written, history *real, kz_error *error) {
     const kz_scenario *scenario = self->scenario;
-    int horizon = horizon_of(scenario);
+    int horizon = last_step_to_check(scenario);
     step_rates unless_zero;
     step_rates now;
     *written = *real = (history){.alive = introduced_at(scenario, 0)};
@@ -169,7 +169,7 @@ static bool rehearse(rehearsal *self, history *written, history *real, kz_error 
     return true;
 }
 
-static void explain_idle_rate(const rehearsal *self, const rate *of, char *text, size_t size) {
+static void explain_idle_rate(const dry_run *self, const rate *of, char *text, size_t size) {
     const kz_quantity *quantity = of->quantity;
     if (kz_quantity_peak(quantity, true) == 0)
         snprintf(text, size,
@@ -188,7 +188,7 @@ static void explain_idle_rate(const rehearsal *self, const rate *of, char *text,
 }
 
 /* Of the rates that are needed, one that never acts; or NULL. */
-static const rate *find_idle(const rehearsal *self, rate_kind kind, uint32_t stages) {
+static const rate *find_idle(const dry_run *self, rate_kind kind, uint32_t stages) {
     const rate *idle = NULL;
     for (int i = 0; i < rate_count(self, kind); i++) {
         const rate *of = &self->rates[kind][i];
@@ -199,7 +199,7 @@ static const rate *find_idle(const rehearsal *self, rate_kind kind, uint32_t sta
     return idle;
 }
 
-static bool refuse_advance(const rehearsal *self, int stage, const kz_reader *reader) {
+static bool refuse_advance(const dry_run *self, int stage, const kz_reader *reader) {
     const kz_stage *stages = self->scenario->population.stages;
     const rate *idle = find_idle(self, ADVANCE, 1U << stage);
     idle = idle ? idle : find_idle(self, SURVIVAL, 1U << stage);
@@ -217,7 +217,7 @@ static bool refuse_advance(const rehearsal *self, int stage, const kz_reader *re
                               stages[stage].name, stages[stage + 1].name, why);
 }
 
-static bool refuse_births(const rehearsal *self, const kz_reader *reader) {
+static bool refuse_births(const dry_run *self, const kz_reader *reader) {
     const rate *idle = find_idle(self, FECUNDITY, UINT32_MAX);
     idle = idle ? idle : find_idle(self, ESTABLISHMENT, 1);
     char why[sizeof reader->error->message];
@@ -235,7 +235,8 @@ static bool refuse_births(const rehearsal *self, const kz_reader *reader) {
 }
 
 /* A stage that is never reached explains what fails after it, and no births what fails at all. */
-static bool judge(const rehearsal *self, history written, history real, const kz_reader *reader) {
+static bool check_history(const dry_run *self, history written, history real,
+                          const kz_reader *reader) {
     uint32_t entered = real.advanced << 1 | real.born;
     for (int i = 0; i < self->scenario->introduction_count; i++)
         entered |= 1U << self->scenario->introductions[i].stage;
@@ -256,14 +257,15 @@ bool kz_check_vital_rates(const kz_scenario *scenario, const kz_world *world,
     if (scenario->steps == 0 || scenario->introduction_count == 0)
         return true;
     const kz_reader reader = {NULL, scenario->document, notes, error};
-    rehearsal self = {scenario, world, .layers_varied = kz_is_varied(varied, "layers", "layers"),
-                      .saw_all_dates = saw_all_dates(&reader, scenario, world)};
+    dry_run self = {scenario, world, .layers_varied = kz_is_varied(varied, "layers", "layers"),
+                    .saw_all_dates = saw_all_dates(&reader, scenario, world)};
     list_rates(&self, varied);
     history written;
     history real;
     bool ok = (self.landscape = kz_landscape_open(scenario, world, error)) &&
               (self.row = kz_allocate((size_t)world->grid.cols, sizeof *self.row, error)) &&
-              rehearse(&self, &written, &real, error) && judge(&self, written, real, &reader);
+              follow_stages(&self, &written, &real, error) &&
+              check_history(&self, written, real, &reader);
     kz_landscape_close(self.landscape);
     free(self.row);
     return ok;

@@ -22,8 +22,7 @@ static const limit LIMITS[] = {
     /* Single-precision layers may overshoot 1 by a rounding. */
     [KZ_RANGE_CHANCE] = {1 + 1e-6, "a chance from 0 to 1",
                          "Map the layer's values onto 0..1 with range = [low, high] or a curve; if "
-                         "that one means no "
-                         "data, give it as the layer's nodata"},
+                         "that one means no data, give it as the layer's nodata"},
     [KZ_RANGE_BELOW_ONE] = {1 - 0x1p-53, "from 0 to below 1, as this competition needs",
                             "Scale the layer with range, a curve or times"},
     [KZ_RANGE_RATE] =

@@ -1,9 +1,10 @@
-/* Finds the cells that a budget pays for, without sorting them. Each candidate has a place in the
- * queue, and the first place that cannot be paid for is found KZ_BIN_BITS bits at a time: a round
- * sums the cost by the next digit, among the places that share the digits found so far. */
+/* Finds the cells that a budget pays for by a weighted radix select, without sorting them. Each
+ * candidate has a place in the queue, and the first place that cannot be paid for is found
+ * KZ_BIN_BITS bits at a time: a round makes a histogram of the cost by the next digit, among the
+ * places that share the digits found so far. */
 #pragma once
 
-#include "kernels/model/management/effort.h"
+#include "kernels/model/management/intervention.h"
 
 enum { KZ_MOST_ROUNDS = (64 + KZ_BIN_BITS - 1) / KZ_BIN_BITS };
 
@@ -28,7 +29,7 @@ typedef struct {
     double price; /* of a weight of 1 */
     kz_allocation *allocation;
     int round;
-    uint8_t *contested; /* gets the tiles that the next round must look at */
+    uint8_t *undecided; /* gets the tiles that the next round must look at */
 } kz_queue;
 
 /* A permutation of the cells, so that no two tie. */
@@ -49,7 +50,7 @@ KZ_RULE uint32_t kz_digit_of(uint64_t place, int round) {
 }
 
 /* After round 0: gives the digit of each lane that is still in question, plus 1. */
-KZ_RULE bool kz_load_contested(const kz_queue *queue, size_t cell, uint32_t digits[KZ_LANES]) {
+KZ_RULE bool kz_load_undecided(const kz_queue *queue, size_t cell, uint32_t digits[KZ_LANES]) {
     if (queue->allocation->settled)
         return false;
     kz_load_counts(queue->ranks, cell, digits);

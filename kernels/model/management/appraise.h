@@ -1,7 +1,7 @@
-/* What the population comes to: the occupied cells of each zone, and the value at stake. */
+/* Measures of the population: the occupied cells of each zone, and the value at stake. */
 #pragma once
 
-#include "kernels/model/management/effort.h"
+#include "kernels/model/management/intervention.h"
 
 typedef struct {
     kz_plane abundance;
@@ -57,7 +57,7 @@ typedef struct {
     double *impact; /* added to */
 } kz_valuation;
 
-/* Gathers the sum as three digits of 32 bits, without their carries. */
+/* Adds up the sum as three digits of 32 bits, without their carries. */
 KZ_RULE void kz_value_lanes(const kz_population_state *population, const kz_valuation *valuation,
                             size_t cell, kz_gathering *gathering) {
     uint64_t present[KZ_LANES] = {0};

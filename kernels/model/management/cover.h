@@ -1,7 +1,7 @@
 /* The share of each cell that a treatment would cover, and the weight by which that is charged. */
 #pragma once
 
-#include "kernels/model/management/effort.h"
+#include "kernels/model/management/intervention.h"
 
 enum { KZ_PATH_SLOTS = 64 };
 
@@ -31,11 +31,11 @@ KZ_RULE void kz_keep_near_path(const kz_cover *cover, int row, int col,
         float y = (float)row * cover->cell_height - cover->south[from];
         KZ_EACH_LANE (lane) {
             float x = (float)(col + lane) * cover->cell_width - cover->east[from];
-            float way = (x * along_x + y * along_y) * inverse;
-            way = way < 0.0F ? 0.0F : way;
-            way = way > 1.0F ? 1.0F : way;
-            float off_x = x - way * along_x;
-            float off_y = y - way * along_y;
+            float fraction = (x * along_x + y * along_y) * inverse;
+            fraction = fraction < 0.0F ? 0.0F : fraction;
+            fraction = fraction > 1.0F ? 1.0F : fraction;
+            float off_x = x - fraction * along_x;
+            float off_y = y - fraction * along_y;
             near[lane] |= off_x * off_x + off_y * off_y <= cover->radius_squared;
         }
     }
@@ -43,7 +43,7 @@ KZ_RULE void kz_keep_near_path(const kz_cover *cover, int row, int col,
         covered[lane] = near[lane] ? covered[lane] : 0;
 }
 
-KZ_RULE void kz_weigh(const kz_cover *cover, size_t cell, uint32_t weights[KZ_LANES]) {
+KZ_RULE void kz_load_cover_weights(const kz_cover *cover, size_t cell, uint32_t weights[KZ_LANES]) {
     KZ_EACH_LANE (lane)
         weights[lane] = 1;
     if (!cover->where.map)
@@ -63,7 +63,7 @@ KZ_RULE void kz_load_cover(const kz_population_state *population, const kz_cover
     size_t cell = kz_cell(&population->shape, row, col);
     uint32_t outside[KZ_LANES];
     kz_load_living(population->stages[0].counts, cell, weights, outside);
-    kz_weigh(cover, cell, weights);
+    kz_load_cover_weights(cover, cell, weights);
     KZ_EACH_LANE (lane)
         weights[lane] &= ~outside[lane];
     if (cover->point_count > 0)

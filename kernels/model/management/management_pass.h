@@ -9,12 +9,12 @@
 
 typedef enum {
     KZ_MANAGE_SEARCH,
-    KZ_MANAGE_WIDEN, /* over the tiles, folded into rows */
+    KZ_MANAGE_DILATE, /* over the tiles, folded into rows */
     KZ_MANAGE_SCAN,
     KZ_MANAGE_PRIORITISE,
     KZ_MANAGE_SIFT,
     KZ_MANAGE_TREAT,
-    KZ_MANAGE_SHIELD,
+    KZ_MANAGE_PROTECT,
     KZ_MANAGE_ZONES,
     KZ_MANAGE_VALUE,
     /* Bookkeeping, done once, so that no sum has to travel to the host and back. */
@@ -29,8 +29,8 @@ typedef struct {
     kz_cover cover;
     kz_prioritisation prioritisation;
     kz_queue queue;
-    kz_dose dose;
-} kz_campaign;
+    kz_treatment_effect effect;
+} kz_treatment_pass;
 
 typedef struct kz_management_pass {
     kz_management_kind kind;
@@ -40,10 +40,10 @@ typedef struct kz_management_pass {
     kz_remaining_budget remaining;
     kz_population_state population;
     union {
-        kz_search search;
-        kz_widening widening;
-        kz_campaign campaign;
-        kz_shield shield;
+        kz_survey_pass survey_pass;
+        kz_dilation dilation;
+        kz_treatment_pass campaign;
+        kz_protection_pass protection_pass;
         kz_zoning zoning;
         kz_valuation valuation;
     } with;
@@ -54,13 +54,13 @@ KZ_SHARED bool kz_is_bookkeeping(kz_management_kind kind) {
 }
 
 KZ_RULE void kz_keep_books(const kz_management_pass *pass) {
-    const kz_campaign *campaign = &pass->with.campaign;
+    const kz_treatment_pass *campaign = &pass->with.campaign;
     if (pass->kind == KZ_MANAGE_FUND_SEARCH)
-        kz_fund_search(&pass->with.search, &pass->remaining);
+        kz_fund_survey(&pass->with.survey_pass, &pass->remaining);
     else if (pass->kind == KZ_MANAGE_CLOSE_ROUND)
         kz_close_round(&campaign->queue, &pass->remaining);
     else if (pass->kind == KZ_MANAGE_PAY)
-        kz_pay_for_treatment(&campaign->dose, campaign->queue.allocation, &pass->remaining);
+        kz_pay_for_treatment(&campaign->effect, campaign->queue.allocation, &pass->remaining);
     else
         kz_close_valuation(&pass->with.valuation);
 }
@@ -69,17 +69,17 @@ KZ_RULE void kz_keep_books(const kz_management_pass *pass) {
 KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind kind, int row,
                              int col, kz_gathering *gathering) {
     const kz_population_state *population = &pass->population;
-    const kz_campaign *campaign = &pass->with.campaign;
+    const kz_treatment_pass *campaign = &pass->with.campaign;
     const kz_shape *shape = &population->shape;
     size_t cell = kz_cell(&pass->extent, row, col);
     switch (kind) {
     case KZ_MANAGE_SEARCH:
-        kz_search_lanes(population, &pass->with.search, row, col, gathering);
+        kz_survey_lanes(population, &pass->with.survey_pass, row, col, gathering);
         break;
-    case KZ_MANAGE_WIDEN:
+    case KZ_MANAGE_DILATE:
         for (int tile = (int)cell; tile < (int)cell + KZ_LANES && tile < kz_tile_count(shape);
              tile++)
-            kz_widen_tile(shape, &pass->with.widening, tile);
+            kz_dilate_tile(shape, &pass->with.dilation, tile);
         break;
     case KZ_MANAGE_SCAN:
         kz_scan_column(shape, &campaign->prioritisation, row, col, gathering);
@@ -89,15 +89,15 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
                             &campaign->queue, row, col, &pass->totals, gathering);
         break;
     case KZ_MANAGE_SIFT:
-        kz_sift_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals,
-                      gathering);
+        kz_radix_round_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals,
+                             gathering);
         break;
     case KZ_MANAGE_TREAT:
-        kz_treat_lanes(population, &campaign->cover, &campaign->queue, &campaign->dose,
+        kz_treat_lanes(population, &campaign->cover, &campaign->queue, &campaign->effect,
                        campaign->prioritisation.backlog, row, col, gathering);
         break;
-    case KZ_MANAGE_SHIELD:
-        kz_shield_lanes(population, &pass->with.shield, cell);
+    case KZ_MANAGE_PROTECT:
+        kz_protect_lanes(population, &pass->with.protection_pass, cell);
         break;
     case KZ_MANAGE_ZONES:
         kz_count_by_zone(&pass->with.zoning, cell, &pass->totals, gathering);

@@ -1,5 +1,5 @@
 /* Ranks the cells that a treatment might go to. It sees the backlog of detections, and never the
- * population. What lies around a cell is gathered down the columns first, then along the rows. */
+ * population. What lies around a cell is summed down the columns first, then along the rows. */
 #pragma once
 
 #include "kernels/model/management/allocate.h"
@@ -31,19 +31,19 @@ typedef struct {
     uint16_t *nearest, *neighbours;
 } kz_prioritisation;
 
-/* The tiles that lie within reach of a known one. */
+/* The tiles that lie within reach of a detection. */
 typedef struct {
-    const uint8_t *known;
+    const uint8_t *detection_tiles;
     uint8_t *near;
     kz_reach reach;
-} kz_widening;
+} kz_dilation;
 
-KZ_RULE void kz_widen_tile(const kz_shape *shape, const kz_widening *widening, int index) {
+KZ_RULE void kz_dilate_tile(const kz_shape *shape, const kz_dilation *dilation, int index) {
     int across = kz_tiles_across(shape);
     int down = kz_tiles_down(shape);
     /* Round a wrapped edge the last tile may be thin. */
-    int rows = (widening->reach.rows + KZ_TILE_ROWS - 1) / KZ_TILE_ROWS + shape->wrap;
-    int cols = (widening->reach.cols + KZ_TILE_COLS - 1) / KZ_TILE_COLS + shape->wrap;
+    int rows = (dilation->reach.rows + KZ_TILE_ROWS - 1) / KZ_TILE_ROWS + shape->wrap;
+    int cols = (dilation->reach.cols + KZ_TILE_COLS - 1) / KZ_TILE_COLS + shape->wrap;
     kz_shape tiles = {down, across, across, shape->wrap};
     bool near = false;
     for (int i = -rows; i <= rows; i++)
@@ -51,19 +51,19 @@ KZ_RULE void kz_widen_tile(const kz_shape *shape, const kz_widening *widening, i
             int row = index / across + i;
             int col = index % across + j;
             if (kz_find_on_map(&tiles, &row, &col))
-                near |= widening->known[kz_cell(&tiles, row, col)] != 0;
+                near |= dilation->detection_tiles[kz_cell(&tiles, row, col)] != 0;
         }
-    widening->near[index] = near;
+    dilation->near[index] = near;
 }
 
-KZ_RULE void kz_store_halves(void *map, size_t cell, const uint32_t values[KZ_LANES]) {
+KZ_RULE void kz_store_uint16(void *map, size_t cell, const uint32_t values[KZ_LANES]) {
     const uint32_t inside[KZ_LANES] = {0};
     kz_plane plane = {map, KZ_UINT16};
     if (map)
         kz_store_living(plane, cell, values, inside);
 }
 
-/* Gathers the backlog's cells, and the sums of their rows and columns. */
+/* Sums the backlog's cells, and the sums of their rows and columns. */
 KZ_RULE void kz_scan_column(const kz_shape *shape, const kz_prioritisation *prioritisation, int row,
                             int col, kz_gathering *gathering) {
     uint32_t nearest[KZ_LANES] = {0};
@@ -90,8 +90,8 @@ KZ_RULE void kz_scan_column(const kz_shape *shape, const kz_prioritisation *prio
         }
     }
     size_t cell = kz_cell(shape, row, col);
-    kz_store_halves(prioritisation->nearest, cell, nearest);
-    kz_store_halves(prioritisation->neighbours, cell, neighbours);
+    kz_store_uint16(prioritisation->nearest, cell, nearest);
+    kz_store_uint16(prioritisation->neighbours, cell, neighbours);
     if (prioritisation->ranking != KZ_RANK_BY_REMOTENESS)
         return;
     kz_load_counts(prioritisation->backlog, cell, found);
@@ -202,7 +202,7 @@ KZ_RULE void kz_load_candidates(const kz_shape *shape, const kz_cover *cover,
         kz_store_living(prioritisation->backlog, cell, found, inside);
 }
 
-/* Stores the ranks and, under a budget, gathers round 0. */
+/* Stores the ranks and, under a budget, adds to the histogram of round 0. */
 KZ_RULE void kz_prioritise_lanes(const kz_population_state *population, const kz_cover *cover,
                                  const kz_prioritisation *prioritisation, const kz_queue *queue,
                                  int row, int col, const kz_totals *totals,
@@ -244,18 +244,18 @@ KZ_RULE void kz_prioritise_lanes(const kz_population_state *population, const kz
             kz_add_to_bin(totals, gathering, digits[lane], weights[lane]);
 }
 
-/* Gathers a round after the first. */
-KZ_RULE void kz_sift_lanes(const kz_shape *shape, const kz_cover *cover, const kz_queue *queue,
-                           int row, int col, const kz_totals *totals,
-                           const kz_gathering *gathering) {
+/* Adds to the histogram of a later round. */
+KZ_RULE void kz_radix_round_lanes(const kz_shape *shape, const kz_cover *cover,
+                                  const kz_queue *queue, int row, int col, const kz_totals *totals,
+                                  const kz_gathering *gathering) {
     size_t cell = kz_cell(shape, row, col);
     uint32_t digits[KZ_LANES];
-    if (!kz_load_contested(queue, cell, digits))
+    if (!kz_load_undecided(queue, cell, digits))
         return;
     uint32_t weights[KZ_LANES];
-    kz_weigh(cover, cell, weights);
+    kz_load_cover_weights(cover, cell, weights);
     KZ_EACH_LANE (lane)
         if (digits[lane])
             kz_add_to_bin(totals, gathering, digits[lane] - 1, weights[lane]);
-    kz_flag_tile_of(queue->contested, shape, row, col);
+    kz_flag_tile_of(queue->undecided, shape, row, col);
 }

@@ -1,7 +1,7 @@
 /* Surveys: the only way in which a policy learns anything of the population. */
 #pragma once
 
-#include "kernels/model/management/effort.h"
+#include "kernels/model/management/intervention.h"
 
 enum { KZ_RESPONSE_SLOTS = 8 };
 
@@ -14,20 +14,22 @@ typedef struct {
     /* For each treatment that responds: the most found in a cell since it last went there. */
     kz_plane backlogs[KZ_RESPONSE_SLOTS];
     int backlog_count;
-    uint8_t *known; /* the tiles where anything was ever found */
-} kz_search;
+    uint8_t *detection_tiles; /* where anything was ever found */
+} kz_survey_pass;
 
-KZ_RULE void kz_fund_search(const kz_search *search, const kz_remaining_budget *remaining) {
+KZ_RULE void kz_fund_survey(const kz_survey_pass *survey_pass,
+                            const kz_remaining_budget *remaining) {
     double left = kz_money_left(remaining);
-    *search->funded = search->price > left ? left / search->price : 1.0;
-    kz_spend(remaining, search->price);
+    *survey_pass->funded = survey_pass->price > left ? left / survey_pass->price : 1.0;
+    kz_spend(remaining, survey_pass->price);
 }
 
-KZ_RULE void kz_note_finds(const kz_search *search, size_t cell, const uint32_t finds[KZ_LANES]) {
+KZ_RULE void kz_note_finds(const kz_survey_pass *survey_pass, size_t cell,
+                           const uint32_t finds[KZ_LANES]) {
     uint32_t noted[KZ_LANES];
     uint32_t outside[KZ_LANES];
-    for (int index = 0; index < search->backlog_count; index++) {
-        kz_plane backlog = search->backlogs[index];
+    for (int index = 0; index < survey_pass->backlog_count; index++) {
+        kz_plane backlog = survey_pass->backlogs[index];
         kz_load_living(backlog, cell, noted, outside);
         KZ_EACH_LANE (lane) {
             uint32_t count = kz_least(finds[lane], kz_outside(backlog.type) - 1);
@@ -35,45 +37,46 @@ KZ_RULE void kz_note_finds(const kz_search *search, size_t cell, const uint32_t 
         }
         kz_store_living(backlog, cell, noted, outside);
     }
-    if (!search->found.cells)
+    if (!survey_pass->found.cells)
         return;
-    kz_load_living(search->found, cell, noted, outside);
+    kz_load_living(survey_pass->found, cell, noted, outside);
     KZ_EACH_LANE (lane)
-        noted[lane] += kz_least(finds[lane], kz_outside(search->found.type) - 1 - noted[lane]);
-    kz_store_living(search->found, cell, noted, outside);
+        noted[lane] += kz_least(finds[lane], kz_outside(survey_pass->found.type) - 1 - noted[lane]);
+    kz_store_living(survey_pass->found, cell, noted, outside);
 }
 
-/* Gathers the number found. */
-KZ_RULE void kz_search_lanes(const kz_population_state *population, const kz_search *search,
-                             int row, int col, kz_gathering *gathering) {
+/* Sums the number found. */
+KZ_RULE void kz_survey_lanes(const kz_population_state *population,
+                             const kz_survey_pass *survey_pass, int row, int col,
+                             kz_gathering *gathering) {
     size_t cell = kz_cell(&population->shape, row, col);
     kz_chances chances;
     kz_chances factor;
-    kz_load_chances(search->where, cell, &chances);
-    kz_load_chances(search->detect, cell, &factor);
+    kz_load_chances(survey_pass->where, cell, &chances);
+    kz_load_chances(survey_pass->detect, cell, &factor);
     kz_both_chances(&chances, &factor, &chances);
-    if (*search->funded < 1.0) {
-        kz_load_chances(kz_field_of(*search->funded, NULL), cell, &factor);
+    if (*survey_pass->funded < 1.0) {
+        kz_load_chances(kz_field_of(*survey_pass->funded, NULL), cell, &factor);
         kz_both_chances(&chances, &factor, &chances);
     }
     uint32_t finds[KZ_LANES] = {0};
     for (int stage = 0; stage < population->stage_count; stage++) {
         uint32_t counts[KZ_LANES];
         uint32_t outside[KZ_LANES];
-        if (!(search->stages >> stage & 1))
+        if (!(survey_pass->stages >> stage & 1))
             continue;
         kz_load_living(population->stages[stage].counts, cell, counts, outside);
         if (!kz_any(counts))
             continue;
-        kz_binomials(&population->random, cell, kz_purpose_of_act(KZ_ACT_DETECT, stage), counts,
-                     &chances, counts);
+        kz_binomials(&population->random, cell, kz_purpose_of_action(KZ_ACTION_DETECT, stage),
+                     counts, &chances, counts);
         gathering->sums[0] += kz_sum_of_lanes(counts);
         KZ_EACH_LANE (lane)
             finds[lane] += kz_least(counts[lane], ~finds[lane]);
     }
     if (!kz_any(finds))
         return;
-    kz_note_finds(search, cell, finds);
-    if (search->known)
-        kz_flag_tile_of(search->known, &population->shape, row, col);
+    kz_note_finds(survey_pass, cell, finds);
+    if (survey_pass->detection_tiles)
+        kz_flag_tile_of(survey_pass->detection_tiles, &population->shape, row, col);
 }

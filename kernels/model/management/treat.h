@@ -11,12 +11,12 @@ typedef struct {
     kz_plane protection;      /* that update, for each cell */
     double price, hectares;   /* of a weight of 1 */
     double *treated_hectares; /* of the step */
-} kz_dose;
+} kz_treatment_effect;
 
 enum { KZ_SUM_TREATED, KZ_SUM_REMOVED, KZ_SUM_HOSTS_REMOVED };
 
 /* Takes members of a stage from the chosen lanes. */
-KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage, kz_act act,
+KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage, kz_action action,
                                 size_t cell, const uint32_t chosen[KZ_LANES],
                                 const kz_chances *chances, uint32_t taken[KZ_LANES]) {
     kz_plane plane = population->stages[stage].counts;
@@ -27,7 +27,8 @@ KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage
         taken[lane] = chosen[lane] ? counts[lane] : 0;
     if (!kz_any(taken))
         return;
-    kz_binomials(&population->random, cell, kz_purpose_of_act(act, stage), taken, chances, taken);
+    kz_binomials(&population->random, cell, kz_purpose_of_action(action, stage), taken, chances,
+                 taken);
     KZ_EACH_LANE (lane)
         counts[lane] -= taken[lane];
     kz_store_living(plane, cell, counts, outside);
@@ -46,12 +47,12 @@ KZ_RULE void kz_remove_hosts(const kz_population_state *population, size_t cell,
                               ? kz_room_at(population, cell + lane)
                               : kz_hosts_at(&population->habitat, cell + lane);
     }
-    kz_binomials(&population->random, cell, kz_purpose_of_act(KZ_ACT_REMOVE, KZ_STAGE_SLOTS), hosts,
-                 chances, hosts);
+    kz_binomials(&population->random, cell, kz_purpose_of_action(KZ_ACTION_REMOVE, KZ_STAGE_SLOTS),
+                 hosts, chances, hosts);
     for (int stage = 0; stage < population->stage_count; stage++) {
         if (!population->stages[stage].holds_host)
             continue;
-        kz_take_from_stage(population, stage, KZ_ACT_REMOVE, cell, chosen, chances, taken);
+        kz_take_from_stage(population, stage, KZ_ACTION_REMOVE, cell, chosen, chances, taken);
         gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(taken);
         if (population->competition == KZ_FOR_SITES)
             KZ_EACH_LANE (lane)
@@ -78,15 +79,15 @@ KZ_RULE void kz_mark_chosen(kz_plane plane, size_t cell, const uint32_t chosen[K
 }
 
 KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cover *cover,
-                            const kz_queue *queue, const kz_dose *dose, kz_plane backlog, int row,
-                            int col, kz_gathering *gathering) {
+                            const kz_queue *queue, const kz_treatment_effect *effect,
+                            kz_plane backlog, int row, int col, kz_gathering *gathering) {
     size_t cell = kz_cell(&population->shape, row, col);
     uint32_t chosen[KZ_LANES];
     if (queue->ranks.cells) {
         if (!kz_load_chosen(queue, cell, chosen))
             return;
         uint32_t weights[KZ_LANES];
-        kz_weigh(cover, cell, weights);
+        kz_load_cover_weights(cover, cell, weights);
         KZ_EACH_LANE (lane)
             chosen[lane] = chosen[lane] ? weights[lane] : 0;
     } else {
@@ -100,46 +101,47 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
     kz_chances covered;
     kz_chances chances;
     kz_load_chances(cover->where, cell, &covered);
-    kz_load_chances(dose->kill, cell, &chances);
+    kz_load_chances(effect->kill, cell, &chances);
     kz_both_chances(&covered, &chances, &chances);
     for (int stage = 0; stage < population->stage_count; stage++) {
         uint32_t killed[KZ_LANES];
-        if (!(dose->stages >> stage & 1))
+        if (!(effect->stages >> stage & 1))
             continue;
-        kz_take_from_stage(population, stage, KZ_ACT_KILL, cell, chosen, &chances, killed);
+        kz_take_from_stage(population, stage, KZ_ACTION_KILL, cell, chosen, &chances, killed);
         gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(killed);
     }
-    if (dose->remove_hosts.number > 0.0F) {
-        kz_load_chances(dose->remove_hosts, cell, &chances);
+    if (effect->remove_hosts.number > 0.0F) {
+        kz_load_chances(effect->remove_hosts, cell, &chances);
         kz_both_chances(&covered, &chances, &chances);
         kz_remove_hosts(population, cell, chosen, &chances, gathering);
     }
-    if (dose->protected_until > 0) {
-        kz_all_or_none(&population->random, cell, kz_purpose_of_act(KZ_ACT_PROTECT, 0), &covered,
-                       chosen);
-        kz_mark_chosen(dose->protection, cell, chosen, dose->protected_until);
+    if (effect->protected_until > 0) {
+        kz_all_or_none(&population->random, cell, kz_purpose_of_action(KZ_ACTION_PROTECT, 0),
+                       &covered, chosen);
+        kz_mark_chosen(effect->protection, cell, chosen, effect->protected_until);
     }
 }
 
-KZ_RULE void kz_pay_for_treatment(const kz_dose *dose, const kz_allocation *allocation,
+KZ_RULE void kz_pay_for_treatment(const kz_treatment_effect *effect,
+                                  const kz_allocation *allocation,
                                   const kz_remaining_budget *remaining) {
-    kz_spend(remaining, (double)allocation->treated * dose->price);
-    *dose->treated_hectares += (double)allocation->treated * dose->hectares;
+    kz_spend(remaining, (double)allocation->treated * effect->price);
+    *effect->treated_hectares += (double)allocation->treated * effect->hectares;
 }
 
 /* Establishment as an update will read it: unchanged, except that it is 0 in protected cells. */
 typedef struct {
     kz_plane protection;
     float *establishment;
-} kz_shield;
+} kz_protection_pass;
 
-KZ_RULE void kz_shield_lanes(const kz_population_state *population, const kz_shield *shield,
-                             size_t cell) {
+KZ_RULE void kz_protect_lanes(const kz_population_state *population,
+                              const kz_protection_pass *protection_pass, size_t cell) {
     uint32_t until[KZ_LANES];
     float chances[KZ_LANES];
-    kz_load_counts(shield->protection, cell, until);
+    kz_load_counts(protection_pass->protection, cell, until);
     kz_load_field(population->habitat.establishment, cell, chances);
     KZ_EACH_LANE (lane)
         chances[lane] = population->random.step <= until[lane] ? 0.0F : chances[lane];
-    kz_store_floats(shield->establishment, cell, chances);
+    kz_store_floats(protection_pass->establishment, cell, chances);
 }

@@ -7,7 +7,7 @@
 /* Padded planes of sums, one after another, in 32 bits where those are enough. */
 typedef struct {
     void *sums; /* NULL if they could only ever be 0 */
-    bool wide;
+    bool is_64_bit;
 } kz_counter;
 
 typedef enum {
@@ -34,12 +34,12 @@ typedef struct {
 KZ_RULE void kz_count_one(kz_counter counter, size_t cell, uint32_t value) {
 #ifdef __CUDACC__
     /* One launch may hold the passes of many replicates. */
-    if (counter.wide)
+    if (counter.is_64_bit)
         kz_add64((uint64_t *)counter.sums + cell, value);
     else if (value)
         kz_add32((uint32_t *)counter.sums + cell, value);
 #else
-    if (counter.wide)
+    if (counter.is_64_bit)
         ((uint64_t *)counter.sums)[cell] += value;
     else
         ((uint32_t *)counter.sums)[cell] += value;

@@ -1,4 +1,4 @@
-/* What an observer would have seen, and sums that describe its pattern. */
+/* What an observer would have seen, and the sums behind its summary statistics. */
 #pragma once
 
 #include "kernels/model/population/population_state.h"
@@ -10,7 +10,7 @@ typedef struct {
     int entry;
 } kz_sighting;
 
-/* Always by Philox, so that looking leaves a cell's own generator as it was. */
+/* Always by Philox, so that observing leaves a cell's own generator as it was. */
 KZ_RARE bool kz_finds_any(const kz_random *random, const kz_sighting *sighting, size_t cell,
                           uint32_t count) {
     kz_random by_counter = *random;

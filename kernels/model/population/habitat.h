@@ -1,4 +1,4 @@
-/* What a cell offers in one step, and what may go wrong in it. */
+/* A cell's hosts and chances in one step, and the flags that end a run. */
 #pragma once
 
 #include "kernels/model/core/lanes.h"
@@ -25,7 +25,7 @@ typedef struct {
 /* Flags that end a run with an error. */
 typedef struct {
     uint8_t overflow, too_many_jumps, abort_flag, interrupted;
-    uint32_t swarms;
+    uint32_t swarms; /* see KZ_SWARM */
 } kz_alarms;
 
 KZ_RULE uint32_t kz_hosts_at(const kz_habitat *habitat, size_t cell) {
@@ -81,7 +81,7 @@ KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t host
 }
 
 /* A count that does not fit its plane raises the alarm, and stays short of the outside mark. */
-KZ_RULE uint32_t kz_fitted(uint64_t count, kz_type type, kz_alarms *alarms) {
+KZ_RULE uint32_t kz_saturated(uint64_t count, kz_type type, kz_alarms *alarms) {
     if (count < kz_outside(type))
         return (uint32_t)count;
     kz_raise(&alarms->overflow);

@@ -1,4 +1,4 @@
-/* Individuals brought in from elsewhere. */
+/* Introductions: individuals brought in from elsewhere. */
 #pragma once
 
 #include "kernels/model/population/population_state.h"

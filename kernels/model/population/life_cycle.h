@@ -9,7 +9,7 @@
 typedef struct {
     float *output, *pressure;
     uint32_t *landed; /* optional */
-    uint32_t *start;  /* the starting counts, for the density-dependent contests alone */
+    uint32_t *start;  /* the starting counts, for Beverton-Holt and Ricker competition alone */
     float allee;
 } kz_propagule_buffers;
 
@@ -141,7 +141,7 @@ KZ_RULE void kz_recruit_first_stage(const kz_population_state *population,
     kz_store_living(first->counts, cell, counts, outside);
 }
 
-KZ_RULE void kz_empty_failed_cells(const kz_population_state *population, size_t cell) {
+KZ_RULE void kz_apply_cell_survival(const kz_population_state *population, size_t cell) {
     uint32_t spared[KZ_LANES];
     if (kz_is_certain(population->habitat.cell_survival) ||
         !kz_load_presence(population, cell, spared))
@@ -196,8 +196,8 @@ KZ_RULE void kz_take_census(const kz_population_state *population, const kz_cens
         kz_flag_tile_of(census->live, &population->shape, row, col);
         if (population->stages[index].analysed)
             KZ_EACH_LANE (lane)
-                sums[lane] = kz_fitted((uint64_t)sums[lane] + counts[lane], census->abundance.type,
-                                       population->alarms);
+                sums[lane] = kz_saturated((uint64_t)sums[lane] + counts[lane],
+                                          census->abundance.type, population->alarms);
     }
     kz_store_living(census->abundance, cell, sums, outside);
 }

@@ -1,4 +1,5 @@
-/* All stages of a population where they live: what the local and scatter passes work on. */
+/* All stages of a population in the back end's memory: what the local and scatter passes work on.
+ */
 #pragma once
 
 #include "kernels/model/population/recruit.h"
@@ -69,7 +70,7 @@ KZ_RULE void kz_join_stage(const kz_population_state *population, int stage, siz
                            uint64_t newcomers) {
     kz_plane counts = population->stages[stage].counts;
     uint64_t count = kz_count_at(counts, cell) + newcomers;
-    kz_set_count(counts, cell, kz_fitted(count, counts.type, population->alarms));
+    kz_set_count(counts, cell, kz_saturated(count, counts.type, population->alarms));
 }
 
 KZ_RULE void kz_leave_stage(const kz_population_state *population, int stage, size_t cell,

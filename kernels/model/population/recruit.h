@@ -109,7 +109,7 @@ KZ_RULE void kz_recruit_to_sites(const kz_habitat *habitat, const kz_random *ran
         recruits[lane] += taken[lane];
 }
 
-/* What a stage brings to the density-dependent contests. */
+/* What a stage brings to Beverton-Holt and Ricker competition. */
 typedef struct {
     kz_field survival, fecundity;
 } kz_vital_rates;
@@ -137,7 +137,7 @@ KZ_RARE uint32_t kz_landed_freely(const kz_random *random, size_t cell, uint32_t
     return kz_binomial(&stream, landed, chance, 1.0 - chance);
 }
 
-/* Adds Poisson recruits to `counts`. Only the density-dependent contests look at `start`. */
+/* Adds Poisson recruits to `counts`. Only Beverton-Holt and Ricker competition look at `start`. */
 KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat *habitat,
                                const kz_vital_rates *rates, const kz_random *random, size_t cell,
                                const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
@@ -163,6 +163,6 @@ KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat
         uint64_t count = (uint64_t)counts[lane] + recruits[lane];
         if (landed[lane] > 0)
             count += kz_landed_freely(random, cell + lane, landed[lane], chance[lane]);
-        counts[lane] = kz_fitted(count, KZ_UINT32, alarms);
+        counts[lane] = kz_saturated(count, KZ_UINT32, alarms);
     }
 }

@@ -113,7 +113,7 @@ KZ_RARE float kz_hits_of_landed(uint32_t landed, float per_site) {
     return per_site < 1.0F ? (float)(-kz_log1p(-(double)per_site) * landed) : INFINITY;
 }
 
-/* Survival, recruitment and cell survival of a cell for one, all in one draw. */
+/* Survival, recruitment and cell survival of a cell with a capacity of 1, all in one draw. */
 KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outside[KZ_LANES],
                        const float pressure[KZ_LANES], const uint32_t landed[KZ_LANES],
                        uint32_t counts[KZ_LANES]) {

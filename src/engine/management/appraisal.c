@@ -8,7 +8,7 @@ static double discount_factor(const kz_run *run, double rate) {
 
 static void add_valuation(kz_run *run, kz_valuation valuation) {
     kz_management_pass *pass = kz_begin_pass(run, NULL);
-    uint64_t *sums = run->manager->slate->value;
+    uint64_t *sums = run->manager->event_sums->value;
     valuation.sums = sums;
     pass->with.valuation = valuation;
     run->backend->clear(run->backend, sums, KZ_SUMS * sizeof *sums);
@@ -23,7 +23,7 @@ static bool sum_impact(kz_run *run, int entry, kz_error *error) {
     const kz_impact *impact = &manager->plan->impacts[entry];
     kz_field value = kz_field_now(&run->quantities, &impact->value);
     if (!kz_quantity_maps_are_sound(&run->quantities, error) ||
-        !kz_figures_of(run, &impact->value, &manager->values[entry], error))
+        !kz_summarise_map(run, &impact->value, &manager->values[entry], error))
         return false;
     if (isinf(manager->values[entry].sum))
         return kz_refuse(error,

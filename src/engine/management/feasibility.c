@@ -7,7 +7,8 @@
 
 #include <stdlib.h>
 
-/* What a treatment's cells cost is rounded, so doubt goes in its favour. */
+/* What a treatment's cells cost is rounded, so a treatment this close to the budget counts as paid.
+ */
 static const double SLACK = 1e-6;
 
 /* Shares of a cell, without the quantity's number. */
@@ -16,32 +17,32 @@ typedef struct {
     uint64_t edition;
     double sum, most;
     double first; /* the least of the cells that can come first */
-} cover_figures;
+} cover_summary;
 
 typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
     kz_landscape *landscape;
-    kz_plan_ground *ground;
-    kz_prospects *prospects;
+    kz_plan_coverage *coverage;
+    kz_plan_feasibility *feasibility;
     kz_agenda agenda;
     double budget, spent[KZ_BUDGET_SLOTS];
-    bool informed;
-    bool survey_is_off; /* which excuses the responses */
+    bool has_surveyed;
+    bool survey_is_off; /* so responses are not blamed for doing nothing */
     int open;           /* entries that are not yet known to act */
-    cover_figures efforts[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
+    cover_summary survey_areas[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
     float *shares, *ranks; /* of a row */
-} rehearsal;
+} dry_run;
 
-static bool is_zero(const rehearsal *self, const kz_quantity *quantity) {
+static bool is_zero(const dry_run *self, const kz_quantity *quantity) {
     return kz_is_written_zero(quantity, self->scenario);
 }
 
-static double number_now(const rehearsal *self, const kz_quantity *quantity) {
+static double number_now(const dry_run *self, const kz_quantity *quantity) {
     return kz_landscape_read(self->landscape, quantity).number;
 }
 
-static bool misses_cells(const rehearsal *self, const kz_treatment *treatment) {
+static bool misses_cells(const dry_run *self, const kz_treatment *treatment) {
     const kz_grid *grid = &self->world->grid;
     kz_cover path = kz_cover_of_path(treatment, grid);
     for (int row = path.first_row; row <= path.last_row && row < grid->rows; row++)
@@ -51,13 +52,13 @@ static bool misses_cells(const rehearsal *self, const kz_treatment *treatment) {
 }
 
 /* `treatment` is NULL for a survey. */
-static void measure_cover(const rehearsal *self, const kz_quantity *where,
-                          const kz_treatment *treatment, cover_figures *figures) {
+static void measure_cover(const dry_run *self, const kz_quantity *where,
+                          const kz_treatment *treatment, cover_summary *summary) {
     const kz_grid *grid = &self->world->grid;
     kz_reading reading = kz_landscape_read(self->landscape, where);
     kz_cover path = treatment ? kz_cover_of_path(treatment, grid) : (kz_cover){0};
     if (!reading.has_map && !path.point_count) {
-        *figures = (cover_figures){.sum = (double)self->world->inside_count, .most = 1, .first = 1};
+        *summary = (cover_summary){.sum = (double)self->world->inside_count, .most = 1, .first = 1};
         return;
     }
     bool ranked = treatment && !treatment->responds && treatment->priority == KZ_HIGHEST_FIRST &&
@@ -65,9 +66,9 @@ static void measure_cover(const rehearsal *self, const kz_quantity *where,
     uint64_t edition =
         reading.edition +
         (ranked ? 3 * kz_landscape_read(self->landscape, &treatment->ranking).edition : 0);
-    if (figures->known && figures->edition == edition)
+    if (summary->known && summary->edition == edition)
         return;
-    *figures = (cover_figures){.known = true, .edition = edition};
+    *summary = (cover_summary){.known = true, .edition = edition};
     float top = -1;
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_map(self->landscape, where, row, 1, self->shares);
@@ -78,55 +79,55 @@ static void measure_cover(const rehearsal *self, const kz_quantity *where,
         for (int col = 0; col < grid->cols; col++) {
             double share = self->shares[col];
             float rank = ranked ? self->ranks[col] : 0;
-            figures->sum += share;
-            figures->most = share > figures->most ? share : figures->most;
-            if (share > 0 && (rank > top || (rank == top && share < figures->first))) {
-                figures->first = share;
+            summary->sum += share;
+            summary->most = share > summary->most ? share : summary->most;
+            if (share > 0 && (rank > top || (rank == top && share < summary->first))) {
+                summary->first = share;
                 top = rank;
             }
         }
     }
 }
 
-static void improve(rehearsal *self, kz_prospect *prospect, kz_prospect found) {
-    self->open -= found.outlook == KZ_ACTS && prospect->outlook != KZ_ACTS;
-    if (found.outlook > prospect->outlook ||
-        (found.outlook == prospect->outlook && found.left > prospect->left))
-        *prospect = found;
+static void keep_best(dry_run *self, kz_feasibility *verdict, kz_feasibility found) {
+    self->open -= found.status == KZ_ACTS && verdict->status != KZ_ACTS;
+    if (found.status > verdict->status ||
+        (found.status == verdict->status && found.left > verdict->left))
+        *verdict = found;
 }
 
-static double money_left(const rehearsal *self, const kz_event *event) {
+static double money_left(const dry_run *self, const kz_event *event) {
     return self->budget - self->spent[event->budget_slot];
 }
 
 /* That of a share of 1, or 0 where no budget is at stake. A budget of 0 is meant to buy nothing. */
-static double price_of(const rehearsal *self, const kz_quantity *where, double cost_per_ha) {
+static double price_of(const dry_run *self, const kz_quantity *where, double cost_per_ha) {
     return isfinite(self->budget) && self->budget > 0
                ? cost_per_ha * kz_cell_hectares(&self->world->grid) * number_now(self, where)
                : 0;
 }
 
-static kz_prospect try_survey(rehearsal *self, const kz_event *event) {
+static kz_feasibility try_survey(dry_run *self, const kz_event *event) {
     const kz_survey_spec *survey = &self->scenario->management->surveys[event->entry];
     double price = price_of(self, &survey->where, survey->cost_per_ha);
     double left = money_left(self, event);
     if (price > 0) {
-        measure_cover(self, &survey->where, NULL, &self->efforts[event->entry]);
-        self->spent[event->budget_slot] += fmin(price * self->efforts[event->entry].sum, left);
+        measure_cover(self, &survey->where, NULL, &self->survey_areas[event->entry]);
+        self->spent[event->budget_slot] += fmin(price * self->survey_areas[event->entry].sum, left);
     }
     if (number_now(self, &survey->where) == 0)
-        return (kz_prospect){.outlook = KZ_OUT_OF_SEASON, .key = "where"};
+        return (kz_feasibility){.status = KZ_OUT_OF_SEASON, .key = "where"};
     if (number_now(self, &survey->detect) == 0)
-        return (kz_prospect){.outlook = KZ_OUT_OF_SEASON, .key = "detect"};
-    self->informed = true;
-    if (!kz_ground_search(self->ground, event->entry))
-        return (kz_prospect){.outlook = KZ_NO_GROUND, .key = "where"};
+        return (kz_feasibility){.status = KZ_OUT_OF_SEASON, .key = "detect"};
+    self->has_surveyed = true;
+    if (!kz_coverage_add_survey(self->coverage, event->entry))
+        return (kz_feasibility){.status = KZ_NO_CELLS, .key = "where"};
     bool unpaid = price > 0 && left < 1e-14 * self->budget;
-    return (kz_prospect){.outlook = unpaid ? KZ_UNPAID : KZ_ACTS, .key = "where"};
+    return (kz_feasibility){.status = unpaid ? KZ_UNPAID : KZ_ACTS, .key = "where"};
 }
 
 /* The key that leaves the treatment without effect in this step, or NULL. */
-static const char *idle_effect(const rehearsal *self, const kz_treatment *treatment) {
+static const char *idle_effect(const dry_run *self, const kz_treatment *treatment) {
     bool kills = !is_zero(self, &treatment->kill);
     bool removes = treatment->removes_hosts && !is_zero(self, &treatment->remove_hosts);
     if (treatment->protect_steps > 0 || kills == removes ||
@@ -135,17 +136,17 @@ static const char *idle_effect(const rehearsal *self, const kz_treatment *treatm
     return kills ? "kill" : "remove_hosts";
 }
 
-/* The least that it takes of what is left. It stops short by less than its dearest cell. */
-static double least_spent(const cover_figures *cover, double price, double left, bool even) {
+/* The least that it takes of what is left. It stops short by less than its most expensive cell. */
+static double least_spent(const cover_summary *cover, double price, double left, bool even) {
     if (cover->sum * price <= left)
         return cover->sum * price;
     double cell = cover->most * price;
     return even ? fmin(floor(left / cell * (1 + 1e-12)) * cell, left) : fmax(left - cell, 0);
 }
 
-static kz_prospect try_treatment(rehearsal *self, const kz_event *event) {
+static kz_feasibility try_treatment(dry_run *self, const kz_event *event) {
     const kz_treatment *treatment = &self->scenario->management->treatments[event->entry];
-    cover_figures *cover = &self->covers[event->entry];
+    cover_summary *cover = &self->covers[event->entry];
     double price = price_of(self, &treatment->where, treatment->cost_per_ha);
     double left = money_left(self, event);
     if (price > 0)
@@ -156,44 +157,44 @@ static kz_prospect try_treatment(rehearsal *self, const kz_event *event) {
     const char *idle =
         number_now(self, &treatment->where) == 0 ? "where" : idle_effect(self, treatment);
     if (idle)
-        return (kz_prospect){.outlook = KZ_OUT_OF_SEASON, .key = idle};
-    if (!kz_ground_is_treated(self->ground, treatment))
-        return (kz_prospect){.outlook = KZ_NO_GROUND, .key = "where"};
-    if (treatment->responds && !self->informed)
-        return (kz_prospect){.outlook = KZ_UNINFORMED, .key = "where"};
+        return (kz_feasibility){.status = KZ_OUT_OF_SEASON, .key = idle};
+    if (!kz_coverage_is_treated(self->coverage, treatment))
+        return (kz_feasibility){.status = KZ_NO_CELLS, .key = "where"};
+    if (treatment->responds && !self->has_surveyed)
+        return (kz_feasibility){.status = KZ_NO_SURVEY_BEFORE, .key = "where"};
     if (treatment->responds && !self->survey_is_off &&
-        !kz_ground_is_answered(self->ground, treatment))
-        return (kz_prospect){.outlook = KZ_UNSEARCHED, .key = "where"};
+        !kz_coverage_is_near_survey(self->coverage, treatment))
+        return (kz_feasibility){.status = KZ_NO_SURVEY_NEAR, .key = "where"};
     if (price * cover->first > left * (1 + SLACK))
-        return (kz_prospect){KZ_UNPAID, "where", left, price * cover->first};
+        return (kz_feasibility){KZ_UNPAID, "where", left, price * cover->first};
     if (price * cover->most > left * (1 + SLACK))
-        return (kz_prospect){KZ_PARTLY_PAID, "where", left, price * cover->most};
-    return (kz_prospect){.outlook = KZ_ACTS};
+        return (kz_feasibility){KZ_PARTLY_PAID, "where", left, price * cover->most};
+    return (kz_feasibility){.status = KZ_ACTS};
 }
 
-static kz_prospect *prospect_of(const rehearsal *self, const kz_event *event) {
-    return (event->is_treatment ? self->prospects->treatments : self->prospects->surveys) +
+static kz_feasibility *verdict_of(const dry_run *self, const kz_event *event) {
+    return (event->is_treatment ? self->feasibility->treatments : self->feasibility->surveys) +
            event->entry;
 }
 
-static bool has_idle_response(const rehearsal *self) {
+static bool has_idle_response(const dry_run *self) {
     const kz_management *plan = self->scenario->management;
     for (int i = 0; i < plan->treatment_count; i++)
-        if (plan->treatments[i].responds && self->prospects->treatments[i].outlook != KZ_ACTS)
+        if (plan->treatments[i].responds && self->feasibility->treatments[i].status != KZ_ACTS)
             return true;
     return false;
 }
 
 /* Going to a step may read files, so those that cannot tell anything new are passed over. */
-static bool matters(const rehearsal *self) {
+static bool matters(const dry_run *self) {
     for (int i = 0; i < self->agenda.count; i++)
         if (self->scenario->management->budget.yearly || has_idle_response(self) ||
-            prospect_of(self, &self->agenda.events[i])->outlook != KZ_ACTS)
+            verdict_of(self, &self->agenda.events[i])->status != KZ_ACTS)
             return true;
     return false;
 }
 
-static bool try_step(rehearsal *self, int step, kz_error *error) {
+static bool try_step(dry_run *self, int step, kz_error *error) {
     if (!kz_agenda_fill(&self->agenda, self->scenario, step, error))
         return false;
     for (int slot = 0; slot < KZ_BUDGET_SLOTS; slot++)
@@ -205,45 +206,45 @@ static bool try_step(rehearsal *self, int step, kz_error *error) {
         return false;
     for (int i = 0; i < self->agenda.count; i++) {
         const kz_event *event = &self->agenda.events[i];
-        improve(self, prospect_of(self, event),
-                (event->is_treatment ? try_treatment : try_survey)(self, event));
+        keep_best(self, verdict_of(self, event),
+                  (event->is_treatment ? try_treatment : try_survey)(self, event));
     }
     return true;
 }
 
-static kz_prospect at_outset(rehearsal *self, bool switched_off) {
+static kz_feasibility initial_verdict(dry_run *self, bool switched_off) {
     self->open += !switched_off;
-    return (kz_prospect){.outlook = switched_off ? KZ_ACTS : KZ_NEVER_DUE, .key = "where"};
+    return (kz_feasibility){.status = switched_off ? KZ_ACTS : KZ_NEVER_DUE, .key = "where"};
 }
 
-static void set_out(rehearsal *self) {
+static void initialise(dry_run *self) {
     const kz_management *plan = self->scenario->management;
     for (int i = 0; i < plan->survey_count; i++) {
         bool off =
             is_zero(self, &plan->surveys[i].where) || is_zero(self, &plan->surveys[i].detect);
-        self->prospects->surveys[i] = at_outset(self, off);
-        self->informed |= off;
+        self->feasibility->surveys[i] = initial_verdict(self, off);
+        self->has_surveyed |= off;
         self->survey_is_off |= off;
     }
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
         bool harmless = is_zero(self, &treatment->kill) && treatment->protect_steps == 0 &&
                         (!treatment->removes_hosts || is_zero(self, &treatment->remove_hosts));
-        self->prospects->treatments[i] =
-            at_outset(self, harmless || is_zero(self, &treatment->where));
+        self->feasibility->treatments[i] =
+            initial_verdict(self, harmless || is_zero(self, &treatment->where));
     }
 }
 
-bool kz_find_prospects(kz_prospects *prospects, const kz_scenario *scenario, const kz_world *world,
-                       int last_step, kz_error *error) {
+bool kz_find_feasibility(kz_plan_feasibility *feasibility, const kz_scenario *scenario,
+                         const kz_world *world, int last_step, kz_error *error) {
     const kz_management *plan = scenario->management;
-    rehearsal self = {scenario, world, .prospects = prospects,
-                      .budget = kz_period_budget(&plan->budget)};
-    set_out(&self);
+    dry_run self = {scenario, world, .feasibility = feasibility,
+                    .budget = kz_period_budget(&plan->budget)};
+    initialise(&self);
     if (self.open == 0)
         return true;
     bool ok = (self.landscape = kz_landscape_open(scenario, world, error)) &&
-              (self.ground = kz_plan_ground_open(scenario, world, self.landscape, error)) &&
+              (self.coverage = kz_plan_coverage_open(scenario, world, self.landscape, error)) &&
               (self.shares = kz_allocate((size_t)world->grid.cols, sizeof(float), error)) &&
               (self.ranks = kz_allocate((size_t)world->grid.cols, sizeof(float), error));
     for (int step = 0; ok && self.open > 0 && step <= last_step; step++)
@@ -251,8 +252,9 @@ bool kz_find_prospects(kz_prospects *prospects, const kz_scenario *scenario, con
     for (int i = 0; ok && i < plan->treatment_count; i++)
         if (!is_zero(&self, &plan->treatments[i].where) &&
             misses_cells(&self, &plan->treatments[i]))
-            prospects->treatments[i] = (kz_prospect){.outlook = KZ_MISSES_CELLS, .key = "where"};
-    kz_plan_ground_close(self.ground);
+            feasibility->treatments[i] =
+                (kz_feasibility){.status = KZ_MISSES_CELLS, .key = "where"};
+    kz_plan_coverage_close(self.coverage);
     kz_landscape_close(self.landscape);
     free(self.agenda.events);
     free(self.shares);

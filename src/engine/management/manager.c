@@ -48,33 +48,33 @@ void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only
     pass->kind = kind;
     pass->only = only;
     pass->extent =
-        kind == KZ_MANAGE_WIDEN
+        kind == KZ_MANAGE_DILATE
             ? kz_shape_of((kz_tile_count(shape) - 1) / KZ_TILE_COLS + 1, KZ_TILE_COLS, false)
             : *shape;
     run->backend->manage(run->backend, pass);
     pass->totals = (kz_totals){0};
 }
 
-bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *figures,
-                   kz_error *error) {
+bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *summary,
+                      kz_error *error) {
     const kz_grid *grid = &run->world->grid;
     kz_reading reading = kz_landscape_read(run->landscape, quantity);
     if (!reading.has_map || reading.number == 0) {
-        *figures = (kz_map_figures){.sum = (double)run->world->inside_count,
+        *summary = (kz_map_summary){.sum = (double)run->world->inside_count,
                                     .magnitudes = 1U << kz_magnitude_of(1)};
         return true;
     }
-    if (figures->known && figures->edition == reading.edition)
+    if (summary->known && summary->edition == reading.edition)
         return true;
     float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
     if (!line)
         return false;
-    *figures = (kz_map_figures){true, reading.edition, 0, 0};
+    *summary = (kz_map_summary){true, reading.edition, 0, 0};
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_map(run->landscape, quantity, row, 1, line);
         for (int col = 0; col < grid->cols; col++) {
-            figures->sum += line[col];
-            figures->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
+            summary->sum += line[col];
+            summary->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
         }
     }
     free(line);

@@ -1,4 +1,4 @@
-/* Management from the inside: its memory, and what its files share. */
+/* Management's state, and the helpers that surveys, treatments and appraisals share. */
 #pragma once
 
 #include "engine/run_internals.h"
@@ -12,14 +12,14 @@ typedef struct {
     uint64_t edition;
     double sum;
     uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
-} kz_map_figures;
+} kz_map_summary;
 
 /* The sums of one survey, treatment or impact, emptied before each. */
 typedef struct {
     double funded;
     uint64_t value[KZ_SUMS];
     kz_allocation allocation;
-} kz_slate;
+} kz_event_sums;
 
 typedef struct kz_manager {
     const kz_management *plan;
@@ -37,12 +37,12 @@ typedef struct kz_manager {
     void *ranks;
     float *establishment;
     uint8_t *near;
-    uint8_t *contested; /* tiles for each round, and then the slate */
-    kz_slate *slate;
+    uint8_t *undecided; /* tiles for each round of the radix select; the event's sums follow */
+    kz_event_sums *event_sums;
     kz_plane zones[KZ_MAX_ZONES];
 
-    kz_reach sight; /* the furthest of any treatment */
-    kz_map_figures efforts[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
+    kz_reach reach; /* the furthest that any treatment looks from a detection */
+    kz_map_summary survey_areas[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
     kz_agenda agenda; /* of the step */
     kz_management_pass pass;
 } kz_manager;
@@ -58,8 +58,8 @@ kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event);
 /* Runs the pass as `kind` on the map, and forgets its totals. */
 void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only);
 
-bool kz_figures_of(kz_run *run, const kz_quantity *quantity, kz_map_figures *figures,
-                   kz_error *error);
+bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *summary,
+                      kz_error *error);
 
 double kz_cell_hectares(const kz_grid *grid);
 

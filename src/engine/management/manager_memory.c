@@ -68,8 +68,8 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz
     manager->ranks = piece(scratch, cells * rank_bytes);
     manager->establishment = piece(scratch, plan->protects ? cells * sizeof(float) : 0);
     manager->near = piece(scratch, tiles);
-    manager->contested = piece(scratch, KZ_MOST_ROUNDS * tiles);
-    manager->slate = piece(scratch, sizeof *manager->slate);
+    manager->undecided = piece(scratch, KZ_MOST_ROUNDS * tiles);
+    manager->event_sums = piece(scratch, sizeof *manager->event_sums);
     for (int i = 0; i < plan->zone_count; i++)
         manager->zones[i] =
             map_piece(scratch, &state->shape,
@@ -132,13 +132,13 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
     manager->protection = kz_state_plane(&run->state, KZ_STATE_PROTECTION);
     lay_out_scratch(manager, &run->state, world,
                     &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
-    double sight = 0;
+    double reach = 0;
     for (int i = 0; i < plan->treatment_count; i++) {
         if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
             return false;
-        sight = fmax(sight, kz_treatment_sight(&plan->treatments[i], &world->grid));
+        reach = fmax(reach, kz_treatment_reach(&plan->treatments[i], &world->grid));
     }
-    manager->sight = kz_reach_of(sight, &world->grid);
+    manager->reach = kz_reach_of(reach, &world->grid);
     for (int i = 0; i < plan->zone_count; i++)
         if (!kz_upload_map(run->backend, &run->state.shape, manager->zones[i], 0, fill_zone,
                            &(zone_source){world, &plan->zones[i], &world->zones[i]}, error))

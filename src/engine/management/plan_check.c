@@ -18,67 +18,68 @@ typedef struct {
     int index;
     const char *source;
     const kz_schedule *schedule;
-    const kz_prospect *prospect;
+    const kz_feasibility *verdict;
 } plan_entry;
 
 static int entry_count(const kz_management *plan) {
     return plan ? plan->survey_count + plan->treatment_count : 0;
 }
 
-static plan_entry entry_of(const kz_management *plan, const kz_prospects *prospects, int number) {
+static plan_entry entry_of(const kz_management *plan, const kz_plan_feasibility *feasibility,
+                           int number) {
     if (number < plan->survey_count)
         return (plan_entry){false, number, plan->surveys[number].source,
-                            &plan->surveys[number].schedule, &prospects->surveys[number]};
+                            &plan->surveys[number].schedule, &feasibility->surveys[number]};
     int i = number - plan->survey_count;
     return (plan_entry){true, i, plan->treatments[i].source, &plan->treatments[i].schedule,
-                        &prospects->treatments[i]};
+                        &feasibility->treatments[i]};
 }
 
-static bool may_be_mended(kz_outlook outlook, const kz_varied *varied) {
+static bool may_be_fixed_by_study(kz_entry_status status, const kz_varied *varied) {
     static const char *const keys[KZ_ACTS] = {
         [KZ_MISSES_CELLS] = "path|radius",
         [KZ_NEVER_DUE] = SCHEDULE_KEYS,
         [KZ_OUT_OF_SEASON] = SCHEDULE_KEYS "|otherwise|value|monthly",
-        [KZ_NO_GROUND] = "layers|where|detect|kill|remove_hosts|protect_steps|path|radius",
-        [KZ_UNSEARCHED] = SCHEDULE_KEYS "|layers|where|detect|buffer|path|radius",
-        [KZ_UNINFORMED] = SCHEDULE_KEYS "|otherwise|value|monthly",
+        [KZ_NO_CELLS] = "layers|where|detect|kill|remove_hosts|protect_steps|path|radius",
+        [KZ_NO_SURVEY_NEAR] = SCHEDULE_KEYS "|layers|where|detect|buffer|path|radius",
+        [KZ_NO_SURVEY_BEFORE] = SCHEDULE_KEYS "|otherwise|value|monthly",
         [KZ_UNPAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
         [KZ_PARTLY_PAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
     };
-    return kz_is_varied(varied, "surveys|treatments|budget|layers", keys[outlook]);
+    return kz_is_varied(varied, "surveys|treatments|budget|layers", keys[status]);
 }
 
-static void explain_want_of_money(const kz_management *plan, plan_entry entry, char *text,
-                                  size_t size) {
-    const kz_prospect *prospect = entry.prospect;
+static void explain_budget_shortfall(const kz_management *plan, plan_entry entry, char *text,
+                                     size_t size) {
+    const kz_feasibility *verdict = entry.verdict;
     double budget = kz_period_budget(&plan->budget);
     if (!entry.is_treatment)
         kz_append(text, size, "can never be paid: the entries before it use up the budget of %.6g",
                   budget);
-    else if (prospect->outlook == KZ_PARTLY_PAID)
+    else if (verdict->status == KZ_PARTLY_PAID)
         kz_append(
             text, size,
             "stops at the first cell that it cannot pay for, and its dearest costs %.6g where "
             "at most %.6g is left",
-            prospect->price, prospect->left);
-    else if (prospect->price > budget)
+            verdict->price, verdict->left);
+    else if (verdict->price > budget)
         kz_append(text, size,
                   "can never be paid: one cell costs %.6g, more than the whole budget of %.6g",
-                  prospect->price, budget);
+                  verdict->price, budget);
     else
         kz_append(text, size,
                   "can never be paid: the surveys and treatments before it leave at most %.6g of "
                   "the budget of %.6g, and one cell costs %.6g",
-                  prospect->left, budget, prospect->price);
+                  verdict->left, budget, verdict->price);
     kz_append(text, size, ". Raise the budget, or %s",
-              prospect->price > budget ? "use smaller cells or a lower `where`"
-                                       : "give those before it a lower `where` or fewer occasions");
+              verdict->price > budget ? "use smaller cells or a lower `where`"
+                                      : "give those before it a lower `where` or fewer occasions");
 }
 
 static void explain(const kz_scenario *scenario, plan_entry entry, char *text, size_t size) {
     const kz_schedule *schedule = entry.schedule;
     snprintf(text, size, "%s: ", entry.source);
-    switch (entry.prospect->outlook) {
+    switch (entry.verdict->status) {
     case KZ_MISSES_CELLS:
         kz_append(text, size,
                   "covers nothing, as no cell's centre lies within `radius` of its path. Widen the "
@@ -97,34 +98,34 @@ static void explain(const kz_scenario *scenario, plan_entry entry, char *text, s
     case KZ_OUT_OF_SEASON:
         kz_append(text, size,
                   "its `%s` is 0 in every step of its schedule. Schedule it in that key's season",
-                  entry.prospect->key);
+                  entry.verdict->key);
         break;
-    case KZ_NO_GROUND:
+    case KZ_NO_CELLS:
         kz_append(text, size,
                   "acts on no cell, as `where` or %s is 0 in each of them. Check their layers, and "
                   "any `classes`, `curve` or `range`, or write where = 0 to switch it off",
                   entry.is_treatment ? "its effect" : "`detect`");
         break;
-    case KZ_UNSEARCHED:
+    case KZ_NO_SURVEY_NEAR:
         kz_append(text, size,
                   "waits for detections, but no survey looks on the ground that it covers, or "
                   "within its `buffer` of that. Let their `where` overlap, or widen the buffer");
         break;
-    case KZ_UNINFORMED:
+    case KZ_NO_SURVEY_BEFORE:
         kz_append(text, size,
                   "waits for detections, but no survey comes before its last occasion. Survey "
                   "earlier, or treat later");
         break;
     default:
-        explain_want_of_money(scenario->management, entry, text, size);
+        explain_budget_shortfall(scenario->management, entry, text, size);
     }
 }
 
 /* Far enough for every schedule to have begun, and to have met the others. */
-static int horizon_of(const kz_scenario *scenario, const kz_prospects *prospects) {
+static int last_step_to_check(const kz_scenario *scenario, const kz_plan_feasibility *feasibility) {
     double last = scenario->steps;
     for (int i = 0; i < entry_count(scenario->management); i++) {
-        const kz_schedule *schedule = entry_of(scenario->management, prospects, i).schedule;
+        const kz_schedule *schedule = entry_of(scenario->management, feasibility, i).schedule;
         last = fmax(last, schedule->count ? schedule->list[schedule->count - 1].step
                                           : schedule->first + schedule->every);
         last = fmax(last, schedule->last < KZ_MAX_STEPS ? schedule->last : 0);
@@ -133,36 +134,37 @@ static int horizon_of(const kz_scenario *scenario, const kz_prospects *prospects
 }
 
 /* In a run that --set has cut short, only what would fail in a longer one too is refused.
- * `prospects` has room for both. */
+ * `feasibility` has room for both. */
 static bool check_entries(const kz_reader *reader, const kz_scenario *scenario,
-                          const kz_world *world, const kz_varied *varied, kz_prospects *prospects) {
+                          const kz_world *world, const kz_varied *varied,
+                          kz_plan_feasibility *feasibility) {
     const kz_management *plan = scenario->management;
     bool cut_short = kz_is_time_overridden(reader);
     bool looked_further = false;
-    if (!kz_find_prospects(prospects, scenario, world, scenario->steps, reader->error))
+    if (!kz_find_feasibility(feasibility, scenario, world, scenario->steps, reader->error))
         return false;
     for (int i = 0; i < entry_count(plan); i++) {
-        plan_entry entry = entry_of(plan, prospects, i);
-        kz_outlook outlook = entry.prospect->outlook;
-        if (outlook == KZ_ACTS || may_be_mended(outlook, varied))
+        plan_entry entry = entry_of(plan, feasibility, i);
+        kz_entry_status status = entry.verdict->status;
+        if (status == KZ_ACTS || may_be_fixed_by_study(status, varied))
             continue;
         if (cut_short && !looked_further &&
-            !kz_find_prospects(prospects + 1, scenario, world, horizon_of(scenario, prospects),
-                               reader->error))
+            !kz_find_feasibility(feasibility + 1, scenario, world,
+                                 last_step_to_check(scenario, feasibility), reader->error))
             return false;
         looked_further = true;
-        plan_entry later = cut_short ? entry_of(plan, prospects + 1, i) : entry;
-        kz_outlook lasting = later.prospect->outlook;
+        plan_entry later = cut_short ? entry_of(plan, feasibility + 1, i) : entry;
+        kz_entry_status lasting = later.verdict->status;
         bool misplaced =
-            (lasting == KZ_NO_GROUND || lasting == KZ_UNSEARCHED) && !kz_world_has_dates(world);
+            (lasting == KZ_NO_CELLS || lasting == KZ_NO_SURVEY_NEAR) && !kz_world_has_dates(world);
         bool refused = cut_short ? lasting == KZ_UNPAID || lasting == KZ_MISSES_CELLS || misplaced
-                                 : outlook != KZ_PARTLY_PAID;
+                                 : status != KZ_PARTLY_PAID;
         char text[sizeof reader->error->message];
         explain(scenario, refused ? later : entry, text, sizeof text);
         if (refused && !kz_refuse_doubtful(reader->notes, reader->error, "%s", text))
             return false;
         /* Each listed step beyond the run has had its warning. */
-        if (!refused && !(outlook == KZ_NEVER_DUE && entry.schedule->count))
+        if (!refused && !(status == KZ_NEVER_DUE && entry.schedule->count))
             kz_note(reader->notes, KZ_WARNING, "%s", text);
     }
     return true;
@@ -191,15 +193,16 @@ bool kz_check_plan(const kz_scenario *scenario, const kz_world *world, const kz_
     if (entry_count(scenario->management) == 0)
         return true;
     const kz_reader reader = {NULL, scenario->document, notes, error};
-    kz_prospects *prospects = kz_allocate(2, sizeof *prospects, error);
-    bool ok = prospects && check_prices(&reader, scenario->management, varied) &&
-              check_entries(&reader, scenario, world, varied, prospects);
-    free(prospects);
+    kz_plan_feasibility *feasibility = kz_allocate(2, sizeof *feasibility, error);
+    bool ok = feasibility && check_prices(&reader, scenario->management, varied) &&
+              check_entries(&reader, scenario, world, varied, feasibility);
+    free(feasibility);
     return ok;
 }
 
-static void spell_zero(const kz_management *plan, plan_entry entry, char setting[SETTING_SIZE]) {
-    const char *key = entry.prospect->key;
+static void format_zero_setting(const kz_management *plan, plan_entry entry,
+                                char setting[SETTING_SIZE]) {
+    const char *key = entry.verdict->key;
     bool responds = entry.is_treatment && plan->treatments[entry.index].responds;
     snprintf(setting, SETTING_SIZE, "%s.[%d].%s=%s", entry.is_treatment ? "treatments" : "surveys",
              entry.index, key, responds && strcmp(key, "where") == 0 ? "(\"detected\", 0)" : "0");
@@ -211,15 +214,15 @@ kz_scenario *kz_switch_off_idle_entries(const kz_scenario *scenario, const kz_wo
     const kz_management *plan = scenario->management;
     const char *settings[2 * KZ_MAX_ENTRIES];
     kz_overrides zeros = {.settings = settings};
-    kz_prospects prospects;
+    kz_plan_feasibility feasibility;
     char(*texts)[SETTING_SIZE] = kz_allocate((size_t)entry_count(plan), sizeof *texts, error);
-    bool ok = texts && kz_find_prospects(&prospects, scenario, world, scenario->steps, error);
+    bool ok = texts && kz_find_feasibility(&feasibility, scenario, world, scenario->steps, error);
     for (int i = 0; ok && i < entry_count(plan); i++) {
-        plan_entry entry = entry_of(plan, &prospects, i);
-        if (entry.prospect->outlook >= KZ_PARTLY_PAID ||
-            may_be_mended(entry.prospect->outlook, varied))
+        plan_entry entry = entry_of(plan, &feasibility, i);
+        if (entry.verdict->status >= KZ_PARTLY_PAID ||
+            may_be_fixed_by_study(entry.verdict->status, varied))
             continue;
-        spell_zero(plan, entry, texts[i]);
+        format_zero_setting(plan, entry, texts[i]);
         settings[zeros.count++] = texts[i];
         char why[sizeof error->message];
         explain(scenario, entry, why, sizeof why);

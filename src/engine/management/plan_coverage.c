@@ -7,9 +7,9 @@
 typedef struct {
     uint64_t key;
     bool answer;
-} memo;
+} cached_answer;
 
-struct kz_plan_ground {
+struct kz_plan_coverage {
     const kz_management *plan;
     const kz_grid *grid;
     const kz_landscape *landscape;
@@ -17,14 +17,14 @@ struct kz_plan_ground {
     bool all_searched;
     uint8_t *searched; /* rows x cols; NULL where no response could miss them */
     uint64_t searches;
-    memo surveys[KZ_MAX_ENTRIES], treatments[KZ_MAX_ENTRIES], responses[KZ_MAX_ENTRIES];
+    cached_answer surveys[KZ_MAX_ENTRIES], treatments[KZ_MAX_ENTRIES], responses[KZ_MAX_ENTRIES];
     float *shares, *effects, *more_effects; /* of a row */
     int *nearest;                           /* in each column, the last searched row that was met */
 };
 
-kz_plan_ground *kz_plan_ground_open(const kz_scenario *scenario, const kz_world *world,
-                                    const kz_landscape *landscape, kz_error *error) {
-    kz_plan_ground *self = kz_allocate(1, sizeof *self, error);
+kz_plan_coverage *kz_plan_coverage_open(const kz_scenario *scenario, const kz_world *world,
+                                        const kz_landscape *landscape, kz_error *error) {
+    kz_plan_coverage *self = kz_allocate(1, sizeof *self, error);
     if (!self)
         return NULL;
     self->plan = scenario->management;
@@ -40,11 +40,11 @@ kz_plan_ground *kz_plan_ground_open(const kz_scenario *scenario, const kz_world 
         self->more_effects = self->effects + cols;
         return self;
     }
-    kz_plan_ground_close(self);
+    kz_plan_coverage_close(self);
     return NULL;
 }
 
-void kz_plan_ground_close(kz_plan_ground *self) {
+void kz_plan_coverage_close(kz_plan_coverage *self) {
     if (!self)
         return;
     free(self->shares);
@@ -67,31 +67,32 @@ bool kz_keep_row_near_path(const kz_cover *path, int row, int cols, float *share
     return any;
 }
 
-static uint64_t mix_quantity(const kz_plan_ground *self, uint64_t key,
+static uint64_t mix_quantity(const kz_plan_coverage *self, uint64_t key,
                              const kz_quantity *quantity) {
     kz_reading reading = kz_landscape_read(self->landscape, quantity);
     return kz_mix_key(key ^ reading.edition, reading.number > 0) | 1;
 }
 
-static void read_row(const kz_plan_ground *self, const kz_quantity *quantity, int row, float *map) {
+static void read_row(const kz_plan_coverage *self, const kz_quantity *quantity, int row,
+                     float *map) {
     bool acts = kz_landscape_read(self->landscape, quantity).number > 0;
     kz_landscape_map(self->landscape, quantity, row, 1, map);
     for (int col = 0; !acts && col < self->grid->cols; col++)
         map[col] = 0;
 }
 
-bool kz_ground_search(kz_plan_ground *self, int survey) {
+bool kz_coverage_add_survey(kz_plan_coverage *self, int survey) {
     const kz_survey_spec *spec = &self->plan->surveys[survey];
     if (!kz_landscape_read(self->landscape, &spec->where).has_map &&
         !kz_landscape_read(self->landscape, &spec->detect).has_map) {
         self->all_searched = true;
         return true;
     }
-    memo *known = &self->surveys[survey];
+    cached_answer *known = &self->surveys[survey];
     uint64_t key = mix_quantity(self, mix_quantity(self, 0, &spec->where), &spec->detect);
     if (known->key == key)
         return known->answer;
-    *known = (memo){key, false};
+    *known = (cached_answer){key, false};
     self->searches++;
     size_t cols = (size_t)self->grid->cols;
     for (int row = 0; row < self->grid->rows && (self->searched || !known->answer); row++) {
@@ -108,7 +109,7 @@ bool kz_ground_search(kz_plan_ground *self, int survey) {
 }
 
 /* Leaves `shares` above 0 in the cells of the row where it acts, and says whether there are any. */
-static bool find_treated(kz_plan_ground *self, const kz_treatment *treatment, int row) {
+static bool find_treated(kz_plan_coverage *self, const kz_treatment *treatment, int row) {
     int cols = self->grid->cols;
     kz_cover path = kz_cover_of_path(treatment, self->grid);
     read_row(self, &treatment->where, row, self->shares);
@@ -127,16 +128,16 @@ static bool find_treated(kz_plan_ground *self, const kz_treatment *treatment, in
     return any;
 }
 
-static uint64_t key_of(const kz_plan_ground *self, const kz_treatment *treatment, uint64_t key) {
+static uint64_t key_of(const kz_plan_coverage *self, const kz_treatment *treatment, uint64_t key) {
     key = mix_quantity(self, mix_quantity(self, key, &treatment->where), &treatment->kill);
     return treatment->removes_hosts ? mix_quantity(self, key, &treatment->remove_hosts) : key;
 }
 
-bool kz_ground_is_treated(kz_plan_ground *self, const kz_treatment *treatment) {
-    memo *known = &self->treatments[treatment - self->plan->treatments];
+bool kz_coverage_is_treated(kz_plan_coverage *self, const kz_treatment *treatment) {
+    cached_answer *known = &self->treatments[treatment - self->plan->treatments];
     uint64_t key = key_of(self, treatment, 0);
     if (known->key != key) {
-        *known = (memo){key, false};
+        *known = (cached_answer){key, false};
         for (int row = 0; !known->answer && row < self->grid->rows; row++)
             known->answer = find_treated(self, treatment, row);
     }
@@ -144,7 +145,7 @@ bool kz_ground_is_treated(kz_plan_ground *self, const kz_treatment *treatment) {
 }
 
 /* Goes along the row, eastward or westward, with how far the buffers met so far reach ahead. */
-static bool meets_buffer(const kz_plan_ground *self, double buffer, int row, bool eastward) {
+static bool meets_buffer(const kz_plan_coverage *self, double buffer, int row, bool eastward) {
     int cols = self->grid->cols;
     double reach = -1;
     for (int i = 0; i < cols; i++) {
@@ -160,9 +161,9 @@ static bool meets_buffer(const kz_plan_ground *self, double buffer, int row, boo
 }
 
 /* For the searched cells that lie north of a treated one, or else south. */
-static bool is_near_search(kz_plan_ground *self, const kz_treatment *treatment, bool southward) {
+static bool is_near_search(kz_plan_coverage *self, const kz_treatment *treatment, bool southward) {
     const kz_grid *grid = self->grid;
-    /* Doubt about a centre on the buffer's very edge goes in the plan's favour. */
+    /* A centre on the buffer's very edge counts as inside. */
     double buffer = treatment->buffer * (1 + 1e-6);
     for (int col = 0; col < grid->cols; col++)
         self->nearest[col] = -1;
@@ -178,13 +179,13 @@ static bool is_near_search(kz_plan_ground *self, const kz_treatment *treatment, 
     return false;
 }
 
-bool kz_ground_is_answered(kz_plan_ground *self, const kz_treatment *treatment) {
+bool kz_coverage_is_near_survey(kz_plan_coverage *self, const kz_treatment *treatment) {
     if (self->all_searched || (self->wraps && treatment->buffer > 0))
         return true;
-    memo *known = &self->responses[treatment - self->plan->treatments];
+    cached_answer *known = &self->responses[treatment - self->plan->treatments];
     uint64_t key = key_of(self, treatment, kz_mix_key(0, (double)self->searches));
     if (known->key != key)
-        *known = (memo){key, is_near_search(self, treatment, true) ||
-                                 is_near_search(self, treatment, false)};
+        *known = (cached_answer){key, is_near_search(self, treatment, true) ||
+                                          is_near_search(self, treatment, false)};
     return known->answer;
 }

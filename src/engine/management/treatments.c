@@ -1,7 +1,7 @@
 #include "engine/management/treatments.h"
 
 /* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
-static float generous_square(double metres) {
+static float squared_with_margin(double metres) {
     return (float)(metres * metres * (1 + 2e-6));
 }
 
@@ -9,7 +9,7 @@ kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid) {
     kz_cover cover = {.cell_width = (float)kz_grid_cell_width(grid),
                       .cell_height = (float)kz_grid_cell_height(grid),
                       .point_count = (int)treatment->path.count / 2,
-                      .radius_squared = generous_square(treatment->radius),
+                      .radius_squared = squared_with_margin(treatment->radius),
                       .first_row = grid->rows};
     double reach = 1.01 * treatment->radius / kz_grid_cell_height(grid) + 1;
     for (size_t i = 0; i < treatment->path.count / 2; i++) {
@@ -37,9 +37,9 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
         .ranking = kz_is_allocated(manager->plan, treatment) ? rankings[treatment->priority]
                                                              : KZ_RANK_ALIKE,
         .backlog = backlog,
-        .buffer_squared = generous_square(treatment->buffer),
+        .buffer_squared = squared_with_margin(treatment->buffer),
         .buffer = kz_reach_of(treatment->buffer, grid),
-        .neighbourhood = kz_reach_of(kz_treatment_sight(treatment, grid), grid),
+        .neighbourhood = kz_reach_of(kz_treatment_reach(treatment, grid), grid),
     };
     if (prioritisation.buffer.rows > 0 || prioritisation.buffer.cols > 0)
         prioritisation.nearest = manager->nearest;
@@ -50,11 +50,11 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
     return prioritisation;
 }
 
-static kz_dose dose_of(kz_run *run, const kz_treatment *treatment) {
+static kz_treatment_effect effect_of(kz_run *run, const kz_treatment *treatment) {
     kz_reading where = kz_landscape_read(run->landscape, &treatment->where);
     double hectares =
         kz_cell_hectares(&run->world->grid) * (where.has_map ? 1 / KZ_WHOLE_CELL : where.number);
-    kz_dose dose = {
+    kz_treatment_effect effect = {
         .kill = kz_field_now(&run->quantities, &treatment->kill),
         .stages = treatment->stages,
         .protected_until =
@@ -65,24 +65,24 @@ static kz_dose dose_of(kz_run *run, const kz_treatment *treatment) {
         .treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount,
     };
     if (treatment->removes_hosts)
-        dose.remove_hosts = kz_field_now(&run->quantities, &treatment->remove_hosts);
-    return dose;
+        effect.remove_hosts = kz_field_now(&run->quantities, &treatment->remove_hosts);
+    return effect;
 }
 
 static kz_queue queue_of(const kz_run *run, const kz_treatment *treatment, double price) {
     const kz_manager *manager = run->manager;
-    bool rationed = kz_is_allocated(manager->plan, treatment);
+    bool allocated = kz_is_allocated(manager->plan, treatment);
     const kz_random *random = &manager->pass.population.random;
-    kz_block shuffle = kz_block_of(random, 0, kz_purpose_of_act(KZ_ACT_TIE, 0), 0);
+    kz_block shuffle = kz_block_of(random, 0, kz_purpose_of_action(KZ_ACTION_TIE, 0), 0);
     kz_queue queue = {.rank_bits =
                           kz_rank_bits(manager->plan, treatment, manager->backlogs[0].type),
                       .tie_bits = 1,
                       .shuffle = {shuffle.word[0], shuffle.word[1]},
-                      .price = rationed ? price : 0,
-                      .allocation = &manager->slate->allocation};
+                      .price = allocated ? price : 0,
+                      .allocation = &manager->event_sums->allocation};
     while (queue.tie_bits < 32 && (kz_padded_cells(&run->state.shape) - 1) >> queue.tie_bits)
         queue.tie_bits++;
-    if (rationed || treatment->responds)
+    if (allocated || treatment->responds)
         queue.ranks = (kz_plane){manager->ranks, queue.rank_bits > 16 ? KZ_UINT32 : KZ_UINT16};
     return queue;
 }
@@ -91,10 +91,10 @@ static int rounds_of(const kz_queue *queue) {
     return queue->price > 0 ? (queue->rank_bits + queue->tie_bits - 1) / KZ_BIN_BITS + 1 : 0;
 }
 
-static void wipe_slate(const kz_run *run, int rounds) {
+static void clear_event_sums(const kz_run *run, int rounds) {
     const kz_manager *manager = run->manager;
-    const uint8_t *end = (const uint8_t *)(manager->slate->allocation.rounds + rounds);
-    run->backend->clear(run->backend, manager->contested, (size_t)(end - manager->contested));
+    const uint8_t *end = (const uint8_t *)(manager->event_sums->allocation.rounds + rounds);
+    run->backend->clear(run->backend, manager->undecided, (size_t)(end - manager->undecided));
 }
 
 static void rank_cells(kz_run *run, const uint8_t *only) {
@@ -113,11 +113,11 @@ static void rank_cells(kz_run *run, const uint8_t *only) {
     for (queue->round = 0; queue->round < rounds_of(queue); queue->round++) {
         kz_round *round = &queue->allocation->rounds[queue->round];
         pass->totals = (kz_totals){.bins = round->bins, .groups = round->groups};
-        queue->contested =
-            manager->contested + (size_t)queue->round * kz_tile_count(&run->state.shape);
+        queue->undecided =
+            manager->undecided + (size_t)queue->round * kz_tile_count(&run->state.shape);
         kz_run_management(run, queue->round ? KZ_MANAGE_SIFT : KZ_MANAGE_PRIORITISE, only);
         kz_run_management(run, KZ_MANAGE_CLOSE_ROUND, NULL);
-        only = queue->round ? queue->contested : only;
+        only = queue->round ? queue->undecided : only;
     }
 }
 
@@ -136,19 +136,19 @@ bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_management_pass *pass = kz_begin_pass(run, event);
     const uint8_t *only = treatment->responds ? manager->near : NULL;
     if (treatment->responds) {
-        pass->with.widening =
-            (kz_widening){manager->detection_tiles, manager->near, manager->sight};
-        kz_run_management(run, KZ_MANAGE_WIDEN, NULL);
+        pass->with.dilation =
+            (kz_dilation){manager->detection_tiles, manager->near, manager->reach};
+        kz_run_management(run, KZ_MANAGE_DILATE, NULL);
     }
-    kz_campaign *campaign = &pass->with.campaign;
+    kz_treatment_pass *campaign = &pass->with.campaign;
     campaign->cover = kz_cover_of_path(treatment, &run->world->grid);
     campaign->cover.where = kz_field_now(&run->quantities, &treatment->where);
     campaign->prioritisation = prioritisation_of(run, treatment, backlog_of(manager, event->entry));
-    campaign->dose = dose_of(run, treatment);
-    campaign->queue = queue_of(run, treatment, campaign->dose.price);
+    campaign->effect = effect_of(run, treatment);
+    campaign->queue = queue_of(run, treatment, campaign->effect.price);
     if (!kz_quantity_maps_are_sound(&run->quantities, error))
         return false;
-    wipe_slate(run, rounds_of(&campaign->queue));
+    clear_event_sums(run, rounds_of(&campaign->queue));
     if (campaign->queue.ranks.cells)
         rank_cells(run, only);
     kz_account *accounts = kz_accounts_now(run);
@@ -168,12 +168,12 @@ bool kz_treatments_are_due(const kz_run *run) {
     return false;
 }
 
-void kz_shield_protected(kz_run *run) {
+void kz_apply_protection(kz_run *run) {
     kz_manager *manager = run->manager;
     if (!manager || !manager->plan->protects)
         return;
-    kz_begin_pass(run, NULL)->with.shield =
-        (kz_shield){manager->protection, manager->establishment};
-    kz_run_management(run, KZ_MANAGE_SHIELD, NULL);
+    kz_begin_pass(run, NULL)->with.protection_pass =
+        (kz_protection_pass){manager->protection, manager->establishment};
+    kz_run_management(run, KZ_MANAGE_PROTECT, NULL);
     run->pass.population.habitat.establishment = kz_field_of(1, manager->establishment);
 }

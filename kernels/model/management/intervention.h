@@ -2,14 +2,20 @@
  */
 #pragma once
 
-#include "kernels/model/management/gathering.h"
+#include "kernels/model/management/partial_sums.h"
 #include "kernels/model/population/population_state.h"
 
-/* Each act has a stream for every stage, and one more for the cell itself. */
-typedef enum { KZ_ACT_DETECT, KZ_ACT_KILL, KZ_ACT_REMOVE, KZ_ACT_PROTECT, KZ_ACT_TIE } kz_act;
+/* Each action has a stream for every stage, and one more for the cell itself. */
+typedef enum {
+    KZ_ACTION_DETECT,
+    KZ_ACTION_KILL,
+    KZ_ACTION_REMOVE,
+    KZ_ACTION_PROTECT,
+    KZ_ACTION_TIE
+} kz_action;
 
-KZ_RULE uint32_t kz_purpose_of_act(kz_act act, int stage) {
-    return kz_purpose(KZ_DRAW_MANAGE, (int)act * (KZ_STAGE_SLOTS + 1) + stage);
+KZ_RULE uint32_t kz_purpose_of_action(kz_action action, int stage) {
+    return kz_purpose(KZ_DRAW_MANAGE, (int)action * (KZ_STAGE_SLOTS + 1) + stage);
 }
 
 /* `both` may be either of the others. */

@@ -6,7 +6,7 @@
 
 enum { KZ_SUMS = 3, KZ_BIN_BITS = 11, KZ_BINS = 1 << KZ_BIN_BITS, KZ_BINS_A_GROUP = 32 };
 
-/* Where it all ends. What a pass does not gather is NULL. */
+/* Where the partial sums are added together. What a pass does not sum is NULL. */
 typedef struct {
     uint64_t *sums[KZ_SUMS];
     uint64_t *bins;
