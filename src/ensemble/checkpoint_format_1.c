@@ -99,6 +99,10 @@ static uint64_t cells_of(const migration *self) {
     return self->rows * self->pitch;
 }
 
+static uint64_t how_many(uint64_t bytes, uint64_t each) {
+    return each ? bytes / each : 0;
+}
+
 /* A block is its size and then its bytes. */
 static bool next_block(migration *self) {
     kz_serialiser *file = self->state->file;
@@ -149,10 +153,10 @@ static bool list_steps(const migration *self, column what, uint64_t row_bytes) {
 static bool rest_is_maps(migration *self, const char *name, char kind, uint64_t planes) {
     if (!self->left)
         return true;
-    uint64_t size = planes ? self->left / cells_of(self) / planes : 0;
+    uint64_t cells = planes * cells_of(self);
+    uint64_t size = how_many(self->left, cells);
     return ((size >= 1 && size <= 8) || damaged(self)) &&
-           list_maps(self, name, kind, size, planes) &&
-           consume(self, planes * cells_of(self) * size);
+           list_maps(self, name, kind, size, planes) && consume(self, cells * size);
 }
 
 static bool block_of_maps(migration *self, const char *name, char kind, uint64_t planes) {
@@ -163,7 +167,7 @@ static bool block_of_maps(migration *self, const char *name, char kind, uint64_t
 static bool block_of_words(migration *self, const char *name, uint64_t *planes) {
     if (!next_block(self))
         return false;
-    *planes = self->left / (4 * cells_of(self));
+    *planes = how_many(self->left, 4 * cells_of(self));
     return rest_is_maps(self, name, 'u', *planes);
 }
 
@@ -242,8 +246,8 @@ static bool list_run(migration *self) {
         snprintf(name, sizeof name, "counts/%d", stage);
         if (!next_block(self))
             return false;
-        if (self->left / cells_of(self) > self->widest_count)
-            self->widest_count = self->left / cells_of(self);
+        uint64_t size = how_many(self->left, cells_of(self));
+        self->widest_count = size > self->widest_count ? size : self->widest_count;
         if (!rest_is_maps(self, name, 'u', 1))
             return false;
         hosts_die |= scenario->population.stages[stage].kills_host;

@@ -2,14 +2,13 @@
 
 import random
 import shutil
-import struct
 import zlib
 
 import pytest
 
+from support.checkpoints import SEAL
+from support.driver import ROOT
 from support.outbreaks import outbreak
-
-SEAL = struct.Struct("=QII")
 
 
 @pytest.fixture
@@ -52,6 +51,13 @@ def damaged(content, rng):
     return changed if changed != content else content[:at]
 
 
+def damaged_and_sealed(files, name, rng):
+    parts = files | {"state": files["state"][: -SEAL.size]}
+    parts[name] = damaged(parts[name], rng)
+    sums = zlib.crc32(parts["journal"]), zlib.crc32(parts["state"])
+    return parts | {"state": parts["state"] + SEAL.pack(len(parts["journal"]), *sums)}
+
+
 def test_damage_is_refused(resume):
     files, attempt = resume
     rng = random.Random(1)
@@ -66,11 +72,18 @@ def test_damage_under_fresh_checksums_does_not_crash(resume):
     rng = random.Random(2)
     statuses = set()
     for name in [*files] * 12:
-        parts = files | {"state": files["state"][: -SEAL.size]}
-        parts[name] = damaged(parts[name], rng)
-        sums = zlib.crc32(parts["journal"]), zlib.crc32(parts["state"])
-        parts["state"] += SEAL.pack(len(parts["journal"]), *sums)
-        done = attempt(parts)
+        done = attempt(damaged_and_sealed(files, name, rng))
         assert done.returncode == 0 or "error: " in done.stderr
         statuses.add(done.returncode)
     assert {1, 2} <= statuses <= {0, 1, 2}
+
+
+def test_a_block_of_format_1_with_another_size_is_refused(kudzu):
+    shutil.copytree(ROOT / "tests" / "stored" / "format-1.1", kudzu.folder, dirs_exist_ok=True)
+    path = kudzu.folder / "0-200.h5.checkpoint" / "state"
+    whole, seal = path.read_bytes()[: -SEAL.size], SEAL.unpack(path.read_bytes()[-SEAL.size :])
+    size = (12 * 64).to_bytes(8, "little")  # of the first stage's padded map
+    sizes = (whole.replace(size, n.to_bytes(8, "little"), 1) for n in (0, 769, 1536, 2**64 - 1))
+    for state in *sizes, whole[:-1], whole + b"\0":
+        path.write_bytes(state + SEAL.pack(*seal[:2], zlib.crc32(state)))
+        assert "is damaged" in kudzu.refused("run", "scenario.cfg", "-o", "0-200.h5", "--resume")
