@@ -10,7 +10,8 @@ endif()
 
 set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array_place.c io/raster/array_time.c
     io/raster/band_dates.c io/raster/map_parts.c io/raster/raster_whole.c io/raster/stated_length.c io/raster/valid_range.c
-    report/export_map.c geo/gdal.c geo/gdal_confine.c geo/gdal_guard.cpp
+    report/export_map.c geo/gdal.c geo/gdal_confine.c geo/gdal_identify.cpp geo/gdal_open.c
+    geo/hdf5_links.c
     geo/projection.c io/raster/raster_array.c
     io/raster/raster_ascii.c io/raster/raster_image.c io/raster/raster_labels.c result/grid_mapping.c
     io/vector/cover.c geo/shape_shares.c io/vector/vector.c io/vector/vector_burn.c io/vector/vector_codes.c
@@ -20,6 +21,8 @@ list(APPEND gdal_sources io/table/table_headings.c io/table/table_layers.c io/ta
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
   target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)
+  # For strcasestr, and the stat64 of GDAL's file systems.
+  set_property(SOURCE geo/gdal_open.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
   # Conda's GDAL needs the C++ library beside it, which is newer than the compiler's.
   get_filename_component(gdal_folder "${GDAL_LIBRARY}" DIRECTORY)
   find_library(GDAL_CXX_LIBRARY stdc++ PATHS ${gdal_folder} NO_DEFAULT_PATH)

@@ -2,7 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
-#include "geo/gdal_confine.h"
+#include "geo/gdal_open.h"
 
 #include <cpl_conv.h>
 #include <cpl_string.h>
@@ -13,16 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
-
-void kz_gdal_enter(void) {
-    CPLPushErrorHandler(CPLQuietErrorHandler);
-    kz_gdal_start();
-    CPLErrorReset();
-}
-
-void kz_gdal_leave(void) {
-    CPLPopErrorHandler();
-}
 
 GDALDriverH kz_gdal_driver(const char *name) {
     kz_gdal_start();
@@ -58,6 +48,10 @@ static bool check_database(kz_error *error) {
 
 /* A file that no driver takes is tried as a raster last, so its extension says what it was. */
 static void explain_unread(const char *path, unsigned kind, kz_error *error) {
+    if (CPLGetLastErrorNo() == KZ_GDAL_UNTRUSTED) {
+        kz_error_set(error, KZ_BAD_INPUT, "%s cannot be read: %s", path, CPLGetLastErrorMsg());
+        return;
+    }
     const char *extension = path + kz_stem_length(path);
     bool vector = kind == GDAL_OF_VECTOR ||
                   kz_is_among(extension, ".shp|.gpkg|.geojson|.json|.kml|.kmz|.gpx|.fgb");
@@ -84,15 +78,15 @@ GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error) {
                                               : strerror(errno));
         return NULL;
     }
-    if (!check_database(error))
-        return NULL;
-    /* The netCDF library reads an address into more names than those. */
+    kz_gdal_enter();
+    /* The netCDF library takes more names for addresses than GDAL does, but no absolute path. */
     char *whole = kind == GDAL_OF_MULTIDIM_RASTER ? realpath(path, NULL) : NULL;
-    GDALDatasetH dataset =
-        GDALOpenEx(whole ? whole : path, kind | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
-    free(whole);
-    if (!dataset)
+    GDALDatasetH dataset = NULL;
+    if (check_database(error) &&
+        !(dataset = kz_gdal_open_checked(whole ? whole : path, kind | GDAL_OF_VERBOSE_ERROR)))
         explain_unread(path, kind, error);
+    free(whole);
+    kz_gdal_leave();
     return dataset;
 }
 
@@ -118,6 +112,7 @@ GDALDatasetH kz_gdal_wrap(const kz_grid *grid, float *values, kz_error *error) {
 OGRSpatialReferenceH kz_gdal_crs(const char *text, kz_error *error) {
     /* GDAL would fetch an address. WKT may quote one, but has a bracket before any slash. */
     bool address = text[strcspn(text, "/[")] == '/' && text[0] != '+';
+    kz_gdal_enter();
     OGRSpatialReferenceH crs = OSRNewSpatialReference(NULL);
     if (address || OSRSetFromUserInput(crs, text) != OGRERR_NONE) {
         if (check_database(error))
@@ -127,9 +122,10 @@ OGRSpatialReferenceH kz_gdal_crs(const char *text, kz_error *error) {
                 "string or WKT",
                 text);
         OSRRelease(crs);
-        return NULL;
-    }
-    OSRSetAxisMappingStrategy(crs, OAMS_TRADITIONAL_GIS_ORDER);
+        crs = NULL;
+    } else
+        OSRSetAxisMappingStrategy(crs, OAMS_TRADITIONAL_GIS_ORDER);
+    kz_gdal_leave();
     return crs;
 }
 

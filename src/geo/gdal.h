@@ -1,11 +1,8 @@
-/* What every user of GDAL in this folder shares. */
+/* What every user of GDAL shares. */
 #pragma once
 
+#include "geo/gdal_confine.h"
 #include "geo/grid.h"
-
-/* Between these GDAL prints nothing on this thread, and keeps its last message. They nest. */
-void kz_gdal_enter(void);
-void kz_gdal_leave(void);
 
 /* Whether the path is a URL, or in one of GDAL's virtual file systems. */
 bool kz_gdal_is_address(const char *path);
@@ -27,7 +24,7 @@ GDALDriverH kz_gdal_driver(const char *name);
  */
 bool kz_gdal_is_features_in_text(const char *path);
 
-/* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. gdal_confine.h says
+/* `kind` is one of GDAL_OF_RASTER, GDAL_OF_MULTIDIM_RASTER and GDAL_OF_VECTOR. gdal_open.h says
  * what may be opened. */
 GDALDatasetH kz_gdal_open(const char *path, unsigned kind, kz_error *error);
 

@@ -21,10 +21,16 @@ kz_coordinate_transform *kz_coordinate_transform_find(const char *from, const ch
     kz_gdal_enter();
     OGRSpatialReferenceH source = kz_gdal_crs(from, error);
     OGRSpatialReferenceH target = source ? kz_gdal_crs(to, error) : NULL;
+    /* GDAL's cache of transforms goes by these options. Any negative accuracy means no limit, and
+     * an unusual one keeps ours apart from the host's, which may use grids from the network. */
+    OGRCoordinateTransformationOptionsH options = OCTNewCoordinateTransformationOptions();
+    OCTCoordinateTransformationOptionsSetDesiredAccuracy(options, kz_gdal_trusting() ? -1 : -2);
     OGRCoordinateTransformationH transform =
-        target ? OCTNewCoordinateTransformation(source, target) : NULL;
+        target ? OCTNewCoordinateTransformationEx(source, target, options) : NULL;
+    OCTDestroyCoordinateTransformationOptions(options);
     if (target && !transform)
-        kz_error_set(error, KZ_BAD_INPUT, "there is no way from \"%s\" to \"%s\"; check each CRS",
+        kz_error_set(error, KZ_BAD_INPUT,
+                     "no transformation is known from \"%s\" to \"%s\"; check each CRS",
                      OSRGetName(source), OSRGetName(target));
     if (target)
         OSRRelease(target);

@@ -1,5 +1,7 @@
 #include "io/raster/map_parts.h"
 
+#include "geo/gdal_open.h"
+
 #include <cpl_conv.h>
 #include <cpl_hash_set.h>
 #include <cpl_minixml.h>
@@ -67,9 +69,19 @@ static void add_sources(part_list *parts, const char *folder, const CPLXMLNode *
     }
 }
 
+/* GDAL's list, without the "./" that kz_gdal_open_checked may have put before the path. */
+static char **list_files(GDALDatasetH dataset, const char *path) {
+    char **files = GDALGetFileList(dataset);
+    bool prefixed = strcmp(GDALGetDescription(dataset), path) != 0 && !STARTS_WITH(path, "./");
+    for (char **file = files; prefixed && file && *file; file++)
+        if (STARTS_WITH(*file, "./"))
+            memmove(*file, *file + 2, strlen(*file + 2) + 1);
+    return files;
+}
+
 /* GDAL's own list leaves out the sources of masks, and those whose names are no paths. */
 static void add_parts_of(part_list *parts, const char *path, GDALDatasetH mosaic) {
-    char **files = GDALGetFileList(mosaic);
+    char **files = list_files(mosaic, path);
     for (char **file = files; file && *file; file++)
         add_source(parts, "", *file);
     CSLDestroy(files);
@@ -87,7 +99,7 @@ bool kz_each_map_part(const char *path, kz_part_visitor *visit, void *visitor, k
     bool ok = add_file(&parts, "", path) || visit(visitor, path, NULL, error);
     for (int i = 0; ok && parts.paths && parts.paths[i]; i++) {
         const char *part = parts.paths[i];
-        GDALDatasetH raster = GDALOpenEx(part, GDAL_OF_RASTER, NULL, NULL, NULL);
+        GDALDatasetH raster = kz_gdal_open_checked(part, GDAL_OF_RASTER);
         ok = visit(visitor, part, raster, error);
         if (raster && GDALGetDatasetDriver(raster) == GDALGetDriverByName("VRT"))
             add_parts_of(&parts, part, raster);
@@ -108,7 +120,7 @@ typedef struct {
 static bool take_files(void *search, const char *path, GDALDatasetH raster, kz_error *error) {
     const file_search *files = search;
     GDALDatasetH vector = raster ? NULL : kz_gdal_open(path, GDAL_OF_VECTOR, &(kz_error){0});
-    char **names = raster || vector ? GDALGetFileList(raster ? raster : vector) : NULL;
+    char **names = raster || vector ? list_files(raster ? raster : vector, path) : NULL;
     if (vector)
         GDALClose(vector);
     /* GDAL does not open every ASCII grid that kudzu reads, and knows nothing of terra's dates. */

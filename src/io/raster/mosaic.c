@@ -1,5 +1,6 @@
 #include "io/raster/mosaic.h"
 
+#include "geo/gdal_open.h"
 #include "io/raster/band_attributes.h"
 #include "io/raster/band_dates.h"
 
@@ -126,7 +127,7 @@ static bool is_source(const CPLXMLNode *node) {
 static bool add_source(tiling *list, GDALDatasetH mosaic, const CPLXMLNode *source, placing place,
                        kz_coding coding, kz_error *error) {
     char *path = path_of(mosaic, source);
-    GDALDatasetH dataset = GDALOpenEx(path, GDAL_OF_RASTER, NULL, NULL, NULL);
+    GDALDatasetH dataset = kz_gdal_open_source(path, NULL);
     CPLFree(path);
     /* GDAL refuses a source that it cannot open, when its cells are read. */
     place.x = within_source(place.x, source, 'x', dataset ? GDALGetRasterXSize(dataset) : INT_MAX);
@@ -212,7 +213,7 @@ static GDALDatasetH open_with_nan(const kz_mosaic *mosaic) {
     const char *own = GDALGetDescription(mosaic->dataset);
     char **options =
         CSLSetNameValue(NULL, "ROOT_PATH", CPLGetPath(realpath(own, whole) ? whole : own));
-    GDALDatasetH copy = GDALOpenEx(text, GDAL_OF_RASTER, NULL, (const char *const *)options, NULL);
+    GDALDatasetH copy = kz_gdal_open_source(text, (const char *const *)options);
     CSLDestroy(options);
     CPLFree(text);
     CPLDestroyXMLNode(tree);
@@ -298,7 +299,7 @@ static bool copy_label(GDALDatasetH mosaic, const CPLXMLNode *band, GDALDatasetH
     if (!*last || strcmp(GDALGetDescription(*last), path) != 0) {
         if (*last)
             GDALClose(*last);
-        *last = GDALOpenEx(path, GDAL_OF_RASTER, NULL, NULL, NULL);
+        *last = kz_gdal_open_source(path, NULL);
     }
     CPLFree(path);
     int number = (int)number_of(source, "SourceBand", 1);

@@ -1,6 +1,8 @@
 /* Opens a vector file, also in a zip archive, and chooses its layer and field. */
 #include "geo/gdal_confine.h"
+#include "geo/gdal_open.h"
 #include "geo/longitudes.h"
+#include "io/vector/vector.h"
 #include "io/vector/vector_features.h"
 
 #include <cpl_conv.h>
@@ -64,8 +66,7 @@ static GDALDatasetH open_dataset(const kz_vector_source *source, kz_error *error
     if (members[1])
         *strrchr(*members, '/') = '\0';
     GDALDatasetH dataset =
-        several ? NULL
-                : GDALOpenEx(*members, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL);
+        several ? NULL : kz_gdal_open_checked(*members, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR);
     if (several)
         kz_error_set(error, KZ_BAD_INPUT,
                      "%s holds %d vector files. Unpack it, and name one of them", path,
