@@ -1,10 +1,12 @@
-/* Counts, presences and codes on coarser, finer, shifted and reprojected cells. */
+/* Counts, presences and codes on coarser, finer, shifted and reprojected cells, and the
+ * methods that GDAL's warper has too. */
 #include "support/testing.h"
 
 #include "geo/gdal.h"
 #include "io/raster/raster.h"
 #include "support/inputs.h"
 
+#include <gdal_utils.h>
 #include <math.h>
 #include <omp.h>
 #include <stdlib.h>
@@ -236,6 +238,84 @@ static void the_mode_is_found_among_any_number_of_codes(void **state) {
     kz_grid_free(&file);
 }
 
+/* The file that `warped` has left, by gdalwarp with an exact transformer. */
+static float *warped_by_gdal(const char *method, const kz_grid *grid) {
+    kz_error error;
+    float *result = malloc(kz_grid_cells(grid) * sizeof *result);
+    for (size_t i = 0; i < kz_grid_cells(grid); i++)
+        result[i] = NAN;
+    GDALDatasetH file = GDALOpen("a.tif", GA_ReadOnly);
+    GDALDatasetH map = kz_gdal_wrap(grid, result, &error);
+    char *arguments[] = {"-r", (char *)method, "-et", "0", NULL};
+    GDALWarpAppOptions *options = GDALWarpAppOptionsNew(arguments, NULL);
+    assert_non_null(GDALWarp(NULL, map, 1, &file, options, NULL));
+    GDALWarpAppOptionsFree(options);
+    GDALClose(map);
+    GDALClose(file);
+    return result;
+}
+
+/* The share of cells on which the two differ by more than `tolerance` of the value. The two treat
+ * a cell on the file's edge differently, so only the middle of the grid counts. */
+static double disagreement(float *values, kz_warp warp, const char *method, target cells,
+                           double tolerance) {
+    kz_grid file = file_grid();
+    kz_grid whole = grid_over(&file, cells);
+    kz_grid grid = kz_grid_part(
+        &whole, (kz_raster_window){whole.rows / 4, whole.cols / 4, whole.rows / 2, whole.cols / 2});
+    float *ours = warped(&file, values, warp, &grid);
+    float *theirs = warped_by_gdal(method, &grid);
+    double different = 0;
+    for (size_t i = 0; i < kz_grid_cells(&grid); i++)
+        different += !(fabsf(ours[i] - theirs[i]) <= tolerance * theirs[i]);
+    free(ours);
+    free(theirs);
+    different /= (double)kz_grid_cells(&grid);
+    kz_grid_free(&whole);
+    kz_grid_free(&file);
+    return different;
+}
+
+static void in_one_crs_each_method_is_that_of_gdal(void **state) {
+    (void)state;
+    static const target shifted[] = {
+        {"EPSG:32610", 5000, 0}, {"EPSG:32610", 2500, 130}, {"EPSG:32610", 700, 330}};
+    float noise[CELLS];
+    float codes[CELLS];
+    for (int i = 0; i < CELLS; i++) {
+        noise[i] = (float)(1 + i * i % 7919);
+        codes[i] = (float)(1 + i * i % 7919 % 2);
+    }
+    for (size_t i = 0; i < COUNT_OF(shifted); i++) {
+        assert_near(disagreement(noise, KZ_WARP_MEAN, "average", shifted[i], 1e-6), 0, 0);
+        assert_near(disagreement(noise, KZ_WARP_SUM, "sum", shifted[i], 1e-6), 0, 0);
+        assert_near(disagreement(noise, KZ_WARP_MIN, "min", shifted[i], 0), 0, 0);
+    }
+    for (size_t i = 1; i < COUNT_OF(shifted); i++)
+        assert_near(disagreement(noise, KZ_WARP_NEAREST, "near", shifted[i], 0), 0, 0);
+    /* An older GDAL counts a cell that is partly covered as a whole one. Of 25, none tie. */
+    assert_near(disagreement(codes, KZ_WARP_MODE, "mode", shifted[0], 0), 0, 0);
+}
+
+/* The two take different upright boxes for a rotated cell, so the map must be smooth. */
+static void across_projections_each_method_is_close_to_that_of_gdal(void **state) {
+    (void)state;
+    static const target rotated[] = {{"EPSG:5070", 2300, 0}, {"EPSG:5070", 600, 0}};
+    float waves[CELLS];
+    float patches[CELLS];
+    for (int i = 0; i < CELLS; i++) {
+        int row = i / SIDE;
+        waves[i] = (float)(3 + sin(row / 9.0) + cos(i % SIDE / 7.0));
+        patches[i] = floorf(waves[i]);
+    }
+    for (size_t i = 0; i < COUNT_OF(rotated); i++) {
+        assert_near(disagreement(waves, KZ_WARP_NEAREST, "near", rotated[i], 0), 0, 0.002);
+        assert_near(disagreement(waves, KZ_WARP_MEAN, "average", rotated[i], 0.015), 0, 0);
+        assert_near(disagreement(waves, KZ_WARP_MIN, "min", rotated[i], 0.1), 0, 0);
+        assert_near(disagreement(patches, KZ_WARP_MODE, "mode", rotated[i], 0), 0, 0.05);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(counts_keep_their_total_and_the_infected_their_hosts),
@@ -245,6 +325,8 @@ int main(void) {
         cmocka_unit_test(gaps_stay_gaps_and_an_even_density_even),
         cmocka_unit_test(the_whole_earth_keeps_its_total_on_any_threads),
         cmocka_unit_test(the_mode_is_found_among_any_number_of_codes),
+        cmocka_unit_test(in_one_crs_each_method_is_that_of_gdal),
+        cmocka_unit_test(across_projections_each_method_is_close_to_that_of_gdal),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);
 }
