@@ -21,13 +21,13 @@ kz_parabola kz_block_row(const kz_block_axis *place, double down) {
     return kz_parabola_through(nodes[0], nodes[1], nodes[2]);
 }
 
-/* A turned cell counts as the upright box with the same spread. The shorter of two steps is taken,
- * as the other may cross the seam of a map. */
+/* A rotated cell counts as the upright box with the same spread. The shorter of two steps is taken,
+ * as the other may cross the meridian where a map wraps. */
 static void find_reach(kz_block_axis *place, kz_raster_window block) {
     const double *at = place->at;
     double across = fmin(fabs(at[4] - at[3]), fabs(at[5] - at[4])) / block.cols;
     double down = fmin(fabs(at[4] - at[1]), fabs(at[7] - at[4])) / block.rows;
-    place->reach = fmax(hypot(across, down), 2 * KZ_SLIVER);
+    place->reach = fmax(hypot(across, down), 2 * KZ_CELL_TOLERANCE);
 }
 
 bool kz_block_is_smooth(const kz_block_axis *place, bool corners) {

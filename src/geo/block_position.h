@@ -1,5 +1,5 @@
 /* Where a block of one grid's cells lies among another's. PROJ places nine points of the block, and
- * the rest are interpolated wherever four more show that to be true. */
+ * the rest are interpolated wherever four more confirm the interpolation. */
 #pragma once
 
 #include "geo/projection.h"
@@ -18,7 +18,7 @@ typedef struct {
 bool kz_block_locate(const kz_grid *own, kz_raster_window block, kz_coordinate_transform *transform,
                      const kz_grid *other, kz_block_axis *x, kz_block_axis *y);
 
-/* Whether interpolation is true enough for the cells' centres, or for their corners. */
+/* Whether interpolation is accurate enough for the cells' centres, or for their corners. */
 bool kz_block_is_smooth(const kz_block_axis *place, bool corners);
 
 typedef struct {

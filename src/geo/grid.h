@@ -88,6 +88,6 @@ kz_distortion kz_grid_distortion(const kz_grid *grid, const kz_grid *area);
 bool kz_grid_project(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
                      kz_error *error);
 
-/* The other way. */
+/* The inverse. */
 bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, double *x, double *y,
                        kz_error *error);

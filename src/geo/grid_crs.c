@@ -53,7 +53,7 @@ bool kz_grid_unproject(const kz_grid *grid, const char *crs, size_t count, doubl
     return transform(grid->crs, crs, count, x, y, error);
 }
 
-/* side x side points of `other`, from corner to corner and row by row, at the way's end. */
+/* side x side points of `other`, from corner to corner and row by row, transformed. */
 static void sample(kz_coordinate_transform *transform, const kz_grid *other, int side, double *x,
                    double *y) {
     for (int i = 0; i < side * side; i++) {

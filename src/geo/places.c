@@ -38,7 +38,7 @@ static bool could_be_degrees(const kz_places *places) {
     return true;
 }
 
-/* Nobody has a table in the coordinates of a grid that kudzu made up, unless they fit no other. */
+/* Nobody has a table in the coordinates of a grid that kudzu chose, unless they fit no other. */
 static bool try_replaced_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
                              kz_error *error) {
     const char *crs = places->replaced_crs;
@@ -62,7 +62,7 @@ static bool try_replaced_crs(kz_places *places, const kz_grid *grid, const kz_no
                places->source, on_map, as_they_stand);
 }
 
-static bool settle_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
+static bool choose_crs(kz_places *places, const kz_grid *grid, const kz_notes *notes,
                        kz_error *error) {
     size_t as_degrees = 0;
     if (places->crs || !grid->crs || grid->metres_per_unit == 0 || !could_be_degrees(places))
@@ -106,7 +106,7 @@ bool kz_places_project(kz_places *places, const kz_grid *grid, const kz_notes *n
                        kz_error *error) {
     size_t on_map = 0;
     return places->count == 0 || (try_replaced_crs(places, grid, notes, error) &&
-                                  settle_crs(places, grid, notes, error) &&
+                                  choose_crs(places, grid, notes, error) &&
                                   try_reading(places, grid, places->crs, false, &on_map, error) &&
                                   check_order(places, grid, on_map, notes, error) &&
                                   (!places->crs || kz_grid_project(grid, places->crs, places->count,

@@ -7,7 +7,7 @@
 bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error);
 
 /* How points of one CRS become those of another. Finding one takes milliseconds, and one thread at
- * a time may use it. NULL is the way that leaves them as they are. */
+ * a time may use it. NULL is the identity. */
 typedef struct kz_coordinate_transform kz_coordinate_transform;
 
 /* NULL if there is none. */
@@ -15,7 +15,7 @@ kz_coordinate_transform *kz_coordinate_transform_find(const char *from, const ch
                                                       kz_error *error);
 void kz_coordinate_transform_free(kz_coordinate_transform *transform);
 
-/* In place; a point that has no place at the way's end becomes NaN. */
+/* In place; a point that has no place in the target CRS becomes NaN. */
 void kz_coordinate_transform_apply(kz_coordinate_transform *transform, size_t count, double *x,
                                    double *y);
 
@@ -23,6 +23,7 @@ void kz_coordinate_transform_apply(kz_coordinate_transform *transform, size_t co
 bool kz_grid_transform(const kz_grid *from, const kz_grid *to, kz_coordinate_transform **transform,
                        kz_error *error);
 
-/* As kz_grid_extent_of, by the way from `other` to `grid`. False if some has no place there. */
+/* As kz_grid_extent_of, with the transform from `other` to `grid`. False if some has no place
+ * there. */
 bool kz_grid_extent_by(kz_coordinate_transform *transform, const kz_grid *grid,
                        const kz_grid *other, double box[4]);

@@ -203,7 +203,7 @@ bool kz_shape_share_out(OGRGeometryH shape, const kz_grid *grid, kz_shares *shar
                    error);
 }
 
-kz_build kz_polygon_build(OGRGeometryH polygon, const kz_grid *grid) {
+kz_polygon_width kz_measure_polygon(OGRGeometryH polygon, const kz_grid *grid) {
     double outline = 0;
     for (int i = 0; i < OGR_G_GetGeometryCount(polygon); i++) {
         OGRGeometryH ring = OGR_G_GetGeometryRef(polygon, i);
@@ -220,7 +220,7 @@ kz_build kz_polygon_build(OGRGeometryH polygon, const kz_grid *grid) {
     double width = outline > 0 ? 2 * kz_shape_amount(polygon, grid) / outline : 0;
     bool narrow = width < 1 - SPECK;
     /* The outline of a rectangle that is four times as long as wide is 12.5 of these widths. */
-    return (kz_build){width, narrow, narrow && reach > 1.5 && outline > 12 * width};
+    return (kz_polygon_width){width, narrow, narrow && reach > 1.5 && outline > 12 * width};
 }
 
 bool kz_shape_meets_grid(OGRGeometryH shape, const kz_grid *grid) {

@@ -29,8 +29,8 @@ typedef struct {
     double width;
     bool narrow; /* so that it can lie between the centres of cells */
     bool strip;  /* narrow, and long enough to pass through cells as a line does */
-} kz_build;
+} kz_polygon_width;
 
-kz_build kz_polygon_build(OGRGeometryH polygon, const kz_grid *grid);
+kz_polygon_width kz_measure_polygon(OGRGeometryH polygon, const kz_grid *grid);
 
 bool kz_shape_meets_grid(OGRGeometryH shape, const kz_grid *grid);

@@ -35,7 +35,8 @@ static bool is_fractional(float value) {
     return value > 0 && value < 1 << 23 && value != (float)(int)value;
 }
 
-/* Carries what rounding leaves from cell to cell, and half by half so that it stays nearby. */
+/* Error diffusion: carries the remainder from cell to cell, by recursive halving so that it stays
+ * nearby. */
 static double round_window(float *values, size_t stride, kz_raster_window window, double carried) {
     if (window.rows > 1 || window.cols > 1) {
         kz_raster_window other = kz_window_halve(&window);

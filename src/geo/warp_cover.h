@@ -7,7 +7,7 @@
 #include <stddef.h>
 
 /* A share of a cell that is mere rounding. */
-#define KZ_SLIVER 1e-6
+#define KZ_CELL_TOLERANCE 1e-6
 
 typedef struct {
     const float *values;
@@ -18,7 +18,7 @@ typedef struct {
 /* In cells, east and south from the map's corner. */
 typedef struct {
     double x, y;
-} kz_spot;
+} kz_cell_point;
 
 /* A stretch of one axis, and the cells that it overlaps. */
 typedef struct {
@@ -38,26 +38,28 @@ static inline double kz_greater(double a, double b) {
 static inline kz_cover_span kz_span_of(double from, double to, int cells) {
     from = kz_greater(0, from);
     to = kz_lesser(cells, to);
-    if (!(to - from > 2 * KZ_SLIVER))
+    if (!(to - from > 2 * KZ_CELL_TOLERANCE))
         return (kz_cover_span){.last = -1};
-    return (kz_cover_span){from, to, (int)(from + KZ_SLIVER), (int)(to - KZ_SLIVER)};
+    return (kz_cover_span){from, to, (int)(from + KZ_CELL_TOLERANCE),
+                           (int)(to - KZ_CELL_TOLERANCE)};
 }
 
 static inline double kz_span_in(kz_cover_span span, int cell) {
     return kz_lesser(span.to, cell + 1) - kz_greater(span.from, cell);
 }
 
-static inline float kz_nearest_to(const kz_cells *map, kz_spot spot) {
-    double x = spot.x + KZ_SLIVER;
-    double y = spot.y + KZ_SLIVER;
+static inline float kz_nearest_to(const kz_cells *map, kz_cell_point point) {
+    double x = point.x + KZ_CELL_TOLERANCE;
+    double y = point.y + KZ_CELL_TOLERANCE;
     bool within = x >= 0 && x < map->cols && y >= 0 && y < map->rows;
     return within ? map->values[(size_t)(int)y * map->stride + (size_t)(int)x] : NAN;
 }
 
 /* By area, over the box that reaches so far each way. */
-static inline float kz_mean_around(const kz_cells *map, kz_spot spot, double wide, double high) {
-    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+static inline float kz_mean_around(const kz_cells *map, kz_cell_point point, double wide,
+                                   double high) {
+    kz_cover_span across = kz_span_of(point.x - wide, point.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(point.y - high, point.y + high, map->rows);
     double sum = 0;
     double area = 0;
     for (int row = down.first; row <= down.last; row++) {
@@ -78,7 +80,7 @@ typedef struct {
     double west, east, rise;
 } kz_side;
 
-static inline kz_side kz_side_in(kz_spot a, kz_spot b, int row) {
+static inline kz_side kz_side_in(kz_cell_point a, kz_cell_point b, int row) {
     double from = kz_lesser(kz_greater(a.y, row), row + 1);
     double to = kz_lesser(kz_greater(b.y, row), row + 1);
     if (from == to)
@@ -104,13 +106,13 @@ static inline double kz_area_before(kz_side side, int col) {
 }
 
 /* Each cell counts by the exact share of it that lies within the corners. */
-static inline float kz_sum_within(const kz_cells *map, const kz_spot corners[4]) {
-    const kz_spot *c = corners;
+static inline float kz_sum_within(const kz_cells *map, const kz_cell_point corners[4]) {
+    const kz_cell_point *c = corners;
     double area =
         fabs((c[2].x - c[0].x) * (c[3].y - c[1].y) - (c[3].x - c[1].x) * (c[2].y - c[0].y)) / 2;
     if (!(area > 0))
         return NAN;
-    double sliver = KZ_SLIVER * kz_lesser(area, 1);
+    double tolerance = KZ_CELL_TOLERANCE * kz_lesser(area, 1);
     kz_cover_span down =
         kz_span_of(kz_lesser(kz_lesser(c[0].y, c[1].y), kz_lesser(c[2].y, c[3].y)),
                    kz_greater(kz_greater(c[0].y, c[1].y), kz_greater(c[2].y, c[3].y)), map->rows);
@@ -134,7 +136,7 @@ static inline float kz_sum_within(const kz_cells *map, const kz_spot corners[4])
             double share = 0;
             for (int i = 0; i < count; i++)
                 share += kz_area_before(sides[i], col);
-            if (fabs(share) > sliver && !isnan(line[col])) {
+            if (fabs(share) > tolerance && !isnan(line[col])) {
                 sum += fabs(share) * line[col];
                 any = true;
             }

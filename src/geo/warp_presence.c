@@ -19,7 +19,7 @@ typedef struct {
 typedef struct {
     const kz_cells *source;
     contents *cells;
-} gathering;
+} overlap_sums;
 
 static bool is_isolated(const kz_cells *source, int row, int col) {
     for (int i = 0; i < 9; i++) {
@@ -33,10 +33,10 @@ static bool is_isolated(const kz_cells *source, int row, int col) {
 }
 
 static void add_overlap(void *taker, const kz_overlap *overlap) {
-    const gathering *job = taker;
+    const overlap_sums *job = taker;
     contents *cell = &job->cells[overlap->cell];
     tally *kind = overlap->value > 0 ? &cell->present : &cell->absent;
-    if (kind->largest == 0 || overlap->area > kind->largest * (1 + KZ_SLIVER)) {
+    if (kind->largest == 0 || overlap->area > kind->largest * (1 + KZ_CELL_TOLERANCE)) {
         kind->largest = overlap->area;
         kind->value = overlap->value;
     }
@@ -46,13 +46,13 @@ static void add_overlap(void *taker, const kz_overlap *overlap) {
         cell->isolated = is_isolated(job->source, overlap->row, overlap->col);
 }
 
-static float settle(const contents *cell, kz_presence_cover *cover) {
+static float resolve_cell(const contents *cell, kz_presence_cover *cover) {
     const tally *absent = &cell->absent;
     cover->share = (uint16_t)(kz_lesser(cell->present.area, 1) * WHOLE + 0.5);
     cover->centre = cell->present.centre;
     cover->certain = cover->share > HALF || cell->isolated;
-    cover->has_absence =
-        absent->centre || (absent->area > 0 && absent->area + cell->present.area > 0.5 + KZ_SLIVER);
+    cover->has_absence = absent->centre || (absent->area > 0 && absent->area + cell->present.area >
+                                                                    0.5 + KZ_CELL_TOLERANCE);
     return cover->share || cover->centre ? cell->present.value
            : cover->has_absence          ? absent->value
                                          : NAN;
@@ -62,14 +62,14 @@ bool kz_presences_scatter(const kz_scattering *maps, float *values, kz_presence_
                           kz_error *error) {
     kz_raster_window target = maps->target;
     size_t cols = (size_t)target.cols;
-    gathering job = {&maps->source, kz_allocate(target.rows * cols, sizeof *job.cells, error)};
+    overlap_sums job = {&maps->source, kz_allocate(target.rows * cols, sizeof *job.cells, error)};
     if (!job.cells)
         return false;
     kz_raster_scatter(maps, false, add_overlap, &job);
     for (size_t row = 0; row < (size_t)target.rows; row++)
         for (size_t col = 0; col < cols; col++) {
             size_t cell = (target.row + row) * maps->grid->cols + target.col + col;
-            values[cell] = settle(&job.cells[row * cols + col], &cover[cell]);
+            values[cell] = resolve_cell(&job.cells[row * cols + col], &cover[cell]);
         }
     free(job.cells);
     return true;

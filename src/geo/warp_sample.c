@@ -1,4 +1,3 @@
-/* GDAL's warper takes ten to thirty times as long as this. */
 #include "geo/warp_sample.h"
 
 #include "geo/block_position.h"
@@ -24,10 +23,10 @@ static void add_up_codes(kz_code_area *codes, size_t count) {
 }
 
 /* Of few codes that cover the same area, the first from the north-west; of many, the lowest. */
-static float mode_around(const kz_sampling *job, kz_spot spot, double wide, double high) {
+static float mode_around(const kz_sampling *job, kz_cell_point point, double wide, double high) {
     const kz_cells *map = &job->source;
-    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+    kz_cover_span across = kz_span_of(point.x - wide, point.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(point.y - high, point.y + high, map->rows);
     kz_code_area *codes = job->codes;
     size_t count = 0;
     for (int row = down.first; row <= down.last; row++)
@@ -46,13 +45,13 @@ static float mode_around(const kz_sampling *job, kz_spot spot, double wide, doub
         add_up_codes(codes, count);
     size_t best = 0;
     for (size_t at = 1; at < count; at++)
-        best = codes[at].area > codes[best].area * (1 + KZ_SLIVER) ? at : best;
+        best = codes[at].area > codes[best].area * (1 + KZ_CELL_TOLERANCE) ? at : best;
     return count ? codes[best].code : NAN;
 }
 
-static float min_around(const kz_cells *map, kz_spot spot, double wide, double high) {
-    kz_cover_span across = kz_span_of(spot.x - wide, spot.x + wide, map->cols);
-    kz_cover_span down = kz_span_of(spot.y - high, spot.y + high, map->rows);
+static float min_around(const kz_cells *map, kz_cell_point point, double wide, double high) {
+    kz_cover_span across = kz_span_of(point.x - wide, point.x + wide, map->cols);
+    kz_cover_span down = kz_span_of(point.y - high, point.y + high, map->rows);
     float lowest = NAN;
     for (int row = down.first; row <= down.last; row++)
         for (int col = across.first; col <= across.last; col++)
@@ -70,7 +69,7 @@ static void fill_from_centres(const kz_sampling *job, kz_raster_window block,
         float *cells = job->values + (size_t)(block.row + row) * (size_t)job->to->cols + block.col;
         for (int col = 0; col < block.cols; col++) {
             double t = (col + 0.5) * step - 1;
-            kz_spot centre = {kz_parabola_at(east, t), kz_parabola_at(south, t)};
+            kz_cell_point centre = {kz_parabola_at(east, t), kz_parabola_at(south, t)};
             if (job->warp == KZ_WARP_NEAREST)
                 cells[col] = kz_nearest_to(&job->source, centre);
             else if (job->warp == KZ_WARP_MEAN)
@@ -92,20 +91,21 @@ static void fill_from_corners(const kz_sampling *job, kz_raster_window block,
         const kz_parabola east[] = {kz_block_row(x, top), kz_block_row(x, bottom)};
         const kz_parabola south[] = {kz_block_row(y, top), kz_block_row(y, bottom)};
         float *cells = job->values + (size_t)(block.row + row) * (size_t)job->to->cols + block.col;
-        kz_spot corners[4] = {{0}};
+        kz_cell_point corners[4] = {{0}};
         for (int col = 0; col <= block.cols; col++) {
             double t = 2.0 * col / block.cols - 1;
             corners[0] = corners[1];
             corners[3] = corners[2];
-            corners[1] = (kz_spot){kz_parabola_at(east[0], t), kz_parabola_at(south[0], t)};
-            corners[2] = (kz_spot){kz_parabola_at(east[1], t), kz_parabola_at(south[1], t)};
+            corners[1] = (kz_cell_point){kz_parabola_at(east[0], t), kz_parabola_at(south[0], t)};
+            corners[2] = (kz_cell_point){kz_parabola_at(east[1], t), kz_parabola_at(south[1], t)};
             if (col > 0)
                 cells[col - 1] = kz_sum_within(&job->source, corners);
         }
     }
 }
 
-/* A cell whose points are not all placed, or lie on both sides of a seam, goes by its centre. */
+/* A cell whose points are not all placed, or lie on both sides of the meridian where a map wraps,
+ * goes by its centre. */
 static void straighten(kz_block_axis *place, double turn, bool keep_corners) {
     double centre = place->at[KZ_BLOCK_NODES / 2];
     for (double *at = place->at; at < place->at + KZ_BLOCK_NODES; at++)

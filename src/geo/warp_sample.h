@@ -3,7 +3,7 @@
 
 #include "geo/projection.h"
 #include "geo/warp_cover.h"
-#include "io/raster/raster_file.h"
+#include "geo/warp_method.h"
 
 typedef struct {
     float code;

@@ -92,13 +92,13 @@ static void divide(scatterer *job, const polygon *shape, kz_raster_window cells,
     double line = axis ? halves[1].row : halves[1].col;
     polygon parts[2];
     cut(shape, axis, line, parts);
-    int near = job->centre[axis] + KZ_SLIVER >= line;
+    int near = job->centre[axis] + KZ_CELL_TOLERANCE >= line;
     double areas[2] = {area_of(&parts[0]), area_of(&parts[1])};
     double weight = areas[0] + areas[1] > 0 ? areas[near] / (areas[0] + areas[1]) : 1;
     int smaller = weight < 0.5 ? near : !near;
     kz_raster_window map = {0, 0, job->maps->grid->rows, job->maps->grid->cols};
-    if (areas[smaller] <
-        (meet(halves[smaller], map) ? KZ_SLIVER * kz_lesser(whole.area, 1) : OVERHANG * whole.area))
+    if (areas[smaller] < (meet(halves[smaller], map) ? KZ_CELL_TOLERANCE * kz_lesser(whole.area, 1)
+                                                     : OVERHANG * whole.area))
         weight = smaller != near;
     double count = nearer_count(whole.count, weight);
     if (weight > 0)
@@ -128,9 +128,10 @@ static void scatter_shape(scatterer *job, const polygon *shape, portion whole) {
             sum += shape->at[i][axis];
         }
         job->centre[axis] = sum / shape->count;
-        first[axis] = cell_at(low + KZ_SLIVER, sides[axis]);
+        first[axis] = cell_at(low + KZ_CELL_TOLERANCE, sides[axis]);
         count[axis] =
-            cell_at(kz_greater(high - KZ_SLIVER, low + KZ_SLIVER), sides[axis]) - first[axis] + 1;
+            cell_at(kz_greater(high - KZ_CELL_TOLERANCE, low + KZ_CELL_TOLERANCE), sides[axis]) -
+            first[axis] + 1;
     }
     whole.area = area_of(shape);
     divide(job, shape, (kz_raster_window){first[1], first[0], count[1], count[0]}, whole);
@@ -165,7 +166,8 @@ static bool is_smooth(const kz_block_axis place[2]) {
     return kz_block_is_smooth(&place[0], true) && kz_block_is_smooth(&place[1], true);
 }
 
-/* A cell on a seam or a pole of the grid's CRS goes in quarters, and the last ones as points. */
+/* A cell on the wrapping meridian or a pole of the grid's CRS goes in quarters, and the last ones
+ * as points. */
 static void scatter_quarters(scatterer *job, kz_grid cell, portion whole, int depth) {
     cell.cell_width /= 2;
     cell.cell_height /= 2;

@@ -36,10 +36,10 @@ static void read_axis(const kz_array_file *file, GDALMDArrayH axis, size_t count
     kz_array_text(bounds, "units", time->bounds_units, sizeof time->bounds_units);
     time->times = kz_array_values(file, axis, count);
     time->bounds = kz_array_values(file, bounds, 2 * count);
-    /* Ferret's mark of a year that comes round. */
+    /* Ferret's mark of a climatology. */
     time->climatology |= *kz_array_text(axis, "modulo", name, sizeof name);
     kz_array_release(bounds);
-    kz_settle_time_axis(time, GDALMDArrayGetName(axis), (int)count);
+    kz_interpret_time_axis(time, GDALMDArrayGetName(axis), (int)count);
 }
 
 typedef struct {

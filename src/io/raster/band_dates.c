@@ -98,7 +98,7 @@ static bool take_decimal_years(const kz_time_axis *plain, int count, kz_time_axi
     return true;
 }
 
-void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count) {
+void kz_interpret_time_axis(kz_time_axis *axis, const char *name, int count) {
     if (axis->times && kz_cf_are_date_units(axis->units))
         return;
     kz_time_axis plain = *axis;
@@ -142,7 +142,7 @@ static bool read_dimension(GDALDatasetH dataset, const char *key, const char *na
     CPLStrlcpy(axis->calendar, of_dimension(dataset, name, "calendar"), sizeof axis->calendar);
     axis->names_bounds = *of_dimension(dataset, name, "bounds");
     axis->climatology = *of_dimension(dataset, name, "climatology");
-    kz_settle_time_axis(axis, name, (int)count);
+    kz_interpret_time_axis(axis, name, (int)count);
     return axis->times;
 }
 

@@ -8,7 +8,7 @@
 /* Takes `times` whose units give no dates for years, months or days of the year, or dates like
  * 20200131, where the axis has such a name and they fit. Leaves no axis where there are no dates.
  */
-void kz_settle_time_axis(kz_time_axis *axis, const char *name, int count);
+void kz_interpret_time_axis(kz_time_axis *axis, const char *name, int count);
 
 /* Leaves no axis unless each name holds a date of its own. */
 void kz_read_named_dates(char *const *names, size_t count, kz_time_axis *axis);

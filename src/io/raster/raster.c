@@ -1,3 +1,5 @@
+#include "io/raster/raster.h"
+
 #include "geo/gdal.h"
 #include "io/raster/raster_file.h"
 
@@ -100,7 +102,7 @@ static bool take_unit_of_crs(kz_raster *raster, kz_error *error) {
     return true;
 }
 
-static bool settle_grid(kz_raster *raster, const kz_notes *notes, kz_error *error) {
+static bool complete_grid(kz_raster *raster, const kz_notes *notes, kz_error *error) {
     kz_raster_file *file = &raster->file;
     kz_grid *grid = &file->grid;
     if (file->curvilinear && !grid->crs && !raster->source.crs &&
@@ -145,7 +147,7 @@ kz_raster *kz_raster_open(const kz_raster_source *source, const kz_notes *notes,
     kz_gdal_enter();
     bool ok = (input ? kz_open_memory(source, &input->raster, &raster->file, error)
                      : open_whole_file(source, &raster->file, notes, error)) &&
-              settle_grid(raster, notes, error);
+              complete_grid(raster, notes, error);
     kz_gdal_leave();
     if (ok)
         return raster;
@@ -212,13 +214,14 @@ bool kz_raster_has_days_of_year(const kz_raster *raster) {
 
 static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *values,
                       const kz_notes *notes, kz_error *error) {
-    static const char *const ways[] = {[KZ_WARP_MEAN] = "with resample = \"mean\"",
-                                       [KZ_WARP_SUM] = "with resample = \"sum\"",
-                                       [KZ_WARP_NEAREST] = "with resample = \"nearest\"",
-                                       [KZ_WARP_MODE] = "with resample = \"mode\"",
-                                       [KZ_WARP_MIN] = "with resample = \"min\"",
-                                       [KZ_WARP_COUNT] = "as counts, which keep their total",
-                                       [KZ_WARP_PRESENCE] = "as presences, which keep their area"};
+    static const char *const methods[] = {[KZ_WARP_MEAN] = "with resample = \"mean\"",
+                                          [KZ_WARP_SUM] = "with resample = \"sum\"",
+                                          [KZ_WARP_NEAREST] = "with resample = \"nearest\"",
+                                          [KZ_WARP_MODE] = "with resample = \"mode\"",
+                                          [KZ_WARP_MIN] = "with resample = \"min\"",
+                                          [KZ_WARP_COUNT] = "as counts, which keep their total",
+                                          [KZ_WARP_PRESENCE] =
+                                              "as presences, which keep their area"};
     const kz_grid *own = &raster->file.grid;
     const char *path = raster->source.path;
     char theirs[200];
@@ -255,7 +258,7 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
                          theirs, own->west, own->north, ours, grid->west, grid->north);
     if (!aligned)
         kz_note(notes, KZ_NOTE, "%s (%s) is warped to the grid %s", path, theirs,
-                ways[raster->source.warp]);
+                methods[raster->source.warp]);
     else if (!same_shape || window.row != 0 || window.col != 0)
         kz_note(notes, KZ_NOTE,
                 "%s (%s) has the grid's cells but another extent, and is cut to fit", path, theirs);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "io/raster/cf_time.h"
-#include "io/raster/raster.h"
+#include "io/raster/raster_source.h"
 
 #include <pthread.h>
 

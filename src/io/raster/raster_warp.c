@@ -2,6 +2,7 @@
 #include "geo/warp_count.h"
 #include "geo/warp_presence.h"
 #include "geo/warp_sample.h"
+#include "io/raster/raster_file.h"
 
 #include <math.h>
 #include <omp.h>
@@ -143,7 +144,7 @@ static bool add_piece(warping *job, piece part, kz_error *error) {
     return true;
 }
 
-/* Halves the target until both sides of a piece are small. The threads have no say in it. */
+/* Halves the target until both sides of a piece are small. The number of threads plays no part. */
 static bool divide(warping *job, kz_raster_window target, kz_error *error) {
     if (cells_in(target) <= PIECE_CELLS) {
         bool placed;
@@ -262,7 +263,7 @@ static bool warp_pieces(kz_raster *raster, int band, const warping *job, float *
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,
                     bool *met, kz_error *error) {
     int threads = omp_get_max_threads();
-    warping job = {.warp = warp, .file = kz_raster_grid(raster), .grid = grid};
+    warping job = {.warp = warp, .file = &raster->file.grid, .grid = grid};
     job.transforms = (kz_coordinate_transform **)kz_allocate(
         (size_t)threads, sizeof(kz_coordinate_transform *), error);
     bool ok = job.transforms && kz_grid_transform(grid, job.file, &job.to_file, error);

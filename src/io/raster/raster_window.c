@@ -1,6 +1,7 @@
 /* Turns a window of a file's stored numbers into values, and shares windows among threads. */
 #include "base/vectorised.h"
 #include "geo/gdal.h"
+#include "io/raster/raster.h"
 #include "io/raster/raster_file.h"
 
 #include <math.h>
@@ -31,9 +32,9 @@ static void add_mark(decoder *rules, double mark) {
         return;
     rules->marks[rules->mark_count++] = mark;
     /* Either the mark or the cells may have passed through single precision. */
-    double twin = (double)(float)mark != mark ? (float)mark : as_written(mark);
-    if (twin != mark)
-        rules->marks[rules->mark_count++] = twin;
+    double rounded = (double)(float)mark != mark ? (float)mark : as_written(mark);
+    if (rounded != mark)
+        rules->marks[rules->mark_count++] = rounded;
 }
 
 static decoder decoder_of(const kz_raster_source *source, const kz_coding *coding) {
@@ -155,14 +156,14 @@ static bool copy_pieces(kz_raster *raster, int count, const copying *copy, kz_er
     {
         kz_gdal_enter();
         kz_error own;
-        kz_raster *twin =
+        kz_raster *reopened =
             omp_get_thread_num() > 0 ? kz_raster_open(&raster->source, NULL, &own) : NULL;
         bool ok = true;
 #pragma omp for schedule(dynamic)
         for (int i = 0; i < count; i++) {
             if (!ok)
                 continue;
-            ok = copy_piece(twin ? twin : raster, i, copy, &own);
+            ok = copy_piece(reopened ? reopened : raster, i, copy, &own);
             /* The message is that of the first piece to fail, whatever the threads. */
 #pragma omp critical(kz_raster_failure)
             if (!ok && i < failed) {
@@ -170,7 +171,7 @@ static bool copy_pieces(kz_raster *raster, int count, const copying *copy, kz_er
                 *error = own;
             }
         }
-        kz_raster_close(twin);
+        kz_raster_close(reopened);
         kz_gdal_leave();
     }
     return failed == count;

@@ -176,8 +176,8 @@ static bool settle(const canvas *map, const kz_shapes *polygons, kz_raster_windo
     return ok;
 }
 
-bool kz_cover_settle(const kz_shapes *polygons, kz_part *parts, float background,
-                     const kz_grid *grid, float *cells, kz_error *error) {
+bool kz_cover_assign_values(const kz_shapes *polygons, kz_part *parts, float background,
+                            const kz_grid *grid, float *cells, kz_error *error) {
     canvas map = {.background = background, .grid = grid, .error = error};
     map.parts = parts;
     map.cells = cells;

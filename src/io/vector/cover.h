@@ -12,7 +12,7 @@ typedef struct {
     long long feature;
     float value;
     int dimension;
-    kz_build build; /* of a polygon */
+    kz_polygon_width size; /* of a polygon */
     bool begins_feature;
     bool marks; /* some cell */
 } kz_part;
@@ -29,5 +29,5 @@ bool kz_shapes_burn(const kz_shapes *list, bool all_touched, const kz_grid *grid
 
 /* Turns burned cells into their parts' values, and NaN into `background`. A cell on an outline of
  * `polygons`, which may be an empty list, gets their mean by area. */
-bool kz_cover_settle(const kz_shapes *polygons, kz_part *parts, float background,
-                     const kz_grid *grid, float *cells, kz_error *error);
+bool kz_cover_assign_values(const kz_shapes *polygons, kz_part *parts, float background,
+                            const kz_grid *grid, float *cells, kz_error *error);

@@ -79,7 +79,7 @@ static bool make_room_for_part(kz_features *file, kz_error *error) {
 }
 
 /* An edge that is straight in the file, such as a border along a parallel, bends on the grid. */
-static bool carry_to_grid(const kz_features *file, OGRGeometryH shape) {
+static bool project_to_grid(const kz_features *file, OGRGeometryH shape) {
     enum { STRAIGHT_METRES = 2000, DEGREE_METRES = 111000, MOST_PIECES = 10000 };
     OGREnvelope box;
     OGR_G_GetEnvelope(shape, &box);
@@ -87,8 +87,8 @@ static bool carry_to_grid(const kz_features *file, OGRGeometryH shape) {
     double size = hypot(box.MaxX - box.MinX, box.MaxY - box.MinY);
     double straight = STRAIGHT_METRES / (unit > 0 ? unit : DEGREE_METRES);
     /* An edge from 179 to -179 is meant to go the short way. */
-    bool crosses_seam = unit == 0 && box.MaxX - box.MinX > 180;
-    if (size > straight && !crosses_seam)
+    bool crosses_antimeridian = unit == 0 && box.MaxX - box.MinX > 180;
+    if (size > straight && !crosses_antimeridian)
         OGR_G_Segmentize(shape, fmax(straight, size / MOST_PIECES));
     return OGR_G_Transform(shape, (OGRCoordinateTransformationH)file->transform) == OGRERR_NONE;
 }
@@ -103,7 +103,7 @@ static OGRGeometryH copy_to_grid(const kz_features *file, OGRGeometryH shape) {
         OGR_G_DestroyGeometry(copy);
         copy = point;
     }
-    if (copy && (!file->transform || carry_to_grid(file, copy)))
+    if (copy && (!file->transform || project_to_grid(file, copy)))
         return copy;
     OGR_G_DestroyGeometry(copy);
     return NULL;
@@ -144,7 +144,7 @@ static bool add_shape(const reading *job, OGRGeometryH shape, kz_part *part) {
     list->shapes[list->count] = part->shape = copy;
     list->parts[list->count++] = (double)file->part_count;
     part->dimension = dimension;
-    part->build = dimension == 2 ? kz_polygon_build(copy, job->grid) : (kz_build){0};
+    part->size = dimension == 2 ? kz_measure_polygon(copy, job->grid) : (kz_polygon_width){0};
     file->parts[file->part_count++] = *part;
     part->begins_feature = false;
     return true;

@@ -1,5 +1,6 @@
 /* Burns features into the grid, and reports those that are off the map. */
-#include "io/vector/vector_canvas.h"
+#include "io/vector/burn_job.h"
+#include "io/vector/vector.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -9,9 +10,9 @@
 typedef struct {
     size_t count;
     char first[128]; /* "3, 8, 9" */
-} roll;
+} feature_list;
 
-static void add_to_roll(roll *list, long long feature) {
+static void add_to_list(feature_list *list, long long feature) {
     enum { NAMED = 5 };
     size_t length = strlen(list->first);
     if (list->count < NAMED)
@@ -22,9 +23,9 @@ static void add_to_roll(roll *list, long long feature) {
     list->count++;
 }
 
-static bool report_off_map(const kz_vector_canvas *map) {
+static bool report_off_map(const kz_burn_job *map) {
     const kz_features *file = &map->file;
-    roll off_map = {0};
+    feature_list off_map = {0};
     bool any = false;
     bool meets = false;
     for (size_t i = 0; i < file->part_count; i++) {
@@ -34,7 +35,7 @@ static bool report_off_map(const kz_vector_canvas *map) {
         if (i + 1 < file->part_count && !part[1].begins_feature)
             continue;
         if (!meets)
-            add_to_roll(&off_map, part->feature);
+            add_to_list(&off_map, part->feature);
         meets = false;
     }
     if (!any)
@@ -46,7 +47,7 @@ static bool report_off_map(const kz_vector_canvas *map) {
     return true;
 }
 
-static bool check_not_totals(const kz_vector_canvas *map) {
+static bool check_not_totals(const kz_burn_job *map) {
     for (size_t i = 0; i < map->file.part_count; i++) {
         const kz_part *part = &map->file.parts[i];
         if (part->dimension > 0 && part->marks && part->value > map->legend->total_above)
@@ -64,16 +65,16 @@ static void clear(const kz_grid *grid, float *cells) {
         cells[i] = NAN;
 }
 
-static bool burn_polygons(kz_vector_canvas *map) {
+static bool burn_polygons(kz_burn_job *map) {
     const kz_shapes *polygons = &map->file.by_dimension[2];
     clear(map->grid, map->values);
     return kz_shapes_burn(polygons, false, map->grid, map->values, map->error) &&
-           kz_cover_settle(map->legend->rule == KZ_COVERS ? polygons : &(kz_shapes){0},
-                           map->file.parts, map->legend->background, map->grid, map->values,
-                           map->error);
+           kz_cover_assign_values(map->legend->rule == KZ_COVERS ? polygons : &(kz_shapes){0},
+                                  map->file.parts, map->legend->background, map->grid, map->values,
+                                  map->error);
 }
 
-static bool keep_narrow_polygons(kz_vector_canvas *map) {
+static bool keep_narrow_polygons(kz_burn_job *map) {
     kz_shape_rule rule = map->legend->rule;
     if (rule == KZ_COVERS)
         return kz_add_unsampled_polygons(map);
@@ -83,14 +84,14 @@ static bool keep_narrow_polygons(kz_vector_canvas *map) {
 }
 
 /* An absence hides no presence. */
-static void put(kz_vector_canvas *map, size_t cell, float value) {
+static void put(kz_burn_job *map, size_t cell, float value) {
     if (map->legend->rule != KZ_PRESENCES || value > 0 || !(map->values[cell] > 0) ||
         map->values[cell] == map->legend->background)
         map->values[cell] = value;
 }
 
 /* A line must leave no gap where it passes from one cell to the next. */
-static bool burn_lines(kz_vector_canvas *map) {
+static bool burn_lines(kz_burn_job *map) {
     const kz_shapes *lines = &map->file.by_dimension[1];
     if (lines->count == 0)
         return true;
@@ -135,7 +136,7 @@ static float combine(const kz_legend *legend, const point *points, size_t count)
 }
 
 /* GDAL would leave out those on the map's eastern and southern edges. */
-static bool burn_points(kz_vector_canvas *map, bool last_alone) {
+static bool burn_points(kz_burn_job *map, bool last_alone) {
     point *points = kz_allocate(map->file.by_dimension[0].count + 1, sizeof *points, map->error);
     if (!points)
         return false;
@@ -162,7 +163,7 @@ static bool burn_points(kz_vector_canvas *map, bool last_alone) {
     return true;
 }
 
-static bool burn(kz_vector_canvas *map, bool as_in_0_1) {
+static bool burn(kz_burn_job *map, bool as_in_0_1) {
     kz_shape_rule rule = map->legend->rule;
     if (rule == KZ_TOTALS)
         return kz_burn_totals(map);
@@ -174,11 +175,11 @@ static bool burn(kz_vector_canvas *map, bool as_in_0_1) {
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error) {
     static const kz_legend plain = {.background = NAN, .total_above = INFINITY};
-    kz_vector_canvas map = {.path = source->path,
-                            .legend = source->legend ? source->legend : &plain,
-                            .grid = grid,
-                            .notes = notes,
-                            .error = error};
+    kz_burn_job map = {.path = source->path,
+                       .legend = source->legend ? source->legend : &plain,
+                       .grid = grid,
+                       .notes = notes,
+                       .error = error};
     map.values = values;
     kz_gdal_enter();
     bool ok = kz_features_read(&map.file, source, grid, notes, error) &&

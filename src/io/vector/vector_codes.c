@@ -1,30 +1,30 @@
-/* Sees that no code is lost for want of a cell's centre. */
-#include "io/vector/vector_canvas.h"
+/* Gives a cell to each code whose shapes cover no cell's centre. */
+#include "io/vector/burn_job.h"
 
 #include <stdlib.h>
 
 typedef struct {
     float code;
     size_t cells;
-} holding;
+} code_count;
 
 typedef struct {
-    holding *codes; /* rising */
+    code_count *codes; /* rising */
     size_t count;
-} census;
+} histogram;
 
 static int by_code(const void *first, const void *second) {
-    float a = ((const holding *)first)->code;
-    float b = ((const holding *)second)->code;
+    float a = ((const code_count *)first)->code;
+    float b = ((const code_count *)second)->code;
     return (a > b) - (a < b);
 }
 
 /* NULL for the background. */
-static holding *find(const census *all, float code) {
-    return bsearch(&(holding){code, 0}, all->codes, all->count, sizeof *all->codes, by_code);
+static code_count *find(const histogram *all, float code) {
+    return bsearch(&(code_count){code, 0}, all->codes, all->count, sizeof *all->codes, by_code);
 }
 
-static bool take_census(const kz_vector_canvas *map, census *all) {
+static bool count_codes(const kz_burn_job *map, histogram *all) {
     all->codes = kz_allocate(map->file.part_count + 1, sizeof *all->codes, map->error);
     if (!all->codes)
         return false;
@@ -37,39 +37,39 @@ static bool take_census(const kz_vector_canvas *map, census *all) {
             (!all->count || code != all->codes[all->count - 1].code))
             all->codes[all->count++].code = code;
     }
-    holding *holder = NULL;
+    code_count *entry = NULL;
     for (size_t i = 0, cells = kz_grid_cells(map->grid); i < cells; i++) {
         if (i == 0 || map->values[i] != map->values[i - 1])
-            holder = find(all, map->values[i]);
-        if (holder)
-            holder->cells++;
+            entry = find(all, map->values[i]);
+        if (entry)
+            entry->cells++;
     }
     return true;
 }
 
 /* The one with most of the part, of those that are no code's last. */
-static void take_cell(kz_vector_canvas *map, const census *all, holding *own) {
+static void take_cell(kz_burn_job *map, const histogram *all, code_count *own) {
     const kz_share *best = NULL;
     for (size_t i = 0; i < map->shares.count; i++) {
         const kz_share *run = &map->shares.runs[i];
-        const holding *holder = find(all, map->values[run->first]);
-        if ((!holder || holder->cells > 1) && (!best || run->amount > best->amount))
+        const code_count *entry = find(all, map->values[run->first]);
+        if ((!entry || entry->cells > 1) && (!best || run->amount > best->amount))
             best = run;
     }
     if (!best)
         return;
-    holding *holder = find(all, map->values[best->first]);
-    if (holder)
-        holder->cells--;
+    code_count *entry = find(all, map->values[best->first]);
+    if (entry)
+        entry->cells--;
     map->values[best->first] = own->code;
     own->cells++;
 }
 
-static bool visit_lost(kz_vector_canvas *map, const census *all, bool refusing) {
+static bool visit_lost(kz_burn_job *map, const histogram *all, bool refusing) {
     for (size_t i = 0; i < map->file.part_count; i++) {
         const kz_part *part = &map->file.parts[i];
-        holding *own = find(all, part->value);
-        if (!own || own->cells || (part->dimension == 2 && !part->build.narrow))
+        code_count *own = find(all, part->value);
+        if (!own || own->cells || (part->dimension == 2 && !part->size.narrow))
             continue;
         if (!kz_share_out_part(map, part))
             return false;
@@ -84,9 +84,9 @@ static bool visit_lost(kz_vector_canvas *map, const census *all, bool refusing) 
     return true;
 }
 
-bool kz_place_lost_codes(kz_vector_canvas *map) {
-    census all = {0};
-    bool ok = take_census(map, &all) && visit_lost(map, &all, false) && visit_lost(map, &all, true);
+bool kz_place_lost_codes(kz_burn_job *map) {
+    histogram all = {0};
+    bool ok = count_codes(map, &all) && visit_lost(map, &all, false) && visit_lost(map, &all, true);
     free(all.codes);
     return ok;
 }

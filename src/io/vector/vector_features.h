@@ -1,10 +1,10 @@
-/* A vector file's features, carried to the grid's coordinates. */
+/* A vector file's features, projected to the grid's coordinates. */
 #pragma once
 
 #include "geo/gdal.h"
 #include "geo/projection.h"
 #include "io/vector/cover.h"
-#include "io/vector/vector.h"
+#include "io/vector/vector_source.h"
 
 typedef struct {
     GDALDatasetH dataset;

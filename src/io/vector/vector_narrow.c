@@ -1,5 +1,5 @@
 /* Keeps the polygons that a burn by the centres of cells would lose. */
-#include "io/vector/vector_canvas.h"
+#include "io/vector/burn_job.h"
 
 #include <cpl_conv.h>
 #include <cpl_quad_tree.h>
@@ -7,16 +7,16 @@
 #include <stdlib.h>
 
 typedef struct {
-    kz_vector_canvas *map;
+    kz_burn_job *map;
     CPLQuadTree *polygons; /* made when first needed */
 } marking;
 
 /* Whether a cell or a part with that value says what the part does. */
-static bool agrees(const kz_vector_canvas *map, const kz_part *part, float value) {
+static bool agrees(const kz_burn_job *map, const kz_part *part, float value) {
     return map->legend->rule == KZ_CODES ? value == part->value : value > 0;
 }
 
-static void mark(kz_vector_canvas *map, const kz_part *part, size_t cell) {
+static void mark(kz_burn_job *map, const kz_part *part, size_t cell) {
     float *value = &map->values[cell];
     if (map->legend->rule == KZ_CODES ? *value == map->legend->background : !(*value > 0))
         *value = part->value;
@@ -28,7 +28,7 @@ static CPLRectObj bounds_of(OGRGeometryH shape) {
     return (CPLRectObj){box.MinX, box.MinY, box.MaxX, box.MaxY};
 }
 
-static CPLQuadTree *index_polygons(const kz_vector_canvas *map) {
+static CPLQuadTree *index_polygons(const kz_burn_job *map) {
     const kz_grid *grid = map->grid;
     CPLRectObj whole = {grid->west, grid->north - grid->rows * grid->cell_height,
                         grid->west + grid->cols * grid->cell_width, grid->north};
@@ -43,7 +43,7 @@ static CPLQuadTree *index_polygons(const kz_vector_canvas *map) {
     return tree;
 }
 
-static bool touches_its_like(marking *job, const kz_part *part) {
+static bool touches_same_value(marking *job, const kz_part *part) {
     if (!job->polygons)
         job->polygons = index_polygons(job->map);
     CPLRectObj bounds = bounds_of(part->shape);
@@ -60,7 +60,7 @@ static bool touches_its_like(marking *job, const kz_part *part) {
 }
 
 /* A piece of a patch that is on the map already would only enlarge it. */
-static bool is_stood_for(marking *job, const kz_part *part, size_t cell) {
+static bool patch_has_cells(marking *job, const kz_part *part, size_t cell) {
     const kz_grid *grid = job->map->grid;
     const float *values = job->map->values;
     if (agrees(job->map, part, values[cell]))
@@ -70,36 +70,36 @@ static bool is_stood_for(marking *job, const kz_part *part, size_t cell) {
         int col = (int)(cell % (size_t)grid->cols) + i % 3 - 1;
         if (row >= 0 && row < grid->rows && col >= 0 && col < grid->cols &&
             agrees(job->map, part, values[(size_t)row * grid->cols + col]))
-            return touches_its_like(job, part);
+            return touches_same_value(job, part);
     }
     return false;
 }
 
-static void mark_polygon(marking *job, const kz_part *part, kz_build build) {
+static void mark_polygon(marking *job, const kz_part *part, kz_polygon_width size) {
     const kz_shares *shares = &job->map->shares;
     const kz_share *best = shares->runs;
     for (const kz_share *run = shares->runs; run < shares->runs + shares->count; run++) {
         best = run->amount > best->amount ? run : best;
         /* A strip marks the cells that it crosses for half their width. */
-        for (size_t i = 0; build.strip && run->amount >= 0.499 * build.width && i < run->count; i++)
+        for (size_t i = 0; size.strip && run->amount >= 0.499 * size.width && i < run->count; i++)
             mark(job->map, part, run->first + i);
     }
-    if (!part->marks && !is_stood_for(job, part, best->first))
+    if (!part->marks && !patch_has_cells(job, part, best->first))
         mark(job->map, part, best->first);
 }
 
-bool kz_mark_narrow_polygons(kz_vector_canvas *map) {
+bool kz_mark_narrow_polygons(kz_burn_job *map) {
     marking job = {map, NULL};
     bool ok = true;
     for (size_t i = 0; ok && i < map->file.part_count; i++) {
         kz_part *part = &map->file.parts[i];
-        kz_build build = part->build;
+        kz_polygon_width size = part->size;
         /* Centres serve a strip that is over half a cell wide, unless it misses them all. */
-        if (!build.narrow || (part->marks && (!build.strip || build.width > 0.5)))
+        if (!size.narrow || (part->marks && (!size.strip || size.width > 0.5)))
             continue;
         ok = kz_share_out_part(map, part);
         if (ok && map->shares.count && agrees(map, part, part->value))
-            mark_polygon(&job, part, build);
+            mark_polygon(&job, part, size);
         part->marks |= map->shares.count > 0;
     }
     if (job.polygons)
@@ -122,10 +122,10 @@ static void mix_in(mixture *cell, double share, double value) {
 }
 
 /* Finds the cells of the narrow polygons, or mixes all polygons into those. */
-static bool visit_cells(kz_vector_canvas *map, mixture *cells, bool mixing) {
+static bool visit_cells(kz_burn_job *map, mixture *cells, bool mixing) {
     for (size_t i = 0; i < map->file.part_count; i++) {
         kz_part *part = &map->file.parts[i];
-        if (mixing ? part->dimension < 2 : !part->build.narrow)
+        if (mixing ? part->dimension < 2 : !part->size.narrow)
             continue;
         if (!kz_share_out_part(map, part))
             return false;
@@ -142,10 +142,10 @@ static bool visit_cells(kz_vector_canvas *map, mixture *cells, bool mixing) {
     return true;
 }
 
-bool kz_average_narrow_polygons(kz_vector_canvas *map) {
+bool kz_average_narrow_polygons(kz_burn_job *map) {
     bool any = false;
     for (size_t i = 0; i < map->file.part_count; i++)
-        any |= map->file.parts[i].build.narrow;
+        any |= map->file.parts[i].size.narrow;
     if (!any)
         return true;
     size_t count = kz_grid_cells(map->grid);
@@ -160,10 +160,10 @@ bool kz_average_narrow_polygons(kz_vector_canvas *map) {
     return ok;
 }
 
-bool kz_close_barriers(kz_vector_canvas *map) {
+bool kz_close_barriers(kz_burn_job *map) {
     for (size_t i = 0; i < map->file.part_count; i++) {
         const kz_part *part = &map->file.parts[i];
-        if (!part->build.strip)
+        if (!part->size.strip)
             continue;
         if (!kz_share_out_part(map, part))
             return false;
@@ -176,11 +176,11 @@ bool kz_close_barriers(kz_vector_canvas *map) {
     return true;
 }
 
-bool kz_add_unsampled_polygons(kz_vector_canvas *map) {
+bool kz_add_unsampled_polygons(kz_burn_job *map) {
     for (size_t i = 0; i < map->file.part_count; i++) {
         kz_part *part = &map->file.parts[i];
         /* A wider one that no sample met lies under later ones. */
-        if (part->dimension < 2 || part->marks || part->build.width > KZ_COVER_SAMPLE_GAP)
+        if (part->dimension < 2 || part->marks || part->size.width > KZ_COVER_SAMPLE_GAP)
             continue;
         if (!kz_share_out_part(map, part))
             return false;

@@ -1,12 +1,12 @@
 /* Shares each feature's value out among its cells, so that the total is kept. */
 #include "geo/warp_count.h"
-#include "io/vector/vector_canvas.h"
+#include "io/vector/burn_job.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 typedef struct {
-    kz_vector_canvas *map;
+    kz_burn_job *map;
     double *sums;
     double value, amount; /* of the feature */
     double passed, given; /* of those, so far */
@@ -34,7 +34,7 @@ static double amount_on_map(const kz_shares *shares) {
     return amount;
 }
 
-static bool share_feature(kz_vector_canvas *map, kz_part *first, const kz_part *end, double *sums) {
+static bool share_feature(kz_burn_job *map, kz_part *first, const kz_part *end, double *sums) {
     sharing job = {map, .value = first->value};
     job.sums = sums;
     for (kz_part *part = first; part < end; part++) {
@@ -54,7 +54,7 @@ static bool share_feature(kz_vector_canvas *map, kz_part *first, const kz_part *
     return true;
 }
 
-bool kz_burn_totals(kz_vector_canvas *map) {
+bool kz_burn_totals(kz_burn_job *map) {
     size_t cells = kz_grid_cells(map->grid);
     double *sums = kz_allocate(cells, sizeof *sums, map->error);
     if (!sums)
