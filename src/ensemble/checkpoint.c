@@ -67,18 +67,29 @@ typedef struct {
     kz_serialiser *file;
     kz_field_group *fields; /* when reading */
     kz_error *error;
+    void *piece; /* on the host; all fields share it */
+    size_t room;
 } transfer;
 
 static size_t rows_at_once(const kz_stored_field *field) {
-    size_t rows = PIECE_BYTES / (field->cols * field->type.size) + 1;
-    return rows < field->rows ? rows : field->rows;
+    size_t rows = PIECE_BYTES / (field->cols * field->type.size);
+    return rows ? rows : 1;
+}
+
+static void *piece_of(transfer *self, size_t bytes) {
+    if (!self->piece || bytes > self->room) {
+        free(self->piece);
+        self->room = bytes > PIECE_BYTES ? bytes : PIECE_BYTES;
+        self->piece = kz_allocate(self->room, 1, self->error);
+    }
+    return self->piece;
 }
 
 static bool save_field(void *context, const kz_stored_field *field) {
-    const transfer *self = context;
+    transfer *self = context;
     size_t row_bytes = field->cols * field->type.size;
     size_t most = rows_at_once(field);
-    void *piece = kz_allocate(most, row_bytes, self->error);
+    void *piece = piece_of(self, most * row_bytes);
     bool ok = piece && kz_field_begin(self->file, field->name, field->type,
                                       field->rows * field->cols, self->error);
     for (size_t first = 0; ok && first < field->rows; first += most) {
@@ -88,19 +99,18 @@ static bool save_field(void *context, const kz_stored_field *field) {
                                 row_bytes, rows);
         ok = kz_serialiser_pass(self->file, piece, rows * row_bytes, self->error);
     }
-    free(piece);
     return ok && kz_backend_is_sound(self->backend, self->error);
 }
 
 static bool restore_field(void *context, const kz_stored_field *field) {
-    const transfer *self = context;
+    transfer *self = context;
     if (field->optional && !kz_group_find(self->fields, field->name))
         return true;
     const kz_field_entry *entry = kz_group_take(self->fields, field->name, field->type,
                                                 field->rows * field->cols, self->error);
     size_t row_bytes = field->cols * field->type.size;
     size_t most = rows_at_once(field);
-    void *piece = entry ? kz_allocate(most, row_bytes, self->error) : NULL;
+    void *piece = entry ? piece_of(self, most * row_bytes) : NULL;
     bool ok = piece;
     for (size_t first = 0; ok && first < field->rows; first += most) {
         size_t rows = field->rows - first < most ? field->rows - first : most;
@@ -111,7 +121,6 @@ static bool restore_field(void *context, const kz_stored_field *field) {
                                   field->pitch, piece, row_bytes, row_bytes, rows);
         self->backend->finish(self->backend);
     }
-    free(piece);
     return ok && kz_backend_is_sound(self->backend, self->error);
 }
 
@@ -182,18 +191,20 @@ static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                           kz_bookmark *bookmark, kz_error *error) {
     const kz_scenario *scenario = runner->scenario;
     kz_field_group *fields = &checkpoint->fields;
-    transfer upload = {runner->own.backend, fields->file, fields, error};
-    return kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &bookmark->replicate,
-                             error) &&
-           kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &bookmark->step,
-                             error) &&
-           (!checkpoint->is_format_1 ||
-            kz_format_1_list_state(fields, scenario, runner->world, bookmark->replicate,
-                                   bookmark->step, error)) &&
-           (bookmark->step == KZ_NOT_BEGUN ||
-            kz_runner_start(runner, bookmark->replicate, error)) &&
-           each_field(runner, *bookmark, (kz_field_visitor){restore_field, &upload}) &&
-           kz_group_finish(fields, error);
+    transfer upload = {runner->own.backend, fields->file, fields, .error = error};
+    bool ok =
+        kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &bookmark->replicate,
+                          error) &&
+        kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &bookmark->step,
+                          error) &&
+        (!checkpoint->is_format_1 ||
+         kz_format_1_list_state(fields, scenario, runner->world, bookmark->replicate,
+                                bookmark->step, error)) &&
+        (bookmark->step == KZ_NOT_BEGUN || kz_runner_start(runner, bookmark->replicate, error)) &&
+        each_field(runner, *bookmark, (kz_field_visitor){restore_field, &upload}) &&
+        kz_group_finish(fields, error);
+    free(upload.piece);
+    return ok;
 }
 
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
@@ -224,16 +235,18 @@ static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runn
                        const kz_result_header *header, kz_bookmark bookmark, kz_error *error) {
     kz_serialiser *file = &checkpoint->folder.state;
     char format[FORMAT_NAME_BYTES] = FORMAT_2;
-    transfer download = {runner->own.backend, file, NULL, error};
-    return KZ_SERIALISER_PASS(file, format, error) &&
-           kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
-           kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
-                          &checkpoint->format_1_journal_bytes, error) &&
-           save_identity(file, header, error) &&
-           kz_field_write_int(file, "replicate", bookmark.replicate, error) &&
-           kz_field_write_int(file, "step", bookmark.step, error) &&
-           each_field(runner, bookmark, (kz_field_visitor){save_field, &download}) &&
-           kz_group_end(file, error);
+    transfer download = {runner->own.backend, file, .error = error};
+    bool ok = KZ_SERIALISER_PASS(file, format, error) &&
+              kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
+              kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
+                             &checkpoint->format_1_journal_bytes, error) &&
+              save_identity(file, header, error) &&
+              kz_field_write_int(file, "replicate", bookmark.replicate, error) &&
+              kz_field_write_int(file, "step", bookmark.step, error) &&
+              each_field(runner, bookmark, (kz_field_visitor){save_field, &download}) &&
+              kz_group_end(file, error);
+    free(download.piece);
+    return ok;
 }
 
 bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
