@@ -1,16 +1,18 @@
-/* Each worker is a thread with a branch of the back end. */
+/* Each worker is a thread with its own execution context of the back end. */
 #include "ensemble/thread_pool.h"
 
 #include "engine/store.h"
 #include "kernels/model/core/tiles.h"
 
+#include <locale.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* A CPU branch has one core. On a grid above this, all cores on one run beat a few runs at once. */
+/* A worker on the CPU has one core. On a grid above this, all cores on one run beat a few runs at
+ * once. */
 enum { SHAREABLE_CELLS = 1 << 18 };
 
 typedef struct {
@@ -25,7 +27,7 @@ typedef struct {
     kz_thread_pool *pool;
     kz_backend *backend;
     pthread_t thread;
-    sem_t bell;
+    sem_t wake;
     int index, task;
     bool failed;
     kz_error error;
@@ -33,8 +35,9 @@ typedef struct {
 
 struct kz_thread_pool {
     int size, threads;
-    queue *queue; /* NULL sends the workers home */
+    queue *queue; /* NULL tells the workers to exit */
     sem_t done;
+    locale_t c_locale; /* workers parse and print numbers, whatever locale the host has set */
     pool_worker workers[];
 };
 
@@ -52,21 +55,22 @@ static void work(pool_worker *self) {
         shared->failed = true;
 }
 
-static void wait_for(sem_t *bell) {
-    while (sem_wait(bell) != 0)
+static void wait_for(sem_t *semaphore) {
+    while (sem_wait(semaphore) != 0)
         continue;
 }
 
-/* Starting hundreds of threads takes longer than a batch of small runs, so they stay. Each that is
- * called wakes two more. */
-static void *attend(void *argument) {
+/* Starting hundreds of threads takes longer than a batch of small runs, so they stay. They wake
+ * each other along a binary tree. */
+static void *worker_main(void *argument) {
     pool_worker *self = argument;
     kz_thread_pool *pool = self->pool;
     omp_set_num_threads(1);
-    for (wait_for(&self->bell); pool->queue; wait_for(&self->bell)) {
+    uselocale(pool->c_locale);
+    for (wait_for(&self->wake); pool->queue; wait_for(&self->wake)) {
         for (int next = 2 * self->index + 1; next <= 2 * self->index + 2; next++)
             if (next < pool->queue->workers)
-                sem_post(&pool->workers[next].bell);
+                sem_post(&pool->workers[next].wake);
         work(self);
         if (--pool->queue->working == 0)
             sem_post(&pool->done);
@@ -74,14 +78,14 @@ static void *attend(void *argument) {
     return NULL;
 }
 
-static bool hire(kz_thread_pool *pool, pool_worker *worker, kz_backend *backend) {
+static bool start_worker(kz_thread_pool *pool, pool_worker *worker, kz_backend *backend) {
     worker->backend = backend;
     if (pool->size == 1)
         return true;
     if (!(worker->backend = backend->open_context(backend)))
         return false;
-    sem_init(&worker->bell, 0, 0);
-    bool started = pthread_create(&worker->thread, NULL, attend, worker) == 0;
+    sem_init(&worker->wake, 0, 0);
+    bool started = pthread_create(&worker->thread, NULL, worker_main, worker) == 0;
     pool->threads += started;
     return started;
 }
@@ -104,9 +108,10 @@ kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, 
         return NULL;
     pool->size = size;
     sem_init(&pool->done, 0, 0);
+    pool->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     for (int i = 0; i < size; i++) {
         pool->workers[i] = (pool_worker){pool, .index = i};
-        if (!hire(pool, &pool->workers[i], backend)) {
+        if (!pool->c_locale || !start_worker(pool, &pool->workers[i], backend)) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
                          backend->failure[0] ? backend->failure : "out of memory or threads");
             kz_thread_pool_free(pool);
@@ -120,14 +125,16 @@ void kz_thread_pool_free(kz_thread_pool *pool) {
     if (!pool)
         return;
     for (int i = 0; i < pool->threads; i++)
-        sem_post(&pool->workers[i].bell);
+        sem_post(&pool->workers[i].wake);
     for (int i = 0; i < pool->threads; i++) {
         pthread_join(pool->workers[i].thread, NULL);
-        sem_destroy(&pool->workers[i].bell);
+        sem_destroy(&pool->workers[i].wake);
     }
     for (int i = 0; pool->size > 1 && i < pool->size && pool->workers[i].backend; i++)
         pool->workers[i].backend->close(pool->workers[i].backend);
     sem_destroy(&pool->done);
+    if (pool->c_locale)
+        freelocale(pool->c_locale);
     free(pool);
 }
 
@@ -149,7 +156,7 @@ bool kz_thread_pool_work(kz_thread_pool *pool, int count, kz_task *task, void *s
     if (pool->size == 1) {
         work(&pool->workers[0]);
     } else {
-        sem_post(&pool->workers[0].bell);
+        sem_post(&pool->workers[0].wake);
         wait_for(&pool->done);
     }
     pool->queue = NULL;
