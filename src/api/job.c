@@ -23,7 +23,7 @@ static bool add_setting(char **settings, int *count, const char *key, const char
     return true;
 }
 
-/* `seed` has the last word, unless it is NULL. */
+/* `seed` overrides all else, unless it is NULL. */
 static kz_scenario *read_scenario(const kz_call *call, const char *path, const char *text,
                                   const kz_overrides *first, const char *seed,
                                   const kz_notes *notes, kz_error *error) {
@@ -87,7 +87,7 @@ bool kz_job_settle_seed(kz_job *job, const kz_call *call, const kz_result_header
     return read_again(job, call, job->scenario->begun_by_0_1, digits, NULL, error);
 }
 
-static bool load_world(kz_job *job, kz_backend *backend, kz_run_options options,
+bool kz_job_load_world(kz_job *job, kz_backend *backend, kz_run_options options,
                        const kz_notes *notes, kz_error *error) {
     job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error);
     if (job->world)
@@ -99,7 +99,7 @@ bool kz_job_load(kz_job *job, const kz_call *call, kz_run_options options, kz_ba
                  kz_error *error) {
     if (!kz_job_settle_seed(job, call, NULL, error) || !(*backend = kz_call_backend(call, error)))
         return false;
-    return load_world(job, *backend, options, &call->notes, error);
+    return kz_job_load_world(job, *backend, options, &call->notes, error);
 }
 
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error) {
@@ -189,7 +189,7 @@ bool kz_job_start(kz_job *job, const kz_call *call, kz_backend *backend, const k
     kz_run_options options = {.maps = job->scenario->output.maps};
     kz_backend_options given;
     if (!kz_call_backend_options(call, &given, error) ||
-        !load_world(job, backend, options, notes, error) ||
+        !kz_job_load_world(job, backend, options, notes, error) ||
         !kz_job_open_posterior(job, call, job->scenario, error))
         return false;
     kz_parameter_draws plain = {.variation = {job->scenario, job->world}};
@@ -304,5 +304,6 @@ void kz_job_free(kz_job *job) {
     kz_posterior_close(&job->posterior);
     kz_world_free(job->world);
     kz_scenario_free(job->scenario);
+    kz_scenario_free(job->as_written);
     *job = (kz_job){0};
 }

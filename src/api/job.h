@@ -9,6 +9,7 @@
 
 typedef struct {
     kz_scenario *scenario;
+    kz_scenario *as_written; /* what `scenario` was made from, if --resume has reordered it */
     kz_world *world;
     kz_run *run; /* the runner's own */
     kz_ensemble_runner *runner;
@@ -33,6 +34,10 @@ bool kz_job_settle_seed(kz_job *job, const kz_call *call, const kz_result_header
  * closes, and loads the world. */
 bool kz_job_load(kz_job *job, const kz_call *call, kz_run_options options, kz_backend **backend,
                  kz_error *error);
+
+/* The last of those steps alone. */
+bool kz_job_load_world(kz_job *job, kz_backend *backend, kz_run_options options,
+                       const kz_notes *notes, kz_error *error);
 
 /* Refuses an output that is one of the world's files, or that the scenario includes. */
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error);

@@ -2,6 +2,7 @@
 
 #include "io/disk.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
@@ -12,7 +13,7 @@
 typedef struct {
     uint64_t journal_length;
     uint32_t journal_checksum, state_checksum;
-} seal;
+} trailer;
 
 static bool join(char path[PATH_MAX], const char *start, const char *end) {
     return snprintf(path, PATH_MAX, "%s%s", start, end) < PATH_MAX;
@@ -29,6 +30,67 @@ bool kz_checkpoint_folder_find(kz_checkpoint_folder *folder, const char *result,
 
 bool kz_checkpoint_folder_is_filled(const kz_checkpoint_folder *folder) {
     return access(folder->state_path, F_OK) == 0;
+}
+
+bool kz_checkpoint_folder_make(const kz_checkpoint_folder *folder, kz_error *error) {
+    if (mkdir(folder->path, 0777) != 0)
+        return errno == EEXIST ||
+               kz_fail(error, "cannot make the folder %s: %s", folder->path, strerror(errno));
+    /* Its own name must outlive a power cut too. A folder that cannot be read cannot be synced. */
+    char parent[PATH_MAX];
+    if (join(parent, folder->path, "/.."))
+        kz_disk_sync(parent);
+    return true;
+}
+
+#define REPLICATE_PREFIX "replicate-"
+
+static bool find_replicate(const char *path, int replicate, kz_checkpoint_folder *own,
+                           kz_error *error) {
+    char stem[PATH_MAX + 32];
+    snprintf(stem, sizeof stem, "%s/" REPLICATE_PREFIX "%d", path, replicate);
+    return kz_checkpoint_folder_find(own, stem, error);
+}
+
+bool kz_checkpoint_folder_of_replicate(const kz_checkpoint_folder *folder, int replicate,
+                                       kz_checkpoint_folder *own, kz_error *error) {
+    return find_replicate(folder->path, replicate, own, error);
+}
+
+static int *list_replicates(const char *path, size_t *count) {
+    int *replicates = NULL;
+    *count = 0;
+    DIR *folder = opendir(path);
+    for (const struct dirent *entry; folder && (entry = readdir(folder));) {
+        if (strncmp(entry->d_name, REPLICATE_PREFIX, strlen(REPLICATE_PREFIX)) != 0)
+            continue;
+        int *longer = realloc(replicates, (*count + 1) * sizeof *longer);
+        if (!longer)
+            break;
+        replicates = longer;
+        replicates[(*count)++] = (int)strtol(entry->d_name + strlen(REPLICATE_PREFIX), NULL, 10);
+    }
+    if (folder)
+        closedir(folder);
+    return replicates;
+}
+
+int *kz_checkpoint_folder_replicates(const kz_checkpoint_folder *folder, size_t *count) {
+    return list_replicates(folder->path, count);
+}
+
+void kz_checkpoint_folder_remove_replicates(const char *path, int end) {
+    size_t count;
+    int *replicates = list_replicates(path, &count);
+    for (size_t i = 0; i < count; i++) {
+        kz_checkpoint_folder own;
+        kz_error ignored;
+        if (replicates[i] < end && find_replicate(path, replicates[i], &own, &ignored)) {
+            kz_checkpoint_folder_remove(&own, &ignored);
+            kz_checkpoint_folder_close(&own);
+        }
+    }
+    free(replicates);
 }
 
 static void close_serialiser(kz_serialiser *serialiser) {
@@ -62,7 +124,7 @@ bool kz_checkpoint_folder_read(kz_checkpoint_folder *folder, kz_error *error) {
     *state = (kz_serialiser){fopen(folder->state_path, "rb"), folder->state_path, .reading = true};
     if (!state->file)
         return kz_refuse(error, "cannot read %s: %s", state->path, strerror(errno));
-    seal last;
+    trailer last;
     if (fseek(state->file, -(long)sizeof last, SEEK_END) != 0 ||
         fread(&last, sizeof last, 1, state->file) != 1)
         return kz_serialiser_failed(state, error);
@@ -74,14 +136,13 @@ bool kz_checkpoint_folder_read(kz_checkpoint_folder *folder, kz_error *error) {
 }
 
 bool kz_checkpoint_folder_write(kz_checkpoint_folder *folder, kz_error *error) {
-    if (mkdir(folder->path, 0777) != 0 && errno != EEXIST)
-        return kz_fail(error, "cannot make the folder %s: %s", folder->path, strerror(errno));
-    if (!claim(folder, KZ_FAILED, error))
+    if (!kz_checkpoint_folder_make(folder, error) || !claim(folder, KZ_FAILED, error))
         return false;
     kz_serialiser *journal = &folder->journal;
     journal->reading = false;
     /* A state that is there before the first entry belongs to another journal. */
-    if (!journal->length)
+    struct stat old;
+    if (!journal->length && (fstat(fileno(journal->file), &old) != 0 || old.st_size > 0))
         unlink(folder->state_path);
     if (fseek(journal->file, (long)journal->length, SEEK_SET) != 0 ||
         ftruncate(fileno(journal->file), (off_t)journal->length) != 0)
@@ -94,7 +155,7 @@ bool kz_checkpoint_folder_write(kz_checkpoint_folder *folder, kz_error *error) {
 
 bool kz_checkpoint_folder_commit(kz_checkpoint_folder *folder, kz_error *error) {
     kz_serialiser *state = &folder->state;
-    seal last = {folder->journal.length, folder->journal.checksum, state->checksum};
+    trailer last = {folder->journal.length, folder->journal.checksum, state->checksum};
     if (!kz_serialiser_sync(&folder->journal, error) || !KZ_SERIALISER_PASS(state, last, error) ||
         !kz_serialiser_sync(state, error))
         return false;
@@ -109,6 +170,7 @@ bool kz_checkpoint_folder_remove(kz_checkpoint_folder *folder, kz_error *error) 
         return true;
     if (!claim(folder, KZ_BAD_INPUT, error))
         return false;
+    kz_checkpoint_folder_remove_replicates(folder->path, INT_MAX);
     if (unlink(folder->state_path) != 0 && errno != ENOENT)
         return kz_refuse(error, "cannot delete %s: %s", folder->state_path, strerror(errno));
     kz_checkpoint_folder_close(folder);

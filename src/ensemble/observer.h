@@ -5,7 +5,7 @@
 
 /* Where a simulation stands. Observers may read maps from `run`, but must not move it. */
 typedef struct {
-    kz_run *run; /* NULL for a replicate that ran out of sight */
+    kz_run *run; /* NULL for a replicate that ran in a batch */
     int replicate, step;
     /* This replicate's series for steps 0..measured - 1. They are fetched in batches, some twenty
      * times a second, so that a GPU need not wait: `measured` may lag behind `step` + 1. */
@@ -29,11 +29,11 @@ static inline bool kz_moment_catch_up(kz_moment *moment, kz_error *error) {
 /* Either function may be NULL. Both run on the caller's thread, and may take as long as they like.
  * Returning false fails the simulation. */
 typedef struct {
-    /* At step 0, or the step resumed, and after each update, of the replicates in sight.
-     * Replicate 0 always is. */
+    /* At step 0, or the step resumed, and after each update, of the replicates that run alone.
+     * Replicate 0 always does. */
     bool (*after_step)(void *self, kz_moment *moment, kz_error *error);
     /* For every replicate in order, after its last step or the step at which it was stopped; its
-     * series are whole. */
+     * series are complete. */
     bool (*after_replicate)(void *self, kz_moment *moment, kz_error *error);
     void *self;
 } kz_observer;

@@ -11,22 +11,22 @@ enum { NONE = -1, PIECE_BYTES = 4 << 20 };
 
 typedef struct kz_runner_slot {
     kz_variant_run *variant_run; /* the runner's own, if it works alone */
-    kz_variant_run hired;
+    kz_variant_run of_worker;
     kz_member *member;
-    int finished;   /* a replicate that is not in the sums yet, or NONE */
-    int called_off; /* a replicate, or NONE */
+    int finished;  /* a replicate that is not in the sums yet, or NONE */
+    int cancelled; /* a replicate, or NONE */
 } slot;
 
 typedef struct {
     kz_ensemble_runner *runner;
     const kz_batch *batch;
-} shift;
+} batch_job;
 
 static bool start(const kz_ensemble_runner *runner, kz_variant_run *variant_run, int replicate,
                   kz_error *error) {
     const kz_parameter_draws *draws = &runner->draws;
     size_t keys = (size_t)draws->variation.key_count;
-    variant_run->sound = variant_run->sound && !kz_run_interruption(variant_run->run);
+    variant_run->is_set_up = variant_run->is_set_up && !kz_run_interruption(variant_run->run);
     return kz_variant_run_start(
         variant_run, &draws->variation,
         keys ? draws->values + (size_t)(replicate % draws->count) * keys : NULL, replicate, error);
@@ -46,7 +46,7 @@ static bool start_ensemble(kz_ensemble_runner *runner, kz_error *error) {
             (runner->member = kz_member_create(runner->ensemble, own->backend, own->run, error)));
 }
 
-static bool hire(kz_ensemble_runner *runner, kz_error *error) {
+static bool create_workers(kz_ensemble_runner *runner, kz_error *error) {
     const kz_scenario *scenario = runner->scenario;
     kz_run_options options = runner->own.options;
     /* Replicate 0 is the own run's. */
@@ -64,10 +64,10 @@ static bool hire(kz_ensemble_runner *runner, kz_error *error) {
     runner->slots = kz_allocate((size_t)runner->size, sizeof *runner->slots, error);
     for (int i = 0; runner->slots && i < runner->size; i++) {
         slot *next = &runner->slots[i];
-        *next = runner->size == 1
-                    ? (slot){&runner->own, .member = runner->member}
-                    : (slot){&next->hired, .hired = {kz_thread_pool_backend(runner->pool, i),
-                                                     .options = options}};
+        *next = runner->size == 1 ? (slot){&runner->own, .member = runner->member}
+                                  : (slot){&next->of_worker,
+                                           .of_worker = {kz_thread_pool_backend(runner->pool, i),
+                                                         .options = options}};
         next->finished = NONE;
     }
     return runner->slots;
@@ -84,7 +84,8 @@ kz_ensemble_runner *kz_runner_create(kz_parameter_draws draws, kz_backend *backe
                                    draws,
                                    {backend, .options = {.maps = scenario->output.maps}},
                                    .threads = threads ? threads : omp_get_max_threads()};
-    if (kz_runner_start(runner, 0, error) && start_ensemble(runner, error) && hire(runner, error))
+    if (kz_runner_start(runner, 0, error) && start_ensemble(runner, error) &&
+        create_workers(runner, error))
         return runner;
     kz_runner_free(runner);
     return NULL;
@@ -95,7 +96,7 @@ void kz_runner_free(kz_ensemble_runner *runner) {
         return;
     for (int i = 0; runner->slots && runner->size > 1 && i < runner->size; i++) {
         kz_member_free(runner->slots[i].member);
-        kz_variant_run_free(&runner->slots[i].hired);
+        kz_variant_run_free(&runner->slots[i].of_worker);
     }
     kz_thread_pool_free(runner->pool);
     kz_member_free(runner->member);
@@ -132,11 +133,11 @@ static bool advance(const slot *self, kz_error *error) {
 }
 
 static bool run_replicate(void *context, int worker, int task, kz_error *error) {
-    const kz_ensemble_runner *runner = ((const shift *)context)->runner;
-    const kz_batch *batch = ((const shift *)context)->batch;
+    const kz_ensemble_runner *runner = ((const batch_job *)context)->runner;
+    const kz_batch *batch = ((const batch_job *)context)->batch;
     slot *self = &runner->slots[worker];
     int steps = runner->scenario->steps;
-    if (self->called_off != NONE)
+    if (self->cancelled != NONE)
         return true;
     if (self->finished != NONE)
         runner->last.summed[self->finished - batch->first] = true;
@@ -144,9 +145,15 @@ static bool run_replicate(void *context, int worker, int task, kz_error *error) 
     if (!begin_replicate(runner, self, batch->first + task, error))
         return false;
     kz_run *run = self->variant_run->run;
-    self->called_off = batch->first + task;
-    for (int step = 1; step <= steps; step++) {
-        if (kz_stop_is_asked(batch->stop))
+    self->cancelled = batch->first + task;
+    kz_replicate_saver saver = {batch->checkpoints, batch->first + task, run, self->member,
+                                .backend = self->variant_run->backend};
+    if (!kz_replicate_saver_begin(&saver, error))
+        return false;
+    for (int step = kz_run_step(run); step < steps; step++) {
+        bool stopping = kz_stop_is_asked(batch->stop);
+        kz_replicate_saver_update(&saver, stopping);
+        if (stopping)
             return true;
         if (!advance(self, error))
             return kz_run_interruption(run);
@@ -157,7 +164,7 @@ static bool run_replicate(void *context, int worker, int task, kz_error *error) 
     size_t accounts = (size_t)kz_account_count(runner->scenario, runner->world);
     if (batch->accounts && !kz_run_accounts(run, batch->accounts + row * accounts, error))
         return false;
-    self->called_off = NONE;
+    self->cancelled = NONE;
     self->finished = batch->first + task;
     return true;
 }
@@ -170,13 +177,13 @@ bool kz_runner_run(kz_ensemble_runner *runner, kz_batch *batch, kz_error *error)
     runner->last.first = batch->first;
     runner->last.count = batch->count;
     for (int i = 0; i < runner->size; i++)
-        runner->slots[i].called_off = NONE;
+        runner->slots[i].cancelled = NONE;
     bool ok = kz_thread_pool_work(runner->pool, batch->count, run_replicate,
-                                  &(shift){runner, batch}, error);
-    batch->whole = batch->count;
+                                  &(batch_job){runner, batch}, error);
+    batch->finished = batch->count;
     for (const slot *each = runner->slots; each < runner->slots + runner->size; each++)
-        if (each->called_off != NONE && each->called_off - batch->first < batch->whole)
-            batch->whole = each->called_off - batch->first;
+        if (each->cancelled != NONE && each->cancelled - batch->first < batch->finished)
+            batch->finished = each->cancelled - batch->first;
     return ok;
 }
 
@@ -214,9 +221,9 @@ static bool contribute_again(void *context, int worker, int task, kz_error *erro
     return true;
 }
 
-/* Takes out of the sums the replicates from `end` on, which overtook one that was interrupted. They
+/* Takes out of the sums the replicates from `end` on, which ended before an interrupted one. They
  * are run again, and subtracted as S - x = ~(~S + x). */
-static bool withdraw(kz_ensemble_runner *runner, int end, kz_error *error) {
+static bool subtract_later_replicates(kz_ensemble_runner *runner, int end, kz_error *error) {
     int count = runner->last.count;
     bool any = false;
     for (int i = 0; i < count; i++) {
@@ -247,5 +254,5 @@ bool kz_runner_keep(kz_ensemble_runner *runner, int end, kz_error *error) {
             workers = i + 1;
     }
     return kz_thread_pool_work(runner->pool, workers, contribute_last, runner, error) &&
-           withdraw(runner, end, error);
+           subtract_later_replicates(runner, end, error);
 }

@@ -4,6 +4,7 @@
 
 #include "base/stop.h"
 #include "engine/ensemble.h"
+#include "ensemble/replicate_checkpoints.h"
 #include "ensemble/variant.h"
 
 /* Values for some keys that differ between replicates. Replicate r takes row r modulo `count`. */
@@ -46,10 +47,11 @@ typedef struct {
     /* May be zero, and must be if `count` is above the runner's size. */
     kz_stop stop;
     kz_account *accounts; /* optional: gets kz_account_count for each of the series */
-    int whole;            /* gets how many were finished, in a row from the first */
+    kz_replicate_checkpoints *checkpoints; /* optional */
+    int finished; /* gets how many were finished, in a row from the first */
 } kz_batch;
 
-/* The back end's interrupt calls it off too. The last replicates stay out of the sums until
+/* The back end's interrupt cancels it too. The last replicates stay out of the sums until
  * kz_runner_keep. */
 bool kz_runner_run(kz_ensemble_runner *runner, kz_batch *batch, kz_error *error);
 

@@ -1,38 +1,31 @@
 #include "ensemble/simulation.h"
 
-#include "base/clock.h"
+#include "ensemble/checkpoint_folder.h"
 #include "ensemble/restore_point.h"
+#include "ensemble/round.h"
 
 #include <stdlib.h>
 
 /* Series are fetched this often: brief to a person, and long beside a wait for a GPU. */
 static const double fetch_seconds = 0.05;
 
-/* A round takes about this long, since a stop may have to wait for its end. */
-static const double round_seconds = 0.4;
+/* Bounds the memory for the series of one rank's round. */
 enum { ROUND_STEPS = 1 << 17 };
 
-/* Replicates after the first run this many times as long as a checkpoint took before the next. */
-static const double checkpoint_respite = 4;
-
-/* What a rank tells the others after a round. */
-typedef struct {
-    int whole; /* of its replicates, in a row from its first */
-    int halt;
-    int runner_size;
-    double seconds;
-} report;
+/* After the first replicate, `checkpoint_every` waits this many times as long as a save took. */
+static const double work_per_save = 4;
 
 typedef struct {
     const kz_simulation *plan;
     const kz_scenario *scenario;
     kz_ranks ranks;
-    report *reports;
-    int done;  /* whole replicates */
-    int share; /* of each rank in this round */
-    int wave;  /* replicates that every runner can run at once */
-    bool in_sight, halted;
-    bool pooled;          /* rank 0 has the sums of all whole replicates */
+    kz_round_report *reports;
+    int done;      /* finished replicates */
+    int share;     /* of each rank in this round */
+    int workers;   /* replicates that every rank can run at once */
+    bool observed; /* this round has one replicate for each rank, whose steps the observers see */
+    bool stopped;
+    bool sums_gathered;   /* rank 0 has the sums of all finished replicates */
     kz_series *series;    /* of this round's replicates */
     kz_account *accounts; /* beside them */
     size_t account_count; /* of a step */
@@ -41,18 +34,18 @@ typedef struct {
     int fetch_steps;
     double fetched_at;
     int64_t saved_position;
-    double next_save_at;
+    double next_save_at; /* for `checkpoint_every` */
+    kz_checkpoint_timer timer;
+    bool saving_has_ended;    /* after a failure */
+    kz_replicate_saver saver; /* of the observed replicate */
 } simulation;
 
 static size_t series_length(const simulation *self) {
     return (size_t)self->scenario->steps + 1;
 }
 
-static int halt_of(const simulation *self) {
-    return kz_stop_is_asked(self->plan->stop);
-}
-
-static bool show(const simulation *self, kz_moment *moment, bool ended, kz_error *error) {
+static bool notify_observers(const simulation *self, kz_moment *moment, bool ended,
+                             kz_error *error) {
     for (int i = 0; i < self->plan->observer_count; i++) {
         const kz_observer *observer = &self->plan->observers[i];
         bool (*see)(void *, kz_moment *, kz_error *) =
@@ -68,21 +61,45 @@ static int64_t position_of(const simulation *self, kz_bookmark mark) {
     return (int64_t)mark.replicate * self->scenario->steps + (mark.step > 0 ? mark.step : 0);
 }
 
-static bool save_is_due(const simulation *self, kz_bookmark mark) {
-    int every = self->scenario->output.checkpoint_every;
-    return self->plan->checkpoint && every &&
-           position_of(self, mark) / every > self->saved_position / every &&
-           (mark.replicate == 0 || kz_seconds() >= self->next_save_at);
+static bool can_save(const simulation *self) {
+    return self->plan->checkpoint && !self->saving_has_ended;
 }
 
-static bool save(simulation *self, kz_bookmark mark, kz_error *error) {
+static bool save_is_due(const simulation *self, kz_bookmark mark) {
+    int every = self->scenario->output.checkpoint_every;
+    return can_save(self) &&
+           (kz_checkpoint_timer_is_due(&self->timer) ||
+            (every && position_of(self, mark) / every > self->saved_position / every &&
+             (mark.replicate == 0 || kz_seconds() >= self->next_save_at)));
+}
+
+/* A failure to save ends only a run that asked for checkpoints, and is not `stopping` anyway. */
+static bool save(simulation *self, kz_bookmark mark, bool stopping, kz_error *error) {
     const kz_simulation *plan = self->plan;
+    /* A failure here is the result's own. */
+    if (!kz_recorder_flush(plan->recorder, error) ||
+        !kz_writer_drain(kz_recorder_writer(plan->recorder), error))
+        return false;
     double start = kz_seconds();
-    bool ok = kz_checkpoint_save(plan->checkpoint, plan->runner, plan->recorder, mark, error);
+    kz_error failure;
+    if (kz_checkpoint_save(plan->checkpoint, plan->runner, plan->recorder, mark, &failure)) {
+        kz_checkpoint_folder_remove_replicates(kz_checkpoint_path(plan->checkpoint),
+                                               mark.replicate);
+    } else if (self->scenario->output.checkpoint_every && !stopping) {
+        *error = failure;
+        return false;
+    } else {
+        /* The next save would write the journal anew, and so put the last checkpoint at risk. */
+        self->saving_has_ended = kz_checkpoint_exists(plan->checkpoint);
+        kz_note(plan->notes, KZ_WARNING, "no checkpoint was saved: %s%s", failure.message,
+                self->saving_has_ended ? ". The one before is kept, and this run saves no more"
+                                       : "");
+    }
     double end = kz_seconds();
     self->saved_position = position_of(self, mark);
-    self->next_save_at = end + checkpoint_respite * (end - start);
-    return ok;
+    self->next_save_at = end + work_per_save * (end - start);
+    kz_checkpoint_timer_restart(&self->timer, start);
+    return true;
 }
 
 /* Steps are queued faster than a GPU does them, so the clock alone cannot say when. */
@@ -102,14 +119,18 @@ static bool fetch_if_due(simulation *self, kz_error *error) {
 static bool after_step(simulation *self, kz_error *error) {
     kz_moment *moment = &self->moment;
     kz_member_follow(self->plan->runner->member);
-    if (!fetch_if_due(self, error) || !show(self, moment, false, error))
+    if (!fetch_if_due(self, error) || !notify_observers(self, moment, false, error))
         return false;
-    moment->stop = moment->stop || halt_of(self);
-    kz_bookmark mark = {moment->replicate, moment->step};
-    if (moment->stop || moment->step == self->scenario->steps || !self->pooled ||
-        !save_is_due(self, mark))
+    moment->stop = moment->stop || kz_stop_is_asked(self->plan->stop);
+    if (moment->stop || moment->step == self->scenario->steps)
         return true;
-    return kz_moment_catch_up(moment, error) && save(self, mark, error);
+    if (self->ranks.rank > 0 || !self->sums_gathered) {
+        kz_replicate_saver_update(&self->saver, false);
+        return true;
+    }
+    kz_bookmark mark = {moment->replicate, moment->step};
+    return !save_is_due(self, mark) ||
+           (kz_moment_catch_up(moment, error) && save(self, mark, false, error));
 }
 
 static bool advance(simulation *self, kz_error *error) {
@@ -117,16 +138,28 @@ static bool advance(simulation *self, kz_error *error) {
     return kz_run_advance(self->moment.run, error) && after_step(self, error);
 }
 
-static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
+/* Takes the runner's own run to the latest step of the replicate that was saved, or to step 0. */
+static bool begin_observed(simulation *self, int replicate, kz_error *error) {
+    kz_ensemble_runner *runner = self->plan->runner;
+    const kz_bookmark *resumed = self->plan->resumed;
+    bool begun = resumed && resumed->replicate == replicate && resumed->step != KZ_NOT_BEGUN;
+    self->saver =
+        (kz_replicate_saver){self->plan->replicate_checkpoints, replicate, runner->own.run,
+                             runner->member, .backend = runner->own.backend};
+    if (!begun && replicate > 0 && !kz_runner_start(runner, replicate, error))
+        return false;
+    return kz_replicate_saver_begin(&self->saver, error);
+}
+
+static bool run_observed(simulation *self, kz_batch *batch, kz_error *error) {
     kz_ensemble_runner *runner = self->plan->runner;
     kz_run *run = runner->own.run;
-    const kz_bookmark *resumed = self->plan->resumed;
-    bool begun = resumed && resumed->replicate == batch->first && resumed->step != KZ_NOT_BEGUN;
+    if (!begin_observed(self, batch->first, error))
+        return false;
     kz_moment *moment = &self->moment;
-    *moment = (kz_moment){run, batch->first, begun ? resumed->step : 0, .series = batch->series};
+    *moment = (kz_moment){run, batch->first, kz_run_step(run), .series = batch->series};
     self->fetched_at = kz_seconds();
-    bool ok = (begun || batch->first == 0 || kz_runner_start(runner, batch->first, error)) &&
-              after_step(self, error);
+    bool ok = after_step(self, error);
     kz_restore_point point = kz_restore_point_begin(runner, moment->step);
     while (ok && moment->step < self->scenario->steps && !moment->stop) {
         ok = (!self->plan->stop.asked || kz_restore_point_renew(&point, runner, moment, error)) &&
@@ -139,14 +172,12 @@ static bool run_in_sight(simulation *self, kz_batch *batch, kz_error *error) {
              kz_restore_point_replay(&point, runner, moment, error);
     }
     kz_restore_point_free(&point);
-    batch->whole = moment->step == self->scenario->steps;
+    batch->finished = moment->step == self->scenario->steps;
+    /* Rank 0's goes into the run's checkpoint. */
+    if (ok && !batch->finished && self->ranks.rank > 0)
+        kz_replicate_saver_update(&self->saver, true);
     moment->accounts = batch->accounts;
     return ok && kz_moment_catch_up(moment, error) && kz_run_accounts(run, batch->accounts, error);
-}
-
-static int share_of(const simulation *self, int rank) {
-    int64_t left = self->scenario->replicates - self->done - (int64_t)rank * self->share;
-    return (int)fmax(0, fmin((double)left, self->share));
 }
 
 static bool run_share(simulation *self, kz_error *error) {
@@ -163,22 +194,26 @@ static bool run_share(simulation *self, kz_error *error) {
     if (!kz_ranks_agree(&self->ranks, ok, error) || !ok)
         return false;
     int rank = self->ranks.rank;
-    /* A batch that is already in the sums in part is costly to call off; only an interrupt does. */
-    kz_batch batch = {self->done + rank * self->share, share_of(self, rank),
+    /* A batch that is already in the sums in part is costly to cancel; only an interrupt does. */
+    kz_batch batch = {self->done + rank * self->share,
+                      kz_round_tasks_of(rank, self->share, self->scenario->replicates - self->done),
                       self->series + (size_t)rank * length,
-                      .stop = self->share <= self->wave ? self->plan->stop : (kz_stop){0},
-                      .accounts = self->accounts + (size_t)rank * length * self->account_count};
+                      .stop = self->share <= self->workers ? self->plan->stop : (kz_stop){0},
+                      .accounts = self->accounts + (size_t)rank * length * self->account_count,
+                      .checkpoints = self->plan->replicate_checkpoints};
     double start = kz_seconds();
     self->moment = (kz_moment){0};
-    ok = !batch.count || (self->in_sight ? run_in_sight(self, &batch, error)
+    ok = !batch.count || (self->observed ? run_observed(self, &batch, error)
                                          : kz_runner_run(self->plan->runner, &batch, error));
-    int halt = halt_of(self);
-    self->reports[rank] = (report){batch.whole, halt ? halt : self->moment.stop,
-                                   self->plan->runner->size, kz_seconds() - start};
+    self->reports[rank] = (kz_round_report){
+        .finished = batch.finished,
+        .stopped = kz_stop_is_asked(self->plan->stop) || self->moment.stop,
+        .save_failed = kz_replicate_checkpoints_failure(batch.checkpoints) != NULL,
+        .workers = self->plan->runner->size,
+        .seconds = kz_seconds() - start};
     /* Ranks often fail alike, and that is told once. */
     if (!kz_ranks_agree(&self->ranks, ok, error))
         return false;
-    kz_ranks_gather(&self->ranks, self->reports, sizeof *self->reports);
     kz_ranks_gather(&self->ranks, self->series, length * sizeof(kz_series));
     if (self->account_count)
         kz_ranks_gather(&self->ranks, self->accounts,
@@ -186,27 +221,13 @@ static bool run_share(simulation *self, kz_error *error) {
     return true;
 }
 
-/* All reports as one, the same on every rank. */
-static report sum_up(const simulation *self) {
-    report all = {.runner_size = self->reports[0].runner_size};
-    for (int rank = 0; rank < self->ranks.size; rank++) {
-        const report *each = &self->reports[rank];
-        if (all.whole == rank * self->share)
-            all.whole += each->whole;
-        all.halt = each->halt > all.halt ? each->halt : all.halt;
-        all.runner_size = each->runner_size < all.runner_size ? each->runner_size : all.runner_size;
-        all.seconds = fmax(all.seconds, each->seconds);
-    }
-    return all;
-}
-
-static bool keep(simulation *self, int whole, kz_error *error) {
+static bool keep(simulation *self, int finished, kz_error *error) {
     kz_ensemble_runner *runner = self->plan->runner;
-    if (self->in_sight && self->ranks.rank < whole)
+    if (self->observed && self->ranks.rank < finished)
         kz_member_contribute(runner->member);
-    if (!kz_runner_keep(runner, self->done + whole, error))
+    if (!kz_runner_keep(runner, self->done + finished, error))
         return false;
-    for (int i = 0; self->plan->observer_count && i < whole; i++) {
+    for (int i = 0; self->plan->observer_count && i < finished; i++) {
         kz_moment moment = {i ? NULL : self->moment.run,
                             self->done + i,
                             self->scenario->steps,
@@ -214,65 +235,58 @@ static bool keep(simulation *self, int whole, kz_error *error) {
                             .measured = self->scenario->steps + 1,
                             .accounts = self->accounts +
                                         (size_t)i * series_length(self) * self->account_count};
-        if (!show(self, &moment, true, error))
+        if (!notify_observers(self, &moment, true, error))
             return false;
     }
-    self->done += whole;
-    self->pooled = self->ranks.size == 1 || !runner->ensemble;
+    self->done += finished;
+    self->sums_gathered = self->ranks.size == 1 || !runner->ensemble;
     return true;
 }
 
-static bool pool(simulation *self, kz_error *error) {
+static bool gather_sums(simulation *self, kz_error *error) {
     kz_ensemble *ensemble = self->plan->runner->ensemble;
-    self->pooled = self->pooled || kz_ensemble_pool(ensemble, &self->ranks, error);
-    return self->pooled;
+    self->sums_gathered = self->sums_gathered || kz_ensemble_pool(ensemble, &self->ranks, error);
+    return self->sums_gathered;
 }
 
-/* The result so far is worth more than its checkpoint. */
-static bool save_on_stop(simulation *self, kz_bookmark mark, kz_error *error) {
-    kz_recorder *recorder = self->plan->recorder;
-    if (!kz_recorder_flush(recorder, error) ||
-        !kz_writer_drain(kz_recorder_writer(recorder), error))
-        return false;
-    kz_error failure;
-    if (!save(self, mark, &failure))
-        kz_note(self->plan->notes, KZ_WARNING, "no checkpoint was saved: %s", failure.message);
-    return true;
-}
-
-static bool save_if_wanted(simulation *self, kz_bookmark mark, int halt, kz_error *error) {
-    const kz_checkpoint *checkpoint = self->plan->checkpoint;
+static bool save_if_wanted(simulation *self, kz_bookmark mark, kz_error *error) {
     bool wanted =
-        checkpoint && self->done < self->scenario->replicates && (halt || save_is_due(self, mark));
+        can_save(self) && self->done < self->scenario->replicates &&
+        (self->stopped ? !kz_stop_is_asked(self->plan->restart) : save_is_due(self, mark));
     kz_ranks_broadcast(&self->ranks, &wanted, sizeof wanted);
-    return !wanted ||
-           (pool(self, error) && (!checkpoint || (halt ? save_on_stop : save)(self, mark, error)));
+    return !wanted || (gather_sums(self, error) &&
+                       (!can_save(self) || save(self, mark, self->stopped, error)));
 }
 
-static void plan_next_round(simulation *self, const report *last) {
-    self->wave = last->runner_size;
-    double waves = (double)self->share / self->wave;
-    double bulk = 1 + (double)(self->account_count * sizeof(kz_account)) / sizeof(kz_series);
-    double most = (double)ROUND_STEPS / bulk / (double)series_length(self) / self->wave;
-    waves = floor(fmin(most, waves * fmin(8, round_seconds / last->seconds)));
+/* A share is a multiple of the workers, so that they all end at about the same time. */
+static void plan_next_round(simulation *self, const kz_round_summary *last) {
+    self->workers = last->fewest_workers;
+    double step_bytes = (double)(sizeof(kz_series) + self->account_count * sizeof(kz_account));
+    double most =
+        (double)ROUND_STEPS * sizeof(kz_series) / step_bytes / (double)series_length(self);
+    double share = fmin(most, kz_round_next_share(self->share, self->share, last->seconds));
+    share = fmax(1, floor(share / self->workers)) * self->workers;
     double even = ceil((double)(self->scenario->replicates - self->done) / self->ranks.size);
-    self->share = self->plan->in_sight ? 1 : (int)fmin(fmax(1, waves) * self->wave, even);
-    self->in_sight = self->share == 1;
+    self->share = self->plan->observe_every_step ? 1 : (int)fmin(share, even);
+    self->observed = self->share == 1;
 }
 
 static bool run_round(simulation *self, kz_error *error) {
     if (!run_share(self, error))
         return false;
-    report all = sum_up(self);
+    kz_round_summary all = kz_round_sum_up(&self->ranks, self->reports, self->share);
+    const char *failure = kz_replicate_checkpoints_failure(self->plan->replicate_checkpoints);
+    if (all.save_failed)
+        kz_note(self->plan->notes, KZ_WARNING, "a replicate under way was not saved: %s",
+                failure ? failure : "another rank cannot write beside the result");
+    self->stopped = all.stopped;
     /* The checkpoint comes first, so that it does not hold what observers do about a stop. */
-    bool cut_short = !all.whole && self->moment.run;
-    if (!keep(self, all.whole, error) ||
-        !save_if_wanted(self,
-                        (kz_bookmark){self->done, cut_short ? self->moment.step : KZ_NOT_BEGUN},
-                        all.halt, error) ||
-        (cut_short && !show(self, &self->moment, true, error)))
+    bool cut_short = !all.finished && self->moment.run;
+    if (!keep(self, all.finished, error) ||
+        !save_if_wanted(
+            self, (kz_bookmark){self->done, cut_short ? self->moment.step : KZ_NOT_BEGUN}, error) ||
+        (cut_short && !notify_observers(self, &self->moment, true, error)))
         return false;
-    self->halted = all.halt;
     plan_next_round(self, &all);
     return true;
 }
@@ -282,9 +296,10 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
                        plan->runner->scenario,
                        plan->ranks ? *plan->ranks : KZ_ALONE,
                        .share = 1,
-                       .in_sight = true,
-                       .pooled = true,
-                       .fetch_steps = 1};
+                       .observed = true,
+                       .sums_gathered = true,
+                       .fetch_steps = 1,
+                       .timer = kz_checkpoint_timer_start(plan->checkpoint_seconds)};
     self.account_count = (size_t)kz_account_count(self.scenario, plan->runner->world);
     if (plan->resumed) {
         self.done = plan->resumed->replicate;
@@ -293,9 +308,9 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
     kz_ranks_broadcast(&self.ranks, &self.done, sizeof self.done);
     self.reports = kz_allocate((size_t)self.ranks.size, sizeof *self.reports, error);
     bool ok = self.reports;
-    while (ok && self.done < self.scenario->replicates && !self.halted)
+    while (ok && self.done < self.scenario->replicates && !self.stopped)
         ok = run_round(&self, error);
-    ok = ok && pool(&self, error);
+    ok = ok && gather_sums(&self, error);
     if (plan->ranks)
         plan->ranks->agreed = self.ranks.agreed;
     free(self.reports);

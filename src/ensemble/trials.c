@@ -1,13 +1,13 @@
 #include "ensemble/trials.h"
 
 #include "base/clock.h"
+#include "ensemble/round.h"
 #include "ensemble/thread_pool.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
 
-/* Between rounds the hardware drains, but a stop has to wait for one to end. */
-static const double round_seconds = 0.5;
+enum { MOST_SHARE = 1 << 16 };
 
 struct kz_trials {
     kz_variation variation;
@@ -18,21 +18,20 @@ struct kz_trials {
     const kz_trial_list *list;
     int first; /* of this rank's trials in the round */
     char *outcomes;
-    bool halted; /* it lasts, so that a halt in a list's last round stops the next list */
-    atomic_bool interrupted; /* within a trial, so that the round counts for nothing */
+    kz_trial_journal *journal;
+    bool replaying; /* rank 0's journal may have more outcomes */
+    bool stopped;   /* it lasts, so that a stop in a list's last round stops the next list */
+    atomic_bool interrupted; /* within a trial, so that this rank's share counts for nothing */
 };
 
-typedef struct {
-    int halted, interrupted, workers;
-    double seconds;
-} report;
-
 kz_trials *kz_trials_create(const kz_variation *variation, kz_backend *backend, kz_ranks *ranks,
-                            kz_run_options options, int most, kz_error *error) {
+                            kz_trial_journal *journal, int most, kz_error *error) {
     kz_trials *trials = kz_allocate(1, sizeof *trials, error);
     if (!trials)
         return NULL;
-    *trials = (kz_trials){*variation, KZ_ALONE, ranks ? ranks : &trials->alone, .share = 1};
+    *trials = (kz_trials){*variation, KZ_ALONE,           ranks ? ranks : &trials->alone,
+                          .share = 1, .journal = journal, .replaying = true};
+    kz_run_options options = {0};
     const kz_grid *grid = &variation->world->grid;
     size_t each = kz_run_bytes(variation->scenario, grid, variation->world, options);
     trials->pool =
@@ -64,7 +63,11 @@ int kz_trials_workers(const kz_trials *trials) {
     return kz_thread_pool_size(trials->pool);
 }
 
-static bool carry_out(void *self, int worker, int task, kz_error *error) {
+static size_t outcome_bytes(const kz_trial_list *list) {
+    return list->outcome_length * list->outcome_type.size;
+}
+
+static bool run_trial(void *self, int worker, int task, kz_error *error) {
     kz_trials *trials = self;
     const kz_trial_list *list = trials->list;
     kz_variant_run *variant_run = &trials->variant_runs[worker];
@@ -78,30 +81,34 @@ static bool carry_out(void *self, int worker, int task, kz_error *error) {
     kz_trial trial = {
         index,           worker, values, variant->scenario, variant->world, variant_run->backend,
         variant_run->run};
-    if (list->carry_out(list->self, &trial, trials->outcomes + (size_t)task * list->outcome_bytes,
-                        error))
+    if (list->evaluate(list->self, &trial, trials->outcomes + (size_t)task * outcome_bytes(list),
+                       error))
         return true;
     if (kz_run_interruption(variant_run->run))
         trials->interrupted = true;
-    kz_variation_blame(&trials->variation, values, error);
+    kz_variation_prefix_error(&trials->variation, values, error);
     return false;
 }
 
-/* Sizes the next round by the slowest rank, and tells whether any was halted. */
-static bool compare_reports(kz_trials *trials, report *reports, int share) {
-    kz_ranks_gather(trials->ranks, reports, sizeof *reports);
-    report all = {0};
-    for (int rank = 0; rank < trials->ranks->size; rank++) {
-        all.halted |= reports[rank].halted;
-        all.interrupted |= reports[rank].interrupted;
-        all.workers = reports[rank].workers > all.workers ? reports[rank].workers : all.workers;
-        /* GCC 12 for Arm crashes on fmax here. */
-        all.seconds = reports[rank].seconds > all.seconds ? reports[rank].seconds : all.seconds;
-    }
-    double fitting = fmin(8.0 * trials->share, share * round_seconds / all.seconds);
-    trials->share = (int)fmax(all.workers, fmin(fitting, 1 << 16));
-    trials->interrupted = all.interrupted;
-    return all.halted || all.interrupted;
+/* The list's next `count` trials. */
+static kz_trial_span next_span(const kz_trials *trials, const kz_trial_list *list, int count) {
+    size_t done = (size_t)list->done;
+    int keys = list->values ? trials->variation.key_count : 0;
+    return (kz_trial_span){count,
+                           keys ? list->values + done * (size_t)keys : NULL,
+                           keys,
+                           list->replicates + done,
+                           (char *)list->outcomes + done * outcome_bytes(list),
+                           list->outcome_type,
+                           list->outcome_length};
+}
+
+static bool keep_outcomes(kz_trials *trials, kz_trial_list *list, const char *outcomes, int count,
+                          kz_error *error) {
+    kz_trial_span span = next_span(trials, list, count);
+    memcpy(span.outcomes, outcomes, (size_t)count * outcome_bytes(list));
+    list->done += count;
+    return !trials->journal || list->repeats || kz_trial_journal_add(trials->journal, span, error);
 }
 
 static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
@@ -109,39 +116,57 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
     int left = list->count - list->done;
     int even = (left - 1) / ranks->size + 1;
     int share = even <= trials->share + trials->share / 2 ? even : trials->share;
-    size_t bytes = (size_t)share * list->outcome_bytes;
+    size_t bytes = (size_t)share * outcome_bytes(list);
     char *outcomes = kz_allocate((size_t)ranks->size, bytes, error);
-    report *reports = kz_allocate((size_t)ranks->size, sizeof *reports, error);
+    kz_round_report *reports = kz_allocate((size_t)ranks->size, sizeof *reports, error);
     double start = kz_seconds();
     bool ok = outcomes && reports;
     if (ok) {
+        int tasks = kz_round_tasks_of(ranks->rank, share, left);
         trials->first = list->done + ranks->rank * share;
         trials->outcomes = outcomes + (size_t)ranks->rank * bytes;
-        ok = kz_thread_pool_work(trials->pool,
-                                 (int)fmax(0, fmin(share, list->count - trials->first)), carry_out,
-                                 trials, error) ||
+        ok = kz_thread_pool_work(trials->pool, tasks, run_trial, trials, error) ||
              trials->interrupted;
-        reports[ranks->rank] = (report){kz_stop_is_asked(list->stop), trials->interrupted,
-                                        kz_trials_workers(trials), kz_seconds() - start};
+        reports[ranks->rank] =
+            (kz_round_report){.finished = trials->interrupted ? 0 : tasks,
+                              .stopped = kz_stop_is_asked(list->stop) || trials->interrupted,
+                              .workers = kz_trials_workers(trials),
+                              .seconds = kz_seconds() - start};
     }
     ok = kz_ranks_agree(ranks, ok, error) && ok;
     if (ok) {
-        trials->halted = compare_reports(trials, reports, share);
+        kz_round_summary all = kz_round_sum_up(ranks, reports, share);
+        double next = kz_round_next_share(share, trials->share, all.seconds);
+        trials->share = (int)fmax(all.most_workers, fmin(next, MOST_SHARE));
+        trials->stopped = all.stopped;
         kz_ranks_gather(ranks, outcomes, bytes);
-        int count = trials->interrupted ? 0 : (int)fmin(left, (double)share * ranks->size);
-        memcpy((char *)list->outcomes + (size_t)list->done * list->outcome_bytes, outcomes,
-               (size_t)count * list->outcome_bytes);
-        list->done += count;
+        ok = keep_outcomes(trials, list, outcomes, all.finished, error);
     }
     free(outcomes);
     free(reports);
     return ok;
 }
 
+static bool replay(kz_trials *trials, kz_trial_list *list, kz_error *error) {
+    kz_ranks *ranks = trials->ranks;
+    bool ok = !trials->journal ||
+              kz_trial_journal_replay(trials->journal, next_span(trials, list, list->count),
+                                      &list->done, error);
+    if (!kz_ranks_agree(ranks, ok, error))
+        return false;
+    kz_ranks_broadcast(ranks, &list->done, sizeof list->done);
+    if (list->done)
+        kz_ranks_broadcast(ranks, list->outcomes, (size_t)list->done * outcome_bytes(list));
+    trials->replaying = list->done == list->count;
+    return true;
+}
+
 bool kz_trials_run(kz_trials *trials, kz_trial_list *list, kz_error *error) {
     trials->list = list;
     list->done = 0;
-    while (!trials->halted && list->done < list->count) {
+    if (trials->replaying && !list->repeats && !replay(trials, list, error))
+        return false;
+    while (!trials->stopped && list->done < list->count) {
         if (!run_round(trials, list, error))
             return false;
         if (list->progress)

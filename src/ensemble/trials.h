@@ -4,14 +4,16 @@
 
 #include "base/ranks.h"
 #include "base/stop.h"
+#include "ensemble/trial_journal.h"
 #include "ensemble/variant.h"
 
 typedef struct kz_trials kz_trials;
 
 /* Every rank calls it. `variation` is copied; the rest must outlive it. `ranks` may be NULL. `most`
- * is the length of the longest list, or more. */
+ * is the length of the longest list, or more. Rank 0 may have a `journal`, which gives the outcomes
+ * that it has saved, and keeps the others. */
 kz_trials *kz_trials_create(const kz_variation *variation, kz_backend *backend, kz_ranks *ranks,
-                            kz_run_options options, int most, kz_error *error);
+                            kz_trial_journal *journal, int most, kz_error *error);
 void kz_trials_free(kz_trials *trials);
 
 /* How many runs this rank has under way at once. */
@@ -34,21 +36,23 @@ typedef struct {
 
     /* Takes the run as far as it likes, and fills the trial's outcome, which starts zeroed. It is
      * called on many threads at once. Each read of a run waits for a GPU, so read seldom. */
-    bool (*carry_out)(void *self, const kz_trial *trial, void *outcome, kz_error *error);
+    bool (*evaluate)(void *self, const kz_trial *trial, void *outcome, kz_error *error);
     void *self;
-    void *outcomes; /* gets `outcome_bytes` for each trial, on every rank */
-    size_t outcome_bytes;
+    void *outcomes; /* gets `outcome_length` numbers for each trial, on every rank */
+    kz_number_type outcome_type;
+    size_t outcome_length;
 
     /* Both may be NULL. They are called on the caller's thread, a few times a second. */
     kz_stop stop;
     void (*progress)(void *self, int done);
-    int done; /* gets how many trials were carried out, in a row: `count` unless halted, as
-               * the back end's interrupt also does */
+    bool repeats; /* trials that were run before: the journal has no part in it */
+    int done;     /* gets how many trials have an outcome, in a row: `count`, unless a stop or the
+                   * back end's interrupt came first */
 } kz_trial_list;
 
 /* Every rank calls it with the same list, and gets the same outcomes or the same error. Trials in a
  * row with the same values cost less. */
 bool kz_trials_run(kz_trials *trials, kz_trial_list *list, kz_error *error);
 
-/* For `carry_out`: advances to `step`, and gives its series. */
+/* For `evaluate`: advances to `step`, and gives its series. */
 bool kz_trial_advance(const kz_trial *trial, int step, kz_series *series, kz_error *error);

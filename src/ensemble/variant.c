@@ -7,7 +7,7 @@
 #include <stdlib.h>
 
 typedef struct {
-    kz_variant shown;
+    kz_variant public_part;
     kz_scenario *scenario;
     kz_world *loaded;
     kz_world borrowed; /* the base's maps, with capacities of its own */
@@ -23,11 +23,11 @@ static bool changes_world(const char *key) {
 }
 
 static bool find_world(owned_variant *self, const kz_variation *variation, kz_error *error) {
-    bool anew = !kz_same_layer_roles(self->scenario, variation->scenario);
+    bool reload = !kz_same_layer_roles(self->scenario, variation->scenario);
     for (int i = 0; i < variation->key_count; i++)
-        anew = anew || changes_world(variation->keys[i]);
+        reload = reload || changes_world(variation->keys[i]);
     kz_world *world = &self->borrowed;
-    if (anew) {
+    if (reload) {
         /* Not every library that reads maps can serve two threads. */
 #pragma omp critical(kz_variant_files)
         world = self->loaded = kz_world_load(self->scenario, NULL, error);
@@ -47,11 +47,12 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
     }
     if (world->max_capacity < variation->least_capacity)
         world->max_capacity = variation->least_capacity;
-    self->shown = (kz_variant){self->scenario, world};
+    self->public_part = (kz_variant){self->scenario, world};
     return true;
 }
 
-void kz_variation_blame(const kz_variation *variation, const double *values, kz_error *error) {
+void kz_variation_prefix_error(const kz_variation *variation, const double *values,
+                               kz_error *error) {
     char list[400] = "";
     for (int i = 0; i < variation->key_count; i++)
         kz_append(list, sizeof list, "%s%s = %.6g", i ? ", " : "", variation->keys[i], values[i]);
@@ -64,17 +65,17 @@ kz_variant *kz_variant_create(const kz_variation *variation, const double *value
     owned_variant *self = kz_allocate(1, sizeof *self, error);
     if (!self)
         return NULL;
-    self->shown = (kz_variant){variation->scenario, variation->world};
+    self->public_part = (kz_variant){variation->scenario, variation->world};
     if (variation->key_count == 0)
-        return &self->shown;
+        return &self->public_part;
     kz_parameter parameters[KZ_MAX_VARIED_KEYS];
     for (int i = 0; i < variation->key_count; i++)
         parameters[i] = (kz_parameter){variation->keys[i], values[i]};
     self->scenario = kz_scenario_vary(variation->scenario, parameters, variation->key_count, error);
     if (self->scenario && find_world(self, variation, error))
-        return &self->shown;
-    kz_variation_blame(variation, values, error);
-    kz_variant_free(&self->shown);
+        return &self->public_part;
+    kz_variation_prefix_error(variation, values, error);
+    kz_variant_free(&self->public_part);
     return NULL;
 }
 
@@ -90,27 +91,27 @@ void kz_variant_free(kz_variant *variant) {
 bool kz_variant_run_start(kz_variant_run *variant_run, const kz_variation *variation,
                           const double *values, int replicate, kz_error *error) {
     size_t bytes = (size_t)variation->key_count * sizeof *values;
-    if (variant_run->sound && (!bytes || memcmp(values, variant_run->values, bytes) == 0))
+    if (variant_run->is_set_up && (!bytes || memcmp(values, variant_run->values, bytes) == 0))
         return kz_run_reset(variant_run->run, replicate, error);
     kz_variant *next = kz_variant_create(variation, values, error);
     if (!next)
         return false;
     if (variant_run->run) {
-        variant_run->sound =
+        variant_run->is_set_up =
             kz_run_vary(variant_run->run, next->scenario, next->world, replicate, error);
     } else {
         variant_run->run = kz_run_create(next->scenario, next->world, variant_run->backend,
                                          variant_run->options, error);
-        variant_run->sound =
+        variant_run->is_set_up =
             variant_run->run && (!replicate || kz_run_reset(variant_run->run, replicate, error));
     }
     kz_variant_free(variant_run->variant);
     variant_run->variant = next;
     if (bytes)
         memcpy(variant_run->values, values, bytes);
-    if (!variant_run->sound)
-        kz_variation_blame(variation, values, error);
-    return variant_run->sound;
+    if (!variant_run->is_set_up)
+        kz_variation_prefix_error(variation, values, error);
+    return variant_run->is_set_up;
 }
 
 void kz_variant_run_free(kz_variant_run *variant_run) {

@@ -1,4 +1,4 @@
-/* A scenario with other numbers for some of its keys, and a run that can be turned to any such. */
+/* A scenario with other numbers for some of its keys, and a run that can be set up for any such. */
 #pragma once
 
 #include "engine/run.h"
@@ -23,7 +23,8 @@ kz_variant *kz_variant_create(const kz_variation *variation, const double *value
 void kz_variant_free(kz_variant *variant);
 
 /* Puts "with KEY = VALUE, ...: " before the message. */
-void kz_variation_blame(const kz_variation *variation, const double *values, kz_error *error);
+void kz_variation_prefix_error(const kz_variation *variation, const double *values,
+                               kz_error *error);
 
 /* Fill in the back end and the options, and zero the rest. */
 typedef struct {
@@ -32,7 +33,7 @@ typedef struct {
     kz_run *run;         /* the same one from its first start on */
     kz_variant *variant; /* that the run is of */
     double values[KZ_MAX_VARIED_KEYS];
-    bool sound; /* the run was set up for `values` */
+    bool is_set_up; /* for `values` */
 } kz_variant_run;
 
 /* To step 0 of that replicate. With the values of the last start, it is only a reset. A variant run

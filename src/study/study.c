@@ -34,7 +34,7 @@ kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int m
     kz_variation variation = variation_of(priors, study->scenario, study->world);
     kz_trials *trials = kz_study_check_priors(study, priors, error)
                             ? kz_trials_create(&variation, study->backend, study->ranks,
-                                               (kz_run_options){0}, most, error)
+                                               study->journal, most, error)
                             : NULL;
     if (kz_ranks_agree(study->ranks, trials, error))
         return trials;

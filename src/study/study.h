@@ -1,10 +1,10 @@
-/* What a calibration and a sweep are given. */
+/* What a calibration, a sweep and a search are given. */
 #pragma once
 
 #include "ensemble/trials.h"
 #include "result/arrays.h"
 
-/* Every rank has one, alike but for the labelled arrays. */
+/* Every rank has one, alike but for the journal and the findings. */
 typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
@@ -15,7 +15,8 @@ typedef struct {
     void (*progress)(void *listener, int done, int runs); /* may be NULL */
     void *listener;
 
-    kz_arrays *findings; /* gets them; nothing, if it was halted before it had any */
+    kz_trial_journal *journal; /* rank 0's; may be NULL */
+    kz_arrays *findings;       /* gets them; nothing, if it was stopped before it had any */
     bool stopped_early;
 } kz_study;
 
@@ -34,5 +35,5 @@ bool kz_sweep(kz_study *study, kz_error *error);
 bool kz_priors_check(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,
                      kz_error *error);
 
-/* The same, until the study is halted: each try may read the world's files again. */
+/* The same, until the study is stopped: each try may read the world's files again. */
 bool kz_study_check_priors(const kz_study *study, const kz_priors *priors, kz_error *error);

@@ -78,9 +78,9 @@ def attempts(kudzu, unbroken, request):
 @pytest.mark.optimised
 def test_sigkill_at_any_moment(attempts):
     """Checkpoints follow each other so closely that many kills come in the middle of one."""
-    dice = random.Random(1)
+    rng = random.Random(1)
     for _ in range(3):
-        _, status = attempts.interrupt(signal.SIGKILL, delay=dice.uniform(0, 0.003))
+        _, status = attempts.interrupt(signal.SIGKILL, delay=rng.uniform(0, 0.003))
         assert status == -signal.SIGKILL
         assert not attempts.result.exists()
     attempts.finish("--threads=3")
@@ -132,7 +132,7 @@ def test_ranks_go_on_from_one_process(kudzu, unbroken):
 def test_changes_and_damage_are_refused(kudzu, unbroken):
     attempts = Attempts(kudzu, unbroken, "replicates")
     attempts.interrupt(signal.SIGKILL)
-    assert "`survival = 0.9;` is now" in kudzu.refused(
+    assert "survival was 0.9, and is now 1" in kudzu.refused(
         *attempts.line, "--set=population.survival=1"
     )
     without_resume = [word for word in attempts.line if word != "--resume"]

@@ -57,7 +57,9 @@ def test_ctrl_c_leaves_the_steps_so_far(kudzu):
     with on_a_terminal(kudzu, "run", kudzu.scenario(settings), "-o", "cut.h5") as (process, read):
         read(r"\r\[[#.]{20}\] +\d+%  step [1-9]\d* of 500000  \d[^\r]* left")
         process.send_signal(signal.SIGINT)
-        assert "\r\x1b[Kwarning: stopped early" in read()
+        said = read()
+        assert "\r\x1b[Knote: the same command with --resume goes on" in said
+        assert "warning: stopped early" in said
         assert process.wait() == 130
 
     with xr.open_dataset(kudzu.folder / "cut.h5") as result:
@@ -69,7 +71,7 @@ def test_ctrl_c_leaves_the_steps_so_far(kudzu):
     assert cut.keys() == unbroken.keys()
     for name, values in unbroken.items():
         np.testing.assert_array_equal(cut[name], values, err_msg=name)
-    assert files(kudzu) == ["cut.h5", "result.h5", "scenario.cfg"]
+    assert files(kudzu) == ["cut.h5", "cut.h5.checkpoint", "result.h5", "scenario.cfg"]
 
 
 def test_a_signal_in_an_ensemble_leaves_whole_replicates(kudzu):

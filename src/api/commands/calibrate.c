@@ -7,10 +7,11 @@ static const kz_priors *priors_of(const kz_scenario *scenario) {
 static bool calibrate(const kz_call *call, kz_error *error) {
     if (kz_call_has(call, "replicates"))
         return kz_refuse(error, "a calibration has no replicates; use --set calibrate.runs=N");
-    kz_study_command command = {"calibration", "-posterior.h5", priors_of,
-                                .carry_out = kz_calibrate};
+    kz_study_command command = {"calibration", "-posterior.h5", priors_of, .run = kz_calibrate};
     return kz_call_study(call, &command, error);
 }
+
+static const kudzu_option_help options[] = {KZ_CHECKPOINT_OPTIONS, {0}};
 
 const kz_command kz_calibrate_command = {
     .help = {"calibrate", "SCENARIO",
@@ -18,6 +19,7 @@ const kz_command kz_calibrate_command = {
     .min_operands = 1,
     .max_operands = 1,
     .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_SCENARIO,
+    .options = options,
     .run = calibrate,
     .writes = KZ_FILE_RESULT,
     .on_every_rank = true,

@@ -1,8 +1,7 @@
-/* A study on its way from the command line to its files, for calibrate and sweep. */
+/* The commands calibrate and sweep, whose files all come from labelled arrays. */
 #pragma once
 
-#include "api/call.h"
-#include "study/study.h"
+#include "api/commands/study_job.h"
 
 #include <stdio.h>
 
@@ -18,7 +17,7 @@ typedef struct {
     const char *kind;   /* "calibration" */
     const char *ending; /* of the default file, after the name of the scenario's result */
     const kz_priors *(*priors_of)(const kz_scenario *);
-    bool (*carry_out)(kz_study *, kz_error *);
+    bool (*run)(kz_study *, kz_error *);
     kz_study_table tables[KZ_STUDY_TABLES];
 } kz_study_command;
 

@@ -15,11 +15,14 @@ static bool sweep(const kz_call *call, kz_error *error) {
     return kz_call_study(call, &command, error);
 }
 
+static const kudzu_option_help options[] = {KZ_CHECKPOINT_OPTIONS, {0}};
+
 const kz_command kz_sweep_command = {
     .help = {"sweep", "SCENARIO", "Vary a scenario's numbers, and find how much each matters."},
     .min_operands = 1,
     .max_operands = 1,
     .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_SCENARIO,
+    .options = options,
     .run = sweep,
     .writes = KZ_FILE_RESULT,
     .on_every_rank = true,

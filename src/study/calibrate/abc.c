@@ -6,7 +6,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* A mixture of normal distributions, one around each kept point and shaped like their cloud. */
+/* A mixture of normal distributions, one around each kept point and with their covariance. */
 typedef struct kz_proposal {
     kz_covariance_factor covariance;
     double *centres; /* whitened */
@@ -113,8 +113,8 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error) {
     return true;
 }
 
-/* The runs to a unit of volume that a proposal put at the point. */
-static double crowding(const proposal *from, const kz_abc_plan *plan, const double *point) {
+/* A proposal's density at the point, times the number of points that were drawn from it. */
+static double proposal_density(const proposal *from, const kz_abc_plan *plan, const double *point) {
     if (!from->centres)
         return from->tries;
     int p = plan->parameters;
@@ -143,17 +143,17 @@ static void normalise(double *weights, int count, double most) {
         weights[i] /= total;
 }
 
-static void weigh(kz_abc *abc) {
+static void set_importance_weights(kz_abc *abc) {
     const kz_abc_plan *plan = &abc->plan;
 #pragma omp parallel for schedule(static) if (plan->samples > 400)
     for (int n = 0; n < plan->samples; n++) {
         double sum = 0;
         for (int i = 0; i < abc->generation; i++)
-            sum +=
-                crowding(&abc->proposals[i], plan, abc->kept_points + (size_t)n * plan->parameters);
+            sum += proposal_density(&abc->proposals[i], plan,
+                                    abc->kept_points + (size_t)n * plan->parameters);
         abc->weights[n] = 1 / sum;
     }
-    /* Ionides's truncation, so that one stray run cannot become the posterior. */
+    /* Ionides's truncation, so that one outlying run cannot become the posterior. */
     normalise(abc->weights, plan->samples, INFINITY);
     normalise(abc->weights, plan->samples, 1 / sqrt(plan->samples));
     double squares = 0;
@@ -175,14 +175,15 @@ static double distance_of(const kz_abc *abc, int run, double *shift) {
                               abc->plan.observed, shift);
 }
 
-/* Back into 0 to 1, as between two mirrors. */
+/* Back into 0 to 1, by reflection at the ends. */
 static double reflected(double value) {
     return 1 - fabs(1 - fmod(fabs(value), 2));
 }
 
-/* The kept runs only come near the observations, which widens their cloud. As Beaumont does, take
- * out the spread that their shifts explain; but leave their mean, so as never to extrapolate. */
-static bool sharpen(kz_abc *abc, kz_error *error) {
+/* Beaumont's regression adjustment. The kept runs only come near the observations, which widens
+ * their spread. Take out the part that their shifts explain, but leave their mean, so as never to
+ * extrapolate. */
+static bool adjust_by_regression(kz_abc *abc, kz_error *error) {
     size_t p = (size_t)abc->plan.parameters;
     size_t samples = (size_t)abc->plan.samples;
     if (abc->effective_samples < 10.0 * (double)p)
@@ -236,11 +237,11 @@ static bool keep_nearest(kz_abc *abc, kz_error *error) {
 bool kz_abc_learn(kz_abc *abc, kz_error *error) {
     const kz_abc_plan *plan = &abc->plan;
     const float *statistics = abc->statistics + (size_t)abc->done * plan->statistics;
-    int sound = 0;
+    int finished = 0;
     for (size_t n = 0; n < (size_t)abc->next; n++)
-        sound += !isnan(statistics[n * plan->statistics]);
-    if (sound < plan->samples)
-        return kz_refuse(error, "only %d of a generation's %d runs could be finished", sound,
+        finished += !isnan(statistics[n * plan->statistics]);
+    if (finished < plan->samples)
+        return kz_refuse(error, "only %d of a generation's %d runs could be finished", finished,
                          abc->next);
     if (!kz_abc_distance_learn(&abc->metric, abc->points + (size_t)abc->done * plan->parameters,
                                statistics, abc->next, error))
@@ -249,6 +250,6 @@ bool kz_abc_learn(kz_abc *abc, kz_error *error) {
     abc->generation++;
     if (!keep_nearest(abc, error))
         return false;
-    weigh(abc);
-    return sharpen(abc, error);
+    set_importance_weights(abc);
+    return adjust_by_regression(abc, error);
 }

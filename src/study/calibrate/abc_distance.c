@@ -18,9 +18,9 @@ typedef struct {
     double *values; /* centred */
     double *scores;
     kz_covariance_factor covariance;
-} lesson;
+} training_runs;
 
-static void gather(lesson *runs, const double *points, const float *statistics, int count) {
+static void gather(training_runs *runs, const double *points, const float *statistics, int count) {
     size_t p = runs->parameters;
     size_t m = runs->statistics;
     for (size_t n = 0; n < (size_t)count; n++) {
@@ -37,7 +37,7 @@ static void gather(lesson *runs, const double *points, const float *statistics, 
 }
 
 /* Leaves the statistic's slopes over its unexplained variance as its shifts. */
-static void regress(kz_abc_distance *metric, lesson *runs, size_t j) {
+static void regress(kz_abc_distance *metric, training_runs *runs, size_t j) {
     size_t p = runs->parameters;
     double *values = runs->values + j;
     double *slopes = metric->shifts + j * p;
@@ -61,8 +61,9 @@ static void regress(kz_abc_distance *metric, lesson *runs, size_t j) {
         slopes[i] = varies ? slopes[i] / fmax(unexplained, least_unexplained * variance) : 0;
 }
 
-/* Statistics repeat each other, so their summed evidence is fitted to the parameters once more. */
-static void scale_shifts(kz_abc_distance *metric, lesson *runs) {
+/* Statistics repeat each other, so the sum of their shifts is fitted to the parameters once more.
+ */
+static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
     size_t p = runs->parameters;
     size_t m = runs->statistics;
     for (size_t n = 0; n < runs->count; n++)
@@ -100,7 +101,7 @@ bool kz_abc_distance_learn(kz_abc_distance *metric, const double *points, const 
     bool ok = metric->shifts && room;
     if (ok) {
         metric->precisions = metric->shifts + m * p;
-        lesson runs = {0, p, m, room, room + count * p, .scores = room + count * (p + m)};
+        training_runs runs = {0, p, m, room, room + count * p, .scores = room + count * (p + m)};
         gather(&runs, points, statistics, count);
         for (size_t j = 0; j < m; j++)
             regress(metric, &runs, j);

@@ -3,7 +3,6 @@
 #include "kernels/model/random/random.h"
 #include "study/calibrate/calibration_findings.h"
 
-#include <stdatomic.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -15,8 +14,9 @@ typedef struct {
     double *values;
     int *replicates;
     kz_generation history[KZ_MAX_GENERATIONS];
-    atomic_flag mishap_is_told;
-    kz_error mishap; /* of one run that could not be finished */
+    bool some_failed; /* runs that could not be finished */
+    bool explaining;  /* the first of them is being run again */
+    kz_error failure; /* its reason */
 } calibration;
 
 /* Far corners of a prior may overflow a count, which only makes them a poor fit. */
@@ -30,8 +30,8 @@ static bool measure(void *context, const kz_trial *trial, void *outcome, kz_erro
     if (kz_run_interruption(trial->run))
         return false;
     *(float *)outcome = NAN;
-    if (!atomic_flag_test_and_set(&self->mishap_is_told))
-        self->mishap = *error;
+    if (self->explaining)
+        self->failure = *error;
     return !trial->backend->failure[0];
 }
 
@@ -60,6 +60,27 @@ static bool set_up(calibration *self, int most, kz_error *error) {
            (self->replicates = kz_allocate((size_t)most, sizeof(int), error));
 }
 
+/* An outcome holds no message, and may come from another rank or from a checkpoint. So the first
+ * run that failed is run again for its reason. */
+static bool explain_first_failure(calibration *self, kz_trial_list list, kz_error *error) {
+    float *statistics = list.outcomes;
+    size_t run = 0;
+    while (run < (size_t)list.count && !isnan(statistics[run * list.outcome_length]))
+        run++;
+    if (self->some_failed || run == (size_t)list.count)
+        return true;
+    list.count = 1;
+    list.values += run * (size_t)self->priors->count;
+    list.replicates += run;
+    list.outcomes = statistics + run * list.outcome_length;
+    list.progress = NULL;
+    list.repeats = self->some_failed = self->explaining = true;
+    kz_error_set(&self->failure, KZ_FAILED, "nothing before the stop");
+    bool ok = kz_trials_run(self->trials, &list, error);
+    self->explaining = false;
+    return ok;
+}
+
 static bool run_generation(calibration *self, kz_error *error) {
     kz_abc *abc = self->abc;
     size_t keys = (size_t)self->priors->count;
@@ -80,19 +101,24 @@ static bool run_generation(calibration *self, kz_error *error) {
                           measure,
                           self,
                           abc->statistics + (size_t)abc->done * abc->plan.statistics,
-                          (size_t)abc->plan.statistics * sizeof(float),
+                          KZ_FLOAT_TYPE,
+                          (size_t)abc->plan.statistics,
                           self->study->stop,
                           .progress = show_progress};
     if (!kz_trials_run(self->trials, &list, error))
         return false;
     self->study->stopped_early = list.done < list.count;
-    if (self->study->stopped_early || kz_ranks_agree(ranks, kz_abc_learn(abc, error), error))
+    if (self->study->stopped_early)
+        return true;
+    if (!explain_first_failure(self, list, error))
+        return false;
+    if (kz_ranks_agree(ranks, kz_abc_learn(abc, error), error))
         return true;
     kz_error cause = *error;
-    return self->mishap.status == KZ_OK || cause.status != KZ_BAD_INPUT
+    return !self->some_failed || cause.status != KZ_BAD_INPUT
                ? false
                : kz_refuse(error, "%.200s; narrow the priors. One said: %.700s", cause.message,
-                           self->mishap.message);
+                           self->failure.message);
 }
 
 static bool run_generations(calibration *self, kz_error *error) {
@@ -111,17 +137,17 @@ static bool run_generations(calibration *self, kz_error *error) {
                 abc->generation, abc->plan.generations, abc->done, kz_seconds() - start,
                 last->tolerance, last->effective_samples);
     }
-    if (self->mishap.status != KZ_OK)
+    if (self->some_failed)
         kz_note(self->study->notes, KZ_WARNING,
                 "some runs could not be finished, and count as no fit; one said: %s",
-                self->mishap.message);
+                self->failure.message);
     return !abc->generation ||
            kz_calibration_findings(self->study, abc, self->summaries, self->history, error);
 }
 
 bool kz_calibrate(kz_study *study, kz_error *error) {
     const kz_calibration_spec *spec = &study->scenario->calibrate;
-    calibration self = {study, &spec->parameters, .mishap_is_told = ATOMIC_FLAG_INIT};
+    calibration self = {study, .priors = &spec->parameters};
     int most = spec->runs / spec->generations + 1;
     self.trials = kz_study_trials(study, self.priors, most, error);
     if (!self.trials)

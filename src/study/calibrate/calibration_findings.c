@@ -56,7 +56,7 @@ static void add_quantiles(kz_arrays *arrays, const char *of, const char *down, c
 }
 
 /* -1 for the least value, 1 for the greatest, 0 for neither. It looks at the runs as they were
- * drawn, since sharpening pulls them off a bound. */
+ * drawn, since the regression adjustment pulls them off a bound. */
 static int pressed_bound(const kz_abc *abc, int parameter) {
     double low = 0;
     double high = 0;

@@ -23,21 +23,21 @@ typedef uint64_t statistic_sums[KZ_STATISTIC_SUMS];
 typedef struct {
     const kz_cell_covariates *covariates; /* on the back end */
     double row, col, habitat;             /* means over the surveyed cells */
-} setting;
+} observation_covariates;
 
 typedef struct {
     kz_store store;
     uint8_t *seen;
     statistic_sums *sums;
-} workplace;
+} workspace;
 
 typedef struct kz_statistics_parts {
     const kz_scenario *scenario;
     const kz_world *world;
     kz_shape shape;
-    setting settings[KZ_MAX_OBSERVATIONS];
+    observation_covariates observations[KZ_MAX_OBSERVATIONS];
     int workers;
-    workplace own, places[];
+    workspace own, workspaces[];
 } parts;
 
 /* The mean of the layers that the population reads, each stretched from 0 to 255. */
@@ -55,7 +55,7 @@ static uint8_t habitat_at(const kz_world *world, const bool *used, size_t cell) 
 }
 
 static void describe_cells(const parts *self, const uint8_t *marks, kz_distances *distances,
-                           kz_cell_covariates *covariates, setting *means) {
+                           kz_cell_covariates *covariates, observation_covariates *means) {
     const kz_grid *grid = &self->world->grid;
     bool used[KZ_MAX_LAYER_ROLES] = {0};
     kz_find_habitat_layers(&self->scenario->population, used);
@@ -79,7 +79,8 @@ static void describe_cells(const parts *self, const uint8_t *marks, kz_distances
     }
 }
 
-static bool send_setting(parts *self, const uint8_t *marks, setting *sent, kz_error *error) {
+static bool upload_covariates(parts *self, const uint8_t *marks, observation_covariates *sent,
+                              kz_error *error) {
     size_t cells = kz_padded_cells(&self->shape);
     kz_cell_covariates *covariates = kz_allocate(cells, sizeof *covariates, error);
     kz_distances *distances =
@@ -99,32 +100,33 @@ typedef struct {
     size_t cols;
 } finds;
 
-static void fill_finds(const void *source, int first_row, int rows, void *cells) {
+static void fill_detections(const void *source, int first_row, int rows, void *cells) {
     const finds *from = source;
     const uint8_t *marks = from->marks + (size_t)first_row * from->cols;
     for (size_t i = 0; i < (size_t)rows * from->cols; i++)
         ((uint32_t *)cells)[i] = (marks[i] & KZ_FOUND) != 0;
 }
 
-static bool furnish(const kz_summary_statistics *summaries, workplace *place, kz_backend *backend,
-                    kz_error *error) {
+static bool allocate_workspace(const kz_summary_statistics *summaries, workspace *space,
+                               kz_backend *backend, kz_error *error) {
     const parts *self = summaries->parts;
-    place->store.backend = backend;
-    return place->sums ||
-           ((place->seen = kz_store_take(
-                 &place->store, kz_sightings_bytes(self->scenario, &self->shape), error)) &&
-            (place->sums = kz_store_take(
-                 &place->store, (size_t)summaries->count * sizeof(statistic_sums), error)));
+    space->store.backend = backend;
+    return space->sums ||
+           ((space->seen = kz_store_take(
+                 &space->store, kz_sightings_bytes(self->scenario, &self->shape), error)) &&
+            (space->sums = kz_store_take(
+                 &space->store, (size_t)summaries->count * sizeof(statistic_sums), error)));
 }
 
-static uint8_t *plane_of(const kz_summary_statistics *summaries, const workplace *place,
+static uint8_t *plane_of(const kz_summary_statistics *summaries, const workspace *space,
                          int fitted) {
-    return place->seen +
+    return space->seen +
            (size_t)summaries->indices[fitted] * kz_padded_cells(&summaries->parts->shape);
 }
 
 /* Means are over one cell more than were seen, so that a run with none has them too. */
-static void statistics_of(const statistic_sums sums, const setting *means, float *statistics) {
+static void statistics_of(const statistic_sums sums, const observation_covariates *means,
+                          float *statistics) {
     double cells = (double)sums[KZ_SUM_CELLS];
     const double values[KZ_STATISTICS] = {
         log1p(cells),
@@ -140,24 +142,24 @@ static void statistics_of(const statistic_sums sums, const setting *means, float
         statistics[i] = (float)values[i];
 }
 
-static bool sum_up(const kz_summary_statistics *summaries, const workplace *place,
+static bool sum_up(const kz_summary_statistics *summaries, const workspace *space,
                    float *statistics, kz_error *error) {
     const parts *self = summaries->parts;
-    kz_backend *backend = place->store.backend;
+    kz_backend *backend = space->store.backend;
     size_t bytes = (size_t)summaries->count * sizeof(statistic_sums);
-    backend->clear(backend, place->sums, bytes);
+    backend->clear(backend, space->sums, bytes);
     kz_cell_pass pass = {.kind = KZ_PASS_STATISTICS, .extent = self->shape};
     for (int i = 0; i < summaries->count; i++) {
         pass.with.statistics_pass = (kz_statistics_pass){
-            plane_of(summaries, place, i), self->settings[i].covariates, place->sums[i]};
+            plane_of(summaries, space, i), self->observations[i].covariates, space->sums[i]};
         backend->each_cell(backend, &pass);
     }
     statistic_sums sums[KZ_MAX_OBSERVATIONS];
-    backend->download(backend, sums, bytes, place->sums, bytes, bytes, 1);
+    backend->download(backend, sums, bytes, space->sums, bytes, bytes, 1);
     if (!kz_backend_is_sound(backend, error))
         return false;
     for (int i = 0; i < summaries->count; i++)
-        statistics_of(sums[i], &self->settings[i], statistics + (size_t)i * KZ_STATISTICS);
+        statistics_of(sums[i], &self->observations[i], statistics + (size_t)i * KZ_STATISTICS);
     return true;
 }
 
@@ -173,12 +175,12 @@ static bool set_up(kz_summary_statistics *summaries, kz_backend *backend, kz_err
     }
     if (!summaries->count)
         return kz_refuse(error, "there is nothing to fit: add `observations` with use = \"fit\"");
-    bool ok = furnish(summaries, &self->own, backend, error);
+    bool ok = allocate_workspace(summaries, &self->own, backend, error);
     for (int i = 0; ok && i < summaries->count; i++) {
         finds found = {kz_observed(self->world, summaries->indices[i]), (size_t)self->shape.cols};
         kz_plane seen = {plane_of(summaries, &self->own, i), KZ_UINT8};
-        ok = send_setting(self, found.marks, &self->settings[i], error) &&
-             kz_upload_map(backend, &self->shape, seen, 0, fill_finds, &found, error);
+        ok = upload_covariates(self, found.marks, &self->observations[i], error) &&
+             kz_upload_map(backend, &self->shape, seen, 0, fill_detections, &found, error);
     }
     return ok && sum_up(summaries, &self->own, summaries->observed, error);
 }
@@ -190,7 +192,7 @@ kz_summary_statistics *kz_summary_statistics_create(const kz_scenario *scenario,
     kz_summary_statistics *summaries = kz_allocate(1, sizeof *summaries, error);
     if (summaries && (summaries->indices = kz_allocate(most, sizeof(int), error)) &&
         (summaries->observed = kz_allocate(most * KZ_STATISTICS, sizeof(float), error)) &&
-        (summaries->parts = kz_allocate(1, sizeof(parts) + workers * sizeof(workplace), error))) {
+        (summaries->parts = kz_allocate(1, sizeof(parts) + workers * sizeof(workspace), error))) {
         *summaries->parts = (parts){
             scenario, world, kz_shape_of(world->grid.rows, world->grid.cols, scenario->grid.wrap),
             .workers = workers};
@@ -207,7 +209,7 @@ void kz_summary_statistics_free(kz_summary_statistics *summaries) {
     if (summaries->parts) {
         kz_store_empty(&summaries->parts->own.store);
         for (int i = 0; i < summaries->parts->workers; i++)
-            kz_store_empty(&summaries->parts->places[i].store);
+            kz_store_empty(&summaries->parts->workspaces[i].store);
     }
     free(summaries->parts);
     free(summaries->indices);
@@ -217,14 +219,14 @@ void kz_summary_statistics_free(kz_summary_statistics *summaries) {
 
 bool kz_summary_statistics_measure(kz_summary_statistics *summaries, const kz_trial *trial,
                                    float *statistics, kz_error *error) {
-    workplace *place = &summaries->parts->places[trial->worker];
-    if (!furnish(summaries, place, trial->backend, error))
+    workspace *space = &summaries->parts->workspaces[trial->worker];
+    if (!allocate_workspace(summaries, space, trial->backend, error))
         return false;
-    kz_run_sight(trial->run, place->seen);
+    kz_run_sight(trial->run, space->seen);
     while (kz_run_step(trial->run) < summaries->last_step) {
         if (!kz_run_advance(trial->run, error))
             return false;
-        kz_run_sight(trial->run, place->seen);
+        kz_run_sight(trial->run, space->seen);
     }
-    return sum_up(summaries, place, statistics, error);
+    return sum_up(summaries, space, statistics, error);
 }

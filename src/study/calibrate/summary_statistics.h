@@ -15,7 +15,7 @@ typedef struct {
     struct kz_statistics_parts *parts;
 } kz_summary_statistics;
 
-/* The arguments must outlive it. It serves trials on up to `workers` branches of the back end. */
+/* The arguments must outlive it. It serves trials on up to `workers` execution contexts. */
 kz_summary_statistics *kz_summary_statistics_create(const kz_scenario *scenario,
                                                     const kz_world *world, kz_backend *backend,
                                                     int workers, kz_error *error);

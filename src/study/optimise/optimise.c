@@ -1,14 +1,21 @@
-/* Plans race each other on the same replicates: after each heat the worse half drops out, and the
- * rest get twice as many. Where there are too many to try, a sample races, and then the winner's
- * neighbours, ever nearer, until none beats it. */
+/* Successive halving: candidate plans run on the same replicates, and after each round the worse
+ * half is dropped, and the rest get twice as many. Where there are too many plans to try, it begins
+ * with a random sample, and a pattern search then tries the best one's neighbours, ever nearer,
+ * until none is better. */
 #include "study/optimise/optimise.h"
 
 #include "stats/generator.h"
 
 #include <stdlib.h>
 
-enum { FIRST_HEAT_RUNS = 8, MOST_HEATS = 16, FINALISTS = 4, MOST_MOVES = 50, BATCH = 1 << 14 };
-enum { MOST_REPLICATES = FIRST_HEAT_RUNS << (MOST_HEATS - 1) };
+enum {
+    FIRST_ROUND_RUNS = 8,
+    MOST_ROUNDS = 16,
+    FEWEST_SURVIVORS = 4,
+    MOST_MOVES = 50,
+    BATCH = 1 << 14
+};
+enum { MOST_REPLICATES = FIRST_ROUND_RUNS << (MOST_ROUNDS - 1) };
 
 /* Keys that share a budget trade against each other, so up to this many also move in pairs. */
 enum { MOST_PAIRED_KEYS = 6 };
@@ -19,14 +26,14 @@ typedef struct {
 
 typedef struct {
     int levels[KZ_MAX_PLAN_KEYS];
-    int heats;
-    score sums[MOST_HEATS]; /* over the replicates up to each heat's last */
-} entrant;
+    int rounds;
+    score sums[MOST_ROUNDS]; /* over the replicates up to each round's last */
+} candidate;
 
 typedef struct {
     score sum;
-    int entrant;
-} standing;
+    int candidate;
+} ranked;
 
 typedef struct {
     kz_study *study;
@@ -37,10 +44,10 @@ typedef struct {
     const char *keys[KZ_MAX_VARIED_KEYS]; /* the posterior's, the plan's, and the budget's */
     int key_count, drawn_count;
     double budget;
-    entrant *entrants; /* for this budget */
-    int entrant_count;
-    standing *field; /* of the race in worker */
-    int field_count;
+    candidate *candidates; /* for this budget */
+    int candidate_count;
+    ranked *survivors; /* still in the successive halving */
+    int survivor_count;
     double *values; /* of a batch */
     int *replicates, *owners;
     score *scores;
@@ -82,7 +89,7 @@ static void show_progress(void *context, int done) {
         self->study->progress(self->study->listener, done, self->queued);
 }
 
-static void fill_values(const search *self, const entrant *plan, double *values) {
+static void fill_values(const search *self, const candidate *plan, double *values) {
     for (int i = 0; i < self->spec->parameters.count; i++)
         values[i] = self->spec->parameters.entries[i].levels.values[plan->levels[i]];
 }
@@ -94,29 +101,36 @@ static void enqueue(search *self, int owner, int replicate) {
                self->posterior->values +
                    (size_t)(replicate % self->posterior->count) * self->drawn_count,
                self->drawn_count * sizeof *values);
-    fill_values(self, &self->entrants[owner], values + self->drawn_count);
+    fill_values(self, &self->candidates[owner], values + self->drawn_count);
     if (self->spec->budgets.count)
         values[self->key_count - 1] = self->budget;
     self->owners[self->queued] = owner;
     self->replicates[self->queued++] = replicate;
 }
 
-/* False also when it was halted. */
+/* False also when it was stopped. */
 static bool run_queue(search *self, kz_error *error) {
-    kz_trial_list list = {
-        self->queued,  self->values,      self->replicates,         score_trial, self, self->scores,
-        sizeof(score), self->study->stop, .progress = show_progress};
+    kz_trial_list list = {self->queued,
+                          self->values,
+                          self->replicates,
+                          score_trial,
+                          self,
+                          self->scores,
+                          KZ_DOUBLE_TYPE,
+                          sizeof(score) / sizeof(double),
+                          self->study->stop,
+                          .progress = show_progress};
     bool ok = kz_trials_run(self->trials, &list, error);
     self->optimum->runs += list.done;
     self->study->stopped_early = ok && list.done < list.count;
     return ok && !self->study->stopped_early;
 }
 
-static bool credit_queue(search *self, int heat, kz_error *error) {
+static bool add_queue_to_sums(search *self, int round, kz_error *error) {
     if (!run_queue(self, error))
         return false;
     for (int i = 0; i < self->queued; i++) {
-        score *sum = &self->entrants[self->owners[i]].sums[heat];
+        score *sum = &self->candidates[self->owners[i]].sums[round];
         sum->outcome += self->scores[i].outcome;
         sum->cost += self->scores[i].cost;
     }
@@ -124,68 +138,68 @@ static bool credit_queue(search *self, int heat, kz_error *error) {
     return true;
 }
 
-static int runs_after(const search *self, int heats) {
-    return heats ? (int)fmin(self->spec->replicates, FIRST_HEAT_RUNS << (heats - 1)) : 0;
+static int runs_after(const search *self, int rounds) {
+    return rounds ? (int)fmin(self->spec->replicates, FIRST_ROUND_RUNS << (rounds - 1)) : 0;
 }
 
-static int by_merit(const void *a, const void *b) {
-    const standing *left = a;
-    const standing *right = b;
+static int best_first(const void *a, const void *b) {
+    const ranked *left = a;
+    const ranked *right = b;
     if (left->sum.outcome != right->sum.outcome)
         return left->sum.outcome < right->sum.outcome ? -1 : 1;
     if (left->sum.cost != right->sum.cost)
         return left->sum.cost < right->sum.cost ? -1 : 1;
-    return left->entrant - right->entrant;
+    return left->candidate - right->candidate;
 }
 
 /* The first replicates are kept for the winner's score, so that its scenario repeats that. */
-static bool run_heat(search *self, int heat, kz_error *error) {
-    for (int i = 0; i < self->field_count; i++) {
-        entrant *plan = &self->entrants[self->field[i].entrant];
-        if (plan->heats > heat)
+static bool run_round(search *self, int round, kz_error *error) {
+    for (int i = 0; i < self->survivor_count; i++) {
+        candidate *plan = &self->candidates[self->survivors[i].candidate];
+        if (plan->rounds > round)
             continue;
-        plan->sums[plan->heats++] = heat ? plan->sums[heat - 1] : (score){0};
-        for (int run = runs_after(self, heat); run < runs_after(self, heat + 1); run++) {
-            if (self->queued == BATCH && !credit_queue(self, heat, error))
+        plan->sums[plan->rounds++] = round ? plan->sums[round - 1] : (score){0};
+        for (int run = runs_after(self, round); run < runs_after(self, round + 1); run++) {
+            if (self->queued == BATCH && !add_queue_to_sums(self, round, error))
                 return false;
-            enqueue(self, self->field[i].entrant, self->spec->replicates + run);
+            enqueue(self, self->survivors[i].candidate, self->spec->replicates + run);
         }
     }
-    if (!credit_queue(self, heat, error))
+    if (!add_queue_to_sums(self, round, error))
         return false;
-    for (int i = 0; i < self->field_count; i++)
-        self->field[i].sum = self->entrants[self->field[i].entrant].sums[heat];
-    qsort(self->field, (size_t)self->field_count, sizeof *self->field, by_merit);
+    for (int i = 0; i < self->survivor_count; i++)
+        self->survivors[i].sum = self->candidates[self->survivors[i].candidate].sums[round];
+    qsort(self->survivors, (size_t)self->survivor_count, sizeof *self->survivors, best_first);
     return true;
 }
 
-/* The field challenges `best`, which is negative at first. */
-static bool race(search *self, standing *best, kz_error *error) {
-    for (int heat = 0; runs_after(self, heat) < self->spec->replicates; heat++) {
-        if (!run_heat(self, heat, error))
+/* The last survivor replaces `best` if it is better, or if `best` has no candidate yet. */
+static bool successive_halving(search *self, ranked *best, kz_error *error) {
+    for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
+        if (!run_round(self, round, error))
             return false;
-        if (self->field_count > FINALISTS)
-            self->field_count = (int)fmax(FINALISTS, ceil(self->field_count / 2.0));
+        if (self->survivor_count > FEWEST_SURVIVORS)
+            self->survivor_count = (int)fmax(FEWEST_SURVIVORS, ceil(self->survivor_count / 2.0));
     }
-    if (self->field_count > 0 && (best->entrant < 0 || by_merit(self->field, best) < 0))
-        *best = self->field[0];
-    self->field_count = 0;
+    if (self->survivor_count > 0 && (best->candidate < 0 || best_first(self->survivors, best) < 0))
+        *best = self->survivors[0];
+    self->survivor_count = 0;
     return true;
 }
 
-static void enter(search *self, const entrant *plan) {
+static void add_candidate(search *self, const candidate *plan) {
     int index = 0;
-    while (index < self->entrant_count &&
-           memcmp(self->entrants[index].levels, plan->levels, sizeof plan->levels) != 0)
+    while (index < self->candidate_count &&
+           memcmp(self->candidates[index].levels, plan->levels, sizeof plan->levels) != 0)
         index++;
-    if (index == self->entrant_count) {
-        self->entrants[self->entrant_count++] = (entrant){0};
-        memcpy(self->entrants[index].levels, plan->levels, sizeof plan->levels);
+    if (index == self->candidate_count) {
+        self->candidates[self->candidate_count++] = (candidate){0};
+        memcpy(self->candidates[index].levels, plan->levels, sizeof plan->levels);
     }
-    for (int i = 0; i < self->field_count; i++)
-        if (self->field[i].entrant == index)
+    for (int i = 0; i < self->survivor_count; i++)
+        if (self->survivors[i].candidate == index)
             return;
-    self->field[self->field_count++].entrant = index;
+    self->survivors[self->survivor_count++].candidate = index;
 }
 
 static int levels_of(const search *self, int key) {
@@ -199,55 +213,55 @@ static double combinations(const search *self) {
     return count;
 }
 
-static void enter_first_field(search *self) {
+static void add_first_candidates(search *self) {
     bool all = combinations(self) <= self->spec->plans;
     kz_generator generator = {self->study->scenario->seed, KZ_STREAM_DESIGN, 0};
     for (int number = 0; number < fmin(combinations(self), self->spec->plans); number++) {
-        entrant plan = {0};
+        candidate plan = {0};
         for (int key = self->spec->parameters.count - 1, rest = number; key >= 0; key--) {
             int levels = levels_of(self, key);
             plan.levels[key] =
                 all ? rest % levels : (int)(kz_generator_uniform(&generator) * levels);
             rest /= levels;
         }
-        enter(self, &plan);
+        add_candidate(self, &plan);
     }
 }
 
-static void move(const search *self, entrant *plan, int key, double share) {
+static void move(const search *self, candidate *plan, int key, double share) {
     int last = levels_of(self, key) - 1;
     double stride = copysign(fmax(1, round(fabs(share) * last)), share);
     plan->levels[key] = (int)fmax(0, fmin(last, plan->levels[key] + stride));
 }
 
-static void enter_neighbours(search *self, entrant centre, double share) {
+static void add_neighbours(search *self, candidate centre, double share) {
     int keys = self->spec->parameters.count;
     for (int first = 0; first < 2 * keys; first++) {
-        entrant plan = centre;
+        candidate plan = centre;
         move(self, &plan, first / 2, first % 2 ? share : -share);
-        enter(self, &plan);
+        add_candidate(self, &plan);
         for (int second = first / 2 * 2 + 2; keys <= MOST_PAIRED_KEYS && second < 2 * keys;
              second++) {
-            entrant pair = plan;
+            candidate pair = plan;
             move(self, &pair, second / 2, second % 2 ? share : -share);
-            enter(self, &pair);
+            add_candidate(self, &pair);
         }
     }
 }
 
-static bool refine(search *self, standing *best, kz_error *error) {
+static bool pattern_search(search *self, ranked *best, kz_error *error) {
     int most_levels = 1;
     for (int key = 0; key < self->spec->parameters.count; key++)
         most_levels = (int)fmax(most_levels, levels_of(self, key));
     double share = 0.25;
     for (int moves = 0; moves < MOST_MOVES; moves++) {
-        int holder = best->entrant;
-        enter_neighbours(self, self->entrants[holder], share);
-        if (!race(self, best, error))
+        int incumbent = best->candidate;
+        add_neighbours(self, self->candidates[incumbent], share);
+        if (!successive_halving(self, best, error))
             return false;
-        if (best->entrant == holder && share * (most_levels - 1) < 1.5)
+        if (best->candidate == incumbent && share * (most_levels - 1) < 1.5)
             break;
-        share /= best->entrant == holder ? 2 : 1;
+        share /= best->candidate == incumbent ? 2 : 1;
     }
     return true;
 }
@@ -255,14 +269,14 @@ static bool refine(search *self, standing *best, kz_error *error) {
 static bool note_tried(search *self, kz_error *error) {
     kz_optimum *optimum = self->optimum;
     kz_tried_plan *tried = realloc(
-        optimum->tried, ((size_t)optimum->tried_count + self->entrant_count) * sizeof *tried);
+        optimum->tried, ((size_t)optimum->tried_count + self->candidate_count) * sizeof *tried);
     if (!tried)
         return kz_fail(error, "out of memory");
     optimum->tried = tried;
-    for (const entrant *plan = self->entrants; plan < self->entrants + self->entrant_count;
+    for (const candidate *plan = self->candidates; plan < self->candidates + self->candidate_count;
          plan++) {
-        int runs = runs_after(self, plan->heats);
-        score sum = plan->sums[plan->heats - 1];
+        int runs = runs_after(self, plan->rounds);
+        score sum = plan->sums[plan->rounds - 1];
         kz_tried_plan *entry = &tried[optimum->tried_count++];
         *entry = (kz_tried_plan){{0}, self->budget, runs, sum.outcome / runs, sum.cost / runs};
         fill_values(self, plan, entry->values);
@@ -292,18 +306,18 @@ static bool score_winner(search *self, int owner, kz_winner *winner, kz_error *e
 
 static bool search_budget(search *self, kz_error *error) {
     kz_optimum *optimum = self->optimum;
-    standing best = {.entrant = -1};
-    self->entrant_count = 0;
-    enter_first_field(self);
-    if (!race(self, &best, error) ||
-        (combinations(self) > self->spec->plans && !refine(self, &best, error)) ||
-        !score_winner(self, best.entrant, &optimum->winners[optimum->winner_count], error))
+    ranked best = {.candidate = -1};
+    self->candidate_count = 0;
+    add_first_candidates(self);
+    if (!successive_halving(self, &best, error) ||
+        (combinations(self) > self->spec->plans && !pattern_search(self, &best, error)) ||
+        !score_winner(self, best.candidate, &optimum->winners[optimum->winner_count], error))
         return false;
     optimum->winner_count++;
     return note_tried(self, error);
 }
 
-/* Later keys have the last word, so a plan overrides a posterior. */
+/* Later keys override earlier ones, so a plan overrides a posterior. */
 static bool list_keys(search *self, kz_error *error) {
     const kz_priors *parameters = &self->spec->parameters;
     self->drawn_count = self->posterior ? self->posterior->variation.key_count : 0;
@@ -347,14 +361,14 @@ static bool set_up(search *self, kz_error *error) {
         return false;
     kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
     double most = fmin(combinations(self), self->spec->plans) * self->spec->replicates;
-    return (self->entrants = kz_allocate(room, sizeof *self->entrants, error)) &&
-           (self->field = kz_allocate(room, sizeof *self->field, error)) &&
+    return (self->candidates = kz_allocate(room, sizeof *self->candidates, error)) &&
+           (self->survivors = kz_allocate(room, sizeof *self->survivors, error)) &&
            (self->values = kz_allocate((size_t)BATCH * self->key_count, sizeof(double), error)) &&
            (self->replicates = kz_allocate(BATCH, sizeof(int), error)) &&
            (self->owners = kz_allocate(BATCH, sizeof(int), error)) &&
            (self->scores = kz_allocate(BATCH, sizeof(score), error)) &&
            (self->trials = kz_trials_create(&variation, study->backend, study->ranks,
-                                            (kz_run_options){0}, (int)fmin(most, BATCH), error));
+                                            study->journal, (int)fmin(most, BATCH), error));
 }
 
 bool kz_optimise(kz_study *study, const kz_parameter_draws *posterior, kz_optimum *optimum,
@@ -372,8 +386,8 @@ bool kz_optimise(kz_study *study, const kz_parameter_draws *posterior, kz_optimu
         ok = search_budget(&self, error);
     }
     kz_trials_free(self.trials);
-    free(self.entrants);
-    free(self.field);
+    free(self.candidates);
+    free(self.survivors);
     free(self.values);
     free(self.replicates);
     free(self.owners);

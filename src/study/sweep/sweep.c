@@ -15,11 +15,11 @@ typedef struct {
     double *design;          /* a row of values for each point */
     double *outcomes;        /* a row of outputs for each run */
     double *values;          /* of a batch */
-    int *numbers;            /* its replicates */
+    int *replicate_numbers;  /* of a batch */
     size_t done;
 } sweep;
 
-static bool lay_out(sweep *self, kz_error *error) {
+static bool make_design(sweep *self, kz_error *error) {
     const kz_sweep_spec *spec = self->spec;
     const kz_prior *priors = spec->parameters.entries;
     if (!spec->grid && !kz_sobol_design(self->design, spec->samples, (int)self->keys,
@@ -49,23 +49,23 @@ static bool set_up(sweep *self, kz_error *error) {
               (self->design = kz_allocate(spec->points * self->keys, sizeof(double), error)) &&
               (self->outcomes = kz_allocate(self->runs * self->outputs, sizeof(double), error)) &&
               (self->values = kz_allocate(BATCH * self->keys, sizeof(double), error)) &&
-              (self->numbers = kz_allocate(BATCH, sizeof(int), error));
+              (self->replicate_numbers = kz_allocate(BATCH, sizeof(int), error));
     for (size_t i = 0; ok && i < self->outputs; i++)
         if (!(ok = kz_output_find(&self->fields[i], spec->outputs[i], self->study->scenario,
                                   self->study->world, error)))
             kz_error_prefix(error, "%s", spec->outputs_source);
     for (size_t i = 0; ok && i < self->runs * self->outputs; i++)
         self->outcomes[i] = NAN;
-    return ok && lay_out(self, error);
+    return ok && make_design(self, error);
 }
 
-/* Points that are compared share their luck. In a Sobol design B alone has other luck than A, so
- * that chance counts as one more source of variance. */
+/* Points that are compared have common random replicate_numbers. In a Sobol design B alone has
+ * another stream than A, so that chance counts as one more source of variance. */
 static int replicate_of(const sweep *self, size_t run) {
     size_t point = run / self->replicates;
     size_t block = self->keys + 2;
-    size_t luck = self->spec->grid ? 0 : point / block * 2 + (point % block == 1);
-    return (int)(luck * self->replicates + run % self->replicates);
+    size_t stream = self->spec->grid ? 0 : point / block * 2 + (point % block == 1);
+    return (int)(stream * self->replicates + run % self->replicates);
 }
 
 static bool read_outputs(void *context, const kz_trial *trial, void *outcome, kz_error *error) {
@@ -88,15 +88,16 @@ static bool run_all(sweep *self, kz_trials *trials, kz_error *error) {
             memcpy(self->values + i * self->keys,
                    self->design + (self->done + i) / self->replicates * self->keys,
                    self->keys * sizeof(double));
-            self->numbers[i] = replicate_of(self, self->done + i);
+            self->replicate_numbers[i] = replicate_of(self, self->done + i);
         }
         kz_trial_list list = {(int)count,
                               self->values,
-                              self->numbers,
+                              self->replicate_numbers,
                               read_outputs,
                               self,
                               self->outcomes + self->done * self->outputs,
-                              self->outputs * sizeof(double),
+                              KZ_DOUBLE_TYPE,
+                              self->outputs,
                               self->study->stop,
                               .progress = show_progress};
         if (!kz_trials_run(trials, &list, error))
@@ -180,6 +181,6 @@ bool kz_sweep(kz_study *study, kz_error *error) {
     free(self.design);
     free(self.outcomes);
     free(self.values);
-    free(self.numbers);
+    free(self.replicate_numbers);
     return ok;
 }
