@@ -1,0 +1,117 @@
+"""Long runs save by the clock, with no key set."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+from support.resuming import OFTEN, RUNS, Work, scenario, stop_after_a_save, written
+from support.studies import MPI_SETTINGS, assert_same_datasets
+
+pytestmark = pytest.mark.optimised
+
+RUN = RUNS["run"]
+LONG = Work("run", ("--replicates=3", "--set=time.steps=800", "--backend=cpu"))
+
+
+@pytest.fixture(autouse=True)
+def _scenario(kudzu):
+    kudzu.scenario(scenario(kudzu.folder))
+
+
+def of_replicate(kudzu, number):
+    return kudzu.folder / f"out/a.h5.checkpoint/replicate-{number}.checkpoint/state"
+
+
+def assert_as_if_unbroken(kudzu, work):
+    resumed = written(kudzu)
+    kudzu(*work.line("--overwrite"))
+    assert resumed == written(kudzu)
+
+
+@pytest.mark.parametrize("flags", [(), ("--checkpoint-seconds=0",)])
+def test_a_short_run_makes_no_folder(kudzu, flags):
+    """A file under the folder's name makes every save fail aloud."""
+    (kudzu.folder / "out").mkdir()
+    (kudzu.folder / "out/a.h5.checkpoint").touch()
+    assert "checkpoint" not in kudzu(*RUN.line(*flags)).stderr
+
+
+@pytest.mark.parametrize("work", [RUN, LONG], ids=["run", "long replicates"])
+def test_a_failure_to_save_is_a_warning_unless_checkpoints_were_asked_for(kudzu, work):
+    kudzu(*work.line())
+    (kudzu.folder / "out/a.h5").rename(kudzu.folder / "unbroken.h5")
+    (kudzu.folder / "out/a.h5.checkpoint").touch()
+    kudzu(*work.line("--set=output.checkpoint_every=5"), status=1)
+    said = kudzu(*work.line(OFTEN, "--threads=2")).stderr
+    assert said.count("warning: no checkpoint was saved") == 1
+    assert ("a replicate under way was not saved" in said) == (work == LONG)
+    assert_same_datasets(kudzu.folder / "unbroken.h5", kudzu.folder / "out/a.h5")
+
+
+def test_the_interval_is_checked(kudzu):
+    assert "must be a number from 0" in kudzu.refused(*RUN.line("--checkpoint-seconds=-1"))
+
+
+def test_a_changed_scenario_after_ctrl_c(kudzu):
+    stop_after_a_save(kudzu, RUN, signal.SIGINT)
+    assert "start again with --overwrite" in kudzu.refused(*RUN.line("--seed=9"))
+    assert "--overwrite in place of --resume" in kudzu.refused(*RUN.line("--seed=9", "--resume"))
+    kudzu(*RUN.line("--seed=9", "--overwrite"))
+    assert os.listdir(kudzu.folder / "out") == ["a.h5"]
+
+
+def test_the_window_saves_too(kudzu, monkeypatch):
+    monkeypatch.setenv("SDL_VIDEODRIVER", "dummy")
+    stop_after_a_save(kudzu, RUN, signal.SIGKILL, "--view")
+    assert "resuming at step" in kudzu(*RUN.line("--resume")).stderr
+    assert_as_if_unbroken(kudzu, RUN)
+
+
+def test_replicates_side_by_side_go_on_from_their_own_steps(kudzu):
+    def saved_step():
+        state = of_replicate(kudzu, 2).read_bytes()
+        at = state.index(b"\4\0step") + 16
+        return int.from_bytes(state[at : at + 4], "little")
+
+    steps = []
+    for _ in range(2):
+        flags = "--resume", "--threads=2"
+        stop_after_a_save(kudzu, LONG, signal.SIGKILL, *flags, saved=of_replicate(kudzu, 2))
+        steps.append(saved_step())
+    assert 0 < steps[0] < steps[1]
+    assert "go on from their own steps" in kudzu(*LONG.line("--resume", "--threads=1")).stderr
+    assert_as_if_unbroken(kudzu, LONG)
+
+
+def test_a_replicates_own_checkpoint_is_enough_and_a_damaged_one_is_passed_over(kudzu):
+    flags = "--threads=2", "--seed=random"
+    stop_after_a_save(kudzu, LONG, signal.SIGKILL, *flags, saved=of_replicate(kudzu, 2))
+    LONG.state(kudzu).unlink()
+    if of_replicate(kudzu, 1).exists():
+        of_replicate(kudzu, 1).write_bytes(of_replicate(kudzu, 1).read_bytes()[:-1])
+    assert "holds an unfinished run" in kudzu.refused(*LONG.line(*flags))
+    said = kudzu(*LONG.line("--resume", *flags)).stderr
+    seed = said.split("with the seed ")[1].split()[0]
+    assert_as_if_unbroken(kudzu, Work("run", (*LONG.flags, f"--seed={seed}")))
+
+
+def test_every_rank_saves_its_replicate(kudzu):
+    if not shutil.which("mpirun"):
+        pytest.skip("needs Open MPI")
+    work = Work("run", ("--replicates=4", *LONG.flags[1:]))
+    line = ["mpirun", "-n", "2", kudzu.binary, *work.line(OFTEN, "--threads=1")]
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.DEVNULL, "stderr": subprocess.PIPE}
+    with subprocess.Popen(line, cwd=kudzu.folder, env=os.environ | MPI_SETTINGS, **pipes) as job:
+        while job.poll() is None and not of_replicate(kudzu, 3).exists():
+            time.sleep(0.001)
+        job.terminate()
+        if b"built without MPI" in job.communicate()[1]:
+            pytest.skip("this kudzu was built without MPI")
+    assert of_replicate(kudzu, 3).exists()
+    assert not of_replicate(kudzu, 1).exists()
+    assert "of replicate 2" in kudzu(*work.line("--resume")).stderr
+    assert_as_if_unbroken(kudzu, work)
