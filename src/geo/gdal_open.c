@@ -38,6 +38,8 @@ typedef struct {
     char **closed;    /* file systems, such as "/vsicurl" */
     CPLHashSet *seen; /* names that are checked, or being checked */
     int depth;
+    char folder[PATH_MAX]; /* that was listed last, as a mosaic's tiles mostly share one */
+    char **siblings;
 } search;
 
 static bool refuse(const char *name, const char *reason) {
@@ -176,8 +178,9 @@ static bool check_node(search *job, const CPLXMLNode *node, const CPLXMLNode *pa
     if (is_named(node, "SourceFilename|SourceDataset|DEMPath"))
         return check_source(job, node, kind_of_source(parent), folders);
     if (is_unchecked_part(node, parent))
-        return refuse(CPLSPrintf("<%.60s>", (node->eType == CXT_Element ? node : parent)->pszValue),
-                      "in a VRT can name any file or server");
+        return refuse(
+            CPLSPrintf("<%.60s>", (is_named(parent, "OOI|Argument") ? parent : node)->pszValue),
+            "in a VRT can name any file or server");
     /* An older GDAL passes over it, and gives zeros. */
     if (GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 8, 0) && is_named(node, "ArraySource")) {
         CPLError(CE_Failure, CPLE_NotSupported, "a VRT's ArraySource needs GDAL 3.8 or later");
@@ -216,27 +219,35 @@ static bool is_erdas(const char *path) {
     return EQUAL(start, magic);
 }
 
+/* In a folder that is small enough to list, GDAL finds side files in upper or lower case. */
+static char **list_siblings(search *job, const char *path) {
+    if (strcmp(job->folder, CPLGetDirname(path)) != 0) {
+        CPLStrlcpy(job->folder, CPLGetDirname(path), sizeof job->folder);
+        long most = strtol(CPLGetConfigOption("GDAL_READDIR_LIMIT_ON_OPEN", "1000"), NULL, 10);
+        CSLDestroy(job->siblings);
+        job->siblings = VSIReadDirEx(job->folder, (int)most);
+    }
+    return job->siblings;
+}
+
 /* Those that GDAL opens as maps: overviews, masks, and ERDAS's statistics. */
-static char **list_side_files(const char *path) {
+static char **list_side_files(search *job, const char *path) {
     static const char *const extensions[] = {"ovr", "OVR", "msk", "MSK", "aux", "AUX"};
     char **names = NULL;
     for (size_t i = 0; i < sizeof extensions / sizeof *extensions; i++)
         names = CSLAddString(names, CPLSPrintf("%s.%s", path, extensions[i]));
     names = CSLAddString(names, CPLResetExtension(path, "aux"));
     names = CSLAddString(names, CPLResetExtension(path, "AUX"));
-    /* In a folder that is small enough to list, it finds them in any case. */
     const char *own = CPLGetFilename(path);
-    int most = (int)strtol(CPLGetConfigOption("GDAL_READDIR_LIMIT_ON_OPEN", "1000"), NULL, 10);
-    char **siblings = VSIReadDirEx(CPLGetDirname(path), most);
+    char **siblings = list_siblings(job, path);
     for (char **each = siblings; each && *each; each++)
         if (EQUALN(*each, own, strlen(own)) && kz_is_among(*each + strlen(own), ".ovr|.msk"))
             names = CSLAddString(names, CPLSPrintf("%.*s%s", (int)(own - path), path, *each));
-    CSLDestroy(siblings);
     return names;
 }
 
 static bool check_side_files(search *job, const char *path) {
-    char **names = list_side_files(path);
+    char **names = list_side_files(job, path);
     bool ok = true;
     char target[PATH_MAX];
     for (char **name = names; ok && *name; name++)
@@ -378,6 +389,7 @@ GDALDatasetH kz_gdal_open_checked(const char *path, unsigned flags) {
         close_keeping_error(dataset);
     CPLHashSetDestroy(job.seen);
     CSLDestroy(job.closed);
+    CSLDestroy(job.siblings);
     CPLFree(name);
     return ok ? dataset : NULL;
 }
