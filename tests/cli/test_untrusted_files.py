@@ -221,7 +221,9 @@ def test_no_connection_without_trust(kudzu, address, case):
     kudzu.raster("grid.tif", np.ones((2, 2)))
     for name, text in texts.items():
         (kudzu.folder / name).write_text(text)
-    message = connects_only_with_trust(kudzu, {"file": file}, status)
+    # From 3.12, GDAL has a limit of its own on bare numbers.
+    env = {"GDAL_VRT_RAWRASTERBAND_ALLOWED_SOURCE": "ALL"}
+    message = connects_only_with_trust(kudzu, {"file": file}, status, env)
     assert status != 2 or "KUDZU_TRUST_FILES=1" in message
 
 

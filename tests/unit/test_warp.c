@@ -288,7 +288,9 @@ static void in_one_crs_each_method_is_that_of_gdal(void **state) {
     }
     for (size_t i = 0; i < COUNT_OF(shifted); i++) {
         assert_near(disagreement(noise, KZ_WARP_MEAN, "average", shifted[i], 1e-6), 0, 0);
-        assert_near(disagreement(noise, KZ_WARP_SUM, "sum", shifted[i], 1e-6), 0, 0);
+        /* Before 3.6, GDAL's sum does not keep the total. */
+        if (GDAL_VERSION_NUM >= GDAL_COMPUTE_VERSION(3, 6, 0))
+            assert_near(disagreement(noise, KZ_WARP_SUM, "sum", shifted[i], 1e-6), 0, 0);
         assert_near(disagreement(noise, KZ_WARP_MIN, "min", shifted[i], 0), 0, 0);
     }
     for (size_t i = 1; i < COUNT_OF(shifted); i++)
