@@ -61,9 +61,13 @@ def read_includes(root: Path) -> dict[str, list[str]]:
     }
     includes = {}
     for file in sorted(files):
-        names = re.findall(r'^\s*#\s*include\s*["<](.+)[">]', (root / file).read_text(), re.M)
-        folders = (Path(file).parent, *map(Path, SEARCHED))
-        places = ((root / folder / name).resolve() for name in names for folder in folders)
+        lines = re.findall(r'^\s*#\s*include\s*(["<])(.+)[">]', (root / file).read_text(), re.M)
+        # Only a name in quotes is looked for beside the file.
+        places = (
+            (root / folder / name).resolve()
+            for mark, name in lines
+            for folder in ((Path(file).parent, *SEARCHED) if mark == '"' else SEARCHED)
+        )
         inside = (place.relative_to(root) for place in places if place.is_relative_to(root))
         includes[file] = sorted({place.as_posix() for place in inside} & files)
     return includes

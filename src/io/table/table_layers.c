@@ -2,6 +2,7 @@
 
 #include "base/path.h"
 #include "base/text.h"
+#include "geo/gdal_open.h"
 #include "io/table/table_headings.h"
 
 #include <cpl_conv.h>
@@ -117,7 +118,7 @@ bool kz_table_layers_list(kz_table_parts *parts, const char *member, const char 
     keep_cells_as_text(true);
     CPLErrorReset();
     GDALDatasetH dataset =
-        member ? GDALOpenEx(member_path, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR, NULL, NULL, NULL)
+        member ? kz_gdal_open_checked(member_path, GDAL_OF_VECTOR | GDAL_OF_VERBOSE_ERROR)
                : kz_gdal_open(parts->path, GDAL_OF_VECTOR, error);
     keep_cells_as_text(false);
     if (!dataset && member)

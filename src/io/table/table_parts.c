@@ -102,11 +102,8 @@ static bool list_parts(kz_table_parts *parts, kz_error *error) {
         return kz_refuse(error, "cannot read %s: it is not an ordinary file", path);
     if (format == KZ_TABLE_ZIP)
         return list_archive(parts, error);
-    if (format == KZ_TABLE_GZIP) {
-        /* Or GDAL leaves a file of its own beside the user's. */
-        CPLSetThreadLocalConfigOption("CPL_VSIL_GZIP_WRITE_PROPERTIES", "NO");
+    if (format == KZ_TABLE_GZIP)
         return add_text(parts, kz_file_name(path), CPLSPrintf("/vsigzip/%s", path), error);
-    }
     return kz_table_layers_list(parts, NULL, NULL, error) ||
            (format == KZ_TABLE_WORKBOOK &&
             kz_refuse(error,
