@@ -110,7 +110,7 @@ static bool write_page(search_call *self, kz_result *result, kz_error *error) {
     if (destination->finished)
         return in_the_way || (kz_temporary_file_begin(temporary, page->path, error) &&
                               kz_report(&result, 0, 1, temporary, error));
-    return (!in_the_way || kz_temporary_files_divert(&temporary, 1, "new", error)) &&
+    return (!in_the_way || kz_study_job_keep_both(&self->work, page, error)) &&
            kz_report(&result, 0, 1, temporary, error);
 }
 

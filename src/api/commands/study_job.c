@@ -123,17 +123,20 @@ static bool is_foreign(const kz_study_job *self, const kz_side_file *file) {
            file->seen.inode && !have_same_bytes(file->temporary.path, file->temporary.target);
 }
 
+bool kz_study_job_keep_both(const kz_study_job *self, kz_side_file *file, kz_error *error) {
+    kz_temporary_file *temporary = &file->temporary;
+    if (!kz_temporary_files_divert(&temporary, 1, "new", error))
+        return false;
+    kz_note(&self->destination.call->notes, KZ_WARNING,
+            "%s is another file, and was left as it is; this one is in %s", file->path,
+            temporary->target);
+    return true;
+}
+
 static bool commit_side_file(const kz_study_job *self, kz_side_file *file, bool diverted,
                              kz_error *error) {
-    kz_temporary_file *temporary = &file->temporary;
-    if (!diverted && is_foreign(self, file)) {
-        if (!kz_temporary_files_divert(&temporary, 1, "new", error))
-            return false;
-        kz_note(&self->destination.call->notes, KZ_WARNING,
-                "%s is another file, and was left as it is; this one is in %s", file->path,
-                temporary->target);
-    }
-    return kz_temporary_file_commit(temporary, error);
+    return (diverted || !is_foreign(self, file) || kz_study_job_keep_both(self, file, error)) &&
+           kz_temporary_file_commit(&file->temporary, error);
 }
 
 /* What was stopped early replaces only what the same study left when it was stopped before. */

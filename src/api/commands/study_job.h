@@ -46,6 +46,9 @@ void kz_study_job_stop(kz_study_job *self);
 bool kz_study_job_add_side_file(kz_study_job *self, const char *base, int stem, const char *ending,
                                 kz_error *error);
 
+/* Leaves the file that is at its path, sends it to NAME.new.EXTENSION, and warns. */
+bool kz_study_job_keep_both(const kz_study_job *self, kz_side_file *file, kz_error *error);
+
 /* Commits the first `count` side files, which are written, and then the result; so a result that is
  * finished has them all. The caller closes what it gives. */
 kz_result *kz_study_job_commit(kz_study_job *self, int count, kz_error *error);
