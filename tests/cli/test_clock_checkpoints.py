@@ -3,11 +3,15 @@
 import os
 import shutil
 import signal
+import struct
 import subprocess
 import time
+import zlib
 
+import numpy as np
 import pytest
 
+from support.driver import read_result
 from support.resuming import OFTEN, RUNS, Work, scenario, stop_after_a_save, written
 from support.studies import MPI_SETTINGS, assert_same_datasets
 
@@ -71,20 +75,20 @@ def test_the_window_saves_too(kudzu, monkeypatch):
     assert_as_if_unbroken(kudzu, RUN)
 
 
-def test_replicates_side_by_side_go_on_from_their_own_steps(kudzu):
-    def saved_step():
-        state = of_replicate(kudzu, 2).read_bytes()
-        at = state.index(b"\4\0step") + 16
-        return int.from_bytes(state[at : at + 4], "little")
-
-    steps = []
-    for _ in range(2):
-        flags = "--resume", "--threads=2"
-        stop_after_a_save(kudzu, LONG, signal.SIGKILL, *flags, saved=of_replicate(kudzu, 2))
-        steps.append(saved_step())
-    assert 0 < steps[0] < steps[1]
-    assert "go on from their own steps" in kudzu(*LONG.line("--resume", "--threads=1")).stderr
-    assert_as_if_unbroken(kudzu, LONG)
+@pytest.mark.parametrize("threads", [1, 2])
+def test_replicates_side_by_side_go_on_from_their_own_steps(kudzu, threads):
+    """A mark in the saved series shows that its steps were not run again."""
+    path = of_replicate(kudzu, 2)
+    stop_after_a_save(kudzu, LONG, signal.SIGKILL, "--threads=2", saved=path)
+    state = bytearray(path.read_bytes())
+    first_total = state.index(b"steps/total") + len("steps/total") + 10
+    struct.pack_into("<Q", state, first_total, 123456)
+    struct.pack_into("<I", state, len(state) - 4, zlib.crc32(state[:-16]))
+    path.write_bytes(state)
+    said = kudzu(*LONG.line("--resume", f"--threads={threads}")).stderr
+    assert "go on from their own steps" in said
+    total = read_result(kudzu.folder / LONG.result)["total"]
+    assert np.argwhere(total == 123456).tolist() == [[2, 0]]
 
 
 def test_a_replicates_own_checkpoint_is_enough_and_a_damaged_one_is_passed_over(kudzu):

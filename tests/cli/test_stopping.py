@@ -13,12 +13,12 @@ from support.studies import FECUNDITY, assert_same_datasets, write_map
 
 pytestmark = pytest.mark.optimised
 
-# The barrier makes flights slow enough for a GPU too.
+# The barrier makes propagules slow enough for a GPU too.
 FAR = ({"kernel": "uniform", "share": 1, "permeability": 0.9999},)
 
 
 def swarm(side=1000, **changes):
-    """Two quick steps. In the third, each cell sends 50,000 flights."""
+    """Two quick steps. In the third, each cell sends 50,000 propagules."""
     settings = outbreak(
         grid={"rows": side, "cols": side, "cell_size": 100},
         time={"steps": 4},
@@ -56,7 +56,7 @@ def backend(request):
 @pytest.mark.parametrize(
     "settings", [swarm(), swarm(rng="xorwow"), moving_swarm()], ids=["philox", "xorwow", "movers"]
 )
-def test_a_step_of_very_many_flights_leaves_the_steps_before(kudzu, settings, backend):
+def test_a_step_of_very_many_propagules_leaves_the_steps_before(kudzu, settings, backend):
     said = stop_when_busy(kudzu, signal.SIGTERM, "run", kudzu.scenario(settings), backend)
     assert "holds steps 0 to 2 " in said
     cut = read_result(kudzu.folder / "cut.h5")
@@ -76,7 +76,7 @@ def test_the_checkpoint_from_before_an_interrupted_step_goes_on_as_if_unbroken(k
     assert_same_datasets(kudzu.run(path), kudzu.folder / "cut.h5")
 
 
-def test_the_grace_ends_by_itself(kudzu):
+def test_a_long_step_is_interrupted_a_second_after_ctrl_c(kudzu):
     line = "run", kudzu.scenario(swarm()), "-o", "cut.h5", "--backend=cpu", "--threads=1"
     with started(kudzu, *line) as process:
         wait_for_file(kudzu, process, "cut.*partial*")
