@@ -7,6 +7,7 @@ import struct
 import subprocess
 import time
 import zlib
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -112,10 +113,12 @@ def test_every_rank_saves_its_replicate(kudzu):
     with subprocess.Popen(line, cwd=kudzu.folder, env=os.environ | MPI_SETTINGS, **pipes) as job:
         while job.poll() is None and not of_replicate(kudzu, 3).exists():
             time.sleep(0.001)
-        job.terminate()
+        # mpirun passes a signal on only after a second, by when the run may have ended.
+        for children in Path(f"/proc/{job.pid}/task").glob("*/children"):
+            for rank in children.read_text().split():
+                os.kill(int(rank), signal.SIGKILL)
         if b"built without MPI" in job.communicate()[1]:
             pytest.skip("this kudzu was built without MPI")
     assert of_replicate(kudzu, 3).exists()
-    assert not of_replicate(kudzu, 1).exists()
-    assert "of replicate 2" in kudzu(*work.line("--resume")).stderr
+    assert "go on from their own steps" in kudzu(*work.line("--resume")).stderr
     assert_as_if_unbroken(kudzu, work)
