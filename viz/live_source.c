@@ -1,6 +1,6 @@
 #include "viz/live_source.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "ensemble/description.h"
 #include "kernels/cpu/downsample.h"
 

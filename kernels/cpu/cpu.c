@@ -35,7 +35,7 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
 #pragma omp parallel for schedule(dynamic, tiles_at_once(backend, shape))                          \
     num_threads(kz_cpu_threads(backend, shape))
     for (int index = 0; index < count; index++)
-        if (!only || kz_is_raised(only + index))
+        if (!only || kz_flag_is_set(only + index))
             work(passes, pass, kz_tile_at(shape, index / across, index % across));
 }
 

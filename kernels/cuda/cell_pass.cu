@@ -59,11 +59,11 @@ template <kz_pass_kind kind> struct EachCell {
         const kz_shape &extent = pass.extent;
         size_t mine = blockIdx.x + size_t(lane_index()) * gridDim.x;
         bool due = mine < size_t(kz_tile_count(&extent)) * ROWS &&
-                   (!pass.only || kz_is_raised(pass.only + mine / ROWS));
+                   (!pass.only || kz_flag_is_set(pass.only + mine / ROWS));
         /* Many steps may be queued behind one that was interrupted. */
         if (kind == KZ_PASS_JUMP || kind == KZ_PASS_MOVE)
-            due &= !kz_is_raised(pass.population.abort_flag);
-        kz_losses losses = {};
+            due &= !kz_flag_is_set(pass.population.abort_flag);
+        kz_event_counts events = {};
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
             size_t slice = blockIdx.x + size_t(__ffs(left) - 1) * gridDim.x;
             kz_tile tile = tile_of(extent, slice / ROWS);
@@ -73,17 +73,17 @@ template <kz_pass_kind kind> struct EachCell {
             if (kind == KZ_PASS_JUMP && !pass.population.random.xorwow)
                 jump_by_warp(pass, row, col, on_map);
             else if (on_map)
-                kz_pass_lanes(&pass, kind, row, col, &losses);
+                kz_pass_lanes(&pass, kind, row, col, &events);
             __syncwarp();
         }
-        if (!__any_sync(ALL_LANES, kz_has_losses(&losses)))
+        if (!__any_sync(ALL_LANES, kz_has_events(&events)))
             return;
-        for (int i = 0; i < int(sizeof losses / sizeof(uint64_t)); i++) {
-            uint64_t &count = reinterpret_cast<uint64_t *>(&losses)[i];
+        for (int i = 0; i < int(sizeof events / sizeof(uint64_t)); i++) {
+            uint64_t &count = reinterpret_cast<uint64_t *>(&events)[i];
             count = warp_sum(count);
         }
         if (lane_index() == 0)
-            kz_add_losses(pass.losses, &losses);
+            kz_add_events(pass.events, &events);
     }
 };
 

@@ -9,7 +9,7 @@ static_assert(KZ_BINS_A_GROUP == WARP, "a warp sums a group of bins");
 
 template <kz_management_kind kind>
 static __device__ void manage_rows(const kz_management_pass &pass, const TileScheduler &scheduler,
-                                   kz_gathering *gathering) {
+                                   kz_partial_sums *partial) {
 #pragma unroll 1
     for (int slot = 0; slot < WARPS; slot++) {
         kz_tile tile = scheduler.tiles[slot];
@@ -20,7 +20,7 @@ static __device__ void manage_rows(const kz_management_pass &pass, const TileSch
         for (int row = 0; row < ROWS; row++) {
             if (row < rows)
                 kz_manage_lanes(&pass, kind, tile.row + warp_index() * ROWS + row,
-                                tile.col + lane_index() * KZ_LANES, gathering);
+                                tile.col + lane_index() * KZ_LANES, partial);
             __syncwarp();
         }
     }
@@ -29,10 +29,10 @@ static __device__ void manage_rows(const kz_management_pass &pass, const TileSch
 /* A budget pays for scattered cells, so a warp first compacts its chosen lanes into a list, and
  * then treats them with all its threads busy. */
 static __device__ void treat_compacted(const kz_management_pass &pass,
-                                       const TileScheduler &scheduler, kz_gathering *gathering) {
+                                       const TileScheduler &scheduler, kz_partial_sums *partial) {
     __shared__ uint16_t lists[WARPS][WARPS * ROWS * WARP];
     uint16_t *list = lists[warp_index()];
-    const kz_queue &queue = pass.with.campaign.queue;
+    const kz_queue &queue = pass.with.treatment_pass.queue;
     int count = 0;
     for (int slot = 0; slot < WARPS; slot++) {
         kz_tile tile = scheduler.tiles[slot];
@@ -58,7 +58,7 @@ static __device__ void treat_compacted(const kz_management_pass &pass,
         kz_tile tile = scheduler.tiles[place / (ROWS * WARP)];
         kz_manage_lanes(&pass, KZ_MANAGE_TREAT,
                         tile.row + warp_index() * ROWS + place / WARP % ROWS,
-                        tile.col + place % WARP * KZ_LANES, gathering);
+                        tile.col + place % WARP * KZ_LANES, partial);
     }
     __syncwarp();
 }
@@ -88,20 +88,20 @@ template <kz_management_kind kind> struct ManageKernel {
             for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
                 bins[bin] = 0;
         scheduler.assign(pass.extent, [&](kz_tile tile, int) {
-            return !pass.only || kz_is_raised(pass.only + tile.index);
+            return !pass.only || kz_flag_is_set(pass.only + tile.index);
         });
-        kz_gathering gathering = {{}, bins};
+        kz_partial_sums partial = {{}, bins};
         if constexpr (kind == KZ_MANAGE_TREAT)
-            treat_compacted(pass, scheduler, &gathering);
+            treat_compacted(pass, scheduler, &partial);
         else
-            manage_rows<kind>(pass, scheduler, &gathering);
+            manage_rows<kind>(pass, scheduler, &partial);
         if constexpr (BINS) {
             __syncthreads();
             flush_bins(pass.totals, bins);
         } else {
             KZ_UNROLL
             for (int i = 0; i < KZ_SUMS; i++) {
-                uint64_t sum = warp_sum(gathering.sums[i]);
+                uint64_t sum = warp_sum(partial.sums[i]);
                 if (lane_index() == 0)
                     kz_add64(pass.totals.sums[i], sum);
             }

@@ -36,9 +36,9 @@ typedef enum {
 
 typedef struct kz_cell_pass {
     kz_pass_kind kind;
-    kz_shape extent;     /* what the pass runs over: the map, or a list folded into rows */
-    const uint8_t *only; /* optional: skips the tiles that are not flagged */
-    kz_losses *losses;   /* added to */
+    kz_shape extent;         /* what the pass runs over: the map, or a list folded into rows */
+    const uint8_t *only;     /* optional: skips the tiles that are not flagged */
+    kz_event_counts *events; /* added to */
     kz_population_state population;
     union {
         kz_propagule_buffers buffers;
@@ -57,7 +57,7 @@ typedef struct kz_cell_pass {
 
 /* `kind` repeats what `pass` says, so that a caller can make it a constant. */
 KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
-                           kz_losses *losses) {
+                           kz_event_counts *events) {
     const kz_population_state *population = &pass->population;
     size_t cell = kz_cell(&pass->extent, row, col);
     switch (kind) {
@@ -71,7 +71,7 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         kz_jump_lanes(population, &pass->with.jump_pass, row, col);
         break;
     case KZ_PASS_WEIGH:
-        kz_weigh_output(population, &pass->with.transform, row, col, losses);
+        kz_measure_output(population, &pass->with.transform, row, col, events);
         break;
     case KZ_PASS_LOAD_BLOCKS:
         kz_load_blocks(population, &pass->with.transform, row, col);
@@ -83,13 +83,13 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         kz_store_blocks(population, &pass->with.transform, row, col);
         break;
     case KZ_PASS_DEVELOP:
-        kz_develop(population, cell, losses);
+        kz_develop(population, cell, events);
         break;
     case KZ_PASS_MOVE:
-        kz_move_lanes(population, &pass->with.move, row, col, losses);
+        kz_move_lanes(population, &pass->with.move, row, col, events);
         break;
     case KZ_PASS_SETTLE:
-        kz_settle(population, cell, losses);
+        kz_settle(population, cell, events);
         break;
     case KZ_PASS_RECRUIT:
         kz_recruit_first_stage(population, &pass->with.buffers, cell);

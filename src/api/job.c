@@ -178,8 +178,8 @@ bool kz_job_open_posterior(kz_job *job, const kz_call *call, const kz_scenario *
     return true;
 }
 
-bool kz_job_judge(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
-                  kz_error *error) {
+bool kz_job_check_as_written(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
+                             kz_error *error) {
     const kz_variation *drawn = job->posterior.file ? &job->posterior.draws.variation : NULL;
     return kz_check_as_written(job->scenario, job->world, priors, drawn, notes, error);
 }

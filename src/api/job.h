@@ -48,8 +48,8 @@ bool kz_job_start(kz_job *job, const kz_call *call, kz_backend *backend, const k
 
 /* Refuses a scenario that cannot mean what it says, once its world and posterior are open. `priors`
  * are those of the study at hand, or NULL. */
-bool kz_job_judge(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
-                  kz_error *error);
+bool kz_job_check_as_written(const kz_job *job, const kz_priors *priors, const kz_notes *notes,
+                             kz_error *error);
 
 /* Every rank calls it with a started job. Refuses a scenario or files that are not rank 0's. */
 bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *error);

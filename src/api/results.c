@@ -87,15 +87,15 @@ const char *kudzu_array_name(const kudzu_result *result, int index) {
 }
 
 static bool check_name(const kudzu_result *result, const char *name, kz_error *error) {
-    kz_guess guess = {.typed = name};
+    kz_suggestion guess = {.typed = name};
     const char *each;
     for (int i = 0; (each = kudzu_array_name(result, i)); i++)
         if (strcmp(each, name) == 0)
             return true;
     for (int i = 0; (each = kudzu_array_name(result, i)); i++)
-        kz_guess_offer(&guess, each);
+        kz_suggestion_offer(&guess, each);
     return kz_refuse(error, "%s has no array \"%.200s\"; %s", result->stored->path, name,
-                     kz_guess_advice(&guess));
+                     kz_suggestion_advice(&guess));
 }
 
 static bool describe(const kudzu_result *result, const char *name, kudzu_array *array,

@@ -34,7 +34,7 @@ static bool load(kz_job *job, const kz_call *call, kz_backend **backend, kz_erro
     return job->scenario && kz_scenario_has_no_posterior(job->scenario, "kudzu_open", error) &&
            kz_job_load(job, call, (kz_run_options){.maps = job->scenario->output.maps}, backend,
                        error) &&
-           kz_job_judge(job, NULL, &call->notes, error);
+           kz_job_check_as_written(job, NULL, &call->notes, error);
 }
 
 static bool open_model(const kz_call *call, kz_error *error) {
@@ -181,7 +181,7 @@ typedef struct {
 
 static bool find_map(kudzu_run *run, const char *name, named_map *found) {
     const kz_model *model = run->model;
-    kz_guess guess = {.typed = name};
+    kz_suggestion guess = {.typed = name};
     kz_result_map entry;
     for (kz_map map = 0; map < KZ_MAP_COUNT; map++) {
         if (!kz_describe_map(&entry, model->scenario, run->engine, map))
@@ -189,16 +189,17 @@ static bool find_map(kudzu_run *run, const char *name, named_map *found) {
         *found = (named_map){map, entry.type, -1};
         if (strcmp(entry.name, name) == 0)
             return true;
-        kz_guess_offer(&guess, entry.name);
+        kz_suggestion_offer(&guess, entry.name);
     }
     for (int i = 0; i < model->world->layer_count; i++) {
         entry = kz_describe_layer(model->scenario->layers[i].name);
         *found = (named_map){.layer = i};
         if (strcmp(entry.name, name) == 0)
             return true;
-        kz_guess_offer(&guess, entry.name);
+        kz_suggestion_offer(&guess, entry.name);
     }
-    return kz_refuse(&run->error, "this run has no map \"%s\"; %s", name, kz_guess_advice(&guess));
+    return kz_refuse(&run->error, "this run has no map \"%s\"; %s", name,
+                     kz_suggestion_advice(&guess));
 }
 
 static bool read_map(kudzu_run *run, const char *name, double *cells, size_t room) {

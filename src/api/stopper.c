@@ -29,7 +29,7 @@ static void *interrupt_after_grace(void *argument) {
     deadline.tv_sec += GRACE_SECONDS;
     while (stopper->watching)
         if (sem_timedwait(&stopper->wake, &deadline) != 0 && errno == ETIMEDOUT) {
-            kz_raise(stopper->interrupt);
+            kz_set_flag(stopper->interrupt);
             break;
         }
     return NULL;

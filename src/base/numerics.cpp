@@ -54,7 +54,7 @@ const char *kz_read_decimal(const char *text, const char *end, double *number) {
     return read.ec == std::errc() ? read.ptr : nullptr;
 }
 
-double kz_root(kz_function function, double from, double to) {
+double kz_bisect(kz_function function, double from, double to) {
     const auto at = [&](double x) { return function.at(function.context, x); };
     if (!(at(from) > 0))
         return from;

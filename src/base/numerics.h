@@ -28,7 +28,7 @@ double kz_integrate(kz_function function, double from, double to, double negligi
 const char *kz_read_decimal(const char *text, const char *end, double *number);
 
 /* Where a decreasing function crosses zero, by bisection; the nearer end if it does not. */
-double kz_root(kz_function function, double from, double to);
+double kz_bisect(kz_function function, double from, double to);
 
 /* The first points of the Sobol sequence, the origin included, in 32 bits a coordinate. False if
  * memory runs out. */

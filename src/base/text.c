@@ -94,7 +94,7 @@ bool kz_nearly_spells(const char *typed, const char *word) {
     return edit_distance(a, b) <= (length >= 8 ? 2 : 1);
 }
 
-void kz_guess_offer(kz_guess *guess, const char *word) {
+void kz_suggestion_offer(kz_suggestion *guess, const char *word) {
     char typed[KZ_BARE_NAME] = "";
     char offered[KZ_BARE_NAME] = "";
     int distance = edit_distance(kz_bare_name(guess->typed, typed), kz_bare_name(word, offered));
@@ -105,10 +105,10 @@ void kz_guess_offer(kz_guess *guess, const char *word) {
     kz_append(guess->all, sizeof guess->all, "%s%s", *guess->all ? ", " : "", word);
 }
 
-const char *kz_guess_advice(kz_guess *guess) {
+const char *kz_suggestion_advice(kz_suggestion *guess) {
     if (!*guess->nearest)
         return "there are none to choose from";
-    kz_guess offered = *guess;
+    kz_suggestion offered = *guess;
     guess->all[0] = '\0';
     if (guess->distance <= ((int)strlen(guess->typed) + 1) / 2)
         kz_append(guess->all, sizeof guess->all, "did you mean `%s`?", offered.nearest);

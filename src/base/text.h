@@ -22,12 +22,12 @@ typedef struct {
     char nearest[KZ_BARE_NAME];
     int distance;
     char all[512]; /* every word offered, with commas */
-} kz_guess;
+} kz_suggestion;
 
-void kz_guess_offer(kz_guess *guess, const char *word);
+void kz_suggestion_offer(kz_suggestion *guess, const char *word);
 
 /* "did you mean `x`?" or, if none is close, "choose from x, y, z". It lives in `guess`. */
-const char *kz_guess_advice(kz_guess *guess);
+const char *kz_suggestion_advice(kz_suggestion *guess);
 
 /* Whether they differ by no more than a typing error: an accent, a letter or two, or punctuation.
  */

@@ -85,7 +85,7 @@ double kz_distance_exceeded(const kz_distance *distance, double chance) {
     if (kz_distance_beyond(distance, 0) <= chance)
         return 0;
     sought goal = {distance, chance};
-    return exp(kz_root((kz_function){excess, &goal}, -LOG_RANGE, LOG_RANGE));
+    return exp(kz_bisect((kz_function){excess, &goal}, -LOG_RANGE, LOG_RANGE));
 }
 
 kz_numbers kz_distance_corners(const kz_distance *distance) {

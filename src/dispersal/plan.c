@@ -147,8 +147,8 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
     return make(plan, kernels, world, wrap, (plan_options){output, .allow_fft = true}, error);
 }
 
-bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                     int reach, kz_error *error) {
+bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                      int reach, kz_error *error) {
     return make(plan, kernels, world, wrap, (plan_options){.reach = reach}, error);
 }
 
@@ -165,16 +165,16 @@ void kz_plan_free(kz_plan *plan) {
     *plan = (kz_plan){0};
 }
 
-bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
-                    bool *changed, kz_error *error) {
+bool kz_plan_sum_attraction(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
+                            bool *changed, kz_error *error) {
     const kz_grid *grid = &plan->world->grid;
     *changed = false;
     for (int i = 0; i < plan->jump_count; i++) {
         const kz_kernel *kernel = &kernels->entries[plan->entry_of_jump[i]];
         if (!kernel->attraction.given)
             continue;
-        kz_reading reading = kz_landscape_read(landscape, &kernel->attraction);
-        if (plan->attraction_summed && plan->editions[i] == reading.edition)
+        kz_quantity_in_step reading = kz_landscape_read(landscape, &kernel->attraction);
+        if (plan->attraction_summed && plan->map_versions[i] == reading.map_version)
             continue;
         float *map = kz_allocate(kz_grid_cells(grid), sizeof *map, error);
         if (!map)
@@ -185,7 +185,7 @@ bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape
             map[cell] = 1;
         kz_pyramid_sum(&plan->jumps[i].lookups[KZ_PLACES_LOOKUP], grid, map);
         free(map);
-        plan->editions[i] = reading.edition;
+        plan->map_versions[i] = reading.map_version;
         *changed = true;
     }
     plan->attraction_summed = true;

@@ -13,7 +13,7 @@ typedef struct {
     kz_jump_kernel jumps[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_jump[KZ_MAX_KERNELS];
     int jump_count;
-    uint64_t editions[KZ_MAX_KERNELS]; /* of the attraction that each jump has summed */
+    uint64_t map_versions[KZ_MAX_KERNELS]; /* of the attraction that each jump has summed */
     kz_blocking blocking; /* of FFT dispersal, which is cheaper when the map is crowded */
     bool attraction_summed;
     const kz_world *world;
@@ -30,16 +30,16 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
                             bool wrap, double output, kz_error *error);
 
 /* Makes the plan for FFT dispersal, with the reach of another plan's `blocking`. */
-bool kz_plan_add_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                     int reach, kz_error *error);
+bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
+                      int reach, kz_error *error);
 
 void kz_plan_free(kz_plan *plan);
 
 /* Sums the maps of attraction. Call before the lookups are first copied, and after each seek. It
  * costs next to nothing unless a map of attraction has changed; then `changed` is set, and the
  * lookups must be copied again. Their lengths never change. */
-bool kz_plan_follow(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
-                    bool *changed, kz_error *error);
+bool kz_plan_sum_attraction(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
+                            bool *changed, kz_error *error);
 
 /* NaN where a figure does not follow from a kernel, as on routes. */
 typedef struct {

@@ -52,9 +52,9 @@ static kz_kernel_summary summarise_cells(const kz_kernel *kernel, const kz_grid 
     kz_kernel_summary summary = {.leaving = excess.at(&goal, 0)};
     /* Slightly more, so that a share of exactly a half ends at its own cells. */
     goal.chance = 0.5 + 1e-12;
-    summary.median = kz_root(excess, 0, longest);
+    summary.median = kz_bisect(excess, 0, longest);
     goal.chance = 0.01 + 1e-12;
-    summary.percentile_99 = kz_root(excess, 0, longest);
+    summary.percentile_99 = kz_bisect(excess, 0, longest);
     return summary;
 }
 

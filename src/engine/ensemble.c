@@ -1,9 +1,9 @@
 #include "engine/ensemble.h"
 
+#include "engine/arena.h"
 #include "engine/arrival_tally.h"
 #include "engine/run_internals.h"
 #include "engine/sightings.h"
-#include "engine/store.h"
 #include "kernels/model/cell_pass.h"
 
 #include <pthread.h>
@@ -26,7 +26,7 @@ struct kz_ensemble {
     pthread_mutex_t locks[LOCKS];
 };
 
-struct kz_member {
+struct kz_replicate_buffer {
     kz_ensemble *ensemble;
     kz_backend *backend;
     kz_run *run;
@@ -104,14 +104,14 @@ static size_t bytes_up_to(const kz_ensemble *ensemble, int snapshots) {
            (size_t)snapshots * ensemble->snapshot_bytes;
 }
 
-size_t kz_member_bytes(const kz_ensemble *ensemble) {
+size_t kz_replicate_buffer_bytes(const kz_ensemble *ensemble) {
     return bytes_up_to(ensemble, ensemble->snapshots);
 }
 
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
     kz_ensemble planned = {0};
     lay_out(&planned, scenario, world, run);
-    size_t bytes = kz_member_bytes(&planned) + planned.found_bytes;
+    size_t bytes = kz_replicate_buffer_bytes(&planned) + planned.found_bytes;
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         bytes += planned.bytes[kind];
     return bytes;
@@ -247,86 +247,94 @@ const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble) {
     return &ensemble->tally;
 }
 
-kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
-                            kz_error *error) {
-    kz_member *member = kz_allocate(1, sizeof *member, error);
-    if (!member)
+kz_replicate_buffer *kz_replicate_buffer_create(kz_ensemble *ensemble, kz_backend *backend,
+                                                kz_run *run, kz_error *error) {
+    kz_replicate_buffer *replicate_buffer = kz_allocate(1, sizeof *replicate_buffer, error);
+    if (!replicate_buffer)
         return NULL;
-    uint8_t *seen = backend->allocate(backend, kz_member_bytes(ensemble));
+    uint8_t *seen = backend->allocate(backend, kz_replicate_buffer_bytes(ensemble));
     kz_plane snapshots = {seen ? seen + bytes_up_to(ensemble, 0) : NULL, count_type(run)};
-    *member = (kz_member){ensemble, backend, run, snapshots, seen};
+    *replicate_buffer = (kz_replicate_buffer){ensemble, backend, run, snapshots, seen};
     if (kz_backend_is_sound(backend, error))
-        return member;
-    kz_member_free(member);
+        return replicate_buffer;
+    kz_replicate_buffer_free(replicate_buffer);
     return NULL;
 }
 
-void kz_member_free(kz_member *member) {
-    if (member)
-        member->backend->release(member->backend, member->seen, kz_member_bytes(member->ensemble));
-    free(member);
+void kz_replicate_buffer_free(kz_replicate_buffer *replicate_buffer) {
+    if (replicate_buffer)
+        replicate_buffer->backend->release(replicate_buffer->backend, replicate_buffer->seen,
+                                           kz_replicate_buffer_bytes(replicate_buffer->ensemble));
+    free(replicate_buffer);
 }
 
-static kz_plane snapshot_of(const kz_member *member, int snapshot) {
-    size_t offset = (size_t)snapshot * member->ensemble->snapshot_bytes;
-    return (kz_plane){(char *)member->snapshots.cells + offset, member->snapshots.type};
+static kz_plane snapshot_of(const kz_replicate_buffer *replicate_buffer, int snapshot) {
+    size_t offset = (size_t)snapshot * replicate_buffer->ensemble->snapshot_bytes;
+    return (kz_plane){(char *)replicate_buffer->snapshots.cells + offset,
+                      replicate_buffer->snapshots.type};
 }
 
-void kz_member_follow(kz_member *member) {
-    if (!member)
+void kz_replicate_buffer_record(kz_replicate_buffer *replicate_buffer) {
+    if (!replicate_buffer)
         return;
-    const kz_scenario *scenario = member->ensemble->scenario;
-    int step = kz_run_step(member->run);
+    const kz_scenario *scenario = replicate_buffer->ensemble->scenario;
+    int step = kz_run_step(replicate_buffer->run);
     int snapshot = kz_nearest_snapshot(step, interval(scenario), scenario->steps);
-    kz_run_sight(member->run, member->seen);
-    if (member->ensemble->snapshots && step == kz_snapshot_step(scenario, snapshot))
-        member->backend->copy(member->backend, snapshot_of(member, snapshot).cells,
-                              kz_run_plane(member->run, KZ_MAP_ABUNDANCE).cells,
-                              member->ensemble->snapshot_bytes);
+    kz_run_sight(replicate_buffer->run, replicate_buffer->seen);
+    if (replicate_buffer->ensemble->snapshots && step == kz_snapshot_step(scenario, snapshot))
+        replicate_buffer->backend->copy(replicate_buffer->backend,
+                                        snapshot_of(replicate_buffer, snapshot).cells,
+                                        kz_run_plane(replicate_buffer->run, KZ_MAP_ABUNDANCE).cells,
+                                        replicate_buffer->ensemble->snapshot_bytes);
 }
 
-static void add_under_lock(kz_member *member, const kz_cell_pass *pass) {
-    pthread_mutex_t *lock = &member->ensemble->locks[pass->with.contribution.snapshot % LOCKS];
+static void add_under_lock(kz_replicate_buffer *replicate_buffer, const kz_cell_pass *pass) {
+    pthread_mutex_t *lock =
+        &replicate_buffer->ensemble->locks[pass->with.contribution.snapshot % LOCKS];
     pthread_mutex_lock(lock);
-    member->backend->each_cell(member->backend, pass);
+    replicate_buffer->backend->each_cell(replicate_buffer->backend, pass);
     pthread_mutex_unlock(lock);
 }
 
-void kz_member_contribute(kz_member *member) {
-    if (!member)
+void kz_replicate_buffer_contribute(kz_replicate_buffer *replicate_buffer) {
+    if (!replicate_buffer)
         return;
-    kz_ensemble *ensemble = member->ensemble;
+    kz_ensemble *ensemble = replicate_buffer->ensemble;
     kz_cell_pass pass = {.kind = KZ_PASS_CONTRIBUTE, .extent = ensemble->shape};
     kz_contribution *add = &pass.with.contribution;
-    *add = (kz_contribution){.replicate = member->run->replicate, .tally = ensemble->tally};
+    *add =
+        (kz_contribution){.replicate = replicate_buffer->run->replicate, .tally = ensemble->tally};
     memcpy(add->counters, ensemble->counters, sizeof add->counters);
     int count = ensemble->snapshots;
     for (int i = 0; count && i <= count; i++) {
         add->snapshot = i;
-        add->from = i < count ? snapshot_of(member, i) : kz_run_plane(member->run, KZ_MAP_ARRIVAL);
-        add_under_lock(member, &pass);
+        add->from = i < count ? snapshot_of(replicate_buffer, i)
+                              : kz_run_plane(replicate_buffer->run, KZ_MAP_ARRIVAL);
+        add_under_lock(replicate_buffer, &pass);
     }
     add->sighted = true;
     for (int i = 0; i < ensemble->scenario->observation_count; i++) {
         add->snapshot = i;
-        add->from =
-            (kz_plane){member->seen + (size_t)i * kz_padded_cells(&ensemble->shape), KZ_UINT8};
-        add_under_lock(member, &pass);
+        add->from = (kz_plane){
+            replicate_buffer->seen + (size_t)i * kz_padded_cells(&ensemble->shape), KZ_UINT8};
+        add_under_lock(replicate_buffer, &pass);
     }
 }
 
-kz_run_block kz_member_block(const kz_member *member, int step) {
-    const kz_ensemble *ensemble = member->ensemble;
+kz_run_block kz_replicate_buffer_block(const kz_replicate_buffer *replicate_buffer, int step) {
+    const kz_ensemble *ensemble = replicate_buffer->ensemble;
     int taken = ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
-    return (kz_run_block){member->seen, bytes_up_to(ensemble, taken)};
+    return (kz_run_block){replicate_buffer->seen, bytes_up_to(ensemble, taken)};
 }
 
-bool kz_member_each_field(const kz_member *member, int step, kz_field_visitor visitor) {
-    const kz_shape *shape = &member->ensemble->shape;
-    size_t seen = bytes_up_to(member->ensemble, 0);
-    return kz_visit_maps(visitor, "replicate/seen", (kz_number_type){'u', 1}, shape, member->seen,
-                         seen) &&
-           kz_visit_maps(visitor, "replicate/snapshots", kz_number_type_of(member->snapshots.type),
-                         shape, member->snapshots.cells,
-                         kz_member_block(member, step).bytes - seen);
+bool kz_replicate_buffer_each_field(const kz_replicate_buffer *replicate_buffer, int step,
+                                    kz_field_visitor visitor) {
+    const kz_shape *shape = &replicate_buffer->ensemble->shape;
+    size_t seen = bytes_up_to(replicate_buffer->ensemble, 0);
+    return kz_visit_maps(visitor, "replicate/seen", (kz_number_type){'u', 1}, shape,
+                         replicate_buffer->seen, seen) &&
+           kz_visit_maps(visitor, "replicate/snapshots",
+                         kz_number_type_of(replicate_buffer->snapshots.type), shape,
+                         replicate_buffer->snapshots.cells,
+                         kz_replicate_buffer_block(replicate_buffer, step).bytes - seen);
 }

@@ -8,8 +8,8 @@
 
 typedef struct kz_ensemble kz_ensemble;
 
-/* Back-end memory for the sums and one member; 0 if the scenario has neither ensemble maps nor
- * observations. */
+/* Back-end memory for the sums and one replicate buffer; 0 if the scenario has neither ensemble
+ * maps nor observations. */
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run);
 
 /* For runs like `run`, which must keep maps if the scenario does. The other arguments must outlive
@@ -42,21 +42,22 @@ int kz_snapshot_count(const kz_scenario *scenario);
 int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
 
 /* The snapshots and sightings of a replicate under way. They wait here so that one cut short leaves
- * no trace in the sums. Members on execution contexts of the back end may serve different threads.
+ * no trace in the sums. Buffers on execution contexts of the back end may serve different threads.
  */
-typedef struct kz_member kz_member;
+typedef struct kz_replicate_buffer kz_replicate_buffer;
 
-size_t kz_member_bytes(const kz_ensemble *ensemble);
-kz_member *kz_member_create(kz_ensemble *ensemble, kz_backend *backend, kz_run *run,
-                            kz_error *error);
-void kz_member_free(kz_member *member);
+size_t kz_replicate_buffer_bytes(const kz_ensemble *ensemble);
+kz_replicate_buffer *kz_replicate_buffer_create(kz_ensemble *ensemble, kz_backend *backend,
+                                                kz_run *run, kz_error *error);
+void kz_replicate_buffer_free(kz_replicate_buffer *replicate_buffer);
 
-/* Call it at every step. Like kz_member_contribute, it does nothing for NULL. */
-void kz_member_follow(kz_member *member);
+/* Call it at every step. Like kz_replicate_buffer_contribute, it does nothing for NULL. */
+void kz_replicate_buffer_record(kz_replicate_buffer *replicate_buffer);
 
 /* Adds the replicate, whose run must be at its last step. */
-void kz_member_contribute(kz_member *member);
+void kz_replicate_buffer_contribute(kz_replicate_buffer *replicate_buffer);
 
 /* The sightings and the snapshots up to `step`: as one block, and as fields for checkpoints. */
-kz_run_block kz_member_block(const kz_member *member, int step);
-bool kz_member_each_field(const kz_member *member, int step, kz_field_visitor visitor);
+kz_run_block kz_replicate_buffer_block(const kz_replicate_buffer *replicate_buffer, int step);
+bool kz_replicate_buffer_each_field(const kz_replicate_buffer *replicate_buffer, int step,
+                                    kz_field_visitor visitor);

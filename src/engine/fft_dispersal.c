@@ -13,7 +13,7 @@ enum { WHOLE, FRACTION };
 struct kz_fft_dispersal {
     kz_transform transform;
     kz_stencil identity;
-    kz_losses *sums;
+    kz_event_counts *sums;
     uint32_t *peaks; /* the host's copy */
     kz_corner *blocks;
     /* These are made by the first step that wants them, as a wide stencil is slow to integrate. */
@@ -55,8 +55,8 @@ bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
     return (fft->peaks = kz_allocate(peak_bytes(shape), 1, error)) &&
            (fft->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
                                       sizeof *fft->blocks, error)) &&
-           (fft->transform.peaks = kz_store_take(&run->store, peak_bytes(shape), error)) &&
-           (fft->sums = kz_store_take(&run->store, sizeof *fft->sums, error));
+           (fft->transform.peaks = kz_arena_allocate(&run->arena, peak_bytes(shape), error)) &&
+           (fft->sums = kz_arena_allocate(&run->arena, sizeof *fft->sums, error));
 }
 
 void kz_fft_dispersal_free(kz_fft_dispersal *fft) {
@@ -74,7 +74,7 @@ static bool send_part(kz_run *run, double *weights, kz_jumps *part, kz_error *er
     size_t count = weight_count(blocking);
     part->share = kz_weights_to_chances(weights, count);
     part->count = part->share > 0;
-    const double *chances = kz_store_copy(&run->store, weights, count * sizeof *weights, error);
+    const double *chances = kz_arena_upload(&run->arena, weights, count * sizeof *weights, error);
     part->jumps[0] = (kz_jump_kernel){.share = part->share,
                                       .lookups[KZ_KERNEL_LOOKUP] = {chances, count},
                                       .permeability = kz_field_of(1, NULL),
@@ -100,10 +100,11 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
         fractions[i] -= wholes[i];
     }
     double *spectrum =
-        block ? kz_store_copy(&run->store, block, block_bytes(blocking), error) : NULL;
-    bool ok = spectrum && send_part(run, wholes, &fft->parts[WHOLE], error) &&
-              send_part(run, fractions, &fft->parts[FRACTION], error) &&
-              (fft->transform.numbers = kz_store_take(&run->store, block_bytes(blocking), error));
+        block ? kz_arena_upload(&run->arena, block, block_bytes(blocking), error) : NULL;
+    bool ok =
+        spectrum && send_part(run, wholes, &fft->parts[WHOLE], error) &&
+        send_part(run, fractions, &fft->parts[FRACTION], error) &&
+        (fft->transform.numbers = kz_arena_allocate(&run->arena, block_bytes(blocking), error));
     free(wholes);
     free(block);
     if (ok)
@@ -114,10 +115,10 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
 
 static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     fft->beyond.kernels = run->dispersal.kernels;
-    return kz_plan_add_fft(&fft->beyond.plan, fft->beyond.kernels, run->world,
-                           run->state.shape.wrap, fft->transform.reach, error) &&
+    return kz_plan_make_fft(&fft->beyond.plan, fft->beyond.kernels, run->world,
+                            run->state.shape.wrap, fft->transform.reach, error) &&
            kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
-           kz_send_identity_stencil(&fft->identity, &run->store, error) &&
+           kz_send_identity_stencil(&fft->identity, &run->arena, error) &&
            send_weights(run, fft, error);
 }
 
@@ -131,14 +132,14 @@ typedef struct {
 static output_summary summarise_output(kz_run *run, kz_fft_dispersal *fft) {
     kz_backend *backend = run->backend;
     size_t bytes = peak_bytes(&run->state.shape);
-    kz_losses *losses = run->pass.losses;
-    kz_losses sums = {0};
+    kz_event_counts *events = run->pass.events;
+    kz_event_counts sums = {0};
     backend->clear(backend, fft->transform.peaks, bytes);
     backend->clear(backend, fft->sums, sizeof sums);
-    run->pass.losses = fft->sums;
+    run->pass.events = fft->sums;
     run->pass.with.transform = fft->transform;
     kz_run_pass(run, KZ_PASS_WEIGH, true);
-    run->pass.losses = losses;
+    run->pass.events = events;
     backend->download(backend, &sums, sizeof sums, fft->sums, sizeof sums, sizeof sums, 1);
     backend->download(backend, fft->peaks, bytes, fft->transform.peaks, bytes, bytes, 1);
     output_summary found = {.sent = (double)sums.sent};

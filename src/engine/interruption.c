@@ -16,7 +16,7 @@ bool kz_interrupt_may_lose_state(const kz_run *run) {
 }
 
 static bool must_end(const kz_run *run) {
-    return !run->ignores_interrupt && kz_is_raised(run->backend->interrupt);
+    return !run->ignores_interrupt && kz_flag_is_set(run->backend->interrupt);
 }
 
 bool kz_may_begin_step(kz_run *run, kz_error *error) {

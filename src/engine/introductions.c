@@ -2,7 +2,7 @@
 
 #include "engine/passes.h"
 #include "world/arrival_cells.h"
-#include "world/vague_arrivals.h"
+#include "world/imprecise_arrivals.h"
 
 #include <stdlib.h>
 
@@ -11,7 +11,7 @@ _Static_assert(sizeof(kz_arrival) == sizeof(kz_release_site), "a list is sent as
 struct kz_sites {
     kz_release_site *cells; /* on the back end */
     size_t count;
-    int replicate; /* for which vague records were last drawn */
+    int replicate; /* for which imprecise records were last drawn */
 };
 
 bool kz_send_introductions(kz_run *run, kz_error *error) {
@@ -24,11 +24,12 @@ bool kz_send_introductions(kz_run *run, kz_error *error) {
         if (entry->kind != KZ_AT_CELLS)
             continue;
         kz_arrivals list = run->world->arrivals[i];
-        size_t room =
-            list.vague ? kz_arrivals_most(&run->world->grid, entry, list.vague->count) : list.count;
+        size_t room = list.imprecise
+                          ? kz_arrivals_most(&run->world->grid, entry, list.imprecise->count)
+                          : list.count;
         size_t bytes = room * sizeof *list.cells;
-        void *cells = list.vague ? kz_store_take(&run->store, bytes, error)
-                                 : kz_store_copy(&run->store, list.cells, bytes, error);
+        void *cells = list.imprecise ? kz_arena_allocate(&run->arena, bytes, error)
+                                     : kz_arena_upload(&run->arena, list.cells, bytes, error);
         if (!cells)
             return false;
         run->sites[i] = (struct kz_sites){cells, list.count, -1};
@@ -51,10 +52,11 @@ bool kz_introductions_are_due(const kz_run *run) {
 
 static bool draw_sites(kz_run *run, int entry, kz_error *error) {
     struct kz_sites *sites = &run->sites[entry];
-    if (!run->world->arrivals[entry].vague || sites->replicate == run->replicate)
+    if (!run->world->arrivals[entry].imprecise || sites->replicate == run->replicate)
         return true;
     kz_arrivals drawn = {0};
-    if (!kz_vague_arrivals_draw(run->scenario, run->world, entry, run->replicate, &drawn, error))
+    if (!kz_imprecise_arrivals_draw(run->scenario, run->world, entry, run->replicate, &drawn,
+                                    error))
         return false;
     size_t bytes = drawn.count * sizeof *drawn.cells;
     if (bytes > 0)

@@ -9,7 +9,7 @@ struct kz_quantity_map {
     const kz_quantity *quantity;
     float *map;
     bool filled;
-    uint64_t edition;
+    uint64_t map_version;
 };
 
 /* Counts the quantities that need a map, and lists them if there is a list. */
@@ -42,9 +42,9 @@ size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape
 }
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
-                           const kz_shape *shape, const kz_landscape *landscape, kz_store *store,
+                           const kz_shape *shape, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error) {
-    *quantities = (kz_quantity_maps){.store = store, .shape = *shape, .landscape = landscape};
+    *quantities = (kz_quantity_maps){.arena = arena, .shape = *shape, .landscape = landscape};
     quantities->maps =
         kz_allocate((size_t)list_maps(scenario, NULL), sizeof *quantities->maps, error);
     if (!quantities->maps)
@@ -52,7 +52,7 @@ bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scen
     quantities->map_count = list_maps(scenario, quantities->maps);
     for (int i = 0; i < quantities->map_count; i++) {
         quantities->maps[i].map =
-            kz_store_take(store, kz_padded_cells(shape) * sizeof(float), error);
+            kz_arena_allocate(arena, kz_padded_cells(shape) * sizeof(float), error);
         if (!quantities->maps[i].map)
             return false;
     }
@@ -74,15 +74,15 @@ static void fill_rows(const void *source, int first_row, int rows, void *cells) 
 }
 
 static const float *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity,
-                            uint64_t edition) {
+                            uint64_t map_version) {
     for (struct kz_quantity_map *held = quantities->maps;
          held < quantities->maps + quantities->map_count; held++) {
         if (held->quantity != quantity)
             continue;
-        if (!held->filled || held->edition != edition) {
-            held->edition = edition;
+        if (!held->filled || held->map_version != map_version) {
+            held->map_version = map_version;
             held->filled = kz_upload_map(
-                quantities->store->backend, &quantities->shape, (kz_plane){held->map, KZ_FLOAT32},
+                quantities->arena->backend, &quantities->shape, (kz_plane){held->map, KZ_FLOAT32},
                 0, fill_rows, &(map_source){quantities->landscape, quantity}, &quantities->error);
             quantities->failed |= !held->filled;
         }
@@ -94,10 +94,10 @@ static const float *map_now(kz_quantity_maps *quantities, const kz_quantity *qua
 }
 
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    kz_reading reading = kz_landscape_read(quantities->landscape, quantity);
+    kz_quantity_in_step reading = kz_landscape_read(quantities->landscape, quantity);
     bool needs_map = reading.has_map && reading.number != 0;
     return kz_field_of(reading.number,
-                       needs_map ? map_now(quantities, quantity, reading.edition) : NULL);
+                       needs_map ? map_now(quantities, quantity, reading.map_version) : NULL);
 }
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error) {

@@ -1,11 +1,11 @@
 /* The scenario's quantities as the passes read them. A map is sent again only when it changes. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "world/layers/landscape.h"
 
 typedef struct {
-    kz_store *store;
+    kz_arena *arena;
     kz_shape shape;
     const kz_landscape *landscape;
     struct kz_quantity_map *maps;
@@ -19,7 +19,7 @@ typedef struct {
 size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape);
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
-                           const kz_shape *shape, const kz_landscape *landscape, kz_store *store,
+                           const kz_shape *shape, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error);
 void kz_quantity_maps_close(kz_quantity_maps *quantities);
 

@@ -104,9 +104,9 @@ static bool set_up(kz_run *run, kz_error *error) {
     *state = kz_state_layout(scenario, &run->world->grid, run->world, run->options,
                              &run->dispersal.plan);
     kz_want_management(state, scenario, run->world, run->options);
-    if (!kz_state_allocate(state, &run->store, error) ||
+    if (!kz_state_allocate(state, &run->arena, error) ||
         !kz_quantity_maps_open(&run->quantities, scenario, &state->shape, run->landscape,
-                               &run->store, error) ||
+                               &run->arena, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||
         !kz_fft_dispersal_open(run, error) || !send_movement(run, error) ||
         !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
@@ -126,7 +126,7 @@ kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_bac
         return NULL;
     run->scenario = scenario;
     run->world = world;
-    run->backend = run->store.backend = backend;
+    run->backend = run->arena.backend = backend;
     run->options = options;
     if (set_up(run, error) && kz_run_reset(run, 0, error))
         return run;
@@ -145,13 +145,13 @@ static void tear_down(kz_run *run) {
     kz_transport_free(&run->dispersal);
     kz_quantity_maps_close(&run->quantities);
     kz_landscape_close(run->landscape);
-    kz_store_empty(&run->store);
+    kz_arena_release(&run->arena);
 }
 
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
                  kz_error *error) {
     tear_down(run);
-    *run = (kz_run){scenario, world, run->backend, run->options, .store.backend = run->backend};
+    *run = (kz_run){scenario, world, run->backend, run->options, .arena.backend = run->backend};
     return set_up(run, error) && kz_run_reset(run, replicate, error);
 }
 

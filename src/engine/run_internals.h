@@ -11,7 +11,7 @@ struct kz_run {
     const kz_world *world;
     kz_backend *backend;
     kz_run_options options;
-    kz_store store;
+    kz_arena arena;
     kz_state state;
     kz_landscape *landscape;
     kz_quantity_maps quantities;
@@ -26,8 +26,8 @@ struct kz_run {
     int checked; /* steps whose alarms have been looked at */
     bool ignores_interrupt;
     kz_interruption interruption;
-    kz_reading capacity;    /* that is on the back end */
-    kz_window_maps windows; /* of this step; empty until asked for */
+    kz_quantity_in_step capacity; /* that is on the back end */
+    kz_window_maps windows;       /* of this step; empty until asked for */
     struct {
         kz_map map;
         kz_plane plane; /* so that a map read in strips is made once */

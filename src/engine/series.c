@@ -17,7 +17,7 @@ typedef struct {
     { #member, description, WINDOW_STATISTIC, false, offsetof(kz_series, member) }
 
 /* Results, sweeps and checkpoints follow from this table. A count of events is a member of
- * kz_losses; any other series is a member of kz_series, which kz_series_of fills. */
+ * kz_event_counts; any other series is a member of kz_series, which kz_series_of fills. */
 static const series_entry SERIES[] = {
     STATISTIC(total, true, "individuals"),
     STATISTIC(occupied, true, "occupied cells"),
@@ -95,7 +95,7 @@ kz_series kz_series_of(const kz_step_record *record, const kz_scenario *scenario
         .centroid_y = NAN,
         .window_mean_max = windows ? record->window_maxima[0] : NAN,
         .window_variance_max = windows ? record->window_maxima[1] : NAN,
-        .events = record->losses,
+        .events = record->events,
     };
     if (sums->total > 0) {
         series.centroid_x =
@@ -188,7 +188,7 @@ bool kz_visit_records(kz_field_visitor visitor, const kz_scenario *scenario, voi
         if (SERIES[i].kind != EVENT_COUNT)
             continue;
         size_t offset =
-            offsetof(kz_step_record, losses) + SERIES[i].offset - offsetof(kz_series, events);
+            offsetof(kz_step_record, events) + SERIES[i].offset - offsetof(kz_series, events);
         ok = visit_column(&table, (record_member){SERIES[i].name, count, offset}, true);
     }
     for (int stage = 0; ok && stage < kz_listed_stages(scenario); stage++) {

@@ -9,7 +9,7 @@
 /* What the passes of one step add up, in the back end's memory. */
 typedef struct {
     kz_sums sums;
-    kz_losses losses;
+    kz_event_counts events;
     float window_maxima[2];
     kz_alarms alarms;
     kz_sums stages[]; /* kz_listed_stages of them */
@@ -23,7 +23,7 @@ typedef struct {
     double centroid_x, centroid_y; /* in the grid's coordinates */
     double window_mean_max, window_variance_max;
     uint64_t stage_total[KZ_MAX_STAGES];
-    kz_losses events;
+    kz_event_counts events;
 } kz_series;
 
 /* One series of either kind. */

@@ -129,10 +129,10 @@ size_t kz_state_bytes(const kz_state *state) {
     return bytes;
 }
 
-bool kz_state_allocate(kz_state *state, kz_store *store, kz_error *error) {
+bool kz_state_allocate(kz_state *state, kz_arena *arena, kz_error *error) {
     for (int name = 0; name < KZ_STATE_FIELDS; name++) {
         kz_state_field *field = &state->fields[name];
-        if (field->bytes && !(field->plane.cells = kz_store_take(store, field->bytes, error)))
+        if (field->bytes && !(field->plane.cells = kz_arena_allocate(arena, field->bytes, error)))
             return false;
     }
     return true;

@@ -3,9 +3,9 @@
 #pragma once
 
 #include "dispersal/plan.h"
+#include "engine/arena.h"
 #include "engine/run_types.h"
 #include "engine/series.h"
-#include "engine/store.h"
 
 typedef enum {
     KZ_STATE_COUNTS,                                     /* plus the stage */
@@ -60,7 +60,7 @@ kz_type kz_narrowest_for(uint64_t most);
 void kz_state_want_map(kz_state *state, int name, kz_type type);
 
 size_t kz_state_bytes(const kz_state *state);
-bool kz_state_allocate(kz_state *state, kz_store *store, kz_error *error);
+bool kz_state_allocate(kz_state *state, kz_arena *arena, kz_error *error);
 
 kz_plane kz_state_plane(const kz_state *state, int name);
 

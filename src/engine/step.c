@@ -131,7 +131,7 @@ static bool update_by_process(kz_run *run, kz_error *error) {
 
 /* Rules 1 to 7. */
 static bool update_population(kz_run *run, bool measuring, kz_error *error) {
-    kz_reading capacity_before = run->capacity;
+    kz_quantity_in_step capacity_before = run->capacity;
     if (!kz_prepare_step(run, error))
         return false;
     kz_apply_protection(run);

@@ -14,13 +14,13 @@ static void fill_capacity(const void *landscape, int first_row, int rows, void *
     kz_landscape_capacity_map(landscape, first_row, rows, cells);
 }
 
-bool kz_is_same_reading(kz_reading a, kz_reading b) {
-    return a.number == b.number && a.has_map == b.has_map && a.edition == b.edition;
+bool kz_is_same_reading(kz_quantity_in_step a, kz_quantity_in_step b) {
+    return a.number == b.number && a.has_map == b.has_map && a.map_version == b.map_version;
 }
 
 static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
     const kz_population *population = &run->scenario->population;
-    kz_reading capacity = kz_landscape_capacity(run->landscape);
+    kz_quantity_in_step capacity = kz_landscape_capacity(run->landscape);
     *habitat = (kz_habitat){
         .capacity = (uint32_t)capacity.number,
         .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
@@ -51,7 +51,7 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
         return false;
     run->windows = (kz_window_maps){0};
     run->last_read.plane.cells = NULL;
-    run->pass.losses = &record->losses;
+    run->pass.events = &record->events;
     population->shape = state->shape;
     population->random = (kz_random){.seed = run->scenario->seed,
                                      .replicate = (uint32_t)run->replicate,

@@ -6,4 +6,4 @@
 /* Reads the landscape for the run's step into its pass. */
 bool kz_prepare_step(kz_run *run, kz_error *error);
 
-bool kz_is_same_reading(kz_reading a, kz_reading b);
+bool kz_is_same_reading(kz_quantity_in_step a, kz_quantity_in_step b);

@@ -18,7 +18,7 @@ static bool has_no_alarm(kz_run *run, kz_alarms alarms, int step, kz_error *erro
                        "in step %d of replicate %d, over %d individuals flew beyond the near field "
                        "from one cell, or over %d from all; lower the fecundity or the share of "
                        "far kernels, or set their max_distance",
-                       step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_SWARMS * KZ_SWARM);
+                       step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_JUMP_BATCHES * KZ_JUMP_BATCH);
     return true;
 }
 

@@ -67,7 +67,7 @@ static double sent_to(const kz_plan *plan, int down, int across) {
 }
 
 /* A cell gathers from an offset what is sent to the opposite one. */
-static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *store,
+static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_arena *arena,
                          kz_error *error) {
     *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
                             .reach_cols = plan->reach_cols,
@@ -85,14 +85,14 @@ static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_store *sto
             if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
                 stencil->near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
         }
-    stencil->taps = kz_store_copy(store, taps, count * sizeof *taps, error);
+    stencil->taps = kz_arena_upload(arena, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;
 }
 
-bool kz_send_identity_stencil(kz_stencil *stencil, kz_store *store, kz_error *error) {
+bool kz_send_identity_stencil(kz_stencil *stencil, kz_arena *arena, kz_error *error) {
     double all = 1;
-    return send_stencil(&(kz_plan){.weights = &all}, stencil, store, error);
+    return send_stencil(&(kz_plan){.weights = &all}, stencil, arena, error);
 }
 
 static int likeliest_first(const void *a, const void *b) {
@@ -103,7 +103,7 @@ static int likeliest_first(const void *a, const void *b) {
     return left->down != right->down ? left->down - right->down : left->across - right->across;
 }
 
-static bool send_destinations(kz_transport *transport, kz_store *store, kz_error *error) {
+static bool send_destinations(kz_transport *transport, kz_arena *arena, kz_error *error) {
     const kz_plan *plan = &transport->plan;
     kz_move *move = &transport->move;
     kz_hop *hops = kz_allocate((size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1),
@@ -123,7 +123,7 @@ static bool send_destinations(kz_transport *transport, kz_store *store, kz_error
     /* Shares such as 0.7, 0.2 and 0.1 leave a trace of rounding, where no one is meant to stay. */
     if (move->staying < 0x1p-50)
         move->staying = 0;
-    move->hops = kz_store_copy(store, hops, move->hop_count * sizeof *hops, error);
+    move->hops = kz_arena_upload(arena, hops, move->hop_count * sizeof *hops, error);
     free(hops);
     return move->hops;
 }
@@ -131,8 +131,8 @@ static bool send_destinations(kz_transport *transport, kz_store *store, kz_error
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error) {
     bool changed = false;
-    if (!kz_plan_follow(&transport->plan, transport->kernels, quantities->landscape, &changed,
-                        error))
+    if (!kz_plan_sum_attraction(&transport->plan, transport->kernels, quantities->landscape,
+                                &changed, error))
         return false;
     kz_jumps *jumps = &transport->move.jumps;
     for (; jumps->count < transport->plan.jump_count; jumps->count++) {
@@ -141,8 +141,8 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
         jumps->share += jump->share;
         for (kz_lookup *lookup = jump->lookups; lookup < jump->lookups + KZ_LOOKUPS; lookup++)
             if (lookup->numbers &&
-                !(lookup->numbers = kz_store_copy(quantities->store, lookup->numbers,
-                                                  lookup->length * sizeof(double), error)))
+                !(lookup->numbers = kz_arena_upload(quantities->arena, lookup->numbers,
+                                                    lookup->length * sizeof(double), error)))
                 return false;
     }
     return true;
@@ -152,16 +152,16 @@ bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz
     if (!kz_transport_send_jumps(transport, quantities, error))
         return false;
     return transport->move.stage < 0
-               ? send_stencil(&transport->plan, &transport->stencil, quantities->store, error)
-               : send_destinations(transport, quantities->store, error);
+               ? send_stencil(&transport->plan, &transport->stencil, quantities->arena, error)
+               : send_destinations(transport, quantities->arena, error);
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
     bool changed = false;
-    if (!kz_plan_follow(&transport->plan, transport->kernels, quantities->landscape, &changed,
-                        error))
+    if (!kz_plan_sum_attraction(&transport->plan, transport->kernels, quantities->landscape,
+                                &changed, error))
         return false;
-    kz_backend *backend = quantities->store->backend;
+    kz_backend *backend = quantities->arena->backend;
     for (int i = 0; i < transport->plan.jump_count; i++) {
         kz_jump_kernel *jump = &transport->move.jumps.jumps[i];
         const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];

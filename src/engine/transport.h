@@ -25,7 +25,7 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
                              kz_error *error);
 
 /* The stencil that leaves everyone where they are. */
-bool kz_send_identity_stencil(kz_stencil *stencil, kz_store *store, kz_error *error);
+bool kz_send_identity_stencil(kz_stencil *stencil, kz_arena *arena, kz_error *error);
 
 /* Brings the jumps up to the landscape's current step. */
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);

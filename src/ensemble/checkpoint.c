@@ -3,7 +3,7 @@
  * optional; so a new field needs no new format, and a change of meaning needs a new name. */
 #include "ensemble/checkpoint.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "ensemble/checkpoint_folder.h"
 #include "ensemble/checkpoint_format_1.h"
 #include "result/journal.h"
@@ -124,13 +124,14 @@ static bool restore_field(void *context, const kz_stored_field *field) {
     return ok && kz_backend_is_sound(self->backend, self->error);
 }
 
-static bool each_field(const kz_ensemble_runner *runner, kz_bookmark bookmark,
+static bool each_field(const kz_ensemble_runner *runner, kz_run_position position,
                        kz_field_visitor visitor) {
-    if (bookmark.step != KZ_NOT_BEGUN &&
-        (!kz_run_each_field(runner->own.run, bookmark.step, visitor) ||
-         (runner->member && !kz_member_each_field(runner->member, bookmark.step, visitor))))
+    if (position.step != KZ_NOT_BEGUN &&
+        (!kz_run_each_field(runner->own.run, position.step, visitor) ||
+         (runner->replicate_buffer &&
+          !kz_replicate_buffer_each_field(runner->replicate_buffer, position.step, visitor))))
         return false;
-    return !runner->ensemble || !bookmark.replicate ||
+    return !runner->ensemble || !position.replicate ||
            kz_ensemble_each_field(runner->ensemble, visitor);
 }
 
@@ -188,37 +189,37 @@ const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *
 }
 
 static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
-                          kz_bookmark *bookmark, kz_error *error) {
+                          kz_run_position *position, kz_error *error) {
     const kz_scenario *scenario = runner->scenario;
     kz_field_group *fields = &checkpoint->fields;
     transfer upload = {runner->own.backend, fields->file, fields, .error = error};
     bool ok =
-        kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &bookmark->replicate,
+        kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &position->replicate,
                           error) &&
-        kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &bookmark->step,
+        kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &position->step,
                           error) &&
         (!checkpoint->is_format_1 ||
-         kz_format_1_list_state(fields, scenario, runner->world, bookmark->replicate,
-                                bookmark->step, error)) &&
-        (bookmark->step == KZ_NOT_BEGUN || kz_runner_start(runner, bookmark->replicate, error)) &&
-        each_field(runner, *bookmark, (kz_field_visitor){restore_field, &upload}) &&
+         kz_format_1_list_state(fields, scenario, runner->world, position->replicate,
+                                position->step, error)) &&
+        (position->step == KZ_NOT_BEGUN || kz_runner_start(runner, position->replicate, error)) &&
+        each_field(runner, *position, (kz_field_visitor){restore_field, &upload}) &&
         kz_group_finish(fields, error);
     free(upload.piece);
     return ok;
 }
 
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
-                           kz_recorder *recorder, kz_bookmark *bookmark, kz_error *error) {
+                           kz_recorder *recorder, kz_run_position *position, kz_error *error) {
     kz_serialiser *journal = &checkpoint->folder.journal;
     kz_writer *writer = kz_recorder_writer(recorder);
-    if (!restore_state(checkpoint, runner, bookmark, error) ||
+    if (!restore_state(checkpoint, runner, position, error) ||
         !kz_format_1_replay_journal(journal, checkpoint->format_1_journal_bytes, writer,
                                     kz_recorder_header(recorder), error) ||
         !kz_journal_replay(journal, writer, error))
         return false;
-    kz_recorder_skip(recorder, bookmark->replicate);
-    return bookmark->step == KZ_NOT_BEGUN ||
-           kz_run_resume(runner->own.run, bookmark->replicate, bookmark->step, error);
+    kz_recorder_skip(recorder, position->replicate);
+    return position->step == KZ_NOT_BEGUN ||
+           kz_run_resume(runner->own.run, position->replicate, position->step, error);
 }
 
 static bool save_identity(kz_serialiser *file, const kz_result_header *header, kz_error *error) {
@@ -232,7 +233,7 @@ static bool save_identity(kz_serialiser *file, const kz_result_header *header, k
 }
 
 static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runner,
-                       const kz_result_header *header, kz_bookmark bookmark, kz_error *error) {
+                       const kz_result_header *header, kz_run_position position, kz_error *error) {
     kz_serialiser *file = &checkpoint->folder.state;
     char format[FORMAT_NAME_BYTES] = FORMAT_2;
     transfer download = {runner->own.backend, file, .error = error};
@@ -241,22 +242,22 @@ static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runn
               kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
                              &checkpoint->format_1_journal_bytes, error) &&
               save_identity(file, header, error) &&
-              kz_field_write_int(file, "replicate", bookmark.replicate, error) &&
-              kz_field_write_int(file, "step", bookmark.step, error) &&
-              each_field(runner, bookmark, (kz_field_visitor){save_field, &download}) &&
+              kz_field_write_int(file, "replicate", position.replicate, error) &&
+              kz_field_write_int(file, "step", position.step, error) &&
+              each_field(runner, position, (kz_field_visitor){save_field, &download}) &&
               kz_group_end(file, error);
     free(download.piece);
     return ok;
 }
 
 bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
-                        kz_recorder *recorder, kz_bookmark bookmark, kz_error *error) {
+                        kz_recorder *recorder, kz_run_position position, kz_error *error) {
     kz_checkpoint_folder *folder = &checkpoint->folder;
     if (!folder->journal.length)
         checkpoint->format_1_journal_bytes = 0;
     bool ok = kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
               kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
-              save_state(checkpoint, runner, kz_recorder_header(recorder), bookmark, error) &&
+              save_state(checkpoint, runner, kz_recorder_header(recorder), position, error) &&
               kz_checkpoint_folder_commit(folder, error);
     /* On a full disk, the result needs the room. */
     if (!ok)

@@ -12,7 +12,7 @@ enum { KZ_NOT_BEGUN = -1 };
 typedef struct {
     int replicate; /* those before it are whole, and in the runner's sums */
     int step;      /* that the runner's own run has reached in it, or KZ_NOT_BEGUN */
-} kz_bookmark;
+} kz_run_position;
 
 /* Touches nothing. */
 kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error);
@@ -29,10 +29,10 @@ bool kz_checkpoint_was_begun_by_0_1(const kz_checkpoint *checkpoint);
 
 /* After kz_checkpoint_open, for a fresh runner and recorder of the same run. */
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
-                           kz_recorder *recorder, kz_bookmark *bookmark, kz_error *error);
+                           kz_recorder *recorder, kz_run_position *position, kz_error *error);
 
 /* A failure, or death at any moment, leaves the checkpoint before. */
 bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
-                        kz_recorder *recorder, kz_bookmark bookmark, kz_error *error);
+                        kz_recorder *recorder, kz_run_position position, kz_error *error);
 
 bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error);

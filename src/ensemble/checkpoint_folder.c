@@ -103,7 +103,7 @@ static void close_serialiser(kz_serialiser *serialiser) {
 static bool claim(kz_checkpoint_folder *folder, kz_status status, kz_error *error) {
     if (folder->journal.file)
         return true;
-    int file = kz_disk_claim(folder->journal_path);
+    int file = kz_disk_open_locked(folder->journal_path);
     if (file >= 0 && !(folder->journal.file = fdopen(file, "r+b")))
         close(file);
     if (folder->journal.file)

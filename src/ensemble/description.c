@@ -102,7 +102,8 @@ static bool list_layer_places(kz_result_header *header, const kz_scenario *scena
     float *line = kz_allocate((size_t)world->grid.cols, sizeof *line, error);
     kz_landscape *landscape = line ? kz_landscape_open(scenario, world, error) : NULL;
     bool ok = landscape && kz_landscape_seek(landscape, entry->step, error);
-    kz_reading amount = ok ? kz_landscape_read(landscape, &entry->amount) : (kz_reading){0};
+    kz_quantity_in_step amount =
+        ok ? kz_landscape_read(landscape, &entry->amount) : (kz_quantity_in_step){0};
     kz_result_introduction *places = header->introductions + header->introduction_count;
     size_t count = 0;
     for (int row = 0; amount.has_map && row < world->grid.rows && count <= MOST_LAYER_PLACES;

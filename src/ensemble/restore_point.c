@@ -6,20 +6,20 @@
 static const double least_seconds = 0.5, least_copy_multiples = 50;
 
 kz_restore_point kz_restore_point_begin(const kz_ensemble_runner *runner, int step) {
-    return (kz_restore_point){.store = {.backend = runner->own.backend},
+    return (kz_restore_point){.arena = {.backend = runner->own.backend},
                               .due_at = step ? 0 : kz_seconds() + least_seconds};
 }
 
 void kz_restore_point_free(kz_restore_point *point) {
-    kz_store_empty(&point->store);
+    kz_arena_release(&point->arena);
 }
 
-/* The member's snapshots after the first stay right up to the last whole step. */
+/* The replicate buffer's snapshots after the first stay right up to the last whole step. */
 static int list_blocks(const kz_ensemble_runner *runner,
                        kz_run_block blocks[KZ_MAX_RUN_BLOCKS + 1]) {
     int count = kz_run_blocks(runner->own.run, blocks);
-    if (runner->member)
-        blocks[count++] = kz_member_block(runner->member, 0);
+    if (runner->replicate_buffer)
+        blocks[count++] = kz_replicate_buffer_block(runner->replicate_buffer, 0);
     return count;
 }
 
@@ -47,7 +47,7 @@ bool kz_restore_point_renew(kz_restore_point *point, const kz_ensemble_runner *r
     double start = kz_seconds();
     for (int i = 0; i < count; i++) {
         if (!point->copies[i] &&
-            !(point->copies[i] = kz_store_take(&point->store, blocks[i].bytes, error)))
+            !(point->copies[i] = kz_arena_allocate(&point->arena, blocks[i].bytes, error)))
             return false;
         backend->copy(backend, point->copies[i], blocks[i].memory, blocks[i].bytes);
     }
@@ -75,11 +75,11 @@ bool kz_restore_point_replay(const kz_restore_point *point, kz_ensemble_runner *
         return false;
     kz_run *run = runner->own.run;
     kz_run_ignore_interrupt(run);
-    kz_member_follow(runner->member);
+    kz_replicate_buffer_record(runner->replicate_buffer);
     while (kz_run_step(run) < moment->step) {
         if (!kz_run_advance(run, error))
             return false;
-        kz_member_follow(runner->member);
+        kz_replicate_buffer_record(runner->replicate_buffer);
     }
     return true;
 }

@@ -2,12 +2,12 @@
  * done is undone. A run that is short, or cannot lose its state, is never copied. */
 #pragma once
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "ensemble/observer.h"
 #include "ensemble/runner.h"
 
 typedef struct {
-    kz_store store;
+    kz_arena arena;
     void *copies[KZ_MAX_RUN_BLOCKS + 1];
     int step; /* 0 needs no copy */
     double due_at;

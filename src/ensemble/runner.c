@@ -1,6 +1,6 @@
 #include "ensemble/runner.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "ensemble/footprint.h"
 #include "ensemble/thread_pool.h"
 
@@ -12,7 +12,7 @@ enum { NONE = -1, PIECE_BYTES = 4 << 20 };
 typedef struct kz_runner_slot {
     kz_variant_run *variant_run; /* the runner's own, if it works alone */
     kz_variant_run of_worker;
-    kz_member *member;
+    kz_replicate_buffer *replicate_buffer;
     int finished;  /* a replicate that is not in the sums yet, or NONE */
     int cancelled; /* a replicate, or NONE */
 } slot;
@@ -43,7 +43,8 @@ static bool start_ensemble(kz_ensemble_runner *runner, kz_error *error) {
            (kz_ensemble_fits(runner->scenario, runner->bytes, own->backend, error) &&
             (runner->ensemble = kz_ensemble_create(runner->scenario, runner->world, own->backend,
                                                    own->run, error)) &&
-            (runner->member = kz_member_create(runner->ensemble, own->backend, own->run, error)));
+            (runner->replicate_buffer =
+                 kz_replicate_buffer_create(runner->ensemble, own->backend, own->run, error)));
 }
 
 static bool create_workers(kz_ensemble_runner *runner, kz_error *error) {
@@ -51,10 +52,11 @@ static bool create_workers(kz_ensemble_runner *runner, kz_error *error) {
     kz_run_options options = runner->own.options;
     /* Replicate 0 is the own run's. */
     int most = scenario->replicates - 1;
-    size_t each = most < 2 ? 0
-                           : kz_run_bytes(scenario, &runner->world->grid, runner->world, options) +
-                                 (runner->ensemble ? kz_member_bytes(runner->ensemble) : 0) +
-                                 ((size_t)scenario->steps + 1) * sizeof(kz_series);
+    size_t each = most < 2
+                      ? 0
+                      : kz_run_bytes(scenario, &runner->world->grid, runner->world, options) +
+                            (runner->ensemble ? kz_replicate_buffer_bytes(runner->ensemble) : 0) +
+                            ((size_t)scenario->steps + 1) * sizeof(kz_series);
     runner->pool =
         kz_thread_pool_create(runner->own.backend, &runner->world->grid, each, most, error);
     if (!runner->pool)
@@ -64,9 +66,10 @@ static bool create_workers(kz_ensemble_runner *runner, kz_error *error) {
     runner->slots = kz_allocate((size_t)runner->size, sizeof *runner->slots, error);
     for (int i = 0; runner->slots && i < runner->size; i++) {
         slot *next = &runner->slots[i];
-        *next = runner->size == 1 ? (slot){&runner->own, .member = runner->member}
-                                  : (slot){&next->of_worker,
-                                           .of_worker = {kz_thread_pool_backend(runner->pool, i),
+        *next =
+            runner->size == 1
+                ? (slot){&runner->own, .replicate_buffer = runner->replicate_buffer}
+                : (slot){&next->of_worker, .of_worker = {kz_thread_pool_backend(runner->pool, i),
                                                          .options = options}};
         next->finished = NONE;
     }
@@ -95,11 +98,11 @@ void kz_runner_free(kz_ensemble_runner *runner) {
     if (!runner)
         return;
     for (int i = 0; runner->slots && runner->size > 1 && i < runner->size; i++) {
-        kz_member_free(runner->slots[i].member);
+        kz_replicate_buffer_free(runner->slots[i].replicate_buffer);
         kz_variant_run_free(&runner->slots[i].of_worker);
     }
     kz_thread_pool_free(runner->pool);
-    kz_member_free(runner->member);
+    kz_replicate_buffer_free(runner->replicate_buffer);
     kz_ensemble_free(runner->ensemble);
     kz_variant_run_free(&runner->own);
     free(runner->slots);
@@ -109,7 +112,7 @@ void kz_runner_free(kz_ensemble_runner *runner) {
 
 static void contribute(slot *self) {
     if (self->finished != NONE)
-        kz_member_contribute(self->member);
+        kz_replicate_buffer_contribute(self->replicate_buffer);
     self->finished = NONE;
 }
 
@@ -117,18 +120,18 @@ static bool begin_replicate(const kz_ensemble_runner *runner, slot *self, int re
                             kz_error *error) {
     kz_variant_run *variant_run = self->variant_run;
     if (!start(runner, variant_run, replicate, error) ||
-        (runner->ensemble && !self->member &&
-         !(self->member =
-               kz_member_create(runner->ensemble, variant_run->backend, variant_run->run, error))))
+        (runner->ensemble && !self->replicate_buffer &&
+         !(self->replicate_buffer = kz_replicate_buffer_create(
+               runner->ensemble, variant_run->backend, variant_run->run, error))))
         return false;
-    kz_member_follow(self->member);
+    kz_replicate_buffer_record(self->replicate_buffer);
     return true;
 }
 
 static bool advance(const slot *self, kz_error *error) {
     if (!kz_run_advance(self->variant_run->run, error))
         return false;
-    kz_member_follow(self->member);
+    kz_replicate_buffer_record(self->replicate_buffer);
     return true;
 }
 
@@ -146,8 +149,8 @@ static bool run_replicate(void *context, int worker, int task, kz_error *error) 
         return false;
     kz_run *run = self->variant_run->run;
     self->cancelled = batch->first + task;
-    kz_replicate_saver saver = {batch->checkpoints, batch->first + task, run, self->member,
-                                .backend = self->variant_run->backend};
+    kz_replicate_saver saver = {batch->checkpoints, batch->first + task, run,
+                                self->replicate_buffer, .backend = self->variant_run->backend};
     if (!kz_replicate_saver_begin(&saver, error))
         return false;
     for (int step = kz_run_step(run); step < steps; step++) {
@@ -217,7 +220,7 @@ static bool contribute_again(void *context, int worker, int task, kz_error *erro
     for (int step = 1; step <= runner->scenario->steps; step++)
         if (!advance(self, error))
             return false;
-    kz_member_contribute(self->member);
+    kz_replicate_buffer_contribute(self->replicate_buffer);
     return true;
 }
 

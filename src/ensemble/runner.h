@@ -18,10 +18,10 @@ typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
     kz_parameter_draws draws;
-    kz_variant_run own;    /* on the back end that was given */
-    kz_ensemble *ensemble; /* NULL without ensemble maps or observations */
-    kz_member *member;     /* of its own run; NULL without an ensemble */
-    int size;              /* replicates that it runs at once */
+    kz_variant_run own;                    /* on the back end that was given */
+    kz_ensemble *ensemble;                 /* NULL without ensemble maps or observations */
+    kz_replicate_buffer *replicate_buffer; /* of its own run; NULL without an ensemble */
+    int size;                              /* replicates that it runs at once */
     int threads;
     size_t bytes; /* of back-end memory, beside its own run */
     struct kz_thread_pool *pool;

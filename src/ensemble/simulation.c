@@ -57,7 +57,7 @@ static bool notify_observers(const simulation *self, kz_moment *moment, bool end
 }
 
 /* Steps are counted on through the replicates. */
-static int64_t position_of(const simulation *self, kz_bookmark mark) {
+static int64_t position_of(const simulation *self, kz_run_position mark) {
     return (int64_t)mark.replicate * self->scenario->steps + (mark.step > 0 ? mark.step : 0);
 }
 
@@ -65,7 +65,7 @@ static bool can_save(const simulation *self) {
     return self->plan->checkpoint && !self->saving_has_ended;
 }
 
-static bool save_is_due(const simulation *self, kz_bookmark mark) {
+static bool save_is_due(const simulation *self, kz_run_position mark) {
     int every = self->scenario->output.checkpoint_every;
     return can_save(self) &&
            (kz_checkpoint_timer_is_due(&self->timer) ||
@@ -74,7 +74,7 @@ static bool save_is_due(const simulation *self, kz_bookmark mark) {
 }
 
 /* A failure to save ends only a run that asked for checkpoints, and is not `stopping` anyway. */
-static bool save(simulation *self, kz_bookmark mark, bool stopping, kz_error *error) {
+static bool save(simulation *self, kz_run_position mark, bool stopping, kz_error *error) {
     const kz_simulation *plan = self->plan;
     /* A failure here is the result's own. */
     if (!kz_recorder_flush(plan->recorder, error) ||
@@ -118,7 +118,7 @@ static bool fetch_if_due(simulation *self, kz_error *error) {
 
 static bool after_step(simulation *self, kz_error *error) {
     kz_moment *moment = &self->moment;
-    kz_member_follow(self->plan->runner->member);
+    kz_replicate_buffer_record(self->plan->runner->replicate_buffer);
     if (!fetch_if_due(self, error) || !notify_observers(self, moment, false, error))
         return false;
     moment->stop = moment->stop || kz_stop_is_asked(self->plan->stop);
@@ -128,7 +128,7 @@ static bool after_step(simulation *self, kz_error *error) {
         kz_replicate_saver_update(&self->saver, false);
         return true;
     }
-    kz_bookmark mark = {moment->replicate, moment->step};
+    kz_run_position mark = {moment->replicate, moment->step};
     return !save_is_due(self, mark) ||
            (kz_moment_catch_up(moment, error) && save(self, mark, false, error));
 }
@@ -141,11 +141,11 @@ static bool advance(simulation *self, kz_error *error) {
 /* Takes the runner's own run to the latest step of the replicate that was saved, or to step 0. */
 static bool begin_observed(simulation *self, int replicate, kz_error *error) {
     kz_ensemble_runner *runner = self->plan->runner;
-    const kz_bookmark *resumed = self->plan->resumed;
+    const kz_run_position *resumed = self->plan->resumed;
     bool begun = resumed && resumed->replicate == replicate && resumed->step != KZ_NOT_BEGUN;
     self->saver =
         (kz_replicate_saver){self->plan->replicate_checkpoints, replicate, runner->own.run,
-                             runner->member, .backend = runner->own.backend};
+                             runner->replicate_buffer, .backend = runner->own.backend};
     if (!begun && replicate > 0 && !kz_runner_start(runner, replicate, error))
         return false;
     return kz_replicate_saver_begin(&self->saver, error);
@@ -224,7 +224,7 @@ static bool run_share(simulation *self, kz_error *error) {
 static bool keep(simulation *self, int finished, kz_error *error) {
     kz_ensemble_runner *runner = self->plan->runner;
     if (self->observed && self->ranks.rank < finished)
-        kz_member_contribute(runner->member);
+        kz_replicate_buffer_contribute(runner->replicate_buffer);
     if (!kz_runner_keep(runner, self->done + finished, error))
         return false;
     for (int i = 0; self->plan->observer_count && i < finished; i++) {
@@ -249,7 +249,7 @@ static bool gather_sums(simulation *self, kz_error *error) {
     return self->sums_gathered;
 }
 
-static bool save_if_wanted(simulation *self, kz_bookmark mark, kz_error *error) {
+static bool save_if_wanted(simulation *self, kz_run_position mark, kz_error *error) {
     bool wanted =
         can_save(self) && self->done < self->scenario->replicates &&
         (self->stopped ? !kz_stop_is_asked(self->plan->restart) : save_is_due(self, mark));
@@ -283,8 +283,9 @@ static bool run_round(simulation *self, kz_error *error) {
     /* The checkpoint comes first, so that it does not hold what observers do about a stop. */
     bool cut_short = !all.finished && self->moment.run;
     if (!keep(self, all.finished, error) ||
-        !save_if_wanted(
-            self, (kz_bookmark){self->done, cut_short ? self->moment.step : KZ_NOT_BEGUN}, error) ||
+        !save_if_wanted(self,
+                        (kz_run_position){self->done, cut_short ? self->moment.step : KZ_NOT_BEGUN},
+                        error) ||
         (cut_short && !notify_observers(self, &self->moment, true, error)))
         return false;
     plan_next_round(self, &all);

@@ -7,7 +7,7 @@
 /* Only `runner` is required. Ranks above 0 have no observers, `checkpoint`, `recorder` or
  * `resumed`. */
 typedef struct {
-    kz_ensemble_runner *runner; /* its own run at step 0 of replicate 0, or else at the bookmark */
+    kz_ensemble_runner *runner; /* its own run at step 0 of replicate 0, or else at the position */
     kz_ranks *ranks;
     kz_stop stop;
     bool observe_every_step; /* no batches */
@@ -20,7 +20,7 @@ typedef struct {
     double checkpoint_seconds; /* 0: not by the clock */
     kz_stop restart; /* asked on a stop: the work is about to be dropped, so is not saved */
     kz_recorder *recorder;
-    const kz_bookmark *resumed;
+    const kz_run_position *resumed;
     const kz_notes *notes;
 } kz_simulation;
 

@@ -1,6 +1,6 @@
 #include "ensemble/state_fields.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 
 #include <stdlib.h>
 

@@ -1,7 +1,7 @@
 /* Each worker is a thread with its own execution context of the back end. */
 #include "ensemble/thread_pool.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "kernels/model/core/tiles.h"
 
 #include <locale.h>

@@ -26,7 +26,7 @@ bool kz_disk_same_file(const char *a, const char *b) {
            first.st_ino == second.st_ino;
 }
 
-int kz_disk_claim(const char *path) {
+int kz_disk_open_locked(const char *path) {
     int file = open(path, O_RDWR | O_CREAT | O_NOFOLLOW | O_CLOEXEC, 0666);
     if (file < 0)
         return -1;

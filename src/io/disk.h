@@ -19,7 +19,7 @@ bool kz_disk_same_file(const char *a, const char *b);
 
 /* Opens a plain file to read and write, making it if need be, and locks it until it is closed or
  * the process dies. Gives -1 and errno, which is EBUSY if another has the lock. */
-int kz_disk_claim(const char *path);
+int kz_disk_open_locked(const char *path);
 
 /* Waits until a file's bytes, or a folder's names, are on the disk. On false, see errno. */
 bool kz_disk_sync(const char *path);

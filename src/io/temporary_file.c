@@ -45,7 +45,7 @@ static bool lock_path(kz_temporary_file *temporary, const char *shown, kz_error 
     char *path = sibling_path(temporary->target, "kudzu-partial-1", error);
     if (!path)
         return false;
-    temporary->lock = kz_disk_claim(path);
+    temporary->lock = kz_disk_open_locked(path);
     if (temporary->lock >= 0) {
         temporary->path = path;
         return ftruncate(temporary->lock, 0) == 0 ||
@@ -92,8 +92,8 @@ static bool is_taken(const kz_temporary_file *temporary, const char *word) {
     return taken;
 }
 
-bool kz_temporary_files_divert(kz_temporary_file *const *temporaries, int count, const char *word,
-                               kz_error *error) {
+bool kz_temporary_files_retarget(kz_temporary_file *const *temporaries, int count, const char *word,
+                                 kz_error *error) {
     char numbered[64];
     snprintf(numbered, sizeof numbered, "%s", word);
     for (int i = 0, number = 1; i < count;)
@@ -125,7 +125,7 @@ bool kz_close_written(FILE *file, const char *target, kz_error *error) {
 
 bool kz_temporary_file_commit(kz_temporary_file *temporary, kz_error *error) {
     bool target_changed = kz_disk_was_written_since(temporary->target, temporary->replaced);
-    if (target_changed && !kz_temporary_files_divert(&temporary, 1, "new", error))
+    if (target_changed && !kz_temporary_files_retarget(&temporary, 1, "new", error))
         return false;
     if ((temporary->durable && !kz_disk_sync(temporary->path)) ||
         rename(temporary->path, temporary->target) != 0)

@@ -25,8 +25,8 @@ bool kz_temporary_file_check_target(const kz_temporary_file *temporary, kz_file_
 
 /* Renames the targets, so that the files there are kept: result.h5 becomes result.WORD.h5, or
  * result.WORD-2.h5 and so on, with the first number that is free for all. */
-bool kz_temporary_files_divert(kz_temporary_file *const *temporaries, int count, const char *word,
-                               kz_error *error);
+bool kz_temporary_files_retarget(kz_temporary_file *const *temporaries, int count, const char *word,
+                                 kz_error *error);
 
 /* Closes a stream, or takes the NULL of a failed fopen. Fails, naming `target`, unless all that was
  * written arrived. */

@@ -289,7 +289,7 @@ bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
         chunk->dataset = (int)(target - writer->datasets);
         chunk->snapshot = snapshot;
         chunk->first_row = row;
-        kz_deflater_give(writer->deflater);
+        kz_deflater_submit(writer->deflater);
     }
     return true;
 }

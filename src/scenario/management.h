@@ -70,11 +70,6 @@ typedef struct {
     double discount;
 } kz_impact;
 
-typedef struct {
-    const kz_quantity *quantity;
-    bool is_chance;
-} kz_listed_quantity;
-
 typedef struct kz_management {
     kz_survey_spec *surveys;
     kz_treatment *treatments;
@@ -84,6 +79,4 @@ typedef struct kz_management {
     kz_budget budget;
     int response_count;
     bool removes_hosts, protects;
-    kz_listed_quantity *quantities; /* all of the above */
-    int quantity_count;
 } kz_management;

@@ -8,7 +8,7 @@
 static bool read_words(kz_reader *reader, const kz_value *list, kz_words *words) {
     if (!list)
         return true;
-    words->words = kz_room_for(reader, list, KZ_MAX_WORDS, sizeof *words->words);
+    words->words = kz_allocate_entries(reader, list, KZ_MAX_WORDS, sizeof *words->words);
     if (!words->words)
         return false;
     KZ_EACH_VALUE (value, list)
@@ -164,7 +164,8 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_introduction *entr
 
 bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
     kz_scenario *scenario = reader->scenario;
-    scenario->introductions = kz_room_for(reader, list, KZ_MAX_ENTRIES, sizeof(kz_introduction));
+    scenario->introductions =
+        kz_allocate_entries(reader, list, KZ_MAX_ENTRIES, sizeof(kz_introduction));
     if (!scenario->introductions)
         return false;
     KZ_EACH_VALUE (group, list)

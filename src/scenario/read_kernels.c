@@ -178,7 +178,8 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
 /* A share that was left out is NaN, and is not in `sum`. */
 static bool read_entries(kz_reader *reader, const kz_value *list, kz_kernels *kernels,
                          double *sum) {
-    *kernels = (kz_kernels){kz_room_for(reader, list, KZ_MAX_KERNELS, sizeof(kz_kernel)), 0};
+    *kernels =
+        (kz_kernels){kz_allocate_entries(reader, list, KZ_MAX_KERNELS, sizeof(kz_kernel)), 0};
     if (!kernels->entries)
         return false;
     KZ_EACH_VALUE (group, list) {

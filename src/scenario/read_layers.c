@@ -69,7 +69,7 @@ static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_s
 }
 
 static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_spec *layer) {
-    layer->dates = kz_room_for(reader, dates, MAX_DATES, sizeof *layer->dates);
+    layer->dates = kz_allocate_entries(reader, dates, MAX_DATES, sizeof *layer->dates);
     if (!layer->dates)
         return false;
     KZ_EACH_VALUE (date, dates) {
@@ -104,7 +104,7 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
 static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
     if (files->count * kz_duration_days(layer->interval) > 1e7)
         return kz_refuse_value(reader->error, files, "span too many years");
-    layer->dates = kz_room_for(reader, files, MAX_DATES, sizeof *layer->dates);
+    layer->dates = kz_allocate_entries(reader, files, MAX_DATES, sizeof *layer->dates);
     for (int i = 0; layer->dates && i < files->count; i++)
         layer->dates[layer->date_count++] = kz_date_after(layer->first_date, layer->interval, i);
     return layer->dates != NULL;
@@ -118,7 +118,7 @@ static bool read_files(kz_reader *reader, const kz_value *files, kz_layer_spec *
     if (layer->dates && layer->date_count != files->count)
         return kz_refuse_value(reader->error, files, "has %d files but there are %d `dates`",
                                files->count, layer->date_count);
-    layer->files = kz_room_for(reader, files, MAX_DATES, sizeof *layer->files);
+    layer->files = kz_allocate_entries(reader, files, MAX_DATES, sizeof *layer->files);
     if (!layer->files)
         return false;
     KZ_EACH_VALUE (file, files)
@@ -172,7 +172,7 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
 
 bool kz_read_layers(kz_reader *reader, const kz_value *layers) {
     kz_scenario *scenario = reader->scenario;
-    scenario->layers = kz_room_for(reader, layers, KZ_MAX_LAYERS, sizeof *scenario->layers);
+    scenario->layers = kz_allocate_entries(reader, layers, KZ_MAX_LAYERS, sizeof *scenario->layers);
     if (!scenario->layers)
         return false;
     KZ_EACH_VALUE (group, layers)

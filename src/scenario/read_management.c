@@ -1,26 +1,16 @@
 /* The keys of `surveys`, `treatments`, `budget`, `zones` and `impacts`. */
 #include "base/text.h"
 #include "kernels/model/random/random.h"
-#include "scenario/agenda.h"
 #include "scenario/reader.h"
+#include "scenario/step_events.h"
 
 #include <math.h>
-
-enum { MOST_QUANTITIES_AN_ENTRY = 4 };
-
-static bool read_listed(kz_reader *reader, const kz_value *group, const char *name,
-                        kz_quantity_kind measure, kz_quantity *quantity) {
-    kz_management *management = reader->scenario->management;
-    management->quantities[management->quantity_count++] =
-        (kz_listed_quantity){quantity, measure == KZ_CHANCE};
-    return kz_read_quantity(reader, group, name, measure, quantity);
-}
 
 static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
     kz_value_source(group, survey->source, sizeof survey->source);
     survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
-    return read_listed(reader, group, "where", KZ_CHANCE, &survey->where) &&
-           read_listed(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
+    return kz_read_quantity(reader, group, "where", KZ_CHANCE, &survey->where) &&
+           kz_read_quantity(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
            kz_ask_stages(reader, group, UINT32_MAX, &survey->stages) &&
            kz_read_schedule(reader, group, &survey->schedule) &&
            kz_all_asked(reader, group, "a list of steps or dates");
@@ -48,7 +38,7 @@ static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *t
     kz_management *management = reader->scenario->management;
     kz_value *detected = find_detected(kz_ask(group, "where"));
     if (!detected)
-        return read_listed(reader, group, "where", KZ_CHANCE, &treatment->where) &&
+        return kz_read_quantity(reader, group, "where", KZ_CHANCE, &treatment->where) &&
                (!kz_given(group, "buffer") ||
                 kz_refuse_value(reader->error, kz_ask(group, "buffer"),
                                 "lies around detections, so it needs where = \"detected\""));
@@ -65,7 +55,7 @@ static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *t
     /* In the product it counts as 1. */
     detected->form = KZ_WORD;
     detected->number = 1;
-    bool ok = read_listed(reader, group, "where", KZ_CHANCE, &treatment->where);
+    bool ok = kz_read_quantity(reader, group, "where", KZ_CHANCE, &treatment->where);
     detected->form = KZ_STRING;
     return ok;
 }
@@ -96,7 +86,7 @@ static bool read_priority(kz_reader *reader, const kz_value *group, kz_treatment
                     ? kz_place_among(priority->text, "random|found|outliers|front")
                     : -1;
     treatment->priority = named < 0 ? KZ_HIGHEST_FIRST : (kz_priority)named;
-    if (named < 0 && read_listed(reader, group, "priority", KZ_AMOUNT, &treatment->ranking))
+    if (named < 0 && kz_read_quantity(reader, group, "priority", KZ_AMOUNT, &treatment->ranking))
         return true;
     if (named < 0) {
         kz_append(reader->error->message, sizeof reader->error->message,
@@ -125,8 +115,8 @@ static bool read_treatment(kz_reader *reader, kz_value *group, kz_treatment *tre
         return kz_refuse_value(reader->error, group,
                                "does nothing: give it `kill`, `remove_hosts` or `protect_steps`");
     return read_where(reader, group, treatment) && read_path(reader, group, treatment) &&
-           read_listed(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
-           read_listed(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
+           kz_read_quantity(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
+           kz_read_quantity(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
            kz_needs(reader, group, "stages", "kill") &&
            kz_ask_stages(reader, group, UINT32_MAX, &treatment->stages) &&
            read_priority(reader, group, treatment) &&
@@ -156,7 +146,7 @@ static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *imp
     impact->name = group->name;
     impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
     impact->discount = kz_ask_number(group, "discount", 0);
-    return read_listed(reader, group, "value", KZ_RATE, &impact->value) &&
+    return kz_read_quantity(reader, group, "value", KZ_RATE, &impact->value) &&
            kz_ask_stages(reader, group, UINT32_MAX, &impact->stages);
 }
 
@@ -190,14 +180,12 @@ bool kz_read_management(kz_reader *reader, const kz_value *top) {
         return false;
     reader->scenario->management = plan;
     *plan = (kz_management){
-        .surveys = kz_room_for(reader, surveys, KZ_MAX_ENTRIES, sizeof(kz_survey_spec)),
-        .treatments = kz_room_for(reader, treatments, KZ_MAX_ENTRIES, sizeof(kz_treatment)),
-        .zones = kz_room_for(reader, zones, KZ_MAX_ZONES, sizeof(kz_zone)),
-        .impacts = kz_room_for(reader, impacts, KZ_MAX_IMPACTS, sizeof(kz_impact)),
+        .surveys = kz_allocate_entries(reader, surveys, KZ_MAX_ENTRIES, sizeof(kz_survey_spec)),
+        .treatments = kz_allocate_entries(reader, treatments, KZ_MAX_ENTRIES, sizeof(kz_treatment)),
+        .zones = kz_allocate_entries(reader, zones, KZ_MAX_ZONES, sizeof(kz_zone)),
+        .impacts = kz_allocate_entries(reader, impacts, KZ_MAX_IMPACTS, sizeof(kz_impact)),
         .budget = budget,
-        .quantities = kz_document_allocate(reader->document, MOST_QUANTITIES_AN_ENTRY * entries,
-                                           sizeof(kz_listed_quantity), reader->error),
     };
-    return plan->surveys && plan->treatments && plan->zones && plan->impacts && plan->quantities &&
+    return plan->surveys && plan->treatments && plan->zones && plan->impacts &&
            read_entries(reader, top, plan);
 }

@@ -112,7 +112,8 @@ bool kz_read_observations(kz_reader *reader, const kz_value *list) {
     if (times > KZ_MAX_OBSERVATIONS)
         return kz_refuse_value(reader->error, list, "has %d steps and dates, and the limit is %d",
                                times, KZ_MAX_OBSERVATIONS);
-    kz_observation_entry *entries = kz_room_for(reader, list, KZ_MAX_OBSERVATIONS, sizeof *entries);
+    kz_observation_entry *entries =
+        kz_allocate_entries(reader, list, KZ_MAX_OBSERVATIONS, sizeof *entries);
     scenario->observations = kz_document_allocate(reader->document, (size_t)times,
                                                   sizeof(kz_observation), reader->error);
     if (!entries || !scenario->observations)

@@ -70,7 +70,7 @@ static bool read_stages(kz_reader *reader, kz_value *group, kz_population *popul
         !kz_read_movement(reader, kz_ask(group, "movement"), &common.movement))
         return false;
     population->stages =
-        list->count ? kz_room_for(reader, list, KZ_MAX_STAGES, sizeof common)
+        list->count ? kz_allocate_entries(reader, list, KZ_MAX_STAGES, sizeof common)
                     : kz_document_allocate(reader->document, 1, sizeof common, reader->error);
     if (!population->stages)
         return false;

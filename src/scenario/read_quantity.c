@@ -177,16 +177,16 @@ static kz_over_step method_of_group(context at, const kz_value *group, int first
     kz_over_step said = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
     bool is_chance = at.measure == KZ_SURVIVAL_CHANCE || at.measure == KZ_EVENT_CHANCE;
     if (kz_given(group, "per") && is_chance && first < quantity->factor_count)
-        return said == KZ_OVER_UNSAID ||
+        return said == KZ_OVER_UNSET ||
                        (said == KZ_OVER_PRODUCT && quantity->factors[first].periods != 1)
                    ? KZ_OVER_COMPOUND
                    : said;
     /* What a layer says of its dates holds for the season that it is in. */
     bool seasonal = kz_given(group, "months") || kz_given(group, "monthly");
-    for (int i = first; seasonal && said == KZ_OVER_UNSAID && i < quantity->factor_count; i++) {
+    for (int i = first; seasonal && said == KZ_OVER_UNSET && i < quantity->factor_count; i++) {
         int layer = quantity->factors[i].layer;
         if (layer != KZ_NO_LAYER && at.measure != KZ_RATE && !at.has_period &&
-            quantity->factors[i].over_step == KZ_OVER_UNSAID)
+            quantity->factors[i].over_step == KZ_OVER_UNSET)
             said = at.reader->scenario->layers[layer].over_step;
     }
     return said;
@@ -205,7 +205,7 @@ static bool flatten_group(context at, const kz_value *group) {
     if (!(per ? flatten_period(at, group, per) : flatten_seasons(at, group)))
         return false;
     kz_over_step method = method_of_group(at, group, first);
-    for (int i = first; method != KZ_OVER_UNSAID && i < at.quantity->factor_count; i++) {
+    for (int i = first; method != KZ_OVER_UNSET && i < at.quantity->factor_count; i++) {
         at.quantity->factors[i].over_step = method;
         at.quantity->factors[i].group = first + 1;
     }

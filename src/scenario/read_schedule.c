@@ -33,7 +33,7 @@ static int by_step_and_day(const void *first, const void *second) {
 }
 
 static bool read_list(kz_reader *reader, const kz_value *list, bool dated, kz_schedule *schedule) {
-    schedule->list = kz_room_for(reader, list, 10000, sizeof *schedule->list);
+    schedule->list = kz_allocate_entries(reader, list, 10000, sizeof *schedule->list);
     if (!schedule->list || (dated && !kz_needs_calendar(reader, list)))
         return false;
     KZ_EACH_VALUE (entry, list) {

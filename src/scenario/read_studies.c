@@ -76,8 +76,10 @@ static bool read_levels(kz_reader *reader, const kz_value *group, kz_prior *prio
 }
 
 static bool read_priors(kz_reader *reader, const kz_value *list, bool grid, kz_priors *priors) {
-    priors->entries = kz_room_for(reader, list, KZ_MAX_VARIED_KEYS, sizeof *priors->entries);
-    priors->keys = (const char **)kz_room_for(reader, list, KZ_MAX_VARIED_KEYS, sizeof(char *));
+    priors->entries =
+        kz_allocate_entries(reader, list, KZ_MAX_VARIED_KEYS, sizeof *priors->entries);
+    priors->keys =
+        (const char **)kz_allocate_entries(reader, list, KZ_MAX_VARIED_KEYS, sizeof(char *));
     if (!priors->entries || !priors->keys)
         return false;
     KZ_EACH_VALUE (group, list) {
@@ -119,7 +121,7 @@ bool kz_read_calibrate(kz_reader *reader, kz_value *group) {
 }
 
 static bool read_outputs(kz_reader *reader, const kz_value *list, kz_sweep_spec *spec) {
-    spec->outputs = (const char **)kz_room_for(reader, list, MOST_OUTPUTS, sizeof(char *));
+    spec->outputs = (const char **)kz_allocate_entries(reader, list, MOST_OUTPUTS, sizeof(char *));
     if (!spec->outputs)
         return false;
     KZ_EACH_VALUE (name, list) {

@@ -92,7 +92,7 @@ bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what) {
     return true;
 }
 
-void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size) {
+void *kz_allocate_entries(kz_reader *reader, const kz_value *list, int most, size_t size) {
     if (list->count <= most)
         return kz_document_allocate(reader->document, (size_t)list->count, size, reader->error);
     kz_value_error(reader->error, list, "has %d entries, and the limit is %d", list->count, most);
@@ -117,14 +117,14 @@ void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark)
     kz_note(reader->notes, KZ_WARNING, "%s: %s", source, remark);
 }
 
-static bool offer(kz_guess *guess, const char *name) {
+static bool offer(kz_suggestion *guess, const char *name) {
     if (name)
-        kz_guess_offer(guess, name);
+        kz_suggestion_offer(guess, name);
     return name && strcmp(name, guess->typed) == 0;
 }
 
 bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
-    kz_guess guess = {.typed = value->text};
+    kz_suggestion guess = {.typed = value->text};
     for (*layer = 0; *layer < reader->scenario->layer_count; ++*layer)
         if (offer(&guess, reader->scenario->layers[*layer].name))
             return true;
@@ -132,17 +132,17 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
         return kz_refuse_value(reader->error, value,
                                "no layer has this name; a number takes a point and no quotes");
     return kz_refuse_value(reader->error, value, "no layer has this name in `layers`; %s",
-                           kz_guess_advice(&guess));
+                           kz_suggestion_advice(&guess));
 }
 
 bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage) {
     const kz_population *population = &reader->scenario->population;
-    kz_guess guess = {.typed = value->text};
+    kz_suggestion guess = {.typed = value->text};
     for (*stage = 0; *stage < population->stage_count; ++*stage)
         if (offer(&guess, population->stages[*stage].name))
             return true;
     return kz_refuse_value(reader->error, value, "no stage has this name; %s",
-                           kz_guess_advice(&guess));
+                           kz_suggestion_advice(&guess));
 }
 
 bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages) {

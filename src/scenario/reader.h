@@ -37,7 +37,7 @@ bool kz_needs_calendar(kz_reader *reader, const kz_value *value);
 bool kz_all_asked(kz_reader *reader, const kz_value *group, const char *what);
 
 /* Zeroed memory for the entries of a list or group, which may have `most`. */
-void *kz_room_for(kz_reader *reader, const kz_value *list, int most, size_t size);
+void *kz_allocate_entries(kz_reader *reader, const kz_value *list, int most, size_t size);
 
 /* kz_refuse_doubtful, for a value. */
 bool kz_refuse_doubtful_value(const kz_reader *reader, const kz_value *value, const char *format,

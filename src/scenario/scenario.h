@@ -40,7 +40,7 @@ typedef enum {
 
 /* What a step makes of several dates or months. The first are the words of `over_step`. */
 typedef enum {
-    KZ_OVER_UNSAID,
+    KZ_OVER_UNSET,
     KZ_OVER_MEAN,
     KZ_OVER_MIN,
     KZ_OVER_MAX,

@@ -2,21 +2,21 @@
 
 #include <math.h>
 
-/* In place: `root` holds the lower triangle of the covariance on entry. */
+/* In place: `lower` holds the lower triangle of the covariance on entry. */
 static void cholesky(kz_covariance_factor *covariance) {
     for (int i = 0; i < covariance->dimensions; i++)
         for (int j = 0; j <= i; j++) {
-            double rest = covariance->root[i][j];
+            double rest = covariance->lower[i][j];
             for (int k = 0; k < j; k++)
-                rest -= covariance->root[i][k] * covariance->root[j][k];
-            covariance->root[i][j] = j < i
-                                         ? rest / covariance->root[j][j]
-                                         : sqrt(fmax(rest, 1e-9 * covariance->root[i][i]) + 1e-24);
+                rest -= covariance->lower[i][k] * covariance->lower[j][k];
+            covariance->lower[i][j] =
+                j < i ? rest / covariance->lower[j][j]
+                      : sqrt(fmax(rest, 1e-9 * covariance->lower[i][i]) + 1e-24);
         }
 }
 
-void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double *points,
-                                  const double *weights, int count, int dimensions) {
+void kz_covariance_factor_fit(kz_covariance_factor *covariance, const double *points,
+                              const double *weights, int count, int dimensions) {
     *covariance = (kz_covariance_factor){.dimensions = dimensions};
     double total = 0;
     for (int n = 0; n < count; n++)
@@ -30,7 +30,7 @@ void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double
         double share = (weights ? weights[n] : 1) / total;
         for (int i = 0; i < dimensions; i++)
             for (int j = 0; j <= i; j++)
-                covariance->root[i][j] +=
+                covariance->lower[i][j] +=
                     share * (point[i] - covariance->mean[i]) * (point[j] - covariance->mean[j]);
     }
     cholesky(covariance);
@@ -39,8 +39,8 @@ void kz_covariance_factor_measure(kz_covariance_factor *covariance, const double
 void kz_covariance_factor_whiten(const kz_covariance_factor *covariance, double *offset) {
     for (int i = 0; i < covariance->dimensions; i++) {
         for (int j = 0; j < i; j++)
-            offset[i] -= covariance->root[i][j] * offset[j];
-        offset[i] /= covariance->root[i][i];
+            offset[i] -= covariance->lower[i][j] * offset[j];
+        offset[i] /= covariance->lower[i][i];
     }
 }
 
@@ -50,17 +50,17 @@ void kz_covariance_factor_standardise(const kz_covariance_factor *covariance, do
     kz_covariance_factor_whiten(covariance, point);
 }
 
-void kz_covariance_factor_colour(const kz_covariance_factor *covariance, double *offset) {
+void kz_covariance_factor_correlate(const kz_covariance_factor *covariance, double *offset) {
     for (int i = covariance->dimensions - 1; i >= 0; i--) {
-        offset[i] *= covariance->root[i][i];
+        offset[i] *= covariance->lower[i][i];
         for (int j = 0; j < i; j++)
-            offset[i] += covariance->root[i][j] * offset[j];
+            offset[i] += covariance->lower[i][j] * offset[j];
     }
 }
 
-double kz_covariance_factor_log_volume(const kz_covariance_factor *covariance) {
+double kz_covariance_factor_log_determinant(const kz_covariance_factor *covariance) {
     double sum = 0;
     for (int i = 0; i < covariance->dimensions; i++)
-        sum += log(covariance->root[i][i]);
+        sum += log(covariance->lower[i][i]);
     return sum;
 }

@@ -1,6 +1,6 @@
 #include "study/reanalysis.h"
 
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "result/values.h"
 #include "result/writer.h"
 

@@ -2,7 +2,7 @@
 
 #include "base/clock.h"
 #include "engine/analysis.h"
-#include "engine/store.h"
+#include "engine/arena.h"
 #include "ensemble/simulation.h"
 #include "stats/summary.h"
 

@@ -16,7 +16,7 @@ static bool is_capped(const kz_arrival_context *at, const kz_record *record, uin
     const kz_grid *grid = &at->world->grid;
     if (!needs_capacity(at))
         return false;
-    if (kz_record_is_vague(record, grid))
+    if (kz_record_is_imprecise(record, grid))
         return at->world->max_capacity < record->count;
     int row = 0;
     int col = 0;
@@ -30,7 +30,7 @@ bool kz_arrivals_check_counts(const kz_arrival_context *at, const kz_records *re
         return true;
     uint32_t least = 0;
     uint32_t *capacity = kz_allocate((size_t)at->world->grid.cols, sizeof *capacity, at->error);
-    bool ok = capacity && kz_records_find_outsized(records, &least, at->error);
+    bool ok = capacity && kz_records_find_outlier(records, &least, at->error);
     const kz_record *largest = NULL;
     for (size_t i = 0; ok && least && i < records->count; i++) {
         const kz_record *record = &records->records[i];
@@ -38,15 +38,15 @@ bool kz_arrivals_check_counts(const kz_arrival_context *at, const kz_records *re
             largest = record;
     }
     free(capacity);
-    return ok &&
-           (!largest || kz_refuse_doubtful(
-                            at->notes, at->error,
-                            "%s:%u: the count of %u dwarfs the others, and no capacity caps it. "
-                            "Correct it, give every cell the same `count`, or leave it out with "
-                            "`filter = { %s = { max = %u; blank = true; }; }`; if it is true, use "
-                            "`filter` to give it an entry of its own",
-                            at->entry->place.records.file, largest->line, largest->count,
-                            records->count_column, least - 1));
+    return ok && (!largest ||
+                  kz_refuse_doubtful(
+                      at->notes, at->error,
+                      "%s:%u: the count of %u is far above the others, and no capacity caps it. "
+                      "Correct it, give every cell the same `count`, or leave it out with "
+                      "`filter = { %s = { max = %u; blank = true; }; }`; if it is true, use "
+                      "`filter` to give it an entry of its own",
+                      at->entry->place.records.file, largest->line, largest->count,
+                      records->count_column, least - 1));
 }
 
 typedef struct {

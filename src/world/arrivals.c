@@ -3,7 +3,7 @@
 #include "geo/places.h"
 #include "world/arrival_cells.h"
 #include "world/arrival_check.h"
-#include "world/vague_arrivals.h"
+#include "world/imprecise_arrivals.h"
 
 static bool find_point(const kz_arrival_context *at, kz_record *point) {
     const kz_grid *grid = &at->world->grid;
@@ -73,8 +73,8 @@ static void drop_outside(const kz_world *world, kz_records *records) {
 static bool list_presences(const kz_arrival_context *at, kz_records *records,
                            kz_arrivals *arrivals) {
     drop_absences(records);
-    if (!kz_vague_arrivals_find(&arrivals->vague, records, at->scenario, at->world, at->entry,
-                                at->landscape, at->error))
+    if (!kz_imprecise_arrivals_find(&arrivals->imprecise, records, at->scenario, at->world,
+                                    at->entry, at->landscape, at->error))
         return false;
     if (at->entry->place.radius == 0)
         drop_outside(at->world, records);
@@ -86,12 +86,13 @@ static bool list_presences(const kz_arrival_context *at, kz_records *records,
 static void note_start(const kz_arrival_context *at, const kz_arrivals *arrivals,
                        const char *account) {
     const char *file = at->entry->place.records.file;
-    const kz_vague_arrivals *vague = arrivals->vague;
-    if (vague && vague->count > vague->exact)
-        kz_note(at->notes, KZ_NOTE,
-                "%s: %s. Those vaguer than a cell (%zu) start anywhere in their circles, anew in "
-                "each replicate",
-                file, account, vague->count - vague->exact);
+    const kz_imprecise_arrivals *imprecise = arrivals->imprecise;
+    if (imprecise && imprecise->count > imprecise->exact)
+        kz_note(
+            at->notes, KZ_NOTE,
+            "%s: %s. Those less precise than a cell (%zu) start anywhere in their circles, anew in "
+            "each replicate",
+            file, account, imprecise->count - imprecise->exact);
     else
         kz_note(at->notes, KZ_NOTE, "%s: %s. They start %zu cell%s", file, account, arrivals->count,
                 arrivals->count == 1 ? "" : "s");
@@ -105,7 +106,7 @@ static bool resolve_records(const kz_arrival_context *at, kz_arrivals *arrivals)
                                at->error) &&
               list_presences(at, &records, arrivals);
     char account[512];
-    kz_records_account(&records, account, sizeof account);
+    kz_records_describe(&records, account, sizeof account);
     kz_records_free(&records);
     if (ok && arrivals->count == 0)
         ok = kz_refuse(at->error, "%s: no cell is left to start from: %s", spec->file, account);

@@ -2,7 +2,7 @@
 
 #include "io/records/records_screening.h"
 #include "world/arrival_cells.h"
-#include "world/vague_arrivals.h"
+#include "world/imprecise_arrivals.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -38,18 +38,18 @@ static void mark_quantity(const loader *self, const kz_quantity *quantity, doubl
     }
 }
 
-/* Where a vague record starts differs between replicates, so it is in no baseline. */
+/* Where an imprecise record starts differs between replicates, so it is in no baseline. */
 static bool mark_arrivals(const loader *self, int introduction, uint8_t *marks) {
     kz_arrivals list = self->world->arrivals[introduction];
-    const kz_vague_arrivals *vague = list.vague;
-    if (vague &&
+    const kz_imprecise_arrivals *imprecise = list.imprecise;
+    if (imprecise &&
         !kz_arrivals_list(self->scenario, self->world, &self->scenario->introductions[introduction],
-                          vague->points, vague->exact, &list, self->error))
+                          imprecise->points, imprecise->exact, &list, self->error))
         return false;
     for (size_t i = 0; i < list.count; i++)
         marks[(size_t)list.cells[i].row * (size_t)self->world->grid.cols +
               (size_t)list.cells[i].col] |= KZ_IN_BASELINE;
-    if (vague)
+    if (imprecise)
         free(list.cells);
     return true;
 }
@@ -111,10 +111,10 @@ static bool read_records(loader *self, const kz_observation *first) {
     for (size_t i = 0; i < self->records.count; i++)
         self->has_absences |= !self->records.records[i].present;
     if (!self->scenario->begun_by_0_1 &&
-        !kz_records_drop_vague(&self->records, spec.file, &self->world->grid, self->error))
+        !kz_records_drop_imprecise(&self->records, spec.file, &self->world->grid, self->error))
         return false;
     char account[512];
-    kz_records_account(&self->records, account, sizeof account);
+    kz_records_describe(&self->records, account, sizeof account);
     if (!self->records.count)
         return kz_refuse(self->error, "%s: nothing is left to compare with: %s", spec.file,
                          account);

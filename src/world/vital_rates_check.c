@@ -32,7 +32,7 @@ typedef struct {
     bool acted;        /* in some step so far */
     bool map_seen;     /* then the next two are of the last map */
     bool map_has_some; /* above 0 */
-    uint64_t edition;
+    uint64_t map_version;
     bool acted_in_run;
 } rate;
 
@@ -65,13 +65,13 @@ static void list_rates(dry_run *self, const kz_varied *varied) {
 }
 
 static bool acts_now(dry_run *self, rate *of) {
-    kz_reading reading = kz_landscape_read(self->landscape, of->quantity);
+    kz_quantity_in_step reading = kz_landscape_read(self->landscape, of->quantity);
     if (reading.number == 0 || !reading.has_map || self->layers_varied)
         return reading.number > 0;
-    if (of->map_seen && of->edition == reading.edition)
+    if (of->map_seen && of->map_version == reading.map_version)
         return of->map_has_some;
     of->map_seen = true;
-    of->edition = reading.edition;
+    of->map_version = reading.map_version;
     of->map_has_some = false;
     for (int row = 0; !of->map_has_some && row < self->world->grid.rows; row++) {
         kz_landscape_map(self->landscape, of->quantity, row, 1, self->row);

@@ -25,7 +25,7 @@ typedef struct {
 typedef struct {
     kz_arrival *cells;
     size_t count;
-    struct kz_vague_arrivals *vague; /* if given, each replicate draws its own cells */
+    struct kz_imprecise_arrivals *imprecise; /* if given, each replicate draws its own cells */
 } kz_arrivals;
 
 typedef struct {

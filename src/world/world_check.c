@@ -40,8 +40,8 @@ typedef struct {
     kz_error *error;
     kz_landscape *landscape;
     int step;
-    uint64_t capacity_edition; /* that was last checked */
-    kz_layer_check *layers;    /* NULL for a study's draw */
+    uint64_t capacity_map_version; /* that was last checked */
+    kz_layer_check *layers;        /* NULL for a study's draw */
     bool told_rounding;
 } checker;
 
@@ -108,7 +108,7 @@ static bool surely_within(const checker *check, const kz_quantity *quantity, con
 }
 
 static bool check_range(const checker *check, const kz_quantity *quantity, const limit *range) {
-    kz_reading reading = kz_landscape_read(check->landscape, quantity);
+    kz_quantity_in_step reading = kz_landscape_read(check->landscape, quantity);
     if (!reading.has_map)
         return (reading.number >= 0 && reading.number <= range->most) ||
                kz_refuse(check->error, "%s comes to %.10g in step %d, which is not %s",
@@ -218,15 +218,15 @@ static tally tally_capacity(const checker *check) {
 }
 
 static bool is_capacity_checked(const checker *check) {
-    uint64_t edition = kz_landscape_capacity(check->landscape).edition;
-    return check->step > 1 && edition && edition == check->capacity_edition &&
+    uint64_t map_version = kz_landscape_capacity(check->landscape).map_version;
+    return check->step > 1 && map_version && map_version == check->capacity_map_version &&
            !check->scenario->population.sites.given;
 }
 
 static bool check_capacity(checker *check) {
     const kz_population *population = &check->scenario->population;
     kz_world *world = check->world;
-    check->capacity_edition = kz_landscape_capacity(check->landscape).edition;
+    check->capacity_map_version = kz_landscape_capacity(check->landscape).map_version;
     tally total = tally_capacity(check);
     char place[96];
     if (total.first_short < kz_grid_cells(&world->grid))

@@ -174,7 +174,8 @@ static bool check_distances(const kz_scenario *scenario, const kz_grid *given, c
     }
     return kz_refuse_doubtful(
         notes, error,
-        "the map is too large to lie flat: distances would be up to %.0f%% off, and dispersal with "
+        "the map is too large for one projection: distances would be up to %.0f%% off, and "
+        "dispersal with "
         "them. Give the region of the invasion, as in grid = { crs = \"" KZ_LON_LAT
         "\"; bounds = [west, south, east, north]; cell_size = \"10 km\"; }, or accept the error by "
         "naming an equal-area grid.crs, such as \"EPSG:6933\"",

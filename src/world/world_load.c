@@ -5,10 +5,10 @@
 #include "io/table/table_formats.h"
 #include "world/accounts.h"
 #include "world/arrivals.h"
+#include "world/imprecise_arrivals.h"
 #include "world/layers/timeline.h"
 #include "world/observed.h"
 #include "world/routes/routes.h"
-#include "world/vague_arrivals.h"
 #include "world/world_check.h"
 #include "world/world_layers.h"
 
@@ -86,7 +86,7 @@ void kz_world_free(kz_world *world) {
     kz_world_free_layers(world);
     for (int i = 0; i < world->arrivals_count; i++) {
         free(world->arrivals[i].cells);
-        kz_vague_arrivals_free(world->arrivals[i].vague);
+        kz_imprecise_arrivals_free(world->arrivals[i].imprecise);
     }
     for (int i = 0; i < world->file_count; i++)
         free(world->files[i].path);

@@ -252,7 +252,7 @@ def test_dispersal_over_the_whole_earth_needs_a_region_or_a_projection(kudzu, cr
     settings = {"dispersal": (kernel,), "population": {"fecundity": 1}}
     settings["introductions"] = ({"lon": 0, "lat": 50},)
     message = kudzu.refused("check", kudzu.scenario(scenario({"a": "a.tif"}, **settings)))
-    assert "too large to lie flat" in message
+    assert "too large for one projection" in message
     grid = {"crs": LON_LAT, "cell_size": 5e5, "bounds": [-25, 30, 50, 72]}
     assert "off" not in load(kudzu, {"a": "a.tif"}, grid=grid, **settings)[1]
     grid = {"crs": "EPSG:6933", "cell_size": 5e5}

@@ -187,7 +187,7 @@ def test_a_zone_must_be_the_grids_or_be_stated(kudzu, header):
     assert "EPSG:32617" in kudzu.refused("check", scenario(kudzu, grid))
 
 
-def test_the_remedy_for_an_outsized_count_keeps_the_blanks(kudzu):
+def test_the_remedy_for_an_outlying_count_keeps_the_blanks(kudzu):
     table = "count|1||3|X|600|50000|4000000"
     assert "{ count = { max = 49999; blank = true; }; }" in refusal(kudzu, table)
     bounds = {"max": 49999, "blank": True}

@@ -59,7 +59,7 @@ static int close_run(void **state) {
 static void any_order_of_steps_reads_the_right_day(void **state) {
     const fixture *run = *state;
     const kz_quantity *fecundity = &run->scenario->population.stages[0].fecundity;
-    uint64_t editions[DAYS + 1] = {0};
+    uint64_t map_versions[DAYS + 1] = {0};
     assert_int_equal(run->world->max_capacity, DAYS);
     for (int i = 0; i < 3 * DAYS; i++) {
         int step = 1 + i * i % 97 % DAYS;
@@ -68,9 +68,9 @@ static void any_order_of_steps_reads_the_right_day(void **state) {
         assert_true(kz_landscape_seek(run->landscape, step, &error));
         kz_landscape_values(run->landscape, fecundity, 3, 1, &value);
         assert_near(value, 2 * step, 0);
-        editions[step] = kz_landscape_read(run->landscape, fecundity).edition;
+        map_versions[step] = kz_landscape_read(run->landscape, fecundity).map_version;
         for (int other = 1; other <= DAYS; other++)
-            assert_true(other == step || editions[other] != editions[step]);
+            assert_true(other == step || map_versions[other] != map_versions[step]);
     }
 }
 

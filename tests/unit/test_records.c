@@ -24,7 +24,7 @@ static const char *read_as(kz_records_spec spec, const char *table) {
         if (record->count)
             kz_append(error.message, sizeof error.message, " x%u", record->count);
     }
-    kz_records_account(&records, account, sizeof account);
+    kz_records_describe(&records, account, sizeof account);
     kz_records_free(&records);
     return error.message;
 }
@@ -146,7 +146,7 @@ static void a_date_must_lie_wholly_within_the_period(void **state) {
                                 "4,4,2015-06-26T23:00-08:00\n5,5,28 Jun 2016\n6,6,\n"),
                         "1 1; 4 4");
     assert_string_equal(account, "2 of 6 records used; dropped: 1 without a date, 1 from other "
-                                 "dates, 2 dated too vaguely");
+                                 "dates, 2 with imprecise dates");
     assert_string_equal(read_as(until(2015, 6, 26), "lon,lat,year,month,day\n1,1,2015,6,26\n"
                                                     "2,2,2015,6,27\n3,3,2015,May,\n4,4,2015,,\n"),
                         "1 1; 3 3");

@@ -85,7 +85,7 @@ static void a_day_has_many_spellings(void **state) {
     assert_int_equal(kz_parse_month("Sept."), 9);
 }
 
-static void a_vague_date_is_a_period(void **state) {
+static void an_imprecise_date_is_a_period(void **state) {
     (void)state;
     assert_string_equal(days_of("2004", NULL), "2004-01-01 to 2004-12-31");
     assert_string_equal(days_of("1930-01", NULL), "1930-01-01 to 1930-01-31");
@@ -165,7 +165,7 @@ int main(void) {
         cmocka_unit_test(durations_and_directions_are_read),
         cmocka_unit_test(numbers_are_written_exactly),
         cmocka_unit_test(a_day_has_many_spellings),
-        cmocka_unit_test(a_vague_date_is_a_period),
+        cmocka_unit_test(an_imprecise_date_is_a_period),
         cmocka_unit_test(an_ambiguous_date_needs_a_format),
         cmocka_unit_test(steps_follow_the_calendar),
         cmocka_unit_test(any_text_gives_a_sound_value_or_none),

@@ -20,12 +20,12 @@ void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile) {
     uint32_t bins[KZ_BINS];
     if (pass->totals.bins)
         memset(bins, 0, sizeof bins);
-    kz_gathering gathering = {.bins = bins};
+    kz_partial_sums partial = {.bins = bins};
     for (int row = tile.row; row < tile.row + rows_of(&pass->extent, tile); row++)
         for (int col = tile.col; col < tile.col + cols_of(&pass->extent, tile); col += KZ_LANES)
-            kz_manage_lanes(pass, pass->kind, row, col, &gathering);
+            kz_manage_lanes(pass, pass->kind, row, col, &partial);
     for (int i = 0; i < KZ_SUMS; i++)
-        kz_add64(pass->totals.sums[i], gathering.sums[i]);
+        kz_add64(pass->totals.sums[i], partial.sums[i]);
     if (pass->totals.bins)
         flush_bins(&pass->totals, bins);
 }

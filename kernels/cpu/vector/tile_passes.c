@@ -59,15 +59,15 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
         jump_tile(pass, tile);
         return;
     }
-    kz_losses losses = {0};
+    kz_event_counts events = {0};
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
             for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
                 prefetch_plane(pass->population.stages[stage].counts,
                                kz_cell(&pass->extent, tile.row + row, tile.col + col));
-            kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &losses);
+            kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &events);
         }
-    kz_add_losses(pass->losses, &losses);
+    kz_add_events(pass->events, &events);
 }
 
 static void measure_tile(const kz_measure *measure, kz_tile tile) {

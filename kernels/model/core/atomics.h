@@ -25,7 +25,7 @@ KZ_RULE void kz_add64(uint64_t *sum, uint64_t value) {
 #endif
 }
 
-KZ_RULE bool kz_is_raised(const uint8_t *flag) {
+KZ_RULE bool kz_flag_is_set(const uint8_t *flag) {
 #ifdef __CUDACC__
     return *flag != 0;
 #else
@@ -35,8 +35,8 @@ KZ_RULE bool kz_is_raised(const uint8_t *flag) {
 
 /* Sets a flag. Reads first, since many cells set the same one and writes contend for its cache
  * line. */
-KZ_RULE void kz_raise(uint8_t *flag) {
-    if (kz_is_raised(flag))
+KZ_RULE void kz_set_flag(uint8_t *flag) {
+    if (kz_flag_is_set(flag))
         return;
 #ifdef __CUDACC__
     *flag = 1;

@@ -4,7 +4,6 @@
 #include "kernels/model/core/lane_sets.h"
 #include "kernels/model/core/maths.h"
 #include "kernels/model/core/plane.h"
-#include "kernels/model/random/lane_samplers.h"
 
 /* A GPU copies the lanes whole, in one wide access. On a CPU that would go by way of the stack. */
 /* NOLINTBEGIN(bugprone-macro-parentheses): `lanes_type` is a type. */

@@ -30,7 +30,7 @@ KZ_RULE kz_tile kz_tile_at(const kz_shape *shape, int down, int across) {
 }
 
 KZ_RULE void kz_flag_tile_of(uint8_t *flags, const kz_shape *shape, int row, int col) {
-    kz_raise(flags + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index);
+    kz_set_flag(flags + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index);
 }
 
 /* Whether neighbour 0..8 of a tile, itself included, is flagged. A stencil reaches no further
@@ -44,7 +44,7 @@ KZ_RULE bool kz_neighbour_flagged(const uint8_t *flags, const kz_shape *shape, k
         return shape->wrap;
     if (shape->wrap && (row + KZ_TILE_ROWS > shape->rows || col + KZ_TILE_COLS > shape->cols))
         return true;
-    return kz_is_raised(flags + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index);
+    return kz_flag_is_set(flags + kz_tile_at(shape, row / KZ_TILE_ROWS, col / KZ_TILE_COLS).index);
 }
 
 KZ_RULE int kz_wrapped(int position, int length) {

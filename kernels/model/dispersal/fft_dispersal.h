@@ -46,8 +46,8 @@ KZ_RULE float kz_residual_of(float output, float quantum) {
 }
 
 /* Finds each tile's greatest output, and adds up about how many propagules are sent. */
-KZ_RULE void kz_weigh_output(const kz_population_state *population, const kz_transform *transform,
-                             int row, int col, kz_losses *sums) {
+KZ_RULE void kz_measure_output(const kz_population_state *population, const kz_transform *transform,
+                               int row, int col, kz_event_counts *sums) {
     const kz_shape *shape = &population->shape;
     float output[KZ_LANES];
     kz_load_output(&transform->parents, kz_cell(shape, row, col), output);

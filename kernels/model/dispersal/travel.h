@@ -7,9 +7,14 @@
 #include "kernels/model/random/lane_samplers.h"
 
 /* More jumps from one cell in one step would take minutes, and end the run instead. So would more
- * than KZ_MAX_SWARMS x KZ_SWARM from all cells, where each cell's are rounded down to a multiple of
- * KZ_SWARM. */
-enum { KZ_JUMP_SLOTS = 8, KZ_MAX_JUMPS = 1 << 24, KZ_SWARM = 1 << 16, KZ_MAX_SWARMS = 1 << 12 };
+ * than KZ_MAX_JUMP_BATCHES x KZ_JUMP_BATCH from all cells, where each cell's are rounded down to a
+ * multiple of KZ_JUMP_BATCH. */
+enum {
+    KZ_JUMP_SLOTS = 8,
+    KZ_MAX_JUMPS = 1 << 24,
+    KZ_JUMP_BATCH = 1 << 16,
+    KZ_MAX_JUMP_BATCHES = 1 << 12
+};
 
 static_assert(KZ_MAX_JUMPS <= UINT64_C(1) << KZ_INDIVIDUAL_BITS, "each jump has a key of its own");
 static_assert((int)KZ_STAGE_SLOTS <= (int)KZ_PROCESS_ENTRIES, "each stage has streams of its own");
@@ -40,13 +45,15 @@ KZ_RULE const kz_jump_kernel *kz_pick_jump(const kz_jumps *jumps, kz_stream *str
 }
 
 KZ_RULE bool kz_check_jump_limits(const kz_population_state *population, uint32_t jumps) {
-    if (jumps < KZ_SWARM)
+    if (jumps < KZ_JUMP_BATCH)
         return true;
-    if (jumps <= KZ_MAX_JUMPS && !kz_is_raised(population->abort_flag) &&
-        kz_add32(&population->alarms->swarms, jumps / KZ_SWARM) + jumps / KZ_SWARM <= KZ_MAX_SWARMS)
+    if (jumps <= KZ_MAX_JUMPS && !kz_flag_is_set(population->abort_flag) &&
+        kz_add32(&population->alarms->jump_batches, jumps / KZ_JUMP_BATCH) +
+                jumps / KZ_JUMP_BATCH <=
+            KZ_MAX_JUMP_BATCHES)
         return true;
-    kz_raise(&population->alarms->too_many_jumps);
-    kz_raise(population->abort_flag);
+    kz_set_flag(&population->alarms->too_many_jumps);
+    kz_set_flag(population->abort_flag);
     return false;
 }
 
@@ -67,13 +74,13 @@ KZ_RULE bool kz_is_interrupted(const kz_population_state *population, uint32_t i
     if ((iteration / KZ_POLL_INTERVAL + offset) % POLLS_PER_HOST_READ != 0 ||
         !*(const volatile uint8_t *)population->interrupt)
         return false;
-    kz_raise(population->abort_flag);
+    kz_set_flag(population->abort_flag);
 #else
     (void)iteration, (void)offset;
-    if (!kz_is_raised(population->interrupt))
+    if (!kz_flag_is_set(population->interrupt))
         return false;
 #endif
-    kz_raise(&population->alarms->interrupted);
+    kz_set_flag(&population->alarms->interrupted);
     return true;
 }
 
@@ -82,7 +89,7 @@ KZ_RULE void kz_deliver(const kz_population_state *population, uint32_t *map, ui
     uint32_t before = kz_add32(map + kz_cell(&population->shape, row, col), count);
     kz_flag_tile_of(tiles, &population->shape, row, col);
     if (before > UINT32_MAX - count)
-        kz_raise(&population->alarms->overflow);
+        kz_set_flag(&population->alarms->overflow);
 }
 
 typedef struct {
@@ -115,7 +122,7 @@ KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump
     uint32_t most = 0;
     KZ_EACH_LANE (lane)
         most = counts[lane] > most ? counts[lane] : most;
-    if (most >= KZ_SWARM)
+    if (most >= KZ_JUMP_BATCH)
         KZ_EACH_LANE (lane)
             counts[lane] = kz_check_jump_limits(population, counts[lane]) ? counts[lane] : 0;
     return true;
@@ -184,7 +191,7 @@ typedef struct {
 } kz_move;
 
 KZ_RULE void kz_send_movers(const kz_population_state *population, const kz_move *move, int row,
-                            int col, uint32_t count, kz_losses *losses) {
+                            int col, uint32_t count, kz_event_counts *events) {
     const kz_shape *shape = &population->shape;
     if (count == 0)
         return;
@@ -192,7 +199,7 @@ KZ_RULE void kz_send_movers(const kz_population_state *population, const kz_move
         kz_deliver(population, population->stages[move->stage].incoming, population->live, row, col,
                    count);
     else
-        losses->lost += count;
+        events->lost += count;
 }
 
 KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
@@ -210,7 +217,8 @@ KZ_RULE const kz_hop *kz_pick_hop(const kz_move *move, kz_stream *stream) {
 
 /* A multinomial draw: one by one for a few movers, and else by a binomial for each offset. */
 KZ_RULE void kz_hop_from(const kz_population_state *population, const kz_move *move,
-                         kz_stream *stream, int row, int col, uint32_t count, kz_losses *losses) {
+                         kz_stream *stream, int row, int col, uint32_t count,
+                         kz_event_counts *events) {
     bool few = count < 2 * (uint32_t)move->hop_count && move->hop_count > 1;
     for (int index = 0; count > 0 && !kz_is_interrupted(population, (uint32_t)index, row + col);
          index++) {
@@ -220,13 +228,13 @@ KZ_RULE void kz_hop_from(const kz_population_state *population, const kz_move *m
             double later = index + 1 < move->hop_count ? hop[1].onward : 0.0;
             going = kz_binomial(stream, count, hop->share / hop->onward, later / hop->onward);
         }
-        kz_send_movers(population, move, row + hop->down, col + hop->across, going, losses);
+        kz_send_movers(population, move, row + hop->down, col + hop->across, going, events);
         count -= going;
     }
 }
 
 KZ_RARE void kz_move_from(const kz_population_state *population, const kz_move *move, int from_row,
-                          int from_col, uint32_t count, kz_losses *losses) {
+                          int from_col, uint32_t count, kz_event_counts *events) {
     const kz_shape *shape = &population->shape;
     size_t cell = kz_cell(shape, from_row, from_col);
     kz_stream stream =
@@ -239,7 +247,7 @@ KZ_RARE void kz_move_from(const kz_population_state *population, const kz_move *
     if (move->hop_count > 0)
         hopping = kz_binomial(&stream, count - jumping, move->hopping / not_jumping,
                               move->staying / not_jumping);
-    kz_hop_from(population, move, &stream, from_row, from_col, hopping, losses);
+    kz_hop_from(population, move, &stream, from_row, from_col, hopping, events);
     count -= jumping + hopping;
     for (uint32_t mover = 0;
          mover < jumping && !kz_is_interrupted(population, mover, from_row + from_col); mover++) {
@@ -248,24 +256,25 @@ KZ_RARE void kz_move_from(const kz_population_state *population, const kz_move *
         kz_landing landing =
             kz_draw_jump(kz_pick_jump(&move->jumps, &stream), shape, &stream, &row, &col);
         if (landing == KZ_LANDED)
-            kz_send_movers(population, move, row, col, 1, losses);
+            kz_send_movers(population, move, row, col, 1, events);
         count += landing == KZ_BLOCKED || landing == KZ_STRANDED;
-        losses->lost += landing == KZ_OFF_MAP;
+        events->lost += landing == KZ_OFF_MAP;
     }
     kz_set_count(population->stages[move->stage].counts, cell, count);
 }
 
 KZ_RULE void kz_move_lanes(const kz_population_state *population, const kz_move *move, int row,
-                           int col, kz_losses *losses) {
+                           int col, kz_event_counts *events) {
     uint32_t counts[KZ_LANES];
     uint32_t outside[KZ_LANES];
     kz_load_living(population->stages[move->stage].counts, kz_cell(&population->shape, row, col),
                    counts, outside);
     KZ_EACH_LANE_WITH (lane, counts)
-        kz_move_from(population, move, row, col + (int)lane, counts[lane], losses);
+        kz_move_from(population, move, row, col + (int)lane, counts[lane], events);
 }
 
-KZ_RARE void kz_settle_cell(const kz_population_state *population, size_t cell, kz_losses *losses) {
+KZ_RARE void kz_settle_cell(const kz_population_state *population, size_t cell,
+                            kz_event_counts *events) {
     uint32_t seeking[KZ_STAGE_SLOTS] = {0};
     uint64_t refused = 0;
     for (int stage = 0; stage < population->stage_count; stage++) {
@@ -285,11 +294,12 @@ KZ_RARE void kz_settle_cell(const kz_population_state *population, size_t cell, 
         kz_join_stage(population, stage, cell, seeking[stage]);
         refused -= seeking[stage];
     }
-    losses->lost += refused;
-    losses->lost_crowding += refused;
+    events->lost += refused;
+    events->lost_crowding += refused;
 }
 
-KZ_RULE void kz_settle(const kz_population_state *population, size_t cell, kz_losses *losses) {
+KZ_RULE void kz_settle(const kz_population_state *population, size_t cell,
+                       kz_event_counts *events) {
     uint32_t waiting[KZ_LANES] = {0};
     for (int stage = 0; stage < population->stage_count; stage++) {
         const uint32_t *incoming = population->stages[stage].incoming;
@@ -298,5 +308,5 @@ KZ_RULE void kz_settle(const kz_population_state *population, size_t cell, kz_lo
                 waiting[lane] |= incoming[cell + lane];
     }
     KZ_EACH_LANE_WITH (lane, waiting)
-        kz_settle_cell(population, cell + lane, losses);
+        kz_settle_cell(population, cell + lane, events);
 }

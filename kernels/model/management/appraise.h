@@ -9,7 +9,7 @@ typedef struct {
 } kz_zoning;
 
 KZ_RULE void kz_count_by_zone(const kz_zoning *zoning, size_t cell, const kz_totals *totals,
-                              const kz_gathering *gathering) {
+                              const kz_partial_sums *partial) {
     uint32_t counts[KZ_LANES];
     uint32_t zones[KZ_LANES];
     kz_load_living(zoning->abundance, cell, counts, zones);
@@ -23,11 +23,11 @@ KZ_RULE void kz_count_by_zone(const kz_zoning *zoning, size_t cell, const kz_tot
         counts[lane] = zones[lane] == zones[0] ? 0 : counts[lane];
         others |= counts[lane];
     }
-    kz_add_to_bin(totals, gathering, zones[0], with_first);
+    kz_add_to_bin(totals, partial, zones[0], with_first);
     if (others)
         KZ_EACH_LANE (lane)
             if (counts[lane])
-                kz_add_to_bin(totals, gathering, zones[lane], 1);
+                kz_add_to_bin(totals, partial, zones[lane], 1);
 }
 
 /* Values are summed as whole numbers, so that their order changes nothing. 60 bits hold every float
@@ -59,7 +59,7 @@ typedef struct {
 
 /* Adds up the sum as three digits of 32 bits, without their carries. */
 KZ_RULE void kz_value_lanes(const kz_population_state *population, const kz_valuation *valuation,
-                            size_t cell, kz_gathering *gathering) {
+                            size_t cell, kz_partial_sums *partial) {
     uint64_t present[KZ_LANES] = {0};
     bool any = false;
     for (int stage = 0; stage < population->stage_count; stage++) {
@@ -80,9 +80,9 @@ KZ_RULE void kz_value_lanes(const kz_population_state *population, const kz_valu
         uint64_t count = valuation->by_occupancy ? present[lane] > 0 : present[lane];
         float part = kz_magnitude_of(values[lane]) == valuation->magnitude ? values[lane] : 0.0F;
         kz_uint128 value = (kz_uint128)count * (uint64_t)(part * valuation->to_whole);
-        gathering->sums[0] += (uint32_t)value;
-        gathering->sums[1] += (uint32_t)(value >> 32);
-        gathering->sums[2] += (uint64_t)(value >> 64);
+        partial->sums[0] += (uint32_t)value;
+        partial->sums[1] += (uint32_t)(value >> 32);
+        partial->sums[2] += (uint64_t)(value >> 64);
     }
 }
 

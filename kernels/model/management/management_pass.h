@@ -42,7 +42,7 @@ typedef struct kz_management_pass {
     union {
         kz_survey_pass survey_pass;
         kz_dilation dilation;
-        kz_treatment_pass campaign;
+        kz_treatment_pass treatment_pass;
         kz_protection_pass protection_pass;
         kz_zoning zoning;
         kz_valuation valuation;
@@ -54,27 +54,28 @@ KZ_SHARED bool kz_is_bookkeeping(kz_management_kind kind) {
 }
 
 KZ_RULE void kz_keep_books(const kz_management_pass *pass) {
-    const kz_treatment_pass *campaign = &pass->with.campaign;
+    const kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
     if (pass->kind == KZ_MANAGE_FUND_SEARCH)
         kz_fund_survey(&pass->with.survey_pass, &pass->remaining);
     else if (pass->kind == KZ_MANAGE_CLOSE_ROUND)
-        kz_close_round(&campaign->queue, &pass->remaining);
+        kz_close_round(&treatment_pass->queue, &pass->remaining);
     else if (pass->kind == KZ_MANAGE_PAY)
-        kz_pay_for_treatment(&campaign->effect, campaign->queue.allocation, &pass->remaining);
+        kz_pay_for_treatment(&treatment_pass->effect, treatment_pass->queue.allocation,
+                             &pass->remaining);
     else
         kz_close_valuation(&pass->with.valuation);
 }
 
 /* `kind` repeats what `pass` says, so that a caller can make it a constant. */
 KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind kind, int row,
-                             int col, kz_gathering *gathering) {
+                             int col, kz_partial_sums *partial) {
     const kz_population_state *population = &pass->population;
-    const kz_treatment_pass *campaign = &pass->with.campaign;
+    const kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
     const kz_shape *shape = &population->shape;
     size_t cell = kz_cell(&pass->extent, row, col);
     switch (kind) {
     case KZ_MANAGE_SEARCH:
-        kz_survey_lanes(population, &pass->with.survey_pass, row, col, gathering);
+        kz_survey_lanes(population, &pass->with.survey_pass, row, col, partial);
         break;
     case KZ_MANAGE_DILATE:
         for (int tile = (int)cell; tile < (int)cell + KZ_LANES && tile < kz_tile_count(shape);
@@ -82,28 +83,29 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
             kz_dilate_tile(shape, &pass->with.dilation, tile);
         break;
     case KZ_MANAGE_SCAN:
-        kz_scan_column(shape, &campaign->prioritisation, row, col, gathering);
+        kz_scan_column(shape, &treatment_pass->prioritisation, row, col, partial);
         break;
     case KZ_MANAGE_PRIORITISE:
-        kz_prioritise_lanes(population, &campaign->cover, &campaign->prioritisation,
-                            &campaign->queue, row, col, &pass->totals, gathering);
+        kz_prioritise_lanes(population, &treatment_pass->cover, &treatment_pass->prioritisation,
+                            &treatment_pass->queue, row, col, &pass->totals, partial);
         break;
     case KZ_MANAGE_SIFT:
-        kz_radix_round_lanes(shape, &campaign->cover, &campaign->queue, row, col, &pass->totals,
-                             gathering);
+        kz_radix_round_lanes(shape, &treatment_pass->cover, &treatment_pass->queue, row, col,
+                             &pass->totals, partial);
         break;
     case KZ_MANAGE_TREAT:
-        kz_treat_lanes(population, &campaign->cover, &campaign->queue, &campaign->effect,
-                       campaign->prioritisation.backlog, row, col, gathering);
+        kz_treat_lanes(population, &treatment_pass->cover, &treatment_pass->queue,
+                       &treatment_pass->effect, treatment_pass->prioritisation.backlog, row, col,
+                       partial);
         break;
     case KZ_MANAGE_PROTECT:
         kz_protect_lanes(population, &pass->with.protection_pass, cell);
         break;
     case KZ_MANAGE_ZONES:
-        kz_count_by_zone(&pass->with.zoning, cell, &pass->totals, gathering);
+        kz_count_by_zone(&pass->with.zoning, cell, &pass->totals, partial);
         break;
     case KZ_MANAGE_VALUE:
-        kz_value_lanes(population, &pass->with.valuation, cell, gathering);
+        kz_value_lanes(population, &pass->with.valuation, cell, partial);
         break;
     default:
         break;

@@ -16,7 +16,7 @@ typedef struct {
 typedef struct {
     uint64_t sums[KZ_SUMS];
     uint32_t *bins;
-} kz_gathering;
+} kz_partial_sums;
 
 KZ_RULE void kz_add_to_totals(const kz_totals *totals, uint32_t bin, uint64_t weight) {
     kz_add64(totals->bins + bin, weight);
@@ -24,13 +24,13 @@ KZ_RULE void kz_add_to_totals(const kz_totals *totals, uint32_t bin, uint64_t we
         kz_add64(totals->groups + bin / KZ_BINS_A_GROUP, weight);
 }
 
-KZ_RULE void kz_add_to_bin(const kz_totals *totals, const kz_gathering *gathering, uint32_t bin,
+KZ_RULE void kz_add_to_bin(const kz_totals *totals, const kz_partial_sums *partial, uint32_t bin,
                            uint32_t weight) {
 #ifdef __CUDACC__
-    uint32_t before = kz_add32(gathering->bins + bin, weight);
+    uint32_t before = kz_add32(partial->bins + bin, weight);
 #else
-    uint32_t before = gathering->bins[bin];
-    gathering->bins[bin] = before + weight;
+    uint32_t before = partial->bins[bin];
+    partial->bins[bin] = before + weight;
 #endif
     if (before + weight < before)
         kz_add_to_totals(totals, bin, (uint64_t)1 << 32);

@@ -65,7 +65,7 @@ KZ_RULE void kz_store_uint16(void *map, size_t cell, const uint32_t values[KZ_LA
 
 /* Sums the backlog's cells, and the sums of their rows and columns. */
 KZ_RULE void kz_scan_column(const kz_shape *shape, const kz_prioritisation *prioritisation, int row,
-                            int col, kz_gathering *gathering) {
+                            int col, kz_partial_sums *partial) {
     uint32_t nearest[KZ_LANES] = {0};
     uint32_t neighbours[KZ_LANES] = {0};
     uint32_t found[KZ_LANES];
@@ -97,9 +97,9 @@ KZ_RULE void kz_scan_column(const kz_shape *shape, const kz_prioritisation *prio
     kz_load_counts(prioritisation->backlog, cell, found);
     KZ_EACH_LANE (lane) {
         uint64_t counted = found[lane] > 0;
-        gathering->sums[0] += counted;
-        gathering->sums[1] += counted * (uint32_t)row;
-        gathering->sums[2] += counted * (uint32_t)(col + lane);
+        partial->sums[0] += counted;
+        partial->sums[1] += counted * (uint32_t)row;
+        partial->sums[2] += counted * (uint32_t)(col + lane);
     }
 }
 
@@ -206,7 +206,7 @@ KZ_RULE void kz_load_candidates(const kz_shape *shape, const kz_cover *cover,
 KZ_RULE void kz_prioritise_lanes(const kz_population_state *population, const kz_cover *cover,
                                  const kz_prioritisation *prioritisation, const kz_queue *queue,
                                  int row, int col, const kz_totals *totals,
-                                 const kz_gathering *gathering) {
+                                 const kz_partial_sums *partial) {
     const kz_shape *shape = &population->shape;
     size_t cell = kz_cell(shape, row, col);
     uint32_t weights[KZ_LANES];
@@ -241,13 +241,13 @@ KZ_RULE void kz_prioritise_lanes(const kz_population_state *population, const kz
         digits[lane] = kz_digit_of(kz_place_in_queue(queue, ranks[lane], cell + lane), 0);
     KZ_EACH_LANE (lane)
         if (ranks[lane])
-            kz_add_to_bin(totals, gathering, digits[lane], weights[lane]);
+            kz_add_to_bin(totals, partial, digits[lane], weights[lane]);
 }
 
 /* Adds to the histogram of a later round. */
 KZ_RULE void kz_radix_round_lanes(const kz_shape *shape, const kz_cover *cover,
                                   const kz_queue *queue, int row, int col, const kz_totals *totals,
-                                  const kz_gathering *gathering) {
+                                  const kz_partial_sums *partial) {
     size_t cell = kz_cell(shape, row, col);
     uint32_t digits[KZ_LANES];
     if (!kz_load_undecided(queue, cell, digits))
@@ -256,6 +256,6 @@ KZ_RULE void kz_radix_round_lanes(const kz_shape *shape, const kz_cover *cover,
     kz_load_cover_weights(cover, cell, weights);
     KZ_EACH_LANE (lane)
         if (digits[lane])
-            kz_add_to_bin(totals, gathering, digits[lane] - 1, weights[lane]);
+            kz_add_to_bin(totals, partial, digits[lane] - 1, weights[lane]);
     kz_flag_tile_of(queue->undecided, shape, row, col);
 }

@@ -48,7 +48,7 @@ KZ_RULE void kz_note_finds(const kz_survey_pass *survey_pass, size_t cell,
 /* Sums the number found. */
 KZ_RULE void kz_survey_lanes(const kz_population_state *population,
                              const kz_survey_pass *survey_pass, int row, int col,
-                             kz_gathering *gathering) {
+                             kz_partial_sums *partial) {
     size_t cell = kz_cell(&population->shape, row, col);
     kz_chances chances;
     kz_chances factor;
@@ -70,7 +70,7 @@ KZ_RULE void kz_survey_lanes(const kz_population_state *population,
             continue;
         kz_binomials(&population->random, cell, kz_purpose_of_action(KZ_ACTION_DETECT, stage),
                      counts, &chances, counts);
-        gathering->sums[0] += kz_sum_of_lanes(counts);
+        partial->sums[0] += kz_sum_of_lanes(counts);
         KZ_EACH_LANE (lane)
             finds[lane] += kz_least(counts[lane], ~finds[lane]);
     }

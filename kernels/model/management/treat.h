@@ -37,7 +37,7 @@ KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage
 /* Only under competition for sites is an individual tied to one host of its own. */
 KZ_RULE void kz_remove_hosts(const kz_population_state *population, size_t cell,
                              const uint32_t chosen[KZ_LANES], const kz_chances *chances,
-                             kz_gathering *gathering) {
+                             kz_partial_sums *partial) {
     uint32_t hosts[KZ_LANES];
     uint32_t taken[KZ_LANES];
     KZ_EACH_LANE (lane) {
@@ -53,12 +53,12 @@ KZ_RULE void kz_remove_hosts(const kz_population_state *population, size_t cell,
         if (!population->stages[stage].holds_host)
             continue;
         kz_take_from_stage(population, stage, KZ_ACTION_REMOVE, cell, chosen, chances, taken);
-        gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(taken);
+        partial->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(taken);
         if (population->competition == KZ_FOR_SITES)
             KZ_EACH_LANE (lane)
                 hosts[lane] += taken[lane];
     }
-    gathering->sums[KZ_SUM_HOSTS_REMOVED] += kz_sum_of_lanes(hosts);
+    partial->sums[KZ_SUM_HOSTS_REMOVED] += kz_sum_of_lanes(hosts);
     uint32_t outside[KZ_LANES];
     kz_load_living(population->habitat.hosts_killed, cell, taken, outside);
     KZ_EACH_LANE (lane)
@@ -80,7 +80,7 @@ KZ_RULE void kz_mark_chosen(kz_plane plane, size_t cell, const uint32_t chosen[K
 
 KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cover *cover,
                             const kz_queue *queue, const kz_treatment_effect *effect,
-                            kz_plane backlog, int row, int col, kz_gathering *gathering) {
+                            kz_plane backlog, int row, int col, kz_partial_sums *partial) {
     size_t cell = kz_cell(&population->shape, row, col);
     uint32_t chosen[KZ_LANES];
     if (queue->ranks.cells) {
@@ -95,7 +95,7 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
         if (!kz_any(chosen))
             return;
     }
-    gathering->sums[KZ_SUM_TREATED] += kz_sum_of_lanes(chosen);
+    partial->sums[KZ_SUM_TREATED] += kz_sum_of_lanes(chosen);
     if (backlog.cells)
         kz_mark_chosen(backlog, cell, chosen, 0);
     kz_chances covered;
@@ -108,12 +108,12 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
         if (!(effect->stages >> stage & 1))
             continue;
         kz_take_from_stage(population, stage, KZ_ACTION_KILL, cell, chosen, &chances, killed);
-        gathering->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(killed);
+        partial->sums[KZ_SUM_REMOVED] += kz_sum_of_lanes(killed);
     }
     if (effect->remove_hosts.number > 0.0F) {
         kz_load_chances(effect->remove_hosts, cell, &chances);
         kz_both_chances(&covered, &chances, &chances);
-        kz_remove_hosts(population, cell, chosen, &chances, gathering);
+        kz_remove_hosts(population, cell, chosen, &chances, partial);
     }
     if (effect->protected_until > 0) {
         kz_all_or_none(&population->random, cell, kz_purpose_of_action(KZ_ACTION_PROTECT, 0),

@@ -3,6 +3,7 @@
 
 #include "kernels/model/core/lanes.h"
 #include "kernels/model/core/tiles.h"
+#include "kernels/model/random/lane_samplers.h"
 
 /* How arriving propagules compete for a cell. */
 typedef enum {
@@ -25,7 +26,7 @@ typedef struct {
 /* Flags that end a run with an error. */
 typedef struct {
     uint8_t overflow, too_many_jumps, abort_flag, interrupted;
-    uint32_t swarms; /* see KZ_SWARM */
+    uint32_t jump_batches; /* see KZ_JUMP_BATCH */
 } kz_alarms;
 
 KZ_RULE uint32_t kz_hosts_at(const kz_habitat *habitat, size_t cell) {
@@ -84,6 +85,6 @@ KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t host
 KZ_RULE uint32_t kz_saturated(uint64_t count, kz_type type, kz_alarms *alarms) {
     if (count < kz_outside(type))
         return (uint32_t)count;
-    kz_raise(&alarms->overflow);
+    kz_set_flag(&alarms->overflow);
     return kz_outside(type) - 1;
 }

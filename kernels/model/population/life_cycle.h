@@ -39,14 +39,14 @@ KZ_RULE void kz_produce(const kz_population_state *population, const kz_propagul
 }
 
 KZ_RULE void kz_kill_hosts(const kz_habitat *habitat, size_t cell, uint32_t deaths,
-                           kz_losses *losses) {
+                           kz_event_counts *events) {
     uint32_t killed = kz_least(deaths, kz_hosts_at(habitat, cell));
     kz_set_count(habitat->hosts_killed, cell, kz_count_at(habitat->hosts_killed, cell) + killed);
-    losses->hosts_killed += killed;
+    events->hosts_killed += killed;
 }
 
 KZ_RULE void kz_survive_stages(const kz_population_state *population, size_t cell,
-                               kz_losses *losses) {
+                               kz_event_counts *events) {
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage_state *stage = &population->stages[index];
         uint32_t before[KZ_LANES];
@@ -63,7 +63,7 @@ KZ_RULE void kz_survive_stages(const kz_population_state *population, size_t cel
             KZ_EACH_LANE (lane)
                 if (counts[lane] < before[lane])
                     kz_kill_hosts(&population->habitat, cell + lane, before[lane] - counts[lane],
-                                  losses);
+                                  events);
     }
 }
 
@@ -92,8 +92,9 @@ KZ_RARE void kz_advance_cell(const kz_population_state *population, size_t cell)
     }
 }
 
-KZ_RULE void kz_develop(const kz_population_state *population, size_t cell, kz_losses *losses) {
-    kz_survive_stages(population, cell, losses);
+KZ_RULE void kz_develop(const kz_population_state *population, size_t cell,
+                        kz_event_counts *events) {
+    kz_survive_stages(population, cell, events);
     uint32_t present[KZ_LANES];
     if (population->stage_count > 1 && kz_load_presence(population, cell, present))
         KZ_EACH_LANE_WITH (lane, present)

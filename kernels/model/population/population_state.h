@@ -32,24 +32,24 @@ typedef struct {
 typedef struct {
     uint64_t lost, lost_crowding, hosts_killed;
     uint64_t sent; /* propagules, rounded up in each cell; only steers how they travel */
-} kz_losses;
+} kz_event_counts;
 
-enum { KZ_LOSS_COUNTS = sizeof(kz_losses) / sizeof(uint64_t) };
+enum { KZ_EVENT_KINDS = sizeof(kz_event_counts) / sizeof(uint64_t) };
 
-KZ_RULE bool kz_has_losses(const kz_losses *losses) {
+KZ_RULE bool kz_has_events(const kz_event_counts *events) {
     uint64_t any = 0;
     KZ_UNROLL
-    for (int i = 0; i < KZ_LOSS_COUNTS; i++)
-        any |= ((const uint64_t *)losses)[i];
+    for (int i = 0; i < KZ_EVENT_KINDS; i++)
+        any |= ((const uint64_t *)events)[i];
     return any != 0;
 }
 
-KZ_RULE void kz_add_losses(kz_losses *sums, const kz_losses *losses) {
+KZ_RULE void kz_add_events(kz_event_counts *sums, const kz_event_counts *events) {
     if (!sums)
         return;
     KZ_UNROLL
-    for (int i = 0; i < KZ_LOSS_COUNTS; i++)
-        kz_add64((uint64_t *)sums + i, ((const uint64_t *)losses)[i]);
+    for (int i = 0; i < KZ_EVENT_KINDS; i++)
+        kz_add64((uint64_t *)sums + i, ((const uint64_t *)events)[i]);
 }
 
 /* Whether capacity can refuse a member of the stage. */

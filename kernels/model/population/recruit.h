@@ -59,7 +59,7 @@ KZ_RULE void kz_land_on_hosts(const kz_random *random, size_t cell, const uint32
     uint32_t most = 0;
     uint32_t any_slow = 0;
     KZ_EACH_LANE (lane) {
-        level[lane] = kz_level_of(bits[lane]);
+        level[lane] = kz_float_of_word(bits[lane]);
         range[lane] = 0x1p31F;
         vacant[lane] = (float)room[lane];
         taken[lane] = 0;
@@ -77,7 +77,7 @@ KZ_RULE void kz_land_on_hosts(const kz_random *random, size_t cell, const uint32
             level[lane] -= hit ? 0.0F : hitting;
             range[lane] = hit ? hitting : range[lane] - hitting;
         }
-    if (kz_must_finish(random, any_slow))
+    if (kz_use_double_precision(random, any_slow))
         KZ_EACH_LANE_WITH (lane, slow)
             taken[lane] = kz_finish_landed(*random, cell + lane, bits[lane], landed[lane],
                                            room[lane], per_site[lane]);

@@ -63,7 +63,7 @@ KZ_RULE bool kz_tile_is_due(const kz_update *update, kz_tile tile, int reason) {
     if (reason < 9)
         return kz_neighbour_flagged(update->live_before, &update->shape, tile, reason);
     if (reason == 9)
-        return kz_is_raised(update->live_after + tile.index);
+        return kz_flag_is_set(update->live_after + tile.index);
     return update->landed && update->landed_tiles[tile.index];
 }
 
@@ -74,7 +74,7 @@ KZ_RULE uint32_t *kz_landed_in(const kz_update *update, kz_tile tile) {
 KZ_RULE void kz_close_tile(const kz_update *update, kz_tile tile, bool live) {
     if (update->rule == KZ_UPDATE_PRESSURE) {
         if (live)
-            kz_raise(update->live_after + tile.index);
+            kz_set_flag(update->live_after + tile.index);
         return;
     }
     update->live_after[tile.index] = live;

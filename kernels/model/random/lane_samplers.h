@@ -13,12 +13,12 @@ KZ_RULE bool kz_is_extreme(uint32_t bits) {
 }
 
 /* A random word as a uniform float in 0 .. 2^31; the signed conversion is the quick one. */
-KZ_RULE float kz_level_of(uint32_t bits) {
+KZ_RULE float kz_float_of_word(uint32_t bits) {
     return (float)(int32_t)(bits >> 1);
 }
 
 /* Whether to call a double-precision sampler. With `random->unfinished`, only records the need. */
-KZ_RULE bool kz_must_finish(const kz_random *random, bool wanted) {
+KZ_RULE bool kz_use_double_precision(const kz_random *random, bool wanted) {
     if (random->unfinished)
         *random->unfinished |= wanted;
     return wanted && !random->unfinished;
@@ -77,10 +77,10 @@ KZ_RULE void kz_all_or_none(const kz_random *random, size_t cell, uint32_t purpo
     uint32_t rare[KZ_LANES];
     uint32_t lowest = UINT32_MAX;
     KZ_EACH_LANE (lane) {
-        rare[lane] = kz_level_of(draws.bits[lane]) < draws.p[lane] * 0x1p31F;
+        rare[lane] = kz_float_of_word(draws.bits[lane]) < draws.p[lane] * 0x1p31F;
         lowest = kz_least(lowest, draws.bits[lane]);
     }
-    if (kz_must_finish(random, lowest < KZ_EXTREME))
+    if (kz_use_double_precision(random, lowest < KZ_EXTREME))
         KZ_EACH_LANE (lane)
             if (draws.need[lane] && draws.bits[lane] < KZ_EXTREME)
                 rare[lane] = kz_finish_bernoulli(*random, cell + lane, purpose, draws.bits[lane],
@@ -135,7 +135,7 @@ KZ_RULE void kz_search_or_series(const float means[KZ_LANES], const float p[KZ_L
         sum.odds[lane] = p[lane] * inverse;
         sum.top[lane] = fmaf(means[lane], inverse, sum.odds[lane]);
         sum.term[lane] = kz_chance_of_none(means[lane], p[lane]);
-        sum.excess[lane] = kz_level_of(bits[lane]) * -0x1p-31F;
+        sum.excess[lane] = kz_float_of_word(bits[lane]) * -0x1p-31F;
         counts[lane] = 0;
     }
     KZ_UNROLL
@@ -145,7 +145,7 @@ KZ_RULE void kz_search_or_series(const float means[KZ_LANES], const float p[KZ_L
     uint32_t unfinished = 0;
     KZ_EACH_LANE (lane) {
         float variance = kz_variance_of(means[lane], p[lane]);
-        float w = kz_normal_quantile(fmaf(kz_level_of(bits[lane]), 0x1p-30F, -1.0F));
+        float w = kz_normal_quantile(fmaf(kz_float_of_word(bits[lane]), 0x1p-30F, -1.0F));
         float count = kz_series_quantile(means[lane], variance, p[lane], w);
         count = count > KZ_SERIES_FROM ? count : (float)KZ_SERIES_FROM;
         count = count < 0x1p20F ? count : 0x1p20F;
@@ -196,7 +196,7 @@ KZ_RULE void kz_test_all_succeed(const uint32_t trials[KZ_LANES], const kz_draws
             all = (trials[lane] & 1U << bit) != 0 ? kz_normal_product(all, base) : all;
             base = kz_normal_product(base, base);
         }
-        counts[lane] = kz_level_of(~draws->bits[lane]) < all
+        counts[lane] = kz_float_of_word(~draws->bits[lane]) < all
                            ? trials[lane]
                            : kz_least(counts[lane], trials[lane] - 1);
     }
@@ -223,7 +223,7 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
         nearly_all |= rare[lane] >= trials[lane] - 1;
     if (nearly_all)
         kz_test_all_succeed(trials, &draws, rare);
-    if (kz_must_finish(random, slow))
+    if (kz_use_double_precision(random, slow))
         KZ_EACH_LANE (lane)
             if (high_variance[lane] || kz_is_extreme(draws.bits[lane]))
                 rare[lane] =
@@ -238,14 +238,14 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
 /* A Poisson count is above 1 with a chance under mean^2 / 2, and above 0 with one over the mean
  * less that. In a kernel's thin tail, those bounds settle nearly every count above 0. */
 KZ_RULE bool kz_surely_one(float mean, uint32_t bits) {
-    float from_top = kz_level_of(~bits);
+    float from_top = kz_float_of_word(~bits);
     float more = mean * mean * 0x1.01p30F;
     return (from_top > more) & (from_top < fmaf(mean, 0x1.fep30F, -more));
 }
 
 /* A uniform below 1 - mean surely gives 0. */
 KZ_RULE bool kz_may_be_any(float mean, uint32_t bits) {
-    return kz_level_of(~bits) <= mean * 0x1.01p31F;
+    return kz_float_of_word(~bits) <= mean * 0x1.01p31F;
 }
 
 /* Says whether any count may be above 0. */
@@ -287,7 +287,7 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
         KZ_EACH_LANE (lane)
             counts[lane] = need[lane] ? summed[lane] : counts[lane];
     }
-    if (kz_must_finish(random, any_slow))
+    if (kz_use_double_precision(random, any_slow))
         KZ_EACH_LANE_WITH (lane, slow)
             counts[lane] = kz_finish_poisson(*random, cell + lane, purpose, bits[lane], means[lane],
                                              means[lane] > KZ_MOST_SERIES_VARIANCE);

@@ -98,7 +98,8 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
                      kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     json_t *kernels = json_array();
-    if (!kz_job_start(job, call, backend, notes, error) || !kz_job_judge(job, NULL, notes, error) ||
+    if (!kz_job_start(job, call, backend, notes, error) ||
+        !kz_job_check_as_written(job, NULL, notes, error) ||
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||

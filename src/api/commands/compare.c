@@ -23,24 +23,24 @@ static void print_measure(FILE *out, const measure *score) {
     fprintf(out, "%-23s %12s  %s\n", score->key, text, score->meaning);
 }
 
-static void add_time(FILE *out, const kz_verdict *verdict, json_t *object) {
-    if (verdict->step < 0)
+static void add_time(FILE *out, const kz_compare_result *result, json_t *object) {
+    if (result->step < 0)
         return;
     char text[KZ_DATE_TEXT];
-    const char *date = verdict->date == KZ_NO_DATE ? NULL : kz_date_text(verdict->date, text);
-    fprintf(out, "%-23s %12d  the snapshot scored%s%s\n", "step", verdict->step,
-            date ? ", of " : "", date ? date : "");
-    json_object_set_new(object, "step", json_integer(verdict->step));
+    const char *date = result->date == KZ_NO_DATE ? NULL : kz_date_text(result->date, text);
+    fprintf(out, "%-23s %12d  the snapshot scored%s%s\n", "step", result->step, date ? ", of " : "",
+            date ? date : "");
+    json_object_set_new(object, "step", json_integer(result->step));
     if (date)
         json_object_set_new(object, "date", json_string(date));
 }
 
-static bool print_verdict(const kz_call *call, const kz_verdict *verdict, kz_error *error) {
-    const kz_scores *scores = &verdict->scores;
+static bool print_scores(const kz_call *call, const kz_compare_result *result, kz_error *error) {
+    const kz_scores *scores = &result->scores;
     const measure measures[] = {
         {"cells", "scored", scores->cells, true},
-        {"cells_left_out", "masked, in the baseline, or without data", verdict->left_out, true},
-        {"threshold", "the least occupied value of A; at 0, anything above", verdict->threshold,
+        {"cells_left_out", "masked, in the baseline, or without data", result->left_out, true},
+        {"threshold", "the least occupied value of A; at 0, anything above", result->threshold,
          false},
         {"hits", "forecast and observed", scores->hits, true},
         {"misses", "observed but not forecast", scores->misses, true},
@@ -65,7 +65,7 @@ static bool print_verdict(const kz_call *call, const kz_verdict *verdict, kz_err
     };
     json_t *object = json_object();
     FILE *out = call->out;
-    add_time(out, verdict, object);
+    add_time(out, result, object);
     for (size_t i = 0; i < sizeof measures / sizeof *measures; i++) {
         json_object_set_new(object, measures[i].key, measure_json(&measures[i]));
         print_measure(out, &measures[i]);
@@ -75,10 +75,10 @@ static bool print_verdict(const kz_call *call, const kz_verdict *verdict, kz_err
 
 static bool run_compare(const kz_call *call, kz_error *error) {
     kz_compare_options options = {0};
-    kz_verdict verdict;
+    kz_compare_result result;
     bool ok = kz_compare_options_read(&options, call, error) &&
-              kz_compare(&options.request, &verdict, &call->notes, error) &&
-              print_verdict(call, &verdict, error);
+              kz_compare(&options.request, &result, &call->notes, error) &&
+              print_scores(call, &result, error);
     kz_record_options_free(&options.records);
     return ok;
 }

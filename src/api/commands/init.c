@@ -27,7 +27,7 @@ static bool read_meaning(const kz_call *call, double codes[KZ_MOST_CODES], kz_st
     const char *word = kz_call_text(call, "holds");
     starter->holds = (kz_habitat_meaning)(word ? kz_place_among(word, "hosts|suitability") + 1 : 0);
     starter->codes = codes;
-    if (word && starter->holds == KZ_HOLDS_UNSAID)
+    if (word && starter->holds == KZ_HOLDS_UNSET)
         return kz_refuse(error,
                          "--holds is \"%s\", but must be hosts or suitability. For land cover, "
                          "name the codes that are habitat with --codes A,B,C",

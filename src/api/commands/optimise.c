@@ -74,8 +74,8 @@ static bool check_world(void *context, kz_error *error) {
     self->doubled = *job->scenario;
     self->doubled.replicates = 2 * job->scenario->optimise.replicates;
     return kz_job_open_posterior(job, call, &self->doubled, error) &&
-           kz_job_judge(job, &job->scenario->optimise.parameters, &self->work.destination.notes,
-                        error);
+           kz_job_check_as_written(job, &job->scenario->optimise.parameters,
+                                   &self->work.destination.notes, error);
 }
 
 static bool write_table(const search_call *self, kz_error *error) {

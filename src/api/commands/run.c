@@ -17,8 +17,8 @@ typedef struct {
     kz_backend *backend;
     kz_destination destination;
     kz_recorder *recorder;
-    const char *written;  /* the destination's path, or where a stopped run went instead */
-    kz_bookmark bookmark; /* where it was resumed */
+    const char *written;      /* the destination's path, or where a stopped run went instead */
+    kz_run_position position; /* where it was resumed */
     bool resumed;
     kz_replicate_checkpoints *replicate_checkpoints;
     const kz_window_calls *window;
@@ -57,7 +57,7 @@ static bool load(run_call *self, kz_error *error) {
                 call->ranks->size - job->scenario->replicates, call->ranks->size);
     self->backend = kz_call_backend(call, error);
     return self->backend && kz_job_start(job, call, self->backend, notes, error) &&
-           kz_job_judge(job, NULL, notes, error);
+           kz_job_check_as_written(job, NULL, notes, error);
 }
 
 static bool match_and_show(run_call *self, kz_error *error) {
@@ -81,17 +81,17 @@ static bool restore(run_call *self, kz_error *error) {
     kz_checkpoint *checkpoint = self->destination.checkpoint;
     self->resumed = self->destination.saved != &self->destination.of_replicates;
     if (self->resumed && !kz_checkpoint_restore(checkpoint, self->job.runner, self->recorder,
-                                                &self->bookmark, error))
+                                                &self->position, error))
         return false;
     if (scenario->begun_by_0_1)
         kz_note(
             notes, KZ_WARNING,
             "kudzu 0.1 began this run, so it is finished with that version's grid and steps, and "
             "may differ from a fresh one. To run it afresh, use --overwrite in place of --resume");
-    int step = self->bookmark.step == KZ_NOT_BEGUN ? 0 : self->bookmark.step;
+    int step = self->position.step == KZ_NOT_BEGUN ? 0 : self->position.step;
     if (scenario->replicates > 1)
         kz_note(notes, KZ_NOTE, "resuming at step %d of replicate %d, with the seed %" PRIu64, step,
-                self->bookmark.replicate, scenario->seed);
+                self->position.replicate, scenario->seed);
     else
         kz_note(notes, KZ_NOTE, "resuming at step %d, with the seed %" PRIu64, step,
                 scenario->seed);
@@ -195,7 +195,7 @@ static bool simulate_job(run_call *self, kz_error *error) {
                           .checkpoint_seconds = self->destination.checkpoint_seconds,
                           .restart = {was_painted, self},
                           .recorder = self->recorder,
-                          .resumed = self->resumed ? &self->bookmark : NULL};
+                          .resumed = self->resumed ? &self->position : NULL};
     kz_observer window = self->live ? self->window->observer(self->live) : (kz_observer){0};
     return kz_job_simulate(&self->job, self->call, plan, window, error);
 }
@@ -212,7 +212,7 @@ static bool finish_result(run_call *self, kz_error *error) {
     temporary->durable = temporary->durable || kz_destination_has_checkpoint(destination);
     char *warnings = kz_call_warning_lines(self->call, error);
     kz_recorder_keep_warnings(self->recorder, warnings);
-    if (!warnings || (reason && !kz_temporary_files_divert(&temporary, 1, "stopped", error)) ||
+    if (!warnings || (reason && !kz_temporary_files_retarget(&temporary, 1, "stopped", error)) ||
         !kz_recorder_finish(self->recorder, self->job.runner, error))
         return false;
     if (reason) {

@@ -44,8 +44,8 @@ static bool name_files(void *context, kz_error *error) {
 static bool check_world(void *context, kz_error *error) {
     const study_call *self = context;
     const kz_job *job = &self->work.job;
-    return kz_job_judge(job, self->command->priors_of(job->scenario), &self->work.destination.notes,
-                        error);
+    return kz_job_check_as_written(job, self->command->priors_of(job->scenario),
+                                   &self->work.destination.notes, error);
 }
 
 static kz_result *write_files(study_call *self, kz_error *error) {

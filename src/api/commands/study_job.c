@@ -125,7 +125,7 @@ static bool is_foreign(const kz_study_job *self, const kz_side_file *file) {
 
 bool kz_study_job_keep_both(const kz_study_job *self, kz_side_file *file, kz_error *error) {
     kz_temporary_file *temporary = &file->temporary;
-    if (!kz_temporary_files_divert(&temporary, 1, "new", error))
+    if (!kz_temporary_files_retarget(&temporary, 1, "new", error))
         return false;
     kz_note(&self->destination.call->notes, KZ_WARNING,
             "%s is another file, and was left as it is; this one is in %s", file->path,
@@ -163,7 +163,7 @@ kz_result *kz_study_job_commit(kz_study_job *self, int count, kz_error *error) {
         temporaries[i]->durable = temporaries[i]->durable || durable;
     bool diverted = must_divert(self, count);
     if (!kz_arrays_is_sound(kz_writer_arrays(self->writer), error) ||
-        (diverted && !kz_temporary_files_divert(temporaries, 1 + count, "stopped", error)))
+        (diverted && !kz_temporary_files_retarget(temporaries, 1 + count, "stopped", error)))
         return NULL;
     /* A side file that fails must not cost the result. */
     bool ok = true;

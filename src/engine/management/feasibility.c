@@ -14,7 +14,7 @@ static const double SLACK = 1e-6;
 /* Shares of a cell, without the quantity's number. */
 typedef struct {
     bool known;
-    uint64_t edition;
+    uint64_t map_version;
     double sum, most;
     double first; /* the least of the cells that can come first */
 } cover_summary;
@@ -25,7 +25,7 @@ typedef struct {
     kz_landscape *landscape;
     kz_plan_coverage *coverage;
     kz_plan_feasibility *feasibility;
-    kz_agenda agenda;
+    kz_step_events step_events;
     double budget, spent[KZ_BUDGET_SLOTS];
     bool has_surveyed;
     bool survey_is_off; /* so responses are not blamed for doing nothing */
@@ -55,7 +55,7 @@ static bool misses_cells(const dry_run *self, const kz_treatment *treatment) {
 static void measure_cover(const dry_run *self, const kz_quantity *where,
                           const kz_treatment *treatment, cover_summary *summary) {
     const kz_grid *grid = &self->world->grid;
-    kz_reading reading = kz_landscape_read(self->landscape, where);
+    kz_quantity_in_step reading = kz_landscape_read(self->landscape, where);
     kz_cover path = treatment ? kz_cover_of_path(treatment, grid) : (kz_cover){0};
     if (!reading.has_map && !path.point_count) {
         *summary = (cover_summary){.sum = (double)self->world->inside_count, .most = 1, .first = 1};
@@ -63,12 +63,12 @@ static void measure_cover(const dry_run *self, const kz_quantity *where,
     }
     bool ranked = treatment && !treatment->responds && treatment->priority == KZ_HIGHEST_FIRST &&
                   number_now(self, &treatment->ranking) > 0;
-    uint64_t edition =
-        reading.edition +
-        (ranked ? 3 * kz_landscape_read(self->landscape, &treatment->ranking).edition : 0);
-    if (summary->known && summary->edition == edition)
+    uint64_t map_version =
+        reading.map_version +
+        (ranked ? 3 * kz_landscape_read(self->landscape, &treatment->ranking).map_version : 0);
+    if (summary->known && summary->map_version == map_version)
         return;
-    *summary = (cover_summary){.known = true, .edition = edition};
+    *summary = (cover_summary){.known = true, .map_version = map_version};
     float top = -1;
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_map(self->landscape, where, row, 1, self->shares);
@@ -187,25 +187,25 @@ static bool has_idle_response(const dry_run *self) {
 
 /* Going to a step may read files, so those that cannot tell anything new are passed over. */
 static bool matters(const dry_run *self) {
-    for (int i = 0; i < self->agenda.count; i++)
+    for (int i = 0; i < self->step_events.count; i++)
         if (self->scenario->management->budget.yearly || has_idle_response(self) ||
-            verdict_of(self, &self->agenda.events[i])->status != KZ_ACTS)
+            verdict_of(self, &self->step_events.events[i])->status != KZ_ACTS)
             return true;
     return false;
 }
 
 static bool try_step(dry_run *self, int step, kz_error *error) {
-    if (!kz_agenda_fill(&self->agenda, self->scenario, step, error))
+    if (!kz_step_events_fill(&self->step_events, self->scenario, step, error))
         return false;
     for (int slot = 0; slot < KZ_BUDGET_SLOTS; slot++)
-        if (self->agenda.renewed_slots >> slot & 1)
+        if (self->step_events.renewed_slots >> slot & 1)
             self->spent[slot] = 0;
     if (!matters(self))
         return true;
     if (step <= self->scenario->steps && !kz_landscape_seek(self->landscape, step, error))
         return false;
-    for (int i = 0; i < self->agenda.count; i++) {
-        const kz_event *event = &self->agenda.events[i];
+    for (int i = 0; i < self->step_events.count; i++) {
+        const kz_event *event = &self->step_events.events[i];
         keep_best(self, verdict_of(self, event),
                   (event->is_treatment ? try_treatment : try_survey)(self, event));
     }
@@ -256,7 +256,7 @@ bool kz_find_feasibility(kz_plan_feasibility *feasibility, const kz_scenario *sc
                 (kz_feasibility){.status = KZ_MISSES_CELLS, .key = "where"};
     kz_plan_coverage_close(self.coverage);
     kz_landscape_close(self.landscape);
-    free(self.agenda.events);
+    free(self.step_events.events);
     free(self.shares);
     free(self.ranks);
     return ok;

@@ -58,18 +58,18 @@ void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only
 bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *summary,
                       kz_error *error) {
     const kz_grid *grid = &run->world->grid;
-    kz_reading reading = kz_landscape_read(run->landscape, quantity);
+    kz_quantity_in_step reading = kz_landscape_read(run->landscape, quantity);
     if (!reading.has_map || reading.number == 0) {
         *summary = (kz_map_summary){.sum = (double)run->world->inside_count,
                                     .magnitudes = 1U << kz_magnitude_of(1)};
         return true;
     }
-    if (summary->known && summary->edition == reading.edition)
+    if (summary->known && summary->map_version == reading.map_version)
         return true;
     float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
     if (!line)
         return false;
-    *summary = (kz_map_summary){true, reading.edition, 0, 0};
+    *summary = (kz_map_summary){true, reading.map_version, 0, 0};
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_map(run->landscape, quantity, row, 1, line);
         for (int col = 0; col < grid->cols; col++) {

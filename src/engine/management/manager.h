@@ -3,13 +3,13 @@
 
 #include "engine/run_internals.h"
 #include "kernels/model/management/management_pass.h"
-#include "scenario/agenda.h"
+#include "scenario/step_events.h"
 #include "world/accounts.h"
 
 /* What the host must know of a quantity's map. */
 typedef struct {
     bool known;
-    uint64_t edition;
+    uint64_t map_version;
     double sum;
     uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
 } kz_map_summary;
@@ -43,7 +43,7 @@ typedef struct kz_manager {
 
     kz_reach reach; /* the furthest that any treatment looks from a detection */
     kz_map_summary survey_areas[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
-    kz_agenda agenda; /* of the step */
+    kz_step_events step_events; /* of the step */
     kz_management_pass pass;
 } kz_manager;
 

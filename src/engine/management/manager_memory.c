@@ -154,6 +154,6 @@ void kz_manager_reset(kz_run *run) {
 
 void kz_manager_close(kz_run *run) {
     if (run->manager)
-        free(run->manager->agenda.events);
+        free(run->manager->step_events.events);
     free(run->manager);
 }

@@ -2,8 +2,8 @@
 
 #include "base/text.h"
 #include "engine/management/feasibility.h"
-#include "scenario/agenda.h"
 #include "scenario/reader.h"
+#include "scenario/step_events.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -69,8 +69,8 @@ bool kz_keep_row_near_path(const kz_cover *path, int row, int cols, float *share
 
 static uint64_t mix_quantity(const kz_plan_coverage *self, uint64_t key,
                              const kz_quantity *quantity) {
-    kz_reading reading = kz_landscape_read(self->landscape, quantity);
-    return kz_mix_key(key ^ reading.edition, reading.number > 0) | 1;
+    kz_quantity_in_step reading = kz_landscape_read(self->landscape, quantity);
+    return kz_hash_number(key ^ reading.map_version, reading.number > 0) | 1;
 }
 
 static void read_row(const kz_plan_coverage *self, const kz_quantity *quantity, int row,
@@ -183,7 +183,7 @@ bool kz_coverage_is_near_survey(kz_plan_coverage *self, const kz_treatment *trea
     if (self->all_searched || (self->wraps && treatment->buffer > 0))
         return true;
     cached_answer *known = &self->responses[treatment - self->plan->treatments];
-    uint64_t key = key_of(self, treatment, kz_mix_key(0, (double)self->searches));
+    uint64_t key = key_of(self, treatment, kz_hash_number(0, (double)self->searches));
     if (known->key != key)
         *known = (cached_answer){key, is_near_search(self, treatment, true) ||
                                           is_near_search(self, treatment, false)};

@@ -51,7 +51,7 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
 }
 
 static kz_treatment_effect effect_of(kz_run *run, const kz_treatment *treatment) {
-    kz_reading where = kz_landscape_read(run->landscape, &treatment->where);
+    kz_quantity_in_step where = kz_landscape_read(run->landscape, &treatment->where);
     double hectares =
         kz_cell_hectares(&run->world->grid) * (where.has_map ? 1 / KZ_WHOLE_CELL : where.number);
     kz_treatment_effect effect = {
@@ -100,8 +100,8 @@ static void clear_event_sums(const kz_run *run, int rounds) {
 static void rank_cells(kz_run *run, const uint8_t *only) {
     kz_manager *manager = run->manager;
     kz_management_pass *pass = &manager->pass;
-    const kz_prioritisation *prioritisation = &pass->with.campaign.prioritisation;
-    kz_queue *queue = &pass->with.campaign.queue;
+    const kz_prioritisation *prioritisation = &pass->with.treatment_pass.prioritisation;
+    kz_queue *queue = &pass->with.treatment_pass.queue;
     if (prioritisation->nearest || prioritisation->neighbours ||
         prioritisation->ranking == KZ_RANK_BY_REMOTENESS) {
         for (int i = 0; i < KZ_SUMS; i++)
@@ -140,19 +140,20 @@ bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
             (kz_dilation){manager->detection_tiles, manager->near, manager->reach};
         kz_run_management(run, KZ_MANAGE_DILATE, NULL);
     }
-    kz_treatment_pass *campaign = &pass->with.campaign;
-    campaign->cover = kz_cover_of_path(treatment, &run->world->grid);
-    campaign->cover.where = kz_field_now(&run->quantities, &treatment->where);
-    campaign->prioritisation = prioritisation_of(run, treatment, backlog_of(manager, event->entry));
-    campaign->effect = effect_of(run, treatment);
-    campaign->queue = queue_of(run, treatment, campaign->effect.price);
+    kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
+    treatment_pass->cover = kz_cover_of_path(treatment, &run->world->grid);
+    treatment_pass->cover.where = kz_field_now(&run->quantities, &treatment->where);
+    treatment_pass->prioritisation =
+        prioritisation_of(run, treatment, backlog_of(manager, event->entry));
+    treatment_pass->effect = effect_of(run, treatment);
+    treatment_pass->queue = queue_of(run, treatment, treatment_pass->effect.price);
     if (!kz_quantity_maps_are_sound(&run->quantities, error))
         return false;
-    clear_event_sums(run, rounds_of(&campaign->queue));
-    if (campaign->queue.ranks.cells)
+    clear_event_sums(run, rounds_of(&treatment_pass->queue));
+    if (treatment_pass->queue.ranks.cells)
         rank_cells(run, only);
     kz_account *accounts = kz_accounts_now(run);
-    pass->totals.sums[KZ_SUM_TREATED] = &campaign->queue.allocation->treated;
+    pass->totals.sums[KZ_SUM_TREATED] = &treatment_pass->queue.allocation->treated;
     pass->totals.sums[KZ_SUM_REMOVED] = &accounts[KZ_ACCOUNT_REMOVED].count;
     pass->totals.sums[KZ_SUM_HOSTS_REMOVED] = &accounts[KZ_ACCOUNT_HOSTS_REMOVED].count;
     kz_run_management(run, KZ_MANAGE_TREAT, only);

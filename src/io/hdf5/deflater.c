@@ -136,7 +136,7 @@ kz_chunk *kz_deflater_vacant(kz_deflater *deflater) {
     return &deflater->slots[index].chunk;
 }
 
-void kz_deflater_give(kz_deflater *deflater) {
+void kz_deflater_submit(kz_deflater *deflater) {
     pthread_mutex_lock(&deflater->lock);
     deflater->given++;
     pthread_cond_signal(&deflater->given_more);

@@ -19,9 +19,9 @@ typedef struct {
 kz_deflater *kz_deflater_create(size_t chunk_bytes, int chunks, int threads, kz_error *error);
 void kz_deflater_free(kz_deflater *deflater);
 
-/* The next chunk to fill, or NULL if none is vacant. kz_deflater_give hands it to the workers. */
+/* The next chunk to fill, or NULL if none is vacant. kz_deflater_submit hands it to the workers. */
 kz_chunk *kz_deflater_vacant(kz_deflater *deflater);
-void kz_deflater_give(kz_deflater *deflater);
+void kz_deflater_submit(kz_deflater *deflater);
 
 /* The oldest chunk, good until the next is filled. NULL if the ring is empty or, without `wait`,
  * if that chunk is not ready. */

@@ -147,14 +147,14 @@ static void resolve_count(kz_status_column *column, const kz_records_spec *spec,
 }
 
 static bool check_named(const kz_record_table *table, const kz_row *row, const char *name) {
-    kz_guess guess = {.typed = name};
+    kz_suggestion guess = {.typed = name};
     for (size_t place = 0; place < row->header->count; place++) {
         if (*name && kz_words_have(&(kz_words){&name, 1}, kz_heading_at(row, place)))
             return true;
-        kz_guess_offer(&guess, kz_heading_at(row, place));
+        kz_suggestion_offer(&guess, kz_heading_at(row, place));
     }
     return kz_refuse(table->error, "%s: there is no column `%s` for `columns.count`; %s", row->path,
-                     name, kz_guess_advice(&guess));
+                     name, kz_suggestion_advice(&guess));
 }
 
 bool kz_count_columns_resolve(kz_status_columns *found, kz_record_table *table, const kz_row *row) {

@@ -1,6 +1,6 @@
 #include "io/records/record_filter.h"
 
-#include "base/slip.h"
+#include "base/misspelling.h"
 #include "base/units.h"
 #include "io/records/record_count.h"
 
@@ -47,14 +47,14 @@ void kz_filters_tally(kz_filter_tally *tally, const kz_records_spec *spec, const
 }
 
 static const char *advise(const kz_record_table *table, const kz_row *row, const char *heading,
-                          kz_guess *guess) {
+                          kz_suggestion *guess) {
     for (size_t place = 0; place < table->summary.count; place++) {
         const kz_column_summary *column = &table->summary.columns[place];
         if (strcmp(kz_heading_at(row, place), heading) == 0)
             for (int i = 0; i < column->count; i++)
-                kz_guess_offer(guess, column->values[i]);
+                kz_suggestion_offer(guess, column->values[i]);
     }
-    return kz_guess_advice(guess);
+    return kz_suggestion_advice(guess);
 }
 
 bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, const kz_row *row) {
@@ -66,7 +66,7 @@ bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, cons
                                       "%s: no row has a `%s` from %g to %g; widen the `filter`",
                                       row->path, filter->column, filter->min, filter->max);
         if (tally->passes[i] == 0) {
-            kz_guess guess = {.typed = filter->values[0]};
+            kz_suggestion guess = {.typed = filter->values[0]};
             return kz_refuse_doubtful(
                 table->notes, table->error,
                 "%s: no row has \"%s\" as its `%s`, so the `filter` keeps nothing; %s", row->path,
@@ -86,7 +86,7 @@ bool kz_filters_check(const kz_filter_tally *tally, kz_record_table *table, cons
 static bool is_misspelling(const char *wanted, bool met, const char *text) {
     char bare[KZ_BARE_NAME];
     if (met)
-        return kz_is_slip_for(text, wanted);
+        return kz_is_misspelling_of(text, wanted);
     return !strpbrk(wanted, "0123456789") && strlen(kz_bare_name(wanted, bare)) >= 3 &&
            kz_nearly_spells(wanted, text);
 }

@@ -1,6 +1,6 @@
 #include "io/records/record_species.h"
 
-#include "base/slip.h"
+#include "base/misspelling.h"
 #include "io/records/species_names.h"
 
 #include <ctype.h>
@@ -130,7 +130,7 @@ void kz_species_count(kz_species_tally *tally, const kz_records_spec *spec, cons
         tally->same_epithet = taxon;
     if (tally->accepted_count == 0 && *taxon.name && !strstr(tally->guess.all, taxon.name)) {
         tally->guess.typed = spec->species;
-        kz_guess_offer(&tally->guess, taxon.name);
+        kz_suggestion_offer(&tally->guess, taxon.name);
     }
 }
 
@@ -144,7 +144,7 @@ bool kz_species_check(kz_species_tally *tally, kz_record_table *table, const kz_
             row->path);
     return !species || tally->accepted_count > 0 || table->summary.count == 0 ||
            kz_refuse_doubtful(table->notes, table->error, "%s: no row is of the species \"%s\"; %s",
-                              row->path, species, kz_guess_advice(&tally->guess));
+                              row->path, species, kz_suggestion_advice(&tally->guess));
 }
 
 /* The wanted name that the row's nearly spells, or NULL. A database's names are checked ones. */
@@ -156,8 +156,9 @@ static const char *misspelt(const kz_records_spec *spec, const kz_row *row, cons
         kz_species_name name = kz_species_name_of(wanted, false);
         const char *epithet = strchr(name.text, ' ');
         if ((epithet && is_same_text(taxon->name, epithet + 1)) ||
-            (!is_same_name(taxon->name, name.text) && kz_is_slip_for(taxon->name, name.text)) ||
-            kz_is_slip_for(taxon->common, wanted))
+            (!is_same_name(taxon->name, name.text) &&
+             kz_is_misspelling_of(taxon->name, name.text)) ||
+            kz_is_misspelling_of(taxon->common, wanted))
             return wanted;
     }
     return NULL;

@@ -18,7 +18,7 @@ typedef struct {
     int accepted_count;
     kz_taxon first;        /* that was kept */
     kz_taxon same_epithet; /* of another genus, with the wanted initial and epithet */
-    kz_guess guess;
+    kz_suggestion guess;
 } kz_species_tally;
 
 /* For every row, in the first pass. */

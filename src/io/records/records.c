@@ -5,7 +5,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 
-void kz_records_account(const kz_records *records, char *text, size_t size) {
+void kz_records_describe(const kz_records *records, char *text, size_t size) {
     static const char *const REASONS[KZ_DROP_REASONS] = {
         [KZ_DROPPED_FILTER] = "by the filter",
         [KZ_DROPPED_SPECIES] = "of other species",
@@ -14,10 +14,10 @@ void kz_records_account(const kz_records *records, char *text, size_t size) {
         [KZ_DROPPED_NO_STATUS] = "neither present nor absent",
         [KZ_DROPPED_NO_DATE] = "without a date",
         [KZ_DROPPED_DATE] = "from other dates",
-        [KZ_DROPPED_VAGUE_DATE] = "dated too vaguely",
+        [KZ_DROPPED_IMPRECISE_DATE] = "with imprecise dates",
         [KZ_DROPPED_OFF_MAP] = "off the map",
         [KZ_DROPPED_OUTSIDE] = "on cells without data",
-        [KZ_DROPPED_VAGUE_PLACE] = "vaguer than a cell",
+        [KZ_DROPPED_IMPRECISE_PLACE] = "less precise than a cell",
         [KZ_DROPPED_ABSENT] = "absent",
     };
     size_t used = records->rows;

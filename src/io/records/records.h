@@ -69,11 +69,11 @@ typedef enum {
     KZ_DROPPED_NO_STATUS,
     KZ_DROPPED_NO_DATE,
     KZ_DROPPED_DATE,
-    KZ_DROPPED_VAGUE_DATE,
+    KZ_DROPPED_IMPRECISE_DATE,
     /* The rest are counted by whoever puts the records on a grid. */
     KZ_DROPPED_OFF_MAP,
     KZ_DROPPED_OUTSIDE,
-    KZ_DROPPED_VAGUE_PLACE,
+    KZ_DROPPED_IMPRECISE_PLACE,
     KZ_DROPPED_ABSENT,
     KZ_DROP_REASONS
 } kz_drop_reason;
@@ -107,4 +107,4 @@ bool kz_is_present_on(const kz_record *record, kz_date day);
 void kz_records_free(kz_records *records);
 
 /* "12 of 40 records used; dropped: 8 off the map, 20 absent" */
-void kz_records_account(const kz_records *records, char *text, size_t size);
+void kz_records_describe(const kz_records *records, char *text, size_t size);

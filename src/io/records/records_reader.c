@@ -215,7 +215,7 @@ static kz_drop_reason date_drop_reason(const kz_records_spec *spec, kz_period wh
         return KZ_DROPPED_NO_DATE;
     if (when.last < from || when.first > until)
         return KZ_DROPPED_DATE;
-    return when.first < from || when.last > until ? KZ_DROPPED_VAGUE_DATE : KZ_DROP_REASONS;
+    return when.first < from || when.last > until ? KZ_DROPPED_IMPRECISE_DATE : KZ_DROP_REASONS;
 }
 
 static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_error *error) {

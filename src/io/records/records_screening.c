@@ -14,7 +14,7 @@ static double longer_side(const kz_grid *grid) {
     return unit * fmax(grid->cell_width, grid->cell_height);
 }
 
-bool kz_record_is_vague(const kz_record *record, const kz_grid *grid) {
+bool kz_record_is_imprecise(const kz_record *record, const kz_grid *grid) {
     /* A cell of 1 km may be slightly less after a change of units. */
     return record->uncertainty > longer_side(grid) * (1 + 1e-6);
 }
@@ -33,17 +33,17 @@ bool kz_records_check_units(const kz_records *records, const char *path, const k
     return true;
 }
 
-bool kz_records_drop_vague(kz_records *records, const char *path, const kz_grid *grid,
-                           kz_error *error) {
+bool kz_records_drop_imprecise(kz_records *records, const char *path, const kz_grid *grid,
+                               kz_error *error) {
     size_t kept = 0;
     size_t count = records->count;
     double least = INFINITY;
     for (size_t i = 0; i < count; i++) {
         least = fmin(least, records->records[i].uncertainty);
-        if (!kz_record_is_vague(&records->records[i], grid))
+        if (!kz_record_is_imprecise(&records->records[i], grid))
             records->records[kept++] = records->records[i];
     }
-    records->dropped[KZ_DROPPED_VAGUE_PLACE] += count - kept;
+    records->dropped[KZ_DROPPED_IMPRECISE_PLACE] += count - kept;
     records->count = kept;
     return kept > 0 || count == 0 ||
            kz_refuse(error,
@@ -58,7 +58,7 @@ static int compare_counts(const void *first, const void *second) {
     return (a > b) - (a < b);
 }
 
-bool kz_records_find_outsized(const kz_records *records, uint32_t *least, kz_error *error) {
+bool kz_records_find_outlier(const kz_records *records, uint32_t *least, kz_error *error) {
     uint32_t *counts = kz_allocate(records->count, sizeof *counts, error);
     if (!counts)
         return false;

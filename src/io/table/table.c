@@ -119,12 +119,12 @@ static void find_header(table *at) {
 }
 
 static bool refuse_missing(const table *at, const kz_column *column) {
-    kz_guess guess = {.typed = column->name ? column->name : column->usual[0]};
+    kz_suggestion guess = {.typed = column->name ? column->name : column->usual[0]};
     for (size_t i = 0; i < at->header.count; i++)
-        kz_guess_offer(&guess, kz_row_field(&at->header, i));
+        kz_suggestion_offer(&guess, kz_row_field(&at->header, i));
     if (column->name)
         return kz_refuse(at->error, "%s:%ld: there is no column `%s` for `%s`; %s", at->row.path,
-                         at->row.line, column->name, column->key, kz_guess_advice(&guess));
+                         at->row.line, column->name, column->key, kz_suggestion_advice(&guess));
     return kz_refuse(at->error,
                      "%s: no header names a column `%s` or the like; add one, or name the column "
                      "with `%s`. Line %ld has: %s",

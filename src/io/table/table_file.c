@@ -79,15 +79,15 @@ static bool try_part(const search *at, const kz_table_part *part, bool *fits) {
 }
 
 static bool find_named(const search *at, const char *name, const kz_table_part **chosen) {
-    kz_guess guess = {.typed = name};
+    kz_suggestion guess = {.typed = name};
     for (int i = 0; i < at->all.count; i++) {
         *chosen = &at->all.parts[i];
         if (strcmp((*chosen)->name, name) == 0)
             return true;
-        kz_guess_offer(&guess, (*chosen)->name);
+        kz_suggestion_offer(&guess, (*chosen)->name);
     }
     return kz_refuse(at->error, "%s has no `table` called \"%s\"; %s", at->all.path, name,
-                     kz_guess_advice(&guess));
+                     kz_suggestion_advice(&guess));
 }
 
 static bool refuse_all(const search *at) {

@@ -71,15 +71,15 @@ static bool interpret(kz_value *value, const kz_key *key) {
 }
 
 static bool refuse_choice(const kz_value *value, const kz_key *key, kz_error *error) {
-    kz_guess guess = {.typed = value->text};
+    kz_suggestion guess = {.typed = value->text};
     for (const char *rest = key->choices; *rest; rest += *rest == '|') {
         char choice[KZ_BARE_NAME];
         int length = (int)strcspn(rest, "|");
         snprintf(choice, sizeof choice, "%.*s", length, rest);
-        kz_guess_offer(&guess, choice);
+        kz_suggestion_offer(&guess, choice);
         rest += length;
     }
-    return kz_refuse_value(error, value, "unknown choice; %s", kz_guess_advice(&guess));
+    return kz_refuse_value(error, value, "unknown choice; %s", kz_suggestion_advice(&guess));
 }
 
 /* The text is rewritten where it would mean another file if it stood in the scenario itself. */
@@ -105,10 +105,10 @@ static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_er
     for (const kz_key *key = topic->keys; key->name; key++)
         if (strcmp(key->name, value->name) == 0 || strcmp(key->name, "*") == 0)
             return key;
-    kz_guess guess = {.typed = value->name};
+    kz_suggestion guess = {.typed = value->name};
     for (const kz_key *key = topic->keys; key->name; key++)
-        kz_guess_offer(&guess, key->name);
-    kz_value_error(error, value, "unknown key; %s", kz_guess_advice(&guess));
+        kz_suggestion_offer(&guess, key->name);
+    kz_value_error(error, value, "unknown key; %s", kz_suggestion_advice(&guess));
     return NULL;
 }
 

@@ -66,7 +66,7 @@ static bool try_point(kz_abc *abc, const kz_covariance_factor *covariance, const
         (size_t)kz_generator_pick(&abc->generator, cumulative, abc->plan.samples) * p;
     for (int i = 0; i < p; i++)
         point[i] = kz_generator_normal(&abc->generator);
-    kz_covariance_factor_colour(covariance, point);
+    kz_covariance_factor_correlate(covariance, point);
     bool inside = true;
     for (int i = 0; i < p; i++) {
         point[i] += centre[i];
@@ -80,7 +80,7 @@ static void narrow_for_many(kz_covariance_factor *covariance) {
     double factor = fmin(1, 12.0 / covariance->dimensions);
     for (int i = 0; i < covariance->dimensions; i++)
         for (int j = 0; j <= i; j++)
-            covariance->root[i][j] *= factor;
+            covariance->lower[i][j] *= factor;
 }
 
 bool kz_abc_propose(kz_abc *abc, kz_error *error) {
@@ -99,8 +99,8 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error) {
     if (!(own->centres = kz_allocate(samples * p, sizeof(double), error)) ||
         !(own->weights = kz_allocate(samples, sizeof(double), error)))
         return false;
-    kz_covariance_factor_measure(&own->covariance, abc->kept_points, abc->weights, plan->samples,
-                                 plan->parameters);
+    kz_covariance_factor_fit(&own->covariance, abc->kept_points, abc->weights, plan->samples,
+                             plan->parameters);
     narrow_for_many(&own->covariance);
     memcpy(own->centres, abc->kept_points, samples * p * sizeof(double));
     for (size_t i = 0; i < samples; i++) {
@@ -131,8 +131,8 @@ static double proposal_density(const proposal *from, const kz_abc_plan *plan, co
         sum += from->weights[n] * exp(-square / 2);
     }
     return from->tries * sum *
-           exp(fmin(600,
-                    -kz_covariance_factor_log_volume(&from->covariance) - p * log(2 * M_PI) / 2));
+           exp(fmin(600, -kz_covariance_factor_log_determinant(&from->covariance) -
+                             p * log(2 * M_PI) / 2));
 }
 
 static void normalise(double *weights, int count, double most) {
@@ -194,7 +194,7 @@ static bool adjust_by_regression(kz_abc *abc, kz_error *error) {
     for (size_t n = 0; n < samples; n++)
         distance_of(abc, abc->kept[n], shifts + n * p);
     kz_covariance_factor covariance;
-    kz_covariance_factor_measure(&covariance, shifts, abc->weights, (int)samples, (int)p);
+    kz_covariance_factor_fit(&covariance, shifts, abc->weights, (int)samples, (int)p);
     for (size_t n = 0; n < samples; n++)
         kz_covariance_factor_standardise(&covariance, shifts + n * p);
     for (size_t i = 0; i < p; i++) {

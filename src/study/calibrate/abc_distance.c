@@ -31,7 +31,7 @@ static void gather(training_runs *runs, const double *points, const float *stati
             runs->values[runs->count * m + j] = statistics[n * m + j];
         runs->count++;
     }
-    kz_covariance_factor_measure(&runs->covariance, runs->points, NULL, (int)runs->count, (int)p);
+    kz_covariance_factor_fit(&runs->covariance, runs->points, NULL, (int)runs->count, (int)p);
     for (double *point = runs->points; point < runs->points + runs->count * p; point += p)
         kz_covariance_factor_standardise(&runs->covariance, point);
 }
@@ -70,7 +70,7 @@ static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
         for (size_t j = 0; j < m; j++)
             for (size_t i = 0; i < p; i++)
                 runs->scores[n * p + i] += metric->shifts[j * p + i] * runs->values[n * m + j];
-    kz_covariance_factor_measure(&runs->covariance, runs->scores, NULL, (int)runs->count, (int)p);
+    kz_covariance_factor_fit(&runs->covariance, runs->scores, NULL, (int)runs->count, (int)p);
     double fit[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS] = {0};
     for (size_t n = 0; n < runs->count; n++) {
         kz_covariance_factor_whiten(&runs->covariance, runs->scores + n * p);

@@ -1,7 +1,7 @@
 #include "study/calibrate/summary_statistics.h"
 
+#include "engine/arena.h"
 #include "engine/sightings.h"
-#include "engine/store.h"
 #include "geo/distance.h"
 #include "kernels/model/cell_pass.h"
 #include "world/observed.h"
@@ -26,7 +26,7 @@ typedef struct {
 } observation_covariates;
 
 typedef struct {
-    kz_store store;
+    kz_arena arena;
     uint8_t *seen;
     statistic_sums *sums;
 } workspace;
@@ -88,7 +88,7 @@ static bool upload_covariates(parts *self, const uint8_t *marks, observation_cov
     if (distances) {
         describe_cells(self, marks, distances, covariates, sent);
         sent->covariates =
-            kz_store_copy(&self->own.store, covariates, cells * sizeof *covariates, error);
+            kz_arena_upload(&self->own.arena, covariates, cells * sizeof *covariates, error);
     }
     kz_distances_free(distances);
     free(covariates);
@@ -110,12 +110,12 @@ static void fill_detections(const void *source, int first_row, int rows, void *c
 static bool allocate_workspace(const kz_summary_statistics *summaries, workspace *space,
                                kz_backend *backend, kz_error *error) {
     const parts *self = summaries->parts;
-    space->store.backend = backend;
+    space->arena.backend = backend;
     return space->sums ||
-           ((space->seen = kz_store_take(
-                 &space->store, kz_sightings_bytes(self->scenario, &self->shape), error)) &&
-            (space->sums = kz_store_take(
-                 &space->store, (size_t)summaries->count * sizeof(statistic_sums), error)));
+           ((space->seen = kz_arena_allocate(
+                 &space->arena, kz_sightings_bytes(self->scenario, &self->shape), error)) &&
+            (space->sums = kz_arena_allocate(
+                 &space->arena, (size_t)summaries->count * sizeof(statistic_sums), error)));
 }
 
 static uint8_t *plane_of(const kz_summary_statistics *summaries, const workspace *space,
@@ -145,7 +145,7 @@ static void statistics_of(const statistic_sums sums, const observation_covariate
 static bool sum_up(const kz_summary_statistics *summaries, const workspace *space,
                    float *statistics, kz_error *error) {
     const parts *self = summaries->parts;
-    kz_backend *backend = space->store.backend;
+    kz_backend *backend = space->arena.backend;
     size_t bytes = (size_t)summaries->count * sizeof(statistic_sums);
     backend->clear(backend, space->sums, bytes);
     kz_cell_pass pass = {.kind = KZ_PASS_STATISTICS, .extent = self->shape};
@@ -207,9 +207,9 @@ void kz_summary_statistics_free(kz_summary_statistics *summaries) {
     if (!summaries)
         return;
     if (summaries->parts) {
-        kz_store_empty(&summaries->parts->own.store);
+        kz_arena_release(&summaries->parts->own.arena);
         for (int i = 0; i < summaries->parts->workers; i++)
-            kz_store_empty(&summaries->parts->workspaces[i].store);
+            kz_arena_release(&summaries->parts->workspaces[i].arena);
     }
     free(summaries->parts);
     free(summaries->indices);

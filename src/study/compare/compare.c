@@ -210,7 +210,7 @@ static bool read_maps(comparison *job, double *threshold, kz_error *error) {
     return true;
 }
 
-static bool score(comparison *job, kz_verdict *result, kz_error *error) {
+static bool score(comparison *job, kz_compare_result *result, kz_error *error) {
     kz_comparison maps = {kz_grid_cells(job->grid),    job->values[KZ_FORECAST],
                           job->values[KZ_TRUTH],       result->threshold,
                           threshold_of(job, KZ_TRUTH), job->amounts[KZ_FORECAST],
@@ -228,7 +228,7 @@ static bool score(comparison *job, kz_verdict *result, kz_error *error) {
     return true;
 }
 
-bool kz_compare(const kz_compare_request *request, kz_verdict *result, const kz_notes *notes,
+bool kz_compare(const kz_compare_request *request, kz_compare_result *result, const kz_notes *notes,
                 kz_error *error) {
     comparison job = {.request = request, .notes = notes};
     bool ok = open_maps(&job, error) && choose_grid(&job, error) &&

@@ -10,7 +10,7 @@ typedef struct {
     double threshold;
     int step;     /* of the forecast or else the truth, if that is a result; or -1 */
     kz_date date; /* of that step, or KZ_NO_DATE */
-} kz_verdict;
+} kz_compare_result;
 
-bool kz_compare(const kz_compare_request *request, kz_verdict *result, const kz_notes *notes,
+bool kz_compare(const kz_compare_request *request, kz_compare_result *result, const kz_notes *notes,
                 kz_error *error);

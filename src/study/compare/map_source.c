@@ -109,14 +109,14 @@ static bool read_result(kz_map_source *source, const kz_grid *grid, double *valu
 
 static bool check_counts(const kz_records *records, const char *path, kz_error *error) {
     uint32_t least;
-    if (!kz_records_find_outsized(records, &least, error))
+    if (!kz_records_find_outlier(records, &least, error))
         return false;
     const kz_record *largest = records->records;
     for (size_t i = 0; least && i < records->count; i++)
         if (records->records[i].count > largest->count)
             largest = &records->records[i];
     return !least || kz_refuse(error,
-                               "%s:%u: the count of %u dwarfs the others. Correct it, count "
+                               "%s:%u: the count of %u is far above the others. Correct it, count "
                                "each record as 1 with --column count=, or leave it out with "
                                "--filter '%s<=%u' --filter %s=",
                                path, largest->line, largest->count, records->count_column,
@@ -130,7 +130,7 @@ static bool read_records(const kz_map_source_spec *spec, const kz_grid *grid, do
     kz_records records = {0};
     bool ok = kz_records_read(&records, &wanted, notes, error) &&
               kz_records_place(&records, &wanted, grid, NULL, notes, error) &&
-              kz_records_drop_vague(&records, spec->path, grid, error) &&
+              kz_records_drop_imprecise(&records, spec->path, grid, error) &&
               (!spec->uses_counts || check_counts(&records, spec->path, error));
     for (size_t i = 0; ok && i < records.count; i++) {
         const kz_record *record = &records.records[i];
@@ -144,7 +144,7 @@ static bool read_records(const kz_map_source_spec *spec, const kz_grid *grid, do
     }
     if (ok) {
         char account[512];
-        kz_records_account(&records, account, sizeof account);
+        kz_records_describe(&records, account, sizeof account);
         kz_note(notes, KZ_NOTE, "%s: %s", spec->path, account);
     }
     kz_records_free(&records);

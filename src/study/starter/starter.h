@@ -4,7 +4,7 @@
 #include "io/raster/raster.h"
 #include "io/records/records.h"
 
-typedef enum { KZ_HOLDS_UNSAID, KZ_HOLDS_HOSTS, KZ_HOLDS_SUITABILITY } kz_habitat_meaning;
+typedef enum { KZ_HOLDS_UNSET, KZ_HOLDS_HOSTS, KZ_HOLDS_SUITABILITY } kz_habitat_meaning;
 
 /* All but `path` may be zero. Paths are relative to the working directory, or are names in
  * the `memory` of the habitat or the records. */

@@ -229,7 +229,7 @@ static bool bound_records(const kz_records_spec *spec, const kz_records *records
         }
     if (isnan(box[0])) {
         char account[512];
-        kz_records_account(records, account, sizeof account);
+        kz_records_describe(records, account, sizeof account);
         return kz_refuse(error, "%s has no presence to start from: %s", spec->file, account);
     }
     fit->crs = records->lonlat ? KZ_LON_LAT : spec->crs;

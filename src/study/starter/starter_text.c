@@ -37,7 +37,7 @@ static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit
     if (fit->min >= 0 && fit->max <= 1)
         return SUITABILITY;
     bool counts = fit->whole && fit->min >= 0 && fit->max <= MOST_HOSTS;
-    return counts && starter->holds == KZ_HOLDS_UNSAID ? HOSTS : SCORES;
+    return counts && starter->holds == KZ_HOLDS_UNSET ? HOSTS : SCORES;
 }
 
 static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error) {
@@ -397,7 +397,7 @@ static bool check_interpretation(const starter_writer *at, const kz_notes *notes
     if (at->habitat == CODES)
         return fit->has_code ||
                kz_refuse(error, "%s has none of --codes. It holds %s", path, values);
-    bool guessed = at->starter->holds == KZ_HOLDS_UNSAID;
+    bool guessed = at->starter->holds == KZ_HOLDS_UNSET;
     if (guessed && fit->whole && kz_may_be_codes(&fit->tally))
         return kz_refuse(error,
                          "%s holds %s, which may be land-cover codes. Name those that are habitat "

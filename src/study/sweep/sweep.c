@@ -11,7 +11,7 @@ typedef struct {
     kz_study *study;
     const kz_sweep_spec *spec;
     size_t keys, outputs, replicates, runs;
-    kz_swept_output *fields; /* of the outputs */
+    kz_series_field *fields; /* of the outputs */
     double *design;          /* a row of values for each point */
     double *outcomes;        /* a row of outputs for each run */
     double *values;          /* of a batch */

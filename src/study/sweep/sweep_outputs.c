@@ -4,11 +4,11 @@
 
 #include <stdlib.h>
 
-bool kz_output_find(kz_swept_output *output, const char *name, const kz_scenario *scenario,
+bool kz_output_find(kz_series_field *output, const char *name, const kz_scenario *scenario,
                     const kz_world *world, kz_error *error) {
-    kz_guess guess = {.typed = name};
+    kz_suggestion guess = {.typed = name};
     for (int place = 0; kz_next_series(output, &place, scenario, world);) {
-        kz_guess_offer(&guess, output->series.name);
+        kz_suggestion_offer(&guess, output->series.name);
         if (strcmp(output->series.name, name) != 0)
             continue;
         if (output->per_step)
@@ -16,10 +16,10 @@ bool kz_output_find(kz_swept_output *output, const char *name, const kz_scenario
         return true;
     }
     return kz_refuse(error, "this scenario has no series \"%.100s\"; %s", name,
-                     kz_guess_advice(&guess));
+                     kz_suggestion_advice(&guess));
 }
 
-bool kz_outputs_read(const kz_swept_output *outputs, size_t count, const kz_trial *trial, int step,
+bool kz_outputs_read(const kz_series_field *outputs, size_t count, const kz_trial *trial, int step,
                      double *values, kz_error *error) {
     size_t length = (size_t)step + 1;
     size_t row = (size_t)kz_account_count(trial->scenario, trial->world);

@@ -17,7 +17,7 @@ typedef struct {
     int factor_of[KZ_MAX_FACTORS], slice_of[KZ_MAX_FACTORS]; /* for each term */
 } interval;
 
-uint64_t kz_mix_key(uint64_t key, double number) {
+uint64_t kz_hash_number(uint64_t key, double number) {
     uint64_t bits = 0;
     memcpy(&bits, &number, sizeof bits);
     key = (key ^ bits) + 0x9E3779B97F4A7C15U;
@@ -42,7 +42,7 @@ static kz_aggregate own_aggregate(const kz_aggregate *whole, const kz_factor *fa
 }
 
 static const kz_timeline *timeline_of(const kz_factor *factor, const kz_world *world) {
-    return factor->layer == KZ_NO_LAYER || factor->over_step != KZ_OVER_UNSAID
+    return factor->layer == KZ_NO_LAYER || factor->over_step != KZ_OVER_UNSET
                ? NULL
                : world->layers[factor->layer].timeline;
 }
@@ -122,23 +122,23 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
 }
 
 uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world) {
-    uint64_t key = kz_mix_key(0, aggregate->method);
+    uint64_t key = kz_hash_number(0, aggregate->method);
     for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
         interval at = interval_from(aggregate, world, day);
-        key = kz_mix_key(kz_mix_key(key, at.weight), at.product.number);
+        key = kz_hash_number(kz_hash_number(key, at.weight), at.product.number);
         for (int i = 0; i < at.product.term_count; i++) {
             const kz_factor *term = &at.product.terms[i];
             const double parts[] = {term->layer, at.slice_of[i], term->number, term->rescaling,
                                     term->periods};
             for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
-                key = kz_mix_key(key, parts[part]);
+                key = kz_hash_number(key, parts[part]);
         }
         day = at.days.last + 1;
     }
     for (int i = 0; i < aggregate->factor_count; i++)
-        if (aggregate->factors[i].over_step != KZ_OVER_UNSAID) {
+        if (aggregate->factors[i].over_step != KZ_OVER_UNSET) {
             kz_aggregate own = own_aggregate(aggregate, &aggregate->factors[i]);
-            key = kz_mix_key(key ^ kz_aggregate_key(&own, world), i);
+            key = kz_hash_number(key ^ kz_aggregate_key(&own, world), i);
         }
     return key | 1;
 }
@@ -224,7 +224,7 @@ static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_err
     if (slice != NO_SLICE)
         return in->maps[index] =
                    in->read(in->source, factor->layer, day, &in->buffers[index], error);
-    if (factor->over_step == KZ_OVER_UNSAID)
+    if (factor->over_step == KZ_OVER_UNSET)
         return in->maps[index] = in->world->layers[factor->layer].values;
     kz_aggregate own = own_aggregate(in->aggregate, factor);
     float *buffer = in->buffers[index] =

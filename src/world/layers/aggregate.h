@@ -38,4 +38,4 @@ bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_b
                       void *source, float *map, kz_error *error);
 
 /* One round of SplitMix64. */
-uint64_t kz_mix_key(uint64_t key, double number);
+uint64_t kz_hash_number(uint64_t key, double number);

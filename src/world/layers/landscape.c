@@ -51,16 +51,16 @@ static int month_of(const kz_landscape *landscape, int step) {
     return calendar->given ? kz_civil_of(kz_first_day(calendar, step > 0 ? step : 1)).month : 1;
 }
 
-static uint64_t edition_of(const kz_step_product *step) {
-    uint64_t edition = 0;
+static uint64_t map_version_of(const kz_step_product *step) {
+    uint64_t map_version = 0;
     for (int i = 0; i < step->product.term_count; i++) {
         const kz_factor *term = &step->product.terms[i];
         const double parts[] = {term->layer, term->number, term->rescaling, term->periods};
-        edition ^= step->keys[i];
+        map_version ^= step->keys[i];
         for (size_t part = 0; part < sizeof parts / sizeof *parts; part++)
-            edition = kz_mix_key(edition, parts[part]);
+            map_version = kz_hash_number(map_version, parts[part]);
     }
-    return edition;
+    return map_version;
 }
 
 /* Lists the maps that the step needs in `wanted`. Its products become the current ones unless there
@@ -74,13 +74,13 @@ static bool evaluate_step(kz_landscape *landscape, int step, uint64_t *key, kz_e
                                 key ? &later : &at->now, &landscape->wanted, error))
             return false;
         if (key)
-            *key = kz_mix_key(*key ^ edition_of(&later), later.product.number);
+            *key = kz_hash_number(*key ^ map_version_of(&later), later.product.number);
     }
     return true;
 }
 
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
-    *key = kz_mix_key(0, month_of(landscape, step));
+    *key = kz_hash_number(0, month_of(landscape, step));
     bool ok = evaluate_step(landscape, step, key, error);
     *key |= 1;
     return ok;
@@ -176,9 +176,10 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
     return step;
 }
 
-static kz_reading reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
     kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
-    return (kz_reading){step.product.number, step.product.term_count > 0, edition_of(&step)};
+    return (kz_quantity_in_step){step.product.number, step.product.term_count > 0,
+                                 map_version_of(&step)};
 }
 
 static uint32_t round_capacity(double capacity) {
@@ -186,14 +187,14 @@ static uint32_t round_capacity(double capacity) {
     return (uint32_t)(capacity > 0 ? capacity + 0.5 : 0);
 }
 
-kz_reading kz_landscape_capacity(const kz_landscape *landscape) {
-    kz_reading reading = reading_of(landscape, &landscape->scenario->population.capacity);
+kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape) {
+    kz_quantity_in_step reading = reading_of(landscape, &landscape->scenario->population.capacity);
     if (!reading.has_map)
-        return (kz_reading){round_capacity(reading.number), false, 0};
-    return (kz_reading){1, true, kz_mix_key(reading.edition, reading.number)};
+        return (kz_quantity_in_step){round_capacity(reading.number), false, 0};
+    return (kz_quantity_in_step){1, true, kz_hash_number(reading.map_version, reading.number)};
 }
 
-kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
+kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
     if (is_default_sites(landscape, quantity))
         return kz_landscape_capacity(landscape);
     return reading_of(landscape, quantity);

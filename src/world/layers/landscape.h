@@ -9,8 +9,8 @@ typedef struct kz_landscape kz_landscape;
 typedef struct {
     double number;
     bool has_map;
-    uint64_t edition; /* differs whenever the map does; `number` has no part in it */
-} kz_reading;
+    uint64_t map_version; /* differs whenever the map does; `number` has no part in it */
+} kz_quantity_in_step;
 
 /* Starts at step 0. The scenario and the world must outlive it. */
 kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *world,
@@ -28,7 +28,7 @@ bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
 /* The same for steps in which every quantity is the same, and never 0. It reads no file. */
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error);
 
-kz_reading kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
+kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
 
 /* Rows of the quantity's map, `cols` to a row. Missing data is 0, and so are outside cells, except
  * in a permeability: jumps cross the sea. */
@@ -44,7 +44,7 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
                                    const float *maps[KZ_MAX_FACTORS]);
 
 /* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the
- * edition also follows the scenario's numbers. */
-kz_reading kz_landscape_capacity(const kz_landscape *landscape);
+ * map_version also follows the scenario's numbers. */
+kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape);
 void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
                                uint32_t *map);

@@ -93,7 +93,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     const kz_layer_spec *layer = reader->layer;
     kz_vector_source source = kz_layer_vector(layer);
     if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
-        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSAID || layer->band)
+        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSET || layer->band)
         return kz_refuse(error,
                          "%s holds features, which have no dates or band. Leave those keys out",
                          layer->file);

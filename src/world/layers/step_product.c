@@ -63,7 +63,7 @@ static bool add_term(const resolver *self, kz_factor term, const kz_aggregate *m
 }
 
 static kz_over_step group_method(const kz_factor *factor) {
-    return factor->over_step == KZ_OVER_UNSAID ? KZ_OVER_MEAN : factor->over_step;
+    return factor->over_step == KZ_OVER_UNSET ? KZ_OVER_MEAN : factor->over_step;
 }
 
 /* How the factor's layer is reduced by itself; unset if that is left to its group. */
@@ -74,20 +74,20 @@ static kz_over_step layer_method(const resolver *self, const kz_factor *factor) 
     kz_over_step method = self->scenario->layers[factor->layer].over_step;
     /* `per` already multiplies the chances of the bands. */
     if (method == KZ_OVER_PRODUCT && factor->over_step == KZ_OVER_COMPOUND && factor->periods != 1)
-        method = KZ_OVER_UNSAID;
+        method = KZ_OVER_UNSET;
     kz_period band;
     kz_timeline_at(timeline, self->days.first, &band);
     if (band.last >= self->days.last && method != KZ_OVER_PRODUCT &&
         factor->over_step != KZ_OVER_PRODUCT)
         return KZ_OVER_FIRST_DAY;
-    if (method != KZ_OVER_UNSAID || factor->over_step != KZ_OVER_UNSAID)
-        return method == group_method(factor) ? KZ_OVER_UNSAID : method;
+    if (method != KZ_OVER_UNSET || factor->over_step != KZ_OVER_UNSET)
+        return method == group_method(factor) ? KZ_OVER_UNSET : method;
     kz_time_use use = self->use.time;
     if (!timeline->within_steps)
-        return use == KZ_AT_A_MOMENT || use == KZ_OBSERVED ? KZ_OVER_FIRST_DAY : KZ_OVER_UNSAID;
+        return use == KZ_AT_A_MOMENT || use == KZ_OBSERVED ? KZ_OVER_FIRST_DAY : KZ_OVER_UNSET;
     if (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT || self->meets_dated_fecundity)
         self->result->undecided_layer = factor->layer;
-    return use == KZ_OBSERVED ? KZ_OVER_ANY : KZ_OVER_UNSAID;
+    return use == KZ_OBSERVED ? KZ_OVER_ANY : KZ_OVER_UNSET;
 }
 
 /* A product counts each month, even where all have the same value. */
@@ -99,7 +99,7 @@ static bool has_seasons(const resolver *self, const kz_factor *factor) {
     kz_time_use use = self->use.time;
     bool neutral = factor->layer == KZ_NO_LAYER && factor->number == 1 && use == KZ_COMPOUNDED;
     self->result->undecided_season |=
-        factor->over_step == KZ_OVER_UNSAID && !neutral &&
+        factor->over_step == KZ_OVER_UNSET && !neutral &&
         (use == KZ_COMPOUNDED || use == KZ_AT_A_MOMENT || self->meets_dated_fecundity ||
          (use == KZ_ADDED_UP && !self->has_period));
     return true;
@@ -174,7 +174,7 @@ static bool route_factor(const resolver *self, kz_factor factor, kz_aggregate *a
         return add_term(self, factor, &band);
     }
     factor.idle_months = seasonal ? factor.idle_months : 0;
-    factor.over_step = method == KZ_OVER_FIRST_DAY ? KZ_OVER_UNSAID : method;
+    factor.over_step = method == KZ_OVER_FIRST_DAY ? KZ_OVER_UNSET : method;
     aggregate->factors[aggregate->factor_count++] = factor;
     return true;
 }
@@ -274,7 +274,7 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
             if (set_of(factor) != set_of(&quantity->factors[first]))
                 continue;
             done[i] = true;
-            unset &= factor->over_step == KZ_OVER_UNSAID;
+            unset &= factor->over_step == KZ_OVER_UNSET;
             if ((self.months & ~factor->idle_months) && !route_factor(&self, *factor, &aggregate))
                 return false;
         }

@@ -1,4 +1,4 @@
-#include "scenario/agenda.h"
+#include "scenario/step_events.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -64,39 +64,40 @@ static uint32_t renewed_slots(const kz_scenario *scenario, int step) {
     return slots;
 }
 
-static bool add_event(kz_agenda *agenda, kz_event event, kz_error *error) {
-    if (agenda->count == agenda->room) {
-        int room = 2 * agenda->room + 8;
-        kz_event *events = realloc(agenda->events, (size_t)room * sizeof *events);
+static bool add_event(kz_step_events *step_events, kz_event event, kz_error *error) {
+    if (step_events->count == step_events->room) {
+        int room = 2 * step_events->room + 8;
+        kz_event *events = realloc(step_events->events, (size_t)room * sizeof *events);
         if (!events)
             return kz_fail(error, "out of memory");
-        agenda->events = events;
-        agenda->room = room;
+        step_events->events = events;
+        step_events->room = room;
     }
-    agenda->events[agenda->count++] = event;
+    step_events->events[step_events->count++] = event;
     return true;
 }
 
-static bool add_entry(kz_agenda *agenda, const kz_scenario *scenario, int step,
+static bool add_entry(kz_step_events *step_events, const kz_scenario *scenario, int step,
                       const kz_schedule *schedule, kz_event event, kz_error *error) {
     for (int cursor = 0;
          kz_next_occasion(schedule, &scenario->calendar, step, &cursor, &event.days);
          event.repeat++) {
         event.day = event.days.last;
         event.budget_slot = slot_of(scenario, step, event.days);
-        if (!add_event(agenda, event, error))
+        if (!add_event(step_events, event, error))
             return false;
     }
     return true;
 }
 
 /* A survey of a whole month or step informs every treatment of that month or step. */
-static void put_surveys_first(kz_agenda *agenda, int treatments) {
-    for (kz_event *survey = agenda->events + treatments; survey < agenda->events + agenda->count;
-         survey++)
+static void put_surveys_first(kz_step_events *step_events, int treatments) {
+    for (kz_event *survey = step_events->events + treatments;
+         survey < step_events->events + step_events->count; survey++)
         for (int i = 0; i < treatments && survey->day > survey->days.first; i++)
-            if (agenda->events[i].day >= survey->days.first && agenda->events[i].day < survey->day)
-                survey->day = agenda->events[i].day;
+            if (step_events->events[i].day >= survey->days.first &&
+                step_events->events[i].day < survey->day)
+                survey->day = step_events->events[i].day;
 }
 
 static int by_time(const void *first, const void *second) {
@@ -109,22 +110,24 @@ static int by_time(const void *first, const void *second) {
     return a->entry != b->entry ? a->entry - b->entry : a->repeat - b->repeat;
 }
 
-bool kz_agenda_fill(kz_agenda *agenda, const kz_scenario *scenario, int step, kz_error *error) {
+bool kz_step_events_fill(kz_step_events *step_events, const kz_scenario *scenario, int step,
+                         kz_error *error) {
     const kz_management *plan = scenario->management;
-    agenda->count = 0;
-    agenda->renewed_slots = renewed_slots(scenario, step);
+    step_events->count = 0;
+    step_events->renewed_slots = renewed_slots(scenario, step);
     for (int i = 0; i < plan->treatment_count; i++)
-        if (!add_entry(agenda, scenario, step, &plan->treatments[i].schedule,
+        if (!add_entry(step_events, scenario, step, &plan->treatments[i].schedule,
                        (kz_event){.is_treatment = true, .entry = i}, error))
             return false;
-    int treatments = agenda->count;
+    int treatments = step_events->count;
     for (int i = 0; i < plan->survey_count; i++)
-        if (!add_entry(agenda, scenario, step, &plan->surveys[i].schedule, (kz_event){.entry = i},
-                       error))
+        if (!add_entry(step_events, scenario, step, &plan->surveys[i].schedule,
+                       (kz_event){.entry = i}, error))
             return false;
-    if (agenda->count > 1) {
-        put_surveys_first(agenda, treatments);
-        qsort(agenda->events, (size_t)agenda->count, sizeof *agenda->events, by_time);
+    if (step_events->count > 1) {
+        put_surveys_first(step_events, treatments);
+        qsort(step_events->events, (size_t)step_events->count, sizeof *step_events->events,
+              by_time);
     }
     return true;
 }

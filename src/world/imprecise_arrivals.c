@@ -1,4 +1,4 @@
-#include "world/vague_arrivals.h"
+#include "world/imprecise_arrivals.h"
 
 #include "io/records/records_screening.h"
 #include "kernels/model/random/random.h"
@@ -54,41 +54,42 @@ static bool move_to_habitat(kz_record *record, const kz_grid *grid, const uint8_
 }
 
 /* What was seen was alive, so it was not in a cell without capacity. */
-static bool map_habitat(kz_vague_arrivals *vague, const kz_population *population, int stage,
-                        const kz_grid *grid, const kz_landscape *landscape, kz_error *error) {
+static bool map_habitat(kz_imprecise_arrivals *imprecise, const kz_population *population,
+                        int stage, const kz_grid *grid, const kz_landscape *landscape,
+                        kz_error *error) {
     if (population->competition == KZ_COMPETITION_NONE ||
         !population->stages[stage].uses_capacity || !kz_landscape_capacity(landscape).has_map)
         return true;
-    vague->habitat = kz_allocate(kz_grid_cells(grid), 1, error);
+    imprecise->habitat = kz_allocate(kz_grid_cells(grid), 1, error);
     uint32_t *capacity =
-        vague->habitat ? kz_allocate((size_t)grid->cols, sizeof *capacity, error) : NULL;
+        imprecise->habitat ? kz_allocate((size_t)grid->cols, sizeof *capacity, error) : NULL;
     if (!capacity)
         return false;
     for (int row = 0; row < grid->rows; row++) {
         kz_landscape_capacity_map(landscape, row, 1, capacity);
         for (int col = 0; col < grid->cols; col++)
-            vague->habitat[(size_t)row * (size_t)grid->cols + (size_t)col] = capacity[col] > 0;
+            imprecise->habitat[(size_t)row * (size_t)grid->cols + (size_t)col] = capacity[col] > 0;
     }
     free(capacity);
     return true;
 }
 
-static const uint8_t *habitat_of(const kz_vague_arrivals *vague, const kz_world *world) {
-    return vague->habitat ? vague->habitat : world->inside;
+static const uint8_t *habitat_of(const kz_imprecise_arrivals *imprecise, const kz_world *world) {
+    return imprecise->habitat ? imprecise->habitat : world->inside;
 }
 
-bool kz_vague_arrivals_find(kz_vague_arrivals **vague, kz_records *records,
-                            const kz_scenario *scenario, const kz_world *world,
-                            const kz_introduction *entry, const kz_landscape *landscape,
-                            kz_error *error) {
+bool kz_imprecise_arrivals_find(kz_imprecise_arrivals **imprecise, kz_records *records,
+                                const kz_scenario *scenario, const kz_world *world,
+                                const kz_introduction *entry, const kz_landscape *landscape,
+                                kz_error *error) {
     const kz_grid *grid = &world->grid;
     size_t count = records->count;
     bool any = false;
     for (size_t i = 0; i < count; i++)
-        any |= kz_record_is_vague(&records->records[i], grid);
+        any |= kz_record_is_imprecise(&records->records[i], grid);
     if (!any || scenario->begun_by_0_1)
         return true;
-    kz_vague_arrivals *self = *vague = kz_allocate(1, sizeof *self, error);
+    kz_imprecise_arrivals *self = *imprecise = kz_allocate(1, sizeof *self, error);
     if (!self || !(self->points = kz_allocate(count, sizeof *self->points, error)) ||
         !map_habitat(self, &scenario->population, entry->stage, grid, landscape, error))
         return false;
@@ -96,19 +97,19 @@ bool kz_vague_arrivals_find(kz_vague_arrivals **vague, kz_records *records,
     for (size_t i = 0, last = count; i < count; i++) {
         kz_record *record = &records->records[i];
         kz_record stated = *record;
-        bool drawn = kz_record_is_vague(record, grid) &&
+        bool drawn = kz_record_is_imprecise(record, grid) &&
                      move_to_habitat(record, grid, habitat_of(self, world));
         self->points[drawn ? --last : self->exact++] = stated;
     }
     return true;
 }
 
-void kz_vague_arrivals_free(kz_vague_arrivals *vague) {
-    if (!vague)
+void kz_imprecise_arrivals_free(kz_imprecise_arrivals *imprecise) {
+    if (!imprecise)
         return;
-    free(vague->points);
-    free(vague->habitat);
-    free(vague);
+    free(imprecise->points);
+    free(imprecise->habitat);
+    free(imprecise);
 }
 
 /* Rejection sampling. It ends, as move_to_habitat has found a cell that overlaps the circle. */
@@ -121,19 +122,20 @@ static void draw_place(kz_record *record, const kz_grid *grid, const uint8_t *ha
     } while (!can_start_at(&around, grid, habitat, record->x, record->y));
 }
 
-bool kz_vague_arrivals_draw(const kz_scenario *scenario, const kz_world *world, int introduction,
-                            int replicate, kz_arrivals *drawn, kz_error *error) {
-    const kz_vague_arrivals *vague = world->arrivals[introduction].vague;
-    kz_record *points = kz_allocate(vague->count, sizeof *points, error);
+bool kz_imprecise_arrivals_draw(const kz_scenario *scenario, const kz_world *world,
+                                int introduction, int replicate, kz_arrivals *drawn,
+                                kz_error *error) {
+    const kz_imprecise_arrivals *imprecise = world->arrivals[introduction].imprecise;
+    kz_record *points = kz_allocate(imprecise->count, sizeof *points, error);
     if (!points)
         return false;
-    memcpy(points, vague->points, vague->count * sizeof *points);
+    memcpy(points, imprecise->points, imprecise->count * sizeof *points);
     kz_random random = {.seed = scenario->seed, .replicate = (uint32_t)replicate};
-    for (size_t i = vague->exact; i < vague->count; i++)
-        draw_place(&points[i], &world->grid, habitat_of(vague, world),
+    for (size_t i = imprecise->exact; i < imprecise->count; i++)
+        draw_place(&points[i], &world->grid, habitat_of(imprecise, world),
                    kz_stream_of(&random, i, kz_purpose(KZ_DRAW_INTRODUCE, introduction)));
     bool ok = kz_arrivals_list(scenario, world, &scenario->introductions[introduction], points,
-                               vague->count, drawn, error);
+                               imprecise->count, drawn, error);
     free(points);
     return ok;
 }

@@ -1,13 +1,13 @@
-#include "engine/store.h"
+#include "engine/arena.h"
 
 #include <stdlib.h>
 
 enum { STRIP_CELLS = 1 << 20 };
 
-struct kz_stored {
+struct kz_allocation_list {
     void *memory;
     size_t bytes;
-    struct kz_stored *earlier;
+    struct kz_allocation_list *earlier;
 };
 
 bool kz_backend_is_sound(const kz_backend *backend, kz_error *error) {
@@ -15,28 +15,28 @@ bool kz_backend_is_sound(const kz_backend *backend, kz_error *error) {
            kz_fail(error, "the %s back end failed: %s", backend->name, backend->failure);
 }
 
-void *kz_store_take(kz_store *store, size_t bytes, kz_error *error) {
-    struct kz_stored *stored = kz_allocate(1, sizeof *stored, error);
+void *kz_arena_allocate(kz_arena *arena, size_t bytes, kz_error *error) {
+    struct kz_allocation_list *stored = kz_allocate(1, sizeof *stored, error);
     if (!stored)
         return NULL;
-    *stored =
-        (struct kz_stored){store->backend->allocate(store->backend, bytes), bytes, store->last};
-    store->last = stored;
-    return kz_backend_is_sound(store->backend, error) ? stored->memory : NULL;
+    *stored = (struct kz_allocation_list){arena->backend->allocate(arena->backend, bytes), bytes,
+                                          arena->last};
+    arena->last = stored;
+    return kz_backend_is_sound(arena->backend, error) ? stored->memory : NULL;
 }
 
-void *kz_store_copy(kz_store *store, const void *from, size_t bytes, kz_error *error) {
-    void *copy = kz_store_take(store, bytes, error);
+void *kz_arena_upload(kz_arena *arena, const void *from, size_t bytes, kz_error *error) {
+    void *copy = kz_arena_allocate(arena, bytes, error);
     if (copy)
-        store->backend->upload(store->backend, copy, bytes, from, bytes, bytes, 1);
+        arena->backend->upload(arena->backend, copy, bytes, from, bytes, bytes, 1);
     return copy;
 }
 
-void kz_store_empty(kz_store *store) {
-    while (store->last) {
-        struct kz_stored *stored = store->last;
-        store->last = stored->earlier;
-        store->backend->release(store->backend, stored->memory, stored->bytes);
+void kz_arena_release(kz_arena *arena) {
+    while (arena->last) {
+        struct kz_allocation_list *stored = arena->last;
+        arena->last = stored->earlier;
+        arena->backend->release(arena->backend, stored->memory, stored->bytes);
         free(stored);
     }
 }

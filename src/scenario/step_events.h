@@ -20,9 +20,10 @@ typedef struct {
     kz_event *events;
     int count, room;
     uint32_t renewed_slots; /* a bit for each whose period begins in this step */
-} kz_agenda;
+} kz_step_events;
 
-bool kz_agenda_fill(kz_agenda *agenda, const kz_scenario *scenario, int step, kz_error *error);
+bool kz_step_events_fill(kz_step_events *step_events, const kz_scenario *scenario, int step,
+                         kz_error *error);
 
 /* What may be spent from one slot; INFINITY without a budget. */
 double kz_period_budget(const kz_budget *budget);

@@ -4,4 +4,4 @@
 #include <stdbool.h>
 
 /* True of Pensylvania and Pennsylvania; not of two years, two codes, or Vinca major and minor. */
-bool kz_is_slip_for(const char *text, const char *right);
+bool kz_is_misspelling_of(const char *text, const char *right);

@@ -6,16 +6,16 @@
 
 typedef struct {
     kz_backend *backend;
-    struct kz_stored *last;
-} kz_store;
+    struct kz_allocation_list *last;
+} kz_arena;
 
 /* Zeroed. */
-void *kz_store_take(kz_store *store, size_t bytes, kz_error *error);
+void *kz_arena_allocate(kz_arena *arena, size_t bytes, kz_error *error);
 
 /* A copy of host memory. */
-void *kz_store_copy(kz_store *store, const void *from, size_t bytes, kz_error *error);
+void *kz_arena_upload(kz_arena *arena, const void *from, size_t bytes, kz_error *error);
 
-void kz_store_empty(kz_store *store);
+void kz_arena_release(kz_arena *arena);
 
 /* Fails with the back end's failure, if it has had one. */
 bool kz_backend_is_sound(const kz_backend *backend, kz_error *error);

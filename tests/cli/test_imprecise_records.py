@@ -1,4 +1,4 @@
-"""Records whose place is vague or whose count is outsized, at the start and as evidence."""
+"""Records whose place is imprecise or whose count is outlying, at the start and as evidence."""
 
 import json
 import zipfile
@@ -41,7 +41,7 @@ def assert_spread_as(probability, weights):
 
 
 @pytest.mark.parametrize(("x", "y"), [(2030, 1980), (150, 3900)])
-def test_a_vague_record_starts_evenly_over_its_circle_on_the_map(kudzu, x, y):
+def test_an_imprecise_record_starts_evenly_over_its_circle_on_the_map(kudzu, x, y):
     result = kudzu.simulate(scenario(kudzu, [f"{x},{y},450,"], replicates=REPLICATES))
     assert_spread_as(result["probability"][0], share_of_circle(x, y, 450))
 
@@ -81,7 +81,7 @@ def test_arrivals_at_a_rate_keep_their_place(kudzu):
     assert np.count_nonzero(kudzu.simulate(settings)["abundance"][-1]) == 1
 
 
-def test_a_vague_record_is_no_evidence_for_one_cell(kudzu):
+def test_an_imprecise_record_is_no_evidence_for_one_cell(kudzu):
     rows = ["550,3450,30,", "2550,1550,101,"]
     settings = scenario(
         kudzu, rows, time={"steps": 1}, observations=({"records": "r.csv", "step": 1},)
@@ -107,19 +107,19 @@ COUNTED = ["150,150,,1", "250,150,,", "350,150,,45", "450,150,,4000000"]
         {"competition": "ricker", "capacity": 50, "survival": 0.5},
     ],
 )
-def test_an_outsized_count_is_refused_where_nothing_caps_it(kudzu, population):
+def test_an_outlying_count_is_refused_where_nothing_caps_it(kudzu, population):
     path = kudzu.scenario(scenario(kudzu, COUNTED, population=population))
-    assert "r.csv:5: the count of 4000000 dwarfs" in kudzu.refused("check", path)
+    assert "r.csv:5: the count of 4000000 is far above" in kudzu.refused("check", path)
 
 
-def test_an_outsized_count_that_is_capped_or_unused_does_no_harm(kudzu):
+def test_an_outlying_count_that_is_capped_or_unused_does_no_harm(kudzu):
     def total(*arguments, **settings):
         return kudzu.simulate(scenario(kudzu, *arguments, **settings))["abundance"][0].sum()
 
     assert total(["150,150,,300", "250,150,,9000", "350,150,,400000"]) == 409_300
     assert total(COUNTED, {"count": 2}) == 8
     assert total(COUNTED, population={"capacity": 50}) == 1 + 1 + 45 + 50
-    assert "dwarfs" in kudzu.refused("compare", "result.h5", "r.csv")
+    assert "far above the others" in kudzu.refused("compare", "result.h5", "r.csv")
     assert kudzu.json("compare", "result.h5", "r.csv", "--column", "count=")["hits"] == 4
     assert kudzu.json("compare", "result.h5", "result.h5", "--mask", "r.csv")["cells"] == 4
 

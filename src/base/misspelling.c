@@ -1,4 +1,4 @@
-#include "base/slip.h"
+#include "base/misspelling.h"
 
 #include "base/phrase.h"
 
@@ -47,7 +47,7 @@ static bool is_misspelt(const char *one, const char *other, size_t whole) {
     return accent || (length >= FOR_VOWEL && (whole >= FOR_ANY_LETTER || (light && start > 0)));
 }
 
-bool kz_is_slip_for(const char *text, const char *right) {
+bool kz_is_misspelling_of(const char *text, const char *right) {
     if (labs((long)strlen(text) - (long)strlen(right)) > 4)
         return false;
     char bare[2][KZ_BARE_NAME];
