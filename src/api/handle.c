@@ -21,8 +21,8 @@ bool kz_is_given(kudzu_run *run, const void *argument, const char *name) {
     return run && (argument || kz_refuse(&run->error, "`%s` is NULL", name));
 }
 
-bool kz_given_options_add(kz_given_options *options, const char *name, const char *value,
-                          kz_error *error) {
+static bool add_option(kz_given_options *options, const char *name, const char *value,
+                       kz_error *error) {
     size_t count = (size_t)options->count;
     kz_given_option *longer = realloc(options->items, (count + 1) * sizeof *longer);
     if (!longer)
@@ -91,12 +91,12 @@ const char *kudzu_warnings(const kudzu_run *run) {
 
 kudzu_status kudzu_set(kudzu_run *run, const char *setting) {
     return kz_status_of(run, kz_is_closed(run) && kz_is_given(run, setting, "setting") &&
-                                 kz_given_options_add(&run->settings, "set", setting, &run->error));
+                                 add_option(&run->settings, "set", setting, &run->error));
 }
 
 kudzu_status kudzu_option(kudzu_run *run, const char *name, const char *value) {
     return kz_status_of(run, kz_is_closed(run) && kz_is_given(run, name, "name") &&
-                                 kz_given_options_add(&run->options, name, value, &run->error));
+                                 add_option(&run->options, name, value, &run->error));
 }
 
 static bool choose_backend(kudzu_run *run, const char *name, int device, int threads) {

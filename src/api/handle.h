@@ -48,8 +48,6 @@ struct kudzu_result {
     json_t *texts; /* the attributes that were asked for */
 };
 
-bool kz_given_options_add(kz_given_options *options, const char *name, const char *value,
-                          kz_error *error);
 void kz_given_options_free(kz_given_options *options);
 
 kudzu_status kz_status_of(const kudzu_run *run, bool ok);

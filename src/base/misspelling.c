@@ -58,13 +58,13 @@ bool kz_is_misspelling_of(const char *text, const char *right) {
     kz_phrase other = kz_phrase_of(right);
     if (one.count != other.count || (is_code(text) && is_code(right)))
         return false;
-    int slips = 0;
+    int misspellings = 0;
     for (int i = 0; i < one.count; i++) {
         if (strcmp(one.words[i], other.words[i]) == 0)
             continue;
         if (!is_misspelt(one.words[i], other.words[i], whole))
             return false;
-        slips++;
+        misspellings++;
     }
-    return slips > 0;
+    return misspellings > 0;
 }

@@ -47,7 +47,7 @@ int kz_snapshot_count(const kz_scenario *scenario) {
     return kz_nearest_snapshot(scenario->steps, interval(scenario), scenario->steps) + 1;
 }
 
-int kz_snapshot_step(const kz_scenario *scenario, int snapshot) {
+static int snapshot_step(const kz_scenario *scenario, int snapshot) {
     return snapshot + 1 < kz_snapshot_count(scenario) ? snapshot * interval(scenario)
                                                       : scenario->steps;
 }
@@ -281,7 +281,7 @@ void kz_replicate_buffer_record(kz_replicate_buffer *replicate_buffer) {
     int step = kz_run_step(replicate_buffer->run);
     int snapshot = kz_nearest_snapshot(step, interval(scenario), scenario->steps);
     kz_run_sight(replicate_buffer->run, replicate_buffer->seen);
-    if (replicate_buffer->ensemble->snapshots && step == kz_snapshot_step(scenario, snapshot))
+    if (replicate_buffer->ensemble->snapshots && step == snapshot_step(scenario, snapshot))
         replicate_buffer->backend->copy(replicate_buffer->backend,
                                         snapshot_of(replicate_buffer, snapshot).cells,
                                         kz_run_plane(replicate_buffer->run, KZ_MAP_ABUNDANCE).cells,

@@ -39,8 +39,6 @@ const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble);
 
 bool kz_has_ensemble_maps(const kz_scenario *scenario);
 int kz_snapshot_count(const kz_scenario *scenario);
-int kz_snapshot_step(const kz_scenario *scenario, int snapshot);
-
 /* The snapshots and sightings of a replicate under way. They wait here so that one cut short leaves
  * no trace in the sums. Buffers on execution contexts of the back end may serve different threads.
  */

@@ -3,9 +3,10 @@
  * optional; so a new field needs no new format, and a change of meaning needs a new name. */
 #include "ensemble/checkpoint.h"
 
-#include "engine/arena.h"
 #include "ensemble/checkpoint_folder.h"
 #include "ensemble/checkpoint_format_1.h"
+#include "ensemble/run_identity.h"
+#include "ensemble/state_fields.h"
 #include "result/journal.h"
 
 #include <stdlib.h>
@@ -13,8 +14,6 @@
 #define FORMAT_2 "kudzu checkpoint 2"
 #define FORMAT_1_1 "kudzu checkpoint 1.1"
 #define FORMAT_1 "kudzu checkpoint 1" /* the layout of 1.1, for a run that version 0.1 began */
-
-enum { FORMAT_NAME_BYTES = 64, PIECE_BYTES = 4 << 20, SHA256_DIGITS = 64 };
 
 static const kz_number_type UINT64 = {'u', 8};
 
@@ -61,69 +60,6 @@ bool kz_checkpoint_remove(kz_checkpoint *checkpoint, kz_error *error) {
     return kz_checkpoint_folder_remove(&checkpoint->folder, error);
 }
 
-/* Moves fields between the back end and the file, a few rows at a time. */
-typedef struct {
-    kz_backend *backend;
-    kz_serialiser *file;
-    kz_field_group *fields; /* when reading */
-    kz_error *error;
-    void *piece; /* on the host; all fields share it */
-    size_t room;
-} transfer;
-
-static size_t rows_at_once(const kz_stored_field *field) {
-    size_t rows = PIECE_BYTES / (field->cols * field->type.size);
-    return rows ? rows : 1;
-}
-
-static void *piece_of(transfer *self, size_t bytes) {
-    if (!self->piece || bytes > self->room) {
-        free(self->piece);
-        self->room = bytes > PIECE_BYTES ? bytes : PIECE_BYTES;
-        self->piece = kz_allocate(self->room, 1, self->error);
-    }
-    return self->piece;
-}
-
-static bool save_field(void *context, const kz_stored_field *field) {
-    transfer *self = context;
-    size_t row_bytes = field->cols * field->type.size;
-    size_t most = rows_at_once(field);
-    void *piece = piece_of(self, most * row_bytes);
-    bool ok = piece && kz_field_begin(self->file, field->name, field->type,
-                                      field->rows * field->cols, self->error);
-    for (size_t first = 0; ok && first < field->rows; first += most) {
-        size_t rows = field->rows - first < most ? field->rows - first : most;
-        self->backend->download(self->backend, piece, row_bytes,
-                                (char *)field->memory + first * field->pitch, field->pitch,
-                                row_bytes, rows);
-        ok = kz_serialiser_pass(self->file, piece, rows * row_bytes, self->error);
-    }
-    return ok && kz_backend_is_sound(self->backend, self->error);
-}
-
-static bool restore_field(void *context, const kz_stored_field *field) {
-    transfer *self = context;
-    if (field->optional && !kz_group_find(self->fields, field->name))
-        return true;
-    const kz_field_entry *entry = kz_group_take(self->fields, field->name, field->type,
-                                                field->rows * field->cols, self->error);
-    size_t row_bytes = field->cols * field->type.size;
-    size_t most = rows_at_once(field);
-    void *piece = entry ? piece_of(self, most * row_bytes) : NULL;
-    bool ok = piece;
-    for (size_t first = 0; ok && first < field->rows; first += most) {
-        size_t rows = field->rows - first < most ? field->rows - first : most;
-        ok = kz_group_read_part(self->fields, entry, first * field->cols, rows * field->cols, piece,
-                                self->error);
-        if (ok)
-            self->backend->upload(self->backend, (char *)field->memory + first * field->pitch,
-                                  field->pitch, piece, row_bytes, row_bytes, rows);
-        self->backend->finish(self->backend);
-    }
-    return ok && kz_backend_is_sound(self->backend, self->error);
-}
-
 static bool each_field(const kz_ensemble_runner *runner, kz_run_position position,
                        kz_field_visitor visitor) {
     if (position.step != KZ_NOT_BEGUN &&
@@ -139,8 +75,8 @@ static bool list_fields(kz_checkpoint *checkpoint, kz_error *error) {
     kz_field_group *fields = &checkpoint->fields;
     kz_group_free(fields);
     fields->file = &checkpoint->folder.state;
-    char format[FORMAT_NAME_BYTES + 1] = "";
-    if (!kz_serialiser_pass(fields->file, format, FORMAT_NAME_BYTES, error))
+    char format[KZ_FORMAT_NAME_BYTES + 1] = "";
+    if (!kz_serialiser_pass(fields->file, format, KZ_FORMAT_NAME_BYTES, error))
         return false;
     checkpoint->begun_by_0_1 = strcmp(format, FORMAT_1) == 0;
     checkpoint->is_format_1 = checkpoint->begun_by_0_1 || strcmp(format, FORMAT_1_1) == 0;
@@ -162,29 +98,11 @@ static bool list_fields(kz_checkpoint *checkpoint, kz_error *error) {
     return ok;
 }
 
-static bool read_inputs(kz_field_group *fields, kz_result_header *header, kz_error *error) {
-    uint64_t digits = 0;
-    char *checksums = kz_group_load(fields, "input_checksums", KZ_TEXT_TYPE, &digits, error);
-    size_t count = digits / SHA256_DIGITS;
-    bool ok = checksums &&
-              ((digits % SHA256_DIGITS == 0 && count <= INT32_MAX) ||
-               kz_serialiser_failed(fields->file, error)) &&
-              (header->inputs = kz_allocate(count, sizeof *header->inputs, error));
-    for (size_t i = 0; ok && i < count; i++)
-        memcpy(header->inputs[header->input_count++].sha256, checksums + i * SHA256_DIGITS,
-               SHA256_DIGITS);
-    free(checksums);
-    return ok;
-}
-
 const kz_result_header *kz_checkpoint_open(kz_checkpoint *checkpoint, kz_error *error) {
     kz_field_group *fields = &checkpoint->fields;
     kz_result_header *header = &checkpoint->opened;
     bool ok = kz_checkpoint_folder_read(&checkpoint->folder, error) &&
-              list_fields(checkpoint, error) &&
-              kz_group_read(fields, "seed", UINT64, 1, &header->seed, error) &&
-              (header->scenario = kz_group_load(fields, "scenario", KZ_TEXT_TYPE, NULL, error)) &&
-              read_inputs(fields, header, error);
+              list_fields(checkpoint, error) && kz_identity_read_fields(fields, header, error);
     return ok ? header : NULL;
 }
 
@@ -192,7 +110,7 @@ static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                           kz_run_position *position, kz_error *error) {
     const kz_scenario *scenario = runner->scenario;
     kz_field_group *fields = &checkpoint->fields;
-    transfer upload = {runner->own.backend, fields->file, fields, .error = error};
+    kz_field_transfer upload = {runner->own.backend, fields->file, fields, .error = error};
     bool ok =
         kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &position->replicate,
                           error) &&
@@ -202,7 +120,7 @@ static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
          kz_format_1_list_state(fields, scenario, runner->world, position->replicate,
                                 position->step, error)) &&
         (position->step == KZ_NOT_BEGUN || kz_runner_start(runner, position->replicate, error)) &&
-        each_field(runner, *position, (kz_field_visitor){restore_field, &upload}) &&
+        each_field(runner, *position, (kz_field_visitor){kz_restore_field, &upload}) &&
         kz_group_finish(fields, error);
     free(upload.piece);
     return ok;
@@ -222,29 +140,19 @@ bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner
            kz_run_resume(runner->own.run, position->replicate, position->step, error);
 }
 
-static bool save_identity(kz_serialiser *file, const kz_result_header *header, kz_error *error) {
-    bool ok = kz_field_write(file, "seed", UINT64, 1, &header->seed, error) &&
-              kz_field_write_text(file, "scenario", header->scenario, error) &&
-              kz_field_begin(file, "input_checksums", KZ_TEXT_TYPE,
-                             (uint64_t)header->input_count * SHA256_DIGITS, error);
-    for (int i = 0; ok && i < header->input_count; i++)
-        ok = kz_serialiser_pass(file, header->inputs[i].sha256, SHA256_DIGITS, error);
-    return ok;
-}
-
 static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runner,
                        const kz_result_header *header, kz_run_position position, kz_error *error) {
     kz_serialiser *file = &checkpoint->folder.state;
-    char format[FORMAT_NAME_BYTES] = FORMAT_2;
-    transfer download = {runner->own.backend, file, .error = error};
+    char format[KZ_FORMAT_NAME_BYTES] = FORMAT_2;
+    kz_field_transfer download = {runner->own.backend, file, .error = error};
     bool ok = KZ_SERIALISER_PASS(file, format, error) &&
               kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
               kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
                              &checkpoint->format_1_journal_bytes, error) &&
-              save_identity(file, header, error) &&
+              kz_identity_write_fields(file, header, error) &&
               kz_field_write_int(file, "replicate", position.replicate, error) &&
               kz_field_write_int(file, "step", position.step, error) &&
-              each_field(runner, position, (kz_field_visitor){save_field, &download}) &&
+              each_field(runner, position, (kz_field_visitor){kz_save_field, &download}) &&
               kz_group_end(file, error);
     free(download.piece);
     return ok;
@@ -255,12 +163,14 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
     kz_checkpoint_folder *folder = &checkpoint->folder;
     if (!folder->journal.length)
         checkpoint->format_1_journal_bytes = 0;
+    kz_serialiser before = folder->journal;
     bool ok = kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
               kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
               save_state(checkpoint, runner, kz_recorder_header(recorder), position, error) &&
               kz_checkpoint_folder_commit(folder, error);
-    /* On a full disk, the result needs the room. */
-    if (!ok)
-        kz_checkpoint_folder_close(folder);
+    if (ok)
+        kz_journal_commit(kz_recorder_writer(recorder));
+    else
+        kz_checkpoint_folder_roll_back(folder, &before);
     return ok;
 }

@@ -160,8 +160,24 @@ bool kz_checkpoint_folder_commit(kz_checkpoint_folder *folder, kz_error *error) 
         !kz_serialiser_sync(state, error))
         return false;
     close_serialiser(state);
-    return (rename(folder->next_path, folder->state_path) == 0 && kz_disk_sync(folder->path)) ||
-           kz_serialiser_failed(state, error);
+    if (rename(folder->next_path, folder->state_path) != 0)
+        return kz_serialiser_failed(state, error);
+    /* It is committed even if this fails: a power cut then leaves the one before. */
+    kz_disk_sync(folder->path);
+    return true;
+}
+
+void kz_checkpoint_folder_roll_back(kz_checkpoint_folder *folder, const kz_serialiser *before) {
+    kz_serialiser *journal = &folder->journal;
+    if (journal->file && before->length) {
+        fflush(journal->file);
+        (void)!ftruncate(fileno(journal->file), (off_t)before->length);
+    }
+    kz_checkpoint_folder_close(folder);
+    if (!kz_checkpoint_folder_is_filled(folder))
+        return;
+    journal->length = before->length;
+    journal->checksum = before->checksum;
 }
 
 bool kz_checkpoint_folder_remove(kz_checkpoint_folder *folder, kz_error *error) {

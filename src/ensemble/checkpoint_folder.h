@@ -35,6 +35,10 @@ bool kz_checkpoint_folder_read(kz_checkpoint_folder *folder, kz_error *error);
 bool kz_checkpoint_folder_write(kz_checkpoint_folder *folder, kz_error *error);
 bool kz_checkpoint_folder_commit(kz_checkpoint_folder *folder, kz_error *error);
 
+/* After a failure in either: gives the disk's room back, and sets the journal as it was `before`,
+ * so that the next save follows the last whole one. */
+void kz_checkpoint_folder_roll_back(kz_checkpoint_folder *folder, const kz_serialiser *before);
+
 /* Deletes the checkpoint, if there is one, unless another run is using it. */
 bool kz_checkpoint_folder_remove(kz_checkpoint_folder *folder, kz_error *error);
 

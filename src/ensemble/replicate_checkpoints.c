@@ -119,10 +119,11 @@ static bool restore(const kz_replicate_saver *saver, kz_error *error) {
                                     &replicate, &ignored) &&
                   kz_group_read_int(&fields, "step", kz_run_step(saver->run) + 1,
                                     self->scenario->steps - 1, &step, &ignored);
-    kz_field_transfer upload = {saver->backend, fields.file, &fields, error};
+    kz_field_transfer upload = {saver->backend, fields.file, &fields, .error = error};
     bool ok = !usable || (each_field(saver, step, (kz_field_visitor){kz_restore_field, &upload}) &&
                           kz_group_finish(&fields, error) &&
                           kz_run_resume(saver->run, replicate, step, error));
+    free(upload.piece);
     kz_result_header_free(&header);
     kz_group_free(&fields);
     kz_checkpoint_folder_close(&own);
@@ -144,7 +145,7 @@ bool kz_replicate_saver_begin(kz_replicate_saver *saver, kz_error *error) {
 static bool save(const kz_replicate_saver *saver, int step, kz_error *error) {
     const kz_replicate_checkpoints *self = saver->checkpoints;
     kz_checkpoint_folder own;
-    kz_field_transfer download = {saver->backend, &own.state, NULL, error};
+    kz_field_transfer download = {saver->backend, &own.state, .error = error};
     bool ok = kz_checkpoint_folder_of_replicate(&self->folder, saver->replicate, &own, error) &&
               kz_checkpoint_folder_make(&self->folder, error) &&
               kz_checkpoint_folder_write(&own, error) &&
@@ -153,6 +154,7 @@ static bool save(const kz_replicate_saver *saver, int step, kz_error *error) {
               kz_field_write_int(&own.state, "step", step, error) &&
               each_field(saver, step, (kz_field_visitor){kz_save_field, &download}) &&
               kz_group_end(&own.state, error) && kz_checkpoint_folder_commit(&own, error);
+    free(download.piece);
     kz_checkpoint_folder_close(&own);
     return ok;
 }

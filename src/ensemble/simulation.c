@@ -36,7 +36,6 @@ typedef struct {
     int64_t saved_position;
     double next_save_at; /* for `checkpoint_every` */
     kz_checkpoint_timer timer;
-    bool saving_has_ended;    /* after a failure */
     kz_replicate_saver saver; /* of the observed replicate */
 } simulation;
 
@@ -61,13 +60,9 @@ static int64_t position_of(const simulation *self, kz_run_position mark) {
     return (int64_t)mark.replicate * self->scenario->steps + (mark.step > 0 ? mark.step : 0);
 }
 
-static bool can_save(const simulation *self) {
-    return self->plan->checkpoint && !self->saving_has_ended;
-}
-
 static bool save_is_due(const simulation *self, kz_run_position mark) {
     int every = self->scenario->output.checkpoint_every;
-    return can_save(self) &&
+    return self->plan->checkpoint &&
            (kz_checkpoint_timer_is_due(&self->timer) ||
             (every && position_of(self, mark) / every > self->saved_position / every &&
              (mark.replicate == 0 || kz_seconds() >= self->next_save_at)));
@@ -89,11 +84,7 @@ static bool save(simulation *self, kz_run_position mark, bool stopping, kz_error
         *error = failure;
         return false;
     } else {
-        /* The next save would write the journal anew, and so put the last checkpoint at risk. */
-        self->saving_has_ended = kz_checkpoint_exists(plan->checkpoint);
-        kz_note(plan->notes, KZ_WARNING, "no checkpoint was saved: %s%s", failure.message,
-                self->saving_has_ended ? ". The one before is kept, and this run saves no more"
-                                       : "");
+        kz_note(plan->notes, KZ_WARNING, "no checkpoint was saved: %s", failure.message);
     }
     double end = kz_seconds();
     self->saved_position = position_of(self, mark);
@@ -251,11 +242,11 @@ static bool gather_sums(simulation *self, kz_error *error) {
 
 static bool save_if_wanted(simulation *self, kz_run_position mark, kz_error *error) {
     bool wanted =
-        can_save(self) && self->done < self->scenario->replicates &&
+        self->plan->checkpoint && self->done < self->scenario->replicates &&
         (self->stopped ? !kz_stop_is_asked(self->plan->restart) : save_is_due(self, mark));
     kz_ranks_broadcast(&self->ranks, &wanted, sizeof wanted);
     return !wanted || (gather_sums(self, error) &&
-                       (!can_save(self) || save(self, mark, self->stopped, error)));
+                       (!self->plan->checkpoint || save(self, mark, self->stopped, error)));
 }
 
 /* A share is a multiple of the workers, so that they all end at about the same time. */

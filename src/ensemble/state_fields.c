@@ -7,15 +7,24 @@
 enum { PIECE_BYTES = 4 << 20 };
 
 static size_t rows_at_once(const kz_stored_field *field) {
-    size_t rows = PIECE_BYTES / (field->cols * field->type.size) + 1;
-    return rows < field->rows ? rows : field->rows;
+    size_t rows = PIECE_BYTES / (field->cols * field->type.size);
+    return rows ? rows : 1;
+}
+
+static void *piece_of(kz_field_transfer *self, size_t bytes) {
+    if (!self->piece || bytes > self->room) {
+        free(self->piece);
+        self->room = bytes > PIECE_BYTES ? bytes : PIECE_BYTES;
+        self->piece = kz_allocate(self->room, 1, self->error);
+    }
+    return self->piece;
 }
 
 bool kz_save_field(void *context, const kz_stored_field *field) {
-    const kz_field_transfer *self = context;
+    kz_field_transfer *self = context;
     size_t row_bytes = field->cols * field->type.size;
     size_t most = rows_at_once(field);
-    void *piece = kz_allocate(most, row_bytes, self->error);
+    void *piece = piece_of(self, most * row_bytes);
     bool ok = piece && kz_field_begin(self->file, field->name, field->type,
                                       field->rows * field->cols, self->error);
     for (size_t first = 0; ok && first < field->rows; first += most) {
@@ -25,19 +34,18 @@ bool kz_save_field(void *context, const kz_stored_field *field) {
                                 row_bytes, rows);
         ok = kz_serialiser_pass(self->file, piece, rows * row_bytes, self->error);
     }
-    free(piece);
     return ok && kz_backend_is_sound(self->backend, self->error);
 }
 
 bool kz_restore_field(void *context, const kz_stored_field *field) {
-    const kz_field_transfer *self = context;
+    kz_field_transfer *self = context;
     if (field->optional && !kz_group_find(self->fields, field->name))
         return true;
     const kz_field_entry *entry = kz_group_take(self->fields, field->name, field->type,
                                                 field->rows * field->cols, self->error);
     size_t row_bytes = field->cols * field->type.size;
     size_t most = rows_at_once(field);
-    void *piece = entry ? kz_allocate(most, row_bytes, self->error) : NULL;
+    void *piece = entry ? piece_of(self, most * row_bytes) : NULL;
     bool ok = piece;
     for (size_t first = 0; ok && first < field->rows; first += most) {
         size_t rows = field->rows - first < most ? field->rows - first : most;
@@ -48,6 +56,5 @@ bool kz_restore_field(void *context, const kz_stored_field *field) {
                                   field->pitch, piece, row_bytes, row_bytes, rows);
         self->backend->finish(self->backend);
     }
-    free(piece);
     return ok && kz_backend_is_sound(self->backend, self->error);
 }

@@ -9,6 +9,8 @@ typedef struct {
     kz_serialiser *file;
     kz_field_group *fields; /* when reading */
     kz_error *error;
+    void *piece; /* on the host, shared by all fields; it starts NULL, and the caller frees it */
+    size_t room;
 } kz_field_transfer;
 
 /* Both are the `visit` of a kz_field_visitor, whose `self` is a kz_field_transfer. */

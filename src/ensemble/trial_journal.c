@@ -226,16 +226,12 @@ void kz_trial_journal_save(kz_trial_journal *journal) {
     if (!journal->unsaved)
         return;
     double start = kz_seconds();
-    kz_serialiser *file = &journal->folder.journal;
-    kz_serialiser before = *file;
+    kz_serialiser before = journal->folder.journal;
     kz_error failure;
     if (write_unsaved(journal, &failure)) {
         drop_unsaved(journal);
     } else {
-        /* The next save appends to the last whole one. */
-        kz_checkpoint_folder_close(&journal->folder);
-        file->length = before.length;
-        file->checksum = before.checksum;
+        kz_checkpoint_folder_roll_back(&journal->folder, &before);
         kz_note(journal->notes, KZ_WARNING, "no checkpoint was saved: %s", failure.message);
     }
     kz_checkpoint_timer_restart(&journal->timer, start);

@@ -120,8 +120,11 @@ bool kz_journal_append(kz_serialiser *journal, kz_writer *writer, kz_error *erro
             journal, writer, dataset, buffer, error);
     }
     free(buffer);
-    mark_journalled(writer, true);
     return ok;
+}
+
+void kz_journal_commit(kz_writer *writer) {
+    mark_journalled(writer, true);
 }
 
 bool kz_journal_restore_snapshot(const kz_serialiser *journal, kz_writer *writer, int step,

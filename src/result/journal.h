@@ -6,8 +6,12 @@
 #include "io/serialiser.h"
 #include "result/writer.h"
 
-/* Appends what was written since the last call, or the replay. Series must have all their steps. */
+/* Appends what was written since the last commit, or the replay. Series must have all their steps.
+ */
 bool kz_journal_append(kz_serialiser *journal, kz_writer *writer, kz_error *error);
+
+/* Once what was appended is safe on the disk. */
+void kz_journal_commit(kz_writer *writer);
 
 /* Adds the entries from where the journal stands to a writer that has the same header. */
 bool kz_journal_replay(kz_serialiser *journal, kz_writer *writer, kz_error *error);

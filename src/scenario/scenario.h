@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "io/raster/raster.h"
 #include "io/records/records.h"
+#include "scenario/schema/population_quantities.h"
 
 #include <stdint.h>
 
@@ -226,7 +227,8 @@ typedef struct {
     kz_quantity capacity; /* read it through the landscape, which rounds it */
     bool capacity_per_ha; /* `capacity` is yet to be multiplied by a cell's hectares */
     kz_quantity sites;    /* the capacity, unless given */
-    kz_quantity cell_survival, establishment;
+#define KZ_AS_MEMBER(name, ...) kz_quantity name;
+    KZ_POPULATION_QUANTITIES(KZ_AS_MEMBER) /* such as `establishment` */
     double allee;
     kz_competition competition;
     kz_stage *stages;

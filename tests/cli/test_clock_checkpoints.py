@@ -13,6 +13,7 @@ import numpy as np
 import pytest
 
 from support.driver import read_result
+from support.processes import started
 from support.resuming import OFTEN, RUNS, Work, scenario, stop_after_a_save, written
 from support.studies import MPI_SETTINGS, assert_same_datasets
 
@@ -55,6 +56,24 @@ def test_a_failure_to_save_is_a_warning_unless_checkpoints_were_asked_for(kudzu,
     assert said.count("warning: no checkpoint was saved") == 1
     assert ("a replicate under way was not saved" in said) == (work == LONG)
     assert_same_datasets(kudzu.folder / "unbroken.h5", kudzu.folder / "out/a.h5")
+
+
+def test_saving_goes_on_after_a_failure(kudzu):
+    """A folder in the place of the next state makes saves fail for a while."""
+    state = kudzu.folder / "out/a.h5.checkpoint/state"
+    obstacle = state.with_suffix(".partial")
+    stop_after_a_save(kudzu, RUN, signal.SIGKILL)
+    obstacle.unlink(missing_ok=True)
+    obstacle.mkdir()
+    before = state.read_bytes()
+    with started(kudzu, *RUN.line("--resume", OFTEN)) as process:
+        assert any("no checkpoint was saved" in line for line in process.stderr)
+        assert state.read_bytes() == before
+        obstacle.rmdir()
+        while state.read_bytes() == before:
+            assert process.poll() is None
+    assert "resuming at step" in kudzu(*RUN.line("--resume")).stderr
+    assert_as_if_unbroken(kudzu, RUN)
 
 
 def test_the_interval_is_checked(kudzu):

@@ -222,7 +222,7 @@ class Model:
         if not self.settings.get("dispersal"):
             return origin
         target, went = self.travel(self.settings["dispersal"], origin)
-        # A flight within its cell is never blocked, so those had no route, and land at home.
+        # A jump within its cell is never blocked, so those had no route, and land at home.
         return target[(went | (target == origin)) & (target != LOST)]
 
     def survive(self):

@@ -1,5 +1,5 @@
 """Kernels too wide for a stencil, from so many parents that only the transform can carry them:
-as flights, these propagules would pass the limit and end the run."""
+as jumps, these propagules would pass the limit and end the run."""
 
 import numpy as np
 import pytest

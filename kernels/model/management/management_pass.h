@@ -22,7 +22,6 @@ typedef enum {
     KZ_MANAGE_CLOSE_ROUND,
     KZ_MANAGE_PAY,
     KZ_MANAGE_CLOSE_VALUATION,
-    KZ_MANAGE_KINDS,
 } kz_management_kind;
 
 typedef struct {

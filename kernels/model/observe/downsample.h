@@ -26,11 +26,6 @@ KZ_SHARED int kz_span_start(kz_span span, int sample) {
     return span.first + (int)((int64_t)sample * span.cells / span.samples);
 }
 
-/* The sample that holds a cell of the span. */
-KZ_SHARED int kz_span_sample(kz_span span, int cell) {
-    return (int)(((int64_t)(cell - span.first + 1) * span.samples - 1) / span.cells);
-}
-
 /* NaN where the cell is outside. */
 KZ_RULE float kz_value_at(kz_plane plane, size_t cell) {
     if (plane.type == KZ_FLOAT32)

@@ -21,6 +21,9 @@ static const kz_key STAGE[] = {
 };
 static const kz_topic stage_topic = {"An entry of `population.stages`", STAGE, false};
 
+#define AS_KEY(name, help, range, usual, kind, time) \
+    {KEY(#name, QUANTITY, help), range, .fallback = (usual)},
+
 static const kz_key POPULATION[] = {
     {KEY("capacity", QUANTITY, "Individuals that a cell holds. Required with stages that compete."),
      NOT_NEGATIVE, .fallback = "1"},
@@ -28,12 +31,9 @@ static const kz_key POPULATION[] = {
     {KEY("sites", QUANTITY, "Places in a cell that a propagule may hit, hosts or not; the "
                             "capacity, if left out."), NOT_NEGATIVE},
     {KEY("survival", QUANTITY, "Each individual's chance to survive."), CHANCE, .fallback = "1"},
-    {KEY("cell_survival", QUANTITY, "The chance that a cell is not emptied."), CHANCE,
-     .fallback = "1"},
     {KEY("fecundity", QUANTITY, "Mean propagules of an individual: 0 if left out, or 1 with "
                                 "`stages`."), NOT_NEGATIVE},
-    {KEY("establishment", QUANTITY, "A propagule's chance to take a free host."), CHANCE,
-     .fallback = "1"},
+    KZ_POPULATION_QUANTITIES(AS_KEY)
     {KEY("allee", NUMBER, "The count at which fecundity is halved."), BETWEEN(0, 4e9),
      .fallback = "0"},
     {KEY("competition", CHOICE, "The last two need one stage and survival below 1."),
@@ -49,10 +49,10 @@ const kz_topic kz_population_topic = {"`population`", POPULATION, false};
 /* A quantity that is listed here is read, range-checked and uploaded, and a cell is outside where
  * one of its layers has no data. */
 #define MEMBER(owner, name) #name, offsetof(owner, name)
+#define AS_QUANTITY(name, help, range, usual, kind, time) {MEMBER(kz_population, name), kind, time},
 
 const kz_quantity_key kz_population_quantities[] = {
-    {MEMBER(kz_population, establishment), KZ_CHANCE, KZ_ON_ARRIVAL},
-    {MEMBER(kz_population, cell_survival), KZ_SURVIVAL_CHANCE, KZ_COMPOUNDED},
+    KZ_POPULATION_QUANTITIES(AS_QUANTITY)
     {0},
 };
 
