@@ -14,6 +14,9 @@ typedef enum {
     KZ_ACTION_TIE
 } kz_action;
 
+static_assert((KZ_ACTION_TIE + 1) * (KZ_STAGE_SLOTS + 1) <= KZ_MAX_ENTRIES,
+              "each action has its own streams");
+
 KZ_RULE uint32_t kz_purpose_of_action(kz_action action, int stage) {
     return kz_purpose(KZ_DRAW_MANAGE, (int)action * (KZ_STAGE_SLOTS + 1) + stage);
 }
