@@ -177,10 +177,10 @@ static bool check_node(search *job, const CPLXMLNode *node, const CPLXMLNode *pa
         return true;
     if (is_named(node, "SourceFilename|SourceDataset|DEMPath"))
         return check_source(job, node, kind_of_source(parent), folders);
+    const char *part =
+        parent && is_named(parent, "OOI|Argument") ? parent->pszValue : node->pszValue;
     if (is_unchecked_part(node, parent))
-        return refuse(
-            CPLSPrintf("<%.60s>", (is_named(parent, "OOI|Argument") ? parent : node)->pszValue),
-            "in a VRT can name any file or server");
+        return refuse(CPLSPrintf("<%.60s>", part), "in a VRT can name any file or server");
     /* An older GDAL passes over it, and gives zeros. */
     if (GDAL_VERSION_NUM < GDAL_COMPUTE_VERSION(3, 8, 0) && is_named(node, "ArraySource")) {
         CPLError(CE_Failure, CPLE_NotSupported, "a VRT's ArraySource needs GDAL 3.8 or later");
