@@ -1,4 +1,4 @@
-"""Checks the layout: includes point down the layers, form no circle, and no folder is overfull."""
+"""Checks the layout: includes go to earlier layers, form no circle, and no folder is overfull."""
 
 import re
 import sys

@@ -5,6 +5,7 @@ it fails instead.
 """
 
 import os
+import signal
 
 import pytest
 
@@ -19,6 +20,10 @@ DATA_SETS = "forms", "lanternfly", "oak-death", "pops"
 def fail_if_required(switch, reason):
     if os.environ.get(switch, "0") not in ("", "0"):
         pytest.fail(f"{switch} is set, and this test {reason}", pytrace=False)
+
+# Under nohup, kudzu would inherit that SIGHUP is ignored.
+if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
+    signal.signal(signal.SIGHUP, signal.SIG_DFL)
 
 
 @pytest.hookimpl(tryfirst=True)

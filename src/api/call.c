@@ -1,5 +1,8 @@
 #include "api/call.h"
 
+#include "base/text.h"
+
+#include <errno.h>
 #include <stdlib.h>
 
 /* The caller's check may belong to an interpreter, which other threads must not enter. */
@@ -53,6 +56,7 @@ bool kz_call_begin(kz_call *call, kudzu_run *run, const kz_command *command,
                       .stop = {is_stop_asked, call},
                       .record = &call->own_record,
                       .run = run,
+                      .host = kz_host_save(),
                       .own_record.warnings = json_object(),
                       .thread = pthread_self()};
     run->busy = true;
@@ -62,10 +66,18 @@ bool kz_call_begin(kz_call *call, kudzu_run *run, const kz_command *command,
     run->summary = NULL;
     kz_error *error = &run->error;
     call->out = open_memstream(&call->record->text, &call->record->text_length);
-    return kz_host_save(&call->host, error) &&
-           ((call->out && call->record->warnings) || kz_fail(error, "out of memory")) &&
+    return ((call->out && call->record->warnings) || kz_fail(error, "out of memory")) &&
            gather_options(call, error) && kz_call_check_options(call, error) &&
            check_operands(call, error) && kz_call_limit_threads(call, error);
+}
+
+void kz_call_advise(const kz_call *call) {
+    kz_error *error = &call->run->error;
+    if (!call->memory || !strstr(error->message, strerror(ENOENT)))
+        return;
+    for (const kz_memory_input *input = call->memory; input; input = input->next)
+        kz_append(error->message, sizeof error->message, "%s%s",
+                  input == call->memory ? ". The inputs in memory are " : ", ", input->name);
 }
 
 void kz_call_end(kz_call *call) {

@@ -66,6 +66,9 @@ bool kz_call_begin(kz_call *call, kudzu_run *run, const kz_command *command,
                    const char *const *operands, int operand_count);
 void kz_call_end(kz_call *call);
 
+/* After a failure: if a file is missing, its name may have been meant for an input in memory. */
+void kz_call_advise(const kz_call *call);
+
 /* From here on a stop must wait for the command, so that no work is lost and no file half made. */
 void kz_call_heed_stops(const kz_call *call);
 

@@ -1,5 +1,6 @@
 /* The table of commands, and the way from kudzu.h to each. */
 #include "api/call.h"
+#include "base/text.h"
 
 extern const kz_command kz_init_command;
 extern const kz_command kz_run_command;
@@ -69,6 +70,8 @@ static bool carry_out(kz_call *call, kudzu_result **result, kz_error *error) {
 static kudzu_status conclude(const kz_call *call, bool ok) {
     kudzu_run *run = call->run;
     kudzu_status status = kz_status_of(run, ok);
+    if (!ok)
+        kz_call_advise(call);
     if (ok && call->record->stopped) {
         status = KUDZU_STOPPED;
         kz_error_set(&run->error, KZ_FAILED,
@@ -80,6 +83,14 @@ static kudzu_status conclude(const kz_call *call, bool ok) {
             json_pack("{so si}", "error", kz_json_text(run->error.message), "status", (int)status),
             &(kz_error){0});
     return status;
+}
+
+static bool refuse_command(const char *name, kz_error *error) {
+    kz_suggestion suggestion = {.typed = name};
+    for (int i = 0; i < COMMANDS; i++)
+        kz_suggestion_offer(&suggestion, commands[i]->help.name);
+    return kz_refuse(error, "\"%.200s\" is not a command; %s", name,
+                     kz_suggestion_advice(&suggestion));
 }
 
 kudzu_status kudzu_execute(kudzu_run *run, const char *command, const char *const *operands,
@@ -94,7 +105,7 @@ kudzu_status kudzu_execute(kudzu_run *run, const char *command, const char *cons
     kz_call call;
     bool ok = kz_call_begin(&call, run, found ? found : &unknown, operands, operand_count);
     if (!found)
-        ok = kz_refuse(error, "\"%.200s\" is not a command; kudzu --help lists them", command);
+        ok = refuse_command(command, error);
     ok = kz_ranks_agree(&run->ranks, ok, error) && carry_out(&call, result, error);
     kudzu_status status = conclude(&call, ok);
     kz_call_end(&call);

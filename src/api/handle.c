@@ -13,7 +13,9 @@ kudzu_status kz_status_of(const kudzu_run *run, bool ok) {
 }
 
 bool kz_is_closed(kudzu_run *run) {
-    return run && (!run->engine || kz_refuse(&run->error, "the run is open already")) &&
+    return run &&
+           (!run->engine ||
+            kz_refuse(&run->error, "the run is open already; use another from kudzu_new")) &&
            (!run->busy || kz_refuse(&run->error, "a callback may only call kudzu_stop on its run"));
 }
 
@@ -63,8 +65,7 @@ kudzu_run *kudzu_new(void) {
 void kudzu_free(kudzu_run *run) {
     if (!run)
         return;
-    kz_host_settings host;
-    kz_host_save(&host, &run->error);
+    kz_host_settings host = kz_host_save();
     kz_run_free(run->engine);
     kz_model_release(run->model);
     kz_inputs_free(&run->inputs);
@@ -95,8 +96,11 @@ kudzu_status kudzu_set(kudzu_run *run, const char *setting) {
 }
 
 kudzu_status kudzu_option(kudzu_run *run, const char *name, const char *value) {
-    return kz_status_of(run, kz_is_closed(run) && kz_is_given(run, name, "name") &&
-                                 add_option(&run->options, name, value, &run->error));
+    return kz_status_of(
+        run, kz_is_closed(run) && kz_is_given(run, name, "name") &&
+                 (*name != '-' ||
+                  kz_refuse(&run->error, "name the option %.200s without its dashes", name)) &&
+                 add_option(&run->options, name, value, &run->error));
 }
 
 static bool choose_backend(kudzu_run *run, const char *name, int device, int threads) {
@@ -152,9 +156,8 @@ kudzu_status kudzu_give_scenario(kudzu_run *run, const char *name, const char *t
 kudzu_status kudzu_give_layer(kudzu_run *run, const char *name, const kudzu_layer *layer) {
     if (!may_give(run, name, layer, "layer"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok = kz_host_save(&host, &run->error) &&
-              kz_inputs_add_layer(&run->inputs, name, layer, &run->error);
+    kz_host_settings host = kz_host_save();
+    bool ok = kz_inputs_add_layer(&run->inputs, name, layer, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
 }
@@ -163,9 +166,8 @@ kudzu_status kudzu_give_table(kudzu_run *run, const char *name, const kudzu_colu
                               int column_count, size_t rows) {
     if (!may_give(run, name, columns, "columns"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok = kz_host_save(&host, &run->error) &&
-              kz_inputs_add_table(&run->inputs, name, columns, column_count, rows, &run->error);
+    kz_host_settings host = kz_host_save();
+    bool ok = kz_inputs_add_table(&run->inputs, name, columns, column_count, rows, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
 }
@@ -173,9 +175,8 @@ kudzu_status kudzu_give_table(kudzu_run *run, const char *name, const kudzu_colu
 kudzu_status kudzu_give_result(kudzu_run *run, const char *name, const kudzu_result *result) {
     if (!may_give(run, name, result, "result"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok = kz_host_save(&host, &run->error) &&
-              kz_inputs_add_result(&run->inputs, name, result->stored, &run->error);
+    kz_host_settings host = kz_host_save();
+    bool ok = kz_inputs_add_result(&run->inputs, name, result->stored, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
 }

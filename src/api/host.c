@@ -13,18 +13,14 @@ static const bool takes_turns = false;
 static const bool takes_turns = true;
 #endif
 
-bool kz_host_save(kz_host_settings *saved, kz_error *error) {
+kz_host_settings kz_host_save(void) {
     if (takes_turns && depth++ == 0)
         pthread_mutex_lock(&hdf5_lock);
-    *saved = (kz_host_settings){newlocale(LC_ALL_MASK, "C", (locale_t)0),
-                                .threads = omp_get_max_threads()};
-    saved->has_hdf5_handler =
-        H5Eget_auto2(H5E_DEFAULT, &saved->hdf5_handler, &saved->hdf5_context) >= 0;
+    kz_host_settings saved = {kz_use_c_locale(), .threads = omp_get_max_threads()};
+    saved.has_hdf5_handler =
+        H5Eget_auto2(H5E_DEFAULT, &saved.hdf5_handler, &saved.hdf5_context) >= 0;
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    if (!saved->own)
-        return kz_fail(error, "out of memory");
-    saved->hosts = uselocale(saved->own);
-    return true;
+    return saved;
 }
 
 void kz_host_restore(const kz_host_settings *saved) {
@@ -33,8 +29,5 @@ void kz_host_restore(const kz_host_settings *saved) {
         H5Eset_auto2(H5E_DEFAULT, saved->hdf5_handler, saved->hdf5_context);
     if (takes_turns && --depth == 0)
         pthread_mutex_unlock(&hdf5_lock);
-    if (!saved->own)
-        return;
-    uselocale(saved->hosts);
-    freelocale(saved->own);
+    kz_restore_locale(saved->locale);
 }

@@ -9,6 +9,7 @@
 #include <libdeflate.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* --seed N is short for --set seed=N, and likewise --replicates. */
 static bool add_setting(char **settings, int *count, const char *key, const char *value,
@@ -46,6 +47,9 @@ static kz_scenario *read_scenario(const kz_call *call, const char *path, const c
                               .begun_by_0_1 = first && first->begun_by_0_1,
                               .memory = call->memory};
     text = text ? text : kz_inputs_scenario(&call->run->inputs, path);
+    if (ok && !text && strchr(path, '=') && strchr(path, ';') && access(path, F_OK) != 0)
+        ok = kz_refuse(error, "a scenario's text stands where its path should; save it to a file, "
+                              "or name it with kudzu_give_scenario");
     kz_scenario *scenario = NULL;
     if (ok)
         scenario = text ? kz_scenario_parse(text, path, &overrides, notes, error)

@@ -98,7 +98,7 @@ typedef struct {
     int rows, cols, bands;
     double bounds[4]; /* west, south, east, north; without them it fits any grid of its shape */
     const char *crs;  /* "EPSG:5070", WKT or a PROJ string */
-    const char *const *dates; /* of each band: a year, month or day, such as "2020-07" */
+    const char *const *dates; /* of each band: "2020", "2020-07", or a day as a file has it */
 } kudzu_layer;
 
 /* The cells are not copied. Keep them as they are until the run and its copies are freed, or the

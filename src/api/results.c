@@ -15,8 +15,7 @@ _Static_assert((int)KUDZU_UINT8 == KZ_VALUES_UINT8 && (int)KUDZU_TEXT == KZ_VALU
 void kudzu_result_free(kudzu_result *result) {
     if (!result)
         return;
-    kz_host_settings host;
-    kz_host_save(&host, &(kz_error){0});
+    kz_host_settings host = kz_host_save();
     kz_result_close(result->stored);
     kz_host_restore(&host);
     json_decref(result->names);
@@ -46,9 +45,8 @@ kudzu_status kudzu_result_open(kudzu_run *run, const char *path, kudzu_result **
         *result = NULL;
     if (!kz_is_given(run, path, "path") || !kz_is_given(run, (void *)result, "result") || !result)
         return kz_status_of(run, false);
-    kz_host_settings host;
-    if (kz_host_save(&host, &run->error))
-        *result = kz_wrap_result(kz_result_or_study_open(path, &run->error), &run->error);
+    kz_host_settings host = kz_host_save();
+    *result = kz_wrap_result(kz_result_or_study_open(path, &run->error), &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, *result);
 }
@@ -73,9 +71,8 @@ static bool save(const kz_result *stored, const char *path, kz_error *error) {
 kudzu_status kudzu_result_save(kudzu_run *run, kudzu_result *result, const char *path) {
     if (!kz_is_given(run, result, "result") || !kz_is_given(run, path, "path"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok = kz_host_save(&host, &run->error) &&
-              kz_check_file_kind(path, KZ_FILE_RESULT, &run->error) &&
+    kz_host_settings host = kz_host_save();
+    bool ok = kz_check_file_kind(path, KZ_FILE_RESULT, &run->error) &&
               save(result->stored, path, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
@@ -120,8 +117,8 @@ kudzu_status kudzu_describe_array(kudzu_run *run, kudzu_result *result, const ch
     if (!kz_is_given(run, result, "result") || !kz_is_given(run, name, "name") ||
         !kz_is_given(run, array, "array"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok = kz_host_save(&host, &run->error) && describe(result, name, array, &run->error);
+    kz_host_settings host = kz_host_save();
+    bool ok = describe(result, name, array, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
 }
@@ -172,9 +169,8 @@ static kudzu_status read_values(kudzu_run *run, const kudzu_result *result, cons
     if (!kz_is_given(run, result, "result") || !kz_is_given(run, name, "name") ||
         !kz_is_given(run, values, "values"))
         return kz_status_of(run, false);
-    kz_host_settings host;
-    bool ok =
-        kz_host_save(&host, &run->error) && read_slice(result, name, wanted, values, &run->error);
+    kz_host_settings host = kz_host_save();
+    bool ok = read_slice(result, name, wanted, values, &run->error);
     kz_host_restore(&host);
     return kz_status_of(run, ok);
 }
@@ -197,10 +193,8 @@ const char *kudzu_attribute(kudzu_result *result, const char *array, const char 
     char key[2 * KZ_RESULT_NAME_SIZE];
     snprintf(key, sizeof key, "%s/%s", array ? array : "", name);
     if (!json_object_get(result->texts, key)) {
-        kz_host_settings host;
-        char *text = kz_host_save(&host, &(kz_error){0})
-                         ? kz_attribute_text(result->stored, array, name)
-                         : NULL;
+        kz_host_settings host = kz_host_save();
+        char *text = kz_attribute_text(result->stored, array, name);
         kz_host_restore(&host);
         json_object_set_new_nocheck(result->texts, key, json_string_nocheck(text));
         free(text);

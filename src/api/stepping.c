@@ -66,6 +66,8 @@ kudzu_status kudzu_open(kudzu_run *run, const char *scenario_path) {
     /* Each rank steps its own run. */
     call.ranks = &KZ_ALONE;
     ok = ok && open_model(&call, &run->error);
+    if (!ok)
+        kz_call_advise(&call);
     kz_call_end(&call);
     return kz_status_of(run, ok);
 }
@@ -117,11 +119,13 @@ static bool advance(kudzu_run *run, int steps) {
     if (steps < 0 || steps > left)
         return kz_refuse(&run->error, "cannot take %d steps: the scenario has %d left", steps,
                          left);
+    locale_t locale = kz_use_c_locale();
     bool ok = true;
     for (int i = 0; ok && i < steps; i++)
         ok = kz_run_advance(run->engine, &run->error);
     kz_series series;
     run->spoilt = !ok || !read_series(run, &series);
+    kz_restore_locale(locale);
     return !run->spoilt;
 }
 
@@ -136,7 +140,9 @@ static bool check_replicate(kudzu_run *run, int replicate) {
 }
 
 static bool restart(kudzu_run *run, int replicate) {
+    locale_t locale = kz_use_c_locale();
     run->spoilt = !kz_run_reset(run->engine, replicate, &run->error);
+    kz_restore_locale(locale);
     return !run->spoilt;
 }
 
@@ -210,8 +216,11 @@ static bool read_map(kudzu_run *run, const char *name, double *cells, size_t roo
     named_map found;
     if (!find_map(run, name, &found))
         return false;
-    return found.layer < 0 ? copy_map(run, found.map, found.type, cells)
-                           : kz_run_read_layer(run->engine, found.layer, cells, &run->error);
+    locale_t locale = kz_use_c_locale();
+    bool ok = found.layer < 0 ? copy_map(run, found.map, found.type, cells)
+                              : kz_run_read_layer(run->engine, found.layer, cells, &run->error);
+    kz_restore_locale(locale);
+    return ok;
 }
 
 kudzu_status kudzu_read_map(kudzu_run *run, const char *name, double *cells, size_t room) {
@@ -226,10 +235,15 @@ static bool write_map(kudzu_run *run, const char *name, const double *cells, siz
         return kz_refuse(&run->error, "a map has %zu cells, not %zu", needed, count);
     named_map found;
     if (!find_map(run, name, &found))
-        return false;
+        return kz_refuse(&run->error,
+                         "this run has no map \"%.200s\"; those that can be set are abundance, "
+                         "each stage's, and hosts where they can die",
+                         name);
     if (found.layer >= 0)
         return kz_refuse(&run->error, "%s is an input, and no part of the state", name);
+    locale_t locale = kz_use_c_locale();
     bool ok = kz_run_write(run->engine, found.map, cells, &run->error);
+    kz_restore_locale(locale);
     run->spoilt = !ok && run->error.status != KZ_BAD_INPUT;
     return ok;
 }
@@ -256,7 +270,10 @@ static bool copy(kudzu_run *to, kudzu_run *from) {
 }
 
 kudzu_status kudzu_copy(kudzu_run *to, kudzu_run *from) {
-    return kz_status_of(to, kz_is_given(to, from, "from") && copy(to, from));
+    locale_t locale = kz_use_c_locale();
+    bool ok = kz_is_given(to, from, "from") && copy(to, from);
+    kz_restore_locale(locale);
+    return kz_status_of(to, ok);
 }
 
 kudzu_status kudzu_set_replicate(kudzu_run *run, int replicate) {

@@ -91,7 +91,8 @@ static bool dispatch(program *self, int count, char **words, kz_error *error) {
     else if (strcmp(name, "--completion") == 0)
         return kz_refuse(error, "there is completion for one shell: kudzu --completion bash");
     else
-        return kz_refuse(error, "\"%s\" is not a command; kudzu --help lists them", name);
+        return kudzu_execute(self->run, name, NULL, 0, NULL) == KUDZU_OK ||
+               kz_refuse(error, "%s", kudzu_message(self->run));
     return true;
 }
 

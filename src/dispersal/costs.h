@@ -1,5 +1,5 @@
-/* What each way of spreading propagules costs, in taps of a stencil. The figures lie between a
- * CPU's and a GPU's, since the split must not depend on the back end. */
+/* What each way of spreading propagules costs, in multiplications by a stencil's weight (taps). The
+ * figures lie between a CPU's and a GPU's, since the split must not depend on the back end. */
 #pragma once
 
 #include <stddef.h>

@@ -118,8 +118,8 @@ static kz_series_field stage_total_field(const kz_scenario *scenario, int stage)
     return field;
 }
 
-/* The table's series come first, then the stages' totals, then the accounts. False if results leave
- * that one out. */
+/* The table's series come first, then the stages' totals, then management's series, which
+ * world/accounts.h lists. False if results leave that one out. */
 static bool describe(kz_series_field *field, int place, const kz_scenario *scenario,
                      const kz_world *world) {
     int stage = place - SERIES_COUNT;

@@ -77,7 +77,8 @@ kz_step_record *kz_state_record(const kz_state *state, int step);
 /* Zeroes the fields that a replicate starts at 0. */
 void kz_state_reset(kz_state *state, kz_backend *backend);
 
-/* These two give what cannot be rebuilt between steps; see run.h. */
+/* The fields that a copy or a checkpoint must keep, as blocks of memory or by name. The others are
+ * rebuilt from them. */
 int kz_state_blocks(const kz_state *state, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]);
 bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario, const kz_world *world,
                          int step, kz_field_visitor visitor);

@@ -14,7 +14,7 @@ typedef struct {
     int step;      /* that the runner's own run has reached in it, or KZ_NOT_BEGUN */
 } kz_run_position;
 
-/* Touches nothing. */
+/* Works out its paths, and neither reads nor writes a file. */
 kz_checkpoint *kz_checkpoint_find(const char *result, kz_error *error);
 void kz_checkpoint_close(kz_checkpoint *checkpoint);
 
@@ -31,7 +31,7 @@ bool kz_checkpoint_was_begun_by_0_1(const kz_checkpoint *checkpoint);
 bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                            kz_recorder *recorder, kz_run_position *position, kz_error *error);
 
-/* A failure, or death at any moment, leaves the checkpoint before. */
+/* If it fails, or the process is killed, the previous checkpoint stays whole. */
 bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
                         kz_recorder *recorder, kz_run_position position, kz_error *error);
 

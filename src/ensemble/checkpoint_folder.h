@@ -13,7 +13,7 @@ typedef struct {
     kz_serialiser state, journal;
 } kz_checkpoint_folder;
 
-/* Touches nothing. `folder` must stay where it is. */
+/* Works out its paths, and neither reads nor writes a file. `folder` must stay where it is. */
 bool kz_checkpoint_folder_find(kz_checkpoint_folder *folder, const char *result, kz_error *error);
 bool kz_checkpoint_folder_is_filled(const kz_checkpoint_folder *folder);
 bool kz_checkpoint_folder_make(const kz_checkpoint_folder *folder, kz_error *error);

@@ -6,7 +6,7 @@
 
 /* What a rank tells the others after a round. */
 typedef struct {
-    int finished;    /* of its share, in a row from its first */
+    int finished;    /* tasks of its share, up to the first that is unfinished */
     int stopped;     /* a stop was asked for */
     int save_failed; /* of a replicate's own checkpoint */
     int workers;     /* runs that it can have under way at once */
@@ -15,7 +15,7 @@ typedef struct {
 
 /* All reports as one, the same on every rank. */
 typedef struct {
-    int finished; /* in a row from the round's first */
+    int finished; /* tasks of the round, up to the first that is unfinished */
     bool stopped, save_failed;
     int fewest_workers, most_workers;
     double seconds; /* of the slowest rank */

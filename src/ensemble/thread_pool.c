@@ -1,10 +1,10 @@
 /* Each worker is a thread with its own execution context of the back end. */
 #include "ensemble/thread_pool.h"
 
+#include "base/c_locale.h"
 #include "engine/arena.h"
 #include "kernels/model/core/tiles.h"
 
-#include <locale.h>
 #include <omp.h>
 #include <pthread.h>
 #include <semaphore.h>
@@ -37,7 +37,6 @@ struct kz_thread_pool {
     int size, threads;
     queue *queue; /* NULL tells the workers to exit */
     sem_t done;
-    locale_t c_locale; /* workers parse and print numbers, whatever locale the host has set */
     pool_worker workers[];
 };
 
@@ -66,7 +65,7 @@ static void *worker_main(void *argument) {
     pool_worker *self = argument;
     kz_thread_pool *pool = self->pool;
     omp_set_num_threads(1);
-    uselocale(pool->c_locale);
+    locale_t locale = kz_use_c_locale();
     for (wait_for(&self->wake); pool->queue; wait_for(&self->wake)) {
         for (int next = 2 * self->index + 1; next <= 2 * self->index + 2; next++)
             if (next < pool->queue->workers)
@@ -75,6 +74,7 @@ static void *worker_main(void *argument) {
         if (--pool->queue->working == 0)
             sem_post(&pool->done);
     }
+    kz_restore_locale(locale);
     return NULL;
 }
 
@@ -108,10 +108,9 @@ kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, 
         return NULL;
     pool->size = size;
     sem_init(&pool->done, 0, 0);
-    pool->c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
     for (int i = 0; i < size; i++) {
         pool->workers[i] = (pool_worker){pool, .index = i};
-        if (!pool->c_locale || !start_worker(pool, &pool->workers[i], backend)) {
+        if (!start_worker(pool, &pool->workers[i], backend)) {
             kz_error_set(error, KZ_FAILED, "cannot set up %d runs side by side: %s", size,
                          backend->failure[0] ? backend->failure : "out of memory or threads");
             kz_thread_pool_free(pool);
@@ -133,8 +132,6 @@ void kz_thread_pool_free(kz_thread_pool *pool) {
     for (int i = 0; pool->size > 1 && i < pool->size && pool->workers[i].backend; i++)
         pool->workers[i].backend->close(pool->workers[i].backend);
     sem_destroy(&pool->done);
-    if (pool->c_locale)
-        freelocale(pool->c_locale);
     free(pool);
 }
 

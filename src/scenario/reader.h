@@ -57,11 +57,11 @@ unsigned kz_months_of(const kz_value *list);
 
 /* What a quantity measures, which decides its range and what `per` does to it. */
 typedef enum {
-    KZ_AMOUNT,
-    KZ_RATE,
-    KZ_CHANCE,
-    KZ_SURVIVAL_CHANCE,
-    KZ_EVENT_CHANCE
+    KZ_AMOUNT,          /* takes no `per` */
+    KZ_RATE,            /* over n periods, n times as much */
+    KZ_CHANCE,          /* of one trial, so it takes no `per` */
+    KZ_SURVIVAL_CHANCE, /* that nothing happens: over n periods, p^n */
+    KZ_EVENT_CHANCE     /* that something happens: over n periods, 1 - (1 - p)^n */
 } kz_quantity_kind;
 
 /* Multiplies `quantity`, which may be empty, by the key's factors. */

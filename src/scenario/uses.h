@@ -12,7 +12,7 @@ typedef struct {
     kz_time_use time;
     kz_gap_use gap;
     kz_value_range range;
-    /* What says its moments: one of these two. */
+    /* With KZ_AT_A_MOMENT, one of these says on which days it acts. */
     const kz_schedule *schedule;
     const kz_introduction *introduction;
 } kz_use;

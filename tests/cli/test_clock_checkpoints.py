@@ -76,6 +76,15 @@ def test_saving_goes_on_after_a_failure(kudzu):
     assert_as_if_unbroken(kudzu, RUN)
 
 
+def test_a_run_under_nohup_outlives_its_terminal(kudzu):
+    line = ["nohup", kudzu.binary, *RUN.line(OFTEN)]
+    with subprocess.Popen(line, cwd=kudzu.folder, stdout=subprocess.DEVNULL) as process:
+        while not RUN.state(kudzu).exists():
+            assert process.poll() is None
+        process.send_signal(signal.SIGHUP)
+    assert process.returncode == 0
+
+
 def test_the_interval_is_checked(kudzu):
     assert "must be a number from 0" in kudzu.refused(*RUN.line("--checkpoint-seconds=-1"))
 

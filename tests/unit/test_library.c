@@ -128,14 +128,15 @@ static void a_changing_layer_is_read_as_it_stands(void **state) {
     (void)state;
     static const uint8_t years[] = {1, 1, 1, 1, 1, 1, 2, 2, 2, 2, 2, 2, 3, 3, 3, 3, 3, 9};
     kudzu_run *run = prepared();
-    kudzu_give_layer(run, "hosts",
-                     &(kudzu_layer){years,
-                                    KUDZU_UINT8,
-                                    ROWS,
-                                    COLS,
-                                    3,
-                                    {0, 0, 30, 20},
-                                    .dates = (const char *[]){"2020", "2021", "2022"}});
+    kudzu_give_layer(
+        run, "hosts",
+        &(kudzu_layer){years,
+                       KUDZU_UINT8,
+                       ROWS,
+                       COLS,
+                       3,
+                       {0, 0, 30, 20},
+                       .dates = (const char *[]){"2020-01-01", "2021-01-01", "2022-01-01"}});
     kudzu_give_scenario(run, "s.cfg",
                         "time = { start = \"2020-01-01\"; step_length = \"1 year\"; steps = 3; };\n"
                         "layers = { hosts = \"hosts\"; }; population = { capacity = \"hosts\"; };");

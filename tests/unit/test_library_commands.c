@@ -6,6 +6,7 @@
 
 #include <dirent.h>
 #include <jansson.h>
+#include <locale.h>
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -222,6 +223,10 @@ static void other_commands_take_inputs_in_memory(void **state) {
     OK(kudzu_execute(run, "compare", (const char *[]){"made", "map.asc"}, 2, NULL));
     assert_near(in_summary(run, "misses"), CELLS - 2, 0);
 
+    OK(kudzu_execute(run, "compare", (const char *[]){"made", "map.asc"}, 2, NULL));
+    assert_near(in_summary(run, "step"), 3, 0);
+    assert_string_equal(kudzu_warnings(run), "");
+
     OK(kudzu_option(run, "window", "3"));
     OK(kudzu_execute(run, "analyse", (const char *[]){"made"}, 1, &result));
     double means[CELLS];
@@ -248,13 +253,18 @@ static void misuse_is_refused_and_options_serve_one_command(void **state) {
     kudzu_run *run = from_arrays();
     kudzu_result *result;
     assert_refused(kudzu_execute(run, "fly", NULL, 0, &result), run, "not a command");
+    assert_refused(kudzu_execute(run, "optimize", NULL, 0, &result), run, "`optimise`");
     assert_refused(kudzu_simulate(run, NULL, &result), run, "NULL");
-    static const char *const options[][3] = {{"colour", "red", "no flag --colour"},
-                                             {"seed", NULL, "needs a value"},
-                                             {"quiet", "yes", "takes no value"},
-                                             {"resume", NULL, "--output"},
-                                             {"view", NULL, "window"},
-                                             {"posterior", "map.asc", "a result is needed"}};
+    assert_refused(kudzu_simulate(run, SCENARIO, &result), run, "kudzu_give_scenario");
+    assert_refused(kudzu_option(run, "--seed", "1"), run, "without its dashes");
+    static const char *const options[][3] = {
+        {"colour", "red", "no flag --colour"},
+        {"seed", NULL, "needs a value"},
+        {"quiet", "yes", "takes no value"},
+        {"resume", NULL, "--output"},
+        {"view", NULL, "window"},
+        {"set", "layers.map=mop.asc", "in memory are map.asc, seen.csv"},
+        {"posterior", "map.asc", "a result is needed"}};
     for (size_t i = 0; i < COUNT_OF(options); i++) {
         OK(kudzu_option(run, options[i][0], options[i][1]));
         assert_refused(kudzu_simulate(run, "s.cfg", &result), run, options[i][2]);
@@ -336,6 +346,23 @@ static void opening_passes_on_the_warnings_of_a_result_that_is_a_layer(void **st
     kudzu_free(run);
 }
 
+static void note_locale(void *seen, const char *text) {
+    (void)text;
+    *(locale_t *)seen = uselocale((locale_t)0);
+}
+
+/* The process's locale may have decimal commas, and libconfig goes back to it after parsing. */
+static void a_command_never_uses_the_locale_of_the_process(void **state) {
+    (void)state;
+    kudzu_run *run = from_arrays();
+    locale_t seen = LC_GLOBAL_LOCALE;
+    kudzu_on_print(run, note_locale, (void *)&seen);
+    OK(kudzu_execute(run, "check", (const char *[]){"s.cfg"}, 1, NULL));
+    assert_ptr_not_equal(seen, LC_GLOBAL_LOCALE);
+    assert_ptr_equal(uselocale((locale_t)0), LC_GLOBAL_LOCALE);
+    kudzu_free(run);
+}
+
 #define IN_EMPTY_FOLDER(test)                                                                      \
     cmocka_unit_test_setup_teardown(test, enter_empty_folder, leave_folder)
 
@@ -344,6 +371,7 @@ int main(void) {
         IN_EMPTY_FOLDER(every_study_is_the_same_from_arrays_and_touches_no_file),
         IN_EMPTY_FOLDER(a_result_has_labelled_axes_and_can_be_saved),
         IN_EMPTY_FOLDER(other_commands_take_inputs_in_memory),
+        IN_EMPTY_FOLDER(a_command_never_uses_the_locale_of_the_process),
         IN_EMPTY_FOLDER(misuse_is_refused_and_options_serve_one_command),
         IN_EMPTY_FOLDER(every_study_tells_its_progress_and_can_be_stopped),
         IN_EMPTY_FOLDER(opening_passes_on_the_warnings_of_a_result_that_is_a_layer),

@@ -23,8 +23,8 @@ typedef struct {
     kz_replicate_checkpoints *replicate_checkpoints;
     const kz_window_calls *window;
     kz_live *live;
-    kz_job unpainted;        /* what the window was opened with, once the job is another */
-    char painting[PATH_MAX]; /* the scenario with the strokes */
+    kz_job unpainted;        /* the first job, which the window still uses after painting */
+    char painting[PATH_MAX]; /* where the scenario with painted treatments is saved */
 } run_call;
 
 static bool wants_window(const kz_call *call) {
@@ -100,7 +100,7 @@ static bool restore(run_call *self, kz_error *error) {
     return true;
 }
 
-/* Unless the run is finished, starts the recorder, and takes it and the job to the checkpoint. */
+/* Unless the run is finished, starts the recorder, and restores any checkpoint. */
 static bool begin_result(run_call *self, kz_error *error) {
     kz_destination *destination = &self->destination;
     self->written = destination->path;

@@ -61,10 +61,27 @@ static bool check_periods(const kz_memory_raster *array, kz_error *error) {
     return true;
 }
 
+/* Single days mean what they do in a file: a month or a year each, or the time until the next. */
+static bool take_days_as_time_axis(const kz_memory_raster *array, kz_raster_file *file,
+                                   kz_error *error) {
+    bool days = array->periods;
+    for (int band = 0; days && band < array->bands; band++)
+        days = array->periods[band].first == array->periods[band].last;
+    if (!days)
+        return true;
+    file->periods = NULL;
+    file->time = (kz_time_axis){"days since 1970-01-01", .calendar = "proleptic_gregorian",
+                                .times = kz_allocate((size_t)array->bands, sizeof(double), error)};
+    for (int band = 0; file->time.times && band < array->bands; band++)
+        file->time.times[band] = array->periods[band].first;
+    return file->time.times;
+}
+
 bool kz_open_memory(const kz_raster_source *source, const kz_memory_raster *array,
                     kz_raster_file *file, kz_error *error) {
     if (!array->cells)
-        return kz_refuse(error, "it is a table, and an array is needed here");
+        return kz_refuse(error, "it is a table or a result, and an array is needed here. Read a "
+                                "result's map, and give that as a layer");
     if (source->variable)
         return kz_refuse(error, "it is an array, so it has no variable \"%s\". Give a band instead",
                          source->variable);
@@ -81,6 +98,8 @@ bool kz_open_memory(const kz_raster_source *source, const kz_memory_raster *arra
                              .periods = array->periods,
                              .state = (void *)array,
                              .read = read_memory};
+    if (!take_days_as_time_axis(array, file, error))
+        return false;
     if (!array->placed)
         return true;
     const double *bounds = array->bounds;

@@ -3,8 +3,8 @@
  */
 #pragma once
 
-/* The name, its help, its range and default, what kind of number it is, and what a step makes of
- * several dates. */
+/* The name, its help, its range and default, its kz_quantity_kind (reader.h), and its kz_time_use
+ * (use_kinds.h). */
 // clang-format off
 #define KZ_POPULATION_QUANTITIES(ROW) \
     ROW(establishment, "A propagule's chance to take a free host.", \

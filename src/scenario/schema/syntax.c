@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libconfig.h>
+#include <locale.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -257,7 +258,10 @@ static bool read_string(config_t *parsed, const char *text) {
 #ifdef __SANITIZE_ADDRESS__
     __lsan_disable();
 #endif
+    /* libconfig leaves the thread in the process's locale. */
+    locale_t own = uselocale((locale_t)0);
     bool ok = config_read_string(parsed, text);
+    uselocale(own);
 #ifdef __SANITIZE_ADDRESS__
     __lsan_enable();
 #endif

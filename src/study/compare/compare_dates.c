@@ -46,6 +46,7 @@ static bool refuse_date(const kz_result *result, const kz_map_source *other, kz_
     int after = 0;
     while (after < last && day_of(result, after) < day)
         after++;
+    after += after == 0 && last > 0;
     int before = after - (after > 0);
     char dates[3][KZ_DATE_TEXT];
     bool within = day > day_of(result, 0) && day < day_of(result, last);

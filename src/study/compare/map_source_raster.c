@@ -61,8 +61,9 @@ bool kz_map_source_open_raster(kz_map_source *source, const kz_notes *notes, kz_
         kz_error_prefix(error, "not a kudzu result, and not readable as a raster");
     if (!source->raster)
         return false;
-    if (!kz_memory_find(spec->memory, spec->path))
-        source->labels = kz_read_raster_labels(spec->path);
+    source->labels = kz_memory_find(spec->memory, spec->path)
+                         ? (kz_raster_labels){.date = KZ_NO_DATE}
+                         : kz_read_raster_labels(spec->path);
     if (spec->variable)
         snprintf(source->labels.name, sizeof source->labels.name, "%s", spec->variable);
     int bands = kz_raster_bands(source->raster);

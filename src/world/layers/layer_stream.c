@@ -1,10 +1,10 @@
 #include "world/layers/layer_stream.h"
 
+#include "base/c_locale.h"
 #include "world/layers/layer_cache.h"
 #include "world/layers/layer_reader.h"
 
 #include <hdf5.h>
-#include <locale.h>
 #include <omp.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -119,9 +119,7 @@ static void *read_ahead(void *argument) {
     kz_layer_stream *stream = argument;
     omp_set_num_threads(stream->threads);
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
-    /* The host program may have set decimal commas. */
-    locale_t plain = newlocale(LC_ALL_MASK, "C", (locale_t)0);
-    uselocale(plain);
+    locale_t locale = kz_use_c_locale();
     pthread_mutex_lock(&stream->lock);
     while (!stream->closing) {
         if (!stream->busy) {
@@ -137,9 +135,7 @@ static void *read_ahead(void *argument) {
     pthread_mutex_unlock(&stream->lock);
     close_readers(stream);
     H5Eclear2(H5E_DEFAULT);
-    uselocale(LC_GLOBAL_LOCALE);
-    if (plain)
-        freelocale(plain);
+    kz_restore_locale(locale);
     return NULL;
 }
 
