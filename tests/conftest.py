@@ -21,6 +21,7 @@ def fail_if_required(switch, reason):
     if os.environ.get(switch, "0") not in ("", "0"):
         pytest.fail(f"{switch} is set, and this test {reason}", pytrace=False)
 
+
 # Under nohup, kudzu would inherit that SIGHUP is ignored.
 if signal.getsignal(signal.SIGHUP) == signal.SIG_IGN:
     signal.signal(signal.SIGHUP, signal.SIG_DFL)
