@@ -89,8 +89,7 @@ static bool refuse_command(const char *name, kz_error *error) {
     kz_suggestion suggestion = {.typed = name};
     for (int i = 0; i < COMMANDS; i++)
         kz_suggestion_offer(&suggestion, commands[i]->help.name);
-    return kz_refuse(error, "\"%.200s\" is not a command; %s", name,
-                     kz_suggestion_advice(&suggestion));
+    return kz_refuse(error, "\"%s\" is not a command; %s", name, kz_suggestion_advice(&suggestion));
 }
 
 kudzu_status kudzu_execute(kudzu_run *run, const char *command, const char *const *operands,
