@@ -57,7 +57,7 @@ def test_a_calibration_and_what_it_never_sees(kudzu):
 def test_a_posterior_against_its_bound_is_warned_of(kudzu):
     settings = study(kudzu.folder, observations=({"layer": "late", "step": 4},))
     settings["calibrate"]["parameters"] = (FECUNDITY | {"min": 0.01, "max": 0.6, "prior": None},)
-    summary, _, said = calibrate(kudzu, settings, "--quiet")
+    summary, _, said = calibrate(kudzu, settings, "--quiet", "--set=calibrate.runs=1000")
     assert "population.fecundity presses against its `max` of 0.6" in said
     assert "even the best runs are unlike the observations in log_new_cells" in said
     assert summary["parameters"][FECUNDITY["key"]]["presses_against"] == "max"

@@ -21,10 +21,10 @@ STEPS = 2, 3
 SHAPE = 16, 40
 RUNS = 1000
 
-# For normal scores. ABC is approximate, so these limits come from resampling 200 trials: 40 of
-# those break one with a chance of about 2e-5.
-MOST_BIAS = 0.9
-LEAST_SPREAD, MOST_SPREAD = 0.72, 1.6
+# For normal scores. ABC is approximate, so these limits come from resampling 400 trials: 40 of
+# those break one with a chance of about 3e-5.
+MOST_BIAS = 0.8
+LEAST_SPREAD, MOST_SPREAD = 0.66, 1.45
 
 
 def calibrate(kudzu, truth, seed):
@@ -80,6 +80,7 @@ def assert_calibrated(truths, samples, weights):
     beyond_all = 0.5 / samples.shape[1]
     scores = stats.norm.ppf(np.clip(below, beyond_all, 1 - beyond_all))
     spread = np.sqrt(np.mean(scores**2))
+    print(f"normal scores: means {scores.mean(axis=0).round(2)}, root mean square {spread:.2f}")
     assert np.abs(scores.mean(axis=0)).max() < MOST_BIAS, "biased"
     assert spread < MOST_SPREAD, "too narrow"
     assert spread > LEAST_SPREAD, "too wide"
@@ -88,7 +89,7 @@ def assert_calibrated(truths, samples, weights):
 
 
 def test_posteriors_are_calibrated(trials):
-    """With KUDZU_TRIALS=200 and -s it prints the coverage that docs/validation.md gives."""
+    """With KUDZU_TRIALS=400 and -s it prints the coverage that docs/validation.md gives."""
     truths, fits = trials
     samples, weights = to_unit(fits["posterior"]), fits["weight"][..., None]
     assert_calibrated(truths, samples, weights)

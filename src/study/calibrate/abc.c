@@ -11,6 +11,7 @@ typedef struct kz_proposal {
     kz_covariance_factor covariance;
     double *centres; /* whitened */
     double *weights;
+    int *runs; /* that the centres were */
     int tries; /* with those that fell outside the cube */
 } proposal;
 
@@ -18,6 +19,9 @@ typedef struct {
     double distance;
     int run;
 } ranked;
+
+/* A run that alone sets a slope has a leverage of 1, and no leave-one-out residual. */
+static const double most_leverage = 0.99;
 
 kz_abc *kz_abc_create(kz_abc_plan plan, kz_error *error) {
     kz_abc *abc = kz_allocate(1, sizeof *abc, error);
@@ -46,6 +50,7 @@ void kz_abc_free(kz_abc *abc) {
     for (int i = 0; abc->proposals && i < abc->plan.generations; i++) {
         free(abc->proposals[i].centres);
         free(abc->proposals[i].weights);
+        free(abc->proposals[i].runs);
     }
     kz_abc_distance_free(&abc->metric);
     free(abc->proposals);
@@ -97,11 +102,13 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error) {
         return true;
     }
     if (!(own->centres = kz_allocate(samples * p, sizeof(double), error)) ||
-        !(own->weights = kz_allocate(samples, sizeof(double), error)))
+        !(own->weights = kz_allocate(samples, sizeof(double), error)) ||
+        !(own->runs = kz_allocate(samples, sizeof(int), error)))
         return false;
     kz_covariance_factor_fit(&own->covariance, abc->kept_points, abc->weights, plan->samples,
                              plan->parameters);
     narrow_for_many(&own->covariance);
+    memcpy(own->runs, abc->kept, samples * sizeof(int));
     memcpy(own->centres, abc->kept_points, samples * p * sizeof(double));
     for (size_t i = 0; i < samples; i++) {
         kz_covariance_factor_whiten(&own->covariance, own->centres + i * p);
@@ -113,8 +120,11 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error) {
     return true;
 }
 
-/* A proposal's density at the point, times the number of points that were drawn from it. */
-static double proposal_density(const proposal *from, const kz_abc_plan *plan, const double *point) {
+/* A proposal's density at the point, times the number of points that were drawn from it. The run's
+ * own component is left out: it is there only because the run was kept, and with many parameters it
+ * would take the weight from those in the tails. */
+static double proposal_density(const proposal *from, const kz_abc_plan *plan, int run,
+                               const double *point) {
     if (!from->centres)
         return from->tries;
     int p = plan->parameters;
@@ -123,6 +133,8 @@ static double proposal_density(const proposal *from, const kz_abc_plan *plan, co
     kz_covariance_factor_whiten(&from->covariance, white);
     double sum = 0;
     for (int n = 0; n < plan->samples; n++) {
+        if (from->runs[n] == run)
+            continue;
         double square = 0;
         for (int i = 0; i < p; i++) {
             double offset = white[i] - from->centres[(size_t)n * p + i];
@@ -149,7 +161,7 @@ static void set_importance_weights(kz_abc *abc) {
     for (int n = 0; n < plan->samples; n++) {
         double sum = 0;
         for (int i = 0; i < abc->generation; i++)
-            sum += proposal_density(&abc->proposals[i], plan,
+            sum += proposal_density(&abc->proposals[i], plan, abc->kept[n],
                                     abc->kept_points + (size_t)n * plan->parameters);
         abc->weights[n] = 1 / sum;
     }
@@ -180,9 +192,25 @@ static double reflected(double value) {
     return 1 - fabs(1 - fmod(fabs(value), 2));
 }
 
+static double dot(const double *a, const double *b, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++)
+        sum += a[i] * b[i];
+    return sum;
+}
+
+/* Whether the point is no further from the origin than some row is. */
+static bool is_among(const double *point, const double *rows, size_t count, size_t p) {
+    for (const double *row = rows; row < rows + count * p; row += p)
+        if (dot(point, point, p) <= dot(row, row, p))
+            return true;
+    return false;
+}
+
 /* Beaumont's regression adjustment. The kept runs only come near the observations, which widens
- * their spread. Take out the part that their shifts explain, but leave their mean, so as never to
- * extrapolate. */
+ * their spread and biases their mean. So each becomes the fitted value at the observations' shift
+ * of 0, plus its residual. Where that would extrapolate, as when the model cannot reproduce the
+ * observations, the mean stays. Residuals are leave-one-out: a fit's own are too small. */
 static bool adjust_by_regression(kz_abc *abc, kz_error *error) {
     size_t p = (size_t)abc->plan.parameters;
     size_t samples = (size_t)abc->plan.samples;
@@ -197,16 +225,24 @@ static bool adjust_by_regression(kz_abc *abc, kz_error *error) {
     kz_covariance_factor_fit(&covariance, shifts, abc->weights, (int)samples, (int)p);
     for (size_t n = 0; n < samples; n++)
         kz_covariance_factor_standardise(&covariance, shifts + n * p);
+    double observed[KZ_MAX_DIMENSIONS] = {0};
+    kz_covariance_factor_standardise(&covariance, observed);
+    bool interpolates = is_among(observed, shifts, samples, p);
     for (size_t i = 0; i < p; i++) {
+        double mean = 0;
         double slopes[KZ_MAX_DIMENSIONS] = {0};
         double *values = abc->kept_points + i;
-        for (size_t n = 0; n < samples; n++)
+        for (size_t n = 0; n < samples; n++) {
+            mean += abc->weights[n] * values[n * p];
             for (size_t k = 0; k < p; k++)
                 slopes[k] += abc->weights[n] * values[n * p] * shifts[n * p + k];
+        }
+        double centre = mean + (interpolates ? dot(slopes, observed, p) : 0);
         for (size_t n = 0; n < samples; n++) {
-            for (size_t k = 0; k < p; k++)
-                values[n * p] -= slopes[k] * shifts[n * p + k];
-            values[n * p] = reflected(values[n * p]);
+            const double *shift = shifts + n * p;
+            double residual = values[n * p] - mean - dot(slopes, shift, p);
+            double leverage = fmin(abc->weights[n] * (1 + dot(shift, shift, p)), most_leverage);
+            values[n * p] = reflected(centre + residual / (1 - leverage));
         }
     }
     free(shifts);
