@@ -54,9 +54,8 @@ bool kz_inputs_add_scenario(kz_inputs *inputs, const char *name, const char *tex
     return true;
 }
 
-/* Every input is allocated as a kz_memory_result. */
 static void free_input(kz_memory_input *input) {
-    kz_result_close(((kz_memory_result *)input)->result);
+    kz_result_close(input->result);
     free(input->name);
     free(input->raster.crs);
     free(input->raster.periods);
@@ -65,20 +64,20 @@ static void free_input(kz_memory_input *input) {
 }
 
 /* Takes over `added`, which joins the list if it is `whole`. */
-static bool keep(kz_inputs *inputs, kz_memory_result *added, const char *name, bool whole,
+static bool keep(kz_inputs *inputs, kz_memory_input *added, const char *name, bool whole,
                  kz_error *error) {
-    if (!whole || !(added->input.name = kz_copy_text(name, error))) {
-        free_input(&added->input);
+    if (!whole || !(added->name = kz_copy_text(name, error))) {
+        free_input(added);
         return false;
     }
     kz_memory_input **place = &inputs->memory;
     while (*place && strcmp((*place)->name, name) != 0)
         place = &(*place)->next;
     if (*place) {
-        added->input.next = (*place)->next;
+        added->next = (*place)->next;
         free_input(*place);
     }
-    *place = &added->input;
+    *place = added;
     return true;
 }
 
@@ -111,25 +110,20 @@ static bool date_raster(kz_memory_raster *raster, const char *const *dates, kz_e
 }
 
 static bool describe_raster(kz_memory_raster *raster, const kudzu_layer *layer, kz_error *error) {
-    static const kz_cell_type types[] = {
-        [KUDZU_DOUBLE] = KZ_CELLS_DOUBLE, [KUDZU_FLOAT] = KZ_CELLS_FLOAT,
-        [KUDZU_INT32] = KZ_CELLS_INT32,   [KUDZU_UINT32] = KZ_CELLS_UINT32,
-        [KUDZU_INT16] = KZ_CELLS_INT16,   [KUDZU_UINT16] = KZ_CELLS_UINT16,
-        [KUDZU_UINT8] = KZ_CELLS_UINT8};
     if (!layer->cells || layer->rows < 1 || layer->cols < 1 || layer->bands < 0)
         return kz_refuse(error, "it needs cells, and at least one row, column and band");
-    if ((size_t)layer->type >= sizeof types / sizeof *types)
+    if ((unsigned)layer->type > KUDZU_UINT8)
         return kz_refuse(error, "its type must be from KUDZU_DOUBLE to KUDZU_UINT8");
-    *raster = (kz_memory_raster){layer->cells, types[layer->type], layer->bands ? layer->bands : 1,
-                                 layer->rows, .cols = layer->cols};
+    *raster = (kz_memory_raster){layer->cells, (kz_value_type)layer->type,
+                                 layer->bands ? layer->bands : 1, layer->rows, .cols = layer->cols};
     return place_raster(raster, layer, error) && date_raster(raster, layer->dates, error);
 }
 
 bool kz_inputs_add_layer(kz_inputs *inputs, const char *name, const kudzu_layer *layer,
                          kz_error *error) {
-    kz_memory_result *added = kz_allocate(1, sizeof *added, error);
-    bool ok = added &&
-              keep(inputs, added, name, describe_raster(&added->input.raster, layer, error), error);
+    kz_memory_input *added = kz_allocate(1, sizeof *added, error);
+    bool ok =
+        added && keep(inputs, added, name, describe_raster(&added->raster, layer, error), error);
     if (!ok)
         kz_error_prefix(error, "%.200s", name);
     return ok;
@@ -168,10 +162,9 @@ static bool write_table(kz_memory_table *table, const kudzu_column *columns, int
 
 bool kz_inputs_add_table(kz_inputs *inputs, const char *name, const kudzu_column *columns,
                          int column_count, size_t rows, kz_error *error) {
-    kz_memory_result *added = kz_allocate(1, sizeof *added, error);
-    bool ok =
-        added && keep(inputs, added, name,
-                      write_table(&added->input.table, columns, column_count, rows, error), error);
+    kz_memory_input *added = kz_allocate(1, sizeof *added, error);
+    bool ok = added && keep(inputs, added, name,
+                            write_table(&added->table, columns, column_count, rows, error), error);
     if (!ok)
         kz_error_prefix(error, "%.200s", name);
     return ok;
@@ -179,7 +172,7 @@ bool kz_inputs_add_table(kz_inputs *inputs, const char *name, const kudzu_column
 
 bool kz_inputs_add_result(kz_inputs *inputs, const char *name, const kz_result *result,
                           kz_error *error) {
-    kz_memory_result *added = kz_allocate(1, sizeof *added, error);
+    kz_memory_input *added = kz_allocate(1, sizeof *added, error);
     if (!added)
         return false;
     added->result = kz_result_reopen(result, name, error);

@@ -4,6 +4,9 @@
 #include "kudzu.h"
 #include "result/memory.h"
 
+_Static_assert((int)KUDZU_UINT8 == KZ_VALUES_UINT8 && (int)KUDZU_TEXT == KZ_VALUES_TEXT,
+               "the types are listed in the same order");
+
 typedef struct kz_scenario_text_input kz_scenario_text_input;
 
 typedef struct {

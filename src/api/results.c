@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-_Static_assert((int)KUDZU_UINT8 == KZ_VALUES_UINT8 && (int)KUDZU_TEXT == KZ_VALUES_TEXT,
-               "the types are listed in the same order");
-
 void kudzu_result_free(kudzu_result *result) {
     if (!result)
         return;

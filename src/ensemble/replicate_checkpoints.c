@@ -101,7 +101,7 @@ bool kz_replicate_checkpoints_identify(const char *result, kz_result_header *hea
 
 static bool each_field(const kz_replicate_saver *saver, int step, kz_field_visitor visitor) {
     return kz_run_each_field(saver->run, step, visitor) &&
-           (!saver->member || kz_replicate_buffer_each_field(saver->member, step, visitor));
+           (!saver->buffer || kz_replicate_buffer_each_field(saver->buffer, step, visitor));
 }
 
 static bool restore(const kz_replicate_saver *saver, kz_error *error) {

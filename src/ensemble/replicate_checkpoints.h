@@ -31,7 +31,7 @@ typedef struct {
     kz_replicate_checkpoints *checkpoints; /* may be NULL */
     int replicate;
     kz_run *run;
-    kz_replicate_buffer *member; /* may be NULL */
+    kz_replicate_buffer *buffer; /* may be NULL */
     kz_backend *backend;
     kz_checkpoint_timer timer;
     double unsaved_since;

@@ -28,19 +28,6 @@ typedef struct {
     kz_error *error;
 } comparison;
 
-static void append_key(const kz_value *value, char *text, size_t size) {
-    if (!value->parent)
-        return;
-    append_key(value->parent, text, size);
-    int index = 0;
-    for (const kz_value *before = value->parent->first; before != value; before = before->next)
-        index++;
-    if (value->name)
-        kz_append(text, size, "%s%s", *text ? "." : "", value->name);
-    else
-        kz_append(text, size, ".[%d]", index);
-}
-
 static void append_value(const kz_value *value, char *text, size_t size) {
     if (value->text) {
         kz_append(text, size, value->form == KZ_STRING ? "\"%s\"" : "%s", value->text);
@@ -65,7 +52,7 @@ static bool refuse_change(const comparison *self, const kz_value *before, const 
     const kz_value *named = now ? now : before;
     while (!named->name && named->parent->count == 1)
         named = named->parent;
-    append_key(named, key, sizeof key);
+    kz_value_append_key(named, key, sizeof key);
     char shown[2][SHOWN_BYTES] = {"", ""};
     if (before)
         append_value(before, shown[0], sizeof shown[0]);

@@ -45,7 +45,7 @@ static bool add_raster(const kz_checksums *job, EVP_MD_CTX *state, const kz_memo
            add_bytes(job, state, raster->crs, crs_length) &&
            add_bytes(job, state, raster->periods,
                      raster->periods ? bands * sizeof(kz_period) : 0) &&
-           add_bytes(job, state, raster->cells, cells * kz_cell_bytes(raster->type));
+           add_bytes(job, state, raster->cells, cells * kz_value_size(raster->type));
 }
 
 static bool add_file(const kz_checksums *job, EVP_MD_CTX *state, const char *path,

@@ -1,32 +1,16 @@
-/* Rasters and tables that a caller of the library holds in memory. Each has a name, which stands
- * where a file's path would, and comes before a file of that name. */
+/* Rasters, tables and results that a caller of the library holds in memory. Each has a name, which
+ * stands where a file's path would, and comes before a file of that name. */
 #pragma once
 
 #include "base/dates.h"
 #include "geo/grid.h"
+#include "io/value_type.h"
 
 #include <string.h>
 
-typedef enum {
-    KZ_CELLS_DOUBLE,
-    KZ_CELLS_FLOAT,
-    KZ_CELLS_INT32,
-    KZ_CELLS_UINT32,
-    KZ_CELLS_INT16,
-    KZ_CELLS_UINT16,
-    KZ_CELLS_UINT8,
-} kz_cell_type;
-
-static inline size_t kz_cell_bytes(kz_cell_type type) {
-    static const size_t BYTES[] = {
-        [KZ_CELLS_DOUBLE] = 8, [KZ_CELLS_FLOAT] = 4,  [KZ_CELLS_INT32] = 4, [KZ_CELLS_UINT32] = 4,
-        [KZ_CELLS_INT16] = 2,  [KZ_CELLS_UINT16] = 2, [KZ_CELLS_UINT8] = 1};
-    return BYTES[type];
-}
-
 typedef struct {
-    const void *cells; /* the caller's: band by band, and row by row from the north-west */
-    kz_cell_type type; /* NaN means no data */
+    const void *cells;  /* the caller's: band by band, and row by row from the north-west */
+    kz_value_type type; /* NaN means no data */
     int bands, rows, cols;
     bool placed;        /* else it is a bare array, which fits any grid of its shape */
     double bounds[4];   /* west, south, east, north */
@@ -42,8 +26,9 @@ typedef struct {
 
 typedef struct kz_memory_input {
     char *name;
-    kz_memory_raster raster; /* if it has cells */
-    kz_memory_table table;   /* if it has text */
+    kz_memory_raster raster;  /* if it has cells */
+    kz_memory_table table;    /* if it has text */
+    struct kz_result *result; /* or else this */
     struct kz_memory_input *next;
 } kz_memory_input;
 

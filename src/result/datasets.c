@@ -14,11 +14,6 @@ static hid_t native_type(kz_value_type type) {
     return types[type];
 }
 
-size_t kz_value_size(kz_value_type type) {
-    static const size_t sizes[] = {8, 4, 4, 4, 2, 2, 1, 8, sizeof(char *)};
-    return sizes[type];
-}
-
 bool kz_dataset_name(const kz_result *result, int index, char name[KZ_RESULT_NAME_SIZE]) {
     return H5Lget_name_by_idx(kz_result_file_id(result), ".", H5_INDEX_CRT_ORDER, H5_ITER_INC,
                               (hsize_t)index, name, KZ_RESULT_NAME_SIZE, H5P_DEFAULT) > 0;

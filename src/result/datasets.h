@@ -1,19 +1,8 @@
 /* Every dataset of a result alike, coordinates included: as a named array with labelled axes. */
 #pragma once
 
+#include "io/value_type.h"
 #include "result/reader.h"
-
-typedef enum {
-    KZ_VALUES_DOUBLE,
-    KZ_VALUES_FLOAT,
-    KZ_VALUES_INT32,
-    KZ_VALUES_UINT32,
-    KZ_VALUES_INT16,
-    KZ_VALUES_UINT16,
-    KZ_VALUES_UINT8,
-    KZ_VALUES_UINT64,
-    KZ_VALUES_TEXT,
-} kz_value_type;
 
 typedef struct {
     kz_value_type type;
@@ -21,8 +10,6 @@ typedef struct {
     char axes[3][KZ_RESULT_NAME_SIZE];
     size_t shape[3];
 } kz_dataset_layout;
-
-size_t kz_value_size(kz_value_type type);
 
 /* False after the last. */
 bool kz_dataset_name(const kz_result *result, int index, char name[KZ_RESULT_NAME_SIZE]);

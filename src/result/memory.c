@@ -2,8 +2,7 @@
 
 const kz_result *kz_memory_find_result(const kz_memory_input *memory, const char *name) {
     const kz_memory_input *input = kz_memory_find(memory, name);
-    bool is_result = input && !input->raster.cells && !input->table.text;
-    return is_result ? ((const kz_memory_result *)input)->result : NULL;
+    return input ? input->result : NULL;
 }
 
 kz_result *kz_result_or_study_open_among(const kz_memory_input *memory, const char *path,

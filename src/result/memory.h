@@ -4,12 +4,6 @@
 #include "io/memory_inputs.h"
 #include "result/reader.h"
 
-/* An input with neither cells nor text is one of these. */
-typedef struct {
-    kz_memory_input input;
-    kz_result *result;
-} kz_memory_result;
-
 /* NULL if `name` is no result in the list. */
 const kz_result *kz_memory_find_result(const kz_memory_input *memory, const char *name);
 

@@ -8,7 +8,7 @@ typedef struct kz_result_file kz_result_file;
 struct kz_memory_file;
 
 /* All of it is read-only. One thread at a time may use a result. */
-typedef struct {
+typedef struct kz_result {
     char *path; /* or what it is called, if it is in memory */
     bool in_memory;
     char *version; /* of the kudzu that wrote it */

@@ -36,16 +36,16 @@ static const char SCENARIO[] =
 static kz_memory_input inputs[INPUTS];
 static kz_error error;
 
-static kz_memory_input raster(char *name, const void *cells, kz_cell_type type) {
+static kz_memory_input raster(char *name, const void *cells, kz_value_type type) {
     return (kz_memory_input){name,
                              .raster = {cells, type, 1, ROWS, COLS, true, {0, 0, 4000, 3000}}};
 }
 
 static int list_inputs(void **state) {
     (void)state;
-    inputs[HOSTS] = raster("hosts.asc", HOST_CELLS, KZ_CELLS_FLOAT);
-    inputs[DRY] = raster("dry.asc", DRY_CELLS, KZ_CELLS_UINT8);
-    inputs[WET] = raster("wet.asc", WET_CELLS, KZ_CELLS_DOUBLE);
+    inputs[HOSTS] = raster("hosts.asc", HOST_CELLS, KZ_VALUES_FLOAT);
+    inputs[DRY] = raster("dry.asc", DRY_CELLS, KZ_VALUES_UINT8);
+    inputs[WET] = raster("wet.asc", WET_CELLS, KZ_VALUES_DOUBLE);
     inputs[SEEN] = (kz_memory_input){"seen.csv", .table = {seen_text, strlen(seen_text)}};
     inputs[TRADE] = (kz_memory_input){"trade.csv", .table = {trade_text, strlen(trade_text)}};
     inputs[POSTERIOR] = (kz_memory_input){.name = "fit"};
@@ -205,7 +205,7 @@ static void a_checksum_covers_cells_and_placement(void **state) {
     (void)state;
     float cells[CELLS];
     memcpy(cells, HOST_CELLS, sizeof cells);
-    kz_memory_input copy = raster("another name", cells, KZ_CELLS_FLOAT);
+    kz_memory_input copy = raster("another name", cells, KZ_VALUES_FLOAT);
     kz_input_file original = summed(&inputs[HOSTS]);
     assert_string_equal(summed(&copy).sha256, original.sha256);
 
@@ -213,7 +213,7 @@ static void a_checksum_covers_cells_and_placement(void **state) {
     kz_memory_input changed[7] = {copy};
     for (int i = 1; i < 7; i++)
         changed[i] = inputs[HOSTS];
-    changed[1].raster.type = KZ_CELLS_INT32;
+    changed[1].raster.type = KZ_VALUES_INT32;
     changed[2].raster.rows = COLS;
     changed[2].raster.cols = ROWS;
     changed[3].raster.bounds[3]++;

@@ -12,9 +12,10 @@
 enum { BANDS = 2, ROWS = 40, COLS = 50, NO_DATA = 7 };
 
 static const GDALDataType gdal_types[] = {
-    [KZ_CELLS_DOUBLE] = GDT_Float64, [KZ_CELLS_FLOAT] = GDT_Float32, [KZ_CELLS_INT32] = GDT_Int32,
-    [KZ_CELLS_UINT32] = GDT_UInt32,  [KZ_CELLS_INT16] = GDT_Int16,   [KZ_CELLS_UINT16] = GDT_UInt16,
-    [KZ_CELLS_UINT8] = GDT_Byte};
+    [KZ_VALUES_DOUBLE] = GDT_Float64, [KZ_VALUES_FLOAT] = GDT_Float32,
+    [KZ_VALUES_INT32] = GDT_Int32,    [KZ_VALUES_UINT32] = GDT_UInt32,
+    [KZ_VALUES_INT16] = GDT_Int16,    [KZ_VALUES_UINT16] = GDT_UInt16,
+    [KZ_VALUES_UINT8] = GDT_Byte};
 
 static kz_grid grid_in(const char *crs, kz_grid grid) {
     kz_error error;
@@ -23,7 +24,7 @@ static kz_grid grid_in(const char *crs, kz_grid grid) {
 }
 
 /* Writes a.tif too. The numbers reach past the signed and unsigned range of each whole type. */
-static kz_memory_input array_of(kz_cell_type type, int rows, int cols) {
+static kz_memory_input array_of(kz_value_type type, int rows, int cols) {
     static const double steps[] = {-3e8, 0.25, NO_DATA, NAN, 200, 4e4, 3e9, -5, 0, 1, 1};
     GDALDataType cell = gdal_types[type];
     size_t size = (size_t)GDALGetDataTypeSizeBytes(cell);
@@ -87,7 +88,7 @@ static void every_type_and_band_is_cut_to_fit(void **state) {
     kz_grid grid =
         grid_in("EPSG:32610", (kz_grid){30, 60, 4e5 + 300, 47e5 + 400, 100, 200, 1, NULL});
     for (size_t type = 0; type < COUNT_OF(gdal_types); type++) {
-        kz_memory_input input = array_of((kz_cell_type)type, ROWS, COLS);
+        kz_memory_input input = array_of((kz_value_type)type, ROWS, COLS);
         kz_raster_source source = {
             .memory = &input, .nodata = (double[]){NO_DATA}, .nodata_count = 1};
         for (int band = 1; band <= BANDS; band++)
@@ -99,7 +100,7 @@ static void every_type_and_band_is_cut_to_fit(void **state) {
 
 static void every_warp_agrees_after_recoding(void **state) {
     (void)state;
-    kz_memory_input input = array_of(KZ_CELLS_INT16, ROWS, COLS);
+    kz_memory_input input = array_of(KZ_VALUES_INT16, ROWS, COLS);
     kz_grid own = grid_in("EPSG:32610", (kz_grid){ROWS, COLS, 4e5, 47e5, 100, 200, 1, NULL});
     kz_grid grid = grid_in("EPSG:5070", (kz_grid){.cell_width = 230, .cell_height = 230});
     kz_error error;
@@ -114,7 +115,7 @@ static void every_warp_agrees_after_recoding(void **state) {
 
 static void a_large_array_is_shared_among_threads(void **state) {
     (void)state;
-    kz_memory_input input = array_of(KZ_CELLS_UINT8, 1100, 1000);
+    kz_memory_input input = array_of(KZ_VALUES_UINT8, 1100, 1000);
     kz_grid grid = grid_in("EPSG:32610", (kz_grid){1100, 1000, 4e5, 47e5, 100, 200, 1, NULL});
     assert_same((kz_raster_source){.memory = &input}, 2, &grid);
     free((void *)input.raster.cells);
@@ -133,7 +134,7 @@ static void a_bare_array_keeps_its_dates(void **state) {
     const float cells[] = {1, 2, 3, 4};
     kz_memory_input input = {
         .name = "a.tif",
-        .raster = {cells, KZ_CELLS_FLOAT, .bands = 2, .rows = 1, .cols = 2, .periods = dates}};
+        .raster = {cells, KZ_VALUES_FLOAT, .bands = 2, .rows = 1, .cols = 2, .periods = dates}};
     kz_raster_source source = {.path = "a.tif", .memory = &input};
     float *values = read_band(source, 2, &(kz_grid){1, 2, 500, 500, 30, 30, 1, NULL});
     assert_memory_equal(values, cells + 2, 2 * sizeof *values);

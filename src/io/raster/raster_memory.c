@@ -10,26 +10,29 @@
 
 static void widen(const kz_memory_raster *array, size_t first, int count, double *values) {
     switch (array->type) {
-    case KZ_CELLS_DOUBLE:
+    case KZ_VALUES_DOUBLE:
         WIDEN(double);
         break;
-    case KZ_CELLS_FLOAT:
+    case KZ_VALUES_FLOAT:
         WIDEN(float);
         break;
-    case KZ_CELLS_INT32:
+    case KZ_VALUES_INT32:
         WIDEN(int32_t);
         break;
-    case KZ_CELLS_UINT32:
+    case KZ_VALUES_UINT32:
         WIDEN(uint32_t);
         break;
-    case KZ_CELLS_INT16:
+    case KZ_VALUES_INT16:
         WIDEN(int16_t);
         break;
-    case KZ_CELLS_UINT16:
+    case KZ_VALUES_UINT16:
         WIDEN(uint16_t);
         break;
-    case KZ_CELLS_UINT8:
+    case KZ_VALUES_UINT8:
         WIDEN(uint8_t);
+        break;
+    case KZ_VALUES_UINT64:
+    case KZ_VALUES_TEXT:
         break;
     }
 }

@@ -138,10 +138,10 @@ kz_value *kz_value_find(const kz_value *group, const char *name) {
     return NULL;
 }
 
-static void append_path(const kz_value *value, char *text, size_t size) {
+void kz_value_append_key(const kz_value *value, char *text, size_t size) {
     if (!value->parent)
         return;
-    append_path(value->parent, text, size);
+    kz_value_append_key(value->parent, text, size);
     kz_append(text, size, "%s", value->parent->parent ? "." : "");
     if (value->name) {
         kz_append(text, size, "%s", value->name);
@@ -155,7 +155,7 @@ static void append_path(const kz_value *value, char *text, size_t size) {
 
 void kz_value_source(const kz_value *value, char *text, size_t size) {
     char path[256] = "";
-    append_path(value, path, sizeof path);
+    kz_value_append_key(value, path, sizeof path);
     text[0] = '\0';
     if (!value->file) {
         kz_append(text, size, "--set %s", path);

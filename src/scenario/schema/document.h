@@ -70,6 +70,9 @@ bool kz_value_wrap(kz_document *document, kz_value *value, const char *name, kz_
 /* NULL if the group lacks it. */
 kz_value *kz_value_find(const kz_value *group, const char *name);
 
+/* Appends "dispersal.[0].scale". */
+void kz_value_append_key(const kz_value *value, char *text, size_t size);
+
 /* "oak.cfg:20: dispersal.[0].scale" */
 void kz_value_source(const kz_value *value, char *text, size_t size);
 
