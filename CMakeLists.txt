@@ -12,6 +12,7 @@ if(HDF5_VERSION AND (HDF5_VERSION VERSION_LESS 1.10.7 OR HDF5_VERSION VERSION_EQ
                       "1.12.0. Name another with -DHDF5_ROOT=.")
 endif()
 find_package(Boost REQUIRED)
+find_package(Eigen3 3.3 REQUIRED NO_MODULE)
 find_library(CSV_LIBRARY csv REQUIRED)
 # A GDAL from elsewhere brings the first two, and its folder must then be searched first.
 pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libcrypto libdeflate libconfig jansson)

@@ -3,7 +3,8 @@ list(FILTER sources EXCLUDE REGEX "/src/(cli|without_gdal)/[^/]*$")
 add_library(kudzu_library STATIC ${sources})
 target_include_directories(kudzu_library PUBLIC . api)
 target_link_libraries(kudzu_library PUBLIC kudzu_kernels hdf5::hdf5 hdf5::hdf5_hl
-                      Boost::headers PkgConfig::PLUMBING ${CSV_LIBRARY} Threads::Threads)
+                      Boost::headers Eigen3::Eigen PkgConfig::PLUMBING ${CSV_LIBRARY}
+                      Threads::Threads)
 # Where GNU's iconv lies beside HDF5 or GDAL, as in conda, its header hides the C library's.
 find_library(ICONV_LIBRARY iconv HINTS ${HDF5_ROOT} ${GDAL_ROOT} PATH_SUFFIXES lib)
 if(ICONV_LIBRARY)
