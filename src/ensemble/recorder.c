@@ -79,25 +79,11 @@ static bool write_maps(kz_recorder *recorder, kz_run *run, bool timed, kz_error 
     return true;
 }
 
-typedef struct {
-    const float *values;
-    size_t cols;
-} layer_map;
-
-static bool read_layer(void *source, int first_row, int rows, void *cells, kz_error *error) {
-    (void)error;
-    const layer_map *from = source;
-    memcpy(cells, from->values + (size_t)first_row * from->cols,
-           (size_t)rows * from->cols * sizeof(float));
-    return true;
-}
-
-static bool write_layers(kz_recorder *recorder, kz_error *error) {
-    const kz_world *world = recorder->world;
+bool kz_write_layers(kz_writer *writer, const kz_scenario *scenario, const kz_world *world,
+                     kz_error *error) {
     for (int i = 0; i < world->layer_count; i++) {
-        kz_result_map entry = kz_describe_layer(recorder->scenario->layers[i].name);
-        layer_map source = {world->layers[i].values, (size_t)world->grid.cols};
-        if (!kz_writer_map(recorder->writer, &entry, read_layer, &source, error))
+        kz_result_map entry = kz_describe_layer(scenario->layers[i].name);
+        if (!kz_writer_whole_map(writer, &entry, 0, world->layers[i].values, error))
             return false;
     }
     return true;
@@ -157,7 +143,8 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
     if (!output->maps || moment->replicate > 0)
         return true;
     if (kz_writer_latest_snapshot(recorder->writer) < 0)
-        return take_snapshot(recorder, moment, error) && write_layers(recorder, error);
+        return take_snapshot(recorder, moment, error) &&
+               kz_write_layers(recorder->writer, recorder->scenario, recorder->world, error);
     bool due = output->every && moment->step % output->every == 0;
     return kz_writer_poll(recorder->writer, error) &&
            (!due || take_snapshot(recorder, moment, error));

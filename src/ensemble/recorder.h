@@ -36,3 +36,7 @@ bool kz_recorder_is_complete(const kz_recorder *recorder);
 /* A simulation that was stopped leaves its steps so far, with the last as a snapshot. If that was
  * after replicate 0, it leaves the replicates that are whole. */
 bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner, kz_error *error);
+
+/* The map of each layer, as it is at the start. */
+bool kz_write_layers(kz_writer *writer, const kz_scenario *scenario, const kz_world *world,
+                     kz_error *error);

@@ -19,12 +19,12 @@ const kz_result_map *kz_result_arrival_map(const kz_result *result) {
 }
 
 bool kz_is_first_replicate_map(const kz_result_header *header, const kz_result_map *map) {
-    static const char *const of_all[] = {KZ_LAYER_PREFIX, "arrival_", "observed_", "predicted_"};
+    static const char *const of_all[] = {KZ_LAYER_PREFIX, "arrival_",    "observed_",
+                                         "predicted_",    "probability", "first_recorded"};
     for (size_t i = 0; i < sizeof of_all / sizeof *of_all; i++)
         if (strncmp(map->name, of_all[i], strlen(of_all[i])) == 0)
             return false;
-    return header->replicates > 1 &&
-           !kz_is_among(map->name, "probability|abundance_mean|abundance_variance");
+    return header->replicates > 1 && !kz_is_among(map->name, "abundance_mean|abundance_variance");
 }
 
 /* The step nearest to `mean` among those that round to the snapshot at `median`. */
@@ -68,6 +68,6 @@ bool kz_is_arrival_map(const char *name) {
 }
 
 bool kz_is_chance_map(const char *variable) {
-    return strcmp(variable, "probability") == 0 ||
+    return kz_is_among(variable, "probability|probability_recorded") ||
            strncmp(variable, "predicted_", strlen("predicted_")) == 0;
 }

@@ -110,6 +110,7 @@ static bool read_attributes(kz_result *result, kz_error *error) {
     kz_h5_get_number(result->file->id, "stopped_early", H5T_NATIVE_INT, &stopped);
     result->stopped_early = stopped;
     result->study = kz_h5_get_text(result->file->id, "kudzu_study");
+    result->is_forecast = result->study && strcmp(result->study, "forecast") == 0;
     header->warnings = kz_h5_get_text(result->file->id, "warnings");
     return read_text(result, "kudzu_version", &result->version, error) &&
            read_text(result, "title", &header->name, error) &&
@@ -302,11 +303,12 @@ static kz_result *read_result(hid_t file, const char *path, kz_memory_file *memo
     result->file->id = file;
     result->file->memory = kz_memory_file_share(memory);
     result->in_memory = memory;
-    bool ok = (result->path = kz_copy_text(path, error)) &&
-              (file || open_as_result(result, error)) && read_attributes(result, error) &&
-              (result->study || (read_grid(result, error) && read_time(result, error) &&
-                                 read_introductions(result, error))) &&
-              list_datasets(result, error);
+    bool ok =
+        (result->path = kz_copy_text(path, error)) && (file || open_as_result(result, error)) &&
+        read_attributes(result, error) &&
+        (!kz_result_has_grid(result) || (read_grid(result, error) && read_time(result, error) &&
+                                         read_introductions(result, error))) &&
+        list_datasets(result, error);
     if (ok)
         return result;
     kz_result_close(result);
@@ -342,7 +344,7 @@ kz_result *kz_result_open(const char *path, kz_error *error) {
 }
 
 kz_result *kz_result_unless_study(kz_result *result, kz_error *error) {
-    if (!result || !result->study)
+    if (!result || kz_result_has_grid(result))
         return result;
     kz_error_set(
         error, KZ_BAD_INPUT,

@@ -21,7 +21,8 @@ typedef struct kz_result {
     kz_result_series *series;
     int series_count;
     kz_arrays arrays;
-    char *study; /* "calibration", "sweep" or "search", which have arrays alone; NULL for a run */
+    char *study;      /* "calibration", "sweep", "search" or "forecast"; NULL for a run */
+    bool is_forecast; /* the one study that has a grid, steps, maps and series, as a run has */
     kz_result_file *file;
 } kz_result;
 
@@ -29,11 +30,15 @@ typedef struct kz_result {
  * truncated HDF5 file counts as one, so that opening it gives the right message. */
 bool kz_is_result(const char *path);
 
-/* The first refuses the file of a study. */
+static inline bool kz_result_has_grid(const kz_result *result) {
+    return !result->study || result->is_forecast;
+}
+
+/* The first refuses the file of a study that has no grid. */
 kz_result *kz_result_open(const char *path, kz_error *error);
 kz_result *kz_result_or_study_open(const char *path, kz_error *error);
 
-/* Takes over a result or NULL, and refuses a study. */
+/* Takes over a result or NULL, and refuses a study that has no grid. */
 kz_result *kz_result_unless_study(kz_result *result, kz_error *error);
 
 /* Of one that is finished. The result becomes one of its users. */

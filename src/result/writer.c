@@ -199,6 +199,10 @@ kz_arrays *kz_writer_arrays(kz_writer *writer) {
     return &writer->arrays;
 }
 
+bool kz_writer_attribute(kz_writer *writer, const char *name, const char *text, kz_error *error) {
+    return kz_h5_put_string(writer->file, name, text) || kz_writer_failed(writer, error);
+}
+
 int kz_writer_latest_snapshot(const kz_writer *writer) {
     return writer->snapshot_count ? writer->snapshot_steps[writer->snapshot_count - 1] : -1;
 }
@@ -292,6 +296,25 @@ bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
         kz_deflater_submit(writer->deflater);
     }
     return true;
+}
+
+typedef struct {
+    const char *cells;
+    size_t row_bytes;
+} whole_map;
+
+static bool copy_rows(void *source, int first_row, int rows, void *cells, kz_error *error) {
+    (void)error;
+    const whole_map *from = source;
+    memcpy(cells, from->cells + (size_t)first_row * from->row_bytes,
+           (size_t)rows * from->row_bytes);
+    return true;
+}
+
+bool kz_writer_whole_map(kz_writer *writer, const kz_result_map *map, int snapshot,
+                         const void *cells, kz_error *error) {
+    whole_map source = {cells, (size_t)writer->header->grid.cols * kz_type_size(map->type)};
+    return kz_writer_map_of(writer, map, snapshot, copy_rows, &source, error);
 }
 
 bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,

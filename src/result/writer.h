@@ -26,6 +26,9 @@ kz_temporary_file *kz_writer_temporary(kz_writer *writer);
 /* What the caller adds here is written when the file is finished. */
 kz_arrays *kz_writer_arrays(kz_writer *writer);
 
+/* An attribute of the whole file. */
+bool kz_writer_attribute(kz_writer *writer, const char *name, const char *text, kz_error *error);
+
 /* Its step, or -1 before the first. */
 int kz_writer_latest_snapshot(const kz_writer *writer);
 
@@ -43,6 +46,10 @@ bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *r
 /* The same for a timed map that is written afterwards, from its first snapshot to its last. */
 bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
                       kz_row_source *read, void *source, kz_error *error);
+
+/* The same for a map that is whole in memory, in the map's type. */
+bool kz_writer_whole_map(kz_writer *writer, const kz_result_map *map, int snapshot,
+                         const void *cells, kz_error *error);
 
 /* Stores the strips that are deflated by now, without waiting for the others. */
 bool kz_writer_poll(kz_writer *writer, kz_error *error);

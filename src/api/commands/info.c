@@ -48,7 +48,7 @@ static void print_snapshots(FILE *out, const kz_result *result) {
 }
 
 static void print_contents(FILE *out, const kz_result *result) {
-    if (!result->study)
+    if (kz_result_has_grid(result))
         print_snapshots(out, result);
     fprintf(out, "written by  kudzu %s\n", result->version);
     for (int i = 0; i < result->map_count; i++) {
