@@ -249,13 +249,11 @@ static bool list_series(kz_result *result, hid_t dataset, const char *name, cons
            extent[1] == (hsize_t)result->header.steps + 1;
 }
 
-static bool runs_along_x(hid_t file, hid_t dataset) {
-    hsize_t extent[3];
-    int rank = kz_h5_extent(dataset, extent);
-    hid_t x = H5Dopen2(file, "x", H5P_DEFAULT);
-    bool along_x = rank >= 2 && H5DSis_attached(dataset, x, (unsigned)rank - 1) > 0;
-    kz_h5_close(x);
-    return along_x;
+static bool runs_along(hid_t file, hid_t dataset, const char *name, int place) {
+    hid_t axis = H5Dopen2(file, name, H5P_DEFAULT);
+    bool along = H5DSis_attached(dataset, axis, (unsigned)place) > 0;
+    kz_h5_close(axis);
+    return along;
 }
 
 static bool list_dataset(kz_result *result, const char *name) {
@@ -265,9 +263,14 @@ static bool list_dataset(kz_result *result, const char *name) {
         bool ok = kz_arrays_read(&result->arrays, result->file->id, dataset, name);
         return kz_h5_close(dataset) && ok;
     }
-    if (H5Aexists(dataset, "grid_mapping") > 0 || runs_along_x(result->file->id, dataset))
+    int rank = kz_h5_extent(dataset, extent);
+    /* A posterior's states are read by name: see states.h. */
+    if (rank == 3 && runs_along(result->file->id, dataset, "sample", 0))
+        return kz_h5_close(dataset);
+    if (H5Aexists(dataset, "grid_mapping") > 0 ||
+        (rank >= 2 && runs_along(result->file->id, dataset, "x", rank - 1)))
         return list_map(result, dataset, name);
-    if (kz_h5_extent(dataset, extent) == 2)
+    if (rank == 2)
         return list_series(result, dataset, name, extent);
     return dataset >= 0 && kz_h5_close(dataset);
 }

@@ -132,20 +132,22 @@ typedef struct {
     kz_axis first_axis;
     int rank;
     const hsize_t *extent, *chunk;
+    bool sampled;
 } layout;
 
 static kz_dataset *add(kz_writer *writer, const layout *shape) {
     if (writer->dataset_count == writer->dataset_room && !make_room(writer))
         return NULL;
     kz_dataset *added = &writer->datasets[writer->dataset_count++];
-    *added = (kz_dataset){.first_axis = shape->first_axis, .rank = shape->rank};
+    *added = (kz_dataset){
+        .first_axis = shape->first_axis, .rank = shape->rank, .sampled = shape->sampled};
     memcpy(added->name, shape->name, sizeof added->name);
     memcpy(added->description, shape->description, sizeof added->description);
 
     bool is_map = shape->first_axis != KZ_REPLICATE;
     const hsize_t growing[] = {H5S_UNLIMITED, shape->extent[1], shape->extent[shape->rank - 1]};
-    hid_t space =
-        H5Screate_simple(shape->rank, shape->extent, shape->first_axis == KZ_TIME ? growing : NULL);
+    bool grows = shape->first_axis == KZ_TIME && !shape->sampled;
+    hid_t space = H5Screate_simple(shape->rank, shape->extent, grows ? growing : NULL);
     hid_t creation = H5Pcreate(H5P_DATASET_CREATE);
     bool ok = H5Pset_chunk(creation, shape->rank, shape->chunk) >= 0 &&
               H5Pset_obj_track_times(creation, false) >= 0 &&
@@ -163,19 +165,21 @@ static kz_dataset *add(kz_writer *writer, const layout *shape) {
     return ok ? added : NULL;
 }
 
-static kz_dataset *add_map(kz_writer *writer, const kz_result_map *map) {
+/* `samples` is 0 unless each has a map of its own. */
+static kz_dataset *add_map(kz_writer *writer, const kz_result_map *map, int samples) {
     const kz_grid *grid = &writer->header->grid;
-    hsize_t extent[] = {1, (hsize_t)grid->rows, (hsize_t)grid->cols};
+    hsize_t extent[] = {samples ? (hsize_t)samples : 1, (hsize_t)grid->rows, (hsize_t)grid->cols};
     hsize_t chunk[] = {1, (hsize_t)kz_strip_rows(grid, map->type), extent[2]};
-    int skip = !map->timed;
+    int skip = !map->timed && !samples;
     layout shape = {map->name,
                     map->description,
                     kz_h5_type(map->type),
                     kz_h5_outside(map->type),
-                    map->timed ? KZ_TIME : KZ_Y,
+                    skip ? KZ_Y : KZ_TIME,
                     3 - skip,
                     extent + skip,
-                    chunk + skip};
+                    chunk + skip,
+                    samples > 0};
     return add(writer, &shape);
 }
 
@@ -187,7 +191,8 @@ static kz_dataset *add_series(kz_writer *writer, const kz_result_series *series,
     layout shape = {series->name, series->description,
                     type,         series->whole ? NULL : &none,
                     KZ_REPLICATE, 2,
-                    extent,       chunk};
+                    extent,       chunk,
+                    false};
     return add(writer, &shape);
 }
 
@@ -255,7 +260,7 @@ static kz_chunk *wait_for_room(kz_writer *writer, kz_error *error) {
 kz_dataset *kz_writer_extend(kz_writer *writer, const kz_result_map *map, int snapshot,
                              kz_error *error) {
     kz_dataset *target = find(writer, map->name);
-    if (!target && (target = add_map(writer, map)))
+    if (!target && (target = add_map(writer, map, 0)))
         target->type = map->type;
     const kz_grid *grid = &writer->header->grid;
     hsize_t extent[] = {(hsize_t)snapshot + 1, (hsize_t)grid->rows, (hsize_t)grid->cols};
@@ -272,11 +277,8 @@ bool kz_writer_map(kz_writer *writer, const kz_result_map *map, kz_row_source *r
     return kz_writer_map_of(writer, map, writer->snapshot_count - 1, read, source, error);
 }
 
-bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
-                      kz_row_source *read, void *source, kz_error *error) {
-    const kz_dataset *target = kz_writer_extend(writer, map, snapshot, error);
-    if (!target)
-        return false;
+static bool write_strips(kz_writer *writer, const kz_dataset *target, const kz_result_map *map,
+                         int snapshot, kz_row_source *read, void *source, kz_error *error) {
     const kz_grid *grid = &writer->header->grid;
     size_t cell_size = kz_type_size(map->type);
     size_t row_bytes = (size_t)grid->cols * cell_size;
@@ -317,6 +319,20 @@ bool kz_writer_whole_map(kz_writer *writer, const kz_result_map *map, int snapsh
     return kz_writer_map_of(writer, map, snapshot, copy_rows, &source, error);
 }
 
+bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
+                      kz_row_source *read, void *source, kz_error *error) {
+    const kz_dataset *target = kz_writer_extend(writer, map, snapshot, error);
+    return target && write_strips(writer, target, map, snapshot, read, source, error);
+}
+
+bool kz_writer_state(kz_writer *writer, const kz_result_map *map, int sample, int samples,
+                     kz_row_source *read, void *source, kz_error *error) {
+    const kz_dataset *target = find(writer, map->name);
+    if (!target && !(target = add_map(writer, map, samples)))
+        return kz_writer_failed(writer, error);
+    return write_strips(writer, target, map, sample, read, source, error);
+}
+
 bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
                       int steps, const void *values, kz_error *error) {
     hid_t type = series->whole ? H5T_NATIVE_UINT64 : H5T_NATIVE_DOUBLE;
@@ -343,6 +359,8 @@ static bool attach_axes(kz_writer *writer, const kz_extent *extent) {
     bool ok = kz_write_coordinates(writer->file, writer->header, extent, axes);
     for (int i = 0; ok && i < writer->dataset_count; i++) {
         const kz_dataset *each = &writer->datasets[i];
+        if (each->sampled)
+            continue;
         ok = H5Dset_extent(each->id, lengths + each->first_axis) >= 0;
         for (unsigned axis = 0; ok && axis < (unsigned)each->rank; axis++)
             ok = H5DSattach_scale(each->id, axes[each->first_axis + axis], axis) >= 0;
@@ -352,11 +370,25 @@ static bool attach_axes(kz_writer *writer, const kz_extent *extent) {
     return ok;
 }
 
+/* Their axis "sample" is one of the arrays, which are written last. */
+static bool attach_axes_of_states(const kz_writer *writer) {
+    static const char *const names[] = {"sample", "y", "x"};
+    bool ok = true;
+    for (int i = 0; i < writer->dataset_count; i++)
+        for (unsigned place = 0; ok && writer->datasets[i].sampled && place < 3; place++) {
+            hid_t axis = H5Dopen2(writer->file, names[place], H5P_DEFAULT);
+            ok = H5DSattach_scale(writer->datasets[i].id, axis, place) >= 0;
+            kz_h5_close(axis);
+        }
+    return ok;
+}
+
 static bool conclude(kz_writer *writer, bool described, kz_error *error) {
     if (!kz_arrays_is_sound(&writer->arrays, error))
         return false;
     const kz_result_header *header = writer->header;
     if (!described || !kz_arrays_write(&writer->arrays, writer->file) ||
+        !attach_axes_of_states(writer) ||
         !kz_sources_write(writer->file, writer->temporary.target, header) ||
         !kz_h5_put_string(writer->file, "warnings", header->warnings ? header->warnings : "") ||
         !close_file(writer))
@@ -377,7 +409,8 @@ bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *er
 
 bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
                             kz_error *error) {
-    return conclude(writer,
+    return kz_writer_drain(writer, error) &&
+           conclude(writer,
                     kz_write_global_attributes(writer->file, writer->header, stopped_early) &&
                         kz_h5_put_string(writer->file, "kudzu_study", study),
                     error);

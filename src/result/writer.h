@@ -51,6 +51,12 @@ bool kz_writer_map_of(kz_writer *writer, const kz_result_map *map, int snapshot,
 bool kz_writer_whole_map(kz_writer *writer, const kz_result_map *map, int snapshot,
                          const void *cells, kz_error *error);
 
+/* The same for a map of which each sample of a posterior has its own, from the first sample to the
+ * last; states.h reads it. When the file is finished it must have the axes "sample", "y" and "x",
+ * as coordinates or among its arrays. */
+bool kz_writer_state(kz_writer *writer, const kz_result_map *map, int sample, int samples,
+                     kz_row_source *read, void *source, kz_error *error);
+
 /* Stores the strips that are deflated by now, without waiting for the others. */
 bool kz_writer_poll(kz_writer *writer, kz_error *error);
 

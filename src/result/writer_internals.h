@@ -15,6 +15,7 @@ typedef struct {
     int rank;
     kz_type type; /* of a map */
     bool whole;   /* of a series */
+    bool sampled; /* its first axis is "sample", in the place of time */
     int parts, parts_in_journal;
 } kz_dataset;
 
