@@ -1,8 +1,10 @@
 #include "api/job.h"
 
+#include "base/text.h"
 #include "ensemble/as_written.h"
 #include "ensemble/footprint.h"
 #include "result/warnings.h"
+#include "scenario/forecast_spec.h"
 #include "scenario/schema/document.h"
 
 #include <inttypes.h>
@@ -22,6 +24,20 @@ static bool add_setting(char **settings, int *count, const char *key, const char
     snprintf(setting, size, "%s%s%s", whole ? "" : key, whole ? "" : "=", value);
     settings[(*count)++] = setting;
     return true;
+}
+
+static bool suits_command(const kz_scenario *scenario, const kz_call *call, kz_error *error) {
+    if (!scenario->forecast || kz_is_among(call->command->help.name, "forecast|check"))
+        return true;
+    bool has_start = scenario->introduction_count || kz_call_has(call, "posterior") ||
+                     kz_value_find(scenario->document->root, "posterior");
+    return (scenario->forecast->has_run && has_start) ||
+           kz_refuse(error,
+                     "%s is a forecast's scenario, with no %s to simulate. Use `kudzu forecast` on "
+                     "it; to simulate what that fits, give a scenario with a `time` the result as "
+                     "--posterior",
+                     scenario->document->path,
+                     scenario->forecast->has_run ? "`introductions`" : "`time`");
 }
 
 /* `seed` overrides all else, unless it is NULL. */
@@ -57,7 +73,10 @@ static kz_scenario *read_scenario(const kz_call *call, const char *path, const c
     while (count)
         free(settings[--count]);
     free((void *)settings);
-    return scenario;
+    if (!scenario || suits_command(scenario, call, error))
+        return scenario;
+    kz_scenario_free(scenario);
+    return NULL;
 }
 
 kz_scenario *kz_call_scenario(const kz_call *call, const char *path, const char *text,

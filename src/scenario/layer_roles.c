@@ -1,5 +1,6 @@
 #include "scenario/layer_roles.h"
 
+#include "scenario/forecast_spec.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -160,6 +161,32 @@ static bool assign_unless_planned(void *context, kz_use use) {
     return use.space == KZ_COVERED || assign_factors(context, use);
 }
 
+static bool assign_to_forecast(assigner *self, int *layer, kz_layer_role role) {
+    if (*layer == KZ_NO_LAYER)
+        return true;
+    kz_layer_spec *spec = &self->reader->scenario->layers[*layer];
+    spec->of_history |= !self->taken[*layer];
+    return assign(self, layer, role);
+}
+
+/* After all other uses, so that it is known which layers a run reads. */
+static bool assign_forecast(assigner *self, kz_forecast_spec *forecast) {
+    const kz_layer_role weights = {.warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_WEIGHTS};
+    const kz_layer_role unmixed = {.warp = KZ_WARP_PRESENCE};
+    for (int i = 0; !forecast->has_run && i < kz_all_layers(self->reader->scenario); i++)
+        self->reader->scenario->layers[i].of_history = true;
+    bool ok = assign_to_forecast(self, &forecast->regions, (kz_layer_role){.warp = KZ_WARP_MODE}) &&
+              assign_to_forecast(self, &forecast->first_year, unmixed) &&
+              assign_to_forecast(self, &forecast->habitat, weights);
+    for (int i = 0; ok && i < forecast->covariate_count; i++)
+        ok = assign_to_forecast(self, &forecast->covariates[i], weights);
+    for (int i = 0; ok && i < forecast->effort_count; i++)
+        ok = assign_to_forecast(self, &forecast->effort[i].layer, weights);
+    for (int i = 0; ok && i < forecast->treated_count; i++)
+        ok = assign_to_forecast(self, &forecast->treated[i], unmixed);
+    return ok;
+}
+
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
@@ -177,7 +204,8 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         ok = assign(&self, &zone->layer,
                     (kz_layer_role){.warp = zone->by_code ? KZ_WARP_MODE : KZ_WARP_PRESENCE});
     }
-    ok = ok && kz_each_use(scenario, assign_factors, &self);
+    ok = ok && kz_each_use(scenario, assign_factors, &self) &&
+         (!scenario->forecast || assign_forecast(&self, scenario->forecast));
     kz_population *population = &scenario->population;
     if (!population->sites.given) {
         population->sites = population->capacity;

@@ -51,6 +51,9 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     const kz_value *from = kz_ask(group, "from");
     const kz_value *until = kz_ask(group, "until");
     int year_starts = (int)kz_ask_number(group, "year_starts", 1);
+    const kz_value *region = kz_value_find(columns, "region");
+    if (region && !region->used)
+        return kz_refuse_value(reader->error, region, "applies only to a forecast with `regions`");
     bool old = reader->scenario->begun_by_0_1;
     *records = (kz_records_spec){
         .file = kz_ask(group, "records")->path,
@@ -63,6 +66,7 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
         .present = kz_ask_text(columns, "present"),
         .species_column = kz_ask_text(columns, "species"),
         .uncertainty = kz_ask_text(columns, "uncertainty"),
+        .region = kz_ask_text(columns, "region"),
         .date_format = kz_ask_text(group, "date_format"),
         .species = kz_ask_text(group, "species"),
         .captive = kz_ask_number(group, "captive", old) != 0,
@@ -171,7 +175,7 @@ bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
     KZ_EACH_VALUE (group, list)
         if (!read_entry(reader, group, &scenario->introductions[scenario->introduction_count++]))
             return false;
-    if (list->count == 0)
+    if (list->count == 0 && !scenario->forecast)
         kz_warn(reader, list, "there are none, so the map stays empty");
     return true;
 }

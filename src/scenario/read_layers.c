@@ -93,7 +93,8 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     layer->over_step = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
     layer->until = until ? until->period.last : KZ_NO_DATE;
     layer->first_date = start ? start->period.first : KZ_NO_DATE;
-    if ((dates || start || until || layer->repeat) && !kz_needs_calendar(reader, group))
+    if ((dates || start || until || layer->repeat) && !reader->scenario->forecast &&
+        !kz_needs_calendar(reader, group))
         return false;
     if (start)
         return kz_read_interval(reader, kz_ask(group, "step_length"), &layer->interval);

@@ -4,6 +4,7 @@
 #include "base/path.h"
 #include "base/text.h"
 #include "kernels/model/random/random.h"
+#include "scenario/forecast_spec.h"
 #include "scenario/layer_roles.h"
 #include "scenario/schema/schema.h"
 #include "scenario/schema/syntax.h"
@@ -65,7 +66,6 @@ static bool read_time(kz_reader *reader, kz_value *group) {
         !kz_needs(reader, group, "start", "step_length") ||
         !kz_needs(reader, group, "step_length", "start"))
         return false;
-    scenario->last_day = INT32_MAX;
     const kz_value *start = kz_ask(group, "start");
     if (start) {
         scenario->calendar = (kz_calendar){.given = true, .start = start->period.first};
@@ -82,6 +82,24 @@ static bool read_time(kz_reader *reader, kz_value *group) {
     scenario->steps = (int)steps->number;
     return steps->number * kz_duration_days(scenario->calendar.step_length) <= 20000 * 365.25 ||
            kz_refuse_value(reader->error, steps, "a calendar spans at most 20,000 years");
+}
+
+/* A forecast needs no `time`, and may take its `step_length` alone from there. */
+static bool read_time_if_needed(kz_reader *reader, const kz_value *top) {
+    kz_scenario *scenario = reader->scenario;
+    kz_value *time = kz_ask(top, "time");
+    scenario->last_day = INT32_MAX;
+    if (!kz_given(top, "forecast"))
+        return time ? read_time(reader, time)
+                    : kz_refuse_value(reader->error, top,
+                                      "`time` is missing. The length of the run, as in `time = { "
+                                      "steps = 10; };`");
+    scenario->forecast =
+        kz_document_allocate(reader->document, 1, sizeof *scenario->forecast, reader->error);
+    if (!scenario->forecast)
+        return false;
+    scenario->forecast->has_run = time && time->count > kz_given(time, "step_length");
+    return !scenario->forecast->has_run || read_time(reader, time);
 }
 
 static bool read_analysed_stages(kz_reader *reader, const kz_value *group) {
@@ -144,8 +162,7 @@ static bool read_groups(kz_reader *reader) {
     scenario->memory = reader->document->memory;
     scenario->xorwow = kz_ask_number(top, "rng", 0) == 1;
     return read_name(reader, top) && read_seed(reader, kz_ask(top, "seed")) &&
-           read_time(reader, kz_ask(top, "time")) &&
-           kz_read_layers(reader, kz_ask(top, "layers")) &&
+           read_time_if_needed(reader, top) && kz_read_layers(reader, kz_ask(top, "layers")) &&
            kz_read_grid(reader, kz_ask(top, "grid")) &&
            kz_read_population(reader, kz_ask(top, "population")) &&
            kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
@@ -156,7 +173,7 @@ static bool read_groups(kz_reader *reader) {
            kz_read_sweep(reader, kz_ask(top, "sweep")) &&
            kz_read_optimise(reader, kz_ask(top, "optimise")) &&
            kz_read_introductions(reader, kz_ask(top, "introductions")) &&
-           kz_assign_layer_roles(reader);
+           kz_read_forecast(reader, top) && kz_assign_layer_roles(reader);
 }
 
 /* Takes over the document, which is freed unless it is `whole` and proves right. */

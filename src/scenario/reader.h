@@ -79,6 +79,7 @@ bool kz_is_time_overridden(const kz_reader *reader);
 
 bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule);
 bool kz_read_management(kz_reader *reader, const kz_value *top);
+bool kz_read_forecast(kz_reader *reader, const kz_value *top);
 /* `records` and the keys beside it. */
 bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records);
 

@@ -118,6 +118,7 @@ typedef struct {
     kz_date until;        /* the last day that the last date covers; KZ_NO_DATE if not given */
     bool repeat;          /* the layer's year stands for every year */
     bool ignore_file_dates;
+    bool of_history; /* only a forecast goes by its dates; the world holds its first map */
     kz_over_step over_step;
     kz_resampling resample;
     kz_layer_role role;
@@ -358,6 +359,7 @@ typedef struct {
     struct kz_management *management; /* NULL if there is none */
     kz_observation *observations;
     int observation_count;
+    struct kz_forecast_spec *forecast; /* NULL if there is none */
     kz_calibration_spec calibrate;
     kz_sweep_spec sweep;
     kz_optimise_spec optimise;

@@ -92,7 +92,7 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
             if (used[i] && scenario->layers[i].file)
                 mark_run(world->layers[i].values + first, cols, marks + first);
     for (int i = 0; notes && i < world->layer_count; i++)
-        if (world->layers[i].has_gaps)
+        if (world->layers[i].has_gaps && !scenario->layers[i].of_history)
             note_gaps(world, &scenario->layers[i], world->layers[i].values, used[i], notes);
     size_t count = 0;
 #pragma omp parallel for reduction(+ : count) if (cells > PARALLEL_CELLS)

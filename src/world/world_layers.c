@@ -132,7 +132,7 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
         /* Later files may have other cells. */
         layer->source = layer->borrowed && spec->file_count <= 1 ? spec->original : i;
         /* A product takes its share of a band, even of the only one. */
-        bool changes = timeline && timeline->dated &&
+        bool changes = timeline && timeline->dated && !spec->of_history &&
                        (timeline->changes || spec->over_step == KZ_OVER_PRODUCT);
         layer->timeline = changes ? timeline : NULL;
         if (!changes)

@@ -3,6 +3,7 @@
 
 #include "io/checksum.h"
 #include "io/table/table_formats.h"
+#include "scenario/forecast_spec.h"
 #include "world/accounts.h"
 #include "world/arrivals.h"
 #include "world/imprecise_arrivals.h"
@@ -47,6 +48,10 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
         ok = list_table(world, scenario->introductions[i].place.records.file, error);
     for (int i = 0; ok && i < scenario->observation_count; i++)
         ok = list_table(world, scenario->observations[i].entry->records.file, error);
+    const kz_forecast_spec *forecast = scenario->forecast;
+    ok = ok && (!forecast || list_table(world, forecast->records.file, error));
+    for (int i = 0; ok && forecast && i < forecast->effort_count; i++)
+        ok = list_table(world, forecast->effort[i].records.file, error);
     for (int i = 0; ok && i < scenario->population.stage_count; i++)
         ok = list_routes(world, &scenario->population.stages[i].movement, error);
     return ok && list_routes(world, &scenario->dispersal, error);

@@ -33,9 +33,11 @@ typedef struct {
     const char *crs; /* of the coordinates; NULL for longitude and latitude, or else the grid's */
     const char *lon, *lat, *date, *present; /* columns; NULL to find them by name */
     const char *species_column, *uncertainty;
+    const char *region; /* the column, in a table by region */
     kz_words counts; /* columns that add up, or "" for none */
     const char *date_format;
     const char *species;
+    bool any_species; /* several may be taken together */
     kz_words synonyms;
     kz_words distinct; /* values that are no misspelling of the species, or of a filter's */
     kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
@@ -45,6 +47,8 @@ typedef struct {
     bool begun_by_0_1;
     bool has_from, has_until;
     kz_date from, until; /* both included */
+    bool has_results_until;
+    kz_date results_until; /* a later row is kept as an absence, whatever was found */
     int year_starts;     /* the month in which a bare year begins; 0 is January too */
     kz_filter filters[KZ_MAX_FILTERS];
     int filter_count;

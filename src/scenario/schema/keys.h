@@ -12,6 +12,7 @@ extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_z
     kz_impacts_topic;
 extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic,
     kz_posterior_topic;
+extern const kz_topic kz_forecast_topic;
 
 // clang-format off
 #define KEY(key, kind, text) .name = (key), .type = KZ_KEY_##kind, .help = (text)
@@ -23,9 +24,12 @@ extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, 
 /* What may stand beside `records`. */
 extern const kz_topic kz_columns_topic, kz_filter_topic;
 #define RECORD_KEYS \
+    RECORD_SOURCE_KEYS, {KEY("until", DATE, "Of records: the last day that counts.")}, RECORD_ROW_KEYS
+#define RECORD_KEYS_BUT_UNTIL RECORD_SOURCE_KEYS, RECORD_ROW_KEYS
+#define RECORD_SOURCE_KEYS \
     {KEY("table", TEXT, "Of records: the sheet, layer or zipped file, if several have coordinates.")}, \
-    {KEY("from", DATE, "Of records: the first day that counts.")}, \
-    {KEY("until", DATE, "Of records: the last day that counts.")}, \
+    {KEY("from", DATE, "Of records: the first day that counts.")}
+#define RECORD_ROW_KEYS \
     {KEY("species", TEXT, "Of records: the scientific or common name to keep.")}, \
     {KEY("synonyms", TEXT, "Of records: other names that count as the `species`."), .lists = 1}, \
     {KEY("distinct", TEXT, "Of records: values that only look like the `species` or a `filter`'s."), .lists = 1}, \

@@ -2,11 +2,10 @@
  * Every map is rows x cols, and has a number in each inside cell. */
 #pragma once
 
+#include "scenario/forecast_spec.h"
 #include "stats/first_records.h"
 
 #include <stdbool.h>
-
-enum { KZ_MAX_COVARIATES = 16, KZ_MAX_EFFORT_LAYERS = 8, KZ_MAX_HORIZON = 50 };
 
 typedef struct {
     const char *name;

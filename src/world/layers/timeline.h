@@ -26,6 +26,9 @@ typedef struct kz_timeline {
 /* For a layer of rasters. Refuses one that leaves a day of the run in `months` uncovered. */
 kz_timeline *kz_timeline_build(const kz_scenario *scenario, const kz_layer_spec *layer,
                                unsigned months, const kz_notes *notes, kz_error *error);
+
+/* All of its slices, whatever the run. */
+kz_timeline *kz_timeline_list(const kz_layer_spec *layer, const kz_notes *notes, kz_error *error);
 void kz_timeline_free(kz_timeline *timeline);
 
 /* The slice that holds the day, and its days in that year; or -1, and the day alone. */

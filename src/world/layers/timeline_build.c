@@ -135,8 +135,19 @@ static kz_timeline *build_for(const kz_scenario *scenario, const kz_layer_spec *
     return NULL;
 }
 
+kz_timeline *kz_timeline_list(const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
+    kz_timeline *timeline = kz_allocate(1, sizeof *timeline, error);
+    if (timeline && kz_list_slices(timeline, layer, all_time, notes, error) &&
+        (!timeline->dated || set_end(timeline, layer, error)))
+        return timeline;
+    kz_timeline_free(timeline);
+    return NULL;
+}
+
 kz_timeline *kz_timeline_build(const kz_scenario *scenario, const kz_layer_spec *layer,
                                unsigned months, const kz_notes *notes, kz_error *error) {
+    if (layer->of_history)
+        return kz_timeline_list(layer, notes, error);
     /* A checkpoint of 0.1 lists every file. */
     if (!layer->file_count || !layer->date_count || layer->repeat || scenario->begun_by_0_1)
         return build_for(scenario, layer, months, all_time, notes, error);
