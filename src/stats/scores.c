@@ -1,11 +1,16 @@
 #include "stats/scores.h"
 
-#include "stats/summary.h"
+#include "stats/auc.h"
 
 #include <math.h>
 #include <stdlib.h>
 
 enum { SCORED = 1, FORECAST = 2, OBSERVED = 4 };
+
+typedef struct {
+    const double *forecast;
+    const uint8_t *marks;
+} marked_forecast;
 
 static double ratio(double part, double whole) {
     return whole > 0 ? part / whole : NAN;
@@ -63,51 +68,10 @@ static void tally_cells(const kz_comparison *comparison, uint8_t *marks, kz_scor
     scores->brier = probabilities ? ratio((double)brier, (double)scores->cells) : NAN;
 }
 
-/* How many of the sorted values are below `value`, or with `or_equal` not above it. */
-static size_t count_below(const double *sorted, size_t count, double value, bool or_equal) {
-    size_t low = 0;
-    while (count > 0) {
-        size_t half = count / 2;
-        bool below = or_equal ? sorted[low + half] <= value : sorted[low + half] < value;
-        low += below ? half + 1 : 0;
-        count = below ? count - half - 1 : half;
-    }
-    return low;
-}
-
-/* The Mann-Whitney statistic: the chance that an occupied cell outranks an empty one, a tie
- * counting half. Only the rarer kind is sorted, and each cell of the other is looked up in it. */
-static bool score_auc(const kz_comparison *comparison, const uint8_t *marks, kz_scores *scores,
-                      kz_error *error) {
-    uint64_t occupied = scores->hits + scores->misses;
-    uint64_t empty = scores->cells - occupied;
-    uint8_t rare = occupied <= empty ? SCORED | OBSERVED : SCORED;
-    double *sorted = kz_allocate(occupied <= empty ? occupied : empty, sizeof *sorted, error);
-    if (!sorted)
-        return false;
-    size_t count = 0;
-    for (size_t cell = 0; cell < comparison->cells; cell++)
-        if ((marks[cell] & ~FORECAST) == rare)
-            sorted[count++] = comparison->forecast[cell];
-    kz_sort(sorted, count);
-
-    long double half_wins = 0;
-    double value = NAN;
-    size_t beaten = 0;
-    for (size_t cell = 0; cell < comparison->cells; cell++) {
-        if ((marks[cell] & ~FORECAST) != (rare ^ OBSERVED))
-            continue;
-        if (comparison->forecast[cell] != value) {
-            value = comparison->forecast[cell];
-            beaten =
-                count_below(sorted, count, value, false) + count_below(sorted, count, value, true);
-        }
-        half_wins += beaten;
-    }
-    free(sorted);
-    double common_wins = ratio((double)half_wins, 2 * (double)occupied * (double)empty);
-    scores->auc = rare & OBSERVED ? 1 - common_wins : common_wins;
-    return true;
+static kz_case case_in_cell(const void *context, size_t cell) {
+    const marked_forecast *map = context;
+    uint8_t mark = map->marks[cell];
+    return (kz_case){mark ? map->forecast[cell] : NAN, mark & OBSERVED};
 }
 
 bool kz_score(const kz_comparison *comparison, kz_scores *scores, kz_error *error) {
@@ -116,7 +80,10 @@ bool kz_score(const kz_comparison *comparison, kz_scores *scores, kz_error *erro
     if (!marks)
         return false;
     tally_cells(comparison, marks, scores);
-    bool ok = score_auc(comparison, marks, scores, error);
+    marked_forecast map = {comparison->forecast, marks};
+    uint64_t occupied = scores->hits + scores->misses;
+    kz_cases cases = {comparison->cells, case_in_cell, &map, occupied, scores->cells - occupied};
+    bool ok = kz_auc(&cases, &scores->auc, error);
     free(marks);
     return ok;
 }
