@@ -17,6 +17,7 @@ set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array
     io/vector/cover.c geo/shape_shares.c io/vector/vector.c io/vector/vector_burn.c io/vector/vector_codes.c
     io/vector/vector_narrow.c io/vector/vector_open.c io/vector/vector_totals.c)
 list(APPEND gdal_sources io/raster/band_attributes.c io/raster/mosaic.c)
+list(APPEND gdal_sources io/vector/vector_names.c)
 list(APPEND gdal_sources io/table/table_headings.c io/table/table_layers.c io/table/table_parts.c)
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)

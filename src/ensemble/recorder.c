@@ -4,6 +4,7 @@
 #include "ensemble/ensemble_maps.h"
 #include "ensemble/posterior.h"
 #include "ensemble/skill.h"
+#include "result/zones.h"
 
 #include <stdlib.h>
 
@@ -195,6 +196,7 @@ bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner,
     const kz_scenario *scenario = recorder->scenario;
     kz_writer *writer = recorder->writer;
     int replicates = recorder->replicates;
+    kz_describe_zones(kz_writer_arrays(writer), scenario, recorder->world);
     return kz_recorder_flush(recorder, error) &&
            (!kz_has_ensemble_maps(scenario) || replicates == 1 ||
             kz_write_ensemble_maps(writer, runner->ensemble, scenario, recorder->world, replicates,

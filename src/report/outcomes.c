@@ -1,5 +1,6 @@
 #include "report/outcomes.h"
 
+#include "result/zones.h"
 #include "scenario/scenario.h"
 #include "stats/summary.h"
 
@@ -149,6 +150,7 @@ json_t *kz_outcomes(kz_result *result, kz_error *error) {
 
 json_t *kz_zone_arrivals(kz_result *result, kz_error *error) {
     json_t *zones = json_object();
+    json_t *names = kz_zone_names(result);
     bool ok = zones || kz_fail(error, "out of memory");
     for (int i = 0; ok && i < result->series_count; i++) {
         const char *name = result->series[i].name;
@@ -156,8 +158,12 @@ json_t *kz_zone_arrivals(kz_result *result, kz_error *error) {
             continue;
         json_t *zone = arrival_of(result, name, error);
         ok = zone && put_mean(result, name, AT_END, square_km(result), zone, "area", error);
-        json_object_set_new(zones, after("occupied_", name), zone);
+        const char *key = after("occupied_", name);
+        json_t *called = json_object_get(names, key);
+        json_object_set_new(zone, "name", called ? json_incref(called) : kz_json_text(key));
+        json_object_set_new(zones, key, zone);
     }
+    json_decref(names);
     return kept_if(ok, zones);
 }
 

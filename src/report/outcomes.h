@@ -14,8 +14,8 @@ bool kz_is_managed(const kz_result *result);
  * of sums over the run. An escape is an arrival beyond the quarantine. */
 json_t *kz_outcomes(kz_result *result, kz_error *error);
 
-/* {NAME: {probability, step, date, area}}: the share of replicates that reach each zone, the median
- * of when they do, and the mean km2 occupied there at the end. */
+/* {ZONE: {name, probability, step, date, area}}: the share of replicates that reach each zone, the
+ * median of when they do, and the mean km2 occupied there at the end. */
 json_t *kz_zone_arrivals(kz_result *result, kz_error *error);
 
 /* {pairs, shared_draws, differences: [{name, mean, low, high}]}: `plan` less `baseline`, with 95%

@@ -1,5 +1,7 @@
 #include "result/arrays.h"
 
+#include "base/utf8.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -25,6 +27,7 @@ static void name_array(kz_array *array, const char *name, const char *descriptio
                        const char *across) {
     snprintf(array->name, sizeof array->name, "%s", name);
     snprintf(array->description, sizeof array->description, "%s", description);
+    kz_utf8_mend_end(array->description);
     snprintf(array->axes[0], sizeof array->axes[0], "%s", down);
     snprintf(array->axes[1], sizeof array->axes[1], "%s", across ? across : "");
 }

@@ -1,4 +1,5 @@
 /* The keys of `layers` and `grid`. */
+#include "base/units.h"
 #include "io/raster/fill_values.h"
 #include "io/vector/vector.h"
 #include "scenario/reader.h"
@@ -7,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_DATES = 100000 };
+enum { MAX_DATES = 100000, MAX_PAIRS = 65536 };
 
 bool kz_layer_is_vector(const kz_layer_spec *layer) {
     return !kz_memory_find(layer->memory, layer->file) && kz_is_vector(layer->file);
@@ -18,8 +19,8 @@ static bool read_pairs(kz_reader *reader, const kz_value *group, const char *nam
     const kz_value *list = kz_ask(group, name);
     if (!list)
         return true;
-    if (list->count > 65536)
-        return kz_refuse_value(reader->error, list, "has more than 65536 pairs");
+    if (list->count > MAX_PAIRS)
+        return kz_refuse_value(reader->error, list, "has more than %d pairs", MAX_PAIRS);
     KZ_EACH_VALUE (pair, list)
         if (pair->count != 2)
             return kz_refuse_value(reader->error, pair, "must be a pair of numbers, like (1, 0.5)");
@@ -66,6 +67,40 @@ static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_s
         return kz_refuse_value(reader->error, kz_ask(group, "range"),
                                "must be two different numbers, like [0, 255]");
     return read_classes(reader, group, &layer->classes) && read_curve(reader, group, &layer->curve);
+}
+
+static bool read_name_list(kz_reader *reader, const kz_value *list, kz_names_spec *names) {
+    names->codes = kz_allocate_entries(reader, list, MAX_PAIRS, sizeof *names->codes);
+    names->names = (char **)kz_allocate_entries(reader, list, MAX_PAIRS, sizeof *names->names);
+    if (!names->codes || !names->names)
+        return false;
+    KZ_EACH_VALUE (pair, list) {
+        double *code = &names->codes[names->count];
+        if (pair->count != 2 || !kz_parse_number(pair->first->text, code) || *code != floor(*code))
+            return kz_refuse_value(reader->error, pair,
+                                   "must be a whole number and its name, like (1, \"Kent\")");
+        names->names[names->count++] = pair->last->text;
+    }
+    return true;
+}
+
+static bool read_names(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
+    if (!kz_at_most_one(reader, group, "names|names_from"))
+        return false;
+    const kz_value *list = kz_ask(group, "names");
+    const kz_value *table = kz_ask(group, "names_from");
+    if (!list && !table)
+        return true;
+    layer->names = kz_document_allocate(reader->document, 1, sizeof *layer->names, reader->error);
+    if (!layer->names)
+        return false;
+    if (list)
+        return read_name_list(reader, list, layer->names);
+    *layer->names = (kz_names_spec){.file = kz_ask(table, "file")->path,
+                                    .table = kz_ask_text(table, "table"),
+                                    .code_column = kz_ask_text(table, "code"),
+                                    .name_column = kz_ask_text(table, "name")};
+    return true;
 }
 
 static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_spec *layer) {
@@ -161,7 +196,7 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
         .name = group->name, .first_date = KZ_NO_DATE, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
     if (!kz_at_most_one(reader, group, "file|files|noise") ||
-        !read_transforms(reader, group, layer))
+        !read_transforms(reader, group, layer) || !read_names(reader, group, layer))
         return false;
     const kz_value *noise = kz_ask(group, "noise");
     if (!noise)

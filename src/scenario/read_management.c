@@ -139,7 +139,12 @@ static bool read_zone(kz_reader *reader, const kz_value *group, kz_zone *zone) {
                       .by_code = kz_ask_number(group, "by_code", 0) != 0,
                       .quarantine = kz_ask_number(group, "quarantine", 0) != 0};
     kz_value_source(group, zone->source, sizeof zone->source);
-    return kz_find_layer(reader, kz_ask(group, "layer"), &zone->layer);
+    if (!kz_find_layer(reader, kz_ask(group, "layer"), &zone->layer))
+        return false;
+    return !reader->scenario->layers[zone->layer].names || kz_given(group, "by_code") ||
+           kz_refuse_doubtful_value(reader, group,
+                                    "its layer's codes have names. Say by_code = true for a zone "
+                                    "of each, or by_code = false for one of them all");
 }
 
 static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *impact) {

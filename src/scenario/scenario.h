@@ -105,6 +105,14 @@ typedef struct {
     bool is_barrier;
 } kz_layer_role;
 
+/* The names of a layer's codes: a list, or a table. */
+typedef struct {
+    double *codes;
+    char **names;
+    int count;
+    char *file, *table, *code_column, *name_column; /* NULL if not given */
+} kz_names_spec;
+
 typedef struct {
     char *name;
     char *file;   /* joined to the scenario's folder; the first of `files`; NULL for noise */
@@ -137,7 +145,8 @@ typedef struct {
     kz_numbers real_values; /* that only look like marks for no data */
     double fill;            /* NaN if not given */
     char *crs;
-    char source[256]; /* "oak.cfg:7: layers.hosts" */
+    kz_names_spec *names; /* NULL if none are given */
+    char source[256];     /* "oak.cfg:7: layers.hosts" */
 } kz_layer_spec;
 
 typedef struct {

@@ -3,6 +3,7 @@
 #include "engine/arena.h"
 #include "result/values.h"
 #include "result/writer.h"
+#include "result/zones.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -133,6 +134,7 @@ static bool copy_series(reanalysis *job, const kz_result_series *series, kz_erro
 
 static bool write_result(reanalysis *job, kz_error *error) {
     const kz_result *result = job->result;
+    kz_copy_zones(kz_writer_arrays(job->writer), result);
     bool ok = copy_maps(job, false, error);
     for (; ok && job->snapshot < result->snapshot_count; job->snapshot++)
         ok = write_snapshot(job, error);

@@ -31,6 +31,12 @@ kz_raster_labels kz_read_raster_labels(const char *path) {
     return (kz_raster_labels){.date = KZ_NO_DATE};
 }
 
+bool kz_read_raster_categories(const char *path, int band, struct kz_code_names *names,
+                               kz_error *error) {
+    (void)path, (void)band, (void)names, (void)error;
+    return true;
+}
+
 bool kz_projection_adopt(kz_grid *grid, const char *crs, const char *name, kz_error *error) {
     (void)grid, (void)crs, (void)name;
     return kz_needs_gdal(error, "a crs");
@@ -86,6 +92,12 @@ bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error 
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error) {
     (void)grid, (void)values, (void)notes;
+    return kz_vector_extent(source, NULL, error);
+}
+
+bool kz_vector_names(const kz_vector_source *source, struct kz_code_names *names,
+                     const kz_notes *notes, kz_error *error) {
+    (void)names, (void)notes;
     return kz_vector_extent(source, NULL, error);
 }
 

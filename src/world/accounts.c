@@ -1,5 +1,7 @@
 #include "world/accounts.h"
 
+#include "base/text.h"
+#include "base/utf8.h"
 #include "scenario/quantity.h"
 
 #include <stdio.h>
@@ -127,6 +129,7 @@ bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *er
     for (int i = 0; world->zones && i < management->zone_count; i++) {
         kz_zone_codes *codes = &world->zones[world->zone_count++];
         codes->first_account = account;
+        codes->names = world->layers[management->zones[i].layer].names;
         if (!find_codes(world, &management->zones[i], codes, error) ||
             !check_names(world, scenario, i, error))
             return false;
@@ -160,16 +163,24 @@ int kz_account_count(const kz_scenario *scenario, const kz_world *world) {
     return count;
 }
 
+kz_zone_label kz_label_zone(const kz_zone *zone, const kz_zone_codes *codes, int place) {
+    kz_zone_label label = {0};
+    kz_append(label.key, sizeof label.key, "%s", zone->name);
+    if (zone->by_code && place >= 0) {
+        kz_append(label.key, sizeof label.key, "_%.0f", codes->codes[place]);
+        label.name = kz_code_name_of(codes->names, codes->codes[place]);
+    }
+    return label;
+}
+
 static bool describe_zone(const kz_zone *zone, const kz_zone_codes *codes, int bin,
                           kz_result_series *series) {
-    char code[32] = "";
-    if (zone->by_code && bin > 0)
-        snprintf(code, sizeof code, "_%.0f", codes->codes[bin - 1]);
-    series->whole = true;
-    snprintf(series->name, sizeof series->name, "%s_%s%s", bin ? "occupied" : "escaped", zone->name,
-             code);
-    snprintf(series->description, sizeof series->description, "occupied cells %s %s%s",
-             bin ? "in" : "beyond", zone->name, code);
+    kz_zone_label label = kz_label_zone(zone, codes, bin - 1);
+    *series = (kz_result_series){.whole = true};
+    kz_append(series->name, sizeof series->name, "%s_%s", bin ? "occupied" : "escaped", label.key);
+    kz_append(series->description, sizeof series->description, "occupied cells %s %s",
+              bin ? "in" : "beyond", label.name ? label.name : label.key);
+    kz_utf8_mend_end(series->description);
     return bin > 0 || zone->quarantine;
 }
 

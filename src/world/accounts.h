@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/series_label.h"
+#include "io/code_names.h"
 #include "scenario/management.h"
 #include "world/world.h"
 
@@ -25,7 +26,16 @@ typedef struct kz_zone_codes {
     float *codes; /* rising */
     int count;
     int first_account;
+    const kz_code_names *names; /* its layer's; may be NULL */
 } kz_zone_codes;
+
+typedef struct {
+    char key[KZ_RESULT_NAME_SIZE]; /* "province_7", as in the names of its series */
+    const char *name;              /* NULL if its code has none */
+} kz_zone_label;
+
+/* Of the zone's code at that place, from 0. */
+kz_zone_label kz_label_zone(const kz_zone *zone, const kz_zone_codes *codes, int place);
 
 /* Finds the zones' codes, and checks management against the grid. */
 bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *error);

@@ -14,6 +14,7 @@ typedef struct {
     bool borrowed;                /* a copy whose `values` are its original's */
     int source;                   /* the layer whose later bands it shares, or itself */
     struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
+    struct kz_code_names *names;  /* of its codes, in io/code_names.h; never NULL once it is read */
 } kz_layer;
 
 typedef struct {

@@ -4,6 +4,7 @@
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
 #include "world/layers/layer_cache.h"
+#include "world/layers/layer_names.h"
 #include "world/layers/warp_check.h"
 
 #include <math.h>
@@ -125,7 +126,12 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
         if (world->layers[spec->original].aligned) {
             *layer = world->layers[spec->original];
             layer->borrowed = true;
-        } else if (!read_layer(spec, again, &world->grid, layer, notes, error)) {
+        }
+        layer->names = kz_allocate(1, sizeof *layer->names, error);
+        if (!layer->names ||
+            !(layer->borrowed || read_layer(spec, again, &world->grid, layer, notes, error)) ||
+            !kz_layer_names(spec, layer->names, error)) {
+            layer->timeline = timeline;
             kz_error_prefix(error, "%s", spec->source);
             return false;
         }
@@ -147,6 +153,9 @@ void kz_world_free_layers(kz_world *world) {
         if (!world->layers[i].borrowed)
             free(world->layers[i].values);
         kz_timeline_free(world->layers[i].timeline);
+        if (world->layers[i].names)
+            kz_code_names_free(world->layers[i].names);
+        free(world->layers[i].names);
     }
     kz_layer_cache_free(world->cache);
     free(world->layers);

@@ -43,6 +43,7 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
         for (int file = 0; ok && file < layer->file_count; file++)
             ok = (timeline && !timeline->opened[file]) ||
                  list_input(world, layer->files[file], true, error);
+        ok = ok && (!layer->names || list_table(world, layer->names->file, error));
     }
     for (int i = 0; ok && i < scenario->introduction_count; i++)
         ok = list_table(world, scenario->introductions[i].place.records.file, error);

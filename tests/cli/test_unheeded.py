@@ -84,7 +84,6 @@ def test_features_off_the_map_are_named(kudzu):
     assert "the map leaves out 1 of its features (feature 2)" in said
     assert "feature" not in check([LARGE])
     assert "Check its crs" in check([FAR], status=2)
-    assert "numeric codes" in check([LARGE], "name", status=2)
 
 
 @pytest.mark.parametrize(

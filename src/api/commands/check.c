@@ -2,6 +2,7 @@
 #include "ensemble/footprint.h"
 #include "report/summary/headline.h"
 #include "study/study.h"
+#include "world/accounts.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -40,6 +41,28 @@ static json_t *list_layers(const kz_job *job) {
                             json_pack("{so so}", "min", kz_json_number(job->world->layers[i].min),
                                       "max", kz_json_number(job->world->layers[i].max)));
     return layers;
+}
+
+/* {ZONE: name}, so that a sweep's outputs can be chosen before anything has run. */
+static json_t *list_named_zones(const kz_job *job) {
+    json_t *names = json_object();
+    for (int i = 0; i < job->world->zone_count; i++)
+        for (int place = 0; place < job->world->zones[i].count; place++) {
+            kz_zone_label label =
+                kz_label_zone(&job->scenario->management->zones[i], &job->world->zones[i], place);
+            if (label.name)
+                json_object_set_new(names, label.key, kz_json_text(label.name));
+        }
+    return names;
+}
+
+static void print_zones(FILE *out, json_t *names) {
+    if (json_object_size(names))
+        fprintf(out, "\n%-36s %s\n", "zone", "name");
+    const char *zone;
+    json_t *name;
+    json_object_foreach(names, zone, name)
+        fprintf(out, "%-36s %s\n", zone, json_string_value(name));
 }
 
 static void print_figure(FILE *out, const json_t *kernel, const char *name, double scale,
@@ -113,17 +136,19 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
     size_t device = backend->kind == KZ_BACKEND_CPU ? 0 : needed.backend;
     size_t host = needed.world + needed.output + needed.backend - device;
     print_findings(call->out, job, host, device, kernels);
+    json_t *zones = list_named_zones(job);
+    print_zones(call->out, zones);
     const remarks *kept = notes->listener;
     return kz_call_summarise(
         call,
-        json_pack("{so so sI sI si si so so ss s{sI sI} sO sO}", "name",
+        json_pack("{so so sI sI si si so so so ss s{sI sI} sO sO}", "name",
                   kz_json_text(job->scenario->name), "grid", kz_json_grid(&world->grid),
                   "inside_cells", (json_int_t)world->inside_count, "max_capacity",
                   (json_int_t)world->max_capacity, "steps", job->scenario->steps, "replicates",
                   job->scenario->replicates, "layers", list_layers(job), "kernels", kernels,
-                  "backend", backend->name, "memory", "host_bytes", (json_int_t)host,
-                  "device_bytes", (json_int_t)device, "notes", kept->notes, "warnings",
-                  kept->warnings),
+                  "zone_names", zones, "backend", backend->name, "memory", "host_bytes",
+                  (json_int_t)host, "device_bytes", (json_int_t)device, "notes", kept->notes,
+                  "warnings", kept->warnings),
         error);
 }
 

@@ -80,7 +80,12 @@ static void print_zones(FILE *out, const kz_result *result, json_t *zones) {
     const char *name;
     json_t *zone;
     json_object_foreach(zones, name, zone) {
-        fprintf(out, "zone        %s: %s km2 at last, reached ", name,
+        const char *called = json_string_value(json_object_get(zone, "name"));
+        if (called && strcmp(called, name) != 0)
+            fprintf(out, "zone        %s (%s)", called, name);
+        else
+            fprintf(out, "zone        %s", name);
+        fprintf(out, ": %s km2 at last, reached ",
                 kz_plain_figure(json_number_value(json_object_get(zone, "area")), 4).text);
         kz_print_arrival(out, zone, result->header.replicates > 1);
         fputc('\n', out);

@@ -1,7 +1,7 @@
 #include "io/vector/vector.h"
 
-#include "base/text.h"
 #include "base/units.h"
+#include "io/code_names.h"
 #include "io/vector/vector_features.h"
 
 #include <cpl_conv.h>
@@ -170,16 +170,18 @@ static bool leave_out_gap(reading *job, OGRFeatureH feature) {
 /* NaN if the feature has none. */
 static bool read_value(const reading *job, OGRFeatureH feature, double *value) {
     const kz_vector_source *source = job->source;
-    const char *text = OGR_F_GetFieldAsString(feature, job->file->field);
-    text += strspn(text, " \t\r\n");
-    if (!*text || kz_is_among(text, "NA|N/A|null|nan|<null>"))
+    const char *text = kz_feature_text(job->file, feature);
+    if (!text)
         *value = NAN;
+    else if (source->legend->names)
+        *value = kz_code_numbered(source->legend->names, text);
     else if (!kz_parse_number(text, value))
-        return kz_refuse(job->error,
-                         "%s: %s of feature %lld is \"%s\", which is not a number. Name an "
-                         "attribute that holds numeric codes, or add one to the file, as with "
-                         "$id in QGIS's field calculator",
-                         source->path, source->field, (long long)OGR_F_GetFID(feature), text);
+        return kz_refuse(
+            job->error,
+            "%s: %s of feature %lld is \"%s\", which is not a number. Name an "
+            "attribute that holds numeric codes. Only a zone with by_code = true, or a "
+            "forecast's regions, can take names, and then without classes",
+            source->path, source->field, (long long)OGR_F_GetFID(feature), text);
     for (size_t i = 0; i < source->legend->nodata_count; i++)
         *value = *value == source->legend->nodata[i] ? NAN : *value;
     if (source->legend->fill_search)

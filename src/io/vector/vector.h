@@ -24,6 +24,10 @@ bool kz_is_vector(const char *path);
 /* A grid of one cell that covers the features. */
 bool kz_vector_extent(const kz_vector_source *source, kz_grid *extent, kz_error *error);
 
+/* If the field holds text, numbers its different values from 1, for a legend's `names`. */
+bool kz_vector_names(const kz_vector_source *source, struct kz_code_names *names,
+                     const kz_notes *notes, kz_error *error);
+
 /* Lays the features on the grid by the legend's rule. A file that marks no cell is refused. */
 bool kz_vector_burn(const kz_vector_source *source, const kz_grid *grid, float *values,
                     const kz_notes *notes, kz_error *error);

@@ -25,3 +25,6 @@ void kz_features_free(kz_features *file);
 
 /* The first step of reading: finds the dataset, the layer, the field and the extent. */
 bool kz_features_open(kz_features *file, const kz_vector_source *source, kz_error *error);
+
+/* What the feature has in the file's field; NULL if that is blank, or marked as missing. */
+const char *kz_feature_text(const kz_features *file, OGRFeatureH feature);

@@ -26,7 +26,8 @@ typedef struct {
     const double *nodata; /* values that mean none */
     size_t nodata_count;
     double total_above; /* a greater value of a line or polygon may be a total, and is refused */
-    kz_fill_search *fill_search; /* is given each value of the field; may be NULL */
+    kz_fill_search *fill_search;       /* is given each value of the field; may be NULL */
+    const struct kz_code_names *names; /* if given, the field holds these and not numbers */
 } kz_legend;
 
 /* All but `path` may be zero. */

@@ -41,7 +41,7 @@ if (results[0].outcomes) {
       ? `${nameOf(result)} cannot be compared with ${nameOf(results[0])}: ${result.comparison.obstacle}.`
       : `${nameOf(result)} does not share its random numbers with ${nameOf(results[0])}, so its intervals are wider than they need be. Give both the same seed and rng = "philox".`));
 
-  const zones = namesIn((result) => result.zones).map((name) => [name, (result) => result.zones[name] &&
+  const zones = namesIn((result) => result.zones).map((name) => [results.find((result) => result.zones[name]).zones[name].name, (result) => result.zones[name] &&
     `${arrivalText(result, result.zones[name])}; ${number(result.zones[name].area)} km² at the end`]);
 
   section("plans", results.length > 1 ? "How the plans compare" : "What the plan achieves", outcomes,

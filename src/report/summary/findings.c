@@ -3,6 +3,7 @@
 #include "report/summary/figures.h"
 #include "report/summary/winners.h"
 #include "result/arrays_json.h"
+#include "result/zones.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -86,6 +87,8 @@ void kz_findings_add(const kz_result *result, json_t *headline) {
         json_object_set_new(headline, "observations", list_scores(arrays));
     if (length(arrays, "posterior"))
         add_posterior(arrays, headline);
+    if (length(arrays, "design") && length(arrays, "zone"))
+        json_object_set_new(headline, "zone_names", kz_zone_names(result));
     if (length(arrays, "design"))
         json_object_set_new(headline, "sensitivity", list_sensitivities(arrays));
     kz_winners_add(result, headline);
@@ -141,6 +144,14 @@ static void print_posterior(FILE *out, const json_t *headline) {
     }
 }
 
+static void print_zone_name(FILE *out, const char *output, const json_t *names) {
+    const char *prefix = "occupied_";
+    const char *zone = strncmp(output, prefix, strlen(prefix)) == 0 ? output + strlen(prefix) : "";
+    const char *name = json_string_value(json_object_get(names, zone));
+    if (name && strcmp(name, zone) != 0)
+        fprintf(out, "\noccupied cells in %s", name);
+}
+
 static void print_sensitivity(FILE *out, const char *output, json_t *keys) {
     static const char *const columns[] = {"first_order", "first_order_q05", "first_order_q95",
                                           "total",       "total_q05",       "total_q95"};
@@ -163,7 +174,9 @@ void kz_findings_print(FILE *out, const json_t *headline) {
         print_posterior(out, headline);
     const char *output;
     json_t *keys;
-    json_object_foreach(json_object_get(headline, "sensitivity"), output, keys)
+    json_object_foreach(json_object_get(headline, "sensitivity"), output, keys) {
+        print_zone_name(out, output, json_object_get(headline, "zone_names"));
         print_sensitivity(out, output, keys);
+    }
     kz_winners_print(out, headline);
 }

@@ -27,6 +27,15 @@ static const kz_key NOISE[] = {
 };
 static const kz_topic noise_topic = {"`layers.NAME.noise`", NOISE, false};
 
+static const kz_key NAMES_FROM[] = {
+    {KEY("file", PATH, "A table with a row for each code."), .required = true},
+    {KEY("code", TEXT, "Its column of codes, if the heading does not show it.")},
+    {KEY("name", TEXT, "Its column of names, likewise.")},
+    {KEY("table", TEXT, "The sheet, layer or zipped file, if several have such columns.")},
+    {0},
+};
+static const kz_topic names_from_topic = {"`layers.NAME.names_from`", NAMES_FROM, true};
+
 static const kz_key LAYER[] = {
     {KEY("file", PATH, "A raster, vector, netCDF or HDF5 file.")},
     {KEY("files", PATH, "In place of `file`: one for each of `dates`, or files with dates of their "
@@ -58,6 +67,10 @@ static const kz_key LAYER[] = {
     {KEY("crs", TEXT, "The file's coordinate system, where it states none or a wrong one.")},
     {KEY("resample", CHOICE, "How the file is warped to the grid, if not [by its use](grid.md)."),
      .choices = "mean|sum|nearest|mode|min"},
+    {KEY("names", TEXT, "Pairs of a code and [its name](management.md#names-of-zones), such as "
+                        "`((1, \"Kent\"), (2, \"Essex\"))`."), .lists = 2},
+    {KEY("names_from", GROUP, "Or a table of them. A path alone is short for `{ file = PATH; }`."),
+     .topic = &names_from_topic},
     {0},
 };
 static const kz_topic layer_topic = {"`layers.NAME`", LAYER, true};

@@ -1,4 +1,5 @@
 /* Runs a design's points, and finds how much each key matters to each output. */
+#include "result/zones.h"
 #include "stats/sensitivity.h"
 #include "study/study.h"
 #include "study/sweep/sweep_outputs.h"
@@ -146,6 +147,7 @@ static bool add_findings(const sweep *self, kz_error *error) {
     const kz_sweep_spec *spec = self->spec;
     kz_arrays *arrays = self->study->findings;
     kz_describe_priors(arrays, &spec->parameters);
+    kz_describe_zones(arrays, self->study->scenario, self->study->world);
     kz_arrays_axis(arrays, "output", "series", self->outputs, spec->outputs);
     kz_arrays_axis(arrays, "point", "point of the design", (size_t)spec->points, NULL);
     kz_arrays_axis(arrays, "replicate", "replicate", self->replicates, NULL);

@@ -47,3 +47,11 @@ kz_legend kz_layer_legend(const kz_layer_spec *layer, float background) {
                        .nodata_count = layer->nodata.count,
                        .total_above = doubtful && holds_own_numbers(layer) ? most : INFINITY};
 }
+
+kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
+    return (kz_vector_source){.path = layer->file,
+                              .crs = layer->crs,
+                              .layer = layer->variable,
+                              .field = layer->attribute,
+                              .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
+}

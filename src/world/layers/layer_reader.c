@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "world/layers/layer_legend.h"
+#include "world/layers/layer_names.h"
 #include "world/layers/noise.h"
 
 #include <math.h>
@@ -31,14 +32,6 @@ kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file) {
                               .nodata = layer->nodata.values,
                               .nodata_count = layer->nodata.count,
                               .warp = layer->role.warp,
-                              .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
-}
-
-kz_vector_source kz_layer_vector(const kz_layer_spec *layer) {
-    return (kz_vector_source){.path = layer->file,
-                              .crs = layer->crs,
-                              .layer = layer->variable,
-                              .field = layer->attribute,
                               .as_in_0_1 = layer->role.shapes == KZ_SHAPES_AS_IN_0_1};
 }
 
@@ -114,8 +107,17 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     legend.fill_search = &reader->fill_search;
     source.legend = &legend;
     reader->fill_search = KZ_NEW_FILL_SEARCH;
-    return kz_vector_burn(&source, reader->grid, values, notes, error) &&
-           check_fill_value(reader, NULL, notes, error);
+    kz_code_names names = {0};
+    bool ok = kz_layer_attribute_names(layer, &names, notes, error);
+    legend.names = names.count ? &names : NULL;
+    if (ok && legend.names && (layer->nodata.count || background != 0))
+        ok = kz_refuse(error,
+                       "its attribute %s holds names, so it takes no nodata, and no fill but 0",
+                       layer->attribute);
+    ok = ok && kz_vector_burn(&source, reader->grid, values, notes, error) &&
+         (legend.names || check_fill_value(reader, NULL, notes, error));
+    kz_code_names_free(&names);
+    return ok;
 }
 
 /* A cell that has no data at all stays without. */

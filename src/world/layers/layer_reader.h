@@ -3,6 +3,7 @@
 
 #include "io/raster/raster.h"
 #include "io/vector/vector.h"
+#include "world/layers/layer_legend.h"
 #include "world/layers/layer_recode.h"
 #include "world/layers/timeline.h"
 
@@ -22,7 +23,6 @@ typedef struct {
 float *kz_layer_allocate(const kz_grid *grid, kz_error *error);
 
 kz_raster_source kz_layer_raster(const kz_layer_spec *layer, const char *file);
-kz_vector_source kz_layer_vector(const kz_layer_spec *layer);
 
 /* `slice` is NULL for noise and vectors. */
 bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values,

@@ -1,0 +1,18 @@
+/* A result's zones. The axis `zone` has what follows `occupied_` in their series, such as
+ * "province_7", and `zone_name` what people call them. */
+#pragma once
+
+#include "base/json.h"
+#include "result/reader.h"
+#include "world/accounts.h"
+
+/* Adds both for all the scenario's zones, if it has any. */
+void kz_describe_zones(kz_arrays *arrays, const kz_scenario *scenario, const kz_world *world);
+
+/* The same for one zone, or for one layer of regions. */
+void kz_describe_zone_codes(kz_arrays *arrays, const kz_zone *zone, const kz_zone_codes *codes);
+
+void kz_copy_zones(kz_arrays *arrays, const kz_result *from);
+
+/* {ZONE: name}; empty for a result without them. */
+json_t *kz_zone_names(const kz_result *result);
