@@ -17,10 +17,10 @@ KZ_RULE void kz_derive_blank(const kz_derive *derive, size_t cell) {
     kz_load_living(derive->from, cell, counts, outside);
     if (derive->to.type == KZ_INT16) {
         KZ_EACH_LANE (lane)
-            ((int16_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT16_MIN : KZ_NEVER;
+            ((int16_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT16_MIN : KZ_NOT_ARRIVED;
     } else if (derive->to.type == KZ_INT32) {
         KZ_EACH_LANE (lane)
-            ((int32_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT32_MIN : KZ_NEVER;
+            ((int32_t *)derive->to.cells)[cell + lane] = outside[lane] ? INT32_MIN : KZ_NOT_ARRIVED;
     } else {
         const uint32_t none[KZ_LANES] = {0};
         kz_store_living(derive->to, cell, none, outside);
@@ -32,11 +32,11 @@ KZ_RULE void kz_undo_arrivals(const kz_derive *derive, size_t cell, int step) {
     if (derive->to.type == KZ_INT16) {
         int16_t *first = (int16_t *)derive->to.cells + cell;
         KZ_EACH_LANE (lane)
-            first[lane] = (int16_t)(first[lane] == step ? KZ_NEVER : first[lane]);
+            first[lane] = (int16_t)(first[lane] == step ? KZ_NOT_ARRIVED : first[lane]);
     } else {
         int32_t *first = (int32_t *)derive->to.cells + cell;
         KZ_EACH_LANE (lane)
-            first[lane] = first[lane] == step ? KZ_NEVER : first[lane];
+            first[lane] = first[lane] == step ? KZ_NOT_ARRIVED : first[lane];
     }
 }
 

@@ -65,7 +65,7 @@ KZ_RULE void kz_add_tally(kz_sums *sums, const kz_tally *tally, kz_tile tile) {
     kz_add_long(&sums->cols, tally->cols + tally->total * (uint32_t)tile.col);
 }
 
-enum { KZ_NEVER = -1 };
+enum { KZ_NOT_ARRIVED = -1 };
 
 KZ_RULE void kz_note_arrivals(kz_plane arrival, size_t cell, const uint32_t present[KZ_LANES],
                               int step) {
@@ -75,11 +75,13 @@ KZ_RULE void kz_note_arrivals(kz_plane arrival, size_t cell, const uint32_t pres
         int16_t *first = (int16_t *)arrival.cells + cell;
         KZ_EACH_LANE (lane)
             first[lane] =
-                (int16_t)((present[lane] > 0) & (first[lane] == KZ_NEVER) ? step : first[lane]);
+                (int16_t)((present[lane] > 0) & (first[lane] == KZ_NOT_ARRIVED) ? step
+                                                                                : first[lane]);
     } else {
         int32_t *first = (int32_t *)arrival.cells + cell;
         KZ_EACH_LANE (lane)
-            first[lane] = (present[lane] > 0) & (first[lane] == KZ_NEVER) ? step : first[lane];
+            first[lane] =
+                (present[lane] > 0) & (first[lane] == KZ_NOT_ARRIVED) ? step : first[lane];
     }
 }
 
