@@ -3,6 +3,8 @@
 #include "report/outcomes.h"
 #include "report/summary/figures.h"
 #include "report/summary/findings.h"
+#include "report/summary/forecast_headline.h"
+#include "report/summary/forecast_text.h"
 #include "result/warnings.h"
 #include "stats/summary.h"
 
@@ -83,10 +85,19 @@ static json_t *study_headline(const kz_result *result) {
                      "stopped_early", result->stopped_early);
 }
 
+static bool add_figures(kz_result *result, json_t *headline, kz_error *error) {
+    if (!add_series(result, "total", headline, error) ||
+        !add_series(result, "occupied", headline, error) || !add_trend(result, headline, error) ||
+        !add_management(result, headline, error))
+        return false;
+    kz_findings_add(result, headline);
+    return true;
+}
+
 json_t *kz_headline(kz_result *result, kz_error *error) {
     const kz_result_header *header = &result->header;
     json_t *headline =
-        result->study
+        !kz_result_has_grid(result)
             ? study_headline(result)
             : json_pack("{so so so so so si si sb so so}", "file",
                         kz_json_text(result->in_memory ? NULL : result->path), "name",
@@ -96,10 +107,7 @@ json_t *kz_headline(kz_result *result, kz_error *error) {
                         result->stopped_early, "first_date", json_date(result, 0), "last_date",
                         json_date(result, header->steps));
     if ((headline || kz_fail(error, "out of memory")) &&
-        add_series(result, "total", headline, error) &&
-        add_series(result, "occupied", headline, error) && add_trend(result, headline, error) &&
-        add_management(result, headline, error)) {
-        kz_findings_add(result, headline);
+        (result->is_forecast ? kz_forecast_headline_add : add_figures)(result, headline, error)) {
         json_object_set_new(headline, "warnings", kz_result_warnings(result));
         return headline;
     }
@@ -207,13 +215,17 @@ static void print_run(FILE *out, const kz_result *result, const json_t *headline
 
 void kz_headline_print(FILE *out, const kz_result *result, const json_t *headline) {
     const kz_result_header *header = &result->header;
+    if (result->is_forecast)
+        kz_forecast_print(out, headline);
     fprintf(out, "%-11s %s%s\n", result->study ? result->study : "result",
             result->in_memory ? "in memory" : result->path,
             result->stopped_early ? " (stopped early)" : "");
     fprintf(out, "scenario    %s, seed %" PRIu64 ", on %s\n", header->name, header->seed,
             header->backend);
-    if (!result->study)
+    if (kz_result_has_grid(result))
         print_run(out, result, headline);
+    if (result->is_forecast)
+        return;
     kz_findings_print(out, headline);
     if (result->arrays.count)
         fputc('\n', out);
