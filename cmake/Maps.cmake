@@ -19,6 +19,14 @@ set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array
 list(APPEND gdal_sources io/raster/band_attributes.c io/raster/mosaic.c)
 list(APPEND gdal_sources io/vector/vector_names.c)
 list(APPEND gdal_sources io/table/table_headings.c io/table/table_layers.c io/table/table_parts.c)
+list(APPEND gdal_sources io/basemap/basemap_burn.c io/basemap/basemap_features.c io/basemap/basemap_file.c)
+
+# The basemap is read at run time, where variables of the same names override these.
+set(KUDZU_BASEMAP /usr/share/magics/10m CACHE PATH "The folder of Natural Earth's 1:10m shapefiles")
+set(KUDZU_REGIONS /usr/share/qgis/resources/data/world_map.gpkg CACHE FILEPATH "QGIS's countries and states")
+set_property(SOURCE io/basemap/basemap_paths.c PROPERTY COMPILE_DEFINITIONS
+             KUDZU_BASEMAP="${KUDZU_BASEMAP}" KUDZU_REGIONS="${KUDZU_REGIONS}")
+
 if(KUDZU_GDAL AND GDAL_FOUND)
   set(KUDZU_HAS_GDAL ON PARENT_SCOPE)
   target_link_libraries(kudzu_library PUBLIC GDAL::GDAL)
@@ -36,6 +44,6 @@ else()
   list(TRANSFORM gdal_sources PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/)
   list(REMOVE_ITEM sources ${gdal_sources})
   set_property(TARGET kudzu_library PROPERTY SOURCES ${sources} without_gdal/bare_array.c
-               without_gdal/refusals.c without_gdal/table_parts.c)
+               without_gdal/basemap.c without_gdal/refusals.c without_gdal/table_parts.c)
   target_compile_definitions(kudzu_library PUBLIC KUDZU_WITHOUT_GDAL)
 endif()

@@ -167,7 +167,7 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
     const kz_value *file = kz_ask(group, "file");
     const kz_value *files = kz_ask(group, "files");
     if (!file && !files)
-        return kz_refuse_value(reader->error, group, "needs `file`, `files` or `noise`");
+        return kz_refuse_value(reader->error, group, "needs `file`, `files`, `basemap` or `noise`");
     if (!kz_at_most_one(reader, group, "attribute|burn") || !read_dates(reader, group, layer))
         return false;
     layer->memory = reader->scenario->memory;
@@ -195,9 +195,12 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     *layer = (kz_layer_spec){
         .name = group->name, .first_date = KZ_NO_DATE, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
-    if (!kz_at_most_one(reader, group, "file|files|noise") ||
+    if (!kz_at_most_one(reader, group, "file|files|basemap|noise") ||
         !read_transforms(reader, group, layer) || !read_names(reader, group, layer))
         return false;
+    layer->basemap = (kz_basemap_part)(kz_ask_number(group, "basemap", -1) + 1);
+    if (layer->basemap)
+        return kz_all_asked(reader, group, "a layer of the basemap");
     const kz_value *noise = kz_ask(group, "noise");
     if (!noise)
         return read_source(reader, group, layer);
@@ -231,7 +234,11 @@ static bool read_like(kz_reader *reader, kz_value *group) {
     return kz_find_layer(reader, like, &scenario->grid.like) &&
            (scenario->layers[scenario->grid.like].file ||
             kz_refuse_value(reader->error, like,
-                            "noise has no grid of its own; give `rows`, `cols` and `cell_size`"));
+                            scenario->layers[scenario->grid.like].basemap
+                                ? "the basemap has no grid of its own; give `crs`, `cell_size` and "
+                                  "`bounds`"
+                                : "noise has no grid of its own; give `rows`, `cols` and "
+                                  "`cell_size`"));
 }
 
 static bool read_bounds(kz_reader *reader, const kz_value *group, kz_numbers *bounds) {
@@ -250,6 +257,7 @@ bool kz_read_grid(kz_reader *reader, kz_value *group) {
     kz_value_source(group, grid->source, sizeof grid->source);
     grid->like = KZ_NO_LAYER;
     grid->wrap = kz_ask_number(group, "edge", 0) == 1;
+    grid->land = kz_ask_number(group, "land", 0) != 0;
     grid->own_north = kz_ask_number(group, "north", 0) == 1 || reader->scenario->begun_by_0_1;
     grid->cell_size = kz_ask_number(group, "cell_size", 0);
     grid->rows = (int)kz_ask_number(group, "rows", 0);

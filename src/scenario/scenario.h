@@ -3,6 +3,7 @@
 
 #include "base/calendar.h"
 #include "base/error.h"
+#include "io/basemap/basemap.h"
 #include "io/raster/raster.h"
 #include "io/records/records.h"
 #include "scenario/schema/population_quantities.h"
@@ -115,7 +116,7 @@ typedef struct {
 
 typedef struct {
     char *name;
-    char *file;   /* joined to the scenario's folder; the first of `files`; NULL for noise */
+    char *file;   /* joined to the scenario's folder; the first of `files`; NULL if there is none */
     char **files; /* one for each of `dates`, if there are any; none if `file` was given */
     int file_count;
     const kz_memory_input *memory; /* the scenario's list, in which those are looked up first */
@@ -130,11 +131,12 @@ typedef struct {
     kz_over_step over_step;
     kz_resampling resample;
     kz_layer_role role;
-    int original;    /* the layer that this is a copy of; else its own index */
-    char *attribute; /* the field of a vector file that is burned in; NULL to burn `burn` */
-    double burn;     /* 1 if not given */
-    char *variable;  /* also the layer of a vector file that has several */
-    int band;        /* from 1; 0 if not given */
+    int original;            /* the layer that this is a copy of; else its own index */
+    char *attribute;         /* the field of a vector file that is burned in; NULL to burn `burn` */
+    double burn;             /* 1 if not given */
+    char *variable;          /* also the layer of a vector file that has several */
+    int band;                /* from 1; 0 if not given */
+    kz_basemap_part basemap; /* in place of a file */
     uint64_t noise_seed;
     double noise_patch;
     kz_numbers range;   /* none or two */
@@ -154,6 +156,7 @@ typedef struct {
     int rows, cols;
     double cell_size; /* rows, cols and cell_size are 0 if not given */
     bool wrap;
+    bool land;         /* cells with none are outside */
     bool own_north;    /* directions are the grid's, in the entries that do not say */
     char *crs;         /* with `cell_size`; without `bounds` it covers the layer `like` */
     kz_numbers bounds; /* none, or west, south, east, north in the units of `crs` */

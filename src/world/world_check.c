@@ -83,7 +83,10 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
         const kz_layer *start = &check->world->layers[index];
         length += (size_t)snprintf(layers + length, sizeof layers - length,
                                    " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
-                                   file ? file : "noise", start->min, start->max, maps[i][cell]);
+                                   file             ? file
+                                   : layer->basemap ? "the basemap"
+                                                    : "noise",
+                                   start->min, start->max, maps[i][cell]);
     }
     char place[96];
     return kz_refuse(check->error, "%s is %.7g at %s, which is not %s.%s %s", quantity->source,

@@ -1,4 +1,5 @@
-/* A cell is inside if every layer that the population uses has data there. */
+/* A cell is inside if every layer that the population uses has data there, and with
+ * `grid.land` if it holds land. */
 #include "world/world_check.h"
 
 #include "base/vectorised.h"
@@ -7,7 +8,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { SOME_DATA = 1, SOME_MISSING = 2, PARALLEL_CELLS = 1 << 17 };
+enum { SOME_DATA = 1, SOME_MISSING = 2, AT_SEA = 4, PARALLEL_CELLS = 1 << 17 };
 
 static bool mark_layers(void *used, kz_use use) {
     for (int i = 0; use.gap == KZ_GAP_IS_OUTSIDE && i < use.quantity->factor_count; i++)
@@ -64,10 +65,28 @@ static void mark_run(const float *restrict values, size_t count, uint8_t *restri
 static size_t mark_inside(uint8_t *marks, size_t count) {
     unsigned inside = 0;
     for (size_t i = 0; i < count; i++) {
-        marks[i] = !(marks[i] & SOME_MISSING);
+        marks[i] = !(marks[i] & (SOME_MISSING | AT_SEA));
         inside += marks[i];
     }
     return inside;
+}
+
+static bool mark_sea(const kz_grid *grid, const kz_grid_spec *spec, uint8_t *marks,
+                     kz_error *error) {
+    size_t cells = kz_grid_cells(grid);
+    float *land = kz_allocate(cells, sizeof *land, error);
+    bool ok = land && kz_basemap_burn(KZ_BASEMAP_LAND, grid, land, error);
+    bool any = false;
+    for (size_t i = 0; ok && i < cells; i++) {
+        marks[i] = land[i] == 0 ? AT_SEA : 0;
+        any |= land[i] != 0;
+    }
+    free(land);
+    ok = ok && (any || kz_refuse(error, "no cell holds land. Check the grid's place, or leave "
+                                        "`land` out"));
+    if (!ok)
+        kz_error_prefix(error, "%s", spec->source);
+    return ok;
 }
 
 bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
@@ -79,12 +98,12 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
     for (int i = 0; i < kz_all_layers(scenario); i++)
         any_gaps |= world->layers[i].has_gaps;
     world->inside_count = cells;
-    if (!any_gaps)
+    if (!any_gaps && !scenario->grid.land)
         return true;
 
     size_t cols = (size_t)world->grid.cols;
     uint8_t *marks = world->inside = kz_allocate(cells, 1, error);
-    if (!marks)
+    if (!marks || (scenario->grid.land && !mark_sea(&world->grid, &scenario->grid, marks, error)))
         return false;
 #pragma omp parallel for if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += cols)

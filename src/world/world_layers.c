@@ -130,7 +130,8 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
         layer->names = kz_allocate(1, sizeof *layer->names, error);
         if (!layer->names ||
             !(layer->borrowed || read_layer(spec, again, &world->grid, layer, notes, error)) ||
-            !kz_layer_names(spec, layer->names, error)) {
+            !kz_layer_names(spec, layer->values, kz_grid_cells(&world->grid), layer->names,
+                            error)) {
             layer->timeline = timeline;
             kz_error_prefix(error, "%s", spec->source);
             return false;

@@ -34,17 +34,32 @@ static bool list_routes(kz_world *world, const kz_kernels *kernels, kz_error *er
     return true;
 }
 
+/* Regions are fitted to the land, and so depend on it too. */
+static bool list_basemap(kz_world *world, kz_basemap_part part, const char *source,
+                         kz_error *error) {
+    char path[PATH_MAX];
+    if (!kz_basemap_require(part, error)) {
+        kz_error_prefix(error, "%s", source);
+        return false;
+    }
+    return list_input(world, kz_basemap_path(part, path), true, error) &&
+           list_input(world, kz_basemap_path(KZ_BASEMAP_LAND, path), true, error);
+}
+
 static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < scenario->layer_count; i++) {
         const kz_layer_spec *layer = &scenario->layers[i];
         const kz_timeline *timeline = world->layers[i].timeline;
-        ok = layer->file_count || list_input(world, layer->file, true, error);
+        ok = layer->basemap ? list_basemap(world, layer->basemap, layer->source, error)
+                            : layer->file_count || list_input(world, layer->file, true, error);
         for (int file = 0; ok && file < layer->file_count; file++)
             ok = (timeline && !timeline->opened[file]) ||
                  list_input(world, layer->files[file], true, error);
         ok = ok && (!layer->names || list_table(world, layer->names->file, error));
     }
+    if (ok && scenario->grid.land)
+        ok = list_basemap(world, KZ_BASEMAP_LAND, scenario->grid.source, error);
     for (int i = 0; ok && i < scenario->introduction_count; i++)
         ok = list_table(world, scenario->introductions[i].place.records.file, error);
     for (int i = 0; ok && i < scenario->observation_count; i++)

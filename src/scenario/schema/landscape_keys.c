@@ -11,6 +11,7 @@ static const kz_key GRID[] = {
     {KEY("crs", TEXT, "With `cell_size`: a grid in this system, such as `\"EPSG:5070\"`, over "
                       "`bounds` or else the layer `like`.")},
     {KEY("bounds", NUMBER, "West, south, east and north, in the units of `crs`."), .lists = 1},
+    {KEY("land", BOOLEAN, "Nothing lives in cells that hold no [land](layers.md#the-basemap).")},
     {KEY("edge", CHOICE, "Whether what leaves the map is lost or enters on the other side."),
      .choices = "absorbing|wrap", .fallback = "absorbing"},
     {KEY("north", CHOICE, "That of the kernels that do not say; the compass's, if left out."),
@@ -42,6 +43,8 @@ static const kz_key LAYER[] = {
                         "own."), .lists = 1},
     {KEY("noise", GROUP, "In place of `file`: a generated landscape, uniform on 0..1."),
      .topic = &noise_topic},
+    {KEY("basemap", CHOICE, "In place of `file`: a part of [the basemap](layers.md#the-basemap)."),
+     .choices = "land|countries|states"},
     {KEY("band", WHOLE, "One band of the file."), BETWEEN(1, 1e6)},
     {KEY("variable", TEXT, "A variable of a netCDF or HDF5 file, or a layer of a vector file.")},
     {KEY("attribute", TEXT, "The field of a vector file whose values are burned in.")},

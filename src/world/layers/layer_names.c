@@ -41,7 +41,10 @@ static bool add_given_names(const kz_layer_spec *layer, kz_code_names *names, kz
                   kz_code_names_read(names, &table, given->code_column, given->name_column, error));
 }
 
-bool kz_layer_names(const kz_layer_spec *layer, kz_code_names *names, kz_error *error) {
+bool kz_layer_names(const kz_layer_spec *layer, const float *values, size_t cells,
+                    kz_code_names *names, kz_error *error) {
+    if (layer->basemap > KZ_BASEMAP_LAND && !layer->names && !kz_layer_recodes(layer))
+        return kz_basemap_names(layer->basemap, values, cells, names, error);
     return (layer->names ? add_given_names : add_own_names)(layer, names, error) &&
            kz_code_names_sort(names, error);
 }

@@ -10,4 +10,5 @@ bool kz_layer_attribute_names(const kz_layer_spec *layer, kz_code_names *names,
                               const kz_notes *notes, kz_error *error);
 
 /* Those that the scenario gives, or else the file's, if the layer is used for its codes. */
-bool kz_layer_names(const kz_layer_spec *layer, kz_code_names *names, kz_error *error);
+bool kz_layer_names(const kz_layer_spec *layer, const float *values, size_t cells,
+                    kz_code_names *names, kz_error *error);

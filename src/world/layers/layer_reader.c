@@ -196,9 +196,10 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
                    const kz_notes *notes, kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
     reader->recoder.layer = layer;
-    bool ok = slice ? read_raster(reader, slice, values, notes, error)
-              : layer->file
-                  ? read_vector(reader, values, notes, error)
+    bool ok = slice         ? read_raster(reader, slice, values, notes, error)
+              : layer->file ? read_vector(reader, values, notes, error)
+              : layer->basemap
+                  ? kz_basemap_burn(layer->basemap, reader->grid, values, error)
                   : kz_noise(reader->grid, layer->noise_seed, layer->noise_patch, values, error);
     if (!ok)
         return false;
