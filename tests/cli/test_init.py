@@ -157,6 +157,23 @@ def test_records_alone_get_ground_around_them_and_a_calendar(kudzu):
     assert 'start = "2021-07-01"' in (kudzu.folder / "s.cfg").read_text()
 
 
+def test_sightings_need_no_made_up_count(kudzu):
+    """Without hosts a cell is occupied or free, whatever was counted there."""
+    futures = []
+    for first in 1, 4000000:
+        write(kudzu, "seen.csv", "x,y,count", f"1050,1050,{first}", "1550,1050,3", "1950,950,")
+        said, result = started(kudzu, "--records", "seen.csv", "--cell-size", "100m")
+        futures.append(result["occupied"][0].tolist())
+    assert "kudzu forecast" in said
+    assert futures[0] == futures[1] == sorted(futures[0])
+    assert futures[0][-1] > futures[0][0] == 3
+
+    kudzu.raster("hosts.tif", RAMP + 1)
+    said, result = started(kudzu, "--records", "seen.csv", "--habitat", "hosts.tif")
+    assert "only what its records count" in said
+    assert sorted(result["abundance"][0][result["abundance"][0] > 0]) == [1, 3, 11]
+
+
 def test_records_on_both_sides_of_the_180th_meridian_get_a_small_grid(kudzu):
     write(kudzu, "seen.csv", "lat,lon", "-16.8,179.9", "-16.7,-179.9")
     _, result = started(kudzu, "--records", "seen.csv")
@@ -194,7 +211,7 @@ def test_dates_that_cannot_be_read_leave_it_without_a_calendar(kudzu):
     said, result = started(kudzu, "--records", "seen.csv", "--cell-size", "1km")
     assert "no calendar" in said
     assert "03/04/15" in said
-    assert result["total"][0, 0] == 5
+    assert result["total"][0, 0] == 1
 
 
 @pytest.mark.parametrize(

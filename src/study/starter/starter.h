@@ -1,4 +1,4 @@
-/* A commented scenario to begin from, fitted to a habitat map and to sightings. */
+/* A commented scenario to begin from, made from a habitat map and sightings. */
 #pragma once
 
 #include "io/raster/raster.h"

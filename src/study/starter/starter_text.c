@@ -187,11 +187,25 @@ static void put_layers(const starter_writer *at) {
     fputs("  };\n};\n\n", text);
 }
 
-static void put_species(const starter_writer *at) {
+/* A sighting says that a cell is occupied, and not by how many. */
+static bool is_of_occupancy(const starter_writer *at) {
+    return at->starter->records.file && at->habitat != HOSTS;
+}
+
+static void put_occupancy(const starter_writer *at) {
+    fprintf(at->text,
+            "  # Sightings say where the species is, not how many there are, so a cell is either\n"
+            "  # occupied or free. A larger capacity needs a `count` in the introduction too.\n"
+            "  capacity      = 1;\n"
+            "  survival      = 1;           # an occupied cell's chance to stay so for a step\n"
+            "  fecundity     = 2;           # its propagules, a step\n"
+            "  establishment = %-12s # a propagule's chance to take a free cell\n",
+            at->habitat == EVEN ? "0.5;" : "\"habitat\";");
+}
+
+static void put_abundance(const starter_writer *at) {
     FILE *text = at->text;
-    fputs("# The numbers from here on are placeholders, not estimates for any species.\n"
-          "population = {\n"
-          "  survival      = 0.7;         # an individual's chance to last a step\n"
+    fputs("  survival      = 0.7;         # an individual's chance to last a step\n"
           "  fecundity     = 3;           # its propagules, a step\n",
           text);
     if (at->habitat == HOSTS)
@@ -201,10 +215,18 @@ static void put_species(const starter_writer *at) {
                 "  sites         = %.0f;\n",
                 at->sites);
     else
-        fprintf(text,
-                "  capacity      = 100;         # individuals that a cell holds\n"
-                "  establishment = %-12s # a propagule's chance to take a free place\n",
-                at->habitat == EVEN ? "0.5;" : "\"habitat\";");
+        fputs("  capacity      = 100;         # individuals that a cell holds\n"
+              "  establishment = \"habitat\";   # a propagule's chance to take a free place\n",
+              text);
+}
+
+static void put_species(const starter_writer *at) {
+    FILE *text = at->text;
+    fputs("# The numbers from here on are placeholders, not estimates for any species. They alone\n"
+          "# decide whether and how fast the range grows.\n"
+          "population = {\n",
+          text);
+    (is_of_occupancy(at) ? put_occupancy : put_abundance)(at);
     fputs("};\n\ndispersal = (\n"
           "  # Most propagules stay near. For wind, add wind_from = \"SW\"; concentration = 1;\n"
           "  # They set out from anywhere in a cell, not from its centre.\n"
@@ -215,7 +237,7 @@ static void put_species(const starter_writer *at) {
           "  { kernel = \"cauchy\"; start = \"anywhere\"; ",
           text);
     put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
-    fputs(" share = 0.001; }\n);\n\n", text);
+    fprintf(text, " share = %g; }\n);\n\n", is_of_occupancy(at) ? 0.01 : 0.001);
 }
 
 static void put_list(FILE *text, const char **values, int count) {
@@ -301,12 +323,19 @@ static void put_records(const starter_writer *at) {
     fputs(spec->private_coordinates ? "    private_coordinates = true;\n" : "", text);
     put_filters(text, spec);
     put_columns(text, spec);
-    fputs("    count = 5;   # individuals in each cell with a sighting\n  }\n);\n\n", text);
+    if (!is_of_occupancy(at))
+        fputs("    # A cell starts with what its records count, or else 1. That is the least there "
+              "can\n"
+              "    # be, and slows the first years. Give a `count`, or fit it with `kudzu "
+              "calibrate`.\n",
+              text);
+    fputs("  }\n);\n\n", text);
 }
 
 static void put_point(const starter_writer *at) {
     const kz_starter_fit *fit = &at->fit;
-    fputs("# One made-up outbreak. To start from sightings: kudzu init --records FILE\n"
+    fputs("# One made-up outbreak, with one individual a cell unless you add a `count`.\n"
+          "# To start from sightings: kudzu init --records FILE\n"
           "introductions = ( { ",
           at->text);
     if (at->habitat == GENERATED)
@@ -318,12 +347,15 @@ static void put_point(const starter_writer *at) {
     else
         fprintf(at->text, "x = %.10g; y = %.10g; ", fit->best_x, fit->best_y);
     put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
-    fputs(" count = 5; } );\n\n", at->text);
+    fputs(" } );\n\n", at->text);
 }
 
 static void put_scenario(const starter_writer *at) {
     fputs("# A starter scenario. `kudzu check` reads it, and `kudzu run --view` shows it.\n"
-          "# scenario.md, in kudzu's manual, lists every key.\n\n"
+          "# scenario.md, in kudzu's manual, lists every key.\n"
+          "#\n"
+          "# It shows what follows from the numbers below, and is no forecast. For one that is\n"
+          "# fitted to dated sightings and tested on them: kudzu forecast FILE\n\n"
           "seed = 1;\n"
           "replicates = 1;   # 100 or more give each cell's chance of being invaded\n\n",
           at->text);
@@ -422,5 +454,13 @@ char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error
         return NULL;
     if (at.habitat == HOSTS)
         free(write_and_load(&at, NULL, error));
-    return write_and_load(&at, notes, error);
+    char *text = write_and_load(&at, notes, error);
+    if (text && starter->records.file)
+        kz_note(notes, KZ_NOTE,
+                "the scenario's biology is a placeholder%s. For a forecast that is fitted to the "
+                "sightings, use kudzu forecast",
+                is_of_occupancy(&at) ? ""
+                                     : ", and each cell starts with only what its records count, "
+                                       "or 1");
+    return text;
 }
