@@ -14,6 +14,21 @@ struct kz_sites {
     int replicate; /* for which imprecise records were last drawn */
 };
 
+/* A study that varies `count` keeps the world, whose list then has another. */
+static void *upload_sites(kz_run *run, const kz_introduction *entry, kz_arrivals list,
+                          kz_error *error) {
+    kz_arrival *cells = kz_allocate(list.count, sizeof *cells, error);
+    if (!cells)
+        return NULL;
+    for (size_t i = 0; i < list.count; i++) {
+        cells[i] = list.cells[i];
+        cells[i].count = entry->place.counts_from_records ? cells[i].count : entry->count;
+    }
+    void *sent = kz_arena_upload(&run->arena, cells, list.count * sizeof *cells, error);
+    free(cells);
+    return sent;
+}
+
 bool kz_send_introductions(kz_run *run, kz_error *error) {
     int count = run->scenario->introduction_count;
     run->sites = kz_allocate((size_t)count, sizeof *run->sites, error);
@@ -29,7 +44,7 @@ bool kz_send_introductions(kz_run *run, kz_error *error) {
                           : list.count;
         size_t bytes = room * sizeof *list.cells;
         void *cells = list.imprecise ? kz_arena_allocate(&run->arena, bytes, error)
-                                     : kz_arena_upload(&run->arena, list.cells, bytes, error);
+                                     : upload_sites(run, entry, list, error);
         if (!cells)
             return false;
         run->sites[i] = (struct kz_sites){cells, list.count, -1};

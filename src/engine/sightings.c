@@ -2,8 +2,23 @@
 
 #include "engine/passes.h"
 
+static size_t bytes_before_counts(const kz_scenario *scenario, const kz_shape *shape,
+                                  int observation) {
+    size_t per_cell = (size_t)scenario->observation_count;
+    for (int i = 0; i < observation; i++)
+        per_cell += scenario->observations[i].entry->counts ? sizeof(uint32_t) : 0;
+    return per_cell * kz_padded_cells(shape);
+}
+
 size_t kz_sightings_bytes(const kz_scenario *scenario, const kz_shape *shape) {
-    return (size_t)scenario->observation_count * kz_padded_cells(shape);
+    return bytes_before_counts(scenario, shape, scenario->observation_count);
+}
+
+uint32_t *kz_sighted_counts(const kz_scenario *scenario, const kz_shape *shape, uint8_t *seen,
+                            int observation) {
+    return scenario->observations[observation].entry->counts
+               ? (void *)(seen + bytes_before_counts(scenario, shape, observation))
+               : NULL;
 }
 
 void kz_run_sight(kz_run *run, uint8_t *seen) {
@@ -12,7 +27,8 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
     size_t cells = kz_padded_cells(&run->state.shape);
     if (run->step == 0 && scenario->observation_count)
         backend->clear(backend, seen, kz_sightings_bytes(scenario, &run->state.shape));
-    for (int i = 0; i < scenario->observation_count; i++, seen += cells) {
+    for (int i = 0; i < scenario->observation_count; i++) {
+        uint8_t *plane = seen + (size_t)i * cells;
         const kz_observation *observation = &scenario->observations[i];
         const kz_observation_entry *entry = observation->entry;
         /* A cumulative one starts from what the entry's earlier date saw. */
@@ -21,9 +37,10 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
         if (run->step < first || run->step > observation->step)
             continue;
         if (follows && run->step == first)
-            backend->copy(backend, seen, seen - cells, cells);
-        run->pass.with.sighting = (kz_sighting){
-            seen, entry->stages, kz_field_now(&run->quantities, &entry->detect), entry->index};
+            backend->copy(backend, plane, plane - cells, cells);
+        run->pass.with.sighting =
+            (kz_sighting){plane, entry->stages, kz_field_now(&run->quantities, &entry->detect),
+                          entry->index, kz_sighted_counts(scenario, &run->state.shape, seen, i)};
         kz_run_pass(run, KZ_PASS_SIGHT, true);
     }
 }

@@ -8,6 +8,8 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
                              const kz_world *world, kz_run_options options) {
     size_t per_cell = (size_t)scenario->layer_count * sizeof(float) + (world && world->inside) +
                       (size_t)scenario->observation_count;
+    for (int i = 0; i < scenario->observation_count; i++)
+        per_cell += scenario->observations[i].entry->counts ? sizeof(uint32_t) : 0;
     /* A layer that changes also has the current date, the next, and perhaps a lookup. */
     bool combines = false;
     for (int i = 0; world && i < kz_all_layers(scenario); i++) {

@@ -18,8 +18,9 @@ static bool is_of(const char *key, const char *group) {
 }
 
 static bool changes_world(const char *key) {
-    return is_of(key, "layers") || (is_of(key, "introductions") && !strstr(key, ".rate") &&
-                                    !strstr(key, ".fraction") && !strstr(key, ".layer"));
+    return is_of(key, "layers") ||
+           (is_of(key, "introductions") && !strstr(key, ".rate") && !strstr(key, ".count") &&
+            !strstr(key, ".fraction") && !strstr(key, ".layer"));
 }
 
 static bool find_world(owned_variant *self, const kz_variation *variation, kz_error *error) {

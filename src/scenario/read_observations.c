@@ -85,6 +85,10 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_observation_entry 
     kz_value_source(group, entry->source, sizeof entry->source);
     entry->validate = kz_ask_number(group, "use", 0) == 1;
     entry->cumulative = kz_ask_number(group, "cumulative", 0) != 0;
+    entry->counts = kz_ask_number(group, "counts", 0) != 0;
+    if (entry->counts && entry->cumulative)
+        return kz_refuse_value(reader->error, kz_ask(group, "counts"),
+                               "are those of one step, so they cannot be `cumulative`");
     return read_source(reader, group, entry) && read_times(reader, group, entry) &&
            kz_ask_stages(reader, group, analysed_stages(&reader->scenario->population),
                          &entry->stages) &&

@@ -285,7 +285,7 @@ typedef struct {
     kz_records_spec records; /* no file, with a layer */
     kz_quantity surveyed, baseline, detect;
     uint32_t stages; /* a bit for each that can be found */
-    bool validate, cumulative;
+    bool validate, cumulative, counts;
     char source[256];
 } kz_observation_entry;
 
@@ -416,7 +416,7 @@ bool kz_key_may_vary(const char *key);
 
 /* The scenario with other numbers, checked like any other, without reading a file. `base` must
  * outlive it. Its world is that of `base`, unless a key is of the grid, the time, a layer, the
- * capacity, or an introduction's place or count. Threads may vary one base at once. */
+ * capacity, or an introduction's place. Threads may vary one base at once. */
 kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,
                               kz_error *error);
 

@@ -73,7 +73,8 @@ static bool visit_introduction(visitor to, const kz_introduction *entry) {
 }
 
 static bool visit_observation(visitor to, const kz_observation_entry *entry) {
-    return offer(to, &entry->found, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
+    return offer(to, &entry->found, entry->counts ? KZ_INTRODUCED : KZ_PRESENT, KZ_OBSERVED,
+                 KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
            offer(to, &entry->surveyed, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
            offer(to, &entry->baseline, KZ_PRESENT, KZ_OBSERVED, KZ_GAP_IS_NOTHING, KZ_RANGE_ANY) &&
            offer(to, &entry->detect, KZ_PER_AREA, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN, KZ_RANGE_CHANCE);

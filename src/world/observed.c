@@ -3,6 +3,7 @@
 #include "io/records/records_screening.h"
 #include "world/arrival_cells.h"
 #include "world/imprecise_arrivals.h"
+#include "world/observed_counts.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -14,7 +15,7 @@ typedef struct {
     const kz_world *world;
     kz_landscape *landscape;
     kz_records records; /* of the current entry, on the map */
-    bool has_absences;
+    bool lists_visits;  /* only the cells with records were surveyed */
     const kz_notes *notes;
     kz_error *error;
 } loader;
@@ -107,9 +108,13 @@ static bool read_records(loader *self, const kz_observation *first) {
         !kz_records_place(&self->records, &spec, &self->world->grid, self->world->replaced_crs,
                           self->notes, self->error))
         return false;
-    self->has_absences = false;
-    for (size_t i = 0; i < self->records.count; i++)
-        self->has_absences |= !self->records.records[i].present;
+    bool has_absences = false;
+    bool has_counts = false;
+    for (size_t i = 0; i < self->records.count; i++) {
+        has_absences |= !self->records.records[i].present;
+        has_counts |= self->records.records[i].count > 0;
+    }
+    self->lists_visits = has_absences || first->entry->counts;
     if (!self->scenario->begun_by_0_1 &&
         !kz_records_drop_imprecise(&self->records, spec.file, &self->world->grid, self->error))
         return false;
@@ -118,8 +123,18 @@ static bool read_records(loader *self, const kz_observation *first) {
     if (!self->records.count)
         return kz_refuse(self->error, "%s: nothing is left to compare with: %s", spec.file,
                          account);
+    if (first->entry->counts && !has_counts)
+        return kz_refuse(self->error,
+                         "%s has no counts above 0; name their column with columns = { count = "
+                         "\"NAME\"; }, or leave out `counts`",
+                         spec.file);
+    if (first->entry->counts && !has_absences && !first->entry->surveyed.given)
+        kz_note(self->notes, KZ_WARNING,
+                "%s: no count is 0. If samples that found nothing were left out, the population "
+                "is overestimated: add them, or say with `surveyed` where samples were taken",
+                first->entry->source);
     kz_note(self->notes, KZ_NOTE, "%s: %s%s", first->entry->source, account,
-            self->has_absences && !first->entry->surveyed.given
+            has_absences && !first->entry->surveyed.given
                 ? ". Some are absences, so only cells with records count as surveyed"
                 : "");
     return true;
@@ -135,22 +150,79 @@ static bool belongs(const kz_record *record, const kz_observation *observation) 
             record->when.first >= observation->period.first);
 }
 
+static bool is_present(const kz_record *record, const kz_observation *observation) {
+    return observation->period.last == KZ_NO_DATE
+               ? record->present
+               : kz_is_present_on(record, observation->period.last);
+}
+
 static void mark_records(const loader *self, const kz_observation *observation, uint8_t *marks) {
     const kz_grid *grid = &self->world->grid;
     bool stated = observation->entry->surveyed.given;
-    for (size_t cell = 0; !stated && !self->has_absences && cell < kz_grid_cells(grid); cell++)
+    for (size_t cell = 0; !stated && !self->lists_visits && cell < kz_grid_cells(grid); cell++)
         marks[cell] |= KZ_SURVEYED;
     for (size_t i = 0; i < self->records.count; i++) {
         const kz_record *record = &self->records.records[i];
-        bool present = observation->period.last == KZ_NO_DATE
-                           ? record->present
-                           : kz_is_present_on(record, observation->period.last);
         int row = 0;
         int col = 0;
         if (belongs(record, observation) && kz_grid_cell_at(grid, record->x, record->y, &row, &col))
             marks[(size_t)row * (size_t)grid->cols + (size_t)col] |=
-                (stated ? 0 : KZ_SURVEYED) | (present ? KZ_FOUND : 0);
+                (stated ? 0 : KZ_SURVEYED) | (is_present(record, observation) ? KZ_FOUND : 0);
     }
+}
+
+static bool count_records(const loader *self, const kz_observation *observation, uint8_t *marks,
+                          uint32_t *counts) {
+    kz_record *own = kz_allocate(self->records.count, sizeof *own, self->error);
+    if (!own)
+        return false;
+    size_t count = 0;
+    for (size_t i = 0; i < self->records.count; i++)
+        if (belongs(&self->records.records[i], observation)) {
+            own[count] = self->records.records[i];
+            own[count++].present = is_present(&self->records.records[i], observation);
+        }
+    kz_count_records(own, count, &self->world->grid, counts);
+    free(own);
+    size_t uncounted = 0;
+    for (size_t cell = 0, cells = kz_grid_cells(&self->world->grid); cell < cells; cell++)
+        if (counts[cell] == KZ_UNCOUNTED) {
+            marks[cell] &= KZ_IN_BASELINE;
+            counts[cell] = 0;
+            uncounted++;
+        }
+    char label[KZ_OBSERVATION_LABEL];
+    if (uncounted)
+        kz_note(self->notes, KZ_WARNING,
+                "%s, %s: %zu cells have a presence without a count, and are left out",
+                observation->entry->source, kz_observation_label(observation, label), uncounted);
+    return true;
+}
+
+static bool count_layer(const loader *self, const kz_observation_entry *entry, const uint8_t *marks,
+                        uint32_t *counts) {
+    const float *maps[KZ_MAX_FACTORS] = {0};
+    kz_landscape_terms(self->landscape, &entry->found, maps);
+    const kz_grid *grid = &self->world->grid;
+    for (size_t cell = 0, cells = kz_grid_cells(grid); cell < cells; cell++) {
+        double value = marks[cell] & KZ_SURVEYED ? maps[0][cell] : 0;
+        if (value < 0 || value >= UINT32_MAX || (value > 0 && value < 0.5))
+            return kz_refuse(self->error,
+                             "the layer holds %g at row %zu, col %zu, which is no count. For a "
+                             "density, give the layer `times`; for a mark of no data, `nodata`",
+                             value, cell / (size_t)grid->cols, cell % (size_t)grid->cols);
+        counts[cell] = (uint32_t)round(value);
+    }
+    return true;
+}
+
+static bool load_counts(const loader *self, int index, uint8_t *marks) {
+    const kz_observation *observation = &self->scenario->observations[index];
+    uint32_t *counts = self->world->observed_details->counts[index] =
+        kz_allocate(kz_grid_cells(&self->world->grid), sizeof *counts, self->error);
+    return counts && (observation->entry->records.file
+                          ? count_records(self, observation, marks, counts)
+                          : count_layer(self, observation->entry, marks, counts));
 }
 
 /* Leaves out what is outside or unsurveyed, and says what is left. */
@@ -208,7 +280,8 @@ static bool load(loader *self, int index, uint8_t *marks) {
         mark_records(self, observation, marks);
     else
         gaps = mark_layer(self, entry, marks);
-    return finish_marks(self, observation, gaps, marks);
+    return (!entry->counts || load_counts(self, index, marks)) &&
+           finish_marks(self, observation, gaps, marks);
 }
 
 bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
@@ -217,8 +290,11 @@ bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_not
         return true;
     size_t cells = kz_grid_cells(&world->grid);
     world->observed = kz_allocate((size_t)scenario->observation_count, cells, error);
+    world->observed_details = kz_allocate(1, sizeof(kz_observed_details), error);
     loader self = {scenario, world, .notes = notes, .error = error};
-    self.landscape = world->observed ? kz_landscape_open_all(scenario, world, NULL, error) : NULL;
+    self.landscape = world->observed && world->observed_details
+                         ? kz_landscape_open_all(scenario, world, NULL, error)
+                         : NULL;
     bool ok = self.landscape;
     for (int i = 0; ok && i < scenario->observation_count; i++) {
         ok = load(&self, i, world->observed + (size_t)i * cells);
@@ -228,4 +304,11 @@ bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_not
     kz_records_free(&self.records);
     kz_landscape_close(self.landscape);
     return ok;
+}
+
+void kz_observed_free(kz_world *world) {
+    for (int i = 0; world->observed_details && i < KZ_MAX_OBSERVATIONS; i++)
+        free(world->observed_details->counts[i]);
+    free(world->observed_details);
+    free(world->observed);
 }

@@ -47,6 +47,7 @@ typedef struct {
     struct kz_zone_codes *zones;
     int zone_count;
     uint8_t *observed; /* a map for each observation; see observed.h */
+    struct kz_observed_details *observed_details;
     kz_input_file *files;
     int file_count;
 } kz_world;

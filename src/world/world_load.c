@@ -116,7 +116,7 @@ void kz_world_free(kz_world *world) {
     kz_grid_free(&world->grid);
     free(world->replaced_crs);
     free(world->inside);
-    free(world->observed);
+    kz_observed_free(world);
     free(world->arrivals);
     free(world->files);
     free(world);

@@ -1,6 +1,7 @@
 /* What an observer would have seen, and the sums behind its summary statistics. */
 #pragma once
 
+#include "kernels/model/core/maths.h"
 #include "kernels/model/population/population_state.h"
 
 typedef struct {
@@ -8,17 +9,18 @@ typedef struct {
     uint32_t stages; /* a bit for each that can be found */
     kz_field detect;
     int entry;
+    uint32_t *counted; /* optional: a padded plane, which gets how many */
 } kz_sighting;
 
 /* Always by Philox, so that observing leaves a cell's own generator as it was. */
-KZ_RARE bool kz_finds_any(const kz_random *random, const kz_sighting *sighting, size_t cell,
-                          uint32_t count) {
+KZ_RARE uint32_t kz_draw_found(const kz_random *random, const kz_sighting *sighting, size_t cell,
+                               uint32_t count) {
     kz_random by_counter = *random;
     by_counter.xorwow = NULL;
     kz_stream stream =
         kz_stream_of(&by_counter, cell, kz_purpose(KZ_DRAW_OBSERVE, sighting->entry));
     kz_chance chance = kz_chance_at(sighting->detect, cell);
-    return kz_binomial(&stream, count, chance.yes, chance.no) > 0;
+    return kz_binomial(&stream, count, chance.yes, chance.no);
 }
 
 KZ_RULE void kz_sight(const kz_population_state *population, const kz_sighting *sighting,
@@ -36,10 +38,16 @@ KZ_RULE void kz_sight(const kz_population_state *population, const kz_sighting *
     if (!kz_any(visible))
         return;
     bool certain = kz_is_certain(sighting->detect);
-    KZ_EACH_LANE (lane)
-        if (visible[lane] &&
-            (certain || kz_finds_any(&population->random, sighting, cell + lane, visible[lane])))
-            sighting->seen[cell + lane] = 1;
+    KZ_EACH_LANE (lane) {
+        uint32_t found = visible[lane];
+        if (found && !certain)
+            found = kz_draw_found(&population->random, sighting, cell + lane, found);
+        if (!found)
+            continue;
+        sighting->seen[cell + lane] = 1;
+        if (sighting->counted)
+            sighting->counted[cell + lane] = found;
+    }
 }
 
 /* What is known of a cell before any run. All is 0 where nobody surveyed. */
@@ -59,13 +67,27 @@ typedef enum {
     KZ_SUM_COL,
     KZ_SUM_HABITAT,
     KZ_SUM_NEIGHBOURS, /* of the four, that were surveyed and seen too */
+    /* With counts. These take the baseline in, but for the second. */
+    KZ_SUM_COUNT,
+    KZ_SUM_NEW_COUNT,
+    KZ_SUM_COUNT_REMOTENESS,
+    KZ_SUM_LOG_COUNT,
+    KZ_SUM_LOG_COUNT_SQUARED,
     KZ_STATISTIC_SUMS,
 } kz_statistic_sum;
+
+enum { KZ_LOG_COUNT_BITS = 6 };
+
+/* About log2 of a count above 0, with that many bits after the point: a float's leading bits. */
+KZ_RULE uint32_t kz_log_count(uint32_t count) {
+    return (kz_bits_of_float((float)count) - kz_bits_of_float(1.0F)) >> (23 - KZ_LOG_COUNT_BITS);
+}
 
 typedef struct {
     const uint8_t *seen;
     const kz_cell_covariates *covariates;
-    uint64_t *sums; /* KZ_STATISTIC_SUMS, added to */
+    uint64_t *sums;          /* KZ_STATISTIC_SUMS, added to */
+    const uint32_t *counted; /* optional */
 } kz_statistics_pass;
 
 KZ_RULE uint32_t kz_is_recorded(const kz_statistics_pass *statistics_pass, size_t cell) {
@@ -87,6 +109,15 @@ KZ_RULE void kz_sum_statistics(const kz_statistics_pass *statistics_pass, const 
             continue;
         kz_cell_covariates covariates = statistics_pass->covariates[cell];
         sums[KZ_SUM_BASELINE] += covariates.remoteness && !covariates.distance;
+        if (statistics_pass->counted && covariates.remoteness) {
+            uint64_t count = statistics_pass->counted[cell];
+            uint64_t log_count = kz_log_count((uint32_t)count);
+            sums[KZ_SUM_COUNT] += count;
+            sums[KZ_SUM_NEW_COUNT] += covariates.distance ? count : 0;
+            sums[KZ_SUM_COUNT_REMOTENESS] += count * (covariates.remoteness - 1U);
+            sums[KZ_SUM_LOG_COUNT] += log_count;
+            sums[KZ_SUM_LOG_COUNT_SQUARED] += log_count * log_count;
+        }
         if (!covariates.distance)
             continue;
         sums[KZ_SUM_CELLS]++;
@@ -103,5 +134,6 @@ KZ_RULE void kz_sum_statistics(const kz_statistics_pass *statistics_pass, const 
     }
     KZ_UNROLL
     for (int sum = 0; sum < KZ_STATISTIC_SUMS; sum++)
-        kz_add64(statistics_pass->sums + sum, sums[sum]);
+        if (sum < KZ_SUM_COUNT || statistics_pass->counted)
+            kz_add64(statistics_pass->sums + sum, sums[sum]);
 }

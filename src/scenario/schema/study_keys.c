@@ -23,6 +23,8 @@ static const kz_key OBSERVATION[] = {
     {KEY("stages", TEXT, "The stages that can be found. Those of `analysis`, if left out."), .lists = 1},
     {KEY("cumulative", BOOLEAN, "A cell counts from the first step in which it is found."),
      .fallback = "false"},
+    {KEY("counts", BOOLEAN, "True if the layer or the records give how many were found, which "
+                            "calibration then fits too.")},
     RECORD_KEYS,
     {0},
 };

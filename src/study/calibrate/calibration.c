@@ -49,7 +49,7 @@ static bool set_up(calibration *self, int most, kz_error *error) {
     if (!self->summaries)
         return false;
     kz_abc_plan plan = {self->priors->count,
-                        self->summaries->count * KZ_STATISTICS,
+                        self->summaries->count * self->summaries->each,
                         spec->runs,
                         spec->generations,
                         spec->samples,

@@ -106,10 +106,10 @@ static void add_parameters(const kz_study *study, const kz_abc *abc, weighted *s
 static void warn_of_misfit(const kz_study *study, const kz_summary_statistics *summaries,
                            const double *quantiles) {
     char names[256] = "";
-    for (int statistic = 0; statistic < KZ_STATISTICS; statistic++) {
+    for (int statistic = 0; statistic < summaries->each; statistic++) {
         bool missed = false;
-        for (size_t j = statistic; j < (size_t)summaries->count * KZ_STATISTICS;
-             j += KZ_STATISTICS) {
+        for (size_t j = statistic; j < (size_t)summaries->count * summaries->each;
+             j += (size_t)summaries->each) {
             const double *band = quantiles + j * QUANTILES;
             missed |= fabs(summaries->observed[j] - band[MEDIAN]) >
                       misfit_widths * fmax((band[Q95] - band[Q05]) / 2, 0.02);
@@ -138,7 +138,8 @@ static void add_fit(const kz_study *study, const kz_abc *abc,
     warn_of_misfit(study, summaries, quantiles);
     kz_arrays *arrays = study->findings;
     kz_describe_observations(arrays, study->scenario, summaries->indices, summaries->count);
-    kz_arrays_axis(arrays, "statistic", "what is compared", KZ_STATISTICS, kz_statistic_names);
+    kz_arrays_axis(arrays, "statistic", "what is compared", (size_t)summaries->each,
+                   kz_statistic_names);
     kz_arrays_numbers(arrays, "statistic_observed", "of the observations", "observation",
                       "statistic", observed, 1);
     add_quantiles(arrays, "statistic", "observation", "statistic", quantiles);

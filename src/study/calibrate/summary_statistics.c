@@ -16,7 +16,12 @@ const char *const kz_statistic_names[KZ_STATISTICS] = {"log_new_cells",
                                                        "south",
                                                        "east",
                                                        "habitat",
-                                                       "neighbours"};
+                                                       "neighbours",
+                                                       "log_count",
+                                                       "log_new_count",
+                                                       "count_mean_log_distance",
+                                                       "mean_log_count",
+                                                       "sd_log_count"};
 
 typedef uint64_t statistic_sums[KZ_STATISTIC_SUMS];
 
@@ -97,8 +102,15 @@ static bool upload_covariates(parts *self, const uint8_t *marks, observation_cov
 
 typedef struct {
     const uint8_t *marks;
+    const uint32_t *counts;
     size_t cols;
 } finds;
+
+static void fill_counts(const void *source, int first_row, int rows, void *cells) {
+    const finds *from = source;
+    memcpy(cells, from->counts + (size_t)first_row * from->cols,
+           (size_t)rows * from->cols * sizeof *from->counts);
+}
 
 static void fill_detections(const void *source, int first_row, int rows, void *cells) {
     const finds *from = source;
@@ -124,10 +136,21 @@ static uint8_t *plane_of(const kz_summary_statistics *summaries, const workspace
            (size_t)summaries->indices[fitted] * kz_padded_cells(&summaries->parts->shape);
 }
 
+static uint32_t *counts_of(const kz_summary_statistics *summaries, const workspace *space,
+                           int fitted) {
+    const parts *self = summaries->parts;
+    return kz_sighted_counts(self->scenario, &self->shape, space->seen, summaries->indices[fitted]);
+}
+
 /* Means are over one cell more than were seen, so that a run with none has them too. */
-static void statistics_of(const statistic_sums sums, const observation_covariates *means,
+static void statistics_of(const statistic_sums sums, const observation_covariates *means, int count,
                           float *statistics) {
     double cells = (double)sums[KZ_SUM_CELLS];
+    double all_cells = cells + (double)sums[KZ_SUM_BASELINE] + 1;
+    double individuals = (double)sums[KZ_SUM_COUNT];
+    double log_unit = M_LN2 / (1 << KZ_LOG_COUNT_BITS);
+    double mean_log = (double)sums[KZ_SUM_LOG_COUNT] / all_cells;
+    double mean_square = (double)sums[KZ_SUM_LOG_COUNT_SQUARED] / all_cells;
     const double values[KZ_STATISTICS] = {
         log1p(cells),
         log1p((double)sums[KZ_SUM_BASELINE]),
@@ -137,8 +160,13 @@ static void statistics_of(const statistic_sums sums, const observation_covariate
         ((double)sums[KZ_SUM_COL] + means->col) / (cells + 1),
         ((double)sums[KZ_SUM_HABITAT] + means->habitat) / 255 / (cells + 1),
         (double)sums[KZ_SUM_NEIGHBOURS] / (cells + 1),
+        log1p(individuals),
+        log1p((double)sums[KZ_SUM_NEW_COUNT]),
+        (double)sums[KZ_SUM_COUNT_REMOTENESS] * M_LN2 / 16 / (individuals + 1),
+        log_unit * mean_log,
+        log_unit * sqrt(fmax(mean_square - mean_log * mean_log, 0)),
     };
-    for (int i = 0; i < KZ_STATISTICS; i++)
+    for (int i = 0; i < count; i++)
         statistics[i] = (float)values[i];
 }
 
@@ -150,8 +178,9 @@ static bool sum_up(const kz_summary_statistics *summaries, const workspace *spac
     backend->clear(backend, space->sums, bytes);
     kz_cell_pass pass = {.kind = KZ_PASS_STATISTICS, .extent = self->shape};
     for (int i = 0; i < summaries->count; i++) {
-        pass.with.statistics_pass = (kz_statistics_pass){
-            plane_of(summaries, space, i), self->observations[i].covariates, space->sums[i]};
+        pass.with.statistics_pass =
+            (kz_statistics_pass){plane_of(summaries, space, i), self->observations[i].covariates,
+                                 space->sums[i], counts_of(summaries, space, i)};
         backend->each_cell(backend, &pass);
     }
     statistic_sums sums[KZ_MAX_OBSERVATIONS];
@@ -159,17 +188,21 @@ static bool sum_up(const kz_summary_statistics *summaries, const workspace *spac
     if (!kz_backend_is_sound(backend, error))
         return false;
     for (int i = 0; i < summaries->count; i++)
-        statistics_of(sums[i], &self->observations[i], statistics + (size_t)i * KZ_STATISTICS);
+        statistics_of(sums[i], &self->observations[i], summaries->each,
+                      statistics + (size_t)i * summaries->each);
     return true;
 }
 
 static bool set_up(kz_summary_statistics *summaries, kz_backend *backend, kz_error *error) {
     parts *self = summaries->parts;
+    summaries->each = KZ_PRESENCE_STATISTICS;
     for (int i = 0; i < self->scenario->observation_count; i++) {
         const kz_observation *observation = &self->scenario->observations[i];
         if (observation->entry->validate)
             continue;
         summaries->indices[summaries->count++] = i;
+        if (observation->entry->counts)
+            summaries->each = KZ_STATISTICS;
         if (observation->step > summaries->last_step)
             summaries->last_step = observation->step;
     }
@@ -177,10 +210,15 @@ static bool set_up(kz_summary_statistics *summaries, kz_backend *backend, kz_err
         return kz_refuse(error, "there is nothing to fit: add `observations` with use = \"fit\"");
     bool ok = allocate_workspace(summaries, &self->own, backend, error);
     for (int i = 0; ok && i < summaries->count; i++) {
-        finds found = {kz_observed(self->world, summaries->indices[i]), (size_t)self->shape.cols};
+        int index = summaries->indices[i];
+        finds found = {kz_observed(self->world, index),
+                       self->world->observed_details->counts[index], (size_t)self->shape.cols};
+        kz_plane counted = {counts_of(summaries, &self->own, i), KZ_UINT32};
         kz_plane seen = {plane_of(summaries, &self->own, i), KZ_UINT8};
         ok = upload_covariates(self, found.marks, &self->observations[i], error) &&
-             kz_upload_map(backend, &self->shape, seen, 0, fill_detections, &found, error);
+             kz_upload_map(backend, &self->shape, seen, 0, fill_detections, &found, error) &&
+             (!found.counts ||
+              kz_upload_map(backend, &self->shape, counted, 0, fill_counts, &found, error));
     }
     return ok && sum_up(summaries, &self->own, summaries->observed, error);
 }

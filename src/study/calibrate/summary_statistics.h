@@ -4,13 +4,15 @@
 
 #include "ensemble/trials.h"
 
-enum { KZ_STATISTICS = 8 }; /* of each observation */
+/* Of each observation. The later ones are of counts, and 0 for an observation without. */
+enum { KZ_PRESENCE_STATISTICS = 8, KZ_STATISTICS = 13 };
 extern const char *const kz_statistic_names[KZ_STATISTICS];
 
 typedef struct {
     int count;    /* of observations to fit */
     int *indices; /* theirs, among the scenario's */
     int last_step;
+    int each;        /* statistics of each: those of presence alone, unless one has counts */
     float *observed; /* their statistics */
     struct kz_statistics_parts *parts;
 } kz_summary_statistics;
