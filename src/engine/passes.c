@@ -41,3 +41,41 @@ bool kz_flag_all_tiles(kz_run *run, kz_error *error) {
     free(flags);
     return true;
 }
+
+typedef struct {
+    kz_strip_filler *fill;
+    const void *source;
+    const kz_shape *shape;
+    uint8_t *flags;
+} flagging_source;
+
+static bool holds_anyone(const uint32_t *counts, int count) {
+    uint32_t any = 0;
+    for (int i = 0; i < count; i++)
+        any |= counts[i] == UINT32_MAX ? 0 : counts[i];
+    return any;
+}
+
+static void fill_and_flag(const void *source, int first_row, int rows, void *cells) {
+    const flagging_source *from = source;
+    int cols = from->shape->cols;
+    from->fill(from->source, first_row, rows, cells);
+    for (int row = 0; row < rows; row++)
+        for (int col = 0; col < cols; col += KZ_TILE_COLS)
+            if (holds_anyone((const uint32_t *)cells + (size_t)row * cols + col,
+                             cols - col < KZ_TILE_COLS ? cols - col : KZ_TILE_COLS))
+                kz_flag_tile_of(from->flags, from->shape, first_row + row, col);
+}
+
+bool kz_upload_counts(kz_run *run, kz_plane plane, uint32_t padding, kz_state_name flags,
+                      kz_strip_filler *fill, const void *source, kz_error *error) {
+    size_t tiles = run->state.fields[flags].bytes;
+    flagging_source from = {fill, source, &run->state.shape, kz_allocate(tiles, 1, error)};
+    bool ok = from.flags &&
+              kz_upload_map(run->backend, from.shape, plane, padding, fill_and_flag, &from, error);
+    if (ok)
+        run->backend->upload(run->backend, kz_state_memory(&run->state, flags), tiles, from.flags,
+                             tiles, tiles, 1);
+    free(from.flags);
+    return ok;
+}

@@ -17,3 +17,8 @@ void kz_blank_map(kz_run *run, int name, const uint8_t *only);
 
 /* Flags every tile as live, until the next step has looked at each. */
 bool kz_flag_all_tiles(kz_run *run, kz_error *error);
+
+/* kz_upload_map for counts, in which UINT32_MAX is outside. The field `flags` then flags the tiles
+ * that hold anyone, and no others. */
+bool kz_upload_counts(kz_run *run, kz_plane plane, uint32_t padding, kz_state_name flags,
+                      kz_strip_filler *fill, const void *source, kz_error *error);

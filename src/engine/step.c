@@ -9,6 +9,7 @@
 #include "engine/management/interventions.h"
 #include "engine/management/treatments.h"
 #include "engine/passes.h"
+#include "engine/start_state.h"
 #include "engine/step_inputs.h"
 
 static bool is_breeding(const kz_population_state *population) {
@@ -184,8 +185,8 @@ static bool measure_step(kz_run *run, bool summed, kz_error *error) {
 }
 
 bool kz_take_first_step(kz_run *run, kz_error *error) {
-    return kz_prepare_step(run, error) && kz_intervene(run, error) &&
-           measure_step(run, false, error);
+    return kz_prepare_step(run, error) && kz_take_start_state(run, error) &&
+           kz_intervene(run, error) && measure_step(run, false, error);
 }
 
 /* Whether no pass changes the counts after the fused update, which can then sum them as it goes. */

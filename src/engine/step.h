@@ -3,7 +3,7 @@
 
 #include "engine/run_internals.h"
 
-/* Step 0 of an empty map, which has rules 8 and 9 alone. */
+/* Step 0, from an empty map or a stored state, which has rules 8 and 9 alone. */
 bool kz_take_first_step(kz_run *run, kz_error *error);
 
 /* The next step, with all its rules. */

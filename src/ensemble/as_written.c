@@ -22,9 +22,9 @@ bool kz_check_as_written(const kz_scenario *scenario, const kz_world *world,
         varied.keys[varied.count++] = priors->keys[i];
     if (priors == &scenario->optimise.parameters && scenario->optimise.budgets.count)
         varied.keys[varied.count++] = "budget";
-    return kz_check_life_cycle(scenario, &varied, notes, error) &&
-           kz_check_vital_rates(scenario, world, &varied, notes, error) &&
-           kz_check_kernels(scenario, world, notes, error) &&
+    return (world->fitted || (kz_check_life_cycle(scenario, &varied, notes, error) &&
+                              kz_check_vital_rates(scenario, world, &varied, notes, error) &&
+                              kz_check_kernels(scenario, world, notes, error))) &&
            kz_check_plan(scenario, world, &varied, notes, error);
 }
 

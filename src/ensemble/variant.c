@@ -31,9 +31,11 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
     if (reload) {
         /* Not every library that reads maps can serve two threads. */
 #pragma omp critical(kz_variant_files)
-        world = self->loaded = kz_world_load(self->scenario, NULL, error);
+        world = self->loaded =
+            kz_world_load_fitted(self->scenario, variation->world->fitted, NULL, error);
         if (!world)
             return false;
+        world->start = variation->world->start;
         if (!kz_same_zones(world, variation->world))
             return kz_refuse(error, "the zones have other codes, but all runs must share them");
     } else {

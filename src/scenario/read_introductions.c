@@ -1,5 +1,6 @@
 /* The entries of `introductions`, and the keys beside `records`. */
 #include "kernels/model/random/random.h"
+#include "scenario/from_forecast.h"
 #include "scenario/reader.h"
 #include "scenario/schema/schema.h"
 
@@ -175,7 +176,7 @@ bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
     KZ_EACH_VALUE (group, list)
         if (!read_entry(reader, group, &scenario->introductions[scenario->introduction_count++]))
             return false;
-    if (list->count == 0 && !scenario->forecast)
+    if (list->count == 0 && !scenario->forecast && !kz_is_from_forecast(reader->document))
         kz_warn(reader, list, "there are none, so the map stays empty");
     return true;
 }

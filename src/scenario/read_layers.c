@@ -2,6 +2,7 @@
 #include "base/units.h"
 #include "io/raster/fill_values.h"
 #include "io/vector/vector.h"
+#include "scenario/from_forecast.h"
 #include "scenario/reader.h"
 #include "scenario/schema/schema.h"
 
@@ -262,6 +263,8 @@ bool kz_read_grid(kz_reader *reader, kz_value *group) {
     grid->cell_size = kz_ask_number(group, "cell_size", 0);
     grid->rows = (int)kz_ask_number(group, "rows", 0);
     grid->cols = (int)kz_ask_number(group, "cols", 0);
+    if (kz_is_from_forecast(reader->document) && !kz_gives_grid(reader->document))
+        return true;
     if (!kz_needs(reader, group, "rows", "cols") || !kz_needs(reader, group, "cols", "rows") ||
         !kz_needs(reader, group, "rows", "cell_size"))
         return false;

@@ -1,6 +1,7 @@
 /* The keys of `surveys`, `treatments`, `budget`, `zones` and `impacts`. */
 #include "base/text.h"
 #include "kernels/model/random/random.h"
+#include "scenario/from_forecast.h"
 #include "scenario/reader.h"
 #include "scenario/step_events.h"
 
@@ -44,7 +45,7 @@ static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *t
                                 "lies around detections, so it needs where = \"detected\""));
     if (!is_unambiguous(reader, detected))
         return false;
-    if (management->survey_count == 0)
+    if (management->survey_count == 0 && !kz_is_from_forecast(reader->document))
         return kz_refuse_value(reader->error, detected,
                                "nothing is detected without an entry in `surveys`");
     if (++management->response_count > KZ_MAX_RESPONSES)

@@ -1,10 +1,11 @@
 /* From a scenario file to checked parameters: the order of reading, and the small groups. */
-#include "scenario/scenario.h"
+#include "scenario/read_scenario.h"
 
 #include "base/path.h"
 #include "base/text.h"
 #include "kernels/model/random/random.h"
 #include "scenario/forecast_spec.h"
+#include "scenario/from_forecast.h"
 #include "scenario/layer_roles.h"
 #include "scenario/schema/schema.h"
 #include "scenario/schema/syntax.h"
@@ -166,7 +167,7 @@ static bool read_groups(kz_reader *reader) {
            kz_read_grid(reader, kz_ask(top, "grid")) &&
            kz_read_population(reader, kz_ask(top, "population")) &&
            kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
-           read_analysis(reader, kz_ask(top, "analysis")) &&
+           kz_read_from_forecast(reader, top) && read_analysis(reader, kz_ask(top, "analysis")) &&
            read_output(reader, kz_ask(top, "output")) && kz_read_management(reader, top) &&
            kz_read_observations(reader, kz_ask(top, "observations")) &&
            kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
@@ -189,8 +190,12 @@ static kz_scenario *scenario_of(kz_document *document, bool whole, const kz_note
     return scenario;
 }
 
-kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
-                               const kz_notes *notes, kz_error *error) {
+kz_scenario *kz_scenario_of(kz_document *document, const kz_notes *notes, kz_error *error) {
+    return scenario_of(document, document != NULL, notes, error);
+}
+
+kz_document *kz_document_read(const char *text, const char *path, const kz_overrides *overrides,
+                              kz_error *error) {
     kz_document *document = kz_document_new(path, error);
     if (document && !text)
         text = kz_document_load(document, path, error);
@@ -201,7 +206,15 @@ kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_over
     }
     for (int i = 0; ok && overrides && i < overrides->count; i++)
         ok = kz_document_set(document, overrides->settings[i], error);
-    return scenario_of(document, ok, notes, error);
+    if (ok)
+        return document;
+    kz_document_free(document);
+    return NULL;
+}
+
+kz_scenario *kz_scenario_parse(const char *text, const char *path, const kz_overrides *overrides,
+                               const kz_notes *notes, kz_error *error) {
+    return kz_scenario_of(kz_document_read(text, path, overrides, error), notes, error);
 }
 
 kz_scenario *kz_scenario_vary(const kz_scenario *base, const kz_parameter *parameters, int count,

@@ -50,6 +50,10 @@ typedef struct {
     struct kz_observed_details *observed_details;
     kz_input_file *files;
     int file_count;
+
+    /* A posterior's, which must outlive the world's runs; either may be NULL. */
+    const struct kz_start_states *start;
+    const struct kz_fitted_model *fitted;
 } kz_world;
 
 /* Finds the grid from file headers alone, so that one too large for memory is refused at once. */
@@ -61,6 +65,10 @@ bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **rep
 
 /* Also checks each quantity's range in every inside cell. */
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error);
+
+/* The same on the grid and the inside cells of a fitted model, unless that is NULL. */
+kz_world *kz_world_load_fitted(const kz_scenario *scenario, const struct kz_fitted_model *fitted,
+                               const kz_notes *notes, kz_error *error);
 
 /* Whether a layer changes during the run. */
 bool kz_world_has_dates(const kz_world *world);

@@ -4,6 +4,7 @@
 
 #include "base/vectorised.h"
 #include "scenario/uses.h"
+#include "world/fitted_model.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -93,7 +94,8 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
                           kz_error *error) {
     size_t cells = kz_grid_cells(&world->grid);
     bool used[KZ_MAX_LAYER_ROLES] = {0};
-    bool any_gaps = false;
+    const uint8_t *fitted = world->fitted ? world->fitted->inside : NULL;
+    bool any_gaps = fitted;
     kz_find_habitat_layers(&scenario->population, used);
     for (int i = 0; i < kz_all_layers(scenario); i++)
         any_gaps |= world->layers[i].has_gaps;
@@ -105,6 +107,8 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
     uint8_t *marks = world->inside = kz_allocate(cells, 1, error);
     if (!marks || (scenario->grid.land && !mark_sea(&world->grid, &scenario->grid, marks, error)))
         return false;
+    for (size_t i = 0; fitted && i < cells; i++)
+        marks[i] = fitted[i] ? SOME_DATA : SOME_MISSING;
 #pragma omp parallel for if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += cols)
         for (int i = 0; i < kz_all_layers(scenario); i++)

@@ -4,8 +4,10 @@
 #include "io/checksum.h"
 #include "io/table/table_formats.h"
 #include "scenario/forecast_spec.h"
+#include "scenario/from_forecast.h"
 #include "world/accounts.h"
 #include "world/arrivals.h"
+#include "world/fitted_model.h"
 #include "world/imprecise_arrivals.h"
 #include "world/layers/timeline.h"
 #include "world/observed.h"
@@ -73,10 +75,44 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
     return ok && list_routes(world, &scenario->dispersal, error);
 }
 
+static bool check_fitted_grid(const kz_scenario *scenario, const kz_fitted_model *fitted,
+                              kz_error *error) {
+    if (!kz_gives_grid(scenario->document))
+        return true;
+    kz_grid own = {0};
+    if (!kz_world_grid(scenario, &own, error))
+        return false;
+    bool same = kz_grid_same(&own, fitted->grid);
+    char texts[2][200];
+    kz_grid_describe(&own, texts[0], sizeof texts[0]);
+    kz_grid_describe(fitted->grid, texts[1], sizeof texts[1]);
+    kz_grid_free(&own);
+    return same || kz_refuse(error,
+                             "%s: has other cells (%s) than those to which %s was fitted (%s%s). "
+                             "Take `grid` out, and the layers are put on the forecast's",
+                             scenario->grid.source, texts[0], fitted->name, texts[1],
+                             strcmp(texts[0], texts[1]) == 0 ? ", elsewhere" : "");
+}
+
+static bool find_grid(kz_world *world, const kz_scenario *scenario, const kz_fitted_model *fitted,
+                      const kz_notes *notes, kz_error *error) {
+    if (!fitted)
+        return kz_world_choose_grid(scenario, &world->grid, &world->replaced_crs, notes, error);
+    world->fitted = fitted;
+    world->start = &fitted->start;
+    return check_fitted_grid(scenario, fitted, error) &&
+           kz_grid_copy(&world->grid, fitted->grid, error);
+}
+
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
+    return kz_world_load_fitted(scenario, NULL, notes, error);
+}
+
+kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_model *fitted,
+                               const kz_notes *notes, kz_error *error) {
     kz_world *world = kz_allocate(1, sizeof *world, error);
     kz_checksums *checksums = NULL;
-    if (world && kz_world_choose_grid(scenario, &world->grid, &world->replaced_crs, notes, error) &&
+    if (world && find_grid(world, scenario, fitted, notes, error) &&
         kz_world_date_layers(world, scenario, notes, error) && list_inputs(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&

@@ -28,8 +28,9 @@ typedef struct {
     kz_step_events step_events;
     double budget, spent[KZ_BUDGET_SLOTS];
     bool has_surveyed;
-    bool survey_is_off; /* so responses are not blamed for doing nothing */
-    int open;           /* entries that are not yet known to act */
+    bool
+        needs_no_survey; /* as one is switched off, so responses are not blamed for doing nothing */
+    int open;            /* entries that are not yet known to act */
     cover_summary survey_areas[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
     float *shares, *ranks; /* of a row */
 } dry_run;
@@ -162,7 +163,7 @@ static kz_feasibility try_treatment(dry_run *self, const kz_event *event) {
         return (kz_feasibility){.status = KZ_NO_CELLS, .key = "where"};
     if (treatment->responds && !self->has_surveyed)
         return (kz_feasibility){.status = KZ_NO_SURVEY_BEFORE, .key = "where"};
-    if (treatment->responds && !self->survey_is_off &&
+    if (treatment->responds && !self->needs_no_survey &&
         !kz_coverage_is_near_survey(self->coverage, treatment))
         return (kz_feasibility){.status = KZ_NO_SURVEY_NEAR, .key = "where"};
     if (price * cover->first > left * (1 + SLACK))
@@ -224,7 +225,7 @@ static void initialise(dry_run *self) {
             is_zero(self, &plan->surveys[i].where) || is_zero(self, &plan->surveys[i].detect);
         self->feasibility->surveys[i] = initial_verdict(self, off);
         self->has_surveyed |= off;
-        self->survey_is_off |= off;
+        self->needs_no_survey |= off;
     }
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
@@ -240,6 +241,8 @@ bool kz_find_feasibility(kz_plan_feasibility *feasibility, const kz_scenario *sc
     const kz_management *plan = scenario->management;
     dry_run self = {scenario, world, .feasibility = feasibility,
                     .budget = kz_period_budget(&plan->budget)};
+    /* A forecast's records give responses something to act on from the start. */
+    self.has_surveyed = self.needs_no_survey = world->fitted;
     initialise(&self);
     if (self.open == 0)
         return true;

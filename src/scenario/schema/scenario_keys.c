@@ -80,7 +80,7 @@ static const kz_key TOP[] = {
     {KEY("calibrate", GROUP, "For `kudzu calibrate`."), .topic = &kz_calibrate_topic},
     {KEY("sweep", GROUP, "For `kudzu sweep`."), .topic = &kz_sweep_topic},
     {KEY("optimise", GROUP, "For `kudzu optimise`."), .topic = &kz_optimise_topic},
-    {KEY("posterior", GROUP, "A calibration, from which each replicate draws its parameters."),
+    {KEY("posterior", GROUP, "A forecast or a calibration, of which each replicate takes a sample."),
      .topic = &kz_posterior_topic},
     {KEY("analysis", GROUP, "What is measured."), .topic = &analysis_topic, .fallback = "{}"},
     {KEY("output", GROUP, "What is kept."), .topic = &output_topic, .fallback = "{}"},

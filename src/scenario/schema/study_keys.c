@@ -102,7 +102,10 @@ static const kz_key OPTIMISE[] = {
 const kz_topic kz_optimise_topic = {"`optimise`", OPTIMISE, false};
 
 static const kz_key POSTERIOR[] = {
-    {KEY("file", PATH, "What `kudzu calibrate` wrote; `--posterior` takes its place.")},
+    {KEY("file", PATH, "What `kudzu forecast` or `kudzu calibrate` wrote; `--posterior` takes its "
+                       "place.")},
+    {KEY("kind", CHOICE, "Filled in where the file is a forecast's; there is no need to write it."),
+     .choices = "forecast"},
     {KEY("except", TEXT, "Fitted keys that are not drawn, and keep the scenario's own values."),
      .lists = 1},
     {0},
