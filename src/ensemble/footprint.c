@@ -27,7 +27,7 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
     };
 }
 
-static size_t host_bytes_free(void) {
+size_t kz_host_bytes_free(void) {
     char why[256];
     kz_backend *host =
         kz_backend_open(&(kz_backend_options){.kind = KZ_BACKEND_CPU}, why, sizeof why);
@@ -62,7 +62,7 @@ static bool fits(const kz_scenario *scenario, const kz_grid *grid, const kz_worl
     if (backend->kind == KZ_BACKEND_CPU)
         return within(host + needed.backend, available + loaded, false, scenario, grid, error);
     return within(needed.backend, available, true, scenario, grid, error) &&
-           within(host, host_bytes_free() + loaded, false, scenario, grid, error);
+           within(host, kz_host_bytes_free() + loaded, false, scenario, grid, error);
 }
 
 kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, kz_backend *backend,

@@ -13,6 +13,8 @@ typedef struct {
 kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
                              const kz_world *world, kz_run_options options);
 
+size_t kz_host_bytes_free(void);
+
 /* Loads the world if it and a run will fit. A grid that cannot is refused before it is read. */
 kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, kz_backend *backend,
                                    kz_run_options options, const kz_notes *notes, kz_error *error);

@@ -104,14 +104,22 @@ static bool read_names(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     return true;
 }
 
+/* A bare year begins when those of a forecast's records do. */
+static kz_period days_of(const kz_reader *reader, const kz_value *date) {
+    const kz_value *forecast = kz_value_find(reader->document->root, "forecast");
+    const kz_value *month = forecast ? kz_value_find(forecast, "year_starts") : NULL;
+    return kz_shift_year(date->period, month ? (int)month->number : 1);
+}
+
 static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_spec *layer) {
     layer->dates = kz_allocate_entries(reader, dates, MAX_DATES, sizeof *layer->dates);
     if (!layer->dates)
         return false;
     KZ_EACH_VALUE (date, dates) {
-        if (layer->date_count && date->period.first <= layer->dates[layer->date_count - 1])
+        kz_date first = days_of(reader, date).first;
+        if (layer->date_count && first <= layer->dates[layer->date_count - 1])
             return kz_refuse_value(reader->error, date, "must be later than the date before it");
-        layer->dates[layer->date_count++] = date->period.first;
+        layer->dates[layer->date_count++] = first;
     }
     return true;
 }
@@ -127,8 +135,8 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     layer->repeat = kz_ask_number(group, "repeat", 0) != 0;
     layer->ignore_file_dates = kz_ask_number(group, "ignore_file_dates", 0) != 0;
     layer->over_step = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
-    layer->until = until ? until->period.last : KZ_NO_DATE;
-    layer->first_date = start ? start->period.first : KZ_NO_DATE;
+    layer->until = until ? days_of(reader, until).last : KZ_NO_DATE;
+    layer->first_date = start ? days_of(reader, start).first : KZ_NO_DATE;
     if ((dates || start || until || layer->repeat) && !reader->scenario->forecast &&
         !kz_needs_calendar(reader, group))
         return false;

@@ -17,7 +17,8 @@ typedef struct {
     const uint16_t *const *visits;
 
     /* With records by region, each inside cell's region, from 0, and KZ_NO_REGION outside. Regions
-     * then take the place of cells: all cells of one have its first record, and it counts once. */
+     * then take the place of cells: all cells of one have its first record, and it counts once.
+     * Its visits are the sum over its cells. */
     const int32_t *regions;
     int region_count;
 } kz_first_records;

@@ -98,7 +98,9 @@ static bool read_layer(const kz_layer_spec *spec, bool again, const kz_grid *gri
                        const kz_notes *notes, kz_error *error) {
     const kz_slice *slice =
         layer->timeline ? &layer->timeline->slices[layer->timeline->start] : NULL;
-    kz_layer_reader reader = {.layer = spec, .grid = grid};
+    kz_layer_reader reader = {.layer = spec,
+                              .grid = grid,
+                              .many_dates = spec->of_history && slice && layer->timeline->dated};
     layer->values = kz_layer_allocate(grid, error);
     bool ok = layer->values &&
               kz_layer_read(&reader, slice, layer->values, again ? NULL : notes, error) &&

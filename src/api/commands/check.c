@@ -1,6 +1,7 @@
 #include "api/job.h"
 #include "ensemble/footprint.h"
 #include "report/summary/headline.h"
+#include "study/forecast/input/history_load.h"
 #include "study/study.h"
 #include "world/accounts.h"
 
@@ -89,8 +90,46 @@ static void print_kernels(FILE *out, const json_t *kernels) {
     }
 }
 
+static void print_layers(FILE *out, const kz_job *job) {
+    const kz_world *world = job->world;
+    if (world->layer_count)
+        fprintf(out, "\n%-36s %13s %14s\n", "layer", "min", "max");
+    for (int i = 0; i < world->layer_count; i++)
+        fprintf(out, "%-36s %13g %14g\n", job->scenario->layers[i].name, world->layers[i].min,
+                world->layers[i].max);
+}
+
+/* Loads what a forecast would be fitted to, if the scenario has one. */
+static bool check_forecast(const kz_job *job, json_t **found, const kz_notes *notes,
+                           kz_error *error) {
+    if (!job->scenario->forecast)
+        return true;
+    kz_loaded_history loaded;
+    bool ok = kz_history_load(&loaded, job->scenario, job->world, notes, error);
+    const kz_history *history = &loaded.history;
+    char labels[3][KZ_DATE_TEXT];
+    if (ok)
+        *found = json_pack(
+            "{so ss ss ss si sI sI si sb}", "records", kz_json_text(loaded.description), "start",
+            kz_period_label(&loaded.periods, 0, labels[0]), "until",
+            kz_period_label(&loaded.periods, history->origin, labels[1]), "end",
+            kz_period_label(&loaded.periods, history->origin + history->horizon, labels[2]),
+            "steps", history->horizon, "inside_cells", (json_int_t)loaded.inside_cells, "recorded",
+            (json_int_t)loaded.recorded, "regions", history->records.region_count, "visits",
+            history->records.visits != NULL);
+    kz_loaded_history_free(&loaded);
+    return ok;
+}
+
+static void print_forecast(FILE *out, const json_t *forecast) {
+    if (forecast)
+        fprintf(out, "records     %s\nforecast    to the end of %s\n",
+                json_string_value(json_object_get(forecast, "records")),
+                json_string_value(json_object_get(forecast, "end")));
+}
+
 static void print_findings(FILE *out, const kz_job *job, size_t host, size_t device,
-                           const json_t *kernels) {
+                           const json_t *kernels, const json_t *forecast) {
     const kz_scenario *scenario = job->scenario;
     const kz_world *world = job->world;
     char grid[256];
@@ -108,11 +147,8 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
     if (device)
         fprintf(out, ", and %.1f MB on the GPU", (double)device / 1e6);
     fputc('\n', out);
-    if (world->layer_count)
-        fprintf(out, "\n%-36s %13s %14s\n", "layer", "min", "max");
-    for (int i = 0; i < world->layer_count; i++)
-        fprintf(out, "%-36s %13g %14g\n", scenario->layers[i].name, world->layers[i].min,
-                world->layers[i].max);
+    print_forecast(out, forecast);
+    print_layers(out, job);
     print_kernels(out, kernels);
 }
 
@@ -121,12 +157,14 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
                      kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     json_t *kernels = json_array();
+    json_t *forecast = NULL;
     if (!kz_job_start(job, call, backend, notes, error) ||
         !kz_job_check_as_written(job, NULL, notes, error) ||
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||
-        !kz_job_summarise_kernels(job, list_kernel, kernels, error)) {
+        !kz_job_summarise_kernels(job, list_kernel, kernels, error) ||
+        !check_forecast(job, &forecast, notes, error)) {
         json_decref(kernels);
         return false;
     }
@@ -135,20 +173,40 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
     needed.backend += job->runner->bytes;
     size_t device = backend->kind == KZ_BACKEND_CPU ? 0 : needed.backend;
     size_t host = needed.world + needed.output + needed.backend - device;
-    print_findings(call->out, job, host, device, kernels);
+    print_findings(call->out, job, host, device, kernels, forecast);
     json_t *zones = list_named_zones(job);
     print_zones(call->out, zones);
     const remarks *kept = notes->listener;
     return kz_call_summarise(
         call,
-        json_pack("{so so sI sI si si so so so ss s{sI sI} sO sO}", "name",
+        json_pack("{so so sI sI si si so so so ss s{sI sI} sO sO so*}", "name",
                   kz_json_text(job->scenario->name), "grid", kz_json_grid(&world->grid),
                   "inside_cells", (json_int_t)world->inside_count, "max_capacity",
                   (json_int_t)world->max_capacity, "steps", job->scenario->steps, "replicates",
                   job->scenario->replicates, "layers", list_layers(job), "kernels", kernels,
                   "zone_names", zones, "backend", backend->name, "memory", "host_bytes",
                   (json_int_t)host, "device_bytes", (json_int_t)device, "notes", kept->notes,
-                  "warnings", kept->warnings),
+                  "warnings", kept->warnings, "forecast", forecast),
+        error);
+}
+
+static bool check_forecast_alone(kz_backend *backend, kz_job *job, const kz_call *call,
+                                 const kz_notes *notes, kz_error *error) {
+    json_t *forecast = NULL;
+    if (!kz_job_load_world(job, backend, (kz_run_options){0}, notes, error) ||
+        !check_forecast(job, &forecast, notes, error))
+        return false;
+    char grid[256];
+    kz_grid_describe(&job->world->grid, grid, sizeof grid);
+    fprintf(call->out, "scenario    %s\ngrid        %s\n", job->scenario->name, grid);
+    print_forecast(call->out, forecast);
+    print_layers(call->out, job);
+    const remarks *kept = notes->listener;
+    return kz_call_summarise(
+        call,
+        json_pack("{so so so so sO sO}", "name", kz_json_text(job->scenario->name), "grid",
+                  kz_json_grid(&job->world->grid), "forecast", forecast, "layers", list_layers(job),
+                  "notes", kept->notes, "warnings", kept->warnings),
         error);
 }
 
@@ -157,7 +215,8 @@ static bool check(const kz_call *call, kz_error *error) {
     kz_notes notes = {.tell = keep_remark, .listener = &kept};
     kz_job job = {.scenario = kz_call_scenario(call, call->operands[0], NULL, NULL, &notes, error)};
     kz_backend *backend = job.scenario ? kz_call_backend(call, error) : NULL;
-    bool ok = backend && check_on(backend, &job, call, &notes, error);
+    bool ok = backend && (kz_is_forecast_alone(job.scenario) ? check_forecast_alone : check_on)(
+                             backend, &job, call, &notes, error);
     kz_job_free(&job);
     if (backend)
         backend->close(backend);

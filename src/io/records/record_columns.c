@@ -189,7 +189,7 @@ static bool find_dates(const kz_record_table *table, kz_column *columns) {
     bool several = places[0] != places[1];
     if (best > MAYBE_DATES && !several)
         columns[best == HOLDS_YEARS ? KZ_IN_YEAR : KZ_IN_DATE].place = places[0] + 1;
-    else if (best != NO_DATES && (spec->has_from || spec->has_until))
+    else if (best != NO_DATES && kz_wants_dates(spec))
         return kz_refuse(table->error,
                          "%s: `%s%s%s` may hold the dates of the sightings. Name the column with "
                          "`columns.date` (--column date=NAME), or set that to \"\" if none does",

@@ -50,6 +50,10 @@ typedef struct {
     bool has_warned;
 } kz_record_table;
 
+static inline bool kz_wants_dates(const kz_records_spec *spec) {
+    return spec->has_from || spec->has_until || spec->has_results_until;
+}
+
 /* "" if the table lacks the column. */
 const char *kz_record_field(const kz_row *row, int column);
 

@@ -206,8 +206,8 @@ bool kz_species_keep(kz_species_tally *tally, kz_record_table *table, const kz_r
     kz_taxon taxon = taxon_of(row);
     if (kz_abbreviates(tally->first.name, taxon.name))
         tally->first = taxon;
-    if (!*taxon.name || is_same_taxon(&tally->first, &taxon) || is_chosen_by_filter(spec, row) ||
-        (spec->synonyms.count > 0 && is_accepted(tally, &taxon)))
+    if (spec->any_species || !*taxon.name || is_same_taxon(&tally->first, &taxon) ||
+        is_chosen_by_filter(spec, row) || (spec->synonyms.count > 0 && is_accepted(tally, &taxon)))
         return true;
     if (!*tally->first.name) {
         tally->first = taxon;

@@ -13,6 +13,7 @@ void kz_records_describe(const kz_records *records, char *text, size_t size) {
         [KZ_DROPPED_CAPTIVE] = "captive or cultivated",
         [KZ_DROPPED_NO_STATUS] = "neither present nor absent",
         [KZ_DROPPED_NO_DATE] = "without a date",
+        [KZ_DROPPED_NEVER] = "not yet found",
         [KZ_DROPPED_DATE] = "from other dates",
         [KZ_DROPPED_IMPRECISE_DATE] = "with imprecise dates",
         [KZ_DROPPED_OFF_MAP] = "off the map",

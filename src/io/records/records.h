@@ -4,7 +4,7 @@
 #include "base/dates.h"
 #include "base/text.h"
 #include "geo/grid.h"
-#include "io/memory_inputs.h"
+#include "io/table/table.h"
 
 enum { KZ_MAX_RECORDS = 50000000, KZ_MAX_FILTERS = 16, KZ_MAX_WORDS = 1000 };
 
@@ -33,7 +33,12 @@ typedef struct {
     const char *crs; /* of the coordinates; NULL for longitude and latitude, or else the grid's */
     const char *lon, *lat, *date, *present; /* columns; NULL to find them by name */
     const char *species_column, *uncertainty;
-    const char *region; /* the column, in a table by region */
+    /* With `find_region`, rows give a region in this column, and no coordinates. A record's x is
+     * the `place` that the function gives for it, or NaN for one that is off the map. */
+    const char *region;
+    bool (*find_region)(void *regions, const kz_row *row, const char *text, double *place,
+                        kz_error *error);
+    void *regions;
     kz_words counts; /* columns that add up, or "" for none */
     const char *date_format;
     const char *species;
@@ -49,7 +54,7 @@ typedef struct {
     kz_date from, until; /* both included */
     bool has_results_until;
     kz_date results_until; /* a later row is kept as an absence, whatever was found */
-    int year_starts;     /* the month in which a bare year begins; 0 is January too */
+    int year_starts;       /* the month in which a bare year begins; 0 is January too */
     kz_filter filters[KZ_MAX_FILTERS];
     int filter_count;
 } kz_records_spec;
@@ -72,6 +77,7 @@ typedef enum {
     KZ_DROPPED_CAPTIVE,
     KZ_DROPPED_NO_STATUS,
     KZ_DROPPED_NO_DATE,
+    KZ_DROPPED_NEVER, /* a region that is listed without a year */
     KZ_DROPPED_DATE,
     KZ_DROPPED_IMPRECISE_DATE,
     /* The rest are counted by whoever puts the records on a grid. */
@@ -97,6 +103,9 @@ typedef struct {
 
 bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
                      kz_error *error);
+
+/* Whether the table has columns of coordinates, or is a layer of points. */
+bool kz_records_have_coordinates(const kz_records_spec *spec);
 
 /* Turns x and y into the grid's coordinates, and drops the records that are off the map.
  * `replaced_crs` is as in kz_places. */

@@ -83,10 +83,6 @@ typedef struct {
     kz_error date_error; /* why a date that nobody asked for could not be read */
 } reading;
 
-static bool wants_dates(const kz_records_spec *spec) {
-    return spec->has_from || spec->has_until;
-}
-
 static bool summarise_row(void *reader, const kz_row *row, kz_error *error) {
     reading *at = reader;
     kz_filters_tally(&at->filters, at->table.spec, row);
@@ -131,7 +127,9 @@ static void keep_headings(const reading *at, const kz_row *row) {
 
 static void note_columns(const reading *at, const kz_row *row) {
     char used[512] = "";
-    kz_append(used, sizeof used, "`%s`, `%s`", row->headings[KZ_IN_LON], row->headings[KZ_IN_LAT]);
+    kz_append(used, sizeof used, "`%s`", row->headings[KZ_IN_LON]);
+    if (row->headings[KZ_IN_LAT])
+        kz_append(used, sizeof used, ", `%s`", row->headings[KZ_IN_LAT]);
     bool stated = false;
     for (size_t i = 0; i < at->status.count; i++) {
         const kz_status_column *column = &at->status.columns[i];
@@ -142,7 +140,7 @@ static void note_columns(const reading *at, const kz_row *row) {
             kz_append(used, sizeof used, ", `%s`%s", kz_heading_at(row, column->place),
                       status ? " (present or absent)" : "");
     }
-    for (int i = KZ_IN_DATE; i <= KZ_IN_END_DAY && wants_dates(at->table.spec); i++)
+    for (int i = KZ_IN_DATE; i <= KZ_IN_END_DAY && kz_wants_dates(at->table.spec); i++)
         if (row->headings[i])
             kz_append(used, sizeof used, ", `%s`", row->headings[i]);
     for (int i = KZ_IN_UNCERTAINTY; i <= KZ_IN_PRECISION; i++)
@@ -167,14 +165,14 @@ static bool resolve_columns(reading *at, const kz_row *row) {
     kz_bare_name(headings[KZ_IN_LON], bare);
     at->records->lonlat =
         !spec->crs && (strstr(bare, "lon") || strstr(bare, "lng") || strstr(bare, "lat"));
-    at->place = kz_place_columns_of(&at->table, row,
-                                    spec->crs ? is_in_degrees(spec->crs) : at->records->lonlat);
-    if (wants_dates(spec) && !headings[KZ_IN_DATE] && !headings[KZ_IN_YEAR] &&
+    if (!spec->find_region)
+        at->place = kz_place_columns_of(&at->table, row,
+                                        spec->crs ? is_in_degrees(spec->crs) : at->records->lonlat);
+    if (kz_wants_dates(spec) && !headings[KZ_IN_DATE] && !headings[KZ_IN_YEAR] &&
         !headings[KZ_IN_END_DATE] && !headings[KZ_IN_END_YEAR])
         return kz_refuse(at->table.error,
-                         "%s has no column of dates for `from` and `until`; name it with "
-                         "`columns.date`",
-                         row->path);
+                         "%s has no column of dates%s; name it with `columns.date`", row->path,
+                         spec->has_results_until ? "" : " for `from` and `until`");
     if (!kz_filters_check(&at->filters, &at->table, row) ||
         !kz_species_check(&at->species, &at->table, row) ||
         !kz_status_columns_find(&at->status, &at->table, row))
@@ -209,7 +207,7 @@ static bool keep(reading *at, const kz_row *row, kz_record record, kz_error *err
 static kz_drop_reason date_drop_reason(const kz_records_spec *spec, kz_period when) {
     kz_date from = spec->has_from ? spec->from : INT32_MIN;
     kz_date until = spec->has_until ? spec->until : INT32_MAX;
-    if (!wants_dates(spec))
+    if (!kz_wants_dates(spec))
         return KZ_DROP_REASONS;
     if (when.first == KZ_NO_DATE)
         return KZ_DROPPED_NO_DATE;
@@ -218,13 +216,34 @@ static kz_drop_reason date_drop_reason(const kz_records_spec *spec, kz_period wh
     return when.first < from || when.last > until ? KZ_DROPPED_IMPRECISE_DATE : KZ_DROP_REASONS;
 }
 
+static bool read_place(reading *at, const kz_row *row, kz_record *record) {
+    const kz_records_spec *spec = at->table.spec;
+    if (spec->find_region)
+        return spec->find_region(spec->regions, row, row->fields[KZ_IN_LON], &record->x,
+                                 at->table.error);
+    return kz_record_place(&at->table, &at->place, row, record);
+}
+
+/* As a table of regions writes it in place of a year. */
+static bool says_never(const kz_row *row) {
+    bool never = true;
+    for (int column = KZ_IN_DATE; column <= KZ_IN_END_DAY; column++)
+        never &= kz_spells(kz_record_field(row, column),
+                           "|0|00|9999|inf|infinity|never|none|notyet|notdetected|notfound|absent");
+    return never;
+}
+
 static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_error *error) {
     const kz_records_spec *spec = at->table.spec;
     kz_status_meaning meaning;
-    if (wants_dates(spec) && !kz_record_period(spec, row, &record.when, error))
+    if (spec->find_region && says_never(row))
+        return drop(at, KZ_DROPPED_NEVER);
+    if (kz_wants_dates(spec) && !kz_record_period(spec, row, &record.when, error))
         return false;
     if (date_drop_reason(spec, record.when) != KZ_DROP_REASONS)
         return drop(at, date_drop_reason(spec, record.when));
+    if (spec->has_results_until && record.when.last > spec->results_until)
+        return keep(at, row, record, error);
     if (!kz_record_status(&at->table, &at->status, row, &record, &meaning))
         return false;
     if (meaning == KZ_STATUS_CAPTIVE)
@@ -232,7 +251,7 @@ static bool read_sighting(reading *at, const kz_row *row, kz_record record, kz_e
     if (meaning == KZ_STATUS_UNSURE || meaning == KZ_STATUS_REJECTED)
         return drop(at, KZ_DROPPED_NO_STATUS);
     /* Dates that nobody asked for serve only to tell a return from an earlier detection. */
-    if (!wants_dates(spec) && at->status.has_eradications &&
+    if (!kz_wants_dates(spec) && at->status.has_eradications &&
         !kz_record_period(spec, row, &record.when, &at->date_error))
         record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
     if (meaning == KZ_STATUS_GONE && !spec->begun_by_0_1 &&
@@ -261,10 +280,11 @@ static bool read_filtered_eradication(reading *at, const kz_row *row, kz_error *
     if (!eradicated)
         return true;
     kz_record record = {.when = {KZ_NO_DATE, KZ_NO_DATE}};
-    if (!kz_record_place(&at->table, &at->place, row, &record))
+    if (!read_place(at, row, &record))
         return false;
-    if (!kz_record_period(spec, row, &record.when, wants_dates(spec) ? error : &at->date_error)) {
-        if (wants_dates(spec))
+    if (!kz_record_period(spec, row, &record.when,
+                          kz_wants_dates(spec) ? error : &at->date_error)) {
+        if (kz_wants_dates(spec))
             return false;
         record.when = (kz_period){KZ_NO_DATE, KZ_NO_DATE};
     }
@@ -288,9 +308,11 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
         return drop(at, KZ_DROPPED_SPECIES);
     kz_record record = {
         .when = {KZ_NO_DATE, KZ_NO_DATE}, .gone = KZ_NO_DATE, .line = (uint32_t)row->line};
-    if (!kz_record_place(&at->table, &at->place, row, &record))
+    if (!read_place(at, row, &record))
         return false;
-    return isnan(record.x) ? drop(at, KZ_DROPPED_NO_PLACE) : read_sighting(at, row, record, error);
+    if (isnan(record.x))
+        return drop(at, at->table.spec->find_region ? KZ_DROPPED_OFF_MAP : KZ_DROPPED_NO_PLACE);
+    return read_sighting(at, row, record, error);
 }
 
 static bool finish(reading *at, kz_error *error) {
@@ -338,10 +360,29 @@ static bool check_words(const kz_records_spec *spec, kz_error *error) {
            kz_refuse(error, "%s: synonyms need a `species` to count as", spec->file);
 }
 
+static bool stop_at_row(void *found, const kz_row *row, kz_error *error) {
+    (void)row;
+    (void)error;
+    *(bool *)found = true;
+    return false;
+}
+
+bool kz_records_have_coordinates(const kz_records_spec *spec) {
+    kz_column columns[] = {{"columns.lon", .usual = USUAL[KZ_IN_LON], .required = true},
+                           {"columns.lat", .usual = USUAL[KZ_IN_LAT], .required = true}};
+    char *crs = NULL;
+    bool found = spec->lon || spec->lat;
+    if (!found)
+        kz_table_read(&(kz_table_source){spec->file, spec->table, &crs, spec->memory}, columns, 2,
+                      stop_at_row, &found, &(kz_error){0});
+    free(crs);
+    return found;
+}
+
 bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_notes *notes,
                      kz_error *error) {
     *records = (kz_records){0};
-    bool dated = wants_dates(spec);
+    bool dated = kz_wants_dates(spec);
     kz_column columns[KZ_MAX_COLUMNS] = {
         [KZ_IN_LON] = {"columns.lon", spec->lon, .required = true},
         [KZ_IN_LAT] = {"columns.lat", spec->lat, .required = true},
@@ -357,6 +398,9 @@ bool kz_records_read(kz_records *records, const kz_records_spec *spec, const kz_
     };
     for (int i = KZ_IN_SCIENTIFIC_NAME; i <= KZ_IN_EPITHET && spec->species_column; i++)
         columns[i].name = i == KZ_IN_GENUS && *spec->species_column ? NULL : "";
+    for (int i = KZ_IN_LON; i <= KZ_IN_PUBLIC_UNCERTAINTY && spec->find_region; i++)
+        columns[i] = i == KZ_IN_LON ? (kz_column){"columns.region", spec->region, .required = true}
+                                    : (kz_column){.name = ""};
     for (int i = 0; i < KZ_IN_FILTERS; i++)
         columns[i].usual = USUAL[i];
     for (int i = 0; i < spec->filter_count; i++)

@@ -205,6 +205,8 @@ static bool add_feature(reading *job, OGRFeatureH feature) {
     }
     if (legend)
         legend->recode(legend->rules, &value, 1);
+    if (isnan(value))
+        return true;
     kz_part part = {
         .feature = OGR_F_GetFID(feature), .value = (float)value, .begins_feature = true};
     return add_shape(job, shape, &part);

@@ -38,7 +38,7 @@ static bool report_off_map(const kz_burn_job *map) {
             add_to_list(&off_map, part->feature);
         meets = false;
     }
-    if (!any)
+    if (!any && !map->legend->may_miss)
         return kz_refuse(map->error, "%s misses the grid: no feature marks a cell. Check its crs",
                          map->path);
     if (off_map.count)

@@ -21,6 +21,7 @@ typedef struct {
     float background; /* where there is no feature */
     kz_shape_rule rule;
     bool points_add_up;
+    bool may_miss;        /* the grid, as one date of many */
     bool whole;           /* totals are counts */
     bool may_lack_value;  /* a feature without one is left out, and not refused */
     const double *nodata; /* values that mean none */

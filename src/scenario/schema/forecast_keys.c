@@ -13,7 +13,8 @@ static const kz_topic related_topic = {"Records, in `forecast.effort`", RELATED,
 
 static const kz_key FORECAST[] = {
     {KEY("records", PATH, "A table of sightings or surveys; see [records](records.md).")},
-    {KEY("first_year", TEXT, "In place of `records`: a layer of each cell's first year; 0 is never.")},
+    {KEY("first_year", TEXT, "In place of `records`: a layer of each cell's first year, where 0 "
+                             "is never; or dated maps that are above 0 where it was found.")},
     {KEY("regions", TEXT, "A layer of codes or names. Records then stand for whole regions, and "
                           "their table may give regions in place of coordinates.")},
     {KEY("start", DATE, "Earlier records count as if they were of this date.")},

@@ -234,6 +234,31 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
     return check_own_dates(build, raster, first, error);
 }
 
+/* A vector file is one map, and has no bands. */
+static bool add_features(builder *build, const char *file, int index, kz_error *error) {
+    const kz_layer_spec *layer = build->layer;
+    build->climatology = build->lone_days = false;
+    build->timeline->dated = layer->date_count || layer->first_date != KZ_NO_DATE;
+    if (layer->file_count ? !layer->date_count : layer->date_count > 1)
+        return kz_refuse(error, "%s holds features; give the layer one date for each file", file);
+    kz_date first = layer->date_count ? layer->dates[index] : layer->first_date;
+    if (!make_room(build, 1, error))
+        return false;
+    if (build->timeline->dated)
+        add(build->timeline, first, end_of_date(layer, index), file, 0);
+    else
+        add(build->timeline, -KZ_FOR_EVER, KZ_FOR_EVER, file, 0);
+    return true;
+}
+
+static bool add_raster(builder *build, const char *file, int index, kz_error *error) {
+    kz_raster_source source = kz_layer_raster(build->layer, file);
+    kz_raster *raster = kz_raster_open(&source, NULL, error);
+    bool ok = raster && add_file(build, raster, file, index, error);
+    kz_raster_close(raster);
+    return ok;
+}
+
 static int by_first_day(const void *a, const void *b) {
     kz_date first = ((const kz_slice *)a)->days.first;
     kz_date second = ((const kz_slice *)b)->days.first;
@@ -280,15 +305,13 @@ bool kz_list_slices(kz_timeline *timeline, const kz_layer_spec *layer, kz_period
     timeline->dated = true;
     timeline->opened = kz_allocate((size_t)layer->file_count + 1, sizeof(bool), error);
     bool ok = timeline->opened;
+    bool is_vector = kz_layer_is_vector(layer);
     for (int i = 0; ok && (i == 0 || i < layer->file_count); i++) {
         if (layer->file_count && layer->date_count &&
             !overlap((kz_period){layer->dates[i], end_of_date(layer, i) - 1}, wanted))
             continue;
         const char *file = layer->file_count ? layer->files[i] : layer->file;
-        kz_raster_source source = kz_layer_raster(layer, file);
-        kz_raster *raster = kz_raster_open(&source, NULL, error);
-        ok = raster && add_file(&build, raster, file, i, error);
-        kz_raster_close(raster);
+        ok = (is_vector ? add_features : add_raster)(&build, file, i, error);
         timeline->opened[i] = true;
     }
     if (ok && timeline->count == 0)

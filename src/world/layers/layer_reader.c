@@ -85,8 +85,10 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
                         kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
     kz_vector_source source = kz_layer_vector(layer);
-    if (layer->date_count || layer->first_date != KZ_NO_DATE || layer->until != KZ_NO_DATE ||
-        layer->repeat || layer->file_count || layer->over_step != KZ_OVER_UNSET || layer->band)
+    bool dated = layer->date_count || layer->first_date != KZ_NO_DATE ||
+                 layer->until != KZ_NO_DATE || layer->file_count;
+    if ((dated && !layer->of_history) || layer->repeat || layer->over_step != KZ_OVER_UNSET ||
+        layer->band)
         return kz_refuse(error,
                          "%s holds features, which have no dates or band. Leave those keys out",
                          layer->file);
@@ -102,6 +104,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
         kz_recode(&background_recoder, &background, 1);
     reader->recoder.unlisted.met_listed |= background_recoder.unlisted.met_listed;
     kz_legend legend = kz_layer_legend(layer, (float)background);
+    legend.may_miss = reader->many_dates;
     legend.recode = kz_recode;
     legend.rules = &reader->recoder;
     legend.fill_search = &reader->fill_search;
@@ -141,7 +144,8 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
     averaged &= layer->role.shapes != KZ_SHAPES_AS_IN_0_1;
     if (reader->file != slice->file) {
         kz_raster_source source = kz_layer_raster(layer, slice->file);
-        source.recode = averaged ? kz_recode_for_mean : kz_layer_recodes(layer) ? kz_recode : NULL;
+        bool recodes = reader->recoder.choose || kz_layer_recodes(layer);
+        source.recode = averaged ? kz_recode_for_mean : recodes ? kz_recode : NULL;
         source.rules = &reader->recoder;
         source.fill_search = &reader->fill_search;
         source.lookup = reader->many_dates ? &reader->lookup : NULL;

@@ -119,6 +119,8 @@ static void recode(kz_recoder *recoder, double *values, size_t count) {
     double times = layer->times;
     for (size_t i = 0; i < count; i++)
         values[i] = values[i] * times + 0.0;
+    if (recoder->choose)
+        recoder->choose(recoder->chooser, values, count);
 }
 
 bool kz_layer_recodes(const kz_layer_spec *layer) {
@@ -127,7 +129,7 @@ bool kz_layer_recodes(const kz_layer_spec *layer) {
 
 KZ_VECTORISED
 static void recode_for_mean(kz_recoder *recoder, double *values, size_t count) {
-    if (kz_layer_recodes(recoder->layer))
+    if (recoder->choose || kz_layer_recodes(recoder->layer))
         recode(recoder, values, count);
     double gap_value = recoder->gap_value;
     size_t gaps = 0;

@@ -22,6 +22,9 @@ typedef struct {
     double gap_value; /* of the file's cells without data, in a mean */
     kz_unlisted unlisted;
     kz_values_seen seen;
+    /* May be NULL. It changes the values last, and may make a feature's NaN to leave it out. */
+    void (*choose)(void *chooser, double *values, size_t count);
+    void *chooser;
 } kz_recoder;
 
 bool kz_layer_recodes(const kz_layer_spec *layer);

@@ -7,7 +7,7 @@
 typedef struct {
     kz_period days;
     const char *file;
-    int band;
+    int band; /* 0 in a vector file */
 } kz_slice;
 
 typedef struct kz_timeline {

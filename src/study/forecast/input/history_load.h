@@ -17,8 +17,7 @@ typedef struct {
     kz_history history; /* it may point into the scenario and the world, which must outlive it */
     kz_periods periods;
 
-    /* For each of the history's regions. A name is the code in digits if there is no other, and a
-     * code is NaN in a layer of names. */
+    /* For each of the history's regions. A name is the code in digits if there is no other. */
     const char **region_names;
     double *region_codes;
 

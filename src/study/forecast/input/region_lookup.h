@@ -1,0 +1,26 @@
+/* Finds a history's regions by their codes, or by their names whatever the case and punctuation. */
+#pragma once
+
+#include "study/forecast/input/loading.h"
+
+#include <locale.h>
+
+/* What a search gives besides a region and KZ_NO_REGION. */
+enum { KZ_REGION_OFF_MAP = -2, KZ_REGION_AMBIGUOUS = -3 };
+
+typedef struct {
+    const kz_loaded_history *loaded;
+    const struct kz_code_names *names; /* the layer's */
+    bool has_codes;                    /* of its own, and not just numbers for its names */
+    locale_t unicode;
+    struct kz_folded_name *folded; /* sorted */
+    size_t count;
+} kz_region_lookup;
+
+/* Close it also after a failure. */
+bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_loading *loading);
+void kz_region_lookup_close(kz_region_lookup *lookup);
+
+int32_t kz_region_named(const kz_region_lookup *lookup, const char *name);
+int32_t kz_region_numbered(const kz_region_lookup *lookup, const char *digits);
+int32_t kz_region_with_code(const kz_loaded_history *loaded, double code);

@@ -1,0 +1,200 @@
+#include "study/forecast/input/region_table.h"
+
+#include "base/phrase.h"
+#include "base/units.h"
+#include "io/table/table.h"
+#include "study/forecast/input/region_lookup.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+#define KINDS                                                                                      \
+    "region|state|county|province|country|district|department|municipality|canton|prefecture"
+#define CODES "code|fips|geoid|statefp|nuts"
+
+enum { MAX_COLUMNS = 256, LISTED = 8 };
+
+/* How well a column of the table names the regions. */
+typedef struct {
+    char heading[KZ_BARE_NAME];
+    bool may_hold_codes; /* by its heading: any column of small numbers would match some */
+    size_t named, numbered, texts;
+    uint64_t checksum; /* of its regions, row by row */
+} candidate;
+
+typedef struct {
+    kz_loading *loading;
+    const kz_layer_spec *layer;
+    kz_region_lookup lookup;
+    candidate columns[MAX_COLUMNS];
+    size_t column_count, rows;
+    const candidate *names; /* the column that names the codes, or NULL */
+    bool *listed;           /* for each region */
+    size_t unmatched;       /* rows */
+    char unmatched_names[384];
+    int unmatched_listed;
+} reading;
+
+static bool is_heading(const char *heading, const char *name) {
+    char bare[2][KZ_BARE_NAME];
+    return name && strcmp(kz_bare_name(heading, bare[0]), kz_bare_name(name, bare[1])) == 0;
+}
+
+static bool count_matches(void *reader, const kz_row *row, kz_error *error) {
+    (void)error;
+    reading *at = reader;
+    at->column_count = row->header->count < MAX_COLUMNS ? row->header->count : MAX_COLUMNS;
+    for (size_t i = 0; i < at->column_count; i++) {
+        candidate *column = &at->columns[i];
+        if (!at->rows) {
+            kz_append(column->heading, sizeof column->heading, "%s", kz_row_field(row->header, i));
+            column->may_hold_codes = (kz_mentions(column->heading, KINDS "|" CODES) ||
+                                      is_heading(column->heading, at->layer->attribute) ||
+                                      is_heading(column->heading, at->layer->name));
+        }
+        const char *text = kz_row_field(row->whole, i);
+        bool is_number = kz_parse_number(text, &(double){0});
+        int32_t named = is_number && !column->may_hold_codes ? KZ_NO_REGION
+                                                             : kz_region_named(&at->lookup, text);
+        int32_t numbered =
+            column->may_hold_codes ? kz_region_numbered(&at->lookup, text) : KZ_NO_REGION;
+        column->texts += *text && !is_number;
+        column->named += named != KZ_NO_REGION && named != KZ_REGION_AMBIGUOUS;
+        column->numbered += numbered != KZ_NO_REGION;
+        column->checksum =
+            column->checksum * 1000003 + (uint64_t)(numbered == KZ_NO_REGION ? named : numbered);
+    }
+    at->rows++;
+    return true;
+}
+
+static size_t matches(const candidate *column) {
+    return column->named > column->numbered ? column->named : column->numbered;
+}
+
+/* The column that matches most regions. If none does, the likeliest, for the message. */
+static bool choose_column(reading *at, kz_records_spec *spec) {
+    const candidate *best = NULL;
+    const candidate *end = at->columns + at->column_count;
+    for (const candidate *column = at->columns; column < end; column++)
+        if (best ? matches(column) > matches(best) : matches(column) || column->may_hold_codes)
+            best = column;
+    if (!best)
+        return kz_refuse(at->loading->error,
+                         "%s has no coordinates, and no column with the codes or names of \"%s\"; "
+                         "name it with `columns.region`",
+                         spec->file, at->layer->name);
+    for (const candidate *other = best + 1; other < end; other++)
+        if (matches(best) && matches(other) == matches(best) && other->checksum != best->checksum)
+            return kz_refuse(at->loading->error,
+                             "%s: `%s` and `%s` could both give the regions, and they differ; "
+                             "choose with `columns.region`",
+                             spec->file, best->heading, other->heading);
+    spec->region = best->heading;
+    return true;
+}
+
+static bool survey_columns(reading *at, kz_records_spec *spec) {
+    kz_column column = {"columns.region", spec->region,
+                        KZ_NAMES("*region", "*state", "*county", "*province", "*country", "*name",
+                                 "*code", "*fips", "*year", "*date", at->layer->name,
+                                 at->layer->attribute),
+                        .required = true};
+    if (!spec->region && spec->date && *spec->date)
+        column = (kz_column){"columns.date", spec->date, .required = true};
+    kz_table_source source = {spec->file, spec->table, .memory = spec->memory};
+    kz_error *error = at->loading->error;
+    if (!kz_table_read(&source, &column, 1, count_matches, at, error))
+        return false;
+    if (!at->rows)
+        return kz_refuse(error, "%s has no rows", spec->file);
+    for (size_t i = at->column_count; i-- > 0;)
+        if (2 * at->columns[i].texts > at->rows &&
+            !kz_mentions(at->columns[i].heading, "scientific|common|species|observer") &&
+            kz_mentions(at->columns[i].heading, KINDS "|name"))
+            at->names = &at->columns[i];
+    return spec->region || choose_column(at, spec);
+}
+
+static void add_unmatched(reading *at, const char *text) {
+    char quoted[64] = "";
+    kz_append(quoted, sizeof quoted, "\"%.40s\"", text);
+    at->unmatched++;
+    if (strstr(at->unmatched_names, quoted) || at->unmatched_listed++ > LISTED)
+        return;
+    kz_append(at->unmatched_names, sizeof at->unmatched_names, "%s%s",
+              at->unmatched_listed > 1 ? ", " : "", at->unmatched_listed > LISTED ? "..." : quoted);
+}
+
+static bool take_name(reading *at, const kz_row *row, int32_t region) {
+    const char **name = &at->loading->loaded->region_names[region];
+    const char *text = at->names ? kz_row_field(row->whole, (size_t)(at->names - at->columns)) : "";
+    if (*name || !*text)
+        return true;
+    char *copy = kz_loading_keep(at->loading, strlen(text) + 1, 1);
+    *name = copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+    return copy != NULL;
+}
+
+static bool find_region(void *reader, const kz_row *row, const char *text, double *place,
+                        kz_error *error) {
+    reading *at = reader;
+    int32_t region = kz_region_numbered(&at->lookup, text);
+    region = region == KZ_NO_REGION ? kz_region_named(&at->lookup, text) : region;
+    *place = region >= 0 ? (double)region : NAN;
+    if (region == KZ_REGION_AMBIGUOUS)
+        return kz_refuse(error,
+                         "%s:%ld: several regions of \"%s\" are named \"%.100s\"; give codes",
+                         row->path, row->line, at->layer->name, text);
+    if (region == KZ_NO_REGION)
+        add_unmatched(at, text);
+    if (region < 0)
+        return true;
+    at->listed[region] = true;
+    return take_name(at, row, region);
+}
+
+static bool finish(const reading *at, const kz_records_spec *spec) {
+    kz_loading *loading = at->loading;
+    if (at->unmatched)
+        return kz_refuse(loading->error,
+                         "%s: in %zu row%s, `%s` is no region that layer \"%s\" has on the grid: "
+                         "%s. %s",
+                         spec->file, at->unmatched, kz_plural(at->unmatched), spec->region,
+                         at->layer->name, at->unmatched_names,
+                         at->lookup.count
+                             ? "Spell them as the layer does, or remove the rows"
+                             : "The layer has codes and no names. Give it `names` or `names_from`, "
+                               "or smaller cells for regions that have none; or remove the rows");
+    size_t unlisted = 0;
+    for (size_t region = 0; region < kz_unit_count(loading); region++)
+        unlisted += !at->listed[region] && loading->loaded->region_codes[region] > 0;
+    if (unlisted)
+        kz_note(loading->notes, KZ_NOTE,
+                "%s has no row for %zu region%s of \"%s\", where nothing counts as found",
+                spec->file, unlisted, kz_plural(unlisted), at->layer->name);
+    for (size_t cell = 0; cell < loading->cells; cell++) {
+        int32_t region = loading->regions[cell];
+        if (region >= 0 && loading->loaded->region_codes[region] <= 0 && !at->listed[region])
+            loading->inside[cell] = false;
+    }
+    return true;
+}
+
+bool kz_region_table_read(kz_loading *self, kz_records_spec spec, kz_records *records) {
+    reading *at = kz_allocate(1, sizeof *at, self->error);
+    if (!at)
+        return false;
+    at->loading = self;
+    at->layer = &self->scenario->layers[self->spec->regions];
+    at->listed = kz_allocate(kz_unit_count(self), sizeof *at->listed, self->error);
+    spec.find_region = find_region;
+    spec.regions = at;
+    bool ok = at->listed && kz_region_lookup_open(&at->lookup, self) && survey_columns(at, &spec) &&
+              kz_records_read(records, &spec, self->notes, self->error) && finish(at, &spec);
+    kz_region_lookup_close(&at->lookup);
+    free(at->listed);
+    free(at);
+    return ok;
+}

@@ -1,0 +1,12 @@
+/* Reads the rows of a history, from a table or from a layer of first years. */
+#pragma once
+
+#include "study/forecast/input/loading.h"
+
+/* Leaves their periods to be found. It may put cells outside. */
+bool kz_rows_read(kz_loading *self);
+
+/* Records with dates, on the grid, with those that cannot be used dropped and counted. */
+bool kz_dated_points_read(const kz_loading *self, kz_records_spec spec, kz_records *records);
+
+size_t kz_cell_of_record(const kz_grid *grid, const kz_record *record);
