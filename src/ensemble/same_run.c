@@ -69,7 +69,7 @@ static bool refuse_change(const comparison *self, const kz_value *before, const 
 static bool is_irrelevant(const comparison *self, const kz_value *group, const char *name) {
     const char *command = self->command;
     if (!group->parent)
-        return strcmp(name, "name") == 0 ||
+        return kz_is_among(name, "name|report") ||
                (kz_is_among(name, "calibrate|sweep|optimise") && strcmp(name, command) != 0) ||
                (strcmp(name, "output") == 0 && strcmp(command, "run") != 0) ||
                (strcmp(name, "replicates") == 0 && kz_is_among(command, "calibrate|optimise"));

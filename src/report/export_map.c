@@ -1,3 +1,4 @@
+#include "base/calendar.h"
 #include "geo/gdal.h"
 #include "report/export.h"
 #include "result/ensemble.h"
@@ -23,15 +24,31 @@ static bool cannot_write(const kz_temporary_file *temporary, kz_error *error) {
     return kz_fail(error, "cannot write %s: %s", temporary->target, CPLGetLastErrorMsg());
 }
 
-static bool fill_band(GDALRasterBandH band, kz_result *result, const kz_result_map *map,
-                      int snapshot, double nodata, kz_error *error) {
+static void date_steps(const kz_exported_map *from, double *cells, size_t count) {
+    const kz_result_header *header = &from->result->header;
+    for (size_t i = 0; i < count; i++) {
+        if (!(cells[i] >= 0)) {
+            cells[i] = isnan(cells[i]) ? NAN : 0;
+            continue;
+        }
+        kz_civil day = kz_civil_of(header->days[(int)fmin(round(cells[i]), header->steps)] - 1);
+        cells[i] = from->form == KZ_AS_YEAR ? day.year : day.year * 1e4 + day.month * 100 + day.day;
+    }
+}
+
+static bool fill_band(GDALRasterBandH band, const kz_exported_map *from, double nodata,
+                      kz_error *error) {
+    kz_result *result = from->result;
+    const kz_result_map *map = from->map;
     const kz_grid *grid = &result->header.grid;
     int strip = kz_result_strip_rows(result);
     double *cells = kz_allocate((size_t)strip * (size_t)grid->cols, sizeof *cells, error);
     bool ok = cells;
     for (int first = 0; ok && first < grid->rows; first += strip) {
         int rows = grid->rows - first < strip ? grid->rows - first : strip;
-        ok = kz_result_read_doubles(result, map, snapshot, first, rows, cells, error);
+        ok = kz_result_read_doubles(result, map, from->snapshot, first, rows, cells, error);
+        if (ok && from->form != KZ_AS_STORED)
+            date_steps(from, cells, (size_t)rows * (size_t)grid->cols);
         for (size_t cell = 0; cell < (size_t)rows * (size_t)grid->cols; cell++)
             cells[cell] = isnan(cells[cell]) ? nodata : cells[cell];
         ok = ok && (GDALRasterIO(band, GF_Write, 0, first, grid->cols, rows, cells, grid->cols,
@@ -43,20 +60,19 @@ static bool fill_band(GDALRasterBandH band, kz_result *result, const kz_result_m
 }
 
 /* The map as a dataset in memory, without its CRS. */
-static GDALDatasetH load_map(kz_result *result, const kz_result_map *map, int snapshot,
-                             cell_format format, kz_error *error) {
-    const kz_grid *grid = &result->header.grid;
+static GDALDatasetH load_map(const kz_exported_map *from, cell_format format, kz_error *error) {
+    const kz_grid *grid = &from->result->header.grid;
     GDALDatasetH dataset =
         GDALCreate(kz_gdal_driver("MEM"), "", grid->cols, grid->rows, 1, format.type, NULL);
     if (!dataset) {
-        kz_error_set(error, KZ_FAILED, "cannot hold %s: %s", map->name, CPLGetLastErrorMsg());
+        kz_error_set(error, KZ_FAILED, "cannot hold %s: %s", from->map->name, CPLGetLastErrorMsg());
         return NULL;
     }
     GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
     GDALSetRasterNoDataValue(band, format.nodata);
     GDALSetGeoTransform(
         dataset, (double[]){grid->west, grid->cell_width, 0, grid->north, 0, -grid->cell_height});
-    if (fill_band(band, result, map, snapshot, format.nodata, error))
+    if (fill_band(band, from, format.nodata, error))
         return dataset;
     GDALClose(dataset);
     return NULL;
@@ -87,28 +103,34 @@ static bool save_map(GDALDatasetH dataset, const char *driver, const char *const
     return ok;
 }
 
-static void label_map(GDALDatasetH dataset, const kz_result *result, const kz_result_map *map,
-                      int snapshot) {
-    GDALSetDescription(GDALGetRasterBand(dataset, 1), map->name);
-    if (!map->timed)
+static kz_type type_of(const kz_exported_map *from) {
+    return from->form == KZ_AS_STORED ? from->map->type : KZ_INT32;
+}
+
+static void label_map(GDALDatasetH dataset, const kz_exported_map *from) {
+    const kz_result *result = from->result;
+    GDALRasterBandH band = GDALGetRasterBand(dataset, 1);
+    GDALSetDescription(band, from->map->name);
+    if (from->form != KZ_AS_STORED)
+        GDALSetRasterUnitType(band, from->form == KZ_AS_YEAR ? "year" : "YYYYMMDD");
+    if (!from->map->timed)
         return;
-    int step = result->snapshot_steps[snapshot];
+    int step = result->snapshot_steps[from->snapshot];
     char date[KZ_RESULT_DATE_SIZE];
     GDALSetMetadataItem(dataset, "step", CPLSPrintf("%d", step), NULL);
     if (kz_result_date(result, step, date))
         GDALSetMetadataItem(dataset, "date", date, NULL);
 }
 
-bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot,
-                       kz_temporary_file *temporary, kz_error *error) {
+bool kz_export_geotiff(const kz_exported_map *from, kz_temporary_file *temporary, kz_error *error) {
     static const char *const options[] = {"COMPRESS=DEFLATE", "TILED=YES", "BIGTIFF=IF_SAFER",
                                           NULL};
-    const char *crs = result->header.grid.crs;
+    const char *crs = from->result->header.grid.crs;
     kz_gdal_enter();
-    GDALDatasetH dataset = load_map(result, map, snapshot, stored_formats[map->type], error);
+    GDALDatasetH dataset = load_map(from, stored_formats[type_of(from)], error);
     bool ok = dataset;
     if (dataset) {
-        label_map(dataset, result, map, snapshot);
+        label_map(dataset, from);
         ok = (!crs || GDALSetProjection(dataset, crs) == CE_None ||
               cannot_write(temporary, error)) &&
              save_map(dataset, "GTiff", options, temporary, error);
@@ -136,19 +158,19 @@ static bool write_projection(const kz_temporary_file *temporary, const char *crs
     return ok;
 }
 
-bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot,
-                     kz_temporary_file *temporary, kz_temporary_file *projection, kz_error *error) {
+bool kz_export_ascii(const kz_exported_map *from, kz_temporary_file *temporary,
+                     kz_temporary_file *projection, kz_error *error) {
     /* Ten digits hold any count, and any float32. */
     static const char *const options[] = {"SIGNIFICANT_DIGITS=10", NULL};
-    cell_format format = {map->type == KZ_UINT32 ? GDT_Float64 : GDT_Int32, -9999};
-    if (map->type == KZ_FLOAT32)
+    cell_format format = {type_of(from) == KZ_UINT32 ? GDT_Float64 : GDT_Int32, -9999};
+    if (type_of(from) == KZ_FLOAT32)
         format.type = GDT_Float32;
-    const char *crs = result->header.grid.crs;
+    const char *crs = from->result->header.grid.crs;
     kz_gdal_enter();
-    GDALDatasetH dataset = load_map(result, map, snapshot, format, error);
+    GDALDatasetH dataset = load_map(from, format, error);
     /* The name goes in a side file, and keeps steps from being scored as counts. */
-    if (dataset && kz_is_arrival_map(map->name))
-        label_map(dataset, result, map, snapshot);
+    if (dataset && kz_is_arrival_map(from->map->name))
+        label_map(dataset, from);
     bool ok = dataset && (!crs || write_projection(projection, crs, error)) &&
               save_map(dataset, "AAIGrid", options, temporary, error) &&
               (!crs || kz_temporary_file_commit(projection, error));

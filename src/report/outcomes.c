@@ -7,11 +7,11 @@
 #include <stdlib.h>
 
 /* What one replicate's series is reduced to. Damage is done in updates, so step 0 has none. */
-typedef enum { AT_END, CHANGE, IN_ALL, IN_UPDATES, FIRST_STEP } reduction;
+typedef enum { AT_START, AT_END, CHANGE, IN_ALL, IN_UPDATES, FIRST_STEP } reduction;
 
 static double reduce(const double *series, int steps, reduction how) {
-    if (how == AT_END)
-        return series[steps];
+    if (how == AT_START || how == AT_END)
+        return series[how == AT_END ? steps : 0];
     if (how == CHANGE)
         return series[steps] - series[0];
     double sum = 0;
@@ -148,6 +148,19 @@ json_t *kz_outcomes(kz_result *result, kz_error *error) {
     return kept_if(ok, outcomes);
 }
 
+static bool put_start(kz_result *result, const char *name, json_t *zone, kz_error *error) {
+    double *cells = figures_of(result, name, AT_START, error);
+    if (!cells)
+        return false;
+    kz_summary start = kz_summarise(cells, (size_t)result->header.replicates);
+    free(cells);
+    return kz_json_extend(zone,
+                          json_pack("{sb so}", "occupied_at_start", start.zeros == 0,
+                                    "area_at_start",
+                                    kz_json_number(start.mean * square_km(result))),
+                          error);
+}
+
 json_t *kz_zone_arrivals(kz_result *result, kz_error *error) {
     json_t *zones = json_object();
     json_t *names = kz_zone_names(result);
@@ -157,7 +170,8 @@ json_t *kz_zone_arrivals(kz_result *result, kz_error *error) {
         if (!after("occupied_", name))
             continue;
         json_t *zone = arrival_of(result, name, error);
-        ok = zone && put_mean(result, name, AT_END, square_km(result), zone, "area", error);
+        ok = zone && put_start(result, name, zone, error) &&
+             put_mean(result, name, AT_END, square_km(result), zone, "area", error);
         const char *key = after("occupied_", name);
         json_t *called = json_object_get(names, key);
         json_object_set_new(zone, "name", called ? json_incref(called) : kz_json_text(key));

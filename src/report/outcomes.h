@@ -14,8 +14,9 @@ bool kz_is_managed(const kz_result *result);
  * of sums over the run. An escape is an arrival beyond the quarantine. */
 json_t *kz_outcomes(kz_result *result, kz_error *error);
 
-/* {ZONE: {name, probability, step, date, area}}: the share of replicates that reach each zone, the
- * median of when they do, and the mean km2 occupied there at the end. */
+/* {ZONE: {name, probability, step, date, occupied_at_start, area_at_start, area}}: the share of
+ * replicates that reach each zone, the median of when they do, whether all begin there, and the
+ * mean km2 occupied there at the start and the end. */
 json_t *kz_zone_arrivals(kz_result *result, kz_error *error);
 
 /* {pairs, shared_draws, differences: [{name, mean, low, high}]}: `plan` less `baseline`, with 95%

@@ -14,8 +14,10 @@ static const struct {
 #include "page_files.inc"
 };
 
-static kz_report_part *const parts[] = {kz_report_series, kz_report_spread, kz_report_maps,
-                                        kz_report_plans, kz_report_findings};
+static kz_report_part *const run_parts[] = {kz_report_series, kz_report_spread,   kz_report_maps,
+                                            kz_report_plans,  kz_report_findings, NULL};
+static kz_report_part *const forecast_parts[] = {kz_report_series, kz_report_maps,
+                                                 kz_report_findings, kz_report_headlines, NULL};
 
 enum { RAMP_COLOURS = 64 };
 
@@ -66,13 +68,18 @@ static json_t *describe_run(const kz_result *result) {
                      square_km);
 }
 
-static bool describe_results(kz_result *const *results, int count, json_t *entries,
+typedef struct {
+    kz_result *items[KZ_MAX_REPORTED];
+    int count;
+} result_list;
+
+static bool describe_results(const result_list *list, kz_report_part *const *parts, json_t *entries,
                              kz_error *error) {
     bool ok = true;
-    for (int i = 0; ok && i < count; i++)
-        ok = kz_json_append(entries, describe_run(results[i]), error);
-    for (size_t i = 0; ok && count && i < sizeof parts / sizeof *parts; i++)
-        ok = parts[i](results, count, entries, error);
+    for (int i = 0; ok && i < list->count; i++)
+        ok = kz_json_append(entries, describe_run(list->items[i]), error);
+    for (; ok && list->count && *parts; parts++)
+        ok = (*parts)(list->items, list->count, entries, error);
     return ok;
 }
 
@@ -126,14 +133,30 @@ static bool save_page(const kz_temporary_file *temporary, const json_t *data, kz
            kz_fail(error, "cannot write %s: %s", temporary->target, strerror(errno));
 }
 
-bool kz_report(kz_result *const *results, int count, int study_count, kz_temporary_file *temporary,
-               kz_error *error) {
-    json_t *data = json_pack("{so si si s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
-                             KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "studies");
-    json_object_set_new(data, "warnings", list_warnings(results, count + study_count));
+bool kz_report(kz_result *const *results, int count, const kz_report_words *words,
+               kz_temporary_file *temporary, kz_error *error) {
+    result_list runs = {0};
+    result_list forecasts = {0};
+    result_list studies = {0};
+    for (int i = 0; i < count; i++) {
+        result_list *list = results[i]->is_forecast ? &forecasts
+                            : results[i]->study     ? &studies
+                                                    : &runs;
+        list->items[list->count++] = results[i];
+    }
+    json_t *chosen =
+        kz_report_choose_words(words ? words : &(kz_report_words){0}, results, count, error);
+    if (!chosen)
+        return false;
+    json_t *data =
+        json_pack("{so si si s[] s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
+                  KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "forecasts", "studies");
+    json_object_set_new(data, "words", chosen);
+    json_object_set_new(data, "warnings", list_warnings(results, count));
     bool ok =
-        describe_results(results, count, json_object_get(data, "results"), error) &&
-        kz_report_studies(results + count, study_count, json_object_get(data, "studies"), error) &&
+        describe_results(&runs, run_parts, json_object_get(data, "results"), error) &&
+        describe_results(&forecasts, forecast_parts, json_object_get(data, "forecasts"), error) &&
+        kz_report_studies(studies.items, studies.count, json_object_get(data, "studies"), error) &&
         save_page(temporary, data, error) && kz_temporary_file_commit(temporary, error);
     json_decref(data);
     return ok;

@@ -1,5 +1,6 @@
 /* Scores, posteriors, sensitivities and searches, as the files hold them. */
 #include "report/report.h"
+#include "report/summary/headline.h"
 #include "report/summary/winners.h"
 #include "result/arrays_json.h"
 
@@ -15,6 +16,16 @@ bool kz_report_findings(kz_result *const *results, int count, json_t *entries, k
             json_array_get(entries, (size_t)i),
             json_pack("{so}", "tables", kz_arrays_json(&results[i]->arrays, MOST_ROWS, MOST_COLS)),
             error);
+    return ok;
+}
+
+bool kz_report_headlines(kz_result *const *results, int count, json_t *entries, kz_error *error) {
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++) {
+        json_t *headline = kz_headline(results[i], error);
+        ok = headline && kz_json_extend(json_array_get(entries, (size_t)i),
+                                        json_pack("{so}", "headline", headline), error);
+    }
     return ok;
 }
 

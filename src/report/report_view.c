@@ -6,6 +6,7 @@
 enum { MAX_PIXELS_ACROSS = 600, LEAST_CELLS_ACROSS = 48 };
 
 static const double margin_factor = 1.25;
+static const double least_shown_chance = 0.02;
 static const double largest_zoomed_share = 0.5; /* of the grid's area */
 
 /* Rows or columns, both ends included; empty while first > last. */
@@ -15,19 +16,20 @@ typedef struct {
 
 typedef struct {
     interval down, across;
+    double least; /* of the values that count */
 } bounds;
 
 static void widen(interval *range, interval other) {
     *range = (interval){fmin(range->first, other.first), fmax(range->last, other.last)};
 }
 
-static void take_row(void *self, int row, const double *arrival, int cols) {
+static void take_row(void *self, int row, const double *values, int cols) {
     bounds *box = self;
     int first = 0;
     int last = cols - 1;
-    while (first < cols && !(arrival[first] >= 0))
+    while (first < cols && !(values[first] >= box->least))
         first++;
-    while (last > first && !(arrival[last] >= 0))
+    while (last > first && !(values[last] >= box->least))
         last--;
     if (first < cols) {
         widen(&box->down, (interval){row, row});
@@ -36,7 +38,12 @@ static void take_row(void *self, int row, const double *arrival, int cols) {
 }
 
 static bool find_bounds(kz_result *result, bounds *box, kz_error *error) {
-    *box = (bounds){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}};
+    *box = (bounds){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}, 0};
+    const kz_result_map *chance = kz_result_find_map(result, "probability", NULL);
+    if (result->is_forecast && chance && result->snapshot_count > 0) {
+        box->least = least_shown_chance;
+        return kz_result_each_row(result, chance, result->snapshot_count - 1, take_row, box, error);
+    }
     const kz_result_map *arrival = kz_result_find_map(result, "arrival_mean", NULL);
     arrival = arrival ? arrival : kz_result_find_map(result, "arrival", NULL);
     return !arrival || kz_result_each_row(result, arrival, 0, take_row, box, error);

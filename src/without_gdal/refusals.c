@@ -111,16 +111,15 @@ void kz_lines_free(kz_lines *lines) {
     (void)lines;
 }
 
-bool kz_export_geotiff(kz_result *result, const kz_result_map *map, int snapshot,
-                       kz_temporary_file *temporary, kz_error *error) {
-    (void)result, (void)map, (void)snapshot, (void)temporary;
+bool kz_export_geotiff(const kz_exported_map *from, kz_temporary_file *temporary, kz_error *error) {
+    (void)from, (void)temporary;
     return kz_needs_gdal(error, "writing .tif or .asc");
 }
 
-bool kz_export_ascii(kz_result *result, const kz_result_map *map, int snapshot,
-                     kz_temporary_file *temporary, kz_temporary_file *projection, kz_error *error) {
+bool kz_export_ascii(const kz_exported_map *from, kz_temporary_file *temporary,
+                     kz_temporary_file *projection, kz_error *error) {
     (void)projection;
-    return kz_export_geotiff(result, map, snapshot, temporary, error);
+    return kz_export_geotiff(from, temporary, error);
 }
 
 const char *kz_projection_path(const char *path, char *text, size_t size) {

@@ -358,7 +358,7 @@ def test_a_search_shows_every_plan_and_winner_beyond_the_limit_of_rows(kudzu, br
     ]
     assert page.texts("h1") == [name]
     assert name in scenarios[3]
-    assert not page.all("body b")
+    assert "cull" not in page.texts("b")
     assert report(found["file"]).texts(".winners td") == [cell for row in rows for cell in row]
 
 

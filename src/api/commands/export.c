@@ -1,7 +1,9 @@
 #include "report/export.h"
 #include "api/call.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "io/temporary_file.h"
+#include "report/csv/export_table.h"
 #include "report/picture/export.h"
 #include "result/ensemble.h"
 
@@ -24,23 +26,26 @@ static bool find_format(const char *path, file_format *format, kz_error *error) 
     }
     return kz_refuse(error,
                      "-o %s: the name must end in .tif, .asc, .png or .gif for a map, or in .csv "
-                     "for the series",
+                     "for series and tables",
                      path);
 }
 
-static bool export_series(const kz_call *call, kz_result *result, const char *path,
-                          kz_error *error) {
+static bool export_csv(const kz_call *call, kz_result *result, const char *path, kz_error *error) {
     const char *variable = call->operands[1];
     if (kz_call_has(call, "step"))
         return kz_refuse(error, "--step does not go with .csv, which holds every step");
-    bool all = strcmp(variable, "series") == 0;
-    if (!all && kz_result_find_map(result, variable, NULL))
+    if (kz_result_find_map(result, variable, NULL))
         return kz_refuse(error, "%s is a map: write it to .tif, .asc, .png or .gif", variable);
+    bool all = strcmp(variable, "series") == 0 && result->series_count > 0;
     const kz_result_series *series =
-        all ? result->series : kz_result_find_series(result, variable, error);
+        all ? result->series : kz_result_find_series(result, variable, NULL);
+    if (!series && !kz_has_table(result, variable))
+        return kz_refuse_table(result, variable, error);
     kz_temporary_file temporary = {0};
-    bool ok = series && kz_call_begin_temporary(call, &temporary, path, error) &&
-              kz_export_series(result, series, all ? result->series_count : 1, &temporary, error);
+    bool ok = kz_call_begin_temporary(call, &temporary, path, error) &&
+              (series ? kz_export_series(result, series, all ? result->series_count : 1, &temporary,
+                                         error)
+                      : kz_export_table(result, variable, &temporary, error));
     kz_temporary_file_free(&temporary);
     return ok;
 }
@@ -61,16 +66,35 @@ static bool begin_projection(const kz_call *call, const kz_grid *grid, const cha
     return kz_call_begin_temporary(call, temporary, projection, error);
 }
 
+static bool choose_form(const kz_call *call, kz_exported_map *from, file_format format,
+                        kz_error *error) {
+    const char *word = kz_call_text(call, "as");
+    bool has_dates = kz_is_arrival_map(from->map->name) && from->result->header.days;
+    if (!word && has_dates && (format == GEOTIFF || format == ASCII))
+        kz_note(&call->notes, KZ_NOTE, "%s holds steps; --as year or --as date gives those instead",
+                from->map->name);
+    int form = word ? kz_place_among(word, "step|year|date") : KZ_AS_STORED;
+    if (form < 0)
+        return kz_refuse(error, "--as %s: choose step, year or date", word);
+    from->form = (kz_arrival_form)form;
+    return kz_call_check_use(call, "as", kz_is_arrival_map(from->map->name), "a map of arrival",
+                             error) &&
+           kz_call_check_use(call, "as", has_dates || form == KZ_AS_STORED,
+                             "a run with a calendar: give its scenario time.start", error);
+}
+
 static bool write_map(const kz_call *call, kz_result *result, const kz_result_map *map,
                       int snapshot, file_format format, const char *path, kz_error *error) {
+    kz_exported_map from = {result, map, snapshot, KZ_AS_STORED};
     kz_temporary_file temporary = {0};
     kz_temporary_file projection = {0};
-    bool ok = kz_call_begin_temporary(call, &temporary, path, error);
+    bool ok = choose_form(call, &from, format, error) &&
+              kz_call_begin_temporary(call, &temporary, path, error);
     if (ok && format == GEOTIFF)
-        ok = kz_export_geotiff(result, map, snapshot, &temporary, error);
+        ok = kz_export_geotiff(&from, &temporary, error);
     else if (ok && format == ASCII)
         ok = begin_projection(call, &result->header.grid, path, &projection, error) &&
-             kz_export_ascii(result, map, snapshot, &temporary, &projection, error);
+             kz_export_ascii(&from, &temporary, &projection, error);
     else if (ok)
         ok = (format == PNG ? kz_picture_png(result, map->name, snapshot, temporary.path, error)
                             : kz_picture_gif(result, map->name, temporary.path, error)) &&
@@ -83,8 +107,12 @@ static bool write_map(const kz_call *call, kz_result *result, const kz_result_ma
 static bool export_map(const kz_call *call, kz_result *result, file_format format, const char *path,
                        kz_error *error) {
     const char *variable = call->operands[1];
-    if (strcmp(variable, "series") == 0 || kz_result_find_series(result, variable, NULL))
+    if (strcmp(variable, "series") == 0 || kz_result_find_series(result, variable, NULL) ||
+        kz_has_table(result, variable))
         return kz_refuse(error, "%s is not a map: write it to .csv", variable);
+    if (!kz_result_has_grid(result))
+        return kz_refuse(error, "%s holds a %s, which has no maps; its tables go to .csv",
+                         result->path, result->study);
     const kz_result_map *map = kz_result_find_map(result, variable, error);
     int step = -1;
     if (!map || !kz_call_integer(call, "step", 0, INT_MAX, &step, error))
@@ -109,10 +137,12 @@ static bool export_map(const kz_call *call, kz_result *result, file_format forma
 static bool run_export(const kz_call *call, kz_error *error) {
     const char *path = kz_call_output(call, NULL, error);
     file_format format = GEOTIFF;
-    if (!path || !find_format(path, &format, error))
+    if (!path || !find_format(path, &format, error) ||
+        !kz_call_check_use(call, "as", format == GEOTIFF || format == ASCII, "a .tif or .asc",
+                           error))
         return false;
-    kz_result *result = kz_result_open_among(call->memory, call->operands[0], error);
-    bool ok = result && (format == CSV ? export_series(call, result, path, error)
+    kz_result *result = kz_result_or_study_open_among(call->memory, call->operands[0], error);
+    bool ok = result && (format == CSV ? export_csv(call, result, path, error)
                                        : export_map(call, result, format, path, error));
     kz_result_close(result);
     return ok && kz_call_wrote(call, path, error);
@@ -120,12 +150,13 @@ static bool run_export(const kz_call *call, kz_error *error) {
 
 const kz_command kz_export_command = {
     .help = {"export", "RESULT VARIABLE",
-             "Write a map to .tif, .asc, .png or .gif, or the series to .csv."},
+             "Write a map to .tif, .asc, .png or .gif, or series and tables to .csv."},
     .min_operands = 2,
     .max_operands = 2,
     .shared_options = KZ_OPTIONS_OUTPUT,
     .options =
         (const kudzu_option_help[]){{"step", "N", "the snapshot to write (default: the last)"},
+                                    {"as", "FORM", "arrival as a step (the default), year or date"},
                                     {0}},
     .run = run_export,
 };

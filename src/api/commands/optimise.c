@@ -109,9 +109,9 @@ static bool write_page(search_call *self, kz_result *result, kz_error *error) {
     bool in_the_way = page->seen.inode && !kz_call_has(self->call, "overwrite");
     if (destination->finished)
         return in_the_way || (kz_temporary_file_begin(temporary, page->path, error) &&
-                              kz_report(&result, 0, 1, temporary, error));
+                              kz_report(&result, 1, NULL, temporary, error));
     return (!in_the_way || kz_study_job_keep_both(&self->work, page, error)) &&
-           kz_report(&result, 0, 1, temporary, error);
+           kz_report(&result, 1, NULL, temporary, error);
 }
 
 static bool summarise(const search_call *self, const kz_result *result, kz_error *error) {

@@ -5,6 +5,7 @@
 
 #include <limits.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 static void print_signed(FILE *out, const char *before, const json_t *gap, const char *key,
                          const char *after) {
@@ -49,6 +50,24 @@ static bool compare_plans(const kz_call *call, kz_result *const *results, int co
     return true;
 }
 
+static bool write_report(const kz_call *call, kz_result *const *results, const char *path,
+                         kz_error *error) {
+    const char *file = kz_call_text(call, "text-file");
+    if (file && kz_call_has(call, "text"))
+        return kz_refuse(error, "give --text or --text-file, not both");
+    char *text = file ? kz_report_read_text(file, error) : NULL;
+    kz_report_words words = {.title = kz_call_text(call, "title"),
+                             .author = kz_call_text(call, "author"),
+                             .text = file ? text : kz_call_text(call, "text"),
+                             .currency = kz_call_text(call, "currency")};
+    kz_temporary_file temporary = {0};
+    bool ok = (text || !file) && kz_call_begin_temporary(call, &temporary, path, error) &&
+              kz_report(results, call->operand_count, &words, &temporary, error);
+    kz_temporary_file_free(&temporary);
+    free(text);
+    return ok;
+}
+
 static bool run_report(const kz_call *call, kz_error *error) {
     if (call->operand_count > KZ_MAX_REPORTED)
         return kz_refuse(error, "a report shows at most %d results, not %d", KZ_MAX_REPORTED,
@@ -56,21 +75,16 @@ static bool run_report(const kz_call *call, kz_error *error) {
     const char *path = kz_call_output(call, NULL, error);
     kz_result *results[KZ_MAX_REPORTED] = {0};
     bool ok = path;
-    int runs = 0; /* they go before the studies */
+    kz_result *runs[KZ_MAX_REPORTED];
+    int run_count = 0;
     for (int i = 0; ok && i < call->operand_count; i++) {
-        kz_result *next = kz_result_or_study_open_among(call->memory, call->operands[i], error);
-        int place = next && !next->study ? runs++ : i;
-        for (int later = i; later > place; later--)
-            results[later] = results[later - 1];
-        results[place] = next;
-        ok = next;
+        ok = (results[i] = kz_result_or_study_open_among(call->memory, call->operands[i], error));
+        if (ok && !results[i]->study)
+            runs[run_count++] = results[i];
     }
     json_t *comparisons = json_array();
-    kz_temporary_file temporary = {0};
-    ok = ok && kz_call_begin_temporary(call, &temporary, path, error) &&
-         kz_report(results, runs, call->operand_count - runs, &temporary, error) &&
-         compare_plans(call, results, runs, comparisons, error);
-    kz_temporary_file_free(&temporary);
+    ok = ok && write_report(call, results, path, error) &&
+         compare_plans(call, runs, run_count, comparisons, error);
     for (int i = 0; i < call->operand_count; i++)
         kz_result_close(results[i]);
     if (ok && !call->json)
@@ -83,11 +97,20 @@ static bool run_report(const kz_call *call, kz_error *error) {
     return ok;
 }
 
+static const kudzu_option_help options[] = {
+    {"title", "TEXT", "the page's title (default: the scenario's name)"},
+    {"author", "NAME", "who it is by"},
+    {"text", "TEXT", "plain text to stand below the title"},
+    {"text-file", "FILE", "the same from a file; a blank line ends a paragraph"},
+    {"currency", "SIGN", "what costs are in, such as EUR or $"},
+    {0}};
+
 const kz_command kz_report_command = {
-    .help = {"report", "RESULT...", "Write one web page with maps, plots and spread rates."},
+    .help = {"report", "RESULT...", "Write one web page with the findings, maps and plots."},
     .min_operands = 1,
     .max_operands = INT_MAX,
     .shared_options = KZ_OPTIONS_OUTPUT,
+    .options = options,
     .run = run_report,
     .writes = KZ_FILE_PAGE,
 };

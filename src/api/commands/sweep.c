@@ -1,5 +1,5 @@
 #include "api/commands/study.h"
-#include "report/export_sweep.h"
+#include "report/csv/export_sweep.h"
 
 static const kz_priors *priors_of(const kz_scenario *scenario) {
     return &scenario->sweep.parameters;

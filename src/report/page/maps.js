@@ -5,7 +5,7 @@ const OUTSIDE = 0, EMPTY = 1, LOWEST = 2, HIGHEST = 255;
 const MAP_HEIGHT = 560, LOGARITHMIC_ABOVE = 1000;
 
 const mapOf = (result, name) => result.maps.find((map) => map.name === name);
-const mapsNamed = (name) => results.map((result) => mapOf(result, name)).filter(Boolean);
+const mapsNamed = (name) => mappable.map((result) => mapOf(result, name)).filter(Boolean);
 
 async function inflate(frame) {
   const packed = Uint8Array.from(atob(frame.pixels), (letter) => letter.charCodeAt(0));
@@ -15,7 +15,7 @@ async function inflate(frame) {
 
 // Beside an ensemble, a single run is shown as an ensemble of one.
 function matchEnsembles() {
-  const [chance] = mapsNamed("probability");
+  const chance = results.map((result) => mapOf(result, "probability")).find(Boolean);
   for (const result of results.filter((each) => chance && each.replicates === 1 && mapOf(each, "abundance"))) {
     const certain = (frame) => (frame.low === null ? frame : { ...frame, low: 1, high: 1 });
     result.maps.push({ ...chance, frames: mapOf(result, "abundance").frames.map(certain) }, { ...mapOf(result, "arrival"), name: "arrival_median" });
@@ -24,11 +24,11 @@ function matchEnsembles() {
 
 async function inflateMaps() {
   if (window.DecompressionStream) {
-    await Promise.all(results.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
+    await Promise.all(mappable.flatMap((result) => result.maps.flatMap((map) => map.frames.map(inflate))));
     return matchEnsembles();
   }
   section("outdated", null, html("p", { class: "warning" }, "The maps need a browser of 2023 or later."));
-  for (const result of results) result.maps = [];
+  for (const result of mappable) result.maps = [];
 }
 
 const MAP_TITLES = {
@@ -94,7 +94,7 @@ function paintGround(pixels, result) {
     const { along } = scaleOf(habitat.name, [result]);
     shades = paletteOf(result, habitat, habitat.frames[0], (value) => ramp[Math.round(along(value) * (ramp.length - 1))]);
   }
-  mapOf(result, "abundance")?.frames[0].codes.forEach((code, pixel) => {
+  (mapOf(result, "abundance") ?? mapOf(result, "probability"))?.frames[0].codes.forEach((code, pixel) => {
     pixels[pixel] = code === OUTSIDE ? report.outside : shades[habitat?.frames[0].codes[pixel]] ?? ramp[0];
   });
 }

@@ -74,3 +74,28 @@ function plot(box, name, factorOf = () => 1) {
     cursor));
   clock.addEventListener("time", ({ detail: time }) => fill(cursor, { x1: x(time), x2: x(time), visibility: "visible" }, []));
 }
+
+const chartFigure = (title, ...marks) =>
+  html("figure", {}, html("h3", {}, title), svg("svg", { viewBox: "0 0 370 254", role: "img", "aria-label": title }, ...marks));
+
+const BAND_KEYS = ["q05", "q25", "median", "q75", "q95"], BAND_SHARES = [0.05, 0.25, 0.5, 0.75, 0.95];
+
+function quantile(values, share) {
+  const sorted = values.toSorted((a, b) => a - b), place = share * (sorted.length - 1), below = Math.floor(place);
+  return sorted[below] + (place - below) * (sorted[Math.ceil(place)] - sorted[below]);
+}
+
+// Periods by their names. The bands belong to the last of them, and the known values to the first.
+function bandChart(title, names, bands, known = []) {
+  const left = 48, right = 344, floor = 216, first = names.length - bands.length;
+  const x = (i) => left + ((right - left) * i) / Math.max(names.length - 1, 1);
+  const values = linearAxis([0, ...known, ...bands.map(({ q95 }) => q95)], floor, 10), y = values.place;
+  const points = (key) => bands.map((band, i) => `${x(first + i).toFixed(1)},${y(band[key]).toFixed(1)}`);
+  const every = Math.ceil(names.length / (names.at(-1).length > 4 ? 4 : 7));
+  return chartFigure(title, ...valueGrid(values, left, right, shortNumber),
+    ...names.flatMap((name, i) => ((names.length - 1 - i) % every === 0 ? bottomTick(x(i), floor, name) : [])),
+    ...[["q05", "q95"], ["q25", "q75"]].map(([low, high]) =>
+      svg("polygon", { class: "band", points: [...points(high), ...points(low).reverse()].join(" "), fill: COLOURS[0] })),
+    svg("polyline", { class: "line", points: points("median").join(" "), stroke: COLOURS[0] }),
+    ...known.map((value, i) => svg("circle", { class: "found", cx: x(i), cy: y(value), r: 3 }, svg("title", {}, `${names[i]}: ${number(value)}`))));
+}

@@ -6,7 +6,8 @@
   plot(total.lastChild, "total");
 
   const others = results.flatMap((result) => result.series).filter(({ name }) => name !== "occupied" && name !== "total");
-  const choice = menu("series", "Further series", others, (series) => capitalised(series.description || series.name));
+  const choice = menu("series", "Further series", others, (series) =>
+    capitalised(series.description || series.name) + (series.name === "cost" && report.words.currency ? `, in ${report.words.currency}` : ""));
   const other = figure(choice, "plot-other");
   choice.onchange = () => plot(other.lastChild, choice.value);
   if (others.length > 0) choice.onchange();

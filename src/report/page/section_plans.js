@@ -8,7 +8,7 @@ if (results[0].outcomes) {
   function arrivalText(result, arrival) {
     if (!arrival) return null;
     if (arrival.step === null) return result.replicates > 1 ? "in no run" : "never";
-    const when = arrival.date ? dayText(Date.parse(arrival.date) / DAY) : `step ${arrival.step}`;
+    const when = arrivalTime(arrival);
     return result.replicates > 1 ? `${percentText(arrival.probability)} of runs, half of them by ${when}` : when;
   }
 
@@ -16,33 +16,32 @@ if (results[0].outcomes) {
     ["Area at the end, km²", (result) => number(seriesOf(result, "occupied").mean.at(-1) * result.cell_area)],
     ...namesIn((result) => result.outcomes.impacts).map((name) =>
       [`Damage: ${name}`, (result) => number(result.outcomes.impacts[name] ?? null)]),
-    ["Cost", (result) => number(result.outcomes.cost)],
+    ["Cost", (result) => money(result.outcomes.cost)],
     ["Individuals removed", (result) => number(result.outcomes.removed)],
     ["Eradicated", ({ replicates, outcomes: { eradicated } }) =>
       (replicates > 1 ? `${percentText(eradicated)} of runs` : eradicated ? "yes" : "no")],
     ...namesIn((result) => result.outcomes.escapes).map((name) =>
       [`Escape from ${name}`, (result) => arrivalText(result, result.outcomes.escapes[name])])]);
 
-  const signed = (value) => (value > 0 ? "+" : value < 0 ? "−" : "") + number(Math.abs(value));
-  function differenceCell(result, name) {
-    const gap = result.comparison.differences.find((difference) => difference.name === name);
-    if (!gap || gap.low === null || signed(gap.low) === signed(gap.high)) return gap && signed(gap.mean);
-    return html("span", {}, html(gap.low > 0 || gap.high < 0 ? "b" : "span", {}, signed(gap.mean)),
-      ` (${signed(gap.low)} to ${signed(gap.high)})`);
+  function differenceCell(result, name, unsigned = number) {
+    const gap = result.comparison.differences.find((difference) => difference.name === name), text = (value) => signed(value, unsigned);
+    if (!gap || gap.low === null || text(gap.low) === text(gap.high)) return gap && text(gap.mean);
+    return html("span", {}, html(gap.low > 0 || gap.high < 0 ? "b" : "span", {}, text(gap.mean)), ` (${text(gap.low)} to ${text(gap.high)})`);
   }
   const others = results.slice(1), paired = others.filter((result) => !result.comparison.obstacle);
   const differences = paired.length > 0 && table("differences", paired, [
     ["Area at the end, km²", (result) => differenceCell(result, "area")],
     ...Object.keys(results[0].outcomes.impacts).map((name) => [`Damage: ${name}`, (result) => differenceCell(result, `impact_${name}`)]),
-    ["Cost", (result) => differenceCell(result, "cost")],
+    ["Cost", (result) => differenceCell(result, "cost", money)],
     ["Pairs of runs", (result) => number(result.comparison.pairs)]]);
   const warnings = others.filter(({ comparison }) => !comparison.shared_draws).map((result) =>
     html("p", { class: "warning" }, result.comparison.obstacle
       ? `${nameOf(result)} cannot be compared with ${nameOf(results[0])}: ${result.comparison.obstacle}.`
       : `${nameOf(result)} does not share its random numbers with ${nameOf(results[0])}, so its intervals are wider than they need be. Give both the same seed and rng = "philox".`));
 
-  const zones = namesIn((result) => result.zones).map((name) => [results.find((result) => result.zones[name]).zones[name].name, (result) => result.zones[name] &&
-    `${arrivalText(result, result.zones[name])}; ${number(result.zones[name].area)} km² at the end`]);
+  const zoneCell = (result, zone) => zone && `${arrivalText(result, zone)}; ${number(zone.area)} km² at the end`;
+  const zones = [...new Map(results.flatMap((result) => result.zones).map(({ zone, name }) => [zone, name]))]
+    .map(([key, name]) => [nameCell(name), (result) => zoneCell(result, zoneOf(result, key))]);
 
   section("plans", results.length > 1 ? "How the plans compare" : "What the plan achieves", outcomes,
     note("Damage, cost and removals are sums over the run.", ensembles && "Figures are means over the runs."),

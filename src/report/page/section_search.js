@@ -1,7 +1,7 @@
 // What a search for the best plan found: outcome against cost, and the winner for each budget.
 for (const study of studiesOf("search")) {
   const { goal, budget_key: budgetKey, best, plans, runs, replicates, tried } = study.search;
-  const goalTitle = capitalised(goal.replace("km2", "km²")), keys = study.tables.parameter;
+  const title = goalTitle(goal), keys = study.tables.parameter;
   const winners = best.map((winner, i) => ({ ...winner, number: String(i + 1) }));
 
   function chart() {
@@ -24,11 +24,11 @@ for (const study of studiesOf("search")) {
       return svg("text", { class: "number", x: at + 7 * side, y: y(winner.outcome.mean) - 8, "text-anchor": side < 0 ? "end" : "start" },
         scored.filter((other) => together(winner, other)).map((other) => other.number).join(", "));
     });
-    return svg("svg", { class: "search", viewBox: "0 0 760 384", role: "img", "aria-label": `${goalTitle} against cost` },
+    return svg("svg", { class: "search", viewBox: "0 0 760 384", role: "img", "aria-label": `${title} against cost` },
       ...valueGrid(outcomes, left, right, shortNumber),
       ...costs.ticks.flatMap((cost) => bottomTick(x(cost), floor, shortNumber(cost))),
-      svg("text", { x: 0, y: 12 }, goalTitle),
-      svg("text", { x: (left + right) / 2, y: floor + 38, "text-anchor": "middle" }, "Cost"),
+      svg("text", { x: 0, y: 12 }, title),
+      svg("text", { x: (left + right) / 2, y: floor + 38, "text-anchor": "middle" }, report.words.currency ? `Cost, in ${report.words.currency}` : "Cost"),
       dotPath(dots.map(([cost, outcome]) => [x(cost), y(outcome)]), 5),
       svg("polyline", { class: "line", points: scored.map(({ cost, outcome }) => `${x(cost.mean)},${y(outcome.mean)}`).join(" "), stroke: COLOURS[1] }),
       ...scored.map(mark),
@@ -36,13 +36,13 @@ for (const study of studiesOf("search")) {
   }
 
   const exact = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 10 }) ?? "–";
-  const estimate = ({ mean, low, high }) =>
-    number(mean) + (low === null || number(low) === number(high) ? "" : ` (${number(low)} to ${number(high)})`);
+  const estimate = ({ mean, low, high }, text) =>
+    text(mean) + (low === null || text(low) === text(high) ? "" : ` (${text(low)} to ${text(high)})`);
   const budgeted = winners.some(({ budget }) => budget !== null);
   const table = html("table", { class: "winners" },
-    tableRow("th", ["Winner", ...(budgeted ? [budgetKey] : []), ...keys, goalTitle, "Cost"]),
-    ...winners.map((winner) => tableRow("td", [winner.number, ...(budgeted ? [exact(winner.budget)] : []),
-      ...keys.map((key) => exact(winner.parameters[key])), estimate(winner.outcome), estimate(winner.cost)])));
+    tableRow("th", ["Winner", ...(budgeted ? [budgetKey] : []), ...keys, title, "Cost"]),
+    ...winners.map((winner) => tableRow("td", [winner.number, ...(budgeted ? [money(winner.budget, exact)] : []),
+      ...keys.map((key) => exact(winner.parameters[key])), estimate(winner.outcome, (value) => goalText(goal, value)), estimate(winner.cost, money)])));
 
   section(`search-${report.studies.indexOf(study)}`, winners.length > 1 ? "The best plan for each budget" : "The best plan",
     ...studyHeading(study), chart(),

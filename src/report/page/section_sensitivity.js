@@ -20,7 +20,7 @@ for (const study of studiesOf("sweep")) {
       .map(([value, outputs]) => [value, outputs.reduce((sum, output) => sum + output) / outputs.length]);
     if (dots.length === 0) return null;
     const least = Math.min(...dots.map(([, mean]) => mean)), most = Math.max(...dots.map(([, mean]) => mean));
-    return parameterChart(tables, index, `${name} against ${key}`, ({ left, top, floor, x }) => {
+    return parameterChart(tables, index, `${outputTitle(tables, name)} against ${key}`, ({ left, top, floor, x }) => {
       const y = (mean) => floor - ((floor - top) * (mean - least)) / (most - least || 1);
       return [
         ...[least, most].map((mean) => svg("text", { x: left - 6, y: y(mean) + 4, "text-anchor": "end" }, shortNumber(mean))),
@@ -29,7 +29,7 @@ for (const study of studiesOf("sweep")) {
   }
 
   const outputs = tables.output.flatMap((name, output) => [
-    html("h4", {}, name),
+    html("h4", {}, outputTitle(tables, name)),
     html("table", { class: "indices" }, tableRow("th", ["Parameter", "Alone", "With the others"]),
       ...tables.parameter.map((key, i) => tableRow("td", [key, indexCell("first_order", output, i), indexCell("total", output, i)]))),
     html("div", { class: "plots" }, ...tables.parameter.map((key, i) => response(name, key, i)))]);

@@ -1,9 +1,5 @@
 // The headline: a sentence and a few figures for each result.
 {
-  const keyFigure = (value, unit, ...captions) =>
-    html("div", {}, html("b", {}, value, unit && html("small", {}, ` ${unit}`)), ...captions.filter(Boolean).map((caption) => html("span", {}, caption)));
-  // An ensemble does not know its means to more than three digits.
-  const rough = (value) => number(Number(value.toPrecision(3)));
   const likely = (low, high) => `${rough(low)} to ${rough(high)} in 90% of runs`;
 
   // A few large outbreaks can put the mean far above most runs, so the median leads.
@@ -53,11 +49,9 @@
         finalFigure(result, "total", 1, "", "individuals at the end"),
         overall.rate !== null && keyFigure(number(overall.rate), unit, `overall spread rate${several ? " (mean)" : ""}`, several && likely(overall.q05, overall.q95)),
         fastestFigure(result.spread),
+        result.outcomes?.cost > 0 && keyFigure(money(result.outcomes.cost, several ? rough : number), "", `cost in all${several ? " (mean)" : ""}`),
         crowded > 0 && keyFigure((several ? rough : number)(crowded), "", `movers died for want of room${several ? " (mean)" : ""}`)));
   }
 
-  const title = [...new Set(results.map((result) => result.name))].join(" · ");
-  document.querySelector("h1").textContent = title;
-  document.title = `${title}: invasion report`;
   section("summary", null, columns(results.map(summary)));
 }

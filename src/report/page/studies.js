@@ -22,3 +22,15 @@ function parameterChart(tables, index, title, marksOf) {
       svg("line", { class: "grid", x1: frame.left, x2: frame.left + frame.width, y1: frame.floor, y2: frame.floor }),
       ...ticks.flatMap((value) => bottomTick(frame.x(value), frame.floor, shortNumber(value)))));
 }
+
+// A sweep's outputs are series, and those of zones go by the zone's name.
+function zoneName(tables, output) {
+  const key = output.slice("occupied_".length);
+  return tables.zone_name?.[tables.zone.indexOf(key)] ?? key;
+}
+const outputTitle = (tables, output) => (output.startsWith("occupied_") ? `cells occupied in ${zoneName(tables, output)}`
+  : output === "cost" && report.words.currency ? `cost, in ${report.words.currency}` : output);
+
+// Damage is in the unit of its impacts, which is the currency if costs are added to it.
+const goalTitle = (goal) => capitalised(goal.replace("km2", "km²"));
+const goalText = (goal, value) => (goal.includes("cost") ? money : number)(value);

@@ -1,7 +1,8 @@
 // The report's data, and how its numbers and words get onto the page.
 
 const report = JSON.parse(document.getElementById("data").textContent);
-const results = report.results;
+const { results, forecasts } = report;
+const mappable = [...forecasts, ...results];
 const DAY = 864e5;
 const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 
@@ -41,6 +42,20 @@ const momentText = (moment) => (moment.day === null ? `step ${moment.step}` : da
 const periodText = (from, to) => `${momentText(from)} to ${momentText(to)}`;
 const percentText = (share) => (share > 0.999 && share < 1 ? "over 99.9%" : `${number(100 * share)}%`);
 const distanceText = (metres) => (metres < 1000 ? `${number(metres)} m` : `${number(metres / 1000)} km`);
+const signed = (value, text = number) => (value > 0 ? "+" : value < 0 ? "−" : "") + text(Math.abs(value));
+
+// A sign goes before the number, and a code or word after it.
+function money(value, text = number) {
+  const currency = report.words.currency?.trim();
+  if (!currency || value === null) return text(value);
+  return /\p{L}\.?$/u.test(currency) ? `${text(value)}\u00a0${currency}` : currency + text(value);
+}
+
+// Of a zone, or of an escape.
+const arrivalTime = ({ date, step }) => (date ? dayText(Date.parse(date) / DAY) : `step ${step}`);
+const zoneIndexes = new Map(results.map((result) => [result, new Map(result.zones?.map((zone) => [zone.zone, zone]))]));
+const zoneOf = (result, key) => zoneIndexes.get(result).get(key);
+
 const capitalised = (text) => text.charAt(0).toUpperCase() + text.slice(1);
 
 // The smallest of 1, 2, 5, 10, 20 ... that is at least `size`.
@@ -57,7 +72,7 @@ function nameOf(result) {
 
 const label = (result) =>
   html("span", {}, html("i", { class: "swatch", style: `background:${colourOf(result)}` }), nameOf(result));
-const heading = (result) => results.length > 1 && html("h3", {}, label(result));
+const heading = (result) => results.length > 1 && results.includes(result) && html("h3", {}, label(result));
 const ensembles = results.some((result) => result.replicates > 1);
 
 // What sections are made of.

@@ -146,6 +146,22 @@ static int by_risk(const void *left, const void *right) {
     return order ? order : (a->zone > b->zone) - (a->zone < b->zone);
 }
 
+/* The first step by which it is more likely present than not, and that step's last day. */
+static json_t *describe_arrival(const kz_result *result, size_t zone) {
+    int step = 0;
+    while (step <= result->header.steps &&
+           !(number_at(result, "zone_probability", zone, (size_t)step) >= 0.5))
+        step++;
+    char date[KZ_DATE_TEXT];
+    const int32_t *days = result->header.days;
+    bool arrives = step <= result->header.steps;
+    bool dated = arrives && days && days[step] != KZ_NO_DATE;
+    return json_pack("{so so so}", "cells_now",
+                     kz_json_number(number_at(result, "zone_cells", zone, 0)), "likely_step",
+                     arrives ? json_integer(step) : json_null(), "likely_by",
+                     kz_json_text(dated ? kz_date_text(days[step] - 1, date) : NULL));
+}
+
 static json_t *describe_zone(const kz_result *result, const zone_risk *risk) {
     size_t last = (size_t)result->header.steps;
     return json_pack(
@@ -170,8 +186,11 @@ static bool add_zones(const kz_result *result, json_t *headline, kz_error *error
                                    number_at(result, "zone_cells", i, 0)};
     qsort(risks, count, sizeof *risks, by_risk);
     json_t *zones = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(zones, describe_zone(result, &risks[i]));
+    for (size_t i = 0; i < count; i++) {
+        json_t *zone = describe_zone(result, &risks[i]);
+        json_object_update_new(zone, describe_arrival(result, risks[i].zone));
+        json_array_append_new(zones, zone);
+    }
     json_object_set_new(headline, "zones", zones);
     free(risks);
     return true;

@@ -161,7 +161,10 @@ void kz_print_arrival(FILE *out, const json_t *arrival, bool several) {
     if (several)
         fprintf(out, "in %s of replicates, half of them by ",
                 kz_percent_figure(figure(arrival, "probability")).text);
-    fprintf(out, "step %.0f%s%s", figure(arrival, "step"), date ? ", " : "", date ? date : "");
+    if (date)
+        fprintf(out, "%s%s (step %.0f)", several ? "" : "by ", date, figure(arrival, "step"));
+    else
+        fprintf(out, "step %.0f", figure(arrival, "step"));
 }
 
 /* Maps hold seven digits, so that decimals past those in a sum over them are rounding. */

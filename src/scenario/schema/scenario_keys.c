@@ -35,6 +35,15 @@ static const kz_key OUTPUT[] = {
 };
 static const kz_topic output_topic = {"`output`", OUTPUT, false};
 
+static const kz_key REPORT[] = {
+    {KEY("title", TEXT, "The page's title; the scenario's `name`, if left out.")},
+    {KEY("author", TEXT, "Who it is by.")},
+    {KEY("text", TEXT, "Paragraphs to stand below the title."), .lists = 1},
+    {KEY("currency", TEXT, "What costs are in, such as `\"€\"` or `\"NZD\"`.")},
+    {0},
+};
+static const kz_topic report_topic = {"`report`", REPORT, false};
+
 static const kz_key QUANTITY[] = {
     {KEY("value", QUANTITY, "The quantity itself.")},
     {KEY("months", MONTH, "The months in which `value` holds."), .lists = 1},
@@ -84,6 +93,7 @@ static const kz_key TOP[] = {
      .topic = &kz_posterior_topic},
     {KEY("analysis", GROUP, "What is measured."), .topic = &analysis_topic, .fallback = "{}"},
     {KEY("output", GROUP, "What is kept."), .topic = &output_topic, .fallback = "{}"},
+    {KEY("report", GROUP, "The words of [its report](report.md)."), .topic = &report_topic},
     {0},
 };
 const kz_topic kz_scenario_topic = {"Top level", TOP, false};

@@ -1,6 +1,6 @@
 /* A sweep's runs and indices as CSV. Its labels are keys and names of series, which need no quotes.
  */
-#include "report/export_sweep.h"
+#include "report/csv/export_sweep.h"
 
 #include "base/units.h"
 

@@ -1,10 +1,9 @@
 #include "io/temporary_file.h"
+#include "report/csv/csv_fields.h"
 #include "report/export.h"
 
-#include <csv.h>
 #include <errno.h>
 #include <inttypes.h>
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -20,25 +19,10 @@ typedef struct {
 static void write_heading(FILE *file, const series_table *table, bool dated) {
     fputs(dated ? "replicate,step,date" : "replicate,step", file);
     for (int i = 0; i < table->count; i++) {
-        const char *name = table->series[i].name;
         fputc(',', file);
-        if (strpbrk(name, ",\"\r\n"))
-            csv_fwrite(file, name, strlen(name));
-        else
-            fputs(name, file);
+        kz_csv_text(file, table->series[i].name);
     }
     fputc('\n', file);
-}
-
-/* As few digits as give the same double back; nothing for NaN. */
-static void write_number(FILE *file, double number) {
-    char text[32] = "";
-    for (int digits = 15; digits <= 17 && !isnan(number); digits++) {
-        snprintf(text, sizeof text, "%.*g", digits, number);
-        if (strtod(text, NULL) == number)
-            break;
-    }
-    fprintf(file, ",%s", text);
 }
 
 static bool write_replicate(FILE *file, kz_result *result, const series_table *table, int replicate,
@@ -58,10 +42,11 @@ static bool write_replicate(FILE *file, kz_result *result, const series_table *t
             fprintf(file, ",%s", date);
         for (int i = 0; i < table->count; i++) {
             size_t at = (size_t)i * table->length + (size_t)step;
+            fputc(',', file);
             if (table->series[i].whole)
-                fprintf(file, ",%" PRIu64, table->counts[at]);
+                fprintf(file, "%" PRIu64, table->counts[at]);
             else
-                write_number(file, table->numbers[at]);
+                kz_csv_number(file, table->numbers[at]);
         }
         fputc('\n', file);
     }

@@ -1,0 +1,58 @@
+// What the sections on a forecast share: its times, its counts and its maps.
+
+const RECORDED_COLOUR = 0x7fd4e8;
+
+// A step is dated the morning after its period, which readers know by its last day or its year.
+const endsYear = (day) => dayText(day, { day: "numeric", month: "numeric" }) === dayText(0, { day: "numeric", month: "numeric" });
+const inYears = (forecast) => forecast.moments.every(({ day }) => endsYear(day));
+const periodName = (forecast, step) =>
+  dayText(forecast.moments[step].day - 1, inYears(forecast) ? { year: "numeric" } : { month: "short", year: "numeric" });
+const periodEnd = (forecast, step) =>
+  (inYears(forecast) ? `the end of ${periodName(forecast, step)}` : dayText(forecast.moments[step].day - 1));
+const horizonOf = (forecast) => forecast.moments.length - 1;
+
+// With records by region, a forecast counts regions.
+const countsCells = (forecast) => forecast.headline.counted !== "regions";
+const unitOf = (forecast) => (countsCells(forecast) ? "cells" : "regions");
+const isTrusted = ({ headline }) => ["better", "no_better"].includes(headline.verdict_kind);
+
+const forecastSection = (forecast, id, title, ...children) =>
+  section(forecast === forecasts[0] ? id : `${id}-${forecasts.indexOf(forecast)}`,
+    title && forecasts.length > 1 ? `${title}: ${forecast.name}` : title, ...children);
+
+// The chance of presence, with the cells that have a record set apart: they get a value above 1.
+function addPresenceMap(forecast) {
+  const chance = mapOf(forecast, "probability"), recorded = mapOf(forecast, "first_recorded")?.frames[0].codes;
+  if (!chance || !recorded) return;
+  const shades = HIGHEST - LOWEST - 1;
+  const mark = (frame) => ({ ...frame, low: 0, high: (shades + 1) / shades, codes: frame.codes.map((code, pixel) =>
+    (code < LOWEST ? code : recorded[pixel] >= LOWEST ? HIGHEST : LOWEST + Math.round(shades * valueOf(forecast, chance, frame, code)))) });
+  forecast.maps.push({ ...chance, name: "presence", frames: chance.frames.map(mark) });
+}
+
+function presenceScale(forecast) {
+  const scale = scaleOf("probability", [forecast]);
+  return { ...scale, colour: (value) => (value > 1.001 ? RECORDED_COLOUR : scale.colour(value)) };
+}
+
+const presenceMap = (forecast, step, caption) =>
+  stillMap(forecast, "presence", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
+
+const presenceLegend = (forecast) => mapLegend(presenceScale(forecast),
+  html("div", { class: "recorded" }, html("i", { style: `background:#${RECORDED_COLOUR.toString(16)}` }), `Recorded by ${periodEnd(forecast, 0)}`));
+
+// Groups for a rankingTable.
+function forecastRanking(forecast, free, recorded) {
+  const today = periodName(forecast, 0), horizon = periodName(forecast, horizonOf(forecast));
+  const arrival = ({ likely_step: step }) => (step === null ? `after ${horizon}` : step === 0 ? "already" : periodName(forecast, step));
+  const area = (cells) => rough(Math.round(cells * forecast.cell_area * 100) / 100);
+  return [
+    [["No record yet", `Present in ${today}`, `By ${horizon}`, "Likely arrival"],
+      free.map((zone) => [nameCell(zone.name), chanceCell(zone.probability_now), chanceCell(zone.probability), arrival(zone)])],
+    [["Already recorded", `km² in ${today}`, `By ${horizon}`, "Increase"],
+      recorded.map((zone) => [nameCell(zone.name), area(zone.cells_now), area(zone.cells_now + zone.cells_gained), `+${area(zone.cells_gained)}`])]];
+}
+
+// A region with a record is colonised whole, so nothing more can be said of it.
+const forecastZones = (forecast) => [false, true].map((recorded) =>
+  forecast.headline.zones.filter((zone) => zone.recorded === recorded && (!recorded || countsCells(forecast))));
