@@ -1,7 +1,8 @@
 /* Shared by the files that turn a scenario's records and layers into a history. */
 #pragma once
 
-#include "study/forecast/input/history_load.h"
+#include "study/forecast/input/loaded_history.h"
+#include "world/world.h"
 
 /* A row of the records, or a cell of `first_year`. */
 typedef struct {

@@ -100,17 +100,28 @@ static bool read_table(kz_loading *self) {
 }
 
 /* A map that marks never by gaps has no 0. In any other, gaps are the sea. */
-static void leave_out_gaps(kz_loading *self, const float *recorded) {
-    bool has_never = false;
+static bool leave_out_gaps(kz_loading *self, kz_year_layer *layer) {
+    if (!kz_year_layer_choose(layer, 0, 0, self->error))
+        return false;
+    size_t gaps = 0;
     for (size_t cell = 0; cell < self->cells; cell++)
-        has_never |= recorded[cell] == 0;
-    for (size_t cell = 0; has_never && cell < self->cells; cell++)
-        self->inside[cell] &= !isnan(recorded[cell]);
+        if (self->inside[cell] && isnan(layer->values[cell])) {
+            self->inside[cell] = !layer->holds_never;
+            gaps++;
+        }
+    if (gaps)
+        kz_note(self->notes, KZ_NOTE, "%s has no data in %zu cell%s, %s", layer->spec.source, gaps,
+                kz_plural(gaps),
+                layer->holds_never
+                    ? "which the forecast leaves out; if nothing was found there, give it fill = 0"
+                    : "and no 0, so nothing counts as found there");
+    return true;
 }
 
 static bool find_first_years(kz_loading *self, kz_year_layer *layer, int16_t *years) {
     const kz_layer *whole = &self->world->layers[self->spec->first_year];
-    leave_out_gaps(self, whole->values);
+    if (!leave_out_gaps(self, layer))
+        return false;
     if (whole->aligned) {
         for (size_t cell = 0; cell < self->cells; cell++)
             if (whole->values[cell] < KZ_LATEST_YEAR + 1)

@@ -6,7 +6,7 @@
 /* Leaves their periods to be found. It may put cells outside. */
 bool kz_rows_read(kz_loading *self);
 
-/* Records with dates, on the grid, with those that cannot be used dropped and counted. */
+/* Those that have dates and lie on the grid. Of rows after `until`, no result is read. */
 bool kz_dated_points_read(const kz_loading *self, kz_records_spec spec, kz_records *records);
 
 size_t kz_cell_of_record(const kz_grid *grid, const kz_record *record);

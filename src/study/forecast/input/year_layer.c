@@ -12,7 +12,10 @@ static void choose_values(void *self, double *values, size_t count) {
         if (year >= KZ_EARLIEST_YEAR && year <= KZ_LATEST_YEAR) {
 #pragma omp atomic write
             layer->holds[(int)year] = true;
-        } else if (values[i] != 0 && year < KZ_EARLIEST_YEAR) {
+        } else if (values[i] == 0 || year > KZ_LATEST_YEAR) {
+#pragma omp atomic write
+            layer->holds_never = true;
+        } else if (year < KZ_EARLIEST_YEAR) {
 #pragma omp critical(kz_no_year)
             layer->no_year = layer->no_year ? fmin(layer->no_year, values[i]) : values[i];
         }

@@ -12,6 +12,7 @@ typedef struct {
     kz_slice slice;
     int from, to;
     bool holds[KZ_LATEST_YEAR + 1]; /* the years in its file */
+    bool holds_never;               /* 0, or 9999 and more */
     double no_year;                 /* a value that is neither a year nor never, or 0 */
     float *values;                  /* after a choice: above 0 where those years are */
 } kz_year_layer;
