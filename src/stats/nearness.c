@@ -12,7 +12,7 @@ static size_t cell_count(const kz_first_records *records) {
     return (size_t)records->rows * (size_t)records->cols;
 }
 
-size_t kz_unit_count(const kz_first_records *records) {
+size_t kz_scored_units(const kz_first_records *records) {
     return records->regions ? (size_t)records->region_count : cell_count(records);
 }
 
@@ -31,7 +31,7 @@ static bool measure_distances(const kz_first_records *records, const uint8_t *ra
     if (!distances)
         return false;
     int16_t farthest = log_in_steps(fmin(hypot(grid.cols, grid.rows * grid.cell_height), 1e6));
-    for (size_t unit = 0; unit < kz_unit_count(records); unit++)
+    for (size_t unit = 0; unit < kz_scored_units(records); unit++)
         units[unit].logs[KZ_LOG_DISTANCE] = farthest;
     for (int col = 0; col < grid.cols; col++) {
         const double *column = kz_distances_column(distances, col);

@@ -16,7 +16,7 @@ typedef struct {
 #define KZ_NEARNESS_STEP 0x1p-11
 
 /* A unit is a region if there are any, or else a cell. */
-size_t kz_unit_count(const kz_first_records *records);
+size_t kz_scored_units(const kz_first_records *records);
 
 /* For each unit, to the cells that were recorded by `period`. */
 bool kz_measure_nearness(const kz_first_records *records, int period, kz_nearness *units,

@@ -65,7 +65,7 @@ kz_rivals *kz_rivals_create(const kz_first_records *records, int from, int last,
                           .from = from,
                           .last = last,
                           .cells = (size_t)records->rows * (size_t)records->cols,
-                          .units = kz_unit_count(records)};
+                          .units = kz_scored_units(records)};
     size_t periods = last < from ? 0 : (size_t)(last - from) + 1;
     rivals->nearness = kz_allocate(periods * rivals->units, sizeof *rivals->nearness, error);
     bool ok = rivals->nearness && (!records->regions || gather_regions(rivals, error));
