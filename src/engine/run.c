@@ -7,6 +7,7 @@
 #include "engine/management/manager.h"
 #include "engine/management/manager_memory.h"
 #include "engine/passes.h"
+#include "engine/sightings.h"
 #include "engine/step.h"
 #include "engine/step_inputs.h"
 #include "engine/step_records.h"
@@ -37,6 +38,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     kz_want_management(&state, scenario, world, options);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
                    movement_bytes(scenario, world) +
+                   kz_region_centres_bytes(scenario, &state.shape) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
                    kz_quantity_maps_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
@@ -109,7 +111,8 @@ static bool set_up(kz_run *run, kz_error *error) {
                                &run->arena, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||
         !kz_fft_dispersal_open(run, error) || !send_movement(run, error) ||
-        !kz_send_introductions(run, error) || !kz_manager_open(run, error) ||
+        !kz_send_introductions(run, error) || !kz_send_region_centres(run, error) ||
+        !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
                        UINT32_MAX, fill_marks, run->world, error))
         return false;
@@ -138,6 +141,7 @@ static void tear_down(kz_run *run) {
     kz_analyser_free(run->analyser);
     for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
         kz_transport_free(&run->movement[stage]);
+    free((void *)run->region_centres);
     free(run->movement);
     free(run->sites);
     kz_manager_close(run);

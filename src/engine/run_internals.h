@@ -19,6 +19,7 @@ struct kz_run {
     struct kz_fft_dispersal *fft; /* NULL unless dispersal may go by Fourier transform */
     kz_transport *movement;       /* one for each stage; NULL if none moves */
     struct kz_sites *sites;       /* for each introduction that lists cells */
+    uint32_t **region_centres;    /* on the back end, for each observation that has regions */
     kz_analyser *analyser;
     struct kz_manager *manager; /* NULL without management */
 

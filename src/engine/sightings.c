@@ -1,6 +1,7 @@
 #include "engine/sightings.h"
 
 #include "engine/passes.h"
+#include "world/observed.h"
 
 static size_t bytes_before_counts(const kz_scenario *scenario, const kz_shape *shape,
                                   int observation) {
@@ -21,6 +22,53 @@ uint32_t *kz_sighted_counts(const kz_scenario *scenario, const kz_shape *shape, 
                : NULL;
 }
 
+static bool begins_regions(const kz_scenario *scenario, int observation) {
+    const kz_observation *own = &scenario->observations[observation];
+    return own->entry->regions != KZ_NO_LAYER && (observation == 0 || own[-1].entry != own->entry);
+}
+
+size_t kz_region_centres_bytes(const kz_scenario *scenario, const kz_shape *shape) {
+    size_t planes = 0;
+    for (int i = 0; i < scenario->observation_count; i++)
+        planes += begins_regions(scenario, i);
+    return planes * kz_padded_cells(shape) * sizeof(uint32_t);
+}
+
+typedef struct {
+    const uint32_t *centres;
+    const kz_shape *shape;
+} centre_source;
+
+static void fill_centres(const void *source, int first_row, int rows, void *cells) {
+    const centre_source *from = source;
+    uint32_t cols = (uint32_t)from->shape->cols;
+    const uint32_t *centres = from->centres + (size_t)first_row * cols;
+    for (size_t i = 0; i < (size_t)rows * cols; i++)
+        ((uint32_t *)cells)[i] =
+            centres[i] / cols * (uint32_t)from->shape->pitch + centres[i] % cols;
+}
+
+bool kz_send_region_centres(kz_run *run, kz_error *error) {
+    const kz_scenario *scenario = run->scenario;
+    const kz_shape *shape = &run->state.shape;
+    size_t count = (size_t)scenario->observation_count;
+    bool ok = (run->region_centres = (uint32_t **)kz_allocate(count, sizeof(uint32_t *), error));
+    for (int i = 0; ok && i < scenario->observation_count; i++) {
+        if (!begins_regions(scenario, i)) {
+            bool follows = scenario->observations[i].entry->regions != KZ_NO_LAYER;
+            run->region_centres[i] = follows ? run->region_centres[i - 1] : NULL;
+            continue;
+        }
+        centre_source source = {kz_region_centres(run->world, i), shape};
+        run->region_centres[i] =
+            kz_arena_allocate(&run->arena, kz_padded_cells(shape) * sizeof(uint32_t), error);
+        ok = run->region_centres[i] &&
+             kz_upload_map(run->backend, shape, (kz_plane){run->region_centres[i], KZ_UINT32}, 0,
+                           fill_centres, &source, error);
+    }
+    return ok;
+}
+
 void kz_run_sight(kz_run *run, uint8_t *seen) {
     const kz_scenario *scenario = run->scenario;
     kz_backend *backend = run->backend;
@@ -39,8 +87,12 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
         if (follows && run->step == first)
             backend->copy(backend, plane, plane - cells, cells);
         run->pass.with.sighting =
-            (kz_sighting){plane, entry->stages, kz_field_now(&run->quantities, &entry->detect),
-                          entry->index, kz_sighted_counts(scenario, &run->state.shape, seen, i)};
+            (kz_sighting){plane,
+                          entry->stages,
+                          kz_field_now(&run->quantities, &entry->detect),
+                          entry->index,
+                          kz_sighted_counts(scenario, &run->state.shape, seen, i),
+                          run->region_centres[i]};
         kz_run_pass(run, KZ_PASS_SIGHT, true);
     }
 }

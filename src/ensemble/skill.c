@@ -27,6 +27,7 @@ typedef struct {
     const kz_world *world;
     size_t cells;
     const uint8_t *marks;
+    int observation;
     uint64_t *counts;
     double *forecast, *truth; /* the truth is NaN in the cells that are not scored */
 } scorer;
@@ -126,16 +127,21 @@ static bool read_predicted(void *source, int first_row, int rows, void *cells, k
     const uint8_t *inside = self->world->inside;
     size_t first = (size_t)first_row * (size_t)self->world->grid.cols;
     for (size_t i = 0; i < (size_t)rows * (size_t)self->world->grid.cols; i++)
-        ((float *)cells)[i] = !inside || inside[first + i] ? (float)self->forecast[first + i] : NAN;
+        ((float *)cells)[i] =
+            !inside || inside[first + i]
+                ? (float)self->forecast[kz_observed_cell(self->world, self->observation, first + i)]
+                : NAN;
     return true;
 }
 
 static bool read_observed(void *source, int first_row, int rows, void *cells, kz_error *error) {
     (void)error;
     const scorer *self = source;
-    const uint8_t *marks = self->marks + (size_t)first_row * (size_t)self->world->grid.cols;
-    for (size_t i = 0; i < (size_t)rows * (size_t)self->world->grid.cols; i++)
-        ((uint8_t *)cells)[i] = marks[i] & KZ_SURVEYED ? (marks[i] & KZ_FOUND) != 0 : UINT8_MAX;
+    size_t first = (size_t)first_row * (size_t)self->world->grid.cols;
+    for (size_t i = 0; i < (size_t)rows * (size_t)self->world->grid.cols; i++) {
+        uint8_t mark = kz_observed_at(self->world, self->observation, first + i);
+        ((uint8_t *)cells)[i] = mark & KZ_SURVEYED ? (mark & KZ_FOUND) != 0 : UINT8_MAX;
+    }
     return true;
 }
 
@@ -143,6 +149,7 @@ static bool write_maps(kz_writer *writer, scorer *self, const kz_observation *ob
                        int index, kz_error *error) {
     char label[KZ_OBSERVATION_LABEL];
     kz_observation_label(observation, label);
+    self->observation = index;
     kz_result_map observed = {.type = KZ_UINT8};
     kz_result_map predicted = {.type = KZ_FLOAT32};
     snprintf(observed.name, KZ_RESULT_NAME_SIZE, "observed_%d", index);

@@ -204,6 +204,11 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         ok = assign(&self, &zone->layer,
                     (kz_layer_role){.warp = zone->by_code ? KZ_WARP_MODE : KZ_WARP_PRESENCE});
     }
+    for (int i = 0; ok && i < scenario->observation_count; i++) {
+        int *regions = (int *)&scenario->observations[i].entry->regions;
+        ok = *regions == KZ_NO_LAYER ||
+             assign(&self, regions, (kz_layer_role){.warp = KZ_WARP_MODE});
+    }
     ok = ok && kz_each_use(scenario, assign_factors, &self) &&
          (!scenario->forecast || assign_forecast(&self, scenario->forecast));
     kz_population *population = &scenario->population;

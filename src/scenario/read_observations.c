@@ -81,8 +81,27 @@ static bool read_times(kz_reader *reader, kz_value *group, const kz_observation_
     return true;
 }
 
+/* A table of regions most often gives the first year of each. */
+static bool read_regions(kz_reader *reader, kz_value *group, kz_observation_entry *entry) {
+    const kz_value *layer = kz_ask(group, "regions");
+    entry->regions = KZ_NO_LAYER;
+    if (!layer)
+        return true;
+    kz_ask(kz_value_find(group, "columns"), "region");
+    if (!kz_given(group, "cumulative")) {
+        kz_value *cumulative = kz_value_find(group, "cumulative");
+        cumulative->text = "true";
+        cumulative->number = 1;
+    }
+    return kz_find_layer(reader, layer, &entry->regions) &&
+           (!kz_ask_number(group, "counts", 0) ||
+            kz_refuse_value(reader->error, layer, "cannot have `counts`, which are of cells"));
+}
+
 static bool read_entry(kz_reader *reader, kz_value *group, kz_observation_entry *entry) {
     kz_value_source(group, entry->source, sizeof entry->source);
+    if (!read_regions(reader, group, entry))
+        return false;
     entry->validate = kz_ask_number(group, "use", 0) == 1;
     entry->cumulative = kz_ask_number(group, "cumulative", 0) != 0;
     entry->counts = kz_ask_number(group, "counts", 0) != 0;

@@ -284,6 +284,7 @@ typedef struct {
     kz_quantity found;       /* a layer alone; not given, with records */
     kz_records_spec records; /* no file, with a layer */
     kz_quantity surveyed, baseline, detect;
+    int regions;     /* a layer, or KZ_NO_LAYER */
     uint32_t stages; /* a bit for each that can be found */
     bool validate, cumulative, counts;
     char source[256];

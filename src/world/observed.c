@@ -4,6 +4,7 @@
 #include "world/arrival_cells.h"
 #include "world/imprecise_arrivals.h"
 #include "world/observed_counts.h"
+#include "world/regions/observed_regions.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -16,6 +17,7 @@ typedef struct {
     kz_landscape *landscape;
     kz_records records; /* of the current entry, on the map */
     bool lists_visits;  /* only the cells with records were surveyed */
+    uint32_t *centres;  /* of the current entry's regions, or NULL */
     const kz_notes *notes;
     kz_error *error;
 } loader;
@@ -89,6 +91,13 @@ static size_t mark_layer(const loader *self, const kz_observation_entry *entry, 
     return gaps;
 }
 
+static bool find_centres(loader *self, const kz_observation_entry *entry,
+                         const kz_records_spec *spec) {
+    return !self->centres ||
+           kz_find_region_centres(self->scenario, self->world, entry, spec, &self->records,
+                                  self->centres, self->notes, self->error);
+}
+
 /* Once for all the entry's dates, of which `first` is the earliest. */
 static bool read_records(loader *self, const kz_observation *first) {
     const kz_observation *end = self->scenario->observations + self->scenario->observation_count;
@@ -104,9 +113,12 @@ static bool read_records(loader *self, const kz_observation *first) {
     }
     spec.several_dates = last != first;
     kz_records_free(&self->records);
-    if (!kz_records_read(&self->records, &spec, self->notes, self->error) ||
-        !kz_records_place(&self->records, &spec, &self->world->grid, self->world->replaced_crs,
-                          self->notes, self->error))
+    if (!find_centres(self, first->entry, &spec))
+        return false;
+    if (!kz_lists_regions(first->entry) &&
+        !(kz_records_read(&self->records, &spec, self->notes, self->error) &&
+          kz_records_place(&self->records, &spec, &self->world->grid, self->world->replaced_crs,
+                           self->notes, self->error)))
         return false;
     bool has_absences = false;
     bool has_counts = false;
@@ -225,6 +237,17 @@ static bool load_counts(const loader *self, int index, uint8_t *marks) {
                           : count_layer(self, observation->entry, marks, counts));
 }
 
+/* A centre takes the marks of all its region's cells. */
+static void gather_regions(const loader *self, uint8_t *marks) {
+    for (size_t cell = 0, cells = kz_grid_cells(&self->world->grid); cell < cells; cell++) {
+        uint32_t centre = self->centres[cell];
+        if (centre != KZ_NO_CENTRE)
+            marks[centre] |= marks[cell];
+        if (centre != cell)
+            marks[cell] &= KZ_IN_BASELINE;
+    }
+}
+
 /* Leaves out what is outside or unsurveyed, and says what is left. */
 static bool finish_marks(const loader *self, const kz_observation *observation, size_t gaps,
                          uint8_t *marks) {
@@ -248,8 +271,9 @@ static bool finish_marks(const loader *self, const kz_observation *observation, 
         return kz_refuse(self->error, "no cell was surveyed for %s; check the dates and `surveyed`",
                          label);
     kz_note(self->notes, KZ_NOTE,
-            "%s, %s: found in %zu of %zu surveyed cells, %zu beyond the baseline",
-            observation->entry->source, label, found, surveyed, beyond_baseline);
+            "%s, %s: found in %zu of %zu surveyed %s, %zu beyond the baseline",
+            observation->entry->source, label, found, surveyed, self->centres ? "regions" : "cells",
+            beyond_baseline);
     /* Two maps of one coast differ in a few cells. */
     if (ignored)
         kz_note(self->notes, 100 * ignored > found ? KZ_WARNING : KZ_NOTE,
@@ -263,11 +287,22 @@ static bool finish_marks(const loader *self, const kz_observation *observation, 
                               label, gaps);
 }
 
+static bool begin_entry(loader *self, int index) {
+    const kz_observation *first = &self->scenario->observations[index];
+    self->centres = NULL;
+    if (first->entry->regions != KZ_NO_LAYER &&
+        !(self->world->observed_details->centres[index] = self->centres =
+              kz_allocate(kz_grid_cells(&self->world->grid), sizeof *self->centres, self->error)))
+        return false;
+    return first->entry->records.file ? read_records(self, first)
+                                      : find_centres(self, first->entry, NULL);
+}
+
 static bool load(loader *self, int index, uint8_t *marks) {
     const kz_observation *observation = &self->scenario->observations[index];
     const kz_observation_entry *entry = observation->entry;
     bool new_entry = index == 0 || observation[-1].entry != entry;
-    if ((entry->records.file && new_entry && !read_records(self, observation)) ||
+    if ((new_entry && !begin_entry(self, index)) ||
         (!entry->baseline.given && !mark_start(self, marks)) ||
         !kz_landscape_seek(self->landscape, observation->step, self->error))
         return false;
@@ -280,6 +315,9 @@ static bool load(loader *self, int index, uint8_t *marks) {
         mark_records(self, observation, marks);
     else
         gaps = mark_layer(self, entry, marks);
+    self->world->observed_details->centres[index] = self->centres;
+    if (self->centres)
+        gather_regions(self, marks);
     return (!entry->counts || load_counts(self, index, marks)) &&
            finish_marks(self, observation, gaps, marks);
 }
@@ -301,14 +339,23 @@ bool kz_observed_load(kz_world *world, const kz_scenario *scenario, const kz_not
         if (!ok)
             kz_error_prefix(error, "%s", scenario->observations[i].entry->source);
     }
+    for (int i = 0; ok && i < scenario->observation_count; i++) {
+        uint32_t *centres = world->observed_details->centres[i];
+        for (size_t cell = 0; centres && cell < cells; cell++)
+            centres[cell] = centres[cell] == KZ_NO_CENTRE ? (uint32_t)cell : centres[cell];
+    }
     kz_records_free(&self.records);
     kz_landscape_close(self.landscape);
     return ok;
 }
 
 void kz_observed_free(kz_world *world) {
-    for (int i = 0; world->observed_details && i < KZ_MAX_OBSERVATIONS; i++)
-        free(world->observed_details->counts[i]);
-    free(world->observed_details);
+    kz_observed_details *details = world->observed_details;
+    for (int i = KZ_MAX_OBSERVATIONS - 1; details && i >= 0; i--) {
+        free(details->counts[i]);
+        if (i == 0 || details->centres[i] != details->centres[i - 1])
+            free(details->centres[i]);
+    }
+    free(details);
     free(world->observed);
 }

@@ -8,7 +8,8 @@ enum { KZ_SURVEYED = 1, KZ_FOUND = 2, KZ_IN_BASELINE = 4 };
 
 /* Maps of rows x cols that only some observations have; NULL for the others. */
 typedef struct kz_observed_details {
-    uint32_t *counts[KZ_MAX_OBSERVATIONS]; /* how many were found in each surveyed cell */
+    uint32_t *counts[KZ_MAX_OBSERVATIONS];  /* how many were found in each surveyed cell */
+    uint32_t *centres[KZ_MAX_OBSERVATIONS]; /* the dates of an entry share one */
 } kz_observed_details;
 
 /* Fills the world's `observed`, once it has its arrivals. */
@@ -18,6 +19,23 @@ void kz_observed_free(kz_world *world);
 
 static inline const uint8_t *kz_observed(const kz_world *world, int observation) {
     return world->observed + (size_t)observation * kz_grid_cells(&world->grid);
+}
+
+/* With `regions`, each cell's stand-in: the centre of its region, or itself if it lies in none.
+ * Only centres are then surveyed or found. NULL without regions. */
+static inline const uint32_t *kz_region_centres(const kz_world *world, int observation) {
+    return world->observed_details->centres[observation];
+}
+
+/* The cell that stands for this one. */
+static inline size_t kz_observed_cell(const kz_world *world, int observation, size_t cell) {
+    const uint32_t *centres = kz_region_centres(world, observation);
+    return centres ? centres[cell] : cell;
+}
+
+/* The marks of that cell. */
+static inline uint8_t kz_observed_at(const kz_world *world, int observation, size_t cell) {
+    return kz_observed(world, observation)[kz_observed_cell(world, observation, cell)];
 }
 
 /* "2020-12-31" or "step 4" */

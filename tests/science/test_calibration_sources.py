@@ -77,3 +77,20 @@ def test_a_raster_of_counts_gives_the_share_that_is_found(kudzu):
     found = fit(kudzu, settings, {FECUNDITY: (0.2, 5), DETECT: (0.02, 1)})
     assert_recovered(found[FECUNDITY], 1.2, 1.4)
     assert_recovered(found[DETECT], 0.3, 1.5)
+
+
+def test_the_first_years_of_regions_give_the_distance_of_dispersal(kudzu):
+    codes = 1 + np.kron(np.arange(72).reshape(6, 12), np.ones((4, 4), int))
+    settings = outbreak(introductions=({"row": 12, "col": 4, "count": 200},))
+    settings["time"]["steps"] = 6
+    arrival = kudzu.simulate(settings, f"--set={SCALE}=200")["arrival"]
+    arrived = [(code, arrival[(codes == code) & (arrival >= 0)]) for code in range(1, 73)]
+    rows = [f"{code},{2019 + steps.min() if steps.size else 'Inf'}\n" for code, steps in arrived]
+    (kudzu.folder / "first.csv").write_text("county,year\n" + "".join(rows))
+    years = [str(year) for year in range(2020, 2026)]
+    settings |= {
+        "grid": {"like": "counties"},
+        "layers": {"counties": write_map(kudzu.folder / "counties.asc", codes)},
+        "observations": ({"records": "first.csv", "regions": "counties", "date": years},),
+    }
+    assert_recovered(fit(kudzu, settings, {SCALE: (30, 1000)})[SCALE], 200, 1.6)

@@ -9,7 +9,8 @@ typedef struct {
     uint32_t stages; /* a bit for each that can be found */
     kz_field detect;
     int entry;
-    uint32_t *counted; /* optional: a padded plane, which gets how many */
+    uint32_t *counted;       /* optional: a padded plane, which gets how many */
+    const uint32_t *centres; /* optional: a padded plane of the cell that is raised for each */
 } kz_sighting;
 
 /* Always by Philox, so that observing leaves a cell's own generator as it was. */
@@ -44,7 +45,8 @@ KZ_RULE void kz_sight(const kz_population_state *population, const kz_sighting *
             found = kz_draw_found(&population->random, sighting, cell + lane, found);
         if (!found)
             continue;
-        sighting->seen[cell + lane] = 1;
+        kz_set_flag(sighting->seen +
+                    (sighting->centres ? sighting->centres[cell + lane] : cell + lane));
         if (sighting->counted)
             sighting->counted[cell + lane] = found;
     }

@@ -12,7 +12,7 @@ static const kz_key COLUMNS[] = {
      .lists = 1},
     {KEY("species", TEXT, "The column of the species' name; `\"\"` for none.")},
     {KEY("uncertainty", TEXT, "The column of how far off a place may be, in metres unless it names a unit; `\"\"` for none.")},
-    {KEY("region", TEXT, "With a forecast's `regions`: the column of their codes or names.")},
+    {KEY("region", TEXT, "With `regions`: the column of their codes or names.")},
     {0},
 };
 const kz_topic kz_columns_topic = {"`columns`, beside `records`", COLUMNS, false};

@@ -21,8 +21,11 @@ static const kz_key OBSERVATION[] = {
      NOT_NEGATIVE},
     {KEY("detect", QUANTITY, "The chance that an individual is found."), CHANCE, .fallback = "1"},
     {KEY("stages", TEXT, "The stages that can be found. Those of `analysis`, if left out."), .lists = 1},
-    {KEY("cumulative", BOOLEAN, "A cell counts from the first step in which it is found."),
+    {KEY("cumulative", BOOLEAN, "A cell counts from the first step in which it is found. With "
+                                "`regions` it is true unless given."),
      .fallback = "false"},
+    {KEY("regions", TEXT, "A layer of codes or names. A find anywhere in a region then counts once, "
+                          "and `records` may give regions in place of coordinates.")},
     {KEY("counts", BOOLEAN, "True if the layer or the records give how many were found, which "
                             "calibration then fits too.")},
     RECORD_KEYS,

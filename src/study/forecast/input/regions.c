@@ -1,15 +1,14 @@
 #include "study/forecast/input/regions.h"
 
 #include "io/code_names.h"
-#include "stats/summary.h"
 #include "study/forecast/input/dated_layer.h"
-#include "study/forecast/input/region_lookup.h"
+#include "world/regions/region_table.h"
 
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
-enum { MAX_REGIONS = 100000, CODE_TEXT = 24, MAX_CODE = 1 << 24 };
+enum { CODE_TEXT = 24 };
 
 static bool check_one_map(const kz_loading *self, const kz_layer_spec *spec) {
     kz_dated_layer layer;
@@ -21,48 +20,24 @@ static bool check_one_map(const kz_loading *self, const kz_layer_spec *spec) {
     return ok;
 }
 
-/* Code 0 and below are often the sea, so they are regions only if a table lists them. */
-static bool is_region(const kz_loading *self, const kz_layer_spec *spec, bool is_vector,
-                      float code) {
-    if (isnan(code) || (is_vector && code == (isnan(spec->fill) ? 0 : (float)spec->fill)))
-        return false;
-    return code > 0 || self->by_region;
+static bool list_codes(kz_loading *self) {
+    kz_loaded_history *loaded = self->loaded;
+    kz_region_codes listed;
+    bool ok = kz_region_codes_list(&listed, self->scenario, self->world, self->spec->regions,
+                                   self->by_region, self->inside, self->error) &&
+              (loaded->region_codes = kz_loading_keep(self, (size_t)listed.count, sizeof(double)));
+    if (ok)
+        memcpy(loaded->region_codes, listed.codes, (size_t)listed.count * sizeof(double));
+    loaded->history.records.region_count = listed.count;
+    free(listed.codes);
+    return ok;
 }
 
-static bool list_codes(kz_loading *self, const kz_layer_spec *spec, const float *codes) {
-    kz_loaded_history *loaded = self->loaded;
-    bool is_vector = spec->file ? kz_layer_is_vector(spec) : spec->basemap;
-    double *list = kz_allocate(self->cells, sizeof *list, self->error);
-    if (!list)
-        return false;
-    size_t count = 0;
-    for (size_t cell = 0; cell < self->cells; cell++) {
-        self->inside[cell] &= is_region(self, spec, is_vector, codes[cell]);
-        if (self->inside[cell] && (!count || list[count - 1] != codes[cell]))
-            list[count++] = codes[cell];
-    }
-    kz_sort(list, count);
-    size_t different = 0;
-    double odd = 0;
-    for (size_t i = 0; i < count; i++) {
-        odd = list[i] != floor(list[i]) || fabs(list[i]) > MAX_CODE ? list[i] : odd;
-        if (!different || list[i] != list[different - 1])
-            list[different++] = list[i];
-    }
-    loaded->region_codes = kz_loading_keep(self, different, sizeof *loaded->region_codes);
-    for (size_t i = 0; loaded->region_codes && i < different; i++)
-        loaded->region_codes[i] = list[i];
-    free(list);
-    if (odd != 0)
-        return kz_refuse(self->error,
-                         "%s holds %.9g, and a region's code must be a whole number up to %d; "
-                         "longer codes can be names, in an attribute of text",
-                         spec->source, odd, MAX_CODE);
-    if (!different || different > MAX_REGIONS)
-        return kz_refuse(self->error, "%s has %zu regions on the grid, and must have from 1 to %d",
-                         spec->source, different, MAX_REGIONS);
-    loaded->history.records.region_count = (int)different;
-    return loaded->region_codes != NULL;
+static kz_region_codes codes_of(const kz_loading *self) {
+    int layer = self->spec->regions;
+    return (kz_region_codes){&self->scenario->layers[layer], self->world->layers[layer].names,
+                             self->loaded->region_codes,
+                             self->loaded->history.records.region_count};
 }
 
 bool kz_regions_read(kz_loading *self) {
@@ -73,7 +48,7 @@ bool kz_regions_read(kz_loading *self) {
     const kz_layer_spec *spec = &self->scenario->layers[self->spec->regions];
     const kz_layer *layer = &self->world->layers[self->spec->regions];
     self->by_region = records->file && (records->region || !kz_records_have_coordinates(records));
-    if (!check_one_map(self, spec) || !list_codes(self, spec, layer->values))
+    if (!check_one_map(self, spec) || !list_codes(self))
         return false;
     size_t count = (size_t)loaded->history.records.region_count;
     loaded->region_names = (const char **)kz_loading_keep(self, count, sizeof(char *));
@@ -82,10 +57,33 @@ bool kz_regions_read(kz_loading *self) {
         return false;
     for (size_t i = 0; i < count; i++)
         loaded->region_names[i] = kz_code_name_of(layer->names, loaded->region_codes[i]);
+    kz_region_codes codes = codes_of(self);
     for (size_t cell = 0; cell < self->cells; cell++)
         self->regions[cell] =
-            self->inside[cell] ? kz_region_with_code(loaded, layer->values[cell]) : KZ_NO_REGION;
+            self->inside[cell] ? kz_region_with_code(&codes, layer->values[cell]) : KZ_NO_REGION;
     return true;
+}
+
+static bool take_name(void *loading, int32_t region, const char *text) {
+    kz_loading *self = loading;
+    const char **name = &self->loaded->region_names[region];
+    if (*name)
+        return true;
+    char *copy = kz_loading_keep(self, strlen(text) + 1, 1);
+    *name = copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
+    return copy != NULL;
+}
+
+bool kz_regions_read_table(kz_loading *self, kz_records_spec spec, kz_records *records) {
+    kz_region_codes codes = codes_of(self);
+    kz_region_table table = {&codes, kz_allocate(kz_unit_count(self), sizeof(bool), self->error),
+                             take_name, self};
+    bool ok = table.listed && kz_region_table_read(&table, spec, records, self->notes, self->error);
+    for (size_t cell = 0; ok && cell < self->cells; cell++)
+        if (self->regions[cell] >= 0 && !kz_table_has_region(&table, self->regions[cell]))
+            self->inside[cell] = false;
+    free(table.listed);
+    return ok;
 }
 
 static bool name_the_rest(kz_loading *self) {

@@ -2,7 +2,7 @@
 
 #include "io/records/records_screening.h"
 #include "study/forecast/input/dated_layer.h"
-#include "study/forecast/input/region_table.h"
+#include "study/forecast/input/regions.h"
 #include "study/forecast/input/year_layer.h"
 
 #include <math.h>
@@ -77,7 +77,7 @@ static bool read_points(kz_loading *self) {
 static bool read_table(kz_loading *self) {
     const kz_records_spec *spec = &self->spec->records;
     kz_records *records = &self->records;
-    if (self->by_region ? !kz_region_table_read(self, with_dates(self, *spec), records)
+    if (self->by_region ? !kz_regions_read_table(self, with_dates(self, *spec), records)
                         : !read_points(self))
         return false;
     char account[512];

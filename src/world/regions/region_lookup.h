@@ -1,7 +1,7 @@
-/* Finds a history's regions by their codes, or by their names whatever the case and punctuation. */
+/* Finds regions by their codes, or by their names whatever the case and punctuation. */
 #pragma once
 
-#include "study/forecast/input/loading.h"
+#include "world/regions/region_codes.h"
 
 #include <locale.h>
 
@@ -9,18 +9,17 @@
 enum { KZ_REGION_OFF_MAP = -2, KZ_REGION_AMBIGUOUS = -3 };
 
 typedef struct {
-    const kz_loaded_history *loaded;
-    const struct kz_code_names *names; /* the layer's */
-    bool has_codes;                    /* of its own, and not just numbers for its names */
+    const kz_region_codes *regions;
+    bool has_codes; /* of its own, and not just numbers for its names */
     locale_t unicode;
     struct kz_folded_name *folded; /* sorted */
     size_t count;
 } kz_region_lookup;
 
 /* Close it also after a failure. */
-bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_loading *loading);
+bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_region_codes *regions,
+                           kz_error *error);
 void kz_region_lookup_close(kz_region_lookup *lookup);
 
 int32_t kz_region_named(const kz_region_lookup *lookup, const char *name);
 int32_t kz_region_numbered(const kz_region_lookup *lookup, const char *digits);
-int32_t kz_region_with_code(const kz_loaded_history *loaded, double code);

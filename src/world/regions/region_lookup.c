@@ -1,4 +1,4 @@
-#include "study/forecast/input/region_lookup.h"
+#include "world/regions/region_lookup.h"
 
 #include "base/units.h"
 #include "io/code_names.h"
@@ -15,17 +15,6 @@ typedef struct kz_folded_name {
     wchar_t letters[NAME_LETTERS];
     int32_t region;
 } folded_name;
-
-static int by_value(const void *a, const void *b) {
-    return (*(const double *)a > *(const double *)b) - (*(const double *)a < *(const double *)b);
-}
-
-int32_t kz_region_with_code(const kz_loaded_history *loaded, double code) {
-    const double *found =
-        bsearch(&code, loaded->region_codes, (size_t)loaded->history.records.region_count,
-                sizeof code, by_value);
-    return found ? (int32_t)(found - loaded->region_codes) : KZ_NO_REGION;
-}
 
 /* Its letters and digits in lower case. A spreadsheet drops the zeros before a code like 01001. */
 static folded_name fold(const kz_region_lookup *lookup, const char *name) {
@@ -63,20 +52,19 @@ static bool has_own_codes(const kz_layer_spec *layer, bool *has_codes, kz_error 
     return ok;
 }
 
-bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_loading *loading) {
-    int layer = loading->spec->regions;
-    const kz_code_names *names = loading->world->layers[layer].names;
-    *lookup = (kz_region_lookup){loading->loaded, names,
-                                 .unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
+bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_region_codes *regions,
+                           kz_error *error) {
+    const kz_code_names *names = regions->names;
+    *lookup = (kz_region_lookup){regions, .unicode = newlocale(LC_CTYPE_MASK, "C.UTF-8", NULL)};
     if (!lookup->unicode)
-        return kz_fail(loading->error, "the locale C.UTF-8 is missing");
-    lookup->folded = kz_allocate(names->count, sizeof *lookup->folded, loading->error);
+        return kz_fail(error, "the locale C.UTF-8 is missing");
+    lookup->folded = kz_allocate(names->count, sizeof *lookup->folded, error);
     if (!lookup->folded)
         return false;
     folded_name *list = lookup->folded;
     for (size_t i = 0; i < names->count; i++) {
         list[i] = fold(lookup, names->items[i].name);
-        int32_t region = kz_region_with_code(loading->loaded, names->items[i].code);
+        int32_t region = kz_region_with_code(regions, names->items[i].code);
         list[i].region = region == KZ_NO_REGION ? KZ_REGION_OFF_MAP : region;
     }
     qsort(list, names->count, sizeof *list, by_letters);
@@ -85,7 +73,7 @@ bool kz_region_lookup_open(kz_region_lookup *lookup, const kz_loading *loading) 
             list[lookup->count - 1].region = KZ_REGION_AMBIGUOUS;
         else
             list[lookup->count++] = list[i];
-    return has_own_codes(&loading->scenario->layers[layer], &lookup->has_codes, loading->error);
+    return has_own_codes(regions->spec, &lookup->has_codes, error);
 }
 
 void kz_region_lookup_close(kz_region_lookup *lookup) {
@@ -105,7 +93,8 @@ int32_t kz_region_numbered(const kz_region_lookup *lookup, const char *digits) {
     double code;
     if (!lookup->has_codes || !kz_parse_number(digits, &code))
         return KZ_NO_REGION;
-    int32_t region = kz_region_with_code(lookup->loaded, code);
-    return region == KZ_NO_REGION && kz_code_name_of(lookup->names, code) ? KZ_REGION_OFF_MAP
-                                                                          : region;
+    int32_t region = kz_region_with_code(lookup->regions, code);
+    return region == KZ_NO_REGION && kz_code_name_of(lookup->regions->names, code)
+               ? KZ_REGION_OFF_MAP
+               : region;
 }

@@ -1,9 +1,9 @@
-#include "study/forecast/input/region_table.h"
+#include "world/regions/region_table.h"
 
 #include "base/phrase.h"
 #include "base/units.h"
 #include "io/table/table.h"
-#include "study/forecast/input/region_lookup.h"
+#include "world/regions/region_lookup.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -24,13 +24,14 @@ typedef struct {
 } candidate;
 
 typedef struct {
-    kz_loading *loading;
+    const kz_region_table *table;
+    const kz_notes *notes;
+    kz_error *error;
     const kz_layer_spec *layer;
     kz_region_lookup lookup;
     candidate columns[MAX_COLUMNS];
     size_t column_count, rows;
     const candidate *names; /* the column that names the codes, or NULL */
-    bool *listed;           /* for each region */
     size_t unmatched;       /* rows */
     char unmatched_names[384];
     int unmatched_listed;
@@ -81,13 +82,13 @@ static bool choose_column(reading *at, kz_records_spec *spec) {
         if (best ? matches(column) > matches(best) : matches(column) || column->may_hold_codes)
             best = column;
     if (!best)
-        return kz_refuse(at->loading->error,
+        return kz_refuse(at->error,
                          "%s has no coordinates, and no column with the codes or names of \"%s\"; "
                          "name it with `columns.region`",
                          spec->file, at->layer->name);
     for (const candidate *other = best + 1; other < end; other++)
         if (matches(best) && matches(other) == matches(best) && other->checksum != best->checksum)
-            return kz_refuse(at->loading->error,
+            return kz_refuse(at->error,
                              "%s: `%s` and `%s` could both give the regions, and they differ; "
                              "choose with `columns.region`",
                              spec->file, best->heading, other->heading);
@@ -104,7 +105,7 @@ static bool survey_columns(reading *at, kz_records_spec *spec) {
     if (!spec->region && spec->date && *spec->date)
         column = (kz_column){"columns.date", spec->date, .required = true};
     kz_table_source source = {spec->file, spec->table, .memory = spec->memory};
-    kz_error *error = at->loading->error;
+    kz_error *error = at->error;
     if (!kz_table_read(&source, &column, 1, count_matches, at, error))
         return false;
     if (!at->rows)
@@ -127,14 +128,9 @@ static void add_unmatched(reading *at, const char *text) {
               at->unmatched_listed > 1 ? ", " : "", at->unmatched_listed > LISTED ? "..." : quoted);
 }
 
-static bool take_name(reading *at, const kz_row *row, int32_t region) {
-    const char **name = &at->loading->loaded->region_names[region];
+static bool take_name(const reading *at, const kz_row *row, int32_t region) {
     const char *text = at->names ? kz_row_field(row->whole, (size_t)(at->names - at->columns)) : "";
-    if (*name || !*text)
-        return true;
-    char *copy = kz_loading_keep(at->loading, strlen(text) + 1, 1);
-    *name = copy ? memcpy(copy, text, strlen(text) + 1) : NULL;
-    return copy != NULL;
+    return !*text || !at->table->take_name || at->table->take_name(at->table->self, region, text);
 }
 
 static bool find_region(void *reader, const kz_row *row, const char *text, double *place,
@@ -151,50 +147,47 @@ static bool find_region(void *reader, const kz_row *row, const char *text, doubl
         add_unmatched(at, text);
     if (region < 0)
         return true;
-    at->listed[region] = true;
+    at->table->listed[region] = true;
     return take_name(at, row, region);
 }
 
 static bool finish(const reading *at, const kz_records_spec *spec) {
-    kz_loading *loading = at->loading;
+    const kz_region_codes *regions = at->table->regions;
     if (at->unmatched)
-        return kz_refuse(loading->error,
+        return kz_refuse(at->error,
                          "%s: in %zu row%s, `%s` is no region that layer \"%s\" has on the grid: "
                          "%s. %s",
-                         spec->file, at->unmatched, kz_plural(at->unmatched), spec->region,
+                         spec->file, at->unmatched, at->unmatched == 1 ? "" : "s", spec->region,
                          at->layer->name, at->unmatched_names,
                          at->lookup.count
                              ? "Spell them as the layer does, or remove the rows"
                              : "The layer has codes and no names. Give it `names` or `names_from`, "
                                "or smaller cells for regions that have none; or remove the rows");
     size_t unlisted = 0;
-    for (size_t region = 0; region < kz_unit_count(loading); region++)
-        unlisted += !at->listed[region] && loading->loaded->region_codes[region] > 0;
+    for (int region = 0; region < regions->count; region++)
+        unlisted += !at->table->listed[region] && regions->codes[region] > 0;
     if (unlisted)
-        kz_note(loading->notes, KZ_NOTE,
+        kz_note(at->notes, KZ_NOTE,
                 "%s has no row for %zu region%s of \"%s\", where nothing counts as found",
-                spec->file, unlisted, kz_plural(unlisted), at->layer->name);
-    for (size_t cell = 0; cell < loading->cells; cell++) {
-        int32_t region = loading->regions[cell];
-        if (region >= 0 && loading->loaded->region_codes[region] <= 0 && !at->listed[region])
-            loading->inside[cell] = false;
-    }
+                spec->file, unlisted, unlisted == 1 ? "" : "s", at->layer->name);
     return true;
 }
 
-bool kz_region_table_read(kz_loading *self, kz_records_spec spec, kz_records *records) {
-    reading *at = kz_allocate(1, sizeof *at, self->error);
+bool kz_region_table_read(const kz_region_table *table, kz_records_spec spec, kz_records *records,
+                          const kz_notes *notes, kz_error *error) {
+    reading *at = kz_allocate(1, sizeof *at, error);
     if (!at)
         return false;
-    at->loading = self;
-    at->layer = &self->scenario->layers[self->spec->regions];
-    at->listed = kz_allocate(kz_unit_count(self), sizeof *at->listed, self->error);
+    at->table = table;
+    at->notes = notes;
+    at->error = error;
+    at->layer = table->regions->spec;
     spec.find_region = find_region;
     spec.regions = at;
-    bool ok = at->listed && kz_region_lookup_open(&at->lookup, self) && survey_columns(at, &spec) &&
-              kz_records_read(records, &spec, self->notes, self->error) && finish(at, &spec);
+    bool ok = kz_region_lookup_open(&at->lookup, table->regions, error) &&
+              survey_columns(at, &spec) && kz_records_read(records, &spec, notes, error) &&
+              finish(at, &spec);
     kz_region_lookup_close(&at->lookup);
-    free(at->listed);
     free(at);
     return ok;
 }
