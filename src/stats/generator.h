@@ -8,7 +8,9 @@ typedef enum {
     KZ_STREAM_PROPOSALS,
     KZ_STREAM_POSTERIOR,
     KZ_STREAM_DESIGN,
-    KZ_STREAM_BOOTSTRAP
+    KZ_STREAM_BOOTSTRAP,
+    KZ_STREAM_CHAINS,
+    KZ_STREAM_PREDICTION
 } kz_study_stream;
 
 typedef struct {

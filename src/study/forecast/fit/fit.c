@@ -1,0 +1,204 @@
+#include "study/forecast/fit/fit.h"
+
+#include <math.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FIRST_LENGTH = 400,
+    LONGEST = 40000,
+    WARM_UP = 4,        /* one in so many of a chain's iterations, from its start */
+    MOST_CHECKED = 1000 /* iterations of a chain that enter a diagnostic */
+};
+
+/* Large fits go on past their plan's work, up to this length or so many times that work. */
+enum { LARGE_LENGTH = 1500, LARGE_WORK = 9 };
+
+/* A chain keeps every state whose iteration is a multiple of `thinning`, which doubles whenever the
+ * room is full. */
+typedef struct kz_sampled_chain {
+    kz_chain chain;
+    double *trace; /* by iteration and checked parameter */
+    kz_model_parameters *parameters;
+    uint8_t *states;
+    int kept, room, thinning;
+} kz_sampled_chain;
+
+static size_t state_bytes(const kz_fit *fit) {
+    return ((size_t)fit->evidence.land->sites.count + 7) / 8;
+}
+
+int kz_fit_checked_count(const kz_fit *fit) {
+    return 4 + fit->evidence.land->covariate_count + kz_detection_parameter_count(&fit->evidence);
+}
+
+void kz_fit_checked_values(const kz_fit *fit, const kz_model_parameters *at, double *values) {
+    int covariates = fit->evidence.land->covariate_count;
+    values[0] = at->log_rates[fit->evidence.steps];
+    values[1] = at->log_scale;
+    values[2] = at->log_shape;
+    values[3] = at->year_effect_sd;
+    memcpy(values + 4, at->coefficients, sizeof *values * covariates);
+    memcpy(values + 4 + covariates, at->detection,
+           sizeof *values * kz_detection_parameter_count(&fit->evidence));
+}
+
+bool kz_fit_init(kz_fit *fit, const kz_landscape *land, int origin, kz_fit_plan plan, uint64_t seed,
+                 kz_error *error) {
+    *fit = (kz_fit){.plan = plan, .chains = kz_allocate(plan.chains, sizeof *fit->chains, error)};
+    if (!fit->chains || !kz_evidence_init(&fit->evidence, land, origin, error))
+        return false;
+    for (int i = 0; i < plan.chains; i++) {
+        kz_sampled_chain *s = &fit->chains[i];
+        s->room = 2 * (plan.draws / plan.chains + 8);
+        s->thinning = 1;
+        s->trace = kz_allocate((size_t)LONGEST * kz_fit_checked_count(fit), sizeof(double), error);
+        s->parameters = kz_allocate(s->room, sizeof *s->parameters, error);
+        s->states = kz_allocate(s->room, state_bytes(fit), error);
+        if (!s->trace || !s->parameters || !s->states ||
+            !kz_chain_init(&s->chain, &fit->evidence, seed, i, error))
+            return false;
+    }
+    return true;
+}
+
+void kz_fit_free(kz_fit *fit) {
+    for (int i = 0; fit->chains && i < fit->plan.chains; i++) {
+        kz_chain_free(&fit->chains[i].chain);
+        free(fit->chains[i].trace);
+        free(fit->chains[i].parameters);
+        free(fit->chains[i].states);
+    }
+    free(fit->chains);
+    kz_evidence_free(&fit->evidence);
+    *fit = (kz_fit){0};
+}
+
+static void keep_state(const kz_fit *fit, kz_sampled_chain *s) {
+    size_t bytes = state_bytes(fit);
+    const kz_chain *chain = &s->chain;
+    uint8_t *state = s->states + s->kept * bytes;
+    memset(state, 0, bytes);
+    for (int site = 0; site < chain->sites->count; site++)
+        state[site / 8] |= (chain->colonised[site] < chain->steps) << site % 8;
+    s->parameters[s->kept++] = chain->at;
+    if (s->kept < s->room)
+        return;
+    s->kept /= 2;
+    s->thinning *= 2;
+    for (size_t i = 0; i < (size_t)s->kept; i++) {
+        s->parameters[i] = s->parameters[2 * i + 1];
+        memcpy(s->states + i * bytes, s->states + (2 * i + 1) * bytes, bytes);
+    }
+}
+
+kz_fit_draw kz_fit_draw_of(const kz_fit *fit, int draw) {
+    const kz_sampled_chain *s = &fit->chains[draw % fit->plan.chains];
+    int first = s->kept / WARM_UP;
+
+    /* By the golden ratio, any number of first draws is spread evenly. */
+    int turn = draw / fit->plan.chains;
+    int kept = s->kept - 1 - (int)(fmod(turn * 0.6180339887498949, 1) * (s->kept - first));
+    return (kz_fit_draw){&s->parameters[kept], s->states + kept * state_bytes(fit)};
+}
+
+static void diagnose(kz_fit *fit) {
+    size_t count = kz_fit_checked_count(fit);
+    size_t first = fit->iterations / WARM_UP;
+    size_t thinning = (fit->iterations - first + MOST_CHECKED - 1) / MOST_CHECKED;
+    for (size_t checked = 0; checked < count; checked++) {
+        const double *traces[KZ_MAX_CHAINS];
+        for (int i = 0; i < fit->plan.chains; i++)
+            traces[i] = fit->chains[i].trace + first * count + checked;
+        fit->convergence[checked] = kz_convergence_of(
+            traces, fit->plan.chains, (fit->iterations - first) / thinning, thinning * count);
+    }
+}
+
+/* With many records the posterior is so narrow that chains may differ by more than its width, and by
+ * nothing that a forecast shows. On these scales it is about 5% of a rate, a distance or odds. */
+#define NEGLIGIBLE_SD 0.05
+
+static bool converged(const kz_fit *fit, double r_hat, double effective_size, double negligible) {
+    for (int i = 0; i < kz_fit_checked_count(fit); i++) {
+        kz_convergence c = fit->convergence[i];
+        if (!(c.r_hat <= r_hat && c.effective_size >= effective_size) && !(c.sd < negligible))
+            return false;
+    }
+    return true;
+}
+
+bool kz_fit_has_mixed(const kz_fit *fit) {
+    return converged(fit, 1.2, 5.0 * fit->plan.chains, NEGLIGIBLE_SD);
+}
+
+static double work_of(const kz_fit *fit) {
+    double most = 0;
+    for (int i = 0; i < fit->plan.chains; i++)
+        most = fmax(most, fit->chains[i].chain.work);
+    return most;
+}
+
+/* Work is counted, never timed, so that the result is the same on any machine. */
+static int longest_of(const kz_fit *fit) {
+    if (fit->iterations == 0)
+        return LONGEST;
+    double afforded = fit->plan.work / work_of(fit) * fit->iterations;
+    return (int)fmin(LONGEST, fmax(afforded, fmin(LARGE_LENGTH, LARGE_WORK * afforded)));
+}
+
+static void lengthen(kz_fit *fit) {
+    int longest = longest_of(fit);
+    if (fit->iterations > 0) {
+        diagnose(fit);
+        fit->done = converged(fit, fit->plan.r_hat, fit->plan.effective_size, 0) ||
+                    fit->iterations > 0.95 * longest;
+    }
+    if (!fit->done)
+        fit->iterations = fit->iterations ? (int)fmin(longest, 1.5 * fit->iterations) : FIRST_LENGTH;
+    for (int i = 0; fit->done && i < fit->plan.chains; i++)
+        kz_chain_free(&fit->chains[i].chain);
+}
+
+typedef struct {
+    kz_fit *fit;
+    kz_sampled_chain *chain;
+} task;
+
+static void run_task(void *tasks, int index, int worker, kz_watch *watch) {
+    (void)worker;
+    const kz_fit *fit = ((task *)tasks)[index].fit;
+    kz_sampled_chain *s = ((task *)tasks)[index].chain;
+    while (s->chain.iteration < fit->iterations && kz_watch_carry_on(watch)) {
+        double *values = s->trace + (size_t)s->chain.iteration * kz_fit_checked_count(fit);
+        double before = s->chain.work;
+        kz_chain_iterate(&s->chain);
+        kz_fit_checked_values(fit, &s->chain.at, values);
+        if (s->chain.iteration % s->thinning == 0)
+            keep_state(fit, s);
+        kz_watch_add(watch, s->chain.work - before);
+    }
+}
+
+bool kz_fits_run(kz_fit *fits, int count, kz_watch *watch, kz_error *error) {
+    task *tasks = kz_allocate((size_t)count * KZ_MAX_CHAINS, sizeof *tasks, error);
+    bool ok = tasks;
+    for (int task_count = 1; ok && task_count > 0;) {
+        task_count = 0;
+        double work_left = 0;
+        for (kz_fit *fit = fits; fit < fits + count; fit++) {
+            double each = fit->iterations && !fit->done ? work_of(fit) / fit->iterations : 0;
+            double most = each > 0 ? each * (longest_of(fit) - fit->iterations) : fit->plan.work;
+            if (!fit->done)
+                lengthen(fit);
+            for (int i = 0; !fit->done && i < fit->plan.chains; i++) {
+                tasks[task_count++] = (task){fit, &fit->chains[i]};
+                work_left += most;
+            }
+        }
+        kz_watch_expect(watch, work_left);
+        ok = kz_watch_work(watch, task_count, run_task, tasks, error);
+    }
+    free(tasks);
+    return ok;
+}
