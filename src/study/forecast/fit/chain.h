@@ -25,7 +25,7 @@ typedef struct {
     double work; /* done so far, in sites updated */
 
     kz_model_parameters at;
-    double weights[KZ_MAX_TERMS];
+    double weights[KZ_MAX_KERNEL_TERMS];
     float rates[KZ_MAX_FIT_STEPS];
 
     /* By site. */

@@ -82,8 +82,8 @@ static void fit_levels(const kz_kernel_terms *terms, const kernel *k, double *we
         weights[level] = exp(k->power * log(x) - x + constant) + LEAST_VALUE;
     }
     for (int update = 0; update < UPDATES; update++) {
-        double wanted[KZ_MAX_LEVELS] = {0};
-        double given[KZ_MAX_LEVELS] = {0};
+        double wanted[KZ_MAX_SPLINE_LEVELS] = {0};
+        double given[KZ_MAX_SPLINE_LEVELS] = {0};
         for (int i = 0; i < terms->probe_count; i++) {
             const double *blurs = terms->probes[i].blurs;
             double sum = 0;

@@ -7,7 +7,7 @@
 enum {
     KZ_NEAR_REACH = 3,
     KZ_MAX_NEAR_TERMS = (KZ_NEAR_REACH + 1) * (KZ_NEAR_REACH + 1) - 1,
-    KZ_MAX_TERMS = KZ_MAX_LEVELS + KZ_MAX_NEAR_TERMS,
+    KZ_MAX_KERNEL_TERMS = KZ_MAX_SPLINE_LEVELS + KZ_MAX_NEAR_TERMS,
     KZ_MAX_PROBES = 96
 };
 
@@ -15,17 +15,17 @@ enum {
 typedef struct {
     int count, levels;
     double cell_width, cell_height;
-    double spacings[KZ_MAX_LEVELS];
+    double spacings[KZ_MAX_SPLINE_LEVELS];
     int near_term[KZ_NEAR_REACH + 1][KZ_NEAR_REACH + 1]; /* by rows and columns apart, or -1 */
     struct {
         int rows, cols;
-        double blurs[KZ_MAX_LEVELS];
+        double blurs[KZ_MAX_SPLINE_LEVELS];
     } near[KZ_MAX_NEAR_TERMS];
 
     /* The distances at which the levels' weights are fitted. */
     int probe_count;
     struct {
-        double distance, blurs[KZ_MAX_LEVELS];
+        double distance, blurs[KZ_MAX_SPLINE_LEVELS];
     } probes[KZ_MAX_PROBES];
 } kz_kernel_terms;
 

@@ -15,13 +15,14 @@ enum { OF_COLONISATION, OF_RECORD, EVENTS };
 /* A tally of chances is one whole number, so that its sum does not depend on the order of the draws:
  * the draws in which the event is still to come, and above them the sum of its chances. */
 enum { DRAW_BITS = 17, CHANCE_BITS = 64 - 2 * DRAW_BITS };
+_Static_assert(KZ_MAX_DRAWS < 1 << DRAW_BITS, "a tally must hold every draw");
 
 typedef struct {
     uint8_t *states, *zone_states;
     float *susceptibility, *sources, *pressure, *near_pressure, *missed, *nodes, *scratch;
     float *chances[EVENTS]; /* by unit */
     double *zone_spared[EVENTS];
-    double weights[KZ_MAX_TERMS];
+    double weights[KZ_MAX_KERNEL_TERMS];
     kz_generator generator;
 } worker;
 

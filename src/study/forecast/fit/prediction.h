@@ -4,6 +4,8 @@
 
 #include "study/forecast/fit/fit.h"
 
+enum { KZ_MAX_DRAWS = 100000 };
+
 /* Each site of a zone is listed once. */
 typedef struct {
     int32_t site, zone;

@@ -5,7 +5,7 @@
 #include <string.h>
 
 typedef struct kz_region_links {
-    int32_t starts[KZ_MAX_LEVELS + 1], *nodes;
+    int32_t starts[KZ_MAX_SPLINE_LEVELS + 1], *nodes;
     float *shares;
     kz_neighbour *neighbours;
     int neighbour_count;
@@ -117,7 +117,7 @@ static bool keep_neighbours(int region, sparse_sum *sum, kz_region_links *links,
         return false;
     for (int i = 0; i < sum->count; i++) {
         int32_t index = sum->used[i];
-        links->neighbours[i] = (kz_neighbour){index / KZ_MAX_TERMS - region, index % KZ_MAX_TERMS,
+        links->neighbours[i] = (kz_neighbour){index / KZ_MAX_KERNEL_TERMS - region, index % KZ_MAX_KERNEL_TERMS,
                                               (float)sum->sums[index]};
         sum->sums[index] = 0;
     }
@@ -143,14 +143,14 @@ static bool link_region(kz_sites *sites, int region, int32_t first, const int32_
         for (int i = 0; i < neighbours.count; i++) {
             int32_t other = sites->regions[cell + neighbours.items[i].offset];
             if (other != KZ_NO_REGION && other != region)
-                add_to(sum, other * KZ_MAX_TERMS + neighbours.items[i].term, 1);
+                add_to(sum, other * KZ_MAX_KERNEL_TERMS + neighbours.items[i].term, 1);
         }
     }
     return keep_neighbours(region, sum, &sites->links[region], error);
 }
 
 static bool link_regions(kz_sites *sites, kz_error *error) {
-    size_t room = sites->splines.nodes + (size_t)sites->count * KZ_MAX_TERMS;
+    size_t room = sites->splines.nodes + (size_t)sites->count * KZ_MAX_KERNEL_TERMS;
     sparse_sum sum = {kz_allocate(room, sizeof *sum.sums, error),
                       kz_allocate(room, sizeof *sum.used, error), 0};
     int32_t *first = kz_allocate(sites->count, sizeof *first, error);

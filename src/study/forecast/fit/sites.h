@@ -7,7 +7,7 @@
 
 enum {
     KZ_MAX_CELL_NEIGHBOURS = (2 * KZ_NEAR_REACH + 1) * (2 * KZ_NEAR_REACH + 1),
-    KZ_MAX_CELL_NODES = KZ_MAX_LEVELS * KZ_SPLINE_SPAN * KZ_SPLINE_SPAN
+    KZ_MAX_CELL_NODES = KZ_MAX_SPLINE_LEVELS * KZ_SPLINE_SPAN * KZ_SPLINE_SPAN
 };
 
 /* The pairs of cells that a near term joins between two sites. A site's neighbours are in order, so
@@ -28,7 +28,7 @@ typedef struct {
 typedef struct {
     const int32_t *starts, *nodes;
     const float *shares;
-    int32_t room_for_starts[KZ_MAX_LEVELS + 1], room_for_nodes[KZ_MAX_CELL_NODES];
+    int32_t room_for_starts[KZ_MAX_SPLINE_LEVELS + 1], room_for_nodes[KZ_MAX_CELL_NODES];
     float room_for_shares[KZ_MAX_CELL_NODES];
 } kz_site_nodes;
 

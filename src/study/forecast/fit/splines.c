@@ -73,7 +73,7 @@ bool kz_splines_init(kz_splines *splines, int rows, int cols, double aspect, kz_
                             .cell_width = fmax(1, 1 / aspect),
                             .cell_height = fmax(1, aspect)};
     splines->diagonal = hypot(rows * splines->cell_height, cols * splines->cell_width);
-    for (int level = 0; level < KZ_MAX_LEVELS; level++) {
+    for (int level = 0; level < KZ_MAX_SPLINE_LEVELS; level++) {
         double spacing = ldexp(2, level);
         if (!add_level(splines, spacing, error))
             return false;

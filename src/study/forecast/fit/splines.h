@@ -7,7 +7,7 @@
 
 #include <stdint.h>
 
-enum { KZ_MAX_LEVELS = 24, KZ_SPLINE_SPAN = 4 };
+enum { KZ_MAX_SPLINE_LEVELS = 24, KZ_SPLINE_SPAN = 4 };
 
 /* The nodes of one axis that a row or column has a share in. */
 typedef struct {
@@ -33,7 +33,7 @@ typedef struct {
     int rows, cols;
     double cell_width, cell_height, diagonal;
     int level_count;
-    kz_spline_level levels[KZ_MAX_LEVELS];
+    kz_spline_level levels[KZ_MAX_SPLINE_LEVELS];
     size_t nodes;   /* of all levels */
     size_t scratch; /* the floats that the two functions on maps need */
 } kz_splines;

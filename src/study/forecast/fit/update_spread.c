@@ -82,7 +82,7 @@ static void shift_rates(kz_chain *chain, double shift) {
 /* The parameters are the shift of the log rates, and the logs of the scale and the shape. */
 typedef struct {
     const kz_chain *chain;
-    double exposures[KZ_MAX_TERMS]; /* the new sites that each term gives at a weight of 1 */
+    double exposures[KZ_MAX_KERNEL_TERMS]; /* the new sites that each term gives at a weight of 1 */
 } kernel_block;
 
 static double kernel_density(void *self, const double *at, double *score, double *information) {
@@ -92,7 +92,7 @@ static double kernel_density(void *self, const double *at, double *score, double
     const double nudge = 1e-5;
     if (fabs(at[1]) > 7 || at[2] < -6 || at[2] > 3)
         return -INFINITY;
-    double weights[3][KZ_MAX_TERMS];
+    double weights[3][KZ_MAX_KERNEL_TERMS];
     for (int i = 0; i < 3; i++)
         kz_kernel_weights(terms, exp(at[1] + nudge * (i == 1)), exp(at[2] + nudge * (i == 2)),
                           weights[i]);
@@ -152,7 +152,7 @@ static void update_kernel(kz_chain *chain, bool climb) {
         }
         if (chain->colonised[site] == 0)
             continue;
-        double summed[KZ_MAX_TERMS];
+        double summed[KZ_MAX_KERNEL_TERMS];
         renew_arrival(chain, &terms, arrival_pressures_of(chain, listed), summed);
         for (int term = 0; term < chain->sites->terms.count; term++)
             block.exposures[term] += summed[term] * chain->susceptibility[site];
@@ -221,7 +221,7 @@ static void update_coefficients(kz_chain *chain, bool climb) {
         if (chain->colonised[site] == 0)
             continue;
         kz_site_terms terms;
-        double summed[KZ_MAX_TERMS];
+        double summed[KZ_MAX_KERNEL_TERMS];
         kz_site_terms_open(chain, site, &terms);
         renew_arrival(chain, &terms, arrival_pressures_of(chain, listed), summed);
         for (int term = 0; term < chain->sites->terms.count; term++)

@@ -38,6 +38,10 @@ bool kz_watch_carry_on(kz_watch *watch) {
     return !watch->stopped;
 }
 
+bool kz_watch_check(kz_watch *watch, kz_error *error) {
+    return kz_watch_carry_on(watch) || kz_fail(error, "the forecast was stopped");
+}
+
 int kz_watch_workers(int count) {
     return count < 1 ? 1 : count < omp_get_max_threads() ? count : omp_get_max_threads();
 }
@@ -56,5 +60,5 @@ bool kz_watch_work(kz_watch *watch, int count, kz_watched_task *task, void *self
         while (worker == 0 && ended < count && kz_watch_carry_on(watch))
             nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     }
-    return !watch->stopped || kz_fail(error, "the forecast was stopped");
+    return kz_watch_check(watch, error);
 }

@@ -27,6 +27,9 @@ void kz_watch_expect(kz_watch *watch, double work);
 void kz_watch_add(kz_watch *watch, double work);
 bool kz_watch_carry_on(kz_watch *watch);
 
+/* The same as an error. */
+bool kz_watch_check(kz_watch *watch, kz_error *error);
+
 /* `worker` is below the number of threads, and below `count`. */
 typedef void kz_watched_task(void *self, int task, int worker, kz_watch *watch);
 

@@ -1,0 +1,85 @@
+#include "study/forecast/backtest/verdict.h"
+
+#include <math.h>
+#include <stdio.h>
+
+enum { LEAST_ORIGINS = 2, LEAST_NEW_CELLS = 30, LEAST_NEW_REGIONS = 15 };
+
+/* A smaller gain in log loss is within the noise of a few backtests. */
+#define LEAST_GAIN 0.02
+
+typedef struct {
+    double log_loss[KZ_METHODS];
+    int origins, held;
+    uint64_t new_sites;
+} totals;
+
+static totals add_up(const kz_forecast *forecast) {
+    totals t = {0};
+    for (int i = 0; i < forecast->backtest_count; i++) {
+        const kz_backtest *b = &forecast->backtests[i];
+        uint64_t events = b->scores[KZ_METHOD_MODEL].events;
+        for (int method = 0; method < KZ_METHODS; method++)
+            t.log_loss[method] += b->scores[method].log_loss;
+        t.origins += i == 0 || b->origin != b[-1].origin;
+        t.new_sites += b->ahead == 1 ? events : 0;
+        t.held += b->low[KZ_METHOD_MODEL] <= (double)events &&
+                  (double)events <= b->high[KZ_METHOD_MODEL];
+    }
+    return t;
+}
+
+static void say_not_mixed(kz_forecast *forecast) {
+    const kz_fitted_parameter *worst = forecast->parameters;
+    for (int i = 0; i < forecast->parameter_count; i++)
+        if (forecast->parameters[i].r_hat > worst->r_hat)
+            worst = &forecast->parameters[i];
+    forecast->verdict_kind = KZ_VERDICT_NOT_MIXED;
+    snprintf(forecast->verdict, sizeof forecast->verdict,
+             "Do not rely on this forecast: the fit's chains have not mixed (R-hat is %.2f for "
+             "%s), so the records allow very different invasions. Records of survey effort, or "
+             "larger cells, may settle it.",
+             worst->r_hat, worst->name);
+}
+
+static void say_too_few(kz_forecast *forecast, const totals *t, const char *unit, int least) {
+    forecast->verdict_kind = KZ_VERDICT_TOO_FEW_RECORDS;
+    snprintf(forecast->verdict, sizeof forecast->verdict,
+             "The records are too few to tell whether this forecast can be trusted, so take its "
+             "maps as a rough guide only. A test needs backtests from %d earlier dates, with %d "
+             "new %ss between them; there %s %d, with %llu.",
+             LEAST_ORIGINS, least, unit, t->origins == 1 ? "was" : "were", t->origins,
+             (unsigned long long)t->new_sites);
+}
+
+static void say_how_far(kz_forecast *forecast, const totals *t, const char *unit) {
+    bool blur = t->log_loss[KZ_METHOD_BLUR] < t->log_loss[KZ_METHOD_DISTANCE];
+    const char *rival = blur ? "a blur of the known range" : "distance from the known range";
+    double gain =
+        1 - t->log_loss[KZ_METHOD_MODEL] / t->log_loss[blur ? KZ_METHOD_BLUR : KZ_METHOD_DISTANCE];
+    int count = forecast->backtest_count;
+    char margin[64] = "about the same";
+    if (fabs(gain) >= LEAST_GAIN)
+        snprintf(margin, sizeof margin, "%.0f%% %s", 100 * fabs(gain), gain > 0 ? "lower" : "higher");
+    forecast->verdict_kind = gain >= LEAST_GAIN ? KZ_VERDICT_BETTER : KZ_VERDICT_NO_BETTER;
+    snprintf(forecast->verdict, sizeof forecast->verdict,
+             "In %d backtests the model %s the better simple rival, %s: its log loss was %s. Its "
+             "90%% intervals held the number of new %ss in %d of them%s.%s",
+             count, gain >= LEAST_GAIN ? "beat" : "did not beat", rival, margin, unit, t->held,
+             t->held < 0.65 * count ? ", so they are too narrow" : "",
+             forecast->weights[KZ_METHOD_MODEL] < 0.5
+                 ? " The map of future records therefore leans on the rivals."
+                 : "");
+}
+
+void kz_give_verdict(kz_forecast *forecast, bool mixed, bool by_region) {
+    totals t = add_up(forecast);
+    const char *unit = by_region ? "region" : "cell";
+    int least = by_region ? LEAST_NEW_REGIONS : LEAST_NEW_CELLS;
+    if (!mixed)
+        say_not_mixed(forecast);
+    else if (t.origins < LEAST_ORIGINS || t.new_sites < (uint64_t)least)
+        say_too_few(forecast, &t, unit, least);
+    else
+        say_how_far(forecast, &t, unit);
+}
