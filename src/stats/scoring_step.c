@@ -47,7 +47,8 @@ static double log_chance_of(int n, const proposal *p, double correlation, const 
         double whitened = 0;
         for (int i = j; i < n; i++)
             whitened += p->factor[i * n + j] * (to[i] - p->mean[i]);
-        sum += log(p->factor[j * n + j]) - whitened * whitened / 2 / (1 - correlation * correlation);
+        sum +=
+            log(p->factor[j * n + j]) - whitened * whitened / 2 / (1 - correlation * correlation);
     }
     return sum;
 }

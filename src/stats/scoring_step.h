@@ -18,8 +18,8 @@ typedef double kz_log_density(void *self, const double *at, double *score, doubl
 bool kz_scoring_step(int n, double *at, kz_log_density *density, void *self, bool climb,
                      kz_generator *generator);
 
-/* For a kz_log_density: adds `pull` times the slopes to the score, and `weight` times their products
- * to the information. */
+/* For a kz_log_density: adds `pull` times the slopes to the score, and `weight` times their
+ * products to the information. */
 static inline void kz_add_observation(int n, const double *slopes, double pull, double weight,
                                       double *score, double *information) {
     for (int i = 0; i < n; i++) {

@@ -50,8 +50,8 @@ size_t kz_forecast_bytes(const kz_history *history, const kz_forecast_options *o
     size_t periods = history->horizon + 1;
     size_t steps = history->origin - kz_first_period_of_fit(history->origin) + 1;
     size_t backtests = steps - 1 < BACKTEST_ORIGINS ? steps - 1 : BACKTEST_ORIGINS;
-    size_t draws =
-        plan_for(history, options, false).draws + backtests * plan_for(history, options, true).draws;
+    size_t draws = plan_for(history, options, false).draws +
+                   backtests * plan_for(history, options, true).draws;
     size_t kept = draws * 2 * (sites / 8 + sizeof(kz_model_parameters)) +
                   sites * 4 * (4 + history->covariate_count) +
                   sites * (1 + backtests) * (5 + 4 * steps * history->effort_count) +
@@ -117,9 +117,9 @@ static bool backtest_all(work *w, kz_forecast *forecast, kz_error *error) {
     if (!forecast->backtests)
         return false;
     if (w->fit_count > 1) {
-        w->rivals = kz_rivals_create(&w->history->records,
-                                     w->fits[w->fit_count - 1].evidence.first_period,
-                                     w->history->origin, error);
+        w->rivals =
+            kz_rivals_create(&w->history->records, w->fits[w->fit_count - 1].evidence.first_period,
+                             w->history->origin, error);
         if (!w->rivals)
             return false;
     }

@@ -30,8 +30,8 @@ typedef enum {
     KZ_VERDICT_NOT_MIXED
 } kz_verdict_kind;
 
-/* "log_rate", "scale" in metres, "shape", "year_effect_sd", "covariate.NAME", "detection" as a chance
- * at mean effort, "effort.NAME", and "recording_rate" or "visit_power". */
+/* "log_rate", "scale" in metres, "shape", "year_effect_sd", "covariate.NAME", "detection" as a
+ * chance at mean effort, "effort.NAME", and "recording_rate" or "visit_power". */
 typedef struct {
     char name[128];
     double *samples; /* one for each of the posterior's */

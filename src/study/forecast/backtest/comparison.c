@@ -41,7 +41,8 @@ static bool compare_at(comparison *c, const kz_prediction *prediction, const kz_
     memcpy(c->chances[KZ_METHOD_MODEL], prediction->recorded + ahead * prediction->units,
            c->sites->count * sizeof(float));
     for (size_t cell = 0; cell < c->sites->cells; cell++)
-        for (int rival = 0; rival < KZ_RIVALS && kz_site_of(c->sites, cell) != KZ_NO_REGION; rival++)
+        for (int rival = 0; rival < KZ_RIVALS && kz_site_of(c->sites, cell) != KZ_NO_REGION;
+             rival++)
             c->chances[METHOD_OF[rival]][kz_site_of(c->sites, cell)] =
                 c->rivals[rival].chances[cell];
     kz_pool(weights, c->sites->count, c->chances);
@@ -49,8 +50,8 @@ static bool compare_at(comparison *c, const kz_prediction *prediction, const kz_
 }
 
 bool kz_pool_prediction(const kz_fit *fit, kz_prediction *prediction, int horizon,
-                        const kz_rivals *rivals, const double weights[KZ_METHODS],
-                        kz_watch *watch, kz_error *error) {
+                        const kz_rivals *rivals, const double weights[KZ_METHODS], kz_watch *watch,
+                        kz_error *error) {
     if (weights[KZ_METHOD_MODEL] == 1)
         return true;
     comparison c;
@@ -73,7 +74,8 @@ static bool is_scored(const kz_evidence *evidence, int site, int ahead) {
     if (evidence->land->habitat[site] == 0 || evidence->land->first[site] <= evidence->origin)
         return false;
     bool visited = !evidence->visits;
-    for (int period = evidence->origin + 1; !visited && period <= evidence->origin + ahead; period++)
+    for (int period = evidence->origin + 1; !visited && period <= evidence->origin + ahead;
+         period++)
         visited = evidence->visits[period][site] > 0;
     return visited;
 }
@@ -108,7 +110,8 @@ static bool score(comparison *c, kz_backtest *backtest, kz_stacking *stacking, k
     }
     for (int method = 0; ok && method < KZ_METHODS; method++) {
         for (size_t site = 0; site < sites; site++)
-            scored[site] = isnan(c->chances[KZ_METHOD_MODEL][site]) ? NAN : c->chances[method][site];
+            scored[site] =
+                isnan(c->chances[KZ_METHOD_MODEL][site]) ? NAN : c->chances[method][site];
         ok = kz_score_probabilities(sites, scored, happened, &backtest->scores[method], error);
     }
     for (int rival = 0; rival < KZ_RIVALS; rival++) {

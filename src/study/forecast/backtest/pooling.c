@@ -3,7 +3,13 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_ORIGINS = 2, LEAST_EVENTS = 30, ROUNDS = 5, HALVINGS = 9, CASES_OF_A_BACKTEST = 20000 };
+enum {
+    LEAST_ORIGINS = 2,
+    LEAST_EVENTS = 30,
+    ROUNDS = 5,
+    HALVINGS = 9,
+    CASES_OF_A_BACKTEST = 20000
+};
 
 static float likeliest(float *const chances[KZ_METHODS], size_t site) {
     return fmaxf(chances[KZ_METHOD_MODEL][site],
@@ -110,6 +116,7 @@ void kz_pool(const double weights[KZ_METHODS], size_t sites, float *const chance
         double mean = 0;
         for (int method = 0; method < KZ_METHODS; method++)
             mean += weights[method] * chances[method][site];
-        chances[KZ_METHOD_POOLED][site] = fmaxf(chances[KZ_METHOD_POOLED][site], fminf(1, (float)mean));
+        chances[KZ_METHOD_POOLED][site] =
+            fmaxf(chances[KZ_METHOD_POOLED][site], fminf(1, (float)mean));
     }
 }

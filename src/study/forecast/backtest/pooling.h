@@ -23,7 +23,8 @@ bool kz_stacking_add(kz_stacking *stacking, const kz_backtest *backtest, size_t 
                      float *const chances[KZ_METHODS], const uint8_t *happened, kz_error *error);
 void kz_stacking_free(kz_stacking *stacking);
 
-/* From the backtests whose outcome was known at `origin`. With too few, the model has all weight. */
+/* From the backtests whose outcome was known at `origin`. With too few, the model has all weight.
+ */
 void kz_stacking_weights(const kz_stacking *stacking, int origin, double weights[KZ_METHODS]);
 
 /* Raises the pooled chances, which hold those of the period before, to the weighted mean. */

@@ -23,8 +23,8 @@ static totals add_up(const kz_forecast *forecast) {
             t.log_loss[method] += b->scores[method].log_loss;
         t.origins += i == 0 || b->origin != b[-1].origin;
         t.new_sites += b->ahead == 1 ? events : 0;
-        t.held += b->low[KZ_METHOD_MODEL] <= (double)events &&
-                  (double)events <= b->high[KZ_METHOD_MODEL];
+        t.held +=
+            b->low[KZ_METHOD_MODEL] <= (double)events && (double)events <= b->high[KZ_METHOD_MODEL];
     }
     return t;
 }
@@ -60,7 +60,8 @@ static void say_how_far(kz_forecast *forecast, const totals *t, const char *unit
     int count = forecast->backtest_count;
     char margin[64] = "about the same";
     if (fabs(gain) >= LEAST_GAIN)
-        snprintf(margin, sizeof margin, "%.0f%% %s", 100 * fabs(gain), gain > 0 ? "lower" : "higher");
+        snprintf(margin, sizeof margin, "%.0f%% %s", 100 * fabs(gain),
+                 gain > 0 ? "lower" : "higher");
     forecast->verdict_kind = gain >= LEAST_GAIN ? KZ_VERDICT_BETTER : KZ_VERDICT_NO_BETTER;
     snprintf(forecast->verdict, sizeof forecast->verdict,
              "In %d backtests the model %s the better simple rival, %s: its log loss was %s. Its "

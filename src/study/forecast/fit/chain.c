@@ -48,27 +48,27 @@ bool kz_chain_init(kz_chain *chain, const kz_evidence *evidence, uint64_t seed, 
     size_t nodes = sites->splines.nodes;
     size_t stride = stride_for(evidence->steps);
     uint64_t stream = (uint64_t)(evidence->origin * 16 + number) << 44;
-    *chain = (kz_chain){
-        .evidence = evidence,
-        .sites = sites,
-        .steps = evidence->steps,
-        .stride = (int)stride,
-        .generator = {seed, KZ_STREAM_CHAINS, stream},
-        .colonised = kz_allocate(count, 1, error),
-        .arrival = kz_allocate(count, sizeof(float), error),
-        .parent = kz_allocate(count, sizeof(int32_t), error),
-        .susceptibility = kz_allocate(count, sizeof(float), error),
-        .proposal_chance = kz_allocate(count, sizeof(float), error),
-        .sources = kz_allocate(nodes * stride, sizeof(float), error),
-        .exposure = kz_allocate(nodes * stride, sizeof(float), error),
-        .offspring = kz_allocate(nodes * stride, sizeof(float), error),
-        .listed = kz_allocate(count, sizeof(int32_t), error),
-        .arrival_pressures = kz_allocate(count * sites->terms.count, sizeof(float), error),
-        .by_site = {kz_allocate(count, sizeof(float), error),
-                    kz_allocate(count, sizeof(float), error)},
-        .by_node = {kz_allocate(nodes, sizeof(float), error),
-                    kz_allocate(nodes, sizeof(float), error)},
-        .scratch = kz_allocate(kz_sites_scratch(sites), sizeof(float), error)};
+    *chain = (kz_chain){.evidence = evidence,
+                        .sites = sites,
+                        .steps = evidence->steps,
+                        .stride = (int)stride,
+                        .generator = {seed, KZ_STREAM_CHAINS, stream},
+                        .colonised = kz_allocate(count, 1, error),
+                        .arrival = kz_allocate(count, sizeof(float), error),
+                        .parent = kz_allocate(count, sizeof(int32_t), error),
+                        .susceptibility = kz_allocate(count, sizeof(float), error),
+                        .proposal_chance = kz_allocate(count, sizeof(float), error),
+                        .sources = kz_allocate(nodes * stride, sizeof(float), error),
+                        .exposure = kz_allocate(nodes * stride, sizeof(float), error),
+                        .offspring = kz_allocate(nodes * stride, sizeof(float), error),
+                        .listed = kz_allocate(count, sizeof(int32_t), error),
+                        .arrival_pressures =
+                            kz_allocate(count * sites->terms.count, sizeof(float), error),
+                        .by_site = {kz_allocate(count, sizeof(float), error),
+                                    kz_allocate(count, sizeof(float), error)},
+                        .by_node = {kz_allocate(nodes, sizeof(float), error),
+                                    kz_allocate(nodes, sizeof(float), error)},
+                        .scratch = kz_allocate(kz_sites_scratch(sites), sizeof(float), error)};
     if (!chain->colonised || !chain->arrival || !chain->parent || !chain->susceptibility ||
         !chain->proposal_chance || !chain->sources || !chain->exposure || !chain->offspring ||
         !chain->listed || !chain->arrival_pressures || !chain->by_site[0] || !chain->by_site[1] ||

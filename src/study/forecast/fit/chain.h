@@ -59,8 +59,8 @@ void kz_chain_iterate(kz_chain *chain);
 /* update_spread.c: the kernel, the coefficients and the rates; and all arrivals and parents. */
 void kz_update_spread(kz_chain *chain, bool climb);
 
-/* Sets by_site[0] to each site's pressure, summed over the steps with those factors. It is right for
- * free sites alone. */
+/* Sets by_site[0] to each site's pressure, summed over the steps with those factors. It is right
+ * for free sites alone. */
 void kz_chain_summed_pressure(kz_chain *chain, const float *factors);
 
 /* update_rates.c: given, for each step from 1, the new sites and those expected at a rate of 1. */

@@ -12,8 +12,8 @@ int kz_detection_parameter_count(const kz_evidence *evidence);
 /* The chance that it is not. Steps after the origin have its effort, and their own visits. */
 float kz_chance_missed(const kz_evidence *evidence, const double *parameters, int site, int step);
 
-/* The log posterior of the parameters, as a kz_log_density gives it, given the step in which each of
- * the listed sites was colonised. */
+/* The log posterior of the parameters, as a kz_log_density gives it, given the step in which each
+ * of the listed sites was colonised. */
 double kz_detection_log_density(const kz_evidence *evidence, const int32_t *sites, int count,
                                 const uint8_t *colonised, const double *parameters, double *score,
                                 double *information);

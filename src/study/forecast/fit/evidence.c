@@ -69,8 +69,9 @@ static void add_recording_rate(kz_evidence *evidence, const double *repeat_recor
     for (int step = evidence->steps; step >= 2; step--) {
         int period = period_of(evidence, step);
         double known = kz_new_sites(evidence->land, -1, period - 1);
-        rate = rate == 0 ? (repeat_records[period] + 1) / known
-                         : (repeat_records[period] + PRIOR_RECORDS) / (known + PRIOR_RECORDS / rate);
+        rate = rate == 0
+                   ? (repeat_records[period] + 1) / known
+                   : (repeat_records[period] + PRIOR_RECORDS) / (known + PRIOR_RECORDS / rate);
         logs[step] = log(rate);
     }
     for (int step = 2; step <= evidence->steps; step++)

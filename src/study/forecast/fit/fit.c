@@ -115,8 +115,9 @@ static void diagnose(kz_fit *fit) {
     }
 }
 
-/* With many records the posterior is so narrow that chains may differ by more than its width, and by
- * nothing that a forecast shows. On these scales it is about 5% of a rate, a distance or odds. */
+/* With many records the posterior is so narrow that chains may differ by more than its width, and
+ * by nothing that a forecast shows. On these scales it is about 5% of a rate, a distance or odds.
+ */
 #define NEGLIGIBLE_SD 0.05
 
 static bool converged(const kz_fit *fit, double r_hat, double effective_size, double negligible) {
@@ -155,7 +156,8 @@ static void lengthen(kz_fit *fit) {
                     fit->iterations > 0.95 * longest;
     }
     if (!fit->done)
-        fit->iterations = fit->iterations ? (int)fmin(longest, 1.5 * fit->iterations) : FIRST_LENGTH;
+        fit->iterations =
+            fit->iterations ? (int)fmin(longest, 1.5 * fit->iterations) : FIRST_LENGTH;
     for (int i = 0; fit->done && i < fit->plan.chains; i++)
         kz_chain_free(&fit->chains[i].chain);
 }

@@ -1,5 +1,5 @@
-/* The 2dt kernel as a weighted sum of fixed terms: a blur for each level of splines, and near a cell
- * a term for each distance, which makes up the exact value there. */
+/* The 2dt kernel as a weighted sum of fixed terms: a blur for each level of splines, and near a
+ * cell a term for each distance, which makes up the exact value there. */
 #pragma once
 
 #include "study/forecast/fit/splines.h"

@@ -8,8 +8,8 @@
 typedef struct {
     const kz_history *history;
     kz_sites sites;
-    int16_t *first; /* the period of the first record, or KZ_NEVER */
-    float *habitat; /* at most 1; 0 outside, and only there */
+    int16_t *first;                       /* the period of the first record, or KZ_NEVER */
+    float *habitat;                       /* at most 1; 0 outside, and only there */
     float *covariates[KZ_MAX_COVARIATES]; /* standardised */
     int covariate_count;
 } kz_landscape;

@@ -1,6 +1,5 @@
 #include "study/forecast/fit/prediction.h"
 
-
 #include <math.h>
 #include <pthread.h>
 #include <stdlib.h>
@@ -12,8 +11,8 @@ enum { OF_COLONISATION, OF_RECORD, EVENTS };
 /* In place of the chance of what has already happened. */
 #define PAST (-1.0F)
 
-/* A tally of chances is one whole number, so that its sum does not depend on the order of the draws:
- * the draws in which the event is still to come, and above them the sum of its chances. */
+/* A tally of chances is one whole number, so that its sum does not depend on the order of the
+ * draws: the draws in which the event is still to come, and above them the sum of its chances. */
 enum { DRAW_BITS = 17, CHANCE_BITS = 64 - 2 * DRAW_BITS };
 _Static_assert(KZ_MAX_DRAWS < 1 << DRAW_BITS, "a tally must hold every draw");
 
@@ -153,8 +152,8 @@ static void tally_period(job *j, worker *w, int draw, int ahead) {
         pthread_mutex_lock(&j->locks[ahead][event]);
         for (size_t unit = 0; unit < units; unit++)
             if (chances[unit] >= 0)
-                tallies[unit] += 1 + ((uint64_t)(int32_t)(chances[unit] * (1 << CHANCE_BITS))
-                                      << DRAW_BITS);
+                tallies[unit] +=
+                    1 + ((uint64_t)(int32_t)(chances[unit] * (1 << CHANCE_BITS)) << DRAW_BITS);
         pthread_mutex_unlock(&j->locks[ahead][event]);
     }
     const kz_evidence *evidence = &j->fit->evidence;
@@ -218,7 +217,8 @@ static void accumulate(const uint64_t *tallies, size_t units, int horizon, float
         for (size_t at = unit; at <= horizon * units + unit; at += units) {
             uint64_t draws = tallies[at] & ((1 << DRAW_BITS) - 1);
             if (draws > 0)
-                spared *= 1 - ldexp((double)(tallies[at] >> DRAW_BITS), -CHANCE_BITS) / (double)draws;
+                spared *=
+                    1 - ldexp((double)(tallies[at] >> DRAW_BITS), -CHANCE_BITS) / (double)draws;
             probability[at] = (float)(1 - spared);
         }
     }

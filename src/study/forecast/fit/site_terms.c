@@ -22,12 +22,14 @@ KZ_VECTORISED static void level_pressures(const kz_chain *chain, kz_site_terms *
     const kz_site_nodes *nodes = &terms->nodes;
     const float *sources = chain->sources + from;
     size_t stride = chain->stride;
-    uint32_t own_bits = kz_source_steps(chain->evidence, terms->site, chain->colonised[terms->site]);
+    uint32_t own_bits =
+        kz_source_steps(chain->evidence, terms->site, chain->colonised[terms->site]);
     kz_step_vector own = WHERE_SET(own_bits >> from, 1.0F);
     for (int level = 0; level < chain->sites->terms.levels; level++) {
         kz_step_vector sum = {0};
         for (int i = nodes->starts[level]; i < nodes->starts[level + 1]; i++) {
-            const kz_step_vector *all = (const kz_step_vector *)(sources + nodes->nodes[i] * stride);
+            const kz_step_vector *all =
+                (const kz_step_vector *)(sources + nodes->nodes[i] * stride);
             sum += (*all - own * nodes->shares[i]) * nodes->shares[i];
         }
         *(kz_step_vector *)&terms->pressures[level][from] =
@@ -139,9 +141,9 @@ void kz_site_draw_parent(kz_chain *chain, const kz_site_terms *terms, const floa
     for (int term = 0; term < kernel->count; term++) {
         double own = chain->weights[term] * pressures[term * stride];
         if (target < own) {
-            parent = term < kernel->levels
-                         ? draw_node(chain, &terms->nodes, term, step, target / chain->weights[term])
-                         : KZ_PARENT_NEAR;
+            parent = term < kernel->levels ? draw_node(chain, &terms->nodes, term, step,
+                                                       target / chain->weights[term])
+                                           : KZ_PARENT_NEAR;
             break;
         }
         target -= own;

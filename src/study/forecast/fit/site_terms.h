@@ -7,7 +7,8 @@ typedef struct {
     int site;
     kz_site_nodes nodes;
     kz_neighbours neighbours;
-    float pressures[KZ_MAX_KERNEL_TERMS][KZ_MAX_FIT_STEPS]; /* of the other sites, unweighted, by step */
+    float pressures[KZ_MAX_KERNEL_TERMS]
+                   [KZ_MAX_FIT_STEPS]; /* of the other sites, unweighted, by step */
 } kz_site_terms;
 
 /* Finds its nodes and neighbours. */

@@ -88,7 +88,8 @@ static void add_to(sparse_sum *sum, int32_t index, double amount) {
 }
 
 static int ascending(const void *a, const void *b) {
-    return (*(const int32_t *)a > *(const int32_t *)b) - (*(const int32_t *)a < *(const int32_t *)b);
+    return (*(const int32_t *)a > *(const int32_t *)b) -
+           (*(const int32_t *)a < *(const int32_t *)b);
 }
 
 static bool keep_nodes(const kz_splines *splines, sparse_sum *sum, kz_region_links *links,
@@ -117,8 +118,8 @@ static bool keep_neighbours(int region, sparse_sum *sum, kz_region_links *links,
         return false;
     for (int i = 0; i < sum->count; i++) {
         int32_t index = sum->used[i];
-        links->neighbours[i] = (kz_neighbour){index / KZ_MAX_KERNEL_TERMS - region, index % KZ_MAX_KERNEL_TERMS,
-                                              (float)sum->sums[index]};
+        links->neighbours[i] = (kz_neighbour){index / KZ_MAX_KERNEL_TERMS - region,
+                                              index % KZ_MAX_KERNEL_TERMS, (float)sum->sums[index]};
         sum->sums[index] = 0;
     }
     links->neighbour_count = sum->count;

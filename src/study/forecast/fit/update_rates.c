@@ -34,7 +34,8 @@ static void update_rate(kz_model_parameters *at, const counts *c, int step,
     double mean =
         (before * rates[step - 1] + after * (last ? KZ_PRIOR_LOG_RATE.mean : rates[step + 1])) /
         precision;
-    double to = rates[step] + 2 * kz_generator_normal(generator) / sqrt(precision + c->events[step]);
+    double to =
+        rates[step] + 2 * kz_generator_normal(generator) / sqrt(precision + c->events[step]);
     if (accept(generator, log_likelihood(c, step, to) - log_likelihood(c, step, rates[step]) -
                               precision * (pow(to - mean, 2) - pow(rates[step] - mean, 2)) / 2))
         rates[step] = to;

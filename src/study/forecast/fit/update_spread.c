@@ -1,5 +1,5 @@
-/* Given the arrivals, colonisation is a Poisson process. The kernel and the coefficients take turns,
- * each moving with the level of the rates, and with the parents summed out. */
+/* Given the arrivals, colonisation is a Poisson process. The kernel and the coefficients take
+ * turns, each moving with the level of the rates, and with the parents summed out. */
 #include "study/forecast/fit/priors.h"
 #include "study/forecast/fit/site_terms.h"
 
@@ -23,7 +23,8 @@ static void sum_sources(const kz_chain *chain, const float *factors, float *by_n
         for (int from = 0; from < chain->stride; from += KZ_STEP_LANES)
             sum += *(kz_step_vector *)(chain->sources + node * chain->stride + from) *
                    *(const kz_step_vector *)(factors + from);
-        by_node[node] = ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
+        by_node[node] =
+            ((sum[0] + sum[4]) + (sum[2] + sum[6])) + ((sum[1] + sum[5]) + (sum[3] + sum[7]));
     }
 }
 
@@ -203,10 +204,10 @@ static double coefficient_density(void *self, const double *at, double *score,
             exp(at[0]) * sum_of_products(chain->by_site[0], susceptibility,
                                          i ? land->covariates[i - 1] : NULL, land->sites.count);
         score[i] = block->sums[i] - expected;
-        sum += at[i] * block->sums[i] - (i ? 0 : expected) +
-               kz_add_normal_prior(size, i, at[i] + (i ? 0 : chain->at.log_rates[chain->steps]),
-                                   i ? KZ_PRIOR_COEFFICIENT : KZ_PRIOR_LOG_RATE, score,
-                                   information);
+        sum +=
+            at[i] * block->sums[i] - (i ? 0 : expected) +
+            kz_add_normal_prior(size, i, at[i] + (i ? 0 : chain->at.log_rates[chain->steps]),
+                                i ? KZ_PRIOR_COEFFICIENT : KZ_PRIOR_LOG_RATE, score, information);
     }
     return sum;
 }

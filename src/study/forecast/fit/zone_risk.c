@@ -16,7 +16,8 @@ static int by_site_and_zone(const void *a, const void *b) {
 
 kz_zone_member *kz_zone_members(const kz_sites *sites, const kz_forecast_options *options,
                                 size_t *count, kz_error *error) {
-    kz_zone_member *members = kz_allocate(options->zones ? sites->cells : 0, sizeof *members, error);
+    kz_zone_member *members =
+        kz_allocate(options->zones ? sites->cells : 0, sizeof *members, error);
     size_t listed = 0;
     for (size_t cell = 0; members && cell < sites->cells; cell++)
         if (zone_of(sites, options, cell) != KZ_NO_REGION)
