@@ -54,8 +54,9 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
     int year_starts = (int)kz_ask_number(group, "year_starts", 1);
     const kz_value *region = kz_value_find(columns, "region");
     if (region && !region->used)
-        return kz_refuse_value(reader->error, region,
-                               "applies only to a forecast or an observation with `regions`");
+        return kz_refuse_value(
+            reader->error, region,
+            "applies only to a forecast with `regions`, or an observation with them");
     bool old = reader->scenario->begun_by_0_1;
     *records = (kz_records_spec){
         .file = kz_ask(group, "records")->path,
