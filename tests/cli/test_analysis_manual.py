@@ -1,4 +1,4 @@
-"""The lines that docs/analysis.md shows."""
+"""The lines that docs/analysis.md and docs/report.md show."""
 
 import pytest
 from osgeo import ogr
@@ -19,3 +19,9 @@ def test_the_lines_work_in_the_order_shown(kudzu):
     polygons = ogr.Open(str(kudzu.folder / "periods.gpkg"))
     area = sum(feature.geometry().Area() for feature in polygons.GetLayer())
     assert area == (result["arrival"] >= 0).sum() * 100**2
+
+
+def test_the_lines_on_the_report_work(kudzu):
+    (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    run_page("report.md", kudzu.folder)
+    assert "Outlook for the valley" in (kudzu.folder / "report.html").read_text()

@@ -63,6 +63,16 @@ class Page:
         """Every colour of an invasion is lighter than any of its habitat."""
         return self.colours(selector).max(axis=2) > 150
 
+    def fills_one_sheet(self):
+        """Whether page one, printed alone on Letter and on A4, takes a single sheet."""
+        self.browser.execute_script(
+            "document.querySelectorAll('.ends-page ~ *, footer').forEach((node) => node.remove())"
+        )
+        papers = [{"paperWidth": w, "paperHeight": h} for w, h in ((8.5, 11), (8.27, 11.69))]
+        files = [self.browser.execute_cdp_cmd("Page.printToPDF", paper) for paper in papers]
+        sheets = [re.findall(rb"/Type /Page\b", base64.b64decode(file["data"])) for file in files]
+        return [len(each) for each in sheets] == [1, 1]
+
     def choose_everything(self):
         self.browser.execute_script(
             "for (const menu of document.querySelectorAll('select'))"
@@ -270,6 +280,54 @@ def test_plans_are_compared_and_zones_listed(kudzu, report):
     assert ["other.h5" in text for text in page.texts("#plans .warning")] == [True]
 
 
+def zoned(kudzu, **changes):
+    """Strips from west to east. The outbreak begins in the second, so the third is next."""
+    kudzu.raster("strips.tif", np.tile(np.repeat([1, 2, 3, 4], [1, 10, 2, 4]), (12, 1)))
+    names = ((1, "<img src=x>"), (2, "Home"), (3, "القاهرة"), (4, "Far"))
+    return outbreak(
+        grid={"like": "strips"},
+        time=YEARS,
+        replicates=20,
+        layers={"strips": {"file": "strips.tif", "names": names}},
+        zones={"strip": {"layer": "strips", "by_code": True}},
+        **changes,
+    )
+
+
+def test_page_one_ranks_zones_by_name_and_prints_on_one_sheet(kudzu, report):
+    result = read_result(kudzu.run(zoned(kudzu)))
+    page = report("result.h5", "--text", "\n\n".join(["A paragraph of some length. " * 7] * 5))
+    reached = [(result[f"occupied_strip_{code}"] > 0).any(axis=1).mean() for code in (3, 4, 1)]
+    assert reached[0] >= reached[1] > reached[2] == 0
+    assert page.texts("#ranking td:first-child") == ["القاهرة", "Far", "Home"]
+    assert page.texts("#ranking .chance") == [f"{100 * share:.0f}%" for share in reached[:2]]
+    steps = np.sort((result["occupied_strip_3"] > 0).argmax(axis=1))
+    assert page.texts("#ranking td")[2] == f"1 Jan {2020 + steps[9]}"
+    assert "<img src=x>" in page.texts("#zones td")
+    np.testing.assert_array_equal(page.colours("#final canvas"), page.colours("#state canvas"))
+    assert (len(page.all("header .prose p")), len(page.all("#text p"))) == (3, 2)
+    assert page.fills_one_sheet()
+
+
+def test_the_title_text_and_currency_come_from_flags_or_the_scenario(kudzu, report):
+    words = {"title": "<i>Kept</i>", "author": "Unit", "text": ["One", "Two"], "currency": "€"}
+    settings = outbreak(treatments=({"every": 1, "kill": 0.1, "cost_per_ha": 1},), report=words)
+    cost = kudzu.simulate(settings)["cost"].sum()
+    page = report("result.h5")
+    assert page.texts("h1, .author, .prose p") == ["<i>Kept</i>", "Unit", "One", "Two"]
+    assert f"Cost\t€{cost:,.0f}" in page.texts("#outcomes tr")
+
+    (kudzu.folder / "note.txt").write_bytes("Café\r\nau lait\r\n\r\n<b>\r\n".encode("utf-16"))
+    kudzu.run(settings, "--set=report.currency=NZD", output="other.h5")
+    assert "--currency" in kudzu.refused("report", "result.h5", "other.h5", "-o", "x.html")
+    page = report("result.h5", "other.h5", "--title=New", "--text-file=note.txt", "--currency=kr")
+    assert page.texts("h1, .author, .prose p") == ["New", "Unit", "Café au lait", "<b>"]
+    assert f"{cost:,.0f}\N{NO-BREAK SPACE}kr" in page.texts("#outcomes td")
+    assert "not plain text" in kudzu.refused(
+        "report", "result.h5", "--text-file=other.h5", "-o", "x.html"
+    )
+
+
 def test_skill_posteriors_and_sensitivities(kudzu, report):
     scenario = kudzu.scenario(study(kudzu.folder))
     fitted = kudzu.json("calibrate", scenario, "-o", "posterior.h5")["parameters"]
@@ -357,6 +415,7 @@ def test_a_search_shows_every_plan_and_winner_beyond_the_limit_of_rows(kudzu, br
         row[1] for row in rows
     ]
     assert page.texts("h1") == [name]
+    assert page.texts("#findings b") == [row[4].split()[0] for row in rows]
     assert name in scenarios[3]
     assert "cull" not in page.texts("b")
     assert report(found["file"]).texts(".winners td") == [cell for row in rows for cell in row]

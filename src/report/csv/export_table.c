@@ -121,6 +121,11 @@ static bool has_axes(const kz_array *array, const char *down, const char *across
            strcmp(array->axes[1], across) == 0;
 }
 
+/* What `--posterior` reads of a forecast repeats its `posterior`. */
+static bool is_for_runs(const kz_array *array) {
+    return strncmp(array->name, "posterior_", strlen("posterior_")) == 0;
+}
+
 /* An array of two axes comes with all that describes its rows. A lone list comes with their names.
  */
 static column_list choose_columns(const kz_arrays *arrays, const table_kind *kind,
@@ -131,8 +136,8 @@ static column_list choose_columns(const kz_arrays *arrays, const table_kind *kin
     column_list list = {{{down, kz_arrays_find(arrays, down), false}}, 1};
     for (const kz_array *array = arrays->items; array < end; array++) {
         bool is_label = array->texts && !strchr(array->texts[0], '\n');
-        if (has_axes(array, down, "") &&
-            (kind->layout != ALONE || *across || is_label || array == own))
+        bool describes_rows = (kind->layout != ALONE || *across) && !is_for_runs(array);
+        if (has_axes(array, down, "") && (describes_rows || is_label || array == own))
             add_column(&list, kind, array);
     }
     if (!*across || kind->layout == WIDE)

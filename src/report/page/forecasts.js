@@ -16,9 +16,11 @@ const countsCells = (forecast) => forecast.headline.counted !== "regions";
 const unitOf = (forecast) => (countsCells(forecast) ? "cells" : "regions");
 const isTrusted = ({ headline }) => ["better", "no_better"].includes(headline.verdict_kind);
 
-const forecastSection = (forecast, id, title, ...children) =>
+function forecastSection(forecast, id, title, ...children) {
   section(forecast === forecasts[0] ? id : `${id}-${forecasts.indexOf(forecast)}`,
     title && forecasts.length > 1 ? `${title}: ${forecast.name}` : title, ...children);
+  document.querySelector("main").lastChild.classList.toggle("doubtful", !isTrusted(forecast));
+}
 
 // The chance of presence, with the cells that have a record set apart: they get a value above 1.
 function addPresenceMap(forecast) {
@@ -35,8 +37,10 @@ function presenceScale(forecast) {
   return { ...scale, colour: (value) => (value > 1.001 ? RECORDED_COLOUR : scale.colour(value)) };
 }
 
-const presenceMap = (forecast, step, caption) =>
-  stillMap(forecast, "presence", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
+function presenceMap(forecast, step) {
+  const caption = periodName(forecast, step) + (isTrusted(forecast) ? "" : ": not to be relied on");
+  return stillMap(forecast, "presence", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
+}
 
 const presenceLegend = (forecast) => mapLegend(presenceScale(forecast),
   html("div", { class: "recorded" }, html("i", { style: `background:#${RECORDED_COLOUR.toString(16)}` }), `Recorded by ${periodEnd(forecast, 0)}`));

@@ -1,6 +1,7 @@
 // What page one is made of: figures, a map that stands still, and the zones most at risk.
 
-const FRONT_ZONES = 10;
+// A name of more letters takes a second line.
+const FRONT_ZONES = 10, FRONT_LINES = 13, LINE_LETTERS = 20;
 
 const keyFigure = (value, unit, ...captions) =>
   html("div", {}, html("b", {}, value, unit && html("small", {}, ` ${unit}`)), ...captions.filter(Boolean).map((caption) => html("span", {}, caption)));
@@ -21,9 +22,10 @@ const rankingTable = (groups, attributes = {}) => html("div", { class: "ranking"
     html("table", {}, html("thead", {}, tableRow("th", headings)), html("tbody", {}, ...rows.map((row) => tableRow("td", row))))));
 
 // The rows of page one go to the zones that are still free, but for a few.
-function frontZones(free, invaded) {
-  const first = free.slice(0, FRONT_ZONES - Math.min(invaded.length, 3));
-  return [first, invaded.slice(0, FRONT_ZONES - first.length)];
+function frontZones(free, invaded, rows = FRONT_ZONES) {
+  const first = free.slice(0, rows - Math.min(invaded.length, Math.floor(rows / 3))), second = invaded.slice(0, rows - first.length);
+  const lines = [...first, ...second].reduce((sum, { name }) => sum + Math.ceil(name.length / LINE_LETTERS), 0);
+  return lines > FRONT_LINES && rows > 3 ? frontZones(free, invaded, rows - 1) : [first, second];
 }
 
 const zonesLeftOut = (shown, all) => shown < all && `These are ${number(shown)} of ${number(all)}; a later table has them all.`;

@@ -58,8 +58,10 @@ const between = (low, high, along, logarithmic) =>
 function valueOf(result, map, frame, code) {
   const value = between(frame.low, frame.high, (code - LOWEST) / (HIGHEST - LOWEST), map.logarithmic);
   if (!map.arrival || !dated) return value;
-  const first = result.moments[0], last = result.moments.at(-1);
-  return first.day + (value * (last.day - first.day)) / Math.max(last.step, 1);
+  const { moments } = result, before = moments.findLastIndex(({ step }, i) => step <= value && i < moments.length - 1);
+  if (before < 0) return moments[0].day;
+  const [from, to] = moments.slice(before, before + 2);
+  return from.day + ((value - from.step) * (to.day - from.day)) / (to.step - from.step);
 }
 
 function scaleOf(name, among = results) {

@@ -11,11 +11,13 @@
 
   function mainCause(tables, name, output) {
     const shares = tables.sensitivity_total[output], values = tables[name].flat().filter((value) => value !== null);
-    const title = capitalised(outputTitle(tables, name));
+    const title = outputTitle(tables, name);
     if (shares.includes(null) || values.length === 0) return `${title}: it is the same in every run, or has no value.`;
-    const most = Math.max(...shares), range = [0.05, 0.95].map((share) => rough(quantile(values, share)));
-    return `${title}: ${range.join(" to ")} in 90% of runs. ${tables.parameter[shares.indexOf(most)]} matters most, ` +
-      `with a part in ${Math.round(100 * Math.min(Math.max(most, 0), 1))}% of the variance.`;
+    const most = Math.max(...shares), first = shares.indexOf(most), range = [0.05, 0.95].map((share) => rough(quantile(values, share)));
+    const clear = shares.every((share, i) => i === first || share < (tables.sensitivity_total_q05[output][first] ?? most));
+    return sentences(`${title}: ${range.join(" to ")} in 90% of runs.`, clear
+      ? `What matters most is ${tables.parameter[first]}, with a part in ${Math.round(100 * Math.min(Math.max(most, 0), 1))}% of the variance.`
+      : "No one parameter clearly matters most.");
   }
 
   function sweptZones(tables) {
@@ -29,10 +31,12 @@
 
   const ofSweep = ({ tables }) => [...tables.output.map((name, i) => html("p", {}, mainCause(tables, name, i))), sweptZones(tables)];
 
-  function ofSearch({ search: { goal, best, plans } }) {
+  function ofSearch({ search: { goal, best, plans, budget_key: budgetKey } }) {
     const scored = best.filter(({ cost, outcome }) => cost.mean !== null && outcome.mean !== null);
-    const winner = ({ budget, cost, outcome }) => keyFigure(goalText(goal, outcome.mean), "", goalTitle(goal).toLowerCase(),
-      `at a cost of ${money(cost.mean)}`, budget !== null && `with a budget of ${money(budget)}`);
+    const winner = ({ budget, cost, outcome, parameters }) => keyFigure(goalText(goal, outcome.mean), "", goalTitle(goal).toLowerCase(),
+      `at a cost of ${money(cost.mean)} in all`,
+      budget !== null && `with a budget of ${money(budget)} a ${budgetKey.endsWith("year") ? "year" : "step"}`,
+      ...Object.entries(parameters).map(([key, value]) => `${key} = ${number(value)}`));
     return [html("p", {}, `Of ${number(plans)} plans tried, ${scored.length > 1 ? "the best for each budget leaves" : "the best leaves"}:`),
       html("div", { class: "figures" }, ...scored.map(winner))];
   }

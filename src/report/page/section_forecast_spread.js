@@ -10,14 +10,14 @@
         `the model puts it in about ${number(Math.round(today.median))} more (90% range ${number(Math.round(today.q05))} to ${number(Math.round(today.q95))}). ` +
         "A survey is most likely to find it where the chance is high."),
       html("div", { class: "presence" }, html("h3", {}, `Chance of undetected presence at ${periodEnd(forecast, 0)}`),
-        presenceMap(forecast, 0, periodName(forecast, 0)), presenceLegend(forecast)));
+        presenceMap(forecast, 0), presenceLegend(forecast)));
 
     const kept = mapOf(forecast, "presence").frames.map(({ step }) => step).filter((step) => step > 0);
     const every = Math.ceil(kept.length / MOST_MAPS), steps = kept.filter((_, i) => (kept.length - 1 - i) % every === 0);
     if (steps.length > 0)
       forecastSection(forecast, "years", "Where it goes next", html("div", { class: "presence" },
         html("h3", {}, "Chance of presence, found or not"),
-        html("div", { class: "small-maps" }, ...steps.map((step) => presenceMap(forecast, step, periodName(forecast, step)))), presenceLegend(forecast)));
+        html("div", { class: "small-maps" }, ...steps.map((step) => presenceMap(forecast, step))), presenceLegend(forecast)));
   }
 
   const names = forecast.moments.map((_, step) => periodName(forecast, step));

@@ -26,21 +26,23 @@
     const rows = (zones, cellOf) => zones.map((zone) =>
       [nameCell(zone.name), ...results.map((result) => (zoneOf(result, zone.zone) ? cellOf(result, zoneOf(result, zone.zone)) : "–"))]);
     return [
-      [["Free at the start: reached in", ...results.map(label)], rows(free, reached)],
-      [["Invaded at the start: km² at the end", ...results.map(label)], rows(invaded, (_, zone) => rough(zone.area))]];
+      [["Free at the start", ...results.map(label)], rows(free, reached)],
+      [["Invaded at the start", ...results.map(label)], rows(invaded, (_, zone) => `${rough(zone.area)} km²`)]];
   }
 
   function ranking() {
     const leader = results.find((result) => result.zones?.length > 0);
     if (!leader) return null;
-    const [free, invaded] = frontZones(...[false, true].map((start) => leader.zones.filter((zone) => zone.occupied_at_start === start)));
+    const atRisk = leader.zones.filter(({ zone }, i) => i === 0 || results.some((result) => zoneOf(result, zone)?.probability > 0));
+    const groups = [false, true].map((start) => atRisk.filter((zone) => zone.occupied_at_start === start));
+    const [free, invaded] = frontZones(...groups, results.length > 1 ? 6 : FRONT_ZONES);
     return html("div", {}, html("h3", {}, "Zones most at risk"),
       rankingTable(results.length > 1 ? ofPlans(free, invaded) : ofOneRun(leader, free, invaded), { id: "ranking" }),
-      note(results.length > 1 && `They are ranked by ${nameOf(leader)}.`,
-        ensembles && free.length > 0 && `Shares are of the simulated runs${results.length > 1 ? "" : ", and half of those that reach a zone do so by the time shown"}.`,
+      note(results.length > 1 && `They are ranked by ${nameOf(leader)}, and areas are those at the end.`,
+        ensembles && free.length > 0 && `A share is of the runs that reach the zone${results.length > 1 ? "" : ", half of which do so by the time shown"}.`,
         zonesLeftOut(free.length + invaded.length, leader.zones.length)));
   }
 
   const parts = [finalMaps(), ranking()];
-  if (parts.some(Boolean)) section("outlook", null, ...(results.length > 1 ? parts : [outlook(...parts)]));
+  if (parts.some(Boolean)) section("outlook", null, ...(results.length > 2 ? parts : [outlook(...parts)]));
 }

@@ -25,8 +25,7 @@ for (const forecast of forecasts) {
   addPresenceMap(forecast);
   const map = mapOf(forecast, "presence") && html("div", { class: "presence" },
     html("h3", {}, `Chance of presence by ${periodEnd(forecast, horizon)}`),
-    presenceMap(forecast, horizon, isTrusted(forecast) ? periodName(forecast, horizon) : `${periodName(forecast, horizon)}: not to be relied on`),
-    presenceLegend(forecast));
+    presenceMap(forecast, horizon), presenceLegend(forecast));
 
   const [allFree, allRecorded] = forecastZones(forecast);
   const atRisk = allFree.filter((zone, i) => zone.probability >= 0.01 || i === 0);
@@ -41,5 +40,5 @@ for (const forecast of forecasts) {
   forecastSection(forecast, "verdict", null, forecasts.length > 1 && html("h3", {}, forecast.name), verdict,
     warnings > 0 && html("p", { class: "warning" }, `Making it gave ${warnings === 1 ? "a warning, which is" : `${warnings} warnings, which are`} `,
       html("a", { href: "#forecast-record" }, "listed at the end"), "."),
-    html("div", { class: isTrusted(forecast) ? "" : "doubtful" }, html("div", { class: "finding" }, figures), outlook(map, ranking)));
+    html("div", { class: "finding" }, figures), outlook(map, ranking));
 }

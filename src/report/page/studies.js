@@ -28,8 +28,11 @@ function zoneName(tables, output) {
   const key = output.slice("occupied_".length);
   return tables.zone_name?.[tables.zone.indexOf(key)] ?? key;
 }
-const outputTitle = (tables, output) => (output.startsWith("occupied_") ? `cells occupied in ${zoneName(tables, output)}`
-  : output === "cost" && report.words.currency ? `cost, in ${report.words.currency}` : output);
+function outputTitle(tables, output) {
+  if (output.startsWith("occupied_")) return `Cells occupied in ${zoneName(tables, output)}`;
+  if (output === "cost") return report.words.currency ? `Cost, in ${report.words.currency}` : "Cost";
+  return { occupied: "Cells occupied", total: "Individuals" }[output] ?? output;
+}
 
 // Damage is in the unit of its impacts, which is the currency if costs are added to it.
 const goalTitle = (goal) => capitalised(goal.replace("km2", "km²"));
