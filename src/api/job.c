@@ -3,8 +3,10 @@
 #include "base/text.h"
 #include "ensemble/as_written.h"
 #include "ensemble/footprint.h"
+#include "ensemble/forecast_scenario.h"
 #include "result/warnings.h"
 #include "scenario/forecast_spec.h"
+#include "scenario/from_forecast.h"
 #include "scenario/schema/document.h"
 
 #include <inttypes.h>
@@ -40,6 +42,15 @@ static bool suits_command(const kz_scenario *scenario, const kz_call *call, kz_e
                      scenario->forecast->has_run ? "`introductions`" : "`time`");
 }
 
+/* A forecast may share its scenario with a plan that names the result as its posterior. */
+static kz_scenario *scenario_for(const kz_call *call, kz_document *document, const kz_notes *notes,
+                                 kz_error *error) {
+    kz_value *posterior = document ? kz_value_find(document->root, "posterior") : NULL;
+    if (posterior && strcmp(call->command->help.name, "forecast") == 0)
+        kz_value_remove(posterior);
+    return kz_scenario_with_forecast(document, kz_call_text(call, "posterior"), notes, error);
+}
+
 /* `seed` overrides all else, unless it is NULL. */
 static kz_scenario *read_scenario(const kz_call *call, const char *path, const char *text,
                                   const kz_overrides *first, const char *seed,
@@ -66,10 +77,9 @@ static kz_scenario *read_scenario(const kz_call *call, const char *path, const c
     if (ok && !text && strchr(path, '=') && strchr(path, ';') && access(path, F_OK) != 0)
         ok = kz_refuse(error, "a scenario's text stands where its path should; save it to a file, "
                               "or name it with kudzu_give_scenario");
-    kz_scenario *scenario = NULL;
-    if (ok)
-        scenario = text ? kz_scenario_parse(text, path, &overrides, notes, error)
-                        : kz_scenario_read(path, &overrides, notes, error);
+    kz_scenario *scenario =
+        ok ? scenario_for(call, kz_document_read(text, path, &overrides, error), notes, error)
+           : NULL;
     while (count)
         free(settings[--count]);
     free((void *)settings);
@@ -112,7 +122,11 @@ bool kz_job_settle_seed(kz_job *job, const kz_call *call, const kz_result_header
 
 bool kz_job_load_world(kz_job *job, kz_backend *backend, kz_run_options options,
                        const kz_notes *notes, kz_error *error) {
-    job->world = kz_world_load_if_it_fits(job->scenario, backend, options, notes, error);
+    if (kz_is_from_forecast(job->scenario->document) &&
+        !(job->forecast = kz_forecast_posterior_open(job->scenario, notes, error)))
+        return false;
+    job->world = kz_world_load_if_it_fits(job->scenario, kz_forecast_posterior_model(job->forecast),
+                                          backend, options, notes, error);
     if (job->world)
         kz_inputs_pass_on_warnings(job->world->files, job->world->file_count, notes);
     return job->world;
@@ -182,6 +196,8 @@ bool kz_call_check_varied(const kz_call *call, const char *const *keys, int coun
 
 bool kz_job_open_posterior(kz_job *job, const kz_call *call, const kz_scenario *scenario,
                            kz_error *error) {
+    if (job->forecast)
+        return kz_forecast_posterior_load(job->forecast, job->world, scenario->replicates, error);
     if (!kz_posterior_open(&job->posterior, kz_call_text(call, "posterior"), scenario, job->world,
                            error))
         return false;
@@ -319,13 +335,15 @@ kz_study kz_job_study(const kz_job *job, const kz_call *call, kz_backend *backen
                       &call->notes,
                       call->stop,
                       kz_call_count_runs,
-                      .listener = (void *)call};
+                      .listener = (void *)call,
+                      .posterior = job->posterior.file ? &job->posterior.draws : NULL};
 }
 
 void kz_job_free(kz_job *job) {
     kz_runner_free(job->runner);
     kz_posterior_close(&job->posterior);
     kz_world_free(job->world);
+    kz_forecast_posterior_close(job->forecast);
     kz_scenario_free(job->scenario);
     kz_scenario_free(job->as_written);
     *job = (kz_job){0};

@@ -3,9 +3,13 @@
 
 #include "api/call.h"
 #include "dispersal/plan.h"
+#include "ensemble/forecast_posterior.h"
 #include "ensemble/posterior.h"
 #include "ensemble/simulation.h"
 #include "study/study.h"
+
+#define KZ_POSTERIOR_OPTION                                                                        \
+    { "posterior", "FILE", "give each replicate a sample of a forecast or a calibration" }
 
 typedef struct {
     kz_scenario *scenario;
@@ -13,7 +17,8 @@ typedef struct {
     kz_world *world;
     kz_run *run; /* the runner's own */
     kz_ensemble_runner *runner;
-    kz_posterior posterior; /* of --posterior, or the scenario's own */
+    kz_posterior posterior; /* of --posterior, or the scenario's own, if that is a calibration's */
+    kz_forecast_posterior *forecast; /* if it is a forecast's; opened before the world */
 } kz_job;
 
 /* Applies `first`, which may be NULL, and then --set, --seed and --replicates. `text` stands for
@@ -76,7 +81,8 @@ kz_study kz_job_study(const kz_job *job, const kz_call *call, kz_backend *backen
 /* Call it before closing the back end. */
 void kz_job_free(kz_job *job);
 
-/* Opens the posterior, if there is one, and refuses a --set that its draws would replace. */
+/* Opens the posterior, if there is one, for the replicates of `scenario`, and refuses a --set that
+ * its draws would replace. */
 bool kz_job_open_posterior(kz_job *job, const kz_call *call, const kz_scenario *scenario,
                            kz_error *error);
 

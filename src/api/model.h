@@ -3,6 +3,7 @@
 
 #include "api/inputs.h"
 #include "engine/run.h"
+#include "ensemble/forecast_posterior.h"
 
 typedef struct {
     int users;
@@ -10,6 +11,7 @@ typedef struct {
     kz_scenario *scenario;
     kz_backend *backend;
     kz_world *world;
+    kz_forecast_posterior *forecast; /* or NULL */
 } kz_model;
 
 /* The last user frees it. Accepts NULL. */

@@ -4,6 +4,7 @@
 #include "ensemble/description.h"
 #include "kernels/model/random/random.h"
 #include "result/values.h"
+#include "scenario/from_forecast.h"
 
 #include <stdlib.h>
 
@@ -29,11 +30,25 @@ static bool start_engine(kudzu_run *run, kz_model *model) {
     return true;
 }
 
+/* Its draws make a scenario for each replicate, and a state cannot be copied between those. */
+static bool has_no_calibration(const kz_scenario *scenario, const kz_call *call, kz_error *error) {
+    const char *path = kz_call_text(call, "posterior");
+    if (kz_is_from_forecast(scenario->document))
+        return true;
+    return path ? kz_refuse(error,
+                            "cannot read %s as a forecast, whose posterior is the only kind that "
+                            "kudzu_open takes",
+                            path)
+                : kz_scenario_has_no_posterior(scenario, "kudzu_open", error);
+}
+
 static bool load(kz_job *job, const kz_call *call, kz_backend **backend, kz_error *error) {
     job->scenario = kz_call_scenario(call, call->operands[0], NULL, NULL, &call->notes, error);
-    return job->scenario && kz_scenario_has_no_posterior(job->scenario, "kudzu_open", error) &&
+    return job->scenario && has_no_calibration(job->scenario, call, error) &&
            kz_job_load(job, call, (kz_run_options){.maps = job->scenario->output.maps}, backend,
                        error) &&
+           (!job->forecast ||
+            kz_forecast_posterior_load(job->forecast, job->world, KZ_MAX_REPLICATES, error)) &&
            kz_job_check_as_written(job, NULL, &call->notes, error);
 }
 
@@ -47,6 +62,7 @@ static bool open_model(const kz_call *call, kz_error *error) {
     model->users = 1;
     model->scenario = job.scenario;
     model->world = job.world;
+    model->forecast = job.forecast;
     ok = ok && start_engine(run, model);
     if (ok) {
         model->inputs = run->inputs;
@@ -57,8 +73,12 @@ static bool open_model(const kz_call *call, kz_error *error) {
 }
 
 kudzu_status kudzu_open(kudzu_run *run, const char *scenario_path) {
-    static const kz_command open = {
-        {"kudzu_open", "SCENARIO", ""}, 1, 1, .shared_options = KZ_OPTIONS_SCENARIO};
+    static const kudzu_option_help options[] = {KZ_POSTERIOR_OPTION, {0}};
+    static const kz_command open = {{"kudzu_open", "SCENARIO", ""},
+                                    1,
+                                    1,
+                                    .shared_options = KZ_OPTIONS_SCENARIO,
+                                    .options = options};
     if (!kz_is_closed(run) || !kz_is_given(run, scenario_path, "scenario_path"))
         return kz_status_of(run, false);
     kz_call call;

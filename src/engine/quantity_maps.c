@@ -93,8 +93,32 @@ static const float *map_now(kz_quantity_maps *quantities, const kz_quantity *qua
     return NULL;
 }
 
+static kz_replicate_factor *factor_of(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    for (int i = 0; i < quantities->factor_count; i++)
+        if (quantities->factors[i].quantity == quantity)
+            return &quantities->factors[i];
+    return NULL;
+}
+
+void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, double number,
+                   const float *map) {
+    kz_replicate_factor *factor = factor_of(quantities, quantity);
+    if (!factor && quantities->factor_count < KZ_MAX_REPLICATE_FACTORS)
+        factor = &quantities->factors[quantities->factor_count++];
+    if (factor && !(map && kz_has_layer(quantity))) {
+        *factor = (kz_replicate_factor){quantity, number, map};
+        return;
+    }
+    quantities->failed = true;
+    kz_error_set(&quantities->error, KZ_FAILED, "%s cannot take a factor", quantity->source);
+}
+
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
     kz_quantity_in_step reading = kz_landscape_read(quantities->landscape, quantity);
+    const kz_replicate_factor *factor = factor_of(quantities, quantity);
+    reading.number *= factor ? factor->number : 1;
+    if (factor && factor->map)
+        return kz_field_of(reading.number, factor->map);
     bool needs_map = reading.has_map && reading.number != 0;
     return kz_field_of(reading.number,
                        needs_map ? map_now(quantities, quantity, reading.map_version) : NULL);

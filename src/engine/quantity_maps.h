@@ -4,12 +4,22 @@
 #include "engine/arena.h"
 #include "world/layers/landscape.h"
 
+enum { KZ_MAX_REPLICATE_FACTORS = 4 };
+
+typedef struct {
+    const kz_quantity *quantity;
+    double number;
+    const float *map;
+} kz_replicate_factor;
+
 typedef struct {
     kz_arena *arena;
     kz_shape shape;
     const kz_landscape *landscape;
     struct kz_quantity_map *maps;
     int map_count;
+    kz_replicate_factor factors[KZ_MAX_REPLICATE_FACTORS];
+    int factor_count;
     /* A step reads many quantities, so it looks for a failure once, before it queues its passes. */
     bool failed;
     kz_error error;
@@ -22,6 +32,11 @@ bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scen
                            const kz_shape *shape, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error);
 void kz_quantity_maps_close(kz_quantity_maps *quantities);
+
+/* Multiplies a quantity by something that differs between replicates, until it is set again. The
+ * map, in the back end's memory, is optional, and only for a quantity that has no layer. */
+void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, double number,
+                   const float *map);
 
 /* In the landscape's current step. */
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity);

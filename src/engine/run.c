@@ -2,6 +2,7 @@
 #include "engine/run.h"
 
 #include "engine/fft_dispersal.h"
+#include "engine/fitted_spread.h"
 #include "engine/interruption.h"
 #include "engine/introductions.h"
 #include "engine/management/manager.h"
@@ -40,6 +41,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
                    movement_bytes(scenario, world) +
                    kz_region_centres_bytes(scenario, &state.shape) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
+                   kz_fitted_spread_bytes(world, &state.shape) +
                    kz_quantity_maps_bytes(scenario, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
@@ -94,7 +96,7 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     if (run->scenario->xorwow)
         run->backend->seed_xorwow(run->backend, &state->shape, run->scenario->seed,
                                   (uint32_t)replicate, kz_state_memory(state, KZ_STATE_XORWOW));
-    return kz_take_first_step(run, error);
+    return kz_fitted_spread_reset(run, error) && kz_take_first_step(run, error);
 }
 
 static bool set_up(kz_run *run, kz_error *error) {
@@ -119,7 +121,7 @@ static bool set_up(kz_run *run, kz_error *error) {
     blank_counts(run, true);
     run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &state->shape,
                                        run->options.maps, error);
-    return run->analyser;
+    return run->analyser && kz_fitted_spread_open(run, error);
 }
 
 kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
@@ -144,6 +146,7 @@ static void tear_down(kz_run *run) {
     free((void *)run->region_centres);
     free(run->movement);
     free(run->sites);
+    free(run->fitted);
     kz_manager_close(run);
     kz_fft_dispersal_free(run->fft);
     kz_transport_free(&run->dispersal);
@@ -237,7 +240,8 @@ bool kz_run_copy(kz_run *to, kz_run *from, kz_error *error) {
         to->backend->copy(to->backend, targets[i].memory, sources[i].memory, targets[i].bytes);
     /* On another stream, `from` could otherwise move on before it is read. */
     to->backend->finish(to->backend);
-    return kz_run_resume(to, from->replicate, from->step, error);
+    return kz_fitted_spread_copy(to, from, error) &&
+           kz_run_resume(to, from->replicate, from->step, error);
 }
 
 bool kz_run_set_replicate(kz_run *run, int replicate, kz_error *error) {

@@ -105,8 +105,10 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts);
-    bool jumps = dispersal->jump_count > 0 || dispersal->blocking.side;
-    if (dispersal->blocking.side)
+    /* Each sample of a fitted model has a plan of its own. */
+    bool may_transform = dispersal->blocking.side || (world && world->fitted);
+    bool jumps = dispersal->jump_count > 0 || may_transform;
+    if (may_transform)
         kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32);

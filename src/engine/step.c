@@ -3,10 +3,12 @@
 #include "engine/step.h"
 
 #include "engine/fft_dispersal.h"
+#include "engine/fitted_spread.h"
 #include "engine/interruption.h"
 #include "engine/introductions.h"
 #include "engine/management/appraisal.h"
 #include "engine/management/interventions.h"
+#include "engine/management/manager_memory.h"
 #include "engine/management/treatments.h"
 #include "engine/passes.h"
 #include "engine/start_state.h"
@@ -133,7 +135,7 @@ static bool update_by_process(kz_run *run, kz_error *error) {
 /* Rules 1 to 7. */
 static bool update_population(kz_run *run, bool measuring, kz_error *error) {
     kz_quantity_in_step capacity_before = run->capacity;
-    if (!kz_prepare_step(run, error))
+    if (!kz_prepare_step(run, error) || !kz_fitted_spread_add_excess(run, error))
         return false;
     kz_apply_protection(run);
     if (run->pass.population.competition == KZ_FOR_SITES &&
@@ -186,7 +188,8 @@ static bool measure_step(kz_run *run, bool summed, kz_error *error) {
 
 bool kz_take_first_step(kz_run *run, kz_error *error) {
     return kz_prepare_step(run, error) && kz_take_start_state(run, error) &&
-           kz_intervene(run, error) && measure_step(run, false, error);
+           kz_manager_take_known_cells(run, error) && kz_intervene(run, error) &&
+           measure_step(run, false, error);
 }
 
 /* Whether no pass changes the counts after the fused update, which can then sum them as it goes. */

@@ -1,5 +1,7 @@
 #include "engine/step_inputs.h"
 
+#include "engine/fitted_spread.h"
+
 static kz_competition_rule competition_of(kz_competition competition) {
     static const kz_competition_rule competitions[] = {
         [KZ_COMPETITION_SITES] = KZ_FOR_SITES,
@@ -47,7 +49,8 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
     const kz_state *state = &run->state;
     kz_population_state *population = &run->pass.population;
     kz_step_record *record = kz_state_record(state, run->step);
-    if (!kz_landscape_seek(run->landscape, run->step, error))
+    if (!kz_landscape_seek(run->landscape, run->step, error) ||
+        !kz_fitted_spread_prepare(run, error))
         return false;
     run->windows = (kz_window_maps){0};
     run->last_read.plane.cells = NULL;

@@ -19,6 +19,9 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
         combines |= layer->timeline && layer->timeline->within_steps;
     }
     per_cell += combines ? sizeof(double) + sizeof(float) : 0;
+    /* A fitted model has habitat, the covariates, and three maps of flags. */
+    if (world && world->fitted)
+        per_cell += (1 + (size_t)world->fitted->samples->suitability.count) * sizeof(float) + 3;
     return (kz_footprint){
         .backend = kz_run_bytes(scenario, grid, world, options),
         .world = kz_grid_cells(grid) * per_cell,
@@ -65,13 +68,15 @@ static bool fits(const kz_scenario *scenario, const kz_grid *grid, const kz_worl
            within(host, kz_host_bytes_free() + loaded, false, scenario, grid, error);
 }
 
-kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, kz_backend *backend,
-                                   kz_run_options options, const kz_notes *notes, kz_error *error) {
+kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, const kz_fitted_model *fitted,
+                                   kz_backend *backend, kz_run_options options,
+                                   const kz_notes *notes, kz_error *error) {
     kz_grid grid = {0};
-    bool ok = kz_world_grid(scenario, &grid, error) &&
+    bool ok = (fitted ? kz_grid_copy(&grid, fitted->grid, error)
+                      : kz_world_grid(scenario, &grid, error)) &&
               fits(scenario, &grid, NULL, backend, options, error);
     kz_grid_free(&grid);
-    kz_world *world = ok ? kz_world_load(scenario, notes, error) : NULL;
+    kz_world *world = ok ? kz_world_load_fitted(scenario, fitted, notes, error) : NULL;
     if (world && fits(scenario, &world->grid, world, backend, options, error))
         return world;
     kz_world_free(world);

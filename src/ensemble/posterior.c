@@ -1,11 +1,12 @@
 #include "ensemble/posterior.h"
 
 #include "base/text.h"
-#include "io/checksum.h"
+#include "ensemble/forecast_scenario.h"
 #include "result/memory.h"
 #include "scenario/schema/document.h"
 #include "scenario/schema/key_path.h"
 #include "stats/generator.h"
+#include "world/added_inputs.h"
 
 #include <errno.h>
 #include <limits.h>
@@ -21,8 +22,7 @@ typedef struct {
 
 static bool find_samples(const kz_result *file, samples *found, kz_error *error) {
     if (!file->study || strcmp(file->study, "calibration") != 0)
-        return kz_refuse(error, "%s holds no posterior; name the file that kudzu calibrate wrote",
-                         file->path);
+        return kz_refuse(error, KZ_NO_POSTERIOR, file->path);
     const kz_array *keys = kz_arrays_find(&file->arrays, "parameter");
     const kz_array *values = kz_arrays_find(&file->arrays, "posterior");
     const kz_array *weights = kz_arrays_find(&file->arrays, "weight");
@@ -127,35 +127,21 @@ static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
     return ok;
 }
 
-static bool sum_inputs(kz_world *world, int first, kz_error *error) {
-    kz_checksums *job = kz_checksums_begin(world->files + first, world->file_count - first, error);
-    return job && kz_checksums_end(job, true, error);
-}
-
-static bool add_input(kz_world *world, const char *path, kz_error *error) {
-    int known = world->file_count;
-    return kz_checksum_add(&world->files, &world->file_count, path, false, error) &&
-           sum_inputs(world, known, error);
-}
-
 /* Its checksum covers what is drawn from, so that the same calibration made again has the same. */
 static bool add_memory_input(kz_world *world, const char *name, const samples *from,
                              kz_error *error) {
-    kz_memory_input content = {.name = (char *)name};
-    FILE *stream = open_memstream(&content.table.text, &content.table.length);
+    char *content = NULL;
+    size_t bytes = 0;
+    FILE *stream = open_memstream(&content, &bytes);
     if (!stream)
         return kz_fail(error, "out of memory");
     for (size_t i = 0; i < from->keys->rows; i++)
         fprintf(stream, "%s\n", from->keys->texts[i]);
     fwrite(from->values->numbers, sizeof(double), from->values->rows * from->values->cols, stream);
     fwrite(from->weights->numbers, sizeof(double), from->weights->rows, stream);
-    int known = world->file_count;
     bool ok = (fclose(stream) == 0 || kz_fail(error, "out of memory")) &&
-              kz_checksum_add_memory(&world->files, &world->file_count, &content, error) &&
-              sum_inputs(world, known, error);
-    for (int i = known; i < world->file_count; i++)
-        world->files[i].input = NULL;
-    free(content.table.text);
+              kz_world_add_memory_input(world, name, content, bytes, error);
+    free(content);
     return ok;
 }
 
@@ -170,7 +156,7 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
     posterior->file = kz_result_or_study_open_among(scenario->memory, path, error);
     if (!posterior->file || !find_samples(posterior->file, &found, error) ||
         !(posterior->file->in_memory ? add_memory_input(world, path, &found, error)
-                                     : add_input(world, posterior->file->path, error)))
+                                     : kz_world_add_input(world, posterior->file->path, error)))
         return false;
     posterior->draws = (kz_parameter_draws){
         {scenario, world, posterior->keys, 0, 0},
@@ -195,10 +181,11 @@ void kz_posterior_close(kz_posterior *posterior) {
 bool kz_scenario_has_no_posterior(const kz_scenario *scenario, const char *user, kz_error *error) {
     const kz_value *group = kz_value_find(scenario->document->root, "posterior");
     return !group ||
-           kz_refuse_value(error, group,
-                           "is for run and optimise, and %s would draw nothing from it. To use the "
-                           "scenario's own numbers, take it out, as --set posterior= does",
-                           user);
+           kz_refuse_value(
+               error, group,
+               "is for run, sweep and optimise, and %s would draw nothing from it. To use the "
+               "scenario's own numbers, take it out, as --set posterior= does",
+               user);
 }
 
 static bool is_drawn(const kz_posterior *posterior, const char *key) {

@@ -2,6 +2,7 @@
 
 #include "ensemble/description.h"
 #include "ensemble/ensemble_maps.h"
+#include "ensemble/forecast_posterior.h"
 #include "ensemble/posterior.h"
 #include "ensemble/skill.h"
 #include "result/zones.h"
@@ -205,5 +206,7 @@ bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner,
             kz_write_skill(writer, runner->ensemble, scenario, recorder->world, replicates,
                            error)) &&
            kz_describe_draws(kz_writer_arrays(writer), &runner->draws, replicates, error) &&
+           kz_describe_samples(kz_writer_arrays(writer), recorder->world->fitted, replicates,
+                               error) &&
            kz_writer_finish(writer, recorder->steps, replicates, error);
 }

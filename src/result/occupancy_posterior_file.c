@@ -23,8 +23,8 @@ static const struct {
     {"posterior_log_rate", "log of the rate of colonisation from three cells away",
      offsetof(kz_occupancy_posterior, log_rate), -INFINITY},
     {"posterior_scale", "scale of the 2dt kernel, in metres",
-     offsetof(kz_occupancy_posterior, scale), 0},
-    {"posterior_shape", "shape of the 2dt kernel", offsetof(kz_occupancy_posterior, shape), 0},
+     offsetof(kz_occupancy_posterior, scale), 1e-9},
+    {"posterior_shape", "shape of the 2dt kernel", offsetof(kz_occupancy_posterior, shape), 1e-9},
     {"posterior_year_effect_sd", "standard deviation of the year effect's steps",
      offsetof(kz_occupancy_posterior, year_effect_sd), 0},
 };

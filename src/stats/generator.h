@@ -10,7 +10,9 @@ typedef enum {
     KZ_STREAM_DESIGN,
     KZ_STREAM_BOOTSTRAP,
     KZ_STREAM_CHAINS,
-    KZ_STREAM_PREDICTION
+    KZ_STREAM_PREDICTION,
+    KZ_STREAM_WALK,
+    KZ_STREAM_HAZARD
 } kz_study_stream;
 
 typedef struct {

@@ -29,13 +29,27 @@ bool kz_study_check_priors(const kz_study *study, const kz_priors *priors, kz_er
     return try_ends(priors, study->scenario, study->world, study->stop, error);
 }
 
-kz_trials *kz_study_trials(const kz_study *study, const kz_priors *priors, int most,
-                           kz_error *error) {
+/* Later keys override earlier ones, so a key that the study varies is not drawn. */
+static bool list_keys(kz_study *study, const kz_priors *priors, kz_variation *variation,
+                      kz_error *error) {
+    int drawn = study->posterior ? study->posterior->variation.key_count : 0;
+    if (drawn + priors->count > KZ_MAX_VARIED_KEYS)
+        return kz_refuse(error, "the posterior and the study together have more than %d keys",
+                         KZ_MAX_VARIED_KEYS);
+    for (int i = 0; i < drawn + priors->count; i++)
+        study->keys[i] = i < drawn ? study->posterior->variation.keys[i] : priors->keys[i - drawn];
+    variation->keys = study->keys;
+    variation->key_count = drawn + priors->count;
+    return true;
+}
+
+kz_trials *kz_study_trials(kz_study *study, const kz_priors *priors, int most, kz_error *error) {
     kz_variation variation = variation_of(priors, study->scenario, study->world);
-    kz_trials *trials = kz_study_check_priors(study, priors, error)
-                            ? kz_trials_create(&variation, study->backend, study->ranks,
-                                               study->journal, most, error)
-                            : NULL;
+    kz_trials *trials =
+        list_keys(study, priors, &variation, error) && kz_study_check_priors(study, priors, error)
+            ? kz_trials_create(&variation, study->backend, study->ranks, study->journal, most,
+                               error)
+            : NULL;
     if (kz_ranks_agree(study->ranks, trials, error))
         return trials;
     kz_trials_free(trials);

@@ -64,5 +64,14 @@ def test_the_remedy_for_a_lost_setting_holds_it_still(kudzu, posterior):
 
 def test_a_study_that_draws_from_no_posterior_refuses_the_key(kudzu, posterior):
     path = kudzu.scenario(managed(kudzu.folder, posterior={"file": posterior}))
-    assert "--set posterior=" in kudzu.refused("sweep", path)
-    kudzu("sweep", path, "--set", "posterior=")
+    assert "--set posterior=" in kudzu.refused("calibrate", path)
+    kudzu("calibrate", path, "--set", "posterior=")
+
+
+def test_a_sweep_draws_as_a_run_does_but_for_its_own_keys(kudzu, posterior):
+    grid = {"design": "grid", "parameters": ({"key": KILL["key"], "values": [0.0, 0.6]},)}
+    path = kudzu.scenario(managed(kudzu.folder, sweep=grid | {"outputs": ["total"]}, replicates=6))
+    kudzu("sweep", path, "--posterior", posterior, "-o", "sweep.h5")
+    held = f"--set=posterior.except={KILL['key']}", f"--set={KILL['key']}=0.6"
+    run = kudzu.simulate(path, "--posterior", posterior, *held)
+    assert read_result(kudzu.folder / "sweep.h5")["total"][1].tolist() == run["total"][:, -1].tolist()

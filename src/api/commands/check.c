@@ -147,6 +147,9 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
     if (device)
         fprintf(out, ", and %.1f MB on the GPU", (double)device / 1e6);
     fputc('\n', out);
+    if (world->fitted)
+        fprintf(out, "model       %d samples from %s\n", world->fitted->sample_count,
+                world->fitted->name);
     print_forecast(out, forecast);
     print_layers(out, job);
     print_kernels(out, kernels);
@@ -225,10 +228,13 @@ static bool check(const kz_call *call, kz_error *error) {
     return ok;
 }
 
+static const kudzu_option_help options[] = {KZ_POSTERIOR_OPTION, {0}};
+
 const kz_command kz_check_command = {
     .help = {"check", "SCENARIO", "Read a scenario and all its files, and simulate nothing."},
     .min_operands = 1,
     .max_operands = 1,
     .shared_options = KZ_OPTIONS_SCENARIO,
+    .options = options,
     .run = check,
 };

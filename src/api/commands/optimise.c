@@ -145,13 +145,11 @@ static bool conclude(search_call *self, kz_result *result, kz_error *error) {
 
 static bool search(search_call *self, kz_error *error) {
     kz_study_job *work = &self->work;
-    const kz_posterior *posterior = &work->job.posterior;
     const char *path = work->destination.path;
     if (work->destination.finished)
         return !path || conclude(self, kz_result_or_study_open(path, error), error);
     kz_study_job_start(work);
-    bool ok = kz_optimise(&work->study, posterior->file ? &posterior->draws : NULL, &self->optimum,
-                          error);
+    bool ok = kz_optimise(&work->study, &self->optimum, error);
     kz_study_job_stop(work);
     if (work->study.stopped_early)
         kz_note(&self->call->notes, KZ_WARNING,
@@ -174,7 +172,7 @@ static bool optimise(const kz_call *call, kz_error *error) {
 
 static const kudzu_option_help options[] = {
     KZ_CHECKPOINT_OPTIONS,
-    {"posterior", "FILE", "draw each replicate's parameters from a calibration"},
+    KZ_POSTERIOR_OPTION,
     {0},
 };
 

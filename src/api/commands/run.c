@@ -276,7 +276,7 @@ static bool run(const kz_call *call, kz_error *error) {
 
 static const kudzu_option_help options[] = {
     KZ_CHECKPOINT_OPTIONS,
-    {"posterior", "FILE", "draw each replicate's parameters from a calibration"},
+    KZ_POSTERIOR_OPTION,
     {"view", NULL, "show the run in a window"},
     {"hold", NULL, "show it, and keep the window open when the run ends"},
     {"paused", NULL, "show it, and wait at step 0"},

@@ -9,6 +9,7 @@ typedef struct {
     const kz_call *call;
     const kz_study_command *command;
     kz_study_job work;
+    kz_scenario drawing; /* with every replicate that a run has, to draw from */
 } study_call;
 
 static bool check_scenario(void *context, kz_error *error) {
@@ -22,7 +23,7 @@ static bool check_scenario(void *context, kz_error *error) {
                          "%s has no `%s`; add %s = { parameters = ({ key = "
                          "\"population.fecundity\"; min = 1; max = 5; }); };",
                          call->operands[0], name, name);
-    return kz_scenario_has_no_posterior(scenario, name, error) &&
+    return (self->command->replicates_of || kz_scenario_has_no_posterior(scenario, name, error)) &&
            kz_call_check_varied(call, priors->keys, priors->count, error);
 }
 
@@ -42,8 +43,14 @@ static bool name_files(void *context, kz_error *error) {
 }
 
 static bool check_world(void *context, kz_error *error) {
-    const study_call *self = context;
-    const kz_job *job = &self->work.job;
+    study_call *self = context;
+    kz_job *job = &self->work.job;
+    if (self->command->replicates_of) {
+        self->drawing = *job->scenario;
+        self->drawing.replicates = self->command->replicates_of(job->scenario);
+        if (!kz_job_open_posterior(job, self->call, &self->drawing, error))
+            return false;
+    }
     return kz_job_check_as_written(job, self->command->priors_of(job->scenario),
                                    &self->work.destination.notes, error);
 }
@@ -86,7 +93,7 @@ static bool run_study(study_call *self, kz_error *error) {
 }
 
 bool kz_call_study(const kz_call *call, const kz_study_command *command, kz_error *error) {
-    study_call self = {call, command, {.destination = {call, .study = command->kind}}};
+    study_call self = {call, command, .work = {.destination = {call, .study = command->kind}}};
     kz_study_stages stages = {check_scenario, name_files, check_world, &self};
     bool ok = kz_study_job_set_up(&self.work, stages, error) && run_study(&self, error);
     kz_study_job_end(&self.work, ok && !self.work.study.stopped_early);

@@ -19,6 +19,8 @@ typedef struct {
     const kz_priors *(*priors_of)(const kz_scenario *);
     bool (*run)(kz_study *, kz_error *);
     kz_study_table tables[KZ_STUDY_TABLES];
+    /* How many replicates' numbers its runs use; NULL if it takes no posterior. */
+    int (*replicates_of)(const kz_scenario *);
 } kz_study_command;
 
 bool kz_call_study(const kz_call *call, const kz_study_command *command, kz_error *error);

@@ -11,11 +11,12 @@ static bool sweep(const kz_call *call, kz_error *error) {
         "-sweep.h5",
         priors_of,
         kz_sweep,
-        {{".csv", kz_export_sweep_runs}, {"-sensitivity.csv", kz_export_sweep_indices}}};
+        {{".csv", kz_export_sweep_runs}, {"-sensitivity.csv", kz_export_sweep_indices}},
+        kz_sweep_replicates};
     return kz_call_study(call, &command, error);
 }
 
-static const kudzu_option_help options[] = {KZ_CHECKPOINT_OPTIONS, {0}};
+static const kudzu_option_help options[] = {KZ_CHECKPOINT_OPTIONS, KZ_POSTERIOR_OPTION, {0}};
 
 const kz_command kz_sweep_command = {
     .help = {"sweep", "SCENARIO", "Vary a scenario's numbers, and find how much each matters."},

@@ -1,6 +1,8 @@
 #include "engine/management/manager_memory.h"
 
 #include "engine/management/manager.h"
+#include "engine/passes.h"
+#include "world/fitted_model.h"
 
 #include <stdlib.h>
 
@@ -150,6 +152,22 @@ void kz_manager_reset(kz_run *run) {
     if (run->manager && run->manager->scan_bytes)
         run->backend->clear(run->backend, kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH),
                             run->manager->scan_bytes);
+}
+
+static void fill_known(const void *source, int first_row, int rows, void *cells) {
+    const kz_fitted_model *model = source;
+    const uint8_t *known = model->known + (size_t)first_row * model->grid->cols;
+    for (size_t i = 0, count = (size_t)rows * model->grid->cols; i < count; i++)
+        ((uint32_t *)cells)[i] = known[i];
+}
+
+bool kz_manager_take_known_cells(kz_run *run, kz_error *error) {
+    const kz_manager *manager = run->manager;
+    bool ok = true;
+    for (int i = 0; ok && manager && run->world->fitted && i < manager->plan->response_count; i++)
+        ok = kz_upload_counts(run, manager->backlogs[i], 0, KZ_STATE_DETECTION_TILES, fill_known,
+                              run->world->fitted, error);
+    return ok;
 }
 
 void kz_manager_close(kz_run *run) {

@@ -371,11 +371,10 @@ static bool set_up(search *self, kz_error *error) {
                                             study->journal, (int)fmin(most, BATCH), error));
 }
 
-bool kz_optimise(kz_study *study, const kz_parameter_draws *posterior, kz_optimum *optimum,
-                 kz_error *error) {
+bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error) {
     const kz_scenario *scenario = study->scenario;
     kz_numbers budgets = scenario->optimise.budgets;
-    search self = {study, &scenario->optimise, posterior, .optimum = optimum};
+    search self = {study, &scenario->optimise, study->posterior, .optimum = optimum};
     bool ok = set_up(&self, error);
     ok = kz_ranks_agree(study->ranks, ok, error) && ok;
     for (size_t i = 0; ok && (i == 0 || i < budgets.count); i++) {

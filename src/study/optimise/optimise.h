@@ -31,9 +31,8 @@ typedef struct {
 } kz_optimum;
 
 /* Every rank calls it, and gets the same. `optimum` starts zeroed, and the caller frees `tried`.
- * `posterior` may be NULL, or else has draws for twice the replicates of a plan. */
-bool kz_optimise(kz_study *study, const kz_parameter_draws *posterior, kz_optimum *optimum,
-                 kz_error *error);
+ * The study's posterior, if any, has draws for twice the replicates of a plan. */
+bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error);
 
 /* The key that `optimise.budgets` sets. */
 const char *kz_budget_key(const kz_scenario *scenario);

@@ -12,6 +12,7 @@ typedef struct {
     kz_study *study;
     const kz_sweep_spec *spec;
     size_t keys, outputs, replicates, runs;
+    size_t drawn;            /* keys, whose values come before the design's */
     kz_series_field *fields; /* of the outputs */
     double *design;          /* a row of values for each point */
     double *outcomes;        /* a row of outputs for each run */
@@ -46,11 +47,12 @@ static bool set_up(sweep *self, kz_error *error) {
                          "%d points of %zu replicates are %zu runs, and the limit is %d; lower "
                          "--replicates",
                          spec->points, self->replicates, self->runs, KZ_MAX_SWEPT_RUNS);
-    bool ok = (self->fields = kz_allocate(self->outputs, sizeof *self->fields, error)) &&
-              (self->design = kz_allocate(spec->points * self->keys, sizeof(double), error)) &&
-              (self->outcomes = kz_allocate(self->runs * self->outputs, sizeof(double), error)) &&
-              (self->values = kz_allocate(BATCH * self->keys, sizeof(double), error)) &&
-              (self->replicate_numbers = kz_allocate(BATCH, sizeof(int), error));
+    bool ok =
+        (self->fields = kz_allocate(self->outputs, sizeof *self->fields, error)) &&
+        (self->design = kz_allocate(spec->points * self->keys, sizeof(double), error)) &&
+        (self->outcomes = kz_allocate(self->runs * self->outputs, sizeof(double), error)) &&
+        (self->values = kz_allocate(BATCH * (self->drawn + self->keys), sizeof(double), error)) &&
+        (self->replicate_numbers = kz_allocate(BATCH, sizeof(int), error));
     for (size_t i = 0; ok && i < self->outputs; i++)
         if (!(ok = kz_output_find(&self->fields[i], spec->outputs[i], self->study->scenario,
                                   self->study->world, error)))
@@ -67,6 +69,20 @@ static int replicate_of(const sweep *self, size_t run) {
     size_t block = self->keys + 2;
     size_t stream = self->spec->grid ? 0 : point / block * 2 + (point % block == 1);
     return (int)(stream * self->replicates + run % self->replicates);
+}
+
+int kz_sweep_replicates(const kz_scenario *scenario) {
+    double streams = scenario->sweep.grid ? 1 : 2.0 * scenario->sweep.samples;
+    return (int)fmin(streams * scenario->replicates, KZ_MAX_SWEPT_RUNS);
+}
+
+static void fill_values(const sweep *self, size_t run, double *values) {
+    const kz_parameter_draws *posterior = self->study->posterior;
+    if (self->drawn)
+        memcpy(values, posterior->values + replicate_of(self, run) % posterior->count * self->drawn,
+               self->drawn * sizeof *values);
+    memcpy(values + self->drawn, self->design + run / self->replicates * self->keys,
+           self->keys * sizeof *values);
 }
 
 static bool read_outputs(void *context, const kz_trial *trial, void *outcome, kz_error *error) {
@@ -86,9 +102,7 @@ static bool run_all(sweep *self, kz_trials *trials, kz_error *error) {
     while (self->done < self->runs && !self->study->stopped_early) {
         size_t count = self->runs - self->done < BATCH ? self->runs - self->done : BATCH;
         for (size_t i = 0; i < count; i++) {
-            memcpy(self->values + i * self->keys,
-                   self->design + (self->done + i) / self->replicates * self->keys,
-                   self->keys * sizeof(double));
+            fill_values(self, self->done + i, self->values + i * (self->drawn + self->keys));
             self->replicate_numbers[i] = replicate_of(self, self->done + i);
         }
         kz_trial_list list = {(int)count,
@@ -172,6 +186,7 @@ bool kz_sweep(kz_study *study, kz_error *error) {
     sweep self = {study, spec, (size_t)spec->parameters.count, (size_t)spec->output_count,
                   .replicates = (size_t)study->scenario->replicates};
     self.runs = (size_t)spec->points * self.replicates;
+    self.drawn = study->posterior ? (size_t)study->posterior->variation.key_count : 0;
     bool ok = set_up(&self, error);
     kz_trials *trials = kz_ranks_agree(study->ranks, ok, error) && ok
                             ? kz_study_trials(study, &spec->parameters, (int)self.runs, error)
