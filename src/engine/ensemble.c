@@ -5,11 +5,12 @@
 #include "engine/run_internals.h"
 #include "engine/sightings.h"
 #include "kernels/model/cell_pass.h"
+#include "world/observed.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 
-enum { LOCKS = 64, POOL_BYTES = 8 << 20 };
+enum { LOCKS = 64, POOL_BYTES = 8 << 20, MOST_COUNTED = 10000 };
 
 struct kz_ensemble {
     const kz_scenario *scenario;
@@ -22,6 +23,8 @@ struct kz_ensemble {
     kz_arrival_tally tally;
     uint32_t *found; /* a plane, for searches of the tally */
     size_t found_bytes;
+    uint8_t *scored; /* a plane for each observation */
+    size_t scored_bytes;
     /* With a lock for each snapshot, several threads can add replicates at once. */
     pthread_mutex_t locks[LOCKS];
 };
@@ -45,6 +48,10 @@ bool kz_has_ensemble_maps(const kz_scenario *scenario) {
 
 int kz_snapshot_count(const kz_scenario *scenario) {
     return kz_nearest_snapshot(scenario->steps, interval(scenario), scenario->steps) + 1;
+}
+
+int kz_counted_replicates(const kz_scenario *scenario) {
+    return scenario->replicates < MOST_COUNTED ? scenario->replicates : MOST_COUNTED;
 }
 
 static int snapshot_step(const kz_scenario *scenario, int snapshot) {
@@ -90,7 +97,12 @@ static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz
     ensemble->tally =
         kz_plan_arrival_tally(scenario, kz_grid_cells(&world->grid), interval(scenario));
     ensemble->found_bytes = ensemble->snapshots ? cells * sizeof *ensemble->found : 0;
-    for (int kind = 0; kind < KZ_COUNTERS; kind++) {
+    size_t observations = (size_t)scenario->observation_count;
+    ensemble->scored_bytes = observations * cells;
+    ensemble->counters[KZ_COUNT_NEW_CELLS].is_64_bit = true;
+    ensemble->bytes[KZ_COUNT_NEW_CELLS] =
+        observations * (size_t)kz_counted_replicates(scenario) * sizeof(uint64_t);
+    for (int kind = 0; kind < KZ_COUNT_NEW_CELLS; kind++) {
         size_t planes = plane_count(ensemble, kind);
         ensemble->counters[kind].is_64_bit =
             most[kind] * (uint64_t)scenario->replicates > UINT32_MAX;
@@ -111,10 +123,31 @@ size_t kz_replicate_buffer_bytes(const kz_ensemble *ensemble) {
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
     kz_ensemble planned = {0};
     lay_out(&planned, scenario, world, run);
-    size_t bytes = kz_replicate_buffer_bytes(&planned) + planned.found_bytes;
+    size_t bytes = kz_replicate_buffer_bytes(&planned) + planned.found_bytes + planned.scored_bytes;
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         bytes += planned.bytes[kind];
     return bytes;
+}
+
+static bool send_scored_cells(kz_ensemble *ensemble, const kz_world *world, kz_error *error) {
+    kz_backend *backend = ensemble->backend;
+    const kz_shape *shape = &ensemble->shape;
+    size_t cells = kz_grid_cells(&world->grid);
+    size_t cols = (size_t)shape->cols;
+    ensemble->scored = backend->allocate(backend, ensemble->scored_bytes);
+    uint8_t *plane = kz_backend_is_sound(backend, error) ? kz_allocate(cells, 1, error) : NULL;
+    if (!plane)
+        return false;
+    for (int i = 0; i < ensemble->scenario->observation_count; i++) {
+        const uint8_t *marks = kz_observed(world, i);
+        for (size_t cell = 0; cell < cells; cell++)
+            plane[cell] = kz_is_scored(marks[cell]);
+        backend->upload(backend, ensemble->scored + (size_t)i * kz_padded_cells(shape),
+                        (size_t)shape->pitch, plane, cols, cols, (size_t)shape->rows);
+        backend->finish(backend);
+    }
+    free(plane);
+    return true;
 }
 
 kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *world,
@@ -131,7 +164,8 @@ kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *wor
             ensemble->counters[kind].sums = backend->allocate(backend, ensemble->bytes[kind]);
     if (ensemble->found_bytes)
         ensemble->found = backend->allocate(backend, ensemble->found_bytes);
-    if (kz_backend_is_sound(backend, error))
+    if ((!ensemble->scored_bytes || send_scored_cells(ensemble, world, error)) &&
+        kz_backend_is_sound(backend, error))
         return ensemble;
     kz_ensemble_free(ensemble);
     return NULL;
@@ -144,6 +178,7 @@ void kz_ensemble_free(kz_ensemble *ensemble) {
         ensemble->backend->release(ensemble->backend, ensemble->counters[kind].sums,
                                    ensemble->bytes[kind]);
     ensemble->backend->release(ensemble->backend, ensemble->found, ensemble->found_bytes);
+    ensemble->backend->release(ensemble->backend, ensemble->scored, ensemble->scored_bytes);
     for (int i = 0; i < LOCKS; i++)
         pthread_mutex_destroy(&ensemble->locks[i]);
     free(ensemble);
@@ -193,12 +228,42 @@ bool kz_ensemble_each_field(const kz_ensemble *ensemble, kz_field_visitor visito
         [KZ_COUNT_SEEN] = "ensemble/seen",
     };
     bool ok = true;
-    for (int kind = 0; ok && kind < KZ_COUNTERS; kind++) {
+    for (int kind = 0; ok && kind < KZ_COUNT_NEW_CELLS; kind++) {
         kz_counter counter = ensemble->counters[kind];
         ok = kz_visit_maps(visitor, names[kind], (kz_number_type){'u', (uint8_t)sum_size(counter)},
                            &ensemble->shape, counter.sums, ensemble->bytes[kind]);
     }
-    return ok;
+    size_t bytes = ensemble->bytes[KZ_COUNT_NEW_CELLS];
+    kz_stored_field new_cells = {.name = "ensemble/new_cells",
+                                 .type = {'u', sizeof(uint64_t)},
+                                 .memory = ensemble->counters[KZ_COUNT_NEW_CELLS].sums,
+                                 .rows = 1,
+                                 .cols = bytes / sizeof(uint64_t),
+                                 .pitch = bytes,
+                                 .optional = true};
+    return ok && (!bytes || visitor.visit(visitor.self, &new_cells));
+}
+
+static uint64_t *new_cells_of(const kz_ensemble *ensemble, int observation) {
+    return (uint64_t *)ensemble->counters[KZ_COUNT_NEW_CELLS].sums +
+           (size_t)observation * (size_t)kz_counted_replicates(ensemble->scenario);
+}
+
+bool kz_ensemble_read_new_cells(const kz_ensemble *ensemble, int observation, double *new_cells,
+                                size_t *count, kz_error *error) {
+    size_t most = (size_t)kz_counted_replicates(ensemble->scenario);
+    size_t bytes = most * sizeof(uint64_t);
+    uint64_t *sums = kz_allocate(most, sizeof *sums, error);
+    if (!sums)
+        return false;
+    ensemble->backend->download(ensemble->backend, sums, bytes, new_cells_of(ensemble, observation),
+                                bytes, bytes, 1);
+    *count = 0;
+    for (size_t i = 0; i < most; i++)
+        if (sums[i])
+            new_cells[(*count)++] = (double)(sums[i] - 1);
+    free(sums);
+    return kz_backend_is_sound(ensemble->backend, error);
 }
 
 static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snapshot, int first_row,
@@ -317,6 +382,10 @@ void kz_replicate_buffer_contribute(kz_replicate_buffer *replicate_buffer) {
         add->snapshot = i;
         add->from = (kz_plane){
             replicate_buffer->seen + (size_t)i * kz_padded_cells(&ensemble->shape), KZ_UINT8};
+        if (add->replicate < kz_counted_replicates(ensemble->scenario)) {
+            add->scored = ensemble->scored + (size_t)i * kz_padded_cells(&ensemble->shape);
+            add->new_cells = new_cells_of(ensemble, i) + add->replicate;
+        }
         add_under_lock(replicate_buffer, &pass);
     }
 }

@@ -31,6 +31,13 @@ bool kz_ensemble_each_field(const kz_ensemble *ensemble, kz_field_visitor visito
 bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
                       int first_row, int rows, uint64_t *sums, kz_error *error);
 
+/* The first so many replicates keep how many of an observation's scored cells they saw. */
+int kz_counted_replicates(const kz_scenario *scenario);
+
+/* Those numbers, of the `count` replicates that have one. */
+bool kz_ensemble_read_new_cells(const kz_ensemble *ensemble, int observation, double *new_cells,
+                                size_t *count, kz_error *error);
+
 /* Runs a kz_arrival_search of that rank, and keeps what it finds for kz_ensemble_read_found. */
 void kz_ensemble_search_arrivals(const kz_ensemble *ensemble, int rank);
 bool kz_ensemble_read_found(const kz_ensemble *ensemble, int first_row, int rows, uint64_t *found,

@@ -1,124 +1,78 @@
 #include "ensemble/skill.h"
 
-#include "geo/distance.h"
-#include "stats/scores.h"
+#include "ensemble/scoring/run_rivals.h"
+#include "ensemble/scoring/skill_table.h"
+#include "stats/count_interval.h"
 #include "world/observed.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
-enum { FORECASTS = 2 };
-enum { AUC, BRIER, MCC, BEST_MCC, BEST_CUT, HITS, MISSES, FALSE_ALARMS, ABSENCES, CELLS, SCORES };
-
-static const char *const score_names[SCORES][2] = {
-    {"score_auc", "chance that an invaded cell outranks a free one"},
-    {"score_brier", "mean squared error of the probability"},
-    {"score_mcc", "Matthews correlation, at even odds or the best buffer"},
-    {"score_best_mcc", "Matthews correlation at the best cut, chosen in hindsight"},
-    {"score_best_cut", "that cut: a probability, or a buffer in metres"},
-    {"score_hits", "cells forecast and observed"},
-    {"score_misses", "cells observed but not forecast"},
-    {"score_false_alarms", "cells forecast but not observed"},
-    {"score_correct_absences", "cells neither forecast nor observed"},
-    {"score_expected_cells", "sum of the probabilities"},
-};
-
 typedef struct {
+    const kz_ensemble *ensemble;
+    const kz_scenario *scenario;
     const kz_world *world;
-    size_t cells;
+    int replicates;
     const uint8_t *marks;
     int observation;
-    uint64_t *counts;
-    double *forecast, *truth; /* the truth is NaN in the cells that are not scored */
+    double *forecast;
+    kz_dated_rivals *rivals;
+    kz_error no_rivals; /* why, if they are NULL */
 } scorer;
 
-typedef struct {
-    double forecast;
-    bool found;
-} scored_cell;
-
-static int likeliest_first(const void *a, const void *b) {
-    double left = ((const scored_cell *)a)->forecast;
-    double right = ((const scored_cell *)b)->forecast;
-    return (left < right) - (left > right);
-}
-
-static bool find_best_cut(const scorer *self, double *scores, kz_error *error) {
-    scored_cell *cases = kz_allocate(self->cells, sizeof *cases, error);
-    if (!cases)
-        return false;
-    size_t count = 0;
-    kz_scores table = {0};
-    for (size_t cell = 0; cell < self->cells; cell++) {
-        table.misses += self->truth[cell] == 1;
-        table.correct_absences += self->truth[cell] == 0;
-        if (!isnan(self->truth[cell]) && self->forecast[cell] > 0)
-            cases[count++] = (scored_cell){self->forecast[cell], self->truth[cell] == 1};
-    }
-    qsort(cases, count, sizeof *cases, likeliest_first);
-    scores[BEST_MCC] = scores[BEST_CUT] = NAN;
-    for (size_t i = 0; i < count; i++) {
-        *(cases[i].found ? &table.hits : &table.false_alarms) += 1;
-        *(cases[i].found ? &table.misses : &table.correct_absences) -= 1;
-        if (i + 1 < count && cases[i + 1].forecast == cases[i].forecast)
-            continue;
-        kz_score_table(&table);
-        if (!isnan(table.mcc) && !(table.mcc <= scores[BEST_MCC])) {
-            scores[BEST_MCC] = table.mcc;
-            scores[BEST_CUT] = cases[i].forecast;
-        }
-    }
-    free(cases);
-    return true;
-}
-
-static bool score_at(const scorer *self, double cut, double *scores, kz_error *error) {
-    kz_scores table;
-    if (!kz_score(&(kz_comparison){self->cells, self->forecast, self->truth, cut, 0, NULL, NULL},
-                  &table, error))
-        return false;
-    scores[AUC] = table.auc;
-    scores[BRIER] = table.brier;
-    scores[MCC] = table.mcc;
-    scores[HITS] = (double)table.hits;
-    scores[MISSES] = (double)table.misses;
-    scores[FALSE_ALARMS] = (double)table.false_alarms;
-    scores[ABSENCES] = (double)table.correct_absences;
-    return true;
-}
-
-static bool score_model(const scorer *self, int replicates, double *scores, kz_error *error) {
-    uint64_t seen = 0;
-    for (size_t cell = 0; cell < self->cells; cell++) {
-        uint8_t mark = self->marks[cell];
-        bool scored = (mark & KZ_SURVEYED) && !(mark & KZ_IN_BASELINE);
-        self->truth[cell] = scored ? (double)((mark & KZ_FOUND) != 0) : NAN;
-        self->forecast[cell] = (double)self->counts[cell] / replicates;
-        seen += scored ? self->counts[cell] : 0;
-    }
-    scores[CELLS] = (double)seen / replicates;
-    return find_best_cut(self, scores, error) && score_at(self, 0.5, scores, error);
-}
-
-/* Cells are ranked by 1 / (1 + metres), rounded so that equal distances tie. */
-static bool score_distance(const scorer *self, double *scores, kz_error *error) {
+static bool read_shares(const scorer *self, int observation, kz_error *error) {
     const kz_grid *grid = &self->world->grid;
-    kz_distances *distances = kz_distances_create(grid, self->marks, KZ_IN_BASELINE, error);
-    if (!distances)
-        return false;
-    for (int col = 0; col < grid->cols; col++) {
-        const double *metres = kz_distances_column(distances, col);
-        for (int row = 0; row < grid->rows; row++)
-            self->forecast[(size_t)row * (size_t)grid->cols + (size_t)col] =
-                1 / (1.0 + (float)metres[row]);
-    }
-    kz_distances_free(distances);
-    if (!find_best_cut(self, scores, error) ||
-        !score_at(self, isnan(scores[BEST_CUT]) ? 1 : scores[BEST_CUT], scores, error))
-        return false;
-    scores[BEST_CUT] = (float)(1 / scores[BEST_CUT] - 1);
-    scores[BRIER] = scores[CELLS] = NAN;
-    return true;
+    size_t cells = kz_grid_cells(grid);
+    uint64_t *counts = kz_allocate(cells, sizeof *counts, error);
+    bool ok = counts && kz_ensemble_read(self->ensemble, KZ_COUNT_SEEN, observation, 0, grid->rows,
+                                         counts, error);
+    for (size_t cell = 0; ok && cell < cells; cell++)
+        self->forecast[cell] = (double)counts[cell] / self->replicates;
+    free(counts);
+    return ok;
+}
+
+static bool find_interval(const scorer *self, int observation, kz_scored_map *map,
+                          kz_error *error) {
+    size_t count = (size_t)kz_counted_replicates(self->scenario);
+    double *new_cells = kz_allocate(count, sizeof *new_cells, error);
+    bool ok = new_cells &&
+              kz_ensemble_read_new_cells(self->ensemble, observation, new_cells, &count, error);
+    if (ok)
+        kz_replicate_interval(new_cells, count, &map->low, &map->high);
+    free(new_cells);
+    return ok;
+}
+
+/* The files are read again for this. If that fails the run is still good, so it only says why. */
+static void find_rivals(scorer *self, int observation) {
+    const kz_observation *own = &self->scenario->observations[observation];
+    if (observation > 0 && own[-1].entry == own->entry)
+        return;
+    kz_dated_rivals_free(self->rivals);
+    self->rivals = NULL;
+    if (!self->scenario->calendar.given)
+        kz_error_set(&self->no_rivals, KZ_BAD_INPUT, "the run has no calendar");
+    else if (kz_region_centres(self->world, observation))
+        kz_error_set(&self->no_rivals, KZ_BAD_INPUT, "the observation is by region");
+    else
+        self->rivals = kz_run_rivals(self->scenario, self->world, observation, &self->no_rivals);
+}
+
+static bool score_observation(scorer *self, int observation, kz_skill_row *row, kz_error *error) {
+    const kz_calendar *calendar = &self->scenario->calendar;
+    int step = self->scenario->observations[observation].step;
+    self->marks = kz_observed(self->world, observation);
+    find_rivals(self, observation);
+    kz_scored_map map = {.grid = &self->world->grid,
+                         .marks = self->marks,
+                         .chances = self->forecast,
+                         .replicates = self->replicates,
+                         .rivals = step ? self->rivals : NULL,
+                         .no_rivals = step ? self->no_rivals.message : "it is of the start",
+                         .end = calendar->given ? kz_first_day(calendar, step + 1) : KZ_NO_DATE};
+    return read_shares(self, observation, error) && find_interval(self, observation, &map, error) &&
+           kz_score_map(&map, row, error);
 }
 
 static bool read_predicted(void *source, int first_row, int rows, void *cells, kz_error *error) {
@@ -181,14 +135,18 @@ void kz_describe_observations(kz_arrays *arrays, const kz_scenario *scenario, co
     kz_arrays_texts(arrays, "observation_use", "fit or validate", "observation", uses);
 }
 
-static void add_scores(kz_arrays *arrays, const kz_scenario *scenario, const double *scores) {
-    static const char *const forecasts[FORECASTS] = {"model", "distance"};
-    kz_describe_observations(arrays, scenario, NULL, scenario->observation_count);
-    kz_arrays_axis(arrays, "forecast", "the run, or distance from the baseline", FORECASTS,
-                   forecasts);
-    for (int i = 0; i < SCORES; i++)
-        kz_arrays_numbers(arrays, score_names[i][0], score_names[i][1], "observation", "forecast",
-                          scores + i, SCORES);
+/* Reliability is that of the observations which were held back, if any were. */
+static bool add_scores(kz_arrays *arrays, const kz_scenario *scenario, const kz_skill_row *rows,
+                       kz_error *error) {
+    int count = scenario->observation_count;
+    bool held_back[KZ_MAX_OBSERVATIONS] = {0};
+    bool any = false;
+    for (int i = 0; i < count; i++) {
+        held_back[i] = scenario->observations[i].entry->validate;
+        any = any || held_back[i];
+    }
+    kz_describe_observations(arrays, scenario, NULL, count);
+    return kz_add_skill(arrays, rows, count, any ? held_back : NULL, error);
 }
 
 bool kz_write_skill(kz_writer *writer, const kz_ensemble *ensemble, const kz_scenario *scenario,
@@ -196,26 +154,17 @@ bool kz_write_skill(kz_writer *writer, const kz_ensemble *ensemble, const kz_sce
     int count = scenario->observation_count;
     if (!count)
         return true;
-    scorer self = {world, .cells = kz_grid_cells(&world->grid)};
-    double *scores = kz_allocate((size_t)count * FORECASTS * SCORES, sizeof *scores, error);
-    bool ok = scores && (self.counts = kz_allocate(self.cells, sizeof *self.counts, error)) &&
-              (self.forecast = kz_allocate(self.cells, sizeof(double), error)) &&
-              (self.truth = kz_allocate(self.cells, sizeof(double), error));
-    for (int i = 0; ok && i < count; i++) {
-        double *own = scores + (size_t)i * FORECASTS * SCORES;
-        self.marks = kz_observed(world, i);
-        ok =
-            kz_ensemble_read(ensemble, KZ_COUNT_SEEN, i, 0, world->grid.rows, self.counts, error) &&
-            score_model(&self, replicates, own, error) &&
-            (!scenario->output.maps ||
-             write_maps(writer, &self, &scenario->observations[i], i, error)) &&
-            score_distance(&self, own + SCORES, error);
-    }
-    if (ok)
-        add_scores(kz_writer_arrays(writer), scenario, scores);
-    free(scores);
-    free(self.counts);
+    scorer self = {ensemble, scenario, world, .replicates = replicates};
+    kz_skill_row *rows = kz_allocate((size_t)count, sizeof *rows, error);
+    self.forecast = kz_allocate(kz_grid_cells(&world->grid), sizeof(double), error);
+    bool ok = rows && self.forecast;
+    for (int i = 0; ok && i < count; i++)
+        ok = score_observation(&self, i, &rows[i], error) &&
+             (!scenario->output.maps ||
+              write_maps(writer, &self, &scenario->observations[i], i, error));
+    ok = ok && add_scores(kz_writer_arrays(writer), scenario, rows, error);
+    kz_dated_rivals_free(self.rivals);
     free(self.forecast);
-    free(self.truth);
+    free(rows);
     return ok;
 }

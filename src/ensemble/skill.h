@@ -1,4 +1,4 @@
-/* Scores a run against its observations, beside a forecast by distance alone. */
+/* Scores a run against its observations, beside two rivals. */
 #pragma once
 
 #include "engine/ensemble.h"

@@ -138,3 +138,8 @@ const double *kz_distances_column(kz_distances *distances, int col) {
     }
     return distances->metres;
 }
+
+double kz_cell_aspect(const kz_grid *grid) {
+    double narrowing = grid->metres_per_unit == 0 ? cos(latitude(grid, grid->rows / 2)) : 1;
+    return grid->cell_height / (grid->cell_width * fmax(narrowing, 0.01));
+}

@@ -15,3 +15,6 @@ void kz_distances_free(kz_distances *distances);
 
 /* Metres for each row of one column, good until the next call; INFINITY if there is no source. */
 const double *kz_distances_column(kz_distances *distances, int col);
+
+/* A cell's height over its width on the ground; for degrees, in the middle row. */
+double kz_cell_aspect(const kz_grid *grid);

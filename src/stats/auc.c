@@ -5,18 +5,6 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* How many of the sorted values are below `value`, or with `or_equal` not above it. */
-static size_t count_below(const double *sorted, size_t count, double value, bool or_equal) {
-    size_t low = 0;
-    while (count > 0) {
-        size_t half = count / 2;
-        bool below = or_equal ? sorted[low + half] <= value : sorted[low + half] < value;
-        low += below ? half + 1 : 0;
-        count = below ? count - half - 1 : half;
-    }
-    return low;
-}
-
 /* Only the rarer kind is sorted, and each case of the other is looked up in it. */
 bool kz_auc(const kz_cases *cases, double *auc, kz_error *error) {
     *auc = NAN;
@@ -43,8 +31,8 @@ bool kz_auc(const kz_cases *cases, double *auc, kz_error *error) {
             continue;
         if (one.value != value) {
             value = one.value;
-            beaten =
-                count_below(sorted, count, value, false) + count_below(sorted, count, value, true);
+            beaten = kz_count_below(sorted, count, value, false) +
+                     kz_count_below(sorted, count, value, true);
         }
         half_wins += beaten;
     }

@@ -1,6 +1,7 @@
 #include "stats/count_interval.h"
 
 #include "base/numerics.h"
+#include "stats/summary.h"
 
 #include <math.h>
 
@@ -30,4 +31,11 @@ void kz_count_interval(const kz_count_moments *sets, int count, double most, dou
                        double *high) {
     *low = quantile(sets, count, most, 0.05);
     *high = quantile(sets, count, most, 0.95);
+}
+
+void kz_replicate_interval(double *values, size_t count, double *low, double *high) {
+    size_t rank = (count + 1) / 20;
+    kz_sort(values, count);
+    *low = rank ? values[rank - 1] : NAN;
+    *high = rank ? values[count - rank] : NAN;
 }

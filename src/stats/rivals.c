@@ -35,7 +35,8 @@ struct kz_rivals {
 typedef struct {
     int start, length;
     const kz_nearness *nearness;
-    float *visits; /* for each unit; NULL for presence-only records */
+    float *visits;         /* for each unit; NULL for presence-only records */
+    const uint8_t *chosen; /* NULL, or the units that are cases whether visited or not */
 } horizon;
 
 static bool gather_regions(kz_rivals *rivals, kz_error *error) {
@@ -101,7 +102,7 @@ static int first_record(const kz_rivals *rivals, size_t unit) {
 
 static void move_horizon(const kz_rivals *rivals, horizon *span, int start, int length) {
     const kz_first_records *records = rivals->records;
-    *span = (horizon){start, length, nearness_in(rivals, start), span->visits};
+    *span = (horizon){start, length, nearness_in(rivals, start), span->visits, NULL};
     if (!span->visits)
         return;
     for (size_t unit = 0; unit < rivals->units; unit++)
@@ -117,14 +118,14 @@ static bool is_case(const kz_rivals *rivals, const horizon *span, size_t unit) {
     bool inside =
         rivals->regions ? rivals->regions[unit].cells > 0 : is_inside(rivals->records, unit);
     return inside && first_record(rivals, unit) > span->start &&
-           (!span->visits || span->visits[unit] > 0);
+           (span->chosen ? span->chosen[unit] : !span->visits || span->visits[unit] > 0);
 }
 
 /* For one of `parts` equal parts of the horizon. */
 static void find_terms(const kz_rivals *rivals, const horizon *span, size_t unit, double parts,
                        double terms[TERMS]) {
     terms[INTERCEPT] = 1;
-    terms[LOG_VISITS] = span->visits ? log(span->visits[unit] / parts) : 0;
+    terms[LOG_VISITS] = span->visits ? log(fmaxf(span->visits[unit], 1) / parts) : 0;
     terms[LOG_AREA] = rivals->regions ? log(rivals->regions[unit].cells / rivals->mean_area) : 0;
     for (int i = 0; i < KZ_NEARNESS_TERMS; i++)
         terms[NEARNESS + i] = span->nearness[unit].logs[i] * KZ_NEARNESS_STEP;
@@ -186,10 +187,11 @@ static void find_interval(const kz_case_groups *cases, const kz_logistic *fit, d
     kz_count_interval(draws, COEFFICIENT_DRAWS, most, &forecast->low, &forecast->high);
 }
 
-bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
-                        kz_rival_forecast forecasts[KZ_RIVALS], kz_error *error) {
-    if (origin <= rivals->from || origin > rivals->last || ahead < 1)
-        return kz_fail(error, "the rivals cannot forecast %d periods from period %d", ahead,
+bool kz_rivals_forecast_cells(const kz_rivals *rivals, int origin, double ahead,
+                              const uint8_t *chosen, kz_rival_forecast forecasts[KZ_RIVALS],
+                              kz_error *error) {
+    if (origin <= rivals->from || origin > rivals->last || !(ahead > 0))
+        return kz_fail(error, "the rivals cannot forecast %g periods from period %d", ahead,
                        origin);
     horizon span = {0};
     if (rivals->records->visits) {
@@ -197,8 +199,8 @@ bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
         if (!span.visits)
             return false;
     }
-    int fitted = ahead < origin - rivals->from ? ahead : origin - rivals->from;
-    double parts = (double)ahead / fitted;
+    int fitted = (int)fmin(fmax(round(ahead), 1), origin - rivals->from);
+    double parts = ahead / fitted;
     kz_case_groups past = {0};
     kz_case_groups coming = {0};
     bool ok = true;
@@ -206,7 +208,8 @@ bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
         move_horizon(rivals, &span, start, fitted);
         ok = add_cases(rivals, &span, 1, origin, &past, error);
     }
-    move_horizon(rivals, &span, origin, ahead);
+    move_horizon(rivals, &span, origin, (int)ceil(ahead));
+    span.chosen = chosen;
     ok = ok && add_cases(rivals, &span, parts, origin, &coming, error);
     kz_case_groups_finish(&past);
     kz_case_groups_finish(&coming);
@@ -219,4 +222,9 @@ bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
     kz_case_groups_free(&coming);
     free(span.visits);
     return ok;
+}
+
+bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
+                        kz_rival_forecast forecasts[KZ_RIVALS], kz_error *error) {
+    return kz_rivals_forecast_cells(rivals, origin, ahead, NULL, forecasts, error);
 }

@@ -27,3 +27,10 @@ typedef struct {
  * may call it at once. */
 bool kz_rivals_forecast(const kz_rivals *rivals, int origin, int ahead,
                         kz_rival_forecast forecasts[KZ_RIVALS], kz_error *error);
+
+/* The same for any time ahead above 0, to which the nearest whole horizon is scaled at a constant
+ * hazard, and for the cells that are 1 in `chosen`. Others get the chance 0, and a chosen one
+ * counts as visited at least once. `chosen` may be NULL, and must be with regions. */
+bool kz_rivals_forecast_cells(const kz_rivals *rivals, int origin, double ahead,
+                              const uint8_t *chosen, kz_rival_forecast forecasts[KZ_RIVALS],
+                              kz_error *error);

@@ -55,3 +55,14 @@ kz_estimate kz_estimate_mean(const double *values, size_t count) {
     return (kz_estimate){
         sum / n, count > 1 ? kz_student_quantile(n - 1, 0.975) * sqrt(squares / (n - 1) / n) : NAN};
 }
+
+size_t kz_count_below(const double *sorted, size_t count, double value, bool or_equal) {
+    size_t low = 0;
+    while (count > 0) {
+        size_t half = count / 2;
+        bool below = or_equal ? sorted[low + half] <= value : sorted[low + half] < value;
+        low += below ? half + 1 : 0;
+        count = below ? count - half - 1 : half;
+    }
+    return low;
+}

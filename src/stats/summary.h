@@ -1,6 +1,7 @@
 /* Means, quantiles and confidence intervals over replicates. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* All NaN if no replicate has a value. */
@@ -15,6 +16,9 @@ kz_summary kz_summarise(double *values, size_t count);
 
 /* Ascending; none may be NaN. */
 void kz_sort(double *values, size_t count);
+
+/* How many of the sorted values are below `value`, or with `or_equal` not above it. */
+size_t kz_count_below(const double *sorted, size_t count, double value, bool or_equal);
 
 typedef struct {
     double mean;

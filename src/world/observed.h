@@ -6,6 +6,10 @@
 /* Bits of a cell in the world's `observed`. One that is outside has none. */
 enum { KZ_SURVEYED = 1, KZ_FOUND = 2, KZ_IN_BASELINE = 4 };
 
+static inline bool kz_is_scored(uint8_t mark) {
+    return (mark & (KZ_SURVEYED | KZ_IN_BASELINE)) == KZ_SURVEYED;
+}
+
 /* Maps of rows x cols that only some observations have; NULL for the others. */
 typedef struct kz_observed_details {
     uint32_t *counts[KZ_MAX_OBSERVATIONS];  /* how many were found in each surveyed cell */

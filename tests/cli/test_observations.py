@@ -6,17 +6,13 @@ import xarray as xr
 from scipy import ndimage, stats
 
 from support.driver import read_result
+from support.scores import auc, log_loss, smoothed
 from support.significance import assert_drawn_from
 from support.studies import disc, study, write_map
 
 ROW = {"rows": 1, "cols": 6, "cell_size": 100}
 YEARS = {"start": "2016-05-01", "end": "2019-04-30", "step_length": "1 year"}
 UNSURVEYED = 255
-
-
-def auc(forecast, truth):
-    pairs = truth.sum() * (~truth).sum()
-    return stats.mannwhitneyu(forecast[truth], forecast[~truth]).statistic / pairs
 
 
 def mcc(forecast, truth):
@@ -38,7 +34,9 @@ def test_scores_are_those_of_the_surveyed_cells_beyond_the_baseline(kudzu):
     metres = ndimage.distance_transform_edt(~disc(0), 100)[scored]
     model, distance = scores["model"], scores["distance"]
     assert (scores["step"], scores["use"]) == (4, "validate")
-    assert model["auc"] == pytest.approx(auc(chance, truth))
+    smooth = smoothed(result["probability"][4], 50)[scored]
+    assert model["auc"] == pytest.approx(auc(smooth, truth), abs=1e-4)
+    assert model["log_loss"] == pytest.approx(log_loss(smooth, truth))
     assert model["brier"] == pytest.approx(np.mean((chance - truth) ** 2))
     assert model["mcc"] == pytest.approx(mcc(chance >= 0.5, truth))
     assert model["hits"] == (truth & (chance >= 0.5)).sum()

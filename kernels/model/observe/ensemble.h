@@ -18,6 +18,7 @@ typedef enum {
     KZ_COUNT_ARRIVALS,      /* the words of a tally; those above have a plane for each snapshot */
     KZ_COUNT_ARRIVAL_STEPS, /* one plane */
     KZ_COUNT_SEEN,          /* a plane for each observation */
+    KZ_COUNT_NEW_CELLS,     /* no plane, but a number for each replicate and observation */
     KZ_COUNTERS,
 } kz_counter_kind;
 
@@ -27,6 +28,10 @@ typedef struct {
     kz_plane from; /* counts, or else a map of arrival, which is signed */
     int snapshot;  /* of the counts */
     bool sighted;  /* the counts are what the observation `snapshot` saw */
+    /* Optional: the sum gets the number of sighted cells that are 1 in this padded plane, and one
+     * more, which tells a count of none from no count. */
+    const uint8_t *scored;
+    uint64_t *new_cells;
     int replicate;
     kz_arrival_tally tally;
 } kz_contribution;
@@ -53,10 +58,20 @@ KZ_RULE void kz_count_lanes(kz_counter counter, size_t cell, const uint32_t valu
         kz_count_one(counter, cell + lane, values[lane]);
 }
 
+KZ_RULE void kz_count_new_cells(const kz_contribution *add, size_t cell,
+                                const uint32_t seen[KZ_LANES]) {
+    uint32_t count = cell == 0;
+    KZ_EACH_LANE (lane)
+        count += seen[lane] && add->scored[cell + lane];
+    kz_add64(add->new_cells, count);
+}
+
 KZ_RULE void kz_contribute_counts(const kz_contribution *add, size_t plane_cells, size_t cell) {
     uint32_t counts[KZ_LANES];
     uint32_t values[KZ_LANES];
     kz_load_living(add->from, cell, counts, values);
+    if (add->new_cells && (cell == 0 || kz_any(counts)))
+        kz_count_new_cells(add, cell, counts);
     if (!kz_any(counts))
         return;
     cell += (size_t)add->snapshot * plane_cells;

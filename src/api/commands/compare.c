@@ -1,5 +1,7 @@
 #include "api/commands/compare_options.h"
 #include "report/summary/figures.h"
+#include "report/summary/skill_summary.h"
+#include "result/arrays_json.h"
 
 #include <stdio.h>
 
@@ -62,6 +64,7 @@ static bool print_scores(const kz_call *call, const kz_compare_result *result, k
         {"max_distance", "the largest of those", scores->max_distance, false},
         {"auc", "chance that an observed cell outranks an empty one", scores->auc, false},
         {"brier", "mean squared error of a forecast within 0 to 1", scores->brier, false},
+        {"log_loss", "mean of -ln(the chance given to what happened)", result->log_loss, false},
     };
     json_t *object = json_object();
     FILE *out = call->out;
@@ -70,15 +73,20 @@ static bool print_scores(const kz_call *call, const kz_compare_result *result, k
         json_object_set_new(object, measures[i].key, measure_json(&measures[i]));
         print_measure(out, &measures[i]);
     }
+    json_t *arrays = kz_arrays_json(&result->skill, SIZE_MAX, SIZE_MAX);
+    kz_skill_add(arrays, object);
+    json_decref(arrays);
+    kz_skill_print(out, object);
     return kz_call_summarise(call, object, error);
 }
 
 static bool run_compare(const kz_call *call, kz_error *error) {
     kz_compare_options options = {0};
-    kz_compare_result result;
+    kz_compare_result result = {0};
     bool ok = kz_compare_options_read(&options, call, error) &&
               kz_compare(&options.request, &result, &call->notes, error) &&
               print_scores(call, &result, error);
+    kz_arrays_free(&result.skill);
     kz_record_options_free(&options.records);
     return ok;
 }

@@ -99,3 +99,20 @@ function bandChart(title, names, bands, known = []) {
     svg("polyline", { class: "line", points: points("median").join(" "), stroke: COLOURS[0] }),
     ...known.map((value, i) => svg("circle", { class: "found", cx: x(i), cy: y(value), r: 3 }, svg("title", {}, `${names[i]}: ${number(value)}`))));
 }
+
+// A line for each forecast, which has its column `at` in the tables, a name and a colour. The first lies on top.
+// A square-root scale gives room to the small chances, which most cells have.
+function reliabilityChart(tables, lines, unit) {
+  const left = 48, right = 344, floor = 216, ticks = [0, 0.05, 0.2, 0.5, 1];
+  const x = (share) => left + (right - left) * Math.sqrt(share), y = (share) => floor - (floor - 10) * Math.sqrt(share);
+  const line = ({ at, name, colour }) => {
+    const bins = tables.reliability_cells.map((cells, bin) => [cells[at], tables.reliability_expected[bin][at], tables.reliability_observed[bin][at]])
+      .filter(([cells]) => cells > 0).map(([cells, expected, observed]) => [x(expected / cells), y(observed / cells), cells]);
+    return [svg("polyline", { class: "line", points: bins.map(([cx, cy]) => `${cx},${cy}`).join(" "), stroke: colour, opacity: 0.8 }),
+      ...bins.map(([cx, cy, cells]) => svg("circle", { cx, cy, r: 2.5, fill: colour }, svg("title", {}, `${name}: ${number(cells)} ${unit}`)))];
+  };
+  return chartFigure("Share recorded, by the chance given", ...valueGrid({ ticks, place: y }, left, right, percentText),
+    ...ticks.flatMap((share) => bottomTick(x(share), floor, percentText(share))),
+    svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "chance given"),
+    svg("line", { class: "cursor", x1: x(0), y1: y(0), x2: x(1), y2: y(1) }), ...lines.toReversed().flatMap(line));
+}

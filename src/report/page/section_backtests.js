@@ -30,23 +30,6 @@ if (forecast.headline.backtest.rows.length > 0) {
         svg("circle", { class: "found", cx: x(i), cy: y(row.new_cells), r: 3 }, svg("title", {}, `From ${row.origin}, ${row.ahead} ahead: ${row.new_cells} found`))]));
   }
 
-  // A square-root scale gives room to the small chances, which most cells have.
-  function reliabilityChart() {
-    const left = 48, right = 344, floor = 216, ticks = [0, 0.05, 0.2, 0.5, 1];
-    const x = (share) => left + (right - left) * Math.sqrt(share), y = (share) => floor - (floor - 10) * Math.sqrt(share);
-    const line = (method) => {
-      const at = tables.method.indexOf(method);
-      const bins = tables.reliability_cells.map((cells, bin) => [cells[at], tables.reliability_expected[bin][at], tables.reliability_observed[bin][at]])
-        .filter(([cells]) => cells > 0).map(([cells, expected, observed]) => [x(expected / cells), y(observed / cells), cells]);
-      return [svg("polyline", { class: "line", points: bins.map(([cx, cy]) => `${cx},${cy}`).join(" "), stroke: colour(method), opacity: 0.8 }),
-        ...bins.map(([cx, cy, cells]) => svg("circle", { cx, cy, r: 2.5, fill: colour(method) }, svg("title", {}, `${METHODS[method]}: ${number(cells)} ${unit}`)))];
-    };
-    return chartFigure("Share recorded, by the chance given", ...valueGrid({ ticks, place: y }, left, right, percentText),
-      ...ticks.flatMap((share) => bottomTick(x(share), floor, percentText(share))),
-      svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "chance given"),
-      svg("line", { class: "cursor", x1: x(0), y1: y(0), x2: x(1), y2: y(1) }), ...methods.toReversed().flatMap(line));
-  }
-
   const each = html("table", { class: "backtests" },
     tableRow("th", ["Known up to", "Steps ahead", `New ${unit}`, "Model's 90% range", ...methods.map((method) => `Log loss: ${method}`)]),
     ...backtest.rows.map((row) => tableRow("td", [row.origin, String(row.ahead), number(row.new_cells),
@@ -58,7 +41,8 @@ if (forecast.headline.backtest.rows.length > 0) {
       "Two simple rules are its rivals: one goes by the distance to the nearest record, and the other also by how many lie near."),
     means,
     note("Lower is better for log loss and Brier, and higher for AUC; the best is bold. The pool's weights mix the three into the chance of a record."),
-    html("div", { class: "plots" }, intervalChart(), tables.reliability_cells && reliabilityChart()),
+    html("div", { class: "plots" }, intervalChart(), tables.reliability_cells && reliabilityChart(tables,
+      methods.map((method) => ({ at: tables.method.indexOf(method), name: METHODS[method], colour: colour(method) })), unit)),
     note("Left: bars are the model's 90% ranges, and dots what was found. Right: honest chances lie on the dashed line, and those below it were too high."),
     each);
 }

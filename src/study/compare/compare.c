@@ -1,8 +1,11 @@
 #include "study/compare/compare.h"
 
 #include "result/ensemble.h"
+#include "stats/probability_scores.h"
+#include "stats/smoothed_shares.h"
 #include "study/compare/compare_dates.h"
 #include "study/compare/compare_distances.h"
+#include "study/compare/compare_skill.h"
 #include "study/compare/compare_values.h"
 
 #include <stdlib.h>
@@ -16,7 +19,8 @@ typedef struct {
     const kz_notes *notes;
     kz_map_source maps[KZ_ROLES];
     const kz_grid *grid;
-    uint8_t *left_out;
+    uint8_t *left_out, *baseline;
+    bool has_chances;
     double *values[KZ_ROLES];
     double *amounts[KZ_ROLES]; /* where warping them gives another map than warping presences */
 } comparison;
@@ -27,6 +31,9 @@ static bool open_maps(comparison *job, kz_error *error) {
         map->spec = job->request->maps[role];
         map->spec.uses_counts = role == KZ_FORECAST || role == KZ_TRUTH;
         map->spec.count_absences = role == KZ_MASK;
+        map->spec.of_records = role == KZ_FORECAST
+                                   ? job->request->maps[KZ_TRUTH].kind != KZ_MAP_SOURCE_RESULT
+                                   : role == KZ_BASELINE;
         map->spec.warp = KZ_WARP_PRESENCE;
         if (map->spec.path && !kz_map_source_open(map, job->notes, error))
             return false;
@@ -47,6 +54,34 @@ static bool choose_grid(comparison *job, kz_error *error) {
         job->grid = kz_map_source_grid(&job->maps[role]);
     return job->grid || kz_refuse(error, "neither A nor B has cells of its own; give a raster as "
                                          "--mask, and they are compared on its grid");
+}
+
+/* Only where a date is at stake is a raster read beforehand, to see whether it holds years. */
+static bool find_years(comparison *job, kz_error *error) {
+    const kz_compare_request *request = job->request;
+    const kz_map_source *forecast = &job->maps[KZ_FORECAST];
+    kz_map_source *truth = &job->maps[KZ_TRUTH];
+    bool dated = forecast->result ? forecast->result->header.days != NULL
+                                  : forecast->raster && forecast->labels.date != KZ_NO_DATE;
+    bool years = request->truth == KZ_TRUTH_YEARS;
+    if (truth->raster && request->truth == KZ_TRUTH_UNSTATED && truth->labels.date == KZ_NO_DATE &&
+        (dated || truth->spec.records.has_from || truth->spec.records.has_until) &&
+        !kz_map_source_looks_like_years(truth, job->grid, &years, error))
+        return false;
+    if (!years)
+        return !request->date_option ||
+               kz_refuse(error,
+                         "--%s needs records: a table, a layer of points, or as B a raster of "
+                         "first years",
+                         request->date_option);
+    if (request->truth == KZ_TRUTH_UNSTATED)
+        kz_note(job->notes, KZ_NOTE,
+                "%s holds %.0f to %.0f, which are taken as years of first record; if they are "
+                "counts, add --truth amounts",
+                truth->spec.path, truth->seen.least_positive, truth->seen.highest);
+    return kz_map_source_take_as_years(truth, job->grid, error) &&
+           (!request->baseline_is_earlier ||
+            kz_map_source_take_as_years(&job->maps[KZ_BASELINE], job->grid, error));
 }
 
 static bool read_map(comparison *job, kz_role role, const kz_notes *notes, kz_error *error) {
@@ -127,6 +162,12 @@ static bool read_forecast(comparison *job, double *threshold, kz_error *error) {
         return false;
     bool scaled = !isnan(range[0]);
     bool chances = scaled || (map->map && kz_is_chance_map(map->map->name));
+    job->has_chances = chances;
+    if (job->request->replicates && !chances)
+        return kz_refuse(error,
+                         "--replicates needs chances in %s; say what stands for 0 and 1 with "
+                         "--range",
+                         map->spec.path);
     return (!warped || warp_forecast(job, chances, error)) &&
            (!scaled || scale_forecast(job, range, error)) &&
            choose_threshold(job, chances, threshold, error);
@@ -145,8 +186,8 @@ static bool read_other(comparison *job, kz_role role, kz_error *error) {
     bool chances = kz_map_source_is_probability(map);
     map->spec.warp = chances ? KZ_WARP_MEAN : KZ_WARP_PRESENCE;
     return read_map(job, role, job->notes, error) &&
-           (role != KZ_TRUTH || chances || !kz_map_source_is_warped(map, job->grid) ||
-            warp_amounts(job, role, error));
+           (role != KZ_TRUTH || chances || map->holds_years ||
+            !kz_map_source_is_warped(map, job->grid) || warp_amounts(job, role, error));
 }
 
 static bool leave_out(comparison *job, kz_role role, kz_error *error) {
@@ -156,8 +197,10 @@ static bool leave_out(comparison *job, kz_role role, kz_error *error) {
         return false;
     double threshold = threshold_of(job, role);
     for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++)
-        if (kz_is_occupied(job->values[role][cell], threshold) == (role == KZ_BASELINE))
+        if (kz_is_occupied(job->values[role][cell], threshold) == (role == KZ_BASELINE)) {
             job->left_out[cell] = MASKED;
+            job->baseline[cell] = role == KZ_BASELINE;
+        }
     free(job->values[role]);
     job->values[role] = NULL;
     return true;
@@ -194,23 +237,68 @@ static bool resolve_gaps(comparison *job, kz_role role, double other_threshold, 
 static bool read_maps(comparison *job, double *threshold, kz_error *error) {
     size_t cells = kz_grid_cells(job->grid);
     job->left_out = kz_allocate(cells, 1, error);
-    if (!job->left_out || !leave_out(job, KZ_MASK, error) || !leave_out(job, KZ_BASELINE, error) ||
-        !read_forecast(job, threshold, error))
+    job->baseline = kz_allocate(cells, 1, error);
+    if (!job->left_out || !job->baseline || !leave_out(job, KZ_MASK, error) ||
+        !leave_out(job, KZ_BASELINE, error) || !read_forecast(job, threshold, error))
         return false;
     double *forecast = job->values[KZ_FORECAST];
     for (size_t cell = 0; !kz_has_presences_only(&job->maps[KZ_FORECAST]) && cell < cells; cell++)
         if (isnan(forecast[cell]) && !job->left_out[cell])
             job->left_out[cell] = NO_FORECAST;
-    if (!read_other(job, KZ_TRUTH, error) ||
-        !resolve_gaps(job, KZ_FORECAST, threshold_of(job, KZ_TRUTH), error) ||
-        !resolve_gaps(job, KZ_TRUTH, *threshold, error))
-        return false;
-    for (size_t cell = 0; cell < cells; cell++)
-        forecast[cell] = job->left_out[cell] ? NAN : forecast[cell];
-    return true;
+    return read_other(job, KZ_TRUTH, error) &&
+           resolve_gaps(job, KZ_FORECAST, threshold_of(job, KZ_TRUTH), error) &&
+           resolve_gaps(job, KZ_TRUTH, *threshold, error);
+}
+
+/* The number of replicates whose shares the forecast holds, or 0. */
+static int replicates_of(const comparison *job) {
+    const kz_result *result = job->maps[KZ_FORECAST].result;
+    return !result ? job->request->replicates : result->is_forecast ? 0 : result->header.replicates;
+}
+
+/* Log loss and, for an ensemble, AUC with its ties broken. */
+static bool score_chances(const comparison *job, kz_probability_scores *scores, kz_error *error) {
+    size_t cells = kz_grid_cells(job->grid);
+    const double *forecast = job->values[KZ_FORECAST];
+    const double *truth = job->values[KZ_TRUTH];
+    double threshold = threshold_of(job, KZ_TRUTH);
+    int replicates = replicates_of(job);
+    float *chances = kz_allocate(cells, sizeof *chances, error);
+    uint8_t *found = kz_allocate(cells, 1, error);
+    bool ok = chances && found &&
+              (!replicates || kz_smooth_shares(job->grid, forecast, replicates, chances, error));
+    for (size_t cell = 0; ok && cell < cells; cell++) {
+        if (job->left_out[cell] || isnan(truth[cell]))
+            chances[cell] = NAN;
+        else if (!replicates)
+            chances[cell] = (float)forecast[cell];
+        found[cell] = kz_is_occupied(truth[cell], threshold);
+    }
+    ok = ok && kz_score_probabilities(cells, chances, found, scores, error);
+    free(chances);
+    free(found);
+    return ok;
+}
+
+static bool score_skill(comparison *job, kz_arrays *skill, kz_error *error) {
+    kz_dated_comparison dated = {job->maps,
+                                 job->grid,
+                                 job->values[KZ_FORECAST],
+                                 replicates_of(job),
+                                 job->values[KZ_TRUTH],
+                                 job->left_out,
+                                 job->baseline};
+    return kz_compare_skill(&dated, skill, job->notes, error);
 }
 
 static bool score(comparison *job, kz_compare_result *result, kz_error *error) {
+    kz_probability_scores proper = {.log_loss = NAN};
+    if (job->has_chances &&
+        !(score_chances(job, &proper, error) && score_skill(job, &result->skill, error)))
+        return false;
+    double *forecast = job->values[KZ_FORECAST];
+    for (size_t cell = 0, cells = kz_grid_cells(job->grid); cell < cells; cell++)
+        forecast[cell] = job->left_out[cell] ? NAN : forecast[cell];
     kz_comparison maps = {kz_grid_cells(job->grid),    job->values[KZ_FORECAST],
                           job->values[KZ_TRUTH],       result->threshold,
                           threshold_of(job, KZ_TRUTH), job->amounts[KZ_FORECAST],
@@ -218,6 +306,9 @@ static bool score(comparison *job, kz_compare_result *result, kz_error *error) {
     if (!kz_score(&maps, &result->scores, error) ||
         !kz_score_distances(job->grid, &maps, &result->scores, error))
         return false;
+    result->log_loss = proper.log_loss;
+    if (job->has_chances && replicates_of(job))
+        result->scores.auc = proper.auc;
     result->left_out = maps.cells - result->scores.cells;
     if (result->scores.cells == 0)
         kz_note(job->notes, KZ_WARNING, "no cell is left to score");
@@ -231,10 +322,11 @@ static bool score(comparison *job, kz_compare_result *result, kz_error *error) {
 bool kz_compare(const kz_compare_request *request, kz_compare_result *result, const kz_notes *notes,
                 kz_error *error) {
     comparison job = {.request = request, .notes = notes};
-    bool ok = open_maps(&job, error) && choose_grid(&job, error) &&
+    bool ok = open_maps(&job, error) && choose_grid(&job, error) && find_years(&job, error) &&
               kz_match_dates(job.maps, job.grid, notes, error) &&
               read_maps(&job, &result->threshold, error) && score(&job, result, error);
     free(job.left_out);
+    free(job.baseline);
     for (int role = 0; role < KZ_ROLES; role++) {
         free(job.values[role]);
         free(job.amounts[role]);

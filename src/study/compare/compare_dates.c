@@ -29,8 +29,7 @@ static int snapshot_near(const kz_result *result, kz_date day) {
     return nearest;
 }
 
-/* As with observations, a day belongs to the end of the update that holds it. */
-static int snapshot_for(const kz_result *result, kz_date day) {
+int kz_snapshot_for(const kz_result *result, kz_date day) {
     for (int snapshot = 0; snapshot < result->snapshot_count; snapshot++) {
         int step = result->snapshot_steps[snapshot];
         const int32_t *days = result->header.days;
@@ -51,7 +50,7 @@ static bool refuse_date(const kz_result *result, const kz_map_source *other, kz_
     char dates[3][KZ_DATE_TEXT];
     bool within = day > day_of(result, 0) && day < day_of(result, last);
     /* Without --until, a step leaves out the records that follow it. */
-    bool cuts = other->spec.kind == KZ_MAP_SOURCE_RECORDS && !other->spec.records.has_until;
+    bool cuts = kz_map_source_has_records(other) && !other->spec.records.has_until;
     return kz_refuse(error,
                      "%s is of %s, and %s has no snapshot then: the nearest are step %d, of %s, "
                      "and step %d, of %s. Choose one with --step%s%s, or run again with %s",
@@ -66,7 +65,7 @@ static bool refuse_date(const kz_result *result, const kz_map_source *other, kz_
 static bool drop_later_records(kz_map_source *map, const kz_grid *grid, kz_date end, bool chosen,
                                kz_date *latest, const kz_notes *notes, kz_error *error) {
     kz_records_spec *records = &map->spec.records;
-    if (map->spec.kind != KZ_MAP_SOURCE_RECORDS || records->has_until || *latest <= end)
+    if (!kz_map_source_has_records(map) || records->has_until || *latest <= end)
         return true;
     char dates[2][KZ_DATE_TEXT];
     kz_date_text(end, dates[0]);
@@ -132,7 +131,7 @@ static bool match_result_to_map(kz_map_source *map, kz_map_source *other, const 
     const kz_result *result = map->result;
     bool chosen = map->spec.step != KZ_LAST_SNAPSHOT;
     kz_date day = other->spec.records.until;
-    if (!(other->spec.kind == KZ_MAP_SOURCE_RECORDS && other->spec.records.has_until) &&
+    if (!(kz_map_source_has_records(other) && other->spec.records.has_until) &&
         !(kz_map_source_date(other, grid, &day, error) &&
           drop_later_records(other, grid, day_of(result, map->snapshot),
                              map->snapshot < result->snapshot_count - 1, &day, notes, error)))
@@ -141,7 +140,7 @@ static bool match_result_to_map(kz_map_source *map, kz_map_source *other, const 
         return chosen || check_name(result, other, error);
     char dates[2][KZ_DATE_TEXT];
     kz_date_text(day_of(result, map->snapshot), dates[0]);
-    int fitting = snapshot_for(result, day);
+    int fitting = kz_snapshot_for(result, day);
     if (chosen && fitting != map->snapshot)
         kz_note(notes, KZ_WARNING, "--step %d is %s, and %s is of %s", map->spec.step, dates[0],
                 other->spec.path, kz_date_text(day, dates[1]));
@@ -178,7 +177,7 @@ static bool check_raster(const kz_map_source *forecast, const kz_map_source *tru
                          const kz_grid *grid, kz_error *error) {
     kz_date own = KZ_NO_DATE;
     kz_date day = truth->spec.records.until;
-    if (!forecast->raster || truth->spec.kind != KZ_MAP_SOURCE_RECORDS)
+    if (!forecast->raster || !kz_map_source_has_records(truth))
         return true;
     if (!kz_map_source_date(forecast, grid, &own, error) ||
         (own != KZ_NO_DATE && !truth->spec.records.has_until &&

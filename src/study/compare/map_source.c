@@ -1,6 +1,7 @@
 #include "study/compare/map_source.h"
 
 #include "base/path.h"
+#include "base/text.h"
 #include "io/records/records_screening.h"
 #include "io/table/table_file.h"
 #include "io/vector/vector.h"
@@ -49,7 +50,9 @@ static bool open_result(kz_map_source *source, kz_error *error) {
     kz_result *result = source->result = kz_result_open_among(spec->memory, spec->path, error);
     if (!result)
         return false;
-    const kz_result_map *usual = kz_result_state_map(result);
+    const kz_result_map *usual = result->is_forecast && spec->of_records
+                                     ? kz_result_find_map(result, "probability_recorded", NULL)
+                                     : kz_result_state_map(result);
     source->map =
         usual && !spec->variable
             ? usual
@@ -76,7 +79,7 @@ bool kz_map_source_open(kz_map_source *source, const kz_notes *notes, kz_error *
 
 bool kz_map_source_is_probability(const kz_map_source *source) {
     const char *name = source->raster ? source->labels.name : source->map ? source->map->name : "";
-    return strcmp(name, "probability") == 0;
+    return kz_is_among(name, "probability|probability_recorded");
 }
 
 void kz_map_source_close(kz_map_source *source) {
@@ -153,9 +156,9 @@ static bool read_records(const kz_map_source_spec *spec, const kz_grid *grid, do
 
 bool kz_map_source_date(const kz_map_source *source, const kz_grid *grid, kz_date *date,
                         kz_error *error) {
-    *date = KZ_NO_DATE;
+    *date = source->holds_years ? kz_map_source_last_year(source) : KZ_NO_DATE;
     if (source->raster)
-        return kz_map_source_raster_date(source, date, error);
+        return source->holds_years || kz_map_source_raster_date(source, date, error);
     if (source->spec.kind != KZ_MAP_SOURCE_RECORDS)
         return true;
     kz_records_spec wanted = source->spec.records;
@@ -170,6 +173,20 @@ bool kz_map_source_date(const kz_map_source *source, const kz_grid *grid, kz_dat
         *date = records.records[i].when.last > *date ? records.records[i].when.last : *date;
     kz_records_free(&records);
     return ok;
+}
+
+bool kz_map_source_has_records(const kz_map_source *source) {
+    return source->holds_years || source->spec.kind == KZ_MAP_SOURCE_RECORDS;
+}
+
+bool kz_map_source_add_dates(kz_map_source *source, bool visits, kz_dated_cells *dated,
+                             kz_error *error) {
+    if (source->holds_years)
+        return visits || kz_map_source_date_by_years(source, dated, error);
+    kz_dating_records records = {source->spec.records, .as_presences = !visits,
+                                 .as_visits = visits};
+    records.spec.file = source->spec.path;
+    return source->spec.kind != KZ_MAP_SOURCE_RECORDS || kz_date_by_records(dated, &records, error);
 }
 
 static bool read_vector(const char *path, const kz_grid *grid, double *values,
@@ -192,6 +209,8 @@ double *kz_map_source_read(kz_map_source *source, const kz_grid *grid, const kz_
     bool ok;
     if (source->result)
         ok = read_result(source, grid, values, error);
+    else if (source->holds_years)
+        ok = kz_map_source_read_years(source, grid, values, notes, error);
     else if (source->raster)
         ok = kz_map_source_read_raster(source, grid, values, notes, error);
     else if (source->spec.kind == KZ_MAP_SOURCE_RECORDS)

@@ -31,6 +31,8 @@ static void summarise_values(void *rules, double *values, size_t count) {
         double lost = value > 1 << 24 ? value - (float)value : 0;
         rounded |= lost != 0;
         values[i] = source->rounding.wanted ? lost : value;
+        if (source->zero_is_last && value == 0 && !source->rounding.wanted)
+            values[i] = KZ_ZERO_AS_LAST;
     }
 #pragma omp critical(kz_summarise_values)
     {

@@ -13,13 +13,14 @@ typedef enum {
     KZ_MAP_SOURCE_VECTOR,
 } kz_map_source_kind;
 
-enum { KZ_LAST_SNAPSHOT = -1 };
+enum { KZ_LAST_SNAPSHOT = -1, KZ_ZERO_AS_LAST = 1000000 };
 
 typedef struct {
     const char *path;
     const kz_memory_input *memory; /* a list, in which `path` is looked up first */
     kz_map_source_kind kind;
     const char *variable; /* a result's default is `probability`, or else `abundance` */
+    bool of_records;      /* a forecast's default is then `probability_recorded` */
     int step;             /* of a result; or KZ_LAST_SNAPSHOT */
     int band;             /* of a raster that has several; 0 if not chosen */
     bool has_nodata;
@@ -46,6 +47,8 @@ typedef struct {
     kz_raster_labels labels;
     kz_value_summary seen;
     kz_fill_search fill_search;
+    bool holds_years;  /* of first record */
+    bool zero_is_last; /* a reading now gives KZ_ZERO_AS_LAST for 0 */
     struct {
         bool happened; /* a count was too large for a float */
         bool wanted;   /* a reading now gives the rounding errors, not the values */

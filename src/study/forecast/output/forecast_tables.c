@@ -1,5 +1,6 @@
 #include "study/forecast/output/forecast_tables.h"
 
+#include "result/reliability.h"
 #include "stats/summary.h"
 
 #include <stdio.h>
@@ -68,26 +69,12 @@ static void add_scores(kz_arrays *arrays, const kz_forecast *forecast) {
 }
 
 static void add_reliability(kz_arrays *arrays, const kz_forecast *forecast) {
-    const char *const bin = "reliability_bin";
-    kz_arrays_axis(arrays, bin, "range of chances", KZ_RELIABILITY_BINS, NULL);
-    kz_arrays_numbers(arrays, "reliability_from", "least chance", bin, NULL, KZ_RELIABILITY_BOUNDS,
-                      1);
-    kz_arrays_numbers(arrays, "reliability_to", "greatest chance", bin, NULL,
-                      KZ_RELIABILITY_BOUNDS + 1, 1);
-    double *cells =
-        add_table(arrays, "reliability_cells", "given such a chance in a backtest", bin, "method");
-    double *expected =
-        add_table(arrays, "reliability_expected", "sum of their chances", bin, "method");
-    double *observed =
-        add_table(arrays, "reliability_observed", "those that were then recorded", bin, "method");
-    for (int test = 0; observed && test < forecast->backtest_count; test++)
-        for (int i = 0; i < KZ_RELIABILITY_BINS * KZ_METHODS; i++) {
-            const kz_reliability *own =
-                &forecast->backtests[test].scores[i % KZ_METHODS].reliability;
-            cells[i] += own->cases[i / KZ_METHODS];
-            expected[i] += own->expected[i / KZ_METHODS];
-            observed[i] += own->events[i / KZ_METHODS];
-        }
+    kz_reliability sums[KZ_METHODS] = {0};
+    for (int test = 0; test < forecast->backtest_count; test++)
+        for (int method = 0; method < KZ_METHODS; method++)
+            kz_reliability_add(&sums[method],
+                               &forecast->backtests[test].scores[method].reliability);
+    kz_arrays_reliability(arrays, "method", sums);
 }
 
 static bool add_backtests(kz_arrays *arrays, const kz_forecast *forecast, const char *const *labels,
