@@ -399,6 +399,9 @@ static void a_table_gives_the_years_of_regions_by_code(void **state) {
     assert_contains(table_gives("code,year\n7,2015\n8,2016\n9,Inf\n", layer, BY_REGION),
                     "on the grid: \"8\", \"9\"");
     assert_contains(table_gives("state,year\nKent,2015\n", layer, BY_REGION), "codes and no names");
+    assert_contains(
+        table_gives("state_code,county_code,year\n7,3,2015\n44,12,2016\n", layer, BY_REGION),
+        "first . . 0 1 #");
     assert_contains(table_gives("code,fips,year\n7,3,2015\n", layer, BY_REGION),
                     "`code` and `fips` could both give the regions");
 }

@@ -138,7 +138,7 @@ static bool place_columns(table *at) {
         int found = find_column(at, column, places);
         if (!found && (column->required || (column->name && *column->name)))
             return refuse_missing(at, column);
-        if (found > 1 && column->key)
+        if (found > 1 && column->key && !column->any_will_do)
             return kz_refuse(
                 at->error,
                 "%s:%ld: columns %ld (`%s`) and %ld (`%s`) could both be meant; choose "

@@ -15,7 +15,8 @@ typedef struct {
     /* Otherwise the first of these that exists; ends with NULL. "*year" is any that ends so. */
     const char *const *usual;
     bool required;
-    size_t place; /* counted from 1, if an earlier reading has shown it; or else 0 */
+    bool any_will_do; /* of several that match, as where it only shows which row is the header */
+    size_t place;     /* counted from 1, if an earlier reading has shown it; or else 0 */
 } kz_column;
 
 /* A list for `usual`. */

@@ -98,10 +98,10 @@ static bool choose_column(reading *at, kz_records_spec *spec) {
 
 static bool survey_columns(reading *at, kz_records_spec *spec) {
     kz_column column = {"columns.region", spec->region,
-                        KZ_NAMES("*region", "*state", "*county", "*province", "*country", "*name",
-                                 "*code", "*fips", "*year", "*date", at->layer->name,
+                        KZ_NAMES("region", "*region", "*state", "*county", "*province", "*country",
+                                 "*name", "*code", "*fips", "*year", "*date", at->layer->name,
                                  at->layer->attribute),
-                        .required = true};
+                        .required = true, .any_will_do = true};
     if (!spec->region && spec->date && *spec->date)
         column = (kz_column){"columns.date", spec->date, .required = true};
     kz_table_source source = {spec->file, spec->table, .memory = spec->memory};
@@ -151,7 +151,7 @@ static bool find_region(void *reader, const kz_row *row, const char *text, doubl
     return take_name(at, row, region);
 }
 
-static bool finish(const reading *at, const kz_records_spec *spec) {
+static bool finish(const reading *at, const kz_records_spec *spec, const kz_records *records) {
     const kz_region_codes *regions = at->table->regions;
     if (at->unmatched)
         return kz_refuse(at->error,
@@ -166,10 +166,13 @@ static bool finish(const reading *at, const kz_records_spec *spec) {
     size_t unlisted = 0;
     for (int region = 0; region < regions->count; region++)
         unlisted += !at->table->listed[region] && regions->codes[region] > 0;
+    /* A table that lists regions without a year may be silent on the others for want of data. */
     if (unlisted)
-        kz_note(at->notes, KZ_NOTE,
-                "%s has no row for %zu region%s of \"%s\", where nothing counts as found",
-                spec->file, unlisted, unlisted == 1 ? "" : "s", at->layer->name);
+        kz_note(
+            at->notes, records->dropped[KZ_DROPPED_NEVER] ? KZ_WARNING : KZ_NOTE,
+            "%s has no row for %zu region%s of \"%s\", where nothing counts as found. If nobody "
+            "looked there, use a layer without them",
+            spec->file, unlisted, unlisted == 1 ? "" : "s", at->layer->name);
     return true;
 }
 
@@ -186,7 +189,7 @@ bool kz_region_table_read(const kz_region_table *table, kz_records_spec spec, kz
     spec.regions = at;
     bool ok = kz_region_lookup_open(&at->lookup, table->regions, error) &&
               survey_columns(at, &spec) && kz_records_read(records, &spec, notes, error) &&
-              finish(at, &spec);
+              finish(at, &spec, records);
     kz_region_lookup_close(&at->lookup);
     free(at);
     return ok;

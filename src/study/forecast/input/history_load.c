@@ -63,7 +63,7 @@ static bool find_first_records(kz_loading *self) {
             loaded->recorded++;
         }
     for (size_t cell = 0; cell < self->cells; cell++) {
-        first[cell] = self->inside[cell] ? by_unit[kz_unit_of(self, cell)] : (int16_t)KZ_NEVER;
+        first[cell] = (int16_t)(self->inside[cell] ? by_unit[kz_unit_of(self, cell)] : KZ_NEVER);
         loaded->inside_cells += self->inside[cell];
     }
     free(by_unit);

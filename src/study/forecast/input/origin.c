@@ -7,7 +7,7 @@ enum {
     MAX_PERIODS = 5000,
     PERIODS_USED = 24 + 8 + 1, /* by a fit from the earliest backtest's origin */
     STRAY_YEARS = 10,
-    MANY_ROWS = 50,
+    MANY_ROWS = 30,
 };
 
 /* The rows of one period against those before it. */

@@ -18,7 +18,7 @@ typedef struct {
 } kz_year_layer;
 
 /* The layer must be one map. `advice` ends the refusal of a value that is no year. */
-kz_year_layer *kz_year_layer_open(const kz_layer_spec *layer, kz_layer_role role,
+kz_year_layer *kz_year_layer_open(const kz_layer_spec *spec, kz_layer_role role,
                                   const kz_grid *grid, const char *advice, kz_error *error);
 bool kz_year_layer_choose(kz_year_layer *layer, int from, int to, kz_error *error);
 void kz_year_layer_close(kz_year_layer *layer);
