@@ -1,5 +1,7 @@
 #include "study/starter/habitat_values.h"
 
+#include "base/text.h"
+
 #include <math.h>
 #include <string.h>
 
@@ -72,7 +74,7 @@ static double later_rises(const kz_value_tally *tally, double step) {
 
 /* Counts have a smooth histogram. Where they take few values, it also begins low and thins out at
  * the top, and neighbours seldom agree by more than chance. */
-bool kz_may_be_codes(const kz_value_tally *tally) {
+static bool may_be_codes(const kz_value_tally *tally) {
     int count = tally->count;
     if (count < 2 || count > KZ_MOST_CODES)
         return false;
@@ -91,4 +93,21 @@ bool kz_may_be_codes(const kz_value_tally *tally) {
     bool runs_on = count >= 4 && tally->values[0] > 0 && tally->values[2] == tally->values[0] + 2 &&
                    tally->values[0] <= (float)count;
     return patchy || !thins_out || !runs_on || later_rises(tally, 1) > 0.02 * cells;
+}
+
+void kz_list_values(const kz_value_tally *tally, char *text, size_t size) {
+    enum { SHOWN = 24 };
+    for (int i = 0; i < tally->count && i < SHOWN; i++)
+        kz_append(text, size, "%s%.9g", i ? ", " : "", tally->values[i]);
+    kz_append(text, size, "%s", tally->count > SHOWN ? " ..." : "");
+}
+
+bool kz_refuse_possible_codes(const kz_value_tally *tally, const char *path, kz_error *error) {
+    char values[400] = "";
+    kz_list_values(tally, values, sizeof values);
+    return !may_be_codes(tally) ||
+           kz_refuse(error,
+                     "%s holds %s, which may be land-cover codes. Name those that are habitat "
+                     "with --codes A,B,C, or else add --holds hosts or --holds suitability",
+                     path, values);
 }

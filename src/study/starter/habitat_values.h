@@ -1,7 +1,8 @@
 /* Tells counts of hosts from land-cover codes, by how often and where a map has each value. */
 #pragma once
 
-#include <stdbool.h>
+#include "base/error.h"
+
 #include <stdint.h>
 
 enum { KZ_MOST_CODES = 256 };
@@ -16,5 +17,8 @@ typedef struct {
 
 void kz_tally_row(kz_value_tally *tally, const float *values, int count);
 
-/* For a map of whole numbers. */
-bool kz_may_be_codes(const kz_value_tally *tally);
+/* Appends the first few. */
+void kz_list_values(const kz_value_tally *tally, char *text, size_t size);
+
+/* For a map of whole numbers. True unless they may be codes. */
+bool kz_refuse_possible_codes(const kz_value_tally *tally, const char *path, kz_error *error);

@@ -1,12 +1,10 @@
 /* Writes the text of the starter scenario. */
 #include "study/starter/starter_fit.h"
 
-#include "base/path.h"
 #include "base/text.h"
+#include "study/starter/key_text.h"
 #include "world/world.h"
 
-#include <errno.h>
-#include <libgen.h>
 #include <limits.h>
 #include <math.h>
 #include <stdio.h>
@@ -17,6 +15,8 @@ typedef enum { GENERATED, EVEN, SUITABILITY, SCORES, HOSTS, CODES } habitat_kind
 
 /* Whole numbers past this are no counts of hosts. */
 static const double MOST_HOSTS = 1e6;
+
+static const char INDENT[] = "    ";
 
 typedef struct {
     FILE *text;
@@ -40,58 +40,6 @@ static habitat_kind kind_of(const kz_starter *starter, const kz_starter_fit *fit
     return counts && starter->holds == KZ_HOLDS_UNSET ? HOSTS : SCORES;
 }
 
-static bool find_folder(const char *path, char folder[PATH_MAX], kz_error *error) {
-    char copy[PATH_MAX];
-    snprintf(copy, sizeof copy, "%s", path);
-    if (!realpath(dirname(copy), folder))
-        return kz_refuse(error, "%s: %s", path, strerror(errno));
-    if (folder[1])
-        kz_append(folder, PATH_MAX, "/");
-    return true;
-}
-
-/* From the scenario's folder. An absolute path, a URL and a name in memory stay as they are. */
-static bool relative_path(const char *scenario, const char *file, const kz_memory_input *memory,
-                          char path[PATH_MAX], kz_error *error) {
-    if (!file || file[0] == '/' || strstr(file, "://") || kz_memory_find(memory, file)) {
-        snprintf(path, PATH_MAX, "%s", file ? file : "");
-        return true;
-    }
-    char from[PATH_MAX];
-    char to[PATH_MAX];
-    if (!find_folder(scenario, from, error) || !find_folder(file, to, error))
-        return false;
-    size_t shared = 0;
-    for (size_t i = 0; from[i] && from[i] == to[i]; i++)
-        shared = from[i] == '/' ? i + 1 : shared;
-    for (const char *letter = from + shared; *letter; letter++)
-        if (*letter == '/')
-            kz_append(path, PATH_MAX, "../");
-    kz_append(path, PATH_MAX, "%s%s", to + shared, kz_file_name(file));
-    return true;
-}
-
-static void put_quoted(FILE *text, const char *value) {
-    fputc('"', text);
-    for (; *value; value++)
-        fprintf(text, "%s%c", *value == '"' || *value == '\\' ? "\\" : "", *value);
-    fputc('"', text);
-}
-
-/* A line of a group, unless the value is NULL. */
-static void put_key(FILE *text, const char *key, const char *value) {
-    if (!value)
-        return;
-    fprintf(text, "    %s = ", key);
-    put_quoted(text, value);
-    fputs(";\n", text);
-}
-
-static void put_distance(FILE *text, const char *key, double metres) {
-    fprintf(text, metres < 1000 ? "%s = \"%.10g m\";" : "%s = \"%.10g km\";", key,
-            metres < 1000 ? metres : metres / 1000);
-}
-
 static void put_grid(const starter_writer *at) {
     const double *box = at->fit.bounds;
     if (at->habitat == GENERATED) {
@@ -99,7 +47,7 @@ static void put_grid(const starter_writer *at) {
     } else if (at->habitat == EVEN || at->fit.too_wide) {
         fputs("# The ground around the outbreak: west, south, east, north.\ngrid = { crs = ",
               at->text);
-        put_quoted(at->text, at->fit.crs);
+        kz_put_quoted(at->text, at->fit.crs);
         fprintf(at->text, "; bounds = [%.8g, %.8g, %.8g, %.8g]; ", box[0], box[1], box[2], box[3]);
     } else {
         fputs("# The cells follow the habitat map. A larger cell_size makes a run faster.\n"
@@ -107,7 +55,7 @@ static void put_grid(const starter_writer *at) {
               at->text);
     }
     if (at->starter->cell_size > 0 || !at->starter->habitat.path || at->fit.too_wide) {
-        put_distance(at->text, "cell_size", at->fit.cell_size);
+        kz_put_distance(at->text, "cell_size", at->fit.cell_size);
         fputc(' ', at->text);
     }
     fputs("};\n\n", at->text);
@@ -124,18 +72,6 @@ static void put_time(const starter_writer *at) {
                 "# Ten years on from the records.\n"
                 "time = { start = \"%s\"; steps = 10; step_length = \"1 year\"; };\n\n",
                 kz_date_text(at->fit.last_seen + 1, date));
-}
-
-static void put_classes(const starter_writer *at) {
-    fputs("    # Each code and its suitability. The other codes have none.\n    classes = (",
-          at->text);
-    for (size_t i = 0; i < at->starter->code_count; i++)
-        fprintf(at->text, "%s(%.15g, 1)",
-                !i      ? ""
-                : i % 8 ? ", "
-                        : ",\n      ",
-                at->starter->codes[i]);
-    fputs(");\n", at->text);
 }
 
 static void put_interpretation(const starter_writer *at) {
@@ -170,19 +106,22 @@ static void put_layers(const starter_writer *at) {
         fputs("    # Generated suitability. For your own: kudzu init --habitat MAP\n"
               "    noise = { seed = 7; ",
               text);
-        put_distance(text, "patch", 30 * at->fit.cell_size);
+        kz_put_distance(text, "patch", 30 * at->fit.cell_size);
         fputs(" };\n    curve = ((0, 0), (0.15, 0), (0.4, 0.7), (1, 1));\n", text);
     } else {
-        put_key(text, "file", at->habitat_path);
-        put_key(text, "variable", at->starter->habitat.variable);
-        put_key(text, "crs", at->starter->habitat.crs);
+        kz_put_key(text, INDENT, "file", at->habitat_path);
+        kz_put_key(text, INDENT, "variable", at->starter->habitat.variable);
+        kz_put_key(text, INDENT, "crs", at->starter->habitat.crs);
         if (at->starter->band)
             fprintf(text, "    band = %d;\n", at->starter->band);
         char marks[KZ_FILL_LIST_TEXT];
         if (at->fit.nodata_count > 0)
             fprintf(text, "    nodata = %s;   # far from the other values, so taken for no data\n",
                     kz_fill_list_text(NULL, 0, at->fit.nodata, at->fit.nodata_count, marks));
-        (at->habitat == CODES ? put_classes : put_interpretation)(at);
+        if (at->habitat == CODES)
+            kz_put_classes(text, at->starter->codes, at->starter->code_count);
+        else
+            put_interpretation(at);
     }
     fputs("  };\n};\n\n", text);
 }
@@ -232,97 +171,21 @@ static void put_species(const starter_writer *at) {
           "  # They set out from anywhere in a cell, not from its centre.\n"
           "  { kernel = \"exponential\"; start = \"anywhere\"; ",
           text);
-    put_distance(text, "median", kz_two_digits(at->fit.cell_size));
+    kz_put_distance(text, "median", kz_two_digits(at->fit.cell_size));
     fputs(" },\n  # A few travel far, and found outbreaks ahead of the front.\n"
           "  { kernel = \"cauchy\"; start = \"anywhere\"; ",
           text);
-    put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
+    kz_put_distance(text, "median", kz_two_digits(10 * at->fit.cell_size));
     fprintf(text, " share = %g; }\n);\n\n", is_of_occupancy(at) ? 0.01 : 0.001);
 }
 
-static void put_list(FILE *text, const char **values, int count) {
-    for (int i = 0; i < count; i++) {
-        fputs(i ? ", " : "[", text);
-        put_quoted(text, values[i]);
-    }
-    fputs("];", text);
-}
-
-static void put_words(FILE *text, const char *key, const kz_words *words) {
-    if (words->count == 0)
-        return;
-    fprintf(text, "    %s = ", key);
-    put_list(text, words->words, words->count);
-    fputc('\n', text);
-}
-
-static void put_bounds(FILE *text, const kz_filter *filter) {
-    fputc('{', text);
-    if (isfinite(filter->min))
-        fprintf(text, " min = %.15g;", filter->min);
-    if (isfinite(filter->max))
-        fprintf(text, " max = %.15g;", filter->max);
-    fputs(filter->blank ? " blank = true; };" : " };", text);
-}
-
-static void put_filters(FILE *text, const kz_records_spec *spec) {
-    for (int i = 0; i < spec->filter_count; i++) {
-        const kz_filter *filter = &spec->filters[i];
-        char key[KZ_BARE_NAME];
-        fprintf(text, "%s%s = ", i ? " " : "    filter = { ", kz_bare_name(filter->column, key));
-        if (filter->bounded)
-            put_bounds(text, filter);
-        else
-            put_list(text, filter->values, filter->value_count);
-    }
-    fputs(spec->filter_count ? " };\n" : "", text);
-}
-
-static void put_columns(FILE *text, const kz_records_spec *spec) {
-    const char *const columns[][2] = {{"lon", spec->lon},
-                                      {"lat", spec->lat},
-                                      {"date", spec->date},
-                                      {"present", spec->present},
-                                      {"species", spec->species_column},
-                                      {"uncertainty", spec->uncertainty}};
-    bool any = false;
-    for (size_t i = 0; i < sizeof columns / sizeof *columns; i++)
-        if (columns[i][1]) {
-            fprintf(text, "%s%s = ", any ? " " : "    columns = { ", columns[i][0]);
-            put_quoted(text, columns[i][1]);
-            fputc(';', text);
-            any = true;
-        }
-    if (spec->counts.count > 0) {
-        fprintf(text, "%scount = ", any ? " " : "    columns = { ");
-        put_list(text, spec->counts.words, spec->counts.count);
-    }
-    fputs(any || spec->counts.count > 0 ? " };\n" : "", text);
-}
-
 static void put_records(const starter_writer *at) {
-    const kz_records_spec *spec = &at->starter->records;
+    kz_records_spec spec = at->starter->records;
+    spec.year_starts = spec.has_from || spec.has_until ? spec.year_starts : 0;
     FILE *text = at->text;
-    char date[KZ_DATE_TEXT];
     fputs("introductions = (\n  {\n", text);
-    put_key(text, "records", at->records_path);
-    put_key(text, "table", spec->table);
-    put_key(text, "species", spec->species);
-    put_key(text, "crs", spec->crs);
-    put_key(text, "from", spec->has_from ? kz_date_text(spec->from, date) : NULL);
-    put_key(text, "until", spec->has_until ? kz_date_text(spec->until, date) : NULL);
-    put_key(text, "date_format", spec->date_format);
-    if (spec->year_starts && (spec->has_from || spec->has_until))
-        fprintf(text, "    year_starts = %d;\n", spec->year_starts);
-    put_words(text, "synonyms", &spec->synonyms);
-    put_words(text, "distinct", &spec->distinct);
-    put_words(text, "present", &spec->present_words);
-    put_words(text, "absent", &spec->absent_words);
-    put_words(text, "eradicated", &spec->eradicated_words);
-    fputs(spec->captive ? "    captive = true;\n" : "", text);
-    fputs(spec->private_coordinates ? "    private_coordinates = true;\n" : "", text);
-    put_filters(text, spec);
-    put_columns(text, spec);
+    kz_put_key(text, INDENT, "records", at->records_path);
+    kz_put_record_keys(text, INDENT, &spec);
     if (!is_of_occupancy(at))
         fputs("    # A cell starts with what its records count, or else 1. That is the least there "
               "can\n"
@@ -346,7 +209,7 @@ static void put_point(const starter_writer *at) {
         fprintf(at->text, "lon = %.7f; lat = %.7f; ", fit->best_lon, fit->best_lat);
     else
         fprintf(at->text, "x = %.10g; y = %.10g; ", fit->best_x, fit->best_y);
-    put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
+    kz_put_distance(at->text, "radius", kz_two_digits(2 * fit->cell_size));
     fputs(" } );\n\n", at->text);
 }
 
@@ -414,27 +277,17 @@ static char *write_and_load(starter_writer *at, const kz_notes *notes, kz_error 
     return text;
 }
 
-static void list_values(const kz_value_tally *tally, char *text, size_t size) {
-    enum { SHOWN = 24 };
-    for (int i = 0; i < tally->count && i < SHOWN; i++)
-        kz_append(text, size, "%s%.9g", i ? ", " : "", tally->values[i]);
-    kz_append(text, size, "%s", tally->count > SHOWN ? " ..." : "");
-}
-
 static bool check_interpretation(const starter_writer *at, const kz_notes *notes, kz_error *error) {
     const kz_starter_fit *fit = &at->fit;
     const char *path = at->starter->habitat.path;
     char values[400] = "";
-    list_values(&fit->tally, values, sizeof values);
+    kz_list_values(&fit->tally, values, sizeof values);
     if (at->habitat == CODES)
         return fit->has_code ||
                kz_refuse(error, "%s has none of --codes. It holds %s", path, values);
     bool guessed = at->starter->holds == KZ_HOLDS_UNSET;
-    if (guessed && fit->whole && kz_may_be_codes(&fit->tally))
-        return kz_refuse(error,
-                         "%s holds %s, which may be land-cover codes. Name those that are habitat "
-                         "with --codes A,B,C, or else add --holds hosts or --holds suitability",
-                         path, values);
+    if (guessed && fit->whole && !kz_refuse_possible_codes(&fit->tally, path, error))
+        return false;
     kz_note(notes, KZ_NOTE, "%s holds %g to %g, and is read as %s%s", path, fit->min, fit->max,
             at->habitat == HOSTS ? "hosts a cell" : "suitability",
             guessed && at->habitat != SUITABILITY ? "; --holds or --codes says otherwise" : "");
@@ -444,10 +297,10 @@ static bool check_interpretation(const starter_writer *at, const kz_notes *notes
 char *kz_starter_text(const kz_starter *starter, const kz_notes *notes, kz_error *error) {
     starter_writer at = {.starter = starter, .sites = INT_MAX};
     if (!kz_fit_starter(starter, &at.fit, notes, error) ||
-        !relative_path(starter->path, starter->habitat.path, starter->habitat.memory,
-                       at.habitat_path, error) ||
-        !relative_path(starter->path, starter->records.file, starter->records.memory,
-                       at.records_path, error))
+        !kz_relative_path(starter->path, starter->habitat.path, starter->habitat.memory,
+                          at.habitat_path, error) ||
+        !kz_relative_path(starter->path, starter->records.file, starter->records.memory,
+                          at.records_path, error))
         return NULL;
     at.habitat = kind_of(starter, &at.fit);
     if (starter->habitat.path && !check_interpretation(&at, notes, error))
