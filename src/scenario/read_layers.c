@@ -279,7 +279,9 @@ bool kz_read_grid(kz_reader *reader, kz_value *group) {
     if (grid->rows)
         return kz_all_asked(reader, group, "a grid with `rows` and `cols`");
     grid->crs = kz_ask_text(group, "crs");
-    if (!kz_needs(reader, group, "crs", "cell_size") || !kz_needs(reader, group, "bounds", "crs"))
+    bool is_cropped = kz_given(group, "bounds") && kz_given(group, "like") && !grid->crs;
+    if (!kz_needs(reader, group, "crs", "cell_size") ||
+        !(is_cropped ? read_like(reader, group) : kz_needs(reader, group, "bounds", "crs")))
         return false;
     return kz_given(group, "bounds") ? read_bounds(reader, group, &grid->bounds)
                                      : read_like(reader, group);

@@ -1,5 +1,5 @@
 /* Chooses the grid that a scenario runs on. */
-#include "world/world.h"
+#include "world/world_grid.h"
 
 #include "kernels/cpu/host.h"
 #include "kernels/model/random/random.h"
@@ -12,32 +12,36 @@
 /* National and continental projections stay within this share of true distances. */
 static const double TOLERATED_DISTORTION = 0.06;
 
-typedef enum { BARE_ARRAY, FEATURES, RASTER } map_kind;
-
-/* The layer that the grid takes after. */
-typedef struct {
-    map_kind kind;
-    const char *file;
-    kz_grid grid;
-} grid_template;
-
-static bool read_template(const kz_layer_spec *layer, grid_template *like, kz_error *error) {
+bool kz_grid_template_read(const kz_layer_spec *layer, kz_grid_template *like, kz_error *error) {
     like->file = layer->file;
     bool ok = false;
     if (kz_layer_is_vector(layer)) {
         kz_vector_source source = kz_layer_vector(layer);
-        like->kind = FEATURES;
+        like->kind = KZ_TEMPLATE_FEATURES;
         ok = kz_vector_extent(&source, &like->grid, error);
     } else {
         kz_raster_source source = kz_layer_raster(layer, layer->file);
         kz_raster *raster = kz_raster_open(&source, NULL, error);
         ok = raster && kz_grid_copy(&like->grid, kz_raster_grid(raster), error);
-        like->kind = ok && kz_raster_placed(raster) ? RASTER : BARE_ARRAY;
+        like->kind = ok && kz_raster_placed(raster) ? KZ_TEMPLATE_RASTER : KZ_TEMPLATE_BARE_ARRAY;
         kz_raster_close(raster);
     }
     if (!ok)
         kz_error_prefix(error, "%s", layer->source);
     return ok;
+}
+
+kz_grid kz_grid_area(const kz_grid *system, const double box[4]) {
+    kz_grid area = {1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], .crs = system->crs};
+    area.metres_per_unit = system->metres_per_unit;
+    return area;
+}
+
+void kz_grid_box(const kz_grid *grid, double box[4]) {
+    box[0] = grid->west;
+    box[1] = grid->north - grid->rows * grid->cell_height;
+    box[2] = grid->west + grid->cols * grid->cell_width;
+    box[3] = grid->north;
 }
 
 static void set_cell_size(kz_grid *grid, double metres) {
@@ -72,21 +76,21 @@ static bool grid_in_bounds(const kz_grid_spec *spec, kz_grid *grid, kz_error *er
     if (!kz_grid_set_crs(grid, spec->crs, error))
         return false;
     if (grid->metres_per_unit == 0) {
-        *grid = (kz_grid){1, 1, box[0], box[3], box[2] - box[0], box[3] - box[1], 0, grid->crs};
+        *grid = kz_grid_area(grid, box);
         return true;
     }
     set_cell_size(grid, spec->cell_size);
     return kz_grid_cover(grid, box, error);
 }
 
-static bool grid_like(const kz_grid_spec *spec, const grid_template *like, kz_grid *grid,
+static bool grid_like(const kz_grid_spec *spec, const kz_grid_template *like, kz_grid *grid,
                       kz_error *error) {
-    if (like->kind != RASTER && spec->cell_size == 0)
+    if (like->kind != KZ_TEMPLATE_RASTER && spec->cell_size == 0)
         return kz_refuse(error,
                          "%s does not say how large a cell is. Give the grid a cell_size, or "
                          "make it like a raster that has coordinates",
                          like->file);
-    if (like->kind == BARE_ARRAY)
+    if (like->kind == KZ_TEMPLATE_BARE_ARRAY)
         return plain_grid(spec, like->grid.rows, like->grid.cols, grid, error);
     if (spec->crs ? !kz_grid_set_crs(grid, spec->crs, error)
                   : !kz_grid_copy(grid, &like->grid, error))
@@ -99,6 +103,23 @@ static bool grid_like(const kz_grid_spec *spec, const grid_template *like, kz_gr
                : kz_refuse(error,
                            "cells in degrees differ in size. Leave out crs to use that of %s",
                            like->file);
+}
+
+/* Without a size of its own, the grid keeps the cells of a raster that the bounds touch. */
+static bool crop(const kz_grid_spec *spec, kz_grid_template *like, kz_error *error) {
+    const double *box = spec->bounds.values;
+    kz_grid *map = &like->grid;
+    if (like->kind == KZ_TEMPLATE_BARE_ARRAY)
+        return kz_refuse(error, "%s has no coordinates for `bounds` to be in", like->file);
+    if (like->kind == KZ_TEMPLATE_FEATURES || spec->cell_size > 0) {
+        *map = kz_grid_area(map, box);
+        return true;
+    }
+    double west =
+        map->west + floor((box[0] - map->west) / map->cell_width + 1e-3) * map->cell_width;
+    double north =
+        map->north - floor((map->north - box[3]) / map->cell_height + 1e-3) * map->cell_height;
+    return kz_grid_cover(map, (double[]){west, box[1], box[2], north}, error);
 }
 
 static bool replace_degrees(const kz_grid *area, double cell_size, kz_grid *grid,
@@ -124,12 +145,17 @@ static bool is_web_mercator(const kz_grid *grid) {
            (strstr(grid->crs, "Pseudo Mercator") || strstr(grid->crs, "Auxiliary_Sphere"));
 }
 
+bool kz_grid_keeps_distances(const kz_grid *grid) {
+    return kz_grid_distortion(grid, grid).distance <= TOLERATED_DISTORTION &&
+           !is_web_mercator(grid);
+}
+
 /* A projection that keeps areas gives way only to one that is much truer to distances. */
 static bool replace_if_distorted(const kz_grid *given, double cell_size, kz_grid *grid,
                                  const kz_notes *notes, kz_error *error) {
-    kz_distortion off = kz_grid_distortion(given, given);
-    if (off.distance <= TOLERATED_DISTORTION && !is_web_mercator(given))
+    if (kz_grid_keeps_distances(given))
         return kz_grid_copy(grid, given, error);
+    kz_distortion off = kz_grid_distortion(given, given);
     bool keeps_areas = off.area <= TOLERATED_DISTORTION && !is_web_mercator(given);
     bool found = kz_grid_equal_area_of(given, cell_size, grid, error);
     if (keeps_areas && (!found || 2 * kz_grid_distortion(grid, given).distance > off.distance)) {
@@ -252,17 +278,19 @@ static bool check_size(const kz_scenario *scenario, const kz_grid *grid, kz_erro
 bool kz_world_choose_grid(const kz_scenario *scenario, kz_grid *grid, char **replaced_crs,
                           const kz_notes *notes, kz_error *error) {
     const kz_grid_spec *spec = &scenario->grid;
-    grid_template like = {0};
+    kz_grid_template like = {0};
     *grid = (kz_grid){.metres_per_unit = 1};
-    if (spec->like != KZ_NO_LAYER && !read_template(&scenario->layers[spec->like], &like, error)) {
+    if (spec->like != KZ_NO_LAYER &&
+        !kz_grid_template_read(&scenario->layers[spec->like], &like, error)) {
         kz_grid_free(&like.grid);
         return false;
     }
     kz_grid given = {.metres_per_unit = 1};
-    bool ok = spec->rows > 0       ? plain_grid(spec, spec->rows, spec->cols, &given, error)
-              : spec->bounds.count ? grid_in_bounds(spec, &given, error)
-                                   : grid_like(spec, &like, &given, error);
-    bool placed = spec->bounds.count || like.kind != BARE_ARRAY;
+    bool ok = spec->rows > 0              ? plain_grid(spec, spec->rows, spec->cols, &given, error)
+              : spec->like == KZ_NO_LAYER ? grid_in_bounds(spec, &given, error)
+                                          : (!spec->bounds.count || crop(spec, &like, error)) &&
+                                                grid_like(spec, &like, &given, error);
+    bool placed = spec->bounds.count || like.kind != KZ_TEMPLATE_BARE_ARRAY;
     ok = ok && make_true_to_scale(scenario, &given, placed, grid, notes, error) &&
          check_size(scenario, grid, error);
     if (ok && replaced_crs && is_replaced(&given, grid) && !scenario->begun_by_0_1) {

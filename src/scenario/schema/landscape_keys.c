@@ -10,7 +10,7 @@ static const kz_key GRID[] = {
     {KEY("cell_size", DISTANCE, "A cell's side."), BETWEEN(1e-6, 1e7)},
     {KEY("crs", TEXT, "With `cell_size`: a grid in this system, such as `\"EPSG:5070\"`, over "
                       "`bounds` or else the layer `like`.")},
-    {KEY("bounds", NUMBER, "West, south, east and north, in the units of `crs`."), .lists = 1},
+    {KEY("bounds", NUMBER, "West, south, east and north, in the units of `crs`, or else of the layer `like`."), .lists = 1},
     {KEY("land", BOOLEAN, "Nothing lives in cells that hold no [land](layers.md#the-basemap).")},
     {KEY("edge", CHOICE, "Whether what leaves the map is lost or enters on the other side."),
      .choices = "absorbing|wrap", .fallback = "absorbing"},
