@@ -3,6 +3,7 @@
 #include "base/text.h"
 
 extern const kz_command kz_init_command;
+extern const kz_command kz_forecast_command;
 extern const kz_command kz_run_command;
 extern const kz_command kz_check_command;
 extern const kz_command kz_info_command;
@@ -18,6 +19,7 @@ extern const kz_command kz_bench_command;
 
 // clang-format off
 static const kz_command *const commands[] = {
+    &kz_forecast_command,
     &kz_init_command,
     &kz_run_command,
     &kz_check_command,

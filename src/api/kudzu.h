@@ -127,7 +127,7 @@ void kudzu_listen(kudzu_run *run, kudzu_listener *listener, void *context);
 
 typedef struct {
     double share;     /* done, from 0 to 1; each stage of a search starts again at 0 */
-    const char *unit; /* "step", "replicate" or "run" */
+    const char *unit; /* "step", "replicate" or "run"; or "fit", whose count is 0 */
     int number, count;
 } kudzu_progress;
 

@@ -149,10 +149,10 @@ bool kz_call_conclude(const kz_call *call, kz_result *result, double seconds, js
     if (headline) {
         call->record->stopped = result->stopped_early;
         kz_result_warn_if_stopped(result, &call->notes);
+        json_object_update(headline, more);
         kz_headline_print(call->out, result, headline);
         fprintf(call->out, "took        %.2f s\n", seconds);
         json_object_set_new(headline, "seconds", json_real(seconds));
-        json_object_update(headline, more);
     }
     json_decref(more);
     return headline && kz_call_summarise(call, headline, error);

@@ -34,9 +34,12 @@ void kz_progress_draw(void *bar, const kudzu_progress *progress) {
     if (share > self->share_at_start)
         spell_duration((now - self->start) * (1 - share) / (share - self->share_at_start), left,
                        sizeof left);
+    char place[32] = "";
+    if (progress->count)
+        snprintf(place, sizeof place, " %d of %d", progress->number, progress->count);
     char line[192];
-    snprintf(line, sizeof line, "[%s] %3d%%  %s %d of %d  %s left", marks, (int)(100 * share),
-             progress->unit, progress->number, progress->count, left);
+    snprintf(line, sizeof line, "[%s] %3d%%  %s%s  %s left", marks, (int)(100 * share),
+             progress->unit, place, left);
 
     /* A line that wrapped could not be drawn over. */
     struct winsize terminal = {0};

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-static void add_arrays(kz_arrays *arrays, size_t count, char *const *keys, char *const *names) {
+void kz_add_zones(kz_arrays *arrays, size_t count, char *const *keys, char *const *names) {
     kz_arrays_axis(arrays, "zone", "zone", count, (const char *const *)keys);
     kz_arrays_texts(arrays, "zone_name", "the zone's name", "zone", (const char *const *)names);
 }
@@ -29,7 +29,7 @@ static void describe(kz_arrays *arrays, const kz_zone *zones, const kz_zone_code
             arrays->failed |= !keys[at] || !names[at];
         }
     if (!arrays->failed)
-        add_arrays(arrays, count, keys, names);
+        kz_add_zones(arrays, count, keys, names);
     for (size_t i = 0; i < 2 * count; i++)
         free(keys[i]);
     free((void *)keys);
@@ -54,7 +54,7 @@ void kz_copy_zones(kz_arrays *arrays, const kz_result *from) {
     const kz_array *keys;
     const kz_array *names;
     if (find_zones(from, &keys, &names))
-        add_arrays(arrays, keys->rows, keys->texts, names->texts);
+        kz_add_zones(arrays, keys->rows, keys->texts, names->texts);
 }
 
 json_t *kz_zone_names(const kz_result *result) {

@@ -6,6 +6,8 @@
 #include "result/reader.h"
 #include "world/accounts.h"
 
+void kz_add_zones(kz_arrays *arrays, size_t count, char *const *keys, char *const *names);
+
 /* Adds both for all the scenario's zones, if it has any. */
 void kz_describe_zones(kz_arrays *arrays, const kz_scenario *scenario, const kz_world *world);
 

@@ -132,8 +132,8 @@ static bool read_analysis(kz_reader *reader, const kz_value *group) {
 
 static bool read_output(kz_reader *reader, kz_value *group) {
     kz_scenario *scenario = reader->scenario;
-    char *file =
-        kz_document_format(reader->document, reader->error, "output/%s.h5", scenario->name);
+    char *file = kz_document_format(reader->document, reader->error, "output/%s.%s", scenario->name,
+                                    kz_is_forecast_alone(scenario) ? "nc" : "h5");
     if (!file)
         return false;
     /* A name must not lead out of the folder. */

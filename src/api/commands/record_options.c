@@ -123,6 +123,9 @@ bool kz_record_options_read(kz_record_options *options, const kz_call *call, kz_
         else if (strcmp(given->name, "column") == 0 &&
                  strncmp(given->value, "count=", strlen("count=")) == 0)
             ok = add_word(&records->counts, given, given->value + strlen("count="), error);
+        else if (strcmp(given->name, "column") == 0 && kz_call_has(call, "regions") &&
+                 strncmp(given->value, "region=", strlen("region=")) == 0)
+            records->region = given->value + strlen("region=");
         else if (strcmp(given->name, "column") == 0)
             ok = read_column(records, given->value, error);
         else if (strcmp(given->name, "filter") == 0)

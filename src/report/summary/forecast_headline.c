@@ -165,9 +165,10 @@ static json_t *describe_arrival(const kz_result *result, size_t zone) {
 static json_t *describe_zone(const kz_result *result, const zone_risk *risk) {
     size_t last = (size_t)result->header.steps;
     return json_pack(
-        "{so sb so so so so}", "name", kz_json_text(text_at(result, "zone", risk->zone)),
-        "recorded", risk->recorded, "probability_now", kz_json_number(risk->now), "probability",
-        kz_json_number(risk->chance), "probability_recorded",
+        "{so so sb so so so so}", "zone", kz_json_text(text_at(result, "zone", risk->zone)), "name",
+        kz_json_text(text_at(result, "zone_name", risk->zone)), "recorded", risk->recorded,
+        "probability_now", kz_json_number(risk->now), "probability", kz_json_number(risk->chance),
+        "probability_recorded",
         kz_json_number(number_at(result, "zone_probability_recorded", risk->zone, last)),
         "cells_gained", kz_json_number(risk->gain));
 }

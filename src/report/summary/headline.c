@@ -223,8 +223,12 @@ void kz_headline_print(FILE *out, const kz_result *result, const json_t *headlin
     fprintf(out, "%-11s %s%s\n", result->study ? result->study : "result",
             result->in_memory ? "in memory" : result->path,
             result->stopped_early ? " (stopped early)" : "");
-    fprintf(out, "scenario    %s, seed %" PRIu64 ", on %s\n", header->name, header->seed,
-            header->backend);
+    const char *report = json_string_value(json_object_get(headline, "report"));
+    const char *file = json_string_value(json_object_get(headline, "scenario_file"));
+    if (report)
+        fprintf(out, "report      %s\n", report);
+    fprintf(out, "scenario    %s, seed %" PRIu64 ", on %s\n", file ? file : header->name,
+            header->seed, header->backend);
     if (kz_result_has_grid(result))
         print_run(out, result, headline);
     if (result->is_forecast)

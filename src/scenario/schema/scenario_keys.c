@@ -23,7 +23,7 @@ static const kz_key ANALYSIS[] = {
 static const kz_topic analysis_topic = {"`analysis`", ANALYSIS, false};
 
 static const kz_key OUTPUT[] = {
-    {KEY("file", TEXT, "The result, relative to the working directory; `output/NAME.h5` if left out.")},
+    {KEY("file", TEXT, "The result, relative to the working directory; `output/NAME.h5` if left out, or `.nc` for a forecast.")},
     {KEY("every", WHOLE, "Steps between snapshots: 1 or, with several replicates, a tenth of the "
                          "run. 0 keeps the first and last alone. The last is always kept."),
      BETWEEN(0, INT32_MAX)},

@@ -113,6 +113,7 @@ static void describe(const kz_loading *self, bool visits) {
 static bool load(kz_loading *self) {
     if (!begin(self) || !kz_regions_read(self) || !kz_rows_read(self) || !kz_origin_find(self))
         return false;
+    kz_rows_unmask(self);
     bool visits = kz_rows_are_visits(self);
     if (!check_memory(self, visits) || !kz_habitat_read(self) || !kz_regions_finish(self) ||
         !find_first_records(self) || !list_sightings(self, visits))

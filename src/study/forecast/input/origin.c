@@ -85,7 +85,7 @@ static bool check_latest(const kz_loading *self, kz_date latest) {
                               self->spec->source, year - gap, count, year);
 }
 
-static bool choose_until(kz_loading *self, kz_date *until) {
+bool kz_choose_until(kz_loading *self, kz_date *until) {
     const kz_forecast_spec *spec = self->spec;
     kz_date latest = latest_day(self, INT32_MAX);
     bool is_short = kz_duration_days(spec->step_length) < 365;
@@ -183,7 +183,7 @@ bool kz_origin_find(kz_loading *self) {
     const kz_forecast_spec *spec = self->spec;
     kz_periods *periods = &self->loaded->periods;
     kz_date until = spec->until;
-    if (until == KZ_NO_DATE && !choose_until(self, &until))
+    if (until == KZ_NO_DATE && !kz_choose_until(self, &until))
         return false;
     *periods = (kz_periods){{true, until + 1, spec->step_length}, 0, spec->year_starts};
     if (!count_periods(self, periods, until))

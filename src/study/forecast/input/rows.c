@@ -63,13 +63,33 @@ static void drop_outside(kz_loading *self) {
     records->count = kept;
 }
 
+static bool masks_sea(const kz_loading *self) {
+    return self->scenario->grid.land && self->spec->records.file && !self->regions;
+}
+
+void kz_rows_unmask(kz_loading *self) {
+    if (!masks_sea(self))
+        return;
+    for (size_t i = 0; i < self->known; i++)
+        self->inside[self->rows[i].cell] |= self->rows[i].present;
+    size_t kept = 0;
+    size_t known = 0;
+    for (size_t i = 0; i < self->row_count; i++)
+        if (self->inside[self->rows[i].cell]) {
+            self->rows[kept++] = self->rows[i];
+            known += i < self->known;
+        }
+    self->row_count = kept;
+    self->known = known;
+}
+
 static bool read_points(kz_loading *self) {
     const kz_records_spec *spec = &self->spec->records;
     bool ok = kz_dated_points_read(self, *spec, &self->records) &&
               (self->regions ? drop_imprecise_for_regions(self)
                              : kz_records_drop_imprecise(&self->records, spec->file,
                                                          &self->world->grid, self->error));
-    if (ok)
+    if (ok && !masks_sea(self))
         drop_outside(self);
     return ok;
 }

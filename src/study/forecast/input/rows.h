@@ -10,3 +10,7 @@ bool kz_rows_read(kz_loading *self);
 bool kz_dated_points_read(const kz_loading *self, kz_records_spec spec, kz_records *records);
 
 size_t kz_cell_of_record(const kz_grid *grid, const kz_record *record);
+
+/* Once the rows have periods: with `grid.land`, brings in the cells at sea that have a presence by
+ * the origin, and drops the rows of the others. */
+void kz_rows_unmask(kz_loading *self);

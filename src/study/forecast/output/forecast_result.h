@@ -3,15 +3,14 @@
 
 #include "result/writer.h"
 #include "study/forecast/forecast.h"
-#include "study/forecast/input/periods.h"
+#include "study/forecast/output/forecast_zones.h"
 
 typedef struct {
     const kz_history *history;
     const kz_forecast *forecast;
     int replicates;
     const kz_periods *periods;
-    const char *const *zone_names;
-    int zone_count;
+    const kz_forecast_zones *zones;
 } kz_forecast_result;
 
 /* Sets the steps, their dates and the replicates, before a writer is made for the header. */

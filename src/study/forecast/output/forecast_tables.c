@@ -1,6 +1,7 @@
 #include "study/forecast/output/forecast_tables.h"
 
 #include "result/reliability.h"
+#include "result/zones.h"
 #include "stats/summary.h"
 
 #include <stdio.h>
@@ -164,10 +165,10 @@ static void add_year_effects(kz_arrays *arrays, const kz_forecast_result *result
 
 static void add_zones(kz_arrays *arrays, const kz_forecast_result *result) {
     const kz_forecast *forecast = result->forecast;
-    if (!result->zone_count)
+    const kz_forecast_zones *zones = result->zones;
+    if (!zones->count)
         return;
-    kz_arrays_axis(arrays, "zone", "name of the zone", (size_t)result->zone_count,
-                   result->zone_names);
+    kz_add_zones(arrays, (size_t)zones->count, zones->keys, zones->names);
     kz_arrays_axis(arrays, "horizon", "steps forecast", (size_t)result->history->horizon + 1, NULL);
     kz_arrays_numbers(arrays, "zone_probability", "chance of being present anywhere in it", "zone",
                       "horizon", forecast->zone_probability, 1);

@@ -1,0 +1,28 @@
+/* The ground that a forecast covers: that of its records up to `until`, with room to spread. */
+#pragma once
+
+#include "study/forecast/setup/presences.h"
+
+typedef struct {
+    const char *file; /* of the records */
+    kz_grid system;   /* whose coordinates all the rest is in */
+    const char *crs;  /* that system as a scenario names it, unless it is a template's */
+    bool on_earth;
+    bool keeps_crs;     /* its distances are true enough for a grid */
+    double metres[2];   /* of a unit of x, and of y, in the middle of the box */
+    double box[4];      /* west, south, east, north */
+    kz_sites sites;     /* of the invasion; none with records by region */
+    double span;        /* of those, in metres */
+    kz_sites all_sites; /* with strays and other ranges */
+} kz_region;
+
+/* `like` is a map that it must lie on, and `bounds` are the user's; both may be NULL. Free it also
+ * after a failure. */
+bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_grid_template *like,
+                    const double *bounds, kz_error *error);
+
+/* Of those beyond the grid's `bounds`, which are NULL if it covers all of the template. */
+void kz_region_warn_of_left_out(const kz_region *region, const double *bounds,
+                                const kz_notes *notes);
+
+void kz_region_free(kz_region *region);
