@@ -39,9 +39,8 @@ static kz_fit_plan plan_for(const kz_history *history, const kz_forecast_options
     double cells = (double)history->records.rows * history->records.cols;
     int draws = (int)fmin(2000, fmax(200, 5e7 / cells));
     if (backtest)
-        return (kz_fit_plan){BACKTEST_CHAINS, draws / 2, 1.1, 30, 5e6};
-    return (kz_fit_plan){CHAINS, draws > options->replicates ? draws : options->replicates, 1.03,
-                         200, 2e7};
+        return (kz_fit_plan){BACKTEST_CHAINS, draws / 2, 1.1, 30, 3e6};
+    return (kz_fit_plan){CHAINS, draws > options->replicates ? draws : options->replicates, 1.05, 150, 1.4e7};
 }
 
 size_t kz_forecast_bytes(const kz_history *history, const kz_forecast_options *options) {

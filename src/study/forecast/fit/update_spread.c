@@ -128,6 +128,22 @@ static double kernel_density(void *self, const double *at, double *score, double
     return sum;
 }
 
+/* Scales well below a cell all give the same kernel, and scoring rarely crosses to or from them. */
+static void walk_scale(kernel_block *block, double at[3], kz_generator *generator) {
+    double unused[3 + 3 * 3] = {0};
+    double density = kernel_density(block, at, unused, unused + 3);
+    for (int i = 0; i < 2; i++) {
+        /* In the square root of the scale, steps are longest where the density is flat. */
+        double root = exp(at[1] / 2) + 0.2 * kz_generator_normal(generator);
+        double to[3] = {at[0], 2 * log(fabs(root)), at[2]};
+        double proposed = kernel_density(block, to, unused, unused + 3);
+        if (log(kz_generator_uniform(generator)) < proposed - density + (at[1] - to[1]) / 2) {
+            at[1] = to[1];
+            density = proposed;
+        }
+    }
+}
+
 static void add_free_level_exposures(kz_chain *chain, double *exposures) {
     const kz_splines *splines = &chain->sites->splines;
     sum_sources(chain, chain->rates, chain->by_node[0]);
@@ -159,8 +175,8 @@ static void update_kernel(kz_chain *chain, bool climb) {
             block.exposures[term] += summed[term] * chain->susceptibility[site];
     }
     double at[3] = {0, chain->at.log_scale, chain->at.log_shape};
-    if (!kz_scoring_step(3, at, kernel_density, &block, climb, &chain->generator))
-        return;
+    kz_scoring_step(3, at, kernel_density, &block, climb, &chain->generator);
+    walk_scale(&block, at, &chain->generator);
     shift_rates(chain, at[0]);
     chain->at.log_scale = at[1];
     chain->at.log_shape = at[2];
