@@ -4,12 +4,19 @@
 #include <stdlib.h>
 
 enum {
-    LEAST_ORIGINS = 2,
+    LEAST_ORIGINS = 3,
     LEAST_EVENTS = 30,
-    ROUNDS = 5,
-    HALVINGS = 9,
+    ROUNDS = 12,
     CASES_OF_A_BACKTEST = 20000
 };
+
+/* Weights from a few years are noisy. Where the methods did about as well, an even split is safer. */
+static const double EVEN[KZ_METHODS] = {[KZ_METHOD_MODEL] = 0.5, [KZ_METHOD_BLUR] = 0.5};
+#define RIDGE 0.05
+
+static double logit(double chance) {
+    return log(chance / (1 - chance));
+}
 
 static float likeliest(float *const chances[KZ_METHODS], size_t site) {
     return fmaxf(chances[KZ_METHOD_MODEL][site],
@@ -44,8 +51,8 @@ bool kz_stacking_add(kz_stacking *stacking, const kz_backtest *backtest, size_t 
                                     .known_at = (int16_t)(backtest->origin + backtest->ahead),
                                     .happened = happened[site]};
         for (int method = 0; method < KZ_METHODS; method++) {
-            double chance = kz_clip_chance(chances[method][site]);
-            added->likelihoods[method] = (float)(happened[site] ? chance : 1 - chance);
+            double log_odds = logit(kz_clip_chance(chances[method][site]));
+ added->log_odds[method] = (float)(happened[site] ? log_odds : -log_odds);
         }
     }
     return true;
@@ -69,32 +76,31 @@ static bool is_enough(const kz_stacking *stacking, int origin) {
     return origins >= LEAST_ORIGINS && events >= LEAST_EVENTS;
 }
 
-/* The slope of the log likelihood, if `shift` of weight moves from one method to another. */
-static double slope_at(const kz_stacking *stacking, int origin, const double weights[KZ_METHODS],
-                       int from, int to, double shift) {
-    double slope = 0;
+static double model_loss(const kz_stacking *stacking, int origin) {
+    double loss = 0;
+    for (const kz_stacking_case *c = stacking->cases; c < stacking->cases + stacking->count; c++)
+        if (c->known_at <= origin)
+            loss += c->weight * log1p(exp(-(double)c->log_odds[KZ_METHOD_MODEL]));
+    return loss;
+}
+
+/* A Newton step that moves weight from one method to another. `ridge` draws the weights to EVEN. */
+static void share_out(const kz_stacking *stacking, int origin, double ridge,
+                      double weights[KZ_METHODS], int from, int to) {
+    double slope = ridge * ((weights[from] - EVEN[from]) - (weights[to] - EVEN[to]));
+    double curvature = 2 * ridge;
     for (const kz_stacking_case *c = stacking->cases; c < stacking->cases + stacking->count; c++) {
         if (c->known_at > origin)
             continue;
-        double gain = c->likelihoods[to] - c->likelihoods[from];
-        double mixture = shift * gain;
+        double pooled = 0;
         for (int method = 0; method < KZ_METHODS; method++)
-            mixture += weights[method] * c->likelihoods[method];
-        slope += c->weight * gain / mixture;
+            pooled += weights[method] * c->log_odds[method];
+        double wrong = 1 / (1 + exp(pooled));
+        double gain = c->log_odds[to] - c->log_odds[from];
+        slope += c->weight * wrong * gain;
+        curvature += c->weight * wrong * (1 - wrong) * gain * gain;
     }
-    return slope;
-}
-
-/* The log likelihood is concave, so bisection finds the best split between two methods. */
-static void share_out(const kz_stacking *stacking, int origin, double weights[KZ_METHODS], int from,
-                      int to) {
-    double least = -weights[to];
-    double most = weights[from];
-    for (int halving = 0; halving < HALVINGS; halving++) {
-        double middle = (least + most) / 2;
-        *(slope_at(stacking, origin, weights, from, to, middle) > 0 ? &least : &most) = middle;
-    }
-    double shift = least == -weights[to] ? least : most;
+    double shift = fmax(-fmin(weights[to], 0.3), fmin(slope / curvature, fmin(weights[from], 0.3)));
     weights[from] -= shift;
     weights[to] += shift;
 }
@@ -104,19 +110,24 @@ void kz_stacking_weights(const kz_stacking *stacking, int origin, double weights
         weights[method] = method == KZ_METHOD_MODEL;
     if (stacking->count == 0 || !is_enough(stacking, origin))
         return;
+    double ridge = RIDGE * model_loss(stacking, origin);
     for (int round = 0; round < ROUNDS; round++) {
-        share_out(stacking, origin, weights, KZ_METHOD_MODEL, KZ_METHOD_BLUR);
-        share_out(stacking, origin, weights, KZ_METHOD_MODEL, KZ_METHOD_DISTANCE);
-        share_out(stacking, origin, weights, KZ_METHOD_BLUR, KZ_METHOD_DISTANCE);
+        share_out(stacking, origin, ridge, weights, KZ_METHOD_MODEL, KZ_METHOD_BLUR);
+        share_out(stacking, origin, ridge, weights, KZ_METHOD_MODEL, KZ_METHOD_DISTANCE);
+        share_out(stacking, origin, ridge, weights, KZ_METHOD_BLUR, KZ_METHOD_DISTANCE);
     }
 }
 
 void kz_pool(const double weights[KZ_METHODS], size_t sites, float *const chances[KZ_METHODS]) {
     for (size_t site = 0; site < sites; site++) {
-        double mean = 0;
-        for (int method = 0; method < KZ_METHODS; method++)
-            mean += weights[method] * chances[method][site];
-        chances[KZ_METHOD_POOLED][site] =
-            fmaxf(chances[KZ_METHOD_POOLED][site], fminf(1, (float)mean));
+        float pooled = chances[KZ_METHOD_MODEL][site];
+        if (weights[KZ_METHOD_MODEL] < 1 && likeliest(chances, site) > 0) {
+            double sum = 0;
+            for (int method = 0; method < KZ_METHODS; method++)
+                if (weights[method] > 0)
+                    sum += weights[method] * logit(fmax(1e-9, fmin(chances[method][site], 1 - 1e-6)));
+            pooled = (float)(1 / (1 + exp(-sum)));
+        }
+        chances[KZ_METHOD_POOLED][site] = fmaxf(chances[KZ_METHOD_POOLED][site], pooled);
     }
 }

@@ -1,12 +1,12 @@
-/* Pools the model's chances of a record with the rivals', by stacking: the weights are those whose
- * mixture would have had the least log loss in the backtests. */
+/* Pools the model's chances of a record with the rivals', as a weighted mean of their log odds. The
+ * weights come from stacking: they would have had the least log loss in the backtests. */
 #pragma once
 
 #include "study/forecast/forecast.h"
 
 /* A site in a backtest, which may stand for several. */
 typedef struct {
-    float likelihoods[KZ_METHODS]; /* each method's chance of what happened */
+    float log_odds[KZ_METHODS]; /* of what happened */
     float weight;
     int16_t origin, known_at;
     bool happened;
