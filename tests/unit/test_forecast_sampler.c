@@ -24,8 +24,14 @@ typedef struct {
 } setting;
 
 static void make_setting(setting *s, bool by_region) {
-    *s = (setting){.history = {.records = {.rows = ROWS, .cols = COLS, .aspect = 1, .inside = s->inside, .first = s->first}, .origin = ORIGIN,
-                               .cell_width = 1, .habitat = s->habitat}};
+    *s = (setting){.history = {.records = {.rows = ROWS,
+                                           .cols = COLS,
+                                           .aspect = 1,
+                                           .inside = s->inside,
+                                           .first = s->first},
+                               .origin = ORIGIN,
+                               .cell_width = 1,
+                               .habitat = s->habitat}};
     for (int cell = 0; cell < CELLS; cell++) {
         s->first[cell] = KZ_NEVER;
         s->regions[cell] = KZ_NO_REGION;
@@ -93,7 +99,8 @@ static double likelihood(const setting *s, const kz_chain *chain, double kernel[
             for (int j = 0; j < SITES; j++)
                 if (steps[j] < step && (step == 1 || !s->treated[step - 2][PLACES[j]]))
                     pressure += kernel[j][i];
-            double spared = exp(-pressure * chain->rates[step - 1] * chain->susceptibility[s->sites[i]]);
+            double spared =
+                exp(-pressure * chain->rates[step - 1] * chain->susceptibility[s->sites[i]]);
             double found = chance_of_record(s, chain, i, step);
             product *= step < steps[i] ? spared : step == steps[i] ? 1 - spared : 1;
             product *= step < steps[i] ? 1 : step < recorded ? 1 - found : found;
@@ -105,7 +112,8 @@ static double likelihood(const setting *s, const kz_chain *chain, double kernel[
 static void enumerate(const setting *s, const kz_chain *chain, double exact[SITES][STEPS + 2]) {
     double kernel[SITES][SITES];
     for (int i = 0; i < SITES * SITES; i++)
-        kernel[i / SITES][i % SITES] = kernel_between(chain, s->sites[i / SITES], s->sites[i % SITES]);
+        kernel[i / SITES][i % SITES] =
+            kernel_between(chain, s->sites[i / SITES], s->sites[i % SITES]);
     double total = 0;
     for (int code = 0; code < 1 << 2 * (SITES - 1); code++) {
         int steps[SITES] = {0};
@@ -184,8 +192,9 @@ static void so_do_regions(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(cells_follow_the_posterior),
-                                       cmocka_unit_test(so_do_they_with_visits_effort_and_treatment),
-                                       cmocka_unit_test(so_do_regions)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cells_follow_the_posterior),
+        cmocka_unit_test(so_do_they_with_visits_effort_and_treatment),
+        cmocka_unit_test(so_do_regions)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

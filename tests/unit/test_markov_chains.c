@@ -44,7 +44,8 @@ static void diagnostics_follow_autocorrelation_and_offsets(void **state) {
             values[i][at] = 0.8 * values[i][at - 1] + 0.6 * kz_generator_normal(&generator);
     kz_convergence c = kz_convergence_of(chains, CHAINS, LENGTH, 1);
     assert_near(c.effective_size / (CHAINS * LENGTH * 0.2 / 1.8), 1, 0.15);
-    assert_near(c.r_hat, 1, 0.005); assert_near(c.sd, 1, 0.03);
+    assert_near(c.r_hat, 1, 0.005);
+    assert_near(c.sd, 1, 0.03);
 
     /* Two of the eight halves are moved by 2, so their means have the variance 6 / 7. */
     for (int at = 0; at < LENGTH; at++)

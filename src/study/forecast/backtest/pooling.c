@@ -3,14 +3,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum {
-    LEAST_ORIGINS = 3,
-    LEAST_EVENTS = 30,
-    ROUNDS = 12,
-    CASES_OF_A_BACKTEST = 20000
-};
+enum { LEAST_ORIGINS = 3, LEAST_EVENTS = 30, ROUNDS = 12, CASES_OF_A_BACKTEST = 20000 };
 
-/* Weights from a few years are noisy. Where the methods did about as well, an even split is safer. */
+/* Weights from a few years are noisy. Where the methods did about as well, an even split is safer.
+ */
 static const double EVEN[KZ_METHODS] = {[KZ_METHOD_MODEL] = 0.5, [KZ_METHOD_BLUR] = 0.5};
 #define RIDGE 0.05
 
@@ -52,7 +48,7 @@ bool kz_stacking_add(kz_stacking *stacking, const kz_backtest *backtest, size_t 
                                     .happened = happened[site]};
         for (int method = 0; method < KZ_METHODS; method++) {
             double log_odds = logit(kz_clip_chance(chances[method][site]));
- added->log_odds[method] = (float)(happened[site] ? log_odds : -log_odds);
+            added->log_odds[method] = (float)(happened[site] ? log_odds : -log_odds);
         }
     }
     return true;
@@ -125,7 +121,8 @@ void kz_pool(const double weights[KZ_METHODS], size_t sites, float *const chance
             double sum = 0;
             for (int method = 0; method < KZ_METHODS; method++)
                 if (weights[method] > 0)
-                    sum += weights[method] * logit(fmax(1e-9, fmin(chances[method][site], 1 - 1e-6)));
+                    sum +=
+                        weights[method] * logit(fmax(1e-9, fmin(chances[method][site], 1 - 1e-6)));
             pooled = (float)(1 / (1 + exp(-sum)));
         }
         chances[KZ_METHOD_POOLED][site] = fmaxf(chances[KZ_METHOD_POOLED][site], pooled);
