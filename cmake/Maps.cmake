@@ -19,6 +19,7 @@ set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array
 list(APPEND gdal_sources io/raster/band_attributes.c io/raster/mosaic.c)
 list(APPEND gdal_sources io/vector/vector_names.c)
 list(APPEND gdal_sources io/table/table_headings.c io/table/table_layers.c io/table/table_parts.c)
+list(APPEND gdal_sources io/vector/vector_outlines.c)
 list(APPEND gdal_sources io/basemap/basemap_burn.c io/basemap/basemap_features.c io/basemap/basemap_file.c)
 
 # The basemap is read at run time, where variables of the same names override these.

@@ -30,6 +30,7 @@ typedef struct {
     int pointer_x, pointer_y; /* negative when it is elsewhere */
     kz_drag drag;
     bool help;
+    bool bare; /* the overlay is hidden */
     kz_brush brush;
 
     bool paused;

@@ -50,6 +50,9 @@ static kz_reaction press_key(kz_controls *controls, SDL_Keysym key) {
     case SDLK_F1:
         controls->help = !controls->help;
         break;
+    case SDLK_o:
+        controls->bare = !controls->bare;
+        break;
     case SDLK_s:
         return KZ_SAVE_SCREENSHOT;
     case SDLK_q:

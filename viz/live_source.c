@@ -3,6 +3,8 @@
 #include "engine/arena.h"
 #include "ensemble/description.h"
 #include "kernels/cpu/downsample.h"
+#include "report/overlay/regions.h"
+#include "world/observed.h"
 
 #include <omp.h>
 #include <stdio.h>
@@ -19,12 +21,41 @@ static kz_shown_habitat find_habitat(const kz_scenario *scenario, const kz_world
     return habitat;
 }
 
+static bool add_observations(kz_overlay *overlay, const kz_scenario *scenario,
+                             const kz_world *world, kz_error *error) {
+    for (int i = 0; i < scenario->observation_count; i++) {
+        const uint8_t *observed = kz_observed(world, i);
+        size_t first = overlay->marks[KZ_MARK_SIGHTING].count;
+        for (size_t cell = 0, cells = kz_grid_cells(&world->grid); cell < cells; cell++)
+            if (observed[cell] & KZ_SURVEYED && observed[cell] & KZ_FOUND &&
+                !kz_overlay_add_mark(overlay, KZ_MARK_SIGHTING, cell,
+                                     scenario->observations[i].step, error))
+                return false;
+        kz_overlay_drop_range(overlay, first);
+    }
+    return true;
+}
+
+static bool open_overlay(kz_live_source *source, const kz_scenario *scenario, kz_error *error) {
+    source->overlay = kz_overlay_open(&source->header, NULL, error);
+    bool ok = source->overlay && add_observations(source->overlay, scenario, source->world, error);
+    kz_drawn_zone zone;
+    for (int next = 0; ok && kz_next_drawn_zone(scenario, &next, &zone);) {
+        const kz_layer *layer = &source->world->layers[zone.layer];
+        ok = kz_overlay_add_zone(source->overlay, &zone, layer->values, layer->names, error);
+    }
+    if (ok)
+        kz_overlay_name_regions(source->overlay);
+    return ok;
+}
+
 bool kz_live_source_open(kz_live_source *source, const kz_scenario *scenario, const kz_world *world,
                          kz_backend *backend, kz_run *run, kz_error *error) {
     *source = (kz_live_source){.world = world, .backend = backend, .run = run, .layer_shown = -1};
     source->maps =
         kz_allocate(KZ_MAP_COUNT + (size_t)world->layer_count, sizeof *source->maps, error);
-    if (!source->maps || !kz_describe_run(&source->header, scenario, world, backend, error))
+    if (!source->maps || !kz_describe_run(&source->header, scenario, world, backend, error) ||
+        !open_overlay(source, scenario, error))
         return false;
     int count = 0;
     for (kz_map map = 0; map < KZ_MAP_COUNT; map++)
@@ -33,8 +64,12 @@ bool kz_live_source_open(kz_live_source *source, const kz_scenario *scenario, co
     source->run_map_count = count;
     for (int i = 0; i < world->layer_count; i++)
         source->maps[count++] = kz_describe_layer(scenario->layers[i].name);
-    source->scene = (kz_scene){&source->header, source->maps, count, scenario->analysis.levels,
-                               find_habitat(scenario, world)};
+    source->scene = (kz_scene){&source->header,
+                               source->maps,
+                               count,
+                               scenario->analysis.levels,
+                               find_habitat(scenario, world),
+                               .overlay = source->overlay};
     return true;
 }
 
@@ -46,6 +81,7 @@ static void release_downsampled(kz_live_source *source) {
 void kz_live_source_free(kz_live_source *source) {
     release_downsampled(source);
     kz_samples_free(&source->layer);
+    kz_overlay_free(source->overlay);
     kz_result_header_free(&source->header);
     free(source->maps);
 }

@@ -11,6 +11,7 @@ typedef struct {
     kz_backend *backend;
     kz_run *run;
     kz_result_header header;
+    struct kz_overlay *overlay;
     kz_result_map *maps;
     kz_map run_maps[KZ_MAP_COUNT];
     int run_map_count;

@@ -1,6 +1,8 @@
 /* What comes and goes over the map: strokes, a cell's values, notices and the help. */
 #include "viz/screen.h"
 
+#include <stdio.h>
+
 static void draw_card(kz_canvas *canvas, kz_picture_box card) {
     kz_canvas_fill(canvas,
                    (kz_picture_box){card.x - 1, card.y - 1, card.width + 2, card.height + 2},
@@ -16,6 +18,10 @@ static const char *reading_label(const kz_scene *scene, const kz_frame *frame,
         kz_scale_for(scene, &scene->maps[reading.map], KZ_EMPTY_RANGE, frame->progress.step);
     if (scale.steps && (reading.value < 0 || reading.value > frame->progress.step))
         return "not yet";
+    if (scale.ramp == KZ_RAMP_YEARS) {
+        snprintf(text, KZ_LABEL_SIZE, "%.0f", reading.value);
+        return reading.value > 0 ? text : "none";
+    }
     if (scale.steps)
         return kz_label_step(scene, (int)lround(reading.value), text);
     return kz_label_number(kz_scale_meaning(scene, &scale, reading.value), text);
@@ -25,15 +31,18 @@ static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const 
     enum { WIDTH = 260, LINE = 19, GAP = 18, PADDING = 12 };
     const kz_scene *scene = controls->scene;
     kz_picture_box map = controls->layout.map;
+    int row = frame->selection.row, col = frame->selection.col;
+    char place[KZ_LABEL_SIZE];
+    bool on_earth =
+        scene->overlay && kz_overlay_place_text(scene->overlay, row, col, place, sizeof place);
     kz_picture_box card = {controls->pointer_x + GAP, controls->pointer_y + GAP, WIDTH,
-                           (frame->reading_count + 2) * LINE + 2 * PADDING};
+                           (frame->reading_count + 2 + on_earth) * LINE + 2 * PADDING};
     if (card.x + card.width >= map.x + map.width)
         card.x = controls->pointer_x - GAP - card.width;
     if (card.y + card.height >= map.y + map.height)
         card.y = map.y + map.height - card.height - 2;
     draw_card(canvas, card);
 
-    int row = frame->selection.row, col = frame->selection.col;
     int x = card.x + PADDING, y = card.y + PADDING + 12;
     kz_text_style name = {12, KZ_COLOUR_TEXT, .bold = true, .max_width = WIDTH - 2 * PADDING};
     kz_canvas_text(canvas, x, y, name, "Row %d, column %d", row, col);
@@ -42,6 +51,10 @@ static void draw_readings(kz_canvas *canvas, const kz_controls *controls, const 
     y += LINE;
     kz_canvas_text(canvas, x, y, name, "x %.8g, y %.8g", kz_grid_x(&scene->header->grid, col),
                    kz_grid_y(&scene->header->grid, row));
+    if (on_earth) {
+        y += LINE;
+        kz_canvas_text(canvas, x, y, name, "%s", place);
+    }
     y += 4;
     for (int i = 0; i < frame->reading_count; i++) {
         kz_cell_value reading = frame->readings[i];
@@ -118,11 +131,12 @@ static void draw_help(kz_canvas *canvas, const kz_controls *controls) {
         {"T, then drag", "Paint a treatment", LIVE},
         {"[  ]", "Smaller or larger brush", LIVE},
         {"I, then click", "Drop an introduction", LIVE},
+        {"O", "Show or hide coasts and names", ALWAYS},
         {"S", "Save a screenshot", ALWAYS},
         {"H", "Show or hide this help", ALWAYS},
         {"Q, Esc", "Close the window", ALWAYS},
     };
-    enum { COUNT = sizeof lines / sizeof *lines, WIDTH = 440, LINE = 27 };
+    enum { COUNT = sizeof lines / sizeof *lines, WIDTH = 470, LINE = 26 };
     bool replay = controls->snapshot_steps != NULL;
     kz_picture_box map = controls->layout.map;
     int height = 84;

@@ -122,14 +122,15 @@ static void draw_plot(kz_canvas *canvas, kz_picture_box place, const plot *serie
 }
 
 void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame,
-                   const kz_scale *scale) {
+                   const kz_scale *scale, kz_overlay_shown shown) {
     const kz_scene *scene = controls->scene;
     kz_picture_box panel = controls->layout.panel;
     kz_picture_box column = {panel.x + MARGIN, LEGEND_TOP, panel.width - 2 * MARGIN, 0};
     kz_canvas_fill(canvas, panel, KZ_COLOUR_PANEL, 1);
     kz_canvas_fill(canvas, (kz_picture_box){panel.x, 0, 1, panel.height}, KZ_COLOUR_RULE, 1);
     draw_heading(canvas, column, scene, frame);
-    kz_draw_legend(canvas, column, scene, &scene->maps[frame->selection.map], scale);
+    column.y = kz_draw_legend(canvas, column, scene, &scene->maps[frame->selection.map], scale);
+    int top = (int)fmax(kz_draw_overlay_keys(canvas, column, scene->overlay, shown) + 8, PLOTS_TOP);
 
     const kz_grid *grid = &scene->header->grid;
     double square_metres = kz_grid_cell_width(grid) * kz_grid_cell_height(grid);
@@ -139,9 +140,9 @@ void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_fram
          vast ? " km²" : " m²", KZ_COLOUR_ACCENT},
         {&frame->progress.total, 1, "Individuals", "", kz_ramp_colour(KZ_RAMP_ARRIVAL, 0.6)},
     };
-    column.height = (int)fmin((panel.height - PLOTS_TOP) / 2.0, TALLEST_PLOT);
+    column.height = (int)fmin((panel.height - top) / 2.0, TALLEST_PLOT);
     for (int i = 0; i < 2; i++) {
-        column.y = PLOTS_TOP + i * column.height;
+        column.y = top + i * column.height;
         draw_plot(canvas, column, &plots[i], scene, frame);
     }
 }

@@ -1,6 +1,6 @@
 #include "viz/replay.h"
 
-#include "report/picture/map_cache.h"
+#include "report/picture/stored_overlay.h"
 #include "result/ensemble.h"
 #include "viz/display.h"
 #include "viz/screen.h"
@@ -67,7 +67,8 @@ static const kz_result_map *stored_map(const player *replay, int tab) {
 static bool player_open(player *replay, kz_result *result, kz_replay_start start, kz_error *error) {
     const double usual_seconds = 8;
     replay->cache = kz_map_cache_open(result, error);
-    if (!replay->cache || !order_maps(replay, error))
+    if (!replay->cache || !kz_map_cache_add_overlay(replay->cache, start.overlay, error) ||
+        !order_maps(replay, error))
         return false;
     kz_controls *controls = &replay->controls;
     *controls = kz_controls_for(&replay->scene);

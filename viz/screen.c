@@ -124,14 +124,16 @@ bool kz_screen_draw(kz_screen *screen, const kz_controls *controls, const kz_fra
 
     kz_canvas *canvas = screen->canvas;
     kz_picture_box area = controls->layout.map;
+    kz_overlay_shown shown = {controls->bare, scale.ramp == KZ_RAMP_YEARS, frame->progress.step};
     if (!kz_map_renderer_draw(screen->renderer, canvas, &controls->view, &frame->samples, &scale,
-                              error))
+                              error) ||
+        !kz_paint_overlay(&screen->painter, canvas, area, scene->overlay, &controls->view, shown,
+                          error))
         return false;
-    kz_draw_introductions(canvas, area, &controls->view, scene->header, frame->progress.step);
     kz_draw_scale_bar(canvas, area, &controls->view, &scene->header->grid);
     draw_tabs(canvas, controls);
     draw_footer(canvas, controls, frame);
-    kz_draw_panel(canvas, controls, frame, &scale);
+    kz_draw_panel(canvas, controls, frame, &scale, shown);
     kz_draw_overlays(canvas, controls, frame);
     return true;
 }
@@ -139,6 +141,7 @@ bool kz_screen_draw(kz_screen *screen, const kz_controls *controls, const kz_fra
 void kz_screen_free(kz_screen *screen) {
     kz_canvas_free(screen->canvas);
     kz_map_renderer_free(screen->renderer);
+    kz_overlay_painter_free(&screen->painter);
     free(screen->ranges);
     *screen = (kz_screen){0};
 }

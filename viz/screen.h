@@ -2,11 +2,13 @@
 #pragma once
 
 #include "report/picture/map_renderer.h"
+#include "report/picture/overlay_painter.h"
 #include "viz/controls.h"
 
 typedef struct {
     kz_canvas *canvas;
     kz_map_renderer *renderer;
+    kz_overlay_painter painter;
     kz_range *ranges; /* of each map so far: a scale only grows, so that colours do not flicker */
 } kz_screen;
 
@@ -17,5 +19,5 @@ void kz_screen_free(kz_screen *screen);
 
 /* Its parts: panel.c and overlays.c. */
 void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame,
-                   const kz_scale *scale);
+                   const kz_scale *scale, kz_overlay_shown shown);
 void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame);

@@ -12,6 +12,7 @@ enum {
     KZ_OPTIONS_OUTPUT = 1,   /* --output, --overwrite */
     KZ_OPTIONS_SCENARIO = 2, /* --set, --seed, --replicates */
     KZ_OPTIONS_RECORDS = 4,  /* see record_options.h */
+    KZ_OPTIONS_OVERLAY = 8,  /* see overlay_options.h */
 };
 
 typedef struct kz_call kz_call;

@@ -7,6 +7,10 @@ static const struct {
     unsigned group; /* 0: every command */
     kudzu_option_help option;
 } shared_options[] = {
+    {KZ_OPTIONS_OVERLAY,
+     {"outline", "FILE", "draw a vector file's lines on the maps; may be repeated"}},
+    {KZ_OPTIONS_OVERLAY, {"sightings", "FILE", "mark the cells of these records on the maps"}},
+    {KZ_OPTIONS_OVERLAY, {"plain", NULL, "no coasts, borders, zones, names or coordinates"}},
     {KZ_OPTIONS_RECORDS, {"from", "DATE", "records: the first day"}},
     {KZ_OPTIONS_RECORDS, {"until", "DATE", "records: the last day"}},
     {KZ_OPTIONS_RECORDS,
@@ -108,7 +112,7 @@ bool kz_call_check_use(const kz_call *call, const char *option, bool useful, con
 bool kz_call_refuse_group(const kz_call *call, unsigned group, const char *need, kz_error *error) {
     for (size_t i = 0; i < sizeof shared_options / sizeof *shared_options; i++)
         if (!kz_call_check_use(call, shared_options[i].option.name,
-                               shared_options[i].group != group, need, error))
+                               !(shared_options[i].group & group), need, error))
             return false;
     return true;
 }

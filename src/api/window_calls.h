@@ -3,6 +3,7 @@
 
 #include "base/stop.h"
 #include "ensemble/observer.h"
+#include "report/overlay/overlay.h"
 #include "result/reader.h"
 
 typedef struct kz_live kz_live;
@@ -23,6 +24,7 @@ typedef struct {
     const kz_result_map *map; /* NULL: abundance */
     int snapshot;
     bool paused;
+    const kz_overlay_options *overlay;
 } kz_replay_start;
 
 /* viz/live.h and viz/replay.h describe each. */

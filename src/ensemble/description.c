@@ -149,6 +149,7 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
            (header->name = kz_copy_text(scenario->name, error)) &&
            (header->backend = kz_copy_text(backend->name, error)) &&
            list_days(header, &scenario->calendar, error) &&
+           kz_polylines_append(&header->outlines, &world->outlines, &world->grid, error) &&
            list_files(header, scenario, world, error) &&
            list_introductions(header, scenario, world, error);
 }

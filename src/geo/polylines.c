@@ -65,6 +65,15 @@ bool kz_polylines_add(kz_polylines *lines, const kz_grid *grid, kz_position from
     return true;
 }
 
+bool kz_polylines_append(kz_polylines *lines, const kz_polylines *more, const kz_grid *grid,
+                         kz_error *error) {
+    for (size_t line = 0; line < more->count; line++)
+        for (size_t i = more->starts[line] + 1; i < more->starts[line + 1]; i++)
+            if (!kz_polylines_add(lines, grid, more->points[i - 1], more->points[i], error))
+                return false;
+    return true;
+}
+
 static size_t cell_of(double position, int cells) {
     return (size_t)fmin(fmax(position, 0), cells - 1);
 }

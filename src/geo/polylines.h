@@ -24,6 +24,9 @@ kz_position kz_position_of(const kz_grid *grid, double x, double y);
 bool kz_polylines_add(kz_polylines *lines, const kz_grid *grid, kz_position from, kz_position to,
                       kz_error *error);
 
+bool kz_polylines_append(kz_polylines *lines, const kz_polylines *more, const kz_grid *grid,
+                         kz_error *error);
+
 /* Sets the cells that the lines pass through to `value`. */
 void kz_polylines_mark(const kz_polylines *lines, const kz_grid *grid, float value, float *cells);
 

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "report/picture/palette.h"
+#include "report/report_overlay.h"
 #include "result/warnings.h"
 
 #include <errno.h>
@@ -14,10 +15,10 @@ static const struct {
 #include "page_files.inc"
 };
 
-static kz_report_part *const run_parts[] = {kz_report_series, kz_report_spread,   kz_report_maps,
-                                            kz_report_plans,  kz_report_findings, NULL};
-static kz_report_part *const forecast_parts[] = {kz_report_series, kz_report_maps,
-                                                 kz_report_findings, kz_report_headlines, NULL};
+static kz_report_part *const run_parts[] = {kz_report_series, kz_report_spread, kz_report_plans,
+                                            kz_report_findings, NULL};
+static kz_report_part *const forecast_parts[] = {kz_report_series, kz_report_findings,
+                                                 kz_report_headlines, NULL};
 
 enum { RAMP_COLOURS = 64 };
 
@@ -73,14 +74,15 @@ typedef struct {
     int count;
 } result_list;
 
-static bool describe_results(const result_list *list, kz_report_part *const *parts, json_t *entries,
+static bool describe_results(const result_list *list, kz_report_part *const *parts,
+                             const struct kz_overlay_options *overlay, json_t *entries,
                              kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < list->count; i++)
         ok = kz_json_append(entries, describe_run(list->items[i]), error);
     for (; ok && list->count && *parts; parts++)
         ok = (*parts)(list->items, list->count, entries, error);
-    return ok;
+    return ok && kz_report_maps(list->items, list->count, overlay, entries, error);
 }
 
 static json_t *list_warnings(kz_result *const *results, int count) {
@@ -151,11 +153,14 @@ bool kz_report(kz_result *const *results, int count, const kz_report_words *word
     json_t *data =
         json_pack("{so si si s[] s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
                   KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "forecasts", "studies");
+    const struct kz_overlay_options *overlay = words ? words->overlay : NULL;
+    json_object_set_new(data, "overlay_styles", kz_report_overlay_styles());
     json_object_set_new(data, "words", chosen);
     json_object_set_new(data, "warnings", list_warnings(results, count));
     bool ok =
-        describe_results(&runs, run_parts, json_object_get(data, "results"), error) &&
-        describe_results(&forecasts, forecast_parts, json_object_get(data, "forecasts"), error) &&
+        describe_results(&runs, run_parts, overlay, json_object_get(data, "results"), error) &&
+        describe_results(&forecasts, forecast_parts, overlay, json_object_get(data, "forecasts"),
+                         error) &&
         kz_report_studies(studies.items, studies.count, json_object_get(data, "studies"), error) &&
         save_page(temporary, data, error) && kz_temporary_file_commit(temporary, error);
     json_decref(data);

@@ -1,7 +1,8 @@
 /* A result's maps, reduced and packed as page/maps.js expects them. */
 #include "geo/compass.h"
-#include "report/picture/map_cache.h"
+#include "report/picture/stored_overlay.h"
 #include "report/report.h"
+#include "report/report_overlay.h"
 #include "report/report_view.h"
 #include "result/ensemble.h"
 
@@ -29,7 +30,7 @@ static bool is_arrival(const kz_result_map *map) {
 
 static bool is_logarithmic(const kz_result_map *map) {
     return kz_ramp_for(map->name) != KZ_RAMP_LAYER && !is_arrival(map) &&
-           !kz_is_chance_map(map->name);
+           kz_ramp_for(map->name) != KZ_RAMP_YEARS && !kz_is_chance_map(map->name);
 }
 
 /* Indices mean nothing to a reader, and differ between results. */
@@ -41,6 +42,17 @@ static void replace_indices(kz_numbers levels, float *values, size_t count) {
     for (size_t i = 0; i < count; i++)
         if (values[i] >= 0 && values[i] < (float)levels.count)
             values[i] = (float)levels.values[(size_t)values[i]];
+}
+
+/* A forecast's chances are packed as they are coloured, or the small ones would all be alike. */
+static kz_range encode_chances(const float *values, size_t count, uint8_t *codes) {
+    for (size_t i = 0; i < count; i++)
+        if (values[i] >= KZ_LEAST_CHANCE)
+            codes[i] = (uint8_t)(LOWEST + lroundf(kz_forecast_along(fminf(values[i], 1)) *
+                                                  (HIGHEST - LOWEST)));
+        else
+            codes[i] = isnan(values[i]) ? OUTSIDE : EMPTY;
+    return (kz_range){KZ_LEAST_CHANCE, 1};
 }
 
 static kz_range encode(const kz_result_map *map, const float *values, size_t count,
@@ -73,7 +85,9 @@ static bool add_frame(packer *pack, const kz_result_map *map, int snapshot, json
         return false;
     if (shows_levels(cache, map))
         replace_indices(cache->scene.levels, pack->samples.values, pack->pixels);
-    kz_range range = encode(map, pack->samples.values, pack->pixels, pack->codes);
+    kz_range range = kz_scene_ramp(&cache->scene, map) == KZ_RAMP_FORECAST
+                         ? encode_chances(pack->samples.values, pack->pixels, pack->codes)
+                         : encode(map, pack->samples.values, pack->pixels, pack->codes);
     size_t size = libdeflate_zlib_compress(pack->compressor, pack->codes, pack->pixels,
                                            pack->packed, pack->packed_capacity);
     char *base64 = kz_allocate(size / 3 + 2, 4, error);
@@ -100,11 +114,13 @@ static bool add_map(packer *pack, const kz_result_map *map, json_t *maps, kz_err
     const char *description = map->description;
     if (shows_levels(pack->cache, map))
         description = "abundance, rounded to the nearest level";
+    kz_ramp ramp = kz_scene_ramp(&pack->cache->scene, map);
     json_t *entry = json_pack(
-        "{so so si sb sb sb sb sb s[]}", "name", kz_json_text(map->name), "description",
-        kz_json_text(description), "ramp", kz_ramp_for(map->name), "timed", map->timed, "arrival",
-        is_arrival(map), "logarithmic", is_logarithmic(map), "chance", kz_is_chance_map(map->name),
-        "first_run", kz_is_first_replicate_map(&pack->cache->result->header, map), "frames");
+        "{so so si sb sb sb sb sb sb sb s[]}", "name", kz_json_text(map->name), "description",
+        kz_json_text(description), "ramp", ramp, "rooted", ramp == KZ_RAMP_FORECAST, "years",
+        ramp == KZ_RAMP_YEARS, "timed", map->timed, "arrival", is_arrival(map), "logarithmic",
+        is_logarithmic(map), "chance", kz_is_chance_map(map->name), "first_run",
+        kz_is_first_replicate_map(&pack->cache->result->header, map), "frames");
     bool ok = kz_json_append(maps, entry, error);
     int count = map->timed ? count_frames(pack, map) : 1;
     for (int i = 0; ok && i < count; i++)
@@ -143,14 +159,18 @@ static bool add_maps(packer *pack, json_t *entry, kz_error *error) {
             (strcmp(map->name, habitat) == 0 || ++layers < MAX_LAYERS))
             ok = add_map(pack, map, maps, error);
     }
-    return ok && kz_json_extend(entry,
-                                json_pack("{so so}", "habitat", kz_json_text(habitat), "picture",
-                                          describe_view(&result->header.grid, &pack->view)),
-                                error);
+    json_t *overlay =
+        ok ? kz_report_overlay(pack->cache->overlay, pack->view.down, pack->view.across, error)
+           : NULL;
+    return overlay && kz_json_extend(entry,
+                                     json_pack("{so so so}", "overlay", overlay, "habitat",
+                                               kz_json_text(habitat), "picture",
+                                               describe_view(&result->header.grid, &pack->view)),
+                                     error);
 }
 
-static bool pack_maps(kz_result *result, const kz_report_view *view, json_t *entry,
-                      kz_error *error) {
+static bool pack_maps(kz_result *result, const kz_report_view *view,
+                      const kz_overlay_options *overlay, json_t *entry, kz_error *error) {
     packer pack = {.view = *view, .compressor = libdeflate_alloc_compressor(6)};
     pack.pixels = (size_t)view->down.samples * (size_t)view->across.samples;
     pack.packed_capacity = libdeflate_zlib_compress_bound(NULL, pack.pixels);
@@ -158,7 +178,8 @@ static bool pack_maps(kz_result *result, const kz_report_view *view, json_t *ent
     pack.packed = kz_allocate(pack.packed_capacity, 1, error);
     pack.cache = kz_map_cache_open(result, error);
     bool ok = pack.cache && pack.codes && pack.packed &&
-              (pack.compressor || kz_fail(error, "out of memory")) && add_maps(&pack, entry, error);
+              (pack.compressor || kz_fail(error, "out of memory")) &&
+              kz_map_cache_add_overlay(pack.cache, overlay, error) && add_maps(&pack, entry, error);
     kz_map_cache_close(pack.cache);
     kz_samples_free(&pack.samples);
     libdeflate_free_compressor(pack.compressor);
@@ -167,14 +188,15 @@ static bool pack_maps(kz_result *result, const kz_report_view *view, json_t *ent
     return ok;
 }
 
-bool kz_report_maps(kz_result *const *results, int count, json_t *entries, kz_error *error) {
+bool kz_report_maps(kz_result *const *results, int count, const kz_overlay_options *overlay,
+                    json_t *entries, kz_error *error) {
     kz_report_view views[KZ_MAX_REPORTED];
     bool ok = kz_report_views(results, count, views, error);
     for (int i = 0; ok && i < count; i++) {
         json_t *entry = json_array_get(entries, (size_t)i);
         ok = kz_json_extend(entry, json_pack("{s[]}", "maps"), error) &&
              (results[i]->map_count == 0 || results[i]->snapshot_count == 0 ||
-              pack_maps(results[i], &views[i], entry, error));
+              pack_maps(results[i], &views[i], overlay, entry, error));
     }
     return ok;
 }

@@ -7,6 +7,7 @@
 /* Each may be NULL. A blank line ends a paragraph of the text. */
 typedef struct {
     const char *title, *author, *text, *currency;
+    const struct kz_overlay_options *overlay;
 } kz_report_words;
 
 /* {title, author, text, currency}: each as given, or else as in the `report` group of

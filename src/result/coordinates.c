@@ -1,5 +1,7 @@
 #include "result/coordinates.h"
 
+#include "result/outlines.h"
+
 #include <hdf5_hl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -170,7 +172,7 @@ bool kz_write_coordinates(hid_t file, const kz_result_header *header, const kz_e
         put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
         put_side(&scratch, grid, false, &axes[KZ_Y]) &&
         put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
-        kz_write_crs(file, grid) &&
+        kz_outlines_write(file, header) && kz_write_crs(file, grid) &&
         kz_write_global_attributes(
             file, header, extent->steps < header->steps || extent->replicates < header->replicates);
     free(scratch.values);

@@ -19,6 +19,7 @@ void kz_result_header_free(kz_result_header *header) {
     free(header->sources);
     free(header->warnings);
     free(header->introductions);
+    kz_polylines_free(&header->outlines);
 }
 
 static void list_name(kz_error *error, int index, const char *name) {

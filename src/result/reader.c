@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "result/arrays_hdf5.h"
 #include "result/memory_file.h"
+#include "result/outlines.h"
 #include "result/source_paths.h"
 
 #include <errno.h>
@@ -211,6 +212,11 @@ static bool read_introductions(kz_result *result, kz_error *error) {
     return ok;
 }
 
+static bool read_outlines(kz_result *result, kz_error *error) {
+    return kz_outlines_restore(result->file->id, &result->header) ||
+           damaged(result, "outline_x", error);
+}
+
 static void describe(hid_t dataset, const char *name, char *name_copy, char *description) {
     char *text = kz_h5_get_text(dataset, "long_name");
     snprintf(name_copy, KZ_RESULT_NAME_SIZE, "%s", name);
@@ -257,6 +263,8 @@ static bool runs_along(hid_t file, hid_t dataset, const char *name, int place) {
 }
 
 static bool list_dataset(kz_result *result, const char *name) {
+    if (kz_is_outline_dataset(name))
+        return true;
     hid_t dataset = H5Dopen2(result->file->id, name, H5P_DEFAULT);
     hsize_t extent[3];
     if (kz_is_labelled_array(dataset)) {
@@ -306,12 +314,12 @@ static kz_result *read_result(hid_t file, const char *path, kz_memory_file *memo
     result->file->id = file;
     result->file->memory = kz_memory_file_share(memory);
     result->in_memory = memory;
-    bool ok =
-        (result->path = kz_copy_text(path, error)) && (file || open_as_result(result, error)) &&
-        read_attributes(result, error) &&
-        (!kz_result_has_grid(result) || (read_grid(result, error) && read_time(result, error) &&
-                                         read_introductions(result, error))) &&
-        list_datasets(result, error);
+    bool ok = (result->path = kz_copy_text(path, error)) &&
+              (file || open_as_result(result, error)) && read_attributes(result, error) &&
+              (!kz_result_has_grid(result) ||
+               (read_grid(result, error) && read_time(result, error) &&
+                read_introductions(result, error) && read_outlines(result, error))) &&
+              list_datasets(result, error);
     if (ok)
         return result;
     kz_result_close(result);

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/series_label.h"
-#include "geo/grid.h"
+#include "geo/polylines.h"
 #include "io/checksum.h"
 #include "kernels/model/core/plane.h"
 
@@ -10,6 +10,9 @@ enum { KZ_RESULT_FORMAT = 1 };
 
 /* The map of an input layer has the layer's name after this. */
 #define KZ_LAYER_PREFIX "layer_"
+
+/* A forecast's map of the year of each cell's first record, or 0. */
+#define KZ_FIRST_RECORDED_MAP "first_recorded"
 
 static inline bool kz_is_layer_map(const char *name) {
     return strncmp(name, KZ_LAYER_PREFIX, strlen(KZ_LAYER_PREFIX)) == 0;
@@ -41,6 +44,7 @@ typedef struct {
     char *warnings; /* one to a line; may be NULL */
     kz_result_introduction *introductions;
     size_t introduction_count;
+    kz_polylines outlines;
 } kz_result_header;
 
 /* Frees what the header points to. */

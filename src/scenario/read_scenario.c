@@ -130,6 +130,19 @@ static bool read_analysis(kz_reader *reader, const kz_value *group) {
            read_analysed_stages(reader, group);
 }
 
+static bool read_outlines(kz_reader *reader, const kz_value *files, kz_output *output) {
+    enum { MOST_OUTLINES = 16 };
+    if (!files)
+        return true;
+    output->outlines =
+        (const char **)kz_allocate_entries(reader, files, MOST_OUTLINES, sizeof *output->outlines);
+    if (!output->outlines)
+        return false;
+    KZ_EACH_VALUE (file, files)
+        output->outlines[output->outline_count++] = file->path;
+    return true;
+}
+
 static bool read_output(kz_reader *reader, kz_value *group) {
     kz_scenario *scenario = reader->scenario;
     char *file = kz_document_format(reader->document, reader->error, "output/%s.%s", scenario->name,
@@ -151,6 +164,8 @@ static bool read_output(kz_reader *reader, kz_value *group) {
                     .every = (int)kz_ask_number(group, "every", 1),
                     .maps = kz_ask_number(group, "maps", 1) != 0,
                     .checkpoint_every = (int)kz_ask_number(group, "checkpoint_every", 0)};
+    if (!read_outlines(reader, kz_ask(group, "outlines"), &scenario->output))
+        return false;
     return *scenario->output.file ||
            kz_refuse_value(reader->error, kz_ask(group, "file"), "must name a file");
 }

@@ -349,6 +349,8 @@ typedef struct {
     int every; /* default filled in; 0 keeps the first and last step alone */
     bool maps;
     int checkpoint_every; /* 0: never */
+    const char **outlines;
+    int outline_count;
 } kz_output;
 
 typedef struct {

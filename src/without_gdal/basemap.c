@@ -7,6 +7,11 @@ bool kz_basemap_burn(kz_basemap_part part, const kz_grid *grid, float *cells, kz
     return kz_basemap_require(part, error);
 }
 
+bool kz_basemap_burn_roughly(kz_basemap_part part, const kz_grid *grid, float *cells,
+                             kz_error *error) {
+    return kz_basemap_burn(part, grid, cells, error);
+}
+
 bool kz_basemap_share_at_sea(const kz_grid *grid, size_t count, const double *x, const double *y,
                              double *share, kz_error *error) {
     (void)grid, (void)count, (void)x, (void)y, (void)share;

@@ -107,6 +107,12 @@ bool kz_lines_read(const kz_vector_source *source, const kz_grid *grid, kz_lines
     return kz_vector_extent(source, NULL, error);
 }
 
+bool kz_outlines_read(const char *path, const kz_grid *grid, kz_polylines *lines,
+                      const kz_notes *notes, kz_error *error) {
+    (void)path, (void)grid, (void)lines, (void)notes;
+    return kz_needs_gdal(error, "an outline");
+}
+
 void kz_lines_free(kz_lines *lines) {
     (void)lines;
 }

@@ -48,6 +48,7 @@ typedef struct {
     int zone_count;
     uint8_t *observed; /* a map for each observation; see observed.h */
     struct kz_observed_details *observed_details;
+    kz_polylines outlines;
     kz_input_file *files;
     int file_count;
 

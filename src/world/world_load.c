@@ -3,6 +3,7 @@
 
 #include "io/checksum.h"
 #include "io/table/table_formats.h"
+#include "io/vector/vector.h"
 #include "scenario/forecast_spec.h"
 #include "scenario/from_forecast.h"
 #include "world/accounts.h"
@@ -60,6 +61,8 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
                  list_input(world, layer->files[file], true, error);
         ok = ok && (!layer->names || list_table(world, layer->names->file, error));
     }
+    for (int i = 0; ok && i < scenario->output.outline_count; i++)
+        ok = list_input(world, scenario->output.outlines[i], true, error);
     if (ok && scenario->grid.land)
         ok = list_basemap(world, KZ_BASEMAP_LAND, scenario->grid.source, error);
     for (int i = 0; ok && i < scenario->introduction_count; i++)
@@ -104,6 +107,14 @@ static bool find_grid(kz_world *world, const kz_scenario *scenario, const kz_fit
            kz_grid_copy(&world->grid, fitted->grid, error);
 }
 
+static bool read_outlines(kz_world *world, const kz_output *output, const kz_notes *notes,
+                          kz_error *error) {
+    for (int i = 0; i < output->outline_count; i++)
+        if (!kz_outlines_read(output->outlines[i], &world->grid, &world->outlines, notes, error))
+            return false;
+    return true;
+}
+
 kz_world *kz_world_load(const kz_scenario *scenario, const kz_notes *notes, kz_error *error) {
     return kz_world_load_fitted(scenario, NULL, notes, error);
 }
@@ -118,6 +129,7 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
               kz_world_find_inside(world, scenario, notes, error) &&
               kz_world_check(world, scenario, notes, error) &&
+              read_outlines(world, &scenario->output, notes, error) &&
               kz_accounts_open(world, scenario, error) &&
               kz_routes_load(world, scenario, notes, error) &&
               kz_arrivals_resolve(world, scenario, notes, error) &&
@@ -149,6 +161,7 @@ void kz_world_free(kz_world *world) {
         free(world->files[i].path);
     kz_routes_free(world);
     kz_accounts_close(world);
+    kz_polylines_free(&world->outlines);
     kz_grid_free(&world->grid);
     free(world->replaced_crs);
     free(world->inside);

@@ -75,11 +75,11 @@ def invaded(colours):
 
 
 def shows(pixels, expected, zoom=CELL, corner=(0, 0), height=ROWS * CELL):
-    """Whether just the expected cells are invaded, wherever no disc or scale bar hides them."""
+    """Whether just the expected cells are invaded, wherever nothing is drawn over them."""
     rows, cols = np.indices((ROWS, COLS))
     y = ((rows - corner[0] + 0.5) * zoom).astype(int)
     x = ((cols - corner[1] + 0.5) * zoom).astype(int)
-    clear = (y >= 0) & (y < height - 50) & (x >= 0) & (x < COLS * CELL)
+    clear = (y >= 20) & (y < height - 50) & (x >= 45) & (x < COLS * CELL)
     clear &= np.hypot(rows - START[0], cols - START[1]) > 1
     return np.array_equal(invaded(pixels[TOP + y[clear], x[clear]]), expected[clear])
 
@@ -207,6 +207,13 @@ def test_help_screenshot_key_and_resizing(show, kudzu, stored, truth):
     window.key("Escape")
     window.wait_pixels(lambda seen: np.array_equal(seen, plain), "the help gone")
 
+    bare = screenshot(kudzu, stored, "--step", 7, "--plain")
+    assert not np.array_equal(bare, plain)
+    window.key("o")
+    window.wait_pixels(lambda seen: np.array_equal(seen, bare), "no coordinates")
+    window.key("o")
+    window.wait_pixels(lambda seen: np.array_equal(seen, plain), "the coordinates again")
+
     (kudzu.folder / "kudzu-001.png").write_text("an earlier one")
     window.key("s")
     window.wait_pixels(lambda seen: not np.array_equal(seen, plain), "a notice")
@@ -306,7 +313,7 @@ def test_without_a_display_it_says_so_and_writes_nothing(kudzu, stored):
 
 
 def test_a_screenshot_shows_the_step_with_a_disc_and_a_true_scale_bar(kudzu, stored, truth):
-    first = screenshot(kudzu, stored, "--step", 0)
+    first = screenshot(kudzu, stored, "--step", 0, "--plain")
     y, x = np.nonzero(first[MAP][:600].min(axis=-1) > 200)
     assert np.allclose((x.mean() + 0.5, TOP + y.mean() + 0.5), centre(*START), atol=0.5)
     bar = first[MAP][ROWS * CELL - 22].min(axis=-1) > 200
@@ -324,7 +331,7 @@ def test_a_layer_of_introductions_gets_discs_unless_it_is_a_whole_range(kudzu):
         result = kudzu.run(
             {"layers": layers, "time": {"steps": 1}, "introductions": ({"layer": "found"},)}
         )
-        y, x = np.nonzero(screenshot(kudzu, result)[MAP][:600].min(axis=-1) > 200)
+        y, x = np.nonzero(screenshot(kudzu, result, "--plain")[MAP][:600].min(axis=-1) > 200)
         return x + 0.5, TOP + y + 0.5
 
     counts = np.zeros((ROWS, COLS), int)

@@ -31,7 +31,7 @@ static void ramps_are_told_apart_by_lightness_in_any_sight(void **state) {
     };
     for (int sight = 0; sight < 4; sight++)
         for (kz_ramp ramp = 0; ramp < KZ_RAMP_COUNT; ramp++) {
-            double direction = ramp == KZ_RAMP_ARRIVAL ? -1 : 1, shades[9];
+            double direction = ramp == KZ_RAMP_ARRIVAL || ramp == KZ_RAMP_YEARS ? -1 : 1, shades[9];
             for (int i = 0; i < 9; i++)
                 shades[i] = lightness(kz_ramp_colour(ramp, i / 8.0), sights[sight]);
             /* Steps are nearly even to usual sight, and never vanish or turn back to any. */
@@ -107,10 +107,27 @@ static void only_the_index_of_a_level_is_looked_up(void **state) {
     assert_near(kz_scale_meaning(&scene, &scale, -9999), -9999, 0);
 }
 
+static void a_forecasts_chances_are_told_apart(void **state) {
+    (void)state;
+    static const float chances[] = {0.0005f, 0.01f, 0.1f, 0.5f, 1};
+    kz_result_map map = {"probability", .type = KZ_FLOAT32};
+    kz_scale scale = kz_scale_for(&(kz_scene){.is_forecast = true}, &map, KZ_EMPTY_RANGE, 0);
+    uint8_t shades[5];
+    kz_scale_shades(&scale, chances, 5, shades);
+    assert_int_equal(shades[0], KZ_SHADE_CLEAR);
+    for (int i = 1; i < 5; i++) {
+        double along = (shades[i] - KZ_SHADE_FIRST) / (KZ_SHADES - KZ_SHADE_FIRST - 1.0);
+        assert_near(along, kz_scale_along(&scale, chances[i]), 0.003);
+        assert_true(shades[i] - shades[i - 1] > KZ_SHADES / 7);
+        assert_true(kz_ramp_opacity(scale.ramp, along) > 0.6);
+    }
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ramps_are_told_apart_by_lightness_in_any_sight),
         cmocka_unit_test(a_lone_cell_of_64_million_shows_where_it_is),
+        cmocka_unit_test(a_forecasts_chances_are_told_apart),
         cmocka_unit_test(only_the_index_of_a_level_is_looked_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

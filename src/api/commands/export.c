@@ -1,5 +1,5 @@
 #include "report/export.h"
-#include "api/call.h"
+#include "api/commands/overlay_options.h"
 #include "base/path.h"
 #include "base/text.h"
 #include "io/temporary_file.h"
@@ -88,7 +88,9 @@ static bool write_map(const kz_call *call, kz_result *result, const kz_result_ma
     kz_exported_map from = {result, map, snapshot, KZ_AS_STORED};
     kz_temporary_file temporary = {0};
     kz_temporary_file projection = {0};
-    bool ok = choose_form(call, &from, format, error) &&
+    kz_overlay_request overlay = {0};
+    bool ok = kz_overlay_request_read(&overlay, call, error) &&
+              choose_form(call, &from, format, error) &&
               kz_call_begin_temporary(call, &temporary, path, error);
     if (ok && format == GEOTIFF)
         ok = kz_export_geotiff(&from, &temporary, error);
@@ -96,9 +98,12 @@ static bool write_map(const kz_call *call, kz_result *result, const kz_result_ma
         ok = begin_projection(call, &result->header.grid, path, &projection, error) &&
              kz_export_ascii(&from, &temporary, &projection, error);
     else if (ok)
-        ok = (format == PNG ? kz_picture_png(result, map->name, snapshot, temporary.path, error)
-                            : kz_picture_gif(result, map->name, temporary.path, error)) &&
+        ok = (format == PNG
+                  ? kz_picture_png(result, map->name, snapshot, &overlay.options, temporary.path,
+                                   error)
+                  : kz_picture_gif(result, map->name, &overlay.options, temporary.path, error)) &&
              kz_temporary_file_commit(&temporary, error);
+    kz_overlay_request_free(&overlay);
     kz_temporary_file_free(&projection);
     kz_temporary_file_free(&temporary);
     return ok;
@@ -141,6 +146,10 @@ static bool run_export(const kz_call *call, kz_error *error) {
         !kz_call_check_use(call, "as", format == GEOTIFF || format == ASCII, "a .tif or .asc",
                            error))
         return false;
+    if (format != PNG && format != GIF &&
+        !kz_call_refuse_group(call, KZ_OPTIONS_OVERLAY | KZ_OPTIONS_RECORDS, "a .png or .gif",
+                              error))
+        return false;
     kz_result *result = kz_result_or_study_open_among(call->memory, call->operands[0], error);
     bool ok = result && (format == CSV ? export_csv(call, result, path, error)
                                        : export_map(call, result, format, path, error));
@@ -153,7 +162,7 @@ const kz_command kz_export_command = {
              "Write a map to .tif, .asc, .png or .gif, or series and tables to .csv."},
     .min_operands = 2,
     .max_operands = 2,
-    .shared_options = KZ_OPTIONS_OUTPUT,
+    .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_OVERLAY | KZ_OPTIONS_RECORDS,
     .options =
         (const kudzu_option_help[]){{"step", "N", "the snapshot to write (default: the last)"},
                                     {"as", "FORM", "arrival as a step (the default), year or date"},

@@ -1,5 +1,5 @@
 #include "report/report.h"
-#include "api/call.h"
+#include "api/commands/overlay_options.h"
 #include "report/outcomes.h"
 #include "report/summary/figures.h"
 
@@ -56,14 +56,18 @@ static bool write_report(const kz_call *call, kz_result *const *results, const c
     if (file && kz_call_has(call, "text"))
         return kz_refuse(error, "give --text or --text-file, not both");
     char *text = file ? kz_report_read_text(file, error) : NULL;
+    kz_overlay_request overlay = {0};
     kz_report_words words = {.title = kz_call_text(call, "title"),
                              .author = kz_call_text(call, "author"),
                              .text = file ? text : kz_call_text(call, "text"),
-                             .currency = kz_call_text(call, "currency")};
+                             .currency = kz_call_text(call, "currency"),
+                             .overlay = &overlay.options};
     kz_temporary_file temporary = {0};
-    bool ok = (text || !file) && kz_call_begin_temporary(call, &temporary, path, error) &&
+    bool ok = (text || !file) && kz_overlay_request_read(&overlay, call, error) &&
+              kz_call_begin_temporary(call, &temporary, path, error) &&
               kz_report(results, call->operand_count, &words, &temporary, error);
     kz_temporary_file_free(&temporary);
+    kz_overlay_request_free(&overlay);
     free(text);
     return ok;
 }
@@ -109,7 +113,7 @@ const kz_command kz_report_command = {
     .help = {"report", "RESULT...", "Write one web page with the findings, maps and plots."},
     .min_operands = 1,
     .max_operands = INT_MAX,
-    .shared_options = KZ_OPTIONS_OUTPUT,
+    .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_OVERLAY | KZ_OPTIONS_RECORDS,
     .options = options,
     .run = run_report,
     .writes = KZ_FILE_PAGE,

@@ -1,4 +1,4 @@
-#include "api/call.h"
+#include "api/commands/overlay_options.h"
 #include "base/path.h"
 #include "io/temporary_file.h"
 #include <limits.h>
@@ -37,14 +37,17 @@ static bool view(const kz_call *call, kz_error *error) {
     kz_result *result = kz_call_window(call, error)
                             ? kz_result_open_among(call->memory, call->operands[0], error)
                             : NULL;
-    kz_replay_start start;
-    bool ok = result && find_start(call, result, &start, error);
+    kz_overlay_request overlay = {0};
+    kz_replay_start start = {.overlay = &overlay.options};
+    bool ok = result && kz_overlay_request_read(&overlay, call, error) &&
+              find_start(call, result, &start, error);
     if (ok && kz_call_has(call, "screenshot")) {
         ok = save_screenshot(call, result, start, error);
     } else if (ok) {
         kz_call_heed_stops(call);
         ok = call->run->window->replay(result, start, call->stop, error);
     }
+    kz_overlay_request_free(&overlay);
     kz_result_close(result);
     const char *screenshot = kz_call_text(call, "screenshot");
     return ok && kz_call_summarise(call,
@@ -65,6 +68,7 @@ const kz_command kz_view_command = {
     .help = {"view", "RESULT", "Replay a result in a window."},
     .min_operands = 1,
     .max_operands = 1,
+    .shared_options = KZ_OPTIONS_OVERLAY | KZ_OPTIONS_RECORDS,
     .options = options,
     .run = view,
 };

@@ -30,6 +30,10 @@ static inline bool kz_basemap_is_installed(kz_basemap_part part) {
  * at the cell's centre, or on a coast of one in the cell, and 0 at sea. The grid needs a CRS. */
 bool kz_basemap_burn(kz_basemap_part part, const kz_grid *grid, float *cells, kz_error *error);
 
+/* Quicker: regions are not fitted to the land. */
+bool kz_basemap_burn_roughly(kz_basemap_part part, const kz_grid *grid, float *cells,
+                             kz_error *error);
+
 /* Of the points that lie on the grid, in its coordinates, the share in cells with no land. */
 bool kz_basemap_share_at_sea(const kz_grid *grid, size_t count, const double *x, const double *y,
                              double *share, kz_error *error);

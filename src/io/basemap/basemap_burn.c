@@ -109,7 +109,8 @@ static bool each_shape(burning *job, bool (*take)(burning *, OGRGeometryH, float
     return ok;
 }
 
-static bool burn(kz_basemap_part part, const kz_grid *grid, float *cells, kz_error *error) {
+bool kz_basemap_burn_roughly(kz_basemap_part part, const kz_grid *grid, float *cells,
+                             kz_error *error) {
     burning job = {.regions = part != KZ_BASEMAP_LAND,
                    .cells = cells,
                    .box = {INFINITY, -INFINITY, INFINITY, -INFINITY},
@@ -168,9 +169,10 @@ static bool widen_regions(const kz_grid *grid, float *regions, float *land, kz_e
 
 bool kz_basemap_burn(kz_basemap_part part, const kz_grid *grid, float *cells, kz_error *error) {
     if (part == KZ_BASEMAP_LAND)
-        return burn(part, grid, cells, error);
+        return kz_basemap_burn_roughly(part, grid, cells, error);
     float *land = kz_allocate(kz_grid_cells(grid), sizeof *land, error);
-    bool ok = land && burn(part, grid, cells, error) && burn(KZ_BASEMAP_LAND, grid, land, error) &&
+    bool ok = land && kz_basemap_burn_roughly(part, grid, cells, error) &&
+              kz_basemap_burn_roughly(KZ_BASEMAP_LAND, grid, land, error) &&
               widen_regions(grid, cells, land, error);
     free(land);
     return ok;
@@ -179,7 +181,7 @@ bool kz_basemap_burn(kz_basemap_part part, const kz_grid *grid, float *cells, kz
 bool kz_basemap_share_at_sea(const kz_grid *grid, size_t count, const double *x, const double *y,
                              double *share, kz_error *error) {
     float *land = kz_allocate(kz_grid_cells(grid), sizeof *land, error);
-    bool ok = land && burn(KZ_BASEMAP_LAND, grid, land, error);
+    bool ok = land && kz_basemap_burn_roughly(KZ_BASEMAP_LAND, grid, land, error);
     double on_grid = 0;
     double at_sea = 0;
     for (size_t i = 0; ok && i < count; i++) {

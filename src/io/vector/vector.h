@@ -1,6 +1,7 @@
 /* Points, lines and polygons from whatever GDAL reads. */
 #pragma once
 
+#include "geo/polylines.h"
 #include "io/raster/raster.h"
 #include "io/vector/vector_source.h"
 
@@ -17,6 +18,10 @@ bool kz_lines_read(const kz_vector_source *source, const kz_grid *grid, kz_lines
 
 /* Frees the arrays, not `lines` itself. */
 void kz_lines_free(kz_lines *lines);
+
+/* Adds what lies on the grid of the lines and polygons' rings, in all of the file's layers. */
+bool kz_outlines_read(const char *path, const kz_grid *grid, kz_polylines *lines,
+                      const kz_notes *notes, kz_error *error);
 
 /* Whether the file holds features rather than a raster. */
 bool kz_is_vector(const char *path);

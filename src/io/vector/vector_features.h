@@ -23,6 +23,9 @@ bool kz_features_read(kz_features *file, const kz_vector_source *source, const k
                       const kz_notes *notes, kz_error *error);
 void kz_features_free(kz_features *file);
 
+/* Adds the names of the layers that hold shapes to a list of GDAL's. */
+bool kz_vector_layers(const char *path, char ***names, kz_error *error);
+
 /* The first step of reading: finds the dataset, the layer, the field and the extent. */
 bool kz_features_open(kz_features *file, const kz_vector_source *source, kz_error *error);
 

@@ -92,7 +92,22 @@ bool kz_is_vector(const char *path) {
     return vector;
 }
 
-/* Tables of styles and empty folders are no choice. */
+/* Unlike a table of styles or an empty folder. */
+static bool holds_shapes(OGRLayerH layer) {
+    return OGR_L_GetGeomType(layer) != wkbNone && OGR_L_GetFeatureCount(layer, TRUE) != 0;
+}
+
+bool kz_vector_layers(const char *path, char ***names, kz_error *error) {
+    GDALDatasetH dataset = open_dataset(&(kz_vector_source){.path = path}, error);
+    if (!dataset)
+        return false;
+    for (int i = 0; i < GDALDatasetGetLayerCount(dataset); i++)
+        if (holds_shapes(GDALDatasetGetLayer(dataset, i)))
+            *names = CSLAddString(*names, OGR_L_GetName(GDALDatasetGetLayer(dataset, i)));
+    GDALClose(dataset);
+    return true;
+}
+
 static bool choose_layer(kz_features *file, const kz_vector_source *source, kz_error *error) {
     int count = GDALDatasetGetLayerCount(file->dataset);
     int choices = 0;
@@ -101,8 +116,7 @@ static bool choose_layer(kz_features *file, const kz_vector_source *source, kz_e
         return true;
     for (int i = 0; i < count; i++) {
         OGRLayerH layer = GDALDatasetGetLayer(file->dataset, i);
-        if (count > 1 &&
-            (OGR_L_GetGeomType(layer) == wkbNone || OGR_L_GetFeatureCount(layer, TRUE) == 0))
+        if (count > 1 && !holds_shapes(layer))
             continue;
         CPLStrlcat(list, choices++ ? ", " : "", sizeof list);
         CPLStrlcat(list, OGR_L_GetName(layer), sizeof list);

@@ -1,7 +1,5 @@
 // What the sections on a forecast share: its times, its counts and its maps.
 
-const RECORDED_COLOUR = 0x7fd4e8;
-
 // A step is dated the morning after its period, which readers know by its last day or its year.
 const endsYear = (day) => dayText(day, { day: "numeric", month: "numeric" }) === dayText(0, { day: "numeric", month: "numeric" });
 const inYears = (forecast) => forecast.moments.every(({ day }) => endsYear(day));
@@ -22,24 +20,11 @@ function forecastSection(forecast, id, title, ...children) {
   document.querySelector("main").lastChild.classList.toggle("doubtful", !isTrusted(forecast));
 }
 
-// The chance of presence, with the cells that have a record set apart: they get a value above 1.
-function addPresenceMap(forecast) {
-  const chance = mapOf(forecast, "probability"), recorded = mapOf(forecast, "first_recorded")?.frames[0].codes;
-  if (!chance || !recorded) return;
-  const shades = HIGHEST - LOWEST - 1;
-  const mark = (frame) => ({ ...frame, low: 0, high: (shades + 1) / shades, codes: frame.codes.map((code, pixel) =>
-    (code < LOWEST ? code : recorded[pixel] >= LOWEST ? HIGHEST : LOWEST + Math.round(shades * valueOf(forecast, chance, frame, code)))) });
-  forecast.maps.push({ ...chance, name: "presence", frames: chance.frames.map(mark) });
-}
-
-function presenceScale(forecast) {
-  const scale = scaleOf("probability", [forecast]);
-  return { ...scale, colour: (value) => (value > 1.001 ? RECORDED_COLOUR : scale.colour(value)) };
-}
+const presenceScale = (forecast) => scaleOf("probability", [forecast]);
 
 function presenceMap(forecast, step) {
   const caption = periodName(forecast, step) + (isTrusted(forecast) ? "" : ": not to be relied on");
-  return stillMap(forecast, "presence", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
+  return stillMap(forecast, "probability", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
 }
 
 const presenceLegend = (forecast) => mapLegend(presenceScale(forecast),

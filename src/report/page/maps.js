@@ -3,6 +3,7 @@
 
 const OUTSIDE = 0, EMPTY = 1, LOWEST = 2, HIGHEST = 255;
 const MAP_HEIGHT = 560, LOGARITHMIC_ABOVE = 1000;
+const RECORDED_COLOUR = report.overlay_styles.recorded.colour;
 
 const mapOf = (result, name) => result.maps.find((map) => map.name === name);
 const mapsNamed = (name) => mappable.map((result) => mapOf(result, name)).filter(Boolean);
@@ -56,7 +57,8 @@ const between = (low, high, along, logarithmic) =>
 
 // Arrival maps hold steps, which mean different days in different results.
 function valueOf(result, map, frame, code) {
-  const value = between(frame.low, frame.high, (code - LOWEST) / (HIGHEST - LOWEST), map.logarithmic);
+  const along = (code - LOWEST) / (HIGHEST - LOWEST);
+  const value = map.rooted ? between(frame.low ** 0.25, 1, along) ** 4 : between(frame.low, frame.high, along, map.logarithmic);
   if (!map.arrival || !dated) return value;
   const { moments } = result, before = moments.findLastIndex(({ step }, i) => step <= value && i < moments.length - 1);
   if (before < 0) return moments[0].day;
@@ -65,7 +67,7 @@ function valueOf(result, map, frame, code) {
 }
 
 function scaleOf(name, among = results) {
-  const { logarithmic: amounts, ramp, arrival, chance } = mapsNamed(name)[0];
+  const { logarithmic: amounts, ramp, arrival, chance, rooted, years } = among.map((result) => mapOf(result, name)).find(Boolean);
   const ends = among.flatMap((result) => {
     const map = mapOf(result, name);
     return (map?.frames ?? []).filter((frame) => frame.low !== null)
@@ -73,12 +75,12 @@ function scaleOf(name, among = results) {
   });
   const colours = report.ramps[ramp], fades = colours[0] >>> 24 > 0;
   const high = chance ? 1 : Math.max(...ends), logarithmic = amounts && high > LOGARITHMIC_ABOVE;
-  const low = !fades ? Math.min(...ends) : logarithmic ? 1 : 0;
+  const low = !fades || rooted ? Math.min(...ends) : logarithmic ? 1 : 0;
   const along = (value) =>
-    high <= low ? 0.75 : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
+    high <= low ? 0.75 : rooted ? (value ** 0.25 - low ** 0.25) / (1 - low ** 0.25) : logarithmic ? Math.log(value / low) / Math.log(high / low) : (value - low) / (high - low);
   const colour = (value) => colours[Math.round(Math.min(Math.max(along(value), 0), 1) * (colours.length - 1))];
-  const text = arrival ? (value) => timeText(Math.round(value)) : chance ? percentText : shortNumber;
-  return { low, high, logarithmic, arrival, colours, along, colour, text, empty: !ends.length };
+  const text = arrival ? (value) => timeText(Math.round(value)) : chance ? percentText : years ? (value) => `${Math.round(value)}` : shortNumber;
+  return { among, low, high, logarithmic, rooted, years, arrival, colours, along, colour, text, empty: !ends.length };
 }
 
 const frameAt = (map, time) => map.frames.findLast((frame) => timeOf(frame) <= time);
@@ -142,6 +144,8 @@ function paintMap(panel, name, scale, time) {
   paintGround(pixels, result);
   frame.codes.forEach((code, pixel) => palette[code] === undefined || (pixels[pixel] = over(pixels[pixel], palette[code])));
   if (enlargesLonePixels(canvas)) enlargeLonePixels(pixels, frame.codes, palette, canvas);
+  if (map.rooted) mapOf(result, "first_recorded")?.frames[0].codes.forEach((code, pixel) => code < LOWEST || (pixels[pixel] = RECORDED_COLOUR));
+  panel.reveal((map.timed ? frame : result.moments.findLast((moment) => timeOf(moment) <= time))?.step ?? 0);
 
   const image = context.createImageData(canvas.width, canvas.height);
   const bytes = new DataView(image.data.buffer);
@@ -163,8 +167,8 @@ function mapPanel(result) {
   const { width, height, north, view: [, , across, down] } = result.picture;
   const canvas = html("canvas", { width, height, role: "img", "aria-label": `Map of ${nameOf(result)}`, style: `aspect-ratio:${across / down}` });
   const bar = roundUp(across / 10);
-  const when = html("div", { class: "when" });
-  const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas, locator(result.picture),
+  const when = html("div", { class: "when" }), overlay = mapOverlay(result.overlay);
+  const sheet = html("div", { class: "sheet", style: `max-width:${(MAP_HEIGHT * across) / down}px` }, canvas, overlay.node, locator(result.picture),
     html("div", { class: "scale", style: `width:${(100 * bar) / across}%` }, distanceText(bar)));
   const node = html("figure", {}, heading(result),
     html("div", { class: "stage" }, when, north !== null &&
@@ -174,13 +178,14 @@ function mapPanel(result) {
   new ResizeObserver(() => {
     canvas.style.imageRendering = canvas.clientWidth * devicePixelRatio >= width ? "pixelated" : "auto";
   }).observe(canvas);
-  return { result, canvas, when, node };
+  return { result, canvas, when, node, reveal: overlay.reveal };
 }
 
 // Round values and their labels, clear of those at the legend's ends.
 function innerTicks(scale) {
+  if (scale.rooted) return [0.01, 0.1, 0.25, 0.5].map((value) => [value, scale.text(value)]);
   const { low, high } = scale, decades = Math.log10(high / low), margin = scale.arrival ? 0.24 : 0.14;
-  const values = !scale.logarithmic ? multiples(low, high, roundUp((high - low) / 5))
+  const values = !scale.logarithmic ? multiples(low, high, Math.max(roundUp((high - low) / 5), scale.years ? 1 : 0))
     : multiples(Math.floor(Math.log10(low)), Math.log10(high), Math.ceil(decades / 5)).map((power) => 10 ** power);
   const ticks = scale.arrival ? timeTicks(low, high) : values.map((value) => [value, scale.text(value)]);
   return ticks.filter(([value]) => Math.abs(scale.along(value) - 0.5) < 0.5 - margin);
@@ -195,5 +200,6 @@ function legend(scale) {
     ramp(`linear-gradient(to right, ${scale.colours.map(css)})`),
     html("div", { class: "ticks" }, html("span", {}, scale.text(scale.low)), html("span", {}, scale.text(scale.high)),
       ...innerTicks(scale).map(([value, text]) => html("i", { style: `left:${100 * scale.along(value)}%` }, text))),
+    ...overlayKeys(scale.among),
   ];
 }

@@ -3,7 +3,7 @@
   const { headline } = forecast, horizon = horizonOf(forecast), unit = unitOf(forecast), MOST_MAPS = 6;
   const range = ({ median, q05, q95 }) => `${number(Math.round(median))} (${number(Math.round(q05))} to ${number(Math.round(q95))})`;
 
-  if (mapOf(forecast, "presence")) {
+  if (mapOf(forecast, "probability")) {
     const today = headline.undetected_cells[0];
     forecastSection(forecast, "undetected", "Where it may be already",
       html("p", {}, `Records lag behind an invasion. Beside the ${number(headline.recorded_cells)} ${unit} with a record at ${periodEnd(forecast, 0)}, ` +
@@ -12,7 +12,7 @@
       html("div", { class: "presence" }, html("h3", {}, `Chance of undetected presence at ${periodEnd(forecast, 0)}`),
         presenceMap(forecast, 0), presenceLegend(forecast)));
 
-    const kept = mapOf(forecast, "presence").frames.map(({ step }) => step).filter((step) => step > 0);
+    const kept = mapOf(forecast, "probability").frames.map(({ step }) => step).filter((step) => step > 0);
     const every = Math.ceil(kept.length / MOST_MAPS), steps = kept.filter((_, i) => (kept.length - 1 - i) % every === 0);
     if (steps.length > 0)
       forecastSection(forecast, "years", "Where it goes next", html("div", { class: "presence" },

@@ -22,8 +22,7 @@ for (const forecast of forecasts) {
     estimate(headline.undetected_cells[0], "more invaded, but not yet found"),
     headline.new_cells.length > 0 && estimate(headline.new_cells.at(-1), `newly recorded by ${periodEnd(forecast, horizon)}`));
 
-  addPresenceMap(forecast);
-  const map = mapOf(forecast, "presence") && html("div", { class: "presence" },
+  const map = mapOf(forecast, "probability") && html("div", { class: "presence" },
     html("h3", {}, `Chance of presence by ${periodEnd(forecast, horizon)}`),
     presenceMap(forecast, horizon), presenceLegend(forecast));
 

@@ -41,6 +41,16 @@ void kz_canvas_free(kz_canvas *canvas) {
     free(canvas);
 }
 
+kz_canvas kz_canvas_borrow(const kz_canvas *fonts, cairo_surface_t *surface) {
+    kz_canvas canvas = {
+        .cairo = cairo_create(surface), .regular = fonts->regular, .bold = fonts->bold};
+    cairo_font_options_t *options = cairo_font_options_create();
+    cairo_get_font_options(fonts->cairo, options);
+    cairo_set_font_options(canvas.cairo, options);
+    cairo_font_options_destroy(options);
+    return canvas;
+}
+
 void kz_canvas_set_colour(kz_canvas *canvas, kz_colour colour, double opacity) {
     cairo_set_source_rgba(canvas->cairo, (colour >> 16 & 255) / 255.0, (colour >> 8 & 255) / 255.0,
                           (colour & 255) / 255.0, opacity);
@@ -91,8 +101,19 @@ double kz_canvas_text(kz_canvas *canvas, double x, double y, kz_text_style style
         memcpy(text + end, ellipsis, sizeof ellipsis);
         width = width_of(cairo, text);
     }
+    x = round(x - width * style.alignment / 2);
+    if (style.rim_opacity > 0) {
+        cairo_save(cairo);
+        kz_canvas_set_colour(canvas, KZ_COLOUR_OUTSIDE, style.rim_opacity);
+        cairo_set_line_join(cairo, CAIRO_LINE_JOIN_ROUND);
+        cairo_set_line_width(cairo, 3);
+        cairo_move_to(cairo, x, round(y));
+        cairo_text_path(cairo, text);
+        cairo_stroke(cairo);
+        cairo_restore(cairo);
+    }
     kz_canvas_set_colour(canvas, style.colour, 1);
-    cairo_move_to(cairo, round(x - width * style.alignment / 2), round(y));
+    cairo_move_to(cairo, x, round(y));
     cairo_show_text(cairo, text);
     cairo_new_path(cairo);
     return width;

@@ -29,11 +29,15 @@ typedef struct {
     kz_colour colour;
     bool bold;
     kz_alignment alignment;
-    double max_width; /* longer text is cut short with an ellipsis; 0 is no limit */
+    double rim_opacity; /* of a dark rim, for text over a map */
+    double max_width;   /* longer text is cut short with an ellipsis; 0 is no limit */
 } kz_text_style;
 
 kz_canvas *kz_canvas_create(int width, int height, kz_error *error);
 void kz_canvas_free(kz_canvas *canvas);
+
+/* One for drawing on another surface, with the same fonts. Destroy its `cairo` alone. */
+kz_canvas kz_canvas_borrow(const kz_canvas *fonts, cairo_surface_t *surface);
 
 void kz_canvas_set_colour(kz_canvas *canvas, kz_colour colour, double opacity);
 void kz_canvas_fill(kz_canvas *canvas, kz_picture_box box, kz_colour colour, double opacity);

@@ -5,6 +5,8 @@
 #include "report/picture/legend.h"
 #include "report/picture/map_cache.h"
 #include "report/picture/map_renderer.h"
+#include "report/picture/overlay_painter.h"
+#include "report/picture/stored_overlay.h"
 #include "result/ensemble.h"
 
 #include <stdio.h>
@@ -20,6 +22,7 @@ typedef struct {
     kz_viewport view;
     kz_canvas *canvas;
     kz_map_renderer *renderer;
+    kz_overlay_painter painter;
     kz_samples samples;
 } figure;
 
@@ -34,11 +37,11 @@ static kz_picture_box map_area(const kz_grid *grid, int longest_side) {
                                 (int)fmax(round(grid->rows * view.zoom_y * snap), LEAST_SIDE)};
 }
 
-static bool figure_open(figure *self, kz_result *result, const char *variable, int longest_side,
-                        kz_error *error) {
+static bool figure_open(figure *self, kz_result *result, const char *variable,
+                        const kz_overlay_options *options, int longest_side, kz_error *error) {
     self->map = kz_result_find_map(result, variable, error);
     self->cache = self->map ? kz_map_cache_open(result, error) : NULL;
-    if (!self->cache)
+    if (!self->cache || !kz_map_cache_add_overlay(self->cache, options, error))
         return false;
     self->range = KZ_EMPTY_RANGE;
     self->area = map_area(&result->header.grid, longest_side);
@@ -50,12 +53,13 @@ static bool figure_open(figure *self, kz_result *result, const char *variable, i
 
 static void figure_close(figure *self) {
     kz_samples_free(&self->samples);
+    kz_overlay_painter_free(&self->painter);
     kz_map_renderer_free(self->renderer);
     kz_canvas_free(self->canvas);
     kz_map_cache_close(self->cache);
 }
 
-static void draw_panel(figure *self, const kz_scale *scale, int step) {
+static void draw_panel(figure *self, const kz_scale *scale, kz_overlay_shown shown) {
     const kz_scene *scene = &self->cache->scene;
     kz_picture_box panel = {self->area.width, 0, PANEL_WIDTH, self->area.height};
     kz_picture_box column = {panel.x + MARGIN, 96, PANEL_WIDTH - 2 * MARGIN, 0};
@@ -65,15 +69,17 @@ static void draw_panel(figure *self, const kz_scale *scale, int step) {
     kz_canvas_fill(self->canvas, panel, KZ_COLOUR_PANEL, 1);
     kz_canvas_text(self->canvas, column.x, 40, title, "%s", scene->header->name);
     double x = column.x + kz_canvas_text(self->canvas, column.x, 66, subtitle, "%s",
-                                         kz_label_step(scene, step, when));
+                                         kz_label_step(scene, shown.step, when));
     if (kz_is_first_replicate_map(scene->header, self->map))
         kz_canvas_text(self->canvas, x, 66, subtitle, "  ·  replicate 0");
-    else if (scene->header->replicates > 1 && !kz_is_layer_map(self->map->name))
+    else if (scene->header->replicates > 1 && !scene->is_forecast &&
+             !kz_is_layer_map(self->map->name))
         kz_canvas_text(self->canvas, x, 66, subtitle, "  ·  %s replicates",
                        kz_label_number(scene->header->replicates, when));
     kz_canvas_fill(self->canvas, (kz_picture_box){column.x, 82, column.width, 1}, KZ_COLOUR_RULE,
                    1);
-    kz_draw_legend(self->canvas, column, scene, self->map, scale);
+    column.y = kz_draw_legend(self->canvas, column, scene, self->map, scale);
+    kz_draw_overlay_keys(self->canvas, column, scene->overlay, shown);
 }
 
 /* A map without a time axis belongs to its observation's step or, like a layer, to the start.
@@ -101,21 +107,23 @@ static bool figure_draw(figure *self, int snapshot, kz_error *error) {
         return false;
     kz_range_join(&self->range, cache->range);
     kz_scale scale = kz_scale_for(&cache->scene, self->map, self->range, step);
+    kz_overlay_shown shown = {.over_records = scale.ramp == KZ_RAMP_YEARS, .step = step};
     if (!kz_map_renderer_draw(self->renderer, self->canvas, &self->view, &self->samples, &scale,
-                              error))
+                              error) ||
+        !kz_paint_overlay(&self->painter, self->canvas, self->area, cache->overlay, &self->view,
+                          shown, error))
         return false;
-    kz_draw_introductions(self->canvas, self->area, &self->view, cache->scene.header, step);
     kz_draw_scale_bar(self->canvas, self->area, &self->view, grid);
-    draw_panel(self, &scale, step);
+    draw_panel(self, &scale, shown);
     return true;
 }
 
-bool kz_picture_png(kz_result *result, const char *variable, int snapshot, const char *path,
-                    kz_error *error) {
+bool kz_picture_png(kz_result *result, const char *variable, int snapshot,
+                    const kz_overlay_options *options, const char *path, kz_error *error) {
     figure self = {0};
     int last = result->snapshot_count - 1;
     /* Pictures of a growing invasion at different steps share the scale of its last. */
-    bool ok = figure_open(&self, result, variable, PNG_SIDE, error) &&
+    bool ok = figure_open(&self, result, variable, options, PNG_SIDE, error) &&
               kz_map_cache_range(self.cache, self.map, last, &self.range, error) &&
               figure_draw(&self, self.map->timed ? snapshot : last, error) &&
               kz_canvas_save_png(self.canvas, path, error);
@@ -127,7 +135,8 @@ static bool animate(figure *self, const char *path, kz_error *error) {
     const double last_frame_seconds = 2;
     int count = self->cache->result->snapshot_count;
     double seconds = fmin(fmax(6.0 / count, 0.04), 0.5);
-    kz_gif *gif = kz_gif_create(path, self->canvas, kz_ramp_for(self->map->name), error);
+    kz_gif *gif =
+        kz_gif_create(path, self->canvas, kz_scene_ramp(&self->cache->scene, self->map), error);
     bool ok = gif != NULL;
     for (int snapshot = 0; ok && snapshot < count; snapshot++)
         ok = figure_draw(self, snapshot, error) &&
@@ -137,9 +146,10 @@ static bool animate(figure *self, const char *path, kz_error *error) {
     return ok;
 }
 
-bool kz_picture_gif(kz_result *result, const char *variable, const char *path, kz_error *error) {
+bool kz_picture_gif(kz_result *result, const char *variable, const kz_overlay_options *options,
+                    const char *path, kz_error *error) {
     figure self = {0};
-    bool ok = figure_open(&self, result, variable, GIF_SIDE, error);
+    bool ok = figure_open(&self, result, variable, options, GIF_SIDE, error);
     if (ok && !self.map->timed && kz_ramp_for(variable) != KZ_RAMP_ARRIVAL)
         ok = kz_refuse(error, "%s: %s does not change with time; export it to .png", result->path,
                        variable);

@@ -1,5 +1,7 @@
 #include "report/picture/gif.h"
 
+#include "report/overlay/drawing.h"
+
 #include <errno.h>
 #include <gif_lib.h>
 #include <stdio.h>
@@ -44,6 +46,10 @@ static void choose_palette(kz_colour *palette, kz_ramp ramp) {
     palette[next++] = KZ_COLOUR_OUTSIDE;
     palette[next++] = KZ_COLOUR_FAINT;
     palette[next++] = KZ_COLOUR_RULE;
+    palette[next++] = kz_mark_styles[KZ_MARK_RECORDED].colour;
+    for (int kind = KZ_LINE_COAST; kind < KZ_LINE_KINDS; kind++)
+        for (int third = 1; third <= 3; third++)
+            palette[next++] = kz_blend(KZ_COLOUR_PANEL, kz_line_styles[kind].colour, third / 3.0);
     for (int i = 0, last = COLOURS - next - 1; i <= last; i++)
         for (int c = 0; c < 3; c++) {
             int level = channel(KZ_COLOUR_PANEL, c) * (last - i) + channel(KZ_COLOUR_TEXT, c) * i;

@@ -4,7 +4,7 @@
 
 #include <stdio.h>
 
-enum { BAR_HEIGHT = 12, MOST_BLOCKS = 7, DISC_RADIUS = 7 };
+enum { BAR_HEIGHT = 12, MOST_BLOCKS = 7 };
 
 static const kz_text_style small = {.size = 11, .colour = KZ_COLOUR_FAINT};
 
@@ -36,6 +36,11 @@ static char *value_label(const kz_scene *scene, const kz_scale *scale, double va
                          char text[KZ_LABEL_SIZE]) {
     if (scale->steps && scene->header->days)
         return kz_label_step(scene, (int)fmin(value, scene->header->steps), text);
+    if (scale->ramp == KZ_RAMP_YEARS || scale->ramp == KZ_RAMP_FORECAST) {
+        bool year = scale->ramp == KZ_RAMP_YEARS;
+        snprintf(text, KZ_LABEL_SIZE, "%.4g%s", year ? value : 100 * value, year ? "" : "%");
+        return text;
+    }
     value = kz_scale_meaning(scene, scale, value);
     return fabs(value) < 1e4 ? kz_label_number(value, text) : kz_label_brief(value, text);
 }
@@ -69,6 +74,12 @@ static void draw_ticks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *sc
     if (scale->high <= scale->low)
         return;
     draw_tick(canvas, bar, scene, scale, scale->high);
+    if (scale->ramp == KZ_RAMP_FORECAST) {
+        static const double chances[] = {0.01, 0.1, 0.25, 0.5};
+        for (size_t i = 0; i < sizeof chances / sizeof *chances; i++)
+            draw_tick(canvas, bar, scene, scale, chances[i]);
+        return;
+    }
     if (scale->steps && scene->header->days) {
         draw_tick(canvas, bar, scene, scale, floor(scale->high / 2.0));
         return;
@@ -88,26 +99,13 @@ static void draw_ticks(kz_canvas *canvas, kz_picture_box bar, const kz_scene *sc
     }
 }
 
-static void draw_disc(kz_canvas *canvas, double x, double y) {
-    cairo_t *cairo = canvas->cairo;
-    cairo_new_path(cairo);
-    cairo_arc(cairo, x, y, DISC_RADIUS, 0, 2 * M_PI);
-    kz_canvas_set_colour(canvas, KZ_COLOUR_TEXT, 0.18);
-    cairo_fill_preserve(cairo);
-    /* A dark rim keeps it visible on the palest colours. */
-    kz_canvas_set_colour(canvas, KZ_COLOUR_OUTSIDE, 0.8);
-    cairo_set_line_width(cairo, 3.5);
-    cairo_stroke_preserve(cairo);
-    kz_canvas_set_colour(canvas, KZ_COLOUR_TEXT, 1);
-    cairo_set_line_width(cairo, 1.5);
-    cairo_stroke(cairo);
-}
-
 /* A file describes the numbers it stores, but the legend shows dates and levels in their place. */
 static const char *describe(const kz_scene *scene, const kz_result_map *map,
                             const kz_scale *scale) {
     if (strcmp(map->name, "arrival") == 0)
         return scene->header->days ? "date first occupied" : "step first occupied";
+    if (scale->ramp == KZ_RAMP_YEARS)
+        return "year of the first record";
     static const char *const of_replicates[][2] = {
         {"arrival_mean", "where half or more of replicates arrive"},
         {"arrival_q05", "when 5% of replicates have arrived"},
@@ -148,11 +146,6 @@ int kz_draw_legend(kz_canvas *canvas, kz_picture_box place, const kz_scene *scen
         label_bar(canvas, bar, 1, kz_label_number(habitat->high, text));
         y = bar.y + BAR_HEIGHT + 26;
     }
-    if (scene->header->introduction_count > 0) {
-        draw_disc(canvas, place.x + DISC_RADIUS + 1, y + 9);
-        kz_canvas_text(canvas, place.x + 24, y + 13, caption, "Introduction");
-        y += 24;
-    }
     return y;
 }
 
@@ -174,30 +167,4 @@ void kz_draw_scale_bar(kz_canvas *canvas, kz_picture_box area, const kz_viewport
     bool far = metres >= 1000;
     kz_canvas_text(canvas, x + length / 2.0, y - 7, style, "%s %s",
                    kz_label_number(far ? metres / 1000 : metres, text), far ? "km" : "m");
-}
-
-/* Introductions that crowd together share a disc, so that they do not hide the map. The squares of
- * a lattice remember where discs are, which keeps a million records cheap. */
-void kz_draw_introductions(kz_canvas *canvas, kz_picture_box area, const kz_viewport *view,
-                           const kz_result_header *header, int step) {
-    enum { SQUARE = 2 * DISC_RADIUS, SQUARES = 256 };
-    bool taken[SQUARES][SQUARES] = {0};
-    double side = fmax(SQUARE, fmax(area.width, area.height) / (SQUARES - 3));
-    cairo_save(canvas->cairo);
-    cairo_rectangle(canvas->cairo, area.x, area.y, area.width, area.height);
-    cairo_clip(canvas->cairo);
-    for (size_t i = 0; i < header->introduction_count; i++) {
-        const kz_result_introduction *introduction = &header->introductions[i];
-        double x = (introduction->col + 0.5 - view->col) * view->zoom_x;
-        double y = (introduction->row + 0.5 - view->row) * view->zoom_y;
-        if (introduction->step > step || x < 0 || y < 0 || x >= area.width || y >= area.height)
-            continue;
-        int row = (int)(y / side), col = (int)(x / side);
-        if (taken[row + 1][col + 1])
-            continue;
-        for (int near = 0; near < 9; near++)
-            taken[row + near / 3][col + near % 3] = true;
-        draw_disc(canvas, area.x + x, area.y + y);
-    }
-    cairo_restore(canvas->cairo);
 }

@@ -1,4 +1,4 @@
-/* What makes a map readable: its legend, its scale bar and the marks of its introductions. */
+/* What makes a map readable: its legend and its scale bar. */
 #pragma once
 
 #include "report/picture/canvas.h"
@@ -8,8 +8,6 @@
 int kz_draw_legend(kz_canvas *canvas, kz_picture_box place, const kz_scene *scene,
                    const kz_result_map *map, const kz_scale *scale);
 
-/* Both lie over the map in `area`. Introductions after `step` are left out. */
+/* It lies over the map in `area`. */
 void kz_draw_scale_bar(kz_canvas *canvas, kz_picture_box area, const kz_viewport *view,
                        const kz_grid *grid);
-void kz_draw_introductions(kz_canvas *canvas, kz_picture_box area, const kz_viewport *view,
-                           const kz_result_header *header, int step);

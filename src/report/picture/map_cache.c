@@ -1,6 +1,7 @@
 #include "report/picture/map_cache.h"
 
 #include "kernels/cpu/downsample.h"
+#include "report/overlay/overlay.h"
 #include "result/ensemble.h"
 
 #include <omp.h>
@@ -12,6 +13,10 @@ static bool read_whole(kz_result *result, const kz_result_map *map, int snapshot
     const kz_grid *grid = &result->header.grid;
     if (!kz_result_read_shown(result, map, snapshot, values, error))
         return false;
+    /* As in a map of arrival, so that a pixel keeps its earliest year. */
+    size_t years = kz_ramp_for(map->name) == KZ_RAMP_YEARS ? kz_grid_cells(grid) : 0;
+    for (size_t i = 0; i < years; i++)
+        values[i] = values[i] == 0 ? -1 : values[i];
     *range = KZ_EMPTY_RANGE;
     kz_range_widen(range, values, kz_grid_cells(grid));
     return true;
@@ -51,6 +56,17 @@ static bool read_scenario(kz_map_cache *cache, kz_error *error) {
     return read_habitat(cache, error);
 }
 
+static bool find_first_year(kz_map_cache *cache, kz_error *error) {
+    const kz_result_map *map = kz_result_find_map(cache->result, KZ_FIRST_RECORDED_MAP, NULL);
+    if (!map || !kz_map_cache_load(cache, map, 0, error))
+        return !map;
+    float first = fmaxf(cache->range.high, 1);
+    for (size_t i = 0, cells = kz_grid_cells(&cache->result->header.grid); i < cells; i++)
+        first = cache->values[i] > 0 && cache->values[i] < first ? cache->values[i] : first;
+    cache->scene.first_year = first;
+    return true;
+}
+
 kz_map_cache *kz_map_cache_open(kz_result *result, kz_error *error) {
     if (result->map_count == 0 || result->snapshot_count == 0) {
         kz_error_set(error, KZ_BAD_INPUT,
@@ -62,10 +78,12 @@ kz_map_cache *kz_map_cache_open(kz_result *result, kz_error *error) {
     if (!cache)
         return NULL;
     cache->result = result;
-    cache->scene =
-        (kz_scene){.header = &result->header, .maps = result->maps, .map_count = result->map_count};
+    cache->scene = (kz_scene){.header = &result->header,
+                              .maps = result->maps,
+                              .map_count = result->map_count,
+                              .is_forecast = result->is_forecast};
     cache->values = kz_allocate(kz_grid_cells(&result->header.grid), sizeof(float), error);
-    if (cache->values && read_scenario(cache, error))
+    if (cache->values && read_scenario(cache, error) && find_first_year(cache, error))
         return cache;
     kz_map_cache_close(cache);
     return NULL;
@@ -75,6 +93,7 @@ void kz_map_cache_close(kz_map_cache *cache) {
     if (!cache)
         return;
     kz_scenario_free(cache->scenario);
+    kz_overlay_free(cache->overlay);
     free(cache->values);
     free(cache->habitat);
     free(cache);

@@ -16,6 +16,7 @@ typedef struct {
 
     kz_scenario *scenario;
     float *habitat;
+    struct kz_overlay *overlay; /* see stored_overlay.h */
 } kz_map_cache;
 
 /* The result must outlive the cache. One without maps is refused. */

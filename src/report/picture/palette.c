@@ -22,6 +22,8 @@ static const ramp_path paths[KZ_RAMP_COUNT] = {
     [KZ_RAMP_VARIANCE] = {{0.59, 0.96}, {295, 390}, {0.200, 0.150, 0.015}},
     [KZ_RAMP_CHANCE] = {{0.58, 0.87}, {25, 92}, {0.110, 0.150, 0.175}},
     [KZ_RAMP_LAYER] = {{0.29, 0.94}, {275, 105}, {0.090, 0.095, 0.130}},
+    [KZ_RAMP_FORECAST] = {{0.53, 0.96}, {300, 465}, {0.150, 0.150, 0.125}},
+    [KZ_RAMP_YEARS] = {{0.96, 0.58}, {100, 280}, {0.100, 0.115, 0.185}},
 };
 
 static kz_colour srgb_channel(double linear) {
@@ -56,6 +58,9 @@ void kz_ramp_table(kz_ramp ramp, int count, kz_colour *colours) {
 }
 
 double kz_ramp_opacity(kz_ramp ramp, double along) {
+    /* From nothing at a chance of 0.1% to whole at 2%. */
+    if (ramp == KZ_RAMP_FORECAST)
+        return fmin(fmax(along / 0.24, 0), 1);
     return ramp == KZ_RAMP_CHANCE ? pow(fmin(fmax(2 * along, 0), 1), 0.75) : 1;
 }
 
@@ -76,6 +81,8 @@ kz_ramp kz_ramp_for(const char *variable) {
         return KZ_RAMP_LAYER;
     if (strncmp(variable, "arrival", strlen("arrival")) == 0)
         return KZ_RAMP_ARRIVAL;
+    if (strcmp(variable, KZ_FIRST_RECORDED_MAP) == 0)
+        return KZ_RAMP_YEARS;
     if (strcmp(variable, "window_variance") == 0)
         return KZ_RAMP_VARIANCE;
     if (kz_is_chance_map(variable) || kz_is_among(variable, "abundance_mean|abundance_variance"))

@@ -12,12 +12,14 @@ enum {
 };
 
 typedef enum {
-    KZ_RAMP_HABITAT,   /* slate to dull green: what the next four are drawn over */
+    KZ_RAMP_HABITAT,   /* slate to dull green: what the others are drawn over */
     KZ_RAMP_ABUNDANCE, /* crimson through orange to pale yellow */
     KZ_RAMP_ARRIVAL,   /* pale yellow for the earliest, through green to blue */
     KZ_RAMP_VARIANCE,  /* violet through pink to white */
     KZ_RAMP_CHANCE, /* dull red to vivid gold, fading out at the low end: summaries of replicates */
     KZ_RAMP_LAYER,  /* navy through teal to pale yellow: a map that is shown alone */
+    KZ_RAMP_FORECAST, /* violet through red to pale yellow, along the fourth root of a chance */
+    KZ_RAMP_YEARS,    /* as arrival, for the years of first records */
     KZ_RAMP_COUNT,
 } kz_ramp;
 

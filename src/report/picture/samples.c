@@ -31,6 +31,7 @@ kz_downsample kz_samples_pass(const kz_samples *samples, const kz_result_map *ma
                            .pitch = pitch,
                            .down = samples->down,
                            .across = samples->across,
-                           .earliest = kz_ramp_for(map->name) == KZ_RAMP_ARRIVAL,
+                           .earliest = kz_ramp_for(map->name) == KZ_RAMP_ARRIVAL ||
+                                       kz_ramp_for(map->name) == KZ_RAMP_YEARS,
                            .samples = samples->values};
 }

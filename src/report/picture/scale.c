@@ -52,7 +52,7 @@ static void scale_amounts(kz_scale *scale, double high) {
 }
 
 kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range seen, int step) {
-    kz_scale scale = {.ramp = kz_ramp_for(map->name),
+    kz_scale scale = {.ramp = kz_scene_ramp(scene, map),
                       .whole = map->type != KZ_FLOAT32,
                       .least = -INFINITY,
                       .most = INFINITY};
@@ -64,6 +64,13 @@ kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range 
         scale.high = fmaxf(seen.high, 1);
         scale.least = 0;
         scale.most = (float)step;
+    } else if (scale.ramp == KZ_RAMP_YEARS) {
+        scale.low = scene->first_year;
+        scale.high = fmaxf(seen.high, scale.low);
+        scale.least = 1;
+    } else if (scale.ramp == KZ_RAMP_FORECAST) {
+        scale.high = 1;
+        scale.low = scale.least = KZ_LEAST_CHANCE;
     } else if (strcmp(map->name, "level") == 0) {
         scale.levels = true;
         bool lowest_is_empty = scene->levels.count == 0 || scene->levels.values[0] <= 0;
@@ -84,6 +91,8 @@ float kz_scale_along(const kz_scale *scale, float value) {
     if (scale->high <= scale->low)
         return ONLY_VALUE_ALONG;
     value = fminf(fmaxf(value, scale->low), scale->high);
+    if (scale->ramp == KZ_RAMP_FORECAST)
+        return kz_forecast_along(value);
     if (scale->logarithmic)
         return log2f(value) / log2f(scale->high);
     return (float)(((double)value - scale->low) / ((double)scale->high - scale->low));
@@ -94,14 +103,16 @@ void kz_scale_shades(const kz_scale *scale, const float *values, size_t count,
                      uint8_t *restrict shades) {
     const float last = KZ_SHADES - KZ_SHADE_FIRST - 1;
     const bool logarithmic = scale->logarithmic;
+    const bool rooted = scale->ramp == KZ_RAMP_FORECAST;
     const float least = scale->least, most = scale->most;
-    float origin = logarithmic ? 0 : scale->low;
-    float length = logarithmic ? log2f(scale->high) : scale->high - scale->low;
+    float origin = logarithmic || rooted ? 0 : scale->low;
+    float length = logarithmic ? log2f(scale->high) : scale->high - origin;
     float gain = length > 0 ? last / length : 0;
     float start = length > 0 ? 0 : ONLY_VALUE_ALONG * last;
     for (size_t i = 0; i < count; i++) {
         float value = values[i];
         float place = logarithmic && value > 0 ? log2f(value) : value;
+        place = rooted && value > 0 ? kz_forecast_along(value) : place;
         place = start + (place - origin) * gain;
         place = place > 0 ? place : 0;
         place = place < last ? place : last;

@@ -30,6 +30,15 @@ kz_scale kz_scale_for(const kz_scene *scene, const kz_result_map *map, kz_range 
 /* What a stored value stands for: the level, if it is the index of one, and else itself. */
 double kz_scale_meaning(const kz_scene *scene, const kz_scale *scale, double value);
 
+/* The least chance that a forecast's map shows. */
+#define KZ_LEAST_CHANCE 0.001f
+
+/* From 0 at that chance to 1. The fourth root spaces 1%, 10% and 50% about evenly. */
+static inline float kz_forecast_along(float chance) {
+    const float least = sqrtf(sqrtf(KZ_LEAST_CHANCE));
+    return (sqrtf(sqrtf(chance)) - least) / (1 - least);
+}
+
 /* From 0 to 1 along the ramp. */
 float kz_scale_along(const kz_scale *scale, float value);
 

@@ -1,5 +1,6 @@
 #include "report/picture/scene.h"
 
+#include "scenario/forecast_spec.h"
 #include "scenario/quantity.h"
 
 #include <ctype.h>
@@ -17,7 +18,12 @@ int kz_habitat_layer(const kz_scenario *scenario) {
         if (layer == KZ_NO_LAYER)
             layer = kz_first_layer(&population->stages[i].fecundity);
     }
-    return layer;
+    return layer == KZ_NO_LAYER && scenario->forecast ? scenario->forecast->habitat : layer;
+}
+
+kz_ramp kz_scene_ramp(const kz_scene *scene, const kz_result_map *map) {
+    kz_ramp ramp = kz_ramp_for(map->name);
+    return ramp == KZ_RAMP_CHANCE && scene->is_forecast ? KZ_RAMP_FORECAST : ramp;
 }
 
 char *kz_label_number(double value, char text[KZ_LABEL_SIZE]) {
@@ -50,8 +56,9 @@ char *kz_label_brief(double value, char text[KZ_LABEL_SIZE]) {
 
 char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]) {
     const kz_result_header *header = scene->header;
+    /* A forecast's step is dated the morning after its period, which is known by its last day. */
     if (header->days && step >= 0 && step <= header->steps)
-        return kz_date_text(header->days[step], text);
+        return kz_date_text(header->days[step] - scene->is_forecast, text);
     char number[KZ_LABEL_SIZE];
     snprintf(text, KZ_LABEL_SIZE, "Step %.32s", kz_label_number(step, number));
     return text;

@@ -1,6 +1,7 @@
 /* What stays the same in every picture of one run, whether it is live or stored. */
 #pragma once
 
+#include "report/picture/palette.h"
 #include "result/reader.h"
 #include "scenario/scenario.h"
 
@@ -17,10 +18,16 @@ typedef struct {
     int map_count;
     kz_numbers levels; /* none if they are not known */
     kz_shown_habitat habitat;
+    const struct kz_overlay *overlay; /* may be NULL */
+    bool is_forecast;
+    float first_year; /* of a forecast's records */
 } kz_scene;
 
 /* The layer that best stands for where the species can live, or KZ_NO_LAYER. */
 int kz_habitat_layer(const kz_scenario *scenario);
+
+/* As kz_ramp_for, but a forecast's chances have a ramp of their own. */
+kz_ramp kz_scene_ramp(const kz_scene *scene, const kz_result_map *map);
 
 enum { KZ_LABEL_SIZE = 48 };
 

@@ -28,6 +28,8 @@ static const kz_key OUTPUT[] = {
                          "run. 0 keeps the first and last alone. The last is always kept."),
      BETWEEN(0, INT32_MAX)},
     {KEY("maps", BOOLEAN, "False keeps the series alone."), .fallback = "true"},
+    {KEY("outlines", PATH, "Vector files whose lines are kept, and [drawn over the maps](maps.md)."),
+     .lists = 1},
     {KEY("checkpoint_every", WHOLE, "Steps between checkpoints, beside those saved by the clock. "
                                     "With it, a failure to save ends the run."),
      BETWEEN(0, INT32_MAX)},
