@@ -2,6 +2,7 @@
 
 #include "io/records/records_screening.h"
 #include "world/arrival_cells.h"
+#include "world/fitted_model.h"
 #include "world/imprecise_arrivals.h"
 #include "world/observed_counts.h"
 #include "world/regions/observed_regions.h"
@@ -60,6 +61,9 @@ static bool mark_arrivals(const loader *self, int introduction, uint8_t *marks) 
 static bool mark_start(const loader *self, uint8_t *marks) {
     if (!kz_landscape_seek(self->landscape, 0, self->error))
         return false;
+    const kz_fitted_model *fitted = self->world->fitted;
+    for (size_t cell = 0; fitted && cell < kz_grid_cells(&self->world->grid); cell++)
+        marks[cell] |= fitted->known[cell] ? KZ_IN_BASELINE : 0;
     for (int i = 0; i < self->scenario->introduction_count; i++) {
         const kz_introduction *entry = &self->scenario->introductions[i];
         if (entry->step > 0 || entry->rate.given || entry->count == 0)

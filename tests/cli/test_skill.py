@@ -122,12 +122,19 @@ def test_compare_gives_the_scores_of_run_from_records_or_years(kudzu):
     flags = ["--from=2021", f"--replicates={REPLICATES}"]
     last = expected["observations"][2]
     last["model"] |= {"low": None, "high": None, "held": None}
-    assert_same_rows(kudzu.json("compare", "chance.tif", "first.tif", *flags)["observations"], [last])
+    assert_same_rows(
+        kudzu.json("compare", "chance.tif", "first.tif", *flags)["observations"], [last]
+    )
 
 
 def test_years_can_be_told_from_amounts(kudzu):
     write_records(kudzu)
-    run(kudzu, forecast(time={"start": "2021-01-01", "steps": 1, "step_length": "1 year"}, observations=None))
+    run(
+        kudzu,
+        forecast(
+            time={"start": "2021-01-01", "steps": 1, "step_length": "1 year"}, observations=None
+        ),
+    )
     write_years(kudzu)
     for flags, until in ([], 2021), (["--truth=amounts"], 2023):
         scores = kudzu.json("compare", "result.h5", "first.tif", *flags)
