@@ -36,8 +36,9 @@ static bool grow(kz_case_groups *all, kz_error *error) {
         wider.bins[i] = all->bins[i];
         *slot_of(&wider, all->bins[i]) = (uint32_t)i + 1;
     }
-    kz_case_groups_free(all);
+    kz_case_groups narrower = *all;
     *all = wider;
+    kz_case_groups_free(&narrower);
     return true;
 }
 

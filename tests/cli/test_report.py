@@ -340,6 +340,9 @@ def test_skill_posteriors_and_sensitivities(kudzu, report):
     assert page.texts(".skill td:nth-child(3)")[2:] == [
         f"{held_back[forecast]['auc']:.3f}" for forecast in ("model", "distance")
     ]
+    assert page.texts(".chances td:nth-child(3)")[1] == f"{held_back['model']['log_loss']:.4f}"
+    bins = [each for each in scores["reliability"]["model"] if each["cells"]]
+    assert len(page.all("#skill circle")) == len(bins)
     medians = [float(text) for text in page.texts(".estimates td:nth-child(2)")]
     assert medians == pytest.approx([each["median"] for each in fitted.values()], rel=0.01)
     assert len(page.all("#posterior-0 .bar")) == 2 * 30

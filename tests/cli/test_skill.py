@@ -5,6 +5,7 @@ import pytest
 from scipy import ndimage, stats
 
 from support.driver import SHARED_DATA, read_result
+from support.posteriors import Posterior
 from support.scores import auc, log_loss, rival, smoothed
 
 SHAPE = (30, 37)
@@ -221,6 +222,32 @@ def test_the_interval_counts_only_the_scored_cells(kudzu):
     interval = [row["model"]["low"], row["model"]["high"]]
     assert interval == pytest.approx(stats.binom(200, 0.3).ppf([0.05, 0.95]), abs=2)
     assert (row["model"]["held"], row["rivals"]) == (1, "not fitted: the run has no calendar")
+
+
+def test_a_run_from_a_posterior_leaves_its_records_out(kudzu):
+    write_records(kudzu)
+    expected = run(kudzu, forecast(replicates=2))["observations"]
+    undetected = FIRST <= ORIGIN + 1
+    Posterior(undetected[None], scale=150, recorded=~FREE, cell=(100, 100)).write(kudzu)
+    settings = {key: forecast()[key] for key in ("time", "observations")}
+    found = run(kudzu, settings | {"posterior": {"file": "pest.nc"}})["observations"]
+    assert_same_rows(found, expected, ("distance", "blur"))
+    assert found[0]["model"]["misses"] == 0
+
+
+@pytest.mark.optimised
+def test_a_forecast_is_compared_by_its_chance_of_a_record(kudzu):
+    write_records(kudzu, np.maximum(FIRST, 2017))
+    group = {"records": "seen.csv", "until": "2020", "years": 2}
+    settings = {"grid": forecast()["grid"], "replicates": REPLICATES, "forecast": group}
+    kudzu("forecast", kudzu.scenario(settings), "-o", "pest.nc")
+    result = read_result(kudzu.folder / "pest.nc")
+    row = kudzu.json("compare", "pest.nc", "seen.csv")["observations"][1]
+    chance = result["probability_recorded"][2][FREE]
+    assert_scores(row["model"], chance, FIRST[FREE] <= 2022, 1e-5)
+    assert [row["model"]["low"], row["model"]["high"]] == list(
+        np.sort(result["new_cells"][:, 2])[[1, -2]]
+    )
 
 
 @pytest.mark.optimised
