@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from osgeo import gdal
 
-from support.driver import ROOT
+from support.driver import ROOT, read_result
 
 SIGHTINGS = "x,y,date\n50,50,2018-06-01\n150,50,2019-06-01\n250,150,2020-06-01\n50,350,2021-06-01\n"
 EXAMPLE = """
@@ -97,3 +97,39 @@ def test_the_lanternflys_last_year_is_known_to_be_incomplete(kudzu, shared_data)
     scenario = kudzu.scenario({"layers": layers, "forecast": {"first_year": "first"}})
     found = kudzu.json("check", scenario)["forecast"]
     assert (found["until"], found["recorded"]) == ("2023", 1522)
+
+
+@pytest.mark.optimised
+def test_nothing_after_until_changes_a_forecast(kudzu):
+    rows, cols = np.indices((8, 8))
+    jitter = np.random.default_rng(3).uniform(0, 2, rows.shape)
+    years = 2014 + (np.hypot(rows - 4, cols - 3) / 1.2 + jitter).astype(int)
+    known = years <= 2017
+    settings = {
+        "layers": {
+            "effort": {"file": "effort.tif", "dates": [2015, 2017, 2018]},
+            "cut": "cut.tif",
+        },
+        "replicates": 50,
+        "forecast": {
+            "records": "sightings.csv",
+            "until": 2017,
+            "years": 2,
+            "effort": "effort",
+            "treated": "cut",
+        },
+    }
+    results = []
+    for later in 0, 1:
+        kudzu.raster("effort.tif", np.array([rows, cols, later * rows], np.float32))
+        kudzu.raster("cut.tif", np.where(rows == 4, 2016, later * 2018))
+        lines = (
+            f"{100 * cols[at] + 50},{750 - 100 * rows[at]},{years[at]}\n"
+            for at in zip(*np.nonzero(known | bool(later)), strict=True)
+        )
+        (kudzu.folder / "sightings.csv").write_text("x,y,year\n" + "".join(lines))
+        kudzu("forecast", kudzu.scenario(settings), "-o", f"{later}.nc", "--threads", 1)
+        results.append(read_result(kudzu.folder / f"{later}.nc"))
+    assert 0 < results[0]["probability_recorded"][1][~known].mean() < 1
+    for name in "probability", "probability_recorded", "new_cells", "posterior":
+        np.testing.assert_array_equal(results[0][name], results[1][name])
