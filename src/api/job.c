@@ -199,7 +199,7 @@ bool kz_job_open_posterior(kz_job *job, const kz_call *call, const kz_scenario *
     if (job->forecast)
         return kz_forecast_posterior_load(job->forecast, job->world, scenario->replicates, error);
     if (!kz_posterior_open(&job->posterior, kz_call_text(call, "posterior"), scenario, job->world,
-                           error))
+                           &call->notes, error))
         return false;
     if (!job->posterior.file)
         return true;

@@ -85,3 +85,16 @@ void kz_download_rows(kz_backend *backend, const kz_shape *shape, kz_plane plane
                       (char *)plane.cells + kz_cell(shape, first_row, 0) * size,
                       shape->pitch * size, shape->cols * size, (size_t)rows);
 }
+
+bool kz_download_counts(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t *cells,
+                        kz_error *error) {
+    size_t count = (size_t)shape->rows * (size_t)shape->cols;
+    kz_plane copy = {kz_allocate(count, kz_type_size(plane.type), error), plane.type};
+    if (!copy.cells)
+        return false;
+    kz_download_rows(backend, shape, plane, 0, shape->rows, copy.cells);
+    for (size_t i = 0; i < count; i++)
+        cells[i] = kz_is_inside(copy, i) ? kz_count_at(copy, i) : 0;
+    free(copy.cells);
+    return kz_backend_is_sound(backend, error);
+}

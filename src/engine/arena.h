@@ -34,3 +34,7 @@ bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, u
 /* Waits, and copies rows of a plane without their padding. */
 void kz_download_rows(kz_backend *backend, const kz_shape *shape, kz_plane plane, int first_row,
                       int rows, void *cells);
+
+/* The same for a whole plane of counts, which it widens, with 0 in the cells that are outside. */
+bool kz_download_counts(kz_backend *backend, const kz_shape *shape, kz_plane plane, uint32_t *cells,
+                        kz_error *error);

@@ -3,6 +3,7 @@
 #include "engine/passes.h"
 #include "world/arrival_cells.h"
 #include "world/imprecise_arrivals.h"
+#include "world/start_states.h"
 
 #include <stdlib.h>
 
@@ -95,11 +96,13 @@ static bool release_at_sites(kz_run *run, int entry, kz_error *error) {
     return true;
 }
 
-bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
+/* `follows_state` if the run has just taken a stored state. */
+static bool introduce(kz_run *run, kz_period days, bool follows_state, kz_error *error) {
+    bool only_if_empty = follows_state && run->world->start->has_known_counts;
     for (int entry = 0; entry < run->scenario->introduction_count; entry++) {
         const kz_introduction *introduction = &run->scenario->introductions[entry];
         if (!is_due(introduction, run->step) || introduction->day < days.first ||
-            introduction->day > days.last)
+            introduction->day > days.last || (follows_state && introduction->rate.given))
             continue;
         run->pass.with.release = (kz_release){
             .amount = kz_field_now(&run->quantities, &introduction->amount),
@@ -109,6 +112,7 @@ bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
             .at_rate = introduction->rate.given,
             .stage = introduction->stage,
             .entry = entry,
+            .skipped = only_if_empty ? run->occupied_in_state : NULL,
         };
         if (!kz_quantity_maps_are_sound(&run->quantities, error))
             return false;
@@ -118,4 +122,13 @@ bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
             return false;
     }
     return true;
+}
+
+bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
+    const kz_start_states *start = run->world->start;
+    return introduce(run, days, start && start->step == 0 && run->step == 0, error);
+}
+
+bool kz_introduce_again(kz_run *run, kz_error *error) {
+    return introduce(run, (kz_period){KZ_NO_DATE, INT32_MAX}, true, error);
 }

@@ -21,6 +21,8 @@ struct kz_run {
     struct kz_sites *sites;          /* for each introduction that lists cells */
     uint32_t **region_centres;       /* on the back end, for each observation that has regions */
     struct kz_fitted_spread *fitted; /* NULL unless the world has a fitted model */
+    uint8_t *sightings;              /* the caller's, from its last call of kz_run_sight */
+    uint8_t *occupied_in_state; /* on the back end: 1 where its start state has anyone; or NULL */
     kz_analyser *analyser;
     struct kz_manager *manager; /* NULL without management */
 

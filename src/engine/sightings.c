@@ -2,6 +2,7 @@
 
 #include "engine/passes.h"
 #include "world/observed.h"
+#include "world/start_states.h"
 
 static size_t bytes_before_counts(const kz_scenario *scenario, const kz_shape *shape,
                                   int observation) {
@@ -69,7 +70,12 @@ bool kz_send_region_centres(kz_run *run, kz_error *error) {
     return ok;
 }
 
-void kz_run_sight(kz_run *run, uint8_t *seen) {
+/* 0 if there is none. */
+static int step_of_later_state(const kz_run *run) {
+    return run->world->start ? run->world->start->step : 0;
+}
+
+static void sight(kz_run *run, uint8_t *seen) {
     const kz_scenario *scenario = run->scenario;
     kz_backend *backend = run->backend;
     size_t cells = kz_padded_cells(&run->state.shape);
@@ -82,6 +88,11 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
         /* A cumulative one starts from what the entry's earlier date saw. */
         bool follows = entry->cumulative && i > 0 && observation[-1].entry == entry;
         int first = !entry->cumulative ? observation->step : follows ? observation[-1].step + 1 : 0;
+        int replaced = step_of_later_state(run);
+        if (replaced && first <= replaced + 1 && replaced < observation->step) {
+            first = entry->cumulative ? replaced + 1 : first;
+            follows = false;
+        }
         if (run->step < first || run->step > observation->step)
             continue;
         if (follows && run->step == first)
@@ -95,4 +106,15 @@ void kz_run_sight(kz_run *run, uint8_t *seen) {
                           run->region_centres[i]};
         kz_run_pass(run, KZ_PASS_SIGHT, true);
     }
+}
+
+void kz_run_sight(kz_run *run, uint8_t *seen) {
+    run->sightings = seen;
+    if (run->step == 0 || run->step != step_of_later_state(run))
+        sight(run, seen);
+}
+
+void kz_run_sight_before_state(kz_run *run) {
+    if (run->step > 0 && run->sightings)
+        sight(run, run->sightings);
 }

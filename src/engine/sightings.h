@@ -18,3 +18,7 @@ bool kz_send_region_centres(kz_run *run, kz_error *error);
 
 /* Call it at every step from 0. An observation's plane is whole once its step is reached. */
 void kz_run_sight(kz_run *run, uint8_t *seen);
+
+/* A stored state that replaces the population after step 0 knows that step's observations. So the
+ * run is sighted just before, and not again in that step; cumulative ones then start afresh. */
+void kz_run_sight_before_state(kz_run *run);

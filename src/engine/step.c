@@ -202,8 +202,11 @@ bool kz_take_step(kz_run *run, kz_error *error) {
         return false;
     run->step++;
     bool summed = ends_with_fused_update(run);
+    const kz_start_states *start = run->world->start;
     return update_population(run, summed, error) && kz_intervene(run, error) &&
-           measure_step(run, summed, error);
+           measure_step(run, summed, error) &&
+           (!start || start->step != run->step ||
+            (kz_take_start_state(run, error) && kz_measure_again(run, error)));
 }
 
 bool kz_measure_again(kz_run *run, kz_error *error) {

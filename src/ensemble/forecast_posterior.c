@@ -121,7 +121,7 @@ kz_forecast_posterior *kz_forecast_posterior_open(const kz_scenario *scenario,
                                     memchr(self->inside, 0, cells) ? self->inside : NULL,
                                     treated && memchr(treated, 1, cells) ? treated : NULL,
                                     self->known,
-                                    {fill_start, self},
+                                    {fill_start, .self = self},
                                     self->samples,
                                     self->stored.samples,
                                     self->order};

@@ -105,8 +105,10 @@ kz_scenario *kz_scenario_with_forecast(kz_document *document, const char *path,
         found ? kz_result_or_study_open_among(document->memory, found, &unopened) : NULL;
     if (file && !file->study)
         kz_error_set(&unopened, KZ_BAD_INPUT, KZ_NO_POSTERIOR, file->path);
-    bool ok = !file || !file->is_forecast ||
-              (name_forecast(document, path, error) && fill_in_time(document, &file->header, error));
+    bool ok =
+        !file || !file->is_forecast ||
+        (name_forecast(document, path, error) && fill_in_time(document, &file->header, error));
+    document->has_posterior = file != NULL;
     kz_result_close(file);
     if (!ok) {
         kz_document_free(document);

@@ -59,13 +59,20 @@ static int entries_of(const kz_scenario *scenario, const char *list) {
 }
 
 /* What was fitted for an observation, its `detect`, means nothing to a forecast without it, nor
- * what was fitted for surveys or treatments to one that has none. */
+ * what was fitted for introductions, surveys or treatments to one that has none. */
 static bool is_of_absent_entry(const kz_scenario *scenario, const char *key) {
     if (is_in_list(key, "observations"))
         return strtol(key + strcspn(key, "0123456789"), NULL, 10) >=
                entries_of(scenario, "observations");
-    return (is_in_list(key, "surveys") && !entries_of(scenario, "surveys")) ||
+    return (is_in_list(key, "introductions") && !entries_of(scenario, "introductions")) ||
+           (is_in_list(key, "surveys") && !entries_of(scenario, "surveys")) ||
            (is_in_list(key, "treatments") && !entries_of(scenario, "treatments"));
+}
+
+/* A run that starts from a state has left the calibration's start behind. */
+static bool is_of_past_start(const kz_world *world, const char *key) {
+    return world->start && !world->start->step && is_in_list(key, "introductions") &&
+           !strstr(key, ".rate");
 }
 
 static bool choose_keys(kz_posterior *self, samples *from, kz_error *error) {
@@ -84,7 +91,8 @@ static bool choose_keys(kz_posterior *self, samples *from, kz_error *error) {
     }
     for (size_t column = 0; column < from->keys->rows; column++) {
         const char *key = from->keys->texts[column];
-        if (excepted[column] || is_of_absent_entry(variation->scenario, key))
+        if (excepted[column] || is_of_absent_entry(variation->scenario, key) ||
+            is_of_past_start(variation->world, key))
             continue;
         from->columns[variation->key_count] = column;
         self->keys[variation->key_count++] = key;
@@ -115,7 +123,7 @@ static bool draw(kz_posterior *self, const samples *from, kz_error *error) {
         cumulative[i] = from->weights->numbers[i] + (i ? cumulative[i - 1] : 0);
     kz_generator generator = {draws->variation.scenario->seed, KZ_STREAM_POSTERIOR, 0};
     for (int row = 0; ok && row < draws->count; row++) {
-        int sample = kz_generator_pick(&generator, cumulative, count);
+        int sample = self->samples[row] = kz_generator_pick(&generator, cumulative, count);
         double *values = self->values + row * keys;
         for (size_t i = 0; i < keys; i++)
             values[i] = from->values->numbers[sample * from->keys->rows + from->columns[i]];
@@ -145,8 +153,34 @@ static bool add_memory_input(kz_world *world, const char *name, const samples *f
     return ok;
 }
 
+static bool hand_on_states(kz_posterior *self, const kz_scenario *scenario, kz_world *world,
+                           const kz_notes *notes, kz_error *error) {
+    const kz_value *only = setting_of(scenario, "parameters_only");
+    bool wanted = !only || only->number == 0;
+    if (wanted && !kz_fitted_states_read(&self->states, self->file, error))
+        return false;
+    if (self->states.count) {
+        if (self->states.samples != (int)kz_arrays_find(&self->file->arrays, "weight")->rows)
+            return kz_refuse(error,
+                             "%s is damaged: its states are not those of its samples; "
+                             "calibrate again",
+                             self->file->path);
+        kz_fitted_start_init(&self->start, &self->states, self->samples, self->draws.count);
+        if (!kz_fitted_start_offer(&self->start, self->file, scenario, world, notes, error))
+            return false;
+    } else if (wanted) {
+        kz_note(notes, KZ_NOTE,
+                "%s has no fitted states, so the run starts from its own introductions. A "
+                "calibration that this version finishes has them",
+                self->file->path);
+    }
+    return world->start || scenario->introduction_count ||
+           kz_refuse(error, "the scenario has no `introductions`, and takes no state from %s",
+                     self->file->path);
+}
+
 bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
-                       kz_world *world, kz_error *error) {
+                       kz_world *world, const kz_notes *notes, kz_error *error) {
     const kz_value *named = setting_of(scenario, "file");
     const kz_value *except = setting_of(scenario, "except");
     if (!path && !named)
@@ -161,7 +195,9 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
     posterior->draws = (kz_parameter_draws){
         {scenario, world, posterior->keys, 0, 0},
         .count = scenario->replicates < MOST_DRAWS ? scenario->replicates : MOST_DRAWS};
-    if (!choose_keys(posterior, &found, error))
+    posterior->samples = kz_allocate((size_t)posterior->draws.count, sizeof(int), error);
+    if (!posterior->samples || !hand_on_states(posterior, scenario, world, notes, error) ||
+        !choose_keys(posterior, &found, error))
         return false;
     if (draw(posterior, &found, error))
         return true;
@@ -175,6 +211,8 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
 void kz_posterior_close(kz_posterior *posterior) {
     kz_result_close(posterior->file);
     free(posterior->values);
+    free(posterior->samples);
+    kz_fitted_states_free(&posterior->states);
     *posterior = (kz_posterior){0};
 }
 

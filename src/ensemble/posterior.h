@@ -1,20 +1,24 @@
-/* A calibration's file as the source of each replicate's parameters. */
+/* A calibration's file as the source of each replicate's parameters and state. */
 #pragma once
 
+#include "ensemble/fitted_start.h"
 #include "ensemble/runner.h"
-#include "result/reader.h"
 
 typedef struct {
     kz_result *file;                      /* it owns the keys */
     const char *keys[KZ_MAX_VARIED_KEYS]; /* those that are drawn */
     double *values;
     kz_parameter_draws draws;
+    int *samples; /* of each draw */
+    kz_fitted_states states;
+    kz_fitted_start start;
 } kz_posterior;
 
 /* Start from a zeroed one, which stays so if neither `path` nor the scenario names a file. A
- * replicate's draw depends on the seed and its number alone. The file joins the world's inputs. */
+ * replicate's draw depends on the seed and its number alone. The file joins the world's inputs,
+ * and the world may get its states: the posterior must then not move. */
 bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scenario *scenario,
-                       kz_world *world, kz_error *error);
+                       kz_world *world, const kz_notes *notes, kz_error *error);
 void kz_posterior_close(kz_posterior *posterior);
 
 /* Refuses a scenario with the key `posterior`, for `user`, which draws from none. */

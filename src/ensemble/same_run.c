@@ -254,6 +254,30 @@ bool kz_is_same_run(kz_earlier_run earlier, const char *command, const kz_scenar
     return ok;
 }
 
+bool kz_has_same_entries(const char *earlier_text, const kz_scenario *scenario, const char *name,
+                         int count) {
+    kz_error ignored;
+    kz_document *before = parse_earlier(earlier_text, scenario, &ignored);
+    if (!before)
+        return false;
+    comparison self = {{.path = ""}, "run", .error = &ignored};
+    const kz_key *key = key_named(&kz_scenario_topic, name);
+    const kz_value *old = kz_value_find(before->root, name);
+    const kz_value *now = kz_value_find(scenario->document->root, name);
+    bool same = old && now ? count != KZ_ALL_ENTRIES || compare_values(&self, old, now, key)
+                           : old == now || count == 0;
+    old = old ? old->first : NULL;
+    now = now ? now->first : NULL;
+    for (int i = 0; same && i < count; i++) {
+        same = old && now && compare_values(&self, old, now, key);
+        old = same ? old->next : NULL;
+        now = same ? now->next : NULL;
+    }
+    free(self.paths);
+    kz_document_free(before);
+    return same;
+}
+
 static void move_to_end(kz_value *member) {
     kz_value *group = member->parent;
     kz_value_remove(member);

@@ -16,6 +16,12 @@ typedef struct {
 bool kz_is_same_run(kz_earlier_run earlier, const char *command, const kz_scenario *scenario,
                     const kz_input_file *inputs, int input_count, kz_error *error);
 
+/* Whether a key of the top level means what it did in the earlier text: the first `count` entries
+ * of a list, or all of it. Files are not compared. */
+enum { KZ_ALL_ENTRIES = -1 };
+bool kz_has_same_entries(const char *earlier_text, const kz_scenario *scenario, const char *name,
+                         int count);
+
 /* The order of layers, zones and impacts means nothing, but inputs and saved state follow it. If
  * the scenario of `earlier_text` has another, `*reordered` gets this one in that order, and else
  * NULL. `scenario` must outlive it. */

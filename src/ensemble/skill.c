@@ -47,7 +47,9 @@ static bool find_interval(const scorer *self, int observation, kz_scored_map *ma
 /* The files are read again for this. If that fails the run is still good, so it only says why. */
 static void find_rivals(scorer *self, int observation) {
     const kz_observation *own = &self->scenario->observations[observation];
-    if (observation > 0 && own[-1].entry == own->entry)
+    if (observation > 0 && own[-1].entry == own->entry &&
+        kz_origin_of(self->scenario, self->world, observation - 1) ==
+            kz_origin_of(self->scenario, self->world, observation))
         return;
     kz_dated_rivals_free(self->rivals);
     self->rivals = NULL;

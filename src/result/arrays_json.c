@@ -1,5 +1,7 @@
 #include "result/arrays_json.h"
 
+#include <string.h>
+
 static json_t *list_of(const double *numbers, size_t count, size_t most) {
     json_t *list = json_array();
     size_t kept = count < most ? count : most;
@@ -19,6 +21,8 @@ json_t *kz_arrays_json(const kz_arrays *arrays, size_t most_rows, size_t most_co
     json_t *object = json_object();
     for (int i = 0; i < arrays->count; i++) {
         const kz_array *array = &arrays->items[i];
+        if (strncmp(array->name, "state_", strlen("state_")) == 0)
+            continue;
         size_t kept = array->rows < most_rows ? array->rows : most_rows;
         json_t *rows = json_array();
         for (size_t row = 0; row < kept; row++)

@@ -32,9 +32,11 @@ bool kz_read_from_forecast(kz_reader *reader, const kz_value *top) {
     if (!kz_is_from_forecast(reader->document))
         return true;
     kz_scenario *scenario = reader->scenario;
-    const kz_value *except = kz_value_find(kz_value_find(top, "posterior"), "except");
-    if (except)
-        return kz_refuse_value(reader->error, except,
+    const kz_value *posterior = kz_value_find(top, "posterior");
+    const kz_value *partial = kz_value_find(posterior, "except");
+    partial = partial ? partial : kz_value_find(posterior, "parameters_only");
+    if (partial)
+        return kz_refuse_value(reader->error, partial,
                                "is for a calibration's keys; a forecast's samples are taken whole");
     if (scenario->grid.wrap)
         return kz_refuse_value(reader->error, kz_value_find(kz_value_find(top, "grid"), "edge"),

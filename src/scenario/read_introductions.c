@@ -178,7 +178,8 @@ bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
     KZ_EACH_VALUE (group, list)
         if (!read_entry(reader, group, &scenario->introductions[scenario->introduction_count++]))
             return false;
-    if (list->count == 0 && !scenario->forecast && !kz_is_from_forecast(reader->document))
+    if (list->count == 0 && !scenario->forecast && !kz_is_from_forecast(reader->document) &&
+        !reader->document->has_posterior)
         kz_warn(reader, list, "there are none, so the map stays empty");
     return true;
 }

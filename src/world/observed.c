@@ -363,3 +363,23 @@ void kz_observed_free(kz_world *world) {
     free(details);
     free(world->observed);
 }
+
+uint8_t *kz_starting_cells(const kz_scenario *scenario, const kz_world *world, kz_error *error) {
+    uint8_t *marks = kz_allocate(kz_grid_cells(&world->grid), 1, error);
+    loader self = {scenario, world, .error = error};
+    self.landscape = marks ? kz_landscape_open(scenario, world, error) : NULL;
+    bool ok = self.landscape && mark_start(&self, marks);
+    kz_landscape_close(self.landscape);
+    if (ok)
+        return marks;
+    free(marks);
+    return NULL;
+}
+
+void kz_add_to_baseline(kz_world *world, int observation, size_t cell) {
+    uint8_t *marks = world->observed + (size_t)observation * kz_grid_cells(&world->grid);
+    if (world->inside && !world->inside[cell])
+        return;
+    marks[cell] |= KZ_IN_BASELINE;
+    marks[kz_observed_cell(world, observation, cell)] |= KZ_IN_BASELINE;
+}

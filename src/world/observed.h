@@ -42,6 +42,11 @@ static inline uint8_t kz_observed_at(const kz_world *world, int observation, siz
     return kz_observed(world, observation)[kz_observed_cell(world, observation, cell)];
 }
 
+/* A map with KZ_IN_BASELINE in the cells of the introductions at step 0. The caller frees it. */
+uint8_t *kz_starting_cells(const kz_scenario *scenario, const kz_world *world, kz_error *error);
+
+void kz_add_to_baseline(kz_world *world, int observation, size_t cell);
+
 /* "2020-12-31" or "step 4" */
 enum { KZ_OBSERVATION_LABEL = 24 };
 char *kz_observation_label(const kz_observation *observation, char text[KZ_OBSERVATION_LABEL]);

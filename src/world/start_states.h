@@ -1,7 +1,11 @@
 /* Stored states from which replicates start, before the introductions of step 0. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
+
+/* In place of a stage. */
+enum { KZ_HOSTS_KILLED = -1 };
 
 typedef struct kz_start_states {
     /* Gives a replicate's counts of a stage in some rows, `cols` to a row, which come zeroed.
@@ -10,4 +14,8 @@ typedef struct kz_start_states {
     void (*fill)(const void *self, int replicate, int stage, int first_row, int rows,
                  uint32_t *counts);
     const void *self;
+
+    int step; /* above 0, they replace the population at the end of that step instead */
+    bool has_hosts_killed;
+    bool has_known_counts; /* that step's introductions then add only to empty cells */
 } kz_start_states;

@@ -35,7 +35,7 @@ def test_a_calibration_and_what_it_never_sees(kudzu):
         assert 30 < scales.min() <= found["q05"] < found["median"] < found["q95"] < 200
         assert opened.weight[scales < found["median"]].sum() == pytest.approx(0.5, abs=0.05)
     assert kudzu.json("info", summary["file"])["parameters"] == summary["parameters"]
-    assert "holds a calibration" in kudzu.refused(
+    assert "has no table or series" in kudzu.refused(
         "export", summary["file"], "series", "-o", "a.csv"
     )
 
@@ -84,7 +84,8 @@ def test_each_replicate_runs_with_its_draw(kudzu):
         file["posterior"][:2, 0] = 3, 300
         file["weight"][:] = [0.8, 0.2, *[0] * 38]
     settings["introductions"][0]["count"] = 1000
-    result = kudzu.simulate(settings, "--posterior=posterior.h5", "--replicates=200")
+    free = "--set=posterior.parameters_only=true"
+    result = kudzu.simulate(settings, "--posterior=posterior.h5", "--replicates=200", free)
     np.testing.assert_array_equal(result["total"][:, 0], result["parameter_value"][:, 0])
     assert_drawn_from((result["total"][:, 0] == 3).sum(), stats.binom(200, 0.8))
     assert result["abundance_mean"][0].max() == np.float32(result["total"][:, 0].mean())

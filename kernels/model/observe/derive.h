@@ -27,16 +27,19 @@ KZ_RULE void kz_derive_blank(const kz_derive *derive, size_t cell) {
     }
 }
 
-/* Takes back the arrivals of one step, in the map `to`. */
+/* Takes back the arrivals of one step, in the map `to`. If there is a map `from`, also those of any
+ * step where that is 0. */
 KZ_RULE void kz_undo_arrivals(const kz_derive *derive, size_t cell, int step) {
-    if (derive->to.type == KZ_INT16) {
-        int16_t *first = (int16_t *)derive->to.cells + cell;
-        KZ_EACH_LANE (lane)
-            first[lane] = (int16_t)(first[lane] == step ? KZ_NOT_ARRIVED : first[lane]);
-    } else {
-        int32_t *first = (int32_t *)derive->to.cells + cell;
-        KZ_EACH_LANE (lane)
-            first[lane] = first[lane] == step ? KZ_NOT_ARRIVED : first[lane];
+    for (size_t at = cell; at < cell + KZ_LANES; at++) {
+        bool is_narrow = derive->to.type == KZ_INT16;
+        int first =
+            is_narrow ? ((int16_t *)derive->to.cells)[at] : ((int32_t *)derive->to.cells)[at];
+        if (first != step && !(first >= 0 && derive->from.cells && !kz_count_at(derive->from, at)))
+            continue;
+        if (is_narrow)
+            ((int16_t *)derive->to.cells)[at] = KZ_NOT_ARRIVED;
+        else
+            ((int32_t *)derive->to.cells)[at] = KZ_NOT_ARRIVED;
     }
 }
 

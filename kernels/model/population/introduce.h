@@ -17,11 +17,14 @@ typedef struct {
     kz_field rate;
     bool at_rate; /* Poisson(rate x the number), instead of the number */
     int stage, entry;
+    const uint8_t *skipped; /* optional: a padded plane, not 0 where nobody comes */
 } kz_release;
 
 KZ_RARE void kz_release_at(const kz_population_state *population, const kz_release *release,
                            int row, int col, double number) {
     size_t cell = kz_cell(&population->shape, row, col);
+    if (release->skipped && release->skipped[cell])
+        return;
     uint32_t newcomers = number < UINT32_MAX ? (uint32_t)number : UINT32_MAX;
     if (release->at_rate) {
         kz_stream stream =

@@ -3,6 +3,7 @@
 #include "scenario/quantity.h"
 #include "world/layers/layer_reader.h"
 #include "world/observed.h"
+#include "world/start_states.h"
 
 #include <stdlib.h>
 
@@ -109,11 +110,17 @@ static bool date_by_observation(history *self, const kz_observation_entry *entry
     return kz_date_by_records(&self->dated, &source, error);
 }
 
+int kz_origin_of(const kz_scenario *scenario, const kz_world *world, int observation) {
+    int step = world->start ? world->start->step : 0;
+    return scenario->observations[observation].step > step ? step : 0;
+}
+
 kz_dated_rivals *kz_run_rivals(const kz_scenario *scenario, const kz_world *world, int observation,
                                kz_error *error) {
     const kz_observation_entry *entry = scenario->observations[observation].entry;
     size_t cells = kz_grid_cells(&world->grid);
-    kz_date start = scenario->calendar.start;
+    kz_date start =
+        kz_first_day(&scenario->calendar, kz_origin_of(scenario, world, observation) + 1);
     kz_date end = kz_first_day(&scenario->calendar, scenario->steps + 1);
     history self = {scenario, world, .marks = kz_observed(world, observation)};
     uint8_t *known = kz_allocate(cells, 1, error);

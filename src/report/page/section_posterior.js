@@ -30,6 +30,7 @@ for (const study of studiesOf("calibration")) {
     log_mean_distance: ["Their mean distance, in cells", Math.expm1],
     habitat: ["Their habitat, 0 to 1", (value) => value],
     neighbours: ["Their occupied neighbours, of 4", (value) => value],
+    ...(tables.statistic.includes("log_count") && { log_count: ["Individuals counted", (value) => Math.round(Math.expm1(value))] }),
   };
   function fitCell(i, name) {
     const [seen, low, high] = ["observed", "q05", "q95"]
@@ -44,5 +45,6 @@ for (const study of studiesOf("calibration")) {
     note(`From ${number(tables.runs.at(-1))} runs, of which the best are worth ${number(Math.round(tables.effective_samples.at(-1)))} independent samples.`,
       "The band holds 90% of the posterior, and the dashed line is the prior. Distances are metres."),
     html("h4", {}, "The fit"), fit,
-    note("Brackets hold 90% of the kept runs. An observed figure is bold if it lies outside them."), studyScenario(study));
+    note("Brackets hold 90% of the kept runs. An observed figure is bold if it lies outside them."),
+    ...(tables.verdict ? [html("h4", {}, "The backtest"), html("p", {}, tables.verdict[0])] : []), studyScenario(study));
 }

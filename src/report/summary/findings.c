@@ -33,6 +33,24 @@ static void add_posterior(json_t *arrays, json_t *headline) {
                   parameters));
 }
 
+static void add_backtest(json_t *arrays, json_t *headline) {
+    json_object_set(headline, "verdict", kz_table_at(arrays, "verdict", 0));
+    json_object_set(headline, "verdict_kind", kz_table_at(arrays, "verdict_kind", 0));
+    if (!kz_table_length(arrays, "backtest"))
+        return;
+    json_t *backtest = json_pack("{sO? sO? sO?}", "time", kz_table_at(arrays, "backtest_time", 0),
+                                 "cells", kz_table_at(arrays, "backtest_cells", 0), "new_cells",
+                                 kz_table_at(arrays, "backtest_new_cells", 0));
+    for (size_t method = 0; method < kz_table_length(arrays, "method"); method++) {
+        json_t *scores = kz_tables_gather(arrays, "backtest_", 0, method);
+        json_object_del(scores, "time");
+        json_object_del(scores, "cells");
+        json_object_del(scores, "new_cells");
+        json_object_set_new(backtest, kz_table_text(kz_table_at(arrays, "method", method)), scores);
+    }
+    json_object_set_new(headline, "backtest", backtest);
+}
+
 static json_t *list_sensitivities(json_t *arrays) {
     json_t *outputs = json_object();
     for (size_t output = 0; output < kz_table_length(arrays, "output"); output++) {
@@ -50,6 +68,8 @@ void kz_findings_add(const kz_result *result, json_t *headline) {
     kz_skill_add(arrays, headline);
     if (kz_table_length(arrays, "posterior"))
         add_posterior(arrays, headline);
+    if (kz_table_length(arrays, "verdict"))
+        add_backtest(arrays, headline);
     if (kz_table_length(arrays, "design") && kz_table_length(arrays, "zone"))
         json_object_set_new(headline, "zone_names", kz_zone_names(result));
     if (kz_table_length(arrays, "design"))
@@ -74,6 +94,34 @@ static void print_posterior(FILE *out, const json_t *headline) {
         const char *bound = json_string_value(json_object_get(figures, "presses_against"));
         fprintf(out, "%s%s\n", bound ? "  near its " : "", bound ? bound : "");
     }
+}
+
+static void print_backtest(FILE *out, const json_t *headline) {
+    static const char *const counts[] = {"expected", "low", "high"};
+    json_t *backtest = json_object_get(headline, "backtest");
+    if (backtest)
+        fprintf(out, "\nbacktest of %-16s %9s %7s %9s %7s %7s %7s\n",
+                kz_table_text(json_object_get(backtest, "time")), "log loss", "AUC", "expected",
+                "5%", "95%", "found");
+    const char *method;
+    json_t *scores;
+    json_object_foreach(backtest, method, scores) {
+        if (!json_is_object(scores))
+            continue;
+        fprintf(out, "%-28s %9.4f", method, json_number_value(json_object_get(scores, "log_loss")));
+        kz_print_figure(out, scores, "auc", 7, true);
+        for (int i = 0; i < 3; i++) {
+            const json_t *count = json_object_get(scores, counts[i]);
+            if (json_is_number(count))
+                fprintf(out, " %*.0f", i ? 7 : 9, json_number_value(count));
+            else
+                fprintf(out, " %*s", i ? 7 : 9, "-");
+        }
+        kz_print_figure(out, backtest, "new_cells", 7, false);
+        fputc('\n', out);
+    }
+    fputc('\n', out);
+    kz_print_paragraph(out, kz_table_text(json_object_get(headline, "verdict")));
 }
 
 static void print_zone_name(FILE *out, const char *output, const json_t *names) {
@@ -103,6 +151,8 @@ void kz_findings_print(FILE *out, const json_t *headline) {
     kz_skill_print(out, headline);
     if (json_object_get(headline, "parameters"))
         print_posterior(out, headline);
+    if (json_object_get(headline, "verdict"))
+        print_backtest(out, headline);
     const char *output;
     json_t *keys;
     json_object_foreach(json_object_get(headline, "sensitivity"), output, keys) {

@@ -1,9 +1,11 @@
 #include "report/summary/forecast_text.h"
 
+#include "report/summary/tables.h"
+
 #include <math.h>
 #include <string.h>
 
-enum { LINE_WIDTH = 100, MOST_FREE_ZONES = 10, MOST_RECORDED_ZONES = 5, NAME_WIDTH = 34 };
+enum { MOST_FREE_ZONES = 10, MOST_RECORDED_ZONES = 5, NAME_WIDTH = 34 };
 
 static double number(const json_t *object, const char *key) {
     const json_t *value = json_object_get(object, key);
@@ -20,17 +22,6 @@ static void print_number(FILE *out, int width, int decimals, double value) {
         fprintf(out, " %*s", width, "-");
     else
         fprintf(out, " %*.*f", width, decimals, value);
-}
-
-static void print_paragraph(FILE *out, const char *words) {
-    for (size_t column = 0; *words; words += strspn(words, " ")) {
-        size_t length = strcspn(words, " ");
-        bool fits = column + 1 + length <= LINE_WIDTH;
-        fprintf(out, "%s%.*s", !column ? "" : fits ? " " : "\n", (int)length, words);
-        column = length + (column && fits ? column + 1 : 0);
-        words += length;
-    }
-    fputs("\n\n", out);
 }
 
 static void print_backtests(FILE *out, const json_t *backtests) {
@@ -138,7 +129,8 @@ static void print_recorded_zones(FILE *out, const json_t *zones, const char *dat
 }
 
 void kz_forecast_print(FILE *out, const json_t *headline) {
-    print_paragraph(out, text(headline, "verdict"));
+    kz_print_paragraph(out, text(headline, "verdict"));
+    fputc('\n', out);
     print_backtests(out, json_object_get(headline, "backtest"));
     print_counts(out, headline);
     const json_t *steps = json_object_get(headline, "new_cells");

@@ -38,3 +38,15 @@ void kz_print_figure(FILE *out, const json_t *figures, const char *name, int wid
     else
         fprintf(out, " %*s", width, kz_plain_figure(json_number_value(value), 5).text);
 }
+
+void kz_print_paragraph(FILE *out, const char *words) {
+    enum { LINE_WIDTH = 100 };
+    for (size_t column = 0; *words; words += strspn(words, " ")) {
+        size_t length = strcspn(words, " ");
+        bool fits = column + 1 + length <= LINE_WIDTH;
+        fprintf(out, "%s%.*s", !column ? "" : fits ? " " : "\n", (int)length, words);
+        column = length + (column && fits ? column + 1 : 0);
+        words += length;
+    }
+    fputc('\n', out);
+}

@@ -16,3 +16,6 @@ json_t *kz_tables_gather(json_t *arrays, const char *prefix, size_t row, size_t 
 
 /* A space and a column of that width. A share has three decimals. */
 void kz_print_figure(FILE *out, const json_t *figures, const char *name, int width, bool share);
+
+/* Breaks its lines between words. */
+void kz_print_paragraph(FILE *out, const char *words);

@@ -42,6 +42,7 @@ typedef struct kz_document {
     /* These two are as in kz_overrides, and pass to copies. */
     bool begun_by_0_1;
     const kz_memory_input *memory;
+    bool has_posterior; /* by a flag or a key, so that it may need no introductions */
     struct kz_block *blocks;
 } kz_document;
 

@@ -111,6 +111,7 @@ static const kz_key POSTERIOR[] = {
      .choices = "forecast"},
     {KEY("except", TEXT, "Fitted keys that are not drawn, and keep the scenario's own values."),
      .lists = 1},
+    {KEY("parameters_only", BOOLEAN, "True leaves a calibration's fitted states unused.")},
     {0},
 };
 const kz_topic kz_posterior_topic = {"`posterior`", POSTERIOR, false};

@@ -289,3 +289,27 @@ bool kz_abc_learn(kz_abc *abc, kz_error *error) {
     set_importance_weights(abc);
     return adjust_by_regression(abc, error);
 }
+
+kz_abc *kz_abc_without(const kz_abc *abc, const bool *unused, kz_error *error) {
+    kz_abc *other = kz_abc_create(abc->plan, error);
+    if (!other)
+        return NULL;
+    size_t done = (size_t)abc->done;
+    size_t count = (size_t)abc->plan.statistics;
+    memcpy(other->points, abc->points, done * (size_t)abc->plan.parameters * sizeof *abc->points);
+    /* A statistic that never varies has no part in the distance. */
+    for (size_t i = 0; i < done * count; i++)
+        other->statistics[i] =
+            unused[i % count] && !isnan(abc->statistics[i]) ? 0 : abc->statistics[i];
+    other->next = abc->next;
+    other->done = abc->done - abc->next;
+    other->generation = abc->generation - 1;
+    proposal *own = other->proposals;
+    other->proposals = abc->proposals;
+    bool ok = kz_abc_learn(other, error);
+    other->proposals = own;
+    if (ok)
+        return other;
+    kz_abc_free(other);
+    return NULL;
+}

@@ -41,3 +41,7 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error);
 
 /* Once their statistics are filled in. Too many failed runs are bad input. */
 bool kz_abc_learn(kz_abc *abc, kz_error *error);
+
+/* The posterior that the runs so far give if the `unused` statistics were never observed. Their
+ * weights allow for the proposals, which did see them. It can only be read, and freed. */
+kz_abc *kz_abc_without(const kz_abc *abc, const bool *unused, kz_error *error);

@@ -1,7 +1,9 @@
 /* Runs the model for the ABC sampler, generation by generation. */
 #include "base/clock.h"
-#include "kernels/model/random/random.h"
+#include "study/calibrate/backtest.h"
 #include "study/calibrate/calibration_findings.h"
+#include "study/calibrate/kept_states.h"
+#include "study/calibrate/replay.h"
 
 #include <stdlib.h>
 
@@ -92,9 +94,8 @@ static bool run_generation(calibration *self, kz_error *error) {
     kz_ranks_broadcast(ranks, points, (size_t)abc->next * keys * sizeof *points);
     for (size_t i = 0; i < (size_t)abc->next * keys; i++)
         self->values[i] = kz_prior_value(&self->priors->entries[i % keys], points[i]);
-    /* From the far end, so that no run repeats a replicate that was taken as the observations. */
     for (int i = 0; i < abc->next; i++)
-        self->replicates[i] = KZ_MAX_REPLICATES - 1 - abc->done - i;
+        self->replicates[i] = kz_calibration_replicate(abc->done + i);
     kz_trial_list list = {abc->next,
                           self->values,
                           self->replicates,
@@ -145,6 +146,20 @@ static bool run_generations(calibration *self, kz_error *error) {
            kz_calibration_findings(self->study, abc, self->summaries, self->history, error);
 }
 
+/* Rank 0 alone has findings, and makes these few runs itself. */
+static bool finish(const calibration *self, kz_error *error) {
+    kz_study *study = self->study;
+    if (study->stopped_early || study->ranks->rank > 0)
+        return true;
+    kz_fitted_states states;
+    bool ok = kz_kept_states(study, self->abc, self->summaries->last_step, self->abc->plan.samples,
+                             &states, error) &&
+              (!states.count || kz_fitted_states_describe(&states, study->findings, error));
+    kz_fitted_states_free(&states);
+    return ok && (study->stopped_early ||
+                  kz_backtest_calibration(study, self->abc, self->summaries, error));
+}
+
 bool kz_calibrate(kz_study *study, kz_error *error) {
     const kz_calibration_spec *spec = &study->scenario->calibrate;
     calibration self = {study, .priors = &spec->parameters};
@@ -154,8 +169,12 @@ bool kz_calibrate(kz_study *study, kz_error *error) {
         return false;
     bool ok = set_up(&self, most, error);
     ok = kz_ranks_agree(study->ranks, ok, error) && ok && run_generations(&self, error);
-    kz_summary_statistics_free(self.summaries);
+    kz_summary_statistics_release(self.summaries);
     kz_trials_free(self.trials);
+    ok = kz_ranks_agree(study->ranks, ok && finish(&self, error), error);
+    if (ok)
+        kz_ranks_broadcast(study->ranks, &study->stopped_early, sizeof study->stopped_early);
+    kz_summary_statistics_free(self.summaries);
     kz_abc_free(self.abc);
     free(self.values);
     free(self.replicates);

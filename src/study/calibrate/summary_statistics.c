@@ -4,6 +4,7 @@
 #include "engine/sightings.h"
 #include "geo/distance.h"
 #include "kernels/model/cell_pass.h"
+#include "study/calibrate/replay.h"
 #include "world/observed.h"
 #include "world/world_check.h"
 
@@ -241,14 +242,16 @@ kz_summary_statistics *kz_summary_statistics_create(const kz_scenario *scenario,
     return NULL;
 }
 
+void kz_summary_statistics_release(kz_summary_statistics *summaries) {
+    for (int i = 0; summaries && i < summaries->parts->workers; i++)
+        kz_arena_release(&summaries->parts->workspaces[i].arena);
+}
+
 void kz_summary_statistics_free(kz_summary_statistics *summaries) {
     if (!summaries)
         return;
-    if (summaries->parts) {
+    if (summaries->parts)
         kz_arena_release(&summaries->parts->own.arena);
-        for (int i = 0; i < summaries->parts->workers; i++)
-            kz_arena_release(&summaries->parts->workspaces[i].arena);
-    }
     free(summaries->parts);
     free(summaries->indices);
     free(summaries->observed);
@@ -260,11 +263,6 @@ bool kz_summary_statistics_measure(kz_summary_statistics *summaries, const kz_tr
     workspace *space = &summaries->parts->workspaces[trial->worker];
     if (!allocate_workspace(summaries, space, trial->backend, error))
         return false;
-    kz_run_sight(trial->run, space->seen);
-    while (kz_run_step(trial->run) < summaries->last_step) {
-        if (!kz_run_advance(trial->run, error))
-            return false;
-        kz_run_sight(trial->run, space->seen);
-    }
-    return sum_up(summaries, space, statistics, error);
+    return kz_advance_and_sight(trial->run, summaries->last_step, space->seen, error) &&
+           sum_up(summaries, space, statistics, error);
 }

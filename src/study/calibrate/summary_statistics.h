@@ -22,7 +22,9 @@ kz_summary_statistics *kz_summary_statistics_create(const kz_scenario *scenario,
                                                     const kz_world *world, kz_backend *backend,
                                                     int workers, kz_error *error);
 
-/* Before the trials' back ends are closed. */
+/* Gives back the memory on the trials' back ends, before those are closed. It then measures no
+ * more. */
+void kz_summary_statistics_release(kz_summary_statistics *summaries);
 void kz_summary_statistics_free(kz_summary_statistics *summaries);
 
 /* Takes the trial's run to the last step, and gives its statistics. */
