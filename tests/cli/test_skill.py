@@ -1,5 +1,6 @@
 """`run` and `compare` score chances beside rivals that know only what came before the start."""
 
+import h5py
 import numpy as np
 import pytest
 from scipy import ndimage, stats
@@ -235,19 +236,21 @@ def test_a_run_from_a_posterior_leaves_its_records_out(kudzu):
     assert found[0]["model"]["misses"] == 0
 
 
-@pytest.mark.optimised
 def test_a_forecast_is_compared_by_its_chance_of_a_record(kudzu):
-    write_records(kudzu, np.maximum(FIRST, 2017))
-    group = {"records": "seen.csv", "until": "2020", "years": 2}
-    settings = {"grid": forecast()["grid"], "replicates": REPLICATES, "forecast": group}
-    kudzu("forecast", kudzu.scenario(settings), "-o", "pest.nc")
-    result = read_result(kudzu.folder / "pest.nc")
-    row = kudzu.json("compare", "pest.nc", "seen.csv")["observations"][1]
-    chance = result["probability_recorded"][2][FREE]
-    assert_scores(row["model"], chance, FIRST[FREE] <= 2022, 1e-5)
-    assert [row["model"]["low"], row["model"]["high"]] == list(
-        np.sort(result["new_cells"][:, 2])[[1, -2]]
-    )
+    """A run's result is made into a forecast's, which would take long to fit."""
+    write_records(kudzu)
+    expected = run(kudzu, forecast())["observations"][2]["model"]
+    with h5py.File(kudzu.folder / "result.h5", "r+") as file:
+        file.attrs["kudzu_study"] = "forecast"
+        chance = file["probability"][3][FREE]
+        file.move("probability", "probability_recorded")
+        file.move("abundance_mean", "probability")
+        file.move("occupied", "new_cells")
+        file["probability"][:] = 1
+        file["new_cells"][:] = file["new_cells"][:] - file["new_cells"][:, :1]
+    model = kudzu.json("compare", "result.h5", "seen.csv")["observations"][2]["model"]
+    assert_scores(model, chance, FIRST[FREE] <= 2023, 1e-5)
+    assert (model["low"], model["high"]) == (expected["low"], expected["high"])
 
 
 @pytest.mark.optimised
