@@ -20,7 +20,7 @@ struct kz_forecast_posterior {
     kz_occupancy_posterior stored; /* but with the logarithm of habitat, and 0 for no data */
     kz_fitted_sample *samples;
     int *order;
-    uint8_t *inside, *known;
+    uint8_t *inside, *recorded;
     uint8_t *states; /* in the order in which replicates take them */
 };
 
@@ -63,11 +63,11 @@ static bool prepare_maps(kz_forecast_posterior *self, kz_error *error) {
     bool ok = first &&
               kz_result_read_floats(self->file, map, 0, 0, self->grid.rows, first, error) &&
               (self->inside = kz_allocate(cells, 1, error)) &&
-              (self->known = kz_allocate(cells, 1, error));
+              (self->recorded = kz_allocate(cells, 1, error));
     for (size_t i = 0; ok && i < cells; i++) {
         bool inside = !isnan(stored->habitat[i]);
         self->inside[i] = inside;
-        self->known[i] = inside && first[i] > 0 && !(stored->treated && stored->treated[i]);
+        self->recorded[i] = inside && first[i] > 0;
         stored->habitat[i] = inside ? logf(stored->habitat[i]) : -INFINITY;
         for (int layer = 0; !inside && layer < stored->covariate_count; layer++)
             stored->covariates[layer][i] = 0;
@@ -120,7 +120,7 @@ kz_forecast_posterior *kz_forecast_posterior_open(const kz_scenario *scenario,
                                     &self->grid,
                                     memchr(self->inside, 0, cells) ? self->inside : NULL,
                                     treated && memchr(treated, 1, cells) ? treated : NULL,
-                                    self->known,
+                                    self->recorded,
                                     {fill_start, .self = self},
                                     self->samples,
                                     self->stored.samples,
@@ -138,7 +138,7 @@ void kz_forecast_posterior_close(kz_forecast_posterior *posterior) {
     free(posterior->samples);
     free(posterior->order);
     free(posterior->inside);
-    free(posterior->known);
+    free(posterior->recorded);
     free(posterior->states);
     free(posterior);
 }

@@ -15,9 +15,9 @@ typedef struct {
 typedef struct kz_fitted_model {
     const char *name; /* of its file, for messages */
     const kz_grid *grid;
-    const uint8_t *inside;  /* NULL if every cell is */
-    const uint8_t *treated; /* no sources; NULL if there are none */
-    const uint8_t *known;   /* recorded and not treated, so that responses go there */
+    const uint8_t *inside;   /* NULL if every cell is */
+    const uint8_t *treated;  /* no sources; NULL if there are none */
+    const uint8_t *recorded; /* before step 0 */
     kz_start_states start;
 
     const kz_fitted_sample *samples;

@@ -63,7 +63,7 @@ static bool mark_start(const loader *self, uint8_t *marks) {
         return false;
     const kz_fitted_model *fitted = self->world->fitted;
     for (size_t cell = 0; fitted && cell < kz_grid_cells(&self->world->grid); cell++)
-        marks[cell] |= fitted->known[cell] ? KZ_IN_BASELINE : 0;
+        marks[cell] |= fitted->recorded[cell] ? KZ_IN_BASELINE : 0;
     for (int i = 0; i < self->scenario->introduction_count; i++) {
         const kz_introduction *entry = &self->scenario->introductions[i];
         if (entry->step > 0 || entry->rate.given || entry->count == 0)

@@ -74,4 +74,6 @@ def test_a_sweep_draws_as_a_run_does_but_for_its_own_keys(kudzu, posterior):
     kudzu("sweep", path, "--posterior", posterior, "-o", "sweep.h5")
     held = f"--set=posterior.except={KILL['key']}", f"--set={KILL['key']}=0.6"
     run = kudzu.simulate(path, "--posterior", posterior, *held)
-    assert read_result(kudzu.folder / "sweep.h5")["total"][1].tolist() == run["total"][:, -1].tolist()
+    assert (
+        read_result(kudzu.folder / "sweep.h5")["total"][1].tolist() == run["total"][:, -1].tolist()
+    )

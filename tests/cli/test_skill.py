@@ -229,7 +229,10 @@ def test_a_run_from_a_posterior_leaves_its_records_out(kudzu):
     write_records(kudzu)
     expected = run(kudzu, forecast(replicates=2))["observations"]
     undetected = FIRST <= ORIGIN + 1
-    Posterior(undetected[None], scale=150, recorded=~FREE, cell=(100, 100)).write(kudzu)
+    model = Posterior(undetected[None], scale=150, recorded=~FREE, cell=(100, 100))
+    model.treated = FIRST < ORIGIN - 2
+    assert model.treated.any()
+    model.write(kudzu)
     settings = {key: forecast()[key] for key in ("time", "observations")}
     found = run(kudzu, settings | {"posterior": {"file": "pest.nc"}})["observations"]
     assert_same_rows(found, expected, ("distance", "blur"))

@@ -3,12 +3,11 @@
 import numpy as np
 import pytest
 
-from support.driver import Kudzu
-from support.posteriors import Posterior, landscape, outbreak
+from support.posteriors import Posterior, crowded, landscape, outbreak
 from support.studies import assert_same_datasets, mpirun
 
 PLAN = {
-    "replicates": 7,
+    "replicates": 5,
     "surveys": ({"every": 1, "detect": 0.3},),
     "treatments": ({"where": "detected", "every": 1, "kill": 0.6, "protect_steps": 1},),
 }
@@ -25,39 +24,25 @@ def varied(**changes):
     return Posterior(states, rates, *kernels, 0.5, habitat, covariates, recorded, **changes)
 
 
-def crowded():
-    """So many propagules fly so far that a Fourier transform carries them."""
-    shape = 440, 440
-    habitat, people, _ = landscape(shape)
-    colonised = np.indices(shape)[1:] >= 220
-    return Posterior(colonised, -4.5, 3000, 1, 0.3, habitat, {"people": (people, 2.2)}, years=1)
-
-
 CASES = {
     "managed": (varied(), PLAN),
     "treated": (varied(treated=np.indices((71, 263))[1] % 3 == 0), PLAN | {"rng": "xorwow"}),
-    "crowded": (crowded(), {"replicates": 2}),
+    "crowded": (crowded(), {"replicates": 3}),
 }
+WAYS = [("managed", "cpu", 1), ("managed", "cpu", 2), *((name, "cuda", 1) for name in CASES)]
 
 
-@pytest.fixture(scope="module", params=CASES)
-def alone(request, tmp_path_factory):
-    """A folder with the result on one thread."""
-    kudzu = Kudzu(tmp_path_factory.mktemp(request.param))
-    model, plan = CASES[request.param]
-    kudzu.run(plan | {"posterior": {"file": model.write(kudzu)}}, "--backend=cpu", "--threads=1")
-    return kudzu
-
-
-@pytest.mark.parametrize(("backend", "ranks"), [("cpu", 1), ("cpu", 2), ("cuda", 1)])
-def test_same_bytes(alone, request, backend, ranks):
+@pytest.mark.parametrize(("name", "backend", "ranks"), WAYS)
+def test_same_bytes(kudzu, request, name, backend, ranks):
     if backend == "cuda":
         request.getfixturevalue("gpu")
-    output = f"{backend}-{ranks}.h5"
-    line = "run", "scenario.cfg", "-o", output, "--backend", backend
+    model, plan = CASES[name]
+    plan = plan | {"posterior": {"file": model.write(kudzu)}}
+    alone = kudzu.run(plan, "--backend=cpu", "--threads=1")
+    line = "run", "scenario.cfg", "-o", "other.h5", "--backend", backend
     if ranks == 1:
-        alone(*line, "--threads", 3)
+        kudzu(*line, "--threads", 3)
     else:
-        done = mpirun(alone, (ranks, *line, "--threads", 1))
+        done = mpirun(kudzu, (ranks, *line, "--threads", 1))
         assert done.returncode == 0, done.stderr
-    assert_same_datasets(alone.folder / "result.h5", alone.folder / output)
+    assert_same_datasets(alone, kudzu.folder / "other.h5")

@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from support.posteriors import Posterior, landscape, outbreak
+from support.driver import read_result
+from support.posteriors import Posterior, crowded, landscape, outbreak
 from support.significance import FALSE_ALARM, assert_drawn_from, critical_z
 
 SHAPE = 40, 90
@@ -79,14 +80,7 @@ def test_each_replicate_has_all_of_one_sample(kudzu):
 
 
 def test_a_crowded_map_has_them_too(kudzu):
-    """So many propagules fly so far that a Fourier transform carries them."""
-    shape = 440, 440
-    habitat, people, _ = landscape(shape)
-    colonised = np.zeros((1, *shape), bool)
-    colonised[0, :, 220:] = True
-    covariates = {"people": (people, 2.2)}
-    model = Posterior(colonised, -4.5, 3000, 1, habitat=habitat, covariates=covariates)
-    check_first_step(kudzu, model, 4)
+    check_first_step(kudzu, crowded(), 3)
 
 
 def test_the_year_effect_is_a_random_walk_from_0(kudzu):
@@ -105,3 +99,45 @@ def test_the_year_effect_is_a_random_walk_from_0(kudzu):
     assert abs(np.corrcoef(steps.T) - np.eye(3)).max() < critical_z(3) / np.sqrt(replicates)
     assert stats.kstest(steps.ravel(), "norm").pvalue > FALSE_ALARM
     assert steps.std() == pytest.approx(1, abs=0.02 + critical_z() / np.sqrt(2 * steps.size))
+
+
+def first_years(shape, habitat, people, years):
+    """An invasion by the model, in which a colonised cell is found in half of its years."""
+    rng = np.random.default_rng(4)
+    model = Posterior(outbreak(shape, 1, 1)[1], -3.3, 1000, 1, 0, habitat, {"p": (people, 0.5)})
+    first = np.zeros(shape)
+    for year in years:
+        model.colonised[0] |= rng.random(shape) < -np.expm1(-model.hazard(0))
+        first[model.colonised[0] & (first == 0) & (rng.random(shape) < 0.5)] = year
+    return first
+
+
+def test_a_run_repeats_the_forecast_and_a_cull_of_the_records_leaves_the_rest(kudzu):
+    shape = 30, 36
+    habitat, people, _ = landscape(shape)
+    first = first_years(shape, habitat, people, range(2016, 2021))
+    cleared = np.where((first > 0) & (first < 2018), 2020, 0)
+    first[(first > 0) & (first < 2018)] = 2018  # too few years for backtests, which take long
+    maps = {"first": first, "habitat": habitat, "people": people, "cleared": cleared}
+    layers = {name: kudzu.raster(f"{name}.tif", map_, cell=1000) for name, map_ in maps.items()}
+    keys = {"first_year": "first", "habitat": "habitat", "covariates": ["people"], "years": 2}
+    pest = {"layers": layers, "forecast": keys | {"until": "2020", "treated": "cleared"}}
+    kudzu("forecast", kudzu.scenario(pest, "pest.cfg"), "-o", "pest.nc")
+    forecast = read_result(kudzu.folder / "pest.nc")
+    samples = len(forecast["sample"])
+    run = kudzu.simulate({"replicates": samples}, "--posterior=pest.nc")
+
+    unrecorded = forecast["first_recorded"] == 0
+    assert np.array_equal(forecast["posterior_treated"] == 1, cleared > 0)
+    for step in 1, 2:
+        ours, theirs = run["probability"][step], forecast["probability"][step]
+        assert np.corrcoef(ours[unrecorded], theirs[unrecorded])[0, 1] > 0.99
+        error = run["occupied"][:, step].std() * np.sqrt(2 / samples)
+        assert np.nansum(ours) == pytest.approx(np.nansum(theirs), abs=critical_z(2) * error)
+
+    cull = {"where": "detected", "at_steps": [0], "kill": 1}
+    culled = kudzu.simulate({"replicates": 50, "treatments": (cull,)}, "--posterior=pest.nc")
+    known = ((first > 0) & (cleared == 0)).sum()
+    assert (culled["occupied"][:, 0] == run["occupied"][:50, 0] - known).all()
+    assert culled["probability"][2][unrecorded].sum() > 2 * run["probability"][0][unrecorded].sum()
+    assert culled["occupied"][:, 2].mean() < run["occupied"][:50, 2].mean()

@@ -136,3 +136,12 @@ def outbreak(shape, samples, radius=3, seed=2):
     return recorded, np.array(
         [recorded | (around & (rng.random(shape, "f4") < 0.1)) for _ in range(samples)]
     )
+
+
+def crowded():
+    """One cell is so suitable that a Fourier transform carries the propagules of two samples."""
+    shape = 384, 768
+    habitat = landscape(shape)[0]
+    habitat[-1, 0] = 10_000
+    colonised = np.broadcast_to(np.indices(shape)[1] % 192 < 40, (3, *shape))
+    return Posterior(colonised, [-4.4, -9, -4.2], [8000, 3000, 7500], 2, habitat=habitat, years=1)

@@ -156,9 +156,10 @@ void kz_manager_reset(kz_run *run) {
 
 static void fill_known(const void *source, int first_row, int rows, void *cells) {
     const kz_fitted_model *model = source;
-    const uint8_t *known = model->known + (size_t)first_row * model->grid->cols;
+    size_t first = (size_t)first_row * model->grid->cols;
     for (size_t i = 0, count = (size_t)rows * model->grid->cols; i < count; i++)
-        ((uint32_t *)cells)[i] = known[i];
+        ((uint32_t *)cells)[i] =
+            model->recorded[first + i] && !(model->treated && model->treated[first + i]);
 }
 
 bool kz_manager_take_known_cells(kz_run *run, kz_error *error) {

@@ -13,7 +13,8 @@ bool kz_manager_open(kz_run *run, kz_error *error);
 /* Zeroes the scratch maps that must be 0 away from detections. */
 void kz_manager_reset(kz_run *run);
 
-/* At step 0: puts the cells that a fitted model knows of in the backlog of every response. */
+/* At step 0: puts the cells that a fitted model has as recorded, and not treated, in the backlog of
+ * every response. */
 bool kz_manager_take_known_cells(kz_run *run, kz_error *error);
 
 void kz_manager_close(kz_run *run);
