@@ -10,12 +10,15 @@ enum { MOST = KZ_MAX_SCORED_PARAMETERS };
 /* Far from the mode, a whole step of scoring overshoots. */
 #define LONGEST_STEP 1.0
 
+double kz_normal_log_density(double value, kz_normal normal) {
+    return -pow((value - normal.mean) / normal.sd, 2) / 2;
+}
+
 double kz_add_normal_prior(int n, int i, double value, kz_normal prior, double *score,
                            double *information) {
-    double deviations = (value - prior.mean) / prior.sd;
-    score[i] -= deviations / prior.sd;
+    score[i] -= (value - prior.mean) / (prior.sd * prior.sd);
     information[i * n + i] += 1 / (prior.sd * prior.sd);
-    return -deviations * deviations / 2;
+    return kz_normal_log_density(value, prior);
 }
 
 /* The proposal from a point: normal, with the precision L Lᵀ / (1 - correlation²). */

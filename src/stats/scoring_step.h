@@ -33,6 +33,9 @@ typedef struct {
     double mean, sd;
 } kz_normal;
 
-/* The same for a prior on parameter i. Returns its log density, up to a constant. */
+/* Up to a constant. */
+double kz_normal_log_density(double value, kz_normal normal);
+
+/* For a kz_log_density: adds a prior on parameter i, and returns its log density. */
 double kz_add_normal_prior(int n, int i, double value, kz_normal prior, double *score,
                            double *information);

@@ -7,10 +7,12 @@ enum { LEAST_ORIGINS = 2, LEAST_NEW_CELLS = 30, LEAST_NEW_REGIONS = 15 };
 
 /* A smaller gain in log loss is within the noise of a few backtests. */
 #define LEAST_GAIN 0.02
+#define LEAST_AUC 0.55
 
 typedef struct {
     double log_loss[KZ_METHODS];
-    int origins, held;
+    double auc; /* the model's mean */
+    int origins, ranked, held;
     uint64_t new_sites;
 } totals;
 
@@ -21,6 +23,8 @@ static totals add_up(const kz_forecast *forecast) {
         uint64_t events = b->scores[KZ_METHOD_MODEL].events;
         for (int method = 0; method < KZ_METHODS; method++)
             t.log_loss[method] += b->scores[method].log_loss;
+        if (!isnan(b->scores[KZ_METHOD_MODEL].auc))
+            t.auc += (b->scores[KZ_METHOD_MODEL].auc - t.auc) / ++t.ranked;
         t.origins += i == 0 || b->origin != b[-1].origin;
         t.new_sites += b->ahead == 1 ? events : 0;
         t.held +=
@@ -52,6 +56,16 @@ static void say_too_few(kz_forecast *forecast, const totals *t, const char *unit
              (unsigned long long)t->new_sites);
 }
 
+/* The rivals may then be as bad, and beating them says nothing. */
+static void say_no_skill(kz_forecast *forecast, const totals *t, const char *unit) {
+    forecast->verdict_kind = KZ_VERDICT_NO_BETTER;
+    snprintf(forecast->verdict, sizeof forecast->verdict,
+             "Do not rely on this forecast's maps: in %d backtests the model did not beat a guess "
+             "at which %ss were recorded next (its AUC was %.2f, where a guess has 0.50). Layers "
+             "of habitat or of survey effort may help.",
+             forecast->backtest_count, unit, t->auc);
+}
+
 static void say_how_far(kz_forecast *forecast, const totals *t, const char *unit) {
     bool blur = t->log_loss[KZ_METHOD_BLUR] < t->log_loss[KZ_METHOD_DISTANCE];
     const char *rival = blur ? "a blur of the known range" : "distance from the known range";
@@ -81,6 +95,8 @@ void kz_give_verdict(kz_forecast *forecast, bool mixed, bool by_region) {
         say_not_mixed(forecast);
     else if (t.origins < LEAST_ORIGINS || t.new_sites < (uint64_t)least)
         say_too_few(forecast, &t, unit, least);
+    else if (t.ranked > 0 && t.auc < LEAST_AUC)
+        say_no_skill(forecast, &t, unit);
     else
         say_how_far(forecast, &t, unit);
 }

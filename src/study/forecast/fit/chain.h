@@ -22,7 +22,7 @@ typedef struct {
     int steps, stride;
     kz_generator generator;
     int iteration;
-    double work; /* done so far, in sites updated */
+    double work; /* done so far, in cells updated */
 
     kz_model_parameters at;
     double weights[KZ_MAX_KERNEL_TERMS];
@@ -46,6 +46,8 @@ typedef struct {
     float *arrival_pressures; /* by listed site and term */
     float *by_site[2], *by_node[2], *scratch;
 } kz_chain;
+
+/* iteration.c */
 
 /* Chains of one fit start far apart, by their `number`. Free it also after a failure. */
 bool kz_chain_init(kz_chain *chain, const kz_evidence *evidence, uint64_t seed, int number,

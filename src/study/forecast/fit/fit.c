@@ -6,7 +6,7 @@
 
 enum {
     FIRST_LENGTH = 400,
-    LONGEST = 40000,
+
     WARM_UP = 4,        /* one in so many of a chain's iterations, from its start */
     MOST_CHECKED = 1000 /* iterations of a chain that enter a diagnostic */
 };
@@ -52,7 +52,8 @@ bool kz_fit_init(kz_fit *fit, const kz_landscape *land, int origin, kz_fit_plan 
         kz_sampled_chain *s = &fit->chains[i];
         s->room = 2 * (plan.draws / plan.chains + 8);
         s->thinning = 1;
-        s->trace = kz_allocate((size_t)LONGEST * kz_fit_checked_count(fit), sizeof(double), error);
+        s->trace =
+            kz_allocate((size_t)plan.longest * kz_fit_checked_count(fit), sizeof(double), error);
         s->parameters = kz_allocate(s->room, sizeof *s->parameters, error);
         s->states = kz_allocate(s->room, state_bytes(fit), error);
         if (!s->trace || !s->parameters || !s->states ||
@@ -143,17 +144,19 @@ static double work_of(const kz_fit *fit) {
 /* Work is counted, never timed, so that the result is the same on any machine. */
 static int longest_of(const kz_fit *fit) {
     if (fit->iterations == 0)
-        return LONGEST;
+        return fit->plan.longest;
     double afforded = fit->plan.work / work_of(fit) * fit->iterations;
-    return (int)fmin(LONGEST, fmax(afforded, fmin(LARGE_LENGTH, LARGE_WORK * afforded)));
+    return (int)fmin(fit->plan.longest, fmax(afforded, fmin(LARGE_LENGTH, LARGE_WORK * afforded)));
 }
 
 static void lengthen(kz_fit *fit) {
     int longest = longest_of(fit);
     if (fit->iterations > 0) {
         diagnose(fit);
-        fit->done = converged(fit, fit->plan.r_hat, fit->plan.effective_size, 0) ||
-                    fit->iterations > 0.95 * longest;
+        fit->done =
+            converged(fit, fit->plan.r_hat, fit->plan.effective_size, 0) ||
+            (fit->iterations >= fit->plan.enough && converged(fit, 1.1, 0, NEGLIGIBLE_SD)) ||
+            fit->iterations > 0.95 * longest;
     }
     if (!fit->done)
         fit->iterations =

@@ -13,7 +13,9 @@ typedef struct {
     int chains;
     int draws;                    /* that will be taken from it */
     double r_hat, effective_size; /* at which to stop */
-    double work;                  /* for each chain, at which to give up */
+    int enough;                   /* iterations, after which it stops if R-hat is at most 1.1 */
+    int longest;                  /* iterations, at which it gives up */
+    double work;                  /* of a chain, at which it gives up too */
 } kz_fit_plan;
 
 typedef struct {

@@ -167,6 +167,8 @@ static bool link_regions(kz_sites *sites, kz_error *error) {
         }
     for (int region = 0; ok && region < sites->count; region++)
         ok = link_region(sites, region, first[region], next, &sum, error);
+    for (int region = 0; ok && region < sites->count; region++)
+        sites->cost += sites->links[region].starts[sites->terms.levels] / 200.0 / sites->count;
     free(sum.sums);
     free(sum.used);
     free(first);
@@ -178,6 +180,7 @@ bool kz_sites_init(kz_sites *sites, const kz_first_records *records, kz_error *e
     size_t cells = (size_t)records->rows * records->cols;
     *sites = (kz_sites){.count = records->regions ? records->region_count : (int)cells,
                         .cells = cells,
+                        .cost = 1,
                         .inside = records->inside,
                         .regions = records->regions};
     if (!kz_splines_init(&sites->splines, records->rows, records->cols, records->aspect, error))

@@ -35,6 +35,7 @@ typedef struct {
 typedef struct {
     int count; /* without regions, every cell of the grid, inside or not */
     size_t cells;
+    double cost; /* of updating one, on average, where that of a cell is 1 */
     const uint8_t *inside;
     const int32_t *regions;
     kz_splines splines;

@@ -137,7 +137,7 @@ static void update_site(kz_chain *chain, int site) {
     kz_site_terms_open(chain, site, &terms);
     int was = chain->colonised[site];
     int step = propose_step(chain, &terms, hazards);
-    chain->work++;
+    chain->work += chain->sites->cost;
     if (step == was)
         return;
 

@@ -6,6 +6,9 @@
 #include <math.h>
 #include <string.h>
 
+/* With more, the kernel's density is nearly normal, and one step of scoring does. */
+enum { FEW_SITES = 5000 };
+
 static double sum_over_steps(const float *factors, uint32_t steps) {
     double sum = 0;
     for (; steps; steps &= steps - 1)
@@ -80,63 +83,85 @@ static void shift_rates(kz_chain *chain, double shift) {
         chain->at.log_rates[step] += shift;
 }
 
-/* The parameters are the shift of the log rates, and the logs of the scale and the shape. */
+/* The parameters are the log of a factor on the expected number of new sites, and the logs of the
+ * scale and the shape. The rates make up for the kernel, so the first is independent of the others.
+ */
 typedef struct {
     const kz_chain *chain;
     double exposures[KZ_MAX_KERNEL_TERMS]; /* the new sites that each term gives at a weight of 1 */
 } kernel_block;
 
+static double expected_with(const kernel_block *block, const double *weights) {
+    double sum = 1e-300; /* treatment may leave no source at all */
+    for (int term = 0; term < block->chain->sites->terms.count; term++)
+        sum += block->exposures[term] * weights[term];
+    return sum;
+}
+
+/* Returns the shift of the log rates. */
+static double weights_at(const kernel_block *block, const double *at, double *weights) {
+    kz_kernel_weights(&block->chain->sites->terms, exp(at[1]), exp(at[2]), weights);
+    return at[0] + log(expected_with(block, block->chain->weights) / expected_with(block, weights));
+}
+
+static double pressure_with(const double *weights, const float *pressures, int count) {
+    double sum = 0;
+    for (int term = 0; term < count; term++)
+        sum += weights[term] * pressures[term];
+    return sum;
+}
+
+/* With a NULL score, it gives the log density alone. */
 static double kernel_density(void *self, const double *at, double *score, double *information) {
     const kernel_block *block = self;
     const kz_chain *chain = block->chain;
-    const kz_kernel_terms *terms = &chain->sites->terms;
+    int terms = chain->sites->terms.count;
     const double nudge = 1e-5;
     if (fabs(at[1]) > 7 || at[2] < -6 || at[2] > 3)
         return -INFINITY;
     double weights[3][KZ_MAX_KERNEL_TERMS];
-    for (int i = 0; i < 3; i++)
-        kz_kernel_weights(terms, exp(at[1] + nudge * (i == 1)), exp(at[2] + nudge * (i == 2)),
-                          weights[i]);
-    double sum = kz_add_normal_prior(3, 0, chain->at.log_rates[chain->steps] + at[0],
-                                     KZ_PRIOR_LOG_RATE, score, information) +
-                 kz_add_normal_prior(3, 1, at[1], KZ_PRIOR_LOG_SCALE, score, information) +
-                 kz_add_normal_prior(3, 2, at[2], KZ_PRIOR_LOG_SHAPE, score, information);
-    double factor = exp(at[0]);
-    for (int term = 0; term < terms->count; term++) {
-        sum -= factor * block->exposures[term] * weights[0][term];
-        for (int i = 1; i < 3; i++)
-            weights[i][term] = (weights[i][term] - weights[0][term]) / nudge;
-        for (int i = 0; i < 3; i++)
-            score[i] -= factor * block->exposures[term] * weights[i][term];
+    double shifts[3] = {0};
+    for (int i = 0; i < (score ? 3 : 1); i++)
+        shifts[i] =
+            weights_at(block, (double[]){at[0], at[1] + nudge * (i == 1), at[2] + nudge * (i == 2)},
+                       weights[i]);
+    double expected = exp(at[0]) * expected_with(block, chain->weights);
+    double sum =
+        -expected +
+        kz_normal_log_density(chain->at.log_rates[chain->steps] + shifts[0], KZ_PRIOR_LOG_RATE) +
+        kz_normal_log_density(at[1], KZ_PRIOR_LOG_SCALE) +
+        kz_normal_log_density(at[2], KZ_PRIOR_LOG_SHAPE);
+    if (score) {
+        score[0] = -expected;
+        kz_add_normal_prior(3, 1, at[1], KZ_PRIOR_LOG_SCALE, score, information);
+        kz_add_normal_prior(3, 2, at[2], KZ_PRIOR_LOG_SHAPE, score, information);
     }
     for (int listed = 0; listed < chain->listed_count; listed++) {
         if (chain->colonised[chain->listed[listed]] == 0)
             continue;
         const float *pressures = arrival_pressures_of(chain, listed);
-        double total = KZ_BACKGROUND_PRESSURE;
-        double by_scale = 0;
-        double by_shape = 0;
-        for (int term = 0; term < terms->count; term++) {
-            total += weights[0][term] * pressures[term];
-            by_scale += weights[1][term] * pressures[term];
-            by_shape += weights[2][term] * pressures[term];
+        double total = KZ_BACKGROUND_PRESSURE + pressure_with(weights[0], pressures, terms);
+        sum += shifts[0] + log(total);
+        if (!score)
+            continue;
+        double slopes[3] = {1};
+        for (int i = 1; i < 3; i++) {
+            double nudged = KZ_BACKGROUND_PRESSURE + pressure_with(weights[i], pressures, terms);
+            slopes[i] = (nudged / total - 1 + shifts[i] - shifts[0]) / nudge;
         }
-        sum += at[0] + log(total);
-        double slopes[3] = {1, by_scale / total, by_shape / total};
         kz_add_observation(3, slopes, 1, 1, score, information);
     }
     return sum;
 }
 
-/* Scales well below a cell all give the same kernel, and scoring rarely crosses to or from them. */
+/* Scales well below a cell all give the same kernel, and scoring rarely crosses to or from them. A
+ * walk in the square root of the scale takes its longest steps there. */
 static void walk_scale(kernel_block *block, double at[3], kz_generator *generator) {
-    double unused[3 + 3 * 3] = {0};
-    double density = kernel_density(block, at, unused, unused + 3);
+    double density = kernel_density(block, at, NULL, NULL);
     for (int i = 0; i < 2; i++) {
-        /* In the square root of the scale, steps are longest where the density is flat. */
         double root = exp(at[1] / 2) + 0.2 * kz_generator_normal(generator);
         double to[3] = {at[0], 2 * log(fabs(root)), at[2]};
-        double proposed = kernel_density(block, to, unused, unused + 3);
+        double proposed = kernel_density(block, to, NULL, NULL);
         if (log(kz_generator_uniform(generator)) < proposed - density + (at[1] - to[1]) / 2) {
             at[1] = to[1];
             density = proposed;
@@ -176,11 +201,15 @@ static void update_kernel(kz_chain *chain, bool climb) {
     }
     double at[3] = {0, chain->at.log_scale, chain->at.log_shape};
     kz_scoring_step(3, at, kernel_density, &block, climb, &chain->generator);
-    walk_scale(&block, at, &chain->generator);
-    shift_rates(chain, at[0]);
+    if (chain->listed_count < FEW_SITES) {
+        walk_scale(&block, at, &chain->generator);
+        kz_scoring_step(3, at, kernel_density, &block, climb, &chain->generator);
+    }
+    double weights[KZ_MAX_KERNEL_TERMS] = {0};
+    shift_rates(chain, weights_at(&block, at, weights));
     chain->at.log_scale = at[1];
     chain->at.log_shape = at[2];
-    kz_kernel_weights(&chain->sites->terms, exp(at[1]), exp(at[2]), chain->weights);
+    memcpy(chain->weights, weights, sizeof weights);
 }
 
 /* The parameters are the shift of the log rates, and the coefficients. */

@@ -113,7 +113,7 @@ static void count_sources(kz_chain *chain) {
 /* Free sites get proposals as often as they are likely to be colonised. Any chances are valid, so
  * long as they come to stay the same. */
 static void adapt_proposal_chances(kz_chain *chain) {
-    const float least = fminf(1, 0.01F + 200 / (float)chain->sites->count);
+    const float least = fminf(1, 0.004F + 40 / (float)chain->sites->count);
     float factors[KZ_MAX_FIT_STEPS] = {0};
     double missed = 1;
     for (int step = chain->steps; step >= 1; step--) {
@@ -153,6 +153,7 @@ void kz_chain_iterate(kz_chain *chain) {
             adapt_proposal_chances(chain);
         kz_update_colonisation(chain);
     }
-    chain->work += chain->listed_count + 0.01 * (double)chain->sites->cells + 100;
+    chain->work +=
+        chain->listed_count * chain->sites->cost + 0.01 * (double)chain->sites->cells + 200;
     chain->iteration++;
 }
