@@ -40,10 +40,6 @@ void kz_describe_zones(kz_arrays *arrays, const kz_scenario *scenario, const kz_
         describe(arrays, scenario->management->zones, world->zones, world->zone_count);
 }
 
-void kz_describe_zone_codes(kz_arrays *arrays, const kz_zone *zone, const kz_zone_codes *codes) {
-    describe(arrays, zone, codes, 1);
-}
-
 static bool find_zones(const kz_result *result, const kz_array **keys, const kz_array **names) {
     *keys = kz_arrays_find(&result->arrays, "zone");
     *names = kz_arrays_find(&result->arrays, "zone_name");

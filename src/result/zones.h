@@ -11,9 +11,6 @@ void kz_add_zones(kz_arrays *arrays, size_t count, char *const *keys, char *cons
 /* Adds both for all the scenario's zones, if it has any. */
 void kz_describe_zones(kz_arrays *arrays, const kz_scenario *scenario, const kz_world *world);
 
-/* The same for one zone, or for one layer of regions. */
-void kz_describe_zone_codes(kz_arrays *arrays, const kz_zone *zone, const kz_zone_codes *codes);
-
 void kz_copy_zones(kz_arrays *arrays, const kz_result *from);
 
 /* {ZONE: name}; empty for a result without them. */

@@ -3,6 +3,7 @@
 #include "api/commands/forecast_scenario.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "report/summary/headline.h"
 #include "scenario/reader.h"
 
 #include <stdlib.h>
@@ -55,9 +56,11 @@ static bool begin_with_records(forecast_call *self, kz_error *error) {
     char usual[PATH_MAX];
     snprintf(usual, sizeof usual, "output/%.*s.nc", kz_stem_length(name), name);
     const char *path = kz_call_has(call, "output") ? kz_call_text(call, "output") : usual;
-    return kz_check_file_kind(path, KZ_FILE_RESULT, error) &&
+    return kz_call_check_use(call, "scenario-only", !call->in_memory, "--output", error) &&
+           kz_check_file_kind(path, KZ_FILE_RESULT, error) &&
            kz_written_scenario_name(&self->written, call, path, error) &&
-           kz_forecast_job_name_files(&self->work, usual, error) &&
+           (kz_call_has(call, "scenario-only") ||
+            kz_forecast_job_name_files(&self->work, usual, error)) &&
            (self->work.job.scenario = kz_written_scenario_make(&self->written, call, error));
 }
 
@@ -74,7 +77,7 @@ static bool conclude(const forecast_call *self, kz_result *result, kz_error *err
 
 static bool fit_and_write(forecast_call *self, kz_error *error) {
     const kz_call *call = self->work.call;
-    if (!kz_forecast_job_load(&self->work, error) || !kz_forecast_job_fit(&self->work, error))
+    if (!kz_forecast_job_fit(&self->work, error))
         return false;
     if (self->work.forecast.stopped) {
         call->record->stopped = true;
@@ -87,11 +90,29 @@ static bool fit_and_write(forecast_call *self, kz_error *error) {
     return conclude(self, kz_forecast_job_write(&self->work, error), error);
 }
 
+static bool write_scenario_only(const forecast_call *self, kz_error *error) {
+    const kz_call *call = self->work.call;
+    char grid[200];
+    kz_grid_describe(&self->work.job.world->grid, grid, sizeof grid);
+    fprintf(call->out, "scenario    %s\ngrid        %s\nrecords     %s\n", self->written.path, grid,
+            self->work.loaded.description);
+    kz_call_heed_stops(call);
+    return kz_written_scenario_save(&self->written, error) &&
+           kz_call_summarise(call,
+                             json_pack("{so so sI}", "scenario_file",
+                                       kz_json_text(self->written.path), "grid",
+                                       kz_json_grid(&self->work.job.world->grid), "recorded_cells",
+                                       (json_int_t)self->work.loaded.recorded),
+                             error);
+}
+
 static bool forecast(const kz_call *call, kz_error *error) {
     forecast_call self = {.work.call = call, .start = kz_seconds()};
-    bool ok = (kz_forecast_takes_scenario(call) ? begin_with_scenario
-                                                : begin_with_records)(&self, error) &&
-              fit_and_write(&self, error);
+    bool ok = kz_forecast_takes_scenario(call) ? begin_with_scenario(&self, error)
+                                               : begin_with_records(&self, error);
+    ok = ok && kz_forecast_job_load(&self.work, error) &&
+         (kz_call_has(call, "scenario-only") ? write_scenario_only(&self, error)
+                                             : fit_and_write(&self, error));
     if (!ok)
         kz_written_scenario_advise(&self.written, error);
     kz_forecast_job_free(&self.work);

@@ -25,6 +25,7 @@ const kudzu_option_help kz_forecast_option_table[] = {
     {"start", "DATE", "count earlier records as of this date"},
     {"step-length", "TIME", "such as \"3 months\" (default: a year)"},
     {"title", "TEXT", "the report's title"},
+    {"scenario-only", NULL, "write the scenario, and leave the fit for later"},
     {0},
 };
 

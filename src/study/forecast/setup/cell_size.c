@@ -24,8 +24,8 @@ static double next_round(double number) {
 }
 
 static int by_uncertainty(const void *left, const void *right) {
-    const kz_site *a = left;
-    const kz_site *b = right;
+    const kz_locality *a = left;
+    const kz_locality *b = right;
     return (a->uncertainty > b->uncertainty) - (a->uncertainty < b->uncertainty);
 }
 
@@ -35,60 +35,61 @@ static bool find_uncertainty(const kz_cell_request *request, double *uncertainty
     static const struct {
         double share, cells_across;
     } aims[] = {{0.98, 60}, {0.95, 40}, {0.8, LEAST_CELLS_ACROSS}, {0.5, 4}};
-    size_t count = request->sites->count;
-    kz_site *sites = kz_allocate(count, sizeof *sites, error);
-    if (!sites)
+    size_t count = request->localities->count;
+    kz_locality *localities = kz_allocate(count, sizeof *localities, error);
+    if (!localities)
         return false;
-    memcpy(sites, request->sites->items, count * sizeof *sites);
-    qsort(sites, count, sizeof *sites, by_uncertainty);
+    memcpy(localities, request->localities->items, count * sizeof *localities);
+    qsort(localities, count, sizeof *localities, by_uncertainty);
     for (size_t i = 1; i < count; i++)
-        sites[i].records += sites[i - 1].records;
+        localities[i].records += localities[i - 1].records;
     *uncertainty = 0;
     for (size_t aim = 0; aim < sizeof aims / sizeof *aims; aim++) {
-        const kz_site *site = sites;
-        while ((double)site->records < aims[aim].share * (double)sites[count - 1].records)
-            site++;
-        if (site->uncertainty <= request->span / aims[aim].cells_across)
-            *uncertainty = fmax(*uncertainty, site->uncertainty);
+        const kz_locality *locality = localities;
+        while ((double)locality->records < aims[aim].share * (double)localities[count - 1].records)
+            locality++;
+        if (locality->uncertainty <= request->span / aims[aim].cells_across)
+            *uncertainty = fmax(*uncertainty, locality->uncertainty);
     }
-    free(sites);
+    free(localities);
     return true;
 }
 
 static double nearest_neighbour(const kz_cell_request *request, size_t index) {
-    const kz_site *sites = request->sites->items;
+    const kz_locality *localities = request->localities->items;
     double nearest = INFINITY;
     for (ptrdiff_t step = -1; step <= 1; step += 2)
-        for (ptrdiff_t i = (ptrdiff_t)index + step; i >= 0 && i < (ptrdiff_t)request->sites->count;
-             i += step) {
-            double across = fabs(sites[i].x - sites[index].x) * request->metres[0];
+        for (ptrdiff_t i = (ptrdiff_t)index + step;
+             i >= 0 && i < (ptrdiff_t)request->localities->count; i += step) {
+            double across = fabs(localities[i].x - localities[index].x) * request->metres[0];
             if (across >= nearest)
                 break;
-            nearest =
-                fmin(nearest, hypot(across, (sites[i].y - sites[index].y) * request->metres[1]));
+            nearest = fmin(nearest, hypot(across, (localities[i].y - localities[index].y) *
+                                                      request->metres[1]));
         }
     return nearest;
 }
 
 static double usual_neighbour(const kz_cell_request *request, double *room) {
-    size_t count = request->sites->count;
+    size_t count = request->localities->count;
     size_t sampled = count < MOST_SAMPLED ? count : MOST_SAMPLED;
     for (size_t i = 0; i < sampled; i++)
         room[i] = nearest_neighbour(request, i * count / sampled);
     return kz_summarise(room, sampled).median;
 }
 
-/* Of an atlas's squares or of rounded coordinates, where many sites share each value; or else 0. */
+/* Of an atlas's squares or of rounded coordinates, where many localities share each value; or else
+ * 0. */
 static double lattice_spacing(const kz_cell_request *request, int axis, double *room) {
-    const kz_sites *sites = request->sites;
-    for (size_t i = 0; i < sites->count; i++)
-        room[i] = axis ? sites->items[i].y : sites->items[i].x;
-    kz_sort(room, sites->count);
+    const kz_localities *localities = request->localities;
+    for (size_t i = 0; i < localities->count; i++)
+        room[i] = axis ? localities->items[i].y : localities->items[i].x;
+    kz_sort(room, localities->count);
     size_t gaps = 0;
-    for (size_t i = 1; i < sites->count; i++)
+    for (size_t i = 1; i < localities->count; i++)
         if (room[i] > room[i - 1])
             room[gaps++] = (room[i] - room[i - 1]) * request->metres[axis];
-    return gaps > 1 && 2 * (gaps + 1) <= sites->count ? kz_summarise(room, gaps).median : 0;
+    return gaps > 1 && 2 * (gaps + 1) <= localities->count ? kz_summarise(room, gaps).median : 0;
 }
 
 typedef struct {
@@ -97,9 +98,9 @@ typedef struct {
 
 static bool find_limits(const kz_cell_request *request, record_limits *limits, kz_error *error) {
     *limits = (record_limits){0};
-    if (request->sites->count < 2)
+    if (request->localities->count < 2)
         return true;
-    double *room = kz_allocate(request->sites->count, sizeof *room, error);
+    double *room = kz_allocate(request->localities->count, sizeof *room, error);
     if (!room)
         return false;
     double most = request->span / LEAST_CELLS_ACROSS;
@@ -119,10 +120,10 @@ static range_on_grid count_range(const kz_cell_request *request, double side, si
                                  size_t cols, uint8_t *marks) {
     size_t width = cols + 2;
     memset(marks, 0, (rows + 2) * width);
-    for (const kz_site *site = request->sites->items;
-         site < request->sites->items + request->sites->count; site++) {
-        double col = (site->x - request->box[0]) * request->metres[0] / side;
-        double row = (request->box[3] - site->y) * request->metres[1] / side;
+    for (const kz_locality *locality = request->localities->items;
+         locality < request->localities->items + request->localities->count; locality++) {
+        double col = (locality->x - request->box[0]) * request->metres[0] / side;
+        double row = (request->box[3] - locality->y) * request->metres[1] / side;
         if (col >= 0 && row >= 0 && col < (double)cols && row < (double)rows)
             marks[((size_t)row + 1) * width + (size_t)col + 1] = 1;
     }

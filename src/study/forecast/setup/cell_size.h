@@ -6,13 +6,13 @@
 enum { KZ_MOST_CHOSEN_CELLS = 60000, KZ_MOST_RECORDED_CELLS = 4000 };
 
 typedef struct {
-    const kz_sites *sites; /* by rising x; there may be none */
-    double metres[2];      /* of a unit of x, and of y */
-    double span;           /* of the sites, in metres */
-    double box[4];         /* that the cells are to cover */
-    double least_side;     /* of the cells of a map, in metres; or 0 */
-    bool in_multiples;     /* of that, and not a round number */
-    bool prefers_least;    /* however many or scattered the recorded cells then are */
+    const kz_localities *localities; /* by rising x; there may be none */
+    double metres[2];                /* of a unit of x, and of y */
+    double span;                     /* of the localities, in metres */
+    double box[4];                   /* that the cells are to cover */
+    double least_side;               /* of the cells of a map, in metres; or 0 */
+    bool in_multiples;               /* of that, and not a round number */
+    bool prefers_least;              /* however many or scattered the recorded cells then are */
 } kz_cell_request;
 
 typedef struct {

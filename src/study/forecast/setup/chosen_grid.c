@@ -50,7 +50,7 @@ static double template_side(const chooser *self) {
             ? kz_grid_cell_width(map)
             : sqrt(map->cell_width * region->metres[0] * map->cell_height * region->metres[1]);
     bool is_of_records =
-        self->scenario->forecast->first_year != KZ_NO_LAYER || !region->sites.count;
+        self->scenario->forecast->first_year != KZ_NO_LAYER || !region->localities.count;
     return is_of_records || region->span >= FEWEST_MAP_CELLS_ACROSS * side ? side : 0;
 }
 
@@ -72,7 +72,7 @@ static bool choose_size(chooser *self, kz_error *error) {
     self->size = (kz_cell_size){.side = self->wishes.cell_size};
     if (self->size.side > 0)
         return true;
-    kz_cell_request request = {&region->sites,
+    kz_cell_request request = {&region->localities,
                                {region->metres[0], region->metres[1]},
                                region->span,
                                .least_side = template_side(self)};
@@ -107,7 +107,7 @@ static void fill_spec(chooser *self) {
     spec->cell_size = has_own_cells ? 0 : self->size.side;
     if (!has_template(self))
         spec->crs = (char *)region->crs;
-    if (template_fits(self, self->size.side) || (!region->sites.count && !self->wishes.bounds))
+    if (template_fits(self, self->size.side) || (!region->localities.count && !self->wishes.bounds))
         return;
     memcpy(chosen->bounds, region->box, sizeof chosen->bounds);
     round_bounds(self, chosen->bounds);
@@ -119,9 +119,9 @@ static bool check_distances(const chooser *self, const kz_grid *grid, kz_error *
            kz_refuse(error,
                      "the %s span more than a continent, where no flat map keeps distances. Choose "
                      "a part with --bounds WEST,SOUTH,EAST,NORTH, in degrees",
-                     self->wishes.bounds        ? "bounds"
-                     : self->region.sites.count ? "records"
-                                                : "regions");
+                     self->wishes.bounds             ? "bounds"
+                     : self->region.localities.count ? "records"
+                                                     : "regions");
 }
 
 static void tell_choice(const chooser *self, const kz_notes *notes) {

@@ -108,45 +108,46 @@ bool kz_presences_read(const kz_scenario *scenario, const kz_grid_template *like
 }
 
 static int by_place(const void *left, const void *right) {
-    const kz_site *a = left;
-    const kz_site *b = right;
+    const kz_locality *a = left;
+    const kz_locality *b = right;
     return a->x != b->x ? (a->x > b->x) - (a->x < b->x) : (a->y > b->y) - (a->y < b->y);
 }
 
-void kz_sites_sort(kz_sites *sites) {
-    qsort(sites->items, sites->count, sizeof *sites->items, by_place);
+void kz_localities_sort(kz_localities *localities) {
+    qsort(localities->items, localities->count, sizeof *localities->items, by_place);
 }
 
-bool kz_sites_list(kz_sites *sites, const kz_records *records, kz_date until, kz_error *error) {
-    kz_site *items = kz_allocate(records->count, sizeof *items, error);
-    *sites = (kz_sites){items, 0};
+bool kz_localities_list(kz_localities *localities, const kz_records *records, kz_date until,
+                        kz_error *error) {
+    kz_locality *items = kz_allocate(records->count, sizeof *items, error);
+    *localities = (kz_localities){items, 0};
     if (!items)
         return false;
     size_t count = 0;
     for (const kz_record *at = records->records; at < records->records + records->count; at++)
         if (at->present && at->when.last <= until && isfinite(at->x + at->y))
-            items[count++] = (kz_site){at->x, at->y, at->when.last, at->uncertainty, 1};
-    kz_sites_sort(&(kz_sites){items, count});
+            items[count++] = (kz_locality){at->x, at->y, at->when.last, at->uncertainty, 1};
+    kz_localities_sort(&(kz_localities){items, count});
     for (size_t i = 0; i < count; i++) {
-        if (!sites->count || by_place(&items[sites->count - 1], &items[i]) != 0) {
-            items[sites->count++] = items[i];
+        if (!localities->count || by_place(&items[localities->count - 1], &items[i]) != 0) {
+            items[localities->count++] = items[i];
             continue;
         }
-        kz_site *site = &items[sites->count - 1];
-        site->first = items[i].first < site->first ? items[i].first : site->first;
-        site->uncertainty = fminf(site->uncertainty, items[i].uncertainty);
-        site->records++;
+        kz_locality *locality = &items[localities->count - 1];
+        locality->first = items[i].first < locality->first ? items[i].first : locality->first;
+        locality->uncertainty = fminf(locality->uncertainty, items[i].uncertainty);
+        locality->records++;
     }
     return true;
 }
 
-double *kz_sites_project(const kz_sites *sites, const kz_grid *system, const char *crs,
-                         kz_error *error) {
-    size_t count = sites->count;
+double *kz_localities_project(const kz_localities *localities, const kz_grid *system,
+                              const char *crs, kz_error *error) {
+    size_t count = localities->count;
     double *x = kz_allocate(count, 2 * sizeof *x, error);
     for (size_t i = 0; x && i < count; i++) {
-        x[i] = sites->items[i].x;
-        x[count + i] = sites->items[i].y;
+        x[i] = localities->items[i].x;
+        x[count + i] = localities->items[i].y;
     }
     if (x && kz_grid_unproject(system, crs, count, x, x + count, error))
         return x;
@@ -154,14 +155,15 @@ double *kz_sites_project(const kz_sites *sites, const kz_grid *system, const cha
     return NULL;
 }
 
-bool kz_sites_date(const kz_sites *sites, double share, kz_date *date, kz_error *error) {
-    double *dates = kz_allocate(sites->count, sizeof *dates, error);
+bool kz_localities_date(const kz_localities *localities, double share, kz_date *date,
+                        kz_error *error) {
+    double *dates = kz_allocate(localities->count, sizeof *dates, error);
     if (!dates)
         return false;
-    for (size_t i = 0; i < sites->count; i++)
-        dates[i] = sites->items[i].first;
-    kz_sort(dates, sites->count);
-    *date = (kz_date)dates[(size_t)(fmin(share, 1) * (double)(sites->count - 1))];
+    for (size_t i = 0; i < localities->count; i++)
+        dates[i] = localities->items[i].first;
+    kz_sort(dates, localities->count);
+    *date = (kz_date)dates[(size_t)(fmin(share, 1) * (double)(localities->count - 1))];
     free(dates);
     return true;
 }

@@ -10,12 +10,12 @@ typedef struct {
     kz_date first;
     float uncertainty; /* the least, in metres */
     size_t records;
-} kz_site;
+} kz_locality;
 
 typedef struct {
-    kz_site *items; /* by rising x, as kz_sites_list leaves them */
+    kz_locality *items; /* by rising x, as kz_localities_list leaves them */
     size_t count;
-} kz_sites;
+} kz_localities;
 
 /* The forecast's records, or a record for each cell of its first years. They come in the
  * coordinates of `like`, and lie on it. If that is NULL, they keep their own, whose CRS is left in
@@ -24,14 +24,17 @@ bool kz_presences_read(const kz_scenario *scenario, const kz_grid_template *like
                        kz_records *records, kz_grid *system, kz_error *error);
 
 /* Of the presences by `until`. The caller frees the items. */
-bool kz_sites_list(kz_sites *sites, const kz_records *records, kz_date until, kz_error *error);
+bool kz_localities_list(kz_localities *localities, const kz_records *records, kz_date until,
+                        kz_error *error);
 
-void kz_sites_sort(kz_sites *sites);
+void kz_localities_sort(kz_localities *localities);
 
-/* The sites' x, and then their y, projected to `crs` from that of `system`. The caller frees them.
+/* The localities' x, and then their y, projected to `crs` from that of `system`. The caller frees
+ * them.
  */
-double *kz_sites_project(const kz_sites *sites, const kz_grid *system, const char *crs,
-                         kz_error *error);
+double *kz_localities_project(const kz_localities *localities, const kz_grid *system,
+                              const char *crs, kz_error *error);
 
-/* The date by which that share of the sites had been found. There must be one. */
-bool kz_sites_date(const kz_sites *sites, double share, kz_date *date, kz_error *error);
+/* The date by which that share of the localities had been found. There must be one. */
+bool kz_localities_date(const kz_localities *localities, double share, kz_date *date,
+                        kz_error *error);

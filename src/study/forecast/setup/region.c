@@ -7,7 +7,7 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { LEAST_SITES = 3, LEAST_STEPS = 3 };
+enum { LEAST_LOCALITIES = 3, LEAST_STEPS = 3 };
 
 static const double METRES_PER_DEGREE = 111e3, WIDEST_MARGIN = 1000e3;
 
@@ -66,24 +66,29 @@ static bool measure(kz_region *region, kz_error *error) {
     return ok;
 }
 
-/* The box of the sites, across the 180th meridian where that is shorter. */
-static bool enclose_sites(kz_region *region, kz_error *error) {
+static void widen(double box[4], const kz_locality *to) {
+    box[0] = fmin(box[0], to->x);
+    box[1] = fmin(box[1], to->y);
+    box[2] = fmax(box[2], to->x);
+    box[3] = fmax(box[3], to->y);
+}
+
+/* The box of the localities, across the 180th meridian where that is shorter. */
+static bool enclose_localities(kz_region *region, kz_error *error) {
     double *box = region->box;
-    kz_sites *sites = &region->sites;
+    kz_localities *localities = &region->localities;
     kz_longitudes longitudes = KZ_NO_LONGITUDES;
     box[0] = box[1] = box[2] = box[3] = NAN;
-    for (const kz_site *site = sites->items; site < sites->items + sites->count; site++) {
-        kz_longitudes_add(&longitudes, site->x, site->x);
-        box[0] = fmin(box[0], site->x);
-        box[1] = fmin(box[1], site->y);
-        box[2] = fmax(box[2], site->x);
-        box[3] = fmax(box[3], site->y);
+    for (const kz_locality *locality = localities->items;
+         locality < localities->items + localities->count; locality++) {
+        kz_longitudes_add(&longitudes, locality->x, locality->x);
+        widen(box, locality);
     }
     if (in_degrees(region)) {
         kz_longitudes_range(&longitudes, &box[0], &box[2]);
-        for (size_t i = 0; i < sites->count; i++)
-            sites->items[i].x = x_near(region, box, sites->items[i].x);
-        kz_sites_sort(sites);
+        for (size_t i = 0; i < localities->count; i++)
+            localities->items[i].x = x_near(region, box, localities->items[i].x);
+        kz_localities_sort(localities);
     }
     if (!measure(region, error))
         return false;
@@ -94,29 +99,45 @@ static bool enclose_sites(kz_region *region, kz_error *error) {
 static bool keep_one_continent(kz_region *region, kz_error *error) {
     if (!region->on_earth)
         return true;
-    double *degrees = kz_sites_project(&region->sites, &region->system, KZ_LON_LAT, error);
-    bool ok = degrees && kz_keep_invaded_range(&region->sites, degrees, region->file, error);
+    double *degrees =
+        kz_localities_project(&region->localities, &region->system, KZ_LON_LAT, error);
+    bool ok = degrees && kz_keep_invaded_range(&region->localities, degrees, region->file, error);
     free(degrees);
     return ok;
 }
 
-/* The core gets half as far again as it has spread in as many steps, and at least a quarter of its
- * span. Outlying sites get a third of that. */
+/* The box of the localities that lie near their core, without those far ahead of the front. */
+static bool find_body(const kz_region *region, double body[4], kz_error *error) {
+    double near[4];
+    if (!kz_find_core(&region->localities, near, error))
+        return false;
+    memcpy(body, near, sizeof near);
+    double reach = kz_span_of(near, region->metres) / 3;
+    for (int i = 0; i < 4; i++)
+        near[i] += (i < 2 ? -reach : reach) / region->metres[i % 2];
+    for (size_t i = 0; i < region->localities.count; i++)
+        if (lies_in(region, near, region->localities.items[i].x, region->localities.items[i].y))
+            widen(body, &region->localities.items[i]);
+    return true;
+}
+
+/* The body gets half as far again as it has spread in as many steps, and at least a quarter of its
+ * span. Localities ahead of it get a third of that. */
 static bool add_margin(const search *self, kz_date until, kz_error *error) {
     kz_region *region = self->region;
     kz_date start;
-    double core[4];
-    if (!kz_sites_date(&region->sites, EARLIEST_SHARE, &start, error) ||
-        !kz_find_core(&region->sites, core, error))
+    double body[4];
+    if (!kz_localities_date(&region->localities, EARLIEST_SHARE, &start, error) ||
+        !find_body(region, body, error))
         return false;
     double steps =
         fmax((until - (double)start) / kz_duration_days(self->spec->step_length), LEAST_STEPS);
     double share = fmin(fmax(1.5 * self->spec->horizon / (2 * steps), 0.25), 2);
-    double span = fmax(kz_span_of(core, region->metres), region->span / 3);
+    double span = fmax(kz_span_of(body, region->metres), region->span / 3);
     for (int i = 0; i < 4; i++) {
         double margin = fmin(share * span, WIDEST_MARGIN) / region->metres[i % 2];
-        region->box[i] = i < 2 ? fmin(core[i] - margin, region->box[i] - margin / 3)
-                               : fmax(core[i] + margin, region->box[i] + margin / 3);
+        region->box[i] = i < 2 ? fmin(body[i] - margin, region->box[i] - margin / 3)
+                               : fmax(body[i] + margin, region->box[i] + margin / 3);
     }
     return true;
 }
@@ -138,9 +159,9 @@ static void clip(const search *self) {
         box[i] = i < 2 ? fmax(box[i], limits[i]) : fmin(box[i], limits[i]);
 }
 
-static bool check_sites(const search *self, kz_date until, kz_error *error) {
+static bool check_localities(const search *self, kz_date until, kz_error *error) {
     const kz_region *region = self->region;
-    if (region->sites.count >= LEAST_SITES)
+    if (region->localities.count >= LEAST_LOCALITIES)
         return true;
     char when[KZ_DATE_TEXT];
     char account[512] = "";
@@ -149,37 +170,38 @@ static bool check_sites(const search *self, kz_date until, kz_error *error) {
     return kz_refuse(error,
                      "%s has presences at %zu place%s%s%s%s%s%s, which is too few to show any "
                      "spread%s%s",
-                     region->file, region->sites.count, kz_plural(region->sites.count),
+                     region->file, region->localities.count, kz_plural(region->localities.count),
                      self->like ? " on " : "", self->like ? self->like->file : "",
                      self->bounds ? " within --bounds" : "", until < INT32_MAX ? " by " : "",
                      until < INT32_MAX ? kz_date_text(until, when) : "", *account ? ": " : "",
                      account);
 }
 
-static kz_date latest_of(const kz_sites *sites) {
+static kz_date latest_of(const kz_localities *localities) {
     kz_date latest = KZ_NO_DATE;
-    for (size_t i = 0; i < sites->count; i++)
-        latest = sites->items[i].first > latest ? sites->items[i].first : latest;
+    for (size_t i = 0; i < localities->count; i++)
+        latest = localities->items[i].first > latest ? localities->items[i].first : latest;
     return latest;
 }
 
 static bool find_by(search *self, kz_date until, kz_error *error) {
     kz_region *region = self->region;
-    free(region->sites.items);
-    if (!kz_sites_list(&region->sites, &self->records, until, error) ||
-        !check_sites(self, until, error))
+    free(region->localities.items);
+    if (!kz_localities_list(&region->localities, &self->records, until, error) ||
+        !check_localities(self, until, error))
         return false;
     if (self->bounds) {
-        if (!enclose_sites(region, error))
+        if (!enclose_localities(region, error))
             return false;
         double turns = x_near(region, region->box, self->bounds[0]) - self->bounds[0];
         for (int i = 0; i < 4; i++)
             region->box[i] = self->bounds[i] + (i % 2 ? 0 : turns);
-    } else if (!keep_one_continent(region, error) || !check_sites(self, until, error) ||
-               !enclose_sites(region, error) ||
-               !kz_drop_strays(&region->sites, region->metres, error) ||
-               !enclose_sites(region, error) ||
-               !add_margin(self, until < INT32_MAX ? until : latest_of(&region->sites), error)) {
+    } else if (!keep_one_continent(region, error) || !check_localities(self, until, error) ||
+               !enclose_localities(region, error) ||
+               !kz_drop_strays(&region->localities, region->metres, error) ||
+               !enclose_localities(region, error) ||
+               !add_margin(self, until < INT32_MAX ? until : latest_of(&region->localities),
+                           error)) {
         return false;
     }
     clip(self);
@@ -217,7 +239,7 @@ static bool find_around_records(search *self, kz_error *error) {
     return (until != KZ_NO_DATE ||
             (find_by(self, INT32_MAX, error) && choose_until(self, &until, error))) &&
            find_by(self, until, error) &&
-           kz_sites_list(&self->region->all_sites, &self->records, until, error);
+           kz_localities_list(&self->region->all_localities, &self->records, until, error);
 }
 
 static bool convert_bounds(const kz_region *region, const double given[4], double box[4],
@@ -272,16 +294,17 @@ bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_gri
 
 void kz_region_warn_of_left_out(const kz_region *region, const double *bounds,
                                 const kz_notes *notes) {
-    const kz_sites *all = &region->all_sites;
+    const kz_localities *all = &region->all_localities;
     size_t records = 0;
     size_t beyond = 0;
-    const kz_site *example = NULL;
-    for (const kz_site *site = all->items; bounds && site < all->items + all->count; site++) {
-        records += site->records;
-        if (lies_in(region, bounds, site->x, site->y))
+    const kz_locality *example = NULL;
+    for (const kz_locality *locality = all->items; bounds && locality < all->items + all->count;
+         locality++) {
+        records += locality->records;
+        if (lies_in(region, bounds, locality->x, locality->y))
             continue;
-        beyond += site->records;
-        example = example && example->records >= site->records ? example : site;
+        beyond += locality->records;
+        example = example && example->records >= locality->records ? example : locality;
     }
     if (example)
         kz_note(notes, KZ_WARNING,
@@ -292,7 +315,7 @@ void kz_region_warn_of_left_out(const kz_region *region, const double *bounds,
 }
 
 void kz_region_free(kz_region *region) {
-    free(region->sites.items);
-    free(region->all_sites.items);
+    free(region->localities.items);
+    free(region->all_localities.items);
     kz_grid_free(&region->system);
 }

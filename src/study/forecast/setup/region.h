@@ -8,12 +8,12 @@ typedef struct {
     kz_grid system;   /* whose coordinates all the rest is in */
     const char *crs;  /* that system as a scenario names it, unless it is a template's */
     bool on_earth;
-    bool keeps_crs;     /* its distances are true enough for a grid */
-    double metres[2];   /* of a unit of x, and of y, in the middle of the box */
-    double box[4];      /* west, south, east, north */
-    kz_sites sites;     /* of the invasion; none with records by region */
-    double span;        /* of those, in metres */
-    kz_sites all_sites; /* with strays and other ranges */
+    bool keeps_crs;               /* its distances are true enough for a grid */
+    double metres[2];             /* of a unit of x, and of y, in the middle of the box */
+    double box[4];                /* west, south, east, north */
+    kz_localities localities;     /* of the invasion; none with records by region */
+    double span;                  /* of those, in metres */
+    kz_localities all_localities; /* with strays and other ranges */
 } kz_region;
 
 /* `like` is a map that it must lie on, and `bounds` are the user's; both may be NULL. Free it also

@@ -14,7 +14,7 @@ bool kz_should_mask_sea(const kz_region *region, const kz_grid *grid, bool *mask
     if (!region->on_earth || kz_grid_cell_width(grid) < SHORE_ERROR ||
         !kz_basemap_is_installed(KZ_BASEMAP_LAND))
         return true;
-    /* A large cell off the shore holds some land, so the sites are tested in smaller ones. */
+    /* A large cell off the shore holds some land, so the localities are tested in smaller ones. */
     int parts = (int)fmax(fmin(kz_grid_cell_width(grid) / SHORE_ERROR,
                                sqrt(MOST_CELLS_TESTED / (double)kz_grid_cells(grid))),
                           1);
@@ -23,8 +23,8 @@ bool kz_should_mask_sea(const kz_region *region, const kz_grid *grid, bool *mask
     fine.cols *= parts;
     fine.cell_width /= parts;
     fine.cell_height /= parts;
-    size_t count = region->sites.count;
-    double *x = kz_sites_project(&region->sites, &region->system, grid->crs, error);
+    size_t count = region->localities.count;
+    double *x = kz_localities_project(&region->localities, &region->system, grid->crs, error);
     double at_sea = 1;
     bool ok = x && kz_basemap_share_at_sea(&fine, count, x, x + count, &at_sea, error);
     *mask = at_sea <= MOST_SHARE_AT_SEA;
