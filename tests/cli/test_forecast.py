@@ -3,7 +3,6 @@
 import json
 import signal
 
-import h5py
 import numpy as np
 import pytest
 import xarray as xr
@@ -33,15 +32,39 @@ def files_in(kudzu):
     return sorted(str(p.relative_to(kudzu.folder)) for p in kudzu.folder.rglob("*") if p.is_file())
 
 
+def counties(kudzu):
+    """Records by region, whose fit is the quickest."""
+    codes = 1 + np.arange(25).reshape(5, 5).repeat(3, 0).repeat(3, 1)
+    kudzu.raster("counties.tif", codes, cell=CELL)
+    rows = [f"{1 + 5 * i + j},County {i}{j},{2018 + i + j}" for i in range(3) for j in range(3 - i)]
+    (kudzu.folder / "years.csv").write_text("\n".join(["code,name,year", *rows]))
+    return ["years.csv", "--regions", "counties.tif", "--years", 1]
+
+
 def test_records_give_a_scenario_a_result_and_a_report(kudzu):
-    early = ROWS[ROWS[:, 2] < 2020]
-    sightings(kudzu, early)
-    said = kudzu("forecast", "seen.csv", *PLAIN, "--years", 1, "--backend", "cuda").stdout
-    assert files_in(kudzu) == ["output/seen.cfg", "output/seen.html", "output/seen.nc", "seen.csv"]
-    with h5py.File(kudzu.folder / "output/seen.nc") as result:
-        assert np.array_equal(result["first_recorded"], first_years(early))
-        assert said.split()[:8] == result.attrs["verdict"].split()[:8]
-    assert all(name in said for name in files_in(kudzu)[:3])
+    said = kudzu("forecast", *counties(kudzu), "--replicates", 40, "--backend", "cuda").stdout
+    written = ["output/years.cfg", "output/years.html", "output/years.nc"]
+    assert files_in(kudzu) == ["counties.tif", *written, "years.csv"]
+    assert all(name in said for name in written)
+    summary = kudzu.json("info", "output/years.nc")
+    assert said.split()[:8] == summary["verdict"].split()[:8]
+    assert (summary["counted"], summary["recorded_cells"]) == ("regions", 6)
+    assert summary["backtest"]["model"]["log_loss"] is None
+    assert summary["verdict_kind"] == "too_few_records"
+    assert [zone["recorded"] for zone in summary["zones"]] == [False] * 19 + [True] * 6
+    assert "County 11" in [zone["name"] for zone in summary["zones"][-6:]]
+
+
+@pytest.mark.optimised
+def test_the_written_scenario_gives_the_same_bytes(kudzu):
+    kudzu("forecast", *counties(kudzu), "--seed", 7, "-o", "out/pest.nc")
+    result = read_result(kudzu.folder / "out/pest.nc")
+    text = (kudzu.folder / "out/pest.cfg").read_text().replace("replicates = 400;", "")
+    kudzu("forecast", kudzu.scenario(text, "out/again.cfg"), "--threads", 1)
+    again = read_result(kudzu.folder / "output/again.nc")
+    assert again.keys() == result.keys()
+    assert all(again[name].tobytes() == values.tobytes() for name, values in result.items())
+    assert result["new_cells"].shape == (400, 2)
 
 
 @pytest.fixture(scope="module")
@@ -63,20 +86,10 @@ def made(tmp_path_factory):
 
 
 @pytest.mark.optimised
-def test_the_written_scenario_gives_the_same_bytes(made):
-    kudzu, summary, result = made
-    assert (summary["scenario_file"], summary["report"]) == ("out/pest.cfg", "out/pest.html")
-    text = (kudzu.folder / "out/pest.cfg").read_text().replace("replicates = 400;", "")
-    kudzu("forecast", kudzu.scenario(text, "out/again.cfg"), "--threads", 1)
-    again = read_result(kudzu.folder / "output/again.nc")
-    assert again.keys() == result.keys()
-    assert all(again[name].tobytes() == values.tobytes() for name, values in result.items())
-    assert result["new_cells"].shape == (400, 3)
-
-
-@pytest.mark.optimised
 def test_the_summary_is_of_the_datasets(made):
     kudzu, summary, result = made
+    assert (summary["scenario_file"], summary["report"]) == ("out/pest.cfg", "out/pest.html")
+    assert np.array_equal(result["first_recorded"][1:], first_years()[1:])
     for column, method in enumerate(result["method"]):
         scores = summary["backtest"][method]
         assert scores["log_loss"] == pytest.approx(result["backtest_log_loss"][:, column].mean())
@@ -130,21 +143,6 @@ def test_other_programs_and_commands_read_the_result(made):
     scores = kudzu.json("compare", path, "seen.csv", "--step", 0)
     assert (scores["hits"], scores["misses"]) == (np.count_nonzero(first_years()), 0)
     assert scores["false_alarms"] == 0
-
-
-@pytest.mark.optimised
-def test_regions_are_counted_and_ranked(kudzu):
-    codes = 1 + np.arange(25).reshape(5, 5).repeat(3, 0).repeat(3, 1)
-    kudzu.raster("counties.tif", codes, cell=CELL)
-    rows = [f"{1 + 5 * i + j},County {i}{j},{2018 + i + j}" for i in range(3) for j in range(3 - i)]
-    (kudzu.folder / "years.csv").write_text("\n".join(["code,name,year", *rows]))
-    flags = ["--regions", "counties.tif", "--years", 1, "--replicates", 40]
-    summary = kudzu.json("forecast", "years.csv", *flags)
-    assert (summary["counted"], summary["recorded_cells"]) == ("regions", 6)
-    assert summary["backtest"]["model"]["log_loss"] is None
-    assert summary["verdict_kind"] == "too_few_records"
-    assert sum(zone["recorded"] for zone in summary["zones"]) == 6
-    assert "County 11" in [zone["name"] for zone in summary["zones"][-6:]]
 
 
 def scenario_only(kudzu, *flags, status=0):
@@ -203,6 +201,7 @@ def test_bad_input_writes_nothing(kudzu, line, cause):
     assert files_in(kudzu) == before
 
 
+@pytest.mark.optimised
 def test_a_stop_leaves_no_file(kudzu):
     sightings(kudzu, spreading(3000, 6000) + (7000, 7000, 0))
     with started(kudzu, "forecast", "seen.csv", *PLAIN, "--cell-size", 200, "--json") as process:

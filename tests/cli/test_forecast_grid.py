@@ -212,6 +212,15 @@ def test_the_sea_stays_for_a_species_that_lives_there(kudzu):
     assert cells_fitted(kudzu) == grid["rows"] * grid["cols"]
 
 
+@pytest.mark.optimised
+def test_records_that_stop_at_a_border_get_a_warning(kudzu):
+    rows = around(-105, 49, spreading(1500, 100e3))
+    write(kudzu.folder / "seen.csv", rows)
+    assert "warnings" not in choose(kudzu, env={})
+    write(kudzu.folder / "seen.csv", rows[rows[:, 1] > 49])
+    assert "stop at the borders of Canada" in choose(kudzu, env={})["warnings"][0]
+
+
 def test_a_grid_from_set_is_taken_as_it_is(kudzu):
     grid = '{ crs = "EPSG:5070"; cell_size = 20000; bounds = [-4e5, 1.5e6, 0, 1.9e6]; }'
     write(kudzu.folder / "seen.csv", INVASION)

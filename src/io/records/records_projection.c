@@ -40,7 +40,7 @@ bool kz_records_place(kz_records *records, const kz_records_spec *spec, const kz
     if (!x)
         return false;
     const char *crs = spec->crs ? spec->crs : records->crs;
-    if (crs && !grid->crs && kz_is_among(crs, "metres"))
+    if (crs && !grid->crs && kz_is_among(crs, "metres|meters"))
         crs = NULL;
     kz_places places = {x,           x + count,
                         count,       records->lonlat ? KZ_LON_LAT : crs,

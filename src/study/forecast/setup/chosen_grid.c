@@ -1,7 +1,7 @@
 #include "study/forecast/setup/chosen_grid.h"
 
 #include "study/forecast/setup/cell_size.h"
-#include "study/forecast/setup/region.h"
+#include "study/forecast/setup/national_records.h"
 #include "study/forecast/setup/sea_and_zones.h"
 
 #include <math.h>
@@ -140,7 +140,8 @@ static bool finish(chooser *self, const kz_notes *notes, kz_error *error) {
     bool may_mask = forecast->records.file && forecast->habitat == KZ_NO_LAYER &&
                     forecast->regions == KZ_NO_LAYER;
     bool ok = kz_world_grid(&trial, &grid, error) && check_distances(self, &grid, error) &&
-              (!may_mask || kz_should_mask_sea(&self->region, &grid, &chosen->spec.land, error)) &&
+              (!may_mask || (kz_should_mask_sea(&self->region, &grid, &chosen->spec.land, error) &&
+                             kz_warn_of_national_records(&self->region, &grid, notes, error))) &&
               kz_choose_basemap_zones(&self->region, &grid, &chosen->zones, error);
     if (ok) {
         tell_choice(self, notes);
