@@ -24,6 +24,7 @@ bool kz_grid_template_read(const kz_layer_spec *layer, kz_grid_template *like, k
         kz_raster *raster = kz_raster_open(&source, NULL, error);
         ok = raster && kz_grid_copy(&like->grid, kz_raster_grid(raster), error);
         like->kind = ok && kz_raster_placed(raster) ? KZ_TEMPLATE_RASTER : KZ_TEMPLATE_BARE_ARRAY;
+        like->bands = ok ? kz_raster_bands(raster) : 0;
         kz_raster_close(raster);
     }
     if (!ok)
@@ -42,6 +43,16 @@ void kz_grid_box(const kz_grid *grid, double box[4]) {
     box[1] = grid->north - grid->rows * grid->cell_height;
     box[2] = grid->west + grid->cols * grid->cell_width;
     box[3] = grid->north;
+}
+
+kz_grid kz_grid_rescaled(const kz_grid *grid, double times, double most_cells) {
+    times = fmin(times, sqrt(most_cells / (double)kz_grid_cells(grid)));
+    kz_grid other = *grid;
+    other.rows = (int)ceil(grid->rows * times);
+    other.cols = (int)ceil(grid->cols * times);
+    other.cell_width *= (double)grid->cols / other.cols;
+    other.cell_height *= (double)grid->rows / other.rows;
+    return other;
 }
 
 static void set_cell_size(kz_grid *grid, double metres) {

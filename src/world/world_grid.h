@@ -7,6 +7,7 @@
 typedef struct {
     enum { KZ_TEMPLATE_BARE_ARRAY, KZ_TEMPLATE_FEATURES, KZ_TEMPLATE_RASTER } kind;
     const char *file;
+    int bands;
     kz_grid grid; /* of one cell, for features */
 } kz_grid_template;
 
@@ -21,3 +22,7 @@ kz_grid kz_grid_area(const kz_grid *system, const double box[4]);
 
 /* The inverse. */
 void kz_grid_box(const kz_grid *grid, double box[4]);
+
+/* The same ground and CRS with that many times the rows and columns, or as near to that as
+ * `most_cells` allows. */
+kz_grid kz_grid_rescaled(const kz_grid *grid, double times, double most_cells);

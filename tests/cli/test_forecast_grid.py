@@ -186,6 +186,17 @@ def test_a_large_map_of_first_years_is_cropped(kudzu):
     assert chosen["recorded_cells"] == np.count_nonzero(years)
 
 
+@pytest.mark.optimised
+def test_joining_the_cells_of_first_years_loses_no_record(kudzu):
+    rng = np.random.default_rng(1)
+    years = np.where(rng.random((600, 600)) < 0.002, rng.integers(2011, 2021, (600, 600)), 0)
+    kudzu.raster("first.tif", years)
+    chosen = choose(kudzu, "--until", 2020, operand="first.tif")
+    joined = round(chosen["grid"]["cell_width"] / 100)
+    assert joined > 1
+    assert chosen["recorded_cells"] == len(np.unique(np.argwhere(years) // joined, axis=0))
+
+
 def cells_fitted(kudzu):
     return int(re.search(r"of (\d+) cells", kudzu("check", "output/seen.cfg").stdout)[1])
 

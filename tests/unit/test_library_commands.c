@@ -366,11 +366,36 @@ static void a_command_never_uses_the_locale_of_the_process(void **state) {
 #define IN_EMPTY_FOLDER(test)                                                                      \
     cmocka_unit_test_setup_teardown(test, enter_empty_folder, leave_folder)
 
+static void a_forecast_from_arrays_writes_no_file(void **state) {
+    (void)state;
+    double codes[CELLS];
+    for (int cell = 0; cell < CELLS; cell++)
+        codes[cell] = cell + 1;
+    kudzu_run *run = new_run();
+    OK(kudzu_give_layer(run, "counties",
+                        &(kudzu_layer){codes, .rows = ROWS, COLS, .bounds = {0, 0, 700, 600}}));
+    kudzu_column columns[] = {{"code", .numbers = (double[]){1, 2, 8, 3, 9, 15}},
+                              {"year", .numbers = (double[]){2018, 2019, 2019, 2020, 2020, 2020}}};
+    OK(kudzu_give_table(run, "years", columns, COUNT_OF(columns), 6));
+    OK(kudzu_option(run, "regions", "counties"));
+    OK(kudzu_option(run, "years", "1"));
+    kudzu_result *result;
+    OK(kudzu_execute(run, "forecast", (const char *[]){"years"}, 1, &result));
+    double years[CELLS];
+    OK(kudzu_read_array(run, result, "first_recorded", years, CELLS));
+    assert_true(years[0] == 2018 && years[8] == 2020 && years[3] == 0);
+    assert_contains(kudzu_summary(run), "\"report\": null");
+    assert_int_equal(count_files(), 0);
+    kudzu_result_free(result);
+    kudzu_free(run);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         IN_EMPTY_FOLDER(every_study_is_the_same_from_arrays_and_touches_no_file),
         IN_EMPTY_FOLDER(a_result_has_labelled_axes_and_can_be_saved),
         IN_EMPTY_FOLDER(other_commands_take_inputs_in_memory),
+        IN_EMPTY_FOLDER(a_forecast_from_arrays_writes_no_file),
         IN_EMPTY_FOLDER(a_command_never_uses_the_locale_of_the_process),
         IN_EMPTY_FOLDER(misuse_is_refused_and_options_serve_one_command),
         IN_EMPTY_FOLDER(every_study_tells_its_progress_and_can_be_stopped),

@@ -172,6 +172,8 @@ kz_scenario *kz_written_scenario_make(kz_written_scenario *self, const kz_call *
 void kz_written_scenario_advise(const kz_written_scenario *self, kz_error *error) {
     size_t length = strlen(self->path);
     char *message = error->message;
+    if (length && strstr(message, "no header names a column `longitude`"))
+        kz_append(message, sizeof error->message, ". A table by county or state needs --regions");
     if (!length || strncmp(message, self->path, length) != 0 || message[length] != ':')
         return;
     char *rest = message + length + strspn(message + length, ":0123456789 ");

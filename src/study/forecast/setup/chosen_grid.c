@@ -1,5 +1,6 @@
 #include "study/forecast/setup/chosen_grid.h"
 
+#include "scenario/management.h"
 #include "study/forecast/setup/cell_size.h"
 #include "study/forecast/setup/national_records.h"
 #include "study/forecast/setup/sea_and_zones.h"
@@ -131,22 +132,32 @@ static void tell_choice(const chooser *self, const kz_notes *notes) {
                 self->size.side, self->size.reason);
 }
 
+static bool consult_basemap(chooser *self, const kz_grid *grid, const kz_notes *notes,
+                            kz_error *error) {
+    const kz_scenario *scenario = self->scenario;
+    const kz_forecast_spec *forecast = scenario->forecast;
+    const kz_region *region = &self->region;
+    if (forecast->regions != KZ_NO_LAYER)
+        return true;
+    /* A grid that is too large for memory has yet to be refused. */
+    kz_grid sample = kz_grid_rescaled(grid, 1, 4.0 * KZ_MOST_CHOSEN_CELLS);
+    bool has_zones = scenario->management && scenario->management->zone_count;
+    bool may_mask = forecast->records.file && forecast->habitat == KZ_NO_LAYER;
+    return (has_zones || kz_choose_basemap_zones(region, &sample, &self->chosen->zones, error)) &&
+           (!may_mask || (kz_should_mask_sea(region, grid, &self->chosen->spec.land, error) &&
+                          kz_warn_of_national_records(region, &sample, notes, error)));
+}
+
 static bool finish(chooser *self, const kz_notes *notes, kz_error *error) {
-    const kz_forecast_spec *forecast = self->scenario->forecast;
     kz_chosen_grid *chosen = self->chosen;
     kz_scenario trial = *self->scenario;
     trial.grid = chosen->spec;
     kz_grid grid = {0};
-    bool may_mask = forecast->records.file && forecast->habitat == KZ_NO_LAYER &&
-                    forecast->regions == KZ_NO_LAYER;
     bool ok = kz_world_grid(&trial, &grid, error) && check_distances(self, &grid, error) &&
-              (!may_mask || (kz_should_mask_sea(&self->region, &grid, &chosen->spec.land, error) &&
-                             kz_warn_of_national_records(&self->region, &grid, notes, error))) &&
-              kz_choose_basemap_zones(&self->region, &grid, &chosen->zones, error);
-    if (ok) {
+              consult_basemap(self, &grid, notes, error) &&
+              kz_region_warn_of_left_out(&self->region, &grid, notes, error);
+    if (ok)
         tell_choice(self, notes);
-        kz_region_warn_of_left_out(&self->region, chosen->spec.bounds.values, notes);
-    }
     kz_grid_free(&grid);
     return ok;
 }

@@ -2,10 +2,12 @@
 
 #include "study/starter/habitat_values.h"
 #include "world/layers/layer_reader.h"
-#include "world/world.h"
+#include "world/world_grid.h"
 
 #include <math.h>
 #include <stdlib.h>
+
+enum { MOST_CELLS_SAMPLED = 1 << 20 };
 
 static bool check_for_codes(const char *path, const kz_grid *grid, float *values,
                             const kz_undeclared_nodata *nodata, kz_error *error) {
@@ -33,7 +35,10 @@ bool kz_sample_habitat(const kz_scenario *scenario, bool is_explained, kz_undecl
     source.warp = KZ_WARP_NEAREST;
     source.fill_search = &search;
     kz_grid grid = {0};
-    float *values = kz_world_grid(scenario, &grid, error) ? kz_layer_allocate(&grid, error) : NULL;
+    if (!kz_world_grid(scenario, &grid, error))
+        return false;
+    grid = kz_grid_rescaled(&grid, 1, MOST_CELLS_SAMPLED);
+    float *values = kz_layer_allocate(&grid, error);
     kz_raster *raster = values ? kz_raster_open(&source, NULL, error) : NULL;
     bool ok =
         raster && kz_raster_read(raster, layer->band ? layer->band : 1, &grid, values, NULL, error);

@@ -149,7 +149,7 @@ double *kz_localities_project(const kz_localities *localities, const kz_grid *sy
         x[i] = localities->items[i].x;
         x[count + i] = localities->items[i].y;
     }
-    if (x && kz_grid_unproject(system, crs, count, x, x + count, error))
+    if (x && (!crs || kz_grid_unproject(system, crs, count, x, x + count, error)))
         return x;
     free(x);
     return NULL;

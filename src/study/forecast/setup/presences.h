@@ -29,9 +29,8 @@ bool kz_localities_list(kz_localities *localities, const kz_records *records, kz
 
 void kz_localities_sort(kz_localities *localities);
 
-/* The localities' x, and then their y, projected to `crs` from that of `system`. The caller frees
- * them.
- */
+/* The localities' x, and then their y, projected from the CRS of `system` to `crs`, unless that is
+ * NULL. The caller frees them. */
 double *kz_localities_project(const kz_localities *localities, const kz_grid *system,
                               const char *crs, kz_error *error);
 

@@ -160,21 +160,24 @@ static void clip(const search *self) {
 }
 
 static bool check_localities(const search *self, kz_date until, kz_error *error) {
-    const kz_region *region = self->region;
-    if (region->localities.count >= LEAST_LOCALITIES)
+    size_t count = self->region->localities.count;
+    if (count >= LEAST_LOCALITIES)
         return true;
-    char when[KZ_DATE_TEXT];
-    char account[512] = "";
-    if (self->spec->records.file)
+    bool is_table = self->spec->records.file;
+    char where[PATH_MAX] = "";
+    char date[KZ_DATE_TEXT];
+    if (is_table && self->like)
+        kz_append(where, sizeof where, " on %s", self->like->file);
+    if (self->bounds)
+        kz_append(where, sizeof where, " within --bounds");
+    if (until < INT32_MAX)
+        kz_append(where, sizeof where, " by %s", kz_date_text(until, date));
+    char account[512] = "a map must hold each cell's first year, or 0";
+    if (is_table)
         kz_records_describe(&self->records, account, sizeof account);
     return kz_refuse(error,
-                     "%s has presences at %zu place%s%s%s%s%s%s, which is too few to show any "
-                     "spread%s%s",
-                     region->file, region->localities.count, kz_plural(region->localities.count),
-                     self->like ? " on " : "", self->like ? self->like->file : "",
-                     self->bounds ? " within --bounds" : "", until < INT32_MAX ? " by " : "",
-                     until < INT32_MAX ? kz_date_text(until, when) : "", *account ? ": " : "",
-                     account);
+                     "%s has presences at %zu place%s%s, which is too few to show any spread: %s",
+                     self->region->file, count, kz_plural(count), where, account);
 }
 
 static kz_date latest_of(const kz_localities *localities) {
@@ -259,7 +262,7 @@ static bool convert_bounds(const kz_region *region, const double given[4], doubl
     return ok;
 }
 
-static bool find_around_regions(search *self, kz_error *error) {
+static bool find_over_map(search *self, kz_error *error) {
     kz_region *region = self->region;
     kz_grid_box(&self->like->grid, region->box);
     if (self->bounds)
@@ -271,6 +274,14 @@ static bool find_around_regions(search *self, kz_error *error) {
            measure(region, error);
 }
 
+/* In place of one map of first years. */
+static bool has_dated_maps(const kz_scenario *scenario, const kz_grid_template *like) {
+    if (scenario->forecast->first_year == KZ_NO_LAYER)
+        return false;
+    const kz_layer_spec *layer = &scenario->layers[scenario->forecast->first_year];
+    return layer->file_count || (like->bands > 1 && !layer->band);
+}
+
 bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_grid_template *like,
                     const double *bounds, kz_error *error) {
     const kz_forecast_spec *spec = scenario->forecast;
@@ -278,40 +289,46 @@ bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_gri
     *region = (kz_region){.file = file ? file : scenario->layers[spec->first_year].file};
     double box[4];
     search self = {region, spec, like, .bounds = bounds ? box : NULL};
-    bool by_region = like && spec->regions != KZ_NO_LAYER;
-    bool ok = by_region ? kz_grid_copy(&region->system, &like->grid, error)
-                        : kz_presences_read(scenario, like, &self.records, &region->system, error);
+    bool is_whole = like && (spec->regions != KZ_NO_LAYER || has_dated_maps(scenario, like));
+    bool ok = is_whole ? kz_grid_copy(&region->system, &like->grid, error)
+                       : kz_presences_read(scenario, like, &self.records, &region->system, error);
     region->crs = self.records.lonlat ? KZ_LON_LAT
                   : spec->records.crs ? spec->records.crs
                                       : "metres";
     region->on_earth =
         ok && is_on_earth(&region->system, region->system.west, region->system.north);
     ok = ok && (!bounds || convert_bounds(region, bounds, box, error)) &&
-         (by_region ? find_around_regions : find_around_records)(&self, error);
+         (is_whole ? find_over_map : find_around_records)(&self, error);
     kz_records_free(&self.records);
     return ok;
 }
 
-void kz_region_warn_of_left_out(const kz_region *region, const double *bounds,
-                                const kz_notes *notes) {
+bool kz_region_warn_of_left_out(const kz_region *region, const kz_grid *grid, const kz_notes *notes,
+                                kz_error *error) {
     const kz_localities *all = &region->all_localities;
+    double *x =
+        kz_localities_project(all, &region->system, region->on_earth ? grid->crs : NULL, error);
+    if (!x)
+        return false;
     size_t records = 0;
     size_t beyond = 0;
     const kz_locality *example = NULL;
-    for (const kz_locality *locality = all->items; bounds && locality < all->items + all->count;
-         locality++) {
+    for (size_t i = 0; i < all->count; i++) {
+        const kz_locality *locality = &all->items[i];
         records += locality->records;
-        if (lies_in(region, bounds, locality->x, locality->y))
+        if (kz_grid_cell_at(grid, x[i], x[all->count + i], &(int){0}, &(int){0}))
             continue;
         beyond += locality->records;
         example = example && example->records >= locality->records ? example : locality;
     }
+    free(x);
     if (example)
         kz_note(notes, KZ_WARNING,
                 "%s: %zu of %zu presences lie far from the invasion, as at %.8g, %.8g, and are "
                 "left out as strays or a native range. --bounds WEST,SOUTH,EAST,NORTH chooses "
                 "another region",
                 region->file, beyond, records, example->x, example->y);
+    return true;
 }
 
 void kz_region_free(kz_region *region) {

@@ -11,7 +11,7 @@ typedef struct {
     bool keeps_crs;               /* its distances are true enough for a grid */
     double metres[2];             /* of a unit of x, and of y, in the middle of the box */
     double box[4];                /* west, south, east, north */
-    kz_localities localities;     /* of the invasion; none with records by region */
+    kz_localities localities;     /* of the invasion; none with regions or dated maps */
     double span;                  /* of those, in metres */
     kz_localities all_localities; /* with strays and other ranges */
 } kz_region;
@@ -21,8 +21,8 @@ typedef struct {
 bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_grid_template *like,
                     const double *bounds, kz_error *error);
 
-/* Of those beyond the grid's `bounds`, which are NULL if it covers all of the template. */
-void kz_region_warn_of_left_out(const kz_region *region, const double *bounds,
-                                const kz_notes *notes);
+/* Of the localities that lie beyond the grid. */
+bool kz_region_warn_of_left_out(const kz_region *region, const kz_grid *grid, const kz_notes *notes,
+                                kz_error *error);
 
 void kz_region_free(kz_region *region);

@@ -2,7 +2,6 @@
 
 #include "io/code_names.h"
 
-#include <math.h>
 #include <stdlib.h>
 
 enum { MOST_STATES = 150, MOST_CELLS_TESTED = 1 << 20 };
@@ -15,14 +14,8 @@ bool kz_should_mask_sea(const kz_region *region, const kz_grid *grid, bool *mask
         !kz_basemap_is_installed(KZ_BASEMAP_LAND))
         return true;
     /* A large cell off the shore holds some land, so the localities are tested in smaller ones. */
-    int parts = (int)fmax(fmin(kz_grid_cell_width(grid) / SHORE_ERROR,
-                               sqrt(MOST_CELLS_TESTED / (double)kz_grid_cells(grid))),
-                          1);
-    kz_grid fine = *grid;
-    fine.rows *= parts;
-    fine.cols *= parts;
-    fine.cell_width /= parts;
-    fine.cell_height /= parts;
+    kz_grid fine =
+        kz_grid_rescaled(grid, kz_grid_cell_width(grid) / SHORE_ERROR, MOST_CELLS_TESTED);
     size_t count = region->localities.count;
     double *x = kz_localities_project(&region->localities, &region->system, grid->crs, error);
     double at_sea = 1;
