@@ -7,7 +7,8 @@
     shape: ["Shape of those distances: lower means more long jumps"],
     year_effect_sd: ["How much the rate changes from one year to the next"],
     detection: ["Chance that an invaded cell is found, each year or visit", percentText],
-    visit_exponent: ["What further visits add: 1 is as much as the first"],
+    recording_rate: ["Effect of a busy year of recording on being found: above 0 raises it"],
+    visit_power: ["What further visits add: 1 is as much as the first"],
   };
   function meaningOf(key) {
     const [, kind, layer] = key.match(/^(covariate|effort)\.(.*)/) ?? [];

@@ -4,8 +4,8 @@ for (const forecast of forecasts) {
   const VERDICTS = {
     better: "Tested on earlier years, it beat the simple rules",
     no_better: "Tested on earlier years, it did no better than a simple rule",
-    too_few_records: "Untested: the records are too few to trust this forecast",
-    not_mixed: "Do not rely on this forecast: its fit did not settle",
+    too_few_records: "Not tested: a rough guide only",
+    not_mixed: "Not reliable: the fit did not settle",
   };
   const kind = Object.hasOwn(VERDICTS, headline.verdict_kind) ? headline.verdict_kind : "not_mixed";
   const verdict = html("div", { class: `verdict ${kind}` }, html("strong", {}, VERDICTS[kind]), html("p", {}, headline.verdict));
