@@ -8,6 +8,7 @@ import pytest
 from osgeo import gdal
 
 from support.driver import read_result
+from support.forecast_result import LOG_LOSS, METHODS, write_forecast
 from support.outbreaks import outbreak
 from support.studies import study
 
@@ -47,6 +48,20 @@ def test_a_posterior_and_a_runs_scores_read_back_exactly(kudzu):
     assert [row["parameter"] for row in rows] == list(run["parameter"]) * 10
     np.testing.assert_array_equal(column(rows, "replicate"), np.repeat(range(10), 2))
     np.testing.assert_array_equal(column(rows, "parameter_value"), run["parameter_value"].ravel())
+
+
+def test_a_forecasts_backtests_and_ranking(kudzu):
+    path = write_forecast(kudzu)
+    rows = exported(kudzu, path, "backtests")
+    labels = [(ahead, method) for ahead in "12" for method in METHODS]
+    assert [(row["ahead"], row["method"]) for row in rows] == labels
+    np.testing.assert_array_equal(column(rows, "log_loss"), LOG_LOSS.ravel())
+    assert column(exported(kudzu, path, "reliability"), "observed").sum() == 4 * 12
+    assert [(row["name"], row["likely_by"]) for row in exported(kudzu, path, "zones")][:3] == [
+        ("Hidden", "2020-12-31"),
+        ("<b>Next</b>", "2022-12-31"),
+        ("Later", ""),
+    ]
 
 
 def test_zones_are_ranked_and_their_names_stay_text(kudzu):

@@ -17,6 +17,7 @@ from selenium.webdriver.common.keys import Keys
 from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from support.driver import read_result
+from support.forecast_result import write_forecast
 from support.outbreaks import mostly_failing, outbreak
 from support.pictures import assert_stronger_with_chance
 from support.studies import FECUNDITY, study
@@ -62,6 +63,19 @@ class Page:
     def invaded(self, selector):
         """Every colour of an invasion is lighter than any of its habitat."""
         return self.colours(selector).max(axis=2) > 150
+
+    def hover(self, selector, row, col):
+        """What a map says of a pixel."""
+        return self.browser.execute_script(
+            "const [selector, row, col] = arguments, canvas = document.querySelector(selector);"
+            "const box = canvas.getBoundingClientRect(), size = box.width / canvas.width;"
+            "canvas.dispatchEvent(new PointerEvent('pointermove', { bubbles: true,"
+            "  clientX: box.left + (col + 0.5) * size, clientY: box.top + (row + 0.5) * size }));"
+            "return canvas.parentNode.title",
+            selector,
+            int(row),
+            int(col),
+        )
 
     def fills_one_sheet(self):
         """Whether page one, printed alone on Letter and on A4, takes a single sheet."""
@@ -305,6 +319,8 @@ def test_page_one_ranks_zones_by_name_and_prints_on_one_sheet(kudzu, report):
     assert page.texts("#ranking td")[2] == f"1 Jan {2020 + steps[9]}"
     assert "<img src=x>" in page.texts("#zones td")
     np.testing.assert_array_equal(page.colours("#final canvas"), page.colours("#state canvas"))
+    median = result["arrival_median"][4, 12]
+    assert page.hover("#arrival canvas", 4, 12) == f"Reached by 1 Jan {2020 + median:.0f}"
     assert (len(page.all("header .prose p")), len(page.all("#text p"))) == (3, 2)
     assert page.fills_one_sheet()
 
@@ -326,6 +342,44 @@ def test_the_title_text_and_currency_come_from_flags_or_the_scenario(kudzu, repo
     assert "not plain text" in kudzu.refused(
         "report", "result.h5", "--text-file=other.h5", "-o", "x.html"
     )
+
+
+def test_a_forecast_leads_with_its_verdict_and_ranks_regions(kudzu, report):
+    path = write_forecast(kudzu, report={"title": "Outlook"})
+    result = read_result(path)
+
+    def judged(kind):
+        with h5py.File(path, "r+") as changed:
+            changed.attrs["verdict_kind"] = kind
+        return report(path)
+
+    def cells(selector):
+        return [text.strip() for text in page.texts(f"{selector} td")]
+
+    page = judged("better")
+    assert page.texts("h1, .verdict p") == ["Outlook", "So it <i>went</i>."]
+    assert page.all(".verdict.overconfident"), "one of its two intervals held"
+    counts = [2, np.median(result["undetected_cells"][:, 0]), np.median(result["new_cells"][:, -1])]
+    assert page.texts("#verdict .figures b") == [f"{count / 100:g} km²" for count in counts]
+    assert cells("#verdict .ranking") == [
+        *("Hidden", "60%", ">99%", "already"),
+        *("<b>Next</b>", "20%", "80%", "2022"),
+        *("Later", "2%", "40%", "after 2023"),
+        *("Home", "1", "4", "+3"),
+    ]
+    assert cells("#regions")[12:16] == ["Safe", "<1%", "<1%", "after 2023"]
+    assert cells(".methods")[:6] == ["The model", "0.2000", "0.0100", "0.900", "1 of 2", "75%"]
+    assert cells(".parameters")[1:3] == ["2.5 km", "800 m to 4 km"]
+    assert page.texts(".parameters mark") == ["1.40"]
+    assert page.hover("#undetected canvas", 4, 9) == "First recorded in 2019"
+    assert page.texts("#years .when") == ["2021", "2022", "2023"]
+    assert not page.all(".doubtful")
+    assert page.fills_one_sheet()
+
+    page = judged("not_mixed")
+    assert page.texts(".verdict.not_mixed strong") == ["Not reliable: the fit did not settle"]
+    assert [" to " in text for text in page.texts("#verdict .figures b")] == [False, True, True]
+    assert {text.partition(": ")[2] for text in page.texts(".when")} == {"not to be relied on"}
 
 
 def test_skill_posteriors_and_sensitivities(kudzu, report):

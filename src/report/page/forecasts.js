@@ -12,6 +12,8 @@ const horizonOf = (forecast) => forecast.moments.length - 1;
 // With records by region, a forecast counts regions.
 const countsCells = (forecast) => forecast.headline.counted !== "regions";
 const unitOf = (forecast) => (countsCells(forecast) ? "cells" : "regions");
+// A half goes to the even number, as in the printed text.
+const wholeCount = (count) => (count % 2 === 0.5 ? Math.floor(count) : Math.round(count));
 const isTrusted = ({ headline }) => ["better", "no_better"].includes(headline.verdict_kind);
 
 function forecastSection(forecast, id, title, ...children) {

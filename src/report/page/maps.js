@@ -131,6 +131,7 @@ function paintMap(panel, name, scale, time) {
   context.clearRect(0, 0, canvas.width, canvas.height);
   if (!frame) {
     panel.when.textContent = map ? "Not started yet" : "This result has no such map";
+    describeOnHover(panel);
     return;
   }
   panel.when.textContent = map.timed ? momentText(frame) : map.arrival ? `Reached by ${timeText(time)}` : "";
@@ -140,6 +141,7 @@ function paintMap(panel, name, scale, time) {
   const slack = map.arrival ? (valueOf(result, map, frame, LOWEST + 1) - valueOf(result, map, frame, LOWEST)) / 2 + (dated ? 3 : 1e-6) : 0;
   const palette = paletteOf(result, map, frame, (value) =>
     map.arrival && value > time + slack ? undefined : scale.colour(value));
+  describeOnHover(panel, map, frame, (code) => palette[code] !== undefined);
   const pixels = new Uint32Array(frame.codes.length);
   paintGround(pixels, result);
   frame.codes.forEach((code, pixel) => palette[code] === undefined || (pixels[pixel] = over(pixels[pixel], palette[code])));

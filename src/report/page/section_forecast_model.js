@@ -1,6 +1,6 @@
 // What a forecast learnt of the invasion, and what it was made from.
 {
-  const { tables, headline: { parameters, warnings } } = forecast, SOUND_R_HAT = 1.05;
+  const { tables, headline: { parameters, warnings } } = forecast, SOUND_R_HAT = 1.1;
   const MEANINGS = {
     log_rate: ["How readily an invaded cell colonises others (logarithm)"],
     scale: ["Scale of the distances that it spreads", distanceText],

@@ -1,13 +1,13 @@
 // A forecast in full: the spread that is not yet found, each year's map and counts, and every region.
 {
   const { headline } = forecast, horizon = horizonOf(forecast), unit = unitOf(forecast), MOST_MAPS = 6;
-  const range = ({ median, q05, q95 }) => `${number(Math.round(median))} (${number(Math.round(q05))} to ${number(Math.round(q95))})`;
+  const range = ({ median, q05, q95 }) => `${number(wholeCount(median))} (${number(wholeCount(q05))} to ${number(wholeCount(q95))})`;
 
   if (mapOf(forecast, "probability")) {
     const today = headline.undetected_cells[0];
     forecastSection(forecast, "undetected", "Where it may be already",
       html("p", {}, `Records lag behind an invasion. Beside the ${number(headline.recorded_cells)} ${unit} with a record at ${periodEnd(forecast, 0)}, ` +
-        `the model puts it in about ${number(Math.round(today.median))} more (90% range ${number(Math.round(today.q05))} to ${number(Math.round(today.q95))}). ` +
+        `the model puts it in about ${number(wholeCount(today.median))} more (90% range ${number(wholeCount(today.q05))} to ${number(wholeCount(today.q95))}). ` +
         "A survey is most likely to find it where the chance is high."),
       html("div", { class: "presence" }, html("h3", {}, `Chance of undetected presence at ${periodEnd(forecast, 0)}`),
         presenceMap(forecast, 0), presenceLegend(forecast)));

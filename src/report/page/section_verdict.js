@@ -3,16 +3,19 @@ for (const forecast of forecasts) {
   const { headline } = forecast, horizon = horizonOf(forecast), unit = unitOf(forecast);
   const VERDICTS = {
     better: "Tested on earlier years, it beat the simple rules",
+    overconfident: "It beat the simple rules, but its ranges were too narrow",
     no_better: "Tested on earlier years, it did no better than a simple rule",
     too_few_records: "Not tested: a rough guide only",
     not_mixed: "Not reliable: the fit did not settle",
   };
-  const kind = Object.hasOwn(VERDICTS, headline.verdict_kind) ? headline.verdict_kind : "not_mixed";
+  const { intervals_held: held, intervals_made: made } = headline.backtest.model ?? {}, LEAST_HELD = 0.65;
+  const given = Object.hasOwn(VERDICTS, headline.verdict_kind) ? headline.verdict_kind : "not_mixed";
+  const kind = given === "better" && held < LEAST_HELD * made ? "overconfident" : given;
   const verdict = html("div", { class: `verdict ${kind}` }, html("strong", {}, VERDICTS[kind]), html("p", {}, headline.verdict));
 
   const [size, sizeUnit] = countsCells(forecast) ? [forecast.cell_area, "km²"] : [1, unit];
-  const amount = (count) => rough(Math.round(count) * size);
-  const inCells = (count) => countsCells(forecast) && `${number(Math.round(count))} ${Math.round(count) === 1 ? "cell" : "cells"}`;
+  const amount = (count) => rough(wholeCount(count) * size);
+  const inCells = (count) => countsCells(forecast) && `${number(wholeCount(count))} ${wholeCount(count) === 1 ? "cell" : "cells"}`;
   // An untested forecast gets no single figure to quote.
   const estimate = ({ median, q05, q95 }, caption) => (isTrusted(forecast)
     ? keyFigure(amount(median), sizeUnit, caption, inCells(median), `90% range ${amount(q05)} to ${amount(q95)} ${sizeUnit}`)
