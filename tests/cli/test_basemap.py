@@ -49,6 +49,18 @@ def test_a_cell_is_land_if_any_of_it_is(kudzu, crs, lon, lat, cell):
     assert land[~ndimage.binary_dilation(share > 0, np.ones((3, 3)))].mean() < 0.03
 
 
+@pytest.mark.optimised
+def test_the_edge_of_a_map_of_the_world_ends_the_land(kudzu):
+    """Antarctica is cut by it, in rows that no coast crosses."""
+    crs = "+proj=moll +lon_0=150"
+    grid = {"crs": crs, "cell_size": 100_000, "bounds": [-9e6, -9e6, 9e6, -8.5e6]}
+    land = load(kudzu, {"land": {"basemap": "land"}}, grid=grid)[0]["layer_land"]
+    for lon in (-20, 20, 90, 140, -100):
+        assert land[cell_of(grid, lon, -84)] == 1
+    assert not land[:, :10].any()
+    assert not land[:, -10:].any()
+
+
 def test_nothing_lives_at_sea_and_the_result_names_the_file(kudzu):
     result, _ = load(
         kudzu,

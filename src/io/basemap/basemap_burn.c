@@ -9,6 +9,9 @@
  * antimeridian. */
 #define REGION_REACH_METRES 12000.0
 
+/* A cell beyond the edge of a map of the world, while it is burned. */
+#define OFF_GLOBE (-1.0F)
+
 /* Cells in a row, and the place in degrees that stands for them. */
 typedef struct {
     size_t first, count;
@@ -37,6 +40,23 @@ static bool mark_outline(burning *job, OGRGeometryH shape, float value) {
     return ok;
 }
 
+/* That edge is no outline, but it ends a run. Some projections give a place beyond it, which then
+ * does not project back. */
+static void mark_off_globe(burning *job) {
+    const kz_grid *grid = job->file.grid;
+    float *cell = job->cells;
+    for (int row = 0; row < grid->rows; row++)
+        for (int col = 0; col < grid->cols; col++, cell++) {
+            double x = kz_grid_x(grid, col);
+            double y = kz_grid_y(grid, row);
+            kz_coordinate_transform_apply(job->file.to_degrees, 1, &x, &y);
+            kz_coordinate_transform_apply(job->file.to_grid, 1, &x, &y);
+            kz_position back = kz_position_of(grid, x, y);
+            if (*cell == 0 && !(hypot(back.x - col - 0.5, back.y - row - 0.5) < 1))
+                *cell = OFF_GLOBE;
+        }
+}
+
 static cell_run place_run(burning *job, int row, int col, int end) {
     const kz_grid *grid = job->file.grid;
     cell_run run = {(size_t)row * (size_t)grid->cols + (size_t)col, (size_t)(end - col),
@@ -56,7 +76,7 @@ static void list_runs(burning *job) {
         for (int col = 0, end = 1; col < grid->cols; col = end++) {
             while (cells[col] == 0 && end < grid->cols && cells[end] == 0)
                 end++;
-            if (cells[col] != 0 && !job->regions)
+            if (cells[col] == OFF_GLOBE || (cells[col] != 0 && !job->regions))
                 continue;
             if (job->runs)
                 job->runs[job->run_count] = place_run(job, row, col, end);
@@ -118,6 +138,9 @@ bool kz_basemap_burn_roughly(kz_basemap_part part, const kz_grid *grid, float *c
     for (size_t i = 0, count = kz_grid_cells(grid); i < count; i++)
         cells[i] = 0;
     bool ok = kz_basemap_open(&job.file, part, grid, error) && each_shape(&job, mark_outline);
+    bool whole_globe = ok && job.file.radius >= 180;
+    if (whole_globe)
+        mark_off_globe(&job);
     if (ok) {
         list_runs(&job);
         job.runs = kz_allocate(job.run_count, sizeof *job.runs, error);
@@ -125,6 +148,8 @@ bool kz_basemap_burn_roughly(kz_basemap_part part, const kz_grid *grid, float *c
     if (job.runs)
         list_runs(&job);
     ok = job.runs && each_shape(&job, fill_shape);
+    for (size_t i = 0; whole_globe && i < kz_grid_cells(grid); i++)
+        cells[i] = fmaxf(cells[i], 0);
     free(job.runs);
     kz_basemap_close(&job.file);
     return ok;

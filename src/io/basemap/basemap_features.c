@@ -62,7 +62,7 @@ bool kz_basemap_towns(const kz_grid *grid, kz_town *towns, int *count, kz_error 
 
 static bool has_namesake(const kz_code_names *names, double code) {
     const char *name = kz_code_name_of(names, code);
-    for (size_t i = 0; name && i < names->count; i++)
+    for (size_t i = 0; names && name && i < names->count; i++)
         if (names->items[i].code != code && strcmp(names->items[i].name, name) == 0)
             return true;
     return false;

@@ -6,8 +6,8 @@
 #include <math.h>
 #include <stdlib.h>
 
-/* On a smaller scale the borders of states would crowd out the map. */
-#define MOST_STATE_METRES_A_PIXEL 12000
+/* Where the borders of states have less room than this, they would crowd out the map. */
+enum { PIXELS_A_STATE_BORDER = 800 };
 
 /* In pixels: the most that simplifying moves a line, and the least side of a recorded cell's mark.
  */
@@ -82,10 +82,11 @@ bool kz_drawing_make(kz_drawing *drawing, const kz_overlay *overlay, const kz_vi
     for (int kind = bare ? KZ_MARK_INTRODUCTION : 0; ok && kind < KZ_MARK_KINDS; kind++)
         ok = !overlay->marks[kind].count ||
              add_marks(drawing, &overlay->marks[kind], kind, view, error);
-    bool states = kz_grid_cell_width(overlay->grid) / view->zoom_x <= MOST_STATE_METRES_A_PIXEL;
     for (int kind = 0; ok && !bare && kind < KZ_LINE_KINDS; kind++)
-        ok = (kind == KZ_LINE_STATE && !states) ||
-             add_lines(drawing, &overlay->lines[kind], view, &drawing->lines[kind], error);
+        ok = add_lines(drawing, &overlay->lines[kind], view, &drawing->lines[kind], error);
+    if ((double)drawing->lines[KZ_LINE_STATE].count * PIXELS_A_STATE_BORDER >
+        (double)drawing->frame.width * drawing->frame.height)
+        kz_polylines_free(&drawing->lines[KZ_LINE_STATE]);
     if (!ok || bare || overlay->plain)
         return ok;
     ok = kz_drawing_add_graticule(drawing, overlay, view, error);
