@@ -124,7 +124,10 @@ bool kz_screen_draw(kz_screen *screen, const kz_controls *controls, const kz_fra
 
     kz_canvas *canvas = screen->canvas;
     kz_picture_box area = controls->layout.map;
-    kz_overlay_shown shown = {controls->bare, scale.ramp == KZ_RAMP_YEARS, frame->progress.step};
+    kz_overlay_shown shown = {.bare = controls->bare,
+                              .recorded = scale.ramp == KZ_RAMP_FORECAST,
+                              .dragged = controls->drag == KZ_DRAG_MAP,
+                              .step = frame->progress.step};
     if (!kz_map_renderer_draw(screen->renderer, canvas, &controls->view, &frame->samples, &scale,
                               error) ||
         !kz_paint_overlay(&screen->painter, canvas, area, scene->overlay, &controls->view, shown,

@@ -9,11 +9,10 @@ struct kz_memory_file;
 
 /* All of it is read-only. One thread at a time may use a result. */
 typedef struct kz_result {
-    char *path; /* or what it is called, if it is in memory */
-    bool in_memory;
+    char *path;    /* or what it is called, if it is in memory */
     char *version; /* of the kudzu that wrote it */
     kz_result_header header;
-    bool stopped_early;
+    bool in_memory, stopped_early;
     int *snapshot_steps; /* rising; there are none if the run kept no maps */
     int snapshot_count;
     kz_result_map *maps;

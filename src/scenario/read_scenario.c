@@ -131,11 +131,10 @@ static bool read_analysis(kz_reader *reader, const kz_value *group) {
 }
 
 static bool read_outlines(kz_reader *reader, const kz_value *files, kz_output *output) {
-    enum { MOST_OUTLINES = 16 };
     if (!files)
         return true;
-    output->outlines =
-        (const char **)kz_allocate_entries(reader, files, MOST_OUTLINES, sizeof *output->outlines);
+    output->outlines = (const char **)kz_allocate_entries(reader, files, KZ_MAX_OUTLINES,
+                                                          sizeof *output->outlines);
     if (!output->outlines)
         return false;
     KZ_EACH_VALUE (file, files)

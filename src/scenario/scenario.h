@@ -24,6 +24,7 @@ enum {
     KZ_MAX_SWEPT_RUNS = 1 << 24,
     KZ_MAX_PLAN_KEYS = 16,
     KZ_MAX_BUDGETS = 32,
+    KZ_MAX_OUTLINES = 16,
     KZ_NO_LAYER = -1,
 };
 

@@ -53,12 +53,13 @@ def test_a_cell_is_land_if_any_of_it_is(kudzu, crs, lon, lat, cell):
 def test_the_edge_of_a_map_of_the_world_ends_the_land(kudzu):
     """Antarctica is cut by it, in rows that no coast crosses."""
     crs = "+proj=moll +lon_0=150"
-    grid = {"crs": crs, "cell_size": 100_000, "bounds": [-9e6, -9e6, 9e6, -8.5e6]}
+    grid = {"crs": crs, "cell_size": 200_000, "bounds": [-18e6, -9e6, 18e6, 9e6]}
     land = load(kudzu, {"land": {"basemap": "land"}}, grid=grid)[0]["layer_land"]
     for lon in (-20, 20, 90, 140, -100):
-        assert land[cell_of(grid, lon, -84)] == 1
-    assert not land[:, :10].any()
-    assert not land[:, -10:].any()
+        for lat in (-78, -81, -84) if lon > -50 else (-81, -84):
+            assert land[cell_of(grid, lon, lat)] == 1
+    assert not land[-8:, :40].any()
+    assert not land[-8:, -40:].any()
 
 
 def test_nothing_lives_at_sea_and_the_result_names_the_file(kudzu):

@@ -9,6 +9,7 @@ import pytest
 from PIL import Image
 
 from support.basemap import cell_of, grid_around, position, project
+from support.driver import read_result
 
 CELLS = 40
 JERSEY = grid_around("EPSG:5070", -75, 40, 10_000, CELLS)
@@ -40,9 +41,9 @@ def page(kudzu, result, *flags, **options):
     return (kudzu.folder / "report.html").read_text()
 
 
-def overlay(*arguments, **options):
+def overlay(*arguments, among="results", **options):
     data = re.search(r'id="data"[^>]*>(.*?)</script>', page(*arguments, **options), re.S)
-    return json.loads(data[1])["results"][0]["overlay"]
+    return json.loads(data[1])[among][0]["overlay"]
 
 
 def in_cells(drawn, points):
@@ -190,6 +191,27 @@ def test_a_picture_has_them_in_their_places(kudzu, name):
     drawn = bright("--outline", write_outline(kudzu))
     assert max(near(drawn, *corner) for corner in TRIANGLE) < 0.1
     assert near(drawn, -74.96, 38.93) < 0.3
+
+
+@pytest.mark.optimised
+def test_a_forecast_shows_small_chances_its_records_and_its_outlines(kudzu):
+    places = np.random.default_rng(1).normal(0, 0.05, (4, 12, 2)) * np.arange(1, 5)[:, None, None]
+    rows = [f"{x - 75.9},{y + 40.5},{2017 + i}" for i in range(4) for x, y in places[i]]
+    (kudzu.folder / "seen.csv").write_text("\n".join(["lon,lat,year", *rows]))
+    flags = "--cell-size", "10km", "--bounds=-77.5,39.3,-74.3,41.7", "--replicates", 20
+    kudzu("forecast", "seen.csv", "-o", "pest.nc", *flags, "--outline", write_outline(kudzu))
+    assert overlay(kudzu, "pest.nc", among="forecasts")["lines"]["outline"]
+
+    kudzu("export", "pest.nc", "probability", "-o", "map.png")
+    result = read_result(kudzu.folder / "pest.nc")
+    chance, recorded = result["probability"][-1], result["first_recorded"] > 0
+    pixels = np.asarray(Image.open(kudzu.folder / "map.png").convert("RGB"))
+    zoom = len(pixels) // len(chance)
+    cells = pixels[:, : chance.shape[1] * zoom].reshape(len(chance), zoom, -1, zoom, 3)
+    colours = np.median(cells, axis=(1, 3))
+    assert np.array_equal(colours[..., 2] - colours[..., 0] > 120, recorded)
+    near = [np.abs(np.log(np.maximum(chance, 1e-9) / value)) < 0.4 for value in (0.01, 0.1, 0.5)]
+    assert (np.diff([np.median(colours[each & ~recorded].sum(1)) for each in near]) > 30).all()
 
 
 @pytest.mark.optimised

@@ -3,6 +3,7 @@
 #include "base/path.h"
 #include "ensemble/description.h"
 #include "ensemble/recorder.h"
+#include "report/overlay/overlay.h"
 #include "report/report.h"
 #include "result/warnings.h"
 
@@ -146,7 +147,8 @@ kz_result *kz_forecast_job_write(kz_forecast_job *self, kz_error *error) {
     kz_result *result = write_result(self, error)
                             ? kz_writer_result(self->writer, path_or_memory(self), error)
                             : NULL;
-    if (!result || self->call->in_memory || kz_report(&result, 1, NULL, &self->report, error))
+    kz_report_words words = {.overlay = &(kz_overlay_options){.notes = &self->call->notes}};
+    if (!result || self->call->in_memory || kz_report(&result, 1, &words, &self->report, error))
         return result;
     kz_error_prefix(error, "%s was written, but not its report", self->path);
     kz_result_close(result);

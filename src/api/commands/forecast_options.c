@@ -24,6 +24,7 @@ const kudzu_option_help kz_forecast_option_table[] = {
     {"bounds", "W,S,E,N", "the region, in degrees (default: around the records)"},
     {"start", "DATE", "count earlier records as of this date"},
     {"step-length", "TIME", "such as \"3 months\" (default: a year)"},
+    {"outline", "FILE", "draw a vector file's lines on the maps; may be repeated"},
     {"title", "TEXT", "the report's title"},
     {"scenario-only", NULL, "write the scenario, and leave the fit for later"},
     {0},
@@ -110,11 +111,13 @@ static bool read_maps(kz_forecast_options_given *options, const kz_call *call, k
     request->covariates.words = options->covariates;
     request->effort.words = options->effort;
     request->treated.words = options->treated;
+    request->outlines.words = options->outlines;
     return kz_starter_options_read(&request->starter, options->codes, call, error) &&
            check_readable(call, request->starter.habitat.path, error) &&
            read_files(call, "covariate", &request->covariates, KZ_MAX_COVARIATES, error) &&
            read_files(call, "effort", &request->effort, KZ_MAX_EFFORT_LAYERS, error) &&
            read_files(call, "treated", &request->treated, KZ_MAX_TREATED_LAYERS, error) &&
+           read_files(call, "outline", &request->outlines, KZ_MAX_OUTLINES, error) &&
            read_named_map(call, "regions", "region-names", &request->regions, error) &&
            read_named_map(call, "zones", "zone-names", &request->zones, error);
 }

@@ -14,7 +14,7 @@ typedef struct {
     kz_record_options records;
     double codes[KZ_MOST_CODES], bounds[4];
     const char *covariates[KZ_MAX_COVARIATES], *effort[KZ_MAX_EFFORT_LAYERS];
-    const char *treated[KZ_MAX_TREATED_LAYERS];
+    const char *treated[KZ_MAX_TREATED_LAYERS], *outlines[KZ_MAX_OUTLINES];
 } kz_forecast_options_given;
 
 /* Whether the operand is a scenario, and not records. */

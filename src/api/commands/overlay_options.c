@@ -13,8 +13,8 @@ bool kz_overlay_request_read(kz_overlay_request *request, const kz_call *call, k
             return kz_refuse(error, "--sightings can be given once; put the records in one table");
         if (strcmp(given->name, "outline") != 0)
             continue;
-        if (options->outline_count == KZ_MOST_OUTLINES)
-            return kz_refuse(error, "--outline can be given at most %d times", KZ_MOST_OUTLINES);
+        if (options->outline_count == KZ_MAX_OUTLINES)
+            return kz_refuse(error, "--outline can be given at most %d times", KZ_MAX_OUTLINES);
         options->outlines[options->outline_count++] = given->value;
     }
     if (!sightings)

@@ -6,6 +6,7 @@
 #include "io/code_names.h"
 #include "io/records/records.h"
 #include "result/result.h"
+#include "scenario/scenario.h"
 
 /* Each kind is drawn over those before it. */
 typedef enum {
@@ -37,12 +38,12 @@ typedef struct {
     char name[64];
 } kz_region_label;
 
-enum { KZ_MOST_OUTLINES = 16, KZ_MOST_TOWNS = 400, KZ_MOST_REGION_LABELS = 400 };
+enum { KZ_MOST_TOWNS = 400, KZ_MOST_REGION_LABELS = 400 };
 
 /* What the user asks for. Zeroed, or NULL, it gives the usual. */
 typedef struct kz_overlay_options {
     bool plain; /* nothing but introductions, and the files below */
-    const char *outlines[KZ_MOST_OUTLINES];
+    const char *outlines[KZ_MAX_OUTLINES];
     int outline_count;
     const kz_records_spec *sightings;
     const kz_notes *notes;

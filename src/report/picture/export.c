@@ -107,7 +107,7 @@ static bool figure_draw(figure *self, int snapshot, kz_error *error) {
         return false;
     kz_range_join(&self->range, cache->range);
     kz_scale scale = kz_scale_for(&cache->scene, self->map, self->range, step);
-    kz_overlay_shown shown = {.over_records = scale.ramp == KZ_RAMP_YEARS, .step = step};
+    kz_overlay_shown shown = {.recorded = scale.ramp == KZ_RAMP_FORECAST, .step = step};
     if (!kz_map_renderer_draw(self->renderer, self->canvas, &self->view, &self->samples, &scale,
                               error) ||
         !kz_paint_overlay(&self->painter, self->canvas, self->area, cache->overlay, &self->view,

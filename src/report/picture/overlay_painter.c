@@ -82,7 +82,7 @@ static void draw_picture(kz_overlay_painter *painter, const kz_canvas *fonts) {
     kz_canvas canvas = kz_canvas_borrow(fonts, painter->picture);
     cairo_translate(canvas.cairo, drawing->frame.x, drawing->frame.y);
     cairo_set_line_join(canvas.cairo, CAIRO_LINE_JOIN_BEVEL);
-    if (!painter->shown.over_records)
+    if (painter->shown.recorded)
         draw_marks(&canvas, drawing, KZ_MARK_RECORDED, painter->shown.step);
     for (int kind = 0; kind < KZ_LINE_KINDS; kind++)
         draw_lines(&canvas, &drawing->lines[kind], &kz_line_styles[kind]);
@@ -103,24 +103,36 @@ static int latest_mark(const kz_drawing *drawing, int step) {
     return latest > 0 ? latest : 0;
 }
 
-bool kz_paint_overlay(kz_overlay_painter *painter, kz_canvas *canvas, kz_picture_box area,
-                      const kz_overlay *overlay, const kz_viewport *view, kz_overlay_shown shown,
-                      kz_error *error) {
-    if (!overlay)
-        return true;
+static bool bring_up_to_date(kz_overlay_painter *painter, const kz_canvas *canvas,
+                             const kz_overlay *overlay, const kz_viewport *view,
+                             kz_overlay_shown shown, kz_error *error) {
     bool moved = !kz_viewport_equal(view, &painter->view) || shown.bare != painter->shown.bare;
     kz_picture_box scale_bar = {0, view->height - 48, 196, 48};
     if (moved && !kz_drawing_make(&painter->drawing, overlay, view, shown.bare, scale_bar, error))
         return false;
     shown.step = latest_mark(&painter->drawing, shown.step);
-    if (moved || shown.step != painter->shown.step ||
-        shown.over_records != painter->shown.over_records) {
+    if (moved || shown.step != painter->shown.step || shown.recorded != painter->shown.recorded) {
         painter->view = *view;
         painter->shown = shown;
         draw_picture(painter, canvas);
     }
-    cairo_set_source_surface(canvas->cairo, painter->picture, area.x, area.y);
-    cairo_paint(canvas->cairo);
+    return true;
+}
+
+bool kz_paint_overlay(kz_overlay_painter *painter, kz_canvas *canvas, kz_picture_box area,
+                      const kz_overlay *overlay, const kz_viewport *view, kz_overlay_shown shown,
+                      kz_error *error) {
+    if (!overlay)
+        return true;
+    const kz_viewport *drawn = &painter->view;
+    if (!(shown.dragged && view->zoom_x == drawn->zoom_x) &&
+        !bring_up_to_date(painter, canvas, overlay, view, shown, error))
+        return false;
+    cairo_set_source_surface(canvas->cairo, painter->picture,
+                             area.x + round((drawn->col - view->col) * view->zoom_x),
+                             area.y + round((drawn->row - view->row) * view->zoom_y));
+    cairo_rectangle(canvas->cairo, area.x, area.y, area.width, area.height);
+    cairo_fill(canvas->cairo);
     return true;
 }
 
@@ -149,7 +161,7 @@ int kz_draw_overlay_keys(kz_canvas *canvas, kz_picture_box place, const kz_overl
         return place.y;
     kz_position next = {place.x, place.y};
     for (int kind = KZ_MARK_KINDS - 1; kind >= (shown.bare ? KZ_MARK_INTRODUCTION : 0); kind--)
-        if (overlay->marks[kind].count && !(kind == KZ_MARK_RECORDED && shown.over_records))
+        if (overlay->marks[kind].count && (kind != KZ_MARK_RECORDED || shown.recorded))
             draw_mark(canvas, kind, add_key(canvas, place, &next, kz_mark_styles[kind].key),
                       (kz_position){kz_mark_styles[kind].size, kz_mark_styles[kind].size});
     for (int kind = 0; kind < KZ_LINE_KINDS && !shown.bare; kind++) {

@@ -6,9 +6,11 @@
 #include "report/picture/canvas.h"
 
 typedef struct {
-    bool bare;         /* nothing but introductions */
-    bool over_records; /* the map shows the recorded cells itself */
-    int step;          /* later marks are left out */
+    bool bare;     /* nothing but introductions */
+    bool recorded; /* with the recorded cells */
+    bool dragged;  /* the last picture is moved along, as a continent's takes several frames to draw
+                    */
+    int step;      /* later marks are left out */
 } kz_overlay_shown;
 
 /* Starts as zeros, and serves one overlay. */

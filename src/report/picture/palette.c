@@ -77,7 +77,8 @@ kz_colour kz_ramp_colour_over(kz_ramp ramp, double along, double habitat_along) 
 }
 
 kz_ramp kz_ramp_for(const char *variable) {
-    if (kz_is_layer_map(variable) || strcmp(variable, "hosts") == 0)
+    if (kz_is_layer_map(variable) || strcmp(variable, "hosts") == 0 ||
+        strncmp(variable, "posterior_", strlen("posterior_")) == 0)
         return KZ_RAMP_LAYER;
     if (strncmp(variable, "arrival", strlen("arrival")) == 0)
         return KZ_RAMP_ARRIVAL;

@@ -286,12 +286,26 @@ static bool put_forecast(const writer *self) {
     return ok;
 }
 
+static bool put_outlines(const writer *self) {
+    const kz_words *files = &self->request->outlines;
+    for (int i = 0; i < files->count; i++) {
+        char path[PATH_MAX] = "";
+        if (!kz_relative_path(self->request->starter.path, files->words[i], memory_of(self), path,
+                              self->error))
+            return false;
+        fputs(i ? ", " : "\noutput = { outlines = [", self->text);
+        kz_put_quoted(self->text, path);
+    }
+    fputs(files->count ? "]; };\n" : "", self->text);
+    return true;
+}
+
 static bool put_scenario(writer *self) {
     FILE *text = self->text;
     fprintf(text, "seed = %" PRIu64 ";\nreplicates = %d;\n\n", self->choices->seed,
             self->choices->replicates);
     put_grid(self);
-    if (!put_layers(self) || !put_forecast(self))
+    if (!put_layers(self) || !put_forecast(self) || !put_outlines(self))
         return false;
     if (self->request->zones.file || basemap_zones(self))
         fputs("\n# These are ranked by their risk.\n"

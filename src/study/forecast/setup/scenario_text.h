@@ -14,7 +14,7 @@ typedef struct {
 typedef struct {
     kz_starter starter;     /* the scenario's path, the records and the habitat */
     const char *first_year; /* in place of the records' file */
-    kz_words covariates, effort, treated;
+    kz_words covariates, effort, treated, outlines;
     kz_named_map regions, zones;
     const char *title, *start, *step_length;
     double years; /* 0 if not given */
