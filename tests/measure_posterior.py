@@ -32,17 +32,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         kudzu = Kudzu(folder)
         plan = {"posterior": {"file": model.write(kudzu)}, "output": {"maps": False}}
-        seconds = []
         for steps in 1, options.steps:
             path = kudzu.scenario(plan | {"time": {"steps": steps}})
             line = "run", path, "--replicates", options.replicates, "--overwrite", *flags
             summary = kudzu.json(*line)
-            seconds.append(summary["simulating_seconds"] / options.replicates)
-    step = (seconds[1] - seconds[0]) / (options.steps - 1)
-    print(f"{summary['backend']}, {options.side} x {options.side} cells")
-    print(f"{1e3 * (seconds[0] - step):9.1f} ms to start a replicate")
-    print(f"{1e3 * step:9.1f} ms a step")
-    print(f"{summary['seconds']:9.2f} s for {options.replicates} replicates of {steps} steps")
+            each = summary["simulating_seconds"] / options.replicates
+            print(
+                f"{summary['backend']}, {steps:3} steps: {1e3 * each:9.1f} ms a replicate, "
+                f"{summary['seconds']:7.2f} s in all"
+            )
 
 
 if __name__ == "__main__":
