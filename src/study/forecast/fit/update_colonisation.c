@@ -88,6 +88,19 @@ static double change_as_source(const kz_chain *chain, const kz_site_terms *terms
     return change;
 }
 
+/* A Metropolised Gibbs step, which leaves the present index more often than a plain draw would. */
+static int draw_another(kz_generator *generator, const double *weights, int count, int present) {
+    double cumulative[KZ_MAX_FIT_STEPS + 1];
+    double others = 0;
+    for (int i = 0; i < count; i++)
+        cumulative[i] = others += i == present ? 0 : weights[i];
+    if (!(others > 0))
+        return present;
+    int drawn = kz_generator_pick(generator, cumulative, count);
+    double rest = others - weights[drawn] + weights[present];
+    return rest <= others || kz_generator_uniform(generator) * rest < others ? drawn : present;
+}
+
 /* The weight of staying free is scaled by the chance that a free site gets a proposal, which makes
  * up for the sweeps that pass it over. */
 static int propose_step(kz_chain *chain, kz_site_terms *terms, float *hazards) {
@@ -103,26 +116,24 @@ static int propose_step(kz_chain *chain, kz_site_terms *terms, float *hazards) {
         *(kz_step_vector *)(hazards + from) =
             sum * *(kz_step_vector *)(chain->rates + from) * chain->susceptibility[site];
     }
-    double cumulative[KZ_MAX_FIT_STEPS + 1];
+    double weights[KZ_MAX_FIT_STEPS + 1] = {0};
     double missed = 1;
     double miss = 1;
     for (int step = recorded; step >= 1; step--) {
         if (step < recorded && (!evidence->steady || step == recorded - 1 || step == 1))
             miss = kz_chance_missed(evidence, chain->at.detection, site, step);
-        cumulative[step - 1] = missed *= miss;
+        weights[step - 1] = missed *= miss;
     }
     double still_free = 1;
-    double total = 0;
     for (int step = 1; step <= last; step++) {
         double h = hazards[step - 1];
-        double stays = h < 0.01 ? 1 - h * (1 - h * (0.5 - h / 6)) : exp(-h);
-        total += still_free * (h < 1e-8 ? h : 1 - stays) * cumulative[step - 1];
-        cumulative[step - 1] = total;
-        still_free *= stays;
+        double arrives = h < 0.01 ? h * (1 - h * (0.5 - h / 6)) : 1 - exp(-h);
+        weights[step - 1] *= still_free * arrives;
+        still_free *= 1 - arrives;
     }
     if (recorded > chain->steps)
-        cumulative[recorded - 1] = total + still_free * chain->proposal_chance[site];
-    return 1 + kz_generator_pick(&chain->generator, cumulative, recorded);
+        weights[recorded - 1] = still_free * chain->proposal_chance[site];
+    return 1 + draw_another(&chain->generator, weights, recorded, chain->colonised[site] - 1);
 }
 
 static void count_as_offspring(kz_chain *chain, int site, float amount) {
