@@ -186,6 +186,7 @@ def test_settings_go_into_the_scenario(kudzu):
         ("seen.csv --zone-names a", "needs --zones"),
         ("seen.csv -o seen.csv --overwrite", "named as a table"),
         ("undated.csv", "date"),
+        ("empty.csv", "0 of 0 records"),
         ("run.cfg", "has no `forecast`"),
         ("run.cfg --years 3", "--set forecast.years"),
     ],
@@ -193,10 +194,11 @@ def test_settings_go_into_the_scenario(kudzu):
 def test_bad_input_writes_nothing(kudzu, line, cause):
     sightings(kudzu)
     write(kudzu.folder / "undated.csv", ROWS[:, :2], header="x,y")
+    (kudzu.folder / "empty.csv").write_text("longitude,latitude,year\n")
     kudzu.scenario({"grid": {"rows": 1, "cols": 1, "cell_size": 1}, "time": {"steps": 1}}, "run.cfg")
     before = files_in(kudzu)
     operand, *flags = line.split()
-    usual = [] if operand == "run.cfg" else PLAIN
+    usual = PLAIN if operand in ("seen.csv", "undated.csv") else []
     assert cause in kudzu.refused("forecast", operand, *usual, *flags)
     assert files_in(kudzu) == before
 

@@ -59,7 +59,7 @@ static bool find_own_system(const kz_records_spec *spec, kz_records *records, kz
     if (!spec->crs && records->crs && !kz_records_unproject(records, error))
         return false;
     const char *crs = records->lonlat ? KZ_LON_LAT : spec->crs;
-    if (!crs && could_be_degrees(records))
+    if (!crs && records->count && could_be_degrees(records))
         return kz_refuse(error,
                          "the coordinates of %s could be degrees or metres; give --crs " KZ_LON_LAT
                          " or --crs metres",
