@@ -13,7 +13,7 @@ from support.invasions import spreading, write
 from support.processes import started, wait_for_file
 
 SIDE, CELL = 14, 1000
-ROWS = spreading(110, 4500, range(2017, 2021)) + (7000, 7000, 0)
+ROWS = spreading(110, 4500, range(2017, 2021)) + np.array([7000, 7000, 0])
 PLAIN = ["--crs", "metres", "--cell-size", CELL, "--bounds=0,0,14000,14000", "--replicates", 40]
 
 
@@ -195,7 +195,9 @@ def test_bad_input_writes_nothing(kudzu, line, cause):
     sightings(kudzu)
     write(kudzu.folder / "undated.csv", ROWS[:, :2], header="x,y")
     (kudzu.folder / "empty.csv").write_text("longitude,latitude,year\n")
-    kudzu.scenario({"grid": {"rows": 1, "cols": 1, "cell_size": 1}, "time": {"steps": 1}}, "run.cfg")
+    kudzu.scenario(
+        {"grid": {"rows": 1, "cols": 1, "cell_size": 1}, "time": {"steps": 1}}, "run.cfg"
+    )
     before = files_in(kudzu)
     operand, *flags = line.split()
     usual = PLAIN if operand in ("seen.csv", "undated.csv") else []
@@ -205,7 +207,7 @@ def test_bad_input_writes_nothing(kudzu, line, cause):
 
 @pytest.mark.optimised
 def test_a_stop_leaves_no_file(kudzu):
-    sightings(kudzu, spreading(3000, 6000) + (7000, 7000, 0))
+    sightings(kudzu, spreading(3000, 6000) + np.array([7000, 7000, 0]))
     with started(kudzu, "forecast", "seen.csv", *PLAIN, "--cell-size", 200, "--json") as process:
         wait_for_file(kudzu, process, "output/*partial*.html")
         process.send_signal(signal.SIGINT)

@@ -114,7 +114,7 @@ def test_cells_are_as_large_as_the_records_need(kudzu):
 
 
 def test_projected_records_keep_their_crs(kudzu):
-    rows = spreading(800, 40e3) + (450_000, 300_000, 0)
+    rows = spreading(800, 40e3) + np.array([450_000, 300_000, 0])
     grid = grid_for(kudzu, rows, header="easting,northing,year", flags=["--crs", "EPSG:27700"])
     assert "British National Grid" in grid["crs"]
     assert grid["west"] % grid["cell_width"] == 0
@@ -135,7 +135,10 @@ def habitat(kudzu, cell, cells, values=None):
 @pytest.mark.optimised
 def test_a_small_habitat_is_the_grid(kudzu):
     origin = habitat(kudzu, 5000, 150)
-    grid = choose(kudzu, "--habitat", "map.tif")["grid"]
+    write(kudzu.folder / "seen.csv", INVASION, [(-80, 40, 2015)])
+    chosen = choose(kudzu, "--habitat", "map.tif")
+    assert "1 of 1501 presences lie beyond the edges" in chosen["warnings"][0]
+    grid = chosen["grid"]
     assert (grid["west"], grid["north"], grid["rows"], grid["cell_width"]) == (*origin, 150, 5000)
 
 

@@ -1,7 +1,6 @@
 #include "study/forecast/output/forecast_result.h"
 
 #include "result/occupancy_posterior_file.h"
-#include "study/forecast/output/forecast_tables.h"
 
 #include <stdio.h>
 #include <stdlib.h>

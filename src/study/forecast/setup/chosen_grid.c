@@ -175,7 +175,7 @@ bool kz_choose_forecast_grid(kz_chosen_grid *chosen, const kz_scenario *scenario
                        self.like.file);
     } else if (ok) {
         ok = kz_region_find(&self.region, scenario, has_template(&self) ? &self.like : NULL,
-                            wishes.bounds, error) &&
+                            wishes.bounds, notes, error) &&
              choose_size(&self, error);
         if (ok)
             fill_spec(&self);

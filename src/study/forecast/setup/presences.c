@@ -32,7 +32,7 @@ static bool read_first_years(const kz_scenario *scenario, const kz_grid *grid, k
                              kz_error *error) {
     const kz_layer_spec *layer = &scenario->layers[scenario->forecast->first_year];
     kz_slice slice = {.file = layer->file, .band = layer->band ? layer->band : 1};
-    int height = (int)fmin(STRIP_CELLS / grid->cols + 1, grid->rows);
+    int height = (int)fmin(ceil((double)STRIP_CELLS / grid->cols), grid->rows);
     float *years = kz_allocate((size_t)height * (size_t)grid->cols, sizeof *years, error);
     bool ok = years;
     for (int row = 0; ok && row < grid->rows; row += height) {
@@ -80,19 +80,34 @@ static void keep_within_degrees(kz_records *records, const kz_grid *map) {
     records->count = kept;
 }
 
-static bool place_on(const kz_records_spec *spec, const kz_grid *map, kz_records *records,
-                     kz_error *error) {
+static size_t count_presences(const kz_records *records) {
+    size_t count = 0;
+    for (size_t i = 0; i < records->count; i++)
+        count += records->records[i].present;
+    return count;
+}
+
+static bool place_on(const kz_records_spec *spec, const kz_grid_template *like, kz_records *records,
+                     const kz_notes *notes, kz_error *error) {
+    const kz_grid *map = &like->grid;
+    size_t all = count_presences(records);
     kz_grid globe = {1, 1, -360, 90, 720, 180, 0, map->crs};
     bool degrees = map->metres_per_unit == 0;
     if (!kz_records_place(records, spec, degrees ? &globe : map, NULL, NULL, error))
         return false;
     if (degrees)
         keep_within_degrees(records, map);
+    size_t left = count_presences(records);
+    if (left && left < all)
+        kz_note(notes, KZ_WARNING,
+                "%s: %zu of %zu presences lie beyond the edges of %s, and are left out", spec->file,
+                all - left, all, like->file);
     return true;
 }
 
 bool kz_presences_read(const kz_scenario *scenario, const kz_grid_template *like,
-                       kz_records *records, kz_grid *system, kz_error *error) {
+                       kz_records *records, kz_grid *system, const kz_notes *notes,
+                       kz_error *error) {
     const kz_forecast_spec *forecast = scenario->forecast;
     if (like && !kz_grid_copy(system, &like->grid, error))
         return false;
@@ -103,7 +118,7 @@ bool kz_presences_read(const kz_scenario *scenario, const kz_grid_template *like
     spec.results_until = forecast->until == KZ_NO_DATE ? INT32_MAX : forecast->until;
     /* Doubtful records are refused now; the notes come when the scenario is loaded. */
     return kz_records_read(records, &spec, &(kz_notes){0}, error) &&
-           (like ? place_on(&spec, system, records, error)
+           (like ? place_on(&spec, like, records, notes, error)
                  : find_own_system(&spec, records, system, error));
 }
 

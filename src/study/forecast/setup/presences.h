@@ -21,7 +21,8 @@ typedef struct {
  * coordinates of `like`, and lie on it. If that is NULL, they keep their own, whose CRS is left in
  * `system`; it is otherwise a copy of the grid of `like`. Free both also after a failure. */
 bool kz_presences_read(const kz_scenario *scenario, const kz_grid_template *like,
-                       kz_records *records, kz_grid *system, kz_error *error);
+                       kz_records *records, kz_grid *system, const kz_notes *notes,
+                       kz_error *error);
 
 /* Of the presences by `until`. The caller frees the items. */
 bool kz_localities_list(kz_localities *localities, const kz_records *records, kz_date until,

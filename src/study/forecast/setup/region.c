@@ -283,15 +283,16 @@ static bool has_dated_maps(const kz_scenario *scenario, const kz_grid_template *
 }
 
 bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_grid_template *like,
-                    const double *bounds, kz_error *error) {
+                    const double *bounds, const kz_notes *notes, kz_error *error) {
     const kz_forecast_spec *spec = scenario->forecast;
     const char *file = spec->records.file;
     *region = (kz_region){.file = file ? file : scenario->layers[spec->first_year].file};
     double box[4];
     search self = {region, spec, like, .bounds = bounds ? box : NULL};
     bool is_whole = like && (spec->regions != KZ_NO_LAYER || has_dated_maps(scenario, like));
-    bool ok = is_whole ? kz_grid_copy(&region->system, &like->grid, error)
-                       : kz_presences_read(scenario, like, &self.records, &region->system, error);
+    bool ok = is_whole
+                  ? kz_grid_copy(&region->system, &like->grid, error)
+                  : kz_presences_read(scenario, like, &self.records, &region->system, notes, error);
     region->crs = self.records.lonlat ? KZ_LON_LAT
                   : spec->records.crs ? spec->records.crs
                                       : "metres";

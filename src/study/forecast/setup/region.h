@@ -19,7 +19,7 @@ typedef struct {
 /* `like` is a map that it must lie on, and `bounds` are the user's; both may be NULL. Free it also
  * after a failure. */
 bool kz_region_find(kz_region *region, const kz_scenario *scenario, const kz_grid_template *like,
-                    const double *bounds, kz_error *error);
+                    const double *bounds, const kz_notes *notes, kz_error *error);
 
 /* Of the localities that lie beyond the grid. */
 bool kz_region_warn_of_left_out(const kz_region *region, const kz_grid *grid, const kz_notes *notes,
