@@ -364,10 +364,10 @@ def test_a_forecast_leads_with_its_verdict_and_ranks_regions(kudzu, report):
     assert cells("#verdict .ranking") == [
         *("Hidden", "60%", ">99%", "already"),
         *("<b>Next</b>", "20%", "80%", "2022"),
-        *("Later", "2%", "40%", "after 2023"),
+        *("Later", "2%", "40%", "later"),
         *("Home", "1", "4", "+3"),
     ]
-    assert cells("#regions")[12:16] == ["Safe", "<1%", "<1%", "after 2023"]
+    assert cells("#regions")[12:16] == ["Safe", "<1%", "<1%", "later"]
     assert cells(".methods")[:6] == ["The model", "0.2000", "0.0100", "0.900", "1 of 2", "75%"]
     assert cells(".parameters")[1:3] == ["2.5 km", "800 m to 4 km"]
     assert page.texts(".parameters mark") == ["1.40"]

@@ -24,9 +24,9 @@ function forecastSection(forecast, id, title, ...children) {
 
 const presenceScale = (forecast) => scaleOf("probability", [forecast]);
 
-function presenceMap(forecast, step) {
+function presenceMap(forecast, step, name = "probability") {
   const caption = periodName(forecast, step) + (isTrusted(forecast) ? "" : ": not to be relied on");
-  return stillMap(forecast, "probability", presenceScale(forecast), timeOf(forecast.moments[step]), caption);
+  return stillMap(forecast, name, presenceScale(forecast), timeOf(forecast.moments[step]), caption);
 }
 
 const presenceLegend = (forecast) => mapLegend(presenceScale(forecast),
@@ -35,7 +35,7 @@ const presenceLegend = (forecast) => mapLegend(presenceScale(forecast),
 // Groups for a rankingTable.
 function forecastRanking(forecast, free, recorded) {
   const today = periodName(forecast, 0), horizon = periodName(forecast, horizonOf(forecast));
-  const arrival = ({ likely_step: step }) => (step === null ? `after ${horizon}` : step === 0 ? "already" : periodName(forecast, step));
+  const arrival = ({ likely_step: step }) => (step === null ? "later" : step === 0 ? "already" : periodName(forecast, step));
   const area = (cells) => rough(Math.round(cells * forecast.cell_area * 100) / 100);
   return [
     [["No record yet", `Present in ${today}`, `By ${horizon}`, "Likely arrival"],

@@ -43,6 +43,7 @@ if (forecast.headline.backtest.rows.length > 0) {
     note("Lower is better for log loss and Brier, and higher for AUC; the best is bold. The pool's weights mix the three into the chance of a record."),
     html("div", { class: "plots" }, intervalChart(), tables.reliability_cells && reliabilityChart(tables,
       methods.map((method) => ({ at: tables.method.indexOf(method), name: METHODS[method], colour: colour(method) })), unit)),
+    html("div", { class: "key" }, ...methods.map(methodLabel)),
     note("Left: bars are the model's 90% ranges, and dots what was found. Right: honest chances lie on the dashed line, and those below it were too high."),
     each);
 }

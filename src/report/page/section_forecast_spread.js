@@ -20,6 +20,12 @@
         html("div", { class: "small-maps" }, ...steps.map((step) => presenceMap(forecast, step))), presenceLegend(forecast)));
   }
 
+  if (mapOf(forecast, "probability_recorded"))
+    forecastSection(forecast, "recorded", "Where it will be found",
+      html("p", {}, "A record also needs someone to look. This map pools the model with its two simple rivals, by how well each did on earlier years."),
+      html("div", { class: "presence" }, html("h3", {}, `Chance of a record by ${periodEnd(forecast, horizon)}`),
+        presenceMap(forecast, horizon, "probability_recorded"), presenceLegend(forecast)));
+
   const names = forecast.moments.map((_, step) => periodName(forecast, step));
   function bandsOf(name, base = 0) {
     const { mean, bands } = seriesOf(forecast, name);
