@@ -501,3 +501,23 @@ def test_warnings_come_first(kudzu, report):
         warnings = kudzu.json("info", result)["warnings"]
         assert page.texts("main > section:first-child .warning") == warnings
         assert any("unlike the observations" in warning for warning in warnings)
+
+
+@pytest.mark.optimised
+def test_the_overlay_lies_on_its_map_and_its_names_stay_text(kudzu, browser):
+    kudzu.raster("shires.tif", np.ones((30, 40), "u1"), cell=1000)
+    settings = {
+        "time": {"steps": 1},
+        "layers": {"shires": {"file": "shires.tif", "names": ((1, "<b>Shire"),)}},
+        "zones": {"shire": {"layer": "shires", "by_code": True}},
+        "introductions": ({"row": 7, "col": 31},),
+    }
+    kudzu("report", kudzu.run(settings), "-o", "report.html")
+    page = Page(browser, kudzu.folder / "report.html")
+    canvas = page.all("#state canvas")[0].rect
+    disc = page.all("#state .overlay [data-kind=introduction] circle")[0].rect
+    for start, length, share in [("x", "width", 31.5 / 40), ("y", "height", 7.5 / 30)]:
+        middle = disc[start] + disc[length] / 2
+        assert middle == pytest.approx(canvas[start] + share * canvas[length], abs=1.5)
+    names = [node for node in page.all("#state [data-kind=region] text") if node.rect["width"]]
+    assert [node.get_attribute("textContent") for node in names] == ["<b>Shire"]

@@ -8,7 +8,7 @@ const kz_overlay_style kz_line_styles[KZ_LINE_KINDS] = {
     [KZ_LINE_COUNTRY] = {"country", NULL, 0xf2f5fa, 1.3, 0.9, 0.45},
     [KZ_LINE_COAST] = {"coast", NULL, 0xa9c4de, 0.9, 0.9, 0.5},
     [KZ_LINE_ZONE] = {"zone", "Zone", 0x7fe0c3, 1, 0.9, 0.4},
-    [KZ_LINE_OUTLINE] = {"outline", "Outline", 0x56e1ff, 1.5, 1, 0.6},
+    [KZ_LINE_OUTLINE] = {"outline", "Outline", 0x4dff6a, 1.3, 1, 0.7},
 };
 
 const kz_overlay_style kz_mark_styles[KZ_MARK_KINDS] = {

@@ -99,7 +99,7 @@ function paintGround(pixels, result) {
     shades = paletteOf(result, habitat, habitat.frames[0], (value) => ramp[Math.round(along(value) * (ramp.length - 1))]);
   }
   (mapOf(result, "abundance") ?? mapOf(result, "probability"))?.frames[0].codes.forEach((code, pixel) => {
-    pixels[pixel] = code === OUTSIDE ? report.outside : shades[habitat?.frames[0].codes[pixel]] ?? ramp[0];
+    pixels[pixel] = code === OUTSIDE ? report.outside : shades[habitat?.frames[0].codes[pixel]] ?? ramp[habitat ? 0 : ramp.length / 4];
   });
 }
 
