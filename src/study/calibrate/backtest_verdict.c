@@ -18,7 +18,7 @@ enum { FEWEST_CELLS = 5, VERDICT_SIZE = 768 };
  * this much: on a large map even a trifle is beyond chance. */
 static const double rare = 0.01, material = 0.1;
 
-/* A rival's lead is beyond chance if it has one as large on under this share of the runs. */
+/* Distance's lead must be as material, and as large on under this share of the runs. */
 static const double rare_lead = 0.05;
 
 typedef struct {
@@ -182,7 +182,7 @@ static void give_verdict(const judge *self) {
                      fabs(found - model->expected) > material * model->expected;
     bool misplaces =
         shares.as_badly_forecast < rare && model->log_loss > (1 + material) * shares.mean_log_loss;
-    bool loses = model->log_loss > distance && shares.as_far_behind < rare_lead;
+    bool loses = model->log_loss > (1 + material) * distance && shares.as_far_behind < rare_lead;
     bool unreliable = miscounts || misplaces;
     const char *units = kz_region_centres(held_out->world, held_out->last) ? "regions" : "cells";
     char label[KZ_OBSERVATION_LABEL];
