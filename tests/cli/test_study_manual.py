@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from functools import reduce
 
 import numpy as np
 import pytest
@@ -38,15 +39,32 @@ def test_the_page_on_calibration(kudzu):
     assert os.path.getsize(kudzu.folder / "output/weed.html") > 0
 
 
-@pytest.mark.usefixtures("shared_data")
 @pytest.mark.optimised
-def test_the_lanternfly_tutorial(kudzu):
+def test_the_lanternfly_tutorial(kudzu, shared_data):
     """The forecast by distance must score as it does in the data's own description."""
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
+    smaller = {
+        "lanternfly.cfg": "lanternfly.cfg --set grid.cell_size=150km --replicates 20",
+        "plan.cfg": "plan.cfg --replicates 20 --set budget.per_step=1e9",
+        "runs=10000": "runs=200",
+        "forecast.cfg": "forecast.cfg --replicates 50",
+        "../shared/data": str(shared_data),
+    }
     for lines in blocks("lanternfly.md", "sh"):
-        fewer = lines.replace("fit.cfg", "fit.cfg --set calibrate.runs=200")
-        fewer = fewer.replace("forecast.cfg", "forecast.cfg --replicates 50 --set sweep.samples=16")
-        run_block(fewer, kudzu.folder)
+        run_block(
+            reduce(lambda text, pair: text.replace(*pair), smaller.items(), lines), kudzu.folder
+        )
+    assert "Ohio" in (kudzu.folder / "states.csv").read_text()
+    plan, no_action = (
+        read_result(kudzu.folder / f"output/lanternfly-{name}.h5")["occupied"]
+        for name in ("plan", "no-action")
+    )
+    assert plan[:, 0].tolist() == no_action[:, 0].tolist()
+    assert plan[:, -1].mean() < no_action[:, -1].mean()
+
+    fit = kudzu.json("info", "output/lanternfly-fit-posterior.h5")
+    assert fit["verdict_kind"] in ("unreliable", "worse_than_distance")
+    assert fit["backtest"]["new_cells"] == 599 - 339
     everywhere, visited = kudzu.json("info", "output/lanternfly-forecast.h5")["observations"]
     counts = ["hits", "misses", "false_alarms", "correct_absences"]
     assert sum(everywhere["model"][name] for name in counts) == 14778

@@ -1,9 +1,10 @@
 """Calibrations, forecasts and sweeps have the same bytes on any threads, ranks and back end."""
 
+import numpy as np
 import pytest
 
 from support.driver import Kudzu
-from support.studies import FECUNDITY, SCALE, assert_same_datasets, mpirun, study
+from support.studies import FECUNDITY, SCALE, assert_same_datasets, mpirun, study, write_map
 
 # The capacity passes 255, so replicates would not store their counts alike by themselves.
 CAPACITY = {"key": "population.capacity", "min": 5, "max": 600}
@@ -21,6 +22,13 @@ def alone(tmp_path_factory):
     kudzu = Kudzu(tmp_path_factory.mktemp("studies"))
     settings = study(kudzu.folder)
     settings["calibrate"]["parameters"] = FECUNDITY, SCALE, CAPACITY, DETECT
+    # Counts and regions, and with these later steps a backtest.
+    counties = 1 + np.add(*(np.indices((24, 31)) // 4 * [[[8]], [[1]]]))
+    settings["layers"]["counties"] = write_map(kudzu.folder / "counties.asc", counties)
+    settings["observations"] += (
+        {"layer": "late", "step": 3, "counts": True, "detect": 0.5},
+        {"layer": "late", "step": 3, "regions": "counties", "detect": 0.2},
+    )
     kudzu.scenario(settings)
     for command, flags in COMMANDS.items():
         kudzu(
