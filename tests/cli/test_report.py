@@ -345,19 +345,17 @@ def test_the_title_text_and_currency_come_from_flags_or_the_scenario(kudzu, repo
 
 
 def test_a_forecast_leads_with_its_verdict_and_ranks_regions(kudzu, report):
-    path = write_forecast(kudzu, report={"title": "Outlook"})
-    result = read_result(path)
-
     def judged(kind):
-        with h5py.File(path, "r+") as changed:
-            changed.attrs["verdict_kind"] = kind
-        return report(path)
+        said = {"verdict_kind": kind, "warnings": "Mind the border\nAnd this\n"}
+        return report(write_forecast(kudzu, said, report={"title": "Outlook"}))
 
     def cells(selector):
         return [text.strip() for text in page.texts(f"{selector} td")]
 
     page = judged("better")
+    result = read_result(kudzu.folder / "pest.nc")
     assert page.texts("h1, .verdict p") == ["Outlook", "So it <i>went</i>."]
+    assert page.texts("#verdict .warning")[0].startswith("Warning: Mind the border. All warnings")
     assert page.all(".verdict.overconfident"), "one of its two intervals held"
     counts = [2, np.median(result["undetected_cells"][:, 0]), np.median(result["new_cells"][:, -1])]
     assert page.texts("#verdict .figures b") == [f"{count / 100:g} km²" for count in counts]

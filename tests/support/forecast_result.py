@@ -59,12 +59,13 @@ def tables():
     )
 
 
-def write_forecast(kudzu, **changes):
+def write_forecast(kudzu, attributes=(), **changes):
     """An ensemble of cells of 1 ha gives it a grid, dates, `probability` and two series."""
     time = {"start": "2021-01-01", "steps": 3, "step_length": "1 year"}
     path = kudzu.run(outbreak(time=time, replicates=21, **changes), output="pest.nc")
     with h5py.File(path, "r+") as file:
         file.attrs.update(kudzu_study="forecast", verdict="So it <i>went</i>.", counted="cells")
+        file.attrs.update(attributes)
         file.move("total", "new_cells")
         file.move("occupied", "undetected_cells")
         first = np.zeros((12, 17), "i2")

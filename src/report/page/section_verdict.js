@@ -38,9 +38,11 @@ for (const forecast of forecasts) {
       recorded.length > 0 && "Areas are means, and take in what is not yet found.",
       zonesLeftOut(free.length + recorded.length, allFree.length + allRecorded.length)));
 
-  const warnings = headline.warnings.length;
-  forecastSection(forecast, "verdict", null, forecasts.length > 1 && html("h3", {}, forecast.name), verdict,
-    warnings > 0 && html("p", { class: "warning" }, `Making it gave ${warnings === 1 ? "a warning, which is" : `${warnings} warnings, which are`} `,
-      html("a", { href: "#forecast-record" }, "listed at the end"), "."),
+  // Page one has room for one short warning.
+  const MOST_LETTERS = 320, shown = headline.warnings.find((warning) => warning.length <= MOST_LETTERS);
+  const others = headline.warnings.length - (shown ? 1 : 0);
+  const warnings = (shown || others > 0) && html("p", { class: "warning" }, shown && `Warning: ${shown.replace(/\.$/, "")}. `,
+    others > 0 && html("a", { href: "#forecast-record" }, headline.warnings.length > 1 ? "All warnings are listed at the end." : "A warning is listed at the end."));
+  forecastSection(forecast, "verdict", null, forecasts.length > 1 && html("h3", {}, forecast.name), verdict, warnings,
     html("div", { class: "finding" }, figures), outlook(map, ranking));
 }
