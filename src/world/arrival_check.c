@@ -130,7 +130,8 @@ bool kz_arrivals_check_capacity(const kz_arrival_context *at, const kz_arrivals 
         kz_note(at->notes, KZ_WARNING, "%s: is 0 in every cell, so nobody comes", entry->source);
     if (!needs_capacity(at))
         return true;
-    if (tally.capped && !entry->rate.given)
+    bool is_presence = entry->place.counts_from_records && at->world->max_capacity == 1;
+    if (tally.capped && !entry->rate.given && !is_presence)
         kz_note(at->notes, KZ_NOTE, "%s: capped at the capacity in %zu of its %zu cells",
                 entry->source, tally.capped, tally.cells);
     return !tally.hostless || check_hosts(at, &tally);

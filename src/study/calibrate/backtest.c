@@ -10,7 +10,7 @@
 #include <stdlib.h>
 
 /* The forecast has a run for every so many of the calibration's, within bounds. */
-enum { RUNS_FOR_EACH = 50, FEWEST_RUNS = 200, MOST_RUNS = 1000 };
+enum { RUNS_FOR_EACH = 25, FEWEST_RUNS = 100, MOST_RUNS = 1000, RUNS_FOR_STATE = 2 };
 
 typedef struct {
     kz_study *study;
@@ -108,7 +108,8 @@ static bool run_backtest(backtest *self, const kz_abc *abc, const kz_summary_sta
     int origin = held_out->steps[held_out->step_count - 2];
     self->count = (int)fmin(fmax((double)abc->plan.runs / RUNS_FOR_EACH, FEWEST_RUNS), MOST_RUNS);
     if (!(self->abc = fit_earlier(abc, summaries, study->scenario, origin, error)) ||
-        !kz_kept_states(study, self->abc, origin, self->count, &self->states, error))
+        !kz_kept_states(study, self->abc, origin, self->count / RUNS_FOR_STATE, &self->states,
+                        error))
         return false;
     if (!self->states.count)
         return true;
