@@ -32,7 +32,7 @@ static void sample(const kz_key *key, int which, char text[TEXT]) {
         const char *choice = which ? strrchr(key->choices, '|') + 1 : key->choices;
         snprintf(text, TEXT, "%.*s", (int)strcspn(choice, "|"), choice);
     } else if (words[key->type][which]) {
-        snprintf(text, TEXT, "%s", words[key->type][which]);
+        snprintf(text, TEXT, key->lists == 2 ? "((1, \"%s\"))" : "%s", words[key->type][which]);
     } else {
         snprintf(text, TEXT, key->lists == 2 ? "((1, %g))" : "%g", number);
     }
@@ -123,7 +123,8 @@ static void try_change(const place *at, const kz_key *key, const char *path) {
     kz_error error = {0};
     bool same = is_same(at, path, values[0], values[1], &error);
     bool harmless =
-        kz_is_among(path, "name|output.file|output.checkpoint_every|treatments.[0].name");
+        kz_is_among(path, "name|output.file|output.checkpoint_every|treatments.[0].name") ||
+        strncmp(path, "report.", strlen("report.")) == 0;
     if (same != harmless)
         fail_msg("%s: %s", path, same ? "a change is let through" : error.message);
     /* A posterior is known by its checksum alone. */
@@ -153,7 +154,7 @@ static void try_topic(const place *at, const kz_topic *topic) {
         name_key(at, key, path);
         if (key->fallback)
             try_default(at, key, path);
-        if (key->type != KZ_KEY_GROUP)
+        if (key->type != KZ_KEY_GROUP && !(key->choices && !strchr(key->choices, '|')))
             try_change(at, key, path);
         if (key->topic || (key->type == KZ_KEY_QUANTITY && topic != &kz_quantity_topic)) {
             place inner = enter(*at, key);
