@@ -160,6 +160,22 @@ def test_the_regions_of_a_state_are_those_that_were_found(kudzu):
     assert set(codes[result["abundance"][3] > 0]) == {6, 8, 14, 15}
 
 
+@pytest.mark.optimised
+def test_states_keep_their_place_on_another_part_of_the_map(kudzu):
+    found = kudzu.simulate(model())["abundance"][3] > 0
+    settings = model(
+        grid=None,
+        layers={"seen": kudzu.raster("seen.tif", found.astype("u1"))},
+        observations=({"layer": "seen", "step": 3},),
+        calibrate={"parameters": (FECUNDITY, SCALE), "runs": 200, "samples": 30},
+    )
+    kudzu("calibrate", kudzu.scenario(settings), "-o", "fit.h5")
+    # Without the 7 western columns, and with 3 more rows in the north.
+    grid = {"crs": "EPSG:5070", "cell_size": 100, "bounds": [700, 0, 3000, 2300]}
+    result, _ = forecast(kudzu, "fit.h5", model(2023, 1, grid=grid, introductions=None))
+    np.testing.assert_array_equal(result["probability"][0], np.pad(found[:, 7:], ((3, 0), (0, 0))))
+
+
 def test_a_posterior_with_damaged_states_or_none(kudzu, fitted):
     shutil.copy(fitted[0], kudzu.folder / "fit.h5")
     run = "run", kudzu.scenario(model()), "--posterior=fit.h5"
