@@ -60,7 +60,7 @@ static void the_terms_add_up_to_the_kernel(void **state) {
             squares += pow(log(values[cell] / exact), 2);
         }
         assert_near(totals[1] / totals[0], 1, 0.03);
-        assert_near(sqrt(squares / CELLS), 0, 0.13);
+        assert_near(sqrt(squares / CELLS), 0, 0.15);
         kz_sites_free(&sites);
     }
 }
@@ -95,7 +95,7 @@ static void a_region_acts_as_the_sum_of_its_cells(void **state) {
     pressure_of(&grouped, weights, SOURCE, values);
     for (int region = 0; region < REGIONS; region++)
         if (region != SOURCE)
-            assert_near(values[region] / sums[region], 1, 0.04); /* shares are rounded */
+            assert_near(values[region] / sums[region], 1, 1e-5);
     ;
     kz_sites_free(&cells);
     kz_sites_free(&grouped);

@@ -227,8 +227,8 @@ void kz_sites_spread(const kz_sites *sites, const float *values, float *nodes, f
     }
 }
 
-void kz_sites_interpolate(const kz_sites *sites, const double *weights, float *nodes, float *values,
-                          float *scratch) {
+void kz_sites_interpolate(const kz_sites *sites, const double *weights, const float *nodes,
+                          float *values, float *scratch) {
     if (!sites->links) {
         kz_splines_interpolate(&sites->splines, weights, nodes, values, scratch);
         return;

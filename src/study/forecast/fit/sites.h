@@ -67,8 +67,8 @@ size_t kz_sites_scratch(const kz_sites *sites);
 
 /* kz_splines_spread and kz_splines_interpolate, with a value for each site. */
 void kz_sites_spread(const kz_sites *sites, const float *values, float *nodes, float *scratch);
-void kz_sites_interpolate(const kz_sites *sites, const double *weights, float *nodes, float *values,
-                          float *scratch);
+void kz_sites_interpolate(const kz_sites *sites, const double *weights, const float *nodes,
+                          float *values, float *scratch);
 
 /* Adds `amount` times the near terms to the values of a site's neighbours. */
 void kz_site_add_near(const kz_sites *sites, int site, const double *weights, double amount,

@@ -34,36 +34,19 @@ static kz_spline_span *cell_spans(int count, double step, kz_error *error) {
     return spans;
 }
 
-/* A cubic B-spline is (1, 4, 6, 4, 1) / 8 of those of half its width. */
-static kz_spline_span *node_spans(int count, kz_error *error) {
-    kz_spline_span *spans = kz_allocate(count, sizeof *spans, error);
-    for (int i = 0; spans && i < count; i++)
-        spans[i] = i % 2 ? (kz_spline_span){i / 2, {0.125F, 0.75F, 0.125F}}
-                         : (kz_spline_span){i / 2, {0.5F, 0.5F}};
-    return spans;
-}
-
 static bool add_level(kz_splines *splines, double spacing, kz_error *error) {
     kz_spline_level *level = &splines->levels[splines->level_count++];
-    bool finest = splines->level_count == 1;
-    int rows = finest ? splines->rows : level[-1].rows;
-    int cols = finest ? splines->cols : level[-1].cols;
-    double down = splines->cell_height / spacing;
-    double across = splines->cell_width / spacing;
     level->spacing = spacing;
-    level->row_spans = cell_spans(splines->rows, down, error);
-    level->col_spans = cell_spans(splines->cols, across, error);
-    level->finer_row_spans = finest ? cell_spans(rows, down, error) : node_spans(rows, error);
-    level->finer_col_spans = finest ? cell_spans(cols, across, error) : node_spans(cols, error);
-    if (!level->row_spans || !level->col_spans || !level->finer_row_spans ||
-        !level->finer_col_spans)
+    level->row_spans = cell_spans(splines->rows, splines->cell_height / spacing, error);
+    level->col_spans = cell_spans(splines->cols, splines->cell_width / spacing, error);
+    if (!level->row_spans || !level->col_spans)
         return false;
-    level->rows = level->finer_row_spans[rows - 1].first + KZ_SPLINE_SPAN;
-    level->cols = level->finer_col_spans[cols - 1].first + KZ_SPLINE_SPAN;
+    level->rows = level->row_spans[splines->rows - 1].first + KZ_SPLINE_SPAN;
+    level->cols = level->col_spans[splines->cols - 1].first + KZ_SPLINE_SPAN;
     level->first_node = splines->nodes;
     splines->nodes += (size_t)level->rows * level->cols;
-    if (splines->scratch < (size_t)level->rows * cols)
-        splines->scratch = (size_t)level->rows * cols;
+    if (splines->scratch < (size_t)level->rows * splines->cols)
+        splines->scratch = (size_t)level->rows * splines->cols;
     return true;
 }
 
@@ -87,82 +70,79 @@ void kz_splines_free(kz_splines *splines) {
     for (int i = 0; i < splines->level_count; i++) {
         free(splines->levels[i].row_spans);
         free(splines->levels[i].col_spans);
-        free(splines->levels[i].finer_row_spans);
-        free(splines->levels[i].finer_col_spans);
     }
     *splines = (kz_splines){0};
 }
 
-KZ_VECTORISED static void add_multiple(float *restrict to, const float *restrict from, float factor,
-                                       size_t count) {
+/* `lines` is four rows, each as long as `row`. */
+KZ_VECTORISED static void spread_row(const float *row, kz_spline_span span, float *lines,
+                                     size_t cols) {
 #pragma omp simd
-    for (size_t i = 0; i < count; i++)
-        to[i] += factor * from[i];
+    for (size_t col = 0; col < cols; col++) {
+        float value = row[col];
+        lines[col] += span.shares[0] * value;
+        lines[cols + col] += span.shares[1] * value;
+        lines[2 * cols + col] += span.shares[2] * value;
+        lines[3 * cols + col] += span.shares[3] * value;
+    }
 }
 
-static void coarsen(const kz_spline_level *level, const float *fine, size_t rows, size_t cols,
-                    float *coarse, float *scratch) {
+KZ_VECTORISED static void interpolate_row(const float *lines, kz_spline_span span, float *row,
+                                          size_t cols) {
+#pragma omp simd
+    for (size_t col = 0; col < cols; col++)
+        row[col] +=
+            (span.shares[0] * lines[col] + span.shares[1] * lines[cols + col]) +
+            (span.shares[2] * lines[2 * cols + col] + span.shares[3] * lines[3 * cols + col]);
+}
+
+static void spread_level(const kz_spline_level *level, const float *map, size_t rows, size_t cols,
+                         float *nodes, float *scratch) {
     memset(scratch, 0, level->rows * cols * sizeof *scratch);
-    memset(coarse, 0, (size_t)level->rows * level->cols * sizeof *coarse);
-    for (size_t row = 0; row < rows; row++) {
-        const kz_spline_span *span = &level->finer_row_spans[row];
-        for (size_t k = 0; k < KZ_SPLINE_SPAN; k++)
-            add_multiple(scratch + (span->first + k) * cols, fine + row * cols, span->shares[k],
-                         cols);
-    }
+    memset(nodes, 0, (size_t)level->rows * level->cols * sizeof *nodes);
+    for (size_t row = 0; row < rows; row++)
+        spread_row(map + row * cols, level->row_spans[row],
+                   scratch + level->row_spans[row].first * cols, cols);
+
     /* Rows are the inner loop, since neighbouring columns would wait for each other's stores. */
     enum { ROWS_AT_ONCE = 16 };
     for (size_t top = 0; top < (size_t)level->rows; top += ROWS_AT_ONCE)
         for (size_t col = 0; col < cols; col++) {
-            kz_spline_span span = level->finer_col_spans[col];
+            kz_spline_span span = level->col_spans[col];
             for (size_t row = top; row < top + ROWS_AT_ONCE && row < (size_t)level->rows; row++) {
                 float value = scratch[row * cols + col];
-                float *to = coarse + row * level->cols + span.first;
+                float *to = nodes + row * level->cols + span.first;
                 for (int k = 0; k < KZ_SPLINE_SPAN; k++)
                     to[k] += span.shares[k] * value;
             }
         }
 }
 
-static void add_refined(const kz_spline_level *level, const float *coarse, float *fine, size_t rows,
-                        size_t cols, float *scratch) {
+static void add_level_to_map(const kz_spline_level *level, float weight, const float *nodes,
+                             float *map, size_t rows, size_t cols, float *scratch) {
     for (size_t row = 0; row < (size_t)level->rows; row++)
         for (size_t col = 0; col < cols; col++) {
-            const float *shares = level->finer_col_spans[col].shares;
-            const float *from = coarse + row * level->cols + level->finer_col_spans[col].first;
-            scratch[row * cols + col] = (shares[0] * from[0] + shares[2] * from[2]) +
-                                        (shares[1] * from[1] + shares[3] * from[3]);
+            const float *shares = level->col_spans[col].shares;
+            const float *from = nodes + row * level->cols + level->col_spans[col].first;
+            scratch[row * cols + col] = weight * ((shares[0] * from[0] + shares[2] * from[2]) +
+                                                  (shares[1] * from[1] + shares[3] * from[3]));
         }
-    for (size_t row = 0; row < rows; row++) {
-        const kz_spline_span *span = &level->finer_row_spans[row];
-        for (size_t k = 0; k < KZ_SPLINE_SPAN; k++)
-            add_multiple(fine + row * cols, scratch + (span->first + k) * cols, span->shares[k],
-                         cols);
-    }
+    for (size_t row = 0; row < rows; row++)
+        interpolate_row(scratch + level->row_spans[row].first * cols, level->row_spans[row],
+                        map + row * cols, cols);
 }
 
 void kz_splines_spread(const kz_splines *splines, const float *map, float *nodes, float *scratch) {
-    const kz_spline_level *levels = splines->levels;
-    coarsen(levels, map, splines->rows, splines->cols, nodes, scratch);
-    for (int i = 1; i < splines->level_count; i++)
-        coarsen(&levels[i], nodes + levels[i - 1].first_node, levels[i - 1].rows,
-                levels[i - 1].cols, nodes + levels[i].first_node, scratch);
+    for (int i = 0; i < splines->level_count; i++)
+        spread_level(&splines->levels[i], map, splines->rows, splines->cols,
+                     nodes + splines->levels[i].first_node, scratch);
 }
 
-void kz_splines_interpolate(const kz_splines *splines, const double *weights, float *nodes,
+void kz_splines_interpolate(const kz_splines *splines, const double *weights, const float *nodes,
                             float *map, float *scratch) {
-    const kz_spline_level *levels = splines->levels;
-    for (int i = splines->level_count - 1; i >= 0; i--) {
-        float *own = nodes + levels[i].first_node;
-        float weight = (float)weights[i];
-        size_t count = (size_t)levels[i].rows * levels[i].cols;
-#pragma omp simd
-        for (size_t node = 0; node < count; node++)
-            own[node] *= weight;
-        if (i + 1 < splines->level_count)
-            add_refined(&levels[i + 1], nodes + levels[i + 1].first_node, own, levels[i].rows,
-                        levels[i].cols, scratch);
-    }
     memset(map, 0, (size_t)splines->rows * splines->cols * sizeof *map);
-    add_refined(levels, nodes, map, splines->rows, splines->cols, scratch);
+    for (int i = 0; i < splines->level_count; i++)
+        add_level_to_map(&splines->levels[i], (float)weights[i],
+                         nodes + splines->levels[i].first_node, map, splines->rows, splines->cols,
+                         scratch);
 }

@@ -24,8 +24,6 @@ typedef struct {
      * products are exact, and taking away the last source leaves 0. */
     kz_spline_span *row_spans, *col_spans;
 
-    /* Of the rows and columns of the next finer level, or of the grid. */
-    kz_spline_span *finer_row_spans, *finer_col_spans;
 } kz_spline_level;
 
 /* Lengths are in units of a cell's shorter side. */
@@ -42,11 +40,13 @@ typedef struct {
 bool kz_splines_init(kz_splines *splines, int rows, int cols, double aspect, kz_error *error);
 void kz_splines_free(kz_splines *splines);
 
-/* Sets each node to the sum of the cells' values times their shares in it. */
+/* Sets each node to the sum of the cells' values times their shares in it. Each level is made from
+ * the map, and not from the one before, so that the shares are exactly a cell's own: a sampler
+ * magnifies any mismatch many times. */
 void kz_splines_spread(const kz_splines *splines, const float *map, float *nodes, float *scratch);
 
-/* The transpose, with a weight for each level. It overwrites the nodes. */
-void kz_splines_interpolate(const kz_splines *splines, const double *weights, float *nodes,
+/* The transpose, with a weight for each level. */
+void kz_splines_interpolate(const kz_splines *splines, const double *weights, const float *nodes,
                             float *map, float *scratch);
 
 /* What one level carries between two cells so far apart, on average over their places. */
