@@ -40,9 +40,9 @@ static void draw_block(const step_hazard *self, kz_raster_window block, uint32_t
             if (sum.high < 0)
                 sum = kz_source_tree_bounds(tree, block);
             double threshold = draw_threshold(self, first + i, logs[i]);
-            landed[block.col + i] =
-                sum.low > threshold ||
-                (sum.high > threshold && kz_source_tree_exceeds(tree, row, block.col + i, threshold));
+            landed[block.col + i] = sum.low > threshold ||
+                                    (sum.high > threshold &&
+                                     kz_source_tree_exceeds(tree, row, block.col + i, threshold));
         }
     }
 }
@@ -73,10 +73,10 @@ bool kz_land_excess_hazard(kz_run *run, const kz_excess_hazard *hazard, kz_error
         cells[i] = treated[i] && cells[i] ? NO_SOURCE : cells[i];
     uint64_t moment = (uint64_t)run->replicate << KZ_STEP_BITS | (uint64_t)run->step;
     step_hazard self = {hazard, .seed = run->scenario->seed + moment * KZ_KEY_STRIDE};
-    bool ok = kz_source_tree_build(&self.tree, hazard->shares, cells, grid->rows, grid->cols,
-                                   error) &&
-              kz_upload_counts(run, kz_state_plane(&run->state, KZ_STATE_LANDED), 0,
-                               KZ_STATE_LANDED_TILES, fill_landed, &self, error);
+    bool ok =
+        kz_source_tree_build(&self.tree, hazard->shares, cells, grid->rows, grid->cols, error) &&
+        kz_upload_counts(run, kz_state_plane(&run->state, KZ_STATE_LANDED), 0,
+                         KZ_STATE_LANDED_TILES, fill_landed, &self, error);
     kz_source_tree_free(&self.tree);
     free(cells);
     return ok;

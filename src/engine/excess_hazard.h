@@ -1,6 +1,6 @@
 /* The part of a fitted model's hazard that would take too many propagules. A cell takes at most
- * every one that lands, so one that is far more suitable than the rest would set the number for all.
- * Above a ceiling of suitability, the host therefore draws who is colonised, cell by cell. */
+ * every one that lands, so one that is far more suitable than the rest would set the number for
+ * all. Above a ceiling of suitability, the host therefore draws who is colonised, cell by cell. */
 #pragma once
 
 #include "dispersal/cell_shares.h"

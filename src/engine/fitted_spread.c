@@ -37,7 +37,8 @@ size_t kz_fitted_spread_bytes(const kz_world *world, const kz_shape *shape) {
     /* Any sample may disperse by FFT, unless the map is too small to repay its overhead. */
     size_t cells = kz_padded_cells(shape);
     kz_plan widest = {.blocking = {.side = 256}};
-    while (widest.blocking.side < 2048 && (size_t)widest.blocking.side * widest.blocking.side < cells)
+    while (widest.blocking.side < 2048 &&
+           (size_t)widest.blocking.side * widest.blocking.side < cells)
         widest.blocking.side *= 2;
     widest.blocking.reach = widest.blocking.side / 4;
     bool may_transform = (double)cells * MOST_JUMPS * KZ_JUMP_COST > KZ_TRANSFORM_OVERHEAD;
@@ -168,10 +169,9 @@ bool kz_fitted_spread_prepare(kz_run *run, kz_error *error) {
     const kz_fitted_sample *sample = &run->world->fitted->samples[self->sample];
     const kz_population *population = &run->scenario->population;
     kz_excess_hazard *hazard = &self->hazard;
-    hazard->log_rate =
-        sample->log_rate + sample->year_effect_sd * kz_random_walk_to(&self->walk,
-                                                                      run->scenario->seed,
-                                                                      run->replicate, run->step);
+    hazard->log_rate = sample->log_rate +
+                       sample->year_effect_sd * kz_random_walk_to(&self->walk, run->scenario->seed,
+                                                                  run->replicate, run->step);
     double log_fecundity = hazard->log_rate - self->log_share; /* at a suitability of 1 */
     hazard->ceiling = fminf(self->peak, (float)(log(self->most_fecundity) - log_fecundity));
     kz_set_factor(&run->quantities, &population->stages[0].fecundity,

@@ -72,7 +72,7 @@ static void each_verdict_follows_from_its_backtests(void **state) {
         {0.06, 0.4, 2, 20, true, KZ_VERDICT_NO_BETTER, "did not beat a guess"},
         {0.06, 0.9, 1, 99, true, KZ_VERDICT_TOO_FEW_RECORDS, "was 1, with 99"},
         {0.06, 0.9, 2, 10, true, KZ_VERDICT_TOO_FEW_RECORDS, "were 2, with 20"},
-        {0.06, 0.9, 2, 20, false, KZ_VERDICT_NOT_MIXED, "1.70 for shape"}};
+        {0.06, 0.9, 2, 20, false, KZ_VERDICT_NOT_MIXED, "have not mixed"}};
     kz_fitted_parameter parameters[] = {{.name = "scale", .r_hat = 1},
                                         {.name = "shape", .r_hat = 1.7}};
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -92,25 +92,39 @@ static void each_verdict_follows_from_its_backtests(void **state) {
                                 .backtest_count = cases[i].origins,
                                 .parameters = parameters,
                                 .parameter_count = 2};
-        kz_give_verdict(&forecast, cases[i].mixed, false);
+        kz_give_verdict(&forecast, (kz_mixing){cases[i].mixed, i % 2 ? 1 : -1}, false);
+        assert_int_equal(strstr(forecast.verdict, "shape (R-hat 1.7)") != NULL, i % 2);
         assert_int_equal(forecast.verdict_kind, cases[i].kind);
         assert_non_null(strstr(forecast.verdict, cases[i].words));
     }
 }
 
+static kz_mixing mixing_with(int checked, kz_convergence convergence,
+                             uint64_t first_chains_excess) {
+    enum { DRAWS = 400, CHAINS = 4 };
+    kz_landscape land = {0};
+    kz_fit fit = {.evidence = {.land = &land}, .plan = {.chains = CHAINS, .draws = DRAWS}};
+    for (int i = 0; i <= kz_fit_parameter_count(&fit); i++)
+        fit.convergence[i] = i == checked ? convergence : (kz_convergence){1.01, 300, 0.4};
+    uint64_t new_sites[2 * DRAWS] = {0};
+    uint64_t undetected[2 * DRAWS] = {0};
+    for (size_t draw = 0; draw < DRAWS; draw++)
+        new_sites[2 * draw + 1] = 100 + draw * 37 % 51 + (draw % CHAINS ? 0 : first_chains_excess);
+    kz_mixing mixing;
+    kz_error error;
+    assert_true(kz_check_mixing(&fit, new_sites, undetected, 1, &mixing, &error));
+    return mixing;
+}
+
 static void chains_that_disagree_by_much_have_not_mixed(void **state) {
     (void)state;
-    kz_landscape land = {0};
-    kz_fit fit = {.evidence = {.land = &land}, .plan = {.chains = 4}};
-    for (int i = 0; i < kz_fit_checked_count(&fit); i++)
-        fit.convergence[i] = (kz_convergence){1.01, 300, 0.4};
-    assert_true(kz_fit_has_mixed(&fit));
-    fit.convergence[4] = (kz_convergence){1.5, 300, 0.4};
-    assert_false(kz_fit_has_mixed(&fit));
-    fit.convergence[4] = (kz_convergence){1.01, 8, 0.4};
-    assert_false(kz_fit_has_mixed(&fit));
-    fit.convergence[4] = (kz_convergence){1.5, 8, 0.01};
-    assert_true(kz_fit_has_mixed(&fit));
+    enum { SHAPE = 2, UNDETECTED = 5 };
+    const kz_convergence apart = {1.5, 8, 0.4};
+    assert_true(mixing_with(SHAPE, apart, 0).forecast_mixed);
+    assert_int_equal(mixing_with(SHAPE, apart, 0).worst_parameter, SHAPE);
+    assert_int_equal(mixing_with(SHAPE, (kz_convergence){1.5, 8, 0.01}, 0).worst_parameter, -1);
+    assert_false(mixing_with(UNDETECTED, apart, 0).forecast_mixed);
+    assert_false(mixing_with(-1, apart, 40).forecast_mixed);
 }
 
 int main(void) {

@@ -193,11 +193,14 @@ bool kz_forecast_make(kz_forecast *forecast, const kz_history *history,
     w->options = options;
     w->watch.carry_on = options->carry_on;
     w->watch.listener = options->listener;
+    kz_mixing mixing;
     bool ok = kz_landscape_init(&w->land, history, error) && check_enough(&w->land, error) &&
               fit_all(w, error) && backtest_all(w, forecast, error) &&
-              look_ahead(w, forecast, error);
+              look_ahead(w, forecast, error) &&
+              kz_check_mixing(&w->fits[0], forecast->new_cells, forecast->undetected_cells,
+                              history->horizon, &mixing, error);
     if (ok)
-        kz_give_verdict(forecast, kz_fit_has_mixed(&w->fits[0]), history->records.regions);
+        kz_give_verdict(forecast, mixing, history->records.regions);
     forecast->stopped = w->watch.stopped;
     for (int i = 0; i < w->fit_count; i++)
         kz_fit_free(&w->fits[i]);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <string.h>
 
 enum { LEAST_ORIGINS = 2, LEAST_NEW_CELLS = 30, LEAST_NEW_REGIONS = 15 };
 
@@ -34,16 +35,19 @@ static totals add_up(const kz_forecast *forecast) {
 }
 
 static void say_not_mixed(kz_forecast *forecast) {
-    const kz_fitted_parameter *worst = forecast->parameters;
-    for (int i = 0; i < forecast->parameter_count; i++)
-        if (forecast->parameters[i].r_hat > worst->r_hat)
-            worst = &forecast->parameters[i];
     forecast->verdict_kind = KZ_VERDICT_NOT_MIXED;
-    snprintf(forecast->verdict, sizeof forecast->verdict,
-             "Do not rely on this forecast: the fit's chains have not mixed (R-hat is %.2f for "
-             "%s), so the records allow very different invasions. Records of survey effort, or "
-             "larger cells, may settle it.",
-             worst->r_hat, worst->name);
+    snprintf(
+        forecast->verdict, sizeof forecast->verdict,
+        "Do not rely on this forecast: the fit's chains have not mixed, and disagree on how far "
+        "the species has spread. Records of survey effort, or larger cells, may settle it.");
+}
+
+static void add_unmixed_parameter(kz_forecast *forecast, const kz_fitted_parameter *parameter) {
+    size_t length = strlen(forecast->verdict);
+    snprintf(
+        forecast->verdict + length, sizeof forecast->verdict - length,
+        " The fit's chains agree on the forecast, but not on the parameter %.60s (R-hat %.1f).",
+        parameter->name, parameter->r_hat);
 }
 
 static void say_too_few(kz_forecast *forecast, const totals *t, const char *unit, int least) {
@@ -87,11 +91,11 @@ static void say_how_far(kz_forecast *forecast, const totals *t, const char *unit
                  : "");
 }
 
-void kz_give_verdict(kz_forecast *forecast, bool mixed, bool by_region) {
+void kz_give_verdict(kz_forecast *forecast, kz_mixing mixing, bool by_region) {
     totals t = add_up(forecast);
     const char *unit = by_region ? "region" : "cell";
     int least = by_region ? LEAST_NEW_REGIONS : LEAST_NEW_CELLS;
-    if (!mixed)
+    if (!mixing.forecast_mixed)
         say_not_mixed(forecast);
     else if (t.origins < LEAST_ORIGINS || t.new_sites < (uint64_t)least)
         say_too_few(forecast, &t, unit, least);
@@ -99,4 +103,6 @@ void kz_give_verdict(kz_forecast *forecast, bool mixed, bool by_region) {
         say_no_skill(forecast, &t, unit);
     else
         say_how_far(forecast, &t, unit);
+    if (mixing.forecast_mixed && mixing.worst_parameter >= 0)
+        add_unmixed_parameter(forecast, &forecast->parameters[mixing.worst_parameter]);
 }

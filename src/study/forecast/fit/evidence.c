@@ -88,7 +88,7 @@ bool kz_evidence_init(kz_evidence *evidence, const kz_landscape *land, int origi
                               .origin = origin,
                               .first_period = first_period,
                               .steps = origin - first_period + 1,
-                              .new_sites = kz_new_sites(land, first_period, origin),
+                              .recorded_sites = kz_new_sites(land, -1, origin),
                               .visits = land->sites.regions ? NULL : history->records.visits};
     evidence->steady = !evidence->visits;
     evidence->recorded = kz_allocate(land->sites.count, sizeof *evidence->recorded, error);

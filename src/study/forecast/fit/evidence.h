@@ -16,7 +16,7 @@ typedef struct {
     const kz_landscape *land;
     int origin, first_period, steps;
     uint8_t *recorded; /* each site's step of first record, or steps + 1 */
-    int new_sites;     /* recorded after the first period */
+    int recorded_sites;
 
     /* For each site, bit t - 1 is set unless treatment keeps it from being a source in step t. The
      * bit after the last step's holds for the future. NULL without treatment. */

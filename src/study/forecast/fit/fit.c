@@ -28,11 +28,15 @@ static size_t state_bytes(const kz_fit *fit) {
     return ((size_t)fit->evidence.land->sites.count + 7) / 8;
 }
 
-int kz_fit_checked_count(const kz_fit *fit) {
+int kz_fit_parameter_count(const kz_fit *fit) {
     return 4 + fit->evidence.land->covariate_count + kz_detection_parameter_count(&fit->evidence);
 }
 
-void kz_fit_checked_values(const kz_fit *fit, const kz_model_parameters *at, double *values) {
+static int checked_count(const kz_fit *fit) {
+    return kz_fit_parameter_count(fit) + 1;
+}
+
+void kz_fit_parameter_values(const kz_fit *fit, const kz_model_parameters *at, double *values) {
     int covariates = fit->evidence.land->covariate_count;
     values[0] = at->log_rates[fit->evidence.steps];
     values[1] = at->log_scale;
@@ -52,8 +56,7 @@ bool kz_fit_init(kz_fit *fit, const kz_landscape *land, int origin, kz_fit_plan 
         kz_sampled_chain *s = &fit->chains[i];
         s->room = 2 * (plan.draws / plan.chains + 8);
         s->thinning = 1;
-        s->trace =
-            kz_allocate((size_t)plan.longest * kz_fit_checked_count(fit), sizeof(double), error);
+        s->trace = kz_allocate((size_t)plan.longest * checked_count(fit), sizeof(double), error);
         s->parameters = kz_allocate(s->room, sizeof *s->parameters, error);
         s->states = kz_allocate(s->room, state_bytes(fit), error);
         if (!s->trace || !s->parameters || !s->states ||
@@ -104,7 +107,7 @@ kz_fit_draw kz_fit_draw_of(const kz_fit *fit, int draw) {
 }
 
 static void diagnose(kz_fit *fit) {
-    size_t count = kz_fit_checked_count(fit);
+    size_t count = checked_count(fit);
     size_t first = fit->iterations / WARM_UP;
     size_t thinning = (fit->iterations - first + MOST_CHECKED - 1) / MOST_CHECKED;
     for (size_t checked = 0; checked < count; checked++) {
@@ -121,17 +124,19 @@ static void diagnose(kz_fit *fit) {
  */
 #define NEGLIGIBLE_SD 0.05
 
-static bool converged(const kz_fit *fit, double r_hat, double effective_size, double negligible) {
-    for (int i = 0; i < kz_fit_checked_count(fit); i++) {
+bool kz_chains_agree(kz_convergence c, double r_hat) {
+    return c.r_hat <= r_hat || c.sd * sqrt(1 - 1 / (c.r_hat * c.r_hat)) < NEGLIGIBLE_SD;
+}
+
+static bool converged(const kz_fit *fit) {
+    bool long_enough = fit->iterations >= fit->plan.enough;
+    for (int i = 0; i < checked_count(fit); i++) {
         kz_convergence c = fit->convergence[i];
-        if (!(c.r_hat <= r_hat && c.effective_size >= effective_size) && !(c.sd < negligible))
+        if (long_enough ? !kz_chains_agree(c, 1.1)
+                        : c.r_hat > fit->plan.r_hat || c.effective_size < fit->plan.effective_size)
             return false;
     }
     return true;
-}
-
-bool kz_fit_has_mixed(const kz_fit *fit) {
-    return converged(fit, 1.2, 5.0 * fit->plan.chains, NEGLIGIBLE_SD);
 }
 
 static double work_of(const kz_fit *fit) {
@@ -153,10 +158,7 @@ static void lengthen(kz_fit *fit) {
     int longest = longest_of(fit);
     if (fit->iterations > 0) {
         diagnose(fit);
-        fit->done =
-            converged(fit, fit->plan.r_hat, fit->plan.effective_size, 0) ||
-            (fit->iterations >= fit->plan.enough && converged(fit, 1.1, 0, NEGLIGIBLE_SD)) ||
-            fit->iterations > 0.95 * longest;
+        fit->done = converged(fit) || fit->iterations > 0.95 * longest;
     }
     if (!fit->done)
         fit->iterations =
@@ -175,10 +177,12 @@ static void run_task(void *tasks, int index, int worker, kz_watch *watch) {
     const kz_fit *fit = ((task *)tasks)[index].fit;
     kz_sampled_chain *s = ((task *)tasks)[index].chain;
     while (s->chain.iteration < fit->iterations && kz_watch_carry_on(watch)) {
-        double *values = s->trace + (size_t)s->chain.iteration * kz_fit_checked_count(fit);
+        double *values = s->trace + (size_t)s->chain.iteration * checked_count(fit);
         double before = s->chain.work;
         kz_chain_iterate(&s->chain);
-        kz_fit_checked_values(fit, &s->chain.at, values);
+        kz_fit_parameter_values(fit, &s->chain.at, values);
+        values[kz_fit_parameter_count(fit)] =
+            log1p(s->chain.listed_count - fit->evidence.recorded_sites);
         if (s->chain.iteration % s->thinning == 0)
             keep_state(fit, s);
         kz_watch_add(watch, s->chain.work - before);

@@ -6,8 +6,9 @@
 #include "study/forecast/fit/watch.h"
 
 /* Those whose convergence is checked: the log of the origin's rate, of the scale and of the shape,
- * the year effect's sd, the coefficients, and the parameters of detection. */
-enum { KZ_MAX_CHECKED = 4 + KZ_MAX_COVARIATES + KZ_MAX_DETECTION_PARAMETERS };
+ * the year effect's sd, the coefficients, the parameters of detection, and last the log of 1 + the
+ * undetected sites. */
+enum { KZ_MAX_CHECKED = 5 + KZ_MAX_COVARIATES + KZ_MAX_DETECTION_PARAMETERS };
 
 typedef struct {
     int chains;
@@ -43,8 +44,10 @@ bool kz_fits_run(kz_fit *fits, int count, kz_watch *watch, kz_error *error);
 /* Draws are spread evenly over the chains, after their warm-up. */
 kz_fit_draw kz_fit_draw_of(const kz_fit *fit, int draw);
 
-int kz_fit_checked_count(const kz_fit *fit);
-void kz_fit_checked_values(const kz_fit *fit, const kz_model_parameters *at, double *values);
+/* All that are checked but the last. */
+int kz_fit_parameter_count(const kz_fit *fit);
+void kz_fit_parameter_values(const kz_fit *fit, const kz_model_parameters *at, double *values);
 
-/* Whether the chains agree well enough to be used. */
-bool kz_fit_has_mixed(const kz_fit *fit);
+/* Whether R-hat is at most that, or else the chains differ by too little to matter. The values must
+ * be logarithms, or on a like scale. */
+bool kz_chains_agree(kz_convergence convergence, double r_hat);

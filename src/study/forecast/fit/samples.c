@@ -35,7 +35,7 @@ static void name_parameters(kz_fitted_parameter *next, const kz_evidence *eviden
 
 static bool take_parameters(kz_forecast *forecast, const kz_fit *fit, int count, kz_error *error) {
     const kz_evidence *evidence = &fit->evidence;
-    int size = kz_fit_checked_count(fit);
+    int size = kz_fit_parameter_count(fit);
     int detection = size - kz_detection_parameter_count(evidence);
     size_t years = evidence->steps - 1;
     forecast->parameters = kz_allocate(size, sizeof *forecast->parameters, error);
@@ -53,7 +53,7 @@ static bool take_parameters(kz_forecast *forecast, const kz_fit *fit, int count,
     for (int draw = 0; draw < count; draw++) {
         const kz_model_parameters *at = kz_fit_draw_of(fit, draw).parameters;
         double values[KZ_MAX_CHECKED];
-        kz_fit_checked_values(fit, at, values);
+        kz_fit_parameter_values(fit, at, values);
         values[1] = exp(values[1]) * evidence->land->history->cell_width;
         values[2] = exp(values[2]);
         values[detection] = 1 / (1 + exp(-values[detection]));
