@@ -16,7 +16,7 @@ UNTIL = 9
 if __name__ == "__main__":
     side = int(sys.argv[1]) if sys.argv[1:] else 1000
     truth = Truth(log_rate=-4.3, scale=2500, shape=0.7, year_effect_sd=0.15)
-    invasion = Invasion(1, truth, side, UNTIL + 1, sources=side // 100)
+    invasion = Invasion(1, truth, side, UNTIL + 1, sources=side // 8)
     with tempfile.TemporaryDirectory() as folder:
         kudzu = Kudzu(folder)
         scenario = kudzu.scenario(invasion.scenario(kudzu.folder, UNTIL, years=5))

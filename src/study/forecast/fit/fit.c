@@ -5,6 +5,7 @@
 #include <string.h>
 
 enum {
+    SHORTEST = 160,
     FIRST_LENGTH = 400,
 
     WARM_UP = 4,        /* one in so many of a chain's iterations, from its start */
@@ -139,19 +140,21 @@ static bool converged(const kz_fit *fit) {
     return true;
 }
 
-static double work_of(const kz_fit *fit) {
+/* Before the first, it is a guess. */
+static double work_of_iteration(const kz_fit *fit) {
+    if (fit->iterations == 0)
+        return 4.0 * fit->evidence.recorded_sites;
     double most = 0;
     for (int i = 0; i < fit->plan.chains; i++)
         most = fmax(most, fit->chains[i].chain.work);
-    return most;
+    return most / fit->iterations;
 }
 
 /* Work is counted, never timed, so that the result is the same on any machine. */
 static int longest_of(const kz_fit *fit) {
-    if (fit->iterations == 0)
-        return fit->plan.longest;
-    double afforded = fit->plan.work / work_of(fit) * fit->iterations;
-    return (int)fmin(fit->plan.longest, fmax(afforded, fmin(LARGE_LENGTH, LARGE_WORK * afforded)));
+    double afforded = fit->plan.work / work_of_iteration(fit);
+    double large = fmax(SHORTEST, fmin(LARGE_LENGTH, LARGE_WORK * afforded));
+    return (int)fmin(fit->plan.longest, fmax(afforded, large));
 }
 
 static void lengthen(kz_fit *fit) {
@@ -162,7 +165,7 @@ static void lengthen(kz_fit *fit) {
     }
     if (!fit->done)
         fit->iterations =
-            fit->iterations ? (int)fmin(longest, 1.5 * fit->iterations) : FIRST_LENGTH;
+            (int)fmin(longest, fit->iterations ? 1.5 * fit->iterations : FIRST_LENGTH);
     for (int i = 0; fit->done && i < fit->plan.chains; i++)
         kz_chain_free(&fit->chains[i].chain);
 }
@@ -196,10 +199,10 @@ bool kz_fits_run(kz_fit *fits, int count, kz_watch *watch, kz_error *error) {
         task_count = 0;
         double work_left = 0;
         for (kz_fit *fit = fits; fit < fits + count; fit++) {
-            double each = fit->iterations && !fit->done ? work_of(fit) / fit->iterations : 0;
-            double most = each > 0 ? each * (longest_of(fit) - fit->iterations) : fit->plan.work;
-            if (!fit->done)
-                lengthen(fit);
+            if (fit->done)
+                continue;
+            double most = work_of_iteration(fit) * (longest_of(fit) - fit->iterations);
+            lengthen(fit);
             for (int i = 0; !fit->done && i < fit->plan.chains; i++) {
                 tasks[task_count++] = (task){fit, &fit->chains[i]};
                 work_left += most;
