@@ -60,7 +60,9 @@ def score_origin(kudzu, scenario, origin, last, truth):
 
 
 def main(names):
-    print(f"{'log loss x 1000':16}{'forecast':>10}{'distance':>10}{'blur':>10}  intervals that held")
+    print(
+        f"{'log loss x 1000':16}{'forecast':>10}{'distance':>10}{'blur':>10}  intervals that held"
+    )
     for name in names:
         scenario, origins, last, truth = CASES[name]
         with tempfile.TemporaryDirectory() as folder:

@@ -77,7 +77,9 @@ def test_new_positives_and_negatives_change_that_map_and_later_results_do_not(ku
     row, col = np.unravel_index(np.nanargmin(now[1:-1, 1:-1]), (22, 22)) + np.ones(2, int)
 
     def visit(place, present):
-        return f"{(place[1] + 0.5) * CELL},{(23.5 - place[0]) * CELL},{FIRST_YEAR + until},{present}"
+        return (
+            f"{(place[1] + 0.5) * CELL},{(23.5 - place[0]) * CELL},{FIRST_YEAR + until},{present}"
+        )
 
     table.write_text("\n".join([header, *rows, *[visit(likeliest, 0)] * 30, visit((row, col), 1)]))
     after = forecast(kudzu, scenario)["probability"]

@@ -1,4 +1,4 @@
-"""Invasions drawn from the forecast's model, with the exact kernel, and the files that record them."""
+"""Invasions drawn from the forecast's model, with the exact kernel, and their records."""
 
 from dataclasses import dataclass
 
@@ -59,7 +59,9 @@ class Invasion:
         shares = kernel(size, truth.scale, truth.shape)
         for year in range(1, years):
             pressure = signal.fftconvolve(self.colonised < year, shares, "same").clip(0)
-            hazard = pressure * self.habitat * np.exp(self.log_rates[year] + truth.cover * self.cover)
+            hazard = (
+                pressure * self.habitat * np.exp(self.log_rates[year] + truth.cover * self.cover)
+            )
             arrives = random.random(hazard.shape) < -np.expm1(-hazard)
             self.colonised[arrives & (self.colonised > year)] = year
             self.look(random, year)
@@ -87,7 +89,7 @@ class Invasion:
         path.write_text("\n".join(rows) + "\n")
 
     def scenario(self, folder, until, years=3):
-        """Writes the files, and gives the scenario that forecasts from that year, counted from 0."""
+        """Writes the files, and gives a scenario that forecasts from that year, counted from 0."""
         layers = {"habitat": self.habitat, "cover": self.cover, "people": self.people}
         forecast = {"until": FIRST_YEAR + until, "years": years, "habitat": "habitat"}
         forecast |= {"covariates": ["cover"], "effort": ["people"]}
