@@ -1,5 +1,6 @@
 /* Sums of a kernel over the sources of a map, by a quadtree of their numbers. A sum is only worked
- * out as closely as it takes to compare it with a threshold, so the cost does not depend on its size.
+ * out as closely as it takes to compare it with a threshold, so the cost does not depend on its
+ * size.
  */
 #pragma once
 

@@ -58,7 +58,7 @@ size_t kz_forecast_bytes(const kz_history *history, const kz_forecast_options *o
     size_t fitting =
         (CHAINS + backtests * BACKTEST_CHAINS) * kz_chain_bytes(sites, cells, (int)steps);
     size_t predicting = cells * (12 * (steps + backtests) + 32 * periods + options->replicates / 8 +
-                                 4 * history->covariate_count + 60) +
+                                 sizeof(float) * history->covariate_count + 60) +
                         (size_t)omp_get_max_threads() * (30 * sites + 4 * cells);
     return kept + (fitting > predicting ? fitting : predicting);
 }

@@ -50,7 +50,7 @@ float kz_chance_missed(const kz_evidence *evidence, const double *parameters, in
  * detection, a miss has the chance exp(-r). */
 static double add_trials(const kz_evidence *evidence, const double *parameters, int site, int step,
                          int misses, bool found, double *score, double *information) {
-    double slopes[KZ_MAX_DETECTION_PARAMETERS];
+    double slopes[KZ_MAX_DETECTION_PARAMETERS] = {0};
     int count = kz_detection_parameter_count(evidence);
     int visits = visits_of(evidence, site, step);
     if (visits == 0 && !found)

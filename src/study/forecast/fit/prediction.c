@@ -152,8 +152,8 @@ static void tally_period(job *j, worker *w, int draw, int ahead) {
         pthread_mutex_lock(&j->locks[ahead][event]);
         for (size_t unit = 0; unit < units; unit++)
             if (chances[unit] >= 0)
-                tallies[unit] +=
-                    1 + ((uint64_t)(int32_t)(chances[unit] * (1 << CHANCE_BITS)) << DRAW_BITS);
+                tallies[unit] += 1 + ((uint64_t)(int32_t)(chances[unit] * (float)(1 << CHANCE_BITS))
+                                      << DRAW_BITS);
         pthread_mutex_unlock(&j->locks[ahead][event]);
     }
     const kz_evidence *evidence = &j->fit->evidence;

@@ -131,7 +131,7 @@ static bool keep_neighbours(int region, sparse_sum *sum, kz_region_links *links,
 static bool link_region(kz_sites *sites, int region, int32_t first, const int32_t *next,
                         sparse_sum *sum, kz_error *error) {
     for (int32_t cell = first; cell >= 0; cell = next[cell]) {
-        kz_site_nodes nodes;
+        kz_site_nodes nodes = {0};
         cell_nodes(&sites->splines, cell, &nodes);
         for (int i = 0; i < nodes.starts[sites->splines.level_count]; i++)
             add_to(sum, nodes.nodes[i], nodes.shares[i]);

@@ -61,7 +61,7 @@ static void stretch_walk(kz_model_parameters *at, const counts *c, kz_generator 
     double factor = exp(0.5 * kz_generator_normal(generator));
     double *rates = at->log_rates;
     double last = rates[c->steps];
-    double to[KZ_MAX_FIT_STEPS + 1];
+    double to[KZ_MAX_FIT_STEPS + 1] = {0};
     double change = prior_change(at->year_effect_sd, factor);
     for (int step = c->steps; step >= 1; step--) {
         to[step] = step > 1 ? last + factor * (rates[step] - last) : rates[1] + to[2] - rates[2];

@@ -267,7 +267,7 @@ static void update_coefficients(kz_chain *chain, bool climb) {
         if (chain->colonised[site] == 0)
             continue;
         kz_site_terms terms;
-        double summed[KZ_MAX_KERNEL_TERMS];
+        double summed[KZ_MAX_KERNEL_TERMS] = {0};
         kz_site_terms_open(chain, site, &terms);
         renew_arrival(chain, &terms, arrival_pressures_of(chain, listed), summed);
         for (int term = 0; term < chain->sites->terms.count; term++)
