@@ -100,12 +100,15 @@ def test_it_spans_the_180th_meridian(kudzu):
 def test_cells_are_as_large_as_the_records_need(kudzu):
     dense = around(*KANSAS, spreading(6000, 100e3))
     fine = grid_for(kudzu, dense)
-    assert len(set(zip(*cells_of(fine, dense)[:2], strict=True))) < 4400
-    assert fine["cell_width"] <= 2500
+    counts = np.unique(cells_of(fine, dense)[:2], axis=1, return_counts=True)[1]
+    assert 0.85 <= 1 - (counts == 1).sum() / counts.sum() < 0.95
+    again = grid_for(kudzu, dense, dense)
+    assert len(set(zip(*cells_of(again, dense)[:2], strict=True))) < 4400
+    assert again["cell_width"] <= 2500 < fine["cell_width"]
 
     vague = np.column_stack([dense, np.where(np.arange(6000) % 10, 30, 3536)])
     header = "longitude,latitude,year,coordinateUncertaintyInMeters"
-    assert grid_for(kudzu, vague, header=header)["cell_width"] == 4000
+    assert grid_for(kudzu, vague, vague, header=header)["cell_width"] == 4000
 
     rounded = np.column_stack([dense[:, :2].round(1), dense[:, 2]])
     assert 11_000 <= grid_for(kudzu, rounded)["cell_width"] <= 15_000

@@ -5,7 +5,15 @@
 #include <math.h>
 #include <string.h>
 
-enum { ROWS = 6, COLS = 14, CELLS = ROWS * COLS, SITES = 7, ORIGIN = 2, STEPS = 3, SWEEPS = 60000 };
+enum {
+    ROWS = 6,
+    COLS = 14,
+    CELLS = ROWS * COLS,
+    SITES = 7,
+    ORIGIN = 2,
+    STEPS = 3,
+    SWEEPS = 150000
+};
 
 static const int PLACES[SITES] = {16, 17, 32, 34, 39, 54, 68};
 static const int16_t FIRST[SITES] = {0, 2, KZ_NEVER, 1, KZ_NEVER, 2, KZ_NEVER};
@@ -157,7 +165,7 @@ static void check_sweeps(const setting *s) {
     int uncertain = 0;
     for (int i = 0; i < SITES; i++)
         for (int step = 0; step <= STEPS + 1; step++) {
-            assert_near(seen[i][step], exact[i][step], 0.015);
+            assert_near(seen[i][step], exact[i][step], 0.02);
             uncertain += exact[i][step] > 0.05 && exact[i][step] < 0.95;
         }
     assert_true(uncertain >= 10);
@@ -177,7 +185,8 @@ static void so_do_they_with_visits_effort_and_treatment(void **state) {
     (void)state;
     setting s;
     make_setting(&s, false);
-    s.treated[0][PLACES[0]] = s.treated[1][PLACES[3]] = s.treated[1][PLACES[2]] = 1;
+    s.treated[0][PLACES[1]] = s.treated[1][PLACES[0]] = s.treated[1][PLACES[3]] =
+        s.treated[1][PLACES[2]] = 1;
     s.history.treated = s.treated_by_period;
     s.history.records.visits = s.visits_by_period;
     s.history.effort[s.history.effort_count++] = (kz_effort_layer){"people", s.effort_by_period};

@@ -70,8 +70,8 @@ static void each_verdict_follows_from_its_backtests(void **state) {
         {0.08, 0.9, 2, 20, true, KZ_VERDICT_NO_BETTER, "about the same"},
         {0.09, 0.9, 2, 25, true, KZ_VERDICT_NO_BETTER, "in 0 of them, so they are too narrow"},
         {0.06, 0.4, 2, 20, true, KZ_VERDICT_NO_BETTER, "did not beat a guess"},
-        {0.06, 0.9, 1, 99, true, KZ_VERDICT_TOO_FEW_RECORDS, "was 1, with 99"},
-        {0.06, 0.9, 2, 10, true, KZ_VERDICT_TOO_FEW_RECORDS, "were 2, with 20"},
+        {0.06, 0.9, 1, 99, true, KZ_VERDICT_TOO_FEW_RECORDS, "too few years"},
+        {0.06, 0.9, 2, 10, true, KZ_VERDICT_TOO_FEW_RECORDS, "those had 20"},
         {0.06, 0.9, 2, 20, false, KZ_VERDICT_NOT_MIXED, "have not mixed"}};
     kz_fitted_parameter parameters[] = {{.name = "scale", .r_hat = 1},
                                         {.name = "shape", .r_hat = 1.7}};

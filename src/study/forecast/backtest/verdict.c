@@ -51,13 +51,17 @@ static void add_unmixed_parameter(kz_forecast *forecast, const kz_fitted_paramet
 }
 
 static void say_too_few(kz_forecast *forecast, const totals *t, const char *unit, int least) {
+    char cause[256] = "They go back too few years to be tested on their own past.";
+    if (t->origins >= LEAST_ORIGINS)
+        snprintf(cause, sizeof cause,
+                 "A test needs %d new %ss in the years of the backtests, and those had %llu: the "
+                 "range is small, or has nearly stopped growing.",
+                 least, unit, (unsigned long long)t->new_sites);
     forecast->verdict_kind = KZ_VERDICT_TOO_FEW_RECORDS;
     snprintf(forecast->verdict, sizeof forecast->verdict,
              "The records are too few to tell whether this forecast can be trusted, so take its "
-             "maps as a rough guide only. A test needs backtests from %d earlier dates, with %d "
-             "new %ss between them; there %s %d, with %llu.",
-             LEAST_ORIGINS, least, unit, t->origins == 1 ? "was" : "were", t->origins,
-             (unsigned long long)t->new_sites);
+             "maps as a rough guide only. %s",
+             cause);
 }
 
 /* The rivals may then be as bad, and beating them says nothing. */

@@ -6,7 +6,7 @@
 #include <stdlib.h>
 
 /* Cells grow for the sake of the records only while the range stays so many across. */
-enum { LEAST_CELLS_ACROSS = 12, MOST_SAMPLED = 2000 };
+enum { LEAST_CELLS_ACROSS = 12, FEWEST_RECORDED_CELLS = 100, MOST_SAMPLED = 2000 };
 
 /* A lattice in degrees is a few percent wider at one edge of a map than at the other. */
 static const double SPACING_TOLERANCE = 0.95;
@@ -113,31 +113,48 @@ static bool find_limits(const kz_cell_request *request, record_limits *limits, k
 
 typedef struct {
     size_t recorded, adjoining; /* of those, the cells beside another */
+    size_t records, singletons; /* the cells with one record */
 } range_on_grid;
 
 /* `marks` has room for the cells with a rim. */
 static range_on_grid count_range(const kz_cell_request *request, double side, size_t rows,
                                  size_t cols, uint8_t *marks) {
     size_t width = cols + 2;
+    range_on_grid range = {0};
     memset(marks, 0, (rows + 2) * width);
     for (const kz_locality *locality = request->localities->items;
          locality < request->localities->items + request->localities->count; locality++) {
         double col = (locality->x - request->box[0]) * request->metres[0] / side;
         double row = (request->box[3] - locality->y) * request->metres[1] / side;
-        if (col >= 0 && row >= 0 && col < (double)cols && row < (double)rows)
-            marks[((size_t)row + 1) * width + (size_t)col + 1] = 1;
+        if (col >= 0 && row >= 0 && col < (double)cols && row < (double)rows) {
+            uint8_t *mark = &marks[((size_t)row + 1) * width + (size_t)col + 1];
+            *mark = *mark + locality->records > 1 ? 2 : 1;
+            range.records += locality->records;
+        }
     }
-    range_on_grid range = {0};
     for (const uint8_t *at = marks + width; at < marks + (rows + 1) * width; at++) {
         if (!*at)
             continue;
         const uint8_t *above = at - width;
         const uint8_t *below = at + width;
         range.recorded++;
-        range.adjoining +=
-            above[-1] | above[0] | above[1] | at[-1] | at[1] | below[-1] | below[0] | below[1];
+        range.singletons += *at == 1;
+        range.adjoining += (above[-1] | above[0] | above[1] | at[-1] | at[1] | below[-1] |
+                            below[0] | below[1]) != 0;
     }
     return range;
+}
+
+/* Where most records are alone in their cells, a new cell is mostly a find within the range, and
+ * the fit would take it for spread that is seen at once. The measure is Good's sample coverage. */
+static bool is_undersampled(const kz_cell_request *request, const record_limits *limits,
+                            double side, range_on_grid range, bool scattered) {
+    if (range.recorded <= FEWEST_RECORDED_CELLS || side >= request->span / LEAST_CELLS_ACROSS)
+        return false;
+    double coverage = 1 - (double)range.singletons / (double)range.records;
+    bool first_records_only = coverage < 0.02 && !scattered;
+    bool users_cells = side == request->least_side || side < 1.6 * limits->lattice;
+    return !first_records_only && coverage < (users_cells ? 0.5 : 0.85);
 }
 
 /* Why cells of that side will not do, or NULL. */
@@ -152,13 +169,15 @@ static const char *find_objection(const kz_cell_request *request, const record_l
         return "the records are no more precise";
     if (rows * cols > KZ_MOST_CHOSEN_CELLS)
         return "more cells would slow the fit";
-    if (request->prefers_least)
-        return NULL;
     range_on_grid range = count_range(request, side, (size_t)rows, (size_t)cols, marks);
-    if (range.recorded > KZ_MOST_RECORDED_CELLS)
-        return "more cells with records would slow the fit";
     bool scattered =
         2 * range.adjoining < range.recorded && side < request->span / LEAST_CELLS_ACROSS;
+    if (!request->of_first_years && is_undersampled(request, limits, side, range, scattered))
+        return "too many would then hold one record only";
+    if (request->prefers_least)
+        return NULL;
+    if (range.recorded > KZ_MOST_RECORDED_CELLS)
+        return "more cells with records would slow the fit";
     return side < limits->neighbour || scattered ? "the records are no denser" : NULL;
 }
 

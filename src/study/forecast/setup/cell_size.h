@@ -12,7 +12,8 @@ typedef struct {
     double box[4];                   /* that the cells are to cover */
     double least_side;               /* of the cells of a map, in metres; or 0 */
     bool in_multiples;               /* of that, and not a round number */
-    bool prefers_least;              /* however many or scattered the recorded cells then are */
+    bool prefers_least;              /* however many the recorded cells then are */
+    bool of_first_years;             /* the localities are the cells of such a map */
 } kz_cell_request;
 
 typedef struct {

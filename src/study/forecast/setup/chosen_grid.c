@@ -79,6 +79,7 @@ static bool choose_size(chooser *self, kz_error *error) {
                                .least_side = template_side(self)};
     memcpy(request.box, region->box, sizeof request.box);
     request.in_multiples = region->keeps_crs && request.least_side > 0;
+    request.of_first_years = self->scenario->forecast->first_year != KZ_NO_LAYER;
     request.prefers_least = template_fits(self, request.least_side);
     return kz_choose_cell_size(&request, &self->size, error);
 }
@@ -108,7 +109,8 @@ static void fill_spec(chooser *self) {
     spec->cell_size = has_own_cells ? 0 : self->size.side;
     if (!has_template(self))
         spec->crs = (char *)region->crs;
-    if (template_fits(self, self->size.side) || (!region->localities.count && !self->wishes.bounds))
+    double finest = self->wishes.cell_size > 0 ? self->size.side : template_side(self);
+    if (template_fits(self, finest) || (!region->localities.count && !self->wishes.bounds))
         return;
     memcpy(chosen->bounds, region->box, sizeof chosen->bounds);
     round_bounds(self, chosen->bounds);
