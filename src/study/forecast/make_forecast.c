@@ -40,7 +40,7 @@ static kz_fit_plan plan_for(const kz_history *history, const kz_forecast_options
         return (kz_fit_plan){BACKTEST_CHAINS, draws / 2, 1.1, 30, 1000, 2000, 3e6};
     return (kz_fit_plan){
         CHAINS, draws > options->replicates ? draws : options->replicates, 1.05, 120, 3000, 30000,
-        1.4e7};
+        1.1e7};
 }
 
 size_t kz_forecast_bytes(const kz_history *history, const kz_forecast_options *options) {

@@ -13,7 +13,7 @@ enum {
 };
 
 /* Large fits go on past their plan's work, up to this length or so many times that work. */
-enum { LARGE_LENGTH = 1500, LARGE_WORK = 6 };
+enum { LARGE_LENGTH = 1500, LARGE_WORK = 7 };
 
 /* A chain keeps every state whose iteration is a multiple of `thinning`, which doubles whenever the
  * room is full. */
