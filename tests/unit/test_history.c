@@ -197,7 +197,46 @@ static void until_is_the_last_whole_year(void **state) {
         kz_append(table, sizeof table, "50,50,%d-0%d-1%d\n", 2015 + i / 30, 3 + i % 3, i % 10);
     assert_contains(table_gives(table, "", ""), "2015 to 2018");
     kz_append(table, sizeof table, "50,50,2108-03-10\n");
-    assert_contains(table_gives(table, "", ""), "stop in 2018, except for 1 of 2108");
+    assert_contains(table_gives(table, "", ""), "2015 to 2018");
+    assert_contains(heard.text, "stop in 2018, except for 1 left out");
+    for (int i = 0; i < 8; i++)
+        kz_append(table, sizeof table, "50,50,2108-03-10\n");
+    assert_contains(table_gives(table, "", ""), "stop in 2018, except for 9 of 2108");
+}
+
+/* Three records in each month from 2015 to 2018, and then the further rows from line 146 on. */
+static const char *strays_give(const char *rows, const char *keys) {
+    char table[8192] = "x,y,date\n";
+    for (int i = 0; i < 144; i++)
+        kz_append(table, sizeof table, "50,50,%d-%02d-28\n", 2015 + i / 36, 1 + i % 12);
+    kz_append(table, sizeof table, "%s", rows);
+    return table_gives(table, "", keys);
+}
+
+static void stray_dates_set_neither_end(void **state) {
+    (void)state;
+    for (int year = 2019; year <= 2031; year++) {
+        char row[32];
+        snprintf(row, sizeof row, "150,50,%d-12-30\n", year);
+        assert_contains(strays_give(row, ""), "2015 to 2018 + 5; first 0 . . . .");
+        assert_contains(heard.text, year == 2019 ? "2019 seem incomplete" : "-12-30 (line 146)");
+    }
+    const char *thin = "150,50,2019-12-30\n150,50,2020-12-30\n250,50,2021\n";
+    assert_contains(strays_give(thin, ""), "2015 to 2018");
+    assert_contains(heard.text, "2020-12-30 (line 147), 2021 (line 148)");
+    assert_contains(strays_give(thin, "until = 2021;"), "2015 to 2021 + 5; first 0 4 6 . .");
+
+    const char *early = "150,50,1921-06-01\n";
+    assert_contains(strays_give(early, ""), "2015 to 2018 + 5; first 0 0 . . .");
+    assert_contains(heard.text, "1921-06-01 (line 146)");
+    assert_contains(strays_give(early, "start = 1921;"), "1921 to 2018");
+    assert_contains(strays_give(early, "until = 2000;"), "1921 to 2000");
+    assert_contains(strays_give("150,50,2009-06-01\n", ""), "2009 to 2018");
+
+    /* Years without a record are usual where records are few. */
+    assert_contains(
+        table_gives(SEEN "50,50,2015\n50,50,2016\n50,50,2017\n50,50,2017\n350,50,2019\n", "", ""),
+        "2015 to 2019");
 }
 
 #define SURVEYS                                                                                    \
@@ -487,6 +526,7 @@ int main(void) {
         cmocka_unit_test(periods_follow_the_step_and_the_start_of_the_year),
         cmocka_unit_test(doubtful_records_follow_their_rules_and_are_counted),
         cmocka_unit_test(until_is_the_last_whole_year),
+        cmocka_unit_test(stray_dates_set_neither_end),
         cmocka_unit_test(surveys_give_visits),
         cmocka_unit_test(a_few_absences_or_one_survey_make_no_visits),
         cmocka_unit_test(later_results_change_nothing),

@@ -11,6 +11,7 @@ typedef struct {
     kz_date gone; /* as in kz_record */
     int period;   /* that of `when.last` */
     bool present;
+    uint32_t line; /* of a table, or else 0 */
 } kz_history_row;
 
 typedef struct {

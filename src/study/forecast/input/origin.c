@@ -1,5 +1,7 @@
 #include "study/forecast/input/origin.h"
 
+#include "study/forecast/input/stray_dates.h"
+
 #include <math.h>
 #include <stdlib.h>
 
@@ -8,6 +10,7 @@ enum {
     PERIODS_USED = 24 + 8 + 1, /* by a fit from the earliest backtest's origin */
     STRAY_YEARS = 10,
     MANY_ROWS = 30,
+    FEW_ROWS = 3,
 };
 
 /* The rows of one period against those before it. */
@@ -48,9 +51,12 @@ static completeness measure(const kz_loading *self, const kz_periods *periods, i
 }
 
 /* Its records stop sooner than those of earlier periods did, and than chance explains; or, where
- * dates do not show that it is whole, they have fallen by more than half. */
+ * dates do not show that it is whole, they have fallen by more than half. A few rows show nothing.
+ */
 static bool seems_incomplete(const kz_loading *self, const kz_periods *periods, int period) {
     completeness found = measure(self, periods, period);
+    if (found.count <= FEW_ROWS && found.count_before >= MANY_ROWS)
+        return true;
     if (found.dated && found.earlier) {
         double usual = (double)found.earlier_by_then / (double)found.earlier;
         if (usual >= 0.95)
@@ -69,7 +75,7 @@ static kz_date latest_day(const kz_loading *self, kz_date before) {
     return latest;
 }
 
-/* A mistyped year must not become the origin. */
+/* Too many rows to be left out as strays, and too few and late to be the origin. */
 static bool check_latest(const kz_loading *self, kz_date latest) {
     int year = kz_year_at(latest, self->spec->year_starts);
     kz_date first = kz_year_days(year, self->spec->year_starts).first;
@@ -87,6 +93,8 @@ static bool check_latest(const kz_loading *self, kz_date latest) {
 
 bool kz_choose_until(kz_loading *self, kz_date *until) {
     const kz_forecast_spec *spec = self->spec;
+    if (!kz_drop_late_strays(self))
+        return false;
     kz_date latest = latest_day(self, INT32_MAX);
     bool is_short = kz_duration_days(spec->step_length) < 365;
     kz_date new_year = kz_year_days(kz_year_at(latest, spec->year_starts), spec->year_starts).first;
@@ -119,9 +127,7 @@ static void check_given_until(const kz_loading *self, const kz_periods *periods)
 
 static bool count_periods(kz_loading *self, kz_periods *periods, kz_date until) {
     const kz_forecast_spec *spec = self->spec;
-    kz_date first = INT32_MAX;
-    for (const kz_history_row *row = self->rows; row < self->rows + self->row_count; row++)
-        first = row->present && row->when.last < first ? row->when.last : first;
+    kz_date first = kz_first_day_without_strays(self, until);
     char text[2][KZ_DATE_TEXT];
     if (first > until)
         return kz_refuse(self->error, "%s: nothing was found by %s, so there is no spread to fit",

@@ -113,8 +113,8 @@ static bool read_table(kz_loading *self) {
         const kz_record *record = &records->records[i];
         size_t cell =
             self->by_region ? (size_t)record->x : kz_cell_of_record(&self->world->grid, record);
-        self->rows[self->row_count++] =
-            (kz_history_row){cell, record->when, record->gone, .present = record->present};
+        self->rows[self->row_count++] = (kz_history_row){
+            cell, record->when, record->gone, .present = record->present, .line = record->line};
     }
     return self->rows != NULL;
 }
