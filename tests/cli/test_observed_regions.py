@@ -35,6 +35,7 @@ def by_region(values):
 
 TABLES = {
     "names": "County,First year\nash,2015\nBIRCH,2020\nCedar,2021\nElm,Inf\n",
+    "loose": "County,First detected\nAsh County,2015\nBírch,2020\nCo. Cédar,2021\nElm,\n",
     "codes": "year;county code\n2015;1\n2020;2\n2021;3\n",
     "points": "x,y,year\n50,750,2015\n550,750,2020\n650,750,2020\n1450,450,2021\n",
 }
@@ -59,8 +60,21 @@ def test_any_individual_can_reveal_its_region(kudzu, cumulative, tries):
     assert chance == pytest.approx(1 - 0.9**tries, abs=0.05)
 
 
+def test_a_loose_name_must_leave_one_region(kudzu):
+    def check(name):
+        settings = observed(kudzu, f"county,year\nOak,2015\n{name},2020\n")
+        names = "Doña Ana", "Elm County", "Elm City", "Peña", "Péna", "Oak"
+        settings["layers"]["counties"]["names"] = tuple(enumerate(names, 1))
+        return "check", kudzu.scenario(settings)
+
+    for name in "Dona Ana County", "Elm County", "Peña":
+        kudzu(*check(name))
+    for name in "Elm", "Pena", "Oak City":
+        assert f'"{name}"' in kudzu.refused(*check(name))
+
+
 def test_bad_regions_are_refused(kudzu):
     misspelt = kudzu.scenario(observed(kudzu, "county,year\nAsh,2015\nBrich,2020\n"))
-    assert '"Brich"' in kudzu.refused("check", misspelt)
+    assert '"Brich" (nearest: `Birch`)' in kudzu.refused("check", misspelt)
     counted = kudzu.scenario(observed(kudzu, TABLES["names"], counts=True))
     assert "cannot have `counts`" in kudzu.refused("check", counted)

@@ -174,6 +174,8 @@ void kz_written_scenario_advise(const kz_written_scenario *self, kz_error *error
     char *message = error->message;
     if (length && strstr(message, "no header names a column `longitude`"))
         kz_append(message, sizeof error->message, ". A table by county or state needs --regions");
+    if (length && strstr(message, "`columns.region`"))
+        kz_append(message, sizeof error->message, " (--set forecast.columns.region=NAME)");
     if (!length || strncmp(message, self->path, length) != 0 || message[length] != ':')
         return;
     char *rest = message + length + strspn(message + length, ":0123456789 ");

@@ -29,6 +29,7 @@
 
 #define DATES "date|dt|datum|fecha|timestamp|datetime"
 #define YEARS "year|yr|yyyy|jahr|année|annee|año|ano|anno|jaar|season"
+#define FINDS "detected|detection|found|record|recorded|seen|sighting|observed|report|reported"
 #define ERADICATIONS "eradicated|eradication|extirpated|failed|extinct"
 /* What may be done long after a sighting. */
 #define CONTROL "treated|treatment|removed|removal|control|controlled|sprayed|destroyed|planted"
@@ -140,9 +141,12 @@ static bool is_date(const char *value, const char *format) {
 
 typedef enum { NO_DATES, MAYBE_DATES, HOLDS_YEARS, HOLDS_DATES } dating;
 
-static dating dating_of(const kz_column_summary *column, const char *format) {
+static dating dating_of(const kz_column_summary *column, const kz_records_spec *spec) {
+    const char *format = spec->date_format;
     bool part = column->count > 0 && (column->asked == KZ_IN_MONTH || column->asked == KZ_IN_DAY);
-    if (!(is_unassigned(column) || part) || kz_mentions(column->heading, ERADICATIONS))
+    /* `First detected` ends like a status. */
+    bool status = column->asked == KZ_IN_PRESENT && !spec->present && kz_wants_dates(spec);
+    if (!(is_unassigned(column) || part || status) || kz_mentions(column->heading, ERADICATIONS))
         return NO_DATES;
     int years = 0;
     int dates = 0;
@@ -152,7 +156,9 @@ static dating dating_of(const kz_column_summary *column, const char *format) {
         dates += is_year(column->values[i]) || is_date(column->values[i], format);
         serials += strspn(column->values[i], DIGITS) >= 5;
     }
-    bool titled = kz_mentions(column->heading, DATES "|" YEARS);
+    bool titled =
+        kz_mentions(column->heading, DATES "|" YEARS) ||
+        (kz_mentions(column->heading, "first|earliest") && kz_mentions(column->heading, FINDS));
     if (2 * dates <= column->count)
         return titled && (dates > 0 || serials == column->count) ? MAYBE_DATES : NO_DATES;
     if (kz_mentions(column->heading, CONTROL "|" DATA_ENTRY))
@@ -178,7 +184,7 @@ static bool find_dates(const kz_record_table *table, kz_column *columns) {
     dating best = NO_DATES;
     size_t places[2] = {0};
     for (size_t place = 0; place < summary->count; place++) {
-        dating holds = dating_of(&summary->columns[place], spec->date_format);
+        dating holds = dating_of(&summary->columns[place], spec);
         if (holds > best) {
             best = holds;
             places[0] = places[1] = place;

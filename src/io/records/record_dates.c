@@ -47,10 +47,11 @@ static bool parse_period(const char *text, const char *format, kz_period *when) 
 
 static const char *date_remedy(const kz_records_spec *spec, const char *text) {
     if (spec->date_format)
-        return "is no date in the stated `date_format`";
+        return "is no date in the stated `date_format` (--date-format)";
     if (strspn(text, "0123456789") == 5)
         return "looks like a spreadsheet's day number; format the column as dates, and save again";
-    return "is no date, or could be several; write 2015-04-03, or state a `date_format` such as "
+    return "is no date, or could be several; write 2015-04-03, or state a `date_format` "
+           "(--date-format) such as "
            "\"%d/%m/%y\" or \"%m/%d/%Y\"";
 }
 

@@ -94,10 +94,11 @@ static bool read_degrees(kz_record_table *table, const kz_place_columns *columns
         return kz_row_refuse(row, column, "must be degrees, like -75.25 or 75°15'00\"W",
                              table->error);
     if (degrees.hemisphere && !is_on_axis(degrees.hemisphere, axis))
-        return kz_row_refuse(row, column,
-                             "is of the other axis, so longitude and latitude seem to be swapped; "
-                             "exchange them with `columns.lon` and `columns.lat`",
-                             table->error);
+        return kz_row_refuse(
+            row, column,
+            "is of the other axis, so longitude and latitude seem to be swapped; "
+            "exchange them with `columns.lon` and `columns.lat` (--column lon=NAME)",
+            table->error);
     if (column == axis && table->summary.count && !add_minutes(row, axis, &degrees, table->error))
         return false;
     char beside = hemisphere_in(
@@ -120,10 +121,11 @@ static bool read_degrees(kz_record_table *table, const kz_place_columns *columns
 
 static bool check_degrees(const kz_row *row, int lon, kz_record *record, kz_error *error) {
     if (fabs(record->y) > 90 && fabs(record->y) <= 360 && fabs(record->x) <= 90)
-        return kz_row_refuse(row, lon + 1,
-                             "is no latitude, so longitude and latitude seem to be swapped; "
-                             "exchange them with `columns.lon` and `columns.lat`",
-                             error);
+        return kz_row_refuse(
+            row, lon + 1,
+            "is no latitude, so longitude and latitude seem to be swapped; "
+            "exchange them with `columns.lon` and `columns.lat` (--column lon=NAME)",
+            error);
     if (fabs(record->y) > 90 || fabs(record->x) > 360)
         return kz_row_refuse(row, fabs(record->y) > 90 ? lon + 1 : lon,
                              "is not in degrees; give the records a `crs`, or leave an unknown "

@@ -46,7 +46,8 @@ static bool read_status(kz_row_status *at, const kz_status_column *column, const
                at->table, at->row,
                "%s = \"%.100s\": this is not known as present or absent. List it under "
                "`present`, `absent` or `eradicated` (--present, --absent, "
-               "--eradicated), or choose another column with `columns.present`",
+               "--eradicated), or choose another column with `columns.present` (--column "
+               "present=NAME)",
                kz_heading_of(at, column), text);
 }
 
@@ -122,7 +123,7 @@ static bool read_eradication(kz_row_status *at, const kz_status_column *column, 
         return kz_refuse_doubtful_row(
             at->table, at->row,
             "%s = \"%.100s\": must be yes, no or a date such as 2015-04-03; or "
-            "state a `date_format`",
+            "state a `date_format` (--date-format)",
             kz_heading_of(at, column), text);
     return true;
 }

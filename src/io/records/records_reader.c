@@ -170,9 +170,10 @@ static bool resolve_columns(reading *at, const kz_row *row) {
                                         spec->crs ? is_in_degrees(spec->crs) : at->records->lonlat);
     if (kz_wants_dates(spec) && !headings[KZ_IN_DATE] && !headings[KZ_IN_YEAR] &&
         !headings[KZ_IN_END_DATE] && !headings[KZ_IN_END_YEAR])
-        return kz_refuse(at->table.error,
-                         "%s has no column of dates%s; name it with `columns.date`", row->path,
-                         spec->has_results_until ? "" : " for `from` and `until`");
+        return kz_refuse(
+            at->table.error,
+            "%s has no column of dates%s; name it with `columns.date` (--column date=NAME)",
+            row->path, spec->has_results_until ? "" : " for `from` and `until`");
     if (!kz_filters_check(&at->filters, &at->table, row) ||
         !kz_species_check(&at->species, &at->table, row) ||
         !kz_status_columns_find(&at->status, &at->table, row))

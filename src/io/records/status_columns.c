@@ -212,6 +212,9 @@ static kz_status_column describe(const kz_record_table *table, const kz_row *row
     bool counted = place < table->summary.count;
     if (counted)
         *holds = content_of(&table->summary.columns[place], spec, row->headings[KZ_IN_DOWNLOAD]);
+    if (!spec->present && kz_wants_dates(spec) &&
+        (is_asked(row, place, KZ_IN_DATE) || is_asked(row, place, KZ_IN_YEAR)))
+        return column;
     bool named =
         is_asked(row, place, KZ_IN_COUNT) || (*heading && kz_words_have(&spec->counts, heading));
     if (named && spec->counts.count > 0 && !spec->begun_by_0_1) {
@@ -311,8 +314,9 @@ bool kz_status_columns_find(kz_status_columns *found, kz_record_table *table, co
         if (found->columns[place].role)
             found->columns[found->count++] = found->columns[place];
     return found->count > 0 || absent->count == 0 ||
-           kz_refuse_doubtful(table->notes, table->error,
-                              "%s: no column holds the words of `absent`, such as \"%s\"; check "
-                              "them, or name the column with `columns.present`",
-                              row->path, absent->words[0]);
+           kz_refuse_doubtful(
+               table->notes, table->error,
+               "%s: no column holds the words of `absent`, such as \"%s\"; check "
+               "them, or name the column with `columns.present` (--column present=NAME)",
+               row->path, absent->words[0]);
 }

@@ -1,8 +1,10 @@
-/* Finds regions by their codes, or by their names whatever the case and punctuation. */
+/* Finds regions by their codes, or by their names whatever the case and punctuation. Failing
+ * that, accents and a word such as "County" may differ, if only one region then matches. */
 #pragma once
 
 #include "world/regions/region_codes.h"
 
+#include <iconv.h>
 #include <locale.h>
 
 /* What a search gives besides a region and KZ_NO_REGION. */
@@ -14,6 +16,9 @@ typedef struct {
     locale_t unicode;
     struct kz_folded_name *folded; /* sorted */
     size_t count;
+    iconv_t to_ascii;
+    struct kz_folded_name *loose; /* sorted, without accents and such words */
+    size_t loose_count;
 } kz_region_lookup;
 
 /* Close it also after a failure. */

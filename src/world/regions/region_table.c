@@ -2,6 +2,7 @@
 
 #include "base/phrase.h"
 #include "base/units.h"
+#include "io/code_names.h"
 #include "io/table/table.h"
 #include "world/regions/region_lookup.h"
 
@@ -13,7 +14,7 @@
     "region|state|county|province|country|district|department|municipality|canton|prefecture"
 #define CODES "code|fips|geoid|statefp|nuts"
 
-enum { MAX_COLUMNS = 256, LISTED = 8 };
+enum { MAX_COLUMNS = 256, LISTED = 8, SUGGESTED = 4 };
 
 /* How well a column of the table names the regions. */
 typedef struct {
@@ -33,7 +34,7 @@ typedef struct {
     size_t column_count, rows;
     const candidate *names; /* the column that names the codes, or NULL */
     size_t unmatched;       /* rows */
-    char unmatched_names[384];
+    char unmatched_names[640];
     int unmatched_listed;
 } reading;
 
@@ -126,6 +127,14 @@ static void add_unmatched(reading *at, const char *text) {
         return;
     kz_append(at->unmatched_names, sizeof at->unmatched_names, "%s%s",
               at->unmatched_listed > 1 ? ", " : "", at->unmatched_listed > LISTED ? "..." : quoted);
+    const kz_code_names *names = at->table->regions->names;
+    kz_suggestion guess = {.typed = text};
+    for (size_t i = 0; i < names->count; i++)
+        kz_suggestion_offer(&guess, names->items[i].name);
+    if (at->unmatched_listed <= SUGGESTED && *guess.nearest &&
+        2 * (size_t)guess.distance <= strlen(text))
+        kz_append(at->unmatched_names, sizeof at->unmatched_names, " (nearest: `%.40s`)",
+                  guess.nearest);
 }
 
 static bool take_name(const reading *at, const kz_row *row, int32_t region) {
