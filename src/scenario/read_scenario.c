@@ -90,11 +90,15 @@ static bool read_time_if_needed(kz_reader *reader, const kz_value *top) {
     kz_scenario *scenario = reader->scenario;
     kz_value *time = kz_ask(top, "time");
     scenario->last_day = INT32_MAX;
+    bool is_plan = !kz_given(top, "population") && !kz_given(top, "dispersal");
     if (!kz_given(top, "forecast"))
         return time ? read_time(reader, time)
                     : kz_refuse_value(reader->error, top,
                                       "`time` is missing. The length of the run, as in `time = { "
-                                      "steps = 10; };`");
+                                      "steps = 10; };`%s",
+                                      is_plan ? ". If this is a plan for a forecast, give the "
+                                                "forecast's result as --posterior FILE"
+                                              : "");
     scenario->forecast =
         kz_document_allocate(reader->document, 1, sizeof *scenario->forecast, reader->error);
     if (!scenario->forecast)

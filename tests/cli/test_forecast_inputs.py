@@ -133,3 +133,22 @@ def test_nothing_after_until_changes_a_forecast(kudzu):
     assert 0 < results[0]["probability_recorded"][1][~known].mean() < 1
     for name in "probability", "probability_recorded", "new_cells", "posterior":
         np.testing.assert_array_equal(results[0][name], results[1][name])
+
+
+def test_a_plan_without_its_forecast_gets_a_hint(kudzu):
+    assert "--posterior" in kudzu.refused("run", kudzu.scenario("replicates = 4;"))
+    model = kudzu.scenario("population = { capacity = 5; };")
+    assert "--posterior" not in kudzu.refused("run", model)
+
+
+def test_a_path_is_shortened_unless_its_folder_is_a_link(kudzu):
+    folder = kudzu.folder / "deep" / "output"
+    folder.mkdir(parents=True)
+    (kudzu.folder / "link").symlink_to(folder)
+    (kudzu.folder / "deep" / "seen.csv").write_text(SIGHTINGS)
+    (folder / "s.cfg").write_text(
+        'grid = { crs = "EPSG:5070"; cell_size = 100; bounds = [0, 0, 400, 400]; };'
+        'forecast = { records = "../seen.csv"; };'
+    )
+    assert "note: deep/seen.csv" in kudzu("check", "deep/output/s.cfg").stderr
+    assert "note: link/../seen.csv" in kudzu("check", "link/s.cfg").stderr

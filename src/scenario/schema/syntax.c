@@ -9,6 +9,7 @@
 #include <ctype.h>
 #include <errno.h>
 #include <libconfig.h>
+#include <limits.h>
 #include <locale.h>
 #include <stdlib.h>
 #include <string.h>
@@ -60,8 +61,27 @@ char *kz_document_load(kz_document *document, const char *path, kz_error *error)
     return text;
 }
 
+/* The length of the folder's path without its last part, if ".." leads there; or else -1. */
+static int parent_length(const char *file, int folder) {
+    char path[PATH_MAX];
+    if (folder < 2 || folder > PATH_MAX)
+        return -1;
+    snprintf(path, sizeof path, "%.*s", folder - 1, file);
+    const char *name = kz_file_name(path);
+    struct stat found;
+    bool is_plain = name[strspn(name, ".")] && lstat(path, &found) == 0 && S_ISDIR(found.st_mode);
+    return is_plain ? (int)(name - path) : -1;
+}
+
 char *kz_document_join(kz_document *document, const char *file, const char *path, kz_error *error) {
     int folder = *path == '/' ? 0 : (int)(kz_file_name(file) - file);
+    while (strncmp(path, "../", 3) == 0 && path[3] && path[3] != '/') {
+        int parent = parent_length(file, folder);
+        if (parent < 0)
+            break;
+        folder = parent;
+        path += 3;
+    }
     return kz_document_format(document, error, "%.*s%s", folder, file, path);
 }
 
