@@ -122,6 +122,7 @@ def test_maps_follow_the_slider_and_the_inputs_are_listed(kudzu, report):
     result = read_result(kudzu.run(settings))
     page = report("result.h5")
     assert f"{result['total'][0, -1]:,}" in page.texts("#summary b")
+    assert "individuals at the end" in page.texts("#summary")[0]
     assert hashlib.sha256(hosts.read_bytes()).hexdigest() in page.texts("#record code")
     assert "fecundity" in page.texts("#record pre")[0]
     for keys, step in [("", 6), (Keys.HOME + Keys.RIGHT * 2, 2)]:
@@ -197,6 +198,14 @@ def test_the_summary_follows_most_runs(kudzu, report):
         f"area shrinks in {100 * shrinks:.3g}% of 200 simulated runs" in page.texts(".summary p")[0]
     )
     assert page.texts("#summary b")[0] == "0 km²"
+
+
+def test_an_occupancy_model_counts_cells(kudzu, report):
+    start = ({"row": 4, "col": 9},)
+    kudzu.run(outbreak(population={"capacity": 1, "fecundity": 1.5}, introductions=start))
+    summary = report("result.h5").texts("#summary")[0]
+    assert "cells occupied at the end" in summary
+    assert "individuals" not in summary
 
 
 def jumping(concentration=0, **changes):
@@ -374,6 +383,9 @@ def test_a_forecast_leads_with_its_verdict_and_ranks_regions(kudzu, report):
     assert not page.all(".doubtful")
     assert page.fills_one_sheet()
 
+    page = judged("too_few_records")
+    assert page.texts(".verdict strong")[0].startswith("Too few records to tell")
+    assert "backtests cannot check" in page.texts("#verdict .figures")[0]
     page = judged("not_mixed")
     assert page.texts(".verdict.not_mixed strong") == ["Not reliable: the fit did not settle"]
     assert [" to " in text for text in page.texts("#verdict .figures b")] == [False, True, True]

@@ -120,6 +120,9 @@ def test_compare_gives_the_scores_of_run_from_records_or_years(kudzu):
 
     # A raster has one date, and no replicates to give an interval.
     kudzu("export", "result.h5", "probability", "-o", "chance.tif")
+    printed = kudzu("compare", "result.h5", "seen.csv").stdout
+    labels = "even if known at the start", "\nhits ", "Only the cells", "false alarms", "hindsight"
+    assert sorted(labels, key=printed.index) == list(labels)
     assert "--from" in kudzu("compare", "chance.tif", "seen.csv").stderr
     flags = ["--from=2021", f"--replicates={REPLICATES}"]
     last = expected["observations"][2]

@@ -1,6 +1,7 @@
 #include "api/commands/compare_options.h"
 #include "report/summary/figures.h"
 #include "report/summary/skill_summary.h"
+#include "report/summary/tables.h"
 #include "result/arrays_json.h"
 
 #include <stdio.h>
@@ -68,12 +69,16 @@ static bool print_scores(const kz_call *call, const kz_compare_result *result, k
     };
     json_t *object = json_object();
     FILE *out = call->out;
+    json_t *arrays = kz_arrays_json(&result->skill, SIZE_MAX, SIZE_MAX);
+    if (kz_table_length(arrays, "forecast"))
+        fputs("All cells but those left out, even if known at the start (--baseline leaves those "
+              "out):\n",
+              out);
     add_time(out, result, object);
     for (size_t i = 0; i < sizeof measures / sizeof *measures; i++) {
         json_object_set_new(object, measures[i].key, measure_json(&measures[i]));
         print_measure(out, &measures[i]);
     }
-    json_t *arrays = kz_arrays_json(&result->skill, SIZE_MAX, SIZE_MAX);
     kz_skill_add(arrays, object);
     json_decref(arrays);
     kz_skill_print(out, object);

@@ -1,6 +1,11 @@
 // Axes and marks for every plot, and the plots of the series over time.
 
 const seriesOf = (result, name) => result.series.find((series) => series.name === name);
+// With a capacity of 1, a model counts occupied cells, and knows nothing of individuals.
+function isOccupancy(result) {
+  const [total, occupied] = ["total", "occupied"].map((name) => result.series?.find((series) => series.name === name)?.mean);
+  return Boolean(total && occupied) && total.some((count) => count > 0) && total.every((count, i) => count === occupied[i]);
+}
 
 function multiples(low, high, step) {
   const first = Math.ceil(low / step - 1e-9), last = Math.floor(high / step + 1e-9);

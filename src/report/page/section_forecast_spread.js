@@ -8,7 +8,7 @@
     forecastSection(forecast, "undetected", "Where it may be already",
       html("p", {}, `Records lag behind an invasion. Beside the ${number(headline.recorded_cells)} ${unit} with a record at ${periodEnd(forecast, 0)}, ` +
         `the model puts it in about ${number(wholeCount(today.median))} more (90% range ${number(wholeCount(today.q05))} to ${number(wholeCount(today.q95))}). ` +
-        "A survey is most likely to find it where the chance is high."),
+        "Backtests cannot check that figure, since they see only records. A survey is most likely to find it where the chance is high."),
       html("div", { class: "presence" }, html("h3", {}, `Chance of undetected presence at ${periodEnd(forecast, 0)}`),
         presenceMap(forecast, 0), presenceLegend(forecast)));
 

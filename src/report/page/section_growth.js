@@ -1,7 +1,7 @@
 // The series of all results, on shared axes.
 {
   const figure = (title, id) => html("figure", {}, html("h3", {}, title), html("div", { id }));
-  const area = figure("Area occupied, km²", "plot-area"), total = figure("Individuals", "plot-total");
+  const area = figure("Area occupied, km²", "plot-area"), total = figure(results.every(isOccupancy) ? "Cells occupied" : "Individuals", "plot-total");
   plot(area.lastChild, "occupied", (result) => result.cell_area);
   plot(total.lastChild, "total");
 

@@ -17,7 +17,7 @@ if (results[0].outcomes) {
     ...namesIn((result) => result.outcomes.impacts).map((name) =>
       [`Damage: ${name}`, (result) => number(result.outcomes.impacts[name] ?? null)]),
     ["Cost", (result) => money(result.outcomes.cost)],
-    ["Individuals removed", (result) => number(result.outcomes.removed)],
+    [results.every(isOccupancy) ? "Cells cleared" : "Individuals removed", (result) => number(result.outcomes.removed)],
     ["Eradicated", ({ replicates, outcomes: { eradicated } }) =>
       (replicates > 1 ? `${percentText(eradicated)} of runs` : eradicated ? "yes" : "no")],
     ...namesIn((result) => result.outcomes.escapes).map((name) =>

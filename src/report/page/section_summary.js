@@ -46,7 +46,7 @@
       html("p", {}, trendText(result)),
       html("div", { class: "figures" },
         finalFigure(result, "occupied", result.cell_area, "km²", "occupied at the end"),
-        finalFigure(result, "total", 1, "", "individuals at the end"),
+        finalFigure(result, "total", 1, "", `${isOccupancy(result) ? "cells occupied" : "individuals"} at the end`),
         overall.rate !== null && keyFigure(number(overall.rate), unit, `overall spread rate${several ? " (mean)" : ""}`, several && likely(overall.q05, overall.q95)),
         fastestFigure(result.spread),
         result.outcomes?.cost > 0 && keyFigure(money(result.outcomes.cost, several ? rough : number), "", `cost in all${several ? " (mean)" : ""}`),

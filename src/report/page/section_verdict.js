@@ -5,7 +5,7 @@ for (const forecast of forecasts) {
     better: "Tested on earlier years, it beat the simple rules",
     overconfident: "It beat the simple rules, but its ranges were too narrow",
     no_better: "Tested on earlier years, it did no better than a simple rule",
-    too_few_records: "Not tested: a rough guide only",
+    too_few_records: "Too few records to tell: a rough guide only",
     not_mixed: "Not reliable: the fit did not settle",
   };
   const { intervals_held: held, intervals_made: made } = headline.backtest.model ?? {}, LEAST_HELD = 0.65;
@@ -22,7 +22,7 @@ for (const forecast of forecasts) {
     : keyFigure(`${amount(q05)} to ${amount(q95)}`, sizeUnit, caption, "a range that may be far off"));
   const figures = html("div", { class: "figures" },
     keyFigure(number(headline.recorded_cells * size), sizeUnit, `recorded by ${periodEnd(forecast, 0)}`, inCells(headline.recorded_cells)),
-    estimate(headline.undetected_cells[0], "more invaded, but not yet found"),
+    estimate(headline.undetected_cells[0], "more invaded, but not yet found (backtests cannot check this)"),
     headline.new_cells.length > 0 && estimate(headline.new_cells.at(-1), `newly recorded by ${periodEnd(forecast, horizon)}`));
 
   const map = mapOf(forecast, "probability") && html("div", { class: "presence" },

@@ -71,6 +71,7 @@ static void print_counts(FILE *out, const json_t *headline) {
     print_count(out, "undetected on", today);
     for (size_t i = 0; i < json_array_size(later); i++)
         print_count(out, "newly recorded by", json_array_get(later, i));
+    fputs("Backtests see only records, so they cannot check the undetected figure.\n", out);
     fputc('\n', out);
 }
 

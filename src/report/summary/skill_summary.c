@@ -61,7 +61,8 @@ static void print_row_name(FILE *out, const json_t *entry, int own) {
 }
 
 static void print_ranking(FILE *out, const json_t *list) {
-    fprintf(out, "\n%-20s %-9s %7s %7s %8s %7s %7s %7s %12s\n", "observation", "forecast", "AUC",
+    fputs("\nOnly the cells that were not known to be invaded at the start:\n", out);
+    fprintf(out, "%-20s %-9s %7s %7s %8s %7s %7s %7s %12s\n", "observation", "forecast", "AUC",
             "MCC", "best MCC", "Brier", "hits", "misses", "false alarms");
     for (size_t row = 0; row < json_array_size(list); row++)
         for (int own = 0; own < FORECASTS; own++) {
@@ -78,6 +79,9 @@ static void print_ranking(FILE *out, const json_t *list) {
             kz_print_figure(out, scores, "false_alarms", 12, false);
             fputc('\n', out);
         }
+    fputs("MCC, hits, misses and false alarms are at a chance of 50%, but `distance` gets the\n"
+          "buffer that proves best in hindsight. Compare its MCC with the others' best MCC.\n",
+          out);
 }
 
 static void print_new_cells(FILE *out, const json_t *list) {
