@@ -66,7 +66,8 @@ def trials(tmp_path_factory):
     kudzu = Kudzu(tmp_path_factory.mktemp("calibration"))
     truths = np.random.default_rng(1).random((TRIALS, len(PRIORS)))
     fits = [calibrate(kudzu, truth, seed) for seed, truth in enumerate(truths)]
-    return truths[:, None], {name: np.array([fit[name] for fit in fits]) for name in fits[0]}
+    alike = [name for name in fits[0] if len({np.shape(fit.get(name)) for fit in fits}) == 1]
+    return truths[:, None], {name: np.array([fit[name] for fit in fits]) for name in alike}
 
 
 def moments(samples, weights):

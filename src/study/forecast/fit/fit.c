@@ -8,12 +8,12 @@ enum {
     SHORTEST = 160,
     FIRST_LENGTH = 400,
 
-    WARM_UP = 4,        /* one in so many of a chain's iterations, from its start */
-    MOST_CHECKED = 1000 /* iterations of a chain that enter a diagnostic */
+    LEAST_WARM_UP = 250, /* unless that is over half of a chain */
+    MOST_CHECKED = 1000  /* iterations of a chain that enter a diagnostic */
 };
 
 /* Large fits go on past their plan's work, up to this length or so many times that work. */
-enum { LARGE_LENGTH = 1500, LARGE_WORK = 7 };
+enum { LARGE_LENGTH = 1500, LARGE_WORK = 9 };
 
 /* A chain keeps every state whose iteration is a multiple of `thinning`, which doubles whenever the
  * room is full. */
@@ -97,9 +97,13 @@ static void keep_state(const kz_fit *fit, kz_sampled_chain *s) {
     }
 }
 
+static int warm_up_of(const kz_fit *fit) {
+    return (int)fmin(fit->iterations / 2.0, fmax(fit->iterations / 4.0, LEAST_WARM_UP));
+}
+
 kz_fit_draw kz_fit_draw_of(const kz_fit *fit, int draw) {
     const kz_sampled_chain *s = &fit->chains[draw % fit->plan.chains];
-    int first = s->kept / WARM_UP;
+    int first = warm_up_of(fit) / s->thinning;
 
     /* By the golden ratio, any number of first draws is spread evenly. */
     int turn = draw / fit->plan.chains;
@@ -109,7 +113,7 @@ kz_fit_draw kz_fit_draw_of(const kz_fit *fit, int draw) {
 
 static void diagnose(kz_fit *fit) {
     size_t count = checked_count(fit);
-    size_t first = fit->iterations / WARM_UP;
+    size_t first = warm_up_of(fit);
     size_t thinning = (fit->iterations - first + MOST_CHECKED - 1) / MOST_CHECKED;
     for (size_t checked = 0; checked < count; checked++) {
         const double *traces[KZ_MAX_CHAINS];

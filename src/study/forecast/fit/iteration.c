@@ -8,9 +8,9 @@
 #include <string.h>
 
 enum {
-    FIXED_COLONISATION = 12, /* the first iterations fit the spread to the records as they are */
-    FIXED_DETECTION = 24,    /* the next hide sites at the chain's first chance of detection */
-    CLIMBING = 40,
+    FIXED_COLONISATION = 8, /* the first iterations fit the spread to the records as they are */
+    FIXED_DETECTION = 16,   /* the next hide sites at the chain's first chance of detection */
+    CLIMBING = 32,
     BETWEEN_RECOUNTS = 64 /* of the sources, whose large sums gather rounding errors */
 };
 
