@@ -60,20 +60,22 @@ def test_a_failure_to_save_is_a_warning_unless_checkpoints_were_asked_for(kudzu,
 
 def test_saving_goes_on_after_a_failure(kudzu):
     """A folder in the place of the next state makes saves fail for a while."""
+    # Long enough that it does not end before a busy machine lets this test act.
+    work = Work("run", ("--set=time.steps=5000", "--set=output.every=500"))
     state = kudzu.folder / "out/a.h5.checkpoint/state"
     obstacle = state.with_suffix(".partial")
-    stop_after_a_save(kudzu, RUN, signal.SIGKILL)
+    stop_after_a_save(kudzu, work, signal.SIGKILL)
     obstacle.unlink(missing_ok=True)
     obstacle.mkdir()
     before = state.read_bytes()
-    with started(kudzu, *RUN.line("--resume", OFTEN)) as process:
+    with started(kudzu, *work.line("--resume", OFTEN)) as process:
         assert any("no checkpoint was saved" in line for line in process.stderr)
         assert state.read_bytes() == before
         obstacle.rmdir()
         while state.read_bytes() == before:
             assert process.poll() is None
-    assert "resuming at step" in kudzu(*RUN.line("--resume")).stderr
-    assert_as_if_unbroken(kudzu, RUN)
+    assert "resuming at step" in kudzu(*work.line("--resume")).stderr
+    assert_as_if_unbroken(kudzu, work)
 
 
 def test_a_run_under_nohup_outlives_its_terminal(kudzu):
