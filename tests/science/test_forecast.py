@@ -88,6 +88,15 @@ def test_new_positives_and_negatives_change_that_map_and_later_results_do_not(ku
     assert np.median(after[1][around]) > 3 * np.median(before["probability"][1][around])
 
 
+def test_spread_goes_on_from_undetected_cells_when_every_find_is_treated(kudzu):
+    invasion = Invasion(5, Truth(log_rate=-4), 30, 3)
+    scenario = invasion.scenario(kudzu.folder, 2, years=1)
+    scenario["forecast"]["treated"] = "first"
+    result = forecast(kudzu, scenario)
+    assert result["undetected_cells"][:, 0].min() > 0
+    assert np.median(result["undetected_cells"][:, 0]) < 30**2 / 3
+
+
 @pytest.mark.parametrize(
     ("until", "log_rate", "cause"), [(1, -3, "too few years"), (4, -8, "too few cells")]
 )

@@ -41,6 +41,30 @@ static void start_parameters(kz_chain *chain, int number) {
     kz_landscape_susceptibility(chain->evidence->land, at->coefficients, chain->susceptibility);
 }
 
+static bool is_source_in(const kz_chain *chain, int site, int colonised, int step) {
+    return kz_source_steps(chain->evidence, site, colonised) >> (step - 1) & 1;
+}
+
+/* Where treatment leaves a step no known source, the start needs undetected ones. Without them its
+ * rate would run away, and colonise the whole map. They are every other site of those recorded in
+ * that step, or else any one site. */
+static void start_with_sources(kz_chain *chain, int step) {
+    int count = chain->sites->count;
+    int candidates = 0;
+    for (int site = 0; site < count; site++)
+        if (is_source_in(chain, site, chain->colonised[site], step))
+            return;
+    for (int site = 0; site < count; site++)
+        if (chain->colonised[site] == step && is_source_in(chain, site, 1, step) &&
+            candidates++ % 2 == 0)
+            chain->colonised[site] = 1;
+    for (int site = 0; site < count && candidates == 0; site++)
+        if (chain->susceptibility[site] > 0 && is_source_in(chain, site, 1, step)) {
+            chain->colonised[site] = 1;
+            candidates++;
+        }
+}
+
 bool kz_chain_init(kz_chain *chain, const kz_evidence *evidence, uint64_t seed, int number,
                    kz_error *error) {
     const kz_sites *sites = &evidence->land->sites;
@@ -76,6 +100,8 @@ bool kz_chain_init(kz_chain *chain, const kz_evidence *evidence, uint64_t seed, 
         return false;
     memcpy(chain->colonised, evidence->recorded, count);
     start_parameters(chain, number);
+    for (int step = 2; step <= chain->steps; step++)
+        start_with_sources(chain, step);
     return true;
 }
 
