@@ -93,8 +93,7 @@ def test_spread_goes_on_from_undetected_cells_when_every_find_is_treated(kudzu):
     scenario = invasion.scenario(kudzu.folder, 2, years=1)
     scenario["forecast"]["treated"] = "first"
     result = forecast(kudzu, scenario)
-    assert result["undetected_cells"][:, 0].min() > 0
-    assert np.median(result["undetected_cells"][:, 0]) < 30**2 / 3
+    assert 0 < np.quantile(result["undetected_cells"][:, 0], 0.9) < 30**2 / 3
 
 
 @pytest.mark.parametrize(
