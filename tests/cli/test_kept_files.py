@@ -31,6 +31,7 @@ def plan(folder):
         (("optimise", "-o", "a.cfg", "--replicates=200000"), ("sweep", "-o", "a.h5")),
     ],
 )
+@pytest.mark.optimised
 def test_a_file_has_one_writer(kudzu, first, second):
     path = kudzu.scenario(plan(kudzu.folder))
     with started(kudzu, first[0], path, *first[1:], "--threads=1") as process:

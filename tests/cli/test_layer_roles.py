@@ -71,6 +71,7 @@ def test_a_treatment_covers_only_the_part_of_a_cell_with_data(kudzu):
 
 
 @pytest.mark.parametrize("cell_size", [70, 200, 500])
+@pytest.mark.optimised
 def test_a_narrow_barrier_is_refused_or_stays_tight(kudzu, cell_size):
     row, col = np.indices((40, 40))
     kudzu.raster("a.tif", 1.0 * (col != 10 + row // 2))

@@ -1,5 +1,6 @@
 #include "world/layers/layer_names.h"
 
+#include "base/units.h"
 #include "io/raster/raster_labels.h"
 #include "io/vector/vector.h"
 #include "world/layers/layer_legend.h"
@@ -15,7 +16,16 @@ bool kz_layer_attribute_names(const kz_layer_spec *layer, kz_code_names *names,
     if (!layer->attribute || !(holds_codes(layer) || unused) || kz_layer_recodes(layer))
         return true;
     kz_vector_source source = kz_layer_vector(layer);
-    return kz_vector_names(&source, names, unused ? NULL : notes, error);
+    if (!kz_vector_names(&source, names, unused ? NULL : notes, error))
+        return false;
+
+    /* No use says what such a layer holds, so text among numbers is a bad number. */
+    bool has_number = false;
+    for (int i = 0; unused && i < (int)names->count; i++)
+        has_number |= kz_parse_number(names->items[i].name, &(double){0});
+    if (has_number)
+        kz_code_names_free(names);
+    return true;
 }
 
 static bool add_own_names(const kz_layer_spec *layer, kz_code_names *names, kz_error *error) {
