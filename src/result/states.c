@@ -4,8 +4,6 @@
 
 bool kz_result_has_states(const kz_result *result, const char *name, int samples, int rows,
                           int cols) {
-    if (H5Lexists(kz_result_file_id(result), name, H5P_DEFAULT) <= 0)
-        return false;
     hid_t dataset = H5Dopen2(kz_result_file_id(result), name, H5P_DEFAULT);
     hsize_t extent[3];
     bool fits = kz_h5_extent(dataset, extent) == 3 && extent[0] == (hsize_t)samples &&

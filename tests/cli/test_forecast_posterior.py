@@ -124,7 +124,7 @@ def test_a_file_that_cannot_drive_a_run_is_refused(kudzu):
     assert "nothing of spread within a region" in refusal(regions.write(kudzu))
     assert '"posterior_shape"' in refusal(replace(MODEL, shape=0).write(kudzu))
     with h5py.File(MODEL.write(kudzu), "r+") as file:
-        del file["posterior_colonised"]
+        file.move("posterior_colonised", "renamed")
     assert '"posterior_colonised"' in refusal("pest.nc")
 
 
