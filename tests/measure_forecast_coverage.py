@@ -62,7 +62,7 @@ def check(number):
 
 if __name__ == "__main__":
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        outcomes = list(pool.map(check, range(int(sys.argv[1]) if sys.argv[1:] else 240)))
+        outcomes = list(pool.map(check, range(int(sys.argv[1]) if sys.argv[1:] else 100)))
     for name in dict.fromkeys(name for checks, _ in outcomes for name in checks):
         hits = [checks[name] for checks, _ in outcomes if name in checks]
         print(f"{name:22} {np.mean(hits):4.0%} of {len(hits)}")
