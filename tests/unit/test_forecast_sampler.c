@@ -143,7 +143,7 @@ static void check_sweeps(const setting *s) {
     kz_error error;
     assert_true(kz_landscape_init(&land, &s->history, &error));
     assert_true(kz_evidence_init(&evidence, &land, ORIGIN, &error));
-    assert_true(kz_chain_init(&chain, &evidence, 1, 1, &error));
+    assert_true(kz_chain_init(&chain, &evidence, 2, 1, &error));
     for (int i = 0; i < 13; i++)
         kz_chain_iterate(&chain);
 
