@@ -113,11 +113,13 @@ def test_bench_runs_the_quick_cases_and_its_figures_agree(kudzu):
     bench = kudzu.json("bench", *SMALL, "--replicates", 3)
     cases = {case["name"]: case for case in bench["cases"]}
     assert " ".join(cases) == (
-        "occupancy abundance xorwow window-9 window-33 window-255 managed fat-tail crowded "
-        "scattered outbreak ensemble"
+        "abundance occupancy xorwow window-9 window-33 window-255 managed fat-tail staged "
+        "competing movers barrier fractional gravity weather crowded scattered outbreak ensemble"
     )
     for case in cases.values():
         assert case["cell_updates_per_second"] == pytest.approx(40 * 64e3 / case["ms_per_step"])
+        ratio = case["ms_per_step"] / cases["abundance"]["ms_per_step"]
+        assert case["times_abundance"] == pytest.approx(ratio)
     plain = cases["occupancy"]
     floor = 6 * plain["cell_updates_per_second"]
     assert plain["copy_share"] == pytest.approx(floor / bench["copy_bytes_per_second"])
@@ -130,7 +132,7 @@ def test_bench_runs_slow_cases_by_name_and_leaves_no_file(kudzu):
     done = kudzu("bench", "wide", "forecast", *SMALL, *steps, env={"TMPDIR": str(kudzu.folder)})
     assert re.findall(r"^(\w+) +40 x 64", done.stdout, re.MULTILINE) == ["wide", "forecast"]
     assert not list(kudzu.folder.iterdir())
-    assert "occupancy abundance xorwow window managed" in kudzu.refused("bench", "ocupancy")
+    assert "abundance occupancy xorwow window managed" in kudzu.refused("bench", "ocupancy")
 
 
 @pytest.mark.optimised

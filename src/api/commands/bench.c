@@ -9,6 +9,7 @@ typedef struct {
     const kz_call *call;
     kz_backend *backend;
     double opening_seconds, bandwidth;
+    double abundance_seconds, abundance_cells; /* 0 until that case has run */
     json_t *rows;
 } bench_table;
 
@@ -37,8 +38,8 @@ static void print_heading(const bench_table *self) {
     FILE *out = self->call->out;
     fprintf(out, "%s on %s, which copies %.1f GB/s\n\n", self->backend->name,
             self->backend->hardware, self->bandwidth / 1e9);
-    fprintf(out, "%-11s %13s %11s %11s %13s %11s %11s %8s\n", "case", "grid", "ms a step",
-            "ms in all", "M updates/s", "bytes/cell", "host peak", "of copy");
+    fprintf(out, "%-11s %13s %11s %11s %13s %11s %11s %8s %12s\n", "case", "grid", "ms a step",
+            "ms in all", "M updates/s", "bytes/cell", "host peak", "of copy", "x abundance");
 }
 
 static void print_cell(FILE *out, double value, int width, int decimals, const char *unit) {
@@ -55,17 +56,19 @@ static void report(const bench_table *self, const kz_bench_case *bench,
     double bytes = (double)figures->backend_bytes / cells;
     double host_bytes = figures->peak_host_bytes / cells;
     double share = bench->floor_bytes ? bench->floor_bytes * updates / self->bandwidth : NAN;
+    double ratio =
+        cells == self->abundance_cells ? figures->step_seconds / self->abundance_seconds : NAN;
     char name[32];
     snprintf(name, sizeof name, bench->window ? "%s-%d" : "%s", bench->name, bench->window);
     json_array_append_new(
         self->rows,
-        json_pack("{ss si si si si so so so so so so}", "name", name, "rows", figures->rows, "cols",
-                  figures->cols, "steps", figures->steps, "replicates", figures->replicates,
+        json_pack("{ss si si si si so so so so so so so}", "name", name, "rows", figures->rows,
+                  "cols", figures->cols, "steps", figures->steps, "replicates", figures->replicates,
                   "ms_per_step", kz_json_number(figures->step_seconds * 1e3), "ms_total",
                   kz_json_number(figures->total_seconds * 1e3), "cell_updates_per_second",
                   kz_json_number(updates), "bytes_per_cell", kz_json_number(bytes),
                   "peak_host_bytes_per_cell", kz_json_number(host_bytes), "copy_share",
-                  kz_json_number(share)));
+                  kz_json_number(share), "times_abundance", kz_json_number(ratio)));
     FILE *out = self->call->out;
     char grid[32];
     snprintf(grid, sizeof grid, "%d x %d", figures->rows, figures->cols);
@@ -76,6 +79,7 @@ static void report(const bench_table *self, const kz_bench_case *bench,
     print_cell(out, bytes, 11, 2, "");
     print_cell(out, host_bytes, 11, 2, "");
     print_cell(out, share * 100, 7, 1, "%");
+    print_cell(out, ratio, 12, 2, "");
     fputc('\n', out);
     kz_call_print(self->call);
 }
@@ -94,6 +98,10 @@ static bool run_cases(bench_table *self, kz_error *error) {
             return false;
         if ((call->record->stopped = kz_stop_is_asked(call->stop)))
             break;
+        if (strcmp(bench->name, "abundance") == 0) {
+            self->abundance_seconds = figures.step_seconds;
+            self->abundance_cells = (double)figures.rows * figures.cols;
+        }
         report(self, bench, &figures);
     }
     return kz_call_summarise(call,

@@ -1,5 +1,6 @@
 #include "api/commands/bench_cases.h"
 
+#include "api/commands/bench_weather.h"
 #include "api/job.h"
 #include "base/clock.h"
 #include "study/timing.h"
@@ -16,15 +17,23 @@
         "window", FILE_OF("abundance"), KZ_TIME_WINDOW, 3, 9, size, .settings = { "time.steps=3" } \
     }
 
+/* abundance is first, since the others are compared with it. */
 const kz_bench_case kz_bench_cases[] = {
-    {"occupancy", FILE_OF("occupancy"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
     {"abundance", FILE_OF("abundance"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"occupancy", FILE_OF("occupancy"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
     {"xorwow", FILE_OF("occupancy"), KZ_TIME_STEPS, 3, 6, .settings = {"rng=xorwow"}},
     WINDOW_CASE(9),
     WINDOW_CASE(33),
     WINDOW_CASE(255),
     {"managed", FILE_OF("managed"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
     {"fat-tail", FILE_OF("fat-tail"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
+    {"staged", FILE_OF("staged"), KZ_TIME_STEPS, .first_step = 5},
+    {"competing", FILE_OF("competing"), KZ_TIME_STEPS, .first_step = 5},
+    {"movers", FILE_OF("movers"), KZ_TIME_STEPS, .first_step = 5},
+    {"barrier", FILE_OF("barrier"), KZ_TIME_STEPS, .first_step = 5},
+    {"fractional", FILE_OF("fractional"), KZ_TIME_STEPS, .first_step = 5},
+    {"gravity", FILE_OF("gravity"), KZ_TIME_STEPS, .first_step = 5},
+    {"weather", FILE_OF("weather"), KZ_TIME_STEPS, 5, .has_weather = true},
     {"wide", FILE_OF("wide"), KZ_TIME_STEPS, 3, 6, .slow = true},
     {"crowded", FILE_OF("crowded"), KZ_TIME_STEPS, 1, .floor_bytes = 2},
     {"scattered", FILE_OF("scattered"), KZ_TIME_STEPS, 1, .floor_bytes = 2},
@@ -48,12 +57,31 @@ static const char *text_of(const char *file) {
     return NULL;
 }
 
+/* A grid that --set gives rows or columns has no CRS, and neither has any without GDAL. */
+static bool needs_plain_grid(const kz_call *call) {
+#ifdef KUDZU_WITHOUT_GDAL
+    (void)call;
+    return true;
+#else
+    for (int i = 0; i < call->given_count; i++)
+        if (strcmp(call->given[i].name, "set") == 0 &&
+            (strncmp(call->given[i].value, "grid.rows", 9) == 0 ||
+             strncmp(call->given[i].value, "grid.cols", 9) == 0))
+            return true;
+    return false;
+#endif
+}
+
 static kz_scenario *read_case(const kz_bench_case *bench, const kz_call *call, int row, int col,
                               kz_error *error) {
-    const char *settings[KZ_BENCH_SETTINGS + 2];
+    static const char *const plain_grid[] = {"grid.crs=", "grid.bounds=", "grid.rows=8000",
+                                             "grid.cols=8000"};
+    const char *settings[KZ_BENCH_SETTINGS + 6];
     kz_overrides own = {.settings = settings, .count = 0};
     for (int i = 0; i < KZ_BENCH_SETTINGS && bench->settings[i]; i++)
         settings[own.count++] = bench->settings[i];
+    for (int i = 0; bench->has_weather && needs_plain_grid(call) && i < 4; i++)
+        settings[own.count++] = plain_grid[i];
     char place[2][48];
     snprintf(place[0], sizeof place[0], "introductions.[0].row=%d", row);
     snprintf(place[1], sizeof place[1], "introductions.[0].col=%d", col);
@@ -63,7 +91,7 @@ static kz_scenario *read_case(const kz_bench_case *bench, const kz_call *call, i
 }
 
 static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, kz_backend *backend,
-                  kz_error *error) {
+                  kz_memory_raster *weather, kz_error *error) {
     job->scenario = read_case(bench, call, 0, 0, error);
     if (job->scenario && bench->centred) {
         kz_scenario *cornered = job->scenario;
@@ -73,6 +101,7 @@ static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, 
     }
     return job->scenario &&
            (job->scenario->steps > 0 || kz_refuse(error, "time.steps must be at least 1")) &&
+           (!bench->has_weather || kz_bench_weather(&job->scenario->grid, weather, error)) &&
            kz_job_start(job, call, backend, &call->notes, error);
 }
 
@@ -145,10 +174,15 @@ bool kz_bench_measure(const kz_bench_case *bench, const kz_call *call, kz_backen
     bool peak_is_own = forget_peak_memory();
     double began = kz_seconds() - opening_seconds;
     kz_job job = {0};
-    bool ok = start(&job, bench, call, backend, error) &&
+    kz_memory_input weather = {"generated weather", .next = (kz_memory_input *)call->memory};
+    kz_call with_weather = *call;
+    with_weather.memory = &weather;
+    bool ok = start(&job, bench, bench->has_weather ? &with_weather : call, backend,
+                    &weather.raster, error) &&
               time_job(&job, bench, call, backend, began, figures, error);
     figures->peak_host_bytes = peak_is_own ? peak_memory() : NAN;
     kz_job_free(&job);
+    free((void *)weather.raster.cells);
     if (!ok)
         kz_error_prefix(error, "%s", bench->name);
     return ok;

@@ -18,10 +18,11 @@ typedef struct {
     const char *file;
     kz_bench_method method;
     int first_step;
-    int floor_bytes; /* what a cell's update must read and write; 0 if not every cell is due */
+    int floor_bytes; /* what a cell's update must read and write; 0 if that is not fixed */
     int window;
-    bool centred; /* its introduction follows the centre when --set changes the grid */
-    bool slow;    /* it runs only when named */
+    bool centred;     /* its introduction follows the centre when --set changes the grid */
+    bool slow;        /* it runs only when named */
+    bool has_weather; /* which is generated for its grid */
     const char *settings[KZ_BENCH_SETTINGS];
 } kz_bench_case;
 
