@@ -5,11 +5,13 @@ target_link_libraries(kudzu_kernels PUBLIC OpenMP::OpenMP_C OpenMP::OpenMP_CXX m
 set_property(SOURCE cpu/fourier.cpp PROPERTY COMPILE_OPTIONS -fcx-limited-range)
 
 # One copy of the tile passes for each instruction set; cpu/cpu.c picks one at run time.
+file(GLOB vector_sources CONFIGURE_DEPENDS cpu/vector/*.c)
 function(add_tile_passes name)
-  add_library(tile_passes_${name} OBJECT cpu/vector/tile_passes.c cpu/vector/manage.c)
+  add_library(tile_passes_${name} OBJECT ${vector_sources})
   target_include_directories(tile_passes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name}
-                             KZ_MANAGE_TILE=kz_manage_tile_${name})
+                             KZ_MANAGE_TILE=kz_manage_tile_${name}
+                             KZ_MOVE_TILE=kz_move_tile_${name})
   target_compile_options(tile_passes_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   # GCC would turn loops over the lanes into memset, which is slow for so few bytes.
   target_compile_options(tile_passes_${name} PRIVATE

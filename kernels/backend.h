@@ -22,6 +22,7 @@ typedef struct {
 typedef struct kz_backend kz_backend;
 typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
+typedef struct kz_move_pass kz_move_pass;
 typedef struct kz_management_pass kz_management_pass;
 typedef struct kz_fourier kz_fourier;
 typedef struct kz_measure kz_measure;
@@ -64,6 +65,7 @@ struct kz_backend {
                         uint32_t *planes);
     void (*update)(kz_backend *, const kz_update *);
     void (*each_cell)(kz_backend *, const kz_cell_pass *);
+    void (*move)(kz_backend *, const kz_move_pass *);
     void (*manage)(kz_backend *, const kz_management_pass *);
     void (*fourier)(kz_backend *, const kz_fourier *);
     void (*measure)(kz_backend *, const kz_measure *);

@@ -11,10 +11,12 @@ typedef struct {
     void (*each_cell)(const kz_cell_pass *, kz_tile);
     void (*measure)(const kz_measure *, kz_tile);
     void (*manage)(const kz_management_pass *, kz_tile);
+    void (*move)(const kz_move_pass *, kz_tile);
 } kz_tile_passes;
 
 #ifdef KZ_MANAGE_TILE
 void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile);
+void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile);
 #endif
 
 extern const kz_tile_passes kz_tile_passes_baseline, kz_tile_passes_avx2, kz_tile_passes_avx512;

@@ -61,7 +61,7 @@ template <kz_pass_kind kind> struct EachCell {
         bool due = mine < size_t(kz_tile_count(&extent)) * ROWS &&
                    (!pass.only || kz_flag_is_set(pass.only + mine / ROWS));
         /* Many steps may be queued behind one that was interrupted. */
-        if (kind == KZ_PASS_JUMP || kind == KZ_PASS_MOVE)
+        if (kind == KZ_PASS_JUMP)
             due &= !kz_flag_is_set(pass.population.abort_flag);
         kz_event_counts events = {};
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {

@@ -8,6 +8,7 @@
 #include "kernels/model/observe/sighting.h"
 #include "kernels/model/population/introduce.h"
 #include "kernels/model/population/life_cycle.h"
+#include "kernels/model/population/settle.h"
 
 typedef enum {
     KZ_PASS_THIN,
@@ -18,7 +19,6 @@ typedef enum {
     KZ_PASS_APPLY_SPECTRUM,
     KZ_PASS_STORE_BLOCKS,
     KZ_PASS_DEVELOP,
-    KZ_PASS_MOVE,
     KZ_PASS_SETTLE,
     KZ_PASS_RECRUIT,
     KZ_PASS_RELEASE,
@@ -44,7 +44,6 @@ typedef struct kz_cell_pass {
         kz_propagule_buffers buffers;
         kz_jump_pass jump_pass;
         kz_transform transform;
-        kz_move move;
         kz_release release;
         kz_census census;
         kz_derive derive;
@@ -84,9 +83,6 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_DEVELOP:
         kz_develop(population, cell, events);
-        break;
-    case KZ_PASS_MOVE:
-        kz_move_lanes(population, &pass->with.move, row, col, events);
         break;
     case KZ_PASS_SETTLE:
         kz_settle(population, cell, events);

@@ -203,7 +203,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
     size_t blocks = list_blocks(fft, &run->state.shape, kz_block_step(near->blocking));
     double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
     double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
-                       KZ_JUMP_COST * output.sent * run->dispersal.move.jumps.share;
+                       KZ_JUMP_COST * output.sent * run->dispersal.jumps.share;
     /* An infinite output is left to the jumps, which raise the alarm. */
     *taken =
         isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
@@ -214,7 +214,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
         return false;
     float quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
     fft->transform.quantum = quantum;
-    kz_launch_jumps(run, (kz_jump_pass){fft->beyond.move.jumps, parents, .entry = 0});
+    kz_launch_jumps(run, (kz_jump_pass){fft->beyond.jumps, parents, .entry = 0});
     kz_launch_jumps(run, (kz_jump_pass){fft->parts[FRACTION], parents, .entry = 1});
     kz_launch_jumps(run,
                     (kz_jump_pass){fft->parts[WHOLE], parents, .entry = 2, .quantum = quantum});

@@ -106,7 +106,7 @@ static bool send_dispersal(kz_run *run, const kz_fitted_sample *sample, kz_error
     kz_transport_free(&run->dispersal);
     kz_arena_release_to(&run->arena, self->before_dispersal);
     run->fft = NULL;
-    run->dispersal = (kz_transport){&self->kernels, .move.stage = -1};
+    run->dispersal = (kz_transport){.kernels = &self->kernels};
     kz_distance distance;
     if (!kz_distance_of(&distance, &self->kernel, error))
         return false;
@@ -119,7 +119,7 @@ static bool send_dispersal(kz_run *run, const kz_fitted_sample *sample, kz_error
         !kz_transport_send(&run->dispersal, &run->quantities, error))
         return false;
     self->most_fecundity =
-        affordable(plan->blocking.side ? plan->blocking.jumping : run->dispersal.move.jumps.share);
+        affordable(plan->blocking.side ? plan->blocking.jumping : run->dispersal.jumps.share);
     return kz_fft_dispersal_open(run, error);
 }
 

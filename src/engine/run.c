@@ -7,6 +7,7 @@
 #include "engine/introductions.h"
 #include "engine/management/manager.h"
 #include "engine/management/manager_memory.h"
+#include "engine/movement.h"
 #include "engine/passes.h"
 #include "engine/sightings.h"
 #include "engine/step.h"
@@ -14,19 +15,6 @@
 #include "engine/step_records.h"
 
 #include <stdlib.h>
-
-static size_t movement_bytes(const kz_scenario *scenario, const kz_world *world) {
-    size_t bytes = 0;
-    for (int stage = 0; world && stage < scenario->population.stage_count; stage++) {
-        kz_error ignored;
-        kz_transport movement = {0};
-        if (scenario->population.stages[stage].movement.count > 0)
-            kz_transport_plan(&movement, scenario, stage, world, &ignored);
-        bytes += kz_transport_bytes(&movement);
-        kz_transport_free(&movement);
-    }
-    return bytes;
-}
 
 size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                     kz_run_options options) {
@@ -38,7 +26,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
     kz_want_management(&state, scenario, world, options);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
-                   movement_bytes(scenario, world) +
+                   kz_movement_bytes(scenario, world) +
                    kz_region_centres_bytes(scenario, &state.shape) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
                    kz_fitted_spread_bytes(world, &state.shape) +
@@ -46,22 +34,6 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
     return bytes;
-}
-
-static bool send_movement(kz_run *run, kz_error *error) {
-    const kz_population *population = &run->scenario->population;
-    for (int stage = 0; stage < population->stage_count; stage++) {
-        if (population->stages[stage].movement.count == 0)
-            continue;
-        if (!run->movement)
-            run->movement =
-                kz_allocate((size_t)population->stage_count, sizeof *run->movement, error);
-        if (!run->movement ||
-            !kz_transport_plan(&run->movement[stage], run->scenario, stage, run->world, error) ||
-            !kz_transport_send(&run->movement[stage], &run->quantities, error))
-            return false;
-    }
-    return true;
 }
 
 static void fill_marks(const void *source, int first_row, int rows, void *cells) {
@@ -112,7 +84,7 @@ static bool set_up(kz_run *run, kz_error *error) {
         !kz_quantity_maps_open(&run->quantities, scenario, &state->shape, run->landscape,
                                &run->arena, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||
-        !kz_fft_dispersal_open(run, error) || !send_movement(run, error) ||
+        !kz_fft_dispersal_open(run, error) || !kz_movement_open(run, error) ||
         !kz_send_introductions(run, error) || !kz_send_region_centres(run, error) ||
         !kz_manager_open(run, error) ||
         !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
@@ -141,10 +113,8 @@ kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_bac
 
 static void tear_down(kz_run *run) {
     kz_analyser_free(run->analyser);
-    for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
-        kz_transport_free(&run->movement[stage]);
+    kz_movement_close(run);
     free((void *)run->region_centres);
-    free(run->movement);
     free(run->sites);
     free(run->fitted);
     kz_manager_close(run);

@@ -17,7 +17,7 @@ struct kz_run {
     kz_quantity_maps quantities;
     kz_transport dispersal;
     struct kz_fft_dispersal *fft;    /* NULL unless dispersal may go by Fourier transform */
-    kz_transport *movement;          /* one for each stage; NULL if none moves */
+    struct kz_movement *movement;    /* one for each stage; NULL if none moves */
     struct kz_sites *sites;          /* for each introduction that lists cells */
     uint32_t **region_centres;       /* on the back end, for each observation that has regions */
     struct kz_fitted_spread *fitted; /* NULL unless the world has a fitted model */

@@ -10,6 +10,7 @@
 #include "engine/management/interventions.h"
 #include "engine/management/manager_memory.h"
 #include "engine/management/treatments.h"
+#include "engine/movement.h"
 #include "engine/passes.h"
 #include "engine/start_state.h"
 #include "engine/step_inputs.h"
@@ -29,7 +30,7 @@ static bool send_jumps(kz_run *run, kz_parents parents, bool *by_fft, kz_error *
         return kz_jumps_are_complete(run, error);
     if (!kz_transport_follow(&run->dispersal, &run->quantities, error))
         return false;
-    kz_launch_jumps(run, (kz_jump_pass){run->dispersal.move.jumps, .parents = parents});
+    kz_launch_jumps(run, (kz_jump_pass){run->dispersal.jumps, .parents = parents});
     return kz_jumps_are_complete(run, error);
 }
 
@@ -98,21 +99,6 @@ static bool disperse(kz_run *run, const kz_propagule_buffers *buffers, kz_error 
     return true;
 }
 
-static bool move(kz_run *run, kz_error *error) {
-    for (int stage = 0; stage < run->scenario->population.stage_count; stage++) {
-        kz_transport *movement = &run->movement[stage];
-        if (!movement->kernels)
-            continue;
-        if (!kz_transport_follow(movement, &run->quantities, error))
-            return false;
-        run->pass.with.move = movement->move;
-        run->pass.with.move.marks = kz_state_plane(&run->state, KZ_STATE_ABUNDANCE);
-        kz_run_pass(run, KZ_PASS_MOVE, true);
-    }
-    kz_run_pass(run, KZ_PASS_SETTLE, true);
-    return true;
-}
-
 static bool update_by_process(kz_run *run, kz_error *error) {
     const kz_state *state = &run->state;
     const kz_population_state *population = &run->pass.population;
@@ -124,8 +110,10 @@ static bool update_by_process(kz_run *run, kz_error *error) {
     if (breeding && !disperse(run, &buffers, error))
         return false;
     kz_run_pass(run, KZ_PASS_DEVELOP, true);
-    if (run->movement && !move(run, error))
+    if (!kz_move_stages(run, error))
         return false;
+    if (run->movement)
+        kz_run_pass(run, KZ_PASS_SETTLE, true);
     run->pass.with.buffers = buffers;
     if (breeding || !kz_is_certain(population->habitat.cell_survival))
         kz_run_pass(run, KZ_PASS_RECRUIT, true);

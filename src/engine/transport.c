@@ -47,7 +47,6 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
                        const kz_world *world, kz_error *error) {
     transport->kernels =
         stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
-    transport->move.stage = stage;
     return (stage < 0 ? kz_plan_make_dispersal : kz_plan_make)(
         &transport->plan, transport->kernels, world, scenario->grid.wrap,
         output_of(scenario, stage, world), error);
@@ -95,46 +94,13 @@ bool kz_send_identity_stencil(kz_stencil *stencil, kz_arena *arena, kz_error *er
     return send_stencil(&(kz_plan){.weights = &all}, stencil, arena, error);
 }
 
-static int likeliest_first(const void *a, const void *b) {
-    const kz_hop *left = a;
-    const kz_hop *right = b;
-    if (left->share != right->share)
-        return left->share > right->share ? -1 : 1;
-    return left->down != right->down ? left->down - right->down : left->across - right->across;
-}
-
-static bool send_destinations(kz_transport *transport, kz_arena *arena, kz_error *error) {
-    const kz_plan *plan = &transport->plan;
-    kz_move *move = &transport->move;
-    kz_hop *hops = kz_allocate((size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1),
-                               sizeof *hops, error);
-    if (!hops)
-        return false;
-    for (int down = -plan->reach_rows; down <= plan->reach_rows; down++)
-        for (int across = -plan->reach_cols; across <= plan->reach_cols; across++)
-            if (sent_to(plan, down, across) > 0)
-                hops[move->hop_count++] = (kz_hop){down, across, sent_to(plan, down, across), 0};
-    qsort(hops, (size_t)move->hop_count, sizeof *hops, likeliest_first);
-    for (int i = move->hop_count - 1; i >= 0; i--)
-        hops[i].onward = move->hopping += hops[i].share;
-    move->staying = 1;
-    for (int i = 0; i < transport->kernels->count; i++)
-        move->staying -= transport->kernels->entries[i].share;
-    /* Shares such as 0.7, 0.2 and 0.1 leave a trace of rounding, where no one is meant to stay. */
-    if (move->staying < 0x1p-50)
-        move->staying = 0;
-    move->hops = kz_arena_upload(arena, hops, move->hop_count * sizeof *hops, error);
-    free(hops);
-    return move->hops;
-}
-
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error) {
     bool changed = false;
     if (!kz_plan_sum_attraction(&transport->plan, transport->kernels, quantities->landscape,
                                 &changed, error))
         return false;
-    kz_jumps *jumps = &transport->move.jumps;
+    kz_jumps *jumps = &transport->jumps;
     for (; jumps->count < transport->plan.jump_count; jumps->count++) {
         kz_jump_kernel *jump = &jumps->jumps[jumps->count];
         *jump = transport->plan.jumps[jumps->count];
@@ -149,11 +115,8 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
 }
 
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
-    if (!kz_transport_send_jumps(transport, quantities, error))
-        return false;
-    return transport->move.stage < 0
-               ? send_stencil(&transport->plan, &transport->stencil, quantities->arena, error)
-               : send_destinations(transport, quantities->arena, error);
+    return kz_transport_send_jumps(transport, quantities, error) &&
+           send_stencil(&transport->plan, &transport->stencil, quantities->arena, error);
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
@@ -163,7 +126,7 @@ bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, 
         return false;
     kz_backend *backend = quantities->arena->backend;
     for (int i = 0; i < transport->plan.jump_count; i++) {
-        kz_jump_kernel *jump = &transport->move.jumps.jumps[i];
+        kz_jump_kernel *jump = &transport->jumps.jumps[i];
         const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
         jump->permeability = kz_field_now(quantities, &entry->permeability);
         jump->attraction = kz_field_now(quantities, &entry->attraction);

@@ -10,7 +10,7 @@ typedef struct {
     const kz_kernels *kernels;
     kz_plan plan;
     kz_stencil stencil; /* of dispersal */
-    kz_move move;       /* of movement; its jumps serve both */
+    kz_jumps jumps;
 } kz_transport;
 
 /* Plans on the host alone. A `stage` of -1 is the scenario's dispersal, else that one's movement.
@@ -19,7 +19,7 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
                        const kz_world *world, kz_error *error);
 size_t kz_transport_bytes(const kz_transport *transport);
 
-/* Sends the plan to the back end, or its jumps alone. */
+/* Sends a plan of dispersal to the back end, or the jumps alone of any plan. */
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error);

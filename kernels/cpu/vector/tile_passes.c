@@ -78,5 +78,5 @@ static void measure_tile(const kz_measure *measure, kz_tile tile) {
     kz_add_tally(measure->sums, &tally, tile);
 }
 
-const kz_tile_passes KZ_TILE_PASSES = {update_tile, each_cell_of_tile, measure_tile,
-                                       KZ_MANAGE_TILE};
+const kz_tile_passes KZ_TILE_PASSES = {update_tile, each_cell_of_tile, measure_tile, KZ_MANAGE_TILE,
+                                       KZ_MOVE_TILE};
