@@ -55,14 +55,22 @@ struct StencilPressure {
     }
 
     static __device__ void gather(const Pass &pass, kz_tile tile, int done, Pressure &pressure) {
-        load_near_patch(pass, KZ_UINT8, tile, patch(done));
-        gather_near(pass.stencil, patch(done), pressure);
+        if (!pass.stencil.empty) {
+            load_near_patch(pass, KZ_UINT8, tile, patch(done));
+            gather_near(pass.stencil, patch(done), pressure);
+        }
+        add_earlier_pressure(pass, tile, pressure);
     }
 
-    static __device__ float4 exactly(const Pass &pass, kz_tile, int done, int row) {
+    static __device__ float4 exactly(const Pass &pass, kz_tile tile, int done, int row) {
         const float4 *quads = patch(done) + (warp_index() * ROWS + row) * NEAR_QUADS + lane_index();
-        return pressure_on_row(pass.stencil,
-                               [&](int line, int quad) { return quads[line * NEAR_QUADS + quad]; });
+        auto load = [&](int line, int quad) { return quads[line * NEAR_QUADS + quad]; };
+        float pressure[KZ_LANES] = {};
+        if (!pass.stencil.empty)
+            unpack(pressure_on_row(pass.stencil, load), pressure);
+        if (const float *added = kz_added_in(&pass, tile))
+            add_row(pass.shape, tile, added, row, pressure);
+        return quad_of(pressure);
     }
 };
 
@@ -85,7 +93,7 @@ struct TensorCorePressure {
     static bool supports(const kz_update &update) {
         const kz_parents &parents = update.parents;
         return !parents.output && !parents.fecundity.map && parents.allee == 0 &&
-               !update.shape.wrap;
+               !update.shape.wrap && !update.added.cells;
     }
 
     static Pass rounded(const kz_update &update) {

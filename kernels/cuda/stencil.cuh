@@ -286,4 +286,25 @@ __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile 
     }
 }
 
+/* What earlier passes have left on one of the thread's rows. `added` is from kz_added_in. */
+__device__ inline void add_row(const kz_shape &shape, kz_tile tile, const float *added, int row,
+                               float pressure[KZ_LANES]) {
+    if (row >= rows_on_map(shape, tile))
+        return;
+    float earlier[KZ_LANES];
+    kz_load_floats(added, first_cell(shape, tile) + unsigned(row * shape.pitch), earlier);
+    KZ_EACH_LANE (lane)
+        pressure[lane] += earlier[lane];
+}
+
+__device__ inline void add_earlier_pressure(const kz_update &pass, kz_tile tile,
+                                            Pressure &pressure) {
+    if (!pass.added.cells)
+        return;
+    if (const float *added = kz_added_in(&pass, tile))
+#pragma unroll
+        for (int row = 0; row < ROWS; row++)
+            add_row(pass.shape, tile, added, row, pressure[row]);
+}
+
 } // namespace kudzu

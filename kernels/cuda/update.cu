@@ -21,13 +21,14 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {
         extern __shared__ float4 patch[];
         Pressure pressure = {};
-        if (kz_is_near(&pass.stencil)) {
+        if (!pass.stencil.empty && kz_is_near(&pass.stencil)) {
             __syncthreads();
             load_near_patch(pass, type, tile, patch);
             gather_near(pass.stencil, patch, pressure);
-        } else {
+        } else if (!pass.stencil.empty) {
             gather_wide(pass, type, tile, patch, pressure);
         }
+        add_earlier_pressure(pass, tile, pressure);
         __syncthreads();
 #pragma unroll
         for (int row = 0; row < ROWS; row++)

@@ -9,62 +9,80 @@
 
 #include <stdlib.h>
 
-static bool in_stencil(const kz_plan *plan, const kz_kernel *kernel, kz_shift shift) {
-    return !kz_only_jumps(kernel) && llabs(shift.rows) <= kz_own_reach(kernel, plan->reach_rows) &&
-           llabs(shift.cols) <= kz_own_reach(kernel, plan->reach_cols);
+static kz_reach near_reach(const kz_plan *plan, const kz_entry *entry) {
+    return kz_near_reach(entry, plan->reach_rows, plan->reach_cols);
 }
 
-static bool add_near(kz_plan *plan, const kz_entry *entry, kz_error *error) {
+static bool in_stencil(const kz_plan *plan, const kz_entry *entry, kz_shift shift) {
+    kz_reach reach = near_reach(plan, entry);
+    return !kz_only_jumps(entry->kernel) && llabs(shift.rows) <= reach.rows &&
+           llabs(shift.cols) <= reach.cols;
+}
+
+/* `weights` have the reach of `stencil`. The entry's is the same, or 0. */
+static bool add_weights(const kz_plan *plan, const kz_entry *entry, kz_offsets stencil,
+                        double *weights, kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
-    if (kz_only_jumps(kernel))
-        return true;
-    if (kz_is_radial(kernel) && kernel->permeability.given) {
-        kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
-        return kz_near_add(&entry->radial, 0, 0, kernel->share,
-                           plan->weights + kz_offset_count(stencil) / 2, error);
-    }
+    kz_reach reach = near_reach(plan, entry);
+    double *centre = weights + kz_offset_count(stencil) / 2;
     if (kz_is_radial(kernel))
-        return kz_near_add(&entry->radial, plan->reach_rows, plan->reach_cols, kernel->share,
-                           plan->weights, error);
+        return kz_near_add(&entry->radial, reach.rows, reach.cols, kernel->share,
+                           reach.rows || reach.cols ? weights : centre, error);
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; i < kernel->weights.count; i++) {
         kz_shift shift = kz_offset_shift(kz_matrix_offsets(kernel), i);
-        if (in_stencil(plan, kernel, shift))
-            plan->weights[(shift.rows + plan->reach_rows) * (2 * plan->reach_cols + 1) +
-                          shift.cols + plan->reach_cols] +=
+        if (in_stencil(plan, entry, shift))
+            centre[shift.rows * (2 * stencil.reach_cols + 1) + shift.cols] +=
                 kernel->share * (kernel->weights.values[i] / sum);
     }
     return true;
 }
 
+static bool add_own_stencil(kz_plan *plan, const kz_entry *entry, int index, kz_error *error) {
+    kz_offsets stencil = {0, entry->own_reach.rows, entry->own_reach.cols};
+    kz_own_stencil *own = &plan->own[plan->own_count++];
+    *own = (kz_own_stencil){index, stencil.reach_rows, stencil.reach_cols,
+                            kz_allocate(kz_offset_count(stencil), sizeof(double), error)};
+    return own->weights && add_weights(plan, entry, stencil, own->weights, error);
+}
+
+static bool add_near(kz_plan *plan, const kz_entry *entry, int index, kz_error *error) {
+    if (entry->has_own_stencil)
+        return add_own_stencil(plan, entry, index, error);
+    kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
+    return kz_only_jumps(entry->kernel) || add_weights(plan, entry, stencil, plan->weights, error);
+}
+
 /* Adds the weights that the stencil leaves out, as shares of the whole matrix. */
-static double *add_matrix(const kz_plan *plan, const kz_kernel *kernel, kz_jump_kernel *jump,
+static double *add_matrix(const kz_plan *plan, const kz_entry *entry, kz_jump_kernel *jump,
                           kz_offsets *offsets, kz_error *error) {
+    const kz_kernel *kernel = entry->kernel;
     *offsets = kz_matrix_offsets(kernel);
     double *shares = kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
                                      &offsets->at, error);
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; shares && i < kernel->weights.count; i++)
-        if (!in_stencil(plan, kernel, kz_offset_shift(*offsets, i)))
+        if (!in_stencil(plan, entry, kz_offset_shift(*offsets, i)))
             shares[i] = kernel->weights.values[i] / sum;
     return shares;
 }
 
-static bool matrix_jump(const kz_plan *plan, const kz_kernel *kernel, kz_jump_kernel *jump,
+static bool matrix_jump(const kz_plan *plan, const kz_entry *entry, kz_jump_kernel *jump,
                         kz_error *error) {
+    const kz_kernel *kernel = entry->kernel;
     jump->kind = KZ_JUMP_MATRIX;
-    double *chances = add_matrix(plan, kernel, jump, &jump->matrix, error);
+    double *chances = add_matrix(plan, entry, jump, &jump->matrix, error);
     if (!chances)
         return false;
     kz_weights_to_chances(chances, kernel->weights.count);
-    return !kernel->attraction.given || add_matrix(plan, kernel, jump, &jump->near, error);
+    return !kernel->attraction.given || add_matrix(plan, entry, jump, &jump->near, error);
 }
 
 static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
                         kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
-    double radius = kz_near_radius(&entry->radial, kz_own_reach(kernel, plan->reach_rows),
-                                   kz_own_reach(kernel, plan->reach_cols));
+    kz_reach reach = near_reach(plan, entry);
+    double radius = kz_near_radius(&entry->radial, reach.rows, reach.cols);
     return kz_radial_jump(&entry->radial, kz_only_jumps(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
             kz_rings_add(&entry->radial, &plan->world->grid, wrap, jump, error));
@@ -97,32 +115,44 @@ static bool add_jump(kz_plan *plan, const kz_entry *entry, int index, bool wrap,
         !kz_pyramid_make(&jump->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
         return false;
     if (kernel->kind == KZ_KERNEL_MATRIX)
-        return matrix_jump(plan, kernel, jump, error);
+        return matrix_jump(plan, entry, jump, error);
     return kernel->kind == KZ_KERNEL_UNIFORM || radial_jump(plan, entry, wrap, jump, error);
 }
 
-/* A `reach` of 0 is chosen to suit the output. */
 typedef struct {
     double output;
-    bool allow_fft;
-    int reach;
+    bool of_propagules;
+    const kz_plan *near; /* for a plan of FFT dispersal, which takes its reaches from this one */
 } plan_options;
+
+static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_options options) {
+    const kz_plan *near = options.near;
+    if (near) {
+        plan->reach_rows = plan->reach_cols = near->blocking.reach;
+        for (const kz_own_stencil *own = near->own; own < near->own + near->own_count; own++) {
+            entries[own->entry].has_own_stencil = true;
+            entries[own->entry].own_reach = (kz_reach){own->reach_rows, own->reach_cols};
+        }
+        return;
+    }
+    for (int i = 0; options.of_propagules && i < count; i++)
+        kz_choose_own_stencil(&entries[i], plan->world, options.output);
+    kz_split split =
+        kz_choose_split(&plan->world->grid, entries, count, options.output, options.of_propagules);
+    plan->reach_rows = split.reach_rows;
+    plan->reach_cols = split.reach_cols;
+    plan->blocking = split.blocking;
+}
 
 static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
                  plan_options options, kz_error *error) {
-    *plan = (kz_plan){.reach_rows = options.reach, .reach_cols = options.reach, .world = world};
+    *plan = (kz_plan){.world = world};
     kz_entry *entries = kz_allocate((size_t)kernels->count, sizeof *entries, error);
     bool ok = entries != NULL;
     for (int i = 0; ok && i < kernels->count; i++)
         ok = kz_measure_entry(&entries[i], &kernels->entries[i], world, error);
     if (ok) {
-        if (!options.reach) {
-            kz_split split = kz_choose_split(&world->grid, entries, kernels->count, options.output,
-                                             options.allow_fft);
-            plan->reach_rows = split.reach_rows;
-            plan->reach_cols = split.reach_cols;
-            plan->blocking = split.blocking;
-        }
+        choose_reaches(plan, entries, kernels->count, options);
         kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
         plan->weights = kz_allocate(kz_offset_count(stencil), sizeof(double), error);
         ok = plan->weights != NULL;
@@ -130,7 +160,7 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     if (ok && kernels->count == 0)
         plan->weights[0] = 1;
     for (int i = 0; ok && i < kernels->count; i++)
-        ok = add_near(plan, &entries[i], error) && add_jump(plan, &entries[i], i, wrap, error);
+        ok = add_near(plan, &entries[i], i, error) && add_jump(plan, &entries[i], i, wrap, error);
     free(entries);
     if (!ok)
         kz_plan_free(plan);
@@ -144,18 +174,20 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
 
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error) {
-    return make(plan, kernels, world, wrap, (plan_options){output, .allow_fft = true}, error);
+    return make(plan, kernels, world, wrap, (plan_options){output, .of_propagules = true}, error);
 }
 
-bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                      int reach, kz_error *error) {
-    return make(plan, kernels, world, wrap, (plan_options){.reach = reach}, error);
+bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_plan *near, bool wrap,
+                      kz_error *error) {
+    return make(plan, kernels, near->world, wrap, (plan_options){.near = near}, error);
 }
 
 void kz_plan_free(kz_plan *plan) {
     if (!plan)
         return;
     free(plan->weights);
+    for (int i = 0; i < plan->own_count; i++)
+        free(plan->own[i].weights);
     for (int i = 0; i < plan->jump_count; i++) {
         const kz_jump_kernel *jump = &plan->jumps[i];
         free((void *)kz_kernel_table(jump));
@@ -163,6 +195,20 @@ void kz_plan_free(kz_plan *plan) {
             free((void *)kz_places_table(jump));
     }
     *plan = (kz_plan){0};
+}
+
+const kz_own_stencil *kz_plan_own_stencil(const kz_plan *plan, int entry) {
+    for (int i = 0; i < plan->own_count; i++)
+        if (plan->own[i].entry == entry)
+            return &plan->own[i];
+    return NULL;
+}
+
+double kz_plan_plain_jump_share(const kz_plan *plan) {
+    double share = 0;
+    for (int i = 0; i < plan->jump_count; i++)
+        share += kz_plan_own_stencil(plan, plan->entry_of_jump[i]) ? 0 : plan->jumps[i].share;
+    return share;
 }
 
 bool kz_plan_sum_attraction(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,

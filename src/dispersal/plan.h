@@ -5,11 +5,21 @@
 #include "kernels/model/dispersal/jump.h"
 #include "world/layers/landscape.h"
 
-/* The weights and the jumps' shares add up to the entries' shares. */
+/* The near field of one entry of dispersal, where the land changes what it sends. The weights are
+ * those of open and even land, as shares of all propagules, and are laid out like the plan's. */
+typedef struct {
+    int entry;
+    int reach_rows, reach_cols;
+    double *weights;
+} kz_own_stencil;
+
+/* All the weights and the jumps' shares add up to the entries' shares. */
 typedef struct {
     int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is for FFT dispersal */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
     double *weights;
+    kz_own_stencil own[KZ_MAX_KERNELS]; /* which `weights` leave out */
+    int own_count;
     kz_jump_kernel jumps[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_jump[KZ_MAX_KERNELS];
     int jump_count;
@@ -29,11 +39,18 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error);
 
-/* Makes the plan for FFT dispersal, with the reach of another plan's `blocking`. */
-bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                      int reach, kz_error *error);
+/* Makes the plan for FFT dispersal, with the reach of the `blocking` of the plan `near`. That one's
+ * own stencils serve both. */
+bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_plan *near, bool wrap,
+                      kz_error *error);
 
 void kz_plan_free(kz_plan *plan);
+
+/* The stencil of this entry, or NULL if it has none of its own. */
+const kz_own_stencil *kz_plan_own_stencil(const kz_plan *plan, int entry);
+
+/* The share that jumps, from the entries that have no stencil of their own. */
+double kz_plan_plain_jump_share(const kz_plan *plan);
 
 /* Sums the maps of attraction. Call before the lookups are first copied, and after each seek. It
  * costs next to nothing unless a map of attraction has changed; then `changed` is set, and the

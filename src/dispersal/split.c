@@ -40,8 +40,9 @@ bool kz_only_jumps(const kz_kernel *kernel) {
     return kernel->kind == KZ_KERNEL_UNIFORM || kernel->attraction.given || kz_has_routes(kernel);
 }
 
-int kz_own_reach(const kz_kernel *kernel, int reach) {
-    return kernel->permeability.given ? 0 : reach;
+kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols) {
+    bool own = entry->has_own_stencil || entry->kernel->permeability.given;
+    return own ? entry->own_reach : (kz_reach){reach_rows, reach_cols};
 }
 
 static void measure_matrix(kz_entry *entry) {
@@ -93,9 +94,9 @@ bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *
 }
 
 double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols) {
-    const kz_kernel *kernel = entry->kernel;
-    double share = kernel->share * entry->jumping[index_of(kz_own_reach(kernel, reach_rows))]
-                                                 [index_of(kz_own_reach(kernel, reach_cols))];
+    kz_reach reach = kz_near_reach(entry, reach_rows, reach_cols);
+    double share =
+        entry->kernel->share * entry->jumping[index_of(reach.rows)][index_of(reach.cols)];
     return share > LEAST_SHARE ? share : 0;
 }
 
@@ -103,7 +104,7 @@ static double cost(const kz_entry *entries, int count, int rows, int cols, doubl
     double taps = kz_stencil_cost(rows, cols);
     for (const kz_entry *entry = entries; entry < entries + count; entry++) {
         double share = kz_jump_share(entry, rows, cols);
-        if (share == 0)
+        if (share == 0 || entry->has_own_stencil)
             continue;
         if (entry->kernel->kind == KZ_KERNEL_MATRIX &&
             kz_jump_share(entry, FAST_REACH, FAST_REACH) == 0)
@@ -139,7 +140,8 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
         /* Rounding takes half a unit off each weight. */
         blocking.jumping = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
         for (int i = 0; i < count; i++)
-            blocking.jumping += kz_jump_share(&entries[i], blocking.reach, blocking.reach);
+            if (!entries[i].has_own_stencil)
+                blocking.jumping += kz_jump_share(&entries[i], blocking.reach, blocking.reach);
         for (; blocking.side <= MOST_SIDE; blocking.side *= 2) {
             if (kz_block_step(blocking) <= 0)
                 continue;
@@ -152,6 +154,11 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
         }
     }
     return least;
+}
+
+void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output) {
+    (void)world, (void)output;
+    entry->has_own_stencil = entry->kernel->permeability.given && !kz_only_jumps(entry->kernel);
 }
 
 kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,

@@ -8,16 +8,25 @@
  * KZ_ROW_ALIGNMENT apart. */
 enum { KZ_REACHES = KZ_MAX_REACH + 1 + 8 };
 
+typedef struct {
+    int rows, cols;
+} kz_reach;
+
 /* An entry of `dispersal` or `movement`, measured on the grid. */
 typedef struct {
     const kz_kernel *kernel;
     kz_radial radial;
     double jumping[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
+    bool has_own_stencil;
+    kz_reach own_reach; /* serves in place of the plan's if it has, and under permeability */
 } kz_entry;
 
 /* `entry` starts zeroed. */
 bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *world,
                       kz_error *error);
+
+/* Gives an entry of dispersal a stencil of its own, if the land changes what it sends. */
+void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output);
 
 typedef struct {
     int reach_rows, reach_cols; /* of the stencil */
@@ -34,8 +43,8 @@ double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols);
  * cell. */
 bool kz_only_jumps(const kz_kernel *kernel);
 
-/* What an entry uses of the stencil's reach: a barrier may stop all who leave their cell. */
-int kz_own_reach(const kz_kernel *kernel, int reach);
+/* How far an entry's near field goes, in a plan whose stencil has this reach. */
+kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols);
 
 kz_offsets kz_matrix_offsets(const kz_kernel *kernel);
 double kz_matrix_sum(const kz_kernel *kernel);

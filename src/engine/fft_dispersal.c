@@ -12,7 +12,6 @@ enum { WHOLE, FRACTION };
 
 struct kz_fft_dispersal {
     kz_transform transform;
-    kz_stencil identity;
     kz_event_counts *sums;
     uint32_t *peaks; /* the host's copy */
     kz_corner *blocks;
@@ -115,10 +114,9 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
 
 static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     fft->beyond.kernels = run->dispersal.kernels;
-    return kz_plan_make_fft(&fft->beyond.plan, fft->beyond.kernels, run->world,
-                            run->state.shape.wrap, fft->transform.reach, error) &&
+    return kz_plan_make_fft(&fft->beyond.plan, fft->beyond.kernels, &run->dispersal.plan,
+                            run->state.shape.wrap, error) &&
            kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
-           kz_send_identity_stencil(&fft->identity, &run->arena, error) &&
            send_weights(run, fft, error);
 }
 
@@ -203,7 +201,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
     size_t blocks = list_blocks(fft, &run->state.shape, kz_block_step(near->blocking));
     double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
     double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
-                       KZ_JUMP_COST * output.sent * run->dispersal.jumps.share;
+                       KZ_JUMP_COST * output.sent * kz_plan_plain_jump_share(near);
     /* An infinite output is left to the jumps, which raise the alarm. */
     *taken =
         isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
@@ -223,9 +221,4 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
         kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE);
     transform_blocks(run, fft, blocks);
     return true;
-}
-
-void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update) {
-    update->stencil = fft->identity;
-    update->parents.output = fft->transform.pressure;
 }

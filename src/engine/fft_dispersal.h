@@ -13,9 +13,6 @@ size_t kz_fft_dispersal_bytes(const kz_plan *plan, const kz_shape *shape);
 bool kz_fft_dispersal_open(kz_run *run, kz_error *error);
 void kz_fft_dispersal_free(kz_fft_dispersal *fft);
 
-/* Makes a fused update read the propagule pressure that the transform has left. */
-void kz_take_fft_pressure(const kz_fft_dispersal *fft, kz_update *update);
-
 /* Sums the parents' output, and says in `taken` whether the transform has dispersed it. If so,
  * their jumps have landed, the map of propagule pressure is whole, and the tiles under it are live.
  */

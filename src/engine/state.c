@@ -108,7 +108,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     /* Each sample of a fitted model has a plan of its own. */
     bool may_transform = dispersal->blocking.side || (world && world->fitted);
     bool jumps = dispersal->jump_count > 0 || may_transform;
-    if (may_transform)
+    if (may_transform || dispersal->own_count > 0)
         kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32);
@@ -120,6 +120,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     state.fields[KZ_STATE_LIVE].bytes = tiles;
     state.fields[KZ_STATE_NEXT_LIVE].bytes = tiles;
     state.fields[KZ_STATE_LANDED_TILES].bytes = jumps && state.fused ? tiles : 0;
+    state.fields[KZ_STATE_PRESSURE_TILES].bytes = dispersal->own_count > 0 ? tiles : 0;
     state.fields[KZ_STATE_RECORDS].bytes = ((size_t)scenario->steps + 1) * state.record_bytes;
     return state;
 }

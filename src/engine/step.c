@@ -11,6 +11,7 @@
 #include "engine/management/manager_memory.h"
 #include "engine/management/treatments.h"
 #include "engine/movement.h"
+#include "engine/own_stencils.h"
 #include "engine/passes.h"
 #include "engine/start_state.h"
 #include "engine/step_inputs.h"
@@ -65,11 +66,10 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
     };
     bool by_fft = false;
     if (!is_breeding(population))
-        update.stencil.reach_rows = update.stencil.reach_cols = 0;
-    else if (!send_jumps(run, update.parents, &by_fft, error))
+        update.stencil = (kz_stencil){.empty = true};
+    else if (!send_jumps(run, update.parents, &by_fft, error) ||
+             !kz_gather_own_stencils(run, by_fft, &update, error))
         return false;
-    if (by_fft)
-        kz_take_fft_pressure(run->fft, &update);
     run->backend->update(run->backend, &update);
     kz_state_swap(state, KZ_STATE_COUNTS, KZ_STATE_NEXT_COUNTS);
     kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
@@ -92,7 +92,8 @@ static bool disperse(kz_run *run, const kz_propagule_buffers *buffers, kz_error 
         .live_after = population->live,
     };
     bool by_fft = false;
-    if (!send_jumps(run, update.parents, &by_fft, error))
+    if (!send_jumps(run, update.parents, &by_fft, error) ||
+        !kz_gather_own_stencils(run, by_fft, &update, error))
         return false;
     if (!by_fft)
         run->backend->update(run->backend, &update);

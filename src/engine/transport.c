@@ -60,38 +60,33 @@ size_t kz_transport_bytes(const kz_transport *transport) {
     return numbers * sizeof(double);
 }
 
-static double sent_to(const kz_plan *plan, int down, int across) {
-    return plan->weights[(size_t)(down + plan->reach_rows) * (2 * plan->reach_cols + 1) + across +
-                         plan->reach_cols];
-}
-
-/* A cell gathers from an offset what is sent to the opposite one. */
-static bool send_stencil(const kz_plan *plan, kz_stencil *stencil, kz_arena *arena,
-                         kz_error *error) {
-    *stencil = (kz_stencil){.reach_rows = plan->reach_rows,
-                            .reach_cols = plan->reach_cols,
-                            .halo = (plan->reach_cols / 4 + 1) * 4,
-                            .mirrored = true};
-    size_t count = kz_tap_index(stencil, plan->reach_rows + KZ_TAP_MARGIN, stencil->halo);
+/* `weights` are laid out as in a plan. A cell gathers from an offset what is sent to the opposite
+ * one. */
+static bool send_stencil(const double *weights, int reach_rows, int reach_cols, kz_stencil *stencil,
+                         kz_arena *arena, kz_error *error) {
+    *stencil = (kz_stencil){.reach_rows = reach_rows,
+                            .reach_cols = reach_cols,
+                            .halo = (reach_cols / 4 + 1) * 4,
+                            .mirrored = true,
+                            .empty = true};
+    size_t count = kz_tap_index(stencil, reach_rows + KZ_TAP_MARGIN, stencil->halo);
     float *taps = kz_allocate(count, sizeof *taps, error);
     if (!taps)
         return false;
-    for (int row = -plan->reach_rows; row <= plan->reach_rows; row++)
-        for (int col = -plan->reach_cols; col <= plan->reach_cols; col++) {
-            float tap = (float)sent_to(plan, -row, -col);
+    for (int row = -reach_rows; row <= reach_rows; row++) {
+        const double *sent = weights + (ptrdiff_t)(reach_rows - row) * (2 * reach_cols + 1);
+        for (int col = -reach_cols; col <= reach_cols; col++) {
+            float tap = (float)sent[reach_cols - col];
             taps[kz_tap_index(stencil, row, col)] = tap;
-            stencil->mirrored &= tap == (float)sent_to(plan, -row, col);
+            stencil->mirrored &= tap == (float)sent[reach_cols + col];
+            stencil->empty &= tap == 0;
             if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
                 stencil->near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
         }
+    }
     stencil->taps = kz_arena_upload(arena, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;
-}
-
-bool kz_send_identity_stencil(kz_stencil *stencil, kz_arena *arena, kz_error *error) {
-    double all = 1;
-    return send_stencil(&(kz_plan){.weights = &all}, stencil, arena, error);
 }
 
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
@@ -115,8 +110,14 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
 }
 
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
-    return kz_transport_send_jumps(transport, quantities, error) &&
-           send_stencil(&transport->plan, &transport->stencil, quantities->arena, error);
+    const kz_plan *plan = &transport->plan;
+    bool ok = kz_transport_send_jumps(transport, quantities, error) &&
+              send_stencil(plan->weights, plan->reach_rows, plan->reach_cols, &transport->stencil,
+                           quantities->arena, error);
+    for (int i = 0; ok && i < plan->own_count; i++)
+        ok = send_stencil(plan->own[i].weights, plan->own[i].reach_rows, plan->own[i].reach_cols,
+                          &transport->own[i], quantities->arena, error);
+    return ok;
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {

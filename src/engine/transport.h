@@ -9,7 +9,7 @@
 typedef struct {
     const kz_kernels *kernels;
     kz_plan plan;
-    kz_stencil stencil; /* of dispersal */
+    kz_stencil stencil, own[KZ_MAX_KERNELS]; /* of dispersal; the second as in the plan */
     kz_jumps jumps;
 } kz_transport;
 
@@ -23,9 +23,6 @@ size_t kz_transport_bytes(const kz_transport *transport);
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error);
-
-/* The stencil that leaves everyone where they are. */
-bool kz_send_identity_stencil(kz_stencil *stencil, kz_arena *arena, kz_error *error);
 
 /* Brings the jumps up to the landscape's current step. */
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error);

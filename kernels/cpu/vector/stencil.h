@@ -141,6 +141,10 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
     const kz_stencil *stencil = &update->stencil;
     int rows = pressure->rows = rows_of(&update->shape, tile);
     int cols = pressure->cols = cols_of(&update->shape, tile);
+    if (stencil->empty) {
+        memset(pressure->at, 0, sizeof pressure->at);
+        return;
+    }
     stencil_patch patch;
     memset(patch.sends, 0, sizeof patch.sends);
     if (!kz_is_near(stencil)) {
@@ -167,4 +171,16 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
             gather_near(stencil->near, false, false, loaded->output + top, cols,
                         pressure->at + top);
     }
+}
+
+KZ_RULE void add_earlier_pressure(const kz_update *update, kz_tile tile,
+                                  tile_pressure *restrict pressure) {
+    const float *added = kz_added_in(update, tile);
+    for (int row = 0; added && row < pressure->rows; row++)
+        for (int col = 0; col < pressure->cols; col += KZ_LANES) {
+            size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
+            prefetch(added, sizeof *added, cell);
+            KZ_EACH_LANE (lane)
+                pressure->at[row][col + lane] += added[cell + lane];
+        }
 }

@@ -48,6 +48,7 @@ static void update_tile(const kz_update *update, kz_tile tile) {
         return;
     tile_pressure pressure;
     gather(update, tile, &pressure);
+    add_earlier_pressure(update, tile, &pressure);
     if (update->rule == KZ_UPDATE_OCCUPANCY && update->after.type == KZ_UINT8)
         occupy_tile(update, tile, &pressure);
     else

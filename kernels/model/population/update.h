@@ -18,6 +18,7 @@ typedef struct {
     int halo;                               /* the next multiple of 4 above reach_cols */
     float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
     bool mirrored;                          /* the taps are the same from east to west */
+    bool empty;                             /* every tap is 0, so no output need be read */
 } kz_stencil;
 
 KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {
@@ -36,12 +37,19 @@ typedef enum {
     KZ_UPDATE_PRESSURE,  /* stores the propagule pressure, for the passes of several stages */
 } kz_update_rule;
 
+/* The propagule pressure that earlier passes of this step have left in a map. */
+typedef struct {
+    const float *cells;   /* NULL if there is none */
+    const uint8_t *tiles; /* optional: flags the tiles that hold any, as the others are stale */
+} kz_added_pressure;
+
 typedef struct kz_update {
     kz_update_rule rule;
     kz_shape shape;
     kz_random random;
     kz_stencil stencil;
     kz_parents parents; /* their counts are the state before */
+    kz_added_pressure added; /* is added to the stencil's finished sum */
     kz_plane after;
     float *pressure;
     kz_vital_rates rates;
@@ -69,6 +77,11 @@ KZ_RULE bool kz_tile_is_due(const kz_update *update, kz_tile tile, int reason) {
 
 KZ_RULE uint32_t *kz_landed_in(const kz_update *update, kz_tile tile) {
     return update->landed && update->landed_tiles[tile.index] ? update->landed : NULL;
+}
+
+KZ_RULE const float *kz_added_in(const kz_update *update, kz_tile tile) {
+    const uint8_t *tiles = update->added.tiles;
+    return !tiles || kz_flag_is_set(tiles + tile.index) ? update->added.cells : NULL;
 }
 
 KZ_RULE void kz_close_tile(const kz_update *update, kz_tile tile, bool live) {

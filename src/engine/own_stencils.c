@@ -1,0 +1,32 @@
+#include "engine/own_stencils.h"
+
+/* `gather` is the pass that the entry would take on open and even land. */
+static void gather_entry(kz_run *run, const kz_kernel *kernel, const kz_update *gather) {
+    (void)kernel;
+    run->backend->update(run->backend, gather);
+}
+
+bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_error *error) {
+    const kz_transport *dispersal = &run->dispersal;
+    if (!after_fft && dispersal->plan.own_count == 0)
+        return true;
+    float *pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE);
+    uint8_t *tiles = after_fft ? NULL : kz_state_memory(&run->state, KZ_STATE_PRESSURE_TILES);
+    if (after_fft)
+        update->stencil = (kz_stencil){.empty = true};
+    else
+        kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE_TILES);
+    update->added = (kz_added_pressure){pressure, tiles};
+    kz_update gather = {.rule = KZ_UPDATE_PRESSURE,
+                        .shape = update->shape,
+                        .parents = update->parents,
+                        .added = update->added,
+                        .pressure = pressure,
+                        .live_before = update->live_before,
+                        .live_after = tiles ? tiles : run->pass.population.live};
+    for (int i = 0; i < dispersal->plan.own_count; i++) {
+        gather.stencil = dispersal->own[i];
+        gather_entry(run, &dispersal->kernels->entries[dispersal->plan.own[i].entry], &gather);
+    }
+    return kz_quantity_maps_are_sound(&run->quantities, error);
+}
