@@ -135,6 +135,15 @@ def test_bench_runs_slow_cases_by_name_and_leaves_no_file(kudzu):
     assert "abundance occupancy xorwow window managed" in kudzu.refused("bench", "ocupancy")
 
 
+def test_bench_times_a_scenario_of_the_user_beside_the_cases(kudzu):
+    own = {"time": {"steps": 7}, "introductions": ({"fraction": 0.5},)}
+    kudzu.scenario(own | {"grid": {"cell_size": 50}}, "mine.cfg")
+    plain, mine = kudzu.json("bench", "mine.cfg", "abundance", *SMALL)["cases"]
+    assert (plain["name"], mine["name"], mine["steps"]) == ("abundance", "mine.cfg", 7)
+    assert mine["times_abundance"] == pytest.approx(mine["ms_per_step"] / plain["ms_per_step"])
+    assert "absent.cfg" in kudzu.refused("bench", "absent.cfg")
+
+
 @pytest.mark.optimised
 def test_the_lines_in_the_manual_work(kudzu):
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")

@@ -13,9 +13,15 @@ typedef struct {
     json_t *rows;
 } bench_table;
 
+/* No case has a dot or a slash in its name. */
+static bool is_file(const char *name) {
+    return strpbrk(name, "./");
+}
+
 static bool is_case(const char *name, kz_error *error) {
     kz_error unknown;
-    kz_error_set(&unknown, KZ_BAD_INPUT, "\"%.64s\" is not a case; choose from", name);
+    kz_error_set(&unknown, KZ_BAD_INPUT,
+                 "\"%.64s\" is not a case; give a scenario's file, or one of", name);
     for (const kz_bench_case *bench = kz_bench_cases; bench->name; bench++) {
         if (strcmp(bench->name, name) == 0)
             return true;
@@ -58,17 +64,17 @@ static void report(const bench_table *self, const kz_bench_case *bench,
     double share = bench->floor_bytes ? bench->floor_bytes * updates / self->bandwidth : NAN;
     double ratio =
         cells == self->abundance_cells ? figures->step_seconds / self->abundance_seconds : NAN;
-    char name[32];
+    char name[PATH_MAX];
     snprintf(name, sizeof name, bench->window ? "%s-%d" : "%s", bench->name, bench->window);
     json_array_append_new(
         self->rows,
-        json_pack("{ss si si si si so so so so so so so}", "name", name, "rows", figures->rows,
-                  "cols", figures->cols, "steps", figures->steps, "replicates", figures->replicates,
-                  "ms_per_step", kz_json_number(figures->step_seconds * 1e3), "ms_total",
-                  kz_json_number(figures->total_seconds * 1e3), "cell_updates_per_second",
-                  kz_json_number(updates), "bytes_per_cell", kz_json_number(bytes),
-                  "peak_host_bytes_per_cell", kz_json_number(host_bytes), "copy_share",
-                  kz_json_number(share), "times_abundance", kz_json_number(ratio)));
+        json_pack("{so si si si si so so so so so so so}", "name", kz_json_text(name), "rows",
+                  figures->rows, "cols", figures->cols, "steps", figures->steps, "replicates",
+                  figures->replicates, "ms_per_step", kz_json_number(figures->step_seconds * 1e3),
+                  "ms_total", kz_json_number(figures->total_seconds * 1e3),
+                  "cell_updates_per_second", kz_json_number(updates), "bytes_per_cell",
+                  kz_json_number(bytes), "peak_host_bytes_per_cell", kz_json_number(host_bytes),
+                  "copy_share", kz_json_number(share), "times_abundance", kz_json_number(ratio)));
     FILE *out = self->call->out;
     char grid[32];
     snprintf(grid, sizeof grid, "%d x %d", figures->rows, figures->cols);
@@ -84,25 +90,37 @@ static void report(const bench_table *self, const kz_bench_case *bench,
     kz_call_print(self->call);
 }
 
+static bool run_case(bench_table *self, const kz_bench_case *bench, kz_error *error) {
+    const kz_call *call = self->call;
+    kz_bench_figures figures;
+    if (call->record->stopped)
+        return true;
+    if (!kz_bench_measure(bench, call, self->backend, self->opening_seconds, &figures, error))
+        return false;
+    if ((call->record->stopped = kz_stop_is_asked(call->stop)))
+        return true;
+    if (strcmp(bench->name, "abundance") == 0) {
+        self->abundance_seconds = figures.step_seconds;
+        self->abundance_cells = (double)figures.rows * figures.cols;
+    }
+    report(self, bench, &figures);
+    return true;
+}
+
 static bool run_cases(bench_table *self, kz_error *error) {
     const kz_call *call = self->call;
     if (!kz_copy_bandwidth(self->backend, &self->bandwidth, error))
         return false;
     print_heading(self);
     kz_call_print(call);
-    for (const kz_bench_case *bench = kz_bench_cases; bench->name; bench++) {
-        kz_bench_figures figures;
-        if (!is_wanted(call, bench))
-            continue;
-        if (!kz_bench_measure(bench, call, self->backend, self->opening_seconds, &figures, error))
+    for (const kz_bench_case *bench = kz_bench_cases; bench->name; bench++)
+        if (is_wanted(call, bench) && !run_case(self, bench, error))
             return false;
-        if ((call->record->stopped = kz_stop_is_asked(call->stop)))
-            break;
-        if (strcmp(bench->name, "abundance") == 0) {
-            self->abundance_seconds = figures.step_seconds;
-            self->abundance_cells = (double)figures.rows * figures.cols;
-        }
-        report(self, bench, &figures);
+    for (int i = 0; i < call->operand_count; i++) {
+        kz_bench_case own = {call->operands[i], call->operands[i], KZ_TIME_STEPS, .first_step = 5,
+                             .is_file = true};
+        if (is_file(own.name) && !run_case(self, &own, error))
+            return false;
     }
     return kz_call_summarise(call,
                              json_pack("{ss so so sO}", "backend", self->backend->name, "hardware",
@@ -114,7 +132,7 @@ static bool run_cases(bench_table *self, kz_error *error) {
 
 static bool bench(const kz_call *call, kz_error *error) {
     for (int i = 0; i < call->operand_count; i++)
-        if (!is_case(call->operands[i], error))
+        if (!is_file(call->operands[i]) && !is_case(call->operands[i], error))
             return false;
     double start = kz_seconds();
     bench_table self = {call, .backend = kz_call_backend(call, error)};
@@ -129,8 +147,8 @@ static bool bench(const kz_call *call, kz_error *error) {
 }
 
 const kz_command kz_bench_command = {
-    .help = {"bench", "[CASE...]",
-             "Time the benchmark cases; wide and forecast run only when named."},
+    .help = {"bench", "[CASE|SCENARIO...]",
+             "Time benchmark cases or scenarios; wide and forecast run only when named."},
     .max_operands = INT_MAX,
     .shared_options = KZ_OPTIONS_SCENARIO,
     .run = bench,

@@ -87,7 +87,8 @@ static kz_scenario *read_case(const kz_bench_case *bench, const kz_call *call, i
     snprintf(place[1], sizeof place[1], "introductions.[0].col=%d", col);
     for (int i = 0; bench->centred && i < 2; i++)
         settings[own.count++] = place[i];
-    return kz_call_scenario(call, bench->file, text_of(bench->file), &own, &call->notes, error);
+    const char *text = bench->is_file ? NULL : text_of(bench->file);
+    return kz_call_scenario(call, bench->file, text, &own, &call->notes, error);
 }
 
 static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, kz_backend *backend,

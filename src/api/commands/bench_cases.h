@@ -22,6 +22,7 @@ typedef struct {
     int window;
     bool centred;     /* its introduction follows the centre when --set changes the grid */
     bool slow;        /* it runs only when named */
+    bool is_file;     /* the user's own, and not built in */
     bool has_weather; /* which is generated for its grid */
     const char *settings[KZ_BENCH_SETTINGS];
 } kz_bench_case;
