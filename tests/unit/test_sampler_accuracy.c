@@ -39,7 +39,7 @@ static void set_next_words(uint32_t planes[KZ_XORWOW_WORDS][KZ_LANES], int lane,
 
 /* Samplers that invert: the count is a step function of a 64-bit uniform. */
 
-enum { MOST_COUNTS = 4096, MOST_SPANS = 8192, MOST_ROUNDS = 20000 };
+enum { MOST_COUNTS = 1 << 16, MOST_SPANS = 8192, MOST_ROUNDS = 200000 };
 
 typedef struct {
     uint64_t from, to;
@@ -67,7 +67,8 @@ static uint32_t least_count(const law *of) {
 
 /* Halves every span until both its ends give one count. `chances` start at the least count. */
 static void measure_inversion(const law *of, double chances[MOST_COUNTS]) {
-    static span open[MOST_SPANS];
+        static span open[MOST_SPANS];
+    memset(chances, 0, MOST_COUNTS * sizeof *chances);
     uint32_t counts[KZ_LANES];
     draw_at(of, (uint64_t[]){0, UINT64_MAX}, 2, counts);
     open[0] = (span){0, UINT64_MAX, counts[0], counts[1]};
@@ -102,7 +103,7 @@ typedef struct {
 } errors;
 
 static errors inversion_errors(const law *drawn, const law *exact) {
-    double chances[MOST_COUNTS] = {0};
+        static double chances[MOST_COUNTS];
     measure_inversion(drawn, chances);
     errors found = {0, 0};
     double covered = 0;
@@ -160,7 +161,7 @@ static void binomials_of_many_trials_and_a_small_mean(void **state) {
 /* On both sides of where the series takes over from the sum, and up to where it gives way. */
 static void variances_that_the_series_serves(void **state) {
     (void)state;
-    const double variances[] = {3.2, 3.99, 4.01, 4.4, 5, 6.5, 9, 15, 40, 110, 198};
+    const double variances[] = {3.2, 3.99, 4.01, 4.4, 5, 6.5, 9, 15, 26.9, 27.1, 110, 198, 202, 1990};
     const double chances[] = {1e-6, 0.04, 0.11, 0.2, 0.29, 0.41, 0.5};
     for (size_t i = 0; i < COUNT_OF(variances); i++) {
         check_inversion(poisson_law(variances[i], true));
@@ -169,6 +170,37 @@ static void variances_that_the_series_serves(void **state) {
             double p = (1 - sqrt(fmax(1 - 4 * variances[i] / trials, 0))) / 2;
             check_inversion(binomial_law((uint32_t)trials, p, (i + j) % 2, true));
         }
+    }
+}
+
+/* Where the series is in double precision, and up to where rejection takes over. */
+static void wide_variances(void **state) {
+    (void)state;
+    check_inversion(poisson_law(2010, true));
+    check_inversion(binomial_law(8100, 0.5, false, true));
+    check_inversion(binomial_law(4000000000, 1e-5, true, true));
+    check_inversion(binomial_law(1000003, 0.3, false, true));
+    check_inversion(poisson_law(9.9e6, true));
+}
+
+/* Total variation cannot see counts this rare. */
+static void far_tails_keep_their_chances(void **state) {
+    (void)state;
+    const law laws[] = {poisson_law(202, true), poisson_law(30000, true),
+                        binomial_law(810, 0.5, false, true), binomial_law(9000, 0.1, true, true)};
+    static double chances[MOST_COUNTS];
+    for (const law *of = laws; of < laws + COUNT_OF(laws); of++) {
+        measure_inversion(of, chances);
+        int checked = 0;
+        for (uint32_t i = 0; i < MOST_COUNTS; i++) {
+            uint32_t count = least_count(of) + i;
+            double deviations = fabs(count - law_mean(of)) / law_deviation(of);
+            if (deviations > 4.6 && deviations < 8 && law_chance(of, count) > ENDS_DOWN_TO) {
+                assert_near(chances[i] / law_chance(of, count), 1, 1e-5);
+                checked++;
+            }
+        }
+        assert_true(checked > 40);
     }
 }
 
@@ -193,7 +225,7 @@ static void a_rare_poisson_event_keeps_its_chance(void **state) {
     (void)state;
     for (int digits = 3; digits <= 11; digits++) {
         law of = poisson_law(pow(10, -digits), true);
-        double chances[MOST_COUNTS] = {0};
+                static double chances[MOST_COUNTS];
         measure_inversion(&of, chances);
         assert_near(chances[1] / law_chance(&of, 1), 1, ENDS_RELATIVE);
     }
@@ -315,6 +347,8 @@ int main(void) {
         cmocka_unit_test(binomials_of_few_trials),
         cmocka_unit_test(binomials_of_many_trials_and_a_small_mean),
         cmocka_unit_test(variances_that_the_series_serves),
+                cmocka_unit_test(wide_variances),
+        cmocka_unit_test(far_tails_keep_their_chances),
         cmocka_unit_test(all_or_none),
         cmocka_unit_test(poissons_of_a_small_mean),
         cmocka_unit_test(a_rare_poisson_event_keeps_its_chance),

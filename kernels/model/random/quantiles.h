@@ -1,15 +1,30 @@
-/* Quantiles of a binomial count in single precision, with no branch. The distribution is given by
- * its mean and a chance p of at most 1/2; with p = 0 it is Poisson. The polynomials are minimax
- * fits, which tests/unit/test_sampler_accuracy.c holds to the exact distributions. */
+/* Quantiles of a binomial count, with no branch. The distribution is given by its mean and a chance
+ * p of at most 1/2; with p = 0 it is Poisson. The polynomials are minimax fits, which
+ * tests/unit/test_sampler_accuracy.c holds to the exact distributions. */
 #pragma once
 
 #include "kernels/model/core/maths.h"
 
-/* The series holds from this count and this variance on. Above the greatest variance, a float
- * cannot tell the counts apart finely enough. */
+/* The series holds from this count and this variance on. Above the second variance a float cannot
+ * tell the counts apart finely enough, and above the third neither can a word. */
 enum { KZ_SERIES_FROM = 8 };
 #define KZ_LEAST_SERIES_VARIANCE 4.0F
-#define KZ_MOST_SERIES_VARIANCE 200.0F
+#define KZ_MOST_FLOAT_VARIANCE 2000.0F
+#define KZ_MOST_SERIES_VARIANCE 1e7F
+
+/* A random word as a uniform float in 0 .. 2^31; the signed conversion is the quick one. */
+KZ_RULE float kz_float_of_word(uint32_t bits) {
+    return (float)(int32_t)(bits >> 1);
+}
+
+/* The same in -1 .. 1. */
+KZ_RULE float kz_centred_word(uint32_t bits) {
+    return fmaf(kz_float_of_word(bits), 0x1p-30F, -1.0F);
+}
+
+KZ_RULE float kz_variance_of(float mean, float p) {
+    return fmaf(-mean, p, mean);
+}
 
 /* 1 / q for q in 1/2 .. 1. */
 KZ_RULE float kz_reciprocal(float q) {
@@ -33,20 +48,29 @@ KZ_RULE float kz_chance_of_none(float mean, float p) {
     return kz_any_of(fmaf(rest * p, mean, mean)).no;
 }
 
+/* These serve both precisions: `FMA` is fmaf or fma. The first is log2(1 + f) / f. */
+#define KZ_LOG2_POLYNOMIAL(FMA, f)                                                                 \
+    FMA(FMA(FMA(FMA(FMA(FMA(f, 0.171080321F, -0.272500724F), f, 0.297043771F), f, -0.358985722F),  \
+                f, 0.480486751F), f, -0.721375108F), f, 1.44269919F)
+
+/* The normal deviate with a chance of (1 + x) / 2 below it, over x, where t is log2(1 - x^2). It
+ * holds while that chance is 2^-16 from either end. */
+#define KZ_NORMAL_POLYNOMIAL(FMA, t)                                                               \
+    FMA(FMA(FMA(FMA(FMA(FMA(FMA(FMA(t, -1.27551603e-9F, -8.01722777e-8F), t, -2.01791636e-6F), t, -2.39882811e-5F), t, -8.49196949e-5F), t, 1.02277542e-3F), t, 7.77734071e-3F), t, -0.227459446F), t, 1.25331199F)
+
+/* The series' term in w / deviation, by the squares of the skew and of w. */
+#define KZ_FIRST_ODD_TERM(FMA, ss, ww)                                                             \
+    FMA(FMA(ss, 7.05522074e-3F, -2.08885756e-2F), ww, FMA(ss, -4.87493473e-2F, 2.08350952e-2F))
+
 KZ_RULE float kz_log2(float x) {
     uint32_t exponent = (kz_bits_of_float(x) - 0x3F3504F3U) & 0xFF800000U;
     float f = kz_float_of_bits(kz_bits_of_float(x) - exponent) - 1.0F;
-    float sum = fmaf(fmaf(fmaf(f, 0.171080321F, -0.272500724F), f, 0.297043771F), f, -0.358985722F);
-    sum = fmaf(fmaf(fmaf(sum, f, 0.480486751F), f, -0.721375108F), f, 1.44269919F);
-    return fmaf((float)(int32_t)exponent, 0x1p-23F, sum * f);
+    return fmaf((float)(int32_t)exponent, 0x1p-23F, KZ_LOG2_POLYNOMIAL(fmaf, f) * f);
 }
 
-/* The normal deviate with a chance of (1 + x) / 2 below it, while that is 2^-16 from either end. */
 KZ_RULE float kz_normal_quantile(float x) {
     float t = kz_log2(fmaf(-x, x, 1.0F));
-    float sum = fmaf(fmaf(t, -1.27551603e-9F, -8.01722777e-8F), t, -2.01791636e-6F);
-    sum = fmaf(fmaf(fmaf(sum, t, -2.39882811e-5F), t, -8.49196949e-5F), t, 1.02277542e-3F);
-    return x * fmaf(fmaf(fmaf(sum, t, 7.77734071e-3F), t, -0.227459446F), t, 1.25331199F);
+    return x * KZ_NORMAL_POLYNOMIAL(fmaf, t);
 }
 
 /* The integer part is the count whose normal deviate is w: a Cornish-Fisher series in powers of
@@ -63,10 +87,24 @@ KZ_RULE float kz_series_quantile(float mean, float variance, float p, float w) {
                        ww, fmaf(ss, 1.11912143e-2F, 7.62737365e-3F));
     float second = fmaf(fmaf(ww, 3.82634888e-3F, fmaf(ss, -1.85496863e-3F, 1.02704164e-2F)), ww,
                         fmaf(ss, 2.27215584e-3F, -2.18805755e-2F));
-    float first = fmaf(fmaf(ss, 7.05522074e-3F, -2.08885756e-2F), ww,
-                       fmaf(ss, -4.87493473e-2F, 2.08350952e-2F));
+    
     float even = fmaf(fmaf(fourth, per_variance, second), per_variance,
                       fmaf(ww, 1.66657012e-1F, -1.66684308e-1F));
-    float odd = fmaf(third, per_variance, first) + variance;
+    float odd = fmaf(third, per_variance, KZ_FIRST_ODD_TERM(fmaf, ss, ww)) + variance;
     return mean + fmaf(w * per_deviation, odd, fmaf(skew, even, 0.5F));
+}
+
+/* The count for a whole word, in double precision. Above KZ_MOST_FLOAT_VARIANCE, the series' later
+ * terms are negligible. */
+KZ_RULE double kz_wide_series_quantile(double mean, double p, uint32_t bits) {
+    double x = ((double)(int32_t)(bits ^ 0x80000000U) + 0.5) * 0x1p-31;
+    uint64_t square = kz_bits_of_double(fma(-x, x, 1.0));
+    uint32_t exponent = ((uint32_t)(square >> 32) - 0x3FE6A09EU) & 0xFFF00000U;
+    double f = kz_double_of_bits(square - ((uint64_t)exponent << 32)) - 1.0;
+    double t = fma((double)(int32_t)exponent, 0x1p-20, KZ_LOG2_POLYNOMIAL(fma, f) * f);
+    double w = x * KZ_NORMAL_POLYNOMIAL(fma, t);
+    double variance = fma(-mean, p, mean);
+    double skew = fma(p, -2.0, 1.0);
+    double odd = KZ_FIRST_ODD_TERM(fma, skew * skew, w * w) + variance;
+    return mean + fma(w / sqrt(variance), odd, fma(skew, fma(w, w, -1.0) * (1.0 / 6), 0.5));
 }

@@ -1,0 +1,34 @@
+/* A GPU's short way to a binomial or Poisson count: fewer terms of the series, and the hardware's
+ * logarithm and root. It gives what kz_invert gives, or says that it is unsure.
+ * tests/unit/test_approximate_quantile.c checks the bounds, with errors like the hardware's. */
+#pragma once
+
+#include "kernels/model/random/quantiles.h"
+
+/* Beyond this in a centred word, the bounds do not hold. */
+#define KZ_APPROXIMATE_WITHIN 0.9993F
+
+/* The chance of 0 is at least 1 - mean. */
+KZ_RULE bool kz_surely_none(float mean, float x) {
+    return x < fmaf(mean, -2.01F, 0.99999F);
+}
+
+/* `t` is about log2(1 - x^2), and `per_deviation` about 1 / sqrt(variance). Says if it is sure. */
+KZ_RULE bool kz_approximate_quantile(float mean, float p, float x, float t, float per_deviation,
+                                     uint32_t *count) {
+    const float to_integer = 0x1.8p23F;
+    float w = x * KZ_NORMAL_POLYNOMIAL(fmaf, t);
+    float per_variance = per_deviation * per_deviation;
+    float skew = fmaf(p, -2.0F, 1.0F);
+    float ss = skew * skew;
+    float ww = w * w;
+    float growth = fmaf(ww, ww, 2.0F) * per_variance;
+    float even = fmaf(growth, 4.657e-3F, fmaf(per_variance, -2.6484e-2F, fmaf(ww, 1.0F / 6, -1.0F / 6)));
+    float odd = fmaf(fmaf(ss, 5.526e-3F, -2.0335e-2F), ww, fmaf(ss, -4.5218e-2F, 1.9024e-2F)) +
+                kz_variance_of(mean, p);
+    float value = fmaf(w * per_deviation, odd, fmaf(skew, even, mean));
+    float shifted = value + to_integer;
+    float error = fmaf(growth, 6e-3F, fmaf(mean, 5e-7F, 5e-4F));
+    *count = kz_bits_of_float(shifted) - kz_bits_of_float(to_integer);
+    return fabsf(value - (shifted - to_integer)) + error < 0.5F;
+}
