@@ -1,17 +1,12 @@
 /* The reduce pass. */
 #include "kernels/cuda/bytes.cuh"
+#include "kernels/cuda/census.cuh"
 
 namespace kudzu {
 
 struct MeasureKernel {
     using Pass = kz_measure;
     static constexpr int RESIDENT = 4;
-
-    static __device__ void gather(uint64_t *sum, uint64_t value) {
-        value = warp_sum(value);
-        if (lane_index() == 0)
-            kz_add64(sum, value);
-    }
 
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
@@ -28,14 +23,7 @@ struct MeasureKernel {
             for (int row = warp_index(); row < KZ_TILE_ROWS; row += WARPS)
                 if (tile.row + row < pass.shape.rows && tile.col + col < pass.shape.pitch)
                     kz_measure_lanes(&pass, tile, row, col, &tally);
-            if (!__any_sync(ALL_LANES, tally.total > 0))
-                continue;
-            gather(&tallies[slot].total, tally.total);
-            gather(&tallies[slot].occupied, tally.occupied);
-            gather(&tallies[slot].rows, tally.rows);
-            gather(&tallies[slot].cols, tally.cols);
-            gather(&tallies[slot].squares.low, tally.squares.low);
-            gather(&tallies[slot].squares.high, tally.squares.high);
+            add_over_warp(&tallies[slot], tally);
         }
         __syncthreads();
         if (threadIdx.x < WARPS && scheduler.tiles[threadIdx.x].index >= 0)
@@ -89,7 +77,10 @@ struct MeasureBytesKernel {
 };
 
 void measure(kz_backend *backend, const kz_measure *pass) {
-    if (pass->counts.type == KZ_UINT8)
+    if (pass->census.stage_count > 0)
+        launch<CensusKernel>(backend, *pass,
+                             scheduler_blocks(backend, pass->shape, CensusKernel::RESIDENT));
+    else if (pass->counts.type == KZ_UINT8)
         launch<MeasureBytesKernel>(
             backend, *pass, scheduler_blocks(backend, pass->shape, MeasureBytesKernel::RESIDENT));
     else

@@ -37,7 +37,7 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
     }
 
     static __device__ ByteTally run_tile(const kz_update &pass, kz_tile tile, int) {
-        kz_type type = bytes ? KZ_UINT8 : pass.after.type;
+        kz_type type = bytes ? KZ_UINT8 : pass.parents.counts.type;
         uint32_t *landed = kz_landed_in(&pass, tile);
         const float4 *row_pressure = gather(pass, type, tile);
         int rows = rows_on_map(pass.shape, tile);

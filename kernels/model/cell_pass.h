@@ -8,7 +8,6 @@
 #include "kernels/model/observe/sighting.h"
 #include "kernels/model/population/introduce.h"
 #include "kernels/model/population/life_cycle.h"
-#include "kernels/model/population/settle.h"
 
 typedef enum {
     KZ_PASS_THIN,
@@ -18,11 +17,8 @@ typedef enum {
     KZ_PASS_LOAD_BLOCKS,
     KZ_PASS_APPLY_SPECTRUM,
     KZ_PASS_STORE_BLOCKS,
-    KZ_PASS_DEVELOP,
-    KZ_PASS_SETTLE,
-    KZ_PASS_RECRUIT,
+    KZ_PASS_LIFE_CYCLE,
     KZ_PASS_RELEASE,
-    KZ_PASS_CENSUS,
     KZ_PASS_BLANK,
     KZ_PASS_UNDO_ARRIVALS,
     KZ_PASS_LEVELS,
@@ -41,11 +37,10 @@ typedef struct kz_cell_pass {
     kz_event_counts *events; /* added to */
     kz_population_state population;
     union {
-        kz_propagule_buffers buffers;
+        kz_life_cycle life_cycle;
         kz_jump_pass jump_pass;
         kz_transform transform;
         kz_release release;
-        kz_census census;
         kz_derive derive;
         kz_contribution contribution;
         kz_arrival_search arrival_search;
@@ -64,7 +59,7 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         kz_thin(population, cell);
         break;
     case KZ_PASS_PRODUCE:
-        kz_produce(population, &pass->with.buffers, cell);
+        kz_produce(population, &pass->with.life_cycle, cell);
         break;
     case KZ_PASS_JUMP:
         kz_jump_lanes(population, &pass->with.jump_pass, row, col);
@@ -81,24 +76,14 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_STORE_BLOCKS:
         kz_store_blocks(population, &pass->with.transform, row, col);
         break;
-    case KZ_PASS_DEVELOP:
-        kz_develop(population, cell, events);
-        break;
-    case KZ_PASS_SETTLE:
-        kz_settle(population, cell, events);
-        break;
-    case KZ_PASS_RECRUIT:
-        kz_recruit_first_stage(population, &pass->with.buffers, cell);
-        kz_apply_cell_survival(population, cell);
+    case KZ_PASS_LIFE_CYCLE:
+        kz_apply_life_cycle(population, &pass->with.life_cycle, cell, events);
         break;
     case KZ_PASS_RELEASE:
         if (pass->with.release.sites)
             kz_release_at_sites(population, &pass->with.release, cell);
         else
             kz_release_everywhere(population, &pass->with.release, row, col);
-        break;
-    case KZ_PASS_CENSUS:
-        kz_take_census(population, &pass->with.census, row, col);
         break;
     case KZ_PASS_BLANK:
         kz_derive_blank(&pass->with.derive, cell);

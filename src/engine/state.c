@@ -57,7 +57,23 @@ void kz_state_want_map(kz_state *state, int name, kz_type type) {
         (kz_state_field){kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}};
 }
 
-static void want_counts(kz_state *state, const kz_population *population, kz_type hosts) {
+/* The stage from whose counts alone a cell's output follows, or -1. */
+static int parent_stage(const kz_scenario *scenario) {
+    const kz_population *population = &scenario->population;
+    if (population->allee > 0)
+        return population->stage_count == 1 && population->stages[0].uses_capacity ? 0 : -1;
+    int parent = 0;
+    int breeding = 0;
+    for (int stage = 0; stage < population->stage_count; stage++)
+        if (!kz_is_written_zero(&population->stages[stage].fecundity, scenario)) {
+            parent = stage;
+            breeding++;
+        }
+    return breeding <= 1 ? parent : -1;
+}
+
+static void want_counts(kz_state *state, const kz_scenario *scenario, kz_type hosts) {
+    const kz_population *population = &scenario->population;
     kz_type together = hosts;
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
@@ -75,10 +91,12 @@ static void want_counts(kz_state *state, const kz_population *population, kz_typ
         return;
     }
     kz_state_want_map(state, KZ_STATE_ABUNDANCE, together);
-    kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32);
+    if (scenario->dispersal.count > 0 && state->parent_stage < 0)
+        kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32);
     kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32);
-    if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
-        population->competition == KZ_COMPETITION_RICKER)
+    if (population->stages[0].movement.count > 0 &&
+        (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+         population->competition == KZ_COMPETITION_RICKER))
         kz_state_want_map(state, KZ_STATE_START, KZ_UINT32);
 }
 
@@ -91,11 +109,12 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         .fused = population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
                  first->uses_capacity,
         .capacity_changes = changes(&population->capacity, world),
+        .parent_stage = parent_stage(scenario),
         .listed_stages = kz_listed_stages(scenario),
         .record_bytes = kz_record_bytes(scenario),
     };
     kz_type hosts = kz_narrowest_for(world ? world->max_capacity : 1);
-    want_counts(&state, population, hosts);
+    want_counts(&state, scenario, hosts);
     if (scenario->management && scenario->management->removes_hosts)
         kz_state_want_map(&state, KZ_STATE_HOSTS_KILLED, hosts);
     if (options.maps)

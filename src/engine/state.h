@@ -45,6 +45,7 @@ typedef struct {
     kz_shape shape;
     bool fused; /* one pass does the whole update */
     bool capacity_changes;
+    int parent_stage; /* the only one whose counts decide the output; else -1 */
     int listed_stages;
     size_t record_bytes;
     kz_state_field fields[KZ_STATE_FIELDS];

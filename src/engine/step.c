@@ -1,5 +1,4 @@
-/* One plain stage takes the fused update; any other population takes a pass
- * for each process. */
+/* One plain stage takes the fused update; any other population takes a few passes. */
 #include "engine/step.h"
 
 #include "engine/fft_dispersal.h"
@@ -78,16 +77,25 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
     return true;
 }
 
-static bool disperse(kz_run *run, const kz_propagule_buffers *buffers, kz_error *error) {
+/* Where one stage alone breeds, dispersal reads its counts, and else a map that a pass fills. */
+static kz_parents find_parents(kz_run *run, const kz_life_cycle *cycle) {
+    if (cycle->output) {
+        run->pass.with.life_cycle = *cycle;
+        kz_run_pass(run, KZ_PASS_PRODUCE, true);
+        return (kz_parents){.output = cycle->output};
+    }
+    const kz_stage_state *stage = &run->pass.population.stages[run->state.parent_stage];
+    return (kz_parents){NULL, stage->counts, stage->rates.fecundity, cycle->allee};
+}
+
+static bool disperse(kz_run *run, const kz_life_cycle *cycle, kz_error *error) {
     const kz_population_state *population = &run->pass.population;
-    run->pass.with.buffers = *buffers;
-    kz_run_pass(run, KZ_PASS_PRODUCE, true);
     kz_update update = {
         .rule = KZ_UPDATE_PRESSURE,
         .shape = population->shape,
         .stencil = run->dispersal.stencil,
-        .parents.output = buffers->output,
-        .pressure = buffers->pressure,
+        .parents = find_parents(run, cycle),
+        .pressure = cycle->pressure,
         .live_before = population->live,
         .live_after = population->live,
     };
@@ -100,24 +108,32 @@ static bool disperse(kz_run *run, const kz_propagule_buffers *buffers, kz_error 
     return true;
 }
 
-static bool update_by_process(kz_run *run, kz_error *error) {
+static void apply_life_cycle(kz_run *run, kz_life_cycle cycle, bool develops, bool recruits) {
+    cycle.develops = develops;
+    cycle.recruits = recruits;
+    run->pass.with.life_cycle = cycle;
+    kz_run_pass(run, KZ_PASS_LIFE_CYCLE, true);
+}
+
+static bool update_stages(kz_run *run, kz_error *error) {
     const kz_state *state = &run->state;
-    const kz_population_state *population = &run->pass.population;
-    kz_propagule_buffers buffers = {
-        kz_state_memory(state, KZ_STATE_OUTPUT), kz_state_memory(state, KZ_STATE_PRESSURE),
-        kz_state_memory(state, KZ_STATE_LANDED), kz_state_memory(state, KZ_STATE_START),
-        (float)run->scenario->population.allee};
-    bool breeding = is_breeding(population);
-    if (breeding && !disperse(run, &buffers, error))
+    kz_life_cycle cycle = {
+        .output = kz_state_memory(state, KZ_STATE_OUTPUT),
+        .pressure = kz_state_memory(state, KZ_STATE_PRESSURE),
+        .landed = kz_state_memory(state, KZ_STATE_LANDED),
+        .start = kz_state_memory(state, KZ_STATE_START),
+        .allee = (float)run->scenario->population.allee,
+        .breeds = is_breeding(&run->pass.population),
+        .stays_home = run->scenario->dispersal.count == 0,
+    };
+    if (cycle.breeds && !cycle.stays_home && !disperse(run, &cycle, error))
         return false;
-    kz_run_pass(run, KZ_PASS_DEVELOP, true);
+    apply_life_cycle(run, cycle, true, !run->movement);
+    if (!run->movement)
+        return true;
     if (!kz_move_stages(run, error))
         return false;
-    if (run->movement)
-        kz_run_pass(run, KZ_PASS_SETTLE, true);
-    run->pass.with.buffers = buffers;
-    if (breeding || !kz_is_certain(population->habitat.cell_survival))
-        kz_run_pass(run, KZ_PASS_RECRUIT, true);
+    apply_life_cycle(run, cycle, false, true);
     return true;
 }
 
@@ -130,47 +146,52 @@ static bool update_population(kz_run *run, bool measuring, kz_error *error) {
     if (run->pass.population.competition == KZ_FOR_SITES &&
         !kz_is_same_reading(capacity_before, run->capacity))
         kz_run_pass(run, KZ_PASS_THIN, true);
-    return run->state.fused ? update_fused(run, measuring, error) : update_by_process(run, error);
+    return run->state.fused ? update_fused(run, measuring, error) : update_stages(run, error);
+}
+
+/* With no sums yet. Unless the update is fused, it is a census too. */
+static kz_measure measure_of(const kz_run *run) {
+    const kz_state *state = &run->state;
+    const kz_population_state *population = &run->pass.population;
+    kz_measure measure = {.shape = state->shape,
+                          .counts = kz_state_plane(state, kz_abundance_field(state)),
+                          .live = population->live,
+                          .arrival = kz_state_plane(state, KZ_STATE_ARRIVAL),
+                          .step = run->step,
+                          .census = {.stage_count = state->fused ? 0 : population->stage_count,
+                                     .live = population->live,
+                                     .alarms = population->alarms}};
+    for (int stage = 0; stage < measure.census.stage_count; stage++) {
+        measure.census.stages[stage] = population->stages[stage].counts;
+        measure.census.analysed |= (uint32_t)population->stages[stage].analysed << stage;
+    }
+    return measure;
 }
 
 void kz_count_population(kz_run *run) {
-    kz_state *state = &run->state;
-    if (state->fused)
-        return;
-    kz_state_clear(state, run->backend, KZ_STATE_NEXT_LIVE);
-    run->pass.with.census = (kz_census){kz_state_plane(state, KZ_STATE_ABUNDANCE),
-                                        kz_state_memory(state, KZ_STATE_NEXT_LIVE)};
-    kz_run_pass(run, KZ_PASS_CENSUS, true);
-    kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
-    run->pass.population.live = kz_state_memory(state, KZ_STATE_LIVE);
+    kz_measure measure = measure_of(run);
+    if (!run->state.fused)
+        run->backend->measure(run->backend, &measure);
 }
 
 /* The fused update may have made the sums already. */
 static void measure_population(kz_run *run, bool summed) {
     const kz_state *state = &run->state;
     kz_step_record *record = kz_state_record(state, run->step);
-    kz_plane abundance = kz_state_plane(state, kz_abundance_field(state));
-    kz_measure measure = {state->shape,
-                          abundance,
-                          run->pass.population.live,
-                          &record->sums,
-                          kz_state_plane(state, KZ_STATE_ARRIVAL),
-                          run->step};
+    kz_measure measure = measure_of(run);
+    measure.sums = &record->sums;
+    measure.census.stage_sums = state->listed_stages ? record->stages : NULL;
     if (!summed)
         run->backend->measure(run->backend, &measure);
-    measure.arrival.cells = NULL;
-    for (int stage = 0; stage < state->listed_stages; stage++) {
-        measure.counts = kz_state_plane(state, KZ_STATE_COUNTS + stage);
-        measure.sums = record->stages + stage;
-        run->backend->measure(run->backend, &measure);
-    }
+    if (state->fused && state->listed_stages)
+        run->backend->copy(run->backend, record->stages, &record->sums, sizeof record->sums);
     if (run->scenario->analysis.window > 0)
-        kz_analyse_window_maxima(run->analyser, abundance, measure.live, record->window_maxima);
+        kz_analyse_window_maxima(run->analyser, measure.counts, measure.live,
+                                 record->window_maxima);
 }
 
 /* Rule 9. */
 static bool measure_step(kz_run *run, bool summed, kz_error *error) {
-    kz_count_population(run);
     measure_population(run, summed);
     return kz_appraise(run, error) && kz_backend_is_sound(run->backend, error);
 }

@@ -1,6 +1,7 @@
 #include "support/laws.h"
 
-#include "kernels/model/random/lane_samplers.h"
+#include "kernels/model/random/share_room.h"
+#include "support/testing.h"
 
 #include <stdio.h>
 
@@ -69,6 +70,25 @@ const char *law_name(const law *of) {
     return name;
 }
 
+/* `ours` is the middle group, and the others are split around it. */
+static void share_room(const law *of, const kz_random *random, size_t first,
+                       uint32_t counts[KZ_LANES]) {
+    kz_groups groups = {.members = 1U | 1U << 2 | 1U << 15};
+    kz_lanes32 room;
+    KZ_EACH_LANE (lane) {
+        groups.counts[0].at[lane] = of->others / 3;
+        groups.counts[2].at[lane] = of->ours;
+        groups.counts[15].at[lane] = of->others - of->others / 3;
+        room.at[lane] = of->trials;
+    }
+    kz_share_room(random, first, 0, room, &groups);
+    KZ_EACH_LANE (lane) {
+        counts[lane] = groups.counts[2].at[lane];
+        assert_int_equal(groups.counts[0].at[lane] + counts[lane] + groups.counts[15].at[lane],
+                         of->trials);
+    }
+}
+
 static void draw_lanes(const law *of, const kz_random *random, size_t first, int cells,
                        uint32_t counts[KZ_LANES]) {
     kz_chances chances;
@@ -83,6 +103,8 @@ static void draw_lanes(const law *of, const kz_random *random, size_t first, int
         kz_poissons(random, first, 0, means, counts);
     else if (of->family == BINOMIAL)
         kz_binomials(random, first, 0, counts, &chances, counts);
+    else if (of->family == HYPERGEOMETRIC)
+        share_room(of, random, first, counts);
     else
         kz_all_or_none(random, first, 0, &chances, counts);
 }

@@ -60,7 +60,8 @@ static int compare(const draws *of, const uint32_t bits[KZ_LANES]) {
     return sure;
 }
 
-/* Checks both sides of the steps to KZ_LANES counts around the mean, and words all over the range. */
+/* Checks both sides of the steps to KZ_LANES counts around the mean, and words all over the range.
+ */
 static void check(uint32_t trials, double mean) {
     draws of = draws_of(trials, mean);
     double reach = 3.6 * sqrt((double)kz_variance_of(of.means[0], of.p[0])) + 3;
@@ -92,8 +93,10 @@ enum { STEPS_PER_DECADE = 24 };
 
 static void it_agrees_wherever_it_is_sure(void **state) {
     (void)state;
-    for (uint64_t trials = 1; trials < 4 * (uint64_t)KZ_ENDLESS;
-         trials += trials < 24 ? 1 : trials < 1000 ? trials / 4 : 2 * trials) {
+    for (uint64_t trials = 1; trials < 4 * (uint64_t)KZ_ENDLESS; trials += trials < 24 ? 1
+                                                                           : trials < 1000
+                                                                               ? trials / 4
+                                                                               : 2 * trials) {
         uint32_t capped = trials < KZ_ENDLESS ? (uint32_t)trials : KZ_ENDLESS;
         double mean = 0.003 * (1 + (double)(trials % 7) / 70);
         for (; mean < 2e7 && mean < 0.6 * capped; mean *= pow(10, 1.0 / STEPS_PER_DECADE))

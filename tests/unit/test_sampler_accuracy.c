@@ -67,7 +67,7 @@ static uint32_t least_count(const law *of) {
 
 /* Halves every span until both its ends give one count. `chances` start at the least count. */
 static void measure_inversion(const law *of, double chances[MOST_COUNTS]) {
-        static span open[MOST_SPANS];
+    static span open[MOST_SPANS];
     memset(chances, 0, MOST_COUNTS * sizeof *chances);
     uint32_t counts[KZ_LANES];
     draw_at(of, (uint64_t[]){0, UINT64_MAX}, 2, counts);
@@ -103,7 +103,7 @@ typedef struct {
 } errors;
 
 static errors inversion_errors(const law *drawn, const law *exact) {
-        static double chances[MOST_COUNTS];
+    static double chances[MOST_COUNTS];
     measure_inversion(drawn, chances);
     errors found = {0, 0};
     double covered = 0;
@@ -161,7 +161,8 @@ static void binomials_of_many_trials_and_a_small_mean(void **state) {
 /* On both sides of where the series takes over from the sum, and up to where it gives way. */
 static void variances_that_the_series_serves(void **state) {
     (void)state;
-    const double variances[] = {3.2, 3.99, 4.01, 4.4, 5, 6.5, 9, 15, 26.9, 27.1, 110, 198, 202, 1990};
+    const double variances[] = {3.2, 3.99, 4.01, 4.4, 5,   6.5, 9,
+                                15,  26.9, 27.1, 110, 198, 202, 1990};
     const double chances[] = {1e-6, 0.04, 0.11, 0.2, 0.29, 0.41, 0.5};
     for (size_t i = 0; i < COUNT_OF(variances); i++) {
         check_inversion(poisson_law(variances[i], true));
@@ -225,7 +226,7 @@ static void a_rare_poisson_event_keeps_its_chance(void **state) {
     (void)state;
     for (int digits = 3; digits <= 11; digits++) {
         law of = poisson_law(pow(10, -digits), true);
-                static double chances[MOST_COUNTS];
+        static double chances[MOST_COUNTS];
         measure_inversion(&of, chances);
         assert_near(chances[1] / law_chance(&of, 1), 1, ENDS_RELATIVE);
     }
@@ -347,7 +348,7 @@ int main(void) {
         cmocka_unit_test(binomials_of_few_trials),
         cmocka_unit_test(binomials_of_many_trials_and_a_small_mean),
         cmocka_unit_test(variances_that_the_series_serves),
-                cmocka_unit_test(wide_variances),
+        cmocka_unit_test(wide_variances),
         cmocka_unit_test(far_tails_keep_their_chances),
         cmocka_unit_test(all_or_none),
         cmocka_unit_test(poissons_of_a_small_mean),

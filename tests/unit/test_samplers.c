@@ -71,6 +71,25 @@ static void poissons(void **state) {
         check(poisson_law(means[i / 2], i % 2), tests);
 }
 
+/* From picks made one by one, through several rounds of binomials, to groups too large for lanes.
+ */
+static void groups_that_share_room(void **state) {
+    (void)state;
+    const uint32_t cases[][3] = {{1, 1, 1},
+                                 {5, 3, 40},
+                                 {16, 30, 25},
+                                 {17, 30, 25},
+                                 {45, 30, 25},
+                                 {100, 140, 20},
+                                 {900, 500, 2000},
+                                 {4000000, 3000000, 2000000},
+                                 {60000000, 5, 130000000},
+                                 {200, 2000000000, 4000000000}};
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        check((law){HYPERGEOMETRIC, true, cases[i][0], .ours = cases[i][1], .others = cases[i][2]},
+              COUNT_OF(cases));
+}
+
 static void a_certain_outcome_has_no_exception_and_draws_nothing(void **state) {
     (void)state;
     uint32_t planes[KZ_XORWOW_WORDS * KZ_LANES] = {0};
@@ -103,6 +122,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binomials),
         cmocka_unit_test(poissons),
+        cmocka_unit_test(groups_that_share_room),
         cmocka_unit_test(a_certain_outcome_has_no_exception_and_draws_nothing),
         cmocka_unit_test(a_mean_off_by_one_percent_is_noticed),
     };

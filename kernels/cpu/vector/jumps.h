@@ -61,7 +61,7 @@ KZ_RULE void draw_first(const kz_cell_pass *pass, int row, int col, first_draws 
     draws->col = col;
     draws->senders = 0;
     kz_load_jump_means(jump_pass, cell, draws->means);
-    if (!any_float(draws->means))
+    if (!kz_any_float(draws->means))
         return;
     kz_philox_lanes(kz_counter_of(random, cell, kz_purpose(KZ_DRAW_JUMP_COUNT, jump_pass->entry)),
                     random->seed, draws->bits);

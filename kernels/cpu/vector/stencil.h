@@ -56,7 +56,7 @@ KZ_RULE void load_patch(const kz_update *update, kz_tile tile, int reach_rows, i
         bool sends = load_margins(&parents, &shape, row, tile, reach, output);
         for (int col = 0; col < cols_of(&shape, tile); col += KZ_LANES) {
             kz_load_output_near(&parents, &shape, row, tile.col + col, output + col);
-            sends = sends || any_float(output + col);
+            sends = sends || kz_any_float(output + col);
         }
         patch->sends[line] = sends;
     }

@@ -2,8 +2,7 @@
 #pragma once
 
 #include "kernels/cpu/cpu.h"
-#include "kernels/model/core/lane_sets.h"
-#include "kernels/model/core/maths.h"
+#include "kernels/model/core/lanes.h"
 
 static inline int rows_of(const kz_shape *shape, kz_tile tile) {
     return shape->rows - tile.row < KZ_TILE_ROWS ? shape->rows - tile.row : KZ_TILE_ROWS;
@@ -11,13 +10,6 @@ static inline int rows_of(const kz_shape *shape, kz_tile tile) {
 
 static inline int cols_of(const kz_shape *shape, kz_tile tile) {
     return shape->pitch - tile.col < KZ_TILE_COLS ? shape->pitch - tile.col : KZ_TILE_COLS;
-}
-
-KZ_RULE bool any_float(const float values[KZ_LANES]) {
-    uint32_t bits[KZ_LANES];
-    KZ_EACH_LANE (lane)
-        bits[lane] = kz_bits_of_float(values[lane]);
-    return kz_any(bits);
 }
 
 /* A tile's rows are too short for the hardware's prefetcher, so this prefetches the tile to the

@@ -5,6 +5,7 @@
 #include "kernels/cpu/vector/stencil.h"
 #include "kernels/cpu/vector/tally.h"
 #include "kernels/model/cell_pass.h"
+#include "kernels/model/population/census.h"
 
 /* `rule` and `type` repeat what `update` says, so that a caller can make them constants. */
 KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule, kz_type type,
@@ -55,6 +56,19 @@ static void update_tile(const kz_update *update, kz_tile tile) {
         update_cells(update, update->rule, update->after.type, tile, &pressure);
 }
 
+KZ_RULE void prefetch_life_cycle(const kz_cell_pass *pass, size_t cell) {
+    const kz_life_cycle *cycle = &pass->with.life_cycle;
+    prefetch(cycle->pressure, sizeof *cycle->pressure, cell);
+    prefetch(cycle->landed, sizeof *cycle->landed, cell);
+    prefetch(cycle->start, sizeof *cycle->start, cell);
+    prefetch(pass->population.habitat.cell_survival.map, sizeof(float), cell);
+    for (int index = 0; index < pass->population.stage_count; index++) {
+        const kz_stage_state *stage = &pass->population.stages[index];
+        prefetch(stage->rates.survival.map, sizeof(float), cell);
+        prefetch(stage->incoming, sizeof *stage->incoming, cell);
+    }
+}
+
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
     if (pass->kind == KZ_PASS_JUMP) {
         jump_tile(pass, tile);
@@ -66,12 +80,45 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
             for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
                 prefetch_plane(pass->population.stages[stage].counts,
                                kz_cell(&pass->extent, tile.row + row, tile.col + col));
+            if (pass->kind == KZ_PASS_LIFE_CYCLE)
+                prefetch_life_cycle(pass, kz_cell(&pass->extent, tile.row + row, tile.col + col));
             kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &events);
         }
     kz_add_events(pass->events, &events);
 }
 
+static void take_census(const kz_measure *measure, kz_tile tile) {
+    const kz_census *census = &measure->census;
+    kz_tally tally = {0};
+    uint64_t totals[KZ_STAGE_SLOTS] = {0};
+    for (int row = 0; row < rows_of(&measure->shape, tile); row++)
+        for (int col = 0; col < cols_of(&measure->shape, tile); col += KZ_LANES) {
+            size_t cell = kz_cell(&measure->shape, tile.row + row, tile.col + col);
+            uint32_t abundance[KZ_LANES] = {0};
+            uint32_t outside[KZ_LANES] = {0};
+            prefetch_plane(measure->counts, cell);
+            for (int stage = 0; stage < census->stage_count; stage++) {
+                prefetch_plane(census->stages[stage], cell);
+                totals[stage] += kz_count_stage(measure, stage, cell, abundance, outside);
+            }
+            kz_record_abundance(measure, cell, row, col, abundance, outside, &tally);
+        }
+    bool live = false;
+    for (int stage = 0; stage < census->stage_count; stage++) {
+        live |= totals[stage] > 0;
+        if (census->stage_sums)
+            kz_add64(&census->stage_sums[stage].total, totals[stage]);
+    }
+    census->live[tile.index] = live;
+    if (measure->sums)
+        kz_add_tally(measure->sums, &tally, tile);
+}
+
 static void measure_tile(const kz_measure *measure, kz_tile tile) {
+    if (measure->census.stage_count > 0) {
+        take_census(measure, tile);
+        return;
+    }
     kz_tally tally = {0};
     for (int row = 0; row < rows_of(&measure->shape, tile); row++)
         for (int col = 0; col < cols_of(&measure->shape, tile); col += KZ_LANES)

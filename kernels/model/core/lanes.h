@@ -72,6 +72,13 @@ KZ_RULE void kz_store_floats(float *map, size_t cell, const float values[KZ_LANE
     KZ_WRITE_LANES(kz_float_lanes, map + cell, values[lane]);
 }
 
+KZ_RULE bool kz_any_float(const float values[KZ_LANES]) {
+    uint32_t bits[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        bits[lane] = kz_bits_of_float(values[lane]);
+    return kz_any(bits);
+}
+
 KZ_RULE void kz_load_field(kz_field field, size_t cell, float values[KZ_LANES]) {
     if (!field.map) {
         KZ_EACH_LANE (lane)

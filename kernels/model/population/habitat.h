@@ -63,16 +63,16 @@ KZ_RULE void kz_load_per_site(const kz_habitat *habitat, size_t cell,
         per_site[lane] = kz_per_site(per_site[lane], sites[lane]);
 }
 
-/* The living hosts, and kz_load_per_site. */
-KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t hosts[KZ_LANES],
-                           float per_site[KZ_LANES]) {
+KZ_RULE void kz_load_capacity(const kz_habitat *habitat, size_t cell, uint32_t capacity[KZ_LANES]) {
     if (habitat->capacity_map.cells) {
-        kz_load_counts(habitat->capacity_map, cell, hosts);
+        kz_load_counts(habitat->capacity_map, cell, capacity);
     } else {
         KZ_EACH_LANE (lane)
-            hosts[lane] = habitat->capacity;
+            capacity[lane] = habitat->capacity;
     }
-    kz_load_per_site(habitat, cell, hosts, per_site);
+}
+
+KZ_RULE void kz_deduct_killed(const kz_habitat *habitat, size_t cell, uint32_t hosts[KZ_LANES]) {
     if (!habitat->hosts_killed.cells)
         return;
     uint32_t killed[KZ_LANES];
@@ -81,10 +81,37 @@ KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t host
         hosts[lane] -= kz_least(hosts[lane], killed[lane]);
 }
 
+KZ_RULE void kz_load_living_hosts(const kz_habitat *habitat, size_t cell,
+                                  uint32_t hosts[KZ_LANES]) {
+    kz_load_capacity(habitat, cell, hosts);
+    kz_deduct_killed(habitat, cell, hosts);
+}
+
+/* The living hosts, and kz_load_per_site. */
+KZ_RULE void kz_load_hosts(const kz_habitat *habitat, size_t cell, uint32_t hosts[KZ_LANES],
+                           float per_site[KZ_LANES]) {
+    kz_load_capacity(habitat, cell, hosts);
+    kz_load_per_site(habitat, cell, hosts, per_site);
+    kz_deduct_killed(habitat, cell, hosts);
+}
+
 /* A count that does not fit its plane raises the alarm, and stays short of the outside mark. */
 KZ_RULE uint32_t kz_saturated(uint64_t count, kz_type type, kz_alarms *alarms) {
     if (count < kz_outside(type))
         return (uint32_t)count;
     kz_set_flag(&alarms->overflow);
     return kz_outside(type) - 1;
+}
+
+/* The same for a sum. */
+KZ_RULE void kz_add_saturating(uint32_t counts[KZ_LANES], const uint32_t more[KZ_LANES],
+                               kz_type type, kz_alarms *alarms) {
+    uint32_t excess = 0;
+    KZ_EACH_LANE (lane) {
+        uint32_t fitting = kz_least(more[lane], kz_outside(type) - 1 - counts[lane]);
+        excess |= more[lane] ^ fitting;
+        counts[lane] += fitting;
+    }
+    if (excess)
+        kz_set_flag(&alarms->overflow);
 }

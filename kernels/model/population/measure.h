@@ -1,8 +1,7 @@
 /* The exact sums behind the series, and the map of arrival. */
 #pragma once
 
-#include "kernels/model/core/lanes.h"
-#include "kernels/model/core/tiles.h"
+#include "kernels/model/population/population_state.h"
 
 /* Stands for low + 2^32 x high, so that 64-bit atomics can keep a longer sum. */
 typedef struct {
@@ -14,13 +13,24 @@ typedef struct {
     kz_long_sum squares, rows, cols; /* of count^2, count x row and count x column */
 } kz_sums;
 
+/* Where the counts to be measured are first summed from stages, by the rules of census.h. */
+typedef struct {
+    int stage_count;   /* 0: the counts are there already */
+    uint32_t analysed; /* a bit for each stage that counts as abundance */
+    kz_plane stages[KZ_STAGE_SLOTS];
+    uint8_t *live;       /* the measure's own; lowered where no one is left */
+    kz_sums *stage_sums; /* optional: each stage's total is added to */
+    kz_alarms *alarms;
+} kz_census;
+
 typedef struct kz_measure {
     kz_shape shape;
     kz_plane counts;
     const uint8_t *live; /* the tiles that hold anyone */
-    kz_sums *sums;       /* added to */
+    kz_sums *sums;       /* added to; optional in a census */
     kz_plane arrival;    /* optional */
     int step;
+    kz_census census;
 } kz_measure;
 
 /* The sums of one tile, with rows and columns counted from its corner. */

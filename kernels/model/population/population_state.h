@@ -72,24 +72,3 @@ KZ_RULE void kz_join_stage(const kz_population_state *population, int stage, siz
     uint64_t count = kz_count_at(counts, cell) + newcomers;
     kz_set_count(counts, cell, kz_saturated(count, counts.type, population->alarms));
 }
-
-KZ_RULE void kz_leave_stage(const kz_population_state *population, int stage, size_t cell,
-                            uint32_t leavers) {
-    kz_plane counts = population->stages[stage].counts;
-    kz_set_count(counts, cell, kz_count_at(counts, cell) - leavers);
-}
-
-/* Non-zero in each lane where anyone of any stage lives. */
-KZ_RULE bool kz_load_presence(const kz_population_state *population, size_t cell,
-                              uint32_t present[KZ_LANES]) {
-    KZ_EACH_LANE (lane)
-        present[lane] = 0;
-    for (int stage = 0; stage < population->stage_count; stage++) {
-        uint32_t counts[KZ_LANES];
-        uint32_t outside[KZ_LANES];
-        kz_load_living(population->stages[stage].counts, cell, counts, outside);
-        KZ_EACH_LANE (lane)
-            present[lane] |= counts[lane];
-    }
-    return kz_any(present);
-}

@@ -114,27 +114,44 @@ typedef struct {
     kz_field survival, fecundity;
 } kz_vital_rates;
 
-/* The share of recruits that crowding leaves, where `start` began the step in the cell. */
-KZ_RARE double kz_crowding(kz_competition_rule competition, const kz_habitat *habitat,
-                           const kz_vital_rates *rates, size_t cell, uint32_t start) {
-    double births =
-        (double)kz_field_at(rates->fecundity, cell) * kz_field_at(habitat->establishment, cell);
-    double deaths = fmax((double)kz_chance_at(rates->survival, cell).no, 0x1p-100);
-    if (births <= deaths)
-        return 1.0;
-    uint32_t capacity = kz_hosts_at(habitat, cell);
-    if (capacity == 0)
-        return 0.0;
-    double fullness = (double)start / capacity;
-    if (competition == KZ_AS_RICKER)
-        return kz_exp(-fullness * kz_log(births / deaths));
-    return 1.0 / (1.0 + (births / deaths - 1.0) * fullness);
+/* For x of at least 1, to a relative 2e-7. */
+KZ_RULE float kz_log_above_one(float x) {
+    uint32_t exponent = (kz_bits_of_float(x) - 0x3F3504F3U) & 0xFF800000U;
+    float mantissa = kz_float_of_bits(kz_bits_of_float(x) - exponent);
+    float z = (mantissa - 1.0F) / (mantissa + 1.0F);
+    float zz = z * z;
+    float series = fmaf(fmaf(fmaf(fmaf(zz, 2.0F / 9, 2.0F / 7), zz, 0.4F), zz, 2.0F / 3), zz, 2.0F);
+    return fmaf((float)(int32_t)exponent, 0.693147182F * 0x1p-23F, series * z);
 }
 
-KZ_RARE uint32_t kz_landed_freely(const kz_random *random, size_t cell, uint32_t landed,
-                                  double chance) {
-    kz_stream stream = kz_stream_of(random, cell, kz_purpose(KZ_DRAW_LANDED, 0));
-    return kz_binomial(&stream, landed, chance, 1.0 - chance);
+/* Multiplies `establishment` by the share of recruits that crowding leaves, where `start` began the
+ * step in the cell. */
+KZ_RULE void kz_apply_crowding(kz_competition_rule competition, const kz_habitat *habitat,
+                               const kz_vital_rates *rates, size_t cell,
+                               const uint32_t start[KZ_LANES], float establishment[KZ_LANES]) {
+    float offspring[KZ_LANES];
+    float left[KZ_LANES];
+    uint32_t capacity[KZ_LANES];
+    kz_chances survival;
+    kz_load_field(rates->fecundity, cell, offspring);
+    kz_load_chances(rates->survival, cell, &survival);
+    kz_load_living_hosts(habitat, cell, capacity);
+    KZ_EACH_LANE (lane) {
+        float deaths = survival.no[lane] > 0x1p-100F ? survival.no[lane] : 0x1p-100F;
+        float ratio = offspring[lane] * establishment[lane] / deaths;
+        offspring[lane] = ratio < 1.0F ? 1.0F : ratio < 0x1p126F ? ratio : 0x1p126F;
+        left[lane] = (float)(capacity[lane] ? capacity[lane] : 1);
+    }
+    if (competition == KZ_AS_RICKER) {
+        KZ_EACH_LANE (lane)
+            left[lane] =
+                kz_any_of((float)start[lane] / left[lane] * kz_log_above_one(offspring[lane])).no;
+    } else {
+        KZ_EACH_LANE (lane)
+            left[lane] /= fmaf(offspring[lane] - 1.0F, (float)start[lane], left[lane]);
+    }
+    KZ_EACH_LANE (lane)
+        establishment[lane] *= (capacity[lane] > 0) | (offspring[lane] == 1.0F) ? left[lane] : 0.0F;
 }
 
 /* Adds Poisson recruits to `counts`. Only Beverton-Holt and Ricker competition look at `start`. */
@@ -143,26 +160,22 @@ KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat
                                const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
                                const float pressure[KZ_LANES], const uint32_t landed[KZ_LANES],
                                kz_alarms *alarms, uint32_t counts[KZ_LANES]) {
-    float chance[KZ_LANES];
-    kz_load_field(habitat->establishment, cell, chance);
-    if (competition != KZ_FREELY)
-        KZ_EACH_LANE (lane)
-            if (pressure[lane] > 0.0F || landed[lane] > 0)
-                chance[lane] *=
-                    (float)kz_crowding(competition, habitat, rates, cell + lane, start[lane]);
+    kz_chances chances;
+    kz_load_field(habitat->establishment, cell, chances.yes);
+    if (competition == KZ_AS_BEVERTON_HOLT || competition == KZ_AS_RICKER)
+        kz_apply_crowding(competition, habitat, rates, cell, start, chances.yes);
     float means[KZ_LANES];
     KZ_EACH_LANE (lane) {
-        chance[lane] = outside[lane] ? 0.0F : chance[lane];
-        means[lane] = pressure[lane] * chance[lane];
+        chances.yes[lane] = outside[lane] ? 0.0F : chances.yes[lane];
+        means[lane] = pressure[lane] * chances.yes[lane];
     }
     uint32_t recruits[KZ_LANES];
-    if (!kz_poissons(random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), means, recruits) &&
-        !kz_any(landed))
+    if (kz_poissons(random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), means, recruits))
+        kz_add_saturating(counts, recruits, KZ_UINT32, alarms);
+    if (!kz_any(landed))
         return;
-    KZ_EACH_LANE (lane) {
-        uint64_t count = (uint64_t)counts[lane] + recruits[lane];
-        if (landed[lane] > 0)
-            count += kz_landed_freely(random, cell + lane, landed[lane], chance[lane]);
-        counts[lane] = kz_saturated(count, KZ_UINT32, alarms);
-    }
+    KZ_EACH_LANE (lane)
+        chances.no[lane] = 1.0F - chances.yes[lane];
+    kz_binomials(random, cell, kz_purpose(KZ_DRAW_LANDED, 0), landed, &chances, recruits);
+    kz_add_saturating(counts, recruits, KZ_UINT32, alarms);
 }

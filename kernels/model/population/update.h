@@ -48,7 +48,7 @@ typedef struct kz_update {
     kz_shape shape;
     kz_random random;
     kz_stencil stencil;
-    kz_parents parents; /* their counts are the state before */
+    kz_parents parents;      /* their counts are the state before */
     kz_added_pressure added; /* is added to the stencil's finished sum */
     kz_plane after;
     float *pressure;
@@ -97,19 +97,30 @@ KZ_RULE void kz_close_tile(const kz_update *update, kz_tile tile, bool live) {
 
 /* Only one-byte counts are measured in the same pass. For wider ones, this is the pass to add. */
 KZ_SHARED bool kz_measure_apart(const kz_update *update, kz_measure *measure) {
-    kz_measure apart = {update->shape, update->after,   update->live_after,
-                        update->sums,  update->arrival, (int)update->random.step};
+    kz_measure apart = {update->shape,
+                        update->after,
+                        update->live_after,
+                        update->sums,
+                        update->arrival,
+                        (int)update->random.step,
+                        {0}};
     *measure = apart;
     return update->sums && update->after.type != KZ_UINT8;
 }
 
-KZ_RULE void kz_survive(const kz_random *random, size_t cell, int stage, kz_field survival,
-                        uint32_t counts[KZ_LANES]) {
-    if (kz_is_certain(survival))
+/* Keeps each individual with the field's chance. */
+KZ_RULE void kz_keep_some(const kz_random *random, size_t cell, uint32_t purpose, kz_field chance,
+                          uint32_t counts[KZ_LANES]) {
+    if (kz_is_certain(chance))
         return;
     kz_chances chances;
-    kz_load_chances(survival, cell, &chances);
-    kz_binomials(random, cell, kz_purpose(KZ_DRAW_SURVIVE, stage), counts, &chances, counts);
+    kz_load_chances(chance, cell, &chances);
+    kz_binomials(random, cell, purpose, counts, &chances, counts);
+}
+
+KZ_RULE void kz_survive(const kz_random *random, size_t cell, int stage, kz_field survival,
+                        uint32_t counts[KZ_LANES]) {
+    kz_keep_some(random, cell, kz_purpose(KZ_DRAW_SURVIVE, stage), survival, counts);
 }
 
 KZ_RULE void kz_survive_as_cells(const kz_random *random, size_t cell, kz_field cell_survival,

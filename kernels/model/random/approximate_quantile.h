@@ -23,7 +23,8 @@ KZ_RULE bool kz_approximate_quantile(float mean, float p, float x, float t, floa
     float ss = skew * skew;
     float ww = w * w;
     float growth = fmaf(ww, ww, 2.0F) * per_variance;
-    float even = fmaf(growth, 4.657e-3F, fmaf(per_variance, -2.6484e-2F, fmaf(ww, 1.0F / 6, -1.0F / 6)));
+    float even =
+        fmaf(growth, 4.657e-3F, fmaf(per_variance, -2.6484e-2F, fmaf(ww, 1.0F / 6, -1.0F / 6)));
     float odd = fmaf(fmaf(ss, 5.526e-3F, -2.0335e-2F), ww, fmaf(ss, -4.5218e-2F, 1.9024e-2F)) +
                 kz_variance_of(mean, p);
     float value = fmaf(w * per_deviation, odd, fmaf(skew, even, mean));

@@ -45,7 +45,7 @@ enum { KZ_TERMS_AT_ONCE = 4, KZ_MOST_TERMS = 20 };
 /* All lanes add their k-th term together, so 1 / (k + 1) is shared. Says if any must go on. */
 KZ_RULE bool kz_add_terms(kz_sequential_search *sum, int from, uint32_t *counts) {
     uint32_t unfinished = 0;
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         KZ_UNROLL
         for (int k = from; k < from + KZ_TERMS_AT_ONCE; k++) {
             if (k > 0)
@@ -62,7 +62,7 @@ KZ_RULE bool kz_add_terms(kz_sequential_search *sum, int from, uint32_t *counts)
 /* Searches below KZ_SERIES_FROM. Says if any lane must go on. */
 KZ_RULE bool kz_search_first_counts(kz_sequential_search *sum, const float *means, const float *p,
                                     const uint32_t *bits, uint32_t *counts) {
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         float inverse = kz_reciprocal(1.0F - p[lane]);
         sum->odds[lane] = p[lane] * inverse;
         sum->top[lane] = fmaf(means[lane], inverse, sum->odds[lane]);
@@ -82,10 +82,10 @@ KZ_RULE void kz_search_or_series(const float *means, const float *p, const uint3
                                  uint32_t *counts) {
     kz_sequential_search sum;
     uint32_t any_small = 0;
-    KZ_EACH_INVERTED (lane)
-        any_small |= means[lane] < KZ_SERIES_ONLY_MEAN;
+    KZ_EACH_INVERTED(lane)
+    any_small |= means[lane] < KZ_SERIES_ONLY_MEAN;
     if (!any_small) {
-        KZ_EACH_INVERTED (lane) {
+        KZ_EACH_INVERTED(lane) {
             sum.excess[lane] = -1.0F;
             sum.odds[lane] = sum.top[lane] = sum.term[lane] = 0.0F;
             counts[lane] = 0;
@@ -94,7 +94,7 @@ KZ_RULE void kz_search_or_series(const float *means, const float *p, const uint3
         return;
     }
     uint32_t unfinished = 0;
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         float variance = kz_variance_of(means[lane], p[lane]);
         float w = kz_normal_quantile(kz_centred_word(bits[lane]));
         float count = kz_series_quantile(means[lane], variance, p[lane], w);
@@ -117,7 +117,7 @@ enum { KZ_FEW_TRIALS_LOG2 = 4 };
 /* The sum from 0 is too coarse for the chance that all succeed, so p^n is tested directly. */
 KZ_RULE void kz_test_all_succeed(const uint32_t *trials, const float *p, const uint32_t *bits,
                                  uint32_t *counts) {
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         float base = p[lane];
         float all = trials[lane] >> KZ_FEW_TRIALS_LOG2 ? 0.0F : 0x1p31F;
         KZ_UNROLL
@@ -134,7 +134,7 @@ KZ_RULE void kz_test_all_succeed(const uint32_t *trials, const float *p, const u
 
 KZ_RULE void kz_invert_wide(const uint32_t *trials, const float *means, const float *p,
                             const uint32_t *bits, uint32_t *counts) {
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         float variance = kz_variance_of(means[lane], p[lane]);
         bool wide = (variance > KZ_MOST_FLOAT_VARIANCE) & (variance <= KZ_MOST_SERIES_VARIANCE);
         double mean = p[lane] > 0.0F ? (double)trials[lane] * p[lane] : means[lane];
@@ -150,7 +150,7 @@ KZ_RULE void kz_invert(const uint32_t *trials, const float *means, const float *
     kz_search_or_series(means, p, bits, counts);
     uint32_t nearly_all = 0;
     uint32_t unusual = 0;
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         nearly_all |= counts[lane] >= trials[lane] - 1;
         unusual |= (means[lane] > KZ_MOST_FLOAT_VARIANCE) | kz_is_extreme(bits[lane]);
     }
@@ -159,11 +159,11 @@ KZ_RULE void kz_invert(const uint32_t *trials, const float *means, const float *
     if (!unusual)
         return;
     uint32_t any_wide = 0;
-    KZ_EACH_INVERTED (lane)
-        any_wide |= means[lane] > KZ_MOST_FLOAT_VARIANCE;
+    KZ_EACH_INVERTED(lane)
+    any_wide |= means[lane] > KZ_MOST_FLOAT_VARIANCE;
     if (any_wide)
         kz_invert_wide(trials, means, p, bits, counts);
-    KZ_EACH_INVERTED (lane) {
+    KZ_EACH_INVERTED(lane) {
         bool decided = (kz_variance_of(means[lane], p[lane]) <= KZ_MOST_SERIES_VARIANCE) &
                        !kz_is_extreme(bits[lane]);
         counts[lane] = !(means[lane] > 0.0F) ? 0 : decided ? counts[lane] : KZ_UNDECIDED;
@@ -174,7 +174,7 @@ KZ_RULE void kz_invert(const uint32_t *trials, const float *means, const float *
 
 /* A run-time index would move the lanes from registers to memory. */
 #define KZ_PICK_LANE(lanes, mask)                                                                  \
-    ((mask) & 1 ? (lanes).at[0] : (mask) & 2 ? (lanes).at[1] : (mask) & 4 ? (lanes).at[2] : (lanes).at[3])
+    ((mask)&1 ? (lanes).at[0] : (mask)&2 ? (lanes).at[1] : (mask)&4 ? (lanes).at[2] : (lanes).at[3])
 
 /* One copy serves every draw, so that a step's code fits the instruction cache. */
 KZ_RARE kz_lanes32 kz_invert_by_value(kz_lanes32 trials, kz_float_lanes means, kz_float_lanes p,
@@ -188,7 +188,8 @@ KZ_RARE kz_lanes32 kz_invert_by_value(kz_lanes32 trials, kz_float_lanes means, k
         asm("lg2.approx.ftz.f32 %0, %0;" : "+f"(t));
         asm("rsqrt.approx.ftz.f32 %0, %0;" : "+f"(per_deviation));
         uint32_t count;
-        bool sure = kz_approximate_quantile(means.at[lane], p.at[lane], x, t, per_deviation, &count);
+        bool sure =
+            kz_approximate_quantile(means.at[lane], p.at[lane], x, t, per_deviation, &count);
         bool none = kz_surely_none(means.at[lane], x);
         counts.at[lane] = none ? 0 : count;
         unsure |= (sure || none) && fabsf(x) < KZ_APPROXIMATE_WITHIN ? 0 : 1U << lane;
@@ -218,10 +219,9 @@ KZ_RULE void kz_invert_lanes(const uint32_t trials[KZ_LANES], const float means[
 
 #else
 
-KZ_RARE void kz_invert_lanes(const uint32_t trials[restrict KZ_LANES],
-                             const float means[restrict KZ_LANES], const float p[restrict KZ_LANES],
-                             const uint32_t bits[restrict KZ_LANES],
-                             uint32_t counts[restrict KZ_LANES]) {
+KZ_RARE void kz_invert_lanes(const uint32_t *__restrict trials, const float *__restrict means,
+                             const float *__restrict p, const uint32_t *__restrict bits,
+                             uint32_t *__restrict counts) {
     kz_invert(trials, means, p, bits, counts);
 }
 

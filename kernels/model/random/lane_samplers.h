@@ -58,7 +58,8 @@ typedef struct {
     uint32_t bits[KZ_LANES];
 } kz_draws;
 
-KZ_RULE void kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpose,
+/* Says whether any lane needs a word. */
+KZ_RULE bool kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpose,
                            const uint32_t trials[KZ_LANES], const kz_chances *chances,
                            kz_draws *draws) {
     KZ_EACH_LANE (lane) {
@@ -68,16 +69,23 @@ KZ_RULE void kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpos
         draws->flipped[lane] = flipped ? UINT32_MAX : 0;
         draws->need[lane] = (trials[lane] > 0) & (p > 0.0F);
     }
+    if (!kz_any(draws->need))
+        return false;
     kz_first_bits(random, cell, purpose, draws->need, draws->bits);
     KZ_EACH_LANE (lane)
         draws->bits[lane] ^= draws->flipped[lane];
+    return true;
 }
 
 /* Each lane keeps its count with its chance, or else becomes 0. */
 KZ_RULE void kz_all_or_none(const kz_random *random, size_t cell, uint32_t purpose,
                             const kz_chances *chances, uint32_t counts[KZ_LANES]) {
     kz_draws draws;
-    kz_draw_lanes(random, cell, purpose, counts, chances, &draws);
+    if (!kz_draw_lanes(random, cell, purpose, counts, chances, &draws)) {
+        KZ_EACH_LANE (lane)
+            counts[lane] &= draws.flipped[lane];
+        return;
+    }
     uint32_t rare[KZ_LANES];
     uint32_t lowest = UINT32_MAX;
     KZ_EACH_LANE (lane) {
@@ -98,7 +106,11 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
                           const uint32_t trials[KZ_LANES], const kz_chances *chances,
                           uint32_t counts[KZ_LANES]) {
     kz_draws draws;
-    kz_draw_lanes(random, cell, purpose, trials, chances, &draws);
+    if (!kz_draw_lanes(random, cell, purpose, trials, chances, &draws)) {
+        KZ_EACH_LANE (lane)
+            counts[lane] = trials[lane] & draws.flipped[lane];
+        return;
+    }
     float means[KZ_LANES];
     KZ_EACH_LANE (lane)
         means[lane] = (float)trials[lane] * draws.p[lane];

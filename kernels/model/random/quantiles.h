@@ -51,12 +51,20 @@ KZ_RULE float kz_chance_of_none(float mean, float p) {
 /* These serve both precisions: `FMA` is fmaf or fma. The first is log2(1 + f) / f. */
 #define KZ_LOG2_POLYNOMIAL(FMA, f)                                                                 \
     FMA(FMA(FMA(FMA(FMA(FMA(f, 0.171080321F, -0.272500724F), f, 0.297043771F), f, -0.358985722F),  \
-                f, 0.480486751F), f, -0.721375108F), f, 1.44269919F)
+                f, 0.480486751F),                                                                  \
+            f, -0.721375108F),                                                                     \
+        f, 1.44269919F)
 
 /* The normal deviate with a chance of (1 + x) / 2 below it, over x, where t is log2(1 - x^2). It
  * holds while that chance is 2^-16 from either end. */
 #define KZ_NORMAL_POLYNOMIAL(FMA, t)                                                               \
-    FMA(FMA(FMA(FMA(FMA(FMA(FMA(FMA(t, -1.27551603e-9F, -8.01722777e-8F), t, -2.01791636e-6F), t, -2.39882811e-5F), t, -8.49196949e-5F), t, 1.02277542e-3F), t, 7.77734071e-3F), t, -0.227459446F), t, 1.25331199F)
+    FMA(FMA(FMA(FMA(FMA(FMA(FMA(FMA(t, -1.27551603e-9F, -8.01722777e-8F), t, -2.01791636e-6F), t,  \
+                            -2.39882811e-5F),                                                      \
+                        t, -8.49196949e-5F),                                                       \
+                    t, 1.02277542e-3F),                                                            \
+                t, 7.77734071e-3F),                                                                \
+            t, -0.227459446F),                                                                     \
+        t, 1.25331199F)
 
 /* The series' term in w / deviation, by the squares of the skew and of w. */
 #define KZ_FIRST_ODD_TERM(FMA, ss, ww)                                                             \
@@ -87,7 +95,7 @@ KZ_RULE float kz_series_quantile(float mean, float variance, float p, float w) {
                        ww, fmaf(ss, 1.11912143e-2F, 7.62737365e-3F));
     float second = fmaf(fmaf(ww, 3.82634888e-3F, fmaf(ss, -1.85496863e-3F, 1.02704164e-2F)), ww,
                         fmaf(ss, 2.27215584e-3F, -2.18805755e-2F));
-    
+
     float even = fmaf(fmaf(fourth, per_variance, second), per_variance,
                       fmaf(ww, 1.66657012e-1F, -1.66684308e-1F));
     float odd = fmaf(third, per_variance, KZ_FIRST_ODD_TERM(fmaf, ss, ww)) + variance;

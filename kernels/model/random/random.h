@@ -104,6 +104,14 @@ KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpos
         kz_philox_lanes(kz_counter_of(random, cell, purpose), random->seed, bits);
 }
 
+/* The source of one of several draws that a cell makes for one purpose. It has the key of the
+ * individual with that number. */
+KZ_RULE kz_random kz_random_of_draw(const kz_random *random, uint32_t draw) {
+    kz_random own = *random;
+    own.seed += draw * KZ_KEY_STRIDE;
+    return own;
+}
+
 /* As many further words as one cell wants for one purpose in one step. */
 typedef struct {
     uint32_t *xorwow;

@@ -162,17 +162,3 @@ KZ_RARE uint32_t kz_hypergeometric(kz_stream *stream, uint32_t ours, uint64_t ot
     }
     return (uint32_t)mode;
 }
-
-/* Cuts groups that together exceed `room` down to it, each individual with the same chance. */
-KZ_RULE void kz_share_room(kz_stream *stream, uint32_t *groups, int count, uint32_t room) {
-    uint64_t waiting = 0;
-    for (int group = 0; group < count; group++)
-        waiting += groups[group];
-    if (waiting <= room)
-        return;
-    for (int group = 0; group < count; group++) {
-        waiting -= groups[group];
-        groups[group] = kz_hypergeometric(stream, groups[group], waiting, room);
-        room -= groups[group];
-    }
-}

@@ -1,5 +1,6 @@
 /* Inverts a wide binomial or Poisson distribution far from its mean, where a search from 0 would be
- * long and would underflow. It is given by its mean and a chance p, which is 0 for a Poisson one. */
+ * long and would underflow. It is given by its mean and a chance p, which is 0 for a Poisson one.
+ */
 #pragma once
 
 #include "kernels/model/random/samplers.h"
