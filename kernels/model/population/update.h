@@ -97,14 +97,13 @@ KZ_RULE void kz_close_tile(const kz_update *update, kz_tile tile, bool live) {
 
 /* Only one-byte counts are measured in the same pass. For wider ones, this is the pass to add. */
 KZ_SHARED bool kz_measure_apart(const kz_update *update, kz_measure *measure) {
-    kz_measure apart = {update->shape,
-                        update->after,
-                        update->live_after,
-                        update->sums,
-                        update->arrival,
-                        (int)update->random.step,
-                        {0}};
-    *measure = apart;
+    memset(measure, 0, sizeof *measure);
+    measure->shape = update->shape;
+    measure->counts = update->after;
+    measure->live = update->live_after;
+    measure->sums = update->sums;
+    measure->arrival = update->arrival;
+    measure->step = (int)update->random.step;
     return update->sums && update->after.type != KZ_UINT8;
 }
 

@@ -48,7 +48,12 @@ KZ_RULE float kz_chance_of_none(float mean, float p) {
     return kz_any_of(fmaf(rest * p, mean, mean)).no;
 }
 
-/* These serve both precisions: `FMA` is fmaf or fma. The first is log2(1 + f) / f. */
+/* In C++, fma of mixed types is a function that a GPU lacks. */
+KZ_RULE double kz_double_fma(double a, double b, double c) {
+    return fma(a, b, c);
+}
+
+/* These serve both precisions: `FMA` is fmaf or kz_double_fma. The first is log2(1 + f) / f. */
 #define KZ_LOG2_POLYNOMIAL(FMA, f)                                                                 \
     FMA(FMA(FMA(FMA(FMA(FMA(f, 0.171080321F, -0.272500724F), f, 0.297043771F), f, -0.358985722F),  \
                 f, 0.480486751F),                                                                  \
@@ -109,10 +114,10 @@ KZ_RULE double kz_wide_series_quantile(double mean, double p, uint32_t bits) {
     uint64_t square = kz_bits_of_double(fma(-x, x, 1.0));
     uint32_t exponent = ((uint32_t)(square >> 32) - 0x3FE6A09EU) & 0xFFF00000U;
     double f = kz_double_of_bits(square - ((uint64_t)exponent << 32)) - 1.0;
-    double t = fma((double)(int32_t)exponent, 0x1p-20, KZ_LOG2_POLYNOMIAL(fma, f) * f);
-    double w = x * KZ_NORMAL_POLYNOMIAL(fma, t);
+    double t = fma((double)(int32_t)exponent, 0x1p-20, KZ_LOG2_POLYNOMIAL(kz_double_fma, f) * f);
+    double w = x * KZ_NORMAL_POLYNOMIAL(kz_double_fma, t);
     double variance = fma(-mean, p, mean);
     double skew = fma(p, -2.0, 1.0);
-    double odd = KZ_FIRST_ODD_TERM(fma, skew * skew, w * w) + variance;
+    double odd = KZ_FIRST_ODD_TERM(kz_double_fma, skew * skew, w * w) + variance;
     return mean + fma(w / sqrt(variance), odd, fma(skew, fma(w, w, -1.0) * (1.0 / 6), 0.5));
 }
