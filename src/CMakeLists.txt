@@ -12,6 +12,7 @@ if(ICONV_LIBRARY)
 endif()
 # Lets loops with comparisons be vectorised. It changes no value.
 target_compile_options(kudzu_library PRIVATE -fno-trapping-math)
+set_property(SOURCE dispersal/crossings.c PROPERTY COMPILE_OPTIONS -fno-math-errno)
 set_property(SOURCE io/disk.c PROPERTY COMPILE_DEFINITIONS _GNU_SOURCE)
 
 include(${PROJECT_SOURCE_DIR}/cmake/Maps.cmake)

@@ -49,6 +49,26 @@ double kz_integrate(kz_function function, double from, double to, double negligi
     return integrate(function, from, to, negligible, 24);
 }
 
+const kz_kronrod_rule *kz_kronrod() {
+    static const kz_kronrod_rule rule = [] {
+        using kronrod = boost::math::quadrature::gauss_kronrod<double, 15, quiet>;
+        using gauss = boost::math::quadrature::gauss<double, 7, quiet>;
+        kz_kronrod_rule made{};
+        for (int node = 0; node < 15; node++) {
+            const size_t away = std::abs(node - 7);
+            made.nodes[node] = node < 7 ? -kronrod::abscissa()[away] : kronrod::abscissa()[away];
+            made.weights[node] = kronrod::weights()[away];
+            made.errors[node] = made.weights[node] - (away % 2 ? 0 : gauss::weights()[away / 2]);
+        }
+        return made;
+    }();
+    return &rule;
+}
+
+void kz_write_decimal(double number, int digits, char *text, size_t size) {
+    *std::to_chars(text, text + size - 1, number, std::chars_format::general, digits).ptr = '\0';
+}
+
 const char *kz_read_decimal(const char *text, const char *end, double *number) {
     const auto read = std::from_chars(text, end, *number);
     return read.ec == std::errc() ? read.ptr : nullptr;

@@ -24,6 +24,19 @@ double kz_student_quantile(double degrees_of_freedom, double share);
  * or to within `negligible`. */
 double kz_integrate(kz_function function, double from, double to, double negligible);
 
+enum { KZ_KRONROD_NODES = 16 };
+
+/* That quadrature's rule on -1 to 1, for callers with vectors: 15 nodes, and one of no weight. The
+ * `errors` are its weights less those of Gauss's rule on 7 of them. */
+typedef struct {
+    double nodes[KZ_KRONROD_NODES], weights[KZ_KRONROD_NODES], errors[KZ_KRONROD_NODES];
+} kz_kronrod_rule;
+
+const kz_kronrod_rule *kz_kronrod(void);
+
+/* Writes the number as %g does with that many digits, in any locale. */
+void kz_write_decimal(double number, int digits, char *text, size_t size);
+
 /* Reads a number with a decimal point, in any locale. Returns what follows it, or NULL. */
 const char *kz_read_decimal(const char *text, const char *end, double *number);
 

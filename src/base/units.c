@@ -1,10 +1,10 @@
 #include "base/units.h"
 
+#include "base/numerics.h"
 #include "base/text.h"
 
 #include <locale.h>
 #include <math.h>
-#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -26,7 +26,7 @@ static const unit DAYS[] = {{"d|day|days", 1}, {"wk|week|weeks", 7}, {0}};
 static const unit MONTHS[] = {{"mo|month|months", 1}, {"y|yr|year|years", 12}, {0}};
 static const unit ANGLES[] = {{"|°|deg|degree|degrees", 1}, {0}};
 
-/* Between these two, the thread reads and writes numbers with a decimal point. */
+/* Between these two, the thread reads numbers with a decimal point. */
 static locale_t enter_c_locale(void) {
     return uselocale(newlocale(LC_NUMERIC_MASK, "C", (locale_t)0));
 }
@@ -38,11 +38,10 @@ static void leave_c_locale(locale_t before) {
 }
 
 char *kz_number_text(double number, char text[KZ_NUMBER_TEXT]) {
-    locale_t before = enter_c_locale();
-    snprintf(text, KZ_NUMBER_TEXT, "%.15g", number);
-    if (strtod(text, NULL) != number)
-        snprintf(text, KZ_NUMBER_TEXT, "%.17g", number);
-    leave_c_locale(before);
+    double read = 0;
+    kz_write_decimal(number, 15, text, KZ_NUMBER_TEXT);
+    if (!kz_read_decimal(text, text + strlen(text), &read) || read != number)
+        kz_write_decimal(number, 17, text, KZ_NUMBER_TEXT);
     return text;
 }
 

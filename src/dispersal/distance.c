@@ -67,8 +67,8 @@ bool kz_is_radial(const kz_kernel *kernel) {
 double kz_distance_beyond(const kz_distance *distance, double metres) {
     if (metres >= distance->end)
         return 0;
-    double whole = whole_beyond(distance->kernel, metres / distance->scale);
-    return fmax(whole - distance->cut, 0) / (1 - distance->cut);
+    double left = whole_beyond(distance->kernel, metres / distance->scale) - distance->cut;
+    return left > 0 ? left / (1 - distance->cut) : 0;
 }
 
 typedef struct {

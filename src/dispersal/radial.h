@@ -1,6 +1,7 @@
 /* A kernel of distance and direction, laid on cells. */
 #pragma once
 
+#include "base/memo.h"
 #include "dispersal/distance.h"
 #include "kernels/model/dispersal/jump_table.h"
 #include "world/world.h"
@@ -13,12 +14,11 @@ typedef struct {
     double concentration;
     double widest_deviation; /* a negligible share deviates more from `toward` */
     double peak;             /* the density of the likeliest direction, per radian */
+    kz_memo *memo;           /* the world's */
 } kz_radial;
 
 bool kz_radial_of(kz_radial *radial, const kz_kernel *kernel, const kz_world *world,
                   kz_error *error);
-
-double kz_radial_direction_density(const kz_radial *radial, double bearing);
 
 /* The longest distance that cannot go beyond `reach` cells, each `side` metres long. */
 double kz_radial_radius(const kz_radial *radial, int reach, double side);

@@ -38,8 +38,15 @@ static double chance_beyond(const kz_tail *tail, double x) {
     return tail->beyond.at(tail->beyond.context, x);
 }
 
+static double least_chance(const kz_tail *tail) {
+    return KZ_LEAST_CHANCE / (1 << tail->spare_bits);
+}
+
 static double tolerance(const kz_tail *tail, double chance) {
-    return 1e-7 * chance / sqrt(sqrt(fmax(chance, KZ_LEAST_CHANCE))) + tail->noise;
+    double within_own_tail = chance * (1 << tail->spare_bits);
+    return 1e-7 * chance /
+               sqrt(sqrt(within_own_tail > KZ_LEAST_CHANCE ? within_own_tail : KZ_LEAST_CHANCE)) +
+           tail->noise;
 }
 
 /* Fits a cubic, and returns its largest error as a multiple of what is tolerated. */
@@ -109,7 +116,7 @@ bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse,
     size_t count = 0;
     piece fit = {.to = tail->from, .last = 1};
     double width = tail->unit / 4;
-    while (fit.to < tail->to && fit.last > KZ_LEAST_CHANCE) {
+    while (fit.to < tail->to && fit.last > least_chance(tail)) {
         if (count % 256 == 0) {
             piece *more = count < MAX_PIECES ? realloc(pieces, (count + 256) * sizeof fit) : NULL;
             if (!more) {
@@ -126,6 +133,61 @@ bool kz_table_invert(kz_lookup *table, const kz_tail *tail, kz_inverse *inverse,
     bool ok = store_pieces(table, pieces, count, inverse, error);
     free(pieces);
     return ok;
+}
+
+kz_shared_inverse *kz_shared_inverse_of(const kz_tail *tail, double share, kz_error *error) {
+    kz_lookup table = {0};
+    kz_shared_inverse head = {.share = share};
+    kz_shared_inverse *shared = kz_table_invert(&table, tail, &head.inverse, error)
+                                    ? kz_allocate(1, kz_shared_inverse_bytes(&head), error)
+                                    : NULL;
+    if (shared) {
+        *shared = head;
+        memcpy(shared->numbers, table.numbers, table.length * sizeof(double));
+    }
+    free((void *)table.numbers);
+    return shared;
+}
+
+size_t kz_shared_inverse_bytes(const kz_shared_inverse *shared) {
+    return sizeof *shared + (5 * shared->inverse.pieces + 1) * sizeof(double);
+}
+
+/* Makes it begin `past` further on. */
+static void shift_cubic(double cubic[4], double past) {
+    for (int order = 0; order < 3; order++)
+        for (int i = 2; i >= order; i--)
+            cubic[i] += past * cubic[i + 1];
+}
+
+bool kz_table_take_tail(kz_lookup *table, const kz_shared_inverse *shared, double share,
+                        double scale, double to, kz_inverse *inverse, kz_error *error) {
+    const double *all = shared->numbers;
+    size_t pieces = shared->inverse.pieces;
+    double start = fmin(share / shared->share, 1);
+    size_t first = start < 1 ? kz_last_at_least(all, pieces + 1, start) : 0;
+    size_t end = first;
+    while (end < pieces && all[end] > KZ_LEAST_CHANCE * start &&
+           scale * kz_inverse_knot(all, shared->inverse, end) < to)
+        end++;
+    size_t count = end - first;
+    *inverse = (kz_inverse){0, count, scale * kz_inverse_knot(all, shared->inverse, end)};
+    double *chances = kz_table_extend(table, 5 * count + 1, &inverse->at, error);
+    if (!chances)
+        return false;
+    const double factors[4] = {scale, scale * start, scale * start * start,
+                               scale * start * start * start};
+    const double *from = all + pieces + 1 + 4 * first;
+    double *cubics = chances + count + 1;
+    chances[0] = 1;
+    for (size_t i = 1; i <= count; i++)
+        chances[i] = all[first + i] / start;
+    for (size_t i = 0; i < count; i++)
+        for (size_t power = 0; power < 4; power++)
+            cubics[4 * i + power] = from[4 * i + power] * factors[power];
+    if (count)
+        shift_cubic(cubics, all[first] / start - 1);
+    return true;
 }
 
 double kz_inverse_knot(const double *table, kz_inverse inverse, size_t index) {

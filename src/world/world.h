@@ -37,6 +37,7 @@ typedef struct {
     kz_layer *layers;            /* in the scenario's order, and then its copies */
     int layer_count, layer_copies;
     struct kz_layer_cache *cache; /* NULL if no map is read twice */
+    struct kz_memo *memo;         /* of what its runs work out alike; may be NULL */
     uint8_t *inside;              /* rows x cols; NULL if every cell is inside */
     uint64_t inside_count;
     uint32_t max_capacity; /* over all cells and steps */

@@ -1,6 +1,7 @@
 /* Loads the parts of a world in order, and frees them. */
 #include "world/world.h"
 
+#include "base/memo.h"
 #include "io/checksum.h"
 #include "io/table/table_formats.h"
 #include "io/vector/vector.h"
@@ -123,7 +124,8 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
                                const kz_notes *notes, kz_error *error) {
     kz_world *world = kz_allocate(1, sizeof *world, error);
     kz_checksums *checksums = NULL;
-    if (world && find_grid(world, scenario, fitted, notes, error) &&
+    if (world && (world->memo = kz_memo_create(error)) &&
+        find_grid(world, scenario, fitted, notes, error) &&
         kz_world_date_layers(world, scenario, notes, error) && list_inputs(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
     bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
@@ -159,6 +161,7 @@ void kz_world_free(kz_world *world) {
     }
     for (int i = 0; i < world->file_count; i++)
         free(world->files[i].path);
+    kz_memo_free(world->memo);
     kz_routes_free(world);
     kz_accounts_close(world);
     kz_polylines_free(&world->outlines);
