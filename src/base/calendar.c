@@ -2,22 +2,39 @@
 
 #include <math.h>
 #include <stdio.h>
-#include <time.h>
 
-enum { SECONDS_A_DAY = 86400 };
+/* The C library's conversions take a lock that all threads share, and every step of every run needs
+ * a date. These count from March, so that a leap day is a year's last. */
+enum { DAYS_OF_400_YEARS = 146097, MARCH_OF_YEAR_0 = -719468 };
 
+static int64_t floor_divide(int64_t number, int64_t divisor) {
+    return number / divisor - (number % divisor < 0);
+}
+
+static int64_t first_of_march(int64_t year) {
+    return MARCH_OF_YEAR_0 + 365 * year + floor_divide(year, 4) - floor_divide(year, 100) +
+           floor_divide(year, 400);
+}
+
+static int days_from_march(int months) {
+    return (153 * months + 2) / 5;
+}
+
+/* Months past December are carried into the year. */
 kz_date kz_date_of(kz_civil civil) {
-    /* timegm carries months past December into the year. */
-    struct tm time = {
-        .tm_year = civil.year - 1900, .tm_mon = civil.month - 1, .tm_mday = civil.day};
-    return (kz_date)(timegm(&time) / SECONDS_A_DAY);
+    int64_t months = 12 * (int64_t)civil.year + civil.month - 3;
+    int64_t year = floor_divide(months, 12);
+    return (kz_date)(first_of_march(year) + days_from_march((int)(months - 12 * year)) + civil.day -
+                     1);
 }
 
 kz_civil kz_civil_of(kz_date date) {
-    time_t seconds = (time_t)date * SECONDS_A_DAY;
-    struct tm time;
-    gmtime_r(&seconds, &time);
-    return (kz_civil){time.tm_year + 1900, time.tm_mon + 1, time.tm_mday};
+    int64_t year = floor_divide(400 * ((int64_t)date - MARCH_OF_YEAR_0 + 2), DAYS_OF_400_YEARS);
+    year -= first_of_march(year) > date;
+    int days = (int)(date - first_of_march(year));
+    int months = (5 * days + 2) / 153;
+    return (kz_civil){(int)year + (months >= 10), (months + 2) % 12 + 1,
+                      days - days_from_march(months) + 1};
 }
 
 int kz_days_in_month(int year, int month) {
