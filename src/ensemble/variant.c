@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "scenario/layer_roles.h"
+#include "scenario/vary_groups.h"
 #include "world/world_check.h"
 
 #include <stdlib.h>
@@ -74,7 +75,8 @@ kz_variant *kz_variant_create(const kz_variation *variation, const double *value
     kz_parameter parameters[KZ_MAX_VARIED_KEYS];
     for (int i = 0; i < variation->key_count; i++)
         parameters[i] = (kz_parameter){variation->keys[i], values[i]};
-    self->scenario = kz_scenario_vary(variation->scenario, parameters, variation->key_count, error);
+    self->scenario =
+        kz_scenario_vary_groups(variation->scenario, parameters, variation->key_count, error);
     if (self->scenario && find_world(self, variation, error))
         return &self->public_part;
     kz_variation_prefix_error(variation, values, error);

@@ -187,6 +187,13 @@ static bool assign_forecast(assigner *self, kz_forecast_spec *forecast) {
     return ok;
 }
 
+static void let_sites_follow_capacity(kz_population *population) {
+    if (population->sites.given)
+        return;
+    population->sites = population->capacity;
+    population->sites.given = false;
+}
+
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
@@ -211,11 +218,70 @@ bool kz_assign_layer_roles(kz_reader *reader) {
     }
     ok = ok && kz_each_use(scenario, assign_factors, &self) &&
          (!scenario->forecast || assign_forecast(&self, scenario->forecast));
-    kz_population *population = &scenario->population;
-    if (!population->sites.given) {
-        population->sites = population->capacity;
-        population->sites.given = false;
+    let_sites_follow_capacity(&scenario->population);
+    return ok;
+}
+
+/* The uses that have layers. Without room for them it only counts. */
+typedef struct {
+    kz_use *uses;
+    int count;
+} use_list;
+
+static bool list_use(void *context, kz_use use) {
+    use_list *list = context;
+    if (!kz_has_layer(use.quantity))
+        return true;
+    if (list->uses)
+        list->uses[list->count] = use;
+    list->count++;
+    return true;
+}
+
+typedef struct {
+    const kz_layer_spec *layers;
+    const kz_use *next, *end; /* of the base */
+} role_taker;
+
+static int original_of(const role_taker *taker, const kz_factor *factor) {
+    return factor->layer == KZ_NO_LAYER ? KZ_NO_LAYER : taker->layers[factor->layer].original;
+}
+
+/* Compares all that role_of reads. A quantity that is the base's own is not written to. */
+static bool take_roles(void *context, kz_use use) {
+    role_taker *taker = context;
+    if (!kz_has_layer(use.quantity))
+        return true;
+    if (taker->next == taker->end)
+        return false;
+    kz_use base = *taker->next++;
+    if (use.space != base.space || use.gap != base.gap ||
+        use.quantity->factor_count != base.quantity->factor_count)
+        return false;
+    for (int i = 0; use.quantity != base.quantity && i < use.quantity->factor_count; i++) {
+        kz_factor *factor = &use.quantity->factors[i];
+        const kz_factor *given = &base.quantity->factors[i];
+        if (original_of(taker, factor) != original_of(taker, given) ||
+            factor->idle_months != given->idle_months || factor->is_period != given->is_period)
+            return false;
+        if (factor->layer != given->layer)
+            factor->layer = given->layer;
     }
+    return true;
+}
+
+bool kz_take_layer_roles(kz_reader *reader, const kz_scenario *base) {
+    use_list list = {0};
+    kz_each_use(base, list_use, &list);
+    list = (use_list){
+        kz_document_allocate(reader->document, (size_t)list.count, sizeof(kz_use), reader->error),
+        0};
+    if (!list.uses)
+        return false;
+    kz_each_use(base, list_use, &list);
+    role_taker taker = {base->layers, list.uses, list.uses + list.count};
+    bool ok = kz_each_use(reader->scenario, take_roles, &taker) && taker.next == taker.end;
+    let_sites_follow_capacity(&reader->scenario->population);
     return ok;
 }
 

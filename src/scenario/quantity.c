@@ -57,11 +57,21 @@ void kz_product_values(const kz_product *product, const float *const *maps, size
 }
 
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {
-    kz_product product = {.number = 1};
+    /* Zeroing the unused terms would take most of the time. */
+    kz_product product;
+    product.number = 1;
+    product.term_count = 0;
     for (int i = 0; i < quantity->factor_count; i++)
         if (!(quantity->factors[i].idle_months >> (month - 1) & 1))
             kz_product_multiply(&product, quantity->factors[i]);
     return product;
+}
+
+int kz_months_to_compare(const kz_quantity *quantity) {
+    for (int i = 0; i < quantity->factor_count; i++)
+        if (quantity->factors[i].idle_months)
+            return 12;
+    return 1;
 }
 
 bool kz_steps_span_months(const kz_scenario *scenario) {

@@ -27,6 +27,9 @@ unsigned kz_months_within(kz_period days);
 /* January is 1. */
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);
 
+/* 12, or 1 if January stands for all. */
+int kz_months_to_compare(const kz_quantity *quantity);
+
 /* The factor, per step, where its layer holds `value`. A value that is no chance where one is
  * needed gives a result that is none either, so that a check of the product finds it. */
 double kz_factor_value(const kz_factor *factor, double value);

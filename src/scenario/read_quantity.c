@@ -229,7 +229,7 @@ static bool flatten(context at, const kz_value *value) {
 
 double kz_quantity_peak(const kz_quantity *quantity, bool of_maps) {
     double peak = 0;
-    for (int month = 1; month <= 12; month++) {
+    for (int month = kz_months_to_compare(quantity); month > 0; month--) {
         kz_product product = kz_quantity_in_month(quantity, month);
         if (product.term_count == 0)
             peak = fmax(peak, product.number);

@@ -1,5 +1,6 @@
 #include "world/world_check.h"
 
+#include "base/memo.h"
 #include "base/vectorised.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -11,6 +12,9 @@
 #include <stdlib.h>
 
 enum { RUN = 1024, PARALLEL_CELLS = 1 << 17 };
+
+/* Subjects in the memo, which spares a study's variants the passes over the cells. */
+static const char PEAKS, TALLIES;
 
 typedef struct {
     double most;
@@ -110,28 +114,45 @@ static bool surely_within(const checker *check, const kz_quantity *quantity, con
     return most >= 0 && most <= range->most;
 }
 
-static bool check_range(const checker *check, const kz_quantity *quantity, const limit *range) {
+static bool check_range(const checker *check, kz_use use) {
+    const kz_quantity *quantity = use.quantity;
+    const limit *range = &LIMITS[use.range];
     kz_quantity_in_step reading = kz_landscape_read(check->landscape, quantity);
     if (!reading.has_map)
         return (reading.number >= 0 && reading.number <= range->most) ||
                kz_refuse(check->error, "%s comes to %.10g in step %d, which is not %s",
                          quantity->source, reading.number, check->step, range->should);
-    if (surely_within(check, quantity, range))
+    kz_memo_key key = {&PEAKS, reading.map_version, {use.gap == KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO}};
+    const double *known = kz_memo_find(check->world->memo, key);
+    if ((known && reading.number >= 0 && reading.number * *known <= range->most) ||
+        surely_within(check, quantity, range))
         return true;
+    double peak = 0;
     size_t cells = kz_grid_cells(&check->world->grid);
     size_t bad = cells;
-#pragma omp parallel for schedule(static) reduction(min : bad) if (cells > PARALLEL_CELLS)
+#pragma omp parallel for schedule(static) reduction(min                                            \
+                                                    : bad)                                         \
+    reduction(max                                                                                  \
+              : peak) if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += RUN) {
         double run[RUN];
         size_t length = first < bad ? run_length(check, first) : 0;
         kz_landscape_values(check->landscape, quantity, first, length, run);
-        for (size_t i = 0; i < length; i++)
+        for (size_t i = 0; i < length; i++) {
             if (!(run[i] >= 0 && run[i] <= range->most)) {
                 bad = first + i;
                 break;
             }
+            peak = run[i] > peak ? run[i] : peak;
+        }
     }
-    return bad == cells || refuse_value(check, quantity, range, bad);
+    if (bad < cells)
+        return refuse_value(check, quantity, range, bad);
+    /* A bound on the map, whatever its number and the rounding. */
+    peak *= (1 + 1e-12) / reading.number;
+    if (reading.number > 1e-100 && !check->notes)
+        kz_memo_keep(check->world->memo, key, &peak, sizeof peak);
+    return true;
 }
 
 typedef struct {
@@ -220,6 +241,23 @@ static tally tally_capacity(const checker *check) {
     return total;
 }
 
+static tally known_tally(const checker *check) {
+    const kz_population *population = &check->scenario->population;
+    kz_quantity_in_step capacity = kz_landscape_read(check->landscape, &population->capacity);
+    kz_quantity_in_step sites = kz_landscape_read(check->landscape, &population->sites);
+    if (!capacity.has_map && !sites.has_map)
+        return tally_capacity(check);
+    kz_memo_key key = {&TALLIES,
+                       capacity.map_version,
+                       {capacity.number, population->sites.given ? sites.number : -1,
+                        (double)(sites.map_version >> 32), (uint32_t)sites.map_version}};
+    const tally *known = kz_memo_find(check->world->memo, key);
+    tally total = known ? *known : tally_capacity(check);
+    if (!known)
+        kz_memo_keep(check->world->memo, key, &total, sizeof total);
+    return total;
+}
+
 static bool is_capacity_checked(const checker *check) {
     uint64_t map_version = kz_landscape_capacity(check->landscape).map_version;
     return check->step > 1 && map_version && map_version == check->capacity_map_version &&
@@ -230,7 +268,7 @@ static bool check_capacity(checker *check) {
     const kz_population *population = &check->scenario->population;
     kz_world *world = check->world;
     check->capacity_map_version = kz_landscape_capacity(check->landscape).map_version;
-    tally total = tally_capacity(check);
+    tally total = known_tally(check);
     char place[96];
     if (total.first_short < kz_grid_cells(&world->grid))
         return kz_refuse(check->error,
@@ -271,8 +309,7 @@ static bool check_use(void *self, kz_use use) {
     /* Sites follow capacity, and the two are then checked together. */
     bool is_last =
         use.quantity == (population->sites.given ? &population->sites : &population->capacity);
-    return check_range(check, use.quantity, &LIMITS[use.range]) &&
-           (!is_last || check_capacity(check));
+    return check_range(check, use) && (!is_last || check_capacity(check));
 }
 
 static bool check_step(checker *check) {

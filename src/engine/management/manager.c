@@ -1,5 +1,7 @@
 #include "engine/management/manager.h"
 
+#include "base/memo.h"
+
 #include <stdlib.h>
 
 _Static_assert((int)KZ_MAX_RESPONSES == (int)KZ_RESPONSE_SLOTS, "a survey feeds every response");
@@ -66,6 +68,13 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
     }
     if (summary->known && summary->map_version == reading.map_version)
         return true;
+    static const char subject;
+    kz_memo_key key = {&subject, .version = reading.map_version};
+    const kz_map_summary *known = kz_memo_find(run->world->memo, key);
+    if (known) {
+        *summary = *known;
+        return true;
+    }
     float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
     if (!line)
         return false;
@@ -78,6 +87,7 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
         }
     }
     free(line);
+    kz_memo_keep(run->world->memo, key, summary, sizeof *summary);
     return true;
 }
 

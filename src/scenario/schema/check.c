@@ -103,7 +103,8 @@ static bool find_file(kz_document *document, kz_value *value, kz_error *error) {
 
 static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_error *error) {
     for (const kz_key *key = topic->keys; key->name; key++)
-        if (strcmp(key->name, value->name) == 0 || strcmp(key->name, "*") == 0)
+        if (*key->name == '*' ||
+            (*key->name == *value->name && strcmp(key->name, value->name) == 0))
             return key;
     kz_suggestion guess = {.typed = value->name};
     for (const kz_key *key = topic->keys; key->name; key++)
@@ -114,12 +115,10 @@ static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_er
 
 static bool add_default(kz_document *document, kz_value *group, const kz_key *key,
                         kz_error *error) {
-    if (kz_value_find(group, key->name))
+    if ((!key->required && !key->fallback) || kz_value_find(group, key->name))
         return true;
     if (key->required)
         return kz_refuse_value(error, group, "`%s` is missing. %s", key->name, key->help);
-    if (!key->fallback)
-        return true;
     kz_value *value = kz_value_add(document, group, key->name, error);
     if (!value)
         return false;
@@ -131,6 +130,8 @@ static bool add_default(kz_document *document, kz_value *group, const kz_key *ke
 static bool check_group(kz_document *document, kz_value *group, const kz_topic *topic,
                         kz_error *error) {
     KZ_EACH_VALUE (member, group) {
+        if (member->borrowed)
+            continue;
         const kz_key *key = key_for(member, topic, error);
         if (!key || !check_key(document, member, key, key->lists, error))
             return false;
@@ -187,7 +188,7 @@ bool kz_schema_imply(kz_document *document, kz_value *group, const char *name, k
         return false;
     value->form = form;
     value->implied = true;
-    value->text = kz_document_format(document, error, "%s", text);
+    value->text = kz_document_text(document, text, error);
     if (form == KZ_WORD)
         kz_parse_number(text, &value->number);
     return value->text != NULL;

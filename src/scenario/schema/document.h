@@ -20,6 +20,7 @@ struct kz_value {
     int count;
     bool implied; /* a default */
     bool used;
+    bool borrowed; /* already checked, and its children are another document's */
     bool computed; /* by a study, and so rounded where a whole number is needed */
 
     /* What the text means. kz_schema_check fills in the one that suits the key. */
@@ -44,6 +45,8 @@ typedef struct kz_document {
     const kz_memory_input *memory;
     bool has_posterior; /* by a flag or a key, so that it may need no introductions */
     struct kz_block *blocks;
+    char *spare; /* in a block that small things share */
+    size_t spare_bytes;
 } kz_document;
 
 // NOLINTNEXTLINE(bugprone-macro-parentheses): `at` is being declared
@@ -54,10 +57,16 @@ kz_document *kz_document_new(const char *path, kz_error *error);
 /* A copy without the defaults, to be changed and checked anew. It borrows the original's texts. */
 kz_document *kz_document_copy(const kz_document *original, kz_error *error);
 
+/* The same of the top-level keys that are `wanted`. The others are borrowed as they stand. */
+kz_document *kz_document_copy_groups(const kz_document *original,
+                                     bool (*wanted)(const void *self, const char *name),
+                                     const void *self, kz_error *error);
+
 void kz_document_free(kz_document *document);
 
 /* Zeroed memory and formatted strings that last as long as the document. */
 void *kz_document_allocate(kz_document *document, size_t count, size_t size, kz_error *error);
+char *kz_document_text(kz_document *document, const char *text, kz_error *error);
 char *kz_document_format(kz_document *document, kz_error *error, const char *format, ...)
     KZ_PRINTF(3, 4);
 

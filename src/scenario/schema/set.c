@@ -100,7 +100,7 @@ static bool apply(kz_document *document, char *setting, kz_error *error) {
 }
 
 bool kz_document_set(kz_document *document, const char *setting, kz_error *error) {
-    char *copy = kz_document_format(document, error, "%s", setting);
+    char *copy = kz_document_text(document, setting, error);
     bool ok = copy && apply(document, copy, error);
     if (!ok)
         kz_error_prefix(error, "--set %.200s", setting);
@@ -110,7 +110,7 @@ bool kz_document_set(kz_document *document, const char *setting, kz_error *error
 bool kz_document_set_number(kz_document *document, const char *key, double number,
                             kz_error *error) {
     char text[KZ_NUMBER_TEXT];
-    char *copy = kz_document_format(document, error, "%s", key);
+    char *copy = kz_document_text(document, key, error);
     kz_value *value = copy ? value_at(document, copy, error) : NULL;
     if (!value) {
         kz_error_prefix(error, "%.200s", key);

@@ -322,12 +322,16 @@ bool kz_value_assign(kz_document *document, kz_value *value, const char *text, k
     value->first = value->last = NULL;
     value->text = NULL;
     value->count = 0;
+    if (strcmp(text, "()") == 0 || strcmp(text, "{}") == 0) {
+        value->form = *text == '(' ? KZ_LIST : KZ_GROUP;
+        return true;
+    }
     if (strspn(text, "([{\""))
         return parse_into(document, text, NULL, value, error);
     double number;
     bool word = kz_parse_number(text, &number) || strcasecmp(text, "true") == 0 ||
                 strcasecmp(text, "false") == 0;
     value->form = word ? KZ_WORD : KZ_STRING;
-    value->text = kz_document_format(document, error, "%s", text);
+    value->text = kz_document_text(document, text, error);
     return value->text != NULL;
 }
