@@ -7,6 +7,7 @@
 #include "scenario/management.h"
 #include "scenario/reader.h"
 #include "scenario/schema/schema.h"
+#include "scenario/schema/syntax.h"
 
 #include <string.h>
 

@@ -1,5 +1,7 @@
 /* Each kernel's distances, and the table that jumps draw them from, against its density. */
+#include "base/decay.h"
 #include "dispersal/radial.h"
+#include "dispersal/tail_series.h"
 #include "support/jumping.h"
 
 #include <stdlib.h>
@@ -154,6 +156,74 @@ static void extreme_parameters_give_small_and_true_tables(void **state) {
     }
 }
 
+/* Most of them are cut from a table that another scale has left in the memo. */
+static void a_far_tail_is_true_and_the_same_whatever_came_before(void **state) {
+    (void)state;
+    kz_error error = {0};
+    kz_world worlds[] = {bare_world(10, 10, 100, 100), bare_world(10, 10, 100, 100)};
+    worlds[1].memo = kz_memo_create(&error);
+    for (int i = 0; i < 10 * KZ_KERNEL_TABLE; i++) {
+        kz_kernel kernel = kernel_of((kz_kernel_kind)(i / 10), 70 * pow(1.3, i % 10), 1.4);
+        kernel.concentration = i % 3;
+        kz_radial radial;
+        kz_jump_kernel jumps[2] = {0};
+        for (int kept = 0; kept < 2; kept++)
+            assert_true(kz_radial_of(&radial, &kernel, &worlds[kept], &error) &&
+                        kz_radial_jump(&radial, 750, &jumps[kept], &error));
+        assert_int_equal(jumps[0].lookups->length, jumps[1].lookups->length);
+        assert_memory_equal(kz_kernel_table(&jumps[0]), kz_kernel_table(&jumps[1]),
+                            jumps->lookups->length * sizeof(double));
+        for (int j = 0; j < 260; j++) {
+            double chance = exp2(-j / 4.0);
+            double metres = drawn(&jumps[1], chance);
+            if (metres < 100 * KZ_FARTHEST)
+                assert_near(kz_distance_beyond(&radial.distance, metres) /
+                                kz_distance_beyond(&radial.distance, 750),
+                            chance, 1e-7 * pow(chance, 0.75));
+        }
+        free((void *)kz_kernel_table(&jumps[0]));
+        free((void *)kz_kernel_table(&jumps[1]));
+    }
+    kz_memo_free(worlds[1].memo);
+}
+
+static double series_at(const kz_tail_series *series, kz_tail_series_kind kind, double metres) {
+    const kz_tail_panel *panel = &series->panels[kz_tail_panel_of(series, metres)];
+    return kz_chebyshev_sum(panel->terms[kind],
+                            2 * (metres - panel->from) / (panel->to - panel->from) - 1);
+}
+
+/* With u for the root of x / scale, the chance is exp(-u), whose slope is infinite at 0. */
+static void series_are_right_to_eleven_digits(void **state) {
+    (void)state;
+    kz_error error = {0};
+    kz_kernel kernel = kernel_of(KZ_KERNEL_WEIBULL, SCALE, 0.5);
+    kz_distance distance;
+    kz_tail_series series;
+    assert_true(kz_distance_of(&distance, &kernel, &error) &&
+                kz_tail_series_fit(&series, &distance, 0, 100, 1e4 * SCALE, &error));
+    assert_in_range(series.count, 2, 100);
+    for (int i = 0; i < 100; i++) {
+        double u = 0.3 * i;
+        double metres = SCALE * u * u;
+        double plain = series_at(&series, KZ_TAIL_INTEGRAL, metres);
+        double weighed = series_at(&series, KZ_TAIL_TWICE_WEIGHED, metres);
+        assert_near(plain / (2 * SCALE * (1 + u) * exp(-u)), 1, 1e-11);
+        assert_near(weighed / (4 * SCALE * SCALE * (6 + u * (6 + u * (3 + u))) * exp(-u)), 1,
+                    1e-11);
+        if (metres >= 100)
+            assert_near(series_at(&series, KZ_TAIL_CHANCE, metres) * exp(u), 1, 1e-11);
+    }
+    free(series.panels);
+}
+
+static void decay_agrees_with_the_c_library(void **state) {
+    (void)state;
+    for (int i = 0; i < 6000; i++)
+        assert_near(kz_decay(i / 10.0) / exp(-i / 10.0), 1, 1e-15);
+    assert_true(kz_decay(1e300) == 0);
+}
+
 static void headings_agree_with_the_c_library(void **state) {
     (void)state;
     for (int i = -1500; i <= 1500; i++) {
@@ -170,6 +240,9 @@ int main(void) {
         cmocka_unit_test(max_distance_cuts_and_renormalises),
         cmocka_unit_test(a_table_is_linear_between_its_points),
         cmocka_unit_test(extreme_parameters_give_small_and_true_tables),
+        cmocka_unit_test(a_far_tail_is_true_and_the_same_whatever_came_before),
+        cmocka_unit_test(series_are_right_to_eleven_digits),
+        cmocka_unit_test(decay_agrees_with_the_c_library),
         cmocka_unit_test(headings_agree_with_the_c_library),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

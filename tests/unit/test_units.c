@@ -7,7 +7,9 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <time.h>
 
 static void distances_come_in_any_unit(void **state) {
     (void)state;
@@ -117,6 +119,19 @@ static void an_ambiguous_date_needs_a_format(void **state) {
     assert_string_equal(days_of("28.06.2016", "%m.%d.%Y"), "refused");
 }
 
+static void dates_are_those_of_the_c_library(void **state) {
+    (void)state;
+    for (kz_date date = -8000000; date < 8000000; date += abs(date) < 150000 ? 1 : 997) {
+        struct tm known;
+        gmtime_r(&(time_t){(time_t)date * 86400}, &known);
+        kz_civil civil = kz_civil_of(date);
+        assert_true(civil.year == known.tm_year + 1900 && civil.month == known.tm_mon + 1 &&
+                    civil.day == known.tm_mday);
+        assert_true(kz_date_of(civil) == date &&
+                    kz_date_of((kz_civil){civil.year + 2, civil.month - 24, civil.day}) == date);
+    }
+}
+
 static void steps_follow_the_calendar(void **state) {
     (void)state;
     char text[KZ_DATE_TEXT];
@@ -167,6 +182,7 @@ int main(void) {
         cmocka_unit_test(a_day_has_many_spellings),
         cmocka_unit_test(an_imprecise_date_is_a_period),
         cmocka_unit_test(an_ambiguous_date_needs_a_format),
+        cmocka_unit_test(dates_are_those_of_the_c_library),
         cmocka_unit_test(steps_follow_the_calendar),
         cmocka_unit_test(any_text_gives_a_sound_value_or_none),
     };
