@@ -23,6 +23,9 @@ typedef struct {
 
 /* Between 0 and 1, and never either. */
 double kz_generator_uniform(kz_generator *generator);
+
+enum { KZ_DRAWS_FOR_NORMAL = 2 };
+
 double kz_generator_normal(kz_generator *generator);
 
 /* Draws an index in proportion to its weight, given the cumulative weights. */

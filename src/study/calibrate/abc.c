@@ -1,5 +1,7 @@
 #include "study/calibrate/abc.h"
 
+#include "base/decay.h"
+#include "base/vectorised.h"
 #include "stats/covariance_factor.h"
 
 #include <math.h>
@@ -9,7 +11,7 @@
 /* A mixture of normal distributions, one around each kept point and with their covariance. */
 typedef struct kz_proposal {
     kz_covariance_factor covariance;
-    double *centres; /* whitened */
+    double *centres; /* whitened, with a row for each parameter */
     double *weights;
     int *runs; /* that the centres were */
     int tries; /* with those that fell outside the cube */
@@ -63,21 +65,41 @@ void kz_abc_free(kz_abc *abc) {
     free(abc);
 }
 
-static bool try_point(kz_abc *abc, const kz_covariance_factor *covariance, const double *cumulative,
-                      double *point) {
+static void draw_point(const kz_abc *abc, const proposal *from, kz_generator generator,
+                       double *point) {
     int p = abc->plan.parameters;
     const double *centre =
         abc->kept_points +
-        (size_t)kz_generator_pick(&abc->generator, cumulative, abc->plan.samples) * p;
+        (size_t)kz_generator_pick(&generator, from->weights, abc->plan.samples) * p;
     for (int i = 0; i < p; i++)
-        point[i] = kz_generator_normal(&abc->generator);
-    kz_covariance_factor_correlate(covariance, point);
-    bool inside = true;
-    for (int i = 0; i < p; i++) {
+        point[i] = kz_generator_normal(&generator);
+    kz_covariance_factor_correlate(&from->covariance, point);
+    for (int i = 0; i < p; i++)
         point[i] += centre[i];
-        inside = inside && point[i] > 0 && point[i] < 1;
+}
+
+/* Draws `count` points, and keeps in a row those that are inside the cube. The proposal's weights
+ * are cumulative. */
+static size_t try_points(kz_abc *abc, proposal *from, size_t count, double *points) {
+    size_t p = (size_t)abc->plan.parameters;
+    size_t draws = 1 + KZ_DRAWS_FOR_NORMAL * p;
+#pragma omp parallel for schedule(static) if (count > 1000)
+    for (size_t n = 0; n < count; n++) {
+        kz_generator generator = abc->generator;
+        generator.drawn += n * draws;
+        draw_point(abc, from, generator, points + n * p);
     }
-    return inside;
+    abc->generator.drawn += count * draws;
+    from->tries += (int)count;
+    size_t kept = 0;
+    for (const double *point = points; point < points + count * p; point += p) {
+        bool inside = true;
+        for (size_t i = 0; i < p; i++)
+            inside = inside && point[i] > 0 && point[i] < 1;
+        if (inside)
+            memmove(points + kept++ * p, point, p * sizeof *point);
+    }
+    return kept;
 }
 
 /* With many loose parameters, nearly every point would fall outside the cube in one of them. */
@@ -109,15 +131,44 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error) {
                              plan->parameters);
     narrow_for_many(&own->covariance);
     memcpy(own->runs, abc->kept, samples * sizeof(int));
-    memcpy(own->centres, abc->kept_points, samples * p * sizeof(double));
-    for (size_t i = 0; i < samples; i++) {
-        kz_covariance_factor_whiten(&own->covariance, own->centres + i * p);
-        own->weights[i] = abc->weights[i] + (i ? own->weights[i - 1] : 0);
+    for (size_t n = 0; n < samples; n++) {
+        double white[KZ_MAX_DIMENSIONS];
+        memcpy(white, abc->kept_points + n * p, p * sizeof *white);
+        kz_covariance_factor_whiten(&own->covariance, white);
+        for (size_t i = 0; i < p; i++)
+            own->centres[i * samples + n] = white[i];
+        own->weights[n] = abc->weights[n] + (n ? own->weights[n - 1] : 0);
     }
-    for (size_t made = 0; made < (size_t)abc->next; own->tries++)
-        made += try_point(abc, &own->covariance, own->weights, points + made * p);
+    for (size_t made = 0; made < (size_t)abc->next;)
+        made += try_points(abc, own, (size_t)abc->next - made, points + made * p);
     memcpy(own->weights, abc->weights, samples * sizeof(double));
     return true;
+}
+
+/* Of all components but the run's own, less their common factor. */
+KZ_VECTORISED
+static double sum_components(const proposal *from, int samples, int p, int run,
+                             const double *white) {
+    enum { LANES = 64 };
+    double sums[LANES] = {0};
+    for (int first = 0; first < samples; first += LANES) {
+        int count = samples - first < LANES ? samples - first : LANES;
+        double squares[LANES] = {0};
+        for (int i = 0; i < p; i++)
+            for (int n = 0; n < count; n++) {
+                double offset = white[i] - from->centres[(size_t)i * samples + first + n];
+                squares[n] += offset * offset;
+            }
+        const double *weights = from->weights + first;
+        const int *runs = from->runs + first;
+#pragma omp simd
+        for (int n = 0; n < count; n++)
+            sums[n] += (runs[n] != run) * weights[n] * kz_decay(squares[n] / 2);
+    }
+    double sum = 0;
+    for (int n = 0; n < LANES; n++)
+        sum += sums[n];
+    return sum;
 }
 
 /* A proposal's density at the point, times the number of points that were drawn from it. The run's
@@ -131,18 +182,7 @@ static double proposal_density(const proposal *from, const kz_abc_plan *plan, in
     double white[KZ_MAX_DIMENSIONS];
     memcpy(white, point, (size_t)p * sizeof *white);
     kz_covariance_factor_whiten(&from->covariance, white);
-    double sum = 0;
-    for (int n = 0; n < plan->samples; n++) {
-        if (from->runs[n] == run)
-            continue;
-        double square = 0;
-        for (int i = 0; i < p; i++) {
-            double offset = white[i] - from->centres[(size_t)n * p + i];
-            square += offset * offset;
-        }
-        sum += from->weights[n] * exp(-square / 2);
-    }
-    return from->tries * sum *
+    return from->tries * sum_components(from, plan->samples, p, run, white) *
            exp(fmin(600, -kz_covariance_factor_log_determinant(&from->covariance) -
                              p * log(2 * M_PI) / 2));
 }
@@ -255,12 +295,20 @@ static bool keep_nearest(kz_abc *abc, kz_error *error) {
     ranked *order = kz_allocate((size_t)abc->done, sizeof *order, error);
     if (!order)
         return false;
-#pragma omp parallel for schedule(static) if (abc->done > 20000)
+#pragma omp parallel for schedule(static) if (abc->done > 5000)
     for (int run = 0; run < abc->done; run++) {
         double shift[KZ_MAX_DIMENSIONS];
         order[run] = (ranked){distance_of(abc, run, shift), run};
     }
-    qsort(order, (size_t)abc->done, sizeof *order, nearest_first);
+    /* No run that is further than all that were kept before can be among the nearest. */
+    double furthest = abc->generation > 1 ? 0 : INFINITY;
+    for (int n = 0; n < plan->samples; n++)
+        furthest = fmax(furthest, order[abc->kept[n]].distance);
+    size_t count = 0;
+    for (int run = 0; run < abc->done; run++)
+        if (!(order[run].distance > furthest))
+            order[count++] = order[run];
+    qsort(order, count, sizeof *order, nearest_first);
     for (int n = 0; n < plan->samples; n++) {
         abc->kept[n] = order[n].run;
         abc->distances[n] = order[n].distance;
@@ -301,6 +349,7 @@ kz_abc *kz_abc_without(const kz_abc *abc, const bool *unused, kz_error *error) {
     for (size_t i = 0; i < done * count; i++)
         other->statistics[i] =
             unused[i % count] && !isnan(abc->statistics[i]) ? 0 : abc->statistics[i];
+    memcpy(other->kept, abc->kept, (size_t)abc->plan.samples * sizeof *abc->kept);
     other->next = abc->next;
     other->done = abc->done - abc->next;
     other->generation = abc->generation - 1;

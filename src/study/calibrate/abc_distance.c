@@ -6,6 +6,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+enum { MANY_RUNS = 5000 };
+
 static const double plain_share = 0.05;
 
 /* No statistic is trusted to a hundredth of its spread: the fit is only linear. */
@@ -13,9 +15,9 @@ static const double least_unexplained = 1e-4;
 
 /* The runs that did not fail. */
 typedef struct {
-    size_t count, parameters, statistics;
+    size_t count, room, parameters, statistics;
     double *points; /* centred and whitened */
-    double *values; /* centred */
+    double *values; /* centred, with `room` for each statistic */
     double *scores;
     kz_covariance_factor covariance;
 } training_runs;
@@ -28,7 +30,7 @@ static void gather(training_runs *runs, const double *points, const float *stati
             continue;
         memcpy(runs->points + runs->count * p, points + n * p, p * sizeof *points);
         for (size_t j = 0; j < m; j++)
-            runs->values[runs->count * m + j] = statistics[n * m + j];
+            runs->values[j * runs->room + runs->count] = statistics[n * m + j];
         runs->count++;
     }
     kz_covariance_factor_fit(&runs->covariance, runs->points, NULL, (int)runs->count, (int)p);
@@ -39,22 +41,27 @@ static void gather(training_runs *runs, const double *points, const float *stati
 /* Leaves the statistic's slopes over its unexplained variance as its shifts. */
 static void regress(kz_abc_distance *metric, training_runs *runs, size_t j) {
     size_t p = runs->parameters;
-    double *values = runs->values + j;
+    double *values = runs->values + j * runs->room;
     double *slopes = metric->shifts + j * p;
     double count = (double)runs->count;
     double sum = 0;
     for (size_t n = 0; n < runs->count; n++)
-        sum += values[n * runs->statistics];
+        sum += values[n];
+    double mean = sum / count;
     double variance = 0;
+    double products[KZ_MAX_DIMENSIONS] = {0};
     for (size_t n = 0; n < runs->count; n++) {
-        double value = values[n * runs->statistics] -= sum / count;
-        variance += value * value / count;
+        double value = values[n] -= mean;
+        variance += value * value;
         for (size_t i = 0; i < p; i++)
-            slopes[i] += runs->points[n * p + i] * value / count;
+            products[i] += runs->points[n * p + i] * value;
     }
+    variance /= count;
     double unexplained = variance;
-    for (size_t i = 0; i < p; i++)
+    for (size_t i = 0; i < p; i++) {
+        slopes[i] = products[i] / count;
         unexplained -= slopes[i] * slopes[i];
+    }
     bool varies = variance > 1e-12;
     metric->precisions[j] = varies ? 1 / variance : 0;
     for (size_t i = 0; i < p; i++)
@@ -66,18 +73,19 @@ static void regress(kz_abc_distance *metric, training_runs *runs, size_t j) {
 static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
     size_t p = runs->parameters;
     size_t m = runs->statistics;
+#pragma omp parallel for schedule(static) if (runs->count > MANY_RUNS)
     for (size_t n = 0; n < runs->count; n++)
         for (size_t j = 0; j < m; j++)
             for (size_t i = 0; i < p; i++)
-                runs->scores[n * p + i] += metric->shifts[j * p + i] * runs->values[n * m + j];
+                runs->scores[n * p + i] +=
+                    metric->shifts[j * p + i] * runs->values[j * runs->room + n];
     kz_covariance_factor_fit(&runs->covariance, runs->scores, NULL, (int)runs->count, (int)p);
     double fit[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS] = {0};
     for (size_t n = 0; n < runs->count; n++) {
         kz_covariance_factor_whiten(&runs->covariance, runs->scores + n * p);
         for (size_t i = 0; i < p; i++)
             for (size_t k = 0; k < p; k++)
-                fit[i][k] +=
-                    runs->points[n * p + i] * runs->scores[n * p + k] / (double)runs->count;
+                fit[i][k] += runs->points[n * p + i] * runs->scores[n * p + k];
     }
     for (double *shifts = metric->shifts; shifts < metric->shifts + m * p; shifts += p) {
         double score[KZ_MAX_DIMENSIONS];
@@ -86,7 +94,7 @@ static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
         for (size_t i = 0; i < p; i++) {
             shifts[i] = 0;
             for (size_t k = 0; k < p; k++)
-                shifts[i] += fit[i][k] * score[k];
+                shifts[i] += fit[i][k] * score[k] / (double)runs->count;
         }
     }
 }
@@ -101,8 +109,10 @@ bool kz_abc_distance_learn(kz_abc_distance *metric, const double *points, const 
     bool ok = metric->shifts && room;
     if (ok) {
         metric->precisions = metric->shifts + m * p;
-        training_runs runs = {0, p, m, room, room + count * p, .scores = room + count * (p + m)};
+        training_runs runs = {
+            0, (size_t)count, p, m, room, room + count * p, .scores = room + count * (p + m)};
         gather(&runs, points, statistics, count);
+#pragma omp parallel for schedule(static) if (count > MANY_RUNS)
         for (size_t j = 0; j < m; j++)
             regress(metric, &runs, j);
         scale_shifts(metric, &runs);
