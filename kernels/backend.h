@@ -28,6 +28,7 @@ typedef struct kz_fourier kz_fourier;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
 typedef struct kz_downsample kz_downsample;
+typedef struct kz_expansion kz_expansion;
 
 /* Passes are queued in order and may return before they are done; `download` and `finish` wait.
  * The first failure is kept in `failure`, and every later call does nothing. One thread at a time
@@ -41,6 +42,9 @@ struct kz_backend {
     /* In the host's memory, and shared with its execution contexts. Any thread or signal handler
      * may set it, to cut short the passes that move individuals one by one. */
     uint8_t *interrupt;
+    /* Itself, or the back end whose execution context this is. While contexts are at work, their
+     * threads take turns to use the root for the maps that they share, and no one else may. */
+    kz_backend *root;
 
     void (*close)(kz_backend *);
     size_t (*bytes_free)(kz_backend *);
@@ -71,6 +75,7 @@ struct kz_backend {
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);
     void (*downsample)(kz_backend *, const kz_downsample *);
+    void (*expand)(kz_backend *, const kz_expansion *);
 };
 
 /* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for

@@ -155,6 +155,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .kind = KZ_BACKEND_CPU,
         .name = "cpu",
         .interrupt = &cpu->interrupt,
+        .root = &cpu->backend,
         .close = close_cpu,
         .finish = finish,
         .open_context = open_context,
@@ -168,6 +169,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .measure = measure,
         .window = kz_cpu_window,
         .downsample = downsample,
+        .expand = kz_cpu_expand,
     };
     cpu->threads = options->threads > 0 ? options->threads : kz_host_threads();
     kz_cpu_set_memory_functions(&cpu->backend);

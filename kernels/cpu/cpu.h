@@ -39,5 +39,6 @@ void kz_cpu_set_memory_functions(kz_backend *backend);
 
 void kz_cpu_seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed,
                         uint32_t replicate, uint32_t *planes);
+void kz_cpu_expand(kz_backend *backend, const kz_expansion *pass);
 void kz_cpu_fourier(kz_backend *backend, const kz_fourier *pass);
 void kz_cpu_window(kz_backend *backend, const kz_window *window);

@@ -59,5 +59,6 @@ void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);
 void window(kz_backend *backend, const kz_window *pass);
 void downsample(kz_backend *backend, const kz_downsample *pass);
+void expand(kz_backend *backend, const kz_expansion *pass);
 
 } // namespace kudzu

@@ -93,6 +93,7 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     }
     gpu->kind = KZ_BACKEND_CUDA;
     gpu->name = "cuda";
+    gpu->root = gpu;
     gpu->device = device;
     gpu->submit = submit;
     gpu->close = close;
@@ -107,6 +108,7 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->measure = measure;
     gpu->window = window;
     gpu->downsample = downsample;
+    gpu->expand = expand;
     set_memory_functions(gpu);
     open_fourier(gpu);
     if (start(gpu, neighbours))

@@ -1,92 +1,236 @@
 #include "engine/quantity_maps.h"
 
+#include "engine/state.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
 
 #include <stdlib.h>
 
-struct kz_quantity_map {
-    const kz_quantity *quantity;
-    float *map;
-    bool filled;
-    uint64_t map_version;
+struct kz_own_map {
+    void *cells;
+    size_t bytes;
+    uint64_t key; /* 0 while it holds no map */
+    struct kz_own_map *next;
 };
 
-/* Counts the quantities that need a map, and lists them if there is a list. */
+struct kz_quantity_map {
+    const kz_quantity *quantity;
+    const kz_quantity *original; /* the same in the scenario that the world was loaded for */
+    uint64_t key;                /* of the map that it had last, or 0 */
+    const void *cells;
+    struct kz_own_map *own; /* NULL if that one is shared */
+};
+
+/* Counts the quantities that need a map, and lists as many as there is room for. */
 typedef struct {
-    const kz_scenario *scenario;
     struct kz_quantity_map *maps;
-    int count;
+    int room, count;
+    bool originals;
 } listing;
 
-/* Capacity is a field of the state, and what was observed is read before the run alone. */
+/* What was observed is read before the run alone. */
 static bool list_quantity(void *self, kz_use use) {
     listing *list = self;
-    if (!kz_has_layer(use.quantity) || use.time == KZ_OBSERVED ||
-        use.quantity == &list->scenario->population.capacity)
+    if (!kz_has_layer(use.quantity) || use.time == KZ_OBSERVED)
         return true;
-    if (list->maps)
-        list->maps[list->count].quantity = use.quantity;
+    if (list->count < list->room)
+        *(list->originals ? &list->maps[list->count].original : &list->maps[list->count].quantity) =
+            use.quantity;
     list->count++;
     return true;
 }
 
-static int list_maps(const kz_scenario *scenario, struct kz_quantity_map *maps) {
-    listing list = {scenario, maps, 0};
+static int list_maps(const kz_scenario *scenario, listing list) {
     kz_each_use(scenario, list_quantity, &list);
     return list.count;
 }
 
-size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape) {
-    return list_maps(scenario, NULL) * kz_padded_cells(shape) * sizeof(float);
+static kz_type capacity_type(const kz_world *world) {
+    return kz_narrowest_for(world ? world->max_capacity : 1);
+}
+
+size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_world *world,
+                              const kz_shape *shape) {
+    size_t per_cell = list_maps(scenario, (listing){0}) * sizeof(float);
+    if (kz_has_layer(&scenario->population.capacity))
+        per_cell -= sizeof(float) - kz_type_size(capacity_type(world));
+    return per_cell * kz_padded_cells(shape);
 }
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
-                           const kz_shape *shape, const kz_landscape *landscape, kz_arena *arena,
+                           const kz_world *world, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error) {
-    *quantities = (kz_quantity_maps){.arena = arena, .shape = *shape, .landscape = landscape};
-    quantities->maps =
-        kz_allocate((size_t)list_maps(scenario, NULL), sizeof *quantities->maps, error);
-    if (!quantities->maps)
+    free(quantities->maps);
+    *quantities =
+        (kz_quantity_maps){arena,
+                           kz_shape_of(world->grid.rows, world->grid.cols, scenario->grid.wrap),
+                           scenario,
+                           world,
+                           landscape,
+                           .shared = quantities->shared,
+                           .own = quantities->own};
+    for (struct kz_own_map *own = quantities->own; own; own = own->next)
+        own->key = 0;
+    int count = list_maps(scenario, (listing){0});
+    if (!kz_shared_maps_join(&quantities->shared, arena->backend, world, error) ||
+        !(quantities->maps = kz_allocate((size_t)count, sizeof *quantities->maps, error)))
         return false;
-    quantities->map_count = list_maps(scenario, quantities->maps);
-    for (int i = 0; i < quantities->map_count; i++) {
-        quantities->maps[i].map =
-            kz_arena_allocate(arena, kz_padded_cells(shape) * sizeof(float), error);
-        if (!quantities->maps[i].map)
-            return false;
-    }
+    quantities->map_count = list_maps(scenario, (listing){quantities->maps, count, 0, false});
+    list_maps(world->scenario, (listing){quantities->maps, count, 0, true});
     return true;
 }
 
 void kz_quantity_maps_close(kz_quantity_maps *quantities) {
+    if (!quantities->arena)
+        return;
+    kz_backend *backend = quantities->arena->backend;
+    while (quantities->own) {
+        struct kz_own_map *own = quantities->own;
+        quantities->own = own->next;
+        backend->release(backend, own->cells, own->bytes);
+        free(own);
+    }
+    kz_shared_maps_leave(&quantities->shared, backend);
     free(quantities->maps);
 }
 
+static bool is_capacity(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    return quantity == &quantities->scenario->population.capacity;
+}
+
+static kz_type type_of(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    return is_capacity(quantities, quantity) ? capacity_type(quantities->world) : KZ_FLOAT32;
+}
+
+/* The same for maps with the same contents, and never 0. */
+static uint64_t key_now(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    const kz_landscape *landscape = quantities->landscape;
+    kz_quantity_in_step reading = is_capacity(quantities, quantity)
+                                      ? kz_landscape_capacity(landscape)
+                                      : kz_landscape_read(landscape, quantity);
+    uint64_t key = kz_hash_number(reading.map_version, type_of(quantities, quantity));
+    return kz_hash_number(key, kz_landscape_is_zero_outside(landscape, quantity)) | 1;
+}
+
+/* Whether a study's values are within the map, and do not just multiply it. */
+static bool is_of_this_trial(const kz_quantity_maps *quantities,
+                             const struct kz_quantity_map *held) {
+    const kz_quantity *quantity = held->quantity;
+    if (!held->original || held->original->factor_count != quantity->factor_count)
+        return true;
+    bool all_numbers = is_capacity(quantities, quantity) ||
+                       kz_landscape_terms(quantities->landscape, quantity, NULL).has_numbers;
+    bool differs = false;
+    for (int i = 0; i < quantity->factor_count; i++) {
+        const kz_factor *factor = &quantity->factors[i];
+        differs |=
+            factor->number != held->original->factors[i].number &&
+            (all_numbers || (factor->layer != KZ_NO_LAYER && factor->rescaling != KZ_AS_GIVEN));
+    }
+    return differs;
+}
+
+/* Whether it has the same map in every step in which it has one. */
+static bool has_one_map(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    const kz_factor *first = NULL;
+    for (const kz_factor *factor = quantity->factors;
+         factor < quantity->factors + quantity->factor_count; factor++) {
+        if (factor->layer == KZ_NO_LAYER &&
+            !(factor->idle_months && is_capacity(quantities, quantity)))
+            continue;
+        first = first ? first : factor;
+        if (factor->idle_months != first->idle_months)
+            return false;
+    }
+    return !kz_changes_within_months(quantity, quantities->scenario, quantities->world);
+}
+
 typedef struct {
-    const kz_landscape *landscape;
+    const kz_quantity_maps *quantities;
     const kz_quantity *quantity;
 } map_source;
 
 static void fill_rows(const void *source, int first_row, int rows, void *cells) {
     const map_source *from = source;
-    kz_landscape_map(from->landscape, from->quantity, first_row, rows, cells);
+    const kz_landscape *landscape = from->quantities->landscape;
+    if (is_capacity(from->quantities, from->quantity))
+        kz_landscape_capacity_map(landscape, first_row, rows, cells);
+    else
+        kz_landscape_map(landscape, from->quantity, first_row, rows, cells);
 }
 
-static const float *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity,
-                            uint64_t map_version) {
+static bool make_map(const void *source, kz_backend *backend, void *cells, kz_error *error) {
+    const map_source *from = source;
+    kz_plane plane = {cells, type_of(from->quantities, from->quantity)};
+    return kz_upload_map(backend, &from->quantities->shape, plane, 0, fill_rows, from, error);
+}
+
+/* Whether a quantity has this map in the current step. */
+static bool is_in_use(const kz_quantity_maps *quantities, const struct kz_own_map *own) {
+    for (const struct kz_quantity_map *held = quantities->maps;
+         held < quantities->maps + quantities->map_count; held++)
+        if (held->own == own && key_now(quantities, held->quantity) == own->key)
+            return true;
+    return false;
+}
+
+/* The one with that key, or else one that may be overwritten. */
+static struct kz_own_map *find_own(kz_quantity_maps *quantities, const kz_shared_request *request) {
+    for (struct kz_own_map *own = quantities->own; own; own = own->next)
+        if (own->key == request->key)
+            return own;
+    for (struct kz_own_map *own = quantities->own; own; own = own->next)
+        if (own->bytes == request->bytes && !is_in_use(quantities, own))
+            return own;
+    kz_backend *backend = quantities->arena->backend;
+    struct kz_own_map *own = kz_allocate(1, sizeof *own, &quantities->error);
+    if (!own)
+        return NULL;
+    *own = (struct kz_own_map){backend->allocate(backend, request->bytes), request->bytes, 0,
+                               quantities->own};
+    quantities->own = own;
+    return kz_backend_is_sound(backend, &quantities->error) ? own : NULL;
+}
+
+static bool take_own(kz_quantity_maps *quantities, struct kz_quantity_map *held,
+                     const kz_shared_request *request) {
+    struct kz_own_map *own = held->own = find_own(quantities, request);
+    if (!own)
+        return false;
+    held->cells = own->cells;
+    if (own->key == request->key)
+        return true;
+    bool ok = make_map(request->source, quantities->arena->backend, own->cells, &quantities->error);
+    own->key = ok ? request->key : 0;
+    return ok;
+}
+
+/* A quantity with many maps shares them only if the steps are run again, and memory allows. */
+static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held, uint64_t key) {
+    const kz_world *world = quantities->world;
+    const kz_quantity *quantity = held->quantity;
+    kz_shared_request request = {
+        key, kz_padded_cells(&quantities->shape) * kz_type_size(type_of(quantities, quantity)),
+        !has_one_map(quantities, quantity), make_map, &(map_source){quantities, quantity}};
+    bool shared = !world->of_one_trial && (!request.optional || world->cache) &&
+                  !is_of_this_trial(quantities, held);
+    held->cells = NULL;
+    held->own = NULL;
+    return (!shared ||
+            kz_shared_map(quantities->shared, &request, &held->cells, &quantities->error)) &&
+           (held->cells || take_own(quantities, held, &request));
+}
+
+static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
     for (struct kz_quantity_map *held = quantities->maps;
          held < quantities->maps + quantities->map_count; held++) {
         if (held->quantity != quantity)
             continue;
-        if (!held->filled || held->map_version != map_version) {
-            held->map_version = map_version;
-            held->filled = kz_upload_map(
-                quantities->arena->backend, &quantities->shape, (kz_plane){held->map, KZ_FLOAT32},
-                0, fill_rows, &(map_source){quantities->landscape, quantity}, &quantities->error);
-            quantities->failed |= !held->filled;
-        }
-        return held->map;
+        uint64_t key = key_now(quantities, quantity);
+        if (held->key != key || (held->own && held->own->key != key))
+            held->key = take_map(quantities, held, key) ? key : 0;
+        quantities->failed |= !held->key;
+        return held->cells;
     }
     quantities->failed = true;
     kz_error_set(&quantities->error, KZ_FAILED, "%s has no map on the back end", quantity->source);
@@ -120,8 +264,14 @@ kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity)
     if (factor && factor->map)
         return kz_field_of(reading.number, factor->map);
     bool needs_map = reading.has_map && reading.number != 0;
-    return kz_field_of(reading.number,
-                       needs_map ? map_now(quantities, quantity, reading.map_version) : NULL);
+    return kz_field_of(reading.number, needs_map ? map_now(quantities, quantity) : NULL);
+}
+
+kz_plane kz_capacity_now(kz_quantity_maps *quantities) {
+    if (!kz_landscape_capacity(quantities->landscape).has_map)
+        return (kz_plane){0};
+    return (kz_plane){(void *)map_now(quantities, &quantities->scenario->population.capacity),
+                      capacity_type(quantities->world)};
 }
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error) {

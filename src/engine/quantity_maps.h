@@ -1,7 +1,9 @@
-/* The scenario's quantities as the passes read them. A map is sent again only when it changes. */
+/* The scenario's quantities as the passes read them. A map is made only when it changes, and once
+ * for all the quantities and runs that have it in common. */
 #pragma once
 
 #include "engine/arena.h"
+#include "engine/shared_maps.h"
 #include "world/layers/landscape.h"
 
 enum { KZ_MAX_REPLICATE_FACTORS = 4 };
@@ -13,8 +15,10 @@ typedef struct {
 } kz_replicate_factor;
 
 typedef struct {
-    kz_arena *arena;
+    kz_arena *arena; /* the run's */
     kz_shape shape;
+    const kz_scenario *scenario;
+    const kz_world *world;
     const kz_landscape *landscape;
     struct kz_quantity_map *maps;
     int map_count;
@@ -23,13 +27,20 @@ typedef struct {
     /* A step reads many quantities, so it looks for a failure once, before it queues its passes. */
     bool failed;
     kz_error error;
+
+    /* These last from trial to trial. */
+    kz_shared_maps *shared;
+    struct kz_own_map *own; /* a list of the maps that this run has to itself */
 } kz_quantity_maps;
 
-/* Back-end memory for the maps of all the scenario's quantities but capacity. */
-size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_shape *shape);
+/* The most back-end memory that one run's quantities need, shared or not. `world` may be NULL. */
+size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_world *world,
+                              const kz_shape *shape);
 
+/* `quantities` is zero, or still open for the run's last trial, whose maps it then keeps. The world
+ * of that trial must last until this returns. */
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
-                           const kz_shape *shape, const kz_landscape *landscape, kz_arena *arena,
+                           const kz_world *world, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error);
 void kz_quantity_maps_close(kz_quantity_maps *quantities);
 
@@ -38,7 +49,11 @@ void kz_quantity_maps_close(kz_quantity_maps *quantities);
 void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, double number,
                    const float *map);
 
-/* In the landscape's current step. */
+/* In the landscape's current step. The map is good for as long as its map_version holds, and must
+ * not be written to. */
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
+
+/* The same for the capacity, in whole individuals. It has no cells if it is one number. */
+kz_plane kz_capacity_now(kz_quantity_maps *quantities);
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error);

@@ -8,6 +8,7 @@
 #include "engine/management/manager.h"
 #include "engine/management/manager_memory.h"
 #include "engine/movement.h"
+#include "engine/outside_marks.h"
 #include "engine/passes.h"
 #include "engine/sightings.h"
 #include "engine/step.h"
@@ -30,19 +31,11 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
                    kz_region_centres_bytes(scenario, &state.shape) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
                    kz_fitted_spread_bytes(world, &state.shape) +
-                   kz_quantity_maps_bytes(scenario, &state.shape) +
+                   kz_quantity_maps_bytes(scenario, world, &state.shape) +
+                   kz_outside_marks_bytes(world, &state.shape) +
                    kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
     kz_transport_free(&dispersal);
     return bytes;
-}
-
-static void fill_marks(const void *source, int first_row, int rows, void *cells) {
-    const kz_world *world = source;
-    size_t count = (size_t)rows * world->grid.cols;
-    const uint8_t *inside =
-        world->inside ? world->inside + (size_t)first_row * world->grid.cols : NULL;
-    for (size_t i = 0; i < count; i++)
-        ((uint32_t *)cells)[i] = !inside || inside[i] ? 0 : UINT32_MAX;
 }
 
 /* Between steps only the flagged tiles hold anyone, so they alone need emptying. */
@@ -75,20 +68,19 @@ static bool set_up(kz_run *run, kz_error *error) {
     const kz_scenario *scenario = run->scenario;
     kz_state *state = &run->state;
     run->landscape = kz_landscape_open(scenario, run->world, error);
-    if (!run->landscape || !kz_transport_plan(&run->dispersal, scenario, -1, run->world, error))
+    if (!kz_quantity_maps_open(&run->quantities, scenario, run->world, run->landscape, &run->arena,
+                               error) ||
+        !run->landscape || !kz_transport_plan(&run->dispersal, scenario, -1, run->world, error))
         return false;
     *state = kz_state_layout(scenario, &run->world->grid, run->world, run->options,
                              &run->dispersal.plan);
     kz_want_management(state, scenario, run->world, run->options);
     if (!kz_state_allocate(state, &run->arena, error) ||
-        !kz_quantity_maps_open(&run->quantities, scenario, &state->shape, run->landscape,
-                               &run->arena, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||
         !kz_fft_dispersal_open(run, error) || !kz_movement_open(run, error) ||
         !kz_send_introductions(run, error) || !kz_send_region_centres(run, error) ||
         !kz_manager_open(run, error) ||
-        !kz_upload_map(run->backend, &state->shape, kz_state_plane(state, KZ_STATE_COUNTS),
-                       UINT32_MAX, fill_marks, run->world, error))
+        !kz_mark_outside(&run->quantities, kz_state_plane(state, KZ_STATE_COUNTS), error))
         return false;
     blank_counts(run, true);
     run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &state->shape,
@@ -120,7 +112,6 @@ static void tear_down(kz_run *run) {
     kz_manager_close(run);
     kz_fft_dispersal_free(run->fft);
     kz_transport_free(&run->dispersal);
-    kz_quantity_maps_close(&run->quantities);
     kz_landscape_close(run->landscape);
     kz_arena_release(&run->arena);
 }
@@ -128,13 +119,20 @@ static void tear_down(kz_run *run) {
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
                  kz_error *error) {
     tear_down(run);
-    *run = (kz_run){scenario, world, run->backend, run->options, .arena.backend = run->backend};
+    *run = (kz_run){scenario,
+                    world,
+                    run->backend,
+                    run->options,
+                    .arena.backend = run->backend,
+                    .quantities = run->quantities};
     return set_up(run, error) && kz_run_reset(run, replicate, error);
 }
 
 void kz_run_free(kz_run *run) {
-    if (run)
-        tear_down(run);
+    if (!run)
+        return;
+    tear_down(run);
+    kz_quantity_maps_close(&run->quantities);
     free(run);
 }
 

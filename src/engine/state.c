@@ -120,8 +120,6 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
     if (options.maps)
         kz_state_want_map(&state, KZ_STATE_ARRIVAL,
                           scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32);
-    if (kz_has_layer(&population->capacity))
-        kz_state_want_map(&state, KZ_STATE_CAPACITY, hosts);
     if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
         kz_state_want_map(&state, KZ_STATE_HOSTS, hosts);
     /* Each sample of a fitted model has a plan of its own. */

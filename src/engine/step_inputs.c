@@ -12,19 +12,16 @@ static kz_competition_rule competition_of(kz_competition competition) {
     return competitions[competition];
 }
 
-static void fill_capacity(const void *landscape, int first_row, int rows, void *cells) {
-    kz_landscape_capacity_map(landscape, first_row, rows, cells);
-}
-
 bool kz_is_same_reading(kz_quantity_in_step a, kz_quantity_in_step b) {
     return a.number == b.number && a.has_map == b.has_map && a.map_version == b.map_version;
 }
 
-static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
+static void read_habitat(kz_run *run, kz_habitat *habitat) {
     const kz_population *population = &run->scenario->population;
     kz_quantity_in_step capacity = kz_landscape_capacity(run->landscape);
     *habitat = (kz_habitat){
         .capacity = (uint32_t)capacity.number,
+        .capacity_map = kz_capacity_now(&run->quantities),
         .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
         .sites_given = population->sites.given,
         .establishment = kz_field_now(&run->quantities, &population->establishment),
@@ -35,13 +32,7 @@ static bool read_habitat(kz_run *run, kz_habitat *habitat, kz_error *error) {
     habitat->per_site =
         kz_per_site(habitat->establishment.number,
                     habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
-    bool stale = !kz_is_same_reading(capacity, run->capacity);
     run->capacity = capacity;
-    if (!capacity.has_map)
-        return true;
-    habitat->capacity_map = kz_state_plane(&run->state, KZ_STATE_CAPACITY);
-    return !stale || kz_upload_map(run->backend, &run->state.shape, habitat->capacity_map, 0,
-                                   fill_capacity, run->landscape, error);
 }
 
 bool kz_prepare_step(kz_run *run, kz_error *error) {
@@ -82,6 +73,6 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
             .analysed = stage->analysed,
         };
     }
-    return read_habitat(run, &population->habitat, error) &&
-           kz_quantity_maps_are_sound(&run->quantities, error);
+    read_habitat(run, &population->habitat);
+    return kz_quantity_maps_are_sound(&run->quantities, error);
 }

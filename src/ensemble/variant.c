@@ -36,6 +36,7 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
             kz_world_load_fitted(self->scenario, variation->world->fitted, NULL, error);
         if (!world)
             return false;
+        world->of_one_trial = true;
         world->start = variation->world->start;
         if (!kz_same_zones(world, variation->world))
             return kz_refuse(error, "the zones have other codes, but all runs must share them");

@@ -52,6 +52,7 @@ typedef struct {
     kz_polylines outlines;
     kz_input_file *files;
     int file_count;
+    bool of_one_trial; /* a study loaded it for one set of values */
 
     /* A posterior's, which must outlive the world's runs; either may be NULL. */
     const struct kz_start_states *start;

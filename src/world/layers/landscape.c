@@ -1,6 +1,7 @@
 #include "world/layers/landscape.h"
 
 #include "base/vectorised.h"
+#include "kernels/model/core/expansion.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -182,15 +183,10 @@ static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_qu
                                  map_version_of(&step)};
 }
 
-static uint32_t round_capacity(double capacity) {
-    capacity = capacity < UINT32_MAX ? capacity : UINT32_MAX;
-    return (uint32_t)(capacity > 0 ? capacity + 0.5 : 0);
-}
-
 kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape) {
     kz_quantity_in_step reading = reading_of(landscape, &landscape->scenario->population.capacity);
     if (!reading.has_map)
-        return (kz_quantity_in_step){round_capacity(reading.number), false, 0};
+        return (kz_quantity_in_step){kz_round_capacity(reading.number), false, 0};
     return (kz_quantity_in_step){1, true, kz_hash_number(reading.map_version, reading.number)};
 }
 
@@ -207,10 +203,14 @@ typedef struct {
     const uint8_t *inside; /* NULL if it keeps its values where nothing lives */
 } formula;
 
+bool kz_landscape_is_zero_outside(const kz_landscape *landscape, const kz_quantity *quantity) {
+    return landscape->world->inside && !is_permeability(landscape->scenario, quantity);
+}
+
 static formula formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
     formula of;
     of.product = kz_landscape_terms(landscape, quantity, of.maps).product;
-    of.inside = is_permeability(landscape->scenario, quantity) ? NULL : landscape->world->inside;
+    of.inside = kz_landscape_is_zero_outside(landscape, quantity) ? landscape->world->inside : NULL;
     return of;
 }
 
@@ -234,13 +234,13 @@ void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quant
 KZ_VECTORISED
 static void keep_counts(const double *run, size_t count, uint32_t *counts) {
     for (size_t i = 0; i < count; i++)
-        counts[i] = round_capacity(run[i]);
+        counts[i] = kz_round_capacity(run[i]);
 }
 
 KZ_VECTORISED
 static void keep_values(const double *run, size_t count, bool rounded, float *map) {
     for (size_t i = 0; i < count; i++)
-        map[i] = rounded ? (float)round_capacity(run[i]) : (float)run[i];
+        map[i] = rounded ? (float)kz_round_capacity(run[i]) : (float)run[i];
 }
 
 /* Fills whichever of `map` and `counts` is given. */

@@ -35,6 +35,9 @@ kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_qu
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
                       int rows, float *map);
 
+/* Whether there are outside cells, and the quantity's map has 0 in them. */
+bool kz_landscape_is_zero_outside(const kz_landscape *landscape, const kz_quantity *quantity);
+
 /* The quantity itself, `number` included and capacity not yet rounded, in a run of cells. */
 void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
                          size_t first_cell, size_t count, double *values);
