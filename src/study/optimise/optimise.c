@@ -1,7 +1,8 @@
 /* Successive halving: candidate plans run on the same replicates, and after each round the worse
  * half is dropped, and the rest get twice as many. Where there are too many plans to try, it begins
  * with a random sample, and a pattern search then tries the best one's neighbours, ever nearer,
- * until none is better. */
+ * until none is better. The searches within all budgets go in step, so that each round has runs
+ * enough to fill a GPU. */
 #include "study/optimise/optimise.h"
 
 #include "stats/generator.h"
@@ -35,6 +36,17 @@ typedef struct {
     int candidate;
 } ranked;
 
+/* The search within one budget. */
+typedef struct {
+    double budget;
+    candidate *candidates;
+    int candidate_count;
+    ranked *survivors; /* still in the successive halving */
+    int survivor_count;
+    ranked best;  /* of no candidate at first */
+    double share; /* of each key's levels, by which the pattern search moves; 0 once it has ended */
+} contest;
+
 typedef struct {
     kz_study *study;
     const kz_optimise_spec *spec;
@@ -43,14 +55,11 @@ typedef struct {
     kz_trials *trials;
     const char *keys[KZ_MAX_VARIED_KEYS]; /* the posterior's, the plan's, and the budget's */
     int key_count, drawn_count;
-    double budget;
-    candidate *candidates; /* for this budget */
-    int candidate_count;
-    ranked *survivors; /* still in the successive halving */
-    int survivor_count;
+    contest contests[KZ_MAX_BUDGETS];
+    int contest_count;
     double *values; /* of a batch */
-    int *replicates, *owners;
-    score *scores;
+    int *replicates;
+    score *scores, **sums; /* that each score is to be added to */
     int queued;
 } search;
 
@@ -94,17 +103,16 @@ static void fill_values(const search *self, const candidate *plan, double *value
         values[i] = self->spec->parameters.entries[i].levels.values[plan->levels[i]];
 }
 
-static void enqueue(search *self, int owner, int replicate) {
+static void write_trial(search *self, double budget, const candidate *plan, int replicate) {
     double *values = self->values + (size_t)self->queued * self->key_count;
     if (self->posterior)
         memcpy(values,
                self->posterior->values +
                    (size_t)(replicate % self->posterior->count) * self->drawn_count,
                self->drawn_count * sizeof *values);
-    fill_values(self, &self->candidates[owner], values + self->drawn_count);
+    fill_values(self, plan, values + self->drawn_count);
     if (self->spec->budgets.count)
-        values[self->key_count - 1] = self->budget;
-    self->owners[self->queued] = owner;
+        values[self->key_count - 1] = budget;
     self->replicates[self->queued++] = replicate;
 }
 
@@ -126,15 +134,24 @@ static bool run_queue(search *self, kz_error *error) {
     return ok && !self->study->stopped_early;
 }
 
-static bool add_queue_to_sums(search *self, int round, kz_error *error) {
+static bool add_queue_to_sums(search *self, kz_error *error) {
     if (!run_queue(self, error))
         return false;
     for (int i = 0; i < self->queued; i++) {
-        score *sum = &self->candidates[self->owners[i]].sums[round];
-        sum->outcome += self->scores[i].outcome;
-        sum->cost += self->scores[i].cost;
+        self->sums[i]->outcome += self->scores[i].outcome;
+        self->sums[i]->cost += self->scores[i].cost;
     }
     self->queued = 0;
+    return true;
+}
+
+/* The trial's score is in `sum` once the queue has been added. */
+static bool enqueue(search *self, const contest *within, const candidate *plan, int replicate,
+                    score *sum, kz_error *error) {
+    if (self->queued == BATCH && !add_queue_to_sums(self, error))
+        return false;
+    self->sums[self->queued] = sum;
+    write_trial(self, within->budget, plan, replicate);
     return true;
 }
 
@@ -153,53 +170,64 @@ static int best_first(const void *a, const void *b) {
 }
 
 /* The first replicates are kept for the winner's score, so that its scenario repeats that. */
-static bool run_round(search *self, int round, kz_error *error) {
-    for (int i = 0; i < self->survivor_count; i++) {
-        candidate *plan = &self->candidates[self->survivors[i].candidate];
+static bool enqueue_round(search *self, const contest *within, int round, kz_error *error) {
+    for (int i = 0; i < within->survivor_count; i++) {
+        candidate *plan = &within->candidates[within->survivors[i].candidate];
         if (plan->rounds > round)
             continue;
         plan->sums[plan->rounds++] = round ? plan->sums[round - 1] : (score){0};
-        for (int run = runs_after(self, round); run < runs_after(self, round + 1); run++) {
-            if (self->queued == BATCH && !add_queue_to_sums(self, round, error))
+        for (int run = runs_after(self, round); run < runs_after(self, round + 1); run++)
+            if (!enqueue(self, within, plan, self->spec->replicates + run, &plan->sums[round],
+                         error))
                 return false;
-            enqueue(self, self->survivors[i].candidate, self->spec->replicates + run);
-        }
     }
-    if (!add_queue_to_sums(self, round, error))
-        return false;
-    for (int i = 0; i < self->survivor_count; i++)
-        self->survivors[i].sum = self->candidates[self->survivors[i].candidate].sums[round];
-    qsort(self->survivors, (size_t)self->survivor_count, sizeof *self->survivors, best_first);
     return true;
 }
 
-/* The last survivor replaces `best` if it is better, or if `best` has no candidate yet. */
-static bool successive_halving(search *self, ranked *best, kz_error *error) {
+static void keep_better_half(contest *within, int round) {
+    for (int i = 0; i < within->survivor_count; i++)
+        within->survivors[i].sum = within->candidates[within->survivors[i].candidate].sums[round];
+    qsort(within->survivors, (size_t)within->survivor_count, sizeof *within->survivors, best_first);
+    if (within->survivor_count > FEWEST_SURVIVORS)
+        within->survivor_count = (int)fmax(FEWEST_SURVIVORS, ceil(within->survivor_count / 2.0));
+}
+
+static bool successive_halving(search *self, kz_error *error) {
     for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
-        if (!run_round(self, round, error))
+        for (int i = 0; i < self->contest_count; i++)
+            if (!enqueue_round(self, &self->contests[i], round, error))
+                return false;
+        if (!add_queue_to_sums(self, error))
             return false;
-        if (self->survivor_count > FEWEST_SURVIVORS)
-            self->survivor_count = (int)fmax(FEWEST_SURVIVORS, ceil(self->survivor_count / 2.0));
+        for (int i = 0; i < self->contest_count; i++)
+            keep_better_half(&self->contests[i], round);
     }
-    if (self->survivor_count > 0 && (best->candidate < 0 || best_first(self->survivors, best) < 0))
-        *best = self->survivors[0];
-    self->survivor_count = 0;
     return true;
 }
 
-static void add_candidate(search *self, const candidate *plan) {
+/* Ends a successive halving, whose last survivor becomes the best if it is better, or the first. */
+static bool take_survivor(contest *within) {
+    int incumbent = within->best.candidate;
+    if (within->survivor_count > 0 &&
+        (incumbent < 0 || best_first(within->survivors, &within->best) < 0))
+        within->best = within->survivors[0];
+    within->survivor_count = 0;
+    return within->best.candidate != incumbent;
+}
+
+static void add_candidate(contest *within, const candidate *plan) {
     int index = 0;
-    while (index < self->candidate_count &&
-           memcmp(self->candidates[index].levels, plan->levels, sizeof plan->levels) != 0)
+    while (index < within->candidate_count &&
+           memcmp(within->candidates[index].levels, plan->levels, sizeof plan->levels) != 0)
         index++;
-    if (index == self->candidate_count) {
-        self->candidates[self->candidate_count++] = (candidate){0};
-        memcpy(self->candidates[index].levels, plan->levels, sizeof plan->levels);
+    if (index == within->candidate_count) {
+        within->candidates[within->candidate_count++] = (candidate){0};
+        memcpy(within->candidates[index].levels, plan->levels, sizeof plan->levels);
     }
-    for (int i = 0; i < self->survivor_count; i++)
-        if (self->survivors[i].candidate == index)
+    for (int i = 0; i < within->survivor_count; i++)
+        if (within->survivors[i].candidate == index)
             return;
-    self->survivors[self->survivor_count++].candidate = index;
+    within->survivors[within->survivor_count++].candidate = index;
 }
 
 static int levels_of(const search *self, int key) {
@@ -213,7 +241,7 @@ static double combinations(const search *self) {
     return count;
 }
 
-static void add_first_candidates(search *self) {
+static void add_first_candidates(const search *self, contest *within) {
     bool all = combinations(self) <= self->spec->plans;
     kz_generator generator = {self->study->scenario->seed, KZ_STREAM_DESIGN, 0};
     for (int number = 0; number < fmin(combinations(self), self->spec->plans); number++) {
@@ -224,7 +252,7 @@ static void add_first_candidates(search *self) {
                 all ? rest % levels : (int)(kz_generator_uniform(&generator) * levels);
             rest /= levels;
         }
-        add_candidate(self, &plan);
+        add_candidate(within, &plan);
     }
 }
 
@@ -234,87 +262,107 @@ static void move(const search *self, candidate *plan, int key, double share) {
     plan->levels[key] = (int)fmax(0, fmin(last, plan->levels[key] + stride));
 }
 
-static void add_neighbours(search *self, candidate centre, double share) {
+static void add_neighbours(const search *self, contest *within) {
+    candidate centre = within->candidates[within->best.candidate];
+    double share = within->share;
     int keys = self->spec->parameters.count;
     for (int first = 0; first < 2 * keys; first++) {
         candidate plan = centre;
         move(self, &plan, first / 2, first % 2 ? share : -share);
-        add_candidate(self, &plan);
+        add_candidate(within, &plan);
         for (int second = first / 2 * 2 + 2; keys <= MOST_PAIRED_KEYS && second < 2 * keys;
              second++) {
             candidate pair = plan;
             move(self, &pair, second / 2, second % 2 ? share : -share);
-            add_candidate(self, &pair);
+            add_candidate(within, &pair);
         }
     }
 }
 
-static bool pattern_search(search *self, ranked *best, kz_error *error) {
+static bool pattern_search(search *self, kz_error *error) {
     int most_levels = 1;
     for (int key = 0; key < self->spec->parameters.count; key++)
         most_levels = (int)fmax(most_levels, levels_of(self, key));
-    double share = 0.25;
-    for (int moves = 0; moves < MOST_MOVES; moves++) {
-        int incumbent = best->candidate;
-        add_neighbours(self, self->candidates[incumbent], share);
-        if (!successive_halving(self, best, error))
+    contest *end = self->contests + self->contest_count;
+    bool goes_on = true;
+    for (int moves = 0; goes_on && moves < MOST_MOVES; moves++) {
+        for (contest *within = self->contests; within < end; within++)
+            if (within->share > 0)
+                add_neighbours(self, within);
+        if (!successive_halving(self, error))
             return false;
-        if (best->candidate == incumbent && share * (most_levels - 1) < 1.5)
-            break;
-        share /= best->candidate == incumbent ? 2 : 1;
+        goes_on = false;
+        for (contest *within = self->contests; within < end; within++) {
+            if (!take_survivor(within))
+                within->share = within->share * (most_levels - 1) < 1.5 ? 0 : within->share / 2;
+            goes_on |= within->share > 0;
+        }
     }
     return true;
 }
 
-static bool note_tried(search *self, kz_error *error) {
+static bool note_tried(const search *self, const contest *within, kz_error *error) {
     kz_optimum *optimum = self->optimum;
     kz_tried_plan *tried = realloc(
-        optimum->tried, ((size_t)optimum->tried_count + self->candidate_count) * sizeof *tried);
+        optimum->tried, ((size_t)optimum->tried_count + within->candidate_count) * sizeof *tried);
     if (!tried)
         return kz_fail(error, "out of memory");
     optimum->tried = tried;
-    for (const candidate *plan = self->candidates; plan < self->candidates + self->candidate_count;
-         plan++) {
+    for (const candidate *plan = within->candidates;
+         plan < within->candidates + within->candidate_count; plan++) {
         int runs = runs_after(self, plan->rounds);
         score sum = plan->sums[plan->rounds - 1];
         kz_tried_plan *entry = &tried[optimum->tried_count++];
-        *entry = (kz_tried_plan){{0}, self->budget, runs, sum.outcome / runs, sum.cost / runs};
+        *entry = (kz_tried_plan){{0}, within->budget, runs, sum.outcome / runs, sum.cost / runs};
         fill_values(self, plan, entry->values);
     }
     return true;
 }
 
-static bool score_winner(search *self, int owner, kz_winner *winner, kz_error *error) {
+/* `scores` has one for each replicate. */
+static bool note_winner(const search *self, const contest *within, const score *scores,
+                        kz_error *error) {
+    kz_optimum *optimum = self->optimum;
     size_t count = (size_t)self->spec->replicates;
     double *outcomes = kz_allocate(2 * count, sizeof *outcomes, error);
-    bool ok = outcomes;
-    for (size_t done = 0; ok && done < count; self->queued = 0) {
-        while (self->queued < BATCH && done + self->queued < count)
-            enqueue(self, owner, (int)done + self->queued);
-        ok = run_queue(self, error);
-        for (int i = 0; ok && i < self->queued; i++, done++) {
-            outcomes[done] = self->scores[i].outcome;
-            outcomes[count + done] = self->scores[i].cost;
-        }
+    if (!outcomes)
+        return false;
+    for (size_t i = 0; i < count; i++) {
+        outcomes[i] = scores[i].outcome;
+        outcomes[count + i] = scores[i].cost;
     }
-    if (ok)
-        *winner = (kz_winner){self->optimum->tried_count + owner, kz_estimate_mean(outcomes, count),
-                              kz_estimate_mean(outcomes + count, count)};
+    optimum->winners[optimum->winner_count++] =
+        (kz_winner){optimum->tried_count + within->best.candidate,
+                    kz_estimate_mean(outcomes, count), kz_estimate_mean(outcomes + count, count)};
     free(outcomes);
+    return note_tried(self, within, error);
+}
+
+static bool score_winners(search *self, kz_error *error) {
+    size_t count = (size_t)self->spec->replicates;
+    score *scores = kz_allocate((size_t)self->contest_count * count, sizeof *scores, error);
+    bool ok = scores;
+    for (size_t i = 0; ok && i < (size_t)self->contest_count * count; i++) {
+        const contest *within = &self->contests[i / count];
+        ok = enqueue(self, within, &within->candidates[within->best.candidate], (int)(i % count),
+                     &scores[i], error);
+    }
+    ok = ok && add_queue_to_sums(self, error);
+    for (int i = 0; ok && i < self->contest_count; i++)
+        ok = note_winner(self, &self->contests[i], scores + i * count, error);
+    free(scores);
     return ok;
 }
 
-static bool search_budget(search *self, kz_error *error) {
-    kz_optimum *optimum = self->optimum;
-    ranked best = {.candidate = -1};
-    self->candidate_count = 0;
-    add_first_candidates(self);
-    if (!successive_halving(self, &best, error) ||
-        (combinations(self) > self->spec->plans && !pattern_search(self, &best, error)) ||
-        !score_winner(self, best.candidate, &optimum->winners[optimum->winner_count], error))
+static bool search_budgets(search *self, kz_error *error) {
+    for (int i = 0; i < self->contest_count; i++)
+        add_first_candidates(self, &self->contests[i]);
+    if (!successive_halving(self, error))
         return false;
-    optimum->winner_count++;
-    return note_tried(self, error);
+    for (int i = 0; i < self->contest_count; i++)
+        take_survivor(&self->contests[i]);
+    return (combinations(self) <= self->spec->plans || pattern_search(self, error)) &&
+           score_winners(self, error);
 }
 
 /* Later keys override earlier ones, so a plan overrides a posterior. */
@@ -351,45 +399,63 @@ static bool has_something_to_search(const kz_scenario *scenario, kz_error *error
                      spec->replicates);
 }
 
-static bool set_up(search *self, kz_error *error) {
-    const kz_study *study = self->study;
+static bool set_up_contests(search *self, kz_error *error) {
+    kz_numbers budgets = self->spec->budgets;
+    if (!budgets.count)
+        budgets = (kz_numbers){&self->study->scenario->management->budget.amount, 1};
     size_t neighbours =
         (size_t)2 * MOST_PAIRED_KEYS * MOST_PAIRED_KEYS + (size_t)2 * KZ_MAX_PLAN_KEYS;
     size_t room = (size_t)self->spec->plans + MOST_MOVES * neighbours;
+    for (size_t i = 0; i < budgets.count; i++) {
+        contest *within = &self->contests[self->contest_count++];
+        *within = (contest){budgets.values[i], .best.candidate = -1, .share = 0.25};
+        if (!(within->candidates = kz_allocate(room, sizeof *within->candidates, error)) ||
+            !(within->survivors = kz_allocate(room, sizeof *within->survivors, error)))
+            return false;
+    }
+    return true;
+}
+
+/* A bound on the runs in a round, since each may take memory of its own. */
+static int longest_list(const search *self) {
+    double plans = fmin(combinations(self), self->spec->plans);
+    if (combinations(self) > plans)
+        return (int)fmin(plans * self->spec->replicates * self->contest_count, BATCH);
+    double most = self->spec->replicates;
+    for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
+        most = fmax(most, plans * (runs_after(self, round + 1) - runs_after(self, round)));
+        plans = fmin(plans, fmax(FEWEST_SURVIVORS, ceil(plans / 2)));
+    }
+    return (int)fmin(most * self->contest_count, BATCH);
+}
+
+static bool set_up(search *self, kz_error *error) {
+    const kz_study *study = self->study;
     if (!has_something_to_search(study->scenario, error) || !list_keys(self, error) ||
         !kz_study_check_priors(study, &self->spec->parameters, error))
         return false;
     kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
-    double most = fmin(combinations(self), self->spec->plans) * self->spec->replicates;
-    return (self->candidates = kz_allocate(room, sizeof *self->candidates, error)) &&
-           (self->survivors = kz_allocate(room, sizeof *self->survivors, error)) &&
+    return set_up_contests(self, error) &&
            (self->values = kz_allocate((size_t)BATCH * self->key_count, sizeof(double), error)) &&
            (self->replicates = kz_allocate(BATCH, sizeof(int), error)) &&
-           (self->owners = kz_allocate(BATCH, sizeof(int), error)) &&
+           (self->sums = (score **)kz_allocate(BATCH, sizeof(score *), error)) &&
            (self->scores = kz_allocate(BATCH, sizeof(score), error)) &&
            (self->trials = kz_trials_create(&variation, study->backend, study->ranks,
-                                            study->journal, (int)fmin(most, BATCH), error));
+                                            study->journal, longest_list(self), error));
 }
 
 bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error) {
-    const kz_scenario *scenario = study->scenario;
-    kz_numbers budgets = scenario->optimise.budgets;
-    search self = {study, &scenario->optimise, study->posterior, .optimum = optimum};
+    search self = {study, &study->scenario->optimise, study->posterior, .optimum = optimum};
     bool ok = set_up(&self, error);
-    ok = kz_ranks_agree(study->ranks, ok, error) && ok;
-    for (size_t i = 0; ok && (i == 0 || i < budgets.count); i++) {
-        self.budget = budgets.count ? budgets.values[i] : scenario->management->budget.amount;
-        if (budgets.count > 1)
-            kz_note(study->notes, KZ_NOTE, "searching within %.10g, budget %zu of %zu", self.budget,
-                    i + 1, budgets.count);
-        ok = search_budget(&self, error);
-    }
+    ok = kz_ranks_agree(study->ranks, ok, error) && ok && search_budgets(&self, error);
     kz_trials_free(self.trials);
-    free(self.candidates);
-    free(self.survivors);
+    for (int i = 0; i < self.contest_count; i++) {
+        free(self.contests[i].candidates);
+        free(self.contests[i].survivors);
+    }
     free(self.values);
     free(self.replicates);
-    free(self.owners);
+    free((void *)self.sums);
     free(self.scores);
     return ok || study->stopped_early;
 }
