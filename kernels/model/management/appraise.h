@@ -52,9 +52,10 @@ typedef struct {
     double to_whole; /* 2 to the power of its kz_fraction_bits */
     uint32_t stages; /* a bit for each */
     bool by_occupancy;
-    double worth; /* of a whole 1, discounted */
-    const uint64_t *sums;
-    double *impact; /* added to */
+    double worth;          /* of a whole 1, discounted */
+    uint64_t *sums;        /* 0 before and after */
+    const uint64_t *count; /* if given, the whole sum, which then takes no pass */
+    double *impact;        /* added to */
 } kz_valuation;
 
 /* Adds up the sum as three digits of 32 bits, without their carries. */
@@ -87,8 +88,11 @@ KZ_RULE void kz_value_lanes(const kz_population_state *population, const kz_valu
 }
 
 KZ_RULE void kz_close_valuation(const kz_valuation *valuation) {
-    const uint64_t *sums = valuation->sums;
-    *valuation->impact +=
-        fma(fma((double)sums[2], 0x1p32, (double)sums[1]), 0x1p32, (double)sums[0]) *
-        valuation->worth;
+    uint64_t *sums = valuation->sums;
+    double whole = valuation->count ? (double)*valuation->count * valuation->to_whole
+                                    : fma(fma((double)sums[2], 0x1p32, (double)sums[1]), 0x1p32,
+                                          (double)sums[0]);
+    *valuation->impact += whole * valuation->worth;
+    for (int i = 0; i < KZ_SUMS; i++)
+        sums[i] = 0;
 }

@@ -6,15 +6,26 @@ static double discount_factor(const kz_run *run, double rate) {
     return pow(1 + rate, -periods * run->step);
 }
 
+/* The step's sum of what has the same value everywhere, if the series has that; or NULL. */
+static const uint64_t *count_in_series(const kz_run *run, const kz_valuation *valuation) {
+    const kz_population *population = &run->scenario->population;
+    for (int stage = 0; stage < population->stage_count; stage++)
+        if (population->stages[stage].analysed != (valuation->stages >> stage & 1))
+            return NULL;
+    const kz_sums *sums = &kz_state_record(&run->state, run->step)->sums;
+    return valuation->values ? NULL : valuation->by_occupancy ? &sums->occupied : &sums->total;
+}
+
 static void add_valuation(kz_run *run, kz_valuation valuation) {
     kz_management_pass *pass = kz_begin_pass(run, NULL);
-    uint64_t *sums = run->manager->event_sums->value;
-    valuation.sums = sums;
+    valuation.sums = run->manager->event_sums->value;
+    valuation.count = count_in_series(run, &valuation);
     pass->with.valuation = valuation;
-    run->backend->clear(run->backend, sums, KZ_SUMS * sizeof *sums);
-    for (int i = 0; i < KZ_SUMS; i++)
-        pass->totals.sums[i] = sums + i;
-    kz_run_management(run, KZ_MANAGE_VALUE, pass->population.live);
+    if (!valuation.count) {
+        for (int i = 0; i < KZ_SUMS; i++)
+            pass->totals.sums[i] = valuation.sums + i;
+        kz_run_management(run, KZ_MANAGE_VALUE, pass->population.live);
+    }
     kz_run_management(run, KZ_MANAGE_CLOSE_VALUATION, NULL);
 }
 

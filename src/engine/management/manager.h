@@ -14,7 +14,7 @@ typedef struct {
     uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
 } kz_map_summary;
 
-/* The sums of one survey, treatment or impact, emptied before each. */
+/* The sums of one survey, treatment or impact, empty before each. */
 typedef struct {
     double funded;
     uint64_t value[KZ_SUMS];
