@@ -70,12 +70,16 @@ static void measure_radial(kz_entry *entry) {
     for (int reach = 0; reach < KZ_REACHES; reach++) {
         beyond_rows[reach] = kz_distance_beyond(
             &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->height));
-        beyond_cols[reach] = kz_distance_beyond(
-            &radial->distance, kz_radial_radius(radial, reach_at(reach), radial->width));
+        beyond_cols[reach] =
+            radial->width == radial->height
+                ? beyond_rows[reach]
+                : kz_distance_beyond(&radial->distance,
+                                     kz_radial_radius(radial, reach_at(reach), radial->width));
     }
     for (int rows = 0; rows < KZ_REACHES; rows++)
         for (int cols = 0; cols < KZ_REACHES; cols++)
-            entry->jumping[rows][cols] = fmax(beyond_rows[rows], beyond_cols[cols]);
+            entry->jumping[rows][cols] =
+                beyond_rows[rows] > beyond_cols[cols] ? beyond_rows[rows] : beyond_cols[cols];
 }
 
 bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *world,

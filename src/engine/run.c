@@ -29,6 +29,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
                    kz_movement_bytes(scenario, world) +
                    kz_region_centres_bytes(scenario, &state.shape) +
+                   kz_zone_bytes(scenario, world, &state.shape) +
                    kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
                    kz_fitted_spread_bytes(world, &state.shape) +
                    kz_quantity_maps_bytes(scenario, world, &state.shape) +
@@ -64,7 +65,24 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     return kz_fitted_spread_reset(run, error) && kz_take_first_step(run, error);
 }
 
-static bool set_up(kz_run *run, kz_error *error) {
+/* `earlier` is the state of the last trial, which serves again if it has the same fields; or NULL.
+ */
+static bool make_state(kz_run *run, const kz_state *earlier, kz_error *error) {
+    kz_state *state = &run->state;
+    *state = kz_state_layout(run->scenario, &run->world->grid, run->world, run->options,
+                             &run->dispersal.plan);
+    kz_want_management(state, run->scenario, run->world, run->options);
+    if (earlier && kz_state_take_memory(state, earlier))
+        return true;
+    kz_arena_release(&run->state_arena);
+    if (!kz_state_allocate(state, &run->state_arena, error) ||
+        !kz_mark_outside(&run->quantities, kz_state_plane(state, KZ_STATE_COUNTS), error))
+        return false;
+    blank_counts(run, true);
+    return true;
+}
+
+static bool set_up(kz_run *run, const kz_state *earlier, kz_error *error) {
     const kz_scenario *scenario = run->scenario;
     kz_state *state = &run->state;
     run->landscape = kz_landscape_open(scenario, run->world, error);
@@ -72,17 +90,12 @@ static bool set_up(kz_run *run, kz_error *error) {
                                error) ||
         !run->landscape || !kz_transport_plan(&run->dispersal, scenario, -1, run->world, error))
         return false;
-    *state = kz_state_layout(scenario, &run->world->grid, run->world, run->options,
-                             &run->dispersal.plan);
-    kz_want_management(state, scenario, run->world, run->options);
-    if (!kz_state_allocate(state, &run->arena, error) ||
+    if (!make_state(run, earlier, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||
         !kz_fft_dispersal_open(run, error) || !kz_movement_open(run, error) ||
         !kz_send_introductions(run, error) || !kz_send_region_centres(run, error) ||
-        !kz_manager_open(run, error) ||
-        !kz_mark_outside(&run->quantities, kz_state_plane(state, KZ_STATE_COUNTS), error))
+        !kz_manager_open(run, error))
         return false;
-    blank_counts(run, true);
     run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &state->shape,
                                        run->options.maps, error);
     return run->analyser && kz_fitted_spread_open(run, error);
@@ -95,9 +108,9 @@ kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_bac
         return NULL;
     run->scenario = scenario;
     run->world = world;
-    run->backend = run->arena.backend = backend;
+    run->backend = run->arena.backend = run->state_arena.backend = backend;
     run->options = options;
-    if (set_up(run, error) && kz_run_reset(run, 0, error))
+    if (set_up(run, NULL, error) && kz_run_reset(run, 0, error))
         return run;
     kz_run_free(run);
     return NULL;
@@ -118,20 +131,27 @@ static void tear_down(kz_run *run) {
 
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
                  kz_error *error) {
+    /* A reset relies on what a whole step leaves behind, and on the marks of outside cells. */
+    bool can_be_reset =
+        run->checked > run->step && !run->interruption && world->inside == run->world->inside;
+    kz_state earlier = run->state;
     tear_down(run);
     *run = (kz_run){scenario,
                     world,
                     run->backend,
                     run->options,
                     .arena.backend = run->backend,
+                    .state_arena = run->state_arena,
                     .quantities = run->quantities};
-    return set_up(run, error) && kz_run_reset(run, replicate, error);
+    return set_up(run, can_be_reset ? &earlier : NULL, error) &&
+           kz_run_reset(run, replicate, error);
 }
 
 void kz_run_free(kz_run *run) {
     if (!run)
         return;
     tear_down(run);
+    kz_arena_release(&run->state_arena);
     kz_quantity_maps_close(&run->quantities);
     free(run);
 }

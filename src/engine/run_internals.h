@@ -12,6 +12,7 @@ struct kz_run {
     kz_backend *backend;
     kz_run_options options;
     kz_arena arena;
+    kz_arena state_arena; /* lasts from trial to trial */
     kz_state state;
     kz_landscape *landscape;
     kz_quantity_maps quantities;

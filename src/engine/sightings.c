@@ -49,6 +49,11 @@ static void fill_centres(const void *source, int first_row, int rows, void *cell
             centres[i] / cols * (uint32_t)from->shape->pitch + centres[i] % cols;
 }
 
+static bool send_centres(const void *source, kz_backend *backend, void *cells, kz_error *error) {
+    return kz_upload_map(backend, ((const centre_source *)source)->shape,
+                         (kz_plane){cells, KZ_UINT32}, 0, fill_centres, source, error);
+}
+
 bool kz_send_region_centres(kz_run *run, kz_error *error) {
     const kz_scenario *scenario = run->scenario;
     const kz_shape *shape = &run->state.shape;
@@ -61,11 +66,12 @@ bool kz_send_region_centres(kz_run *run, kz_error *error) {
             continue;
         }
         centre_source source = {kz_region_centres(run->world, i), shape};
-        run->region_centres[i] =
-            kz_arena_allocate(&run->arena, kz_padded_cells(shape) * sizeof(uint32_t), error);
-        ok = run->region_centres[i] &&
-             kz_upload_map(run->backend, shape, (kz_plane){run->region_centres[i], KZ_UINT32}, 0,
-                           fill_centres, &source, error);
+        kz_shared_request request = {kz_hash_number(kz_shared_key("regions"), i),
+                                     kz_padded_cells(shape) * sizeof(uint32_t), false, send_centres,
+                                     &source};
+        const void *centres = NULL;
+        ok = kz_shared_map(run->quantities.shared, &request, &centres, error);
+        run->region_centres[i] = (uint32_t *)centres;
     }
     return ok;
 }

@@ -158,6 +158,15 @@ bool kz_state_allocate(kz_state *state, kz_arena *arena, kz_error *error) {
     return true;
 }
 
+bool kz_state_take_memory(kz_state *state, const kz_state *from) {
+    for (int name = 0; name < KZ_STATE_FIELDS; name++)
+        if (state->fields[name].bytes != from->fields[name].bytes ||
+            state->fields[name].plane.type != from->fields[name].plane.type)
+            return false;
+    memcpy(state->fields, from->fields, sizeof state->fields);
+    return true;
+}
+
 kz_plane kz_state_plane(const kz_state *state, int name) {
     return state->fields[name].plane;
 }

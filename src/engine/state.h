@@ -63,6 +63,9 @@ void kz_state_want_map(kz_state *state, int name, kz_type type);
 size_t kz_state_bytes(const kz_state *state);
 bool kz_state_allocate(kz_state *state, kz_arena *arena, kz_error *error);
 
+/* In place of allocating. False unless both have the same fields. */
+bool kz_state_take_memory(kz_state *state, const kz_state *from);
+
 kz_plane kz_state_plane(const kz_state *state, int name);
 
 /* The field with the analysed stages together. */

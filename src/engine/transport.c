@@ -12,7 +12,7 @@ _Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only t
 
 static double peak_of(const kz_quantity *quantity, const kz_world *world) {
     double peak = 0;
-    for (int month = 1; month <= 12; month++) {
+    for (int month = kz_months_to_compare(quantity); month > 0; month--) {
         kz_product product = kz_quantity_in_month(quantity, month);
         for (int i = 0; i < product.term_count; i++) {
             const kz_layer *layer = &world->layers[product.terms[i].layer];

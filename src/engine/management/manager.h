@@ -39,6 +39,7 @@ typedef struct kz_manager {
     uint8_t *near;
     uint8_t *undecided; /* tiles for each round of the radix select; the event's sums follow */
     kz_event_sums *event_sums;
+
     kz_plane zones[KZ_MAX_ZONES];
 
     kz_reach reach; /* the furthest that any treatment looks from a detection */

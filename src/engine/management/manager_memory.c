@@ -20,10 +20,6 @@ static void *piece(block *from, size_t bytes) {
     return start;
 }
 
-static kz_plane map_piece(block *from, const kz_shape *shape, kz_type type) {
-    return (kz_plane){piece(from, kz_padded_cells(shape) * kz_type_size(type)), type};
-}
-
 /* The type that holds all that one survey can find in a cell. */
 static kz_type type_of_finds(const kz_state *state, const kz_population *population) {
     kz_type widest = KZ_UINT8;
@@ -47,8 +43,7 @@ static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scena
     return kz_narrowest_for(surveys * (world ? world->max_capacity : 1));
 }
 
-static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz_world *world,
-                            block *scratch) {
+static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *scratch) {
     const kz_management *plan = manager->plan;
     size_t cells = kz_padded_cells(&state->shape);
     size_t tiles = (size_t)kz_tile_count(&state->shape);
@@ -72,10 +67,6 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, const kz
     manager->near = piece(scratch, tiles);
     manager->undecided = piece(scratch, KZ_MOST_ROUNDS * tiles);
     manager->event_sums = piece(scratch, sizeof *manager->event_sums);
-    for (int i = 0; i < plan->zone_count; i++)
-        manager->zones[i] =
-            map_piece(scratch, &state->shape,
-                      world && world->zones[i].count > UINT8_MAX ? KZ_UINT16 : KZ_UINT8);
 }
 
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
@@ -95,12 +86,25 @@ void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_w
     if (plan->survey_count && options.maps)
         kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world));
     block scratch = {0};
-    lay_out_scratch(&(kz_manager){.plan = plan}, state, world, &scratch);
+    lay_out_scratch(&(kz_manager){.plan = plan}, state, &scratch);
     state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
+}
+
+static kz_type type_of_zone(const kz_world *world, int zone) {
+    return world && world->zones[zone].count > UINT8_MAX ? KZ_UINT16 : KZ_UINT8;
+}
+
+size_t kz_zone_bytes(const kz_scenario *scenario, const kz_world *world, const kz_shape *shape) {
+    size_t per_cell = 0;
+    for (int i = 0; scenario->management && i < scenario->management->zone_count; i++)
+        per_cell += kz_type_size(type_of_zone(world, i));
+    return per_cell * kz_padded_cells(shape);
 }
 
 typedef struct {
     const kz_world *world;
+    const kz_shape *shape;
+    kz_type type;
     const kz_zone *zone;
     const kz_zone_codes *codes;
 } zone_source;
@@ -114,6 +118,25 @@ static void fill_zone(const void *source, int first_row, int rows, void *cells) 
         bins[i] = i > 0 && values[i] == values[i - 1]
                       ? bins[i - 1]
                       : kz_zone_bin(from->zone, from->codes, values[i]);
+}
+
+static bool send_zone(const void *source, kz_backend *backend, void *cells, kz_error *error) {
+    const zone_source *from = source;
+    return kz_upload_map(backend, from->shape, (kz_plane){cells, from->type}, 0, fill_zone, from,
+                         error);
+}
+
+static bool share_zone(kz_run *run, int index, kz_error *error) {
+    const kz_world *world = run->world;
+    zone_source source = {world, &run->state.shape, type_of_zone(world, index),
+                          &run->manager->plan->zones[index], &world->zones[index]};
+    kz_shared_request request = {kz_hash_number(kz_shared_key("zone"), index),
+                                 kz_padded_cells(source.shape) * kz_type_size(source.type), false,
+                                 send_zone, &source};
+    const void *cells = NULL;
+    bool ok = kz_shared_map(run->quantities.shared, &request, &cells, error);
+    run->manager->zones[index] = (kz_plane){(void *)cells, source.type};
+    return ok;
 }
 
 bool kz_manager_open(kz_run *run, kz_error *error) {
@@ -132,7 +155,7 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
     for (int i = 0; i < plan->response_count; i++)
         manager->backlogs[i] = kz_state_plane(&run->state, KZ_STATE_BACKLOG + i);
     manager->protection = kz_state_plane(&run->state, KZ_STATE_PROTECTION);
-    lay_out_scratch(manager, &run->state, world,
+    lay_out_scratch(manager, &run->state,
                     &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
     double reach = 0;
     for (int i = 0; i < plan->treatment_count; i++) {
@@ -142,8 +165,7 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
     }
     manager->reach = kz_reach_of(reach, &world->grid);
     for (int i = 0; i < plan->zone_count; i++)
-        if (!kz_upload_map(run->backend, &run->state.shape, manager->zones[i], 0, fill_zone,
-                           &(zone_source){world, &plan->zones[i], &world->zones[i]}, error))
+        if (!share_zone(run, i, error))
             return false;
     return true;
 }

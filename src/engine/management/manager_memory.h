@@ -8,6 +8,9 @@
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
                         kz_run_options options);
 
+/* Back-end memory for the maps of zones, which all runs share. */
+size_t kz_zone_bytes(const kz_scenario *scenario, const kz_world *world, const kz_shape *shape);
+
 bool kz_manager_open(kz_run *run, kz_error *error);
 
 /* Zeroes the scratch maps that must be 0 away from detections. */
