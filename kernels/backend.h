@@ -19,6 +19,11 @@ typedef struct {
     int vector_bits; /* the widest CPU instructions to use; 0: the widest there are */
 } kz_backend_options;
 
+typedef struct {
+    int contexts; /* 1 if one run fills the hardware */
+    int threads;  /* to share them among */
+} kz_context_counts;
+
 typedef struct kz_backend kz_backend;
 typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
@@ -59,11 +64,13 @@ struct kz_backend {
                      size_t bytes, size_t rows);
     void (*finish)(kz_backend *);
 
-    /* A small map cannot fill the hardware, so runs go side by side, each on its own thread with
-     * its own execution context. Contexts are opened and closed by the back end's own thread,
-     * before it is closed. NULL on failure. */
+    /* A small map cannot fill the hardware, so runs go side by side, each with its own execution
+     * context. A context that is opened from another must share its thread, and there `download`
+     * and `begin_step` may call kz_yield. Contexts are opened and closed by the back end's own
+     * thread, before it is closed. NULL on failure. */
     kz_backend *(*open_context)(kz_backend *);
-    int (*useful_contexts)(kz_backend *, const kz_shape *); /* 1 if one run fills the hardware */
+    kz_context_counts (*useful_contexts)(kz_backend *, const kz_shape *);
+    void (*begin_step)(kz_backend *); /* may be NULL */
 
     void (*seed_xorwow)(kz_backend *, const kz_shape *, uint64_t seed, uint32_t replicate,
                         uint32_t *planes);

@@ -110,9 +110,10 @@ static kz_backend *open_context(kz_backend *backend) {
 }
 
 /* Threads that share a map wait for each other at every pass, which only a large map repays. */
-static int useful_contexts(kz_backend *backend, const kz_shape *shape) {
+static kz_context_counts useful_contexts(kz_backend *backend, const kz_shape *shape) {
     int threads = ((kz_cpu *)backend)->threads;
-    return kz_tile_count(shape) < LARGE_TILES_PER_THREAD * threads ? threads : 1;
+    int useful = kz_tile_count(shape) < LARGE_TILES_PER_THREAD * threads ? threads : 1;
+    return (kz_context_counts){useful, useful};
 }
 
 static const char *choose_passes(kz_cpu *cpu, int vector_bits) {

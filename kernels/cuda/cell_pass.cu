@@ -4,8 +4,6 @@
 
 #include "kernels/cuda/tile_scheduler.cuh"
 
-#include <algorithm>
-
 namespace kudzu {
 
 /* Cells send very different numbers of propagules, so a warp shares those of its row evenly among
@@ -88,7 +86,7 @@ template <kz_pass_kind kind> struct EachCell {
 };
 
 template <int kind = 0>
-static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, size_t blocks) {
+static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, Blocks blocks) {
     if (pass.kind == kind)
         launch<EachCell<kz_pass_kind(kind)>>(backend, pass, blocks);
     else if constexpr (kind + 1 < KZ_PASS_KINDS)
@@ -96,10 +94,7 @@ static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, size_t bl
 }
 
 void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
-    size_t slices = size_t(kz_tile_count(&pass->extent)) * ROWS;
-    /* Odd, so that a block's slices do not line up down one column of tiles. */
-    size_t plenty = 24 * size_t(gpu_of(backend)->multiprocessors) + 1;
-    launch_kind(backend, *pass, std::min(slices, std::max(blocks_for(slices, WARP), plenty)));
+    launch_kind(backend, *pass, slice_blocks(backend, pass->extent));
 }
 
 } // namespace kudzu

@@ -1,17 +1,26 @@
-/* An execution context of the CUDA back end: it records its launches in a command queue, and runs
- * them only when it must wait for a result. */
-#include "kernels/cuda/launch_batcher.cuh"
+/* An execution context of the CUDA back end: it leaves its passes in its thread's command queue,
+ * where they wait for those of the thread's other runs. */
+#include "kernels/coroutines.h"
+#include "kernels/cuda/command_queue.cuh"
+#include "kernels/cuda/copy.cuh"
 #include "kernels/model/core/tiles.h"
+#include "kernels/model/dispersal/fft_dispersal.h"
+
+extern "C" {
+#include "kernels/cpu/host.h"
+}
 
 #include <algorithm>
 #include <map>
+#include <memory>
 
 namespace kudzu {
 
 struct ExecutionContext : Gpu {
-    Gpu direct; /* for what is too large for the command queue */
-    CommandQueue *queue;
-    /* A study makes and frees many similar runs, which cudaMalloc would serialise. */
+    std::shared_ptr<CommandQueue> queue;
+    Commands commands;
+    std::vector<Copy> copies; /* the last of the commands, which are independent of each other */
+    /* Only this context's passes are sure to come after those that used the memory. */
     std::multimap<size_t, void *> free_blocks;
 };
 
@@ -19,90 +28,118 @@ static ExecutionContext *context_of(kz_backend *backend) {
     return static_cast<ExecutionContext *>(backend);
 }
 
+/* False if the context or its queue has failed. */
+static bool is_sound(ExecutionContext *self) {
+    if (!self->failure[0] && self->queue->gpu.failure[0])
+        memcpy(self->failure, self->queue->gpu.failure, sizeof self->failure);
+    return !self->failure[0];
+}
+
 static void finish(kz_backend *backend) {
+    context_of(backend)->queue->finish();
+    is_sound(context_of(backend));
+}
+
+static void begin_step(kz_backend *backend) {
+    constexpr size_t LONG_ENOUGH = 64;
     ExecutionContext *self = context_of(backend);
-    if (!self->failure[0] && !self->queue->launches.empty())
-        check(self, run_queue(self->batcher, self->queue), "running kernels");
-    self->queue->launches.clear();
-    self->queue->used = 0;
-}
-
-static size_t aligned(size_t bytes) {
-    return blocks_for(bytes, sizeof(uint4)) * sizeof(uint4);
-}
-
-/* Where the bytes start on the command queue. Room is left for a pass that refers to them. */
-static size_t reserve(ExecutionContext *self, size_t bytes, size_t following) {
-    if (self->queue->used + aligned(bytes) + aligned(following) > CommandQueue::BYTES)
-        finish(self);
-    self->queue->used += aligned(bytes);
-    return self->queue->used - aligned(bytes);
+    if (self->commands.size() < LONG_ENOUGH)
+        return;
+    kz_yield();
+    if (!self->commands.empty())
+        self->queue->launch_all();
 }
 
 static void submit(Gpu *gpu, const Launch &launch) {
-    CommandQueue *queue = context_of(gpu)->queue;
-    size_t at = reserve(context_of(gpu), launch.pass_bytes, 0);
-    memcpy(queue->host + at, launch.pass, launch.pass_bytes);
-    queue->launches.push_back(launch);
-    queue->launches.back().pass = queue->device + at;
+    ExecutionContext *self = context_of(gpu);
+    if (is_sound(self))
+        self->queue->add(self->commands, launch);
+}
+
+static void fourier(kz_backend *backend, const kz_fourier *pass) {
+    submit(gpu_of(backend), {nullptr, nullptr, 0, 0, 0, pass, sizeof *pass});
+}
+
+static bool conflict(const Copy &first, const Copy &second) {
+    auto end = [](const Copy &copy, const char *start, size_t pitch) {
+        return uintptr_t(start) + (start ? (copy.rows - 1) * pitch + copy.bytes : 0);
+    };
+    auto writes_into = [&](const Copy &writer, const Copy &other, const char *start, size_t pitch) {
+        return uintptr_t(writer.to) < end(other, start, pitch) &&
+               uintptr_t(start) < end(writer, writer.to, writer.to_pitch);
+    };
+    return writes_into(first, second, second.to, second.to_pitch) ||
+           writes_into(first, second, second.from, second.from_pitch) ||
+           writes_into(second, first, first.from, first.from_pitch);
+}
+
+/* A run is set up by dozens of small copies in a row, and most can share a launch. */
+static void add_copy(ExecutionContext *self, const Copy &copy) {
+    constexpr size_t MOST = 32;
+    Commands &commands = self->commands;
+    std::vector<Copy> &copies = self->copies;
+    if (copy.bytes * copy.rows == 0)
+        return;
+    queue_copy(self, copy);
+    if (!is_sound(self))
+        return;
+    Command *last = &commands.back();
+    last->independent = commands.size() > 1 && last[-1].launch.batched == last->launch.batched &&
+                        !copies.empty() && copies.size() < MOST &&
+                        std::none_of(copies.begin(), copies.end(),
+                                     [&](const Copy &other) { return conflict(other, copy); });
+    if (!last->independent)
+        copies.clear();
+    copies.push_back(copy);
 }
 
 static void clear(kz_backend *backend, void *memory, size_t bytes) {
-    queue_copy(backend, {static_cast<char *>(memory), nullptr, 0, 0, bytes, 1});
+    add_copy(context_of(backend), {static_cast<char *>(memory), nullptr, 0, 0, bytes, 1});
 }
 
 static void copy(kz_backend *backend, void *to, const void *from, size_t bytes) {
-    queue_copy(backend, {static_cast<char *>(to), static_cast<const char *>(from), 0, 0, bytes, 1});
+    add_copy(context_of(backend),
+             {static_cast<char *>(to), static_cast<const char *>(from), 0, 0, bytes, 1});
 }
 
-static bool fits_command_queue(size_t bytes) {
-    return bytes <= CommandQueue::BYTES - 4096;
-}
-
-static void pass_on_failure(ExecutionContext *self) {
-    if (!self->failure[0])
-        memcpy(self->failure, self->direct.failure, sizeof self->failure);
+/* For what is too large for the queue. The thread's other runs keep their place in the batch. */
+static Gpu *bypass_queue(ExecutionContext *self) {
+    self->queue->launch_only(self->commands);
+    return &self->queue->gpu;
 }
 
 static void upload(kz_backend *backend, void *to, size_t to_pitch, const void *from,
                    size_t from_pitch, size_t bytes, size_t rows) {
     ExecutionContext *self = context_of(backend);
-    if (!fits_command_queue(bytes * rows)) {
-        finish(self);
-        if (!self->failure[0])
-            self->direct.upload(&self->direct, to, to_pitch, from, from_pitch, bytes, rows);
-        return pass_on_failure(self);
+    if (!is_sound(self) || bytes * rows == 0)
+        return;
+    if (!self->queue->has_room_for(bytes * rows)) {
+        Gpu *direct = bypass_queue(self);
+        direct->upload(direct, to, to_pitch, from, from_pitch, bytes, rows);
+        is_sound(self);
+        return;
     }
-    size_t at = reserve(self, bytes * rows, sizeof(Copy));
-    for (size_t row = 0; bytes > 0 && row < rows; row++)
-        memcpy(self->queue->host + at + row * bytes,
-               static_cast<const char *>(from) + row * from_pitch, bytes);
-    queue_copy(self,
-               {static_cast<char *>(to), self->queue->device + at, to_pitch, bytes, bytes, rows});
+    CommandQueue::Staged staged = self->queue->stage(bytes * rows);
+    for (size_t row = 0; row < rows; row++)
+        memcpy(staged.host + row * bytes, static_cast<const char *>(from) + row * from_pitch,
+               bytes);
+    add_copy(self, {static_cast<char *>(to), staged.device, to_pitch, bytes, bytes, rows});
 }
 
 static void download(kz_backend *backend, void *to, size_t to_pitch, const void *from,
                      size_t from_pitch, size_t bytes, size_t rows) {
     ExecutionContext *self = context_of(backend);
-    if (!fits_command_queue(bytes * rows)) {
-        finish(self);
-        if (!self->failure[0])
-            self->direct.download(&self->direct, to, to_pitch, from, from_pitch, bytes, rows);
-        return pass_on_failure(self);
+    if (!is_sound(self) || bytes * rows == 0)
+        return;
+    if (self->queue->has_room_for(bytes * rows)) {
+        char *staged = self->queue->stage(bytes * rows).host;
+        add_copy(self, {staged, static_cast<const char *>(from), bytes, from_pitch, bytes, rows});
+        self->queue->wait_for({static_cast<char *>(to), staged, to_pitch, bytes, rows});
+    } else {
+        Gpu *direct = bypass_queue(self);
+        direct->download(direct, to, to_pitch, from, from_pitch, bytes, rows);
     }
-    char *staged = self->queue->host + reserve(self, bytes * rows, sizeof(Copy));
-    queue_copy(self, {staged, static_cast<const char *>(from), bytes, from_pitch, bytes, rows});
-    finish(self);
-    for (size_t row = 0; !self->failure[0] && bytes > 0 && row < rows; row++)
-        memcpy(static_cast<char *>(to) + row * to_pitch, staged + row * bytes, bytes);
-}
-
-static void fourier(kz_backend *backend, const kz_fourier *pass) {
-    ExecutionContext *self = context_of(backend);
-    finish(self);
-    if (!self->failure[0])
-        self->direct.fourier(&self->direct, pass);
-    pass_on_failure(self);
+    is_sound(self);
 }
 
 /* Up to a quarter more, so that tables of nearly the same size can reuse each other's memory. */
@@ -116,16 +153,16 @@ static size_t size_class(size_t bytes) {
 static void *allocate(kz_backend *backend, size_t bytes) {
     ExecutionContext *self = context_of(backend);
     void *memory = nullptr;
-    if (self->failure[0])
+    if (!is_sound(self))
         return nullptr;
     if (auto found = self->free_blocks.find(size_class(bytes)); found != self->free_blocks.end()) {
         memory = found->second;
         self->free_blocks.erase(found);
-    } else if (!ready(self) || !check(self, cudaMalloc(&memory, size_class(bytes)), "allocating")) {
+    } else if (!(memory = self->queue->slabs.take(self, size_class(bytes)))) {
         return nullptr;
     }
     self->bytes_in_use += bytes;
-    clear(self, memory, aligned(bytes));
+    clear(self, memory, bytes);
     return memory;
 }
 
@@ -137,24 +174,21 @@ static void release(kz_backend *backend, void *memory, size_t bytes) {
 }
 
 static void close(kz_backend *backend) {
-    ExecutionContext *self = context_of(backend);
-    finish(self);
-    for (auto [bytes, memory] : self->free_blocks)
-        self->direct.release(&self->direct, memory, 0);
-    release_command_queue(self->batcher, self->queue);
-    delete self;
+    finish(backend);
+    delete context_of(backend);
 }
 
-kz_backend *open_context(kz_backend *backend) {
-    Gpu *gpu = gpu_of(backend);
-    CommandQueue *queue = acquire_command_queue(gpu);
-    if (!queue)
-        return nullptr;
-    ExecutionContext *self = new ExecutionContext{*gpu, *gpu, queue, {}};
+static kz_backend *open_beside(kz_backend *backend);
+
+static kz_backend *open_in(const std::shared_ptr<CommandQueue> &queue) {
+    auto *self = new ExecutionContext{queue->gpu, queue, {}, {}, {}};
+    queue->contexts++;
     self->bytes_in_use = 0;
     self->submit = submit;
     self->close = close;
     self->finish = finish;
+    self->begin_step = begin_step;
+    self->open_context = open_beside;
     self->allocate = allocate;
     self->release = release;
     self->clear = clear;
@@ -165,10 +199,27 @@ kz_backend *open_context(kz_backend *backend) {
     return self;
 }
 
-/* Enough for several waves of tiles, since half of the contexts are on the host at any time. */
-int useful_contexts(kz_backend *backend, const kz_shape *shape) {
-    int contexts = 32 * gpu_of(backend)->multiprocessors / kz_tile_count(shape);
-    return contexts < 4 ? 1 : std::min(contexts, MAX_BATCH);
+static kz_backend *open_beside(kz_backend *backend) {
+    return open_in(context_of(backend)->queue);
+}
+
+kz_backend *open_context(kz_backend *backend) {
+    return open_in(std::make_shared<CommandQueue>(*gpu_of(backend)));
+}
+
+/* Most tiles of most maps are skipped, so it takes many to fill the GPU. A launch costs the host as
+ * much as several passes do, and threads launch one at a time, so each should have many runs. */
+kz_context_counts useful_contexts(kz_backend *backend, const kz_shape *shape) {
+    /* Tiles are counted for each multiprocessor. */
+    constexpr int TILES = 256, TILES_PER_THREAD = 32, MOST_PER_THREAD = 128;
+    int tiles = kz_tile_count(shape);
+    int multiprocessors = gpu_of(backend)->multiprocessors;
+    int per_thread = std::clamp(TILES_PER_THREAD * multiprocessors / tiles, 1, MOST_PER_THREAD);
+    int contexts = TILES * multiprocessors / tiles;
+    if (contexts < 4)
+        return {1, 1};
+    int threads = std::min<int>(kz_host_threads(), blocks_for(contexts, per_thread));
+    return {std::min(contexts, threads * MOST_PER_THREAD), threads};
 }
 
 } // namespace kudzu

@@ -7,14 +7,12 @@
 #include <cufft.h>
 #include <dlfcn.h>
 #include <map>
-#include <mutex>
 #include <string>
 
 namespace kudzu {
 
-/* A GPU and its execution contexts share one. */
+/* Each stream has its own, since a plan has scratch memory. */
 struct Fourier {
-    std::mutex lock;
     void *library;
     std::map<int, cufftHandle> plans;
 };
@@ -43,7 +41,6 @@ static bool load(Gpu *gpu) {
 void fourier(kz_backend *backend, const kz_fourier *pass) {
     Gpu *gpu = gpu_of(backend);
     Fourier *self = gpu->transforms;
-    std::lock_guard<std::mutex> guard(self->lock);
     if (!ready(gpu) || !load(gpu))
         return;
     if (!self->plans.count(pass->side)) {

@@ -10,12 +10,12 @@ namespace kudzu {
 constexpr int WARP = 32, WARPS = 8, THREADS = WARP * WARPS;
 constexpr unsigned ALL_LANES = 0xFFFFFFFFU;
 
-constexpr size_t STAGING_BYTES = 4096;
+constexpr size_t STAGING_BYTES = 4096, MAX_PASS_BYTES = 4096;
 
 /* A pass and the kernel that runs it, in two forms: for one run, and for a batch of runs. */
 struct Launch {
     const void *single, *batched;
-    unsigned blocks;
+    unsigned blocks, fewest_blocks;
     size_t shared_bytes;
     const void *pass;
     size_t pass_bytes;
@@ -27,7 +27,6 @@ struct Gpu : kz_backend {
     void (*submit)(Gpu *, const Launch &);
     char *staging; /* STAGING_BYTES of pinned memory, where small downloads arrive soonest */
     struct Fourier *transforms;
-    struct LaunchBatcher *batcher; /* of its execution contexts; made with the first */
 };
 
 inline Gpu *gpu_of(kz_backend *backend) {
@@ -45,8 +44,7 @@ void open_fourier(Gpu *gpu);
 void close_fourier(Gpu *gpu);
 
 kz_backend *open_context(kz_backend *backend);
-int useful_contexts(kz_backend *backend, const kz_shape *shape);
-void close_batcher(Gpu *gpu);
+kz_context_counts useful_contexts(kz_backend *backend, const kz_shape *shape);
 
 void seed_xorwow(kz_backend *backend, const kz_shape *shape, uint64_t seed, uint32_t replicate,
                  uint32_t *planes);

@@ -1,5 +1,7 @@
 /* The CUDA back end's memory. */
-#include "kernels/cuda/launch_batcher.cuh"
+#include "kernels/cuda/copy.cuh"
+
+#include <cstring>
 
 namespace kudzu {
 
@@ -60,7 +62,6 @@ static void transfer(kz_backend *backend, void *to, size_t to_pitch, const void 
         check(gpu, cudaStreamSynchronize(gpu->stream), "running kernels");
 }
 
-/* A kernel starts sooner after another than the copy engine does. */
 static void download(kz_backend *backend, void *to, size_t to_pitch, const void *from,
                      size_t from_pitch, size_t bytes, size_t rows) {
     Gpu *gpu = gpu_of(backend);

@@ -38,7 +38,6 @@ static void close(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
     close_fourier(gpu);
     if (gpu->stream && check(gpu, cudaSetDevice(gpu->device), "closing")) {
-        close_batcher(gpu);
         check(gpu, cudaFreeHost(gpu->staging), "closing");
         check(gpu, cudaStreamDestroy(gpu->stream), "closing");
     }

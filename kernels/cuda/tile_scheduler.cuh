@@ -5,6 +5,7 @@
 #include "kernels/cuda/launch.cuh"
 #include "kernels/model/population/measure.h"
 
+#include <algorithm>
 #include <cooperative_groups.h>
 #include <cooperative_groups/reduce.h>
 #include <cooperative_groups/scan.h>
@@ -60,10 +61,21 @@ __device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
 }
 
 /* Whole waves of blocks, with up to a tile for each warp to look at. */
-inline size_t scheduler_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
+inline Blocks scheduler_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
     size_t tiles = kz_tile_count(&shape);
     size_t wave = size_t(gpu_of(backend)->multiprocessors) * resident;
-    return tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS);
+    return {tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS),
+            blocks_for(tiles, WARPS)};
+}
+
+/* For a kernel whose blocks look at a slice for each lane. A slice is a row of a tile for each
+ * warp, so a tile has ROWS of them. */
+inline Blocks slice_blocks(kz_backend *backend, const kz_shape &shape) {
+    size_t slices = size_t(kz_tile_count(&shape)) * ROWS;
+    size_t fewest = blocks_for(slices, WARP);
+    /* Odd, so that a block's slices do not line up down one column of tiles. */
+    size_t plenty = 24 * size_t(gpu_of(backend)->multiprocessors) + 1;
+    return {std::min(slices, std::max(fewest, plenty)), fewest};
 }
 
 /* A block's tiles, in shared memory. A skipped tile has a negative index. */

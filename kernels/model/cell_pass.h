@@ -4,7 +4,7 @@
 
 #include "kernels/model/dispersal/travel.h"
 #include "kernels/model/observe/derive.h"
-#include "kernels/model/observe/ensemble.h"
+#include "kernels/model/observe/ensemble_map.h"
 #include "kernels/model/observe/sighting.h"
 #include "kernels/model/population/introduce.h"
 #include "kernels/model/population/life_cycle.h"
@@ -25,6 +25,8 @@ typedef enum {
     KZ_PASS_HOSTS,
     KZ_PASS_CONTRIBUTE,
     KZ_PASS_SEARCH_ARRIVALS,
+    KZ_PASS_ENSEMBLE_MAP,
+    KZ_PASS_COPY,
     KZ_PASS_SIGHT,
     KZ_PASS_STATISTICS,
     KZ_PASS_KINDS,
@@ -44,6 +46,7 @@ typedef struct kz_cell_pass {
         kz_derive derive;
         kz_contribution contribution;
         kz_arrival_search arrival_search;
+        kz_ensemble_map ensemble_map;
         kz_sighting sighting;
         kz_statistics_pass statistics_pass;
     } with;
@@ -102,6 +105,12 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_SEARCH_ARRIVALS:
         kz_search_arrivals(&pass->with.arrival_search, kz_padded_cells(&pass->extent), cell);
+        break;
+    case KZ_PASS_ENSEMBLE_MAP:
+        kz_make_ensemble_map(&pass->with.ensemble_map, kz_padded_cells(&pass->extent), cell);
+        break;
+    case KZ_PASS_COPY:
+        kz_derive_copy(&pass->with.derive, cell);
         break;
     case KZ_PASS_SIGHT:
         kz_sight(population, &pass->with.sighting, cell);

@@ -30,9 +30,3 @@ kz_arrival_tally kz_plan_arrival_tally(const kz_scenario *scenario, size_t cells
     return bytes > most_exact_bytes && kz_arrival_planes(&near) < kz_arrival_planes(&exact) ? near
                                                                                             : exact;
 }
-
-int kz_arrival_step(const kz_arrival_tally *tally, int bin) {
-    int64_t step = tally->every ? (int64_t)bin * tally->every
-                                : (int64_t)bin * (2 * tally->tolerance + 1) - tally->tolerance;
-    return step < 0 ? 0 : step > tally->steps ? tally->steps : (int)step;
-}

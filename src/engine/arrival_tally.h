@@ -7,6 +7,3 @@
 
 /* `every` is the number of steps between snapshots. */
 kz_arrival_tally kz_plan_arrival_tally(const kz_scenario *scenario, size_t cells, int every);
-
-/* The step in the middle of a bin. */
-int kz_arrival_step(const kz_arrival_tally *tally, int bin);

@@ -21,8 +21,10 @@ struct kz_ensemble {
     kz_counter counters[KZ_COUNTERS];
     size_t bytes[KZ_COUNTERS];
     kz_arrival_tally tally;
-    uint32_t *found; /* a plane, for searches of the tally */
-    size_t found_bytes;
+    uint32_t *map; /* a plane, for the map that was made last */
+    size_t map_bytes;
+    uint8_t *inside; /* a plane; NULL if every cell is, or there are no maps */
+    size_t inside_bytes;
     uint8_t *scored; /* a plane for each observation */
     size_t scored_bytes;
     /* With a lock for each snapshot, several threads can add replicates at once. */
@@ -35,6 +37,9 @@ struct kz_replicate_buffer {
     kz_run *run;
     kz_plane snapshots; /* they follow the sightings, in one block */
     uint8_t *seen;
+    /* A snapshot is 0 outside its flagged tiles, unless it may have come from a checkpoint. */
+    uint8_t *flags;
+    bool *unflagged;
 };
 
 static int interval(const kz_scenario *scenario) {
@@ -96,7 +101,8 @@ static void lay_out(kz_ensemble *ensemble, const kz_scenario *scenario, const kz
     ensemble->snapshots = kz_has_ensemble_maps(scenario) ? kz_snapshot_count(scenario) : 0;
     ensemble->tally =
         kz_plan_arrival_tally(scenario, kz_grid_cells(&world->grid), interval(scenario));
-    ensemble->found_bytes = ensemble->snapshots ? cells * sizeof *ensemble->found : 0;
+    ensemble->map_bytes = ensemble->snapshots ? cells * sizeof *ensemble->map : 0;
+    ensemble->inside_bytes = ensemble->snapshots && world->inside ? cells : 0;
     size_t observations = (size_t)scenario->observation_count;
     ensemble->scored_bytes = observations * cells;
     ensemble->counters[KZ_COUNT_NEW_CELLS].is_64_bit = true;
@@ -117,13 +123,15 @@ static size_t bytes_up_to(const kz_ensemble *ensemble, int snapshots) {
 }
 
 size_t kz_replicate_buffer_bytes(const kz_ensemble *ensemble) {
-    return bytes_up_to(ensemble, ensemble->snapshots);
+    return bytes_up_to(ensemble, ensemble->snapshots) +
+           (size_t)ensemble->snapshots * (size_t)kz_tile_count(&ensemble->shape);
 }
 
 size_t kz_ensemble_bytes(const kz_scenario *scenario, const kz_world *world, const kz_run *run) {
     kz_ensemble planned = {0};
     lay_out(&planned, scenario, world, run);
-    size_t bytes = kz_replicate_buffer_bytes(&planned) + planned.found_bytes + planned.scored_bytes;
+    size_t bytes = kz_replicate_buffer_bytes(&planned) + planned.map_bytes + planned.inside_bytes +
+                   planned.scored_bytes;
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         bytes += planned.bytes[kind];
     return bytes;
@@ -162,8 +170,13 @@ kz_ensemble *kz_ensemble_create(const kz_scenario *scenario, const kz_world *wor
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         if (ensemble->bytes[kind])
             ensemble->counters[kind].sums = backend->allocate(backend, ensemble->bytes[kind]);
-    if (ensemble->found_bytes)
-        ensemble->found = backend->allocate(backend, ensemble->found_bytes);
+    if (ensemble->map_bytes)
+        ensemble->map = backend->allocate(backend, ensemble->map_bytes);
+    size_t cols = (size_t)ensemble->shape.cols;
+    if (ensemble->inside_bytes &&
+        (ensemble->inside = backend->allocate(backend, ensemble->inside_bytes)))
+        backend->upload(backend, ensemble->inside, (size_t)ensemble->shape.pitch, world->inside,
+                        cols, cols, (size_t)ensemble->shape.rows);
     if ((!ensemble->scored_bytes || send_scored_cells(ensemble, world, error)) &&
         kz_backend_is_sound(backend, error))
         return ensemble;
@@ -177,7 +190,8 @@ void kz_ensemble_free(kz_ensemble *ensemble) {
     for (int kind = 0; kind < KZ_COUNTERS; kind++)
         ensemble->backend->release(ensemble->backend, ensemble->counters[kind].sums,
                                    ensemble->bytes[kind]);
-    ensemble->backend->release(ensemble->backend, ensemble->found, ensemble->found_bytes);
+    ensemble->backend->release(ensemble->backend, ensemble->map, ensemble->map_bytes);
+    ensemble->backend->release(ensemble->backend, ensemble->inside, ensemble->inside_bytes);
     ensemble->backend->release(ensemble->backend, ensemble->scored, ensemble->scored_bytes);
     for (int i = 0; i < LOCKS; i++)
         pthread_mutex_destroy(&ensemble->locks[i]);
@@ -266,8 +280,9 @@ bool kz_ensemble_read_new_cells(const kz_ensemble *ensemble, int observation, do
     return kz_backend_is_sound(ensemble->backend, error);
 }
 
-static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snapshot, int first_row,
-                      int rows, uint64_t *sums, kz_error *error) {
+bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
+                      int first_row, int rows, uint64_t *sums, kz_error *error) {
+    kz_counter counter = ensemble->counters[kind];
     const kz_shape *shape = &ensemble->shape;
     size_t count = (size_t)rows * (size_t)shape->cols;
     if (!counter.sums) {
@@ -289,23 +304,26 @@ static bool read_rows(const kz_ensemble *ensemble, kz_counter counter, int snaps
     return kz_backend_is_sound(ensemble->backend, error);
 }
 
-bool kz_ensemble_read(const kz_ensemble *ensemble, kz_counter_kind kind, int snapshot,
-                      int first_row, int rows, uint64_t *sums, kz_error *error) {
-    return read_rows(ensemble, ensemble->counters[kind], snapshot, first_row, rows, sums, error);
-}
-
-void kz_ensemble_search_arrivals(const kz_ensemble *ensemble, int rank) {
+void kz_ensemble_make_map(const kz_ensemble *ensemble, kz_ensemble_statistic statistic,
+                          int snapshot, int rank, int replicates) {
     kz_cell_pass pass = {.kind = KZ_PASS_SEARCH_ARRIVALS, .extent = ensemble->shape};
-    pass.with.arrival_search =
-        (kz_arrival_search){ensemble->tally, ensemble->counters[KZ_COUNT_ARRIVALS].sums,
-                            (uint32_t)rank, ensemble->found};
+    pass.with.arrival_search = (kz_arrival_search){
+        ensemble->tally, ensemble->counters[KZ_COUNT_ARRIVALS].sums, (uint32_t)rank, ensemble->map};
+    if (statistic == KZ_ENSEMBLE_ARRIVAL_MEAN || statistic == KZ_ENSEMBLE_ARRIVAL_QUANTILE)
+        ensemble->backend->each_cell(ensemble->backend, &pass);
+    pass.kind = KZ_PASS_ENSEMBLE_MAP;
+    pass.with.ensemble_map =
+        (kz_ensemble_map){statistic,       .snapshot = snapshot, replicates,
+                          ensemble->tally, ensemble->inside,     ensemble->map};
+    memcpy(pass.with.ensemble_map.counters, ensemble->counters, sizeof ensemble->counters);
     ensemble->backend->each_cell(ensemble->backend, &pass);
 }
 
-bool kz_ensemble_read_found(const kz_ensemble *ensemble, int first_row, int rows, uint64_t *found,
-                            kz_error *error) {
-    return read_rows(ensemble, (kz_counter){ensemble->found, false}, 0, first_row, rows, found,
-                     error);
+bool kz_ensemble_read_map(const kz_ensemble *ensemble, int first_row, int rows, float *cells,
+                          kz_error *error) {
+    kz_download_rows(ensemble->backend, &ensemble->shape, (kz_plane){ensemble->map, KZ_FLOAT32},
+                     first_row, rows, cells);
+    return kz_backend_is_sound(ensemble->backend, error);
 }
 
 const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble) {
@@ -319,17 +337,22 @@ kz_replicate_buffer *kz_replicate_buffer_create(kz_ensemble *ensemble, kz_backen
         return NULL;
     uint8_t *seen = backend->allocate(backend, kz_replicate_buffer_bytes(ensemble));
     kz_plane snapshots = {seen ? seen + bytes_up_to(ensemble, 0) : NULL, count_type(run)};
-    *replicate_buffer = (kz_replicate_buffer){ensemble, backend, run, snapshots, seen};
-    if (kz_backend_is_sound(backend, error))
+    uint8_t *flags = seen ? seen + bytes_up_to(ensemble, ensemble->snapshots) : NULL;
+    bool *unflagged = kz_allocate((size_t)ensemble->snapshots, sizeof *unflagged, error);
+    *replicate_buffer =
+        (kz_replicate_buffer){ensemble, backend, run, snapshots, seen, flags, unflagged};
+    if (unflagged && kz_backend_is_sound(backend, error))
         return replicate_buffer;
     kz_replicate_buffer_free(replicate_buffer);
     return NULL;
 }
 
 void kz_replicate_buffer_free(kz_replicate_buffer *replicate_buffer) {
-    if (replicate_buffer)
-        replicate_buffer->backend->release(replicate_buffer->backend, replicate_buffer->seen,
-                                           kz_replicate_buffer_bytes(replicate_buffer->ensemble));
+    if (!replicate_buffer)
+        return;
+    replicate_buffer->backend->release(replicate_buffer->backend, replicate_buffer->seen,
+                                       kz_replicate_buffer_bytes(replicate_buffer->ensemble));
+    free(replicate_buffer->unflagged);
     free(replicate_buffer);
 }
 
@@ -337,6 +360,30 @@ static kz_plane snapshot_of(const kz_replicate_buffer *replicate_buffer, int sna
     size_t offset = (size_t)snapshot * replicate_buffer->ensemble->snapshot_bytes;
     return (kz_plane){(char *)replicate_buffer->snapshots.cells + offset,
                       replicate_buffer->snapshots.type};
+}
+
+/* NULL for all tiles. */
+static uint8_t *tiles_of(const kz_replicate_buffer *replicate_buffer, int snapshot) {
+    size_t tiles = (size_t)kz_tile_count(&replicate_buffer->ensemble->shape);
+    return replicate_buffer->unflagged[snapshot]
+               ? NULL
+               : replicate_buffer->flags + (size_t)snapshot * tiles;
+}
+
+static void take_snapshot(kz_replicate_buffer *replicate_buffer, int snapshot) {
+    kz_backend *backend = replicate_buffer->backend;
+    kz_run *run = replicate_buffer->run;
+    kz_cell_pass pass = {.kind = KZ_PASS_COPY,
+                         .extent = replicate_buffer->ensemble->shape,
+                         .only = tiles_of(replicate_buffer, snapshot),
+                         .with.derive.to = snapshot_of(replicate_buffer, snapshot)};
+    backend->each_cell(backend, &pass);
+    replicate_buffer->unflagged[snapshot] = false;
+    pass.only = kz_state_memory(&run->state, KZ_STATE_LIVE);
+    pass.with.derive.from = kz_run_plane(run, KZ_MAP_ABUNDANCE);
+    backend->each_cell(backend, &pass);
+    backend->copy(backend, tiles_of(replicate_buffer, snapshot), pass.only,
+                  (size_t)kz_tile_count(&pass.extent));
 }
 
 void kz_replicate_buffer_record(kz_replicate_buffer *replicate_buffer) {
@@ -347,13 +394,15 @@ void kz_replicate_buffer_record(kz_replicate_buffer *replicate_buffer) {
     int snapshot = kz_nearest_snapshot(step, interval(scenario), scenario->steps);
     kz_run_sight(replicate_buffer->run, replicate_buffer->seen);
     if (replicate_buffer->ensemble->snapshots && step == snapshot_step(scenario, snapshot))
-        replicate_buffer->backend->copy(replicate_buffer->backend,
-                                        snapshot_of(replicate_buffer, snapshot).cells,
-                                        kz_run_plane(replicate_buffer->run, KZ_MAP_ABUNDANCE).cells,
-                                        replicate_buffer->ensemble->snapshot_bytes);
+        take_snapshot(replicate_buffer, snapshot);
 }
 
 static void add_under_lock(kz_replicate_buffer *replicate_buffer, const kz_cell_pass *pass) {
+    /* A GPU adds atomically, and later. */
+    if (replicate_buffer->backend->kind != KZ_BACKEND_CPU) {
+        replicate_buffer->backend->each_cell(replicate_buffer->backend, pass);
+        return;
+    }
     pthread_mutex_t *lock =
         &replicate_buffer->ensemble->locks[pass->with.contribution.snapshot % LOCKS];
     pthread_mutex_lock(lock);
@@ -373,6 +422,7 @@ void kz_replicate_buffer_contribute(kz_replicate_buffer *replicate_buffer) {
     int count = ensemble->snapshots;
     for (int i = 0; count && i <= count; i++) {
         add->snapshot = i;
+        pass.only = i < count ? tiles_of(replicate_buffer, i) : NULL;
         add->from = i < count ? snapshot_of(replicate_buffer, i)
                               : kz_run_plane(replicate_buffer->run, KZ_MAP_ARRIVAL);
         add_under_lock(replicate_buffer, &pass);
@@ -390,16 +440,22 @@ void kz_replicate_buffer_contribute(kz_replicate_buffer *replicate_buffer) {
     }
 }
 
+static int snapshots_up_to(const kz_ensemble *ensemble, int step) {
+    return ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
+}
+
 kz_run_block kz_replicate_buffer_block(const kz_replicate_buffer *replicate_buffer, int step) {
     const kz_ensemble *ensemble = replicate_buffer->ensemble;
-    int taken = ensemble->snapshots ? step / interval(ensemble->scenario) + 1 : 0;
-    return (kz_run_block){replicate_buffer->seen, bytes_up_to(ensemble, taken)};
+    return (kz_run_block){replicate_buffer->seen,
+                          bytes_up_to(ensemble, snapshots_up_to(ensemble, step))};
 }
 
 bool kz_replicate_buffer_each_field(const kz_replicate_buffer *replicate_buffer, int step,
                                     kz_field_visitor visitor) {
     const kz_shape *shape = &replicate_buffer->ensemble->shape;
     size_t seen = bytes_up_to(replicate_buffer->ensemble, 0);
+    for (int i = 0; i < snapshots_up_to(replicate_buffer->ensemble, step); i++)
+        replicate_buffer->unflagged[i] = true;
     return kz_visit_maps(visitor, "replicate/seen", (kz_number_type){'u', 1}, shape,
                          replicate_buffer->seen, seen) &&
            kz_visit_maps(visitor, "replicate/snapshots",

@@ -4,7 +4,7 @@
 
 #include "base/ranks.h"
 #include "engine/run.h"
-#include "kernels/model/observe/ensemble.h"
+#include "kernels/model/observe/ensemble_map.h"
 
 typedef struct kz_ensemble kz_ensemble;
 
@@ -38,10 +38,12 @@ int kz_counted_replicates(const kz_scenario *scenario);
 bool kz_ensemble_read_new_cells(const kz_ensemble *ensemble, int observation, double *new_cells,
                                 size_t *count, kz_error *error);
 
-/* Runs a kz_arrival_search of that rank, and keeps what it finds for kz_ensemble_read_found. */
-void kz_ensemble_search_arrivals(const kz_ensemble *ensemble, int rank);
-bool kz_ensemble_read_found(const kz_ensemble *ensemble, int first_row, int rows, uint64_t *found,
-                            kz_error *error);
+/* Makes a map from the sums of so many replicates, and keeps it for kz_ensemble_read_map. A
+ * quantile of arrival is the `rank`th earliest. */
+void kz_ensemble_make_map(const kz_ensemble *ensemble, kz_ensemble_statistic statistic,
+                          int snapshot, int rank, int replicates);
+bool kz_ensemble_read_map(const kz_ensemble *ensemble, int first_row, int rows, float *cells,
+                          kz_error *error);
 const kz_arrival_tally *kz_ensemble_tally(const kz_ensemble *ensemble);
 
 bool kz_has_ensemble_maps(const kz_scenario *scenario);

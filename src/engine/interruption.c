@@ -20,6 +20,8 @@ static bool must_end(const kz_run *run) {
 }
 
 bool kz_may_begin_step(kz_run *run, kz_error *error) {
+    if (run->backend->begin_step)
+        run->backend->begin_step(run->backend);
     if (!must_end(run))
         return true;
     if (!kz_check_alarms(run, error))

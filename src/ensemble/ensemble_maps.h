@@ -5,6 +5,5 @@
 #include "result/writer.h"
 
 /* The writer must hold all of the scenario's snapshots, and the sums `replicates` replicates. */
-bool kz_write_ensemble_maps(kz_writer *writer, const kz_ensemble *ensemble,
-                            const kz_scenario *scenario, const kz_world *world, int replicates,
-                            kz_error *error);
+bool kz_write_ensemble_maps(kz_writer *writer, kz_ensemble *ensemble, const kz_scenario *scenario,
+                            int replicates, kz_error *error);

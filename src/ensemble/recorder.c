@@ -200,8 +200,7 @@ bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner,
     kz_describe_zones(kz_writer_arrays(writer), scenario, recorder->world);
     return kz_recorder_flush(recorder, error) &&
            (!kz_has_ensemble_maps(scenario) || replicates == 1 ||
-            kz_write_ensemble_maps(writer, runner->ensemble, scenario, recorder->world, replicates,
-                                   error)) &&
+            kz_write_ensemble_maps(writer, runner->ensemble, scenario, replicates, error)) &&
            (recorder->steps < scenario->steps ||
             kz_write_skill(writer, runner->ensemble, scenario, recorder->world, replicates,
                            error)) &&

@@ -4,6 +4,7 @@
 #include "ensemble/run_identity.h"
 #include "ensemble/same_run.h"
 #include "ensemble/state_fields.h"
+#include "kernels/coroutines.h"
 
 #include <stdatomic.h>
 #include <stdlib.h>
@@ -172,8 +173,11 @@ void kz_replicate_saver_update(kz_replicate_saver *saver, bool stopping) {
         !kz_run_series(saver->run, step, 1, &series, &failure))
         return;
     double start = kz_seconds();
+    /* Or thousands of runs might have files open at once. */
+    kz_allow_yield(false);
     if (!save(saver, step, &failure) && !atomic_exchange(&self->failed, true))
         self->failure = failure;
+    kz_allow_yield(true);
     kz_checkpoint_timer_restart(&saver->timer, start);
     saver->unsaved_since = kz_seconds();
 }

@@ -1,5 +1,6 @@
 /* Works through tasks side by side on one back end. Each worker of the thread pool has a back end
- * of its own, and does one task at a time. */
+ * of its own, and does one task at a time. On a GPU many workers take turns on each thread, so a
+ * task must hold no lock while it steps or reads a run. */
 #pragma once
 
 #include "base/error.h"

@@ -28,6 +28,13 @@ KZ_SHARED int kz_arrival_bin(const kz_arrival_tally *tally, int step) {
                         : (step + 2 * tally->tolerance) / (2 * tally->tolerance + 1);
 }
 
+/* The step in the middle of a bin. */
+KZ_RULE int kz_arrival_step(const kz_arrival_tally *tally, int bin) {
+    int64_t step = tally->every ? (int64_t)bin * tally->every
+                                : (int64_t)bin * (2 * tally->tolerance + 1) - tally->tolerance;
+    return step < 0 ? 0 : step > tally->steps ? tally->steps : (int)step;
+}
+
 KZ_SHARED int kz_fields_a_word(const kz_arrival_tally *tally) {
     return 32 / tally->bits;
 }

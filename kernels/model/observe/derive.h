@@ -27,6 +27,15 @@ KZ_RULE void kz_derive_blank(const kz_derive *derive, size_t cell) {
     }
 }
 
+/* Without a map `from`, every cell gets 0, outside too. */
+KZ_RULE void kz_derive_copy(const kz_derive *derive, size_t cell) {
+    uint32_t counts[KZ_LANES] = {0};
+    const uint32_t none[KZ_LANES] = {0};
+    if (derive->from.cells)
+        kz_load_counts(derive->from, cell, counts);
+    kz_store_living(derive->to, cell, counts, none);
+}
+
 /* Takes back the arrivals of one step, in the map `to`. If there is a map `from`, also those of any
  * step where that is 0. */
 KZ_RULE void kz_undo_arrivals(const kz_derive *derive, size_t cell, int step) {
