@@ -59,6 +59,14 @@ void kz_trials_free(kz_trials *trials) {
     free(trials);
 }
 
+void kz_trials_go_on_alone(kz_trials *trials, const kz_world *world) {
+    trials->ranks = &trials->alone;
+    trials->journal = NULL;
+    trials->variation.world = world;
+    for (int i = 0; i < kz_trials_workers(trials); i++)
+        trials->variant_runs[i].is_set_up = false;
+}
+
 int kz_trials_workers(const kz_trials *trials) {
     return kz_thread_pool_size(trials->pool);
 }

@@ -16,6 +16,10 @@ kz_trials *kz_trials_create(const kz_variation *variation, kz_backend *backend, 
                             kz_trial_journal *journal, int most, kz_error *error);
 void kz_trials_free(kz_trials *trials);
 
+/* Later lists are this rank's alone, without the journal, and on a `world` with the same grid. That
+ * must last until they have been run. */
+void kz_trials_go_on_alone(kz_trials *trials, const kz_world *world);
+
 /* How many runs this rank has under way at once. */
 int kz_trials_workers(const kz_trials *trials);
 

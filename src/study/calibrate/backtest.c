@@ -14,6 +14,7 @@ enum { RUNS_FOR_EACH = 25, FEWEST_RUNS = 100, MOST_RUNS = 1000, RUNS_FOR_STATE =
 
 typedef struct {
     kz_study *study;
+    kz_trials *trials;
     kz_held_out held_out;
     kz_abc *abc; /* fitted without it */
     kz_fitted_states states;
@@ -88,7 +89,8 @@ static bool forecast(backtest *self, kz_error *error) {
     kz_world world = *self->study->world;
     world.start = &start.start;
     int last_step = self->held_out.steps[self->held_out.step_count - 1];
-    kz_replay replay = {&world, self->count, points, replicates, last_step, list_finds, self};
+    kz_replay replay = {self->trials, &world,    self->count, points,
+                        replicates,   last_step, list_finds,  self};
     bool ok = kz_replay_runs(self->study, &replay, error);
     free(points);
     free(replicates);
@@ -108,8 +110,8 @@ static bool run_backtest(backtest *self, const kz_abc *abc, const kz_summary_sta
     int origin = held_out->steps[held_out->step_count - 2];
     self->count = (int)fmin(fmax((double)abc->plan.runs / RUNS_FOR_EACH, FEWEST_RUNS), MOST_RUNS);
     if (!(self->abc = fit_earlier(abc, summaries, study->scenario, origin, error)) ||
-        !kz_kept_states(study, self->abc, origin, self->count / RUNS_FOR_STATE, &self->states,
-                        error))
+        !kz_kept_states(study, self->trials, self->abc, origin, self->count / RUNS_FOR_STATE,
+                        &self->states, error))
         return false;
     if (!self->states.count)
         return true;
@@ -119,9 +121,9 @@ static bool run_backtest(backtest *self, const kz_abc *abc, const kz_summary_sta
             kz_judge_backtest(study, held_out, self->runs, self->count, error));
 }
 
-bool kz_backtest_calibration(kz_study *study, const kz_abc *abc,
+bool kz_backtest_calibration(kz_study *study, kz_trials *trials, const kz_abc *abc,
                              const kz_summary_statistics *summaries, kz_error *error) {
-    backtest self = {.study = study};
+    backtest self = {study, .trials = trials};
     bool ok = kz_held_out_find(&self.held_out, study->scenario, study->world, error) &&
               run_backtest(&self, abc, summaries, error);
     for (int i = 0; self.runs && i < self.count; i++)

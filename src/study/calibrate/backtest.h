@@ -8,5 +8,5 @@
 
 /* Adds the scores and a verdict to the findings, and warns if it is a bad one. A stop adds nothing.
  */
-bool kz_backtest_calibration(kz_study *study, const kz_abc *abc,
+bool kz_backtest_calibration(kz_study *study, kz_trials *trials, const kz_abc *abc,
                              const kz_summary_statistics *summaries, kz_error *error);

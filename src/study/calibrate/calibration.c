@@ -152,12 +152,12 @@ static bool finish(const calibration *self, kz_error *error) {
     if (study->stopped_early || study->ranks->rank > 0)
         return true;
     kz_fitted_states states;
-    bool ok = kz_kept_states(study, self->abc, self->summaries->last_step, self->abc->plan.samples,
-                             &states, error) &&
+    bool ok = kz_kept_states(study, self->trials, self->abc, self->summaries->last_step,
+                             self->abc->plan.samples, &states, error) &&
               (!states.count || kz_fitted_states_describe(&states, study->findings, error));
     kz_fitted_states_free(&states);
     return ok && (study->stopped_early ||
-                  kz_backtest_calibration(study, self->abc, self->summaries, error));
+                  kz_backtest_calibration(study, self->trials, self->abc, self->summaries, error));
 }
 
 bool kz_calibrate(kz_study *study, kz_error *error) {
@@ -170,8 +170,8 @@ bool kz_calibrate(kz_study *study, kz_error *error) {
     bool ok = set_up(&self, most, error);
     ok = kz_ranks_agree(study->ranks, ok, error) && ok && run_generations(&self, error);
     kz_summary_statistics_release(self.summaries);
-    kz_trials_free(self.trials);
     ok = kz_ranks_agree(study->ranks, ok && finish(&self, error), error);
+    kz_trials_free(self.trials);
     if (ok)
         kz_ranks_broadcast(study->ranks, &study->stopped_early, sizeof study->stopped_early);
     kz_summary_statistics_free(self.summaries);

@@ -14,6 +14,7 @@ static const double most_numbers = 1 << 22;
 
 typedef struct {
     kz_study *study;
+    kz_trials *trials;
     const kz_abc *abc;
     kz_latest_surveys surveys;
     bool decides[KZ_MAX_OBSERVATIONS]; /* the latest in some cell */
@@ -69,8 +70,8 @@ static bool replay_samples(keeper *self, int first, int end, kz_error *error) {
         replicates[i] = kz_calibration_replicate(run);
     }
     self->first = first;
-    kz_replay replay = {self->study->world, (int)count, points, replicates,
-                        self->surveys.step, list_state, self};
+    kz_replay replay = {self->trials, self->study->world, (int)count, points,
+                        replicates,   self->surveys.step, list_state, self};
     bool ok = replicates && kz_replay_runs(self->study, &replay, error);
     free(points);
     free(replicates);
@@ -177,7 +178,7 @@ static bool keep(keeper *self, int most, kz_fitted_states *states, kz_error *err
            list_known(surveys, states, error);
 }
 
-bool kz_kept_states(kz_study *study, const kz_abc *abc, int step, int most,
+bool kz_kept_states(kz_study *study, kz_trials *trials, const kz_abc *abc, int step, int most,
                     kz_fitted_states *states, kz_error *error) {
     *states = (kz_fitted_states){0};
     if (kz_grid_cells(&study->world->grid) > INT32_MAX)
@@ -186,7 +187,7 @@ bool kz_kept_states(kz_study *study, const kz_abc *abc, int step, int most,
         return false;
     most = most < abc->plan.samples ? most : abc->plan.samples;
     keeper self = {
-        study, abc,
+        study, trials, abc,
         .surveys = {study->scenario, study->world, step, .map_count = states->map_count}};
     bool ok = (self.replayed = kz_allocate((size_t)most, sizeof *self.replayed, error)) &&
               kz_latest_surveys_gather(&self.surveys, error) && keep(&self, most, states, error);

@@ -47,24 +47,20 @@ static bool evaluate(void *self, const kz_trial *trial, void *outcome, kz_error 
 
 bool kz_replay_runs(kz_study *study, const kz_replay *replay, kz_error *error) {
     const kz_priors *priors = &study->scenario->calibrate.parameters;
-    kz_variation variation = {study->scenario, replay->world, priors->keys, priors->count, 0};
     size_t keys = (size_t)priors->count;
     size_t count = (size_t)replay->count;
     if (!count)
         return true;
     double *values = kz_allocate(count * keys, sizeof *values, error);
     float *outcomes = values ? kz_allocate(count, sizeof *outcomes, error) : NULL;
-    kz_trials *trials =
-        outcomes ? kz_trials_create(&variation, study->backend, NULL, NULL, replay->count, error)
-                 : NULL;
-    for (size_t i = 0; trials && i < count * keys; i++)
+    kz_trials_go_on_alone(replay->trials, replay->world);
+    for (size_t i = 0; outcomes && i < count * keys; i++)
         values[i] = kz_prior_value(&priors->entries[i % keys], replay->points[i]);
     kz_trial_list list = {replay->count,      values,   replay->replicates, evaluate,
                           (void *)replay,     outcomes, KZ_FLOAT_TYPE,      1,
                           .stop = study->stop};
-    bool ok = trials && kz_trials_run(trials, &list, error);
+    bool ok = outcomes && kz_trials_run(replay->trials, &list, error);
     study->stopped_early |= ok && list.done < list.count;
-    kz_trials_free(trials);
     free(outcomes);
     free(values);
     return ok;

@@ -12,6 +12,7 @@ int kz_calibration_replicate(int run);
 bool kz_advance_and_sight(kz_run *run, int step, uint8_t *seen, kz_error *error);
 
 typedef struct {
+    kz_trials *trials; /* the calibration's, whose runs are ready */
     const kz_world *world;
     int count;
     const double *points; /* a row for each, on the unit cube of the priors */
