@@ -1,5 +1,6 @@
 #include "base/numerics.h"
 
+#include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/quadrature/gauss_kronrod.hpp>
 #include <boost/math/special_functions/gamma.hpp>
@@ -63,6 +64,13 @@ const kz_kronrod_rule *kz_kronrod() {
         return made;
     }();
     return &rule;
+}
+
+int kz_least_digits(double number) {
+    char text[32];
+    char *end = std::to_chars(text, std::end(text), number, std::chars_format::scientific).ptr;
+    return static_cast<int>(std::count_if(text, std::find(text, end, 'e'),
+                                          [](char c) { return c >= '0' && c <= '9'; }));
 }
 
 void kz_write_decimal(double number, int digits, char *text, size_t size) {

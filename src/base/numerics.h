@@ -34,6 +34,9 @@ typedef struct {
 
 const kz_kronrod_rule *kz_kronrod(void);
 
+/* The fewest significant digits that read back as the number. */
+int kz_least_digits(double number);
+
 /* Writes the number as %g does with that many digits, in any locale. */
 void kz_write_decimal(double number, int digits, char *text, size_t size);
 

@@ -38,15 +38,15 @@ static void leave_c_locale(locale_t before) {
 }
 
 char *kz_number_text(double number, char text[KZ_NUMBER_TEXT]) {
-    double read = 0;
-    kz_write_decimal(number, 15, text, KZ_NUMBER_TEXT);
-    if (!kz_read_decimal(text, text + strlen(text), &read) || read != number)
-        kz_write_decimal(number, 17, text, KZ_NUMBER_TEXT);
+    kz_write_decimal(number, kz_least_digits(number) <= 15 ? 15 : 17, text, KZ_NUMBER_TEXT);
     return text;
 }
 
 /* Returns what follows the number, or NULL if there is none. */
 static const char *leading_number(const char *text, double *number) {
+    const char *text_end = text + strlen(text);
+    if (kz_read_decimal(text, text_end, number) == text_end && isfinite(*number))
+        return text_end;
     locale_t before = enter_c_locale();
     char *end;
     *number = strtod(text, &end);

@@ -166,8 +166,10 @@ static bool check_key(kz_document *document, kz_value *value, const kz_key *key,
         return check_group(document, value, topic, error);
     if (!value->text || key->type == KZ_KEY_GROUP)
         return refuse_type(value, key, error);
+    char whole[KZ_NUMBER_TEXT];
     if (value->computed && key->type == KZ_KEY_WHOLE)
-        value->text = kz_document_format(document, error, "%.0f", round(value->number));
+        value->text =
+            kz_document_text(document, kz_number_text(round(value->number), whole), error);
     if (!value->text)
         return false;
     if (!interpret(value, key))
