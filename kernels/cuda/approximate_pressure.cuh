@@ -9,6 +9,12 @@
 
 namespace kudzu {
 
+/* Whether all that the near stencil reads for a tile is on the map. */
+__device__ inline bool is_interior(const kz_shape &shape, kz_tile tile) {
+    return tile.row > 0 && tile.row + KZ_TILE_ROWS + KZ_NEAR_REACH <= shape.rows && tile.col > 0 &&
+           tile.col + KZ_TILE_COLS < shape.pitch;
+}
+
 /* `load(line, quad)` gives the output around the row: quad 1 of line KZ_NEAR_REACH is its own. */
 template <class Load>
 __device__ inline float4 pressure_on_row(const kz_stencil &stencil, Load load) {
@@ -54,6 +60,7 @@ struct StencilPressure {
         return patches + done % 2 * NEAR_QUADS * NEAR_LINES;
     }
 
+    template <bool interior>
     static __device__ void gather(const Pass &pass, kz_tile tile, int done, Pressure &pressure) {
         if (!pass.stencil.empty) {
             load_near_patch(pass, KZ_UINT8, tile, patch(done));
@@ -176,7 +183,12 @@ struct TensorCorePressure {
 
     /* Counts are 0, 1 or the no-data value, which alone has its top bit set. */
     static __device__ uint32_t senders(uint32_t counts, bool wanted) {
-        return counts * SENDS & ~counts & (wanted ? SENDS * EACH_BYTE : 0);
+        /* The compiler would split this, to share a part between two uses. */
+        uint32_t sending;
+        asm("lop3.b32 %0, %1, %2, %3, 0x20;"
+            : "=r"(sending)
+            : "r"(counts * SENDS), "r"(counts), "r"(wanted ? SENDS * EACH_BYTE : 0));
+        return sending;
     }
 
     static __device__ uint32_t counts_at(const Pass &pass, int row, int col) {
@@ -189,9 +201,10 @@ struct TensorCorePressure {
     }
 
     /* Away from the first and last rows, a read past a row's end is still within the plane. */
+    template <bool interior>
     static __device__ void load(const Pass &pass, int top, int col, uint2 (&lines)[LINES]) {
         const kz_shape &shape = pass.shape;
-        if (top < 1 || top + LINES + 2 > shape.rows) {
+        if (!interior && (top < 1 || top + LINES + 2 > shape.rows)) {
 #pragma unroll
             for (int line = 0; line < LINES; line++)
                 lines[line] = {counts_at(pass, top + line, col - KZ_LANES),
@@ -208,12 +221,13 @@ struct TensorCorePressure {
         }
     }
 
+    template <bool interior>
     static __device__ void gather(const Pass &pass, kz_tile tile, int, Pressure &pressure) {
         constexpr int HALF = ROWS / 2;
         int first = tile.row + warp_index() * ROWS;
         int col = tile.col + lane_index() * KZ_LANES;
         uint2 lines[LINES];
-        load(pass, first - KZ_NEAR_REACH, col, lines);
+        load<interior>(pass, first - KZ_NEAR_REACH, col, lines);
         __syncwarp();
         bool west = unsigned(col - KZ_LANES) < unsigned(pass.shape.pitch);
         bool east = col + KZ_LANES < pass.shape.pitch;

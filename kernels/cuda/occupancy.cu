@@ -7,8 +7,8 @@
 namespace kudzu {
 
 /* The exponentials and roundings err by under 1e-6, the rule's own sum of the propagule pressure
- * by 1.1e-6, and each jump's logarithm by 2.4e-7. */
-constexpr float MARGIN = 5e-6F;
+ * by 1.1e-6, and each jump's logarithm by 2.4e-7. Half a word gives the uniform to 2^-17. */
+constexpr float MARGIN = 5e-6F + 0x1p-17F;
 constexpr uint32_t MOST_LANDED = 7;
 
 /* Errors in the expected propagules a host. Above USEFUL_ERROR, too many cells would need the exact
@@ -18,6 +18,35 @@ constexpr float USEFUL_ERROR = 2e-4F, MOST_ERROR = 0.1F, ERROR_GROWTH = 1.06F;
 static __device__ float approximate_exp2(float x) {
     asm("ex2.approx.ftz.f32 %0, %0;" : "+f"(x));
     return x;
+}
+
+/* The halves of words that kz_first_halves gives a thread's rows. Two threads share each block, so
+ * each works out two rows and they exchange. `threads` are all that call this. */
+static __device__ void draw_halves(const kz_random &random, size_t first, unsigned pitch,
+                                   unsigned threads, uint2 (&halves)[ROWS]) {
+    constexpr int HALF = ROWS / 2;
+    bool odd = lane_index() % 2;
+#pragma unroll
+    for (int row = 0; row < HALF; row++) {
+        size_t cell = first + (odd ? row + HALF : row) * pitch;
+        kz_block block = kz_philox(
+            kz_counter_of_halves(&random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0)), random.seed);
+        uint2 west = {block.word[0], block.word[1]};
+        uint2 east = {block.word[2], block.word[3]};
+        uint2 got = {__shfl_xor_sync(threads, odd ? west.x : east.x, 1),
+                     __shfl_xor_sync(threads, odd ? west.y : east.y, 1)};
+        halves[row] = odd ? got : west;
+        halves[row + HALF] = odd ? east : got;
+    }
+}
+
+/* The middle of the uniforms that begin with a lane's half, less 1. Under the exponent of 128 a
+ * half counts in steps of 2^-16, and the factor takes off half a step. */
+static __device__ float uniform_less_one(uint2 halves, int lane) {
+    uint32_t word = lane < 2 ? halves.x : halves.y;
+    float raised = __uint_as_float(lane % 2 ? pick_bytes<0x7532>(word, 0x43000000U)
+                                            : pick_bytes<0x7510>(word, 0x43000000U));
+    return fmaf(raised, 1 - 0x1p-24F, 0x1p-16F - 129);
 }
 
 static __device__ void note_arrivals(const kz_update &pass, size_t cell, uint32_t newcomers) {
@@ -68,10 +97,12 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
         return chances;
     }
 
-    /* Turns the propagule pressure into the chance of ending the step empty. */
+    /* The chance of ending the step empty is `empty`, which begins as the propagule pressure, times
+     * `vacant`. */
     static __device__ RowChances stay_empty(const Pass &pass, size_t cell, uint32_t living,
                                             float4 survival, float empty[KZ_LANES],
-                                            const uint32_t *landed_map, bool &any_landed) {
+                                            float vacant[KZ_LANES], const uint32_t *landed_map,
+                                            bool &any_landed) {
         float per_site[KZ_LANES];
         float stays[KZ_LANES];
         uint32_t landed[KZ_LANES];
@@ -85,29 +116,32 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
             }
         unpack(survival, stays);
         KZ_EACH_LANE (lane)
-            if (living >> 8 * lane & 1)
-                empty[lane] *= fmaf(-pass.rates.survival.number, stays[lane], 1.0F);
+            vacant[lane] = living >> 8 * lane & 1
+                               ? fmaf(-pass.rates.survival.number, stays[lane], 1.0F)
+                               : 1.0F;
         if (!homogeneous && !kz_is_certain(pass.habitat.cell_survival)) {
             kz_load_field(pass.habitat.cell_survival, cell, stays);
-            KZ_EACH_LANE (lane)
-                empty[lane] = fmaf(stays[lane], empty[lane] - 1.0F, 1.0F);
+            KZ_EACH_LANE (lane) {
+                empty[lane] = fmaf(stays[lane], fmaf(empty[lane], vacant[lane], -1.0F), 1.0F);
+                vacant[lane] = 1.0F;
+            }
         }
         return chances;
     }
 
-    /* Returns a bit for each row that it skipped, as some cell's uniform was within the error.
-     * `occupied` and `newcomers` have a byte for each lane, with a bit for each row. Rows off the
-     * map repeat the last. */
-    template <bool jumps>
-    static __device__ unsigned occupy_approximately(const Pass &pass, size_t first, int rows,
-                                                    Pressure &pressure, uint32_t *landed,
-                                                    uint32_t &occupied, uint32_t &newcomers) {
+    /* Returns a bit for each row in which some cell's uniform was within the error. `occupied` and
+     * `newcomers` have a byte for each lane, with a bit for each row. Rows off the map repeat the
+     * last. */
+    static __device__ __forceinline__ unsigned
+    occupy_approximately(const Pass &pass, size_t first, int rows, unsigned threads,
+                         Pressure &pressure, const float *map, uint32_t *landed, uint32_t &occupied,
+                         uint32_t &newcomers) {
         const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells) + first;
-        const float *map = pass.rates.survival.map;
         unsigned offsets[ROWS];
         uint32_t before[ROWS];
         RowChances chances[ROWS];
         bool any_landed[ROWS];
+        Pressure vacant;
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
             offsets[row] = min(row, rows - 1) * pass.shape.pitch;
@@ -116,29 +150,28 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
             if (map)
                 survival = __ldcs(reinterpret_cast<const float4 *>(map + first + offsets[row]));
             chances[row] = stay_empty(pass, first + offsets[row], before[row], survival,
-                                      pressure[row], jumps ? landed : nullptr, any_landed[row]);
+                                      pressure[row], vacant[row], landed, any_landed[row]);
         }
         auto *after = static_cast<uint8_t *>(pass.after.cells) + first;
+        uint2 halves[ROWS];
+        draw_halves(pass.random, first, pass.shape.pitch, threads, halves);
         unsigned left = 0;
 #pragma unroll
         for (int row = 0; row < ROWS; row++) {
-            kz_block bits =
-                kz_block_of(&pass.random, first + offsets[row], kz_purpose(KZ_DRAW_RECRUIT, 0), 0);
             float gaps[KZ_LANES];
             bool close = chances[row].needs_exact;
             KZ_EACH_LANE (lane) {
                 float empty = pressure[row][lane];
-                gaps[lane] = fmaf(float(~bits.word[lane]), -0x1p-32F, empty);
-                close |= fabsf(gaps[lane]) < (Method::APPROXIMATE
-                                                  ? fmaf(chances[row].relative_error, empty, MARGIN)
-                                                  : MARGIN);
+                gaps[lane] = fmaf(empty, vacant[row][lane], uniform_less_one(halves[row], lane));
+                /* Among alike hosts the error is small even where `empty` is 1. */
+                close |= fabsf(gaps[lane]) <
+                         fmaf(chances[row].relative_error, homogeneous ? 1.0F : empty, MARGIN);
             }
             uint32_t outside = pick_bytes<0xBA98>(before[row], 0);
-            bool settled = row < rows && !close;
-            uint32_t living = settled ? chances[row].hosts & negative_bytes(gaps) & ~outside : 0;
-            if (settled)
+            uint32_t living = row < rows ? chances[row].hosts & negative_bytes(gaps) & ~outside : 0;
+            if (row < rows)
                 *reinterpret_cast<uint32_t *>(after + offsets[row]) = living | outside;
-            if (settled && any_landed[row])
+            if (row < rows && !close && any_landed[row])
                 kz_clear_landed(landed, first + offsets[row]);
             occupied += living << row;
             newcomers += (living & ~before[row]) << row;
@@ -162,20 +195,32 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
 
     static __device__ ByteTally run_tile(const Pass &pass, kz_tile tile, int done) {
         uint32_t *landed = kz_landed_in(&pass, tile);
-        Pressure pressure = {};
-        Method::gather(pass, tile, done, pressure);
-        int rows = rows_on_map(pass.shape, tile);
+        const float *map = pass.rates.survival.map;
         size_t first = first_cell(pass.shape, tile);
+        Pressure pressure = {};
         uint32_t occupied = 0;
         uint32_t newcomers = 0;
         unsigned left = 0;
-        if (rows > 0)
-            left = landed ? occupy_approximately<true>(pass, first, rows, pressure, landed,
-                                                       occupied, newcomers)
-                          : occupy_approximately<false>(pass, first, rows, pressure, landed,
-                                                        occupied, newcomers);
-        if (left)
-            occupied |= occupy_exactly(pass, tile, done, left, landed);
+        /* The commonest tile has a copy of the code without the tests for edges and jumps. */
+        if (!landed && is_interior(pass.shape, tile)) {
+            Method::template gather<true>(pass, tile, done, pressure);
+            left = map ? occupy_approximately(pass, first, ROWS, ALL_LANES, pressure, map, nullptr,
+                                              occupied, newcomers)
+                       : occupy_approximately(pass, first, ROWS, ALL_LANES, pressure, nullptr,
+                                              nullptr, occupied, newcomers);
+        } else {
+            Method::template gather<false>(pass, tile, done, pressure);
+            int rows = rows_on_map(pass.shape, tile);
+            unsigned threads = __ballot_sync(ALL_LANES, rows > 0);
+            if (rows > 0)
+                left = occupy_approximately(pass, first, rows, threads, pressure, map, landed,
+                                            occupied, newcomers);
+        }
+        if (left) {
+            newcomers &= ~(left * EACH_BYTE);
+            occupied =
+                (occupied & ~(left * EACH_BYTE)) | occupy_exactly(pass, tile, done, left, landed);
+        }
         if (pass.arrival.cells && pass.sums)
             note_arrivals(pass, first, newcomers);
         static_assert(ROWS == 4 && KZ_LANES == 4,

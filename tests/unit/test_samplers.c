@@ -63,6 +63,30 @@ static void binomials(void **state) {
         check(binomial_law(cases[i / 2].trials, cases[i / 2].rare, i % 3 == 0, i % 2), tests);
 }
 
+/* The small chances need the bits after the first 16, and neighbours must not share theirs. */
+static void all_or_none(void **state) {
+    (void)state;
+    const double chances[] = {0.3, 0.4 / 65536, 1.7 / 65536};
+    enum { CELLS = 1 << 24 };
+    for (size_t i = 0; i < COUNT_OF(chances); i++) {
+        law of = binomial_law(1, chances[i], i % 2, true);
+        of.family = ALL_OR_NONE;
+        double rare = 0;
+        double pairs = 0;
+        for (size_t first = 0; first < CELLS; first += KZ_LANES) {
+            uint32_t counts[KZ_LANES];
+            law_draw(&of, &(kz_random){.seed = 7}, first, KZ_LANES, counts);
+            KZ_EACH_LANE (lane)
+                rare += counts[lane] != i % 2;
+            pairs += counts[0] != i % 2 && counts[1 + first / KZ_LANES % 8] != i % 2;
+        }
+        double expected = CELLS * chances[i];
+        assert_near(rare, expected, 5 * sqrt(expected));
+        expected *= chances[i] / KZ_LANES;
+        assert_near(pairs, expected, 5 * sqrt(expected) + 1);
+    }
+}
+
 static void poissons(void **state) {
     (void)state;
     const double means[] = {0.01, 0.9, 4, 29.9, 30, 700, 1e8};
@@ -121,6 +145,7 @@ static void a_mean_off_by_one_percent_is_noticed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(binomials),
+        cmocka_unit_test(all_or_none),
         cmocka_unit_test(poissons),
         cmocka_unit_test(groups_that_share_room),
         cmocka_unit_test(a_certain_outcome_has_no_exception_and_draws_nothing),

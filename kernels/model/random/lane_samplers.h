@@ -16,6 +16,8 @@ KZ_RULE bool kz_use_double_precision(const kz_random *random, bool wanted) {
 KZ_RARE uint32_t kz_finish_bernoulli(kz_random random, size_t cell, uint32_t purpose,
                                      uint32_t first, float p) {
     kz_stream stream = kz_stream_of(&random, cell, purpose);
+    if (!random.xorwow)
+        first ^= kz_bits(&stream) >> 16;
     return kz_uniform_of(first, kz_bits(&stream)) < p;
 }
 
@@ -59,9 +61,8 @@ typedef struct {
 } kz_draws;
 
 /* Says whether any lane needs a word. */
-KZ_RULE bool kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpose,
-                           const uint32_t trials[KZ_LANES], const kz_chances *chances,
-                           kz_draws *draws) {
+KZ_RULE bool kz_prepare_draws(const uint32_t trials[KZ_LANES], const kz_chances *chances,
+                              kz_draws *draws) {
     KZ_EACH_LANE (lane) {
         bool flipped = chances->yes[lane] > chances->no[lane];
         float p = flipped ? chances->no[lane] : chances->yes[lane];
@@ -69,34 +70,33 @@ KZ_RULE bool kz_draw_lanes(const kz_random *random, size_t cell, uint32_t purpos
         draws->flipped[lane] = flipped ? UINT32_MAX : 0;
         draws->need[lane] = (trials[lane] > 0) & (p > 0.0F);
     }
-    if (!kz_any(draws->need))
-        return false;
-    kz_first_bits(random, cell, purpose, draws->need, draws->bits);
-    KZ_EACH_LANE (lane)
-        draws->bits[lane] ^= draws->flipped[lane];
-    return true;
+    return kz_any(draws->need);
 }
 
-/* Each lane keeps its count with its chance, or else becomes 0. */
+/* Each lane keeps its count with its chance, or else becomes 0. Half a word decides that, unless it
+ * equals the chance's first 16 bits. */
 KZ_RULE void kz_all_or_none(const kz_random *random, size_t cell, uint32_t purpose,
                             const kz_chances *chances, uint32_t counts[KZ_LANES]) {
     kz_draws draws;
-    if (!kz_draw_lanes(random, cell, purpose, counts, chances, &draws)) {
+    if (!kz_prepare_draws(counts, chances, &draws)) {
         KZ_EACH_LANE (lane)
             counts[lane] &= draws.flipped[lane];
         return;
     }
+    kz_first_halves(random, cell, purpose, draws.need, draws.bits);
     uint32_t rare[KZ_LANES];
-    uint32_t lowest = UINT32_MAX;
+    uint32_t tied[KZ_LANES];
     KZ_EACH_LANE (lane) {
-        rare[lane] = kz_float_of_word(draws.bits[lane]) < draws.p[lane] * 0x1p31F;
-        lowest = kz_least(lowest, draws.bits[lane]);
+        draws.bits[lane] ^= draws.flipped[lane];
+        int32_t half = (int32_t)(draws.bits[lane] >> 16);
+        int32_t border = (int32_t)(draws.p[lane] * 0x1p16F);
+        rare[lane] = half < border;
+        tied[lane] = draws.need[lane] & (half == border);
     }
-    if (kz_use_double_precision(random, lowest < KZ_EXTREME))
-        KZ_EACH_LANE (lane)
-            if (draws.need[lane] && draws.bits[lane] < KZ_EXTREME)
-                rare[lane] = kz_finish_bernoulli(*random, cell + lane, purpose, draws.bits[lane],
-                                                 draws.p[lane]);
+    if (kz_use_double_precision(random, kz_any(tied)))
+        KZ_EACH_LANE_WITH (lane, tied)
+            rare[lane] =
+                kz_finish_bernoulli(*random, cell + lane, purpose, draws.bits[lane], draws.p[lane]);
     KZ_EACH_LANE (lane)
         counts[lane] = rare[lane] != (draws.flipped[lane] & 1) ? counts[lane] : 0;
 }
@@ -106,14 +106,17 @@ KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose
                           const uint32_t trials[KZ_LANES], const kz_chances *chances,
                           uint32_t counts[KZ_LANES]) {
     kz_draws draws;
-    if (!kz_draw_lanes(random, cell, purpose, trials, chances, &draws)) {
+    if (!kz_prepare_draws(trials, chances, &draws)) {
         KZ_EACH_LANE (lane)
             counts[lane] = trials[lane] & draws.flipped[lane];
         return;
     }
+    kz_first_bits(random, cell, purpose, draws.need, draws.bits);
     float means[KZ_LANES];
-    KZ_EACH_LANE (lane)
+    KZ_EACH_LANE (lane) {
+        draws.bits[lane] ^= draws.flipped[lane];
         means[lane] = (float)trials[lane] * draws.p[lane];
+    }
     uint32_t rare[KZ_LANES];
     kz_counts_of_words(random, cell, purpose, trials, means, draws.p, draws.bits, rare);
     KZ_EACH_LANE (lane)

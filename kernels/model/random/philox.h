@@ -68,13 +68,14 @@ typedef uint64_t kz_word_vector __attribute__((vector_size(32)));
 #endif
 
 /* The blocks are in the order that interleaving their words undoes. */
-KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LANES]) {
+KZ_RULE void kz_philox_words(kz_block first, uint64_t seed, uint32_t words, uint32_t *bits) {
     const kz_word_vector cells = KZ_VECTOR_CELLS;
     const kz_word_vector none = {0};
     enum { LANES = sizeof cells / 2, SETS = KZ_LANES / LANES };
+    uint32_t sets = words / LANES;
     kz_word_vector a[SETS], b[SETS], c[SETS], d[SETS];
     KZ_UNROLL
-    for (uint32_t set = 0; set < SETS; set++) {
+    for (uint32_t set = 0; set < sets; set++) {
         a[set] = cells + (first.word[0] + set * LANES);
         b[set] = none + first.word[1];
         c[set] = none + first.word[2];
@@ -86,7 +87,7 @@ KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LAN
     KZ_UNROLL
     for (int round = 0; round < KZ_PHILOX_ROUNDS; round++) {
         KZ_UNROLL
-        for (int set = 0; set < SETS; set++) {
+        for (uint32_t set = 0; set < sets; set++) {
             kz_word_vector of_a = KZ_VECTOR_MULTIPLY(a[set], KZ_PHILOX_MULTIPLIER_A);
             kz_word_vector of_c = KZ_VECTOR_MULTIPLY(c[set], KZ_PHILOX_MULTIPLIER_C);
             a[set] = KZ_VECTOR_SWAP(of_c) ^ b[set] ^ key0;
@@ -98,7 +99,7 @@ KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LAN
         key1 += KZ_PHILOX_BUMP_1;
     }
     KZ_UNROLL
-    for (size_t set = 0; set < SETS; set++) {
+    for (size_t set = 0; set < sets; set++) {
         kz_word_vector ab = (a[set] & UINT32_MAX) | b[set] << 32;
         kz_word_vector cd = (c[set] & UINT32_MAX) | d[set] << 32;
         kz_word_vector low = (kz_word_vector)KZ_VECTOR_LOW(ab, cd);
@@ -110,9 +111,10 @@ KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LAN
 
 #else
 
-/* A word for each lane, from the blocks whose counters are 4 apart from `first` on. */
-KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LANES]) {
-    for (uint32_t lane = 0; lane < KZ_LANES; lane += 4) {
+/* From the blocks whose counters are 4 apart from `first` on. `words` is a constant: KZ_LANES or,
+ * on a CPU, half of it. */
+KZ_RULE void kz_philox_words(kz_block first, uint64_t seed, uint32_t words, uint32_t *bits) {
+    for (uint32_t lane = 0; lane < words; lane += 4) {
         kz_block counter = first;
         counter.word[0] += lane;
         kz_block block = kz_philox(counter, seed);
@@ -123,3 +125,7 @@ KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LAN
 }
 
 #endif
+
+KZ_RULE void kz_philox_lanes(kz_block first, uint64_t seed, uint32_t bits[KZ_LANES]) {
+    kz_philox_words(first, seed, KZ_LANES, bits);
+}

@@ -104,6 +104,31 @@ KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpos
         kz_philox_lanes(kz_counter_of(random, cell, purpose), random->seed, bits);
 }
 
+/* The block that eight neighbours share where half a word each is enough. */
+KZ_RULE kz_block kz_counter_of_halves(const kz_random *random, size_t cell, uint32_t purpose) {
+    return kz_counter_of(random, cell / 8 * 4, purpose);
+}
+
+/* The high half of each lane's first word. The low half is 0 under Philox. */
+KZ_RULE void kz_first_halves(const kz_random *random, size_t cell, uint32_t purpose,
+                             const uint32_t need[KZ_LANES], uint32_t bits[KZ_LANES]) {
+    if (random->xorwow) {
+        kz_xorwow_lanes(random, cell, need, bits);
+        return;
+    }
+    enum { WORDS = KZ_LANES > 8 ? KZ_LANES / 2 : 4 };
+    uint32_t words[WORDS];
+    kz_philox_words(kz_counter_of_halves(random, cell, purpose), random->seed, WORDS, words);
+    if (KZ_LANES < 8 && cell % 8) {
+        words[0] = words[2];
+        words[1] = words[3];
+    }
+    for (size_t word = 0; word < KZ_LANES / 2; word++) {
+        bits[2 * word] = words[word] << 16;
+        bits[2 * word + 1] = words[word] & 0xFFFF0000U;
+    }
+}
+
 /* The source of one of several draws that a cell makes for one purpose. It has the key of the
  * individual with that number. */
 KZ_RULE kz_random kz_random_of_draw(const kz_random *random, uint32_t draw) {
