@@ -11,6 +11,7 @@ function(add_tile_passes name)
   target_include_directories(tile_passes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name}
                              KZ_MANAGE_TILE=kz_manage_tile_${name}
+                             KZ_JUMP_TILE=kz_jump_tile_${name}
                              KZ_MOVE_TILE=kz_move_tile_${name})
   target_compile_options(tile_passes_${name} PRIVATE -fno-math-errno -fno-trapping-math ${ARGN})
   # GCC would turn loops over the lanes into memset, which is slow for so few bytes.

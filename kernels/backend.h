@@ -27,6 +27,7 @@ typedef struct {
 typedef struct kz_backend kz_backend;
 typedef struct kz_update kz_update;
 typedef struct kz_cell_pass kz_cell_pass;
+typedef struct kz_jump_pass kz_jump_pass;
 typedef struct kz_move_pass kz_move_pass;
 typedef struct kz_management_pass kz_management_pass;
 typedef struct kz_fourier kz_fourier;
@@ -76,6 +77,7 @@ struct kz_backend {
                         uint32_t *planes);
     void (*update)(kz_backend *, const kz_update *);
     void (*each_cell)(kz_backend *, const kz_cell_pass *);
+    void (*jump)(kz_backend *, const kz_jump_pass *);
     void (*move)(kz_backend *, const kz_move_pass *);
     void (*manage)(kz_backend *, const kz_management_pass *);
     void (*fourier)(kz_backend *, const kz_fourier *);

@@ -4,6 +4,7 @@
 #include "kernels/cpu/downsample.h"
 #include "kernels/cpu/host.h"
 #include "kernels/model/cell_pass.h"
+#include "kernels/model/dispersal/jump_pass.h"
 #include "kernels/model/dispersal/move_pass.h"
 #include "kernels/model/management/management_pass.h"
 
@@ -65,6 +66,14 @@ static void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
 
 static void measure(kz_backend *backend, const kz_measure *pass) {
     share_tiles(backend, &pass->shape, pass->live, measure_tile, pass);
+}
+
+static void jump_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->jump(pass, tile);
+}
+
+static void jump(kz_backend *backend, const kz_jump_pass *pass) {
+    share_tiles(backend, &pass->population.shape, pass->population.live, jump_tile, pass);
 }
 
 static void move_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
@@ -164,6 +173,7 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .seed_xorwow = kz_cpu_seed_xorwow,
         .update = update,
         .each_cell = each_cell,
+        .jump = jump,
         .move = move,
         .manage = manage,
         .fourier = kz_cpu_fourier,

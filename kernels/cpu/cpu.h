@@ -12,10 +12,12 @@ typedef struct {
     void (*measure)(const kz_measure *, kz_tile);
     void (*manage)(const kz_management_pass *, kz_tile);
     void (*move)(const kz_move_pass *, kz_tile);
+    void (*jump)(const kz_jump_pass *, kz_tile);
 } kz_tile_passes;
 
 #ifdef KZ_MANAGE_TILE
 void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile);
+void KZ_JUMP_TILE(const kz_jump_pass *pass, kz_tile tile);
 void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile);
 #endif
 

@@ -52,6 +52,7 @@ void update(kz_backend *backend, const kz_update *pass);
 bool update_occupancy_fast(kz_backend *backend,
                            const kz_update *pass); /* false if it does not suit */
 void each_cell(kz_backend *backend, const kz_cell_pass *pass);
+void jump(kz_backend *backend, const kz_jump_pass *pass);
 void move(kz_backend *backend, const kz_move_pass *pass);
 void manage(kz_backend *backend, const kz_management_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);

@@ -102,6 +102,7 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->seed_xorwow = seed_xorwow;
     gpu->update = update;
     gpu->each_cell = each_cell;
+    gpu->jump = jump;
     gpu->move = move;
     gpu->manage = manage;
     gpu->measure = measure;

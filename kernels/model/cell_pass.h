@@ -2,7 +2,7 @@
  * whatever this file lists. */
 #pragma once
 
-#include "kernels/model/dispersal/travel.h"
+#include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/observe/derive.h"
 #include "kernels/model/observe/ensemble_map.h"
 #include "kernels/model/observe/sighting.h"
@@ -12,7 +12,6 @@
 typedef enum {
     KZ_PASS_THIN,
     KZ_PASS_PRODUCE,
-    KZ_PASS_JUMP,
     KZ_PASS_WEIGH,
     KZ_PASS_LOAD_BLOCKS,
     KZ_PASS_APPLY_SPECTRUM,
@@ -40,7 +39,6 @@ typedef struct kz_cell_pass {
     kz_population_state population;
     union {
         kz_life_cycle life_cycle;
-        kz_jump_pass jump_pass;
         kz_transform transform;
         kz_release release;
         kz_derive derive;
@@ -63,9 +61,6 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_PRODUCE:
         kz_produce(population, &pass->with.life_cycle, cell);
-        break;
-    case KZ_PASS_JUMP:
-        kz_jump_lanes(population, &pass->with.jump_pass, row, col);
         break;
     case KZ_PASS_WEIGH:
         kz_measure_output(population, &pass->with.transform, row, col, events);

@@ -19,8 +19,8 @@ void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
     jump_pass.landed = kz_state_memory(&run->state, KZ_STATE_LANDED);
     jump_pass.landed_tiles =
         kz_state_memory(&run->state, run->state.fused ? KZ_STATE_LANDED_TILES : KZ_STATE_LIVE);
-    run->pass.with.jump_pass = jump_pass;
-    kz_run_pass(run, KZ_PASS_JUMP, true);
+    jump_pass.population = run->pass.population;
+    run->backend->jump(run->backend, &jump_pass);
 }
 
 void kz_blank_map(kz_run *run, int name, const uint8_t *only) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "engine/run_internals.h"
+#include "kernels/model/dispersal/jump_pass.h"
 
 /* Runs the run's pass as `kind`, on the live tiles or on all. */
 void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
@@ -9,7 +10,7 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only);
 /* The same on any extent, and on the tiles that `only` flags unless it is NULL. */
 void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uint8_t *only);
 
-/* Fills in where they land. */
+/* Fills in where they land, and the population. */
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass);
 
 /* Empties a map, and marks the cells that are outside in the first stage's. */

@@ -1,7 +1,6 @@
 /* The work on one tile. The build compiles this once for each instruction set, and names each
  * copy's table with KZ_TILE_PASSES. */
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector/jumps.h"
 #include "kernels/cpu/vector/stencil.h"
 #include "kernels/cpu/vector/tally.h"
 #include "kernels/model/cell_pass.h"
@@ -70,10 +69,6 @@ KZ_RULE void prefetch_life_cycle(const kz_cell_pass *pass, size_t cell) {
 }
 
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
-    if (pass->kind == KZ_PASS_JUMP) {
-        jump_tile(pass, tile);
-        return;
-    }
     kz_event_counts events = {0};
     for (int row = 0; row < rows_of(&pass->extent, tile); row++)
         for (int col = 0; col < cols_of(&pass->extent, tile); col += KZ_LANES) {
@@ -126,5 +121,5 @@ static void measure_tile(const kz_measure *measure, kz_tile tile) {
     kz_add_tally(measure->sums, &tally, tile);
 }
 
-const kz_tile_passes KZ_TILE_PASSES = {update_tile, each_cell_of_tile, measure_tile, KZ_MANAGE_TILE,
-                                       KZ_MOVE_TILE};
+const kz_tile_passes KZ_TILE_PASSES = {update_tile,    each_cell_of_tile, measure_tile,
+                                       KZ_MANAGE_TILE, KZ_MOVE_TILE,      KZ_JUMP_TILE};

@@ -1,7 +1,6 @@
-/* Propagules that jump beyond the stencil. */
+/* What the jumps of propagules and of movers share. */
 #pragma once
 
-#include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/jump.h"
 #include "kernels/model/population/population_state.h"
 #include "kernels/model/random/lane_samplers.h"
@@ -90,87 +89,4 @@ KZ_RULE void kz_deliver(const kz_population_state *population, uint32_t *map, ui
     kz_flag_tile_of(tiles, &population->shape, row, col);
     if (before > UINT32_MAX - count)
         kz_set_flag(&population->alarms->overflow);
-}
-
-typedef struct {
-    kz_jumps jumps;
-    kz_parents parents;
-    uint32_t *landed;
-    uint8_t *landed_tiles;
-    int entry;     /* tells apart the passes of one step */
-    float quantum; /* if not 0, only the residual of the output jumps */
-} kz_jump_pass;
-
-/* How many propagules are expected to jump from each lane. */
-KZ_RULE void kz_load_jump_means(const kz_jump_pass *jump_pass, size_t cell, float means[KZ_LANES]) {
-    kz_load_output(&jump_pass->parents, cell, means);
-    if (jump_pass->quantum > 0.0F)
-        KZ_EACH_LANE (lane)
-            means[lane] = kz_residual_of(means[lane], jump_pass->quantum);
-    KZ_EACH_LANE (lane)
-        means[lane] *= (float)jump_pass->jumps.share;
-}
-
-/* How many propagules jump from each lane. Says whether any may. */
-KZ_RULE bool kz_count_jumps(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                            size_t cell, uint32_t counts[KZ_LANES]) {
-    float means[KZ_LANES];
-    kz_load_jump_means(jump_pass, cell, means);
-    if (!kz_poissons(&population->random, cell, kz_purpose(KZ_DRAW_JUMP_COUNT, jump_pass->entry),
-                     means, counts))
-        return false;
-    uint32_t most = 0;
-    KZ_EACH_LANE (lane)
-        most = counts[lane] > most ? counts[lane] : most;
-    if (most >= KZ_JUMP_BATCH)
-        KZ_EACH_LANE (lane)
-            counts[lane] = kz_check_jump_limits(population, counts[lane]) ? counts[lane] : 0;
-    return true;
-}
-
-/* Draws the jump of one of a cell's propagules. True if kz_count_landing is still to be called for
- * the cell that `row` and `col` then name. */
-KZ_RULE bool kz_jump_propagule(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                               int *row, int *col, uint32_t propagule) {
-    const kz_shape *shape = &population->shape;
-    kz_stream stream =
-        kz_stream_of_individual(&population->random, kz_cell(shape, *row, *col),
-                                kz_purpose(KZ_DRAW_DESTINATION, jump_pass->entry), propagule);
-    const kz_jump_kernel *jump = kz_pick_jump(&jump_pass->jumps, &stream);
-    kz_landing landing = kz_draw_jump(jump, shape, &stream, row, col);
-    if (landing != KZ_LANDED && landing != KZ_STRANDED)
-        return false;
-    if (!kz_places_table(jump))
-        return true;
-    kz_deliver(population, jump_pass->landed, jump_pass->landed_tiles, *row, *col, 1);
-    return false;
-}
-
-/* Without attraction or routes, a cell gets at most about as many as one sends. That cannot
- * overflow, so there is no need to wait for the atomic add's result. */
-KZ_RULE void kz_count_landing(const kz_shape *shape, const kz_jump_pass *jump_pass, int row,
-                              int col) {
-    kz_add32(jump_pass->landed + kz_cell(shape, row, col), 1);
-    kz_flag_tile_of(jump_pass->landed_tiles, shape, row, col);
-}
-
-KZ_RULE void kz_jump_one(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                         int row, int col, uint32_t propagule) {
-    if (kz_jump_propagule(population, jump_pass, &row, &col, propagule))
-        kz_count_landing(&population->shape, jump_pass, row, col);
-}
-
-KZ_RARE void kz_jump_from(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                          int row, int col, uint32_t count) {
-    for (uint32_t propagule = 0;
-         propagule < count && !kz_is_interrupted(population, propagule, row + col); propagule++)
-        kz_jump_one(population, jump_pass, row, col, propagule);
-}
-
-KZ_RULE void kz_jump_lanes(const kz_population_state *population, const kz_jump_pass *jump_pass,
-                           int row, int col) {
-    uint32_t counts[KZ_LANES];
-    if (kz_count_jumps(population, jump_pass, kz_cell(&population->shape, row, col), counts))
-        KZ_EACH_LANE_WITH (lane, counts)
-            kz_jump_from(population, jump_pass, row, col + (int)lane, counts[lane]);
 }
