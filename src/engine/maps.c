@@ -1,6 +1,7 @@
 /* The maps of a run's current step. Those that follow from others are made when asked for. */
 #include "engine/passes.h"
 #include "engine/run.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
 /* The field that holds the map; KZ_STATE_FIELDS for the analyser's maps. */
@@ -86,8 +87,9 @@ bool kz_run_read_layer(kz_run *run, int layer, double *cells, kz_error *error) {
     bool was_read = false;
     bool ok =
         stream && kz_layer_stream_load(stream, &(kz_wanted_maps){&band, 1, 1}, &was_read, error);
-    if (ok)
-        copy_layer(world, kz_layer_stream_map(stream, band.key), cells);
+    const float *values = ok ? kz_layer_stream_map(stream, band.key) : NULL;
+    for (size_t i = 0, count = kz_grid_cells(&world->grid); ok && i < count; i++)
+        cells[i] = kz_band_value(world, layer, values, i);
     kz_layer_stream_close(stream);
     return ok;
 }

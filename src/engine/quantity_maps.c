@@ -1,15 +1,22 @@
 #include "engine/quantity_maps.h"
 
+#include "engine/coarse_maps.h"
 #include "engine/state.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
 
 #include <stdlib.h>
 
+/* On a smaller grid the passes that fill a part of a map would cost more than they save. */
+enum { LEAST_TILES_FOR_PARTS = 64 };
+
 struct kz_own_map {
-    void *cells;
-    size_t bytes;
-    uint64_t key; /* 0 while it holds no map */
+    kz_arena memory;
+    void *cells, *tables;
+    uint8_t *done; /* a flag for each tile */
+    size_t bytes, table_bytes;
+    uint64_t key;           /* 0 while it holds no map */
+    kz_expansion expansion; /* which has `done` while some tiles may be yet to fill */
     struct kz_own_map *next;
 };
 
@@ -54,7 +61,7 @@ size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_world *world
     size_t per_cell = list_maps(scenario, (listing){0}) * sizeof(float);
     if (kz_has_layer(&scenario->population.capacity))
         per_cell -= sizeof(float) - kz_type_size(capacity_type(world));
-    return per_cell * kz_padded_cells(shape);
+    return per_cell * kz_padded_cells(shape) + kz_coarse_maps_bytes(scenario, world, shape);
 }
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
@@ -69,8 +76,10 @@ bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scen
                            landscape,
                            .shared = quantities->shared,
                            .own = quantities->own};
-    for (struct kz_own_map *own = quantities->own; own; own = own->next)
+    for (struct kz_own_map *own = quantities->own; own; own = own->next) {
         own->key = 0;
+        own->expansion.done = NULL;
+    }
     int count = list_maps(scenario, (listing){0});
     if (!kz_shared_maps_join(&quantities->shared, arena->backend, world, error) ||
         !(quantities->maps = kz_allocate((size_t)count, sizeof *quantities->maps, error)))
@@ -87,7 +96,7 @@ void kz_quantity_maps_close(kz_quantity_maps *quantities) {
     while (quantities->own) {
         struct kz_own_map *own = quantities->own;
         quantities->own = own->next;
-        backend->release(backend, own->cells, own->bytes);
+        kz_arena_release(&own->memory);
         free(own);
     }
     kz_shared_maps_leave(&quantities->shared, backend);
@@ -102,14 +111,17 @@ static kz_type type_of(const kz_quantity_maps *quantities, const kz_quantity *qu
     return is_capacity(quantities, quantity) ? capacity_type(quantities->world) : KZ_FLOAT32;
 }
 
-/* The same for maps with the same contents, and never 0. */
+uint64_t kz_quantity_map_key(uint64_t map_version, kz_type type, bool zero_outside) {
+    return kz_hash_number(kz_hash_number(map_version, type), zero_outside) | 1;
+}
+
 static uint64_t key_now(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
     const kz_landscape *landscape = quantities->landscape;
     kz_quantity_in_step reading = is_capacity(quantities, quantity)
                                       ? kz_landscape_capacity(landscape)
                                       : kz_landscape_read(landscape, quantity);
-    uint64_t key = kz_hash_number(reading.map_version, type_of(quantities, quantity));
-    return kz_hash_number(key, kz_landscape_is_zero_outside(landscape, quantity)) | 1;
+    return kz_quantity_map_key(reading.map_version, type_of(quantities, quantity),
+                               kz_landscape_is_zero_outside(landscape, quantity));
 }
 
 /* Whether a study's values are within the map, and do not just multiply it. */
@@ -126,6 +138,20 @@ static bool is_of_this_trial(const kz_quantity_maps *quantities,
         differs |=
             factor->number != held->original->factors[i].number &&
             (all_numbers || (factor->layer != KZ_NO_LAYER && factor->rescaling != KZ_AS_GIVEN));
+    }
+    return differs;
+}
+
+/* Whether they are within a layer that never changes, which an expansion would keep for good. */
+static bool has_own_fine_term(const kz_quantity_maps *quantities,
+                              const struct kz_quantity_map *held) {
+    const kz_quantity *quantity = held->quantity;
+    bool differs = false;
+    for (int i = 0; i < quantity->factor_count; i++) {
+        const kz_factor *factor = &quantity->factors[i];
+        if (factor->layer != KZ_NO_LAYER && factor->rescaling != KZ_AS_GIVEN &&
+            !quantities->world->layers[factor->layer].lookup)
+            differs |= !held->original || factor->number != held->original->factors[i].number;
     }
     return differs;
 }
@@ -148,6 +174,8 @@ static bool has_one_map(const kz_quantity_maps *quantities, const kz_quantity *q
 typedef struct {
     const kz_quantity_maps *quantities;
     const kz_quantity *quantity;
+    uint64_t key;
+    size_t bytes, table_bytes; /* the second is 0 unless it is expanded */
 } map_source;
 
 static void fill_rows(const void *source, int first_row, int rows, void *cells) {
@@ -159,10 +187,29 @@ static void fill_rows(const void *source, int first_row, int rows, void *cells) 
         kz_landscape_map(landscape, from->quantity, first_row, rows, cells);
 }
 
-static bool make_map(const void *source, kz_backend *backend, void *cells, kz_error *error) {
+static bool send_whole(const map_source *from, kz_backend *backend, kz_plane to, kz_error *error) {
+    return kz_upload_map(backend, &from->quantities->shape, to, 0, fill_rows, from, error);
+}
+
+static bool send_tables(const void *source, kz_backend *backend, void *tables, kz_error *error) {
     const map_source *from = source;
-    kz_plane plane = {cells, type_of(from->quantities, from->quantity)};
-    return kz_upload_map(backend, &from->quantities->shape, plane, 0, fill_rows, from, error);
+    return kz_send_coarse_tables(from->quantities, from->quantity, backend, tables, error);
+}
+
+static bool make_shared(const void *source, kz_backend *backend, void *cells, kz_error *error) {
+    const map_source *from = source;
+    kz_plane to = {cells, type_of(from->quantities, from->quantity)};
+    if (!from->table_bytes)
+        return send_whole(from, backend, to, error);
+    kz_shared_request request = {from->key ^ kz_shared_key("tables"), from->table_bytes, false,
+                                 send_tables, from};
+    const void *tables = NULL;
+    kz_expansion pass;
+    if (!kz_shared_map(from->quantities->shared, &request, &tables, error) ||
+        !kz_expansion_of(from->quantities, from->quantity, tables, to, &pass, error))
+        return false;
+    backend->expand(backend, &pass);
+    return true;
 }
 
 /* Whether a quantity has this map in the current step. */
@@ -175,53 +222,97 @@ static bool is_in_use(const kz_quantity_maps *quantities, const struct kz_own_ma
 }
 
 /* The one with that key, or else one that may be overwritten. */
-static struct kz_own_map *find_own(kz_quantity_maps *quantities, const kz_shared_request *request) {
+static struct kz_own_map *find_own(kz_quantity_maps *quantities, const map_source *from) {
     for (struct kz_own_map *own = quantities->own; own; own = own->next)
-        if (own->key == request->key)
+        if (own->key == from->key)
             return own;
     for (struct kz_own_map *own = quantities->own; own; own = own->next)
-        if (own->bytes == request->bytes && !is_in_use(quantities, own))
+        if (own->bytes == from->bytes && !is_in_use(quantities, own))
             return own;
-    kz_backend *backend = quantities->arena->backend;
-    struct kz_own_map *own = kz_allocate(1, sizeof *own, &quantities->error);
+    kz_error *error = &quantities->error;
+    struct kz_own_map *own = kz_allocate(1, sizeof *own, error);
     if (!own)
         return NULL;
-    *own = (struct kz_own_map){backend->allocate(backend, request->bytes), request->bytes, 0,
-                               quantities->own};
+    *own = (struct kz_own_map){{quantities->arena->backend, NULL}, .next = quantities->own};
     quantities->own = own;
-    return kz_backend_is_sound(backend, &quantities->error) ? own : NULL;
+    own->cells = kz_arena_allocate(&own->memory, from->bytes, error);
+    own->bytes = own->cells ? from->bytes : 0;
+    return own->cells ? own : NULL;
+}
+
+/* On a large grid an expansion is only prepared. */
+static bool fill_own(struct kz_own_map *own, const map_source *from, kz_error *error) {
+    kz_backend *backend = own->memory.backend;
+    kz_plane to = {own->cells, type_of(from->quantities, from->quantity)};
+    size_t tiles = (size_t)kz_tile_count(&from->quantities->shape);
+    own->expansion.done = NULL;
+    if (!from->table_bytes)
+        return send_whole(from, backend, to, error);
+    if (own->table_bytes < from->table_bytes) {
+        own->tables = kz_arena_allocate(&own->memory, from->table_bytes, error);
+        own->table_bytes = own->tables ? from->table_bytes : 0;
+    }
+    if (!own->tables || !send_tables(from, backend, own->tables, error) ||
+        !kz_expansion_of(from->quantities, from->quantity, own->tables, to, &own->expansion, error))
+        return false;
+    if (tiles < LEAST_TILES_FOR_PARTS) {
+        backend->expand(backend, &own->expansion);
+        return true;
+    }
+    if (!own->done && !(own->done = kz_arena_allocate(&own->memory, tiles, error)))
+        return false;
+    backend->clear(backend, own->done, tiles);
+    own->expansion.done = own->done;
+    return true;
+}
+
+static void expand(struct kz_own_map *own, kz_wanted_tiles tiles) {
+    if (!own->expansion.done)
+        return;
+    own->expansion.wanted = tiles;
+    own->memory.backend->expand(own->memory.backend, &own->expansion);
+    if (tiles.all)
+        own->expansion.done = NULL;
 }
 
 static bool take_own(kz_quantity_maps *quantities, struct kz_quantity_map *held,
-                     const kz_shared_request *request) {
-    struct kz_own_map *own = held->own = find_own(quantities, request);
+                     const map_source *from) {
+    struct kz_own_map *own = held->own = find_own(quantities, from);
     if (!own)
         return false;
     held->cells = own->cells;
-    if (own->key == request->key)
-        return true;
-    bool ok = make_map(request->source, quantities->arena->backend, own->cells, &quantities->error);
-    own->key = ok ? request->key : 0;
-    return ok;
+    if (own->key != from->key)
+        own->key = fill_own(own, from, &quantities->error) ? from->key : 0;
+    return own->key;
 }
 
-/* A quantity with many maps shares them only if the steps are run again, and memory allows. */
+/* A quantity with many maps shares them only if the steps are run again, and memory allows. An
+ * expansion is so quick that a run which has the back end to itself keeps none. */
+static bool is_to_share(const kz_quantity_maps *quantities, const struct kz_quantity_map *held,
+                        const map_source *from) {
+    const kz_backend *backend = quantities->arena->backend;
+    if (quantities->world->of_one_trial || is_of_this_trial(quantities, held))
+        return false;
+    return has_one_map(quantities, held->quantity) ||
+           (quantities->world->cache && (!from->table_bytes || backend != backend->root));
+}
+
 static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held, uint64_t key) {
-    const kz_world *world = quantities->world;
     const kz_quantity *quantity = held->quantity;
-    kz_shared_request request = {
-        key, kz_padded_cells(&quantities->shape) * kz_type_size(type_of(quantities, quantity)),
-        !has_one_map(quantities, quantity), make_map, &(map_source){quantities, quantity}};
-    bool shared = !world->of_one_trial && (!request.optional || world->cache) &&
-                  !is_of_this_trial(quantities, held);
+    map_source from = {
+        quantities, quantity, key,
+        kz_padded_cells(&quantities->shape) * kz_type_size(type_of(quantities, quantity)),
+        has_own_fine_term(quantities, held) ? 0 : kz_coarse_tables_bytes(quantities, quantity)};
+    kz_shared_request request = {key, from.bytes, !has_one_map(quantities, quantity), make_shared,
+                                 &from};
     held->cells = NULL;
     held->own = NULL;
-    return (!shared ||
+    return (!is_to_share(quantities, held, &from) ||
             kz_shared_map(quantities->shared, &request, &held->cells, &quantities->error)) &&
-           (held->cells || take_own(quantities, held, &request));
+           (held->cells || take_own(quantities, held, &from));
 }
 
-static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
     for (struct kz_quantity_map *held = quantities->maps;
          held < quantities->maps + quantities->map_count; held++) {
         if (held->quantity != quantity)
@@ -230,11 +321,19 @@ static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quan
         if (held->key != key || (held->own && held->own->key != key))
             held->key = take_map(quantities, held, key) ? key : 0;
         quantities->failed |= !held->key;
+        if (held->own && whole)
+            expand(held->own, (kz_wanted_tiles){.all = true});
         return held->cells;
     }
     quantities->failed = true;
     kz_error_set(&quantities->error, KZ_FAILED, "%s has no map on the back end", quantity->source);
     return NULL;
+}
+
+void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles) {
+    for (struct kz_own_map *own = quantities->own; own; own = own->next)
+        if (own->expansion.done && is_in_use(quantities, own))
+            expand(own, tiles);
 }
 
 static kz_replicate_factor *factor_of(kz_quantity_maps *quantities, const kz_quantity *quantity) {
@@ -257,20 +356,28 @@ void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, do
     kz_error_set(&quantities->error, KZ_FAILED, "%s cannot take a factor", quantity->source);
 }
 
-kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+static kz_field field_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
     kz_quantity_in_step reading = kz_landscape_read(quantities->landscape, quantity);
     const kz_replicate_factor *factor = factor_of(quantities, quantity);
     reading.number *= factor ? factor->number : 1;
     if (factor && factor->map)
         return kz_field_of(reading.number, factor->map);
     bool needs_map = reading.has_map && reading.number != 0;
-    return kz_field_of(reading.number, needs_map ? map_now(quantities, quantity) : NULL);
+    return kz_field_of(reading.number, needs_map ? map_now(quantities, quantity, whole) : NULL);
+}
+
+kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    return field_now(quantities, quantity, true);
+}
+
+kz_field kz_rate_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    return field_now(quantities, quantity, false);
 }
 
 kz_plane kz_capacity_now(kz_quantity_maps *quantities) {
     if (!kz_landscape_capacity(quantities->landscape).has_map)
         return (kz_plane){0};
-    return (kz_plane){(void *)map_now(quantities, &quantities->scenario->population.capacity),
+    return (kz_plane){(void *)map_now(quantities, &quantities->scenario->population.capacity, true),
                       capacity_type(quantities->world)};
 }
 

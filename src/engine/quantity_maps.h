@@ -4,6 +4,7 @@
 
 #include "engine/arena.h"
 #include "engine/shared_maps.h"
+#include "kernels/model/core/expansion.h"
 #include "world/layers/landscape.h"
 
 enum { KZ_MAX_REPLICATE_FACTORS = 4 };
@@ -53,7 +54,15 @@ void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, do
  * not be written to. */
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
 
-/* The same for the capacity, in whole individuals. It has no cells if it is one number. */
+/* The same for a rate that matters only where someone lives or arrives. Its map may be right only
+ * in the tiles that kz_fill_rates is given from now on, and elsewhere hold an earlier date. */
+kz_field kz_rate_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
+void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles);
+
+/* As kz_field_now, the capacity in whole individuals. It has no cells if it is one number. */
 kz_plane kz_capacity_now(kz_quantity_maps *quantities);
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error);
+
+/* For kz_shared_map: the same for maps with the same contents, and never 0. */
+uint64_t kz_quantity_map_key(uint64_t map_version, kz_type type, bool zero_outside);

@@ -2,6 +2,7 @@
 
 #include "engine/ensemble.h"
 #include "result/writer.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
 kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
@@ -10,15 +11,16 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
                       (size_t)scenario->observation_count;
     for (int i = 0; i < scenario->observation_count; i++)
         per_cell += scenario->observations[i].entry->counts ? sizeof(uint32_t) : 0;
-    /* A layer that changes also has the current date, the next, and perhaps a lookup. */
+    /* A fine layer that changes also has the current date, the next, and perhaps a lookup. */
     bool combines = false;
     for (int i = 0; world && i < kz_all_layers(scenario); i++) {
         const kz_layer *layer = &world->layers[i];
-        per_cell += layer->timeline ? 3 * sizeof(float) : 0;
+        per_cell += layer->timeline && !layer->lookup ? 3 * sizeof(float) : 0;
         per_cell += i >= scenario->layer_count && !layer->borrowed ? sizeof(float) : 0;
-        combines |= layer->timeline && layer->timeline->within_steps;
+        combines |= layer->timeline && !layer->lookup && layer->timeline->within_steps;
     }
     per_cell += combines ? sizeof(double) + sizeof(float) : 0;
+    per_cell += world && world->coarse ? kz_type_size(world->coarse->of_cell.type) : 0;
     /* A fitted model has habitat, the covariates, and three maps of flags. */
     if (world && world->fitted)
         per_cell += (1 + (size_t)world->fitted->samples->suitability.count) * sizeof(float) + 3;

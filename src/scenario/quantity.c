@@ -36,24 +36,16 @@ static void rescale(const kz_factor *term, const float *layer, size_t count, dou
 }
 
 KZ_VECTORISED
-static void multiply_terms(const kz_product *product, const float *const *maps, size_t first,
-                           size_t count, double *restrict values) {
+static void multiply(const float *layer, size_t count, double *restrict values) {
     for (size_t i = 0; i < count; i++)
-        values[i] = product->number;
-    for (int t = 0; t < product->term_count; t++) {
-        const kz_factor *term = &product->terms[t];
-        const float *layer = maps[t] + first;
-        if (term->rescaling == KZ_AS_GIVEN)
-            for (size_t i = 0; i < count; i++)
-                values[i] *= layer[i];
-        else
-            rescale(term, layer, count, values);
-    }
+        values[i] *= layer[i];
 }
 
-void kz_product_values(const kz_product *product, const float *const *maps, size_t first,
-                       size_t count, double *values) {
-    multiply_terms(product, maps, first, count, values);
+void kz_multiply_by_term(const kz_factor *term, const float *layer, size_t count, double *values) {
+    if (term->rescaling == KZ_AS_GIVEN)
+        multiply(layer, count, values);
+    else
+        rescale(term, layer, count, values);
 }
 
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {

@@ -14,9 +14,8 @@ enum { KZ_ALL_MONTHS = 0xFFF };
 
 void kz_product_multiply(kz_product *product, kz_factor factor);
 
-/* In a run of cells, where `maps` has a map for each term. NaN where one of them has no data. */
-void kz_product_values(const kz_product *product, const float *const *maps, size_t first,
-                       size_t count, double *values);
+/* Multiplies a run of cells by one term of a product. NaN where its layer has no data. */
+void kz_multiply_by_term(const kz_factor *term, const float *layer, size_t count, double *values);
 
 /* Whether a step counts each month that it spans, or else has the season of its first day. */
 bool kz_steps_span_months(const kz_scenario *scenario);

@@ -15,6 +15,10 @@ typedef struct {
     int source;                   /* the layer whose later bands it shares, or itself */
     struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
     struct kz_code_names *names;  /* of its codes, in io/code_names.h; never NULL once it is read */
+
+    /* NULL unless it is coarse: see layers/coarse_cells.h. */
+    struct kz_warp_lookup *lookup; /* of the coarse cells in its files */
+    float *coarse_values;
 } kz_layer;
 
 typedef struct {
@@ -40,9 +44,10 @@ typedef struct {
     struct kz_memo *memo;         /* of what its runs work out alike; may be NULL */
     uint8_t *inside;              /* rows x cols; NULL if every cell is inside */
     uint64_t inside_count;
-    uint32_t max_capacity; /* over all cells and steps */
-    double mean_capacity;  /* over the inside cells, at the start */
-    kz_arrivals *arrivals; /* one for each introduction */
+    struct kz_coarse_cells *coarse; /* NULL if no layer is coarse */
+    uint32_t max_capacity;          /* over all cells and steps */
+    double mean_capacity;           /* over the inside cells, at the start */
+    kz_arrivals *arrivals;          /* one for each introduction */
     int arrivals_count;
     struct kz_routes *routes; /* of the entries with a network or links */
     struct kz_zone_codes *zones;

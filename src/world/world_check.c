@@ -4,6 +4,7 @@
 #include "base/vectorised.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/layer_check.h"
 #include "world/layers/timeline.h"
 
@@ -49,9 +50,8 @@ typedef struct {
     bool told_rounding;
 } checker;
 
-static size_t run_length(const checker *check, size_t first) {
-    size_t left = kz_grid_cells(&check->world->grid) - first;
-    return left < RUN ? left : RUN;
+static size_t run_length(size_t cells, size_t first) {
+    return cells - first < RUN ? cells - first : RUN;
 }
 
 /* "row 3, column 4 on 2016-01-01" */
@@ -74,7 +74,8 @@ static double value_at(const checker *check, const kz_quantity *quantity, size_t
 static bool refuse_value(const checker *check, const kz_quantity *quantity, const limit *range,
                          size_t cell) {
     const float *maps[KZ_MAX_FACTORS];
-    kz_product product = kz_landscape_terms(check->landscape, quantity, maps).product;
+    kz_step_product step = kz_landscape_terms(check->landscape, quantity, maps);
+    kz_product product = step.product;
     char layers[400] = "";
     size_t length = 0;
     for (int i = 0; i < product.term_count && length < sizeof layers; i++) {
@@ -84,13 +85,15 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
         kz_date day = kz_days_of_step(check->scenario, check->step).first;
         int slice = timeline ? kz_timeline_at(timeline, day, &(kz_period){0}) : -1;
         const char *file = slice < 0 ? layer->file : timeline->slices[slice].file;
+        bool coarse = step.coarse_terms >> i & 1;
+        size_t at = coarse ? kz_count_at(check->world->coarse->of_cell, cell) : cell;
         const kz_layer *start = &check->world->layers[index];
         length += (size_t)snprintf(layers + length, sizeof layers - length,
                                    " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
                                    file             ? file
                                    : layer->basemap ? "the basemap"
                                                     : "noise",
-                                   start->min, start->max, maps[i][cell]);
+                                   start->min, start->max, maps[i][at]);
     }
     char place[96];
     return kz_refuse(check->error, "%s is %.7g at %s, which is not %s.%s %s", quantity->source,
@@ -98,16 +101,29 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
                      layers, range->remedy);
 }
 
+/* NaN is passed over. */
+static kz_layer range_of(const float *values, size_t count) {
+    kz_layer range = {.min = INFINITY, .max = -INFINITY};
+    for (size_t i = 0; i < count; i++) {
+        range.min = values[i] < range.min ? values[i] : range.min;
+        range.max = values[i] > range.max ? values[i] : range.max;
+    }
+    return range;
+}
+
 /* The layers' own ranges mostly settle it, with no pass over the cells. */
 static bool surely_within(const checker *check, const kz_quantity *quantity, const limit *range) {
-    kz_step_product step = kz_landscape_terms(check->landscape, quantity, NULL);
+    const float *maps[KZ_MAX_FACTORS];
+    kz_step_product step = kz_landscape_terms(check->landscape, quantity, maps);
     kz_product product = step.product;
     double most = product.number;
     for (int i = 0; i < product.term_count; i++) {
-        const kz_layer *layer = &check->world->layers[product.terms[i].layer];
-        double low = kz_factor_value(&product.terms[i], layer->min);
-        double high = kz_factor_value(&product.terms[i], layer->max);
-        if (step.keys[i] || !(low >= 0 && high >= low))
+        bool coarse = step.coarse_terms >> i & 1;
+        kz_layer layer = coarse ? range_of(maps[i], check->world->coarse->count)
+                                : check->world->layers[product.terms[i].layer];
+        double low = kz_factor_value(&product.terms[i], layer.min);
+        double high = kz_factor_value(&product.terms[i], layer.max);
+        if ((step.keys[i] && !coarse) || !(low >= 0 && high >= low))
             return false;
         most *= high;
     }
@@ -128,7 +144,9 @@ static bool check_range(const checker *check, kz_use use) {
         surely_within(check, quantity, range))
         return true;
     double peak = 0;
-    size_t cells = kz_grid_cells(&check->world->grid);
+    const kz_coarse_cells *coarse =
+        kz_landscape_is_coarse(check->landscape, quantity) ? check->world->coarse : NULL;
+    size_t cells = coarse ? coarse->count : kz_grid_cells(&check->world->grid);
     size_t bad = cells;
 #pragma omp parallel for schedule(static) reduction(min                                            \
                                                     : bad)                                         \
@@ -136,8 +154,9 @@ static bool check_range(const checker *check, kz_use use) {
               : peak) if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += RUN) {
         double run[RUN];
-        size_t length = first < bad ? run_length(check, first) : 0;
-        kz_landscape_values(check->landscape, quantity, first, length, run);
+        size_t length = first < bad ? run_length(cells, first) : 0;
+        (coarse ? kz_landscape_coarse_values : kz_landscape_values)(check->landscape, quantity,
+                                                                    first, length, run);
         for (size_t i = 0; i < length; i++) {
             if (!(run[i] >= 0 && run[i] <= range->most)) {
                 bad = first + i;
@@ -147,7 +166,7 @@ static bool check_range(const checker *check, kz_use use) {
         }
     }
     if (bad < cells)
-        return refuse_value(check, quantity, range, bad);
+        return refuse_value(check, quantity, range, coarse ? coarse->first[bad] : bad);
     /* A bound on the map, whatever its number and the rounding. */
     peak *= (1 + 1e-12) / reading.number;
     if (reading.number > 1e-100 && !check->notes)
@@ -206,6 +225,28 @@ static void add_run(const checker *check, size_t first, size_t length, tally *to
             total->first_short = first + i;
 }
 
+static void add_coarse_run(const checker *check, size_t first, size_t length, tally *total) {
+    const kz_population *population = &check->scenario->population;
+    const kz_coarse_cells *coarse = check->world->coarse;
+    double capacity[RUN];
+    double sites[RUN];
+    kz_landscape_coarse_values(check->landscape, &population->capacity, first, length, capacity);
+    if (population->sites.given)
+        kz_landscape_coarse_values(check->landscape, &population->sites, first, length, sites);
+    for (size_t i = 0; i < length; i++) {
+        size_t size = coarse->size[first + i];
+        tally one = {0};
+        add_capacities(capacity + i, 1, &one);
+        total->most = fmax(total->most, one.most);
+        total->sum += one.sum * (double)size;
+        total->rounded_sum += one.rounded_sum * (double)size;
+        total->rounded_cells += one.rounded_cells * size;
+        if (population->sites.given && coarse->first[first + i] < total->first_short &&
+            count_short(sites + i, capacity + i, 1))
+            total->first_short = coarse->first[first + i];
+    }
+}
+
 static tally tally_capacity(const checker *check) {
     const kz_population *population = &check->scenario->population;
     const kz_world *world = check->world;
@@ -222,12 +263,16 @@ static tally tally_capacity(const checker *check) {
         total.rounded_cells *= world->inside_count;
         return total;
     }
-#pragma omp parallel if (cells > PARALLEL_CELLS)
+    bool coarse =
+        kz_landscape_is_coarse(check->landscape, &population->capacity) &&
+        (!population->sites.given || kz_landscape_is_coarse(check->landscape, &population->sites));
+    size_t count = coarse ? world->coarse->count : cells;
+#pragma omp parallel if (count > PARALLEL_CELLS)
     {
         tally own = {.first_short = cells};
 #pragma omp for schedule(static)
-        for (size_t first = 0; first < cells; first += RUN)
-            add_run(check, first, run_length(check, first), &own);
+        for (size_t first = 0; first < count; first += RUN)
+            (coarse ? add_coarse_run : add_run)(check, first, run_length(count, first), &own);
 #pragma omp critical
         {
             total.most = fmax(total.most, own.most);

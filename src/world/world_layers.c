@@ -3,6 +3,7 @@
 #include "base/vectorised.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/layer_cache.h"
 #include "world/layers/layer_names.h"
 #include "world/layers/warp_check.h"
@@ -93,22 +94,58 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
     return true;
 }
 
+static bool changes_during_run(const kz_layer_spec *spec, const kz_timeline *timeline) {
+    /* A product takes its share of a band, even of the only one. */
+    return timeline && timeline->dated && !spec->of_history &&
+           (timeline->changes || spec->over_step == KZ_OVER_PRODUCT);
+}
+
+typedef struct {
+    int layer;
+    bool by_run, by_observation;
+} layer_uses;
+
+static bool add_use(void *self, kz_use use) {
+    layer_uses *uses = self;
+    for (int i = 0; i < use.quantity->factor_count; i++)
+        if (use.quantity->factors[i].layer == uses->layer)
+            *(use.time == KZ_OBSERVED ? &uses->by_observation : &uses->by_run) = true;
+    return true;
+}
+
+/* What was observed is read cell by cell. */
+static bool may_be_coarse(const kz_world *world, int index) {
+    const kz_timeline *timeline = world->layers[index].timeline;
+    if (!changes_during_run(&world->scenario->layers[index], timeline) || timeline->mixed_grids)
+        return false;
+    layer_uses uses = {.layer = index};
+    kz_each_use(world->scenario, add_use, &uses);
+    return uses.by_run && !uses.by_observation;
+}
+
 /* `again` if a raster was read and warped in this way before, which gave its notes. */
-static bool read_layer(const kz_layer_spec *spec, bool again, const kz_grid *grid, kz_layer *layer,
-                       const kz_notes *notes, kz_error *error) {
+static bool read_layer(kz_world *world, int index, bool again, const kz_notes *notes,
+                       kz_error *error) {
+    const kz_layer_spec *spec = &world->scenario->layers[index];
+    kz_layer *layer = &world->layers[index];
     const kz_slice *slice =
         layer->timeline ? &layer->timeline->slices[layer->timeline->start] : NULL;
     kz_layer_reader reader = {.layer = spec,
-                              .grid = grid,
-                              .many_dates = spec->of_history && slice && layer->timeline->dated};
-    layer->values = kz_layer_allocate(grid, error);
+                              .grid = &world->grid,
+                              .many_dates = spec->of_history && slice && layer->timeline->dated,
+                              .keeps_lookup = may_be_coarse(world, index)};
+    layer->values = kz_layer_allocate(&world->grid, error);
     bool ok = layer->values &&
               kz_layer_read(&reader, slice, layer->values, again ? NULL : notes, error) &&
               kz_check_averaged(&reader, slice, layer->values, notes, error);
     layer->aligned = kz_layer_is_aligned(&reader);
+    if (ok && reader.keeps_lookup && reader.lookup) {
+        ok = kz_add_coarse_layer(world, index, reader.lookup, error);
+        reader.lookup = NULL;
+    }
     kz_layer_reader_close(&reader);
     if (ok)
-        measure(layer, kz_grid_cells(grid));
+        measure(layer, kz_grid_cells(&world->grid));
     return ok;
 }
 
@@ -130,8 +167,7 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
             layer->borrowed = true;
         }
         layer->names = kz_allocate(1, sizeof *layer->names, error);
-        if (!layer->names ||
-            !(layer->borrowed || read_layer(spec, again, &world->grid, layer, notes, error)) ||
+        if (!layer->names || !(layer->borrowed || read_layer(world, i, again, notes, error)) ||
             !kz_layer_names(spec, layer->values, kz_grid_cells(&world->grid), layer->names,
                             error)) {
             layer->timeline = timeline;
@@ -140,15 +176,12 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
         }
         /* Later files may have other cells. */
         layer->source = layer->borrowed && spec->file_count <= 1 ? spec->original : i;
-        /* A product takes its share of a band, even of the only one. */
-        bool changes = timeline && timeline->dated && !spec->of_history &&
-                       (timeline->changes || spec->over_step == KZ_OVER_PRODUCT);
+        bool changes = changes_during_run(spec, timeline);
         layer->timeline = changes ? timeline : NULL;
         if (!changes)
             kz_timeline_free(timeline);
     }
-    return !is_run_again(scenario) || (world->cache = kz_layer_cache_create(
-                                           kz_grid_cells(&world->grid) * sizeof(float), error));
+    return !is_run_again(scenario) || (world->cache = kz_layer_cache_create(error));
 }
 
 void kz_world_free_layers(kz_world *world) {
@@ -156,10 +189,13 @@ void kz_world_free_layers(kz_world *world) {
         if (!world->layers[i].borrowed)
             free(world->layers[i].values);
         kz_timeline_free(world->layers[i].timeline);
+        kz_warp_lookup_free(world->layers[i].lookup);
+        free(world->layers[i].coarse_values);
         if (world->layers[i].names)
             kz_code_names_free(world->layers[i].names);
         free(world->layers[i].names);
     }
+    kz_coarse_cells_free(world->coarse);
     kz_layer_cache_free(world->cache);
     free(world->layers);
 }

@@ -11,6 +11,7 @@
 #include "world/arrivals.h"
 #include "world/fitted_model.h"
 #include "world/imprecise_arrivals.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 #include "world/observed.h"
 #include "world/routes/routes.h"
@@ -128,14 +129,14 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
         find_grid(world, scenario, fitted, notes, error) &&
         kz_world_date_layers(world, scenario, notes, error) && list_inputs(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
-    bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
-              kz_world_find_inside(world, scenario, notes, error) &&
-              kz_world_check(world, scenario, notes, error) &&
-              read_outlines(world, &scenario->output, notes, error) &&
-              kz_accounts_open(world, scenario, error) &&
-              kz_routes_load(world, scenario, notes, error) &&
-              kz_arrivals_resolve(world, scenario, notes, error) &&
-              kz_observed_load(world, scenario, notes, error);
+    bool ok =
+        checksums && kz_world_read_layers(world, scenario, notes, error) &&
+        kz_world_find_inside(world, scenario, notes, error) &&
+        kz_finish_coarse_cells(world, error) && kz_world_check(world, scenario, notes, error) &&
+        read_outlines(world, &scenario->output, notes, error) &&
+        kz_accounts_open(world, scenario, error) && kz_routes_load(world, scenario, notes, error) &&
+        kz_arrivals_resolve(world, scenario, notes, error) &&
+        kz_observed_load(world, scenario, notes, error);
     if (ok)
         world->compass = kz_grid_compass(&world->grid);
     if (kz_checksums_end(checksums, ok, error))

@@ -13,6 +13,13 @@ typedef struct {
     const double *precise_map;
 } kz_expansion_term;
 
+/* All tiles, or those that either of `flagged` flags and those at or next to one that `near` does.
+ * Any may be NULL. */
+typedef struct {
+    bool all;
+    const uint8_t *flagged[2], *near;
+} kz_wanted_tiles;
+
 /* A cell gets the word of its coarse cell: the bits of a float, or a count. With terms it gets
  * their product instead, in the order and the precision of the host's: NaN is 0, and a count is
  * rounded. */
@@ -24,7 +31,24 @@ typedef struct kz_expansion {
     double number;
     kz_expansion_term terms[KZ_EXPANSION_TERMS];
     int term_count;
+    /* Unless `done` is NULL, it fills only the wanted tiles that this does not flag yet. */
+    uint8_t *done;
+    kz_wanted_tiles wanted;
 } kz_expansion;
+
+KZ_RULE bool kz_is_to_expand(const kz_expansion *pass, kz_tile tile) {
+    if (!pass->done)
+        return true;
+    const kz_wanted_tiles *wanted = &pass->wanted;
+    if (kz_flag_is_set(pass->done + tile.index))
+        return false;
+    bool any = wanted->all;
+    for (int i = 0; i < 2; i++)
+        any = any || (wanted->flagged[i] && kz_flag_is_set(wanted->flagged[i] + tile.index));
+    for (int neighbour = 0; wanted->near && neighbour < 9; neighbour++)
+        any = any || kz_neighbour_flagged(wanted->near, &pass->shape, tile, neighbour);
+    return any;
+}
 
 KZ_SHARED uint32_t kz_round_capacity(double capacity) {
     capacity = capacity < UINT32_MAX ? capacity : UINT32_MAX;

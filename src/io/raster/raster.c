@@ -224,15 +224,15 @@ static bool read_onto(kz_raster *raster, int band, const kz_grid *grid, float *v
                                               "as presences, which keep their area"};
     const kz_grid *own = &raster->file.grid;
     const char *path = raster->source.path;
-    char theirs[200];
-    char ours[200];
-    kz_grid_describe(own, theirs, sizeof theirs);
-    kz_grid_describe(grid, ours, sizeof ours);
     if (band < 1 || band > raster->file.bands)
         return kz_refuse(error, "it has no band %d; its bands are 1 to %d", band,
                          raster->file.bands);
     if (kz_raster_has_lookup(raster))
-        return kz_raster_look_up(raster, band, grid, values, error);
+        return kz_raster_look_up(raster, band, values, error);
+    char theirs[200];
+    char ours[200];
+    kz_grid_describe(own, theirs, sizeof theirs);
+    kz_grid_describe(grid, ours, sizeof ours);
     bool same_shape = own->rows == grid->rows && own->cols == grid->cols;
     if (!raster->file.placed && !same_shape)
         return kz_refuse(error,

@@ -67,16 +67,9 @@ bool kz_open_memory(const kz_raster_source *source, const kz_memory_raster *arra
 bool kz_raster_copy(kz_raster *raster, int band, kz_raster_window window, float *values,
                     kz_error *error);
 
-struct kz_warp_lookup {
-    kz_grid file;
-    kz_raster_window window; /* of the file */
-    float *cells;            /* for each of the grid's, its index in the window, or NaN */
-};
-
 /* Whether the source keeps a lookup that was made for a file of these cells. */
 bool kz_raster_has_lookup(const kz_raster *raster);
-bool kz_raster_look_up(kz_raster *raster, int band, const kz_grid *grid, float *values,
-                       kz_error *error);
+bool kz_raster_look_up(kz_raster *raster, int band, float *values, kz_error *error);
 
 /* Resamples the band onto the grid, and tells whether the two meet at all. */
 bool kz_raster_warp(kz_raster *raster, int band, kz_warp warp, const kz_grid *grid, float *values,

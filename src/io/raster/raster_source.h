@@ -4,10 +4,7 @@
 #include "geo/warp_method.h"
 #include "io/memory_inputs.h"
 #include "io/raster/fill_values.h"
-
-/* Which of a file's cells each cell of one grid takes, so that later dates need no warping. */
-typedef struct kz_warp_lookup kz_warp_lookup;
-void kz_warp_lookup_free(kz_warp_lookup *lookup);
+#include "io/raster/raster_lookup.h"
 
 /* All but `path` may be zero. */
 typedef struct {

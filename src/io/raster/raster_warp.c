@@ -221,36 +221,51 @@ static bool warp_band(kz_raster *raster, int band, const warping *job, float *va
     return ok;
 }
 
-/* Warps the indices of the file's cells, in place of their values. */
-static bool make_lookup(kz_raster *raster, const warping *job, batch all, kz_error *error) {
+/* Warps the indices of the file's cells in place of their values. With a `sign` of -1, the minimum
+ * is the last index that a cell touches. */
+static float *warp_indices(const warping *job, batch all, float sign, kz_error *error) {
     _Static_assert(BATCH_CELLS <= EXACT_IN_FLOAT, "a batch's indices are floats");
+    size_t cells = kz_grid_cells(job->grid);
+    float *indices = kz_allocate(cells, sizeof *indices, error);
+    all.cells = kz_allocate(cells_in(all.window), sizeof(float), error);
+    bool ok = indices && all.cells;
+    for (size_t i = 0; ok && i < cells_in(all.window); i++)
+        all.cells[i] = sign * (float)i;
+    if (ok)
+        clear(job->grid, indices);
+    ok = ok && warp_batch(job, &all, indices, error);
+    for (size_t i = 0; ok && sign < 0 && i < cells; i++)
+        indices[i] = fabsf(indices[i]);
+    free(all.cells);
+    if (ok)
+        return indices;
+    free(indices);
+    return NULL;
+}
+
+static bool make_lookup(kz_raster *raster, const warping *job, batch all, kz_error *error) {
     kz_warp_lookup_free(*raster->source.lookup);
     kz_warp_lookup *lookup = *raster->source.lookup = kz_allocate(1, sizeof *lookup, error);
     if (!lookup)
         return false;
     lookup->window = all.window;
-    lookup->cells = kz_allocate(kz_grid_cells(job->grid), sizeof(float), error);
-    all.cells = kz_allocate(cells_in(all.window), sizeof(float), error);
-    bool ok = lookup->cells && all.cells;
-    for (size_t i = 0; ok && i < cells_in(all.window); i++)
-        all.cells[i] = (float)i;
-    if (ok)
-        clear(job->grid, lookup->cells);
+    lookup->count = kz_grid_cells(job->grid);
     /* Until it has the file's grid, a lookup serves no file. */
-    ok = ok && warp_batch(job, &all, lookup->cells, error) &&
-         kz_grid_copy(&lookup->file, job->file, error);
-    free(all.cells);
-    return ok;
+    return (lookup->cells = warp_indices(job, all, 1, error)) &&
+           (job->warp != KZ_WARP_MIN || (lookup->last = warp_indices(job, all, -1, error))) &&
+           kz_grid_copy(&lookup->file, job->file, error);
 }
 
 static bool warp_pieces(kz_raster *raster, int band, const warping *job, float *values,
                         kz_error *error) {
     qsort(job->pieces, (size_t)job->count, sizeof *job->pieces, north_first);
     batch all = batch_from(job, 0);
-    if (raster->source.lookup && job->warp == KZ_WARP_NEAREST && all.end == job->count &&
+    bool picks_cells =
+        job->warp == KZ_WARP_NEAREST || (job->warp == KZ_WARP_MIN && is_much_coarser(job));
+    if (raster->source.lookup && picks_cells && all.end == job->count &&
         cells_in(all.window) <= BATCH_CELLS)
         return make_lookup(raster, job, all, error) &&
-               kz_raster_look_up(raster, band, job->grid, values, error);
+               kz_raster_look_up(raster, band, values, error);
     if (!warp_band(raster, band, job, values, error))
         return false;
     if (job->warp == KZ_WARP_COUNT)

@@ -1,6 +1,7 @@
 #include "world/layers/aggregate.h"
 
 #include "base/vectorised.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
 #include <math.h>
@@ -152,6 +153,14 @@ bool kz_aggregate_has_numbers(const kz_aggregate *aggregate) {
     return any;
 }
 
+const kz_grid *kz_aggregate_grid(const kz_aggregate *aggregate, const kz_world *world) {
+    bool coarse = world->coarse;
+    for (int i = 0; i < aggregate->factor_count; i++)
+        coarse &= aggregate->factors[i].layer == KZ_NO_LAYER ||
+                  world->layers[aggregate->factors[i].layer].lookup;
+    return coarse ? &world->coarse->list : &world->grid;
+}
+
 static bool is_of_events(const kz_aggregate *aggregate) {
     return aggregate->method == KZ_OVER_COMPOUND && aggregate->factors[0].rescaling == KZ_AS_EVENT;
 }
@@ -228,22 +237,27 @@ static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_err
         return in->maps[index] = in->world->layers[factor->layer].values;
     kz_aggregate own = own_aggregate(in->aggregate, factor);
     float *buffer = in->buffers[index] =
-        kz_allocate(kz_grid_cells(&in->world->grid), sizeof *buffer, error);
+        kz_allocate(kz_grid_cells(kz_aggregate_grid(&own, in->world)), sizeof *buffer, error);
     bool ok = buffer && kz_aggregate_map(&own, in->world, in->read, in->source, buffer, error);
     return in->maps[index] = ok ? buffer : NULL;
 }
 
 static bool add_interval(inputs *in, const interval *at, double *sums, kz_error *error) {
     const float *maps[KZ_MAX_FACTORS];
-    for (int i = 0; i < at->product.term_count; i++)
+    const kz_grid *grid = kz_aggregate_grid(in->aggregate, in->world);
+    uint64_t coarse_terms = 0;
+    for (int i = 0; i < at->product.term_count; i++) {
         if (!(maps[i] = map_of(in, at->factor_of[i], at->slice_of[i], at->days.first, error)))
             return false;
-    size_t cells = kz_grid_cells(&in->world->grid);
+        coarse_terms |= (uint64_t)(kz_band_grid(in->world, at->product.terms[i].layer) != grid)
+                        << i;
+    }
+    size_t cells = kz_grid_cells(grid);
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t first = 0; first < cells; first += RUN) {
         double values[RUN];
         size_t count = cells - first < RUN ? cells - first : RUN;
-        kz_product_values(&at->product, maps, first, count, values);
+        kz_product_values(in->world, &at->product, maps, coarse_terms, first, count, values);
         fold(in->aggregate, at->weight, values, count, sums + first);
     }
     return true;
@@ -251,7 +265,7 @@ static bool add_interval(inputs *in, const interval *at, double *sums, kz_error 
 
 bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_band_source *read,
                       void *source, float *map, kz_error *error) {
-    size_t cells = kz_grid_cells(&world->grid);
+    size_t cells = kz_grid_cells(kz_aggregate_grid(aggregate, world));
     double *sums = kz_allocate(cells, sizeof *sums, error);
     if (!sums)
         return false;

@@ -25,11 +25,14 @@ uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world);
 /* Whether it may differ between the parameter sets of a study. */
 bool kz_aggregate_has_numbers(const kz_aggregate *aggregate);
 
+/* The cells of its map: the coarse ones if all its layers are coarse, and else the grid's. */
+const kz_grid *kz_aggregate_grid(const kz_aggregate *aggregate, const kz_world *world);
+
 /* Of one without layers. */
 double kz_aggregate_number(const kz_aggregate *aggregate, const kz_world *world);
 
-/* Gives the layer's band of that day: `*buffer`, which it allocates if it is NULL, or a map that is
- * loaded already. NULL on failure. */
+/* Gives the layer's band of that day, on kz_band_grid: `*buffer`, which it allocates if it is NULL,
+ * or a map that is loaded already. NULL on failure. */
 typedef const float *kz_band_source(void *self, int layer, kz_date day, float **buffer,
                                     kz_error *error);
 

@@ -2,6 +2,7 @@
 
 #include "base/vectorised.h"
 #include "kernels/model/core/expansion.h"
+#include "world/layers/coarse_cells.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -52,7 +53,7 @@ static int month_of(const kz_landscape *landscape, int step) {
     return calendar->given ? kz_civil_of(kz_first_day(calendar, step > 0 ? step : 1)).month : 1;
 }
 
-static uint64_t map_version_of(const kz_step_product *step) {
+uint64_t kz_map_version(const kz_step_product *step) {
     uint64_t map_version = 0;
     for (int i = 0; i < step->product.term_count; i++) {
         const kz_factor *term = &step->product.terms[i];
@@ -75,7 +76,7 @@ static bool evaluate_step(kz_landscape *landscape, int step, uint64_t *key, kz_e
                                 key ? &later : &at->now, &landscape->wanted, error))
             return false;
         if (key)
-            *key = kz_hash_number(*key ^ map_version_of(&later), later.product.number);
+            *key = kz_hash_number(*key ^ kz_map_version(&later), later.product.number);
     }
     return true;
 }
@@ -180,7 +181,7 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
 static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
     kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
     return (kz_quantity_in_step){step.product.number, step.product.term_count > 0,
-                                 map_version_of(&step)};
+                                 kz_map_version(&step)};
 }
 
 kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape) {
@@ -198,8 +199,10 @@ kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_qu
 
 /* A quantity, ready to be evaluated. */
 typedef struct {
+    const kz_world *world;
     kz_product product;
     const float *maps[KZ_MAX_FACTORS];
+    uint64_t coarse_terms;
     const uint8_t *inside; /* NULL if it keeps its values where nothing lives */
 } formula;
 
@@ -209,14 +212,31 @@ bool kz_landscape_is_zero_outside(const kz_landscape *landscape, const kz_quanti
 
 static formula formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
     formula of;
-    of.product = kz_landscape_terms(landscape, quantity, of.maps).product;
+    kz_step_product step = kz_landscape_terms(landscape, quantity, of.maps);
+    of.world = landscape->world;
+    of.product = step.product;
+    of.coarse_terms = step.coarse_terms;
     of.inside = kz_landscape_is_zero_outside(landscape, quantity) ? landscape->world->inside : NULL;
+    return of;
+}
+
+bool kz_landscape_is_coarse(const kz_landscape *landscape, const kz_quantity *quantity) {
+    kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
+    return landscape->world->coarse &&
+           __builtin_popcountll(step.coarse_terms) == step.product.term_count;
+}
+
+/* To be evaluated in the coarse cells, in place of the grid's. */
+static formula coarse_formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+    formula of = formula_of(landscape, quantity);
+    of.coarse_terms = 0;
+    of.inside = of.inside ? landscape->world->coarse->inside : NULL;
     return of;
 }
 
 KZ_VECTORISED
 static void evaluate(const formula *of, size_t first, size_t count, double *restrict values) {
-    kz_product_values(&of->product, of->maps, first, count, values);
+    kz_product_values(of->world, &of->product, of->maps, of->coarse_terms, first, count, values);
     for (size_t i = 0; i < count; i++)
         values[i] = isnan(values[i]) ? 0 : values[i];
     const uint8_t *inside = of->inside;
@@ -229,6 +249,12 @@ void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quant
                          size_t first_cell, size_t count, double *values) {
     formula of = formula_of(landscape, quantity);
     evaluate(&of, first_cell, count, values);
+}
+
+void kz_landscape_coarse_values(const kz_landscape *landscape, const kz_quantity *quantity,
+                                size_t first, size_t count, double *values) {
+    formula of = coarse_formula_of(landscape, quantity);
+    evaluate(&of, first, count, values);
 }
 
 KZ_VECTORISED
@@ -244,15 +270,13 @@ static void keep_values(const double *run, size_t count, bool rounded, float *ma
 }
 
 /* Fills whichever of `map` and `counts` is given. */
-static void fill_rows(const kz_landscape *landscape, const formula *of, bool rounded, int first_row,
-                      int rows, float *map, uint32_t *counts) {
-    size_t cols = (size_t)landscape->world->grid.cols;
-    size_t cells = (size_t)rows * cols;
+static void fill_cells(const formula *of, bool rounded, size_t first, size_t cells, float *map,
+                       uint32_t *counts) {
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t done = 0; done < cells; done += RUN) {
         double run[RUN];
         size_t count = cells - done < RUN ? cells - done : RUN;
-        evaluate(of, (size_t)first_row * cols + done, count, run);
+        evaluate(of, first + done, count, run);
         if (counts)
             keep_counts(run, count, counts + done);
         if (map)
@@ -267,11 +291,23 @@ void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity
         formula_of(landscape, capacity ? &landscape->scenario->population.capacity : quantity);
     if (!capacity || of.product.term_count == 0)
         of.product.number = 1;
-    fill_rows(landscape, &of, capacity, first_row, rows, map, NULL);
+    size_t cols = (size_t)landscape->world->grid.cols;
+    fill_cells(&of, capacity, first_row * cols, rows * cols, map, NULL);
 }
 
 void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
                                uint32_t *map) {
     formula of = formula_of(landscape, &landscape->scenario->population.capacity);
-    fill_rows(landscape, &of, true, first_row, rows, NULL, map);
+    size_t cols = (size_t)landscape->world->grid.cols;
+    fill_cells(&of, true, first_row * cols, rows * cols, NULL, map);
+}
+
+void kz_landscape_coarse_map(const kz_landscape *landscape, const kz_quantity *quantity,
+                             void *map) {
+    formula of = coarse_formula_of(landscape, quantity);
+    bool capacity = quantity == &landscape->scenario->population.capacity;
+    if (!capacity)
+        of.product.number = 1;
+    fill_cells(&of, capacity, 0, landscape->world->coarse->count, capacity ? NULL : map,
+               capacity ? map : NULL);
 }

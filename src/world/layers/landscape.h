@@ -42,7 +42,8 @@ bool kz_landscape_is_zero_outside(const kz_landscape *landscape, const kz_quanti
 void kz_landscape_values(const kz_landscape *landscape, const kz_quantity *quantity,
                          size_t first_cell, size_t count, double *values);
 
-/* The quantity's terms in the current step, and the map of each, valid until the next seek. */
+/* The quantity's terms in the current step, and the map of each, which may be coarse and is valid
+ * until the next seek. */
 kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
                                    const float *maps[KZ_MAX_FACTORS]);
 
@@ -51,3 +52,15 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
 kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape);
 void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
                                uint32_t *map);
+
+/* The map_version of a quantity with these terms. */
+uint64_t kz_map_version(const kz_step_product *step);
+
+/* Whether the world has coarse cells, and in this step the quantity has one value in each. */
+bool kz_landscape_is_coarse(const kz_landscape *landscape, const kz_quantity *quantity);
+
+/* For such a quantity: its values in a run of coarse cells; and its map in all of them, as floats,
+ * or for the capacity as whole individuals. */
+void kz_landscape_coarse_values(const kz_landscape *landscape, const kz_quantity *quantity,
+                                size_t first, size_t count, double *values);
+void kz_landscape_coarse_map(const kz_landscape *landscape, const kz_quantity *quantity, void *map);

@@ -16,7 +16,7 @@ typedef struct {
 struct kz_layer_cache {
     pthread_mutex_t lock;
     void *tree;
-    size_t map_bytes, bytes;
+    size_t bytes;
     double reserve; /* of the free memory; 0 until it has been asked for */
 };
 
@@ -26,12 +26,10 @@ static int by_key(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-kz_layer_cache *kz_layer_cache_create(size_t map_bytes, kz_error *error) {
+kz_layer_cache *kz_layer_cache_create(kz_error *error) {
     kz_layer_cache *cache = kz_allocate(1, sizeof *cache, error);
-    if (cache) {
-        cache->map_bytes = map_bytes;
+    if (cache)
         pthread_mutex_init(&cache->lock, NULL);
-    }
     return cache;
 }
 
@@ -59,28 +57,30 @@ const float *kz_layer_cache_find(kz_layer_cache *cache, uint64_t key) {
 }
 
 /* Free memory is measured each time, to allow for what other ranks and programs take meanwhile. */
-static bool has_room(kz_layer_cache *cache, bool loading) {
-    if (cache->bytes + cache->map_bytes <= SMALL_BYTES)
+static bool has_room(kz_layer_cache *cache, size_t bytes, bool loading) {
+    if (cache->bytes + bytes <= SMALL_BYTES)
         return true;
     if (loading)
         return false;
     double available = kz_host_memory_free();
     if (cache->reserve == 0)
         cache->reserve = available / 2;
-    return available - (double)cache->map_bytes > cache->reserve;
+    return available - (double)bytes > cache->reserve;
 }
 
-bool kz_layer_cache_keep(kz_layer_cache *cache, uint64_t key, float *map, bool loading) {
+bool kz_layer_cache_keep(kz_layer_cache *cache, uint64_t key, float *map, size_t bytes,
+                         bool loading) {
     cached_map *added = cache ? malloc(sizeof *added) : NULL;
     if (!added)
         return false;
     added->key = key;
     added->map = map;
     pthread_mutex_lock(&cache->lock);
-    cached_map **place =
-        has_room(cache, loading) ? (cached_map **)tsearch(added, &cache->tree, by_key) : NULL;
+    cached_map **place = has_room(cache, bytes, loading)
+                             ? (cached_map **)tsearch(added, &cache->tree, by_key)
+                             : NULL;
     bool kept = place && *place == added;
-    cache->bytes += kept ? cache->map_bytes : 0;
+    cache->bytes += kept ? bytes : 0;
     pthread_mutex_unlock(&cache->lock);
     if (!kept)
         free(added);

@@ -8,7 +8,7 @@
 /* Any thread may use it at any time. */
 typedef struct kz_layer_cache kz_layer_cache;
 
-kz_layer_cache *kz_layer_cache_create(size_t map_bytes, kz_error *error);
+kz_layer_cache *kz_layer_cache_create(kz_error *error);
 void kz_layer_cache_free(kz_layer_cache *cache);
 
 /* NULL if it does not hold that map, or if `cache` is NULL. */
@@ -17,4 +17,5 @@ const float *kz_layer_cache_find(kz_layer_cache *cache, uint64_t key);
 /* True if it takes the map over. It never drops one: runs read dates in a cycle, where the oldest
  * is the next to be needed. `loading` holds it to a small size, as the runs' own memory is yet to
  * be taken. */
-bool kz_layer_cache_keep(kz_layer_cache *cache, uint64_t key, float *map, bool loading);
+bool kz_layer_cache_keep(kz_layer_cache *cache, uint64_t key, float *map, size_t bytes,
+                         bool loading);

@@ -1,5 +1,6 @@
 #include "world/layers/layer_check.h"
 
+#include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
 #include <math.h>
@@ -75,22 +76,48 @@ static bool is_outside_for_good(const kz_layer_check *check, size_t cell) {
     return false;
 }
 
+/* The grid's cell for a value of the layer's bands; of a coarse cell, the first. */
+static size_t cell_of(const kz_layer_check *check, int layer, size_t index) {
+    return check->world->layers[layer].lookup ? check->world->coarse->first[index] : index;
+}
+
+/* The same, but not outside for good; or else the number of cells. */
+static size_t habitable_cell_of(const kz_layer_check *check, int layer, size_t index) {
+    const kz_world *world = check->world;
+    const kz_coarse_cells *coarse = world->layers[layer].lookup ? world->coarse : NULL;
+    size_t cell = cell_of(check, layer, index);
+    for (size_t left = coarse ? coarse->size[index] : 1; left > 0; cell++) {
+        if (coarse && kz_count_at(coarse->of_cell, cell) != index)
+            continue;
+        if (!is_outside_for_good(check, cell))
+            return cell;
+        left--;
+    }
+    return kz_grid_cells(&world->grid);
+}
+
 /* The first cell where a band lacks data that it needs, or the number of cells. A gap on the first
  * day shows as data on a later one. */
 static size_t first_gap(const kz_layer_check *check, int layer, const float *values) {
-    const float *start = check->world->layers[layer].values;
+    const float *start = kz_first_band(check->world, layer);
+    size_t count = kz_grid_cells(kz_band_grid(check->world, layer));
     size_t cells = kz_grid_cells(&check->world->grid);
     bool habitat = has_use(check, layer, KZ_GAP_IS_OUTSIDE);
     bool anywhere = has_use(check, layer, KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO);
     size_t first = cells;
     if (!habitat && !anywhere && !has_use(check, layer, KZ_GAP_IS_UNKNOWN))
         return cells;
-#pragma omp parallel for schedule(static) reduction(min : first) if (cells > PARALLEL_CELLS)
-    for (size_t i = 0; i < cells; i++)
-        if (i < first &&
-            (isnan(values[i]) ? anywhere || is_inside(check, i)
-                              : habitat && isnan(start[i]) && !is_outside_for_good(check, i)))
-            first = i;
+#pragma omp parallel for schedule(static) reduction(min : first) if (count > PARALLEL_CELLS)
+    for (size_t i = 0; i < count; i++) {
+        size_t cell = cell_of(check, layer, i);
+        if (cell >= first)
+            continue;
+        if (!isnan(values[i]))
+            cell = habitat && isnan(start[i]) ? habitable_cell_of(check, layer, i) : cells;
+        else if (!anywhere && !is_inside(check, cell))
+            cell = cells;
+        first = cell < first ? cell : first;
+    }
     return first;
 }
 
@@ -113,7 +140,7 @@ static bool check_gaps(kz_layer_check *check, int layer, kz_date day, const floa
         return true;
     check->layers[layer].told = true;
     const kz_layer_spec *spec = &check->scenario->layers[layer];
-    bool at_start = !isnan(values[cell]);
+    bool at_start = !isnan(kz_band_value(check->world, layer, values, cell));
     day = at_start ? first_day_of(check, layer) : day;
     const kz_slice *slice = slice_on(check, layer, day);
     char date[KZ_DATE_TEXT];
@@ -134,21 +161,24 @@ static bool check_gaps(kz_layer_check *check, int layer, kz_date day, const floa
 static bool check_band_range(const kz_layer_check *check, int layer, kz_date day,
                              const float *values, kz_error *error) {
     const layer_needs *needs = &check->layers[layer];
-    size_t cells = needs->limited ? kz_grid_cells(&check->world->grid) : 0;
+    size_t count = needs->limited ? kz_grid_cells(kz_band_grid(check->world, layer)) : 0;
     size_t cols = (size_t)check->world->grid.cols;
-    size_t cell = cells;
-#pragma omp parallel for schedule(static) reduction(min : cell) if (cells > PARALLEL_CELLS)
-    for (size_t i = 0; i < cells; i++)
-        if ((values[i] < 0 || values[i] > needs->most) && i < cell && is_inside(check, i))
-            cell = i;
+    size_t bad = count;
+#pragma omp parallel for schedule(static) reduction(min : bad) if (count > PARALLEL_CELLS)
+    for (size_t i = 0; i < count; i++)
+        if ((values[i] < 0 || values[i] > needs->most) && i < bad &&
+            is_inside(check, cell_of(check, layer, i)))
+            bad = i;
+    if (bad == count)
+        return true;
+    size_t cell = cell_of(check, layer, bad);
     char date[KZ_DATE_TEXT];
-    return cell == cells ||
-           kz_refuse_doubtful(check->notes, error,
+    return kz_refuse_doubtful(check->notes, error,
                               "%s: layer \"%s\" (%s) holds %g at row %zu, column %zu on %s, which "
                               "is out of range. Map its values with `range` or a curve; if that "
                               "one means no data, give it as the layer's nodata",
                               needs->limited, check->scenario->layers[layer].name,
-                              slice_on(check, layer, day)->file, values[cell], cell / cols,
+                              slice_on(check, layer, day)->file, values[bad], cell / cols,
                               cell % cols, kz_date_text(day, date));
 }
 
@@ -180,7 +210,7 @@ kz_layer_check *kz_layer_check_begin(const kz_world *world, const kz_scenario *s
     bool ok = kz_each_use(scenario, list_needs, check);
     for (int i = 0; ok && i < count; i++)
         ok = (!world->layers[i].has_gaps && !world->layers[i].timeline) ||
-             inspect(check, i, first_day_of(check, i), world->layers[i].values, error);
+             inspect(check, i, first_day_of(check, i), kz_first_band(world, i), error);
     if (ok)
         return check;
     free(check);

@@ -16,6 +16,7 @@ typedef struct {
     int room;
     bool climatology; /* all files so far are, and are dated by their own axis */
     bool lone_days;   /* each file so far is one map, dated by its own day */
+    kz_grid first_grid;
 } builder;
 
 static bool make_room(builder *build, int more, kz_error *error) {
@@ -255,6 +256,10 @@ static bool add_raster(builder *build, const char *file, int index, kz_error *er
     kz_raster_source source = kz_layer_raster(build->layer, file);
     kz_raster *raster = kz_raster_open(&source, NULL, error);
     bool ok = raster && add_file(build, raster, file, index, error);
+    if (ok && build->first_grid.rows == 0)
+        ok = kz_grid_copy(&build->first_grid, kz_raster_grid(raster), error);
+    if (ok && !kz_is_same_file_grid(&build->first_grid, kz_raster_grid(raster)))
+        build->timeline->mixed_grids = true;
     kz_raster_close(raster);
     return ok;
 }
@@ -314,6 +319,7 @@ bool kz_list_slices(kz_timeline *timeline, const kz_layer_spec *layer, kz_period
         ok = (is_vector ? add_features : add_raster)(&build, file, i, error);
         timeline->opened[i] = true;
     }
+    kz_grid_free(&build.first_grid);
     if (ok && timeline->count == 0)
         return kz_refuse(error, "no band of %s falls on a real day", layer->file);
     timeline->repeat_years = timeline->dated && (layer->repeat || build.climatology);

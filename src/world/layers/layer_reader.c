@@ -148,12 +148,15 @@ static bool read_raster(kz_layer_reader *reader, const kz_slice *slice, float *v
         source.recode = averaged ? kz_recode_for_mean : recodes ? kz_recode : NULL;
         source.rules = &reader->recoder;
         source.fill_search = &reader->fill_search;
-        source.lookup = reader->many_dates ? &reader->lookup : NULL;
+        source.lookup = reader->many_dates || reader->keeps_lookup ? &reader->lookup : NULL;
         kz_raster_close(reader->raster);
         reader->file = NULL;
         reader->raster = kz_raster_open(&source, notes, error);
         if (!reader->raster)
             return false;
+        if (reader->coarse &&
+            !kz_is_same_file_grid(&reader->lookup->file, kz_raster_grid(reader->raster)))
+            return kz_refuse(error, "%s has other cells than when the run began", slice->file);
         reader->file = slice->file;
     }
     reader->fill_search = KZ_NEW_FILL_SEARCH;
@@ -219,14 +222,15 @@ bool kz_layer_read(kz_layer_reader *reader, const kz_slice *slice, float *values
 }
 
 bool kz_layer_is_aligned(const kz_layer_reader *reader) {
-    return reader->raster &&
+    return reader->raster && !reader->coarse &&
            (!kz_raster_placed(reader->raster) ||
             kz_grid_aligned(kz_raster_grid(reader->raster), reader->grid, &(int){0}, &(int){0}));
 }
 
 void kz_layer_reader_close(kz_layer_reader *reader) {
     kz_raster_close(reader->raster);
-    kz_warp_lookup_free(reader->lookup);
+    if (!reader->coarse)
+        kz_warp_lookup_free(reader->lookup);
     reader->raster = NULL;
     reader->lookup = NULL;
     reader->file = NULL;

@@ -7,11 +7,14 @@
 #include "world/layers/layer_recode.h"
 #include "world/layers/timeline.h"
 
-/* Zero but for the first three. It keeps the last file open, and must not move once used. */
+/* Zero but for the first two, and the flags that are wanted. It keeps the last file open, and must
+ * not move once used. */
 typedef struct {
     const kz_layer_spec *layer;
     const kz_grid *grid;
-    bool many_dates; /* are to be read, which makes a lookup worth its memory */
+    bool many_dates;   /* are to be read, which makes a lookup worth its memory */
+    bool keeps_lookup; /* even for one date */
+    bool coarse;       /* `grid` lists the coarse cells, whose lookup is borrowed */
     kz_warp_lookup *lookup;
     kz_raster *raster;
     const char *file;

@@ -1,6 +1,7 @@
 #include "world/layers/layer_stream.h"
 
 #include "base/c_locale.h"
+#include "world/layers/coarse_cells.h"
 #include "world/layers/layer_cache.h"
 #include "world/layers/layer_reader.h"
 
@@ -13,6 +14,7 @@ typedef struct slot {
     struct kz_wanted_map wanted; /* its key is 0 if the slot is free */
     const float *map;            /* NULL until it is read */
     float *buffer;
+    const kz_grid *grid; /* of its maps */
     bool current, was_read;
     struct slot *next;
 } slot;
@@ -40,7 +42,7 @@ static const float *loaded_map(const kz_world *world, const struct kz_wanted_map
         const kz_layer *layer = &world->layers[aggregate->factors[0].layer];
         if (kz_timeline_at(layer->timeline, aggregate->days.first, &(kz_period){0}) ==
             layer->timeline->start)
-            return layer->values;
+            return kz_first_band(world, aggregate->factors[0].layer);
     }
     return kz_layer_cache_find(world->cache, wanted->key);
 }
@@ -58,9 +60,11 @@ static bool read_band(kz_layer_stream *stream, int layer, kz_date day, float *ma
     return false;
 }
 
-static const float *offer_to_cache(const kz_layer_stream *stream, uint64_t key, float **buffer) {
+static const float *offer_to_cache(const kz_layer_stream *stream, uint64_t key, const kz_grid *grid,
+                                   float **buffer) {
     const float *map = *buffer;
-    if (kz_layer_cache_keep(stream->world->cache, key, *buffer, stream->inspector))
+    if (kz_layer_cache_keep(stream->world->cache, key, *buffer, kz_grid_cells(grid) * sizeof *map,
+                            stream->inspector))
         *buffer = NULL;
     return map;
 }
@@ -78,25 +82,28 @@ static const float *get_band(void *self, int layer, kz_date day, float **buffer,
     const float *map = loaded_map(world, &band);
     if (map)
         return map;
-    if ((!*buffer && !(*buffer = kz_layer_allocate(&world->grid, error))) ||
+    const kz_grid *grid = kz_band_grid(world, layer);
+    if ((!*buffer && !(*buffer = kz_layer_allocate(grid, error))) ||
         !read_band(source->stream, layer, day, *buffer, error))
         return NULL;
-    return source->keeps_bands ? offer_to_cache(source->stream, band.key, buffer) : *buffer;
+    return source->keeps_bands ? offer_to_cache(source->stream, band.key, grid, buffer) : *buffer;
 }
 
 static const float *read_map(kz_layer_stream *stream, slot *place, kz_error *error) {
     const kz_world *world = stream->world;
     const kz_aggregate *aggregate = &place->wanted.aggregate;
+    const kz_grid *grid = place->grid;
     if (aggregate->method == KZ_OVER_FIRST_DAY)
         return get_band(&(band_source){stream, true}, aggregate->factors[0].layer,
                         aggregate->days.first, &place->buffer, error);
     /* A study's parameter sets differ in their numbers, and share only their bands. */
     bool of_variant = stream->scenario != world->scenario && kz_aggregate_has_numbers(aggregate);
-    if ((!place->buffer && !(place->buffer = kz_layer_allocate(&world->grid, error))) ||
+    if ((!place->buffer && !(place->buffer = kz_layer_allocate(grid, error))) ||
         !kz_aggregate_map(aggregate, world, get_band, &(band_source){stream, of_variant},
                           place->buffer, error))
         return NULL;
-    return of_variant ? place->buffer : offer_to_cache(stream, place->wanted.key, &place->buffer);
+    return of_variant ? place->buffer
+                      : offer_to_cache(stream, place->wanted.key, grid, &place->buffer);
 }
 
 /* Frees the slots that it fails to fill. */
@@ -170,16 +177,26 @@ static slot *find(const kz_layer_stream *stream, uint64_t key) {
     return place;
 }
 
+/* NULL if there is none for maps of that grid. */
+static slot *free_slot(const kz_layer_stream *stream, const kz_grid *grid) {
+    slot *place = stream->slots;
+    while (place && (place->wanted.key || place->grid != grid))
+        place = place->next;
+    return place;
+}
+
 /* Gives each map a slot, and starts to read those that are not loaded. The reader must be idle. */
 static bool request_maps(kz_layer_stream *stream, const kz_wanted_maps *wanted, kz_error *error) {
     bool any = false;
     for (int i = 0; i < wanted->count; i++) {
         if (find(stream, wanted->entries[i].key))
             continue;
-        slot *place = find(stream, 0);
+        const kz_grid *grid = kz_aggregate_grid(&wanted->entries[i].aggregate, stream->world);
+        slot *place = free_slot(stream, grid);
         if (!place) {
             if (!(place = kz_allocate(1, sizeof *place, error)))
                 return false;
+            place->grid = grid;
             place->next = stream->slots;
             stream->slots = place;
         }
@@ -205,8 +222,11 @@ kz_layer_stream *kz_layer_stream_open(const kz_scenario *scenario, const kz_worl
     *stream =
         (kz_layer_stream){scenario, world, inspector, readers, .threads = omp_get_max_threads()};
     for (int i = 0; i < kz_all_layers(scenario); i++)
-        readers[i] = (kz_layer_reader){
-            .layer = &scenario->layers[i], .grid = &world->grid, .many_dates = true};
+        readers[i] = (kz_layer_reader){.layer = &scenario->layers[i],
+                                       .grid = kz_band_grid(world, i),
+                                       .many_dates = true,
+                                       .coarse = world->layers[i].lookup,
+                                       .lookup = world->layers[i].lookup};
     pthread_mutex_init(&stream->lock, NULL);
     pthread_cond_init(&stream->changed, NULL);
     return stream;

@@ -5,7 +5,7 @@
 
 typedef struct kz_layer_stream kz_layer_stream;
 
-/* Sees each band as it is read from its file, and may refuse it. */
+/* Sees each band as it is read from its file onto kz_band_grid, and may refuse it. */
 typedef struct {
     bool (*inspect)(void *self, int layer, kz_date day, const float *values, kz_error *error);
     void *self;
@@ -21,7 +21,7 @@ void kz_layer_stream_close(kz_layer_stream *stream);
 bool kz_layer_stream_load(kz_layer_stream *stream, const kz_wanted_maps *wanted, bool *was_read,
                           kz_error *error);
 
-/* A current map, valid until the next load; NULL for any other key. */
+/* A current map, on its kz_aggregate_grid and valid until the next load; NULL for any other key. */
 const float *kz_layer_stream_map(const kz_layer_stream *stream, uint64_t key);
 
 /* Starts to read maps for a later load, which reports any failure. Call it once after a load. */

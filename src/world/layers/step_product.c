@@ -46,6 +46,8 @@ static bool add_term(const resolver *self, kz_factor term, const kz_aggregate *m
     kz_product_multiply(&result->product, term);
     if (!map)
         return true;
+    result->coarse_terms |= (uint64_t)(kz_aggregate_grid(map, self->world) != &self->world->grid)
+                            << index;
     result->has_numbers |= kz_aggregate_has_numbers(map);
     uint64_t key = result->keys[index] = kz_aggregate_key(map, self->world);
     for (int i = 0; i < wanted->count; i++)

@@ -16,6 +16,7 @@ typedef struct {
 typedef struct {
     kz_product product;
     uint64_t keys[KZ_MAX_FACTORS]; /* of each term's map; 0 for a layer that never changes */
+    uint64_t coarse_terms;         /* a bit for each term whose map is coarse */
     bool has_numbers;              /* of the scenario, within a term's map */
     /* What `over_step` should have decided: a layer, or KZ_NO_LAYER. The mean stands in. */
     int undecided_layer;

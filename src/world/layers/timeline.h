@@ -20,6 +20,7 @@ typedef struct kz_timeline {
     int start;         /* the slice of that day */
     bool changes;      /* during the run */
     bool within_steps; /* its bands are shorter than the run's steps */
+    bool mixed_grids;  /* its files do not all have the same cells */
     bool *opened;      /* for each of the layer's files */
 } kz_timeline;
 
