@@ -69,6 +69,7 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
     else if (!send_jumps(run, update.parents, &by_fft, error) ||
              !kz_gather_own_stencils(run, by_fft, &update, error))
         return false;
+    kz_fill_update_rates(run, &update);
     run->backend->update(run->backend, &update);
     kz_state_swap(state, KZ_STATE_COUNTS, KZ_STATE_NEXT_COUNTS);
     kz_state_swap(state, KZ_STATE_LIVE, KZ_STATE_NEXT_LIVE);
@@ -112,6 +113,7 @@ static void apply_life_cycle(kz_run *run, kz_life_cycle cycle, bool develops, bo
     cycle.develops = develops;
     cycle.recruits = recruits;
     run->pass.with.life_cycle = cycle;
+    kz_fill_live_rates(run);
     kz_run_pass(run, KZ_PASS_LIFE_CYCLE, true);
 }
 
@@ -142,6 +144,7 @@ static bool update_population(kz_run *run, bool measuring, kz_error *error) {
     kz_quantity_in_step capacity_before = run->capacity;
     if (!kz_prepare_step(run, error) || !kz_fitted_spread_add_excess(run, error))
         return false;
+    kz_fill_live_rates(run);
     kz_apply_protection(run);
     if (run->pass.population.competition == KZ_FOR_SITES &&
         !kz_is_same_reading(capacity_before, run->capacity))

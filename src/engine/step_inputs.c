@@ -1,6 +1,7 @@
 #include "engine/step_inputs.h"
 
 #include "engine/fitted_spread.h"
+#include "scenario/management.h"
 
 static kz_competition_rule competition_of(kz_competition competition) {
     static const kz_competition_rule competitions[] = {
@@ -19,13 +20,16 @@ bool kz_is_same_reading(kz_quantity_in_step a, kz_quantity_in_step b) {
 static void read_habitat(kz_run *run, kz_habitat *habitat) {
     const kz_population *population = &run->scenario->population;
     kz_quantity_in_step capacity = kz_landscape_capacity(run->landscape);
+    /* Protection copies the whole map. */
+    bool protects = run->scenario->management && run->scenario->management->protects;
     *habitat = (kz_habitat){
         .capacity = (uint32_t)capacity.number,
         .capacity_map = kz_capacity_now(&run->quantities),
         .hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED),
         .sites_given = population->sites.given,
-        .establishment = kz_field_now(&run->quantities, &population->establishment),
-        .cell_survival = kz_field_now(&run->quantities, &population->cell_survival),
+        .establishment =
+            (protects ? kz_field_now : kz_rate_now)(&run->quantities, &population->establishment),
+        .cell_survival = kz_rate_now(&run->quantities, &population->cell_survival),
     };
     if (habitat->sites_given)
         habitat->sites = kz_field_now(&run->quantities, &population->sites);
@@ -65,9 +69,9 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
         population->stages[index] = (kz_stage_state){
             .counts = kz_state_plane(state, KZ_STATE_COUNTS + index),
             .incoming = kz_state_memory(state, KZ_STATE_INCOMING + index),
-            .rates = {kz_field_now(&run->quantities, &stage->survival),
-                      kz_field_now(&run->quantities, &stage->fecundity)},
-            .advance = kz_field_now(&run->quantities, &stage->advance),
+            .rates = {kz_rate_now(&run->quantities, &stage->survival),
+                      kz_rate_now(&run->quantities, &stage->fecundity)},
+            .advance = kz_rate_now(&run->quantities, &stage->advance),
             .holds_host = stage->uses_capacity,
             .kills_host = stage->kills_host,
             .analysed = stage->analysed,
@@ -75,4 +79,15 @@ bool kz_prepare_step(kz_run *run, kz_error *error) {
     }
     read_habitat(run, &population->habitat);
     return kz_quantity_maps_are_sound(&run->quantities, error);
+}
+
+void kz_fill_live_rates(kz_run *run) {
+    kz_fill_rates(&run->quantities, (kz_wanted_tiles){.flagged = {run->pass.population.live}});
+}
+
+void kz_fill_update_rates(kz_run *run, const kz_update *update) {
+    kz_fill_rates(&run->quantities,
+                  (kz_wanted_tiles){.all = update->added.cells && !update->added.tiles,
+                                    .flagged = {update->landed_tiles, update->added.tiles},
+                                    .near = update->live_before});
 }
