@@ -49,6 +49,13 @@ INSECT = (
 )
 
 MONTHS = {"start": "2021-01-01", "end": "2021-06-30", "step_length": "1 month"}
+CLIMATE = {
+    "capacity": None,
+    "capacity_per_ha": (300, "climate"),
+    "fecundity": (2, "cover", "climate"),
+    "survival": {"value": ("warmth", "climate"), "per": "1 year"},
+    "establishment": "climate",
+}
 ROADS = {
     "type": "MultiLineString",
     "coordinates": [[[50, 50], [9000, 4000], [26000, 7000]], [[9000, 4000], [9000, 50]]],
@@ -96,17 +103,17 @@ class Case:
     def write(self, folder):
         """Writes the scenario with the files that it names, and gives its path."""
         layers = {}
-        for name, values in draw_layers(self.shape).items():
+        climate = np.random.default_rng(2).uniform(0.4, 1, (6, *(n // 7 + 1 for n in self.shape)))
+        for name, values in (draw_layers(self.shape) | {"climate": climate}).items():
             if repr(name) not in repr(self.settings):
                 continue
             if values.ndim == 2:
                 layers[name] = {"file": write_ascii_grid(folder / f"{name}.asc", values, self.cell)}
                 continue
             months = list(enumerate(values, 1))
+            cell = (730, 730) if name == "climate" else self.cell
             layers[name] = {
-                "files": [
-                    write_ascii_grid(folder / f"{name}{m}.asc", v, self.cell) for m, v in months
-                ],
+                "files": [write_ascii_grid(folder / f"{name}{m}.asc", v, cell) for m, v in months],
                 "dates": [f"2021-{m:02}-01" for m, _ in months],
             }
         grid = {"rows": self.shape[0], "cols": self.shape[1], "cell_size": 100}
@@ -286,6 +293,15 @@ FEATURES = {
         },
         time=MONTHS | {"step_length": "2 months"},
         shape=(37, 139),
+    ),
+    "coarse-layers": case(CLIMATE, grid={"like": "cover"}, time=MONTHS),
+    "coarse-layers-ensemble": case(
+        CLIMATE, (37, 139), grid={"like": "cover"}, time=MONTHS, replicates=20
+    ),
+    "coarse-layers-outbreak": outbreak(
+        {"survival": "cover", "fecundity": (4, "climate"), "establishment": "climate"},
+        grid={"like": "cover"},
+        time=MONTHS,
     ),
     "window-1": case(analysis={"window": 1, "levels": [7]}),
     "window-33": case(analysis={"window": 33}, edge="wrap"),
