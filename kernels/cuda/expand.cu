@@ -1,28 +1,47 @@
-/* The expansion pass: a block for each tile, and a warp for each of its rows in turn. */
+/* The expansion pass. A block looks at many tiles at once, and then fills those that are wanted. */
 #include "kernels/cuda/launch.cuh"
 #include "kernels/model/core/expansion.h"
+
+#include <algorithm>
 
 namespace kudzu {
 namespace {
 
 struct Expand {
     using Pass = kz_expansion;
-    static constexpr int RESIDENT = 6;
+    static constexpr int RESIDENT = 5;
+
+    static __device__ kz_tile tile_of(const Pass &pass, int index) {
+        int across = kz_tiles_across(&pass.shape);
+        return kz_tile_at(&pass.shape, index / across, index % across);
+    }
+
+    static __device__ void fill(const Pass &pass, kz_tile tile) {
+        int col = tile.col + int(threadIdx.x % WARP) * KZ_LANES;
+        int end = min(tile.row + KZ_TILE_ROWS, pass.shape.rows);
+        if (col < pass.shape.pitch)
+            for (int row = tile.row + int(threadIdx.x / WARP); row < end; row += WARPS)
+                kz_expand(&pass, row, col);
+    }
 
     static __device__ void run(const Pass &pass) {
-        const kz_shape &shape = pass.shape;
-        int across = kz_tiles_across(&shape);
-        for (int index = blockIdx.x; index < kz_tile_count(&shape); index += gridDim.x) {
-            kz_tile tile = kz_tile_at(&shape, index / across, index % across);
-            if (!__syncthreads_or(threadIdx.x == 0 && kz_is_to_expand(&pass, tile)))
-                continue;
-            int col = tile.col + threadIdx.x % WARP * KZ_LANES;
-            int end = min(tile.row + KZ_TILE_ROWS, shape.rows);
-            for (int row = tile.row + threadIdx.x / WARP; row < end && col < shape.pitch;
-                 row += WARPS)
-                kz_expand(&pass, row, col);
-            if (pass.done && threadIdx.x == 0)
-                kz_set_flag(pass.done + index);
+        __shared__ uint32_t wanted;
+        int tiles = kz_tile_count(&pass.shape);
+        int stride = int(gridDim.x);
+        for (int first = int(blockIdx.x); first < tiles; first += WARP * stride) {
+            if (threadIdx.x < WARP) {
+                int index = first + int(threadIdx.x) * stride;
+                bool own = index < tiles && kz_is_to_expand(&pass, tile_of(pass, index));
+                if (own && pass.done)
+                    kz_set_flag(pass.done + index);
+                uint32_t all = __ballot_sync(ALL_LANES, own);
+                if (threadIdx.x == 0)
+                    wanted = all;
+            }
+            __syncthreads();
+            for (uint32_t left = wanted; left; left &= left - 1)
+                fill(pass, tile_of(pass, first + (__ffs(int(left)) - 1) * stride));
+            __syncthreads();
         }
     }
 };
@@ -30,7 +49,10 @@ struct Expand {
 } // namespace
 
 void expand(kz_backend *backend, const kz_expansion *pass) {
-    launch<Expand>(backend, *pass, size_t(kz_tile_count(&pass->shape)));
+    size_t tiles = size_t(kz_tile_count(&pass->shape));
+    size_t resident = size_t(gpu_of(backend)->multiprocessors) * Expand::RESIDENT;
+    size_t alone = std::min(tiles, 4 * resident);
+    launch<Expand>(backend, *pass, {alone, std::min(alone, blocks_for(tiles, WARPS))});
 }
 
 } // namespace kudzu
