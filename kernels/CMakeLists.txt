@@ -10,6 +10,8 @@ function(add_tile_passes name)
   add_library(tile_passes_${name} OBJECT ${vector_sources})
   target_include_directories(tile_passes_${name} PRIVATE ${PROJECT_SOURCE_DIR})
   target_compile_definitions(tile_passes_${name} PRIVATE KZ_TILE_PASSES=kz_tile_passes_${name}
+                             KZ_PATH_TILE=kz_path_tile_${name}
+                             KZ_MAP_BARRIERS=kz_map_barriers_${name}
                              KZ_MANAGE_TILE=kz_manage_tile_${name}
                              KZ_JUMP_TILE=kz_jump_tile_${name}
                              KZ_MOVE_TILE=kz_move_tile_${name})

@@ -30,6 +30,8 @@ typedef struct kz_cell_pass kz_cell_pass;
 typedef struct kz_jump_pass kz_jump_pass;
 typedef struct kz_move_pass kz_move_pass;
 typedef struct kz_management_pass kz_management_pass;
+typedef struct kz_path_pass kz_path_pass;
+typedef struct kz_barrier_mapping kz_barrier_mapping;
 typedef struct kz_fourier kz_fourier;
 typedef struct kz_measure kz_measure;
 typedef struct kz_window kz_window;
@@ -80,6 +82,8 @@ struct kz_backend {
     void (*jump)(kz_backend *, const kz_jump_pass *);
     void (*move)(kz_backend *, const kz_move_pass *);
     void (*manage)(kz_backend *, const kz_management_pass *);
+    void (*map_barriers)(kz_backend *, const kz_barrier_mapping *);
+    void (*add_paths)(kz_backend *, const kz_path_pass *);
     void (*fourier)(kz_backend *, const kz_fourier *);
     void (*measure)(kz_backend *, const kz_measure *);
     void (*window)(kz_backend *, const kz_window *);

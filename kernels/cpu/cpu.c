@@ -6,6 +6,7 @@
 #include "kernels/model/cell_pass.h"
 #include "kernels/model/dispersal/jump_pass.h"
 #include "kernels/model/dispersal/move_pass.h"
+#include "kernels/model/dispersal/path_pass.h"
 #include "kernels/model/management/management_pass.h"
 
 #include <stdio.h>
@@ -95,6 +96,24 @@ static void manage(kz_backend *backend, const kz_management_pass *pass) {
         kz_keep_books(pass);
 }
 
+static void map_barriers(kz_backend *backend, const kz_barrier_mapping *mapping) {
+    enum { AT_ONCE = 256 };
+    size_t items = backend->failure[0] ? 0 : kz_barrier_items(mapping);
+#pragma omp parallel for schedule(dynamic) num_threads(kz_cpu_threads(backend, &mapping->shape))
+    for (size_t first = 0; first < items; first += AT_ONCE)
+        ((kz_cpu *)backend)
+            ->passes->map_barriers(mapping, first,
+                                   first + AT_ONCE < items ? first + AT_ONCE : items);
+}
+
+static void add_paths_of_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
+    passes->add_paths(pass, tile);
+}
+
+static void add_paths(kz_backend *backend, const kz_path_pass *pass) {
+    share_tiles(backend, &pass->shape, NULL, add_paths_of_tile, pass);
+}
+
 static void downsample(kz_backend *backend, const kz_downsample *pass) {
     if (!backend->failure[0])
         kz_downsample_on_host(pass, ((kz_cpu *)backend)->threads);
@@ -176,6 +195,8 @@ kz_backend *kz_cpu_open(const kz_backend_options *options) {
         .jump = jump,
         .move = move,
         .manage = manage,
+        .map_barriers = map_barriers,
+        .add_paths = add_paths,
         .fourier = kz_cpu_fourier,
         .measure = measure,
         .window = kz_cpu_window,

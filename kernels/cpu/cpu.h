@@ -9,6 +9,8 @@ enum { KZ_CACHE_LINE = 64 };
 typedef struct {
     void (*update)(const kz_update *, kz_tile);
     void (*each_cell)(const kz_cell_pass *, kz_tile);
+    void (*add_paths)(const kz_path_pass *, kz_tile);
+    void (*map_barriers)(const kz_barrier_mapping *, size_t first_item, size_t end);
     void (*measure)(const kz_measure *, kz_tile);
     void (*manage)(const kz_management_pass *, kz_tile);
     void (*move)(const kz_move_pass *, kz_tile);
@@ -16,6 +18,8 @@ typedef struct {
 } kz_tile_passes;
 
 #ifdef KZ_MANAGE_TILE
+void KZ_PATH_TILE(const kz_path_pass *pass, kz_tile tile);
+void KZ_MAP_BARRIERS(const kz_barrier_mapping *mapping, size_t first_item, size_t end);
 void KZ_MANAGE_TILE(const kz_management_pass *pass, kz_tile tile);
 void KZ_JUMP_TILE(const kz_jump_pass *pass, kz_tile tile);
 void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile);

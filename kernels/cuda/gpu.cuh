@@ -55,6 +55,8 @@ void each_cell(kz_backend *backend, const kz_cell_pass *pass);
 void jump(kz_backend *backend, const kz_jump_pass *pass);
 void move(kz_backend *backend, const kz_move_pass *pass);
 void manage(kz_backend *backend, const kz_management_pass *pass);
+void map_barriers(kz_backend *backend, const kz_barrier_mapping *mapping);
+void add_paths(kz_backend *backend, const kz_path_pass *pass);
 void measure(kz_backend *backend, const kz_measure *pass);
 void window(kz_backend *backend, const kz_window *pass);
 void downsample(kz_backend *backend, const kz_downsample *pass);

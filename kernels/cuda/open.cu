@@ -105,6 +105,8 @@ kz_backend *kz_cuda_open(int device, int neighbours, char *why, size_t why_size)
     gpu->jump = jump;
     gpu->move = move;
     gpu->manage = manage;
+    gpu->map_barriers = map_barriers;
+    gpu->add_paths = add_paths;
     gpu->measure = measure;
     gpu->window = window;
     gpu->downsample = downsample;

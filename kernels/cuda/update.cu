@@ -1,7 +1,21 @@
 /* The gather pass: stencil, rules and series in one kernel, so a cell is read and written once. */
 #include "kernels/cuda/update_kernel.cuh"
+#include "kernels/model/dispersal/barrier_maps.h"
 
 namespace kudzu {
+
+/* A bit for each of the thread's cells, row by row. */
+static __device__ unsigned omitted_cells(const kz_update &pass, kz_tile tile) {
+    unsigned cells = 0;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        if (pass.omitted && row < rows_on_map(pass.shape, tile))
+            cells |= kz_cell_bits(pass.omitted,
+                                  first_cell(pass.shape, tile) + unsigned(row * pass.shape.pitch),
+                                  KZ_LANES)
+                     << row * KZ_LANES;
+    return cells;
+}
 
 /* `bytes` says that counts take one byte; otherwise their type is read from the pass. */
 template <kz_update_rule rule, bool bytes> struct ExactUpdate {
@@ -21,13 +35,21 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
     static __device__ const float4 *gather(const kz_update &pass, kz_type type, kz_tile tile) {
         extern __shared__ float4 patch[];
         Pressure pressure = {};
-        if (!pass.stencil.empty && kz_is_near(&pass.stencil)) {
+        unsigned omitted = rule == KZ_UPDATE_PRESSURE ? omitted_cells(pass, tile) : 0;
+        bool summing = !pass.stencil.empty;
+        if (rule == KZ_UPDATE_PRESSURE && pass.omitted)
+            summing &= !__syncthreads_and(omitted == (1U << ROWS * KZ_LANES) - 1);
+        if (summing && kz_is_near(&pass.stencil)) {
             __syncthreads();
             load_near_patch(pass, type, tile, patch);
             gather_near(pass.stencil, patch, pressure);
-        } else if (!pass.stencil.empty) {
+        } else if (summing) {
             gather_wide(pass, type, tile, patch, pressure);
         }
+#pragma unroll
+        for (int cell = 0; cell < ROWS * KZ_LANES; cell++)
+            if (omitted >> cell & 1)
+                pressure[cell / KZ_LANES][cell % KZ_LANES] = 0;
         add_earlier_pressure(pass, tile, pressure);
         __syncthreads();
 #pragma unroll

@@ -9,6 +9,10 @@ enum { KZ_MAX_REACH = 32 }; /* of a stencil */
 /* Of one jump, of drawing a cell's number of jumps, and of one element of an FFT. */
 enum { KZ_JUMP_COST = 600, KZ_JUMP_COUNT_COST = 16, KZ_TRANSFORM_COST = 2400 };
 
+/* Of one jump among barriers, and of a node of a short or any other tree of paths. */
+enum { KZ_BARRIER_JUMP_COST = 2400, KZ_PATH_COST = 4 };
+#define KZ_SHORT_PATH_COST 1.5
+
 /* The fixed cost of FFT dispersal in a step, with the wait for the sums that decide on it. */
 #define KZ_TRANSFORM_OVERHEAD 2e9
 

@@ -1,10 +1,13 @@
 #include "dispersal/plan.h"
 
+#include "dispersal/barrier_reach.h"
 #include "dispersal/near.h"
+#include "dispersal/paths.h"
 #include "dispersal/pyramid.h"
 #include "dispersal/rings.h"
 #include "dispersal/split.h"
 #include "dispersal/tables.h"
+#include "scenario/quantity.h"
 #include "world/routes/routes.h"
 
 #include <stdlib.h>
@@ -46,10 +49,25 @@ static bool add_own_stencil(kz_plan *plan, const kz_entry *entry, int index, kz_
     return own->weights && add_weights(plan, entry, stencil, own->weights, error);
 }
 
+static bool add_even_weights(kz_plan *plan, const kz_entry *entry, kz_offsets stencil,
+                             kz_error *error) {
+    double *open = kz_allocate(kz_offset_count(stencil), sizeof *open, error);
+    bool ok = open && add_weights(plan, entry, stencil, open, error);
+    if (ok)
+        kz_weigh_by_paths(open, stencil,
+                          kz_quantity_in_month(&entry->kernel->permeability, 1).number);
+    for (size_t i = 0; ok && i < kz_offset_count(stencil); i++)
+        plan->weights[i] += open[i];
+    free(open);
+    return ok;
+}
+
 static bool add_near(kz_plan *plan, const kz_entry *entry, int index, kz_error *error) {
     if (entry->has_own_stencil)
         return add_own_stencil(plan, entry, index, error);
     kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
+    if (entry->even)
+        return add_even_weights(plan, entry, stencil, error);
     return kz_only_jumps(entry->kernel) || add_weights(plan, entry, stencil, plan->weights, error);
 }
 
@@ -127,6 +145,8 @@ typedef struct {
 
 static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_options options) {
     const kz_plan *near = options.near;
+    for (int i = 0; (near || options.of_propagules) && i < count; i++)
+        entries[i].even = kz_has_even_permeability(entries[i].kernel);
     if (near) {
         plan->reach_rows = plan->reach_cols = near->blocking.reach;
         for (const kz_own_stencil *own = near->own; own < near->own + near->own_count; own++) {

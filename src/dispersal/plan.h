@@ -13,7 +13,8 @@ typedef struct {
     double *weights;
 } kz_own_stencil;
 
-/* All the weights and the jumps' shares add up to the entries' shares. */
+/* All the weights and the jumps' shares add up to the entries' shares, less those whom a
+ * permeability of one number stops within the stencil. */
 typedef struct {
     int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is for FFT dispersal */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */

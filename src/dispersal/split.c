@@ -1,5 +1,6 @@
 #include "dispersal/split.h"
 
+#include "dispersal/barrier_reach.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/jump_shift.h"
 #include "world/routes/routes.h"
@@ -41,7 +42,7 @@ bool kz_only_jumps(const kz_kernel *kernel) {
 }
 
 kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols) {
-    bool own = entry->has_own_stencil || entry->kernel->permeability.given;
+    bool own = entry->has_own_stencil || (entry->kernel->permeability.given && !entry->even);
     return own ? entry->own_reach : (kz_reach){reach_rows, reach_cols};
 }
 
@@ -161,8 +162,10 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
 }
 
 void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output) {
-    (void)world, (void)output;
-    entry->has_own_stencil = entry->kernel->permeability.given && !kz_only_jumps(entry->kernel);
+    entry->has_own_stencil =
+        entry->kernel->permeability.given && !entry->even && !kz_only_jumps(entry->kernel);
+    if (entry->has_own_stencil)
+        kz_choose_barrier_reach(entry, world, output);
 }
 
 kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,

@@ -17,6 +17,7 @@ typedef struct {
     const kz_kernel *kernel;
     kz_radial radial;
     double jumping[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
+    bool even; /* its permeability is one number, and is part of the plan's weights */
     bool has_own_stencil;
     kz_reach own_reach; /* serves in place of the plan's if it has, and under permeability */
 } kz_entry;

@@ -1,9 +1,24 @@
 #include "engine/own_stencils.h"
 
+#include "kernels/model/dispersal/path_pass.h"
+
 /* `gather` is the pass that the entry would take on open and even land. */
-static void gather_entry(kz_run *run, const kz_kernel *kernel, const kz_update *gather) {
-    (void)kernel;
-    run->backend->update(run->backend, gather);
+static void gather_entry(kz_run *run, int entry, kz_update *gather) {
+    kz_backend *backend = run->backend;
+    kz_barriers *entries = run->dispersal.barriers;
+    const kz_barrier_mapping *barriers = kz_barriers_now(entries, entry, &run->quantities);
+    bool crosses = barriers && entries[entry].tree.step_count > 0;
+    gather->omitted = crosses ? barriers->maps.near : NULL;
+    backend->update(backend, gather);
+    if (crosses)
+        backend->add_paths(backend, &(kz_path_pass){.shape = gather->shape,
+                                                    .parents = gather->parents,
+                                                    .permeability = barriers->permeability,
+                                                    .maps = barriers->maps,
+                                                    .live = gather->live_before,
+                                                    .pressure = gather->pressure,
+                                                    .pressure_tiles = gather->live_after,
+                                                    .tree = entries[entry].tree});
 }
 
 bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_error *error) {
@@ -26,7 +41,7 @@ bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_e
                         .live_after = tiles ? tiles : run->pass.population.live};
     for (int i = 0; i < dispersal->plan.own_count; i++) {
         gather.stencil = dispersal->own[i];
-        gather_entry(run, &dispersal->kernels->entries[dispersal->plan.own[i].entry], &gather);
+        gather_entry(run, dispersal->plan.own[i].entry, &gather);
     }
     return kz_quantity_maps_are_sound(&run->quantities, error);
 }

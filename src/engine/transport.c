@@ -57,7 +57,7 @@ size_t kz_transport_bytes(const kz_transport *transport) {
     for (int i = 0; i < transport->plan.jump_count; i++)
         for (int lookup = 0; lookup < KZ_LOOKUPS; lookup++)
             numbers += transport->plan.jumps[i].lookups[lookup].length;
-    return numbers * sizeof(double);
+    return numbers * sizeof(double) + kz_barriers_bytes(&transport->plan, transport->kernels);
 }
 
 /* `weights` are laid out as in a plan. A cell gathers from an offset what is sent to the opposite
@@ -106,7 +106,8 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
                                                     lookup->length * sizeof(double), error)))
                 return false;
     }
-    return true;
+    return kz_barriers_open(&transport->barriers, &transport->plan, transport->kernels, quantities,
+                            error);
 }
 
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
@@ -130,6 +131,9 @@ bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, 
         kz_jump_kernel *jump = &transport->jumps.jumps[i];
         const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
         jump->permeability = kz_field_now(quantities, &entry->permeability);
+        const kz_barrier_mapping *barriers =
+            kz_barriers_now(transport->barriers, transport->plan.entry_of_jump[i], quantities);
+        jump->clearance = barriers ? barriers->maps.clearance : NULL;
         jump->attraction = kz_field_now(quantities, &entry->attraction);
         for (int lookup = 0; changed && lookup < KZ_LOOKUPS; lookup++) {
             kz_lookup fresh = transport->plan.jumps[i].lookups[lookup];
@@ -144,4 +148,6 @@ bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, 
 
 void kz_transport_free(kz_transport *transport) {
     kz_plan_free(&transport->plan);
+    free(transport->barriers);
+    transport->barriers = NULL;
 }

@@ -14,7 +14,8 @@ from support.studies import FECUNDITY, assert_same_datasets, write_map
 pytestmark = pytest.mark.optimised
 
 # The barrier makes propagules slow enough for a GPU too.
-FAR = ({"kernel": "uniform", "share": 1, "permeability": 0.9999},)
+FAR = ({"kernel": "uniform", "share": 1, "permeability": "ground"},)
+GROUND = {"ground": {"noise": {"seed": 1, "patch": 100}, "curve": ((0, 0.9998), (1, 0.9999))}}
 
 
 def swarm(side=1000, **changes):
@@ -23,6 +24,7 @@ def swarm(side=1000, **changes):
         grid={"rows": side, "cols": side, "cell_size": 100},
         time={"steps": 4},
         population={"capacity": 1000, "survival": 0.9, "fecundity": 50},
+        layers=GROUND,
         dispersal=FAR,
         introductions=(
             {"row": 4, "col": 9, "count": 1},
@@ -88,7 +90,7 @@ def test_a_long_step_is_interrupted_a_second_after_ctrl_c(kudzu):
 def test_a_study_is_stopped_within_a_step(kudzu, command):
     varied = {"parameters": (FECUNDITY | {"min": 40, "max": 50},)}
     settings = swarm(
-        layers={"seen": {"file": kudzu.raster("seen.tif", [[1, 0] * 500] * 1000)}},
+        layers=GROUND | {"seen": {"file": kudzu.raster("seen.tif", [[1, 0] * 500] * 1000)}},
         observations=({"layer": "seen", "step": 4},),
         treatments=({"every": 4, "kill": 0.5},),
         calibrate=varied,
@@ -163,7 +165,7 @@ def test_movers_go_on_from_an_interrupted_step_as_if_unbroken(kudzu, backend):
     settings = outbreak(
         replicates=2,
         time={"steps": steps},
-        layers={"seen": write_map(kudzu.folder / "seen.asc", [[1, 0] * (side // 2)] * side)},
+        layers=GROUND | {"seen": write_map(kudzu.folder / "seen.asc", [[1, 0] * (side // 2)] * side)},
         grid={"edge": "wrap"},
         population={"competition": "none", "survival": 1, "fecundity": 0, "movement": FAR},
         dispersal=None,

@@ -17,6 +17,7 @@ WIDE = {"kernel": "gaussian", "scale": 5000}
 FAR = {"kernel": "cauchy", "scale": 700}
 NEIGHBOURS = {"kernel": "matrix", "weights": ([1, 1, 2], [1, 0, 3], [1, 1, 1])}
 SEVEN_BY_SEVEN = {"kernel": "matrix", "weights": np.exp(-np.hypot(*np.mgrid[-3:4, -2:5])).tolist()}
+FENCED = {"permeability": "fences"}
 WANDERING = (NEIGHBOURS | {"share": 0.4}, FAR | {"share": 0.05})
 EVERY_KERNEL = (
     {"kernel": "weibull", "scale": 250, "shape": 0.7},
@@ -80,6 +81,7 @@ def draw_layers(shape):
         "warmth": rng.uniform(0.5, 1, shape),
         "moisture": rng.choice([0.6, 0.9, 1 - 2**-20, 1], shape),
         "ground": np.where(row + col == 90, 0, rng.choice([1, 0.75], shape)),
+        "fences": np.where((col - row == 40) | (np.hypot(row - 30, col - 200) < 6), cover > 0.5, 1),
         "people": rng.choice([0, 0.5, 1, 30], shape),
         "start": rng.integers(4, size=shape) * (cover > 0),
     }
@@ -253,6 +255,14 @@ FEATURES = {
     "movement-ricker": case({"competition": "ricker", "movement": WANDERING}),
     "movement-occupancy": case(OCCUPANCY | {"movement": WANDERING}),
     "permeability": case(dispersal=(WINDY | {"permeability": "ground"},), shape=(37, 139)),
+    "barrier": case(dispersal=(NEAR | FENCED, FAR | FENCED | {"share": 0.02})),
+    "barrier-occupancy": case(OCCUPANCY, dispersal=(SEVEN_BY_SEVEN | FENCED,), edge="wrap"),
+    "barrier-stages": case(
+        STAGED | {"stages": SEI},
+        dispersal=(NEAR | {"permeability": "weather"}, WINDY | {"permeability": 0.9, "share": 0.3}),
+        time=MONTHS,
+    ),
+    "barrier-outbreak": outbreak(dispersal=(WINDY | {"permeability": "ground"},), rng="xorwow"),
     "attraction": case(dispersal=(FAR | {"attraction": "people"},), shape=(37, 139)),
     "steered-movers": case(
         {"movement": (NEAR | {"share": 0.5, "permeability": "ground", "attraction": "people"},)},

@@ -1,15 +1,10 @@
 /* Permeability. 5 chi-square tests, so a right sampler would fail under one seed in 200,000. */
 #include "support/jumping.h"
+#include "support/path_cases.h"
 
 #include <stdlib.h>
 
 enum { REACH = 8, SIDE = 2 * REACH + 1, CELLS = SIDE * SIDE, PITCH = 64, DRAWS = 200000 };
-
-/* A cell within the segment's span is touched if the line comes as near as one of its corners. */
-static bool touches(int rows, int cols, int row, int col) {
-    return row * rows >= 0 && abs(row) <= abs(rows) && col * cols >= 0 && abs(col) <= abs(cols) &&
-           2 * abs(row * cols - col * rows) <= abs(rows) + abs(cols) && (row || col);
-}
 
 static kz_plan barred_plan(kz_kernel kernel, const kz_world *world, bool wrap, kz_field ground) {
     kernel.permeability.given = true;
@@ -33,7 +28,7 @@ static void chances_multiply_over_every_cell_touched(void **state) {
         for (int to = 0; to < CELLS; to++) {
             chances[to] = 1.0 / CELLS;
             for (int i = 0; i < CELLS; i++)
-                if (touches(to / SIDE - REACH, to % SIDE - REACH, i / SIDE - REACH,
+                if (path_touches(to / SIDE - REACH, to % SIDE - REACH, i / SIDE - REACH,
                             i % SIDE - REACH))
                     chances[to] *= 0.95 * (mapped ? ground[i / SIDE][i % SIDE] : 1);
             chances[CELLS + 1] -= chances[to];

@@ -1,7 +1,7 @@
 /* The work on one tile. The build compiles this once for each instruction set, and names each
  * copy's table with KZ_TILE_PASSES. */
 #include "kernels/cpu/cpu.h"
-#include "kernels/cpu/vector/stencil.h"
+#include "kernels/cpu/vector/omitted.h"
 #include "kernels/cpu/vector/tally.h"
 #include "kernels/model/cell_pass.h"
 #include "kernels/model/population/census.h"
@@ -47,7 +47,10 @@ static void update_tile(const kz_update *update, kz_tile tile) {
     if (!due)
         return;
     tile_pressure pressure;
-    gather(update, tile, &pressure);
+    if (update->omitted)
+        gather_omitting(update, tile, &pressure);
+    else
+        gather(update, tile, &pressure);
     add_earlier_pressure(update, tile, &pressure);
     if (update->rule == KZ_UPDATE_OCCUPANCY && update->after.type == KZ_UINT8)
         occupy_tile(update, tile, &pressure);
@@ -121,5 +124,4 @@ static void measure_tile(const kz_measure *measure, kz_tile tile) {
     kz_add_tally(measure->sums, &tally, tile);
 }
 
-const kz_tile_passes KZ_TILE_PASSES = {update_tile,    each_cell_of_tile, measure_tile,
-                                       KZ_MANAGE_TILE, KZ_MOVE_TILE,      KZ_JUMP_TILE};
+const kz_tile_passes KZ_TILE_PASSES = {update_tile, each_cell_of_tile, KZ_PATH_TILE, KZ_MAP_BARRIERS, measure_tile, KZ_MANAGE_TILE, KZ_MOVE_TILE, KZ_JUMP_TILE};

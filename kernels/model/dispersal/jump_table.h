@@ -53,6 +53,7 @@ typedef struct {
     double share; /* of the whole plan's individuals */
     kz_lookup lookups[KZ_LOOKUPS];
     kz_field permeability, attraction;
+    const uint8_t *clearance; /* optional: of this step's permeability, as in barrier_maps.h */
 
     kz_jump_kind kind;
     bool start_anywhere;

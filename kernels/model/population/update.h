@@ -50,6 +50,8 @@ typedef struct kz_update {
     kz_stencil stencil;
     kz_parents parents;      /* their counts are the state before */
     kz_added_pressure added; /* is added to the stencil's finished sum */
+    /* Optional, for KZ_UPDATE_PRESSURE: a bit for each padded cell whose sum counts as 0. */
+    const uint64_t *omitted;
     kz_plane after;
     float *pressure;
     kz_vital_rates rates;
