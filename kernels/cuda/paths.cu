@@ -3,8 +3,6 @@
 #include "kernels/cuda/tile_scheduler.cuh"
 #include "kernels/model/dispersal/path_pass.h"
 
-#include <algorithm>
-
 namespace kudzu {
 
 /* A set of a quadrant's short taps, with a bit for each. */
@@ -126,7 +124,8 @@ template <bool unrolled> struct AddPaths {
         int quads = (KZ_SQUARE_SIDE + 2 * halo(pass)) / KZ_LANES;
         uint32_t any = 0;
 #pragma unroll 1
-        for (int i = threadIdx.x; i < (KZ_SQUARE_SIDE + 2 * pass.tree.reach_rows) * quads; i += THREADS) {
+        for (int i = threadIdx.x; i < (KZ_SQUARE_SIDE + 2 * pass.tree.reach_rows) * quads;
+             i += THREADS) {
             int line = i / quads, across = i % quads * KZ_LANES;
             int row = top - pass.tree.reach_rows + line, col = west - halo(pass) + across;
             float chances[KZ_LANES], sent[KZ_LANES];
@@ -255,12 +254,9 @@ template <bool unrolled> struct AddPaths {
 };
 
 template <bool unrolled> static void launch_paths(kz_backend *backend, const kz_path_pass &pass) {
-    size_t squares = kz_part_count(&pass.shape, KZ_SQUARE_SIDE);
-    /* Odd, so that a block's squares do not line up down one column. */
-    size_t plenty = 24 * size_t(gpu_of(backend)->multiprocessors) + 1;
-    launch<AddPaths<unrolled>>(backend, pass,
-                           std::min(squares, std::max(blocks_for(squares, WARP), plenty)),
-                           2 * sizeof(float) * AddPaths<unrolled>::patch_cells(pass));
+    static_assert(KZ_TILE_COLS / KZ_SQUARE_SIDE == ROWS, "a tile has as many squares as slices");
+    launch<AddPaths<unrolled>>(backend, pass, slice_blocks(backend, pass.shape),
+                               2 * sizeof(float) * AddPaths<unrolled>::patch_cells(pass));
 }
 
 void add_paths(kz_backend *backend, const kz_path_pass *pass) {

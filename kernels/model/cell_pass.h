@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/model/dispersal/fft_dispersal.h"
+#include "kernels/model/dispersal/open_sources.h"
 #include "kernels/model/observe/derive.h"
 #include "kernels/model/observe/ensemble_map.h"
 #include "kernels/model/observe/sighting.h"
@@ -13,6 +14,7 @@ typedef enum {
     KZ_PASS_THIN,
     KZ_PASS_PRODUCE,
     KZ_PASS_WEIGH,
+    KZ_PASS_SELECT_SOURCES,
     KZ_PASS_LOAD_BLOCKS,
     KZ_PASS_APPLY_SPECTRUM,
     KZ_PASS_STORE_BLOCKS,
@@ -40,6 +42,7 @@ typedef struct kz_cell_pass {
     union {
         kz_life_cycle life_cycle;
         kz_transform transform;
+        kz_source_selection selection;
         kz_release release;
         kz_derive derive;
         kz_contribution contribution;
@@ -64,6 +67,9 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_WEIGH:
         kz_measure_output(population, &pass->with.transform, row, col, events);
+        break;
+    case KZ_PASS_SELECT_SOURCES:
+        kz_select_sources(&pass->with.selection, &pass->extent, row, col);
         break;
     case KZ_PASS_LOAD_BLOCKS:
         kz_load_blocks(population, &pass->with.transform, row, col);

@@ -2,6 +2,7 @@
  * figures lie between a CPU's and a GPU's, since the split must not depend on the back end. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 enum { KZ_MAX_REACH = 32 }; /* of a stencil */
@@ -26,6 +27,9 @@ static inline double kz_stencil_cost(int reach_rows, int reach_cols) {
 typedef struct {
     int side, reach; /* 0 where no transform could pay */
     double jumping;  /* the share that is still drawn as jumps */
+    /* If set, it carries this entry with permeability, in place of those with the plain stencil. */
+    bool barred;
+    int entry;
 } kz_blocking;
 
 static inline int kz_block_step(kz_blocking blocking) {

@@ -1,6 +1,5 @@
 #include "dispersal/plan.h"
 
-#include "dispersal/barrier_reach.h"
 #include "dispersal/near.h"
 #include "dispersal/paths.h"
 #include "dispersal/pyramid.h"
@@ -143,6 +142,17 @@ typedef struct {
     const kz_plan *near; /* for a plan of FFT dispersal, which takes its reaches from this one */
 } plan_options;
 
+/* The others keep the reach that they have in the plan `near`. */
+static void transform_one_entry(const kz_plan *near, kz_entry *entries, int count) {
+    for (int i = 0; i < count; i++) {
+        kz_entry *entry = &entries[i];
+        if (!entry->has_own_stencil)
+            entry->own_reach = (kz_reach){near->reach_rows, near->reach_cols};
+        entry->transformed = i == near->blocking.entry;
+        entry->has_own_stencil = !entry->transformed && !kz_only_jumps(entry->kernel);
+    }
+}
+
 static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_options options) {
     const kz_plan *near = options.near;
     for (int i = 0; (near || options.of_propagules) && i < count; i++)
@@ -153,6 +163,8 @@ static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_opt
             entries[own->entry].has_own_stencil = true;
             entries[own->entry].own_reach = (kz_reach){own->reach_rows, own->reach_cols};
         }
+        if (near->blocking.barred)
+            transform_one_entry(near, entries, count);
         return;
     }
     for (int i = 0; options.of_propagules && i < count; i++)

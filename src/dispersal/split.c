@@ -1,6 +1,6 @@
 #include "dispersal/split.h"
 
-#include "dispersal/barrier_reach.h"
+#include "dispersal/barrier_costs.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/jump_shift.h"
 #include "world/routes/routes.h"
@@ -41,8 +41,14 @@ bool kz_only_jumps(const kz_kernel *kernel) {
     return kernel->kind == KZ_KERNEL_UNIFORM || kernel->attraction.given || kz_has_routes(kernel);
 }
 
+bool kz_has_even_permeability(const kz_kernel *kernel) {
+    return kernel->permeability.given && kz_is_one_number(&kernel->permeability) &&
+           !kernel->attraction.given && !kz_only_jumps(kernel);
+}
+
 kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols) {
-    bool own = entry->has_own_stencil || (entry->kernel->permeability.given && !entry->even);
+    bool own = entry->has_own_stencil ||
+               (entry->kernel->permeability.given && !entry->even && !entry->transformed);
     return own ? entry->own_reach : (kz_reach){reach_rows, reach_cols};
 }
 
@@ -141,7 +147,7 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
     double cells = (double)kz_grid_cells(grid);
     double least = otherwise / 1.5;
     for (int index = NEAR_REACHES; index < KZ_REACHES; index++) {
-        kz_blocking blocking = {LEAST_SIDE, reach_at(index), 0};
+        kz_blocking blocking = {.side = LEAST_SIDE, .reach = reach_at(index)};
         /* Rounding takes half a unit off each weight. */
         blocking.jumping = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
         for (int i = 0; i < count; i++)
@@ -161,11 +167,51 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
     return least;
 }
 
+/* FFT dispersal may serve the costliest entry with permeability, far from its barriers. */
+static void choose_barred_blocking(kz_split *split, const kz_grid *grid, const kz_entry *entries,
+                                   int count, double output) {
+    int costliest = 0;
+    for (int i = 1; i < count; i++)
+        if (entries[i].barrier_cost > entries[costliest].barrier_cost)
+            costliest = i;
+    if (count == 0 || entries[costliest].barrier_cost == 0 ||
+        entries[costliest].kernel->attraction.given)
+        return;
+    kz_entry open = entries[costliest];
+    open.has_own_stencil = false;
+    open.transformed = true;
+    choose_blocking(split, grid, &open, 1, output, open.barrier_cost);
+    split->blocking.barred = split->blocking.side > 0;
+    split->blocking.entry = costliest;
+}
+
+/* Sets the entry's own reach, and gives the cost for a cell. */
+static double choose_barrier_reach(kz_entry *entry, const kz_world *world, double output) {
+    kz_flagged_shares flagged = kz_estimate_flagged(&entry->kernel->permeability, world);
+    double least = INFINITY;
+    kz_reach best = {0, 0};
+    for (int rows = 0; rows <= KZ_MAX_PATH_REACH; rows++)
+        for (int cols = 0; cols <= KZ_MAX_PATH_REACH; cols++) {
+            entry->own_reach = (kz_reach){rows, cols};
+            double share = kz_jump_share(entry, rows, cols);
+            double taps = kz_barrier_stencil_cost(&flagged, rows, cols);
+            if (share > 0)
+                taps += KZ_JUMP_COUNT_COST +
+                        KZ_BARRIER_JUMP_COST * fmin(fmax(output, 1e-3), 1e12) * share;
+            if (taps < least) {
+                least = taps;
+                best = entry->own_reach;
+            }
+        }
+    entry->own_reach = best;
+    return least;
+}
+
 void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output) {
     entry->has_own_stencil =
         entry->kernel->permeability.given && !entry->even && !kz_only_jumps(entry->kernel);
     if (entry->has_own_stencil)
-        kz_choose_barrier_reach(entry, world, output);
+        entry->barrier_cost = choose_barrier_reach(entry, world, output);
 }
 
 kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
@@ -176,8 +222,12 @@ kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count
     if (!allow_fft)
         return split;
     double fft = choose_blocking(&split, grid, entries, count, output, near);
+    if (!split.blocking.side) {
+        choose_barred_blocking(&split, grid, entries, count, output);
+        return split;
+    }
     /* The stencil is then for maps so sparse that FFT dispersal costs more. */
-    while (split.blocking.side && near > fft && output > 1e-3) {
+    while (near > fft && output > 1e-3) {
         output /= 2;
         near = choose_reach(&split, entries, count, output);
     }

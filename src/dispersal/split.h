@@ -17,9 +17,11 @@ typedef struct {
     const kz_kernel *kernel;
     kz_radial radial;
     double jumping[KZ_REACHES][KZ_REACHES]; /* the part beyond each reach in rows and in columns */
-    bool even; /* its permeability is one number, and is part of the plan's weights */
+    bool even;        /* its permeability is one number, and is part of the plan's weights */
+    bool transformed; /* the plan's weights are for its sources that have no barrier in reach */
     bool has_own_stencil;
-    kz_reach own_reach; /* serves in place of the plan's if it has, and under permeability */
+    kz_reach own_reach;  /* serves in place of the plan's if it has, and under permeability */
+    double barrier_cost; /* for a cell, if it has its own stencil for permeability alone */
 } kz_entry;
 
 /* `entry` starts zeroed. */
@@ -43,6 +45,9 @@ double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols);
 /* Whether even those who stay in their cell are drawn as jumps, as their share differs from cell to
  * cell. */
 bool kz_only_jumps(const kz_kernel *kernel);
+
+/* Whether a permeability of one number is all that keeps it from the plain stencil. */
+bool kz_has_even_permeability(const kz_kernel *kernel);
 
 /* How far an entry's near field goes, in a plan whose stencil has this reach. */
 kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols);

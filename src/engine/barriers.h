@@ -10,7 +10,8 @@ typedef struct kz_barriers {
     const kz_quantity *permeability; /* NULL where an entry needs none of this */
     kz_barrier_mapping mapping;      /* its permeability is that which the maps are of */
     bool mapped;
-    uint64_t map_version;
+    uint64_t key;      /* of all that the maps follow from */
+    void *own;         /* the memory for maps that it does not share; NULL until it needs any */
     kz_path_tree tree; /* on the back end; has no steps unless the entry has a stencil */
 } kz_barriers;
 

@@ -1,6 +1,6 @@
 /* Outputs and kernel weights are rounded down to whole quanta, so that the transform's result can
  * be rounded to an exact sum. The residuals travel as jumps, as does all beyond the reach, so the
- * distribution is the kernel's own. */
+ * distribution is the kernel's own. So does all from the cells that have a barrier in reach. */
 #include "engine/fft_dispersal.h"
 
 #include "dispersal/tables.h"
@@ -15,6 +15,7 @@ struct kz_fft_dispersal {
     kz_event_counts *sums;
     uint32_t *peaks; /* the host's copy */
     kz_corner *blocks;
+    float *selected; /* the output of some cells, if the entry that it carries has barriers */
     /* These are made by the first step that wants them, as a wide stencil is slow to integrate. */
     kz_transport beyond;
     kz_jumps parts[2]; /* of the weights */
@@ -32,12 +33,16 @@ static size_t peak_bytes(const kz_shape *shape) {
     return (size_t)kz_tile_count(shape) * sizeof(uint32_t);
 }
 
+static size_t selected_bytes(kz_blocking blocking, const kz_shape *shape) {
+    return blocking.barred ? kz_padded_cells(shape) * sizeof(float) : 0;
+}
+
 /* The numbers, the spectrum, and as much again for the library. */
 size_t kz_fft_dispersal_bytes(const kz_plan *plan, const kz_shape *shape) {
     if (!plan->blocking.side)
         return 0;
     return 3 * block_bytes(plan->blocking) + 2 * weight_count(plan->blocking) * sizeof(double) +
-           peak_bytes(shape);
+           peak_bytes(shape) + selected_bytes(plan->blocking, shape);
 }
 
 bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
@@ -55,12 +60,15 @@ bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
            (fft->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
                                       sizeof *fft->blocks, error)) &&
            (fft->transform.peaks = kz_arena_allocate(&run->arena, peak_bytes(shape), error)) &&
+           (!blocking.barred || (fft->selected = kz_arena_allocate(
+                                     &run->arena, selected_bytes(blocking, shape), error))) &&
            (fft->sums = kz_arena_allocate(&run->arena, sizeof *fft->sums, error));
 }
 
 void kz_fft_dispersal_free(kz_fft_dispersal *fft) {
     if (!fft)
         return;
+    fft->beyond.barriers = NULL;
     kz_transport_free(&fft->beyond);
     free(fft->peaks);
     free(fft->blocks);
@@ -114,6 +122,7 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
 
 static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     fft->beyond.kernels = run->dispersal.kernels;
+    fft->beyond.barriers = run->dispersal.barriers;
     return kz_plan_make_fft(&fft->beyond.plan, fft->beyond.kernels, &run->dispersal.plan,
                             run->state.shape.wrap, error) &&
            kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
@@ -190,35 +199,80 @@ static void transform_blocks(kz_run *run, const kz_fft_dispersal *fft, size_t co
     }
 }
 
+/* What the step costs without the transform, for the entries that it would carry. */
+static double cost_otherwise(const kz_plan *near, output_summary output) {
+    double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
+    if (!near->blocking.barred)
+        return cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
+               KZ_JUMP_COST * output.sent * kz_plan_plain_jump_share(near);
+    const kz_own_stencil *own = kz_plan_own_stencil(near, near->blocking.entry);
+    double cost = cells * kz_stencil_cost(own->reach_rows, own->reach_cols);
+    for (int i = 0; i < near->jump_count; i++)
+        if (near->entry_of_jump[i] == own->entry)
+            cost += KZ_BARRIER_JUMP_COST * output.sent * near->jumps[i].share;
+    return cost;
+}
+
+/* The output of the cells that have no barrier within the transform's reach, or of the others. */
+static kz_parents select_sources(kz_run *run, kz_parents parents, const uint8_t *clearance,
+                                 bool open) {
+    run->pass.with.selection = (kz_source_selection){parents, clearance, run->fft->transform.reach,
+                                                     open, run->fft->selected};
+    kz_run_pass(run, KZ_PASS_SELECT_SOURCES, !open);
+    return (kz_parents){.output = run->fft->selected};
+}
+
+static void send_residuals(kz_run *run, kz_parents parents, const kz_barrier_mapping *barriers) {
+    kz_fft_dispersal *fft = run->fft;
+    for (kz_jumps *part = fft->parts; part <= fft->parts + FRACTION; part++) {
+        part->jumps[0].permeability = barriers ? barriers->permeability : kz_field_of(1, NULL);
+        part->jumps[0].clearance = barriers ? barriers->maps.clearance : NULL;
+    }
+    kz_launch_jumps(run, (kz_jump_pass){fft->parts[FRACTION], parents, .entry = 1});
+    kz_launch_jumps(run, (kz_jump_pass){fft->parts[WHOLE], fft->transform.parents, .entry = 2,
+                                        .quantum = fft->transform.quantum});
+}
+
 bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *error) {
     kz_fft_dispersal *fft = run->fft;
-    const kz_plan *near = &run->dispersal.plan;
+    kz_blocking blocking = run->dispersal.plan.blocking;
+    const kz_shape *shape = &run->state.shape;
     *taken = false;
     if (!fft)
         return true;
     fft->transform.parents = parents;
     output_summary output = summarise_output(run, fft);
-    size_t blocks = list_blocks(fft, &run->state.shape, kz_block_step(near->blocking));
-    double cells = (double)output.tiles * KZ_TILE_ROWS * KZ_TILE_COLS;
-    double otherwise = cells * kz_stencil_cost(near->reach_rows, near->reach_cols) +
-                       KZ_JUMP_COST * output.sent * kz_plan_plain_jump_share(near);
+    size_t blocks = list_blocks(fft, shape, kz_block_step(blocking));
+    double otherwise = cost_otherwise(&run->dispersal.plan, output);
     /* An infinite output is left to the jumps, which raise the alarm. */
-    *taken =
-        isfinite(output.peak) && kz_transform_cost(near->blocking, blocks, output.sent) < otherwise;
+    *taken = isfinite(output.peak) && kz_transform_cost(blocking, blocks, output.sent) < otherwise;
+    const kz_barrier_mapping *barriers =
+        *taken && blocking.barred
+            ? kz_barriers_now(run->dispersal.barriers, blocking.entry, &run->quantities)
+            : NULL;
+    if (barriers) {
+        double sent = output.sent;
+        fft->transform.parents = select_sources(run, parents, barriers->maps.clearance, true);
+        output = summarise_output(run, fft);
+        blocks = list_blocks(fft, shape, kz_block_step(blocking));
+        double near = (sent - output.sent) * run->dispersal.kernels->entries[blocking.entry].share;
+        *taken =
+            kz_transform_cost(blocking, blocks, sent) + KZ_BARRIER_JUMP_COST * near < otherwise;
+    }
     if (!*taken)
         return kz_backend_is_sound(run->backend, error);
     if ((!fft->transform.spectrum && !prepare(run, fft, error)) ||
         !kz_transport_follow(&fft->beyond, &run->quantities, error))
         return false;
-    float quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
-    fft->transform.quantum = quantum;
+    fft->transform.quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
     kz_launch_jumps(run, (kz_jump_pass){fft->beyond.jumps, parents, .entry = 0});
-    kz_launch_jumps(run, (kz_jump_pass){fft->parts[FRACTION], parents, .entry = 1});
-    kz_launch_jumps(run,
-                    (kz_jump_pass){fft->parts[WHOLE], parents, .entry = 2, .quantum = quantum});
-    if (run->state.fused &&
-        blocks < kz_block_count(near->blocking, run->state.shape.rows, run->state.shape.cols))
+    send_residuals(run, parents, barriers);
+    if (run->state.fused && blocks < kz_block_count(blocking, shape->rows, shape->cols))
         kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE);
     transform_blocks(run, fft, blocks);
+    if (barriers) {
+        kz_parents near = select_sources(run, parents, barriers->maps.clearance, false);
+        kz_launch_jumps(run, (kz_jump_pass){fft->parts[WHOLE], near, .entry = 3});
+    }
     return true;
 }

@@ -27,9 +27,10 @@ bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_e
         return true;
     float *pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE);
     uint8_t *tiles = after_fft ? NULL : kz_state_memory(&run->state, KZ_STATE_PRESSURE_TILES);
-    if (after_fft)
+    kz_blocking blocking = dispersal->plan.blocking;
+    if (after_fft && !blocking.barred)
         update->stencil = (kz_stencil){.empty = true};
-    else
+    if (!after_fft)
         kz_state_clear(&run->state, run->backend, KZ_STATE_PRESSURE_TILES);
     update->added = (kz_added_pressure){pressure, tiles};
     kz_update gather = {.rule = KZ_UPDATE_PRESSURE,
@@ -40,6 +41,8 @@ bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_e
                         .live_before = update->live_before,
                         .live_after = tiles ? tiles : run->pass.population.live};
     for (int i = 0; i < dispersal->plan.own_count; i++) {
+        if (after_fft && blocking.barred && dispersal->plan.own[i].entry == blocking.entry)
+            continue;
         gather.stencil = dispersal->own[i];
         gather_entry(run, dispersal->plan.own[i].entry, &gather);
     }

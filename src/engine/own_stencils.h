@@ -5,5 +5,6 @@
 #include "engine/run_internals.h"
 
 /* Runs those passes, and tells the update what the map holds. After FFT dispersal it already holds
- * the plain entries' pressure, and the update needs no stencil. */
+ * the plain entries' pressure, and the update needs no stencil; or else that of the one entry with
+ * permeability that it has carried. */
 bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_error *error);

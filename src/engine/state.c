@@ -1,6 +1,7 @@
 #include "engine/state.h"
 
 #include "scenario/quantity.h"
+#include "world/changes.h"
 
 _Static_assert((int)KZ_MAX_STAGES == (int)KZ_STAGE_SLOTS, "the passes hold every stage");
 _Static_assert((int)KZ_STATE_FIELDS <= (int)KZ_MAX_RUN_BLOCKS, "any field may be a block");
@@ -40,16 +41,6 @@ kz_type kz_narrowest_for(uint64_t most) {
     if (most < UINT8_MAX)
         return KZ_UINT8;
     return most < UINT16_MAX ? KZ_UINT16 : KZ_UINT32;
-}
-
-static bool changes(const kz_quantity *quantity, const kz_world *world) {
-    for (int i = 0; i < quantity->factor_count; i++) {
-        const kz_factor *factor = &quantity->factors[i];
-        if (factor->idle_months ||
-            (world && factor->layer != KZ_NO_LAYER && world->layers[factor->layer].timeline))
-            return true;
-    }
-    return false;
 }
 
 void kz_state_want_map(kz_state *state, int name, kz_type type) {
@@ -108,7 +99,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         .shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap),
         .fused = population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
                  first->uses_capacity,
-        .capacity_changes = changes(&population->capacity, world),
+        .capacity_changes = kz_changes_with_time(&population->capacity, world),
         .parent_stage = parent_stage(scenario),
         .listed_stages = kz_listed_stages(scenario),
         .record_bytes = kz_record_bytes(scenario),

@@ -104,7 +104,7 @@ static bool disperse(kz_run *run, const kz_life_cycle *cycle, kz_error *error) {
     if (!send_jumps(run, update.parents, &by_fft, error) ||
         !kz_gather_own_stencils(run, by_fft, &update, error))
         return false;
-    if (!by_fft)
+    if (!by_fft || !update.stencil.empty)
         run->backend->update(run->backend, &update);
     return true;
 }

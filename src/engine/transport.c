@@ -106,8 +106,8 @@ bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantiti
                                                     lookup->length * sizeof(double), error)))
                 return false;
     }
-    return kz_barriers_open(&transport->barriers, &transport->plan, transport->kernels, quantities,
-                            error);
+    return transport->barriers || kz_barriers_open(&transport->barriers, &transport->plan,
+                                                   transport->kernels, quantities, error);
 }
 
 bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {

@@ -82,6 +82,7 @@ def draw_layers(shape):
         "moisture": rng.choice([0.6, 0.9, 1 - 2**-20, 1], shape),
         "ground": np.where(row + col == 90, 0, rng.choice([1, 0.75], shape)),
         "fences": np.where((col - row == 40) | (np.hypot(row - 30, col - 200) < 6), cover > 0.5, 1),
+        "pond": np.where(np.hypot(row - 9, col - 5) < 4, 0.2, 1),
         "people": rng.choice([0, 0.5, 1, 30], shape),
         "start": rng.integers(4, size=shape) * (cover > 0),
     }
@@ -157,11 +158,11 @@ def outbreak(population=None, **options):
     return case({"capacity": 20, "cell_survival": 0.8} | (population or {}), **settings | options)
 
 
-def crowd(population, **options):
+def crowd(population, barrier=None, **options):
     """So many fly so far that a Fourier transform carries them."""
     return case(
         {"capacity": (9000, "cover"), "fecundity": (1.3, "warmth")} | population,
-        dispersal=(WIDE | {"scale": 2000}, FAR | {"share": 0.001}),
+        dispersal=(WIDE | {"scale": 2000} | (barrier or {}), FAR | {"share": 0.001}),
         introductions=({"fraction": 0.5, "count": 2000},),
         time={"steps": 3},
         **options,
@@ -262,6 +263,7 @@ FEATURES = {
         dispersal=(NEAR | {"permeability": "weather"}, WINDY | {"permeability": 0.9, "share": 0.3}),
         time=MONTHS,
     ),
+    "barrier-transform": crowd({}, barrier={"permeability": "pond"}, shape=(71, 400)),
     "barrier-outbreak": outbreak(dispersal=(WINDY | {"permeability": "ground"},), rng="xorwow"),
     "attraction": case(dispersal=(FAR | {"attraction": "people"},), shape=(37, 139)),
     "steered-movers": case(

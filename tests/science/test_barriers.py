@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from scipy import signal
 
 from reference.kernels import cells_touched
 from support.landscapes import landing_chances, release, simulate_on
@@ -13,6 +14,7 @@ SHAPE = 45, 150
 NEAR = {"kernel": "exponential", "scale": 80}
 WINDY = {"kernel": "gaussian", "scale": 300, "toward": "NE", "concentration": 2}
 LOPSIDED = np.random.default_rng(1).uniform(0, 1, (5, 9))
+MATRIX = {"kernel": "matrix", "weights": LOPSIDED.tolist()}
 
 
 def fenced(shape=SHAPE):
@@ -57,7 +59,7 @@ def scattered(count):
     [
         (NEAR, "absorbing", 13),
         (WINDY, "wrap", 16),
-        ({"kernel": "matrix", "weights": LOPSIDED.tolist()}, "wrap", 4),
+        (MATRIX, "wrap", 4),
         ({"kernel": "cauchy", "scale": 200, "max_distance": 1900}, "absorbing", 19),
     ],
     ids=["near", "wind", "matrix", "fat-tail"],
@@ -96,3 +98,18 @@ def test_the_barriers_are_those_of_the_step(kudzu):
     counts = simulate_on(kudzu, settings, {"sources": sources, "ground": months})["abundance"]
     for young, ground in zip(counts[1:] - sources, months, strict=True):
         assert_poisson_map(young, arrivals(NEAR, 10 * sources, ground, 13))
+
+
+def test_a_wide_kernel_beside_a_wall(kudzu):
+    """So many fly that a Fourier transform carries those who start far from the wall."""
+    entry, reach, wall = {"kernel": "gaussian", "scale": 1500}, 100, 330
+    ground = np.ones((201, 400))
+    ground[:, wall] = 0
+    sources = np.zeros(ground.shape)
+    sources[100, [110, 250, 320]] = 30_000, 100, 100
+    open_land = signal.fftconvolve(1000 * sources, landing_chances(entry, reach), "same")
+    barred = np.where(np.arange(400) < wall, np.maximum(open_land, 1e-6), 0)
+    walkers = signal.convolve2d(1000 * sources, LOPSIDED / LOPSIDED.sum(), "same")
+    dispersal = [entry | {"permeability": "ground"}, MATRIX | {"share": 0.2}]
+    landed = release(kudzu, dispersal, {"ground": ground}, sources, 1000)
+    assert_poisson_map(landed, 0.8 * barred + 0.2 * walkers)

@@ -14,19 +14,21 @@ bool path_touches(int rows, int cols, int row, int col) {
 
 path_case path_case_make(unsigned number) {
     static const int sizes[][2] = {{70, 203}, {1, 1}, {33, 128}, {5, 67}, {101, 9}};
-    static const int reaches[][2] = {{1, 1}, {3, 3}, {4, 4}, {5, 5}, {6, 6},  {7, 7},
+    static const int reaches[][2] = {{1, 1}, {3, 3}, {4, 4}, {5, 5},  {6, 6},  {7, 7},
                                      {0, 5}, {7, 2}, {8, 8}, {20, 3}, {2, 17}, {20, 20}};
     const int *size = sizes[number % 5];
     const int *reach = reaches[number % 12];
     int kind = (int)number / 12;
-    path_case sample = {kz_shape_of(size[0], size[1], number % 7 % 2), {0, reach[0], reach[1]},
+    path_case sample = {kz_shape_of(size[0], size[1], number % 7 % 2),
+                        {0, reach[0], reach[1]},
                         .number = number % 11 == 3 ? 0.9 : 1};
     kz_random random = {.seed = number};
     kz_stream stream = kz_stream_of(&random, 0, 0);
     sample.weights = zeros(kz_offset_count(sample.offsets), sizeof(double));
     for (size_t i = 0; i < kz_offset_count(sample.offsets); i++) {
         kz_shift shift = kz_offset_shift(sample.offsets, i);
-        bool in_disc = hypot((double)shift.rows, (double)shift.cols) < fmax(reach[0], reach[1]) + 0.5;
+        bool in_disc =
+            hypot((double)shift.rows, (double)shift.cols) < fmax(reach[0], reach[1]) + 0.5;
         if (kind == 0 || (in_disc && (kind == 1 || kz_fraction(&stream) < 0.2)))
             sample.weights[i] = kz_fraction(&stream);
     }
@@ -88,7 +90,8 @@ path_outcome path_case_run(const path_case *sample, kz_backend *backend) {
     kz_path_tree tree;
     assert_true(kz_path_tree_make(&tree, sample->weights, sample->offsets, &error));
     kz_path_pass pass = {.shape = *shape,
-                         .parents.output = kz_arena_upload(&arena, sample->output, map_bytes, &error),
+                         .parents.output =
+                             kz_arena_upload(&arena, sample->output, map_bytes, &error),
                          .permeability = mapping.permeability,
                          .maps = there.maps,
                          .live = kz_arena_upload(&arena, live, sizeof live, &error),
@@ -101,7 +104,8 @@ path_outcome path_case_run(const path_case *sample, kz_backend *backend) {
     backend->add_paths(backend, &pass);
 
     path_outcome here = lay_out(shape, zeros(there.bytes, 1));
-    backend->download(backend, here.pressure, here.bytes, there.pressure, here.bytes, here.bytes, 1);
+    backend->download(backend, here.pressure, here.bytes, there.pressure, here.bytes, here.bytes,
+                      1);
     assert_string_equal(backend->failure, "");
     kz_path_tree_free(&tree);
     kz_arena_release(&arena);

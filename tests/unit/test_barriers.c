@@ -29,7 +29,7 @@ static void chances_multiply_over_every_cell_touched(void **state) {
             chances[to] = 1.0 / CELLS;
             for (int i = 0; i < CELLS; i++)
                 if (path_touches(to / SIDE - REACH, to % SIDE - REACH, i / SIDE - REACH,
-                            i % SIDE - REACH))
+                                 i % SIDE - REACH))
                     chances[to] *= 0.95 * (mapped ? ground[i / SIDE][i % SIDE] : 1);
             chances[CELLS + 1] -= chances[to];
         }

@@ -91,7 +91,8 @@ static void a_skip_passes_over_no_barrier(void **state) {
                                                chance * (1 - 1e-9)));
             assert_false(kz_path_chance_reaches(field, clearance, shape, row, col, shift,
                                                 chance * (1 + 1e-9) + 1e-300));
-            skipping_and_barred += chance < 1 && kz_open_ahead(clearance, shape, row, col, 1, 1) > 1;
+            skipping_and_barred +=
+                chance < 1 && kz_open_ahead(clearance, shape, row, col, 1, 1) > 1;
         }
         free(outcome.pressure);
         path_case_free(&sample);

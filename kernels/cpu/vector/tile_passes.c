@@ -124,4 +124,6 @@ static void measure_tile(const kz_measure *measure, kz_tile tile) {
     kz_add_tally(measure->sums, &tally, tile);
 }
 
-const kz_tile_passes KZ_TILE_PASSES = {update_tile, each_cell_of_tile, KZ_PATH_TILE, KZ_MAP_BARRIERS, measure_tile, KZ_MANAGE_TILE, KZ_MOVE_TILE, KZ_JUMP_TILE};
+const kz_tile_passes KZ_TILE_PASSES = {update_tile,     each_cell_of_tile, KZ_PATH_TILE,
+                                       KZ_MAP_BARRIERS, measure_tile,      KZ_MANAGE_TILE,
+                                       KZ_MOVE_TILE,    KZ_JUMP_TILE};
