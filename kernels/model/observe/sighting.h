@@ -39,9 +39,9 @@ KZ_RULE void kz_sight(const kz_population_state *population, const kz_sighting *
     if (!kz_any(visible))
         return;
     bool certain = kz_is_certain(sighting->detect);
-    KZ_EACH_LANE (lane) {
+    KZ_EACH_LANE_WITH (lane, visible) {
         uint32_t found = visible[lane];
-        if (found && !certain)
+        if (!certain)
             found = kz_draw_found(&population->random, sighting, cell + lane, found);
         if (!found)
             continue;
@@ -105,10 +105,8 @@ KZ_RULE void kz_sum_statistics(const kz_statistics_pass *statistics_pass, const 
     if (!kz_any(seen))
         return;
     uint64_t sums[KZ_STATISTIC_SUMS] = {0};
-    KZ_EACH_LANE (lane) {
+    KZ_EACH_LANE_WITH (lane, seen) {
         size_t cell = first + lane;
-        if (!seen[lane])
-            continue;
         kz_cell_covariates covariates = statistics_pass->covariates[cell];
         sums[KZ_SUM_BASELINE] += covariates.remoteness && !covariates.distance;
         if (statistics_pass->counted && covariates.remoteness) {
@@ -129,8 +127,8 @@ KZ_RULE void kz_sum_statistics(const kz_statistics_pass *statistics_pass, const 
         sums[KZ_SUM_COL] += (uint64_t)col + lane;
         sums[KZ_SUM_HABITAT] += covariates.habitat;
         sums[KZ_SUM_NEIGHBOURS] +=
-            (col + lane > 0 ? kz_is_recorded(statistics_pass, cell - 1) : 0) +
-            (col + lane + 1 < shape->cols ? kz_is_recorded(statistics_pass, cell + 1) : 0) +
+            (col + (int)lane > 0 ? kz_is_recorded(statistics_pass, cell - 1) : 0) +
+            (col + (int)lane + 1 < shape->cols ? kz_is_recorded(statistics_pass, cell + 1) : 0) +
             (row > 0 ? kz_is_recorded(statistics_pass, cell - shape->pitch) : 0) +
             (row + 1 < shape->rows ? kz_is_recorded(statistics_pass, cell + shape->pitch) : 0);
     }

@@ -64,11 +64,13 @@ KZ_RULE void kz_release_everywhere(const kz_population_state *population, const 
         kz_all_or_none(&population->random, cell, kz_purpose(KZ_DRAW_INTRODUCE, release->entry),
                        &chances, wanted);
     }
-    KZ_EACH_LANE (lane) {
+    KZ_EACH_LANE (lane)
+        wanted[lane] = release->amount_is_chance || amounts[lane] > 0.0F ? wanted[lane] : 0;
+    KZ_EACH_LANE_WITH (lane, wanted) {
         double amount = release->amount_is_chance ? 1.0 : amounts[lane];
         if (!release->at_rate)
             amount = floor(amount + 0.5);
-        if (wanted[lane] && amount > 0.0)
-            kz_release_at(population, release, row, col + lane, amount * release->count);
+        if (amount > 0.0)
+            kz_release_at(population, release, row, col + (int)lane, amount * release->count);
     }
 }

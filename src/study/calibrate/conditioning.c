@@ -162,13 +162,9 @@ bool kz_list_state(const kz_latest_surveys *surveys, const uint32_t *maps, const
 
 static unit_cells find_unit(const kz_state_cells *list, uint32_t unit) {
     size_t first = 0;
-    for (size_t last = list->count; first < last;) {
-        size_t middle = (first + last) / 2;
-        if (kz_state_cell_at(list, middle)->unit < unit)
-            first = middle + 1;
-        else
-            last = middle;
-    }
+    /* Without branches, which would be mispredicted half the time. */
+    for (size_t left = list->count + 1; left > 1; left -= left / 2)
+        first += kz_state_cell_at(list, first + left / 2 - 1)->unit < unit ? left / 2 : 0;
     unit_cells found = {list, first, first, 0};
     for (; found.end < list->count && kz_state_cell_at(list, found.end)->unit == unit; found.end++)
         found.seen = kz_state_cell_at(list, found.end)->seen;
