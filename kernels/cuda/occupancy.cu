@@ -163,9 +163,8 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
             KZ_EACH_LANE (lane) {
                 float empty = pressure[row][lane];
                 gaps[lane] = fmaf(empty, vacant[row][lane], uniform_less_one(halves[row], lane));
-                /* Among alike hosts the error is small even where `empty` is 1. */
-                close |= fabsf(gaps[lane]) <
-                         fmaf(chances[row].relative_error, homogeneous ? 1.0F : empty, MARGIN);
+
+                close |= fabsf(gaps[lane]) < fmaf(chances[row].relative_error, empty, MARGIN);
             }
             uint32_t outside = pick_bytes<0xBA98>(before[row], 0);
             uint32_t living = row < rows ? chances[row].hosts & negative_bytes(gaps) & ~outside : 0;

@@ -86,12 +86,22 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
                 tally.count(bytes ? packed(counts) : kz_any(counts), warp_index() * ROWS + row);
         }
         if constexpr (SINGLE_PRECISION_FIRST)
-            for (; left; left &= left - 1) {
-                int row = __ffs(left) - 1;
-                tally.count(update_exactly<rule>(pass, first + unsigned(row * pass.shape.pitch),
-                                                 row_pressure[row * THREADS], landed),
-                            warp_index() * ROWS + row);
-            }
+            if (KZ_UNLIKELY(left))
+                return finish_rows(pass, tile, row_pressure, left, tally);
+        return tally;
+    }
+
+    /* It takes over the tally, so that the common path keeps nothing across a call. */
+    static __device__ __noinline__ ByteTally finish_rows(const kz_update &pass, kz_tile tile,
+                                                         const float4 *row_pressure, unsigned left,
+                                                         ByteTally tally) {
+        for (; left; left &= left - 1) {
+            int row = __ffs(left) - 1;
+            size_t cell = first_cell(pass.shape, tile) + unsigned(row * pass.shape.pitch);
+            tally.count(update_exactly<rule>(pass, cell, row_pressure[row * THREADS],
+                                             kz_landed_in(&pass, tile)),
+                        warp_index() * ROWS + row);
+        }
         return tally;
     }
 };

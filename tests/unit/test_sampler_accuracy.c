@@ -241,6 +241,18 @@ static void hypergeometrics(void **state) {
                               .others = cases[i][2]});
 }
 
+/* Beyond 16 picks, lanes draw binomials first, which test_samplers.c covers. */
+static void hypergeometrics_of_few_picks(void **state) {
+    (void)state;
+    const uint32_t picks[] = {1, 2, 5, 11, 16};
+    const uint32_t groups[][2] = {{16, 16},   {17, 60},         {100, 155},
+                                  {40, 5000}, {30000, 1000001}, {60000000, 130000000}};
+    for (size_t i = 0; i < COUNT_OF(picks); i++)
+        for (size_t j = 0; j < COUNT_OF(groups); j++)
+            check_inversion((law){HYPERGEOMETRIC, true, picks[i], .ours = groups[j][(i + j) % 2],
+                                  .others = groups[j][(i + j + 1) % 2]});
+}
+
 /* Samplers that reject: the uniform proposes a count, and a low enough third word accepts it. */
 
 static bool is_accepted(const law *of, uint64_t uniform, uint32_t third, uint32_t *count) {
@@ -354,6 +366,7 @@ int main(void) {
         cmocka_unit_test(poissons_of_a_small_mean),
         cmocka_unit_test(a_rare_poisson_event_keeps_its_chance),
         cmocka_unit_test(hypergeometrics),
+        cmocka_unit_test(hypergeometrics_of_few_picks),
         cmocka_unit_test(large_means),
         cmocka_unit_test(errors_just_past_the_limits_are_noticed),
     };

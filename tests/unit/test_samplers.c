@@ -95,7 +95,7 @@ static void poissons(void **state) {
         check(poisson_law(means[i / 2], i % 2), tests);
 }
 
-/* From picks made one by one, through several rounds of binomials, to groups too large for lanes.
+/* From a search alone, through several rounds of binomials, to groups too large for lanes.
  */
 static void groups_that_share_room(void **state) {
     (void)state;

@@ -57,6 +57,21 @@ typedef struct __attribute__((aligned(16))) {
     float at[KZ_LANES];
 } kz_float_lanes;
 
+/* For a function that is out of line, to which a GPU passes lanes by value in registers. */
+KZ_RULE kz_lanes32 kz_whole_lanes(const uint32_t values[KZ_LANES]) {
+    kz_lanes32 whole;
+    KZ_EACH_LANE (lane)
+        whole.at[lane] = values[lane];
+    return whole;
+}
+
+KZ_RULE kz_float_lanes kz_whole_floats(const float values[KZ_LANES]) {
+    kz_float_lanes whole;
+    KZ_EACH_LANE (lane)
+        whole.at[lane] = values[lane];
+    return whole;
+}
+
 /* The no-data value, which marks an outside cell in a plane of counts. Every count is below it. */
 KZ_SHARED uint32_t kz_outside(kz_type type) {
     if (type == KZ_UINT8)

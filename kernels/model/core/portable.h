@@ -34,4 +34,7 @@
 #define KZ_UNROLL _Pragma("GCC unroll 16")
 #endif
 
+/* Moves the code for a rare case out of the way of the common one. */
+#define KZ_UNLIKELY(condition) __builtin_expect(!!(condition), 0)
+
 __extension__ typedef unsigned __int128 kz_uint128;

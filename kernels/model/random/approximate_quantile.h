@@ -29,7 +29,7 @@ KZ_RULE bool kz_approximate_quantile(float mean, float p, float x, float t, floa
                 kz_variance_of(mean, p);
     float value = fmaf(w * per_deviation, odd, fmaf(skew, even, mean));
     float shifted = value + to_integer;
-    float error = fmaf(growth, 6e-3F, fmaf(mean, 5e-7F, 5e-4F));
+    float error = fmaf(growth, 6e-3F, fmaf(mean, 1e-6F, 2e-4F));
     *count = kz_bits_of_float(shifted) - kz_bits_of_float(to_integer);
     return fabsf(value - (shifted - to_integer)) + error < 0.5F;
 }

@@ -154,9 +154,9 @@ KZ_RULE void kz_invert(const uint32_t *trials, const float *means, const float *
         nearly_all |= counts[lane] >= trials[lane] - 1;
         unusual |= (means[lane] > KZ_MOST_FLOAT_VARIANCE) | kz_is_extreme(bits[lane]);
     }
-    if (nearly_all)
+    if (KZ_UNLIKELY(nearly_all))
         kz_test_all_succeed(trials, p, bits, counts);
-    if (!unusual)
+    if (!KZ_UNLIKELY(unusual))
         return;
     uint32_t any_wide = 0;
     KZ_EACH_INVERTED(lane)
@@ -172,9 +172,16 @@ KZ_RULE void kz_invert(const uint32_t *trials, const float *means, const float *
 
 #ifdef __CUDACC__
 
-/* A run-time index would move the lanes from registers to memory. */
-#define KZ_PICK_LANE(lanes, mask)                                                                  \
-    ((mask)&1 ? (lanes).at[0] : (mask)&2 ? (lanes).at[1] : (mask)&4 ? (lanes).at[2] : (lanes).at[3])
+/* The first lane in `mask`. A run-time index would move the lanes from registers to memory. */
+template <class Value> KZ_RULE Value kz_pick_lane(const Value (&lanes)[KZ_LANES], unsigned mask) {
+    Value value = lanes[KZ_LANES - 1];
+    KZ_UNROLL
+    for (int lane = KZ_LANES - 2; lane >= 0; lane--) {
+        Value own = lanes[lane];
+        value = mask >> lane & 1 ? own : value;
+    }
+    return value;
+}
 
 /* One copy serves every draw, so that a step's code fits the instruction cache. */
 KZ_RARE kz_lanes32 kz_invert_by_value(kz_lanes32 trials, kz_float_lanes means, kz_float_lanes p,
@@ -192,13 +199,13 @@ KZ_RARE kz_lanes32 kz_invert_by_value(kz_lanes32 trials, kz_float_lanes means, k
             kz_approximate_quantile(means.at[lane], p.at[lane], x, t, per_deviation, &count);
         bool none = kz_surely_none(means.at[lane], x);
         counts.at[lane] = none ? 0 : count;
-        unsure |= (sure || none) && fabsf(x) < KZ_APPROXIMATE_WITHIN ? 0 : 1U << lane;
+        unsure |= unsigned(!((sure | none) & (fabsf(x) < KZ_APPROXIMATE_WITHIN))) << lane;
     }
     for (; unsure; unsure &= unsure - 1) {
-        uint32_t own_trials = KZ_PICK_LANE(trials, unsure);
-        float own_mean = KZ_PICK_LANE(means, unsure);
-        float own_p = KZ_PICK_LANE(p, unsure);
-        uint32_t own_bits = KZ_PICK_LANE(bits, unsure);
+        uint32_t own_trials = kz_pick_lane(trials.at, unsure);
+        float own_mean = kz_pick_lane(means.at, unsure);
+        float own_p = kz_pick_lane(p.at, unsure);
+        uint32_t own_bits = kz_pick_lane(bits.at, unsure);
         uint32_t count;
         kz_invert(&own_trials, &own_mean, &own_p, &own_bits, &count);
         KZ_EACH_LANE (lane)
@@ -210,9 +217,8 @@ KZ_RARE kz_lanes32 kz_invert_by_value(kz_lanes32 trials, kz_float_lanes means, k
 KZ_RULE void kz_invert_lanes(const uint32_t trials[KZ_LANES], const float means[KZ_LANES],
                              const float p[KZ_LANES], const uint32_t bits[KZ_LANES],
                              uint32_t counts[KZ_LANES]) {
-    kz_lanes32 found = kz_invert_by_value(
-        {trials[0], trials[1], trials[2], trials[3]}, {means[0], means[1], means[2], means[3]},
-        {p[0], p[1], p[2], p[3]}, {bits[0], bits[1], bits[2], bits[3]});
+    kz_lanes32 found = kz_invert_by_value(kz_whole_lanes(trials), kz_whole_floats(means),
+                                          kz_whole_floats(p), kz_whole_lanes(bits));
     KZ_EACH_LANE (lane)
         counts[lane] = found.at[lane];
 }

@@ -9,7 +9,7 @@
 KZ_RULE bool kz_use_double_precision(const kz_random *random, bool wanted) {
     if (random->unfinished)
         *random->unfinished |= wanted;
-    return wanted && !random->unfinished;
+    return KZ_UNLIKELY(wanted && !random->unfinished);
 }
 
 /* These take `random` by value, so that a caller's own copy can stay in registers. */
@@ -52,75 +52,97 @@ KZ_RULE void kz_counts_of_words(const kz_random *random, size_t cell, uint32_t p
                                               trials[lane], means[lane], p[lane]);
 }
 
-/* The draws of a set of lanes, flipped so that each counts its less likely outcome. */
-typedef struct {
-    float p[KZ_LANES];
-    uint32_t flipped[KZ_LANES]; /* all ones where that outcome is "no" */
-    uint32_t need[KZ_LANES];
-    uint32_t bits[KZ_LANES];
-} kz_draws;
+/* The chance of the less likely outcome. */
+KZ_RULE float kz_rarer(const kz_chances *chances, int lane) {
+    float p = chances->yes[lane] > chances->no[lane] ? chances->no[lane] : chances->yes[lane];
+    return p > 0.0F ? p : 0.0F;
+}
 
-/* Says whether any lane needs a word. */
-KZ_RULE bool kz_prepare_draws(const uint32_t trials[KZ_LANES], const kz_chances *chances,
-                              kz_draws *draws) {
-    KZ_EACH_LANE (lane) {
-        bool flipped = chances->yes[lane] > chances->no[lane];
-        float p = flipped ? chances->no[lane] : chances->yes[lane];
-        draws->p[lane] = p > 0.0F ? p : 0.0F;
-        draws->flipped[lane] = flipped ? UINT32_MAX : 0;
-        draws->need[lane] = (trials[lane] > 0) & (p > 0.0F);
-    }
-    return kz_any(draws->need);
+/* All ones where that outcome is "no". */
+KZ_RULE uint32_t kz_flipped(const kz_chances *chances, int lane) {
+    return chances->yes[lane] > chances->no[lane] ? UINT32_MAX : 0;
 }
 
 /* Each lane keeps its count with its chance, or else becomes 0. Half a word decides that, unless it
  * equals the chance's first 16 bits. */
 KZ_RULE void kz_all_or_none(const kz_random *random, size_t cell, uint32_t purpose,
                             const kz_chances *chances, uint32_t counts[KZ_LANES]) {
-    kz_draws draws;
-    if (!kz_prepare_draws(counts, chances, &draws)) {
-        KZ_EACH_LANE (lane)
-            counts[lane] &= draws.flipped[lane];
-        return;
-    }
-    kz_first_halves(random, cell, purpose, draws.need, draws.bits);
+    float p[KZ_LANES];
+    uint32_t need[KZ_LANES];
+    uint32_t bits[KZ_LANES];
     uint32_t rare[KZ_LANES];
     uint32_t tied[KZ_LANES];
     KZ_EACH_LANE (lane) {
-        draws.bits[lane] ^= draws.flipped[lane];
-        int32_t half = (int32_t)(draws.bits[lane] >> 16);
-        int32_t border = (int32_t)(draws.p[lane] * 0x1p16F);
+        p[lane] = kz_rarer(chances, lane);
+        need[lane] = (counts[lane] > 0) & (p[lane] > 0.0F);
+    }
+    kz_first_halves(random, cell, purpose, need, bits);
+    KZ_EACH_LANE (lane) {
+        bits[lane] ^= kz_flipped(chances, lane);
+        int32_t half = (int32_t)(bits[lane] >> 16);
+        int32_t border = (int32_t)(p[lane] * 0x1p16F);
         rare[lane] = half < border;
-        tied[lane] = draws.need[lane] & (half == border);
+        tied[lane] = need[lane] & (half == border);
     }
     if (kz_use_double_precision(random, kz_any(tied)))
         KZ_EACH_LANE_WITH (lane, tied)
-            rare[lane] =
-                kz_finish_bernoulli(*random, cell + lane, purpose, draws.bits[lane], draws.p[lane]);
+            rare[lane] = kz_finish_bernoulli(*random, cell + lane, purpose, bits[lane], p[lane]);
     KZ_EACH_LANE (lane)
-        counts[lane] = rare[lane] != (draws.flipped[lane] & 1) ? counts[lane] : 0;
+        counts[lane] = rare[lane] != (kz_flipped(chances, (int)lane) & 1) ? counts[lane] : 0;
 }
+
+/* kz_binomials, for a pass that calls it in few places. Each lane counts its less likely outcome.
+ */
+KZ_RULE void kz_inline_binomials(const kz_random *random, size_t cell, uint32_t purpose,
+                                 const uint32_t trials[KZ_LANES], const kz_chances *chances,
+                                 uint32_t counts[KZ_LANES]) {
+    float p[KZ_LANES];
+    float means[KZ_LANES];
+    uint32_t need[KZ_LANES];
+    uint32_t flipped[KZ_LANES];
+    uint32_t rare[KZ_LANES];
+    KZ_EACH_LANE (lane) {
+        p[lane] = kz_rarer(chances, lane);
+        means[lane] = (float)trials[lane] * p[lane];
+        need[lane] = kz_bits_of_float(means[lane]);
+        flipped[lane] = kz_flipped(chances, lane);
+        rare[lane] = 0;
+    }
+    if (kz_any(need)) {
+        uint32_t bits[KZ_LANES];
+        kz_first_bits(random, cell, purpose, need, bits);
+        KZ_EACH_LANE (lane)
+            bits[lane] ^= flipped[lane];
+        kz_counts_of_words(random, cell, purpose, trials, means, p, bits, rare);
+    }
+    KZ_EACH_LANE (lane)
+        counts[lane] = flipped[lane] ? trials[lane] - rare[lane] : rare[lane];
+}
+
+#ifdef __CUDACC__
+/* With a copy for each call, a pass of several stages would not fit the instruction cache. */
+KZ_RARE kz_lanes32 kz_binomials_by_value(kz_random random, size_t cell, uint32_t purpose,
+                                         kz_lanes32 trials, kz_chances chances) {
+    random.unfinished = NULL;
+    kz_inline_binomials(&random, cell, purpose, trials.at, &chances, trials.at);
+    return trials;
+}
+#endif
 
 /* `counts` may be `trials`. */
 KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose,
                           const uint32_t trials[KZ_LANES], const kz_chances *chances,
                           uint32_t counts[KZ_LANES]) {
-    kz_draws draws;
-    if (!kz_prepare_draws(trials, chances, &draws)) {
+#ifdef __CUDACC__
+    if (!random->unfinished) {
+        kz_lanes32 drawn =
+            kz_binomials_by_value(*random, cell, purpose, kz_whole_lanes(trials), *chances);
         KZ_EACH_LANE (lane)
-            counts[lane] = trials[lane] & draws.flipped[lane];
+            counts[lane] = drawn.at[lane];
         return;
     }
-    kz_first_bits(random, cell, purpose, draws.need, draws.bits);
-    float means[KZ_LANES];
-    KZ_EACH_LANE (lane) {
-        draws.bits[lane] ^= draws.flipped[lane];
-        means[lane] = (float)trials[lane] * draws.p[lane];
-    }
-    uint32_t rare[KZ_LANES];
-    kz_counts_of_words(random, cell, purpose, trials, means, draws.p, draws.bits, rare);
-    KZ_EACH_LANE (lane)
-        counts[lane] = draws.flipped[lane] ? trials[lane] - rare[lane] : rare[lane];
+#endif
+    kz_inline_binomials(random, cell, purpose, trials, chances, counts);
 }
 
 /* A Poisson count is above 1 with a chance under mean^2 / 2, and above 0 with one over the mean

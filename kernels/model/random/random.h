@@ -95,13 +95,22 @@ KZ_RULE kz_block kz_block_of(const kz_random *random, size_t cell, uint32_t purp
     return kz_philox(counter, random->seed);
 }
 
+KZ_RARE kz_lanes32 kz_xorwow_by_value(kz_random random, size_t cell, kz_lanes32 need) {
+    kz_lanes32 bits;
+    kz_xorwow_lanes(&random, cell, need.at, bits.at);
+    return bits;
+}
+
 /* Each lane's first word. Under XORWOW, only the lanes that `need` one draw. */
 KZ_RULE void kz_first_bits(const kz_random *random, size_t cell, uint32_t purpose,
                            const uint32_t need[KZ_LANES], uint32_t bits[KZ_LANES]) {
-    if (random->xorwow)
-        kz_xorwow_lanes(random, cell, need, bits);
-    else
+    if (!KZ_UNLIKELY(random->xorwow)) {
         kz_philox_lanes(kz_counter_of(random, cell, purpose), random->seed, bits);
+        return;
+    }
+    kz_lanes32 words = kz_xorwow_by_value(*random, cell, kz_whole_lanes(need));
+    KZ_EACH_LANE (lane)
+        bits[lane] = words.at[lane];
 }
 
 /* The block that eight neighbours share where half a word each is enough. */

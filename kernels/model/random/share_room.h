@@ -3,7 +3,8 @@
 
 #include "kernels/model/random/lane_samplers.h"
 
-/* Up to this many picks are made one by one. Larger groups could overflow the lanes' sums. */
+/* Up to this many picks take one word and a sequential search. Larger groups could overflow the
+ * lanes' sums. */
 enum { KZ_FEW_PICKS = 16, KZ_MOST_IN_GROUP = 1 << 27 };
 
 /* Each lane's count is `base`, plus or less the marked ones among `picks` from `total`. */
@@ -67,37 +68,103 @@ KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_
     }
 }
 
-/* For the one word in 2^32 that spans the border between the marked and the others. */
-KZ_RARE uint32_t kz_finish_pick(kz_random random, size_t cell, uint32_t purpose, uint32_t first,
-                                uint32_t marked, uint32_t total) {
+/* kz_search_picks for an extreme word. */
+KZ_RARE uint32_t kz_finish_picks(kz_random random, size_t cell, uint32_t purpose, uint32_t first,
+                                 uint32_t total, uint32_t marked, uint32_t picks) {
     kz_stream stream = kz_stream_of(&random, cell, purpose);
-    return kz_uniform_of(first, kz_bits(&stream)) * total < marked;
+    uint32_t second = kz_bits(&stream);
+    double others = total - marked;
+    double term = 1.0;
+    double all = 1.0;
+    for (uint32_t pick = 0; pick < picks; pick++) {
+        term *= (others - pick) / (total - pick);
+        all *= (double)(marked - pick) / (total - pick);
+    }
+    if (kz_uniform_of(~first, ~second) < all)
+        return picks;
+    double left = kz_uniform_of(first, second) - term;
+    uint32_t count = 0;
+    for (; left > 0.0 && count + 1 < picks; count++) {
+        term *= (double)(picks - count) * (marked - count) /
+                ((count + 1) * (others - picks + count + 1));
+        left -= term;
+    }
+    return count;
 }
 
-KZ_RULE void kz_pick_one(const kz_random *random, size_t cell, uint32_t purpose, uint32_t done,
-                         kz_urns *urns) {
-    uint32_t need[KZ_LANES];
+/* The marked ones among `most` picks or fewer, by sequential search. In place of dividing a term,
+ * it multiplies the excess, whose sign alone matters. Counts are scaled by the total, to stay in
+ * range.
+ */
+KZ_RULE void kz_search_picks(const kz_random *random, size_t cell, uint32_t purpose,
+                             const kz_urns *urns, uint32_t most, uint32_t counts[KZ_LANES]) {
     uint32_t bits[KZ_LANES];
-    uint32_t hit[KZ_LANES];
-    uint32_t unsure[KZ_LANES];
-    KZ_EACH_LANE (lane)
-        need[lane] = done < urns->picks[lane];
-    kz_first_bits(random, cell, purpose, need, bits);
+    kz_first_bits(random, cell, purpose, urns->picks, bits);
+    float unit[KZ_LANES], picks[KZ_LANES], total[KZ_LANES], marked[KZ_LANES], others[KZ_LANES];
+    float ways[KZ_LANES], none[KZ_LANES], all[KZ_LANES];
     KZ_EACH_LANE (lane) {
-        uint32_t total = urns->total[lane] - done;
-        uint64_t place = (uint64_t)bits[lane] * total;
-        hit[lane] = need[lane] & ((uint32_t)(place >> 32) < urns->marked[lane]);
-        unsure[lane] = hit[lane] & ((uint32_t)((place + total) >> 32) >= urns->marked[lane]);
+        total[lane] = (float)(int32_t)urns->total[lane];
+        /* A power of two, so that scaling is exact. */
+        unit[lane] =
+            kz_float_of_bits(0x7F000000U - (kz_bits_of_float(total[lane] + 1.0F) & 0x7F800000U));
+        total[lane] *= unit[lane];
+        picks[lane] = (float)(int32_t)urns->picks[lane];
+        marked[lane] = (float)(int32_t)urns->marked[lane] * unit[lane];
+        others[lane] = (float)(int32_t)(urns->total[lane] - urns->marked[lane]) * unit[lane];
+        ways[lane] = none[lane] = all[lane] = 1.0F;
     }
-    KZ_EACH_LANE_WITH (lane, unsure)
-        hit[lane] = kz_finish_pick(*random, cell + lane, purpose, bits[lane], urns->marked[lane],
-                                   urns->total[lane] - done);
-    KZ_EACH_LANE (lane)
-        urns->marked[lane] -= hit[lane];
+    for (uint32_t pick = 0; pick < most; pick++) {
+        float done = (float)(int32_t)pick;
+        KZ_EACH_LANE (lane) {
+            bool made = done < picks[lane];
+            ways[lane] *= made ? fmaf(-done, unit[lane], total[lane]) : 1.0F;
+            none[lane] *= made ? fmaf(-done, unit[lane], others[lane]) : 1.0F;
+            all[lane] = made ? kz_normal_product(all[lane], fmaf(-done, unit[lane], marked[lane]))
+                             : all[lane];
+        }
+    }
+    float excess[KZ_LANES], term[KZ_LANES];
+    uint32_t unfinished = 0;
+    KZ_EACH_LANE (lane) {
+        ways[lane] *= 0x1p-31F;
+        term[lane] = none[lane];
+        excess[lane] = fmaf(-kz_float_of_word(bits[lane]), ways[lane], none[lane]);
+        others[lane] = fmaf(-picks[lane], unit[lane], others[lane]);
+        counts[lane] = 0;
+        unfinished |= kz_bits_of_float(excess[lane]);
+    }
+    for (uint32_t count = 1; count < most && unfinished >> 31; count++) {
+        float k = (float)(int32_t)count;
+        unfinished = 0;
+        KZ_EACH_LANE (lane) {
+            bool going = excess[lane] < 0.0F;
+            counts[lane] += going;
+            term[lane] = kz_normal_product(
+                term[lane], (picks[lane] - (k - 1.0F)) * fmaf(1.0F - k, unit[lane], marked[lane]));
+            excess[lane] =
+                going ? fmaf(excess[lane], k * fmaf(k, unit[lane], others[lane]), term[lane])
+                      : 1.0F;
+            unfinished |= kz_bits_of_float(excess[lane]);
+        }
+    }
+    uint32_t extreme[KZ_LANES];
+    KZ_EACH_LANE (lane) {
+        /* The sum from 0 is too coarse for the chance that all are marked. */
+        bool all_marked = kz_float_of_word(~bits[lane]) * ways[lane] < all[lane];
+        counts[lane] = all_marked | (urns->picks[lane] == 0)
+                           ? urns->picks[lane]
+                           : kz_least(counts[lane], urns->picks[lane] - 1);
+        extreme[lane] = (urns->picks[lane] > 0) & kz_is_extreme(bits[lane]);
+    }
+    if (KZ_UNLIKELY(kz_any(extreme)))
+        KZ_EACH_LANE_WITH (lane, extreme)
+            counts[lane] =
+                kz_finish_picks(*random, cell + lane, purpose, bits[lane], urns->total[lane],
+                                urns->marked[lane], urns->picks[lane]);
 }
 
 /* How many of `ours` are among `places` picked at random from them and `others`. Those two sum to
- * under 2^31, and to no less than `places`. It uses the draws from `draw` on, a few dozen at most.
+ * under 2^31, and to no less than `places`. It uses the draws from `draw` on.
  */
 KZ_RULE void kz_hypergeometrics(const kz_random *random, size_t cell, uint32_t purpose,
                                 uint32_t draw, const uint32_t ours[KZ_LANES],
@@ -112,17 +179,14 @@ KZ_RULE void kz_hypergeometrics(const kz_random *random, size_t cell, uint32_t p
         urns.sign[lane] = 1;
     }
     uint32_t most = 0;
-    for (uint32_t next = draw + KZ_FEW_PICKS; (most = kz_fewest_picks(&urns)) > KZ_FEW_PICKS;
-         next += 2)
+    for (uint32_t next = draw + 1; (most = kz_fewest_picks(&urns)) > KZ_FEW_PICKS; next += 2)
         kz_pick_independently(random, cell, purpose, next, &urns);
+    uint32_t marked[KZ_LANES] = {0};
+    kz_random own = kz_random_of_draw(random, draw);
+    if (most > 0)
+        kz_search_picks(&own, cell, purpose, &urns, most, marked);
     KZ_EACH_LANE (lane)
-        urns.base[lane] += urns.sign[lane] * urns.marked[lane];
-    for (uint32_t done = 0; done < most; done++) {
-        kz_random own = kz_random_of_draw(random, draw + done);
-        kz_pick_one(&own, cell, purpose, done, &urns);
-    }
-    KZ_EACH_LANE (lane)
-        counts[lane] = urns.base[lane] - urns.sign[lane] * urns.marked[lane];
+        counts[lane] = urns.base[lane] + urns.sign[lane] * marked[lane];
 }
 
 /* The groups of a set of cells. Only those with a bit in `members` are read or changed. */
@@ -163,8 +227,10 @@ KZ_RARE void kz_share_among(kz_random random, size_t cell, uint32_t purpose, kz_
         waiting[lane] += groups->counts[group].at[lane];
         huge[lane] |= groups->counts[group].at[lane] >= KZ_MOST_IN_GROUP;
     }
-    KZ_EACH_LANE_WITH (lane, huge)
-        kz_share_room_in_cell(random, cell, purpose, (int)lane, room.at[lane], groups);
+    random.unfinished = NULL;
+    if (KZ_UNLIKELY(kz_any(huge)))
+        KZ_EACH_LANE_WITH (lane, huge)
+            kz_share_room_in_cell(random, cell, purpose, (int)lane, room.at[lane], groups);
     uint32_t crowded[KZ_LANES];
     KZ_EACH_LANE (lane) {
         crowded[lane] = !huge[lane] & (waiting[lane] > room.at[lane]) ? UINT32_MAX : 0;
@@ -176,16 +242,17 @@ KZ_RARE void kz_share_among(kz_random random, size_t cell, uint32_t purpose, kz_
     KZ_EACH_MEMBER(group, groups) {
         uint32_t *counts = groups->counts[group].at;
         uint32_t ours[KZ_LANES];
-        uint32_t placed[KZ_LANES];
         KZ_EACH_LANE (lane) {
             ours[lane] = counts[lane] & crowded[lane];
             waiting[lane] -= ours[lane];
         }
-        kz_hypergeometrics(&random, cell, purpose, (uint32_t)group << 16, ours, waiting, room.at,
-                           placed);
+        kz_lanes32 placed = room;
+        if (groups->members >> group > 1)
+            kz_hypergeometrics(&random, cell, purpose, (uint32_t)group << 16, ours, waiting,
+                               room.at, placed.at);
         KZ_EACH_LANE (lane) {
-            counts[lane] -= ours[lane] - placed[lane];
-            room.at[lane] -= placed[lane];
+            counts[lane] -= ours[lane] - placed.at[lane];
+            room.at[lane] -= placed.at[lane];
         }
     }
 }
