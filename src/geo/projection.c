@@ -40,6 +40,15 @@ kz_coordinate_transform *kz_coordinate_transform_find(const char *from, const ch
     return (kz_coordinate_transform *)transform;
 }
 
+kz_coordinate_transform *kz_coordinate_transform_copy(kz_coordinate_transform *transform) {
+    OGRCoordinateTransformationH copy = NULL;
+    kz_gdal_enter();
+#pragma omp critical(kz_transform_copy)
+    copy = OCTClone((OGRCoordinateTransformationH)transform);
+    kz_gdal_leave();
+    return (kz_coordinate_transform *)copy;
+}
+
 void kz_coordinate_transform_free(kz_coordinate_transform *transform) {
     if (transform)
         OCTDestroyCoordinateTransformation((OGRCoordinateTransformationH)transform);

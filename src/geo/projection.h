@@ -13,6 +13,8 @@ typedef struct kz_coordinate_transform kz_coordinate_transform;
 /* NULL if there is none. */
 kz_coordinate_transform *kz_coordinate_transform_find(const char *from, const char *to,
                                                       kz_error *error);
+/* For another thread, and far quicker than finding it again. NULL on failure. */
+kz_coordinate_transform *kz_coordinate_transform_copy(kz_coordinate_transform *transform);
 void kz_coordinate_transform_free(kz_coordinate_transform *transform);
 
 /* In place; a point that has no place in the target CRS becomes NaN. */

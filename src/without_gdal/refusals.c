@@ -49,6 +49,11 @@ kz_coordinate_transform *kz_coordinate_transform_find(const char *from, const ch
     return NULL;
 }
 
+kz_coordinate_transform *kz_coordinate_transform_copy(kz_coordinate_transform *transform) {
+    (void)transform;
+    return NULL;
+}
+
 void kz_coordinate_transform_free(kz_coordinate_transform *transform) {
     (void)transform;
 }

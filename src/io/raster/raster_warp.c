@@ -102,6 +102,8 @@ static bool warp_piece(const warping *job, const batch *read, piece part, float 
                        kz_error *error) {
     bool scattered = is_scattered(job->warp);
     kz_coordinate_transform **transform = &job->transforms[omp_get_thread_num()];
+    if (!*transform && !scattered && job->to_file)
+        *transform = kz_coordinate_transform_copy(job->to_file);
     if (!*transform && !(scattered ? kz_grid_transform(job->file, job->grid, transform, error)
                                    : kz_grid_transform(job->grid, job->file, transform, error)))
         return false;
