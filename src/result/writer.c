@@ -26,9 +26,11 @@ static size_t largest_strip(const kz_grid *grid) {
     return clamp(STRIP_BYTES, 4 * (size_t)grid->cols, 4 * kz_grid_cells(grid));
 }
 
-/* Two bytes a cell hold a snapshot or two while the next steps run. */
+/* Two bytes a cell hold a snapshot or two while the next steps run, and there are enough to keep
+ * many cores compressing. */
 static size_t strips_in_flight(const kz_grid *grid) {
-    return clamp(2 * kz_grid_cells(grid) / largest_strip(grid), 8, 512);
+    return clamp(2 * kz_grid_cells(grid) / largest_strip(grid),
+                 largest_strip(grid) < STRIP_BYTES ? 8 : 24, 512);
 }
 
 size_t kz_writer_bytes(const kz_grid *grid) {
