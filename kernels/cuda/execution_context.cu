@@ -83,13 +83,19 @@ static void add_copy(ExecutionContext *self, const Copy &copy) {
     queue_copy(self, copy);
     if (!is_sound(self))
         return;
-    Command *last = &commands.back();
-    last->independent = commands.size() > 1 && last[-1].launch.batched == last->launch.batched &&
-                        !copies.empty() && copies.size() < MOST &&
-                        std::none_of(copies.begin(), copies.end(),
-                                     [&](const Copy &other) { return conflict(other, copy); });
-    if (!last->independent)
+    if (commands.size() == 1 || commands.end()[-2].launch.batched != commands.back().launch.batched)
         copies.clear();
+    /* New memory is cleared, and then often filled at once. */
+    if (!copies.empty() && copies.back().to == copy.to && !copies.back().from && copy.rows == 1 &&
+        copies.back().bytes <= copy.bytes) {
+        copies.pop_back();
+        commands.erase(commands.end() - 2);
+    }
+    if (copies.size() == MOST || std::any_of(copies.begin(), copies.end(), [&](const Copy &other) {
+            return conflict(other, copy);
+        }))
+        copies.clear();
+    commands.back().independent = !copies.empty();
     copies.push_back(copy);
 }
 

@@ -16,7 +16,8 @@ struct kz_trials {
     kz_variant_run *variant_runs;
     int share; /* of each rank in a round */
     const kz_trial_list *list;
-    int first; /* of this rank's trials in the round */
+    int first;   /* of this rank's trials in the round */
+    int *starts; /* of each task's trials, counted from `first`, and the end of the last */
     char *outcomes;
     kz_trial_journal *journal;
     bool replaying; /* rank 0's journal may have more outcomes */
@@ -75,13 +76,16 @@ static size_t outcome_bytes(const kz_trial_list *list) {
     return list->outcome_length * list->outcome_type.size;
 }
 
-static bool run_trial(void *self, int worker, int task, kz_error *error) {
-    kz_trials *trials = self;
+static const double *values_of(const kz_trials *trials, int index) {
+    const double *values = trials->list->values;
+    return values ? values + (size_t)index * (size_t)trials->variation.key_count : NULL;
+}
+
+static bool run_trial(kz_trials *trials, int worker, int place, kz_error *error) {
     const kz_trial_list *list = trials->list;
     kz_variant_run *variant_run = &trials->variant_runs[worker];
-    int index = trials->first + task;
-    const double *values =
-        list->values ? list->values + (size_t)index * (size_t)trials->variation.key_count : NULL;
+    int index = trials->first + place;
+    const double *values = values_of(trials, index);
     if (!kz_variant_run_start(variant_run, &trials->variation, values, list->replicates[index],
                               error))
         return false;
@@ -89,13 +93,42 @@ static bool run_trial(void *self, int worker, int task, kz_error *error) {
     kz_trial trial = {
         index,           worker, values, variant->scenario, variant->world, variant_run->backend,
         variant_run->run};
-    if (list->evaluate(list->self, &trial, trials->outcomes + (size_t)task * outcome_bytes(list),
+    if (list->evaluate(list->self, &trial, trials->outcomes + (size_t)place * outcome_bytes(list),
                        error))
         return true;
     if (kz_run_interruption(variant_run->run))
         trials->interrupted = true;
     kz_variation_prefix_error(&trials->variation, values, error);
     return false;
+}
+
+static bool run_task(void *self, int worker, int task, kz_error *error) {
+    kz_trials *trials = self;
+    bool ok = true;
+    for (int place = trials->starts[task]; ok && place < trials->starts[task + 1]; place++)
+        ok = run_trial(trials, worker, place, error);
+    return ok;
+}
+
+/* Trials in a row with the same values go to one worker, which then sets its run up once. Workers
+ * on a GPU keep in step, and those on a CPU need several tasks each to end together. */
+static bool run_share(kz_trials *trials, int count, kz_error *error) {
+    bool on_cpu = kz_thread_pool_backend(trials->pool, 0)->kind == KZ_BACKEND_CPU;
+    int longest = (count - 1) / kz_trials_workers(trials) / (on_cpu ? 8 : 1) + 1;
+    size_t bytes = trials->list->values ? (size_t)trials->variation.key_count * sizeof(double) : 0;
+    if (!(trials->starts = kz_allocate((size_t)count + 1, sizeof *trials->starts, error)))
+        return false;
+    int tasks = 0;
+    for (int place = 0; place < count; place++) {
+        int index = trials->first + place;
+        if (!place || !bytes || place - trials->starts[tasks - 1] == longest ||
+            memcmp(values_of(trials, index), values_of(trials, index - 1), bytes) != 0)
+            trials->starts[tasks++] = place;
+    }
+    trials->starts[tasks] = count;
+    bool ok = kz_thread_pool_work(trials->pool, tasks, run_task, trials, error);
+    free(trials->starts);
+    return ok;
 }
 
 /* The list's next `count` trials. */
@@ -133,8 +166,7 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
         int tasks = kz_round_tasks_of(ranks->rank, share, left);
         trials->first = list->done + ranks->rank * share;
         trials->outcomes = outcomes + (size_t)ranks->rank * bytes;
-        ok = kz_thread_pool_work(trials->pool, tasks, run_trial, trials, error) ||
-             trials->interrupted;
+        ok = run_share(trials, tasks, error) || trials->interrupted;
         reports[ranks->rank] =
             (kz_round_report){.finished = trials->interrupted ? 0 : tasks,
                               .stopped = kz_stop_is_asked(list->stop) || trials->interrupted,
