@@ -173,6 +173,14 @@ bool kz_factorial_indices(const double *outputs, kz_factorial grid, uint64_t see
     size_t points = 1;
     for (int i = 0; i < grid.parameters; i++)
         points *= (size_t)grid.levels[i];
+    /* A sweep that was stopped has no indices, and resampling would take long to say so. */
+    bool complete = true;
+    for (size_t point = 0; complete && point < points; point++)
+        complete = is_complete(outputs + point * (size_t)grid.replicates, grid.replicates);
+    for (int i = 0; !complete && i < grid.parameters; i++)
+        indices[i] = (kz_sensitivity){{NAN, NAN, NAN}, {NAN, NAN, NAN}};
+    if (!complete)
+        return true;
     double *scratch = kz_allocate(2 * points, sizeof *scratch, error);
     bool ok =
         scratch && bootstrap(estimate_factorial,
