@@ -21,10 +21,11 @@ void kz_covariance_factor_fit(kz_covariance_factor *covariance, const double *po
     double total = 0;
     for (int n = 0; n < count; n++)
         total += weights ? weights[n] : 1;
-    for (int n = 0; n < count; n++)
+    for (int n = 0; n < count; n++) {
+        double share = (weights ? weights[n] : 1) / total;
         for (int i = 0; i < dimensions; i++)
-            covariance->mean[i] +=
-                (weights ? weights[n] : 1) / total * points[(size_t)n * dimensions + i];
+            covariance->mean[i] += share * points[(size_t)n * dimensions + i];
+    }
     for (int n = 0; n < count; n++) {
         const double *point = points + (size_t)n * dimensions;
         double share = (weights ? weights[n] : 1) / total;

@@ -25,39 +25,53 @@ typedef struct {
 /* A run that alone sets a slope has a leverage of 1, and no leave-one-out residual. */
 static const double most_leverage = 0.99;
 
+static bool allocate_posterior(kz_abc *abc, kz_error *error) {
+    size_t samples = (size_t)abc->plan.samples;
+    return (abc->kept = kz_allocate(samples, sizeof(int), error)) &&
+           (abc->kept_points =
+                kz_allocate(samples * (size_t)abc->plan.parameters, sizeof(double), error)) &&
+           (abc->weights = kz_allocate(samples, sizeof(double), error)) &&
+           (abc->distances = kz_allocate(samples, sizeof(double), error));
+}
+
 kz_abc *kz_abc_create(kz_abc_plan plan, kz_error *error) {
     kz_abc *abc = kz_allocate(1, sizeof *abc, error);
     if (!abc)
         return NULL;
     *abc = (kz_abc){plan, .generator = {plan.seed, KZ_STREAM_PROPOSALS, 0},
-                    .metric = {plan.parameters, plan.statistics, NULL, NULL}};
+                    .metric = {plan.parameters, .statistics = plan.statistics}};
     size_t runs = (size_t)plan.runs;
-    size_t samples = (size_t)plan.samples;
-    size_t point_bytes = (size_t)plan.parameters * sizeof(double);
-    if ((abc->points = kz_allocate(runs, point_bytes, error)) &&
+    size_t to_learn =
+        kz_abc_distance_room(&abc->metric, plan.runs / plan.generations + 1) * sizeof(double);
+    size_t to_rank = runs * sizeof(ranked);
+    if ((abc->points = kz_allocate(runs * (size_t)plan.parameters, sizeof(double), error)) &&
         (abc->statistics = kz_allocate(runs * (size_t)plan.statistics, sizeof(float), error)) &&
-        (abc->kept = kz_allocate(samples, sizeof(int), error)) &&
-        (abc->kept_points = kz_allocate(samples, point_bytes, error)) &&
-        (abc->weights = kz_allocate(samples, sizeof(double), error)) &&
-        (abc->distances = kz_allocate(samples, sizeof(double), error)) &&
-        (abc->proposals = kz_allocate((size_t)plan.generations, sizeof(proposal), error)))
+        (abc->proposals = kz_allocate((size_t)plan.generations, sizeof(proposal), error)) &&
+        (abc->room = kz_allocate(to_learn > to_rank ? to_learn : to_rank, 1, error)) &&
+        allocate_posterior(abc, error))
         return abc;
     kz_abc_free(abc);
     return NULL;
 }
 
-void kz_abc_free(kz_abc *abc) {
-    if (!abc)
-        return;
+static void free_runs(kz_abc *abc) {
     for (int i = 0; abc->proposals && i < abc->plan.generations; i++) {
         free(abc->proposals[i].centres);
         free(abc->proposals[i].weights);
         free(abc->proposals[i].runs);
     }
-    kz_abc_distance_free(&abc->metric);
     free(abc->proposals);
     free(abc->points);
     free(abc->statistics);
+    free(abc->room);
+}
+
+void kz_abc_free(kz_abc *abc) {
+    if (!abc)
+        return;
+    if (!abc->borrows)
+        free_runs(abc);
+    kz_abc_distance_free(&abc->metric);
     free(abc->kept);
     free(abc->kept_points);
     free(abc->weights);
@@ -289,12 +303,10 @@ static bool adjust_by_regression(kz_abc *abc, kz_error *error) {
     return true;
 }
 
-static bool keep_nearest(kz_abc *abc, kz_error *error) {
+static void keep_nearest(kz_abc *abc) {
     const kz_abc_plan *plan = &abc->plan;
     size_t p = (size_t)plan->parameters;
-    ranked *order = kz_allocate((size_t)abc->done, sizeof *order, error);
-    if (!order)
-        return false;
+    ranked *order = abc->room;
 #pragma omp parallel for schedule(static) if (abc->done > 5000)
     for (int run = 0; run < abc->done; run++) {
         double shift[KZ_MAX_DIMENSIONS];
@@ -314,8 +326,6 @@ static bool keep_nearest(kz_abc *abc, kz_error *error) {
         abc->distances[n] = order[n].distance;
         memcpy(abc->kept_points + n * p, abc->points + order[n].run * p, p * sizeof(double));
     }
-    free(order);
-    return true;
 }
 
 bool kz_abc_learn(kz_abc *abc, kz_error *error) {
@@ -328,35 +338,34 @@ bool kz_abc_learn(kz_abc *abc, kz_error *error) {
         return kz_refuse(error, "only %d of a generation's %d runs could be finished", finished,
                          abc->next);
     if (!kz_abc_distance_learn(&abc->metric, abc->points + (size_t)abc->done * plan->parameters,
-                               statistics, abc->next, error))
+                               statistics, abc->next, abc->room, error))
         return false;
     abc->done += abc->next;
     abc->generation++;
-    if (!keep_nearest(abc, error))
-        return false;
+    keep_nearest(abc);
     set_importance_weights(abc);
     return adjust_by_regression(abc, error);
 }
 
 kz_abc *kz_abc_without(const kz_abc *abc, const bool *unused, kz_error *error) {
-    kz_abc *other = kz_abc_create(abc->plan, error);
+    kz_abc *other = kz_allocate(1, sizeof *other, error);
     if (!other)
         return NULL;
-    size_t done = (size_t)abc->done;
-    size_t count = (size_t)abc->plan.statistics;
-    memcpy(other->points, abc->points, done * (size_t)abc->plan.parameters * sizeof *abc->points);
-    /* A statistic that never varies has no part in the distance. */
-    for (size_t i = 0; i < done * count; i++)
-        other->statistics[i] =
-            unused[i % count] && !isnan(abc->statistics[i]) ? 0 : abc->statistics[i];
-    memcpy(other->kept, abc->kept, (size_t)abc->plan.samples * sizeof *abc->kept);
-    other->next = abc->next;
-    other->done = abc->done - abc->next;
-    other->generation = abc->generation - 1;
-    proposal *own = other->proposals;
-    other->proposals = abc->proposals;
-    bool ok = kz_abc_learn(other, error);
-    other->proposals = own;
+    *other = (kz_abc){abc->plan,
+                      abc->generation - 1,
+                      abc->done - abc->next,
+                      abc->next,
+                      abc->points,
+                      abc->statistics,
+                      .metric = {abc->plan.parameters, abc->plan.statistics, .unused = unused},
+                      .proposals = abc->proposals,
+                      .borrows = true,
+                      .room = abc->room};
+    bool ok = allocate_posterior(other, error);
+    if (ok)
+        memcpy(other->kept, abc->kept, (size_t)abc->plan.samples * sizeof *abc->kept);
+    ok = ok && kz_abc_learn(other, error);
+    other->metric.unused = NULL;
     if (ok)
         return other;
     kz_abc_free(other);

@@ -31,6 +31,8 @@ typedef struct {
     kz_generator generator;
     kz_abc_distance metric;
     struct kz_proposal *proposals;
+    bool borrows; /* its runs, proposals and room */
+    void *room;   /* for learning; fresh pages for each generation would cost more than the work */
 } kz_abc;
 
 kz_abc *kz_abc_create(kz_abc_plan plan, kz_error *error);
@@ -43,5 +45,6 @@ bool kz_abc_propose(kz_abc *abc, kz_error *error);
 bool kz_abc_learn(kz_abc *abc, kz_error *error);
 
 /* The posterior that the runs so far give if the `unused` statistics were never observed. Their
- * weights allow for the proposals, which did see them. It can only be read, and freed. */
+ * weights allow for the proposals, which did see them. It borrows the runs of `abc`, and can only
+ * be read, and freed. */
 kz_abc *kz_abc_without(const kz_abc *abc, const bool *unused, kz_error *error);

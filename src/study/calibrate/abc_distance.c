@@ -34,8 +34,9 @@ static void gather(training_runs *runs, const double *points, const float *stati
         runs->count++;
     }
     kz_covariance_factor_fit(&runs->covariance, runs->points, NULL, (int)runs->count, (int)p);
-    for (double *point = runs->points; point < runs->points + runs->count * p; point += p)
-        kz_covariance_factor_standardise(&runs->covariance, point);
+#pragma omp parallel for schedule(static) if (runs->count > MANY_RUNS)
+    for (size_t n = 0; n < runs->count; n++)
+        kz_covariance_factor_standardise(&runs->covariance, runs->points + n * p);
 }
 
 /* Leaves the statistic's slopes over its unexplained variance as its shifts. */
@@ -62,7 +63,7 @@ static void regress(kz_abc_distance *metric, training_runs *runs, size_t j) {
         slopes[i] = products[i] / count;
         unexplained -= slopes[i] * slopes[i];
     }
-    bool varies = variance > 1e-12;
+    bool varies = variance > 1e-12 && !(metric->unused && metric->unused[j]);
     metric->precisions[j] = varies ? 1 / variance : 0;
     for (size_t i = 0; i < p; i++)
         slopes[i] = varies ? slopes[i] / fmax(unexplained, least_unexplained * variance) : 0;
@@ -75,18 +76,21 @@ static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
     size_t m = runs->statistics;
 #pragma omp parallel for schedule(static) if (runs->count > MANY_RUNS)
     for (size_t n = 0; n < runs->count; n++)
-        for (size_t j = 0; j < m; j++)
-            for (size_t i = 0; i < p; i++)
-                runs->scores[n * p + i] +=
-                    metric->shifts[j * p + i] * runs->values[j * runs->room + n];
+        for (size_t i = 0; i < p; i++) {
+            double score = 0;
+            for (size_t j = 0; j < m; j++)
+                score += metric->shifts[j * p + i] * runs->values[j * runs->room + n];
+            runs->scores[n * p + i] = score;
+        }
     kz_covariance_factor_fit(&runs->covariance, runs->scores, NULL, (int)runs->count, (int)p);
-    double fit[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS] = {0};
-    for (size_t n = 0; n < runs->count; n++) {
+#pragma omp parallel for schedule(static) if (runs->count > MANY_RUNS)
+    for (size_t n = 0; n < runs->count; n++)
         kz_covariance_factor_whiten(&runs->covariance, runs->scores + n * p);
+    double fit[KZ_MAX_DIMENSIONS][KZ_MAX_DIMENSIONS] = {0};
+    for (size_t n = 0; n < runs->count; n++)
         for (size_t i = 0; i < p; i++)
             for (size_t k = 0; k < p; k++)
                 fit[i][k] += runs->points[n * p + i] * runs->scores[n * p + k];
-    }
     for (double *shifts = metric->shifts; shifts < metric->shifts + m * p; shifts += p) {
         double score[KZ_MAX_DIMENSIONS];
         memcpy(score, shifts, p * sizeof *score);
@@ -99,26 +103,27 @@ static void scale_shifts(kz_abc_distance *metric, training_runs *runs) {
     }
 }
 
+size_t kz_abc_distance_room(const kz_abc_distance *metric, int count) {
+    return (size_t)count * (2 * (size_t)metric->parameters + (size_t)metric->statistics);
+}
+
 bool kz_abc_distance_learn(kz_abc_distance *metric, const double *points, const float *statistics,
-                           int count, kz_error *error) {
+                           int count, double *room, kz_error *error) {
     size_t p = (size_t)metric->parameters;
     size_t m = (size_t)metric->statistics;
     kz_abc_distance_free(metric);
     metric->shifts = kz_allocate(m * (p + 1), sizeof(double), error);
-    double *room = kz_allocate((size_t)count * (2 * p + m), sizeof(double), error);
-    bool ok = metric->shifts && room;
-    if (ok) {
-        metric->precisions = metric->shifts + m * p;
-        training_runs runs = {
-            0, (size_t)count, p, m, room, room + count * p, .scores = room + count * (p + m)};
-        gather(&runs, points, statistics, count);
+    if (!metric->shifts)
+        return false;
+    metric->precisions = metric->shifts + m * p;
+    training_runs runs = {
+        0, (size_t)count, p, m, room, room + count * p, .scores = room + count * (p + m)};
+    gather(&runs, points, statistics, count);
 #pragma omp parallel for schedule(static) if (count > MANY_RUNS)
-        for (size_t j = 0; j < m; j++)
-            regress(metric, &runs, j);
-        scale_shifts(metric, &runs);
-    }
-    free(room);
-    return ok;
+    for (size_t j = 0; j < m; j++)
+        regress(metric, &runs, j);
+    scale_shifts(metric, &runs);
+    return true;
 }
 
 void kz_abc_distance_free(kz_abc_distance *metric) {

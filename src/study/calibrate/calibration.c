@@ -92,6 +92,7 @@ static bool run_generation(calibration *self, kz_error *error) {
     /* Ranks on unlike machines might round a proposal differently. */
     double *points = abc->points + (size_t)abc->done * keys;
     kz_ranks_broadcast(ranks, points, (size_t)abc->next * keys * sizeof *points);
+#pragma omp parallel for schedule(static) if (abc->next > 1000)
     for (size_t i = 0; i < (size_t)abc->next * keys; i++)
         self->values[i] = kz_prior_value(&self->priors->entries[i % keys], points[i]);
     for (int i = 0; i < abc->next; i++)
