@@ -21,6 +21,7 @@ typedef struct {
     int east, north;        /* the quadrant: each is 1 or -1 */
     int reach_rows, reach_cols;
     double *weights;
+    double cols_per_metre, rows_per_metre;
 } disc;
 
 /* Where rectangle `index` begins along one axis, in cells. */
@@ -56,12 +57,10 @@ static void deposit(const disc *near, int x, int y, const double moments[KZ_MOME
  * enter that rectangle instead. */
 static void carry(const disc *near, int x, int y, bool upright, bool departing,
                   const double crossing[KZ_MOMENTS]) {
-    double width = near->radial->width;
-    double height = near->radial->height;
     const double moments[KZ_MOMENTS] = {
-        crossing[0], crossing[upright ? KZ_TIMES_ACROSS : KZ_TIMES_ALONG] / width,
-        crossing[upright ? KZ_TIMES_ALONG : KZ_TIMES_ACROSS] / height,
-        crossing[KZ_TIMES_ACROSS | KZ_TIMES_ALONG] / (width * height)};
+        crossing[0], crossing[upright ? KZ_TIMES_ACROSS : KZ_TIMES_ALONG] * near->cols_per_metre,
+        crossing[upright ? KZ_TIMES_ALONG : KZ_TIMES_ACROSS] * near->rows_per_metre,
+        crossing[KZ_TIMES_ACROSS | KZ_TIMES_ALONG] * near->cols_per_metre * near->rows_per_metre};
     deposit(near, x, y, moments, departing ? 1 : -1);
     if (!departing)
         deposit(near, x + upright, y + !upright, moments, 1);
@@ -114,6 +113,8 @@ static bool fill(disc *near, kz_error *error) {
     near->further = kz_distance_beyond(&radial->distance, near->radius);
     if (!(kz_distance_beyond(&radial->distance, 0) > near->further))
         return true;
+    near->cols_per_metre = 1 / radial->width;
+    near->rows_per_metre = 1 / radial->height;
     double nearest = border(near, 1) * fmin(radial->width, radial->height);
     kz_tail_series series;
     bool ok = kz_tail_series_fit(&series, &radial->distance, radial->start_anywhere ? 0 : nearest,

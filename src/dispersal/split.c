@@ -125,11 +125,23 @@ static double cost(const kz_entry *entries, int count, int rows, int cols, doubl
     return taps;
 }
 
+/* The longest reach that is padded to the same width, and so the cheapest of them. */
+static int padded(int reach) {
+    return (reach | 3) < KZ_MAX_REACH ? reach | 3 : KZ_MAX_REACH;
+}
+
 /* Gives the cost for a cell. */
 static double choose_reach(kz_split *split, const kz_entry *entries, int count, double output) {
+    double bound = INFINITY;
+    for (int reach = 0; reach < NEAR_REACHES && kz_stencil_cost(reach, reach) < bound; reach += 4)
+        bound = fmin(bound, cost(entries, count, padded(reach), padded(reach), output));
     double least = INFINITY;
     for (int rows = 0; rows < NEAR_REACHES; rows++)
-        for (int cols = 0; cols < NEAR_REACHES; cols++) {
+        for (int cols = 0; cols < NEAR_REACHES && kz_stencil_cost(rows, cols) <= bound; cols++) {
+            if (cols % 4 == 0 && cost(entries, count, rows, padded(cols), output) > bound) {
+                cols = padded(cols);
+                continue;
+            }
             double taps = cost(entries, count, rows, cols, output);
             if (taps < least) {
                 least = taps;

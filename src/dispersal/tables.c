@@ -179,14 +179,15 @@ bool kz_table_take_tail(kz_lookup *table, const kz_shared_inverse *shared, doubl
                                scale * start * start * start};
     const double *from = all + pieces + 1 + 4 * first;
     double *cubics = chances + count + 1;
+    double stretch = 1 / start;
     chances[0] = 1;
     for (size_t i = 1; i <= count; i++)
-        chances[i] = all[first + i] / start;
+        chances[i] = all[first + i] * stretch;
     for (size_t i = 0; i < count; i++)
         for (size_t power = 0; power < 4; power++)
             cubics[4 * i + power] = from[4 * i + power] * factors[power];
     if (count)
-        shift_cubic(cubics, all[first] / start - 1);
+        shift_cubic(cubics, all[first] * stretch - 1);
     return true;
 }
 

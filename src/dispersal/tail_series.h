@@ -4,7 +4,7 @@
 
 #include "dispersal/distance.h"
 
-enum { KZ_SERIES_TERMS = 19 };
+enum { KZ_SERIES_TERMS = 19 }; /* odd */
 
 typedef enum {
     KZ_TAIL_CHANCE,        /* of going beyond a distance, but not beyond the radius */
@@ -33,15 +33,19 @@ bool kz_tail_series_fit(kz_tail_series *series, const kz_distance *distance, dou
 /* The first panel that ends beyond the distance, or `count`. */
 size_t kz_tail_panel_of(const kz_tail_series *series, double metres);
 
-/* By Clenshaw's recurrence. */
+/* By Clenshaw's recurrence, on the even and the odd terms side by side. */
 static inline double kz_chebyshev_sum(const double terms[KZ_SERIES_TERMS], double x) {
-    double last = 0;
-    double before = 0;
-#pragma GCC unroll 32
-    for (int k = KZ_SERIES_TERMS - 1; k > 0; k--) {
-        double next = (terms[k] - before) + 2 * x * last;
-        before = last;
-        last = next;
+    double twice = 4 * x * x - 2; /* the polynomial of degree 2, doubled */
+    double even[2] = {terms[KZ_SERIES_TERMS - 1], 0};
+    double odd[2] = {terms[KZ_SERIES_TERMS - 2], 0};
+#pragma GCC unroll 16
+    for (int k = KZ_SERIES_TERMS - 3; k > 0; k -= 2) {
+        double next_even = (terms[k] - even[1]) + twice * even[0];
+        double next_odd = (terms[k - 1] - odd[1]) + twice * odd[0];
+        even[1] = even[0];
+        even[0] = next_even;
+        odd[1] = odd[0];
+        odd[0] = next_odd;
     }
-    return (terms[0] - before) + x * last;
+    return (terms[0] - even[1]) + twice / 2 * even[0] + x * (odd[0] - odd[1]);
 }

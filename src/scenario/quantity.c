@@ -48,14 +48,17 @@ void kz_multiply_by_term(const kz_factor *term, const float *layer, size_t count
         rescale(term, layer, count, values);
 }
 
-kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {
-    /* Zeroing the unused terms would take most of the time. */
-    kz_product product;
-    product.number = 1;
-    product.term_count = 0;
+void kz_product_in_month(kz_product *product, const kz_quantity *quantity, int month) {
+    product->number = 1;
+    product->term_count = 0;
     for (int i = 0; i < quantity->factor_count; i++)
         if (!(quantity->factors[i].idle_months >> (month - 1) & 1))
-            kz_product_multiply(&product, quantity->factors[i]);
+            kz_product_multiply(product, quantity->factors[i]);
+}
+
+kz_product kz_quantity_in_month(const kz_quantity *quantity, int month) {
+    kz_product product;
+    kz_product_in_month(&product, quantity, month);
     return product;
 }
 

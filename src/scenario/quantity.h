@@ -26,6 +26,9 @@ unsigned kz_months_within(kz_period days);
 /* January is 1. */
 kz_product kz_quantity_in_month(const kz_quantity *quantity, int month);
 
+/* The same in place, which spares copying the room for terms. */
+void kz_product_in_month(kz_product *product, const kz_quantity *quantity, int month);
+
 /* 12, or 1 if January stands for all. */
 int kz_months_to_compare(const kz_quantity *quantity);
 

@@ -230,7 +230,8 @@ static bool flatten(context at, const kz_value *value) {
 double kz_quantity_peak(const kz_quantity *quantity, bool of_maps) {
     double peak = 0;
     for (int month = kz_months_to_compare(quantity); month > 0; month--) {
-        kz_product product = kz_quantity_in_month(quantity, month);
+        kz_product product;
+        kz_product_in_month(&product, quantity, month);
         if (product.term_count == 0)
             peak = fmax(peak, product.number);
         else if (of_maps && product.number > 0)

@@ -161,27 +161,39 @@ static bool is_permeability(const kz_scenario *scenario, const kz_quantity *quan
     return false;
 }
 
-kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
-                                   const float *maps[KZ_MAX_FACTORS]) {
+static double units_in_cell(const kz_landscape *landscape, const kz_quantity *quantity) {
     const kz_population *population = &landscape->scenario->population;
     const kz_grid *grid = &landscape->world->grid;
+    return quantity == &population->capacity && population->capacity_per_ha
+               ? kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4
+               : 1;
+}
+
+kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
+                                   const float *maps[KZ_MAX_FACTORS]) {
     const changing *listed = find_changing(landscape, quantity);
     kz_step_product step = listed
                                ? listed->now
                                : (kz_step_product){kz_quantity_in_month(quantity, landscape->month),
                                                    .undecided_layer = KZ_NO_LAYER};
-    if (quantity == &population->capacity && population->capacity_per_ha)
-        step.product.number *= kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4;
+    step.product.number *= units_in_cell(landscape, quantity);
     for (int i = 0; maps && i < step.product.term_count; i++)
         maps[i] = step.keys[i] ? kz_layer_stream_map(landscape->stream, step.keys[i])
                                : landscape->world->layers[step.product.terms[i].layer].values;
     return step;
 }
 
+/* Every step reads every quantity, so this copies and fills no more than it must. */
 static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
-    kz_step_product step = kz_landscape_terms(landscape, quantity, NULL);
-    return (kz_quantity_in_step){step.product.number, step.product.term_count > 0,
-                                 kz_map_version(&step)};
+    const changing *listed = find_changing(landscape, quantity);
+    kz_step_product in_month;
+    if (!listed) {
+        kz_product_in_month(&in_month.product, quantity, landscape->month);
+        memset(in_month.keys, 0, (size_t)in_month.product.term_count * sizeof *in_month.keys);
+    }
+    const kz_step_product *step = listed ? &listed->now : &in_month;
+    return (kz_quantity_in_step){step->product.number * units_in_cell(landscape, quantity),
+                                 step->product.term_count > 0, kz_map_version(step)};
 }
 
 kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape) {
