@@ -11,7 +11,7 @@ enum { KZ_MAX_REACH = 32 }; /* of a stencil */
 enum { KZ_JUMP_COST = 600, KZ_JUMP_COUNT_COST = 16, KZ_TRANSFORM_COST = 2400 };
 
 /* Of one jump among barriers, and of a node of a short or any other tree of paths. */
-enum { KZ_BARRIER_JUMP_COST = 2400, KZ_PATH_COST = 4 };
+enum { KZ_BARRIER_JUMP_COST = 4000, KZ_PATH_COST = 4 };
 #define KZ_SHORT_PATH_COST 1.5
 
 /* The fixed cost of FFT dispersal in a step, with the wait for the sums that decide on it. */

@@ -165,7 +165,8 @@ def test_movers_go_on_from_an_interrupted_step_as_if_unbroken(kudzu, backend):
     settings = outbreak(
         replicates=2,
         time={"steps": steps},
-        layers=GROUND | {"seen": write_map(kudzu.folder / "seen.asc", [[1, 0] * (side // 2)] * side)},
+        layers=GROUND
+        | {"seen": write_map(kudzu.folder / "seen.asc", [[1, 0] * (side // 2)] * side)},
         grid={"edge": "wrap"},
         population={"competition": "none", "survival": 1, "fecundity": 0, "movement": FAR},
         dispersal=None,

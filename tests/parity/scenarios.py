@@ -263,7 +263,9 @@ FEATURES = {
         dispersal=(NEAR | {"permeability": "weather"}, WINDY | {"permeability": 0.9, "share": 0.3}),
         time=MONTHS,
     ),
-    "barrier-transform": crowd({}, barrier={"permeability": "pond"}, shape=(71, 400)),
+    "barrier-transform": crowd(
+        {"capacity": (1200, "cover")}, barrier={"permeability": "pond"}, shape=(71, 400)
+    ),
     "barrier-outbreak": outbreak(dispersal=(WINDY | {"permeability": "ground"},), rng="xorwow"),
     "attraction": case(dispersal=(FAR | {"attraction": "people"},), shape=(37, 139)),
     "steered-movers": case(

@@ -51,20 +51,20 @@ typedef struct {
 } kz_path_tree;
 
 /* The cells that are summed at once: a column on a GPU, and a row on a CPU. */
+/* NOLINTBEGIN(bugprone-macro-parentheses): the indices are declared. */
 #ifdef __CUDACC__
 #define KZ_PATH_LANES 2
 #define KZ_EACH_PATH_LANE(lane) KZ_UNROLL for (int lane = 0; lane < KZ_PATH_LANES; lane++)
 #else
 #define KZ_PATH_LANES 16
-/* NOLINTBEGIN(bugprone-macro-parentheses): `lane` is declared. */
 #define KZ_EACH_PATH_LANE(lane)                                                                    \
     _Pragma("GCC unroll 1") for (int lane = 0; lane < KZ_PATH_LANES; lane++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 #endif
 
 #define KZ_EACH_PATH_SUM(quadrant, lane)                                                           \
     KZ_UNROLL for (int quadrant = 0; (quadrant) < KZ_QUADRANTS; (quadrant)++)                      \
         KZ_EACH_PATH_LANE (lane)
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 /* Maps with the same layout, which point at the first lane's cell. */
 typedef struct {
