@@ -74,6 +74,7 @@ struct Jump {
         prefetch(pass, parents.counts.cells, kz_type_size(parents.counts.type), corner);
         prefetch(pass, parents.output, sizeof(float), corner);
         prefetch(pass, parents.fecundity.map, sizeof(float), corner);
+        prefetch(pass, parents.scales, sizeof(float), corner);
         int col = corner.col + lane_index() * KZ_LANES;
         int rows = col < shape.pitch ? min(KZ_GROUP_ROWS, shape.rows - corner.row) : 0;
         size_t cell = kz_cell(&shape, corner.row, col);

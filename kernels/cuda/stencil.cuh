@@ -54,7 +54,8 @@ __device__ inline bool has_byte_patch(const kz_update &pass, kz_type type, kz_ti
     bool wraps = shape.wrap && (tile.row < reach_rows || tile.col < reach_cols ||
                                 tile.row + KZ_TILE_ROWS + reach_rows > shape.rows ||
                                 tile.col + KZ_TILE_COLS + reach_cols > shape.cols);
-    return type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0;
+    return type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0 &&
+           !pass.parents.scales;
 }
 
 /* As load_patch, where the rate is the same everywhere. */
@@ -301,6 +302,16 @@ __device__ inline void add_earlier_pressure(const kz_update &pass, kz_tile tile,
                                             Pressure &pressure) {
     if (!pass.added.cells)
         return;
+#pragma unroll
+    for (int row = 0; row < ROWS; row++)
+        if (pass.attraction && row < rows_on_map(pass.shape, tile)) {
+            float attraction[KZ_LANES];
+            kz_load_floats(pass.attraction,
+                           first_cell(pass.shape, tile) + unsigned(row * pass.shape.pitch),
+                           attraction);
+            KZ_EACH_LANE (lane)
+                pressure[row][lane] *= attraction[lane];
+        }
     if (const float *added = kz_added_in(&pass, tile))
 #pragma unroll
         for (int row = 0; row < ROWS; row++)

@@ -2,6 +2,7 @@
  * whatever this file lists. */
 #pragma once
 
+#include "kernels/model/dispersal/attraction_sums.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/open_sources.h"
 #include "kernels/model/observe/derive.h"
@@ -18,6 +19,9 @@ typedef enum {
     KZ_PASS_LOAD_BLOCKS,
     KZ_PASS_APPLY_SPECTRUM,
     KZ_PASS_STORE_BLOCKS,
+    KZ_PASS_SUM_SQUARES,
+    KZ_PASS_WEIGH_SQUARES,
+    KZ_PASS_NORMALISE,
     KZ_PASS_LIFE_CYCLE,
     KZ_PASS_RELEASE,
     KZ_PASS_BLANK,
@@ -43,6 +47,7 @@ typedef struct kz_cell_pass {
         kz_life_cycle life_cycle;
         kz_transform transform;
         kz_source_selection selection;
+        kz_attraction_sums attraction;
         kz_release release;
         kz_derive derive;
         kz_contribution contribution;
@@ -79,6 +84,15 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_STORE_BLOCKS:
         kz_store_blocks(population, &pass->with.transform, row, col);
+        break;
+    case KZ_PASS_SUM_SQUARES:
+        kz_sum_squares(&pass->with.attraction, &population->shape, row, col);
+        break;
+    case KZ_PASS_WEIGH_SQUARES:
+        kz_weigh_squares(&pass->with.attraction, &population->shape, row, col);
+        break;
+    case KZ_PASS_NORMALISE:
+        kz_normalise(&pass->with.attraction, &population->shape, row, col);
         break;
     case KZ_PASS_LIFE_CYCLE:
         kz_apply_life_cycle(population, &pass->with.life_cycle, cell, events);

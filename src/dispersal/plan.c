@@ -6,6 +6,7 @@
 #include "dispersal/rings.h"
 #include "dispersal/split.h"
 #include "dispersal/tables.h"
+#include "kernels/model/dispersal/jump_pyramid.h"
 #include "scenario/quantity.h"
 #include "world/routes/routes.h"
 
@@ -17,8 +18,7 @@ static kz_reach near_reach(const kz_plan *plan, const kz_entry *entry) {
 
 static bool in_stencil(const kz_plan *plan, const kz_entry *entry, kz_shift shift) {
     kz_reach reach = near_reach(plan, entry);
-    return !kz_only_jumps(entry->kernel) && llabs(shift.rows) <= reach.rows &&
-           llabs(shift.cols) <= reach.cols;
+    return llabs(shift.rows) <= reach.rows && llabs(shift.cols) <= reach.cols;
 }
 
 /* `weights` have the reach of `stencil`. The entry's is the same, or 0. */
@@ -70,16 +70,16 @@ static bool add_near(kz_plan *plan, const kz_entry *entry, int index, kz_error *
     return kz_only_jumps(entry->kernel) || add_weights(plan, entry, stencil, plan->weights, error);
 }
 
-/* Adds the weights that the stencil leaves out, as shares of the whole matrix. */
-static double *add_matrix(const kz_plan *plan, const kz_entry *entry, kz_jump_kernel *jump,
-                          kz_offsets *offsets, kz_error *error) {
+/* Adds the `whole` matrix or the weights that the stencil leaves out, as shares of the whole. */
+static double *add_matrix(const kz_plan *plan, const kz_entry *entry, bool whole,
+                          kz_jump_kernel *jump, kz_offsets *offsets, kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
     *offsets = kz_matrix_offsets(kernel);
     double *shares = kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP], kernel->weights.count,
                                      &offsets->at, error);
     double sum = kz_matrix_sum(kernel);
     for (size_t i = 0; shares && i < kernel->weights.count; i++)
-        if (!in_stencil(plan, entry, kz_offset_shift(*offsets, i)))
+        if (whole || !in_stencil(plan, entry, kz_offset_shift(*offsets, i)))
             shares[i] = kernel->weights.values[i] / sum;
     return shares;
 }
@@ -88,11 +88,11 @@ static bool matrix_jump(const kz_plan *plan, const kz_entry *entry, kz_jump_kern
                         kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
     jump->kind = KZ_JUMP_MATRIX;
-    double *chances = add_matrix(plan, entry, jump, &jump->matrix, error);
+    double *chances = add_matrix(plan, entry, kernel->attraction.given, jump, &jump->matrix, error);
     if (!chances)
         return false;
     kz_weights_to_chances(chances, kernel->weights.count);
-    return !kernel->attraction.given || add_matrix(plan, entry, jump, &jump->near, error);
+    return !kernel->attraction.given || add_matrix(plan, entry, true, jump, &jump->near, error);
 }
 
 static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
@@ -103,6 +103,27 @@ static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, k
     return kz_radial_jump(&entry->radial, kz_only_jumps(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
             kz_rings_add(&entry->radial, &plan->world->grid, wrap, jump, error));
+}
+
+static bool add_pyramid(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
+                        kz_error *error) {
+    kz_far_part far = {0};
+    kz_reach reach = entry->own_reach;
+    if (entry->has_own_stencil && jump->kind == KZ_JUMP_RADIAL) {
+        far.radius = kz_near_radius(&entry->radial, reach.rows, reach.cols);
+        far.share = kz_distance_beyond(&entry->radial.distance, far.radius);
+    } else if (entry->has_own_stencil) {
+        kz_offsets offsets;
+        double *chances = add_matrix(plan, entry, false, jump, &offsets, error);
+        if (!chances)
+            return false;
+        far.chances = offsets.at;
+        far.share = kz_weights_to_chances(chances, entry->kernel->weights.count);
+    }
+    /* No draw reaches a smaller part of a radial kernel. */
+    if (jump->kind == KZ_JUMP_RADIAL && far.share < KZ_LEAST_CHANCE)
+        far.share = 0;
+    return kz_pyramid_make(jump, &plan->world->grid, wrap, far, error);
 }
 
 static bool route_jump(const kz_plan *plan, const kz_entry *entry, kz_jump_kernel *jump,
@@ -128,12 +149,10 @@ static bool add_jump(kz_plan *plan, const kz_entry *entry, int index, bool wrap,
                              .kind = KZ_JUMP_UNIFORM};
     if (kz_has_routes(kernel))
         return route_jump(plan, entry, jump, error);
-    if (kernel->attraction.given &&
-        !kz_pyramid_make(&jump->lookups[KZ_PLACES_LOOKUP], &plan->world->grid, error))
-        return false;
-    if (kernel->kind == KZ_KERNEL_MATRIX)
-        return matrix_jump(plan, entry, jump, error);
-    return kernel->kind == KZ_KERNEL_UNIFORM || radial_jump(plan, entry, wrap, jump, error);
+    bool ok = kernel->kind == KZ_KERNEL_MATRIX ? matrix_jump(plan, entry, jump, error)
+                                               : kernel->kind == KZ_KERNEL_UNIFORM ||
+                                                     radial_jump(plan, entry, wrap, jump, error);
+    return ok && (!kernel->attraction.given || add_pyramid(plan, entry, wrap, jump, error));
 }
 
 typedef struct {
@@ -153,7 +172,8 @@ static void transform_one_entry(const kz_plan *near, kz_entry *entries, int coun
     }
 }
 
-static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_options options) {
+static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, bool wrap,
+                           plan_options options) {
     const kz_plan *near = options.near;
     for (int i = 0; (near || options.of_propagules) && i < count; i++)
         entries[i].even = kz_has_even_permeability(entries[i].kernel);
@@ -168,7 +188,7 @@ static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, plan_opt
         return;
     }
     for (int i = 0; options.of_propagules && i < count; i++)
-        kz_choose_own_stencil(&entries[i], plan->world, options.output);
+        kz_choose_own_stencil(&entries[i], plan->world, wrap, options.output);
     kz_split split =
         kz_choose_split(&plan->world->grid, entries, count, options.output, options.of_propagules);
     plan->reach_rows = split.reach_rows;
@@ -184,7 +204,7 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     for (int i = 0; ok && i < kernels->count; i++)
         ok = kz_measure_entry(&entries[i], &kernels->entries[i], world, error);
     if (ok) {
-        choose_reaches(plan, entries, kernels->count, options);
+        choose_reaches(plan, entries, kernels->count, wrap, options);
         kz_offsets stencil = {0, plan->reach_rows, plan->reach_cols};
         plan->weights = kz_allocate(kz_offset_count(stencil), sizeof(double), error);
         ok = plan->weights != NULL;
@@ -192,7 +212,9 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     if (ok && kernels->count == 0)
         plan->weights[0] = 1;
     for (int i = 0; ok && i < kernels->count; i++)
-        ok = add_near(plan, &entries[i], i, error) && add_jump(plan, &entries[i], i, wrap, error);
+        if (!options.near || !kernels->entries[i].attraction.given)
+            ok = add_near(plan, &entries[i], i, error) &&
+                 add_jump(plan, &entries[i], i, wrap, error);
     free(entries);
     if (!ok)
         kz_plan_free(plan);
@@ -239,33 +261,7 @@ const kz_own_stencil *kz_plan_own_stencil(const kz_plan *plan, int entry) {
 double kz_plan_plain_jump_share(const kz_plan *plan) {
     double share = 0;
     for (int i = 0; i < plan->jump_count; i++)
-        share += kz_plan_own_stencil(plan, plan->entry_of_jump[i]) ? 0 : plan->jumps[i].share;
+        if (!kz_is_attracted(&plan->jumps[i]) && !kz_plan_own_stencil(plan, plan->entry_of_jump[i]))
+            share += plan->jumps[i].share;
     return share;
-}
-
-bool kz_plan_sum_attraction(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
-                            bool *changed, kz_error *error) {
-    const kz_grid *grid = &plan->world->grid;
-    *changed = false;
-    for (int i = 0; i < plan->jump_count; i++) {
-        const kz_kernel *kernel = &kernels->entries[plan->entry_of_jump[i]];
-        if (!kernel->attraction.given)
-            continue;
-        kz_quantity_in_step reading = kz_landscape_read(landscape, &kernel->attraction);
-        if (plan->attraction_summed && plan->map_versions[i] == reading.map_version)
-            continue;
-        float *map = kz_allocate(kz_grid_cells(grid), sizeof *map, error);
-        if (!map)
-            return false;
-        if (reading.has_map)
-            kz_landscape_map(landscape, &kernel->attraction, 0, grid->rows, map);
-        for (size_t cell = 0; !reading.has_map && cell < kz_grid_cells(grid); cell++)
-            map[cell] = 1;
-        kz_pyramid_sum(&plan->jumps[i].lookups[KZ_PLACES_LOOKUP], grid, map);
-        free(map);
-        plan->map_versions[i] = reading.map_version;
-        *changed = true;
-    }
-    plan->attraction_summed = true;
-    return true;
 }

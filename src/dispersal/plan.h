@@ -14,7 +14,8 @@ typedef struct {
 } kz_own_stencil;
 
 /* All the weights and the jumps' shares add up to the entries' shares, less those whom a
- * permeability of one number stops within the stencil. */
+ * permeability of one number stops within the stencil. But an attracted entry's jump is of its
+ * whole kernel, and each cell sends by it what the entry's stencil leaves. */
 typedef struct {
     int reach_rows, reach_cols; /* at most KZ_MAX_REACH, unless the plan is for FFT dispersal */
     /* (2 reach_rows + 1) x (2 reach_cols + 1) shares sent to each offset, north first. */
@@ -24,9 +25,7 @@ typedef struct {
     kz_jump_kernel jumps[KZ_MAX_KERNELS]; /* their lookups are in host memory */
     int entry_of_jump[KZ_MAX_KERNELS];
     int jump_count;
-    uint64_t map_versions[KZ_MAX_KERNELS]; /* of the attraction that each jump has summed */
     kz_blocking blocking; /* of FFT dispersal, which is cheaper when the map is crowded */
-    bool attraction_summed;
     const kz_world *world;
 } kz_plan;
 
@@ -41,7 +40,7 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
                             bool wrap, double output, kz_error *error);
 
 /* Makes the plan for FFT dispersal, with the reach of the `blocking` of the plan `near`. That one's
- * own stencils serve both. */
+ * own stencils serve both, and so do its attracted entries, which this one leaves out. */
 bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_plan *near, bool wrap,
                       kz_error *error);
 
@@ -50,14 +49,8 @@ void kz_plan_free(kz_plan *plan);
 /* The stencil of this entry, or NULL if it has none of its own. */
 const kz_own_stencil *kz_plan_own_stencil(const kz_plan *plan, int entry);
 
-/* The share that jumps, from the entries that have no stencil of their own. */
+/* The share that jumps, from the entries that have no attraction, and no stencil of their own. */
 double kz_plan_plain_jump_share(const kz_plan *plan);
-
-/* Sums the maps of attraction. Call before the lookups are first copied, and after each seek. It
- * costs next to nothing unless a map of attraction has changed; then `changed` is set, and the
- * lookups must be copied again. Their lengths never change. */
-bool kz_plan_sum_attraction(kz_plan *plan, const kz_kernels *kernels, const kz_landscape *landscape,
-                            bool *changed, kz_error *error);
 
 /* NaN where a figure does not follow from a kernel, as on routes. */
 typedef struct {

@@ -3,6 +3,7 @@
 #include "dispersal/barrier_costs.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/jump_shift.h"
+#include "scenario/quantity.h"
 #include "world/routes/routes.h"
 
 #include <stdlib.h>
@@ -94,28 +95,31 @@ bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *
     entry->kernel = kernel;
     if (kz_is_radial(kernel) && !kz_radial_of(&entry->radial, kernel, world, error))
         return false;
-    if (kz_only_jumps(kernel))
-        for (int i = 0; i < KZ_REACHES * KZ_REACHES; i++)
-            entry->jumping[i / KZ_REACHES][i % KZ_REACHES] = 1;
-    else if (kernel->kind == KZ_KERNEL_MATRIX)
+    if (kernel->kind == KZ_KERNEL_MATRIX)
         measure_matrix(entry);
-    else
+    else if (kz_is_radial(kernel))
         measure_radial(entry);
     return true;
 }
 
 double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols) {
     kz_reach reach = kz_near_reach(entry, reach_rows, reach_cols);
-    double share =
-        entry->kernel->share * entry->jumping[index_of(reach.rows)][index_of(reach.cols)];
+    double share = entry->kernel->share;
+    if (!kz_only_jumps(entry->kernel))
+        share *= entry->jumping[index_of(reach.rows)][index_of(reach.cols)];
     return share > LEAST_SHARE ? share : 0;
+}
+
+/* The others' jumps are the same whatever the plan's reach. */
+static bool is_plain(const kz_entry *entry) {
+    return !entry->has_own_stencil && !entry->kernel->attraction.given;
 }
 
 static double cost(const kz_entry *entries, int count, int rows, int cols, double output) {
     double taps = kz_stencil_cost(rows, cols);
     for (const kz_entry *entry = entries; entry < entries + count; entry++) {
         double share = kz_jump_share(entry, rows, cols);
-        if (share == 0 || entry->has_own_stencil)
+        if (share == 0 || !is_plain(entry))
             continue;
         if (entry->kernel->kind == KZ_KERNEL_MATRIX &&
             kz_jump_share(entry, FAST_REACH, FAST_REACH) == 0)
@@ -163,7 +167,7 @@ static double choose_blocking(kz_split *split, const kz_grid *grid, const kz_ent
         /* Rounding takes half a unit off each weight. */
         blocking.jumping = ldexp(2.0 * blocking.reach * blocking.reach, -KZ_WEIGHT_BITS);
         for (int i = 0; i < count; i++)
-            if (!entries[i].has_own_stencil)
+            if (is_plain(&entries[i]))
                 blocking.jumping += kz_jump_share(&entries[i], blocking.reach, blocking.reach);
         for (; blocking.side <= MOST_SIDE; blocking.side *= 2) {
             if (kz_block_step(blocking) <= 0)
@@ -219,7 +223,55 @@ static double choose_barrier_reach(kz_entry *entry, const kz_world *world, doubl
     return least;
 }
 
-void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output) {
+/* How many times the bound on the attraction beyond a stencil may exceed that within it. Only on a
+ * map that wraps is it always the map's greatest. */
+static double contrast_of(const kz_quantity *attraction, const kz_world *world, bool wrap) {
+    double contrast = 1;
+    for (int i = 0; i < attraction->factor_count; i++) {
+        const kz_factor *factor = &attraction->factors[i];
+        if (factor->layer == KZ_NO_LAYER)
+            continue;
+        double one = kz_factor_value(factor, world->layers[factor->layer].min);
+        double other = kz_factor_value(factor, world->layers[factor->layer].max);
+        contrast *= one > 0 && other > 0 ? fmax(one / other, other / one) : INFINITY;
+    }
+    return fmin(contrast, wrap ? 1000 : 30);
+}
+
+/* The reach is that of the same kernel without attraction, whose jumps are as many and as dear. */
+static void choose_attracted_stencil(kz_entry *entry, const kz_world *world, bool wrap,
+                                     double output) {
+    const kz_kernel *kernel = entry->kernel;
+    kz_kernel unattracted = *kernel;
+    unattracted.attraction.given = false;
+    if (kz_only_jumps(&unattracted))
+        return;
+    double contrast = contrast_of(&kernel->attraction, world, wrap);
+    double all = KZ_ATTRACTED_JUMP_COST * output * kernel->share;
+    double jump = kernel->permeability.given ? KZ_BARRIER_JUMP_COST : KZ_JUMP_COST;
+    double dear = fmin(output * contrast * KZ_ATTRACTED_JUMP_COST / jump, 1e12);
+    double stencil = 0;
+    entry->kernel = &unattracted;
+    if (kernel->permeability.given) {
+        stencil = choose_barrier_reach(entry, world, dear);
+    } else {
+        kz_split split = {0};
+        stencil = choose_reach(&split, entry, 1, dear);
+        entry->own_reach = (kz_reach){split.reach_rows, split.reach_cols};
+    }
+    double share = kz_jump_share(entry, entry->own_reach.rows, entry->own_reach.cols);
+    entry->kernel = kernel;
+    stencil -= jump * dear * share;
+    double bound = contrast * share / kernel->share;
+    /* A jump for the bound makes one proposal more. */
+    entry->has_own_stencil = KZ_OWN_PASS_COST + stencil + 1.3 * all * bound / (1 + bound) < all;
+}
+
+void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, bool wrap, double output) {
+    if (entry->kernel->attraction.given) {
+        choose_attracted_stencil(entry, world, wrap, output);
+        return;
+    }
     entry->has_own_stencil =
         entry->kernel->permeability.given && !entry->even && !kz_only_jumps(entry->kernel);
     if (entry->has_own_stencil)

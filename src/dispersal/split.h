@@ -29,7 +29,7 @@ bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *
                       kz_error *error);
 
 /* Gives an entry of dispersal a stencil of its own, if the land changes what it sends. */
-void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, double output);
+void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, bool wrap, double output);
 
 typedef struct {
     int reach_rows, reach_cols; /* of the stencil */
@@ -42,7 +42,7 @@ kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count
 /* Of all who travel, the share that this entry sends as jumps. */
 double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols);
 
-/* Whether even those who stay in their cell are drawn as jumps, as their share differs from cell to
+/* Whether its jumps draw even those who stay in their cell, as their share differs from cell to
  * cell. */
 bool kz_only_jumps(const kz_kernel *kernel);
 

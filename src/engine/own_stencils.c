@@ -14,11 +14,27 @@ static void gather_entry(kz_run *run, int entry, kz_update *gather) {
         backend->add_paths(backend, &(kz_path_pass){.shape = gather->shape,
                                                     .parents = gather->parents,
                                                     .permeability = barriers->permeability,
+                                                    .attraction = gather->attraction,
                                                     .maps = barriers->maps,
                                                     .live = gather->live_before,
                                                     .pressure = gather->pressure,
                                                     .pressure_tiles = gather->live_after,
                                                     .tree = entries[entry].tree});
+}
+
+/* Under attraction, a cell's output is divided by its normaliser, and a cell's sum is multiplied by
+ * its attraction. False if nothing attracts in this step. */
+static bool take_attraction(const kz_transport *dispersal, int entry, kz_update *gather) {
+    gather->parents.scales = gather->attraction = NULL;
+    for (int i = 0; i < dispersal->jumps.count; i++) {
+        const kz_jump_kernel *jump = &dispersal->jumps.jumps[i];
+        if (dispersal->plan.entry_of_jump[i] != entry || !jump->scales)
+            continue;
+        gather->parents.scales = jump->scales;
+        gather->attraction = jump->attraction.map;
+        return jump->attraction.number > 0;
+    }
+    return true;
 }
 
 bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_error *error) {
@@ -44,7 +60,8 @@ bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_e
         if (after_fft && blocking.barred && dispersal->plan.own[i].entry == blocking.entry)
             continue;
         gather.stencil = dispersal->own[i];
-        gather_entry(run, dispersal->plan.own[i].entry, &gather);
+        if (take_attraction(dispersal, dispersal->plan.own[i].entry, &gather))
+            gather_entry(run, dispersal->plan.own[i].entry, &gather);
     }
     return kz_quantity_maps_are_sound(&run->quantities, error);
 }

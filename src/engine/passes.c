@@ -23,6 +23,29 @@ void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
     run->backend->jump(run->backend, &jump_pass);
 }
 
+/* An attracted entry has a pass to itself, as its share of jumps differs from cell to cell. */
+void kz_launch_planned_jumps(kz_run *run, kz_parents parents, bool after_fft) {
+    enum { FIRST_ATTRACTED = 3 }; /* after the passes of FFT dispersal */
+    _Static_assert(FIRST_ATTRACTED + KZ_JUMP_SLOTS <= KZ_PROCESS_ENTRIES, "each has its streams");
+    const kz_transport *dispersal = &run->dispersal;
+    kz_jump_pass plain = {.parents = parents};
+    for (int i = 0; i < dispersal->jumps.count; i++) {
+        const kz_jump_kernel *jump = &dispersal->jumps.jumps[i];
+        if (!kz_is_attracted(jump)) {
+            plain.jumps.jumps[plain.jumps.count++] = *jump;
+            plain.jumps.share += jump->share;
+        } else if (jump->attraction.number > 0) {
+            kz_jump_pass attracted = {.jumps = {{*jump}, 1, jump->share},
+                                      .parents = parents,
+                                      .entry = FIRST_ATTRACTED + i};
+            attracted.parents.scales = dispersal->attractions[i].jumping;
+            kz_launch_jumps(run, attracted);
+        }
+    }
+    if (!after_fft)
+        kz_launch_jumps(run, plain);
+}
+
 void kz_blank_map(kz_run *run, int name, const uint8_t *only) {
     run->pass.with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
                                         .to = kz_state_plane(&run->state, name)};

@@ -13,6 +13,10 @@ void kz_run_pass_over(kz_run *run, kz_pass_kind kind, kz_shape extent, const uin
 /* Fills in where they land, and the population. */
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass);
 
+/* Launches the jumps of the run's plan of dispersal. FFT dispersal has launched its own for all but
+ * the attracted entries. */
+void kz_launch_planned_jumps(kz_run *run, kz_parents parents, bool after_fft);
+
 /* Empties a map, and marks the cells that are outside in the first stage's. */
 void kz_blank_map(kz_run *run, int name, const uint8_t *only);
 

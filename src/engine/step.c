@@ -26,11 +26,11 @@ static bool is_breeding(const kz_population_state *population) {
 static bool send_jumps(kz_run *run, kz_parents parents, bool *by_fft, kz_error *error) {
     if (!kz_disperse_by_fft(run, parents, by_fft, error))
         return false;
-    if (*by_fft || run->dispersal.plan.jump_count == 0)
+    if (run->dispersal.plan.jump_count == 0)
         return kz_jumps_are_complete(run, error);
     if (!kz_transport_follow(&run->dispersal, &run->quantities, error))
         return false;
-    kz_launch_jumps(run, (kz_jump_pass){run->dispersal.jumps, .parents = parents});
+    kz_launch_planned_jumps(run, parents, *by_fft);
     return kz_jumps_are_complete(run, error);
 }
 
@@ -49,8 +49,9 @@ static bool update_fused(kz_run *run, bool measuring, kz_error *error) {
         .shape = state->shape,
         .random = population->random,
         .stencil = run->dispersal.stencil,
-        .parents = {NULL, stage->counts, stage->rates.fecundity,
-                    (float)run->scenario->population.allee},
+        .parents = {.counts = stage->counts,
+                    .fecundity = stage->rates.fecundity,
+                    .allee = (float)run->scenario->population.allee},
         .after = kz_state_plane(state, KZ_STATE_NEXT_COUNTS),
         .rates = stage->rates,
         .habitat = population->habitat,
@@ -86,7 +87,8 @@ static kz_parents find_parents(kz_run *run, const kz_life_cycle *cycle) {
         return (kz_parents){.output = cycle->output};
     }
     const kz_stage_state *stage = &run->pass.population.stages[run->state.parent_stage];
-    return (kz_parents){NULL, stage->counts, stage->rates.fecundity, cycle->allee};
+    return (kz_parents){
+        .counts = stage->counts, .fecundity = stage->rates.fecundity, .allee = cycle->allee};
 }
 
 static bool disperse(kz_run *run, const kz_life_cycle *cycle, kz_error *error) {

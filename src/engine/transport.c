@@ -1,5 +1,7 @@
 #include "engine/transport.h"
 
+#include "dispersal/pyramid.h"
+#include "kernels/model/dispersal/jump_pyramid.h"
 #include "scenario/quantity.h"
 
 #include <stdlib.h>
@@ -53,11 +55,18 @@ bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int
 }
 
 size_t kz_transport_bytes(const kz_transport *transport) {
-    size_t numbers = 0;
-    for (int i = 0; i < transport->plan.jump_count; i++)
+    const kz_plan *plan = &transport->plan;
+    size_t bytes = 0;
+    for (int i = 0; i < plan->jump_count; i++) {
         for (int lookup = 0; lookup < KZ_LOOKUPS; lookup++)
-            numbers += transport->plan.jumps[i].lookups[lookup].length;
-    return numbers * sizeof(double) + kz_barriers_bytes(&transport->plan, transport->kernels);
+            bytes += kz_lookup_room(&plan->jumps[i], lookup) * sizeof(double);
+        int entry = plan->entry_of_jump[i];
+        kz_shape shape = kz_shape_of(plan->world->grid.rows, plan->world->grid.cols, false);
+        if (kz_is_attracted(&plan->jumps[i]))
+            bytes += kz_attraction_bytes(&transport->kernels->entries[entry].attraction, &shape,
+                                         kz_plan_own_stencil(plan, entry));
+    }
+    return bytes + kz_barriers_bytes(plan, transport->kernels);
 }
 
 /* `weights` are laid out as in a plan. A cell gathers from an offset what is sent to the opposite
@@ -89,22 +98,58 @@ static bool send_stencil(const double *weights, int reach_rows, int reach_cols, 
     return stencil->taps;
 }
 
+/* The stencil that gathers from the cells to which an entry sends. */
+static bool send_reversed(const kz_own_stencil *own, kz_stencil *stencil, kz_arena *arena,
+                          kz_error *error) {
+    size_t count = kz_offset_count((kz_offsets){0, own->reach_rows, own->reach_cols});
+    double *weights = kz_allocate(count, sizeof *weights, error);
+    for (size_t i = 0; weights && i < count; i++)
+        weights[i] = own->weights[count - 1 - i];
+    bool ok =
+        weights && send_stencil(weights, own->reach_rows, own->reach_cols, stencil, arena, error);
+    free(weights);
+    return ok;
+}
+
+static bool open_attraction(kz_transport *transport, int jump, kz_quantity_maps *quantities,
+                            kz_error *error) {
+    const kz_plan *plan = &transport->plan;
+    const kz_own_stencil *own = kz_plan_own_stencil(plan, plan->entry_of_jump[jump]);
+    if (!transport->attractions &&
+        !(transport->attractions = kz_allocate(KZ_MAX_KERNELS, sizeof(kz_attraction), error)))
+        return false;
+    kz_attraction *attraction = &transport->attractions[jump];
+    return kz_attraction_open(attraction, &plan->jumps[jump], own, quantities, error) &&
+           (!own || send_reversed(own, &attraction->reversed, quantities->arena, error));
+}
+
+/* Makes the lookups of `jump`, which is a copy of `planned`, those on the back end. */
+static bool send_lookups(const kz_jump_kernel *planned, kz_jump_kernel *jump, kz_arena *arena,
+                         kz_error *error) {
+    for (int i = 0; i < KZ_LOOKUPS; i++) {
+        kz_lookup lookup = planned->lookups[i];
+        size_t bytes = lookup.length * sizeof(double);
+        if (!lookup.numbers)
+            continue;
+        double *room = kz_arena_allocate(arena, kz_lookup_room(planned, i) * sizeof *room, error);
+        if (!room)
+            return false;
+        arena->backend->upload(arena->backend, room, bytes, lookup.numbers, bytes, bytes, 1);
+        jump->lookups[i].numbers = room;
+    }
+    return true;
+}
+
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error) {
-    bool changed = false;
-    if (!kz_plan_sum_attraction(&transport->plan, transport->kernels, quantities->landscape,
-                                &changed, error))
-        return false;
     kz_jumps *jumps = &transport->jumps;
     for (; jumps->count < transport->plan.jump_count; jumps->count++) {
         kz_jump_kernel *jump = &jumps->jumps[jumps->count];
         *jump = transport->plan.jumps[jumps->count];
         jumps->share += jump->share;
-        for (kz_lookup *lookup = jump->lookups; lookup < jump->lookups + KZ_LOOKUPS; lookup++)
-            if (lookup->numbers &&
-                !(lookup->numbers = kz_arena_upload(quantities->arena, lookup->numbers,
-                                                    lookup->length * sizeof(double), error)))
-                return false;
+        if (!send_lookups(&transport->plan.jumps[jumps->count], jump, quantities->arena, error) ||
+            (kz_is_attracted(jump) && !open_attraction(transport, jumps->count, quantities, error)))
+            return false;
     }
     return transport->barriers || kz_barriers_open(&transport->barriers, &transport->plan,
                                                    transport->kernels, quantities, error);
@@ -122,11 +167,6 @@ bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
-    bool changed = false;
-    if (!kz_plan_sum_attraction(&transport->plan, transport->kernels, quantities->landscape,
-                                &changed, error))
-        return false;
-    kz_backend *backend = quantities->arena->backend;
     for (int i = 0; i < transport->plan.jump_count; i++) {
         kz_jump_kernel *jump = &transport->jumps.jumps[i];
         const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
@@ -134,19 +174,17 @@ bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, 
         const kz_barrier_mapping *barriers =
             kz_barriers_now(transport->barriers, transport->plan.entry_of_jump[i], quantities);
         jump->clearance = barriers ? barriers->maps.clearance : NULL;
-        jump->attraction = kz_field_now(quantities, &entry->attraction);
-        for (int lookup = 0; changed && lookup < KZ_LOOKUPS; lookup++) {
-            kz_lookup fresh = transport->plan.jumps[i].lookups[lookup];
-            size_t bytes = fresh.length * sizeof(double);
-            if (fresh.numbers)
-                backend->upload(backend, (void *)jump->lookups[lookup].numbers, bytes,
-                                fresh.numbers, bytes, bytes, 1);
-        }
+        if (kz_is_attracted(jump) &&
+            !kz_attraction_follow(&transport->attractions[i], &entry->attraction, jump, quantities,
+                                  error))
+            return false;
     }
     return kz_quantity_maps_are_sound(quantities, error);
 }
 
 void kz_transport_free(kz_transport *transport) {
+    free(transport->attractions);
+    transport->attractions = NULL;
     kz_plan_free(&transport->plan);
     free(transport->barriers);
     transport->barriers = NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "dispersal/plan.h"
+#include "engine/attraction.h"
 #include "engine/barriers.h"
 #include "kernels/model/dispersal/travel.h"
 #include "kernels/model/population/update.h"
@@ -11,7 +12,8 @@ typedef struct {
     kz_plan plan;
     kz_stencil stencil, own[KZ_MAX_KERNELS]; /* of dispersal; the second as in the plan */
     kz_jumps jumps;
-    kz_barriers *barriers; /* for each entry, or NULL */
+    kz_barriers *barriers;      /* for each entry, or NULL */
+    kz_attraction *attractions; /* for each jump, or NULL if none is attracted */
 } kz_transport;
 
 /* Plans on the host alone. A `stage` of -1 is the scenario's dispersal, else that one's movement.

@@ -160,9 +160,10 @@ def outbreak(population=None, **options):
 
 def crowd(population, barrier=None, **options):
     """So many fly so far that a Fourier transform carries them."""
+    wide = WIDE | {"scale": 2000} | (barrier or {})
+    options.setdefault("dispersal", (wide, FAR | {"share": 0.001}))
     return case(
         {"capacity": (9000, "cover"), "fecundity": (1.3, "warmth")} | population,
-        dispersal=(WIDE | {"scale": 2000} | (barrier or {}), FAR | {"share": 0.001}),
         introductions=({"fraction": 0.5, "count": 2000},),
         time={"steps": 3},
         **options,
@@ -268,6 +269,27 @@ FEATURES = {
     ),
     "barrier-outbreak": outbreak(dispersal=(WINDY | {"permeability": "ground"},), rng="xorwow"),
     "attraction": case(dispersal=(FAR | {"attraction": "people"},), shape=(37, 139)),
+    "attraction-stencil": case(
+        dispersal=(WINDY | {"attraction": "weather", "share": 0.6}, NEAR), time=MONTHS
+    ),
+    "attraction-fat-tail": case(
+        dispersal=(FAR | {"scale": 60, "attraction": ("people", "people", "cover")},),
+        time={"steps": 2},
+    ),
+    "attraction-stages": case(
+        STAGED | {"stages": SEI},
+        dispersal=(NEAR | {"attraction": "people", "share": 0.7}, NEIGHBOURS | {"attraction": 1}),
+        edge="wrap",
+    ),
+    "attraction-occupancy": outbreak(
+        {"capacity": 1, "fecundity": 3}, dispersal=(SEVEN_BY_SEVEN | {"attraction": "people"},)
+    ),
+    "attraction-barriers": case(
+        dispersal=(NEAR | {"attraction": "people", "permeability": "ground"},), shape=(37, 139)
+    ),
+    "attraction-transform": crowd(
+        {}, dispersal=(WIDE | {"scale": 2000}, NEAR | {"share": 0.1, "attraction": "warmth"})
+    ),
     "steered-movers": case(
         {"movement": (NEAR | {"share": 0.5, "permeability": "ground", "attraction": "people"},)},
         shape=(37, 139),

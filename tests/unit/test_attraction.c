@@ -2,6 +2,8 @@
  * right sampler would fail under one seed in 70,000. */
 #include "dispersal/distance.h"
 #include "dispersal/pyramid.h"
+#include "dispersal/tables.h"
+#include "kernels/model/dispersal/attraction_sums.h"
 #include "support/jumping.h"
 
 #include <stdlib.h>
@@ -10,6 +12,35 @@ enum { ROWS = 27, COLS = 41, CELLS = ROWS * COLS, REACH = 41, SIDE = 2 * REACH +
 
 /* The Bessel function that scales a von Mises density. */
 static const double I0_OF_2 = 2.2795853023360673;
+
+static void each_square(kz_attraction_sums *pass, const kz_shape *shape,
+                        void (*rule)(const kz_attraction_sums *, const kz_shape *, int, int)) {
+    for (int row = 0; row < kz_squares_along(shape->rows, pass->level); row++)
+        for (int col = 0; col < kz_squares_along(shape->cols, pass->level); col += KZ_LANES)
+            rule(pass, shape, row, col);
+}
+
+static void sum_squares(const kz_attraction_sums *pass, const kz_shape *shape, int row, int col) {
+    kz_sum_squares(pass, shape, row, col);
+}
+
+static void weigh_squares(const kz_attraction_sums *pass, const kz_shape *shape, int row, int col) {
+    kz_weigh_squares(pass, shape, row, col);
+}
+
+/* Does on the host what a back end does. */
+static void sum_attraction(kz_jump_kernel *jump, const kz_shape *shape) {
+    kz_lookup *table = &jump->lookups[KZ_PLACES_LOOKUP];
+    size_t at = 0;
+    assert_non_null(kz_table_extend(table, kz_lookup_room(jump, KZ_PLACES_LOOKUP) - table->length,
+                                    &at, &(kz_error){0}));
+    kz_attraction_sums pass = {.jump = *jump};
+    int top = kz_whole_map(jump).level;
+    for (pass.level = 1; pass.level <= top; pass.level++)
+        each_square(&pass, shape, sum_squares);
+    for (pass.level = top; pass.level >= KZ_FINEST_LIST; pass.level--)
+        each_square(&pass, shape, weigh_squares);
+}
 
 static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool wrap,
                                   const float *map, int row, int col, int draws) {
@@ -22,7 +53,7 @@ static double *attracted_landings(kz_kernel kernel, const kz_world *world, bool 
     kz_plan plan = plan_of(&kernel, world, wrap, 100);
     assert_true(plan.jumps[0].share == 1);
     plan.jumps[0].attraction = kz_field_of(3, padded);
-    kz_pyramid_sum(&plan.jumps[0].lookups[KZ_PLACES_LOOKUP], &world->grid, map);
+    sum_attraction(&plan.jumps[0], &shape);
     double *counts = count_landings(&plan.jumps[0], shape, row, col, draws);
     kz_plan_free(&plan);
     free(padded);
@@ -86,7 +117,7 @@ static void rings_hold_each_density_and_bound_it(void **state) {
             double size = metres * pow(4, 1 - 4 * kz_fraction(&stream));
             kz_box box = {east - size * kz_fraction(&stream), east + size * kz_fraction(&stream),
                           north - size * kz_fraction(&stream), north + size * kz_fraction(&stream)};
-            assert_true(kz_density_in(plan.jumps, wind, box).high >= density);
+            assert_true(kz_density_in(plan.jumps, wind, box, 0).high >= density);
         }
         kz_plan_free(&plan);
     }

@@ -64,6 +64,7 @@ static uint32_t weigh_columns(const kz_jump_pass *restrict pass, cell_group grou
             prefetch_plane(parents->counts, cell);
             prefetch(parents->output, sizeof(float), cell);
             prefetch(parents->fecundity.map, sizeof(float), cell);
+            prefetch(parents->scales, sizeof(float), cell);
             kz_add_jump_weights(pass, cell, sums + col);
         }
     uint32_t weight = 0;

@@ -175,6 +175,14 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
 
 KZ_RULE void add_earlier_pressure(const kz_update *update, kz_tile tile,
                                   tile_pressure *restrict pressure) {
+    const float *attraction = update->attraction;
+    for (int row = 0; attraction && row < pressure->rows; row++)
+        for (int col = 0; col < pressure->cols; col += KZ_LANES) {
+            size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
+            prefetch(attraction, sizeof *attraction, cell);
+            KZ_EACH_LANE (lane)
+                pressure->at[row][col + lane] *= attraction[cell + lane];
+        }
     const float *added = kz_added_in(update, tile);
     for (int row = 0; added && row < pressure->rows; row++)
         for (int col = 0; col < pressure->cols; col += KZ_LANES) {

@@ -1,227 +1,140 @@
 /* Draws a destination in proportion to the kernel times its attraction, by rejection.
  *
- * Proposals from the kernel alone would take a million tries to find one town on a large map. So
- * after a few, an envelope is built: the map is cut into squares over which the kernel varies
- * little, each weighted by its attraction times the kernel's highest density there. */
+ * Proposals come from the kernel alone or from the fixed envelope, whichever should cost less. If
+ * they are seldom accepted, an envelope is built for this source. An accepted proposal has the
+ * right distribution whatever was rejected before it, so the rejected may decide when to give up.
+ */
 #pragma once
 
-#include "kernels/model/dispersal/jump_density.h"
-#include "kernels/model/dispersal/jump_pyramid.h"
+#include "kernels/model/dispersal/adaptive_envelope.h"
+#include "kernels/model/dispersal/fixed_envelope.h"
 
-/* A jump with no accepted destination after so many envelopes or tries is blocked. */
-enum {
-    KZ_KERNEL_TRIES = 8,
-    KZ_PROPOSALS = 8,
-    KZ_MOST_ENVELOPES = 1 << 12,
-    KZ_MOST_TRIES = 1 << 25
-};
+/* In proposals from the kernel: the cost of one from the fixed envelope, of an adaptive envelope,
+ * and what is spent on proposals in any case. A matrix's offsets are summed so many for each. */
+enum { KZ_FIXED_COST = 4, KZ_ADAPTIVE_COST = 1024, KZ_LEAST_SPENT = 16, KZ_OFFSETS_PER_COST = 8 };
 
-typedef struct {
-    const kz_jump_kernel *jump;
-    const kz_shape *shape;
-    kz_stream *stream;
-    int row, col;
-    double width, height; /* of a cell */
-    kz_heading wind;
-} kz_attraction_sampler;
-
-/* A square of the map or, where that wraps, of a copy beside it. */
-typedef struct {
-    kz_square square;
-    int from_row, from_col; /* the source, from the corner of that copy */
-} kz_region;
-
-typedef struct {
-    kz_region region;
-    double density;    /* the envelope's height there */
-    double replace_at; /* reservoir sampling: the total at which a later region replaces it */
-} kz_proposal;
-
-typedef struct {
-    double total;       /* of the regions' weights */
-    double lower_bound; /* of the true weights, roughly */
-    kz_proposal proposals[KZ_PROPOSALS];
-} kz_envelope;
-
-KZ_RULE double kz_attraction_after(const kz_attraction_sampler *sampler, kz_shift shift) {
-    kz_square cell = {0, sampler->row, sampler->col};
-    return kz_take_shift(sampler->shape, shift, &cell.row, &cell.col)
-               ? kz_attraction_in(sampler->jump, sampler->shape, cell)
-               : 0;
-}
-
-KZ_RULE bool kz_accepts_shift(const kz_attraction_sampler *sampler, kz_shift shift) {
-    double attraction = kz_attraction_after(sampler, shift);
-    double most = kz_places_table(sampler->jump)[KZ_MOST_ATTRACTION];
-    return attraction > 0 && kz_uniform(sampler->stream) * most <= attraction;
-}
-
-/* Adds up the weights of the near offsets until they reach `enough`, and says where. */
-KZ_RULE double kz_sum_near_weights(const kz_attraction_sampler *sampler, double enough,
-                                   kz_shift *reached) {
-    kz_offsets near = sampler->jump->near;
-    const double *chance = kz_kernel_table(sampler->jump) + near.at;
-    double sum = 0;
-    for (int rows = -near.reach_rows; rows <= near.reach_rows; rows++)
-        for (int cols = -near.reach_cols; cols <= near.reach_cols; cols++, chance++) {
-            kz_shift shift = {rows, cols};
-            sum += *chance > 0 ? *chance * kz_attraction_after(sampler, shift) : 0;
-            if (sum >= enough) {
-                *reached = shift;
-                return sum;
-            }
-        }
-    return sum;
-}
-
-KZ_RULE kz_box kz_box_of(const kz_attraction_sampler *sampler, kz_region region) {
-    int side = 1 << region.square.level;
-    int row = region.square.row * side;
-    int col = region.square.col * side;
-    int rows = side < sampler->shape->rows - row ? side : sampler->shape->rows - row;
-    int cols = side < sampler->shape->cols - col ? side : sampler->shape->cols - col;
-    double margin = sampler->jump->start_anywhere ? 1 : 0.5;
-    kz_box box = {(col - region.from_col - margin) * sampler->width,
-                  (col + cols - 1 - region.from_col + margin) * sampler->width,
-                  (region.from_row - (row + rows - 1) - margin) * sampler->height,
-                  (region.from_row - row + margin) * sampler->height};
-    return box;
-}
-
-/* Adds a region to the envelope. False if its bound is loose and its weight large: it must then be
- * split in quarters. */
-KZ_RULE bool kz_add_region(const kz_attraction_sampler *sampler, kz_region region,
-                           kz_envelope *envelope) {
-    double attraction = kz_attraction_in(sampler->jump, sampler->shape, region.square);
-    if (!(attraction > 0))
-        return true;
-    kz_density_range range =
-        kz_density_in(sampler->jump, sampler->wind, kz_box_of(sampler, region));
-    double amount = attraction * sampler->width * sampler->height;
-    if (region.square.level > 0 && range.high > 16 * range.low &&
-        amount * range.high > envelope->lower_bound)
-        return false;
-    envelope->lower_bound += amount * range.low;
-    envelope->total += amount * range.high;
-    for (int i = 0; i < KZ_PROPOSALS; i++)
-        if (envelope->total > envelope->proposals[i].replace_at) {
-            kz_proposal proposal = {region, range.high,
-                                    envelope->total / kz_uniform(sampler->stream)};
-            envelope->proposals[i] = proposal;
-        }
-    return true;
-}
-
-KZ_RULE int kz_nearest_quarter(kz_region region) {
-    int half = 1 << (region.square.level - 1);
-    return 2 * (region.from_row >= (2 * region.square.row + 1) * half) +
-           (region.from_col >= (2 * region.square.col + 1) * half);
-}
-
-/* Goes on to the next quarter of the smallest square that has one left. */
-KZ_RULE bool kz_next_region(kz_region *region, int top_level) {
-    while (region->square.level < top_level) {
-        kz_square done = region->square;
-        kz_square whole = {done.level + 1, done.row / 2, done.col / 2};
-        region->square = whole;
-        int nearest = kz_nearest_quarter(*region);
-        int order = (2 * (done.row % 2) + done.col % 2) ^ nearest;
-        if (order < 3) {
-            region->square = kz_quarter_of(whole, (order + 1) ^ nearest);
-            return true;
-        }
+/* Each of these gives its proposal's chance of being accepted. */
+KZ_RULE double kz_propose_by_kernel(const kz_attraction_sampler *sampler, kz_kernel_part part,
+                                    kz_shift *shift) {
+    const kz_jump_kernel *jump = sampler->jump;
+    const double *places = kz_places_table(jump);
+    double chance = kz_uniform(sampler->stream);
+    if (jump->kind == KZ_JUMP_RADIAL) {
+        *shift = kz_radial_shift(jump, sampler->shape, sampler->stream,
+                                 part == KZ_FAR_PART ? chance * places[KZ_FAR_SHARE] : chance);
+    } else {
+        size_t at = part == KZ_FAR_PART ? (size_t)places[KZ_FAR_CHANCES] : jump->matrix.at;
+        *shift =
+            kz_offset_shift(jump->matrix, kz_last_at_least(kz_kernel_table(jump) + at,
+                                                           kz_offset_count(jump->matrix), chance));
     }
-    return false;
+    return kz_attraction_after(sampler, *shift) / places[KZ_MOST_ATTRACTION];
 }
 
-/* Near quarters come first: they raise the lower bound, so fewer far ones are split. */
-KZ_RARE void kz_build_envelope(const kz_attraction_sampler *sampler, double near,
-                               kz_envelope *envelope) {
-    envelope->total = 0;
-    envelope->lower_bound = near;
-    for (int i = 0; i < KZ_PROPOSALS; i++)
-        envelope->proposals[i].replace_at = 0;
+/* `near` is the weight of the near offsets, and `listed` that of the envelope. */
+KZ_RULE double kz_propose_by_envelope(const kz_attraction_sampler *sampler, kz_kernel_part part,
+                                      double near, double listed, kz_shift *shift) {
+    const kz_jump_kernel *jump = sampler->jump;
+    double drawn = kz_uniform(sampler->stream) * (near + listed);
+    double chance = 1;
+    if (drawn <= near) {
+        kz_sum_near_weights(sampler, drawn, shift);
+    } else {
+        kz_proposal proposal = {{{0, 0, 0}, sampler->row, sampler->col}, 0, 0};
+        proposal.density = kz_pick_listed(jump, sampler->shape, part, sampler->row, sampler->col,
+                                          kz_lower(drawn - near, listed), &proposal.region.square) *
+                           jump->rows_per_metre * jump->cols_per_metre;
+        double beyond = part == KZ_FAR_PART ? kz_places_table(jump)[KZ_FAR_RADIUS] : 0;
+        chance = kz_propose_in(sampler, proposal, beyond, shift);
+    }
+    return chance;
+}
+
+/* Where a stencil has carried the near part, a jump stands for the bound on the far part. So it
+ * first makes one proposal from that bound, and if that is rejected it starts afresh. Says whether
+ * a proposal was accepted, and in `hopeless` that nothing attracts. */
+KZ_RULE bool kz_sample_quickly(const kz_attraction_sampler *sampler, kz_shift *shift,
+                               bool *hopeless) {
+    const kz_jump_kernel *jump = sampler->jump;
     const kz_shape *shape = sampler->shape;
-    kz_square whole = kz_whole_map(sampler->jump);
-    int copies = sampler->jump->rings.count == 0 ? 0 : shape->wrap ? 9 : 1;
-    for (int copy = 0; copy < copies; copy++) {
-        kz_region region = {whole, sampler->row + ((copy / 3 + 1) % 3 - 1) * shape->rows,
-                            sampler->col + ((copy + 1) % 3 - 1) * shape->cols};
-        do {
-            while (!kz_add_region(sampler, region, envelope))
-                region.square = kz_quarter_of(region.square, kz_nearest_quarter(region));
-        } while (kz_next_region(&region, whole.level));
+    double most = kz_places_table(jump)[KZ_MOST_ATTRACTION];
+    double listed = kz_fixed_weight(jump, shape, KZ_WHOLE_KERNEL, sampler->row, sampler->col);
+    double near = INFINITY;
+    if (KZ_FIXED_COST * listed < most)
+        near = kz_sum_near_weights(sampler, INFINITY, shift);
+    *hopeless = near + listed == 0;
+    bool far = jump->scales && jump->scales[kz_cell(shape, sampler->row, sampler->col)] > 0;
+    double far_listed =
+        far ? kz_fixed_weight(jump, shape, KZ_FAR_PART, sampler->row, sampler->col) : 0;
+    int budget = jump->kind == KZ_JUMP_RADIAL
+                     ? KZ_ADAPTIVE_COST
+                     : (int)(kz_offset_count(jump->matrix) / KZ_OFFSETS_PER_COST);
+    int spent = 0;
+    double expected = 0;
+    bool accepted = false;
+    bool going = !*hopeless && (far || budget > 0);
+    while (going) {
+        kz_kernel_part part = far ? KZ_FAR_PART : KZ_WHOLE_KERNEL;
+        bool fixed =
+            far ? far_listed < kz_even_far_bound(jump) : KZ_FIXED_COST * (near + listed) < most;
+        double chance = fixed ? kz_propose_by_envelope(sampler, part, far ? 0 : near,
+                                                       far ? far_listed : listed, shift)
+                              : kz_propose_by_kernel(sampler, part, shift);
+        accepted = chance >= 1 || (chance > 0 && kz_uniform(sampler->stream) <= chance);
+        spent += far ? 0 : fixed ? KZ_FIXED_COST : 1;
+        expected += far ? 0 : chance;
+        far = false;
+        going =
+            !accepted && spent < budget && (spent < KZ_LEAST_SPENT || expected * budget > spent);
     }
+    return accepted;
 }
 
-KZ_RULE bool kz_try_proposal(const kz_attraction_sampler *sampler, kz_proposal proposal,
-                             kz_shift *shift) {
-    const kz_jump_kernel *jump = sampler->jump;
-    kz_square cell = kz_pick_cell(jump, sampler->shape, sampler->stream, proposal.region.square);
-    shift->rows = cell.row - proposal.region.from_row;
-    shift->cols = cell.col - proposal.region.from_col;
-    double south = (double)shift->rows + kz_fraction(sampler->stream);
-    double east = (double)shift->cols + kz_fraction(sampler->stream);
-    south -= kz_draw_start(jump, sampler->stream);
-    east -= kz_draw_start(jump, sampler->stream);
-    return kz_uniform(sampler->stream) * proposal.density <
-           kz_density_at(jump, sampler->wind, east * sampler->width, -south * sampler->height);
+/* Arguments go by value, so that the caller's can stay in registers. */
+typedef struct {
+    bool found;
+    kz_shift shift;
+    kz_stream stream;
+} kz_attracted_shift;
+
+KZ_RARE kz_attracted_shift kz_sample_slowly(kz_attraction_sampler sampler, kz_stream stream) {
+    kz_attracted_shift result = {false, {0, 0}, stream};
+    sampler.stream = &result.stream;
+    result.found = kz_sample_envelope(&sampler, &result.shift);
+    return result;
 }
 
-/* Each try is a near offset, a region of the envelope or beyond the rings, in proportion to their
- * weights. */
-KZ_RULE bool kz_sample_envelope(const kz_attraction_sampler *sampler, kz_shift *shift) {
-    const kz_jump_kernel *jump = sampler->jump;
-    double near = kz_sum_near_weights(sampler, INFINITY, shift);
-    double beyond = jump->rings.beyond * kz_places_table(jump)[KZ_MOST_ATTRACTION];
-    kz_envelope envelope;
-    int envelopes = 0;
-    int proposals = 0;
-    for (int tries = 0; tries < KZ_MOST_TRIES && envelopes < KZ_MOST_ENVELOPES; tries++) {
-        if (proposals == 0) {
-            kz_build_envelope(sampler, near, &envelope);
-            envelopes++;
-            proposals = KZ_PROPOSALS;
-        }
-        double drawn = kz_uniform(sampler->stream) * (near + envelope.total + beyond);
-        if (!(drawn > 0))
-            return false;
-        if (drawn <= near)
-            return kz_sum_near_weights(sampler, drawn, shift) > 0;
-        if (drawn <= near + envelope.total) {
-            if (kz_try_proposal(sampler, envelope.proposals[--proposals], shift))
-                return true;
-            continue;
-        }
-        double chance = kz_uniform(sampler->stream) * jump->rings.beyond;
-        *shift = kz_radial_shift(jump, sampler->shape, sampler->stream, chance);
-        if (kz_accepts_shift(sampler, *shift))
-            return true;
-    }
-    return false;
-}
-
-/* False if nothing within the kernel's reach attracts. */
-KZ_RARE bool kz_draw_attracted(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream *stream,
-                               int row, int col, kz_shift *shift) {
-    if (!(jump->attraction.number > 0 && kz_places_table(jump)[KZ_MOST_ATTRACTION] > 0))
-        return false;
-    if (jump->kind == KZ_JUMP_UNIFORM) {
-        kz_square cell = kz_pick_cell(jump, shape, stream, kz_whole_map(jump));
-        shift->rows = cell.row - row;
-        shift->cols = cell.col - col;
-        return true;
-    }
-    kz_attraction_sampler sampler = {jump, shape, stream, row,
-                                     col,  0,     0,      kz_heading_of(jump->toward)};
-    for (int tries = 0; tries < KZ_KERNEL_TRIES; tries++) {
-        *shift = kz_draw_shift(jump, shape, stream, row, col);
-        if (kz_accepts_shift(&sampler, *shift))
-            return true;
-    }
+KZ_RARE kz_attracted_shift kz_sample_attracted(const kz_jump_kernel *jump, const kz_shape *shape,
+                                               kz_stream stream, int row, int col) {
+    kz_attraction_sampler sampler = {jump, shape, &stream, row, col, 0, 0, {0, 1}};
+    kz_shift shift = {0, 0};
+    bool found = true;
+    bool hopeless = false;
     if (jump->kind == KZ_JUMP_RADIAL) {
         sampler.width = 1 / jump->cols_per_metre;
         sampler.height = 1 / jump->rows_per_metre;
+        if (jump->rings.concentration > 0)
+            sampler.wind = kz_heading_of(jump->toward);
     }
-    return kz_sample_envelope(&sampler, shift);
+    if (jump->kind == KZ_JUMP_UNIFORM) {
+        kz_square cell = kz_pick_cell(jump, shape, &stream, kz_whole_map(jump));
+        shift.rows = cell.row - row;
+        shift.cols = cell.col - col;
+    } else {
+        found = kz_sample_quickly(&sampler, &shift, &hopeless);
+    }
+    sampler.stream = NULL;
+    kz_attracted_shift result = {found, shift, stream};
+    return found || hopeless ? result : kz_sample_slowly(sampler, stream);
+}
+
+/* False if nothing within the kernel's reach attracts. */
+KZ_RULE bool kz_draw_attracted(const kz_jump_kernel *jump, const kz_shape *shape, kz_stream *stream,
+                               int row, int col, kz_shift *shift) {
+    if (!(jump->attraction.number > 0 && kz_places_table(jump)[KZ_MOST_ATTRACTION] > 0))
+        return false;
+    kz_attracted_shift result = kz_sample_attracted(jump, shape, *stream, row, col);
+    *stream = result.stream;
+    *shift = result.shift;
+    return result.found;
 }

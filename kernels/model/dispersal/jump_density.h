@@ -86,7 +86,9 @@ KZ_RULE kz_density_range kz_directions_in(const kz_jump_kernel *jump, kz_heading
     return range;
 }
 
-KZ_RULE kz_density_range kz_density_in(const kz_jump_kernel *jump, kz_heading wind, kz_box box) {
+/* In the part of the box that is `beyond` so many metres. */
+KZ_RULE kz_density_range kz_density_in(const kz_jump_kernel *jump, kz_heading wind, kz_box box,
+                                       double beyond) {
     double nearest = kz_length_of(kz_higher(kz_higher(box.west, -box.east), 0.0),
                                   kz_higher(kz_higher(box.south, -box.north), 0.0));
     double furthest =
@@ -94,9 +96,9 @@ KZ_RULE kz_density_range kz_density_in(const kz_jump_kernel *jump, kz_heading wi
     double first = kz_ring_radius(jump, 0);
     double last = kz_ring_radius(jump, jump->rings.count);
     kz_density_range range = {0, 0};
-    if (furthest <= first || nearest >= last)
+    if (furthest <= kz_higher(first, beyond) || nearest >= last)
         return range;
-    const double *inner = kz_ring(jump, kz_ring_at(jump, nearest));
+    const double *inner = kz_ring(jump, kz_ring_at(jump, kz_higher(nearest, beyond)));
     const double *outer = kz_ring(jump, kz_ring_at(jump, furthest));
     range = kz_directions_in(jump, wind, box, nearest == 0);
     range.high *= kz_lower(inner[KZ_RING_MOST_BEYOND], outer[KZ_RING_MOST_WITHIN]);

@@ -54,6 +54,7 @@ typedef struct {
     kz_lookup lookups[KZ_LOOKUPS];
     kz_field permeability, attraction;
     const uint8_t *clearance; /* optional: of this step's permeability, as in barrier_maps.h */
+    const float *scales; /* optional, under attraction: above 0 where a stencil has the near part */
 
     kz_jump_kind kind;
     bool start_anywhere;

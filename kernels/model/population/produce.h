@@ -10,13 +10,14 @@ typedef struct {
     kz_plane counts;
     kz_field fecundity;
     float allee;
+    const float *scales; /* optional: multiplies each output */
 } kz_parents;
 
 KZ_RULE float kz_allee_factor(float count, float allee) {
     return count / (count + allee);
 }
 
-KZ_RULE void kz_load_output(const kz_parents *parents, size_t cell, float output[KZ_LANES]) {
+KZ_RULE void kz_load_unscaled(const kz_parents *parents, size_t cell, float output[KZ_LANES]) {
     if (parents->output) {
         kz_load_floats(parents->output, cell, output);
         return;
@@ -32,8 +33,17 @@ KZ_RULE void kz_load_output(const kz_parents *parents, size_t cell, float output
             output[lane] *= kz_allee_factor((float)counts[lane], parents->allee);
 }
 
-/* The same for one cell. */
-KZ_RULE float kz_output_of(const kz_parents *parents, size_t cell) {
+KZ_RULE void kz_load_output(const kz_parents *parents, size_t cell, float output[KZ_LANES]) {
+    kz_load_unscaled(parents, cell, output);
+    if (!parents->scales)
+        return;
+    float scales[KZ_LANES];
+    kz_load_floats(parents->scales, cell, scales);
+    KZ_EACH_LANE (lane)
+        output[lane] *= scales[lane];
+}
+
+KZ_RULE float kz_unscaled_output_of(const kz_parents *parents, size_t cell) {
     if (parents->output)
         return parents->output[cell];
     uint32_t count = kz_count_at(parents->counts, cell);
@@ -41,6 +51,12 @@ KZ_RULE float kz_output_of(const kz_parents *parents, size_t cell) {
         return 0.0F;
     float output = kz_field_at(parents->fecundity, cell) * (float)count;
     return parents->allee > 0.0F ? output * kz_allee_factor((float)count, parents->allee) : output;
+}
+
+/* As kz_load_output, for one cell. */
+KZ_RULE float kz_output_of(const kz_parents *parents, size_t cell) {
+    float output = kz_unscaled_output_of(parents, cell);
+    return parents->scales ? output * parents->scales[cell] : output;
 }
 
 /* The same for one position, which may be off the map. */

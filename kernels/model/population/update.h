@@ -52,6 +52,7 @@ typedef struct kz_update {
     kz_added_pressure added; /* is added to the stencil's finished sum */
     /* Optional, for KZ_UPDATE_PRESSURE: a bit for each padded cell whose sum counts as 0. */
     const uint64_t *omitted;
+    const float *attraction; /* optional, with `added`: multiplies that sum first */
     kz_plane after;
     float *pressure;
     kz_vital_rates rates;
