@@ -48,11 +48,15 @@ bool kz_pyramid_make(kz_jump_kernel *jump, const kz_grid *grid, bool wrap, kz_fa
         return false;
     double *header = (double *)table->numbers;
     double length = (double)table->length;
+    double first_listed = 0;
     for (int level = 1; level <= top; level++) {
-        header[KZ_LEVEL_STARTS + level] = length;
-        length += (double)kz_squares_along(grid->rows, level) * kz_squares_along(grid->cols, level);
+        double pitch = kz_squares_along(grid->cols, level) + KZ_PYRAMID_MARGIN;
+        header[KZ_LEVEL_STARTS + level] = length + KZ_PYRAMID_MARGIN * (pitch + 1);
+        first_listed = level == KZ_FINEST_LIST ? length : first_listed;
+        length += pitch * (kz_squares_along(grid->rows, level) + 2 * KZ_PYRAMID_MARGIN + 1);
     }
-    double first_listed = header[KZ_LEVEL_STARTS + KZ_FINEST_LIST];
+    /* A set of lanes reads past the end of a row. */
+    length += KZ_ROW_ALIGNMENT;
     double listed = length - first_listed;
     for (int part = 0; part < KZ_KERNEL_PARTS && starts[part]; part++) {
         header[KZ_DENSITY_STARTS + part] = (double)starts[part];

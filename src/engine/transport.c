@@ -11,6 +11,7 @@ _Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only t
 
 /* Where capacity refuses no one, the plan still needs a guess at a crowded cell. */
 #define UNBOUNDED_CROWD 100.0
+#define MOST_GROWN 1e6
 
 static double peak_of(const kz_quantity *quantity, const kz_world *world) {
     double peak = 0;
@@ -25,6 +26,31 @@ static double peak_of(const kz_quantity *quantity, const kz_world *world) {
     return peak;
 }
 
+/* About how many a cell holds in a typical step, after an introduction that nothing crowds. */
+static double grown_count(const kz_scenario *scenario, const kz_introduction *introduction,
+                          const kz_world *world) {
+    const kz_population *population = &scenario->population;
+    double count = introduction->count;
+    if (introduction->kind == KZ_AT_LAYER)
+        count *= peak_of(&introduction->amount, world);
+    /* A generation passes through every stage. */
+    double offspring = peak_of(&population->establishment, world);
+    double fecundity = 0;
+    double staying = 1;
+    for (int i = 0; i < population->stage_count; i++) {
+        const kz_stage *stage = &population->stages[i];
+        double survival = peak_of(&stage->survival, world);
+        double advance = i + 1 < population->stage_count ? peak_of(&stage->advance, world) : 0;
+        offspring *= i + 1 < population->stage_count ? survival * advance : 1;
+        fecundity = fmax(fecundity, peak_of(&stage->fecundity, world));
+        staying = fmin(staying, survival * (1 - advance));
+    }
+    double growth = staying + pow(offspring * fecundity, 1.0 / population->stage_count);
+    /* The last steps have the most, and by then they have spread over more cells. */
+    double steps = fmax(scenario->steps - introduction->step, 1);
+    return fmax(count, fmin(count * pow(growth, steps - 1) / (steps * steps), MOST_GROWN));
+}
+
 /* About how many a crowded cell sends in a step. It only decides how a kernel is split between
  * stencil and jumps. */
 static double output_of(const kz_scenario *scenario, int stage, const kz_world *world) {
@@ -32,10 +58,11 @@ static double output_of(const kz_scenario *scenario, int stage, const kz_world *
     double crowd = world->mean_capacity / 2;
     if (population->competition == KZ_COMPETITION_NONE) {
         crowd = UNBOUNDED_CROWD;
-        /* GCC 12 for Arm crashes on fmax here. */
-        for (int i = 0; i < scenario->introduction_count; i++)
-            if (scenario->introductions[i].count > crowd)
-                crowd = scenario->introductions[i].count;
+        for (int i = 0; i < scenario->introduction_count; i++) {
+            double count = grown_count(scenario, &scenario->introductions[i], world);
+            /* GCC 12 for Arm crashes on fmax here. */
+            crowd = count > crowd ? count : crowd;
+        }
     }
     if (stage >= 0)
         return crowd;

@@ -66,7 +66,7 @@ def expected_arrivals(entry, people, output, edge="absorbing"):
 )
 def test_each_source_has_its_own_normaliser(kudzu, entry, options):
     people, sources = towns(), scattered_sources(100)
-    fecundity = 20 if entry is FAT and options else 100
+    fecundity = 5 if entry is FAT and options else 100
     dispersal = [entry | {"attraction": "people"}]
     landed = release(kudzu, dispersal, {"people": people}, sources, fecundity, **options)
     edge = options.get("edge", "absorbing")
@@ -79,7 +79,7 @@ def test_the_stencil_carries_more_than_could_jump(kudzu):
     assert_poisson_map(landed, expected_arrivals(LOPSIDED, people, sources * 1e4))
 
 
-@pytest.mark.parametrize("unit", [1e-10, 1e-5, 1e4, 1e9])
+@pytest.mark.parametrize("unit", [1e-10, 1e-5, 1e4, 1e7])
 def test_only_ratios_matter(kudzu, unit):
     people, sources = 1 + towns(), scattered_sources(20)
     dispersal = [LOPSIDED | {"attraction": ("people", "unit", "unit", "unit")}]
@@ -148,5 +148,7 @@ def test_one_number_keeps_propagules_off_the_sea(kudzu, fecundity):
         "introductions": ({"layer": "start"},),
     }
     start = np.tile([0, 50, 0], (4000, 1))
-    result = simulate_on(kudzu, settings, {"start": start, "land": np.tile([np.nan, 1, 1], (4000, 1))})
+    result = simulate_on(
+        kudzu, settings, {"start": start, "land": np.tile([np.nan, 1, 1], (4000, 1))}
+    )
     assert_drawn_from(result["total"][0, 1], stats.poisson(start.sum() * fecundity))

@@ -43,13 +43,10 @@ KZ_RULE void kz_sum_lists(const kz_attraction_sums *pass, const kz_shape *shape,
                           kz_kernel_part part, int row, int col, double sums[KZ_LANES]) {
     kz_pyramid_level level = kz_level_of(&pass->jump, shape, pass->level);
     int top = kz_first_listed(row);
-    for (int line = top; line < top + 2 * KZ_LIST_REACH; line++) {
+    for (int line = top; line < top + KZ_LISTED; line++) {
         const double *densities = kz_densities_of(&pass->jump, part) +
                                   kz_density_index(pass->level, line - row, -KZ_LIST_REACH);
-        double around[KZ_LANES + 2 * KZ_LIST_REACH];
-        KZ_UNROLL
-        for (int i = 0; i < KZ_LANES + 2 * KZ_LIST_REACH; i++)
-            around[i] = kz_attraction_at(&level, line, col - KZ_LIST_REACH + i);
+        const double *around = level.sums + (ptrdiff_t)line * level.pitch + col - KZ_LIST_REACH;
         /* An even column's list lacks the first of these, and an odd one's the last. */
         KZ_EACH_LANE (lane) {
             KZ_UNROLL

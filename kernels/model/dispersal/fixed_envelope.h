@@ -15,8 +15,11 @@ enum {
     KZ_FINEST_LIST = 2,
     KZ_NEAR_SQUARES = 2,
     KZ_LIST_REACH = 2 * KZ_NEAR_SQUARES + 1,
-    KZ_LIST_SIDE = 2 * KZ_LIST_REACH + 1
+    KZ_LISTED = 2 * KZ_LIST_REACH,
+    KZ_LIST_SIDE = KZ_LISTED + 1
 };
+
+static_assert((int)KZ_LIST_REACH <= (int)KZ_PYRAMID_MARGIN, "a list ends within the margin");
 
 KZ_SHARED bool kz_has_fixed_envelope(const kz_jump_kernel *jump, kz_kernel_part part) {
     return kz_places_table(jump)[KZ_DENSITY_STARTS + part] > 0;
@@ -32,7 +35,7 @@ KZ_RULE const double *kz_densities_of(const kz_jump_kernel *jump, kz_kernel_part
     return kz_places_table(jump) + (int64_t)kz_places_table(jump)[KZ_DENSITY_STARTS + part];
 }
 
-/* Along the rows or the columns, a list has 2 x KZ_LIST_REACH squares from this one. */
+/* Along the rows or the columns, a list has KZ_LISTED squares from this one. */
 KZ_RULE int kz_first_listed(int own) {
     return 2 * (own / 2 - KZ_NEAR_SQUARES);
 }
@@ -63,6 +66,23 @@ KZ_RULE double kz_even_far_bound(const kz_jump_kernel *jump) {
     return kz_places_table(jump)[KZ_FAR_SHARE] * kz_places_table(jump)[KZ_MOST_ATTRACTION];
 }
 
+/* The weight at which their sum reaches `left`, or else the last above 0. Takes the earlier ones
+ * off `left`. */
+KZ_RULE int kz_pick_weight(const double weights[KZ_LISTED], double *left) {
+    int chosen = 0;
+    double passed = 0;
+    double sum = 0;
+    KZ_UNROLL
+    for (int i = 0; i < KZ_LISTED; i++) {
+        bool taken = (weights[i] > 0) & (sum < *left);
+        chosen = taken ? i : chosen;
+        passed = taken ? sum : passed;
+        sum += weights[i];
+    }
+    *left -= passed;
+    return chosen;
+}
+
 /* The listed square at which the weights reach `left`, which is above 0 and at most their sum.
  * Gives the envelope's density there. */
 KZ_RULE double kz_pick_listed(const kz_jump_kernel *jump, const kz_shape *shape,
@@ -83,27 +103,21 @@ KZ_RULE double kz_pick_listed(const kz_jump_kernel *jump, const kz_shape *shape,
     int west = kz_first_listed(own.col);
     const double *densities =
         kz_densities_of(jump, part) + kz_density_index(level, top - own.row, west - own.col);
-    /* A row first, by sums that do not wait for each other's comparisons. */
-    int down = 0;
-    double within = 0;
-    for (int line = 0; line < 2 * KZ_LIST_REACH && left > 0; line++) {
-        double sum = 0;
+    const double *sums = squares.sums + (ptrdiff_t)top * squares.pitch + west;
+    /* A column first, as their sums do not wait for each other. */
+    double weights[KZ_LISTED] = {0};
+    for (int line = 0; line < KZ_LISTED; line++) {
         KZ_UNROLL
-        for (int i = 0; i < 2 * KZ_LIST_REACH; i++)
-            sum = fma(densities[line * KZ_LIST_SIDE + i],
-                      kz_attraction_at(&squares, top + line, west + i), sum);
-        down = sum > 0 ? line : down;
-        within = sum > 0 ? left : within;
-        left -= sum;
+        for (int i = 0; i < KZ_LISTED; i++)
+            weights[i] = fma(densities[line * KZ_LIST_SIDE + i],
+                             sums[(ptrdiff_t)line * squares.pitch + i], weights[i]);
     }
-    int across = 0;
+    int across = kz_pick_weight(weights, &left);
     KZ_UNROLL
-    for (int i = 0; i < 2 * KZ_LIST_REACH; i++) {
-        double weight =
-            densities[down * KZ_LIST_SIDE + i] * kz_attraction_at(&squares, top + down, west + i);
-        across = (weight > 0) & (within > 0) ? i : across;
-        within -= weight;
-    }
+    for (int line = 0; line < KZ_LISTED; line++)
+        weights[line] = densities[line * KZ_LIST_SIDE + across] *
+                        sums[(ptrdiff_t)line * squares.pitch + across];
+    int down = kz_pick_weight(weights, &left);
     kz_square square = {level, top + down, west + across};
     *picked = square;
     return densities[down * KZ_LIST_SIDE + across];

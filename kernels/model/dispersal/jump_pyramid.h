@@ -24,6 +24,9 @@ enum {
     KZ_PYRAMID_HEADER = KZ_LEVEL_STARTS + 32
 };
 
+/* Each level's sums have so many zeros on every side. */
+enum { KZ_PYRAMID_MARGIN = 5 };
+
 /* 2^level cells each way; `row` and `col` count such squares. */
 typedef struct {
     int level, row, col;
@@ -58,7 +61,7 @@ KZ_RULE kz_pyramid_level kz_level_of(const kz_jump_kernel *jump, const kz_shape 
     int cols = kz_squares_along(shape->cols, level);
     kz_pyramid_level found = {level > 0 ? table + (int64_t)table[KZ_LEVEL_STARTS + level] : NULL,
                               jump->attraction.map, kz_squares_along(shape->rows, level), cols,
-                              level > 0 ? cols : shape->pitch};
+                              level > 0 ? cols + KZ_PYRAMID_MARGIN : shape->pitch};
     return found;
 }
 
