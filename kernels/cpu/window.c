@@ -1,8 +1,8 @@
 /* Window statistics: each thread slides the moments of every column down a band of rows, and their
  * sum along each row. */
-#include "kernels/model/observe/window.h"
-
 #include "kernels/cpu/cpu.h"
+#include "kernels/cpu/window_maxima.h"
+#include "kernels/model/observe/window_maxima.h"
 
 /* Adds a row to the columns' moments, or with a `sign` of -1 takes it away. */
 static void slide_columns(const kz_window *window, int row, int sign, kz_moments *columns) {
@@ -36,8 +36,7 @@ static void finish_row(const kz_window *window, int row, const kz_moments *colum
         kz_window_statistics here = {NAN, NAN};
         if (kz_is_inside(window->counts, first + col))
             here = kz_statistics_of(sum);
-        largest->mean = here.mean > largest->mean ? here.mean : largest->mean;
-        largest->variance = here.variance > largest->variance ? here.variance : largest->variance;
+        *largest = kz_larger_statistics(*largest, here);
         if (window->mean) {
             window->mean[first + col] = here.mean;
             window->variance[first + col] = here.variance;
@@ -108,7 +107,13 @@ static void slide_bands(kz_backend *backend, const kz_window *window) {
 }
 
 void kz_cpu_window(kz_backend *backend, const kz_window *window) {
+    if (backend->failure[0])
+        return;
+    if (kz_window_goes_by_tiles(window)) {
+        kz_cpu_window_maxima(backend, window);
+        return;
+    }
     kz_window part = window->live && !window->mean ? occupied_part(window) : *window;
-    if (!backend->failure[0] && part.shape.rows > 0)
+    if (part.shape.rows > 0)
         slide_bands(backend, &part);
 }

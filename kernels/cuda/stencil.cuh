@@ -6,6 +6,8 @@
 #include "kernels/cuda/tile_scheduler.cuh"
 #include "kernels/model/population/update.h"
 
+#include <type_traits>
+
 namespace kudzu {
 
 using Pressure = float[ROWS][KZ_LANES];
@@ -24,7 +26,7 @@ __host__ __device__ inline int wide_quads(const kz_stencil &stencil) {
 /* A patch too tall for shared memory is taken in bands of this many lines. */
 __host__ __device__ inline int wide_band(const kz_stencil &stencil) {
     int fitting = MOST_PATCH_BYTES / int(sizeof(float4)) / wide_quads(stencil);
-    return min(KZ_TILE_ROWS + 2 * stencil.reach_rows, fitting);
+    return min(KZ_TILE_ROWS + 2 * stencil.reach_rows, min(fitting, 2 * WARP));
 }
 
 /* Afterwards the same memory holds the tile's propagule pressure. */
@@ -34,57 +36,156 @@ inline size_t patch_bytes(const kz_stencil &stencil) {
     return sizeof(float4) * max(quads, ROWS * THREADS);
 }
 
-/* `row` and `col` are those of the patch's corner, which may be off the map. */
-static __device__ __noinline__ void load_patch(const kz_update &pass, int row, int col, int lines,
-                                               int quads, float4 *patch) {
-#pragma unroll 1
-    for (int index = threadIdx.x; index < lines * quads; index += THREADS) {
-        float output[KZ_LANES];
-        kz_load_output_near(&pass.parents, &pass.shape, row + index / quads,
-                            col + index % quads * KZ_LANES, output);
-        patch[index] = quad_of(output);
+/* Some lines of a patch, whose corner may be off the map. */
+struct Band {
+    int row, col, lines, quads;
+    float4 *patch;
+    uint8_t *sends; /* set for each line that has any output */
+
+    __device__ void store(int index, int line, float4 output) const {
+        patch[index] = output;
+        if (__float_as_uint(output.x) | __float_as_uint(output.y) | __float_as_uint(output.z) |
+            __float_as_uint(output.w))
+            sends[line] = 1;
     }
+};
+
+__device__ inline float4 product(float4 a, float4 b) {
+    return {a.x * b.x, a.y * b.y, a.z * b.z, a.w * b.w};
+}
+
+/* The quads of a map, counted from a band's corner. Those off the map are zeros. */
+template <class Quad> struct BandOf {
+    const Quad *corner;
+
+    __device__ BandOf(const void *map, const kz_shape &shape, const Band &band)
+        : corner(static_cast<const Quad *>(map) +
+                 (ptrdiff_t(band.row) * shape.pitch + band.col) / KZ_LANES) {
+    }
+    __device__ Quad operator()(unsigned quad, bool on_map) const {
+        return on_map ? __ldg(corner + quad) : Quad{};
+    }
+};
+
+/* `load` takes the arguments of a BandOf. Several loads are in flight together. */
+template <class Load>
+__device__ __forceinline__ void load_band(const kz_update &pass, const Band &band, Load load) {
+    constexpr int AT_ONCE = 4;
+    unsigned rows = pass.shape.rows, pitch = pass.shape.pitch / KZ_LANES;
+    unsigned per_quads = UINT32_MAX / band.quads + 1;
+    int west = band.col / KZ_LANES;
+    const float *scales = pass.parents.scales;
+#pragma unroll 1
+    for (int first = threadIdx.x; first < band.lines * band.quads; first += AT_ONCE * THREADS) {
+        float4 outputs[AT_ONCE];
+        int lines[AT_ONCE];
+        unsigned quads[AT_ONCE];
+        bool on_map[AT_ONCE];
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++) {
+            lines[i] = __umulhi(first + i * THREADS, per_quads);
+            int across = first + i * THREADS - lines[i] * band.quads;
+            quads[i] = lines[i] * pitch + across;
+            on_map[i] = (lines[i] < band.lines) & (unsigned(band.row + lines[i]) < rows) &
+                        (unsigned(west + across) < pitch);
+            outputs[i] = load(quads[i], on_map[i]);
+        }
+        if (scales) {
+            BandOf<float4> scale(scales, pass.shape, band);
+#pragma unroll
+            for (int i = 0; i < AT_ONCE; i++)
+                outputs[i] = product(outputs[i], scale(quads[i], on_map[i]));
+        }
+#pragma unroll
+        for (int i = 0; i < AT_ONCE; i++)
+            if (lines[i] < band.lines)
+                band.store(first + i * THREADS, lines[i], outputs[i]);
+    }
+}
+
+/* Four counts times their rates. The type of their words tells their width. */
+__device__ inline float4 output_of(uint32_t word, float4 rates) {
+    return times(word & ~outside_bytes(word), rates);
+}
+
+__device__ inline float4 output_of(uint4 counts, float4 rates, uint32_t outside = UINT32_MAX) {
+    auto living = [&](uint32_t count) { return float(count == outside ? 0 : count); };
+    return product(rates, {living(counts.x), living(counts.y), living(counts.z), living(counts.w)});
+}
+
+__device__ inline float4 output_of(uint2 words, float4 rates) {
+    return output_of(uint4{words.x & 0xFFFF, words.x >> 16, words.y & 0xFFFF, words.y >> 16}, rates,
+                     UINT16_MAX);
+}
+
+/* As kz_load_output, without an Allee effect. */
+template <class Words>
+static __device__ __noinline__ void load_counts_band(const kz_update &pass, Band band) {
+    __builtin_assume(__isShared(band.patch) && __isShared(band.sends));
+    BandOf<Words> counts(pass.parents.counts.cells, pass.shape, band);
+    float number = pass.parents.fecundity.number;
+    float4 numbers = {number, number, number, number};
+    if (!pass.parents.fecundity.map) {
+        load_band(pass, band, [&](unsigned quad, bool on_map) {
+            return output_of(counts(quad, on_map), numbers);
+        });
+        return;
+    }
+    BandOf<float4> fecundity(pass.parents.fecundity.map, pass.shape, band);
+    load_band(pass, band, [&](unsigned quad, bool on_map) {
+        return output_of(counts(quad, on_map), product(fecundity(quad, on_map), numbers));
+    });
+}
+
+static __device__ __noinline__ void load_output_band(const kz_update &pass, Band band) {
+    __builtin_assume(__isShared(band.patch) && __isShared(band.sends));
+    load_band(pass, band, BandOf<float4>(pass.parents.output, pass.shape, band));
+}
+
+static __device__ __noinline__ void load_any_band(const kz_update &pass, Band band) {
+#pragma unroll 1
+    for (int index = threadIdx.x; index < band.lines * band.quads; index += THREADS) {
+        float output[KZ_LANES];
+        kz_load_output_near(&pass.parents, &pass.shape, band.row + index / band.quads,
+                            band.col + index % band.quads * KZ_LANES, output);
+        band.store(index, index / band.quads, quad_of(output));
+    }
+}
+
+/* Whether anything within reach lies across a wrapped edge. */
+__device__ inline bool patch_wraps(const kz_shape &shape, kz_tile tile, int reach_rows,
+                                   int reach_cols) {
+    return shape.wrap && (tile.row < reach_rows || tile.col < reach_cols ||
+                          tile.row + KZ_TILE_ROWS + reach_rows > shape.rows ||
+                          tile.col + KZ_TILE_COLS + reach_cols > shape.cols);
+}
+
+__device__ inline void load_patch(const kz_update &pass, bool wraps, Band band) {
+    const kz_parents &parents = pass.parents;
+    if (wraps || (!parents.output && parents.allee > 0))
+        load_any_band(pass, band);
+    else if (parents.output)
+        load_output_band(pass, band);
+    else if (parents.counts.type == KZ_UINT8)
+        load_counts_band<uint32_t>(pass, band);
+    else if (parents.counts.type == KZ_UINT16)
+        load_counts_band<uint2>(pass, band);
+    else
+        load_counts_band<uint4>(pass, band);
 }
 
 /* Whether the patch is plain counts of one byte times a rate, with nothing from across a wrapped
  * edge. */
 __device__ inline bool has_byte_patch(const kz_update &pass, kz_type type, kz_tile tile,
                                       int reach_rows, int reach_cols) {
-    const kz_shape &shape = pass.shape;
-    bool wraps = shape.wrap && (tile.row < reach_rows || tile.col < reach_cols ||
-                                tile.row + KZ_TILE_ROWS + reach_rows > shape.rows ||
-                                tile.col + KZ_TILE_COLS + reach_cols > shape.cols);
-    return type == KZ_UINT8 && !wraps && !pass.parents.output && pass.parents.allee == 0 &&
-           !pass.parents.scales;
+    return type == KZ_UINT8 && !patch_wraps(pass.shape, tile, reach_rows, reach_cols) &&
+           !pass.parents.output && pass.parents.allee == 0 && !pass.parents.scales;
 }
 
-/* As load_patch, where the rate is the same everywhere. */
-__device__ inline void load_wide_byte_patch(const kz_update &pass, int row, int col, int lines,
-                                            int quads, float4 *patch) {
-    constexpr int AT_ONCE = 4;
-    const kz_shape &shape = pass.shape;
-    const auto *counts = static_cast<const uint8_t *>(pass.parents.counts.cells) +
-                         (ptrdiff_t(row) * shape.pitch + col);
-    float number = pass.parents.fecundity.number;
-    unsigned per_quads = UINT32_MAX / quads + 1;
-#pragma unroll 1
-    for (int first = threadIdx.x; first < lines * quads; first += AT_ONCE * THREADS) {
-        uint32_t words[AT_ONCE];
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++) {
-            int line = __umulhi(first + i * THREADS, per_quads);
-            int across = (first + i * THREADS - line * quads) * KZ_LANES;
-            bool on_map = line < lines && unsigned(row + line) < unsigned(shape.rows) &&
-                          unsigned(col + across) < unsigned(shape.pitch);
-            const uint8_t *at = counts + unsigned(line * shape.pitch + across);
-            words[i] = on_map ? __ldg(reinterpret_cast<const uint32_t *>(at)) : 0;
-        }
-#pragma unroll
-        for (int i = 0; i < AT_ONCE; i++)
-            if (first + i * THREADS < lines * quads)
-                patch[first + i * THREADS] = times(words[i] & ~outside_bytes(words[i]),
-                                                   make_float4(number, number, number, number));
-    }
+/* A flag for each line of the patch. */
+__device__ inline uint8_t *sending_lines() {
+    __shared__ uint8_t sends[3 * KZ_TILE_ROWS];
+    return sends;
 }
 
 /* All of a thread's loads are in flight together. The last is in the patch's edge columns. */
@@ -134,8 +235,9 @@ __device__ inline void load_near_patch(const kz_update &pass, kz_type type, kz_t
     if (has_byte_patch(pass, type, tile, KZ_NEAR_REACH, KZ_NEAR_REACH))
         load_byte_patch(pass, tile, patch);
     else
-        load_patch(pass, tile.row - KZ_NEAR_REACH, tile.col - KZ_LANES, NEAR_LINES, NEAR_QUADS,
-                   patch);
+        load_patch(pass, patch_wraps(pass.shape, tile, KZ_NEAR_REACH, KZ_NEAR_REACH),
+                   {tile.row - KZ_NEAR_REACH, tile.col - KZ_LANES, NEAR_LINES, NEAR_QUADS, patch,
+                    sending_lines()});
     __syncthreads();
 }
 
@@ -174,7 +276,9 @@ __device__ inline void gather_near(const kz_stencil &stencil, const float4 *patc
         sum_near<false>(stencil, patch, pressure);
 }
 
-/* `taps` are those that the line has for the thread's first row; each later row's lie one above. */
+/* `taps` are those that the line has for the thread's first row; each later row's lie one above.
+ * Only the rows from `first` up to `end` are summed. */
+template <int first, int end>
 __device__ inline void gather_line(const float4 *taps, int tap_quads, const float4 *quads,
                                    Pressure &pressure) {
     float output[2 * KZ_LANES];
@@ -185,7 +289,7 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
             output[lane] = output[KZ_LANES + lane];
         unpack(quads[quad + 1], output + KZ_LANES);
 #pragma unroll
-        for (int row = 0; row < ROWS; row++) {
+        for (int row = first; row < end; row++) {
             float weights[KZ_LANES];
             unpack(__ldg(taps + quad - row * tap_quads), weights);
 #pragma unroll
@@ -197,8 +301,8 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
     }
 }
 
-/* The same for mirrored taps, and for the thread's rows from `first` up to `end`. Two windows slide
- * from the line's ends to its middle, where `taps` and `quads` point. */
+/* The same for mirrored taps. Two windows slide from the line's ends to its middle, where `taps`
+ * and `quads` point. */
 template <int first, int end>
 __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, const float4 *quads,
                                           Pressure &pressure) {
@@ -233,32 +337,38 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 }
 
 /* Lines count from the first that reaches the thread's rows, and `quads` points into line `from`.
- * The outer lines reach only half of the rows. */
-__device__ __forceinline__ void gather_lines(const kz_stencil &stencil, bool folded, int halo_quads,
-                                             int from, int to, const float4 *quads,
+ * `sends` has a bit for each line from that one on. The outer lines reach only half of the rows. */
+template <bool folded>
+__device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int halo_quads, int from,
+                                             int to, const float4 *quads, uint64_t sends,
                                              Pressure &pressure) {
-    constexpr int HALF = ROWS / 2;
     const float4 *taps = reinterpret_cast<const float4 *>(stencil.taps) +
                          ((from + KZ_TAP_MARGIN) * 2 + 1) * halo_quads;
     quads += halo_quads;
-    auto up_to = [&](int end, auto gather) {
+    auto up_to = [&](int last, auto first, auto end) {
 #pragma unroll 1
-        for (; from < min(end, to); from++, taps += 2 * halo_quads, quads += WARP + 2 * halo_quads)
-            gather();
+        for (; from < min(last, to);
+             from++, sends >>= 1, taps += 2 * halo_quads, quads += WARP + 2 * halo_quads) {
+            if (!(sends & 1))
+                continue;
+            constexpr int FIRST = decltype(first)::value, END = decltype(end)::value;
+            if constexpr (folded)
+                gather_folded_line<FIRST, END>(taps, halo_quads, quads, pressure);
+            else
+                gather_line<FIRST, END>(taps - halo_quads, 2 * halo_quads, quads - halo_quads,
+                                        pressure);
+        }
     };
-    if (!folded) {
-        up_to(to, [&] {
-            gather_line(taps - halo_quads, 2 * halo_quads, quads - halo_quads, pressure);
-        });
-        return;
-    }
-    up_to(HALF, [&] { gather_folded_line<0, HALF>(taps, halo_quads, quads, pressure); });
-    up_to(HALF + 2 * stencil.reach_rows,
-          [&] { gather_folded_line<0, ROWS>(taps, halo_quads, quads, pressure); });
-    up_to(to, [&] { gather_folded_line<HALF, ROWS>(taps, halo_quads, quads, pressure); });
+    using None = std::integral_constant<int, 0>;
+    using Half = std::integral_constant<int, ROWS / 2>;
+    using All = std::integral_constant<int, ROWS>;
+    up_to(ROWS / 2, None{}, Half{});
+    up_to(ROWS / 2 + 2 * stencil.reach_rows, None{}, All{});
+    up_to(to, Half{}, All{});
 }
 
-__device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile tile, float4 *patch,
+/* Every thread of the block calls this, with a barrier between one call and the next. */
+__device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *patch,
                                    Pressure &pressure) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
     const kz_stencil &stencil = pass.stencil;
@@ -266,24 +376,34 @@ __device__ inline void gather_wide(const kz_update &pass, kz_type type, kz_tile 
     int quads = wide_quads(stencil);
     int band = wide_band(stencil);
     int first = warp_index() * ROWS;
+    uint8_t *sends = sending_lines();
+    if (int(threadIdx.x) < KZ_TILE_ROWS + 2 * reach)
+        sends[threadIdx.x] = 0;
     for (int top = 0; top < KZ_TILE_ROWS + 2 * reach; top += band) {
         int lines = min(band, KZ_TILE_ROWS + 2 * reach - top);
         __syncthreads();
-        if (!pass.parents.fecundity.map && has_byte_patch(pass, type, tile, reach, stencil.halo))
-            load_wide_byte_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines,
-                                 quads, patch);
-        else
-            load_patch(pass, tile.row - reach + top, tile.col - stencil.halo, lines, quads, patch);
+        load_patch(
+            pass, patch_wraps(pass.shape, tile, reach, stencil.halo),
+            {tile.row - reach + top, tile.col - stencil.halo, lines, quads, patch, sends + top});
         __syncthreads();
         int from = max(top - first, 0);
         int to = min(top + lines - first, ROWS + 2 * reach);
         const float4 *mine = patch + (first + from - top) * quads + lane_index();
+        auto sending_from = [&](int line) -> uint64_t {
+            line += lane_index();
+            return __ballot_sync(ALL_LANES, line < to && sends[first + line]);
+        };
+        uint64_t sending = sending_from(from) | sending_from(from + WARP) << WARP;
+        if (!sending)
+            continue;
         /* The commonest width gets code without loops along the line. */
         if (stencil.mirrored && stencil.halo == 2 * KZ_LANES)
-            gather_lines(stencil, true, 2, from, to, mine, pressure);
+            gather_lines<true>(stencil, 2, from, to, mine, sending, pressure);
+        else if (stencil.mirrored)
+            gather_lines<true>(stencil, stencil.halo / KZ_LANES, from, to, mine, sending, pressure);
         else
-            gather_lines(stencil, stencil.mirrored, stencil.halo / KZ_LANES, from, to, mine,
-                         pressure);
+            gather_lines<false>(stencil, stencil.halo / KZ_LANES, from, to, mine, sending,
+                                pressure);
     }
 }
 

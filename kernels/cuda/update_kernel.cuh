@@ -1,6 +1,7 @@
 /* What the kernels of the gather pass share: which tiles a block takes, and their series. */
 #pragma once
 
+#include "kernels/cuda/margins.cuh"
 #include "kernels/cuda/stencil.cuh"
 
 namespace kudzu {
@@ -15,6 +16,21 @@ static __device__ __noinline__ uint32_t update_exactly(const kz_update &pass, si
     unpack(quad, pressure);
     kz_update_lanes(&pass, rule, pass.after.type, &pass.random, cell, pressure, landed, counts);
     return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
+}
+
+/* The whole warp calls this. A tile that only its neighbours' flags make due is left alone, unless
+ * someone sends from within reach of it. */
+__device__ inline bool is_due(const kz_update &pass, kz_tile tile, int lane) {
+    constexpr unsigned OTHER_TILES = (1U << KZ_NEIGHBOURS) - 1 - (1U << KZ_ITSELF);
+    unsigned reasons =
+        __ballot_sync(ALL_LANES, lane < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, lane));
+    if (!reasons || reasons & ~OTHER_TILES || kz_added_in(&pass, tile) ||
+        kz_margin_may_wrap(&pass.shape, tile))
+        return reasons;
+    kz_plane output = {const_cast<float *>(pass.parents.output), KZ_FLOAT32};
+    return !pass.stencil.empty &&
+           margin_holds_anyone(output.cells ? output : pass.parents.counts, pass.shape, tile,
+                               reasons, pass.stencil.reach_rows, pass.stencil.reach_cols);
 }
 
 /* `TileUpdate` has a `Pass` that is a kz_update, RESIDENT, whether it MEASURES, and its
@@ -48,9 +64,8 @@ template <class TileUpdate> struct UpdateKernel : TileUpdate {
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
         TileUpdate::prepare(pass);
-        scheduler.assign(pass.shape, [&](kz_tile tile, int reason) {
-            return reason < KZ_TILE_REASONS && kz_tile_is_due(&pass, tile, reason);
-        });
+        scheduler.assign(pass.shape,
+                         [&](kz_tile tile, int lane) { return is_due(pass, tile, lane); });
 #pragma unroll 1
         for (int slot = 0, done = 0; slot < WARPS; slot++) {
             kz_tile tile = scheduler.tiles[slot];

@@ -5,7 +5,7 @@
 #include "kernels/model/observe/window.h"
 
 #include "kernels/cuda/bytes.cuh"
-#include "kernels/model/core/maths.h"
+#include "kernels/cuda/window_maxima.cuh"
 
 #include <cub/block/block_scan.cuh>
 
@@ -230,12 +230,15 @@ template <class Moments> struct StripWindows {
         }
     }
 
-    /* Floats that are not negative order as their bits do. */
-    static __device__ void atomic_max(float *maximum, float value) {
-        for (int apart = WARP / 2; apart > 0; apart /= 2)
-            value = fmaxf(value, __shfl_xor_sync(ALL_LANES, value, apart));
-        if (threadIdx.x % WARP == 0)
-            atomicMax(reinterpret_cast<unsigned *>(maximum), kz_bits_of_float(value));
+    /* The whole block calls this, for the windows of the strip at `top`. */
+    static __device__ bool reaches_live_tile(const WindowPass &pass, int top) {
+        int across = kz_tiles_across(&pass.shape);
+        int last_row = min(top + KZ_WINDOW_STRIP + pass.reach_rows, pass.shape.rows) - 1;
+        bool any = false;
+        for (int tile = max(top - pass.reach_rows, 0) / KZ_TILE_ROWS * across + threadIdx.x;
+             tile < (last_row / KZ_TILE_ROWS + 1) * across; tile += THREADS)
+            any |= pass.live[tile];
+        return __syncthreads_or(any);
     }
 
     static __device__ void run(const WindowPass &pass) {
@@ -247,7 +250,7 @@ template <class Moments> struct StripWindows {
         int top = strip * KZ_WINDOW_STRIP;
         int rows = min(KZ_WINDOW_STRIP, pass.shape.rows - top);
         int reach = pass.reach_cols;
-        if (rows <= 0)
+        if (rows <= 0 || (pass.live && !pass.mean && !reaches_live_tile(pass, top)))
             return;
         if (threadIdx.x < KZ_WINDOW_STRIP)
             carried[0][threadIdx.x] = {};
@@ -284,10 +287,8 @@ template <class Moments> struct StripWindows {
                     store(pass, top + row, col - lane_index() * CELLS, stagings[warp_index()]);
             }
         }
-        if (pass.maxima) {
-            atomic_max(&pass.maxima[0], largest.mean);
-            atomic_max(&pass.maxima[1], largest.variance);
-        }
+        if (pass.maxima)
+            raise_maxima(pass, largest);
     }
 };
 
@@ -299,6 +300,8 @@ template <class Moments> static void launch_window(kz_backend *backend, const Wi
 }
 
 void window(kz_backend *backend, const kz_window *pass) {
+    if (kz_window_goes_by_tiles(pass))
+        return window_maxima(backend, *pass);
     const kz_shape &shape = pass->shape;
     int above = kz_strips_above(&shape, pass->reach);
     WindowPass sliding = {*pass, min(pass->reach, shape.rows), min(pass->reach, shape.cols), above,

@@ -339,6 +339,10 @@ FEATURES = {
         grid={"like": "cover"},
         time=MONTHS,
     ),
+    "outbreak-windows": outbreak(dispersal=(WINDY,), analysis={"window": 21}),
+    "outbreak-windows-stages": outbreak(
+        STAGED | {"stages": SEED_BANK, "capacity": 900}, dispersal=(NEAR,), analysis={"window": 65}
+    ),
     "window-1": case(analysis={"window": 1, "levels": [7]}),
     "window-33": case(analysis={"window": 33}, edge="wrap"),
     "window-255": case({"capacity": (900, "cover")}, analysis={"window": 255}),

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "kernels/cpu/vector/tile.h"
+#include "kernels/model/core/margins.h"
 #include "kernels/model/population/update.h"
 
 enum {
@@ -16,12 +17,13 @@ enum {
 #else
     WIDE_COLS = 16,
 #endif
+    GROUP = 16, /* columns */
 };
 
 /* The output of a tile and of the cells within reach of it. */
 typedef struct {
     _Alignas(KZ_CACHE_LINE) float output[PATCH_ROWS][PATCH_COLS];
-    bool sends[PATCH_ROWS];
+    uint16_t sends[PATCH_ROWS]; /* a bit for each group that has any output */
 } stencil_patch;
 
 typedef struct {
@@ -29,37 +31,165 @@ typedef struct {
     int rows, cols; /* those on the map, which alone are filled */
 } tile_pressure;
 
-/* Loads the cells on either side of a row of the tile. Says whether any of them sends. */
-KZ_RULE bool load_margins(const kz_parents *parents, const kz_shape *shape, int row, kz_tile tile,
-                          int reach, float *output) {
-    int cols = cols_of(shape, tile);
-    bool on_map = row >= 0 && row < shape->rows && tile.col >= reach &&
-                  tile.col + cols + reach <= shape->cols;
+KZ_RULE unsigned group_sends(const float *output) {
+#ifdef __AVX512F__
+    __m512i bits = _mm512_loadu_si512(output);
+    return _mm512_test_epi32_mask(bits, bits) != 0;
+#else
     uint32_t any = 0;
-    for (int west = -1, east = cols; west >= -reach; west--, east++) {
-        output[west] = on_map ? kz_output_of(parents, kz_cell(shape, row, tile.col + west))
-                              : kz_output_at(parents, shape, row, tile.col + west);
-        output[east] = on_map ? kz_output_of(parents, kz_cell(shape, row, tile.col + east))
-                              : kz_output_at(parents, shape, row, tile.col + east);
-        any |= kz_bits_of_float(output[west]) | kz_bits_of_float(output[east]);
-    }
+    for (int i = 0; i < GROUP; i++)
+        any |= kz_bits_of_float(output[i]);
     return any != 0;
+#endif
 }
 
-KZ_RULE void load_patch(const kz_update *update, kz_tile tile, int reach_rows, int reach,
-                        stencil_patch *patch) {
-    const kz_shape shape = update->shape;
-    const kz_parents parents = update->parents;
-    for (int line = 0; line < KZ_TILE_ROWS + 2 * reach_rows; line++) {
-        int row = tile.row + line - reach_rows;
-        float *output = patch->output[line] + MAX_REACH;
-        bool sends = load_margins(&parents, &shape, row, tile, reach, output);
-        for (int col = 0; col < cols_of(&shape, tile); col += KZ_LANES) {
-            kz_load_output_near(&parents, &shape, row, tile.col + col, output + col);
-            sends = sends || kz_any_float(output + col);
-        }
-        patch->sends[line] = sends;
+KZ_RULE unsigned sending_groups(const stencil_patch *patch, int first_line, int lines) {
+    uint16_t groups = 0;
+    for (int line = first_line; line < first_line + lines; line++)
+        groups |= patch->sends[line];
+    return groups;
+}
+
+/* The patch's groups that are within reach of some columns of the tile. */
+KZ_RULE unsigned groups_within(int reach, int col, int cols) {
+    int first = (MAX_REACH + col - reach) / GROUP;
+    int last = (MAX_REACH + col + cols - 1 + reach) / GROUP;
+    return (2U << last) - (1U << first);
+}
+
+/* As kz_load_unscaled, for a group. `type` repeats that of the counts, to make it a constant. */
+KZ_RULE void load_group(const kz_parents *parents, kz_type type, size_t cell,
+                        float *restrict output) {
+    if (type == KZ_FLOAT32) {
+        memcpy(output, parents->output + cell, GROUP * sizeof *output);
+        return;
     }
+    uint32_t counts[GROUP];
+#ifdef __AVX512F__
+    /* Compilers widen so few bytes in small pieces. */
+    if (type == KZ_UINT8)
+        _mm512_storeu_si512(counts,
+                            _mm512_cvtepu8_epi32(_mm_loadu_si128(
+                                (const __m128i *)((uint8_t *)parents->counts.cells + cell))));
+    else if (type == KZ_UINT16)
+        _mm512_storeu_si512(counts,
+                            _mm512_cvtepu16_epi32(_mm256_loadu_si256(
+                                (const __m256i *)((uint16_t *)parents->counts.cells + cell))));
+    else
+#endif
+        for (int i = 0; i < GROUP; i++)
+            counts[i] = kz_count_at((kz_plane){parents->counts.cells, type}, cell + i);
+    float living[GROUP];
+#pragma GCC unroll 1
+    for (int i = 0; i < GROUP; i++)
+        living[i] = kz_float_of_count(counts[i] == kz_outside(type) ? 0 : counts[i], type);
+    kz_field fecundity = parents->fecundity;
+    if (fecundity.map)
+#pragma GCC unroll 1
+        for (int i = 0; i < GROUP; i++)
+            output[i] = fecundity.map[cell + i] * fecundity.number * living[i];
+    else
+#pragma GCC unroll 1
+        for (int i = 0; i < GROUP; i++)
+            output[i] = fecundity.number * living[i];
+    if (parents->allee > 0.0F)
+#pragma GCC unroll 1
+        for (int i = 0; i < GROUP; i++)
+            output[i] *= kz_allee_factor(living[i], parents->allee);
+}
+
+/* Loads the patch's cells within a rectangle of the map. Its first line is `first_row`. */
+KZ_RULE void load_part(const kz_update *update, kz_type type, kz_rectangle part, int first_row,
+                       int first_col, stencil_patch *restrict patch) {
+    const kz_parents parents = update->parents;
+    for (int row = part.top; row < part.bottom; row++) {
+        size_t cell = kz_cell(&update->shape, row, part.west);
+        float *output = patch->output[row - first_row];
+        unsigned sends = 0;
+        for (int col = part.west - first_col; col < part.east - first_col;
+             col += GROUP, cell += GROUP) {
+            load_group(&parents, type, cell, output + col);
+            if (parents.scales)
+#pragma GCC unroll 1
+                for (int i = 0; i < GROUP; i++)
+                    output[col + i] *= parents.scales[cell + i];
+            sends |= group_sends(output + col) << col / GROUP;
+        }
+        patch->sends[row - first_row] = (uint16_t)sends;
+    }
+}
+
+/* Loads the cells of a line that lie west and east of `part`: zeros, unless the edge wraps. */
+KZ_RULE void load_rest_of_line(const kz_update *update, kz_rectangle whole, kz_rectangle part,
+                               int row, int first_col, bool wraps, stencil_patch *restrict patch) {
+    bool loaded = row >= part.top && row < part.bottom;
+    int line = row - whole.top;
+    for (int col = whole.west; col < whole.east; col += GROUP) {
+        if (loaded && col == part.west && (col = part.east) >= whole.east)
+            return;
+        float *output = patch->output[line] + (col - first_col);
+        memset(output, 0, GROUP * sizeof *output);
+        for (int i = 0; wraps && i < GROUP; i++)
+            output[i] = kz_output_at(&update->parents, &update->shape, row, col + i);
+        if (wraps)
+            patch->sends[line] |= (uint16_t)(group_sends(output) << (col - first_col) / GROUP);
+    }
+}
+
+/* The rectangle around the flagged tiles among a tile and its neighbours. */
+KZ_RULE kz_rectangle around_live_tiles(const kz_update *update, kz_tile tile) {
+    enum {
+        NORTH = 07,
+        MIDDLE_ROW = 070,
+        SOUTH = 0700,
+        WEST = 0111,
+        MIDDLE_COL = 0222,
+        EAST = 0444
+    };
+    unsigned live = 0;
+    for (int neighbour = 0; neighbour < KZ_NEIGHBOURS; neighbour++)
+        live |= (unsigned)kz_tile_is_due(update, tile, neighbour) << neighbour;
+    int top = live & NORTH ? -1 : !(live & MIDDLE_ROW);
+    int bottom = live & SOUTH ? 2 : !!(live & MIDDLE_ROW);
+    int west = live & WEST ? -1 : !(live & MIDDLE_COL);
+    int east = live & EAST ? 2 : !!(live & MIDDLE_COL);
+    return (kz_rectangle){tile.row + top * KZ_TILE_ROWS, tile.col + west * KZ_TILE_COLS,
+                          tile.row + bottom * KZ_TILE_ROWS, tile.col + east * KZ_TILE_COLS};
+}
+
+/* Says whether any cell sends. If none does, the patch is left unfinished. */
+__attribute__((noinline)) static bool load_patch(const kz_update *update, kz_tile tile,
+                                                 int reach_rows, int reach_cols,
+                                                 stencil_patch *patch) {
+    const kz_shape *shape = &update->shape;
+    kz_rectangle own = {tile.row, tile.col, tile.row + KZ_TILE_ROWS,
+                        tile.col + cols_of(shape, tile)};
+    kz_rectangle whole = kz_widened(own, reach_rows, (reach_cols + GROUP - 1) / GROUP * GROUP);
+    bool wraps = kz_margin_may_wrap(shape, tile);
+    kz_rectangle map = {0, 0, shape->rows, wraps ? shape->cols / GROUP * GROUP : shape->pitch};
+    kz_rectangle part = kz_overlap(map, whole);
+    if (!wraps)
+        part = kz_overlap(around_live_tiles(update, tile), part);
+    if (part.west >= part.east)
+        part.bottom = part.top;
+    int first_col = tile.col - MAX_REACH;
+    memset(patch->sends, 0, sizeof patch->sends);
+    if (update->parents.output)
+        load_part(update, KZ_FLOAT32, part, whole.top, first_col, patch);
+    else if (update->parents.counts.type == KZ_UINT8)
+        load_part(update, KZ_UINT8, part, whole.top, first_col, patch);
+    else if (update->parents.counts.type == KZ_UINT16)
+        load_part(update, KZ_UINT16, part, whole.top, first_col, patch);
+    else
+        load_part(update, KZ_UINT32, part, whole.top, first_col, patch);
+    if (!wraps && !sending_groups(patch, 0, PATCH_ROWS))
+        return false;
+    /* A wide stencil reads only the lines that send. */
+    bool all_lines = wraps || kz_is_near(&update->stencil);
+    for (int row = whole.top; row < whole.bottom; row++)
+        if (all_lines || patch->sends[row - whole.top])
+            load_rest_of_line(update, whole, part, row, first_col, wraps, patch);
+    return true;
 }
 
 /* Whether the near taps are symmetric from north to south. */
@@ -101,67 +231,144 @@ KZ_RULE void gather_near(const float taps[restrict KZ_NEAR_SIDE][KZ_NEAR_SIDE], 
     }
 }
 
-/* Out of line, so that the sums have the vector registers to themselves. */
-__attribute__((noinline)) static void gather_wide(const kz_stencil *stencil,
-                                                  const stencil_patch *patch, int top, int col,
-                                                  tile_pressure *pressure) {
-    float sums[WIDE_ROWS][WIDE_COLS] = {{0}};
-    int reach = stencil->reach_cols;
-    ptrdiff_t above = 2 * (ptrdiff_t)stencil->halo;
-    // NOLINTBEGIN(clang-analyzer-core.*): it supposes a negative reach, and so an empty patch
-    for (int line = 0; line < WIDE_ROWS + 2 * stencil->reach_rows; line++) {
-        if (!patch->sends[top + line])
-            continue;
+/* For each line that reaches a block of WIDE_ROWS rows, how far its taps for them reach. A radial
+ * kernel's corners are zeros. */
+typedef struct {
+    int8_t of_line[WIDE_ROWS + 2 * MAX_REACH];
+} line_reaches;
+
+static void find_line_reaches(const kz_stencil *stencil, line_reaches *reaches) {
+    *reaches = (line_reaches){{0}};
+    for (int line = 0; line <= 2 * stencil->reach_rows; line++) {
         const float *taps = stencil->taps + kz_tap_index(stencil, line - stencil->reach_rows, 0);
-        const float *output = patch->output[top + line] + MAX_REACH + col;
-        for (int offset = -reach; stencil->mirrored && offset < 0; offset++)
-            for (int lane = 0; lane < WIDE_COLS; lane++) {
-                float sent = output[offset + lane] + output[lane - offset];
-                KZ_UNROLL
-                for (int row = 0; row < WIDE_ROWS; row++)
-                    sums[row][lane] = fmaf(taps[offset - row * above], sent, sums[row][lane]);
-            }
-        int unfolded = stencil->mirrored ? 0 : reach;
-        for (int offset = -unfolded; offset <= unfolded; offset++)
-            for (int lane = 0; lane < WIDE_COLS; lane++) {
-                KZ_UNROLL
-                for (int row = 0; row < WIDE_ROWS; row++)
-                    sums[row][lane] =
-                        fmaf(taps[offset - row * above], output[offset + lane], sums[row][lane]);
-            }
+        int reach = stencil->reach_cols;
+        while (reach > 0 && taps[-reach] == 0.0F && taps[reach] == 0.0F)
+            reach--;
+        for (int8_t *each = reaches->of_line + line; each < reaches->of_line + line + WIDE_ROWS;
+             each++)
+            *each = (int8_t)(reach > *each ? reach : *each);
     }
-    // NOLINTEND(clang-analyzer-core.*)
-    for (int row = 0; row < WIDE_ROWS; row++)
-        for (int lane = 0; lane < WIDE_COLS; lane++)
-            pressure->at[top + row][col + lane] = sums[row][lane];
 }
 
-__attribute__((noinline)) static void gather(const kz_update *update, kz_tile tile,
+/* Adds one line of the patch to the block's rows from `first` up to `end`. */
+KZ_RULE void gather_line(const kz_stencil *stencil, int line, int reach, const float *output,
+                         int first, int end, int cols, float sums[WIDE_ROWS][WIDE_COLS]) {
+    const float *taps = stencil->taps + kz_tap_index(stencil, line - stencil->reach_rows, 0);
+    ptrdiff_t above = 2 * (ptrdiff_t)stencil->halo;
+    // NOLINTBEGIN(clang-analyzer-core.*): it supposes a negative reach, and so an empty patch
+    for (int offset = -reach; stencil->mirrored && offset < 0; offset++)
+        for (int lane = 0; lane < cols; lane++) {
+            float sent = output[offset + lane] + output[lane - offset];
+            KZ_UNROLL
+            for (int row = first; row < end; row++)
+                sums[row][lane] = fmaf(taps[offset - row * above], sent, sums[row][lane]);
+        }
+    int unfolded = stencil->mirrored ? 0 : reach;
+    for (int offset = -unfolded; offset <= unfolded; offset++)
+        for (int lane = 0; lane < cols; lane++) {
+            KZ_UNROLL
+            for (int row = first; row < end; row++)
+                sums[row][lane] =
+                    fmaf(taps[offset - row * above], output[offset + lane], sums[row][lane]);
+        }
+    // NOLINTEND(clang-analyzer-core.*)
+}
+
+typedef struct {
+    const kz_stencil *stencil;
+    const stencil_patch *patch;
+    line_reaches reaches;
+    tile_pressure *pressure;
+} wide_sum;
+
+/* The outer lines reach only half of the block's rows. */
+KZ_RULE void gather_block(const wide_sum *self, int top, int col, int cols) {
+    enum { HALF = WIDE_ROWS / 2 };
+    const kz_stencil stencil = *self->stencil;
+    const uint16_t *sends = self->patch->sends + top;
+    const float(*output)[PATCH_COLS] = self->patch->output + top;
+    const int8_t *reach = self->reaches.of_line;
+    unsigned near = groups_within(stencil.reach_cols, col, cols);
+    float sums[WIDE_ROWS][WIDE_COLS] = {{0}};
+    int line = 0;
+    for (; line < HALF; line++)
+        if (sends[line] & near)
+            gather_line(&stencil, line, reach[line], output[line] + MAX_REACH + col, 0, HALF, cols,
+                        sums);
+    for (; line < HALF + 2 * stencil.reach_rows; line++)
+        if (sends[line] & near)
+            gather_line(&stencil, line, reach[line], output[line] + MAX_REACH + col, 0, WIDE_ROWS,
+                        cols, sums);
+    for (; line < WIDE_ROWS + 2 * stencil.reach_rows; line++)
+        if (sends[line] & near)
+            gather_line(&stencil, line, reach[line], output[line] + MAX_REACH + col, HALF,
+                        WIDE_ROWS, cols, sums);
+    for (int row = 0; row < WIDE_ROWS; row++)
+        for (int lane = 0; lane < cols; lane++)
+            self->pressure->at[top + row][col + lane] = sums[row][lane];
+}
+
+/* Out of line, so that the sums have the vector registers to themselves. */
+__attribute__((noinline)) static void gather_whole_block(const wide_sum *self, int top, int col) {
+    gather_block(self, top, col, WIDE_COLS);
+}
+
+__attribute__((noinline)) static void gather_half_block(const wide_sum *self, int top, int col) {
+    gather_block(self, top, col, WIDE_COLS / 2);
+}
+
+KZ_RULE void gather_wide(const kz_stencil *stencil, const stencil_patch *patch,
+                         tile_pressure *pressure) {
+    enum { HALF = WIDE_COLS / 2 };
+    wide_sum self = {stencil, patch, .pressure = pressure};
+    find_line_reaches(stencil, &self.reaches);
+    for (int top = 0; top < pressure->rows; top += WIDE_ROWS) {
+        unsigned groups = sending_groups(patch, top, WIDE_ROWS + 2 * stencil->reach_rows);
+        for (int col = 0; col < pressure->cols; col += HALF) {
+            if (!(groups & groups_within(stencil->reach_cols, col, HALF))) {
+                for (int row = top; row < top + WIDE_ROWS; row++)
+                    for (int lane = 0; lane < HALF; lane++)
+                        pressure->at[row][col + lane] = 0.0F;
+            } else if (col + HALF < pressure->cols &&
+                       groups & groups_within(stencil->reach_cols, col + HALF, HALF)) {
+                gather_whole_block(&self, top, col);
+                col += HALF;
+            } else {
+                gather_half_block(&self, top, col);
+            }
+        }
+    }
+}
+
+/* Whether only its neighbours' flags make a tile due. */
+KZ_RULE bool stays_without_pressure(const kz_update *update, kz_tile tile) {
+    bool due = kz_added_in(update, tile) || kz_tile_is_due(update, tile, KZ_ITSELF);
+    for (int reason = KZ_NEIGHBOURS; reason < KZ_TILE_REASONS; reason++)
+        due = due || kz_tile_is_due(update, tile, reason);
+    return !due;
+}
+
+/* Says whether there may be any pressure. */
+__attribute__((noinline)) static bool gather(const kz_update *update, kz_tile tile,
                                              tile_pressure *pressure) {
     const kz_stencil *stencil = &update->stencil;
     int rows = pressure->rows = rows_of(&update->shape, tile);
     int cols = pressure->cols = cols_of(&update->shape, tile);
-    if (stencil->empty) {
-        memset(pressure->at, 0, sizeof pressure->at);
-        return;
-    }
+    bool near = kz_is_near(stencil);
     stencil_patch patch;
-    memset(patch.sends, 0, sizeof patch.sends);
-    if (!kz_is_near(stencil)) {
-        /* The last run of lanes may reach past a narrow tile. */
-        if (cols < KZ_TILE_COLS)
-            memset(patch.output, 0, sizeof patch.output);
-        load_patch(update, tile, stencil->reach_rows, stencil->reach_cols, &patch);
-        for (int top = 0; top < rows; top += WIDE_ROWS)
-            for (int col = 0; col < cols; col += WIDE_COLS)
-                gather_wide(stencil, &patch, top, col, pressure);
-        return;
+    if (stencil->empty || !load_patch(update, tile, near ? KZ_NEAR_REACH : stencil->reach_rows,
+                                      near ? KZ_NEAR_REACH : stencil->reach_cols, &patch)) {
+        memset(pressure->at, 0, sizeof pressure->at);
+        return false;
     }
-    load_patch(update, tile, KZ_NEAR_REACH, KZ_NEAR_REACH, &patch);
+    if (!near) {
+        gather_wide(stencil, &patch, pressure);
+        return true;
+    }
     bool vertical = is_mirrored_vertically(stencil);
     const stencil_patch *loaded = &patch;
     for (int top = 0; top < rows; top += NEAR_ROWS) {
-        if (!memchr(patch.sends + top, true, NEAR_ROWS + 2 * KZ_NEAR_REACH))
+        if (!sending_groups(&patch, top, NEAR_ROWS + 2 * KZ_NEAR_REACH))
             memset(pressure->at[top], 0, NEAR_ROWS * sizeof *pressure->at);
         else if (stencil->mirrored && vertical)
             gather_near(stencil->near, true, true, loaded->output + top, cols, pressure->at + top);
@@ -171,6 +378,7 @@ __attribute__((noinline)) static void gather(const kz_update *update, kz_tile ti
             gather_near(stencil->near, false, false, loaded->output + top, cols,
                         pressure->at + top);
     }
+    return true;
 }
 
 KZ_RULE void add_earlier_pressure(const kz_update *update, kz_tile tile,

@@ -49,8 +49,8 @@ static void update_tile(const kz_update *update, kz_tile tile) {
     tile_pressure pressure;
     if (update->omitted)
         gather_omitting(update, tile, &pressure);
-    else
-        gather(update, tile, &pressure);
+    else if (!gather(update, tile, &pressure) && stays_without_pressure(update, tile))
+        return;
     add_earlier_pressure(update, tile, &pressure);
     if (update->rule == KZ_UPDATE_OCCUPANCY && update->after.type == KZ_UINT8)
         occupy_tile(update, tile, &pressure);

@@ -57,10 +57,16 @@ KZ_RULE kz_window_statistics kz_statistics_from(double inverse_cells, double sum
     return statistics;
 }
 
-KZ_RULE kz_window_statistics kz_statistics_of(kz_moments moments) {
-    kz_uint128 spread = moments.squares * moments.cells - (kz_uint128)moments.sum * moments.sum;
+KZ_RULE kz_window_statistics kz_statistics_of_spread(uint64_t cells, uint64_t sum,
+                                                     kz_uint128 spread) {
     double rounded = (double)(uint64_t)spread;
     if (spread >> 64)
         rounded = fma((double)(uint64_t)(spread >> 64), 0x1p64, rounded);
-    return kz_statistics_from(1.0 / (double)moments.cells, (double)moments.sum, rounded);
+    return kz_statistics_from(1.0 / (double)cells, (double)sum, rounded);
+}
+
+KZ_RULE kz_window_statistics kz_statistics_of(kz_moments moments) {
+    return kz_statistics_of_spread(moments.cells, moments.sum,
+                                   moments.squares * moments.cells -
+                                       (kz_uint128)moments.sum * moments.sum);
 }
