@@ -91,8 +91,8 @@ struct kz_backend {
     void (*expand)(kz_backend *, const kz_expansion *);
 };
 
-/* NULL, with the reason in `why`, if the back end cannot be had. When KZ_BACKEND_AUTO settles for
- * the CPU, `why` says why no GPU was used. */
+/* NULL, with the reason in `why`, if the back end cannot be had. The caller chooses for
+ * KZ_BACKEND_AUTO. */
 kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t why_size);
 
 #ifdef __cplusplus

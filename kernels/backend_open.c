@@ -7,17 +7,15 @@
 
 kz_backend *kz_backend_open(const kz_backend_options *options, char *why, size_t why_size) {
     why[0] = '\0';
-    kz_backend *backend = NULL;
-    if (options->kind != KZ_BACKEND_CPU) {
+    if (options->kind == KZ_BACKEND_CUDA) {
 #ifdef KUDZU_HAS_CUDA
-        backend = kz_cuda_open(options->device, options->neighbours, why, why_size);
+        return kz_cuda_open(options->device, options->neighbours, why, why_size);
 #else
         snprintf(why, why_size, "this kudzu was built without the CUDA toolkit");
+        return NULL;
 #endif
     }
-    if (backend || options->kind == KZ_BACKEND_CUDA)
-        return backend;
-    backend = kz_cpu_open(options);
+    kz_backend *backend = kz_cpu_open(options);
     if (!backend)
         snprintf(why, why_size, "out of memory");
     return backend;

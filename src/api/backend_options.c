@@ -34,18 +34,3 @@ bool kz_call_limit_threads(const kz_call *call, kz_error *error) {
     omp_set_num_threads(options.threads > 0 ? options.threads : kz_host_threads());
     return true;
 }
-
-kz_backend *kz_call_backend(const kz_call *call, kz_error *error) {
-    kz_backend_options options;
-    if (!kz_call_backend_options(call, &options, error))
-        return NULL;
-    char why[256] = "";
-    kz_backend *backend = kz_backend_open(&options, why, sizeof why);
-    if (!backend)
-        kz_error_set(error, KZ_BAD_INPUT, "%s%s", why,
-                     options.kind == KZ_BACKEND_CPU ? "" : "; --backend cpu needs no GPU");
-    else if (options.kind == KZ_BACKEND_AUTO)
-        kz_note(&call->notes, KZ_NOTE, "using the %s back end on %s%s%s", backend->name,
-                backend->hardware, *why ? "; " : "", why);
-    return backend;
-}

@@ -169,6 +169,3 @@ bool kz_call_backend_options(const kz_call *call, kz_backend_options *options, k
 
 /* Checks those options, and keeps all work to --threads. */
 bool kz_call_limit_threads(const kz_call *call, kz_error *error);
-
-/* Opens what the options ask for; under `auto` a note says which. The caller closes it. */
-kz_backend *kz_call_backend(const kz_call *call, kz_error *error);

@@ -2,11 +2,9 @@
 
 #include "base/text.h"
 #include "ensemble/as_written.h"
-#include "ensemble/footprint.h"
 #include "ensemble/forecast_scenario.h"
 #include "result/warnings.h"
 #include "scenario/forecast_spec.h"
-#include "scenario/from_forecast.h"
 #include "scenario/schema/document.h"
 
 #include <inttypes.h>
@@ -120,25 +118,6 @@ bool kz_job_settle_seed(kz_job *job, const kz_call *call, const kz_result_header
     return read_again(job, call, job->scenario->begun_by_0_1, digits, NULL, error);
 }
 
-bool kz_job_load_world(kz_job *job, kz_backend *backend, kz_run_options options,
-                       const kz_notes *notes, kz_error *error) {
-    if (kz_is_from_forecast(job->scenario->document) &&
-        !(job->forecast = kz_forecast_posterior_open(job->scenario, notes, error)))
-        return false;
-    job->world = kz_world_load_if_it_fits(job->scenario, kz_forecast_posterior_model(job->forecast),
-                                          backend, options, notes, error);
-    if (job->world)
-        kz_inputs_pass_on_warnings(job->world->files, job->world->file_count, notes);
-    return job->world;
-}
-
-bool kz_job_load(kz_job *job, const kz_call *call, kz_run_options options, kz_backend **backend,
-                 kz_error *error) {
-    if (!kz_job_settle_seed(job, call, NULL, error) || !(*backend = kz_call_backend(call, error)))
-        return false;
-    return kz_job_load_world(job, *backend, options, &call->notes, error);
-}
-
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error) {
     for (int i = 0; i < job->world->file_count; i++)
         if (!job->world->files[i].in_memory &&
@@ -223,17 +202,21 @@ bool kz_job_check_as_written(const kz_job *job, const kz_priors *priors, const k
     return kz_check_as_written(job->scenario, job->world, priors, drawn, notes, error);
 }
 
-bool kz_job_start(kz_job *job, const kz_call *call, kz_backend *backend, const kz_notes *notes,
-                  kz_error *error) {
-    kz_run_options options = {.maps = job->scenario->output.maps};
+bool kz_job_start(kz_job *job, const kz_call *call, int runs, kz_backend **backend,
+                  const kz_notes *notes, kz_error *error) {
+    kz_job_size size = {{.maps = job->scenario->output.maps}, runs};
+    bool may_choose = !*backend;
     kz_backend_options given;
     if (!kz_call_backend_options(call, &given, error) ||
-        !kz_job_load_world(job, backend, options, notes, error) ||
+        !kz_job_load_world(job, call, size, backend, notes, error) ||
         !kz_job_open_posterior(job, call, job->scenario, error))
         return false;
     kz_parameter_draws plain = {.variation = {job->scenario, job->world}};
-    job->runner = kz_runner_create(job->posterior.file ? job->posterior.draws : plain, backend,
-                                   given.threads, error);
+    kz_parameter_draws draws = job->posterior.file ? job->posterior.draws : plain;
+    job->runner = kz_runner_create(draws, *backend, given.threads, error);
+    /* Only now is it known what the sums over replicates take. */
+    if (!job->runner && may_choose && kz_job_fall_back_to_cpu(job, call, backend, error))
+        job->runner = kz_runner_create(draws, *backend, given.threads, error);
     job->run = job->runner ? job->runner->own.run : NULL;
     return job->runner;
 }

@@ -35,21 +35,27 @@ bool kz_job_read_again(kz_job *job, const kz_call *call, bool begun_by_0_1, cons
 bool kz_job_settle_seed(kz_job *job, const kz_call *call, const kz_result_header *earlier,
                         kz_error *error);
 
-/* For whoever makes its own runs: settles the seed, opens the back end, which the caller
- * closes, and loads the world. */
-bool kz_job_load(kz_job *job, const kz_call *call, kz_run_options options, kz_backend **backend,
-                 kz_error *error);
+typedef struct {
+    kz_run_options options;
+    double runs; /* about how many the command will simulate, on all ranks */
+} kz_job_size;
 
-/* The last of those steps alone. */
-bool kz_job_load_world(kz_job *job, kz_backend *backend, kz_run_options options,
+/* Loads the world, if it and a run will fit. Unless `backend` already points to one, opens the back
+ * end that suits the job, which the caller closes even after a failure. */
+bool kz_job_load_world(kz_job *job, const kz_call *call, kz_job_size size, kz_backend **backend,
                        const kz_notes *notes, kz_error *error);
+
+/* Replaces a GPU that `auto` chose, and that holds nothing yet. False if there is no other. */
+bool kz_job_fall_back_to_cpu(const kz_job *job, const kz_call *call, kz_backend **backend,
+                             kz_error *error);
 
 /* Refuses an output that is one of the world's files, or that the scenario includes. */
 bool kz_job_spare_inputs(const kz_job *job, const char *output, kz_error *error);
 
-/* From the job's scenario to a run at step 0 and its runner, if there is memory for them. */
-bool kz_job_start(kz_job *job, const kz_call *call, kz_backend *backend, const kz_notes *notes,
-                  kz_error *error);
+/* From the job's scenario to a run at step 0 and its runner, if there is memory for them. `runs`
+ * and `backend` are as for kz_job_load_world. */
+bool kz_job_start(kz_job *job, const kz_call *call, int runs, kz_backend **backend,
+                  const kz_notes *notes, kz_error *error);
 
 /* Refuses a scenario that cannot mean what it says, once its world and posterior are open. `priors`
  * are those of the study at hand, or NULL. */

@@ -2,6 +2,7 @@
 
 #include "engine/ensemble.h"
 #include "result/writer.h"
+#include "world/fitted_model.h"
 #include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
@@ -58,31 +59,13 @@ static bool within(size_t needed, size_t available, bool on_gpu, const kz_scenar
                      on_gpu ? ", or --backend cpu" : "");
 }
 
-static bool fits(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                 kz_backend *backend, kz_run_options options, kz_error *error) {
+bool kz_run_fits(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
+                 kz_backend *gpu, kz_run_options options, kz_error *error) {
     kz_footprint needed = kz_footprint_of(scenario, grid, world, options);
-    size_t host = needed.world + needed.output;
+    size_t host = needed.world + needed.output + (gpu ? 0 : needed.backend);
     size_t loaded = world ? needed.world : 0;
-    size_t available = backend->bytes_free(backend);
-    if (backend->kind == KZ_BACKEND_CPU)
-        return within(host + needed.backend, available + loaded, false, scenario, grid, error);
-    return within(needed.backend, available, true, scenario, grid, error) &&
+    return (!gpu || within(needed.backend, gpu->bytes_free(gpu), true, scenario, grid, error)) &&
            within(host, kz_host_bytes_free() + loaded, false, scenario, grid, error);
-}
-
-kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, const kz_fitted_model *fitted,
-                                   kz_backend *backend, kz_run_options options,
-                                   const kz_notes *notes, kz_error *error) {
-    kz_grid grid = {0};
-    bool ok = (fitted ? kz_grid_copy(&grid, fitted->grid, error)
-                      : kz_world_grid(scenario, &grid, error)) &&
-              fits(scenario, &grid, NULL, backend, options, error);
-    kz_grid_free(&grid);
-    kz_world *world = ok ? kz_world_load_fitted(scenario, fitted, notes, error) : NULL;
-    if (world && fits(scenario, &world->grid, world, backend, options, error))
-        return world;
-    kz_world_free(world);
-    return NULL;
 }
 
 bool kz_ensemble_fits(const kz_scenario *scenario, size_t bytes, kz_backend *backend,

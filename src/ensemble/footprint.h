@@ -2,7 +2,6 @@
 #pragma once
 
 #include "engine/run.h"
-#include "world/fitted_model.h"
 
 typedef struct {
     size_t backend; /* the run: on the GPU, or else on the host */
@@ -16,10 +15,9 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
 
 size_t kz_host_bytes_free(void);
 
-/* Loads the world if it and a run will fit. A grid that cannot is refused before it is read. */
-kz_world *kz_world_load_if_it_fits(const kz_scenario *scenario, const kz_fitted_model *fitted,
-                                   kz_backend *backend, kz_run_options options,
-                                   const kz_notes *notes, kz_error *error);
+/* Whether the world and a run fit, with the run on `gpu`, or on the CPU if that is NULL. */
+bool kz_run_fits(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
+                 kz_backend *gpu, kz_run_options options, kz_error *error);
 
 /* Whether the back end still has the `bytes` that the scenario's ensemble maps take. */
 bool kz_ensemble_fits(const kz_scenario *scenario, size_t bytes, kz_backend *backend,

@@ -1,4 +1,4 @@
-#include "api/call.h"
+#include "api/backend_choice.h"
 #include "study/reanalysis.h"
 
 static bool read_analysis(const kz_call *call, kz_analysis *analysis, kz_error *error) {
@@ -18,6 +18,16 @@ static bool read_analysis(const kz_call *call, kz_analysis *analysis, kz_error *
     return true;
 }
 
+static kz_backend *open_backend(const kz_call *call, const kz_result *result,
+                                const kz_analysis *analysis, kz_error *error) {
+    const kz_grid *grid = &result->header.grid;
+    kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
+    /* Levels alone cost less than moving the maps to a GPU. */
+    kz_workload work = kz_workload_of_windows(grid, analysis->window ? result->snapshot_count : 0);
+    size_t counts = kz_padded_cells(&shape) * sizeof(uint32_t);
+    return kz_call_backend(call, &work, counts + kz_analyser_bytes(analysis, &shape, true), error);
+}
+
 static bool run_analyse(const kz_call *call, kz_error *error) {
     double levels[KZ_MAX_LEVELS];
     kz_analysis analysis = {.levels.values = levels};
@@ -29,7 +39,7 @@ static bool run_analyse(const kz_call *call, kz_error *error) {
     if (!path && !call->in_memory)
         return false;
     kz_result *result = kz_result_open_among(call->memory, call->operands[0], error);
-    kz_backend *backend = result ? kz_call_backend(call, error) : NULL;
+    kz_backend *backend = result ? open_backend(call, result, &analysis, error) : NULL;
     if (backend)
         call->record->result =
             kz_reanalyse(result, &analysis, backend, options.threads, path, seen, error);

@@ -1,3 +1,4 @@
+#include "api/backend_choice.h"
 #include "api/commands/bench_cases.h"
 #include "base/clock.h"
 #include "study/timing.h"
@@ -135,7 +136,7 @@ static bool bench(const kz_call *call, kz_error *error) {
         if (!is_file(call->operands[i]) && !is_case(call->operands[i], error))
             return false;
     double start = kz_seconds();
-    bench_table self = {call, .backend = kz_call_backend(call, error)};
+    bench_table self = {call, .backend = kz_call_backend(call, NULL, 0, error)};
     if (!self.backend)
         return false;
     self.opening_seconds = kz_seconds() - start;

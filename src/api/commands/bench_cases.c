@@ -103,7 +103,7 @@ static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, 
     return job->scenario &&
            (job->scenario->steps > 0 || kz_refuse(error, "time.steps must be at least 1")) &&
            (!bench->has_weather || kz_bench_weather(&job->scenario->grid, weather, error)) &&
-           kz_job_start(job, call, backend, &call->notes, error);
+           kz_job_start(job, call, 1, &backend, &call->notes, error);
 }
 
 static bool record_and_discard(const kz_job *job, const kz_call *call, kz_error *error) {

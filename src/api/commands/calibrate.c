@@ -4,10 +4,15 @@ static const kz_priors *priors_of(const kz_scenario *scenario) {
     return &scenario->calibrate.parameters;
 }
 
+static double runs_of(const kz_scenario *scenario) {
+    return scenario->calibrate.runs;
+}
+
 static bool calibrate(const kz_call *call, kz_error *error) {
     if (kz_call_has(call, "replicates"))
         return kz_refuse(error, "a calibration has no replicates; use --set calibrate.runs=N");
-    kz_study_command command = {"calibration", "-posterior.h5", priors_of, .run = kz_calibrate};
+    kz_study_command command = {"calibration", "-posterior.h5", priors_of, .run = kz_calibrate,
+                                .runs_of = runs_of};
     return kz_call_study(call, &command, error);
 }
 

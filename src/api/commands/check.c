@@ -156,12 +156,12 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
 }
 
 /* Starting the run finds what the engine would refuse. */
-static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, const kz_notes *notes,
+static bool check_on(kz_backend **opened, kz_job *job, const kz_call *call, const kz_notes *notes,
                      kz_error *error) {
     kz_run_options options = {.maps = job->scenario->output.maps};
     json_t *kernels = json_array();
     json_t *forecast = NULL;
-    if (!kz_job_start(job, call, backend, notes, error) ||
+    if (!kz_job_start(job, call, 0, opened, notes, error) ||
         !kz_job_check_as_written(job, NULL, notes, error) ||
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
@@ -171,6 +171,7 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
         json_decref(kernels);
         return false;
     }
+    const kz_backend *backend = *opened;
     const kz_world *world = job->world;
     kz_footprint needed = kz_footprint_of(job->scenario, &world->grid, world, options);
     needed.backend += job->runner->bytes;
@@ -193,10 +194,10 @@ static bool check_on(kz_backend *backend, kz_job *job, const kz_call *call, cons
         error);
 }
 
-static bool check_forecast_alone(kz_backend *backend, kz_job *job, const kz_call *call,
+static bool check_forecast_alone(kz_backend **opened, kz_job *job, const kz_call *call,
                                  const kz_notes *notes, kz_error *error) {
     json_t *forecast = NULL;
-    if (!kz_job_load_world(job, backend, (kz_run_options){0}, notes, error) ||
+    if (!kz_job_load_world(job, call, (kz_job_size){0}, opened, notes, error) ||
         !check_forecast(job, &forecast, notes, error))
         return false;
     char grid[256];
@@ -217,9 +218,10 @@ static bool check(const kz_call *call, kz_error *error) {
     remarks kept = {&call->notes, json_array(), json_array()};
     kz_notes notes = {.tell = keep_remark, .listener = &kept};
     kz_job job = {.scenario = kz_call_scenario(call, call->operands[0], NULL, NULL, &notes, error)};
-    kz_backend *backend = job.scenario ? kz_call_backend(call, error) : NULL;
-    bool ok = backend && (kz_is_forecast_alone(job.scenario) ? check_forecast_alone : check_on)(
-                             backend, &job, call, &notes, error);
+    kz_backend *backend = NULL;
+    bool ok = job.scenario &&
+              (kz_is_forecast_alone(job.scenario) ? check_forecast_alone
+                                                  : check_on)(&backend, &job, call, &notes, error);
     kz_job_free(&job);
     if (backend)
         backend->close(backend);

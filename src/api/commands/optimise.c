@@ -161,7 +161,7 @@ static bool search(search_call *self, kz_error *error) {
 
 static bool optimise(const kz_call *call, kz_error *error) {
     search_call self = {call, .work = {.destination = {call, .study = "search"}}};
-    kz_study_stages stages = {check_scenario, name_files, check_world, &self};
+    kz_study_stages stages = {check_scenario, name_files, check_world, &self, kz_search_runs};
     bool ok = kz_study_job_set_up(&self.work, stages, error) && search(&self, error);
     kz_study_job_end(&self.work, ok && !self.work.study.stopped_early);
     for (int i = 0; i < KZ_MAX_BUDGETS; i++)

@@ -55,8 +55,7 @@ static bool load(run_call *self, kz_error *error) {
         kz_note(&call->notes, KZ_WARNING,
                 "ranks share replicates, so %d of the %d have nothing to do",
                 call->ranks->size - job->scenario->replicates, call->ranks->size);
-    self->backend = kz_call_backend(call, error);
-    return self->backend && kz_job_start(job, call, self->backend, notes, error) &&
+    return kz_job_start(job, call, job->scenario->replicates, &self->backend, notes, error) &&
            kz_job_check_as_written(job, NULL, notes, error);
 }
 
@@ -175,7 +174,7 @@ static bool restart_with_strokes(run_call *self, kz_error *error) {
     bool ok = self->job.scenario &&
               kz_scenario_save(self->job.scenario, "A run with the strokes painted in its window.",
                                self->painting, error) &&
-              kz_job_start(&self->job, self->call, self->backend, NULL, error) &&
+              kz_job_start(&self->job, self->call, 1, &self->backend, NULL, error) &&
               restart_result(self, error);
     kz_job_free(&last);
     self->window->follow(self->live, self->job.run);

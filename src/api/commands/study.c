@@ -94,7 +94,7 @@ static bool run_study(study_call *self, kz_error *error) {
 
 bool kz_call_study(const kz_call *call, const kz_study_command *command, kz_error *error) {
     study_call self = {call, command, .work = {.destination = {call, .study = command->kind}}};
-    kz_study_stages stages = {check_scenario, name_files, check_world, &self};
+    kz_study_stages stages = {check_scenario, name_files, check_world, &self, command->runs_of};
     bool ok = kz_study_job_set_up(&self.work, stages, error) && run_study(&self, error);
     kz_study_job_end(&self.work, ok && !self.work.study.stopped_early);
     return ok;

@@ -21,6 +21,7 @@ typedef struct {
     kz_study_table tables[KZ_STUDY_TABLES];
     /* How many replicates' numbers its runs use; NULL if it takes no posterior. */
     int (*replicates_of)(const kz_scenario *);
+    double (*runs_of)(const kz_scenario *);
 } kz_study_command;
 
 bool kz_call_study(const kz_call *call, const kz_study_command *command, kz_error *error);

@@ -33,8 +33,8 @@ static bool read_scenario(kz_study_job *self, kz_study_stages stages, kz_error *
 }
 
 static bool load(kz_study_job *self, kz_study_stages stages, kz_error *error) {
-    return (self->backend = kz_call_backend(self->destination.call, error)) &&
-           kz_job_load_world(&self->job, self->backend, (kz_run_options){0},
+    kz_job_size size = {.runs = stages.runs_of(self->job.scenario)};
+    return kz_job_load_world(&self->job, self->destination.call, size, &self->backend,
                              &self->destination.notes, error) &&
            stages.check_world(stages.context, error);
 }

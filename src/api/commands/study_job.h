@@ -34,6 +34,7 @@ typedef struct {
     /* Once the world is loaded. */
     bool (*check_world)(void *context, kz_error *error);
     void *context;
+    double (*runs_of)(const kz_scenario *); /* about how many the study takes */
 } kz_study_stages;
 
 /* Every rank calls it. Then either the destination is `finished`, or `study` is ready to be run

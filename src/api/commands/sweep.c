@@ -5,6 +5,10 @@ static const kz_priors *priors_of(const kz_scenario *scenario) {
     return &scenario->sweep.parameters;
 }
 
+static double runs_of(const kz_scenario *scenario) {
+    return (double)scenario->sweep.points * scenario->replicates;
+}
+
 static bool sweep(const kz_call *call, kz_error *error) {
     kz_study_command command = {
         "sweep",
@@ -12,7 +16,8 @@ static bool sweep(const kz_call *call, kz_error *error) {
         priors_of,
         kz_sweep,
         {{".csv", kz_export_sweep_runs}, {"-sensitivity.csv", kz_export_sweep_indices}},
-        kz_sweep_replicates};
+        kz_sweep_replicates,
+        runs_of};
     return kz_call_study(call, &command, error);
 }
 

@@ -230,6 +230,20 @@ static void add_candidate(contest *within, const candidate *plan) {
     within->survivors[within->survivor_count++].candidate = index;
 }
 
+/* Each round costs about as much as the first. The last survivors and the winner get more. */
+double kz_search_runs(const kz_scenario *scenario) {
+    const kz_optimise_spec *spec = &scenario->optimise;
+    double plans = 1;
+    for (int key = 0; key < spec->parameters.count; key++)
+        plans *= (double)spec->parameters.entries[key].levels.count;
+    plans = fmin(plans, spec->plans);
+    double rounds = 1 + fmax(0, log2((double)spec->replicates / FIRST_ROUND_RUNS)) / 2;
+    double halving =
+        plans * FIRST_ROUND_RUNS * rounds + FEWEST_SURVIVORS * (double)spec->replicates;
+    return fmax(1, (double)spec->budgets.count) *
+           (fmin(halving, plans * spec->replicates) + spec->replicates);
+}
+
 static int levels_of(const search *self, int key) {
     return (int)self->spec->parameters.entries[key].levels.count;
 }

@@ -34,6 +34,9 @@ typedef struct {
  * The study's posterior, if any, has draws for twice the replicates of a plan. */
 bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error);
 
+/* About how many runs that takes. */
+double kz_search_runs(const kz_scenario *scenario);
+
 /* The key that `optimise.budgets` sets. */
 const char *kz_budget_key(const kz_scenario *scenario);
 
