@@ -59,8 +59,10 @@ def test_check_counts_the_memory_that_attracted_movers_take(kudzu):
         found = kudzu.json("check", kudzu.scenario(settings), "--backend", "cpu")
         return found["memory"]["host_bytes"]
 
-    # A float for each cell, and a double for each square of 2, 4, 8 ... cells a side.
-    expected = 512**2 * (4 + 8 / 3)
+    # A float for each cell, and a double for each square of 2, 4, 8 ... cells a side, and for
+    # those in the margins of their maps.
+    sides = [512 >> level for level in range(1, 10)]
+    expected = 512**2 * 4 + sum(8 * (side + 5) * (side + 11) for side in sides)
     assert needed(attraction="people") - needed() == pytest.approx(expected, rel=1e-3)
 
 

@@ -1,4 +1,4 @@
-"""Where jumps are rare, a group of cells has one Poisson draw. Each cell's must still be its own."""
+"""Where jumps are rare, a group of cells has one Poisson draw, and yet each cell's is Poisson."""
 
 import numpy as np
 import pytest
