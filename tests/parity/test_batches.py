@@ -20,7 +20,8 @@ CHANGES = {
 def test_same_bytes(kudzu, why_no_gpu, tmp_path, name):
     if why_no_gpu:
         pytest.skip(why_no_gpu)
-    scenario = replace(CASES[name], settings=CASES[name].settings | CHANGES[name]).write(tmp_path)
+    case = CASES[f"{name}-philox"]
+    scenario = replace(case, settings=case.settings | CHANGES[name]).write(tmp_path)
     expected = kudzu.simulate(scenario, "--backend", "cpu")
 
     for threads in (1, 5):
