@@ -57,8 +57,7 @@ static bool create_workers(kz_ensemble_runner *runner, kz_error *error) {
                       : kz_run_bytes(scenario, &runner->world->grid, runner->world, options) +
                             (runner->ensemble ? kz_replicate_buffer_bytes(runner->ensemble) : 0) +
                             ((size_t)scenario->steps + 1) * sizeof(kz_series);
-    runner->pool =
-        kz_thread_pool_create(runner->own.backend, &runner->world->grid, each, most, error);
+    runner->pool = kz_thread_pool_create(runner->own.backend, runner->world, each, most, error);
     if (!runner->pool)
         return false;
     runner->size = kz_thread_pool_size(runner->pool);

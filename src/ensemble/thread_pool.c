@@ -3,6 +3,7 @@
 
 #include "base/c_locale.h"
 #include "engine/arena.h"
+#include "ensemble/footprint.h"
 #include "kernels/coroutines.h"
 #include "kernels/model/core/tiles.h"
 
@@ -22,6 +23,9 @@ enum { DEALT_TOGETHER = 8 };
 
 /* A GPU's worker should have so many tasks to repay setting up its run. */
 enum { TASKS_PER_WORKER = 4 };
+
+/* Where layers change, each run may keep files open and a thread that reads ahead. */
+enum { MOST_WITH_DATES = 256 };
 
 typedef struct {
     kz_task *task;
@@ -146,22 +150,27 @@ static bool start_thread(pool_thread *thread) {
     return started;
 }
 
-static int size_for(kz_backend *backend, const kz_grid *grid, kz_context_counts useful,
+static int size_for(kz_backend *backend, const kz_world *world, kz_context_counts useful,
                     size_t bytes_each, int most) {
-    double fitting = (double)backend->bytes_free(backend) / 4 / (double)bytes_each;
+    double memory = fmin((double)backend->bytes_free(backend), (double)kz_host_bytes_free());
+    double fitting = memory / 4 / (double)bytes_each;
     int size = (int)fmax(1, fmin(fitting, least(useful.contexts, most)));
     if (backend->kind == KZ_BACKEND_CPU)
-        return 2 * size < useful.contexts && kz_grid_cells(grid) > SHAREABLE_CELLS ? 1 : size;
+        return 2 * size < useful.contexts && kz_grid_cells(&world->grid) > SHAREABLE_CELLS ? 1
+                                                                                           : size;
     int at_least = DEALT_TOGETHER * useful.threads;
     bool small_grid = useful.contexts >= at_least;
-    return least(size, (int)fmax(most / TASKS_PER_WORKER, small_grid ? at_least : 1));
+    int busy = most / TASKS_PER_WORKER;
+    if (kz_world_has_dates(world))
+        size = least(size, MOST_WITH_DATES);
+    return least(size, (int)fmax(busy, small_grid ? at_least : 1));
 }
 
-kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
+kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_world *world, size_t bytes_each,
                                       int most, kz_error *error) {
-    kz_shape shape = kz_shape_of(grid->rows, grid->cols, false);
+    kz_shape shape = kz_shape_of(world->grid.rows, world->grid.cols, false);
     kz_context_counts useful = backend->useful_contexts(backend, &shape);
-    int size = most > 1 ? size_for(backend, grid, useful, bytes_each, most) : 1;
+    int size = most > 1 ? size_for(backend, world, useful, bytes_each, most) : 1;
     kz_thread_pool *pool = kz_allocate(1, sizeof *pool + (size_t)size * sizeof(pool_worker), error);
     if (!pool)
         return NULL;
@@ -171,9 +180,12 @@ kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, 
     pool->dealt_together = per_thread < 4 * DEALT_TOGETHER ? per_thread : DEALT_TOGETHER;
     pool->thread_count = useful.threads;
     pool->thread_count = threads_for(pool, size);
+    if (!(pool->threads = kz_allocate((size_t)pool->thread_count, sizeof *pool->threads, error))) {
+        free(pool);
+        return NULL;
+    }
     sem_init(&pool->done, 0, 0);
-    pool->threads = kz_allocate((size_t)pool->thread_count, sizeof *pool->threads, error);
-    bool ok = pool->threads;
+    bool ok = true;
     for (int i = 0; ok && i < pool->thread_count; i++) {
         pool->threads[i] = (pool_thread){pool, .index = i};
         ok = start_thread(&pool->threads[i]);
@@ -198,7 +210,7 @@ void kz_thread_pool_free(kz_thread_pool *pool) {
     for (int i = 0; pool->size > 1 && i < pool->size; i++)
         if (pool->workers[i].backend)
             pool->workers[i].backend->close(pool->workers[i].backend);
-    for (int i = 0; pool->threads && i < pool->thread_count; i++)
+    for (int i = 0; i < pool->thread_count; i++)
         kz_coroutines_free(pool->threads[i].coroutines);
     sem_destroy(&pool->done);
     free(pool->threads);

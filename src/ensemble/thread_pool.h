@@ -4,14 +4,14 @@
 #pragma once
 
 #include "base/error.h"
-#include "geo/grid.h"
 #include "kernels/backend.h"
+#include "world/world.h"
 
 typedef struct kz_thread_pool kz_thread_pool;
 
-/* As many workers as fill the hardware on that grid, up to `most`, and as far as `bytes_each` fit
+/* As many workers as fill the hardware in that world, up to `most`, and as far as `bytes_each` fit
  * in its memory. A lone worker has `backend` itself. */
-kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_grid *grid, size_t bytes_each,
+kz_thread_pool *kz_thread_pool_create(kz_backend *backend, const kz_world *world, size_t bytes_each,
                                       int most, kz_error *error);
 
 /* Release what the workers' back ends hold first. */

@@ -35,8 +35,8 @@ kz_trials *kz_trials_create(const kz_variation *variation, kz_backend *backend, 
     kz_run_options options = {0};
     const kz_grid *grid = &variation->world->grid;
     size_t each = kz_run_bytes(variation->scenario, grid, variation->world, options);
-    trials->pool =
-        kz_thread_pool_create(backend, grid, each, (most - 1) / trials->ranks->size + 1, error);
+    trials->pool = kz_thread_pool_create(backend, variation->world, each,
+                                         (most - 1) / trials->ranks->size + 1, error);
     if (trials->pool)
         trials->variant_runs =
             kz_allocate((size_t)kz_trials_workers(trials), sizeof(kz_variant_run), error);

@@ -7,6 +7,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
+static const kz_world small_world = {.grid = {.rows = 4, .cols = 4}};
+
 static bool tell_charset(void *self, int worker, int task, kz_error *error) {
     (void)worker;
     (void)error;
@@ -26,8 +28,7 @@ static void workers_keep_the_c_locale(void **state) {
     char why[256];
     kz_backend *backend = kz_backend_open(
         &(kz_backend_options){.kind = KZ_BACKEND_CPU, .threads = 2}, why, sizeof why);
-    kz_thread_pool *pool =
-        kz_thread_pool_create(backend, &(kz_grid){.rows = 4, .cols = 4}, 1, 2, &error);
+    kz_thread_pool *pool = kz_thread_pool_create(backend, &small_world, 1, 2, &error);
     assert_int_equal(kz_thread_pool_size(pool), 2);
     assert_true(kz_thread_pool_work(pool, 2, tell_charset, charsets, &error));
     assert_string_equal(charsets[0], charsets[2]);
@@ -76,8 +77,7 @@ static bool work_in_turns(turn_record *record, kz_error *error) {
     kz_backend *backend =
         kz_backend_open(&(kz_backend_options){.kind = KZ_BACKEND_CPU}, why, sizeof why);
     backend->useful_contexts = many_per_thread;
-    kz_thread_pool *pool =
-        kz_thread_pool_create(backend, &(kz_grid){.rows = 4, .cols = 4}, 1, TASKS, error);
+    kz_thread_pool *pool = kz_thread_pool_create(backend, &small_world, 1, TASKS, error);
     assert_int_equal(kz_thread_pool_size(pool), WORKERS);
     bool ok = kz_thread_pool_work(pool, TASKS, take_turns, record, error);
     kz_thread_pool_free(pool);
