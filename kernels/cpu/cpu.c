@@ -35,8 +35,15 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
     const kz_tile_passes *passes = ((kz_cpu *)backend)->passes;
     int across = kz_tiles_across(shape);
     int count = kz_tile_count(shape);
-#pragma omp parallel for schedule(dynamic, tiles_at_once(backend, shape))                          \
-    num_threads(kz_cpu_threads(backend, shape))
+    int threads = kz_cpu_threads(backend, shape);
+    /* Even a team of one costs OpenMP as much as a small tile takes. */
+    if (threads == 1) {
+        for (int index = 0; index < count; index++)
+            if (!only || kz_flag_is_set(only + index))
+                work(passes, pass, kz_tile_at(shape, index / across, index % across));
+        return;
+    }
+#pragma omp parallel for schedule(dynamic, tiles_at_once(backend, shape)) num_threads(threads)
     for (int index = 0; index < count; index++)
         if (!only || kz_flag_is_set(only + index))
             work(passes, pass, kz_tile_at(shape, index / across, index % across));

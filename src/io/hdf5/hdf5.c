@@ -120,13 +120,24 @@ int kz_h5_extent(hid_t dataset, hsize_t extent[3]) {
     return rank;
 }
 
+/* HDF5 clears a megabyte for each conversion of types, however few the numbers. */
+static hid_t transfer_for(hid_t space) {
+    enum { SMALL_BUFFER = 16 << 10 };
+    hid_t transfer = H5Pcreate(H5P_DATASET_XFER);
+    if (H5Sget_simple_extent_npoints(space) <= SMALL_BUFFER)
+        H5Pset_buffer(transfer, SMALL_BUFFER, NULL, NULL);
+    return transfer;
+}
+
 static bool move_block(hid_t dataset, hid_t type, const hsize_t *start, const hsize_t *count,
                        const void *from, void *to) {
     hid_t stored = H5Dget_space(dataset);
     hid_t memory = H5Screate_simple(H5Sget_simple_extent_ndims(stored), count, NULL);
+    hid_t transfer = transfer_for(memory);
     bool ok = H5Sselect_hyperslab(stored, H5S_SELECT_SET, start, NULL, count, NULL) >= 0 &&
-              (to ? H5Dread(dataset, type, memory, stored, H5P_DEFAULT, to)
-                  : H5Dwrite(dataset, type, memory, stored, H5P_DEFAULT, from)) >= 0;
+              (to ? H5Dread(dataset, type, memory, stored, transfer, to)
+                  : H5Dwrite(dataset, type, memory, stored, transfer, from)) >= 0;
+    kz_h5_close(transfer);
     kz_h5_close(memory);
     kz_h5_close(stored);
     return ok;
