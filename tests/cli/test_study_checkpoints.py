@@ -115,7 +115,8 @@ def test_a_stopped_study_without_its_checkpoint_starts_again(kudzu, unbroken):
 
 def test_a_full_disk_costs_the_checkpoint_nothing(kudzu, unbroken):
     stop_after_a_save(kudzu, CALIBRATE, signal.SIGKILL)
-    limit = (CALIBRATE.state(kudzu).with_name("journal").stat().st_size + 10_000,) * 2
+    # So little room that the first save fails, since a quick study may have no second.
+    limit = (CALIBRATE.state(kudzu).with_name("journal").stat().st_size + 10,) * 2
 
     def fill_disk():
         resource.setrlimit(resource.RLIMIT_FSIZE, limit)
