@@ -1,64 +1,87 @@
 #include "engine/movement.h"
 
-#include "kernels/model/dispersal/move_pass.h"
+#include "dispersal/move_plan.h"
 
 #include <stdlib.h>
 
+/* Without a limit, counts may grow far beyond the guess at a crowded cell. */
+#define UNLIMITED_GROWTH 100.0
+
 struct kz_movement {
     kz_transport transport;
-    kz_move move;
+    kz_move move;                  /* but for what changes from step to step */
+    bool has_part[KZ_MAX_KERNELS]; /* for each of the transport's jumps */
 };
+
+static bool plan_stage(kz_move_plan *plan, kz_transport *transport, const kz_scenario *scenario,
+                       int stage, const kz_world *world, kz_error *error) {
+    bool unlimited = scenario->population.competition == KZ_COMPETITION_NONE;
+    transport->kernels = &scenario->population.stages[stage].movement;
+    return kz_move_plan_make(plan, &transport->plan, transport->kernels, world, scenario->grid.wrap,
+                             kz_crowd_of(scenario, world) * (unlimited ? UNLIMITED_GROWTH : 1),
+                             error);
+}
+
+static size_t tail_bytes(const kz_move_part *part) {
+    return part->tail.lookups[KZ_KERNEL_LOOKUP].length * sizeof(double);
+}
 
 size_t kz_movement_bytes(const kz_scenario *scenario, const kz_world *world) {
     size_t bytes = 0;
     for (int stage = 0; world && stage < scenario->population.stage_count; stage++) {
+        if (scenario->population.stages[stage].movement.count == 0)
+            continue;
         kz_error ignored;
-        kz_transport movement = {0};
-        if (scenario->population.stages[stage].movement.count > 0)
-            kz_transport_plan(&movement, scenario, stage, world, &ignored);
-        bytes += kz_transport_bytes(&movement);
-        kz_transport_free(&movement);
+        kz_move_plan plan = {0};
+        kz_transport transport = {0};
+        plan_stage(&plan, &transport, scenario, stage, world, &ignored);
+        bytes += kz_transport_bytes(&transport);
+        for (int i = 0; i < plan.part_count; i++)
+            bytes += sizeof plan.parts[i] + plan.tables[i].bytes + tail_bytes(&plan.parts[i]);
+        kz_move_plan_free(&plan);
+        kz_transport_free(&transport);
     }
     return bytes;
 }
 
-static double sent_to(const kz_plan *plan, int down, int across) {
-    return plan->weights[(size_t)(down + plan->reach_rows) * (2 * plan->reach_cols + 1) + across +
-                         plan->reach_cols];
-}
-
-static int likeliest_first(const void *a, const void *b) {
-    const kz_hop *left = a;
-    const kz_hop *right = b;
-    if (left->share != right->share)
-        return left->share > right->share ? -1 : 1;
-    return left->down != right->down ? left->down - right->down : left->across - right->across;
-}
-
-static bool send_destinations(struct kz_movement *movement, kz_arena *arena, kz_error *error) {
-    const kz_transport *transport = &movement->transport;
-    const kz_plan *plan = &transport->plan;
+/* The pass has the jumps that it picks among first, and those of the parts from the last slot
+ * down. */
+static bool send_parts(struct kz_movement *movement, const kz_move_plan *plan, kz_arena *arena,
+                       kz_error *error) {
     kz_move *move = &movement->move;
-    kz_hop *hops = kz_allocate((size_t)(2 * plan->reach_rows + 1) * (2 * plan->reach_cols + 1),
-                               sizeof *hops, error);
-    if (!hops)
-        return false;
-    for (int down = -plan->reach_rows; down <= plan->reach_rows; down++)
-        for (int across = -plan->reach_cols; across <= plan->reach_cols; across++)
-            if (sent_to(plan, down, across) > 0)
-                hops[move->hop_count++] = (kz_hop){down, across, sent_to(plan, down, across), 0};
-    qsort(hops, (size_t)move->hop_count, sizeof *hops, likeliest_first);
-    for (int i = move->hop_count - 1; i >= 0; i--)
-        hops[i].onward = move->hopping += hops[i].share;
-    move->staying = 1;
-    for (int i = 0; i < transport->kernels->count; i++)
-        move->staying -= transport->kernels->entries[i].share;
-    /* Shares such as 0.7, 0.2 and 0.1 leave a trace of rounding, where no one is meant to stay. */
-    if (move->staying < 0x1p-50)
-        move->staying = 0;
-    move->hops = kz_arena_upload(arena, hops, move->hop_count * sizeof *hops, error);
-    free(hops);
-    return move->hops;
+    kz_move_part parts[KZ_MOVE_PARTS];
+    int slot = KZ_JUMP_SLOTS;
+    for (int i = 0; i < plan->part_count; i++) {
+        kz_move_part *part = &parts[i];
+        *part = plan->parts[i];
+        const kz_hop_tables *tables = &plan->tables[i];
+        const void *copy = kz_arena_upload(arena, tables->block, tables->bytes, error);
+        kz_lookup *tail = &part->tail.lookups[KZ_KERNEL_LOOKUP];
+        if (!copy || (tail->numbers && !(tail->numbers = kz_arena_upload(arena, tail->numbers,
+                                                                         tail_bytes(part), error))))
+            return false;
+        kz_hop_tables_place(tables, copy, part);
+        if (part->slot >= 0) {
+            movement->has_part[part->slot] = true;
+            part->slot = --slot;
+        }
+        move->reach = part->reach > move->reach ? part->reach : move->reach;
+    }
+    move->leaving = plan->leaving;
+    move->part_count = plan->part_count;
+    move->parts = kz_arena_upload(arena, parts, plan->part_count * sizeof *parts, error);
+    return move->parts;
+}
+
+static bool open_stage(kz_run *run, int stage, kz_error *error) {
+    struct kz_movement *movement = &run->movement[stage];
+    movement->move.stage = stage;
+    kz_move_plan plan = {0};
+    bool ok = plan_stage(&plan, &movement->transport, run->scenario, stage, run->world, error) &&
+              kz_transport_send_jumps(&movement->transport, &run->quantities, error) &&
+              send_parts(movement, &plan, &run->arena, error);
+    kz_move_plan_free(&plan);
+    return ok;
 }
 
 bool kz_movement_open(kz_run *run, kz_error *error) {
@@ -69,13 +92,7 @@ bool kz_movement_open(kz_run *run, kz_error *error) {
         if (!run->movement)
             run->movement =
                 kz_allocate((size_t)population->stage_count, sizeof *run->movement, error);
-        if (!run->movement)
-            return false;
-        struct kz_movement *movement = &run->movement[stage];
-        movement->move.stage = stage;
-        if (!kz_transport_plan(&movement->transport, run->scenario, stage, run->world, error) ||
-            !kz_transport_send_jumps(&movement->transport, &run->quantities, error) ||
-            !send_destinations(movement, &run->arena, error))
+        if (!run->movement || !open_stage(run, stage, error))
             return false;
     }
     return true;
@@ -87,15 +104,37 @@ void kz_movement_close(kz_run *run) {
     free(run->movement);
 }
 
+static void arrange_jumps(const struct kz_movement *movement, kz_jumps *jumps) {
+    const kz_jumps *all = &movement->transport.jumps;
+    int slot = KZ_JUMP_SLOTS;
+    for (int i = 0; i < all->count; i++) {
+        jumps->jumps[movement->has_part[i] ? --slot : jumps->count++] = all->jumps[i];
+        jumps->share += movement->has_part[i] ? 0 : all->jumps[i].share;
+    }
+}
+
+static kz_move_kind kind_of(const struct kz_movement *movement) {
+    const kz_jumps *all = &movement->transport.jumps;
+    kz_move_kind kind = KZ_PLAIN_MOVE;
+    for (int i = 0; i < all->count; i++) {
+        const kz_jump_kernel *jump = &all->jumps[i];
+        if (kz_places_table(jump) || (!movement->has_part[i] && jump->kind != KZ_JUMP_RADIAL))
+            return KZ_ANY_MOVE;
+        kind = movement->has_part[i] ? KZ_MOVE_WITH_BARRIERS : kind;
+    }
+    return kind;
+}
+
 bool kz_move_stages(kz_run *run, kz_error *error) {
     for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++) {
         struct kz_movement *movement = &run->movement[stage];
-        if (!movement->transport.kernels)
+        if (movement->move.part_count == 0)
             continue;
         if (!kz_transport_follow(&movement->transport, &run->quantities, error))
             return false;
         kz_move_pass pass = {run->pass.population, run->pass.events, movement->move};
-        pass.move.jumps = movement->transport.jumps;
+        pass.move.kind = run->scenario->xorwow ? KZ_ANY_MOVE : kind_of(movement);
+        arrange_jumps(movement, &pass.move.jumps);
         pass.move.marks = kz_state_plane(&run->state, KZ_STATE_ABUNDANCE);
         run->backend->move(run->backend, &pass);
     }

@@ -23,7 +23,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
     kz_error ignored;
     kz_transport dispersal = {0};
     if (world)
-        kz_transport_plan(&dispersal, scenario, -1, world, &ignored);
+        kz_transport_plan(&dispersal, scenario, world, &ignored);
     kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
     kz_want_management(&state, scenario, world, options);
     size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
@@ -88,7 +88,7 @@ static bool set_up(kz_run *run, const kz_state *earlier, kz_error *error) {
     run->landscape = kz_landscape_open(scenario, run->world, error);
     if (!kz_quantity_maps_open(&run->quantities, scenario, run->world, run->landscape, &run->arena,
                                error) ||
-        !run->landscape || !kz_transport_plan(&run->dispersal, scenario, -1, run->world, error))
+        !run->landscape || !kz_transport_plan(&run->dispersal, scenario, run->world, error))
         return false;
     if (!make_state(run, earlier, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||

@@ -51,9 +51,7 @@ static double grown_count(const kz_scenario *scenario, const kz_introduction *in
     return fmax(count, fmin(count * pow(growth, steps - 1) / (steps * steps), MOST_GROWN));
 }
 
-/* About how many a crowded cell sends in a step. It only decides how a kernel is split between
- * stencil and jumps. */
-static double output_of(const kz_scenario *scenario, int stage, const kz_world *world) {
+double kz_crowd_of(const kz_scenario *scenario, const kz_world *world) {
     const kz_population *population = &scenario->population;
     double crowd = world->mean_capacity / 2;
     if (population->competition == KZ_COMPETITION_NONE) {
@@ -64,21 +62,23 @@ static double output_of(const kz_scenario *scenario, int stage, const kz_world *
             crowd = count > crowd ? count : crowd;
         }
     }
-    if (stage >= 0)
-        return crowd;
+    return crowd;
+}
+
+/* About how many propagules a crowded cell sends in a step. */
+static double output_of(const kz_scenario *scenario, const kz_world *world) {
+    const kz_population *population = &scenario->population;
     double fecundity = 0;
     for (int i = 0; i < population->stage_count; i++)
         fecundity = fmax(fecundity, peak_of(&population->stages[i].fecundity, world));
-    return crowd * fecundity;
+    return kz_crowd_of(scenario, world) * fecundity;
 }
 
-bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int stage,
-                       const kz_world *world, kz_error *error) {
-    transport->kernels =
-        stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
-    return (stage < 0 ? kz_plan_make_dispersal : kz_plan_make)(
-        &transport->plan, transport->kernels, world, scenario->grid.wrap,
-        output_of(scenario, stage, world), error);
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, const kz_world *world,
+                       kz_error *error) {
+    transport->kernels = &scenario->dispersal;
+    return kz_plan_make_dispersal(&transport->plan, transport->kernels, world, scenario->grid.wrap,
+                                  output_of(scenario, world), error);
 }
 
 size_t kz_transport_bytes(const kz_transport *transport) {

@@ -16,10 +16,13 @@ typedef struct {
     kz_attraction *attractions; /* for each jump, or NULL if none is attracted */
 } kz_transport;
 
-/* Plans on the host alone. A `stage` of -1 is the scenario's dispersal, else that one's movement.
- */
-bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, int stage,
-                       const kz_world *world, kz_error *error);
+/* About how many a crowded cell holds. It only decides how a kernel is split between stencil and
+ * jumps. */
+double kz_crowd_of(const kz_scenario *scenario, const kz_world *world);
+
+/* Plans the scenario's dispersal, on the host alone. */
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, const kz_world *world,
+                       kz_error *error);
 size_t kz_transport_bytes(const kz_transport *transport);
 
 /* Sends a plan of dispersal to the back end, or the jumps alone of any plan. */

@@ -85,6 +85,7 @@ def draw_layers(shape):
         "pond": np.where(np.hypot(row - 9, col - 5) < 4, 0.2, 1),
         "people": rng.choice([0, 0.5, 1, 30], shape),
         "start": rng.integers(4, size=shape) * (cover > 0),
+        "wall": np.where(row + col == 150, 0.3, 1),
     }
 
 
@@ -143,6 +144,12 @@ def case(population=None, shape=SEVERAL_TILES, edge="absorbing", bits=None, **se
         "introductions": ({"row": 0, "col": 0, "count": 20}, {"fraction": 0.5, "count": 20}),
     } | settings
     return Case(settings, shape, cell, bits)
+
+
+def movers(count, *entries, **settings):
+    start = ({"fraction": 0.5, "count": count},)
+    population = {"capacity": (3 * count, "cover"), "movement": entries}
+    return case(population, introductions=start, dispersal=None, time={"steps": 2}, **settings)
 
 
 def outbreak(population=None, **options):
@@ -294,6 +301,18 @@ FEATURES = {
         {"movement": (NEAR | {"share": 0.5, "permeability": "ground", "attraction": "people"},)},
         shape=(37, 139),
         edge="wrap",
+    ),
+    "movers-crowded": movers(3000, NEAR | {"share": 0.6}, FAR | {"share": 0.001}),
+    "movers-millions": movers(3_000_000, NEAR | {"share": 0.9}, shape=(37, 139)),
+    "movers-wide": movers(60, WIDE | {"scale": 900, "share": 0.8}, edge="wrap"),
+    "movers-blocked": movers(
+        200, WINDY | {"share": 0.3, "permeability": "wall"}, NEIGHBOURS | {"share": 0.3}
+    ),
+    "movers-attracted": movers(
+        30,
+        FAR | {"share": 0.1, "attraction": "people"},
+        NEIGHBOURS | {"share": 0.5, "attraction": "people", "permeability": "ground"},
+        shape=(37, 139),
     ),
     "network": case(
         {"capacity": 100, "movement": (FAR | {"share": 0.5, "network": NETWORK},)},
