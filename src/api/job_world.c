@@ -13,15 +13,21 @@ typedef struct {
     kz_job_size size;
     kz_backend_choice choice;
     kz_backend **backend;
+    kz_footprint needed;
 } loading;
 
 static bool fits_on(const loading *self, kz_backend *gpu, const kz_grid *grid, kz_error *error) {
-    return kz_run_fits(self->job->scenario, grid, self->job->world, gpu, self->size.options, error);
+    return kz_footprint_fits(self->needed, self->job->world, self->job->scenario, grid, gpu, error);
 }
 
+/* A GPU that the first estimate has started is used. */
 static bool wants_gpu(const loading *self, const kz_grid *grid) {
-    kz_workload work = kz_workload_of(self->job->scenario, grid, self->job->world, self->size.runs);
-    return kz_choice_wants_gpu(&self->choice, work);
+    const kz_backend_choice *choice = &self->choice;
+    if (choice->options.kind != KZ_BACKEND_AUTO)
+        return choice->options.kind == KZ_BACKEND_CUDA;
+    return choice->has_tried_gpu ||
+           kz_choice_wants_gpu(choice, kz_workload_of(self->job->scenario, grid, self->job->world,
+                                                      self->size.runs));
 }
 
 /* Under `auto`, speed chooses between the back ends that have the memory. */
@@ -50,14 +56,14 @@ static bool fits_on_backend(const loading *self, const kz_grid *grid, kz_error *
 /* A grid that fits nowhere is refused before it is read. */
 static bool prepare_for(loading *self, const kz_grid *grid, kz_error *error) {
     kz_backend_kind kind = self->choice.options.kind;
+    self->needed = kz_footprint_of(self->job->scenario, grid, NULL, self->size.options);
     if (*self->backend)
         return fits_on_backend(self, grid, error);
     if (wants_gpu(self, grid))
         kz_choice_start_gpu(&self->choice);
     kz_error ignored;
     bool can_wait = kind == KZ_BACKEND_AUTO ||
-                    (kind == KZ_BACKEND_CUDA && kz_run_bytes(self->job->scenario, grid, NULL,
-                                                             self->size.options) < small_run_bytes);
+                    (kind == KZ_BACKEND_CUDA && self->needed.backend < small_run_bytes);
     return (can_wait && fits_on(self, NULL, grid, &ignored)) ||
            (take_backend(self, grid, error) && fits_on_backend(self, grid, error));
 }
@@ -72,8 +78,11 @@ static bool load(loading *self, kz_job *job, const kz_notes *notes, kz_error *er
                       : kz_world_grid(job->scenario, &grid, error)) &&
               prepare_for(self, &grid, error);
     kz_grid_free(&grid);
-    if (!ok || !(job->world = kz_world_load_fitted(job->scenario, fitted, notes, error)) ||
-        !(*self->backend || take_backend(self, &job->world->grid, error)) ||
+    if (!ok || !(job->world = kz_world_load_fitted(job->scenario, fitted, notes, error)))
+        return false;
+    self->needed =
+        kz_footprint_of(job->scenario, &job->world->grid, job->world, self->size.options);
+    if (!(*self->backend || take_backend(self, &job->world->grid, error)) ||
         !fits_on_backend(self, &job->world->grid, error))
         return false;
     kz_inputs_pass_on_warnings(job->world->files, job->world->file_count, notes);
@@ -96,10 +105,12 @@ bool kz_job_fall_back_to_cpu(const kz_job *job, const kz_call *call, kz_backend 
                              kz_error *error) {
     kz_backend_choice choice;
     kz_error ignored;
+    const kz_grid *grid = &job->world->grid;
     kz_run_options options = {.maps = job->scenario->output.maps};
     if ((*backend)->kind == KZ_BACKEND_CPU || !kz_choice_begin(&choice, call, &ignored) ||
         choice.options.kind != KZ_BACKEND_AUTO ||
-        !kz_run_fits(job->scenario, &job->world->grid, job->world, NULL, options, &ignored))
+        !kz_footprint_fits(kz_footprint_of(job->scenario, grid, job->world, options), true,
+                           job->scenario, grid, NULL, &ignored))
         return false;
     (*backend)->close(*backend);
     *backend = kz_choice_take(&choice, false, "the job could not be set up on the GPU", error);

@@ -143,6 +143,8 @@ int main(int count, char **words) {
     }
     /* HDF5's exit handler crashes on a file that a full disk kept it from closing. */
     H5dont_atexit();
+    /* Before CUDA 12.2, a GPU's start would load every kernel, used or not. */
+    setenv("CUDA_MODULE_LOADING", "LAZY", 0);
     /* A file size limit then fails a write, as a full disk does. */
     signal(SIGXFSZ, SIG_IGN);
 

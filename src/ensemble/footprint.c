@@ -59,11 +59,10 @@ static bool within(size_t needed, size_t available, bool on_gpu, const kz_scenar
                      on_gpu ? ", or --backend cpu" : "");
 }
 
-bool kz_run_fits(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                 kz_backend *gpu, kz_run_options options, kz_error *error) {
-    kz_footprint needed = kz_footprint_of(scenario, grid, world, options);
+bool kz_footprint_fits(kz_footprint needed, bool is_loaded, const kz_scenario *scenario,
+                       const kz_grid *grid, kz_backend *gpu, kz_error *error) {
     size_t host = needed.world + needed.output + (gpu ? 0 : needed.backend);
-    size_t loaded = world ? needed.world : 0;
+    size_t loaded = is_loaded ? needed.world : 0;
     return (!gpu || within(needed.backend, gpu->bytes_free(gpu), true, scenario, grid, error)) &&
            within(host, kz_host_bytes_free() + loaded, false, scenario, grid, error);
 }

@@ -15,9 +15,9 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
 
 size_t kz_host_bytes_free(void);
 
-/* Whether the world and a run fit, with the run on `gpu`, or on the CPU if that is NULL. */
-bool kz_run_fits(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                 kz_backend *gpu, kz_run_options options, kz_error *error);
+/* With the run on `gpu`, or on the CPU if that is NULL. A world that `is_loaded` has its memory. */
+bool kz_footprint_fits(kz_footprint needed, bool is_loaded, const kz_scenario *scenario,
+                       const kz_grid *grid, kz_backend *gpu, kz_error *error);
 
 /* Whether the back end still has the `bytes` that the scenario's ensemble maps take. */
 bool kz_ensemble_fits(const kz_scenario *scenario, size_t bytes, kz_backend *backend,

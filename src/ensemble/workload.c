@@ -50,19 +50,35 @@ static const kz_factor *first_layer(const kz_quantity *quantity) {
     return NULL;
 }
 
-/* A layer of a large map is sampled by rows. */
 static void add_layer(sources *found, const kz_grid *grid, const float *values, double each) {
-    int stride = 1 + (int)(kz_grid_cells(grid) >> 22);
-    for (int row = 0; row < grid->rows; row += stride)
-        for (int col = 0; col < grid->cols; col++)
-            if (values[(size_t)row * grid->cols + col] > 0)
-                add_source(found, row, col, stride * each * values[(size_t)row * grid->cols + col]);
+    for (int row = 0; row < grid->rows; row++, values += grid->cols) {
+        int cells = 0;
+        float sum = 0;
+#pragma omp simd reduction(+ : cells, sum)
+        for (int col = 0; col < grid->cols; col++) {
+            cells += values[col] > 0;
+            sum += values[col] > 0 ? values[col] : 0;
+        }
+        if (!cells)
+            continue;
+        int west = 0;
+        int east = grid->cols - 1;
+        while (!(values[west] > 0))
+            west++;
+        while (!(values[east] > 0))
+            east--;
+        add_source(found, row, west, each * sum);
+        add_source(found, row, east, 0);
+        found->cells += cells - 2;
+    }
 }
 
 static sources find_sources(const kz_scenario *scenario, const kz_grid *grid,
                             const kz_world *world) {
     sources found = {.top = grid->rows, .west = grid->cols};
-    double everywhere = world && world->start ? 0.1 * (double)kz_grid_cells(grid) : 0;
+    /* Where a posterior's states start the runs, they are taken to be spread over the map. */
+    bool has_states = world && (world->start || scenario->introduction_count == 0);
+    double everywhere = has_states ? 0.1 * (double)kz_grid_cells(grid) : 0;
     for (int i = 0; i < scenario->introduction_count; i++) {
         const kz_introduction *entry = &scenario->introductions[i];
         double times = entry->rate.given ? typical(&entry->rate, world) * scenario->steps : 1;
