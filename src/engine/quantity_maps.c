@@ -1,6 +1,5 @@
 #include "engine/quantity_maps.h"
 
-#include "engine/coarse_maps.h"
 #include "engine/state.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -61,7 +60,7 @@ size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_world *world
     size_t per_cell = list_maps(scenario, (listing){0}) * sizeof(float);
     if (kz_has_layer(&scenario->population.capacity))
         per_cell -= sizeof(float) - kz_type_size(capacity_type(world));
-    return per_cell * kz_padded_cells(shape) + kz_coarse_maps_bytes(scenario, world, shape);
+    return per_cell * kz_padded_cells(shape) + kz_expansions_bytes(scenario, world, shape);
 }
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
@@ -107,21 +106,20 @@ static bool is_capacity(const kz_quantity_maps *quantities, const kz_quantity *q
     return quantity == &quantities->scenario->population.capacity;
 }
 
-static kz_type type_of(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    return is_capacity(quantities, quantity) ? capacity_type(quantities->world) : KZ_FLOAT32;
-}
-
-uint64_t kz_quantity_map_key(uint64_t map_version, kz_type type, bool zero_outside) {
-    return kz_hash_number(kz_hash_number(map_version, type), zero_outside) | 1;
+static kz_map_source source_of(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    const kz_world *world = quantities->world;
+    return (kz_map_source){quantity,
+                           quantities->landscape,
+                           world,
+                           &quantities->shape,
+                           quantities->shared,
+                           .type = is_capacity(quantities, quantity) ? capacity_type(world)
+                                                                     : KZ_FLOAT32};
 }
 
 static uint64_t key_now(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    const kz_landscape *landscape = quantities->landscape;
-    kz_quantity_in_step reading = is_capacity(quantities, quantity)
-                                      ? kz_landscape_capacity(landscape)
-                                      : kz_landscape_read(landscape, quantity);
-    return kz_quantity_map_key(reading.map_version, type_of(quantities, quantity),
-                               kz_landscape_is_zero_outside(landscape, quantity));
+    kz_map_source from = source_of(quantities, quantity);
+    return kz_map_key(&from);
 }
 
 /* Whether a study's values are within the map, and do not just multiply it. */
@@ -171,47 +169,6 @@ static bool has_one_map(const kz_quantity_maps *quantities, const kz_quantity *q
     return !kz_changes_within_months(quantity, quantities->scenario, quantities->world);
 }
 
-typedef struct {
-    const kz_quantity_maps *quantities;
-    const kz_quantity *quantity;
-    uint64_t key;
-    size_t bytes, table_bytes; /* the second is 0 unless it is expanded */
-} map_source;
-
-static void fill_rows(const void *source, int first_row, int rows, void *cells) {
-    const map_source *from = source;
-    const kz_landscape *landscape = from->quantities->landscape;
-    if (is_capacity(from->quantities, from->quantity))
-        kz_landscape_capacity_map(landscape, first_row, rows, cells);
-    else
-        kz_landscape_map(landscape, from->quantity, first_row, rows, cells);
-}
-
-static bool send_whole(const map_source *from, kz_backend *backend, kz_plane to, kz_error *error) {
-    return kz_upload_map(backend, &from->quantities->shape, to, 0, fill_rows, from, error);
-}
-
-static bool send_tables(const void *source, kz_backend *backend, void *tables, kz_error *error) {
-    const map_source *from = source;
-    return kz_send_coarse_tables(from->quantities, from->quantity, backend, tables, error);
-}
-
-static bool make_shared(const void *source, kz_backend *backend, void *cells, kz_error *error) {
-    const map_source *from = source;
-    kz_plane to = {cells, type_of(from->quantities, from->quantity)};
-    if (!from->table_bytes)
-        return send_whole(from, backend, to, error);
-    kz_shared_request request = {from->key ^ kz_shared_key("tables"), from->table_bytes, false,
-                                 send_tables, from};
-    const void *tables = NULL;
-    kz_expansion pass;
-    if (!kz_shared_map(from->quantities->shared, &request, &tables, error) ||
-        !kz_expansion_of(from->quantities, from->quantity, tables, to, &pass, error))
-        return false;
-    backend->expand(backend, &pass);
-    return true;
-}
-
 /* Whether a quantity has this map in the current step. */
 static bool is_in_use(const kz_quantity_maps *quantities, const struct kz_own_map *own) {
     for (const struct kz_quantity_map *held = quantities->maps;
@@ -222,12 +179,12 @@ static bool is_in_use(const kz_quantity_maps *quantities, const struct kz_own_ma
 }
 
 /* The one with that key, or else one that may be overwritten. */
-static struct kz_own_map *find_own(kz_quantity_maps *quantities, const map_source *from) {
+static struct kz_own_map *find_own(kz_quantity_maps *quantities, uint64_t key, size_t bytes) {
     for (struct kz_own_map *own = quantities->own; own; own = own->next)
-        if (own->key == from->key)
+        if (own->key == key)
             return own;
     for (struct kz_own_map *own = quantities->own; own; own = own->next)
-        if (own->bytes == from->bytes && !is_in_use(quantities, own))
+        if (own->bytes == bytes && !is_in_use(quantities, own))
             return own;
     kz_error *error = &quantities->error;
     struct kz_own_map *own = kz_allocate(1, sizeof *own, error);
@@ -235,25 +192,24 @@ static struct kz_own_map *find_own(kz_quantity_maps *quantities, const map_sourc
         return NULL;
     *own = (struct kz_own_map){{quantities->arena->backend, NULL}, .next = quantities->own};
     quantities->own = own;
-    own->cells = kz_arena_allocate(&own->memory, from->bytes, error);
-    own->bytes = own->cells ? from->bytes : 0;
+    own->cells = kz_arena_allocate(&own->memory, bytes, error);
+    own->bytes = own->cells ? bytes : 0;
     return own->cells ? own : NULL;
 }
 
 /* On a large grid an expansion is only prepared. */
-static bool fill_own(struct kz_own_map *own, const map_source *from, kz_error *error) {
+static bool fill_own(struct kz_own_map *own, const kz_map_source *from, kz_error *error) {
     kz_backend *backend = own->memory.backend;
-    kz_plane to = {own->cells, type_of(from->quantities, from->quantity)};
-    size_t tiles = (size_t)kz_tile_count(&from->quantities->shape);
+    size_t tiles = (size_t)kz_tile_count(from->shape);
     own->expansion.done = NULL;
     if (!from->table_bytes)
-        return send_whole(from, backend, to, error);
+        return kz_send_map(from, backend, own->cells, error);
     if (own->table_bytes < from->table_bytes) {
         own->tables = kz_arena_allocate(&own->memory, from->table_bytes, error);
         own->table_bytes = own->tables ? from->table_bytes : 0;
     }
-    if (!own->tables || !send_tables(from, backend, own->tables, error) ||
-        !kz_expansion_of(from->quantities, from->quantity, own->tables, to, &own->expansion, error))
+    if (!own->tables ||
+        !kz_send_expansion(from, backend, own->tables, own->cells, &own->expansion, error))
         return false;
     if (tiles < LEAST_TILES_FOR_PARTS) {
         backend->expand(backend, &own->expansion);
@@ -276,20 +232,22 @@ static void expand(struct kz_own_map *own, kz_wanted_tiles tiles) {
 }
 
 static bool take_own(kz_quantity_maps *quantities, struct kz_quantity_map *held,
-                     const map_source *from) {
-    struct kz_own_map *own = held->own = find_own(quantities, from);
+                     const kz_map_source *from) {
+    uint64_t key = kz_map_key(from);
+    struct kz_own_map *own = held->own =
+        find_own(quantities, key, kz_padded_cells(from->shape) * kz_type_size(from->type));
     if (!own)
         return false;
     held->cells = own->cells;
-    if (own->key != from->key)
-        own->key = fill_own(own, from, &quantities->error) ? from->key : 0;
+    if (own->key != key)
+        own->key = fill_own(own, from, &quantities->error) ? key : 0;
     return own->key;
 }
 
 /* A quantity with many maps shares them only if the steps are run again, and memory allows. An
  * expansion is so quick that a run which has the back end to itself keeps none. */
 static bool is_to_share(const kz_quantity_maps *quantities, const struct kz_quantity_map *held,
-                        const map_source *from) {
+                        const kz_map_source *from) {
     const kz_backend *backend = quantities->arena->backend;
     if (quantities->world->of_one_trial || is_of_this_trial(quantities, held))
         return false;
@@ -297,18 +255,14 @@ static bool is_to_share(const kz_quantity_maps *quantities, const struct kz_quan
            (quantities->world->cache && (!from->table_bytes || backend != backend->root));
 }
 
-static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held, uint64_t key) {
-    const kz_quantity *quantity = held->quantity;
-    map_source from = {
-        quantities, quantity, key,
-        kz_padded_cells(&quantities->shape) * kz_type_size(type_of(quantities, quantity)),
-        has_own_fine_term(quantities, held) ? 0 : kz_coarse_tables_bytes(quantities, quantity)};
-    kz_shared_request request = {key, from.bytes, !has_one_map(quantities, quantity), make_shared,
-                                 &from};
+static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held) {
+    kz_map_source from = source_of(quantities, held->quantity);
+    from.table_bytes = has_own_fine_term(quantities, held) ? 0 : kz_table_bytes(&from);
     held->cells = NULL;
     held->own = NULL;
     return (!is_to_share(quantities, held, &from) ||
-            kz_shared_map(quantities->shared, &request, &held->cells, &quantities->error)) &&
+            kz_share_map(&from, !has_one_map(quantities, held->quantity), &held->cells,
+                         &quantities->error)) &&
            (held->cells || take_own(quantities, held, &from));
 }
 
@@ -319,7 +273,7 @@ static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quan
             continue;
         uint64_t key = key_now(quantities, quantity);
         if (held->key != key || (held->own && held->own->key != key))
-            held->key = take_map(quantities, held, key) ? key : 0;
+            held->key = take_map(quantities, held) ? key : 0;
         quantities->failed |= !held->key;
         if (held->own && whole)
             expand(held->own, (kz_wanted_tiles){.all = true});

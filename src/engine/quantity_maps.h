@@ -3,9 +3,7 @@
 #pragma once
 
 #include "engine/arena.h"
-#include "engine/shared_maps.h"
-#include "kernels/model/core/expansion.h"
-#include "world/layers/landscape.h"
+#include "engine/map_source.h"
 
 enum { KZ_MAX_REPLICATE_FACTORS = 4 };
 
@@ -63,6 +61,3 @@ void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles);
 kz_plane kz_capacity_now(kz_quantity_maps *quantities);
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error);
-
-/* For kz_shared_map: the same for maps with the same contents, and never 0. */
-uint64_t kz_quantity_map_key(uint64_t map_version, kz_type type, bool zero_outside);

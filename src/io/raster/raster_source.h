@@ -4,7 +4,7 @@
 #include "geo/warp_method.h"
 #include "io/memory_inputs.h"
 #include "io/raster/fill_values.h"
-#include "io/raster/raster_lookup.h"
+#include "io/raster/warp_lookup.h"
 
 /* All but `path` may be zero. */
 typedef struct {

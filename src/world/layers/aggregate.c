@@ -123,7 +123,8 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
 }
 
 uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world) {
-    uint64_t key = kz_hash_number(0, aggregate->method);
+    bool coarse = kz_aggregate_grid(aggregate, world) != &world->grid;
+    uint64_t key = kz_hash_number(kz_hash_number(0, aggregate->method), coarse);
     for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
         interval at = interval_from(aggregate, world, day);
         key = kz_hash_number(kz_hash_number(key, at.weight), at.product.number);

@@ -1,7 +1,6 @@
 #include "world/layers/coarse_cells.h"
 
 #include "base/vectorised.h"
-#include "world/layers/aggregate.h"
 
 #include <stdlib.h>
 
@@ -84,9 +83,11 @@ static int end_of_stretch(const stretches *all, const kz_grid *grid, int row, si
 /* The place of a signature in a hash table of coarse cells, which counts them from 1. */
 static uint32_t *find_slot(const criteria *by, const kz_coarse_cells *coarse, uint32_t *table,
                            size_t size, signature wanted) {
-    uint64_t hash = kz_hash_number((uint64_t)wanted.lookups[0] << 32 | wanted.lookups[1],
-                                   2.0 * wanted.earlier + wanted.inside);
-    size_t at = hash % size;
+    const uint32_t words[] = {wanted.earlier, wanted.lookups[0], wanted.lookups[1], wanted.inside};
+    uint64_t hash = 0;
+    for (int i = 0; i < 4; i++)
+        hash = (hash ^ words[i]) * 0x9E3779B97F4A7C15U;
+    size_t at = (hash ^ hash >> 32) % size;
     while (table[at] && !is_same(signature_at(by, coarse->first[table[at] - 1]), wanted))
         at = (at + 1) % size;
     return table + at;

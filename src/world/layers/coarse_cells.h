@@ -3,7 +3,7 @@
  * bands of those layers, and what is made of them alone, have one value for each. */
 #pragma once
 
-#include "io/raster/raster_lookup.h"
+#include "io/raster/warp_lookup.h"
 #include "scenario/quantity.h"
 #include "world/world.h"
 
