@@ -66,6 +66,10 @@ struct kz_backend {
     void (*download)(kz_backend *, void *to, size_t to_pitch, const void *from, size_t from_pitch,
                      size_t bytes, size_t rows);
     void (*finish)(kz_backend *);
+    /* An upload with no copy on the host and no wait: the caller fills the host memory that it is
+     * given, and then sends it. If it is given NULL, it must use `upload`. */
+    void *(*begin_strip)(kz_backend *, void *to, size_t bytes);
+    void (*send_strip)(kz_backend *, void *to, size_t bytes);
 
     /* A small map cannot fill the hardware, so runs go side by side, each with its own execution
      * context. A context that is opened from another must share its thread, and there `download`

@@ -76,6 +76,15 @@ static void copy_rows(kz_backend *backend, void *to, size_t to_pitch, const void
         memcpy((char *)to + row * to_pitch, (const char *)from + row * from_pitch, bytes);
 }
 
+static void *begin_strip(kz_backend *backend, void *to, size_t bytes) {
+    (void)bytes;
+    return backend->failure[0] ? NULL : to;
+}
+
+static void send_strip(kz_backend *backend, void *to, size_t bytes) {
+    (void)backend, (void)to, (void)bytes;
+}
+
 void kz_cpu_set_memory_functions(kz_backend *backend) {
     backend->bytes_free = bytes_free;
     backend->allocate = allocate;
@@ -84,4 +93,6 @@ void kz_cpu_set_memory_functions(kz_backend *backend) {
     backend->copy = copy;
     backend->upload = copy_rows;
     backend->download = copy_rows;
+    backend->begin_strip = begin_strip;
+    backend->send_strip = send_strip;
 }

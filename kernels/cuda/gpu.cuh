@@ -26,6 +26,7 @@ struct Gpu : kz_backend {
     cudaStream_t stream;
     void (*submit)(Gpu *, const Launch &);
     char *staging; /* STAGING_BYTES of pinned memory, where small downloads arrive soonest */
+    struct Strips *strips;
     struct Fourier *transforms;
 };
 
@@ -40,6 +41,9 @@ bool check(Gpu *gpu, cudaError_t status, const char *doing);
 bool ready(Gpu *gpu);
 
 void set_memory_functions(Gpu *gpu);
+void *begin_strip(kz_backend *backend, void *to, size_t bytes);
+void send_strip(kz_backend *backend, void *to, size_t bytes);
+void close_strips(Gpu *gpu);
 void open_fourier(Gpu *gpu);
 void close_fourier(Gpu *gpu);
 

@@ -81,6 +81,8 @@ void set_memory_functions(Gpu *gpu) {
     gpu->copy = copy;
     gpu->upload = transfer<cudaMemcpyHostToDevice>;
     gpu->download = download;
+    gpu->begin_strip = begin_strip;
+    gpu->send_strip = send_strip;
 }
 
 } // namespace kudzu

@@ -38,6 +38,7 @@ static void close(kz_backend *backend) {
     Gpu *gpu = gpu_of(backend);
     close_fourier(gpu);
     if (gpu->stream && check(gpu, cudaSetDevice(gpu->device), "closing")) {
+        close_strips(gpu);
         check(gpu, cudaFreeHost(gpu->staging), "closing");
         check(gpu, cudaStreamDestroy(gpu->stream), "closing");
     }

@@ -2,7 +2,7 @@
 
 #include <stdlib.h>
 
-enum { STRIP_CELLS = 1 << 20 };
+enum { PARALLEL_CELLS = 1 << 17, STRIP_CELLS = 1 << 20 };
 
 struct kz_allocation_list {
     void *memory;
@@ -62,15 +62,23 @@ bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, u
     size_t row_bytes = (size_t)shape->pitch * kz_type_size(plane.type);
     uint32_t *cells = kz_allocate((size_t)strip * shape->cols, sizeof *cells, error);
     char *padded = cells ? kz_allocate((size_t)strip, row_bytes, error) : NULL;
+    bool as_filled = kz_type_size(plane.type) == sizeof *cells && shape->pitch == shape->cols;
     for (int first = 0; padded && first < shape->rows; first += strip) {
         int rows = shape->rows - first < strip ? shape->rows - first : strip;
-        fill(source, first, rows, cells);
-        for (size_t row = 0; row < (size_t)rows; row++)
-            pad_row(shape, cells + row * shape->cols, padding,
-                    (kz_plane){padded + row * row_bytes, plane.type});
         size_t bytes = rows * row_bytes;
-        backend->upload(backend, (char *)plane.cells + first * row_bytes, bytes, padded, bytes,
-                        bytes, 1);
+        char *to = (char *)plane.cells + first * row_bytes;
+        /* A small map does not repay the pinning of memory. */
+        char *given = shape->rows > 2 * strip ? backend->begin_strip(backend, to, bytes) : NULL;
+        char *from = given ? given : padded;
+        fill(source, first, rows, as_filled ? from : (char *)cells);
+#pragma omp parallel for if (!as_filled && rows * shape->cols > PARALLEL_CELLS)
+        for (int row = 0; row < (as_filled ? 0 : rows); row++)
+            pad_row(shape, cells + (size_t)row * shape->cols, padding,
+                    (kz_plane){from + row * row_bytes, plane.type});
+        if (given)
+            backend->send_strip(backend, to, bytes);
+        else
+            backend->upload(backend, to, bytes, from, bytes, bytes, 1);
     }
     bool ok = padded && kz_backend_is_sound(backend, error);
     free(cells);
