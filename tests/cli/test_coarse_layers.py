@@ -92,9 +92,7 @@ CASES = {
     "mean of a product": {"population": {"fecundity": (4, "rain", "heat")}, "time": LONG_STEPS},
     "lowest band": {"population": {"survival": "heat"}, "over_step": "min", "time": LONG_STEPS},
     "mean with a fine season": {
-        "population": {
-            "fecundity": (SEASON | {"over_step": "mean"}, "heat", 3)
-        },
+        "population": {"fecundity": (SEASON | {"over_step": "mean"}, "heat", 3)},
         "over_step": "mean",
         "time": LONG_STEPS,
     },
@@ -126,7 +124,11 @@ def test_same_results_as_on_the_grid(kudzu, name):
 
 @pytest.mark.parametrize(
     ("fault", "population"),
-    [(np.nan, {"survival": "heat"}), (1.5, {"survival": "heat"}), (3, {"survival": ("heat", "soil")})],
+    [
+        (np.nan, {"survival": "heat"}),
+        (1.5, {"survival": "heat"}),
+        (3, {"survival": ("heat", "soil")}),
+    ],
 )
 def test_a_fault_in_a_later_band_is_found_at_the_same_cell(kudzu, fault, population):
     heat = np.full((BANDS, 40, 70), 0.5)
@@ -137,5 +139,6 @@ def test_a_fault_in_a_later_band_is_found_at_the_same_cell(kudzu, fault, populat
         kudzu.refused("check", kudzu.scenario(model(each, SMALL, population))).splitlines()[-1]
         for each in (on_the_grid(kudzu, layers, SMALL), layers)
     ]
-    assert "2021-04-01" in messages[0] and "column 0" not in messages[0]
+    assert "2021-04-01" in messages[0]
+    assert "column 0" not in messages[0]
     assert messages[1] == messages[0].replace("fine_", "")

@@ -196,7 +196,9 @@ static bool split_by_inside(kz_world *world, kz_error *error) {
 }
 
 bool kz_finish_coarse_cells(kz_world *world, kz_error *error) {
-    if (world->coarse && world->inside && !split_by_inside(world, error))
+    if (!world->coarse)
+        return true;
+    if (world->inside && !split_by_inside(world, error))
         return false;
     for (kz_layer *layer = world->layers;
          layer < world->layers + world->layer_count + world->layer_copies; layer++) {
