@@ -102,7 +102,8 @@ static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, k
     double radius = kz_near_radius(&entry->radial, reach.rows, reach.cols);
     return kz_radial_jump(&entry->radial, kz_only_jumps(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
-            kz_rings_add(&entry->radial, &plan->world->grid, wrap, jump, error));
+            kz_rings_add(&entry->radial, &plan->world->grid, wrap,
+                         entry->has_own_stencil ? radius : INFINITY, jump, error));
 }
 
 static bool add_pyramid(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,

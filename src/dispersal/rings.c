@@ -8,7 +8,22 @@
 #include <stdlib.h>
 
 /* The density may be infinite at the start, so the cells around it have chances of their own. */
-enum { NEAR_REACH = 2, RINGS_PER_PIECE = 2 };
+enum { LEAST_NEAR_REACH = 2, MOST_NEAR_REACH = 12, RINGS_PER_PIECE = 2 };
+
+/* A thin tail falls too steeply for the squares of an envelope. So those cells go as far as leaves
+ * this share, if they can. */
+static const double SHARE_IN_RINGS = 1e-3;
+
+static int near_reach(const kz_radial *radial, double furthest) {
+    for (int reach = LEAST_NEAR_REACH; reach <= MOST_NEAR_REACH; reach++)
+        if (kz_distance_beyond(&radial->distance, kz_near_radius(radial, reach, reach)) <=
+            SHARE_IN_RINGS) {
+            while (reach > LEAST_NEAR_REACH && kz_near_radius(radial, reach, reach) > furthest)
+                reach--;
+            return reach;
+        }
+    return LEAST_NEAR_REACH;
+}
 
 /* Fits the slope of a cubic through the chances, which keeps the ring's own share exact. Returns a
  * bound on it over the radius. */
@@ -67,16 +82,17 @@ static bool add_rings(const kz_radial *radial, double from, double to, kz_jump_k
     return borders != NULL;
 }
 
-bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, kz_jump_kernel *jump,
-                  kz_error *error) {
-    jump->near = (kz_offsets){0, NEAR_REACH, NEAR_REACH};
+bool kz_rings_add(const kz_radial *radial, const kz_grid *grid, bool wrap, double furthest,
+                  kz_jump_kernel *jump, kz_error *error) {
+    int reach = near_reach(radial, furthest);
+    jump->near = (kz_offsets){0, reach, reach};
     double *near = kz_table_extend(&jump->lookups[KZ_KERNEL_LOOKUP], kz_offset_count(jump->near),
                                    &jump->near.at, error);
-    if (!near || !kz_near_add(radial, NEAR_REACH, NEAR_REACH, 1, near, error))
+    if (!near || !kz_near_add(radial, reach, reach, 1, near, error))
         return false;
     double height = grid->rows * radial->height;
     double width = grid->cols * radial->width;
-    double from = kz_near_radius(radial, NEAR_REACH, NEAR_REACH);
+    double from = kz_near_radius(radial, reach, reach);
     /* On a map that wraps, the envelope covers only the copies next to it. */
     double to = fmax(from, wrap ? fmin(height, width) : hypot(height, width));
     double beyond = kz_distance_beyond(&radial->distance, to);
