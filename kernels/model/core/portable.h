@@ -19,6 +19,7 @@
 #define KZ_LANES 4
 #define KZ_EACH_LANE(lane) _Pragma("unroll") for (int lane = 0; lane < KZ_LANES; lane++)
 #define KZ_UNROLL _Pragma("unroll")
+#define KZ_NO_UNROLL _Pragma("unroll 1")
 #else
 #ifdef __SANITIZE_ADDRESS__ /* Inlined whole, the passes take many minutes to instrument. */
 #define KZ_RULE static inline __attribute__((unused))
@@ -32,6 +33,7 @@
 /* NOLINTNEXTLINE(bugprone-macro-parentheses): `lane` is declared. */
 #define KZ_EACH_LANE(lane) for (int lane = 0; (lane) < KZ_LANES; (lane)++)
 #define KZ_UNROLL _Pragma("GCC unroll 16")
+#define KZ_NO_UNROLL
 #endif
 
 /* Moves the code for a rare case out of the way of the common one. */

@@ -80,7 +80,7 @@ KZ_RULE void kz_develop(const kz_population_state *population, size_t cell, kz_s
         if (!kz_any(alive.at))
             continue;
         kz_survive(random, cell, index, stage->rates.survival, alive.at);
-        if (stage->kills_host)
+        if (KZ_UNLIKELY(stage->kills_host))
             kz_kill_hosts(&population->habitat, cell, counts->of[index].at, alive.at, events);
         if (index < last && stage->advance.number > 0.0F) {
             kz_lanes32 ready = alive;

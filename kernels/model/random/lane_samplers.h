@@ -22,9 +22,7 @@ KZ_RARE uint32_t kz_finish_bernoulli(kz_random random, size_t cell, uint32_t pur
 }
 
 /* Where the other words are sampled by inversion, the extreme ones must be too. */
-KZ_RARE uint32_t kz_finish_draw(kz_random random, size_t cell, uint32_t purpose, uint32_t first,
-                                uint32_t trials, float mean, float p) {
-    kz_stream stream = kz_stream_of(&random, cell, purpose);
+KZ_RULE uint32_t kz_finish_draw(kz_stream stream, uint32_t first, uint32_t trials, float mean, float p) {
     float variance = kz_variance_of(mean, p);
     bool poisson = !(p > 0.0F);
     if (!(variance <= KZ_MOST_SERIES_VARIANCE))
@@ -36,20 +34,52 @@ KZ_RARE uint32_t kz_finish_draw(kz_random random, size_t cell, uint32_t purpose,
                    : kz_invert_binomial(first, &stream, trials, p);
 }
 
-/* kz_invert_lanes, with nothing left undecided. */
+/* Draws of which some are undecided. They go through memory, since arguments would keep registers
+ * from a GPU's common path. */
+typedef struct {
+    kz_random random;
+    size_t cell;
+    uint32_t purpose;
+    kz_lanes32 trials, flipped, bits, counts;
+    kz_float_lanes means, p;
+} kz_undecided_draws;
+
+KZ_RULE uint32_t kz_unflipped(uint32_t count, uint32_t trials, uint32_t flipped) {
+    return flipped ? trials - count : count;
+}
+
+KZ_RARE void kz_finish_draws(kz_undecided_draws *draws) {
+    KZ_NO_UNROLL
+    for (size_t lane = 0; lane < KZ_LANES; lane++) {
+        uint32_t *count = &draws->counts.at[lane];
+        if (*count == KZ_UNDECIDED)
+            *count = kz_finish_draw(kz_stream_of(&draws->random, draws->cell + lane, draws->purpose),
+                                    draws->bits.at[lane], draws->trials.at[lane], draws->means.at[lane], draws->p.at[lane]);
+        *count = kz_unflipped(*count, draws->trials.at[lane], draws->flipped.at[lane]);
+    }
+}
+
+/* kz_invert_lanes, with nothing left undecided. A `flipped` lane gets its trials less that count.
+ * `counts` may be `trials`. */
 KZ_RULE void kz_counts_of_words(const kz_random *random, size_t cell, uint32_t purpose,
                                 const uint32_t trials[KZ_LANES], const float means[KZ_LANES],
-                                const float p[KZ_LANES], const uint32_t bits[KZ_LANES],
-                                uint32_t counts[KZ_LANES]) {
-    kz_invert_lanes(trials, means, p, bits, counts);
+                                const float p[KZ_LANES], const uint32_t flipped[KZ_LANES],
+                                const uint32_t bits[KZ_LANES], uint32_t counts[KZ_LANES]) {
+    uint32_t found[KZ_LANES];
+    kz_invert_lanes(trials, means, p, bits, found);
     uint32_t all = 0;
     KZ_EACH_LANE (lane)
-        all |= counts[lane];
-    if (kz_use_double_precision(random, all == KZ_UNDECIDED))
+        all |= found[lane];
+    if (!kz_use_double_precision(random, all == KZ_UNDECIDED)) {
         KZ_EACH_LANE (lane)
-            if (counts[lane] == KZ_UNDECIDED)
-                counts[lane] = kz_finish_draw(*random, cell + lane, purpose, bits[lane],
-                                              trials[lane], means[lane], p[lane]);
+            counts[lane] = kz_unflipped(found[lane], trials[lane], flipped[lane]);
+        return;
+    }
+    kz_undecided_draws draws = {*random, cell, purpose, kz_whole_lanes(trials), kz_whole_lanes(flipped),
+                                kz_whole_lanes(bits), kz_whole_lanes(found), kz_whole_floats(means), kz_whole_floats(p)};
+    kz_finish_draws(&draws);
+    KZ_EACH_LANE (lane)
+        counts[lane] = draws.counts.at[lane];
 }
 
 /* The chance of the less likely outcome. */
@@ -100,23 +130,22 @@ KZ_RULE void kz_inline_binomials(const kz_random *random, size_t cell, uint32_t 
     float means[KZ_LANES];
     uint32_t need[KZ_LANES];
     uint32_t flipped[KZ_LANES];
-    uint32_t rare[KZ_LANES];
     KZ_EACH_LANE (lane) {
         p[lane] = kz_rarer(chances, lane);
         means[lane] = (float)trials[lane] * p[lane];
         need[lane] = kz_bits_of_float(means[lane]);
         flipped[lane] = kz_flipped(chances, lane);
-        rare[lane] = 0;
     }
-    if (kz_any(need)) {
-        uint32_t bits[KZ_LANES];
-        kz_first_bits(random, cell, purpose, need, bits);
+    if (!kz_any(need)) {
         KZ_EACH_LANE (lane)
-            bits[lane] ^= flipped[lane];
-        kz_counts_of_words(random, cell, purpose, trials, means, p, bits, rare);
+            counts[lane] = trials[lane] & flipped[lane];
+        return;
     }
+    uint32_t bits[KZ_LANES];
+    kz_first_bits(random, cell, purpose, need, bits);
     KZ_EACH_LANE (lane)
-        counts[lane] = flipped[lane] ? trials[lane] - rare[lane] : rare[lane];
+        bits[lane] ^= flipped[lane];
+    kz_counts_of_words(random, cell, purpose, trials, means, p, flipped, bits, counts);
 }
 
 #ifdef __CUDACC__
@@ -191,11 +220,12 @@ KZ_RULE bool kz_poissons(const kz_random *random, size_t cell, uint32_t purpose,
     if (!any_unsure)
         return true;
     const float p[KZ_LANES] = {0};
+    const uint32_t flipped[KZ_LANES] = {0};
     uint32_t trials[KZ_LANES];
     uint32_t inverted[KZ_LANES];
     KZ_EACH_LANE (lane)
         trials[lane] = KZ_ENDLESS;
-    kz_counts_of_words(random, cell, purpose, trials, unsure, p, bits, inverted);
+    kz_counts_of_words(random, cell, purpose, trials, unsure, p, flipped, bits, inverted);
     KZ_EACH_LANE (lane)
         counts[lane] += inverted[lane];
     return true;

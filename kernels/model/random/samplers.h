@@ -12,6 +12,7 @@
 KZ_RARE double kz_log_poisson(double k, double mean) {
     if (k < 16.0) {
         double factorial = 1.0;
+        KZ_NO_UNROLL
         for (int i = 2; i <= (int)k; i++)
             factorial *= i;
         return (k > 0.0 ? k * kz_log(mean) : 0.0) - mean - kz_log(factorial);

@@ -38,7 +38,13 @@ KZ_RULE uint32_t kz_fewest_picks(kz_urns *urns) {
     return most;
 }
 
-/* Picks each individual independently, with one chance for all. What is left is to put back the
+/* Within 0.3%. */
+KZ_RULE float kz_rough_reciprocal(float x) {
+    float guess = kz_float_of_bits(0x7EF311C7U - kz_bits_of_float(x));
+    return guess * fmaf(-x, guess, 2.0F);
+}
+
+/* Picks each individual independently, with one chance for all, which need not be exact. What is left is to put back the
  * surplus or to pick the shortfall, which is about the square root of the picks. */
 KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_t purpose,
                                    uint32_t draw, kz_urns *urns) {
@@ -47,8 +53,7 @@ KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_
     uint32_t others[KZ_LANES];
     KZ_EACH_LANE (lane) {
         bool many = urns->picks[lane] > KZ_FEW_PICKS;
-        chances.yes[lane] = (float)(int32_t)(many ? urns->picks[lane] : 0) /
-                            (float)(int32_t)(urns->total[lane] | 1);
+        chances.yes[lane] = many ? (float)(int32_t)urns->picks[lane] * kz_rough_reciprocal((float)(int32_t)urns->total[lane]) : 0.0F;
         chances.no[lane] = 1.0F - chances.yes[lane];
         others[lane] = urns->total[lane] - urns->marked[lane];
     }
@@ -76,6 +81,7 @@ KZ_RARE uint32_t kz_finish_picks(kz_random random, size_t cell, uint32_t purpose
     double others = total - marked;
     double term = 1.0;
     double all = 1.0;
+    KZ_NO_UNROLL
     for (uint32_t pick = 0; pick < picks; pick++) {
         term *= (others - pick) / (total - pick);
         all *= (double)(marked - pick) / (total - pick);
@@ -113,14 +119,14 @@ KZ_RULE void kz_search_picks(const kz_random *random, size_t cell, uint32_t purp
         others[lane] = (float)(int32_t)(urns->total[lane] - urns->marked[lane]) * unit[lane];
         ways[lane] = none[lane] = all[lane] = 1.0F;
     }
+    KZ_NO_UNROLL
     for (uint32_t pick = 0; pick < most; pick++) {
         float done = (float)(int32_t)pick;
         KZ_EACH_LANE (lane) {
             bool made = done < picks[lane];
-            ways[lane] *= made ? fmaf(-done, unit[lane], total[lane]) : 1.0F;
-            none[lane] *= made ? fmaf(-done, unit[lane], others[lane]) : 1.0F;
-            all[lane] = made ? kz_normal_product(all[lane], fmaf(-done, unit[lane], marked[lane]))
-                             : all[lane];
+            ways[lane] = made ? ways[lane] * fmaf(-done, unit[lane], total[lane]) : ways[lane];
+            none[lane] = made ? none[lane] * fmaf(-done, unit[lane], others[lane]) : none[lane];
+            all[lane] = made ? kz_normal_product(all[lane], fmaf(-done, unit[lane], marked[lane])) : all[lane];
         }
     }
     float excess[KZ_LANES], term[KZ_LANES];
@@ -133,6 +139,7 @@ KZ_RULE void kz_search_picks(const kz_random *random, size_t cell, uint32_t purp
         counts[lane] = 0;
         unfinished |= kz_bits_of_float(excess[lane]);
     }
+    KZ_NO_UNROLL
     for (uint32_t count = 1; count < most && unfinished >> 31; count++) {
         float k = (float)(int32_t)count;
         unfinished = 0;

@@ -25,6 +25,7 @@ KZ_RULE kz_term_ratios kz_ratios_from(double count, double mean, double p, bool 
 KZ_RULE double kz_sum_of_terms(kz_term_ratios r) {
     enum { LEVELS = 16 };
     double fraction = 1.0;
+    KZ_NO_UNROLL
     for (int m = LEVELS; m > 0; m--) {
         double middle = r.bottom + r.rising * (2 * m - 1);
         double odd = (r.top - r.falling * m) * (r.bottom + r.rising * (m - 1));
