@@ -6,6 +6,32 @@
 
 namespace kudzu {
 
+static __device__ void prefetch(const void *map, size_t cell_bytes, size_t cell) {
+    if (map)
+        asm volatile(
+            "prefetch.global.L1 [%0];" ::"l"(static_cast<const char *>(map) + cell * cell_bytes));
+}
+
+/* These rules read their maps one after another, and would wait for memory each time. */
+template <kz_pass_kind kind>
+static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell) {
+    const kz_population_state &population = pass.population;
+#pragma unroll 1
+    for (int index = 0; index < population.stage_count; index++) {
+        const kz_stage_state &stage = population.stages[index];
+        prefetch(stage.counts.cells, kz_type_size(stage.counts.type), cell);
+        prefetch(kind == KZ_PASS_DEVELOP ? static_cast<const void *>(stage.rates.survival.map)
+                                         : stage.incoming,
+                 sizeof(float), cell);
+    }
+    if (kind == KZ_PASS_RECRUIT) {
+        prefetch(pass.with.life_cycle.pressure, sizeof(float), cell);
+        prefetch(pass.with.life_cycle.landed, sizeof(uint32_t), cell);
+        prefetch(pass.with.life_cycle.start, sizeof(uint32_t), cell);
+        prefetch(population.habitat.cell_survival.map, sizeof(float), cell);
+    }
+}
+
 /* A slice is a row of a tile for each warp, so a tile has ROWS of them. */
 template <kz_pass_kind kind> struct EachCell {
     using Pass = kz_cell_pass;
@@ -23,6 +49,8 @@ template <kz_pass_kind kind> struct EachCell {
             int row = tile.row + slice % ROWS * WARPS + warp_index();
             int col = tile.col + lane_index() * KZ_LANES;
             bool on_map = row < extent.rows && col < extent.pitch;
+            if (on_map && (kind == KZ_PASS_DEVELOP || kind == KZ_PASS_RECRUIT))
+                prefetch_life_cycle<kind>(pass, kz_cell(&extent, row, col));
             if (on_map)
                 kz_pass_lanes(&pass, kind, row, col, &events);
             __syncwarp();

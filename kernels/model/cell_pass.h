@@ -22,7 +22,8 @@ typedef enum {
     KZ_PASS_SUM_SQUARES,
     KZ_PASS_WEIGH_SQUARES,
     KZ_PASS_NORMALISE,
-    KZ_PASS_LIFE_CYCLE,
+    KZ_PASS_DEVELOP,
+    KZ_PASS_RECRUIT,
     KZ_PASS_RELEASE,
     KZ_PASS_BLANK,
     KZ_PASS_UNDO_ARRIVALS,
@@ -94,8 +95,11 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_NORMALISE:
         kz_normalise(&pass->with.attraction, &population->shape, row, col);
         break;
-    case KZ_PASS_LIFE_CYCLE:
-        kz_apply_life_cycle(population, &pass->with.life_cycle, cell, events);
+    case KZ_PASS_DEVELOP:
+        kz_develop(population, &pass->with.life_cycle, cell, events);
+        break;
+    case KZ_PASS_RECRUIT:
+        kz_recruit(population, &pass->with.life_cycle, cell, events);
         break;
     case KZ_PASS_RELEASE:
         if (pass->with.release.sites)

@@ -85,9 +85,8 @@ static void want_counts(kz_state *state, const kz_scenario *scenario, kz_type ho
     if (scenario->dispersal.count > 0 && state->parent_stage < 0)
         kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32);
     kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32);
-    if (population->stages[0].movement.count > 0 &&
-        (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
-         population->competition == KZ_COMPETITION_RICKER))
+    if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+        population->competition == KZ_COMPETITION_RICKER)
         kz_state_want_map(state, KZ_STATE_START, KZ_UINT32);
 }
 

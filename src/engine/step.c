@@ -111,12 +111,10 @@ static bool disperse(kz_run *run, const kz_life_cycle *cycle, kz_error *error) {
     return true;
 }
 
-static void apply_life_cycle(kz_run *run, kz_life_cycle cycle, bool develops, bool recruits) {
-    cycle.develops = develops;
-    cycle.recruits = recruits;
-    run->pass.with.life_cycle = cycle;
+static void apply_life_cycle(kz_run *run, kz_pass_kind kind, const kz_life_cycle *cycle) {
+    run->pass.with.life_cycle = *cycle;
     kz_fill_live_rates(run);
-    kz_run_pass(run, KZ_PASS_LIFE_CYCLE, true);
+    kz_run_pass(run, kind, true);
 }
 
 static bool update_stages(kz_run *run, kz_error *error) {
@@ -132,12 +130,11 @@ static bool update_stages(kz_run *run, kz_error *error) {
     };
     if (cycle.breeds && !cycle.stays_home && !disperse(run, &cycle, error))
         return false;
-    apply_life_cycle(run, cycle, true, !run->movement);
-    if (!run->movement)
-        return true;
+    apply_life_cycle(run, KZ_PASS_DEVELOP, &cycle);
     if (!kz_move_stages(run, error))
         return false;
-    apply_life_cycle(run, cycle, false, true);
+    if (run->movement || cycle.breeds || !kz_is_certain(run->pass.population.habitat.cell_survival))
+        apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
     return true;
 }
 

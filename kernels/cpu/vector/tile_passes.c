@@ -60,15 +60,18 @@ static void update_tile(const kz_update *update, kz_tile tile) {
 
 KZ_RULE void prefetch_life_cycle(const kz_cell_pass *pass, size_t cell) {
     const kz_life_cycle *cycle = &pass->with.life_cycle;
+    const kz_population_state *population = &pass->population;
+    if (pass->kind == KZ_PASS_DEVELOP) {
+        for (int stage = 0; stage < population->stage_count; stage++)
+            prefetch(population->stages[stage].rates.survival.map, sizeof(float), cell);
+        return;
+    }
     prefetch(cycle->pressure, sizeof *cycle->pressure, cell);
     prefetch(cycle->landed, sizeof *cycle->landed, cell);
     prefetch(cycle->start, sizeof *cycle->start, cell);
-    prefetch(pass->population.habitat.cell_survival.map, sizeof(float), cell);
-    for (int index = 0; index < pass->population.stage_count; index++) {
-        const kz_stage_state *stage = &pass->population.stages[index];
-        prefetch(stage->rates.survival.map, sizeof(float), cell);
-        prefetch(stage->incoming, sizeof *stage->incoming, cell);
-    }
+    prefetch(population->habitat.cell_survival.map, sizeof(float), cell);
+    for (int stage = 0; stage < population->stage_count; stage++)
+        prefetch(population->stages[stage].incoming, sizeof(uint32_t), cell);
 }
 
 static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
@@ -78,7 +81,7 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
             for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
                 prefetch_plane(pass->population.stages[stage].counts,
                                kz_cell(&pass->extent, tile.row + row, tile.col + col));
-            if (pass->kind == KZ_PASS_LIFE_CYCLE)
+            if (pass->kind == KZ_PASS_DEVELOP || pass->kind == KZ_PASS_RECRUIT)
                 prefetch_life_cycle(pass, kz_cell(&pass->extent, tile.row + row, tile.col + col));
             kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &events);
         }

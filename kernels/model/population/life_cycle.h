@@ -1,5 +1,5 @@
 /* The local rules of a population that the fused update cannot hold: several stages, movement or
- * host death. One pass applies them all, or two if there is movement between. */
+ * host death. One pass applies those before movement, and another those after it. */
 #pragma once
 
 #include "kernels/model/population/settle.h"
@@ -13,8 +13,7 @@ typedef struct {
     uint32_t *start; /* the starting counts, for Beverton-Holt and Ricker competition */
     float allee;
     bool breeds;
-    bool stays_home;         /* no propagule leaves its cell, so its output is its pressure */
-    bool develops, recruits; /* the rules before movement, and those after it */
+    bool stays_home; /* no propagule leaves its cell, so its output is its pressure */
 } kz_life_cycle;
 
 KZ_RULE void kz_output_of_stages(const kz_population_state *population, float allee, size_t cell,
@@ -66,11 +65,31 @@ KZ_RULE void kz_kill_hosts(const kz_habitat *habitat, size_t cell, const uint32_
     events->hosts_killed += all;
 }
 
+/* Gives a stage's survivors, and those of them who are ready to advance. A loop makes both draws,
+ * so that a GPU has one copy of the sampler in line. */
+KZ_RULE void kz_survive_and_mature(const kz_population_state *population, int index, size_t cell,
+                                   kz_lanes32 *alive, kz_lanes32 *ready, bool advances) {
+    const kz_stage_state *stage = &population->stages[index];
+    *ready = *alive;
+    KZ_NO_UNROLL
+    for (int draw = 0; draw <= advances; draw++) {
+        kz_field chance = *(draw ? &stage->advance : &stage->rates.survival);
+        if (!kz_is_certain(chance)) {
+            kz_chances chances;
+            kz_load_chances(chance, cell, &chances);
+            kz_inline_binomials(&population->random, cell,
+                                kz_purpose(draw ? KZ_DRAW_ADVANCE : KZ_DRAW_SURVIVE, index),
+                                ready->at, &chances, ready->at);
+        }
+        if (draw == 0)
+            *alive = *ready;
+    }
+}
+
 /* Survival and advance, from the oldest stage down, so that no one advances twice. Those who need a
  * host for the next stage share what is free once all others have advanced. */
-KZ_RULE void kz_develop(const kz_population_state *population, size_t cell, kz_stage_counts *counts,
-                        kz_event_counts *events) {
-    const kz_random *random = &population->random;
+KZ_RULE void kz_advance_stages(const kz_population_state *population, size_t cell,
+                               kz_stage_counts *counts, kz_event_counts *events) {
     int last = population->stage_count - 1;
     kz_groups seeking;
     seeking.members = 0;
@@ -79,34 +98,48 @@ KZ_RULE void kz_develop(const kz_population_state *population, size_t cell, kz_s
         kz_lanes32 alive = counts->of[index];
         if (!kz_any(alive.at))
             continue;
-        kz_survive(random, cell, index, stage->rates.survival, alive.at);
+        bool advances = index < last && stage->advance.number > 0.0F;
+        kz_lanes32 ready;
+        kz_survive_and_mature(population, index, cell, &alive, &ready, advances);
         if (KZ_UNLIKELY(stage->kills_host))
             kz_kill_hosts(&population->habitat, cell, counts->of[index].at, alive.at, events);
-        if (index < last && stage->advance.number > 0.0F) {
-            kz_lanes32 ready = alive;
-            kz_keep_some(random, cell, kz_purpose(KZ_DRAW_ADVANCE, index), stage->advance,
-                         ready.at);
-            if (!stage->holds_host && kz_needs_room(population, index + 1)) {
-                seeking.counts[index] = ready;
-                seeking.members |= 1U << index;
-            } else {
-                kz_join(population, index + 1, ready.at, counts);
-                KZ_EACH_LANE (lane)
-                    alive.at[lane] -= ready.at[lane];
-            }
+        if (advances && !stage->holds_host && kz_needs_room(population, index + 1)) {
+            seeking.counts[index] = ready;
+            seeking.members |= 1U << index;
+        } else if (advances) {
+            kz_join(population, index + 1, ready.at, counts);
+            KZ_EACH_LANE (lane)
+                alive.at[lane] -= ready.at[lane];
         }
         counts->of[index] = alive;
     }
     if (!seeking.members)
         return;
     /* The last stage never advances, so its streams are free. */
-    kz_share_room(random, cell, kz_purpose(KZ_DRAW_ADVANCE, last),
+    kz_share_room(&population->random, cell, kz_purpose(KZ_DRAW_ADVANCE, last),
                   kz_free_hosts(population, cell, counts), &seeking);
     KZ_EACH_MEMBER(index, &seeking) {
         kz_join(population, index + 1, seeking.counts[index].at, counts);
         KZ_EACH_LANE (lane)
             counts->of[index].at[lane] -= seeking.counts[index].at[lane];
     }
+}
+
+KZ_RULE void kz_develop(const kz_population_state *population, const kz_life_cycle *cycle,
+                        size_t cell, kz_event_counts *events) {
+    kz_stage_counts counts;
+    uint32_t outside[KZ_LANES];
+    if (!kz_load_stages(population, cell, &counts, outside))
+        return;
+    if (cycle->breeds && cycle->stays_home) {
+        float output[KZ_LANES];
+        kz_output_of_stages(population, cycle->allee, cell, output);
+        kz_store_floats(cycle->pressure, cell, output);
+    }
+    if (cycle->breeds && cycle->start)
+        KZ_WRITE_LANES(kz_lanes32, cycle->start + cell, counts.of[0].at[lane]);
+    kz_advance_stages(population, cell, &counts, events);
+    kz_store_stages(population, cell, &counts, outside);
 }
 
 /* Reads a map and leaves it empty. Says whether it held anything. */
@@ -122,18 +155,18 @@ KZ_RULE bool kz_take_floats(float *map, size_t cell, float values[KZ_LANES]) {
 /* Says whether any propagule may have arrived. */
 KZ_RULE bool kz_recruit_first_stage(const kz_population_state *population,
                                     const kz_life_cycle *cycle, size_t cell,
-                                    const uint32_t outside[KZ_LANES], float pressure[KZ_LANES],
-                                    uint32_t start[KZ_LANES], kz_stage_counts *counts) {
+                                    const uint32_t outside[KZ_LANES], kz_stage_counts *counts) {
+    float pressure[KZ_LANES];
+    uint32_t start[KZ_LANES];
     if (cycle->output)
         kz_take_floats(cycle->output, cell, pressure);
-    if (!cycle->stays_home || !cycle->develops)
-        kz_take_floats(cycle->pressure, cell, pressure);
-    if (cycle->start && kz_load_landed(cycle->start, cell, start))
+    bool any_pressure = kz_take_floats(cycle->pressure, cell, pressure);
+    if (kz_load_landed(cycle->start, cell, start))
         kz_clear_landed(cycle->start, cell);
     uint32_t landed[KZ_LANES];
     if (kz_load_landed(cycle->landed, cell, landed))
         kz_clear_landed(cycle->landed, cell);
-    else if (!kz_any_float(pressure))
+    else if (!any_pressure)
         return false;
     kz_lanes32 first = counts->of[0];
     if (kz_needs_room(population, 0)) {
@@ -167,31 +200,17 @@ KZ_RULE void kz_apply_cell_survival(const kz_population_state *population, size_
             counts->of[stage].at[lane] &= spared[lane] ? UINT32_MAX : 0;
 }
 
-KZ_RULE void kz_apply_life_cycle(const kz_population_state *population, const kz_life_cycle *cycle,
-                                 size_t cell, kz_event_counts *events) {
+/* Settling, recruitment and cell survival. */
+KZ_RULE void kz_recruit(const kz_population_state *population, const kz_life_cycle *cycle,
+                        size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
-    float pressure[KZ_LANES] = {0};
     bool anyone = kz_load_stages(population, cell, &counts, outside);
-    kz_lanes32 start = counts.of[0];
-    if (cycle->develops && anyone) {
-        if (cycle->breeds && cycle->stays_home) {
-            kz_output_of_stages(population, cycle->allee, cell, pressure);
-            if (!cycle->recruits)
-                kz_store_floats(cycle->pressure, cell, pressure);
-        }
-        if (cycle->breeds && cycle->start)
-            KZ_WRITE_LANES(kz_lanes32, cycle->start + cell, start.at[lane]);
-        kz_develop(population, cell, &counts, events);
-    }
-    if (!cycle->develops)
-        anyone |= kz_settle(population, cell, &counts, events);
-    if (cycle->recruits && cycle->breeds)
-        anyone |=
-            kz_recruit_first_stage(population, cycle, cell, outside, pressure, start.at, &counts);
+    anyone |= kz_settle(population, cell, &counts, events);
+    if (cycle->breeds)
+        anyone |= kz_recruit_first_stage(population, cycle, cell, outside, &counts);
     if (!anyone)
         return;
-    if (cycle->recruits)
-        kz_apply_cell_survival(population, cell, &counts);
+    kz_apply_cell_survival(population, cell, &counts);
     kz_store_stages(population, cell, &counts, outside);
 }

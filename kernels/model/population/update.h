@@ -110,19 +110,13 @@ KZ_SHARED bool kz_measure_apart(const kz_update *update, kz_measure *measure) {
     return update->sums && update->after.type != KZ_UINT8;
 }
 
-/* Keeps each individual with the field's chance. */
-KZ_RULE void kz_keep_some(const kz_random *random, size_t cell, uint32_t purpose, kz_field chance,
-                          uint32_t counts[KZ_LANES]) {
-    if (kz_is_certain(chance))
+KZ_RULE void kz_survive(const kz_random *random, size_t cell, kz_field survival,
+                        uint32_t counts[KZ_LANES]) {
+    if (kz_is_certain(survival))
         return;
     kz_chances chances;
-    kz_load_chances(chance, cell, &chances);
-    kz_binomials(random, cell, purpose, counts, &chances, counts);
-}
-
-KZ_RULE void kz_survive(const kz_random *random, size_t cell, int stage, kz_field survival,
-                        uint32_t counts[KZ_LANES]) {
-    kz_keep_some(random, cell, kz_purpose(KZ_DRAW_SURVIVE, stage), survival, counts);
+    kz_load_chances(survival, cell, &chances);
+    kz_binomials(random, cell, kz_purpose(KZ_DRAW_SURVIVE, 0), counts, &chances, counts);
 }
 
 KZ_RULE void kz_survive_as_cells(const kz_random *random, size_t cell, kz_field cell_survival,
@@ -201,7 +195,7 @@ KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_ty
         return;
     }
     if (rule != KZ_UPDATE_OCCUPANCY)
-        kz_survive(random, cell, 0, update->rates.survival, counts);
+        kz_survive(random, cell, update->rates.survival, counts);
     if (rule == KZ_UPDATE_OCCUPANCY) {
         kz_occupy(update, cell, outside, pressure, landed, counts);
     } else if (rule == KZ_UPDATE_ABUNDANCE) {

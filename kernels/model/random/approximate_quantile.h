@@ -22,14 +22,16 @@ KZ_RULE bool kz_approximate_quantile(float mean, float p, float x, float t, floa
     float skew = fmaf(p, -2.0F, 1.0F);
     float ss = skew * skew;
     float ww = w * w;
-    float growth = fmaf(ww, ww, 2.0F) * per_variance;
-    float even =
-        fmaf(growth, 4.657e-3F, fmaf(per_variance, -2.6484e-2F, fmaf(ww, 1.0F / 6, -1.0F / 6)));
-    float odd = fmaf(fmaf(ss, 5.526e-3F, -2.0335e-2F), ww, fmaf(ss, -4.5218e-2F, 1.9024e-2F)) +
-                kz_variance_of(mean, p);
+    float w4 = ww * ww;
+    float second = fmaf(fmaf(ww, 4.277e-3F, 6.556e-3F), ww, -2.0392e-2F);
+    float even = fmaf(second, per_variance, fmaf(ww, 1.0F / 6, -1.0F / 6));
+    float of_skew =
+        fmaf(fmaf(w4, -1.379e-3F, 1.5973e-2F), per_variance, fmaf(ww, 7.149e-3F, -4.934e-2F));
+    float odd = fmaf(of_skew, ss, fmaf(ww, -2.1131e-2F, 2.1586e-2F)) + kz_variance_of(mean, p);
     float value = fmaf(w * per_deviation, odd, fmaf(skew, even, mean));
     float shifted = value + to_integer;
-    float error = fmaf(growth, 6e-3F, fmaf(mean, 1e-6F, 2e-4F));
+    float error =
+        fmaf(fmaf(w4, 5.6e-3F, 5.6e-3F), per_variance * per_deviation, fmaf(mean, 1e-6F, 2e-4F));
     *count = kz_bits_of_float(shifted) - kz_bits_of_float(to_integer);
     return fabsf(value - (shifted - to_integer)) + error < 0.5F;
 }
