@@ -65,7 +65,9 @@ static bool insert(kz_memo *memo, entry *fresh) {
 void kz_memo_keep(kz_memo *memo, kz_memo_key key, const void *result, size_t bytes) {
     if (!memo)
         return;
-    bool has_room = (++memo->count <= MOST_ENTRIES) & ((memo->bytes += bytes) <= MOST_BYTES);
+    size_t count = atomic_fetch_add(&memo->count, 1);
+    size_t used = atomic_fetch_add(&memo->bytes, bytes);
+    bool has_room = count < MOST_ENTRIES && used + bytes <= MOST_BYTES;
     entry *fresh = has_room ? malloc(sizeof *fresh + bytes) : NULL;
     if (fresh) {
         fresh->key = key;

@@ -72,7 +72,8 @@ static void check_trials(const char *text) {
     for (int trial = 0; trial < TRIALS; trial++) {
         double values[KEYS] = {pow(30, kz_generator_uniform(&generator)),
                                pow(800, 0.3 + 0.7 * kz_generator_uniform(&generator)),
-                               trial % 13 ? 30 + trial : 900, trial / 10 * 100.0, 1 + trial % 7};
+                               trial % 13 ? 30 + trial : 900, floor(trial / 10.0) * 100,
+                               1 + trial % 7};
         int steps = trial % 5 ? STEPS : 1;
         bool reads = trial % 11;
         assert_true(kz_variant_run_start(&varied, &variation, values, trial, &error));

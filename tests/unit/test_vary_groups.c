@@ -87,7 +87,7 @@ static void compare(comparison *self, const char *key) {
         kz_scenario *whole = kz_scenario_vary(self->base, &parameter, 1, &errors[0]);
         kz_scenario *part = kz_scenario_vary_groups(self->base, &parameter, 1, &errors[1]);
         assert_int_equal(!whole, !part);
-        if (!whole) {
+        if (!whole || !part) {
             assert_string_equal(errors[0].message, errors[1].message);
             self->refused++;
             continue;

@@ -116,8 +116,10 @@ bool kz_abc_distance_learn(kz_abc_distance *metric, const double *points, const 
     if (!metric->shifts)
         return false;
     metric->precisions = metric->shifts + m * p;
-    training_runs runs = {
-        0, (size_t)count, p, m, room, room + count * p, .scores = room + count * (p + m)};
+    training_runs runs = {0, (size_t)count, p, .statistics = m};
+    runs.points = room;
+    runs.values = room + count * p;
+    runs.scores = room + count * (p + m);
     gather(&runs, points, statistics, count);
 #pragma omp parallel for schedule(static) if (count > MANY_RUNS)
     for (size_t j = 0; j < m; j++)
