@@ -4,6 +4,7 @@
 #include "ensemble/round.h"
 #include "ensemble/thread_pool.h"
 
+#include <omp.h>
 #include <stdatomic.h>
 #include <stdlib.h>
 
@@ -202,6 +203,9 @@ static bool replay(kz_trials *trials, kz_trial_list *list, kz_error *error) {
 }
 
 bool kz_trials_run(kz_trials *trials, kz_trial_list *list, kz_error *error) {
+    /* Between lists a study may use OpenMP, whose idle threads would spin on the workers' cores. */
+    if (kz_trials_workers(trials) > 1)
+        omp_pause_resource_all(omp_pause_soft);
     trials->list = list;
     list->done = 0;
     if (trials->replaying && !list->repeats && !replay(trials, list, error))
