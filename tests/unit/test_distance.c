@@ -199,9 +199,9 @@ static void series_are_right_to_eleven_digits(void **state) {
     kz_error error = {0};
     kz_kernel kernel = kernel_of(KZ_KERNEL_WEIBULL, SCALE, 0.5);
     kz_distance distance;
-    kz_tail_series series = {0};
-    assert_true(kz_distance_of(&distance, &kernel, &error) &&
-                kz_tail_series_fit(&series, &distance, 0, 100, 1e4 * SCALE, &error));
+    kz_tail_series series;
+    assert_true(kz_distance_of(&distance, &kernel, &error));
+    assert_true(kz_tail_series_fit(&series, &distance, 0, 100, 1e4 * SCALE, &error));
     assert_in_range(series.count, 2, 100);
     for (int i = 0; i < 100; i++) {
         double u = 0.3 * i;

@@ -30,14 +30,17 @@ static const char TEXT[] =
     "zones = { park = \"hosts\"; }; impacts = { trees = { value = 100; discount = 0.03; }; };\n"
     "analysis = { stages = [\"adult\"]; };\n";
 
-static bool print_use(void *stream, kz_use use) {
-    const kz_quantity *quantity = use.quantity;
-    fprintf(stream, "%s %d %d:", quantity->source, quantity->given, use.range);
+static void print_quantity(FILE *stream, const kz_quantity *quantity) {
+    fprintf(stream, "%s %d:", quantity->source, quantity->given);
     for (const kz_factor *factor = quantity->factors;
          factor < quantity->factors + quantity->factor_count; factor++)
         fprintf(stream, " %a %d %u %a", factor->number, factor->layer, factor->idle_months,
                 factor->periods);
-    return fputc('\n', stream) != EOF;
+}
+
+static bool print_use(void *stream, kz_use use) {
+    print_quantity(stream, use.quantity);
+    return fprintf(stream, " %d\n", use.range) > 0;
 }
 
 static void print_kernels(FILE *stream, const kz_kernels *kernels) {
@@ -58,7 +61,7 @@ static char *parameters_of(const kz_scenario *scenario) {
     FILE *stream = open_memstream(&text, &size);
     const kz_population *population = &scenario->population;
     kz_each_use(scenario, print_use, stream);
-    print_use(stream, (kz_use){.quantity = (kz_quantity *)&population->sites});
+    print_quantity(stream, &population->sites);
     print_kernels(stream, &scenario->dispersal);
     for (int i = 0; i < population->stage_count; i++) {
         print_kernels(stream, &population->stages[i].movement);
@@ -117,8 +120,10 @@ static void any_key_gives_the_same_parameters_or_error(void **state) {
     (void)state;
     kz_error error;
     comparison self = {.base = kz_scenario_parse(TEXT, "s.cfg", NULL, NULL, &error)};
-    if (!self.base)
+    if (!self.base) {
         fail_msg("%s", error.message);
+        return;
+    }
     char *before = parameters_of(self.base);
     compare_all_within(&self, self.base->document->root);
     const char *absent[] = {"budget.per_year",        "dispersal.[0].scale",
