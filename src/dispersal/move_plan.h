@@ -12,9 +12,8 @@ typedef struct {
     kz_hop_tables tables[KZ_MOVE_PARTS];
 } kz_move_plan;
 
-/* `crowd` is about how many a crowded cell holds. Also makes `whole`, the plan of all entries, in
- * which those that have a part of their own only jump. Both start zeroed, and must be freed also
- * after a failure. */
+/* `crowd` is about how many a crowded cell holds. Also makes `whole`, which has the jumps, and no
+ * stencils of single entries. Both start zeroed, and must be freed also after a failure. */
 bool kz_move_plan_make(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kernels,
                        const kz_world *world, bool wrap, double crowd, kz_error *error);
 

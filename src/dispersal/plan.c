@@ -1,5 +1,6 @@
 #include "dispersal/plan.h"
 
+#include "dispersal/move_reach.h"
 #include "dispersal/near.h"
 #include "dispersal/paths.h"
 #include "dispersal/pyramid.h"
@@ -160,7 +161,7 @@ typedef struct {
     double output;
     bool of_propagules;
     const kz_plan *near; /* for a plan of FFT dispersal, which takes its reaches from this one */
-    int movers_reach;    /* above 0 for a plan of movement */
+    bool of_movers;
 } plan_options;
 
 /* The others keep the reach that they have in the plan `near`. */
@@ -189,11 +190,9 @@ static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, bool wra
             transform_one_entry(near, entries, count);
         return;
     }
-    if (options.movers_reach > 0) {
-        plan->reach_rows = plan->reach_cols = options.movers_reach;
-        for (int i = 0; i < count; i++)
-            entries[i].has_own_stencil =
-                entries[i].kernel->permeability.given && !kz_only_jumps(entries[i].kernel);
+    if (options.of_movers) {
+        plan->reach_rows = plan->reach_cols =
+            kz_choose_move_reaches(entries, count, options.output);
         return;
     }
     for (int i = 0; options.of_propagules && i < count; i++)
@@ -241,8 +240,8 @@ bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_w
 }
 
 bool kz_plan_make_movement(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
-                           bool wrap, int reach, kz_error *error) {
-    return make(plan, kernels, world, wrap, (plan_options){.movers_reach = reach}, error);
+                           bool wrap, double crowd, kz_error *error) {
+    return make(plan, kernels, world, wrap, (plan_options){crowd, .of_movers = true}, error);
 }
 
 bool kz_plan_make_fft(kz_plan *plan, const kz_kernels *kernels, const kz_plan *near, bool wrap,

@@ -39,10 +39,9 @@ bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *worl
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error);
 
-/* The same for movers, with a reach of at least 1. The weights leave out the entries with
- * permeability, whose jumps begin at the edge of the source's cell. */
+/* The same for the movers of cells that hold about `crowd`. Every stencil is square. */
 bool kz_plan_make_movement(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
-                           bool wrap, int reach, kz_error *error);
+                           bool wrap, double crowd, kz_error *error);
 
 /* Makes the plan for FFT dispersal, with the reach of the `blocking` of the plan `near`. That one's
  * own stencils serve both, and so do its attracted entries, which this one leaves out. */

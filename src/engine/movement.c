@@ -9,8 +9,9 @@
 
 struct kz_movement {
     kz_transport transport;
-    kz_move move;                  /* but for what changes from step to step */
-    bool has_part[KZ_MAX_KERNELS]; /* for each of the transport's jumps */
+    kz_move move;              /* but for what changes from step to step */
+    int slots[KZ_MAX_KERNELS]; /* in the pass, for each of the transport's jumps; -1 without a part
+                                */
 };
 
 static bool plan_stage(kz_move_plan *plan, kz_transport *transport, const kz_scenario *scenario,
@@ -20,10 +21,6 @@ static bool plan_stage(kz_move_plan *plan, kz_transport *transport, const kz_sce
     return kz_move_plan_make(plan, &transport->plan, transport->kernels, world, scenario->grid.wrap,
                              kz_crowd_of(scenario, world) * (unlimited ? UNLIMITED_GROWTH : 1),
                              error);
-}
-
-static size_t tail_bytes(const kz_move_part *part) {
-    return part->tail.lookups[KZ_KERNEL_LOOKUP].length * sizeof(double);
 }
 
 size_t kz_movement_bytes(const kz_scenario *scenario, const kz_world *world) {
@@ -37,7 +34,7 @@ size_t kz_movement_bytes(const kz_scenario *scenario, const kz_world *world) {
         plan_stage(&plan, &transport, scenario, stage, world, &ignored);
         bytes += kz_transport_bytes(&transport);
         for (int i = 0; i < plan.part_count; i++)
-            bytes += sizeof plan.parts[i] + plan.tables[i].bytes + tail_bytes(&plan.parts[i]);
+            bytes += sizeof plan.parts[i] + plan.tables[i].bytes;
         kz_move_plan_free(&plan);
         kz_transport_free(&transport);
     }
@@ -51,19 +48,19 @@ static bool send_parts(struct kz_movement *movement, const kz_move_plan *plan, k
     kz_move *move = &movement->move;
     kz_move_part parts[KZ_MOVE_PARTS];
     int slot = KZ_JUMP_SLOTS;
+    for (int i = 0; i < KZ_MAX_KERNELS; i++)
+        movement->slots[i] = -1;
     for (int i = 0; i < plan->part_count; i++) {
         kz_move_part *part = &parts[i];
         *part = plan->parts[i];
         const kz_hop_tables *tables = &plan->tables[i];
         const void *copy = kz_arena_upload(arena, tables->block, tables->bytes, error);
-        kz_lookup *tail = &part->tail.lookups[KZ_KERNEL_LOOKUP];
-        if (!copy || (tail->numbers && !(tail->numbers = kz_arena_upload(arena, tail->numbers,
-                                                                         tail_bytes(part), error))))
+        if (!copy)
             return false;
         kz_hop_tables_place(tables, copy, part);
         if (part->slot >= 0) {
-            movement->has_part[part->slot] = true;
-            part->slot = --slot;
+            movement->slots[part->slot] = --slot;
+            part->slot = slot;
         }
         move->reach = part->reach > move->reach ? part->reach : move->reach;
     }
@@ -106,10 +103,10 @@ void kz_movement_close(kz_run *run) {
 
 static void arrange_jumps(const struct kz_movement *movement, kz_jumps *jumps) {
     const kz_jumps *all = &movement->transport.jumps;
-    int slot = KZ_JUMP_SLOTS;
     for (int i = 0; i < all->count; i++) {
-        jumps->jumps[movement->has_part[i] ? --slot : jumps->count++] = all->jumps[i];
-        jumps->share += movement->has_part[i] ? 0 : all->jumps[i].share;
+        int slot = movement->slots[i];
+        jumps->jumps[slot < 0 ? jumps->count++ : slot] = all->jumps[i];
+        jumps->share += slot < 0 ? all->jumps[i].share : 0;
     }
 }
 
@@ -118,9 +115,9 @@ static kz_move_kind kind_of(const struct kz_movement *movement) {
     kz_move_kind kind = KZ_PLAIN_MOVE;
     for (int i = 0; i < all->count; i++) {
         const kz_jump_kernel *jump = &all->jumps[i];
-        if (kz_places_table(jump) || (!movement->has_part[i] && jump->kind != KZ_JUMP_RADIAL))
+        if (kz_places_table(jump) || (movement->slots[i] < 0 && jump->kind != KZ_JUMP_RADIAL))
             return KZ_ANY_MOVE;
-        kind = movement->has_part[i] ? KZ_MOVE_WITH_BARRIERS : kind;
+        kind = movement->slots[i] >= 0 ? KZ_MOVE_WITH_BARRIERS : kind;
     }
     return kind;
 }

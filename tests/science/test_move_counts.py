@@ -137,6 +137,30 @@ def test_a_fat_tail_joins_the_stencil_among_other_entries(kudzu, land):
     assert_shared_out(move_once(kudzu, entries, period, 8, count), count, chances)
 
 
+@pytest.mark.parametrize("count", [20, 300_000])
+def test_towns_draw_movers_from_far_on_a_map_with_edges(kudzu, count):
+    """Only here is the tail proposed from the sums of the attraction."""
+    reach = 41
+    attraction = np.random.default_rng(1).choice([0.5, 1, 2], (2 * reach + 1, 2 * reach + 1))
+    attraction[6:8, 44:46], attraction[41, 78], attraction[50, 30] = 3000, 9000, 200
+    chances = landing_chances(FAT, reach) * attraction
+    settings = {
+        "grid": {"like": "start"},
+        "time": {"steps": 1},
+        "replicates": 200 if count < 100 else 1,
+        "population": {"competition": "none", "movement": (entry_of(FAT, ["attraction"], 1),)},
+        "introductions": ({"layer": "start"},),
+    }
+    layers = {"start": point(attraction.shape, count), "attraction": attraction}
+    result = simulate_on(kudzu, settings, layers)
+    if count < 100:
+        counts = np.rint(result["abundance_mean"][1] * 200).astype(np.int64)
+        count *= 200
+    else:
+        counts = result["abundance"][1].astype(np.int64)
+    assert_shared_out(counts.reshape(1, -1), count, chances / chances.sum())
+
+
 def test_a_tiny_share_is_not_rounded_away(kudzu):
     kernel, count = np.array([[1e-8, 1, 1]]), 4_000_000_000
     counts = move_once(kudzu, [entry_of(kernel, (), 1)], 3, 10, count)

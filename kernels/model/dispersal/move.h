@@ -220,15 +220,21 @@ KZ_RULE void kz_set_odds(kz_chances *chances, int lane, double yes, double no) {
 /* Sends those who do not choose the groups, and leaves the others. */
 KZ_RULE uint64_t kz_move_by_rejection(const kz_movers *movers, const kz_sources *from,
                                       const kz_source_weights *weights, kz_lanes32 *left) {
-    const double tail =
-        kz_part_of(movers)->jumping.yes * kz_places_table(kz_entry_of(movers))[KZ_MOST_ATTRACTION];
+    const kz_jump_kernel *entry = kz_entry_of(movers);
+    double tails[KZ_LANES] = {0};
+    if (kz_even_far_bound(entry) > 0)
+        KZ_EACH_LANE_WITH (lane, left->at)
+            tails[lane] = kz_lower(kz_even_far_bound(entry),
+                                   kz_fixed_weight(entry, &movers->pass->population.shape,
+                                                   KZ_FAR_PART, from->row, from->col + (int)lane));
     kz_source_odds odds[KZ_LANES];
     kz_chances singly;
     KZ_EACH_LANE (lane) {
-        double per_weight = 1 / (weights->groups[lane] + weights->others[lane] + tail + 0x1p-1000);
+        double per_weight =
+            1 / (weights->groups[lane] + weights->others[lane] + tails[lane] + 0x1p-1000);
         odds[lane].groups = (float)(weights->groups[lane] * per_weight);
         odds[lane].others = (float)(weights->others[lane] * per_weight);
-        odds[lane].tail = (float)(tail * per_weight);
+        odds[lane].tail = (float)(tails[lane] * per_weight);
         singly.yes[lane] = odds[lane].others + odds[lane].tail;
         singly.no[lane] = odds[lane].groups;
     }

@@ -46,10 +46,9 @@ typedef struct {
     kz_alias_table tables[KZ_HOP_LEVELS];
     int group_count;
     int reach;
-    /* Which of the move's jumps has the entry's permeability and attraction. If negative, the part
-     * has neither, and jumps by those that the move counts. */
+    /* Which of the move's jumps has the entry's tail, permeability and attraction. If negative, the
+     * part has neither, and jumps by those that the move counts. */
     int slot;
-    kz_jump_kernel tail; /* with a slot: the kernel beyond the stencil, on open and even land */
 } kz_move_part;
 
 enum { KZ_MOVE_PARTS = KZ_JUMP_SLOTS };

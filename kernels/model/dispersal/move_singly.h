@@ -108,7 +108,7 @@ KZ_RULE kz_flight kz_fly(const kz_movers *movers, int row, int col, uint32_t lev
                        kz_move_key(far ? KZ_MOVE_FAR : KZ_MOVE_NEAR, movers->part, mover));
     if (kz_has_slot(movers))
         return kz_fly_by(kz_entry_of(movers), true, shape, &stream, row, col,
-                         far ? kz_draw_shift(&part->tail, shape, &stream, row, col)
+                         far ? kz_draw_shift(kz_entry_of(movers), shape, &stream, row, col)
                              : kz_draw_hop(part, part->tables[level], &stream));
     const kz_jump_kernel *jump = kz_pick_jump(&pass->move.jumps, &stream);
     if (movers->kind != KZ_ANY_MOVE)
@@ -136,7 +136,7 @@ typedef struct {
 } kz_source_odds;
 
 /* After so many rejections a mover is left to the entry's own sampler. */
-enum { KZ_MOVER_TRIES = 256 };
+enum { KZ_MOVER_TRIES = 64 };
 
 typedef struct {
     bool to_groups; /* if so, it has not flown */
@@ -155,6 +155,15 @@ KZ_RARE kz_attracted_flight kz_fly_attracted(const kz_move_pass *pass, int part_
                                                kz_move_key(KZ_MOVE_NEAR, part_index, mover));
     kz_attracted_flight result = {false, {KZ_BLOCKED, row, col}};
     const double singly = (double)odds.others + odds.tail;
+    kz_attraction_sampler sampler = {entry, shape, &stream, row, col, 0, 0, {0, 1}};
+    const double listed = kz_fixed_weight(entry, shape, KZ_FAR_PART, row, col);
+    const bool by_envelope = listed < kz_even_far_bound(entry);
+    if (by_envelope) {
+        sampler.width = 1 / entry->cols_per_metre;
+        sampler.height = 1 / entry->rows_per_metre;
+        if (entry->rings.concentration > 0)
+            sampler.wind = kz_heading_of(entry->toward);
+    }
     kz_shift shift = {0, 0};
     bool accepted = false;
     for (int tries = 0; tries < KZ_MOVER_TRIES && !accepted; tries++) {
@@ -163,15 +172,15 @@ KZ_RARE kz_attracted_flight kz_fly_attracted(const kz_move_pass *pass, int part_
             result.to_groups = true;
             return result;
         }
-        bool far = drawn <= odds.tail;
-        shift = far ? kz_draw_shift(&part->tail, shape, &stream, row, col)
-                    : kz_draw_hop(part, part->tables[level], &stream);
-        kz_square cell = {0, row, col};
-        double attraction = kz_take_shift(shape, shift, &cell.row, &cell.col)
-                                ? kz_attraction_in(entry, shape, cell)
-                                : 0;
-        double most = far ? kz_places_table(entry)[KZ_MOST_ATTRACTION] : bound;
-        accepted = attraction > 0 && kz_uniform(&stream) * most <= attraction;
+        double chance = 0;
+        if (drawn > odds.tail) {
+            shift = kz_draw_hop(part, part->tables[level], &stream);
+            chance = kz_attraction_after(&sampler, shift) / bound;
+        } else {
+            chance = by_envelope ? kz_propose_by_envelope(&sampler, KZ_FAR_PART, 0, listed, &shift)
+                                 : kz_propose_by_kernel(&sampler, KZ_FAR_PART, &shift);
+        }
+        accepted = chance >= 1 || (chance > 0 && kz_uniform(&stream) <= chance);
     }
     if (accepted || kz_draw_attracted(entry, shape, &stream, row, col, &shift))
         result.flight = kz_fly_by(entry, true, shape, &stream, row, col, shift);
