@@ -12,7 +12,7 @@ struct RowQueue {
 
 union QueueMemory {
     RowQueue rows[WARPS];
-    kz_land_extremes squares[KZ_MOST_LAND_SQUARES]; /* before any row */
+    float squares[KZ_MOST_LAND_SQUARES]; /* before any row */
 };
 
 static __device__ QueueMemory &queue_memory() {
@@ -58,7 +58,7 @@ static __device__ __forceinline__ uint64_t share_row(const kz_movers &movers, in
         item += in_order ? 1 : WARP;
         __syncwarp();
         if (iteration % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
-            __any_sync(ALL_LANES, kz_is_interrupted(&population, iteration, row + col)))
+            __any_sync(ALL_LANES, kz_is_interrupted(&population, iteration, row + west)))
             break;
     }
     __syncwarp();
@@ -126,12 +126,12 @@ namespace kudzu {
 static __device__ __noinline__ void find_surroundings(const kz_move_pass &pass,
                                                       const kz_move_part &part, kz_tile tile,
                                                       kz_surroundings &around) {
-    kz_land_extremes *squares = queue_memory().squares;
+    float *squares = queue_memory().squares;
     for (int square = threadIdx.x; square < kz_land_square_count(&part); square += THREADS)
-        squares[square] = kz_extremes_in_square(&pass, &part, tile, square);
+        squares[square] = kz_most_attraction_in(&pass, &part, tile, square);
     __syncthreads();
     if (threadIdx.x < KZ_LAND_SQUARES)
-        kz_find_surroundings(&pass, &part, squares, threadIdx.x, &around);
+        kz_find_surroundings(&part, squares, threadIdx.x, &around);
     __syncthreads();
 }
 
@@ -181,7 +181,7 @@ static __device__ uint64_t deliver_row(const kz_move_pass &pass, kz_arrivals arr
 
 template <kz_move_kind kind> struct Move {
     using Pass = kz_move_pass;
-    static constexpr int RESIDENT = kind == KZ_ANY_MOVE ? 2 : 3;
+    static constexpr int RESIDENT = kind == KZ_PLAIN_MOVE ? 3 : 2;
 
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
@@ -202,8 +202,8 @@ template <kz_move_kind kind> struct Move {
                  i += THREADS)
                 buffer[i] = 0;
             cleared = true;
-            for (int part = 0; kind != KZ_PLAIN_MOVE && part < pass.move.part_count; part++)
-                if (pass.move.parts[part].slot >= 0)
+            for (int part = 0; kind == KZ_ANY_MOVE && part < pass.move.part_count; part++)
+                if (kz_is_attracted_part(&pass.move, pass.move.parts + part))
                     find_surroundings(pass, pass.move.parts[part], tile, around[part]);
             __syncthreads();
             kz_arrivals arrivals = kz_arrivals_of(&pass.move, tile, buffer);

@@ -11,6 +11,8 @@ _Static_assert((2 * KZ_MAX_REACH + 1) * (2 * KZ_MAX_REACH + 1) <= 1 << (KZ_HOP_L
  * mover by itself on even land and under attraction. */
 enum { BINOMIAL = 150, GROUPED_HOP = 35, WEIGHTED_HOP = 200, MOVER = 35, ATTRACTED_MOVER = 250 };
 
+enum { FEW_GROUPS = 4, CROWDED = 8 };
+
 /* Shares that differ by less are taken as equal, far below what a float's chance can tell. */
 #define SAME_SHARE 1e-9
 
@@ -170,7 +172,7 @@ static bool make_block(kz_hop_tables *tables, kz_move_part *part, const kz_hop_g
 }
 
 bool kz_hop_tables_make(kz_hop_tables *tables, kz_move_part *part, const double *weights, int reach,
-                        double jumping, bool attracted, kz_error *error) {
+                        double jumping, bool attracted, double crowd, kz_error *error) {
     size_t offsets = kz_offset_count((kz_offsets){0, reach, reach});
     weighted_hop *hops = kz_allocate(2 * offsets, sizeof *hops, error);
     kz_hop_group *groups = hops ? kz_allocate(offsets, sizeof *groups, error) : NULL;
@@ -191,6 +193,10 @@ bool kz_hop_tables_make(kz_hop_tables *tables, kz_move_part *part, const double 
     part->jumping = count ? kz_chance_of_odds(jumping, hopping) : (kz_chance){1, 0};
     part->group_count = make_groups(hops, count, hopping + jumping, groups);
     set_chances_and_levels(groups, part->group_count, attracted);
+    /* Where few cells have too few movers for a small stencil, they cost less by the same way as
+     * their neighbours. */
+    part->takes_every_group = count > 0 && part->group_count <= FEW_GROUPS &&
+                              crowd * hopping >= CROWDED * groups[part->group_count - 1].from;
     bool ok = make_block(tables, part, groups, hops, error);
     free(groups);
     free(hops);

@@ -11,10 +11,11 @@ typedef struct {
     size_t bytes, column_count;
 } kz_hop_tables;
 
-/* `weights` are laid out as in a plan, and `jumping` is in the same unit. Sets the part's `jumping`
- * and all that describes its stencil, but for the pointers. */
+/* `weights` are laid out as in a plan, and `jumping` is in the same unit. A crowded cell holds
+ * about `crowd`. Sets the part's `jumping` and all that describes its stencil, but for the
+ * pointers. */
 bool kz_hop_tables_make(kz_hop_tables *tables, kz_move_part *part, const double *weights, int reach,
-                        double jumping, bool attracted, kz_error *error);
+                        double jumping, bool attracted, double crowd, kz_error *error);
 
 /* Points the part at a copy of the block. */
 void kz_hop_tables_place(const kz_hop_tables *tables, const void *copy, kz_move_part *part);

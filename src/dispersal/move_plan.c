@@ -16,7 +16,7 @@ static int slot_of(kz_plan *whole, int entry) {
 }
 
 static bool add_own_part(kz_move_plan *plan, kz_plan *whole, const kz_own_stencil *own,
-                         kz_error *error) {
+                         double crowd, kz_error *error) {
     int index = plan->part_count++;
     kz_move_part *part = &plan->parts[index];
     part->slot = slot_of(whole, own->entry);
@@ -24,10 +24,10 @@ static bool add_own_part(kz_move_plan *plan, kz_plan *whole, const kz_own_stenci
     bool attracted = kz_is_attracted(jump);
     double jumping = jump->share * (attracted ? kz_places_table(jump)[KZ_FAR_SHARE] : 1);
     return kz_hop_tables_make(&plan->tables[index], part, own->weights, own->reach_rows, jumping,
-                              attracted, error);
+                              attracted, crowd, error);
 }
 
-static bool add_parts(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kernels,
+static bool add_parts(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kernels, double crowd,
                       double shares[KZ_MOVE_PARTS], kz_error *error) {
     double others = 0;
     for (int i = 0; i < kernels->count; i++) {
@@ -36,7 +36,7 @@ static bool add_parts(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kern
             others += kernels->entries[i].share;
         } else if (kernels->entries[i].share > LEAST_SHARE) {
             shares[plan->part_count] = kernels->entries[i].share;
-            if (!add_own_part(plan, whole, own, error))
+            if (!add_own_part(plan, whole, own, crowd, error))
                 return false;
         }
     }
@@ -49,14 +49,14 @@ static bool add_parts(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kern
     shares[index] = others;
     plan->parts[index].slot = -1;
     return kz_hop_tables_make(&plan->tables[index], &plan->parts[index], whole->weights,
-                              whole->reach_rows, jumping, false, error);
+                              whole->reach_rows, jumping, false, crowd, error);
 }
 
 bool kz_move_plan_make(kz_move_plan *plan, kz_plan *whole, const kz_kernels *kernels,
                        const kz_world *world, bool wrap, double crowd, kz_error *error) {
     double shares[KZ_MOVE_PARTS] = {0};
     if (!kz_plan_make_movement(whole, kernels, world, wrap, crowd, error) ||
-        !add_parts(plan, whole, kernels, shares, error))
+        !add_parts(plan, whole, kernels, crowd, shares, error))
         return false;
     while (whole->own_count > 0)
         free(whole->own[--whole->own_count].weights);

@@ -64,6 +64,9 @@ static bool send_parts(struct kz_movement *movement, const kz_move_plan *plan, k
         }
         move->reach = part->reach > move->reach ? part->reach : move->reach;
     }
+    /* A cell gets a count for each offset of each part, and under 2^31 movers one by one. */
+    move->most_buffered = (uint32_t)((1U << 31) / KZ_MOVE_PARTS /
+                                     kz_offset_count((kz_offsets){0, move->reach, move->reach}));
     move->leaving = plan->leaving;
     move->part_count = plan->part_count;
     move->parts = kz_arena_upload(arena, parts, plan->part_count * sizeof *parts, error);

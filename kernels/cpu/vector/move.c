@@ -86,11 +86,11 @@ KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int co
 
 static void find_surroundings(const kz_move_pass *pass, const kz_move_part *part, kz_tile tile,
                               kz_surroundings *around) {
-    kz_land_extremes squares[KZ_MOST_LAND_SQUARES];
+    float squares[KZ_MOST_LAND_SQUARES];
     for (int square = 0; square < kz_land_square_count(part); square++)
-        squares[square] = kz_extremes_in_square(pass, part, tile, square);
+        squares[square] = kz_most_attraction_in(pass, part, tile, square);
     for (int square = 0; square < KZ_LAND_SQUARES; square++)
-        kz_find_surroundings(pass, part, squares, square, around);
+        kz_find_surroundings(part, squares, square, around);
 }
 
 /* Delivers the arrivals in a row of the buffer, a set of lanes at a time. */
@@ -110,7 +110,7 @@ void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile) {
     const kz_shape *shape = &population->shape;
     kz_surroundings around[KZ_MOVE_PARTS];
     for (int part = 0; part < pass->move.part_count; part++)
-        if (pass->move.parts[part].slot >= 0)
+        if (kz_is_attracted_part(&pass->move, pass->move.parts + part))
             find_surroundings(pass, pass->move.parts + part, tile, around + part);
     /* The last set of lanes that is delivered reaches into the next row. */
     uint32_t counts[(KZ_ARRIVAL_ROWS + 1) * KZ_ARRIVAL_COLS];

@@ -53,6 +53,11 @@ KZ_RULE uint64_t kz_send_to_group(const kz_movers *movers, const kz_sources *fro
         kz_share_by_bits(movers, from->cell,
                          kz_move_key(KZ_MOVE_BITS, movers->part, (uint32_t)index), size, few);
     const bool any_many = kz_any_in_row(many.at);
+    if (!any_many && movers->pass->move.reach <= KZ_MOST_MARGIN &&
+        (movers->kind == KZ_PLAIN_MOVE || !from->any_barrier)) {
+        kz_arrive_by_bytes(movers->arrivals, from->row, from->col, group, few);
+        return 0;
+    }
     uint64_t lost = 0;
     KZ_DO_NOT_UNROLL
     for (int hop = 0; hop < size; hop++) {
@@ -73,8 +78,7 @@ KZ_RULE uint64_t kz_send_to_group(const kz_movers *movers, const kz_sources *fro
 
 KZ_RULE bool kz_row_is_interrupted(const kz_move_pass *pass, const kz_sources *from, int group) {
     return group % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
-           kz_true_in_row(
-               kz_is_interrupted(&pass->population, (uint32_t)group, from->row + from->col));
+           kz_true_in_row(kz_is_interrupted(&pass->population, (uint32_t)group, from->row));
 }
 
 /* Sends movers to the groups that are worth a draw. Those who are `left` have still to hop, by the
@@ -83,9 +87,9 @@ KZ_RULE uint64_t kz_hop_by_groups(const kz_movers *movers, const kz_sources *fro
                                   uint32_t levels[KZ_LANES], kz_lanes32 *staying) {
     const kz_move_part *part = kz_part_of(movers);
     KZ_EACH_LANE (lane)
-        levels[lane] = 0;
-    for (int first = 0; first<part->group_count; first += first> 0 ? first : 1) {
-        const float least = part->groups[first].from;
+        levels[lane] = part->takes_every_group ? KZ_HOP_LEVELS - 1 : 0;
+    for (int level = 0; !part->takes_every_group && (1 << level) / 2 < part->group_count; level++) {
+        const float least = part->groups[(1 << level) / 2].from;
         KZ_EACH_LANE (lane)
             levels[lane] += (float)left->at[lane] >= least;
     }
@@ -298,11 +302,14 @@ KZ_RULE uint64_t kz_move_attracted(const kz_movers *movers, const kz_sources *fr
 KZ_RULE uint64_t kz_move_by_part(const kz_movers *movers, int row, int col, kz_lanes32 counts) {
     kz_sources from = {row, col, kz_cell(&movers->pass->population.shape, row, col), {0}, false};
     if (kz_has_slot(movers)) {
+        const kz_shape *shape = &movers->pass->population.shape;
         KZ_EACH_LANE (lane)
             from.barrier[lane] =
-                -(uint32_t)movers->around->barrier[kz_land_square_of(row, col + lane)];
+                -(uint32_t)(counts.at[lane] > 0 &&
+                            kz_is_near_barrier(kz_entry_of(movers), shape,
+                                               kz_part_of(movers)->reach, row, col + lane));
         from.any_barrier = kz_any_in_row(from.barrier);
-        if (movers->kind == KZ_ANY_MOVE && kz_places_table(kz_entry_of(movers)))
+        if (movers->kind == KZ_ANY_MOVE && kz_is_attracted(kz_entry_of(movers)))
             return kz_move_attracted(movers, &from, counts);
     }
     return kz_move_unattracted(movers, &from, counts);

@@ -8,8 +8,6 @@ enum {
     KZ_MOST_MARGIN = 12,
     KZ_ARRIVAL_ROWS = KZ_TILE_ROWS + 2 * KZ_MOST_MARGIN,
     KZ_ARRIVAL_COLS = KZ_TILE_COLS + 2 * KZ_MOST_MARGIN,
-    /* Larger counts go straight to the map, so no sum in the buffer can overflow. */
-    KZ_MOST_BUFFERED = (1 << 16) - 1,
 };
 
 typedef struct {
@@ -61,7 +59,7 @@ KZ_RULE bool kz_is_in_buffer(kz_arrivals arrivals, int row, int col) {
 
 KZ_RULE uint32_t kz_arrive(const kz_move_pass *pass, kz_arrivals arrivals, int row, int col,
                            uint32_t count) {
-    if (KZ_UNLIKELY((count > KZ_MOST_BUFFERED) | !kz_is_in_buffer(arrivals, row, col)))
+    if (KZ_UNLIKELY((count > pass->move.most_buffered) | !kz_is_in_buffer(arrivals, row, col)))
         return kz_send_past_buffer(pass, row, col, count);
     kz_add_in_tile(kz_arrivals_at(arrivals, row, col), count);
     return 0;
@@ -73,7 +71,7 @@ KZ_RULE uint64_t kz_arrive_lanes(const kz_move_pass *pass, kz_arrivals arrivals,
     KZ_EACH_LANE (lane)
         all |= counts[lane];
     uint64_t lost = 0;
-    if (all <= KZ_MOST_BUFFERED && kz_is_in_buffer(arrivals, row, col) &&
+    if (all <= pass->move.most_buffered && kz_is_in_buffer(arrivals, row, col) &&
         kz_is_in_buffer(arrivals, row, col + KZ_LANES - 1)) {
         uint32_t *sums = kz_arrivals_at(arrivals, row, col);
         KZ_EACH_LANE (lane)
@@ -83,6 +81,22 @@ KZ_RULE uint64_t kz_arrive_lanes(const kz_move_pass *pass, kz_arrivals arrivals,
             lost += kz_arrive(pass, arrivals, row, col + (int)lane, counts[lane]);
     }
     return lost;
+}
+
+/* For hops that all end in the buffer, with a byte of `counts` each. */
+KZ_RULE void kz_arrive_by_bytes(kz_arrivals arrivals, int row, int col, const kz_hop_group *group,
+                                const uint32_t counts[KZ_LANES]) {
+    uint32_t *sources = kz_arrivals_at(arrivals, row, col);
+    kz_hop hops[KZ_GROUP_HOPS];
+    memcpy(hops, group->hops, sizeof hops);
+    const int size = group->size;
+    KZ_UNROLL
+    for (int hop = 0; hop < KZ_GROUP_HOPS; hop++) {
+        uint32_t *sums = sources + (hops[hop].down * KZ_ARRIVAL_COLS + hops[hop].across);
+        if (hop < size)
+            KZ_EACH_LANE (lane)
+                kz_add_in_tile(sums + lane, counts[lane] >> 8 * hop & UINT8_MAX);
+    }
 }
 
 /* Puts back movers who cannot leave. They never exceed what the cell held, so an add to the whole

@@ -10,7 +10,7 @@ typedef struct {
     kz_move_kind kind; /* at least what `pass` says; a caller makes it a constant */
     kz_arrivals arrivals;
     int part;
-    const kz_surroundings *around; /* if the part has a slot */
+    const kz_surroundings *around; /* if the part is attracted */
 } kz_movers;
 
 KZ_RULE const kz_move_part *kz_part_of(const kz_movers *movers) {

@@ -72,7 +72,16 @@ KZ_RULE void kz_load_path_chances(kz_field permeability, const kz_shape *shape, 
     }
 }
 
-/* The extremes of the land are kept for squares of cells: a tile's own, and those within reach. */
+/* Whether a barrier may lie within `reach` of a cell on the map. */
+KZ_RULE bool kz_is_near_barrier(const kz_jump_kernel *entry, const kz_shape *shape, int reach,
+                                int row, int col) {
+    if (!entry->clearance)
+        return kz_meets_barriers(entry);
+    return (entry->clearance[kz_part_at(shape, KZ_BLOCK_SIDE, row, col)] - 1) * KZ_BLOCK_SIDE <
+           reach;
+}
+
+/* The greatest attraction is kept for squares of cells: a tile's own, and those within reach. */
 enum {
     KZ_LAND_SIDE = 8,
     KZ_LAND_ROWS = KZ_TILE_ROWS / KZ_LAND_SIDE,
@@ -81,18 +90,9 @@ enum {
     KZ_MOST_LAND_SQUARES = 3 * KZ_LAND_ROWS * (KZ_LAND_COLS + 2 * KZ_LAND_ROWS),
 };
 
-typedef struct {
-    float least, most;
-} kz_land_range;
-
-typedef struct {
-    float least_permeability, most_attraction;
-} kz_land_extremes;
-
-/* For each of a tile's squares, what its movers may meet within the reach of one part. */
+/* For each of a tile's squares, the greatest attraction within the reach of one part. */
 typedef struct {
     float most_attraction[KZ_LAND_SQUARES];
-    bool barrier[KZ_LAND_SQUARES];
 } kz_surroundings;
 
 KZ_RULE int kz_land_square_of(int row, int col) {
@@ -111,65 +111,45 @@ KZ_RULE int kz_land_square_count(const kz_move_part *part) {
     return (KZ_LAND_ROWS + 2 * kz_land_margin(part)) * kz_land_squares_across(part);
 }
 
-/* The values are not negative, so their bits are in the same order, and those vectorise. */
-KZ_RARE kz_land_range kz_range_in_square(const float *map, const kz_shape *shape, int top,
-                                         int west) {
-    int32_t least = (int32_t)kz_bits_of_float(INFINITY);
-    int32_t most = 0;
-    if (kz_is_on_map(shape, top, west, KZ_LAND_SIDE, KZ_LAND_SIDE)) {
-        for (int row = top; row < top + KZ_LAND_SIDE; row++)
-            for (int col = 0; col < KZ_LAND_SIDE; col++) {
-                int32_t bits = (int32_t)kz_bits_of_float(map[kz_cell(shape, row, west) + col]);
-                least = bits < least ? bits : least;
-                most = bits > most ? bits : most;
-            }
-    } else if (shape->wrap || (top >= 0 && top < shape->rows && west >= 0 && west < shape->cols)) {
-        for (int cell = 0; cell < KZ_LAND_SIDE * KZ_LAND_SIDE; cell++) {
-            float value =
-                kz_land_at(map, shape, top + cell / KZ_LAND_SIDE, west + cell % KZ_LAND_SIDE);
-            int32_t bits = (int32_t)kz_bits_of_float(value);
-            least = value >= 0.0F && bits < least ? bits : least;
-            most = bits > most ? bits : most;
-        }
-    }
-    kz_land_range range = {kz_float_of_bits((uint32_t)least), kz_float_of_bits((uint32_t)most)};
-    return range;
+KZ_RULE bool kz_is_attracted_part(const kz_move *move, const kz_move_part *part) {
+    return part->slot >= 0 && kz_is_attracted(&move->jumps.jumps[part->slot]);
 }
 
-/* Of one of kz_land_square_count squares. */
-KZ_RULE kz_land_extremes kz_extremes_in_square(const kz_move_pass *pass, const kz_move_part *part,
-                                               kz_tile tile, int square) {
+/* Of one of kz_land_square_count squares. Floats above 0 are in the order of their bits, and those
+ * vectorise. */
+KZ_RULE float kz_most_attraction_in(const kz_move_pass *pass, const kz_move_part *part,
+                                    kz_tile tile, int square) {
     const kz_shape *shape = &pass->population.shape;
-    const kz_jump_kernel *entry = &pass->move.jumps.jumps[part->slot];
+    const float *map = pass->move.jumps.jumps[part->slot].attraction.map;
     int across = kz_land_squares_across(part);
     int top = tile.row + (square / across - kz_land_margin(part)) * KZ_LAND_SIDE;
     int west = tile.col + (square % across - kz_land_margin(part)) * KZ_LAND_SIDE;
-    kz_land_extremes extremes = {1.0F, 1.0F};
-    if (entry->permeability.map)
-        extremes.least_permeability =
-            kz_range_in_square(entry->permeability.map, shape, top, west).least;
-    if (entry->attraction.map)
-        extremes.most_attraction = kz_range_in_square(entry->attraction.map, shape, top, west).most;
-    return extremes;
+    int32_t most = 0;
+    if (map && kz_is_on_map(shape, top, west, KZ_LAND_SIDE, KZ_LAND_SIDE)) {
+        for (int row = top; row < top + KZ_LAND_SIDE; row++)
+            for (int col = 0; col < KZ_LAND_SIDE; col++) {
+                int32_t bits = (int32_t)kz_bits_of_float(map[kz_cell(shape, row, west) + col]);
+                most = bits > most ? bits : most;
+            }
+    } else if (shape->wrap || kz_is_on_map(shape, top, west, 1, 1)) {
+        for (int cell = 0; cell < KZ_LAND_SIDE * KZ_LAND_SIDE; cell++) {
+            int32_t bits = (int32_t)kz_bits_of_float(
+                kz_land_at(map, shape, top + cell / KZ_LAND_SIDE, west + cell % KZ_LAND_SIDE));
+            most = bits > most ? bits : most;
+        }
+    }
+    return kz_float_of_bits((uint32_t)most);
 }
 
 /* Fills in one of the tile's own squares. */
-KZ_RULE void kz_find_surroundings(const kz_move_pass *pass, const kz_move_part *part,
-                                  const kz_land_extremes *squares, int square,
+KZ_RULE void kz_find_surroundings(const kz_move_part *part, const float *squares, int square,
                                   kz_surroundings *around) {
     int across = kz_land_squares_across(part);
     int last = 2 * kz_land_margin(part);
-    const kz_land_extremes *corner =
-        squares + (square / KZ_LAND_COLS * across + square % KZ_LAND_COLS);
-    float least = INFINITY;
+    const float *corner = squares + (square / KZ_LAND_COLS * across + square % KZ_LAND_COLS);
     float most = 0.0F;
     for (int row = 0; row <= last; row++)
-        for (int col = 0; col <= last; col++) {
-            kz_land_extremes there = corner[row * across + col];
-            least = there.least_permeability < least ? there.least_permeability : least;
-            most = there.most_attraction > most ? there.most_attraction : most;
-        }
+        for (int col = 0; col <= last; col++)
+            most = corner[row * across + col] > most ? corner[row * across + col] : most;
     around->most_attraction[square] = most;
-    around->barrier[square] =
-        kz_chance_of(pass->move.jumps.jumps[part->slot].permeability, least).no > 0x1p-44F;
 }

@@ -14,13 +14,13 @@ enum { KZ_GROUP_HOPS = 4 };
 /* One, two or four hops with the same share, such as mirror images. A cell draws a count for the
  * first few groups, which are the likeliest, and sends its other movers one by one. */
 typedef struct {
-    double share;     /* of each hop, among all of the part's movers */
-    double later;     /* the same, of all later groups together */
+    double share; /* of each hop, among all of the part's movers */
+    double later; /* the same, of all later groups together */
+    kz_hop hops[KZ_GROUP_HOPS];
     kz_chance chance; /* for a mover that no earlier group took */
     float from;       /* a cell with fewer movers stops before this group */
     uint8_t size;
     uint8_t level; /* the alias table of a cell that stops after this group */
-    kz_hop hops[KZ_GROUP_HOPS];
 } kz_hop_group;
 
 /* The top bits of a word pick a column, and the whole word is compared with its threshold. */
@@ -45,6 +45,7 @@ typedef struct {
     const uint32_t *ties; /* the next 32 bits of each threshold */
     kz_alias_table tables[KZ_HOP_LEVELS];
     int group_count;
+    bool takes_every_group; /* in every cell */
     int reach;
     /* Which of the move's jumps has the entry's tail, permeability and attraction. If negative, the
      * part has neither, and jumps by those that the move counts. */
@@ -64,7 +65,8 @@ typedef struct {
     kz_chance leaving;
     const kz_move_part *parts;
     int part_count;
-    int reach; /* the greatest of the parts' */
+    int reach;              /* the greatest of the parts' */
+    uint32_t most_buffered; /* larger counts go straight to the map, so no tile's sum overflows */
     kz_jumps jumps;
     kz_plane marks; /* says which cells are outside, and is not the stage's own, which changes */
 } kz_move;
