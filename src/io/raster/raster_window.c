@@ -94,7 +94,9 @@ static bool read_overlap(kz_raster *raster, int band, kz_raster_window window, f
         kz_coding coding = KZ_PLAIN_CODING;
         ok = file->read(file->state, band, strip, cells, &coding, error);
         decoder rules = decoder_of(&raster->source, &coding);
-        for (int i = 0; ok && i < strip.rows; i++) {
+        /* Decoding takes longer than reading, also from a file that one thread must read. */
+#pragma omp parallel for if (ok && strip.rows * cols > STRIP_CELLS / 2 && !omp_in_parallel())
+        for (int i = 0; i < (ok ? strip.rows : 0); i++) {
             int row = strip.row + i - top;
             row = file->south_first ? window.rows - 1 - row : row;
             float *to = values + (size_t)row * stride + (strip.col - window.col);
@@ -107,7 +109,7 @@ static bool read_overlap(kz_raster *raster, int band, kz_raster_window window, f
     return ok;
 }
 
-/* As kz_raster_copy, on one thread and with `stride` values to a row. */
+/* As kz_raster_copy, through one handle of the file and with `stride` values to a row. */
 static bool read_strided(kz_raster *raster, int band, kz_raster_window window, float *values,
                          size_t stride, kz_error *error) {
     const kz_grid *grid = &raster->file.grid;
