@@ -86,7 +86,7 @@ KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int co
 
 static void find_surroundings(const kz_move_pass *pass, const kz_move_part *part, kz_tile tile,
                               kz_surroundings *around) {
-    float squares[KZ_MOST_LAND_SQUARES];
+    float squares[KZ_MOST_LAND_SQUARES] = {0};
     for (int square = 0; square < kz_land_square_count(part); square++)
         squares[square] = kz_most_attraction_in(pass, part, tile, square);
     for (int square = 0; square < KZ_LAND_SQUARES; square++)

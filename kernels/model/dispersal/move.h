@@ -59,7 +59,7 @@ KZ_RULE uint64_t kz_send_to_group(const kz_movers *movers, const kz_sources *fro
         return 0;
     }
     uint64_t lost = 0;
-    KZ_DO_NOT_UNROLL
+    KZ_NO_UNROLL
     for (int hop = 0; hop < size; hop++) {
         kz_lanes32 going = {{0}};
         if (any_many) {
@@ -171,7 +171,7 @@ KZ_RULE void kz_load_attraction(const kz_movers *movers, const kz_sources *from,
     kz_load_land(kz_entry_of(movers)->attraction.map, &movers->pass->population.shape,
                  from->row + hop.down, from->col + hop.across, drawing, values);
     KZ_EACH_LANE (lane)
-        values[lane] = (values[lane] > 0.0F) & (drawing[lane] > 0) ? values[lane] : 0.0F;
+        values[lane] = ((values[lane] > 0.0F) & (drawing[lane] > 0)) ? values[lane] : 0.0F;
 }
 
 /* A bound that is c times the mean attraction so far makes c times as many tries by rejection. So
@@ -274,7 +274,7 @@ KZ_RULE uint64_t kz_move_attracted(const kz_movers *movers, const kz_sources *fr
             drawing.at[lane] = weights.levels[lane] >= level ? left.at[lane] : 0;
         if (!kz_any_in_row(drawing.at) || kz_row_is_interrupted(pass, from, index))
             break;
-        KZ_DO_NOT_UNROLL
+        KZ_NO_UNROLL
         for (int hop = 0; hop < group->size; hop++) {
             float values[KZ_LANES];
             kz_load_attraction(movers, from, group->hops[hop], drawing.at, values);

@@ -16,6 +16,7 @@ typedef struct {
     int margin;
 } kz_arrivals;
 
+/* NOLINTNEXTLINE(readability-non-const-parameter): the result writes through it. */
 KZ_RULE kz_arrivals kz_arrivals_of(const kz_move *move, kz_tile tile, uint32_t *counts) {
     kz_arrivals arrivals = {counts, tile.row, tile.col,
                             move->reach < KZ_MOST_MARGIN ? move->reach : (int)KZ_MOST_MARGIN};

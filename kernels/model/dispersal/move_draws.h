@@ -82,12 +82,6 @@ KZ_RULE bool kz_any_in_row(const uint32_t values[KZ_LANES]) {
     return kz_true_in_row(kz_any(values));
 }
 
-#ifdef __CUDACC__
-#define KZ_DO_NOT_UNROLL _Pragma("unroll 1")
-#else
-#define KZ_DO_NOT_UNROLL _Pragma("GCC unroll 1")
-#endif
-
 KZ_RULE void kz_rejoin_row(void) {
 #ifdef __CUDACC__
     __syncwarp();
