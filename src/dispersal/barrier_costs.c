@@ -1,6 +1,7 @@
 #include "dispersal/barrier_costs.h"
 
 #include "dispersal/costs.h"
+#include "kernels/model/dispersal/jump_pass.h"
 #include "scenario/quantity.h"
 #include "world/changes.h"
 
@@ -64,4 +65,10 @@ double kz_barrier_stencil_cost(const kz_flagged_shares *flagged, int reach_rows,
     return kz_stencil_cost(reach_rows, reach_cols) +
            flagged->at[reach] * nodes *
                (reach < KZ_SHORT_PATH_SIDE ? KZ_SHORT_PATH_COST : KZ_PATH_COST);
+}
+
+/* Unless jumps are rare, each row of a tile draws its own, and few of a GPU's lanes have one. */
+double kz_barrier_jumps_cost(double jumps) {
+    bool rare = jumps * KZ_GROUP_ROWS * KZ_TILE_COLS <= KZ_RARE_JUMPS;
+    return KZ_JUMP_COUNT_COST + KZ_BARRIER_JUMP_COST * jumps + (rare ? 0 : KZ_JUMP_COST);
 }

@@ -16,3 +16,6 @@ kz_flagged_shares kz_estimate_flagged(const kz_quantity *permeability, const kz_
 
 /* For a cell, with that of the plain stencil. */
 double kz_barrier_stencil_cost(const kz_flagged_shares *flagged, int reach_rows, int reach_cols);
+
+/* For a cell that is expected to send so many. */
+double kz_barrier_jumps_cost(double jumps);

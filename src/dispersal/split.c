@@ -212,8 +212,7 @@ static double choose_barrier_reach(kz_entry *entry, const kz_world *world, doubl
             double share = kz_jump_share(entry, rows, cols);
             double taps = kz_barrier_stencil_cost(&flagged, rows, cols);
             if (share > 0)
-                taps += KZ_JUMP_COUNT_COST +
-                        KZ_BARRIER_JUMP_COST * fmin(fmax(output, 1e-3), 1e12) * share;
+                taps += kz_barrier_jumps_cost(fmin(fmax(output, 1e-3), 1e12) * share);
             if (taps < least) {
                 least = taps;
                 best = entry->own_reach;
