@@ -15,6 +15,9 @@ static const double cpu_pass_seconds = 1e-6, gpu_pass_seconds = 8e-6, runs_in_a_
 /* A GPU for computing starts and ends in this time, and does the work of this many cores. */
 static const double gpu_start_seconds = 0.4, gpu_in_cores = 500;
 
+/* The share of the cells that a network or a link leaves. */
+static const double cells_on_routes = 0.05;
+
 enum { TILE_CELLS = KZ_TILE_ROWS * KZ_TILE_COLS, TILES_PER_CORE = 4, SAMPLED_STEPS = 32 };
 
 /* Over the year. A layer counts as the middle of its range, or as 1 without a world. */
@@ -126,7 +129,8 @@ static void add_travel(travel *sum, const kz_kernels *kernels, const kz_grid *gr
                        double sent) {
     for (const kz_kernel *kernel = kernels->entries; kernel < kernels->entries + kernels->count;
          kernel++) {
-        double each = sent * kernel->share;
+        bool by_route = kernel->network.file || kernel->links.file;
+        double each = sent * kernel->share * (by_route ? cells_on_routes : 1);
         double land = kernel->permeability.given || kernel->attraction.given ? 3 : 1;
         travel best = {.cell_ns = KZ_TRANSFORM_COST * 4 * tap_ns * land};
         if (land > 1 || share_beyond(kernel, grid, KZ_TILE_COLS) > 0.1)
