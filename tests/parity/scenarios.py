@@ -187,6 +187,12 @@ LAYERED = {
     "establishment": ("moisture", "warmth"),
     "cell_survival": "moisture",
 }
+COMPETING = (
+    {"name": "egg", "advance": 0.5, "uses_capacity": False},
+    {"name": "larva", "survival": "warmth", "advance": 0.4},
+    {"name": "pupa", "advance": 0.5, "uses_capacity": False},
+    {"name": "adult", "survival": 0.8, "fecundity": 3},
+)
 WINDOWS = {"window": 9, "levels": [0, 10, 50]}
 
 FEATURES = {
@@ -215,6 +221,20 @@ FEATURES = {
     "ricker": case(LAYERED | {"competition": "ricker", "sites": None, "survival": 0.4}),
     "host-death": case(STAGED | {"stages": SEI}, bits=8),
     "seed-bank": case(STAGED | {"stages": SEED_BANK, "allee": 3}),
+    "competing-stages": case(
+        STAGED | {"stages": COMPETING, "capacity": (120, "cover")},
+        introductions=({"fraction": 0.9, "count": 50, "stage": "adult"},),
+    ),
+    "competing-millions": case(
+        STAGED | {"stages": COMPETING, "capacity": (2e8, "cover")},
+        dispersal=(NEIGHBOURS,),
+        introductions=({"fraction": 0.9, "count": 3 * 10**7, "stage": "adult"},),
+    ),
+    "ricker-thousands": case(
+        {"competition": "ricker", "capacity": (90_000, "cover"), "survival": 0.4},
+        dispersal=(NEIGHBOURS,),
+        introductions=({"fraction": 0.5, "count": 3000},),
+    ),
     "movement": case({"movement": WANDERING, "capacity": (25, "cover")}),
     "moving-stages": case(STAGED | {"stages": INSECT, "cell_survival": 0.9}, edge="wrap"),
     "outbreak": outbreak(),

@@ -40,6 +40,35 @@ def test_recruits_without_competition_are_poisson(kudzu, mean):
 
 
 @pytest.mark.parametrize("rng", ["philox", "xorwow"])
+@pytest.mark.parametrize(
+    ("eggs", "pupae", "room"), [(9, 14, 6), (70, 40, 60), (30_000, 9000, 20_000)]
+)
+def test_stages_that_compete_for_room_share_it_hypergeometrically(kudzu, rng, eggs, pupae, room):
+    waiting = {"advance": 1, "uses_capacity": False}
+    stages = (
+        {"name": "egg"} | waiting,
+        {"name": "larva", "advance": 0},
+        {"name": "pupa"} | waiting,
+        {"name": "adult"},
+    )
+    settings = {
+        "grid": plain_grid(200, 200),
+        "time": {"steps": 1},
+        "rng": rng,
+        "population": {"capacity": room, "stages": stages},
+        "introductions": (
+            {"fraction": 1, "count": eggs, "stage": "egg"},
+            {"fraction": 1, "count": pupae, "stage": "pupa"},
+        ),
+        "analysis": {"stages": ["larva"]},
+    }
+    result = simulate_on(kudzu, settings, {})
+    assert_distributed(result["abundance"][1], stats.hypergeom(eggs + pupae, eggs, room))
+    assert result["total_larva"][0, 1] + result["total_adult"][0, 1] == room * 200**2
+    assert result["total_egg"][0, 1] + result["total_larva"][0, 1] == eggs * 200**2
+
+
+@pytest.mark.parametrize("rng", ["philox", "xorwow"])
 def test_lineages_die_out_as_a_branching_process(kudzu, rng):
     result = grow(
         kudzu, {"competition": "none", "survival": 0.4, "fecundity": 0.9}, 1, 12, 300, rng=rng
