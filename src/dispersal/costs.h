@@ -8,10 +8,10 @@
 enum { KZ_MAX_REACH = 32 }; /* of a stencil */
 
 /* Of one jump, of finding whether a cell sends any, and of one element of an FFT. */
-enum { KZ_JUMP_COST = 600, KZ_JUMP_COUNT_COST = 6, KZ_TRANSFORM_COST = 2400 };
+enum { KZ_JUMP_COST = 1000, KZ_JUMP_COUNT_COST = 6, KZ_TRANSFORM_COST = 2400 };
 
 /* Of one attracted jump, and of taking a cell's propagule pressure through a map. */
-enum { KZ_ATTRACTED_JUMP_COST = 8 * KZ_JUMP_COST, KZ_OWN_PASS_COST = 100 };
+enum { KZ_ATTRACTED_JUMP_COST = 8000, KZ_OWN_PASS_COST = 100 };
 
 /* Of one jump among barriers, and of a node of a short or any other tree of paths. */
 enum { KZ_BARRIER_JUMP_COST = 4000, KZ_PATH_COST = 4 };

@@ -88,6 +88,19 @@ def test_only_ratios_matter(kudzu, unit):
     assert_poisson_map(landed, expected_arrivals(LOPSIDED, people, sources * 50))
 
 
+def test_a_barrier_acts_after_the_choice(kudzu):
+    """Along a row, a path is the cells up to the destination. No jumps could carry so many."""
+    people, sources = 1 + towns(), point(SHAPE, 10**5, 9, 126)
+    ground = np.random.default_rng(5).choice([0.5, 0.75, 1], SHAPE)
+    entry = {"kernel": "matrix", "weights": ([3, 1, 2, 1, 4, 1, 2],)}
+    expected = expected_arrivals(entry, people, sources * 1e3)
+    expected[9, 127:] *= np.cumprod(ground[9, 127:])
+    expected[9, 125::-1] *= np.cumprod(ground[9, 125::-1])
+    dispersal = [entry | {"attraction": "people", "permeability": "ground"}]
+    landed = release(kudzu, dispersal, {"people": people, "ground": ground}, sources, 1e3)
+    assert_poisson_map(landed, expected)
+
+
 def test_entries_add_up(kudzu):
     layers, sources = {"people": 1 + towns(), "roads": 1 + towns(3)}, scattered_sources(100)
     dispersal = [

@@ -52,6 +52,7 @@ KZ_RULE void kz_sum_lists(const kz_attraction_sums *pass, const kz_shape *shape,
             KZ_UNROLL
             for (int i = 0; i < KZ_LIST_SIDE; i++) {
                 bool listed = i != (lane & 1 ? KZ_LIST_SIDE - 1 : 0);
+                // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): only level 0 has no sums
                 sums[lane] = fma(listed ? densities[i] : 0, around[lane + i], sums[lane]);
             }
         }

@@ -50,44 +50,79 @@ KZ_RULE double kz_propose_by_envelope(const kz_attraction_sampler *sampler, kz_k
     return chance;
 }
 
-/* Where a stencil has carried the near part, a jump stands for the bound on the far part. So it
- * first makes one proposal from that bound, and if that is rejected it starts afresh. Says whether
- * a proposal was accepted, and in `hopeless` that nothing attracts. */
-KZ_RULE bool kz_sample_quickly(const kz_attraction_sampler *sampler, kz_shift *shift,
-                               bool *hopeless) {
-    const kz_jump_kernel *jump = sampler->jump;
-    const kz_shape *shape = sampler->shape;
-    double most = kz_places_table(jump)[KZ_MOST_ATTRACTION];
-    double listed = kz_fixed_weight(jump, shape, KZ_WHOLE_KERNEL, sampler->row, sampler->col);
-    double near = INFINITY;
-    if (KZ_FIXED_COST * listed < most)
-        near = kz_sum_near_weights(sampler, INFINITY, shift);
-    *hopeless = near + listed == 0;
-    bool far = jump->scales && jump->scales[kz_cell(shape, sampler->row, sampler->col)] > 0;
-    double far_listed =
-        far ? kz_fixed_weight(jump, shape, KZ_FAR_PART, sampler->row, sampler->col) : 0;
-    int budget = jump->kind == KZ_JUMP_RADIAL
-                     ? KZ_ADAPTIVE_COST
-                     : (int)(kz_offset_count(jump->matrix) / KZ_OFFSETS_PER_COST);
-    int spent = 0;
-    double expected = 0;
-    bool accepted = false;
-    bool going = !*hopeless && (far || budget > 0);
-    while (going) {
-        kz_kernel_part part = far ? KZ_FAR_PART : KZ_WHOLE_KERNEL;
-        bool fixed =
-            far ? far_listed < kz_even_far_bound(jump) : KZ_FIXED_COST * (near + listed) < most;
-        double chance = fixed ? kz_propose_by_envelope(sampler, part, far ? 0 : near,
-                                                       far ? far_listed : listed, shift)
-                              : kz_propose_by_kernel(sampler, part, shift);
-        accepted = chance >= 1 || (chance > 0 && kz_uniform(sampler->stream) <= chance);
-        spent += far ? 0 : fixed ? KZ_FIXED_COST : 1;
-        expected += far ? 0 : chance;
-        far = false;
-        going =
-            !accepted && spent < budget && (spent < KZ_LEAST_SPENT || expected * budget > spent);
+typedef enum { KZ_SEARCHING, KZ_ACCEPTED, KZ_GIVEN_UP, KZ_NOTHING_ATTRACTS } kz_search_state;
+
+/* One jump's proposals so far. */
+typedef struct {
+    kz_search_state state;
+    kz_shift shift;
+    double near, listed; /* as kz_propose_by_envelope takes them */
+    double expected;     /* the number of proposals that should have been accepted */
+    int spent;
+    bool far; /* the next is from the bound on the far part */
+} kz_destination_search;
+
+KZ_RULE kz_attraction_sampler kz_sampler_of(const kz_jump_kernel *jump, const kz_shape *shape,
+                                            kz_stream *stream, int row, int col) {
+    kz_attraction_sampler sampler = {jump, shape, stream, row, col, 0, 0, {0, 1}};
+    if (jump->kind == KZ_JUMP_RADIAL) {
+        sampler.width = 1 / jump->cols_per_metre;
+        sampler.height = 1 / jump->rows_per_metre;
+        if (jump->rings.concentration > 0)
+            sampler.wind = kz_heading_of(jump->toward);
     }
-    return accepted;
+    return sampler;
+}
+
+KZ_RULE int kz_search_budget(const kz_jump_kernel *jump) {
+    return jump->kind == KZ_JUMP_RADIAL
+               ? KZ_ADAPTIVE_COST
+               : (int)(kz_offset_count(jump->matrix) / KZ_OFFSETS_PER_COST);
+}
+
+/* Where a stencil has carried the near part, a jump stands for the bound on the far part. So it
+ * first makes one proposal from that bound, and if that is rejected it starts afresh. */
+KZ_RULE kz_destination_search kz_begin_search(const kz_attraction_sampler *sampler) {
+    const kz_jump_kernel *jump = sampler->jump;
+    double most = kz_places_table(jump)[KZ_MOST_ATTRACTION];
+    kz_destination_search search = {KZ_SEARCHING, {0, 0}, INFINITY, 0, 0, 0, false};
+    search.listed =
+        kz_fixed_weight(jump, sampler->shape, KZ_WHOLE_KERNEL, sampler->row, sampler->col);
+    if (KZ_FIXED_COST * search.listed < most)
+        search.near = kz_sum_near_weights(sampler, INFINITY, &search.shift);
+    search.far =
+        jump->scales && jump->scales[kz_cell(sampler->shape, sampler->row, sampler->col)] > 0;
+    if (!(most > 0) || search.near + search.listed == 0)
+        search.state = KZ_NOTHING_ATTRACTS;
+    else if (!search.far && kz_search_budget(jump) == 0)
+        search.state = KZ_GIVEN_UP;
+    return search;
+}
+
+/* Makes one proposal. */
+KZ_RULE void kz_continue_search(const kz_attraction_sampler *sampler,
+                                kz_destination_search *search) {
+    const kz_jump_kernel *jump = sampler->jump;
+    bool far = search->far;
+    kz_kernel_part part = far ? KZ_FAR_PART : KZ_WHOLE_KERNEL;
+    double near = far ? 0 : search->near;
+    double listed = far ? kz_fixed_weight(jump, sampler->shape, part, sampler->row, sampler->col)
+                        : search->listed;
+    bool fixed = far ? listed < kz_even_far_bound(jump)
+                     : KZ_FIXED_COST * (near + listed) < kz_places_table(jump)[KZ_MOST_ATTRACTION];
+    double chance = fixed ? kz_propose_by_envelope(sampler, part, near, listed, &search->shift)
+                          : kz_propose_by_kernel(sampler, part, &search->shift);
+    if (!far) {
+        search->spent += fixed ? KZ_FIXED_COST : 1;
+        search->expected += fixed ? chance + near / (near + listed) : chance;
+    }
+    search->far = false;
+    int budget = kz_search_budget(jump);
+    if (chance >= 1 || (chance > 0 && kz_uniform(sampler->stream) <= chance))
+        search->state = KZ_ACCEPTED;
+    else if (search->spent >= budget ||
+             (search->spent >= KZ_LEAST_SPENT && search->expected * budget <= search->spent))
+        search->state = KZ_GIVEN_UP;
 }
 
 /* Arguments go by value, so that the caller's can stay in registers. */
@@ -104,28 +139,26 @@ KZ_RARE kz_attracted_shift kz_sample_slowly(kz_attraction_sampler sampler, kz_st
     return result;
 }
 
+/* Of a search that has stopped. */
+KZ_RULE kz_attracted_shift kz_end_search(kz_attraction_sampler sampler,
+                                         const kz_destination_search *search) {
+    kz_attracted_shift result = {search->state == KZ_ACCEPTED, search->shift, *sampler.stream};
+    sampler.stream = NULL;
+    return search->state == KZ_GIVEN_UP ? kz_sample_slowly(sampler, result.stream) : result;
+}
+
 KZ_RARE kz_attracted_shift kz_sample_attracted(const kz_jump_kernel *jump, const kz_shape *shape,
                                                kz_stream stream, int row, int col) {
-    kz_attraction_sampler sampler = {jump, shape, &stream, row, col, 0, 0, {0, 1}};
-    kz_shift shift = {0, 0};
-    bool found = true;
-    bool hopeless = false;
-    if (jump->kind == KZ_JUMP_RADIAL) {
-        sampler.width = 1 / jump->cols_per_metre;
-        sampler.height = 1 / jump->rows_per_metre;
-        if (jump->rings.concentration > 0)
-            sampler.wind = kz_heading_of(jump->toward);
-    }
     if (jump->kind == KZ_JUMP_UNIFORM) {
         kz_square cell = kz_pick_cell(jump, shape, &stream, kz_whole_map(jump));
-        shift.rows = cell.row - row;
-        shift.cols = cell.col - col;
-    } else {
-        found = kz_sample_quickly(&sampler, &shift, &hopeless);
+        kz_attracted_shift result = {true, {cell.row - row, cell.col - col}, stream};
+        return result;
     }
-    sampler.stream = NULL;
-    kz_attracted_shift result = {found, shift, stream};
-    return found || hopeless ? result : kz_sample_slowly(sampler, stream);
+    kz_attraction_sampler sampler = kz_sampler_of(jump, shape, &stream, row, col);
+    kz_destination_search search = kz_begin_search(&sampler);
+    while (search.state == KZ_SEARCHING)
+        kz_continue_search(&sampler, &search);
+    return kz_end_search(sampler, &search);
 }
 
 /* False if nothing within the kernel's reach attracts. */
