@@ -181,7 +181,7 @@ static __device__ uint64_t deliver_row(const kz_move_pass &pass, kz_arrivals arr
 
 template <kz_move_kind kind> struct Move {
     using Pass = kz_move_pass;
-    static constexpr int RESIDENT = kind == KZ_PLAIN_MOVE ? 3 : 2;
+    static constexpr int RESIDENT = kind == KZ_PLAIN_MOVE ? 4 : 2;
 
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
