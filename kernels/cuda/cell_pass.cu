@@ -9,15 +9,18 @@ namespace kudzu {
 static __device__ void prefetch(const void *map, size_t cell_bytes, size_t cell) {
     if (map)
         asm volatile(
-            "prefetch.global.L1 [%0];" ::"l"(static_cast<const char *>(map) + cell * cell_bytes));
+            "prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(map) + cell * cell_bytes));
 }
 
-/* These rules read their maps one after another, and would wait for memory each time. */
+/* These rules read their maps one after another, and would wait for memory each time. So the next
+ * row is fetched while they work. */
 template <kz_pass_kind kind>
 static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell) {
     const kz_population_state &population = pass.population;
+    int stages =
+        kind == KZ_PASS_DEVELOP ? population.stage_count : pass.with.life_cycle.recruiting_stages;
 #pragma unroll 1
-    for (int index = 0; index < population.stage_count; index++) {
+    for (int index = 0; index < stages; index++) {
         const kz_stage_state &stage = population.stages[index];
         prefetch(stage.counts.cells, kz_type_size(stage.counts.type), cell);
         prefetch(kind == KZ_PASS_DEVELOP ? static_cast<const void *>(stage.rates.survival.map)
@@ -32,10 +35,12 @@ static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell
     }
 }
 
-/* A slice is a row of a tile for each warp, so a tile has ROWS of them. */
-template <kz_pass_kind kind> struct EachCell {
+/* A slice is a row of a tile for each warp, so a tile has ROWS of them. The code for stages that
+ * share room outgrows the instruction cache and the registers, so for that a block's warps keep
+ * `in_step`, and fewer blocks are resident. */
+template <kz_pass_kind kind, bool in_step = false> struct EachCell {
     using Pass = kz_cell_pass;
-    static constexpr int RESIDENT = 3;
+    static constexpr int RESIDENT = in_step ? 2 : 3;
 
     static __device__ void run(const Pass &pass) {
         const kz_shape &extent = pass.extent;
@@ -43,17 +48,26 @@ template <kz_pass_kind kind> struct EachCell {
         bool due = mine < size_t(kz_tile_count(&extent)) * ROWS &&
                    (!pass.only || kz_flag_is_set(pass.only + mine / ROWS));
         kz_event_counts events = {};
+        kz_tile tile = tile_of(extent, mine / ROWS);
+        int own_row = tile.row + mine % ROWS * WARPS + warp_index();
+        /* Of the first of `slices`. Says whether the thread's cells are on the map. */
+        auto find = [&](unsigned slices, int &row, int &col) {
+            row = __shfl_sync(ALL_LANES, own_row, __ffs(slices) - 1);
+            col = __shfl_sync(ALL_LANES, tile.col, __ffs(slices) - 1) + lane_index() * KZ_LANES;
+            return slices && row < extent.rows && col < extent.pitch;
+        };
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
-            size_t slice = blockIdx.x + size_t(__ffs(left) - 1) * gridDim.x;
-            kz_tile tile = tile_of(extent, slice / ROWS);
-            int row = tile.row + slice % ROWS * WARPS + warp_index();
-            int col = tile.col + lane_index() * KZ_LANES;
-            bool on_map = row < extent.rows && col < extent.pitch;
-            if (on_map && (kind == KZ_PASS_DEVELOP || kind == KZ_PASS_RECRUIT))
+            int row;
+            int col;
+            if ((kind == KZ_PASS_DEVELOP || kind == KZ_PASS_RECRUIT) &&
+                find(left & (left - 1), row, col))
                 prefetch_life_cycle<kind>(pass, kz_cell(&extent, row, col));
-            if (on_map)
+            if (find(left, row, col))
                 kz_pass_lanes(&pass, kind, row, col, &events);
-            __syncwarp();
+            if (in_step)
+                __syncthreads();
+            else
+                __syncwarp();
         }
         if (!__any_sync(ALL_LANES, kz_has_events(&events)))
             return;
@@ -74,8 +88,21 @@ static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, Blocks bl
         launch_kind<kind + 1>(backend, pass, blocks);
 }
 
+static bool stages_share_room(const kz_population_state &population) {
+    int seeking = 0;
+    for (int stage = 1; stage < population.stage_count; stage++)
+        seeking += population.stages[stage].holds_host &&
+                   !population.stages[stage - 1].holds_host &&
+                   population.stages[stage - 1].advance.number > 0;
+    return population.competition == KZ_FOR_SITES && seeking > 1;
+}
+
 void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
-    launch_kind(backend, *pass, slice_blocks(backend, pass->extent));
+    Blocks blocks = slice_blocks(backend, pass->extent);
+    if (pass->kind == KZ_PASS_DEVELOP && stages_share_room(pass->population))
+        launch<EachCell<KZ_PASS_DEVELOP, true>>(backend, *pass, blocks);
+    else
+        launch_kind(backend, *pass, blocks);
 }
 
 } // namespace kudzu

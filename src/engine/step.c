@@ -119,13 +119,17 @@ static void apply_life_cycle(kz_run *run, kz_pass_kind kind, const kz_life_cycle
 
 static bool update_stages(kz_run *run, kz_error *error) {
     const kz_state *state = &run->state;
+    const kz_population_state *population = &run->pass.population;
+    bool beyond_births = run->movement || !kz_is_certain(population->habitat.cell_survival);
     kz_life_cycle cycle = {
         .output = kz_state_memory(state, KZ_STATE_OUTPUT),
         .pressure = kz_state_memory(state, KZ_STATE_PRESSURE),
         .landed = kz_state_memory(state, KZ_STATE_LANDED),
         .start = kz_state_memory(state, KZ_STATE_START),
         .allee = (float)run->scenario->population.allee,
-        .breeds = is_breeding(&run->pass.population),
+        .recruiting_stages =
+            beyond_births || kz_needs_room(population, 0) ? population->stage_count : 1,
+        .breeds = is_breeding(population),
         .stays_home = run->scenario->dispersal.count == 0,
     };
     if (cycle.breeds && !cycle.stays_home && !disperse(run, &cycle, error))
@@ -133,7 +137,7 @@ static bool update_stages(kz_run *run, kz_error *error) {
     apply_life_cycle(run, KZ_PASS_DEVELOP, &cycle);
     if (!kz_move_stages(run, error))
         return false;
-    if (run->movement || cycle.breeds || !kz_is_certain(run->pass.population.habitat.cell_survival))
+    if (cycle.breeds || beyond_births)
         apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
     return true;
 }

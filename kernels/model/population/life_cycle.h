@@ -12,6 +12,7 @@ typedef struct {
     uint32_t *landed;
     uint32_t *start; /* the starting counts, for Beverton-Holt and Ricker competition */
     float allee;
+    int recruiting_stages; /* 1 if the rules after movement concern the first alone, else all */
     bool breeds;
     bool stays_home; /* no propagule leaves its cell, so its output is its pressure */
 } kz_life_cycle;
@@ -129,7 +130,7 @@ KZ_RULE void kz_develop(const kz_population_state *population, const kz_life_cyc
                         size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
-    if (!kz_load_stages(population, cell, &counts, outside))
+    if (!kz_load_stages(population, cell, population->stage_count, &counts, outside))
         return;
     if (cycle->breeds && cycle->stays_home) {
         float output[KZ_LANES];
@@ -205,7 +206,7 @@ KZ_RULE void kz_recruit(const kz_population_state *population, const kz_life_cyc
                         size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
-    bool anyone = kz_load_stages(population, cell, &counts, outside);
+    bool anyone = kz_load_stages(population, cell, cycle->recruiting_stages, &counts, outside);
     anyone |= kz_settle(population, cell, &counts, events);
     if (cycle->breeds)
         anyone |= kz_recruit_first_stage(population, cycle, cell, outside, &counts);

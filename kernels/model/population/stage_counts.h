@@ -6,24 +6,26 @@
 
 typedef struct {
     kz_lanes32 of[KZ_STAGE_SLOTS];
+    int stages; /* the first so many are loaded */
 } kz_stage_counts;
 
 /* Says whether anyone lives there. */
-KZ_RULE bool kz_load_stages(const kz_population_state *population, size_t cell,
+KZ_RULE bool kz_load_stages(const kz_population_state *population, size_t cell, int stages,
                             kz_stage_counts *counts, uint32_t outside[KZ_LANES]) {
     uint32_t present[KZ_LANES] = {0};
+    counts->stages = stages;
     int stage = 0;
     do {
         kz_load_living(population->stages[stage].counts, cell, counts->of[stage].at, outside);
         KZ_EACH_LANE (lane)
             present[lane] |= counts->of[stage].at[lane];
-    } while (++stage < population->stage_count);
+    } while (++stage < stages);
     return kz_any(present);
 }
 
 KZ_RULE void kz_store_stages(const kz_population_state *population, size_t cell,
                              const kz_stage_counts *counts, const uint32_t outside[KZ_LANES]) {
-    for (int stage = 0; stage < population->stage_count; stage++)
+    for (int stage = 0; stage < counts->stages; stage++)
         kz_store_living(population->stages[stage].counts, cell, counts->of[stage].at, outside);
 }
 
