@@ -303,14 +303,14 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
 
 /* The same for mirrored taps. Two windows slide from the line's ends to its middle, where `taps`
  * and `quads` point. */
-template <int first, int end>
+template <int first, int end, int unrolled>
 __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, const float4 *quads,
                                           Pressure &pressure) {
     float west[2 * KZ_LANES];
     float east[2 * KZ_LANES];
     unpack(quads[-halo_quads], west + KZ_LANES);
     unpack(quads[halo_quads], east);
-#pragma unroll 2
+#pragma unroll unrolled
     for (int quad = halo_quads - 1; quad >= 0; quad--) {
         KZ_EACH_LANE (lane) {
             west[lane] = west[KZ_LANES + lane];
@@ -338,7 +338,7 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 
 /* Lines count from the first that reaches the thread's rows, and `quads` points into line `from`.
  * `sends` has a bit for each line from that one on. The outer lines reach only half of the rows. */
-template <bool folded>
+template <bool folded, int unrolled = 2>
 __device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int halo_quads, int from,
                                              int to, const float4 *quads, uint64_t sends,
                                              Pressure &pressure) {
@@ -353,7 +353,7 @@ __device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int halo
                 continue;
             constexpr int FIRST = decltype(first)::value, END = decltype(end)::value;
             if constexpr (folded)
-                gather_folded_line<FIRST, END>(taps, halo_quads, quads, pressure);
+                gather_folded_line<FIRST, END, unrolled>(taps, halo_quads, quads, pressure);
             else
                 gather_line<FIRST, END>(taps - halo_quads, 2 * halo_quads, quads - halo_quads,
                                         pressure);
@@ -368,6 +368,8 @@ __device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int halo
 }
 
 /* Every thread of the block calls this, with a barrier between one call and the next. */
+/* `alone` says that the kernel has no rules after the stencil, and so has room for more code. */
+template <bool alone>
 __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *patch,
                                    Pressure &pressure) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
@@ -396,9 +398,11 @@ __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *
         uint64_t sending = sending_from(from) | sending_from(from + WARP) << WARP;
         if (!sending)
             continue;
-        /* The commonest width gets code without loops along the line. */
+        /* The commonest widths get code without loops along the line. */
         if (stencil.mirrored && stencil.halo == 2 * KZ_LANES)
             gather_lines<true>(stencil, 2, from, to, mine, sending, pressure);
+        else if (alone && stencil.mirrored && stencil.halo == 3 * KZ_LANES)
+            gather_lines<true, 3>(stencil, 3, from, to, mine, sending, pressure);
         else if (stencil.mirrored)
             gather_lines<true>(stencil, stencil.halo / KZ_LANES, from, to, mine, sending, pressure);
         else

@@ -44,7 +44,7 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
             load_near_patch(pass, type, tile, patch);
             gather_near(pass.stencil, patch, pressure);
         } else if (summing) {
-            gather_wide(pass, tile, patch, pressure);
+            gather_wide<rule == KZ_UPDATE_PRESSURE>(pass, tile, patch, pressure);
         }
 #pragma unroll
         for (int cell = 0; cell < ROWS * KZ_LANES; cell++)
