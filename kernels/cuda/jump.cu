@@ -199,7 +199,12 @@ struct Jump {
 };
 
 void jump(kz_backend *backend, const kz_jump_pass *pass) {
-    launch<Jump>(backend, *pass, slice_blocks(backend, pass->population.shape));
+    Blocks blocks = slice_blocks(backend, pass->population.shape);
+    /* Beside a stencil, attracted jumps are few and slow, and a block waits for its slowest. */
+    size_t wave = Jump::RESIDENT * size_t(gpu_of(backend)->multiprocessors) - 1;
+    if (pass->parents.scales)
+        blocks.alone = std::min(blocks.alone, std::max(blocks.fewest, wave));
+    launch<Jump>(backend, *pass, blocks);
 }
 
 } // namespace kudzu
