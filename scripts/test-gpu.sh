@@ -5,7 +5,7 @@
 #   KUDZU    a ready program, or a script that starts one
 #   C_TESTS  with KUDZU, the folder of the ready C tests
 #   PYTHON   one with pytest, h5py, numpy and scipy (/usr/bin/python3; with KUDZU, python3)
-#   ONLY     the parts to run (c python memcheck racecheck initcheck)
+#   ONLY     the parts to run (c python memcheck racecheck initcheck synccheck)
 set -euo pipefail
 
 fail() {
@@ -13,7 +13,7 @@ fail() {
   exit 1
 }
 
-all_parts="c python memcheck racecheck initcheck"
+all_parts="c python memcheck racecheck initcheck synccheck"
 read -ra parts <<<"${ONLY:-$all_parts}"
 for part in "${parts[@]}"; do
   [[ " $all_parts " == *" $part "* ]] || fail "there is no part '$part'. ONLY takes: $all_parts"
@@ -56,7 +56,7 @@ END
 "$program" run "$scratch/trial.cfg" -o "$scratch/trial.h5" --backend cuda --quiet ||
   fail "$program cannot use the GPU. It must be built with the CUDA toolkit: see docs/install.md"
 
-# Racecheck and initcheck are slow. Between them, these take every kind of pass.
+# The tools after memcheck are slow. Between them, these take every kind of pass.
 few_scenarios=(
   occupancy-philox              # the stencil on tensor cores
   occupancy-patchy-philox       # the stencil in shared memory, and jumps
@@ -70,6 +70,13 @@ few_scenarios=(
   changing-layers-stages-philox # thinning
   introductions-philox          # every kind of release
   ensemble-observed-philox      # batched launches, tallies and sightings
+  narrow-map-xorwow             # lanes that wait long for the rest of their warp
+  competing-stages-philox       # stages that share room
+  barrier-philox                # flags and paths
+  attraction-fat-tail-philox    # normalisers and envelopes
+  steered-movers-philox         # movers under barriers and attraction
+  coarse-layers-outbreak-philox # expansion
+  outbreak-windows-philox       # window maxima by tile
   managed-outliers-philox       # surveys, priorities and treatments
 )
 

@@ -64,10 +64,9 @@ template <kz_pass_kind kind, bool in_step = false> struct EachCell {
                 prefetch_life_cycle<kind>(pass, kz_cell(&extent, row, col));
             if (find(left, row, col))
                 kz_pass_lanes(&pass, kind, row, col, &events);
+            rejoin_warp();
             if (in_step)
                 __syncthreads();
-            else
-                __syncwarp();
         }
         if (!__any_sync(ALL_LANES, kz_has_events(&events)))
             return;

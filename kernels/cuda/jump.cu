@@ -23,7 +23,7 @@ struct ColumnStarts {
         KZ_EACH_LANE (lane)
             starts.at[lane] += before;
         lanes[lane_index()] = starts;
-        __syncwarp();
+        rejoin_warp();
         return __shfl_sync(ALL_LANES, before + mine, WARP - 1);
     }
 
@@ -103,7 +103,7 @@ struct Jump {
             uint32_t count = kz_jumps_are_rare(weight)
                                  ? kz_count_candidates(&pass, corner.row, corner.col, weight)
                                  : 0;
-            __syncwarp();
+            rejoin_warp();
             groups.first_candidates[lane_index() + 1] = warp_exclusive_sum(count) + count;
             if (lane_index() == 0)
                 groups.first_candidates[0] = 0;
@@ -121,10 +121,10 @@ struct Jump {
             bool sent = candidate < groups.first_candidates[WARP] &&
                         kz_find_sender(&pass, groups.starts[slot].columns(), groups.weights[slot],
                                        &stream, &at.row, &at.col);
-            __syncwarp();
+            rejoin_warp();
             if (sent)
                 jump(pass, stream, at.row, at.col);
-            __syncwarp();
+            rejoin_warp();
         }
         return crowded;
     }
@@ -142,7 +142,7 @@ struct Jump {
                 kz_jump_stream(&pass, row, west + source, propagule - starts.columns()[source]);
             if (propagule < total)
                 jump(pass, stream, row, west + source);
-            __syncwarp();
+            rejoin_warp();
             uint32_t iteration = base / WARP;
             if (iteration % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
                 __any_sync(ALL_LANES, kz_is_interrupted(&pass.population, iteration, row)))
@@ -187,13 +187,14 @@ struct Jump {
             uint32_t counts[KZ_LANES] = {};
             if (row < shape.rows && col < shape.pitch)
                 kz_count_jumps(&pass, kz_cell(&shape, row, col), counts);
+            rejoin_warp();
             if (population.random.xorwow) {
                 KZ_EACH_LANE_WITH (lane, counts)
                     jump_in_turn(pass, row, col + lane, counts[lane]);
             } else if (__any_sync(ALL_LANES, kz_any(counts))) {
                 jump_by_warp(pass, row, corner.col, counts, row_starts[warp_index()]);
             }
-            __syncwarp();
+            rejoin_warp();
         }
     }
 };

@@ -21,7 +21,7 @@ static __device__ void manage_rows(const kz_management_pass &pass, const TileSch
             if (row < rows)
                 kz_manage_lanes(&pass, kind, tile.row + warp_index() * ROWS + row,
                                 tile.col + lane_index() * KZ_LANES, partial);
-            __syncwarp();
+            rejoin_warp();
         }
     }
 }
@@ -51,7 +51,7 @@ static __device__ void treat_compacted(const kz_management_pass &pass,
     }
 #pragma unroll 1
     for (int base = 0; base < count; base += WARP) {
-        __syncwarp();
+        rejoin_warp();
         if (base + lane_index() >= count)
             continue;
         int place = list[base + lane_index()];
@@ -60,7 +60,7 @@ static __device__ void treat_compacted(const kz_management_pass &pass,
                         tile.row + warp_index() * ROWS + place / WARP % ROWS,
                         tile.col + place % WARP * KZ_LANES, partial);
     }
-    __syncwarp();
+    rejoin_warp();
 }
 
 template <kz_management_kind kind> struct ManageKernel {

@@ -35,13 +35,14 @@ static __device__ __forceinline__ uint64_t share_row(const kz_movers &movers, in
         starts.at[lane] = mine;
         mine += items_of(queued.at[lane]);
     }
+    rejoin_warp();
     uint32_t before = warp_exclusive_sum(mine);
     uint32_t total = __shfl_sync(ALL_LANES, before + mine, WARP - 1);
     KZ_EACH_LANE (lane)
         starts.at[lane] += before;
     queue.starts[lane_index()] = starts;
     queue.queued[lane_index()] = queued;
-    __syncwarp();
+    rejoin_warp();
     const auto *first_of = reinterpret_cast<const uint32_t *>(queue.starts);
     auto *queued_in = reinterpret_cast<uint32_t *>(queue.queued);
     bool in_order = kz_move_random(&movers, 0).xorwow;
@@ -56,12 +57,12 @@ static __device__ __forceinline__ uint64_t share_row(const kz_movers &movers, in
             source += first_of[source + half] <= item ? half : 0;
         lost += send(item < end, west + source, queued_in[source], item - first_of[source]);
         item += in_order ? 1 : WARP;
-        __syncwarp();
+        rejoin_warp();
         if (iteration % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
             __any_sync(ALL_LANES, kz_is_interrupted(&population, iteration, row + west)))
             break;
     }
-    __syncwarp();
+    rejoin_warp();
     return lost;
 }
 
@@ -87,7 +88,7 @@ KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const k
             kz_flight flight;
             if (due)
                 flight = kz_fly(movers, row, source, kz_queued_level(mine), mover);
-            __syncwarp();
+            rejoin_warp();
             return due ? kz_end_flight(movers->pass, row, source, flight) : 0;
         });
 }
@@ -111,7 +112,7 @@ KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int co
             if (due)
                 result = kz_fly_attracted(movers->pass, movers->part, row, source, level, mover,
                                           own, kz_attraction_bound(movers, row, source));
-            __syncwarp();
+            rejoin_warp();
             if (result.to_groups)
                 return 0U;
             atomicSub(&mine, 1);
@@ -211,13 +212,13 @@ template <kz_move_kind kind> struct Move {
             for (int row = tile.row + warp_index(); row < end; row += WARPS) {
                 lost += kz_move_lanes(&pass, kind, arrivals, around, row,
                                       tile.col + lane_index() * KZ_LANES);
-                __syncwarp();
+                rejoin_warp();
             }
             __syncthreads();
             for (int row = tile.row - arrivals.margin + warp_index();
                  row < tile.row + KZ_TILE_ROWS + arrivals.margin; row += WARPS) {
                 lost += deliver_row(pass, arrivals, row);
-                __syncwarp();
+                rejoin_warp();
             }
         }
         if (!__any_sync(ALL_LANES, lost != 0))

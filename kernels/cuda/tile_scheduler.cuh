@@ -25,6 +25,13 @@ __device__ inline int lane_index() {
     return threadIdx.x % WARP;
 }
 
+/* For use after a rule. ptxas drops a plain __syncwarp where it expects the warp to have converged,
+ * but after deeply nested calls some lanes have been seen to run ahead, past a warp's sum and the
+ * block's barrier. It cannot drop this one, as it does not know that blockIdx.z is 0. */
+__device__ inline void rejoin_warp() {
+    __syncwarp(ALL_LANES - blockIdx.z);
+}
+
 __device__ inline float4 quad_of(const float values[KZ_LANES]) {
     return make_float4(values[0], values[1], values[2], values[3]);
 }

@@ -87,7 +87,9 @@ template <kz_update_rule rule, bool bytes> struct ExactUpdate {
         }
         if constexpr (SINGLE_PRECISION_FIRST)
             if (KZ_UNLIKELY(left))
-                return finish_rows(pass, tile, row_pressure, left, tally);
+                tally = finish_rows(pass, tile, row_pressure, left, tally);
+        if (rule != KZ_UPDATE_PRESSURE)
+            rejoin_warp();
         return tally;
     }
 

@@ -237,6 +237,14 @@ FEATURES = {
     ),
     "movement": case({"movement": WANDERING, "capacity": (25, "cover")}),
     "moving-stages": case(STAGED | {"stages": INSECT, "cell_survival": 0.9}, edge="wrap"),
+    # Half of each warp is off the map, and waits long for the other half.
+    "narrow-map": case(
+        {"capacity": 10, "survival": 0.9, "fecundity": 2},
+        shape=(24, 31),
+        dispersal=(NEAR | {"max_distance": 250},),
+        introductions=({"row": 12, "col": 15, "count": 10},),
+        time={"steps": 40},
+    ),
     "outbreak": outbreak(),
     "outbreak-stages": outbreak(STAGED | {"stages": INSECT}, edge="wrap"),
     "introductions": case(
