@@ -98,9 +98,10 @@ static void it_agrees_wherever_it_is_sure(void **state) {
                                                                                ? trials / 4
                                                                                : 2 * trials) {
         uint32_t capped = trials < KZ_ENDLESS ? (uint32_t)trials : KZ_ENDLESS;
-        double mean = 0.003 * (1 + (double)(trials % 7) / 70);
-        for (; mean < 2e7 && mean < 0.6 * capped; mean *= pow(10, 1.0 / STEPS_PER_DECADE))
-            check(capped, mean);
+        double least = 0.003 * (1 + (double)(trials % 7) / 70);
+        int steps = (int)(STEPS_PER_DECADE * log10(fmin(2e7, 0.6 * capped) / least));
+        for (int step = 0; step <= steps; step++)
+            check(capped, least * pow(10, (double)step / STEPS_PER_DECADE));
     }
 }
 

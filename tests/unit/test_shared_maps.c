@@ -7,7 +7,7 @@
 
 #include <stdio.h>
 
-enum { ROWS = 64, COLS = 128, MAP = ROWS * COLS * sizeof(float), WEEKS = 6, RUNS = 3 };
+enum { ROWS = 64, COLS = 128, MAP = sizeof(float) * ROWS * COLS, WEEKS = 6, RUNS = 3 };
 
 static kz_error error;
 static uint8_t weather[WEEKS][2][4];
@@ -78,7 +78,7 @@ static void quantities_with_the_same_layer_have_one_map(void **state) {
     assert_int_equal(bytes_alone("capacity = 20; fecundity = (2, \"land\"); survival = \"land\";"),
                      none + MAP);
     size_t once = bytes_alone("capacity = 20; fecundity = (2, \"weather\");");
-    assert_in_range(once, none + MAP, none + 2 * MAP);
+    assert_in_range(once, none + MAP, none + 2 * (size_t)MAP);
     assert_int_equal(
         bytes_alone("capacity = 20; fecundity = (2, \"weather\"); survival = \"weather\";"), once);
     assert_in_range(

@@ -22,7 +22,8 @@ KZ_RARE uint32_t kz_finish_bernoulli(kz_random random, size_t cell, uint32_t pur
 }
 
 /* Where the other words are sampled by inversion, the extreme ones must be too. */
-KZ_RULE uint32_t kz_finish_draw(kz_stream stream, uint32_t first, uint32_t trials, float mean, float p) {
+KZ_RULE uint32_t kz_finish_draw(kz_stream stream, uint32_t first, uint32_t trials, float mean,
+                                float p) {
     float variance = kz_variance_of(mean, p);
     bool poisson = !(p > 0.0F);
     if (!(variance <= KZ_MOST_SERIES_VARIANCE))
@@ -53,8 +54,10 @@ KZ_RARE void kz_finish_draws(kz_undecided_draws *draws) {
     for (size_t lane = 0; lane < KZ_LANES; lane++) {
         uint32_t *count = &draws->counts.at[lane];
         if (*count == KZ_UNDECIDED)
-            *count = kz_finish_draw(kz_stream_of(&draws->random, draws->cell + lane, draws->purpose),
-                                    draws->bits.at[lane], draws->trials.at[lane], draws->means.at[lane], draws->p.at[lane]);
+            *count =
+                kz_finish_draw(kz_stream_of(&draws->random, draws->cell + lane, draws->purpose),
+                               draws->bits.at[lane], draws->trials.at[lane], draws->means.at[lane],
+                               draws->p.at[lane]);
         *count = kz_unflipped(*count, draws->trials.at[lane], draws->flipped.at[lane]);
     }
 }
@@ -75,8 +78,15 @@ KZ_RULE void kz_counts_of_words(const kz_random *random, size_t cell, uint32_t p
             counts[lane] = kz_unflipped(found[lane], trials[lane], flipped[lane]);
         return;
     }
-    kz_undecided_draws draws = {*random, cell, purpose, kz_whole_lanes(trials), kz_whole_lanes(flipped),
-                                kz_whole_lanes(bits), kz_whole_lanes(found), kz_whole_floats(means), kz_whole_floats(p)};
+    kz_undecided_draws draws = {*random,
+                                cell,
+                                purpose,
+                                kz_whole_lanes(trials),
+                                kz_whole_lanes(flipped),
+                                kz_whole_lanes(bits),
+                                kz_whole_lanes(found),
+                                kz_whole_floats(means),
+                                kz_whole_floats(p)};
     kz_finish_draws(&draws);
     KZ_EACH_LANE (lane)
         counts[lane] = draws.counts.at[lane];

@@ -44,8 +44,9 @@ KZ_RULE float kz_rough_reciprocal(float x) {
     return guess * fmaf(-x, guess, 2.0F);
 }
 
-/* Picks each individual independently, with one chance for all, which need not be exact. What is left is to put back the
- * surplus or to pick the shortfall, which is about the square root of the picks. */
+/* Picks each individual independently, with one chance for all, which need not be exact. What is
+ * left is to put back the surplus or to pick the shortfall, which is about the square root of the
+ * picks. */
 KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_t purpose,
                                    uint32_t draw, kz_urns *urns) {
     kz_chances chances;
@@ -53,7 +54,9 @@ KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_
     uint32_t others[KZ_LANES];
     KZ_EACH_LANE (lane) {
         bool many = urns->picks[lane] > KZ_FEW_PICKS;
-        chances.yes[lane] = many ? (float)(int32_t)urns->picks[lane] * kz_rough_reciprocal((float)(int32_t)urns->total[lane]) : 0.0F;
+        chances.yes[lane] = many ? (float)(int32_t)urns->picks[lane] *
+                                       kz_rough_reciprocal((float)(int32_t)urns->total[lane])
+                                 : 0.0F;
         chances.no[lane] = 1.0F - chances.yes[lane];
         others[lane] = urns->total[lane] - urns->marked[lane];
     }
@@ -126,7 +129,8 @@ KZ_RULE void kz_search_picks(const kz_random *random, size_t cell, uint32_t purp
             bool made = done < picks[lane];
             ways[lane] = made ? ways[lane] * fmaf(-done, unit[lane], total[lane]) : ways[lane];
             none[lane] = made ? none[lane] * fmaf(-done, unit[lane], others[lane]) : none[lane];
-            all[lane] = made ? kz_normal_product(all[lane], fmaf(-done, unit[lane], marked[lane])) : all[lane];
+            all[lane] = made ? kz_normal_product(all[lane], fmaf(-done, unit[lane], marked[lane]))
+                             : all[lane];
         }
     }
     float excess[KZ_LANES], term[KZ_LANES];
