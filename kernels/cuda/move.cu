@@ -88,7 +88,7 @@ KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const k
             kz_flight flight;
             if (due)
                 flight = kz_fly(movers, row, source, kz_queued_level(mine), mover);
-            rejoin_warp();
+            kudzu::rejoin_warp();
             return due ? kz_end_flight(movers->pass, row, source, flight) : 0;
         });
 }
