@@ -27,9 +27,11 @@ __device__ inline int lane_index() {
 
 /* For use after a rule. ptxas drops a plain __syncwarp where it expects the warp to have converged,
  * but after deeply nested calls some lanes have been seen to run ahead, past a warp's sum and the
- * block's barrier. It cannot drop this one, as it does not know that blockIdx.z is 0. */
+ * block's barrier. It expects nothing after a sleep, which here no thread takes. */
 __device__ inline void rejoin_warp() {
-    __syncwarp(ALL_LANES - blockIdx.z);
+    if (threadIdx.z)
+        __nanosleep(0);
+    __syncwarp();
 }
 
 __device__ inline float4 quad_of(const float values[KZ_LANES]) {
