@@ -165,7 +165,7 @@ def test_replicates_fill_their_rows_across_batches(kudzu):
     few = kudzu.simulate(outbreak(), "--replicates", 590)
     assert many["replicate"].tolist() == list(range(700))
     assert (many["total"][:, 0] == 5).all()
-    assert len(np.unique(many["centroid_x"][:, -1])) > 690
+    assert len(np.unique(many["centroid_x"], axis=0)) == 700
     np.testing.assert_array_equal(many["centroid_x"][:590], few["centroid_x"])
     assert many["abundance"][-1].sum() == many["total"][0, -1]
 

@@ -96,7 +96,9 @@ CASES = {
         budget={"per_step": 5.3},
     ),
     "buffers from the inside out": budgeted_cull(9.3, detect=0.03, buffer=200),
-    "outliers first": budgeted_cull(6.3, 0.3, buffer=200, priority="outliers", neighbourhood=100),
+    # Its wrong rules change little, so they take more replicates to notice.
+    "outliers first": budgeted_cull(6.3, 0.3, buffer=200, priority="outliers", neighbourhood=100)
+    | {"replicates": 3000},
     "equal outliers": budgeted_cull(6.3, buffer=200, priority="outliers"),
     "front first": budgeted_cull(6.3, buffer=100, priority="front"),
     "any first": budgeted_cull(6.3, buffer=100, priority="random"),
