@@ -113,7 +113,6 @@ static bool disperse(kz_run *run, const kz_life_cycle *cycle, kz_error *error) {
 
 static void apply_life_cycle(kz_run *run, kz_pass_kind kind, const kz_life_cycle *cycle) {
     run->pass.with.life_cycle = *cycle;
-    kz_fill_live_rates(run);
     kz_run_pass(run, kind, true);
 }
 
@@ -137,8 +136,11 @@ static bool update_stages(kz_run *run, kz_error *error) {
     apply_life_cycle(run, KZ_PASS_DEVELOP, &cycle);
     if (!kz_move_stages(run, error))
         return false;
-    if (cycle.breeds || beyond_births)
-        apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
+    if (!cycle.breeds && !beyond_births)
+        return true;
+    /* Propagules and movers have made more tiles live. */
+    kz_fill_live_rates(run);
+    apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
     return true;
 }
 
