@@ -45,7 +45,7 @@ int kz_choose_move_reaches(kz_entry *entries, int count, double crowd) {
             continue;
         int reach =
             choose_reach(entry, 1, crowd * (kernel->attraction.given ? ATTRACTED_JUMP : JUMP));
-        entry->own_reach = (kz_reach){reach, reach};
+        entry->own_reach = (kz_stencil_reach){reach, reach};
         entry->has_own_stencil = true;
     }
     return choose_reach(entries, count, crowd * JUMP);

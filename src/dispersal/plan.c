@@ -13,12 +13,12 @@
 
 #include <stdlib.h>
 
-static kz_reach near_reach(const kz_plan *plan, const kz_entry *entry) {
+static kz_stencil_reach near_reach(const kz_plan *plan, const kz_entry *entry) {
     return kz_near_reach(entry, plan->reach_rows, plan->reach_cols);
 }
 
 static bool in_stencil(const kz_plan *plan, const kz_entry *entry, kz_shift shift) {
-    kz_reach reach = near_reach(plan, entry);
+    kz_stencil_reach reach = near_reach(plan, entry);
     return llabs(shift.rows) <= reach.rows && llabs(shift.cols) <= reach.cols;
 }
 
@@ -26,7 +26,7 @@ static bool in_stencil(const kz_plan *plan, const kz_entry *entry, kz_shift shif
 static bool add_weights(const kz_plan *plan, const kz_entry *entry, kz_offsets stencil,
                         double *weights, kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
-    kz_reach reach = near_reach(plan, entry);
+    kz_stencil_reach reach = near_reach(plan, entry);
     double *centre = weights + kz_offset_count(stencil) / 2;
     if (kz_is_radial(kernel))
         return kz_near_add(&entry->radial, reach.rows, reach.cols, kernel->share,
@@ -99,7 +99,7 @@ static bool matrix_jump(const kz_plan *plan, const kz_entry *entry, kz_jump_kern
 static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
                         kz_error *error) {
     const kz_kernel *kernel = entry->kernel;
-    kz_reach reach = near_reach(plan, entry);
+    kz_stencil_reach reach = near_reach(plan, entry);
     double radius = kz_near_radius(&entry->radial, reach.rows, reach.cols);
     return kz_radial_jump(&entry->radial, kz_only_jumps(kernel) ? -1 : radius, jump, error) &&
            (!kernel->attraction.given ||
@@ -110,7 +110,7 @@ static bool radial_jump(const kz_plan *plan, const kz_entry *entry, bool wrap, k
 static bool add_pyramid(const kz_plan *plan, const kz_entry *entry, bool wrap, kz_jump_kernel *jump,
                         kz_error *error) {
     kz_far_part far = {0};
-    kz_reach reach = entry->own_reach;
+    kz_stencil_reach reach = entry->own_reach;
     if (entry->has_own_stencil && jump->kind == KZ_JUMP_RADIAL) {
         far.radius = kz_near_radius(&entry->radial, reach.rows, reach.cols);
         far.share = kz_distance_beyond(&entry->radial.distance, far.radius);
@@ -169,7 +169,7 @@ static void transform_one_entry(const kz_plan *near, kz_entry *entries, int coun
     for (int i = 0; i < count; i++) {
         kz_entry *entry = &entries[i];
         if (!entry->has_own_stencil)
-            entry->own_reach = (kz_reach){near->reach_rows, near->reach_cols};
+            entry->own_reach = (kz_stencil_reach){near->reach_rows, near->reach_cols};
         entry->transformed = i == near->blocking.entry;
         entry->has_own_stencil = !entry->transformed && !kz_only_jumps(entry->kernel);
     }
@@ -184,7 +184,7 @@ static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, bool wra
         plan->reach_rows = plan->reach_cols = near->blocking.reach;
         for (const kz_own_stencil *own = near->own; own < near->own + near->own_count; own++) {
             entries[own->entry].has_own_stencil = true;
-            entries[own->entry].own_reach = (kz_reach){own->reach_rows, own->reach_cols};
+            entries[own->entry].own_reach = (kz_stencil_reach){own->reach_rows, own->reach_cols};
         }
         if (near->blocking.barred)
             transform_one_entry(near, entries, count);

@@ -47,10 +47,10 @@ bool kz_has_even_permeability(const kz_kernel *kernel) {
            !kernel->attraction.given && !kz_only_jumps(kernel);
 }
 
-kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols) {
+kz_stencil_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols) {
     bool own = entry->has_own_stencil ||
                (entry->kernel->permeability.given && !entry->even && !entry->transformed);
-    return own ? entry->own_reach : (kz_reach){reach_rows, reach_cols};
+    return own ? entry->own_reach : (kz_stencil_reach){reach_rows, reach_cols};
 }
 
 static void measure_matrix(kz_entry *entry) {
@@ -103,7 +103,7 @@ bool kz_measure_entry(kz_entry *entry, const kz_kernel *kernel, const kz_world *
 }
 
 double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols) {
-    kz_reach reach = kz_near_reach(entry, reach_rows, reach_cols);
+    kz_stencil_reach reach = kz_near_reach(entry, reach_rows, reach_cols);
     double share = entry->kernel->share;
     if (!kz_only_jumps(entry->kernel))
         share *= entry->jumping[index_of(reach.rows)][index_of(reach.cols)];
@@ -205,10 +205,10 @@ static void choose_barred_blocking(kz_split *split, const kz_grid *grid, const k
 static double choose_barrier_reach(kz_entry *entry, const kz_world *world, double output) {
     kz_flagged_shares flagged = kz_estimate_flagged(&entry->kernel->permeability, world);
     double least = INFINITY;
-    kz_reach best = {0, 0};
+    kz_stencil_reach best = {0, 0};
     for (int rows = 0; rows <= KZ_MAX_PATH_REACH; rows++)
         for (int cols = 0; cols <= KZ_MAX_PATH_REACH; cols++) {
-            entry->own_reach = (kz_reach){rows, cols};
+            entry->own_reach = (kz_stencil_reach){rows, cols};
             double share = kz_jump_share(entry, rows, cols);
             double taps = kz_barrier_stencil_cost(&flagged, rows, cols);
             if (share > 0)
@@ -256,7 +256,7 @@ static void choose_attracted_stencil(kz_entry *entry, const kz_world *world, boo
     } else {
         kz_split split = {0};
         stencil = choose_reach(&split, entry, 1, dear);
-        entry->own_reach = (kz_reach){split.reach_rows, split.reach_cols};
+        entry->own_reach = (kz_stencil_reach){split.reach_rows, split.reach_cols};
     }
     double share = kz_jump_share(entry, entry->own_reach.rows, entry->own_reach.cols);
     entry->kernel = kernel;

@@ -10,7 +10,7 @@ enum { KZ_REACHES = KZ_MAX_REACH + 1 + 8 };
 
 typedef struct {
     int rows, cols;
-} kz_reach;
+} kz_stencil_reach;
 
 /* An entry of `dispersal` or `movement`, measured on the grid. */
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
     bool even;        /* its permeability is one number, and is part of the plan's weights */
     bool transformed; /* the plan's weights are for its sources that have no barrier in reach */
     bool has_own_stencil;
-    kz_reach own_reach;  /* serves in place of the plan's if it has, and under permeability */
+    kz_stencil_reach
+        own_reach;       /* serves in place of the plan's if it has, and under permeability */
     double barrier_cost; /* for a cell, if it has its own stencil for permeability alone */
 } kz_entry;
 
@@ -50,7 +51,7 @@ bool kz_only_jumps(const kz_kernel *kernel);
 bool kz_has_even_permeability(const kz_kernel *kernel);
 
 /* How far an entry's near field goes, in a plan whose stencil has this reach. */
-kz_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols);
+kz_stencil_reach kz_near_reach(const kz_entry *entry, int reach_rows, int reach_cols);
 
 kz_offsets kz_matrix_offsets(const kz_kernel *kernel);
 double kz_matrix_sum(const kz_kernel *kernel);

@@ -45,7 +45,7 @@ typedef struct {
     int survivor_count;
     ranked best;  /* of no candidate at first */
     double share; /* of each key's levels, by which the pattern search moves; 0 once it has ended */
-} contest;
+} budget_search;
 
 typedef struct {
     kz_study *study;
@@ -55,8 +55,8 @@ typedef struct {
     kz_trials *trials;
     const char *keys[KZ_MAX_VARIED_KEYS]; /* the posterior's, the plan's, and the budget's */
     int key_count, drawn_count;
-    contest contests[KZ_MAX_BUDGETS];
-    int contest_count;
+    budget_search searches[KZ_MAX_BUDGETS];
+    int search_count;
     double *values; /* of a batch */
     int *replicates;
     score *scores, **sums; /* that each score is to be added to */
@@ -146,7 +146,7 @@ static bool add_queue_to_sums(search *self, kz_error *error) {
 }
 
 /* The trial's score is in `sum` once the queue has been added. */
-static bool enqueue(search *self, const contest *within, const candidate *plan, int replicate,
+static bool enqueue(search *self, const budget_search *within, const candidate *plan, int replicate,
                     score *sum, kz_error *error) {
     if (self->queued == BATCH && !add_queue_to_sums(self, error))
         return false;
@@ -170,7 +170,7 @@ static int best_first(const void *a, const void *b) {
 }
 
 /* The first replicates are kept for the winner's score, so that its scenario repeats that. */
-static bool enqueue_round(search *self, const contest *within, int round, kz_error *error) {
+static bool enqueue_round(search *self, const budget_search *within, int round, kz_error *error) {
     for (int i = 0; i < within->survivor_count; i++) {
         candidate *plan = &within->candidates[within->survivors[i].candidate];
         if (plan->rounds > round)
@@ -184,7 +184,7 @@ static bool enqueue_round(search *self, const contest *within, int round, kz_err
     return true;
 }
 
-static void keep_better_half(contest *within, int round) {
+static void keep_better_half(budget_search *within, int round) {
     for (int i = 0; i < within->survivor_count; i++)
         within->survivors[i].sum = within->candidates[within->survivors[i].candidate].sums[round];
     qsort(within->survivors, (size_t)within->survivor_count, sizeof *within->survivors, best_first);
@@ -194,19 +194,19 @@ static void keep_better_half(contest *within, int round) {
 
 static bool successive_halving(search *self, kz_error *error) {
     for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
-        for (int i = 0; i < self->contest_count; i++)
-            if (!enqueue_round(self, &self->contests[i], round, error))
+        for (int i = 0; i < self->search_count; i++)
+            if (!enqueue_round(self, &self->searches[i], round, error))
                 return false;
         if (!add_queue_to_sums(self, error))
             return false;
-        for (int i = 0; i < self->contest_count; i++)
-            keep_better_half(&self->contests[i], round);
+        for (int i = 0; i < self->search_count; i++)
+            keep_better_half(&self->searches[i], round);
     }
     return true;
 }
 
 /* Ends a successive halving, whose last survivor becomes the best if it is better, or the first. */
-static bool take_survivor(contest *within) {
+static bool take_survivor(budget_search *within) {
     int incumbent = within->best.candidate;
     if (within->survivor_count > 0 &&
         (incumbent < 0 || best_first(within->survivors, &within->best) < 0))
@@ -215,7 +215,7 @@ static bool take_survivor(contest *within) {
     return within->best.candidate != incumbent;
 }
 
-static void add_candidate(contest *within, const candidate *plan) {
+static void add_candidate(budget_search *within, const candidate *plan) {
     int index = 0;
     while (index < within->candidate_count &&
            memcmp(within->candidates[index].levels, plan->levels, sizeof plan->levels) != 0)
@@ -255,7 +255,7 @@ static double combinations(const search *self) {
     return count;
 }
 
-static void add_first_candidates(const search *self, contest *within) {
+static void add_first_candidates(const search *self, budget_search *within) {
     bool all = combinations(self) <= self->spec->plans;
     kz_generator generator = {self->study->scenario->seed, KZ_STREAM_DESIGN, 0};
     for (int number = 0; number < fmin(combinations(self), self->spec->plans); number++) {
@@ -276,7 +276,7 @@ static void move(const search *self, candidate *plan, int key, double share) {
     plan->levels[key] = (int)fmax(0, fmin(last, plan->levels[key] + stride));
 }
 
-static void add_neighbours(const search *self, contest *within) {
+static void add_neighbours(const search *self, budget_search *within) {
     candidate centre = within->candidates[within->best.candidate];
     double share = within->share;
     int keys = self->spec->parameters.count;
@@ -297,16 +297,16 @@ static bool pattern_search(search *self, kz_error *error) {
     int most_levels = 1;
     for (int key = 0; key < self->spec->parameters.count; key++)
         most_levels = (int)fmax(most_levels, levels_of(self, key));
-    contest *end = self->contests + self->contest_count;
+    budget_search *end = self->searches + self->search_count;
     bool goes_on = true;
     for (int moves = 0; goes_on && moves < MOST_MOVES; moves++) {
-        for (contest *within = self->contests; within < end; within++)
+        for (budget_search *within = self->searches; within < end; within++)
             if (within->share > 0)
                 add_neighbours(self, within);
         if (!successive_halving(self, error))
             return false;
         goes_on = false;
-        for (contest *within = self->contests; within < end; within++) {
+        for (budget_search *within = self->searches; within < end; within++) {
             if (!take_survivor(within))
                 within->share = within->share * (most_levels - 1) < 1.5 ? 0 : within->share / 2;
             goes_on |= within->share > 0;
@@ -315,7 +315,7 @@ static bool pattern_search(search *self, kz_error *error) {
     return true;
 }
 
-static bool note_tried(const search *self, const contest *within, kz_error *error) {
+static bool note_tried(const search *self, const budget_search *within, kz_error *error) {
     kz_optimum *optimum = self->optimum;
     kz_tried_plan *tried = realloc(
         optimum->tried, ((size_t)optimum->tried_count + within->candidate_count) * sizeof *tried);
@@ -334,7 +334,7 @@ static bool note_tried(const search *self, const contest *within, kz_error *erro
 }
 
 /* `scores` has one for each replicate. */
-static bool note_winner(const search *self, const contest *within, const score *scores,
+static bool note_winner(const search *self, const budget_search *within, const score *scores,
                         kz_error *error) {
     kz_optimum *optimum = self->optimum;
     size_t count = (size_t)self->spec->replicates;
@@ -354,27 +354,27 @@ static bool note_winner(const search *self, const contest *within, const score *
 
 static bool score_winners(search *self, kz_error *error) {
     size_t count = (size_t)self->spec->replicates;
-    score *scores = kz_allocate((size_t)self->contest_count * count, sizeof *scores, error);
+    score *scores = kz_allocate((size_t)self->search_count * count, sizeof *scores, error);
     bool ok = scores;
-    for (size_t i = 0; ok && i < (size_t)self->contest_count * count; i++) {
-        const contest *within = &self->contests[i / count];
+    for (size_t i = 0; ok && i < (size_t)self->search_count * count; i++) {
+        const budget_search *within = &self->searches[i / count];
         ok = enqueue(self, within, &within->candidates[within->best.candidate], (int)(i % count),
                      &scores[i], error);
     }
     ok = ok && add_queue_to_sums(self, error);
-    for (int i = 0; ok && i < self->contest_count; i++)
-        ok = note_winner(self, &self->contests[i], scores + i * count, error);
+    for (int i = 0; ok && i < self->search_count; i++)
+        ok = note_winner(self, &self->searches[i], scores + i * count, error);
     free(scores);
     return ok;
 }
 
 static bool search_budgets(search *self, kz_error *error) {
-    for (int i = 0; i < self->contest_count; i++)
-        add_first_candidates(self, &self->contests[i]);
+    for (int i = 0; i < self->search_count; i++)
+        add_first_candidates(self, &self->searches[i]);
     if (!successive_halving(self, error))
         return false;
-    for (int i = 0; i < self->contest_count; i++)
-        take_survivor(&self->contests[i]);
+    for (int i = 0; i < self->search_count; i++)
+        take_survivor(&self->searches[i]);
     return (combinations(self) <= self->spec->plans || pattern_search(self, error)) &&
            score_winners(self, error);
 }
@@ -421,8 +421,8 @@ static bool set_up_contests(search *self, kz_error *error) {
         (size_t)2 * MOST_PAIRED_KEYS * MOST_PAIRED_KEYS + (size_t)2 * KZ_MAX_PLAN_KEYS;
     size_t room = (size_t)self->spec->plans + MOST_MOVES * neighbours;
     for (size_t i = 0; i < budgets.count; i++) {
-        contest *within = &self->contests[self->contest_count++];
-        *within = (contest){budgets.values[i], .best.candidate = -1, .share = 0.25};
+        budget_search *within = &self->searches[self->search_count++];
+        *within = (budget_search){budgets.values[i], .best.candidate = -1, .share = 0.25};
         if (!(within->candidates = kz_allocate(room, sizeof *within->candidates, error)) ||
             !(within->survivors = kz_allocate(room, sizeof *within->survivors, error)))
             return false;
@@ -434,13 +434,13 @@ static bool set_up_contests(search *self, kz_error *error) {
 static int longest_list(const search *self) {
     double plans = fmin(combinations(self), self->spec->plans);
     if (combinations(self) > plans)
-        return (int)fmin(plans * self->spec->replicates * self->contest_count, BATCH);
+        return (int)fmin(plans * self->spec->replicates * self->search_count, BATCH);
     double most = self->spec->replicates;
     for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
         most = fmax(most, plans * (runs_after(self, round + 1) - runs_after(self, round)));
         plans = fmin(plans, fmax(FEWEST_SURVIVORS, ceil(plans / 2)));
     }
-    return (int)fmin(most * self->contest_count, BATCH);
+    return (int)fmin(most * self->search_count, BATCH);
 }
 
 static bool set_up(search *self, kz_error *error) {
@@ -463,9 +463,9 @@ bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error) {
     bool ok = set_up(&self, error);
     ok = kz_ranks_agree(study->ranks, ok, error) && ok && search_budgets(&self, error);
     kz_trials_free(self.trials);
-    for (int i = 0; i < self.contest_count; i++) {
-        free(self.contests[i].candidates);
-        free(self.contests[i].survivors);
+    for (int i = 0; i < self.search_count; i++) {
+        free(self.searches[i].candidates);
+        free(self.searches[i].survivors);
     }
     free(self.values);
     free(self.replicates);
