@@ -4,7 +4,6 @@
 #include "kernels/cpu/downsample.h"
 #include "support/downsample_cases.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static void the_gpu_gives_the_same_samples(void **state) {
@@ -32,17 +31,5 @@ static void the_gpu_gives_the_same_samples(void **state) {
 }
 
 int main(void) {
-    char why[256];
-    kz_backend *gpu =
-        kz_backend_open(&(kz_backend_options){.kind = KZ_BACKEND_CUDA}, why, sizeof why);
-    if (!gpu) {
-        printf("skipped: %s\n", why);
-        return getenv("KUDZU_REQUIRE_GPU") ? 1 : 77;
-    }
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test_prestate(the_gpu_gives_the_same_samples, gpu),
-    };
-    int failures = cmocka_run_group_tests(tests, NULL, NULL);
-    gpu->close(gpu);
-    return failures;
+    return test_on_gpu((struct CMUnitTest)cmocka_unit_test(the_gpu_gives_the_same_samples));
 }

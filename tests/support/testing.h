@@ -14,3 +14,6 @@
 
 void check_near(double value, double expected, double tolerance, const char *what, const char *file,
                 int line);
+
+/* Runs a test whose state is a CUDA back end, and gives the program's exit status. */
+int test_on_gpu(struct CMUnitTest test);
