@@ -413,7 +413,7 @@ static bool has_something_to_search(const kz_scenario *scenario, kz_error *error
                      spec->replicates);
 }
 
-static bool set_up_contests(search *self, kz_error *error) {
+static bool set_up_searches(search *self, kz_error *error) {
     kz_numbers budgets = self->spec->budgets;
     if (!budgets.count)
         budgets = (kz_numbers){&self->study->scenario->management->budget.amount, 1};
@@ -449,7 +449,7 @@ static bool set_up(search *self, kz_error *error) {
         !kz_study_check_priors(study, &self->spec->parameters, error))
         return false;
     kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
-    return set_up_contests(self, error) &&
+    return set_up_searches(self, error) &&
            (self->values = kz_allocate((size_t)BATCH * self->key_count, sizeof(double), error)) &&
            (self->replicates = kz_allocate(BATCH, sizeof(int), error)) &&
            (self->sums = (score **)kz_allocate(BATCH, sizeof(score *), error)) &&
