@@ -6,12 +6,6 @@
 
 namespace kudzu {
 
-static __device__ void prefetch(const void *map, size_t cell_bytes, size_t cell) {
-    if (map)
-        asm volatile(
-            "prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(map) + cell * cell_bytes));
-}
-
 /* These rules read their maps one after another, and would wait for memory each time. So the next
  * row is fetched while they work. */
 template <kz_pass_kind kind>

@@ -41,7 +41,7 @@ struct CensusKernel {
     }
 
     /* The loads of the stages would otherwise wait for memory one after another. */
-    static __device__ void prefetch(const Pass &pass, kz_tile tile) {
+    static __device__ void prefetch_stages(const Pass &pass, kz_tile tile) {
         const kz_shape &shape = pass.shape;
         constexpr int THREADS_PER_ROW = THREADS / KZ_TILE_ROWS;
         int row = tile.row + threadIdx.x / THREADS_PER_ROW;
@@ -49,9 +49,8 @@ struct CensusKernel {
         if (tile.index < 0 || row >= shape.rows || col >= shape.pitch)
             return;
         for (int stage = 0; stage < pass.census.stage_count; stage++)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(
-                static_cast<const char *>(pass.census.stages[stage].cells) +
-                kz_cell(&shape, row, col) * kz_type_size(pass.census.stages[stage].type)));
+            prefetch(pass.census.stages[stage].cells, kz_type_size(pass.census.stages[stage].type),
+                     kz_cell(&shape, row, col));
     }
 
     static __device__ void run(const Pass &pass) {
@@ -62,7 +61,7 @@ struct CensusKernel {
         scheduler.assign(pass.shape, [&](kz_tile tile, int) { return pass.live[tile.index] != 0; });
         for (int slot = 0; slot < WARPS; slot++) {
             if (slot + 1 < WARPS)
-                prefetch(pass, scheduler.tiles[slot + 1]);
+                prefetch_stages(pass, scheduler.tiles[slot + 1]);
             if (scheduler.tiles[slot].index >= 0)
                 count_tile(pass, scheduler.tiles[slot], sums[slot]);
         }

@@ -1,69 +1,52 @@
-/* The move pass. A block takes a tile at a time, and each of its warps a row. */
+/* The move pass. A block takes a slice of a tile at a time, and each of its warps a row. */
 #include "kernels/model/dispersal/move.h"
 
-#include "kernels/cuda/tile_scheduler.cuh"
+#include "kernels/cuda/warp_queue.cuh"
 
 namespace kudzu {
 
-/* What the cells of a warp's row have queued, and how much work comes before each. */
-struct RowQueue {
-    kz_lanes32 queued[WARP], starts[WARP];
+union RowMemory {
+    struct {
+        ColumnStarts starts;
+        kz_lanes32 queued[WARP];
+    };
+    double weights[KZ_TILE_COLS];
 };
 
-union QueueMemory {
-    RowQueue rows[WARPS];
-    float squares[KZ_MOST_LAND_SQUARES]; /* before any row */
-};
-
-static __device__ QueueMemory &queue_memory() {
-    __shared__ QueueMemory memory;
-    return memory;
+static __device__ RowMemory &row_memory() {
+    __shared__ RowMemory rows[WARPS];
+    return rows[warp_index()];
 }
 
-/* Cells queue very different numbers of movers, so a warp shares those of its row evenly among its
- * threads. Under XORWOW a cell's must go in order, and so by one thread. All threads call
- * `send`, whose first argument says whether they have an item. */
+/* share_row, where `send(due, source, queued, item)` says how many were lost. */
 template <class Count, class Send>
-static __device__ __forceinline__ uint64_t share_row(const kz_movers &movers, int row, int col,
-                                                     const kz_lanes32 &queued, Count items_of,
-                                                     Send send) {
-    const kz_population_state &population = movers.pass->population;
-    RowQueue &queue = queue_memory().rows[warp_index()];
-    kz_lanes32 starts;
-    uint32_t mine = 0;
-    KZ_EACH_LANE (lane) {
-        starts.at[lane] = mine;
-        mine += items_of(queued.at[lane]);
-    }
-    rejoin_warp();
-    uint32_t before = warp_exclusive_sum(mine);
-    uint32_t total = __shfl_sync(ALL_LANES, before + mine, WARP - 1);
+static __device__ __forceinline__ uint64_t share_movers(const kz_movers &movers, int row, int col,
+                                                        const kz_lanes32 &queued, Count items_of,
+                                                        Send send) {
+    RowMemory &memory = row_memory();
+    uint32_t items[KZ_LANES];
     KZ_EACH_LANE (lane)
-        starts.at[lane] += before;
-    queue.starts[lane_index()] = starts;
-    queue.queued[lane_index()] = queued;
+        items[lane] = items_of(queued.at[lane]);
     rejoin_warp();
-    const auto *first_of = reinterpret_cast<const uint32_t *>(queue.starts);
-    auto *queued_in = reinterpret_cast<uint32_t *>(queue.queued);
-    bool in_order = kz_move_random(&movers, 0).xorwow;
-    uint32_t item = in_order ? before : lane_index();
-    uint32_t end = in_order ? before + mine : total;
+    memory.queued[lane_index()] = queued;
     int west = col - lane_index() * KZ_LANES;
     uint32_t lost = 0;
-    for (uint32_t iteration = 0; __any_sync(ALL_LANES, item < end); iteration++) {
-        int source = 0;
-#pragma unroll
-        for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
-            source += first_of[source + half] <= item ? half : 0;
-        lost += send(item < end, west + source, queued_in[source], item - first_of[source]);
-        item += in_order ? 1 : WARP;
-        rejoin_warp();
-        if (iteration % KZ_POLL_INTERVAL == KZ_POLL_INTERVAL - 1 &&
-            __any_sync(ALL_LANES, kz_is_interrupted(&population, iteration, row + west)))
-            break;
-    }
-    rejoin_warp();
+    share_row(movers.pass->population, row + west, items, kz_move_random(&movers, 0).xorwow,
+              memory.starts, [&](bool due, int column, uint32_t item) {
+                  lost += send(due, west + column,
+                               reinterpret_cast<uint32_t *>(memory.queued)[column], item);
+              });
     return lost;
+}
+
+/* The whole warp calls this, for a value of the thread that has the column. */
+static __device__ double value_of_column(const double values[KZ_LANES], int col) {
+    double value = 0;
+    KZ_EACH_LANE (lane) {
+        double theirs = __shfl_sync(ALL_LANES, values[lane], col % KZ_TILE_COLS / KZ_LANES);
+        value = col % KZ_LANES == lane ? theirs : value;
+    }
+    return value;
 }
 
 } // namespace kudzu
@@ -71,7 +54,7 @@ static __device__ __forceinline__ uint64_t share_row(const kz_movers &movers, in
 KZ_RULE uint64_t kz_hop_lanes(const kz_movers *movers, int row, int col, const kz_lanes32 *queued) {
     const kz_move_pass *pass = movers->pass;
     const kz_alias_column *columns = kz_part_of(movers)->columns;
-    return kudzu::share_row(
+    return kudzu::share_movers(
         *movers, row, col, *queued, [](uint32_t mine) { return kz_hop_batches(mine); },
         [&](bool due, int source, uint32_t mine, uint32_t batch) {
             size_t cell = kz_cell(&pass->population.shape, row, source);
@@ -82,7 +65,7 @@ KZ_RULE uint64_t kz_hop_lanes(const kz_movers *movers, int row, int col, const k
 }
 
 KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const kz_lanes32 *queued) {
-    return kudzu::share_row(
+    return kudzu::share_movers(
         *movers, row, col, *queued, [](uint32_t mine) { return kz_queued_count(mine); },
         [&](bool due, int source, uint32_t mine, uint32_t mover) {
             kz_flight flight;
@@ -93,48 +76,54 @@ KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const k
         });
 }
 
+KZ_RULE uint64_t kz_hop_attracted_lanes(const kz_movers *movers, int row, int col, int level,
+                                        const double weights[KZ_LANES], const kz_lanes32 *queued) {
+    return kudzu::share_movers(
+        *movers, row, col, *queued, [](uint32_t mine) { return mine; },
+        [&](bool due, int source, uint32_t, uint32_t mover) {
+            double weight = kudzu::value_of_column(weights, source);
+            return due ? kz_hop_attracted(movers, row, source, level, weight, mover) : 0;
+        });
+}
+
 KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int col,
-                                        const kz_source_odds odds[KZ_LANES], kz_lanes32 *queued) {
+                                        const double tails[KZ_LANES], kz_lanes32 *queued) {
     using namespace kudzu;
-    uint64_t lost = share_row(
-        *movers, row, col, *queued, [](uint32_t mine) { return kz_queued_count(mine); },
+    uint64_t lost = share_movers(
+        *movers, row, col, *queued, [](uint32_t mine) { return mine; },
         [&](bool due, int source, uint32_t &mine, uint32_t mover) {
-            int owner = source % KZ_TILE_COLS / KZ_LANES;
-            uint32_t level = kz_queued_level(mine);
-            kz_source_odds own = {};
-            KZ_EACH_LANE (lane) {
-                kz_source_odds theirs = {__shfl_sync(ALL_LANES, odds[lane].groups, owner),
-                                         __shfl_sync(ALL_LANES, odds[lane].others, owner),
-                                         __shfl_sync(ALL_LANES, odds[lane].tail, owner)};
-                own = source % KZ_LANES == lane ? theirs : own;
-            }
+            double tail = value_of_column(tails, source);
             kz_attracted_flight result = {true};
             if (due)
-                result = kz_fly_attracted(movers->pass, movers->part, row, source, level, mover,
-                                          own, kz_attraction_bound(movers, row, source));
+                result = kz_fly_attracted(movers->pass, movers->part, row, source, tail, mover);
             rejoin_warp();
-            if (result.to_groups)
+            if (result.hops)
                 return 0U;
             atomicSub(&mine, 1);
             return kz_end_flight(movers->pass, row, source, result.flight);
         });
-    *queued = queue_memory().rows[warp_index()].queued[lane_index()];
+    *queued = row_memory().queued[lane_index()];
     return lost;
 }
 
-namespace kudzu {
-
-static __device__ __noinline__ void find_surroundings(const kz_move_pass &pass,
-                                                      const kz_move_part &part, kz_tile tile,
-                                                      kz_surroundings &around) {
-    float *squares = queue_memory().squares;
-    for (int square = threadIdx.x; square < kz_land_square_count(&part); square += THREADS)
-        squares[square] = kz_most_attraction_in(&pass, &part, tile, square);
-    __syncthreads();
-    if (threadIdx.x < KZ_LAND_SQUARES)
-        kz_find_surroundings(&part, squares, threadIdx.x, &around);
-    __syncthreads();
+/* Neighbouring threads weigh neighbouring cells, so that a load touches few lines of the cache. */
+KZ_RULE void kz_weigh_lanes(const kz_movers *movers, int row, int col, int level,
+                            double weights[KZ_LANES]) {
+    using namespace kudzu;
+    double *shared = row_memory().weights;
+    double strided[KZ_LANES];
+    kz_weigh_level(kz_part_of(movers), kz_entry_of(movers)->attraction.map,
+                   &movers->pass->population.shape, level, row, col - lane_index() * (KZ_LANES - 1),
+                   WARP, strided);
+    rejoin_warp();
+    KZ_EACH_LANE (lane)
+        shared[lane_index() + lane * WARP] = strided[lane];
+    rejoin_warp();
+    KZ_EACH_LANE (lane)
+        weights[lane] = shared[lane_index() * KZ_LANES + lane];
 }
+
+namespace kudzu {
 
 /* Delivers and clears a row of the buffer. Within the tile's own columns, a thread has several
  * loads and adds in flight at once. */
@@ -183,40 +172,36 @@ static __device__ uint64_t deliver_row(const kz_move_pass &pass, kz_arrivals arr
 template <kz_move_kind kind> struct Move {
     using Pass = kz_move_pass;
     static constexpr int RESIDENT = kind == KZ_PLAIN_MOVE ? 4 : 2;
+    static_assert(KZ_SOURCE_ROWS == WARPS, "a slice has a row for each warp");
 
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
         __shared__ uint32_t buffer[KZ_ARRIVAL_ROWS * KZ_ARRIVAL_COLS];
-        __shared__ kz_surroundings around[KZ_MOVE_PARTS];
         const kz_population_state &population = pass.population;
         /* Many steps may be queued behind one that was interrupted. */
-        scheduler.assign(population.shape, [&](kz_tile tile, int) {
+        auto is_due = [&](kz_tile tile, int) {
             return kz_flag_is_set(population.live + tile.index) &&
                    !kz_flag_is_set(population.abort_flag);
-        });
-        bool cleared = false;
+        };
+        if (!scheduler.assign(population.shape, is_due, ROWS))
+            return;
+        for (int i = threadIdx.x; i < KZ_ARRIVAL_ROWS * KZ_ARRIVAL_COLS; i += THREADS)
+            buffer[i] = 0;
         uint64_t lost = 0;
-        for (const kz_tile &tile : scheduler.tiles) {
+        for (int slot = 0; slot < WARPS; slot++) {
+            const kz_tile &tile = scheduler.tiles[slot];
             if (tile.index < 0)
                 continue;
-            for (int i = threadIdx.x; !cleared && i < KZ_ARRIVAL_ROWS * KZ_ARRIVAL_COLS;
-                 i += THREADS)
-                buffer[i] = 0;
-            cleared = true;
-            for (int part = 0; kind == KZ_ANY_MOVE && part < pass.move.part_count; part++)
-                if (kz_is_attracted_part(&pass.move, pass.move.parts + part))
-                    find_surroundings(pass, pass.move.parts[part], tile, around[part]);
             __syncthreads();
-            kz_arrivals arrivals = kz_arrivals_of(&pass.move, tile, buffer);
-            int end = min(tile.row + KZ_TILE_ROWS, population.shape.rows);
-            for (int row = tile.row + warp_index(); row < end; row += WARPS) {
-                lost += kz_move_lanes(&pass, kind, arrivals, around, row,
+            int top = tile.row + scheduler.item(slot) % ROWS * WARPS;
+            kz_arrivals arrivals = kz_arrivals_of(&pass.move, top, tile.col, buffer);
+            if (top + warp_index() < population.shape.rows)
+                lost += kz_move_lanes(&pass, kind, arrivals, top + warp_index(),
                                       tile.col + lane_index() * KZ_LANES);
-                rejoin_warp();
-            }
+            rejoin_warp();
             __syncthreads();
-            for (int row = tile.row - arrivals.margin + warp_index();
-                 row < tile.row + KZ_TILE_ROWS + arrivals.margin; row += WARPS) {
+            for (int row = top - arrivals.margin + warp_index();
+                 row < top + WARPS + arrivals.margin; row += WARPS) {
                 lost += deliver_row(pass, arrivals, row);
                 rejoin_warp();
             }
@@ -231,8 +216,9 @@ template <kz_move_kind kind> struct Move {
 
 template <kz_move_kind kind>
 static void launch_move(kz_backend *backend, const kz_move_pass &pass) {
-    launch<Move<kind>>(backend, pass,
-                       scheduler_blocks(backend, pass.population.shape, Move<kind>::RESIDENT));
+    launch<Move<kind>>(
+        backend, pass,
+        scheduler_blocks(backend, pass.population.shape, Move<kind>::RESIDENT, ROWS));
 }
 
 void move(kz_backend *backend, const kz_move_pass *pass) {

@@ -66,7 +66,6 @@ struct RowChances {
     bool needs_exact;
 };
 
-/* `homogeneous` says that hosts are alike everywhere, and that no cell fails as a whole. */
 template <class Method, bool homogeneous> struct FastOccupancy : Method {
     using Pass = typename Method::Pass;
     static constexpr int RESIDENT = 3;
@@ -75,12 +74,8 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
     /* Turns the propagule pressure into the chance that no propagule takes the host. */
     static __device__ RowChances miss_hosts(const Pass &pass, size_t cell, float pressure[KZ_LANES],
                                             float per_site[KZ_LANES]) {
-        kz_habitat habitat = pass.habitat;
+        kz_habitat habitat = homogeneous ? kz_as_homogeneous(pass.habitat) : pass.habitat;
         habitat.capacity_map.type = habitat.hosts_killed.type = KZ_UINT8;
-        if (homogeneous) {
-            habitat.capacity_map.cells = habitat.hosts_killed.cells = nullptr;
-            habitat.sites.map = habitat.establishment.map = nullptr;
-        }
         uint32_t hosts[KZ_LANES];
         kz_load_hosts(&habitat, cell, hosts, per_site);
         float to_log2 = Method::unit(pass) * -1.44269504F;
@@ -233,12 +228,10 @@ template <class Method, bool homogeneous> struct FastOccupancy : Method {
 
 template <class Method>
 static void launch_fast_occupancy(kz_backend *backend, const typename Method::Pass &pass) {
-    const kz_habitat &habitat = pass.habitat;
-    if (habitat.capacity_map.cells || habitat.hosts_killed.cells || habitat.sites.map ||
-        habitat.establishment.map || !kz_is_certain(habitat.cell_survival))
-        launch_update<FastOccupancy<Method, false>>(backend, pass);
-    else
+    if (kz_is_homogeneous(&pass.habitat))
         launch_update<FastOccupancy<Method, true>>(backend, pass);
+    else
+        launch_update<FastOccupancy<Method, false>>(backend, pass);
 }
 
 bool update_occupancy_fast(kz_backend *backend, const kz_update *pass) {

@@ -301,10 +301,10 @@ __device__ inline void gather_line(const float4 *taps, int tap_quads, const floa
     }
 }
 
-/* The same for mirrored taps. Two windows slide from the line's ends to its middle, where `taps`
- * and `quads` point. */
-template <int first, int end, int unrolled>
-__device__ inline void gather_folded_line(const float4 *taps, int halo_quads, const float4 *quads,
+/* The same for mirrored taps, which `taps(row, quad)` gives from the middle east. Two windows slide
+ * from the line's ends to its middle, where `quads` points. */
+template <int first, int end, int unrolled, class Taps>
+__device__ inline void gather_folded_line(Taps taps, int halo_quads, const float4 *quads,
                                           Pressure &pressure) {
     float west[2 * KZ_LANES];
     float east[2 * KZ_LANES];
@@ -327,7 +327,7 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
 #pragma unroll
         for (int row = first; row < end; row++) {
             float weights[KZ_LANES];
-            unpack(__ldg(taps + quad - row * 2 * halo_quads), weights);
+            unpack(taps(row, quad), weights);
 #pragma unroll
             for (int tap = KZ_LANES - 1; tap >= 0; tap--)
                 KZ_EACH_LANE (lane)
@@ -336,43 +336,70 @@ __device__ inline void gather_folded_line(const float4 *taps, int halo_quads, co
     }
 }
 
-/* Lines count from the first that reaches the thread's rows, and `quads` points into line `from`.
- * `sends` has a bit for each line from that one on. The outer lines reach only half of the rows. */
-template <bool folded, int unrolled = 2>
-__device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int halo_quads, int from,
-                                             int to, const float4 *quads, uint64_t sends,
-                                             Pressure &pressure) {
-    const float4 *taps = reinterpret_cast<const float4 *>(stencil.taps) +
-                         ((from + KZ_TAP_MARGIN) * 2 + 1) * halo_quads;
-    quads += halo_quads;
+/* Lines count from the first that reaches the thread's rows, and `sends` has a bit for each from
+ * line `from` on. The outer lines reach only half of the rows, so `gather(line, first, end)` is
+ * told which, as constants. */
+template <class Gather>
+__device__ __forceinline__ void each_line(int reach, int from, int to, uint64_t sends,
+                                          Gather gather) {
     auto up_to = [&](int last, auto first, auto end) {
 #pragma unroll 1
-        for (; from < min(last, to);
-             from++, sends >>= 1, taps += 2 * halo_quads, quads += WARP + 2 * halo_quads) {
-            if (!(sends & 1))
-                continue;
-            constexpr int FIRST = decltype(first)::value, END = decltype(end)::value;
-            if constexpr (folded)
-                gather_folded_line<FIRST, END, unrolled>(taps, halo_quads, quads, pressure);
-            else
-                gather_line<FIRST, END>(taps - halo_quads, 2 * halo_quads, quads - halo_quads,
-                                        pressure);
-        }
+        for (; from < min(last, to); from++, sends >>= 1)
+            if (sends & 1)
+                gather(from, first, end);
     };
     using None = std::integral_constant<int, 0>;
     using Half = std::integral_constant<int, ROWS / 2>;
     using All = std::integral_constant<int, ROWS>;
     up_to(ROWS / 2, None{}, Half{});
-    up_to(ROWS / 2 + 2 * stencil.reach_rows, None{}, All{});
+    up_to(ROWS / 2 + 2 * reach, None{}, All{});
     up_to(to, Half{}, All{});
 }
 
-/* Every thread of the block calls this, with a barrier between one call and the next. */
-/* `alone` says that the kernel has no rules after the stencil, and so has room for more code. */
+/* In each of these, `quads` points into line 0. */
+template <bool folded>
+__device__ __forceinline__ void gather_lines(const kz_stencil &stencil, int from, int to,
+                                             const float4 *quads, uint64_t sends,
+                                             Pressure &pressure) {
+    int halo_quads = stencil.halo / KZ_LANES;
+    each_line(stencil.reach_rows, from, to, sends, [&](int line, auto first, auto end) {
+        constexpr int FIRST = decltype(first)::value, END = decltype(end)::value;
+        const float4 *taps = reinterpret_cast<const float4 *>(stencil.taps) +
+                             (line + KZ_TAP_MARGIN) * 2 * halo_quads;
+        const float4 *own = quads + line * (WARP + 2 * halo_quads);
+        if constexpr (folded)
+            gather_folded_line<FIRST, END, 2>(
+                [&](int row, int quad) { return __ldg(taps + quad + (1 - 2 * row) * halo_quads); },
+                halo_quads, own + halo_quads, pressure);
+        else
+            gather_line<FIRST, END>(taps, 2 * halo_quads, own, pressure);
+    });
+}
+
+/* The commonest widths have no loop along the line, and leave the load units to the patch: their
+ * taps are among the kernel's arguments. */
+template <int halo_quads>
+__device__ __forceinline__ void gather_short_lines(const kz_stencil &stencil, const float4 *quads,
+                                                   uint64_t sends, Pressure &pressure) {
+    int reach = stencil.reach_rows;
+    each_line(reach, 0, ROWS + 2 * reach, sends, [&](int line, auto first, auto end) {
+        gather_folded_line<decltype(first)::value, decltype(end)::value, halo_quads>(
+            [&](int row, int quad) {
+                return reinterpret_cast<const float4 *>(stencil.folded[line + 1 - row])[quad];
+            },
+            halo_quads, quads + line * (WARP + 2 * halo_quads) + halo_quads, pressure);
+    });
+}
+
+/* Every thread of the block calls this, with a barrier between one call and the next. `alone` says
+ * that the kernel has no rules after the stencil, and so has room for more code. */
 template <bool alone>
 __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *patch,
                                    Pressure &pressure) {
     static_assert(KZ_TAP_MARGIN >= ROWS - 1, "rows out of a line's reach read zero taps");
+    static_assert((KZ_TILE_ROWS + 2 * KZ_FOLDED_REACH) * (WARP + 6) * sizeof(float4) <=
+                      MOST_PATCH_BYTES,
+                  "a stencil that can fold takes one band");
     const kz_stencil &stencil = pass.stencil;
     int reach = stencil.reach_rows;
     int quads = wide_quads(stencil);
@@ -390,7 +417,7 @@ __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *
         __syncthreads();
         int from = max(top - first, 0);
         int to = min(top + lines - first, ROWS + 2 * reach);
-        const float4 *mine = patch + (first + from - top) * quads + lane_index();
+        const float4 *mine = patch + (first - top) * quads + lane_index();
         auto sending_from = [&](int line) -> uint64_t {
             line += lane_index();
             return __ballot_sync(ALL_LANES, line < to && sends[first + line]);
@@ -398,16 +425,14 @@ __device__ inline void gather_wide(const kz_update &pass, kz_tile tile, float4 *
         uint64_t sending = sending_from(from) | sending_from(from + WARP) << WARP;
         if (!sending)
             continue;
-        /* The commonest widths get code without loops along the line. */
-        if (stencil.mirrored && stencil.halo == 2 * KZ_LANES)
-            gather_lines<true>(stencil, 2, from, to, mine, sending, pressure);
-        else if (alone && stencil.mirrored && stencil.halo == 3 * KZ_LANES)
-            gather_lines<true, 3>(stencil, 3, from, to, mine, sending, pressure);
+        if (kz_can_fold(&stencil) && stencil.halo == 2 * KZ_LANES)
+            gather_short_lines<2>(stencil, mine, sending, pressure);
+        else if (alone && kz_can_fold(&stencil) && stencil.halo == 3 * KZ_LANES)
+            gather_short_lines<3>(stencil, mine, sending, pressure);
         else if (stencil.mirrored)
-            gather_lines<true>(stencil, stencil.halo / KZ_LANES, from, to, mine, sending, pressure);
+            gather_lines<true>(stencil, from, to, mine, sending, pressure);
         else
-            gather_lines<false>(stencil, stencil.halo / KZ_LANES, from, to, mine, sending,
-                                pressure);
+            gather_lines<false>(stencil, from, to, mine, sending, pressure);
     }
 }
 

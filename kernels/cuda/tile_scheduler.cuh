@@ -34,6 +34,13 @@ __device__ inline void rejoin_warp() {
     __syncwarp();
 }
 
+/* Into the L2 cache, if there is a map. */
+__device__ inline void prefetch(const void *map, size_t cell_bytes, size_t cell) {
+    if (map)
+        asm volatile(
+            "prefetch.global.L2 [%0];" ::"l"(static_cast<const char *>(map) + cell * cell_bytes));
+}
+
 __device__ inline float4 quad_of(const float values[KZ_LANES]) {
     return make_float4(values[0], values[1], values[2], values[3]);
 }
@@ -69,12 +76,13 @@ __device__ inline size_t first_cell(const kz_shape &shape, kz_tile tile) {
     return kz_cell(&shape, tile.row + warp_index() * ROWS, tile.col + lane_index() * KZ_LANES);
 }
 
-/* Whole waves of blocks, with up to a tile for each warp to look at. */
-inline Blocks scheduler_blocks(kz_backend *backend, const kz_shape &shape, int resident) {
-    size_t tiles = kz_tile_count(&shape);
+/* Whole waves of blocks, with up to an item for each warp to look at. */
+inline Blocks scheduler_blocks(kz_backend *backend, const kz_shape &shape, int resident,
+                               int items_per_tile = 1) {
+    size_t items = size_t(kz_tile_count(&shape)) * items_per_tile;
     size_t wave = size_t(gpu_of(backend)->multiprocessors) * resident;
-    return {tiles <= 2 * wave ? tiles : wave * blocks_for(tiles, wave * WARPS),
-            blocks_for(tiles, WARPS)};
+    return {items <= 2 * wave ? items : wave * blocks_for(items, wave * WARPS),
+            blocks_for(items, WARPS)};
 }
 
 /* For a kernel whose blocks look at a slice for each lane. A slice is a row of a tile for each
@@ -91,16 +99,23 @@ inline Blocks slice_blocks(kz_backend *backend, const kz_shape &shape) {
 struct TileScheduler {
     kz_tile tiles[WARPS];
 
-    /* A tile is kept if `is_due(tile, lane)` is true in any lane of its warp. */
-    template <class Test> __device__ void assign(const kz_shape &shape, Test is_due) {
-        unsigned index = blockIdx.x + warp_index() * gridDim.x;
+    /* Of the items that the blocks take in turn. */
+    static __device__ unsigned item(int slot) {
+        return blockIdx.x + slot * gridDim.x;
+    }
+
+    /* A tile is kept if `is_due(tile, lane)` is true in any lane of its warp. Each is so many
+     * `items`. Says whether the block has any. */
+    template <class Test>
+    __device__ bool assign(const kz_shape &shape, Test is_due, unsigned items = 1) {
+        unsigned index = item(warp_index()) / items;
         kz_tile tile = tile_of(shape, index);
         bool due = index < unsigned(kz_tile_count(&shape)) && is_due(tile, lane_index());
         if (!__any_sync(ALL_LANES, due))
             tile.index = -1;
         if (lane_index() == 0)
             tiles[warp_index()] = tile;
-        __syncthreads();
+        return __syncthreads_or(due);
     }
 };
 

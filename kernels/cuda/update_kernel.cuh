@@ -14,7 +14,8 @@ static __device__ __noinline__ uint32_t update_exactly(const kz_update &pass, si
     float pressure[KZ_LANES];
     uint32_t counts[KZ_LANES];
     unpack(quad, pressure);
-    kz_update_lanes(&pass, rule, pass.after.type, &pass.random, cell, pressure, landed, counts);
+    kz_update_lanes(&pass, rule, pass.after.type, &pass.habitat, &pass.random, cell, pressure,
+                    landed, counts);
     return pass.after.type == KZ_UINT8 ? packed(counts) : kz_any(counts);
 }
 
@@ -39,23 +40,20 @@ __device__ inline bool is_due(const kz_update &pass, kz_tile tile, int lane) {
 template <class TileUpdate> struct UpdateKernel : TileUpdate {
     using Pass = typename TileUpdate::Pass;
 
-    static __device__ void prefetch(const Pass &pass, const void *map, size_t cell_bytes, int row,
-                                    int col) {
-        if (map && unsigned(row) < unsigned(pass.shape.rows) && col < pass.shape.pitch)
-            asm volatile("prefetch.global.L2 [%0];" ::"l"(
-                static_cast<const char *>(map) + kz_cell(&pass.shape, row, col) * cell_bytes));
-    }
-
     /* Survival is wanted after the stencil, and the next tile's counts after that. */
-    static __device__ void prefetch_next(const Pass &pass, kz_tile tile, const kz_tile *next) {
+    static __device__ void prefetch_next(const Pass &pass, kz_tile tile, kz_tile next) {
         constexpr int THREADS_PER_ROW = THREADS / KZ_TILE_ROWS;
-        int row = threadIdx.x / THREADS_PER_ROW;
-        int col = threadIdx.x % THREADS_PER_ROW * (KZ_TILE_COLS / THREADS_PER_ROW);
-        prefetch(pass, pass.rates.survival.map, sizeof(float), tile.row + row, tile.col + col);
-        if (TileUpdate::MEASURES && next && next->index >= 0 && threadIdx.x < 2 * NEAR_LINES)
-            prefetch(pass, pass.parents.counts.cells, 1,
-                     next->row - KZ_NEAR_REACH + threadIdx.x / 2,
-                     next->col + threadIdx.x % 2 * (KZ_TILE_COLS / 2));
+        const kz_shape &shape = pass.shape;
+        int row = tile.row + threadIdx.x / THREADS_PER_ROW;
+        int col = tile.col + threadIdx.x % THREADS_PER_ROW * (KZ_TILE_COLS / THREADS_PER_ROW);
+        if ((row < shape.rows) & (col < shape.pitch))
+            prefetch(pass.rates.survival.map, sizeof(float), kz_cell(&shape, row, col));
+        if (!TileUpdate::MEASURES || threadIdx.x >= 2 * NEAR_LINES)
+            return;
+        row = next.row - KZ_NEAR_REACH + threadIdx.x / 2;
+        col = next.col + threadIdx.x % 2 * (KZ_TILE_COLS / 2);
+        if ((next.index >= 0) & (unsigned(row) < unsigned(shape.rows)) & (col < shape.pitch))
+            prefetch(pass.parents.counts.cells, 1, kz_cell(&shape, row, col));
     }
 
     static __device__ void run(const Pass &pass) {
@@ -64,14 +62,15 @@ template <class TileUpdate> struct UpdateKernel : TileUpdate {
         if (threadIdx.x < WARPS)
             tallies[threadIdx.x] = {};
         TileUpdate::prepare(pass);
-        scheduler.assign(pass.shape,
-                         [&](kz_tile tile, int lane) { return is_due(pass, tile, lane); });
+        if (!scheduler.assign(pass.shape,
+                              [&](kz_tile tile, int lane) { return is_due(pass, tile, lane); }))
+            return;
 #pragma unroll 1
         for (int slot = 0, done = 0; slot < WARPS; slot++) {
             kz_tile tile = scheduler.tiles[slot];
             if (tile.index < 0)
                 continue;
-            prefetch_next(pass, tile, slot + 1 < WARPS ? &scheduler.tiles[slot + 1] : nullptr);
+            prefetch_next(pass, tile, scheduler.tiles[min(slot + 1, WARPS - 1)]);
             TileUpdate::run_tile(pass, tile, done++).add_to(&tallies[slot]);
         }
         __syncthreads();

@@ -7,9 +7,11 @@
 _Static_assert((2 * KZ_MAX_REACH + 1) * (2 * KZ_MAX_REACH + 1) <= 1 << (KZ_HOP_LEVELS - 2),
                "the last level leaves out every group");
 
-/* In instructions: a binomial, a further hop of a group, a hop's count under attraction, and one
- * mover by itself on even land and under attraction. */
-enum { BINOMIAL = 150, GROUPED_HOP = 35, WEIGHTED_HOP = 200, MOVER = 35, ATTRACTED_MOVER = 250 };
+/* In instructions: a binomial, a further hop of a group, and one mover by itself. */
+enum { BINOMIAL = 150, GROUPED_HOP = 35, MOVER = 35 };
+
+/* Under attraction: a hop's count, one mover by itself, and each hop that it searches. */
+enum { WEIGHTED_HOP = 230, ATTRACTED_MOVER = 200, SEARCHED_HOP = 12 };
 
 enum { FEW_GROUPS = 4, CROWDED = 8 };
 
@@ -63,31 +65,36 @@ static int make_groups(weighted_hop *hops, int count, double total, kz_hop_group
     return (int)(group - groups);
 }
 
-static int groups_before(int level) {
-    return level == 0 ? 0 : 1 << (level - 1);
+/* Under attraction each level is decided by itself, from the movers that have chosen it. */
+static void set_attracted_levels(kz_hop_group *groups, const kz_move_part *part) {
+    for (int level = 0; kz_groups_before(level) < part->group_count; level++) {
+        double hops = 0;
+        for (int i = kz_groups_before(level); i < kz_level_end(part, level); i++)
+            hops += groups[i].size;
+        if (hops > KZ_GROUP_HOPS)
+            groups[kz_groups_before(level)].from =
+                (float)(WEIGHTED_HOP * (hops - 1) / (ATTRACTED_MOVER + SEARCHED_HOP * hops));
+    }
 }
 
 /* A cell takes a level's groups if that costs less than sending their movers one by one. It costs
  * nothing more where its neighbours take them, hence the half. */
-static void set_chances_and_levels(kz_hop_group *groups, int count, bool attracted) {
+static void set_chances_and_levels(kz_hop_group *groups, const kz_move_part *part) {
     double later = 0;
-    for (int i = count - 1; i >= 0; i--) {
-        groups[i].later = later;
+    for (int i = part->group_count - 1; i >= 0; i--) {
         groups[i].chance = kz_chance_of_odds(share_of(&groups[i]), later);
         later += share_of(&groups[i]);
     }
     double from = 0;
-    for (int level = 0; groups_before(level) < count; level++) {
-        int end = groups_before(level + 1) < count ? groups_before(level + 1) : count;
+    for (int level = 0; kz_groups_before(level) < part->group_count; level++) {
         double cost = 0;
         double saving = 0;
-        for (int i = groups_before(level); i < end; i++) {
-            cost += attracted ? WEIGHTED_HOP * groups[i].size
-                              : BINOMIAL * (i + 1 < count) + GROUPED_HOP * (groups[i].size - 1);
-            saving += share_of(&groups[i]) / later * (attracted ? ATTRACTED_MOVER : MOVER);
+        for (int i = kz_groups_before(level); i < kz_level_end(part, level); i++) {
+            cost += BINOMIAL * (i + 1 < part->group_count) + GROUPED_HOP * (groups[i].size - 1);
+            saving += share_of(&groups[i]) / later * MOVER;
         }
         from = fmin(fmax(from, cost / saving / 2), 1e30);
-        for (int i = groups_before(level); i < end; i++) {
+        for (int i = kz_groups_before(level); i < kz_level_end(part, level); i++) {
             groups[i].from = (float)from;
             groups[i].level = (uint8_t)(level + 1);
         }
@@ -101,9 +108,9 @@ static size_t columns_of(kz_alias_table table) {
 /* Gives the number of columns in all. */
 static size_t lay_out_tables(const kz_hop_group *groups, kz_move_part *part) {
     size_t columns = 0;
-    for (int level = 0; groups_before(level) < part->group_count; level++) {
+    for (int level = 0; kz_groups_before(level) < part->group_count; level++) {
         size_t hops = 0;
-        for (int i = groups_before(level); i < part->group_count; i++)
+        for (int i = kz_groups_before(level); i < part->group_count; i++)
             hops += groups[i].size;
         kz_alias_table table = {(uint32_t)columns, 31};
         while (columns_of(table) < hops)
@@ -142,8 +149,11 @@ static void fill_table(weighted_hop *hops, kz_alias_table table, kz_alias_column
 static void fill_level(const kz_hop_group *groups, const kz_move_part *part, int level,
                        weighted_hop *hops, kz_alias_column *columns, uint32_t *ties) {
     kz_alias_table table = part->tables[level];
-    const kz_hop_group *first = groups + groups_before(level);
-    double scale = (double)columns_of(table) / (share_of(first) + first->later);
+    const kz_hop_group *first = groups + kz_groups_before(level);
+    double total = 0;
+    for (int i = part->group_count - 1; i >= kz_groups_before(level); i--)
+        total += share_of(&groups[i]);
+    double scale = (double)columns_of(table) / total;
     size_t count = 0;
     for (const kz_hop_group *group = first; group < groups + part->group_count; group++)
         for (int i = 0; i < group->size; i++)
@@ -156,7 +166,6 @@ static void fill_level(const kz_hop_group *groups, const kz_move_part *part, int
 static bool make_block(kz_hop_tables *tables, kz_move_part *part, const kz_hop_group *groups,
                        weighted_hop *scratch, kz_error *error) {
     size_t group_bytes = (size_t)part->group_count * sizeof *groups;
-    tables->column_count = lay_out_tables(groups, part);
     tables->bytes =
         group_bytes + tables->column_count * (sizeof(kz_alias_column) + sizeof(uint32_t));
     tables->block = kz_allocate(tables->bytes, 1, error);
@@ -165,7 +174,7 @@ static bool make_block(kz_hop_tables *tables, kz_move_part *part, const kz_hop_g
     memcpy(tables->block, groups, group_bytes);
     kz_alias_column *columns =
         (kz_alias_column *)((kz_hop_group *)tables->block + part->group_count);
-    for (int level = 0; groups_before(level) < part->group_count; level++)
+    for (int level = 0; part->tables[level].shift; level++)
         fill_level(groups, part, level, scratch, columns,
                    (uint32_t *)(columns + tables->column_count));
     return true;
@@ -192,7 +201,11 @@ bool kz_hop_tables_make(kz_hop_tables *tables, kz_move_part *part, const double 
             }
     part->jumping = count ? kz_chance_of_odds(jumping, hopping) : (kz_chance){1, 0};
     part->group_count = make_groups(hops, count, hopping + jumping, groups);
-    set_chances_and_levels(groups, part->group_count, attracted);
+    if (attracted)
+        set_attracted_levels(groups, part);
+    else
+        set_chances_and_levels(groups, part);
+    tables->column_count = attracted ? 0 : lay_out_tables(groups, part);
     /* Where few cells have too few movers for a small stencil, they cost less by the same way as
      * their neighbours. */
     part->takes_every_group = count > 0 && part->group_count <= FEW_GROUPS &&

@@ -116,10 +116,9 @@ static bool send_stencil(const double *weights, int reach_rows, int reach_cols, 
             taps[kz_tap_index(stencil, row, col)] = tap;
             stencil->mirrored &= tap == (float)sent[reach_cols + col];
             stencil->empty &= tap == 0;
-            if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
-                stencil->near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
         }
     }
+    kz_copy_taps(stencil, taps);
     stencil->taps = kz_arena_upload(arena, taps, count * sizeof *taps, error);
     free(taps);
     return stencil->taps;

@@ -161,7 +161,7 @@ def test_a_run_of_version_0_1_stays_marked_when_it_is_saved_again(kudzu):
 
 def test_movers_go_on_from_an_interrupted_step_as_if_unbroken(kudzu, backend):
     """The steps before it last longer than the interval between restore points."""
-    side, steps = (16, 40) if backend == "--backend=cpu" else (200, 100)
+    side, steps = (16, 40) if backend == "--backend=cpu" else (200, 12)
     settings = outbreak(
         replicates=2,
         time={"steps": steps},

@@ -24,9 +24,8 @@ static kz_stencil draw_stencil(sparse_map *map, float taps[MOST_TAPS]) {
             if (stencil.mirrored && col > 0)
                 tap = taps[kz_tap_index(&stencil, row, -col)];
             taps[kz_tap_index(&stencil, row, col)] = tap;
-            if (abs(row) <= KZ_NEAR_REACH && abs(col) <= KZ_NEAR_REACH)
-                stencil.near[row + KZ_NEAR_REACH][col + KZ_NEAR_REACH] = tap;
         }
+    kz_copy_taps(&stencil, taps);
     return stencil;
 }
 

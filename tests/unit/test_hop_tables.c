@@ -34,12 +34,12 @@ static void check_levels(const double *weights) {
     kz_hop_tables_place(&tables, tables.block, &part);
     for (int level = 0; level < KZ_HOP_LEVELS; level++) {
         double found[OFFSETS] = {0};
-        double left = 1 - jumping / total;
-        for (int i = 0; i < part.group_count && part.groups[i].level <= level; i++) {
-            for (int hop = 0; hop < part.groups[i].size; hop++)
-                found[index_of(part.groups[i].hops[hop])] += part.groups[i].share;
-            left = part.groups[i].later;
-        }
+        double left = 0;
+        for (const kz_hop_group *group = part.groups; group < part.groups + part.group_count;
+             group++)
+            for (int hop = 0; hop < group->size; hop++)
+                *(group->level <= level ? &found[index_of(group->hops[hop])] : &left) +=
+                    group->share;
         add_table(&part, level, left, found);
         for (int i = 0; i < OFFSETS; i++)
             assert_true(fabs(found[i] - weights[i] / total) <=

@@ -62,20 +62,27 @@ KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const k
     return lost + deliver_landings(pass, &pending);
 }
 
+KZ_RULE uint64_t kz_hop_attracted_lanes(const kz_movers *movers, int row, int col, int level,
+                                        const double weights[KZ_LANES], const kz_lanes32 *queued) {
+    uint64_t lost = 0;
+    KZ_EACH_LANE_WITH (lane, queued->at)
+        for (uint32_t mover = 0; mover < queued->at[lane]; mover++)
+            lost += kz_hop_attracted(movers, row, col + (int)lane, level, weights[lane], mover);
+    return lost;
+}
+
 KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int col,
-                                        const kz_source_odds odds[KZ_LANES], kz_lanes32 *queued) {
+                                        const double tails[KZ_LANES], kz_lanes32 *queued) {
     const kz_move_pass *pass = movers->pass;
     uint64_t lost = 0;
     KZ_EACH_LANE_WITH (lane, queued->at) {
         int source = col + (int)lane;
-        uint32_t mine = queued->at[lane];
-        for (uint32_t mover = 0;
-             mover < kz_queued_count(mine) && !kz_is_interrupted(&pass->population, mover, 0);
+        uint32_t count = queued->at[lane];
+        for (uint32_t mover = 0; mover < count && !kz_is_interrupted(&pass->population, mover, 0);
              mover++) {
             kz_attracted_flight result =
-                kz_fly_attracted(pass, movers->part, row, source, kz_queued_level(mine), mover,
-                                 odds[lane], kz_attraction_bound(movers, row, source));
-            if (result.to_groups)
+                kz_fly_attracted(pass, movers->part, row, source, tails[lane], mover);
+            if (result.hops)
                 continue;
             queued->at[lane]--;
             lost += kz_end_flight(pass, row, source, result.flight);
@@ -84,13 +91,10 @@ KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int co
     return lost;
 }
 
-static void find_surroundings(const kz_move_pass *pass, const kz_move_part *part, kz_tile tile,
-                              kz_surroundings *around) {
-    float squares[KZ_MOST_LAND_SQUARES] = {0};
-    for (int square = 0; square < kz_land_square_count(part); square++)
-        squares[square] = kz_most_attraction_in(pass, part, tile, square);
-    for (int square = 0; square < KZ_LAND_SQUARES; square++)
-        kz_find_surroundings(part, squares, square, around);
+KZ_RULE void kz_weigh_lanes(const kz_movers *movers, int row, int col, int level,
+                            double weights[KZ_LANES]) {
+    kz_weigh_level(kz_part_of(movers), kz_entry_of(movers)->attraction.map,
+                   &movers->pass->population.shape, level, row, col, 1, weights);
 }
 
 /* Delivers the arrivals in a row of the buffer, a set of lanes at a time. */
@@ -108,13 +112,9 @@ static uint64_t deliver_row(const kz_move_pass *pass, kz_arrivals arrivals, int 
 void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile) {
     const kz_population_state *population = &pass->population;
     const kz_shape *shape = &population->shape;
-    kz_surroundings around[KZ_MOVE_PARTS];
-    for (int part = 0; part < pass->move.part_count; part++)
-        if (kz_is_attracted_part(&pass->move, pass->move.parts + part))
-            find_surroundings(pass, pass->move.parts + part, tile, around + part);
     /* The last set of lanes that is delivered reaches into the next row. */
     uint32_t counts[(KZ_ARRIVAL_ROWS + 1) * KZ_ARRIVAL_COLS];
-    kz_arrivals arrivals = kz_arrivals_of(&pass->move, tile, counts);
+    kz_arrivals arrivals = kz_arrivals_of(&pass->move, tile.row, tile.col, counts);
     int top = tile.row - arrivals.margin;
     int rows = KZ_TILE_ROWS + 2 * arrivals.margin;
     memset(kz_arrivals_at(arrivals, top, tile.col - KZ_MOST_MARGIN), 0,
@@ -127,7 +127,7 @@ void KZ_MOVE_TILE(const kz_move_pass *pass, kz_tile tile) {
             prefetch_plane(population->stages[pass->move.stage].counts, cell);
             prefetch(population->stages[pass->move.stage].incoming, sizeof(uint32_t), cell);
             prefetch_plane(pass->move.marks, cell);
-            events.lost += kz_move_lanes(pass, KZ_ANY_MOVE, arrivals, around, row, col);
+            events.lost += kz_move_lanes(pass, KZ_ANY_MOVE, arrivals, row, col);
         }
     for (int row = top; row < top + rows; row++)
         events.lost += deliver_row(pass, arrivals, row, tile.col + KZ_TILE_COLS + arrivals.margin);

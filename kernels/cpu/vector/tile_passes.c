@@ -21,8 +21,8 @@ KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule,
             prefetch(update->rates.survival.map, sizeof(float), cell);
             prefetch(landed, sizeof *landed, cell);
             uint32_t counts[KZ_LANES];
-            kz_update_lanes(update, rule, type, &update->random, cell, pressure->at[row] + col,
-                            landed, counts);
+            kz_update_lanes(update, rule, type, &update->habitat, &update->random, cell,
+                            pressure->at[row] + col, landed, counts);
             live = live || kz_any(counts);
             if (small)
                 tally_columns(&columns, counts, row, col);

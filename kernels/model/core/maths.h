@@ -31,6 +31,15 @@ KZ_RULE uint32_t kz_least(uint32_t a, uint32_t b) {
     return a < b ? a : b;
 }
 
+/* Of a word that is not 0. */
+KZ_RULE int kz_leading_zeros(uint32_t word) {
+#ifdef __CUDACC__
+    return __clz((int)word);
+#else
+    return __builtin_clz(word);
+#endif
+}
+
 /* A probability and its complement, each with full precision when it is the small one. */
 typedef struct {
     float yes, no;

@@ -3,6 +3,7 @@
  * its attraction times the kernel's highest density there. */
 #pragma once
 
+#include "kernels/model/core/tiles.h"
 #include "kernels/model/dispersal/jump_density.h"
 #include "kernels/model/dispersal/jump_pyramid.h"
 
@@ -49,26 +50,57 @@ KZ_RULE bool kz_accepts_shift(const kz_attraction_sampler *sampler, kz_shift shi
     return attraction > 0 && kz_uniform(sampler->stream) * most <= attraction;
 }
 
+/* A GPU has so many loads in flight together. */
+enum { KZ_NEAR_AT_ONCE = 7 };
+
+/* The attraction of so many cells of a row, from `col` on. */
+KZ_RULE void kz_load_near_attraction(const float *line, const kz_shape *shape, int col,
+                                     float values[KZ_NEAR_AT_ONCE]) {
+    if (col >= 0 && col + KZ_NEAR_AT_ONCE <= shape->cols) {
+        KZ_UNROLL
+        for (int i = 0; i < KZ_NEAR_AT_ONCE; i++)
+            values[i] = line[col + i];
+        return;
+    }
+    KZ_UNROLL
+    for (int i = 0; i < KZ_NEAR_AT_ONCE; i++) {
+        int at = shape->wrap ? kz_wrapped(col + i, shape->cols) : col + i;
+        values[i] = at >= 0 && at < shape->cols ? line[at] : 0.0F;
+    }
+}
+
 /* Adds up the weights of the near offsets until they reach `enough`, and says where. */
 KZ_RULE double kz_sum_near_weights(const kz_attraction_sampler *sampler, double enough,
                                    kz_shift *reached) {
     kz_offsets near = sampler->jump->near;
-    const double *chance = kz_kernel_table(sampler->jump) + near.at;
+    const int side = 2 * near.reach_cols + 1;
+    const double *chances = kz_kernel_table(sampler->jump) + near.at;
     const kz_shape *shape = sampler->shape;
-    kz_pyramid_level cells = kz_level_of(sampler->jump, shape, 0);
     double sum = 0;
-    for (int rows = -near.reach_rows; rows <= near.reach_rows && sum < enough; rows++) {
-        int row = sampler->row + rows;
-        row = shape->wrap ? kz_wrapped_index(row, shape->rows) : row;
-        for (int cols = -near.reach_cols; cols <= near.reach_cols; cols++, chance++) {
-            int col = sampler->col + cols;
-            col = shape->wrap ? kz_wrapped_index(col, shape->cols) : col;
-            double weight = *chance * kz_attraction_at(&cells, row, col);
-            bool taken = (sum < enough) & (weight > 0);
-            reached->rows = taken ? rows : reached->rows;
-            reached->cols = taken ? cols : reached->cols;
-            sum += weight;
+    int last_row = 0;
+    int last_col = -1;
+    for (int rows = -near.reach_rows; rows <= near.reach_rows && sum < enough;
+         rows++, chances += side) {
+        int row = shape->wrap ? kz_wrapped(sampler->row + rows, shape->rows) : sampler->row + rows;
+        for (int first = 0; row >= 0 && row < shape->rows && first < side;
+             first += KZ_NEAR_AT_ONCE) {
+            float values[KZ_NEAR_AT_ONCE];
+            kz_load_near_attraction(sampler->jump->attraction.map + kz_cell(shape, row, 0), shape,
+                                    sampler->col - near.reach_cols + first, values);
+            KZ_UNROLL
+            for (int i = 0; i < KZ_NEAR_AT_ONCE; i++) {
+                bool within = first + i < side;
+                double weight = chances[within ? first + i : first] * (within ? values[i] : 0.0F);
+                bool taken = (sum < enough) & (weight > 0);
+                last_row = taken ? rows : last_row;
+                last_col = taken ? first + i : last_col;
+                sum += weight;
+            }
         }
+    }
+    if (last_col >= 0) {
+        reached->rows = last_row;
+        reached->cols = last_col - near.reach_cols;
     }
     return sum;
 }

@@ -33,13 +33,23 @@ KZ_RARE kz_jump_result kz_draw_any_jump(const kz_jump_kernel *jump, const kz_sha
     return result;
 }
 
-/* Moves `row` and `col` from the source to the destination, if it lands. */
+/* Whether a jump is a distance and a direction, whatever the land. */
+KZ_SHARED bool kz_is_plain_jump(const kz_jump_kernel *jump) {
+    return jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) &&
+           kz_is_certain(jump->permeability);
+}
+
+/* Each of these moves `row` and `col` from the source to the destination, if it lands. */
+KZ_RULE kz_landing kz_draw_plain_jump(const kz_jump_kernel *jump, const kz_shape *shape,
+                                      kz_stream *stream, int *row, int *col) {
+    kz_shift shift = kz_radial_shift(jump, shape, stream, kz_uniform(stream));
+    return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
+}
+
 KZ_RULE kz_landing kz_draw_jump(const kz_jump_kernel *jump, const kz_shape *shape,
                                 kz_stream *stream, int *row, int *col) {
-    if (jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) && !kz_meets_barriers(jump)) {
-        kz_shift shift = kz_radial_shift(jump, shape, stream, kz_uniform(stream));
-        return kz_take_shift(shape, shift, row, col) ? KZ_LANDED : KZ_OFF_MAP;
-    }
+    if (kz_is_plain_jump(jump))
+        return kz_draw_plain_jump(jump, shape, stream, row, col);
     kz_jump_result result = kz_draw_any_jump(jump, shape, *stream, *row, *col);
     *stream = result.stream;
     *row = result.row;

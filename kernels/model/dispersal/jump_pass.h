@@ -90,15 +90,6 @@ KZ_RULE kz_stream kz_jump_stream(const kz_jump_pass *pass, int row, int col, uin
                                    kz_purpose(KZ_DRAW_DESTINATION, pass->entry), propagule);
 }
 
-/* The last column that starts at or before `level`, given the sum of what lies west of each. */
-KZ_RULE int kz_column_at(const uint32_t starts[KZ_TILE_COLS], uint32_t level) {
-    int column = 0;
-    KZ_UNROLL
-    for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
-        column += starts[column + half] <= level ? half : 0;
-    return column;
-}
-
 /* Moves `row` and `col` from a group's first cell to a candidate's. False if it is dropped. */
 KZ_RULE bool kz_find_sender(const kz_jump_pass *pass, const uint32_t starts[KZ_TILE_COLS],
                             uint32_t weight, kz_stream *stream, int *row, int *col) {

@@ -1,6 +1,7 @@
 /* The parameters and lookup tables of a jump: the dispersal of one individual, drawn by itself. */
 #pragma once
 
+#include "kernels/model/core/maths.h"
 #include "kernels/model/random/random.h"
 
 /* A longer jump, in cells, has left any map; on one that wraps, it may end anywhere. */
@@ -93,13 +94,19 @@ typedef struct {
 
 /* The last of `count` falling numbers that is at least `chance`, or else the first. */
 KZ_RULE size_t kz_last_at_least(const double *falling, size_t count, double chance) {
-    uint32_t found = 0;
-    for (uint32_t left = (uint32_t)count; left > 1;) {
-        uint32_t half = left / 2;
-        found += falling[found + half] >= chance ? half : 0;
-        left -= half;
-    }
-    return found;
+    /* Steps that are powers of two can be unrolled, with each address a constant away. */
+    enum { UNROLLED_STEPS = 9 };
+    if (count < 2)
+        return 0;
+    uint32_t span = 1U << (31 - kz_leading_zeros((uint32_t)count - 1));
+    const double *found = falling[count - span] >= chance ? falling + (count - span) : falling;
+    for (; span > 1 << UNROLLED_STEPS; span /= 2)
+        found += found[span / 2] >= chance ? span / 2 : 0;
+    KZ_UNROLL
+    for (int step = UNROLLED_STEPS - 1; step >= 0; step--)
+        if (span > 1U << step)
+            found += found[1 << step] >= chance ? 1 << step : 0;
+    return (size_t)(found - falling);
 }
 
 KZ_RULE double kz_inverse_at(const double *table, kz_inverse inverse, double chance) {

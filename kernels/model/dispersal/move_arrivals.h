@@ -1,24 +1,31 @@
-/* Where movers end. Those who hop are first summed in a buffer that covers their tile and a margin,
- * which is in shared memory on a GPU. The functions that deliver say how many were lost. */
+/* Where movers end. Those who hop are first summed in a buffer that covers their tile and a margin.
+ * A GPU's is in shared memory, and covers a slice of the tile. The functions that deliver say how
+ * many were lost. */
 #pragma once
 
 #include "kernels/model/dispersal/move_pass.h"
 
+#ifdef __CUDACC__
+enum { KZ_SOURCE_ROWS = 8 };
+#else
+enum { KZ_SOURCE_ROWS = KZ_TILE_ROWS };
+#endif
+
 enum {
     KZ_MOST_MARGIN = 12,
-    KZ_ARRIVAL_ROWS = KZ_TILE_ROWS + 2 * KZ_MOST_MARGIN,
+    KZ_ARRIVAL_ROWS = KZ_SOURCE_ROWS + 2 * KZ_MOST_MARGIN,
     KZ_ARRIVAL_COLS = KZ_TILE_COLS + 2 * KZ_MOST_MARGIN,
 };
 
 typedef struct {
     uint32_t *counts; /* KZ_ARRIVAL_ROWS x KZ_ARRIVAL_COLS, of which only `margin` is in use */
-    int row, col;     /* of the tile */
+    int row, col;     /* of the first source */
     int margin;
 } kz_arrivals;
 
 /* NOLINTNEXTLINE(readability-non-const-parameter): the result writes through it. */
-KZ_RULE kz_arrivals kz_arrivals_of(const kz_move *move, kz_tile tile, uint32_t *counts) {
-    kz_arrivals arrivals = {counts, tile.row, tile.col,
+KZ_RULE kz_arrivals kz_arrivals_of(const kz_move *move, int row, int col, uint32_t *counts) {
+    kz_arrivals arrivals = {counts, row, col,
                             move->reach < KZ_MOST_MARGIN ? move->reach : (int)KZ_MOST_MARGIN};
     return arrivals;
 }
@@ -54,7 +61,7 @@ KZ_RARE uint32_t kz_send_past_buffer(const kz_move_pass *pass, int row, int col,
 
 KZ_RULE bool kz_is_in_buffer(kz_arrivals arrivals, int row, int col) {
     int margin = arrivals.margin;
-    return ((unsigned)(row - arrivals.row + margin) < (unsigned)(KZ_TILE_ROWS + 2 * margin)) &
+    return ((unsigned)(row - arrivals.row + margin) < (unsigned)(KZ_SOURCE_ROWS + 2 * margin)) &
            ((unsigned)(col - arrivals.col + margin) < (unsigned)(KZ_TILE_COLS + 2 * margin));
 }
 

@@ -10,7 +10,6 @@ typedef struct {
     kz_move_kind kind; /* at least what `pass` says; a caller makes it a constant */
     kz_arrivals arrivals;
     int part;
-    const kz_surroundings *around; /* if the part is attracted */
 } kz_movers;
 
 KZ_RULE const kz_move_part *kz_part_of(const kz_movers *movers) {
@@ -31,6 +30,7 @@ typedef enum {
     KZ_MOVE_SHARE, /* a binomial; the index is from kz_draw_of_hop or kz_part_draw */
     KZ_MOVE_BITS,  /* the bits that share out a group's movers; the index is the group's */
     KZ_MOVE_HOPS,  /* a word for each mover that hops by itself */
+    KZ_MOVE_LEVEL, /* a binomial, under attraction; the index is the level */
     KZ_MOVE_TIE,   /* from here on, the index is a mover's */
     KZ_MOVE_NEAR,
     KZ_MOVE_FAR,

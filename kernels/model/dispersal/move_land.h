@@ -81,75 +81,100 @@ KZ_RULE bool kz_is_near_barrier(const kz_jump_kernel *entry, const kz_shape *sha
            reach;
 }
 
-/* The greatest attraction is kept for squares of cells: a tile's own, and those within reach. */
-enum {
-    KZ_LAND_SIDE = 8,
-    KZ_LAND_ROWS = KZ_TILE_ROWS / KZ_LAND_SIDE,
-    KZ_LAND_COLS = KZ_TILE_COLS / KZ_LAND_SIDE,
-    KZ_LAND_SQUARES = KZ_LAND_ROWS * KZ_LAND_COLS,
-    KZ_MOST_LAND_SQUARES = 3 * KZ_LAND_ROWS * (KZ_LAND_COLS + 2 * KZ_LAND_ROWS),
-};
-
-/* For each of a tile's squares, the greatest attraction within the reach of one part. */
-typedef struct {
-    float most_attraction[KZ_LAND_SQUARES];
-} kz_surroundings;
-
-KZ_RULE int kz_land_square_of(int row, int col) {
-    return row % KZ_TILE_ROWS / KZ_LAND_SIDE * KZ_LAND_COLS + col % KZ_TILE_COLS / KZ_LAND_SIDE;
+/* 0 off the map. */
+KZ_RULE float kz_attraction_near(const float *map, const kz_shape *shape, int row, int col) {
+    if (((unsigned)row < (unsigned)shape->rows) & ((unsigned)col < (unsigned)shape->cols))
+        return map[kz_cell(shape, row, col)];
+    return shape->wrap ? kz_land_at(map, shape, row, col) : 0.0F;
 }
 
-KZ_RULE int kz_land_margin(const kz_move_part *part) {
-    return (part->reach + KZ_LAND_SIDE - 1) / KZ_LAND_SIDE;
+/* Adds a hop's attraction to that of its group, whose hops are always taken from the last to the
+ * first. A sum of quarters cannot overflow. */
+KZ_RULE float kz_add_attraction(float sum, float attraction) {
+    return fmaf(1.0F / KZ_GROUP_HOPS, attraction, sum);
 }
 
-KZ_RULE int kz_land_squares_across(const kz_move_part *part) {
-    return KZ_LAND_COLS + 2 * kz_land_margin(part);
+KZ_RULE double kz_weigh_group(const kz_hop_group *group, float sum) {
+    return KZ_GROUP_HOPS * group->share * sum;
 }
 
-KZ_RULE int kz_land_square_count(const kz_move_part *part) {
-    return (KZ_LAND_ROWS + 2 * kz_land_margin(part)) * kz_land_squares_across(part);
-}
-
-KZ_RULE bool kz_is_attracted_part(const kz_move *move, const kz_move_part *part) {
-    return part->slot >= 0 && kz_is_attracted(&move->jumps.jumps[part->slot]);
-}
-
-/* Of one of kz_land_square_count squares. Floats above 0 are in the order of their bits, and those
- * vectorise. */
-KZ_RULE float kz_most_attraction_in(const kz_move_pass *pass, const kz_move_part *part,
-                                    kz_tile tile, int square) {
-    const kz_shape *shape = &pass->population.shape;
-    const float *map = pass->move.jumps.jumps[part->slot].attraction.map;
-    int across = kz_land_squares_across(part);
-    int top = tile.row + (square / across - kz_land_margin(part)) * KZ_LAND_SIDE;
-    int west = tile.col + (square % across - kz_land_margin(part)) * KZ_LAND_SIDE;
-    int32_t most = 0;
-    if (map && kz_is_on_map(shape, top, west, KZ_LAND_SIDE, KZ_LAND_SIDE)) {
-        for (int row = top; row < top + KZ_LAND_SIDE; row++)
-            for (int col = 0; col < KZ_LAND_SIDE; col++) {
-                int32_t bits = (int32_t)kz_bits_of_float(map[kz_cell(shape, row, west) + col]);
-                most = bits > most ? bits : most;
+/* For each lane, the sum over a level's hops of their share times their attraction. The lanes are
+ * `stride` columns apart. */
+KZ_RULE void kz_weigh_level(const kz_move_part *part, const float *map, const kz_shape *shape,
+                            int level, int row, int col, int stride, double weights[KZ_LANES]) {
+    const int side = 2 * part->reach + 1;
+    const bool inside = kz_is_on_map(shape, row - part->reach, col - part->reach, side,
+                                     side + (KZ_LANES - 1) * stride);
+    const float *sources = map + kz_cell(shape, row, inside ? col : 0);
+    KZ_EACH_LANE (lane)
+        weights[lane] = 0;
+    for (int index = kz_groups_before(level); index < kz_level_end(part, level); index++) {
+        const kz_hop_group group = part->groups[index];
+        float sums[KZ_LANES] = {0};
+        if (inside) {
+            KZ_UNROLL
+            for (int hop = KZ_GROUP_HOPS - 1; hop >= 0; hop--) {
+                const float *first =
+                    sources + (group.hops[hop].down * shape->pitch + group.hops[hop].across);
+                if (hop < group.size)
+                    KZ_EACH_LANE (lane)
+                        sums[lane] = kz_add_attraction(sums[lane], first[(ptrdiff_t)lane * stride]);
             }
-    } else if (shape->wrap || kz_is_on_map(shape, top, west, 1, 1)) {
-        for (int cell = 0; cell < KZ_LAND_SIDE * KZ_LAND_SIDE; cell++) {
-            int32_t bits = (int32_t)kz_bits_of_float(
-                kz_land_at(map, shape, top + cell / KZ_LAND_SIDE, west + cell % KZ_LAND_SIDE));
-            most = bits > most ? bits : most;
+        } else {
+            KZ_NO_UNROLL
+            for (int hop = group.size - 1; hop >= 0; hop--) {
+                kz_hop to = part->groups[index].hops[hop];
+                KZ_EACH_LANE (lane)
+                    sums[lane] = kz_add_attraction(
+                        sums[lane], kz_attraction_near(map, shape, row + to.down,
+                                                       col + lane * stride + to.across));
+            }
         }
+        KZ_EACH_LANE (lane)
+            weights[lane] += kz_weigh_group(&group, sums[lane]);
     }
-    return kz_float_of_bits((uint32_t)most);
 }
 
-/* Fills in one of the tile's own squares. */
-KZ_RULE void kz_find_surroundings(const kz_move_part *part, const float *squares, int square,
-                                  kz_surroundings *around) {
-    int across = kz_land_squares_across(part);
-    int last = 2 * kz_land_margin(part);
-    const float *corner = squares + (square / KZ_LAND_COLS * across + square % KZ_LAND_COLS);
-    float most = 0.0F;
-    for (int row = 0; row <= last; row++)
-        for (int col = 0; col <= last; col++)
-            most = corner[row * across + col] > most ? corner[row * across + col] : most;
-    around->most_attraction[square] = most;
+/* One of a level's hops, in proportion to its weight. `weight` is what kz_weigh_level gave. */
+KZ_RULE kz_hop kz_pick_attracted_hop(const kz_move_part *part, const float *map,
+                                     const kz_shape *shape, int level, int row, int col,
+                                     double weight, kz_stream *stream) {
+    const int side = 2 * part->reach + 1;
+    const bool inside = kz_is_on_map(shape, row - part->reach, col - part->reach, side, side);
+    const float *source = map + kz_cell(shape, row, col);
+    const double wanted = kz_uniform(stream) * weight;
+    const kz_hop_group *next = part->groups + kz_groups_before(level);
+    const kz_hop_group *end = part->groups + kz_level_end(part, level);
+    float values[KZ_GROUP_HOPS];
+    double passed = 0;
+    do {
+        const kz_hop_group group = *next++;
+        if (inside) {
+            KZ_UNROLL
+            for (int hop = 0; hop < KZ_GROUP_HOPS; hop++)
+                values[hop] = source[group.hops[hop].down * shape->pitch + group.hops[hop].across];
+        } else {
+            KZ_UNROLL
+            for (int hop = 0; hop < KZ_GROUP_HOPS; hop++)
+                values[hop] = kz_attraction_near(map, shape, row + group.hops[hop].down,
+                                                 col + group.hops[hop].across);
+        }
+        float sum = 0.0F;
+        KZ_UNROLL
+        for (int hop = KZ_GROUP_HOPS - 1; hop >= 0; hop--) {
+            values[hop] = hop < group.size ? values[hop] : 0.0F;
+            sum = kz_add_attraction(sum, values[hop]);
+        }
+        passed += kz_weigh_group(&group, sum);
+    } while ((passed < wanted) & (next < end));
+    double sums[KZ_GROUP_HOPS];
+    KZ_UNROLL
+    for (int hop = 0; hop < KZ_GROUP_HOPS; hop++)
+        sums[hop] = hop > 0 ? sums[hop - 1] + values[hop] : values[hop];
+    const double within = kz_uniform(stream) * sums[KZ_GROUP_HOPS - 1];
+    int chosen = 0;
+    KZ_UNROLL
+    for (int hop = 0; hop < KZ_GROUP_HOPS - 1; hop++)
+        chosen += sums[hop] < within;
+    return next[-1].hops[chosen];
 }

@@ -13,12 +13,11 @@ enum { KZ_GROUP_HOPS = 4 };
 
 /* One, two or four hops with the same share, such as mirror images. A cell draws a count for the
  * first few groups, which are the likeliest, and sends its other movers one by one. */
-typedef struct {
+typedef struct __attribute__((aligned(16))) {
     double share; /* of each hop, among all of the part's movers */
-    double later; /* the same, of all later groups together */
     kz_hop hops[KZ_GROUP_HOPS];
     kz_chance chance; /* for a mover that no earlier group took */
-    float from;       /* a cell with fewer movers stops before this group */
+    float from;       /* a cell with fewer movers sends this group's one by one */
     uint8_t size;
     uint8_t level; /* the alias table of a cell that stops after this group */
 } kz_hop_group;
@@ -34,8 +33,13 @@ typedef struct {
     uint32_t shift; /* leaves a word's top bits; 0 if the table is empty */
 } kz_alias_table;
 
-/* The table of level 0 has every hop, and that of level l leaves out 2^(l - 1) groups. */
+/* The groups form levels that double in size. A level's alias table has its hops and all later
+ * ones. An attracted part has no tables. */
 enum { KZ_HOP_LEVELS = 15 };
+
+KZ_SHARED int kz_groups_before(int level) {
+    return (1 << level) / 2;
+}
 
 typedef struct {
     kz_chance chance;  /* for a mover that no earlier part took */
@@ -51,6 +55,11 @@ typedef struct {
      * part has neither, and jumps by those that the move counts. */
     int slot;
 } kz_move_part;
+
+KZ_SHARED int kz_level_end(const kz_move_part *part, int level) {
+    int end = kz_groups_before(level + 1);
+    return end < part->group_count ? end : part->group_count;
+}
 
 enum { KZ_MOVE_PARTS = KZ_JUMP_SLOTS };
 

@@ -129,72 +129,69 @@ KZ_RULE uint32_t kz_end_flight(const kz_move_pass *pass, int row, int col, kz_fl
     return 0;
 }
 
-/* Under attraction each source has weights of its own. The first groups of hops have their true
- * weight. The other hops and the tail have upper bounds, and take their movers by rejection. */
-typedef struct {
-    float groups, others, tail; /* as shares of their sum */
-} kz_source_odds;
+/* An attracted mover's hop, once it has a level. */
+KZ_RULE uint32_t kz_hop_attracted(const kz_movers *movers, int row, int col, int level,
+                                  double weight, uint32_t mover) {
+    const kz_move_pass *pass = movers->pass;
+    const kz_shape *shape = &pass->population.shape;
+    const kz_jump_kernel *entry = kz_entry_of(movers);
+    size_t cell = kz_cell(shape, row, col);
+    kz_stream stream = kz_move_stream(movers, cell, kz_move_key(KZ_MOVE_NEAR, movers->part, mover));
+    /* Each level numbers its movers from 0, so it has blocks of its own. */
+    stream.counter.word[3] = (uint32_t)level << 16;
+    kz_hop hop = kz_pick_attracted_hop(kz_part_of(movers), entry->attraction.map, shape, level, row,
+                                       col, weight, &stream);
+    kz_shift shift = {hop.down, hop.across};
+    if (!kz_meets_barriers(entry) || kz_gets_through(entry, shape, &stream, row, col, shift))
+        return kz_arrive(pass, movers->arrivals, row + hop.down, col + hop.across, 1);
+    kz_stay_home(pass, cell, 1);
+    return 0;
+}
 
 /* After so many rejections a mover is left to the entry's own sampler. */
 enum { KZ_MOVER_TRIES = 64 };
 
 typedef struct {
-    bool to_groups; /* if so, it has not flown */
+    bool hops; /* if so, it has not flown */
     kz_flight flight;
 } kz_attracted_flight;
 
-/* For a mover whose first choice was not the groups. Each rejection starts it afresh. */
-KZ_RARE kz_attracted_flight kz_fly_attracted(const kz_move_pass *pass, int part_index, int row,
-                                             int col, uint32_t level, uint32_t mover,
-                                             kz_source_odds odds, float bound) {
+/* Under attraction the hops have their true weight, and the tail has an upper bound, whose share of
+ * their sum is `tail`. This is for a mover that chose the tail. Each rejection starts it afresh. */
+KZ_RARE kz_attracted_flight kz_fly_attracted(const kz_move_pass *pass, int part, int row, int col,
+                                             double tail, uint32_t mover) {
     const kz_shape *shape = &pass->population.shape;
-    const kz_move_part *part = pass->move.parts + part_index;
-    const kz_jump_kernel *entry = pass->move.jumps.jumps + part->slot;
-    kz_stream stream = kz_stream_of_individual(&pass->population.random, kz_cell(shape, row, col),
-                                               kz_move_purpose(pass),
-                                               kz_move_key(KZ_MOVE_NEAR, part_index, mover));
+    const kz_jump_kernel *entry = pass->move.jumps.jumps + pass->move.parts[part].slot;
+    kz_stream stream =
+        kz_stream_of_individual(&pass->population.random, kz_cell(shape, row, col),
+                                kz_move_purpose(pass), kz_move_key(KZ_MOVE_FAR, part, mover));
     kz_attracted_flight result = {false, {KZ_BLOCKED, row, col}};
-    const double singly = (double)odds.others + odds.tail;
-    kz_attraction_sampler sampler = {entry, shape, &stream, row, col, 0, 0, {0, 1}};
+    kz_attraction_sampler sampler = kz_sampler_of(entry, shape, &stream, row, col);
     const double listed = kz_fixed_weight(entry, shape, KZ_FAR_PART, row, col);
-    const bool by_envelope = listed < kz_even_far_bound(entry);
-    if (by_envelope) {
-        sampler.width = 1 / entry->cols_per_metre;
-        sampler.height = 1 / entry->rows_per_metre;
-        if (entry->rings.concentration > 0)
-            sampler.wind = kz_heading_of(entry->toward);
-    }
     kz_shift shift = {0, 0};
     bool accepted = false;
     for (int tries = 0; tries < KZ_MOVER_TRIES && !accepted; tries++) {
-        double drawn = kz_uniform(&stream) * (tries > 0 ? singly + odds.groups : singly);
-        if (drawn > singly) {
-            result.to_groups = true;
-            return result;
-        }
-        double chance = 0;
-        if (drawn > odds.tail) {
-            shift = kz_draw_hop(part, part->tables[level], &stream);
-            chance = kz_attraction_after(&sampler, shift) / bound;
-        } else {
-            chance = by_envelope ? kz_propose_by_envelope(&sampler, KZ_FAR_PART, 0, listed, &shift)
-                                 : kz_propose_by_kernel(&sampler, KZ_FAR_PART, &shift);
-        }
+        double chance = listed < kz_even_far_bound(entry)
+                            ? kz_propose_by_envelope(&sampler, KZ_FAR_PART, 0, listed, &shift)
+                            : kz_propose_by_kernel(&sampler, KZ_FAR_PART, &shift);
         accepted = chance >= 1 || (chance > 0 && kz_uniform(&stream) <= chance);
+        result.hops = !accepted && kz_uniform(&stream) > tail;
+        if (result.hops)
+            return result;
     }
     if (accepted || kz_draw_attracted(entry, shape, &stream, row, col, &shift))
         result.flight = kz_fly_by(entry, true, shape, &stream, row, col, shift);
     return result;
 }
 
-KZ_RULE float kz_attraction_bound(const kz_movers *movers, int row, int col) {
-    return movers->around->most_attraction[kz_land_square_of(row, col)];
-}
-
-/* Each back end defines these, which call kz_hop_batch for each batch, and kz_fly or
- * kz_fly_attracted for each mover, that the lanes have queued. The last leaves those in the queue
- * who go to the groups. */
+/* Each back end defines these. They call kz_hop_batch for each batch that the lanes have queued, or
+ * kz_fly, kz_hop_attracted or kz_fly_attracted for each mover. Those who are to hop after all stay
+ * in the queue. The last gives what kz_weigh_level does. */
 KZ_RULE uint64_t kz_hop_lanes(const kz_movers *movers, int row, int col, const kz_lanes32 *queued);
 KZ_RULE uint64_t kz_fly_lanes(const kz_movers *movers, int row, int col, const kz_lanes32 *queued);
+KZ_RULE uint64_t kz_hop_attracted_lanes(const kz_movers *movers, int row, int col, int level,
+                                        const double weights[KZ_LANES], const kz_lanes32 *queued);
 KZ_RULE uint64_t kz_fly_attracted_lanes(const kz_movers *movers, int row, int col,
-                                        const kz_source_odds odds[KZ_LANES], kz_lanes32 *queued);
+                                        const double tails[KZ_LANES], kz_lanes32 *queued);
+KZ_RULE void kz_weigh_lanes(const kz_movers *movers, int row, int col, int level,
+                            double weights[KZ_LANES]);

@@ -56,6 +56,15 @@ KZ_RULE bool kz_check_jump_limits(const kz_population_state *population, uint32_
     return false;
 }
 
+/* The last column that starts at or before `level`, given the sum of what lies west of each. */
+KZ_RULE int kz_column_at(const uint32_t starts[KZ_TILE_COLS], uint32_t level) {
+    int column = 0;
+    KZ_UNROLL
+    for (int half = KZ_TILE_COLS / 2; half > 0; half /= 2)
+        column += starts[column + half] <= level ? half : 0;
+    return column;
+}
+
 enum { KZ_POLL_INTERVAL = 16 }; /* on a GPU */
 
 /* Whether a loop over individuals must stop at this iteration. `offset` is any number that differs

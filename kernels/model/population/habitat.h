@@ -23,6 +23,21 @@ typedef struct {
     float per_site; /* kz_per_site of the numbers, for where no map comes into it */
 } kz_habitat;
 
+/* Whether hosts are alike everywhere, and no cell fails as a whole. */
+KZ_SHARED bool kz_is_homogeneous(const kz_habitat *habitat) {
+    return !habitat->capacity_map.cells && !habitat->hosts_killed.cells && !habitat->sites.map &&
+           !habitat->establishment.map && kz_is_certain(habitat->cell_survival);
+}
+
+/* A copy of such a habitat, in which the compiler can see that it is one. */
+KZ_RULE kz_habitat kz_as_homogeneous(kz_habitat habitat) {
+    kz_field certain = {NULL, 1.0F, 0.0F};
+    habitat.capacity_map.cells = habitat.hosts_killed.cells = NULL;
+    habitat.sites.map = habitat.establishment.map = NULL;
+    habitat.cell_survival = certain;
+    return habitat;
+}
+
 /* Flags that end a run with an error. */
 typedef struct {
     uint8_t overflow, too_many_jumps, abort_flag, interrupted;

@@ -6,6 +6,7 @@
 #include "kernels/model/population/recruit.h"
 
 enum { KZ_NEAR_REACH = 3, KZ_NEAR_SIDE = 2 * KZ_NEAR_REACH + 1, KZ_TAP_MARGIN = 3 };
+enum { KZ_FOLDED_REACH = 11, KZ_FOLDED_ROWS = 2 * KZ_FOLDED_REACH + 3 };
 
 /* A cell's propagule pressure is the sum, by fma from north-west to south-east, of each tap times
  * the output of the cell at its offset. Zero taps change nothing, so a back end may skip or add
@@ -19,6 +20,8 @@ typedef struct {
     float near[KZ_NEAR_SIDE][KZ_NEAR_SIDE]; /* the taps again, if they reach no further */
     bool mirrored;                          /* the taps are the same from east to west */
     bool empty;                             /* every tap is 0, so no output need be read */
+    /* The taps from the middle column east, after a row of zeros, if kz_can_fold. */
+    float folded[KZ_FOLDED_ROWS][KZ_FOLDED_REACH + 1] __attribute__((aligned(16)));
 } kz_stencil;
 
 KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {
@@ -28,6 +31,24 @@ KZ_SHARED bool kz_is_near(const kz_stencil *stencil) {
 KZ_SHARED size_t kz_tap_index(const kz_stencil *stencil, int row, int col) {
     return (size_t)(row + stencil->reach_rows + KZ_TAP_MARGIN) * 2 * (size_t)stencil->halo +
            (size_t)(col + stencil->halo);
+}
+
+KZ_SHARED bool kz_can_fold(const kz_stencil *stencil) {
+    return stencil->mirrored && !kz_is_near(stencil) && stencil->reach_rows <= KZ_FOLDED_REACH &&
+           stencil->reach_cols <= KZ_FOLDED_REACH;
+}
+
+/* Fills in the copies of `taps` that a GPU reads as a kernel's arguments, once the rest is set. */
+KZ_SHARED void kz_copy_taps(kz_stencil *stencil, const float *taps) {
+    for (int row = -stencil->reach_rows; row <= stencil->reach_rows; row++) {
+        const float *middle = taps + kz_tap_index(stencil, row, 0);
+        size_t east = (size_t)stencil->reach_cols + 1;
+        if (kz_is_near(stencil))
+            memcpy(stencil->near[row + KZ_NEAR_REACH] + KZ_NEAR_REACH - stencil->reach_cols,
+                   middle - stencil->reach_cols, (2 * east - 1) * sizeof *taps);
+        else if (kz_can_fold(stencil))
+            memcpy(stencil->folded[row + stencil->reach_rows + 1], middle, east * sizeof *taps);
+    }
 }
 
 typedef enum {
@@ -166,12 +187,13 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
     kz_all_or_none(&update->random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), &chances, counts);
 }
 
-/* `rule` and `type` repeat what `update` says, so that a caller can make them constants. Gives the
- * counts after; for KZ_UPDATE_PRESSURE, whether there is propagule pressure. If `random` is left
- * unfinished, nothing has changed. */
+/* `rule`, `type` and `habitat` repeat what `update` says, so that a caller can make them constants.
+ * Gives the counts after; for KZ_UPDATE_PRESSURE, whether there is propagule pressure. If `random`
+ * is left unfinished, nothing has changed. */
 KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_type type,
-                             const kz_random *random, size_t cell, const float pressure[KZ_LANES],
-                             uint32_t *landed_map, uint32_t counts[KZ_LANES]) {
+                             const kz_habitat *habitat, const kz_random *random, size_t cell,
+                             const float pressure[KZ_LANES], uint32_t *landed_map,
+                             uint32_t counts[KZ_LANES]) {
     if (rule == KZ_UPDATE_PRESSURE) {
         kz_store_floats(update->pressure, cell, pressure);
         KZ_EACH_LANE (lane)
@@ -200,16 +222,15 @@ KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_ty
         kz_occupy(update, cell, outside, pressure, landed, counts);
     } else if (rule == KZ_UPDATE_ABUNDANCE) {
         uint32_t recruits[KZ_LANES];
-        kz_recruit_to_sites(&update->habitat, random, cell, counts, outside, pressure, landed,
-                            recruits);
+        kz_recruit_to_sites(habitat, random, cell, counts, outside, pressure, landed, recruits);
         KZ_EACH_LANE (lane)
             counts[lane] += recruits[lane];
     } else {
-        kz_recruit_freely(update->competition, &update->habitat, &update->rates, random, cell,
-                          start, outside, pressure, landed, update->alarms, counts);
+        kz_recruit_freely(update->competition, habitat, &update->rates, random, cell, start,
+                          outside, pressure, landed, update->alarms, counts);
     }
     if (rule != KZ_UPDATE_OCCUPANCY)
-        kz_survive_as_cells(random, cell, update->habitat.cell_survival, counts);
+        kz_survive_as_cells(random, cell, habitat->cell_survival, counts);
     if (random->unfinished && *random->unfinished)
         return;
     if (any_landed)

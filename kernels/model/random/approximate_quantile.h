@@ -30,8 +30,8 @@ KZ_RULE bool kz_approximate_quantile(float mean, float p, float x, float t, floa
     float odd = fmaf(of_skew, ss, fmaf(ww, -2.1131e-2F, 2.1586e-2F)) + kz_variance_of(mean, p);
     float value = fmaf(w * per_deviation, odd, fmaf(skew, even, mean));
     float shifted = value + to_integer;
-    float error =
-        fmaf(fmaf(w4, 5.6e-3F, 5.6e-3F), per_variance * per_deviation, fmaf(mean, 1e-6F, 2e-4F));
+    float with_error = fmaf(fmaf(w4, 5.6e-3F, 5.6e-3F), per_variance * per_deviation,
+                            fabsf(value - (shifted - to_integer)));
     *count = kz_bits_of_float(shifted) - kz_bits_of_float(to_integer);
-    return fabsf(value - (shifted - to_integer)) + error < 0.5F;
+    return with_error < fmaf(mean, -1e-6F, 0.5F - 2e-4F);
 }
