@@ -32,7 +32,7 @@ else()
 endif()
 
 if(KUDZU_HAS_CUDA)
-  file(GLOB cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
+  file(GLOB_RECURSE cuda_sources CONFIGURE_DEPENDS cuda/*.cu)
   target_sources(kudzu_kernels PRIVATE ${cuda_sources})
   target_compile_definitions(kudzu_kernels PRIVATE KUDZU_HAS_CUDA)
   target_link_libraries(kudzu_kernels PRIVATE CUDA::cudart_static ${CMAKE_DL_LIBS})

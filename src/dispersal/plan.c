@@ -159,7 +159,6 @@ static bool add_jump(kz_plan *plan, const kz_entry *entry, int index, bool wrap,
 
 typedef struct {
     double output;
-    bool of_propagules;
     const kz_plan *near; /* for a plan of FFT dispersal, which takes its reaches from this one */
     bool of_movers;
 } plan_options;
@@ -178,7 +177,7 @@ static void transform_one_entry(const kz_plan *near, kz_entry *entries, int coun
 static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, bool wrap,
                            plan_options options) {
     const kz_plan *near = options.near;
-    for (int i = 0; (near || options.of_propagules) && i < count; i++)
+    for (int i = 0; !options.of_movers && i < count; i++)
         entries[i].even = kz_has_even_permeability(entries[i].kernel);
     if (near) {
         plan->reach_rows = plan->reach_cols = near->blocking.reach;
@@ -195,10 +194,9 @@ static void choose_reaches(kz_plan *plan, kz_entry *entries, int count, bool wra
             kz_choose_move_reaches(entries, count, options.output);
         return;
     }
-    for (int i = 0; options.of_propagules && i < count; i++)
+    for (int i = 0; i < count; i++)
         kz_choose_own_stencil(&entries[i], plan->world, wrap, options.output);
-    kz_split split =
-        kz_choose_split(&plan->world->grid, entries, count, options.output, options.of_propagules);
+    kz_split split = kz_choose_split(&plan->world->grid, entries, count, options.output);
     plan->reach_rows = split.reach_rows;
     plan->reach_cols = split.reach_cols;
     plan->blocking = split.blocking;
@@ -229,14 +227,9 @@ static bool make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world
     return ok;
 }
 
-bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                  double output, kz_error *error) {
-    return make(plan, kernels, world, wrap, (plan_options){.output = output}, error);
-}
-
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error) {
-    return make(plan, kernels, world, wrap, (plan_options){output, .of_propagules = true}, error);
+    return make(plan, kernels, world, wrap, (plan_options){.output = output}, error);
 }
 
 bool kz_plan_make_movement(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,

@@ -29,13 +29,9 @@ typedef struct {
     const kz_world *world;
 } kz_plan;
 
-/* `output` is about how many individuals a crowded cell sends in a step: the more, the wider the
- * stencil that pays. With no entries, the plan is one weight of 1. The world must outlive it. */
-bool kz_plan_make(kz_plan *plan, const kz_kernels *kernels, const kz_world *world, bool wrap,
-                  double output, kz_error *error);
-
-/* The same for propagules, which FFT dispersal can carry too. Where that may pay, this plan is the
- * one for the steps in which it does not. */
+/* `output` is about how many propagules a crowded cell sends in a step: the more, the wider the
+ * stencil that pays. With no entries, the plan is one weight of 1. Where FFT dispersal may pay,
+ * this plan is the one for the steps in which it does not. The world must outlive it. */
 bool kz_plan_make_dispersal(kz_plan *plan, const kz_kernels *kernels, const kz_world *world,
                             bool wrap, double output, kz_error *error);
 

@@ -277,13 +277,10 @@ void kz_choose_own_stencil(kz_entry *entry, const kz_world *world, bool wrap, do
         entry->barrier_cost = choose_barrier_reach(entry, world, output);
 }
 
-kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
-                         bool allow_fft) {
+kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output) {
     kz_split split = {0};
     output = fmin(fmax(output, 1e-3), 1e12);
     double near = choose_reach(&split, entries, count, output);
-    if (!allow_fft)
-        return split;
     double fft = choose_blocking(&split, grid, entries, count, output, near);
     if (!split.blocking.side) {
         choose_barred_blocking(&split, grid, entries, count, output);

@@ -37,8 +37,7 @@ typedef struct {
     kz_blocking blocking;       /* zeroed unless FFT dispersal may pay */
 } kz_split;
 
-kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output,
-                         bool allow_fft);
+kz_split kz_choose_split(const kz_grid *grid, const kz_entry *entries, int count, double output);
 
 /* Of all who travel, the share that this entry sends as jumps. */
 double kz_jump_share(const kz_entry *entry, int reach_rows, int reach_cols);

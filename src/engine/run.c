@@ -86,9 +86,10 @@ static bool set_up(kz_run *run, const kz_state *earlier, kz_error *error) {
     const kz_scenario *scenario = run->scenario;
     kz_state *state = &run->state;
     run->landscape = kz_landscape_open(scenario, run->world, error);
-    if (!kz_quantity_maps_open(&run->quantities, scenario, run->world, run->landscape, &run->arena,
+    if (!run->landscape ||
+        !kz_quantity_maps_open(&run->quantities, scenario, run->world, run->landscape, &run->arena,
                                error) ||
-        !run->landscape || !kz_transport_plan(&run->dispersal, scenario, run->world, error))
+        !kz_transport_plan(&run->dispersal, scenario, run->world, error))
         return false;
     if (!make_state(run, earlier, error) ||
         !kz_transport_send(&run->dispersal, &run->quantities, error) ||

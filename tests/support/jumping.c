@@ -22,7 +22,7 @@ kz_kernel kernel_of(kz_kernel_kind kind, double scale, double shape) {
 kz_plan plan_of(kz_kernel *kernel, const kz_world *world, bool wrap, double output) {
     kz_plan plan;
     kz_error error = {0};
-    if (!kz_plan_make(&plan, &(kz_kernels){kernel, 1}, world, wrap, output, &error))
+    if (!kz_plan_make_dispersal(&plan, &(kz_kernels){kernel, 1}, world, wrap, output, &error))
         fail_msg("%s", error.message);
     return plan;
 }

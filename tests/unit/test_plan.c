@@ -156,7 +156,8 @@ static void a_mixture_adds_its_entries(void **state) {
     entries[2].share = 0.1;
     kz_plan plan;
     kz_error error = {0};
-    assert_true(kz_plan_make(&plan, &(kz_kernels){entries, 3}, &world, false, 1e-6, &error));
+    assert_true(
+        kz_plan_make_dispersal(&plan, &(kz_kernels){entries, 3}, &world, false, 1e-6, &error));
     assert_near(weight_at(&plan, -1, -1), 0.05, 1e-15);
     assert_near(weight_at(&plan, 0, 1), 0.1, 1e-15);
     assert_near(weight_at(&plan, 1, 0), 0.25, 1e-15);
@@ -165,7 +166,7 @@ static void a_mixture_adds_its_entries(void **state) {
     assert_int_equal(plan.entry_of_jump[0], 1);
     assert_near(whole_share(&plan), 0.75, 1e-15);
     kz_plan_free(&plan);
-    assert_true(kz_plan_make(&plan, &(kz_kernels){entries, 0}, &world, false, 1, &error));
+    assert_true(kz_plan_make_dispersal(&plan, &(kz_kernels){entries, 0}, &world, false, 1, &error));
     assert_true(weight_at(&plan, 0, 0) == 1 && plan.jump_count == 0);
     kz_plan_free(&plan);
 }

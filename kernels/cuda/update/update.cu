@@ -1,5 +1,5 @@
 /* The gather pass: stencil, rules and series in one kernel, so a cell is read and written once. */
-#include "kernels/cuda/update_kernel.cuh"
+#include "kernels/cuda/update/update_kernel.cuh"
 #include "kernels/model/dispersal/barrier_maps.h"
 
 namespace kudzu {

@@ -1,8 +1,8 @@
 /* Occupancy is one comparison a cell, of a uniform with a chance. An approximate chance, from
  * approximate propagule pressure and the hardware's exponential, decides as kz_occupy would unless
  * the two are within its error of each other. Those few cells are repeated by the exact rule. */
-#include "kernels/cuda/approximate_pressure.cuh"
-#include "kernels/cuda/update_kernel.cuh"
+#include "kernels/cuda/update/approximate_pressure.cuh"
+#include "kernels/cuda/update/update_kernel.cuh"
 
 namespace kudzu {
 

@@ -3,7 +3,7 @@
  * rule defines it. */
 #pragma once
 
-#include "kernels/cuda/stencil.cuh"
+#include "kernels/cuda/update/stencil.cuh"
 
 #include <algorithm>
 

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "kernels/cuda/margins.cuh"
-#include "kernels/cuda/stencil.cuh"
+#include "kernels/cuda/update/stencil.cuh"
 
 namespace kudzu {
 
