@@ -52,7 +52,7 @@ static void share_tiles(kz_backend *backend, const kz_shape *shape, const uint8_
 static void update_tile(const kz_tile_passes *passes, const void *pass, kz_tile tile) {
     passes->update(pass, tile);
     kz_measure separate;
-    if (kz_measure_apart(pass, &separate) && separate.live[tile.index])
+    if (((const kz_update *)pass)->live_after[tile.index] && kz_measure_apart(pass, &separate))
         passes->measure(&separate, tile);
 }
 

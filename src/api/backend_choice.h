@@ -40,5 +40,5 @@ void kz_choice_end(kz_backend_choice *choice);
 kz_backend *kz_call_backend(const kz_call *call, const kz_workload *work, size_t bytes,
                             kz_error *error);
 
-#define KZ_QUICKER_ON_CPU "it is quicker for this job than a GPU"
+#define KZ_QUICKER_ON_CPU "this job is too small to gain from a GPU"
 #define KZ_TOO_LARGE_FOR_GPU "the job is too large for the GPU's memory"

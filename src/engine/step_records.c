@@ -14,11 +14,13 @@ static bool has_no_alarm(kz_run *run, kz_alarms alarms, int step, kz_error *erro
                        "fecundity or the steps, or use a competition that limits growth",
                        step, run->replicate, UINT32_MAX - 1);
     if (alarms.too_many_jumps)
-        return kz_fail(error,
-                       "in step %d of replicate %d, over %d individuals flew beyond the near field "
-                       "from one cell, or over %d from all; lower the fecundity or the share of "
-                       "far kernels, or set their max_distance",
-                       step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_JUMP_BATCHES * KZ_JUMP_BATCH);
+        return kz_fail(
+            error,
+            "in step %d of replicate %d, over %d individuals flew beyond the near field "
+            "from one cell, or over %d from all; lower the fecundity, the counts or the "
+            "share of far kernels, or set their max_distance; if they have an attraction, "
+            "raise its lowest values instead",
+            step, run->replicate, KZ_MAX_JUMPS, KZ_MAX_JUMP_BATCHES * KZ_JUMP_BATCH);
     return true;
 }
 

@@ -144,6 +144,11 @@ def test_bench_times_a_scenario_of_the_user_beside_the_cases(kudzu):
     assert (plain["name"], mine["name"], mine["steps"]) == ("abundance", "mine.cfg", 7)
     assert mine["times_abundance"] == pytest.approx(mine["ms_per_step"] / plain["ms_per_step"])
     assert "absent.cfg" in kudzu.refused("bench", "absent.cfg")
+    assert not kudzu("bench", "abundance", "absent.cfg", *SMALL, status=2).stdout
+    kudzu.scenario(own | {"grid": {"cell_size": 50}}, "a-longer-name-than-any-case.cfg")
+    done = kudzu("bench", "a-longer-name-than-any-case.cfg", "abundance", *SMALL, "--replicates", 2)
+    assert len({len(line) for line in done.stdout.splitlines()[2:]}) == 1
+    assert "--replicates acts only on" in done.stderr
 
 
 @pytest.mark.optimised

@@ -62,6 +62,9 @@ static uint32_t weigh_columns(const kz_jump_pass *restrict pass, cell_group grou
         for (int col = 0; col < group.cols; col += KZ_LANES) {
             size_t cell = kz_cell(&pass->population.shape, row, group.col + col);
             prefetch_plane(parents->counts, cell);
+            if (!parents->output &&
+                is_blank(parents->counts.cells, kz_type_size(parents->counts.type), cell))
+                continue;
             prefetch(parents->output, sizeof(float), cell);
             prefetch(parents->fecundity.map, sizeof(float), cell);
             prefetch(parents->scales, sizeof(float), cell);
@@ -76,6 +79,8 @@ static uint32_t weigh_columns(const kz_jump_pass *restrict pass, cell_group grou
 static void jump_group(const kz_jump_pass *pass, cell_group group, landings *pending) {
     _Alignas(KZ_CACHE_LINE) uint32_t columns[KZ_TILE_COLS] = {0};
     uint32_t weight = weigh_columns(pass, group, columns);
+    if (weight == 0)
+        return;
     if (!kz_jumps_are_rare(weight)) {
         jump_by_cell(pass, group, pending);
         return;

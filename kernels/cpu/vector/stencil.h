@@ -31,17 +31,7 @@ typedef struct {
     int rows, cols; /* those on the map, which alone are filled */
 } tile_pressure;
 
-KZ_RULE unsigned group_sends(const float *output) {
-#ifdef __AVX512F__
-    __m512i bits = _mm512_loadu_si512(output);
-    return _mm512_test_epi32_mask(bits, bits) != 0;
-#else
-    uint32_t any = 0;
-    for (int i = 0; i < GROUP; i++)
-        any |= kz_bits_of_float(output[i]);
-    return any != 0;
-#endif
-}
+_Static_assert(GROUP * sizeof(float) == KZ_CACHE_LINE, "any_bits takes a group");
 
 KZ_RULE unsigned sending_groups(const stencil_patch *patch, int first_line, int lines) {
     uint16_t groups = 0;
@@ -113,7 +103,7 @@ KZ_RULE void load_part(const kz_update *update, kz_type type, kz_rectangle part,
 #pragma GCC unroll 1
                 for (int i = 0; i < GROUP; i++)
                     output[col + i] *= parents.scales[cell + i];
-            sends |= group_sends(output + col) << col / GROUP;
+            sends |= any_bits(output + col) << col / GROUP;
         }
         patch->sends[row - first_row] = (uint16_t)sends;
     }
@@ -132,7 +122,7 @@ KZ_RULE void load_rest_of_line(const kz_update *update, kz_rectangle whole, kz_r
         for (int i = 0; wraps && i < GROUP; i++)
             output[i] = kz_output_at(&update->parents, &update->shape, row, col + i);
         if (wraps)
-            patch->sends[line] |= (uint16_t)(group_sends(output) << (col - first_col) / GROUP);
+            patch->sends[line] |= (uint16_t)(any_bits(output) << (col - first_col) / GROUP);
     }
 }
 

@@ -17,7 +17,16 @@ KZ_RULE void update_cells(const kz_update *restrict update, kz_update_rule rule,
         for (int col = 0; col < pressure->cols; col += KZ_LANES) {
             size_t cell = kz_cell(&update->shape, tile.row + row, tile.col + col);
             prefetch_plane(update->parents.counts, cell + KZ_TILE_COLS);
-            prefetch(update->after.cells, kz_type_size(type), cell);
+            size_t size = kz_type_size(type);
+            if (rule != KZ_UPDATE_PRESSURE && is_blank(update->parents.counts.cells, size, cell) &&
+                is_blank(pressure->at[row], sizeof(float), (size_t)col) &&
+                (!landed || is_blank(landed, sizeof *landed, cell))) {
+                for (size_t line = 0; line < size; line++)
+                    memset((char *)update->after.cells + cell * size + line * KZ_LANES, 0,
+                           KZ_LANES);
+                continue;
+            }
+            prefetch(update->after.cells, size, cell);
             prefetch(update->rates.survival.map, sizeof(float), cell);
             prefetch(landed, sizeof *landed, cell);
             uint32_t counts[KZ_LANES];

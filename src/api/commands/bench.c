@@ -3,8 +3,10 @@
 #include "base/clock.h"
 #include "study/timing.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdio.h>
+#include <unistd.h>
 
 typedef struct {
     const kz_call *call;
@@ -12,6 +14,7 @@ typedef struct {
     double opening_seconds, bandwidth;
     double abundance_seconds, abundance_cells; /* 0 until that case has run */
     json_t *rows;
+    int name_width;
 } bench_table;
 
 /* No case has a dot or a slash in its name. */
@@ -45,8 +48,9 @@ static void print_heading(const bench_table *self) {
     FILE *out = self->call->out;
     fprintf(out, "%s on %s, which copies %.1f GB/s\n\n", self->backend->name,
             self->backend->hardware, self->bandwidth / 1e9);
-    fprintf(out, "%-11s %13s %11s %11s %13s %11s %11s %8s %12s\n", "case", "grid", "ms a step",
-            "ms in all", "M updates/s", "bytes/cell", "host peak", "of copy", "x abundance");
+    fprintf(out, "%-*s %13s %11s %11s %13s %11s %11s %8s %12s\n", self->name_width, "case", "grid",
+            "ms a step", "ms in all", "M updates/s", "bytes/cell", "host peak", "of copy",
+            "x abundance");
 }
 
 static void print_cell(FILE *out, double value, int width, int decimals, const char *unit) {
@@ -79,10 +83,10 @@ static void report(const bench_table *self, const kz_bench_case *bench,
     FILE *out = self->call->out;
     char grid[32];
     snprintf(grid, sizeof grid, "%d x %d", figures->rows, figures->cols);
-    fprintf(out, "%-11s %13s", name, grid);
+    fprintf(out, "%-*s %13s", self->name_width, name, grid);
     print_cell(out, figures->step_seconds * 1e3, 11, 4, "");
     print_cell(out, figures->total_seconds * 1e3, 11, 2, "");
-    print_cell(out, updates / 1e6, 13, 1, "");
+    print_cell(out, updates / 1e6, 13, updates < 1e7 ? 3 : 1, "");
     print_cell(out, bytes, 11, 2, "");
     print_cell(out, host_bytes, 11, 2, "");
     print_cell(out, share * 100, 7, 1, "%");
@@ -132,11 +136,20 @@ static bool run_cases(bench_table *self, kz_error *error) {
 }
 
 static bool bench(const kz_call *call, kz_error *error) {
-    for (int i = 0; i < call->operand_count; i++)
-        if (!is_file(call->operands[i]) && !is_case(call->operands[i], error))
+    size_t name_width = strlen("window-255 ");
+    for (int i = 0; i < call->operand_count; i++) {
+        const char *name = call->operands[i];
+        if (is_file(name) && access(name, R_OK) != 0)
+            return kz_refuse(error, "cannot read %s: %s", name, strerror(errno));
+        if (!is_file(name) && !is_case(name, error))
             return false;
+        name_width = strlen(name) > name_width ? strlen(name) : name_width;
+    }
+    if (kz_call_has(call, "replicates"))
+        kz_note(&call->notes, KZ_NOTE,
+                "--replicates acts only on the cases outbreak, ensemble and forecast");
     double start = kz_seconds();
-    bench_table self = {call, .backend = kz_call_backend(call, NULL, 0, error)};
+    bench_table self = {call, kz_call_backend(call, NULL, 0, error), .name_width = (int)name_width};
     if (!self.backend)
         return false;
     self.opening_seconds = kz_seconds() - start;
