@@ -1,4 +1,5 @@
 /* Permeability. 5 chi-square tests, so a right sampler would fail under one seed in 200,000. */
+#include "dispersal/radial.h"
 #include "support/jumping.h"
 #include "support/path_cases.h"
 
@@ -6,12 +7,15 @@
 
 enum { REACH = 8, SIDE = 2 * REACH + 1, CELLS = SIDE * SIDE, PITCH = 64, DRAWS = 200000 };
 
-static kz_plan barred_plan(kz_kernel kernel, const kz_world *world, bool wrap, kz_field ground) {
-    kernel.permeability.given = true;
-    kz_plan plan = plan_of(&kernel, world, wrap, 100);
-    assert_int_equal(plan.reach_rows + plan.reach_cols, 0);
-    plan.jumps[0].permeability = ground;
-    return plan;
+/* The whole kernel, with no part left to a stencil. */
+static kz_jump_kernel barred_jump(kz_kernel kernel, const kz_world *world, kz_field ground) {
+    kz_jump_kernel jump = {.share = 1, .permeability = ground, .kind = KZ_JUMP_UNIFORM};
+    kz_radial radial;
+    kz_error error = {0};
+    assert_true(kernel.kind == KZ_KERNEL_UNIFORM ||
+                (kz_radial_of(&radial, &kernel, world, &error) &&
+                 kz_radial_jump(&radial, -1, &jump, &error)));
+    return jump;
 }
 
 static void chances_multiply_over_every_cell_touched(void **state) {
@@ -23,7 +27,7 @@ static void chances_multiply_over_every_cell_touched(void **state) {
     kz_world world = bare_world(SIDE, SIDE, 100, 100);
     kz_kernel kernel = kernel_of(KZ_KERNEL_UNIFORM, 0, 0);
     for (int mapped = 0; mapped < 2; mapped++) {
-        kz_plan plan = barred_plan(kernel, &world, false, kz_field_of(0.95, mapped ? *ground : 0));
+        kz_jump_kernel jump = barred_jump(kernel, &world, kz_field_of(0.95, mapped ? *ground : 0));
         double chances[CELLS + 2] = {[CELLS + 1] = 1};
         for (int to = 0; to < CELLS; to++) {
             chances[to] = 1.0 / CELLS;
@@ -33,11 +37,10 @@ static void chances_multiply_over_every_cell_touched(void **state) {
                     chances[to] *= 0.95 * (mapped ? ground[i / SIDE][i % SIDE] : 1);
             chances[CELLS + 1] -= chances[to];
         }
-        double *counts =
-            count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
+        double *counts = count_landings(&jump, kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
         assert_counts_follow(counts, chances, CELLS + 2);
         free(counts);
-        kz_plan_free(&plan);
+        free((void *)kz_kernel_table(&jump));
     }
 }
 
@@ -50,18 +53,16 @@ static void open_ground_leaves_the_kernel_as_it_is(void **state) {
     for (int anywhere = 0; anywhere < 2; anywhere++) {
         kz_kernel kernel = kernel_of(KZ_KERNEL_CAUCHY, 150, 0);
         kernel.start_anywhere = anywhere;
-        kz_plan plan = barred_plan(kernel, &world, false, kz_field_of(1, *ground));
+        kz_jump_kernel jump = barred_jump(kernel, &world, kz_field_of(1, *ground));
         double *whole = chances_by_rays(&kernel, &world.grid, REACH);
-        whole[CELLS / 2] -= weight_at(&plan, 0, 0);
         double chances[CELLS + 2] = {[CELLS] = 1};
         for (int i = 0; i < CELLS; i++)
-            chances[CELLS] -= chances[i] = whole[i] / plan.jumps[0].share;
-        double *counts =
-            count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
+            chances[CELLS] -= chances[i] = whole[i];
+        double *counts = count_landings(&jump, kz_shape_of(SIDE, SIDE, false), REACH, REACH, DRAWS);
         assert_counts_follow(counts, chances, CELLS + 2);
         free(counts);
         free(whole);
-        kz_plan_free(&plan);
+        free((void *)kz_kernel_table(&jump));
     }
 }
 
@@ -81,15 +82,15 @@ static void a_diagonal_line_one_cell_thick_stops_all(void **state) {
         bool wrap = source % 3 == 0;
         kz_kernel kernel = kernel_of(KZ_KERNEL_POWER_LAW, 100, 0.3);
         kernel.start_anywhere = source % 2;
-        kz_plan plan = barred_plan(kernel, &world, wrap, kz_field_of(1, *ground));
-        double *counts = count_landings(&plan.jumps[0], kz_shape_of(SIDE, SIDE, wrap),
-                                        source / SIDE, source % SIDE, 5000);
+        kz_jump_kernel jump = barred_jump(kernel, &world, kz_field_of(1, *ground));
+        double *counts = count_landings(&jump, kz_shape_of(SIDE, SIDE, wrap), source / SIDE,
+                                        source % SIDE, 5000);
         double within = 0;
         for (int i = 0; i < CELLS; i++)
             within += rings[i] < 5 ? counts[i] : 0;
         assert_true(within > 200 && within + counts[CELLS + 1] == 5000);
         free(counts);
-        kz_plan_free(&plan);
+        free((void *)kz_kernel_table(&jump));
     }
 }
 
