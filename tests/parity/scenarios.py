@@ -342,6 +342,7 @@ FEATURES = {
         NEIGHBOURS | {"share": 0.5, "attraction": "people", "permeability": "ground"},
         shape=(37, 139),
     ),
+    "movers-attracted-crowded": movers(300, NEAR | {"share": 0.7, "attraction": "people"}),
     "network": case(
         {"capacity": 100, "movement": (FAR | {"share": 0.5, "network": NETWORK},)},
         dispersal=(NEAR, FAR | {"share": 0.3, "network": NETWORK | {"directed": True}}),
