@@ -63,7 +63,7 @@ template <bool plain> struct Jump {
             float output[KZ_LANES];
             kz_load_output(&parents, cell, output);
             KZ_EACH_LANE (lane)
-                sums[lane] += kz_jump_weight(output[lane] * float(pass.jumps.share));
+                sums[lane] += kz_jump_weight(&pass, output[lane] * float(pass.jumps.share));
         }
     }
 

@@ -69,6 +69,6 @@ double kz_barrier_stencil_cost(const kz_flagged_shares *flagged, int reach_rows,
 
 /* Unless jumps are rare, each row of a tile draws its own, and few of a GPU's lanes have one. */
 double kz_barrier_jumps_cost(double jumps) {
-    bool rare = jumps * KZ_GROUP_ROWS * KZ_TILE_COLS <= KZ_RARE_JUMPS;
+    bool rare = jumps * KZ_GROUP_ROWS * KZ_TILE_COLS <= KZ_RARE_COSTLY_JUMPS;
     return KZ_JUMP_COUNT_COST + KZ_BARRIER_JUMP_COST * jumps + (rare ? 0 : KZ_JUMP_COST);
 }

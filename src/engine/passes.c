@@ -16,6 +16,10 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
     if (jump_pass.jumps.count == 0)
         return;
+    for (int i = 0; i < jump_pass.jumps.count; i++) {
+        const kz_jump_kernel *jump = &jump_pass.jumps.jumps[i];
+        jump_pass.costly |= kz_is_attracted(jump) || kz_meets_barriers(jump);
+    }
     jump_pass.landed = kz_state_memory(&run->state, KZ_STATE_LANDED);
     jump_pass.landed_tiles =
         kz_state_memory(&run->state, run->state.fused ? KZ_STATE_LANDED_TILES : KZ_STATE_LIVE);

@@ -10,16 +10,18 @@ from support.significance import FALSE_ALARM, assert_distributed, assert_drawn_f
 # Beyond any stencil, so that each landing tells where its jump began.
 EAST = 40
 JUMP = {"kernel": "matrix", "weights": ([0] * 2 * EAST + [1],)}
+# A barrier that stops nearly no one, under which a group may have eight times as many jumps.
+COSTLY = JUMP | {"permeability": 1 - 1e-12}
 
 
 @pytest.mark.optimised
-def test_a_group_shares_its_jumps_by_output(kudzu):
+@pytest.mark.parametrize(("jump", "fecundity"), [(JUMP, 0.01), (COSTLY, 0.08)])
+def test_a_group_shares_its_jumps_by_output(kudzu, jump, fecundity):
     """Groups have 8 x 128 cells. Those in the last rows send too many for one draw."""
     rng = np.random.default_rng(1)
     sources = rng.choice([0, 1, 3, 100], (1003, 700), p=[0.5, 0.3, 0.19, 0.01])
     sources[900:] *= 4
-    fecundity = 0.01
-    sent = release(kudzu, [JUMP], {}, sources, fecundity)[:, EAST:].astype(int)
+    sent = release(kudzu, [jump], {}, sources, fecundity)[:, EAST:].astype(int)
     sources = sources[:, :-EAST]
     assert not sent[sources == 0].any()
     assert_distributed(sent[sources == 100], stats.poisson(100 * fecundity))
@@ -34,13 +36,14 @@ def test_a_group_shares_its_jumps_by_output(kudzu):
 
 
 @pytest.mark.optimised
-def test_a_tiny_mean_is_not_rounded_up(kudzu):
+@pytest.mark.parametrize("jump", [JUMP, COSTLY])
+def test_a_tiny_mean_is_not_rounded_up(kudzu, jump):
     side, fecundity = 2000, 3e-6
     settings = {
         "grid": plain_grid(side, side, "wrap"),
         "time": {"steps": 1},
         "population": {"capacity": 100, "survival": 0, "fecundity": fecundity},
-        "dispersal": (JUMP,),
+        "dispersal": (jump,),
         "introductions": ({"fraction": 1, "count": 1},),
         "output": {"maps": False},
     }

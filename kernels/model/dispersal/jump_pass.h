@@ -13,6 +13,7 @@ typedef struct kz_jump_pass {
     kz_parents parents;
     int entry;     /* tells apart the passes of one step */
     float quantum; /* if not 0, only the residual of the output jumps */
+    bool costly;   /* some have attraction or barriers */
     uint32_t *landed;
     uint8_t *landed_tiles;
     kz_population_state population;
@@ -51,28 +52,39 @@ KZ_RULE bool kz_count_jumps(const kz_jump_pass *pass, size_t cell, uint32_t coun
     return true;
 }
 
-/* A group is so many rows of a tile. It has one draw if it expects at most KZ_RARE_JUMPS, and a
- * weight counts 1 / KZ_JUMP_WEIGHT_UNIT of a jump. */
-enum { KZ_GROUP_ROWS = 8, KZ_RARE_JUMPS = 32, KZ_JUMP_WEIGHT_UNIT = 1 << 16 };
+/* A group is so many rows of a tile. It has one draw if it expects at most KZ_RARE_JUMPS, which
+ * then weigh KZ_RARE_WEIGHT. Costly jumps go that way for longer, as it keeps a GPU's threads busy.
+ */
+enum {
+    KZ_GROUP_ROWS = 8,
+    KZ_RARE_JUMPS = 32,
+    KZ_RARE_COSTLY_JUMPS = 256,
+    KZ_RARE_WEIGHT = 1 << 21
+};
 
-static_assert((uint64_t)KZ_GROUP_ROWS * KZ_TILE_COLS * (KZ_RARE_JUMPS * KZ_JUMP_WEIGHT_UNIT + 1) <=
-                  UINT32_MAX,
+static_assert((uint64_t)KZ_GROUP_ROWS * KZ_TILE_COLS * (KZ_RARE_WEIGHT + 1) <= UINT32_MAX,
               "a group's weights have a sum");
 
-KZ_RULE uint32_t kz_jump_weight(float mean) {
-    float capped = mean < (float)KZ_RARE_JUMPS ? mean : (float)KZ_RARE_JUMPS;
-    return (uint32_t)(int32_t)(capped * (float)KZ_JUMP_WEIGHT_UNIT) + (capped > 0.0F);
+KZ_RULE float kz_weight_of_one(const kz_jump_pass *pass) {
+    return (float)KZ_RARE_WEIGHT *
+           (pass->costly ? 1.0F / KZ_RARE_COSTLY_JUMPS : 1.0F / KZ_RARE_JUMPS);
+}
+
+KZ_RULE uint32_t kz_jump_weight(const kz_jump_pass *pass, float mean) {
+    float weight = mean * kz_weight_of_one(pass);
+    float capped = weight < (float)KZ_RARE_WEIGHT ? weight : (float)KZ_RARE_WEIGHT;
+    return (uint32_t)(int32_t)capped + (capped > 0.0F);
 }
 
 KZ_RULE void kz_add_jump_weights(const kz_jump_pass *pass, size_t cell, uint32_t sums[KZ_LANES]) {
     float means[KZ_LANES];
     kz_load_jump_means(pass, cell, means);
     KZ_EACH_LANE (lane)
-        sums[lane] += kz_jump_weight(means[lane]);
+        sums[lane] += kz_jump_weight(pass, means[lane]);
 }
 
 KZ_RULE bool kz_jumps_are_rare(uint32_t weight) {
-    return weight <= KZ_RARE_JUMPS * KZ_JUMP_WEIGHT_UNIT;
+    return weight <= KZ_RARE_WEIGHT;
 }
 
 /* A group draws from the streams of its first cell. */
@@ -80,7 +92,7 @@ KZ_RULE uint32_t kz_count_candidates(const kz_jump_pass *pass, int row, int col,
     const kz_population_state *population = &pass->population;
     kz_stream stream = kz_stream_of(&population->random, kz_cell(&population->shape, row, col),
                                     kz_purpose(KZ_DRAW_JUMP_COUNT, pass->entry));
-    return kz_poisson(&stream, (double)weight / KZ_JUMP_WEIGHT_UNIT);
+    return kz_poisson(&stream, (double)weight / kz_weight_of_one(pass));
 }
 
 /* Of one of a cell's propagules, or of a group's candidates. */
@@ -104,9 +116,10 @@ KZ_RULE bool kz_find_sender(const kz_jump_pass *pass, const uint32_t starts[KZ_T
         float mean = kz_jump_mean(pass, kz_output_of(&pass->parents, kz_cell(shape, next, *col)));
         chosen = passed <= level ? mean : chosen;
         *row = passed <= level ? next : *row;
-        passed += kz_jump_weight(mean);
+        passed += kz_jump_weight(pass, mean);
     }
-    return kz_uniform(stream) * kz_jump_weight(chosen) <= (double)chosen * KZ_JUMP_WEIGHT_UNIT;
+    return kz_uniform(stream) * kz_jump_weight(pass, chosen) <=
+           (double)chosen * kz_weight_of_one(pass);
 }
 
 /* Draws the jump of one of a cell's propagules. True if kz_count_landing is still to be called for
