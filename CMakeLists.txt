@@ -15,7 +15,7 @@ find_package(Boost REQUIRED)
 find_package(Eigen3 3.3 REQUIRED NO_MODULE)
 find_library(CSV_LIBRARY csv REQUIRED)
 # A GDAL from elsewhere brings the first two, and its folder must then be searched first.
-pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libcrypto libdeflate zlib libconfig jansson)
+pkg_check_modules(PLUMBING REQUIRED IMPORTED_TARGET libcrypto libdeflate libconfig jansson)
 
 add_subdirectory(kernels)
 add_subdirectory(src)

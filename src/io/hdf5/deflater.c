@@ -5,7 +5,6 @@
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
-#include <zlib.h>
 
 /* Higher levels take several times as long for a few percent. */
 enum { LEVEL = 1, MAX_WORKERS = 32 };
@@ -19,7 +18,6 @@ typedef struct {
     kz_deflater *deflater;
     pthread_t thread;
     struct libdeflate_compressor *compressor;
-    z_stream run_length_coder;
     unsigned char *shuffled;
 } worker;
 
@@ -43,30 +41,7 @@ static inline void shuffle(const unsigned char *restrict from, unsigned char *re
             to[byte * cells + cell] = from[cell * cell_size + byte];
 }
 
-/* As in a map that is mostly empty. */
-static bool is_mostly_runs(const unsigned char *bytes, size_t size) {
-    enum { PIECE = 256 };
-    size_t runs = 0;
-    for (size_t at = 0; at + PIECE <= size; at += PIECE)
-        runs += memcmp(bytes + at, bytes + at + 1, PIECE - 1) == 0;
-    return runs * PIECE > size / 5 * 4;
-}
-
-/* On long runs, zlib's run-length coding takes half as long as libdeflate. */
-static bool code_runs(worker *self, kz_chunk *chunk) {
-    z_stream *coder = &self->run_length_coder;
-    coder->next_in = self->shuffled;
-    coder->avail_in = (uInt)chunk->size;
-    coder->next_out = chunk->bytes;
-    coder->avail_out = (uInt)self->deflater->slot_bytes;
-    bool ok = deflate(coder, Z_FINISH) == Z_STREAM_END;
-    if (ok)
-        chunk->size = coder->total_out;
-    deflateReset(coder);
-    return ok;
-}
-
-static void deflate_chunk(worker *self, kz_chunk *chunk) {
+static void deflate_chunk(const worker *self, kz_chunk *chunk) {
     /* Constant sizes let the compiler vectorise. */
     if (chunk->cell_size == 4)
         shuffle(chunk->bytes, self->shuffled, chunk->size / 4, 4);
@@ -74,14 +49,12 @@ static void deflate_chunk(worker *self, kz_chunk *chunk) {
         shuffle(chunk->bytes, self->shuffled, chunk->size / 2, 2);
     else
         memcpy(self->shuffled, chunk->bytes, chunk->size);
-    if (is_mostly_runs(self->shuffled, chunk->size) && code_runs(self, chunk))
-        return;
     chunk->size = libdeflate_zlib_compress(self->compressor, self->shuffled, chunk->size,
                                            chunk->bytes, self->deflater->slot_bytes);
 }
 
 static void *work(void *argument) {
-    worker *self = argument;
+    const worker *self = argument;
     kz_deflater *deflater = self->deflater;
     pthread_mutex_lock(&deflater->lock);
     while (!deflater->closing) {
@@ -105,12 +78,7 @@ static bool start_worker(kz_deflater *deflater, size_t chunk_bytes, kz_error *er
     next->deflater = deflater;
     next->compressor = libdeflate_alloc_compressor(LEVEL);
     next->shuffled = malloc(chunk_bytes);
-    /* Runs need no hash table, and a small one is quicker to move along. */
-    enum { MEMORY_LEVEL = 5 };
-    if (!next->compressor || !next->shuffled ||
-        deflateInit2(&next->run_length_coder, LEVEL, Z_DEFLATED, MAX_WBITS, MEMORY_LEVEL, Z_RLE) !=
-            Z_OK ||
-        pthread_create(&next->thread, NULL, work, next))
+    if (!next->compressor || !next->shuffled || pthread_create(&next->thread, NULL, work, next))
         return kz_fail(error, "cannot start a thread to compress maps; lower --threads");
     deflater->running++;
     return true;
@@ -150,7 +118,6 @@ void kz_deflater_free(kz_deflater *deflater) {
         if (i < deflater->running)
             pthread_join(deflater->workers[i].thread, NULL);
         libdeflate_free_compressor(deflater->workers[i].compressor);
-        deflateEnd(&deflater->workers[i].run_length_coder);
         free(deflater->workers[i].shuffled);
     }
     pthread_cond_destroy(&deflater->given_more);
