@@ -9,30 +9,20 @@
 
 #include <stdlib.h>
 
-enum {
-    FIRST_ROUND_RUNS = 8,
-    MOST_ROUNDS = 16,
-    FEWEST_SURVIVORS = 4,
-    MOST_MOVES = 50,
-    BATCH = 1 << 14
-};
+enum { FIRST_ROUND_RUNS = 8, MOST_ROUNDS = 16, FEWEST_SURVIVORS = 4, MOST_MOVES = 50 };
 enum { MOST_REPLICATES = FIRST_ROUND_RUNS << (MOST_ROUNDS - 1) };
 
 /* Keys that share a budget trade against each other, so up to this many also move in pairs. */
 enum { MOST_PAIRED_KEYS = 6 };
 
 typedef struct {
-    double outcome, cost;
-} score;
-
-typedef struct {
     int levels[KZ_MAX_PLAN_KEYS];
     int rounds;
-    score sums[MOST_ROUNDS]; /* over the replicates up to each round's last */
+    kz_plan_score sums[MOST_ROUNDS]; /* over the replicates up to each round's last */
 } candidate;
 
 typedef struct {
-    score sum;
+    kz_plan_score sum;
     int candidate;
 } ranked;
 
@@ -50,110 +40,11 @@ typedef struct {
 typedef struct {
     kz_study *study;
     const kz_optimise_spec *spec;
-    const kz_parameter_draws *posterior;
     kz_optimum *optimum;
-    kz_trials *trials;
-    const char *keys[KZ_MAX_VARIED_KEYS]; /* the posterior's, the plan's, and the budget's */
-    int key_count, drawn_count;
     budget_search searches[KZ_MAX_BUDGETS];
     int search_count;
-    double *values; /* of a batch */
-    int *replicates;
-    score *scores, **sums; /* that each score is to be added to */
-    int queued;
+    kz_plan_trials *trials;
 } search;
-
-const char *kz_budget_key(const kz_scenario *scenario) {
-    return scenario->management->budget.yearly ? "budget.per_year" : "budget.per_step";
-}
-
-static bool score_trial(void *self, const kz_trial *trial, void *outcome, kz_error *error) {
-    (void)self;
-    const kz_scenario *scenario = trial->scenario;
-    const kz_grid *grid = &trial->world->grid;
-    size_t count = (size_t)kz_account_count(scenario, trial->world);
-    kz_account *accounts = kz_allocate((scenario->steps + 1) * count, sizeof *accounts, error);
-    kz_series last;
-    bool ok = accounts && kz_trial_advance(trial, scenario->steps, &last, error) &&
-              kz_run_accounts(trial->run, accounts, error);
-    score *result = outcome;
-    for (int step = 0; ok && step <= scenario->steps; step++) {
-        const kz_account *row = accounts + step * count;
-        result->cost += row[KZ_ACCOUNT_COST].amount;
-        for (int i = 0; step > 0 && i < scenario->management->impact_count; i++)
-            result->outcome += row[KZ_ACCOUNT_IMPACTS + i].amount;
-    }
-    free(accounts);
-    if (ok && scenario->optimise.goal == KZ_LEAST_AREA)
-        result->outcome =
-            (double)last.occupied * kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e6;
-    if (scenario->optimise.goal == KZ_LEAST_DAMAGE_AND_COST)
-        result->outcome += result->cost;
-    return ok;
-}
-
-static void show_progress(void *context, int done) {
-    const search *self = context;
-    if (self->study->progress)
-        self->study->progress(self->study->listener, done, self->queued);
-}
-
-static void fill_values(const search *self, const candidate *plan, double *values) {
-    for (int i = 0; i < self->spec->parameters.count; i++)
-        values[i] = self->spec->parameters.entries[i].levels.values[plan->levels[i]];
-}
-
-static void write_trial(search *self, double budget, const candidate *plan, int replicate) {
-    double *values = self->values + (size_t)self->queued * self->key_count;
-    if (self->posterior)
-        memcpy(values,
-               self->posterior->values +
-                   (size_t)(replicate % self->posterior->count) * self->drawn_count,
-               self->drawn_count * sizeof *values);
-    fill_values(self, plan, values + self->drawn_count);
-    if (self->spec->budgets.count)
-        values[self->key_count - 1] = budget;
-    self->replicates[self->queued++] = replicate;
-}
-
-/* False also when it was stopped. */
-static bool run_queue(search *self, kz_error *error) {
-    kz_trial_list list = {self->queued,
-                          self->values,
-                          self->replicates,
-                          score_trial,
-                          self,
-                          self->scores,
-                          KZ_DOUBLE_TYPE,
-                          sizeof(score) / sizeof(double),
-                          self->study->stop,
-                          .progress = show_progress};
-    bool ok = kz_trials_run(self->trials, &list, error);
-    self->optimum->runs += list.done;
-    self->study->stopped_early = ok && list.done < list.count;
-    return ok && !self->study->stopped_early;
-}
-
-static bool add_queue_to_sums(search *self, kz_error *error) {
-    if (!run_queue(self, error))
-        return false;
-    for (int i = 0; i < self->queued; i++) {
-        self->sums[i]->outcome += self->scores[i].outcome;
-        self->sums[i]->cost += self->scores[i].cost;
-    }
-    self->queued = 0;
-    return true;
-}
-
-/* The trial's score is in `sum` once the queue has been added. */
-static bool enqueue(search *self, const budget_search *within, const candidate *plan, int replicate,
-                    score *sum, kz_error *error) {
-    if (self->queued == BATCH && !add_queue_to_sums(self, error))
-        return false;
-    self->sums[self->queued] = sum;
-    write_trial(self, within->budget, plan, replicate);
-    return true;
-}
 
 static int runs_after(const search *self, int rounds) {
     return rounds ? (int)fmin(self->spec->replicates, FIRST_ROUND_RUNS << (rounds - 1)) : 0;
@@ -175,10 +66,10 @@ static bool enqueue_round(search *self, const budget_search *within, int round, 
         candidate *plan = &within->candidates[within->survivors[i].candidate];
         if (plan->rounds > round)
             continue;
-        plan->sums[plan->rounds++] = round ? plan->sums[round - 1] : (score){0};
+        plan->sums[plan->rounds++] = round ? plan->sums[round - 1] : (kz_plan_score){0};
         for (int run = runs_after(self, round); run < runs_after(self, round + 1); run++)
-            if (!enqueue(self, within, plan, self->spec->replicates + run, &plan->sums[round],
-                         error))
+            if (!kz_plan_trials_add(self->trials, plan->levels, within->budget,
+                                    self->spec->replicates + run, &plan->sums[round], error))
                 return false;
     }
     return true;
@@ -197,7 +88,7 @@ static bool successive_halving(search *self, kz_error *error) {
         for (int i = 0; i < self->search_count; i++)
             if (!enqueue_round(self, &self->searches[i], round, error))
                 return false;
-        if (!add_queue_to_sums(self, error))
+        if (!kz_plan_trials_finish(self->trials, error))
             return false;
         for (int i = 0; i < self->search_count; i++)
             keep_better_half(&self->searches[i], round);
@@ -325,17 +216,17 @@ static bool note_tried(const search *self, const budget_search *within, kz_error
     for (const candidate *plan = within->candidates;
          plan < within->candidates + within->candidate_count; plan++) {
         int runs = runs_after(self, plan->rounds);
-        score sum = plan->sums[plan->rounds - 1];
+        kz_plan_score sum = plan->sums[plan->rounds - 1];
         kz_tried_plan *entry = &tried[optimum->tried_count++];
         *entry = (kz_tried_plan){{0}, within->budget, runs, sum.outcome / runs, sum.cost / runs};
-        fill_values(self, plan, entry->values);
+        kz_plan_values(self->spec, plan->levels, entry->values);
     }
     return true;
 }
 
 /* `scores` has one for each replicate. */
-static bool note_winner(const search *self, const budget_search *within, const score *scores,
-                        kz_error *error) {
+static bool note_winner(const search *self, const budget_search *within,
+                        const kz_plan_score *scores, kz_error *error) {
     kz_optimum *optimum = self->optimum;
     size_t count = (size_t)self->spec->replicates;
     double *outcomes = kz_allocate(2 * count, sizeof *outcomes, error);
@@ -354,14 +245,14 @@ static bool note_winner(const search *self, const budget_search *within, const s
 
 static bool score_winners(search *self, kz_error *error) {
     size_t count = (size_t)self->spec->replicates;
-    score *scores = kz_allocate((size_t)self->search_count * count, sizeof *scores, error);
+    kz_plan_score *scores = kz_allocate((size_t)self->search_count * count, sizeof *scores, error);
     bool ok = scores;
     for (size_t i = 0; ok && i < (size_t)self->search_count * count; i++) {
         const budget_search *within = &self->searches[i / count];
-        ok = enqueue(self, within, &within->candidates[within->best.candidate], (int)(i % count),
-                     &scores[i], error);
+        ok = kz_plan_trials_add(self->trials, within->candidates[within->best.candidate].levels,
+                                within->budget, (int)(i % count), &scores[i], error);
     }
-    ok = ok && add_queue_to_sums(self, error);
+    ok = ok && kz_plan_trials_finish(self->trials, error);
     for (int i = 0; ok && i < self->search_count; i++)
         ok = note_winner(self, &self->searches[i], scores + i * count, error);
     free(scores);
@@ -377,22 +268,6 @@ static bool search_budgets(search *self, kz_error *error) {
         take_survivor(&self->searches[i]);
     return (combinations(self) <= self->spec->plans || pattern_search(self, error)) &&
            score_winners(self, error);
-}
-
-/* Later keys override earlier ones, so a plan overrides a posterior. */
-static bool list_keys(search *self, kz_error *error) {
-    const kz_priors *parameters = &self->spec->parameters;
-    self->drawn_count = self->posterior ? self->posterior->variation.key_count : 0;
-    if (self->drawn_count + parameters->count >= KZ_MAX_VARIED_KEYS)
-        return kz_refuse(error, "the posterior and the plan together have more than %d keys",
-                         KZ_MAX_VARIED_KEYS - 1);
-    for (int i = 0; i < self->drawn_count; i++)
-        self->keys[self->key_count++] = self->posterior->variation.keys[i];
-    for (int i = 0; i < parameters->count; i++)
-        self->keys[self->key_count++] = parameters->keys[i];
-    if (self->spec->budgets.count)
-        self->keys[self->key_count++] = kz_budget_key(self->study->scenario);
-    return true;
 }
 
 static bool has_something_to_search(const kz_scenario *scenario, kz_error *error) {
@@ -434,42 +309,31 @@ static bool set_up_searches(search *self, kz_error *error) {
 static int longest_list(const search *self) {
     double plans = fmin(combinations(self), self->spec->plans);
     if (combinations(self) > plans)
-        return (int)fmin(plans * self->spec->replicates * self->search_count, BATCH);
+        return (int)fmin(plans * self->spec->replicates * self->search_count, KZ_PLAN_BATCH);
     double most = self->spec->replicates;
     for (int round = 0; runs_after(self, round) < self->spec->replicates; round++) {
         most = fmax(most, plans * (runs_after(self, round + 1) - runs_after(self, round)));
         plans = fmin(plans, fmax(FEWEST_SURVIVORS, ceil(plans / 2)));
     }
-    return (int)fmin(most * self->search_count, BATCH);
+    return (int)fmin(most * self->search_count, KZ_PLAN_BATCH);
 }
 
 static bool set_up(search *self, kz_error *error) {
-    const kz_study *study = self->study;
-    if (!has_something_to_search(study->scenario, error) || !list_keys(self, error) ||
-        !kz_study_check_priors(study, &self->spec->parameters, error))
-        return false;
-    kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, 0};
-    return set_up_searches(self, error) &&
-           (self->values = kz_allocate((size_t)BATCH * self->key_count, sizeof(double), error)) &&
-           (self->replicates = kz_allocate(BATCH, sizeof(int), error)) &&
-           (self->sums = (score **)kz_allocate(BATCH, sizeof(score *), error)) &&
-           (self->scores = kz_allocate(BATCH, sizeof(score), error)) &&
-           (self->trials = kz_trials_create(&variation, study->backend, study->ranks,
-                                            study->journal, longest_list(self), error));
+    return has_something_to_search(self->study->scenario, error) &&
+           (self->trials = kz_plan_trials_create(self->study, &self->optimum->runs, error)) &&
+           kz_study_check_priors(self->study, &self->spec->parameters, error) &&
+           set_up_searches(self, error) &&
+           kz_plan_trials_open(self->trials, longest_list(self), error);
 }
 
 bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error) {
-    search self = {study, &study->scenario->optimise, study->posterior, .optimum = optimum};
+    search self = {study, &study->scenario->optimise, .optimum = optimum};
     bool ok = set_up(&self, error);
     ok = kz_ranks_agree(study->ranks, ok, error) && ok && search_budgets(&self, error);
-    kz_trials_free(self.trials);
+    kz_plan_trials_free(self.trials);
     for (int i = 0; i < self.search_count; i++) {
         free(self.searches[i].candidates);
         free(self.searches[i].survivors);
     }
-    free(self.values);
-    free(self.replicates);
-    free((void *)self.sums);
-    free(self.scores);
     return ok || study->stopped_early;
 }

@@ -4,7 +4,7 @@
 #include "ensemble/posterior.h"
 #include "io/temporary_file.h"
 #include "stats/summary.h"
-#include "study/study.h"
+#include "study/optimise/plan_trials.h"
 
 #include <stdio.h>
 
@@ -36,9 +36,6 @@ bool kz_optimise(kz_study *study, kz_optimum *optimum, kz_error *error);
 
 /* About how many runs that takes. */
 double kz_search_runs(const kz_scenario *scenario);
-
-/* The key that `optimise.budgets` sets. */
-const char *kz_budget_key(const kz_scenario *scenario);
 
 /* optimum_files.c */
 
