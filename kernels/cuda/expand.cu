@@ -1,5 +1,5 @@
 /* The expansion pass. A block looks at many tiles at once, and then fills those that are wanted. */
-#include "kernels/cuda/launch.cuh"
+#include "kernels/cuda/tile_scheduler.cuh"
 #include "kernels/model/core/expansion.h"
 
 #include <algorithm>
@@ -11,16 +11,11 @@ struct Expand {
     using Pass = kz_expansion;
     static constexpr int RESIDENT = 5;
 
-    static __device__ kz_tile tile_of(const Pass &pass, int index) {
-        int across = kz_tiles_across(&pass.shape);
-        return kz_tile_at(&pass.shape, index / across, index % across);
-    }
-
     static __device__ void fill(const Pass &pass, kz_tile tile) {
-        int col = tile.col + int(threadIdx.x % WARP) * KZ_LANES;
+        int col = tile.col + lane_index() * KZ_LANES;
         int end = min(tile.row + KZ_TILE_ROWS, pass.shape.rows);
         if (col < pass.shape.pitch)
-            for (int row = tile.row + int(threadIdx.x / WARP); row < end; row += WARPS)
+            for (int row = tile.row + warp_index(); row < end; row += WARPS)
                 kz_expand(&pass, row, col);
     }
 
@@ -31,7 +26,7 @@ struct Expand {
         for (int first = int(blockIdx.x); first < tiles; first += WARP * stride) {
             if (threadIdx.x < WARP) {
                 int index = first + int(threadIdx.x) * stride;
-                bool own = index < tiles && kz_is_to_expand(&pass, tile_of(pass, index));
+                bool own = index < tiles && kz_is_to_expand(&pass, tile_of(pass.shape, index));
                 if (own && pass.done)
                     kz_set_flag(pass.done + index);
                 uint32_t all = __ballot_sync(ALL_LANES, own);
@@ -40,7 +35,7 @@ struct Expand {
             }
             __syncthreads();
             for (uint32_t left = wanted; left; left &= left - 1)
-                fill(pass, tile_of(pass, first + (__ffs(int(left)) - 1) * stride));
+                fill(pass, tile_of(pass.shape, first + (__ffs(int(left)) - 1) * stride));
             __syncthreads();
         }
     }

@@ -70,11 +70,15 @@ bool kz_upload_map(kz_backend *backend, const kz_shape *shape, kz_plane plane, u
         /* A small map does not repay the pinning of memory. */
         char *given = shape->rows > 2 * strip ? backend->begin_strip(backend, to, bytes) : NULL;
         char *from = given ? given : padded;
-        fill(source, first, rows, as_filled ? from : (char *)cells);
-#pragma omp parallel for if (!as_filled && rows * shape->cols > PARALLEL_CELLS)
-        for (int row = 0; row < (as_filled ? 0 : rows); row++)
-            pad_row(shape, cells + (size_t)row * shape->cols, padding,
-                    (kz_plane){from + row * row_bytes, plane.type});
+        if (as_filled) {
+            fill(source, first, rows, from);
+        } else {
+            fill(source, first, rows, cells);
+#pragma omp parallel for if (rows * shape->cols > PARALLEL_CELLS)
+            for (int row = 0; row < rows; row++)
+                pad_row(shape, cells + (size_t)row * shape->cols, padding,
+                        (kz_plane){from + row * row_bytes, plane.type});
+        }
         if (given)
             backend->send_strip(backend, to, bytes);
         else

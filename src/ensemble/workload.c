@@ -4,6 +4,7 @@
 #include "dispersal/distance.h"
 #include "kernels/model/core/tiles.h"
 #include "scenario/quantity.h"
+#include "world/routes/routes.h"
 
 /* Nanoseconds of one core with AVX-512: for a cell, and for one tap, jump or mover. */
 static const double occupancy_ns = 3, stage_ns = 12, management_ns = 6, window_ns = 3,
@@ -46,13 +47,6 @@ static void add_source(sources *found, int row, int col, double individuals) {
                   fmin(found->west, col), fmax(found->bottom, row),         fmax(found->east, col)};
 }
 
-static const kz_factor *first_layer(const kz_quantity *quantity) {
-    for (int i = 0; i < quantity->factor_count; i++)
-        if (quantity->factors[i].layer != KZ_NO_LAYER)
-            return &quantity->factors[i];
-    return NULL;
-}
-
 static void add_layer(sources *found, const kz_grid *grid, const float *values, double each) {
     for (int row = 0; row < grid->rows; row++, values += grid->cols) {
         int cells = 0;
@@ -85,14 +79,14 @@ static sources find_sources(const kz_scenario *scenario, const kz_grid *grid,
     for (int i = 0; i < scenario->introduction_count; i++) {
         const kz_introduction *entry = &scenario->introductions[i];
         double times = entry->rate.given ? typical(&entry->rate, world) * scenario->steps : 1;
-        const kz_factor *layer = first_layer(&entry->amount);
-        if (entry->kind != KZ_AT_CELLS && !layer)
+        int layer = kz_first_layer(&entry->amount);
+        if (entry->kind != KZ_AT_CELLS && layer == KZ_NO_LAYER)
             everywhere +=
                 times * entry->count * typical(&entry->amount, world) * (double)kz_grid_cells(grid);
         else if (!world)
             add_source(&found, 0, 0, 1);
         else if (entry->kind != KZ_AT_CELLS)
-            add_layer(&found, grid, world->layers[layer->layer].values, times * entry->count);
+            add_layer(&found, grid, world->layers[layer].values, times * entry->count);
         for (size_t at = 0; world && entry->kind == KZ_AT_CELLS && at < world->arrivals[i].count;
              at++) {
             kz_arrival arrival = world->arrivals[i].cells[at];
@@ -115,7 +109,7 @@ typedef struct {
 static double share_beyond(const kz_kernel *kernel, const kz_grid *grid, double reach) {
     kz_distance distance;
     kz_error ignored;
-    if (kernel->network.file || kernel->links.file || kernel->kind == KZ_KERNEL_UNIFORM)
+    if (kz_has_routes(kernel) || kernel->kind == KZ_KERNEL_UNIFORM)
         return 1;
     if (kernel->kind == KZ_KERNEL_MATRIX)
         return 2 * reach + 1 < fmax(kernel->weight_rows, kernel->weight_cols);
@@ -129,8 +123,7 @@ static void add_travel(travel *sum, const kz_kernels *kernels, const kz_grid *gr
                        double sent) {
     for (const kz_kernel *kernel = kernels->entries; kernel < kernels->entries + kernels->count;
          kernel++) {
-        bool by_route = kernel->network.file || kernel->links.file;
-        double each = sent * kernel->share * (by_route ? cells_on_routes : 1);
+        double each = sent * kernel->share * (kz_has_routes(kernel) ? cells_on_routes : 1);
         double land = kernel->permeability.given || kernel->attraction.given ? 3 : 1;
         travel best = {.cell_ns = KZ_TRANSFORM_COST * 4 * tap_ns * land};
         if (land > 1 || share_beyond(kernel, grid, KZ_TILE_COLS) > 0.1)

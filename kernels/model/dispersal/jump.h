@@ -35,8 +35,7 @@ KZ_RARE kz_jump_result kz_draw_any_jump(const kz_jump_kernel *jump, const kz_sha
 
 /* Whether a jump is a distance and a direction, whatever the land. */
 KZ_SHARED bool kz_is_plain_jump(const kz_jump_kernel *jump) {
-    return jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) &&
-           kz_is_certain(jump->permeability);
+    return jump->kind == KZ_JUMP_RADIAL && !kz_places_table(jump) && !kz_meets_barriers(jump);
 }
 
 /* Each of these moves `row` and `col` from the source to the destination, if it lands. */

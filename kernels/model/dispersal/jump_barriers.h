@@ -5,7 +5,7 @@
 #include "kernels/model/dispersal/barrier_maps.h"
 #include "kernels/model/dispersal/jump_shift.h"
 
-KZ_RULE bool kz_meets_barriers(const kz_jump_kernel *jump) {
+KZ_SHARED bool kz_meets_barriers(const kz_jump_kernel *jump) {
     return !kz_is_certain(jump->permeability);
 }
 

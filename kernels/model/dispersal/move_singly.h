@@ -86,11 +86,10 @@ typedef struct {
     int row, col; /* where it has landed */
 } kz_flight;
 
-KZ_RULE kz_flight kz_fly_by(const kz_jump_kernel *entry, bool barriers, const kz_shape *shape,
-                            kz_stream *stream, int row, int col, kz_shift shift) {
+KZ_RULE kz_flight kz_fly_by(const kz_jump_kernel *entry, const kz_shape *shape, kz_stream *stream,
+                            int row, int col, kz_shift shift) {
     kz_flight flight = {KZ_BLOCKED, row, col};
-    if (!barriers || !kz_meets_barriers(entry) ||
-        kz_gets_through(entry, shape, stream, row, col, shift))
+    if (!kz_meets_barriers(entry) || kz_gets_through(entry, shape, stream, row, col, shift))
         flight.landing =
             kz_take_shift(shape, shift, &flight.row, &flight.col) ? KZ_LANDED : KZ_OFF_MAP;
     return flight;
@@ -107,15 +106,14 @@ KZ_RULE kz_flight kz_fly(const kz_movers *movers, int row, int col, uint32_t lev
         kz_move_stream(movers, kz_cell(shape, row, col),
                        kz_move_key(far ? KZ_MOVE_FAR : KZ_MOVE_NEAR, movers->part, mover));
     if (kz_has_slot(movers))
-        return kz_fly_by(kz_entry_of(movers), true, shape, &stream, row, col,
+        return kz_fly_by(kz_entry_of(movers), shape, &stream, row, col,
                          far ? kz_draw_shift(kz_entry_of(movers), shape, &stream, row, col)
                              : kz_draw_hop(part, part->tables[level], &stream));
     const kz_jump_kernel *jump = kz_pick_jump(&pass->move.jumps, &stream);
-    if (movers->kind != KZ_ANY_MOVE)
-        return kz_fly_by(jump, false, shape, &stream, row, col,
-                         kz_radial_shift(jump, shape, &stream, kz_uniform(&stream)));
     kz_flight flight = {KZ_BLOCKED, row, col};
-    flight.landing = kz_draw_jump(jump, shape, &stream, &flight.row, &flight.col);
+    flight.landing = movers->kind == KZ_ANY_MOVE
+                         ? kz_draw_jump(jump, shape, &stream, &flight.row, &flight.col)
+                         : kz_draw_plain_jump(jump, shape, &stream, &flight.row, &flight.col);
     return flight;
 }
 
@@ -180,7 +178,7 @@ KZ_RARE kz_attracted_flight kz_fly_attracted(const kz_move_pass *pass, int part,
             return result;
     }
     if (accepted || kz_draw_attracted(entry, shape, &stream, row, col, &shift))
-        result.flight = kz_fly_by(entry, true, shape, &stream, row, col, shift);
+        result.flight = kz_fly_by(entry, shape, &stream, row, col, shift);
     return result;
 }
 

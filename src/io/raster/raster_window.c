@@ -93,10 +93,12 @@ static bool read_overlap(kz_raster *raster, int band, kz_raster_window window, f
         strip.rows = least(height - strip.row % height, end - strip.row);
         kz_coding coding = KZ_PLAIN_CODING;
         ok = file->read(file->state, band, strip, cells, &coding, error);
+        if (!ok)
+            break;
         decoder rules = decoder_of(&raster->source, &coding);
         /* Decoding takes longer than reading, also from a file that one thread must read. */
-#pragma omp parallel for if (ok && strip.rows * cols > STRIP_CELLS / 2 && !omp_in_parallel())
-        for (int i = 0; i < (ok ? strip.rows : 0); i++) {
+#pragma omp parallel for if (strip.rows * cols > STRIP_CELLS / 2 && !omp_in_parallel())
+        for (int i = 0; i < strip.rows; i++) {
             int row = strip.row + i - top;
             row = file->south_first ? window.rows - 1 - row : row;
             float *to = values + (size_t)row * stride + (strip.col - window.col);
