@@ -19,7 +19,7 @@ bool kz_brush_open(kz_brush *brush, const kz_scenario *scenario, const kz_world 
     *brush = (kz_brush){
         .strokes = kz_allocate((size_t)2 * KZ_MAX_ENTRIES, sizeof(kz_stroke), error),
         .room = {[KZ_TOOL_TREAT] = KZ_MAX_ENTRIES - treatments_of(scenario),
-                 [KZ_TOOL_INTRODUCE] = KZ_MAX_ENTRIES - scenario->introduction_count},
+                 [KZ_TOOL_INTRODUCE] = KZ_MAX_ENTRIES - scenario->population.introduction_count},
         .world = world,
         .pixels = USUAL_PIXELS,
     };
@@ -96,8 +96,8 @@ kz_scenario *kz_painted_scenario(const kz_scenario *base, const kz_grid *grid,
     char *texts = kz_allocate((size_t)count, SETTING_SIZE, error);
     if (!texts)
         return NULL;
-    int entries[KZ_TOOL_COUNT] = {
-        [KZ_TOOL_TREAT] = treatments_of(base), [KZ_TOOL_INTRODUCE] = base->introduction_count};
+    int entries[KZ_TOOL_COUNT] = {[KZ_TOOL_TREAT] = treatments_of(base),
+                                  [KZ_TOOL_INTRODUCE] = base->population.introduction_count};
     for (int i = 0; i < count; i++) {
         char *setting = texts + (size_t)i * SETTING_SIZE;
         format_stroke(&strokes[i], grid, entries[strokes[i].tool]++, setting);

@@ -24,7 +24,6 @@ static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell
     if (kind == KZ_PASS_RECRUIT) {
         prefetch(pass.with.life_cycle.pressure, sizeof(float), cell);
         prefetch(pass.with.life_cycle.landed, sizeof(uint32_t), cell);
-        prefetch(pass.with.life_cycle.start, sizeof(uint32_t), cell);
         prefetch(population.habitat.cell_survival.map, sizeof(float), cell);
     }
 }
@@ -81,18 +80,20 @@ static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, Blocks bl
         launch_kind<kind + 1>(backend, pass, blocks);
 }
 
-static bool stages_share_room(const kz_population_state &population) {
+static bool stages_share_room(const kz_cell_pass &pass) {
+    const kz_population_state &population = pass.population;
     int seeking = 0;
     for (int stage = 1; stage < population.stage_count; stage++)
         seeking += population.stages[stage].holds_host &&
                    !population.stages[stage - 1].holds_host &&
-                   population.stages[stage - 1].advance.number > 0;
+                   (population.stages[stage - 1].advance.number > 0 ||
+                    pass.with.life_cycle.ready[stage - 1]);
     return population.competition == KZ_FOR_SITES && seeking > 1;
 }
 
 void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
     Blocks blocks = slice_blocks(backend, pass->extent);
-    if (pass->kind == KZ_PASS_DEVELOP && stages_share_room(pass->population))
+    if (pass->kind == KZ_PASS_DEVELOP && stages_share_room(*pass))
         launch<EachCell<KZ_PASS_DEVELOP, true>>(backend, *pass, blocks);
     else
         launch_kind(backend, *pass, blocks);

@@ -68,7 +68,9 @@ template <kz_management_kind kind> struct ManageKernel {
     static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
     static constexpr bool BINS =
         kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
-    static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT ? 3 : DRAWS ? 4 : 6;
+    static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT || kind == KZ_MANAGE_TREAT_IN_PART ? 3
+                                    : DRAWS                                                    ? 4
+                                                                                               : 6;
 
     static __device__ void flush_bins(const kz_totals &totals, const uint32_t *bins) {
         for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {

@@ -5,11 +5,14 @@
 #include "kernels/model/dispersal/attraction_sums.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/open_sources.h"
+#include "kernels/model/management/protect.h"
 #include "kernels/model/observe/derive.h"
 #include "kernels/model/observe/ensemble_map.h"
 #include "kernels/model/observe/sighting.h"
+#include "kernels/model/population/cohorts.h"
+#include "kernels/model/population/host_kinds.h"
 #include "kernels/model/population/introduce.h"
-#include "kernels/model/population/life_cycle.h"
+#include "kernels/model/population/random_layer.h"
 
 typedef enum {
     KZ_PASS_THIN,
@@ -35,6 +38,26 @@ typedef enum {
     KZ_PASS_COPY,
     KZ_PASS_SIGHT,
     KZ_PASS_STATISTICS,
+    KZ_PASS_SUM_WEIGHTED,
+    KZ_PASS_SUM_COUNTS,
+    KZ_PASS_FOLLOW_DENSITY,
+    KZ_PASS_CROWD,
+    KZ_PASS_MATE,
+    KZ_PASS_SEARCH_FOR_VICTIMS,
+    KZ_PASS_DEATHS,
+    KZ_PASS_EMERGE,
+    KZ_PASS_LAND_ON_KIND,
+    KZ_PASS_TOSS_CELLS,
+    KZ_PASS_MERGE_LIVE_TILES,
+    KZ_PASS_RECONCILE_COHORTS,
+    KZ_PASS_AGE_COHORTS,
+    KZ_PASS_PROTECT_WHOLE_CELLS,
+    KZ_PASS_PROTECT_PARTS,
+    KZ_PASS_FILL_LATTICE,
+    KZ_PASS_SMOOTH_LATTICE,
+    KZ_PASS_DRAW_LAYER,
+    KZ_PASS_SOLVE_BETA_LAYER,
+    KZ_PASS_ROUND,
     KZ_PASS_KINDS,
 } kz_pass_kind;
 
@@ -56,6 +79,16 @@ typedef struct kz_cell_pass {
         kz_ensemble_map ensemble_map;
         kz_sighting sighting;
         kz_statistics_pass statistics_pass;
+        kz_count_sum sum;
+        kz_density_curve curve;
+        kz_crowding crowding;
+        kz_encounter encounter;
+        kz_deaths deaths;
+        kz_host_landing landing;
+        kz_cohorts cohorts;
+        kz_protection protection;
+        kz_random_layer_pass random_layer;
+        kz_rounding rounding;
     } with;
 } kz_cell_pass;
 
@@ -136,6 +169,66 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_STATISTICS:
         kz_sum_statistics(&pass->with.statistics_pass, &pass->extent, row, col);
+        break;
+    case KZ_PASS_SUM_WEIGHTED:
+        kz_sum_weighted(&population->habitat, &pass->with.sum, cell);
+        break;
+    case KZ_PASS_SUM_COUNTS:
+        kz_sum_counts(&pass->with.sum, cell, population->alarms);
+        break;
+    case KZ_PASS_FOLLOW_DENSITY:
+        kz_follow_density(&pass->with.curve, cell);
+        break;
+    case KZ_PASS_CROWD:
+        kz_crowd(&population->habitat, &pass->with.crowding, cell);
+        break;
+    case KZ_PASS_MATE:
+        kz_mate(&pass->with.encounter, cell);
+        break;
+    case KZ_PASS_SEARCH_FOR_VICTIMS:
+        kz_search_for_victims(&pass->with.encounter, cell);
+        break;
+    case KZ_PASS_DEATHS:
+        kz_draw_deaths(population, &pass->with.deaths, cell);
+        break;
+    case KZ_PASS_EMERGE:
+        kz_emerge(population, pass->with.deaths.born, cell);
+        break;
+    case KZ_PASS_LAND_ON_KIND:
+        kz_land_on_kind(population, &pass->with.landing, row, col);
+        break;
+    case KZ_PASS_TOSS_CELLS:
+        kz_toss_cells(population, (float *)pass->with.derive.to.cells, cell);
+        break;
+    case KZ_PASS_MERGE_LIVE_TILES:
+        kz_merge_live_tiles(population, (const uint8_t *)pass->with.derive.from.cells, cell);
+        break;
+    case KZ_PASS_RECONCILE_COHORTS:
+        kz_reconcile_cohorts(population, &pass->with.cohorts, cell);
+        break;
+    case KZ_PASS_AGE_COHORTS:
+        kz_age_cohorts(population, &pass->with.cohorts, cell, events);
+        break;
+    case KZ_PASS_PROTECT_WHOLE_CELLS:
+        kz_protect_whole_cells(population, &pass->with.protection, cell);
+        break;
+    case KZ_PASS_PROTECT_PARTS:
+        kz_protect_parts(population, &pass->with.protection, cell);
+        break;
+    case KZ_PASS_FILL_LATTICE:
+        kz_fill_lattice(&pass->with.random_layer, cell);
+        break;
+    case KZ_PASS_SMOOTH_LATTICE:
+        kz_smooth_lattice_row(&pass->with.random_layer.lattice, row, col, cell);
+        break;
+    case KZ_PASS_DRAW_LAYER:
+        kz_draw_layer(&pass->with.random_layer, false, &pass->extent, row, col);
+        break;
+    case KZ_PASS_SOLVE_BETA_LAYER:
+        kz_draw_layer(&pass->with.random_layer, true, &pass->extent, row, col);
+        break;
+    case KZ_PASS_ROUND:
+        kz_round_field(&pass->with.rounding, cell);
         break;
     case KZ_PASS_KINDS:
         break;

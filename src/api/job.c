@@ -6,6 +6,7 @@
 #include "result/warnings.h"
 #include "scenario/forecast_spec.h"
 #include "scenario/schema/document.h"
+#include "scenario/uses.h"
 
 #include <inttypes.h>
 #include <libdeflate.h>
@@ -29,7 +30,7 @@ static bool add_setting(char **settings, int *count, const char *key, const char
 static bool suits_command(const kz_scenario *scenario, const kz_call *call, kz_error *error) {
     if (!scenario->forecast || kz_is_among(call->command->help.name, "forecast|check"))
         return true;
-    bool has_start = scenario->introduction_count || kz_call_has(call, "posterior") ||
+    bool has_start = scenario->population.introduction_count || kz_call_has(call, "posterior") ||
                      kz_value_find(scenario->document->root, "posterior");
     return (scenario->forecast->has_run && has_start) ||
            kz_refuse(error,
@@ -237,24 +238,11 @@ bool kz_job_matches_ranks(const kz_job *job, const kz_ranks *ranks, kz_error *er
                       own[0] == first[0] ? "input files differ" : "scenario differs"));
 }
 
-/* Stages hold copies of the population's movement, which count once. */
-static bool is_copy(const kz_stage *stages, int stage) {
-    const kz_kernels *own = &stages[stage].movement;
-    for (int i = 0; own->count && i < stage; i++)
-        if (stages[i].movement.count &&
-            strcmp(stages[i].movement.entries[0].source, own->entries[0].source) == 0)
-            return true;
-    return false;
-}
-
 bool kz_job_summarise_kernels(const kz_job *job, kz_kernel_visitor *visit, void *self,
                               kz_error *error) {
-    const kz_population *population = &job->scenario->population;
-    for (int stage = -1; stage < population->stage_count; stage++) {
-        if (stage >= 0 && is_copy(population->stages, stage))
-            continue;
-        const kz_kernels *list =
-            stage < 0 ? &job->scenario->dispersal : &population->stages[stage].movement;
+    const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
+    for (int each = 0, count = kz_list_kernels(job->scenario, lists); each < count; each++) {
+        const kz_kernels *list = lists[each];
         for (int i = 0; i < list->count; i++) {
             kz_kernel_summary summary;
             if (!kz_kernel_summarise(&list->entries[i], job->world, &summary, error))

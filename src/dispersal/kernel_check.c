@@ -2,6 +2,7 @@
 
 #include "dispersal/near.h"
 #include "dispersal/split.h"
+#include "scenario/uses.h"
 
 static bool check_start(const kz_kernel *kernel, const kz_world *world, const kz_notes *notes,
                         kz_error *error) {
@@ -50,10 +51,9 @@ static bool check_list(const kz_kernels *kernels, const kz_world *world, const k
 
 bool kz_check_kernels(const kz_scenario *scenario, const kz_world *world, const kz_notes *notes,
                       kz_error *error) {
-    const kz_stage *stages = scenario->population.stages;
-    bool ok = check_list(&scenario->dispersal, world, notes, error);
-    for (int i = 0; ok && i < scenario->population.stage_count; i++)
-        if (i == 0 || stages[i].movement.entries != stages[i - 1].movement.entries)
-            ok = check_list(&stages[i].movement, world, notes, error);
+    const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
+    bool ok = true;
+    for (int i = 0, count = kz_list_kernels(scenario, lists); ok && i < count; i++)
+        ok = check_list(lists[i], world, notes, error);
     return ok;
 }

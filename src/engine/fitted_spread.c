@@ -3,8 +3,8 @@
 #include "engine/fitted_spread.h"
 
 #include "dispersal/distance.h"
+#include "engine/dispersal/fft_dispersal.h"
 #include "engine/excess_hazard.h"
-#include "engine/fft_dispersal.h"
 #include "stats/random_walk.h"
 #include "world/fitted_model.h"
 
@@ -116,7 +116,7 @@ static bool send_dispersal(kz_run *run, const kz_fitted_sample *sample, kz_error
     const kz_plan *plan = &run->dispersal.plan;
     if (!kz_plan_make_dispersal(&run->dispersal.plan, &self->kernels, run->world, false,
                                 fecundity / 2, error) ||
-        !kz_transport_send(&run->dispersal, &run->quantities, error))
+        !kz_transport_send(&run->dispersal, run->quantities, error))
         return false;
     self->most_fecundity =
         affordable(plan->blocking.side ? plan->blocking.jumping : run->dispersal.jumps.share);
@@ -174,9 +174,9 @@ bool kz_fitted_spread_prepare(kz_run *run, kz_error *error) {
                                                                   run->replicate, run->step);
     double log_fecundity = hazard->log_rate - self->log_share; /* at a suitability of 1 */
     hazard->ceiling = fminf(self->peak, (float)(log(self->most_fecundity) - log_fecundity));
-    kz_set_factor(&run->quantities, &population->stages[0].fecundity,
+    kz_set_factor(run->quantities, &population->stages[0].fecundity,
                   exp(log_fecundity + hazard->ceiling), self->sources);
-    kz_set_factor(&run->quantities, &population->establishment, 1, self->establishment);
+    kz_set_factor(run->quantities, &population->establishment, 1, self->establishment);
     if (run->step == 0 || hazard->ceiling == self->sent_ceiling)
         return true;
     self->sent_ceiling = hazard->ceiling;

@@ -3,16 +3,21 @@
 #include "engine/step_inputs.h"
 #include "engine/step_records.h"
 
-/* Propagules change nothing that lasts until they establish, unless cells own generators. */
+/* Propagules change nothing that lasts until they establish, unless cells own generators. But other
+ * rules may have come before them. */
 static bool jumps_can_be_taken_back(const kz_run *run) {
-    return !run->state.capacity_changes && !run->scenario->xorwow;
+    const kz_population *population = run->population;
+    return !run->state.capacity_changes && !run->scenario->xorwow && !population->survive_first &&
+           run->scenario->other_count == 0;
 }
 
 /* A GPU has the rest of the step queued behind its jumps. */
 bool kz_interrupt_may_lose_state(const kz_run *run) {
-    return run->movement ||
-           (run->state.fields[KZ_STATE_LANDED].bytes &&
-            (run->backend->kind != KZ_BACKEND_CPU || !jumps_can_be_taken_back(run)));
+    bool can_be_kept = run->backend->kind == KZ_BACKEND_CPU && jumps_can_be_taken_back(run);
+    KZ_EACH_RUN (each, run)
+        if (each->movement || (each->state.fields[KZ_STATE_LANDED].bytes && !can_be_kept))
+            return true;
+    return false;
 }
 
 static bool must_end(const kz_run *run) {

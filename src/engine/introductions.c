@@ -1,5 +1,6 @@
 #include "engine/introductions.h"
 
+#include "engine/ecology/delays.h"
 #include "engine/passes.h"
 #include "world/arrival_cells.h"
 #include "world/imprecise_arrivals.h"
@@ -31,15 +32,15 @@ static void *upload_sites(kz_run *run, const kz_introduction *entry, kz_arrivals
 }
 
 bool kz_send_introductions(kz_run *run, kz_error *error) {
-    int count = run->scenario->introduction_count;
+    int count = run->population->introduction_count;
     run->sites = kz_allocate((size_t)count, sizeof *run->sites, error);
     if (!run->sites)
         return false;
     for (int i = 0; i < count; i++) {
-        const kz_introduction *entry = &run->scenario->introductions[i];
+        const kz_introduction *entry = &run->population->introductions[i];
         if (entry->kind != KZ_AT_CELLS)
             continue;
-        kz_arrivals list = run->world->arrivals[i];
+        kz_arrivals list = run->world->arrivals[entry->number];
         size_t room = list.imprecise
                           ? kz_arrivals_most(&run->world->grid, entry, list.imprecise->count)
                           : list.count;
@@ -54,21 +55,23 @@ bool kz_send_introductions(kz_run *run, kz_error *error) {
 }
 
 static bool is_due(const kz_introduction *introduction, int step) {
+    if (introduction->release)
+        return false;
     if (introduction->rate.given)
         return step > 0 && step >= introduction->step;
     return step == introduction->step;
 }
 
 bool kz_introductions_are_due(const kz_run *run) {
-    for (int i = 0; i < run->scenario->introduction_count; i++)
-        if (is_due(&run->scenario->introductions[i], run->step))
+    for (int i = 0; i < run->population->introduction_count; i++)
+        if (is_due(&run->population->introductions[i], run->step))
             return true;
     return false;
 }
 
-static bool draw_sites(kz_run *run, int entry, kz_error *error) {
-    struct kz_sites *sites = &run->sites[entry];
-    if (!run->world->arrivals[entry].imprecise || sites->replicate == run->replicate)
+static bool draw_sites(kz_run *run, const kz_introduction *entry, struct kz_sites *sites,
+                       kz_error *error) {
+    if (!run->world->arrivals[entry->number].imprecise || sites->replicate == run->replicate)
         return true;
     kz_arrivals drawn = {0};
     if (!kz_imprecise_arrivals_draw(run->scenario, run->world, entry, run->replicate, &drawn,
@@ -83,42 +86,40 @@ static bool draw_sites(kz_run *run, int entry, kz_error *error) {
     return true;
 }
 
-static bool release_at_sites(kz_run *run, int entry, kz_error *error) {
-    if (!draw_sites(run, entry, error))
+/* `run` has the entry in its list. `release` comes with its `skipped` and `wanted`. */
+static bool bring_in(kz_run *run, const kz_introduction *entry, kz_release release,
+                     kz_error *error) {
+    kz_run *target = kz_run_of(run, entry->population);
+    release.entry = (int)(entry - run->population->introductions);
+    release.amount = kz_field_now(run->quantities, &entry->amount);
+    release.amount_is_chance = entry->kind == KZ_AT_FRACTION;
+    release.count = entry->count;
+    release.rate = kz_field_now(run->quantities, &entry->rate);
+    release.at_rate = entry->rate.given;
+    release.stage = entry->stage;
+    struct kz_sites *sites = &run->sites[release.entry];
+    if (!kz_quantity_maps_are_sound(run->quantities, error) ||
+        !draw_sites(run, entry, sites, error))
         return false;
-    size_t count = run->sites[entry].count;
-    if (count == 0)
-        return true;
-    run->pass.with.release.sites = run->sites[entry].cells;
-    run->pass.with.release.site_count = count;
-    kz_shape folded = kz_shape_of((int)((count - 1) / KZ_TILE_COLS + 1), KZ_TILE_COLS, false);
-    kz_run_pass_over(run, KZ_PASS_RELEASE, folded, NULL);
+    release.sites = sites->cells;
+    release.site_count = sites->count;
+    kz_before_gains(target);
+    target->pass.with.release = release;
+    if (entry->kind != KZ_AT_CELLS)
+        kz_run_pass(target, KZ_PASS_RELEASE, false);
+    else if (sites->count > 0)
+        kz_run_pass_over_list(target, KZ_PASS_RELEASE, sites->count);
     return true;
 }
 
 /* `follows_state` if the run has just taken a stored state. */
 static bool introduce(kz_run *run, kz_period days, bool follows_state, kz_error *error) {
     bool only_if_empty = follows_state && run->world->start->has_known_counts;
-    for (int entry = 0; entry < run->scenario->introduction_count; entry++) {
-        const kz_introduction *introduction = &run->scenario->introductions[entry];
-        if (!is_due(introduction, run->step) || introduction->day < days.first ||
-            introduction->day > days.last || (follows_state && introduction->rate.given))
-            continue;
-        run->pass.with.release = (kz_release){
-            .amount = kz_field_now(&run->quantities, &introduction->amount),
-            .amount_is_chance = introduction->kind == KZ_AT_FRACTION,
-            .count = introduction->count,
-            .rate = kz_field_now(&run->quantities, &introduction->rate),
-            .at_rate = introduction->rate.given,
-            .stage = introduction->stage,
-            .entry = entry,
-            .skipped = only_if_empty ? run->occupied_in_state : NULL,
-        };
-        if (!kz_quantity_maps_are_sound(&run->quantities, error))
-            return false;
-        if (introduction->kind != KZ_AT_CELLS)
-            kz_run_pass(run, KZ_PASS_RELEASE, false);
-        else if (!release_at_sites(run, entry, error))
+    kz_release release = {.skipped = only_if_empty ? run->occupied_in_state : NULL};
+    for (int i = 0; i < run->population->introduction_count; i++) {
+        const kz_introduction *entry = &run->population->introductions[i];
+        if (is_due(entry, run->step) && entry->day >= days.first && entry->day <= days.last &&
+            !(follows_state && entry->rate.given) && !bring_in(run, entry, release, error))
             return false;
     }
     return true;
@@ -126,9 +127,24 @@ static bool introduce(kz_run *run, kz_period days, bool follows_state, kz_error 
 
 bool kz_introduce(kz_run *run, kz_period days, kz_error *error) {
     const kz_start_states *start = run->world->start;
-    return introduce(run, days, start && start->step == 0 && run->step == 0, error);
+    KZ_EACH_RUN (each, run)
+        if (!introduce(each, days, each == run && start && start->step == 0 && run->step == 0,
+                       error))
+            return false;
+    return true;
 }
 
 bool kz_introduce_again(kz_run *run, kz_error *error) {
     return introduce(run, (kz_period){KZ_NO_DATE, INT32_MAX}, true, error);
+}
+
+bool kz_map_release(kz_run *run, const kz_introduction *entry, uint32_t repeat, float *wanted,
+                    kz_error *error) {
+    kz_run *species = kz_run_of(run, entry->population);
+    kz_random random = species->pass.population.random;
+    species->pass.population.random = kz_random_of_draw(&random, repeat);
+    run->backend->clear(run->backend, wanted, kz_padded_cells(&run->state.shape) * sizeof *wanted);
+    bool ok = bring_in(species, entry, (kz_release){.wanted = wanted}, error);
+    species->pass.population.random = random;
+    return ok;
 }

@@ -70,7 +70,7 @@ static uint64_t key_of(uint64_t map_version, kz_type type, bool zero_outside) {
 uint64_t kz_map_key(const kz_map_source *from) {
     kz_quantity_in_step reading = from->type == KZ_FLOAT32
                                       ? kz_landscape_read(from->landscape, from->quantity)
-                                      : kz_landscape_capacity(from->landscape);
+                                      : kz_landscape_capacity(from->landscape, from->quantity);
     return key_of(reading.map_version, from->type,
                   kz_landscape_is_zero_outside(from->landscape, from->quantity));
 }
@@ -80,7 +80,7 @@ static void fill_rows(const void *source, int first_row, int rows, void *cells) 
     if (from->type == KZ_FLOAT32)
         kz_landscape_map(from->landscape, from->quantity, first_row, rows, cells);
     else
-        kz_landscape_capacity_map(from->landscape, first_row, rows, cells);
+        kz_landscape_capacity_map(from->landscape, from->quantity, first_row, rows, cells);
 }
 
 bool kz_send_map(const kz_map_source *from, kz_backend *backend, void *cells, kz_error *error) {

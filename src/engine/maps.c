@@ -1,13 +1,15 @@
 /* The maps of a run's current step. Those that follow from others are made when asked for. */
+#include "engine/ecology/host_kinds.h"
 #include "engine/passes.h"
 #include "engine/run.h"
 #include "world/layers/coarse_cells.h"
 #include "world/layers/timeline.h"
 
-/* The field that holds the map; KZ_STATE_FIELDS for the analyser's maps. */
+/* The field that holds the map, in the run that has it; KZ_STATE_FIELDS for the analyser's maps. */
 static int field_of(const kz_run *run, kz_map map) {
-    if (map >= KZ_MAP_STAGE)
-        return KZ_STATE_COUNTS + (int)map - KZ_MAP_STAGE;
+    if (map >= KZ_MAP_SUBTOTAL)
+        return run == run->top ? KZ_STATE_COUNTS + (int)map - KZ_MAP_SUBTOTAL
+                               : (int)kz_abundance_field(&run->state);
     if (map == KZ_MAP_ABUNDANCE)
         return kz_abundance_field(&run->state);
     if (map == KZ_MAP_ARRIVAL)
@@ -19,6 +21,9 @@ static int field_of(const kz_run *run, kz_map map) {
 
 bool kz_run_has_map(const kz_run *run, kz_map map, kz_type *type) {
     const kz_analysis *analysis = &run->scenario->analysis;
+    if ((int)map - KZ_MAP_SUBTOTAL >= kz_subtotal_count(run->scenario))
+        return false;
+    run = kz_run_with_map(run, map);
     int field = field_of(run, map);
     if (field == KZ_STATE_FIELDS) {
         *type = map == KZ_MAP_LEVEL ? KZ_UINT8 : KZ_FLOAT32;
@@ -26,8 +31,6 @@ bool kz_run_has_map(const kz_run *run, kz_map map, kz_type *type) {
                (map == KZ_MAP_LEVEL ? analysis->levels.count > 0 : analysis->window > 0);
     }
     *type = run->state.fields[field].plane.type;
-    if (map >= KZ_MAP_STAGE)
-        return (int)map - KZ_MAP_STAGE < run->state.listed_stages;
     return run->state.fields[field].bytes > 0;
 }
 
@@ -40,12 +43,10 @@ kz_plane kz_run_plane(kz_run *run, kz_map map) {
             run->windows = kz_analyse_windows(run->analyser, abundance, NULL);
         return map == KZ_MAP_WINDOW_MEAN ? run->windows.mean : run->windows.variance;
     }
-    kz_plane plane = kz_state_plane(&run->state, field_of(run, map));
-    if (map == KZ_MAP_HOSTS) {
-        run->pass.with.derive = (kz_derive){.from = abundance, .to = plane};
-        kz_run_pass(run, KZ_PASS_HOSTS, false);
-    }
-    return plane;
+    if (map == KZ_MAP_HOSTS)
+        (run->population->host_kinds ? kz_sum_living_hosts : kz_map_living_hosts)(run);
+    run = kz_run_with_map(run, map);
+    return kz_state_plane(&run->state, field_of(run, map));
 }
 
 bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error) {

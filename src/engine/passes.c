@@ -13,6 +13,26 @@ void kz_run_pass(kz_run *run, kz_pass_kind kind, bool live_only) {
     kz_run_pass_over(run, kind, run->state.shape, live_only ? run->pass.population.live : NULL);
 }
 
+void kz_run_pass_over_list(kz_run *run, kz_pass_kind kind, size_t count) {
+    kz_shape folded = kz_shape_of((int)((count - 1) / KZ_TILE_COLS + 1), KZ_TILE_COLS, false);
+    kz_run_pass_over(run, kind, folded, NULL);
+}
+
+void kz_list_stages(const kz_run *run, uint32_t stages, kz_field weight, kz_terms *terms) {
+    for (int stage = 0; stage < run->population->stage_count; stage++)
+        if (stages >> stage & 1) {
+            terms->at[terms->count].counts = run->pass.population.stages[stage].counts;
+            terms->at[terms->count++].weight = weight;
+        }
+}
+
+uint32_t kz_resident_stages(const kz_population *population) {
+    uint32_t stages = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        stages |= (uint32_t)population->stages[i].uses_capacity << i;
+    return stages;
+}
+
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
     if (jump_pass.jumps.count == 0)
         return;
@@ -50,6 +70,12 @@ void kz_launch_planned_jumps(kz_run *run, kz_parents parents, bool after_fft) {
         kz_launch_jumps(run, plain);
 }
 
+void kz_map_living_hosts(kz_run *run) {
+    run->pass.with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
+                                        .to = kz_state_plane(&run->state, KZ_STATE_HOSTS)};
+    kz_run_pass(run, KZ_PASS_HOSTS, false);
+}
+
 void kz_blank_map(kz_run *run, int name, const uint8_t *only) {
     run->pass.with.derive = (kz_derive){.from = kz_state_plane(&run->state, KZ_STATE_COUNTS),
                                         .to = kz_state_plane(&run->state, name)};
@@ -63,8 +89,9 @@ bool kz_flag_all_tiles(kz_run *run, kz_error *error) {
     if (!flags)
         return false;
     memset(flags, 1, tiles);
-    run->backend->upload(run->backend, kz_state_memory(&run->state, KZ_STATE_LIVE), tiles, flags,
-                         tiles, tiles, 1);
+    KZ_EACH_RUN (each, run)
+        run->backend->upload(run->backend, kz_state_memory(&each->state, KZ_STATE_LIVE), tiles,
+                             flags, tiles, tiles, 1);
     free(flags);
     return true;
 }
@@ -105,4 +132,15 @@ bool kz_upload_counts(kz_run *run, kz_plane plane, uint32_t padding, kz_state_na
                              tiles, tiles, 1);
     free(from.flags);
     return ok;
+}
+
+void kz_fill_live_rates(kz_run *run) {
+    kz_fill_rates(run->quantities, (kz_wanted_tiles){.flagged = {run->pass.population.live}});
+}
+
+void kz_fill_update_rates(kz_run *run, const kz_update *update) {
+    kz_fill_rates(run->quantities,
+                  (kz_wanted_tiles){.all = update->added.cells && !update->added.tiles,
+                                    .flagged = {update->landed_tiles, update->added.tiles},
+                                    .near = update->live_before});
 }

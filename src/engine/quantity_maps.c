@@ -1,8 +1,10 @@
 #include "engine/quantity_maps.h"
 
 #include "engine/state.h"
+#include "kernels/model/cell_pass.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
+#include "world/layers/aggregate.h"
 
 #include <stdlib.h>
 
@@ -25,6 +27,13 @@ struct kz_quantity_map {
     uint64_t key;                /* of the map that it had last, or 0 */
     const void *cells;
     struct kz_own_map *own; /* NULL if that one is shared */
+    kz_type type;           /* of that one */
+
+    /* With modifiers: that map times its random layers; and what follows from that, which is its
+     * rounding if it is a capacity, or else its response to density. */
+    float *drawn;
+    void *derived;
+    uint64_t drawn_version, rounded_version;
 };
 
 /* Counts the quantities that need a map, and lists as many as there is room for. */
@@ -32,41 +41,47 @@ typedef struct {
     struct kz_quantity_map *maps;
     int room, count;
     bool originals;
+    const kz_scenario *scenario;
+    const kz_world *world;
+    size_t cell_bytes;
 } listing;
 
 /* What was observed is read before the run alone. */
 static bool list_quantity(void *self, kz_use use) {
     listing *list = self;
-    if (!kz_has_layer(use.quantity) || use.time == KZ_OBSERVED)
+    const kz_quantity *quantity = use.quantity;
+    if (!(kz_has_layer(quantity) || quantity->modifiers) || use.time == KZ_OBSERVED)
         return true;
-    if (list->count < list->room)
-        *(list->originals ? &list->maps[list->count].original : &list->maps[list->count].quantity) =
-            use.quantity;
+    kz_type type = kz_is_whole(quantity)
+                       ? kz_capacity_type(list->scenario, use.population, list->world)
+                       : KZ_FLOAT32;
+    list->cell_bytes += kz_type_size(type) + (quantity->modifiers ? 2 * sizeof(float) : 0);
+    if (list->count < list->room && list->originals)
+        list->maps[list->count].original = quantity;
+    else if (list->count < list->room)
+        list->maps[list->count] = (struct kz_quantity_map){quantity, .type = type};
     list->count++;
     return true;
 }
 
-static int list_maps(const kz_scenario *scenario, listing list) {
+static listing list_maps(const kz_scenario *scenario, const kz_world *world, listing list) {
+    list.scenario = scenario;
+    list.world = world;
     kz_each_use(scenario, list_quantity, &list);
-    return list.count;
-}
-
-static kz_type capacity_type(const kz_world *world) {
-    return kz_narrowest_for(world ? world->max_capacity : 1);
+    return list;
 }
 
 size_t kz_quantity_maps_bytes(const kz_scenario *scenario, const kz_world *world,
                               const kz_shape *shape) {
-    size_t per_cell = list_maps(scenario, (listing){0}) * sizeof(float);
-    if (kz_has_layer(&scenario->population.capacity))
-        per_cell -= sizeof(float) - kz_type_size(capacity_type(world));
-    return per_cell * kz_padded_cells(shape) + kz_expansions_bytes(scenario, world, shape);
+    return list_maps(scenario, world, (listing){0}).cell_bytes * kz_padded_cells(shape) +
+           kz_expansions_bytes(scenario, world, shape) + kz_random_maps_bytes(scenario, shape);
 }
 
 bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scenario,
                            const kz_world *world, const kz_landscape *landscape, kz_arena *arena,
                            kz_error *error) {
     free(quantities->maps);
+    kz_random_maps_close(&quantities->random);
     *quantities =
         (kz_quantity_maps){arena,
                            kz_shape_of(world->grid.rows, world->grid.cols, scenario->grid.wrap),
@@ -79,12 +94,14 @@ bool kz_quantity_maps_open(kz_quantity_maps *quantities, const kz_scenario *scen
         own->key = 0;
         own->expansion.done = NULL;
     }
-    int count = list_maps(scenario, (listing){0});
-    if (!kz_shared_maps_join(&quantities->shared, arena->backend, world, error) ||
+    int count = list_maps(scenario, world, (listing){0}).count;
+    if (!kz_random_maps_open(&quantities->random, scenario, &world->grid, arena->backend, error) ||
+        !kz_shared_maps_join(&quantities->shared, arena->backend, world, error) ||
         !(quantities->maps = kz_allocate((size_t)count, sizeof *quantities->maps, error)))
         return false;
-    quantities->map_count = list_maps(scenario, (listing){quantities->maps, count, 0, false});
-    list_maps(world->scenario, (listing){quantities->maps, count, 0, true});
+    quantities->map_count =
+        list_maps(scenario, world, (listing){quantities->maps, .room = count}).count;
+    list_maps(world->scenario, world, (listing){quantities->maps, count, .originals = true});
     return true;
 }
 
@@ -99,26 +116,18 @@ void kz_quantity_maps_close(kz_quantity_maps *quantities) {
         free(own);
     }
     kz_shared_maps_leave(&quantities->shared, backend);
+    kz_random_maps_close(&quantities->random);
     free(quantities->maps);
 }
 
-static bool is_capacity(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    return quantity == &quantities->scenario->population.capacity;
+static kz_map_source source_of(const kz_quantity_maps *quantities,
+                               const struct kz_quantity_map *held) {
+    return (kz_map_source){held->quantity,     quantities->landscape, quantities->world,
+                           &quantities->shape, quantities->shared,    .type = held->type};
 }
 
-static kz_map_source source_of(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    const kz_world *world = quantities->world;
-    return (kz_map_source){quantity,
-                           quantities->landscape,
-                           world,
-                           &quantities->shape,
-                           quantities->shared,
-                           .type = is_capacity(quantities, quantity) ? capacity_type(world)
-                                                                     : KZ_FLOAT32};
-}
-
-static uint64_t key_now(const kz_quantity_maps *quantities, const kz_quantity *quantity) {
-    kz_map_source from = source_of(quantities, quantity);
+static uint64_t key_now(const kz_quantity_maps *quantities, const struct kz_quantity_map *held) {
+    kz_map_source from = source_of(quantities, held);
     return kz_map_key(&from);
 }
 
@@ -128,7 +137,7 @@ static bool is_of_this_trial(const kz_quantity_maps *quantities,
     const kz_quantity *quantity = held->quantity;
     if (!held->original || held->original->factor_count != quantity->factor_count)
         return true;
-    bool all_numbers = is_capacity(quantities, quantity) ||
+    bool all_numbers = kz_is_whole(quantity) ||
                        kz_landscape_terms(quantities->landscape, quantity, NULL).has_numbers;
     bool differs = false;
     for (int i = 0; i < quantity->factor_count; i++) {
@@ -159,8 +168,7 @@ static bool has_one_map(const kz_quantity_maps *quantities, const kz_quantity *q
     const kz_factor *first = NULL;
     for (const kz_factor *factor = quantity->factors;
          factor < quantity->factors + quantity->factor_count; factor++) {
-        if (factor->layer == KZ_NO_LAYER &&
-            !(factor->idle_months && is_capacity(quantities, quantity)))
+        if (factor->layer == KZ_NO_LAYER && !(factor->idle_months && kz_is_whole(quantity)))
             continue;
         first = first ? first : factor;
         if (factor->idle_months != first->idle_months)
@@ -173,7 +181,7 @@ static bool has_one_map(const kz_quantity_maps *quantities, const kz_quantity *q
 static bool is_in_use(const kz_quantity_maps *quantities, const struct kz_own_map *own) {
     for (const struct kz_quantity_map *held = quantities->maps;
          held < quantities->maps + quantities->map_count; held++)
-        if (held->own == own && key_now(quantities, held->quantity) == own->key)
+        if (held->own == own && key_now(quantities, held) == own->key)
             return true;
     return false;
 }
@@ -256,7 +264,7 @@ static bool is_to_share(const kz_quantity_maps *quantities, const struct kz_quan
 }
 
 static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held) {
-    kz_map_source from = source_of(quantities, held->quantity);
+    kz_map_source from = source_of(quantities, held);
     from.table_bytes = has_own_fine_term(quantities, held) ? 0 : kz_table_bytes(&from);
     held->cells = NULL;
     held->own = NULL;
@@ -266,22 +274,27 @@ static bool take_map(kz_quantity_maps *quantities, struct kz_quantity_map *held)
            (held->cells || take_own(quantities, held, &from));
 }
 
-static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
-    for (struct kz_quantity_map *held = quantities->maps;
-         held < quantities->maps + quantities->map_count; held++) {
-        if (held->quantity != quantity)
-            continue;
-        uint64_t key = key_now(quantities, quantity);
-        if (held->key != key || (held->own && held->own->key != key))
-            held->key = take_map(quantities, held) ? key : 0;
-        quantities->failed |= !held->key;
-        if (held->own && whole)
-            expand(held->own, (kz_wanted_tiles){.all = true});
-        return held->cells;
-    }
+static struct kz_quantity_map *find_held(kz_quantity_maps *quantities,
+                                         const kz_quantity *quantity) {
+    for (int i = 0; i < quantities->map_count; i++)
+        if (quantities->maps[i].quantity == quantity)
+            return &quantities->maps[i];
     quantities->failed = true;
     kz_error_set(&quantities->error, KZ_FAILED, "%s has no map on the back end", quantity->source);
     return NULL;
+}
+
+static const void *map_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
+    struct kz_quantity_map *held = find_held(quantities, quantity);
+    if (!held)
+        return NULL;
+    uint64_t key = key_now(quantities, held);
+    if (held->key != key || (held->own && held->own->key != key))
+        held->key = take_map(quantities, held) ? key : 0;
+    quantities->failed |= !held->key;
+    if (held->own && whole)
+        expand(held->own, (kz_wanted_tiles){.all = true});
+    return held->cells;
 }
 
 void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles) {
@@ -290,10 +303,11 @@ void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles) {
             expand(own, tiles);
 }
 
-static kz_replicate_factor *factor_of(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+static kz_replicate_factor *factor_of(const kz_quantity_maps *quantities,
+                                      const kz_quantity *quantity) {
     for (int i = 0; i < quantities->factor_count; i++)
         if (quantities->factors[i].quantity == quantity)
-            return &quantities->factors[i];
+            return (kz_replicate_factor *)&quantities->factors[i];
     return NULL;
 }
 
@@ -310,14 +324,93 @@ void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, do
     kz_error_set(&quantities->error, KZ_FAILED, "%s cannot take a factor", quantity->source);
 }
 
-static kz_field field_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
+/* The first from `modifier` on that is a random layer in season, or NULL. */
+static const kz_modifier *next_random(const kz_quantity_maps *quantities,
+                                      const kz_modifier *modifier) {
+    while (modifier && (!modifier->random || kz_landscape_is_idle(quantities->landscape, modifier)))
+        modifier = modifier->next;
+    return modifier;
+}
+
+/* Says in `drawn` whether its random layers go into its map, and not into its number. They do if
+ * one differs from cell to cell, or if a chance may have to be cut at 1 in some cells. */
+static kz_quantity_in_step read_with_draws(const kz_quantity_maps *quantities,
+                                           const kz_quantity *quantity, bool *drawn) {
     kz_quantity_in_step reading = kz_landscape_read(quantities->landscape, quantity);
     const kz_replicate_factor *factor = factor_of(quantities, quantity);
     reading.number *= factor ? factor->number : 1;
+    const kz_modifier *first = next_random(quantities, quantity->modifiers);
+    *drawn = first && quantity->is_chance && reading.has_map;
+    if (!first)
+        return reading;
+    uint64_t version =
+        kz_hash_number(reading.map_version, quantity->is_chance ? reading.number : 0);
+    double number = reading.number;
+    for (const kz_modifier *at = first; at; at = next_random(quantities, at->next)) {
+        kz_quantity_in_step mean = kz_landscape_read(quantities->landscape, &at->random->mean);
+        kz_quantity_in_step sd = kz_landscape_read(quantities->landscape, &at->random->sd);
+        version = kz_hash_number(version ^ mean.map_version, mean.number);
+        version = kz_hash_number(version ^ sd.map_version, sd.number) ^
+                  kz_draw_version(&quantities->random, at->random);
+        *drawn |= mean.has_map || sd.has_map || isfinite(at->random->patch);
+        if (!*drawn)
+            number *= kz_draw_number(&quantities->random,
+                                     (kz_random_factor){at, kz_field_of(mean.number, NULL),
+                                                        kz_field_of(sd.number, NULL)});
+    }
+    if (*drawn)
+        return (kz_quantity_in_step){reading.number, true, version};
+    reading.number = quantity->is_chance ? fmin(number, 1) : number;
+    return reading;
+}
+
+kz_quantity_in_step kz_reading_now(const kz_quantity_maps *quantities,
+                                   const kz_quantity *quantity) {
+    return read_with_draws(quantities, quantity, &(bool){false});
+}
+
+static void *map_for_modifiers(kz_quantity_maps *quantities, void *earlier) {
+    void *map = earlier ? earlier
+                        : kz_arena_allocate(&quantities->random.memory,
+                                            kz_padded_cells(&quantities->shape) * sizeof(float),
+                                            &quantities->error);
+    quantities->failed |= !map;
+    return map;
+}
+
+static const float *drawn_map(kz_quantity_maps *quantities, const kz_quantity *quantity,
+                              kz_quantity_in_step reading) {
+    struct kz_quantity_map *held = find_held(quantities, quantity);
+    if (!held || !(held->drawn = map_for_modifiers(quantities, held->drawn)))
+        return NULL;
+    if (held->drawn_version == (reading.map_version | 1))
+        return held->drawn;
+    held->drawn_version = reading.map_version | 1;
+    bool has_map = kz_landscape_read(quantities->landscape, quantity).has_map ||
+                   kz_landscape_is_zero_outside(quantities->landscape, quantity);
+    kz_rate_maps rate = {has_map ? map_now(quantities, quantity, true) : NULL, held->drawn};
+    for (const kz_modifier *at = next_random(quantities, quantity->modifiers); at;) {
+        kz_random_factor factor = {at, kz_field_now(quantities, &at->random->mean),
+                                   kz_field_now(quantities, &at->random->sd)};
+        at = next_random(quantities, at->next);
+        double most = quantity->is_chance && !at ? 1 / reading.number : INFINITY;
+        quantities->failed = quantities->failed || !kz_draw_map(&quantities->random, factor, rate,
+                                                                most, &quantities->error);
+        rate.from = rate.to;
+    }
+    return held->drawn;
+}
+
+static kz_field field_now(kz_quantity_maps *quantities, const kz_quantity *quantity, bool whole) {
+    bool drawn = false;
+    kz_quantity_in_step reading = read_with_draws(quantities, quantity, &drawn);
+    const kz_replicate_factor *factor = factor_of(quantities, quantity);
     if (factor && factor->map)
         return kz_field_of(reading.number, factor->map);
-    bool needs_map = reading.has_map && reading.number != 0;
-    return kz_field_of(reading.number, needs_map ? map_now(quantities, quantity, whole) : NULL);
+    if (!reading.has_map || reading.number == 0)
+        return kz_field_of(reading.number, NULL);
+    return kz_field_of(reading.number, drawn ? drawn_map(quantities, quantity, reading)
+                                             : map_now(quantities, quantity, whole));
 }
 
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity) {
@@ -328,11 +421,42 @@ kz_field kz_rate_now(kz_quantity_maps *quantities, const kz_quantity *quantity) 
     return field_now(quantities, quantity, false);
 }
 
-kz_plane kz_capacity_now(kz_quantity_maps *quantities) {
-    if (!kz_landscape_capacity(quantities->landscape).has_map)
-        return (kz_plane){0};
-    return (kz_plane){(void *)map_now(quantities, &quantities->scenario->population.capacity, true),
-                      capacity_type(quantities->world)};
+static kz_quantity_in_step draw_capacity(kz_quantity_maps *quantities, const kz_quantity *capacity,
+                                         kz_plane *map) {
+    kz_quantity_in_step reading = kz_reading_now(quantities, capacity);
+    if (!reading.has_map || reading.number == 0)
+        return (kz_quantity_in_step){kz_round_capacity(fmin(reading.number, UINT32_MAX - 1)), false,
+                                     0};
+    uint64_t version = kz_hash_number(reading.map_version, reading.number) | 1;
+    kz_rounding rounding = {kz_field_now(quantities, capacity),
+                            (uint32_t *)kz_response_map(quantities, capacity)};
+    struct kz_quantity_map *held = find_held(quantities, capacity);
+    kz_backend *backend = quantities->arena->backend;
+    if (!quantities->failed && held->rounded_version != version) {
+        backend->each_cell(
+            backend, &(kz_cell_pass){KZ_PASS_ROUND, quantities->shape, .with.rounding = rounding});
+        held->rounded_version = version;
+    }
+    *map = (kz_plane){rounding.to, KZ_UINT32};
+    return (kz_quantity_in_step){1, true, version};
+}
+
+kz_quantity_in_step kz_capacity_now(kz_quantity_maps *quantities, const kz_population *population,
+                                    kz_plane *map) {
+    const kz_quantity *capacity = &population->capacity;
+    *map = (kz_plane){0};
+    if (capacity->modifiers)
+        return draw_capacity(quantities, capacity, map);
+    kz_quantity_in_step reading = kz_landscape_capacity(quantities->landscape, capacity);
+    if (reading.has_map)
+        *map = (kz_plane){(void *)map_now(quantities, capacity, true),
+                          kz_capacity_type(quantities->scenario, population, quantities->world)};
+    return reading;
+}
+
+float *kz_response_map(kz_quantity_maps *quantities, const kz_quantity *quantity) {
+    struct kz_quantity_map *held = find_held(quantities, quantity);
+    return held ? held->derived = map_for_modifiers(quantities, held->derived) : NULL;
 }
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "engine/arena.h"
+#include "engine/ecology/random_maps.h"
 #include "engine/map_source.h"
 
 enum { KZ_MAX_REPLICATE_FACTORS = 4 };
@@ -21,6 +22,7 @@ typedef struct {
     const kz_landscape *landscape;
     struct kz_quantity_map *maps;
     int map_count;
+    kz_random_maps random; /* its memory also has the maps that modifiers fill */
     kz_replicate_factor factors[KZ_MAX_REPLICATE_FACTORS];
     int factor_count;
     /* A step reads many quantities, so it looks for a failure once, before it queues its passes. */
@@ -48,6 +50,9 @@ void kz_quantity_maps_close(kz_quantity_maps *quantities);
 void kz_set_factor(kz_quantity_maps *quantities, const kz_quantity *quantity, double number,
                    const float *map);
 
+/* kz_landscape_read, with those factors and the draws of its random layers. */
+kz_quantity_in_step kz_reading_now(const kz_quantity_maps *quantities, const kz_quantity *quantity);
+
 /* In the landscape's current step. The map is good for as long as its map_version holds, and must
  * not be written to. */
 kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
@@ -57,7 +62,12 @@ kz_field kz_field_now(kz_quantity_maps *quantities, const kz_quantity *quantity)
 kz_field kz_rate_now(kz_quantity_maps *quantities, const kz_quantity *quantity);
 void kz_fill_rates(kz_quantity_maps *quantities, kz_wanted_tiles tiles);
 
-/* As kz_field_now, the capacity in whole individuals. It has no cells if it is one number. */
-kz_plane kz_capacity_now(kz_quantity_maps *quantities);
+/* The capacity in whole individuals, as kz_landscape_capacity gives it, and its map if it has one.
+ */
+kz_quantity_in_step kz_capacity_now(kz_quantity_maps *quantities, const kz_population *population,
+                                    kz_plane *map);
+
+/* A map for the caller to fill, for a quantity with a curve of density. NULL on failure. */
+float *kz_response_map(kz_quantity_maps *quantities, const kz_quantity *quantity);
 
 bool kz_quantity_maps_are_sound(const kz_quantity_maps *quantities, kz_error *error);

@@ -1,13 +1,19 @@
 /* A run's life: made, reset, advanced, resumed and freed. */
 #include "engine/run.h"
 
-#include "engine/fft_dispersal.h"
+#include "engine/dispersal/fft_dispersal.h"
+#include "engine/dispersal/movement.h"
+#include "engine/ecology/attacks.h"
+#include "engine/ecology/delays.h"
+#include "engine/ecology/host_kinds.h"
+#include "engine/ecology/lifetime_offspring.h"
+#include "engine/ecology/responses.h"
 #include "engine/fitted_spread.h"
 #include "engine/interruption.h"
 #include "engine/introductions.h"
 #include "engine/management/manager.h"
 #include "engine/management/manager_memory.h"
-#include "engine/movement.h"
+#include "engine/management/protection.h"
 #include "engine/outside_marks.h"
 #include "engine/passes.h"
 #include "engine/sightings.h"
@@ -17,32 +23,47 @@
 
 #include <stdlib.h>
 
+static kz_state lay_out(const kz_scenario *scenario, const kz_population *population,
+                        const kz_grid *grid, const kz_world *world, kz_run_options options,
+                        const kz_plan *dispersal) {
+    kz_state state = kz_state_layout(scenario, population, grid, world, options, dispersal);
+    kz_want_cohorts(&state, scenario, population);
+    kz_want_responses(&state, scenario, population);
+    kz_want_attacks(&state, scenario, population);
+    kz_want_host_kinds(&state, population);
+    kz_want_protection(&state, scenario, population, world);
+    if (population->index == 0)
+        kz_want_management(&state, scenario, world, options);
+    return state;
+}
+
 size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
                     kz_run_options options) {
-    /* A plan that fails counts for nothing here, and is reported when the run is made. */
-    kz_error ignored;
-    kz_transport dispersal = {0};
-    if (world)
-        kz_transport_plan(&dispersal, scenario, world, &ignored);
-    kz_state state = kz_state_layout(scenario, grid, world, options, &dispersal.plan);
-    kz_want_management(&state, scenario, world, options);
-    size_t bytes = kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
-                   kz_movement_bytes(scenario, world) +
-                   kz_region_centres_bytes(scenario, &state.shape) +
-                   kz_zone_bytes(scenario, world, &state.shape) +
-                   kz_fft_dispersal_bytes(&dispersal.plan, &state.shape) +
-                   kz_fitted_spread_bytes(world, &state.shape) +
-                   kz_quantity_maps_bytes(scenario, world, &state.shape) +
-                   kz_outside_marks_bytes(world, &state.shape) +
-                   kz_analyser_bytes(&scenario->analysis, &state.shape, options.maps);
-    kz_transport_free(&dispersal);
+    kz_shape shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap);
+    size_t bytes = kz_region_centres_bytes(scenario, &shape) +
+                   kz_zone_bytes(scenario, world, &shape) + kz_fitted_spread_bytes(world, &shape) +
+                   kz_quantity_maps_bytes(scenario, world, &shape) +
+                   kz_outside_marks_bytes(world, &shape) +
+                   kz_analyser_bytes(&scenario->analysis, &shape, options.maps);
+    KZ_EACH_POPULATION (population, scenario) {
+        /* A plan that fails counts for nothing here, and is reported when the run is made. */
+        kz_error ignored;
+        kz_transport dispersal = {0};
+        if (world)
+            kz_transport_plan(&dispersal, scenario, population, world, &ignored);
+        kz_state state = lay_out(scenario, population, grid, world, options, &dispersal.plan);
+        bytes += kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
+                 kz_movement_bytes(scenario, population, world) +
+                 kz_fft_dispersal_bytes(&dispersal.plan, &shape);
+        kz_transport_free(&dispersal);
+    }
     return bytes;
 }
 
 /* Between steps only the flagged tiles hold anyone, so they alone need emptying. */
 static void blank_counts(kz_run *run, bool everywhere) {
     const uint8_t *live = everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_LIVE);
-    for (int stage = 0; stage < run->scenario->population.stage_count; stage++)
+    for (int stage = 0; stage < run->population->stage_count; stage++)
         kz_blank_map(run, KZ_STATE_COUNTS + stage, live);
     kz_blank_map(run, KZ_STATE_ABUNDANCE, live);
     kz_blank_map(run, KZ_STATE_NEXT_COUNTS,
@@ -54,80 +75,122 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     run->replicate = replicate;
     run->step = run->checked = 0;
     run->ignores_interrupt = false;
-    blank_counts(run, false);
+    KZ_EACH_RUN (each, run) {
+        blank_counts(each, false);
+        kz_state_reset(&each->state, run->backend);
+        kz_empty_cohorts(each);
+    }
     kz_blank_map(run, KZ_STATE_ARRIVAL, NULL);
     kz_blank_map(run, KZ_STATE_FOUND, NULL);
     kz_manager_reset(run);
-    kz_state_reset(state, run->backend);
     if (run->scenario->xorwow)
         run->backend->seed_xorwow(run->backend, &state->shape, run->scenario->seed,
                                   (uint32_t)replicate, kz_state_memory(state, KZ_STATE_XORWOW));
     return kz_fitted_spread_reset(run, error) && kz_take_first_step(run, error);
 }
 
-/* `earlier` is the state of the last trial, which serves again if it has the same fields; or NULL.
- */
-static bool make_state(kz_run *run, const kz_state *earlier, kz_error *error) {
+/* If it `may_keep` the state of the last trial, that serves again where it has the same fields. */
+static bool make_state(kz_run *run, bool may_keep, kz_error *error) {
+    kz_state earlier = run->state;
     kz_state *state = &run->state;
-    *state = kz_state_layout(run->scenario, &run->world->grid, run->world, run->options,
-                             &run->dispersal.plan);
-    kz_want_management(state, run->scenario, run->world, run->options);
-    if (earlier && kz_state_take_memory(state, earlier))
+    *state = lay_out(run->scenario, run->population, &run->world->grid, run->world, run->options,
+                     &run->dispersal.plan);
+    if (may_keep && kz_state_take_memory(state, &earlier))
         return true;
     kz_arena_release(&run->state_arena);
     if (!kz_state_allocate(state, &run->state_arena, error) ||
-        !kz_mark_outside(&run->quantities, kz_state_plane(state, KZ_STATE_COUNTS), error))
+        !kz_mark_outside(run->quantities, kz_state_plane(state, KZ_STATE_COUNTS), error))
         return false;
     blank_counts(run, true);
     return true;
 }
 
-static bool set_up(kz_run *run, const kz_state *earlier, kz_error *error) {
-    const kz_scenario *scenario = run->scenario;
-    kz_state *state = &run->state;
-    run->landscape = kz_landscape_open(scenario, run->world, error);
+static bool set_up_population(kz_run *run, bool may_keep, kz_error *error) {
+    return kz_transport_plan(&run->dispersal, run->scenario, run->population, run->world, error) &&
+           make_state(run, may_keep, error) &&
+           kz_transport_send(&run->dispersal, run->quantities, error) &&
+           kz_fft_dispersal_open(run, error) && kz_movement_open(run, error) &&
+           kz_send_introductions(run, error);
+}
+
+/* Leaves `run` nothing of its last trial but its state. */
+static void renew(kz_run *run, kz_run *top, int index, const kz_scenario *scenario,
+                  const kz_world *world) {
+    kz_run fresh = {scenario,
+                    world,
+                    top->backend,
+                    top->options,
+                    .arena.backend = top->backend,
+                    .state_arena = run->state_arena,
+                    .quantities = top->quantities,
+                    .population = kz_population_at(scenario, index),
+                    .top = top,
+                    .state = run->state,
+                    .landscape = index ? top->landscape : NULL};
+    fresh.state_arena.backend = top->backend;
+    memcpy((void *)fresh.others, (void *)run->others, sizeof fresh.others);
+    *run = fresh;
+}
+
+static bool set_up(kz_run *run, const kz_scenario *scenario, const kz_world *world, bool may_keep,
+                   kz_error *error) {
+    renew(run, run, 0, scenario, world);
+    run->landscape = kz_landscape_open(scenario, world, error);
     if (!run->landscape ||
-        !kz_quantity_maps_open(&run->quantities, scenario, run->world, run->landscape, &run->arena,
+        !kz_quantity_maps_open(run->quantities, scenario, world, run->landscape, &run->arena,
                                error) ||
-        !kz_transport_plan(&run->dispersal, scenario, run->world, error))
+        !set_up_population(run, may_keep, error))
         return false;
-    if (!make_state(run, earlier, error) ||
-        !kz_transport_send(&run->dispersal, &run->quantities, error) ||
-        !kz_fft_dispersal_open(run, error) || !kz_movement_open(run, error) ||
-        !kz_send_introductions(run, error) || !kz_send_region_centres(run, error) ||
-        !kz_manager_open(run, error))
+    for (int i = 0; i < scenario->other_count; i++) {
+        if (!run->others[i] && !(run->others[i] = kz_allocate(1, sizeof *run, error)))
+            return false;
+        renew(run->others[i], run, i + 1, scenario, world);
+        if (!set_up_population(run->others[i], may_keep, error))
+            return false;
+    }
+    if (!kz_send_region_centres(run, error) || !kz_manager_open(run, error))
         return false;
-    run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &state->shape,
+    run->analyser = kz_analyser_create(run->backend, &scenario->analysis, &run->state.shape,
                                        run->options.maps, error);
     return run->analyser && kz_fitted_spread_open(run, error);
 }
 
 kz_run *kz_run_create(const kz_scenario *scenario, const kz_world *world, kz_backend *backend,
                       kz_run_options options, kz_error *error) {
-    kz_run *run = kz_allocate(1, sizeof *run, error);
-    if (!run)
+    kz_quantity_maps *quantities = kz_allocate(1, sizeof *quantities, error);
+    kz_run *run = quantities ? kz_allocate(1, sizeof *run, error) : NULL;
+    if (!run) {
+        free(quantities);
         return NULL;
-    run->scenario = scenario;
-    run->world = world;
-    run->backend = run->arena.backend = run->state_arena.backend = backend;
-    run->options = options;
-    if (set_up(run, NULL, error) && kz_run_reset(run, 0, error))
+    }
+    *run = (kz_run){.backend = backend, .options = options, .quantities = quantities};
+    if (set_up(run, scenario, world, false, error) && kz_run_reset(run, 0, error))
         return run;
     kz_run_free(run);
     return NULL;
 }
 
+static void tear_down_population(kz_run *run) {
+    kz_movement_close(run);
+    kz_lifetime_offspring_close(run);
+    free(run->sites);
+    run->sites = NULL;
+    kz_fft_dispersal_free(run->fft);
+    run->fft = NULL;
+    kz_transport_free(&run->dispersal);
+    run->dispersal = (kz_transport){0};
+    kz_arena_release(&run->arena);
+}
+
 static void tear_down(kz_run *run) {
     kz_analyser_free(run->analyser);
-    kz_movement_close(run);
     free((void *)run->region_centres);
-    free(run->sites);
     free(run->fitted);
     kz_manager_close(run);
-    kz_fft_dispersal_free(run->fft);
-    kz_transport_free(&run->dispersal);
+    for (int i = 0; i < KZ_MAX_POPULATIONS - 1 && run->others[i]; i++)
+        tear_down_population(run->others[i]);
+    tear_down_population(run);
     kz_landscape_close(run->landscape);
-    kz_arena_release(&run->arena);
 }
 
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
@@ -135,25 +198,21 @@ bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world
     /* A reset relies on what a whole step leaves behind, and on the marks of outside cells. */
     bool can_be_reset =
         run->checked > run->step && !run->interruption && world->inside == run->world->inside;
-    kz_state earlier = run->state;
     tear_down(run);
-    *run = (kz_run){scenario,
-                    world,
-                    run->backend,
-                    run->options,
-                    .arena.backend = run->backend,
-                    .state_arena = run->state_arena,
-                    .quantities = run->quantities};
-    return set_up(run, can_be_reset ? &earlier : NULL, error) &&
-           kz_run_reset(run, replicate, error);
+    return set_up(run, scenario, world, can_be_reset, error) && kz_run_reset(run, replicate, error);
 }
 
 void kz_run_free(kz_run *run) {
     if (!run)
         return;
     tear_down(run);
+    for (int i = 0; i < KZ_MAX_POPULATIONS - 1 && run->others[i]; i++) {
+        kz_arena_release(&run->others[i]->state_arena);
+        free(run->others[i]);
+    }
     kz_arena_release(&run->state_arena);
-    kz_quantity_maps_close(&run->quantities);
+    kz_quantity_maps_close(run->quantities);
+    free(run->quantities);
     free(run);
 }
 
@@ -192,11 +251,18 @@ bool kz_run_accounts(kz_run *run, kz_account *accounts, kz_error *error) {
 }
 
 int kz_run_blocks(const kz_run *run, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
-    return kz_state_blocks(&run->state, blocks);
+    int count = 0;
+    KZ_EACH_RUN (each, run)
+        count += kz_state_blocks(&each->state, blocks + count);
+    return count;
 }
 
 bool kz_run_each_field(const kz_run *run, int step, kz_field_visitor visitor) {
-    return kz_state_each_field(&run->state, run->scenario, run->world, step, visitor);
+    KZ_EACH_RUN (each, run)
+        if (!kz_state_each_field(&each->state, run->scenario, each->population, run->world, step,
+                                 visitor))
+            return false;
+    return true;
 }
 
 bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {
@@ -205,7 +271,7 @@ bool kz_run_resume(kz_run *run, int replicate, int step, kz_error *error) {
     run->checked = 0;
     if (!kz_flag_all_tiles(run, error) || !kz_prepare_step(run, error))
         return false;
-    kz_count_population(run);
+    kz_count_populations(run);
     return kz_backend_is_sound(run->backend, error);
 }
 
@@ -243,6 +309,7 @@ bool kz_run_set_replicate(kz_run *run, int replicate, kz_error *error) {
         run->backend->seed_xorwow(run->backend, &run->state.shape, seed, (uint32_t)replicate,
                                   kz_state_memory(&run->state, KZ_STATE_XORWOW));
     run->replicate = replicate;
-    run->pass.population.random.replicate = (uint32_t)replicate;
+    KZ_EACH_RUN (each, run)
+        each->pass.population.random.replicate = (uint32_t)replicate;
     return kz_backend_is_sound(run->backend, error);
 }

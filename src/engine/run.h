@@ -52,9 +52,10 @@ kz_plane kz_run_plane(kz_run *run, kz_map map);
 bool kz_run_read(kz_run *run, kz_map map, int first_row, int rows, void *cells, kz_error *error);
 
 /* Waits, and sets a whole map, `cols` to a row, as the state at the end of the current step: a
- * stage, abundance where there is one stage, or hosts where some can die. Outside cells are
- * ignored. If it refuses a value, nothing changes. The arrivals, counts, zones and impacts of the
- * step follow the new state; its surveys and treatments are not repeated. */
+ * stage, abundance or a population's subtotal where there is one stage, or hosts where some can
+ * die. Outside cells are ignored. If it refuses a value, nothing changes. The arrivals, counts,
+ * zones and impacts of the step follow the new state; its surveys and treatments are not repeated.
+ */
 bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error);
 
 /* Waits, and gives one of the scenario's named layers in the current step, with NaN where it has no

@@ -5,6 +5,9 @@
 
 typedef struct kz_run kz_run;
 
+/* Each listed stage, kind of host and other species has a map and a total of its own. */
+enum { KZ_MAX_SUBTOTALS = KZ_MAX_STAGES + KZ_MAX_POPULATIONS - 1 };
+
 typedef enum {
     KZ_MAP_ABUNDANCE,       /* the analysed stages together; unsigned */
     KZ_MAP_ARRIVAL,         /* signed; -1 if never */
@@ -13,12 +16,12 @@ typedef enum {
     KZ_MAP_LEVEL,           /* uint8 */
     KZ_MAP_HOSTS,           /* unsigned; where capacity can change */
     KZ_MAP_FOUND,           /* unsigned; by the latest step's surveys */
-    KZ_MAP_STAGE,           /* plus the stage's index; where the scenario lists stages */
-    KZ_MAP_COUNT = KZ_MAP_STAGE + KZ_MAX_STAGES,
+    KZ_MAP_SUBTOTAL,        /* plus its index; the listed stages come first */
+    KZ_MAP_COUNT = KZ_MAP_SUBTOTAL + KZ_MAX_SUBTOTALS,
 } kz_map;
 
 typedef struct {
-    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the stages and hosts alone */
+    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the subtotals and hosts alone */
 } kz_run_options;
 
 /* Once the back end's `interrupt` is raised, advancing the run or waiting for its series may fail.
@@ -36,4 +39,4 @@ typedef struct {
     size_t bytes;
 } kz_run_block;
 
-enum { KZ_MAX_RUN_BLOCKS = 128 };
+enum { KZ_MAX_RUN_BLOCKS = 104 * KZ_MAX_POPULATIONS };

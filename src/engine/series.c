@@ -39,7 +39,7 @@ typedef struct {
     size_t offset;
 } record_member;
 
-/* What a checkpoint keeps of a record, beside its counts of events and its stages' totals. */
+/* What a checkpoint keeps of a record, beside its counts of events and its subtotals. */
 static const record_member RECORD[] = {
     {"total", {'u', 8}, offsetof(kz_step_record, sums.total)},
     {"occupied", {'u', 8}, offsetof(kz_step_record, sums.occupied)},
@@ -61,8 +61,21 @@ int kz_listed_stages(const kz_scenario *scenario) {
     return scenario->population.stages[0].name ? scenario->population.stage_count : 0;
 }
 
+int kz_subtotal_count(const kz_scenario *scenario) {
+    return kz_listed_stages(scenario) + scenario->other_count;
+}
+
+kz_subtotal kz_subtotal_at(const kz_scenario *scenario, int index) {
+    int other = index - kz_listed_stages(scenario);
+    if (other < 0)
+        return (kz_subtotal){scenario->population.stages[index].name, "individuals: "};
+    const kz_population *population = &scenario->others[other];
+    return (kz_subtotal){population->name,
+                         population->is_host_kind ? KZ_ON_HOST_KIND : KZ_OF_OTHER_SPECIES};
+}
+
 size_t kz_record_bytes(const kz_scenario *scenario) {
-    return sizeof(kz_step_record) + (size_t)kz_listed_stages(scenario) * sizeof(kz_sums);
+    return sizeof(kz_step_record) + (size_t)kz_subtotal_count(scenario) * sizeof(kz_sums);
 }
 
 static kz_uint128 whole(kz_long_sum sum) {
@@ -103,27 +116,27 @@ kz_series kz_series_of(const kz_step_record *record, const kz_scenario *scenario
         series.centroid_y =
             kz_grid_y(grid, 0) - (double)whole(sums->rows) / total * grid->cell_height;
     }
-    for (int stage = 0; stage < kz_listed_stages(scenario); stage++)
-        series.stage_total[stage] = record->stages[stage].total;
+    for (int index = 0; index < kz_subtotal_count(scenario); index++)
+        series.subtotals[index] = record->subtotals[index].total;
     return series;
 }
 
-static kz_series_field stage_total_field(const kz_scenario *scenario, int stage) {
-    const char *name = scenario->population.stages[stage].name;
+static kz_series_field subtotal_field(const kz_scenario *scenario, int index) {
+    kz_subtotal subtotal = kz_subtotal_at(scenario, index);
     kz_series_field field = {.series.whole = true,
-                             .offset = offsetof(kz_series, stage_total) +
-                                       (size_t)stage * sizeof(uint64_t)};
-    snprintf(field.series.name, KZ_RESULT_NAME_SIZE, "total_%s", name);
-    snprintf(field.series.description, KZ_RESULT_NAME_SIZE, "individuals: %s", name);
+                             .offset =
+                                 offsetof(kz_series, subtotals) + (size_t)index * sizeof(uint64_t)};
+    snprintf(field.series.name, KZ_RESULT_NAME_SIZE, "total_%s", subtotal.name);
+    snprintf(field.series.description, KZ_RESULT_NAME_SIZE, "%s%s", subtotal.kind, subtotal.name);
     return field;
 }
 
-/* The table's series come first, then the stages' totals, then management's series, which
+/* The table's series come first, then the subtotals, then management's series, which
  * world/accounts.h lists. False if results leave that one out. */
 static bool describe(kz_series_field *field, int place, const kz_scenario *scenario,
                      const kz_world *world) {
-    int stage = place - SERIES_COUNT;
-    int account = stage - kz_listed_stages(scenario);
+    int index = place - SERIES_COUNT;
+    int account = index - kz_subtotal_count(scenario);
     if (account >= 0) {
         *field = (kz_series_field){.per_step = account < KZ_ACCOUNT_IMPACTS +
                                                              scenario->management->impact_count,
@@ -131,8 +144,8 @@ static bool describe(kz_series_field *field, int place, const kz_scenario *scena
                                    .offset = (size_t)account * sizeof(kz_account)};
         return kz_describe_account(scenario, world, account, &field->series);
     }
-    if (stage >= 0) {
-        *field = stage_total_field(scenario, stage);
+    if (index >= 0) {
+        *field = subtotal_field(scenario, index);
         return true;
     }
     const series_entry *entry = &SERIES[place];
@@ -146,7 +159,7 @@ static bool describe(kz_series_field *field, int place, const kz_scenario *scena
 
 bool kz_next_series(kz_series_field *field, int *place, const kz_scenario *scenario,
                     const kz_world *world) {
-    int end = SERIES_COUNT + kz_listed_stages(scenario) + kz_account_count(scenario, world);
+    int end = SERIES_COUNT + kz_subtotal_count(scenario) + kz_account_count(scenario, world);
     while (*place < end)
         if (describe(field, (*place)++, scenario, world))
             return true;
@@ -191,9 +204,9 @@ bool kz_visit_records(kz_field_visitor visitor, const kz_scenario *scenario, voi
             offsetof(kz_step_record, events) + SERIES[i].offset - offsetof(kz_series, events);
         ok = visit_column(&table, (record_member){SERIES[i].name, count, offset}, true);
     }
-    for (int stage = 0; ok && stage < kz_listed_stages(scenario); stage++) {
-        kz_series_field total = stage_total_field(scenario, stage);
-        size_t offset = offsetof(kz_step_record, stages) + (size_t)stage * sizeof(kz_sums) +
+    for (int index = 0; ok && index < kz_subtotal_count(scenario); index++) {
+        kz_series_field total = subtotal_field(scenario, index);
+        size_t offset = offsetof(kz_step_record, subtotals) + (size_t)index * sizeof(kz_sums) +
                         offsetof(kz_sums, total);
         ok = visit_column(&table, (record_member){total.series.name, count, offset}, false);
     }

@@ -1,6 +1,7 @@
 /* The series of a run: what a step's passes add up, what follows from that, and its names. */
 #pragma once
 
+#include "engine/run_types.h"
 #include "engine/stored_field.h"
 #include "kernels/model/population/measure.h"
 #include "kernels/model/population/population_state.h"
@@ -12,7 +13,7 @@ typedef struct {
     kz_event_counts events;
     float window_maxima[2];
     kz_alarms alarms;
-    kz_sums stages[]; /* kz_listed_stages of them */
+    kz_sums subtotals[]; /* kz_subtotal_count of them */
 } kz_step_record;
 
 /* The population's series in one step. What has no value, such as the centroid of nothing, is NaN.
@@ -22,7 +23,7 @@ typedef struct {
     double mean, variance;
     double centroid_x, centroid_y; /* in the grid's coordinates */
     double window_mean_max, window_variance_max;
-    uint64_t stage_total[KZ_MAX_STAGES];
+    uint64_t subtotals[KZ_MAX_SUBTOTALS];
     kz_event_counts events;
 } kz_series;
 
@@ -45,6 +46,16 @@ kz_account kz_series_value(const kz_series_field *field, const kz_series *series
 
 /* 0 if the scenario has one stage with no name. */
 int kz_listed_stages(const kz_scenario *scenario);
+
+/* Those stages, and then the kinds of host and the other species. */
+int kz_subtotal_count(const kz_scenario *scenario);
+
+typedef struct {
+    const char *name;
+    const char *kind; /* how its description begins */
+} kz_subtotal;
+
+kz_subtotal kz_subtotal_at(const kz_scenario *scenario, int index);
 
 size_t kz_record_bytes(const kz_scenario *scenario);
 

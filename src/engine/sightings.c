@@ -70,7 +70,7 @@ bool kz_send_region_centres(kz_run *run, kz_error *error) {
                                      kz_padded_cells(shape) * sizeof(uint32_t), false, send_centres,
                                      &source};
         const void *centres = NULL;
-        ok = kz_shared_map(run->quantities.shared, &request, &centres, error);
+        ok = kz_shared_map(run->quantities->shared, &request, &centres, error);
         run->region_centres[i] = (uint32_t *)centres;
     }
     return ok;
@@ -106,7 +106,7 @@ static void sight(kz_run *run, uint8_t *seen) {
         run->pass.with.sighting =
             (kz_sighting){plane,
                           entry->stages,
-                          kz_field_now(&run->quantities, &entry->detect),
+                          kz_field_now(run->quantities, &entry->detect),
                           entry->index,
                           kz_sighted_counts(scenario, &run->state.shape, seen, i),
                           run->region_centres[i]};

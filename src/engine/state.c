@@ -1,13 +1,24 @@
 #include "engine/state.h"
 
+#include "base/text.h"
+#include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "world/changes.h"
 
 _Static_assert((int)KZ_MAX_STAGES == (int)KZ_STAGE_SLOTS, "the passes hold every stage");
-_Static_assert((int)KZ_STATE_FIELDS <= (int)KZ_MAX_RUN_BLOCKS, "any field may be a block");
+_Static_assert((KZ_STATE_FIELDS - 2 * KZ_MAX_STAGES) * KZ_MAX_POPULATIONS <= KZ_MAX_RUN_BLOCKS,
+               "any field may be a block, but for those of movers and of fecundity");
 
 /* How a checkpoint holds a field. */
-typedef enum { NOT_STORED, AS_MAPS, AS_BYTES, AS_DOUBLES, AS_RECORDS, AS_ACCOUNTS } storage;
+typedef enum {
+    NOT_STORED,
+    AS_MAPS,
+    AS_OPTIONAL_MAPS,
+    AS_BYTES,
+    AS_DOUBLES,
+    AS_RECORDS,
+    AS_ACCOUNTS
+} storage;
 
 typedef struct {
     kz_state_name first;
@@ -23,6 +34,9 @@ static const field_rule RULES[] = {
     {KZ_STATE_COUNTS, KZ_MAX_STAGES, false, AS_MAPS, "counts"},
     {KZ_STATE_ARRIVAL, 1, false, AS_MAPS, "arrival"},
     {KZ_STATE_HOSTS_KILLED, 1, true, AS_MAPS, "hosts_killed"},
+    {KZ_STATE_COHORT_COUNTS, KZ_MAX_STAGES, false, AS_MAPS, "cohorts/counts"},
+    {KZ_STATE_COHORT_CLOCKS, KZ_MAX_STAGES, true, AS_MAPS, "cohorts/clocks"},
+    {KZ_STATE_COHORT_STAMPS, KZ_MAX_STAGES, false, AS_MAPS, "cohorts/stamps"},
     {KZ_STATE_XORWOW, 1, false, AS_MAPS, "xorwow"},
     {KZ_STATE_LIVE, 1, true, NOT_STORED, NULL},
     {KZ_STATE_NEXT_LIVE, 1, true, NOT_STORED, NULL},
@@ -33,6 +47,7 @@ static const field_rule RULES[] = {
     {KZ_STATE_DETECTION_TILES, 1, true, AS_BYTES, "management/detection_tiles"},
     {KZ_STATE_BACKLOG, KZ_MAX_RESPONSES, true, AS_MAPS, "management/backlog"},
     {KZ_STATE_PROTECTION, 1, true, AS_MAPS, "management/protected_until"},
+    {KZ_STATE_PROTECTED_PARTS, 1, true, AS_OPTIONAL_MAPS, "management/protected_parts"},
 };
 
 enum { RULE_COUNT = sizeof RULES / sizeof *RULES };
@@ -43,14 +58,26 @@ kz_type kz_narrowest_for(uint64_t most) {
     return most < UINT16_MAX ? KZ_UINT16 : KZ_UINT32;
 }
 
-void kz_state_want_map(kz_state *state, int name, kz_type type) {
+/* No bound is known for a capacity that is drawn. */
+kz_type kz_capacity_type(const kz_scenario *scenario, const kz_population *population,
+                         const kz_world *world) {
+    for (int kind = 0; kind <= population->host_kinds; kind++)
+        if (kz_population_at(scenario, population->index + kind)->capacity.modifiers)
+            return KZ_UINT32;
+    return kz_narrowest_for(world ? world->capacities[population->index].most : 1);
+}
+
+void kz_state_want_maps(kz_state *state, int name, kz_type type, size_t count) {
     state->fields[name] =
-        (kz_state_field){kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}};
+        (kz_state_field){count * kz_padded_cells(&state->shape) * kz_type_size(type), {NULL, type}};
+}
+
+void kz_state_want_map(kz_state *state, int name, kz_type type) {
+    kz_state_want_maps(state, name, type, 1);
 }
 
 /* The stage from whose counts alone a cell's output follows, or -1. */
-static int parent_stage(const kz_scenario *scenario) {
-    const kz_population *population = &scenario->population;
+static int parent_stage(const kz_scenario *scenario, const kz_population *population) {
     if (population->allee > 0)
         return population->stage_count == 1 && population->stages[0].uses_capacity ? 0 : -1;
     int parent = 0;
@@ -63,8 +90,23 @@ static int parent_stage(const kz_scenario *scenario) {
     return breeding <= 1 ? parent : -1;
 }
 
-static void want_counts(kz_state *state, const kz_scenario *scenario, kz_type hosts) {
-    const kz_population *population = &scenario->population;
+/* The fused update crowds recruits by the very count and rates with which it starts. */
+static bool can_fuse_crowding(const kz_scenario *scenario, const kz_population *population) {
+    const kz_management *plan = scenario->management;
+    return kz_is_crowded_by_step(population) && !population->acted_on &&
+           !population->responds_to_density && !(plan && plan->protects_parts);
+}
+
+static bool can_be_fused(const kz_scenario *scenario, const kz_population *population) {
+    const kz_stage *first = &population->stages[0];
+    return population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
+           first->uses_capacity && !population->has_delays && !population->gains_by_attack &&
+           !population->host_kinds &&
+           (!kz_is_crowded(population) || population->crowds_at_source ||
+            can_fuse_crowding(scenario, population));
+}
+
+static void want_counts(kz_state *state, const kz_population *population, kz_type hosts) {
     kz_type together = hosts;
     for (int index = 0; index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
@@ -72,46 +114,56 @@ static void want_counts(kz_state *state, const kz_scenario *scenario, kz_type ho
         kz_state_want_map(state, KZ_STATE_COUNTS + index, bounded ? hosts : KZ_UINT32);
         if (stage->analysed && !bounded)
             together = KZ_UINT32;
-        if (stage->movement.count > 0)
+        if (stage->movement.count > 0 && !population->host_kinds)
             kz_state_want_map(state, KZ_STATE_INCOMING + index, KZ_UINT32);
-        if (stage->kills_host)
-            kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts);
     }
     if (state->fused) {
         kz_state_want_map(state, KZ_STATE_NEXT_COUNTS, state->fields[KZ_STATE_COUNTS].plane.type);
         return;
     }
     kz_state_want_map(state, KZ_STATE_ABUNDANCE, together);
-    if (scenario->dispersal.count > 0 && state->parent_stage < 0)
+    if (population->dispersal.count > 0 && (state->parent_stage < 0 || population->host_kinds))
         kz_state_want_map(state, KZ_STATE_OUTPUT, KZ_FLOAT32);
-    kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32);
-    if (population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
-        population->competition == KZ_COMPETITION_RICKER)
-        kz_state_want_map(state, KZ_STATE_START, KZ_UINT32);
+    if (!population->is_host_kind)
+        kz_state_want_map(state, KZ_STATE_PRESSURE, KZ_FLOAT32);
 }
 
-kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const kz_world *world,
-                         kz_run_options options, const kz_plan *dispersal) {
-    const kz_population *population = &scenario->population;
-    const kz_stage *first = &population->stages[0];
+static bool loses_hosts(const kz_scenario *scenario, const kz_population *population) {
+    const kz_management *plan = scenario->management;
+    bool loses = false;
+    for (int i = 0; i < population->stage_count; i++)
+        loses |= population->stages[i].kills_host;
+    for (int i = 0; plan && i < plan->treatment_count; i++)
+        loses |= plan->treatments[i].removes_hosts &&
+                 kz_is_targeted(plan->treatments[i].target, population);
+    return loses;
+}
+
+static void want_hosts(kz_state *state, const kz_scenario *scenario,
+                       const kz_population *population, const kz_world *world, kz_type hosts) {
+    bool loses = loses_hosts(scenario, population);
+    for (int kind = 0; kind <= population->host_kinds; kind++)
+        state->capacity_changes |= kz_changes_with_time(
+            &kz_population_at(scenario, population->index + kind)->capacity, world);
+    if (loses && !population->host_kinds)
+        kz_state_want_map(state, KZ_STATE_HOSTS_KILLED, hosts);
+    bool is_summed = population->host_kinds && population->responds_to_density;
+    if (loses || state->capacity_changes || is_summed || population->is_host_kind)
+        kz_state_want_map(state, KZ_STATE_HOSTS, hosts);
+}
+
+kz_state kz_state_layout(const kz_scenario *scenario, const kz_population *population,
+                         const kz_grid *grid, const kz_world *world, kz_run_options options,
+                         const kz_plan *dispersal) {
     kz_state state = {
         .shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap),
-        .fused = population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
-                 first->uses_capacity,
-        .capacity_changes = kz_changes_with_time(&population->capacity, world),
-        .parent_stage = parent_stage(scenario),
-        .listed_stages = kz_listed_stages(scenario),
+        .fused = can_be_fused(scenario, population),
+        .parent_stage = parent_stage(scenario, population),
         .record_bytes = kz_record_bytes(scenario),
     };
-    kz_type hosts = kz_narrowest_for(world ? world->max_capacity : 1);
-    want_counts(&state, scenario, hosts);
-    if (scenario->management && scenario->management->removes_hosts)
-        kz_state_want_map(&state, KZ_STATE_HOSTS_KILLED, hosts);
-    if (options.maps)
-        kz_state_want_map(&state, KZ_STATE_ARRIVAL,
-                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32);
-    if (state.fields[KZ_STATE_HOSTS_KILLED].bytes || state.capacity_changes)
-        kz_state_want_map(&state, KZ_STATE_HOSTS, hosts);
+    kz_type hosts = kz_capacity_type(scenario, population, world);
+    want_counts(&state, population, hosts);
+    want_hosts(&state, scenario, population, world, hosts);
     /* Each sample of a fitted model has a plan of its own. */
     bool may_transform = dispersal->blocking.side || (world && world->fitted);
     bool jumps = dispersal->jump_count > 0 || may_transform;
@@ -119,15 +171,18 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_grid *grid, const
         kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32);
     if (jumps)
         kz_state_want_map(&state, KZ_STATE_LANDED, KZ_UINT32);
-    if (scenario->xorwow) {
-        kz_state_want_map(&state, KZ_STATE_XORWOW, KZ_UINT32);
-        state.fields[KZ_STATE_XORWOW].bytes *= KZ_XORWOW_WORDS;
-    }
     size_t tiles = (size_t)kz_tile_count(&state.shape);
     state.fields[KZ_STATE_LIVE].bytes = tiles;
     state.fields[KZ_STATE_NEXT_LIVE].bytes = tiles;
     state.fields[KZ_STATE_LANDED_TILES].bytes = jumps && state.fused ? tiles : 0;
     state.fields[KZ_STATE_PRESSURE_TILES].bytes = dispersal->own_count > 0 ? tiles : 0;
+    if (population->index > 0)
+        return state;
+    if (options.maps)
+        kz_state_want_map(&state, KZ_STATE_ARRIVAL,
+                          scenario->steps <= INT16_MAX ? KZ_INT16 : KZ_INT32);
+    if (scenario->xorwow)
+        kz_state_want_maps(&state, KZ_STATE_XORWOW, KZ_UINT32, KZ_XORWOW_WORDS);
     state.fields[KZ_STATE_RECORDS].bytes = ((size_t)scenario->steps + 1) * state.record_bytes;
     return state;
 }
@@ -191,7 +246,7 @@ void kz_state_reset(kz_state *state, kz_backend *backend) {
             kz_state_clear(state, backend, rule->first + i);
 }
 
-int kz_state_blocks(const kz_state *state, kz_run_block blocks[KZ_MAX_RUN_BLOCKS]) {
+int kz_state_blocks(const kz_state *state, kz_run_block *blocks) {
     int count = 0;
     for (const field_rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
         for (int i = 0; rule->stored != NOT_STORED && i < rule->count; i++) {
@@ -202,24 +257,29 @@ int kz_state_blocks(const kz_state *state, kz_run_block blocks[KZ_MAX_RUN_BLOCKS
     return count;
 }
 
-static bool visit_array(const kz_state *state, const field_rule *rule, int index,
-                        kz_field_visitor visitor) {
+static bool visit_array(const kz_state *state, const kz_population *population,
+                        const field_rule *rule, int index, kz_field_visitor visitor) {
     const kz_state_field *field = &state->fields[rule->first + index];
     kz_stored_field list = {.memory = field->plane.cells, .rows = 1, .pitch = field->bytes};
+    if (population->name)
+        kz_append(list.name, sizeof list.name, "populations/%s/", population->name);
+    kz_append(list.name, sizeof list.name, "%s", rule->name);
     if (rule->count > 1)
-        snprintf(list.name, sizeof list.name, "%s/%d", rule->name, index);
-    else
-        snprintf(list.name, sizeof list.name, "%s", rule->name);
-    if (rule->stored == AS_MAPS)
-        return kz_visit_maps(visitor, list.name, kz_number_type_of(field->plane.type),
-                             &state->shape, field->plane.cells, field->bytes);
+        kz_append(list.name, sizeof list.name, "/%d", index);
+    if (rule->stored == AS_MAPS || rule->stored == AS_OPTIONAL_MAPS) {
+        kz_stored_field maps = kz_stored_maps(list.name, kz_number_type_of(field->plane.type),
+                                              &state->shape, field->plane.cells, field->bytes);
+        maps.optional = rule->stored == AS_OPTIONAL_MAPS;
+        return visitor.visit(visitor.self, &maps);
+    }
     list.type = rule->stored == AS_DOUBLES ? (kz_number_type){'f', 8} : (kz_number_type){'u', 1};
     list.cols = field->bytes / list.type.size;
     return visitor.visit(visitor.self, &list);
 }
 
-bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario, const kz_world *world,
-                         int step, kz_field_visitor visitor) {
+bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario,
+                         const kz_population *population, const kz_world *world, int step,
+                         kz_field_visitor visitor) {
     bool ok = true;
     for (const field_rule *rule = RULES; rule < RULES + RULE_COUNT; rule++)
         for (int i = 0; ok && rule->stored != NOT_STORED && i < rule->count; i++) {
@@ -231,7 +291,7 @@ bool kz_state_each_field(const kz_state *state, const kz_scenario *scenario, con
             else if (rule->stored == AS_ACCOUNTS)
                 ok = kz_visit_accounts(visitor, scenario, world, memory, step);
             else
-                ok = visit_array(state, rule, i, visitor);
+                ok = visit_array(state, population, rule, i, visitor);
         }
     return ok;
 }

@@ -9,8 +9,8 @@ bool kz_take_first_step(kz_run *run, kz_error *error);
 /* The next step, with all its rules. */
 bool kz_take_step(kz_run *run, kz_error *error);
 
-/* Sums the stages into abundance, and flags afresh the tiles that hold anyone. */
-void kz_count_population(kz_run *run);
+/* Sums each population's stages into its abundance, and flags afresh the tiles that hold anyone. */
+void kz_count_populations(kz_run *run);
 
 /* Rule 9 again, after the counts were set from outside. The step's counts of events stay. */
 bool kz_measure_again(kz_run *run, kz_error *error);

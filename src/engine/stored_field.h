@@ -17,6 +17,10 @@ typedef struct {
     void *self;
 } kz_field_visitor;
 
-/* Visits padded maps that lie one after another, as one field. Does nothing if `bytes` is 0. */
+/* Padded maps that lie one after another, as one field. */
+kz_stored_field kz_stored_maps(const char *name, kz_number_type type, const kz_shape *shape,
+                               void *memory, size_t bytes);
+
+/* Visits such a field. Does nothing if `bytes` is 0. */
 bool kz_visit_maps(kz_field_visitor visitor, const char *name, kz_number_type type,
                    const kz_shape *shape, void *memory, size_t bytes);

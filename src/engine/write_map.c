@@ -1,5 +1,7 @@
 /* Sets a map of a run's state from the caller's numbers. */
 #include "base/text.h"
+#include "engine/ecology/delays.h"
+#include "engine/passes.h"
 #include "engine/run.h"
 #include "engine/step.h"
 
@@ -23,8 +25,7 @@ typedef struct {
     uint32_t *counts; /* the whole new map */
 } writing;
 
-static kz_plane download_strip(const writing *self, int field, int first_row, int rows) {
-    kz_plane plane = kz_state_plane(&self->run->state, field);
+static kz_plane download_strip(const writing *self, kz_plane plane, int first_row, int rows) {
     kz_download_rows(self->run->backend, &self->run->state.shape, plane, first_row, rows,
                      self->buffer);
     return (kz_plane){self->buffer, plane.type};
@@ -32,20 +33,26 @@ static kz_plane download_strip(const writing *self, int field, int first_row, in
 
 static bool read_strip(const writing *self, int first_row, int rows, kz_error *error) {
     const kz_run *run = self->run;
-    const kz_population *population = &run->scenario->population;
+    const kz_population *population = run->population;
     size_t count = (size_t)rows * (size_t)run->state.shape.cols;
-    kz_landscape_capacity_map(run->landscape, first_row, rows, self->buffer);
-    for (size_t i = 0; i < count; i++)
-        self->strip[i] = (cell_state){.capacity = self->buffer[i], .hosts = self->buffer[i]};
-    if (kz_state_memory(&run->state, KZ_STATE_HOSTS_KILLED)) {
-        kz_plane killed = download_strip(self, KZ_STATE_HOSTS_KILLED, first_row, rows);
+    const kz_habitat *habitat = &run->pass.population.habitat;
+    kz_habitat whole = {.capacity = habitat->capacity};
+    if (habitat->capacity_map.cells)
+        whole.capacity_map = download_strip(self, habitat->capacity_map, first_row, rows);
+    for (size_t i = 0; i < count; i++) {
+        uint32_t capacity = kz_hosts_at(&whole, i);
+        self->strip[i] = (cell_state){.capacity = capacity, .hosts = capacity};
+    }
+    if (habitat->hosts_killed.cells) {
+        kz_plane killed = download_strip(self, habitat->hosts_killed, first_row, rows);
         for (size_t i = 0; i < count; i++) {
             self->strip[i].present = kz_count_at(killed, i);
             self->strip[i].hosts -= kz_least(self->strip[i].hosts, self->strip[i].present);
         }
     }
     for (int stage = 0; stage < population->stage_count; stage++) {
-        kz_plane counts = download_strip(self, KZ_STATE_COUNTS + stage, first_row, rows);
+        kz_plane counts = download_strip(self, kz_state_plane(&run->state, KZ_STATE_COUNTS + stage),
+                                         first_row, rows);
         bool on_hosts = kz_needs_room(&run->pass.population, stage);
         for (size_t i = 0; i < count; i++) {
             uint32_t living = kz_count_at(counts, i);
@@ -136,30 +143,42 @@ static void fill_counts(const void *source, int first_row, int rows, void *cells
     memcpy(cells, self->counts + first_row * cols, rows * cols * sizeof *self->counts);
 }
 
+static bool refuse_sum(const kz_run *run, kz_error *error) {
+    const kz_population *population = run->population;
+    char names[400] = "";
+    if (population->name || (population->host_kinds && population->stage_count > 1))
+        return kz_refuse(error, "that map is a sum over stages that have no maps of their own, so "
+                                "it cannot be set");
+    KZ_EACH_PART (part, (kz_run *)run)
+        for (int stage = 0; stage < population->stage_count; stage++)
+            kz_append(names, sizeof names, "%sabundance_%s", *names ? ", " : "",
+                      part != run ? part->population->name : population->stages[stage].name);
+    return kz_refuse(error, "abundance is the sum of %s; set their maps instead: %s",
+                     population->host_kinds ? "kinds of host" : "stages", names);
+}
+
 static bool choose_target(writing *self, kz_map map, kz_error *error) {
-    const kz_run *run = self->run;
-    const kz_population *population = &run->scenario->population;
+    int subtotal = (int)map - KZ_MAP_SUBTOTAL;
+    if (map != KZ_MAP_ABUNDANCE && map != KZ_MAP_HOSTS &&
+        (subtotal < 0 || subtotal >= kz_subtotal_count(self->run->scenario)))
+        return kz_refuse(error, "only abundance, a stage of the scenario or hosts can be set; the "
+                                "other maps follow from those");
+    const kz_run *run = self->run = kz_run_with_map(self->run, map);
     if (map == KZ_MAP_HOSTS) {
         self->stage = HOSTS;
         self->name = "hosts";
         return kz_state_memory(&run->state, KZ_STATE_HOSTS_KILLED) ||
-               kz_refuse(error, "hosts can be set only where a stage has kills_host or a treatment "
-                                "has remove_hosts; here they are the capacity, so change that");
+               kz_refuse(error, run->population->host_kinds
+                                    ? "hosts is the sum of the kinds of host, so it cannot be set"
+                                    : "hosts can be set only where a stage has kills_host or a "
+                                      "treatment has remove_hosts; here they are the capacity, so "
+                                      "change that");
     }
-    if (map == KZ_MAP_ABUNDANCE && population->stage_count > 1) {
-        char names[400] = "";
-        for (int stage = 0; stage < population->stage_count; stage++)
-            kz_append(names, sizeof names, "%sabundance_%s", stage ? ", " : "",
-                      population->stages[stage].name);
-        return kz_refuse(error, "abundance is the sum of stages; set their maps instead: %s",
-                         names);
-    }
-    self->stage = map == KZ_MAP_ABUNDANCE ? 0 : (int)map - KZ_MAP_STAGE;
-    if (map != KZ_MAP_ABUNDANCE && (self->stage < 0 || self->stage >= run->state.listed_stages))
-        return kz_refuse(error, "only abundance, a stage of the scenario or hosts can be set; the "
-                                "other maps follow from those");
-    self->name = map == KZ_MAP_ABUNDANCE ? "abundance" : population->stages[self->stage].name;
-    return true;
+    bool is_stage = subtotal >= 0 && run == run->top;
+    self->stage = is_stage ? subtotal : 0;
+    self->name = subtotal < 0 ? "abundance" : kz_subtotal_at(run->scenario, subtotal).name;
+    return (!run->population->host_kinds && (is_stage || run->population->stage_count == 1)) ||
+           refuse_sum(run, error);
 }
 
 bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error) {
@@ -171,8 +190,10 @@ bool kz_run_write(kz_run *run, kz_map map, const double *cells, kz_error *error)
     if (!choose_target(&self, map, error) || !kz_run_series(run, run->step, 1, &unused, error))
         return false;
     bool hosts = self.stage == HOSTS;
-    kz_plane plane =
-        kz_state_plane(&run->state, hosts ? KZ_STATE_HOSTS_KILLED : KZ_STATE_COUNTS + self.stage);
+    kz_plane plane = kz_state_plane(&self.run->state,
+                                    hosts ? KZ_STATE_HOSTS_KILLED : KZ_STATE_COUNTS + self.stage);
+    /* A cell that is given more has newcomers, and one that is given fewer loses some at random. */
+    kz_before_losses(self.run);
     self.counts = kz_allocate(kz_grid_cells(&run->world->grid), sizeof *self.counts, error);
     bool ok = self.counts && convert_map(&self, cells, error) &&
               kz_upload_map(run->backend, &run->state.shape, plane, hosts ? 0 : UINT32_MAX,

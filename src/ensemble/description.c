@@ -12,7 +12,7 @@
 /* A layer that introduces into more cells than this is a range, not places to mark. */
 enum { MOST_LAYER_PLACES = 2000 };
 
-static const kz_result_map maps[KZ_MAP_STAGE] = {
+static const kz_result_map maps[KZ_MAP_SUBTOTAL] = {
     [KZ_MAP_ABUNDANCE] = {"abundance", "individuals", .timed = true},
     [KZ_MAP_ARRIVAL] = {"arrival", "first step occupied, or -1 if never"},
     [KZ_MAP_WINDOW_MEAN] = {"window_mean", "mean abundance in the window", .timed = true},
@@ -122,20 +122,22 @@ static bool list_layer_places(kz_result_header *header, const kz_scenario *scena
 static bool list_introductions(kz_result_header *header, const kz_scenario *scenario,
                                const kz_world *world, kz_error *error) {
     size_t count = 0;
-    for (int i = 0; i < world->arrivals_count; i++)
-        count += scenario->introductions[i].kind == KZ_AT_LAYER ? MOST_LAYER_PLACES
-                                                                : world->arrivals[i].count;
+    for (int i = 0; i < scenario->population.introduction_count; i++)
+        count += scenario->population.introductions[i].kind == KZ_AT_LAYER
+                     ? MOST_LAYER_PLACES
+                     : world->arrivals[i].count;
     header->introductions = kz_allocate(count, sizeof *header->introductions, error);
-    for (int i = 0; header->introductions && i < world->arrivals_count; i++)
+    for (int i = 0; header->introductions && i < scenario->population.introduction_count; i++)
         for (size_t j = 0; j < world->arrivals[i].count; j++) {
             const kz_arrival *cell = &world->arrivals[i].cells[j];
-            header->introductions[header->introduction_count++] =
-                (kz_result_introduction){cell->row, cell->col, scenario->introductions[i].step};
+            header->introductions[header->introduction_count++] = (kz_result_introduction){
+                cell->row, cell->col, scenario->population.introductions[i].step};
         }
     bool ok = header->introductions;
-    for (int i = 0; ok && i < world->arrivals_count; i++)
-        if (scenario->introductions[i].kind == KZ_AT_LAYER)
-            ok = list_layer_places(header, scenario, world, &scenario->introductions[i], error);
+    for (int i = 0; ok && i < scenario->population.introduction_count; i++)
+        if (scenario->population.introductions[i].kind == KZ_AT_LAYER)
+            ok = list_layer_places(header, scenario, world, &scenario->population.introductions[i],
+                                   error);
     return ok;
 }
 
@@ -156,13 +158,14 @@ bool kz_describe_run(kz_result_header *header, const kz_scenario *scenario, cons
 
 bool kz_describe_map(kz_result_map *entry, const kz_scenario *scenario, const kz_run *run,
                      kz_map map) {
-    *entry = maps[map < KZ_MAP_STAGE ? map : KZ_MAP_ABUNDANCE];
+    *entry = maps[map < KZ_MAP_SUBTOTAL ? map : KZ_MAP_ABUNDANCE];
     if (!kz_run_has_map(run, map, &entry->type))
         return false;
-    if (map >= KZ_MAP_STAGE) {
-        const char *stage = scenario->population.stages[map - KZ_MAP_STAGE].name;
-        snprintf(entry->name, sizeof entry->name, "abundance_%s", stage);
-        snprintf(entry->description, sizeof entry->description, "individuals: %s", stage);
+    if (map >= KZ_MAP_SUBTOTAL) {
+        kz_subtotal subtotal = kz_subtotal_at(scenario, (int)map - KZ_MAP_SUBTOTAL);
+        snprintf(entry->name, sizeof entry->name, "abundance_%s", subtotal.name);
+        snprintf(entry->description, sizeof entry->description, "%s%s", subtotal.kind,
+                 subtotal.name);
     }
     return true;
 }

@@ -162,8 +162,8 @@ static bool find_step(const kz_fitted_states *states, const kz_scenario *scenari
     uint32_t checksum = 0;
     if (!sum_start(scenario, world, &checksum, error))
         return false;
-    bool shares = scenario->introduction_count && checksum == states->start_checksum;
-    for (int i = 0; scenario->introduction_count && i < scenario->observation_count; i++)
+    bool shares = scenario->population.introduction_count && checksum == states->start_checksum;
+    for (int i = 0; scenario->population.introduction_count && i < scenario->observation_count; i++)
         shares |= !scenario->observations[i].entry->validate &&
                   scenario->observations[i].step == states->step;
     *step = shares ? states->step : 0;
@@ -232,7 +232,7 @@ static void announce(const kz_fitted_start *self, const kz_scenario *scenario, c
     else
         kz_note(notes, KZ_NOTE, "%s: each replicate starts from a fitted state, of %s%s", path,
                 when,
-                scenario->introduction_count
+                scenario->population.introduction_count
                     ? "; introductions at step 0 only fill the cells that it leaves empty"
                     : "");
     const kz_calendar *calendar = &scenario->calendar;
@@ -263,6 +263,8 @@ bool kz_fitted_start_offer(kz_fitted_start *self, const kz_result *file,
         obstacle = "the run has other cells";
     } else if (!has_stages_of(states, &scenario->population)) {
         obstacle = "the run has other stages";
+    } else if (!kz_can_be_a_state(&scenario->population)) {
+        obstacle = "those have no kinds of host, and no ages for a stage with a `duration`";
     } else if (step) {
         obstacle = find_other_past(states, file, scenario, world, step);
         remedy = "To go on from them, start the run there, without its introductions. ";

@@ -68,7 +68,9 @@ bool kz_is_same_scalar(const kz_value *a, const kz_value *b, const kz_key *key) 
     case KZ_KEY_DATE:
         return is_same_date(a, b, key);
     case KZ_KEY_DURATION:
-        return a->duration.days == b->duration.days && a->duration.months == b->duration.months;
+    case KZ_KEY_NUMBER_OR_DURATION:
+        return a->number == b->number && a->duration.days == b->duration.days &&
+               a->duration.months == b->duration.months;
     case KZ_KEY_SEED:
         return strtoull(a->text, NULL, 10) == strtoull(b->text, NULL, 10);
     default:
@@ -84,7 +86,8 @@ static int count_in(const kz_value *list, const kz_value *wanted, const kz_key *
 }
 
 bool kz_is_same_set(const kz_value *a, const kz_value *b, const kz_key *key) {
-    if (!kz_is_among(key->name, "months|stages|at_steps|except") || a->count != b->count)
+    if (!kz_is_among(key->name, "months|stages|by_stages|hosts|at_steps|except") ||
+        a->count != b->count)
         return false;
     KZ_EACH_VALUE (entry, a)
         if (!entry->text || count_in(a, entry, key) != count_in(b, entry, key))
@@ -143,6 +146,12 @@ bool kz_is_as_if_left_out(const kz_value *value, const kz_key *key) {
         const kz_value *of_grid = find_from_top(value, "grid", "north");
         return value->number == (of_grid && of_grid != value ? of_grid->number : 0);
     }
+    if (is_named(value, "crowding"))
+        return value->number == 0;
+    /* Stages are compared with those of the top-level population. */
+    if (kz_value_find(group, "species") || is_in_entry_of(value, "interactions") ||
+        (is_in_entry_of(value, "introductions") && group->parent->parent->parent))
+        return false;
     if (is_named(value, "stage")) {
         const kz_value *first = find_from_top(value, "population", "stages")->first;
         return first && is_text(value, kz_value_find(first, "name"));

@@ -106,7 +106,8 @@ static bool try_sample(kz_variation *variation, const double *values, kz_error *
     kz_variant *variant = kz_variant_create(variation, values, error);
     if (!variant)
         return false;
-    variation->least_capacity = variant->world->max_capacity;
+    for (int i = 0; i < KZ_MAX_POPULATIONS; i++)
+        variation->least_capacities[i] = variant->world->capacities[i].most;
     kz_variant_free(variant);
     return true;
 }
@@ -174,7 +175,7 @@ static bool hand_on_states(kz_posterior *self, const kz_scenario *scenario, kz_w
                 "calibration that this version finishes has them",
                 self->file->path);
     }
-    return world->start || scenario->introduction_count ||
+    return world->start || scenario->population.introduction_count ||
            kz_refuse(error, "the scenario has no `introductions`, and takes no state from %s",
                      self->file->path);
 }
@@ -193,7 +194,7 @@ bool kz_posterior_open(kz_posterior *posterior, const char *path, const kz_scena
                                      : kz_world_add_input(world, posterior->file->path, error)))
         return false;
     posterior->draws = (kz_parameter_draws){
-        {scenario, world, posterior->keys, 0, 0},
+        {scenario, world, posterior->keys, 0, {0}},
         .count = scenario->replicates < MOST_DRAWS ? scenario->replicates : MOST_DRAWS};
     posterior->samples = kz_allocate((size_t)posterior->draws.count, sizeof(int), error);
     if (!posterior->samples || !hand_on_states(posterior, scenario, world, notes, error) ||

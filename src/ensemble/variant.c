@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "scenario/layer_roles.h"
+#include "scenario/varied.h"
 #include "scenario/vary_groups.h"
 #include "world/world_check.h"
 
@@ -19,9 +20,12 @@ static bool is_of(const char *key, const char *group) {
 }
 
 static bool changes_world(const char *key) {
-    return is_of(key, "layers") ||
-           (is_of(key, "introductions") && !strstr(key, ".rate") && !strstr(key, ".count") &&
-            !strstr(key, ".fraction") && !strstr(key, ".layer"));
+    kz_varied varied = {.keys = {key}, .count = 1};
+    if (is_of(key, "layers"))
+        return !kz_is_varied(&varied, "random", "mean|sd|autocorrelation|patch");
+    return kz_is_varied(&varied, "introductions", "introductions") &&
+           !kz_is_varied(&varied, "introductions",
+                         "rate|count|fraction|layer|cost|buffer|every|from_step|until_step");
 }
 
 static bool find_world(owned_variant *self, const kz_variation *variation, kz_error *error) {
@@ -42,7 +46,7 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
             return kz_refuse(error, "the zones have other codes, but all runs must share them");
     } else {
         *world = *variation->world;
-        world->max_capacity = 0;
+        memset(world->capacities, 0, sizeof world->capacities);
         if (!kz_world_check(world, self->scenario, NULL, error))
             return false;
         const kz_management *plan = self->scenario->management;
@@ -50,8 +54,9 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
             if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
                 return false;
     }
-    if (world->max_capacity < variation->least_capacity)
-        world->max_capacity = variation->least_capacity;
+    for (int i = 0; i < KZ_MAX_POPULATIONS; i++)
+        if (world->capacities[i].most < variation->least_capacities[i])
+            world->capacities[i].most = variation->least_capacities[i];
     self->public_part = (kz_variant){self->scenario, world};
     return true;
 }

@@ -7,9 +7,10 @@
 typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
-    const char *const *keys; /* as for --set */
-    int key_count;           /* may be 0 */
-    uint32_t least_capacity; /* counts are stored for at least this, so that runs can be summed */
+    const char *const *keys;                       /* as for --set */
+    int key_count;                                 /* may be 0 */
+    uint32_t least_capacities[KZ_MAX_POPULATIONS]; /* counts are stored for at least this, so that
+                                                      runs can be summed */
 } kz_variation;
 
 typedef struct {

@@ -74,10 +74,10 @@ static sources find_sources(const kz_scenario *scenario, const kz_grid *grid,
                             const kz_world *world) {
     sources found = {.top = grid->rows, .west = grid->cols};
     /* Where a posterior's states start the runs, they are taken to be spread over the map. */
-    bool has_states = world && (world->start || scenario->introduction_count == 0);
+    bool has_states = world && (world->start || scenario->population.introduction_count == 0);
     double everywhere = has_states ? 0.1 * (double)kz_grid_cells(grid) : 0;
-    for (int i = 0; i < scenario->introduction_count; i++) {
-        const kz_introduction *entry = &scenario->introductions[i];
+    for (int i = 0; i < scenario->population.introduction_count; i++) {
+        const kz_introduction *entry = &scenario->population.introductions[i];
         double times = entry->rate.given ? typical(&entry->rate, world) * scenario->steps : 1;
         int layer = kz_first_layer(&entry->amount);
         if (entry->kind != KZ_AT_CELLS && layer == KZ_NO_LAYER)
@@ -158,7 +158,7 @@ kz_workload kz_workload_of(const kz_scenario *scenario, const kz_grid *grid, con
                            double runs) {
     const kz_population *population = &scenario->population;
     bool unlimited = population->competition == KZ_COMPETITION_NONE;
-    double capacity = world ? world->mean_capacity : typical(&population->capacity, NULL);
+    double capacity = world ? world->capacities->mean : typical(&population->capacity, NULL);
     double crowd = unlimited ? 100 : capacity / 2;
     bool one_draw = capacity <= 1 && population->stage_count == 1 && !unlimited;
     kz_workload work = {runs, scenario->steps, .passes = population->stage_count > 1 ? 5 : 2};
@@ -175,7 +175,11 @@ kz_workload kz_workload_of(const kz_scenario *scenario, const kz_grid *grid, con
             work.passes += 3;
         }
     }
-    add_travel(&costs, &scenario->dispersal, grid, crowd, fecundity);
+    add_travel(&costs, &scenario->population.dispersal, grid, crowd, fecundity);
+    KZ_EACH_POPULATION (other, scenario) {
+        costs.cell_ns += other->index ? stage_ns * other->stage_count : 0;
+        work.passes += other->index ? 5 : 0;
+    }
     costs.cell_ns += scenario->management ? management_ns : 0;
     costs.cell_ns += scenario->analysis.window ? window_ns : 0;
     work.passes += !!scenario->management + !!scenario->analysis.window;

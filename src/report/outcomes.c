@@ -88,13 +88,15 @@ bool kz_is_managed(const kz_result *result) {
     return kz_result_find_series(result, "cost", NULL);
 }
 
-/* Stages that the analysis leaves out count too: a seed bank is no eradication. */
+/* Stages that the analysis leaves out count too: a seed bank is no eradication. Other species do
+ * not. */
 static bool put_eradicated(kz_result *result, json_t *outcomes, kz_error *error) {
     int replicates = result->header.replicates;
     double *left = figures_of(result, "total", AT_END, error);
     bool ok = left;
     for (int i = 0; ok && i < result->series_count; i++)
-        if (after("total_", result->series[i].name))
+        if (after("total_", result->series[i].name) &&
+            !after(KZ_OF_OTHER_SPECIES, result->series[i].description))
             ok = add_figures(result, result->series[i].name, AT_END, 1, replicates, left, error);
     if (ok)
         json_object_set_new(outcomes, "eradicated",

@@ -41,8 +41,10 @@ bool kz_read_from_forecast(kz_reader *reader, const kz_value *top) {
     if (scenario->grid.wrap)
         return kz_refuse_value(reader->error, kz_value_find(kz_value_find(top, "grid"), "edge"),
                                "a forecast is fitted to a map that ends at its edges; take it out");
-    if (scenario->dispersal.count)
+    if (scenario->population.dispersal.count)
         return refuse_own_model(reader, kz_value_find(top, "dispersal"));
+    if (scenario->other_count > scenario->population.host_kinds)
+        return refuse_own_model(reader, kz_value_find(top, "species"));
     /* Defaults are left out of the scenario's text, which must be accepted in its turn. */
     KZ_EACH_VALUE (key, kz_value_find(top, "population")) {
         if (key->implied)

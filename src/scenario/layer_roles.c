@@ -187,13 +187,6 @@ static bool assign_forecast(assigner *self, kz_forecast_spec *forecast) {
     return ok;
 }
 
-static void let_sites_follow_capacity(kz_population *population) {
-    if (population->sites.given)
-        return;
-    population->sites = population->capacity;
-    population->sites.given = false;
-}
-
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
@@ -216,10 +209,8 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         ok = *regions == KZ_NO_LAYER ||
              assign(&self, regions, (kz_layer_role){.warp = KZ_WARP_MODE});
     }
-    ok = ok && kz_each_use(scenario, assign_factors, &self) &&
-         (!scenario->forecast || assign_forecast(&self, scenario->forecast));
-    let_sites_follow_capacity(&scenario->population);
-    return ok;
+    return ok && kz_each_use(scenario, assign_factors, &self) &&
+           (!scenario->forecast || assign_forecast(&self, scenario->forecast));
 }
 
 /* The uses that have layers. Without room for them it only counts. */
@@ -280,9 +271,7 @@ bool kz_take_layer_roles(kz_reader *reader, const kz_scenario *base) {
         return false;
     kz_each_use(base, list_use, &list);
     role_taker taker = {base->layers, list.uses, list.uses + list.count};
-    bool ok = kz_each_use(reader->scenario, take_roles, &taker) && taker.next == taker.end;
-    let_sites_follow_capacity(&reader->scenario->population);
-    return ok;
+    return kz_each_use(reader->scenario, take_roles, &taker) && taker.next == taker.end;
 }
 
 bool kz_same_layer_roles(const kz_scenario *a, const kz_scenario *b) {

@@ -7,17 +7,17 @@ typedef struct {
     uint32_t introduced, advancing, breeding;
 } life_cycle;
 
-static life_cycle life_cycle_of(const kz_scenario *scenario, const kz_value *population,
+static life_cycle life_cycle_of(const kz_population *own, const kz_value *population,
                                 const kz_varied *varied) {
     const kz_value *stages = kz_value_find(population, "stages");
     const kz_value *common = kz_value_find(population, "fecundity");
     /* With no introductions, the user may still add some in the live window. */
-    life_cycle cycle = {.introduced = scenario->introduction_count == 0};
-    for (int i = 0; i < scenario->introduction_count; i++)
-        cycle.introduced |= 1U << scenario->introductions[i].stage;
+    life_cycle cycle = {.introduced = own->introduction_count == 0 || own->gains_by_attack};
+    for (int i = 0; i < own->introduction_count; i++)
+        cycle.introduced |= 1U << own->introductions[i].stage;
     uint32_t bit = 1;
     KZ_EACH_VALUE (stage, stages) {
-        cycle.advancing |= kz_given(stage, "advance") ? bit : 0;
+        cycle.advancing |= kz_given(stage, "advance") || kz_given(stage, "duration") ? bit : 0;
         cycle.breeding |= kz_given(stage, "fecundity") ? bit : 0;
         bit <<= 1;
     }
@@ -50,7 +50,7 @@ static bool check_dead_end(const kz_reader *reader, const kz_value *stage, uint3
     return kz_refuse_doubtful_value(
         reader, stage,
         "has no `advance`, so nobody%s can reach the stage \"%s\". Give "
-        "it the chance of passing on in a step, or advance = 0 if "
+        "it the chance of passing on in a step or a `duration`, or advance = 0 if "
         "nobody should",
         reached & bit << 1 ? " who is born" : "", kz_value_find(stage->next, "name")->text);
 }
@@ -73,7 +73,7 @@ static bool check_stages(const kz_reader *reader, const kz_value *stages, life_c
 }
 
 static bool check_breeding(const kz_reader *reader, const kz_value *population, life_cycle cycle) {
-    const kz_value *dispersal = kz_value_find(reader->document->root, "dispersal");
+    const kz_value *dispersal = kz_value_find(population->parent, "dispersal");
     if (cycle.breeding)
         return true;
     if (kz_given(population, "fecundity"))
@@ -91,9 +91,9 @@ static bool check_breeding(const kz_reader *reader, const kz_value *population, 
                                                           : "the population");
 }
 
-static bool check_shares(const kz_reader *reader, const kz_varied *varied) {
-    const kz_kernel *kernel = reader->scenario->dispersal.entries;
-    KZ_EACH_VALUE (entry, kz_value_find(reader->document->root, "dispersal"))
+static bool check_shares(const kz_reader *reader, const kz_value *group, const kz_varied *varied) {
+    const kz_kernel *kernel = reader->population->dispersal.entries;
+    KZ_EACH_VALUE (entry, kz_value_find(group, "dispersal"))
         if (kernel++->share < 1e-15 && !kz_given(entry, "share") &&
             !kz_is_varied(varied, "dispersal", "share"))
             return kz_refuse_doubtful_value(
@@ -105,10 +105,19 @@ static bool check_shares(const kz_reader *reader, const kz_varied *varied) {
 
 bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,
                          const kz_notes *notes, kz_error *error) {
-    /* The reader changes nothing here. */
-    const kz_reader reader = {(kz_scenario *)scenario, scenario->document, notes, error};
-    const kz_value *population = kz_value_find(scenario->document->root, "population");
-    life_cycle cycle = life_cycle_of(scenario, population, varied);
-    return check_stages(&reader, kz_value_find(population, "stages"), cycle) &&
-           check_breeding(&reader, population, cycle) && check_shares(&reader, varied);
+    const kz_value *top = scenario->document->root;
+    KZ_EACH_POPULATION (own, scenario) {
+        if (own->is_host_kind)
+            continue;
+        /* The reader changes nothing here. */
+        const kz_reader reader = {(kz_scenario *)scenario, scenario->document, notes, error, own};
+        const kz_value *group =
+            own->name ? kz_value_find(kz_value_find(top, "species"), own->name) : top;
+        const kz_value *population = kz_value_find(group, "population");
+        life_cycle cycle = life_cycle_of(own, population, varied);
+        if (!check_stages(&reader, kz_value_find(population, "stages"), cycle) ||
+            !check_breeding(&reader, population, cycle) || !check_shares(&reader, group, varied))
+            return false;
+    }
+    return true;
 }

@@ -10,11 +10,19 @@ enum {
     KZ_MAX_ZONES = 64,
     KZ_MAX_ZONE_CODES = 2047,
     KZ_MAX_IMPACTS = 16,
+    KZ_MAX_RELEASED = 1 << 24, /* into one cell at once */
 };
+
+/* Whom an entry is for. */
+typedef struct {
+    int population;  /* the top level, or a species */
+    uint32_t hosts;  /* a bit for each kind; 0 for all */
+    uint32_t stages; /* a bit for each */
+} kz_target;
 
 typedef struct {
     kz_quantity where, detect;
-    uint32_t stages; /* a bit for each */
+    kz_target target;
     double cost_per_ha;
     kz_schedule schedule;
     char source[256];
@@ -29,15 +37,19 @@ typedef enum {
     KZ_HIGHEST_FIRST,
 } kz_priority;
 
-typedef struct {
+typedef struct kz_treatment {
     kz_quantity where, kill, remove_hosts;
     bool responds; /* to detections */
+    int surveyed;  /* the population whose detections those are */
     double buffer;
     kz_numbers path; /* x, y, x, y ... */
     double radius;
-    uint32_t stages; /* a bit for each */
+    kz_target target;
+    const kz_introduction *release; /* which it carries out; or NULL */
+    double cost_per_individual;     /* of that */
     bool removes_hosts;
     int protect_steps;
+    bool protects_part; /* of a cell, as `where` may lie between 0 and 1 */
     double cost_per_ha;
     kz_priority priority;
     kz_quantity ranking;  /* for KZ_HIGHEST_FIRST */
@@ -66,17 +78,28 @@ typedef struct {
     char *name;
     kz_quantity value;
     bool by_occupancy;
-    uint32_t stages; /* a bit for each */
+    kz_target target;
     double discount;
 } kz_impact;
 
 typedef struct kz_management {
     kz_survey_spec *surveys;
-    kz_treatment *treatments;
+    kz_treatment *treatments; /* and then the releases */
     kz_zone *zones;
     kz_impact *impacts;
     int survey_count, treatment_count, zone_count, impact_count;
     kz_budget budget;
     int response_count;
-    bool removes_hosts, protects;
+    bool removes_hosts, protects, protects_parts;
 } kz_management;
+
+static inline bool kz_has_cost(const kz_treatment *treatment) {
+    return treatment->cost_per_ha > 0 || treatment->cost_per_individual > 0;
+}
+
+/* Whether it is that population, or one of its kinds of host that the target takes in. */
+static inline bool kz_is_targeted(kz_target target, const kz_population *population) {
+    if (!population->is_host_kind)
+        return population->index == target.population;
+    return target.population == 0 && (!target.hosts || target.hosts >> (population->index - 1) & 1);
+}

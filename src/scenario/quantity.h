@@ -42,6 +42,11 @@ bool kz_is_written_zero(const kz_quantity *quantity, const kz_scenario *scenario
 /* The first layer among its factors, or KZ_NO_LAYER. */
 int kz_first_layer(const kz_quantity *quantity);
 
+/* Whether its map holds whole numbers. A random capacity is rounded only once it is drawn. */
+static inline bool kz_is_whole(const kz_quantity *quantity) {
+    return quantity->is_capacity && !quantity->modifiers;
+}
+
 static inline bool kz_has_layer(const kz_quantity *quantity) {
     return kz_first_layer(quantity) != KZ_NO_LAYER;
 }

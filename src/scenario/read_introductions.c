@@ -124,7 +124,7 @@ static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entr
     entry->amount =
         (kz_quantity){.factors = {{.number = 1, .layer = KZ_NO_LAYER}}, .factor_count = 1};
     kz_value_source(group, entry->amount.source, sizeof entry->amount.source);
-    return kz_given(group, "rate") ||
+    return kz_given(group, "rate") || kz_given(group, "where") ||
            kz_refuse_value(reader->error, group,
                            "needs a place: `row` and `col`, `x` and `y`, `lon` and `lat`, `layer`, "
                            "`records` or `fraction`");
@@ -155,7 +155,9 @@ static bool read_time(kz_reader *reader, kz_value *group, kz_introduction *entry
 }
 
 static bool read_entry(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    const kz_population *population = kz_population_being_read(reader);
     kz_value_source(group, entry->source, sizeof entry->source);
+    entry->population = population->index + (population->host_kinds > 0);
     if (!kz_at_most_one(reader, group, "row|x|lon|layer|records|fraction") ||
         !read_place(reader, group, entry) || !read_time(reader, group, entry) ||
         !kz_read_quantity(reader, group, "rate", KZ_RATE, &entry->rate))
@@ -165,21 +167,45 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_introduction *entr
         return false;
     entry->count = (uint32_t)kz_ask_number(group, "count", 1);
     const kz_value *stage = kz_ask(group, "stage");
-    return (!stage || kz_find_stage(reader, stage, &entry->stage)) &&
-           kz_all_asked(reader, group, "this kind of introduction");
+    return (!stage || kz_find_stage(reader, population, stage, &entry->stage)) &&
+           (population->name
+                ? kz_read_release(reader, group, entry)
+                : kz_find_population(reader, kz_ask(group, "host"), true, &entry->population)) &&
+           kz_all_asked(reader, group,
+                        population->name ? "this kind of release"
+                                         : "this kind of introduction of the top-level population");
 }
 
-bool kz_read_introductions(kz_reader *reader, const kz_value *list) {
-    kz_scenario *scenario = reader->scenario;
-    scenario->introductions =
+/* `number` counts the entries of all lists. */
+static bool read_list(kz_reader *reader, const kz_value *list, int *number) {
+    kz_population *population = kz_population_being_read(reader);
+    population->introduction_count = 0;
+    population->introductions =
         kz_allocate_entries(reader, list, KZ_MAX_ENTRIES, sizeof(kz_introduction));
-    if (!scenario->introductions)
+    if (!population->introductions)
         return false;
-    KZ_EACH_VALUE (group, list)
-        if (!read_entry(reader, group, &scenario->introductions[scenario->introduction_count++]))
+    KZ_EACH_VALUE (group, list) {
+        kz_introduction *entry = &population->introductions[population->introduction_count++];
+        entry->number = (*number)++;
+        if (!read_entry(reader, group, entry))
             return false;
-    if (list->count == 0 && !scenario->forecast && !kz_is_from_forecast(reader->document) &&
+    }
+    if (list->count == 0 && !reader->scenario->forecast && !kz_is_from_forecast(reader->document) &&
         !reader->document->has_posterior)
         kz_warn(reader, list, "there are none, so the map stays empty");
     return true;
+}
+
+bool kz_read_introductions(kz_reader *reader, const kz_value *top) {
+    int number = 0;
+    bool ok = read_list(reader, kz_ask(top, "introductions"), &number);
+    KZ_EACH_POPULATION (population, reader->scenario) {
+        if (!population->name || population->is_host_kind)
+            continue;
+        kz_reader own = *reader;
+        own.population = population;
+        const kz_value *group = kz_ask(kz_ask(top, "species"), population->name);
+        ok = ok && read_list(&own, kz_ask(group, "introductions"), &number);
+    }
+    return ok;
 }

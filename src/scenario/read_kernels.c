@@ -145,6 +145,7 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
     kz_value_source(group, kernel->source, sizeof kernel->source);
     kernel->share = kz_ask_number(group, "share", NAN);
     kernel->max_distance = INFINITY;
+    kernel->permeability.is_permeability = true;
     if (kz_given(group, "links")) {
         kernel->kind = KZ_KERNEL_UNIFORM;
         read_links(kz_ask(group, "links"), &kernel->links);

@@ -1,4 +1,5 @@
 /* The keys of `layers` and `grid`. */
+#include "base/text.h"
 #include "base/units.h"
 #include "io/raster/fill_values.h"
 #include "io/vector/vector.h"
@@ -9,34 +10,10 @@
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_DATES = 100000, MAX_PAIRS = 65536 };
+enum { MAX_DATES = 100000 };
 
 bool kz_layer_is_vector(const kz_layer_spec *layer) {
     return !kz_memory_find(layer->memory, layer->file) && kz_is_vector(layer->file);
-}
-
-static bool read_pairs(kz_reader *reader, const kz_value *group, const char *name,
-                       kz_numbers *pairs) {
-    const kz_value *list = kz_ask(group, name);
-    if (!list)
-        return true;
-    if (list->count > MAX_PAIRS)
-        return kz_refuse_value(reader->error, list, "has more than %d pairs", MAX_PAIRS);
-    KZ_EACH_VALUE (pair, list)
-        if (pair->count != 2)
-            return kz_refuse_value(reader->error, pair, "must be a pair of numbers, like (1, 0.5)");
-    return kz_ask_numbers(reader, group, name, pairs);
-}
-
-static bool read_curve(kz_reader *reader, const kz_value *group, kz_numbers *curve) {
-    if (!read_pairs(reader, group, "curve", curve))
-        return false;
-    for (const kz_value *pair = curve->count ? kz_ask(group, "curve")->first : NULL;
-         pair && pair->next; pair = pair->next)
-        if (pair->next->first->number <= pair->first->number)
-            return kz_refuse_value(reader->error, pair->next->first,
-                                   "x must rise from each point to the next");
-    return true;
 }
 
 static int by_code(const void *a, const void *b) {
@@ -44,7 +21,7 @@ static int by_code(const void *a, const void *b) {
 }
 
 static bool read_classes(kz_reader *reader, const kz_value *group, kz_numbers *classes) {
-    if (!read_pairs(reader, group, "classes", classes))
+    if (!kz_read_pairs(reader, group, "classes", classes))
         return false;
     if (classes->count)
         qsort(classes->values, classes->count / 2, 2 * sizeof(double), by_code);
@@ -67,12 +44,13 @@ static bool read_transforms(kz_reader *reader, const kz_value *group, kz_layer_s
     if (range.count && (range.count != 2 || range.values[0] == range.values[1]))
         return kz_refuse_value(reader->error, kz_ask(group, "range"),
                                "must be two different numbers, like [0, 255]");
-    return read_classes(reader, group, &layer->classes) && read_curve(reader, group, &layer->curve);
+    return read_classes(reader, group, &layer->classes) &&
+           kz_read_curve(reader, group, &layer->curve);
 }
 
 static bool read_name_list(kz_reader *reader, const kz_value *list, kz_names_spec *names) {
-    names->codes = kz_allocate_entries(reader, list, MAX_PAIRS, sizeof *names->codes);
-    names->names = (char **)kz_allocate_entries(reader, list, MAX_PAIRS, sizeof *names->names);
+    names->codes = kz_allocate_entries(reader, list, KZ_MAX_PAIRS, sizeof *names->codes);
+    names->names = (char **)kz_allocate_entries(reader, list, KZ_MAX_PAIRS, sizeof *names->names);
     if (!names->codes || !names->names)
         return false;
     KZ_EACH_VALUE (pair, list) {
@@ -176,7 +154,8 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
     const kz_value *file = kz_ask(group, "file");
     const kz_value *files = kz_ask(group, "files");
     if (!file && !files)
-        return kz_refuse_value(reader->error, group, "needs `file`, `files`, `basemap` or `noise`");
+        return kz_refuse_value(reader->error, group,
+                               "needs `file`, `files`, `basemap`, `noise` or `random`");
     if (!kz_at_most_one(reader, group, "attribute|burn") || !read_dates(reader, group, layer))
         return false;
     layer->memory = reader->scenario->memory;
@@ -204,7 +183,7 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     *layer = (kz_layer_spec){
         .name = group->name, .first_date = KZ_NO_DATE, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
-    if (!kz_at_most_one(reader, group, "file|files|basemap|noise") ||
+    if (!kz_at_most_one(reader, group, "file|files|basemap|noise|random") ||
         !read_transforms(reader, group, layer) || !read_names(reader, group, layer))
         return false;
     layer->basemap = (kz_basemap_part)(kz_ask_number(group, "basemap", -1) + 1);
@@ -218,15 +197,58 @@ static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     return kz_all_asked(reader, group, "a layer of noise");
 }
 
+static bool read_random_layer(kz_reader *reader, kz_random_layer *layer) {
+    kz_value *keys = (kz_value *)layer->keys;
+    const kz_value *group = kz_ask(keys, "random");
+    kz_value_source(group, layer->source, sizeof layer->source);
+    layer->distribution = (kz_draw_distribution)kz_ask_number(group, "distribution", 0);
+    layer->each = (kz_draw_period)kz_ask_number(group, "each", 0);
+    layer->autocorrelation = kz_ask_number(group, "autocorrelation", 0);
+    layer->patch = kz_ask_number(group, "patch", INFINITY);
+    kz_ask(keys, "times");
+    if (!kz_at_most_one(reader, keys, "file|files|basemap|noise|random") ||
+        !kz_all_asked(reader, keys, "a random layer, whose `mean` may be a layer that has it") ||
+        !kz_read_quantity(reader, group, "mean", KZ_AMOUNT, &layer->mean) ||
+        !kz_read_quantity(reader, group, "sd", KZ_AMOUNT, &layer->sd))
+        return false;
+    if (layer->each == KZ_EACH_YEAR && !kz_needs_calendar(reader, kz_ask(group, "each")))
+        return false;
+    if (layer->each == KZ_EACH_REPLICATE && layer->autocorrelation != 0)
+        return kz_refuse_value(reader->error, kz_ask(group, "autocorrelation"),
+                               "replicates are independent; remove it, or draw each step or year");
+    return kz_quantity_peak(&layer->mean, true) > 0 || kz_quantity_peak(&layer->sd, true) == 0 ||
+           kz_refuse_value(reader->error, kz_ask(group, "mean"),
+                           "a quantity is never negative, so with a mean of 0 it cannot vary. Give "
+                           "the mean of the value itself, such as 1 for a factor");
+}
+
+/* `random` may have been displaced by --set. */
+static bool is_random(const kz_value *group) {
+    const kz_value *random = kz_value_find(group, "random");
+    KZ_EACH_VALUE (key, group)
+        if (random && random->file && !key->file &&
+            kz_is_among(key->name, "file|files|basemap|noise"))
+            return false;
+    return random;
+}
+
 bool kz_read_layers(kz_reader *reader, const kz_value *layers) {
     kz_scenario *scenario = reader->scenario;
-    scenario->layers = kz_allocate_entries(reader, layers, KZ_MAX_LAYERS, sizeof *scenario->layers);
-    if (!scenario->layers)
-        return false;
+    int random = 0;
     KZ_EACH_VALUE (group, layers)
-        if (!read_layer(reader, group, &scenario->layers[scenario->layer_count++]))
-            return false;
-    return true;
+        random += is_random(group);
+    scenario->layers = kz_allocate_entries(reader, layers, KZ_MAX_LAYERS, sizeof *scenario->layers);
+    scenario->random_layers = kz_document_allocate(reader->document, (size_t)random,
+                                                   sizeof *scenario->random_layers, reader->error);
+    bool ok = scenario->layers && scenario->random_layers;
+    for (kz_value *group = layers->first; ok && group; group = group->next)
+        if (is_random(group))
+            scenario->random_layers[scenario->random_layer_count++].keys = group;
+        else
+            ok = read_layer(reader, group, &scenario->layers[scenario->layer_count++]);
+    for (int i = 0; ok && i < random; i++)
+        ok = read_random_layer(reader, &scenario->random_layers[i]);
+    return ok;
 }
 
 static bool read_like(kz_reader *reader, kz_value *group) {

@@ -2,17 +2,36 @@
 #include "base/text.h"
 #include "kernels/model/random/random.h"
 #include "scenario/from_forecast.h"
+#include "scenario/quantity.h"
 #include "scenario/reader.h"
 #include "scenario/step_events.h"
 
 #include <math.h>
+
+static bool read_target(kz_reader *reader, const kz_value *group, kz_target *target) {
+    *target = (kz_target){.stages = UINT32_MAX};
+    const kz_value *hosts = kz_ask(group, "hosts");
+    if (!kz_find_population(reader, kz_ask(group, "species"), false, &target->population))
+        return false;
+    if (hosts && target->population)
+        return kz_refuse_value(reader->error, hosts,
+                               "are those of the top-level population; remove it, or `species`");
+    for (const kz_value *name = hosts ? hosts->first : NULL; name; name = name->next) {
+        int kind = 1;
+        if (!kz_find_population(reader, name, true, &kind))
+            return false;
+        target->hosts |= 1U << (kind - 1);
+    }
+    return kz_find_stages(reader, kz_population_at(reader->scenario, target->population),
+                          kz_ask(group, "stages"), &target->stages);
+}
 
 static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
     kz_value_source(group, survey->source, sizeof survey->source);
     survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
     return kz_read_quantity(reader, group, "where", KZ_CHANCE, &survey->where) &&
            kz_read_quantity(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
-           kz_ask_stages(reader, group, UINT32_MAX, &survey->stages) &&
+           read_target(reader, group, &survey->target) &&
            kz_read_schedule(reader, group, &survey->schedule) &&
            kz_all_asked(reader, group, "a list of steps or dates");
 }
@@ -35,8 +54,29 @@ static kz_value *find_detected(kz_value *where) {
     return NULL;
 }
 
+static bool has_survey_of(const kz_management *plan, int population) {
+    for (int i = 0; i < plan->survey_count; i++)
+        if (plan->surveys[i].target.population == population)
+            return true;
+    return false;
+}
+
+/* A treatment of a species that nobody looks for goes where the top-level population is found. */
+static bool add_response(kz_reader *reader, kz_treatment *treatment) {
+    kz_management *plan = reader->scenario->management;
+    int own = treatment->release ? 0 : treatment->target.population;
+    treatment->surveyed = has_survey_of(plan, own) ? own : 0;
+    if (!has_survey_of(plan, treatment->surveyed) && !kz_is_from_forecast(reader->document))
+        return kz_refuse(reader->error,
+                         "%s.where: nothing is detected without an entry in `surveys`%s",
+                         treatment->source,
+                         plan->survey_count ? " that looks for the top-level population" : "");
+    return ++plan->response_count <= KZ_MAX_RESPONSES ||
+           kz_refuse(reader->error, "%s.where: at most %d treatments can wait for detections",
+                     treatment->source, KZ_MAX_RESPONSES);
+}
+
 static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
-    kz_management *management = reader->scenario->management;
     kz_value *detected = find_detected(kz_ask(group, "where"));
     if (!detected)
         return kz_read_quantity(reader, group, "where", KZ_CHANCE, &treatment->where) &&
@@ -45,12 +85,6 @@ static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *t
                                 "lies around detections, so it needs where = \"detected\""));
     if (!is_unambiguous(reader, detected))
         return false;
-    if (management->survey_count == 0 && !kz_is_from_forecast(reader->document))
-        return kz_refuse_value(reader->error, detected,
-                               "nothing is detected without an entry in `surveys`");
-    if (++management->response_count > KZ_MAX_RESPONSES)
-        return kz_refuse_value(reader->error, detected,
-                               "at most %d treatments can wait for detections", KZ_MAX_RESPONSES);
     treatment->responds = true;
     treatment->buffer = kz_ask_number(group, "buffer", 0);
     /* In the product it counts as 1. */
@@ -115,14 +149,67 @@ static bool read_treatment(kz_reader *reader, kz_value *group, kz_treatment *tre
     if (!kz_given(group, "kill") && !treatment->removes_hosts && !kz_given(group, "protect_steps"))
         return kz_refuse_value(reader->error, group,
                                "does nothing: give it `kill`, `remove_hosts` or `protect_steps`");
-    return read_where(reader, group, treatment) && read_path(reader, group, treatment) &&
+    return read_target(reader, group, &treatment->target) && read_where(reader, group, treatment) &&
+           read_path(reader, group, treatment) &&
            kz_read_quantity(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
            kz_read_quantity(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
-           kz_needs(reader, group, "stages", "kill") &&
-           kz_ask_stages(reader, group, UINT32_MAX, &treatment->stages) &&
-           read_priority(reader, group, treatment) &&
+           kz_needs(reader, group, "stages", "kill") && read_priority(reader, group, treatment) &&
            kz_read_schedule(reader, group, &treatment->schedule) &&
            kz_all_asked(reader, group, "a treatment with this schedule and priority");
+}
+
+/* One without a schedule comes when any other introduction would. */
+static bool schedule_release(kz_reader *reader, const kz_introduction *entry,
+                             kz_schedule *schedule) {
+    if (entry->rate.given) {
+        *schedule = (kz_schedule){
+            .every = 1, .first = entry->step, .last = KZ_MAX_STEPS, .bounds = KZ_WHOLE_STEP};
+        return true;
+    }
+    schedule->list = kz_document_allocate(reader->document, 1, sizeof(kz_occasion), reader->error);
+    if (schedule->list)
+        schedule->list[schedule->count++] = (kz_occasion){
+            entry->step,
+            entry->day == KZ_NO_DATE ? KZ_WHOLE_STEP : (kz_period){entry->day, entry->day}};
+    return schedule->list;
+}
+
+bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    bool scheduled = false;
+    KZ_EACH_VALUE (key, group)
+        scheduled |= kz_is_among(key->name, "at_steps|dates|months|every");
+    if (!scheduled && !kz_given(group, "cost") && !kz_given(group, "where"))
+        return true;
+    kz_treatment *release = entry->release =
+        kz_document_allocate(reader->document, 1, sizeof *release, reader->error);
+    if (!release || !kz_needs(reader, group, "buffer", "where") ||
+        !kz_at_most_one(reader, group, "step|date|at_steps|dates|months|every"))
+        return false;
+    if (entry->count > KZ_MAX_RELEASED)
+        return kz_refuse_value(reader->error, kz_ask(group, "count"),
+                               "a release brings a cell at most %d", KZ_MAX_RELEASED);
+    *release = (kz_treatment){.responds = kz_ask(group, "where"),
+                              .buffer = kz_ask_number(group, "buffer", 0),
+                              .target.population = entry->population,
+                              .release = entry,
+                              .cost_per_individual = kz_ask_number(group, "cost", 0)};
+    release->priority = release->responds ? KZ_FOUND_FIRST : KZ_RANDOM_FIRST;
+    kz_value_source(group, release->source, sizeof release->source);
+    return scheduled ? kz_read_schedule(reader, group, &release->schedule)
+                     : schedule_release(reader, entry, &release->schedule);
+}
+
+/* Counts them, and lists them unless `plan` is NULL. */
+static int list_releases(const kz_scenario *scenario, kz_management *plan) {
+    int count = 0;
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = 0; i < population->introduction_count; i++) {
+            const kz_treatment *release = population->introductions[i].release;
+            count += release != NULL;
+            if (release && plan)
+                plan->treatments[plan->treatment_count++] = *release;
+        }
+    return count;
 }
 
 static bool read_budget(kz_reader *reader, kz_value *group, kz_budget *budget) {
@@ -153,7 +240,15 @@ static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *imp
     impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
     impact->discount = kz_ask_number(group, "discount", 0);
     return kz_read_quantity(reader, group, "value", KZ_RATE, &impact->value) &&
-           kz_ask_stages(reader, group, UINT32_MAX, &impact->stages);
+           read_target(reader, group, &impact->target);
+}
+
+static bool may_cover_part(const kz_quantity *where) {
+    bool part = where->modifiers || kz_has_layer(where);
+    for (int i = 0; i < where->factor_count; i++)
+        part |= where->factors[i].number != 1 &&
+                (where->factors[i].number != 0 || where->factors[i].idle_months);
+    return part;
 }
 
 static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *plan) {
@@ -162,6 +257,13 @@ static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *
         ok = ok && read_survey(reader, group, &plan->surveys[plan->survey_count++]);
     KZ_EACH_VALUE (group, kz_ask(top, "treatments"))
         ok = ok && read_treatment(reader, group, &plan->treatments[plan->treatment_count++]);
+    for (kz_treatment *at = plan->treatments; at < plan->treatments + plan->treatment_count; at++) {
+        at->protects_part = at->protect_steps > 0 && may_cover_part(&at->where);
+        plan->protects_parts |= at->protects_part;
+    }
+    list_releases(reader->scenario, plan);
+    for (int i = 0; i < plan->treatment_count; i++)
+        ok = ok && (!plan->treatments[i].responds || add_response(reader, &plan->treatments[i]));
     KZ_EACH_VALUE (group, kz_ask(top, "zones"))
         ok = ok && read_zone(reader, group, &plan->zones[plan->zone_count++]);
     KZ_EACH_VALUE (group, kz_ask(top, "impacts"))
@@ -175,7 +277,12 @@ bool kz_read_management(kz_reader *reader, const kz_value *top) {
     const kz_value *treatments = kz_value_find(top, "treatments");
     const kz_value *zones = kz_value_find(top, "zones");
     const kz_value *impacts = kz_value_find(top, "impacts");
-    size_t entries = (size_t)surveys->count + treatments->count + zones->count + impacts->count;
+    int measures = treatments->count + list_releases(reader->scenario, NULL);
+    size_t entries = (size_t)surveys->count + measures + zones->count + impacts->count;
+    if (measures > KZ_MAX_ENTRIES)
+        return kz_refuse_value(reader->error, treatments, "has %d entries%s, and the limit is %d",
+                               measures, measures > treatments->count ? " with the releases" : "",
+                               KZ_MAX_ENTRIES);
     kz_budget budget = {.amount = INFINITY};
     if (kz_given(top, "budget") && !read_budget(reader, kz_ask(top, "budget"), &budget))
         return false;
@@ -187,7 +294,8 @@ bool kz_read_management(kz_reader *reader, const kz_value *top) {
     reader->scenario->management = plan;
     *plan = (kz_management){
         .surveys = kz_allocate_entries(reader, surveys, KZ_MAX_ENTRIES, sizeof(kz_survey_spec)),
-        .treatments = kz_allocate_entries(reader, treatments, KZ_MAX_ENTRIES, sizeof(kz_treatment)),
+        .treatments = kz_document_allocate(reader->document, (size_t)measures, sizeof(kz_treatment),
+                                           reader->error),
         .zones = kz_allocate_entries(reader, zones, KZ_MAX_ZONES, sizeof(kz_zone)),
         .impacts = kz_allocate_entries(reader, impacts, KZ_MAX_IMPACTS, sizeof(kz_impact)),
         .budget = budget,

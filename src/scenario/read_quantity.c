@@ -12,6 +12,9 @@ typedef struct {
     kz_quantity *quantity;
     unsigned idle_months;
     bool has_period, has_over_step;
+    bool takes_density;
+    kz_rescaling rescaling; /* by the `per` of an outer group */
+    double periods;
 } context;
 
 static bool flatten(context at, const kz_value *value);
@@ -23,6 +26,62 @@ static bool add_factor(context at, const kz_value *value, double number, int lay
     at.quantity->factors[at.quantity->factor_count++] =
         (kz_factor){.number = number, .layer = layer, .idle_months = at.idle_months};
     return true;
+}
+
+static bool add_modifier(context at, const kz_value *value, kz_modifier modifier) {
+    if (at.idle_months && kz_steps_span_months(at.reader->scenario))
+        return kz_refuse_value(at.reader->error, value,
+                               "cannot have a season of its own in steps that span months; "
+                               "multiply by it outside the seasonal group");
+    if (at.has_over_step)
+        return kz_refuse_value(at.reader->error, value,
+                               "has one value in a step, so `over_step` does not apply; multiply "
+                               "by it outside that group");
+    kz_modifier *added =
+        kz_document_allocate(at.reader->document, 1, sizeof *added, at.reader->error);
+    if (!added)
+        return false;
+    *added = modifier;
+    added->idle_months = at.idle_months;
+    added->rescaling = at.rescaling;
+    added->periods = at.periods;
+    added->next = at.quantity->modifiers;
+    at.quantity->modifiers = added;
+    return true;
+}
+
+static bool flatten_random(context at, const kz_value *value, const kz_random_layer *layer) {
+    for (const kz_value *above = value; above->parent; above = above->parent)
+        if (!above->parent->parent && strcmp(above->name, "layers") == 0)
+            return kz_refuse_value(at.reader->error, value,
+                                   "is random itself; multiply the two where they are used");
+    double times = kz_value_find(layer->keys, "times")->number;
+    return add_modifier(at, value, (kz_modifier){.random = layer}) &&
+           flatten(at, kz_value_find(kz_value_find(layer->keys, "random"), "mean")) &&
+           (times == 1 || add_factor(at, value, times, KZ_NO_LAYER));
+}
+
+static bool flatten_density(context at, const kz_value *group) {
+    const kz_value *of = kz_ask(group, "of");
+    if (!at.takes_density)
+        return kz_refuse_value(at.reader->error, of,
+                               "serves only `survival`, `fecundity`, `advance`, `develop` and a "
+                               "movement's `share`");
+    kz_modifier modifier = {0};
+    if (!kz_read_curve(at.reader, group, &modifier.curve))
+        return false;
+    if (modifier.curve.count / 2 > KZ_MAX_DENSITY_POINTS)
+        return kz_refuse_value(at.reader->error, kz_ask(group, "curve"), "has more than %d points",
+                               KZ_MAX_DENSITY_POINTS);
+    KZ_EACH_VALUE (point, kz_ask(group, "curve")) {
+        if (point->first->number < 0 || point->last->number < 0)
+            return kz_refuse_value(at.reader->error, point,
+                                   "neither a density nor a rate is negative");
+        modifier.peak = fmax(modifier.peak, point->last->number);
+    }
+    kz_population_being_read(at.reader)->responds_to_density = true;
+    return add_modifier(at, of, modifier) && add_factor(at, of, modifier.peak, KZ_NO_LAYER) &&
+           kz_all_asked(at.reader, group, "a group with `of`");
 }
 
 static bool flatten_season(context at, const kz_value *value, unsigned months) {
@@ -50,6 +109,10 @@ static void warn_of_missed_season(context at, const kz_value *months, unsigned s
 }
 
 static bool flatten_seasons(context at, const kz_value *group) {
+    if (!kz_needs(at.reader, group, "of", "curve") || !kz_needs(at.reader, group, "curve", "of"))
+        return false;
+    if (kz_given(group, "of"))
+        return flatten_density(at, group);
     const kz_value *monthly = kz_ask(group, "monthly");
     if (monthly) {
         if (monthly->count != 12)
@@ -63,7 +126,7 @@ static bool flatten_seasons(context at, const kz_value *group) {
     }
     const kz_value *value = kz_ask(group, "value");
     if (!value)
-        return kz_refuse_value(at.reader->error, group, "needs `value` or `monthly`");
+        return kz_refuse_value(at.reader->error, group, "needs `value`, `monthly` or `of`");
     if (!kz_needs(at.reader, group, "months", "otherwise") ||
         !kz_needs(at.reader, group, "otherwise", "months"))
         return false;
@@ -98,6 +161,14 @@ static bool add_event_months(context at, const kz_value *per, const kz_quantity 
                              double periods) {
     kz_quantity *quantity = at.quantity;
     int first = quantity->factor_count;
+    const kz_modifier *modifier = inner->modifiers;
+    if (modifier != quantity->modifiers &&
+        (modifier->next != quantity->modifiers ||
+         inner->factor_count != (modifier->random ? modifier->random->mean.factor_count : 1)))
+        return kz_refuse_value(at.reader->error, per,
+                               "can rescale a random or density-dependent chance only by itself; "
+                               "multiply by the rest outside the group");
+    quantity->modifiers = modifier;
     for (int month = 1; month <= 12; month++) {
         kz_factor merged;
         if (at.idle_months >> (month - 1) & 1)
@@ -138,8 +209,10 @@ static bool flatten_period(context at, const kz_value *group, const kz_value *pe
         return true;
     }
 
+    at.rescaling = at.measure == KZ_EVENT_CHANCE ? KZ_AS_EVENT : KZ_AS_SURVIVAL;
+    at.periods = periods;
     if (at.measure == KZ_EVENT_CHANCE) {
-        kz_quantity inner = {0};
+        kz_quantity inner = {.modifiers = at.quantity->modifiers};
         context within = at;
         within.quantity = &inner;
         return flatten_seasons(within, group) && add_event_months(at, per, &inner, periods);
@@ -216,6 +289,9 @@ static bool flatten(context at, const kz_value *value) {
     if (value->form == KZ_WORD)
         return add_factor(at, value, value->number, KZ_NO_LAYER);
     if (value->form == KZ_STRING) {
+        const kz_random_layer *random = kz_find_random_layer(at.reader->scenario, value->text);
+        if (random)
+            return flatten_random(at, value, random);
         int layer;
         return kz_find_layer(at.reader, value, &layer) && add_factor(at, value, 1, layer);
     }
@@ -240,20 +316,31 @@ double kz_quantity_peak(const kz_quantity *quantity, bool of_maps) {
     return peak;
 }
 
-bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
-                      kz_quantity_kind measure, kz_quantity *quantity) {
-    const kz_value *value = kz_ask(group, name);
+static bool read_quantity(context at, const kz_value *value) {
+    kz_reader *reader = at.reader;
+    kz_quantity *quantity = at.quantity;
     if (!value)
         return true;
     if (!value->implied || !quantity->given)
         kz_value_source(value, quantity->source, sizeof quantity->source);
-    quantity->is_chance = measure >= KZ_CHANCE;
+    quantity->is_chance |= at.measure >= KZ_CHANCE;
     quantity->given |= !value->implied;
-    if (!flatten((context){reader, measure, .quantity = quantity}, value))
+    if (!flatten(at, value))
         return false;
     double peak = kz_quantity_peak(quantity, false);
-    if (measure >= KZ_CHANCE && peak > 1)
+    if (quantity->is_chance && peak > 1)
         return kz_refuse_value(reader->error, value,
                                "a chance lies between 0 and 1, but this comes to %.10g", peak);
     return isfinite(peak) || kz_refuse_value(reader->error, value, "is too large");
+}
+
+bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
+                      kz_quantity_kind measure, kz_quantity *quantity) {
+    return read_quantity((context){reader, measure, .quantity = quantity}, kz_ask(group, name));
+}
+
+bool kz_read_vital_rate(kz_reader *reader, const kz_value *group, const char *name,
+                        kz_quantity_kind measure, kz_quantity *quantity) {
+    return read_quantity((context){reader, measure, quantity, .takes_density = true},
+                         kz_ask(group, name));
 }

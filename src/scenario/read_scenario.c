@@ -111,8 +111,9 @@ static bool read_analysed_stages(kz_reader *reader, const kz_value *group) {
     kz_population *population = &reader->scenario->population;
     uint32_t stages;
     bool ok = kz_ask_stages(reader, group, UINT32_MAX, &stages);
-    for (int i = 0; i < population->stage_count; i++)
-        population->stages[i].analysed = stages >> i & 1;
+    for (int kind = 0; kind <= population->host_kinds; kind++)
+        for (int i = 0; i < population->stage_count; i++)
+            kz_population_at(reader->scenario, kind)->stages[i].analysed = stages >> i & 1;
     return ok;
 }
 
@@ -184,15 +185,16 @@ static bool read_groups(kz_reader *reader) {
            read_time_if_needed(reader, top) && kz_read_layers(reader, kz_ask(top, "layers")) &&
            kz_read_grid(reader, kz_ask(top, "grid")) &&
            kz_read_population(reader, kz_ask(top, "population")) &&
-           kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->dispersal) &&
-           kz_read_from_forecast(reader, top) && read_analysis(reader, kz_ask(top, "analysis")) &&
-           read_output(reader, kz_ask(top, "output")) && kz_read_management(reader, top) &&
+           kz_read_dispersal(reader, kz_ask(top, "dispersal"), &scenario->population.dispersal) &&
+           kz_read_other_populations(reader, top) && kz_read_from_forecast(reader, top) &&
+           read_analysis(reader, kz_ask(top, "analysis")) &&
+           read_output(reader, kz_ask(top, "output")) && kz_read_introductions(reader, top) &&
+           kz_read_management(reader, top) &&
            kz_read_observations(reader, kz_ask(top, "observations")) &&
            kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
            kz_read_sweep(reader, kz_ask(top, "sweep")) &&
-           kz_read_optimise(reader, kz_ask(top, "optimise")) &&
-           kz_read_introductions(reader, kz_ask(top, "introductions")) &&
-           kz_read_forecast(reader, top) && kz_assign_layer_roles(reader);
+           kz_read_optimise(reader, kz_ask(top, "optimise")) && kz_read_forecast(reader, top) &&
+           kz_assign_layer_roles(reader);
 }
 
 /* Takes over the document, which is freed unless it is `whole` and proves right. */
@@ -200,7 +202,7 @@ static kz_scenario *scenario_of(kz_document *document, bool whole, const kz_note
                                 kz_error *error) {
     bool ok = whole && kz_schema_check(document, error);
     kz_scenario *scenario = ok ? kz_document_allocate(document, 1, sizeof *scenario, error) : NULL;
-    if (!scenario || !read_groups(&(kz_reader){scenario, document, notes, error})) {
+    if (!scenario || !read_groups(&(kz_reader){scenario, document, notes, error, NULL})) {
         kz_document_free(document);
         return NULL;
     }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 
+#include <ctype.h>
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -128,6 +129,11 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
     for (*layer = 0; *layer < reader->scenario->layer_count; ++*layer)
         if (offer(&guess, reader->scenario->layers[*layer].name))
             return true;
+    for (int i = 0; i < reader->scenario->random_layer_count; i++)
+        if (offer(&guess, reader->scenario->random_layers[i].keys->name))
+            return kz_refuse_value(reader->error, value,
+                                   "is a random layer, but this key needs a map that is the same "
+                                   "in every replicate");
     if (strspn(value->text, "0123456789."))
         return kz_refuse_value(reader->error, value,
                                "no layer has this name; a number takes a point and no quotes");
@@ -135,25 +141,88 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
                            kz_suggestion_advice(&guess));
 }
 
-bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage) {
-    const kz_population *population = &reader->scenario->population;
+const kz_random_layer *kz_find_random_layer(const kz_scenario *scenario, const char *name) {
+    for (int i = 0; i < scenario->random_layer_count; i++)
+        if (strcmp(scenario->random_layers[i].keys->name, name) == 0)
+            return &scenario->random_layers[i];
+    return NULL;
+}
+
+bool kz_find_stage(kz_reader *reader, const kz_population *population, const kz_value *value,
+                   int *stage) {
     kz_suggestion guess = {.typed = value->text};
     for (*stage = 0; *stage < population->stage_count; ++*stage)
         if (offer(&guess, population->stages[*stage].name))
             return true;
-    return kz_refuse_value(reader->error, value, "no stage has this name; %s",
+    return kz_refuse_value(reader->error, value, "no stage%s%s has this name; %s",
+                           population->name ? " of " : "", population->name ? population->name : "",
                            kz_suggestion_advice(&guess));
 }
 
-bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages) {
-    const kz_value *names = kz_ask(group, "stages");
-    *stages = names ? 0 : otherwise;
+bool kz_find_population(kz_reader *reader, const kz_value *value, bool is_host_kind, int *index) {
+    if (!value)
+        return true;
+    kz_suggestion guess = {.typed = value->text};
+    KZ_EACH_POPULATION (population, reader->scenario)
+        if (population->is_host_kind == is_host_kind && offer(&guess, population->name)) {
+            *index = population->index;
+            return true;
+        }
+    return kz_refuse_value(
+        reader->error, value, "`%s` has none of this name; %s%s",
+        is_host_kind ? "population.hosts" : "species", kz_suggestion_advice(&guess),
+        is_host_kind ? "" : " (for the top-level population, leave the key out)");
+}
+
+bool kz_find_stages(kz_reader *reader, const kz_population *population, const kz_value *names,
+                    uint32_t *stages) {
+    *stages = names ? 0 : *stages;
     for (const kz_value *name = names ? names->first : NULL; name; name = name->next) {
         int stage;
-        if (!kz_find_stage(reader, name, &stage))
+        if (!kz_find_stage(reader, population, name, &stage))
             return false;
         *stages |= 1U << stage;
     }
+    return true;
+}
+
+bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages) {
+    *stages = otherwise;
+    return kz_find_stages(reader, &reader->scenario->population, kz_ask(group, "stages"), stages);
+}
+
+bool kz_check_dataset_name(kz_reader *reader, const kz_value *value, const char *name) {
+    bool plain = *name && strlen(name) <= 48;
+    for (const char *c = name; *c; c++)
+        plain = plain && (isalnum((unsigned char)*c) || *c == '_' || *c == '-');
+    if (!plain)
+        return kz_refuse_value(reader->error, value,
+                               "it names datasets, so use up to 48 letters, digits, _ and -");
+    return (strcmp(name, "mean") != 0 && strcmp(name, "variance") != 0) ||
+           kz_refuse_value(reader->error, value, "results have another abundance_%s; rename it",
+                           name);
+}
+
+bool kz_read_pairs(kz_reader *reader, const kz_value *group, const char *name, kz_numbers *pairs) {
+    const kz_value *list = kz_ask(group, name);
+    if (!list)
+        return true;
+    if (list->count > KZ_MAX_PAIRS)
+        return kz_refuse_value(reader->error, list, "has more than %d pairs", KZ_MAX_PAIRS);
+    KZ_EACH_VALUE (pair, list)
+        if (pair->count != 2)
+            return kz_refuse_value(reader->error, pair, "must be a pair of numbers, like (1, 0.5)");
+    return kz_ask_numbers(reader, group, name, pairs);
+}
+
+bool kz_read_curve(kz_reader *reader, const kz_value *group, kz_numbers *curve) {
+    if (!kz_read_pairs(reader, group, "curve", curve))
+        return false;
+    for (const kz_value *pair = curve->count ? kz_ask(group, "curve")->first : NULL;
+         pair && pair->next; pair = pair->next)
+        if (pair->next->first->number <= pair->first->number)
+            return kz_refuse_value(reader->error, pair->next->first,
+                                   "x must rise from each point to the next");
     return true;
 }
 

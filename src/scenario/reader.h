@@ -11,7 +11,12 @@ typedef struct {
     kz_document *document;
     const kz_notes *notes;
     kz_error *error;
+    kz_population *population; /* whose keys are being read; NULL for the top level */
 } kz_reader;
+
+static inline kz_population *kz_population_being_read(const kz_reader *reader) {
+    return reader->population ? reader->population : &reader->scenario->population;
+}
 
 /* Whether the user wrote the key. This alone does not count as asking for it. */
 bool kz_given(const kz_value *group, const char *name);
@@ -47,10 +52,28 @@ void kz_warn(const kz_reader *reader, const kz_value *value, const char *remark)
 
 /* The index of what the value names. */
 bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer);
-bool kz_find_stage(kz_reader *reader, const kz_value *value, int *stage);
+bool kz_find_stage(kz_reader *reader, const kz_population *population, const kz_value *value,
+                   int *stage);
 
-/* A bit for each stage that the group's `stages` names, or `otherwise` if it has no such key. */
+/* The population of that kind of host, or else species. A NULL value leaves `index` as it is. */
+bool kz_find_population(kz_reader *reader, const kz_value *value, bool is_host_kind, int *index);
+
+/* NULL if no random layer has that name. */
+const kz_random_layer *kz_find_random_layer(const kz_scenario *scenario, const char *name);
+
+/* A bit for each stage in the list. A NULL list leaves `stages` as it is. */
+bool kz_find_stages(kz_reader *reader, const kz_population *population, const kz_value *names,
+                    uint32_t *stages);
+
+/* The same for a group's `stages` of the top-level population, with a default. */
 bool kz_ask_stages(kz_reader *reader, const kz_value *group, uint32_t otherwise, uint32_t *stages);
+
+/* Refuses a name of a stage, a kind of host or a species that results could not have. */
+bool kz_check_dataset_name(kz_reader *reader, const kz_value *value, const char *name);
+
+/* Pairs of numbers, end to end. Those of `curve` must have x rising. */
+bool kz_read_pairs(kz_reader *reader, const kz_value *group, const char *name, kz_numbers *pairs);
+bool kz_read_curve(kz_reader *reader, const kz_value *group, kz_numbers *curve);
 
 /* A bit for each month in the list; January is bit 0. */
 unsigned kz_months_of(const kz_value *list);
@@ -68,6 +91,10 @@ typedef enum {
 bool kz_read_quantity(kz_reader *reader, const kz_value *group, const char *name,
                       kz_quantity_kind measure, kz_quantity *quantity);
 
+/* The same for one that may have a curve of the density of the population that is being read. */
+bool kz_read_vital_rate(kz_reader *reader, const kz_value *group, const char *name,
+                        kz_quantity_kind measure, kz_quantity *quantity);
+
 /* The largest of its monthly values. With `of_maps`, a month with a layer counts as infinite. */
 double kz_quantity_peak(const kz_quantity *quantity, bool of_maps);
 
@@ -79,6 +106,8 @@ bool kz_is_time_overridden(const kz_reader *reader);
 
 bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule);
 bool kz_read_management(kz_reader *reader, const kz_value *top);
+/* The keys that make an introduction a release, if it has any. */
+bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry);
 bool kz_read_forecast(kz_reader *reader, const kz_value *top);
 /* `records` and the keys beside it. */
 bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records);
@@ -92,6 +121,9 @@ bool kz_read_optimise(kz_reader *reader, kz_value *group);
 bool kz_read_layers(kz_reader *reader, const kz_value *layers);
 bool kz_read_grid(kz_reader *reader, kz_value *grid);
 bool kz_read_population(kz_reader *reader, kz_value *population);
+/* The kinds of host, the species, and how those interact. It follows the top-level population. */
+bool kz_read_other_populations(kz_reader *reader, const kz_value *top);
 bool kz_read_dispersal(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
 bool kz_read_movement(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
-bool kz_read_introductions(kz_reader *reader, const kz_value *list);
+/* Those of the top level, and then those of each species. */
+bool kz_read_introductions(kz_reader *reader, const kz_value *top);

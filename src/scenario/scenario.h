@@ -12,10 +12,16 @@
 
 enum {
     KZ_MAX_STAGES = 16,
+    KZ_MAX_HOST_KINDS = 8,
+    KZ_MAX_SPECIES = 8,
+    KZ_MAX_POPULATIONS = 1 + KZ_MAX_HOST_KINDS + KZ_MAX_SPECIES,
+    KZ_MAX_INTERACTIONS = 32,
     KZ_MAX_KERNELS = 8,  /* entries of one dispersal or movement list */
     KZ_MAX_FACTORS = 40, /* of one quantity; `monthly` takes twelve */
     KZ_MAX_LAYERS = 256,
     KZ_MAX_LAYER_ROLES = 16 * KZ_MAX_LAYERS, /* with a copy of each for every role */
+    KZ_MAX_PAIRS = 65536,                    /* of a layer's curve, classes or names */
+    KZ_MAX_DENSITY_POINTS = 32,
     KZ_MAX_LEVELS = 254,
     KZ_MAX_WINDOW = 65535,
     KZ_MAX_OBSERVATIONS = 256, /* steps and dates, over all entries */
@@ -65,11 +71,26 @@ typedef struct {
     bool is_period;         /* the number that `per` adds to a rate */
 } kz_factor;
 
+/* A random layer or a curve of density. Among its quantity's factors it stands as its mean or its
+ * highest value, and a run multiplies the quantity by the ratio to that. */
+typedef struct kz_modifier {
+    const struct kz_random_layer *random; /* NULL for a curve */
+    kz_numbers curve;                     /* x, y, x, y ... with x rising */
+    double peak;
+    unsigned idle_months; /* these three are as in a factor */
+    kz_rescaling rescaling;
+    double periods;
+    const struct kz_modifier *next;
+} kz_modifier;
+
 /* A product of factors, with the default filled in where the key was left out. */
 typedef struct {
     kz_factor factors[KZ_MAX_FACTORS];
     int factor_count;
+    const kz_modifier *modifiers;
     bool given, is_chance;
+    bool is_capacity, is_permeability;
+    bool per_hectare; /* it is yet to be multiplied by a cell's hectares */
     char source[256]; /* "oak.cfg:12: population.survival", for messages */
 } kz_quantity;
 
@@ -152,6 +173,20 @@ typedef struct {
     char source[256];     /* "oak.cfg:7: layers.hosts" */
 } kz_layer_spec;
 
+typedef enum { KZ_LOGNORMAL_DRAWS, KZ_BETA_DRAWS, KZ_NORMAL_DRAWS } kz_draw_distribution;
+typedef enum { KZ_EACH_STEP, KZ_EACH_YEAR, KZ_EACH_REPLICATE } kz_draw_period;
+
+/* It has no map before a run, and so is not among the scenario's `layers`. */
+typedef struct kz_random_layer {
+    const struct kz_value *keys; /* of the layer, under its name */
+    kz_quantity mean, sd;
+    kz_draw_distribution distribution;
+    kz_draw_period each;
+    double autocorrelation;
+    double patch; /* INFINITY if one draw serves the map */
+    char source[256];
+} kz_random_layer;
+
 typedef struct {
     int like; /* a layer with a file; KZ_NO_LAYER with `rows` or `bounds` */
     int rows, cols;
@@ -226,28 +261,19 @@ typedef enum {
     KZ_COMPETITION_NONE,
     KZ_COMPETITION_BEVERTON_HOLT,
     KZ_COMPETITION_RICKER,
+    KZ_COMPETITION_CEILING,
 } kz_competition;
 
 /* A stage's rates are whole: they include the population's factors. */
 typedef struct {
     char *name; /* NULL for the one stage of a scenario that lists none */
     kz_quantity survival, fecundity, advance;
+    double duration;     /* in the units of `develop`; 0 if the stage is left by `advance` */
+    kz_quantity develop; /* the progress in a step */
     kz_kernels movement; /* its own, or else a copy of the population's */
     bool kills_host, uses_capacity;
     bool analysed; /* counted in abundance, the series and the windows */
 } kz_stage;
-
-typedef struct {
-    kz_quantity capacity; /* read it through the landscape, which rounds it */
-    bool capacity_per_ha; /* `capacity` is yet to be multiplied by a cell's hectares */
-    kz_quantity sites;    /* the capacity, unless given */
-#define KZ_AS_MEMBER(name, ...) kz_quantity name;
-    KZ_POPULATION_QUANTITIES(KZ_AS_MEMBER) /* such as `establishment` */
-    double allee;
-    kz_competition competition;
-    kz_stage *stages;
-    int stage_count; /* at least 1 */
-} kz_population;
 
 typedef enum {
     KZ_AT_CELLS,   /* row and col, coordinates or records: the world lists the cells */
@@ -277,8 +303,51 @@ typedef struct {
     /* If given, every step from `step` on (never step 0) brings each cell Poisson(rate x what the
      * entry would put there once). A rate with no place is KZ_AT_LAYER with an amount of 1. */
     kz_quantity rate;
+    int population; /* which it joins; a kind of host, where there are such */
+    int number;     /* among those of all populations, of which the top level's come first */
+    /* Of a release, which has a schedule, a cost or `where`, and comes as a treatment of the plan;
+     * else NULL. */
+    struct kz_treatment *release;
     char source[256];
 } kz_introduction;
+
+typedef enum { KZ_ATTACK, KZ_COMPETITOR, KZ_STERILE_MALES } kz_interaction_kind;
+
+/* The top-level population, its part on one kind of host, or another species. With kinds of host,
+ * the top level disperses the propagules of them all, and its counts are the sums of theirs. */
+typedef struct {
+    int index;      /* for kz_population_at */
+    char *name;     /* NULL at the top level */
+    int host_kinds; /* which are the next so many populations */
+    bool is_host_kind;
+    kz_quantity capacity; /* read it through the landscape, which rounds it */
+    kz_quantity sites;    /* the capacity, unless given */
+#define KZ_AS_MEMBER(name, ...) kz_quantity name;
+    KZ_POPULATION_QUANTITIES(KZ_AS_MEMBER) /* such as `establishment` */
+    bool survive_first;
+    kz_quantity first_survival; /* with that, the population's own, which no stage includes */
+    double allee;
+    kz_competition competition;
+    bool crowds_at_source;
+    kz_stage *stages;
+    int stage_count; /* at least 1 */
+    kz_kernels dispersal;
+    kz_introduction *introductions;
+    int introduction_count;
+
+    bool has_delays, responds_to_density;
+    bool gains_by_attack;
+    unsigned acted_on; /* a bit for each kz_interaction_kind */
+} kz_population;
+
+typedef struct {
+    kz_interaction_kind kind;
+    int by, on;                 /* populations */
+    uint32_t by_stages, stages; /* a bit for each */
+    kz_quantity strength;       /* `rate` or `weight` */
+    double handling, offspring;
+    double aggregation; /* 0 if attacks fall at random */
+} kz_interaction;
 
 typedef struct {
     int index;
@@ -368,10 +437,13 @@ typedef struct {
     kz_grid_spec grid;
     kz_layer_spec *layers; /* those that are named, and then copies for their other roles */
     int layer_count, layer_copies;
+    kz_random_layer *random_layers;
+    int random_layer_count;
     kz_population population;
-    kz_kernels dispersal;
-    kz_introduction *introductions;
-    int introduction_count;
+    kz_population *others; /* the kinds of host, and then the species */
+    int other_count;
+    kz_interaction *interactions;
+    int interaction_count;
     struct kz_management *management; /* NULL if there is none */
     kz_observation *observations;
     int observation_count;
@@ -389,6 +461,31 @@ bool kz_layer_is_vector(const kz_layer_spec *layer);
 
 static inline int kz_all_layers(const kz_scenario *scenario) {
     return scenario->layer_count + scenario->layer_copies;
+}
+
+/* 0 is the top level. NULL after the last. */
+static inline kz_population *kz_population_at(const kz_scenario *scenario, int index) {
+    if (index > scenario->other_count)
+        return NULL;
+    return index ? &scenario->others[index - 1] : (kz_population *)&scenario->population;
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses): `at` is being declared
+#define KZ_EACH_POPULATION(at, scenario)                                                           \
+    for (kz_population *at = kz_population_at(scenario, 0); at;                                    \
+         at = kz_population_at(scenario, at->index + 1))
+// NOLINTEND(bugprone-macro-parentheses)
+
+/* Whether it has Beverton-Holt or Ricker competition. */
+static inline bool kz_is_crowded(const kz_population *population) {
+    return population->competition == KZ_COMPETITION_BEVERTON_HOLT ||
+           population->competition == KZ_COMPETITION_RICKER;
+}
+
+/* Whether that takes lifetime offspring from each step's own rates, and not from a year's. */
+static inline bool kz_is_crowded_by_step(const kz_population *population) {
+    return kz_is_crowded(population) && population->stage_count == 1 &&
+           !population->survive_first && !population->has_delays;
 }
 
 /* `settings` are KEY=VALUE overrides, applied in order. */

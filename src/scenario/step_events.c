@@ -18,7 +18,7 @@ double kz_years_to_pool(const kz_scenario *scenario) {
         pooled |=
             plan->surveys[i].cost_per_ha > 0 && !kz_is_dated(&plan->surveys[i].schedule, calendar);
     for (int i = 0; i < plan->treatment_count; i++)
-        pooled |= plan->treatments[i].cost_per_ha > 0 &&
+        pooled |= kz_has_cost(&plan->treatments[i]) &&
                   !kz_is_dated(&plan->treatments[i].schedule, calendar);
     return pooled ? years : 0;
 }

@@ -15,13 +15,17 @@ typedef struct {
     /* With KZ_AT_A_MOMENT, one of these says on which days it acts. */
     const kz_schedule *schedule;
     const kz_introduction *introduction;
+    const kz_population *population; /* whose it is; else the top level */
 } kz_use;
 
 typedef bool kz_use_visitor(void *self, kz_use use);
 
-/* Visits every quantity until the visitor is false: the population's first, and the plan's last.
+/* Visits every quantity until the visitor is false: the populations' first, and the plan's last.
  * One that stages share may come more than once. */
 bool kz_each_use(const kz_scenario *scenario, kz_use_visitor *visit, void *self);
 
-/* Those of one population alone. */
-bool kz_each_population_use(const kz_population *population, kz_use_visitor *visit, void *self);
+enum { KZ_MAX_KERNEL_LISTS = KZ_MAX_POPULATIONS * (1 + KZ_MAX_STAGES) };
+
+/* Gives the number of lists of `dispersal` or `movement` that have entries. One that stages or
+ * kinds of host share is listed once. */
+int kz_list_kernels(const kz_scenario *scenario, const kz_kernels *lists[KZ_MAX_KERNEL_LISTS]);

@@ -1,5 +1,6 @@
 /* Groups depend on each other only through names, the number of entries, and the roles of layers.
- * Where a key changes any of those, or is refused, the whole scenario is read again. */
+ * Where a key changes any of those, or is refused, the whole scenario is read again. So is one with
+ * several populations or a random layer, whose groups read each other's keys. */
 #include "scenario/vary_groups.h"
 
 #include "scenario/from_forecast.h"
@@ -38,9 +39,12 @@ static bool is_varied(const void *varied, const char *group) {
 
 static bool read_population(kz_reader *reader, const kz_population *base) {
     kz_population *population = &reader->scenario->population;
-    *population = (kz_population){0};
+    *population = (kz_population){.dispersal = base->dispersal,
+                                  .introductions = base->introductions,
+                                  .introduction_count = base->introduction_count};
     if (!kz_read_population(reader, kz_ask(reader->document->root, "population")) ||
-        population->stage_count != base->stage_count)
+        population->stage_count != base->stage_count ||
+        kz_given(kz_ask(reader->document->root, "population"), "hosts"))
         return false;
     for (int i = 0; i < base->stage_count; i++) {
         kz_stage *stage = &population->stages[i];
@@ -77,11 +81,6 @@ static bool read_observations(kz_reader *reader, const kz_scenario *base) {
     return true;
 }
 
-static bool read_introductions(kz_reader *reader) {
-    reader->scenario->introduction_count = 0;
-    return kz_read_introductions(reader, kz_ask(reader->document->root, "introductions"));
-}
-
 static kz_scenario *read_varied(kz_document *document, const kz_scenario *base, const bool *varied,
                                 kz_error *error) {
     kz_scenario *scenario = kz_document_allocate(document, 1, sizeof *scenario, error);
@@ -90,14 +89,14 @@ static kz_scenario *read_varied(kz_document *document, const kz_scenario *base, 
     *scenario = *base;
     scenario->document = document;
     scenario->seed_was_picked = false;
-    kz_reader reader = {scenario, document, NULL, error};
+    kz_reader reader = {scenario, document, NULL, error, NULL};
     bool ok = kz_schema_check(document, error) &&
               (!varied[POPULATION] || read_population(&reader, &base->population)) &&
               (!varied[DISPERSAL] || kz_read_dispersal(&reader, kz_ask(document->root, "dispersal"),
-                                                       &scenario->dispersal)) &&
+                                                       &scenario->population.dispersal)) &&
               (!varied[MANAGEMENT] || read_management(&reader, base->management)) &&
               (!varied[OBSERVATIONS] || read_observations(&reader, base)) &&
-              (!varied[INTRODUCTIONS] || read_introductions(&reader)) &&
+              (!varied[INTRODUCTIONS] || kz_read_introductions(&reader, document->root)) &&
               kz_take_layer_roles(&reader, base);
     return ok ? scenario : NULL;
 }
@@ -111,7 +110,8 @@ kz_scenario *kz_scenario_vary_groups(const kz_scenario *base, const kz_parameter
         (varied[POPULATION] || varied[DISPERSAL]) && kz_is_from_forecast(base->document);
     kz_error ignored;
     kz_document *document =
-        varied[PARTS] || base->forecast || fits_model
+        varied[PARTS] || base->forecast || fits_model || base->other_count ||
+                base->random_layer_count
             ? NULL
             : kz_document_copy_groups(base->document, is_varied, varied, &ignored);
     bool ok = document != NULL;

@@ -5,8 +5,12 @@
 #include <math.h>
 #include <stdlib.h>
 
+static const kz_population *population_of(const kz_arrival_context *at) {
+    return kz_population_at(at->scenario, at->entry->population);
+}
+
 static bool needs_capacity(const kz_arrival_context *at) {
-    const kz_population *population = &at->scenario->population;
+    const kz_population *population = population_of(at);
     return population->competition == KZ_COMPETITION_SITES &&
            population->stages[at->entry->stage].uses_capacity;
 }
@@ -17,11 +21,11 @@ static bool is_capped(const kz_arrival_context *at, const kz_record *record, uin
     if (!needs_capacity(at))
         return false;
     if (kz_record_is_imprecise(record, grid))
-        return at->world->max_capacity < record->count;
+        return at->world->capacities[at->entry->population].most < record->count;
     int row = 0;
     int col = 0;
     kz_grid_cell_at(grid, record->x, record->y, &row, &col);
-    kz_landscape_capacity_map(at->landscape, row, 1, capacity);
+    kz_landscape_capacity_map(at->landscape, &population_of(at)->capacity, row, 1, capacity);
     return capacity[col] < record->count;
 }
 
@@ -76,13 +80,14 @@ static bool tally_cells(const kz_arrival_context *at, const kz_arrivals *arrival
     for (size_t i = 0; ok && i < arrivals->count; i++) {
         const kz_arrival *cell = &arrivals->cells[i];
         if (i == 0 || cell[-1].row != cell->row)
-            kz_landscape_capacity_map(landscape, cell->row, 1, capacity);
+            kz_landscape_capacity_map(landscape, &population_of(at)->capacity, cell->row, 1,
+                                      capacity);
         add_cell(tally, cell->row, cell->col, cell->count, capacity[cell->col]);
     }
     for (int row = 0; ok && at->entry->kind == KZ_AT_LAYER && row < grid->rows; row++) {
         double number = kz_landscape_read(landscape, &at->entry->amount).number;
         kz_landscape_map(landscape, &at->entry->amount, row, 1, amount);
-        kz_landscape_capacity_map(landscape, row, 1, capacity);
+        kz_landscape_capacity_map(landscape, &population_of(at)->capacity, row, 1, capacity);
         for (int col = 0; col < grid->cols; col++) {
             double value = number * amount[col];
             tally->largest = fmax(tally->largest, value);
@@ -100,7 +105,7 @@ static bool tally_cells(const kz_arrival_context *at, const kz_arrivals *arrival
 static bool check_hosts(const kz_arrival_context *at, const capacity_tally *tally) {
     const kz_introduction *entry = at->entry;
     bool none = tally->hostless == tally->cells;
-    if (none && !entry->rate.given && at->world->max_capacity > 0)
+    if (none && !entry->rate.given && at->world->capacities[at->entry->population].most > 0)
         return kz_refuse_doubtful(at->notes, at->error,
                                   "%s: no hosts (capacity 0) in any of its cells, first at row %d, "
                                   "col %d, so nobody is introduced. Move it, or give a point a "
@@ -130,7 +135,8 @@ bool kz_arrivals_check_capacity(const kz_arrival_context *at, const kz_arrivals 
         kz_note(at->notes, KZ_WARNING, "%s: is 0 in every cell, so nobody comes", entry->source);
     if (!needs_capacity(at))
         return true;
-    bool is_presence = entry->place.counts_from_records && at->world->max_capacity == 1;
+    bool is_presence =
+        entry->place.counts_from_records && at->world->capacities[at->entry->population].most == 1;
     if (tally.capped && !entry->rate.given && !is_presence)
         kz_note(at->notes, KZ_NOTE, "%s: capped at the capacity in %zu of its %zu cells",
                 entry->source, tally.capped, tally.cells);

@@ -117,28 +117,34 @@ static bool resolve_records(const kz_arrival_context *at, kz_arrivals *arrivals)
     return ok;
 }
 
+static bool resolve(const kz_arrival_context *at, kz_landscape *landscape, kz_arrivals *arrivals) {
+    if (at->entry->kind == KZ_AT_FRACTION)
+        return true;
+    bool comes = at->entry->step <= at->scenario->steps;
+    bool ok = kz_landscape_seek(landscape, comes ? at->entry->step : 0, at->error);
+    if (ok && at->entry->kind == KZ_AT_CELLS)
+        ok = at->entry->place.kind == KZ_BY_RECORDS ? resolve_records(at, arrivals)
+                                                    : resolve_point(at, arrivals);
+    return ok && (!comes || kz_arrivals_check_capacity(at, arrivals));
+}
+
 bool kz_arrivals_resolve(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                          kz_error *error) {
-    world->arrivals =
-        kz_allocate((size_t)scenario->introduction_count, sizeof *world->arrivals, error);
+    int count = 0;
+    KZ_EACH_POPULATION (population, scenario)
+        count += population->introduction_count;
+    world->arrivals = kz_allocate((size_t)count, sizeof *world->arrivals, error);
     if (!world->arrivals)
         return false;
-    world->arrivals_count = scenario->introduction_count;
+    world->arrivals_count = count;
     kz_landscape *landscape = kz_landscape_open(scenario, world, error);
     bool ok = landscape != NULL;
-    for (int i = 0; ok && i < scenario->introduction_count; i++) {
-        kz_arrival_context at = {scenario,  world, &scenario->introductions[i],
-                                 landscape, notes, error};
-        kz_arrivals *arrivals = &world->arrivals[i];
-        if (at.entry->kind == KZ_AT_FRACTION)
-            continue;
-        bool comes = at.entry->step <= scenario->steps;
-        ok = kz_landscape_seek(landscape, comes ? at.entry->step : 0, error);
-        if (ok && at.entry->kind == KZ_AT_CELLS)
-            ok = at.entry->place.kind == KZ_BY_RECORDS ? resolve_records(&at, arrivals)
-                                                       : resolve_point(&at, arrivals);
-        ok = ok && (!comes || kz_arrivals_check_capacity(&at, arrivals));
-    }
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = 0; ok && i < population->introduction_count; i++) {
+            const kz_introduction *entry = &population->introductions[i];
+            ok = resolve(&(kz_arrival_context){scenario, world, entry, landscape, notes, error},
+                         landscape, &world->arrivals[entry->number]);
+        }
     kz_landscape_close(landscape);
     return ok;
 }

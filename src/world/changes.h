@@ -3,7 +3,7 @@
 
 #include "world/world.h"
 
-/* Without a world, only seasons count. */
+/* Without a world, dated layers do not count. */
 static inline bool kz_changes_with_time(const kz_quantity *quantity, const kz_world *world) {
     for (int i = 0; i < quantity->factor_count; i++) {
         const kz_factor *factor = &quantity->factors[i];
@@ -11,5 +11,5 @@ static inline bool kz_changes_with_time(const kz_quantity *quantity, const kz_wo
             (world && factor->layer != KZ_NO_LAYER && world->layers[factor->layer].timeline))
             return true;
     }
-    return false;
+    return quantity->modifiers;
 }

@@ -58,7 +58,8 @@ static bool map_habitat(kz_imprecise_arrivals *imprecise, const kz_population *p
                         int stage, const kz_grid *grid, const kz_landscape *landscape,
                         kz_error *error) {
     if (population->competition == KZ_COMPETITION_NONE ||
-        !population->stages[stage].uses_capacity || !kz_landscape_capacity(landscape).has_map)
+        !population->stages[stage].uses_capacity ||
+        !kz_landscape_capacity(landscape, &population->capacity).has_map)
         return true;
     imprecise->habitat = kz_allocate(kz_grid_cells(grid), 1, error);
     uint32_t *capacity =
@@ -66,7 +67,7 @@ static bool map_habitat(kz_imprecise_arrivals *imprecise, const kz_population *p
     if (!capacity)
         return false;
     for (int row = 0; row < grid->rows; row++) {
-        kz_landscape_capacity_map(landscape, row, 1, capacity);
+        kz_landscape_capacity_map(landscape, &population->capacity, row, 1, capacity);
         for (int col = 0; col < grid->cols; col++)
             imprecise->habitat[(size_t)row * (size_t)grid->cols + (size_t)col] = capacity[col] > 0;
     }
@@ -91,7 +92,8 @@ bool kz_imprecise_arrivals_find(kz_imprecise_arrivals **imprecise, kz_records *r
         return true;
     kz_imprecise_arrivals *self = *imprecise = kz_allocate(1, sizeof *self, error);
     if (!self || !(self->points = kz_allocate(count, sizeof *self->points, error)) ||
-        !map_habitat(self, &scenario->population, entry->stage, grid, landscape, error))
+        !map_habitat(self, kz_population_at(scenario, entry->population), entry->stage, grid,
+                     landscape, error))
         return false;
     self->count = count;
     for (size_t i = 0, last = count; i < count; i++) {
@@ -123,19 +125,20 @@ static void draw_place(kz_record *record, const kz_grid *grid, const uint8_t *ha
 }
 
 bool kz_imprecise_arrivals_draw(const kz_scenario *scenario, const kz_world *world,
-                                int introduction, int replicate, kz_arrivals *drawn,
+                                const kz_introduction *entry, int replicate, kz_arrivals *drawn,
                                 kz_error *error) {
-    const kz_imprecise_arrivals *imprecise = world->arrivals[introduction].imprecise;
+    const kz_imprecise_arrivals *imprecise = world->arrivals[entry->number].imprecise;
     kz_record *points = kz_allocate(imprecise->count, sizeof *points, error);
     if (!points)
         return false;
     memcpy(points, imprecise->points, imprecise->count * sizeof *points);
-    kz_random random = {.seed = scenario->seed, .replicate = (uint32_t)replicate};
+    kz_random random = {.seed = scenario->seed + (uint64_t)(entry->number / KZ_MAX_ENTRIES),
+                        .replicate = (uint32_t)replicate};
     for (size_t i = imprecise->exact; i < imprecise->count; i++)
         draw_place(&points[i], &world->grid, habitat_of(imprecise, world),
-                   kz_stream_of(&random, i, kz_purpose(KZ_DRAW_INTRODUCE, introduction)));
-    bool ok = kz_arrivals_list(scenario, world, &scenario->introductions[introduction], points,
-                               imprecise->count, drawn, error);
+                   kz_stream_of(&random, i,
+                                kz_purpose(KZ_DRAW_INTRODUCE, entry->number % KZ_MAX_ENTRIES)));
+    bool ok = kz_arrivals_list(scenario, world, entry, points, imprecise->count, drawn, error);
     free(points);
     return ok;
 }

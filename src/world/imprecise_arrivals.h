@@ -21,5 +21,5 @@ void kz_imprecise_arrivals_free(kz_imprecise_arrivals *imprecise);
 /* The cells of an introduction in one replicate; the caller frees them. They depend on nothing but
  * the seed, so they are the same on every back end and after a checkpoint. */
 bool kz_imprecise_arrivals_draw(const kz_scenario *scenario, const kz_world *world,
-                                int introduction, int replicate, kz_arrivals *drawn,
+                                const kz_introduction *entry, int replicate, kz_arrivals *drawn,
                                 kz_error *error);

@@ -46,9 +46,9 @@ static void mark_quantity(const loader *self, const kz_quantity *quantity, doubl
 static bool mark_arrivals(const loader *self, int introduction, uint8_t *marks) {
     kz_arrivals list = self->world->arrivals[introduction];
     const kz_imprecise_arrivals *imprecise = list.imprecise;
-    if (imprecise &&
-        !kz_arrivals_list(self->scenario, self->world, &self->scenario->introductions[introduction],
-                          imprecise->points, imprecise->exact, &list, self->error))
+    if (imprecise && !kz_arrivals_list(self->scenario, self->world,
+                                       &self->scenario->population.introductions[introduction],
+                                       imprecise->points, imprecise->exact, &list, self->error))
         return false;
     for (size_t i = 0; i < list.count; i++)
         marks[(size_t)list.cells[i].row * (size_t)self->world->grid.cols +
@@ -64,8 +64,8 @@ static bool mark_start(const loader *self, uint8_t *marks) {
     const kz_fitted_model *fitted = self->world->fitted;
     for (size_t cell = 0; fitted && cell < kz_grid_cells(&self->world->grid); cell++)
         marks[cell] |= fitted->recorded[cell] ? KZ_IN_BASELINE : 0;
-    for (int i = 0; i < self->scenario->introduction_count; i++) {
-        const kz_introduction *entry = &self->scenario->introductions[i];
+    for (int i = 0; i < self->scenario->population.introduction_count; i++) {
+        const kz_introduction *entry = &self->scenario->population.introductions[i];
         if (entry->step > 0 || entry->rate.given || entry->count == 0)
             continue;
         if (entry->kind == KZ_AT_LAYER)

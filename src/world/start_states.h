@@ -1,8 +1,12 @@
 /* Stored states from which replicates start, before the introductions of step 0. */
 #pragma once
 
-#include <stdbool.h>
-#include <stdint.h>
+#include "scenario/scenario.h"
+
+/* A state has the top-level population's count of each stage, but no kinds of host and no ages. */
+static inline bool kz_can_be_a_state(const kz_population *population) {
+    return !population->host_kinds && !population->has_delays;
+}
 
 /* In place of a stage. */
 enum { KZ_HOSTS_KILLED = -1 };

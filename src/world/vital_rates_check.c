@@ -13,8 +13,8 @@
 
 typedef enum { SURVIVAL, FECUNDITY, ADVANCE, ESTABLISHMENT, CELL_SURVIVAL, RATES } rate_kind;
 
-static const char *const RATE_KEYS[RATES] = {"survival", "fecundity", "advance", "establishment",
-                                             "cell_survival"};
+static const char *const RATE_KEYS[RATES] = {"survival", "fecundity", "advance|develop",
+                                             "establishment", "cell_survival"};
 
 /* A bit for each stage. */
 typedef struct {
@@ -50,13 +50,20 @@ static int rate_count(const dry_run *self, int kind) {
     return kind < ESTABLISHMENT ? self->scenario->population.stage_count : 1;
 }
 
+/* What takes a stage's members to the next. */
+static const kz_quantity *progress_of(const kz_population *population, int index) {
+    const kz_stage *stage = &population->stages[index];
+    return stage->duration > 0 && index + 1 < population->stage_count ? &stage->develop
+                                                                      : &stage->advance;
+}
+
 static void list_rates(dry_run *self, const kz_varied *varied) {
     const kz_population *population = &self->scenario->population;
     for (int kind = 0; kind < RATES; kind++)
         for (int i = 0; i < rate_count(self, kind); i++) {
             const kz_stage *stage = &population->stages[i];
-            const kz_quantity *all[RATES] = {&stage->survival, &stage->fecundity, &stage->advance,
-                                             &population->establishment,
+            const kz_quantity *all[RATES] = {&stage->survival, &stage->fecundity,
+                                             progress_of(population, i), &population->establishment,
                                              &population->cell_survival};
             self->rates[kind][i] =
                 (rate){all[kind], kz_is_varied(varied, "population", RATE_KEYS[kind]),
@@ -117,8 +124,8 @@ static void read_rates(dry_run *self, int step, step_rates *written, step_rates 
 
 static uint32_t introduced_at(const kz_scenario *scenario, int step) {
     uint32_t stages = 0;
-    for (int i = 0; i < scenario->introduction_count; i++) {
-        const kz_introduction *entry = &scenario->introductions[i];
+    for (int i = 0; i < scenario->population.introduction_count; i++) {
+        const kz_introduction *entry = &scenario->population.introductions[i];
         if (entry->rate.given ? step >= entry->step : step == entry->step)
             stages |= 1U << entry->stage;
     }
@@ -145,8 +152,10 @@ static int last_step_to_check(const kz_scenario *scenario) {
     const kz_calendar *calendar = &scenario->calendar;
     double year = calendar->given ? ceil(366 / kz_duration_days(calendar->step_length)) : 1;
     int last = scenario->steps;
-    for (int i = 0; i < scenario->introduction_count; i++)
-        last = scenario->introductions[i].step > last ? scenario->introductions[i].step : last;
+    for (int i = 0; i < scenario->population.introduction_count; i++)
+        last = scenario->population.introductions[i].step > last
+                   ? scenario->population.introductions[i].step
+                   : last;
     return (int)fmin(last + year * (scenario->population.stage_count + 1), KZ_MAX_STEPS);
 }
 
@@ -210,7 +219,7 @@ static bool refuse_advance(const dry_run *self, int stage, const kz_reader *read
         snprintf(why, sizeof why,
                  "%s acts only in steps that none of them is alive for. Let `survival` and "
                  "`cell_survival` carry them from their birth or introduction into its season",
-                 stages[stage].advance.source);
+                 progress_of(&self->scenario->population, stage)->source);
     return kz_refuse_doubtful(reader->notes, reader->error,
                               "nobody can pass from the stage \"%s\" to \"%s\": %s, or write "
                               "advance = 0 if nobody should",
@@ -238,8 +247,8 @@ static bool refuse_births(const dry_run *self, const kz_reader *reader) {
 static bool check_history(const dry_run *self, history written, history real,
                           const kz_reader *reader) {
     uint32_t entered = real.advanced << 1 | real.born;
-    for (int i = 0; i < self->scenario->introduction_count; i++)
-        entered |= 1U << self->scenario->introductions[i].stage;
+    for (int i = 0; i < self->scenario->population.introduction_count; i++)
+        entered |= 1U << self->scenario->population.introductions[i].stage;
     uint32_t stuck = written.advanced & ~real.advanced & entered;
     if (stuck)
         return refuse_advance(self, __builtin_ctz(stuck), reader);
@@ -254,9 +263,9 @@ static bool saw_all_dates(const kz_reader *reader, const kz_scenario *scenario,
 
 bool kz_check_vital_rates(const kz_scenario *scenario, const kz_world *world,
                           const kz_varied *varied, const kz_notes *notes, kz_error *error) {
-    if (scenario->steps == 0 || scenario->introduction_count == 0)
+    if (scenario->steps == 0 || scenario->population.introduction_count == 0)
         return true;
-    const kz_reader reader = {NULL, scenario->document, notes, error};
+    const kz_reader reader = {NULL, scenario->document, notes, error, NULL};
     dry_run self = {scenario, world, .layers_varied = kz_is_varied(varied, "layers", "layers"),
                     .saw_all_dates = saw_all_dates(&reader, scenario, world)};
     list_rates(&self, varied);

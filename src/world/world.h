@@ -33,6 +33,12 @@ typedef struct {
     struct kz_imprecise_arrivals *imprecise; /* if given, each replicate draws its own cells */
 } kz_arrivals;
 
+/* A population's capacity in whole individuals. A random layer counts as its mean. */
+typedef struct {
+    uint32_t most; /* over all cells and steps */
+    double mean;   /* over the inside cells, at the start */
+} kz_capacities;
+
 typedef struct {
     kz_grid grid;
     char *replaced_crs; /* the scenario's own, if the grid took another; or NULL */
@@ -45,9 +51,8 @@ typedef struct {
     uint8_t *inside;              /* rows x cols; NULL if every cell is inside */
     uint64_t inside_count;
     struct kz_coarse_cells *coarse; /* NULL if no layer is coarse */
-    uint32_t max_capacity;          /* over all cells and steps */
-    double mean_capacity;           /* over the inside cells, at the start */
-    kz_arrivals *arrivals;          /* one for each introduction */
+    kz_capacities capacities[KZ_MAX_POPULATIONS];
+    kz_arrivals *arrivals; /* by each introduction's `number` */
     int arrivals_count;
     struct kz_routes *routes; /* of the entries with a network or links */
     struct kz_zone_codes *zones;

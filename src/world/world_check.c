@@ -7,6 +7,7 @@
 #include "world/layers/coarse_cells.h"
 #include "world/layers/layer_check.h"
 #include "world/layers/timeline.h"
+#include "world/random_check.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -45,8 +46,9 @@ typedef struct {
     kz_error *error;
     kz_landscape *landscape;
     int step;
-    uint64_t capacity_map_version; /* that was last checked */
-    kz_layer_check *layers;        /* NULL for a study's draw */
+    const kz_population *population;                    /* whose quantity is being checked */
+    uint64_t capacity_map_versions[KZ_MAX_POPULATIONS]; /* that were last checked */
+    kz_layer_check *layers;                             /* NULL for a study's draw */
     bool told_rounding;
 } checker;
 
@@ -210,7 +212,7 @@ static size_t count_short(const double *sites, const double *capacity, size_t le
 }
 
 static void add_run(const checker *check, size_t first, size_t length, tally *total) {
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population;
     double capacity[RUN];
     double sites[RUN];
     kz_landscape_values(check->landscape, &population->capacity, first, length, capacity);
@@ -226,7 +228,7 @@ static void add_run(const checker *check, size_t first, size_t length, tally *to
 }
 
 static void add_coarse_run(const checker *check, size_t first, size_t length, tally *total) {
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population;
     const kz_coarse_cells *coarse = check->world->coarse;
     double capacity[RUN];
     double sites[RUN];
@@ -248,11 +250,11 @@ static void add_coarse_run(const checker *check, size_t first, size_t length, ta
 }
 
 static tally tally_capacity(const checker *check) {
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population;
     const kz_world *world = check->world;
     size_t cells = kz_grid_cells(&world->grid);
     tally total = {.first_short = cells};
-    if (!kz_landscape_capacity(check->landscape).has_map &&
+    if (!kz_landscape_capacity(check->landscape, &check->population->capacity).has_map &&
         !kz_landscape_read(check->landscape, &population->sites).has_map) {
         size_t cell = 0;
         while (world->inside && !world->inside[cell])
@@ -287,7 +289,7 @@ static tally tally_capacity(const checker *check) {
 }
 
 static tally known_tally(const checker *check) {
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population;
     kz_quantity_in_step capacity = kz_landscape_read(check->landscape, &population->capacity);
     kz_quantity_in_step sites = kz_landscape_read(check->landscape, &population->sites);
     if (!capacity.has_map && !sites.has_map)
@@ -304,15 +306,18 @@ static tally known_tally(const checker *check) {
 }
 
 static bool is_capacity_checked(const checker *check) {
-    uint64_t map_version = kz_landscape_capacity(check->landscape).map_version;
-    return check->step > 1 && map_version && map_version == check->capacity_map_version &&
-           !check->scenario->population.sites.given;
+    uint64_t map_version =
+        kz_landscape_capacity(check->landscape, &check->population->capacity).map_version;
+    return check->step > 1 && map_version &&
+           map_version == check->capacity_map_versions[check->population->index] &&
+           !check->population->sites.given;
 }
 
 static bool check_capacity(checker *check) {
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population;
     kz_world *world = check->world;
-    check->capacity_map_version = kz_landscape_capacity(check->landscape).map_version;
+    check->capacity_map_versions[check->population->index] =
+        kz_landscape_capacity(check->landscape, &check->population->capacity).map_version;
     tally total = known_tally(check);
     char place[96];
     if (total.first_short < kz_grid_cells(&world->grid))
@@ -339,29 +344,74 @@ static bool check_capacity(checker *check) {
                                 population->capacity.source, total.sum, total.rounded_sum))
             return false;
     }
-    world->max_capacity = (uint32_t)fmax(world->max_capacity, total.most);
+    kz_capacities *capacities = &world->capacities[population->index];
+    capacities->most = (uint32_t)fmax(capacities->most, total.most);
     if (check->step == 1)
-        world->mean_capacity = total.rounded_sum / (double)world->inside_count;
+        capacities->mean = total.rounded_sum / (double)world->inside_count;
     return true;
 }
 
 static bool check_use(void *self, kz_use use) {
     checker *check = self;
-    const kz_population *population = &check->scenario->population;
+    const kz_population *population = check->population = use.population;
     bool of_capacity = use.quantity == &population->capacity || use.quantity == &population->sites;
     if (use.range == KZ_RANGE_ANY || (of_capacity && is_capacity_checked(check)))
         return true;
     /* Sites follow capacity, and the two are then checked together. */
     bool is_last =
         use.quantity == (population->sites.given ? &population->sites : &population->capacity);
-    return check_range(check, use) && (!is_last || check_capacity(check));
+    return check_range(check, use) &&
+           kz_check_random_layers(check->landscape, check->world, use, check->notes,
+                                  check->error) &&
+           (!is_last || population->host_kinds || check_capacity(check));
+}
+
+static bool check_sites_of_hosts(const checker *check) {
+    const kz_population *top = &check->scenario->population;
+    size_t cells = kz_grid_cells(&check->world->grid);
+    for (size_t first = 0; first < cells; first += RUN) {
+        size_t length = run_length(cells, first);
+        double hosts[RUN] = {0};
+        double values[RUN];
+        for (int kind = 0; kind < top->host_kinds; kind++) {
+            kz_landscape_values(check->landscape, &check->scenario->others[kind].capacity, first,
+                                length, values);
+            for (size_t i = 0; i < length; i++)
+                hosts[i] += fmin(values[i], floor(values[i] + 0.5));
+        }
+        kz_landscape_values(check->landscape, &top->sites, first, length, values);
+        char place[96];
+        for (size_t i = 0; i < length; i++)
+            if (values[i] < hosts[i] * (1 - 1e-6))
+                return kz_refuse(check->error,
+                                 "%s is %g at %s, where there are %g hosts of all kinds. Sites "
+                                 "count the hosts too: raise sites, or leave it out",
+                                 top->sites.source, values[i], place_of(check, first + i, place),
+                                 hosts[i]);
+    }
+    return true;
+}
+
+/* The top level's capacity is that of its kinds of host together. */
+static bool check_hosts(const checker *check) {
+    const kz_population *top = &check->scenario->population;
+    kz_capacities *capacities = check->world->capacities;
+    double most = 0;
+    capacities->mean = 0;
+    for (int kind = 1; kind <= top->host_kinds; kind++) {
+        most += capacities[kind].most;
+        capacities->mean += capacities[kind].mean;
+    }
+    capacities->most = (uint32_t)fmin(most, UINT32_MAX - 1);
+    return !top->sites.given || check_sites_of_hosts(check);
 }
 
 static bool check_step(checker *check) {
     return kz_landscape_seek(check->landscape, check->step, check->error) &&
            (!check->layers ||
             kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
-           kz_each_use(check->scenario, check_use, check);
+           kz_each_use(check->scenario, check_use, check) &&
+           (!check->scenario->population.host_kinds || check_hosts(check));
 }
 
 /* Adds to a hash table that is never more than half full. */

@@ -4,6 +4,7 @@
 #include "kernels/cpu/host.h"
 #include "kernels/model/random/random.h"
 #include "scenario/management.h"
+#include "scenario/uses.h"
 #include "world/layers/layer_reader.h"
 
 #include <math.h>
@@ -188,10 +189,8 @@ static bool replace_if_distorted(const kz_grid *given, double cell_size, kz_grid
 }
 
 static bool has_kernels(const kz_scenario *scenario) {
-    int count = scenario->dispersal.count;
-    for (int i = 0; i < scenario->population.stage_count; i++)
-        count += scenario->population.stages[i].movement.count;
-    return count > 0;
+    const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
+    return kz_list_kernels(scenario, lists) > 0;
 }
 
 /* No flat map of more than a continent keeps distances. One that the scenario names is its choice.
@@ -234,11 +233,12 @@ static bool check_point(const char *source, double x, double y, const kz_grid *r
 static bool check_points(const kz_scenario *scenario, const kz_grid *replaced,
                          const kz_notes *notes, kz_error *error) {
     bool ok = true;
-    for (int i = 0; ok && i < scenario->introduction_count; i++) {
-        const kz_introduction *entry = &scenario->introductions[i];
-        ok = entry->kind != KZ_AT_CELLS || entry->place.kind != KZ_BY_XY ||
-             check_point(entry->source, entry->place.x, entry->place.y, replaced, notes, error);
-    }
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = 0; ok && i < population->introduction_count; i++) {
+            const kz_introduction *entry = &population->introductions[i];
+            ok = entry->kind != KZ_AT_CELLS || entry->place.kind != KZ_BY_XY ||
+                 check_point(entry->source, entry->place.x, entry->place.y, replaced, notes, error);
+        }
     const kz_management *plan = scenario->management;
     for (int i = 0; ok && plan && i < plan->treatment_count; i++) {
         const kz_treatment *entry = &plan->treatments[i];

@@ -18,8 +18,8 @@ static bool mark_layers(void *used, kz_use use) {
     return true;
 }
 
-void kz_find_habitat_layers(const kz_population *population, bool *used) {
-    kz_each_population_use(population, mark_layers, used);
+void kz_find_habitat_layers(const kz_scenario *scenario, bool *used) {
+    kz_each_use(scenario, mark_layers, used);
 }
 
 /* A layer's gaps matter where it alone puts a cell outside, or else where the cell is inside. */
@@ -96,7 +96,7 @@ bool kz_world_find_inside(kz_world *world, const kz_scenario *scenario, const kz
     bool used[KZ_MAX_LAYER_ROLES] = {0};
     const uint8_t *fitted = world->fitted ? world->fitted->inside : NULL;
     bool any_gaps = fitted;
-    kz_find_habitat_layers(&scenario->population, used);
+    kz_find_habitat_layers(scenario, used);
     for (int i = 0; i < kz_all_layers(scenario); i++)
         any_gaps |= world->layers[i].has_gaps;
     world->inside_count = cells;

@@ -7,6 +7,7 @@
 #include "io/vector/vector.h"
 #include "scenario/forecast_spec.h"
 #include "scenario/from_forecast.h"
+#include "scenario/uses.h"
 #include "world/accounts.h"
 #include "world/arrivals.h"
 #include "world/fitted_model.h"
@@ -67,17 +68,19 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
         ok = list_input(world, scenario->output.outlines[i], true, error);
     if (ok && scenario->grid.land)
         ok = list_basemap(world, KZ_BASEMAP_LAND, scenario->grid.source, error);
-    for (int i = 0; ok && i < scenario->introduction_count; i++)
-        ok = list_table(world, scenario->introductions[i].place.records.file, error);
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = 0; ok && i < population->introduction_count; i++)
+            ok = list_table(world, population->introductions[i].place.records.file, error);
     for (int i = 0; ok && i < scenario->observation_count; i++)
         ok = list_table(world, scenario->observations[i].entry->records.file, error);
     const kz_forecast_spec *forecast = scenario->forecast;
     ok = ok && (!forecast || list_table(world, forecast->records.file, error));
     for (int i = 0; ok && forecast && i < forecast->effort_count; i++)
         ok = list_table(world, forecast->effort[i].records.file, error);
-    for (int i = 0; ok && i < scenario->population.stage_count; i++)
-        ok = list_routes(world, &scenario->population.stages[i].movement, error);
-    return ok && list_routes(world, &scenario->dispersal, error);
+    const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
+    for (int i = 0, count = kz_list_kernels(scenario, lists); ok && i < count; i++)
+        ok = list_routes(world, lists[i], error);
+    return ok;
 }
 
 static bool check_fitted_grid(const kz_scenario *scenario, const kz_fitted_model *fitted,

@@ -505,8 +505,12 @@ def odd_shapes():
         )
 
 
-CASES = {
-    f"{name}-{rng}": replace(each, settings=each.settings | {"rng": rng})
-    for name, each in (FEATURES | ENSEMBLES | MANAGEMENT | dict(odd_shapes())).items()
-    for rng in ("philox", "xorwow")
-}
+def with_both_generators(cases):
+    return {
+        f"{name}-{rng}": replace(each, settings=each.settings | {"rng": rng})
+        for name, each in cases.items()
+        for rng in ("philox", "xorwow")
+    }
+
+
+CASES = with_both_generators(FEATURES | ENSEMBLES | MANAGEMENT | dict(odd_shapes()))

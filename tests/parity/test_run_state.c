@@ -153,7 +153,7 @@ static void assert_same_to_the_end(kz_run *one, kz_run *other) {
 }
 
 static kz_map first_stage(model of) {
-    return of.scenario->population.stage_count > 1 ? KZ_MAP_STAGE : KZ_MAP_ABUNDANCE;
+    return of.scenario->population.stage_count > 1 ? KZ_MAP_SUBTOTAL : KZ_MAP_ABUNDANCE;
 }
 
 static void writing_back_what_was_read_changes_nothing(void **state) {
@@ -210,11 +210,11 @@ static void a_refused_map_changes_nothing(void **state) {
     kz_run *run = run_to(of, 1);
     const double wrong[] = {-1, 0.5, NAN};
     for (size_t i = 0; i < COUNT_OF(wrong); i++)
-        assert_refused(run, KZ_MAP_STAGE, wrong[i], "row 5, column 4, but every cell inside");
-    assert_refused(run, KZ_MAP_STAGE, INFINITY, "can count 4294967294 in all");
-    assert_refused(run, KZ_MAP_STAGE, 4294967294, "can count 4294967294 in all");
-    assert_refused(run, KZ_MAP_STAGE + 1, 13, "has room for 12");
-    assert_refused(run, KZ_MAP_STAGE + 2, 12, "other stages hold");
+        assert_refused(run, KZ_MAP_SUBTOTAL, wrong[i], "row 5, column 4, but every cell inside");
+    assert_refused(run, KZ_MAP_SUBTOTAL, INFINITY, "can count 4294967294 in all");
+    assert_refused(run, KZ_MAP_SUBTOTAL, 4294967294, "can count 4294967294 in all");
+    assert_refused(run, KZ_MAP_SUBTOTAL + 1, 13, "has room for 12");
+    assert_refused(run, KZ_MAP_SUBTOTAL + 2, 12, "other stages hold");
     assert_refused(run, KZ_MAP_HOSTS, 13, "capacity is 12");
     assert_refused(run, KZ_MAP_HOSTS, 0, "hold a host there");
     assert_refused(run, KZ_MAP_ABUNDANCE, 1, "abundance_egg, abundance_nymph, abundance_adult");
@@ -241,7 +241,7 @@ static void no_one_settles_where_hosts_were_set_to_none(void **state) {
     assert_true(read_map(run, KZ_MAP_HOSTS, cells));
     assert_memory_equal(cells, hosts, (CELLS - COLS) * sizeof *cells);
     advance_to(run, STEPS);
-    assert_true(read_map(run, KZ_MAP_STAGE + 2, cells));
+    assert_true(read_map(run, KZ_MAP_SUBTOTAL + 2, cells));
     double adults = 0;
     for (int cell = 0; cell < CELLS - COLS; cell++) {
         assert_true(cells[cell] <= hosts[cell]);

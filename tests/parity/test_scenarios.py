@@ -7,9 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
-from parity.scenarios import CASES
+from parity import ecology, scenarios
 from support.driver import Kudzu, read_result
 
+CASES = scenarios.CASES | ecology.CASES
 WAYS = {
     "one thread": ("--backend", "cpu", "--threads", 1),
     "threads": ("--backend", "cpu", "--threads", 3),

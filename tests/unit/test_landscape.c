@@ -60,7 +60,7 @@ static void any_order_of_steps_reads_the_right_day(void **state) {
     const fixture *run = *state;
     const kz_quantity *fecundity = &run->scenario->population.stages[0].fecundity;
     uint64_t map_versions[DAYS + 1] = {0};
-    assert_int_equal(run->world->max_capacity, DAYS);
+    assert_int_equal(run->world->capacities->most, DAYS);
     for (int i = 0; i < 3 * DAYS; i++) {
         int step = 1 + i * i % 97 % DAYS;
         kz_error error;

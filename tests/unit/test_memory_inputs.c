@@ -100,8 +100,8 @@ static void assert_same_world(const kz_world *a, const kz_world *b) {
     assert_memory_equal(a->arrivals->cells, b->arrivals->cells, 2 * sizeof(kz_arrival));
     assert_memory_equal(a->observed, b->observed, CELLS);
     kz_lookup links[2];
-    assert_true(kz_routes_find(a, a->scenario->dispersal.entries, &links[0], &error));
-    assert_true(kz_routes_find(b, b->scenario->dispersal.entries, &links[1], &error));
+    assert_true(kz_routes_find(a, a->scenario->population.dispersal.entries, &links[0], &error));
+    assert_true(kz_routes_find(b, b->scenario->population.dispersal.entries, &links[1], &error));
     assert_int_equal(links[0].length, links[1].length);
     assert_memory_equal(links[0].numbers, links[1].numbers, links[0].length * sizeof(double));
 }

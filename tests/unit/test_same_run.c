@@ -22,12 +22,17 @@ static int changes_tried, defaults_tried;
 
 /* Two values that the key takes, and that mean different things. */
 static void sample(const kz_key *key, int which, char text[TEXT]) {
-    static const char *const words[][2] = {
-        [KZ_KEY_BOOLEAN] = {"false", "true"},     [KZ_KEY_TEXT] = {"one", "two"},
-        [KZ_KEY_PATH] = {"/one.tif", "/two.tif"}, [KZ_KEY_DATE] = {"2020-03-04", "2020-03-05"},
-        [KZ_KEY_MONTH] = {"March", "4"},          [KZ_KEY_DURATION] = {"1 week", "1 month"},
-        [KZ_KEY_QUANTITY] = {"0.25", "0.5"},      [KZ_KEY_GROUP] = {NULL, NULL}};
-    double number = fmax(0, key->range.min) + (key->range.max == 1 ? 0.25 : 2) * (1 + which);
+    static const char *const words[][2] = {[KZ_KEY_BOOLEAN] = {"false", "true"},
+                                           [KZ_KEY_TEXT] = {"one", "two"},
+                                           [KZ_KEY_PATH] = {"/one.tif", "/two.tif"},
+                                           [KZ_KEY_DATE] = {"2020-03-04", "2020-03-05"},
+                                           [KZ_KEY_MONTH] = {"March", "4"},
+                                           [KZ_KEY_DURATION] = {"1 week", "1 month"},
+                                           [KZ_KEY_NUMBER_OR_DURATION] = {"7", "7 days"},
+                                           [KZ_KEY_QUANTITY] = {"0.25", "0.5"},
+                                           [KZ_KEY_GROUP] = {NULL, NULL}};
+    double number = fmax(0, key->range.min) +
+                    (key->range.max > 0 && key->range.max <= 1 ? 0.25 : 2) * (1 + which);
     if (key->choices) {
         const char *choice = which ? strrchr(key->choices, '|') + 1 : key->choices;
         snprintf(text, TEXT, "%.*s", (int)strcspn(choice, "|"), choice);

@@ -65,7 +65,7 @@ static double in_month(const kz_quantity *quantity, int month) {
 static void check_population(const kz_population *population) {
     const kz_stage *egg = &population->stages[0];
     const kz_stage *adult = &population->stages[1];
-    assert_true(population->capacity_per_ha && population->stage_count == 2);
+    assert_true(population->capacity.per_hectare && population->stage_count == 2);
     assert_near(in_month(&egg->survival, 3), pow(0.8, 1 / 12.0), 1e-15);
     assert_near(in_month(&adult->survival, 3), 0.5 * pow(0.8, 1 / 12.0), 1e-15);
     assert_near(in_month(&egg->advance, 3), 1 - sqrt(0.5), 1e-15);
@@ -87,12 +87,12 @@ static void check_everything(const kz_scenario *scenario) {
     assert_string_equal(kz_date_text(scenario->layers[2].dates[1], date), "2021-01-01");
     assert_int_equal(scenario->layers[2].resample, KZ_RESAMPLE_SUM);
     check_population(&scenario->population);
-    const kz_kernel *kernels = scenario->dispersal.entries;
+    const kz_kernel *kernels = scenario->population.dispersal.entries;
     assert_true(kernels[0].kind == KZ_KERNEL_WEIBULL && kernels[0].median == 800);
     assert_true(kernels[0].share == 0.75 && kernels[0].toward == 45 && kernels[1].scale == 12000);
     assert_string_equal(kernels[1].network.file, "study/roads.gpkg");
     assert_string_equal(kernels[2].links.file, "study/trade.csv");
-    const kz_introduction *entries = scenario->introductions;
+    const kz_introduction *entries = scenario->population.introductions;
     assert_string_equal(kz_date_text(entries[0].place.records.until, date), "2016-04-30");
     assert_string_equal(entries[0].place.records.filters[0].values[1], "b");
     assert_true(entries[0].place.counts_from_records);
@@ -201,7 +201,7 @@ static void overrides_change_typed_values(void **state) {
                               "dispersal.[0].median=120.5"};
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
         kz_scenario *scenario = parse(text, settings[i]);
-        const kz_kernel *kernel = scenario->dispersal.entries;
+        const kz_kernel *kernel = scenario->population.dispersal.entries;
         assert_near(kernel->scale + kernel->median, 120.5, 1e-12);
         kz_scenario_free(scenario);
     }
@@ -213,7 +213,7 @@ static void overrides_change_typed_values(void **state) {
     assert_string_equal(scenario->layers[0].file, "data/h.tif");
     kz_scenario_free(scenario);
     scenario = parse(text, "dispersal=");
-    assert_int_equal(scenario->dispersal.count, 0);
+    assert_int_equal(scenario->population.dispersal.count, 0);
     kz_scenario_free(scenario);
     assert_contains(refusal(text, "dispersal.[0].scael=1"), "--set dispersal.[0].scael = 1: unk");
     assert_contains(refusal(text, "dispersal.[2].scale=1"), "the list has 1");
@@ -233,10 +233,11 @@ static void a_variant_has_other_numbers_and_leaves_its_base_alone(void **state) 
                                  {"introductions.[1].count", 6.6}};
     kz_scenario *same = kz_scenario_vary(base, NULL, 0, &error);
     kz_scenario *variant = kz_scenario_vary(base, parameters, 4, &error);
-    assert_true(variant->dispersal.entries[0].median == 1000 / 3.0);
-    assert_true(variant->dispersal.entries[0].share == 0.5 && variant->seed == base->seed);
+    assert_true(variant->population.dispersal.entries[0].median == 1000 / 3.0);
+    assert_true(variant->population.dispersal.entries[0].share == 0.5 &&
+                variant->seed == base->seed);
     assert_near(in_month(&variant->population.stages[0].survival, 1), pow(0.4, 1 / 12.0), 1e-15);
-    assert_int_equal(variant->introductions[1].count, 7);
+    assert_int_equal(variant->population.introductions[1].count, 7);
     check_everything(same);
     check_everything(base);
     assert_null(kz_scenario_vary(base, &(kz_parameter){"population.survival", 1}, 1, &error));
@@ -259,7 +260,7 @@ static void a_network_names_its_layer_wherever_it_is_written(void **state) {
         kz_error error;
         kz_scenario *scenario = kz_scenario_read(paths[i], NULL, NULL, &error);
         assert_non_null(scenario);
-        assert_string_equal(scenario->dispersal.entries[0].network.file, "/r.gpkg");
+        assert_string_equal(scenario->population.dispersal.entries[0].network.file, "/r.gpkg");
         assert_true(kz_scenario_save(scenario, "", "saved.cfg", &error));
         kz_scenario_free(scenario);
     }

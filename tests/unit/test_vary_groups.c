@@ -52,7 +52,7 @@ static void print_plan(FILE *stream, const kz_management *plan) {
     fprintf(stream, "%a %a %d %d %d %a\n", plan->budget.amount, plan->surveys->cost_per_ha,
             plan->zones->layer, plan->impact_count, plan->protects, plan->impacts->discount);
     for (int i = 0; i < plan->treatment_count; i++)
-        fprintf(stream, "%a %u\n", plan->treatments[i].buffer, plan->treatments[i].stages);
+        fprintf(stream, "%a %u\n", plan->treatments[i].buffer, plan->treatments[i].target.stages);
 }
 
 static char *parameters_of(const kz_scenario *scenario) {
@@ -62,14 +62,15 @@ static char *parameters_of(const kz_scenario *scenario) {
     const kz_population *population = &scenario->population;
     kz_each_use(scenario, print_use, stream);
     print_quantity(stream, &population->sites);
-    print_kernels(stream, &scenario->dispersal);
+    print_kernels(stream, &scenario->population.dispersal);
     for (int i = 0; i < population->stage_count; i++) {
         print_kernels(stream, &population->stages[i].movement);
         fprintf(stream, "%s %d\n", population->stages[i].name, population->stages[i].analysed);
     }
-    for (int i = 0; i < scenario->introduction_count; i++)
-        fprintf(stream, "%u %d %a\n", scenario->introductions[i].count,
-                scenario->introductions[i].step, scenario->introductions[i].place.x);
+    for (int i = 0; i < scenario->population.introduction_count; i++)
+        fprintf(stream, "%u %d %a\n", scenario->population.introductions[i].count,
+                scenario->population.introductions[i].step,
+                scenario->population.introductions[i].place.x);
     print_plan(stream, scenario->management);
     fprintf(stream, "%a %a %d %d\n", population->allee, scenario->layers[1].times,
             scenario->observations->step, scenario->observations->entry->regions);

@@ -77,7 +77,6 @@ KZ_RULE void prefetch_life_cycle(const kz_cell_pass *pass, size_t cell) {
     }
     prefetch(cycle->pressure, sizeof *cycle->pressure, cell);
     prefetch(cycle->landed, sizeof *cycle->landed, cell);
-    prefetch(cycle->start, sizeof *cycle->start, cell);
     prefetch(population->habitat.cell_survival.map, sizeof(float), cell);
     for (int stage = 0; stage < population->stage_count; stage++)
         prefetch(population->stages[stage].incoming, sizeof(uint32_t), cell);

@@ -66,6 +66,27 @@ KZ_RULE kz_chance kz_any_of(float expected) {
     return chance;
 }
 
+/* For a positive, normal x, to a relative 2e-7. */
+KZ_RULE float kz_logf(float x) {
+    uint32_t exponent = (kz_bits_of_float(x) - 0x3F3504F3U) & 0xFF800000U;
+    float mantissa = kz_float_of_bits(kz_bits_of_float(x) - exponent);
+    float z = (mantissa - 1.0F) / (mantissa + 1.0F);
+    float zz = z * z;
+    float series = fmaf(fmaf(fmaf(fmaf(zz, 2.0F / 9, 2.0F / 7), zz, 0.4F), zz, 2.0F / 3), zz, 2.0F);
+    return fmaf((float)(int32_t)exponent, 0.693147182F * 0x1p-23F, series * z);
+}
+
+/* For x above -1, to a relative 1e-5. */
+KZ_RULE float kz_log1pf(float x) {
+    float series = x * fmaf(fmaf(x, 1.0F / 3, -0.5F), x, 1.0F);
+    return fabsf(x) < 0.01F ? series : kz_logf(1.0F + x);
+}
+
+/* Of x from -80 to 80, to which it is cut. */
+KZ_RULE float kz_expf(float x) {
+    return kz_any_of(x < 80.0F ? -x : -80.0F).no;
+}
+
 #define KZ_LN2_HIGH 0x1.62e42fefa39efp-1
 #define KZ_LN2_LOW 0x1.abc9e3b39803fp-56
 

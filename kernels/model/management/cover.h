@@ -2,11 +2,9 @@
 #pragma once
 
 #include "kernels/model/management/intervention.h"
+#include "kernels/model/population/introduce.h"
 
 enum { KZ_PATH_SLOTS = 64 };
-
-/* The weight of a whole cell, where cover has a map. Without one, every cell weighs 1. */
-#define KZ_WHOLE_CELL 0x1p24F
 
 typedef struct {
     kz_field where;

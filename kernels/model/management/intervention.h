@@ -11,10 +11,12 @@ typedef enum {
     KZ_ACTION_KILL,
     KZ_ACTION_REMOVE,
     KZ_ACTION_PROTECT,
-    KZ_ACTION_TIE
+    KZ_ACTION_TIE,
+    KZ_ACTION_FREE,
+    KZ_ACTIONS
 } kz_action;
 
-static_assert((KZ_ACTION_TIE + 1) * (KZ_STAGE_SLOTS + 1) <= KZ_MAX_ENTRIES,
+static_assert(KZ_ACTIONS * (KZ_STAGE_SLOTS + 1) <= KZ_MAX_ENTRIES,
               "each action has its own streams");
 
 KZ_RULE uint32_t kz_purpose_of_action(kz_action action, int stage) {

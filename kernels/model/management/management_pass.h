@@ -14,7 +14,8 @@ typedef enum {
     KZ_MANAGE_PRIORITISE,
     KZ_MANAGE_SIFT,
     KZ_MANAGE_TREAT,
-    KZ_MANAGE_PROTECT,
+    KZ_MANAGE_TREAT_IN_PART,
+    KZ_MANAGE_RELEASE,
     KZ_MANAGE_ZONES,
     KZ_MANAGE_VALUE,
     /* Bookkeeping, done once, so that no sum has to travel to the host and back. */
@@ -42,7 +43,6 @@ typedef struct kz_management_pass {
         kz_survey_pass survey_pass;
         kz_dilation dilation;
         kz_treatment_pass treatment_pass;
-        kz_protection_pass protection_pass;
         kz_zoning zoning;
         kz_valuation valuation;
     } with;
@@ -50,6 +50,10 @@ typedef struct kz_management_pass {
 
 KZ_SHARED bool kz_is_bookkeeping(kz_management_kind kind) {
     return kind >= KZ_MANAGE_FUND_SEARCH;
+}
+
+KZ_SHARED bool kz_is_treatment(kz_management_kind kind) {
+    return kind >= KZ_MANAGE_TREAT && kind <= KZ_MANAGE_RELEASE;
 }
 
 KZ_RULE void kz_keep_books(const kz_management_pass *pass) {
@@ -72,6 +76,11 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
     const kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
     const kz_shape *shape = &population->shape;
     size_t cell = kz_cell(&pass->extent, row, col);
+    uint32_t chosen[KZ_LANES];
+    if (kz_is_treatment(kind) &&
+        !kz_take_chosen(population, &treatment_pass->cover, &treatment_pass->queue,
+                        treatment_pass->prioritisation.backlog, row, col, chosen, partial))
+        return;
     switch (kind) {
     case KZ_MANAGE_SEARCH:
         kz_survey_lanes(population, &pass->with.survey_pass, row, col, partial);
@@ -93,12 +102,16 @@ KZ_RULE void kz_manage_lanes(const kz_management_pass *pass, kz_management_kind 
                              &pass->totals, partial);
         break;
     case KZ_MANAGE_TREAT:
-        kz_treat_lanes(population, &treatment_pass->cover, &treatment_pass->queue,
-                       &treatment_pass->effect, treatment_pass->prioritisation.backlog, row, col,
-                       partial);
+        kz_treat(population, &treatment_pass->cover, &treatment_pass->effect, cell, chosen,
+                 partial);
         break;
-    case KZ_MANAGE_PROTECT:
-        kz_protect_lanes(population, &pass->with.protection_pass, cell);
+    case KZ_MANAGE_TREAT_IN_PART:
+        kz_treat_in_part(population, &treatment_pass->cover, &treatment_pass->effect, cell, chosen,
+                         partial);
+        break;
+    case KZ_MANAGE_RELEASE:
+        kz_admit(population, treatment_pass->effect.released_stage, cell, chosen);
+        kz_flag_tile_of(population->live, shape, row, col);
         break;
     case KZ_MANAGE_ZONES:
         kz_count_by_zone(&pass->with.zoning, cell, &pass->totals, partial);

@@ -3,12 +3,16 @@
 
 #include "kernels/model/management/allocate.h"
 #include "kernels/model/management/cover.h"
+#include "kernels/model/management/protect.h"
+#include "kernels/model/population/deaths.h"
 
 typedef struct {
     kz_field kill, remove_hosts;
     uint32_t stages;          /* that it kills; a bit for each */
     uint32_t protected_until; /* the last update that it protects in; 0 for none */
     kz_plane protection;      /* that update, for each cell */
+    uint32_t *protected_part; /* its maps, if it protects hosts one by one */
+    int released_stage;
     double price, hectares;   /* of a weight of 1 */
     double *treated_hectares; /* of the step */
 } kz_treatment_effect;
@@ -78,14 +82,14 @@ KZ_RULE void kz_mark_chosen(kz_plane plane, size_t cell, const uint32_t chosen[K
     kz_store_living(plane, cell, marks, inside);
 }
 
-KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cover *cover,
-                            const kz_queue *queue, const kz_treatment_effect *effect,
-                            kz_plane backlog, int row, int col, kz_partial_sums *partial) {
+/* Gives the weights of the lanes that the treatment reaches, and takes them off its backlog. */
+KZ_RULE bool kz_take_chosen(const kz_population_state *population, const kz_cover *cover,
+                            const kz_queue *queue, kz_plane backlog, int row, int col,
+                            uint32_t chosen[KZ_LANES], kz_partial_sums *partial) {
     size_t cell = kz_cell(&population->shape, row, col);
-    uint32_t chosen[KZ_LANES];
     if (queue->ranks.cells) {
         if (!kz_load_chosen(queue, cell, chosen))
-            return;
+            return false;
         uint32_t weights[KZ_LANES];
         kz_load_cover_weights(cover, cell, weights);
         KZ_EACH_LANE (lane)
@@ -93,16 +97,21 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
     } else {
         kz_load_cover(population, cover, row, col, chosen);
         if (!kz_any(chosen))
-            return;
+            return false;
     }
     partial->sums[KZ_SUM_TREATED] += kz_sum_of_lanes(chosen);
     if (backlog.cells)
         kz_mark_chosen(backlog, cell, chosen, 0);
-    kz_chances covered;
+    return true;
+}
+
+KZ_RULE void kz_kill_and_remove(const kz_population_state *population,
+                                const kz_treatment_effect *effect, size_t cell,
+                                const uint32_t chosen[KZ_LANES], const kz_chances *covered,
+                                kz_partial_sums *partial) {
     kz_chances chances;
-    kz_load_chances(cover->where, cell, &covered);
     kz_load_chances(effect->kill, cell, &chances);
-    kz_both_chances(&covered, &chances, &chances);
+    kz_both_chances(covered, &chances, &chances);
     for (int stage = 0; stage < population->stage_count; stage++) {
         uint32_t killed[KZ_LANES];
         if (!(effect->stages >> stage & 1))
@@ -112,9 +121,19 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
     }
     if (effect->remove_hosts.number > 0.0F) {
         kz_load_chances(effect->remove_hosts, cell, &chances);
-        kz_both_chances(&covered, &chances, &chances);
+        kz_both_chances(covered, &chances, &chances);
         kz_remove_hosts(population, cell, chosen, &chances, partial);
     }
+}
+
+/* It protects a cell as a whole or not at all, which is right where it covers all of it, or where a
+ * cell has one host. */
+KZ_RULE void kz_treat(const kz_population_state *population, const kz_cover *cover,
+                      const kz_treatment_effect *effect, size_t cell, uint32_t chosen[KZ_LANES],
+                      kz_partial_sums *partial) {
+    kz_chances covered;
+    kz_load_chances(cover->where, cell, &covered);
+    kz_kill_and_remove(population, effect, cell, chosen, &covered, partial);
     if (effect->protected_until > 0) {
         kz_all_or_none(&population->random, cell, kz_purpose_of_action(KZ_ACTION_PROTECT, 0),
                        &covered, chosen);
@@ -122,26 +141,77 @@ KZ_RULE void kz_treat_lanes(const kz_population_state *population, const kz_cove
     }
 }
 
+/* Of the occupants that the treatment has left alive, those on covered hosts. */
+KZ_RULE void kz_count_covered_survivors(const kz_population_state *population,
+                                        const kz_treatment_effect *effect, size_t cell,
+                                        const uint32_t chosen[KZ_LANES], const kz_chances *covered,
+                                        uint32_t occupied[KZ_LANES]) {
+    kz_chances killed;
+    kz_chances removed;
+    kz_load_chances(effect->kill, cell, &killed);
+    kz_load_chances(effect->remove_hosts, cell, &removed);
+    for (int stage = 0; stage < population->stage_count; stage++) {
+        uint32_t counts[KZ_LANES];
+        uint32_t outside[KZ_LANES];
+        kz_chances chances;
+        if (!population->stages[stage].holds_host)
+            continue;
+        kz_load_living(population->stages[stage].counts, cell, counts, outside);
+        KZ_EACH_LANE (lane) {
+            float spared = covered->yes[lane] * removed.no[lane] *
+                           (effect->stages >> stage & 1 ? killed.no[lane] : 1.0F);
+            chances.yes[lane] = spared > 0.0F ? spared / (spared + covered->no[lane]) : 0.0F;
+            chances.no[lane] = 1.0F - chances.yes[lane];
+            counts[lane] = chosen[lane] ? counts[lane] : 0;
+        }
+        kz_binomials(&population->random, cell, kz_purpose_of_action(KZ_ACTION_PROTECT, stage),
+                     counts, &chances, counts);
+        KZ_EACH_LANE (lane)
+            occupied[lane] += counts[lane];
+    }
+}
+
+/* The same for a treatment that protects the covered hosts of a cell, and leaves the others. */
+KZ_RULE void kz_treat_in_part(const kz_population_state *population, const kz_cover *cover,
+                              const kz_treatment_effect *effect, size_t cell,
+                              uint32_t chosen[KZ_LANES], kz_partial_sums *partial) {
+    bool by_host = kz_needs_room(population, 0);
+    uint32_t room[KZ_LANES], residents[KZ_LANES], vacant[KZ_LANES];
+    uint32_t uncovered[KZ_LANES] = {0};
+    uint32_t occupied[KZ_LANES] = {0};
+    kz_chances covered;
+    kz_load_chances(cover->where, cell, &covered);
+    if (by_host) {
+        kz_load_occupancy(population, cell, room, residents);
+        KZ_EACH_LANE (lane)
+            room[lane] = chosen[lane] ? room[lane] : 0;
+        kz_binomials(&population->random, cell,
+                     kz_purpose_of_action(KZ_ACTION_PROTECT, KZ_STAGE_SLOTS), room, &covered,
+                     vacant);
+        KZ_EACH_LANE (lane)
+            uncovered[lane] = room[lane] - vacant[lane];
+    }
+    kz_kill_and_remove(population, effect, cell, chosen, &covered, partial);
+    if (by_host) {
+        kz_load_occupancy(population, cell, room, residents);
+        kz_count_covered_survivors(population, effect, cell, chosen, &covered, occupied);
+    }
+    size_t cells = kz_padded_cells(&population->shape);
+    KZ_EACH_LANE_WITH (lane, chosen) {
+        uint32_t *part = effect->protected_part + cell + lane;
+        part[KZ_PART_UNTIL * cells] = effect->protected_until;
+        part[KZ_PART_FREE * cells] = by_host ? room[lane] - kz_least(room[lane], uncovered[lane])
+                                             : kz_bits_of_float(fminf(covered.yes[lane], 1.0F));
+        part[KZ_PART_OCCUPIED * cells] = occupied[lane];
+    }
+    KZ_EACH_LANE (lane)
+        chosen[lane] = covered.no[lane] > 0.0F ? 0 : chosen[lane];
+    kz_mark_chosen(effect->protection, cell, chosen, effect->protected_until);
+}
+
 KZ_RULE void kz_pay_for_treatment(const kz_treatment_effect *effect,
                                   const kz_allocation *allocation,
                                   const kz_remaining_budget *remaining) {
     kz_spend(remaining, (double)allocation->treated * effect->price);
     *effect->treated_hectares += (double)allocation->treated * effect->hectares;
-}
-
-/* Establishment as an update will read it: unchanged, except that it is 0 in protected cells. */
-typedef struct {
-    kz_plane protection;
-    float *establishment;
-} kz_protection_pass;
-
-KZ_RULE void kz_protect_lanes(const kz_population_state *population,
-                              const kz_protection_pass *protection_pass, size_t cell) {
-    uint32_t until[KZ_LANES];
-    float chances[KZ_LANES];
-    kz_load_counts(protection_pass->protection, cell, until);
-    kz_load_field(population->habitat.establishment, cell, chances);
-    KZ_EACH_LANE (lane)
-        chances[lane] = population->random.step <= until[lane] ? 0.0F : chances[lane];
-    kz_store_floats(protection_pass->establishment, cell, chances);
 }

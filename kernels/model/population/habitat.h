@@ -56,6 +56,14 @@ KZ_SHARED float kz_per_site(float establishment, float sites) {
     return sites > 0.0F ? establishment / sites : 0.0F;
 }
 
+/* Once the capacity and the sites are set. */
+KZ_SHARED void kz_set_establishment(kz_habitat *habitat, kz_field establishment) {
+    habitat->establishment = establishment;
+    habitat->per_site =
+        kz_per_site(establishment.number,
+                    habitat->sites_given ? habitat->sites.number : (float)habitat->capacity);
+}
+
 /* A propagule's chance to take one given free host. `capacity` is that before any host died. */
 KZ_RULE void kz_load_per_site(const kz_habitat *habitat, size_t cell,
                               const uint32_t capacity[KZ_LANES], float per_site[KZ_LANES]) {

@@ -3,6 +3,10 @@
 
 #include "kernels/model/population/population_state.h"
 
+/* The weight by which a treatment is charged for a whole cell, where its cover has a map. Without
+ * one, every cell weighs 1. A release is charged as a cover whose weights are its numbers. */
+#define KZ_WHOLE_CELL 0x1p24F
+
 typedef struct {
     int row, col;
     uint32_t count;
@@ -18,6 +22,7 @@ typedef struct {
     bool at_rate; /* Poisson(rate x the number), instead of the number */
     int stage, entry;
     const uint8_t *skipped; /* optional: a padded plane, not 0 where nobody comes */
+    float *wanted; /* if given, gets each cell's number over KZ_WHOLE_CELL, and nobody comes yet */
 } kz_release;
 
 KZ_RARE void kz_release_at(const kz_population_state *population, const kz_release *release,
@@ -30,6 +35,12 @@ KZ_RARE void kz_release_at(const kz_population_state *population, const kz_relea
         kz_stream stream =
             kz_stream_of(&population->random, cell, kz_purpose(KZ_DRAW_ARRIVE, release->entry));
         newcomers = kz_poisson(&stream, number * kz_field_at(release->rate, cell));
+    }
+    if (release->wanted) {
+        if ((float)newcomers > KZ_WHOLE_CELL)
+            kz_set_flag(&population->alarms->overflow);
+        release->wanted[cell] = fminf((float)newcomers / KZ_WHOLE_CELL, 1.0F);
+        return;
     }
     if (kz_needs_room(population, release->stage))
         newcomers = kz_least(newcomers, kz_room_at(population, cell));

@@ -10,11 +10,13 @@ typedef struct {
      * NULL where it has no use. */
     float *output, *pressure;
     uint32_t *landed;
-    uint32_t *start; /* the starting counts, for Beverton-Holt and Ricker competition */
+    /* Of each stage that has a duration, in the type of its counts: those who have completed it. */
+    void *ready[KZ_STAGE_SLOTS];
     float allee;
     int recruiting_stages; /* 1 if the rules after movement concern the first alone, else all */
     bool breeds;
-    bool stays_home; /* no propagule leaves its cell, so its output is its pressure */
+    bool stays_home;      /* no propagule leaves its cell, so its output is its pressure */
+    bool shares_pressure; /* with other kinds of host, so it is not emptied */
 } kz_life_cycle;
 
 KZ_RULE void kz_output_of_stages(const kz_population_state *population, float allee, size_t cell,
@@ -87,10 +89,26 @@ KZ_RULE void kz_survive_and_mature(const kz_population_state *population, int in
     }
 }
 
+KZ_RULE kz_plane kz_ready_plane(const kz_population_state *population, const kz_life_cycle *cycle,
+                                int stage) {
+    kz_plane plane = {cycle->ready[stage], population->stages[stage].counts.type};
+    return plane;
+}
+
+/* Those who are ready for the next stage and find no room stay ready. */
+KZ_RULE void kz_leave_ready(kz_plane plane, size_t cell, const uint32_t gone[KZ_LANES]) {
+    uint32_t ready[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(plane, cell, ready, outside);
+    KZ_EACH_LANE (lane)
+        ready[lane] -= gone[lane];
+    kz_store_living(plane, cell, ready, outside);
+}
+
 /* Survival and advance, from the oldest stage down, so that no one advances twice. Those who need a
  * host for the next stage share what is free once all others have advanced. */
-KZ_RULE void kz_advance_stages(const kz_population_state *population, size_t cell,
-                               kz_stage_counts *counts, kz_event_counts *events) {
+KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_life_cycle *cycle,
+                               size_t cell, kz_stage_counts *counts, kz_event_counts *events) {
     int last = population->stage_count - 1;
     kz_groups seeking;
     seeking.members = 0;
@@ -102,13 +120,19 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, size_t cel
         bool advances = index < last && stage->advance.number > 0.0F;
         kz_lanes32 ready;
         kz_survive_and_mature(population, index, cell, &alive, &ready, advances);
-        if (KZ_UNLIKELY(stage->kills_host))
+        if (KZ_UNLIKELY(cycle->ready[index])) {
+            advances = true;
+            kz_load_counts(kz_ready_plane(population, cycle, index), cell, ready.at);
+        } else if (KZ_UNLIKELY(stage->kills_host)) {
             kz_kill_hosts(&population->habitat, cell, counts->of[index].at, alive.at, events);
+        }
         if (advances && !stage->holds_host && kz_needs_room(population, index + 1)) {
             seeking.counts[index] = ready;
             seeking.members |= 1U << index;
         } else if (advances) {
             kz_join(population, index + 1, ready.at, counts);
+            if (KZ_UNLIKELY(cycle->ready[index]))
+                kz_leave_ready(kz_ready_plane(population, cycle, index), cell, ready.at);
             KZ_EACH_LANE (lane)
                 alive.at[lane] -= ready.at[lane];
         }
@@ -121,6 +145,9 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, size_t cel
                   kz_free_hosts(population, cell, counts), &seeking);
     KZ_EACH_MEMBER(index, &seeking) {
         kz_join(population, index + 1, seeking.counts[index].at, counts);
+        if (KZ_UNLIKELY(cycle->ready[index]))
+            kz_leave_ready(kz_ready_plane(population, cycle, index), cell,
+                           seeking.counts[index].at);
         KZ_EACH_LANE (lane)
             counts->of[index].at[lane] -= seeking.counts[index].at[lane];
     }
@@ -137,9 +164,7 @@ KZ_RULE void kz_develop(const kz_population_state *population, const kz_life_cyc
         kz_output_of_stages(population, cycle->allee, cell, output);
         kz_store_floats(cycle->pressure, cell, output);
     }
-    if (cycle->breeds && cycle->start)
-        KZ_WRITE_LANES(kz_lanes32, cycle->start + cell, counts.of[0].at[lane]);
-    kz_advance_stages(population, cell, &counts, events);
+    kz_advance_stages(population, cycle, cell, &counts, events);
     kz_store_stages(population, cell, &counts, outside);
 }
 
@@ -158,12 +183,13 @@ KZ_RULE bool kz_recruit_first_stage(const kz_population_state *population,
                                     const kz_life_cycle *cycle, size_t cell,
                                     const uint32_t outside[KZ_LANES], kz_stage_counts *counts) {
     float pressure[KZ_LANES];
-    uint32_t start[KZ_LANES];
     if (cycle->output)
         kz_take_floats(cycle->output, cell, pressure);
-    bool any_pressure = kz_take_floats(cycle->pressure, cell, pressure);
-    if (kz_load_landed(cycle->start, cell, start))
-        kz_clear_landed(cycle->start, cell);
+    const float none[KZ_LANES] = {0};
+    kz_load_floats(cycle->pressure, cell, pressure);
+    bool any_pressure = kz_any_float(pressure);
+    if (any_pressure && !cycle->shares_pressure)
+        kz_store_floats(cycle->pressure, cell, none);
     uint32_t landed[KZ_LANES];
     if (kz_load_landed(cycle->landed, cell, landed))
         kz_clear_landed(cycle->landed, cell);
@@ -179,9 +205,9 @@ KZ_RULE bool kz_recruit_first_stage(const kz_population_state *population,
         KZ_EACH_LANE (lane)
             first.at[lane] += recruits[lane];
     } else {
-        kz_recruit_freely(population->competition, &population->habitat,
-                          &population->stages[0].rates, &population->random, cell, start, outside,
-                          pressure, landed, population->alarms, first.at);
+        /* A pass of its own has put any crowding into the rates. */
+        kz_recruit_freely(KZ_FREELY, &population->habitat, NULL, &population->random, cell, NULL,
+                          outside, pressure, landed, population->alarms, first.at);
     }
     counts->of[0] = first;
     return true;

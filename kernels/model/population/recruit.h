@@ -114,44 +114,41 @@ typedef struct {
     kz_field survival, fecundity;
 } kz_vital_rates;
 
-/* For x of at least 1, to a relative 2e-7. */
-KZ_RULE float kz_log_above_one(float x) {
-    uint32_t exponent = (kz_bits_of_float(x) - 0x3F3504F3U) & 0xFF800000U;
-    float mantissa = kz_float_of_bits(kz_bits_of_float(x) - exponent);
-    float z = (mantissa - 1.0F) / (mantissa + 1.0F);
-    float zz = z * z;
-    float series = fmaf(fmaf(fmaf(fmaf(zz, 2.0F / 9, 2.0F / 7), zz, 0.4F), zz, 2.0F / 3), zz, 2.0F);
-    return fmaf((float)(int32_t)exponent, 0.693147182F * 0x1p-23F, series * z);
-}
-
-/* Multiplies `establishment` by the share of recruits that crowding leaves, where `start` began the
- * step in the cell. */
-KZ_RULE void kz_apply_crowding(kz_competition_rule competition, const kz_habitat *habitat,
-                               const kz_vital_rates *rates, size_t cell,
-                               const uint32_t start[KZ_LANES], float establishment[KZ_LANES]) {
-    float offspring[KZ_LANES];
-    float left[KZ_LANES];
-    uint32_t capacity[KZ_LANES];
+/* The lifetime offspring of an individual whose rates stay those of this step. */
+KZ_RULE void kz_load_lifetime_offspring(const kz_vital_rates *rates, size_t cell,
+                                        const float establishment[KZ_LANES],
+                                        float offspring[KZ_LANES]) {
     kz_chances survival;
     kz_load_field(rates->fecundity, cell, offspring);
     kz_load_chances(rates->survival, cell, &survival);
-    kz_load_living_hosts(habitat, cell, capacity);
     KZ_EACH_LANE (lane) {
         float deaths = survival.no[lane] > 0x1p-100F ? survival.no[lane] : 0x1p-100F;
-        float ratio = offspring[lane] * establishment[lane] / deaths;
+        offspring[lane] = offspring[lane] * establishment[lane] / deaths;
+    }
+}
+
+/* Multiplies `values` by the share of recruits that a `crowd` leaves. */
+KZ_RULE void kz_apply_crowding(kz_competition_rule competition, const kz_habitat *habitat,
+                               size_t cell, const float lifetime_offspring[KZ_LANES],
+                               const float crowd[KZ_LANES], float values[KZ_LANES]) {
+    float offspring[KZ_LANES];
+    float left[KZ_LANES];
+    uint32_t capacity[KZ_LANES];
+    kz_load_living_hosts(habitat, cell, capacity);
+    KZ_EACH_LANE (lane) {
+        float ratio = lifetime_offspring[lane];
         offspring[lane] = ratio < 1.0F ? 1.0F : ratio < 0x1p126F ? ratio : 0x1p126F;
         left[lane] = (float)(capacity[lane] ? capacity[lane] : 1);
     }
     if (competition == KZ_AS_RICKER) {
         KZ_EACH_LANE (lane)
-            left[lane] =
-                kz_any_of((float)start[lane] / left[lane] * kz_log_above_one(offspring[lane])).no;
+            left[lane] = kz_any_of(crowd[lane] / left[lane] * kz_logf(offspring[lane])).no;
     } else {
         KZ_EACH_LANE (lane)
-            left[lane] /= fmaf(offspring[lane] - 1.0F, (float)start[lane], left[lane]);
+            left[lane] /= fmaf(offspring[lane] - 1.0F, crowd[lane], left[lane]);
     }
     KZ_EACH_LANE (lane)
-        establishment[lane] *= (capacity[lane] > 0) | (offspring[lane] == 1.0F) ? left[lane] : 0.0F;
+        values[lane] *= (capacity[lane] > 0) | (offspring[lane] == 1.0F) ? left[lane] : 0.0F;
 }
 
 /* Adds Poisson recruits to `counts`. Only Beverton-Holt and Ricker competition look at `start`. */
@@ -162,8 +159,14 @@ KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat
                                kz_alarms *alarms, uint32_t counts[KZ_LANES]) {
     kz_chances chances;
     kz_load_field(habitat->establishment, cell, chances.yes);
-    if (competition == KZ_AS_BEVERTON_HOLT || competition == KZ_AS_RICKER)
-        kz_apply_crowding(competition, habitat, rates, cell, start, chances.yes);
+    if (competition == KZ_AS_BEVERTON_HOLT || competition == KZ_AS_RICKER) {
+        float offspring[KZ_LANES];
+        float crowd[KZ_LANES];
+        KZ_EACH_LANE (lane)
+            crowd[lane] = (float)start[lane];
+        kz_load_lifetime_offspring(rates, cell, chances.yes, offspring);
+        kz_apply_crowding(competition, habitat, cell, offspring, crowd, chances.yes);
+    }
     float means[KZ_LANES];
     KZ_EACH_LANE (lane) {
         chances.yes[lane] = outside[lane] ? 0.0F : chances.yes[lane];

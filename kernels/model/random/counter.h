@@ -63,6 +63,11 @@ typedef enum {
     KZ_DRAW_MANAGE = 0xC0,  /* a list: each stage under each kind of action */
     KZ_DRAW_OBSERVE = 0xD0, /* a list */
     KZ_DRAW_OBSERVE_LAST = KZ_DRAW_OBSERVE + KZ_LIST_SPAN - 1,
+    KZ_DRAW_SURVIVE_FIRST,
+    KZ_DRAW_ATTACK,
+    KZ_DRAW_OFFSPRING,
+    KZ_DRAW_COHORT,
+    KZ_DRAW_FIND_HOST,
     KZ_DRAW_END,
 } kz_process;
 

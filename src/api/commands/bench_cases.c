@@ -17,6 +17,16 @@
         "window", FILE_OF("abundance"), KZ_TIME_WINDOW, 3, 9, size, .settings = { "time.steps=3" } \
     }
 
+/* Another case with one more rule. It runs only when named. */
+#define VARIANT(name, base, first_step, ...)                                                       \
+    {                                                                                              \
+        name, FILE_OF(base), KZ_TIME_STEPS, first_step, .slow = true, .settings = { __VA_ARGS__ }  \
+    }
+#define WASP(population)                                                                           \
+    "species.wasp={ population = " population                                                      \
+    "; introductions = ({ fraction = 0.5; count = 5; }); }"
+#define INTERACTION(keys) "interactions=({ by = \"wasp\"; " keys " })"
+
 /* abundance is first, since the others are compared with it. */
 const kz_bench_case kz_bench_cases[] = {
     {"abundance", FILE_OF("abundance"), KZ_TIME_STEPS, 3, .floor_bytes = 6},
@@ -41,6 +51,42 @@ const kz_bench_case kz_bench_cases[] = {
     {"ensemble", FILE_OF("ensemble"), KZ_TIME_SIMULATION, .centred = true},
     {"forecast", FILE_OF("abundance"), KZ_TIME_PROCESS, .floor_bytes = 6, .slow = true,
      .settings = {"time.steps=1000", "output.maps=true", "output.every=100"}},
+    VARIANT("hosts", "abundance", 3, "population.capacity=",
+            "population.hosts={ oak = { count = 60; }; bay = { count = 40; susceptibility = 0.6; "
+            "competency = 2; }; }"),
+    VARIANT("parasitoid", "abundance", 3,
+            WASP("{ survival = 0; movement = ({ kernel = \"matrix\"; weights = ([1, 1, 1], [1, 0, "
+                 "1], [1, 1, 1]); share = 0.5; }); }"),
+            INTERACTION("kind = \"attack\"; rate = 0.03; offspring = 1;")),
+    VARIANT("sterile", "abundance", 3, WASP("{ survival = 0.95; }"),
+            INTERACTION("kind = \"sterile\";")),
+    VARIANT("competitor", "abundance", 3, "population.competition=ricker",
+            WASP("{ capacity = 50; survival = 0.8; fecundity = 1; }"),
+            INTERACTION("kind = \"competition\";")),
+    VARIANT("random", "abundance", 3,
+            "layers.year={ random = { mean = 1; sd = 0.3; patch = 0; }; }",
+            "population.fecundity=year"),
+    VARIANT("patches", "abundance", 3,
+            "layers.year={ random = { mean = 1; sd = 0.3; patch = \"5 km\"; autocorrelation = 0.7; "
+            "}; }",
+            "population.fecundity=year"),
+    VARIANT("density", "abundance", 3,
+            "population.fecundity={ of = \"density\"; curve = ((0, 2), (1, 0.5)); }"),
+    VARIANT("source", "abundance", 3, "population.competition=ricker",
+            "population.crowding=source"),
+    VARIANT("ceiling", "abundance", 3, "population.competition=ceiling"),
+    VARIANT("survive-first", "abundance", 3, "population.survive_first=true"),
+    VARIANT("protection", "abundance", 3,
+            "treatments=({ every = 4; where = 0.5; protect_steps = 3; })"),
+    VARIANT("crowded-stages", "staged", 5, "population.competition=beverton-holt"),
+    VARIANT("delay", "staged", 25,
+            "population.stages.[0]={ name = \"egg\"; survival = 0.95; duration = 24; uses_capacity "
+            "= false; }",
+            "population.stages.[2].survival=0.95", "time.steps=72"),
+    VARIANT("no-delay", "staged", 25,
+            "population.stages.[0]={ name = \"egg\"; survival = 0.95; advance = 0.04; "
+            "uses_capacity = false; }",
+            "population.stages.[2].survival=0.95", "time.steps=72"),
     {0},
 };
 

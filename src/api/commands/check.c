@@ -136,7 +136,7 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
     kz_grid_describe(&world->grid, grid, sizeof grid);
     fprintf(out, "scenario    %s\ngrid        %s\n", scenario->name, grid);
     fprintf(out, "inside      %" PRIu64 " cells, with a capacity of up to %" PRIu32 "\n",
-            world->inside_count, world->max_capacity);
+            world->inside_count, world->capacities->most);
     fprintf(out, "steps       %d", scenario->steps);
     char first[KZ_DATE_TEXT];
     char last[KZ_DATE_TEXT];
@@ -186,7 +186,7 @@ static bool check_on(kz_backend **opened, kz_job *job, const kz_call *call, cons
         json_pack("{so so sI sI si si so so so ss s{sI sI} sO sO so*}", "name",
                   kz_json_text(job->scenario->name), "grid", kz_json_grid(&world->grid),
                   "inside_cells", (json_int_t)world->inside_count, "max_capacity",
-                  (json_int_t)world->max_capacity, "steps", job->scenario->steps, "replicates",
+                  (json_int_t)world->capacities->most, "steps", job->scenario->steps, "replicates",
                   job->scenario->replicates, "layers", list_layers(job), "kernels", kernels,
                   "zone_names", zones, "backend", backend->name, "memory", "host_bytes",
                   (json_int_t)host, "device_bytes", (json_int_t)device, "notes", kept->notes,

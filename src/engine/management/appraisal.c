@@ -1,5 +1,7 @@
 #include "engine/management/appraisal.h"
 
+#include "engine/update.h"
+
 static double discount_factor(const kz_run *run, double rate) {
     const kz_calendar *calendar = &run->scenario->calendar;
     double periods = calendar->given ? kz_duration_days(calendar->step_length) / 365.25 : 1;
@@ -8,18 +10,20 @@ static double discount_factor(const kz_run *run, double rate) {
 
 /* The step's sum of what has the same value everywhere, if the series has that; or NULL. */
 static const uint64_t *count_in_series(const kz_run *run, const kz_valuation *valuation) {
-    const kz_population *population = &run->scenario->population;
+    const kz_population *population = run->population;
     for (int stage = 0; stage < population->stage_count; stage++)
         if (population->stages[stage].analysed != (valuation->stages >> stage & 1))
             return NULL;
-    const kz_sums *sums = &kz_state_record(&run->state, run->step)->sums;
+    const kz_sums *sums = kz_sums_of(run);
     return valuation->values ? NULL : valuation->by_occupancy ? &sums->occupied : &sums->total;
 }
 
-static void add_valuation(kz_run *run, kz_valuation valuation) {
+static void add_valuation(kz_run *population, kz_valuation valuation) {
+    kz_run *run = population->top;
     kz_management_pass *pass = kz_begin_pass(run, NULL);
+    kz_turn_pass_to(population, NULL);
     valuation.sums = run->manager->event_sums->value;
-    valuation.count = count_in_series(run, &valuation);
+    valuation.count = count_in_series(population, &valuation);
     pass->with.valuation = valuation;
     if (!valuation.count) {
         for (int i = 0; i < KZ_SUMS; i++)
@@ -32,8 +36,8 @@ static void add_valuation(kz_run *run, kz_valuation valuation) {
 static bool sum_impact(kz_run *run, int entry, kz_error *error) {
     kz_manager *manager = run->manager;
     const kz_impact *impact = &manager->plan->impacts[entry];
-    kz_field value = kz_field_now(&run->quantities, &impact->value);
-    if (!kz_quantity_maps_are_sound(&run->quantities, error) ||
+    kz_field value = kz_field_now(run->quantities, &impact->value);
+    if (!kz_quantity_maps_are_sound(run->quantities, error) ||
         !kz_summarise_map(run, &impact->value, &manager->values[entry], error))
         return false;
     if (isinf(manager->values[entry].sum))
@@ -41,17 +45,17 @@ static bool sum_impact(kz_run *run, int entry, kz_error *error) {
                          "%s: the product of its layers is above 3.4e38 in a cell; scale one of "
                          "them with times",
                          impact->value.source);
-    double worth = kz_landscape_read(run->landscape, &impact->value).number *
+    double worth = kz_reading_now(run->quantities, &impact->value).number *
                    discount_factor(run, impact->discount);
     for (uint32_t magnitude = 0; magnitude < KZ_MAGNITUDES; magnitude++) {
         double to_whole = ldexp(1, kz_fraction_bits(magnitude));
         if (manager->values[entry].magnitudes >> magnitude & 1)
-            add_valuation(run,
+            add_valuation(kz_run_of(run, impact->target.population),
                           (kz_valuation){
                               .values = value.map,
                               .magnitude = magnitude,
                               .to_whole = to_whole,
-                              .stages = impact->stages,
+                              .stages = impact->target.stages,
                               .by_occupancy = impact->by_occupancy,
                               .worth = worth / to_whole,
                               .impact = &kz_accounts_now(run)[KZ_ACCOUNT_IMPACTS + entry].amount,

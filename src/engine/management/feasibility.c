@@ -166,6 +166,13 @@ static kz_feasibility try_treatment(dry_run *self, const kz_event *event) {
     if (treatment->responds && !self->needs_no_survey &&
         !kz_coverage_is_near_survey(self->coverage, treatment))
         return (kz_feasibility){.status = KZ_NO_SURVEY_NEAR, .key = "where"};
+    const kz_introduction *release = treatment->release;
+    bool is_even = release && !release->rate.given && !release->place.counts_from_records &&
+                   !release->amount.given;
+    double released =
+        is_even && self->budget > 0 ? treatment->cost_per_individual * release->count : 0;
+    if (released > left * (1 + SLACK))
+        return (kz_feasibility){KZ_UNPAID, "where", left, released};
     if (price * cover->first > left * (1 + SLACK))
         return (kz_feasibility){KZ_UNPAID, "where", left, price * cover->first};
     if (price * cover->most > left * (1 + SLACK))

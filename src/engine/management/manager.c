@@ -9,7 +9,7 @@ _Static_assert((int)KZ_MAX_PATH_POINTS == (int)KZ_PATH_SLOTS, "a pass holds a wh
 _Static_assert((int)KZ_MAX_ZONE_CODES < (int)KZ_BINS, "each code has a bin");
 
 bool kz_is_allocated(const kz_management *plan, const kz_treatment *treatment) {
-    return isfinite(plan->budget.amount) && treatment->cost_per_ha > 0;
+    return isfinite(plan->budget.amount) && kz_has_cost(treatment);
 }
 
 int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_type finds) {
@@ -29,18 +29,24 @@ kz_account *kz_accounts_now(const kz_run *run) {
     return run->manager->accounts + (size_t)run->step * run->manager->account_count;
 }
 
+void kz_turn_pass_to(kz_run *population, const kz_event *event) {
+    kz_management_pass *pass = &population->top->manager->pass;
+    pass->population = population->pass.population;
+    /* The counter has no room for both an event and a stage, so the event goes into the key. */
+    uint64_t number = event ? (uint64_t)event->repeat * KZ_MAX_ENTRIES + (uint64_t)event->entry : 0;
+    pass->population.random.seed ^= number * 0x9E3779B97F4A7C15U;
+}
+
 kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event) {
     kz_manager *manager = run->manager;
-    manager->pass = (kz_management_pass){.population = run->pass.population};
+    manager->pass = (kz_management_pass){0};
+    kz_turn_pass_to(run, event);
     if (!event)
         return &manager->pass;
     double budget = kz_period_budget(&manager->plan->budget);
     manager->pass.remaining = (kz_remaining_budget){
         budget, isfinite(budget) ? nextafter(budget, INFINITY) - budget : 0,
         manager->spent + event->budget_slot, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount};
-    /* The counter has no room for both an event and a stage, so the event goes into the key. */
-    uint64_t number = (uint64_t)event->repeat * KZ_MAX_ENTRIES + (uint64_t)event->entry;
-    manager->pass.population.random.seed ^= number * 0x9E3779B97F4A7C15U;
     return &manager->pass;
 }
 
@@ -60,7 +66,7 @@ void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only
 bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *summary,
                       kz_error *error) {
     const kz_grid *grid = &run->world->grid;
-    kz_quantity_in_step reading = kz_landscape_read(run->landscape, quantity);
+    kz_quantity_in_step reading = kz_reading_now(run->quantities, quantity);
     if (!reading.has_map || reading.number == 0) {
         *summary = (kz_map_summary){.sum = (double)run->world->inside_count,
                                     .magnitudes = 1U << kz_magnitude_of(1)};
@@ -75,19 +81,26 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
         *summary = *known;
         return true;
     }
+    kz_plane drawn = {quantity->modifiers ? (void *)kz_field_now(run->quantities, quantity).map
+                                          : NULL,
+                      KZ_FLOAT32};
     float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
     if (!line)
         return false;
     *summary = (kz_map_summary){true, reading.map_version, 0, 0};
     for (int row = 0; row < grid->rows; row++) {
-        kz_landscape_map(run->landscape, quantity, row, 1, line);
+        if (drawn.cells)
+            kz_download_rows(run->backend, &run->state.shape, drawn, row, 1, line);
+        else
+            kz_landscape_map(run->landscape, quantity, row, 1, line);
         for (int col = 0; col < grid->cols; col++) {
             summary->sum += line[col];
             summary->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
         }
     }
     free(line);
-    kz_memo_keep(run->world->memo, key, summary, sizeof *summary);
+    if (!drawn.cells)
+        kz_memo_keep(run->world->memo, key, summary, sizeof *summary);
     return true;
 }
 

@@ -17,6 +17,7 @@ typedef struct {
 /* The sums of one survey, treatment or impact, empty before each. */
 typedef struct {
     double funded;
+    uint64_t covered_again; /* by a pass over a further kind of host */
     uint64_t value[KZ_SUMS];
     kz_allocation allocation;
 } kz_event_sums;
@@ -29,13 +30,13 @@ typedef struct kz_manager {
     kz_account *accounts;
     double *spent;            /* of each budget slot */
     uint8_t *detection_tiles; /* where anything was ever found */
-    kz_plane backlogs[KZ_MAX_RESPONSES], protection;
+    kz_plane backlogs[KZ_MAX_RESPONSES];
 
     /* In KZ_STATE_MANAGEMENT_SCRATCH. The scans are 0 beyond the tiles that are near. */
     uint16_t *nearest, *neighbours;
     size_t scan_bytes;
     void *ranks;
-    float *establishment;
+    float *wanted; /* by a release */
     uint8_t *near;
     uint8_t *undecided; /* tiles for each round of the radix select; the event's sums follow */
     kz_event_sums *event_sums;
@@ -55,6 +56,9 @@ kz_account *kz_accounts_now(const kz_run *run);
  * that is NULL.
  */
 kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event);
+
+/* Makes the pass one over that run's population, with the same event. */
+void kz_turn_pass_to(kz_run *population, const kz_event *event);
 
 /* Runs the pass as `kind` on the map, and forgets its totals. */
 void kz_run_management(kz_run *run, kz_management_kind kind, const uint8_t *only);

@@ -20,27 +20,33 @@ static void *piece(block *from, size_t bytes) {
     return start;
 }
 
-/* The type that holds all that one survey can find in a cell. */
-static kz_type type_of_finds(const kz_state *state, const kz_population *population) {
-    kz_type widest = KZ_UINT8;
-    for (int stage = 0; stage < population->stage_count; stage++)
-        if (kz_state_plane(state, KZ_STATE_COUNTS + stage).type > widest)
-            widest = kz_state_plane(state, KZ_STATE_COUNTS + stage).type;
-    return widest;
+/* The most that one survey can find in a cell. */
+static uint64_t most_found(const kz_scenario *scenario, const kz_world *world) {
+    const kz_management *plan = scenario->management;
+    uint64_t most = 1;
+    for (int i = -1; i < plan->survey_count; i++) {
+        const kz_population *population =
+            kz_population_at(scenario, i < 0 ? 0 : plan->surveys[i].target.population);
+        bool bounded = population->competition == KZ_COMPETITION_SITES &&
+                       kz_resident_stages(population) + 1 == 1U << population->stage_count &&
+                       kz_capacity_type(scenario, population, world) != KZ_UINT32;
+        uint64_t own = !bounded ? UINT32_MAX
+                       : world  ? world->capacities[population->index].most
+                                : 1;
+        most = own > most ? own : most;
+    }
+    return most;
 }
 
 /* The surveys of one step may each find everyone. */
-static kz_type type_of_all_finds(const kz_state *state, const kz_scenario *scenario,
-                                 const kz_world *world) {
-    if (type_of_finds(state, &scenario->population) == KZ_UINT32)
-        return KZ_UINT32;
+static kz_type type_of_all_finds(const kz_scenario *scenario, const kz_world *world) {
     const kz_management *plan = scenario->management;
     uint64_t surveys = 0;
     for (int i = 0; i < plan->survey_count; i++)
         surveys += scenario->begun_by_0_1
                        ? 1
                        : kz_most_occasions(&plan->surveys[i].schedule, &scenario->calendar);
-    return kz_narrowest_for(surveys * (world ? world->max_capacity : 1));
+    return kz_narrowest_for(surveys * most_found(scenario, world));
 }
 
 static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *scratch) {
@@ -50,12 +56,14 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *s
     kz_type finds = kz_state_plane(state, KZ_STATE_BACKLOG).type;
     bool buffers = false;
     bool isolates = false;
+    bool releases = false;
     size_t rank_bytes = 0;
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
         size_t bytes = kz_rank_bits(plan, treatment, finds) > 16 ? 4 : 2;
         if ((treatment->responds || kz_is_allocated(plan, treatment)) && bytes > rank_bytes)
             rank_bytes = bytes;
+        releases |= treatment->release != NULL;
         buffers |= treatment->buffer > 0;
         isolates |= treatment->priority == KZ_OUTLIERS_FIRST;
     }
@@ -63,7 +71,7 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *s
     manager->neighbours = piece(scratch, isolates ? cells * sizeof(uint16_t) : 0);
     manager->scan_bytes = scratch->used;
     manager->ranks = piece(scratch, cells * rank_bytes);
-    manager->establishment = piece(scratch, plan->protects ? cells * sizeof(float) : 0);
+    manager->wanted = piece(scratch, releases ? cells * sizeof(float) : 0);
     manager->near = piece(scratch, tiles);
     manager->undecided = piece(scratch, KZ_MOST_ROUNDS * tiles);
     manager->event_sums = piece(scratch, sizeof *manager->event_sums);
@@ -80,11 +88,10 @@ void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_w
     if (plan->response_count)
         state->fields[KZ_STATE_DETECTION_TILES].bytes = (size_t)kz_tile_count(&state->shape);
     for (int i = 0; i < plan->response_count; i++)
-        kz_state_want_map(state, KZ_STATE_BACKLOG + i, type_of_finds(state, &scenario->population));
-    if (plan->protects)
-        kz_state_want_map(state, KZ_STATE_PROTECTION, KZ_UINT32);
+        kz_state_want_map(state, KZ_STATE_BACKLOG + i,
+                          kz_narrowest_for(most_found(scenario, world)));
     if (plan->survey_count && options.maps)
-        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(state, scenario, world));
+        kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(scenario, world));
     block scratch = {0};
     lay_out_scratch(&(kz_manager){.plan = plan}, state, &scratch);
     state->fields[KZ_STATE_MANAGEMENT_SCRATCH].bytes = scratch.used;
@@ -134,7 +141,7 @@ static bool share_zone(kz_run *run, int index, kz_error *error) {
                                  kz_padded_cells(source.shape) * kz_type_size(source.type), false,
                                  send_zone, &source};
     const void *cells = NULL;
-    bool ok = kz_shared_map(run->quantities.shared, &request, &cells, error);
+    bool ok = kz_shared_map(run->quantities->shared, &request, &cells, error);
     run->manager->zones[index] = (kz_plane){(void *)cells, source.type};
     return ok;
 }
@@ -154,7 +161,6 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
     manager->detection_tiles = kz_state_memory(&run->state, KZ_STATE_DETECTION_TILES);
     for (int i = 0; i < plan->response_count; i++)
         manager->backlogs[i] = kz_state_plane(&run->state, KZ_STATE_BACKLOG + i);
-    manager->protection = kz_state_plane(&run->state, KZ_STATE_PROTECTION);
     lay_out_scratch(manager, &run->state,
                     &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
     double reach = 0;

@@ -43,10 +43,10 @@ static bool may_be_fixed_by_study(kz_entry_status status, const kz_varied *varie
         [KZ_NO_CELLS] = "layers|where|detect|kill|remove_hosts|protect_steps|path|radius",
         [KZ_NO_SURVEY_NEAR] = SCHEDULE_KEYS "|layers|where|detect|buffer|path|radius",
         [KZ_NO_SURVEY_BEFORE] = SCHEDULE_KEYS "|otherwise|value|monthly",
-        [KZ_UNPAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
+        [KZ_UNPAID] = SCHEDULE_KEYS "|budget|cost|count|cost_per_ha|where|path|radius|layers",
         [KZ_PARTLY_PAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
     };
-    return kz_is_varied(varied, "surveys|treatments|budget|layers", keys[status]);
+    return kz_is_varied(varied, "surveys|treatments|species|budget|layers", keys[status]);
 }
 
 static void explain_budget_shortfall(const kz_management *plan, plan_entry entry, char *text,
@@ -180,7 +180,9 @@ static bool has_price(const kz_value *list) {
 static bool check_prices(const kz_reader *reader, const kz_management *plan,
                          const kz_varied *varied) {
     const kz_value *top = reader->document->root;
-    return !isfinite(plan->budget.amount) || has_price(kz_value_find(top, "surveys")) ||
+    bool has_release = plan->treatment_count > kz_value_find(top, "treatments")->count;
+    return !isfinite(plan->budget.amount) || has_release ||
+           has_price(kz_value_find(top, "surveys")) ||
            has_price(kz_value_find(top, "treatments")) ||
            kz_is_varied(varied, "surveys|treatments", "cost_per_ha") ||
            kz_refuse_doubtful_value(reader, kz_value_find(top, "budget"),
@@ -192,7 +194,7 @@ bool kz_check_plan(const kz_scenario *scenario, const kz_world *world, const kz_
                    const kz_notes *notes, kz_error *error) {
     if (entry_count(scenario->management) == 0)
         return true;
-    const kz_reader reader = {NULL, scenario->document, notes, error};
+    const kz_reader reader = {NULL, scenario->document, notes, error, NULL};
     kz_plan_feasibility *feasibility = kz_allocate(2, sizeof *feasibility, error);
     bool ok = feasibility && check_prices(&reader, scenario->management, varied) &&
               check_entries(&reader, scenario, world, varied, feasibility);
@@ -220,6 +222,7 @@ kz_scenario *kz_switch_off_idle_entries(const kz_scenario *scenario, const kz_wo
     for (int i = 0; ok && i < entry_count(plan); i++) {
         plan_entry entry = entry_of(plan, &feasibility, i);
         if (entry.verdict->status >= KZ_PARTLY_PAID ||
+            (entry.is_treatment && plan->treatments[entry.index].release) ||
             may_be_fixed_by_study(entry.verdict->status, varied))
             continue;
         format_zero_setting(plan, entry, texts[i]);

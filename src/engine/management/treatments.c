@@ -1,5 +1,9 @@
 #include "engine/management/treatments.h"
 
+#include "engine/ecology/delays.h"
+#include "engine/introductions.h"
+#include "engine/management/protection.h"
+
 /* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
 static float squared_with_margin(double metres) {
     return (float)(metres * metres * (1 + 2e-6));
@@ -46,26 +50,30 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
     if (prioritisation.ranking == KZ_RANK_BY_ISOLATION)
         prioritisation.neighbours = manager->neighbours;
     if (prioritisation.ranking == KZ_RANK_BY_LAYER)
-        prioritisation.layer = kz_field_now(&run->quantities, &treatment->ranking);
+        prioritisation.layer = kz_field_now(run->quantities, &treatment->ranking);
     return prioritisation;
 }
 
 static kz_treatment_effect effect_of(kz_run *run, const kz_treatment *treatment) {
-    kz_quantity_in_step where = kz_landscape_read(run->landscape, &treatment->where);
+    double *treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount;
+    if (treatment->release)
+        return (kz_treatment_effect){.released_stage = treatment->release->stage,
+                                     .price = treatment->cost_per_individual,
+                                     .treated_hectares = treated_hectares};
+    kz_quantity_in_step where = kz_reading_now(run->quantities, &treatment->where);
     double hectares =
         kz_cell_hectares(&run->world->grid) * (where.has_map ? 1 / KZ_WHOLE_CELL : where.number);
     kz_treatment_effect effect = {
-        .kill = kz_field_now(&run->quantities, &treatment->kill),
-        .stages = treatment->stages,
+        .kill = kz_field_now(run->quantities, &treatment->kill),
+        .stages = treatment->target.stages,
         .protected_until =
             treatment->protect_steps ? (uint32_t)(run->step + treatment->protect_steps) : 0,
-        .protection = run->manager->protection,
         .price = hectares * treatment->cost_per_ha,
         .hectares = hectares,
-        .treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount,
+        .treated_hectares = treated_hectares,
     };
     if (treatment->removes_hosts)
-        effect.remove_hosts = kz_field_now(&run->quantities, &treatment->remove_hosts);
+        effect.remove_hosts = kz_field_now(run->quantities, &treatment->remove_hosts);
     return effect;
 }
 
@@ -128,11 +136,40 @@ static kz_plane backlog_of(const kz_manager *manager, int entry) {
     return manager->plan->treatments[entry].responds ? manager->backlogs[responses] : (kz_plane){0};
 }
 
+/* Each kind of host has a pass of its own, and the cover is charged once. */
+static void treat_parts(kz_run *run, const kz_event *event, const uint8_t *only) {
+    kz_manager *manager = run->manager;
+    const kz_treatment *treatment = &manager->plan->treatments[event->entry];
+    kz_management_pass *pass = &manager->pass;
+    kz_treatment_effect *effect = &pass->with.treatment_pass.effect;
+    kz_account *accounts = kz_accounts_now(run);
+    uint64_t *treated = &manager->event_sums->allocation.treated;
+    kz_run *whole = kz_run_of(run, treatment->target.population);
+    KZ_EACH_PART (part, whole) {
+        if (!kz_is_targeted(treatment->target, part->population))
+            continue;
+        (treatment->release ? kz_before_gains : kz_before_losses)(part);
+        kz_turn_pass_to(part, event);
+        effect->protection = kz_state_plane(&part->state, KZ_STATE_PROTECTION);
+        effect->protected_part = kz_protected_part(part, treatment);
+        pass->totals.sums[KZ_SUM_TREATED] = treated;
+        pass->totals.sums[KZ_SUM_REMOVED] = &accounts[KZ_ACCOUNT_REMOVED].count;
+        pass->totals.sums[KZ_SUM_HOSTS_REMOVED] = &accounts[KZ_ACCOUNT_HOSTS_REMOVED].count;
+        kz_management_kind kind =
+            effect->protected_part ? KZ_MANAGE_TREAT_IN_PART : KZ_MANAGE_TREAT;
+        kz_run_management(run, treatment->release ? KZ_MANAGE_RELEASE : kind, only);
+        treated = &manager->event_sums->covered_again;
+    }
+}
+
 bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
     const kz_treatment *treatment = &manager->plan->treatments[event->entry];
-    if (kz_landscape_read(run->landscape, &treatment->where).number == 0)
+    if (kz_reading_now(run->quantities, &treatment->where).number == 0)
         return true;
+    if (treatment->release &&
+        !kz_map_release(run, treatment->release, (uint32_t)event->repeat, manager->wanted, error))
+        return false;
     kz_management_pass *pass = kz_begin_pass(run, event);
     const uint8_t *only = treatment->responds ? manager->near : NULL;
     if (treatment->responds) {
@@ -142,21 +179,19 @@ bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     }
     kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
     treatment_pass->cover = kz_cover_of_path(treatment, &run->world->grid);
-    treatment_pass->cover.where = kz_field_now(&run->quantities, &treatment->where);
+    treatment_pass->cover.where = treatment->release
+                                      ? kz_field_of(1, manager->wanted)
+                                      : kz_field_now(run->quantities, &treatment->where);
     treatment_pass->prioritisation =
         prioritisation_of(run, treatment, backlog_of(manager, event->entry));
     treatment_pass->effect = effect_of(run, treatment);
     treatment_pass->queue = queue_of(run, treatment, treatment_pass->effect.price);
-    if (!kz_quantity_maps_are_sound(&run->quantities, error))
+    if (!kz_quantity_maps_are_sound(run->quantities, error))
         return false;
     clear_event_sums(run, rounds_of(&treatment_pass->queue));
     if (treatment_pass->queue.ranks.cells)
         rank_cells(run, only);
-    kz_account *accounts = kz_accounts_now(run);
-    pass->totals.sums[KZ_SUM_TREATED] = &treatment_pass->queue.allocation->treated;
-    pass->totals.sums[KZ_SUM_REMOVED] = &accounts[KZ_ACCOUNT_REMOVED].count;
-    pass->totals.sums[KZ_SUM_HOSTS_REMOVED] = &accounts[KZ_ACCOUNT_HOSTS_REMOVED].count;
-    kz_run_management(run, KZ_MANAGE_TREAT, only);
+    treat_parts(run, event, only);
     kz_run_management(run, KZ_MANAGE_PAY, NULL);
     return true;
 }
@@ -167,14 +202,4 @@ bool kz_treatments_are_due(const kz_run *run) {
                             run->step))
             return true;
     return false;
-}
-
-void kz_apply_protection(kz_run *run) {
-    kz_manager *manager = run->manager;
-    if (!manager || !manager->plan->protects)
-        return;
-    kz_begin_pass(run, NULL)->with.protection_pass =
-        (kz_protection_pass){manager->protection, manager->establishment};
-    kz_run_management(run, KZ_MANAGE_PROTECT, NULL);
-    run->pass.population.habitat.establishment = kz_field_of(1, manager->establishment);
 }

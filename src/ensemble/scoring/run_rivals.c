@@ -73,8 +73,8 @@ static bool date_by_layer(history *self, const kz_quantity *quantity, kz_error *
 }
 
 static bool date_by_introductions(history *self, kz_error *error) {
-    for (int i = 0; i < self->scenario->introduction_count; i++) {
-        const kz_introduction *entry = &self->scenario->introductions[i];
+    for (int i = 0; i < self->scenario->population.introduction_count; i++) {
+        const kz_introduction *entry = &self->scenario->population.introductions[i];
         if (entry->step > 0 || entry->rate.given)
             continue;
         kz_dating_records source = {entry->place.records, self->world->replaced_crs,

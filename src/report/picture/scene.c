@@ -8,7 +8,7 @@
 
 int kz_habitat_layer(const kz_scenario *scenario) {
     const kz_population *population = &scenario->population;
-    int layer = kz_first_layer(&population->capacity);
+    int layer = kz_first_layer(&kz_population_at(scenario, population->host_kinds > 0)->capacity);
     if (layer == KZ_NO_LAYER)
         layer = kz_first_layer(&population->establishment);
     if (layer == KZ_NO_LAYER)

@@ -58,6 +58,10 @@ static bool interpret(kz_value *value, const kz_key *key) {
         return *number > 0;
     case KZ_KEY_DATE:
         return kz_parse_date(text, NULL, &value->period);
+    case KZ_KEY_NUMBER_OR_DURATION:
+        if (kz_parse_number(text, number))
+            return in_range(*number, key->range);
+        /* fall through */
     case KZ_KEY_DURATION:
         return kz_parse_duration(text, &value->duration) &&
                kz_duration_days(value->duration) <= 1e6;

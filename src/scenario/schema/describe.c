@@ -18,6 +18,7 @@ static const char *const TYPES[] = {
     [KZ_KEY_DATE] = "a date like \"2016-01-31\"",
     [KZ_KEY_MONTH] = "a month, 1 to 12",
     [KZ_KEY_DURATION] = "days, weeks, months or years, like \"1 month\"",
+    [KZ_KEY_NUMBER_OR_DURATION] = "a time like \"24 days\", or a number",
     [KZ_KEY_SEED] = "a whole number below 2^64 in digits, or \"random\"",
     [KZ_KEY_QUANTITY] = "a quantity",
     [KZ_KEY_GROUP] = "a group { key = value; }",
@@ -40,7 +41,7 @@ void kz_key_expects(const kz_key *key, char *text, size_t size) {
 }
 
 typedef struct {
-    const kz_topic *topics[64];
+    const kz_topic *topics[128];
     int count;
 } topic_list;
 

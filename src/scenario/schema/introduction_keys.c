@@ -47,12 +47,20 @@ static const kz_key INTRODUCTION[] = {
     {KEY("count", WHOLE, "Individuals a cell: if left out, 1, or what the records count."),
      BETWEEN(0, 4e9)},
     {KEY("stage", TEXT, "Their stage; the first, if left out.")},
+    {KEY("host", TEXT, "Their kind of host; the first, if left out.")},
     {KEY("step", WHOLE, "When they come, or when `rate` begins."), BETWEEN(0, KZ_MAX_STEPS),
      .fallback = "0"},
     {KEY("date", DATE, "In place of `step`: the end of the update that contains this day.")},
     {KEY("rate", QUANTITY, "Makes arrivals come in every step: Poisson, with a mean of `rate` "
                            "times what the entry brings once. With no place, in every cell."),
      NOT_NEGATIVE},
+    {KEY("cost", NUMBER, "Of a species' release: for each individual. A release may also have a "
+                         "schedule, which `from` and `until` bound."), BETWEEN(0, 1e15)},
+    {KEY("where", CHOICE, "Of a release: keeps it to the cells where surveys found the top-level "
+                          "population. It then needs no other place."), .choices = "detected"},
+    {KEY("buffer", DISTANCE, "With `where`: also the cells whose centres are this near."),
+     NOT_NEGATIVE},
+    SCHEDULE_KEYS_BUT_DATED_BOUNDS,
     RECORD_KEYS,
     {0},
 };

@@ -7,7 +7,7 @@
 
 /* The topics that the top level is made of. */
 extern const kz_topic kz_grid_topic, kz_layers_topic, kz_population_topic, kz_kernel_topic,
-    kz_introduction_topic;
+    kz_introduction_topic, kz_species_topic, kz_interaction_topic;
 extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
     kz_impacts_topic;
 extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic,
@@ -20,6 +20,21 @@ extern const kz_topic kz_forecast_topic;
 #define CHANCE BETWEEN(0, 1)
 #define NOT_NEGATIVE BETWEEN(0, INFINITY)
 #define POSITIVE .range = {0, INFINITY, true}
+
+#define SCHEDULE_KEYS_BUT_DATED_BOUNDS \
+    {KEY("at_steps", WHOLE, "The schedule: at the end of these steps; 0 is the start."), \
+     BETWEEN(0, KZ_MAX_STEPS), .lists = 1}, \
+    {KEY("dates", DATE, "Or once for each of these days, in its update."), .lists = 1}, \
+    {KEY("months", MONTH, "Or after every update that begins in these months; where a step " \
+                          "spans several, once for each."), .lists = 1}, \
+    {KEY("every", WHOLE, "Or in every step that is a multiple of this."), BETWEEN(1, KZ_MAX_STEPS)}, \
+    {KEY("from_step", WHOLE, "With `months` or `every`: not before this step."), \
+     BETWEEN(0, KZ_MAX_STEPS)}, \
+    {KEY("until_step", WHOLE, "Nor after this one."), BETWEEN(0, KZ_MAX_STEPS)}
+#define SCHEDULE_KEYS \
+    SCHEDULE_KEYS_BUT_DATED_BOUNDS, \
+    {KEY("from", DATE, "In place of `from_step`.")}, \
+    {KEY("until", DATE, "In place of `until_step`.")}
 
 /* What may stand beside `records`. */
 extern const kz_topic kz_columns_topic, kz_filter_topic;

@@ -28,6 +28,21 @@ static const kz_key NOISE[] = {
 };
 static const kz_topic noise_topic = {"`layers.NAME.noise`", NOISE, false};
 
+static const kz_key RANDOM[] = {
+    {KEY("mean", QUANTITY, "Of the value itself."), NOT_NEGATIVE, .required = true},
+    {KEY("sd", QUANTITY, "Its standard deviation."), NOT_NEGATIVE, .required = true},
+    {KEY("distribution", CHOICE, "Beta is for chances. A normal value below 0 counts as 0."),
+     .choices = "lognormal|beta|normal", .fallback = "lognormal"},
+    {KEY("each", CHOICE, "How often it is drawn; once a replicate for an uncertain input."),
+     .choices = "step|year|replicate", .fallback = "step"},
+    {KEY("autocorrelation", NUMBER, "Of successive draws."), BETWEEN(-0.9999, 0.9999),
+     .fallback = "0"},
+    {KEY("patch", DISTANCE, "The typical width of a patch; 0 draws each cell. If left out, one draw "
+                            "serves the map."), NOT_NEGATIVE},
+    {0},
+};
+static const kz_topic random_topic = {"`layers.NAME.random`", RANDOM, false};
+
 static const kz_key NAMES_FROM[] = {
     {KEY("file", PATH, "A table with a row for each code."), .required = true},
     {KEY("code", TEXT, "Its column of codes, if the heading does not show it.")},
@@ -43,6 +58,8 @@ static const kz_key LAYER[] = {
                         "own."), .lists = 1},
     {KEY("noise", GROUP, "In place of `file`: a generated landscape, uniform on 0..1."),
      .topic = &noise_topic},
+    {KEY("random", GROUP, "In place of `file`: values that each replicate draws."),
+     .topic = &random_topic},
     {KEY("basemap", CHOICE, "In place of `file`: a part of [the basemap](layers.md#the-basemap)."),
      .choices = "land|countries|states"},
     {KEY("band", WHOLE, "One band of the file."), BETWEEN(1, 1e6)},

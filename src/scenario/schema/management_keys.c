@@ -3,18 +3,9 @@
 #include "scenario/schema/keys.h"
 
 // clang-format off
-#define SCHEDULE_KEYS \
-    {KEY("at_steps", WHOLE, "The schedule: at the end of these steps; 0 is the start."), \
-     BETWEEN(0, KZ_MAX_STEPS), .lists = 1}, \
-    {KEY("dates", DATE, "Or once for each of these days, in its update."), .lists = 1}, \
-    {KEY("months", MONTH, "Or after every update that begins in these months; where a step " \
-                          "spans several, once for each."), .lists = 1}, \
-    {KEY("every", WHOLE, "Or in every step that is a multiple of this."), BETWEEN(1, KZ_MAX_STEPS)}, \
-    {KEY("from_step", WHOLE, "With `months` or `every`: not before this step."), \
-     BETWEEN(0, KZ_MAX_STEPS)}, \
-    {KEY("until_step", WHOLE, "Nor after this one."), BETWEEN(0, KZ_MAX_STEPS)}, \
-    {KEY("from", DATE, "In place of `from_step`.")}, \
-    {KEY("until", DATE, "In place of `until_step`.")}
+#define SPECIES_KEY {KEY("species", TEXT, "Whom it is for, if not the top-level population.")}
+#define TARGET_KEYS \
+    SPECIES_KEY, {KEY("hosts", TEXT, "The kinds of host. All, if left out."), .lists = 1}
 
 static const kz_key SURVEY[] = {
     {KEY("where", QUANTITY, "The effort: the share of each cell that is searched."), CHANCE,
@@ -22,6 +13,7 @@ static const kz_key SURVEY[] = {
     {KEY("detect", QUANTITY, "The chance of finding an individual that is searched for."), CHANCE,
      .fallback = "1"},
     {KEY("stages", TEXT, "The stages that can be found. All, if left out."), .lists = 1},
+    TARGET_KEYS,
     {KEY("cost_per_ha", NUMBER, "Of the area searched."), BETWEEN(0, 1e15), .fallback = "0"},
     SCHEDULE_KEYS,
     {0},
@@ -40,9 +32,10 @@ static const kz_key TREATMENT[] = {
     {KEY("radius", DISTANCE, "Required with `path`."), BETWEEN(0, 1e8)},
     {KEY("kill", QUANTITY, "The chance that a covered individual dies."), CHANCE, .fallback = "0"},
     {KEY("stages", TEXT, "The stages that `kill` acts on. All, if left out."), .lists = 1},
+    TARGET_KEYS,
     {KEY("remove_hosts", QUANTITY, "The chance that a covered host goes for good, with its "
                                    "occupant."), CHANCE},
-    {KEY("protect_steps", WHOLE, "Updates in which no propagule establishes in a covered cell."),
+    {KEY("protect_steps", WHOLE, "Updates in which no propagule establishes on a covered host."),
      BETWEEN(0, KZ_MAX_STEPS), .fallback = "0"},
     {KEY("cost_per_ha", NUMBER, "Of the area covered."), BETWEEN(0, 1e15), .fallback = "0"},
     {KEY("priority", QUANTITY, "Which cells a budget pays for first: a layer's highest, "
@@ -88,6 +81,7 @@ static const kz_key IMPACT[] = {
     {KEY("of", CHOICE, "What the value is multiplied by."), .choices = "abundance|occupancy",
      .fallback = "abundance"},
     {KEY("stages", TEXT, "The stages that do damage. All, if left out."), .lists = 1},
+    SPECIES_KEY,
     {KEY("discount", NUMBER, "The rate for a year or, without a calendar, for a step: 0.03 is 3%."),
      CHANCE, .fallback = "0"},
     {0},

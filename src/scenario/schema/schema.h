@@ -15,6 +15,7 @@ typedef enum {
     KZ_KEY_DATE,
     KZ_KEY_MONTH,
     KZ_KEY_DURATION,
+    KZ_KEY_NUMBER_OR_DURATION,
     KZ_KEY_SEED,
     KZ_KEY_QUANTITY,
     KZ_KEY_GROUP,

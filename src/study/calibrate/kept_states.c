@@ -181,7 +181,8 @@ static bool keep(keeper *self, int most, kz_fitted_states *states, kz_error *err
 bool kz_kept_states(kz_study *study, kz_trials *trials, const kz_abc *abc, int step, int most,
                     kz_fitted_states *states, kz_error *error) {
     *states = (kz_fitted_states){0};
-    if (kz_grid_cells(&study->world->grid) > INT32_MAX)
+    if (kz_grid_cells(&study->world->grid) > INT32_MAX ||
+        !kz_can_be_a_state(&study->scenario->population))
         return true;
     if (!kz_fitted_states_begin(states, study->scenario, study->world, step, error))
         return false;

@@ -64,7 +64,7 @@ static void describe_cells(const parts *self, const uint8_t *marks, kz_distances
                            kz_cell_covariates *covariates, observation_covariates *means) {
     const kz_grid *grid = &self->world->grid;
     bool used[KZ_MAX_LAYER_ROLES] = {0};
-    kz_find_habitat_layers(&self->scenario->population, used);
+    kz_find_habitat_layers(self->scenario, used);
     double side = fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
     double surveyed = 0;
     for (int col = 0; col < grid->cols; col++) {

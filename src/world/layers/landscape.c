@@ -146,27 +146,13 @@ void kz_landscape_close(kz_landscape *landscape) {
     free(landscape);
 }
 
-static bool is_default_sites(const kz_landscape *landscape, const kz_quantity *quantity) {
-    return quantity == &landscape->scenario->population.sites && !quantity->given;
-}
-
-static bool is_permeability(const kz_scenario *scenario, const kz_quantity *quantity) {
-    for (int stage = -1; stage < scenario->population.stage_count; stage++) {
-        const kz_kernels *list =
-            stage < 0 ? &scenario->dispersal : &scenario->population.stages[stage].movement;
-        for (int i = 0; i < list->count; i++)
-            if (quantity == &list->entries[i].permeability)
-                return true;
-    }
-    return false;
+bool kz_landscape_is_idle(const kz_landscape *landscape, const kz_modifier *modifier) {
+    return modifier->idle_months >> (landscape->month - 1) & 1;
 }
 
 static double units_in_cell(const kz_landscape *landscape, const kz_quantity *quantity) {
-    const kz_population *population = &landscape->scenario->population;
     const kz_grid *grid = &landscape->world->grid;
-    return quantity == &population->capacity && population->capacity_per_ha
-               ? kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4
-               : 1;
+    return quantity->per_hectare ? kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e4 : 1;
 }
 
 kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quantity *quantity,
@@ -184,7 +170,7 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
 }
 
 /* Every step reads every quantity, so this copies and fills no more than it must. */
-static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_quantity *quantity) {
+kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
     const changing *listed = find_changing(landscape, quantity);
     kz_step_product in_month;
     if (!listed) {
@@ -196,17 +182,12 @@ static kz_quantity_in_step reading_of(const kz_landscape *landscape, const kz_qu
                                  step->product.term_count > 0, kz_map_version(step)};
 }
 
-kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape) {
-    kz_quantity_in_step reading = reading_of(landscape, &landscape->scenario->population.capacity);
+kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape,
+                                          const kz_quantity *capacity) {
+    kz_quantity_in_step reading = kz_landscape_read(landscape, capacity);
     if (!reading.has_map)
         return (kz_quantity_in_step){kz_round_capacity(reading.number), false, 0};
     return (kz_quantity_in_step){1, true, kz_hash_number(reading.map_version, reading.number)};
-}
-
-kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity) {
-    if (is_default_sites(landscape, quantity))
-        return kz_landscape_capacity(landscape);
-    return reading_of(landscape, quantity);
 }
 
 /* A quantity, ready to be evaluated. */
@@ -219,7 +200,7 @@ typedef struct {
 } formula;
 
 bool kz_landscape_is_zero_outside(const kz_landscape *landscape, const kz_quantity *quantity) {
-    return landscape->world->inside && !is_permeability(landscape->scenario, quantity);
+    return landscape->world->inside && !quantity->is_permeability;
 }
 
 static formula formula_of(const kz_landscape *landscape, const kz_quantity *quantity) {
@@ -276,13 +257,13 @@ static void keep_counts(const double *run, size_t count, uint32_t *counts) {
 }
 
 KZ_VECTORISED
-static void keep_values(const double *run, size_t count, bool rounded, float *map) {
+static void keep_values(const double *run, size_t count, float *map) {
     for (size_t i = 0; i < count; i++)
-        map[i] = rounded ? (float)kz_round_capacity(run[i]) : (float)run[i];
+        map[i] = (float)run[i];
 }
 
 /* Fills whichever of `map` and `counts` is given. */
-static void fill_cells(const formula *of, bool rounded, size_t first, size_t cells, float *map,
+static void fill_cells(const formula *of, size_t first, size_t cells, float *map,
                        uint32_t *counts) {
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t done = 0; done < cells; done += RUN) {
@@ -292,34 +273,31 @@ static void fill_cells(const formula *of, bool rounded, size_t first, size_t cel
         if (counts)
             keep_counts(run, count, counts + done);
         if (map)
-            keep_values(run, count, rounded, map + done);
+            keep_values(run, count, map + done);
     }
 }
 
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
                       int rows, float *map) {
-    bool capacity = is_default_sites(landscape, quantity);
-    formula of =
-        formula_of(landscape, capacity ? &landscape->scenario->population.capacity : quantity);
-    if (!capacity || of.product.term_count == 0)
-        of.product.number = 1;
+    formula of = formula_of(landscape, quantity);
+    of.product.number = 1;
     size_t cols = (size_t)landscape->world->grid.cols;
-    fill_cells(&of, capacity, first_row * cols, rows * cols, map, NULL);
+    fill_cells(&of, first_row * cols, rows * cols, map, NULL);
 }
 
-void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
-                               uint32_t *map) {
-    formula of = formula_of(landscape, &landscape->scenario->population.capacity);
+void kz_landscape_capacity_map(const kz_landscape *landscape, const kz_quantity *capacity,
+                               int first_row, int rows, uint32_t *map) {
+    formula of = formula_of(landscape, capacity);
     size_t cols = (size_t)landscape->world->grid.cols;
-    fill_cells(&of, true, first_row * cols, rows * cols, NULL, map);
+    fill_cells(&of, first_row * cols, rows * cols, NULL, map);
 }
 
 void kz_landscape_coarse_map(const kz_landscape *landscape, const kz_quantity *quantity,
                              void *map) {
     formula of = coarse_formula_of(landscape, quantity);
-    bool capacity = quantity == &landscape->scenario->population.capacity;
+    bool capacity = kz_is_whole(quantity);
     if (!capacity)
         of.product.number = 1;
-    fill_cells(&of, capacity, 0, landscape->world->coarse->count, capacity ? NULL : map,
+    fill_cells(&of, 0, landscape->world->coarse->count, capacity ? NULL : map,
                capacity ? map : NULL);
 }

@@ -30,6 +30,9 @@ bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error
 
 kz_quantity_in_step kz_landscape_read(const kz_landscape *landscape, const kz_quantity *quantity);
 
+/* Whether it is out of season in the current step. */
+bool kz_landscape_is_idle(const kz_landscape *landscape, const kz_modifier *modifier);
+
 /* Rows of the quantity's map, `cols` to a row. Missing data is 0, and so are outside cells, except
  * in a permeability: jumps cross the sea. */
 void kz_landscape_map(const kz_landscape *landscape, const kz_quantity *quantity, int first_row,
@@ -49,9 +52,10 @@ kz_step_product kz_landscape_terms(const kz_landscape *landscape, const kz_quant
 
 /* Capacity in whole individuals. Without a map it is `number`; with one, `number` is 1 and the
  * map_version also follows the scenario's numbers. */
-kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape);
-void kz_landscape_capacity_map(const kz_landscape *landscape, int first_row, int rows,
-                               uint32_t *map);
+kz_quantity_in_step kz_landscape_capacity(const kz_landscape *landscape,
+                                          const kz_quantity *capacity);
+void kz_landscape_capacity_map(const kz_landscape *landscape, const kz_quantity *capacity,
+                               int first_row, int rows, uint32_t *map);
 
 /* The map_version of a quantity with these terms. */
 uint64_t kz_map_version(const kz_step_product *step);

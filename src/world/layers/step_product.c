@@ -123,7 +123,7 @@ static bool is_by_month(const resolver *self, const kz_aggregate *aggregate) {
 }
 
 static bool has_dated_fecundity(const resolver *self) {
-    const kz_population *population = &self->scenario->population;
+    const kz_population *population = self->use.population;
     bool dated = false;
     for (const kz_stage *stage = population->stages;
          stage < population->stages + population->stage_count; stage++)
@@ -136,7 +136,7 @@ static bool has_dated_fecundity(const resolver *self) {
 
 /* Propagules travel and land in the months in which they are produced. */
 static void weight_by_fecundity(const resolver *self, kz_aggregate *aggregate) {
-    const kz_population *population = &self->scenario->population;
+    const kz_population *population = self->use.population;
     double produced[12] = {0};
     double most = 0;
     for (int month = 0; month < 12; month++) {

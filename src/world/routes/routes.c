@@ -1,6 +1,7 @@
 #include "world/routes/routes.h"
 
 #include "base/text.h"
+#include "scenario/uses.h"
 
 #include <stdlib.h>
 
@@ -95,9 +96,10 @@ static bool load_list(kz_world *world, const kz_kernels *kernels, const kz_notes
 
 bool kz_routes_load(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                     kz_error *error) {
-    bool ok = load_list(world, &scenario->dispersal, notes, error);
-    for (int i = 0; ok && i < scenario->population.stage_count; i++)
-        ok = load_list(world, &scenario->population.stages[i].movement, notes, error);
+    const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
+    bool ok = true;
+    for (int i = 0, count = kz_list_kernels(scenario, lists); ok && i < count; i++)
+        ok = load_list(world, lists[i], notes, error);
     return ok;
 }
 

@@ -1,7 +1,7 @@
 /* Outputs and kernel weights are rounded down to whole quanta, so that the transform's result can
  * be rounded to an exact sum. The residuals travel as jumps, as does all beyond the reach, so the
  * distribution is the kernel's own. So does all from the cells that have a barrier in reach. */
-#include "engine/fft_dispersal.h"
+#include "engine/dispersal/fft_dispersal.h"
 
 #include "dispersal/tables.h"
 #include "engine/passes.h"
@@ -125,7 +125,7 @@ static bool prepare(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
     fft->beyond.barriers = run->dispersal.barriers;
     return kz_plan_make_fft(&fft->beyond.plan, fft->beyond.kernels, &run->dispersal.plan,
                             run->state.shape.wrap, error) &&
-           kz_transport_send_jumps(&fft->beyond, &run->quantities, error) &&
+           kz_transport_send_jumps(&fft->beyond, run->quantities, error) &&
            send_weights(run, fft, error);
 }
 
@@ -248,7 +248,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
     *taken = isfinite(output.peak) && kz_transform_cost(blocking, blocks, output.sent) < otherwise;
     const kz_barrier_mapping *barriers =
         *taken && blocking.barred
-            ? kz_barriers_now(run->dispersal.barriers, blocking.entry, &run->quantities)
+            ? kz_barriers_now(run->dispersal.barriers, blocking.entry, run->quantities)
             : NULL;
     if (barriers) {
         double sent = output.sent;
@@ -262,7 +262,7 @@ bool kz_disperse_by_fft(kz_run *run, kz_parents parents, bool *taken, kz_error *
     if (!*taken)
         return kz_backend_is_sound(run->backend, error);
     if ((!fft->transform.spectrum && !prepare(run, fft, error)) ||
-        !kz_transport_follow(&fft->beyond, &run->quantities, error))
+        !kz_transport_follow(&fft->beyond, run->quantities, error))
         return false;
     fft->transform.quantum = ldexpf(1, ilogbf(fmaxf(output.peak, 0x1p-60F)) + 1 - KZ_QUANTUM_BITS);
     kz_launch_jumps(run, (kz_jump_pass){fft->beyond.jumps, parents, .entry = 0});

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "dispersal/plan.h"
-#include "engine/attraction.h"
-#include "engine/barriers.h"
+#include "engine/dispersal/attraction.h"
+#include "engine/dispersal/barriers.h"
 #include "kernels/model/dispersal/travel.h"
 #include "kernels/model/population/update.h"
 
@@ -18,11 +18,12 @@ typedef struct {
 
 /* About how many a crowded cell holds. It only decides how a kernel is split between stencil and
  * jumps. */
-double kz_crowd_of(const kz_scenario *scenario, const kz_world *world);
+double kz_crowd_of(const kz_scenario *scenario, const kz_population *population,
+                   const kz_world *world);
 
-/* Plans the scenario's dispersal, on the host alone. */
-bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, const kz_world *world,
-                       kz_error *error);
+/* Plans a population's dispersal, on the host alone. */
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario,
+                       const kz_population *population, const kz_world *world, kz_error *error);
 size_t kz_transport_bytes(const kz_transport *transport);
 
 /* Sends a plan of dispersal to the back end, or the jumps alone of any plan. */

@@ -4,7 +4,8 @@
 #include "engine/run_internals.h"
 
 /* Of the back end's memory, beside the state. */
-size_t kz_movement_bytes(const kz_scenario *scenario, const kz_world *world);
+size_t kz_movement_bytes(const kz_scenario *scenario, const kz_population *population,
+                         const kz_world *world);
 
 bool kz_movement_open(kz_run *run, kz_error *error);
 void kz_movement_close(kz_run *run);

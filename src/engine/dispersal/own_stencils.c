@@ -1,4 +1,4 @@
-#include "engine/own_stencils.h"
+#include "engine/dispersal/own_stencils.h"
 
 #include "kernels/model/dispersal/path_pass.h"
 
@@ -6,7 +6,7 @@
 static void gather_entry(kz_run *run, int entry, kz_update *gather) {
     kz_backend *backend = run->backend;
     kz_barriers *entries = run->dispersal.barriers;
-    const kz_barrier_mapping *barriers = kz_barriers_now(entries, entry, &run->quantities);
+    const kz_barrier_mapping *barriers = kz_barriers_now(entries, entry, run->quantities);
     bool crosses = barriers && entries[entry].tree.step_count > 0;
     gather->omitted = crosses ? barriers->maps.near : NULL;
     backend->update(backend, gather);
@@ -63,5 +63,5 @@ bool kz_gather_own_stencils(kz_run *run, bool after_fft, kz_update *update, kz_e
         if (take_attraction(dispersal, dispersal->plan.own[i].entry, &gather))
             gather_entry(run, dispersal->plan.own[i].entry, &gather);
     }
-    return kz_quantity_maps_are_sound(&run->quantities, error);
+    return kz_quantity_maps_are_sound(run->quantities, error);
 }

@@ -1,4 +1,4 @@
-#include "engine/attraction.h"
+#include "engine/dispersal/attraction.h"
 
 #include "kernels/model/cell_pass.h"
 #include "scenario/quantity.h"
@@ -99,7 +99,7 @@ bool kz_attraction_follow(kz_attraction *attraction, const kz_quantity *quantity
         return true;
     if (!jump->attraction.map && !take_even_map(&jump->attraction, quantities, error))
         return false;
-    kz_quantity_in_step reading = kz_landscape_read(quantities->landscape, quantity);
+    kz_quantity_in_step reading = kz_reading_now(quantities, quantity);
     if (!attraction->summed || attraction->map_version != reading.map_version)
         sum(attraction, jump, quantities->shape, quantities->arena->backend);
     attraction->summed = true;

@@ -1,4 +1,4 @@
-#include "engine/transport.h"
+#include "engine/dispersal/transport.h"
 
 #include "dispersal/pyramid.h"
 #include "kernels/model/dispersal/jump_pyramid.h"
@@ -27,9 +27,8 @@ static double peak_of(const kz_quantity *quantity, const kz_world *world) {
 }
 
 /* About how many a cell holds in a typical step, after an introduction that nothing crowds. */
-static double grown_count(const kz_scenario *scenario, const kz_introduction *introduction,
-                          const kz_world *world) {
-    const kz_population *population = &scenario->population;
+static double grown_count(const kz_scenario *scenario, const kz_population *population,
+                          const kz_introduction *introduction, const kz_world *world) {
     double count = introduction->count;
     if (introduction->kind == KZ_AT_LAYER)
         count *= peak_of(&introduction->amount, world);
@@ -40,7 +39,9 @@ static double grown_count(const kz_scenario *scenario, const kz_introduction *in
     for (int i = 0; i < population->stage_count; i++) {
         const kz_stage *stage = &population->stages[i];
         double survival = peak_of(&stage->survival, world);
-        double advance = i + 1 < population->stage_count ? peak_of(&stage->advance, world) : 0;
+        double advance = stage->duration > 0
+                             ? fmin(peak_of(&stage->develop, world) / stage->duration, 1)
+                             : peak_of(&stage->advance, world);
         offspring *= i + 1 < population->stage_count ? survival * advance : 1;
         fecundity = fmax(fecundity, peak_of(&stage->fecundity, world));
         staying = fmin(staying, survival * (1 - advance));
@@ -51,13 +52,13 @@ static double grown_count(const kz_scenario *scenario, const kz_introduction *in
     return fmax(count, fmin(count * pow(growth, steps - 1) / (steps * steps), MOST_GROWN));
 }
 
-double kz_crowd_of(const kz_scenario *scenario, const kz_world *world) {
-    const kz_population *population = &scenario->population;
-    double crowd = world->mean_capacity / 2;
+double kz_crowd_of(const kz_scenario *scenario, const kz_population *population,
+                   const kz_world *world) {
+    double crowd = world->capacities[population->index].mean / 2;
     if (population->competition == KZ_COMPETITION_NONE) {
         crowd = UNBOUNDED_CROWD;
-        for (int i = 0; i < scenario->introduction_count; i++) {
-            double count = grown_count(scenario, &scenario->introductions[i], world);
+        for (int i = 0; i < population->introduction_count; i++) {
+            double count = grown_count(scenario, population, &population->introductions[i], world);
             /* GCC 12 for Arm crashes on fmax here. */
             crowd = count > crowd ? count : crowd;
         }
@@ -66,19 +67,19 @@ double kz_crowd_of(const kz_scenario *scenario, const kz_world *world) {
 }
 
 /* About how many propagules a crowded cell sends in a step. */
-static double output_of(const kz_scenario *scenario, const kz_world *world) {
-    const kz_population *population = &scenario->population;
+static double output_of(const kz_scenario *scenario, const kz_population *population,
+                        const kz_world *world) {
     double fecundity = 0;
     for (int i = 0; i < population->stage_count; i++)
         fecundity = fmax(fecundity, peak_of(&population->stages[i].fecundity, world));
-    return kz_crowd_of(scenario, world) * fecundity;
+    return kz_crowd_of(scenario, population, world) * fecundity;
 }
 
-bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario, const kz_world *world,
-                       kz_error *error) {
-    transport->kernels = &scenario->dispersal;
+bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario,
+                       const kz_population *population, const kz_world *world, kz_error *error) {
+    transport->kernels = &population->dispersal;
     return kz_plan_make_dispersal(&transport->plan, transport->kernels, world, scenario->grid.wrap,
-                                  output_of(scenario, world), error);
+                                  output_of(scenario, population, world), error);
 }
 
 size_t kz_transport_bytes(const kz_transport *transport) {

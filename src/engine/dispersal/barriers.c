@@ -1,4 +1,4 @@
-#include "engine/barriers.h"
+#include "engine/dispersal/barriers.h"
 
 #include "dispersal/barrier_costs.h"
 #include "kernels/model/dispersal/open_sources.h"
@@ -130,8 +130,7 @@ const kz_barrier_mapping *kz_barriers_now(kz_barriers *entries, int entry,
     mapping->permeability = kz_field_now(quantities, barriers->permeability);
     if (kz_is_certain(mapping->permeability))
         return NULL;
-    uint64_t key = key_of(
-        mapping, kz_landscape_read(quantities->landscape, barriers->permeability).map_version);
+    uint64_t key = key_of(mapping, kz_reading_now(quantities, barriers->permeability).map_version);
     if (!barriers->mapped || barriers->key != key) {
         barriers->key = key;
         barriers->mapped = find_maps(barriers, quantities, &quantities->error);

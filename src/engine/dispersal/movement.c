@@ -1,4 +1,4 @@
-#include "engine/movement.h"
+#include "engine/dispersal/movement.h"
 
 #include "dispersal/move_plan.h"
 
@@ -15,23 +15,26 @@ struct kz_movement {
 };
 
 static bool plan_stage(kz_move_plan *plan, kz_transport *transport, const kz_scenario *scenario,
-                       int stage, const kz_world *world, kz_error *error) {
-    bool unlimited = scenario->population.competition == KZ_COMPETITION_NONE;
-    transport->kernels = &scenario->population.stages[stage].movement;
-    return kz_move_plan_make(plan, &transport->plan, transport->kernels, world, scenario->grid.wrap,
-                             kz_crowd_of(scenario, world) * (unlimited ? UNLIMITED_GROWTH : 1),
-                             error);
+                       const kz_population *population, int stage, const kz_world *world,
+                       kz_error *error) {
+    bool unlimited = population->competition == KZ_COMPETITION_NONE;
+    transport->kernels = &population->stages[stage].movement;
+    return kz_move_plan_make(
+        plan, &transport->plan, transport->kernels, world, scenario->grid.wrap,
+        kz_crowd_of(scenario, population, world) * (unlimited ? UNLIMITED_GROWTH : 1), error);
 }
 
-size_t kz_movement_bytes(const kz_scenario *scenario, const kz_world *world) {
+size_t kz_movement_bytes(const kz_scenario *scenario, const kz_population *population,
+                         const kz_world *world) {
     size_t bytes = 0;
-    for (int stage = 0; world && stage < scenario->population.stage_count; stage++) {
-        if (scenario->population.stages[stage].movement.count == 0)
+    for (int stage = 0; world && !population->host_kinds && stage < population->stage_count;
+         stage++) {
+        if (population->stages[stage].movement.count == 0)
             continue;
         kz_error ignored;
         kz_move_plan plan = {0};
         kz_transport transport = {0};
-        plan_stage(&plan, &transport, scenario, stage, world, &ignored);
+        plan_stage(&plan, &transport, scenario, population, stage, world, &ignored);
         bytes += kz_transport_bytes(&transport);
         for (int i = 0; i < plan.part_count; i++)
             bytes += sizeof plan.parts[i] + plan.tables[i].bytes;
@@ -77,16 +80,17 @@ static bool open_stage(kz_run *run, int stage, kz_error *error) {
     struct kz_movement *movement = &run->movement[stage];
     movement->move.stage = stage;
     kz_move_plan plan = {0};
-    bool ok = plan_stage(&plan, &movement->transport, run->scenario, stage, run->world, error) &&
-              kz_transport_send_jumps(&movement->transport, &run->quantities, error) &&
+    bool ok = plan_stage(&plan, &movement->transport, run->scenario, run->population, stage,
+                         run->world, error) &&
+              kz_transport_send_jumps(&movement->transport, run->quantities, error) &&
               send_parts(movement, &plan, &run->arena, error);
     kz_move_plan_free(&plan);
     return ok;
 }
 
 bool kz_movement_open(kz_run *run, kz_error *error) {
-    const kz_population *population = &run->scenario->population;
-    for (int stage = 0; stage < population->stage_count; stage++) {
+    const kz_population *population = run->population;
+    for (int stage = 0; !population->host_kinds && stage < population->stage_count; stage++) {
         if (population->stages[stage].movement.count == 0)
             continue;
         if (!run->movement)
@@ -99,9 +103,10 @@ bool kz_movement_open(kz_run *run, kz_error *error) {
 }
 
 void kz_movement_close(kz_run *run) {
-    for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++)
+    for (int stage = 0; run->movement && stage < run->population->stage_count; stage++)
         kz_transport_free(&run->movement[stage].transport);
     free(run->movement);
+    run->movement = NULL;
 }
 
 static void arrange_jumps(const struct kz_movement *movement, kz_jumps *jumps) {
@@ -126,11 +131,11 @@ static kz_move_kind kind_of(const struct kz_movement *movement) {
 }
 
 bool kz_move_stages(kz_run *run, kz_error *error) {
-    for (int stage = 0; run->movement && stage < run->scenario->population.stage_count; stage++) {
+    for (int stage = 0; run->movement && stage < run->population->stage_count; stage++) {
         struct kz_movement *movement = &run->movement[stage];
         if (movement->move.part_count == 0)
             continue;
-        if (!kz_transport_follow(&movement->transport, &run->quantities, error))
+        if (!kz_transport_follow(&movement->transport, run->quantities, error))
             return false;
         kz_move_pass pass = {run->pass.population, run->pass.events, movement->move};
         pass.move.kind = run->scenario->xorwow ? KZ_ANY_MOVE : kind_of(movement);
