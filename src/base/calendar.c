@@ -63,12 +63,38 @@ double kz_duration_days(kz_duration duration) {
     return duration.days + duration.months * (365.25 / 12);
 }
 
+kz_date kz_new_year(int year) {
+    return kz_date_of((kz_civil){year, 1, 1});
+}
+
+/* A leap day adds no step, so that all years have as many. */
+static int steps_left_in_year(const kz_calendar *calendar, int days_gone) {
+    int steps = (365 - days_gone) / (int)calendar->step_length.days;
+    return steps > 1 ? steps : 1;
+}
+
+double kz_step_days(const kz_calendar *calendar) {
+    return calendar->restart_yearly ? 365.25 / steps_left_in_year(calendar, 0)
+                                    : kz_duration_days(calendar->step_length);
+}
+
 kz_date kz_first_day(const kz_calendar *calendar, int update) {
-    return kz_date_after(calendar->start, calendar->step_length, update - 1);
+    kz_date start = calendar->start;
+    int steps = update - 1;
+    if (calendar->restart_yearly) {
+        int year = kz_civil_of(start).year;
+        int later = steps - steps_left_in_year(calendar, start - kz_new_year(year));
+        int yearly = steps_left_in_year(calendar, 0);
+        if (later >= 0) {
+            start = kz_new_year(year + 1 + later / yearly);
+            steps = later % yearly;
+        }
+    }
+    return kz_date_after(start, calendar->step_length, steps);
 }
 
 int kz_step_of(const kz_calendar *calendar, kz_date date) {
-    int step = 1 + (int)floor((date - calendar->start) / kz_duration_days(calendar->step_length));
+    int step = 1 + (int)floor((date - calendar->start) / kz_step_days(calendar));
     while (kz_first_day(calendar, step) > date)
         step--;
     while (kz_first_day(calendar, step + 1) <= date)

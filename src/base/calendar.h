@@ -21,6 +21,7 @@ typedef struct {
     bool given;
     kz_date start;
     kz_duration step_length; /* whole days or whole months */
+    bool restart_yearly;     /* steps of days begin anew each 1 January */
 } kz_calendar;
 
 enum { KZ_DATE_TEXT = 16 };
@@ -38,7 +39,13 @@ kz_date kz_date_after(kz_date date, kz_duration duration, int times);
 /* Counts a month as a twelfth of 365.25 days. */
 double kz_duration_days(kz_duration duration);
 
-/* start + (update - 1) step lengths. Step k is the state when update k + 1 begins. */
+kz_date kz_new_year(int year);
+
+/* The mean length of a step. Steps that restart yearly are equal shares of 365.25 days. */
+double kz_step_days(const kz_calendar *calendar);
+
+/* start + (update - 1) step lengths, unless steps restart yearly: then a year's last step takes its
+ * spare days. Step k is the state when update k + 1 begins. */
 kz_date kz_first_day(const kz_calendar *calendar, int update);
 
 /* The update that contains the date; 0 or less before the start. */

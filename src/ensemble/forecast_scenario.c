@@ -18,7 +18,7 @@ static bool has_dates_of(const kz_calendar *calendar, const kz_result_header *he
 static void describe_step_length(const kz_result_header *header, char text[LENGTH_TEXT]) {
     int days = header->steps ? header->days[1] - header->days[0] : 365;
     int months = (int)lround(days * 12 / 365.25);
-    if (!has_dates_of(&(kz_calendar){true, header->days[0], {.months = months}}, header))
+    if (!has_dates_of(&(kz_calendar){true, header->days[0], .step_length.months = months}, header))
         snprintf(text, LENGTH_TEXT, "%d day%s", days, days == 1 ? "" : "s");
     else if (months % 12)
         snprintf(text, LENGTH_TEXT, "%d month%s", months, months == 1 ? "" : "s");

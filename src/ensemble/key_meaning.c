@@ -132,6 +132,10 @@ static bool is_text(const kz_value *value, const kz_value *other) {
 
 bool kz_is_as_if_left_out(const kz_value *value, const kz_key *key) {
     const kz_value *group = value->parent;
+    const kz_value *restart = find_from_top(value, "time", "restart_yearly");
+    /* A layer's may follow that of `time`. */
+    if (is_named(value, "restart_yearly") && restart && restart != value && restart->number != 0)
+        return false;
     if (key->type == KZ_KEY_BOOLEAN || is_named(value, "radius|buffer|concentration|from_step"))
         return value->text && value->number == 0 && strcmp(key->name, "*") != 0;
     if (strcmp(key->name, "*") == 0)

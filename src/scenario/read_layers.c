@@ -105,7 +105,8 @@ static bool read_date_list(kz_reader *reader, const kz_value *dates, kz_layer_sp
 static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
     if (!kz_at_most_one(reader, group, "dates|start") ||
         !kz_needs(reader, group, "start", "step_length") ||
-        !kz_needs(reader, group, "step_length", "start"))
+        !kz_needs(reader, group, "step_length", "start") ||
+        !kz_needs(reader, group, "restart_yearly", "start"))
         return false;
     const kz_value *dates = kz_ask(group, "dates");
     const kz_value *start = kz_ask(group, "start");
@@ -114,27 +115,28 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     layer->ignore_file_dates = kz_ask_number(group, "ignore_file_dates", 0) != 0;
     layer->over_step = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
     layer->until = until ? days_of(reader, until).last : KZ_NO_DATE;
-    layer->first_date = start ? days_of(reader, start).first : KZ_NO_DATE;
     if ((dates || start || until || layer->repeat) && !reader->scenario->forecast &&
         !kz_needs_calendar(reader, group))
         return false;
-    if (start)
-        return kz_read_interval(reader, kz_ask(group, "step_length"), &layer->interval);
+    if (start) {
+        layer->rule = (kz_calendar){.given = true, .start = days_of(reader, start).first};
+        return kz_read_steps(reader, group, &layer->rule);
+    }
     return !dates || read_date_list(reader, dates, layer);
 }
 
 /* Files that a rule dates get a list of dates too. */
 static bool date_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
-    if (files->count * kz_duration_days(layer->interval) > 1e7)
+    if (files->count * kz_step_days(&layer->rule) > 1e7)
         return kz_refuse_value(reader->error, files, "span too many years");
     layer->dates = kz_allocate_entries(reader, files, MAX_DATES, sizeof *layer->dates);
     for (int i = 0; layer->dates && i < files->count; i++)
-        layer->dates[layer->date_count++] = kz_date_after(layer->first_date, layer->interval, i);
+        layer->dates[layer->date_count++] = kz_first_day(&layer->rule, i + 1);
     return layer->dates != NULL;
 }
 
 static bool read_files(kz_reader *reader, const kz_value *files, kz_layer_spec *layer) {
-    if (layer->first_date != KZ_NO_DATE && !date_files(reader, files, layer))
+    if (layer->rule.given && !date_files(reader, files, layer))
         return false;
     if (files->count == 0)
         return kz_refuse_value(reader->error, files, "names no file");
@@ -171,7 +173,7 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
                                KZ_MOST_FILL_VALUES);
     layer->fill = kz_ask_number(group, "fill", NAN);
     layer->resample = (kz_resampling)(kz_ask_number(group, "resample", -1) + 1);
-    if (files || (!layer->dates && layer->first_date == KZ_NO_DATE))
+    if (files || (!layer->dates && !layer->rule.given))
         layer->band = (int)kz_ask_number(group, "band", 0);
     if (files)
         return read_files(reader, files, layer);
@@ -180,8 +182,7 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
 }
 
 static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
-    *layer = (kz_layer_spec){
-        .name = group->name, .first_date = KZ_NO_DATE, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
+    *layer = (kz_layer_spec){.name = group->name, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
     if (!kz_at_most_one(reader, group, "file|files|basemap|noise|random") ||
         !read_transforms(reader, group, layer) || !read_names(reader, group, layer))

@@ -25,7 +25,7 @@ static bool read_duration(kz_reader *reader, const kz_value *group, kz_stage *st
     if (days > 0 && !kz_needs_calendar(reader, duration))
         return false;
     if (days > 0)
-        stage->duration = days / kz_duration_days(reader->scenario->calendar.step_length);
+        stage->duration = days / kz_step_days(&reader->scenario->calendar);
     if (!kz_given(group, "develop") && fabs(stage->duration - round(stage->duration)) > 1e-4)
         kz_note(reader->notes, KZ_NOTE, "the stage \"%s\" lasts %.4g steps, and so ends after %.0f",
                 stage->name, stage->duration, ceil(stage->duration));

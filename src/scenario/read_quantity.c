@@ -199,8 +199,7 @@ static bool flatten_period(context at, const kz_value *group, const kz_value *pe
         return kz_refuse_value(at.reader->error, per, "an outer group already says `per`");
     if (!kz_needs_calendar(at.reader, per))
         return false;
-    double periods = kz_duration_days(at.reader->scenario->calendar.step_length) /
-                     kz_duration_days(per->duration);
+    double periods = kz_step_days(&at.reader->scenario->calendar) / kz_duration_days(per->duration);
     at.has_period = true;
     if (at.measure == KZ_RATE) {
         if (!flatten_seasons(at, group) || !add_factor(at, per, periods, KZ_NO_LAYER))

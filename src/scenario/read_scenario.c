@@ -65,13 +65,13 @@ static bool read_time(kz_reader *reader, kz_value *group) {
     kz_scenario *scenario = reader->scenario;
     if (!kz_at_most_one(reader, group, "steps|end") || !kz_needs(reader, group, "end", "start") ||
         !kz_needs(reader, group, "start", "step_length") ||
-        !kz_needs(reader, group, "step_length", "start"))
+        !kz_needs(reader, group, "step_length", "start") ||
+        !kz_needs(reader, group, "restart_yearly", "start"))
         return false;
     const kz_value *start = kz_ask(group, "start");
     if (start) {
         scenario->calendar = (kz_calendar){.given = true, .start = start->period.first};
-        if (!kz_read_interval(reader, kz_ask(group, "step_length"),
-                              &scenario->calendar.step_length))
+        if (!kz_read_steps(reader, group, &scenario->calendar))
             return false;
     }
     if (kz_given(group, "end"))
@@ -81,7 +81,7 @@ static bool read_time(kz_reader *reader, kz_value *group) {
         return kz_refuse_value(reader->error, group,
                                "needs `steps`, or `start`, `end` and `step_length`");
     scenario->steps = (int)steps->number;
-    return steps->number * kz_duration_days(scenario->calendar.step_length) <= 20000 * 365.25 ||
+    return steps->number * kz_step_days(&scenario->calendar) <= 20000 * 365.25 ||
            kz_refuse_value(reader->error, steps, "a calendar spans at most 20,000 years");
 }
 

@@ -238,3 +238,19 @@ bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *int
     return fmod(interval->days + interval->months, 1) == 0 ||
            kz_refuse_value(reader->error, value, "must come to whole days or whole months");
 }
+
+bool kz_read_steps(kz_reader *reader, const kz_value *group, kz_calendar *calendar) {
+    if (!kz_read_interval(reader, kz_ask(group, "step_length"), &calendar->step_length))
+        return false;
+    const kz_calendar *run = &reader->scenario->calendar;
+    double days = calendar->step_length.days;
+    bool follows_run = run->restart_yearly && days == run->step_length.days;
+    calendar->restart_yearly = kz_ask_number(group, "restart_yearly", follows_run) != 0;
+    if (!calendar->restart_yearly || (days > 1 && 2 * days < 365))
+        return true;
+    return kz_refuse_value(reader->error, kz_ask(group, "restart_yearly"),
+                           "needs a `step_length` of 2 to 182 days. %s",
+                           days > 1 ? "For one step a year, remove it and use \"1 year\""
+                                    : "Single days and whole months leave no days to spare, so "
+                                      "remove it");
+}

@@ -101,6 +101,10 @@ double kz_quantity_peak(const kz_quantity *quantity, bool of_maps);
 /* Refuses a duration that is not whole days or whole months. */
 bool kz_read_interval(kz_reader *reader, const kz_value *value, kz_duration *interval);
 
+/* `step_length` and `restart_yearly`. A layer's steps restart if they are the run's and those do.
+ */
+bool kz_read_steps(kz_reader *reader, const kz_value *group, kz_calendar *calendar);
+
 /* Cutting a run short for a trial must not need every later event removed too. */
 bool kz_is_time_overridden(const kz_reader *reader);
 

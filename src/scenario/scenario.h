@@ -136,6 +136,14 @@ typedef struct {
     char *file, *table, *code_column, *name_column; /* NULL if not given */
 } kz_names_spec;
 
+/* In place of a layer's file: a sum over each step's days. */
+typedef struct {
+    bool given, in_fahrenheit;
+    int temperatures[2]; /* the layers of each day's minimum and maximum */
+    double base, upper;  /* `upper` is INFINITY if not given */
+    unsigned idle_months;
+} kz_degree_days;
+
 typedef struct {
     char *name;
     char *file;   /* joined to the scenario's folder; the first of `files`; NULL if there is none */
@@ -144,10 +152,10 @@ typedef struct {
     const kz_memory_input *memory; /* the scenario's list, in which those are looked up first */
     kz_date *dates; /* rising: the first day of each file, or else of each band of `file` */
     int date_count;
-    kz_date first_date;   /* of files or bands that are dated by rule; else KZ_NO_DATE */
-    kz_duration interval; /* between those: whole days or months */
-    kz_date until;        /* the last day that the last date covers; KZ_NO_DATE if not given */
-    bool repeat;          /* the layer's year stands for every year */
+    kz_calendar rule; /* if given, it dates the files or bands as it would steps */
+    kz_date until;    /* the last day that the last date covers; KZ_NO_DATE if not given */
+    bool repeat;      /* the layer's year stands for every year */
+    bool shuffle_years;
     bool ignore_file_dates;
     bool of_history; /* only a forecast goes by its dates; the world holds its first map */
     kz_over_step over_step;
@@ -161,6 +169,7 @@ typedef struct {
     kz_basemap_part basemap; /* in place of a file */
     uint64_t noise_seed;
     double noise_patch;
+    kz_degree_days degree_days;
     kz_numbers range;   /* none or two */
     kz_numbers classes; /* code, value, code, value ... with the codes rising */
     kz_numbers curve;   /* x, y, x, y ... with x rising */

@@ -4,7 +4,7 @@
 
 static double discount_factor(const kz_run *run, double rate) {
     const kz_calendar *calendar = &run->scenario->calendar;
-    double periods = calendar->given ? kz_duration_days(calendar->step_length) / 365.25 : 1;
+    double periods = calendar->given ? kz_step_days(calendar) / 365.25 : 1;
     return pow(1 + rate, -periods * run->step);
 }
 

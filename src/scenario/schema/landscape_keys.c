@@ -70,6 +70,8 @@ static const kz_key LAYER[] = {
      .lists = 1},
     {KEY("start", DATE, "In place of `dates`: the first day of the first file or band.")},
     {KEY("step_length", DURATION, "With `start`: the time from one file or band to the next.")},
+    {KEY("restart_yearly", BOOLEAN, "With `start`: as in `time`, which a layer with the run's "
+                                    "`step_length` follows if this is left out.")},
     {KEY("until", DATE, "The last day that the last date covers.")},
     {KEY("repeat", BOOLEAN, "The layer holds one year, which stands for every year.")},
     {KEY("ignore_file_dates", BOOLEAN, "The dates that the files state are wrong, and those given "

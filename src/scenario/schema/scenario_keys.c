@@ -8,6 +8,8 @@ static const kz_key TIME[] = {
     {KEY("start", DATE, "The first day of update 1. It gives the run a calendar.")},
     {KEY("end", DATE, "The last day; the update that contains it is the last.")},
     {KEY("step_length", DURATION, "Whole days or whole months. Required with `start`.")},
+    {KEY("restart_yearly", BOOLEAN, "Steps [begin anew](time.md#steps-that-restart-each-year) each 1 "
+                                    "January: 52 weeks a year.")},
     {0},
 };
 static const kz_topic time_topic = {"`time`", TIME, false};

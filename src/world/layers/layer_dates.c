@@ -40,8 +40,8 @@ static void add(kz_timeline *timeline, kz_date first, kz_date next, const char *
 static kz_date end_of_date(const kz_layer_spec *layer, int i) {
     if (i + 1 < layer->date_count)
         return layer->dates[i + 1];
-    if (layer->first_date != KZ_NO_DATE)
-        return kz_date_after(layer->first_date, layer->interval, i + 1);
+    if (layer->rule.given)
+        return kz_first_day(&layer->rule, i + 2);
     if (i == 0)
         return KZ_FOR_EVER;
     kz_civil before = kz_civil_of(layer->dates[i - 1]);
@@ -52,14 +52,13 @@ static kz_date end_of_date(const kz_layer_spec *layer, int i) {
                          (last.year - before.year) * 12 + last.month - before.month);
 }
 
-static void add_regular(builder *build, const char *file, int bands, kz_date first,
-                        kz_duration interval) {
+static void add_regular(builder *build, const char *file, int bands, const kz_calendar *rule) {
     /* Whole years of 365 daily bands have no leap day, and must not push the next year along. */
-    bool no_leap = interval.days == 1 && bands % 365 == 0;
+    bool no_leap = rule->step_length.days == 1 && bands % 365 == 0;
     bool stretched = false;
-    kz_date day = first;
+    kz_date day = rule->start;
     for (int band = 1; band <= bands; band++) {
-        kz_date next = no_leap ? day + 1 : kz_date_after(first, interval, band);
+        kz_date next = no_leap ? day + 1 : kz_first_day(rule, band + 1);
         if (no_leap && kz_civil_of(next).month == 2 && kz_civil_of(next).day == 29) {
             next++;
             stretched = true;
@@ -79,10 +78,8 @@ static bool add_year(builder *build, const char *file, int bands, kz_date first,
                          "%s has %d bands and no dates for them. Choose one with band = 1, or "
                          "give the layer a date for each",
                          file, bands);
-    add_regular(build, file, bands, first,
-                bands == 12   ? one_month
-                : bands == 52 ? one_week
-                              : one_day);
+    kz_duration length = bands == 12 ? one_month : bands == 52 ? one_week : one_day;
+    add_regular(build, file, bands, &(kz_calendar){true, first, .step_length = length});
     if (bands == 52)
         build->timeline->slices[build->timeline->count - 1].days.last =
             kz_date_after(first, one_month, 12) - 1;
@@ -209,7 +206,7 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
     int bands = layer->band ? 1 : kz_raster_bands(raster);
     int band = layer->band ? layer->band : 1;
     int first = timeline->count;
-    bool by_rule = layer->first_date != KZ_NO_DATE;
+    bool by_rule = layer->rule.given;
     bool given = by_rule || layer->date_count > 0;
     if (!make_room(build, bands, error))
         return false;
@@ -224,7 +221,7 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
     if (layer->file_count > 0) {
         add(timeline, layer->dates[index], end_of_date(layer, index), file, band);
     } else if (by_rule) {
-        add_regular(build, file, bands, layer->first_date, layer->interval);
+        add_regular(build, file, bands, &layer->rule);
     } else if (layer->date_count == bands) {
         for (int i = 0; i < bands; i++)
             add(timeline, layer->dates[i], end_of_date(layer, i), file, band + i);
@@ -239,10 +236,10 @@ static bool add_file(builder *build, const kz_raster *raster, const char *file, 
 static bool add_features(builder *build, const char *file, int index, kz_error *error) {
     const kz_layer_spec *layer = build->layer;
     build->climatology = build->lone_days = false;
-    build->timeline->dated = layer->date_count || layer->first_date != KZ_NO_DATE;
+    build->timeline->dated = layer->date_count || layer->rule.given;
     if (layer->file_count ? !layer->date_count : layer->date_count > 1)
         return kz_refuse(error, "%s holds features; give the layer one date for each file", file);
-    kz_date first = layer->date_count ? layer->dates[index] : layer->first_date;
+    kz_date first = layer->date_count ? layer->dates[index] : layer->rule.start;
     if (!make_room(build, 1, error))
         return false;
     if (build->timeline->dated)

@@ -85,8 +85,8 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
                         kz_error *error) {
     const kz_layer_spec *layer = reader->layer;
     kz_vector_source source = kz_layer_vector(layer);
-    bool dated = layer->date_count || layer->first_date != KZ_NO_DATE ||
-                 layer->until != KZ_NO_DATE || layer->file_count;
+    bool dated =
+        layer->date_count || layer->rule.given || layer->until != KZ_NO_DATE || layer->file_count;
     if ((dated && !layer->of_history) || layer->repeat || layer->over_step != KZ_OVER_UNSET ||
         layer->band)
         return kz_refuse(error,

@@ -4,11 +4,24 @@
 
 static const kz_duration one_year = {0, 12};
 
-kz_period kz_years_later(kz_period days, int years) {
-    kz_period later = {kz_date_after(days.first, one_year, years),
-                       kz_date_after(days.last + 1, one_year, years) - 1};
+/* A leap year's extra day becomes the one before it. */
+static kz_date day_later(kz_date day, int years, bool by_day_number) {
+    if (!by_day_number)
+        return kz_date_after(day, one_year, years);
+    int year = kz_civil_of(day).year;
+    kz_date later = day - kz_new_year(year) + kz_new_year(year + years);
+    return later - (later == kz_new_year(year + years + 1));
+}
+
+static kz_period days_later(kz_period days, int years, bool by_day_number) {
+    kz_period later = {day_later(days.first, years, by_day_number),
+                       day_later(days.last + 1, years, by_day_number) - 1};
     later.last = later.last < later.first ? later.first : later.last;
     return later;
+}
+
+kz_period kz_years_later(kz_period days, int years) {
+    return days_later(days, years, false);
 }
 
 kz_period kz_days_of_step(const kz_scenario *scenario, int step) {
@@ -25,12 +38,12 @@ static int years_back(const kz_timeline *timeline, kz_date day) {
     int cycle = timeline->repeat_years;
     int years = kz_civil_of(day).year - kz_civil_of(first).year;
     int back = years - (years % cycle + cycle) % cycle;
-    return kz_date_after(day, one_year, -back) >= first ? back : back - cycle;
+    return day_later(day, -back, timeline->by_day_number) >= first ? back : back - cycle;
 }
 
 int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days) {
     int back = timeline->repeat_years ? years_back(timeline, day) : 0;
-    kz_date own = back ? kz_date_after(day, one_year, -back) : day;
+    kz_date own = back ? day_later(day, -back, timeline->by_day_number) : day;
     int low = 0;
     for (int high = timeline->count; high - low > 1;) {
         int middle = (low + high) / 2;
@@ -45,7 +58,7 @@ int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days) {
         return -1;
     }
     if (back)
-        *days = kz_years_later(*days, back);
+        *days = days_later(*days, back, timeline->by_day_number);
     /* A leap day may shift either end by one. */
     *days = (kz_period){days->first < day ? days->first : day, days->last > day ? days->last : day};
     return low;

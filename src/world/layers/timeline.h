@@ -13,15 +13,16 @@ typedef struct {
 typedef struct kz_timeline {
     kz_slice *slices; /* in order of date */
     int count;
-    bool dated;        /* else there is one slice, for all time */
-    int repeat_years;  /* 0 unless the dates repeat */
-    unsigned months;   /* in which the layer is used */
-    kz_date first_day; /* of the run that it covers */
-    int start;         /* the slice of that day */
-    bool changes;      /* during the run */
-    bool within_steps; /* its bands are shorter than the run's steps */
-    bool mixed_grids;  /* its files do not all have the same cells */
-    bool *opened;      /* for each of the layer's files */
+    bool dated;         /* else there is one slice, for all time */
+    int repeat_years;   /* 0 unless the dates repeat */
+    unsigned months;    /* in which the layer is used */
+    kz_date first_day;  /* of the run that it covers */
+    int start;          /* the slice of that day */
+    bool changes;       /* during the run */
+    bool within_steps;  /* its bands are shorter than the run's steps */
+    bool by_day_number; /* other years read it by the day of the year, and not by the date */
+    bool mixed_grids;   /* its files do not all have the same cells */
+    bool *opened;       /* for each of the layer's files */
 } kz_timeline;
 
 /* For a layer of rasters. Refuses one that leaves a day of the run in `months` uncovered. */

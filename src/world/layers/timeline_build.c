@@ -81,6 +81,17 @@ static kz_date scan_step(kz_timeline *timeline, kz_period step, int *bands) {
     return uncovered;
 }
 
+/* Bands that begin with the steps of a year must still do so after a leap day. */
+static bool keeps_to_yearly_steps(const kz_timeline *timeline, const kz_calendar *calendar) {
+    bool keeps = calendar->restart_yearly;
+    for (int i = 0; keeps && i < timeline->count; i++) {
+        kz_date first = timeline->slices[i].days.first;
+        int days_gone = first - kz_new_year(kz_civil_of(first).year);
+        keeps = days_gone % (int)calendar->step_length.days == 0;
+    }
+    return keeps;
+}
+
 static bool check_coverage(kz_timeline *timeline, const kz_scenario *scenario,
                            const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
     if (!scenario->calendar.given)
@@ -88,6 +99,7 @@ static bool check_coverage(kz_timeline *timeline, const kz_scenario *scenario,
                          "%s changes with the date, and the scenario has no calendar. Give "
                          "time a start, end and step_length, or choose one band",
                          layer->file);
+    timeline->by_day_number = keeps_to_yearly_steps(timeline, &scenario->calendar);
     timeline->start = -1;
     for (int step = 1; step == 1 || step <= scenario->steps; step++) {
         kz_period days = kz_days_of_step(scenario, step);

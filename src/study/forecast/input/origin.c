@@ -98,8 +98,9 @@ bool kz_choose_until(kz_loading *self, kz_date *until) {
     kz_date latest = latest_day(self, INT32_MAX);
     bool is_short = kz_duration_days(spec->step_length) < 365;
     kz_date new_year = kz_year_days(kz_year_at(latest, spec->year_starts), spec->year_starts).first;
-    kz_periods trial = {{true, new_year, is_short ? spec->step_length : (kz_duration){0, 12}},
-                        .year_starts = spec->year_starts};
+    kz_periods trial = {
+        {true, new_year, .step_length = is_short ? spec->step_length : (kz_duration){0, 12}},
+        .year_starts = spec->year_starts};
     int last = kz_period_at(&trial, latest);
     self->last_is_partial = seems_incomplete(self, &trial, last);
     *until = kz_period_days(&trial, last - self->last_is_partial).last;
@@ -191,7 +192,8 @@ bool kz_origin_find(kz_loading *self) {
     kz_date until = spec->until;
     if (until == KZ_NO_DATE && !kz_choose_until(self, &until))
         return false;
-    *periods = (kz_periods){{true, until + 1, spec->step_length}, 0, spec->year_starts};
+    *periods =
+        (kz_periods){{true, until + 1, .step_length = spec->step_length}, 0, spec->year_starts};
     if (!count_periods(self, periods, until))
         return false;
     if (spec->until != KZ_NO_DATE)
