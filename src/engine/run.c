@@ -54,6 +54,7 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
         kz_state state = lay_out(scenario, population, grid, world, options, &dispersal.plan);
         bytes += kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
                  kz_movement_bytes(scenario, population, world) +
+                 kz_lifetime_offspring_bytes(population, &shape) +
                  kz_fft_dispersal_bytes(&dispersal.plan, &shape);
         kz_transport_free(&dispersal);
     }

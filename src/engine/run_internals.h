@@ -29,6 +29,7 @@ struct kz_run {
     struct kz_fitted_spread *fitted; /* NULL unless the world has a fitted model */
     uint8_t *sightings;              /* the caller's, from its last call of kz_run_sight */
     uint8_t *occupied_in_state; /* on the back end: 1 where its start state has anyone; or NULL */
+    struct kz_lifetime_offspring *lifetime_offspring; /* NULL until it is needed */
     kz_analyser *analyser;
     struct kz_manager *manager; /* NULL without management */
 

@@ -4,6 +4,7 @@
 #include "study/forecast/input/history_load.h"
 #include "study/study.h"
 #include "world/accounts.h"
+#include "world/yearly_offspring.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -163,6 +164,7 @@ static bool check_on(kz_backend **opened, kz_job *job, const kz_call *call, cons
     json_t *forecast = NULL;
     if (!kz_job_start(job, call, 0, opened, notes, error) ||
         !kz_job_check_as_written(job, NULL, notes, error) ||
+        !kz_check_offspring(job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||

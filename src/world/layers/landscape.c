@@ -111,6 +111,11 @@ bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error) {
             (!was_read || landscape->with_observed || prefetch(landscape, step, error)));
 }
 
+bool kz_landscape_peek(kz_landscape *landscape, int step, kz_error *error) {
+    landscape->month = month_of(landscape, step);
+    return evaluate_step(landscape, step, NULL, error);
+}
+
 static kz_landscape *open_landscape(kz_landscape start, const kz_band_inspector *inspector,
                                     kz_error *error) {
     kz_landscape *landscape = kz_allocate(1, sizeof *landscape, error);
@@ -135,6 +140,22 @@ kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *wor
 kz_landscape *kz_landscape_open_all(const kz_scenario *scenario, const kz_world *world,
                                     const kz_band_inspector *inspector, kz_error *error) {
     return open_landscape((kz_landscape){scenario, world, .with_observed = true}, inspector, error);
+}
+
+kz_landscape *kz_landscape_open_some(const kz_scenario *scenario, const kz_world *world,
+                                     const kz_use *uses, int count, kz_error *error) {
+    kz_landscape *landscape = kz_allocate(1, sizeof *landscape, error);
+    if (!landscape)
+        return NULL;
+    *landscape = (kz_landscape){scenario, world, .month = 1};
+    bool ok = true;
+    for (int i = 0; ok && i < count; i++)
+        ok = list_if_changing(landscape, uses[i]) || kz_fail(error, "out of memory");
+    if (ok && (!landscape->count ||
+               (landscape->stream = kz_layer_stream_open(scenario, world, NULL, error))))
+        return landscape;
+    kz_landscape_close(landscape);
+    return NULL;
 }
 
 void kz_landscape_close(kz_landscape *landscape) {

@@ -19,11 +19,18 @@ kz_landscape *kz_landscape_open(const kz_scenario *scenario, const kz_world *wor
 /* The same with the maps of observations too, which no run needs. `inspector` may be NULL. */
 kz_landscape *kz_landscape_open_all(const kz_scenario *scenario, const kz_world *world,
                                     const kz_band_inspector *inspector, kz_error *error);
+
+/* The same for these uses alone, which need last only for this call. It reads no file yet. */
+kz_landscape *kz_landscape_open_some(const kz_scenario *scenario, const kz_world *world,
+                                     const kz_use *uses, int count, kz_error *error);
 void kz_landscape_close(kz_landscape *landscape);
 
 /* Goes to what update `step` reads; step 0 reads what update 1 does. Any order is allowed, and it
  * costs next to nothing when no layer changes. */
 bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
+
+/* Goes there for kz_landscape_read alone, and so reads no file. */
+bool kz_landscape_peek(kz_landscape *landscape, int step, kz_error *error);
 
 /* The same for steps in which every quantity is the same, and never 0. It reads no file. */
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error);
