@@ -13,27 +13,49 @@
 
 enum { NAME_SIZE = 256, WHEN_SIZE = 32 };
 
-static void name_stage(const kz_stage *stage, char name[NAME_SIZE]) {
-    snprintf(name, NAME_SIZE, "abundance%s%s", stage->name ? "_" : "",
-             stage->name ? stage->name : "");
+/* Gives the length of what names the population: nothing, or the like of "species.wasp.". */
+static size_t name_map(const kz_population *population, int stage, char name[NAME_SIZE]) {
+    *name = '\0';
+    if (population->name)
+        kz_append(name, NAME_SIZE, "%s.%s.", population->is_host_kind ? "hosts" : "species",
+                  population->name);
+    size_t length = strlen(name);
+    kz_append(name, NAME_SIZE, "%s", stage == KZ_HOSTS_KILLED ? KZ_HOSTS_KILLED_NAME : "abundance");
+    if (stage != KZ_HOSTS_KILLED && population->stages[stage].name)
+        kz_append(name, NAME_SIZE, "_%s", population->stages[stage].name);
+    return length;
 }
 
-static bool kills_hosts(const kz_scenario *scenario) {
-    bool kills = scenario->management && scenario->management->removes_hosts;
-    for (int stage = 0; stage < scenario->population.stage_count; stage++)
-        kills |= scenario->population.stages[stage].kills_host;
+static bool kills_hosts(const kz_scenario *scenario, const kz_population *population) {
+    bool kills = false;
+    for (int i = 0; scenario->management && i < scenario->management->treatment_count; i++) {
+        const kz_treatment *treatment = &scenario->management->treatments[i];
+        kills |= treatment->removes_hosts && kz_is_targeted(treatment->target, population);
+    }
+    for (int stage = 0; stage < population->stage_count; stage++)
+        kills |= population->stages[stage].kills_host;
     return kills;
 }
 
+int kz_list_state_maps(const kz_scenario *scenario, kz_state_map maps[KZ_MAX_STATE_MAPS]) {
+    int count = 0;
+    KZ_EACH_POPULATION (population, scenario)
+        for (int stage = 0; !population->host_kinds && stage < population->stage_count; stage++)
+            maps[count++] = (kz_state_map){population->index, stage};
+    KZ_EACH_POPULATION (population, scenario)
+        if (!population->host_kinds && kills_hosts(scenario, population))
+            maps[count++] = (kz_state_map){population->index, KZ_HOSTS_KILLED};
+    return count;
+}
+
 static bool name_maps(kz_fitted_states *states, const kz_scenario *scenario, kz_error *error) {
-    const kz_population *population = &scenario->population;
-    states->map_count = population->stage_count + kills_hosts(scenario);
+    kz_state_map maps[KZ_MAX_STATE_MAPS];
+    states->map_count = kz_list_state_maps(scenario, maps);
     bool ok = (states->map_names =
                    (char **)kz_allocate((size_t)states->map_count, sizeof(char *), error));
     for (int map = 0; ok && map < states->map_count; map++) {
-        char name[NAME_SIZE] = KZ_HOSTS_KILLED_NAME;
-        if (map < population->stage_count)
-            name_stage(&population->stages[map], name);
+        char name[NAME_SIZE];
+        name_map(kz_population_at(scenario, maps[map].population), maps[map].stage, name);
         ok = (states->map_names[map] = kz_copy_text(name, error));
     }
     return ok;
@@ -77,10 +99,6 @@ bool kz_fitted_states_begin(kz_fitted_states *states, const kz_scenario *scenari
            sum_start(scenario, world, &states->start_checksum, error);
 }
 
-static bool has_hosts_killed(const kz_fitted_states *states) {
-    return strcmp(states->map_names[states->map_count - 1], KZ_HOSTS_KILLED_NAME) == 0;
-}
-
 static size_t first_entry_from(const kz_fitted_states *states, int state, int64_t cell) {
     size_t first = state ? states->ends[state - 1] : 0;
     for (size_t last = states->ends[state]; first < last;) {
@@ -93,15 +111,16 @@ static size_t first_entry_from(const kz_fitted_states *states, int state, int64_
     return first;
 }
 
-static void fill(const void *context, int replicate, int stage, int first_row, int rows,
-                 uint32_t *counts) {
+static void fill(const void *context, int replicate, int population, int stage, int first_row,
+                 int rows, uint32_t *counts) {
     const kz_fitted_start *self = context;
     const kz_fitted_states *states = self->states;
     int state = states->of_sample[self->samples[replicate % self->count]];
     int64_t cols = states->grid.cols;
     int64_t top = first_row - self->first_row;
     size_t maps = (size_t)states->map_count;
-    size_t map = stage == KZ_HOSTS_KILLED ? maps - 1 : (size_t)stage;
+    size_t map = (size_t)(stage == KZ_HOSTS_KILLED ? self->killed_map[population]
+                                                   : self->first_map[population] + stage);
     size_t end = first_entry_from(states, state, (top + rows) * cols);
     for (size_t entry = first_entry_from(states, state, top * cols); entry < end; entry++) {
         int64_t row = states->cells[entry] / cols - top;
@@ -111,26 +130,78 @@ static void fill(const void *context, int replicate, int stage, int first_row, i
     }
 }
 
-void kz_fitted_start_init(kz_fitted_start *self, const kz_fitted_states *states, const int *samples,
-                          int count) {
-    *self =
-        (kz_fitted_start){{fill, self, .step = states->step,
-                           .has_hosts_killed = has_hosts_killed(states), .has_known_counts = true},
-                          states,
-                          samples,
-                          count,
-                          .cols = states->grid.cols};
+/* Gives how many of the states' names begin with that many letters of `name`, and the first. */
+static int find_maps(const kz_fitted_states *states, const char *name, size_t length, int *first) {
+    int count = 0;
+    *first = -1;
+    for (int map = 0; map < states->map_count; map++)
+        if (strncmp(states->map_names[map], name, length) == 0 && count++ == 0)
+            *first = map;
+    return count;
+}
+
+static int find_stages(const kz_fitted_states *states, const kz_population *population,
+                       int *first) {
+    char name[NAME_SIZE];
+    return find_maps(states, name, name_map(population, 0, name) + strlen("abundance"), first);
+}
+
+void kz_fitted_start_init(kz_fitted_start *self, const kz_fitted_states *states,
+                          const kz_scenario *scenario, const int *samples, int count) {
+    *self = (kz_fitted_start){{fill, self, .step = states->step, .has_known_counts = true},
+                              states,
+                              samples,
+                              count,
+                              .cols = states->grid.cols};
+    KZ_EACH_POPULATION (population, scenario) {
+        char name[NAME_SIZE];
+        int index = population->index;
+        name_map(population, KZ_HOSTS_KILLED, name);
+        if (find_maps(states, name, NAME_SIZE, &self->killed_map[index]))
+            self->start.with_hosts_killed |= 1U << index;
+        if (!find_stages(states, population, &self->first_map[index]))
+            self->start.left_out |= 1U << index;
+    }
 }
 
 static bool has_stages_of(const kz_fitted_states *states, const kz_population *population) {
-    bool same = states->map_count - has_hosts_killed(states) == population->stage_count;
+    int first;
+    bool same = find_stages(states, population, &first) == population->stage_count &&
+                first + population->stage_count <= states->map_count;
     for (int stage = 0; same && population->stage_count > 1 && stage < population->stage_count;
          stage++) {
         char name[NAME_SIZE];
-        name_stage(&population->stages[stage], name);
-        same = strcmp(name, states->map_names[stage]) == 0;
+        name_map(population, stage, name);
+        same = strcmp(name, states->map_names[first + stage]) == 0;
     }
     return same;
+}
+
+static bool is_species(const kz_population *population) {
+    return population->name && !population->is_host_kind;
+}
+
+/* Why the scenario's populations cannot take the states' counts, or NULL. */
+static const char *find_other_populations(const kz_fitted_start *self,
+                                          const kz_scenario *scenario) {
+    const kz_fitted_states *states = self->states;
+    int maps_on_hosts = 0;
+    KZ_EACH_POPULATION (population, scenario) {
+        bool left_out = self->start.left_out >> population->index & 1;
+        if (population->host_kinds || (left_out && is_species(population)))
+            continue;
+        if (left_out)
+            return "the run has other kinds of host";
+        if (!has_stages_of(states, population))
+            return "the run has other stages";
+        if (population->has_delays)
+            return "those have no ages for a stage with a `duration`";
+        maps_on_hosts += population->is_host_kind ? population->stage_count : 0;
+    }
+    for (int map = 0; map < states->map_count; map++)
+        maps_on_hosts -= strncmp(states->map_names[map], "hosts.", strlen("hosts.")) == 0 &&
+                         strstr(states->map_names[map], ".abundance");
+    return maps_on_hosts ? "the run has other kinds of host" : NULL;
 }
 
 /* Without a place on Earth, a map of another size is another landscape. */
@@ -170,14 +241,37 @@ static bool find_step(const kz_fitted_states *states, const kz_scenario *scenari
     return true;
 }
 
-static bool varies_plan(const kz_priors *priors) {
+static bool varies(const kz_priors *priors, const char *groups) {
     for (int i = 0; i < priors->count; i++) {
         char group[NAME_SIZE];
         snprintf(group, sizeof group, "%.*s", (int)strcspn(priors->keys[i], ".["), priors->keys[i]);
-        if (kz_is_among(group, "treatments|surveys|budget"))
+        if (kz_is_among(group, groups))
             return true;
     }
     return false;
+}
+
+static bool has_species_by(const kz_scenario *scenario, int step) {
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = 0; is_species(population) && i < population->introduction_count; i++) {
+            const kz_introduction *entry = &population->introductions[i];
+            if (entry->release ? acts_by(&entry->release->schedule, &scenario->calendar, step)
+                               : entry->step <= step)
+                return true;
+        }
+    return false;
+}
+
+/* A species that comes only after the step changes nothing before it. */
+static bool has_same_species(const kz_fitted_states *states, const char *text,
+                             const kz_scenario *scenario, int step) {
+    int first;
+    return (!has_species_by(scenario, step) &&
+            !find_maps(states, "species.", strlen("species."), &first)) ||
+           (kz_has_same_entries(text, scenario, "species", KZ_ALL_ENTRIES) &&
+            kz_has_same_entries(text, scenario, "interactions", KZ_ALL_ENTRIES) &&
+            !varies(&scenario->optimise.parameters, "species|interactions") &&
+            !varies(&scenario->sweep.parameters, "species|interactions"));
 }
 
 /* Why the states would undo what the scenario asks of the steps before them, or NULL. */
@@ -193,11 +287,18 @@ static const char *find_other_past(const kz_fitted_states *states, const kz_resu
     int treatments = 0;
     count_past(scenario, step, &surveys, &treatments);
     const char *text = file->header.scenario;
+    if (!has_same_species(states, text, scenario, step))
+        return "the other species until then may differ from the calibration's";
+    /* Releases follow the treatments, and have just been compared. */
+    int listed = kz_value_find(scenario->document->root, "treatments")->count;
     bool same = surveys == states->surveys && treatments == states->treatments &&
-                !varies_plan(&scenario->optimise.parameters) &&
-                !varies_plan(&scenario->sweep.parameters) && !scenario->optimise.budgets.count;
+                !varies(&scenario->optimise.parameters, "treatments|surveys|budget") &&
+                !varies(&scenario->sweep.parameters, "treatments|surveys|budget") &&
+                !scenario->optimise.budgets.count;
     return (!treatments && !states->treatments) ||
-                   (same && kz_has_same_entries(text, scenario, "treatments", treatments) &&
+                   (same &&
+                    kz_has_same_entries(text, scenario, "treatments",
+                                        treatments <= listed ? treatments : KZ_ALL_ENTRIES) &&
                     kz_has_same_entries(text, scenario, "surveys", surveys) &&
                     kz_has_same_entries(text, scenario, "budget", KZ_ALL_ENTRIES))
                ? NULL
@@ -257,15 +358,11 @@ bool kz_fitted_start_offer(kz_fitted_start *self, const kz_result *file,
         return false;
     if (step > scenario->steps)
         return true;
-    const char *obstacle = NULL;
+    const char *obstacle = place_on_grid(self, &world->grid)
+                               ? find_other_populations(self, scenario)
+                               : "the run has other cells";
     const char *remedy = "";
-    if (!place_on_grid(self, &world->grid)) {
-        obstacle = "the run has other cells";
-    } else if (!has_stages_of(states, &scenario->population)) {
-        obstacle = "the run has other stages";
-    } else if (!kz_can_be_a_state(&scenario->population)) {
-        obstacle = "those have no kinds of host, and no ages for a stage with a `duration`";
-    } else if (step) {
+    if (!obstacle && step) {
         obstacle = find_other_past(states, file, scenario, world, step);
         remedy = "To go on from them, start the run there, without its introductions. ";
     }

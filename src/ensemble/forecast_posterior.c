@@ -24,8 +24,9 @@ struct kz_forecast_posterior {
     uint8_t *states; /* in the order in which replicates take them */
 };
 
-static void fill_start(const void *self, int replicate, int stage, int first_row, int rows,
-                       uint32_t *counts) {
+static void fill_start(const void *self, int replicate, int population, int stage, int first_row,
+                       int rows, uint32_t *counts) {
+    (void)population;
     (void)stage;
     const kz_forecast_posterior *posterior = self;
     const kz_occupancy_posterior *stored = &posterior->stored;

@@ -166,15 +166,24 @@ static bool hand_on_states(kz_posterior *self, const kz_scenario *scenario, kz_w
                              "%s is damaged: its states are not those of its samples; "
                              "calibrate again",
                              self->file->path);
-        kz_fitted_start_init(&self->start, &self->states, self->samples, self->draws.count);
+        kz_fitted_start_init(&self->start, &self->states, scenario, self->samples,
+                             self->draws.count);
         if (!kz_fitted_start_offer(&self->start, self->file, scenario, world, notes, error))
             return false;
     } else if (wanted) {
         kz_note(notes, KZ_NOTE,
                 "%s has no fitted states, so the run starts from its own introductions. A "
-                "calibration that this version finishes has them",
-                self->file->path);
+                "calibration that this version finishes has them%s",
+                self->file->path,
+                kz_can_be_a_state(scenario) ? "" : ", unless a stage has a `duration`");
     }
+    KZ_EACH_POPULATION (population, scenario)
+        if (population->name && !population->is_host_kind && !population->introduction_count &&
+            (!world->start || world->start->left_out >> population->index & 1))
+            kz_note(notes, KZ_WARNING,
+                    "species.%s has no `introductions`, and takes no state from %s, so there are "
+                    "none of it",
+                    population->name, self->file->path);
     return world->start || scenario->population.introduction_count ||
            kz_refuse(error, "the scenario has no `introductions`, and takes no state from %s",
                      self->file->path);

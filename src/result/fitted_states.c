@@ -153,7 +153,7 @@ static bool read_facts(kz_fitted_states *states, const kz_result *result, kz_err
 
 static bool read_names(kz_fitted_states *states, const kz_result *result, kz_error *error) {
     const kz_array *names = kz_arrays_find(&result->arrays, "state_map");
-    if (!names || !names->texts || names->rows > UINT8_MAX)
+    if (!names || !names->texts || names->rows > UINT16_MAX)
         return damaged(result, "state_map", error);
     states->map_count = (int)names->rows;
     bool ok = (states->map_names = (char **)kz_allocate(names->rows, sizeof(char *), error));

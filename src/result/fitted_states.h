@@ -18,7 +18,7 @@ typedef struct {
     uint32_t start_checksum;
     int surveys, treatments;
 
-    int map_count; /* the stages, and then perhaps the hosts that were killed */
+    int map_count; /* the stages, then any hosts that were killed and any other species */
     char **map_names;
 
     int count;

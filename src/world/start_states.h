@@ -3,9 +3,12 @@
 
 #include "scenario/scenario.h"
 
-/* A state has the top-level population's count of each stage, but no kinds of host and no ages. */
-static inline bool kz_can_be_a_state(const kz_population *population) {
-    return !population->host_kinds && !population->has_delays;
+/* A state has each population's counts, but no ages. */
+static inline bool kz_can_be_a_state(const kz_scenario *scenario) {
+    KZ_EACH_POPULATION (population, scenario)
+        if (population->has_delays)
+            return false;
+    return true;
 }
 
 /* In place of a stage. */
@@ -15,11 +18,12 @@ typedef struct kz_start_states {
     /* Gives a replicate's counts of a stage in some rows, `cols` to a row, which come zeroed.
      * Outside cells are ignored, and counts above a capacity are thinned. Threads call it at once.
      */
-    void (*fill)(const void *self, int replicate, int stage, int first_row, int rows,
-                 uint32_t *counts);
+    void (*fill)(const void *self, int replicate, int population, int stage, int first_row,
+                 int rows, uint32_t *counts);
     const void *self;
 
     int step; /* above 0, they replace the population at the end of that step instead */
-    bool has_hosts_killed;
+    /* A bit for each population. Those that are left out start from their introductions. */
+    uint32_t left_out, with_hosts_killed;
     bool has_known_counts; /* that step's introductions then add only to empty cells */
 } kz_start_states;

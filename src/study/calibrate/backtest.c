@@ -85,7 +85,7 @@ static bool forecast(backtest *self, kz_error *error) {
         samples[replicates[i] % self->count] = sample;
     }
     kz_fitted_start start;
-    kz_fitted_start_init(&start, &self->states, samples, self->count);
+    kz_fitted_start_init(&start, &self->states, self->study->scenario, samples, self->count);
     kz_world world = *self->study->world;
     world.start = &start.start;
     int last_step = self->held_out.steps[self->held_out.step_count - 1];
@@ -105,6 +105,10 @@ static bool run_backtest(backtest *self, const kz_abc *abc, const kz_summary_sta
         kz_leave_unchecked(study, held_out->step_count < 3
                                       ? "that takes observations of two steps after the start"
                                       : "the last observation has no cell that was still free");
+        return true;
+    }
+    if (!kz_can_be_a_state(study->scenario)) {
+        kz_leave_unchecked(study, "no states are kept where a stage has a `duration`");
         return true;
     }
     int origin = held_out->steps[held_out->step_count - 2];

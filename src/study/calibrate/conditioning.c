@@ -196,12 +196,18 @@ static unit_cells find_donor(conditioner *self, uint32_t unit, uint32_t found) {
     return best;
 }
 
+/* The first maps of a state: the top level's stages, on each kind of host. */
+static int observed_maps(const kz_population *population) {
+    return population->stage_count * (population->host_kinds ? population->host_kinds : 1);
+}
+
 static void scale_stages(const conditioner *self, kz_state_cell *cell, uint32_t stages,
                          double factor) {
-    for (int stage = 0; stage < self->surveys->scenario->population.stage_count; stage++)
-        if (stages >> stage & 1 && cell->counts[stage])
-            cell->counts[stage] = (uint32_t)fmin(
-                fmax(round(cell->counts[stage] * factor), factor > 0), UINT32_MAX - 1);
+    const kz_population *population = &self->surveys->scenario->population;
+    for (int map = 0; map < observed_maps(population); map++)
+        if (stages >> map % population->stage_count & 1 && cell->counts[map])
+            cell->counts[map] =
+                (uint32_t)fmin(fmax(round(cell->counts[map] * factor), factor > 0), UINT32_MAX - 1);
 }
 
 static bool copy_cells(conditioner *self, unit_cells from, uint32_t stages, double factor) {
@@ -227,17 +233,24 @@ static bool occupy(conditioner *self, found_unit place, uint32_t stages, uint32_
     if (!cell && !(cell = append(self->out, self->error)))
         return false;
     cell->cell = place.cell;
-    int stage_count = self->surveys->scenario->population.stage_count;
+    const kz_population *population = &self->surveys->scenario->population;
+    int stage_count = population->stage_count;
     if (self->unconfirmed.count) {
         const kz_state_cell *like =
             kz_state_cell_at(&self->unconfirmed, pick(self, self->unconfirmed.count));
-        memcpy(cell->counts, like->counts, (size_t)stage_count * sizeof *cell->counts);
+        memcpy(cell->counts, like->counts,
+               (size_t)observed_maps(population) * sizeof *cell->counts);
         scale_stages(self, cell, UINT32_MAX, (double)found / like->seen);
     }
-    double visible = 0;
-    for (int stage = 0; stage < stage_count; stage++)
-        visible += stages >> stage & 1 ? cell->counts[stage] : 0;
-    cell->counts[__builtin_ctz(stages)] += (uint32_t)fmax(found - visible, 0);
+    /* The cell may lack any kind of host, so each has its share of the find. */
+    int kinds = observed_maps(population) / stage_count;
+    for (int map = 0; map < observed_maps(population); map += stage_count) {
+        uint32_t *counts = cell->counts + map;
+        double visible = 0;
+        for (int stage = 0; stage < stage_count; stage++)
+            visible += stages >> stage & 1 ? counts[stage] : 0;
+        counts[__builtin_ctz(stages)] += (uint32_t)fmax(ceil((double)found / kinds) - visible, 0);
+    }
     return true;
 }
 

@@ -9,7 +9,7 @@ typedef struct {
     const kz_scenario *scenario;
     const kz_world *world;
     int step;
-    int map_count;   /* of a state: the stages, and then any other */
+    int map_count;   /* of a state: as kz_list_state_maps has them */
     int16_t *latest; /* -1 if there is none */
     uint8_t *known;  /* in the baseline, or found by then */
     size_t found_count;

@@ -42,15 +42,16 @@ static bool list_state(void *context, const kz_trial *trial, uint8_t *sightings,
     const keeper *self = context;
     size_t cells = kz_grid_cells(&trial->world->grid);
     int map_count = self->surveys.map_count;
-    int stages = trial->scenario->population.stage_count;
+    kz_state_map listed[KZ_MAX_STATE_MAPS];
+    kz_list_state_maps(self->study->scenario, listed);
     uint32_t *seen = kz_allocate(cells * ((size_t)map_count + 1), sizeof *seen, error);
     if (!seen)
         return false;
     uint32_t *maps = seen + cells;
     bool ok = read_latest_sightings(self, trial, sightings, maps, seen, error);
     for (int map = 0; ok && map < map_count; map++)
-        ok = kz_run_read_state(trial->run, map < stages ? map : KZ_HOSTS_KILLED, maps + map * cells,
-                               error);
+        ok = kz_run_read_state(trial->run, listed[map].population, listed[map].stage,
+                               maps + map * cells, error);
     ok = ok && kz_list_state(&self->surveys, maps, seen,
                              &self->replayed[self->first + trial->index], error);
     free(seen);
@@ -181,8 +182,7 @@ static bool keep(keeper *self, int most, kz_fitted_states *states, kz_error *err
 bool kz_kept_states(kz_study *study, kz_trials *trials, const kz_abc *abc, int step, int most,
                     kz_fitted_states *states, kz_error *error) {
     *states = (kz_fitted_states){0};
-    if (kz_grid_cells(&study->world->grid) > INT32_MAX ||
-        !kz_can_be_a_state(&study->scenario->population))
+    if (kz_grid_cells(&study->world->grid) > INT32_MAX || !kz_can_be_a_state(study->scenario))
         return true;
     if (!kz_fitted_states_begin(states, study->scenario, study->world, step, error))
         return false;
