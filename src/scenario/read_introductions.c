@@ -192,7 +192,9 @@ static bool read_list(kz_reader *reader, const kz_value *list, int *number) {
     }
     if (list->count == 0 && !reader->scenario->forecast && !kz_is_from_forecast(reader->document) &&
         !reader->document->has_posterior)
-        kz_warn(reader, list, "there are none, so the map stays empty");
+        kz_warn(reader, list,
+                population->name ? "there are none, so this species never comes"
+                                 : "there are none, so the map stays empty");
     return true;
 }
 

@@ -175,6 +175,8 @@ static bool schedule_release(kz_reader *reader, const kz_introduction *entry,
 }
 
 bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry) {
+    if (!kz_at_most_one(reader, group, "step|date|at_steps|dates|months|every"))
+        return false;
     bool scheduled = false;
     KZ_EACH_VALUE (key, group)
         scheduled |= kz_is_among(key->name, "at_steps|dates|months|every");
@@ -182,8 +184,7 @@ bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry)
         return true;
     kz_treatment *release = entry->release =
         kz_document_allocate(reader->document, 1, sizeof *release, reader->error);
-    if (!release || !kz_needs(reader, group, "buffer", "where") ||
-        !kz_at_most_one(reader, group, "step|date|at_steps|dates|months|every"))
+    if (!release || !kz_needs(reader, group, "buffer", "where"))
         return false;
     if (entry->count > KZ_MAX_RELEASED)
         return kz_refuse_value(reader->error, kz_ask(group, "count"),
@@ -195,6 +196,9 @@ bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry)
                               .cost_per_individual = kz_ask_number(group, "cost", 0)};
     release->priority = release->responds ? KZ_FOUND_FIRST : KZ_RANDOM_FIRST;
     kz_value_source(group, release->source, sizeof release->source);
+    /* The scenario's text must not have the default beside a schedule, or it would be refused. */
+    if (scheduled)
+        kz_value_find(group, "step")->used = false;
     return scheduled ? kz_read_schedule(reader, group, &release->schedule)
                      : schedule_release(reader, entry, &release->schedule);
 }
@@ -240,7 +244,11 @@ static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *imp
     impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
     impact->discount = kz_ask_number(group, "discount", 0);
     return kz_read_quantity(reader, group, "value", KZ_RATE, &impact->value) &&
-           read_target(reader, group, &impact->target);
+           read_target(reader, group, &impact->target) &&
+           (!impact->by_occupancy || __builtin_popcount(impact->target.hosts) < 2 ||
+            kz_refuse_value(reader->error, kz_ask(group, "hosts"),
+                            "would count a cell once for each kind. Name one, or leave it out for "
+                            "the cells with any"));
 }
 
 static bool may_cover_part(const kz_quantity *where) {

@@ -195,6 +195,11 @@ bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int
     };
     const kz_management *management = scenario->management;
     *series = usual[account < KZ_ACCOUNT_IMPACTS ? account : KZ_ACCOUNT_COST];
+    /* The releases are the last of the treatments. */
+    int last = management->treatment_count - 1;
+    if (account == KZ_ACCOUNT_COST && last >= 0 && management->treatments[last].release)
+        snprintf(series->description, sizeof series->description,
+                 "cost of surveys, treatments and releases in the step");
     for (int i = world->zone_count - 1; i >= 0; i--)
         if (account >= world->zones[i].first_account)
             return describe_zone(&management->zones[i], &world->zones[i],

@@ -49,17 +49,22 @@ static bool sum_impact(kz_run *run, int entry, kz_error *error) {
                    discount_factor(run, impact->discount);
     for (uint32_t magnitude = 0; magnitude < KZ_MAGNITUDES; magnitude++) {
         double to_whole = ldexp(1, kz_fraction_bits(magnitude));
-        if (manager->values[entry].magnitudes >> magnitude & 1)
-            add_valuation(kz_run_of(run, impact->target.population),
-                          (kz_valuation){
-                              .values = value.map,
-                              .magnitude = magnitude,
-                              .to_whole = to_whole,
-                              .stages = impact->target.stages,
-                              .by_occupancy = impact->by_occupancy,
-                              .worth = worth / to_whole,
-                              .impact = &kz_accounts_now(run)[KZ_ACCOUNT_IMPACTS + entry].amount,
-                          });
+        if (!(manager->values[entry].magnitudes >> magnitude & 1))
+            continue;
+        kz_valuation valuation = {
+            .values = value.map,
+            .magnitude = magnitude,
+            .to_whole = to_whole,
+            .stages = impact->target.stages,
+            .by_occupancy = impact->by_occupancy,
+            .worth = worth / to_whole,
+            .impact = &kz_accounts_now(run)[KZ_ACCOUNT_IMPACTS + entry].amount,
+        };
+        KZ_EACH_RUN (each, run)
+            if (impact->target.hosts
+                    ? each != run && kz_is_targeted(impact->target, each->population)
+                    : each->population->index == impact->target.population)
+                add_valuation(each, valuation);
     }
     return true;
 }

@@ -238,6 +238,8 @@ static void initialise(dry_run *self) {
         const kz_treatment *treatment = &plan->treatments[i];
         bool harmless = is_zero(self, &treatment->kill) && treatment->protect_steps == 0 &&
                         (!treatment->removes_hosts || is_zero(self, &treatment->remove_hosts));
+        if (treatment->release)
+            harmless = treatment->release->count == 0;
         self->feasibility->treatments[i] =
             initial_verdict(self, harmless || is_zero(self, &treatment->where));
     }

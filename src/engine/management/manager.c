@@ -34,6 +34,10 @@ void kz_turn_pass_to(kz_run *population, const kz_event *event) {
     pass->population = population->pass.population;
     /* The counter has no room for both an event and a stage, so the event goes into the key. */
     uint64_t number = event ? (uint64_t)event->repeat * KZ_MAX_ENTRIES + (uint64_t)event->entry : 0;
+    /* Releases are numbered from the end, so that a further treatment leaves their draws alone. */
+    const kz_management *plan = population->scenario->management;
+    if (event && event->is_treatment && plan->treatments[event->entry].release)
+        number += (uint64_t)(KZ_MAX_ENTRIES - plan->treatment_count);
     pass->population.random.seed ^= number * 0x9E3779B97F4A7C15U;
 }
 

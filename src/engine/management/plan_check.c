@@ -10,7 +10,7 @@
 
 #define SCHEDULE_KEYS "at_steps|months|every|from_step|until_step"
 
-enum { FURTHER_STEPS = 1000, SETTING_SIZE = 64 };
+enum { FURTHER_STEPS = 1000, SETTING_SIZE = 128 };
 
 /* Surveys are numbered first, and then treatments. */
 typedef struct {
@@ -19,6 +19,7 @@ typedef struct {
     const char *source;
     const kz_schedule *schedule;
     const kz_feasibility *verdict;
+    const kz_introduction *release; /* which the treatment carries out; or NULL */
 } plan_entry;
 
 static int entry_count(const kz_management *plan) {
@@ -28,11 +29,19 @@ static int entry_count(const kz_management *plan) {
 static plan_entry entry_of(const kz_management *plan, const kz_plan_feasibility *feasibility,
                            int number) {
     if (number < plan->survey_count)
-        return (plan_entry){false, number, plan->surveys[number].source,
-                            &plan->surveys[number].schedule, &feasibility->surveys[number]};
+        return (plan_entry){false,
+                            number,
+                            plan->surveys[number].source,
+                            &plan->surveys[number].schedule,
+                            &feasibility->surveys[number],
+                            NULL};
     int i = number - plan->survey_count;
-    return (plan_entry){true, i, plan->treatments[i].source, &plan->treatments[i].schedule,
-                        &feasibility->treatments[i]};
+    return (plan_entry){true,
+                        i,
+                        plan->treatments[i].source,
+                        &plan->treatments[i].schedule,
+                        &feasibility->treatments[i],
+                        plan->treatments[i].release};
 }
 
 static bool may_be_fixed_by_study(kz_entry_status status, const kz_varied *varied) {
@@ -71,8 +80,10 @@ static void explain_budget_shortfall(const kz_management *plan, plan_entry entry
                   "can never be paid: the surveys and treatments before it leave at most %.6g of "
                   "the budget of %.6g, and one cell costs %.6g",
                   verdict->left, budget, verdict->price);
+    const char *cheaper =
+        entry.release ? "lower its `count` or `cost`" : "use smaller cells or a lower `where`";
     kz_append(text, size, ". Raise the budget, or %s",
-              verdict->price > budget ? "use smaller cells or a lower `where`"
+              verdict->price > budget ? cheaper
                                       : "give those before it a lower `where` or fewer occasions");
 }
 
@@ -114,7 +125,8 @@ static void explain(const kz_scenario *scenario, plan_entry entry, char *text, s
     case KZ_NO_SURVEY_BEFORE:
         kz_append(text, size,
                   "waits for detections, but no survey comes before its last occasion. Survey "
-                  "earlier, or treat later");
+                  "earlier, or %s later",
+                  entry.release ? "release" : "treat");
         break;
     default:
         explain_budget_shortfall(scenario->management, entry, text, size);
@@ -172,7 +184,7 @@ static bool check_entries(const kz_reader *reader, const kz_scenario *scenario,
 
 static bool has_price(const kz_value *list) {
     KZ_EACH_VALUE (entry, list)
-        if (kz_given(entry, "cost_per_ha"))
+        if (kz_given(entry, "cost_per_ha") || kz_given(entry, "cost"))
             return true;
     return false;
 }
@@ -180,14 +192,18 @@ static bool has_price(const kz_value *list) {
 static bool check_prices(const kz_reader *reader, const kz_management *plan,
                          const kz_varied *varied) {
     const kz_value *top = reader->document->root;
-    bool has_release = plan->treatment_count > kz_value_find(top, "treatments")->count;
-    return !isfinite(plan->budget.amount) || has_release ||
+    bool has_priced_release = false;
+    const kz_value *species = kz_value_find(top, "species");
+    for (const kz_value *each = species ? species->first : NULL; each; each = each->next)
+        has_priced_release |= has_price(kz_value_find(each, "introductions"));
+    return !isfinite(plan->budget.amount) || has_priced_release ||
            has_price(kz_value_find(top, "surveys")) ||
            has_price(kz_value_find(top, "treatments")) ||
-           kz_is_varied(varied, "surveys|treatments", "cost_per_ha") ||
+           kz_is_varied(varied, "surveys|treatments|species", "cost_per_ha|cost") ||
            kz_refuse_doubtful_value(reader, kz_value_find(top, "budget"),
                                     "limits nothing, as no survey or treatment has a "
-                                    "`cost_per_ha`. Give them one, or remove the budget");
+                                    "`cost_per_ha`%s. Give them one, or remove the budget",
+                                    species ? ", and no release a `cost`" : "");
 }
 
 bool kz_check_plan(const kz_scenario *scenario, const kz_world *world, const kz_varied *varied,
@@ -202,8 +218,15 @@ bool kz_check_plan(const kz_scenario *scenario, const kz_world *world, const kz_
     return ok;
 }
 
-static void format_zero_setting(const kz_management *plan, plan_entry entry,
+static void format_zero_setting(const kz_scenario *scenario, plan_entry entry,
                                 char setting[SETTING_SIZE]) {
+    if (entry.release) {
+        const kz_population *species = kz_population_at(scenario, entry.release->population);
+        snprintf(setting, SETTING_SIZE, "species.%s.introductions.[%d].count=0", species->name,
+                 (int)(entry.release - species->introductions));
+        return;
+    }
+    const kz_management *plan = scenario->management;
     const char *key = entry.verdict->key;
     bool responds = entry.is_treatment && plan->treatments[entry.index].responds;
     snprintf(setting, SETTING_SIZE, "%s.[%d].%s=%s", entry.is_treatment ? "treatments" : "surveys",
@@ -222,10 +245,9 @@ kz_scenario *kz_switch_off_idle_entries(const kz_scenario *scenario, const kz_wo
     for (int i = 0; ok && i < entry_count(plan); i++) {
         plan_entry entry = entry_of(plan, &feasibility, i);
         if (entry.verdict->status >= KZ_PARTLY_PAID ||
-            (entry.is_treatment && plan->treatments[entry.index].release) ||
             may_be_fixed_by_study(entry.verdict->status, varied))
             continue;
-        format_zero_setting(plan, entry, texts[i]);
+        format_zero_setting(scenario, entry, texts[i]);
         settings[zeros.count++] = texts[i];
         char why[sizeof error->message];
         explain(scenario, entry, why, sizeof why);

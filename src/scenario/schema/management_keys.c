@@ -3,9 +3,9 @@
 #include "scenario/schema/keys.h"
 
 // clang-format off
-#define SPECIES_KEY {KEY("species", TEXT, "Whom it is for, if not the top-level population.")}
 #define TARGET_KEYS \
-    SPECIES_KEY, {KEY("hosts", TEXT, "The kinds of host. All, if left out."), .lists = 1}
+    {KEY("species", TEXT, "Whom it is for, if not the top-level population.")}, \
+    {KEY("hosts", TEXT, "The kinds of host. All, if left out."), .lists = 1}
 
 static const kz_key SURVEY[] = {
     {KEY("where", QUANTITY, "The effort: the share of each cell that is searched."), CHANCE,
@@ -81,7 +81,7 @@ static const kz_key IMPACT[] = {
     {KEY("of", CHOICE, "What the value is multiplied by."), .choices = "abundance|occupancy",
      .fallback = "abundance"},
     {KEY("stages", TEXT, "The stages that do damage. All, if left out."), .lists = 1},
-    SPECIES_KEY,
+    TARGET_KEYS,
     {KEY("discount", NUMBER, "The rate for a year or, without a calendar, for a step: 0.03 is 3%."),
      CHANCE, .fallback = "0"},
     {0},
