@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "kernels/model/random/random.h"
+#include "scenario/schema/document.h"
 
 #include <stdlib.h>
 
@@ -14,19 +15,27 @@ static int treatments_of(const kz_scenario *scenario) {
     return scenario->management ? scenario->management->treatment_count : 0;
 }
 
+static int longest_introductions(const kz_scenario *scenario) {
+    int most = 0;
+    KZ_EACH_POPULATION (population, scenario)
+        most = population->introduction_count > most ? population->introduction_count : most;
+    return most;
+}
+
 bool kz_brush_open(kz_brush *brush, const kz_scenario *scenario, const kz_world *world,
                    kz_error *error) {
     *brush = (kz_brush){
         .strokes = kz_allocate((size_t)2 * KZ_MAX_ENTRIES, sizeof(kz_stroke), error),
         .room = {[KZ_TOOL_TREAT] = KZ_MAX_ENTRIES - treatments_of(scenario),
-                 [KZ_TOOL_INTRODUCE] = KZ_MAX_ENTRIES - scenario->population.introduction_count},
+                 [KZ_TOOL_INTRODUCE] = KZ_MAX_ENTRIES - longest_introductions(scenario)},
         .world = world,
         .pixels = USUAL_PIXELS,
     };
     return brush->strokes;
 }
 
-const char *kz_brush_press(kz_brush *brush, int row, int col, double metres_a_pixel) {
+const char *kz_brush_press(kz_brush *brush, const char *population, int row, int col,
+                           double metres_a_pixel) {
     const kz_world *world = brush->world;
     if (brush->room[brush->tool] == 0)
         return "A scenario has no room for more of these";
@@ -35,6 +44,7 @@ const char *kz_brush_press(kz_brush *brush, int row, int col, double metres_a_pi
         return "Nothing can live there: a layer has no data";
     double radius = brush->pixels * metres_a_pixel;
     brush->strokes[brush->count] = (kz_stroke){.tool = brush->tool,
+                                               .population = population,
                                                .radius = radius > 20 ? round(radius) : radius,
                                                .rows = {row},
                                                .cols = {col},
@@ -70,19 +80,39 @@ void kz_brush_lift(kz_brush *brush) {
     brush->room[brush->strokes[brush->count++].tool]--;
 }
 
-static void format_stroke(const kz_stroke *stroke, const kz_grid *grid, int entry, char *setting) {
+static const kz_population *population_of(const kz_scenario *scenario, const kz_stroke *stroke) {
+    KZ_EACH_POPULATION (population, scenario)
+        if (stroke->population && population->name &&
+            strcmp(population->name, stroke->population) == 0)
+            return population;
+    return &scenario->population;
+}
+
+/* `entries` counts each population's introductions. Those on a kind of host are the top level's. */
+static void format_introduction(const kz_stroke *stroke, const kz_population *population,
+                                int *entries, char *setting) {
+    bool is_species = population->name && !population->is_host_kind;
+    if (is_species)
+        kz_append(setting, SETTING_SIZE, "species.%s.", population->name);
+    kz_append(setting, SETTING_SIZE,
+              "introductions.[%d]={ step = %d; row = %d; col = %d; count = %d; ",
+              entries[is_species ? population->index : 0]++, stroke->step, stroke->rows[0],
+              stroke->cols[0], DROPPED);
+    if (population->is_host_kind)
+        kz_append(setting, SETTING_SIZE, "host = \"%s\"; ", population->name);
+    kz_append(setting, SETTING_SIZE, "}");
+}
+
+static void format_treatment(const kz_stroke *stroke, const kz_population *population,
+                             const kz_grid *grid, int entry, char *setting) {
     char x[KZ_NUMBER_TEXT];
     char y[KZ_NUMBER_TEXT];
-    if (stroke->tool == KZ_TOOL_INTRODUCE) {
-        kz_append(setting, SETTING_SIZE,
-                  "introductions.[%d]={ step = %d; row = %d; col = %d; count = %d; }", entry,
-                  stroke->step, stroke->rows[0], stroke->cols[0], DROPPED);
-        return;
-    }
-    kz_append(setting, SETTING_SIZE,
-              "treatments.[%d]={ name = \"painted\"; at_steps = [%d]; kill = 1; radius = %s; "
-              "path = (",
-              entry, stroke->step, kz_number_text(stroke->radius, x));
+    kz_append(setting, SETTING_SIZE, "treatments.[%d]={ name = \"painted\"; ", entry);
+    if (population->name)
+        kz_append(setting, SETTING_SIZE, "%s = \"%s\"; ",
+                  population->is_host_kind ? "hosts" : "species", population->name);
+    kz_append(setting, SETTING_SIZE, "at_steps = [%d]; kill = 1; radius = %s; path = (",
+              stroke->step, kz_number_text(stroke->radius, x));
     for (int i = 0; i < stroke->count; i++)
         kz_append(setting, SETTING_SIZE, "%s(%s, %s)", i ? ", " : "",
                   kz_number_text(kz_grid_x(grid, stroke->cols[i]), x),
@@ -96,11 +126,18 @@ kz_scenario *kz_painted_scenario(const kz_scenario *base, const kz_grid *grid,
     char *texts = kz_allocate((size_t)count, SETTING_SIZE, error);
     if (!texts)
         return NULL;
-    int entries[KZ_TOOL_COUNT] = {[KZ_TOOL_TREAT] = treatments_of(base),
-                                  [KZ_TOOL_INTRODUCE] = base->population.introduction_count};
+    /* The plan's own count takes in the releases. */
+    int treatments = kz_value_find(base->document->root, "treatments")->count;
+    int introductions[KZ_MAX_POPULATIONS];
+    KZ_EACH_POPULATION (population, base)
+        introductions[population->index] = population->introduction_count;
     for (int i = 0; i < count; i++) {
         char *setting = texts + (size_t)i * SETTING_SIZE;
-        format_stroke(&strokes[i], grid, entries[strokes[i].tool]++, setting);
+        const kz_population *population = population_of(base, &strokes[i]);
+        if (strokes[i].tool == KZ_TOOL_INTRODUCE)
+            format_introduction(&strokes[i], population, introductions, setting);
+        else
+            format_treatment(&strokes[i], population, grid, treatments++, setting);
         settings[i] = setting;
     }
     kz_scenario *painted =

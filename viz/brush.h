@@ -8,8 +8,9 @@ typedef enum { KZ_TOOL_PAN, KZ_TOOL_TREAT, KZ_TOOL_INTRODUCE, KZ_TOOL_COUNT } kz
 
 typedef struct {
     kz_tool tool;
-    int step;      /* at whose end it acts; the run sets it when it applies the stroke */
-    double radius; /* metres */
+    const char *population; /* the kind of host or the species whose map was shown; or NULL */
+    int step;               /* at whose end it acts; the run sets it when it applies the stroke */
+    double radius;          /* metres */
     int rows[KZ_MAX_PATH_POINTS], cols[KZ_MAX_PATH_POINTS];
     int count;
     int spacing; /* the least number of cells from one point to the next */
@@ -30,7 +31,8 @@ bool kz_brush_open(kz_brush *brush, const kz_scenario *scenario, const kz_world 
                    kz_error *error);
 
 /* NULL, or else why there can be no stroke from there. */
-const char *kz_brush_press(kz_brush *brush, int row, int col, double metres_a_pixel);
+const char *kz_brush_press(kz_brush *brush, const char *population, int row, int col,
+                           double metres_a_pixel);
 void kz_brush_drag(kz_brush *brush, int row, int col);
 void kz_brush_lift(kz_brush *brush);
 

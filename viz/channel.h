@@ -39,6 +39,7 @@ typedef struct {
     bool finished; /* a live run has ended */
     int strokes;   /* that have acted */
     kz_trace occupied, total;
+    kz_trace subtotal; /* of the kind of host or the species whose map is shown */
 } kz_frame_progress;
 
 typedef struct {

@@ -143,8 +143,9 @@ void kz_controls_paint(kz_controls *controls) {
         kz_brush_drag(&controls->brush, row, col);
         return;
     }
-    const char *refusal =
-        kz_brush_press(&controls->brush, row, col, kz_controls_metres_a_pixel(controls));
+    const char *refusal = kz_brush_press(
+        &controls->brush, kz_population_of_map(&controls->scene->maps[controls->map]), row, col,
+        kz_controls_metres_a_pixel(controls));
     snprintf(controls->notice, sizeof controls->notice, "%s", refusal ? refusal : "");
     controls->drag = refusal ? KZ_DRAG_NOTHING : KZ_DRAG_BRUSH;
     controls->paused = true;

@@ -22,6 +22,7 @@ struct kz_live {
     kz_frame frame;
 
     kz_frame_progress progress;
+    double subtotals[KZ_MAX_SUBTOTALS][KZ_TRACE_POINTS]; /* at the points of its traces */
 
     const kz_scenario *scenario;
     kz_stroke *strokes;
@@ -87,7 +88,8 @@ static bool catch_up(kz_live *live, kz_moment *moment, kz_error *error) {
     return true;
 }
 
-static void record_progress(kz_frame_progress *progress, const kz_moment *moment) {
+static void record_progress(kz_live *live, const kz_moment *moment) {
+    kz_frame_progress *progress = &live->progress;
     progress->replicate = moment->replicate;
     progress->step = progress->last_step = moment->step;
     kz_trace_begin(&progress->occupied, moment->step);
@@ -97,6 +99,8 @@ static void record_progress(kz_frame_progress *progress, const kz_moment *moment
             &moment->series[kz_trace_step(&progress->total, moment->step, point)];
         progress->occupied.now = progress->occupied.values[point] = (double)row->occupied;
         progress->total.now = progress->total.values[point] = (double)row->total;
+        for (int i = 0; i < kz_subtotal_count(live->scenario); i++)
+            live->subtotals[i][point] = (double)row->subtotals[i];
     }
 }
 
@@ -105,6 +109,14 @@ static bool serve(kz_live *live, const kz_selection *selection, bool waiting, kz
     bool refresh = !waiting && kz_selection_equal(selection, &live->served);
     live->frame.selection = live->served = *selection;
     live->frame.progress = live->progress;
+    if (kz_population_of_map(&live->source.maps[selection->map])) {
+        kz_trace *trace = &live->frame.progress.subtotal;
+        memcpy(trace->values,
+               live->subtotals[live->source.run_maps[selection->map] - KZ_MAP_SUBTOTAL],
+               sizeof trace->values);
+        trace->count = live->progress.total.count;
+        trace->now = trace->count ? trace->values[trace->count - 1] : 0;
+    }
     if (!kz_live_source_fill(&live->source, &live->frame, error))
         return false;
     kz_channel_send_frame(&live->channel, &live->frame);
@@ -168,7 +180,7 @@ static bool after_step(void *self, kz_moment *moment, kz_error *error) {
         if ((due || queue_full) && !catch_up(live, moment, error))
             return false;
         if (due)
-            record_progress(&live->progress, moment);
+            record_progress(live, moment);
         if (due && !serve(live, &state.request.selection, wait > 0, error))
             return false;
     } while (wait > 0 && !kz_stop_is_asked(live->options.stop));
@@ -182,7 +194,7 @@ static bool after_replicate(void *self, kz_moment *moment, kz_error *error) {
     (void)error;
     kz_live *live = self;
     double seconds = kz_seconds() - live->start;
-    record_progress(&live->progress, moment);
+    record_progress(live, moment);
     live->outcome.frames_per_second = (double)kz_display_frames(live->display) / seconds;
     live->outcome.maps_per_second =
         fmin((double)live->pictures / seconds, live->outcome.frames_per_second);

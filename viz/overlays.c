@@ -1,6 +1,7 @@
 /* What comes and goes over the map: strokes, a cell's values, notices and the help. */
 #include "viz/screen.h"
 
+#include "base/text.h"
 #include <stdio.h>
 
 static void draw_card(kz_canvas *canvas, kz_picture_box card) {
@@ -169,6 +170,18 @@ static void draw_notice(kz_canvas *canvas, const kz_controls *controls, const ch
     kz_canvas_text(canvas, card.x + card.width / 2.0, card.y + 21, style, "%s", text);
 }
 
+static void draw_tool_hint(kz_canvas *canvas, const kz_controls *controls) {
+    const char *population = kz_population_of_map(&controls->scene->maps[controls->map]);
+    char hint[KZ_RESULT_NAME_SIZE] = "";
+    kz_append(hint, sizeof hint, "%s",
+              controls->brush.tool == KZ_TOOL_TREAT ? "Drag to clear an area"
+                                                    : "Click to introduce");
+    if (population)
+        kz_append(hint, sizeof hint, " (%s)", population);
+    kz_append(hint, sizeof hint, " in the next step. Space goes on; Esc ends painting.");
+    draw_notice(canvas, controls, hint);
+}
+
 void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_frame *frame) {
     kz_tool tool = controls->brush.tool;
     draw_painting(canvas, controls, frame);
@@ -180,9 +193,5 @@ void kz_draw_overlays(kz_canvas *canvas, const kz_controls *controls, const kz_f
     if (controls->notice[0])
         draw_notice(canvas, controls, controls->notice);
     else if (tool != KZ_TOOL_PAN)
-        draw_notice(
-            canvas, controls,
-            tool == KZ_TOOL_TREAT
-                ? "Drag to clear an area in the next step. Space goes on; Esc ends painting."
-                : "Click to introduce in the next step. Space goes on; Esc ends painting.");
+        draw_tool_hint(canvas, controls);
 }

@@ -135,11 +135,18 @@ void kz_draw_panel(kz_canvas *canvas, const kz_controls *controls, const kz_fram
     const kz_grid *grid = &scene->header->grid;
     double square_metres = kz_grid_cell_width(grid) * kz_grid_cell_height(grid);
     bool vast = square_metres * (double)kz_grid_cells(grid) >= 1e7;
-    const plot plots[] = {
+    plot plots[] = {
         {&frame->progress.occupied, vast ? square_metres / 1e6 : square_metres, "Area occupied",
          vast ? " km²" : " m²", KZ_COLOUR_ACCENT},
         {&frame->progress.total, 1, "Individuals", "", kz_ramp_colour(KZ_RAMP_ARRIVAL, 0.6)},
     };
+    char title[KZ_RESULT_NAME_SIZE];
+    const kz_result_map *map = &scene->maps[frame->selection.map];
+    if (kz_population_of_map(map)) {
+        plots[0] =
+            (plot){&frame->progress.subtotal, 1, kz_label_map(map, title), "", KZ_COLOUR_ACCENT};
+        plots[1].title = "Main species, in all";
+    }
     column.height = (int)fmin((panel.height - top) / 2.0, TALLEST_PLOT);
     for (int i = 0; i < 2; i++) {
         column.y = top + i * column.height;

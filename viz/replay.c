@@ -5,6 +5,7 @@
 #include "viz/display.h"
 #include "viz/screen.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 
 typedef struct {
@@ -13,6 +14,8 @@ typedef struct {
     kz_result_map *maps;
     double *occupied,
         *total; /* replicate 0's steps, then the mean's; NULL if the result has no such series */
+    double *subtotal; /* likewise, for the map that is shown */
+    const kz_result_map *subtotal_map;
     kz_range *final_ranges; /* of each map's last snapshot, once it has been shown */
     bool *shown;
     void *row;
@@ -93,6 +96,7 @@ static void player_close(player *replay) {
     kz_samples_free(&replay->frame.samples);
     free(replay->occupied);
     free(replay->total);
+    free(replay->subtotal);
     free(replay->final_ranges);
     free(replay->shown);
     free(replay->row);
@@ -129,6 +133,18 @@ static bool read_cell(player *replay, kz_error *error) {
     return true;
 }
 
+static bool read_subtotal(player *replay, const kz_result_map *map, kz_error *error) {
+    const char *population = kz_population_of_map(map);
+    if (!population || map == replay->subtotal_map)
+        return true;
+    char name[KZ_RESULT_NAME_SIZE];
+    snprintf(name, sizeof name, "total_%.240s", population);
+    free(replay->subtotal);
+    replay->subtotal = NULL;
+    replay->subtotal_map = map;
+    return read_series(replay->cache->result, name, &replay->subtotal, error);
+}
+
 static bool fill_frame(player *replay, const kz_selection *selection, kz_error *error) {
     kz_map_cache *cache = replay->cache;
     const kz_result *result = cache->result;
@@ -149,8 +165,10 @@ static bool fill_frame(player *replay, const kz_selection *selection, kz_error *
         result->header.replicates > 1 && !kz_is_first_replicate_map(&result->header, map);
     fill_trace(&frame->progress.occupied, replay->occupied, frame);
     fill_trace(&frame->progress.total, replay->total, frame);
-    if (!kz_map_cache_load(cache, map, selection->snapshot, error))
+    if (!read_subtotal(replay, map, error) ||
+        !kz_map_cache_load(cache, map, selection->snapshot, error))
         return false;
+    fill_trace(&frame->progress.subtotal, replay->subtotal, frame);
     frame->range = *final;
     kz_range_join(&frame->range, cache->range);
     return kz_map_cache_sample(cache, selection->down, selection->across, &frame->samples, error) &&

@@ -268,8 +268,8 @@ kudzu_status kudzu_count(kudzu_run *run, uint64_t *individuals, uint64_t *occupi
  * cells are NaN. */
 kudzu_status kudzu_read_map(kudzu_run *run, const char *name, double *cells, size_t room);
 
-/* Sets "abundance", or a stage's map, to `count` values laid out likewise. Outside cells are
- * ignored. If any other value is impossible, it changes nothing. */
+/* Sets "abundance", or the map of a stage, a kind of host or a species, to `count` values laid out
+ * likewise. Outside cells are ignored. If any other value is impossible, it changes nothing. */
 kudzu_status kudzu_write_map(kudzu_run *run, const char *name, const double *cells, size_t count);
 
 /* Gives `to` the whole state of `from`. `to` is a run that is not open, or that shares its scenario

@@ -257,10 +257,11 @@ static bool write_map(kudzu_run *run, const char *name, const double *cells, siz
         return kz_refuse(&run->error, "a map has %zu cells, not %zu", needed, count);
     named_map found;
     if (!find_map(run, name, &found))
-        return kz_refuse(&run->error,
-                         "this run has no map \"%.200s\"; those that can be set are abundance, "
-                         "each stage's, and hosts where they can die",
-                         name);
+        return kz_refuse(
+            &run->error,
+            "this run has no map \"%.200s\"; those that can be set are abundance, "
+            "that of each stage, kind of host or species, and hosts where they can die",
+            name);
     if (found.layer >= 0)
         return kz_refuse(&run->error, "%s is an input, and no part of the state", name);
     locale_t locale = kz_use_c_locale();

@@ -84,6 +84,14 @@ static double square_km(const kz_result *result) {
            1e6;
 }
 
+const char *kz_species_of(const kz_result_series *series) {
+    return after(KZ_OF_OTHER_SPECIES, series->description);
+}
+
+const char *kz_host_kind_of(const kz_result_series *series) {
+    return after(KZ_ON_HOST_KIND, series->description);
+}
+
 bool kz_is_managed(const kz_result *result) {
     return kz_result_find_series(result, "cost", NULL);
 }
@@ -95,8 +103,7 @@ static bool put_eradicated(kz_result *result, json_t *outcomes, kz_error *error)
     double *left = figures_of(result, "total", AT_END, error);
     bool ok = left;
     for (int i = 0; ok && i < result->series_count; i++)
-        if (after("total_", result->series[i].name) &&
-            !after(KZ_OF_OTHER_SPECIES, result->series[i].description))
+        if (after("total_", result->series[i].name) && !kz_species_of(&result->series[i]))
             ok = add_figures(result, result->series[i].name, AT_END, 1, replicates, left, error);
     if (ok)
         json_object_set_new(outcomes, "eradicated",

@@ -8,6 +8,10 @@
  * fewer occupied cells than they began with, and the mean of all movers that found no room. */
 json_t *kz_trend(kz_result *result, kz_error *error);
 
+/* The name of the other species, or of the kind of host, whose total that is; or NULL. */
+const char *kz_species_of(const kz_result_series *series);
+const char *kz_host_kind_of(const kz_result_series *series);
+
 bool kz_is_managed(const kz_result *result);
 
 /* {eradicated, cost, removed, impacts: {NAME}, escapes: {NAME}}: shares of the replicates and means

@@ -1,4 +1,5 @@
 /* A result's series, summarised over its replicates, for the page's plots. */
+#include "report/outcomes.h"
 #include "report/report.h"
 #include "stats/summary.h"
 
@@ -44,8 +45,10 @@ static bool add_series(kz_result *result, const kz_result_series *series, const 
     json_t *bands = replicates > 1
                         ? json_pack("{s[] s[] s[] s[] s[]}", "q05", "q25", "median", "q75", "q95")
                         : NULL;
-    json_t *entry = json_pack("{so so s[] so?}", "name", kz_json_text(series->name), "description",
-                              kz_json_text(series->description), "mean", "bands", bands);
+    json_t *entry = json_pack("{so so s[] so? so so}", "name", kz_json_text(series->name),
+                              "description", kz_json_text(series->description), "mean", "bands",
+                              bands, "species", kz_json_text(kz_species_of(series)), "host",
+                              kz_json_text(kz_host_kind_of(series)));
     bool ok = kz_json_append(list, entry, error) && read_table(result, series, table, error);
     kz_summary summary = {0};
     for (int point = 0; ok && point < table->points; point++) {

@@ -531,3 +531,27 @@ def test_the_overlay_lies_on_its_map_and_its_names_stay_text(kudzu, browser):
         assert middle == pytest.approx(canvas[start] + share * canvas[length], abs=1.5)
     names = [node for node in page.all("#state [data-kind=region] text") if node.rect["width"]]
     assert [node.get_attribute("textContent") for node in names] == ["<b>Shire"]
+
+
+def test_kinds_of_host_and_other_species_have_plots_of_their_own(kudzu, report):
+    settings = {
+        "grid": {"rows": 9, "cols": 9, "cell_size": 100},
+        "time": {"steps": 4},
+        "replicates": 5,
+        "population": {"fecundity": 1, "hosts": {"oak": {"count": 9}, "bay": {"count": 5}}},
+        "introductions": ({"fraction": 0.5, "count": 3},),
+    }
+    release = {"fraction": 1, "count": 2, "cost": 0.5, "every": 2}
+    wasp = {"species": {"wasp": {"population": {"survival": 1}, "introductions": (release,)}}}
+    page = report(kudzu.run(settings, output="a.h5"), kudzu.run(settings | wasp, output="b.h5"))
+    assert page.texts("#growth h3")[2:5] == [
+        "Individuals on the host oak",
+        "Individuals on the host bay",
+        "Another species: wasp",
+    ]
+    assert [len(page.all(f"#plot-total_{name} .band")) for name in ("bay", "wasp")] == [4, 2]
+    rows = page.texts("#outcomes tr")
+    assert "Cost, with releases\t0\t162" in rows
+    assert "Another species: wasp, at the end\t\N{EN DASH}\t324" in rows
+    assert not page.all(".warning"), "the two share their random numbers"
+    page.choose_everything()

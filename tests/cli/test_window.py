@@ -270,6 +270,44 @@ def test_painted_strokes_act_in_the_next_step_and_replay(show, kudzu, truth):
     assert_same_datasets(kudzu.run(kudzu.folder / "out/live.painted.cfg"), painted)
 
 
+def test_strokes_are_for_the_kind_of_host_or_the_species_that_is_shown(show, kudzu):
+    release = {"fraction": 1, "count": 2, "at_steps": [0], "cost": 1}
+    settings = SCENARIO | {
+        "analysis": None,
+        "population": {"hosts": {"oak": {"count": "hosts"}, "bay": {"count": 20}}},
+        "dispersal": None,
+        "species": {"wasp": {"introductions": (release,)}},
+    }
+    window = show("run", kudzu.scenario(settings).name, "-o", "live.h5", "--paused", "--hold")
+
+    def choose(name):
+        for _ in range(9):
+            title = window.title()
+            if name in title:
+                return
+            window.key("Tab")
+            window.until(lambda old=title: window.title() != old, "another map")
+        pytest.fail(f"no map is called {name}")
+
+    window.wait_title("paused at step 0")
+    choose("On bay")
+    window.key("i")
+    window.click(*centre(10, 10))
+    choose("Species: wasp")
+    window.click(*centre(20, 20))
+    window.key("t")
+    window.click(*centre(*START))
+    window.key("Escape", "space")
+    window.wait_title(f"finished at step {STEPS}")
+    window.key("q")
+    assert window.exit_status() == 0
+
+    painted = read_result(kudzu.folder / "live.h5")
+    oak, bay, wasps = (painted[f"abundance_{name}"][1] for name in ("oak", "bay", "wasp"))
+    assert (oak[10, 10], bay[10, 10], wasps[20, 20]) == (0, 10, 12)
+    assert (oak[START], wasps[START]) == (5, 0)
+
+
 def test_a_slowed_run_keeps_to_its_speed(watch):
     window = watch("--paused", *ENDLESS)
     window.key(*["Down"] * 8)  # 1000, 500, 200, 100, 50, 20, 10, 5 steps a second

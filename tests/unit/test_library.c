@@ -191,6 +191,28 @@ static void a_state_is_set_and_copied(void **state) {
     kudzu_free(copy);
 }
 
+static void kinds_of_host_and_species_are_read_and_set(void **state) {
+    (void)state;
+    kudzu_run *run = prepared();
+    kudzu_set(run, "population={ hosts = { oak = { count = 5; }; bay = { count = 9; }; }; }");
+    kudzu_set(run, "population.establishment=map");
+    kudzu_set(run, "introductions=({ row = 0; col = 0; count = 3; })");
+    kudzu_set(run, "species={ wasp = { introductions = ({ row = 1; col = 2; count = 7; }); }; }");
+    kudzu_set(run, "interactions=({ kind = \"attack\"; by = \"wasp\"; rate = 100; })");
+    assert_int_equal(kudzu_open(run, "s.cfg"), KUDZU_OK);
+    assert_map(run, "abundance_wasp", (double[]){0, 0, NAN, 0, 0, 7});
+    const double on_bay[] = {9, 2, NAN, 0, 0, 0};
+    assert_refused(kudzu_write_map(run, "abundance", on_bay, CELLS), run, "oak, abundance_bay");
+    assert_refused(kudzu_write_map(run, "abundance_oak", on_bay, CELLS), run, "room for 5");
+    assert_int_equal(kudzu_write_map(run, "abundance_bay", on_bay, CELLS), KUDZU_OK);
+    assert_int_equal(kudzu_write_map(run, "abundance_wasp", (double[]){0, 1, 0, 0, 0, 0}, CELLS),
+                     KUDZU_OK);
+    assert_map(run, "abundance", (double[]){12, 2, NAN, 0, 0, 0});
+    assert_int_equal(total_after_a_step(run), 12);
+    assert_map(run, "abundance_bay", (double[]){9, 0, NAN, 0, 0, 0});
+    kudzu_free(run);
+}
+
 static void hear(void *text, int is_warning, const char *message) {
     if (!*(char *)text)
         snprintf(text, 256, "%s: %s", is_warning ? "warning" : "note", message);
@@ -215,6 +237,7 @@ int main(void) {
         cmocka_unit_test(an_overflow_is_never_read_as_a_count),
         cmocka_unit_test(a_changing_layer_is_read_as_it_stands),
         cmocka_unit_test(a_state_is_set_and_copied),
+        cmocka_unit_test(kinds_of_host_and_species_are_read_and_set),
         cmocka_unit_test(notes_reach_the_listener),
     };
     return cmocka_run_group_tests(tests, enter_scratch_folder, leave_scratch_folder);

@@ -138,6 +138,12 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
     fprintf(out, "scenario    %s\ngrid        %s\n", scenario->name, grid);
     fprintf(out, "inside      %" PRIu64 " cells, with a capacity of up to %" PRIu32 "\n",
             world->inside_count, world->capacities->most);
+    KZ_EACH_POPULATION (population, scenario)
+        if (population->is_host_kind)
+            fprintf(out, "host        %s, up to %" PRIu32 " in a cell\n", population->name,
+                    world->capacities[population->index].most);
+        else if (population->name)
+            fprintf(out, "species     %s\n", population->name);
     fprintf(out, "steps       %d", scenario->steps);
     char first[KZ_DATE_TEXT];
     char last[KZ_DATE_TEXT];

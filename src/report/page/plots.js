@@ -1,6 +1,12 @@
 // Axes and marks for every plot, and the plots of the series over time.
 
 const seriesOf = (result, name) => result.series.find((series) => series.name === name);
+// The totals of kinds of host and of other species, each once.
+const populationsOf = (...among) =>
+  [...new Map(among.flatMap((result) => result.series).filter(({ host, species }) => host || species).map((series) => [series.name, series])).values()];
+const populationTitle = ({ host, species }) => (host ? `Individuals on the host ${host}` : `Another species: ${species}`);
+const hasSpecies = (...among) => populationsOf(...among).some(({ species }) => species);
+const hasReleases = (result) => seriesOf(result, "cost")?.description.includes("releases");
 // With a capacity of 1, a model counts occupied cells, and knows nothing of individuals.
 function isOccupancy(result) {
   const [total, occupied] = ["total", "occupied"].map((name) => result.series?.find((series) => series.name === name)?.mean);

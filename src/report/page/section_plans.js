@@ -12,14 +12,18 @@ if (results[0].outcomes) {
     return result.replicates > 1 ? `${percentText(arrival.probability)} of runs, half of them by ${when}` : when;
   }
 
+  const costTitle = results.some(hasReleases) ? "Cost, with releases" : "Cost";
   const outcomes = table("outcomes", results, [
     ["Area at the end, km²", (result) => number(seriesOf(result, "occupied").mean.at(-1) * result.cell_area)],
     ...namesIn((result) => result.outcomes.impacts).map((name) =>
       [`Damage: ${name}`, (result) => number(result.outcomes.impacts[name] ?? null)]),
-    ["Cost", (result) => money(result.outcomes.cost)],
-    [results.every(isOccupancy) ? "Cells cleared" : "Individuals removed", (result) => number(result.outcomes.removed)],
+    [costTitle, (result) => money(result.outcomes.cost)],
+    [hasSpecies(...results) ? "Individuals removed, of any species" : results.every(isOccupancy) ? "Cells cleared" : "Individuals removed",
+      (result) => number(result.outcomes.removed)],
     ["Eradicated", ({ replicates, outcomes: { eradicated } }) =>
       (replicates > 1 ? `${percentText(eradicated)} of runs` : eradicated ? "yes" : "no")],
+    ...populationsOf(...results).map((series) =>
+      [`${populationTitle(series)}, at the end`, (result) => number(seriesOf(result, series.name)?.mean.at(-1) ?? null)]),
     ...namesIn((result) => result.outcomes.escapes).map((name) =>
       [`Escape from ${name}`, (result) => arrivalText(result, result.outcomes.escapes[name])])]);
 
@@ -32,7 +36,7 @@ if (results[0].outcomes) {
   const differences = paired.length > 0 && table("differences", paired, [
     ["Area at the end, km²", (result) => differenceCell(result, "area")],
     ...Object.keys(results[0].outcomes.impacts).map((name) => [`Damage: ${name}`, (result) => differenceCell(result, `impact_${name}`)]),
-    ["Cost", (result) => differenceCell(result, "cost", money)],
+    [costTitle, (result) => differenceCell(result, "cost", money)],
     ["Pairs of runs", (result) => number(result.comparison.pairs)]]);
   const warnings = others.filter(({ comparison }) => !comparison.shared_draws).map((result) =>
     html("p", { class: "warning" }, result.comparison.obstacle

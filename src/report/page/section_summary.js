@@ -47,10 +47,12 @@
       html("div", { class: "figures" },
         finalFigure(result, "occupied", result.cell_area, "km²", "occupied at the end"),
         finalFigure(result, "total", 1, "", `${isOccupancy(result) ? "cells occupied" : "individuals"} at the end`),
+        ...populationsOf(result).filter(({ species }) => species).map(({ name, species }) =>
+          finalFigure(result, name, 1, "", `of another species, ${species}, at the end`)),
         overall.rate !== null && keyFigure(number(overall.rate), unit, `overall spread rate${several ? " (mean)" : ""}`, several && likely(overall.q05, overall.q95)),
         fastestFigure(result.spread),
-        result.outcomes?.cost > 0 && keyFigure(money(result.outcomes.cost, several ? rough : number), "", `cost in all${several ? " (mean)" : ""}`),
-        crowded > 0 && keyFigure((several ? rough : number)(crowded), "", `movers died for want of room${several ? " (mean)" : ""}`)));
+        result.outcomes?.cost > 0 && keyFigure(money(result.outcomes.cost, several ? rough : number), "", `cost in all${hasReleases(result) ? ", with releases" : ""}${several ? " (mean)" : ""}`),
+        crowded > 0 && keyFigure((several ? rough : number)(crowded), "", `movers${hasSpecies(result) ? " of any species" : ""} died for want of room${several ? " (mean)" : ""}`)));
   }
 
   section("summary", null, columns(results.map(summary)));

@@ -64,9 +64,25 @@ char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]) {
     return text;
 }
 
+static const char *name_after(const char *start, const kz_result_map *map) {
+    return strncmp(map->description, start, strlen(start)) == 0 ? map->description + strlen(start)
+                                                                : NULL;
+}
+
+const char *kz_population_of_map(const kz_result_map *map) {
+    const char *kind = name_after(KZ_ON_HOST_KIND, map);
+    return kind ? kind : name_after(KZ_OF_OTHER_SPECIES, map);
+}
+
 char *kz_label_map(const kz_result_map *map, char text[KZ_RESULT_NAME_SIZE]) {
     if (kz_is_layer_map(map->name)) {
         snprintf(text, KZ_RESULT_NAME_SIZE, "Layer: %.240s", map->name + strlen(KZ_LAYER_PREFIX));
+        return text;
+    }
+    const char *population = kz_population_of_map(map);
+    if (population) {
+        snprintf(text, KZ_RESULT_NAME_SIZE, "%s %.240s",
+                 name_after(KZ_ON_HOST_KIND, map) ? "On" : "Species:", population);
         return text;
     }
     snprintf(text, KZ_RESULT_NAME_SIZE, "%s", map->name);

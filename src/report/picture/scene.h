@@ -36,5 +36,8 @@ char *kz_label_number(double value, char text[KZ_LABEL_SIZE]); /* "12,345", "0.0
 char *kz_label_brief(double value, char text[KZ_LABEL_SIZE]);  /* "12.3k", "4M" */
 char *kz_label_step(const kz_scene *scene, int step, char text[KZ_LABEL_SIZE]); /* or its date */
 
-/* "Window mean", "Layer: hosts" */
+/* The name of the kind of host or the other species that the map counts, or NULL. */
+const char *kz_population_of_map(const kz_result_map *map);
+
+/* "Window mean", "Layer: hosts", "On oak", "Species: wasp" */
 char *kz_label_map(const kz_result_map *map, char text[KZ_RESULT_NAME_SIZE]);

@@ -86,6 +86,11 @@ static json_t *study_headline(const kz_result *result) {
 }
 
 static bool add_figures(kz_result *result, json_t *headline, kz_error *error) {
+    for (const kz_result_series *at = result->series; at < result->series + result->series_count;
+         at++)
+        if ((kz_species_of(at) || kz_host_kind_of(at)) &&
+            !add_series(result, at->name, headline, error))
+            return false;
     if (!add_series(result, "total", headline, error) ||
         !add_series(result, "occupied", headline, error) || !add_trend(result, headline, error) ||
         !add_management(result, headline, error))
@@ -134,7 +139,26 @@ static void print_series(FILE *out, const char *label, const json_t *headline, c
     fputc('\n', out);
 }
 
-static void print_trend(FILE *out, const json_t *headline, bool several) {
+/* Gives whether there is another species. */
+static bool print_populations(FILE *out, const kz_result *result, const json_t *headline) {
+    bool several = result->header.replicates > 1;
+    bool has_species = false;
+    for (int i = 0; i < result->series_count; i++) {
+        const kz_result_series *series = &result->series[i];
+        const char *species = kz_species_of(series);
+        const char *name = species ? species : kz_host_kind_of(series);
+        if (!name)
+            continue;
+        char label[KZ_RESULT_NAME_SIZE];
+        snprintf(label, sizeof label, "%-12s%.200s: ", species ? "species" : "on host", name);
+        print_series(out, label, headline, series->name, 1, several, "", several);
+        has_species |= species != NULL;
+    }
+    return has_species;
+}
+
+/* `whom` follows a count that takes in every species. */
+static void print_trend(FILE *out, const json_t *headline, bool several, const char *whom) {
     double grows = figure(headline, "area_grows");
     double shrinks = figure(headline, "area_shrinks");
     const char *verbs[] = {"grows", "shrinks"};
@@ -147,9 +171,9 @@ static void print_trend(FILE *out, const json_t *headline, bool several) {
         fputc('\n', out);
     }
     if (figure(headline, "lost_crowding") > 0)
-        fprintf(out, "crowding    %s movers died for want of room%s\n",
+        fprintf(out, "crowding    %s movers died for want of room%s%s\n",
                 kz_plain_figure(figure(headline, "lost_crowding"), 4).text,
-                several ? " (mean)" : "");
+                several ? " (mean)" : "", whom);
 }
 
 void kz_print_arrival(FILE *out, const json_t *arrival, bool several) {
@@ -173,13 +197,13 @@ static double without_false_decimals(double sum) {
     return round(sum * scale) / scale;
 }
 
-static void print_management(FILE *out, json_t *outcomes, bool several) {
+static void print_management(FILE *out, json_t *outcomes, bool several, const char *whom) {
     const char *name;
     json_t *value;
     const char *sum = several ? "in all (mean)" : "in all";
     fprintf(out, "cost        %s %s\n",
             kz_plain_figure(without_false_decimals(figure(outcomes, "cost")), 10).text, sum);
-    fprintf(out, "removed     %.*f %s\n", several, figure(outcomes, "removed"), sum);
+    fprintf(out, "removed     %.*f %s%s\n", several, figure(outcomes, "removed"), sum, whom);
     json_object_foreach(json_object_get(outcomes, "impacts"), name, value) {
         fprintf(out, "damage      %s: %s %s\n", name,
                 kz_plain_figure(json_number_value(value), 6).text, sum);
@@ -211,9 +235,10 @@ static void print_run(FILE *out, const kz_result *result, const json_t *headline
     print_series(out, "occupied", headline, "occupied", 1, several, " cells", several);
     print_series(out, "area", headline, "occupied", square_km,
                  (int)fmax(several, ceil(-log10(square_km) - 1e-6)), " km2", several);
-    print_trend(out, headline, several);
+    const char *whom = print_populations(out, result, headline) ? ", of any species" : "";
+    print_trend(out, headline, several, whom);
     if (json_object_get(headline, "management"))
-        print_management(out, json_object_get(headline, "management"), several);
+        print_management(out, json_object_get(headline, "management"), several, whom);
 }
 
 void kz_headline_print(FILE *out, const kz_result *result, const json_t *headline) {
