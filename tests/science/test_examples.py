@@ -75,6 +75,30 @@ def test_river(kudzu):
     assert_array_equal(result["total"], result["total_seedling"] + result["total_adult"])
 
 
+def test_two_hosts(kudzu):
+    result = example(kudzu, "two-hosts")
+    tanoak, bay, dead = (result[n][0] for n in ("total_tanoak", "total_bay", "hosts_killed"))
+    assert dead.sum() / tanoak[:-1].sum() == pytest.approx(0.25, abs=0.005)
+    assert np.all(np.diff(counts(result, "abundance_bay").astype(int), axis=0) >= 0), "bay lives on"
+    assert int(result["hosts"][0].sum()) - int(result["hosts"][-1].sum()) == dead.sum()
+    assert bay[-1] > tanoak[-1]
+    dead_end = example(kudzu, "two-hosts", "population.hosts.bay.competency=0")
+    assert dead_end["hosts_killed"].sum() < dead.sum() / 10
+
+
+def test_parasitoid(kudzu):
+    result = example(kudzu, "parasitoid")
+    wasps, cost = result["abundance_wasp"], result["cost"][0]
+    assert not wasps[:6].any()
+    assert set(wasps[6].ravel()) == {0, 10}, "the first release, at step 12"
+    assert not wasps[6][~result["found"][:7].any(axis=0)].any()
+    assert cost[12] == pytest.approx(cost[8] + 0.5 * wasps[6].sum())
+    assert 1995 < cost.max() <= 2000
+    free = example(kudzu, "parasitoid", "species.wasp.introductions.[0].count=0")
+    assert result["total"][0, -1] < free["total"][0, -1] / 3
+    assert result["occupied"][0, -1] > 0.95 * free["occupied"][0, -1], "it spreads as fast"
+
+
 def check_one_generation_a_year(result):
     """Step 0 is the start of May, and step k the end of the k-th month."""
     month = (np.arange(1, result["total"].shape[1]) + 3) % 12 + 1
