@@ -14,6 +14,7 @@
 #ifdef __CUDACC__
 #define KZ_RULE static __device__ __forceinline__
 #define KZ_RARE static __device__ __noinline__ __attribute__((unused))
+#define KZ_LARGE_RULE KZ_RULE
 #define KZ_SHARED static __host__ __device__ __forceinline__
 #define KZ_TABLE static __constant__ const
 #define KZ_LANES 4
@@ -27,6 +28,9 @@
 #define KZ_RULE static inline __attribute__((always_inline, unused))
 #endif
 #define KZ_RARE static __attribute__((noinline, unused))
+/* With 64 lanes a call costs next to nothing, and one function with every rule in it takes minutes
+ * to compile. */
+#define KZ_LARGE_RULE KZ_RARE
 #define KZ_SHARED KZ_RULE
 #define KZ_TABLE static const
 #define KZ_LANES 64

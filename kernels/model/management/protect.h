@@ -15,8 +15,8 @@ KZ_RULE kz_plane kz_part_plane(const kz_population_state *population, uint32_t *
 }
 
 /* The living hosts without an occupant, and those with one. Outside cells have neither. */
-KZ_RULE void kz_load_occupancy(const kz_population_state *population, size_t cell,
-                               uint32_t room[KZ_LANES], uint32_t residents[KZ_LANES]) {
+KZ_LARGE_RULE void kz_load_occupancy(const kz_population_state *population, size_t cell,
+                                     uint32_t room[KZ_LANES], uint32_t residents[KZ_LANES]) {
     uint32_t counts[KZ_LANES];
     uint32_t outside[KZ_LANES] = {0};
     KZ_EACH_LANE (lane)
@@ -40,8 +40,8 @@ typedef struct {
     kz_field first_survival;
 } kz_protection;
 
-KZ_RULE void kz_protect_whole_cells(const kz_population_state *population,
-                                    const kz_protection *protection, size_t cell) {
+KZ_LARGE_RULE void kz_protect_whole_cells(const kz_population_state *population,
+                                          const kz_protection *protection, size_t cell) {
     uint32_t values[KZ_LANES];
     float chances[KZ_LANES];
     kz_load_counts(protection->whole, cell, values);
@@ -84,8 +84,8 @@ KZ_RULE void kz_load_chances_to_stay(const kz_population_state *population,
 }
 
 /* Treatments cover their parts of a cell independently of each other. */
-KZ_RULE void kz_protect_parts(const kz_population_state *population,
-                              const kz_protection *protection, size_t cell) {
+KZ_LARGE_RULE void kz_protect_parts(const kz_population_state *population,
+                                    const kz_protection *protection, size_t cell) {
     const uint32_t inside[KZ_LANES] = {0};
     uint32_t lasts[KZ_LANES];
     uint32_t vacant[KZ_LANES];
@@ -119,7 +119,7 @@ KZ_RULE void kz_protect_parts(const kz_population_state *population,
         staying[lane] = kept;
         uint32_t *unavailable = protection->unavailable + cell + lane;
         double shared = room[lane] ? fmin((double)(*unavailable - dead) / room[lane], 1.0) : 0.0;
-        *unavailable += (uint32_t)fmin(vacant[lane] * (1.0 - shared) + 0.5, ~*unavailable);
+        *unavailable += (uint32_t)fmin(vacant[lane] * (1.0 - shared) + 0.5, (double)~*unavailable);
     }
     kz_store_living(vacant_map, cell, vacant, inside);
     kz_store_living(occupied_map, cell, staying, inside);

@@ -105,10 +105,10 @@ KZ_RULE bool kz_take_chosen(const kz_population_state *population, const kz_cove
     return true;
 }
 
-KZ_RULE void kz_kill_and_remove(const kz_population_state *population,
-                                const kz_treatment_effect *effect, size_t cell,
-                                const uint32_t chosen[KZ_LANES], const kz_chances *covered,
-                                kz_partial_sums *partial) {
+KZ_LARGE_RULE void kz_kill_and_remove(const kz_population_state *population,
+                                      const kz_treatment_effect *effect, size_t cell,
+                                      const uint32_t chosen[KZ_LANES], const kz_chances *covered,
+                                      kz_partial_sums *partial) {
     kz_chances chances;
     kz_load_chances(effect->kill, cell, &chances);
     kz_both_chances(covered, &chances, &chances);
@@ -172,9 +172,9 @@ KZ_RULE void kz_count_covered_survivors(const kz_population_state *population,
 }
 
 /* The same for a treatment that protects the covered hosts of a cell, and leaves the others. */
-KZ_RULE void kz_treat_in_part(const kz_population_state *population, const kz_cover *cover,
-                              const kz_treatment_effect *effect, size_t cell,
-                              uint32_t chosen[KZ_LANES], kz_partial_sums *partial) {
+KZ_LARGE_RULE void kz_treat_in_part(const kz_population_state *population, const kz_cover *cover,
+                                    const kz_treatment_effect *effect, size_t cell,
+                                    uint32_t chosen[KZ_LANES], kz_partial_sums *partial) {
     bool by_host = kz_needs_room(population, 0);
     uint32_t room[KZ_LANES], residents[KZ_LANES], vacant[KZ_LANES];
     uint32_t uncovered[KZ_LANES] = {0};

@@ -94,8 +94,9 @@ KZ_RULE void kz_load_queue_state(kz_queues *queues) {
 
 /* Brings the age groups up to the stage's count. Since they last agreed, a cell has had either
  * gains or losses. False if there is no one, and was no one. */
-KZ_RULE bool kz_open_queues(kz_queues *queues, const kz_population_state *population,
-                            const kz_cohorts *cohorts, size_t cell, uint32_t outside[KZ_LANES]) {
+KZ_LARGE_RULE bool kz_open_queues(kz_queues *queues, const kz_population_state *population,
+                                  const kz_cohorts *cohorts, size_t cell,
+                                  uint32_t outside[KZ_LANES]) {
     kz_plane stage = population->stages[cohorts->stage].counts;
     queues->population = population;
     queues->cohorts = cohorts;
@@ -140,7 +141,7 @@ KZ_RULE bool kz_open_queues(kz_queues *queues, const kz_population_state *popula
 }
 
 /* An empty queue is stored as zeros, so that it is the same whether or not a pass has seen it. */
-KZ_RULE void kz_close_queues(kz_queues *queues) {
+KZ_LARGE_RULE void kz_close_queues(kz_queues *queues) {
     const kz_cohorts *cohorts = queues->cohorts;
     const uint32_t inside[KZ_LANES] = {0};
     KZ_UNROLL
@@ -161,8 +162,8 @@ KZ_RULE void kz_close_queues(kz_queues *queues) {
     KZ_WRITE_LANES(kz_lanes16, cohorts->stamps + queues->cell, (uint16_t)queues->stamp[lane]);
 }
 
-KZ_RULE void kz_reconcile_cohorts(const kz_population_state *population, const kz_cohorts *cohorts,
-                                  size_t cell) {
+KZ_LARGE_RULE void kz_reconcile_cohorts(const kz_population_state *population,
+                                        const kz_cohorts *cohorts, size_t cell) {
     kz_queues queues;
     uint32_t outside[KZ_LANES];
     if (kz_open_queues(&queues, population, cohorts, cell, outside))
@@ -199,9 +200,9 @@ KZ_RULE bool kz_is_mature(const kz_queues *queues, int lane, uint32_t entry) {
 }
 
 /* The survivors of one entry in each `wanted` lane, out of its stack's `alive`. */
-KZ_RULE kz_lanes32 kz_resolve_entries(const kz_queues *queues, kz_cohort_draw draw, uint32_t index,
-                                      const uint32_t wanted[KZ_LANES],
-                                      const uint32_t entries[KZ_LANES], kz_lanes32 alive) {
+KZ_LARGE_RULE kz_lanes32 kz_resolve_entries(const kz_queues *queues, kz_cohort_draw draw,
+                                            uint32_t index, const uint32_t wanted[KZ_LANES],
+                                            const uint32_t entries[KZ_LANES], kz_lanes32 alive) {
     kz_lanes32 sizes = {{0}};
     kz_lanes32 others = {{0}};
     KZ_EACH_LANE (lane)
@@ -227,7 +228,7 @@ KZ_RULE void kz_advance_clocks(kz_queues *queues) {
 
 /* The newest cohort joins the younger stack, also if it is empty, which keeps neighbours in step.
  */
-KZ_RULE void kz_close_newest(kz_queues *queues) {
+KZ_LARGE_RULE void kz_close_newest(kz_queues *queues) {
     const kz_cohorts *cohorts = queues->cohorts;
     uint32_t *newest = queues->groups[KZ_NEWEST].at;
     uint32_t *younger = queues->groups[KZ_YOUNGER].at;
@@ -255,7 +256,7 @@ KZ_RULE void kz_close_newest(kz_queues *queues) {
 
 /* Makes one stack of the two, with the oldest on top. That is needed once the younger one has a
  * mature cohort. All cells also do it at regular steps, so that few need it in between. */
-KZ_RULE void kz_merge_stacks(kz_queues *queues) {
+KZ_LARGE_RULE void kz_merge_stacks(kz_queues *queues) {
     bool regular = queues->population->random.step % queues->cohorts->slots == 0;
     uint32_t lengths[KZ_LANES] = {0};
     KZ_EACH_LANE_WITH (lane, queues->younger)
@@ -291,7 +292,7 @@ KZ_RULE void kz_merge_stacks(kz_queues *queues) {
     }
 }
 
-KZ_RULE void kz_take_mature(kz_queues *queues) {
+KZ_LARGE_RULE void kz_take_mature(kz_queues *queues) {
     const uint32_t oldest[KZ_LANES] = {0};
     for (uint32_t done = 0;; done++) {
         uint32_t mature[KZ_LANES] = {0};
@@ -320,8 +321,8 @@ KZ_RULE void kz_sum_age_groups(const kz_queues *queues, uint32_t counts[KZ_LANES
 
 /* Survival and a step's progress. Those who are then ready stay in the stage, for kz_develop to
  * pass on; from the last stage they die. */
-KZ_RULE void kz_age_cohorts(const kz_population_state *population, const kz_cohorts *cohorts,
-                            size_t cell, kz_event_counts *events) {
+KZ_LARGE_RULE void kz_age_cohorts(const kz_population_state *population, const kz_cohorts *cohorts,
+                                  size_t cell, kz_event_counts *events) {
     const kz_stage_state *stage = &population->stages[cohorts->stage];
     kz_queues queues;
     uint32_t outside[KZ_LANES];

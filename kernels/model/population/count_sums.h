@@ -11,7 +11,7 @@ typedef struct {
     int count;
 } kz_terms;
 
-KZ_RULE void kz_add_weighted(const kz_terms *terms, size_t cell, float sums[KZ_LANES]) {
+KZ_LARGE_RULE void kz_add_weighted(const kz_terms *terms, size_t cell, float sums[KZ_LANES]) {
     for (int i = 0; i < terms->count; i++) {
         uint32_t counts[KZ_LANES];
         uint32_t outside[KZ_LANES];
@@ -31,7 +31,8 @@ typedef struct {
     bool per_host; /* that map is then divided by the cell's living hosts */
 } kz_count_sum;
 
-KZ_RULE void kz_sum_weighted(const kz_habitat *habitat, const kz_count_sum *sum, size_t cell) {
+KZ_LARGE_RULE void kz_sum_weighted(const kz_habitat *habitat, const kz_count_sum *sum,
+                                   size_t cell) {
     float sums[KZ_LANES];
     KZ_EACH_LANE (lane)
         sums[lane] = sum->even;
@@ -48,7 +49,7 @@ KZ_RULE void kz_sum_weighted(const kz_habitat *habitat, const kz_count_sum *sum,
 }
 
 /* Into a map of counts, with no weights. */
-KZ_RULE void kz_sum_counts(const kz_count_sum *sum, size_t cell, kz_alarms *alarms) {
+KZ_LARGE_RULE void kz_sum_counts(const kz_count_sum *sum, size_t cell, kz_alarms *alarms) {
     uint32_t sums[KZ_LANES] = {0};
     uint32_t outside[KZ_LANES] = {0};
     for (int i = 0; i < sum->terms.count; i++) {

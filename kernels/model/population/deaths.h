@@ -28,8 +28,8 @@ KZ_RULE void kz_load_chances_to_live(const kz_deaths *deaths, size_t cell, kz_ch
     }
 }
 
-KZ_RULE void kz_add_offspring(const kz_random *random, const kz_deaths *deaths, size_t cell,
-                              const uint32_t victims[KZ_LANES], kz_alarms *alarms) {
+KZ_LARGE_RULE void kz_add_offspring(const kz_random *random, const kz_deaths *deaths, size_t cell,
+                                    const uint32_t victims[KZ_LANES], kz_alarms *alarms) {
     uint32_t offspring[KZ_LANES];
     if (deaths->offspring == floorf(deaths->offspring)) {
         KZ_EACH_LANE (lane) {
@@ -49,8 +49,8 @@ KZ_RULE void kz_add_offspring(const kz_random *random, const kz_deaths *deaths, 
 }
 
 /* All ones where a cell survives as a whole. Only those that hold anyone draw. */
-KZ_RULE void kz_spare_cells(const kz_population_state *population, kz_field cell_survival,
-                            size_t cell, uint32_t spared[KZ_LANES]) {
+KZ_LARGE_RULE void kz_spare_cells(const kz_population_state *population, kz_field cell_survival,
+                                  size_t cell, uint32_t spared[KZ_LANES]) {
     bool certain = kz_is_certain(cell_survival);
     KZ_EACH_LANE (lane)
         spared[lane] = certain ? UINT32_MAX : 0;
@@ -64,8 +64,8 @@ KZ_RULE void kz_spare_cells(const kz_population_state *population, kz_field cell
     kz_survive_as_cells(&population->random, cell, cell_survival, spared);
 }
 
-KZ_RULE void kz_draw_deaths(const kz_population_state *population, const kz_deaths *deaths,
-                            size_t cell) {
+KZ_LARGE_RULE void kz_draw_deaths(const kz_population_state *population, const kz_deaths *deaths,
+                                  size_t cell) {
     kz_random random = kz_random_of_draw(&population->random, (uint32_t)deaths->attack);
     kz_chances chances;
     kz_load_chances_to_live(deaths, cell, &chances);
@@ -96,8 +96,8 @@ KZ_RULE void kz_draw_deaths(const kz_population_state *population, const kz_deat
 }
 
 /* Newcomers join a stage, as far as there is room. */
-KZ_RULE void kz_admit(const kz_population_state *population, int stage, size_t cell,
-                      uint32_t newcomers[KZ_LANES]) {
+KZ_LARGE_RULE void kz_admit(const kz_population_state *population, int stage, size_t cell,
+                            uint32_t newcomers[KZ_LANES]) {
     uint32_t counts[KZ_LANES];
     uint32_t outside[KZ_LANES];
     if (kz_needs_room(population, stage))

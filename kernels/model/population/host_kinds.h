@@ -12,8 +12,8 @@ typedef struct {
 } kz_host_landing;
 
 /* Each jump falls on one site. The population is that on one kind of host. */
-KZ_RULE void kz_land_on_kind(const kz_population_state *population, const kz_host_landing *landing,
-                             int row, int col) {
+KZ_LARGE_RULE void kz_land_on_kind(const kz_population_state *population,
+                                   const kz_host_landing *landing, int row, int col) {
     size_t cell = kz_cell(&population->shape, row, col);
     uint32_t landed[KZ_LANES];
     if (!kz_load_landed(landing->landed, cell, landed))

@@ -153,8 +153,8 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_l
     }
 }
 
-KZ_RULE void kz_develop(const kz_population_state *population, const kz_life_cycle *cycle,
-                        size_t cell, kz_event_counts *events) {
+KZ_LARGE_RULE void kz_develop(const kz_population_state *population, const kz_life_cycle *cycle,
+                              size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
     if (!kz_load_stages(population, cell, population->stage_count, &counts, outside))
@@ -228,8 +228,8 @@ KZ_RULE void kz_apply_cell_survival(const kz_population_state *population, size_
 }
 
 /* Settling, recruitment and cell survival. */
-KZ_RULE void kz_recruit(const kz_population_state *population, const kz_life_cycle *cycle,
-                        size_t cell, kz_event_counts *events) {
+KZ_LARGE_RULE void kz_recruit(const kz_population_state *population, const kz_life_cycle *cycle,
+                              size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
     bool anyone = kz_load_stages(population, cell, cycle->recruiting_stages, &counts, outside);

@@ -19,7 +19,7 @@ typedef struct {
 #define KZ_MOST_DEVIATE 6.0F
 
 /* Each innovation is cut where kz_normal_quantile ends, at 4.17. */
-KZ_RULE void kz_load_deviates(const kz_deviates *deviates, size_t cell, float z[KZ_LANES]) {
+KZ_LARGE_RULE void kz_load_deviates(const kz_deviates *deviates, size_t cell, float z[KZ_LANES]) {
     const float most = 1.0F - 0x1p-15F;
     kz_random random = {deviates->key, deviates->replicate, 0, NULL, 0, NULL};
     kz_block counter = kz_counter_of(&random, cell, 0);
@@ -90,7 +90,7 @@ KZ_RULE void kz_fill_lattice(const kz_random_layer_pass *layer, size_t point) {
 }
 
 /* `row` is the lattice's, and `cell` lies in its smoothed rows. */
-KZ_RULE void kz_smooth_lattice_row(const kz_lattice *lattice, int row, int col, size_t cell) {
+KZ_LARGE_RULE void kz_smooth_lattice_row(const kz_lattice *lattice, int row, int col, size_t cell) {
     const float *points = lattice->points + (size_t)row * (size_t)lattice->pitch;
     float z[KZ_LANES];
     KZ_EACH_LANE (lane) {
@@ -127,8 +127,8 @@ KZ_RULE void kz_load_cell_deviates(const kz_random_layer_pass *layer, const kz_s
 
 /* Turns deviates into the factors that multiply a quantity. `solves_beta` says that the
  * distribution is beta and has no table, so that a caller can make it a constant. */
-KZ_RULE void kz_factors_of_deviates(const kz_random_layer_pass *layer, bool solves_beta,
-                                    size_t cell, float values[KZ_LANES]) {
+KZ_LARGE_RULE void kz_factors_of_deviates(const kz_random_layer_pass *layer, bool solves_beta,
+                                          size_t cell, float values[KZ_LANES]) {
     float means[KZ_LANES];
     float sds[KZ_LANES];
     kz_load_field(layer->mean, cell, means);
@@ -159,8 +159,8 @@ KZ_RULE void kz_factors_of_deviates(const kz_random_layer_pass *layer, bool solv
     kz_ratios_of(layer->per, means, values);
 }
 
-KZ_RULE void kz_draw_layer(const kz_random_layer_pass *layer, bool solves_beta,
-                           const kz_shape *shape, int row, int col) {
+KZ_LARGE_RULE void kz_draw_layer(const kz_random_layer_pass *layer, bool solves_beta,
+                                 const kz_shape *shape, int row, int col) {
     size_t cell = kz_cell(shape, row, col);
     float factors[KZ_LANES];
     float values[KZ_LANES];

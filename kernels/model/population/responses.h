@@ -16,7 +16,8 @@ KZ_RULE float kz_chance_of_event(float value, float periods) {
 }
 
 /* The factor that turns a quantity with the value `usual` into one with `value`. */
-KZ_RULE void kz_ratios_of(kz_period_rule per, const float usual[KZ_LANES], float values[KZ_LANES]) {
+KZ_LARGE_RULE void kz_ratios_of(kz_period_rule per, const float usual[KZ_LANES],
+                                float values[KZ_LANES]) {
     if (per.of_event) {
         KZ_EACH_LANE (lane)
             values[lane] = usual[lane] > 0x1p-100F
@@ -64,7 +65,7 @@ typedef struct {
     kz_period_rule per;
 } kz_density_curve;
 
-KZ_RULE void kz_follow_density(const kz_density_curve *curve, size_t cell) {
+KZ_LARGE_RULE void kz_follow_density(const kz_density_curve *curve, size_t cell) {
     float density[KZ_LANES];
     float values[KZ_LANES];
     float peaks[KZ_LANES];
@@ -95,7 +96,7 @@ typedef struct {
     kz_vital_rates rates;
 } kz_crowding;
 
-KZ_RULE void kz_crowd(const kz_habitat *habitat, const kz_crowding *crowding, size_t cell) {
+KZ_LARGE_RULE void kz_crowd(const kz_habitat *habitat, const kz_crowding *crowding, size_t cell) {
     float crowd[KZ_LANES];
     float offspring[KZ_LANES];
     float values[KZ_LANES];
@@ -122,7 +123,7 @@ typedef struct {
 } kz_encounter;
 
 /* The share of matings that are fertile: N / (N + P + allee). */
-KZ_RULE void kz_mate(const kz_encounter *encounter, size_t cell) {
+KZ_LARGE_RULE void kz_mate(const kz_encounter *encounter, size_t cell) {
     float own[KZ_LANES] = {0};
     float others[KZ_LANES] = {0};
     kz_add_weighted(&encounter->own, cell, own);
@@ -134,7 +135,7 @@ KZ_RULE void kz_mate(const kz_encounter *encounter, size_t cell) {
 }
 
 /* Writes each victim's hazard: it escapes with the chance exp(-hazard). */
-KZ_RULE void kz_search_for_victims(const kz_encounter *encounter, size_t cell) {
+KZ_LARGE_RULE void kz_search_for_victims(const kz_encounter *encounter, size_t cell) {
     float hazards[KZ_LANES] = {0};
     kz_add_weighted(&encounter->others, cell, hazards);
     if (encounter->handling > 0.0F) {

@@ -58,7 +58,7 @@ KZ_RULE void kz_join(const kz_population_state *population, int stage,
 }
 
 /* Where capacity has fallen, the excess dies, whatever its stage. */
-KZ_RULE void kz_thin(const kz_population_state *population, size_t cell) {
+KZ_LARGE_RULE void kz_thin(const kz_population_state *population, size_t cell) {
     kz_groups residents;
     residents.members = 0;
     uint32_t outside[KZ_LANES];

@@ -169,9 +169,9 @@ KZ_RARE kz_lanes32 kz_binomials_by_value(kz_random random, size_t cell, uint32_t
 #endif
 
 /* `counts` may be `trials`. */
-KZ_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose,
-                          const uint32_t trials[KZ_LANES], const kz_chances *chances,
-                          uint32_t counts[KZ_LANES]) {
+KZ_LARGE_RULE void kz_binomials(const kz_random *random, size_t cell, uint32_t purpose,
+                                const uint32_t trials[KZ_LANES], const kz_chances *chances,
+                                uint32_t counts[KZ_LANES]) {
 #ifdef __CUDACC__
     if (!random->unfinished) {
         kz_lanes32 drawn =
