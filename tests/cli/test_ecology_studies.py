@@ -231,7 +231,7 @@ def test_a_plan_picks_out_species_and_kinds_of_host(kudzu):
     assert_allclose(result["impact_stings"][0], 3 * wasps)
 
 
-def test_other_species_stay_out_of_the_headline_and_can_be_exported(kudzu):
+def test_other_species_stay_out_of_the_headline_and_can_be_compared_and_exported(kudzu):
     cleared = ({"at_steps": [5], "kill": 1},)
     path = kudzu.run(forest(kudzu.folder, treatments=cleared, replicates=3))
     result, info = read_result(path), kudzu.json("info", path)
@@ -242,6 +242,8 @@ def test_other_species_stay_out_of_the_headline_and_can_be_exported(kudzu):
     text = kudzu("info", path).stdout
     assert "species     wasp: 504.0 at first" in text
     assert "on host     oak: 5.0 at first" in text
+    scores = kudzu.json("compare", path, path, "--variable=abundance_wasp")
+    assert scores["hits"] == np.count_nonzero(result["abundance_wasp"][-1])
     kudzu("export", path, "abundance_wasp", "-o", "wasp.asc")
     assert_array_equal(
         np.loadtxt(kudzu.folder / "wasp.asc", skiprows=6), result["abundance_wasp"][-1]

@@ -25,6 +25,12 @@ typedef struct {
     double *amounts[KZ_ROLES]; /* where warping them gives another map than warping presences */
 } comparison;
 
+/* A kind of host or another species is set against the same one in other results. */
+static bool counts_one_population(const kz_result_map *map) {
+    return map && (strstr(map->description, KZ_ON_HOST_KIND) ||
+                   strstr(map->description, KZ_OF_OTHER_SPECIES));
+}
+
 static bool open_maps(comparison *job, kz_error *error) {
     for (int role = 0; role < KZ_ROLES; role++) {
         kz_map_source *map = &job->maps[role];
@@ -35,6 +41,9 @@ static bool open_maps(comparison *job, kz_error *error) {
                                    ? job->request->maps[KZ_TRUTH].kind != KZ_MAP_SOURCE_RESULT
                                    : role == KZ_BASELINE;
         map->spec.warp = KZ_WARP_PRESENCE;
+        if ((role == KZ_TRUTH || role == KZ_BASELINE) && map->spec.kind == KZ_MAP_SOURCE_RESULT &&
+            counts_one_population(job->maps[KZ_FORECAST].map))
+            map->spec.variable = job->maps[KZ_FORECAST].map->name;
         if (map->spec.path && !kz_map_source_open(map, job->notes, error))
             return false;
         if (map->result && role > KZ_TRUTH && !kz_map_source_seek(map, error))
