@@ -101,7 +101,7 @@ static bool list_use(void *context, kz_use use) {
 
 /* The fewest that make whole years, to within about a week. */
 static int steps_of_year(const kz_calendar *calendar) {
-    double days = kz_duration_days(calendar->step_length);
+    double days = kz_step_days(calendar);
     for (int years = 1;; years++) {
         double steps = round(years * 365.25 / days);
         if (fabs(steps * days - years * 365.25) < 8)
