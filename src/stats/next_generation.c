@@ -1,5 +1,7 @@
 #include "stats/next_generation.h"
 
+#include "base/vectorised.h"
+
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -20,15 +22,31 @@ typedef struct kz_entrant {
     int exit;       /* and in which step */
 } entrant;
 
+typedef struct {
+    const double *births, *survival, *progress;
+    entrant *entrants;
+    double duration;
+} stage_rates;
+
+static stage_rates stage_of(const kz_life_table *table, int stage) {
+    size_t first = (size_t)stage * (size_t)table->steps;
+    return (stage_rates){table->births + first, table->survival + first, table->progress + first,
+                         table->entrants + first, table->durations[stage]};
+}
+
 bool kz_life_table_open(kz_life_table *table, kz_error *error) {
     size_t count = (size_t)table->stages * (size_t)table->steps;
-    return (table->rates = kz_allocate(count, sizeof *table->rates, error)) &&
+    return (table->births = kz_allocate(count, sizeof(double), error)) &&
+           (table->survival = kz_allocate(count, sizeof(double), error)) &&
+           (table->progress = kz_allocate(count, sizeof(double), error)) &&
            (table->entrants = kz_allocate(count, sizeof *table->entrants, error)) &&
            (table->flows = kz_allocate(4 * (size_t)table->steps, sizeof *table->flows, error));
 }
 
 void kz_life_table_close(kz_life_table *table) {
-    free(table->rates);
+    free(table->births);
+    free(table->survival);
+    free(table->progress);
     free(table->entrants);
     free(table->flows);
 }
@@ -37,45 +55,83 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-/* 1 + ratio + ratio^2 ... in `count` terms, where `next` would be the next. */
-static double geometric_sum(double ratio, double count, double next) {
-    return ratio < 1 ? (1 - next) / (1 - ratio) : count;
+/* The chance to complete a duration, and the steps that are spent on it. It goes through the bits
+ * of each number of steps, which unlike pow() can be done in vectors. */
+KZ_VECTORISED
+static void complete_duration(stage_rates of, int count, double *restrict passes,
+                              double *restrict stay) {
+    int32_t steps[KZ_MOST_CASES];
+    double power[KZ_MOST_CASES];
+    int32_t bits = 0;
+    for (int i = 0; i < count; i++) {
+        double needed = ceil(of.duration / larger(of.progress[i] * CLOCK_ROUNDING, NEVER));
+        steps[i] = (int32_t)(needed <= 0x1p30 ? needed : 0);
+        bits |= steps[i];
+        passes[i] = steps[i] > 0;
+        power[i] = of.survival[i];
+    }
+    for (int bit = 0; bits >> bit; bit++)
+        for (int i = 0; i < count; i++) {
+            passes[i] *= steps[i] >> bit & 1 ? power[i] : 1;
+            power[i] *= power[i];
+        }
+    for (int i = 0; i < count; i++) {
+        double mortal = (1 - passes[i]) / larger(1 - of.survival[i], NEVER);
+        stay[i] = mortal > 0 ? mortal : steps[i];
+    }
 }
 
-static double with_constant_rates(const kz_life_table *table) {
-    double offspring = 0;
-    double reached = 1;
-    for (int i = 0; i < table->stages && reached > 0; i++) {
-        kz_stage_rates at = table->rates[i];
-        double stay = 1 / larger(1 - at.survival * (1 - at.progress), NEVER);
-        double passes = stay * at.survival * at.progress;
-        if (table->durations[i] > 0 && at.progress > 0) {
-            double steps = ceil(table->durations[i] / (at.progress * CLOCK_ROUNDING));
-            passes = pow(at.survival, steps);
-            stay = geometric_sum(at.survival, steps, passes);
-        }
-        offspring += reached * stay * at.births;
-        reached *= passes;
+KZ_VECTORISED
+static void sum_over_stages(const kz_life_table *table, double *restrict offspring) {
+    int count = table->steps;
+    double reached[KZ_MOST_CASES];
+    double passes[KZ_MOST_CASES];
+    double stay[KZ_MOST_CASES];
+    for (int i = 0; i < count; i++) {
+        offspring[i] = 0;
+        reached[i] = 1;
     }
-    return offspring;
+    for (int stage = 0; stage < table->stages; stage++) {
+        stage_rates of = stage_of(table, stage);
+        if (of.duration > 0)
+            complete_duration(of, count, passes, stay);
+        else
+            for (int i = 0; i < count; i++) {
+                stay[i] = 1 / larger(1 - of.survival[i] + of.survival[i] * of.progress[i], NEVER);
+                passes[i] = stay[i] * of.survival[i] * of.progress[i];
+            }
+        for (int i = 0; i < count; i++) {
+            offspring[i] += reached[i] * stay[i] * of.births[i];
+            reached[i] *= passes[i];
+        }
+    }
+    for (int i = 0; i < count; i++)
+        offspring[i] = offspring[i] < MOST_OFFSPRING ? offspring[i] : INFINITY;
+}
+
+void kz_constant_lifetime_offspring(const kz_life_table *table, double *offspring) {
+    sum_over_stages(table, offspring);
 }
 
 /* Fills a stage's entrants, and gives the least time for which they stay, on average. */
-static double follow_entrants(const kz_stage_rates *rates, int steps, double duration,
-                              entrant *entrants) {
+static double follow_entrants(stage_rates of, int steps) {
+    entrant *entrants = of.entrants;
+    double duration = of.duration;
     double stays = 1;
     double progress = 0;
     double fastest = NEVER;
     for (int step = steps - 1; step >= 0; step--) {
         entrants[step] = (entrant){.present = stays};
-        double keeps = rates[step].survival * (duration > 0 ? 1 : 1 - rates[step].progress);
+        double keeps = of.survival[step] * (duration > 0 ? 1 : 1 - of.progress[step]);
         stays *= keeps;
-        progress += rates[step].progress;
-        fastest = larger(fastest, duration > 0 ? rates[step].progress / duration : 1 - keeps);
+        progress += of.progress[step];
+        fastest = larger(fastest, duration > 0 ? of.progress[step] / duration : 1 - keeps);
     }
     if (duration == 0 || progress == 0) {
+        /* The second is a lower bound, for a chance to advance that rounding loses in the first. */
+        double leaves = larger(larger(1 - stays, stays * progress), NEVER);
         for (int step = 0; step < steps; step++)
-            entrants[step].present /= larger(1 - stays, NEVER);
+            entrants[step].present /= leaves;
         return 1 / fastest;
     }
     duration /= CLOCK_ROUNDING;
@@ -84,7 +140,7 @@ static double follow_entrants(const kz_stage_rates *rates, int steps, double dur
     for (int entry = 0; entry < steps; entry++) {
         entrant *one = &entrants[entry];
         double left = duration - cycles * progress;
-        double ends = geometric_sum(stays, cycles, outlives);
+        double ends = stays < 1 ? (1 - outlives) / (1 - stays) : cycles;
         double leaves = outlives;
         int step = entry;
         do {
@@ -92,8 +148,8 @@ static double follow_entrants(const kz_stage_rates *rates, int steps, double dur
                 step = 0;
                 ends += outlives;
             }
-            leaves *= rates[step].survival;
-            left -= rates[step].progress;
+            leaves *= of.survival[step];
+            left -= of.progress[step];
         } while (left > 0 && step != entry);
         *one = (entrant){one->present * ends, leaves, step};
     }
@@ -101,20 +157,16 @@ static double follow_entrants(const kz_stage_rates *rates, int steps, double dur
 }
 
 /* Adds the births of those who enter a stage, and gives those who leave it for the next. */
-static void pass_through(const kz_life_table *table, int stage, const double *in, double *out,
-                         double *births) {
-    int steps = table->steps;
-    const kz_stage_rates *rates = table->rates + (size_t)stage * steps;
-    const entrant *entrants = table->entrants + (size_t)stage * steps;
+static void pass_through(stage_rates of, int steps, const double *in, double *out, double *births) {
+    const entrant *entrants = of.entrants;
     double members = 0;
     for (int step = 0; step < steps; step++)
         members += in[step] * entrants[step].present;
-    if (table->durations[stage] == 0) {
+    if (of.duration == 0) {
         for (int step = 0; step < steps; step++) {
-            kz_stage_rates at = rates[step];
-            births[step] += members * at.births;
-            out[step] = members * (at.survival * at.progress);
-            members = members * (at.survival * (1 - at.progress)) + in[step];
+            births[step] += members * of.births[step];
+            out[step] = members * (of.survival[step] * of.progress[step]);
+            members = members * (of.survival[step] * (1 - of.progress[step])) + in[step];
         }
         return;
     }
@@ -122,9 +174,9 @@ static void pass_through(const kz_life_table *table, int stage, const double *in
     for (int step = 0; step < steps; step++)
         out[entrants[step].exit] += in[step] * entrants[step].leaves;
     for (int step = 0; step < steps; step++) {
-        births[step] += members * rates[step].births;
+        births[step] += members * of.births[step];
         /* What rounding leaves of a cohort must not breed later. */
-        double left = members * rates[step].survival - out[step];
+        double left = members * of.survival[step] - out[step];
         members = (left > 1e-12 * out[step] ? left : 0) + in[step];
     }
 }
@@ -139,7 +191,7 @@ static double next_generation(const kz_life_table *table, bool *is_stable) {
     const double *in = parents;
     for (int stage = 0; stage < table->stages; stage++) {
         double *out = parents + (2 + stage % 2) * steps;
-        pass_through(table, stage, in, out, births);
+        pass_through(stage_of(table, stage), table->steps, in, out, births);
         in = out;
     }
     double growth = 0;
@@ -161,11 +213,10 @@ static double with_seasons(const kz_life_table *table) {
     double generation_time = 1;
     bool breeds = false;
     for (int stage = 0; stage < table->stages; stage++) {
-        const kz_stage_rates *rates = table->rates + (size_t)stage * steps;
-        double stay = follow_entrants(rates, steps, table->durations[stage],
-                                      table->entrants + (size_t)stage * steps);
+        stage_rates of = stage_of(table, stage);
+        double stay = follow_entrants(of, steps);
         for (int step = 0; step < steps; step++)
-            breeds |= rates[step].births > 0;
+            breeds |= of.births[step] > 0;
         generation_time += breeds ? 0 : stay;
     }
     for (int step = 0; step < steps; step++)
@@ -193,6 +244,10 @@ static double with_seasons(const kz_life_table *table) {
 }
 
 double kz_lifetime_offspring(const kz_life_table *table) {
-    double offspring = table->steps == 1 ? with_constant_rates(table) : with_seasons(table);
+    double offspring = 0;
+    if (table->steps == 1)
+        sum_over_stages(table, &offspring);
+    else
+        offspring = with_seasons(table);
     return offspring < MOST_OFFSPRING ? offspring : INFINITY;
 }

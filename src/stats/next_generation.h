@@ -5,16 +5,12 @@
 
 #include "base/error.h"
 
-/* What a step does to one who is in a stage at its start. Progress is the survivors'. */
-typedef struct {
-    double births, survival;
-    double progress; /* towards the stage's duration; without one, the chance to advance */
-} kz_stage_rates;
-
 typedef struct {
     int steps, stages;
     const double *durations; /* of each stage, or 0 */
-    kz_stage_rates *rates;   /* stages x steps, for the caller to fill */
+    /* Stages x steps, for the caller to fill: what a step does to one who is there at its start.
+     * Progress is the survivors', towards the duration; without one it is the chance to advance. */
+    double *births, *survival, *progress;
     struct kz_entrant *entrants;
     double *flows;
 } kz_life_table;
@@ -25,3 +21,8 @@ void kz_life_table_close(kz_life_table *table);
 
 /* Exact for one step, and else to about 0.1%. INFINITY if a breeder never dies. */
 double kz_lifetime_offspring(const kz_life_table *table);
+
+enum { KZ_MOST_CASES = 256 };
+
+/* The same for each of up to so many steps, as if its rates never changed. */
+void kz_constant_lifetime_offspring(const kz_life_table *table, double *offspring);

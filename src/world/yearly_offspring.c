@@ -1,5 +1,6 @@
 #include "world/yearly_offspring.h"
 
+#include "base/vectorised.h"
 #include "stats/next_generation.h"
 #include "world/layers/cell_classes.h"
 #include "world/layers/coarse_cells.h"
@@ -12,6 +13,8 @@
 /* The population's rates come first, and then each stage's. Both are in this order. */
 enum { SURVIVAL, BIRTHS, PROGRESS, CELL_SURVIVAL = PROGRESS, KINDS };
 enum { MOST_RATES = KINDS * (1 + KZ_MAX_STAGES), RUN = KZ_CLASS_RUN, PARALLEL_WORK = 1 << 15 };
+
+_Static_assert((int)RUN <= (int)KZ_MOST_CASES, "a run of cells fits a life table");
 
 /* Classes x steps x stages. So many take a core about two seconds. */
 enum { MOST_WORK = 1 << 24 };
@@ -160,31 +163,65 @@ static const kz_landscape *landscape_of(const kz_yearly_offspring *self, int ind
     return self->landscapes[self->rates[index].is_dated];
 }
 
-static bool open_table(const kz_yearly_offspring *self, kz_life_table *table, kz_error *error) {
-    *table =
-        (kz_life_table){self->steps, self->population->stage_count, .durations = self->durations};
-    return kz_life_table_open(table, error);
+/* Its columns are the steps of a year, or for a year of one step a run of cells. */
+typedef struct {
+    kz_life_table table;
+    double *values; /* rates x columns */
+} worksheet;
+
+/* It starts with the numbers of the first step in all columns. */
+static bool open_sheet(const kz_yearly_offspring *self, int columns, worksheet *sheet,
+                       kz_error *error) {
+    *sheet = (worksheet){
+        .table = {columns, self->population->stage_count, .durations = self->durations}};
+    if (!kz_life_table_open(&sheet->table, error) ||
+        !(sheet->values = kz_allocate((size_t)self->rate_count * columns, sizeof(double), error)))
+        return false;
+    for (int i = 0; i < self->rate_count * columns; i++)
+        sheet->values[i] = self->readings[i / columns].number;
+    return true;
 }
 
-/* `maps` has, for each reading, NULL or its map's values, of which it takes that at `place`. */
-static double offspring_at(const kz_yearly_offspring *self, const kz_life_table *table,
-                           double *const *maps, size_t place) {
-    for (int step = 0, at = 0; step < self->steps; step++) {
-        double values[MOST_RATES] = {0};
-        for (int i = 0; i < self->rate_count; i++, at++) {
-            double value = self->readings[at].number * (maps && maps[at] ? maps[at][place] : 1);
-            values[i] = value > 0 ? value : 0;
-        }
-        double first = values[SURVIVAL] * values[CELL_SURVIVAL];
-        for (int stage = 0; stage < table->stages; stage++) {
-            const double *own = values + (size_t)KINDS * (stage + 1);
-            double survival = first * own[SURVIVAL];
-            table->rates[stage * self->steps + step] = (kz_stage_rates){
-                first * own[BIRTHS] * values[BIRTHS], survival < 1 ? survival : 1,
-                own[PROGRESS] < 1 || self->durations[stage] > 0 ? own[PROGRESS] : 1};
+static void close_sheet(worksheet *sheet) {
+    kz_life_table_close(&sheet->table);
+    free(sheet->values);
+}
+
+/* No data is 0, and a chance may overshoot 1 by a rounding. */
+static double within(double value, double most) {
+    value = value > 0 ? value : 0;
+    return value < most ? value : most;
+}
+
+KZ_VECTORISED
+static void fill_table(const worksheet *sheet) {
+    const kz_life_table *table = &sheet->table;
+    size_t columns = (size_t)table->steps;
+    const double *all = sheet->values;
+    for (size_t stage = 0; stage < (size_t)table->stages; stage++) {
+        const double *own = all + KINDS * (stage + 1) * columns;
+        double most_progress = table->durations[stage] > 0 ? INFINITY : 1;
+#pragma omp simd
+        for (size_t i = 0; i < columns; i++) {
+            size_t to = stage * columns + i;
+            double first = all[SURVIVAL * columns + i] * all[CELL_SURVIVAL * columns + i];
+            table->births[to] =
+                within(first * own[BIRTHS * columns + i] * all[BIRTHS * columns + i], INFINITY);
+            table->survival[to] = within(first * own[SURVIVAL * columns + i], 1);
+            table->progress[to] = within(own[PROGRESS * columns + i], most_progress);
         }
     }
-    return kz_lifetime_offspring(table);
+}
+
+/* `maps` is NULL, or has for each reading NULL or its map's value in each class. */
+static double offspring_of_class(const kz_yearly_offspring *self, const worksheet *sheet,
+                                 double *const *maps, size_t index) {
+    for (int step = 0, at = 0; step < self->steps; step++)
+        for (int i = 0; i < self->rate_count; i++, at++)
+            sheet->values[i * self->steps + step] =
+                self->readings[at].number * (maps && maps[at] ? maps[at][index] : 1);
+    fill_table(sheet);
+    return kz_lifetime_offspring(&sheet->table);
 }
 
 static bool refuse_endless(const kz_yearly_offspring *self, const char *place, kz_error *error) {
@@ -237,10 +274,10 @@ static bool read_year(kz_yearly_offspring *self, kz_error *error) {
         offspring->map_version = kz_hash_number(offspring->map_version, self->durations[i]);
     if (offspring->has_map)
         return true;
-    kz_life_table table;
-    bool ok = open_table(self, &table, error);
-    offspring->number *= ok ? offspring_at(self, &table, NULL, 0) : 0;
-    kz_life_table_close(&table);
+    worksheet sheet;
+    bool ok = open_sheet(self, self->steps, &sheet, error);
+    offspring->number *= ok ? offspring_of_class(self, &sheet, NULL, 0) : 0;
+    close_sheet(&sheet);
     return ok && (isfinite(offspring->number) || refuse_endless(self, "", error));
 }
 
@@ -265,21 +302,21 @@ bool kz_offspring_seek(kz_yearly_offspring *self, int step, kz_quantity_in_step 
 typedef struct {
     const kz_yearly_offspring *of;
     kz_cell_classes classes;
-    double **maps;    /* for each reading, in each class; one like the last step's is not copied */
-    double *of_class; /* NULL if each cell is worked out */
-    kz_life_table *tables; /* for each thread */
+    double **maps;     /* for each reading, in each class; one like the last step's is not copied */
+    double *of_class;  /* NULL if each cell is worked out */
+    worksheet *sheets; /* for each thread */
 } making;
 
-/* A rate's map in the landscape's step, without its number. */
+/* A rate's map in the landscape's step, times a number. */
 typedef struct {
     kz_step_product step;
     const float *maps[KZ_MAX_FACTORS];
 } rate_map;
 
-static void find_map(const kz_yearly_offspring *self, int index, rate_map *map) {
+static void find_map(const kz_yearly_offspring *self, int index, double number, rate_map *map) {
     map->step =
         kz_landscape_terms(landscape_of(self, index), &self->rates[index].quantity, map->maps);
-    map->step.product.number = 1;
+    map->step.product.number = number;
 }
 
 static void read_map(const kz_world *world, const rate_map *map, size_t first, size_t count,
@@ -322,7 +359,7 @@ static bool each_map(making *work, bool (*visit)(making *, int, const rate_map *
             if (repeats_last_step(self, at)) {
                 work->maps[at] = work->maps[at - self->rate_count];
             } else if (self->readings[at].has_map) {
-                find_map(self, i, &map);
+                find_map(self, i, 1, &map);
                 if (!visit(work, at, &map, error))
                     return false;
             }
@@ -346,24 +383,25 @@ static bool solve_classes(making *work, kz_error *error) {
         return false;
 #pragma omp parallel for schedule(dynamic, 64) if (count * cost > PARALLEL_WORK)
     for (size_t i = 0; i < count; i++)
-        work->of_class[i] = offspring_at(self, &work->tables[omp_get_thread_num()], work->maps, i);
+        work->of_class[i] =
+            offspring_of_class(self, &work->sheets[omp_get_thread_num()], work->maps, i);
     return true;
 }
 
 /* For a year of one step. */
 static void solve_cells(const making *work, size_t first, size_t count, double *offspring) {
     const kz_yearly_offspring *self = work->of;
-    double values[MOST_RATES][RUN];
-    double *maps[MOST_RATES] = {0};
+    const worksheet *sheet = &work->sheets[omp_get_thread_num()];
     for (int i = 0; i < self->rate_count; i++) {
+        double *values = sheet->values + (size_t)i * RUN;
         rate_map map;
-        if (!self->readings[i].has_map)
-            continue;
-        find_map(self, i, &map);
-        read_map(self->world, &map, first, count, maps[i] = values[i]);
+        if (self->readings[i].has_map) {
+            find_map(self, i, self->readings[i].number, &map);
+            read_map(self->world, &map, first, count, values);
+        }
     }
-    for (size_t i = 0; i < count; i++)
-        offspring[i] = offspring_at(self, &work->tables[omp_get_thread_num()], maps, i);
+    fill_table(sheet);
+    kz_constant_lifetime_offspring(&sheet->table, offspring);
 }
 
 static bool fill_map(const making *work, float *map, kz_error *error) {
@@ -398,20 +436,20 @@ float *kz_offspring_map(kz_yearly_offspring *self, kz_error *error) {
     float *map = kz_allocate(kz_grid_cells(&self->world->grid), sizeof *map, error);
     bool ok = map &&
               (work.maps = (double **)kz_allocate((size_t)readings, sizeof *work.maps, error)) &&
-              (work.tables = kz_allocate((size_t)threads, sizeof *work.tables, error));
+              (work.sheets = kz_allocate((size_t)threads, sizeof *work.sheets, error));
     for (int i = 0; ok && i < threads; i++)
-        ok = open_table(self, &work.tables[i], error);
+        ok = open_sheet(self, self->steps == 1 ? RUN : self->steps, &work.sheets[i], error);
     ok = ok &&
          (self->steps == 1 ? go_to(self, 0, kz_landscape_seek, error)
                            : solve_classes(&work, error)) &&
          fill_map(&work, map, error);
-    for (int i = 0; work.tables && i < threads; i++)
-        kz_life_table_close(&work.tables[i]);
+    for (int i = 0; work.sheets && i < threads; i++)
+        close_sheet(&work.sheets[i]);
     for (int at = 0; work.maps && at < readings; at++)
         if (!repeats_last_step(self, at))
             free(work.maps[at]);
     free((void *)work.maps);
-    free(work.tables);
+    free(work.sheets);
     free(work.of_class);
     kz_classes_free(&work.classes);
     if (ok)
