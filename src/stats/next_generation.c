@@ -235,8 +235,9 @@ static double with_seasons(const kz_life_table *table) {
             sum += weight * log(growth);
             weights += weight;
         }
-        /* Both rounds must have met every season. */
-        bool agree = fabs(sum / weights - last) < 2e-4 && round * generation_time >= 2 * steps;
+        /* Both rounds must have met every season. Long ones are costly, and may differ more. */
+        bool agree =
+            fabs(sum / weights - last) < 1e-5 * round && round * generation_time >= 2 * steps;
         last = sum / weights;
         if (agree || round == LONGEST_ROUND)
             return exp(last);

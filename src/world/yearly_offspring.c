@@ -343,7 +343,7 @@ static bool read_classes(making *work, int at, const rate_map *map, kz_error *er
         return false;
 #pragma omp parallel for if (classes->count > PARALLEL_WORK)
     for (size_t i = 0; i < classes->count; i++)
-        read_map(classes->world, map, classes->first[i], 1, &work->maps[at][i]);
+        read_map(classes->world, map, classes->typical[i], 1, &work->maps[at][i]);
     return true;
 }
 

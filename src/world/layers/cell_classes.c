@@ -8,6 +8,10 @@
 
 enum { PARALLEL_CELLS = 1 << 17, FIRST_BITS_DROPPED = 13, NOT_DATED = -1 };
 
+/* A cell's key is a hash of its class, and in the last bits how far it lies from the middle. */
+enum { OFFSET_BITS = 12 };
+static const uint64_t OFFSETS = (1U << OFFSET_BITS) - 1;
+
 typedef struct kz_cell_trait {
     int layer, quarter;
     bool coarse, is_survival;
@@ -87,9 +91,10 @@ static void mix_trait(const trait *of, int dropped, size_t first, size_t count,
         float odds = (values[i] + least) / (top - values[i]);
         uint32_t bits = 0;
         memcpy(&bits, &odds, sizeof bits);
-        uint64_t key =
-            (keys[i] ^ (values[i] > 0 ? (bits >> dropped) + 1 : 0)) * 0x9E3779B97F4A7C15U;
-        keys[i] = key ^ key >> 32;
+        uint64_t hash = (keys[i] >> OFFSET_BITS ^ (values[i] > 0 ? (bits >> dropped) + 1 : 0)) *
+                        0x9E3779B97F4A7C15U;
+        int offset = (int)((uint64_t)bits << 8 >> dropped & UINT8_MAX) - 128;
+        keys[i] = ((hash ^ hash << 32) & ~OFFSETS) | ((keys[i] + (uint64_t)abs(offset)) & OFFSETS);
     }
 }
 
@@ -110,17 +115,17 @@ static void find_keys(const kz_cell_classes *self, size_t first, size_t count, u
     const kz_world *world = self->world;
     for (size_t i = 0; i < count; i++)
         keys[i] =
-            world->coarse ? self->coarse_keys[kz_count_at(world->coarse->of_cell, first + i)] : 1;
+            world->coarse ? self->coarse_keys[kz_count_at(world->coarse->of_cell, first + i)] : 0;
     mix_traits(self, false, first, count, keys);
     for (size_t i = 0; i < count; i++) {
-        keys[i] = !world->inside || world->inside[first + i] ? keys[i] | 1 : 0;
+        keys[i] = !world->inside || world->inside[first + i] ? keys[i] | (OFFSETS + 1) : 0;
         __builtin_prefetch(&self->slots[keys[i] >> (64 - self->slot_bits)]);
     }
 }
 
 static slot *slot_of(const kz_cell_classes *self, uint64_t key) {
     size_t at = key >> (64 - self->slot_bits);
-    while (self->slots[at].key && self->slots[at].key != key)
+    while (self->slots[at].key && (self->slots[at].key ^ key) > OFFSETS)
         at = (at + 1) & (((size_t)1 << self->slot_bits) - 1);
     return &self->slots[at];
 }
@@ -130,24 +135,24 @@ static void sort_run(kz_cell_classes *self, size_t first, size_t count) {
     find_keys(self, first, count, keys);
     for (size_t i = 0; i < count; i++) {
         slot *place = slot_of(self, keys[i]);
-        if (place->key == keys[i])
+        if (!keys[i] || (place->key && place->key <= keys[i]))
             continue;
-        *place = (slot){keys[i], self->count};
-        self->first[self->count++] = first + i;
+        *place = (slot){keys[i], place->key ? place->index : self->count++};
+        self->typical[place->index] = first + i;
     }
 }
 
-/* Cells that were alike stay so, and so the first cell of each class can stand for the rest. */
+/* Cells that were alike stay so, and so one cell of each class can stand for the rest. */
 static void sort_again(kz_cell_classes *self) {
     const kz_coarse_cells *coarse = self->world->coarse;
     for (size_t i = 0; coarse && i < coarse->count; i++)
-        self->coarse_keys[i] = 1;
+        self->coarse_keys[i] = 0;
     mix_traits(self, true, 0, coarse ? coarse->count : 0, self->coarse_keys);
     memset(self->slots, 0, sizeof *self->slots << self->slot_bits);
     size_t count = self->count;
     self->count = 0;
     for (size_t i = 0; i < count; i++)
-        sort_run(self, self->first[i], 1);
+        sort_run(self, self->typical[i], 1);
 }
 
 bool kz_classes_sort(kz_cell_classes *classes, size_t most, kz_error *error) {
@@ -155,7 +160,7 @@ bool kz_classes_sort(kz_cell_classes *classes, size_t most, kz_error *error) {
     size_t cells = kz_grid_cells(&world->grid);
     size_t room = most + KZ_CLASS_RUN < cells ? most + KZ_CLASS_RUN : cells;
     classes->slot_bits = 64 - __builtin_clzll(2 * room);
-    if (!(classes->first = kz_allocate(room, sizeof *classes->first, error)) ||
+    if (!(classes->typical = kz_allocate(room, sizeof *classes->typical, error)) ||
         !(classes->slots = kz_allocate((size_t)1 << classes->slot_bits, sizeof(slot), error)) ||
         (world->coarse &&
          !(classes->coarse_keys = kz_allocate(world->coarse->count, sizeof(uint64_t), error))))
@@ -185,7 +190,7 @@ void kz_classes_free(kz_cell_classes *classes) {
     for (int i = 0; i < classes->trait_count; i++)
         free(classes->traits[i].sums);
     free(classes->traits);
-    free(classes->first);
+    free(classes->typical);
     free(classes->coarse_keys);
     free(classes->slots);
 }

@@ -9,7 +9,7 @@
 typedef struct {
     const kz_world *world;
     size_t count;
-    size_t *first; /* cell of each class */
+    size_t *typical; /* of each class, the cell that is nearest to its middle */
 
     struct kz_cell_trait *traits;
     int trait_count, roundings;
