@@ -5,6 +5,7 @@
 #include "kernels/model/dispersal/attraction_sums.h"
 #include "kernels/model/dispersal/fft_dispersal.h"
 #include "kernels/model/dispersal/open_sources.h"
+#include "kernels/model/dispersal/portion.h"
 #include "kernels/model/management/protect.h"
 #include "kernels/model/observe/derive.h"
 #include "kernels/model/observe/ensemble_map.h"
@@ -25,6 +26,8 @@ typedef enum {
     KZ_PASS_SUM_SQUARES,
     KZ_PASS_WEIGH_SQUARES,
     KZ_PASS_NORMALISE,
+    KZ_PASS_PORTION_PROPAGULES,
+    KZ_PASS_PORTION_MOVERS,
     KZ_PASS_DEVELOP,
     KZ_PASS_RECRUIT,
     KZ_PASS_RELEASE,
@@ -72,6 +75,7 @@ typedef struct kz_cell_pass {
         kz_transform transform;
         kz_source_selection selection;
         kz_attraction_sums attraction;
+        kz_portion portion;
         kz_release release;
         kz_derive derive;
         kz_contribution contribution;
@@ -127,6 +131,12 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
         break;
     case KZ_PASS_NORMALISE:
         kz_normalise(&pass->with.attraction, &population->shape, row, col);
+        break;
+    case KZ_PASS_PORTION_PROPAGULES:
+        kz_portion_propagules(&pass->with.portion, cell);
+        break;
+    case KZ_PASS_PORTION_MOVERS:
+        kz_portion_movers(population, &pass->with.portion, cell);
         break;
     case KZ_PASS_DEVELOP:
         kz_develop(population, &pass->with.life_cycle, cell, events);

@@ -1,5 +1,6 @@
 #include "dispersal/kernel_check.h"
 
+#include "dispersal/mixture.h"
 #include "dispersal/near.h"
 #include "dispersal/split.h"
 #include "scenario/uses.h"
@@ -29,7 +30,8 @@ static bool check_start(const kz_kernel *kernel, const kz_world *world, const kz
 
 static bool check_direction(const kz_kernel *kernel, const kz_world *world, const kz_notes *notes,
                             kz_error *error) {
-    return !kernel->by_compass || kernel->concentration == 0 || !world->compass.undefined ||
+    bool is_calm = kernel->concentration == 0 && !kernel->concentration_series;
+    return !kernel->by_compass || is_calm || !world->compass.undefined ||
            kz_refuse_doubtful(notes, error,
                               "%s: the grid's centre is at a pole or beyond its projection, where "
                               "the compass has no directions. Add north = \"grid\" to measure "
@@ -49,11 +51,21 @@ static bool check_list(const kz_kernels *kernels, const kz_world *world, const k
     return true;
 }
 
+static bool check_mixture(kz_travellers who, const kz_notes *notes, kz_error *error) {
+    return !kz_kernels_change(who.list) || kz_mixture_of(&(kz_mixture){0}, who, notes, error);
+}
+
 bool kz_check_kernels(const kz_scenario *scenario, const kz_world *world, const kz_notes *notes,
                       kz_error *error) {
     const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
     bool ok = true;
     for (int i = 0, count = kz_list_kernels(scenario, lists); ok && i < count; i++)
         ok = check_list(lists[i], world, notes, error);
+    KZ_EACH_POPULATION (population, scenario)
+        for (int i = -1; ok && i < population->stage_count; i++) {
+            const kz_kernels *list =
+                i < 0 ? &population->dispersal : &population->stages[i].movement;
+            ok = check_mixture((kz_travellers){scenario, world, population, list}, notes, error);
+        }
     return ok;
 }

@@ -27,6 +27,9 @@ typedef struct {
     int jump_count;
     kz_blocking blocking; /* of FFT dispersal, which is cheaper when the map is crowded */
     const kz_world *world;
+    /* Where shares or winds change, this plan is empty and stands for many; with `in_portions`, a
+     * step may take several of them. */
+    bool changes, in_portions;
 } kz_plan;
 
 /* `output` is about how many propagules a crowded cell sends in a step: the more, the wider the

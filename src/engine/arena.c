@@ -33,11 +33,7 @@ void *kz_arena_upload(kz_arena *arena, const void *from, size_t bytes, kz_error 
 }
 
 void kz_arena_release(kz_arena *arena) {
-    kz_arena_release_to(arena, (kz_arena){0});
-}
-
-void kz_arena_release_to(kz_arena *arena, kz_arena earlier) {
-    while (arena->last != earlier.last) {
+    while (arena->last) {
         struct kz_allocation_list *stored = arena->last;
         arena->last = stored->earlier;
         arena->backend->release(arena->backend, stored->memory, stored->bytes);

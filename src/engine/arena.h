@@ -17,9 +17,6 @@ void *kz_arena_upload(kz_arena *arena, const void *from, size_t bytes, kz_error 
 
 void kz_arena_release(kz_arena *arena);
 
-/* Gives back what was allocated since `earlier` was copied from it. */
-void kz_arena_release_to(kz_arena *arena, kz_arena earlier);
-
 /* Fails with the back end's failure, if it has had one. */
 bool kz_backend_is_sound(const kz_backend *backend, kz_error *error);
 

@@ -17,7 +17,6 @@ enum { NO_SAMPLE = -1 };
 
 struct kz_fitted_spread {
     float *establishment, *sources; /* on the back end; the second is NULL if all cells are */
-    kz_arena before_dispersal;
 
     int sample;
     kz_kernel kernel;
@@ -66,7 +65,6 @@ bool kz_fitted_spread_open(kz_run *run, kz_error *error) {
                          fill_sources, model, error))))
         return false;
     self->sample = NO_SAMPLE;
-    self->before_dispersal = run->arena;
     return true;
 }
 
@@ -104,7 +102,6 @@ static bool send_dispersal(kz_run *run, const kz_fitted_sample *sample, kz_error
     const kz_grid *grid = &run->world->grid;
     kz_fft_dispersal_free(run->fft);
     kz_transport_free(&run->dispersal);
-    kz_arena_release_to(&run->arena, self->before_dispersal);
     run->fft = NULL;
     run->dispersal = (kz_transport){.kernels = &self->kernels};
     kz_distance distance;

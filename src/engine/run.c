@@ -1,8 +1,8 @@
 /* A run's life: made, reset, advanced, resumed and freed. */
 #include "engine/run.h"
 
-#include "engine/dispersal/fft_dispersal.h"
 #include "engine/dispersal/movement.h"
+#include "engine/dispersal/propagules.h"
 #include "engine/ecology/attacks.h"
 #include "engine/ecology/delays.h"
 #include "engine/ecology/host_kinds.h"
@@ -50,12 +50,12 @@ size_t kz_run_bytes(const kz_scenario *scenario, const kz_grid *grid, const kz_w
         kz_error ignored;
         kz_transport dispersal = {0};
         if (world)
-            kz_transport_plan(&dispersal, scenario, population, world, &ignored);
+            kz_plan_propagules(&dispersal, scenario, population, world, &ignored);
         kz_state state = lay_out(scenario, population, grid, world, options, &dispersal.plan);
-        bytes += kz_state_bytes(&state) + kz_transport_bytes(&dispersal) +
+        bytes += kz_state_bytes(&state) +
+                 kz_propagules_bytes(&dispersal, scenario, population, world) +
                  kz_movement_bytes(scenario, population, world) +
-                 kz_lifetime_offspring_bytes(population, &shape) +
-                 kz_fft_dispersal_bytes(&dispersal.plan, &shape);
+                 kz_lifetime_offspring_bytes(population, &shape);
         kz_transport_free(&dispersal);
     }
     return bytes;
@@ -107,11 +107,9 @@ static bool make_state(kz_run *run, bool may_keep, kz_error *error) {
 }
 
 static bool set_up_population(kz_run *run, bool may_keep, kz_error *error) {
-    return kz_transport_plan(&run->dispersal, run->scenario, run->population, run->world, error) &&
-           make_state(run, may_keep, error) &&
-           kz_transport_send(&run->dispersal, run->quantities, error) &&
-           kz_fft_dispersal_open(run, error) && kz_movement_open(run, error) &&
-           kz_send_introductions(run, error);
+    return kz_plan_propagules(&run->dispersal, run->scenario, run->population, run->world, error) &&
+           make_state(run, may_keep, error) && kz_propagules_open(run, error) &&
+           kz_movement_open(run, error) && kz_send_introductions(run, error);
 }
 
 /* Leaves `run` nothing of its last trial but its state. */
@@ -176,10 +174,7 @@ static void tear_down_population(kz_run *run) {
     kz_lifetime_offspring_close(run);
     free(run->sites);
     run->sites = NULL;
-    kz_fft_dispersal_free(run->fft);
-    run->fft = NULL;
-    kz_transport_free(&run->dispersal);
-    run->dispersal = (kz_transport){0};
+    kz_propagules_close(run);
     kz_arena_release(&run->arena);
 }
 

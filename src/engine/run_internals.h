@@ -23,6 +23,7 @@ struct kz_run {
     kz_landscape *landscape;
     kz_transport dispersal;
     struct kz_fft_dispersal *fft;    /* NULL unless dispersal may go by Fourier transform */
+    struct kz_portions *portions;    /* NULL unless the shares or winds of dispersal change */
     struct kz_movement *movement;    /* one for each stage; NULL if none moves */
     struct kz_sites *sites;          /* for each introduction that lists cells */
     uint32_t **region_centres;       /* on the back end, for each observation that has regions */

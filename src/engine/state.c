@@ -157,7 +157,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_population *popul
                          const kz_plan *dispersal) {
     kz_state state = {
         .shape = kz_shape_of(grid->rows, grid->cols, scenario->grid.wrap),
-        .fused = can_be_fused(scenario, population),
+        .fused = can_be_fused(scenario, population) && !dispersal->in_portions,
         .parent_stage = parent_stage(scenario, population),
         .record_bytes = kz_record_bytes(scenario),
     };
@@ -165,7 +165,7 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_population *popul
     want_counts(&state, population, hosts);
     want_hosts(&state, scenario, population, world, hosts);
     /* Each sample of a fitted model has a plan of its own. */
-    bool may_transform = dispersal->blocking.side || (world && world->fitted);
+    bool may_transform = dispersal->blocking.side || dispersal->changes || (world && world->fitted);
     bool jumps = dispersal->jump_count > 0 || may_transform;
     if (may_transform || dispersal->own_count > 0)
         kz_state_want_map(&state, KZ_STATE_PRESSURE, KZ_FLOAT32);
@@ -175,7 +175,8 @@ kz_state kz_state_layout(const kz_scenario *scenario, const kz_population *popul
     state.fields[KZ_STATE_LIVE].bytes = tiles;
     state.fields[KZ_STATE_NEXT_LIVE].bytes = tiles;
     state.fields[KZ_STATE_LANDED_TILES].bytes = jumps && state.fused ? tiles : 0;
-    state.fields[KZ_STATE_PRESSURE_TILES].bytes = dispersal->own_count > 0 ? tiles : 0;
+    state.fields[KZ_STATE_PRESSURE_TILES].bytes =
+        dispersal->own_count > 0 || dispersal->changes ? tiles : 0;
     if (population->index > 0)
         return state;
     if (options.maps)

@@ -114,7 +114,7 @@ static bool is_rest_of_shares(const kz_value *share) {
     KZ_EACH_VALUE (entry, list) {
         const kz_value *each = kz_value_find(entry, "share");
         others += each && each != share ? each->number : 0;
-        all += each ? each->number : NAN;
+        all += each && each->form == KZ_WORD ? each->number : NAN;
     }
     return is_named(list, "dispersal") && all == 1 && share->number == 1 - others;
 }

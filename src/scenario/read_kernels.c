@@ -1,11 +1,12 @@
 /* The entries of `dispersal` and `movement`. */
 #include "base/path.h"
+#include "scenario/quantity.h"
 #include "scenario/reader.h"
 
 #include <math.h>
 #include <string.h>
 
-enum { MAX_MATRIX_SIDE = 1001, START_ANYWHERE = 2, NORTH_OF_GRID = 1 };
+enum { MAX_MATRIX_SIDE = 1001, START_ANYWHERE = 2 };
 
 /* What rounding may take from a sum of shares that is meant to be 1. */
 static const double SLACK = 1e-6;
@@ -76,19 +77,9 @@ static bool read_matrix(kz_reader *reader, const kz_value *group, kz_kernel *ker
 }
 
 static bool read_direction(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
-    if (!kz_at_most_one(reader, group, "toward|wind_from"))
-        return false;
-    bool wind = kz_given(group, "wind_from");
-    const char *name = wind ? "wind_from" : "toward";
-    kernel->toward = fmod(kz_ask_number(group, name, 0) + (wind ? 540 : 360), 360);
-    kernel->concentration = kz_ask_number(group, "concentration", 0);
     kernel->start_anywhere = kz_ask_number(group, "start", 0) == START_ANYWHERE;
     kernel->start_given = kz_given(group, "start");
-    kernel->by_compass =
-        kz_ask_number(group, "north", reader->scenario->grid.own_north) != NORTH_OF_GRID;
-    return kz_needs(reader, group, name, "concentration") &&
-           kz_needs(reader, group, "north", name) &&
-           (kernel->concentration == 0 || kz_needs(reader, group, "concentration", name));
+    return kz_read_wind(reader, group, kernel);
 }
 
 static bool read_distribution(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
@@ -143,7 +134,6 @@ static void read_links(const kz_value *group, kz_links_spec *links) {
 
 static bool read_entry(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
     kz_value_source(group, kernel->source, sizeof kernel->source);
-    kernel->share = kz_ask_number(group, "share", NAN);
     kernel->max_distance = INFINITY;
     kernel->permeability.is_permeability = true;
     if (kz_given(group, "links")) {
@@ -176,18 +166,36 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_kernel *kernel) {
     return kz_all_asked(reader, group, what);
 }
 
-/* A share that was left out is NaN, and is not in `sum`. */
-static bool read_entries(kz_reader *reader, const kz_value *list, kz_kernels *kernels,
-                         double *sum) {
+static bool read_share(kz_reader *reader, const kz_value *group, bool of_movers,
+                       kz_kernel *kernel) {
+    kz_quantity share = {0};
+    if (!(of_movers ? kz_read_vital_rate(reader, group, "share", KZ_EVENT_CHANCE, &share)
+                    : kz_read_quantity(reader, group, "share", KZ_CHANCE, &share)))
+        return false;
+    kernel->takes_rest = !share.given;
+    kernel->share = share.given ? fmin(kz_quantity_peak(&share, true), 1) : 0;
+    kernel->share_varies =
+        kz_has_layer(&share) || share.modifiers || kz_months_to_compare(&share) > 1;
+    if (!kernel->share_varies)
+        return true;
+    kernel->varying_share = kz_document_allocate(reader->document, 1, sizeof share, reader->error);
+    if (kernel->varying_share)
+        *kernel->varying_share = share;
+    return kernel->varying_share;
+}
+
+/* `sum` is of the shares that are numbers. The world's check adds the others to it. */
+static bool read_entries(kz_reader *reader, const kz_value *list, bool of_movers,
+                         kz_kernels *kernels, double *sum) {
     *kernels =
         (kz_kernels){kz_allocate_entries(reader, list, KZ_MAX_KERNELS, sizeof(kz_kernel)), 0};
     if (!kernels->entries)
         return false;
     KZ_EACH_VALUE (group, list) {
         kz_kernel *kernel = &kernels->entries[kernels->count++];
-        if (!read_entry(reader, group, kernel))
+        if (!read_share(reader, group, of_movers, kernel) || !read_entry(reader, group, kernel))
             return false;
-        *sum += isnan(kernel->share) ? 0 : kernel->share;
+        *sum += kernel->share_varies ? 0 : kernel->share;
     }
     if (*sum > 1 + SLACK)
         return kz_refuse_value(reader->error, list, "the shares sum to %.10g, which is above 1",
@@ -197,28 +205,32 @@ static bool read_entries(kz_reader *reader, const kz_value *list, kz_kernels *ke
 
 bool kz_read_dispersal(kz_reader *reader, const kz_value *list, kz_kernels *kernels) {
     double sum = 0;
-    if (!read_entries(reader, list, kernels, &sum))
+    if (!read_entries(reader, list, false, kernels, &sum))
         return false;
     int open = 0;
     KZ_EACH_VALUE (group, list)
         if (!kz_given(group, "share") && ++open > 1)
             return kz_refuse_value(reader->error, group,
                                    "needs a `share`: only one entry may take the rest");
-    if (!open && list->count && sum < 1 - SLACK)
+    bool any_varies = false;
+    for (int i = 0; i < kernels->count; i++)
+        any_varies |= kernels->entries[i].share_varies;
+    if (!open && !any_varies && list->count && sum < 1 - SLACK)
         return kz_refuse_value(reader->error, list,
                                "the shares sum to %.10g, not 1; leave one out to give it the rest",
                                sum);
-    double whole = open ? fmax(sum, 1) : sum;
+    double whole = open || any_varies ? fmax(sum, 1) : sum;
     for (int i = 0; i < kernels->count; i++) {
-        double *share = &kernels->entries[i].share;
-        *share = isnan(*share) ? fmax(1 - sum, 0) : *share / whole;
+        kz_kernel *kernel = &kernels->entries[i];
+        kernel->share = kernel->takes_rest ? fmax(1 - sum, 0) : kernel->share / whole;
+        kernel->share_varies |= kernel->takes_rest && any_varies;
     }
     return true;
 }
 
 bool kz_read_movement(kz_reader *reader, const kz_value *list, kz_kernels *kernels) {
     double sum = 0;
-    if (!read_entries(reader, list, kernels, &sum))
+    if (!read_entries(reader, list, true, kernels, &sum))
         return false;
     KZ_EACH_VALUE (group, list)
         if (!kz_given(group, "share"))

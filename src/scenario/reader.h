@@ -127,6 +127,8 @@ bool kz_read_grid(kz_reader *reader, kz_value *grid);
 bool kz_read_population(kz_reader *reader, kz_value *population);
 /* The kinds of host, the species, and how those interact. It follows the top-level population. */
 bool kz_read_other_populations(kz_reader *reader, const kz_value *top);
+/* An entry's direction and its concentration. */
+bool kz_read_wind(kz_reader *reader, kz_value *group, kz_kernel *kernel);
 bool kz_read_dispersal(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
 bool kz_read_movement(kz_reader *reader, const kz_value *list, kz_kernels *kernels);
 /* Those of the top level, and then those of each species. */

@@ -241,14 +241,27 @@ typedef struct {
     char *from_x, *from_y, *to_x, *to_y, *weight; /* columns; NULL to find them by name */
 } kz_links_spec;
 
-/* One entry of `dispersal` or `movement`. */
+/* A direction or a concentration that changes with time: by a layer, by dates, or else by month. */
 typedef struct {
+    int layer;      /* or KZ_NO_LAYER */
+    kz_date *dates; /* rising: the first day of each value */
+    kz_numbers values;
+    bool is_direction;
+    bool is_opposite; /* as `wind_from` is */
+    char source[256];
+} kz_wind_series;
+
+/* One entry of `dispersal` or `movement`. */
+typedef struct kz_kernel {
     kz_kernel_kind kind;
-    double share;
-    double scale, median; /* one of them is 0 */
+    double share; /* if it varies, about its highest value */
+    bool share_varies, takes_rest;
+    kz_quantity *varying_share; /* NULL unless it varies and is given */
+    double scale, median;       /* one of them is 0 */
     double shape;
     double toward, concentration; /* `wind_from` is already turned round */
-    bool by_compass;              /* `toward` is from true north, and not from the grid's */
+    const kz_wind_series *toward_series, *concentration_series; /* optional, in place of those */
+    bool by_compass; /* `toward` is from true north, and not from the grid's */
     bool start_anywhere, start_given;
     double max_distance; /* INFINITY if not given */
     kz_numbers distances, probabilities;
@@ -257,8 +270,14 @@ typedef struct {
     kz_quantity permeability, attraction;
     kz_network_spec network;
     kz_links_spec links;
-    char source[256]; /* "oak.cfg:20: dispersal.[0]" */
+    char source[256];                 /* "oak.cfg:20: dispersal.[0]" */
+    const struct kz_kernel *original; /* of a copy with one share and wind; else NULL */
 } kz_kernel;
+
+/* A run knows a quantity by its address in the scenario's own entry. */
+static inline const kz_kernel *kz_entry_as_given(const kz_kernel *kernel) {
+    return kernel->original ? kernel->original : kernel;
+}
 
 typedef struct {
     kz_kernel *entries;

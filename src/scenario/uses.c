@@ -20,12 +20,15 @@ static bool offer(visitor to, const kz_quantity *quantity, kz_space_use space, k
 }
 
 static bool visit_kernels(visitor to, const kz_kernels *kernels, kz_time_use time) {
+    kz_time_use of_share = time == KZ_ON_ARRIVAL ? time : KZ_COMPOUNDED;
     bool ok = true;
     for (int i = 0; ok && i < kernels->count; i++) {
         const kz_kernel *kernel = &kernels->entries[i];
         ok = offer(to, &kernel->permeability, KZ_PER_AREA, time, KZ_GAP_IS_UNKNOWN_OUTSIDE_TOO,
                    KZ_RANGE_CHANCE) &&
-             offer(to, &kernel->attraction, KZ_WEIGHTED, time, KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE);
+             offer(to, &kernel->attraction, KZ_WEIGHTED, time, KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE) &&
+             (!kernel->varying_share || offer(to, kernel->varying_share, KZ_PER_AREA, of_share,
+                                              KZ_GAP_IS_UNKNOWN, KZ_RANGE_CHANCE));
     }
     return ok;
 }

@@ -14,7 +14,8 @@ typedef struct {
     bool borrowed;                /* a copy whose `values` are its original's */
     int source;                   /* the layer whose later bands it shares, or itself */
     struct kz_timeline *timeline; /* NULL unless the layer changes during the run */
-    struct kz_code_names *names;  /* of its codes, in io/code_names.h; never NULL once it is read */
+    float *even_values; /* if it gives a wind: the one value of each slice that the run has */
+    struct kz_code_names *names; /* of its codes, in io/code_names.h; never NULL once it is read */
 
     /* NULL unless it is coarse: see layers/coarse_cells.h. */
     struct kz_warp_lookup *lookup; /* of the coarse cells in its files */

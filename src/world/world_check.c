@@ -8,6 +8,7 @@
 #include "world/layers/layer_check.h"
 #include "world/layers/timeline.h"
 #include "world/random_check.h"
+#include "world/share_check.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -411,6 +412,8 @@ static bool check_step(checker *check) {
            (!check->layers ||
             kz_layer_check_step(check->layers, check->landscape, check->step, check->error)) &&
            kz_each_use(check->scenario, check_use, check) &&
+           kz_check_shares(check->scenario, check->world, check->landscape, check->step,
+                           check->error) &&
            (!check->scenario->population.host_kinds || check_hosts(check));
 }
 

@@ -191,6 +191,7 @@ void kz_world_free_layers(kz_world *world) {
         kz_timeline_free(world->layers[i].timeline);
         kz_warp_lookup_free(world->layers[i].lookup);
         free(world->layers[i].coarse_values);
+        free(world->layers[i].even_values);
         if (world->layers[i].names)
             kz_code_names_free(world->layers[i].names);
         free(world->layers[i].names);

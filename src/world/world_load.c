@@ -16,6 +16,7 @@
 #include "world/layers/timeline.h"
 #include "world/observed.h"
 #include "world/routes/routes.h"
+#include "world/winds.h"
 #include "world/world_check.h"
 #include "world/world_layers.h"
 
@@ -138,6 +139,7 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
         kz_finish_coarse_cells(world, error) && kz_world_check(world, scenario, notes, error) &&
         read_outlines(world, &scenario->output, notes, error) &&
         kz_accounts_open(world, scenario, error) && kz_routes_load(world, scenario, notes, error) &&
+        kz_wind_layers_load(world, scenario, error) &&
         kz_arrivals_resolve(world, scenario, notes, error) &&
         kz_observed_load(world, scenario, notes, error);
     if (ok)

@@ -4,13 +4,16 @@ from parity.scenarios import (
     CULL,
     FAR,
     FELL,
+    FENCED,
     MONTHS,
     NEAR,
     NEIGHBOURS,
     SEI,
     SURVEY,
     WIDE,
+    WINDY,
     case,
+    crowd,
     managed,
     outbreak,
     with_both_generators,
@@ -46,6 +49,10 @@ RIVAL = {
 }
 MALES = {"population": {"survival": 0.5}}
 STERILE = {"kind": "sterile", "by": "males", "weight": "warmth"}
+
+TURNING = {"toward": {"monthly": ("N", 10, 350, "SW", "E", 200) * 2}}
+GUSTS = {"concentration": {"dates": ["2021-01-01", "2021-02-10"], "values": (4, 0.5)}}
+QUARTERS = MONTHS | {"step_length": "3 months"}
 
 
 def random(mean, sd, **keys):
@@ -92,6 +99,27 @@ FEATURES = {
     "density-stages": outbreak(
         {"stages": (SEI[0] | {"advance": CROWDED | {"per": "2 months"}}, SEI[1])}, time=MONTHS
     ),
+    "emigration": outbreak({"movement": (NEIGHBOURS | {"share": CROWDED},)}),
+    "emigration-fenced": case(
+        ON_HOSTS
+        | {
+            "movement": (
+                WINDY | TURNING | GUSTS | FENCED | {"share": (0.5, CROWDED)},
+                NEIGHBOURS | {"share": (0.3, "weather"), "attraction": "people"},
+                FAR | {"share": 0.05},
+            )
+        },
+        time=MONTHS,
+    ),
+    "shares": case(
+        dispersal=(NEAR | FENCED, FAR | {"share": (0.1, "weather")}, WINDY | {"share": 0.2}),
+        time=MONTHS,
+    ),
+    "winds": outbreak(dispersal=(WINDY | TURNING, FAR | {"share": 0.01}), time=MONTHS),
+    "winds-mixed": case(
+        dispersal=(WINDY | TURNING | GUSTS | {"attraction": "people"},), time=QUARTERS
+    ),
+    "winds-wide": crowd({}, TURNING | GUSTS, time=QUARTERS),
     "random-years": case(
         {"fecundity": ("years", "warmth"), "survival": ("winter", "moisture")},
         layers={

@@ -172,8 +172,7 @@ def crowd(population, barrier=None, **options):
     return case(
         {"capacity": (9000, "cover"), "fecundity": (1.3, "warmth")} | population,
         introductions=({"fraction": 0.5, "count": 2000},),
-        time={"steps": 3},
-        **options,
+        **{"time": {"steps": 3}} | options,
     )
 
 

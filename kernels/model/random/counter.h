@@ -4,7 +4,7 @@
  *   word 1   step (20 bits), process (8), entry (4)
  *   word 2   replicate (28), the high 4 bits of the cell
  *   word 3   the block within the stream; UINT32_MAX is for draws that belong to no process
- *   key      seed + KZ_KEY_STRIDE x [species (16), host kind (16), individual (32)]
+ *   key      seed + KZ_KEY_STRIDE x [species (16), portion (12), host kind (4), individual (32)]
  */
 #pragma once
 
@@ -20,14 +20,15 @@ enum {
     KZ_REPLICATE_BITS = 28,
     KZ_CELL_BITS = 36,
     KZ_SPECIES_BITS = 16,
-    KZ_HOST_KIND_BITS = 16,
+    KZ_PORTION_BITS = 12,
+    KZ_HOST_KIND_BITS = 4,
     KZ_INDIVIDUAL_BITS = 32,
 };
 
 static_assert(KZ_STEP_BITS + KZ_PURPOSE_BITS == 32, "the step and the purpose share word 1");
 static_assert(KZ_REPLICATE_BITS + KZ_CELL_BITS == 64, "the cell and replicate share words 0 and 2");
-static_assert(KZ_SPECIES_BITS + KZ_HOST_KIND_BITS + KZ_INDIVIDUAL_BITS == 64,
-              "the species, the host kind and the individual share the key");
+static_assert(KZ_SPECIES_BITS + KZ_PORTION_BITS + KZ_HOST_KIND_BITS + KZ_INDIVIDUAL_BITS == 64,
+              "the species, the portion, the host kind and the individual share the key");
 
 /* KZ_MAX_ENTRIES is of each list in a scenario. */
 enum { KZ_MAX_STEPS = (1 << 20) - 1, KZ_MAX_REPLICATES = 1 << 28, KZ_MAX_ENTRIES = 256 };
@@ -85,6 +86,11 @@ static_assert(KZ_KEY_STRIDE % 2 == 1, "distinct multiples of an odd number are d
 /* The key for one species' draws on one kind of host. The first of each has the seed itself, so
  * adding another leaves its draws alone. */
 KZ_SHARED uint64_t kz_key_of(uint64_t seed, uint16_t species, uint16_t host_kind) {
-    uint64_t population = (uint64_t)species << KZ_HOST_KIND_BITS | host_kind;
+    uint64_t population = (uint64_t)species << (KZ_PORTION_BITS + KZ_HOST_KIND_BITS) | host_kind;
     return seed + (population << KZ_INDIVIDUAL_BITS) * KZ_KEY_STRIDE;
+}
+
+/* The key for one portion of a step's travellers, from that of their population. */
+KZ_SHARED uint64_t kz_key_of_portion(uint64_t key, int portion) {
+    return key + ((uint64_t)portion << (KZ_HOST_KIND_BITS + KZ_INDIVIDUAL_BITS)) * KZ_KEY_STRIDE;
 }

@@ -72,6 +72,12 @@ const kz_bench_case kz_bench_cases[] = {
             "population.fecundity=year"),
     VARIANT("density", "abundance", 3,
             "population.fecundity={ of = \"density\"; curve = ((0, 2), (1, 0.5)); }"),
+    VARIANT("emigration", "movers", 5,
+            "population.movement.[0].share={ of = \"density\"; curve = ((0, 0.1), (1, 0.6)); }"),
+    VARIANT("winds", "abundance", 13,
+            "time={ start = \"2020-01-01\"; steps = 24; step_length = \"1 month\"; }",
+            "dispersal=({ kernel = \"exponential\"; scale = \"50 m\"; concentration = 2; toward = "
+            "{ monthly = (0, 30, 60, 90, 120, 150, 180, 210, 240, 270, 300, 330); }; })"),
     VARIANT("source", "abundance", 3, "population.competition=ricker",
             "population.crowding=source"),
     VARIANT("ceiling", "abundance", 3, "population.competition=ceiling"),

@@ -29,11 +29,12 @@ static const char *key_of(const kz_kernel *kernel) {
 }
 
 static void list_kernel(void *list, const kz_kernel *kernel, const kz_kernel_summary *summary) {
-    json_array_append_new(list, json_pack("{so so so so so}", "key", kz_json_text(key_of(kernel)),
-                                          "share", kz_json_number(kernel->share), "median",
-                                          kz_json_number(summary->median), "percentile_99",
-                                          kz_json_number(summary->percentile_99), "leaving",
-                                          kz_json_number(summary->leaving)));
+    json_array_append_new(
+        list, json_pack("{so so so so so}", "key", kz_json_text(key_of(kernel)), "share",
+                        kz_json_number(kernel->share_varies ? NAN : kernel->share), "median",
+                        kz_json_number(summary->median), "percentile_99",
+                        kz_json_number(summary->percentile_99), "leaving",
+                        kz_json_number(summary->leaving)));
 }
 
 static json_t *list_layers(const kz_job *job) {

@@ -16,13 +16,12 @@ size_t kz_attraction_bytes(const kz_quantity *quantity, const kz_shape *shape, b
 }
 
 bool kz_attraction_open(kz_attraction *attraction, const kz_jump_kernel *jump, bool has_stencil,
-                        kz_quantity_maps *quantities, kz_error *error) {
+                        const kz_shape *shape, kz_arena *arena, kz_error *error) {
     *attraction = (kz_attraction){.top_level = kz_whole_map(jump).level,
                                   .has_envelope = kz_has_fixed_envelope(jump, KZ_WHOLE_KERNEL)};
     if (!has_stencil)
         return true;
-    kz_arena *arena = quantities->arena;
-    size_t tiles = (size_t)kz_tile_count(&quantities->shape);
+    size_t tiles = (size_t)kz_tile_count(shape);
     uint8_t *flags = kz_allocate(tiles, 1, error);
     if (!flags)
         return false;
@@ -30,8 +29,8 @@ bool kz_attraction_open(kz_attraction *attraction, const kz_jump_kernel *jump, b
     attraction->all_tiles = kz_arena_upload(arena, flags, tiles, error);
     free(flags);
     return attraction->all_tiles &&
-           (attraction->scales = kz_arena_allocate(arena, map_bytes(&quantities->shape), error)) &&
-           (attraction->jumping = kz_arena_allocate(arena, map_bytes(&quantities->shape), error));
+           (attraction->scales = kz_arena_allocate(arena, map_bytes(shape), error)) &&
+           (attraction->jumping = kz_arena_allocate(arena, map_bytes(shape), error));
 }
 
 static void fill_inside(const void *source, int first_row, int rows, void *cells) {

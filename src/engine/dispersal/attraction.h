@@ -21,7 +21,7 @@ size_t kz_attraction_bytes(const kz_quantity *quantity, const kz_shape *shape, b
 
 /* `jump` is the host's. The caller sets `reversed`. */
 bool kz_attraction_open(kz_attraction *attraction, const kz_jump_kernel *jump, bool has_stencil,
-                        kz_quantity_maps *quantities, kz_error *error);
+                        const kz_shape *shape, kz_arena *arena, kz_error *error);
 
 /* Brings the back end's jump up to the current step. Unless its attraction is 0, that has a map. */
 bool kz_attraction_follow(kz_attraction *attraction, const kz_quantity *quantity,

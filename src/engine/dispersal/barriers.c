@@ -5,6 +5,8 @@
 #include "world/changes.h"
 #include "world/layers/aggregate.h"
 
+#include <stdlib.h>
+
 /* In blocks. A longer skip would save little, and cost more to map. */
 enum { MOST_CLEARANCE = 32 };
 
@@ -74,7 +76,7 @@ static bool find_maps(kz_barriers *barriers, kz_quantity_maps *quantities, kz_er
         !kz_shared_map(quantities->shared, &request, &shared, error))
         return false;
     if (!shared && !barriers->own &&
-        !(barriers->own = kz_arena_allocate(quantities->arena, request.bytes, error)))
+        !(barriers->own = kz_arena_allocate(&barriers->memory, request.bytes, error)))
         return false;
     lay_out(mapping, shared ? (void *)shared : barriers->own);
     return shared || make_maps(mapping, quantities->arena->backend, barriers->own, error);
@@ -104,10 +106,11 @@ bool kz_barriers_open(kz_barriers **entries, const kz_plan *plan, const kz_kerne
         const kz_own_stencil *own = kz_plan_own_stencil(plan, i);
         if (!needs_maps(&kernels->entries[i], own))
             continue;
-        if (!*entries && !(*entries = kz_allocate((size_t)kernels->count, sizeof **entries, error)))
+        if (!*entries && !(*entries = kz_allocate(KZ_MAX_KERNELS, sizeof **entries, error)))
             return false;
         kz_barriers *barriers = *entries + i;
-        barriers->permeability = &kernels->entries[i].permeability;
+        barriers->permeability = &kz_entry_as_given(&kernels->entries[i])->permeability;
+        barriers->memory.backend = quantities->arena->backend;
         barriers->mapping = (kz_barrier_mapping){.shape = quantities->shape,
                                                  .reach_rows = own ? own->reach_rows : 0,
                                                  .reach_cols = own ? own->reach_cols : 0,
@@ -115,10 +118,16 @@ bool kz_barriers_open(kz_barriers **entries, const kz_plan *plan, const kz_kerne
         int needed = kz_clearance_for(plan->blocking.reach);
         if (plan->blocking.barred && needed > MOST_CLEARANCE)
             barriers->mapping.most_clearance = needed;
-        if (own && !send_tree(&barriers->tree, own, quantities->arena, error))
+        if (own && !send_tree(&barriers->tree, own, &barriers->memory, error))
             return false;
     }
     return true;
+}
+
+void kz_barriers_free(kz_barriers *entries) {
+    for (int i = 0; entries && i < KZ_MAX_KERNELS; i++)
+        kz_arena_release(&entries[i].memory);
+    free(entries);
 }
 
 const kz_barrier_mapping *kz_barriers_now(kz_barriers *entries, int entry,

@@ -11,6 +11,7 @@
 enum { WHOLE, FRACTION };
 
 struct kz_fft_dispersal {
+    kz_arena memory;
     kz_transform transform;
     kz_event_counts *sums;
     uint32_t *peaks; /* the host's copy */
@@ -53,16 +54,18 @@ bool kz_fft_dispersal_open(kz_run *run, kz_error *error) {
     kz_fft_dispersal *fft = run->fft = kz_allocate(1, sizeof *fft, error);
     if (!fft)
         return false;
+    fft->memory.backend = run->backend;
     fft->transform = (kz_transform){.side = blocking.side,
                                     .reach = blocking.reach,
                                     .pressure = kz_state_memory(&run->state, KZ_STATE_PRESSURE)};
     return (fft->peaks = kz_allocate(peak_bytes(shape), 1, error)) &&
            (fft->blocks = kz_allocate(kz_block_count(blocking, shape->rows, shape->cols),
                                       sizeof *fft->blocks, error)) &&
-           (fft->transform.peaks = kz_arena_allocate(&run->arena, peak_bytes(shape), error)) &&
+           (fft->transform.peaks =
+                kz_arena_allocate(&run->fft->memory, peak_bytes(shape), error)) &&
            (!blocking.barred || (fft->selected = kz_arena_allocate(
-                                     &run->arena, selected_bytes(blocking, shape), error))) &&
-           (fft->sums = kz_arena_allocate(&run->arena, sizeof *fft->sums, error));
+                                     &run->fft->memory, selected_bytes(blocking, shape), error))) &&
+           (fft->sums = kz_arena_allocate(&run->fft->memory, sizeof *fft->sums, error));
 }
 
 void kz_fft_dispersal_free(kz_fft_dispersal *fft) {
@@ -70,6 +73,7 @@ void kz_fft_dispersal_free(kz_fft_dispersal *fft) {
         return;
     fft->beyond.barriers = NULL;
     kz_transport_free(&fft->beyond);
+    kz_arena_release(&fft->memory);
     free(fft->peaks);
     free(fft->blocks);
     free(fft);
@@ -81,7 +85,8 @@ static bool send_part(kz_run *run, double *weights, kz_jumps *part, kz_error *er
     size_t count = weight_count(blocking);
     part->share = kz_weights_to_chances(weights, count);
     part->count = part->share > 0;
-    const double *chances = kz_arena_upload(&run->arena, weights, count * sizeof *weights, error);
+    const double *chances =
+        kz_arena_upload(&run->fft->memory, weights, count * sizeof *weights, error);
     part->jumps[0] = (kz_jump_kernel){.share = part->share,
                                       .lookups[KZ_KERNEL_LOOKUP] = {chances, count},
                                       .permeability = kz_field_of(1, NULL),
@@ -107,11 +112,11 @@ static bool send_weights(kz_run *run, kz_fft_dispersal *fft, kz_error *error) {
         fractions[i] -= wholes[i];
     }
     double *spectrum =
-        block ? kz_arena_upload(&run->arena, block, block_bytes(blocking), error) : NULL;
-    bool ok =
-        spectrum && send_part(run, wholes, &fft->parts[WHOLE], error) &&
-        send_part(run, fractions, &fft->parts[FRACTION], error) &&
-        (fft->transform.numbers = kz_arena_allocate(&run->arena, block_bytes(blocking), error));
+        block ? kz_arena_upload(&run->fft->memory, block, block_bytes(blocking), error) : NULL;
+    bool ok = spectrum && send_part(run, wholes, &fft->parts[WHOLE], error) &&
+              send_part(run, fractions, &fft->parts[FRACTION], error) &&
+              (fft->transform.numbers =
+                   kz_arena_allocate(&run->fft->memory, block_bytes(blocking), error));
     free(wholes);
     free(block);
     if (ok)

@@ -13,7 +13,7 @@ _Static_assert((int)KZ_MAX_REACH <= (int)KZ_TILE_ROWS, "a stencil reaches only t
 #define UNBOUNDED_CROWD 100.0
 #define MOST_GROWN 1e6
 
-static double peak_of(const kz_quantity *quantity, const kz_world *world) {
+double kz_typical_peak(const kz_quantity *quantity, const kz_world *world) {
     double peak = 0;
     for (int month = kz_months_to_compare(quantity); month > 0; month--) {
         kz_product product = kz_quantity_in_month(quantity, month);
@@ -31,19 +31,19 @@ static double grown_count(const kz_scenario *scenario, const kz_population *popu
                           const kz_introduction *introduction, const kz_world *world) {
     double count = introduction->count;
     if (introduction->kind == KZ_AT_LAYER)
-        count *= peak_of(&introduction->amount, world);
+        count *= kz_typical_peak(&introduction->amount, world);
     /* A generation passes through every stage. */
-    double offspring = peak_of(&population->establishment, world);
+    double offspring = kz_typical_peak(&population->establishment, world);
     double fecundity = 0;
     double staying = 1;
     for (int i = 0; i < population->stage_count; i++) {
         const kz_stage *stage = &population->stages[i];
-        double survival = peak_of(&stage->survival, world);
+        double survival = kz_typical_peak(&stage->survival, world);
         double advance = stage->duration > 0
-                             ? fmin(peak_of(&stage->develop, world) / stage->duration, 1)
-                             : peak_of(&stage->advance, world);
+                             ? fmin(kz_typical_peak(&stage->develop, world) / stage->duration, 1)
+                             : kz_typical_peak(&stage->advance, world);
         offspring *= i + 1 < population->stage_count ? survival * advance : 1;
-        fecundity = fmax(fecundity, peak_of(&stage->fecundity, world));
+        fecundity = fmax(fecundity, kz_typical_peak(&stage->fecundity, world));
         staying = fmin(staying, survival * (1 - advance));
     }
     double growth = staying + pow(offspring * fecundity, 1.0 / population->stage_count);
@@ -71,15 +71,14 @@ static double output_of(const kz_scenario *scenario, const kz_population *popula
                         const kz_world *world) {
     double fecundity = 0;
     for (int i = 0; i < population->stage_count; i++)
-        fecundity = fmax(fecundity, peak_of(&population->stages[i].fecundity, world));
+        fecundity = fmax(fecundity, kz_typical_peak(&population->stages[i].fecundity, world));
     return kz_crowd_of(scenario, population, world) * fecundity;
 }
 
-bool kz_transport_plan(kz_transport *transport, const kz_scenario *scenario,
-                       const kz_population *population, const kz_world *world, kz_error *error) {
-    transport->kernels = &population->dispersal;
-    return kz_plan_make_dispersal(&transport->plan, transport->kernels, world, scenario->grid.wrap,
-                                  output_of(scenario, population, world), error);
+bool kz_transport_plan(kz_transport *transport, kz_travellers who, double busy, kz_error *error) {
+    transport->kernels = who.list;
+    return kz_plan_make_dispersal(&transport->plan, who.list, who.world, who.scenario->grid.wrap,
+                                  busy * output_of(who.scenario, who.population, who.world), error);
 }
 
 size_t kz_transport_bytes(const kz_transport *transport) {
@@ -146,8 +145,9 @@ static bool open_attraction(kz_transport *transport, int jump, kz_quantity_maps 
         !(transport->attractions = kz_allocate(KZ_MAX_KERNELS, sizeof(kz_attraction), error)))
         return false;
     kz_attraction *attraction = &transport->attractions[jump];
-    return kz_attraction_open(attraction, &plan->jumps[jump], own, quantities, error) &&
-           (!own || send_reversed(own, &attraction->reversed, quantities->arena, error));
+    return kz_attraction_open(attraction, &plan->jumps[jump], own, &quantities->shape,
+                              &transport->memory, error) &&
+           (!own || send_reversed(own, &attraction->reversed, &transport->memory, error));
 }
 
 /* Makes the lookups of `jump`, which is a copy of `planned`, those on the back end. */
@@ -170,11 +170,12 @@ static bool send_lookups(const kz_jump_kernel *planned, kz_jump_kernel *jump, kz
 bool kz_transport_send_jumps(kz_transport *transport, kz_quantity_maps *quantities,
                              kz_error *error) {
     kz_jumps *jumps = &transport->jumps;
+    transport->memory.backend = quantities->arena->backend;
     for (; jumps->count < transport->plan.jump_count; jumps->count++) {
         kz_jump_kernel *jump = &jumps->jumps[jumps->count];
         *jump = transport->plan.jumps[jumps->count];
         jumps->share += jump->share;
-        if (!send_lookups(&transport->plan.jumps[jumps->count], jump, quantities->arena, error) ||
+        if (!send_lookups(&transport->plan.jumps[jumps->count], jump, &transport->memory, error) ||
             (kz_is_attracted(jump) && !open_attraction(transport, jumps->count, quantities, error)))
             return false;
     }
@@ -186,17 +187,18 @@ bool kz_transport_send(kz_transport *transport, kz_quantity_maps *quantities, kz
     const kz_plan *plan = &transport->plan;
     bool ok = kz_transport_send_jumps(transport, quantities, error) &&
               send_stencil(plan->weights, plan->reach_rows, plan->reach_cols, &transport->stencil,
-                           quantities->arena, error);
+                           &transport->memory, error);
     for (int i = 0; ok && i < plan->own_count; i++)
         ok = send_stencil(plan->own[i].weights, plan->own[i].reach_rows, plan->own[i].reach_cols,
-                          &transport->own[i], quantities->arena, error);
+                          &transport->own[i], &transport->memory, error);
     return ok;
 }
 
 bool kz_transport_follow(kz_transport *transport, kz_quantity_maps *quantities, kz_error *error) {
     for (int i = 0; i < transport->plan.jump_count; i++) {
         kz_jump_kernel *jump = &transport->jumps.jumps[i];
-        const kz_kernel *entry = &transport->kernels->entries[transport->plan.entry_of_jump[i]];
+        const kz_kernel *entry =
+            kz_entry_as_given(&transport->kernels->entries[transport->plan.entry_of_jump[i]]);
         jump->permeability = kz_field_now(quantities, &entry->permeability);
         const kz_barrier_mapping *barriers =
             kz_barriers_now(transport->barriers, transport->plan.entry_of_jump[i], quantities);
@@ -213,6 +215,7 @@ void kz_transport_free(kz_transport *transport) {
     free(transport->attractions);
     transport->attractions = NULL;
     kz_plan_free(&transport->plan);
-    free(transport->barriers);
+    kz_barriers_free(transport->barriers);
     transport->barriers = NULL;
+    kz_arena_release(&transport->memory);
 }

@@ -146,6 +146,11 @@ static bool check_group(kz_document *document, kz_value *group, const kz_topic *
     return true;
 }
 
+static bool names_layer(const kz_document *document, const kz_value *value) {
+    const kz_value *layers = kz_value_find(document->root, "layers");
+    return layers && layers->form == KZ_GROUP && kz_value_find(layers, value->text);
+}
+
 static bool check_key(kz_document *document, kz_value *value, const kz_key *key, int lists,
                       kz_error *error) {
     bool product = key->type == KZ_KEY_QUANTITY && value->form == KZ_LIST;
@@ -176,7 +181,12 @@ static bool check_key(kz_document *document, kz_value *value, const kz_key *key,
             kz_document_text(document, kz_number_text(round(value->number), whole), error);
     if (!value->text)
         return false;
-    if (!interpret(value, key))
+    bool is_sound = interpret(value, key);
+    /* In place of a number, a layer's name is short for a group whose first key it is. */
+    if (!is_sound && key->topic && names_layer(document, value))
+        return kz_value_wrap(document, value, topic->keys[0].name, error) &&
+               check_group(document, value, topic, error);
+    if (!is_sound)
         return key->choices ? refuse_choice(value, key, error) : refuse_type(value, key, error);
     return key->type != KZ_KEY_PATH || find_file(document, value, error);
 }

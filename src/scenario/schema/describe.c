@@ -38,6 +38,8 @@ void kz_key_expects(const kz_key *key, char *text, size_t size) {
         kz_append(text, size, " %s %.10g", range.above_min ? "above" : "from", range.min);
     if (range.max != 0 && isfinite(range.max))
         kz_append(text, size, " up to %.10g", range.max);
+    if (key->topic && (key->type == KZ_KEY_NUMBER || key->type == KZ_KEY_DIRECTION))
+        kz_append(text, size, ", or a layer's name or a group");
 }
 
 typedef struct {

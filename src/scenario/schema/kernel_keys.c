@@ -34,6 +34,23 @@ static const kz_key LINKS[] = {
 };
 static const kz_topic links_topic = {"`links`", LINKS, true};
 
+#define CONCENTRATION BETWEEN(0, 1e6)
+#define SERIES_KEYS(kind, range) \
+    {KEY("layer", TEXT, "A dated layer whose bands each hold one value. Its name alone will do.")}, \
+    {KEY("monthly", kind, "Or twelve values from January on."), .lists = 1, range}, \
+    {KEY("value", kind, "Or one for a season."), range}, \
+    {KEY("months", MONTH, "The months in which `value` holds."), .lists = 1}, \
+    {KEY("otherwise", kind, "What holds in the other months."), range}, \
+    {KEY("dates", DATE, "Or the first day of each of `values`."), .lists = 1}, \
+    {KEY("values", kind, "Each holds until the next date, and the last to the end of the run."), \
+     .lists = 1, range}
+
+static const kz_key DIRECTIONS[] = {SERIES_KEYS(DIRECTION, ), {0}};
+static const kz_topic directions_topic = {"A direction that changes", DIRECTIONS, false};
+
+static const kz_key CONCENTRATIONS[] = {SERIES_KEYS(NUMBER, CONCENTRATION), {0}};
+static const kz_topic concentrations_topic = {"A concentration that changes", CONCENTRATIONS, false};
+
 static const kz_key KERNEL[] = {
     {KEY("kernel", CHOICE, "The distribution of the distance travelled."),
      .choices = "exponential|weibull|gaussian|cauchy|lognormal|power-law|2dt|exponential-power|"
@@ -47,14 +64,15 @@ static const kz_key KERNEL[] = {
      .lists = 1, CHANCE},
     {KEY("weights", NUMBER, "Of a matrix: rows from the north, with odd sides and the source in "
                             "the centre."), .lists = 2, NOT_NEGATIVE},
-    {KEY("share", NUMBER, "Of those who travel. In `dispersal`, one entry may leave it out and "
-                          "take the rest."), CHANCE},
-    {KEY("toward", DIRECTION, "The mean direction of travel, clockwise from north.")},
-    {KEY("wind_from", DIRECTION, "In place of `toward`: its opposite.")},
+    {KEY("share", QUANTITY, "Of those who travel. In `dispersal`, one entry may leave it out and "
+                            "take the rest."), CHANCE},
+    {KEY("toward", DIRECTION, "The mean direction of travel, clockwise from north."),
+     .topic = &directions_topic},
+    {KEY("wind_from", DIRECTION, "In place of `toward`: its opposite."), .topic = &directions_topic},
     {KEY("north", CHOICE, "Of that direction: true north at the grid's centre, or the top of the "
                           "map. As in `grid`, if left out."), .choices = "compass|grid"},
     {KEY("concentration", NUMBER, "Von Mises concentration. Required with a direction."),
-     BETWEEN(0, 1e6)},
+     CONCENTRATION, .topic = &concentrations_topic},
     {KEY("start", CHOICE, "Where in its cell a journey begins. Required on coarse cells."),
      .choices = "centre|center|anywhere", .fallback = "centre"},
     {KEY("max_distance", DISTANCE, "Cuts the kernel off, and renormalises it."), POSITIVE},

@@ -122,16 +122,22 @@ static bool is_by_month(const resolver *self, const kz_aggregate *aggregate) {
     return monthly && self->scenario->calendar.step_length.months > 0;
 }
 
-static bool has_dated_fecundity(const resolver *self) {
-    const kz_population *population = self->use.population;
+bool kz_has_dated_fecundity(const kz_population *population, const kz_world *world) {
     bool dated = false;
     for (const kz_stage *stage = population->stages;
          stage < population->stages + population->stage_count; stage++)
         for (int i = 0; i < stage->fecundity.factor_count; i++) {
-            const kz_timeline *timeline = timeline_of(self->world, &stage->fecundity.factors[i]);
+            const kz_timeline *timeline = timeline_of(world, &stage->fecundity.factors[i]);
             dated |= timeline && timeline->within_steps;
         }
     return dated;
+}
+
+double kz_season_of_fecundity(const kz_population *population, int month) {
+    double produced = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        produced += kz_quantity_in_month(&population->stages[i].fecundity, month).number;
+    return produced;
 }
 
 /* Propagules travel and land in the months in which they are produced. */
@@ -140,9 +146,8 @@ static void weight_by_fecundity(const resolver *self, kz_aggregate *aggregate) {
     double produced[12] = {0};
     double most = 0;
     for (int month = 0; month < 12; month++) {
-        for (int i = 0; self->months >> month & 1 && i < population->stage_count; i++)
-            produced[month] +=
-                kz_quantity_in_month(&population->stages[i].fecundity, month + 1).number;
+        if (self->months >> month & 1)
+            produced[month] = kz_season_of_fecundity(population, month + 1);
         most = produced[month] > most ? produced[month] : most;
     }
     for (int month = 0; most > 0 && month < 12; month++) {
@@ -260,7 +265,7 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
         self.has_period |= quantity->factors[i].is_period;
     bool on_arrival =
         use.time == KZ_ON_ARRIVAL && kz_steps_span_months(scenario) && !self.first_day_only;
-    self.meets_dated_fecundity = on_arrival && has_dated_fecundity(&self);
+    self.meets_dated_fecundity = on_arrival && kz_has_dated_fecundity(use.population, world);
     *result = (kz_step_product){{.number = is_out_of_season(&self) ? 0 : share},
                                 .undecided_layer = KZ_NO_LAYER};
     if (result->product.number == 0)

@@ -30,6 +30,12 @@ bool kz_changes_within_months(const kz_quantity *quantity, const kz_scenario *sc
 /* Whether it is a rate of arrivals that only a part of its first step has. */
 bool kz_begins_within_step(kz_use use, const kz_scenario *scenario);
 
+/* Whether a layer of its fecundity has several dates in a step. */
+bool kz_has_dated_fecundity(const kz_population *population, const kz_world *world);
+
+/* The fecundities of its stages together, but for their layers. January is 1. */
+double kz_season_of_fecundity(const kz_population *population, int month);
+
 /* Adds the maps of its terms to `wanted`. */
 bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world *world, int step,
                         kz_step_product *result, kz_wanted_maps *wanted, kz_error *error);
