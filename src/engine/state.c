@@ -97,11 +97,22 @@ static bool can_fuse_crowding(const kz_scenario *scenario, const kz_population *
            !population->responds_to_density && !(plan && plan->protects_parts);
 }
 
+/* Protected hosts are counted between the deaths and the recruits. */
+static bool frees_protected_hosts(const kz_scenario *scenario, const kz_population *population) {
+    const kz_management *plan = scenario->management;
+    const kz_quantity *survival = &population->stages[0].survival;
+    bool may_die = survival->modifiers || kz_has_layer(survival);
+    for (int i = 0; i < survival->factor_count; i++)
+        may_die |= survival->factors[i].number != 1;
+    return may_die && plan && plan->protects_parts &&
+           population->competition == KZ_COMPETITION_SITES;
+}
+
 static bool can_be_fused(const kz_scenario *scenario, const kz_population *population) {
     const kz_stage *first = &population->stages[0];
     return population->stage_count == 1 && first->movement.count == 0 && !first->kills_host &&
            first->uses_capacity && !population->has_delays && !population->gains_by_attack &&
-           !population->host_kinds &&
+           !population->host_kinds && !frees_protected_hosts(scenario, population) &&
            (!kz_is_crowded(population) || population->crowds_at_source ||
             can_fuse_crowding(scenario, population));
 }

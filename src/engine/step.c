@@ -9,6 +9,7 @@
 #include "engine/management/appraisal.h"
 #include "engine/management/interventions.h"
 #include "engine/management/manager_memory.h"
+#include "engine/management/protection.h"
 #include "engine/passes.h"
 #include "engine/start_state.h"
 #include "engine/step_inputs.h"
@@ -36,6 +37,8 @@ static bool update_populations(kz_run *run, kz_error *error) {
             kz_fill_live_rates(each);
             thin_to_capacity(each);
         }
+    KZ_EACH_RUN (each, run)
+        kz_follow_protection(each, KZ_BEFORE_DEATHS);
     KZ_EACH_RUN (each, run)
         if (!kz_respond_to_counts(each, error))
             return false;

@@ -114,6 +114,7 @@ static void settle_apart(kz_run *run, kz_life_cycle cycle) {
     kz_field cell_survival = habitat->cell_survival;
     habitat->cell_survival = kz_field_of(1, NULL);
     cycle.breeds = false;
+    kz_follow_protection(run, KZ_BEFORE_MOVERS);
     apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
     habitat->cell_survival = cell_survival;
 }

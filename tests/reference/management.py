@@ -10,6 +10,7 @@ from itertools import pairwise
 import numpy as np
 
 SERIES = "detected", "removed", "hosts_removed", "treated_ha", "cost"
+SCHEDULES = "at_steps", "dates", "months", "every"
 
 
 def factors(quantity):
@@ -20,11 +21,15 @@ def responds(treatment):
     return "detected" in factors(treatment.get("where"))
 
 
+def is_release(introduction):
+    return bool({"cost", "where", *SCHEDULES} & set(introduction))
+
+
 class Plan:
     def __init__(self, model):
         self.model, self.settings = model, model.settings
         self.surveys = self.settings.get("surveys", ())
-        self.treatments = self.settings.get("treatments", ())
+        self.treatments = (*self.settings.get("treatments", ()), *self.releases())
         self.shape = model.replicates, model.cells
         self.hectares = model.cell[0] * model.cell[1] / 10_000
 
@@ -38,8 +43,14 @@ class Plan:
             for index, treatment in enumerate(self.treatments)
             if responds(treatment)
         }
-        self.protected_until = np.zeros(model.places, int)
+        self.protected_until = {}
         self.period = self.remaining = self.sums = None
+
+    def releases(self):
+        for name, species in self.settings.get("species", {}).items():
+            for entry in filter(is_release, species["introductions"]):
+                once = {} if set(SCHEDULES) & set(entry) else {"at_steps": [entry.get("step", 0)]}
+                yield entry | once | {"released": name}
 
     def separation(self, centres, extent):
         """Between each two cells, along one axis."""
@@ -47,16 +58,21 @@ class Plan:
         return np.minimum(apart, extent - apart) if self.model.wrap else apart
 
     def on_map(self, quantity):
-        return self.model.at(quantity, np.arange(self.model.cells)) * self.model.inside
+        return self.model.values(quantity) * self.model.inside
 
-    def in_stages(self, entry):
+    def population(self, entry):
+        return self.model.populations[entry.get("species")]
+
+    def on_kinds(self, entry, who):
+        return self.population(entry).hosts.named(entry)[who.kind]
+
+    def concerns(self, entry):
         """Which individuals the entry is about."""
-        chosen = [s.get("name") in entry.get("stages", [s.get("name")]) for s in self.model.stages]
-        return np.array(chosen)[self.model.stage]
+        population = self.population(entry)
+        return population.in_stages(entry.get("stages")) & self.on_kinds(entry, population.all)
 
-    def count_by_cell(self, chosen):
-        counts = np.bincount(self.model.place[chosen], minlength=self.model.places)
-        return counts.reshape(self.shape)
+    def count_by_cell(self, entry, chosen):
+        return self.population(entry).count_by_place(chosen).reshape(self.shape)
 
     # Schedules and budgets
 
@@ -104,6 +120,7 @@ class Plan:
     def act(self):
         self.sums = {name: np.zeros(self.model.replicates) for name in SERIES}
         self.renew_budget()
+        self.end_protection()
         treatments = self.due(self.treatments, self.treat)
         # A survey without a date informs every treatment of its step.
         first = min((day for day, _, _ in treatments), default=date.max)
@@ -125,11 +142,18 @@ class Plan:
         effort = effort * np.divide(paid, price, np.ones(len(price)), where=price > 0)[:, None]
         self.spend(paid)
 
-        chance = (effort * self.on_map(entry.get("detect", 1))).ravel()[model.place]
-        found = self.count_by_cell(model.happens(chance) & self.in_stages(entry))
+        place = self.population(entry).all.place
+        chance = (effort * self.on_map(entry.get("detect", 1))).ravel()[place]
+        found = self.count_by_cell(entry, model.happens(chance) & self.concerns(entry))
         self.sums["detected"] += found.sum(axis=1)
-        for backlog in self.backlogs.values():
-            backlog[:] = np.maximum(backlog, found)
+        for treatment, backlog in self.backlogs.items():
+            if self.watched(self.treatments[treatment]) == entry.get("species"):
+                backlog[:] = np.maximum(backlog, found)
+
+    def watched(self, treatment):
+        """The species whose surveys a treatment responds to."""
+        surveyed = {survey.get("species") for survey in self.surveys}
+        return treatment.get("species") if treatment.get("species") in surveyed else None
 
     # Treatments
 
@@ -141,18 +165,26 @@ class Plan:
             cover = cover * np.isfinite(self.distance_to(backlog, entry.get("buffer", 0)))
 
         price = cover * self.hectares * entry.get("cost_per_ha", 0)
+        if "released" in entry:
+            species = self.model.populations[entry["released"]]
+            brought = species.amounts(entry).reshape(self.shape) * (cover > 0)
+            price = brought * entry.get("cost", 0)
         paid_for = self.affordable(price, self.priority(entry, backlog))
         if backlog is not None:
             backlog[paid_for | (cover == 0)] = 0
         self.spend((price * paid_for).sum(axis=1))
+        if "released" in entry:
+            species.introduce(entry, (brought * paid_for).ravel())
+            return
         cover = cover * paid_for
         self.sums["treated_ha"] += cover.sum(axis=1) * self.hectares
 
-        self.kill(entry, cover)
-        if "remove_hosts" in entry:
-            self.remove_hosts((cover * self.on_map(entry["remove_hosts"])).ravel())
+        covered = self.model.happens(cover.ravel()[self.population(entry).all.place])
         if "protect_steps" in entry:
-            self.protect(self.model.happens(cover.ravel()), entry["protect_steps"])
+            self.protect(index, cover.ravel(), covered)
+        self.kill(entry, covered)
+        if "remove_hosts" in entry:
+            self.remove_hosts(entry, (cover * self.on_map(entry["remove_hosts"])).ravel())
 
     def near_path(self, entry):
         if "path" not in entry:
@@ -207,34 +239,60 @@ class Plan:
             left -= paying * price[replicate, cell]
         return paid_for
 
-    def remove(self, chosen):
-        place, _ = self.model.take(chosen)
-        self.sums["removed"] += self.model.count(place)
-        return place
+    def remove(self, individuals):
+        self.sums["removed"] += self.model.count(individuals.place)
 
-    def kill(self, entry, cover):
-        chance = (cover * self.on_map(entry.get("kill", 0))).ravel()[self.model.place]
-        self.remove(self.model.happens(chance) & self.in_stages(entry))
+    def kill(self, entry, covered):
+        population = self.population(entry)
+        dies = self.model.happens(self.model.at(entry.get("kill", 0), population.all.place))
+        self.remove(population.take(covered & dies & self.concerns(entry)))
 
-    def remove_hosts(self, chance):
-        model = self.model
+    def remove_hosts(self, entry, chance):
+        population = self.population(entry)
+        hosts = population.hosts
+
+        def falls(who):
+            return self.model.happens(chance[who.place]) & self.on_kinds(entry, who)
+
         # Only under competition for sites does each individual have a host of its own.
-        paired = model.competition == "sites"
-        free = (model.capacity() - paired * model.occupants()).astype(int)
-        hosts = np.repeat(np.arange(model.places), free)
-        hosts = hosts[model.happens(chance[hosts])]
-        vacated = self.remove(model.happens(chance[model.place]) & model.uses_capacity[model.stage])
-        if paired:
-            hosts = np.concatenate([hosts, vacated])
-        model.dead_hosts += np.bincount(hosts, minlength=model.places)
-        self.sums["hosts_removed"] += model.count(hosts)
+        paired = population.competition == "sites"
+        free = hosts.list_free(population.free_hosts() if paired else hosts.living())
+        felled, dead_before = falls(free), hosts.dead.copy()
+        hosts.protected = free[~felled & (free.cover != 0)]
+        hosts.dead += hosts.count(free[felled])
+        take = population.take_with_hosts if paired else population.take
+        self.remove(take(falls(population.all) & population.on_hosts()))
+        removed = hosts.by_place(hosts.dead - dead_before)
+        self.sums["hosts_removed"] += removed.reshape(self.shape).sum(axis=1)
 
-    def protect(self, chosen, steps):
-        until = np.maximum(self.protected_until, self.model.step + steps)
-        self.protected_until = np.where(chosen, until, self.protected_until)
+    def protect(self, index, cover, covered):
+        """Marks the hosts that are covered, of which `covered` are the occupied ones."""
+        entry = self.treatments[index]
+        population, treated = self.population(entry), cover > 0
+        self.lift(index, treated)
+        until = self.protected_until.setdefault(index, np.zeros(self.model.places, int))
+        until[treated] = self.model.step + entry["protect_steps"]
+        if not population.recruits_take_hosts():
+            population.shielded[index] = population.shielded.get(index, 0) + cover
+            return
+        occupants, free = population.all, population.hosts.list_free(population.free_hosts())
+        occupied = covered & population.on_hosts()
+        occupants.cover[occupied & self.on_kinds(entry, occupants)] |= 1 << index
+        free.cover[self.model.happens(cover[free.place]) & self.on_kinds(entry, free)] |= 1 << index
+        population.hosts.protected = free[free.cover != 0]
 
-    def protected(self, place):
-        return self.model.step <= self.protected_until[place]
+    def lift(self, index, places):
+        population = self.population(self.treatments[index])
+        hosts = population.hosts
+        for who in population.all, hosts.protected:
+            who.cover[places[who.place]] &= ~(1 << index)
+        hosts.protected = hosts.protected[hosts.protected.cover != 0]
+        if index in population.shielded:
+            population.shielded[index][places] = 0
+
+    def end_protection(self):
+        for index, until in self.protected_until.items():
+            self.lift(index, until <= self.model.step)
 
     # What is measured
 
@@ -247,7 +305,7 @@ class Plan:
         return series
 
     def measure_zone(self, name, zone):
-        occupied, codes = self.count_by_cell(slice(None)) > 0, self.on_map(zone["layer"])
+        occupied, codes = self.count_by_cell({}, slice(None)) > 0, self.on_map(zone["layer"])
         parts = {f"occupied_{name}": codes != 0}
         if zone.get("by_code"):
             parts = {f"occupied_{name}_{code:g}": codes == code for code in set(codes) - {0}}
@@ -256,7 +314,7 @@ class Plan:
         return {series: occupied[:, part].sum(axis=1) for series, part in parts.items()}
 
     def damage(self, impact):
-        amount = self.count_by_cell(self.in_stages(impact))
+        amount = self.count_by_cell(impact, self.concerns(impact))
         if impact.get("of") == "occupancy":
             amount = amount > 0
         elapsed = self.model.step / 12 if "start" in self.settings["time"] else self.model.step

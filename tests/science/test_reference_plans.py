@@ -160,8 +160,11 @@ WRONG_RULES = {
         "a survey pays for whole cells": ("effort.sum(axis=1)", "np.sign(effort).sum(axis=1)"),
         "a treatment pays for whole cells": ("price = cover *", "price = np.sign(cover) *"),
         "outside cells count": (" * self.model.inside", ""),
-        "cover does not limit the kill": ("self.kill(entry, cover)", "self.kill(entry, cover > 0)"),
-        "the kill is 10% lower": ('entry.get("kill", 0))', 'entry.get("kill", 0)) * 0.9'),
+        "cover does not limit the kill": (
+            "happens(cover.ravel()[",
+            "happens(np.sign(cover).ravel()[",
+        ),
+        "the kill is 10% lower": ('entry.get("kill", 0),', '(entry.get("kill", 0), 0.9),'),
         "a path is its points alone": ("real, 0, 1)", "real, 1, 1)"),
         "a step listed twice acts once": (
             'entry["at_steps"].count(step)',
@@ -171,49 +174,35 @@ WRONG_RULES = {
         "`until_step` is left out": ("<= step <= entry", "<= step < entry"),
     },
     "stages": {
-        "surveys find every stage": (
-            "_cell(model.happens(chance) & self.in_stages(entry))",
-            "_cell(model.happens(chance))",
-        ),
-        "every stage is killed": (
-            "self.model.happens(chance) & self.in_stages(entry)",
-            "self.model.happens(chance)",
-        ),
-        "eggs go with the hosts": (" & model.uses_capacity[model.stage]", ""),
+        "surveys find every stage": ("happens(chance) & self.concerns(entry)", "happens(chance)"),
+        "every stage is killed": ("dies & self.concerns(entry)", "dies"),
+        "eggs go with the hosts": ("all) & population.on_hosts()", "all)"),
         "occupancy is abundance": ("amount = amount > 0", "pass"),
     },
     "host removal": {
-        "occupied hosts stay": ("hosts = np.concatenate([hosts, vacated])", "pass"),
-        "hosts come back": ("model.dead_hosts += ", ""),
+        "occupied hosts stay": ("take_with_hosts if", "take if"),
+        "hosts come back": ("hosts.dead += ", ""),
         "cover does not limit host removal": (
-            "remove_hosts((cover * ",
-            "remove_hosts((np.sign(cover) * ",
+            "(entry, (cover * ",
+            "(entry, (np.sign(cover) * ",
         ),
     },
     "host removal without sites": {
-        "individuals stay": (
-            "model.happens(chance[model.place])",
-            "np.full(len(model.place), paired)",
-        ),
+        "individuals stay": ("falls(population.all) &", "paired &"),
     },
     "protection": {
         "protection is a step shorter": (
-            "step <= self.protected_until",
-            "step < self.protected_until",
+            "until <= self.model.step",
+            "until <= self.model.step + 1",
         ),
-        "a later protection cuts an earlier short": (
-            "np.where(chosen, until,",
-            "np.where(chosen, self.model.step + steps,",
-        ),
-        "partial cover protects for certain": (
-            "self.model.happens(cover.ravel())",
-            "cover.ravel() > 0",
-        ),
+        "a later protection cuts an earlier short": ("&= ~(1 << index)", "= 0"),
+        "partial cover protects for certain": ("(cover[free.place])", "(treated[free.place])"),
+        "occupied hosts are not protected": ("covered & population.on_hosts()", "False"),
     },
     "delayed response": {
         "a response knows what was missed": (
             "np.maximum(backlog, found)",
-            "self.count_by_cell(slice(None))",
+            "self.count_by_cell(entry, slice(None))",
         ),
         "a survey replaces the backlog": ("np.maximum(backlog, found)", "found"),
         "responses share a backlog": ("self.backlogs.get(index)", "self.backlogs[0]"),

@@ -18,6 +18,7 @@ def simulate_on(kudzu, settings, layers, cell=(100, 100)):
                 "files": [kudzu.raster(f"{name}{m}.tif", v, cell=cell).name for m, v in months],
                 "dates": [f"2021-{m:02}-01" for m, _ in months],
             }
+    specs |= settings.get("layers") or {}
     # These maps are too small to gain from threads.
     return kudzu.simulate(settings | {"layers": specs or None}, "--threads", 1)
 

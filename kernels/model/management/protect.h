@@ -2,21 +2,59 @@
 #pragma once
 
 #include "kernels/model/management/intervention.h"
+#include "kernels/model/population/recruit.h"
+#include "kernels/model/random/share_room.h"
 
-/* The maps of one treatment that may cover a part of a cell, one after another. A cell's free hosts
- * that it protects are counted, and so are those with an occupant. Where recruits take no host,
- * the first count is the share that is covered, as the bits of a float. */
-typedef enum { KZ_PART_UNTIL, KZ_PART_FREE, KZ_PART_OCCUPIED, KZ_PART_MAPS } kz_part_map;
+/* The maps of the treatments that may cover a part of a cell. Each counts the hosts, free and
+ * occupied, that it protects for longer than any other does. Where recruits take no host, the first
+ * count is the share that is covered, as the bits of a float. After them come the maps of all
+ * hosts, as they were when the counts were last brought up to date. */
+typedef struct {
+    uint32_t *maps;
+    int count;
+} kz_protected_parts;
 
-KZ_RULE kz_plane kz_part_plane(const kz_population_state *population, uint32_t *maps,
-                               kz_part_map map) {
-    kz_plane plane = {maps + map * kz_padded_cells(&population->shape), KZ_UINT32};
-    return plane;
+typedef enum { KZ_PART_FREE, KZ_PART_OCCUPIED, KZ_PART_UNTIL, KZ_PART_MAPS } kz_part_map;
+
+KZ_RULE uint32_t *kz_part_map_of(const kz_population_state *population, kz_protected_parts parts,
+                                 int part, kz_part_map map) {
+    return parts.maps + (size_t)(part * KZ_PART_MAPS + map) * kz_padded_cells(&population->shape);
+}
+
+typedef struct {
+    uint32_t vacant[KZ_LANES], occupied[KZ_LANES];
+} kz_host_counts;
+
+KZ_RULE void kz_load_part(const kz_population_state *population, kz_protected_parts parts, int part,
+                          size_t cell, kz_host_counts *hosts) {
+    kz_load_landed(kz_part_map_of(population, parts, part, KZ_PART_FREE), cell, hosts->vacant);
+    kz_load_landed(kz_part_map_of(population, parts, part, KZ_PART_OCCUPIED), cell,
+                   hosts->occupied);
+}
+
+KZ_RULE void kz_store_part(const kz_population_state *population, kz_protected_parts parts,
+                           int part, size_t cell, const kz_host_counts *hosts) {
+    uint32_t *vacant = kz_part_map_of(population, parts, part, KZ_PART_FREE);
+    uint32_t *occupied = kz_part_map_of(population, parts, part, KZ_PART_OCCUPIED);
+    KZ_WRITE_LANES(kz_lanes32, vacant + cell, hosts->vacant[lane]);
+    KZ_WRITE_LANES(kz_lanes32, occupied + cell, hosts->occupied[lane]);
+}
+
+/* The last update that a part protects in, or 0 where that is past. Says whether any lane has one.
+ */
+KZ_RULE bool kz_load_until(const kz_population_state *population, kz_protected_parts parts,
+                           int part, size_t cell, uint32_t until[KZ_LANES]) {
+    kz_load_landed(kz_part_map_of(population, parts, part, KZ_PART_UNTIL), cell, until);
+    KZ_EACH_LANE (lane)
+        until[lane] = population->random.step <= until[lane] ? until[lane] : 0;
+    return kz_any(until);
 }
 
 /* The living hosts without an occupant, and those with one. Outside cells have neither. */
 KZ_LARGE_RULE void kz_load_occupancy(const kz_population_state *population, size_t cell,
-                                     uint32_t room[KZ_LANES], uint32_t residents[KZ_LANES]) {
+                                     kz_host_counts *hosts) {
+    uint32_t *room = hosts->vacant;
+    uint32_t *residents = hosts->occupied;
     uint32_t counts[KZ_LANES];
     uint32_t outside[KZ_LANES] = {0};
     KZ_EACH_LANE (lane)
@@ -36,8 +74,8 @@ typedef struct {
     float *establishment;
     uint32_t *unavailable; /* hosts that are killed or protected; NULL if no part is protected */
     kz_plane whole;        /* the last update in which each cell is protected as a whole */
-    uint32_t *part;        /* NULL in the first pass, and then each treatment's maps in turn */
-    kz_field first_survival;
+    kz_protected_parts parts;
+    bool recruited; /* the latest newcomers were propagules, which take no protected host */
 } kz_protection;
 
 KZ_LARGE_RULE void kz_protect_whole_cells(const kz_population_state *population,
@@ -57,70 +95,183 @@ KZ_LARGE_RULE void kz_protect_whole_cells(const kz_population_state *population,
         KZ_WRITE_LANES(kz_lanes32, protection->unavailable + cell, values[lane]);
 }
 
-/* Which occupants die is not followed, so a protected host is freed with the mean chance that an
- * occupant of the cell dies in this step and spares it. */
-KZ_RULE void kz_load_chances_to_stay(const kz_population_state *population,
-                                     const kz_protection *protection, size_t cell,
-                                     const uint32_t residents[KZ_LANES], kz_chances *chances) {
-    float staying[KZ_LANES] = {0};
-    float survival[KZ_LANES];
-    for (int index = 0; index < population->stage_count; index++) {
-        const kz_stage_state *stage = &population->stages[index];
-        uint32_t counts[KZ_LANES];
-        uint32_t outside[KZ_LANES];
-        if (!stage->holds_host)
-            continue;
-        kz_load_living(stage->counts, cell, counts, outside);
-        kz_load_field(stage->rates.survival, cell, survival);
-        KZ_EACH_LANE (lane)
-            staying[lane] += (float)counts[lane] * (stage->kills_host ? 1.0F : survival[lane]);
-    }
-    kz_load_field(protection->first_survival, cell, survival);
+/* What has befallen some of a cell's hosts. The first two befall free ones. */
+typedef enum {
+    KZ_HOST_FELLED,
+    KZ_HOST_TAKEN, /* by a newcomer, or under a treatment's cover */
+    KZ_HOST_DIED,  /* with its occupant */
+    KZ_HOST_FREED,
+    KZ_HOST_COVERED, /* with its occupant */
+    KZ_HOST_FATES
+} kz_host_fate;
+
+typedef struct {
+    kz_host_counts among;
+    uint32_t counts[KZ_HOST_FATES][KZ_LANES];
+} kz_host_fates;
+
+/* The losses that lead from `fates->among` to `now`. */
+KZ_RULE void kz_count_losses(const kz_host_counts *now, kz_host_fates *fates) {
     KZ_EACH_LANE (lane) {
-        chances->yes[lane] =
-            residents[lane] ? staying[lane] / (float)residents[lane] * survival[lane] : 1.0F;
-        chances->no[lane] = 1.0F - chances->yes[lane];
+        uint32_t residents = fates->among.occupied[lane];
+        uint32_t hosts = fates->among.vacant[lane] + residents;
+        uint32_t lost = hosts - kz_least(hosts, now->vacant[lane] + now->occupied[lane]);
+        uint32_t left = residents - kz_least(residents, now->occupied[lane]);
+        uint32_t died = kz_least(lost, left);
+        fates->counts[KZ_HOST_FELLED][lane] = lost - died;
+        fates->counts[KZ_HOST_DIED][lane] = died;
+        fates->counts[KZ_HOST_FREED][lane] = left - died;
+        fates->counts[KZ_HOST_TAKEN][lane] = 0;
+        fates->counts[KZ_HOST_COVERED][lane] = 0;
+    }
+}
+
+/* How many of `ours` are among `picks` from `all`. Both lose those that were picked. It uses the
+ * next purpose too. */
+KZ_LARGE_RULE void kz_pick_hosts(const kz_random *random, size_t cell, uint32_t purpose,
+                                 uint32_t draw, uint32_t ours[KZ_LANES], uint32_t all[KZ_LANES],
+                                 const uint32_t picks[KZ_LANES], uint32_t picked[KZ_LANES]) {
+    uint32_t marked[KZ_LANES], others[KZ_LANES], places[KZ_LANES], huge[KZ_LANES];
+    KZ_EACH_LANE (lane) {
+        bool draws = (ours[lane] > 0) & (picks[lane] > 0);
+        huge[lane] = draws & (all[lane] >> 31);
+        marked[lane] = draws & !huge[lane] ? kz_least(ours[lane], all[lane]) : 0;
+        others[lane] = marked[lane] ? all[lane] - marked[lane] : 0;
+        places[lane] = marked[lane] ? kz_least(picks[lane], all[lane]) : 0;
+        picked[lane] = 0;
+    }
+    if (kz_any(places))
+        kz_hypergeometrics(random, cell, purpose, draw << 16, marked, others, places, picked);
+    if (kz_any(huge))
+        KZ_EACH_LANE_WITH (lane, huge) {
+            kz_stream stream =
+                kz_stream_of_individual(random, cell + lane, purpose + 1, draw << 16);
+            picked[lane] = kz_hypergeometric(&stream, ours[lane], all[lane] - ours[lane],
+                                             kz_least(picks[lane], all[lane]));
+        }
+    KZ_EACH_LANE (lane) {
+        ours[lane] -= picked[lane];
+        all[lane] -= kz_least(picks[lane], all[lane]);
+    }
+}
+
+/* Moves one part's share of the fates from `rest` to `own`, and leaves in `own->among` those of its
+ * hosts that nothing befell. Fates take no notice of protection, so each is a random pick. */
+KZ_LARGE_RULE void kz_draw_fates(const kz_random *random, size_t cell, uint32_t purpose, int part,
+                                 kz_host_fates *rest, kz_host_fates *own) {
+    kz_host_counts all = rest->among;
+    KZ_EACH_LANE (lane) {
+        rest->among.vacant[lane] -= own->among.vacant[lane];
+        rest->among.occupied[lane] -= own->among.occupied[lane];
+    }
+    for (int fate = 0; fate < KZ_HOST_FATES; fate++) {
+        bool of_free = fate <= KZ_HOST_TAKEN;
+        kz_pick_hosts(random, cell, purpose, (uint32_t)(part * KZ_HOST_FATES + fate),
+                      of_free ? own->among.vacant : own->among.occupied,
+                      of_free ? all.vacant : all.occupied, rest->counts[fate], own->counts[fate]);
+        KZ_EACH_LANE (lane)
+            rest->counts[fate][lane] -= own->counts[fate][lane];
+    }
+}
+
+/* A part's hosts, which are none where it has lapsed. Says whether it holds in any lane. */
+KZ_RULE bool kz_load_lasting_part(const kz_population_state *population, kz_protected_parts parts,
+                                  int part, size_t cell, uint32_t until[KZ_LANES],
+                                  kz_host_counts *hosts) {
+    if (!kz_load_until(population, parts, part, cell, until))
+        return false;
+    kz_load_part(population, parts, part, cell, hosts);
+    KZ_EACH_LANE (lane) {
+        hosts->vacant[lane] = until[lane] ? hosts->vacant[lane] : 0;
+        hosts->occupied[lane] = until[lane] ? hosts->occupied[lane] : 0;
+    }
+    return true;
+}
+
+/* Brings each part up to date with what has befallen the cell's hosts. An occupant's stage is not
+ * followed, so each is as likely as any other to be on a protected host. */
+KZ_LARGE_RULE void kz_follow_protected_hosts(const kz_population_state *population,
+                                             const kz_protection *protection, size_t cell) {
+    kz_protected_parts parts = protection->parts;
+    uint32_t until[KZ_LANES];
+    bool lasts = false;
+    for (int part = 0; part < parts.count; part++)
+        lasts |= kz_load_until(population, parts, part, cell, until);
+    if (!lasts)
+        return;
+    kz_host_counts now;
+    kz_host_fates rest;
+    kz_load_occupancy(population, cell, &now);
+    kz_load_part(population, parts, parts.count, cell, &rest.among);
+    kz_store_part(population, parts, parts.count, cell, &now);
+    kz_count_losses(&now, &rest);
+    if (!protection->recruited)
+        KZ_EACH_LANE (lane)
+            rest.counts[KZ_HOST_TAKEN][lane] =
+                now.occupied[lane] - kz_least(now.occupied[lane], rest.among.occupied[lane]);
+    for (int part = 0; part < parts.count; part++) {
+        kz_host_fates own;
+        if (!kz_load_lasting_part(population, parts, part, cell, until, &own.among))
+            continue;
+        kz_draw_fates(&population->random, cell, kz_purpose_of_action(KZ_ACTION_FREE, 0), part,
+                      &rest, &own);
+        KZ_EACH_LANE (lane) {
+            own.among.vacant[lane] += own.counts[KZ_HOST_FREED][lane];
+            own.among.occupied[lane] += own.counts[KZ_HOST_TAKEN][lane];
+        }
+        kz_store_part(population, parts, part, cell, &own.among);
+        if (protection->unavailable)
+            KZ_EACH_LANE (lane)
+                protection->unavailable[cell + lane] += own.among.vacant[lane];
+    }
+}
+
+/* Gives part `fresh` the hosts that its treatment has just `covered`, but for those that another
+ * part protects for longer. `fates->among` are the hosts before the treatment, and `now` after. */
+KZ_LARGE_RULE void kz_cover_hosts(const kz_population_state *population, kz_protected_parts parts,
+                                  int fresh, uint32_t fresh_until, size_t cell,
+                                  const kz_host_counts *now, kz_host_fates *fates,
+                                  kz_host_counts *covered) {
+    kz_count_losses(now, fates);
+    KZ_EACH_LANE (lane) {
+        uint32_t freed = kz_least(fates->counts[KZ_HOST_FREED][lane], covered->vacant[lane]);
+        fates->counts[KZ_HOST_TAKEN][lane] = covered->vacant[lane] - freed;
+        fates->counts[KZ_HOST_COVERED][lane] = covered->occupied[lane];
+    }
+    for (int part = 0; part < parts.count; part++) {
+        uint32_t until[KZ_LANES];
+        kz_host_fates own;
+        if (part == fresh ||
+            !kz_load_lasting_part(population, parts, part, cell, until, &own.among))
+            continue;
+        kz_draw_fates(&population->random, cell, kz_purpose_of_action(KZ_ACTION_FREE, 2), part,
+                      fates, &own);
+        KZ_EACH_LANE (lane) {
+            uint32_t keeps = until[lane] > fresh_until ? UINT32_MAX : 0;
+            uint32_t vacant = own.counts[KZ_HOST_TAKEN][lane] + own.counts[KZ_HOST_FREED][lane];
+            uint32_t occupied = own.counts[KZ_HOST_COVERED][lane];
+            own.among.vacant[lane] += vacant & keeps;
+            own.among.occupied[lane] += occupied & keeps;
+            covered->vacant[lane] -= kz_least(vacant & keeps, covered->vacant[lane]);
+            covered->occupied[lane] -= occupied & keeps;
+        }
+        kz_store_part(population, parts, part, cell, &own.among);
     }
 }
 
 /* Treatments cover their parts of a cell independently of each other. */
 KZ_LARGE_RULE void kz_protect_parts(const kz_population_state *population,
                                     const kz_protection *protection, size_t cell) {
-    const uint32_t inside[KZ_LANES] = {0};
-    uint32_t lasts[KZ_LANES];
-    uint32_t vacant[KZ_LANES];
-    kz_load_counts(kz_part_plane(population, protection->part, KZ_PART_UNTIL), cell, lasts);
-    KZ_EACH_LANE (lane)
-        lasts[lane] = population->random.step <= lasts[lane] ? UINT32_MAX : 0;
-    if (!kz_any(lasts))
-        return;
-    kz_plane vacant_map = kz_part_plane(population, protection->part, KZ_PART_FREE);
-    kz_load_counts(vacant_map, cell, vacant);
-    if (!protection->unavailable) {
-        KZ_EACH_LANE_WITH (lane, lasts)
-            protection->establishment[cell + lane] *= 1.0F - kz_float_of_bits(vacant[lane]);
+    if (kz_needs_room(population, 0)) {
+        kz_follow_protected_hosts(population, protection, cell);
         return;
     }
-    kz_plane occupied_map = kz_part_plane(population, protection->part, KZ_PART_OCCUPIED);
-    uint32_t occupied[KZ_LANES], staying[KZ_LANES], room[KZ_LANES], residents[KZ_LANES];
-    kz_chances chances;
-    kz_load_counts(occupied_map, cell, occupied);
-    kz_load_occupancy(population, cell, room, residents);
-    kz_load_chances_to_stay(population, protection, cell, residents, &chances);
-    KZ_EACH_LANE (lane)
-        occupied[lane] &= lasts[lane];
-    kz_binomials(&population->random, cell, kz_purpose_of_action(KZ_ACTION_FREE, 0), occupied,
-                 &chances, staying);
-    KZ_EACH_LANE_WITH (lane, lasts) {
-        const kz_plane killed = population->habitat.hosts_killed;
-        uint32_t dead = killed.cells ? kz_count_at(killed, cell + lane) : 0;
-        uint32_t kept = kz_least(staying[lane], residents[lane]);
-        vacant[lane] += occupied[lane] - (dead ? staying[lane] : kept);
-        staying[lane] = kept;
-        uint32_t *unavailable = protection->unavailable + cell + lane;
-        double shared = room[lane] ? fmin((double)(*unavailable - dead) / room[lane], 1.0) : 0.0;
-        *unavailable += (uint32_t)fmin(vacant[lane] * (1.0 - shared) + 0.5, (double)~*unavailable);
+    for (int part = 0; part < protection->parts.count; part++) {
+        uint32_t until[KZ_LANES];
+        kz_host_counts shares;
+        if (kz_load_lasting_part(population, protection->parts, part, cell, until, &shares))
+            KZ_EACH_LANE (lane)
+                protection->establishment[cell + lane] *=
+                    1.0F - kz_float_of_bits(shares.vacant[lane]);
     }
-    kz_store_living(vacant_map, cell, vacant, inside);
-    kz_store_living(occupied_map, cell, staying, inside);
 }

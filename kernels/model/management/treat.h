@@ -11,7 +11,8 @@ typedef struct {
     uint32_t stages;          /* that it kills; a bit for each */
     uint32_t protected_until; /* the last update that it protects in; 0 for none */
     kz_plane protection;      /* that update, for each cell */
-    uint32_t *protected_part; /* its maps, if it protects hosts one by one */
+    kz_protected_parts parts;
+    int part; /* which is its own, if it protects hosts one by one; else -1 */
     int released_stage;
     double price, hectares;   /* of a weight of 1 */
     double *treated_hectares; /* of the step */
@@ -176,33 +177,39 @@ KZ_LARGE_RULE void kz_treat_in_part(const kz_population_state *population, const
                                     const kz_treatment_effect *effect, size_t cell,
                                     uint32_t chosen[KZ_LANES], kz_partial_sums *partial) {
     bool by_host = kz_needs_room(population, 0);
-    uint32_t room[KZ_LANES], residents[KZ_LANES], vacant[KZ_LANES];
     uint32_t uncovered[KZ_LANES] = {0};
-    uint32_t occupied[KZ_LANES] = {0};
+    kz_host_counts own = {{0}, {0}};
+    kz_host_fates fates;
     kz_chances covered;
     kz_load_chances(cover->where, cell, &covered);
     if (by_host) {
-        kz_load_occupancy(population, cell, room, residents);
+        kz_load_occupancy(population, cell, &fates.among);
         KZ_EACH_LANE (lane)
-            room[lane] = chosen[lane] ? room[lane] : 0;
+            uncovered[lane] = chosen[lane] ? fates.among.vacant[lane] : 0;
         kz_binomials(&population->random, cell,
-                     kz_purpose_of_action(KZ_ACTION_PROTECT, KZ_STAGE_SLOTS), room, &covered,
-                     vacant);
+                     kz_purpose_of_action(KZ_ACTION_PROTECT, KZ_STAGE_SLOTS), uncovered, &covered,
+                     own.vacant);
         KZ_EACH_LANE (lane)
-            uncovered[lane] = room[lane] - vacant[lane];
+            uncovered[lane] = fates.among.vacant[lane] - own.vacant[lane];
     }
     kz_kill_and_remove(population, effect, cell, chosen, &covered, partial);
     if (by_host) {
-        kz_load_occupancy(population, cell, room, residents);
-        kz_count_covered_survivors(population, effect, cell, chosen, &covered, occupied);
+        kz_host_counts now;
+        kz_load_occupancy(population, cell, &now);
+        kz_store_part(population, effect->parts, effect->parts.count, cell, &now);
+        kz_count_covered_survivors(population, effect, cell, chosen, &covered, own.occupied);
+        KZ_EACH_LANE (lane)
+            own.vacant[lane] = now.vacant[lane] - kz_least(now.vacant[lane], uncovered[lane]);
+        kz_cover_hosts(population, effect->parts, effect->part, effect->protected_until, cell, &now,
+                       &fates, &own);
     }
     size_t cells = kz_padded_cells(&population->shape);
+    uint32_t *maps = kz_part_map_of(population, effect->parts, effect->part, KZ_PART_FREE) + cell;
     KZ_EACH_LANE_WITH (lane, chosen) {
-        uint32_t *part = effect->protected_part + cell + lane;
-        part[KZ_PART_UNTIL * cells] = effect->protected_until;
-        part[KZ_PART_FREE * cells] = by_host ? room[lane] - kz_least(room[lane], uncovered[lane])
-                                             : kz_bits_of_float(fminf(covered.yes[lane], 1.0F));
-        part[KZ_PART_OCCUPIED * cells] = occupied[lane];
+        maps[KZ_PART_UNTIL * cells + lane] = effect->protected_until;
+        maps[KZ_PART_FREE * cells + lane] =
+            by_host ? own.vacant[lane] : kz_bits_of_float(fminf(covered.yes[lane], 1.0F));
+        maps[KZ_PART_OCCUPIED * cells + lane] = own.occupied[lane];
     }
     KZ_EACH_LANE (lane)
         chosen[lane] = covered.no[lane] > 0.0F ? 0 : chosen[lane];

@@ -1,6 +1,5 @@
 #include "engine/management/protection.h"
 
-#include "engine/ecology/density.h"
 #include "engine/passes.h"
 
 static bool takes_hosts(const kz_population *population) {
@@ -35,37 +34,51 @@ void kz_want_protection(kz_state *state, const kz_scenario *scenario,
         count_parts(scenario, population, world, plan->treatments + plan->treatment_count);
     kz_state_want_map(state, KZ_STATE_PROTECTION, KZ_UINT32);
     kz_state_want_map(state, KZ_STATE_ESTABLISHMENT, KZ_FLOAT32);
-    kz_state_want_maps(state, KZ_STATE_PROTECTED_PARTS, KZ_UINT32, parts * KZ_PART_MAPS);
+    if (parts)
+        kz_state_want_maps(state, KZ_STATE_PROTECTED_PARTS, KZ_UINT32,
+                           parts * KZ_PART_MAPS + KZ_PART_UNTIL);
     if (parts && takes_hosts(population))
         kz_state_want_map(state, KZ_STATE_UNAVAILABLE_HOSTS, KZ_UINT32);
 }
 
-uint32_t *kz_protected_part(const kz_run *run, const kz_treatment *treatment) {
-    uint32_t *maps = kz_state_memory(&run->state, KZ_STATE_PROTECTED_PARTS);
+kz_protected_parts kz_protected_parts_of(const kz_run *run) {
+    const kz_management *plan = run->scenario->management;
+    const kz_treatment *end = plan->treatments + plan->treatment_count;
+    return (kz_protected_parts){kz_state_memory(&run->state, KZ_STATE_PROTECTED_PARTS),
+                                (int)count_parts(run->scenario, run->population, run->world, end)};
+}
+
+int kz_protected_part(const kz_run *run, const kz_treatment *treatment) {
     if (!protects_part(treatment, run->population, run->world))
-        return NULL;
-    return maps + count_parts(run->scenario, run->population, run->world, treatment) *
-                      KZ_PART_MAPS * kz_padded_cells(&run->state.shape);
+        return -1;
+    return (int)count_parts(run->scenario, run->population, run->world, treatment);
+}
+
+static void protect_parts(kz_run *run, kz_protection protection, uint32_t moment) {
+    kz_random random = run->pass.population.random;
+    run->pass.population.random = kz_random_of_draw(&random, moment << 8);
+    run->pass.with.protection = protection;
+    run->pass.with.protection.parts = kz_protected_parts_of(run);
+    kz_run_pass(run, KZ_PASS_PROTECT_PARTS, false);
+    run->pass.population.random = random;
+}
+
+void kz_follow_protection(kz_run *run, uint32_t moment) {
+    if (kz_state_memory(&run->state, KZ_STATE_UNAVAILABLE_HOSTS))
+        protect_parts(run, (kz_protection){.recruited = moment == KZ_AFTER_RECRUITS}, moment);
 }
 
 void kz_apply_protection(kz_run *run) {
-    const kz_management *plan = run->scenario->management;
     kz_population_state *population = &run->pass.population;
     kz_protection protection = {kz_state_memory(&run->state, KZ_STATE_ESTABLISHMENT),
                                 kz_state_memory(&run->state, KZ_STATE_UNAVAILABLE_HOSTS),
                                 .whole = kz_state_plane(&run->state, KZ_STATE_PROTECTION)};
     if (!protection.whole.cells)
         return;
-    protection.first_survival = kz_local_rate(run, &run->population->first_survival);
     run->pass.with.protection = protection;
     kz_run_pass(run, KZ_PASS_PROTECT_WHOLE_CELLS, false);
-    kz_random random = population->random;
-    for (int i = 0; i < plan->treatment_count; i++) {
-        population->random = kz_random_of_draw(&random, (uint32_t)i);
-        if ((run->pass.with.protection.part = kz_protected_part(run, &plan->treatments[i])))
-            kz_run_pass(run, KZ_PASS_PROTECT_PARTS, false);
-    }
-    population->random = random;
+    if (kz_state_memory(&run->state, KZ_STATE_PROTECTED_PARTS))
+        protect_parts(run, protection, KZ_BEFORE_RECRUITS);
     population->habitat.establishment = kz_field_of(1, protection.establishment);
     if (protection.unavailable)
         population->habitat.hosts_killed = (kz_plane){protection.unavailable, KZ_UINT32};
@@ -73,4 +86,5 @@ void kz_apply_protection(kz_run *run) {
 
 void kz_lift_protection(kz_run *run) {
     run->pass.population.habitat.hosts_killed = kz_state_plane(&run->state, KZ_STATE_HOSTS_KILLED);
+    kz_follow_protection(run, KZ_AFTER_RECRUITS);
 }

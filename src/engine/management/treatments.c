@@ -149,14 +149,16 @@ static void treat_parts(kz_run *run, const kz_event *event, const uint8_t *only)
         if (!kz_is_targeted(treatment->target, part->population))
             continue;
         (treatment->release ? kz_before_gains : kz_before_losses)(part);
+        kz_follow_protection(part,
+                             KZ_BEFORE_TREATMENT + (uint32_t)(event - manager->step_events.events));
         kz_turn_pass_to(part, event);
         effect->protection = kz_state_plane(&part->state, KZ_STATE_PROTECTION);
-        effect->protected_part = kz_protected_part(part, treatment);
+        effect->parts = kz_protected_parts_of(part);
+        effect->part = kz_protected_part(part, treatment);
         pass->totals.sums[KZ_SUM_TREATED] = treated;
         pass->totals.sums[KZ_SUM_REMOVED] = &accounts[KZ_ACCOUNT_REMOVED].count;
         pass->totals.sums[KZ_SUM_HOSTS_REMOVED] = &accounts[KZ_ACCOUNT_HOSTS_REMOVED].count;
-        kz_management_kind kind =
-            effect->protected_part ? KZ_MANAGE_TREAT_IN_PART : KZ_MANAGE_TREAT;
+        kz_management_kind kind = effect->part >= 0 ? KZ_MANAGE_TREAT_IN_PART : KZ_MANAGE_TREAT;
         kz_run_management(run, treatment->release ? KZ_MANAGE_RELEASE : kind, only);
         treated = &manager->event_sums->covered_again;
     }
