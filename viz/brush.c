@@ -128,7 +128,7 @@ kz_scenario *kz_painted_scenario(const kz_scenario *base, const kz_grid *grid,
         return NULL;
     /* The plan's own count takes in the releases. */
     int treatments = kz_value_find(base->document->root, "treatments")->count;
-    int introductions[KZ_MAX_POPULATIONS];
+    int introductions[KZ_MAX_POPULATIONS] = {0};
     KZ_EACH_POPULATION (population, base)
         introductions[population->index] = population->introduction_count;
     for (int i = 0; i < count; i++) {

@@ -155,7 +155,7 @@ void kz_fitted_start_init(kz_fitted_start *self, const kz_fitted_states *states,
                               .cols = states->grid.cols};
     KZ_EACH_POPULATION (population, scenario) {
         char name[NAME_SIZE];
-        int index = population->index;
+        unsigned index = (unsigned)population->index;
         name_map(population, KZ_HOSTS_KILLED, name);
         if (find_maps(states, name, NAME_SIZE, &self->killed_map[index]))
             self->start.with_hosts_killed |= 1U << index;
