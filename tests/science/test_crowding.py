@@ -8,6 +8,7 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy import optimize
 
+from support.driver import read_result
 from support.landscapes import plain_grid, simulate_on
 
 K = 10**8
@@ -194,6 +195,75 @@ def test_each_cell_has_its_own_year(kudzu, steps, step, months):
             ADULT | {"survival": shelter[cell], "fecundity": fecundity},
         )
         assert_allclose(found[cell], eigenvalue(own, cover[cell]), rtol=2e-3)
+
+
+def test_the_last_part_of_a_year_reads_the_whole_year_before_the_end(kudzu):
+    weather = np.linspace(0.3, 0.9, 15)
+    files = [kudzu.raster(f"{i}.tif", np.full((1, 1), v)).name for i, v in enumerate(weather)]
+    settings = {
+        "layers": {
+            "weather": {
+                "files": files,
+                "dates": [f"{2021 + i // 12}-{i % 12 + 1:02}-01" for i in range(15)],
+            }
+        },
+        "time": MONTHS | {"steps": 15},
+        "population": {
+            "competition": "ricker",
+            "capacity": K,
+            "stages": (EGG | {"survival": "weather"}, ADULT),
+        },
+        "introductions": ({"fraction": 1, "count": K, "stage": "adult", "step": 13},),
+    }
+    found = 4 * K / kudzu.simulate(settings)["total_egg"][0, 14]
+    expected = eigenvalue((EGG | {"survival": list(weather)}, ADULT), months=range(3, 15))
+    assert_allclose(found, expected, rtol=2e-3)
+
+
+def test_layers_are_rounded_where_cells_are_too_many(kudzu):
+    """Daily steps and 16 stages leave room for fewer classes than this map has cells."""
+    young, old = np.random.default_rng(2).uniform(0.5, 0.9, (2, 80, 80))
+    chain = tuple({"name": f"instar{i}", "advance": 1} for i in range(14))
+    adult = {"name": "adult", "survival": "old", "fecundity": {"monthly": [3] * 12}}
+    population = {"stages": (EGG | {"survival": "young"}, *chain, adult)}
+    time = MONTHS | {"step_length": "1 day", "steps": 1}
+    found = measured(kudzu, population, 3, time, {"young": young, "old": old})
+    errors = np.abs(found / (young / (2 - young) * 3 / (1 - old)) - 1)
+    assert 0.005 < errors.max() < 0.1
+    assert errors.mean() < 0.02
+
+
+def test_each_species_and_trial_has_its_own_equilibrium(kudzu):
+    """Runs share their maps of R, which must then be the right ones."""
+
+    def population(survival):
+        stages = (FREE_EGG | {"survival": "quality"}, ADULT | {"survival": survival})
+        start = ({"fraction": 1, "count": K, "stage": "adult"},)
+        keys = {"competition": "beverton-holt", "capacity": K, "stages": stages}
+        return {"population": keys, "introductions": start}
+
+    settings = population(0.7) | {
+        "layers": {"quality": {"file": kudzu.raster("quality.tif", QUALITY).name}},
+        "time": {"steps": 80},
+        "replicates": 2,
+        "species": {"rival": population(0.3)},
+        "analysis": {"stages": ["adult"]},
+    }
+    settings["species"]["rival"]["population"]["stages"][0]["uses_capacity"] = True
+    result = kudzu.simulate(settings)
+    for name in "total", "total_rival":
+        assert_allclose(result[name][:, -1], K * QUALITY.size, rtol=1e-3)
+
+    varied = {"survival": [0.5, 0.7], "fecundity": [4, 6]}
+    settings["sweep"] = {
+        "design": "grid",
+        "parameters": tuple(
+            {"key": f"population.stages.[1].{key}", "values": values}
+            for key, values in varied.items()
+        ),
+    }
+    kudzu("sweep", kudzu.scenario(settings), "-o", "sweep.h5")
+    assert_allclose(read_result(kudzu.folder / "sweep.h5")["total"], K * QUALITY.size, rtol=1e-3)
 
 
 @pytest.mark.parametrize("competition", ["beverton-holt", "ricker"])
