@@ -24,7 +24,7 @@ static layer_counts count_layers(const kz_quantity *quantity, const kz_world *wo
          factor < quantity->factors + quantity->factor_count; factor++) {
         if (factor->layer == KZ_NO_LAYER)
             continue;
-        bool coarse = world->layers[factor->layer].lookup;
+        bool coarse = kz_layer_is_coarse(&world->layers[factor->layer]);
         counts.coarse += coarse;
         counts.fine += !coarse;
         counts.fine_bytes += coarse ? 0 : term_bytes(factor);

@@ -2,8 +2,10 @@
 #include "engine/ecology/host_kinds.h"
 #include "engine/passes.h"
 #include "engine/run.h"
-#include "world/layers/coarse_cells.h"
+#include "world/layers/shuffled_years.h"
 #include "world/layers/timeline.h"
+
+#include <stdlib.h>
 
 /* The field that holds the map, in the run that has it; KZ_STATE_FIELDS for the analyser's maps. */
 static int field_of(const kz_run *run, kz_map map) {
@@ -68,29 +70,27 @@ bool kz_run_read_layer(kz_run *run, int layer, double *cells, kz_error *error) {
     if (layer < 0 || layer >= world->layer_count)
         return kz_refuse(error, "there is no layer %d; the scenario has %d", layer,
                          world->layer_count);
-    const kz_timeline *timeline = world->layers[layer].timeline;
-    if (!timeline) {
+    if (!kz_layer_changes(&world->layers[layer])) {
         copy_layer(world, world->layers[layer].values, cells);
         return true;
     }
     /* A layer needs no band in the months in which nothing uses it. */
+    const kz_timeline *timeline = world->layers[layer].timeline;
     kz_period days = kz_days_of_step(run->scenario, run->step);
-    while (days.first <= days.last && kz_timeline_at(timeline, days.first, &(kz_period){0}) < 0)
+    int shift = kz_draw_year_shift(run->scenario, world, run->replicate, run->step);
+    while (timeline && days.first <= days.last &&
+           kz_band_on(timeline, shift, days.first, &(kz_period){0}) < 0)
         days.first++;
     if (days.first > days.last) {
         copy_layer(world, NULL, cells);
         return true;
     }
-    struct kz_wanted_map band = {.aggregate = kz_band_aggregate(layer, days.first)};
-    band.key = kz_aggregate_key(&band.aggregate, world);
-    /* A stream of its own, as a load would release the maps that the run's stream holds. */
-    kz_layer_stream *stream = kz_layer_stream_open(run->scenario, world, NULL, error);
-    bool was_read = false;
-    bool ok =
-        stream && kz_layer_stream_load(stream, &(kz_wanted_maps){&band, 1, 1}, &was_read, error);
-    const float *values = ok ? kz_layer_stream_map(stream, band.key) : NULL;
-    for (size_t i = 0, count = kz_grid_cells(&world->grid); ok && i < count; i++)
-        cells[i] = kz_band_value(world, layer, values, i);
-    kz_layer_stream_close(stream);
+    kz_aggregate now = timeline ? kz_band_aggregate(layer, shift, days.first)
+                                : kz_degree_day_aggregate(run->scenario, world, layer, shift, days);
+    float *values = kz_allocate(kz_grid_cells(&world->grid), sizeof *values, error);
+    bool ok = values && kz_read_aggregate(run->scenario, world, &now, values, error);
+    if (ok)
+        copy_layer(world, values, cells);
+    free(values);
     return ok;
 }

@@ -5,6 +5,7 @@
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
 #include "world/layers/aggregate.h"
+#include "world/layers/degree_days.h"
 
 #include <stdlib.h>
 
@@ -142,6 +143,8 @@ static bool is_of_this_trial(const kz_quantity_maps *quantities,
     bool differs = false;
     for (int i = 0; i < quantity->factor_count; i++) {
         const kz_factor *factor = &quantity->factors[i];
+        differs |= factor->layer != KZ_NO_LAYER &&
+                   kz_has_own_thresholds(quantities->scenario, quantities->world, factor->layer);
         differs |=
             factor->number != held->original->factors[i].number &&
             (all_numbers || (factor->layer != KZ_NO_LAYER && factor->rescaling != KZ_AS_GIVEN));
@@ -157,7 +160,7 @@ static bool has_own_fine_term(const kz_quantity_maps *quantities,
     for (int i = 0; i < quantity->factor_count; i++) {
         const kz_factor *factor = &quantity->factors[i];
         if (factor->layer != KZ_NO_LAYER && factor->rescaling != KZ_AS_GIVEN &&
-            !quantities->world->layers[factor->layer].lookup)
+            !kz_layer_is_coarse(&quantities->world->layers[factor->layer]))
             differs |= !held->original || factor->number != held->original->factors[i].number;
     }
     return differs;

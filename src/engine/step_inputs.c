@@ -96,6 +96,7 @@ static void prepare_population(kz_run *run) {
 }
 
 bool kz_prepare_step(kz_run *run, kz_error *error) {
+    kz_landscape_draw_years(run->landscape, run->replicate);
     if (!kz_landscape_seek(run->landscape, run->step, error) ||
         !kz_fitted_spread_prepare(run, error))
         return false;

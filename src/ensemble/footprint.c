@@ -16,9 +16,10 @@ kz_footprint kz_footprint_of(const kz_scenario *scenario, const kz_grid *grid,
     bool combines = false;
     for (int i = 0; world && i < kz_all_layers(scenario); i++) {
         const kz_layer *layer = &world->layers[i];
-        per_cell += layer->timeline && !layer->lookup ? 3 * sizeof(float) : 0;
+        per_cell += kz_layer_changes(layer) && !kz_layer_is_coarse(layer) ? 3 * sizeof(float) : 0;
         per_cell += i >= scenario->layer_count && !layer->borrowed ? sizeof(float) : 0;
         combines |= layer->timeline && !layer->lookup && layer->timeline->within_steps;
+        combines |= layer->is_degree_days && !layer->has_coarse_sums;
     }
     per_cell += combines ? sizeof(double) + sizeof(float) : 0;
     per_cell += world && world->coarse ? kz_type_size(world->coarse->of_cell.type) : 0;

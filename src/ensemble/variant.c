@@ -22,7 +22,8 @@ static bool is_of(const char *key, const char *group) {
 static bool changes_world(const char *key) {
     kz_varied varied = {.keys = {key}, .count = 1};
     if (is_of(key, "layers"))
-        return !kz_is_varied(&varied, "random", "mean|sd|autocorrelation|patch");
+        return !kz_is_varied(&varied, "random", "mean|sd|autocorrelation|patch") &&
+               !kz_is_varied(&varied, "degree_days", "base|upper");
     return kz_is_varied(&varied, "introductions", "introductions") &&
            !kz_is_varied(&varied, "introductions",
                          "rate|count|fraction|layer|cost|buffer|every|from_step|until_step");

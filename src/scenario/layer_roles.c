@@ -187,6 +187,19 @@ static bool assign_forecast(assigner *self, kz_forecast_spec *forecast) {
     return ok;
 }
 
+/* A copy may move the layers, so no pointer into them is kept. */
+static bool assign_temperatures(assigner *self) {
+    const kz_scenario *scenario = self->reader->scenario;
+    for (int i = 0; i < scenario->layer_count; i++)
+        for (int input = 0; scenario->layers[i].degree_days.given && input < 2; input++) {
+            int layer = kz_layer_input(scenario, i, input);
+            if (!assign(self, &layer, (kz_layer_role){.warp = KZ_WARP_MEAN}))
+                return false;
+            scenario->layers[i].degree_days.temperatures[input] = layer;
+        }
+    return true;
+}
+
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
@@ -198,7 +211,7 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         scenario->layers[i].role = as_resampled(unused, scenario->layers[i].resample);
     }
     bool ok = kz_each_use(scenario, list_barriers, &self) &&
-              kz_each_use(scenario, assign_unless_planned, &self);
+              kz_each_use(scenario, assign_unless_planned, &self) && assign_temperatures(&self);
     for (int i = 0; ok && scenario->management && i < scenario->management->zone_count; i++) {
         kz_zone *zone = &scenario->management->zones[i];
         ok = assign(&self, &zone->layer,

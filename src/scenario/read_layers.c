@@ -4,13 +4,16 @@
 #include "io/raster/fill_values.h"
 #include "io/vector/vector.h"
 #include "scenario/from_forecast.h"
+#include "scenario/quantity.h"
 #include "scenario/reader.h"
 #include "scenario/schema/schema.h"
 
 #include <math.h>
 #include <stdlib.h>
 
-enum { MAX_DATES = 100000 };
+enum { MAX_DATES = 100000, HIGHEST_BASE = 30 /* in Celsius */ };
+
+#define SOURCES "file|files|basemap|noise|degree_days"
 
 bool kz_layer_is_vector(const kz_layer_spec *layer) {
     return !kz_memory_find(layer->memory, layer->file) && kz_is_vector(layer->file);
@@ -112,11 +115,15 @@ static bool read_dates(kz_reader *reader, kz_value *group, kz_layer_spec *layer)
     const kz_value *start = kz_ask(group, "start");
     const kz_value *until = kz_ask(group, "until");
     layer->repeat = kz_ask_number(group, "repeat", 0) != 0;
+    layer->shuffle_years = kz_ask_number(group, "shuffle_years", 0) != 0;
+    if (layer->shuffle_years && layer->repeat)
+        return kz_refuse_value(reader->error, kz_ask(group, "shuffle_years"),
+                               "serves every year already, so remove `repeat`");
     layer->ignore_file_dates = kz_ask_number(group, "ignore_file_dates", 0) != 0;
     layer->over_step = (kz_over_step)(kz_ask_number(group, "over_step", -1) + 1);
     layer->until = until ? days_of(reader, until).last : KZ_NO_DATE;
-    if ((dates || start || until || layer->repeat) && !reader->scenario->forecast &&
-        !kz_needs_calendar(reader, group))
+    if ((dates || start || until || layer->repeat || layer->shuffle_years) &&
+        !reader->scenario->forecast && !kz_needs_calendar(reader, group))
         return false;
     if (start) {
         layer->rule = (kz_calendar){.given = true, .start = days_of(reader, start).first};
@@ -156,14 +163,16 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
     const kz_value *file = kz_ask(group, "file");
     const kz_value *files = kz_ask(group, "files");
     if (!file && !files)
-        return kz_refuse_value(reader->error, group,
-                               "needs `file`, `files`, `basemap`, `noise` or `random`");
+        return kz_refuse_value(
+            reader->error, group,
+            "needs `file`, `files`, `basemap`, `noise`, `degree_days` or `random`");
     if (!kz_at_most_one(reader, group, "attribute|burn") || !read_dates(reader, group, layer))
         return false;
     layer->memory = reader->scenario->memory;
     layer->variable = kz_ask_text(group, "variable");
     layer->attribute = kz_ask_text(group, "attribute");
     layer->crs = kz_ask_text(group, "crs");
+    layer->unit = (kz_temperature_unit)(kz_ask_number(group, "unit", -1) + 1);
     layer->burn = kz_ask_number(group, "burn", 1);
     if (!kz_ask_numbers(reader, group, "nodata", &layer->nodata) ||
         !kz_ask_numbers(reader, group, "real_values", &layer->real_values))
@@ -181,11 +190,47 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_layer_spec *layer
     return kz_all_asked(reader, group, "a file whose bands have dates");
 }
 
+static bool read_degree_days(kz_reader *reader, const kz_value *group, kz_degree_days *sum) {
+    const kz_value *months = kz_ask(group, "months");
+    *sum = (kz_degree_days){true, (kz_temperature_unit)(kz_ask_number(group, "unit", 0) + 1),
+                            .base = kz_ask_number(group, "base", 0),
+                            .upper = kz_ask_number(group, "upper", INFINITY),
+                            .idle_months = months ? KZ_ALL_MONTHS & ~kz_months_of(months) : 0};
+    if (sum->upper <= sum->base)
+        return kz_refuse_value(reader->error, kz_ask(group, "upper"),
+                               "must be above the `base` of %g", sum->base);
+    const char *advice = "If it is Fahrenheit, add unit = \"fahrenheit\"; kelvins in a file are "
+                         "converted, but not here";
+    if (kz_celsius(sum->base, sum->unit) >= HIGHEST_BASE)
+        return kz_refuse_value(reader->error, kz_ask(group, "base"),
+                               "is too warm for a threshold of development. %s", advice);
+    if (isfinite(sum->upper) && kz_celsius(sum->upper, sum->unit) > KZ_WARMEST_DAY)
+        return kz_refuse_value(reader->error, kz_ask(group, "upper"), "is warmer than any day. %s",
+                               advice);
+    return kz_needs_calendar(reader, group);
+}
+
+/* Once all layers are listed, as the temperatures may come later. */
+static bool find_temperatures(kz_reader *reader, const kz_value *group, kz_degree_days *sum) {
+    for (int i = 0; i < 2; i++) {
+        const kz_value *name = kz_ask(group, i ? "max" : "min");
+        if (!kz_find_layer(reader, name, &sum->temperatures[i]))
+            return false;
+    }
+    return true;
+}
+
 static bool read_layer(kz_reader *reader, kz_value *group, kz_layer_spec *layer) {
     *layer = (kz_layer_spec){.name = group->name, .until = KZ_NO_DATE, .burn = 1, .fill = NAN};
     kz_value_source(group, layer->source, sizeof layer->source);
-    if (!kz_at_most_one(reader, group, "file|files|basemap|noise|random") ||
-        !read_transforms(reader, group, layer) || !read_names(reader, group, layer))
+    if (!kz_at_most_one(reader, group, SOURCES "|random") || !read_transforms(reader, group, layer))
+        return false;
+    const kz_value *sum = kz_ask(group, "degree_days");
+    if (sum)
+        return read_degree_days(reader, sum, &layer->degree_days) &&
+               kz_all_asked(reader, group,
+                            "a layer of degree-days, which follows its temperatures");
+    if (!read_names(reader, group, layer))
         return false;
     layer->basemap = (kz_basemap_part)(kz_ask_number(group, "basemap", -1) + 1);
     if (layer->basemap)
@@ -207,7 +252,7 @@ static bool read_random_layer(kz_reader *reader, kz_random_layer *layer) {
     layer->autocorrelation = kz_ask_number(group, "autocorrelation", 0);
     layer->patch = kz_ask_number(group, "patch", INFINITY);
     kz_ask(keys, "times");
-    if (!kz_at_most_one(reader, keys, "file|files|basemap|noise|random") ||
+    if (!kz_at_most_one(reader, keys, SOURCES "|random") ||
         !kz_all_asked(reader, keys, "a random layer, whose `mean` may be a layer that has it") ||
         !kz_read_quantity(reader, group, "mean", KZ_AMOUNT, &layer->mean) ||
         !kz_read_quantity(reader, group, "sd", KZ_AMOUNT, &layer->sd))
@@ -227,8 +272,7 @@ static bool read_random_layer(kz_reader *reader, kz_random_layer *layer) {
 static bool is_random(const kz_value *group) {
     const kz_value *random = kz_value_find(group, "random");
     KZ_EACH_VALUE (key, group)
-        if (random && random->file && !key->file &&
-            kz_is_among(key->name, "file|files|basemap|noise"))
+        if (random && random->file && !key->file && kz_is_among(key->name, SOURCES))
             return false;
     return random;
 }
@@ -247,6 +291,11 @@ bool kz_read_layers(kz_reader *reader, const kz_value *layers) {
             scenario->random_layers[scenario->random_layer_count++].keys = group;
         else
             ok = read_layer(reader, group, &scenario->layers[scenario->layer_count++]);
+    for (kz_layer_spec *at = scenario->layers; ok && at < scenario->layers + scenario->layer_count;
+         at++)
+        ok = !at->degree_days.given ||
+             find_temperatures(reader, kz_ask(kz_value_find(layers, at->name), "degree_days"),
+                               &at->degree_days);
     for (int i = 0; ok && i < random; i++)
         ok = read_random_layer(reader, &scenario->random_layers[i]);
     return ok;

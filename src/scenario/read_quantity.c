@@ -61,6 +61,20 @@ static bool flatten_random(context at, const kz_value *value, const kz_random_la
            (times == 1 || add_factor(at, value, times, KZ_NO_LAYER));
 }
 
+static bool add_degree_days(context at, const kz_value *value, int layer) {
+    if (at.idle_months && kz_steps_span_months(at.reader->scenario))
+        return kz_refuse_value(
+            at.reader->error, value,
+            "is a sum over all the days of a step that spans months. Take it "
+            "out of the seasonal group, and give its `degree_days` the `months`");
+    if (at.has_period || at.has_over_step)
+        return kz_refuse_value(at.reader->error, value,
+                               "is summed over each step's days already, so `%s` does not apply. "
+                               "Remove that, or multiply by the layer outside the group",
+                               at.has_period ? "per" : "over_step");
+    return add_factor(at, value, 1, layer);
+}
+
 static bool flatten_density(context at, const kz_value *group) {
     const kz_value *of = kz_ask(group, "of");
     if (!at.takes_density)
@@ -291,6 +305,10 @@ static bool flatten(context at, const kz_value *value) {
         const kz_random_layer *random = kz_find_random_layer(at.reader->scenario, value->text);
         if (random)
             return flatten_random(at, value, random);
+        const kz_layer_spec *layers = at.reader->scenario->layers;
+        for (int i = 0; i < at.reader->scenario->layer_count; i++)
+            if (layers[i].degree_days.given && strcmp(layers[i].name, value->text) == 0)
+                return add_degree_days(at, value, i);
         int layer;
         return kz_find_layer(at.reader, value, &layer) && add_factor(at, value, 1, layer);
     }

@@ -128,7 +128,10 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {
     kz_suggestion guess = {.typed = value->text};
     for (*layer = 0; *layer < reader->scenario->layer_count; ++*layer)
         if (offer(&guess, reader->scenario->layers[*layer].name))
-            return true;
+            return !reader->scenario->layers[*layer].degree_days.given ||
+                   kz_refuse_value(reader->error, value,
+                                   "is a sum of degree-days in each step, which serves only "
+                                   "quantities; name a layer that has a file");
     for (int i = 0; i < reader->scenario->random_layer_count; i++)
         if (offer(&guess, reader->scenario->random_layers[i].keys->name))
             return kz_refuse_value(reader->error, value,

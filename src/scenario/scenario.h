@@ -138,9 +138,10 @@ typedef struct {
 
 /* In place of a layer's file: a sum over each step's days. */
 typedef struct {
-    bool given, in_fahrenheit;
-    int temperatures[2]; /* the layers of each day's minimum and maximum */
-    double base, upper;  /* `upper` is INFINITY if not given */
+    bool given;
+    kz_temperature_unit unit; /* of `base`, `upper` and the sum */
+    int temperatures[2];      /* the layers of each day's minimum and maximum */
+    double base, upper;       /* `upper` is INFINITY if not given */
     unsigned idle_months;
 } kz_degree_days;
 
@@ -178,8 +179,9 @@ typedef struct {
     kz_numbers real_values; /* that only look like marks for no data */
     double fill;            /* NaN if not given */
     char *crs;
-    kz_names_spec *names; /* NULL if none are given */
-    char source[256];     /* "oak.cfg:7: layers.hosts" */
+    kz_temperature_unit unit; /* in place of the files' own */
+    kz_names_spec *names;     /* NULL if none are given */
+    char source[256];         /* "oak.cfg:7: layers.hosts" */
 } kz_layer_spec;
 
 typedef enum { KZ_LOGNORMAL_DRAWS, KZ_BETA_DRAWS, KZ_NORMAL_DRAWS } kz_draw_distribution;
@@ -486,6 +488,12 @@ typedef struct {
 
 /* Whether its `file`, which it must have, holds points, lines or polygons. */
 bool kz_layer_is_vector(const kz_layer_spec *layer);
+
+/* The layers whose files give a layer its values are inputs 0 and 1, which may be itself. */
+static inline int kz_layer_input(const kz_scenario *scenario, int layer, int input) {
+    const kz_degree_days *sum = &scenario->layers[layer].degree_days;
+    return sum->given ? sum->temperatures[input] : layer;
+}
 
 static inline int kz_all_layers(const kz_scenario *scenario) {
     return scenario->layer_count + scenario->layer_copies;

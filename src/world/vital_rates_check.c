@@ -258,7 +258,8 @@ static bool check_history(const dry_run *self, history written, history real,
 static bool saw_all_dates(const kz_reader *reader, const kz_scenario *scenario,
                           const kz_world *world) {
     double days = scenario->steps * kz_step_days(&scenario->calendar);
-    return !kz_world_has_dates(world) || (days >= 364 && !kz_is_time_overridden(reader));
+    return !kz_world_has_dates(world) ||
+           (days >= 364 && !world->shuffled.count && !kz_is_time_overridden(reader));
 }
 
 bool kz_check_vital_rates(const kz_scenario *scenario, const kz_world *world,

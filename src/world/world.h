@@ -20,7 +20,26 @@ typedef struct {
     /* NULL unless it is coarse: see layers/coarse_cells.h. */
     struct kz_warp_lookup *lookup; /* of the coarse cells in its files */
     float *coarse_values;
+
+    kz_temperature_unit unit; /* by its key or its files */
+    bool is_degree_days,
+        has_coarse_sums; /* it has no timeline or lookup, and goes by its inputs' */
 } kz_layer;
+
+static inline bool kz_layer_changes(const kz_layer *layer) {
+    return layer->timeline || layer->is_degree_days;
+}
+
+static inline bool kz_layer_is_coarse(const kz_layer *layer) {
+    return layer->lookup || layer->has_coarse_sums;
+}
+
+/* The whole years that all layers with `shuffle_years` have. */
+typedef struct kz_shuffled_years {
+    int *years; /* rising */
+    int count;  /* 0 if no layer is shuffled */
+    int first_simulated;
+} kz_shuffled_years;
 
 typedef struct {
     int row, col;
@@ -47,6 +66,7 @@ typedef struct {
     const kz_scenario *scenario; /* that it was loaded for, to tell it from a study's variants */
     kz_layer *layers;            /* in the scenario's order, and then its copies */
     int layer_count, layer_copies;
+    kz_shuffled_years shuffled;
     struct kz_layer_cache *cache; /* NULL if no map is read twice */
     struct kz_memo *memo;         /* of what its runs work out alike; may be NULL */
     uint8_t *inside;              /* rows x cols; NULL if every cell is inside */

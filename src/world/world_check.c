@@ -1,6 +1,7 @@
 #include "world/world_check.h"
 
 #include "base/memo.h"
+#include "base/text.h"
 #include "base/vectorised.h"
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
@@ -46,7 +47,7 @@ typedef struct {
     const kz_notes *notes;
     kz_error *error;
     kz_landscape *landscape;
-    int step;
+    int step, shift;                                    /* that of shuffled layers */
     const kz_population *population;                    /* whose quantity is being checked */
     uint64_t capacity_map_versions[KZ_MAX_POPULATIONS]; /* that were last checked */
     kz_layer_check *layers;                             /* NULL for a study's draw */
@@ -65,6 +66,13 @@ static char *place_of(const checker *check, size_t cell, char text[96]) {
     snprintf(text, 96, "row %zu, column %zu%s%s", cell / cols, cell % cols,
              calendar->given ? " on " : "",
              calendar->given ? kz_date_text(kz_first_day(calendar, check->step), date) : "");
+    const kz_shuffled_years *shuffled = &check->world->shuffled;
+    if (shuffled->count) {
+        int years =
+            kz_civil_of(kz_first_day(calendar, check->step)).year - shuffled->first_simulated;
+        kz_append(text, 96, " if the year %d is drawn",
+                  shuffled->years[(years + check->shift) % shuffled->count]);
+    }
     return text;
 }
 
@@ -86,16 +94,17 @@ static bool refuse_value(const checker *check, const kz_quantity *quantity, cons
         const kz_layer_spec *layer = &check->scenario->layers[index];
         const kz_timeline *timeline = check->world->layers[index].timeline;
         kz_date day = kz_days_of_step(check->scenario, check->step).first;
-        int slice = timeline ? kz_timeline_at(timeline, day, &(kz_period){0}) : -1;
+        int slice = timeline ? kz_band_on(timeline, check->shift, day, &(kz_period){0}) : -1;
         const char *file = slice < 0 ? layer->file : timeline->slices[slice].file;
         bool coarse = step.coarse_terms >> i & 1;
         size_t at = coarse ? kz_count_at(check->world->coarse->of_cell, cell) : cell;
         const kz_layer *start = &check->world->layers[index];
         length += (size_t)snprintf(layers + length, sizeof layers - length,
                                    " Layer \"%s\" (%s, %g to %g) holds %g there.", layer->name,
-                                   file             ? file
-                                   : layer->basemap ? "the basemap"
-                                                    : "noise",
+                                   file                       ? file
+                                   : layer->basemap           ? "the basemap"
+                                   : layer->degree_days.given ? "degree-days"
+                                                              : "noise",
                                    start->min, start->max, maps[i][at]);
     }
     char place[96];
@@ -347,7 +356,7 @@ static bool check_capacity(checker *check) {
     }
     kz_capacities *capacities = &world->capacities[population->index];
     capacities->most = (uint32_t)fmax(capacities->most, total.most);
-    if (check->step == 1)
+    if (check->step == 1 && check->shift == 0)
         capacities->mean = total.rounded_sum / (double)world->inside_count;
     return true;
 }
@@ -427,10 +436,24 @@ static bool is_new(uint64_t *seen, size_t size, uint64_t key) {
     return fresh;
 }
 
+static bool check_steps(checker *check, int steps, uint64_t *seen, size_t size) {
+    bool ok = true;
+    kz_landscape_shift_years(check->landscape, check->shift);
+    for (check->step = 1; ok && check->step <= steps; check->step++) {
+        uint64_t key = 1;
+        ok = ((steps == 1 && !check->world->shuffled.count) ||
+              kz_landscape_key(check->landscape, check->step, &key, check->error)) &&
+             (!is_new(seen, size, key) || check_step(check));
+    }
+    return ok;
+}
+
 bool kz_world_check(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                     kz_error *error) {
     int steps = scenario->calendar.given && scenario->steps > 1 ? scenario->steps : 1;
-    size_t size = 2 * (size_t)steps + 1;
+    /* Between them the shifts give each step every year that it may draw. */
+    int shifts = world->shuffled.count ? world->shuffled.count : 1;
+    size_t size = 2 * (size_t)steps * (size_t)shifts + 1;
     uint64_t *seen = kz_allocate(size, sizeof *seen, error);
     checker check = {.world = world, .scenario = scenario, .notes = notes, .error = error};
     bool ok =
@@ -441,11 +464,8 @@ bool kz_world_check(kz_world *world, const kz_scenario *scenario, const kz_notes
                                                       kz_layer_check_inspector(check.layers), error)
                               : kz_landscape_open(scenario, world, error);
     ok = check.landscape != NULL;
-    for (check.step = 1; ok && check.step <= steps; check.step++) {
-        uint64_t key = 1;
-        ok = (steps == 1 || kz_landscape_key(check.landscape, check.step, &key, error)) &&
-             (!is_new(seen, size, key) || check_step(&check));
-    }
+    for (; ok && check.shift < shifts; check.shift++)
+        ok = check_steps(&check, steps, seen, size);
     kz_landscape_close(check.landscape);
     kz_layer_check_end(check.layers);
     free(seen);

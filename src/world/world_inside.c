@@ -20,6 +20,9 @@ static bool mark_layers(void *used, kz_use use) {
 
 void kz_find_habitat_layers(const kz_scenario *scenario, bool *used) {
     kz_each_use(scenario, mark_layers, used);
+    for (int i = 0; i < scenario->layer_count; i++)
+        for (int input = 0; used[i] && input < 2; input++)
+            used[kz_layer_input(scenario, i, input)] = true;
 }
 
 /* A layer's gaps matter where it alone puts a cell outside, or else where the cell is inside. */

@@ -4,8 +4,11 @@
 #include "scenario/quantity.h"
 #include "scenario/uses.h"
 #include "world/layers/coarse_cells.h"
+#include "world/layers/degree_days.h"
 #include "world/layers/layer_cache.h"
 #include "world/layers/layer_names.h"
+#include "world/layers/layer_stream.h"
+#include "world/layers/shuffled_years.h"
 #include "world/layers/warp_check.h"
 
 #include <math.h>
@@ -64,9 +67,11 @@ static bool add_seasons(void *self, kz_use use) {
     seasons *used = self;
     for (int i = 0; i < use.quantity->factor_count; i++) {
         const kz_factor *factor = &use.quantity->factors[i];
-        if (factor->layer != KZ_NO_LAYER)
-            used->months[used->scenario->layers[factor->layer].original] |=
-                KZ_ALL_MONTHS & ~factor->idle_months;
+        const kz_layer_spec *layers = used->scenario->layers;
+        for (int input = 0; factor->layer != KZ_NO_LAYER && input < 2; input++)
+            used->months[layers[kz_layer_input(used->scenario, factor->layer, input)].original] |=
+                KZ_ALL_MONTHS & ~factor->idle_months &
+                ~layers[factor->layer].degree_days.idle_months;
     }
     return true;
 }
@@ -91,7 +96,7 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
             return false;
         }
     }
-    return true;
+    return kz_list_shuffled_years(world, notes, error);
 }
 
 static bool changes_during_run(const kz_layer_spec *spec, const kz_timeline *timeline) {
@@ -101,15 +106,19 @@ static bool changes_during_run(const kz_layer_spec *spec, const kz_timeline *tim
 }
 
 typedef struct {
+    const kz_scenario *scenario;
     int layer;
     bool by_run, by_observation;
 } layer_uses;
 
 static bool add_use(void *self, kz_use use) {
     layer_uses *uses = self;
-    for (int i = 0; i < use.quantity->factor_count; i++)
-        if (use.quantity->factors[i].layer == uses->layer)
-            *(use.time == KZ_OBSERVED ? &uses->by_observation : &uses->by_run) = true;
+    for (int i = 0; i < use.quantity->factor_count; i++) {
+        int layer = use.quantity->factors[i].layer;
+        for (int input = 0; layer != KZ_NO_LAYER && input < 2; input++)
+            if (kz_layer_input(uses->scenario, layer, input) == uses->layer)
+                *(use.time == KZ_OBSERVED ? &uses->by_observation : &uses->by_run) = true;
+    }
     return true;
 }
 
@@ -118,7 +127,7 @@ static bool may_be_coarse(const kz_world *world, int index) {
     const kz_timeline *timeline = world->layers[index].timeline;
     if (!changes_during_run(&world->scenario->layers[index], timeline) || timeline->mixed_grids)
         return false;
-    layer_uses uses = {.layer = index};
+    layer_uses uses = {world->scenario, .layer = index};
     kz_each_use(world->scenario, add_use, &uses);
     return uses.by_run && !uses.by_observation;
 }
@@ -149,6 +158,12 @@ static bool read_layer(kz_world *world, int index, bool again, const kz_notes *n
     return ok;
 }
 
+/* A file's unit is no longer that of values that were mapped. */
+static kz_temperature_unit unit_of(const kz_layer_spec *spec, const kz_timeline *timeline) {
+    bool mapped = spec->range.count || spec->classes.count || spec->curve.count;
+    return spec->unit || mapped || !timeline ? spec->unit : timeline->unit;
+}
+
 static bool is_run_again(const kz_scenario *scenario) {
     return scenario->replicates > 1 || scenario->calibrate.parameters.count ||
            scenario->sweep.parameters.count || scenario->optimise.parameters.count;
@@ -167,7 +182,11 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
             layer->borrowed = true;
         }
         layer->names = kz_allocate(1, sizeof *layer->names, error);
-        if (!layer->names || !(layer->borrowed || read_layer(world, i, again, notes, error)) ||
+        layer->is_degree_days = spec->degree_days.given;
+        layer->unit = unit_of(spec, timeline);
+        if (!layer->names ||
+            !(layer->borrowed || layer->is_degree_days ||
+              read_layer(world, i, again, notes, error)) ||
             !kz_layer_names(spec, layer->values, kz_grid_cells(&world->grid), layer->names,
                             error)) {
             layer->timeline = timeline;
@@ -184,6 +203,31 @@ bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz
     return !is_run_again(scenario) || (world->cache = kz_layer_cache_create(error));
 }
 
+static bool sum_first_step(kz_world *world, int index, kz_error *error) {
+    kz_layer *layer = &world->layers[index];
+    /* The check of the steps sees only the bands that the cache does not spare it. */
+    kz_world uncached = *world;
+    uncached.cache = NULL;
+    kz_aggregate sum = kz_degree_day_aggregate(world->scenario, world, index, 0,
+                                               kz_days_of_step(world->scenario, 1));
+    layer->has_coarse_sums = kz_aggregate_grid(&sum, world) != &world->grid;
+    if (!kz_check_temperature_layers(world, index, error) ||
+        !(layer->values = kz_layer_allocate(&world->grid, error)) ||
+        !kz_read_aggregate(world->scenario, &uncached, &sum, layer->values, error))
+        return false;
+    measure(layer, kz_grid_cells(&world->grid));
+    /* Its gaps are reported as those of its temperatures. */
+    layer->has_gaps = false;
+    return true;
+}
+
+bool kz_world_sum_degree_days(kz_world *world, kz_error *error) {
+    for (int i = 0; i < world->layer_count; i++)
+        if (world->layers[i].is_degree_days && !sum_first_step(world, i, error))
+            return false;
+    return true;
+}
+
 void kz_world_free_layers(kz_world *world) {
     for (int i = 0; i < world->layer_count + world->layer_copies; i++) {
         if (!world->layers[i].borrowed)
@@ -198,5 +242,6 @@ void kz_world_free_layers(kz_world *world) {
     }
     kz_coarse_cells_free(world->coarse);
     kz_layer_cache_free(world->cache);
+    free(world->shuffled.years);
     free(world->layers);
 }

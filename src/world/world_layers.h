@@ -11,4 +11,7 @@ bool kz_world_date_layers(kz_world *world, const kz_scenario *scenario, const kz
 bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,
                           kz_error *error);
 
+/* Gives the layers of degree-days their first step's values, once the coarse cells are known. */
+bool kz_world_sum_degree_days(kz_world *world, kz_error *error);
+
 void kz_world_free_layers(kz_world *world);

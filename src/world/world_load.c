@@ -133,15 +133,16 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
         find_grid(world, scenario, fitted, notes, error) &&
         kz_world_date_layers(world, scenario, notes, error) && list_inputs(world, scenario, error))
         checksums = kz_checksums_begin(world->files, world->file_count, error);
-    bool ok =
-        checksums && kz_world_read_layers(world, scenario, notes, error) &&
-        kz_world_find_inside(world, scenario, notes, error) &&
-        kz_finish_coarse_cells(world, error) && kz_world_check(world, scenario, notes, error) &&
-        read_outlines(world, &scenario->output, notes, error) &&
-        kz_accounts_open(world, scenario, error) && kz_routes_load(world, scenario, notes, error) &&
-        kz_wind_layers_load(world, scenario, error) &&
-        kz_arrivals_resolve(world, scenario, notes, error) &&
-        kz_observed_load(world, scenario, notes, error);
+    bool ok = checksums && kz_world_read_layers(world, scenario, notes, error) &&
+              kz_world_find_inside(world, scenario, notes, error) &&
+              kz_finish_coarse_cells(world, error) && kz_world_sum_degree_days(world, error) &&
+              kz_world_check(world, scenario, notes, error) &&
+              read_outlines(world, &scenario->output, notes, error) &&
+              kz_accounts_open(world, scenario, error) &&
+              kz_routes_load(world, scenario, notes, error) &&
+              kz_wind_layers_load(world, scenario, error) &&
+              kz_arrivals_resolve(world, scenario, notes, error) &&
+              kz_observed_load(world, scenario, notes, error);
     if (ok)
         world->compass = kz_grid_compass(&world->grid);
     if (kz_checksums_end(checksums, ok, error))
@@ -152,7 +153,7 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
 
 bool kz_world_has_dates(const kz_world *world) {
     for (int i = 0; i < world->layer_count; i++)
-        if (world->layers[i].timeline)
+        if (kz_layer_changes(&world->layers[i]))
             return true;
     return false;
 }

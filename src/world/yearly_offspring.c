@@ -35,6 +35,7 @@ struct kz_yearly_offspring {
     kz_quantity common; /* the layers that multiply all births alike, and so R */
     double durations[KZ_MAX_STAGES];
     bool changes;
+    int replicate;                 /* whose years were last drawn; -1 at first */
     int steps, first_step;         /* of the year */
     kz_quantity_in_step *readings; /* steps x rates; those of births are scaled to at most 1 */
     kz_quantity_in_step offspring;
@@ -92,8 +93,8 @@ static bool list_use(void *context, kz_use use) {
             continue;
         for (int i = 0; i < at->quantity.factor_count; i++) {
             const kz_factor *factor = &at->quantity.factors[i];
-            at->is_dated |=
-                factor->layer != KZ_NO_LAYER && self->world->layers[factor->layer].timeline;
+            at->is_dated |= factor->layer != KZ_NO_LAYER &&
+                            kz_layer_changes(&self->world->layers[factor->layer]);
             self->changes |= at->is_dated || factor->idle_months;
         }
         use.quantity = &at->quantity;
@@ -118,14 +119,15 @@ kz_yearly_offspring *kz_offspring_open(const kz_scenario *scenario, const kz_pop
     kz_yearly_offspring *self = kz_allocate(1, sizeof *self + count * sizeof(rate), error);
     if (!self)
         return NULL;
-    *self = (kz_yearly_offspring){scenario, population, world, .rate_count = count};
+    *self =
+        (kz_yearly_offspring){scenario, population, world, .replicate = -1, .rate_count = count};
     for (int i = 0; i < count; i++)
         if ((self->rates[i].written = written_rate(population, i)))
             self->rates[i].quantity = *self->rates[i].written;
     for (int i = 0; i < population->stage_count; i++)
         self->durations[i] = population->stages[i].duration;
     for (int layer = 0; layer < kz_all_layers(scenario); layer++)
-        if (!world->layers[layer].timeline) {
+        if (!kz_layer_changes(&world->layers[layer])) {
             take_if_common(self, layer, BIRTHS, KINDS);
             take_if_common(self, layer, KINDS + BIRTHS, count);
         }
@@ -279,6 +281,14 @@ static bool read_year(kz_yearly_offspring *self, kz_error *error) {
     offspring->number *= ok ? offspring_of_class(self, &sheet, NULL, 0) : 0;
     close_sheet(&sheet);
     return ok && (isfinite(offspring->number) || refuse_endless(self, "", error));
+}
+
+void kz_offspring_draw_years(kz_yearly_offspring *self, int replicate) {
+    if (!self->world->shuffled.count || self->replicate == replicate)
+        return;
+    kz_landscape_draw_years(self->landscapes[1], replicate);
+    self->replicate = replicate;
+    self->first_step = 0;
 }
 
 bool kz_offspring_seek(kz_yearly_offspring *self, int step, kz_quantity_in_step *offspring,
@@ -458,9 +468,12 @@ float *kz_offspring_map(kz_yearly_offspring *self, kz_error *error) {
     return NULL;
 }
 
-static bool check_years(kz_yearly_offspring *self, kz_error *error) {
+static bool check_years(kz_yearly_offspring *self, int shift, kz_error *error) {
+    kz_landscape_shift_years(self->landscapes[1], shift);
+    self->first_step = 0;
     kz_quantity_in_step last = {0};
-    for (int step = 1; step <= self->scenario->steps; step++) {
+    /* The run's first year stands for the others with each further year of the record. */
+    for (int step = 1; step <= self->scenario->steps && (step == 1 || !shift); step++) {
         kz_quantity_in_step now;
         if (!kz_offspring_seek(self, step, &now, error))
             return false;
@@ -480,7 +493,9 @@ bool kz_check_offspring(const kz_scenario *scenario, const kz_world *world, kz_e
         if (!kz_is_crowded_by_year(population))
             continue;
         kz_yearly_offspring *self = kz_offspring_open(scenario, population, world, error);
-        bool ok = self && check_years(self, error);
+        bool ok = self && check_years(self, 0, error);
+        for (int shift = 1; ok && self->use_counts[true] && shift < world->shuffled.count; shift++)
+            ok = check_years(self, shift, error);
         kz_offspring_close(self);
         if (!ok)
             return false;

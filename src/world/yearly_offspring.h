@@ -18,6 +18,9 @@ kz_yearly_offspring *kz_offspring_open(const kz_scenario *scenario, const kz_pop
                                        const kz_world *world, kz_error *error);
 void kz_offspring_close(kz_yearly_offspring *self);
 
+/* Later seeks read shuffled layers by this replicate's draws. */
+void kz_offspring_draw_years(kz_yearly_offspring *self, int replicate);
+
 /* Goes to the year of update `step`, and gives R. It reads no file. */
 bool kz_offspring_seek(kz_yearly_offspring *self, int step, kz_quantity_in_step *offspring,
                        kz_error *error);

@@ -59,6 +59,29 @@ def random(mean, sd, **keys):
     return {"random": {"mean": mean, "sd": sd} | keys}
 
 
+def from_climate(dates, **keys):
+    """The coarse maps that a case writes if it names "climate", on other dates."""
+    return {"files": [f"climate{month}.asc" for month in range(1, 7)]} | dates | keys
+
+
+def seasons(dates, time, **settings):
+    """Eggs develop by degree-days from coarse temperatures, and the capacity follows them too."""
+    layers = {
+        "tmin": from_climate(dates, times=14),
+        "tmax": from_climate(dates, times=33),
+        "heat": {"degree_days": {"min": "tmin", "max": "tmax", "base": 10, "upper": 28}},
+        "climate": from_climate(dates),
+    }
+    population = {
+        "capacity": (100, "cover", "climate"),
+        "stages": (
+            EGG | {"duration": 150, "develop": "heat"},
+            ADULT | {"fecundity": (0.05, "heat")},
+        ),
+    }
+    return case(population, layers=layers, time=time, introductions=ADULTS, **settings)
+
+
 def with_wasp(population=None, attack=None, start=case, **settings):
     return start(
         population, species={"wasp": WASP}, interactions=(ATTACK | (attack or {}),), **settings
@@ -152,6 +175,19 @@ FEATURES = {
             "draw": random(1, 2, patch=500),
         },
         dispersal=(NEAR | {"permeability": "share"}, FAR | {"share": 0.02, "attraction": "draw"}),
+    ),
+    "degree-days": seasons(
+        {"start": "2020-11-01", "step_length": "2 weeks"},
+        {"start": "2020-11-01", "steps": 11, "step_length": "1 week"},
+    ),
+    "shuffled-years": seasons(
+        {"start": "2001", "step_length": "6 months", "shuffle_years": True},
+        {"start": "2040-12-01", "steps": 11, "step_length": "1 week"},
+        replicates=5,
+    ),
+    "yearly-steps": seasons(
+        {"start": "2020-11-26", "step_length": "10 days"},
+        {"start": "2020-11-26", "steps": 6, "step_length": "10 days", "restart_yearly": True},
     ),
     "hosts": case(ON_HOSTS, dispersal=(NEAR,)),
     "hosts-jumps": outbreak(ON_HOSTS | {"sites": 200, "allee": 2}),

@@ -93,6 +93,15 @@ const kz_bench_case kz_bench_cases[] = {
             "population.stages.[0]={ name = \"egg\"; survival = 0.95; advance = 0.04; "
             "uses_capacity = false; }",
             "population.stages.[2].survival=0.95", "time.steps=72"),
+    {"degree-days", FILE_OF("weather"), KZ_TIME_STEPS, 15, .slow = true, .has_weather = true,
+     .settings =
+         {"layers={ tmin = { file = \"generated weather\"; times = 0.06; repeat = true; }; "
+          "tmax = { file = \"generated weather\"; times = 0.15; repeat = true; }; warmth = { "
+          "degree_days = { min = \"tmin\"; max = \"tmax\"; base = 10; upper = 30; }; }; }",
+          "population={ capacity = 100; stages = ({ name = \"egg\"; survival = 0.95; develop = "
+          "\"warmth\"; duration = 240; }, { name = \"adult\"; survival = 0.75; fecundity = 2; }); "
+          "}",
+          "time.steps=40"}},
     {0},
 };
 

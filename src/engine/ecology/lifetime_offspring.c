@@ -51,6 +51,8 @@ static bool is_to_share(const kz_run *run, uint64_t version) {
     const kz_population *population = kz_population_at(written, run->population->index);
     if (!self->original && population)
         self->original = kz_offspring_open(written, population, run->world, &ignored);
+    if (self->original)
+        kz_offspring_draw_years(self->original, run->replicate);
     kz_quantity_in_step original;
     return self->original && kz_offspring_seek(self->original, run->step, &original, &ignored) &&
            original.map_version == version;
@@ -80,9 +82,11 @@ bool kz_lifetime_offspring_now(kz_run *run, kz_field *offspring, kz_error *error
     struct kz_lifetime_offspring *self = run->lifetime_offspring;
     self->shape = &run->state.shape;
     kz_quantity_in_step now;
-    if ((!self->years &&
-         !(self->years = kz_offspring_open(run->scenario, run->population, run->world, error))) ||
-        !kz_offspring_seek(self->years, run->step, &now, error) ||
+    if (!self->years &&
+        !(self->years = kz_offspring_open(run->scenario, run->population, run->world, error)))
+        return false;
+    kz_offspring_draw_years(self->years, run->replicate);
+    if (!kz_offspring_seek(self->years, run->step, &now, error) ||
         (now.has_map && (!self->map || self->version != now.map_version) &&
          !take_map(run, now.map_version, error)))
         return false;

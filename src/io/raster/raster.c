@@ -182,6 +182,10 @@ int kz_raster_bands(const kz_raster *raster) {
     return raster->file.bands;
 }
 
+kz_temperature_unit kz_raster_temperature_unit(const kz_raster *raster) {
+    return raster->file.temperature_unit;
+}
+
 bool kz_raster_periods(const kz_raster *raster, kz_period **periods, kz_error *error) {
     const kz_raster_file *file = &raster->file;
     *periods = NULL;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/dates.h"
+#include "base/temperature.h"
 #include "geo/grid.h"
 #include "io/raster/raster_source.h"
 
@@ -16,6 +17,7 @@ const kz_grid *kz_raster_grid(const kz_raster *raster);
 bool kz_raster_placed(const kz_raster *raster);
 
 int kz_raster_bands(const kz_raster *raster);
+kz_temperature_unit kz_raster_temperature_unit(const kz_raster *raster);
 
 /* The days that each band stands for, by the file's own dates. They are in band order, which need
  * not be that of time, and never overlap. A lone date without bounds is its single day. The caller

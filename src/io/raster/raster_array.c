@@ -221,6 +221,9 @@ bool kz_open_array(const kz_raster_source *source, kz_raster_file *raster, const
     raster->block_rows = chunk ? (int)chunk[file->y] : 1;
     CPLFree(chunk);
     kz_array_read_time(file, &raster->time);
+    char unit[32];
+    raster->temperature_unit =
+        kz_temperature_unit_named(kz_array_text(file->array, "units", unit, sizeof unit));
     return kz_array_read_coding(file, notes, error) &&
            kz_array_place(file, source->crs != NULL, raster, error);
 }

@@ -1,6 +1,7 @@
 /* What raster.c needs of a format. */
 #pragma once
 
+#include "base/temperature.h"
 #include "io/raster/cf_time.h"
 #include "io/raster/raster_source.h"
 
@@ -30,6 +31,7 @@ typedef struct {
     bool south_first;
     bool unit_known;    /* by the CRS or by the coordinates' own units */
     double axis_metres; /* the unit that the coordinates state; else 0 */
+    kz_temperature_unit temperature_unit;
     int bands;
     int block_rows, block_cols; /* that are best read together */
     bool concurrent;    /* threads gain by each opening the file and reading its own blocks */

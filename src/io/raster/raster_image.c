@@ -92,6 +92,16 @@ static void close_image(void *state) {
     free(file);
 }
 
+static kz_temperature_unit temperature_unit_of(GDALRasterBandH band) {
+    const char *const texts[] = {GDALGetRasterUnitType(band),
+                                 GDALGetMetadataItem(band, "units", NULL),
+                                 GDALGetMetadataItem(band, "GRIB_UNIT", NULL)};
+    for (size_t i = 0; i < sizeof texts / sizeof *texts; i++)
+        if (texts[i] && *texts[i])
+            return kz_temperature_unit_named(texts[i]);
+    return KZ_UNIT_UNSTATED;
+}
+
 bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_error *error) {
     image *opened = kz_allocate(1, sizeof *opened, error);
     if (!opened)
@@ -118,6 +128,7 @@ bool kz_open_image(const kz_raster_source *source, kz_raster_file *file, kz_erro
     if (!source->as_in_0_1 && opened->mosaic && !file->time.times && file->bands > 1)
         kz_mosaic_read_dates(opened->mosaic, &file->time);
     file->time_is_a_label = true;
+    file->temperature_unit = temperature_unit_of(GDALGetRasterBand(dataset, 1));
 
     double at[6];
     file->placed = GDALGetGeoTransform(dataset, at) == CE_None;

@@ -43,6 +43,18 @@ static const kz_key RANDOM[] = {
 };
 static const kz_topic random_topic = {"`layers.NAME.random`", RANDOM, false};
 
+static const kz_key DEGREE_DAYS[] = {
+    {KEY("min", TEXT, "The layer of each day's lowest temperature."), .required = true},
+    {KEY("max", TEXT, "That of its highest."), .required = true},
+    {KEY("base", NUMBER, "The temperature below which nothing counts."), .required = true},
+    {KEY("upper", NUMBER, "Higher temperatures count as this one.")},
+    {KEY("unit", CHOICE, "Of `base`, `upper` and the sum."), .choices = "celsius|fahrenheit",
+     .fallback = "celsius"},
+    {KEY("months", MONTH, "Only the days of these months count."), .lists = 1},
+    {0},
+};
+static const kz_topic degree_days_topic = {"`layers.NAME.degree_days`", DEGREE_DAYS, false};
+
 static const kz_key NAMES_FROM[] = {
     {KEY("file", PATH, "A table with a row for each code."), .required = true},
     {KEY("code", TEXT, "Its column of codes, if the heading does not show it.")},
@@ -60,6 +72,8 @@ static const kz_key LAYER[] = {
      .topic = &noise_topic},
     {KEY("random", GROUP, "In place of `file`: values that each replicate draws."),
      .topic = &random_topic},
+    {KEY("degree_days", GROUP, "In place of `file`: [their sum](layers.md#degree-days) in each step."),
+     .topic = &degree_days_topic},
     {KEY("basemap", CHOICE, "In place of `file`: a part of [the basemap](layers.md#the-basemap)."),
      .choices = "land|countries|states"},
     {KEY("band", WHOLE, "One band of the file."), BETWEEN(1, 1e6)},
@@ -74,6 +88,8 @@ static const kz_key LAYER[] = {
                                     "`step_length` follows if this is left out.")},
     {KEY("until", DATE, "The last day that the last date covers.")},
     {KEY("repeat", BOOLEAN, "The layer holds one year, which stands for every year.")},
+    {KEY("shuffle_years", BOOLEAN, "Each simulated year reads [a random year](time.md#shuffled-years) "
+                                   "of the record.")},
     {KEY("ignore_file_dates", BOOLEAN, "The dates that the files state are wrong, and those given "
                                        "here hold.")},
     {KEY("over_step", CHOICE, "What a step makes of [several dates](time.md#several-dates-in-a-step)."),
@@ -87,6 +103,8 @@ static const kz_key LAYER[] = {
      .lists = 1},
     {KEY("fill", NUMBER, "What cells with no data hold instead.")},
     {KEY("crs", TEXT, "The file's coordinate system, where it states none or a wrong one.")},
+    {KEY("unit", CHOICE, "Of temperatures for `degree_days`, where the file states none or a wrong one."),
+     .choices = "celsius|fahrenheit|kelvin"},
     {KEY("resample", CHOICE, "How the file is warped to the grid, if not [by its use](grid.md)."),
      .choices = "mean|sum|nearest|mode|min"},
     {KEY("names", TEXT, "Pairs of a code and [its name](management.md#names-of-zones), such as "

@@ -2,6 +2,8 @@
 
 #include "base/vectorised.h"
 #include "world/layers/coarse_cells.h"
+#include "world/layers/degree_days.h"
+#include "world/layers/layer_recode.h"
 #include "world/layers/timeline.h"
 
 #include <math.h>
@@ -27,17 +29,37 @@ uint64_t kz_hash_number(uint64_t key, double number) {
     return key ^ key >> 31;
 }
 
-kz_aggregate kz_band_aggregate(int layer, kz_date day) {
+kz_aggregate kz_band_aggregate(int layer, int shift, kz_date day) {
     return (kz_aggregate){KZ_OVER_FIRST_DAY,
                           {day, day},
+                          shift,
                           .factors = {{.number = 1, .layer = layer}},
                           .factor_count = 1};
+}
+
+kz_aggregate kz_degree_day_aggregate(const kz_scenario *scenario, const kz_world *world, int layer,
+                                     int shift, kz_period days) {
+    kz_aggregate sum = {KZ_OVER_MEAN,
+                        days,
+                        shift,
+                        .in_season = true,
+                        .factor_count = 2,
+                        .degree_days = &scenario->layers[layer],
+                        .has_own_thresholds = kz_has_own_thresholds(scenario, world, layer)};
+    for (int input = 0; input < 2; input++)
+        sum.factors[input] =
+            (kz_factor){1, world->layers[kz_layer_input(scenario, layer, input)].source,
+                        .idle_months = sum.degree_days->degree_days.idle_months};
+    return sum;
 }
 
 /* The factor's layer alone, over the months in which the factor holds. */
 static kz_aggregate own_aggregate(const kz_aggregate *whole, const kz_factor *factor) {
     return (kz_aggregate){
-        factor->over_step, whole->days, .in_season = true,
+        factor->over_step,
+        whole->days,
+        whole->shift,
+        .in_season = true,
         .factors = {{.number = 1, .layer = factor->layer, .idle_months = factor->idle_months}},
         .factor_count = 1};
 }
@@ -97,7 +119,8 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
         bool idle = factor->idle_months >> (civil.month - 1) & 1;
         spans[i] = factor->idle_months ? month : aggregate->days;
         at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
-        slices[i] = timeline && !idle ? kz_timeline_at(timeline, day, &spans[i]) : NO_SLICE;
+        slices[i] =
+            timeline && !idle ? kz_band_on(timeline, aggregate->shift, day, &spans[i]) : NO_SLICE;
         at.days.last = spans[i].last < at.days.last ? spans[i].last : at.days.last;
         covered &= slices[i] >= 0 || !timeline || idle;
         active |= !idle;
@@ -122,9 +145,21 @@ static interval interval_from(const kz_aggregate *aggregate, const kz_world *wor
     return at;
 }
 
+static double days_to_sum(const kz_aggregate *aggregate) {
+    int days = 0;
+    for (kz_date day = aggregate->days.first; day <= aggregate->days.last; day++)
+        days += !(aggregate->factors[0].idle_months >> (kz_civil_of(day).month - 1) & 1);
+    return days;
+}
+
 uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world) {
     bool coarse = kz_aggregate_grid(aggregate, world) != &world->grid;
     uint64_t key = kz_hash_number(kz_hash_number(0, aggregate->method), coarse);
+    const kz_layer_spec *sum = aggregate->degree_days;
+    if (sum) {
+        key = kz_hash_number(kz_hash_number(key, sum->original), days_to_sum(aggregate));
+        key = kz_hash_number(kz_hash_number(key, sum->degree_days.base), sum->degree_days.upper);
+    }
     for (kz_date day = aggregate->days.first; day <= aggregate->days.last;) {
         interval at = interval_from(aggregate, world, day);
         key = kz_hash_number(kz_hash_number(key, at.weight), at.product.number);
@@ -146,7 +181,7 @@ uint64_t kz_aggregate_key(const kz_aggregate *aggregate, const kz_world *world) 
 }
 
 bool kz_aggregate_has_numbers(const kz_aggregate *aggregate) {
-    bool any = false;
+    bool any = aggregate->has_own_thresholds;
     for (int i = 0; i < aggregate->factor_count; i++)
         any |= aggregate->factors[i].number != 1;
     for (int month = 0; aggregate->weighted && month < 12; month++)
@@ -232,8 +267,8 @@ static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_err
         return in->maps[index];
     in->slices[index] = slice;
     if (slice != NO_SLICE)
-        return in->maps[index] =
-                   in->read(in->source, factor->layer, day, &in->buffers[index], error);
+        return in->maps[index] = in->read(in->source, factor->layer, in->aggregate->shift, day,
+                                          &in->buffers[index], error);
     if (factor->over_step == KZ_OVER_UNSET)
         return in->maps[index] = in->world->layers[factor->layer].values;
     kz_aggregate own = own_aggregate(in->aggregate, factor);
@@ -244,7 +279,7 @@ static const float *map_of(inputs *in, int index, int slice, kz_date day, kz_err
 }
 
 static bool add_interval(inputs *in, const interval *at, double *sums, kz_error *error) {
-    const float *maps[KZ_MAX_FACTORS];
+    const float *maps[KZ_MAX_FACTORS] = {0};
     const kz_grid *grid = kz_aggregate_grid(in->aggregate, in->world);
     uint64_t coarse_terms = 0;
     for (int i = 0; i < at->product.term_count; i++) {
@@ -252,6 +287,17 @@ static bool add_interval(inputs *in, const interval *at, double *sums, kz_error 
             return false;
         coarse_terms |= (uint64_t)(kz_band_grid(in->world, at->product.terms[i].layer) != grid)
                         << i;
+    }
+    if (in->aggregate->degree_days) {
+        const kz_timeline *timeline = timeline_of(&at->product.terms[0], in->world);
+        kz_date day = at->days.first;
+        kz_temperatures given = {in->aggregate->degree_days,
+                                 {maps[0], maps[1]},
+                                 grid,
+                                 timeline ? kz_record_day(timeline, in->aggregate->shift, day)
+                                          : day,
+                                 at->weight};
+        return kz_add_degree_days(&given, in->world, sums, error);
     }
     size_t cells = kz_grid_cells(grid);
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
@@ -282,9 +328,13 @@ bool kz_aggregate_map(const kz_aggregate *aggregate, const kz_world *world, kz_b
         weights += at.weight;
         day = at.days.last + 1;
     }
+    if (aggregate->degree_days)
+        weights = weights > 0 ? weights / days_to_sum(aggregate) : 1;
 #pragma omp parallel for schedule(static) if (cells > PARALLEL_CELLS)
     for (size_t i = 0; i < cells; i++)
         map[i] = (float)final_value(aggregate, sums[i], weights);
+    if (aggregate->degree_days)
+        kz_recode_map(&(kz_recoder){.layer = aggregate->degree_days}, map, cells);
     for (int i = 0; i < aggregate->factor_count; i++)
         free(in.buffers[i]);
     free(sums);

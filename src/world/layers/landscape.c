@@ -3,6 +3,7 @@
 #include "base/vectorised.h"
 #include "kernels/model/core/expansion.h"
 #include "world/layers/coarse_cells.h"
+#include "world/layers/shuffled_years.h"
 
 #include <math.h>
 #include <stdlib.h>
@@ -20,6 +21,8 @@ struct kz_landscape {
     const kz_world *world;
     bool with_observed;
     int month;
+    bool draws_years;
+    int replicate, shift;
     changing *quantities;
     int count;
     kz_layer_stream *stream; /* NULL if no quantity changes so */
@@ -69,16 +72,29 @@ uint64_t kz_map_version(const kz_step_product *step) {
  * is a `key` to mix them into. */
 static bool evaluate_step(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {
     landscape->wanted.count = 0;
+    int shift = landscape->draws_years ? kz_draw_year_shift(landscape->scenario, landscape->world,
+                                                            landscape->replicate, step)
+                                       : landscape->shift;
     for (changing *at = landscape->quantities; at < landscape->quantities + landscape->count;
          at++) {
         kz_step_product later;
-        if (!kz_step_product_of(at->use, landscape->scenario, landscape->world, step,
+        if (!kz_step_product_of(at->use, landscape->scenario, landscape->world, step, shift,
                                 key ? &later : &at->now, &landscape->wanted, error))
             return false;
         if (key)
             *key = kz_hash_number(*key ^ kz_map_version(&later), later.product.number);
     }
     return true;
+}
+
+void kz_landscape_draw_years(kz_landscape *landscape, int replicate) {
+    landscape->draws_years = true;
+    landscape->replicate = replicate;
+}
+
+void kz_landscape_shift_years(kz_landscape *landscape, int shift) {
+    landscape->draws_years = false;
+    landscape->shift = shift;
 }
 
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error) {

@@ -32,6 +32,11 @@ bool kz_landscape_seek(kz_landscape *landscape, int step, kz_error *error);
 /* Goes there for kz_landscape_read alone, and so reads no file. */
 bool kz_landscape_peek(kz_landscape *landscape, int step, kz_error *error);
 
+/* Later seeks read shuffled layers by this replicate's draws, or else by one `shift` (timeline.h)
+ * in all steps, which is 0 at first. */
+void kz_landscape_draw_years(kz_landscape *landscape, int replicate);
+void kz_landscape_shift_years(kz_landscape *landscape, int shift);
+
 /* The same for steps in which every quantity is the same, and never 0. It reads no file. */
 bool kz_landscape_key(kz_landscape *landscape, int step, uint64_t *key, kz_error *error);
 

@@ -50,7 +50,10 @@ static bool list_needs(void *self, kz_use use) {
         const kz_factor *factor = &use.quantity->factors[i];
         if (factor->layer == KZ_NO_LAYER)
             continue;
-        check->layers[check->world->layers[factor->layer].source].gaps |= 1U << use.gap;
+        for (int input = 0; input < 2; input++) {
+            int layer = kz_layer_input(check->scenario, factor->layer, input);
+            check->layers[check->world->layers[layer].source].gaps |= 1U << use.gap;
+        }
         const kz_timeline *timeline = check->world->layers[factor->layer].timeline;
         if (timeline && timeline->within_steps)
             limit_layer(check, use, factor);

@@ -257,6 +257,10 @@ static bool add_raster(builder *build, const char *file, int index, kz_error *er
         ok = kz_grid_copy(&build->first_grid, kz_raster_grid(raster), error);
     if (ok && !kz_is_same_file_grid(&build->first_grid, kz_raster_grid(raster)))
         build->timeline->mixed_grids = true;
+    kz_temperature_unit unit = ok ? kz_raster_temperature_unit(raster) : KZ_UNIT_UNSTATED;
+    kz_temperature_unit *so_far = &build->timeline->unit;
+    if (unit && unit != *so_far)
+        *so_far = *so_far ? KZ_UNITS_DIFFER : unit;
     kz_raster_close(raster);
     return ok;
 }

@@ -87,8 +87,8 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     kz_vector_source source = kz_layer_vector(layer);
     bool dated =
         layer->date_count || layer->rule.given || layer->until != KZ_NO_DATE || layer->file_count;
-    if ((dated && !layer->of_history) || layer->repeat || layer->over_step != KZ_OVER_UNSET ||
-        layer->band)
+    if ((dated && !layer->of_history) || layer->repeat || layer->shuffle_years ||
+        layer->over_step != KZ_OVER_UNSET || layer->band)
         return kz_refuse(error,
                          "%s holds features, which have no dates or band. Leave those keys out",
                          layer->file);

@@ -40,17 +40,18 @@ static const float *loaded_map(const kz_world *world, const struct kz_wanted_map
     const kz_aggregate *aggregate = &wanted->aggregate;
     if (aggregate->method == KZ_OVER_FIRST_DAY) {
         const kz_layer *layer = &world->layers[aggregate->factors[0].layer];
-        if (kz_timeline_at(layer->timeline, aggregate->days.first, &(kz_period){0}) ==
+        if (kz_band_on(layer->timeline, aggregate->shift, aggregate->days.first, &(kz_period){0}) ==
             layer->timeline->start)
             return kz_first_band(world, aggregate->factors[0].layer);
     }
     return kz_layer_cache_find(world->cache, wanted->key);
 }
 
-static bool read_band(kz_layer_stream *stream, int layer, kz_date day, float *map,
+static bool read_band(kz_layer_stream *stream, int layer, int shift, kz_date day, float *map,
                       kz_error *error) {
     const kz_timeline *timeline = stream->world->layers[layer].timeline;
     const kz_band_inspector *inspector = stream->inspector;
+    day = kz_record_day(timeline, shift, day);
     int slice = kz_timeline_at(timeline, day, &(kz_period){0});
     if (slice >= 0 ? kz_layer_read(&stream->readers[layer], &timeline->slices[slice], map,
                                    inspector ? inspector->notes : NULL, error)
@@ -74,17 +75,18 @@ typedef struct {
     bool keeps_bands;
 } band_source;
 
-static const float *get_band(void *self, int layer, kz_date day, float **buffer, kz_error *error) {
+static const float *get_band(void *self, int layer, int shift, kz_date day, float **buffer,
+                             kz_error *error) {
     const band_source *source = self;
     const kz_world *world = source->stream->world;
-    struct kz_wanted_map band = {.aggregate = kz_band_aggregate(layer, day)};
+    struct kz_wanted_map band = {.aggregate = kz_band_aggregate(layer, shift, day)};
     band.key = kz_aggregate_key(&band.aggregate, world);
     const float *map = loaded_map(world, &band);
     if (map)
         return map;
     const kz_grid *grid = kz_band_grid(world, layer);
     if ((!*buffer && !(*buffer = kz_layer_allocate(grid, error))) ||
-        !read_band(source->stream, layer, day, *buffer, error))
+        !read_band(source->stream, layer, shift, day, *buffer, error))
         return NULL;
     return source->keeps_bands ? offer_to_cache(source->stream, band.key, grid, buffer) : *buffer;
 }
@@ -94,7 +96,7 @@ static const float *read_map(kz_layer_stream *stream, slot *place, kz_error *err
     const kz_aggregate *aggregate = &place->wanted.aggregate;
     const kz_grid *grid = place->grid;
     if (aggregate->method == KZ_OVER_FIRST_DAY)
-        return get_band(&(band_source){stream, true}, aggregate->factors[0].layer,
+        return get_band(&(band_source){stream, true}, aggregate->factors[0].layer, aggregate->shift,
                         aggregate->days.first, &place->buffer, error);
     /* A study's parameter sets differ in their numbers, and share only their bands. */
     bool of_variant = stream->scenario != world->scenario && kz_aggregate_has_numbers(aggregate);
@@ -299,4 +301,20 @@ const float *kz_layer_stream_map(const kz_layer_stream *stream, uint64_t key) {
 
 void kz_layer_stream_prefetch(kz_layer_stream *stream, const kz_wanted_maps *wanted) {
     request_maps(stream, wanted, &(kz_error){0});
+}
+
+bool kz_read_aggregate(const kz_scenario *scenario, const kz_world *world,
+                       const kz_aggregate *aggregate, float *map, kz_error *error) {
+    struct kz_wanted_map wanted = {kz_aggregate_key(aggregate, world), *aggregate};
+    kz_layer_stream *stream = kz_layer_stream_open(scenario, world, NULL, error);
+    bool ok = stream &&
+              kz_layer_stream_load(stream, &(kz_wanted_maps){&wanted, 1, 1}, &(bool){false}, error);
+    const float *values = ok ? kz_layer_stream_map(stream, wanted.key) : NULL;
+    bool coarse = kz_aggregate_grid(aggregate, world) != &world->grid;
+    size_t cells = values ? kz_grid_cells(&world->grid) : 0;
+#pragma omp parallel for schedule(static) if (cells > KZ_PARALLEL_CELLS)
+    for (size_t i = 0; i < cells; i++)
+        map[i] = values[coarse ? kz_count_at(world->coarse->of_cell, i) : i];
+    kz_layer_stream_close(stream);
+    return ok;
 }

@@ -5,7 +5,8 @@
 
 typedef struct kz_layer_stream kz_layer_stream;
 
-/* Sees each band as it is read from its file onto kz_band_grid, and may refuse it. */
+/* Sees each band as it is read from its file onto kz_band_grid, and may refuse it. `day` is
+ * the layer's own. */
 typedef struct {
     bool (*inspect)(void *self, int layer, kz_date day, const float *values, kz_error *error);
     void *self;
@@ -26,3 +27,7 @@ const float *kz_layer_stream_map(const kz_layer_stream *stream, uint64_t key);
 
 /* Starts to read maps for a later load, which reports any failure. Call it once after a load. */
 void kz_layer_stream_prefetch(kz_layer_stream *stream, const kz_wanted_maps *wanted);
+
+/* One map on the world's grid, through a stream of its own. */
+bool kz_read_aggregate(const kz_scenario *scenario, const kz_world *world,
+                       const kz_aggregate *aggregate, float *map, kz_error *error);

@@ -8,7 +8,8 @@ typedef struct {
     kz_use use;
     const kz_scenario *scenario;
     const kz_world *world;
-    kz_period days;
+    kz_period days, whole_step;
+    int shift;
     unsigned months; /* whose seasons count */
     bool first_day_only, has_period;
     bool meets_dated_fecundity;
@@ -21,11 +22,16 @@ static const kz_timeline *timeline_of(const kz_world *world, const kz_factor *fa
     return factor->layer == KZ_NO_LAYER ? NULL : world->layers[factor->layer].timeline;
 }
 
+static bool is_degree_days(const kz_world *world, const kz_factor *factor) {
+    return factor->layer != KZ_NO_LAYER && world->layers[factor->layer].is_degree_days;
+}
+
 bool kz_changes_within_months(const kz_quantity *quantity, const kz_scenario *scenario,
                               const kz_world *world) {
     bool changes = false;
     for (int i = 0; i < quantity->factor_count; i++)
         changes |= timeline_of(world, &quantity->factors[i]) ||
+                   is_degree_days(world, &quantity->factors[i]) ||
                    (quantity->factors[i].idle_months && kz_steps_span_months(scenario));
     return changes;
 }
@@ -79,7 +85,7 @@ static kz_over_step layer_method(const resolver *self, const kz_factor *factor) 
     if (method == KZ_OVER_PRODUCT && factor->over_step == KZ_OVER_COMPOUND && factor->periods != 1)
         method = KZ_OVER_UNSET;
     kz_period band;
-    kz_timeline_at(timeline, self->days.first, &band);
+    kz_band_on(timeline, self->shift, self->days.first, &band);
     if (band.last >= self->days.last && method != KZ_OVER_PRODUCT &&
         factor->over_step != KZ_OVER_PRODUCT)
         return KZ_OVER_FIRST_DAY;
@@ -170,6 +176,11 @@ static bool add_aggregate(const resolver *self, kz_aggregate *aggregate) {
 
 /* A factor that holds throughout the step goes into the product, and any other to `aggregate`. */
 static bool route_factor(const resolver *self, kz_factor factor, kz_aggregate *aggregate) {
+    if (is_degree_days(self->world, &factor)) {
+        kz_aggregate sum = kz_degree_day_aggregate(self->scenario, self->world, factor.layer,
+                                                   self->shift, self->whole_step);
+        return add_term(self, factor, &sum);
+    }
     if (factor.layer != KZ_NO_LAYER)
         factor.layer = self->world->layers[factor.layer].source;
     bool seasonal = has_seasons(self, &factor);
@@ -178,7 +189,7 @@ static bool route_factor(const resolver *self, kz_factor factor, kz_aggregate *a
     if (!seasonal && method == KZ_OVER_FIRST_DAY) {
         if (!dated)
             return add_term(self, factor, NULL);
-        kz_aggregate band = kz_band_aggregate(factor.layer, self->days.first);
+        kz_aggregate band = kz_band_aggregate(factor.layer, self->shift, self->days.first);
         return add_term(self, factor, &band);
     }
     factor.idle_months = seasonal ? factor.idle_months : 0;
@@ -223,7 +234,7 @@ static bool is_covered(const resolver *self, kz_date day) {
     bool covered = true;
     for (int i = 0; i < self->use.quantity->factor_count; i++) {
         const kz_timeline *timeline = timeline_of(self->world, &self->use.quantity->factors[i]);
-        covered &= !timeline || kz_timeline_at(timeline, day, &(kz_period){0}) >= 0;
+        covered &= !timeline || kz_band_on(timeline, self->shift, day, &(kz_period){0}) >= 0;
     }
     return covered;
 }
@@ -240,15 +251,18 @@ static void narrow_to_moments(resolver *self, int step) {
 }
 
 bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world *world, int step,
-                        kz_step_product *result, kz_wanted_maps *wanted, kz_error *error) {
+                        int shift, kz_step_product *result, kz_wanted_maps *wanted,
+                        kz_error *error) {
     const kz_quantity *quantity = use.quantity;
     resolver self = {use,
                      scenario,
                      world,
                      kz_days_of_step(scenario, step),
+                     .shift = shift,
                      .result = result,
                      .wanted = wanted,
                      .error = error};
+    self.whole_step = self.days;
     double share = 1;
     if (kz_begins_within_step(use, scenario) && step == use.introduction->step) {
         share =
@@ -275,7 +289,8 @@ bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world 
     for (int first = 0; first < quantity->factor_count; first++) {
         if (done[first])
             continue;
-        kz_aggregate aggregate = {group_method(&quantity->factors[first]), .days = self.days};
+        kz_aggregate aggregate = {group_method(&quantity->factors[first]), .days = self.days,
+                                  .shift = shift};
         bool unset = true;
         for (int i = first; i < quantity->factor_count; i++) {
             const kz_factor *factor = &quantity->factors[i];

@@ -36,6 +36,7 @@ bool kz_has_dated_fecundity(const kz_population *population, const kz_world *wor
 /* The fecundities of its stages together, but for their layers. January is 1. */
 double kz_season_of_fecundity(const kz_population *population, int month);
 
-/* Adds the maps of its terms to `wanted`. */
+/* Adds the maps of its terms to `wanted`. `shift` is that of shuffled layers: see timeline.h. */
 bool kz_step_product_of(kz_use use, const kz_scenario *scenario, const kz_world *world, int step,
-                        kz_step_product *result, kz_wanted_maps *wanted, kz_error *error);
+                        int shift, kz_step_product *result, kz_wanted_maps *wanted,
+                        kz_error *error);

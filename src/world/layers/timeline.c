@@ -41,8 +41,19 @@ static int years_back(const kz_timeline *timeline, kz_date day) {
     return day_later(day, -back, timeline->by_day_number) >= first ? back : back - cycle;
 }
 
-int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days) {
-    int back = timeline->repeat_years ? years_back(timeline, day) : 0;
+static int years_since_record(const kz_timeline *timeline, int shift, kz_date day) {
+    const kz_shuffled_years *shuffled = &timeline->shuffled;
+    if (!shuffled->count)
+        return 0;
+    int year = kz_civil_of(day).year;
+    return year - shuffled->years[(year - shuffled->first_simulated + shift) % shuffled->count];
+}
+
+kz_date kz_record_day(const kz_timeline *timeline, int shift, kz_date day) {
+    return day_later(day, -years_since_record(timeline, shift, day), timeline->by_day_number);
+}
+
+static int slice_years_back(const kz_timeline *timeline, kz_date day, int back, kz_period *days) {
     kz_date own = back ? day_later(day, -back, timeline->by_day_number) : day;
     int low = 0;
     for (int high = timeline->count; high - low > 1;) {
@@ -62,6 +73,17 @@ int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days) {
     /* A leap day may shift either end by one. */
     *days = (kz_period){days->first < day ? days->first : day, days->last > day ? days->last : day};
     return low;
+}
+
+int kz_timeline_at(const kz_timeline *timeline, kz_date day, kz_period *days) {
+    return slice_years_back(timeline, day, timeline->repeat_years ? years_back(timeline, day) : 0,
+                            days);
+}
+
+int kz_band_on(const kz_timeline *timeline, int shift, kz_date day, kz_period *days) {
+    return timeline->shuffled.count
+               ? slice_years_back(timeline, day, years_since_record(timeline, shift, day), days)
+               : kz_timeline_at(timeline, day, days);
 }
 
 void kz_timeline_free(kz_timeline *timeline) {

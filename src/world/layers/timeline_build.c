@@ -52,21 +52,29 @@ static bool is_in_season(const kz_timeline *timeline, kz_period days) {
     return timeline->months == KZ_ALL_MONTHS || timeline->months & kz_months_within(days);
 }
 
+bool kz_timeline_has_year(const kz_timeline *timeline, int year) {
+    kz_period band;
+    for (kz_date day = kz_new_year(year); day < kz_new_year(year + 1); day = band.last + 1)
+        if (kz_timeline_at(timeline, day, &band) < 0 && is_in_season(timeline, band))
+            return false;
+    return true;
+}
+
 /* Gives the first day in season that no band covers, or KZ_NO_DATE. */
-static kz_date scan_step(kz_timeline *timeline, kz_period step, int *bands) {
+static kz_date scan_step(kz_timeline *timeline, int shift, kz_period step, int *bands) {
     kz_date uncovered = KZ_NO_DATE;
     double length = step.last - step.first + 1;
     double longest = 0;
     kz_period band;
     for (kz_date day = step.first; day <= step.last; day = band.last + 1) {
-        int slice = kz_timeline_at(timeline, day, &band);
+        int slice = kz_band_on(timeline, shift, day, &band);
         if (slice < 0) {
             uncovered = uncovered == KZ_NO_DATE && is_in_season(timeline, band) ? day : uncovered;
             continue;
         }
         if (timeline->start < 0) {
             timeline->start = slice;
-            timeline->first_day = day;
+            timeline->first_day = kz_record_day(timeline, shift, day);
         }
         double days = band.last - band.first + 1;
         longest = days > longest ? days : longest;
@@ -92,19 +100,12 @@ static bool keeps_to_yearly_steps(const kz_timeline *timeline, const kz_calendar
     return keeps;
 }
 
-static bool check_coverage(kz_timeline *timeline, const kz_scenario *scenario,
-                           const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
-    if (!scenario->calendar.given)
-        return kz_refuse(error,
-                         "%s changes with the date, and the scenario has no calendar. Give "
-                         "time a start, end and step_length, or choose one band",
-                         layer->file);
-    timeline->by_day_number = keeps_to_yearly_steps(timeline, &scenario->calendar);
-    timeline->start = -1;
+static bool cover_steps(kz_timeline *timeline, int shift, const kz_scenario *scenario,
+                        const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
     for (int step = 1; step == 1 || step <= scenario->steps; step++) {
         kz_period days = kz_days_of_step(scenario, step);
         int bands = 0;
-        kz_date day = scan_step(timeline, days, &bands);
+        kz_date day = scan_step(timeline, shift, days, &bands);
         /* A short step has the season of its first day. */
         if (day == KZ_NO_DATE || (!kz_steps_span_months(scenario) &&
                                   !is_in_season(timeline, (kz_period){days.first, days.first})))
@@ -115,6 +116,21 @@ static bool check_coverage(kz_timeline *timeline, const kz_scenario *scenario,
             !refuse_uncovered(timeline, layer, day, step, day == days.first, notes, error))
             return false;
     }
+    return true;
+}
+
+bool kz_timeline_cover_run(kz_timeline *timeline, const kz_scenario *scenario,
+                           const kz_layer_spec *layer, const kz_notes *notes, kz_error *error) {
+    if (!scenario->calendar.given)
+        return kz_refuse(error,
+                         "%s changes with the date, and the scenario has no calendar. Give "
+                         "time a start, end and step_length, or choose one band",
+                         layer->file);
+    timeline->by_day_number = keeps_to_yearly_steps(timeline, &scenario->calendar);
+    timeline->start = -1;
+    for (int shift = 0; shift == 0 || shift < timeline->shuffled.count; shift++)
+        if (!cover_steps(timeline, shift, scenario, layer, notes, error))
+            return false;
     return timeline->start >= 0 ||
            refuse_uncovered(timeline, layer, scenario->calendar.start, 1, true, notes, error);
 }
@@ -140,7 +156,7 @@ static kz_timeline *build_for(const kz_scenario *scenario, const kz_layer_spec *
         timeline->months = months;
     if (timeline && kz_list_slices(timeline, layer, wanted, notes, error) &&
         (timeline->dated ? set_end(timeline, layer, error) &&
-                               check_coverage(timeline, scenario, layer, notes, error)
+                               kz_timeline_cover_run(timeline, scenario, layer, notes, error)
                          : check_undated(scenario, layer, notes, error)))
         return timeline;
     kz_timeline_free(timeline);
@@ -158,8 +174,12 @@ kz_timeline *kz_timeline_list(const kz_layer_spec *layer, const kz_notes *notes,
 
 kz_timeline *kz_timeline_build(const kz_scenario *scenario, const kz_layer_spec *layer,
                                unsigned months, const kz_notes *notes, kz_error *error) {
-    if (layer->of_history)
-        return kz_timeline_list(layer, notes, error);
+    if (layer->of_history || layer->shuffle_years) {
+        kz_timeline *record = kz_timeline_list(layer, notes, error);
+        if (record)
+            record->months = months;
+        return record;
+    }
     /* A checkpoint of 0.1 lists every file. */
     if (!layer->file_count || !layer->date_count || layer->repeat || scenario->begun_by_0_1)
         return build_for(scenario, layer, months, all_time, notes, error);
