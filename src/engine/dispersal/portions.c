@@ -138,9 +138,10 @@ static bool send_group(kz_run *run, kz_portions *self, int index, kz_portion *po
     bool ok = kz_quantity_maps_are_sound(run->quantities, error) &&
               kz_winds_of_step(&winds, self->who, &self->mixture.groups[index], run->step, error);
     double earlier = 0;
-    for (int i = 0; ok && i < winds.count; earlier += winds.weights[i++]) {
+    for (int i = 0; ok && i < winds.count; i++) {
         portion->earlier_weight = (float)earlier;
         portion->weight = (float)winds.weights[i];
+        earlier += winds.weights[i];
         *key = kz_key_of_portion(of_population, index * KZ_MOST_WINDS_IN_STEP + i);
         void *plan = find_plan(run, self, index, &winds.winds[i], error);
         ok = plan && send(run, plan, self->mixture.in_portions ? portion : NULL, context, error);
