@@ -55,8 +55,6 @@ def heading(entry):
 
 def shares(entries):
     """Each entry's share; one that has none takes the rest."""
-    if all("share" in entry for entry in entries):
-        return [entry["share"] for entry in entries]
     rest = 1 - sum(entry.get("share", 0) for entry in entries)
     return [entry.get("share", rest) for entry in entries]
 

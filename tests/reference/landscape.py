@@ -50,10 +50,16 @@ class Landscape:
             return quantity
         if "curve" in quantity:
             return np.interp(density, *np.transpose(quantity["curve"])).reshape(-1, *self.shape)
-        if "monthly" in quantity:
-            return self.map(quantity["monthly"][update % 12], density)
-        in_season = update % 12 + 1 in quantity["months"]
-        return self.map(quantity["value" if in_season else "otherwise"], density)
+        return self.map(self.in_season(quantity), density)
+
+    def in_season(self, value):
+        """What a group with `monthly` or `months` gives in this update."""
+        month = max(self.step - 1, 0) % 12
+        if not isinstance(value, dict):
+            return value
+        if "monthly" in value:
+            return value["monthly"][month]
+        return value["value" if month + 1 in value["months"] else "otherwise"]
 
     def values(self, quantity, density=None):
         """A quantity as (cell), or as (replicate, cell) if replicates differ."""
@@ -106,11 +112,20 @@ class Landscape:
                     through[who] &= self.happens(chance)
         return through
 
+    def as_now(self, entry, origin, density):
+        """The entry with this update's wind, and with its share for each traveller."""
+        winds = {"toward", "wind_from", "concentration"} & set(entry)
+        now = {key: self.in_season(entry[key]) for key in winds}
+        if "share" in entry:
+            now["share"] = self.at(entry["share"], origin, density)
+        return entry | now
+
     def travel(self, entries, origin, density=None):
         """Where each traveller lands (or LOST), and whether it took an entry and got through."""
+        entries = [self.as_now(entry, origin, density) for entry in entries]
         toss, taken, passed = self.rng.random(len(origin)), np.zeros(len(origin), int), 0
         for share in shares(entries):
-            passed = passed + self.at(share, origin, density)
+            passed = passed + share
             taken += toss >= passed
         target, went = origin.copy(), np.zeros(len(origin), bool)
         for index, entry in enumerate(entries):

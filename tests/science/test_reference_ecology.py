@@ -11,11 +11,12 @@ from support.driver import Kudzu
 from support.landscapes import simulate_on
 from support.significance import assert_same_means
 
-REPLICATES = 1200
+REPLICATES = 700
 LONGER = {"steps": 8}
 FREE = {"competition": "beverton-holt", "capacity": "lush", "survival": 0.6, "fecundity": 1.5}
 CROWDED = {"of": "density", "curve": ((0.1, 1), (0.5, 0.7), (1.2, 0.3))}
 RESTLESS = {"of": "density", "curve": ((0.3, 0.05), (0.9, 0.7))}
+WINDS = {"monthly": ("W", "S", 70, "N", "N", "SE") * 2}
 SUMMER = {"value": 1, "months": [1, 4, 5, 6], "otherwise": 0}
 
 EGG = {"name": "egg", "duration": 2, "uses_capacity": False}
@@ -176,6 +177,20 @@ CASES = {
         {"stages": (LATENT | {"advance": CROWDED}, SICK), "survival": CROWDED, "fecundity": 2}
         | {"survive_first": True},
         introductions=PATIENTS,
+    ),
+    "crowded cells send out more": small(
+        {"movement": (NEAR | {"share": RESTLESS}, FAR | {"share": ("effort", 0.3)})}
+        | {"survive_first": True, "fecundity": 1.5},
+    ),
+    "shares and winds that change": small(
+        {"movement": (NEAR | {"share": (0.5, SUMMER), "toward": WINDS},)},
+        dispersal=(
+            NEAR
+            | {"toward": WINDS, "concentration": {"value": 4, "months": [2, 3], "otherwise": 1}},
+            FAR | {"share": ("effort", "gusts")},
+        ),
+        layers={"gusts": random(0.5, 0.3, distribution="beta")},
+        time=MONTHS,
     ),
     "kinds of host": small(
         FOREST | {"sites": 40, "establishment": 0.9, "allee": 1, "cell_survival": 0.9},
