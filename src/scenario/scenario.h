@@ -456,8 +456,8 @@ typedef struct {
 typedef struct {
     char *name;
     uint64_t seed;
-    bool seed_was_picked; /* for "random" */
     int replicates;
+    bool seed_was_picked; /* for "random" */
     bool xorwow;
     bool begun_by_0_1;             /* see kz_overrides */
     const kz_memory_input *memory; /* likewise */

@@ -10,8 +10,10 @@ from support.outbreaks import outbreak
 from support.significance import assert_drawn_from
 
 
-def shown_in(page):
-    return (ROOT / "docs" / page).read_text(encoding="utf-8").split("```")[1]
+def shown_in(page, word=""):
+    """Its first block that has the word."""
+    blocks = (ROOT / "docs" / page).read_text(encoding="utf-8").split("```")[1::2]
+    return next(block for block in blocks if word in block)
 
 
 def write_line(kudzu, name, *points):
@@ -35,7 +37,7 @@ def test_the_page_on_time(kudzu):
     kudzu.raster("months.tif", degrees.reshape(12, 1, 1))
     start = "introductions = ({ row = 0; col = 0; count = 1000000; });"
     result = kudzu.simulate(
-        shown_in("time.md") + start, "--set=population.capacity=2e9", "--set=time.end=2021"
+        shown_in("time.md", "frost") + start, "--set=population.capacity=2e9", "--set=time.end=2021"
     )
     survivors, offspring = 0.5, 4 * (0.5 + 1 + 1 + 0.5)
     assert result["total"][0, 1] == pytest.approx(1e6 * (survivors + offspring), rel=0.01)
