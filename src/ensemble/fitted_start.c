@@ -153,9 +153,9 @@ void kz_fitted_start_init(kz_fitted_start *self, const kz_fitted_states *states,
                               samples,
                               count,
                               .cols = states->grid.cols};
-    KZ_EACH_POPULATION (population, scenario) {
+    for (int index = 0; index <= scenario->other_count; index++) {
+        const kz_population *population = kz_population_at(scenario, index);
         char name[NAME_SIZE];
-        unsigned index = (unsigned)population->index;
         name_map(population, KZ_HOSTS_KILLED, name);
         if (find_maps(states, name, NAME_SIZE, &self->killed_map[index]))
             self->start.with_hosts_killed |= 1U << index;
