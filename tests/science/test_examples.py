@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_array_equal
+from osgeo import gdal
 from scipy import ndimage
 
 from support.driver import ROOT
@@ -97,6 +98,36 @@ def test_parasitoid(kudzu):
     free = example(kudzu, "parasitoid", "species.wasp.introductions.[0].count=0")
     assert result["total"][0, -1] < free["total"][0, -1] / 3
     assert result["occupied"][0, -1] > 0.95 * free["occupied"][0, -1], "it spreads as fast"
+
+
+def daily_degree_days():
+    """Above 10 degrees, by day, row and column: the mean of a sine at 96 times of the day."""
+    low, high = (
+        gdal.Open(str(CONFIGS / f"data/{n}.tif")).ReadAsArray() / 10 for n in ("tmin", "tmax")
+    )
+    heights = 0.5 + 0.5 * np.sin(np.linspace(0, 2 * np.pi, 96, endpoint=False))
+    sums = sum(np.clip(low + (high - low) * height, 10, 35) - 10 for height in heights)
+    return sums.repeat(2, axis=1).repeat(2, axis=2) / 96
+
+
+def test_beetle(kudzu):
+    result = example(kudzu, "beetle")
+    month = (result["date"] - 1).astype("datetime64[D]").astype("datetime64[M]").astype(
+        int
+    ) % 12 + 1
+    young = result["total_egg"][0] + result["total_larva"][0]
+    assert young[month == 6].all()
+    assert not young[month < 5].any(), "only adults live through the winter"
+
+    # The first eggs come at the end of the week that begins on 7 May.
+    summer = daily_degree_days()[133:].sum(axis=0)
+    reached = result["arrival"] > 0
+    assert 750 < summer[reached].min() < 820
+    assert (summer < 750).mean() > 0.2
+    cold = summer < 750
+    assert result["abundance_egg"][:, cold].any(), "eggs are laid there too"
+    warmer = example(kudzu, "beetle", "layers.warmth.degree_days.base=8")
+    assert (warmer["arrival"][cold] > 0).mean() > 0.2
 
 
 def check_one_generation_a_year(result):
