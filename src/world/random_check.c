@@ -11,14 +11,18 @@ typedef struct {
     const kz_modifier *modifier;
     kz_use use;
     kz_error *error;
+    bool has_map;
 } checker;
 
 /* `value` is the whole quantity's. */
 static bool check_cell(const checker *self, double mean, double sd, double value, size_t row,
                        size_t col) {
     const kz_random_layer *layer = self->modifier->random;
+    /* Nothing can vary at either end. Some cells of a map may lie there, and a season may be idle.
+     */
+    bool may_be_fixed = mean == 0 || (mean == 1 && (sd == 0 || self->has_map));
     if (layer->distribution == KZ_BETA_DRAWS)
-        return (mean <= 1 && (sd * sd < mean * (1 - mean) || mean == 0 || mean == 1)) ||
+        return sd * sd < mean * (1 - mean) || may_be_fixed ||
                kz_refuse(self->error,
                          "%s has a mean of %g and an sd of %g at row %zu, column %zu. A beta "
                          "distribution needs a mean from 0 to 1, and an sd below sqrt(mean (1 - "
@@ -34,12 +38,11 @@ static bool check_cell(const checker *self, double mean, double sd, double value
                      self->use.quantity->source, layer->source, row, col);
 }
 
-static bool check_cells(const checker *self, const kz_landscape *landscape, const kz_world *world) {
+static bool check_cells(checker *self, const kz_landscape *landscape, const kz_world *world) {
     const kz_random_layer *layer = self->modifier->random;
     const kz_quantity *quantities[] = {&layer->mean, &layer->sd, self->use.quantity};
-    bool has_map = false;
     for (int i = 0; i < 3; i++)
-        has_map |= kz_landscape_read(landscape, quantities[i]).has_map;
+        self->has_map |= kz_landscape_read(landscape, quantities[i]).has_map;
     size_t cells = kz_grid_cells(&world->grid);
     size_t cols = (size_t)world->grid.cols;
     for (size_t first = 0; first < cells; first += RUN) {
@@ -51,7 +54,7 @@ static bool check_cells(const checker *self, const kz_landscape *landscape, cons
             if (!check_cell(self, values[0][i], values[1][i], values[2][i], cell / cols,
                             cell % cols))
                 return false;
-            if (!has_map && (!world->inside || world->inside[cell]))
+            if (!self->has_map && (!world->inside || world->inside[cell]))
                 return true;
         }
     }
@@ -67,7 +70,7 @@ bool kz_check_random_layers(const kz_landscape *landscape, const kz_world *world
         bool may_be_cut =
             notes && use.quantity->is_chance && at->random->distribution == KZ_LOGNORMAL_DRAWS;
         if ((may_be_cut || at->random->distribution == KZ_BETA_DRAWS) &&
-            !check_cells(&(checker){at, use, error}, landscape, world))
+            !check_cells(&(checker){at, use, error, false}, landscape, world))
             return false;
     }
     return true;

@@ -37,6 +37,7 @@ BAD = [
     (f"{RAIN}.mean=rain", None, "multiply the two"),
     (f"{RAIN}.distribution=gamma", None, "lognormal, beta, normal"),
     (f"{RAIN}.distribution=beta|{RAIN}.mean=0.99", RAIN, "an sd below"),
+    (f"{RAIN}.distribution=beta|{RAIN}.mean=1", RAIN, "an sd below"),
     (f"{RAIN}.each=month", None, "step, year, replicate"),
     (f"{RAIN}.autocorrelation=1", None, "up to 0.9999"),
     (f"{RAIN}.autocorrelation=0.5|{RAIN}.each=replicate", None, "draw each step or year"),

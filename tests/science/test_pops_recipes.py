@@ -39,10 +39,11 @@ def test_latency(kudzu):
 
 
 def test_latency_of_three_weeks_from_april_to_june(kudzu):
-    season = {"file": "season.tif", "dates": ["2011-01-01", "2011-04-01", "2011-07-01"]}
+    # In 2012 these dates happen to begin weeks, and in 2013 they do not.
+    season = {"file": "season.tif", "dates": ["2012-01-01", "2012-04-01", "2012-07-01"]}
     changes = {
         "time": {"start": "2012", "end": "2013", "step_length": "1 week", "restart_yearly": True},
-        "layers.season": season | {"until": "2011-12-31", "repeat": True, "over_step": "max"},
+        "layers.season": season | {"until": "2012-12-31", "repeat": True, "over_step": "max"},
         "population.fecundity": (0.3, "season"),
         "population.stages.[0].duration": 3,
         "population.stages.[0].develop": "season",

@@ -89,13 +89,18 @@ static kz_date scan_step(kz_timeline *timeline, int shift, kz_period step, int *
     return uncovered;
 }
 
-/* Bands that begin with the steps of a year must still do so after a leap day. */
-static bool keeps_to_yearly_steps(const kz_timeline *timeline, const kz_calendar *calendar) {
+/* Bands that are the steps of a year, or begin with them by a rule of days, must still do so after
+ * a leap day. Other dates may fall on the first day of a step by chance. */
+static bool keeps_to_yearly_steps(const kz_timeline *timeline, const kz_layer_spec *layer,
+                                  const kz_calendar *calendar) {
     bool keeps = calendar->restart_yearly;
+    bool by_rule = layer->rule.given && layer->rule.step_length.days > 0;
+    int length = (int)calendar->step_length.days;
     for (int i = 0; keeps && i < timeline->count; i++) {
         kz_date first = timeline->slices[i].days.first;
         int days_gone = first - kz_new_year(kz_civil_of(first).year);
-        keeps = days_gone % (int)calendar->step_length.days == 0;
+        keeps = days_gone % length == 0 && (by_rule || i == 0 || days_gone == 0 ||
+                                            first - timeline->slices[i - 1].days.first == length);
     }
     return keeps;
 }
@@ -126,7 +131,7 @@ bool kz_timeline_cover_run(kz_timeline *timeline, const kz_scenario *scenario,
                          "%s changes with the date, and the scenario has no calendar. Give "
                          "time a start, end and step_length, or choose one band",
                          layer->file);
-    timeline->by_day_number = keeps_to_yearly_steps(timeline, &scenario->calendar);
+    timeline->by_day_number = keeps_to_yearly_steps(timeline, layer, &scenario->calendar);
     timeline->start = -1;
     for (int shift = 0; shift == 0 || shift < timeline->shuffled.count; shift++)
         if (!cover_steps(timeline, shift, scenario, layer, notes, error))
