@@ -137,6 +137,17 @@ def test_bench_runs_slow_cases_by_name_and_leaves_no_file(kudzu):
     assert "abundance occupancy xorwow window managed" in kudzu.refused("bench", "ocupancy")
 
 
+@pytest.mark.optimised
+def test_bench_runs_every_case_that_the_manual_adds_a_rule_to(kudzu):
+    page = (ROOT / "docs" / "commands.md").read_text(encoding="utf-8")
+    table = page.split("| case | adds |")[1].split("\n\n")[0]
+    names = re.findall(r"`([\w-]+)`", " ".join(re.findall(r"^\| (.*?) \|", table, re.MULTILINE)))
+    listed = kudzu.refused("bench", "absent").split(" forecast ")[1].split()
+    assert sorted(names) == sorted(listed)
+    cases = kudzu.json("bench", *names, *SMALL)["cases"]
+    assert [case["name"] for case in cases] == listed
+
+
 def test_bench_times_a_scenario_of_the_user_beside_the_cases(kudzu):
     own = {"time": {"steps": 7}, "introductions": ({"fraction": 0.5},)}
     kudzu.scenario(own | {"grid": {"cell_size": 50}}, "mine.cfg")

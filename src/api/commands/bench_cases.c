@@ -25,6 +25,9 @@
 #define WASP(population)                                                                           \
     "species.wasp={ population = " population                                                      \
     "; introductions = ({ fraction = 0.5; count = 5; }); }"
+#define RICKER                                                                                     \
+    "population={ competition = \"ricker\"; capacity = 100; survival = (0.9, \"quality\"); "       \
+    "fecundity = 1; }"
 #define INTERACTION(keys) "interactions=({ by = \"wasp\"; " keys " })"
 
 /* abundance is first, since the others are compared with it. */
@@ -60,7 +63,7 @@ const kz_bench_case kz_bench_cases[] = {
             INTERACTION("kind = \"attack\"; rate = 0.03; offspring = 1;")),
     VARIANT("sterile", "abundance", 3, WASP("{ survival = 0.95; }"),
             INTERACTION("kind = \"sterile\";")),
-    VARIANT("competitor", "abundance", 3, "population.competition=ricker",
+    VARIANT("competitor", "abundance", 3, RICKER,
             WASP("{ capacity = 50; survival = 0.8; fecundity = 1; }"),
             INTERACTION("kind = \"competition\";")),
     VARIANT("random", "abundance", 3,
@@ -78,8 +81,7 @@ const kz_bench_case kz_bench_cases[] = {
             "time={ start = \"2020-01-01\"; steps = 24; step_length = \"1 month\"; }",
             "dispersal=({ kernel = \"exponential\"; scale = \"50 m\"; concentration = 2; toward = "
             "{ monthly = (0, 30, 60, 90, 120, 150, 180, 210, 240, 270, 300, 330); }; })"),
-    VARIANT("source", "abundance", 3, "population.competition=ricker",
-            "population.crowding=source"),
+    VARIANT("source", "abundance", 3, RICKER, "population.crowding=source"),
     VARIANT("ceiling", "abundance", 3, "population.competition=ceiling"),
     VARIANT("survive-first", "abundance", 3, "population.survive_first=true"),
     VARIANT("protection", "abundance", 3,
