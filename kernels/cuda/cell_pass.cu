@@ -12,28 +12,30 @@ template <kz_pass_kind kind>
 static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell) {
     const kz_population_state &population = pass.population;
     int stages =
-        kind == KZ_PASS_DEVELOP ? population.stage_count : pass.with.life_cycle.recruiting_stages;
+        kz_is_development(kind) ? population.stage_count : pass.with.life_cycle.recruiting_stages;
 #pragma unroll 1
     for (int index = 0; index < stages; index++) {
         const kz_stage_state &stage = population.stages[index];
         prefetch(stage.counts.cells, kz_type_size(stage.counts.type), cell);
-        prefetch(kind == KZ_PASS_DEVELOP ? static_cast<const void *>(stage.rates.survival.map)
+        prefetch(kz_is_development(kind) ? static_cast<const void *>(stage.rates.survival.map)
                                          : stage.incoming,
                  sizeof(float), cell);
     }
     if (kind == KZ_PASS_RECRUIT) {
         prefetch(pass.with.life_cycle.pressure, sizeof(float), cell);
         prefetch(pass.with.life_cycle.landed, sizeof(uint32_t), cell);
+        prefetch(pass.with.life_cycle.crowding.crowd, sizeof(float), cell);
         prefetch(population.habitat.cell_survival.map, sizeof(float), cell);
     }
 }
 
 /* A slice is a row of a tile for each warp, so a tile has ROWS of them. The code for stages that
  * share room outgrows the instruction cache and the registers, so for that a block's warps keep
- * `in_step`, and fewer blocks are resident. */
+ * `in_step`, and fewer blocks are resident. Cohorts need as many registers. */
 template <kz_pass_kind kind, bool in_step = false> struct EachCell {
     using Pass = kz_cell_pass;
-    static constexpr int RESIDENT = in_step ? 2 : 3;
+    static constexpr int RESIDENT =
+        in_step || (kind >= KZ_PASS_RECONCILE_COHORTS && kind <= KZ_PASS_TAKE_MATURE) ? 2 : 3;
 
     static __device__ void run(const Pass &pass) {
         const kz_shape &extent = pass.extent;
@@ -52,7 +54,7 @@ template <kz_pass_kind kind, bool in_step = false> struct EachCell {
         for (unsigned left = __ballot_sync(ALL_LANES, due); left; left &= left - 1) {
             int row;
             int col;
-            if ((kind == KZ_PASS_DEVELOP || kind == KZ_PASS_RECRUIT) &&
+            if ((kz_is_development(kind) || kind == KZ_PASS_RECRUIT) &&
                 find(left & (left - 1), row, col))
                 prefetch_life_cycle<kind>(pass, kz_cell(&extent, row, col));
             if (find(left, row, col))
@@ -80,20 +82,18 @@ static void launch_kind(kz_backend *backend, const kz_cell_pass &pass, Blocks bl
         launch_kind<kind + 1>(backend, pass, blocks);
 }
 
-static bool stages_share_room(const kz_cell_pass &pass) {
-    const kz_population_state &population = pass.population;
+static bool stages_share_room(const kz_population_state &population) {
     int seeking = 0;
     for (int stage = 1; stage < population.stage_count; stage++)
         seeking += population.stages[stage].holds_host &&
                    !population.stages[stage - 1].holds_host &&
-                   (population.stages[stage - 1].advance.number > 0 ||
-                    pass.with.life_cycle.ready[stage - 1]);
+                   population.stages[stage - 1].advance.number > 0;
     return population.competition == KZ_FOR_SITES && seeking > 1;
 }
 
 void each_cell(kz_backend *backend, const kz_cell_pass *pass) {
     Blocks blocks = slice_blocks(backend, pass->extent);
-    if (pass->kind == KZ_PASS_DEVELOP && stages_share_room(*pass))
+    if (pass->kind == KZ_PASS_DEVELOP && stages_share_room(pass->population))
         launch<EachCell<KZ_PASS_DEVELOP, true>>(backend, *pass, blocks);
     else
         launch_kind(backend, *pass, blocks);

@@ -29,6 +29,7 @@ typedef enum {
     KZ_PASS_PORTION_PROPAGULES,
     KZ_PASS_PORTION_MOVERS,
     KZ_PASS_DEVELOP,
+    KZ_PASS_DEVELOP_WITH_DELAYS,
     KZ_PASS_RECRUIT,
     KZ_PASS_RELEASE,
     KZ_PASS_BLANK,
@@ -44,16 +45,18 @@ typedef enum {
     KZ_PASS_SUM_WEIGHTED,
     KZ_PASS_SUM_COUNTS,
     KZ_PASS_FOLLOW_DENSITY,
-    KZ_PASS_CROWD,
+    KZ_PASS_CROWD_PARENTS,
     KZ_PASS_MATE,
     KZ_PASS_SEARCH_FOR_VICTIMS,
     KZ_PASS_DEATHS,
-    KZ_PASS_EMERGE,
+    KZ_PASS_ADMIT,
     KZ_PASS_LAND_ON_KIND,
     KZ_PASS_TOSS_CELLS,
     KZ_PASS_MERGE_LIVE_TILES,
     KZ_PASS_RECONCILE_COHORTS,
     KZ_PASS_AGE_COHORTS,
+    KZ_PASS_MERGE_STACKS,
+    KZ_PASS_TAKE_MATURE,
     KZ_PASS_PROTECT_WHOLE_CELLS,
     KZ_PASS_PROTECT_PARTS,
     KZ_PASS_FILL_LATTICE,
@@ -85,7 +88,8 @@ typedef struct kz_cell_pass {
         kz_statistics_pass statistics_pass;
         kz_count_sum sum;
         kz_density_curve curve;
-        kz_crowding crowding;
+        kz_source_crowding source_crowding;
+        kz_admission admission;
         kz_encounter encounter;
         kz_deaths deaths;
         kz_host_landing landing;
@@ -96,9 +100,12 @@ typedef struct kz_cell_pass {
     } with;
 } kz_cell_pass;
 
-/* `kind` repeats what `pass` says, so that a caller can make it a constant. */
-KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
-                           kz_event_counts *events) {
+KZ_SHARED bool kz_is_development(kz_pass_kind kind) {
+    return kind == KZ_PASS_DEVELOP || kind == KZ_PASS_DEVELOP_WITH_DELAYS;
+}
+
+KZ_RULE void kz_population_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
+                                      kz_event_counts *events) {
     const kz_population_state *population = &pass->population;
     size_t cell = kz_cell(&pass->extent, row, col);
     switch (kind) {
@@ -108,6 +115,80 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_PRODUCE:
         kz_produce(population, &pass->with.life_cycle, cell);
         break;
+    case KZ_PASS_DEVELOP:
+    case KZ_PASS_DEVELOP_WITH_DELAYS:
+        kz_develop(population, &pass->with.life_cycle, kind != KZ_PASS_DEVELOP, cell, events);
+        break;
+    case KZ_PASS_RECRUIT:
+        kz_recruit(population, &pass->with.life_cycle, cell, events);
+        break;
+    case KZ_PASS_RELEASE:
+        if (pass->with.release.sites)
+            kz_release_at_sites(population, &pass->with.release, cell);
+        else
+            kz_release_everywhere(population, &pass->with.release, row, col);
+        break;
+    case KZ_PASS_SUM_WEIGHTED:
+        kz_sum_weighted(&population->habitat, &pass->with.sum, cell);
+        break;
+    case KZ_PASS_SUM_COUNTS:
+        kz_sum_counts(&pass->with.sum, cell, population->alarms);
+        break;
+    case KZ_PASS_FOLLOW_DENSITY:
+        kz_follow_density(&pass->with.curve, cell);
+        break;
+    case KZ_PASS_CROWD_PARENTS:
+        kz_crowd_parents(&population->habitat, &pass->with.source_crowding, cell);
+        break;
+    case KZ_PASS_MATE:
+        kz_mate(&pass->with.encounter, cell);
+        break;
+    case KZ_PASS_SEARCH_FOR_VICTIMS:
+        kz_search_for_victims(&pass->with.encounter, cell);
+        break;
+    case KZ_PASS_DEATHS:
+        kz_draw_deaths(population, &pass->with.deaths, cell);
+        break;
+    case KZ_PASS_ADMIT:
+        kz_admit_waiting(population, &pass->with.admission, cell);
+        break;
+    case KZ_PASS_LAND_ON_KIND:
+        kz_land_on_kind(population, &pass->with.landing, row, col);
+        break;
+    case KZ_PASS_TOSS_CELLS:
+        kz_toss_cells(population, (float *)pass->with.derive.to.cells, cell);
+        break;
+    case KZ_PASS_MERGE_LIVE_TILES:
+        kz_merge_live_tiles(population, (const uint8_t *)pass->with.derive.from.cells, cell);
+        break;
+    case KZ_PASS_RECONCILE_COHORTS:
+        kz_reconcile_cohorts(population, &pass->with.cohorts, cell);
+        break;
+    case KZ_PASS_AGE_COHORTS:
+        kz_age_cohorts(population, &pass->with.cohorts, cell, events);
+        break;
+    case KZ_PASS_MERGE_STACKS:
+        kz_merge_stacks(population, &pass->with.cohorts, cell);
+        break;
+    case KZ_PASS_TAKE_MATURE:
+        kz_take_mature(population, &pass->with.cohorts, cell, events);
+        break;
+    case KZ_PASS_PROTECT_WHOLE_CELLS:
+        kz_protect_whole_cells(population, &pass->with.protection, cell);
+        break;
+    case KZ_PASS_PROTECT_PARTS:
+        kz_protect_parts(population, &pass->with.protection, cell);
+        break;
+    default:
+        break;
+    }
+}
+
+KZ_RULE void kz_dispersal_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
+                                     kz_event_counts *events) {
+    const kz_population_state *population = &pass->population;
+    size_t cell = kz_cell(&pass->extent, row, col);
+    switch (kind) {
     case KZ_PASS_WEIGH:
         kz_measure_output(population, &pass->with.transform, row, col, events);
         break;
@@ -138,18 +219,16 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_PORTION_MOVERS:
         kz_portion_movers(population, &pass->with.portion, cell);
         break;
-    case KZ_PASS_DEVELOP:
-        kz_develop(population, &pass->with.life_cycle, cell, events);
+    default:
         break;
-    case KZ_PASS_RECRUIT:
-        kz_recruit(population, &pass->with.life_cycle, cell, events);
-        break;
-    case KZ_PASS_RELEASE:
-        if (pass->with.release.sites)
-            kz_release_at_sites(population, &pass->with.release, cell);
-        else
-            kz_release_everywhere(population, &pass->with.release, row, col);
-        break;
+    }
+}
+
+KZ_RULE void kz_observation_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
+                                       int col) {
+    const kz_population_state *population = &pass->population;
+    size_t cell = kz_cell(&pass->extent, row, col);
+    switch (kind) {
     case KZ_PASS_BLANK:
         kz_derive_blank(&pass->with.derive, cell);
         break;
@@ -180,51 +259,14 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_STATISTICS:
         kz_sum_statistics(&pass->with.statistics_pass, &pass->extent, row, col);
         break;
-    case KZ_PASS_SUM_WEIGHTED:
-        kz_sum_weighted(&population->habitat, &pass->with.sum, cell);
+    default:
         break;
-    case KZ_PASS_SUM_COUNTS:
-        kz_sum_counts(&pass->with.sum, cell, population->alarms);
-        break;
-    case KZ_PASS_FOLLOW_DENSITY:
-        kz_follow_density(&pass->with.curve, cell);
-        break;
-    case KZ_PASS_CROWD:
-        kz_crowd(&population->habitat, &pass->with.crowding, cell);
-        break;
-    case KZ_PASS_MATE:
-        kz_mate(&pass->with.encounter, cell);
-        break;
-    case KZ_PASS_SEARCH_FOR_VICTIMS:
-        kz_search_for_victims(&pass->with.encounter, cell);
-        break;
-    case KZ_PASS_DEATHS:
-        kz_draw_deaths(population, &pass->with.deaths, cell);
-        break;
-    case KZ_PASS_EMERGE:
-        kz_emerge(population, pass->with.deaths.born, cell);
-        break;
-    case KZ_PASS_LAND_ON_KIND:
-        kz_land_on_kind(population, &pass->with.landing, row, col);
-        break;
-    case KZ_PASS_TOSS_CELLS:
-        kz_toss_cells(population, (float *)pass->with.derive.to.cells, cell);
-        break;
-    case KZ_PASS_MERGE_LIVE_TILES:
-        kz_merge_live_tiles(population, (const uint8_t *)pass->with.derive.from.cells, cell);
-        break;
-    case KZ_PASS_RECONCILE_COHORTS:
-        kz_reconcile_cohorts(population, &pass->with.cohorts, cell);
-        break;
-    case KZ_PASS_AGE_COHORTS:
-        kz_age_cohorts(population, &pass->with.cohorts, cell, events);
-        break;
-    case KZ_PASS_PROTECT_WHOLE_CELLS:
-        kz_protect_whole_cells(population, &pass->with.protection, cell);
-        break;
-    case KZ_PASS_PROTECT_PARTS:
-        kz_protect_parts(population, &pass->with.protection, cell);
-        break;
+    }
+}
+
+KZ_RULE void kz_layer_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col) {
+    size_t cell = kz_cell(&pass->extent, row, col);
+    switch (kind) {
     case KZ_PASS_FILL_LATTICE:
         kz_fill_lattice(&pass->with.random_layer, cell);
         break;
@@ -240,7 +282,16 @@ KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row,
     case KZ_PASS_ROUND:
         kz_round_field(&pass->with.rounding, cell);
         break;
-    case KZ_PASS_KINDS:
+    default:
         break;
     }
+}
+
+/* `kind` repeats what `pass` says, so that a caller can make it a constant. One of these has it. */
+KZ_RULE void kz_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kind, int row, int col,
+                           kz_event_counts *events) {
+    kz_population_pass_lanes(pass, kind, row, col, events);
+    kz_dispersal_pass_lanes(pass, kind, row, col, events);
+    kz_observation_pass_lanes(pass, kind, row, col);
+    kz_layer_pass_lanes(pass, kind, row, col);
 }

@@ -36,12 +36,12 @@ struct kz_run {
 
     int replicate, step;
     int checked; /* steps whose alarms have been looked at */
-    bool ignores_interrupt;
     kz_interruption interruption;
     kz_quantity_in_step capacity; /* that is on the back end */
     bool capacity_changed;        /* in this step */
     bool summed;                  /* the fused update has made the step's sums */
-    kz_crowding crowding;   /* but for its maps; from the rates before anything changes them */
+    bool ignores_interrupt;
+    kz_crowding crowding;   /* from the rates before anything changes them */
     unsigned unreconciled;  /* the kinds of change since its cohorts last followed its counts */
     uint32_t cohort_passes; /* in this step */
     kz_window_maps windows; /* of this step; empty until asked for */

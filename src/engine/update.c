@@ -3,7 +3,6 @@
 
 #include "engine/dispersal/movement.h"
 #include "engine/dispersal/propagules.h"
-#include "engine/ecology/attacks.h"
 #include "engine/ecology/delays.h"
 #include "engine/ecology/host_kinds.h"
 #include "engine/ecology/responses.h"
@@ -16,13 +15,6 @@ kz_sums *kz_sums_of(const kz_run *run) {
     kz_step_record *record = kz_state_record(&run->top->state, run->step);
     int index = run->population->index;
     return index ? &record->subtotals[kz_listed_stages(run->scenario) + index - 1] : &record->sums;
-}
-
-static bool is_breeding(const kz_population_state *population) {
-    for (int index = 0; index < population->stage_count; index++)
-        if (population->stages[index].rates.fecundity.number > 0)
-            return true;
-    return false;
 }
 
 static kz_update_rule fused_rule(const kz_run *run) {
@@ -68,7 +60,7 @@ static bool update_fused(kz_run *run, const float *shared, kz_error *error) {
         .arrival = kz_state_plane(state, KZ_STATE_ARRIVAL),
         .alarms = population->alarms,
     };
-    if (!shared && is_breeding(population) && !kz_send_propagules(run, &update, error))
+    if (!shared && kz_is_breeding(population) && !kz_send_propagules(run, &update, error))
         return false;
     kz_fill_update_rates(run, &update);
     kz_apply_protection(run);
@@ -119,6 +111,40 @@ static void settle_apart(kz_run *run, kz_life_cycle cycle) {
     habitat->cell_survival = cell_survival;
 }
 
+static void admit(kz_run *run, kz_admission admission) {
+    run->pass.with.admission = admission;
+    if (admission.waiting)
+        kz_run_pass(run, KZ_PASS_ADMIT, true);
+}
+
+/* Rules 3 and 4. The offspring of attacks then join, and so take part in movement: a parasitoid
+ * that lives for one step could otherwise never leave its cell. */
+static void develop(kz_run *run, const kz_life_cycle *cycle) {
+    const kz_population *population = run->population;
+    kz_admission offspring = {kz_state_memory(&run->state, KZ_STATE_OFFSPRING), 0,
+                              kz_field_of(1, NULL)};
+    bool only_survives = population->stage_count == 1 && !cycle->breeds &&
+                         !population->has_delays && !population->stages[0].kills_host;
+    if (offspring.waiting && only_survives)
+        offspring.survival = run->pass.population.stages[0].rates.survival;
+    else
+        apply_life_cycle(
+            run, population->has_delays ? KZ_PASS_DEVELOP_WITH_DELAYS : KZ_PASS_DEVELOP, cycle);
+    admit(run, offspring);
+}
+
+/* Rules 6 and 7, and the end of rule 5. Where movers are all that comes and none can be refused, a
+ * lighter pass does. */
+static void settle_and_recruit(kz_run *run, const kz_life_cycle *cycle, bool cells_fail) {
+    const kz_population_state *population = &run->pass.population;
+    if (cycle->breeds || cells_fail || (run->movement && population->competition == KZ_FOR_SITES)) {
+        apply_life_cycle(run, KZ_PASS_RECRUIT, cycle);
+        return;
+    }
+    for (int stage = 0; stage < population->stage_count; stage++)
+        admit(run, (kz_admission){population->stages[stage].incoming, stage, kz_field_of(1, NULL)});
+}
+
 static bool update_stages(kz_run *run, float *shared, kz_error *error) {
     const kz_state *state = &run->state;
     const kz_population_state *population = &run->pass.population;
@@ -131,14 +157,17 @@ static bool update_stages(kz_run *run, float *shared, kz_error *error) {
         .allee = (float)run->population->allee,
         .recruiting_stages =
             beyond_births || kz_needs_room(population, 0) ? population->stage_count : 1,
-        .breeds = shared || is_breeding(population),
+        .breeds = shared || kz_is_breeding(population),
         .shares_pressure = shared,
     };
+    if (cycle.breeds && !run->population->crowds_at_source) {
+        cycle.crowding = run->crowding;
+        cycle.counts_crowd = kz_is_crowd_counted_later(run->population);
+    }
     if ((cycle.breeds && !shared && !produce_and_disperse(run, &cycle, error)) ||
         !kz_age_stages(run, &cycle, error))
         return false;
-    apply_life_cycle(run, KZ_PASS_DEVELOP, &cycle);
-    kz_let_offspring_emerge(run);
+    develop(run, &cycle);
     if (!kz_move_stages(run, error))
         return false;
     /* Propagules and movers have made more tiles live. */
@@ -146,9 +175,7 @@ static bool update_stages(kz_run *run, float *shared, kz_error *error) {
     if (run->movement && kz_state_memory(state, KZ_STATE_UNAVAILABLE_HOSTS))
         settle_apart(run, cycle);
     kz_apply_protection(run);
-    kz_crowd_recruits(run);
-    if (cycle.breeds || beyond_births)
-        apply_life_cycle(run, KZ_PASS_RECRUIT, &cycle);
+    settle_and_recruit(run, &cycle, cells_fail);
     if (cells_fail)
         kz_note_emptied_cells(run);
     return true;

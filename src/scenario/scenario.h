@@ -468,15 +468,12 @@ typedef struct {
     kz_layer_spec *layers; /* those that are named, and then copies for their other roles */
     int layer_count, layer_copies;
     kz_random_layer *random_layers;
-    int random_layer_count;
+    int random_layer_count, other_count, interaction_count, observation_count;
     kz_population population;
     kz_population *others; /* the kinds of host, and then the species */
-    int other_count;
     kz_interaction *interactions;
-    int interaction_count;
     struct kz_management *management; /* NULL if there is none */
     kz_observation *observations;
-    int observation_count;
     struct kz_forecast_spec *forecast; /* NULL if there is none */
     kz_calibration_spec calibrate;
     kz_sweep_spec sweep;

@@ -135,11 +135,11 @@ static void dates_are_those_of_the_c_library(void **state) {
 static void steps_follow_the_calendar(void **state) {
     (void)state;
     char text[KZ_DATE_TEXT];
-    kz_calendar monthly = {true, kz_date_of((kz_civil){2024, 1, 31}), {0, 1}};
+    kz_calendar monthly = {true, kz_date_of((kz_civil){2024, 1, 31}), {0, 1}, false};
     assert_string_equal(kz_date_text(kz_first_day(&monthly, 2), text), "2024-02-29");
     assert_string_equal(kz_date_text(kz_first_day(&monthly, 3), text), "2024-03-31");
     assert_string_equal(kz_date_text(kz_first_day(&monthly, 14), text), "2025-02-28");
-    kz_calendar daily = {true, kz_date_of((kz_civil){1900, 1, 1}), {1, 0}};
+    kz_calendar daily = {true, kz_date_of((kz_civil){1900, 1, 1}), {1, 0}, false};
     assert_int_equal(kz_step_of(&daily, kz_date_of((kz_civil){2000, 12, 31})), 101 * 365 + 25);
     for (int step = -20; step < 500; step++) {
         assert_int_equal(kz_step_of(&monthly, kz_first_day(&monthly, step)), step);

@@ -70,13 +70,14 @@ static void update_tile(const kz_update *update, kz_tile tile) {
 KZ_RULE void prefetch_life_cycle(const kz_cell_pass *pass, size_t cell) {
     const kz_life_cycle *cycle = &pass->with.life_cycle;
     const kz_population_state *population = &pass->population;
-    if (pass->kind == KZ_PASS_DEVELOP) {
+    if (kz_is_development(pass->kind)) {
         for (int stage = 0; stage < population->stage_count; stage++)
             prefetch(population->stages[stage].rates.survival.map, sizeof(float), cell);
         return;
     }
     prefetch(cycle->pressure, sizeof *cycle->pressure, cell);
     prefetch(cycle->landed, sizeof *cycle->landed, cell);
+    prefetch(cycle->crowding.crowd, sizeof(float), cell);
     prefetch(population->habitat.cell_survival.map, sizeof(float), cell);
     for (int stage = 0; stage < population->stage_count; stage++)
         prefetch(population->stages[stage].incoming, sizeof(uint32_t), cell);
@@ -89,7 +90,7 @@ static void each_cell_of_tile(const kz_cell_pass *pass, kz_tile tile) {
             for (int stage = 0; pass->only && stage < pass->population.stage_count; stage++)
                 prefetch_plane(pass->population.stages[stage].counts,
                                kz_cell(&pass->extent, tile.row + row, tile.col + col));
-            if (pass->kind == KZ_PASS_DEVELOP || pass->kind == KZ_PASS_RECRUIT)
+            if (kz_is_development(pass->kind) || pass->kind == KZ_PASS_RECRUIT)
                 prefetch_life_cycle(pass, kz_cell(&pass->extent, tile.row + row, tile.col + col));
             kz_pass_lanes(pass, pass->kind, tile.row + row, tile.col + col, &events);
         }

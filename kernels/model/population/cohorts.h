@@ -28,7 +28,7 @@ typedef struct {
     uint32_t *clocks;  /* the clock; then the first slot and the two stacks' lengths, a byte each */
     uint16_t *stamps;  /* of the newest cohort, and then of each slot */
     kz_field progress; /* on the clock */
-    uint32_t occasion; /* how many of these passes the step has had */
+    uint32_t occasion; /* how often they have been reconciled in the step */
 } kz_cohorts;
 
 typedef struct {
@@ -45,35 +45,39 @@ typedef enum { KZ_SHARE_LOSS, KZ_SURVIVE_BY_AGE, KZ_MERGE_STACKS, KZ_LEAVE_STACK
 
 /* A hypergeometric draw takes a few keys from its own on. */
 KZ_RULE kz_random kz_cohort_random(const kz_queues *queues, kz_cohort_draw draw, uint32_t index) {
-    return kz_random_of_draw(&queues->population->random, (uint32_t)draw << 30 | index << 8);
+    kz_random random =
+        kz_random_of_draw(&queues->population->random, (uint32_t)draw << 30 | index << 8);
+    random.unfinished = NULL;
+    return random;
 }
 
-KZ_RARE kz_lanes32 kz_survivors_of(kz_random random, size_t cell, uint32_t purpose, kz_lanes32 ours,
-                                   kz_lanes32 others, kz_lanes32 alive) {
+KZ_RARE uint32_t kz_survivors_of_many(kz_random random, size_t cell, uint32_t purpose,
+                                      uint32_t ours, uint32_t others, uint32_t alive) {
+    kz_stream stream = kz_stream_of(&random, cell, purpose);
+    return kz_hypergeometric(&stream, ours, others, alive);
+}
+
+/* How many of `ours` are among the `alive` that are left of them and `others`. */
+KZ_LARGE_RULE kz_lanes32 kz_draw_survivors(const kz_queues *queues, kz_cohort_draw draw,
+                                           uint32_t index, kz_lanes32 ours, kz_lanes32 others,
+                                           kz_lanes32 alive) {
+    kz_random random = kz_cohort_random(queues, draw, index);
+    uint32_t purpose = kz_purpose(KZ_DRAW_COHORT, queues->cohorts->stage);
     uint32_t huge[KZ_LANES];
-    kz_lanes32 exact = {{0}};
+    kz_lanes32 survivors = {{0}};
     KZ_EACH_LANE (lane)
         huge[lane] = (ours.at[lane] | others.at[lane]) >= KZ_MOST_IN_GROUP;
     if (KZ_UNLIKELY(kz_any(huge)))
         KZ_EACH_LANE_WITH (lane, huge) {
-            kz_stream stream = kz_stream_of(&random, cell + lane, purpose);
-            exact.at[lane] =
-                kz_hypergeometric(&stream, ours.at[lane], others.at[lane], alive.at[lane]);
+            survivors.at[lane] =
+                kz_survivors_of_many(random, queues->cell + lane, purpose, ours.at[lane],
+                                     others.at[lane], alive.at[lane]);
             ours.at[lane] = others.at[lane] = alive.at[lane] = 0;
         }
-    random.unfinished = NULL;
-    kz_lanes32 survivors;
-    kz_hypergeometrics(&random, cell, purpose, 0, ours.at, others.at, alive.at, survivors.at);
+    kz_hypergeometrics(&random, queues->cell, purpose, 0, ours.at, others.at, alive.at, ours.at);
     KZ_EACH_LANE (lane)
-        survivors.at[lane] += exact.at[lane];
+        survivors.at[lane] += ours.at[lane];
     return survivors;
-}
-
-/* How many of `ours` are among the `alive` that are left of them and `others`. */
-KZ_RULE kz_lanes32 kz_draw_survivors(const kz_queues *queues, kz_cohort_draw draw, uint32_t index,
-                                     kz_lanes32 ours, kz_lanes32 others, kz_lanes32 alive) {
-    return kz_survivors_of(kz_cohort_random(queues, draw, index), queues->cell,
-                           kz_purpose(KZ_DRAW_COHORT, queues->cohorts->stage), ours, others, alive);
 }
 
 /* An empty queue starts at the step's own slot, so that neighbours use the same maps. */
@@ -92,52 +96,36 @@ KZ_RULE void kz_load_queue_state(kz_queues *queues) {
     }
 }
 
-/* Brings the age groups up to the stage's count. Since they last agreed, a cell has had either
- * gains or losses. False if there is no one, and was no one. */
-KZ_LARGE_RULE bool kz_open_queues(kz_queues *queues, const kz_population_state *population,
-                                  const kz_cohorts *cohorts, size_t cell,
-                                  uint32_t outside[KZ_LANES]) {
-    kz_plane stage = population->stages[cohorts->stage].counts;
+KZ_RULE void kz_sum_age_groups(const kz_queues *queues, uint32_t counts[KZ_LANES]) {
+    KZ_EACH_LANE (lane)
+        counts[lane] = queues->groups[KZ_READY].at[lane] + queues->groups[KZ_OLDER].at[lane] +
+                       queues->groups[KZ_YOUNGER].at[lane] + queues->groups[KZ_NEWEST].at[lane];
+}
+
+/* Gives the sum of the age groups. */
+KZ_LARGE_RULE kz_lanes32 kz_open_queues(kz_queues *queues, const kz_population_state *population,
+                                        const kz_cohorts *cohorts, size_t cell) {
     queues->population = population;
     queues->cohorts = cohorts;
     queues->cell = cell;
     queues->map_cells = kz_padded_cells(&population->shape);
     queues->counts.cells = cohorts->counts;
-    queues->counts.type = stage.type;
-    kz_lanes32 alive;
-    kz_lanes32 known = {{0}};
-    kz_load_living(stage, cell, alive.at, outside);
+    queues->counts.type = population->stages[cohorts->stage].counts.type;
     KZ_UNROLL
-    for (int group = 0; group < KZ_AGE_GROUPS; group++) {
+    for (int group = 0; group < KZ_AGE_GROUPS; group++)
         kz_load_counts(queues->counts, group * queues->map_cells + cell, queues->groups[group].at);
-        KZ_EACH_LANE (lane)
-            known.at[lane] += queues->groups[group].at[lane];
-    }
-    if (!kz_any(alive.at) && !kz_any(known.at))
-        return false;
-    uint32_t lost[KZ_LANES];
-    KZ_EACH_LANE (lane)
-        lost[lane] = alive.at[lane] < known.at[lane];
-    bool any_lost = kz_any(lost);
+    kz_lanes32 known;
+    kz_sum_age_groups(queues, known.at);
+    return known;
+}
+
+/* Brings the next group to the front, so that a GPU can loop over them in its registers. */
+KZ_RULE void kz_rotate_age_groups(kz_queues *queues) {
+    kz_lanes32 first = queues->groups[0];
     KZ_UNROLL
-    for (int group = 0; group < KZ_NEWEST; group++) {
-        kz_lanes32 *members = &queues->groups[group];
-        if (any_lost && kz_any(members->at)) {
-            kz_lanes32 left;
-            KZ_EACH_LANE (lane) {
-                left.at[lane] = kz_least(alive.at[lane], known.at[lane]);
-                known.at[lane] -= members->at[lane];
-            }
-            *members = kz_draw_survivors(queues, KZ_SHARE_LOSS,
-                                         cohorts->occasion * KZ_AGE_GROUPS + (uint32_t)group,
-                                         *members, known, left);
-        }
-        KZ_EACH_LANE (lane)
-            alive.at[lane] -= members->at[lane];
-    }
-    queues->groups[KZ_NEWEST] = alive;
-    kz_load_queue_state(queues);
-    return true;
+    for (int group = 1; group < KZ_AGE_GROUPS; group++)
+        queues->groups[group - 1] = queues->groups[group];
+    queues->groups[KZ_AGE_GROUPS - 1] = first;
 }
 
 /* An empty queue is stored as zeros, so that it is the same whether or not a pass has seen it. */
@@ -162,12 +150,41 @@ KZ_LARGE_RULE void kz_close_queues(kz_queues *queues) {
     KZ_WRITE_LANES(kz_lanes16, cohorts->stamps + queues->cell, (uint16_t)queues->stamp[lane]);
 }
 
+/* Brings the age groups up to the stage's count. Since they last agreed, a cell has had either
+ * gains or losses. */
 KZ_LARGE_RULE void kz_reconcile_cohorts(const kz_population_state *population,
                                         const kz_cohorts *cohorts, size_t cell) {
     kz_queues queues;
-    uint32_t outside[KZ_LANES];
-    if (kz_open_queues(&queues, population, cohorts, cell, outside))
-        kz_close_queues(&queues);
+    kz_lanes32 known = kz_open_queues(&queues, population, cohorts, cell);
+    kz_lanes32 left;
+    uint32_t gained[KZ_LANES];
+    uint32_t lost[KZ_LANES];
+    kz_load_living(population->stages[cohorts->stage].counts, cell, gained, lost);
+    KZ_EACH_LANE (lane) {
+        left.at[lane] = kz_least(gained[lane], known.at[lane]);
+        gained[lane] -= left.at[lane];
+        lost[lane] = known.at[lane] - left.at[lane];
+    }
+    bool any_lost = kz_any(lost);
+    if (!any_lost && !kz_any(gained))
+        return;
+    KZ_NO_UNROLL
+    for (uint32_t group = 0; any_lost && group < KZ_AGE_GROUPS; group++) {
+        kz_lanes32 *members = &queues.groups[0];
+        KZ_EACH_LANE (lane)
+            known.at[lane] -= members->at[lane];
+        if (kz_any(members->at))
+            *members =
+                kz_draw_survivors(&queues, KZ_SHARE_LOSS, cohorts->occasion * KZ_AGE_GROUPS + group,
+                                  *members, known, left);
+        KZ_EACH_LANE (lane)
+            left.at[lane] -= members->at[lane];
+        kz_rotate_age_groups(&queues);
+    }
+    KZ_EACH_LANE (lane)
+        queues.groups[KZ_NEWEST].at[lane] += gained[lane];
+    kz_load_queue_state(&queues);
+    kz_close_queues(&queues);
 }
 
 /* Where a lane's entry, counted from the oldest, lies in the maps of slots. */
@@ -254,103 +271,134 @@ KZ_LARGE_RULE void kz_close_newest(kz_queues *queues) {
     }
 }
 
-/* Makes one stack of the two, with the oldest on top. That is needed once the younger one has a
- * mature cohort. All cells also do it at regular steps, so that few need it in between. */
-KZ_LARGE_RULE void kz_merge_stacks(kz_queues *queues) {
+/* Makes the stage's count that of its age groups. The others, of `before`, have died. */
+KZ_RULE void kz_count_survivors(const kz_queues *queues, const uint32_t before[KZ_LANES],
+                                const uint32_t outside[KZ_LANES], kz_event_counts *events) {
+    const kz_stage_state *stage = &queues->population->stages[queues->cohorts->stage];
+    uint32_t after[KZ_LANES];
+    kz_sum_age_groups(queues, after);
+    kz_store_living(stage->counts, queues->cell, after, outside);
+    if (stage->kills_host)
+        kz_kill_hosts(&queues->population->habitat, queues->cell, before, after, events);
+}
+
+/* A step's progress and survival, in a stage that has had no losses since it was reconciled. */
+KZ_LARGE_RULE void kz_age_cohorts(const kz_population_state *population, const kz_cohorts *cohorts,
+                                  size_t cell, kz_event_counts *events) {
+    const kz_stage_state *stage = &population->stages[cohorts->stage];
+    uint32_t before[KZ_LANES];
+    uint32_t outside[KZ_LANES];
+    kz_load_living(stage->counts, cell, before, outside);
+    if (!kz_any(before))
+        return;
+    kz_queues queues;
+    kz_lanes32 known = kz_open_queues(&queues, population, cohorts, cell);
+    KZ_EACH_LANE (lane)
+        queues.groups[KZ_NEWEST].at[lane] += before[lane] - known.at[lane];
+    kz_load_queue_state(&queues);
+    kz_advance_clocks(&queues);
+    kz_close_newest(&queues);
+    kz_chances chances;
+    kz_load_chances(stage->rates.survival, cell, &chances);
+    KZ_NO_UNROLL
+    for (uint32_t group = 0; group < KZ_AGE_GROUPS; group++) {
+        kz_random random = kz_cohort_random(&queues, KZ_SURVIVE_BY_AGE, group);
+        uint32_t *members = queues.groups[0].at;
+        if (kz_any(members))
+            kz_inline_binomials(&random, cell, kz_purpose(KZ_DRAW_COHORT, cohorts->stage), members,
+                                &chances, members);
+        kz_rotate_age_groups(&queues);
+    }
+    kz_close_queues(&queues);
+    kz_count_survivors(&queues, before, outside, events);
+}
+
+/* The entries to merge in each lane: all, once the younger stack has a mature cohort. All cells
+ * also merge at regular steps, so that few need to in between. */
+KZ_RULE void kz_find_merges(const kz_queues *queues, uint32_t lengths[KZ_LANES]) {
     bool regular = queues->population->random.step % queues->cohorts->slots == 0;
-    uint32_t lengths[KZ_LANES] = {0};
+    KZ_EACH_LANE (lane)
+        lengths[lane] = 0;
     KZ_EACH_LANE_WITH (lane, queues->younger)
         if (regular || kz_is_mature(queues, (int)lane, queues->older[lane]))
             lengths[lane] = queues->older[lane] + queues->younger[lane];
-    const uint32_t *younger = queues->groups[KZ_YOUNGER].at;
-    kz_lanes32 left = queues->groups[KZ_OLDER];
+}
+
+/* Makes one stack of the two, with the oldest on top. */
+KZ_LARGE_RULE void kz_merge_stacks(const kz_population_state *population, const kz_cohorts *cohorts,
+                                   size_t cell) {
+    kz_queues queues;
+    uint32_t lengths[KZ_LANES];
+    kz_open_queues(&queues, population, cohorts, cell);
+    uint32_t *younger = queues.groups[KZ_YOUNGER].at;
+    kz_load_queue_state(&queues);
+    kz_find_merges(&queues, lengths);
+    if (!kz_any(lengths))
+        return;
+    kz_queues merged = queues;
+    KZ_EACH_LANE_WITH (lane, lengths) {
+        merged.groups[KZ_OLDER].at[lane] += younger[lane];
+        merged.groups[KZ_YOUNGER].at[lane] = merged.younger[lane] = 0;
+        merged.older[lane] = lengths[lane];
+    }
+    kz_close_queues(&merged);
+    kz_lanes32 left = queues.groups[KZ_OLDER];
     for (uint32_t done = 0;; done++) {
         uint32_t wanted[KZ_LANES];
         uint32_t entries[KZ_LANES];
         KZ_EACH_LANE (lane) {
-            uint32_t older = queues->older[lane];
+            uint32_t older = queues.older[lane];
             wanted[lane] = done < lengths[lane];
             entries[lane] = done < older ? done : lengths[lane] - 1 - (done - older);
             left.at[lane] = done == older ? younger[lane] : left.at[lane];
         }
         if (!kz_any(wanted))
-            break;
-        kz_lanes32 sizes = kz_resolve_entries(queues, KZ_MERGE_STACKS, done, wanted, entries, left);
+            return;
+        kz_lanes32 sizes =
+            kz_resolve_entries(&queues, KZ_MERGE_STACKS, done, wanted, entries, left);
         KZ_EACH_LANE_WITH (lane, wanted) {
-            uint32_t behind = done < queues->older[lane]
+            uint32_t behind = done < queues.older[lane]
                                   ? left.at[lane] - sizes.at[lane] + younger[lane]
                                   : younger[lane] - left.at[lane];
-            kz_set_entry(queues, kz_place_of_entry(queues, (int)lane, entries[lane]),
+            kz_set_entry(&queues, kz_place_of_entry(&queues, (int)lane, entries[lane]),
                          sizes.at[lane], behind);
             left.at[lane] -= sizes.at[lane];
         }
     }
-    KZ_EACH_LANE_WITH (lane, lengths) {
-        queues->groups[KZ_OLDER].at[lane] += younger[lane];
-        queues->groups[KZ_YOUNGER].at[lane] = queues->younger[lane] = 0;
-        queues->older[lane] = lengths[lane];
-    }
 }
 
-KZ_LARGE_RULE void kz_take_mature(kz_queues *queues) {
+/* Mature cohorts become ready. They stay in the stage, for kz_develop to pass on; from the last
+ * stage they die. */
+KZ_LARGE_RULE void kz_take_mature(const kz_population_state *population, const kz_cohorts *cohorts,
+                                  size_t cell, kz_event_counts *events) {
+    kz_queues queues;
+    kz_lanes32 before = kz_open_queues(&queues, population, cohorts, cell);
+    if (!kz_any(before.at))
+        return;
+    kz_load_queue_state(&queues);
     const uint32_t oldest[KZ_LANES] = {0};
     for (uint32_t done = 0;; done++) {
         uint32_t mature[KZ_LANES] = {0};
-        KZ_EACH_LANE_WITH (lane, queues->older)
-            mature[lane] = kz_is_mature(queues, (int)lane, 0);
+        KZ_EACH_LANE_WITH (lane, queues.older)
+            mature[lane] = kz_is_mature(&queues, (int)lane, 0);
         if (!kz_any(mature))
-            return;
-        kz_lanes32 sizes = kz_resolve_entries(queues, KZ_LEAVE_STACK, done, mature, oldest,
-                                              queues->groups[KZ_OLDER]);
+            break;
+        kz_lanes32 sizes = kz_resolve_entries(&queues, KZ_LEAVE_STACK, done, mature, oldest,
+                                              queues.groups[KZ_OLDER]);
         KZ_EACH_LANE (lane) {
-            queues->groups[KZ_OLDER].at[lane] -= sizes.at[lane];
-            queues->groups[KZ_READY].at[lane] += sizes.at[lane];
-            queues->older[lane] -= mature[lane];
-            queues->first[lane] += mature[lane];
-            queues->first[lane] =
-                queues->first[lane] == queues->cohorts->slots ? 0 : queues->first[lane];
+            queues.groups[KZ_OLDER].at[lane] -= sizes.at[lane];
+            queues.groups[KZ_READY].at[lane] += sizes.at[lane];
+            queues.older[lane] -= mature[lane];
+            queues.first[lane] += mature[lane];
+            queues.first[lane] = queues.first[lane] == cohorts->slots ? 0 : queues.first[lane];
         }
     }
-}
-
-KZ_RULE void kz_sum_age_groups(const kz_queues *queues, uint32_t counts[KZ_LANES]) {
-    KZ_EACH_LANE (lane)
-        counts[lane] = queues->groups[KZ_READY].at[lane] + queues->groups[KZ_OLDER].at[lane] +
-                       queues->groups[KZ_YOUNGER].at[lane] + queues->groups[KZ_NEWEST].at[lane];
-}
-
-/* Survival and a step's progress. Those who are then ready stay in the stage, for kz_develop to
- * pass on; from the last stage they die. */
-KZ_LARGE_RULE void kz_age_cohorts(const kz_population_state *population, const kz_cohorts *cohorts,
-                                  size_t cell, kz_event_counts *events) {
-    const kz_stage_state *stage = &population->stages[cohorts->stage];
-    kz_queues queues;
-    uint32_t outside[KZ_LANES];
-    uint32_t before[KZ_LANES];
-    uint32_t after[KZ_LANES];
-    if (!kz_open_queues(&queues, population, cohorts, cell, outside))
-        return;
-    kz_sum_age_groups(&queues, before);
-    kz_advance_clocks(&queues);
-    kz_close_newest(&queues);
-    kz_chances chances;
-    kz_load_chances(stage->rates.survival, cell, &chances);
-    KZ_UNROLL
-    for (int group = 0; group < KZ_AGE_GROUPS; group++) {
-        kz_random random = kz_cohort_random(&queues, KZ_SURVIVE_BY_AGE, (uint32_t)group);
-        uint32_t *members = queues.groups[group].at;
-        if (kz_any(members))
-            kz_binomials(&random, cell, kz_purpose(KZ_DRAW_COHORT, cohorts->stage), members,
-                         &chances, members);
-    }
-    kz_merge_stacks(&queues);
-    kz_take_mature(&queues);
-    if (cohorts->stage == population->stage_count - 1)
+    if (cohorts->stage == population->stage_count - 1) {
+        uint32_t outside[KZ_LANES];
+        kz_load_living(population->stages[cohorts->stage].counts, cell, before.at, outside);
         KZ_EACH_LANE (lane)
             queues.groups[KZ_READY].at[lane] = 0;
+        kz_count_survivors(&queues, before.at, outside, events);
+    }
     kz_close_queues(&queues);
-    kz_sum_age_groups(&queues, after);
-    kz_store_living(stage->counts, cell, after, outside);
-    if (stage->kills_host)
-        kz_kill_hosts(&population->habitat, cell, before, after, events);
 }

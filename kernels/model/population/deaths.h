@@ -109,11 +109,29 @@ KZ_LARGE_RULE void kz_admit(const kz_population_state *population, int stage, si
     kz_store_living(plane, cell, counts, outside);
 }
 
-/* The offspring of attacks join the first stage. */
-KZ_RULE void kz_emerge(const kz_population_state *population, uint32_t *born, size_t cell) {
-    uint32_t offspring[KZ_LANES];
-    if (!kz_load_landed(born, cell, offspring))
+/* Newcomers who wait in a map: the offspring of attacks, or movers. */
+typedef struct {
+    uint32_t *waiting; /* is emptied */
+    int stage;
+    kz_field survival; /* of those in the stage, before they come */
+} kz_admission;
+
+KZ_RULE void kz_admit_waiting(const kz_population_state *population, const kz_admission *admission,
+                              size_t cell) {
+    uint32_t counts[KZ_LANES];
+    if (!kz_is_certain(admission->survival)) {
+        kz_plane plane = population->stages[admission->stage].counts;
+        uint32_t outside[KZ_LANES];
+        kz_load_living(plane, cell, counts, outside);
+        if (admission->survival.number > 0.0F)
+            kz_survive(&population->random, cell, admission->survival, counts);
+        else
+            KZ_EACH_LANE (lane)
+                counts[lane] = 0;
+        kz_store_living(plane, cell, counts, outside);
+    }
+    if (!kz_load_landed(admission->waiting, cell, counts))
         return;
-    kz_clear_landed(born, cell);
-    kz_admit(population, 0, cell, offspring);
+    kz_clear_landed(admission->waiting, cell);
+    kz_admit(population, admission->stage, cell, counts);
 }

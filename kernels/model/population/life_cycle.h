@@ -12,6 +12,8 @@ typedef struct {
     uint32_t *landed;
     /* Of each stage that has a duration, in the type of its counts: those who have completed it. */
     void *ready[KZ_STAGE_SLOTS];
+    kz_crowding crowding; /* of the recruits; without it, its `crowd` is NULL */
+    bool counts_crowd;    /* kz_develop does, as it is the one stage's count before that pass */
     float allee;
     int recruiting_stages; /* 1 if the rules after movement concern the first alone, else all */
     bool breeds;
@@ -108,7 +110,8 @@ KZ_RULE void kz_leave_ready(kz_plane plane, size_t cell, const uint32_t gone[KZ_
 /* Survival and advance, from the oldest stage down, so that no one advances twice. Those who need a
  * host for the next stage share what is free once all others have advanced. */
 KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_life_cycle *cycle,
-                               size_t cell, kz_stage_counts *counts, kz_event_counts *events) {
+                               bool has_delays, size_t cell, kz_stage_counts *counts,
+                               kz_event_counts *events) {
     int last = population->stage_count - 1;
     kz_groups seeking;
     seeking.members = 0;
@@ -120,7 +123,7 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_l
         bool advances = index < last && stage->advance.number > 0.0F;
         kz_lanes32 ready;
         kz_survive_and_mature(population, index, cell, &alive, &ready, advances);
-        if (KZ_UNLIKELY(cycle->ready[index])) {
+        if (has_delays && cycle->ready[index]) {
             advances = true;
             kz_load_counts(kz_ready_plane(population, cycle, index), cell, ready.at);
         } else if (KZ_UNLIKELY(stage->kills_host)) {
@@ -131,7 +134,7 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_l
             seeking.members |= 1U << index;
         } else if (advances) {
             kz_join(population, index + 1, ready.at, counts);
-            if (KZ_UNLIKELY(cycle->ready[index]))
+            if (has_delays && cycle->ready[index])
                 kz_leave_ready(kz_ready_plane(population, cycle, index), cell, ready.at);
             KZ_EACH_LANE (lane)
                 alive.at[lane] -= ready.at[lane];
@@ -145,7 +148,7 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_l
                   kz_free_hosts(population, cell, counts), &seeking);
     KZ_EACH_MEMBER(index, &seeking) {
         kz_join(population, index + 1, seeking.counts[index].at, counts);
-        if (KZ_UNLIKELY(cycle->ready[index]))
+        if (has_delays && cycle->ready[index])
             kz_leave_ready(kz_ready_plane(population, cycle, index), cell,
                            seeking.counts[index].at);
         KZ_EACH_LANE (lane)
@@ -153,8 +156,10 @@ KZ_RULE void kz_advance_stages(const kz_population_state *population, const kz_l
     }
 }
 
+/* `has_delays` says whether the cycle has any map of those who are ready, so that a caller can make
+ * it a constant. */
 KZ_LARGE_RULE void kz_develop(const kz_population_state *population, const kz_life_cycle *cycle,
-                              size_t cell, kz_event_counts *events) {
+                              bool has_delays, size_t cell, kz_event_counts *events) {
     kz_stage_counts counts;
     uint32_t outside[KZ_LANES];
     if (!kz_load_stages(population, cell, population->stage_count, &counts, outside))
@@ -164,7 +169,9 @@ KZ_LARGE_RULE void kz_develop(const kz_population_state *population, const kz_li
         kz_output_of_stages(population, cycle->allee, cell, output);
         kz_store_floats(cycle->pressure, cell, output);
     }
-    kz_advance_stages(population, cycle, cell, &counts, events);
+    if (cycle->counts_crowd)
+        KZ_WRITE_LANES(kz_float_lanes, cycle->crowding.crowd + cell, (float)counts.of[0].at[lane]);
+    kz_advance_stages(population, cycle, has_delays, cell, &counts, events);
     kz_store_stages(population, cell, &counts, outside);
 }
 
@@ -190,6 +197,9 @@ KZ_RULE bool kz_recruit_first_stage(const kz_population_state *population,
     bool any_pressure = kz_any_float(pressure);
     if (any_pressure && !cycle->shares_pressure)
         kz_store_floats(cycle->pressure, cell, none);
+    float crowd[KZ_LANES] = {0};
+    if (cycle->crowding.crowd)
+        kz_take_floats(cycle->crowding.crowd, cell, crowd);
     uint32_t landed[KZ_LANES];
     if (kz_load_landed(cycle->landed, cell, landed))
         kz_clear_landed(cycle->landed, cell);
@@ -205,9 +215,12 @@ KZ_RULE bool kz_recruit_first_stage(const kz_population_state *population,
         KZ_EACH_LANE (lane)
             first.at[lane] += recruits[lane];
     } else {
-        /* A pass of its own has put any crowding into the rates. */
-        kz_recruit_freely(KZ_FREELY, &population->habitat, NULL, &population->random, cell, NULL,
-                          outside, pressure, landed, population->alarms, first.at);
+        float establishment[KZ_LANES];
+        kz_load_field(population->habitat.establishment, cell, establishment);
+        if (cycle->crowding.crowd)
+            kz_crowd(&population->habitat, &cycle->crowding, cell, crowd, establishment);
+        kz_recruit_freely(&population->random, cell, establishment, outside, pressure, landed,
+                          population->alarms, first.at);
     }
     counts->of[0] = first;
     return true;

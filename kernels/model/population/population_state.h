@@ -52,6 +52,13 @@ KZ_RULE void kz_add_events(kz_event_counts *sums, const kz_event_counts *events)
         kz_add64((uint64_t *)sums + i, ((const uint64_t *)events)[i]);
 }
 
+KZ_SHARED bool kz_is_breeding(const kz_population_state *population) {
+    for (int index = 0; index < population->stage_count; index++)
+        if (population->stages[index].rates.fecundity.number > 0)
+            return true;
+    return false;
+}
+
 /* Whether capacity can refuse a member of the stage. */
 KZ_RULE bool kz_needs_room(const kz_population_state *population, int stage) {
     return population->competition == KZ_FOR_SITES && population->stages[stage].holds_host;

@@ -151,25 +151,39 @@ KZ_RULE void kz_apply_crowding(kz_competition_rule competition, const kz_habitat
         values[lane] *= (capacity[lane] > 0) | (offspring[lane] == 1.0F) ? left[lane] : 0.0F;
 }
 
-/* Adds Poisson recruits to `counts`. Only Beverton-Holt and Ricker competition look at `start`. */
-KZ_RULE void kz_recruit_freely(kz_competition_rule competition, const kz_habitat *habitat,
-                               const kz_vital_rates *rates, const kz_random *random, size_t cell,
-                               const uint32_t start[KZ_LANES], const uint32_t outside[KZ_LANES],
-                               const float pressure[KZ_LANES], const uint32_t landed[KZ_LANES],
-                               kz_alarms *alarms, uint32_t counts[KZ_LANES]) {
-    kz_chances chances;
-    kz_load_field(habitat->establishment, cell, chances.yes);
-    if (competition == KZ_AS_BEVERTON_HOLT || competition == KZ_AS_RICKER) {
-        float offspring[KZ_LANES];
-        float crowd[KZ_LANES];
-        KZ_EACH_LANE (lane)
-            crowd[lane] = (float)start[lane];
-        kz_load_lifetime_offspring(rates, cell, chances.yes, offspring);
-        kz_apply_crowding(competition, habitat, cell, offspring, crowd, chances.yes);
+/* Beverton-Holt or Ricker competition by a map of the crowd at the start of the update. */
+typedef struct {
+    kz_competition_rule competition;
+    float *crowd;
+    /* Lifetime offspring, or if `by_step` what they follow from. */
+    bool by_step;
+    kz_field offspring, establishment;
+    kz_vital_rates rates;
+} kz_crowding;
+
+KZ_RULE void kz_crowd(const kz_habitat *habitat, const kz_crowding *crowding, size_t cell,
+                      const float crowd[KZ_LANES], float values[KZ_LANES]) {
+    float offspring[KZ_LANES];
+    if (crowding->by_step) {
+        float establishment[KZ_LANES];
+        kz_load_field(crowding->establishment, cell, establishment);
+        kz_load_lifetime_offspring(&crowding->rates, cell, establishment, offspring);
+    } else {
+        kz_load_field(crowding->offspring, cell, offspring);
     }
+    kz_apply_crowding(crowding->competition, habitat, cell, offspring, crowd, values);
+}
+
+/* Adds Poisson recruits to `counts`. `establishment` includes any crowding. */
+KZ_RULE void kz_recruit_freely(const kz_random *random, size_t cell,
+                               const float establishment[KZ_LANES],
+                               const uint32_t outside[KZ_LANES], const float pressure[KZ_LANES],
+                               const uint32_t landed[KZ_LANES], kz_alarms *alarms,
+                               uint32_t counts[KZ_LANES]) {
+    kz_chances chances;
     float means[KZ_LANES];
     KZ_EACH_LANE (lane) {
-        chances.yes[lane] = outside[lane] ? 0.0F : chances.yes[lane];
+        chances.yes[lane] = outside[lane] ? 0.0F : establishment[lane];
         means[lane] = pressure[lane] * chances.yes[lane];
     }
     uint32_t recruits[KZ_LANES];

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "kernels/model/population/count_sums.h"
-#include "kernels/model/population/life_cycle.h"
+#include "kernels/model/population/produce.h"
 
 /* What `per` makes of a chance v: v ^ periods, or for an event 1 - (1 - v) ^ periods. */
 typedef struct {
@@ -84,34 +84,19 @@ KZ_LARGE_RULE void kz_follow_density(const kz_density_curve *curve, size_t cell)
     kz_multiply_rate(curve->rate, cell, values);
 }
 
-/* Beverton-Holt or Ricker competition, of the recruits or of the fecundity. */
 typedef struct {
-    kz_rate_maps rate;
-    kz_competition_rule competition;
-    float *crowd;
-    bool empties_crowd;
-    /* Lifetime offspring, or if `by_step` what they follow from. */
-    bool by_step;
-    kz_field offspring, establishment;
-    kz_vital_rates rates;
-} kz_crowding;
+    kz_rate_maps rate; /* a fecundity */
+    kz_crowding crowding;
+} kz_source_crowding;
 
-KZ_LARGE_RULE void kz_crowd(const kz_habitat *habitat, const kz_crowding *crowding, size_t cell) {
+KZ_LARGE_RULE void kz_crowd_parents(const kz_habitat *habitat, const kz_source_crowding *source,
+                                    size_t cell) {
     float crowd[KZ_LANES];
-    float offspring[KZ_LANES];
     float values[KZ_LANES];
-    if (crowding->empties_crowd)
-        kz_take_floats(crowding->crowd, cell, crowd);
-    else
-        kz_load_floats(crowding->crowd, cell, crowd);
-    kz_load_field(crowding->by_step ? crowding->establishment : crowding->offspring, cell, values);
-    KZ_EACH_LANE (lane)
-        offspring[lane] = values[lane];
-    if (crowding->by_step)
-        kz_load_lifetime_offspring(&crowding->rates, cell, values, offspring);
-    kz_load_rate(crowding->rate, cell, values);
-    kz_apply_crowding(crowding->competition, habitat, cell, offspring, crowd, values);
-    kz_store_floats(crowding->rate.to, cell, values);
+    kz_load_floats(source->crowding.crowd, cell, crowd);
+    kz_load_rate(source->rate, cell, values);
+    kz_crowd(habitat, &source->crowding, cell, crowd, values);
+    kz_store_floats(source->rate.to, cell, values);
 }
 
 /* How a population meets another in a cell. Both sums have their weights in them. */

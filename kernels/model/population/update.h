@@ -187,6 +187,21 @@ KZ_RULE void kz_occupy(const kz_update *update, size_t cell, const uint32_t outs
     kz_all_or_none(&update->random, cell, kz_purpose(KZ_DRAW_RECRUIT, 0), &chances, counts);
 }
 
+/* Only Beverton-Holt and Ricker competition look at the counts at the `start`. */
+KZ_RULE void kz_load_crowded_establishment(const kz_update *update, const kz_habitat *habitat,
+                                           size_t cell, const uint32_t start[KZ_LANES],
+                                           float establishment[KZ_LANES]) {
+    kz_load_field(habitat->establishment, cell, establishment);
+    if (update->competition == KZ_FREELY)
+        return;
+    float offspring[KZ_LANES];
+    float crowd[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        crowd[lane] = (float)start[lane];
+    kz_load_lifetime_offspring(&update->rates, cell, establishment, offspring);
+    kz_apply_crowding(update->competition, habitat, cell, offspring, crowd, establishment);
+}
+
 /* `rule`, `type` and `habitat` repeat what `update` says, so that a caller can make them constants.
  * Gives the counts after; for KZ_UPDATE_PRESSURE, whether there is propagule pressure. If `random`
  * is left unfinished, nothing has changed. */
@@ -226,8 +241,10 @@ KZ_RULE void kz_update_lanes(const kz_update *update, kz_update_rule rule, kz_ty
         KZ_EACH_LANE (lane)
             counts[lane] += recruits[lane];
     } else {
-        kz_recruit_freely(update->competition, habitat, &update->rates, random, cell, start,
-                          outside, pressure, landed, update->alarms, counts);
+        float establishment[KZ_LANES];
+        kz_load_crowded_establishment(update, habitat, cell, start, establishment);
+        kz_recruit_freely(random, cell, establishment, outside, pressure, landed, update->alarms,
+                          counts);
     }
     if (rule != KZ_UPDATE_OCCUPANCY)
         kz_survive_as_cells(random, cell, habitat->cell_survival, counts);

@@ -58,12 +58,20 @@ KZ_RULE void kz_pick_independently(const kz_random *random, size_t cell, uint32_
                                        kz_rough_reciprocal((float)(int32_t)urns->total[lane])
                                  : 0.0F;
         chances.no[lane] = 1.0F - chances.yes[lane];
+        marked[lane] = urns->marked[lane];
         others[lane] = urns->total[lane] - urns->marked[lane];
     }
-    kz_random first = kz_random_of_draw(random, draw);
-    kz_random second = kz_random_of_draw(random, draw + 1);
-    kz_binomials(&first, cell, purpose, urns->marked, &chances, marked);
-    kz_binomials(&second, cell, purpose, others, &chances, others);
+    /* A loop makes both draws, so that a GPU has one copy of the sampler in line. */
+    KZ_NO_UNROLL
+    for (uint32_t turn = 0; turn < 2; turn++) {
+        kz_random own = kz_random_of_draw(random, draw + turn);
+        uint32_t drawn[KZ_LANES];
+        kz_inline_binomials(&own, cell, purpose, marked, &chances, drawn);
+        KZ_EACH_LANE (lane) {
+            marked[lane] = others[lane];
+            others[lane] = drawn[lane];
+        }
+    }
     KZ_EACH_LANE (lane) {
         uint32_t picked = marked[lane] + others[lane];
         uint32_t wanted = urns->picks[lane];

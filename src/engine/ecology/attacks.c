@@ -88,9 +88,3 @@ bool kz_draw_early_deaths(kz_run *run, kz_error *error) {
             return false;
     return true;
 }
-
-void kz_let_offspring_emerge(kz_run *run) {
-    run->pass.with.deaths = (kz_deaths){.born = kz_state_memory(&run->state, KZ_STATE_OFFSPRING)};
-    if (run->pass.with.deaths.born)
-        kz_run_pass(run, KZ_PASS_EMERGE, true);
-}

@@ -91,6 +91,7 @@ void kz_note_emptied_cells(kz_run *run) {
 
 bool kz_age_stages(kz_run *run, kz_life_cycle *cycle, kz_error *error) {
     const kz_population *population = run->population;
+    kz_before_gains(run);
     for (int index = 0; population->has_delays && index < population->stage_count; index++) {
         const kz_stage *stage = &population->stages[index];
         kz_cohorts cohorts = cohorts_of(run, index);
@@ -103,11 +104,11 @@ bool kz_age_stages(kz_run *run, kz_life_cycle *cycle, kz_error *error) {
         cohorts.progress = kz_field_of(fmin(develop.number * per_unit, 1e30), develop.map);
         run->pass.with.cohorts = cohorts;
         kz_run_pass(run, KZ_PASS_AGE_COHORTS, true);
+        kz_run_pass(run, KZ_PASS_MERGE_STACKS, true);
+        kz_run_pass(run, KZ_PASS_TAKE_MATURE, true);
         run->pass.population.stages[index].rates.survival = kz_field_of(1, NULL);
         if (index + 1 < population->stage_count)
             cycle->ready[index] = cohorts.counts;
     }
-    run->cohort_passes++;
-    run->unreconciled = GAINS;
     return true;
 }

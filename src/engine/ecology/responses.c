@@ -16,8 +16,6 @@ void kz_want_responses(kz_state *state, const kz_scenario *scenario,
         kz_state_want_map(state, KZ_STATE_DENSITY, KZ_FLOAT32);
     if (kz_is_crowded(population) && (population->crowds_at_source || !state->fused))
         kz_state_want_map(state, KZ_STATE_CROWD, KZ_FLOAT32);
-    if (kz_is_crowded(population) && !population->crowds_at_source && !state->fused)
-        kz_state_want_map(state, KZ_STATE_ESTABLISHMENT, KZ_FLOAT32);
     bool changes_fecundity = !population->host_kinds && (population->crowds_at_source ||
                                                          is_acted_on(population, KZ_STERILE_MALES));
     for (int i = 0; changes_fecundity && i < population->stage_count; i++)
@@ -51,17 +49,22 @@ static void count_crowd(kz_run *run) {
     }
 }
 
+bool kz_is_crowd_counted_later(const kz_population *population) {
+    return kz_is_crowded_by_step(population) && !population->crowds_at_source &&
+           !population->acted_on;
+}
+
 static bool begin_crowding(kz_run *run, kz_error *error) {
     const kz_population_state *population = &run->pass.population;
     run->crowding = (kz_crowding){.competition = population->competition,
                                   .crowd = kz_state_memory(&run->state, KZ_STATE_CROWD),
-                                  .empties_crowd = !run->population->crowds_at_source,
                                   .by_step = kz_is_crowded_by_step(run->population),
                                   .establishment = population->habitat.establishment,
                                   .rates = population->stages[0].rates};
     if (!run->crowding.by_step && !kz_lifetime_offspring_now(run, &run->crowding.offspring, error))
         return false;
-    count_crowd(run);
+    if (!kz_is_crowd_counted_later(run->population))
+        count_crowd(run);
     return true;
 }
 
@@ -102,7 +105,8 @@ bool kz_respond_to_counts(kz_run *run, kz_error *error) {
     }
     if (population->host_kinds)
         return true;
-    if (kz_state_memory(&run->state, KZ_STATE_CROWD) && !begin_crowding(run, error))
+    if (kz_state_memory(&run->state, KZ_STATE_CROWD) && kz_is_breeding(&run->pass.population) &&
+        !begin_crowding(run, error))
         return false;
     for (int i = 0; population->responds_to_density && i < population->stage_count; i++) {
         kz_stage_state *stage = &run->pass.population.stages[i];
@@ -111,21 +115,9 @@ bool kz_respond_to_counts(kz_run *run, kz_error *error) {
         kz_follow_curves(run, &population->stages[i].advance, &stage->advance);
     }
     if (population->crowds_at_source) {
-        run->pass.with.crowding = run->crowding;
-        change_fecundity(run, KZ_PASS_CROWD, &run->pass.with.crowding.rate);
+        run->pass.with.source_crowding.crowding = run->crowding;
+        change_fecundity(run, KZ_PASS_CROWD_PARENTS, &run->pass.with.source_crowding.rate);
     }
     mate_with_sterile_males(run);
     return kz_quantity_maps_are_sound(run->quantities, error);
-}
-
-void kz_crowd_recruits(kz_run *run) {
-    if (!kz_is_crowded(run->population) || run->population->crowds_at_source)
-        return;
-    kz_field *establishment = &run->pass.population.habitat.establishment;
-    kz_crowding *crowding = &run->pass.with.crowding;
-    *crowding = run->crowding;
-    crowding->rate =
-        (kz_rate_maps){establishment->map, kz_state_memory(&run->state, KZ_STATE_ESTABLISHMENT)};
-    kz_run_pass(run, KZ_PASS_CROWD, true);
-    establishment->map = crowding->rate.to;
 }

@@ -10,5 +10,5 @@ void kz_want_responses(kz_state *state, const kz_scenario *scenario,
 /* Changes the rates in the run's pass. The kinds of host must follow their population. */
 bool kz_respond_to_counts(kz_run *run, kz_error *error);
 
-/* Before the recruits of a population that is not fused: crowding lowers their establishment. */
-void kz_crowd_recruits(kz_run *run);
+/* Whether that leaves the crowd to the life cycle, which reads the same counts anyway. */
+bool kz_is_crowd_counted_later(const kz_population *population);
