@@ -43,6 +43,19 @@ def test_the_page_on_time(kudzu):
     assert result["total"][0, 1] == pytest.approx(1e6 * (survivors + offspring), rel=0.01)
 
 
+def test_the_page_on_ecology(kudzu):
+    def run(word, rows=1):
+        grid = f"grid = {{ rows = {rows}; cols = {rows}; cell_size = 100; }};"
+        return kudzu.simulate(grid + shown_in("ecology.md", word).removeprefix("cfg"))
+
+    assert run("24 days")["total_adult"][0, 23:25].tolist() == [0, 1000]
+    assert run("winter", rows=40)["total"][0, -1] > 0
+    assert run("density")["total"][0, 10:].mean() == pytest.approx(100, rel=0.15)
+    assert run("tanoak")["total_tanoak"][0, -1] > 20
+    # May's equilibrium has k (2^(1/k) - 1) / rate wasps.
+    assert run("wasp")["total_wasp"][0, 10:].mean() == pytest.approx(750, rel=0.15)
+
+
 def test_the_page_on_dispersal(kudzu):
     kudzu.raster("people.tif", np.pad([[100]], ((0, 39), (39, 0))))
     write_line(kudzu, "fence.geojson", (2050, 0), (2050, 4000))
