@@ -78,6 +78,14 @@ few_scenarios=(
   coarse-layers-outbreak-philox # expansion
   outbreak-windows-philox       # window maxima by tile
   managed-outliers-philox       # surveys, priorities and treatments
+  delays-managed-philox         # cohorts
+  random-cells-philox           # random layers and their patches
+  crowded-movers-philox         # crowding with stages
+  emigration-philox             # curves of density, and portions
+  protection-philox             # protected shares
+  hosts-jumps-philox            # kinds of host
+  parasitoid-philox             # attacks and their offspring
+  releases-philox               # sterile males, and releases
 )
 
 # Stands in for the program. Only runs on the GPU are checked: the CPU's make no CUDA call.
