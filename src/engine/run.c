@@ -286,8 +286,9 @@ bool kz_run_copy(kz_run *to, kz_run *from, kz_error *error) {
     kz_manager_reset(to);
     kz_run_block sources[KZ_MAX_RUN_BLOCKS];
     kz_run_block targets[KZ_MAX_RUN_BLOCKS];
-    kz_run_blocks(from, sources);
-    for (int i = 0, count = kz_run_blocks(to, targets); i < count; i++)
+    int source_count = kz_run_blocks(from, sources);
+    int target_count = kz_run_blocks(to, targets);
+    for (int i = 0; i < source_count && i < target_count; i++)
         to->backend->copy(to->backend, targets[i].memory, sources[i].memory, targets[i].bytes);
     /* On another stream, `from` could otherwise move on before it is read. */
     to->backend->finish(to->backend);

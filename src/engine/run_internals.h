@@ -67,7 +67,7 @@ static inline kz_run *kz_whole_of(kz_run *run) {
 /* The run of the population whose map that is. */
 static inline kz_run *kz_run_with_map(const kz_run *run, kz_map map) {
     int other = (int)map - KZ_MAP_SUBTOTAL - kz_listed_stages(run->scenario);
-    return kz_run_of(run, other < 0 ? 0 : other + 1);
+    return other < 0 ? run->top : run->top->others[other];
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses): `each` is being declared

@@ -152,7 +152,7 @@ static bool update_stages(kz_run *run, float *shared, kz_error *error) {
     bool beyond_births = run->movement || cells_fail;
     kz_life_cycle cycle = {
         .output = kz_state_memory(state, KZ_STATE_OUTPUT),
-        .pressure = shared ? shared : kz_state_memory(state, KZ_STATE_PRESSURE),
+        .pressure = kz_state_memory(state, KZ_STATE_PRESSURE),
         .landed = kz_state_memory(state, KZ_STATE_LANDED),
         .allee = (float)run->population->allee,
         .recruiting_stages =
@@ -160,6 +160,8 @@ static bool update_stages(kz_run *run, float *shared, kz_error *error) {
         .breeds = shared || kz_is_breeding(population),
         .shares_pressure = shared,
     };
+    if (shared)
+        cycle.pressure = shared;
     if (cycle.breeds && !run->population->crowds_at_source) {
         cycle.crowding = run->crowding;
         cycle.counts_crowd = kz_is_crowd_counted_later(run->population);

@@ -9,8 +9,9 @@
 
 typedef struct {
     kz_reader *reader;
-    bool taken[KZ_MAX_LAYERS];            /* by a first use, which needs no copy */
-    bool is_barrier_layer[KZ_MAX_LAYERS]; /* as a permeability */
+    bool taken[KZ_MAX_LAYERS];                            /* by a first use, which needs no copy */
+    bool is_barrier_layer[KZ_MAX_LAYERS];                 /* as a permeability */
+    bool is_read[KZ_MAX_LAYERS], is_drawn[KZ_MAX_LAYERS]; /* the second of the random layers */
     int room;
 } assigner;
 
@@ -67,6 +68,7 @@ static bool assign(assigner *self, int *layer, kz_layer_role role) {
     kz_scenario *scenario = self->reader->scenario;
     int original = scenario->layers[*layer].original;
     kz_layer_spec *spec = &scenario->layers[original];
+    self->is_read[original] = true;
     if (!spec->file)
         return true;
     if (scenario->begun_by_0_1)
@@ -144,6 +146,9 @@ static bool assign_factors(void *context, kz_use use) {
             !assign(self, &factor->layer, role_of(self->reader->scenario, use, factor)))
             return false;
     }
+    for (const kz_modifier *at = use.quantity->modifiers; at; at = at->next)
+        if (at->random)
+            self->is_drawn[at->random - self->reader->scenario->random_layers] = true;
     return true;
 }
 
@@ -200,6 +205,19 @@ static bool assign_temperatures(assigner *self) {
     return true;
 }
 
+/* A file may serve the grid alone, but these layers do nothing unless a quantity names them. */
+static void warn_of_unused(const assigner *self) {
+    static const char *const REMARK = "no quantity names this layer, so it has no effect";
+    const kz_scenario *scenario = self->reader->scenario;
+    const kz_value *layers = kz_value_find(self->reader->document->root, "layers");
+    for (int i = 0; i < scenario->layer_count; i++)
+        if (scenario->layers[i].degree_days.given && !self->is_read[i])
+            kz_warn(self->reader, kz_value_find(layers, scenario->layers[i].name), REMARK);
+    for (int i = 0; i < scenario->random_layer_count; i++)
+        if (!self->is_drawn[i])
+            kz_warn(self->reader, scenario->random_layers[i].keys, REMARK);
+}
+
 bool kz_assign_layer_roles(kz_reader *reader) {
     kz_scenario *scenario = reader->scenario;
     assigner self = {reader, .room = scenario->layer_count};
@@ -222,8 +240,11 @@ bool kz_assign_layer_roles(kz_reader *reader) {
         ok = *regions == KZ_NO_LAYER ||
              assign(&self, regions, (kz_layer_role){.warp = KZ_WARP_MODE});
     }
-    return ok && kz_each_use(scenario, assign_factors, &self) &&
-           (!scenario->forecast || assign_forecast(&self, scenario->forecast));
+    ok = ok && kz_each_use(scenario, assign_factors, &self) &&
+         (!scenario->forecast || assign_forecast(&self, scenario->forecast));
+    if (ok)
+        warn_of_unused(&self);
+    return ok;
 }
 
 /* The uses that have layers. Without room for them it only counts. */

@@ -1,5 +1,7 @@
 #include "scenario/life_cycle_check.h"
 
+#include "scenario/management.h"
+#include "scenario/quantity.h"
 #include "scenario/reader.h"
 
 /* A bit for each stage. */
@@ -12,7 +14,7 @@ static life_cycle life_cycle_of(const kz_population *own, const kz_value *popula
     const kz_value *stages = kz_value_find(population, "stages");
     const kz_value *common = kz_value_find(population, "fecundity");
     /* With no introductions, the user may still add some in the live window. */
-    life_cycle cycle = {.introduced = own->introduction_count == 0 || own->gains_by_attack};
+    life_cycle cycle = {.introduced = own->introduction_count == 0 || own->has_attack_offspring};
     for (int i = 0; i < own->introduction_count; i++)
         cycle.introduced |= 1U << own->introductions[i].stage;
     uint32_t bit = 1;
@@ -103,6 +105,81 @@ static bool check_shares(const kz_reader *reader, const kz_value *group, const k
     return true;
 }
 
+uint32_t kz_crowding_nonbreeders(const kz_scenario *scenario, const kz_population *population) {
+    uint32_t stages = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        stages |= (uint32_t)population->stages[i].uses_capacity << i;
+    return stages & kz_breeding_stages(scenario, population) ? 0 : stages;
+}
+
+static bool is_certain(const kz_quantity *chance) {
+    return kz_months_to_compare(chance) == 1 && !chance->modifiers &&
+           kz_quantity_peak(chance, false) >= 1;
+}
+
+/* Whether all who are born in one step breed in one step, so that generations never overlap. */
+static bool has_discrete_generations(const kz_scenario *scenario, const kz_population *own) {
+    uint32_t breeding = kz_breeding_stages(scenario, own);
+    const kz_stage *stage = own->stages;
+    for (; breeding && !(breeding & 1); breeding >>= 1, stage++)
+        if (stage->duration == 0 && !is_certain(&stage->advance))
+            return false;
+    return breeding == 1 &&
+           (is_certain(&stage->advance) || kz_is_written_zero(&stage->survival, scenario) ||
+            (stage->duration > 0 && stage->duration <= 1 && is_certain(&stage->develop)));
+}
+
+static bool check_crowding(const kz_reader *reader, const kz_value *population) {
+    const kz_population *own = reader->population;
+    return !kz_is_crowded(own) || !kz_crowding_nonbreeders(reader->scenario, own) ||
+           !has_discrete_generations(reader->scenario, own) ||
+           kz_refuse_doubtful_value(
+               reader, kz_value_find(population, "competition"),
+               "generations never overlap, and no stage that uses capacity is there when the young "
+               "are born, " KZ_UNCROWDED_BIRTHS);
+}
+
+#define NO_PROPAGULES "acts only on the young of a `fecundity`, and %s has none. "
+
+/* Of one that does not breed. The offspring of attacks and the released are no propagules. */
+static bool check_rules_for_propagules(const kz_reader *reader, const kz_value *population) {
+    const kz_population *own = reader->population;
+    const kz_management *plan = reader->scenario->management;
+    const char *name = own->name ? own->name : "the top-level population";
+    if (!own->name && !own->gains_by_attack)
+        return true;
+    if (kz_is_crowded(own))
+        return kz_refuse_doubtful_value(
+            reader, kz_value_find(population, "competition"),
+            NO_PROPAGULES "To limit it, choose \"sites\" or \"ceiling\"", name);
+    if (own->allee > 0 || kz_given(population, "establishment"))
+        return kz_refuse_doubtful_value(
+            reader, kz_value_find(population, own->allee > 0 ? "allee" : "establishment"),
+            NO_PROPAGULES "Remove this key", name);
+    for (int i = 0; plan && i < plan->treatment_count; i++)
+        if (plan->treatments[i].protect_steps &&
+            plan->treatments[i].target.population == own->index)
+            return kz_refuse_doubtful(reader->notes, reader->error,
+                                      "%s.protect_steps: " NO_PROPAGULES "Remove this key",
+                                      plan->treatments[i].source, name);
+    return true;
+}
+
+/* Of one that does not breed. */
+static bool check_sterile_males(const kz_reader *reader) {
+    const kz_population *own = reader->population;
+    const kz_interaction *interaction = reader->scenario->interactions;
+    if (!(own->acted_on >> KZ_STERILE_MALES & 1))
+        return true;
+    const kz_value *entry = kz_value_find(reader->document->root, "interactions")->first;
+    for (; interaction->kind != KZ_STERILE_MALES || interaction->on != own->index; interaction++)
+        entry = entry->next;
+    return kz_refuse_doubtful_value(reader, entry,
+                                    "lowers the `fecundity` of %s, which has none. `by` names the "
+                                    "sterile males, and `on` the wild population",
+                                    own->name ? own->name : "the top-level population");
+}
+
 bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,
                          const kz_notes *notes, kz_error *error) {
     const kz_value *top = scenario->document->root;
@@ -116,7 +193,11 @@ bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,
         const kz_value *population = kz_value_find(group, "population");
         life_cycle cycle = life_cycle_of(own, population, varied);
         if (!check_stages(&reader, kz_value_find(population, "stages"), cycle) ||
-            !check_breeding(&reader, population, cycle) || !check_shares(&reader, group, varied))
+            !check_breeding(&reader, population, cycle) || !check_shares(&reader, group, varied) ||
+            !check_crowding(&reader, population))
+            return false;
+        if (!cycle.breeding &&
+            !(check_rules_for_propagules(&reader, population) && check_sterile_males(&reader)))
             return false;
     }
     return true;

@@ -7,3 +7,11 @@
  */
 bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,
                          const kz_notes *notes, kz_error *error);
+
+/* A bit for each stage that uses capacity, or 0 if one of those breeds. Only then can births miss
+ * the crowd that should lower them. */
+uint32_t kz_crowding_nonbreeders(const kz_scenario *scenario, const kz_population *population);
+
+#define KZ_UNCROWDED_BIRTHS                                                                        \
+    "so this competition, which lowers births, would set no limit. Let the stage that breeds use " \
+    "capacity, or choose competition = \"sites\" or \"ceiling\""

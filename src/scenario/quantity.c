@@ -97,6 +97,13 @@ bool kz_is_written_zero(const kz_quantity *quantity, const kz_scenario *scenario
     return zero_months == KZ_ALL_MONTHS && !has_season;
 }
 
+uint32_t kz_breeding_stages(const kz_scenario *scenario, const kz_population *population) {
+    uint32_t stages = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        stages |= (uint32_t)!kz_is_written_zero(&population->stages[i].fecundity, scenario) << i;
+    return stages;
+}
+
 int kz_first_layer(const kz_quantity *quantity) {
     for (int i = 0; i < quantity->factor_count; i++)
         if (quantity->factors[i].layer != KZ_NO_LAYER)

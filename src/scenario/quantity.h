@@ -39,6 +39,9 @@ double kz_factor_value(const kz_factor *factor, double value);
 /* Whether a 0 in the scenario switches it off, rather than seasons that never meet. */
 bool kz_is_written_zero(const kz_quantity *quantity, const kz_scenario *scenario);
 
+/* A bit for each stage whose fecundity is not written as 0. */
+uint32_t kz_breeding_stages(const kz_scenario *scenario, const kz_population *population);
+
 /* The first layer among its factors, or KZ_NO_LAYER. */
 int kz_first_layer(const kz_quantity *quantity);
 

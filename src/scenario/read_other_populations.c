@@ -1,4 +1,5 @@
 /* The keys of `population.hosts`, `species` and `interactions`. */
+#include "scenario/quantity.h"
 #include "scenario/reader.h"
 
 #include <string.h>
@@ -90,6 +91,7 @@ static bool read_attack(kz_reader *reader, const kz_value *group, kz_interaction
     entry->aggregation = kz_ask_number(group, "aggregation", 0);
     entry->offspring = kz_ask_number(group, "offspring", 0);
     by->gains_by_attack |= entry->offspring > 0;
+    by->has_attack_offspring |= kz_given(group, "offspring");
     if (by->gains_by_attack && by->host_kinds)
         return kz_refuse_value(reader->error, kz_ask(group, "offspring"),
                                "would have no kind of host to join; remove it, or `hosts`");
@@ -116,6 +118,8 @@ static bool read_interaction(kz_reader *reader, const kz_value *group, kz_intera
     kz_population *on = kz_population_at(reader->scenario, entry->on);
     for (int kind = 0; kind <= on->host_kinds; kind++)
         kz_population_at(reader->scenario, on->index + kind)->acted_on |= 1U << entry->kind;
+    if (entry->kind == KZ_STERILE_MALES && kz_breeding_stages(reader->scenario, on))
+        entry->stages = kz_breeding_stages(reader->scenario, on);
     if (entry->kind == KZ_COMPETITOR && !kz_is_crowded(on))
         return kz_refuse_value(reader->error, kz_ask(group, "kind"),
                                "adds to the crowding of %s, which therefore needs competition = "

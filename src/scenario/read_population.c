@@ -24,6 +24,11 @@ static bool read_duration(kz_reader *reader, const kz_value *group, kz_stage *st
     double days = kz_duration_days(duration->duration);
     if (days > 0 && !kz_needs_calendar(reader, duration))
         return false;
+    if (days > 0 && kz_quantity_peak(&stage->develop, true) > 1)
+        return kz_refuse_value(reader->error, duration,
+                               "is a time, but `develop` is not a share of a step. Write the sum "
+                               "of `develop` that is needed as a bare number, such as 240 for 240 "
+                               "degree-days");
     if (days > 0)
         stage->duration = days / kz_step_days(&reader->scenario->calendar);
     if (!kz_given(group, "develop") && fabs(stage->duration - round(stage->duration)) > 1e-4)

@@ -93,7 +93,14 @@ static bool flatten_density(context at, const kz_value *group) {
                                    "neither a density nor a rate is negative");
         modifier.peak = fmax(modifier.peak, point->last->number);
     }
-    kz_population_being_read(at.reader)->responds_to_density = true;
+    kz_population *population = kz_population_being_read(at.reader);
+    population->responds_to_density = true;
+    if (population->competition != KZ_COMPETITION_NONE &&
+        modifier.curve.values[modifier.curve.count - 2] > 10 &&
+        !kz_refuse_doubtful_value(at.reader, kz_ask(group, "curve"),
+                                  "goes on past 10 times the capacity. Density is the count over "
+                                  "the `capacity`, so 1 is a full cell; divide its counts by that"))
+        return false;
     return add_modifier(at, of, modifier) && add_factor(at, of, modifier.peak, KZ_NO_LAYER) &&
            kz_all_asked(at.reader, group, "a group with `of`");
 }

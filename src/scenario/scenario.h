@@ -366,8 +366,8 @@ typedef struct {
     int introduction_count;
 
     bool has_delays, responds_to_density;
-    bool gains_by_attack;
-    unsigned acted_on; /* a bit for each kz_interaction_kind */
+    bool gains_by_attack, has_attack_offspring; /* the second even with `offspring = 0` */
+    unsigned acted_on;                          /* a bit for each kz_interaction_kind */
 } kz_population;
 
 typedef struct {

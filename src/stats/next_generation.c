@@ -1,12 +1,16 @@
 #include "stats/next_generation.h"
 
 #include "base/vectorised.h"
+#include "kernels/model/population/cohorts.h"
 
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
 enum { FIRST_ROUND = 4, LONGEST_ROUND = 2048 };
+
+/* Each has a number for each step. The stages take turns with the two of leavers. */
+enum { PARENTS, BIRTHS, LEAVERS, CROWD = LEAVERS + 2, ALL_BIRTHS, FLOWS };
 
 /* Those who never leave a stage count as leaving with the first chance, which takes their offspring
  * past the second number. */
@@ -40,7 +44,7 @@ bool kz_life_table_open(kz_life_table *table, kz_error *error) {
            (table->survival = kz_allocate(count, sizeof(double), error)) &&
            (table->progress = kz_allocate(count, sizeof(double), error)) &&
            (table->entrants = kz_allocate(count, sizeof *table->entrants, error)) &&
-           (table->flows = kz_allocate(4 * (size_t)table->steps, sizeof *table->flows, error));
+           (table->flows = kz_allocate(FLOWS * (size_t)table->steps, sizeof *table->flows, error));
 }
 
 void kz_life_table_close(kz_life_table *table) {
@@ -55,29 +59,46 @@ static double larger(double a, double b) {
     return a > b ? a : b;
 }
 
-/* The chance to complete a duration, and the steps that are spent on it. It goes through the bits
- * of each number of steps, which unlike pow() can be done in vectors. */
+/* It goes through the bits of each exponent, which unlike pow() can be done in vectors. */
 KZ_VECTORISED
-static void complete_duration(stage_rates of, int count, double *restrict passes,
-                              double *restrict stay) {
-    int32_t steps[KZ_MOST_CASES];
-    double power[KZ_MOST_CASES];
+static void raise_each(const double *bases, const int32_t *exponents, int count,
+                       double *restrict powers) {
+    double squares[KZ_MOST_CASES];
     int32_t bits = 0;
     for (int i = 0; i < count; i++) {
-        double needed = ceil(of.duration / larger(of.progress[i] * CLOCK_ROUNDING, NEVER));
-        steps[i] = (int32_t)(needed <= 0x1p30 ? needed : 0);
-        bits |= steps[i];
-        passes[i] = steps[i] > 0;
-        power[i] = of.survival[i];
+        bits |= exponents[i];
+        powers[i] = 1;
+        squares[i] = bases[i];
     }
     for (int bit = 0; bits >> bit; bit++)
         for (int i = 0; i < count; i++) {
-            passes[i] *= steps[i] >> bit & 1 ? power[i] : 1;
-            power[i] *= power[i];
+            powers[i] *= exponents[i] >> bit & 1 ? squares[i] : 1;
+            squares[i] *= squares[i];
         }
+}
+
+/* The chance to complete a duration, and the steps that are spent on it. In a long one the entrants
+ * of several steps are one cohort, so all but its first stay a little less. */
+KZ_VECTORISED
+static void complete_duration(stage_rates of, int count, double *restrict passes,
+                              double *restrict stay) {
+    int32_t shortest[KZ_MOST_CASES] = {0};
+    int32_t pooled[KZ_MOST_CASES] = {0};
+    double outlives_pool[KZ_MOST_CASES];
     for (int i = 0; i < count; i++) {
-        double mortal = (1 - passes[i]) / larger(1 - of.survival[i], NEVER);
-        stay[i] = mortal > 0 ? mortal : steps[i];
+        double needed = ceil(of.duration / larger(of.progress[i] * CLOCK_ROUNDING, NEVER));
+        int32_t steps = (int32_t)(needed <= 0x1p30 ? needed : 0);
+        pooled[i] = (steps + KZ_MOST_COHORTS - 1) / KZ_MOST_COHORTS;
+        shortest[i] = steps - pooled[i] + 1;
+    }
+    raise_each(of.survival, shortest, count, passes);
+    raise_each(of.survival, pooled, count, outlives_pool);
+    for (int i = 0; i < count; i++) {
+        double deaths = larger(1 - of.survival[i], NEVER);
+        double mean = (1 - outlives_pool[i]) / larger(deaths * pooled[i], NEVER);
+        passes[i] *= deaths > 1e-9 ? mean : pooled[i] > 0;
+        double mortal = (1 - passes[i]) / deaths;
+        stay[i] = mortal > 0 ? mortal : shortest[i] + (pooled[i] - 1) / 2.0;
     }
 }
 
@@ -156,8 +177,10 @@ static double follow_entrants(stage_rates of, int steps) {
     return larger(1 / fastest, 1);
 }
 
-/* Adds the births of those who enter a stage, and gives those who leave it for the next. */
-static void pass_through(stage_rates of, int steps, const double *in, double *out, double *births) {
+/* Adds the births of those who enter a stage, and gives those who leave it for the next. They
+ * themselves are added to `crowd`, unless that is NULL. */
+static void pass_through(stage_rates of, int steps, const double *in, double *out, double *births,
+                         double *crowd) {
     const entrant *entrants = of.entrants;
     double members = 0;
     for (int step = 0; step < steps; step++)
@@ -165,6 +188,8 @@ static void pass_through(stage_rates of, int steps, const double *in, double *ou
     if (of.duration == 0) {
         for (int step = 0; step < steps; step++) {
             births[step] += members * of.births[step];
+            if (crowd)
+                crowd[step] += members;
             out[step] = members * (of.survival[step] * of.progress[step]);
             members = members * (of.survival[step] * (1 - of.progress[step])) + in[step];
         }
@@ -175,6 +200,8 @@ static void pass_through(stage_rates of, int steps, const double *in, double *ou
         out[entrants[step].exit] += in[step] * entrants[step].leaves;
     for (int step = 0; step < steps; step++) {
         births[step] += members * of.births[step];
+        if (crowd)
+            crowd[step] += members;
         /* What rounding leaves of a cohort must not breed later. */
         double left = members * of.survival[step] - out[step];
         members = (left > 1e-12 * out[step] ? left : 0) + in[step];
@@ -183,15 +210,16 @@ static void pass_through(stage_rates of, int steps, const double *in, double *ou
 
 /* Replaces the table's first flow, the share of births in each step, with the next generation's.
  * Gives the growth. */
-static double next_generation(const kz_life_table *table, bool *is_stable) {
+static double next_generation(const kz_life_table *table, double *crowd, bool *is_stable) {
     size_t steps = (size_t)table->steps;
     double *parents = table->flows;
-    double *births = parents + steps;
+    double *births = parents + BIRTHS * steps;
     memset(births, 0, steps * sizeof *births);
     const double *in = parents;
     for (int stage = 0; stage < table->stages; stage++) {
-        double *out = parents + (2 + stage % 2) * steps;
-        pass_through(stage_of(table, stage), table->steps, in, out, births);
+        double *out = parents + (LEAVERS + stage % 2) * steps;
+        pass_through(stage_of(table, stage), table->steps, in, out, births,
+                     table->crowding_stages >> stage & 1 ? crowd : NULL);
         in = out;
     }
     double growth = 0;
@@ -227,7 +255,7 @@ static double with_seasons(const kz_life_table *table) {
         double weights = 0;
         for (int i = 0; i < round; i++) {
             bool is_stable = false;
-            double growth = next_generation(table, &is_stable);
+            double growth = next_generation(table, NULL, &is_stable);
             if (is_stable)
                 return growth;
             double weight = (i + 1.0) * (round - i);
@@ -244,11 +272,36 @@ static double with_seasons(const kz_life_table *table) {
     }
 }
 
+/* Whether the crowd that the average birth meets is a tenth of its peak, or more. It goes on from
+ * the timing that with_seasons leaves. */
+static bool is_crowded_at_births(const kz_life_table *table) {
+    size_t steps = (size_t)table->steps;
+    double *crowd = table->flows + CROWD * steps;
+    double *births = table->flows + ALL_BIRTHS * steps;
+    memset(crowd, 0, 2 * steps * sizeof *crowd);
+    for (int generation = 0; generation < FIRST_ROUND; generation++) {
+        bool is_stable = false;
+        next_generation(table, crowd, &is_stable);
+        for (size_t step = 0; step < steps; step++)
+            births[step] += table->flows[step] / FIRST_ROUND;
+    }
+    double met = 0;
+    double peak = 0;
+    for (size_t step = 0; step < steps; step++) {
+        met += births[step] * crowd[step];
+        peak = larger(peak, crowd[step]);
+    }
+    return met >= peak / 10;
+}
+
 double kz_lifetime_offspring(const kz_life_table *table) {
     double offspring = 0;
     if (table->steps == 1)
         sum_over_stages(table, &offspring);
     else
         offspring = with_seasons(table);
-    return offspring < MOST_OFFSPRING ? offspring : INFINITY;
+    if (!(offspring < MOST_OFFSPRING))
+        return INFINITY;
+    bool may_miss = table->steps > 1 && table->crowding_stages && offspring > 0;
+    return may_miss && !is_crowded_at_births(table) ? -INFINITY : offspring;
 }

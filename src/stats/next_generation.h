@@ -5,9 +5,12 @@
 
 #include "base/error.h"
 
+#include <stdint.h>
+
 typedef struct {
     int steps, stages;
-    const double *durations; /* of each stage, or 0 */
+    const double *durations;  /* of each stage, or 0 */
+    uint32_t crowding_stages; /* a bit for each, if none of them breeds; else 0 */
     /* Stages x steps, for the caller to fill: what a step does to one who is there at its start.
      * Progress is the survivors', towards the duration; without one it is the chance to advance. */
     double *births, *survival, *progress;
@@ -15,11 +18,12 @@ typedef struct {
     double *flows;
 } kz_life_table;
 
-/* Allocates the rest of a table whose first three members are set. */
+/* Allocates the rest of a table whose first four members are set. */
 bool kz_life_table_open(kz_life_table *table, kz_error *error);
 void kz_life_table_close(kz_life_table *table);
 
-/* Exact for one step, and else to about 0.1%. INFINITY if a breeder never dies. */
+/* Exact for one step, and else to about 0.1%. INFINITY if a breeder never dies, and -INFINITY
+ * if the crowding stages are all but absent in the season of births. */
 double kz_lifetime_offspring(const kz_life_table *table);
 
 enum { KZ_MOST_CASES = 256 };

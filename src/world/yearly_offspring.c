@@ -1,6 +1,7 @@
 #include "world/yearly_offspring.h"
 
 #include "base/vectorised.h"
+#include "scenario/life_cycle_check.h"
 #include "stats/next_generation.h"
 #include "world/layers/cell_classes.h"
 #include "world/layers/coarse_cells.h"
@@ -174,8 +175,8 @@ typedef struct {
 /* It starts with the numbers of the first step in all columns. */
 static bool open_sheet(const kz_yearly_offspring *self, int columns, worksheet *sheet,
                        kz_error *error) {
-    *sheet = (worksheet){
-        .table = {columns, self->population->stage_count, .durations = self->durations}};
+    *sheet = (worksheet){.table = {columns, self->population->stage_count, self->durations,
+                                   kz_crowding_nonbreeders(self->scenario, self->population)}};
     if (!kz_life_table_open(&sheet->table, error) ||
         !(sheet->values = kz_allocate((size_t)self->rate_count * columns, sizeof(double), error)))
         return false;
@@ -226,7 +227,13 @@ static double offspring_of_class(const kz_yearly_offspring *self, const workshee
     return kz_lifetime_offspring(&sheet->table);
 }
 
-static bool refuse_endless(const kz_yearly_offspring *self, const char *place, kz_error *error) {
+static bool refuse_endless(const kz_yearly_offspring *self, double offspring, const char *place,
+                           kz_error *error) {
+    if (offspring < 0)
+        return kz_refuse(error,
+                         "%s: the stages that use it are all but absent when the young are "
+                         "born%s, " KZ_UNCROWDED_BIRTHS,
+                         self->population->capacity.source, place);
     const kz_stage *stage = &self->population->stages[self->population->stage_count - 1];
     while (stage > self->population->stages &&
            kz_is_written_zero(&stage->fecundity, self->scenario))
@@ -280,7 +287,8 @@ static bool read_year(kz_yearly_offspring *self, kz_error *error) {
     bool ok = open_sheet(self, self->steps, &sheet, error);
     offspring->number *= ok ? offspring_of_class(self, &sheet, NULL, 0) : 0;
     close_sheet(&sheet);
-    return ok && (isfinite(offspring->number) || refuse_endless(self, "", error));
+    return ok &&
+           (isfinite(offspring->number) || refuse_endless(self, offspring->number, "", error));
 }
 
 void kz_offspring_draw_years(kz_yearly_offspring *self, int replicate) {
@@ -436,7 +444,7 @@ static bool fill_map(const making *work, float *map, kz_error *error) {
     char place[64];
     size_t cols = (size_t)self->world->grid.cols;
     snprintf(place, sizeof place, " at row %zu, column %zu", endless / cols, endless % cols);
-    return endless == cells || refuse_endless(self, place, error);
+    return endless == cells || refuse_endless(self, map[endless], place, error);
 }
 
 float *kz_offspring_map(kz_yearly_offspring *self, kz_error *error) {

@@ -23,7 +23,7 @@ impacts = { crop = { value = 1; }; };
 """
 RAIN, EGG, OAK = "layers.rain.random", "population.stages.[0]", "population.hosts.oak"
 RELEASE, ATTACK = "species.wasp.introductions.[0]", "interactions.[0]"
-SURVIVAL = "population.survival"
+SURVIVAL, WASP = "population.survival", "species.wasp.population"
 
 
 def density(curve):
@@ -45,6 +45,7 @@ BAD = [
     (f"{SURVIVAL}=rain", None, 'distribution = "beta"'),
     (f"{EGG}.duration=0", None, "above 0"),
     (f"{EGG}.develop=-1", None, "from 0"),
+    (f"{EGG}.duration=60 days|{EGG}.develop=12", None, "as a bare number"),
     ("population.stages.[1].develop=2", None, "needs `duration`"),
     ("population.crowding=source", None, '"beverton-holt" or "ricker"'),
     ("population.crowding=origin", None, "destination, source"),
@@ -60,6 +61,19 @@ BAD = [
     (f"{SURVIVAL}={density('((0, 2), (1, 0))')}", None, "between 0 and 1"),
     (f"{SURVIVAL}={density('((1, 1), (0, 0))')}", None, "must rise"),
     (f"population.establishment={density('((0, 1), (1, 0))')}", None, "serves only"),
+    (f"{SURVIVAL}={density('((0, 1), (50, 0))')}", None, "1 is a full cell"),
+    ("hosts={}", None, "it belongs in `population`"),
+    ("species.wasp.survival=0.5", None, "it belongs in `population`"),
+    ("species.wasp.interactions=()", None, "it belongs at the top level"),
+    (
+        f"{WASP}.competition=ricker|{WASP}.capacity=9|{WASP}.survival=0",
+        None,
+        '"sites" or "ceiling"',
+    ),
+    (f"{WASP}.establishment=0.5", None, "wasp has none"),
+    (f"{WASP}.allee=2", None, "wasp has none"),
+    ("treatments.[0].protect_steps=2|treatments.[0].species=wasp", None, "wasp has none"),
+    (f'{ATTACK}={{ kind = "sterile"; on = "wasp"; }}', None, "`by` names the sterile males"),
     ("introductions.[0].host=ash", None, "choose from oak, bay"),
     ("introductions.[0].cost=1", None, "top-level population; remove it"),
     ("species.oak={}", None, "rename one"),
@@ -95,6 +109,19 @@ def test_the_scenario_itself_is_sound(kudzu):
     done = kudzu("check", kudzu.scenario(SCENARIO))
     assert "warning" not in done.stderr
     assert "host        bay, up to 5 in a cell\nspecies     wasp\n" in done.stdout
+    assert "interaction wasp attacks the population\n" in done.stdout
+
+
+def test_a_random_layer_that_nothing_names_gets_a_warning(kudzu):
+    done = kudzu("check", kudzu.scenario(SCENARIO), "--set=population.fecundity=1")
+    assert "layers.rain: no quantity names this layer" in done.stderr
+
+
+def test_an_attack_may_have_its_offspring_switched_off(kudzu):
+    stages = '({ name = "pupa"; advance = 1; }, { name = "adult"; })'
+    settings = f"{WASP}.stages={stages}", f"{RELEASE}.stage=adult", f"{ATTACK}.offspring=0"
+    done = kudzu("check", kudzu.scenario(SCENARIO), *(f"--set={each}" for each in settings))
+    assert "warning" not in done.stderr
 
 
 @pytest.mark.parametrize(("settings", "key", "remedy"), BAD, ids=[row[0] for row in BAD])

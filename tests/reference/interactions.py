@@ -10,7 +10,9 @@ def interact(land, populations):
     for entry in land.settings.get("interactions", ()):
         by, on = populations[entry.get("by")], populations[entry.get("on")]
         actors = by.count_by_place(by.in_stages(entry.get("by_stages")))
-        targets = on.count_by_place(on.in_stages(entry.get("stages")))
+        breeders = [stage["name"] for stage in on.stages if stage.get("fecundity")]
+        stages = entry.get("stages", breeders if entry["kind"] == "sterile" else None)
+        targets = on.count_by_place(on.in_stages(stages))
         meetings.append((entry, by, on, actors, targets))
 
     for entry, by, on, actors, targets in meetings:

@@ -294,3 +294,46 @@ def test_a_breeder_that_never_dies_is_refused(kudzu, command, survival, place):
         settings["population"]["stages"] = (EGG, ADULT | {"survival": survival})
     message = kudzu(command, kudzu.scenario(settings), status=2).stderr
     assert f"stages.[1].survival: a stage that breeds never dies{place}" in message
+
+
+@pytest.mark.parametrize("duration", [64, 120, 200])
+def test_capacity_is_the_equilibrium_where_cohorts_are_pooled(kudzu, duration):
+    survival = 0.97 ** (120 / duration)
+    egg = FREE_EGG | {"survival": survival, "advance": None, "duration": duration}
+    stages = (egg, ADULT | {"survival": 0.95, "fecundity": 2.3})
+    population = {"competition": "beverton-holt", "capacity": K // 10, "stages": stages}
+    counts = settle(kudzu, population, {"steps": 12000}, every=1)[-12:]
+    assert_allclose(counts.mean(), K // 10, rtol=5e-3)
+
+
+LARVA = {"name": "larva", "survival": 0.8, "duration": 3}
+MOTH = {"name": "adult", "duration": 1, "fecundity": 5, "uses_capacity": False}
+SPRING_EGG = as_keys(FREE_EGG | {"survival": 1, "advance": season(4, 4)})
+
+
+@pytest.mark.parametrize(
+    ("stages", "cause"),
+    [
+        ((SPRING_EGG, LARVA, MOTH), "all but absent when the young are born,"),
+        ((SPRING_EGG, LARVA | {"survival": "quality"}, MOTH), "are born at row 0, column 0"),
+        ((LARVA, MOTH), "generations never overlap"),
+        ((LARVA, MOTH | {"duration": None, "survival": 0}), "generations never overlap"),
+    ],
+)
+def test_a_crowd_that_is_gone_before_the_births_is_refused(kudzu, stages, cause):
+    settings = {
+        "layers": {"quality": {"file": kudzu.raster("quality.tif", QUALITY).name}},
+        "time": MONTHS | {"steps": 24},
+        "population": {"competition": "beverton-holt", "capacity": 1000, "stages": stages},
+        "introductions": ({"row": 0, "col": 0},),
+    }
+    message = kudzu.refused("run", kudzu.scenario(settings))
+    assert cause in message
+    assert "Let the stage that breeds use capacity" in message
+
+
+def test_larvae_alone_may_crowd_where_generations_overlap(kudzu):
+    larva = {"name": "larva", "survival": 0.8, "advance": 0.3}
+    moth = MOTH | {"duration": None, "survival": 0.5, "fecundity": {"monthly": [2] * 12}}
+    population = {"competition": "beverton-holt", "stages": (larva, moth)}
+    assert_allclose(settle(kudzu, population, MONTHS | {"steps": 300})[-1], K, rtol=2e-3)

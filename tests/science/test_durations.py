@@ -40,8 +40,16 @@ def test_eggs_of_24_days_all_hatch_on_day_24(kudzu):
 
 @pytest.mark.parametrize(
     ("duration", "develop", "steps"),
-    [(1, None, 1), (3, None, 3), (63, None, 63), (64, None, 64), (240, 10, 24), (1, 0.3, 4)]
-    + [(4.9, 0.1, 49), (2, 7, 1)],
+    [
+        (1, None, 1),
+        (3, None, 3),
+        (63, None, 63),
+        (64, None, 64),
+        (240, 10, 24),
+        (1, 0.3, 4),
+        (4.9, 0.1, 49),
+        (2, 7, 1),
+    ],
 )
 def test_up_to_64_steps_are_exact_under_continuous_laying(kudzu, duration, develop, steps):
     egg = {"duration": duration, "develop": develop}

@@ -76,7 +76,9 @@ def test_mean_and_sd_may_be_layers(kudzu, distribution):
 
 def test_a_normal_value_is_cut_at_zero(kudzu):
     values = draw(kudzu, {"distribution": "normal", "mean": 1, "sd": 1, "patch": 0})
-    assert stats.binomtest(np.sum(values == 0), values.size, stats.norm.cdf(-1)).pvalue > FALSE_ALARM
+    assert (
+        stats.binomtest(np.sum(values == 0), values.size, stats.norm.cdf(-1)).pvalue > FALSE_ALARM
+    )
     assert_follows(values[values > 0], stats.truncnorm(-1, 40, 1, 1))
 
 
@@ -99,7 +101,9 @@ def test_autocorrelation_falls_off_as_a_power_of_the_lag(kudzu, correlation):
 
 
 def test_autocorrelation_is_that_of_a_lognormal_value_s_logarithm(kudzu):
-    values = draw(kudzu, {"mean": 1, "sd": 1, "autocorrelation": -0.6, "patch": 0}, time={"steps": 2})
+    values = draw(
+        kudzu, {"mean": 1, "sd": 1, "autocorrelation": -0.6, "patch": 0}, time={"steps": 2}
+    )
     assert_correlated(*np.log(values), -0.6)
 
 
@@ -170,7 +174,9 @@ def test_the_stochastic_growth_rate_under_lognormal_years(kudzu, correlation):
             "replicates": 1500,
             "grid": plain_grid(1, 1),
             "time": {"steps": years},
-            "layers": {"year": {"random": {"mean": mean, "sd": sd, "autocorrelation": correlation}}},
+            "layers": {
+                "year": {"random": {"mean": mean, "sd": sd, "autocorrelation": correlation}}
+            },
             "population": {"competition": "none", "survival": 0, "fecundity": "year"},
             "introductions": ({"row": 0, "col": 0, "count": int(start)},),
             "output": {"maps": False},

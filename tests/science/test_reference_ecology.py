@@ -253,6 +253,9 @@ CASES = {
         {"every": 1, "layer": "start", "count": 2, "cost": 0.5},
         {"at_steps": [1, 3], "rate": 2, "cost": 0.1},
     ),
+    "sterile males among stages": with_males(
+        {"every": 1, "layer": "start", "count": 2}, population=BEETLE, introductions=BEETLES
+    ),
     "releases on a budget": with_males(
         {"every": 1, "where": "detected", "buffer": 100, "count": 8, "cost": 0.125},
         {"every": 2, "layer": "start", "cost": 0.25},

@@ -136,7 +136,7 @@ KZ_LARGE_RULE void kz_factors_of_deviates(const kz_random_layer_pass *layer, boo
     if (solves_beta) {
         KZ_EACH_LANE (lane)
             values[lane] = kz_beta_quantile(means[lane], sds[lane], values[lane]);
-    } else if (layer->distribution == KZ_AS_BETA) {
+    } else if (layer->distribution == KZ_AS_BETA && layer->quantiles) {
         KZ_EACH_LANE (lane) {
             float place =
                 (values[lane] + KZ_MOST_DEVIATE) * (KZ_QUANTILE_STEPS / 2.0F / KZ_MOST_DEVIATE);

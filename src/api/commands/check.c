@@ -78,12 +78,17 @@ static void print_figure(FILE *out, const json_t *kernel, const char *name, doub
 }
 
 static void print_kernels(FILE *out, const json_t *kernels) {
+    int width = 36;
+    for (size_t i = 0; i < json_array_size(kernels); i++) {
+        int length = (int)json_string_length(json_object_get(json_array_get(kernels, i), "key"));
+        width = length > width ? length : width;
+    }
     if (json_array_size(kernels))
-        fprintf(out, "\n%-36s %13s %14s %14s %13s\n", "kernel", "share", "median", "99% within",
-                "leaves cell");
+        fprintf(out, "\n%-*s %13s %14s %14s %13s\n", width, "kernel", "share", "median",
+                "99% within", "leaves cell");
     for (size_t i = 0; i < json_array_size(kernels); i++) {
         const json_t *kernel = json_array_get(kernels, i);
-        fprintf(out, "%-36s", json_string_value(json_object_get(kernel, "key")));
+        fprintf(out, "%-*s", width, json_string_value(json_object_get(kernel, "key")));
         print_figure(out, kernel, "share", 100, "%");
         print_figure(out, kernel, "median", 1, " m");
         print_figure(out, kernel, "percentile_99", 1, " m");
@@ -130,6 +135,22 @@ static void print_forecast(FILE *out, const json_t *forecast) {
                 json_string_value(json_object_get(forecast, "end")));
 }
 
+static const char *name_of(const kz_scenario *scenario, int population) {
+    return population ? kz_population_at(scenario, population)->name : "the population";
+}
+
+/* Who acts on whom is easily written the wrong way round. */
+static void print_interactions(FILE *out, const kz_scenario *scenario) {
+    static const char *const VERBS[] = {[KZ_ATTACK] = "attacks",
+                                        [KZ_COMPETITOR] = "crowds",
+                                        [KZ_STERILE_MALES] = "lowers the fecundity of"};
+    for (int i = 0; i < scenario->interaction_count; i++) {
+        const kz_interaction *entry = &scenario->interactions[i];
+        fprintf(out, "interaction %s %s %s\n", name_of(scenario, entry->by), VERBS[entry->kind],
+                name_of(scenario, entry->on));
+    }
+}
+
 static void print_findings(FILE *out, const kz_job *job, size_t host, size_t device,
                            const json_t *kernels, const json_t *forecast) {
     const kz_scenario *scenario = job->scenario;
@@ -145,6 +166,7 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
                     world->capacities[population->index].most);
         else if (population->name)
             fprintf(out, "species     %s\n", population->name);
+    print_interactions(out, scenario);
     fprintf(out, "steps       %d", scenario->steps);
     char first[KZ_DATE_TEXT];
     char last[KZ_DATE_TEXT];

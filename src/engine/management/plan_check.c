@@ -125,8 +125,10 @@ static void explain(const kz_scenario *scenario, plan_entry entry, char *text, s
     case KZ_NO_SURVEY_BEFORE:
         kz_append(text, size,
                   "waits for detections, but no survey comes before its last occasion. Survey "
-                  "earlier, or %s later",
-                  entry.release ? "release" : "treat");
+                  "earlier, or %s",
+                  entry.release ? "release later, by `every` or `at_steps`; without a schedule a "
+                                  "release has one occasion"
+                                : "treat later");
         break;
     default:
         explain_budget_shortfall(scenario->management, entry, text, size);

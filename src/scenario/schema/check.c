@@ -105,6 +105,22 @@ static bool find_file(kz_document *document, kz_value *value, kz_error *error) {
     return value->text != NULL;
 }
 
+static bool has_key(const kz_topic *topic, const char *name) {
+    for (const kz_key *key = topic->keys; key->name; key++)
+        if (strcmp(key->name, name) == 0)
+            return true;
+    return false;
+}
+
+/* Where a key of this name would do: in the groups within this one, or at the top level. */
+static void list_places(const kz_topic *topic, const char *name, char *text, size_t size) {
+    for (const kz_key *key = topic->keys; key->name; key++)
+        if (key->type == KZ_KEY_GROUP && has_key(key->topic, name))
+            kz_append(text, size, "%sin `%s`", *text ? " or " : "", key->name);
+    if (!*text && has_key(&kz_scenario_topic, name))
+        kz_append(text, size, "at the top level");
+}
+
 static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_error *error) {
     for (const kz_key *key = topic->keys; key->name; key++)
         if (*key->name == '*' ||
@@ -113,7 +129,13 @@ static const kz_key *key_for(const kz_value *value, const kz_topic *topic, kz_er
     kz_suggestion guess = {.typed = value->name};
     for (const kz_key *key = topic->keys; key->name; key++)
         kz_suggestion_offer(&guess, key->name);
-    kz_value_error(error, value, "unknown key; %s", kz_suggestion_advice(&guess));
+    char places[256] = "";
+    if (guess.distance > 1)
+        list_places(topic, value->name, places, sizeof places);
+    if (*places)
+        kz_value_error(error, value, "unknown key here; it belongs %s", places);
+    else
+        kz_value_error(error, value, "unknown key; %s", kz_suggestion_advice(&guess));
     return NULL;
 }
 

@@ -97,8 +97,8 @@ static const kz_key INTERACTION[] = {
     {KEY("by", TEXT, "The species that acts; the top-level population, if left out.")},
     {KEY("on", TEXT, "The one that it acts on; likewise.")},
     {KEY("by_stages", TEXT, "The stages of `by` that act. All, if left out."), .lists = 1},
-    {KEY("stages", TEXT, "The stages of `on` that are attacked, or that sterile males compete "
-                         "with. All, if left out."), .lists = 1},
+    {KEY("stages", TEXT, "The stages of `on` that are attacked (all, if left out), or that sterile "
+                         "males compete with (those that breed)."), .lists = 1},
     {KEY("rate", QUANTITY, "Of an attack: the share of a cell that one attacker searches in a "
                            "step."), NOT_NEGATIVE},
     {KEY("handling", NUMBER, "Of an attack: the steps spent on each victim; 0 if left out."),
