@@ -31,11 +31,12 @@ static __device__ void prefetch_life_cycle(const kz_cell_pass &pass, size_t cell
 
 /* A slice is a row of a tile for each warp, so a tile has ROWS of them. The code for stages that
  * share room outgrows the instruction cache and the registers, so for that a block's warps keep
- * `in_step`, and fewer blocks are resident. Cohorts need as many registers. */
+ * `in_step`, and fewer blocks are resident. Cohorts and protected hosts need as many registers. */
 template <kz_pass_kind kind, bool in_step = false> struct EachCell {
     using Pass = kz_cell_pass;
-    static constexpr int RESIDENT =
-        in_step || (kind >= KZ_PASS_RECONCILE_COHORTS && kind <= KZ_PASS_TAKE_MATURE) ? 2 : 3;
+    static constexpr bool OF_COHORTS =
+        kind >= KZ_PASS_RECONCILE_COHORTS && kind <= KZ_PASS_TAKE_MATURE;
+    static constexpr int RESIDENT = in_step || OF_COHORTS || kind == KZ_PASS_PROTECT_PARTS ? 2 : 3;
 
     static __device__ void run(const Pass &pass) {
         const kz_shape &extent = pass.extent;

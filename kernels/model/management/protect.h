@@ -155,6 +155,24 @@ KZ_LARGE_RULE void kz_pick_hosts(const kz_random *random, size_t cell, uint32_t 
     }
 }
 
+KZ_RULE void kz_rotate_fates(kz_host_fates *fates) {
+    KZ_EACH_LANE (lane) {
+        uint32_t first = fates->counts[0][lane];
+        KZ_UNROLL
+        for (int fate = 1; fate < KZ_HOST_FATES; fate++)
+            fates->counts[fate - 1][lane] = fates->counts[fate][lane];
+        fates->counts[KZ_HOST_FATES - 1][lane] = first;
+    }
+}
+
+KZ_RULE void kz_swap_counts(kz_host_counts *hosts) {
+    KZ_EACH_LANE (lane) {
+        uint32_t vacant = hosts->vacant[lane];
+        hosts->vacant[lane] = hosts->occupied[lane];
+        hosts->occupied[lane] = vacant;
+    }
+}
+
 /* Moves one part's share of the fates from `rest` to `own`, and leaves in `own->among` those of its
  * hosts that nothing befell. Fates take no notice of protection, so each is a random pick. */
 KZ_LARGE_RULE void kz_draw_fates(const kz_random *random, size_t cell, uint32_t purpose, int part,
@@ -164,13 +182,19 @@ KZ_LARGE_RULE void kz_draw_fates(const kz_random *random, size_t cell, uint32_t 
         rest->among.vacant[lane] -= own->among.vacant[lane];
         rest->among.occupied[lane] -= own->among.occupied[lane];
     }
+    /* Each turn works on the first of each array, so that a GPU keeps them in its registers. */
+    KZ_NO_UNROLL
     for (int fate = 0; fate < KZ_HOST_FATES; fate++) {
-        bool of_free = fate <= KZ_HOST_TAKEN;
         kz_pick_hosts(random, cell, purpose, (uint32_t)(part * KZ_HOST_FATES + fate),
-                      of_free ? own->among.vacant : own->among.occupied,
-                      of_free ? all.vacant : all.occupied, rest->counts[fate], own->counts[fate]);
+                      own->among.vacant, all.vacant, rest->counts[0], own->counts[0]);
         KZ_EACH_LANE (lane)
-            rest->counts[fate][lane] -= own->counts[fate][lane];
+            rest->counts[0][lane] -= own->counts[0][lane];
+        kz_rotate_fates(rest);
+        kz_rotate_fates(own);
+        if (fate == KZ_HOST_TAKEN || fate == KZ_HOST_FATES - 1) {
+            kz_swap_counts(&own->among);
+            kz_swap_counts(&all);
+        }
     }
 }
 
@@ -188,6 +212,13 @@ KZ_RULE bool kz_load_lasting_part(const kz_population_state *population, kz_prot
     return true;
 }
 
+KZ_RULE void kz_make_unavailable(const kz_protection *protection, size_t cell,
+                                 const uint32_t vacant[KZ_LANES]) {
+    uint32_t before[KZ_LANES];
+    kz_load_landed(protection->unavailable, cell, before);
+    KZ_WRITE_LANES(kz_lanes32, protection->unavailable + cell, before[lane] + vacant[lane]);
+}
+
 /* Brings each part up to date with what has befallen the cell's hosts. An occupant's stage is not
  * followed, so each is as likely as any other to be on a protected host. */
 KZ_LARGE_RULE void kz_follow_protected_hosts(const kz_population_state *population,
@@ -203,6 +234,16 @@ KZ_LARGE_RULE void kz_follow_protected_hosts(const kz_population_state *populati
     kz_host_fates rest;
     kz_load_occupancy(population, cell, &now);
     kz_load_part(population, parts, parts.count, cell, &rest.among);
+    uint32_t changed[KZ_LANES];
+    KZ_EACH_LANE (lane)
+        changed[lane] = (now.vacant[lane] ^ rest.among.vacant[lane]) |
+                        (now.occupied[lane] ^ rest.among.occupied[lane]);
+    if (!kz_any(changed)) {
+        for (int part = 0; protection->unavailable && part < parts.count; part++)
+            if (kz_load_lasting_part(population, parts, part, cell, until, &now))
+                kz_make_unavailable(protection, cell, now.vacant);
+        return;
+    }
     kz_store_part(population, parts, parts.count, cell, &now);
     kz_count_losses(&now, &rest);
     if (!protection->recruited)
@@ -221,8 +262,7 @@ KZ_LARGE_RULE void kz_follow_protected_hosts(const kz_population_state *populati
         }
         kz_store_part(population, parts, part, cell, &own.among);
         if (protection->unavailable)
-            KZ_EACH_LANE (lane)
-                protection->unavailable[cell + lane] += own.among.vacant[lane];
+            kz_make_unavailable(protection, cell, own.among.vacant);
     }
 }
 
