@@ -26,13 +26,6 @@ void kz_list_stages(const kz_run *run, uint32_t stages, kz_field weight, kz_term
         }
 }
 
-uint32_t kz_resident_stages(const kz_population *population) {
-    uint32_t stages = 0;
-    for (int i = 0; i < population->stage_count; i++)
-        stages |= (uint32_t)population->stages[i].uses_capacity << i;
-    return stages;
-}
-
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass) {
     if (jump_pass.jumps.count == 0)
         return;

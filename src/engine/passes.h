@@ -16,9 +16,6 @@ void kz_run_pass_over_list(kz_run *run, kz_pass_kind kind, size_t count);
 /* Those stages of the run's population, each with that weight, which `terms` must have room for. */
 void kz_list_stages(const kz_run *run, uint32_t stages, kz_field weight, kz_terms *terms);
 
-/* A bit for each stage that uses capacity. */
-uint32_t kz_resident_stages(const kz_population *population);
-
 /* Fills in where they land, and the population. */
 void kz_launch_jumps(kz_run *run, kz_jump_pass jump_pass);
 

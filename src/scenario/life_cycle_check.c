@@ -106,9 +106,7 @@ static bool check_shares(const kz_reader *reader, const kz_value *group, const k
 }
 
 uint32_t kz_crowding_nonbreeders(const kz_scenario *scenario, const kz_population *population) {
-    uint32_t stages = 0;
-    for (int i = 0; i < population->stage_count; i++)
-        stages |= (uint32_t)population->stages[i].uses_capacity << i;
+    uint32_t stages = kz_resident_stages(population);
     return stages & kz_breeding_stages(scenario, population) ? 0 : stages;
 }
 
@@ -145,7 +143,7 @@ static bool check_crowding(const kz_reader *reader, const kz_value *population) 
 static bool check_rules_for_propagules(const kz_reader *reader, const kz_value *population) {
     const kz_population *own = reader->population;
     const kz_management *plan = reader->scenario->management;
-    const char *name = own->name ? own->name : "the top-level population";
+    const char *name = kz_population_label(own);
     if (!own->name && !own->gains_by_attack)
         return true;
     if (kz_is_crowded(own))
@@ -177,7 +175,7 @@ static bool check_sterile_males(const kz_reader *reader) {
     return kz_refuse_doubtful_value(reader, entry,
                                     "lowers the `fecundity` of %s, which has none. `by` names the "
                                     "sterile males, and `on` the wild population",
-                                    own->name ? own->name : "the top-level population");
+                                    kz_population_label(own));
 }
 
 bool kz_check_life_cycle(const kz_scenario *scenario, const kz_varied *varied,

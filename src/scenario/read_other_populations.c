@@ -118,13 +118,14 @@ static bool read_interaction(kz_reader *reader, const kz_value *group, kz_intera
     kz_population *on = kz_population_at(reader->scenario, entry->on);
     for (int kind = 0; kind <= on->host_kinds; kind++)
         kz_population_at(reader->scenario, on->index + kind)->acted_on |= 1U << entry->kind;
-    if (entry->kind == KZ_STERILE_MALES && kz_breeding_stages(reader->scenario, on))
-        entry->stages = kz_breeding_stages(reader->scenario, on);
+    uint32_t breeding = kz_breeding_stages(reader->scenario, on);
+    if (entry->kind == KZ_STERILE_MALES && breeding)
+        entry->stages = breeding;
     if (entry->kind == KZ_COMPETITOR && !kz_is_crowded(on))
         return kz_refuse_value(reader->error, kz_ask(group, "kind"),
                                "adds to the crowding of %s, which therefore needs competition = "
                                "\"beverton-holt\" or \"ricker\"",
-                               on->name ? on->name : "the top-level population");
+                               kz_population_label(on));
     return kz_find_stages(reader, kz_population_at(reader->scenario, entry->by),
                           kz_ask(group, "by_stages"), &entry->by_stages) &&
            (entry->kind == KZ_COMPETITOR ||

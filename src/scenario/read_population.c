@@ -146,10 +146,7 @@ static bool check_competition(kz_reader *reader, const kz_value *group,
     if (population->crowds_at_source && !kz_is_crowded(population))
         return kz_refuse_value(reader->error, kz_ask(group, "crowding"),
                                "needs competition = \"beverton-holt\" or \"ricker\"");
-    bool any_resident = false;
-    for (int i = 0; i < population->stage_count; i++)
-        any_resident |= population->stages[i].uses_capacity;
-    if (!any_resident && population->competition > KZ_COMPETITION_NONE)
+    if (!kz_resident_stages(population) && population->competition > KZ_COMPETITION_NONE)
         return kz_refuse_value(reader->error, competition,
                                "needs a stage that uses capacity; or choose \"none\"");
     /* The world's check judges a step that spans several seasons. */

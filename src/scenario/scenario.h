@@ -509,6 +509,19 @@ static inline kz_population *kz_population_at(const kz_scenario *scenario, int i
          at = kz_population_at(scenario, at->index + 1))
 // NOLINTEND(bugprone-macro-parentheses)
 
+/* For messages. */
+static inline const char *kz_population_label(const kz_population *population) {
+    return population->name ? population->name : "the top-level population";
+}
+
+/* A bit for each stage that uses capacity. */
+static inline uint32_t kz_resident_stages(const kz_population *population) {
+    uint32_t stages = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        stages |= (uint32_t)population->stages[i].uses_capacity << i;
+    return stages;
+}
+
 /* Whether it has Beverton-Holt or Ricker competition. */
 static inline bool kz_is_crowded(const kz_population *population) {
     return population->competition == KZ_COMPETITION_BEVERTON_HOLT ||

@@ -212,12 +212,12 @@ static void pass_through(stage_rates of, int steps, const double *in, double *ou
  * Gives the growth. */
 static double next_generation(const kz_life_table *table, double *crowd, bool *is_stable) {
     size_t steps = (size_t)table->steps;
-    double *parents = table->flows;
-    double *births = parents + BIRTHS * steps;
+    double *parents = table->flows + PARENTS * steps;
+    double *births = table->flows + BIRTHS * steps;
     memset(births, 0, steps * sizeof *births);
     const double *in = parents;
     for (int stage = 0; stage < table->stages; stage++) {
-        double *out = parents + (LEAVERS + stage % 2) * steps;
+        double *out = table->flows + (LEAVERS + stage % 2) * steps;
         pass_through(stage_of(table, stage), table->steps, in, out, births,
                      table->crowding_stages >> stage & 1 ? crowd : NULL);
         in = out;

@@ -227,8 +227,8 @@ static double offspring_of_class(const kz_yearly_offspring *self, const workshee
     return kz_lifetime_offspring(&sheet->table);
 }
 
-static bool refuse_endless(const kz_yearly_offspring *self, double offspring, const char *place,
-                           kz_error *error) {
+static bool refuse_no_equilibrium(const kz_yearly_offspring *self, double offspring,
+                                  const char *place, kz_error *error) {
     if (offspring < 0)
         return kz_refuse(error,
                          "%s: the stages that use it are all but absent when the young are "
@@ -287,8 +287,8 @@ static bool read_year(kz_yearly_offspring *self, kz_error *error) {
     bool ok = open_sheet(self, self->steps, &sheet, error);
     offspring->number *= ok ? offspring_of_class(self, &sheet, NULL, 0) : 0;
     close_sheet(&sheet);
-    return ok &&
-           (isfinite(offspring->number) || refuse_endless(self, offspring->number, "", error));
+    return ok && (isfinite(offspring->number) ||
+                  refuse_no_equilibrium(self, offspring->number, "", error));
 }
 
 void kz_offspring_draw_years(kz_yearly_offspring *self, int replicate) {
@@ -444,7 +444,7 @@ static bool fill_map(const making *work, float *map, kz_error *error) {
     char place[64];
     size_t cols = (size_t)self->world->grid.cols;
     snprintf(place, sizeof place, " at row %zu, column %zu", endless / cols, endless % cols);
-    return endless == cells || refuse_endless(self, map[endless], place, error);
+    return endless == cells || refuse_no_equilibrium(self, map[endless], place, error);
 }
 
 float *kz_offspring_map(kz_yearly_offspring *self, kz_error *error) {
