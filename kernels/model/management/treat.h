@@ -206,7 +206,8 @@ KZ_LARGE_RULE void kz_treat_in_part(const kz_population_state *population, const
     size_t cells = kz_padded_cells(&population->shape);
     uint32_t *maps = kz_part_map_of(population, effect->parts, effect->part, KZ_PART_FREE) + cell;
     KZ_EACH_LANE_WITH (lane, chosen) {
-        maps[KZ_PART_UNTIL * cells + lane] = effect->protected_until;
+        /* A cell that is all covered is protected as a whole, so its hosts need no following. */
+        maps[KZ_PART_UNTIL * cells + lane] = covered.no[lane] > 0.0F ? effect->protected_until : 0;
         maps[KZ_PART_FREE * cells + lane] =
             by_host ? own.vacant[lane] : kz_bits_of_float(fminf(covered.yes[lane], 1.0F));
         maps[KZ_PART_OCCUPIED * cells + lane] = own.occupied[lane];
