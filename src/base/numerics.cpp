@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <boost/math/distributions/students_t.hpp>
 #include <boost/math/quadrature/gauss_kronrod.hpp>
+#include <boost/math/special_functions/beta.hpp>
 #include <boost/math/special_functions/gamma.hpp>
 #include <boost/math/tools/roots.hpp>
 #include <boost/random/sobol.hpp>
@@ -37,6 +38,14 @@ double integrate(kz_function function, double from, double to, double negligible
 
 double kz_student_quantile(double degrees_of_freedom, double share) {
     return quantile(boost::math::students_t_distribution<double, quiet>(degrees_of_freedom), share);
+}
+
+double kz_gamma_quantile(double shape, double share) {
+    return boost::math::gamma_p_inv(shape, share, quiet());
+}
+
+double kz_beta_quantile(double a, double b, double share) {
+    return boost::math::ibeta_inv(a, b, share, quiet());
 }
 
 double kz_gamma_tail(double shape, double x) {
