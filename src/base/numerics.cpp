@@ -40,11 +40,11 @@ double kz_student_quantile(double degrees_of_freedom, double share) {
     return quantile(boost::math::students_t_distribution<double, quiet>(degrees_of_freedom), share);
 }
 
-double kz_gamma_quantile(double shape, double share) {
+double kz_inverse_gamma(double shape, double share) {
     return boost::math::gamma_p_inv(shape, share, quiet());
 }
 
-double kz_beta_quantile(double a, double b, double share) {
+double kz_inverse_beta(double a, double b, double share) {
     return boost::math::ibeta_inv(a, b, share, quiet());
 }
 

@@ -21,8 +21,8 @@ double kz_gamma_tail(double shape, double x);
 double kz_student_quantile(double degrees_of_freedom, double share);
 
 /* The same for Gamma(shape, 1) and for Beta(a, b). */
-double kz_gamma_quantile(double shape, double share);
-double kz_beta_quantile(double a, double b, double share);
+double kz_inverse_gamma(double shape, double share);
+double kz_inverse_beta(double a, double b, double share);
 
 /* Adaptive Gauss-Kronrod quadrature. Halves the interval until each part is right to eight digits,
  * or to within `negligible`. */

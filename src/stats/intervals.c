@@ -10,16 +10,15 @@ kz_interval kz_share_interval(double hits, double trials) {
     if (!(trials > 0))
         return (kz_interval){NAN, NAN, NAN};
     double misses = trials - hits;
-    return (kz_interval){hits / trials,
-                         hits > 0 ? kz_beta_quantile(hits, misses + 1, EACH_SIDE) : 0,
-                         misses > 0 ? kz_beta_quantile(hits + 1, misses, 1 - EACH_SIDE) : 1};
+    return (kz_interval){hits / trials, hits > 0 ? kz_inverse_beta(hits, misses + 1, EACH_SIDE) : 0,
+                         misses > 0 ? kz_inverse_beta(hits + 1, misses, 1 - EACH_SIDE) : 1};
 }
 
 /* Of Pearson's type III with mean 0 and variance 1. */
 static double skewed_quantile(double skewness, double share) {
     /* Less skewness makes no difference, and a shape that Boost is slow for. */
     double shape = 4 / fmax(skewness * skewness, 1e-6);
-    double gamma = kz_gamma_quantile(shape, skewness < 0 ? 1 - share : share);
+    double gamma = kz_inverse_gamma(shape, skewness < 0 ? 1 - share : share);
     return (skewness < 0 ? shape - gamma : gamma - shape) / sqrt(shape);
 }
 
