@@ -10,7 +10,7 @@ endif()
 
 set(gdal_sources io/raster/array_coding.c io/raster/array_file.c io/raster/array_place.c io/raster/array_time.c
     io/raster/band_dates.c io/raster/map_parts.c io/raster/raster_whole.c io/raster/stated_length.c io/raster/valid_range.c
-    report/export_map.c geo/gdal.c geo/gdal_confine.c geo/gdal_identify.cpp geo/gdal_open.c
+    report/export_map.c report/export_points.c geo/gdal.c geo/gdal_confine.c geo/gdal_identify.cpp geo/gdal_open.c
     geo/hdf5_links.c
     geo/projection.c io/raster/raster_array.c
     io/raster/raster_ascii.c io/raster/raster_image.c io/raster/raster_labels.c result/grid_mapping.c

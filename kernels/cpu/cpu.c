@@ -97,10 +97,12 @@ static void manage_tile(const kz_tile_passes *passes, const void *pass, kz_tile 
 }
 
 static void manage(kz_backend *backend, const kz_management_pass *pass) {
-    if (!kz_is_bookkeeping(pass->kind))
-        share_tiles(backend, &pass->extent, pass->only, manage_tile, pass);
-    else if (!backend->failure[0])
+    if (backend->failure[0])
+        return;
+    if (kz_is_bookkeeping(pass->kind))
         kz_keep_books(pass);
+    else if (!kz_has_stopped(pass))
+        share_tiles(backend, &pass->extent, pass->only, manage_tile, pass);
 }
 
 static void map_barriers(kz_backend *backend, const kz_barrier_mapping *mapping) {

@@ -65,9 +65,9 @@ static __device__ void treat_compacted(const kz_management_pass &pass,
 
 template <kz_management_kind kind> struct ManageKernel {
     using Pass = kz_management_pass;
-    static constexpr bool DRAWS = kind == KZ_MANAGE_SEARCH || kind == KZ_MANAGE_TREAT;
-    static constexpr bool BINS =
-        kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT || kind == KZ_MANAGE_ZONES;
+    static constexpr bool DRAWS = kind == KZ_MANAGE_PLAIN_SEARCH || kind == KZ_MANAGE_SEARCH;
+    static constexpr bool BINS = kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT ||
+                                 kind == KZ_MANAGE_SIFT_COSTS || kind == KZ_MANAGE_ZONES;
     static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT || kind == KZ_MANAGE_TREAT_IN_PART ? 3
                                     : DRAWS                                                    ? 4
                                                                                                : 6;
@@ -86,6 +86,8 @@ template <kz_management_kind kind> struct ManageKernel {
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
         __shared__ uint32_t bins[BINS ? KZ_BINS : 1];
+        if (kz_has_stopped(&pass))
+            return;
         if constexpr (BINS)
             for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
                 bins[bin] = 0;

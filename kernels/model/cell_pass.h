@@ -7,6 +7,7 @@
 #include "kernels/model/dispersal/open_sources.h"
 #include "kernels/model/dispersal/portion.h"
 #include "kernels/model/management/protect.h"
+#include "kernels/model/management/scale.h"
 #include "kernels/model/observe/derive.h"
 #include "kernels/model/observe/ensemble_map.h"
 #include "kernels/model/observe/sighting.h"
@@ -59,6 +60,7 @@ typedef enum {
     KZ_PASS_TAKE_MATURE,
     KZ_PASS_PROTECT_WHOLE_CELLS,
     KZ_PASS_PROTECT_PARTS,
+    KZ_PASS_SCALE,
     KZ_PASS_FILL_LATTICE,
     KZ_PASS_SMOOTH_LATTICE,
     KZ_PASS_DRAW_LAYER,
@@ -95,6 +97,7 @@ typedef struct kz_cell_pass {
         kz_host_landing landing;
         kz_cohorts cohorts;
         kz_protection protection;
+        kz_scaling scaling;
         kz_random_layer_pass random_layer;
         kz_rounding rounding;
     } with;
@@ -178,6 +181,9 @@ KZ_RULE void kz_population_pass_lanes(const kz_cell_pass *pass, kz_pass_kind kin
         break;
     case KZ_PASS_PROTECT_PARTS:
         kz_protect_parts(population, &pass->with.protection, cell);
+        break;
+    case KZ_PASS_SCALE:
+        kz_scale_rate(&pass->with.scaling, population->random.step, cell);
         break;
     default:
         break;

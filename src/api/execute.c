@@ -15,6 +15,7 @@ extern const kz_command kz_report_command;
 extern const kz_command kz_calibrate_command;
 extern const kz_command kz_sweep_command;
 extern const kz_command kz_optimise_command;
+extern const kz_command kz_design_command;
 extern const kz_command kz_bench_command;
 
 // clang-format off
@@ -32,6 +33,7 @@ static const kz_command *const commands[] = {
     &kz_calibrate_command,
     &kz_sweep_command,
     &kz_optimise_command,
+    &kz_design_command,
     &kz_bench_command,
 };
 // clang-format on
@@ -127,4 +129,8 @@ kudzu_status kudzu_sweep(kudzu_run *run, const char *scenario, kudzu_result **re
 
 kudzu_status kudzu_optimise(kudzu_run *run, const char *scenario, kudzu_result **result) {
     return kudzu_execute(run, "optimise", &scenario, 1, result);
+}
+
+kudzu_status kudzu_design(kudzu_run *run, const char *scenario, kudzu_result **result) {
+    return kudzu_execute(run, "design", &scenario, 1, result);
 }

@@ -161,11 +161,12 @@ kudzu_status kudzu_option(kudzu_run *run, const char *name, const char *value);
 kudzu_status kudzu_execute(kudzu_run *run, const char *command, const char *const *operands,
                            int operand_count, kudzu_result **result);
 
-/* Short for kudzu_execute with "run", "calibrate", "sweep" and "optimise". */
+/* Short for kudzu_execute with "run", "calibrate", "sweep", "optimise" and "design". */
 kudzu_status kudzu_simulate(kudzu_run *run, const char *scenario, kudzu_result **result);
 kudzu_status kudzu_calibrate(kudzu_run *run, const char *scenario, kudzu_result **result);
 kudzu_status kudzu_sweep(kudzu_run *run, const char *scenario, kudzu_result **result);
 kudzu_status kudzu_optimise(kudzu_run *run, const char *scenario, kudzu_result **result);
+kudzu_status kudzu_design(kudzu_run *run, const char *scenario, kudzu_result **result);
 
 /* The object that --json prints for the latest command, also after a failure. */
 const char *kudzu_summary(const kudzu_run *run);

@@ -46,9 +46,10 @@ static bool load(kz_job *job, const kz_call *call, kz_backend **backend, kz_erro
     job->scenario = kz_call_scenario(call, call->operands[0], NULL, NULL, &call->notes, error);
     return job->scenario && has_no_calibration(job->scenario, call, error) &&
            kz_job_settle_seed(job, call, NULL, error) &&
-           kz_job_load_world(job, call,
-                             (kz_job_size){{job->scenario->output.maps}, job->scenario->replicates},
-                             backend, &call->notes, error) &&
+           kz_job_load_world(
+               job, call,
+               (kz_job_size){{.maps = job->scenario->output.maps}, job->scenario->replicates},
+               backend, &call->notes, error) &&
            (!job->forecast ||
             kz_forecast_posterior_load(job->forecast, job->world, KZ_MAX_REPLICATES, error)) &&
            kz_job_check_as_written(job, NULL, &call->notes, error);

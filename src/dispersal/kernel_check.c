@@ -52,7 +52,7 @@ static bool check_list(const kz_kernels *kernels, const kz_world *world, const k
 }
 
 static bool check_mixture(kz_travellers who, const kz_notes *notes, kz_error *error) {
-    return !kz_kernels_change(who.list) || kz_mixture_of(&(kz_mixture){0}, who, notes, error);
+    return !kz_kernels_change(who) || kz_mixture_of(&(kz_mixture){0}, who, notes, error);
 }
 
 bool kz_check_kernels(const kz_scenario *scenario, const kz_world *world, const kz_notes *notes,

@@ -1,5 +1,6 @@
 #include "dispersal/mixture.h"
 
+#include "scenario/management.h"
 #include "world/layers/step_product.h"
 #include "world/layers/timeline.h"
 #include "world/winds.h"
@@ -18,15 +19,20 @@ static const kz_wind_series *series_in(const kz_entry_group *group) {
     return NULL;
 }
 
-bool kz_kernels_change(const kz_kernels *list) {
-    bool change = false;
+static bool are_propagules(kz_travellers who) {
+    return who.list == &who.population->dispersal;
+}
+
+uint32_t kz_scaled_entries_of(kz_travellers who) {
+    return are_propagules(who) ? kz_scaled_entries(who.scenario->management, who.population) : 0;
+}
+
+bool kz_kernels_change(kz_travellers who) {
+    const kz_kernels *list = who.list;
+    bool change = kz_scaled_entries_of(who);
     for (const kz_kernel *entry = list->entries; entry < list->entries + list->count; entry++)
         change |= entry->share_varies || series_of(entry);
     return change;
-}
-
-static bool are_propagules(kz_travellers who) {
-    return who.list == &who.population->dispersal;
 }
 
 /* Cuts `days` short where it may change. */
@@ -122,13 +128,14 @@ bool kz_winds_of_step(kz_winds *winds, kz_travellers who, const kz_entry_group *
     return true;
 }
 
-static void list_groups(kz_mixture *mixture, const kz_kernels *list) {
+static void list_groups(kz_mixture *mixture, const kz_kernels *list, uint32_t scaled) {
     kz_entry_group fixed = {0};
     kz_entry_group rest = {0};
     for (const kz_kernel *entry = list->entries; entry < list->entries + list->count; entry++) {
         kz_entry_group *shared = entry->share_varies ? &rest : &fixed;
-        mixture->in_portions |= entry->share_varies;
-        if (entry->varying_share)
+        bool is_scaled = scaled >> (entry - list->entries) & 1;
+        mixture->in_portions |= entry->share_varies || is_scaled;
+        if (entry->varying_share || (is_scaled && !entry->share_varies && entry->share > 0))
             mixture->groups[mixture->group_count++] = (kz_entry_group){{entry}, 1};
         else
             shared->entries[shared->count++] = entry;
@@ -141,7 +148,7 @@ static void list_groups(kz_mixture *mixture, const kz_kernels *list) {
 
 bool kz_mixture_of(kz_mixture *mixture, kz_travellers who, const kz_notes *notes, kz_error *error) {
     *mixture = (kz_mixture){0};
-    list_groups(mixture, who.list);
+    list_groups(mixture, who.list, kz_scaled_entries_of(who));
     const kz_wind_series *mixed = NULL;
     for (int index = 0; index < mixture->group_count; index++) {
         const kz_entry_group *group = &mixture->groups[index];

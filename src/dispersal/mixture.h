@@ -1,6 +1,7 @@
 /* A list of kernels whose shares or winds change, as a mixture of lists in which they are fixed.
  *
- * The entries whose share is a number form one *group*, and each other entry is a group by itself.
+ * The entries whose share is a number form one *group*. Each other entry is a group by itself, and
+ * so is one that a treatment scales.
  * A *portion* of a step's travellers are those of one group under one wind. */
 #pragma once
 
@@ -38,7 +39,10 @@ typedef struct {
     bool in_portions; /* else each step has one, whose shares are numbers */
 } kz_mixture;
 
-bool kz_kernels_change(const kz_kernels *list);
+/* A bit for each entry that treatments scale by itself. */
+uint32_t kz_scaled_entries_of(kz_travellers who);
+
+bool kz_kernels_change(kz_travellers who);
 
 /* Refuses a step with too many winds. `notes` are for a doubtful mixture, and may be NULL. */
 bool kz_mixture_of(kz_mixture *mixture, kz_travellers who, const kz_notes *notes, kz_error *error);

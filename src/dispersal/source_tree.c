@@ -9,20 +9,22 @@ static int squares(int cells, int level) {
     return ((cells - 1) >> level) + 1;
 }
 
-static uint32_t count_at(const kz_source_tree *tree, int level, int down, int across) {
+static double count_at(const kz_source_tree *tree, int level, int down, int across) {
     if (down >= squares(tree->rows, level) || across >= squares(tree->cols, level))
         return 0;
     size_t index = (size_t)down * squares(tree->cols, level) + across;
-    return level ? tree->counts[level][index] : tree->cells[index] == 1;
+    if (level)
+        return tree->counts[level][index];
+    return tree->cells[index] != 1 ? 0 : tree->weights ? tree->weights[index] : 1;
 }
 
 bool kz_source_tree_build(kz_source_tree *tree, kz_cell_shares shares, const uint8_t *cells,
-                          int rows, int cols, kz_error *error) {
-    *tree = (kz_source_tree){shares, cells, rows, .cols = cols};
+                          const float *weights, int rows, int cols, kz_error *error) {
+    *tree = (kz_source_tree){shares, cells, weights, rows, .cols = cols};
     while (squares(rows, tree->top) > 1 || squares(cols, tree->top) > 1) {
         int level = ++tree->top;
         int width = squares(cols, level);
-        uint32_t *counts = tree->counts[level] =
+        double *counts = tree->counts[level] =
             kz_allocate((size_t)squares(rows, level) * width, sizeof *counts, error);
         if (!counts)
             return false;
@@ -60,8 +62,8 @@ static kz_sum_bounds distances(int first, int length, int other, int other_lengt
 static void add_square(search *self, int level, int down, int across) {
     const kz_source_tree *tree = self->tree;
     kz_raster_window window = self->window;
-    uint32_t count = count_at(tree, level, down, across);
-    if (!count || self->sum.low > self->enough)
+    double count = count_at(tree, level, down, across);
+    if (count == 0 || self->sum.low > self->enough)
         return;
     int side = 1 << level;
     kz_sum_bounds rows = distances(window.row, window.rows, down * side, side);
@@ -76,7 +78,8 @@ static void add_square(search *self, int level, int down, int across) {
         return;
     }
     if (!whole && one_cell)
-        low = high = kz_relative_share(&tree->shares, down - window.row, across - window.col);
+        low = high =
+            count * kz_relative_share(&tree->shares, down - window.row, across - window.col);
     self->sum.low += low;
     self->sum.high += high;
 }

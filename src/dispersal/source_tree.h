@@ -13,14 +13,15 @@ enum { KZ_SOURCE_LEVELS = 21 };
 typedef struct {
     kz_cell_shares shares;
     const uint8_t *cells; /* 1 at a source */
+    const float *weights; /* optional: what each source counts for */
     int rows, cols;
-    uint32_t *counts[KZ_SOURCE_LEVELS]; /* in squares of 2^level cells a side, from level 1 */
-    int top;                            /* the level with one square */
+    double *counts[KZ_SOURCE_LEVELS]; /* in squares of 2^level cells a side, from level 1 */
+    int top;                          /* the level with one square */
 } kz_source_tree;
 
-/* `cells` must outlive it. Free it also after a failure. */
+/* `cells` and `weights` must outlive it. Free it also after a failure. */
 bool kz_source_tree_build(kz_source_tree *tree, kz_cell_shares shares, const uint8_t *cells,
-                          int rows, int cols, kz_error *error);
+                          const float *weights, int rows, int cols, kz_error *error);
 void kz_source_tree_free(kz_source_tree *tree);
 
 typedef struct {

@@ -11,10 +11,14 @@
 /* Most cells of a block are decided by the bounds that they share. */
 enum { BLOCK = 16, FREE = 0, NO_SOURCE = 2 };
 
+/* So many propagules that one establishes, however a treatment has scaled their chance. */
+enum { SURE_TO_ESTABLISH = 1 << 30 };
+
 typedef struct {
     const kz_excess_hazard *hazard;
     kz_source_tree tree;
-    uint64_t seed; /* of this replicate and step */
+    uint64_t seed;        /* of this replicate and step */
+    float *establishment; /* as treatments have scaled it; or NULL */
 } step_hazard;
 
 /* The sum of the kernel that it takes to colonise the cell. */
@@ -39,10 +43,12 @@ static void draw_block(const step_hazard *self, kz_raster_window block, uint32_t
                 continue;
             if (sum.high < 0)
                 sum = kz_source_tree_bounds(tree, block);
-            double threshold = draw_threshold(self, first + i, logs[i]);
-            landed[block.col + i] = sum.low > threshold ||
-                                    (sum.high > threshold &&
-                                     kz_source_tree_exceeds(tree, row, block.col + i, threshold));
+            float scale = self->establishment ? self->establishment[first + i] : 1;
+            double threshold = draw_threshold(self, first + i, logs[i]) / scale;
+            if (sum.low > threshold ||
+                (sum.high > threshold &&
+                 kz_source_tree_exceeds(tree, row, block.col + i, threshold)))
+                landed[block.col + i] = scale < 1 ? SURE_TO_ESTABLISH : 1;
         }
     }
 }
@@ -60,6 +66,17 @@ static void fill_landed(const void *source, int first_row, int rows, void *cells
                        (uint32_t *)cells + (size_t)row * cols);
 }
 
+/* Leaves `values` NULL unless treatments scale that rate. The caller frees them. */
+static bool download_scaled(kz_run *run, int name, float **values, kz_error *error) {
+    const kz_grid *grid = &run->world->grid;
+    kz_plane plane = kz_state_plane(&run->state, name);
+    if (!plane.cells)
+        return true;
+    if ((*values = kz_allocate(kz_grid_cells(grid), sizeof **values, error)))
+        kz_download_rows(run->backend, &run->state.shape, plane, 0, grid->rows, *values);
+    return *values;
+}
+
 bool kz_land_excess_hazard(kz_run *run, const kz_excess_hazard *hazard, kz_error *error) {
     const kz_grid *grid = &run->world->grid;
     size_t count = kz_grid_cells(grid);
@@ -73,11 +90,16 @@ bool kz_land_excess_hazard(kz_run *run, const kz_excess_hazard *hazard, kz_error
         cells[i] = treated[i] && cells[i] ? NO_SOURCE : cells[i];
     uint64_t moment = (uint64_t)run->replicate << KZ_STEP_BITS | (uint64_t)run->step;
     step_hazard self = {hazard, .seed = run->scenario->seed + moment * KZ_KEY_STRIDE};
-    bool ok =
-        kz_source_tree_build(&self.tree, hazard->shares, cells, grid->rows, grid->cols, error) &&
-        kz_upload_counts(run, kz_state_plane(&run->state, KZ_STATE_LANDED), 0,
-                         KZ_STATE_LANDED_TILES, fill_landed, &self, error);
+    float *fecundity = NULL;
+    bool ok = download_scaled(run, KZ_STATE_FECUNDITY, &fecundity, error) &&
+              download_scaled(run, KZ_STATE_SCALED_ESTABLISHMENT, &self.establishment, error) &&
+              kz_source_tree_build(&self.tree, hazard->shares, cells, fecundity, grid->rows,
+                                   grid->cols, error) &&
+              kz_upload_counts(run, kz_state_plane(&run->state, KZ_STATE_LANDED), 0,
+                               KZ_STATE_LANDED_TILES, fill_landed, &self, error);
     kz_source_tree_free(&self.tree);
+    free(self.establishment);
+    free(fecundity);
     free(cells);
     return ok;
 }

@@ -14,5 +14,6 @@ typedef struct {
     double log_rate; /* with the year effect */
 } kz_excess_hazard;
 
-/* Before the step's jumps. Waits, and lands one propagule in each cell that is colonised so. */
+/* Once the step's rates are scaled, and before its jumps. Waits, and lands propagules in each cell
+ * that is colonised so. */
 bool kz_land_excess_hazard(kz_run *run, const kz_excess_hazard *hazard, kz_error *error);

@@ -14,6 +14,7 @@
 #include "engine/management/manager.h"
 #include "engine/management/manager_memory.h"
 #include "engine/management/protection.h"
+#include "engine/management/scaling.h"
 #include "engine/outside_marks.h"
 #include "engine/passes.h"
 #include "engine/sightings.h"
@@ -32,6 +33,7 @@ static kz_state lay_out(const kz_scenario *scenario, const kz_population *popula
     kz_want_attacks(&state, scenario, population);
     kz_want_host_kinds(&state, population);
     kz_want_protection(&state, scenario, population, world);
+    kz_want_scaling(&state, scenario, population);
     if (population->index == 0)
         kz_want_management(&state, scenario, world, options);
     return state;
@@ -71,9 +73,8 @@ static void blank_counts(kz_run *run, bool everywhere) {
                  everywhere ? NULL : kz_state_memory(&run->state, KZ_STATE_NEXT_LIVE));
 }
 
-bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
+static bool restart(kz_run *run, kz_error *error) {
     kz_state *state = &run->state;
-    run->replicate = replicate;
     run->step = run->checked = 0;
     run->ignores_interrupt = false;
     KZ_EACH_RUN (each, run) {
@@ -86,8 +87,27 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
     kz_manager_reset(run);
     if (run->scenario->xorwow)
         run->backend->seed_xorwow(run->backend, &state->shape, run->scenario->seed,
-                                  (uint32_t)replicate, kz_state_memory(state, KZ_STATE_XORWOW));
+                                  (uint32_t)run->replicate,
+                                  kz_state_memory(state, KZ_STATE_XORWOW));
     return kz_fitted_spread_reset(run, error) && kz_take_first_step(run, error);
+}
+
+bool kz_run_reset(kz_run *run, int replicate, kz_error *error) {
+    run->replicate = replicate;
+    run->finds_until = KZ_MAX_STEPS;
+    run->visits = (kz_trap_visits){0};
+    return restart(run, error);
+}
+
+bool kz_run_find_nothing(kz_run *run, int first_step, kz_error *error) {
+    run->finds_until = first_step - 1;
+    return first_step > 0 || restart(run, error);
+}
+
+bool kz_run_visit(kz_run *run, kz_trap_visits visits, kz_error *error) {
+    run->visits = visits;
+    bool at_start = kz_is_scheduled(visits.schedule, &run->scenario->calendar, 0);
+    return !(at_start || (run->manager && run->step_events.count)) || restart(run, error);
 }
 
 /* If it `may_keep` the state of the last trial, that serves again where it has the same fields. */
@@ -182,6 +202,7 @@ static void tear_down(kz_run *run) {
     kz_analyser_free(run->analyser);
     free((void *)run->region_centres);
     free(run->fitted);
+    free(run->step_events.events);
     kz_manager_close(run);
     for (int i = 0; i < KZ_MAX_POPULATIONS - 1 && run->others[i]; i++)
         tear_down_population(run->others[i]);

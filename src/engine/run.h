@@ -24,6 +24,11 @@ bool kz_run_reset(kz_run *run, int replicate, kz_error *error);
 bool kz_run_vary(kz_run *run, const kz_scenario *scenario, const kz_world *world, int replicate,
                  kz_error *error);
 
+/* Both are for a run at step 0, and last until it is reset or varied. Under the first, surveys of
+ * the top-level population find nothing from that step on. */
+bool kz_run_find_nothing(kz_run *run, int first_step, kz_error *error);
+bool kz_run_visit(kz_run *run, kz_trap_visits visits, kz_error *error);
+
 /* Queues one update. A GPU may be many steps behind until something is read. */
 bool kz_run_advance(kz_run *run, kz_error *error);
 

@@ -5,6 +5,7 @@
 #include "engine/dispersal/transport.h"
 #include "engine/state.h"
 #include "kernels/model/cell_pass.h"
+#include "scenario/step_events.h"
 
 /* The top-level run has one of these for each other population. They share its landscape, its
  * quantities, its generators and its records, and take each step with it. */
@@ -33,6 +34,10 @@ struct kz_run {
     struct kz_lifetime_offspring *lifetime_offspring; /* NULL until it is needed */
     kz_analyser *analyser;
     struct kz_manager *manager; /* NULL without management */
+
+    kz_step_events step_events; /* of the step */
+    kz_trap_visits visits;      /* optional */
+    int finds_until;            /* the last step in which the top-level population can be found */
 
     int replicate, step;
     int checked; /* steps whose alarms have been looked at */

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "scenario/scenario.h"
+#include "scenario/schedule.h"
 
 typedef struct kz_run kz_run;
 
@@ -21,8 +22,17 @@ typedef enum {
 } kz_map;
 
 typedef struct {
-    bool maps; /* false keeps KZ_MAP_ABUNDANCE, the subtotals and hosts alone */
+    bool maps;  /* false keeps KZ_MAP_ABUNDANCE, the subtotals and hosts alone */
+    bool found; /* without `maps`, keeps KZ_MAP_FOUND too, of the top-level population alone */
 } kz_run_options;
+
+/* Sees a run at the moments of a step at which traps with that schedule would. */
+typedef struct {
+    const kz_schedule *schedule;
+    bool (*at_visit)(void *self, kz_run *run, kz_error *error);
+    bool (*after_surveys)(void *self, kz_run *run, kz_error *error); /* in a step that had some */
+    void *self;
+} kz_trap_visits;
 
 /* Once the back end's `interrupt` is raised, advancing the run or waiting for its series may fail.
  * Its step is then the last that is whole. To run again, it must be varied. */
@@ -39,4 +49,4 @@ typedef struct {
     size_t bytes;
 } kz_run_block;
 
-enum { KZ_MAX_RUN_BLOCKS = 104 * KZ_MAX_POPULATIONS };
+enum { KZ_MAX_RUN_BLOCKS = 112 * KZ_MAX_POPULATIONS };

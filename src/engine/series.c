@@ -65,6 +65,13 @@ int kz_subtotal_count(const kz_scenario *scenario) {
     return kz_listed_stages(scenario) + scenario->other_count;
 }
 
+bool kz_is_eradicated(const kz_series *series, const kz_scenario *scenario) {
+    uint64_t anyone = series->total;
+    for (int stage = 0; stage < kz_listed_stages(scenario); stage++)
+        anyone |= series->subtotals[stage];
+    return !anyone;
+}
+
 kz_subtotal kz_subtotal_at(const kz_scenario *scenario, int index) {
     int other = index - kz_listed_stages(scenario);
     if (other < 0)
@@ -139,7 +146,8 @@ static bool describe(kz_series_field *field, int place, const kz_scenario *scena
     int account = index - kz_subtotal_count(scenario);
     if (account >= 0) {
         *field = (kz_series_field){.per_step = account < KZ_ACCOUNT_IMPACTS +
-                                                             scenario->management->impact_count,
+                                                             scenario->management->impact_count ||
+                                               kz_is_of_freedom(scenario, world, account),
                                    .in_accounts = true,
                                    .offset = (size_t)account * sizeof(kz_account)};
         return kz_describe_account(scenario, world, account, &field->series);
@@ -222,8 +230,8 @@ bool kz_visit_accounts(kz_field_visitor visitor, const kz_scenario *scenario, co
         kz_result_series series;
         kz_describe_account(scenario, world, (int)i, &series);
         kz_number_type type = {series.whole ? 'u' : 'f', sizeof(kz_account)};
-        ok =
-            visit_column(&table, (record_member){series.name, type, i * sizeof(kz_account)}, false);
+        ok = visit_column(&table, (record_member){series.name, type, i * sizeof(kz_account)},
+                          kz_is_of_freedom(scenario, world, (int)i));
     }
     return ok;
 }

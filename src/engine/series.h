@@ -50,6 +50,9 @@ int kz_listed_stages(const kz_scenario *scenario);
 /* Those stages, and then the kinds of host and the other species. */
 int kz_subtotal_count(const kz_scenario *scenario);
 
+/* Whether nobody of any stage of the top-level population is left. */
+bool kz_is_eradicated(const kz_series *series, const kz_scenario *scenario);
+
 typedef struct {
     const char *name;
     const char *kind; /* how its description begins */

@@ -48,6 +48,7 @@ static const field_rule RULES[] = {
     {KZ_STATE_BACKLOG, KZ_MAX_RESPONSES, true, AS_MAPS, "management/backlog"},
     {KZ_STATE_PROTECTION, 1, true, AS_MAPS, "management/protected_until"},
     {KZ_STATE_PROTECTED_PARTS, 1, true, AS_OPTIONAL_MAPS, "management/protected_parts"},
+    {KZ_STATE_SCALED_CELLS, 1, true, AS_MAPS, "management/scaled_cells"},
 };
 
 enum { RULE_COUNT = sizeof RULES / sizeof *RULES };
@@ -94,7 +95,8 @@ static int parent_stage(const kz_scenario *scenario, const kz_population *popula
 static bool can_fuse_crowding(const kz_scenario *scenario, const kz_population *population) {
     const kz_management *plan = scenario->management;
     return kz_is_crowded_by_step(population) && !population->acted_on &&
-           !population->responds_to_density && !(plan && plan->protects_parts);
+           !population->responds_to_density &&
+           !(plan && (plan->protects_parts || plan->scaling_count));
 }
 
 /* Protected hosts are counted between the deaths and the recruits. */

@@ -10,6 +10,7 @@
 #include "engine/management/interventions.h"
 #include "engine/management/manager_memory.h"
 #include "engine/management/protection.h"
+#include "engine/management/scaling.h"
 #include "engine/passes.h"
 #include "engine/start_state.h"
 #include "engine/step_inputs.h"
@@ -30,7 +31,7 @@ static void thin_to_capacity(kz_run *run) {
 
 /* Rules 1 to 7. Whatever responds to counts has read them before any population changes. */
 static bool update_populations(kz_run *run, kz_error *error) {
-    if (!kz_prepare_step(run, error) || !kz_fitted_spread_add_excess(run, error))
+    if (!kz_prepare_step(run, error))
         return false;
     KZ_EACH_RUN (each, run)
         if (!each->population->is_host_kind) {
@@ -42,7 +43,9 @@ static bool update_populations(kz_run *run, kz_error *error) {
     KZ_EACH_RUN (each, run)
         if (!kz_respond_to_counts(each, error))
             return false;
-    if (!kz_draw_early_deaths(run, error))
+    KZ_EACH_RUN (each, run)
+        kz_scale_rates(each);
+    if (!kz_fitted_spread_add_excess(run, error) || !kz_draw_early_deaths(run, error))
         return false;
     KZ_EACH_RUN (each, run)
         if (!each->population->is_host_kind && !kz_update_population(each, error))

@@ -34,10 +34,11 @@ static void read_habitat(kz_run *run, kz_habitat *habitat) {
                             capacity.map_version != run->capacity.map_version;
     run->capacity = capacity;
     habitat->capacity = (uint32_t)capacity.number;
-    /* Protection copies the whole map. */
-    bool is_protected = kz_state_memory(&run->state, KZ_STATE_PROTECTION);
-    kz_set_establishment(habitat, (is_protected ? kz_field_now : kz_rate_now)(
-                                      quantities, &population->establishment));
+    /* Protection and scaling copy the whole map. */
+    bool is_copied = kz_state_memory(&run->state, KZ_STATE_PROTECTION) ||
+                     kz_state_memory(&run->state, KZ_STATE_SCALED_ESTABLISHMENT);
+    kz_set_establishment(
+        habitat, (is_copied ? kz_field_now : kz_rate_now)(quantities, &population->establishment));
 }
 
 static void read_stages(kz_run *run, kz_stage_state *stages) {

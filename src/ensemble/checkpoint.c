@@ -112,10 +112,12 @@ static bool restore_state(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
     kz_field_group *fields = &checkpoint->fields;
     kz_field_transfer upload = {runner->own.backend, fields->file, fields, .error = error};
     bool ok =
-        kz_group_read_int(fields, "replicate", 0, scenario->replicates - 1, &position->replicate,
-                          error) &&
-        kz_group_read_int(fields, "step", KZ_NOT_BEGUN, scenario->steps - 1, &position->step,
-                          error) &&
+        kz_group_read_int(fields, "replicate", 0, scenario->replicates - !kz_has_freedom(scenario),
+                          &position->replicate, error) &&
+        kz_group_read_int(fields, "step", KZ_NOT_BEGUN,
+                          position->replicate < scenario->replicates ? scenario->steps - 1
+                                                                     : KZ_NOT_BEGUN,
+                          &position->step, error) &&
         (!checkpoint->is_format_1 ||
          kz_format_1_list_state(fields, scenario, runner->world, position->replicate,
                                 position->step, error)) &&
@@ -130,6 +132,12 @@ bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner
                            kz_recorder *recorder, kz_run_position *position, kz_error *error) {
     kz_serialiser *journal = &checkpoint->folder.journal;
     kz_writer *writer = kz_recorder_writer(recorder);
+    int has_freedom = 0;
+    if (kz_group_find(&checkpoint->fields, "has_freedom") &&
+        !kz_group_read_int(&checkpoint->fields, "has_freedom", 1, 1, &has_freedom, error))
+        return false;
+    if (!has_freedom)
+        kz_recorder_omit_freedom(recorder);
     if (!restore_state(checkpoint, runner, position, error) ||
         !kz_format_1_replay_journal(journal, checkpoint->format_1_journal_bytes, writer,
                                     kz_recorder_header(recorder), error) ||
@@ -141,19 +149,21 @@ bool kz_checkpoint_restore(kz_checkpoint *checkpoint, kz_ensemble_runner *runner
 }
 
 static bool save_state(kz_checkpoint *checkpoint, const kz_ensemble_runner *runner,
-                       const kz_result_header *header, kz_run_position position, kz_error *error) {
+                       kz_recorder *recorder, kz_run_position position, kz_error *error) {
     kz_serialiser *file = &checkpoint->folder.state;
     char format[KZ_FORMAT_NAME_BYTES] = FORMAT_2;
     kz_field_transfer download = {runner->own.backend, file, .error = error};
-    bool ok = KZ_SERIALISER_PASS(file, format, error) &&
-              kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
-              kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
-                             &checkpoint->format_1_journal_bytes, error) &&
-              kz_identity_write_fields(file, header, error) &&
-              kz_field_write_int(file, "replicate", position.replicate, error) &&
-              kz_field_write_int(file, "step", position.step, error) &&
-              each_field(runner, position, (kz_field_visitor){kz_save_field, &download}) &&
-              kz_group_end(file, error);
+    bool ok =
+        KZ_SERIALISER_PASS(file, format, error) &&
+        kz_field_write_int(file, "begun_by_0_1", runner->scenario->begun_by_0_1, error) &&
+        kz_field_write(file, "format_1_journal_bytes", UINT64, 1,
+                       &checkpoint->format_1_journal_bytes, error) &&
+        kz_identity_write_fields(file, kz_recorder_header(recorder), error) &&
+        (!kz_recorder_clear_runs(recorder) || kz_field_write_int(file, "has_freedom", 1, error)) &&
+        kz_field_write_int(file, "replicate", position.replicate, error) &&
+        kz_field_write_int(file, "step", position.step, error) &&
+        each_field(runner, position, (kz_field_visitor){kz_save_field, &download}) &&
+        kz_group_end(file, error);
     free(download.piece);
     return ok;
 }
@@ -166,7 +176,7 @@ bool kz_checkpoint_save(kz_checkpoint *checkpoint, kz_ensemble_runner *runner,
     kz_serialiser before = folder->journal;
     bool ok = kz_recorder_flush(recorder, error) && kz_checkpoint_folder_write(folder, error) &&
               kz_journal_append(&folder->journal, kz_recorder_writer(recorder), error) &&
-              save_state(checkpoint, runner, kz_recorder_header(recorder), position, error) &&
+              save_state(checkpoint, runner, recorder, position, error) &&
               kz_checkpoint_folder_commit(folder, error);
     if (ok)
         kz_journal_commit(kz_recorder_writer(recorder));

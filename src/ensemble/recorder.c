@@ -1,5 +1,6 @@
 #include "ensemble/recorder.h"
 
+#include "base/text.h"
 #include "ensemble/description.h"
 #include "ensemble/ensemble_maps.h"
 #include "ensemble/forecast_posterior.h"
@@ -23,6 +24,8 @@ struct kz_recorder {
     size_t account_count;     /* of a step */
     int waiting_count, batch; /* replicates */
     kz_account *column;       /* one series of a batch */
+    bool has_freedom;
+    kz_clear_runs clear_runs;
 };
 
 kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
@@ -33,6 +36,7 @@ kz_recorder *kz_recorder_create(const char *path, const kz_scenario *scenario,
         return NULL;
     recorder->scenario = scenario;
     recorder->world = world;
+    recorder->has_freedom = kz_has_freedom(scenario);
     recorder->batch = BATCH_STEPS / (scenario->steps + 1);
     recorder->waiting = kz_allocate(BATCH_STEPS, sizeof *recorder->waiting, error);
     recorder->column =
@@ -57,6 +61,7 @@ void kz_recorder_free(kz_recorder *recorder) {
     free(recorder->waiting);
     free(recorder->waiting_accounts);
     free(recorder->column);
+    free(recorder->clear_runs.runs);
     free(recorder);
 }
 
@@ -106,6 +111,9 @@ static bool write_series(kz_recorder *recorder, const kz_series *series, const k
     size_t count = (size_t)replicates * ((size_t)recorder->steps + 1);
     kz_series_field field;
     for (int place = 0; kz_next_series(&field, &place, recorder->scenario, recorder->world);) {
+        if (!recorder->has_freedom &&
+            kz_is_among(field.series.name, KZ_CLEAR_SERIES "|" KZ_HAZARD_SERIES))
+            continue;
         for (size_t i = 0; i < count; i++)
             recorder->column[i] =
                 kz_series_value(&field, series + i,
@@ -188,9 +196,18 @@ void kz_recorder_skip(kz_recorder *recorder, int replicates) {
     recorder->steps = replicates ? recorder->scenario->steps : 0;
 }
 
+kz_clear_runs *kz_recorder_clear_runs(kz_recorder *recorder) {
+    return recorder->has_freedom ? &recorder->clear_runs : NULL;
+}
+
+void kz_recorder_omit_freedom(kz_recorder *recorder) {
+    recorder->has_freedom = false;
+}
+
 bool kz_recorder_is_complete(const kz_recorder *recorder) {
     return recorder->steps == recorder->header.steps &&
-           recorder->replicates == recorder->header.replicates;
+           recorder->replicates == recorder->header.replicates &&
+           (!recorder->has_freedom || recorder->clear_runs.are_done);
 }
 
 bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner, kz_error *error) {
@@ -198,7 +215,11 @@ bool kz_recorder_finish(kz_recorder *recorder, const kz_ensemble_runner *runner,
     kz_writer *writer = recorder->writer;
     int replicates = recorder->replicates;
     kz_describe_zones(kz_writer_arrays(writer), scenario, recorder->world);
+    if (!kz_recorder_is_complete(recorder))
+        kz_writer_mark_incomplete(writer);
     return kz_recorder_flush(recorder, error) &&
+           (!recorder->has_freedom || replicates < 2 ||
+            kz_describe_freedom(&recorder->clear_runs, writer, scenario, replicates, error)) &&
            (!kz_has_ensemble_maps(scenario) || replicates == 1 ||
             kz_write_ensemble_maps(writer, runner->ensemble, scenario, replicates, error)) &&
            (recorder->steps < scenario->steps ||

@@ -1,6 +1,7 @@
 /* The observer that turns a simulation into a result. */
 #pragma once
 
+#include "ensemble/freedom.h"
 #include "ensemble/observer.h"
 #include "ensemble/runner.h"
 #include "result/writer.h"
@@ -30,7 +31,13 @@ bool kz_recorder_flush(kz_recorder *recorder, kz_error *error);
 /* For a resumed run, whose writer holds that many replicates already. */
 void kz_recorder_skip(kz_recorder *recorder, int replicates);
 
-/* Whether it has seen every step of every replicate. */
+/* What its chance of freedom rests on, or NULL if it gives none. */
+kz_clear_runs *kz_recorder_clear_runs(kz_recorder *recorder);
+
+/* For a resumed run that began without the series which that needs. */
+void kz_recorder_omit_freedom(kz_recorder *recorder);
+
+/* Whether it has seen every step of every replicate, and any clear runs are done. */
 bool kz_recorder_is_complete(const kz_recorder *recorder);
 
 /* A simulation that was stopped leaves its steps so far, with the last as a snapshot. If that was

@@ -258,3 +258,25 @@ bool kz_runner_keep(kz_ensemble_runner *runner, int end, kz_error *error) {
     return kz_thread_pool_work(runner->pool, workers, contribute_last, runner, error) &&
            subtract_later_replicates(runner, end, error);
 }
+
+typedef struct {
+    const kz_ensemble_runner *runner;
+    int (*replicate_of)(void *self, int task);
+    bool (*use)(void *self, int task, kz_run *run, kz_error *error);
+    void *self;
+} repeat_job;
+
+static bool repeat_replicate(void *context, int worker, int task, kz_error *error) {
+    const repeat_job *job = context;
+    kz_variant_run *variant_run = job->runner->slots[worker].variant_run;
+    return start(job->runner, variant_run, job->replicate_of(job->self, task), error) &&
+           job->use(job->self, task, variant_run->run, error);
+}
+
+bool kz_runner_repeat(kz_ensemble_runner *runner, int count,
+                      int (*replicate_of)(void *self, int task),
+                      bool (*use)(void *self, int task, kz_run *run, kz_error *error), void *self,
+                      kz_error *error) {
+    return kz_thread_pool_work(runner->pool, count, repeat_replicate,
+                               &(repeat_job){runner, replicate_of, use, self}, error);
+}

@@ -58,3 +58,9 @@ bool kz_runner_run(kz_ensemble_runner *runner, kz_batch *batch, kz_error *error)
 /* Adds those of the last batch that lie before `end`, and forgets the others, or takes them out of
  * the sums again. */
 bool kz_runner_keep(kz_ensemble_runner *runner, int end, kz_error *error);
+
+/* Once all are kept: gives `use` a run at step 0 of each task's replicate, on many threads. */
+bool kz_runner_repeat(kz_ensemble_runner *runner, int count,
+                      int (*replicate_of)(void *self, int task),
+                      bool (*use)(void *self, int task, kz_run *run, kz_error *error), void *self,
+                      kz_error *error);

@@ -70,7 +70,8 @@ static bool is_irrelevant(const comparison *self, const kz_value *group, const c
     const char *command = self->command;
     if (!group->parent)
         return kz_is_among(name, "name|report") ||
-               (kz_is_among(name, "calibrate|sweep|optimise") && strcmp(name, command) != 0) ||
+               (kz_is_among(name, "calibrate|sweep|optimise|design") &&
+                strcmp(name, command) != 0) ||
                (strcmp(name, "output") == 0 && strcmp(command, "run") != 0) ||
                (strcmp(name, "replicates") == 0 && kz_is_among(command, "calibrate|optimise"));
     const kz_value *top = group;

@@ -1,6 +1,7 @@
 #include "ensemble/simulation.h"
 
 #include "ensemble/checkpoint_folder.h"
+#include "ensemble/clear_runs.h"
 #include "ensemble/restore_point.h"
 #include "ensemble/round.h"
 
@@ -283,6 +284,34 @@ static bool run_round(simulation *self, kz_error *error) {
     return true;
 }
 
+/* A window may go on showing the runner's own run. */
+static bool repeat_last_replicate(const simulation *self, kz_error *error) {
+    kz_ensemble_runner *runner = self->plan->runner;
+    if (!kz_runner_start(runner, self->scenario->replicates - 1, error))
+        return false;
+    bool ok = true;
+    while (ok && kz_run_step(runner->own.run) < self->scenario->steps)
+        ok = kz_run_advance(runner->own.run, error);
+    return ok || kz_run_interruption(runner->own.run);
+}
+
+/* After the last replicate. A stop saves them all, and a resumed run begins this again. */
+static bool weigh_clear_surveys(simulation *self, kz_error *error) {
+    const kz_simulation *plan = self->plan;
+    kz_clear_runs *own = plan->recorder ? kz_recorder_clear_runs(plan->recorder) : NULL;
+    kz_clear_runs *list = own ? own : &(kz_clear_runs){0};
+    bool ok = !own ||
+              (kz_recorder_flush(plan->recorder, error) &&
+               kz_list_clear_runs(list, kz_recorder_writer(plan->recorder), self->scenario, error));
+    if (!kz_ranks_agree(&self->ranks, ok, error) ||
+        !kz_do_clear_runs(list, plan->runner, &self->ranks, plan->stop, error))
+        return false;
+    if (!list->are_done)
+        return !plan->checkpoint ||
+               save(self, (kz_run_position){self->done, KZ_NOT_BEGUN}, true, error);
+    return !plan->observe_every_step || !list->count || repeat_last_replicate(self, error);
+}
+
 bool kz_simulate(const kz_simulation *plan, kz_error *error) {
     simulation self = {plan,
                        plan->runner->scenario,
@@ -302,7 +331,9 @@ bool kz_simulate(const kz_simulation *plan, kz_error *error) {
     bool ok = self.reports;
     while (ok && self.done < self.scenario->replicates && !self.stopped)
         ok = run_round(&self, error);
-    ok = ok && gather_sums(&self, error);
+    ok = ok && gather_sums(&self, error) &&
+         (self.done < self.scenario->replicates || !kz_has_freedom(self.scenario) ||
+          weigh_clear_surveys(&self, error));
     if (plan->ranks)
         plan->ranks->agreed = self.ranks.agreed;
     free(self.reports);

@@ -13,7 +13,7 @@
 #define FORMAT "kudzu checkpoint 2 of "
 #define ANY_FORMAT "kudzu checkpoint "
 
-static const kz_number_type UINT32 = {'u', 4}, INT64 = {'i', 8};
+static const kz_number_type UINT32 = {'u', 4}, UINT64 = {'u', 8}, INT64 = {'i', 8};
 
 /* A round that is not saved yet. */
 typedef struct entry {
@@ -21,6 +21,8 @@ typedef struct entry {
     int count;
     kz_number_type outcome_type;
     size_t outcome_length;
+    uint64_t *word_ends; /* of each trial's among `words`; NULL if trials have none */
+    uint32_t *words;
     uint32_t checksums[]; /* of each trial's values and replicate; the outcomes follow */
 } entry;
 
@@ -53,6 +55,8 @@ static void drop_unsaved(kz_trial_journal *journal) {
     while (journal->unsaved) {
         entry *first = journal->unsaved;
         journal->unsaved = first->next;
+        free(first->word_ends);
+        free(first->words);
         free(first);
     }
     journal->unsaved_end = &journal->unsaved;
@@ -132,6 +136,27 @@ static bool refuse_trials(const kz_trial_journal *journal, kz_error *error) {
                      journal->folder.path);
 }
 
+static bool replay_words(kz_trial_journal *journal, kz_trial_words *words, int count,
+                         kz_error *error) {
+    kz_field_group *group = &journal->group;
+    uint64_t trials = (uint64_t)journal->group_count;
+    uint64_t *ends = kz_allocate(trials + 1, sizeof *ends, error);
+    const kz_field_entry *all =
+        ends && kz_group_read(group, "word_ends", UINT64, trials, ends + 1, error)
+            ? kz_group_take(group, "words", UINT32, ends[trials], error)
+            : NULL;
+    bool ok = all;
+    for (int i = 0; ok && i < count; i++) {
+        const uint64_t *own = ends + journal->group_done + i;
+        words[i].count = own[1] - own[0];
+        ok = ((own[0] <= own[1] && own[1] <= ends[trials]) || refuse_trials(journal, error)) &&
+             (words[i].words = kz_allocate(words[i].count, sizeof(uint32_t), error)) &&
+             kz_group_read_part(group, all, own[0], words[i].count, words[i].words, error);
+    }
+    free(ends);
+    return ok;
+}
+
 /* From the open group to the span's trials from `first`. */
 static bool replay_part(kz_trial_journal *journal, kz_trial_span span, int first, int count,
                         kz_error *error) {
@@ -147,9 +172,10 @@ static bool replay_part(kz_trial_journal *journal, kz_trial_span span, int first
     for (int i = 0; ok && i < count; i++)
         ok = saved[i] == checksum_of(span, first + i) || refuse_trials(journal, error);
     free(saved);
-    return ok && kz_group_read_part(group, outcomes, done * length, count * length,
-                                    (char *)span.outcomes + first * length * span.outcome_type.size,
-                                    error);
+    return ok && (!span.words || replay_words(journal, span.words + first, count, error)) &&
+           kz_group_read_part(group, outcomes, done * length, count * length,
+                              (char *)span.outcomes + first * length * span.outcome_type.size,
+                              error);
 }
 
 bool kz_trial_journal_replay(kz_trial_journal *journal, kz_trial_span span, int *replayed,
@@ -175,6 +201,21 @@ bool kz_trial_journal_replay(kz_trial_journal *journal, kz_trial_span span, int 
            kz_serialiser_failed(file, error);
 }
 
+static bool copy_words(entry *round, const kz_trial_words *words, kz_error *error) {
+    if (!(round->word_ends = kz_allocate((size_t)round->count, sizeof(uint64_t), error)))
+        return false;
+    uint64_t end = 0;
+    for (int i = 0; i < round->count; i++)
+        round->word_ends[i] = end += words[i].count;
+    if (!(round->words = kz_allocate(end, sizeof(uint32_t), error)))
+        return false;
+    for (int i = 0; i < round->count; i++)
+        if (words[i].count)
+            memcpy(round->words + round->word_ends[i] - words[i].count, words[i].words,
+                   words[i].count * sizeof(uint32_t));
+    return true;
+}
+
 bool kz_trial_journal_add(kz_trial_journal *journal, kz_trial_span span, kz_error *error) {
     if (!span.count)
         return true;
@@ -183,7 +224,12 @@ bool kz_trial_journal_add(kz_trial_journal *journal, kz_trial_span span, kz_erro
     entry *added = kz_allocate(1, sizeof *added + count * sizeof(uint32_t) + bytes, error);
     if (!added)
         return false;
-    *added = (entry){NULL, span.count, span.outcome_type, span.outcome_length};
+    *added = (entry){.count = span.count, span.outcome_type, span.outcome_length};
+    if (span.words && !copy_words(added, span.words, error)) {
+        free(added->word_ends);
+        free(added);
+        return false;
+    }
     for (int i = 0; i < span.count; i++)
         added->checksums[i] = checksum_of(span, i);
     memcpy(added->checksums + count, span.outcomes, bytes);
@@ -200,6 +246,10 @@ static bool write_entry(kz_serialiser *file, const entry *round, kz_error *error
            kz_field_write(file, "trial_checksums", UINT32, count, round->checksums, error) &&
            kz_field_write(file, "outcomes", round->outcome_type, count * round->outcome_length,
                           round->checksums + count, error) &&
+           (!round->words ||
+            (kz_field_write(file, "word_ends", UINT64, count, round->word_ends, error) &&
+             kz_field_write(file, "words", UINT32, round->word_ends[count - 1], round->words,
+                            error))) &&
            kz_group_end(file, error);
 }
 

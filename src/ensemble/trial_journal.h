@@ -11,6 +11,12 @@ typedef struct kz_trial_journal kz_trial_journal;
 #define KZ_FLOAT_TYPE ((kz_number_type){'f', 4})
 #define KZ_DOUBLE_TYPE ((kz_number_type){'f', 8})
 
+/* The part of a trial's outcome whose length differs from trial to trial. */
+typedef struct {
+    uint32_t *words;
+    uint64_t count;
+} kz_trial_words;
+
 /* Trials that follow each other. */
 typedef struct {
     int count;
@@ -20,6 +26,7 @@ typedef struct {
     void *outcomes; /* `outcome_length` numbers for each */
     kz_number_type outcome_type;
     size_t outcome_length;
+    kz_trial_words *words; /* optional */
 } kz_trial_span;
 
 /* Touches nothing. `command`, such as "sweep", must outlive it. */

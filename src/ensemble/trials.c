@@ -33,7 +33,7 @@ kz_trials *kz_trials_create(const kz_variation *variation, kz_backend *backend, 
         return NULL;
     *trials = (kz_trials){*variation, KZ_ALONE,           ranks ? ranks : &trials->alone,
                           .share = 1, .journal = journal, .replaying = true};
-    kz_run_options options = {0};
+    kz_run_options options = variation->options;
     const kz_grid *grid = &variation->world->grid;
     size_t each = kz_run_bytes(variation->scenario, grid, variation->world, options);
     trials->pool = kz_thread_pool_create(backend, variation->world, each,
@@ -142,7 +142,29 @@ static kz_trial_span next_span(const kz_trials *trials, const kz_trial_list *lis
                            list->replicates + done,
                            (char *)list->outcomes + done * outcome_bytes(list),
                            list->outcome_type,
-                           list->outcome_length};
+                           list->outcome_length,
+                           list->words ? list->words + done : NULL};
+}
+
+/* Gives rank 0 the words of the round's first `finished` trials, of which each rank ran `share`. */
+static bool gather_words(kz_ranks *ranks, kz_trial_words *words, int share, int finished,
+                         kz_error *error) {
+    bool ok = true;
+    for (int i = share; ok && i < finished; i++) {
+        int from = i / share;
+        uint64_t count = words[i].count;
+        ranks->broadcast(ranks->context, &count, sizeof count, from);
+        if (ranks->rank != from)
+            words[i] = (kz_trial_words){kz_allocate(count, sizeof(uint32_t), error), count};
+        ok = kz_ranks_agree(ranks, words[i].words || !count, error);
+        if (ok && count)
+            ranks->broadcast(ranks->context, words[i].words, count * sizeof(uint32_t), from);
+        if (ranks->rank > 0) {
+            free(words[i].words);
+            words[i] = (kz_trial_words){0};
+        }
+    }
+    return ok;
 }
 
 static bool keep_outcomes(kz_trials *trials, kz_trial_list *list, const char *outcomes, int count,
@@ -181,7 +203,9 @@ static bool run_round(kz_trials *trials, kz_trial_list *list, kz_error *error) {
         trials->share = (int)fmax(all.most_workers, fmin(next, MOST_SHARE));
         trials->stopped = all.stopped;
         kz_ranks_gather(ranks, outcomes, bytes);
-        ok = keep_outcomes(trials, list, outcomes, all.finished, error);
+        ok = (!list->words ||
+              gather_words(ranks, list->words + list->done, share, all.finished, error)) &&
+             keep_outcomes(trials, list, outcomes, all.finished, error);
     }
     free(outcomes);
     free(reports);

@@ -49,6 +49,9 @@ typedef struct {
     /* Both may be NULL. They are called on the caller's thread, a few times a second. */
     kz_stop stop;
     void (*progress)(void *self, int done);
+    /* Optional, zeroed, and one for each trial. `evaluate` may allocate its own, and rank 0 gets
+     * them all. The caller frees them. */
+    kz_trial_words *words;
     bool repeats; /* trials that were run before: the journal has no part in it */
     int done;     /* gets how many trials have an outcome, in a row: `count`, unless a stop or the
                    * back end's interrupt came first */

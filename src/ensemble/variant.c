@@ -24,6 +24,8 @@ static bool changes_world(const char *key) {
     if (is_of(key, "layers"))
         return !kz_is_varied(&varied, "random", "mean|sd|autocorrelation|patch") &&
                !kz_is_varied(&varied, "degree_days", "base|upper");
+    if (is_of(key, "surveys"))
+        return kz_is_varied(&varied, "surveys", "filter");
     return kz_is_varied(&varied, "introductions", "introductions") &&
            !kz_is_varied(&varied, "introductions",
                          "rate|count|fraction|layer|cost|buffer|every|from_step|until_step");
@@ -50,10 +52,8 @@ static bool find_world(owned_variant *self, const kz_variation *variation, kz_er
         memset(world->capacities, 0, sizeof world->capacities);
         if (!kz_world_check(world, self->scenario, NULL, error))
             return false;
-        const kz_management *plan = self->scenario->management;
-        for (int i = 0; plan && i < plan->treatment_count; i++)
-            if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
-                return false;
+        if (!kz_plan_fits(self->scenario->management, &world->grid, error))
+            return false;
     }
     for (int i = 0; i < KZ_MAX_POPULATIONS; i++)
         if (world->capacities[i].most < variation->least_capacities[i])

@@ -11,6 +11,7 @@ typedef struct {
     int key_count;                                 /* may be 0 */
     uint32_t least_capacities[KZ_MAX_POPULATIONS]; /* counts are stored for at least this, so that
                                                       runs can be summed */
+    kz_run_options options;                        /* of the runs of trials */
 } kz_variation;
 
 typedef struct {

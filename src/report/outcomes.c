@@ -1,5 +1,6 @@
 #include "report/outcomes.h"
 
+#include "report/summary/figures.h"
 #include "result/zones.h"
 #include "scenario/scenario.h"
 #include "stats/summary.h"
@@ -57,6 +58,31 @@ static bool put_mean(kz_result *result, const char *name, reduction how, double 
     return true;
 }
 
+json_t *kz_median_moment(const kz_result *result, double *steps, size_t count) {
+    kz_sort(steps, count);
+    int median = count ? (int)steps[(count - 1) / 2] : -1;
+    char date[KZ_RESULT_DATE_SIZE];
+    return json_pack("{sf so so}", "probability", (double)count / result->header.replicates, "step",
+                     count ? json_integer(median) : json_null(), "date",
+                     kz_json_text(kz_result_date(result, median, date) ? date : NULL));
+}
+
+void kz_print_arrival(FILE *out, const json_t *arrival, bool several) {
+    const char *date = json_string_value(json_object_get(arrival, "date"));
+    double chance = json_number_value(json_object_get(arrival, "probability"));
+    double step = json_number_value(json_object_get(arrival, "step"));
+    if (chance == 0) {
+        fputs("never", out);
+        return;
+    }
+    if (several)
+        fprintf(out, "in %s of replicates, half of them by ", kz_percent_figure(chance).text);
+    if (date)
+        fprintf(out, "%s%s (step %.0f)", several ? "" : "by ", date, step);
+    else
+        fprintf(out, "step %.0f", step);
+}
+
 static json_t *arrival_of(kz_result *result, const char *name, kz_error *error) {
     double *steps = figures_of(result, name, FIRST_STEP, error);
     if (!steps)
@@ -65,13 +91,9 @@ static json_t *arrival_of(kz_result *result, const char *name, kz_error *error) 
     for (int i = 0; i < result->header.replicates; i++)
         if (!isnan(steps[i]))
             steps[reached++] = steps[i];
-    kz_sort(steps, reached);
-    int median = reached ? (int)steps[(reached - 1) / 2] : -1;
+    json_t *arrival = kz_median_moment(result, steps, reached);
     free(steps);
-    char date[KZ_RESULT_DATE_SIZE];
-    return json_pack("{sf so so}", "probability", (double)reached / result->header.replicates,
-                     "step", reached ? json_integer(median) : json_null(), "date",
-                     kz_json_text(kz_result_date(result, median, date) ? date : NULL));
+    return arrival;
 }
 
 /* What follows the prefix, or NULL. */
@@ -96,14 +118,17 @@ bool kz_is_managed(const kz_result *result) {
     return kz_result_find_series(result, "cost", NULL);
 }
 
-/* Stages that the analysis leaves out count too: a seed bank is no eradication. Other species do
- * not. */
+bool kz_is_total_of_pest(const kz_result_series *series) {
+    return strcmp(series->name, "total") == 0 ||
+           (after("total_", series->name) && !kz_species_of(series));
+}
+
 static bool put_eradicated(kz_result *result, json_t *outcomes, kz_error *error) {
     int replicates = result->header.replicates;
-    double *left = figures_of(result, "total", AT_END, error);
+    double *left = kz_allocate((size_t)replicates, sizeof *left, error);
     bool ok = left;
     for (int i = 0; ok && i < result->series_count; i++)
-        if (after("total_", result->series[i].name) && !kz_species_of(&result->series[i]))
+        if (kz_is_total_of_pest(&result->series[i]))
             ok = add_figures(result, result->series[i].name, AT_END, 1, replicates, left, error);
     if (ok)
         json_object_set_new(outcomes, "eradicated",

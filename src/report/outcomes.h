@@ -12,6 +12,17 @@ json_t *kz_trend(kz_result *result, kz_error *error);
 const char *kz_species_of(const kz_result_series *series);
 const char *kz_host_kind_of(const kz_result_series *series);
 
+/* Whether it counts the top-level population, or a part of that. Stages that the analysis leaves
+ * out count too: a seed bank is no eradication. */
+bool kz_is_total_of_pest(const kz_result_series *series);
+
+/* {probability, step, date}: the share of replicates that have one of the steps, and their median.
+ * It reorders them. */
+json_t *kz_median_moment(const kz_result *result, double *steps, size_t count);
+
+/* "in 40% of replicates, half of them by step 7" */
+void kz_print_arrival(FILE *out, const json_t *arrival, bool several);
+
 bool kz_is_managed(const kz_result *result);
 
 /* {eradicated, cost, removed, impacts: {NAME}, escapes: {NAME}}: shares of the replicates and means

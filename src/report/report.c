@@ -20,6 +20,9 @@ static kz_report_part *const run_parts[] = {kz_report_series, kz_report_spread, 
 static kz_report_part *const forecast_parts[] = {kz_report_series, kz_report_findings,
                                                  kz_report_headlines, NULL};
 
+static kz_report_part *const design_parts[] = {kz_report_findings, kz_report_headlines,
+                                               kz_report_sites, NULL};
+
 enum { RAMP_COLOURS = 64 };
 
 json_t *kz_report_moment(const kz_result *result, int step) {
@@ -139,9 +142,11 @@ bool kz_report(kz_result *const *results, int count, const kz_report_words *word
                kz_temporary_file *temporary, kz_error *error) {
     result_list runs = {0};
     result_list forecasts = {0};
+    result_list designs = {0};
     result_list studies = {0};
     for (int i = 0; i < count; i++) {
         result_list *list = results[i]->is_forecast ? &forecasts
+                            : results[i]->is_design ? &designs
                             : results[i]->study     ? &studies
                                                     : &runs;
         list->items[list->count++] = results[i];
@@ -150,9 +155,9 @@ bool kz_report(kz_result *const *results, int count, const kz_report_words *word
         kz_report_choose_words(words ? words : &(kz_report_words){0}, results, count, error);
     if (!chosen)
         return false;
-    json_t *data =
-        json_pack("{so si si s[] s[] s[]}", "ramps", describe_ramps(), "habitat_ramp",
-                  KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE, "results", "forecasts", "studies");
+    json_t *data = json_pack("{so si si s[] s[] s[] s[]}", "ramps", describe_ramps(),
+                             "habitat_ramp", KZ_RAMP_HABITAT, "outside", KZ_COLOUR_OUTSIDE,
+                             "results", "forecasts", "designs", "studies");
     const struct kz_overlay_options *overlay = words ? words->overlay : NULL;
     json_object_set_new(data, "overlay_styles", kz_report_overlay_styles());
     json_object_set_new(data, "words", chosen);
@@ -160,6 +165,8 @@ bool kz_report(kz_result *const *results, int count, const kz_report_words *word
     bool ok =
         describe_results(&runs, run_parts, overlay, json_object_get(data, "results"), error) &&
         describe_results(&forecasts, forecast_parts, overlay, json_object_get(data, "forecasts"),
+                         error) &&
+        describe_results(&designs, design_parts, overlay, json_object_get(data, "designs"),
                          error) &&
         kz_report_studies(studies.items, studies.count, json_object_get(data, "studies"), error) &&
         save_page(temporary, data, error) && kz_temporary_file_commit(temporary, error);

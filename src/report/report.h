@@ -16,7 +16,7 @@ bool kz_report(kz_result *const *results, int count, const kz_report_words *word
 /* A part adds keys to the page's data, for a section in page/ to show. `entries` has an object for
  * each result. report.c lists the parts. */
 typedef bool kz_report_part(kz_result *const *results, int count, json_t *entries, kz_error *error);
-kz_report_part kz_report_plans, kz_report_series, kz_report_spread;
+kz_report_part kz_report_plans, kz_report_series, kz_report_sites, kz_report_spread;
 
 kz_report_part kz_report_findings, kz_report_headlines;
 

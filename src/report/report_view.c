@@ -37,10 +37,24 @@ static void take_row(void *self, int row, const double *values, int cols) {
     }
 }
 
+static void take_sites(const kz_result *result, bounds *box) {
+    const kz_array *x = kz_arrays_find(&result->arrays, "site_x");
+    const kz_array *y = kz_arrays_find(&result->arrays, "site_y");
+    int row = 0;
+    int col = 0;
+    for (size_t i = 0; x && x->numbers && y && y->numbers && i < x->rows && i < y->rows; i++)
+        if (kz_grid_cell_at(&result->header.grid, x->numbers[i], y->numbers[i], &row, &col)) {
+            widen(&box->down, (interval){row, row});
+            widen(&box->across, (interval){col, col});
+        }
+}
+
 static bool find_bounds(kz_result *result, bounds *box, kz_error *error) {
     *box = (bounds){{INFINITY, -INFINITY}, {INFINITY, -INFINITY}, 0};
     const kz_result_map *chance = kz_result_find_map(result, "probability", NULL);
-    if (result->is_forecast && chance && result->snapshot_count > 0) {
+    if (result->is_design)
+        take_sites(result, box);
+    if (result->study && chance && result->snapshot_count > 0) {
         box->least = least_shown_chance;
         return kz_result_each_row(result, chance, result->snapshot_count - 1, take_row, box, error);
     }

@@ -166,15 +166,13 @@ bool kz_write_coordinates(hid_t file, const kz_result_header *header, const kz_e
     if (!scratch.values)
         return false;
     count_up(&scratch, extent->replicates);
-    bool ok =
-        put_numbering(&scratch, "replicate", "replicate", &axes[KZ_REPLICATE]) &&
-        put_steps(&scratch, header->days, extent->steps, &axes[KZ_STEP]) &&
-        put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
-        put_side(&scratch, grid, false, &axes[KZ_Y]) &&
-        put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
-        kz_outlines_write(file, header) && kz_write_crs(file, grid) &&
-        kz_write_global_attributes(
-            file, header, extent->steps < header->steps || extent->replicates < header->replicates);
+    bool ok = put_numbering(&scratch, "replicate", "replicate", &axes[KZ_REPLICATE]) &&
+              put_steps(&scratch, header->days, extent->steps, &axes[KZ_STEP]) &&
+              put_time(&scratch, header->days, extent, &axes[KZ_TIME]) &&
+              put_side(&scratch, grid, false, &axes[KZ_Y]) &&
+              put_side(&scratch, grid, true, &axes[KZ_X]) && put_introductions(&scratch, header) &&
+              kz_outlines_write(file, header) && kz_write_crs(file, grid) &&
+              kz_write_global_attributes(file, header, extent->stopped_early);
     free(scratch.values);
     return ok;
 }

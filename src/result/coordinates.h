@@ -12,6 +12,7 @@ typedef struct {
     int steps, replicates;
     const int *snapshot_steps;
     int snapshot_count;
+    bool stopped_early;
 } kz_extent;
 
 /* `axes` become the dimension scales, which the caller closes. */

@@ -112,6 +112,7 @@ static bool read_attributes(kz_result *result, kz_error *error) {
     result->stopped_early = stopped;
     result->study = kz_h5_get_text(result->file->id, "kudzu_study");
     result->is_forecast = result->study && strcmp(result->study, "forecast") == 0;
+    result->is_design = result->study && strcmp(result->study, "design") == 0;
     header->warnings = kz_h5_get_text(result->file->id, "warnings");
     return read_text(result, "kudzu_version", &result->version, error) &&
            read_text(result, "title", &header->name, error) &&

@@ -20,8 +20,9 @@ typedef struct kz_result {
     kz_result_series *series;
     int series_count;
     kz_arrays arrays;
-    char *study;      /* "calibration", "sweep", "search" or "forecast"; NULL for a run */
-    bool is_forecast; /* the one study that has a grid, steps, maps and series, as a run has */
+    char *study;      /* "calibration", "sweep", "search", "design" or "forecast"; NULL for a run */
+    bool is_forecast; /* it has a grid, steps, maps and series, as a run has */
+    bool is_design;   /* it has those but the series */
     kz_result_file *file;
 } kz_result;
 
@@ -30,7 +31,7 @@ typedef struct kz_result {
 bool kz_is_result(const char *path);
 
 static inline bool kz_result_has_grid(const kz_result *result) {
-    return !result->study || result->is_forecast;
+    return !result->study || result->is_forecast || result->is_design;
 }
 
 /* The first refuses the file of a study that has no grid. */

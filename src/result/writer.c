@@ -349,6 +349,19 @@ bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int fir
            kz_writer_failed(writer, error);
 }
 
+bool kz_writer_read_series(kz_writer *writer, const char *name, int first, int replicates,
+                           double *values, kz_error *error) {
+    const kz_dataset *series = find(writer, name);
+    hsize_t start[] = {(hsize_t)first, 0};
+    hsize_t count[] = {(hsize_t)replicates, (hsize_t)writer->header->steps + 1};
+    return (series && kz_h5_read_block(series->id, H5T_NATIVE_DOUBLE, start, count, values)) ||
+           kz_writer_failed(writer, error);
+}
+
+void kz_writer_mark_incomplete(kz_writer *writer) {
+    writer->is_incomplete = true;
+}
+
 /* Trims each dataset to its axes, and ties it to them. */
 static bool attach_axes(kz_writer *writer, const kz_extent *extent) {
     const kz_grid *grid = &writer->header->grid;
@@ -405,12 +418,20 @@ kz_result *kz_writer_result(kz_writer *writer, const char *path, kz_error *error
 }
 
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error) {
-    kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count};
+    const kz_result_header *header = writer->header;
+    kz_extent extent = {steps, replicates, writer->snapshot_steps, writer->snapshot_count,
+                        writer->is_incomplete || steps < header->steps ||
+                            replicates < header->replicates};
     return kz_writer_drain(writer, error) && conclude(writer, attach_axes(writer, &extent), error);
 }
 
 bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
                             kz_error *error) {
+    const kz_result_header *header = writer->header;
+    writer->is_incomplete = stopped_early;
+    if (writer->snapshot_count)
+        return kz_writer_attribute(writer, "kudzu_study", study, error) &&
+               kz_writer_finish(writer, header->steps, header->replicates, error);
     return kz_writer_drain(writer, error) &&
            conclude(writer,
                     kz_write_global_attributes(writer->file, writer->header, stopped_early) &&

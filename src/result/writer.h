@@ -67,10 +67,18 @@ bool kz_writer_drain(kz_writer *writer, kz_error *error);
 bool kz_writer_series(kz_writer *writer, const kz_result_series *series, int first, int replicates,
                       int steps, const void *values, kz_error *error);
 
+/* Reads back every step of replicates that it has been given. */
+bool kz_writer_read_series(kz_writer *writer, const char *name, int first, int replicates,
+                           double *values, kz_error *error);
+
+/* It is then marked as stopped early, whatever it has. */
+void kz_writer_mark_incomplete(kz_writer *writer);
+
 /* Completes the file. Fewer steps or replicates than the header's mark it as stopped early. */
 bool kz_writer_finish(kz_writer *writer, int steps, int replicates, kz_error *error);
 
-/* Completes a file that has labelled arrays alone. `study` says of what kind: "calibration". */
+/* Completes the file of a study, which has a grid only if it has snapshots. `study` says of what
+ * kind: "calibration". */
 bool kz_writer_finish_study(kz_writer *writer, const char *study, bool stopped_early,
                             kz_error *error);
 

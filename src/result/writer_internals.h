@@ -34,6 +34,7 @@ struct kz_writer {
     int dataset_count, dataset_room, last_found;
     int *snapshot_steps;
     int snapshot_count, snapshots_in_journal;
+    bool is_incomplete;
 };
 
 int kz_strip_rows(const kz_grid *grid, kz_type type);

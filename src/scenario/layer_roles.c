@@ -1,5 +1,6 @@
 #include "scenario/layer_roles.h"
 
+#include "scenario/design_spec.h"
 #include "scenario/forecast_spec.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
@@ -192,6 +193,15 @@ static bool assign_forecast(assigner *self, kz_forecast_spec *forecast) {
     return ok;
 }
 
+static bool assign_design(assigner *self, kz_design_spec *design) {
+    int *layers[] = {&design->candidates, &design->known, &design->validate};
+    for (size_t i = 0; i < sizeof layers / sizeof *layers; i++)
+        if (*layers[i] != KZ_NO_LAYER &&
+            !assign(self, layers[i], (kz_layer_role){.warp = KZ_WARP_PRESENCE}))
+            return false;
+    return true;
+}
+
 /* A copy may move the layers, so no pointer into them is kept. */
 static bool assign_temperatures(assigner *self) {
     const kz_scenario *scenario = self->reader->scenario;
@@ -241,6 +251,7 @@ bool kz_assign_layer_roles(kz_reader *reader) {
              assign(&self, regions, (kz_layer_role){.warp = KZ_WARP_MODE});
     }
     ok = ok && kz_each_use(scenario, assign_factors, &self) &&
+         (!scenario->design || assign_design(&self, scenario->design)) &&
          (!scenario->forecast || assign_forecast(&self, scenario->forecast));
     if (ok)
         warn_of_unused(&self);

@@ -155,11 +155,12 @@ static bool check_rules_for_propagules(const kz_reader *reader, const kz_value *
             reader, kz_value_find(population, own->allee > 0 ? "allee" : "establishment"),
             NO_PROPAGULES "Remove this key", name);
     for (int i = 0; plan && i < plan->treatment_count; i++)
-        if (plan->treatments[i].protect_steps &&
+        if ((plan->treatments[i].protect_steps || plan->treatments[i].scale.steps) &&
             plan->treatments[i].target.population == own->index)
-            return kz_refuse_doubtful(reader->notes, reader->error,
-                                      "%s.protect_steps: " NO_PROPAGULES "Remove this key",
-                                      plan->treatments[i].source, name);
+            return kz_refuse_doubtful(
+                reader->notes, reader->error, "%s.%s: " NO_PROPAGULES "Remove this key",
+                plan->treatments[i].source,
+                plan->treatments[i].protect_steps ? "protect_steps" : "scale", name);
     return true;
 }
 

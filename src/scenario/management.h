@@ -5,7 +5,7 @@
 #include "scenario/schedule.h"
 
 enum {
-    KZ_MAX_RESPONSES = 8, /* treatments that wait for detections */
+    KZ_MAX_RESPONSES = 8, /* surveys and treatments that wait for detections */
     KZ_MAX_PATH_POINTS = 64,
     KZ_MAX_ZONES = 64,
     KZ_MAX_ZONE_CODES = 2047,
@@ -23,7 +23,14 @@ typedef struct {
 typedef struct {
     kz_quantity where, detect;
     kz_target target;
-    double cost_per_ha;
+    kz_quantity cost; /* of a hectare, or of a visit to a site */
+    bool has_cost;
+    kz_records_spec *sites; /* of its traps; or NULL */
+    double half_distance;   /* 0 if a trap reaches its own cell alone */
+    bool delimits;          /* around detections */
+    int surveyed;           /* the population whose detections those are */
+    double buffer;
+    int stop_after_clear; /* 0 for never */
     kz_schedule schedule;
     char source[256];
 } kz_survey_spec;
@@ -37,20 +44,29 @@ typedef enum {
     KZ_HIGHEST_FIRST,
 } kz_priority;
 
+/* Factors on the rates of treated cells. */
+typedef struct {
+    int steps; /* 0 if there are none */
+    /* A factor that all entries of dispersal share is within that of fecundity. */
+    double fecundity, establishment, dispersal[KZ_MAX_KERNELS];
+} kz_scale_factors;
+
 typedef struct kz_treatment {
     kz_quantity where, kill, remove_hosts;
     bool responds; /* to detections */
-    int surveyed;  /* the population whose detections those are */
+    int surveyed;  /* the population whose detections it goes by */
     double buffer;
     kz_numbers path; /* x, y, x, y ... */
     double radius;
     kz_target target;
     const kz_introduction *release; /* which it carries out; or NULL */
-    double cost_per_individual;     /* of that */
     bool removes_hosts;
     int protect_steps;
     bool protects_part; /* of a cell, as `where` may lie between 0 and 1 */
-    double cost_per_ha;
+    kz_scale_factors scale;
+    kz_quantity cost; /* of a hectare, or of an individual that is released */
+    bool has_cost;
+    int stop_after_clear; /* 0 for never */
     kz_priority priority;
     kz_quantity ranking;  /* for KZ_HIGHEST_FIRST */
     double neighbourhood; /* 0 if not given */
@@ -89,12 +105,21 @@ typedef struct kz_management {
     kz_impact *impacts;
     int survey_count, treatment_count, zone_count, impact_count;
     kz_budget budget;
-    int response_count;
+    double discount; /* of costs */
+    int response_count, stopping_count, scaling_count;
     bool removes_hosts, protects, protects_parts;
 } kz_management;
 
-static inline bool kz_has_cost(const kz_treatment *treatment) {
-    return treatment->cost_per_ha > 0 || treatment->cost_per_individual > 0;
+static inline bool kz_has_survey_of(const kz_management *plan, int population) {
+    for (int i = 0; plan && i < plan->survey_count; i++)
+        if (plan->surveys[i].target.population == population)
+            return true;
+    return false;
+}
+
+/* Whether its runs keep what the chance of freedom is worked out from. */
+static inline bool kz_has_freedom(const kz_scenario *scenario) {
+    return scenario->replicates > 1 && kz_has_survey_of(scenario->management, 0);
 }
 
 /* Whether it is that population, or one of its kinds of host that the target takes in. */
@@ -102,4 +127,17 @@ static inline bool kz_is_targeted(kz_target target, const kz_population *populat
     if (!population->is_host_kind)
         return population->index == target.population;
     return target.population == 0 && (!target.hosts || target.hosts >> (population->index - 1) & 1);
+}
+
+/* A bit for each entry of the population's dispersal that some treatment scales by itself. */
+static inline uint32_t kz_scaled_entries(const kz_management *plan,
+                                         const kz_population *population) {
+    uint32_t entries = 0;
+    for (int i = 0; plan && plan->scaling_count && i < plan->treatment_count; i++) {
+        const kz_treatment *treatment = &plan->treatments[i];
+        if (treatment->scale.steps && treatment->target.population == population->index)
+            for (int entry = 0; entry < population->dispersal.count; entry++)
+                entries |= (uint32_t)(treatment->scale.dispersal[entry] != 1) << entry;
+    }
+    return entries;
 }

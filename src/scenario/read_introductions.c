@@ -92,6 +92,29 @@ bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *
            read_filters(reader, kz_ask(group, "filter"), records);
 }
 
+kz_records_spec *kz_read_points(kz_reader *reader, const kz_value *group, const char *name) {
+    static const char *none[] = {""};
+    kz_records_spec *points =
+        kz_document_allocate(reader->document, 1, sizeof *points, reader->error);
+    if (!points)
+        return NULL;
+    const kz_value *columns = kz_ask(group, "columns");
+    const kz_value *filter = kz_ask(group, "filter");
+    *points = (kz_records_spec){.file = kz_ask(group, name)->path,
+                                .memory = reader->scenario->memory,
+                                .table = kz_ask_text(group, "table"),
+                                .crs = kz_ask_text(group, "crs"),
+                                .lon = columns ? kz_ask_text(columns, "lon") : NULL,
+                                .lat = columns ? kz_ask_text(columns, "lat") : NULL,
+                                .date = "",
+                                .present = "",
+                                .species_column = "",
+                                .uncertainty = "",
+                                .counts = {none, 1},
+                                .captive = true};
+    return !filter || read_filters(reader, filter, points) ? points : NULL;
+}
+
 static bool read_place(kz_reader *reader, kz_value *group, kz_introduction *entry) {
     static const char *const POINTS[][2] = {
         [KZ_BY_CELL] = {"col", "row"}, [KZ_BY_XY] = {"x", "y"}, [KZ_BY_LONLAT] = {"lon", "lat"}};

@@ -1,5 +1,4 @@
 /* The entries of `dispersal` and `movement`. */
-#include "base/path.h"
 #include "scenario/quantity.h"
 #include "scenario/reader.h"
 
@@ -98,27 +97,19 @@ static bool read_distribution(kz_reader *reader, kz_value *group, kz_kernel *ker
                                             : read_formula(reader, group, kernel));
 }
 
-/* Its `file` was checked as a path, but may be a layer's name. */
 static void read_network(const kz_scenario *scenario, const kz_value *group,
                          kz_network_spec *network) {
     kz_value *file = kz_ask(group, "file");
     *network =
         (kz_network_spec){file->path, kz_ask_text(group, "variable"), kz_ask_text(group, "crs"),
                           kz_ask_number(group, "directed", 0) != 0};
-    size_t folder = file->file ? (size_t)(kz_file_name(file->file) - file->file) : 0;
-    if (folder && strncmp(file->path, file->file, folder) != 0)
+    int index = kz_path_as_layer(scenario, file);
+    if (index == KZ_NO_LAYER || !scenario->layers[index].file)
         return;
-    const char *written = file->path + folder;
-    for (int i = 0; i < scenario->layer_count; i++) {
-        const kz_layer_spec *layer = &scenario->layers[i];
-        if (layer->file && strcmp(layer->name, written) == 0) {
-            file->text = layer->name;
-            file->path = NULL;
-            network->file = layer->file;
-            network->variable = network->variable ? network->variable : layer->variable;
-            network->crs = network->crs ? network->crs : layer->crs;
-        }
-    }
+    const kz_layer_spec *layer = &scenario->layers[index];
+    network->file = layer->file;
+    network->variable = network->variable ? network->variable : layer->variable;
+    network->crs = network->crs ? network->crs : layer->crs;
 }
 
 static void read_links(const kz_value *group, kz_links_spec *links) {

@@ -26,16 +26,6 @@ static bool read_target(kz_reader *reader, const kz_value *group, kz_target *tar
                           kz_ask(group, "stages"), &target->stages);
 }
 
-static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
-    kz_value_source(group, survey->source, sizeof survey->source);
-    survey->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
-    return kz_read_quantity(reader, group, "where", KZ_CHANCE, &survey->where) &&
-           kz_read_quantity(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
-           read_target(reader, group, &survey->target) &&
-           kz_read_schedule(reader, group, &survey->schedule) &&
-           kz_all_asked(reader, group, "a list of steps or dates");
-}
-
 static bool is_unambiguous(kz_reader *reader, const kz_value *word) {
     for (int i = 0; i < reader->scenario->layer_count; i++)
         if (strcmp(reader->scenario->layers[i].name, word->text) == 0)
@@ -54,45 +44,145 @@ static kz_value *find_detected(kz_value *where) {
     return NULL;
 }
 
-static bool has_survey_of(const kz_management *plan, int population) {
+/* `plain` leaves delimiting surveys out. */
+static bool is_surveyed(const kz_management *plan, int population, bool plain) {
     for (int i = 0; i < plan->survey_count; i++)
-        if (plan->surveys[i].target.population == population)
+        if (plan->surveys[i].target.population == population &&
+            !(plain && plan->surveys[i].delimits))
             return true;
     return false;
 }
 
-/* A treatment of a species that nobody looks for goes where the top-level population is found. */
-static bool add_response(kz_reader *reader, kz_treatment *treatment) {
+/* An entry for a species that nobody looks for goes where the top-level population is found. */
+static bool add_response(kz_reader *reader, const char *source, int own, bool is_survey,
+                         int *surveyed) {
     kz_management *plan = reader->scenario->management;
-    int own = treatment->release ? 0 : treatment->target.population;
-    treatment->surveyed = has_survey_of(plan, own) ? own : 0;
-    if (!has_survey_of(plan, treatment->surveyed) && !kz_is_from_forecast(reader->document))
+    *surveyed = is_surveyed(plan, own, is_survey) ? own : 0;
+    if (!is_surveyed(plan, *surveyed, is_survey) && !kz_is_from_forecast(reader->document))
         return kz_refuse(reader->error,
-                         "%s.where: nothing is detected without an entry in `surveys`%s",
-                         treatment->source,
-                         plan->survey_count ? " that looks for the top-level population" : "");
+                         "%s.where: nothing is detected without an entry in `surveys`%s", source,
+                         is_surveyed(plan, *surveyed, false) ? " that does not wait for detections"
+                         : plan->survey_count ? " that looks for the top-level population"
+                                              : "");
     return ++plan->response_count <= KZ_MAX_RESPONSES ||
-           kz_refuse(reader->error, "%s.where: at most %d treatments can wait for detections",
-                     treatment->source, KZ_MAX_RESPONSES);
+           kz_refuse(reader->error,
+                     "%s.where: at most %d treatments and surveys can wait for detections", source,
+                     KZ_MAX_RESPONSES);
 }
 
-static bool read_where(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
+static bool read_where(kz_reader *reader, const kz_value *group, kz_quantity *where, bool *responds,
+                       double *buffer) {
     kz_value *detected = find_detected(kz_ask(group, "where"));
     if (!detected)
-        return kz_read_quantity(reader, group, "where", KZ_CHANCE, &treatment->where) &&
+        return kz_read_quantity(reader, group, "where", KZ_CHANCE, where) &&
                (!kz_given(group, "buffer") ||
                 kz_refuse_value(reader->error, kz_ask(group, "buffer"),
                                 "lies around detections, so it needs where = \"detected\""));
     if (!is_unambiguous(reader, detected))
         return false;
-    treatment->responds = true;
-    treatment->buffer = kz_ask_number(group, "buffer", 0);
+    *responds = true;
+    *buffer = kz_ask_number(group, "buffer", 0);
     /* In the product it counts as 1. */
     detected->form = KZ_WORD;
     detected->number = 1;
-    bool ok = kz_read_quantity(reader, group, "where", KZ_CHANCE, &treatment->where);
+    bool ok = kz_read_quantity(reader, group, "where", KZ_CHANCE, where);
     detected->form = KZ_STRING;
     return ok;
+}
+
+bool kz_read_cost(kz_reader *reader, const kz_value *group, const char *name, kz_quantity *cost,
+                  bool *has_cost) {
+    if (!kz_value_find(group, name))
+        *cost = (kz_quantity){.factors = {{.number = 0, .layer = KZ_NO_LAYER}}, .factor_count = 1};
+    bool ok = kz_read_quantity(reader, group, name, KZ_AMOUNT, cost);
+    *has_cost = ok && kz_quantity_peak(cost, true) > 0;
+    return ok;
+}
+
+static bool read_traps(kz_reader *reader, const kz_value *group, kz_survey_spec *survey) {
+    if (survey->delimits)
+        return kz_refuse_value(reader->error, kz_ask(group, "sites"),
+                               "are fixed, so they cannot go with where = \"detected\". Give the "
+                               "delimiting survey an entry of its own");
+    if (kz_given(group, "cost_per_ha"))
+        return kz_refuse_value(reader->error, kz_ask(group, "cost_per_ha"),
+                               "traps cover no area; give them a `cost_per_site`");
+    survey->half_distance = kz_ask_number(group, "half_distance", 0);
+    return (survey->sites = kz_read_points(reader, group, "sites")) &&
+           kz_read_cost(reader, group, "cost_per_site", &survey->cost, &survey->has_cost) &&
+           (!(survey->cost.modifiers || survey->where.modifiers) ||
+            kz_refuse_value(reader->error, group,
+                            "the `where` and the cost of traps take no random layer; their "
+                            "`detect` may"));
+}
+
+static bool read_survey(kz_reader *reader, kz_value *group, kz_survey_spec *survey) {
+    kz_value_source(group, survey->source, sizeof survey->source);
+    survey->stop_after_clear = (int)kz_ask_number(group, "stop_after_clear", 0);
+    KZ_EACH_VALUE (key, group)
+        if (kz_is_among(key->name, "half_distance|cost_per_site|crs|columns|table|filter") &&
+            !kz_needs(reader, group, key->name, "sites"))
+            return false;
+    return read_where(reader, group, &survey->where, &survey->delimits, &survey->buffer) &&
+           kz_read_quantity(reader, group, "detect", KZ_CHANCE, &survey->detect) &&
+           (kz_given(group, "sites")
+                ? read_traps(reader, group, survey)
+                : kz_read_cost(reader, group, "cost_per_ha", &survey->cost, &survey->has_cost)) &&
+           read_target(reader, group, &survey->target) &&
+           kz_read_schedule(reader, group, &survey->schedule) &&
+           kz_all_asked(reader, group, "a list of steps or dates");
+}
+
+static bool read_dispersal_factors(kz_reader *reader, const kz_value *list,
+                                   kz_treatment *treatment) {
+    kz_scale_factors *scale = &treatment->scale;
+    int entries =
+        kz_is_from_forecast(reader->document)
+            ? 1
+            : kz_population_at(reader->scenario, treatment->target.population)->dispersal.count;
+    if (entries == 0)
+        return kz_refuse_value(reader->error, list,
+                               "there is no entry of `dispersal` to scale. It does not act on "
+                               "`movement`");
+    if (list->count != 1 && list->count != entries)
+        return kz_refuse_value(reader->error, list,
+                               "has %d factors for %d entr%s of `dispersal`. Give one for each, or "
+                               "one for all",
+                               list->count, entries, entries == 1 ? "y" : "ies");
+    bool alike = true;
+    KZ_EACH_VALUE (factor, list)
+        alike &= factor->number == list->first->number;
+    if (alike) {
+        scale->fecundity *= list->first->number;
+        return true;
+    }
+    double *next = scale->dispersal;
+    KZ_EACH_VALUE (factor, list)
+        *next++ = factor->number;
+    return !treatment->target.hosts ||
+           kz_refuse_value(reader->error, list,
+                           "acts on the propagules of all kinds of host together; remove `hosts`");
+}
+
+static bool read_scale(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
+    const kz_value *factors = kz_ask(group, "scale");
+    if (!kz_needs(reader, group, "scale", "for_steps") ||
+        !kz_needs(reader, group, "for_steps", "scale"))
+        return false;
+    if (!factors)
+        return true;
+    if (factors->count == 0)
+        return kz_refuse_value(reader->error, factors,
+                               "needs `fecundity`, `establishment` or `dispersal`");
+    kz_scale_factors *scale = &treatment->scale;
+    *scale = (kz_scale_factors){.steps = (int)kz_ask_number(group, "for_steps", 0),
+                                .fecundity = kz_ask_number(factors, "fecundity", 1),
+                                .establishment = kz_ask_number(factors, "establishment", 1)};
+    for (int i = 0; i < KZ_MAX_KERNELS; i++)
+        scale->dispersal[i] = 1;
+    reader->scenario->management->scaling_count++;
+    const kz_value *dispersal = kz_ask(factors, "dispersal");
+    return !dispersal || read_dispersal_factors(reader, dispersal, treatment);
 }
 
 static bool read_path(kz_reader *reader, const kz_value *group, kz_treatment *treatment) {
@@ -140,17 +230,22 @@ static bool read_treatment(kz_reader *reader, kz_value *group, kz_treatment *tre
     kz_management *management = reader->scenario->management;
     kz_value_source(group, treatment->source, sizeof treatment->source);
     kz_ask(group, "name");
-    treatment->cost_per_ha = kz_ask_number(group, "cost_per_ha", 0);
+    treatment->stop_after_clear = (int)kz_ask_number(group, "stop_after_clear", 0);
     treatment->protect_steps = (int)kz_ask_number(group, "protect_steps", 0);
     /* Also where it is 0, so that replicates that draw it have the same maps. */
     treatment->removes_hosts = kz_given(group, "remove_hosts");
     management->removes_hosts |= treatment->removes_hosts;
     management->protects |= treatment->protect_steps > 0;
-    if (!kz_given(group, "kill") && !treatment->removes_hosts && !kz_given(group, "protect_steps"))
-        return kz_refuse_value(reader->error, group,
-                               "does nothing: give it `kill`, `remove_hosts` or `protect_steps`");
-    return read_target(reader, group, &treatment->target) && read_where(reader, group, treatment) &&
-           read_path(reader, group, treatment) &&
+    if (!kz_given(group, "kill") && !treatment->removes_hosts &&
+        !kz_given(group, "protect_steps") && !kz_given(group, "scale") &&
+        !kz_given(group, "for_steps"))
+        return kz_refuse_value(
+            reader->error, group,
+            "does nothing: give it `kill`, `remove_hosts`, `protect_steps` or `scale`");
+    return read_target(reader, group, &treatment->target) &&
+           read_where(reader, group, &treatment->where, &treatment->responds, &treatment->buffer) &&
+           kz_read_cost(reader, group, "cost_per_ha", &treatment->cost, &treatment->has_cost) &&
+           read_scale(reader, group, treatment) && read_path(reader, group, treatment) &&
            kz_read_quantity(reader, group, "kill", KZ_CHANCE, &treatment->kill) &&
            kz_read_quantity(reader, group, "remove_hosts", KZ_CHANCE, &treatment->remove_hosts) &&
            kz_needs(reader, group, "stages", "kill") && read_priority(reader, group, treatment) &&
@@ -192,8 +287,9 @@ bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry)
     *release = (kz_treatment){.responds = kz_ask(group, "where"),
                               .buffer = kz_ask_number(group, "buffer", 0),
                               .target.population = entry->population,
-                              .release = entry,
-                              .cost_per_individual = kz_ask_number(group, "cost", 0)};
+                              .release = entry};
+    if (!kz_read_cost(reader, group, "cost", &release->cost, &release->has_cost))
+        return false;
     release->priority = release->responds ? KZ_FOUND_FIRST : KZ_RANDOM_FIRST;
     kz_value_source(group, release->source, sizeof release->source);
     /* The scenario's text must not have the default beside a schedule, or it would be refused. */
@@ -242,7 +338,9 @@ static bool read_zone(kz_reader *reader, const kz_value *group, kz_zone *zone) {
 static bool read_impact(kz_reader *reader, const kz_value *group, kz_impact *impact) {
     impact->name = group->name;
     impact->by_occupancy = kz_ask_number(group, "of", 0) == 1;
-    impact->discount = kz_ask_number(group, "discount", 0);
+    const kz_value *shared = kz_value_find(reader->document->root, "discount");
+    impact->discount = shared && !kz_given(group, "discount") ? shared->number
+                                                              : kz_ask_number(group, "discount", 0);
     return kz_read_quantity(reader, group, "value", KZ_RATE, &impact->value) &&
            read_target(reader, group, &impact->target) &&
            (!impact->by_occupancy || __builtin_popcount(impact->target.hosts) < 2 ||
@@ -259,6 +357,29 @@ static bool may_cover_part(const kz_quantity *where) {
     return part;
 }
 
+/* Once all surveys are known. */
+static bool link_to_surveys(kz_reader *reader, kz_management *plan) {
+    for (kz_treatment *at = plan->treatments; at < plan->treatments + plan->treatment_count; at++) {
+        int own = at->release ? 0 : at->target.population;
+        at->surveyed = kz_has_survey_of(plan, own) ? own : 0;
+        if (at->responds && !add_response(reader, at->source, own, false, &at->surveyed))
+            return false;
+        if (at->stop_after_clear && !kz_has_survey_of(plan, at->surveyed))
+            return kz_refuse(reader->error,
+                             "%s.stop_after_clear: counts the surveys that find nothing, so it "
+                             "needs an entry in `surveys`",
+                             at->source);
+        plan->stopping_count += at->stop_after_clear > 0;
+    }
+    for (kz_survey_spec *at = plan->surveys; at < plan->surveys + plan->survey_count; at++) {
+        if (at->delimits &&
+            !add_response(reader, at->source, at->target.population, true, &at->surveyed))
+            return false;
+        plan->stopping_count += at->stop_after_clear > 0;
+    }
+    return true;
+}
+
 static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *plan) {
     bool ok = true;
     KZ_EACH_VALUE (group, kz_ask(top, "surveys"))
@@ -270,8 +391,7 @@ static bool read_entries(kz_reader *reader, const kz_value *top, kz_management *
         plan->protects_parts |= at->protects_part;
     }
     list_releases(reader->scenario, plan);
-    for (int i = 0; i < plan->treatment_count; i++)
-        ok = ok && (!plan->treatments[i].responds || add_response(reader, &plan->treatments[i]));
+    ok = ok && link_to_surveys(reader, plan);
     KZ_EACH_VALUE (group, kz_ask(top, "zones"))
         ok = ok && read_zone(reader, group, &plan->zones[plan->zone_count++]);
     KZ_EACH_VALUE (group, kz_ask(top, "impacts"))
@@ -307,6 +427,7 @@ bool kz_read_management(kz_reader *reader, const kz_value *top) {
         .zones = kz_allocate_entries(reader, zones, KZ_MAX_ZONES, sizeof(kz_zone)),
         .impacts = kz_allocate_entries(reader, impacts, KZ_MAX_IMPACTS, sizeof(kz_impact)),
         .budget = budget,
+        .discount = kz_ask_number(top, "discount", 0),
     };
     return plan->surveys && plan->treatments && plan->zones && plan->impacts &&
            read_entries(reader, top, plan);

@@ -193,8 +193,8 @@ static bool read_groups(kz_reader *reader) {
            kz_read_observations(reader, kz_ask(top, "observations")) &&
            kz_read_calibrate(reader, kz_ask(top, "calibrate")) &&
            kz_read_sweep(reader, kz_ask(top, "sweep")) &&
-           kz_read_optimise(reader, kz_ask(top, "optimise")) && kz_read_forecast(reader, top) &&
-           kz_assign_layer_roles(reader);
+           kz_read_optimise(reader, kz_ask(top, "optimise")) && kz_read_design(reader, top) &&
+           kz_read_forecast(reader, top) && kz_assign_layer_roles(reader);
 }
 
 /* Takes over the document, which is freed unless it is `whole` and proves right. */

@@ -1,5 +1,6 @@
 #include "scenario/reader.h"
 
+#include "base/path.h"
 #include "base/text.h"
 
 #include <ctype.h>
@@ -122,6 +123,19 @@ static bool offer(kz_suggestion *guess, const char *name) {
     if (name)
         kz_suggestion_offer(guess, name);
     return name && strcmp(name, guess->typed) == 0;
+}
+
+int kz_path_as_layer(const kz_scenario *scenario, kz_value *value) {
+    size_t folder = value->file ? (size_t)(kz_file_name(value->file) - value->file) : 0;
+    if (folder && strncmp(value->path, value->file, folder) != 0)
+        return KZ_NO_LAYER;
+    for (int i = 0; i < scenario->layer_count; i++)
+        if (strcmp(scenario->layers[i].name, value->path + folder) == 0) {
+            value->text = scenario->layers[i].name;
+            value->path = NULL;
+            return i;
+        }
+    return KZ_NO_LAYER;
 }
 
 bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer) {

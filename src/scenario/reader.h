@@ -55,6 +55,10 @@ bool kz_find_layer(kz_reader *reader, const kz_value *value, int *layer);
 bool kz_find_stage(kz_reader *reader, const kz_population *population, const kz_value *value,
                    int *stage);
 
+/* A value that was checked as a path may be a layer's name. It then ceases to be a path, and this
+ * gives that layer; or else KZ_NO_LAYER. */
+int kz_path_as_layer(const kz_scenario *scenario, kz_value *value);
+
 /* The population of that kind of host, or else species. A NULL value leaves `index` as it is. */
 bool kz_find_population(kz_reader *reader, const kz_value *value, bool is_host_kind, int *index);
 
@@ -110,11 +114,17 @@ bool kz_is_time_overridden(const kz_reader *reader);
 
 bool kz_read_schedule(kz_reader *reader, kz_value *group, kz_schedule *schedule);
 bool kz_read_management(kz_reader *reader, const kz_value *top);
+/* A cost that is left out is 0. */
+bool kz_read_cost(kz_reader *reader, const kz_value *group, const char *name, kz_quantity *cost,
+                  bool *has_cost);
 /* The keys that make an introduction a release, if it has any. */
 bool kz_read_release(kz_reader *reader, kz_value *group, kz_introduction *entry);
 bool kz_read_forecast(kz_reader *reader, const kz_value *top);
 /* `records` and the keys beside it. */
 bool kz_read_records(kz_reader *reader, const kz_value *group, kz_records_spec *records);
+/* The same for the file of points that the key names, of which every row counts. */
+kz_records_spec *kz_read_points(kz_reader *reader, const kz_value *group, const char *name);
+bool kz_read_design(kz_reader *reader, kz_value *top);
 
 /* These take NULL for a key that was left out. */
 bool kz_read_observations(kz_reader *reader, const kz_value *list);

@@ -475,6 +475,7 @@ typedef struct {
     struct kz_management *management; /* NULL if there is none */
     kz_observation *observations;
     struct kz_forecast_spec *forecast; /* NULL if there is none */
+    struct kz_design_spec *design;     /* likewise */
     kz_calibration_spec calibrate;
     kz_sweep_spec sweep;
     kz_optimise_spec optimise;

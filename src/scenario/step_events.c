@@ -15,11 +15,10 @@ double kz_years_to_pool(const kz_scenario *scenario) {
         return 0;
     bool pooled = years > KZ_BUDGET_SLOTS - 2;
     for (int i = 0; i < plan->survey_count; i++)
-        pooled |=
-            plan->surveys[i].cost_per_ha > 0 && !kz_is_dated(&plan->surveys[i].schedule, calendar);
+        pooled |= plan->surveys[i].has_cost && !kz_is_dated(&plan->surveys[i].schedule, calendar);
     for (int i = 0; i < plan->treatment_count; i++)
-        pooled |= kz_has_cost(&plan->treatments[i]) &&
-                  !kz_is_dated(&plan->treatments[i].schedule, calendar);
+        pooled |=
+            plan->treatments[i].has_cost && !kz_is_dated(&plan->treatments[i].schedule, calendar);
     return pooled ? years : 0;
 }
 
@@ -35,8 +34,8 @@ static int year_of_step(const kz_scenario *scenario, int step) {
 
 /* A checkpoint of 0.1 has what was spent in slot 0, whatever the year. */
 static bool has_slot_for_each_year(const kz_scenario *scenario) {
-    const kz_budget *budget = &scenario->management->budget;
-    return budget->yearly && budget->pooled_years == 0 && !scenario->begun_by_0_1;
+    const kz_management *plan = scenario->management;
+    return plan && plan->budget.yearly && plan->budget.pooled_years == 0 && !scenario->begun_by_0_1;
 }
 
 static int slot_of_year(int year) {
@@ -114,20 +113,48 @@ bool kz_step_events_fill(kz_step_events *step_events, const kz_scenario *scenari
                          kz_error *error) {
     const kz_management *plan = scenario->management;
     step_events->count = 0;
-    step_events->renewed_slots = renewed_slots(scenario, step);
-    for (int i = 0; i < plan->treatment_count; i++)
+    step_events->renewed_slots = plan ? renewed_slots(scenario, step) : 0;
+    for (int i = 0; plan && i < plan->treatment_count; i++)
         if (!add_entry(step_events, scenario, step, &plan->treatments[i].schedule,
                        (kz_event){.is_treatment = true, .entry = i}, error))
             return false;
     int treatments = step_events->count;
-    for (int i = 0; i < plan->survey_count; i++)
+    for (int i = 0; plan && i < plan->survey_count; i++)
         if (!add_entry(step_events, scenario, step, &plan->surveys[i].schedule,
                        (kz_event){.entry = i}, error))
             return false;
+    if (step_events->visits && !add_entry(step_events, scenario, step, step_events->visits,
+                                          (kz_event){.entry = KZ_VISIT_ENTRY}, error))
+        return false;
     if (step_events->count > 1) {
         put_surveys_first(step_events, treatments);
         qsort(step_events->events, (size_t)step_events->count, sizeof *step_events->events,
               by_time);
     }
     return true;
+}
+
+static int last_step_of(const kz_schedule *schedule, const kz_scenario *scenario, int after) {
+    int step = scenario->steps;
+    while (step > after && !kz_is_scheduled(schedule, &scenario->calendar, step))
+        step--;
+    return step;
+}
+
+int kz_last_response(const kz_scenario *scenario) {
+    const kz_management *plan = scenario->management;
+    int last = -1;
+    for (int i = 0; i < plan->survey_count; i++)
+        if (plan->surveys[i].delimits || plan->surveys[i].stop_after_clear)
+            last = last_step_of(&plan->surveys[i].schedule, scenario, last);
+    for (int i = 0; i < plan->treatment_count; i++)
+        if (plan->treatments[i].responds || plan->treatments[i].stop_after_clear)
+            last = last_step_of(&plan->treatments[i].schedule, scenario, last);
+    return last;
+}
+
+double kz_discount_factor(const kz_scenario *scenario, double rate, int step) {
+    const kz_calendar *calendar = &scenario->calendar;
+    double periods = calendar->given ? kz_step_days(calendar) / 365.25 : 1;
+    return rate > 0 ? pow(1 + rate, -periods * step) : 1;
 }

@@ -6,6 +6,9 @@
 /* Years of a budget that can be open in one step. */
 enum { KZ_BUDGET_SLOTS = 32 };
 
+/* The `entry` of a visit to traps that are yet to be placed. It follows the surveys. */
+enum { KZ_VISIT_ENTRY = INT16_MAX };
+
 typedef struct {
     bool is_treatment; /* or else a survey */
     int entry;
@@ -17,6 +20,7 @@ typedef struct {
 
 /* Starts zeroed, and serves for one step after another. The caller frees `events`. */
 typedef struct {
+    const kz_schedule *visits; /* optional */
     kz_event *events;
     int count, room;
     uint32_t renewed_slots; /* a bit for each whose period begins in this step */
@@ -24,6 +28,12 @@ typedef struct {
 
 bool kz_step_events_fill(kz_step_events *step_events, const kz_scenario *scenario, int step,
                          kz_error *error);
+
+/* The last step with an entry that depends on what was found, or -1. */
+int kz_last_response(const kz_scenario *scenario);
+
+/* What a unit of money in that step is worth at the start. */
+double kz_discount_factor(const kz_scenario *scenario, double rate, int step);
 
 /* What may be spent from one slot; INFINITY without a budget. */
 double kz_period_budget(const kz_budget *budget);

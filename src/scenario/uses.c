@@ -1,5 +1,6 @@
 #include "scenario/uses.h"
 
+#include "scenario/design_spec.h"
 #include "scenario/management.h"
 #include "scenario/quantity.h"
 #include "scenario/schema/population_keys.h"
@@ -82,6 +83,17 @@ static bool visit_observation(visitor to, const kz_observation_entry *entry) {
            offer(to, &entry->detect, KZ_PER_AREA, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN, KZ_RANGE_CHANCE);
 }
 
+static bool offer_cost(visitor to, const kz_quantity *cost) {
+    return offer(to, cost, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE);
+}
+
+static bool visit_design(visitor to, const kz_design_spec *design) {
+    to.schedule = &design->schedule;
+    return offer(to, &design->detect, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
+                 KZ_RANGE_CHANCE) &&
+           offer_cost(to, &design->cost);
+}
+
 static bool visit_plan(visitor to, const kz_management *plan) {
     bool ok = true;
     for (int i = 0; ok && i < plan->impact_count; i++)
@@ -93,7 +105,8 @@ static bool visit_plan(visitor to, const kz_management *plan) {
         ok = offer(to, &plan->surveys[i].where, KZ_COVERED, KZ_AT_A_MOMENT, KZ_GAP_IS_NOTHING,
                    KZ_RANGE_CHANCE) &&
              offer(to, &plan->surveys[i].detect, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
-                   KZ_RANGE_CHANCE);
+                   KZ_RANGE_CHANCE) &&
+             offer_cost(to, &plan->surveys[i].cost);
     }
     for (int i = 0; ok && i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
@@ -104,6 +117,7 @@ static bool visit_plan(visitor to, const kz_management *plan) {
                    KZ_RANGE_CHANCE) &&
              offer(to, &treatment->remove_hosts, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN,
                    KZ_RANGE_CHANCE) &&
+             offer_cost(to, &treatment->cost) &&
              offer(to, &treatment->ranking, KZ_WEIGHTED, KZ_AVERAGED, KZ_GAP_IS_UNKNOWN,
                    KZ_RANGE_RATE);
     }
@@ -135,7 +149,8 @@ bool kz_each_use(const kz_scenario *scenario, kz_use_visitor *visit, void *self)
     for (int i = 0; ok && i < scenario->observation_count; i++)
         if (i == 0 || scenario->observations[i].entry != scenario->observations[i - 1].entry)
             ok = visit_observation(to, scenario->observations[i].entry);
-    return ok && (!scenario->management || visit_plan(to, scenario->management));
+    return ok && (!scenario->management || visit_plan(to, scenario->management)) &&
+           (!scenario->design || visit_design(to, scenario->design));
 }
 
 int kz_list_kernels(const kz_scenario *scenario, const kz_kernels *lists[KZ_MAX_KERNEL_LISTS]) {

@@ -12,7 +12,8 @@ typedef enum {
     KZ_STREAM_CHAINS,
     KZ_STREAM_PREDICTION,
     KZ_STREAM_WALK,
-    KZ_STREAM_HAZARD
+    KZ_STREAM_HAZARD,
+    KZ_STREAM_CLEAR_RUNS
 } kz_study_stream;
 
 typedef struct {

@@ -2,7 +2,7 @@
 
 static kz_variation variation_of(const kz_priors *priors, const kz_scenario *scenario,
                                  const kz_world *world) {
-    return (kz_variation){scenario, world, priors->keys, priors->count, {0}};
+    return (kz_variation){scenario, world, priors->keys, .key_count = priors->count};
 }
 
 static bool try_ends(const kz_priors *priors, const kz_scenario *scenario, const kz_world *world,

@@ -6,6 +6,7 @@
 #include "io/raster/raster_labels.h"
 #include "io/vector/vector.h"
 #include "report/export.h"
+#include "report/export_sites.h"
 #include "result/coordinates.h"
 #include "without_gdal/missing.h"
 
@@ -131,6 +132,16 @@ bool kz_export_ascii(const kz_exported_map *from, kz_temporary_file *temporary,
                      kz_temporary_file *projection, kz_error *error) {
     (void)projection;
     return kz_export_geotiff(from, temporary, error);
+}
+
+bool kz_can_write_points(kz_error *error) {
+    return kz_needs_gdal(error, "writing .gpkg, .geojson or .gpx");
+}
+
+bool kz_write_points(const kz_site_table *sites, const kz_grid *grid, const char *path, FILE *file,
+                     kz_error *error) {
+    (void)sites, (void)grid, (void)path, (void)file;
+    return kz_can_write_points(error);
 }
 
 const char *kz_projection_path(const char *path, char *text, size_t size) {

@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "base/utf8.h"
 #include "scenario/quantity.h"
+#include "world/trap_sites.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -77,14 +78,20 @@ double kz_treatment_reach(const kz_treatment *treatment, const kz_grid *grid) {
                                                              : USUAL_NEIGHBOURHOOD_CELLS * side);
 }
 
-bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error) {
+static bool reach_fits(const char *source, double reach, const char *keys, const kz_grid *grid,
+                       kz_error *error) {
     double most = MOST_REACH_CELLS * fmin(kz_grid_cell_width(grid), kz_grid_cell_height(grid));
-    if (kz_treatment_reach(treatment, grid) > most)
-        return kz_refuse(error,
-                         "%s looks %.10g m around a detection, and the limit is %d cells, or %.10g "
-                         "m; shrink its buffer or neighbourhood",
-                         treatment->source, kz_treatment_reach(treatment, grid), MOST_REACH_CELLS,
-                         most);
+    return reach <= most ||
+           kz_refuse(error,
+                     "%s looks %.10g m around a detection, and the limit is %d cells, or %.10g m; "
+                     "shrink its %s",
+                     source, reach, MOST_REACH_CELLS, most, keys);
+}
+
+static bool treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error) {
+    if (!reach_fits(treatment->source, kz_treatment_reach(treatment, grid),
+                    "buffer or neighbourhood", grid, error))
+        return false;
     const double *point = treatment->path.values;
     for (size_t i = 0; i < treatment->path.count; i += 2) {
         int row;
@@ -98,6 +105,19 @@ bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_er
                 grid->west + grid->cols * grid->cell_width,
                 grid->north - grid->rows * grid->cell_height, grid->north);
     }
+    return true;
+}
+
+bool kz_plan_fits(const kz_management *plan, const kz_grid *grid, kz_error *error) {
+    for (int i = 0; plan && i < plan->survey_count; i++) {
+        const kz_survey_spec *survey = &plan->surveys[i];
+        if (!reach_fits(survey->source, survey->buffer, "buffer", grid, error) ||
+            !kz_half_distance_fits(survey->half_distance, grid, survey->source, error))
+            return false;
+    }
+    for (int i = 0; plan && i < plan->treatment_count; i++)
+        if (!treatment_fits(&plan->treatments[i], grid, error))
+            return false;
     return true;
 }
 
@@ -121,9 +141,8 @@ bool kz_accounts_open(kz_world *world, const kz_scenario *scenario, kz_error *er
     const kz_management *management = scenario->management;
     if (!management)
         return true;
-    for (int i = 0; i < management->treatment_count; i++)
-        if (!kz_treatment_fits(&management->treatments[i], &world->grid, error))
-            return false;
+    if (!kz_plan_fits(management, &world->grid, error))
+        return false;
     world->zones = kz_allocate((size_t)management->zone_count, sizeof *world->zones, error);
     int account = KZ_ACCOUNT_IMPACTS + management->impact_count;
     for (int i = 0; world->zones && i < management->zone_count; i++) {
@@ -154,13 +173,59 @@ bool kz_same_zones(const kz_world *one, const kz_world *other) {
     return same;
 }
 
-int kz_account_count(const kz_scenario *scenario, const kz_world *world) {
-    if (!scenario->management)
-        return 0;
+int kz_first_clear_account(const kz_scenario *scenario, const kz_world *world) {
     int count = KZ_ACCOUNT_IMPACTS + scenario->management->impact_count;
     for (int i = 0; world && i < world->zone_count; i++)
         count += 1 + world->zones[i].count;
     return count;
+}
+
+static int first_stopping_account(const kz_scenario *scenario, const kz_world *world) {
+    return kz_first_clear_account(scenario, world) + kz_has_freedom(scenario) * KZ_FREEDOM_ACCOUNTS;
+}
+
+int kz_stopping_account(const kz_scenario *scenario, const kz_world *world, bool is_treatment,
+                        int entry) {
+    const kz_management *plan = scenario->management;
+    int account = first_stopping_account(scenario, world);
+    for (int i = 0; i < (is_treatment ? plan->survey_count : entry); i++)
+        account += plan->surveys[i].stop_after_clear > 0;
+    for (int i = 0; is_treatment && i < entry; i++)
+        account += plan->treatments[i].stop_after_clear > 0;
+    return account;
+}
+
+int kz_account_count(const kz_scenario *scenario, const kz_world *world) {
+    const kz_management *plan = scenario->management;
+    return plan ? first_stopping_account(scenario, world) + plan->stopping_count : 0;
+}
+
+/* `place` counts from the first of clear surveys. */
+static kz_result_series describe_clear(const kz_scenario *scenario, int place) {
+    static const kz_result_series of_freedom[KZ_FREEDOM_ACCOUNTS] = {
+        [KZ_ACCOUNT_CLEAR] = {KZ_CLEAR_SERIES, "1 if surveys looked in the step, and found nothing",
+                              true},
+        [KZ_ACCOUNT_HAZARD] = {KZ_HAZARD_SERIES,
+                               "minus the log of the chance that the step's surveys find nothing",
+                               false},
+    };
+    int rule = place - kz_has_freedom(scenario) * KZ_FREEDOM_ACCOUNTS;
+    if (rule < 0)
+        return of_freedom[place];
+    const kz_management *plan = scenario->management;
+    int entry = -1;
+    while (rule >= 0) {
+        int treatment = ++entry - plan->survey_count;
+        rule -= (treatment < 0 ? plan->surveys[entry].stop_after_clear
+                               : plan->treatments[treatment].stop_after_clear) > 0;
+    }
+    const char *list = entry < plan->survey_count ? "surveys" : "treatments";
+    entry -= entry < plan->survey_count ? 0 : plan->survey_count;
+    kz_result_series series = {.whole = true};
+    snprintf(series.name, sizeof series.name, KZ_STOPPING_SERIES "%s_%d", list, entry);
+    snprintf(series.description, sizeof series.description,
+             "clear survey steps still needed to stop %s.[%d]", list, entry);
+    return series;
 }
 
 kz_zone_label kz_label_zone(const kz_zone *zone, const kz_zone_codes *codes, int place) {
@@ -190,16 +255,23 @@ bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int
         [KZ_ACCOUNT_REMOVED] = {"removed", "individuals removed by treatments in the step", true},
         [KZ_ACCOUNT_DETECTED] = {"detected", "individuals found by surveys in the step", true},
         [KZ_ACCOUNT_HOSTS_REMOVED] = {"hosts_removed", "hosts removed in the step", true},
-        [KZ_ACCOUNT_COST] = {"cost", "cost of surveys and treatments in the step", false},
+        [KZ_ACCOUNT_COST] = {"cost", "", false},
         [KZ_ACCOUNT_TREATED] = {"treated_ha", "hectares treated in the step", false},
     };
     const kz_management *management = scenario->management;
+    int first_clear = kz_first_clear_account(scenario, world);
+    if (account >= first_clear) {
+        *series = describe_clear(scenario, account - first_clear);
+        return true;
+    }
     *series = usual[account < KZ_ACCOUNT_IMPACTS ? account : KZ_ACCOUNT_COST];
     /* The releases are the last of the treatments. */
     int last = management->treatment_count - 1;
-    if (account == KZ_ACCOUNT_COST && last >= 0 && management->treatments[last].release)
-        snprintf(series->description, sizeof series->description,
-                 "cost of surveys, treatments and releases in the step");
+    bool releases = last >= 0 && management->treatments[last].release;
+    if (account == KZ_ACCOUNT_COST)
+        snprintf(series->description, sizeof series->description, "%scost of %s in the step",
+                 management->discount > 0 ? "discounted " : "",
+                 releases ? "surveys, treatments and releases" : "surveys and treatments");
     for (int i = world->zone_count - 1; i >= 0; i--)
         if (account >= world->zones[i].first_account)
             return describe_zone(&management->zones[i], &world->zones[i],

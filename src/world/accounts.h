@@ -11,7 +11,8 @@ typedef union {
     double amount;
 } kz_account;
 
-/* The impacts follow these. Then each zone has its outside, and one account for each code. */
+/* The impacts follow these. Then each zone has its outside, and one account for each code. Last
+ * come those of clear surveys. */
 enum {
     KZ_ACCOUNT_REMOVED,
     KZ_ACCOUNT_DETECTED,
@@ -46,6 +47,22 @@ bool kz_same_zones(const kz_world *one, const kz_world *other);
 /* 0 without management. Without a world, a lower bound. */
 int kz_account_count(const kz_scenario *scenario, const kz_world *world);
 
+/* Those of kz_has_freedom, from the first of clear surveys. Then each entry that can stop has one,
+ * the surveys first. */
+enum { KZ_ACCOUNT_CLEAR, KZ_ACCOUNT_HAZARD, KZ_FREEDOM_ACCOUNTS };
+
+int kz_first_clear_account(const kz_scenario *scenario, const kz_world *world);
+
+static inline bool kz_is_of_freedom(const kz_scenario *scenario, const kz_world *world,
+                                    int account) {
+    int place = account - kz_first_clear_account(scenario, world);
+    return place >= 0 && place < KZ_FREEDOM_ACCOUNTS && kz_has_freedom(scenario);
+}
+
+/* That of an entry with `stop_after_clear`. */
+int kz_stopping_account(const kz_scenario *scenario, const kz_world *world, bool is_treatment,
+                        int entry);
+
 /* False if results leave the account out. */
 bool kz_describe_account(const kz_scenario *scenario, const kz_world *world, int account,
                          kz_result_series *series);
@@ -56,5 +73,5 @@ uint32_t kz_zone_bin(const kz_zone *zone, const kz_zone_codes *codes, float valu
 /* How far from a detection the treatment looks, in metres. */
 double kz_treatment_reach(const kz_treatment *treatment, const kz_grid *grid);
 
-/* Refuses one that looks too far, or whose path leaves the map. */
-bool kz_treatment_fits(const kz_treatment *treatment, const kz_grid *grid, kz_error *error);
+/* Refuses an entry that looks too far, or whose path leaves the map. `plan` may be NULL. */
+bool kz_plan_fits(const kz_management *plan, const kz_grid *grid, kz_error *error);

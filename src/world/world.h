@@ -77,8 +77,10 @@ typedef struct {
     int arrivals_count;
     struct kz_routes *routes; /* of the entries with a network or links */
     struct kz_zone_codes *zones;
-    int zone_count;
-    uint8_t *observed; /* a map for each observation; see observed.h */
+    int zone_count, survey_count;
+    struct kz_trap_sites *traps; /* of each survey */
+    kz_records candidates;       /* the points of `design`, in the grid's coordinates */
+    uint8_t *observed;           /* a map for each observation; see observed.h */
     struct kz_observed_details *observed_details;
     kz_polylines outlines;
     kz_input_file *files;

@@ -166,7 +166,8 @@ static kz_temperature_unit unit_of(const kz_layer_spec *spec, const kz_timeline 
 
 static bool is_run_again(const kz_scenario *scenario) {
     return scenario->replicates > 1 || scenario->calibrate.parameters.count ||
-           scenario->sweep.parameters.count || scenario->optimise.parameters.count;
+           scenario->sweep.parameters.count || scenario->optimise.parameters.count ||
+           scenario->design;
 }
 
 bool kz_world_read_layers(kz_world *world, const kz_scenario *scenario, const kz_notes *notes,

@@ -5,6 +5,7 @@
 #include "io/checksum.h"
 #include "io/table/table_formats.h"
 #include "io/vector/vector.h"
+#include "scenario/design_spec.h"
 #include "scenario/forecast_spec.h"
 #include "scenario/from_forecast.h"
 #include "scenario/uses.h"
@@ -16,6 +17,7 @@
 #include "world/layers/timeline.h"
 #include "world/observed.h"
 #include "world/routes/routes.h"
+#include "world/trap_sites.h"
 #include "world/winds.h"
 #include "world/world_check.h"
 #include "world/world_layers.h"
@@ -53,6 +55,15 @@ static bool list_basemap(kz_world *world, kz_basemap_part part, const char *sour
            list_input(world, kz_basemap_path(KZ_BASEMAP_LAND, path), true, error);
 }
 
+static bool list_sites(kz_world *world, const kz_scenario *scenario, kz_error *error) {
+    const kz_management *plan = scenario->management;
+    for (int i = 0; plan && i < plan->survey_count; i++)
+        if (plan->surveys[i].sites && !list_table(world, plan->surveys[i].sites->file, error))
+            return false;
+    const kz_records_spec *points = scenario->design ? scenario->design->points : NULL;
+    return !points || list_table(world, points->file, error);
+}
+
 static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *error) {
     bool ok = true;
     for (int i = 0; ok && i < scenario->layer_count; i++) {
@@ -81,7 +92,7 @@ static bool list_inputs(kz_world *world, const kz_scenario *scenario, kz_error *
     const kz_kernels *lists[KZ_MAX_KERNEL_LISTS];
     for (int i = 0, count = kz_list_kernels(scenario, lists); ok && i < count; i++)
         ok = list_routes(world, lists[i], error);
-    return ok;
+    return ok && list_sites(world, scenario, error);
 }
 
 static bool check_fitted_grid(const kz_scenario *scenario, const kz_fitted_model *fitted,
@@ -139,6 +150,7 @@ kz_world *kz_world_load_fitted(const kz_scenario *scenario, const kz_fitted_mode
               kz_world_check(world, scenario, notes, error) &&
               read_outlines(world, &scenario->output, notes, error) &&
               kz_accounts_open(world, scenario, error) &&
+              kz_trap_sites_load(world, scenario, notes, error) &&
               kz_routes_load(world, scenario, notes, error) &&
               kz_wind_layers_load(world, scenario, error) &&
               kz_arrivals_resolve(world, scenario, notes, error) &&
@@ -170,6 +182,7 @@ void kz_world_free(kz_world *world) {
         free(world->files[i].path);
     kz_memo_free(world->memo);
     kz_routes_free(world);
+    kz_trap_sites_free(world);
     kz_accounts_close(world);
     kz_polylines_free(&world->outlines);
     kz_grid_free(&world->grid);

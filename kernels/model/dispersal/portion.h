@@ -24,6 +24,7 @@ typedef struct {
     /* Of propagules. */
     kz_parents parents;
     float *pressure;
+    const float *factors; /* optional: what treatments leave of them */
 
     /* Of movers. */
     int stage;
@@ -61,6 +62,11 @@ KZ_LARGE_RULE void kz_portion_propagules(const kz_portion *portion, size_t cell)
             kz_load_share_left(&portion->earlier, cell, share);
         else
             kz_load_field(portion->share, cell, share);
+        if (portion->factors) {
+            kz_load_floats(portion->factors, cell, output);
+            KZ_EACH_LANE (lane)
+                share[lane] *= output[lane];
+        }
         kz_load_output(&portion->parents, cell, output);
         KZ_EACH_LANE (lane)
             output[lane] =

@@ -17,6 +17,7 @@ typedef struct {
     uint64_t allowance; /* the weight that can still be paid for */
     uint64_t cutoff;
     uint64_t treated;   /* weight */
+    uint64_t cost;      /* of that, where it differs from cell to cell */
     uint64_t centre[3]; /* of the backlog: its cells, and the sums of their rows and columns */
     bool settled, affords_all;
     kz_round rounds[KZ_MOST_ROUNDS];
@@ -49,7 +50,7 @@ KZ_RULE uint32_t kz_digit_of(uint64_t place, int round) {
     return (uint32_t)(place << round * KZ_BIN_BITS >> (64 - KZ_BIN_BITS));
 }
 
-/* After round 0: gives the digit of each lane that is still in question, plus 1. */
+/* Gives the digit of each lane that is still in question, plus 1. */
 KZ_RULE bool kz_load_undecided(const kz_queue *queue, size_t cell, uint32_t digits[KZ_LANES]) {
     if (queue->allocation->settled)
         return false;

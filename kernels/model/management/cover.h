@@ -8,6 +8,8 @@ enum { KZ_PATH_SLOTS = 64 };
 
 typedef struct {
     kz_field where;
+    const float *costs; /* optional: a cell then costs its share times this times `cost_scale` */
+    double cost_scale;
     float cell_width, cell_height;
     /* Optional: only the cells near a line, in metres east and south of the first cell's centre. */
     int point_count;
@@ -52,6 +54,18 @@ KZ_RULE void kz_load_cover_weights(const kz_cover *cover, size_t cell, uint32_t 
         float scaled = shares[lane] * KZ_WHOLE_CELL;
         int32_t nearest = (int32_t)(scaled < 0x1p23F ? scaled + 0.5F : scaled);
         weights[lane] = nearest > 0 ? (uint32_t)nearest : shares[lane] > 0.0F;
+    }
+}
+
+/* In whole units, so that their order in a sum changes nothing. Only what is free gets 0. */
+KZ_RULE void kz_load_cell_costs(const kz_cover *cover, size_t cell, uint64_t costs[KZ_LANES]) {
+    float shares[KZ_LANES];
+    float values[KZ_LANES];
+    kz_load_field(cover->where.map ? cover->where : kz_field_of(1.0, NULL), cell, shares);
+    kz_load_floats(cover->costs, cell, values);
+    KZ_EACH_LANE (lane) {
+        double cost = (double)shares[lane] * values[lane] * cover->cost_scale;
+        costs[lane] = cost >= 1.0 ? (uint64_t)(cost + 0.5) : cost > 0.0;
     }
 }
 

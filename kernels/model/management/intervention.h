@@ -44,6 +44,7 @@ typedef struct {
     double quantum; /* of the budget's last bit, or 0: sums of its multiples are exact */
     double *spent;  /* of that budget */
     double *cost;   /* of the step */
+    double worth;   /* of a unit of money in it, once discounted */
 } kz_remaining_budget;
 
 KZ_RULE double kz_money_left(const kz_remaining_budget *remaining) {
@@ -60,5 +61,5 @@ KZ_RULE void kz_spend(const kz_remaining_budget *remaining, double money) {
         spending = fmin(spending, kz_money_left(remaining));
     }
     *remaining->spent += spending;
-    *remaining->cost += fmin(money, spending);
+    *remaining->cost += fmin(money, spending) * remaining->worth;
 }

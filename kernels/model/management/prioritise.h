@@ -24,6 +24,7 @@ typedef struct {
     kz_ranking ranking;
     kz_field layer;
     kz_plane backlog; /* NULL cells: the treatment does not wait for detections */
+    bool keeps_backlog;
     float buffer_squared;
     kz_reach buffer, neighbourhood;
     /* Of 16 bits, and NULL where not needed. Down the column: 1 + the buffer's rows less those to
@@ -198,7 +199,7 @@ KZ_RULE void kz_load_candidates(const kz_shape *shape, const kz_cover *cover,
     }
     /* A detection that cannot be treated would otherwise call for its buffer for ever. */
     const uint32_t inside[KZ_LANES] = {0};
-    if (out_of_reach)
+    if (out_of_reach && !prioritisation->keeps_backlog)
         kz_store_living(prioritisation->backlog, cell, found, inside);
 }
 
@@ -257,5 +258,24 @@ KZ_RULE void kz_radix_round_lanes(const kz_shape *shape, const kz_cover *cover,
     KZ_EACH_LANE (lane)
         if (digits[lane])
             kz_add_to_bin(totals, partial, digits[lane] - 1, weights[lane]);
+    kz_flag_tile_of(queue->undecided, shape, row, col);
+}
+
+/* The same for any round, where costs differ from cell to cell. */
+KZ_RULE void kz_radix_round_of_costs(const kz_shape *shape, const kz_cover *cover,
+                                     const kz_queue *queue, int row, int col,
+                                     const kz_totals *totals, const kz_partial_sums *partial) {
+    size_t cell = kz_cell(shape, row, col);
+    uint32_t digits[KZ_LANES];
+    if (!kz_load_undecided(queue, cell, digits))
+        return;
+    uint64_t costs[KZ_LANES];
+    kz_load_cell_costs(cover, cell, costs);
+    KZ_EACH_LANE (lane) {
+        if (!digits[lane])
+            continue;
+        kz_add_to_bin(totals, partial, digits[lane] - 1, (uint32_t)costs[lane]);
+        kz_add_to_totals(totals, digits[lane] - 1, costs[lane] >> 32 << 32);
+    }
     kz_flag_tile_of(queue->undecided, shape, row, col);
 }

@@ -4,6 +4,7 @@
 #include "kernels/model/management/allocate.h"
 #include "kernels/model/management/cover.h"
 #include "kernels/model/management/protect.h"
+#include "kernels/model/management/scale.h"
 #include "kernels/model/population/deaths.h"
 
 typedef struct {
@@ -14,11 +15,13 @@ typedef struct {
     kz_protected_parts parts;
     int part; /* which is its own, if it protects hosts one by one; else -1 */
     int released_stage;
-    double price, hectares;   /* of a weight of 1 */
+    kz_scaled_cells scaled;
+    uint32_t scaled_until;
+    double price, hectares;   /* of a weight of 1; or the price of a unit of the cover's costs */
     double *treated_hectares; /* of the step */
 } kz_treatment_effect;
 
-enum { KZ_SUM_TREATED, KZ_SUM_REMOVED, KZ_SUM_HOSTS_REMOVED };
+enum { KZ_SUM_TREATED, KZ_SUM_REMOVED, KZ_SUM_HOSTS_REMOVED, KZ_SUM_COST = KZ_SUM_REMOVED };
 
 /* Takes members of a stage from the chosen lanes. */
 KZ_RULE void kz_take_from_stage(const kz_population_state *population, int stage, kz_action action,
@@ -104,6 +107,16 @@ KZ_RULE bool kz_take_chosen(const kz_population_state *population, const kz_cove
     if (backlog.cells)
         kz_mark_chosen(backlog, cell, chosen, 0);
     return true;
+}
+
+KZ_RULE void kz_sum_costs(const kz_cover *cover, size_t cell, const uint32_t chosen[KZ_LANES],
+                          kz_partial_sums *partial) {
+    if (!cover->costs)
+        return;
+    uint64_t costs[KZ_LANES];
+    kz_load_cell_costs(cover, cell, costs);
+    KZ_EACH_LANE (lane)
+        partial->sums[KZ_SUM_COST] += chosen[lane] ? costs[lane] : 0;
 }
 
 KZ_LARGE_RULE void kz_kill_and_remove(const kz_population_state *population,
@@ -217,9 +230,10 @@ KZ_LARGE_RULE void kz_treat_in_part(const kz_population_state *population, const
     kz_mark_chosen(effect->protection, cell, chosen, effect->protected_until);
 }
 
-KZ_RULE void kz_pay_for_treatment(const kz_treatment_effect *effect,
+KZ_RULE void kz_pay_for_treatment(const kz_cover *cover, const kz_treatment_effect *effect,
                                   const kz_allocation *allocation,
                                   const kz_remaining_budget *remaining) {
-    kz_spend(remaining, (double)allocation->treated * effect->price);
+    kz_spend(remaining,
+             (double)(cover->costs ? allocation->cost : allocation->treated) * effect->price);
     *effect->treated_hectares += (double)allocation->treated * effect->hectares;
 }

@@ -52,7 +52,8 @@ static bool check_checkpoint(const kz_destination *self, bool may_resume, kz_err
     char owner[KZ_COMMAND_NAME_SIZE] = "run";
     if (kz_checkpoint_exists(self->checkpoint))
         kz_checkpoint_command(self->path, owner);
-    if (kz_is_among(owner, "run|calibrate|sweep|optimise") && strcmp(owner, command_of(self)) != 0)
+    if (kz_is_among(owner, "run|calibrate|sweep|optimise|design") &&
+        strcmp(owner, command_of(self)) != 0)
         return kz_refuse(error,
                          "%s holds unfinished work of kudzu %s; finish that with --resume, discard "
                          "it with --overwrite and no --resume, or name another file with -o",

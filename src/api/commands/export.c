@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "io/temporary_file.h"
 #include "report/csv/export_table.h"
+#include "report/export_sites.h"
 #include "report/picture/export.h"
 #include "result/ensemble.h"
 
@@ -139,8 +140,29 @@ static bool export_map(const kz_call *call, kz_result *result, file_format forma
     return write_map(call, result, map, snapshot, format, path, error);
 }
 
+static bool export_sites(const kz_call *call, const char *path, kz_error *error) {
+    kz_result *result = kz_result_or_study_open_among(call->memory, call->operands[0], error);
+    kz_temporary_file temporary = {0};
+    bool ok = result &&
+              (result->is_design ||
+               kz_refuse(error, "%s has no sites; kudzu design makes them", result->path)) &&
+              kz_check_sites_path(path, &result->header.grid, error) &&
+              kz_call_check_use(call, "step", false, "a map", error) &&
+              kz_call_check_use(call, "as", false, "a .tif or .asc", error) &&
+              kz_call_refuse_group(call, KZ_OPTIONS_OVERLAY | KZ_OPTIONS_RECORDS, "a .png or .gif",
+                                   error) &&
+              kz_call_begin_temporary(call, &temporary, path, error) &&
+              kz_write_sites(&result->arrays, &result->header.grid, &temporary, error) &&
+              kz_temporary_file_commit(&temporary, error);
+    kz_temporary_file_free(&temporary);
+    kz_result_close(result);
+    return ok && kz_call_wrote(call, path, error);
+}
+
 static bool run_export(const kz_call *call, kz_error *error) {
     const char *path = kz_call_output(call, NULL, error);
+    if (path && strcmp(call->operands[1], "sites") == 0)
+        return export_sites(call, path, error);
     file_format format = GEOTIFF;
     if (!path || !find_format(path, &format, error) ||
         !kz_call_check_use(call, "as", format == GEOTIFF || format == ASCII, "a .tif or .asc",

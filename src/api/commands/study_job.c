@@ -2,6 +2,7 @@
 
 #include "base/clock.h"
 #include "ensemble/description.h"
+#include "report/report.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -175,6 +176,18 @@ kz_result *kz_study_job_commit(kz_study_job *self, int count, kz_error *error) {
          ok;
     const char *path = diverted ? temporaries[0]->target : destination->path;
     return ok ? kz_writer_result(self->writer, path, error) : NULL;
+}
+
+/* A finished study lacks its page if it was killed just before that. */
+bool kz_study_job_write_page(kz_study_job *self, kz_side_file *page, kz_result *result,
+                             kz_error *error) {
+    kz_temporary_file *temporary = &page->temporary;
+    bool in_the_way = page->seen.inode && !kz_call_has(self->destination.call, "overwrite");
+    if (self->destination.finished)
+        return in_the_way || (kz_temporary_file_begin(temporary, page->path, error) &&
+                              kz_report(&result, 1, NULL, temporary, error));
+    return (!in_the_way || kz_study_job_keep_both(self, page, error)) &&
+           kz_report(&result, 1, NULL, temporary, error);
 }
 
 void kz_study_job_end(kz_study_job *self, bool complete) {

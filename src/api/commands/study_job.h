@@ -1,4 +1,4 @@
-/* A study on its way from a call to its files, for calibrate, sweep and optimise. */
+/* A study on its way from a call to its files, for calibrate, sweep, optimise and design. */
 #pragma once
 
 #include "api/commands/destination.h"
@@ -53,6 +53,10 @@ bool kz_study_job_keep_both(const kz_study_job *self, kz_side_file *file, kz_err
 /* Commits the first `count` side files, which are written, and then the result; so a result that is
  * finished has them all. The caller closes what it gives. */
 kz_result *kz_study_job_commit(kz_study_job *self, int count, kz_error *error);
+
+/* Draws the result into a side file, after the commit or for a study that is `finished`. */
+bool kz_study_job_write_page(kz_study_job *self, kz_side_file *page, kz_result *result,
+                             kz_error *error);
 
 /* Removes the checkpoint if the study is `complete`, and frees the rest. */
 void kz_study_job_end(kz_study_job *self, bool complete);

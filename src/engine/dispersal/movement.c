@@ -99,8 +99,8 @@ size_t kz_movement_bytes(const kz_scenario *scenario, const kz_population *popul
          stage++) {
         kz_travellers who = {scenario, world, population, &population->stages[stage].movement};
         if (who.list->count > 0)
-            bytes += kz_kernels_change(who.list) ? kz_portions_bytes(who, &PLANNER)
-                                                 : plan_bytes(who, who.list, 1);
+            bytes += kz_kernels_change(who) ? kz_portions_bytes(who, &PLANNER)
+                                            : plan_bytes(who, who.list, 1);
     }
     return bytes;
 }
@@ -108,7 +108,7 @@ size_t kz_movement_bytes(const kz_scenario *scenario, const kz_population *popul
 static bool open_stage(kz_run *run, int stage, kz_error *error) {
     struct kz_movement *movement = &run->movement[stage];
     const kz_kernels *list = &run->population->stages[stage].movement;
-    if (!kz_kernels_change(list))
+    if (!kz_kernels_change((kz_travellers){run->scenario, run->world, run->population, list}))
         return open_plan(movement, run, list, 1, error);
     movement->portions = kz_portions_open(run, list, &PLANNER, error);
     return movement->portions;

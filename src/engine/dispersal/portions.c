@@ -1,6 +1,7 @@
 #include "engine/dispersal/portions.h"
 
 #include "engine/ecology/density.h"
+#include "engine/management/scaling.h"
 
 #include <stdlib.h>
 
@@ -163,6 +164,9 @@ bool kz_send_portions(kz_run *run, kz_portions *portions, kz_portion_sender *sen
         portion.share = first->varying_share ? kz_local_rate(run, first->varying_share)
                         : portion.takes_rest ? kz_field_of(earlier->left, NULL)
                                              : kz_field_of(kz_share_of_group(group), NULL);
+        int entry = (int)(first - portions->who.list->entries);
+        bool is_scaled = group->count == 1 && kz_scaled_entries_of(portions->who) >> entry & 1;
+        portion.factors = is_scaled ? kz_dispersal_factors(run, entry) : NULL;
         if (portion.share.number > 0 &&
             !send_group(run, portions, index, &portion, send, self, error))
             return false;

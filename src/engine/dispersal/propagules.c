@@ -57,7 +57,7 @@ static const kz_planner PLANNER = {sizeof(planned), open_plan, close_plan, plan_
 bool kz_plan_propagules(kz_transport *dispersal, const kz_scenario *scenario,
                         const kz_population *population, const kz_world *world, kz_error *error) {
     kz_travellers who = {scenario, world, population, &population->dispersal};
-    if (!kz_kernels_change(who.list))
+    if (!kz_kernels_change(who))
         return kz_transport_plan(dispersal, who, 1, error);
     kz_mixture mixture;
     bool ok = kz_mixture_of(&mixture, who, NULL, error);

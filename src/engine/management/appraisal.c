@@ -2,12 +2,6 @@
 
 #include "engine/update.h"
 
-static double discount_factor(const kz_run *run, double rate) {
-    const kz_calendar *calendar = &run->scenario->calendar;
-    double periods = calendar->given ? kz_step_days(calendar) / 365.25 : 1;
-    return pow(1 + rate, -periods * run->step);
-}
-
 /* The step's sum of what has the same value everywhere, if the series has that; or NULL. */
 static const uint64_t *count_in_series(const kz_run *run, const kz_valuation *valuation) {
     const kz_population *population = run->population;
@@ -46,7 +40,7 @@ static bool sum_impact(kz_run *run, int entry, kz_error *error) {
                          "them with times",
                          impact->value.source);
     double worth = kz_reading_now(run->quantities, &impact->value).number *
-                   discount_factor(run, impact->discount);
+                   kz_discount_factor(run->scenario, impact->discount, run->step);
     for (uint32_t magnitude = 0; magnitude < KZ_MAGNITUDES; magnitude++) {
         double to_whole = ldexp(1, kz_fraction_bits(magnitude));
         if (!(manager->values[entry].magnitudes >> magnitude & 1))
@@ -87,7 +81,8 @@ bool kz_appraise(kz_run *run, kz_error *error) {
 }
 
 void kz_clear_appraisal(kz_run *run) {
-    int count = run->manager ? run->manager->account_count - KZ_ACCOUNT_IMPACTS : 0;
+    int count =
+        run->manager ? kz_first_clear_account(run->scenario, run->world) - KZ_ACCOUNT_IMPACTS : 0;
     if (count > 0)
         run->backend->clear(run->backend, kz_accounts_now(run) + KZ_ACCOUNT_IMPACTS,
                             (size_t)count * sizeof(kz_account));

@@ -3,7 +3,9 @@
 #include "engine/management/feasibility.h"
 
 #include "engine/management/plan_coverage.h"
+#include "engine/management/surveys.h"
 #include "scenario/quantity.h"
+#include "world/trap_sites.h"
 
 #include <stdlib.h>
 
@@ -11,7 +13,7 @@
  */
 static const double SLACK = 1e-6;
 
-/* Shares of a cell, without the quantity's number. */
+/* Shares of a cell times the map of its cost, without the quantities' numbers. */
 typedef struct {
     bool known;
     uint64_t map_version;
@@ -32,7 +34,7 @@ typedef struct {
         needs_no_survey; /* as one is switched off, so responses are not blamed for doing nothing */
     int open;            /* entries that are not yet known to act */
     cover_summary survey_areas[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
-    float *shares, *ranks; /* of a row */
+    float *shares, *ranks, *costs; /* of a row */
 } dry_run;
 
 static bool is_zero(const dry_run *self, const kz_quantity *quantity) {
@@ -53,19 +55,20 @@ static bool misses_cells(const dry_run *self, const kz_treatment *treatment) {
 }
 
 /* `treatment` is NULL for a survey. */
-static void measure_cover(const dry_run *self, const kz_quantity *where,
+static void measure_cover(const dry_run *self, const kz_quantity *where, const kz_quantity *cost,
                           const kz_treatment *treatment, cover_summary *summary) {
     const kz_grid *grid = &self->world->grid;
     kz_quantity_in_step reading = kz_landscape_read(self->landscape, where);
     kz_cover path = treatment ? kz_cover_of_path(treatment, grid) : (kz_cover){0};
-    if (!reading.has_map && !path.point_count) {
+    kz_quantity_in_step costs = kz_landscape_read(self->landscape, cost);
+    if (!reading.has_map && !costs.has_map && !path.point_count) {
         *summary = (cover_summary){.sum = (double)self->world->inside_count, .most = 1, .first = 1};
         return;
     }
     bool ranked = treatment && !treatment->responds && treatment->priority == KZ_HIGHEST_FIRST &&
                   number_now(self, &treatment->ranking) > 0;
     uint64_t map_version =
-        reading.map_version +
+        reading.map_version + 5 * costs.map_version +
         (ranked ? 3 * kz_landscape_read(self->landscape, &treatment->ranking).map_version : 0);
     if (summary->known && summary->map_version == map_version)
         return;
@@ -77,12 +80,14 @@ static void measure_cover(const dry_run *self, const kz_quantity *where,
             continue;
         if (ranked)
             kz_landscape_map(self->landscape, &treatment->ranking, row, 1, self->ranks);
+        if (costs.has_map)
+            kz_landscape_map(self->landscape, cost, row, 1, self->costs);
         for (int col = 0; col < grid->cols; col++) {
-            double share = self->shares[col];
+            double share = (double)self->shares[col] * (costs.has_map ? self->costs[col] : 1);
             float rank = ranked ? self->ranks[col] : 0;
             summary->sum += share;
             summary->most = share > summary->most ? share : summary->most;
-            if (share > 0 && (rank > top || (rank == top && share < summary->first))) {
+            if (self->shares[col] > 0 && (rank > top || (rank == top && share < summary->first))) {
                 summary->first = share;
                 top = rank;
             }
@@ -102,24 +107,34 @@ static double money_left(const dry_run *self, const kz_event *event) {
 }
 
 /* That of a share of 1, or 0 where no budget is at stake. A budget of 0 is meant to buy nothing. */
-static double price_of(const dry_run *self, const kz_quantity *where, double cost_per_ha) {
+static double price_of(const dry_run *self, const kz_quantity *where, const kz_quantity *cost) {
     return isfinite(self->budget) && self->budget > 0
-               ? cost_per_ha * kz_cell_hectares(&self->world->grid) * number_now(self, where)
+               ? number_now(self, cost) * kz_cell_hectares(&self->world->grid) *
+                     number_now(self, where)
                : 0;
+}
+
+static double cost_of_survey(dry_run *self, int entry, double price) {
+    const kz_survey_spec *survey = &self->scenario->management->surveys[entry];
+    if (survey->sites)
+        return kz_price_of_traps(survey, &self->world->traps[entry], self->landscape,
+                                 &self->world->grid);
+    measure_cover(self, &survey->where, &survey->cost, NULL, &self->survey_areas[entry]);
+    return price * self->survey_areas[entry].sum;
 }
 
 static kz_feasibility try_survey(dry_run *self, const kz_event *event) {
     const kz_survey_spec *survey = &self->scenario->management->surveys[event->entry];
-    double price = price_of(self, &survey->where, survey->cost_per_ha);
+    double price = price_of(self, &survey->where, &survey->cost);
     double left = money_left(self, event);
-    if (price > 0) {
-        measure_cover(self, &survey->where, NULL, &self->survey_areas[event->entry]);
-        self->spent[event->budget_slot] += fmin(price * self->survey_areas[event->entry].sum, left);
-    }
+    if (price > 0 && !survey->delimits && !survey->stop_after_clear)
+        self->spent[event->budget_slot] += fmin(cost_of_survey(self, event->entry, price), left);
     if (number_now(self, &survey->where) == 0)
         return (kz_feasibility){.status = KZ_OUT_OF_SEASON, .key = "where"};
     if (number_now(self, &survey->detect) == 0)
         return (kz_feasibility){.status = KZ_OUT_OF_SEASON, .key = "detect"};
+    if (survey->delimits && !self->has_surveyed)
+        return (kz_feasibility){.status = KZ_NO_SURVEY_BEFORE, .key = "where"};
     self->has_surveyed = true;
     if (!kz_coverage_add_survey(self->coverage, event->entry))
         return (kz_feasibility){.status = KZ_NO_CELLS, .key = "where"};
@@ -131,7 +146,7 @@ static kz_feasibility try_survey(dry_run *self, const kz_event *event) {
 static const char *idle_effect(const dry_run *self, const kz_treatment *treatment) {
     bool kills = !is_zero(self, &treatment->kill);
     bool removes = treatment->removes_hosts && !is_zero(self, &treatment->remove_hosts);
-    if (treatment->protect_steps > 0 || kills == removes ||
+    if (treatment->protect_steps > 0 || treatment->scale.steps > 0 || kills == removes ||
         number_now(self, kills ? &treatment->kill : &treatment->remove_hosts) > 0)
         return NULL;
     return kills ? "kill" : "remove_hosts";
@@ -148,13 +163,15 @@ static double least_spent(const cover_summary *cover, double price, double left,
 static kz_feasibility try_treatment(dry_run *self, const kz_event *event) {
     const kz_treatment *treatment = &self->scenario->management->treatments[event->entry];
     cover_summary *cover = &self->covers[event->entry];
-    double price = price_of(self, &treatment->where, treatment->cost_per_ha);
+    double price = treatment->release ? 0 : price_of(self, &treatment->where, &treatment->cost);
     double left = money_left(self, event);
     if (price > 0)
-        measure_cover(self, &treatment->where, treatment, cover);
-    if (price > 0 && !treatment->responds)
+        measure_cover(self, &treatment->where, &treatment->cost, treatment, cover);
+    bool has_costs = kz_landscape_read(self->landscape, &treatment->cost).has_map;
+    if (price > 0 && !treatment->responds && !treatment->stop_after_clear)
         self->spent[event->budget_slot] += least_spent(
-            cover, price, left, !kz_landscape_read(self->landscape, &treatment->where).has_map);
+            cover, price, left,
+            !kz_landscape_read(self->landscape, &treatment->where).has_map && !has_costs);
     const char *idle =
         number_now(self, &treatment->where) == 0 ? "where" : idle_effect(self, treatment);
     if (idle)
@@ -168,9 +185,9 @@ static kz_feasibility try_treatment(dry_run *self, const kz_event *event) {
         return (kz_feasibility){.status = KZ_NO_SURVEY_NEAR, .key = "where"};
     const kz_introduction *release = treatment->release;
     bool is_even = release && !release->rate.given && !release->place.counts_from_records &&
-                   !release->amount.given;
+                   !release->amount.given && !has_costs;
     double released =
-        is_even && self->budget > 0 ? treatment->cost_per_individual * release->count : 0;
+        is_even && self->budget > 0 ? number_now(self, &treatment->cost) * release->count : 0;
     if (released > left * (1 + SLACK))
         return (kz_feasibility){KZ_UNPAID, "where", left, released};
     if (price * cover->first > left * (1 + SLACK))
@@ -189,6 +206,9 @@ static bool has_idle_response(const dry_run *self) {
     const kz_management *plan = self->scenario->management;
     for (int i = 0; i < plan->treatment_count; i++)
         if (plan->treatments[i].responds && self->feasibility->treatments[i].status != KZ_ACTS)
+            return true;
+    for (int i = 0; i < plan->survey_count; i++)
+        if (plan->surveys[i].delimits && self->feasibility->surveys[i].status != KZ_ACTS)
             return true;
     return false;
 }
@@ -237,6 +257,7 @@ static void initialise(dry_run *self) {
     for (int i = 0; i < plan->treatment_count; i++) {
         const kz_treatment *treatment = &plan->treatments[i];
         bool harmless = is_zero(self, &treatment->kill) && treatment->protect_steps == 0 &&
+                        treatment->scale.steps == 0 &&
                         (!treatment->removes_hosts || is_zero(self, &treatment->remove_hosts));
         if (treatment->release)
             harmless = treatment->release->count == 0;
@@ -258,7 +279,8 @@ bool kz_find_feasibility(kz_plan_feasibility *feasibility, const kz_scenario *sc
     bool ok = (self.landscape = kz_landscape_open(scenario, world, error)) &&
               (self.coverage = kz_plan_coverage_open(scenario, world, self.landscape, error)) &&
               (self.shares = kz_allocate((size_t)world->grid.cols, sizeof(float), error)) &&
-              (self.ranks = kz_allocate((size_t)world->grid.cols, sizeof(float), error));
+              (self.ranks = kz_allocate((size_t)world->grid.cols, sizeof(float), error)) &&
+              (self.costs = kz_allocate((size_t)world->grid.cols, sizeof(float), error));
     for (int step = 0; ok && self.open > 0 && step <= last_step; step++)
         ok = try_step(&self, step, error);
     for (int i = 0; ok && i < plan->treatment_count; i++)
@@ -271,5 +293,6 @@ bool kz_find_feasibility(kz_plan_feasibility *feasibility, const kz_scenario *sc
     free(self.step_events.events);
     free(self.shares);
     free(self.ranks);
+    free(self.costs);
     return ok;
 }

@@ -9,7 +9,7 @@ _Static_assert((int)KZ_MAX_PATH_POINTS == (int)KZ_PATH_SLOTS, "a pass holds a wh
 _Static_assert((int)KZ_MAX_ZONE_CODES < (int)KZ_BINS, "each code has a bin");
 
 bool kz_is_allocated(const kz_management *plan, const kz_treatment *treatment) {
-    return isfinite(plan->budget.amount) && kz_has_cost(treatment);
+    return isfinite(plan->budget.amount) && treatment->has_cost;
 }
 
 int kz_rank_bits(const kz_management *plan, const kz_treatment *treatment, kz_type finds) {
@@ -47,10 +47,19 @@ kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event) {
     kz_turn_pass_to(run, event);
     if (!event)
         return &manager->pass;
-    double budget = kz_period_budget(&manager->plan->budget);
+    const kz_management *plan = manager->plan;
+    double budget = kz_period_budget(&plan->budget);
     manager->pass.remaining = (kz_remaining_budget){
         budget, isfinite(budget) ? nextafter(budget, INFINITY) - budget : 0,
-        manager->spent + event->budget_slot, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount};
+        manager->spent + event->budget_slot, &kz_accounts_now(run)[KZ_ACCOUNT_COST].amount,
+        kz_discount_factor(run->scenario, plan->discount, run->step)};
+    int stop = event->is_treatment ? plan->treatments[event->entry].stop_after_clear
+                                   : plan->surveys[event->entry].stop_after_clear;
+    if (stop && run->step > 0) {
+        int account =
+            kz_stopping_account(run->scenario, run->world, event->is_treatment, event->entry);
+        manager->pass.needed = &kz_accounts_now(run)[account - manager->account_count].count;
+    }
     return &manager->pass;
 }
 
@@ -73,6 +82,8 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
     kz_quantity_in_step reading = kz_reading_now(run->quantities, quantity);
     if (!reading.has_map || reading.number == 0) {
         *summary = (kz_map_summary){.sum = (double)run->world->inside_count,
+                                    .least = 1,
+                                    .most = 1,
                                     .magnitudes = 1U << kz_magnitude_of(1)};
         return true;
     }
@@ -91,7 +102,7 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
     float *line = kz_allocate((size_t)grid->cols, sizeof *line, error);
     if (!line)
         return false;
-    *summary = (kz_map_summary){true, reading.map_version, 0, 0};
+    *summary = (kz_map_summary){true, reading.map_version, .least = INFINITY};
     for (int row = 0; row < grid->rows; row++) {
         if (drawn.cells)
             kz_download_rows(run->backend, &run->state.shape, drawn, row, 1, line);
@@ -99,6 +110,9 @@ bool kz_summarise_map(kz_run *run, const kz_quantity *quantity, kz_map_summary *
             kz_landscape_map(run->landscape, quantity, row, 1, line);
         for (int col = 0; col < grid->cols; col++) {
             summary->sum += line[col];
+            summary->most = line[col] > summary->most ? line[col] : summary->most;
+            if (line[col] > 0 && line[col] < summary->least)
+                summary->least = line[col];
             summary->magnitudes |= (uint32_t)(line[col] > 0) << kz_magnitude_of(line[col]);
         }
     }

@@ -11,6 +11,7 @@ typedef struct {
     bool known;
     uint64_t map_version;
     double sum;
+    float least, most;   /* of its values above 0 */
     uint32_t magnitudes; /* a bit for each kz_magnitude_of its values above 0 */
 } kz_map_summary;
 
@@ -40,21 +41,21 @@ typedef struct kz_manager {
     uint8_t *near;
     uint8_t *undecided; /* tiles for each round of the radix select; the event's sums follow */
     kz_event_sums *event_sums;
+    kz_survey_tally *tallies; /* of each population; NULL if nothing needs them */
 
     kz_plane zones[KZ_MAX_ZONES];
 
-    kz_reach reach; /* the furthest that any treatment looks from a detection */
+    kz_reach reach; /* the furthest that any entry looks from a detection */
+    int last_response;
     kz_map_summary survey_areas[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
-    kz_step_events step_events; /* of the step */
     kz_management_pass pass;
 } kz_manager;
 
 /* The accounts of the run's step, in the back end's memory. */
 kz_account *kz_accounts_now(const kz_run *run);
 
-/* Starts the pass afresh, with the remaining budget and the random streams of the event, unless
- * that is NULL.
- */
+/* Starts the pass afresh, with the remaining budget, the stopping rule and the random streams of
+ * the event, unless that is NULL. */
 kz_management_pass *kz_begin_pass(kz_run *run, const kz_event *event);
 
 /* Makes the pass one over that run's population, with the same event. */

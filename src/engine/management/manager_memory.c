@@ -67,6 +67,10 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *s
         buffers |= treatment->buffer > 0;
         isolates |= treatment->priority == KZ_OUTLIERS_FIRST;
     }
+    for (int i = 0; i < plan->survey_count; i++) {
+        rank_bytes = plan->surveys[i].delimits && !rank_bytes ? 2 : rank_bytes;
+        buffers |= plan->surveys[i].buffer > 0;
+    }
     manager->nearest = piece(scratch, buffers ? cells * sizeof(uint16_t) : 0);
     manager->neighbours = piece(scratch, isolates ? cells * sizeof(uint16_t) : 0);
     manager->scan_bytes = scratch->used;
@@ -75,6 +79,7 @@ static void lay_out_scratch(kz_manager *manager, const kz_state *state, block *s
     manager->near = piece(scratch, tiles);
     manager->undecided = piece(scratch, KZ_MOST_ROUNDS * tiles);
     manager->event_sums = piece(scratch, sizeof *manager->event_sums);
+    manager->tallies = piece(scratch, KZ_MAX_POPULATIONS * sizeof *manager->tallies);
 }
 
 void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_world *world,
@@ -90,7 +95,7 @@ void kz_want_management(kz_state *state, const kz_scenario *scenario, const kz_w
     for (int i = 0; i < plan->response_count; i++)
         kz_state_want_map(state, KZ_STATE_BACKLOG + i,
                           kz_narrowest_for(most_found(scenario, world)));
-    if (plan->survey_count && options.maps)
+    if (plan->survey_count && (options.maps || options.found))
         kz_state_want_map(state, KZ_STATE_FOUND, type_of_all_finds(scenario, world));
     block scratch = {0};
     lay_out_scratch(&(kz_manager){.plan = plan}, state, &scratch);
@@ -163,12 +168,16 @@ bool kz_manager_open(kz_run *run, kz_error *error) {
         manager->backlogs[i] = kz_state_plane(&run->state, KZ_STATE_BACKLOG + i);
     lay_out_scratch(manager, &run->state,
                     &(block){kz_state_memory(&run->state, KZ_STATE_MANAGEMENT_SCRATCH), 0});
+    if (!kz_has_freedom(run->scenario) && !plan->stopping_count)
+        manager->tallies = NULL;
+    if (!kz_plan_fits(plan, &world->grid, error))
+        return false;
+    manager->last_response = kz_has_freedom(run->scenario) ? kz_last_response(run->scenario) : -1;
     double reach = 0;
-    for (int i = 0; i < plan->treatment_count; i++) {
-        if (!kz_treatment_fits(&plan->treatments[i], &world->grid, error))
-            return false;
+    for (int i = 0; i < plan->survey_count; i++)
+        reach = fmax(reach, plan->surveys[i].buffer);
+    for (int i = 0; i < plan->treatment_count; i++)
         reach = fmax(reach, kz_treatment_reach(&plan->treatments[i], &world->grid));
-    }
     manager->reach = kz_reach_of(reach, &world->grid);
     for (int i = 0; i < plan->zone_count; i++)
         if (!share_zone(run, i, error))
@@ -200,7 +209,5 @@ bool kz_manager_take_known_cells(kz_run *run, kz_error *error) {
 }
 
 void kz_manager_close(kz_run *run) {
-    if (run->manager)
-        free(run->manager->step_events.events);
     free(run->manager);
 }

@@ -52,7 +52,8 @@ static bool may_be_fixed_by_study(kz_entry_status status, const kz_varied *varie
         [KZ_NO_CELLS] = "layers|where|detect|kill|remove_hosts|protect_steps|path|radius",
         [KZ_NO_SURVEY_NEAR] = SCHEDULE_KEYS "|layers|where|detect|buffer|path|radius",
         [KZ_NO_SURVEY_BEFORE] = SCHEDULE_KEYS "|otherwise|value|monthly",
-        [KZ_UNPAID] = SCHEDULE_KEYS "|budget|cost|count|cost_per_ha|where|path|radius|layers",
+        [KZ_UNPAID] =
+            SCHEDULE_KEYS "|budget|cost|count|cost_per_ha|cost_per_site|where|path|radius|layers",
         [KZ_PARTLY_PAID] = SCHEDULE_KEYS "|budget|cost_per_ha|where|path|radius|layers",
     };
     return kz_is_varied(varied, "surveys|treatments|species|budget|layers", keys[status]);
@@ -128,7 +129,8 @@ static void explain(const kz_scenario *scenario, plan_entry entry, char *text, s
                   "earlier, or %s",
                   entry.release ? "release later, by `every` or `at_steps`; without a schedule a "
                                   "release has one occasion"
-                                : "treat later");
+                  : entry.is_treatment ? "treat later"
+                                       : "delimit later, or list this entry after the others");
         break;
     default:
         explain_budget_shortfall(scenario->management, entry, text, size);
@@ -186,7 +188,8 @@ static bool check_entries(const kz_reader *reader, const kz_scenario *scenario,
 
 static bool has_price(const kz_value *list) {
     KZ_EACH_VALUE (entry, list)
-        if (kz_given(entry, "cost_per_ha") || kz_given(entry, "cost"))
+        if (kz_given(entry, "cost_per_ha") || kz_given(entry, "cost_per_site") ||
+            kz_given(entry, "cost"))
             return true;
     return false;
 }
@@ -201,11 +204,12 @@ static bool check_prices(const kz_reader *reader, const kz_management *plan,
     return !isfinite(plan->budget.amount) || has_priced_release ||
            has_price(kz_value_find(top, "surveys")) ||
            has_price(kz_value_find(top, "treatments")) ||
-           kz_is_varied(varied, "surveys|treatments|species", "cost_per_ha|cost") ||
-           kz_refuse_doubtful_value(reader, kz_value_find(top, "budget"),
-                                    "limits nothing, as no survey or treatment has a "
-                                    "`cost_per_ha`%s. Give them one, or remove the budget",
-                                    species ? ", and no release a `cost`" : "");
+           kz_is_varied(varied, "surveys|treatments|species", "cost_per_ha|cost_per_site|cost") ||
+           kz_refuse_doubtful_value(
+               reader, kz_value_find(top, "budget"),
+               "limits nothing, as no survey or treatment has a "
+               "`cost_per_ha` or `cost_per_site`%s. Give them one, or remove the budget",
+               species ? ", and no release a `cost`" : "");
 }
 
 bool kz_check_plan(const kz_scenario *scenario, const kz_world *world, const kz_varied *varied,
@@ -230,7 +234,8 @@ static void format_zero_setting(const kz_scenario *scenario, plan_entry entry,
     }
     const kz_management *plan = scenario->management;
     const char *key = entry.verdict->key;
-    bool responds = entry.is_treatment && plan->treatments[entry.index].responds;
+    bool responds = entry.is_treatment ? plan->treatments[entry.index].responds
+                                       : plan->surveys[entry.index].delimits;
     snprintf(setting, SETTING_SIZE, "%s.[%d].%s=%s", entry.is_treatment ? "treatments" : "surveys",
              entry.index, key, responds && strcmp(key, "where") == 0 ? "(\"detected\", 0)" : "0");
 }

@@ -83,8 +83,9 @@ static void read_row(const kz_plan_coverage *self, const kz_quantity *quantity, 
 
 bool kz_coverage_add_survey(kz_plan_coverage *self, int survey) {
     const kz_survey_spec *spec = &self->plan->surveys[survey];
-    if (!kz_landscape_read(self->landscape, &spec->where).has_map &&
-        !kz_landscape_read(self->landscape, &spec->detect).has_map) {
+    /* A trap finds beyond the cells in which its layers are above 0. */
+    if (spec->sites || (!kz_landscape_read(self->landscape, &spec->where).has_map &&
+                        !kz_landscape_read(self->landscape, &spec->detect).has_map)) {
         self->all_searched = true;
         return true;
     }
@@ -120,7 +121,8 @@ static bool find_treated(kz_plan_coverage *self, const kz_treatment *treatment, 
         read_row(self, &treatment->remove_hosts, row, self->more_effects);
     bool any = false;
     for (int col = 0; col < cols; col++) {
-        bool acts = treatment->protect_steps > 0 || self->effects[col] > 0 ||
+        bool acts = treatment->protect_steps > 0 || treatment->scale.steps > 0 ||
+                    self->effects[col] > 0 ||
                     (treatment->removes_hosts && self->more_effects[col] > 0);
         self->shares[col] = acts ? self->shares[col] : 0;
         any |= self->shares[col] > 0;

@@ -2,18 +2,15 @@
 
 #include "engine/ecology/delays.h"
 #include "engine/introductions.h"
+#include "engine/management/cell_choice.h"
 #include "engine/management/protection.h"
-
-/* So that a centre that lies exactly on the rim is inside, whatever the rounding. */
-static float squared_with_margin(double metres) {
-    return (float)(metres * metres * (1 + 2e-6));
-}
+#include "engine/management/scaling.h"
 
 kz_cover kz_cover_of_path(const kz_treatment *treatment, const kz_grid *grid) {
     kz_cover cover = {.cell_width = (float)kz_grid_cell_width(grid),
                       .cell_height = (float)kz_grid_cell_height(grid),
                       .point_count = (int)treatment->path.count / 2,
-                      .radius_squared = squared_with_margin(treatment->radius),
+                      .radius_squared = kz_squared_with_margin(treatment->radius),
                       .first_row = grid->rows};
     double reach = 1.01 * treatment->radius / kz_grid_cell_height(grid) + 1;
     for (size_t i = 0; i < treatment->path.count / 2; i++) {
@@ -37,16 +34,10 @@ static kz_prioritisation prioritisation_of(kz_run *run, const kz_treatment *trea
     };
     const kz_manager *manager = run->manager;
     const kz_grid *grid = &run->world->grid;
-    kz_prioritisation prioritisation = {
-        .ranking = kz_is_allocated(manager->plan, treatment) ? rankings[treatment->priority]
-                                                             : KZ_RANK_ALIKE,
-        .backlog = backlog,
-        .buffer_squared = squared_with_margin(treatment->buffer),
-        .buffer = kz_reach_of(treatment->buffer, grid),
-        .neighbourhood = kz_reach_of(kz_treatment_reach(treatment, grid), grid),
-    };
-    if (prioritisation.buffer.rows > 0 || prioritisation.buffer.cols > 0)
-        prioritisation.nearest = manager->nearest;
+    kz_prioritisation prioritisation = kz_around_backlog(run, backlog, treatment->buffer);
+    if (kz_is_allocated(manager->plan, treatment))
+        prioritisation.ranking = rankings[treatment->priority];
+    prioritisation.neighbourhood = kz_reach_of(kz_treatment_reach(treatment, grid), grid);
     if (prioritisation.ranking == KZ_RANK_BY_ISOLATION)
         prioritisation.neighbours = manager->neighbours;
     if (prioritisation.ranking == KZ_RANK_BY_LAYER)
@@ -58,7 +49,6 @@ static kz_treatment_effect effect_of(kz_run *run, const kz_treatment *treatment)
     double *treated_hectares = &kz_accounts_now(run)[KZ_ACCOUNT_TREATED].amount;
     if (treatment->release)
         return (kz_treatment_effect){.released_stage = treatment->release->stage,
-                                     .price = treatment->cost_per_individual,
                                      .treated_hectares = treated_hectares};
     kz_quantity_in_step where = kz_reading_now(run->quantities, &treatment->where);
     double hectares =
@@ -68,12 +58,16 @@ static kz_treatment_effect effect_of(kz_run *run, const kz_treatment *treatment)
         .stages = treatment->target.stages,
         .protected_until =
             treatment->protect_steps ? (uint32_t)(run->step + treatment->protect_steps) : 0,
-        .price = hectares * treatment->cost_per_ha,
         .hectares = hectares,
         .treated_hectares = treated_hectares,
     };
     if (treatment->removes_hosts)
         effect.remove_hosts = kz_field_now(run->quantities, &treatment->remove_hosts);
+    if (!treatment->scale.steps)
+        return effect;
+    effect.scaled = kz_scaled_cells_of(run, treatment);
+    effect.scaled_until = (uint32_t)(run->step + treatment->scale.steps);
+    effect.stages = treatment->kill.given ? effect.stages : 0;
     return effect;
 }
 
@@ -95,47 +89,6 @@ static kz_queue queue_of(const kz_run *run, const kz_treatment *treatment, doubl
     return queue;
 }
 
-static int rounds_of(const kz_queue *queue) {
-    return queue->price > 0 ? (queue->rank_bits + queue->tie_bits - 1) / KZ_BIN_BITS + 1 : 0;
-}
-
-static void clear_event_sums(const kz_run *run, int rounds) {
-    const kz_manager *manager = run->manager;
-    const uint8_t *end = (const uint8_t *)(manager->event_sums->allocation.rounds + rounds);
-    run->backend->clear(run->backend, manager->undecided, (size_t)(end - manager->undecided));
-}
-
-static void rank_cells(kz_run *run, const uint8_t *only) {
-    kz_manager *manager = run->manager;
-    kz_management_pass *pass = &manager->pass;
-    const kz_prioritisation *prioritisation = &pass->with.treatment_pass.prioritisation;
-    kz_queue *queue = &pass->with.treatment_pass.queue;
-    if (prioritisation->nearest || prioritisation->neighbours ||
-        prioritisation->ranking == KZ_RANK_BY_REMOTENESS) {
-        for (int i = 0; i < KZ_SUMS; i++)
-            pass->totals.sums[i] = &queue->allocation->centre[i];
-        kz_run_management(run, KZ_MANAGE_SCAN, only);
-    }
-    if (rounds_of(queue) == 0)
-        kz_run_management(run, KZ_MANAGE_PRIORITISE, only);
-    for (queue->round = 0; queue->round < rounds_of(queue); queue->round++) {
-        kz_round *round = &queue->allocation->rounds[queue->round];
-        pass->totals = (kz_totals){.bins = round->bins, .groups = round->groups};
-        queue->undecided =
-            manager->undecided + (size_t)queue->round * kz_tile_count(&run->state.shape);
-        kz_run_management(run, queue->round ? KZ_MANAGE_SIFT : KZ_MANAGE_PRIORITISE, only);
-        kz_run_management(run, KZ_MANAGE_CLOSE_ROUND, NULL);
-        only = queue->round ? queue->undecided : only;
-    }
-}
-
-static kz_plane backlog_of(const kz_manager *manager, int entry) {
-    int responses = 0;
-    for (int i = 0; i < entry; i++)
-        responses += manager->plan->treatments[i].responds;
-    return manager->plan->treatments[entry].responds ? manager->backlogs[responses] : (kz_plane){0};
-}
-
 /* Each kind of host has a pass of its own, and the cover is charged once. */
 static void treat_parts(kz_run *run, const kz_event *event, const uint8_t *only) {
     kz_manager *manager = run->manager;
@@ -150,7 +103,7 @@ static void treat_parts(kz_run *run, const kz_event *event, const uint8_t *only)
             continue;
         (treatment->release ? kz_before_gains : kz_before_losses)(part);
         kz_follow_protection(part,
-                             KZ_BEFORE_TREATMENT + (uint32_t)(event - manager->step_events.events));
+                             KZ_BEFORE_TREATMENT + (uint32_t)(event - run->step_events.events));
         kz_turn_pass_to(part, event);
         effect->protection = kz_state_plane(&part->state, KZ_STATE_PROTECTION);
         effect->parts = kz_protected_parts_of(part);
@@ -167,32 +120,32 @@ static void treat_parts(kz_run *run, const kz_event *event, const uint8_t *only)
 bool kz_treat_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
     const kz_treatment *treatment = &manager->plan->treatments[event->entry];
-    if (kz_reading_now(run->quantities, &treatment->where).number == 0)
+    double share = kz_reading_now(run->quantities, &treatment->where).number;
+    if (share == 0)
         return true;
     if (treatment->release &&
         !kz_map_release(run, treatment->release, (uint32_t)event->repeat, manager->wanted, error))
         return false;
     kz_management_pass *pass = kz_begin_pass(run, event);
-    const uint8_t *only = treatment->responds ? manager->near : NULL;
-    if (treatment->responds) {
-        pass->with.dilation =
-            (kz_dilation){manager->detection_tiles, manager->near, manager->reach};
-        kz_run_management(run, KZ_MANAGE_DILATE, NULL);
-    }
+    const uint8_t *only = treatment->responds ? kz_tiles_near_detections(run) : NULL;
     kz_treatment_pass *treatment_pass = &pass->with.treatment_pass;
     treatment_pass->cover = kz_cover_of_path(treatment, &run->world->grid);
     treatment_pass->cover.where = treatment->release
                                       ? kz_field_of(1, manager->wanted)
                                       : kz_field_now(run->quantities, &treatment->where);
     treatment_pass->prioritisation =
-        prioritisation_of(run, treatment, backlog_of(manager, event->entry));
+        prioritisation_of(run, treatment, kz_backlog_of(manager, true, event->entry));
     treatment_pass->effect = effect_of(run, treatment);
-    treatment_pass->queue = queue_of(run, treatment, treatment_pass->effect.price);
-    if (!kz_quantity_maps_are_sound(run->quantities, error))
+    if (!kz_price_cover(run, &treatment->cost, treatment->release, share, &treatment_pass->cover,
+                        &treatment_pass->effect.price, error) ||
+        !kz_quantity_maps_are_sound(run->quantities, error))
         return false;
-    clear_event_sums(run, rounds_of(&treatment_pass->queue));
-    if (treatment_pass->queue.ranks.cells)
-        rank_cells(run, only);
+    treatment_pass->queue = queue_of(run, treatment, treatment_pass->effect.price);
+    kz_choose_cells(run, only);
+    if (treatment_pass->cover.costs)
+        kz_sum_chosen_cells(run, only, &manager->event_sums->covered_again);
+    if (treatment->scale.steps)
+        kz_run_management(run, KZ_MANAGE_MARK_SCALED, only);
     treat_parts(run, event, only);
     kz_run_management(run, KZ_MANAGE_PAY, NULL);
     return true;

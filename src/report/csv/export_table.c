@@ -29,6 +29,8 @@ static const table_kind KINDS[] = {
     {"reliability", "reliability_cells", LONG, {"reliability_"}},
     {"sensitivity", "sensitivity_total", LONG, {"sensitivity_"}},
     {"plans", "plan_value", WIDE, {"plan_"}},
+    {"freedom", "freedom", LONG, {NULL}},
+    {"placements", "placement_score", LONG, {"placement_"}},
     {"zones", "zone", RANKING, {NULL}},
 };
 

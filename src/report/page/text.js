@@ -1,8 +1,8 @@
 // The report's data, and how its numbers and words get onto the page.
 
 const report = JSON.parse(document.getElementById("data").textContent);
-const { results, forecasts } = report;
-const mappable = [...forecasts, ...results];
+const { results, forecasts, designs } = report;
+const mappable = [...forecasts, ...designs, ...results];
 const DAY = 864e5;
 const COMPASS = ["north", "north-east", "east", "south-east", "south", "south-west", "west", "north-west"];
 

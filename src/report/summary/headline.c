@@ -1,10 +1,12 @@
 #include "report/summary/headline.h"
 
 #include "report/outcomes.h"
+#include "report/summary/design_summary.h"
 #include "report/summary/figures.h"
 #include "report/summary/findings.h"
 #include "report/summary/forecast_headline.h"
 #include "report/summary/forecast_text.h"
+#include "report/summary/freedom_summary.h"
 #include "result/warnings.h"
 #include "stats/summary.h"
 
@@ -63,7 +65,8 @@ static bool add_management(kz_result *result, json_t *headline, kz_error *error)
     if (!kz_is_managed(result))
         return true;
     json_t *outcomes = kz_outcomes(result, error);
-    return outcomes && kz_json_extend(headline, json_pack("{so}", "management", outcomes), error);
+    return outcomes && kz_json_extend(headline, json_pack("{so}", "management", outcomes), error) &&
+           kz_freedom_add(result, outcomes, error);
 }
 
 static json_t *json_date(const kz_result *result, int step) {
@@ -86,6 +89,8 @@ static json_t *study_headline(const kz_result *result) {
 }
 
 static bool add_figures(kz_result *result, json_t *headline, kz_error *error) {
+    if (result->is_design)
+        return kz_design_add(result, headline, error);
     for (const kz_result_series *at = result->series; at < result->series + result->series_count;
          at++)
         if ((kz_species_of(at) || kz_host_kind_of(at)) &&
@@ -176,21 +181,6 @@ static void print_trend(FILE *out, const json_t *headline, bool several, const c
                 several ? " (mean)" : "", whom);
 }
 
-void kz_print_arrival(FILE *out, const json_t *arrival, bool several) {
-    const char *date = json_string_value(json_object_get(arrival, "date"));
-    if (figure(arrival, "probability") == 0) {
-        fputs("never", out);
-        return;
-    }
-    if (several)
-        fprintf(out, "in %s of replicates, half of them by ",
-                kz_percent_figure(figure(arrival, "probability")).text);
-    if (date)
-        fprintf(out, "%s%s (step %.0f)", several ? "" : "by ", date, figure(arrival, "step"));
-    else
-        fprintf(out, "step %.0f", figure(arrival, "step"));
-}
-
 /* Maps hold seven digits, so that decimals past those in a sum over them are rounding. */
 static double without_false_decimals(double sum) {
     double scale = pow(10, fmax(0, 6 - floor(log10(fmax(sum, 1e-30)))));
@@ -216,6 +206,7 @@ static void print_management(FILE *out, json_t *outcomes, bool several, const ch
         kz_print_arrival(out, value, several);
         fputc('\n', out);
     }
+    kz_freedom_print(out, outcomes, several);
 }
 
 static void print_run(FILE *out, const kz_result *result, const json_t *headline) {
@@ -250,13 +241,18 @@ void kz_headline_print(FILE *out, const kz_result *result, const json_t *headlin
             result->stopped_early ? " (stopped early)" : "");
     const char *report = json_string_value(json_object_get(headline, "report"));
     const char *file = json_string_value(json_object_get(headline, "scenario_file"));
+    const char *sites = json_string_value(json_object_get(headline, "sites"));
+    if (sites)
+        fprintf(out, "sites       %s\n", sites);
     if (report)
         fprintf(out, "report      %s\n", report);
     fprintf(out, "scenario    %s, seed %" PRIu64 ", on %s\n", file ? file : header->name,
             header->seed, header->backend);
     if (kz_result_has_grid(result))
         print_run(out, result, headline);
-    if (result->is_forecast)
+    if (result->is_design)
+        kz_design_print(out, headline);
+    if (result->is_forecast || result->is_design)
         return;
     kz_findings_print(out, headline);
     if (result->arrays.count)

@@ -11,6 +11,3 @@ void kz_headline_print(FILE *out, const kz_result *result, const json_t *headlin
 
 /* The members that describe a grid; the caller owns the object. */
 json_t *kz_json_grid(const kz_grid *grid);
-
-/* An escape or a zone of report/outcomes.h, without ending the line. */
-void kz_print_arrival(FILE *out, const json_t *arrival, bool several);

@@ -3,9 +3,15 @@
 #include "scenario/schema/keys.h"
 
 // clang-format off
+#define COORDINATE_COLUMNS \
+    {KEY("lon", TEXT, "The column of longitude, or x.")}, \
+    {KEY("lat", TEXT, "The column of latitude, or y.")}
+
+static const kz_key POINT_COLUMNS[] = {COORDINATE_COLUMNS, {0}};
+const kz_topic kz_point_columns_topic = {"`columns`, beside a file of points", POINT_COLUMNS, false};
+
 static const kz_key COLUMNS[] = {
-    {KEY("lon", TEXT, "The column of longitude, or x.")},
-    {KEY("lat", TEXT, "The column of latitude, or y.")},
+    COORDINATE_COLUMNS,
     {KEY("date", TEXT, "The column of the date or year.")},
     {KEY("present", TEXT, "The column that tells presence from absence; `\"\"` for none.")},
     {KEY("count", TEXT, "The column of individuals seen, or several that add up; `\"\"` for none."),
@@ -54,7 +60,7 @@ static const kz_key INTRODUCTION[] = {
     {KEY("rate", QUANTITY, "Makes arrivals come in every step: Poisson, with a mean of `rate` "
                            "times what the entry brings once. With no place, in every cell."),
      NOT_NEGATIVE},
-    {KEY("cost", NUMBER, "Of a species' release: for each individual. A release may also have a "
+    {KEY("cost", QUANTITY, "Of a species' release: for each individual. A release may also have a "
                          "schedule, which `from` and `until` bound."), BETWEEN(0, 1e15)},
     {KEY("where", CHOICE, "Of a release: keeps it to the cells where surveys found the top-level "
                           "population. It then needs no other place."), .choices = "detected"},

@@ -11,7 +11,7 @@ extern const kz_topic kz_grid_topic, kz_layers_topic, kz_population_topic, kz_ke
 extern const kz_topic kz_survey_topic, kz_treatment_topic, kz_budget_topic, kz_zones_topic,
     kz_impacts_topic;
 extern const kz_topic kz_observation_topic, kz_calibrate_topic, kz_sweep_topic, kz_optimise_topic,
-    kz_posterior_topic;
+    kz_posterior_topic, kz_design_topic;
 extern const kz_topic kz_forecast_topic;
 
 // clang-format off
@@ -36,8 +36,14 @@ extern const kz_topic kz_forecast_topic;
     {KEY("from", DATE, "In place of `from_step`.")}, \
     {KEY("until", DATE, "In place of `until_step`.")}
 
-/* What may stand beside `records`. */
-extern const kz_topic kz_columns_topic, kz_filter_topic;
+/* What may stand beside a file of points, and beside `records`. */
+extern const kz_topic kz_columns_topic, kz_point_columns_topic, kz_filter_topic;
+#define POINT_KEYS \
+    {KEY("table", TEXT, "Of the points: the sheet, layer or zipped file, if several have coordinates.")}, \
+    {KEY("filter", GROUP, "Of the points: values that columns must have."), .topic = &kz_filter_topic}, \
+    {KEY("columns", GROUP, "Of the points: those left out are found by name."), \
+     .topic = &kz_point_columns_topic}, \
+    {KEY("crs", TEXT, "Of the points: the system of their coordinates.")}
 #define RECORD_KEYS \
     RECORD_SOURCE_KEYS, {KEY("until", DATE, "Of records: the last day that counts.")}, RECORD_ROW_KEYS
 #define RECORD_KEYS_BUT_UNTIL RECORD_SOURCE_KEYS, RECORD_ROW_KEYS

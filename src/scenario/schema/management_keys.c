@@ -7,18 +7,40 @@
     {KEY("species", TEXT, "Whom it is for, if not the top-level population.")}, \
     {KEY("hosts", TEXT, "The kinds of host. All, if left out."), .lists = 1}
 
+#define STOP_KEY \
+    {KEY("stop_after_clear", WHOLE, "It ends once so many survey steps in a row have found nothing."), \
+     BETWEEN(1, KZ_MAX_STEPS)}
+
 static const kz_key SURVEY[] = {
-    {KEY("where", QUANTITY, "The effort: the share of each cell that is searched."), CHANCE,
-     .fallback = "1"},
+    {KEY("where", QUANTITY, "The effort: the share of each cell that is searched, or of visits to "
+                            "a trap that are made. The factor `\"detected\"` keeps it to the cells "
+                            "where something has been found."), CHANCE, .fallback = "1"},
+    {KEY("buffer", DISTANCE, "With `\"detected\"`: also the cells whose centres are this near."),
+     NOT_NEGATIVE},
+    {KEY("sites", PATH, "A file of points, with a [trap](management.md#traps) at each.")},
+    {KEY("half_distance", DISTANCE, "At which a trap has half its `detect`. Without it, a trap "
+                                    "reaches its own cell alone."), NOT_NEGATIVE},
     {KEY("detect", QUANTITY, "The chance of finding an individual that is searched for."), CHANCE,
      .fallback = "1"},
     {KEY("stages", TEXT, "The stages that can be found. All, if left out."), .lists = 1},
     TARGET_KEYS,
-    {KEY("cost_per_ha", NUMBER, "Of the area searched."), BETWEEN(0, 1e15), .fallback = "0"},
+    {KEY("cost_per_ha", QUANTITY, "Of the area searched."), BETWEEN(0, 1e15), .fallback = "0"},
+    {KEY("cost_per_site", QUANTITY, "Of each visit to a trap."), BETWEEN(0, 1e15)},
     SCHEDULE_KEYS,
+    STOP_KEY,
+    POINT_KEYS,
     {0},
 };
 const kz_topic kz_survey_topic = {"An entry of `surveys`", SURVEY, false};
+
+static const kz_key SCALE[] = {
+    {KEY("fecundity", NUMBER, "Of those who live there."), BETWEEN(0, 1000)},
+    {KEY("establishment", NUMBER, "Of the propagules that arrive there."), CHANCE},
+    {KEY("dispersal", NUMBER, "Of those that set out from there: one for each entry of "
+                              "`dispersal`, or one for all."), CHANCE, .lists = 1},
+    {0},
+};
+static const kz_topic scale_topic = {"A treatment's `scale`", SCALE, false};
 
 static const kz_key TREATMENT[] = {
     {KEY("name", TEXT, "A label for the reader.")},
@@ -37,13 +59,18 @@ static const kz_key TREATMENT[] = {
                                    "occupant."), CHANCE},
     {KEY("protect_steps", WHOLE, "Updates in which no propagule establishes on a covered host."),
      BETWEEN(0, KZ_MAX_STEPS), .fallback = "0"},
-    {KEY("cost_per_ha", NUMBER, "Of the area covered."), BETWEEN(0, 1e15), .fallback = "0"},
+    {KEY("scale", GROUP, "Factors on the rates of the covered cells, as under a quarantine."),
+     .topic = &scale_topic},
+    {KEY("for_steps", WHOLE, "Required with `scale`: the updates that it lasts for."),
+     BETWEEN(1, KZ_MAX_STEPS)},
+    {KEY("cost_per_ha", QUANTITY, "Of the area covered."), BETWEEN(0, 1e15), .fallback = "0"},
     {KEY("priority", QUANTITY, "Which cells a budget pays for first: a layer's highest, "
                                "`\"found\"`, `\"outliers\"`, `\"front\"` or `\"random\"`. If left "
                                "out, `\"found\"` with `\"detected\"`, and else `\"random\"`.")},
     {KEY("neighbourhood", DISTANCE, "With `\"outliers\"`: how far beyond the buffer other "
                                     "detections count; 10 cells, if left out."), POSITIVE},
     SCHEDULE_KEYS,
+    STOP_KEY,
     {0},
 };
 const kz_topic kz_treatment_topic = {"An entry of `treatments`", TREATMENT, false};
@@ -82,7 +109,7 @@ static const kz_key IMPACT[] = {
      .fallback = "abundance"},
     {KEY("stages", TEXT, "The stages that do damage. All, if left out."), .lists = 1},
     TARGET_KEYS,
-    {KEY("discount", NUMBER, "The rate for a year or, without a calendar, for a step: 0.03 is 3%."),
+    {KEY("discount", NUMBER, "Its own rate, in place of the top-level `discount`."),
      CHANCE, .fallback = "0"},
     {0},
 };

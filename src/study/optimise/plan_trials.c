@@ -56,7 +56,8 @@ kz_plan_trials *kz_plan_trials_create(kz_study *study, int *runs, kz_error *erro
 
 bool kz_plan_trials_open(kz_plan_trials *self, int longest, kz_error *error) {
     const kz_study *study = self->study;
-    kz_variation variation = {study->scenario, study->world, self->keys, self->key_count, {0}};
+    kz_variation variation = {study->scenario, study->world, self->keys,
+                              .key_count = self->key_count};
     return (self->values =
                 kz_allocate((size_t)KZ_PLAN_BATCH * self->key_count, sizeof(double), error)) &&
            (self->trials = kz_trials_create(&variation, study->backend, study->ranks,
