@@ -132,13 +132,28 @@ static bool refuse_trials(const kz_trial_journal *journal, kz_error *error) {
                      journal->folder.path);
 }
 
+/* How many numbers the open group has for each outcome. A study may since have come to ask for more
+ * measures, which follow the others. */
+static size_t saved_length(kz_trial_journal *journal, kz_trial_span span) {
+    const kz_field_entry *outcomes = kz_group_find(&journal->group, "outcomes");
+    size_t length = outcomes ? outcomes->length / (uint64_t)journal->group_count : 0;
+    bool may_lack = span.outcome_type.kind == 'f' && span.outcome_type.size == sizeof(double);
+    return may_lack && length > 0 && length < span.outcome_length ? length : span.outcome_length;
+}
+
+/* The measures that were not saved are NaN. */
+static void widen_outcomes(double *outcomes, size_t count, size_t saved, size_t length) {
+    for (size_t i = count * length; i-- > 0;)
+        outcomes[i] = i % length < saved ? outcomes[i / length * saved + i % length] : NAN;
+}
+
 /* From the open group to the span's trials from `first`. */
 static bool replay_part(kz_trial_journal *journal, kz_trial_span span, int first, int count,
                         kz_error *error) {
     kz_field_group *group = &journal->group;
     uint64_t trials = (uint64_t)journal->group_count;
     uint64_t done = (uint64_t)journal->group_done;
-    size_t length = span.outcome_length;
+    size_t length = saved_length(journal, span);
     const kz_field_entry *sums = kz_group_take(group, "trial_checksums", UINT32, trials, error);
     const kz_field_entry *outcomes =
         sums ? kz_group_take(group, "outcomes", span.outcome_type, trials * length, error) : NULL;
@@ -147,9 +162,11 @@ static bool replay_part(kz_trial_journal *journal, kz_trial_span span, int first
     for (int i = 0; ok && i < count; i++)
         ok = saved[i] == checksum_of(span, first + i) || refuse_trials(journal, error);
     free(saved);
-    return ok && kz_group_read_part(group, outcomes, done * length, count * length,
-                                    (char *)span.outcomes + first * length * span.outcome_type.size,
-                                    error);
+    void *into = (char *)span.outcomes + first * span.outcome_length * span.outcome_type.size;
+    ok = ok && kz_group_read_part(group, outcomes, done * length, count * length, into, error);
+    if (ok && length < span.outcome_length)
+        widen_outcomes(into, (size_t)count, length, span.outcome_length);
+    return ok;
 }
 
 bool kz_trial_journal_replay(kz_trial_journal *journal, kz_trial_span span, int *replayed,

@@ -4,6 +4,7 @@
 #include "report/summary/winners.h"
 #include "result/arrays_json.h"
 
+#include <math.h>
 #include <string.h>
 
 /* Enough for a histogram or a scatter plot. */
@@ -29,21 +30,28 @@ bool kz_report_headlines(kz_result *const *results, int count, json_t *entries, 
     return ok;
 }
 
-/* Pairs of cost and outcome. */
+/* The cost, outcome and chance of eradication of each. */
 static json_t *list_tried_plans(const kz_arrays *arrays) {
     const kz_array *costs = kz_arrays_find(arrays, "plan_cost");
     const kz_array *outcomes = kz_arrays_find(arrays, "plan_outcome");
+    const kz_array *chances = kz_arrays_find(arrays, "plan_eradication");
     bool whole = costs && costs->numbers && outcomes && outcomes->numbers;
     json_t *tried = json_array();
-    for (size_t i = 0; whole && i < costs->rows && i < outcomes->rows; i++)
-        json_array_append_new(tried, json_pack("[oo]", kz_json_number(costs->numbers[i]),
-                                               kz_json_number(outcomes->numbers[i])));
+    for (size_t i = 0; whole && i < costs->rows && i < outcomes->rows; i++) {
+        double chance =
+            chances && chances->numbers && i < chances->rows ? chances->numbers[i] : NAN;
+        json_array_append_new(tried,
+                              json_pack("{so so so}", "cost", kz_json_number(costs->numbers[i]),
+                                        "outcome", kz_json_number(outcomes->numbers[i]),
+                                        "eradication", kz_json_number(chance)));
+    }
     return tried;
 }
 
 /* From the whole arrays: the page's tables are thinned, and may lack a winner's row. */
 static bool add_search(const kz_result *study, json_t *entry, kz_error *error) {
-    json_t *search = json_pack("{so}", "tried", list_tried_plans(&study->arrays));
+    json_t *search = json_pack("{so sb}", "tried", list_tried_plans(&study->arrays), "tests_ties",
+                               kz_arrays_find(&study->arrays, "winner_untested") != NULL);
     kz_winners_add(study, search);
     return kz_json_extend(entry, json_pack("{so}", "search", search), error) &&
            (json_object_get(search, "best") ||

@@ -185,6 +185,12 @@ bool kz_read_optimise(kz_reader *reader, kz_value *group) {
     kz_value_source(group, spec->source, sizeof spec->source);
     spec->goal = (kz_goal)kz_ask_number(
         group, "minimise", kz_value_find(top, "impacts")->count ? KZ_LEAST_DAMAGE : KZ_LEAST_AREA);
+    spec->eradication = kz_ask_number(group, "eradication", 0);
+    spec->tail = kz_ask_number(group, "tail", 1);
+    if (spec->tail < 1 && (spec->goal == KZ_LEAST_PERSISTENCE || spec->goal == KZ_LEAST_ESCAPE))
+        return kz_refuse_value(reader->error, kz_ask(group, "tail"),
+                               "is for an amount, and a chance has no worst runs; leave it out, or "
+                               "minimise the damage, area or cost");
     spec->plans = (int)kz_ask_number(group, "plans", 0);
     spec->replicates = kz_given(top, "replicates") ? scenario->replicates : USUAL_PLAN_REPLICATES;
     if (parameters->count > KZ_MAX_PLAN_KEYS)

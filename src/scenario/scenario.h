@@ -429,11 +429,20 @@ typedef struct {
     char outputs_source[256];
 } kz_sweep_spec;
 
-typedef enum { KZ_LEAST_DAMAGE, KZ_LEAST_AREA, KZ_LEAST_DAMAGE_AND_COST } kz_goal;
+typedef enum {
+    KZ_LEAST_DAMAGE,
+    KZ_LEAST_AREA,
+    KZ_LEAST_DAMAGE_AND_COST,
+    KZ_LEAST_COST,
+    KZ_LEAST_PERSISTENCE,
+    KZ_LEAST_ESCAPE
+} kz_goal;
 
 typedef struct {
     kz_priors parameters; /* each has levels */
     kz_goal goal;
+    double tail;        /* the share of the runs, the worst, whose mean counts */
+    double eradication; /* the chance of it that a winner must reach; 0: none */
     kz_numbers budgets;
     int plans, replicates;
     char source[256];

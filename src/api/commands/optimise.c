@@ -2,20 +2,28 @@
 #include "api/commands/study_job.h"
 #include "base/clock.h"
 #include "base/path.h"
+#include "base/text.h"
 #include "report/report.h"
+#include "report/summary/figures.h"
 #include "report/summary/winners.h"
 
+#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
+#include <unistd.h>
 
 /* The side files are the table, each winner's scenario, and the page. */
 enum { TABLE, WINNERS };
+
+/* With fewer, the interval of a tail covers too seldom. */
+enum { FEWEST_IN_TAIL = 5 };
 
 typedef struct {
     const kz_call *call;
     kz_study_job work;
     kz_scenario doubled; /* with replicates for the search and for the score, to draw from */
     char *winners[KZ_MAX_BUDGETS]; /* as scenarios */
+    const char *winner_paths[KZ_MAX_BUDGETS];
     kz_optimum optimum;
 } search_call;
 
@@ -59,6 +67,7 @@ static bool name_files(void *context, kz_error *error) {
         if (budgets > 1)
             snprintf(ending, sizeof ending, "-%zu.cfg", i + 1);
         ok = kz_study_job_add_side_file(work, path, stem, ending, error);
+        self->winner_paths[i] = work->side_files[WINNERS + i].path;
     }
     return ok && kz_study_job_add_side_file(work, path, stem, "-search.html", error);
 }
@@ -71,6 +80,13 @@ static bool check_world(void *context, kz_error *error) {
         kz_note(&call->notes, KZ_WARNING,
                 "under xorwow, plans share no random numbers, so the winner is less certain; "
                 "use rng = \"philox\"");
+    const kz_optimise_spec *spec = &job->scenario->optimise;
+    double needed = ceil(FEWEST_IN_TAIL / spec->tail - 1e-9);
+    if (spec->tail < 1 && spec->replicates < needed)
+        kz_note(&call->notes, KZ_WARNING,
+                "the worst %s of %d replicates are too few to judge a plan by; give --replicates "
+                "%.0f or more, or raise `tail`",
+                kz_percent_figure(spec->tail).text, spec->replicates, needed);
     self->doubled = *job->scenario;
     self->doubled.replicates = 2 * job->scenario->optimise.replicates;
     return kz_job_open_posterior(job, call, &self->doubled, error) &&
@@ -86,19 +102,93 @@ static bool write_table(const search_call *self, kz_error *error) {
     return kz_close_written(file, table->path, error);
 }
 
+static void warn_of_target(const search_call *self) {
+    const kz_optimum *optimum = &self->optimum;
+    const kz_optimise_spec *spec = &self->work.job.scenario->optimise;
+    const kz_interval *best = NULL;
+    char budgets[512] = "";
+    for (int i = 0; i < optimum->winner_count; i++) {
+        const kz_winner *winner = &optimum->winners[i];
+        if (!winner->falls_short)
+            continue;
+        if (spec->budgets.count)
+            kz_append(budgets, sizeof budgets, "%s %s", best ? " or" : " within a budget of",
+                      kz_plain_figure(spec->budgets.values[i], 10).text);
+        if (!best || winner->best.eradication.mean > best->mean)
+            best = &winner->best.eradication;
+    }
+    if (best)
+        kz_note(&self->call->notes, KZ_WARNING,
+                "no plan reaches a %s chance of eradication%s, so none was written%s. The best "
+                "chance is %s (%s to %s); %sallow a stronger plan in `parameters`, more money or "
+                "more time, or lower `eradication`",
+                kz_percent_figure(spec->eradication).text, budgets, *budgets ? " for it" : "",
+                kz_percent_figure(best->mean).text, kz_percent_figure(best->low).text,
+                kz_percent_figure(best->high).text,
+                best->high >= spec->eradication ? "raise --replicates, " : "");
+}
+
+/* The search then had nothing to choose by. */
+static void warn_of_certain_failure(const search_call *self) {
+    kz_goal goal = self->work.job.scenario->optimise.goal;
+    if (goal != KZ_LEAST_PERSISTENCE && goal != KZ_LEAST_ESCAPE)
+        return;
+    for (int i = 0; i < self->optimum.tried_count; i++)
+        if (self->optimum.tried[i].outcome < 1)
+            return;
+    kz_note(&self->call->notes, KZ_WARNING,
+            "the pest %s in every run of every plan; allow a stronger plan in `parameters` or more "
+            "money, or minimise the area",
+            goal == KZ_LEAST_ESCAPE ? "escapes" : "persists");
+}
+
+/* An earlier search's winner must not pass for this one's. */
+static bool remove_earlier_winner(const search_call *self, const kz_side_file *file,
+                                  kz_error *error) {
+    if (!kz_call_has(self->call, "overwrite") || !file->seen.inode ||
+        kz_disk_was_written_since(file->path, file->seen))
+        return true;
+    if (unlink(file->path) != 0 && errno != ENOENT)
+        return kz_fail(error, "cannot remove %s: %s", file->path, strerror(errno));
+    kz_note(&self->call->notes, KZ_NOTE, "removed %s, which no plan replaces", file->path);
+    return true;
+}
+
+/* The side files that are written come to lie first, and `count` gets how many they are. */
+static bool write_winners(search_call *self, int *count, kz_error *error) {
+    kz_study_job *work = &self->work;
+    bool to_files = work->destination.path;
+    for (int i = 0; i < self->optimum.winner_count; i++) {
+        kz_side_file *file = &work->side_files[WINNERS + i];
+        if (self->optimum.winners[i].falls_short) {
+            if (!(self->winners[i] = kz_allocate(1, 1, error)) ||
+                (to_files && !remove_earlier_winner(self, file, error)))
+                return false;
+            continue;
+        }
+        self->winners[i] = kz_write_winner(&work->study, &work->job.posterior, &self->optimum, i,
+                                           to_files ? &file->temporary : NULL, error);
+        if (!self->winners[i])
+            return false;
+        kz_side_file written = *file;
+        *file = work->side_files[*count];
+        work->side_files[(*count)++] = written;
+    }
+    return true;
+}
+
 /* All but the page, which is drawn from the result. */
 static kz_result *write_files(search_call *self, kz_error *error) {
     kz_study_job *work = &self->work;
     bool to_files = work->destination.path;
-    bool ok = !to_files || write_table(self, error);
-    for (int i = 0; ok && i < self->optimum.winner_count; i++)
-        ok = (self->winners[i] = kz_write_winner(
-                  &work->study, &work->job.posterior, &self->optimum, i,
-                  to_files ? &work->side_files[WINNERS + i].temporary : NULL, error));
-    ok = ok &&
-         kz_describe_optimum(work->job.scenario, &self->optimum, (const char *const *)self->winners,
-                             kz_writer_arrays(work->writer), error);
-    return ok ? kz_study_job_commit(work, to_files ? page_index(self) : 0, error) : NULL;
+    int count = WINNERS;
+    warn_of_target(self);
+    warn_of_certain_failure(self);
+    bool ok =
+        (!to_files || write_table(self, error)) && write_winners(self, &count, error) &&
+        kz_describe_optimum(work->job.scenario, &self->optimum, (const char *const *)self->winners,
+                            kz_writer_arrays(work->writer), error);
+    return ok ? kz_study_job_commit(work, to_files ? count : 0, error) : NULL;
 }
 
 /* A finished search lacks its page if it was killed just before that. */
@@ -120,9 +210,13 @@ static bool summarise(const search_call *self, const kz_result *result, kz_error
     FILE *out = self->call->out;
     json_t *summary = json_object();
     kz_winners_add(result, summary);
-    for (int i = WINNERS; i < page_index(self); i++)
-        json_object_set_new(json_array_get(json_object_get(summary, "best"), (size_t)i - WINNERS),
-                            "file", kz_json_text(files[i].path));
+    const json_t *best = json_object_get(summary, "best");
+    for (size_t i = 0; path && i < json_array_size(best); i++) {
+        json_t *winner = json_array_get(best, i);
+        json_int_t number = json_integer_value(json_object_get(winner, "number"));
+        if (number <= page_index(self) - WINNERS)
+            json_object_set_new(winner, "file", kz_json_text(self->winner_paths[number - 1]));
+    }
     kz_winners_print(out, summary);
     if (path) {
         const char *page = files[page_index(self)].path;
@@ -177,8 +271,7 @@ static const kudzu_option_help options[] = {
 };
 
 const kz_command kz_optimise_command = {
-    .help = {"optimise", "SCENARIO",
-             "Search a plan's numbers for the least damage or area within a budget."},
+    .help = {"optimise", "SCENARIO", "Search a plan's numbers for the least damage, cost or risk."},
     .min_operands = 1,
     .max_operands = 1,
     .shared_options = KZ_OPTIONS_OUTPUT | KZ_OPTIONS_SCENARIO,

@@ -31,13 +31,16 @@
 
   const ofSweep = ({ tables }) => [...tables.output.map((name, i) => html("p", {}, mainCause(tables, name, i))), sweptZones(tables)];
 
-  function ofSearch({ search: { goal, best, plans, budget_key: budgetKey } }) {
+  function ofSearch({ search }) {
+    const { goal, best, plans } = search;
     const scored = best.filter(({ cost, outcome }) => cost.mean !== null && outcome.mean !== null);
-    const winner = ({ budget, cost, outcome, parameters }) => keyFigure(goalText(goal, outcome.mean), "", goalTitle(goal).toLowerCase(),
-      `at a cost of ${money(cost.mean)} in all`,
-      budget !== null && `with a budget of ${money(budget)} a ${budgetKey.endsWith("year") ? "year" : "step"}`,
+    const winner = ({ budget, cost, outcome, eradication, parameters }) => keyFigure(goalText(goal, outcome.mean), "", goalTitle(goal).toLowerCase(),
+      goal !== "cost" && `at a cost of ${money(cost.mean)} in all`,
+      eradication.mean > 0 && `eradicates in ${percentText(eradication.mean)} of runs`,
+      budget !== null && `with ${budgetText(search, budget)}`,
       ...Object.entries(parameters).map(([key, value]) => `${key} = ${number(value)}`));
-    return [html("p", {}, `Of ${number(plans)} plans tried, ${scored.length > 1 ? "the best for each budget leaves" : "the best leaves"}:`),
+    return [html("p", { class: "advice" }, searchAdvice(search)),
+      scored.length > 0 && html("p", {}, `Of ${number(plans)} plans tried, ${scored.length > 1 ? "the best for each budget has" : "the best has"}:`),
       html("div", { class: "figures" }, ...scored.map(winner))];
   }
 

@@ -36,4 +36,35 @@ function outputTitle(tables, output) {
 
 // Damage is in the unit of its impacts, which is the currency if costs are added to it.
 const goalTitle = (goal) => capitalised(goal.replace("km2", "km²"));
-const goalText = (goal, value) => (goal.includes("cost") ? money : number)(value);
+const goalText = (goal, value) =>
+  (value === null ? "–" : goal.startsWith("chance") ? percentText(value) : goal.includes("cost") ? money(value) : number(value));
+
+const exactNumber = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 10 }) ?? "–";
+const estimateText = ({ mean, low, high }, text) =>
+  (mean === null ? "–" : text(mean) + (low === null || text(low) === text(high) ? "" : ` (${text(low)} to ${text(high)})`));
+const budgetText = ({ budget_key: key }, budget) => `a budget of ${money(budget)} a ${key.endsWith("year") ? "year" : "step"}`;
+
+// What to do, and how sure that is. Of several budgets: the least that reaches the target, or else the greatest.
+function searchAdvice(search) {
+  const { goal, best, closest = [], eradication_target: target, replicates } = search;
+  const plan = (target ? best[0] : best.at(-1)) ?? closest.toSorted((a, b) => a.eradication.mean - b.eradication.mean).at(-1);
+  const { budget, parameters, outcome, cost, eradication, ties, untested } = plan;
+  const values = Object.entries(parameters).map(([key, value]) => `${key} = ${exactNumber(value)}`).join(" and ");
+  const within = budget === null ? "" : `, with ${budgetText(search, budget)}`;
+  const chance = `eradicates the pest in ${estimateText(eradication, percentText)} of runs`, price = `costs ${estimateText(cost, money)} on average`;
+  if (best.length === 0)
+    return sentences(`No plan reaches a ${percentText(target)} chance of eradication.`, `The closest is ${values}${within}: it ${chance}, and ${price}.`,
+      eradication.high >= target ? "More replicates may show that it is enough." : "Allow a stronger plan, more money or more time, or accept a lower chance.");
+  const harm = goal !== "cost" && goal !== "chance of persistence" && `${goalTitle(goal)}: ${estimateText(outcome, (value) => goalText(goal, value))}.`;
+  const eradicates = target || goal === "chance of persistence" || eradication.mean > 0;
+  const certainty = target === 1 ? "No number of runs can show that it never fails."
+    : eradication.low >= target ? `The whole interval is above the target of ${percentText(target)}.`
+      : `The interval reaches below the target of ${percentText(target)}, so it takes more replicates to be sure.`;
+  const rivals = ties.length > 0 ? `It ties with ${ties.length > 1 ? `${ties.length} other plans` : "one other plan"}, which these runs cannot show to be worse.`
+    : untested === 0 && search.plans > best.length + closest.length && `Every other plan that was tried${budget === null ? "" : " with that budget"} did clearly worse.`;
+  const futile = goal.startsWith("chance") && search.tried.every((tried) => tried.outcome === 1);
+  return sentences(futile ? `No plan helps: the pest ${goal.endsWith("escape") ? "escapes" : "persists"} in every run. The search chose ${values}${within}.` : `Choose ${values}${within}.`,
+    `It ${eradicates ? `${chance}, and ` : ""}${price}.`, harm,
+    replicates > 1 && `Brackets hold 95% intervals from ${exactNumber(replicates)} runs.`, target && certainty, replicates > 1 && search.tests_ties && rivals,
+    closest.length > 0 && `No plan reaches the target with ${closest.map((short) => budgetText(search, short.budget)).join(" or ")}.`);
+}

@@ -23,80 +23,161 @@ static json_int_t count_at(const kz_result *result, const char *name, size_t row
     return (json_int_t)fmin(fmax(number_at(result, name, row, 0), 0), 1e15);
 }
 
-static json_t *estimate_at(const kz_result *result, const char *name, size_t winner) {
-    char margin_name[KZ_ARRAY_NAME];
-    snprintf(margin_name, sizeof margin_name, "%s_margin", name);
-    double mean = number_at(result, name, winner, 0);
-    double margin = number_at(result, margin_name, winner, 0);
-    return json_pack("{so so so}", "mean", kz_json_number(mean), "low",
-                     kz_json_number(mean - margin), "high", kz_json_number(mean + margin));
+/* AXIS_COLUMN, or AXIS_COLUMN_PART. */
+static double column_at(const kz_result *result, const char *axis, const char *column,
+                        const char *part, size_t row) {
+    char name[KZ_ARRAY_NAME];
+    snprintf(name, sizeof name, "%s_%s%s%s", axis, column, *part ? "_" : "", part);
+    return number_at(result, name, row, 0);
 }
 
-static json_t *describe_winner(const kz_result *result, size_t winner) {
-    size_t plan = (size_t)count_at(result, "winner_plan", winner);
+/* A result may give the interval as a margin alone. */
+static json_t *estimate_at(const kz_result *result, const char *axis, const char *column,
+                           size_t row) {
+    double mean = column_at(result, axis, column, "", row);
+    double margin = column_at(result, axis, column, "margin", row);
+    double low = column_at(result, axis, column, "low", row);
+    double high = column_at(result, axis, column, "high", row);
+    return json_pack("{so so so}", "mean", kz_json_number(mean), "low",
+                     kz_json_number(isnan(low) ? mean - margin : low), "high",
+                     kz_json_number(isnan(high) ? mean + margin : high));
+}
+
+static json_t *describe_plan(const kz_result *result, const char *axis, size_t row) {
+    size_t plan = (size_t)fmin(fmax(column_at(result, axis, "plan", "", row), 0), 1e15);
     json_t *values = json_object();
     for (size_t key = 0; key < length_of(result, "parameter"); key++)
         json_object_set_new(values, text_at(result, "parameter", key),
                             kz_json_number(number_at(result, "plan_value", plan, key)));
-    return json_pack("{so so so so}", "budget",
+    return json_pack("{so so so so so}", "budget",
                      kz_json_number(number_at(result, "plan_budget", plan, 0)), "parameters",
-                     values, "outcome", estimate_at(result, "winner_outcome", winner), "cost",
-                     estimate_at(result, "winner_cost", winner));
+                     values, "outcome", estimate_at(result, axis, "outcome", row), "cost",
+                     estimate_at(result, axis, "cost", row), "eradication",
+                     estimate_at(result, axis, "eradication", row));
+}
+
+static json_t *describe_winner(const kz_result *result, size_t winner) {
+    json_t *ties = json_array();
+    for (size_t tie = 0; tie < length_of(result, "tie"); tie++)
+        if (number_at(result, "tie_winner", tie, 0) == (double)winner)
+            json_array_append_new(ties, describe_plan(result, "tie", tie));
+    json_t *plan = describe_plan(result, "winner", winner);
+    json_object_update_new(plan,
+                           json_pack("{sI so sI}", "number", (json_int_t)winner + 1, "ties", ties,
+                                     "untested", count_at(result, "winner_untested", winner)));
+    return plan;
 }
 
 void kz_winners_add(const kz_result *result, json_t *summary) {
     if (!length_of(result, "winner"))
         return;
     json_t *best = json_array();
+    json_t *closest = json_array();
     for (size_t winner = 0; winner < length_of(result, "winner"); winner++)
-        json_array_append_new(best, describe_winner(result, winner));
+        json_array_append_new(count_at(result, "winner_falls_short", winner) ? closest : best,
+                              describe_winner(result, winner));
     json_object_update_new(
         summary, json_pack("{so so so sI sI sI}", "goal", kz_json_text(text_at(result, "goal", 0)),
                            "budget_key", kz_json_text(text_at(result, "budget_key", 0)), "best",
                            best, "plans", (json_int_t)length_of(result, "plan"), "runs",
                            count_at(result, "runs", 0), "replicates",
                            count_at(result, "winner_replicates", 0)));
+    double target = number_at(result, "eradication_target", 0, 0);
+    if (target > 0)
+        json_object_update_new(summary, json_pack("{so sO}", "eradication_target",
+                                                  kz_json_number(target), "closest", closest));
+    json_decref(closest);
 }
 
 static double figure(const json_t *object, const char *name) {
     return json_number_value(json_object_get(object, name));
 }
 
-static void print_estimate(FILE *out, const char *label, const json_t *estimate) {
-    fprintf(out, "  %-30s %s", label, kz_plain_figure(figure(estimate, "mean"), 6).text);
+static kz_figure shown(const json_t *estimate, const char *name, bool is_chance) {
+    double value = figure(estimate, name);
+    return is_chance ? kz_percent_figure(value) : kz_plain_figure(value, 6);
+}
+
+static void print_estimate(FILE *out, int indent, const char *label, const json_t *estimate) {
+    bool is_chance = strncmp(label, "chance", strlen("chance")) == 0;
+    fprintf(out, "%*s%-*s %s", indent, "", 32 - indent, label,
+            shown(estimate, "mean", is_chance).text);
     if (figure(estimate, "high") > figure(estimate, "low"))
-        fprintf(out, " (%s to %s)", kz_plain_figure(figure(estimate, "low"), 6).text,
-                kz_plain_figure(figure(estimate, "high"), 6).text);
+        fprintf(out, " (%s to %s)", shown(estimate, "low", is_chance).text,
+                shown(estimate, "high", is_chance).text);
     fputc('\n', out);
 }
 
-static void print_winner(FILE *out, const json_t *summary, size_t index) {
-    const json_t *winner = json_array_get(json_object_get(summary, "best"), index);
+static void print_plan(FILE *out, int indent, const json_t *summary, const json_t *plan) {
+    const char *key;
+    json_t *value;
+    json_object_foreach(json_object_get(plan, "parameters"), key, value) {
+        fprintf(out, "%*s%-*s %s\n", indent, "", 32 - indent, key,
+                kz_plain_figure(json_number_value(value), 6).text);
+    }
+    const char *goal = json_string_value(json_object_get(summary, "goal"));
+    if (goal && strcmp(goal, "cost") != 0)
+        print_estimate(out, indent, goal, json_object_get(plan, "outcome"));
+    print_estimate(out, indent, "cost", json_object_get(plan, "cost"));
+    const json_t *eradication = json_object_get(plan, "eradication");
+    if (figure(summary, "eradication_target") > 0 || figure(eradication, "mean") > 0)
+        print_estimate(out, indent, "chance of eradication", eradication);
+}
+
+static void print_certainty(FILE *out, double target, const json_t *eradication) {
+    kz_figure percent = kz_percent_figure(target);
+    if (target == 1)
+        fputs("  every run eradicated, but no number of replicates can show that all will\n", out);
+    else if (figure(eradication, "low") >= target)
+        fprintf(out, "  the whole interval is above the target of %s\n", percent.text);
+    else
+        fprintf(out,
+                "  the interval reaches below the target of %s; raise --replicates to be sure\n",
+                percent.text);
+}
+
+static void print_budget(FILE *out, const json_t *summary, const json_t *plan) {
+    if (json_is_number(json_object_get(plan, "budget")))
+        fprintf(out, "  %-30s %s\n", json_string_value(json_object_get(summary, "budget_key")),
+                kz_plain_figure(figure(plan, "budget"), 10).text);
+}
+
+static void print_winner(FILE *out, const json_t *summary, const json_t *winner) {
     const char *file = json_string_value(json_object_get(winner, "file"));
     if (file)
         fprintf(out, "%s\n", file);
     else
-        fprintf(out, "winner %zu\n", index + 1);
-    if (json_is_number(json_object_get(winner, "budget")))
-        fprintf(out, "  %-30s %s\n", json_string_value(json_object_get(summary, "budget_key")),
-                kz_plain_figure(figure(winner, "budget"), 10).text);
-    const char *key;
-    json_t *value;
-    json_object_foreach(json_object_get(winner, "parameters"), key, value) {
-        fprintf(out, "  %-30s %s\n", key, kz_plain_figure(json_number_value(value), 6).text);
+        fprintf(out, "winner %.0f\n", figure(winner, "number"));
+    print_budget(out, summary, winner);
+    print_plan(out, 2, summary, winner);
+    double target = figure(summary, "eradication_target");
+    if (target > 0)
+        print_certainty(out, target, json_object_get(winner, "eradication"));
+    const json_t *ties = json_object_get(winner, "ties");
+    for (size_t i = 0; i < json_array_size(ties); i++) {
+        fputs("  tie: not clearly worse is\n", out);
+        print_plan(out, 4, summary, json_array_get(ties, i));
     }
-    print_estimate(out, json_string_value(json_object_get(summary, "goal")),
-                   json_object_get(winner, "outcome"));
-    print_estimate(out, "cost", json_object_get(winner, "cost"));
+    double untested = figure(winner, "untested");
+    if (untested > 0)
+        fprintf(out, "  %.0f more that came close in the search %s not tested\n", untested,
+                untested == 1 ? "was" : "were");
 }
 
 void kz_winners_print(FILE *out, const json_t *summary) {
-    size_t count = json_array_size(json_object_get(summary, "best"));
-    for (size_t i = 0; i < count; i++)
-        print_winner(out, summary, i);
-    if (count)
+    const json_t *best = json_object_get(summary, "best");
+    const json_t *closest = json_object_get(summary, "closest");
+    for (size_t i = 0; i < json_array_size(closest); i++) {
+        fprintf(out, "no plan reaches a %s chance of eradication; the closest is\n",
+                kz_percent_figure(figure(summary, "eradication_target")).text);
+        print_budget(out, summary, json_array_get(closest, i));
+        print_plan(out, 2, summary, json_array_get(closest, i));
+    }
+    for (size_t i = 0; i < json_array_size(best); i++)
+        print_winner(out, summary, json_array_get(best, i));
+    if (json_array_size(best) + json_array_size(closest) > 0)
         fprintf(out,
-                "scores      means of %.0f fresh replicates, with 95%% intervals\n"
+                "scores      from %.0f fresh replicates, with 95%% intervals\n"
                 "tried       %.0f plans in %.0f runs\n",
                 figure(summary, "replicates"), figure(summary, "plans"), figure(summary, "runs"));
 }

@@ -95,7 +95,11 @@ static const kz_key OPTIMISE[] = {
     {KEY("parameters", GROUP, "Up to 16 keys of the plan."), .lists = 1, .topic = &chosen_topic,
      .required = true},
     {KEY("minimise", CHOICE, "If left out, the damage or, without `impacts`, the area at the end."),
-     .choices = "damage|area|damage-and-cost"},
+     .choices = "damage|area|damage-and-cost|cost|persistence|escape"},
+    {KEY("eradication", NUMBER, "The chance of eradication that the winner must reach."),
+     .range = {0, 1, true}},
+    {KEY("tail", NUMBER, "Minimises the mean of this share of the runs, the worst. If left out, "
+                         "that of all."), .range = {0, 1, true}},
     {KEY("budgets", NUMBER, "Up to 32 rising amounts for `budget`, each with a search of its own."),
      BETWEEN(0, 1e30), .lists = 1},
     {KEY("plans", WHOLE, "The most that a search begins with."), BETWEEN(1, 10000),

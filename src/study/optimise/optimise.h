@@ -1,25 +1,36 @@
-/* Searches a scenario's numbers for the plan with the least expected harm, budget by budget. */
+/* Searches a scenario's numbers for the plan with the least harm or cost, budget by budget. */
 #pragma once
 
 #include "ensemble/posterior.h"
 #include "io/temporary_file.h"
-#include "stats/summary.h"
+#include "stats/intervals.h"
 #include "study/optimise/plan_trials.h"
 
 #include <stdio.h>
 
-/* A plan that the search tried, with its means over the `runs` that it was given. */
+enum { KZ_MAX_TIES = 7 };
+
+/* A plan that the search tried, with its scores over the `runs` that it was given. */
 typedef struct {
     double values[KZ_MAX_PLAN_KEYS];
     double budget;
     int runs;
-    double outcome, cost;
+    double outcome, cost, eradication;
 } kz_tried_plan;
 
-/* The best for one budget, scored on replicates that the search never saw. */
+/* A plan as scored on replicates that the search never saw. */
 typedef struct {
     int plan; /* among those tried */
-    kz_estimate outcome, cost;
+    kz_interval outcome, cost, eradication;
+} kz_scored_plan;
+
+/* The best for one budget. */
+typedef struct {
+    kz_scored_plan best;
+    bool falls_short; /* no plan reaches `eradication`, and this is only the closest */
+    kz_scored_plan ties[KZ_MAX_TIES];
+    int tie_count;
+    int untested; /* further plans that the search could not tell from the best */
 } kz_winner;
 
 typedef struct {
@@ -41,7 +52,7 @@ double kz_search_runs(const kz_scenario *scenario);
 
 void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
 
-/* As a result holds it. */
+/* As a result holds it. A winner that falls short has the text "". */
 bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
                          const char *const *winner_texts, kz_arrays *arrays, kz_error *error);
 

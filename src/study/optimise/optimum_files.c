@@ -1,5 +1,6 @@
 /* What a search leaves: the plans tried, as arrays and as a table, and each winner as a scenario.
  */
+#include "base/numerics.h"
 #include "base/units.h"
 #include "ensemble/as_written.h"
 #include "scenario/save.h"
@@ -7,11 +8,34 @@
 
 #include <stdlib.h>
 
-static const char *goal_label(const kz_scenario *scenario) {
+static void label_goal(const kz_optimise_spec *spec, char *label, size_t size) {
     static const char *const labels[] = {[KZ_LEAST_DAMAGE] = "damage",
                                          [KZ_LEAST_AREA] = "area at the end, km2",
-                                         [KZ_LEAST_DAMAGE_AND_COST] = "damage and cost"};
-    return labels[scenario->optimise.goal];
+                                         [KZ_LEAST_DAMAGE_AND_COST] = "damage and cost",
+                                         [KZ_LEAST_COST] = "cost",
+                                         [KZ_LEAST_PERSISTENCE] = "chance of persistence",
+                                         [KZ_LEAST_ESCAPE] = "chance of escape"};
+    char percent[KZ_NUMBER_TEXT];
+    kz_write_decimal(100 * spec->tail, 6, percent, sizeof percent);
+    if (spec->tail < 1)
+        snprintf(label, size, "%s, worst %s%% of runs", labels[spec->goal], percent);
+    else
+        snprintf(label, size, "%s", labels[spec->goal]);
+}
+
+static bool is_best(const kz_optimum *optimum, int plan) {
+    for (int i = 0; i < optimum->winner_count; i++)
+        if (optimum->winners[i].best.plan == plan)
+            return !optimum->winners[i].falls_short;
+    return false;
+}
+
+static bool is_tie(const kz_optimum *optimum, int plan) {
+    for (int i = 0; i < optimum->winner_count; i++)
+        for (int tie = 0; tie < optimum->winners[i].tie_count; tie++)
+            if (optimum->winners[i].ties[tie].plan == plan)
+                return true;
+    return false;
 }
 
 /* Keys have no commas or quotes, or they would have been refused. */
@@ -21,16 +45,17 @@ void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum
     fputs("budget", csv);
     for (int key = 0; key < parameters->count; key++)
         fprintf(csv, ",%s", parameters->keys[key]);
-    fputs(",replicates,outcome,cost,best\n", csv);
+    fputs(",replicates,outcome,cost,best,eradication,tie\n", csv);
     for (int i = 0; i < optimum->tried_count; i++) {
         const kz_tried_plan *plan = &optimum->tried[i];
-        bool best = false;
-        for (int winner = 0; winner < optimum->winner_count; winner++)
-            best = best || optimum->winners[winner].plan == i;
         fputs(isfinite(plan->budget) ? kz_number_text(plan->budget, text) : "", csv);
         for (int key = 0; key < parameters->count; key++)
             fprintf(csv, ",%s", kz_number_text(plan->values[key], text));
-        fprintf(csv, ",%d,%.10g,%.10g,%d\n", plan->runs, plan->outcome, plan->cost, best);
+        fprintf(csv, ",%d,%.10g,%.10g,%d,", plan->runs, plan->outcome, plan->cost,
+                is_best(optimum, i));
+        if (!isnan(plan->eradication))
+            fprintf(csv, "%.10g", plan->eradication);
+        fprintf(csv, ",%d\n", is_tie(optimum, i));
     }
 }
 
@@ -55,36 +80,101 @@ static void describe_plans(const kz_priors *parameters, const kz_optimum *optimu
                       scratch, 1);
     for (size_t i = 0; i < plans; i++)
         scratch[i] = tried[i].outcome;
-    kz_arrays_numbers(arrays, "plan_outcome", "mean of the goal over those", "plan", NULL, scratch,
-                      1);
+    kz_arrays_numbers(arrays, "plan_outcome", "the goal over those", "plan", NULL, scratch, 1);
     for (size_t i = 0; i < plans; i++)
         scratch[i] = tried[i].cost;
     kz_arrays_numbers(arrays, "plan_cost", "mean cost over those", "plan", NULL, scratch, 1);
+    for (size_t i = 0; i < plans; i++)
+        scratch[i] = tried[i].eradication;
+    kz_arrays_numbers(arrays, "plan_eradication", "share of those that end with no pest", "plan",
+                      NULL, scratch, 1);
+}
+
+enum { MOST_SCORED = KZ_MAX_BUDGETS * KZ_MAX_TIES };
+
+/* Adds the array AXIS_COLUMN. */
+static void add_column(kz_arrays *arrays, const char *axis, const char *column,
+                       const char *description, const double *values) {
+    char name[KZ_ARRAY_NAME];
+    snprintf(name, sizeof name, "%s_%s", axis, column);
+    kz_arrays_numbers(arrays, name, description, axis, NULL, values, 1);
+}
+
+static void describe_scores(const kz_scored_plan *const *plans, int count, const char *axis,
+                            kz_arrays *arrays) {
+    static const char *const columns[][2] = {
+        {"plan", "which of the plans it is"},
+        {"outcome", "the goal over the fresh replicates"},
+        {"outcome_low", "lower end of its 95% interval"},
+        {"outcome_high", "upper end of its 95% interval"},
+        {"cost", "mean cost over the fresh replicates"},
+        {"cost_low", "lower end of its 95% interval"},
+        {"cost_high", "upper end of its 95% interval"},
+        {"eradication", "share of the fresh replicates that end with no pest"},
+        {"eradication_low", "lower end of its 95% interval"},
+        {"eradication_high", "upper end of its 95% interval"}};
+    for (size_t column = 0; column < sizeof columns / sizeof *columns; column++) {
+        double values[MOST_SCORED];
+        for (int i = 0; i < count; i++) {
+            const kz_scored_plan *plan = plans[i];
+            values[i] = (const double[]){plan->plan,
+                                         plan->outcome.mean,
+                                         plan->outcome.low,
+                                         plan->outcome.high,
+                                         plan->cost.mean,
+                                         plan->cost.low,
+                                         plan->cost.high,
+                                         plan->eradication.mean,
+                                         plan->eradication.low,
+                                         plan->eradication.high}[column];
+        }
+        add_column(arrays, axis, columns[column][0], columns[column][1], values);
+    }
 }
 
 static void describe_winners(const kz_scenario *scenario, const kz_optimum *optimum,
                              const char *const *texts, kz_arrays *arrays) {
     static const char *const columns[][2] = {
-        {"winner_plan", "which of the plans it is"},
-        {"winner_replicates", "fresh replicates that it was scored on"},
-        {"winner_outcome", "mean of the goal over those"},
-        {"winner_outcome_margin", "half the width of its 95% interval"},
-        {"winner_cost", "mean cost over those"},
-        {"winner_cost_margin", "half the width of its 95% interval"}};
+        {"replicates", "fresh replicates that it was scored on"},
+        {"outcome_margin", "half the width of the goal's 95% interval"},
+        {"cost_margin", "half the width of the cost's 95% interval"},
+        {"falls_short", "1 if no plan reaches the target, and this is only the closest"},
+        {"untested", "plans that may tie with it, and had no fresh replicates"}};
+    const kz_scored_plan *plans[KZ_MAX_BUDGETS];
+    for (int i = 0; i < optimum->winner_count; i++)
+        plans[i] = &optimum->winners[i].best;
     kz_arrays_axis(arrays, "winner", "best plan for a budget", (size_t)optimum->winner_count, NULL);
+    describe_scores(plans, optimum->winner_count, "winner", arrays);
     for (size_t column = 0; column < sizeof columns / sizeof *columns; column++) {
         double values[KZ_MAX_BUDGETS];
         for (int i = 0; i < optimum->winner_count; i++) {
             const kz_winner *winner = &optimum->winners[i];
-            values[i] = (const double[]){winner->plan,         scenario->optimise.replicates,
-                                         winner->outcome.mean, winner->outcome.margin,
-                                         winner->cost.mean,    winner->cost.margin}[column];
+            values[i] = (const double[]){scenario->optimise.replicates,
+                                         (plans[i]->outcome.high - plans[i]->outcome.low) / 2,
+                                         (plans[i]->cost.high - plans[i]->cost.low) / 2,
+                                         winner->falls_short, winner->untested}[column];
         }
-        kz_arrays_numbers(arrays, columns[column][0], columns[column][1], "winner", NULL, values,
-                          1);
+        add_column(arrays, "winner", columns[column][0], columns[column][1], values);
     }
     kz_arrays_texts(arrays, "winner_scenario", "the scenario that repeats its score", "winner",
                     texts);
+}
+
+static void describe_ties(const kz_optimum *optimum, kz_arrays *arrays) {
+    const kz_scored_plan *plans[MOST_SCORED];
+    double winners[MOST_SCORED];
+    int count = 0;
+    for (int i = 0; i < optimum->winner_count; i++)
+        for (int tie = 0; tie < optimum->winners[i].tie_count; tie++) {
+            winners[count] = i;
+            plans[count++] = &optimum->winners[i].ties[tie];
+        }
+    if (!count)
+        return;
+    kz_arrays_axis(arrays, "tie", "plan that is not clearly worse than a winner", (size_t)count,
+                   NULL);
+    add_column(arrays, "tie", "winner", "which of the winners that is", winners);
+    describe_scores(plans, count, "tie", arrays);
 }
 
 bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
@@ -94,13 +184,19 @@ bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
                                   sizeof *scratch, error);
     if (!scratch)
         return false;
-    kz_arrays_axis(arrays, "goal", "what was minimised", 1, (const char *[]){goal_label(scenario)});
+    char goal[KZ_ARRAY_NAME];
+    label_goal(&scenario->optimise, goal, sizeof goal);
+    kz_arrays_axis(arrays, "goal", "what was minimised", 1, (const char *[]){goal});
+    if (scenario->optimise.eradication > 0)
+        kz_arrays_numbers(arrays, "eradication_target", "the chance that a winner must reach",
+                          "goal", NULL, &scenario->optimise.eradication, 1);
     kz_arrays_texts(arrays, "budget_key", "the key that a budget sets", "goal",
                     (const char *[]){kz_budget_key(scenario)});
     kz_arrays_numbers(arrays, "runs", "runs in the whole search", "goal", NULL,
                       &(double){optimum->runs}, 1);
     describe_plans(parameters, optimum, scratch, arrays);
     describe_winners(scenario, optimum, winner_texts, arrays);
+    describe_ties(optimum, arrays);
     free(scratch);
     return kz_arrays_is_sound(arrays, error);
 }
@@ -110,7 +206,7 @@ char *kz_write_winner(const kz_study *study, const kz_posterior *posterior,
                       kz_error *error) {
     const kz_scenario *scenario = study->scenario;
     const kz_optimise_spec *spec = &scenario->optimise;
-    const kz_tried_plan *plan = &optimum->tried[optimum->winners[winner].plan];
+    const kz_tried_plan *plan = &optimum->tried[optimum->winners[winner].best.plan];
     kz_parameter parameters[KZ_MAX_PLAN_KEYS + 2] = {{"replicates", spec->replicates}};
     int count = 1;
     for (int key = 0; key < spec->parameters.count; key++)

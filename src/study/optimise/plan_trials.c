@@ -12,7 +12,7 @@ struct kz_plan_trials {
     double *values;
     int replicates[KZ_PLAN_BATCH];
     kz_plan_score scores[KZ_PLAN_BATCH];
-    kz_plan_score *sums[KZ_PLAN_BATCH]; /* that each score is to be added to */
+    kz_plan_score *places[KZ_PLAN_BATCH]; /* where each score is wanted */
 };
 
 const char *kz_budget_key(const kz_scenario *scenario) {
@@ -71,6 +71,26 @@ void kz_plan_trials_free(kz_plan_trials *self) {
     free(self);
 }
 
+/* Stages that the analysis leaves out count too, and other species do not. Most individuals are
+ * counted twice, which changes neither a 0 nor which of two plans leaves more. */
+static double left_at_end(const kz_scenario *scenario, const kz_series *last) {
+    double left = (double)last->total;
+    for (int i = 0; i < kz_subtotal_count(scenario); i++) {
+        int other = i - kz_listed_stages(scenario);
+        if (other < 0 || scenario->others[other].is_host_kind)
+            left += (double)last->subtotals[i];
+    }
+    return left;
+}
+
+static bool is_beyond_quarantine(const kz_trial *trial, const kz_account *row) {
+    for (int i = 0; i < trial->world->zone_count; i++)
+        if (trial->scenario->management->zones[i].quarantine &&
+            row[trial->world->zones[i].first_account].count > 0)
+            return true;
+    return false;
+}
+
 static bool score_trial(void *self, const kz_trial *trial, void *outcome, kz_error *error) {
     (void)self;
     const kz_scenario *scenario = trial->scenario;
@@ -80,20 +100,29 @@ static bool score_trial(void *self, const kz_trial *trial, void *outcome, kz_err
     kz_series last;
     bool ok = accounts && kz_trial_advance(trial, scenario->steps, &last, error) &&
               kz_run_accounts(trial->run, accounts, error);
-    kz_plan_score *result = outcome;
+    double cost = 0;
+    double damage = 0;
+    bool escaped = false;
     for (int step = 0; ok && step <= scenario->steps; step++) {
         const kz_account *row = accounts + step * count;
-        result->cost += row[KZ_ACCOUNT_COST].amount;
+        cost += row[KZ_ACCOUNT_COST].amount;
         for (int i = 0; step > 0 && i < scenario->management->impact_count; i++)
-            result->outcome += row[KZ_ACCOUNT_IMPACTS + i].amount;
+            damage += row[KZ_ACCOUNT_IMPACTS + i].amount;
+        escaped = escaped || is_beyond_quarantine(trial, row);
     }
     free(accounts);
-    if (ok && scenario->optimise.goal == KZ_LEAST_AREA)
-        result->outcome =
-            (double)last.occupied * kz_grid_cell_width(grid) * kz_grid_cell_height(grid) / 1e6;
-    if (scenario->optimise.goal == KZ_LEAST_DAMAGE_AND_COST)
-        result->outcome += result->cost;
-    return ok;
+    if (!ok)
+        return false;
+    double left = left_at_end(scenario, &last);
+    const double outcomes[] = {[KZ_LEAST_DAMAGE] = damage,
+                               [KZ_LEAST_AREA] = (double)last.occupied * kz_grid_cell_width(grid) *
+                                                 kz_grid_cell_height(grid) / 1e6,
+                               [KZ_LEAST_DAMAGE_AND_COST] = damage + cost,
+                               [KZ_LEAST_COST] = cost,
+                               [KZ_LEAST_PERSISTENCE] = left > 0,
+                               [KZ_LEAST_ESCAPE] = escaped};
+    *(kz_plan_score *)outcome = (kz_plan_score){outcomes[scenario->optimise.goal], cost, left};
+    return true;
 }
 
 static void show_progress(void *context, int done) {
@@ -118,16 +147,14 @@ bool kz_plan_trials_finish(kz_plan_trials *self, kz_error *error) {
     self->study->stopped_early = ok && list.done < list.count;
     if (!ok || self->study->stopped_early)
         return false;
-    for (int i = 0; i < self->queued; i++) {
-        self->sums[i]->outcome += self->scores[i].outcome;
-        self->sums[i]->cost += self->scores[i].cost;
-    }
+    for (int i = 0; i < self->queued; i++)
+        *self->places[i] = self->scores[i];
     self->queued = 0;
     return true;
 }
 
 bool kz_plan_trials_add(kz_plan_trials *self, const int *levels, double budget, int replicate,
-                        kz_plan_score *sum, kz_error *error) {
+                        kz_plan_score *score, kz_error *error) {
     if (self->queued == KZ_PLAN_BATCH && !kz_plan_trials_finish(self, error))
         return false;
     const kz_optimise_spec *spec = &self->study->scenario->optimise;
@@ -140,7 +167,7 @@ bool kz_plan_trials_add(kz_plan_trials *self, const int *levels, double budget, 
     kz_plan_values(spec, levels, values + self->drawn_count);
     if (spec->budgets.count)
         values[self->key_count - 1] = budget;
-    self->sums[self->queued] = sum;
+    self->places[self->queued] = score;
     self->replicates[self->queued++] = replicate;
     return true;
 }

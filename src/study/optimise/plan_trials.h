@@ -1,4 +1,4 @@
-/* Runs the plans that a search asks for, in batches, and sums their scores. */
+/* Runs the plans that a search asks for, in batches, and scores each run. */
 #pragma once
 
 #include "study/study.h"
@@ -7,6 +7,7 @@ enum { KZ_PLAN_BATCH = 1 << 14 };
 
 typedef struct {
     double outcome, cost;
+    double left; /* 0 if the pest was eradicated; NaN if a checkpoint does not say */
 } kz_plan_score;
 
 typedef struct kz_plan_trials kz_plan_trials;
@@ -18,10 +19,10 @@ kz_plan_trials *kz_plan_trials_create(kz_study *study, int *runs, kz_error *erro
 bool kz_plan_trials_open(kz_plan_trials *self, int longest, kz_error *error);
 void kz_plan_trials_free(kz_plan_trials *self);
 
-/* A plan has a level for each key of the search. Its score is added to `sum` by the end of the next
+/* A plan has a level for each key of the search. Its score is in `score` by the end of the next
  * kz_plan_trials_finish. Both are false also when the study was stopped. */
 bool kz_plan_trials_add(kz_plan_trials *self, const int *levels, double budget, int replicate,
-                        kz_plan_score *sum, kz_error *error);
+                        kz_plan_score *score, kz_error *error);
 bool kz_plan_trials_finish(kz_plan_trials *self, kz_error *error);
 
 void kz_plan_values(const kz_optimise_spec *spec, const int *levels, double *values);
