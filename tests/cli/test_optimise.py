@@ -83,10 +83,13 @@ def test_a_large_lattice_is_searched_in_part_and_alike_on_any_threads(kudzu):
 
 
 def test_the_example_of_the_manual_runs(kudzu):
-    plan, _, search = blocks("management.md", "cfg")
+    plan = blocks("management.md", "cfg")[0]
+    search, eradication = blocks("optimise.md", "cfg")
     scenario = "grid = { rows = 9; cols = 9; cell_size = 100; }; time = { steps = 2; };\n"
     scenario += "replicates = 2; introductions = ( { fraction = 0.5; } );\n"
     assert len(kudzu.json("optimise", kudzu.scenario(scenario + plan + search))["best"]) == 2
+    found = kudzu.json("optimise", kudzu.scenario(scenario + plan + eradication), "--overwrite")
+    assert len(found["best"] + found["closest"]) == 1
 
 
 @pytest.mark.parametrize(
@@ -94,7 +97,14 @@ def test_the_example_of_the_manual_runs(kudzu):
     [
         ({"optimise": None}, "has no `optimise`"),
         ({"budget": None}, "needs a `budget`"),
-        ({"treatments": None}, "needs an entry in `treatments`"),
+        ({"treatments": None, "surveys": None, "budget": None}, "in `treatments` or `surveys`"),
+        ({"optimise": SEARCH_AND_CULL["optimise"] | {"minimise": "escape"}}, "quarantine = true"),
+        ({"optimise": SEARCH_AND_CULL["optimise"] | {"eradication": 95}}, "eradication"),
+        ({"optimise": SEARCH_AND_CULL["optimise"] | {"tail": 0}}, "tail"),
+        (
+            {"optimise": SEARCH_AND_CULL["optimise"] | {"minimise": "persistence", "tail": 0.1}},
+            "a chance has no worst runs",
+        ),
         ({"optimise": {"parameters": ({"key": "surveys.[0].were", "values": [1]},)}}, "`where`"),
         ({"optimise": {"parameters": ({"key": "surveys.[0].where", "values": [0, 2]},)}}, "= 2"),
         (

@@ -20,7 +20,7 @@ from support.driver import read_result
 from support.forecast_result import write_forecast
 from support.outbreaks import mostly_failing, outbreak
 from support.pictures import assert_stronger_with_chance
-from support.studies import FECUNDITY, study
+from support.studies import FECUNDITY, one_pest, study
 
 YEARS = {"start": "2020-01-01", "end": "2025-12-31", "step_length": "1 year"}
 
@@ -453,27 +453,33 @@ def test_a_search_shows_every_plan_and_winner_beyond_the_limit_of_rows(kudzu, br
     page = Page(browser, kudzu.folder / found["plot"])
 
     tried = np.column_stack([arrays["plan_cost"], arrays["plan_outcome"]])
-    np.testing.assert_allclose(plotted(page, ".dots", "d"), tried, atol=0.1)
+    np.testing.assert_allclose(plotted(page, ".search .dots", "d"), tried, atol=0.1)
     means = np.column_stack([arrays["winner_cost"], arrays["winner_outcome"]])
-    margins = np.column_stack([arrays["winner_cost_margin"], arrays["winner_outcome_margin"]])
-    np.testing.assert_allclose(plotted(page, ".winner circle", "cx", "cy"), means, atol=1e-6)
+    lows, highs = (
+        np.column_stack([arrays[f"winner_cost_{end}"], arrays[f"winner_outcome_{end}"]])
+        for end in ("low", "high")
+    )
+    np.testing.assert_allclose(
+        plotted(page, ".search .winner circle", "cx", "cy"), means, atol=1e-6
+    )
     np.testing.assert_allclose(plotted(page, ".search .line", "points"), means, atol=1e-6)
     ends = [
-        means[i] + side * margins[i] * axis
+        np.where(axis, end[i], means[i])
         for i in range(3)
         for axis in np.eye(2)
-        for side in (-1, 1)
+        for end in (lows, highs)
     ]
-    np.testing.assert_allclose(plotted(page, ".interval", "x1", "y1", "x2", "y2"), ends, atol=1e-6)
+    bars = plotted(page, ".search .interval", "x1", "y1", "x2", "y2")
+    np.testing.assert_allclose(bars, ends, atol=1e-6)
     assert [label.text for label in page.all("svg.search .number")] == ["1", "2", "3"]
 
     heading, *rows = [row.split("\t") for row in page.texts(".winners tr")]
-    assert heading[1:] == ["budget.per_step", *found["best"][0]["parameters"], "Damage", "Cost"]
+    assert heading[1:6] == ["budget.per_step", *found["best"][0]["parameters"], "Damage", "Cost"]
     values = arrays["plan_value"][arrays["winner_plan"].astype(int)]
     shown = np.array([row[:4] for row in rows], float)
     np.testing.assert_allclose(shown, np.column_stack([[1, 2, 3], [100, 300, 900], values]))
     damage = np.array([re.findall(r"-?[\d.]+", row[4]) for row in rows[:2]], float)
-    np.testing.assert_allclose(damage, (means[:, 1:] + margins[:, 1:] * [0, -1, 1])[:2], rtol=0.005)
+    np.testing.assert_allclose(damage, np.stack([means, lows, highs], 1)[:2, :, 1], rtol=0.005)
 
     for summary in page.all("summary"):
         summary.click()
@@ -494,12 +500,35 @@ def test_a_search_of_one_replicate_and_no_budget_has_no_intervals(kudzu, report)
     found = kudzu.json("optimise", kudzu.scenario(settings), "-o", "best.cfg")
     page = report(found["file"], kudzu.run(kudzu.folder / "best.cfg"))
     assert page.texts(".winners td")[:4] == ["1", "1", "1", "0"]
-    assert (len(page.all(".winner circle")), len(page.all(".interval"))) == (1, 0)
+    assert (len(page.all(".search .winner circle")), len(page.all(".search .interval"))) == (1, 0)
 
     with h5py.File(kudzu.folder / found["file"], "r+") as damaged:
         for name in [name for name in damaged if name.startswith("winner")]:
             del damaged[name]
     assert "no winners" in kudzu.refused("report", found["file"], "-o", "damaged.html")
+
+
+def test_a_search_for_eradication_says_what_to_do_and_how_sure_that_is(kudzu, browser):
+    path = kudzu.scenario(one_pest(minimise="cost", eradication=0.8))
+    found = kudzu.json("optimise", path, "-o", "best.cfg")
+    page = Page(browser, kudzu.folder / found["plot"])
+    chance = found["best"][0]["eradication"]
+    (advice,) = page.texts(".advice")
+    assert advice.startswith("Choose treatments.[0].where = 0.95.")
+    assert f"in {100 * chance['mean']:.3g}% ({100 * chance['low']:.3g}% to" in advice
+    assert "The whole interval is above the target of 80%" in advice
+    (target,), (winner,) = page.all(".eradication .target line"), page.all(".winner circle")
+    ticks = page.all(".eradication line.grid")
+    none, every = (float(tick.get_attribute("y1")) for tick in (ticks[0], ticks[5]))
+    heights = float(target.get_attribute("y1")), float(winner.get_attribute("cy"))
+    assert [(y - none) / (every - none) for y in heights] == pytest.approx([0.8, chance["mean"]])
+
+    found = kudzu.json("optimise", path, "-o", "none.cfg", "--set=treatments.[0].kill=0.5")
+    page = Page(browser, kudzu.folder / found["plot"])
+    assert page.texts(".advice")[0].startswith(
+        "No plan reaches the target, a chance of eradication of 80%."
+    )
+    assert (len(page.all(".winner")), len(page.all(".closest"))) == (0, 1)
 
 
 def test_warnings_come_first(kudzu, report):

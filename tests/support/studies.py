@@ -70,6 +70,19 @@ def assert_same_datasets(path, other):
     assert not [name for name in expected if expected[name].tobytes() != found[name].tobytes()]
 
 
+def one_pest(shares=(0.2, 0.4, 0.6, 0.95, 1), **goal):
+    """A cull of a share of 400 ha, at 1 a hectare, has that chance of meeting the pest."""
+    return {
+        "grid": {"rows": 20, "cols": 20, "cell_size": 100},
+        "time": {"steps": 1},
+        "replicates": 100,
+        "introductions": ({"row": 9, "col": 9},),
+        "treatments": ({"every": 1, "where": 0.5, "kill": 1, "cost_per_ha": 1},),
+        "optimise": {"parameters": ({"key": "treatments.[0].where", "values": list(shares)},)}
+        | goal,
+    }
+
+
 def mpirun(kudzu, *commands):
     """Runs (ranks, arguments...) as one job."""
     if not shutil.which("mpirun"):

@@ -119,12 +119,12 @@ static void warn_of_target(const search_call *self) {
     }
     if (best)
         kz_note(&self->call->notes, KZ_WARNING,
-                "no plan reaches a %s chance of eradication%s, so none was written%s. The best "
+                "no plan reaches a chance of eradication of %s%s, so none was written%s. The best "
                 "chance is %s (%s to %s); %sallow a stronger plan in `parameters`, more money or "
                 "more time, or lower `eradication`",
-                kz_percent_figure(spec->eradication).text, budgets, *budgets ? " for it" : "",
-                kz_percent_figure(best->mean).text, kz_percent_figure(best->low).text,
-                kz_percent_figure(best->high).text,
+                kz_percent_figure(spec->eradication).text, budgets,
+                *budgets ? " for such a budget" : "", kz_percent_figure(best->mean).text,
+                kz_percent_figure(best->low).text, kz_percent_figure(best->high).text,
                 best->high >= spec->eradication ? "raise --replicates, " : "");
 }
 

@@ -53,7 +53,7 @@ function searchAdvice(search) {
   const within = budget === null ? "" : `, with ${budgetText(search, budget)}`;
   const chance = `eradicates the pest in ${estimateText(eradication, percentText)} of runs`, price = `costs ${estimateText(cost, money)} on average`;
   if (best.length === 0)
-    return sentences(`No plan reaches a ${percentText(target)} chance of eradication.`, `The closest is ${values}${within}: it ${chance}, and ${price}.`,
+    return sentences(`No plan reaches the target, a chance of eradication of ${percentText(target)}.`, `The closest is ${values}${within}: it ${chance}, and ${price}.`,
       eradication.high >= target ? "More replicates may show that it is enough." : "Allow a stronger plan, more money or more time, or accept a lower chance.");
   const harm = goal !== "cost" && goal !== "chance of persistence" && `${goalTitle(goal)}: ${estimateText(outcome, (value) => goalText(goal, value))}.`;
   const eradicates = target || goal === "chance of persistence" || eradication.mean > 0;

@@ -93,35 +93,70 @@ static double figure(const json_t *object, const char *name) {
     return json_number_value(json_object_get(object, name));
 }
 
-static kz_figure shown(const json_t *estimate, const char *name, bool is_chance) {
+static kz_figure shown(const char *label, const json_t *estimate, const char *name) {
     double value = figure(estimate, name);
+    bool is_chance = strncmp(label, "chance", strlen("chance")) == 0;
     return is_chance ? kz_percent_figure(value) : kz_plain_figure(value, 6);
 }
 
-static void print_estimate(FILE *out, int indent, const char *label, const json_t *estimate) {
-    bool is_chance = strncmp(label, "chance", strlen("chance")) == 0;
-    fprintf(out, "%*s%-*s %s", indent, "", 32 - indent, label,
-            shown(estimate, "mean", is_chance).text);
-    if (figure(estimate, "high") > figure(estimate, "low"))
-        fprintf(out, " (%s to %s)", shown(estimate, "low", is_chance).text,
-                shown(estimate, "high", is_chance).text);
-    fputc('\n', out);
+typedef struct {
+    const char *label;
+    const json_t *estimate;
+} score;
+
+enum { MOST_SCORES = 3 };
+
+/* Those of the plan that are worth showing. Gives their number. */
+static int scores_of(const json_t *summary, const json_t *plan, score scores[MOST_SCORES]) {
+    const char *goal = json_string_value(json_object_get(summary, "goal"));
+    const json_t *eradication = json_object_get(plan, "eradication");
+    int count = 0;
+    if (goal && strcmp(goal, "cost") != 0)
+        scores[count++] = (score){goal, json_object_get(plan, "outcome")};
+    scores[count++] = (score){"cost", json_object_get(plan, "cost")};
+    if (figure(summary, "eradication_target") > 0 || figure(eradication, "mean") > 0)
+        scores[count++] = (score){"chance of eradication", eradication};
+    return count;
 }
 
-static void print_plan(FILE *out, int indent, const json_t *summary, const json_t *plan) {
+static void print_plan(FILE *out, const json_t *summary, const json_t *plan) {
+    if (json_is_number(json_object_get(plan, "budget")))
+        fprintf(out, "  %-30s %s\n", json_string_value(json_object_get(summary, "budget_key")),
+                kz_plain_figure(figure(plan, "budget"), 10).text);
     const char *key;
     json_t *value;
     json_object_foreach(json_object_get(plan, "parameters"), key, value) {
-        fprintf(out, "%*s%-*s %s\n", indent, "", 32 - indent, key,
-                kz_plain_figure(json_number_value(value), 6).text);
+        fprintf(out, "  %-30s %s\n", key, kz_plain_figure(json_number_value(value), 6).text);
     }
-    const char *goal = json_string_value(json_object_get(summary, "goal"));
-    if (goal && strcmp(goal, "cost") != 0)
-        print_estimate(out, indent, goal, json_object_get(plan, "outcome"));
-    print_estimate(out, indent, "cost", json_object_get(plan, "cost"));
-    const json_t *eradication = json_object_get(plan, "eradication");
-    if (figure(summary, "eradication_target") > 0 || figure(eradication, "mean") > 0)
-        print_estimate(out, indent, "chance of eradication", eradication);
+    score scores[MOST_SCORES];
+    for (int i = 0, count = scores_of(summary, plan, scores); i < count; i++) {
+        const char *label = scores[i].label;
+        const json_t *estimate = scores[i].estimate;
+        fprintf(out, "  %-30s %s", label, shown(label, estimate, "mean").text);
+        if (figure(estimate, "high") > figure(estimate, "low"))
+            fprintf(out, " (%s to %s)", shown(label, estimate, "low").text,
+                    shown(label, estimate, "high").text);
+        fputc('\n', out);
+    }
+}
+
+/* With the values in which it differs from the winner. */
+static void print_tie(FILE *out, const json_t *summary, const json_t *winner, const json_t *tie) {
+    fputs("  tie", out);
+    const char *joint = " with";
+    const char *key;
+    json_t *value;
+    json_object_foreach(json_object_get(tie, "parameters"), key, value) {
+        if (json_equal(value, json_object_get(json_object_get(winner, "parameters"), key)))
+            continue;
+        fprintf(out, "%s %s = %s", joint, key, kz_plain_figure(json_number_value(value), 6).text);
+        joint = " and";
+    }
+    score scores[MOST_SCORES];
+    for (int i = 0, count = scores_of(summary, tie, scores); i < count; i++)
+        fprintf(out, "%s %s %s", i ? ";" : ":", scores[i].label,
+                shown(scores[i].label, scores[i].estimate, "mean").text);
+    fputc('\n', out);
 }
 
 static void print_certainty(FILE *out, double target, const json_t *eradication) {
@@ -136,28 +171,19 @@ static void print_certainty(FILE *out, double target, const json_t *eradication)
                 percent.text);
 }
 
-static void print_budget(FILE *out, const json_t *summary, const json_t *plan) {
-    if (json_is_number(json_object_get(plan, "budget")))
-        fprintf(out, "  %-30s %s\n", json_string_value(json_object_get(summary, "budget_key")),
-                kz_plain_figure(figure(plan, "budget"), 10).text);
-}
-
 static void print_winner(FILE *out, const json_t *summary, const json_t *winner) {
     const char *file = json_string_value(json_object_get(winner, "file"));
     if (file)
         fprintf(out, "%s\n", file);
     else
         fprintf(out, "winner %.0f\n", figure(winner, "number"));
-    print_budget(out, summary, winner);
-    print_plan(out, 2, summary, winner);
+    print_plan(out, summary, winner);
     double target = figure(summary, "eradication_target");
     if (target > 0)
         print_certainty(out, target, json_object_get(winner, "eradication"));
     const json_t *ties = json_object_get(winner, "ties");
-    for (size_t i = 0; i < json_array_size(ties); i++) {
-        fputs("  tie: not clearly worse is\n", out);
-        print_plan(out, 4, summary, json_array_get(ties, i));
-    }
+    for (size_t i = 0; i < json_array_size(ties); i++)
+        print_tie(out, summary, winner, json_array_get(ties, i));
     double untested = figure(winner, "untested");
     if (untested > 0)
         fprintf(out, "  %.0f more that came close in the search %s not tested\n", untested,
@@ -168,10 +194,9 @@ void kz_winners_print(FILE *out, const json_t *summary) {
     const json_t *best = json_object_get(summary, "best");
     const json_t *closest = json_object_get(summary, "closest");
     for (size_t i = 0; i < json_array_size(closest); i++) {
-        fprintf(out, "no plan reaches a %s chance of eradication; the closest is\n",
+        fprintf(out, "no plan reaches a chance of eradication of %s; the closest is\n",
                 kz_percent_figure(figure(summary, "eradication_target")).text);
-        print_budget(out, summary, json_array_get(closest, i));
-        print_plan(out, 2, summary, json_array_get(closest, i));
+        print_plan(out, summary, json_array_get(closest, i));
     }
     for (size_t i = 0; i < json_array_size(best); i++)
         print_winner(out, summary, json_array_get(best, i));

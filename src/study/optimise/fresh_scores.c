@@ -80,11 +80,29 @@ static double mildest_failure(const kz_budget_search *within) {
     return mildest;
 }
 
+/* The lowest share of its own mean that any plan's run cost. A plan that spends its whole budget in
+ * all these runs may yet end early in a rare one, as other plans show. */
+static double deepest_saving(const kz_search *self, const kz_budget_search *within) {
+    double share = 1;
+    for (int i = 0; i < within->candidate_count; i++) {
+        const kz_candidate_plan *plan = &within->candidates[i];
+        extremes seen = extremes_of(plan);
+        if (seen.least.cost < seen.most.cost)
+            share = fmin(share, seen.least.cost / kz_value_of(self->goal, plan->runs).cost);
+    }
+    return share;
+}
+
 static kz_scored_plan score(const kz_search *self, const kz_budget_search *within, int candidate,
                             int first_plan) {
     const kz_candidate_plan *plan = &within->candidates[candidate];
     extremes seen = extremes_of(plan);
-    if (seen.most.outcome == 0 && self->spec->goal != KZ_LEAST_COST)
+    double saving = deepest_saving(self, within);
+    if (saving < 1)
+        seen.least.cost = fmin(seen.least.cost, saving * kz_value_of(self->goal, plan->fresh).cost);
+    if (self->spec->goal == KZ_LEAST_COST)
+        seen.least.outcome = seen.least.cost;
+    else if (seen.most.outcome == 0)
         seen.most.outcome = mildest_failure(within);
     return (kz_scored_plan){
         first_plan + candidate,

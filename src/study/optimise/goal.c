@@ -35,25 +35,34 @@ static double mean_of(const double *values, int count) {
     return sum / count;
 }
 
-/* The least outcome that has a part in the tail. */
-static double tail_start(double tail, kz_plan_runs runs, double *scratch) {
-    kz_sort(outcomes_of(runs, scratch), (size_t)runs.count);
-    return scratch[runs.count - (int)fmax(1, ceil(tail * runs.count - 1e-9))];
+/* The last of them may count in part. */
+static double runs_in_tail(double tail, int runs) {
+    return fmax(1, ceil(tail * runs - 1e-9));
 }
 
-/* Rockafellar and Uryasev: the mean of these is the mean of the tail. */
+/* The worst is the first. */
+static double nth_worst(kz_plan_runs runs, double nth, double *scratch) {
+    kz_sort(outcomes_of(runs, scratch), (size_t)runs.count);
+    return scratch[(int)fmax(runs.count - nth, 0)];
+}
+
+/* Rockafellar and Uryasev: the mean of these is least if the tail begins at `start`, and is then
+ * the mean of the tail. */
 static double tail_term(double tail, double start, double outcome) {
     return start + fmax(outcome - start, 0) / tail;
+}
+
+static double *tail_terms(double tail, double start, kz_plan_runs runs, double *terms) {
+    for (int i = 0; i < runs.count; i++)
+        terms[i] = tail_term(tail, start, runs.scores[i].outcome);
+    return terms;
 }
 
 /* A term for each run, whose mean is the goal. */
 static double *terms_of(double tail, kz_plan_runs runs, double *terms) {
     if (tail == 1)
         return outcomes_of(runs, terms);
-    double start = tail_start(tail, runs, terms);
-    for (int i = 0; i < runs.count; i++)
-        terms[i] = tail_term(tail, start, runs.scores[i].outcome);
-    return terms;
+    return tail_terms(tail, nth_worst(runs, runs_in_tail(tail, runs.count), terms), runs, terms);
 }
 
 kz_plan_value kz_value_of(kz_goal_measure goal, kz_plan_runs runs) {
@@ -82,15 +91,26 @@ kz_plan_value kz_optimistic_value(kz_goal_measure goal, kz_plan_runs runs) {
     return (kz_plan_value){outcome, lower_limit(costs_of(runs, goal.scratch), runs.count)};
 }
 
+/* For a tail that begins at the nth worst run. */
+static kz_interval tail_interval(kz_goal_measure goal, kz_plan_runs runs, double nth, double least,
+                                 double most) {
+    double tail = goal.spec->tail;
+    double start = nth_worst(runs, nth, goal.scratch);
+    return kz_mean_interval(tail_terms(tail, start, runs, goal.scratch), (size_t)runs.count, least,
+                            tail_term(tail, start, most));
+}
+
 kz_interval kz_goal_interval(kz_goal_measure goal, kz_plan_runs runs, double least, double most) {
     if (kz_goal_is_chance(goal.spec))
         return chance_of(runs);
-    double tail = goal.spec->tail;
-    if (tail < 1) {
-        double start = tail_start(tail, runs, goal.scratch);
-        most = tail_term(tail, start, most);
-    }
-    return kz_mean_interval(terms_of(tail, runs, goal.scratch), (size_t)runs.count, least, most);
+    if (goal.spec->tail == 1)
+        return kz_mean_interval(outcomes_of(runs, goal.scratch), (size_t)runs.count, least, most);
+    double nth = runs_in_tail(goal.spec->tail, runs.count);
+    kz_interval interval = tail_interval(goal, runs, nth, least, most);
+    /* If the tail is lower than it seems, it also begins lower: by a standard error of the rank. */
+    kz_interval lower = tail_interval(goal, runs, ceil(nth + sqrt(nth)), least, most);
+    interval.low = fmin(interval.low, lower.low);
+    return interval;
 }
 
 kz_interval kz_cost_interval(kz_goal_measure goal, kz_plan_runs runs, double least, double most) {
