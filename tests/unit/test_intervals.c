@@ -20,10 +20,11 @@ static void shares_match_the_tables(void **state) {
 static void the_mean_of_zeros_and_ones_is_a_share(void **state) {
     (void)state;
     double values[100] = {0};
-    for (int hits = 0; hits < 100; values[hits++] = 1) {
+    for (int hits = 0; hits < 100; hits++) {
         kz_interval mean = kz_mean_interval(values, 100, 0, 1);
         assert_near(mean.low, kz_share_interval(hits, 100).low, 0.002);
         assert_near(mean.high, kz_share_interval(hits, 100).high, 0.002);
+        values[hits] = 1;
     }
 }
 

@@ -42,7 +42,7 @@ const goalText = (goal, value) =>
 const exactNumber = (value) => value?.toLocaleString("en", { maximumSignificantDigits: 10 }) ?? "–";
 const estimateText = ({ mean, low, high }, text) =>
   (mean === null ? "–" : text(mean) + (low === null || text(low) === text(high) ? "" : ` (${text(low)} to ${text(high)})`));
-const budgetText = ({ budget_key: key }, budget) => `a budget of ${money(budget)} a ${key.endsWith("year") ? "year" : "step"}`;
+const budgetText = ({ budget_key: key }, ...budgets) => `a budget of ${budgets.map((budget) => money(budget)).join(" or ")} a ${key.endsWith("year") ? "year" : "step"}`;
 
 // What to do, and how sure that is. Of several budgets: the least that reaches the target, or else the greatest.
 function searchAdvice(search) {
@@ -61,10 +61,10 @@ function searchAdvice(search) {
     : eradication.low >= target ? `The whole interval is above the target of ${percentText(target)}.`
       : `The interval reaches below the target of ${percentText(target)}, so it takes more replicates to be sure.`;
   const rivals = ties.length > 0 ? `It ties with ${ties.length > 1 ? `${ties.length} other plans` : "one other plan"}, which these runs cannot show to be worse.`
-    : untested === 0 && search.plans > best.length + closest.length && `Every other plan that was tried${budget === null ? "" : " with that budget"} did clearly worse.`;
+    : untested === 0 && search.plans > best.length + closest.length && `Every other plan that was tried${budget === null ? "" : " with that budget"} did clearly worse${target ? ", or fell short" : ""}.`;
   const futile = goal.startsWith("chance") && search.tried.every((tried) => tried.outcome === 1);
   return sentences(futile ? `No plan helps: the pest ${goal.endsWith("escape") ? "escapes" : "persists"} in every run. The search chose ${values}${within}.` : `Choose ${values}${within}.`,
     `It ${eradicates ? `${chance}, and ` : ""}${price}.`, harm,
     replicates > 1 && `Brackets hold 95% intervals from ${exactNumber(replicates)} runs.`, target && certainty, replicates > 1 && search.tests_ties && rivals,
-    closest.length > 0 && `No plan reaches the target with ${closest.map((short) => budgetText(search, short.budget)).join(" or ")}.`);
+    closest.length > 0 && `No plan reaches the target with ${budgetText(search, ...closest.map((short) => short.budget))}.`);
 }

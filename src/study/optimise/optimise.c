@@ -1,5 +1,7 @@
 /* Chooses the plans that compete: all of them, or where there are too many a random sample, after
  * which a pattern search tries the best one's neighbours, ever nearer, until none is better. */
+#include "study/optimise/optimise.h"
+
 #include "stats/generator.h"
 #include "study/optimise/search.h"
 
@@ -10,7 +12,7 @@ enum { MOST_MOVES = 50, MOST_REPLICATES = 1 << 18 };
 /* Keys that share a budget trade against each other, so up to this many also move in pairs. */
 enum { MOST_PAIRED_KEYS = 6 };
 
-/* Each round costs about as much as the first. The last survivors and the winner get more. */
+/* Each round costs about as much as the first. The last survivors get more, and then fresh runs. */
 double kz_search_runs(const kz_scenario *scenario) {
     const kz_optimise_spec *spec = &scenario->optimise;
     double plans = 1;
@@ -21,7 +23,8 @@ double kz_search_runs(const kz_scenario *scenario) {
     double halving =
         plans * KZ_FIRST_ROUND_RUNS * rounds + KZ_FEWEST_SURVIVORS * (double)spec->replicates;
     return fmax(1, (double)spec->budgets.count) *
-           (fmin(halving, plans * spec->replicates) + spec->replicates);
+           (fmin(halving, plans * spec->replicates) +
+            fmin(plans, KZ_FEWEST_SURVIVORS) * spec->replicates);
 }
 
 static int levels_of(const kz_search *self, int key) {

@@ -139,7 +139,7 @@ static void describe_winners(const kz_scenario *scenario, const kz_optimum *opti
         {"outcome_margin", "half the width of the goal's 95% interval"},
         {"cost_margin", "half the width of the cost's 95% interval"},
         {"falls_short", "1 if no plan reaches the target, and this is only the closest"},
-        {"untested", "plans that may tie with it, and had no fresh replicates"}};
+        {"untested", "plans that came close in the search, and had no fresh replicates"}};
     const kz_scored_plan *plans[KZ_MAX_BUDGETS];
     for (int i = 0; i < optimum->winner_count; i++)
         plans[i] = &optimum->winners[i].best;

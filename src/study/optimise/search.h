@@ -3,7 +3,7 @@
 #pragma once
 
 #include "study/optimise/goal.h"
-#include "study/optimise/optimise.h"
+#include "study/optimise/optimum.h"
 
 enum { KZ_FIRST_ROUND_RUNS = 8, KZ_FEWEST_SURVIVORS = 4 };
 
