@@ -4,6 +4,11 @@
 
 #include <stdlib.h>
 
+/* An outbreak that gets away may be worse than any that was seen, by this share of the worst one's
+ * distance from the mean. With none, the most skewed of the Oregon plans is covered only 90% of the
+ * time. */
+static const double BEYOND_WORST = 0.5;
+
 static bool best_falls_short(const kz_search *self, const kz_budget_search *within) {
     return !kz_reaches_target(self, within->candidates[within->best].fresh);
 }
@@ -104,6 +109,8 @@ static kz_scored_plan score(const kz_search *self, const kz_budget_search *withi
         seen.least.outcome = seen.least.cost;
     else if (seen.most.outcome == 0)
         seen.most.outcome = mildest_failure(within);
+    else if (seen.least.outcome < seen.most.outcome)
+        seen.most.outcome += BEYOND_WORST * (seen.most.outcome - kz_mean_outcome(plan->fresh));
     return (kz_scored_plan){
         first_plan + candidate,
         kz_goal_interval(self->goal, plan->fresh, seen.least.outcome, seen.most.outcome),

@@ -131,6 +131,13 @@ kz_interval kz_eradication_interval(kz_plan_runs runs) {
     return kz_share_interval(kz_eradications(runs), known);
 }
 
+double kz_mean_outcome(kz_plan_runs runs) {
+    double sum = 0;
+    for (int i = 0; i < runs.count; i++)
+        sum += runs.scores[i].outcome;
+    return sum / runs.count;
+}
+
 double kz_mean_left(kz_plan_runs runs) {
     double sum = 0;
     for (int i = 0; i < runs.count; i++)

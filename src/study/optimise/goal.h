@@ -36,6 +36,7 @@ kz_interval kz_cost_interval(kz_goal_measure goal, kz_plan_runs runs, double lea
 
 int kz_eradications(kz_plan_runs runs);
 kz_interval kz_eradication_interval(kz_plan_runs runs);
+double kz_mean_outcome(kz_plan_runs runs);
 double kz_mean_left(kz_plan_runs runs);
 
 typedef struct {
