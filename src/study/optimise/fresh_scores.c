@@ -17,7 +17,7 @@ static bool best_falls_short(const kz_search *self, const kz_budget_search *with
 static bool confirm_best(kz_search *self, kz_error *error) {
     for (bool goes_on = true; goes_on;) {
         KZ_EACH_BUDGET (within, self)
-            if (!kz_queue_fresh_runs(self, within, within->best, error))
+            if (!kz_queue_fresh_runs(self, within, within->best, self->spec->replicates, error))
                 return false;
         if (!kz_plan_trials_finish(self->trials, error) ||
             (self->spec->eradication > 0 && !kz_race(self, error)))
@@ -47,14 +47,32 @@ static void enter_contenders(const kz_search *self, kz_budget_search *within) {
     kz_sort_entrants(within);
 }
 
-static bool run_contenders(kz_search *self, kz_error *error) {
-    KZ_EACH_BUDGET (within, self) {
-        enter_contenders(self, within);
-        for (int i = 0; i < within->entrant_count && i < KZ_MAX_TIES; i++)
-            if (!kz_queue_fresh_runs(self, within, within->entrants[i].candidate, error))
+static bool is_beaten(const kz_search *self, const kz_budget_search *within, int candidate) {
+    kz_plan_runs fresh = within->candidates[candidate].fresh;
+    return fresh.count &&
+           (kz_gap_between(self->goal, fresh, within->candidates[within->best].fresh).is_worse ||
+            is_clearly_short(self, fresh));
+}
+
+static bool run_unbeaten(kz_search *self, int runs, kz_error *error) {
+    KZ_EACH_BUDGET (within, self)
+        for (int i = 0; i < within->entrant_count && i < KZ_MAX_TIES; i++) {
+            int candidate = within->entrants[i].candidate;
+            if (!is_beaten(self, within, candidate) &&
+                !kz_queue_fresh_runs(self, within, candidate, runs, error))
                 return false;
-    }
+        }
     return kz_plan_trials_finish(self->trials, error);
+}
+
+/* Many contenders only had too few runs, and a quarter of the fresh ones beats them. */
+static bool run_contenders(kz_search *self, kz_error *error) {
+    KZ_EACH_BUDGET (within, self)
+        enter_contenders(self, within);
+    int quarter = self->spec->replicates / 4;
+    bool in_two = quarter > KZ_FIRST_ROUND_RUNS && kz_enough_to_rank(self->spec, quarter);
+    return (!in_two || run_unbeaten(self, quarter, error)) &&
+           run_unbeaten(self, self->spec->replicates, error);
 }
 
 typedef struct {
@@ -121,14 +139,11 @@ static kz_scored_plan score(const kz_search *self, const kz_budget_search *withi
 static kz_winner winner_of(const kz_search *self, const kz_budget_search *within, int first_plan) {
     kz_winner winner = {.best = score(self, within, within->best, first_plan),
                         .falls_short = best_falls_short(self, within)};
-    kz_plan_runs best = within->candidates[within->best].fresh;
     for (int i = 0; i < within->entrant_count; i++) {
         int candidate = within->entrants[i].candidate;
-        kz_plan_runs fresh = within->candidates[candidate].fresh;
-        if (fresh.count &&
-            (kz_gap_between(self->goal, fresh, best).is_worse || is_clearly_short(self, fresh)))
+        if (is_beaten(self, within, candidate))
             continue;
-        if (fresh.count && winner.tie_count < KZ_MAX_TIES)
+        if (within->candidates[candidate].fresh.count && winner.tie_count < KZ_MAX_TIES)
             winner.ties[winner.tie_count++] = score(self, within, candidate, first_plan);
         else
             winner.untested++;

@@ -56,11 +56,10 @@ bool kz_queue_runs(kz_search *self, const kz_budget_search *within, int candidat
                  error);
 }
 
-bool kz_queue_fresh_runs(kz_search *self, const kz_budget_search *within, int candidate,
+bool kz_queue_fresh_runs(kz_search *self, const kz_budget_search *within, int candidate, int runs,
                          kz_error *error) {
     kz_candidate_plan *plan = &within->candidates[candidate];
-    return queue(self, within->budget, plan->levels, 0, &plan->fresh, self->spec->replicates,
-                 error);
+    return queue(self, within->budget, plan->levels, 0, &plan->fresh, runs, error);
 }
 
 kz_ranked kz_rank(const kz_search *self, const kz_budget_search *within, int candidate, int runs) {

@@ -53,11 +53,11 @@ void kz_enter_candidate(kz_budget_search *within, const int *levels);
 /* How many runs a plan has after its next round. */
 int kz_next_runs(const kz_search *self, int runs);
 
-/* These queue runs, whose scores are there after kz_plan_trials_finish: those that a candidate
- * lacks of `runs` in the search, and its fresh ones if it has none. */
+/* These queue what a candidate lacks of `runs`, in the search or on the fresh replicates. The
+ * scores are there after kz_plan_trials_finish. */
 bool kz_queue_runs(kz_search *self, const kz_budget_search *within, int candidate, int runs,
                    kz_error *error);
-bool kz_queue_fresh_runs(kz_search *self, const kz_budget_search *within, int candidate,
+bool kz_queue_fresh_runs(kz_search *self, const kz_budget_search *within, int candidate, int runs,
                          kz_error *error);
 
 /* By the goal over its first `runs`, and then by cost. */
