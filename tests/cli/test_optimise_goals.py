@@ -114,7 +114,10 @@ def test_rare_persistence_is_told_from_none(kudzu):
 
 def test_a_stage_that_the_analysis_leaves_out_persists(kudzu):
     settings = one_pest([1], minimise="persistence") | {
-        "population": {"capacity": 5, "stages": ({"name": "seed", "advance": 0}, {"name": "plant"})},
+        "population": {
+            "capacity": 5,
+            "stages": ({"name": "seed", "advance": 0}, {"name": "plant"}),
+        },
         "introductions": ({"row": 9, "col": 9, "stage": "seed"},),
         "analysis": {"stages": ["plant"]},
     }
