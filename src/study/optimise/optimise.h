@@ -1,34 +1,12 @@
-/* Searches a scenario's numbers for the plan with the least expected harm, budget by budget. */
+/* Searches a scenario's numbers for the plan with the least harm or cost, budget by budget. */
 #pragma once
 
 #include "ensemble/posterior.h"
 #include "io/temporary_file.h"
-#include "stats/summary.h"
+#include "study/optimise/optimum.h"
 #include "study/optimise/plan_trials.h"
 
 #include <stdio.h>
-
-/* A plan that the search tried, with its means over the `runs` that it was given. */
-typedef struct {
-    double values[KZ_MAX_PLAN_KEYS];
-    double budget;
-    int runs;
-    double outcome, cost;
-} kz_tried_plan;
-
-/* The best for one budget, scored on replicates that the search never saw. */
-typedef struct {
-    int plan; /* among those tried */
-    kz_estimate outcome, cost;
-} kz_winner;
-
-typedef struct {
-    kz_tried_plan *tried;
-    int tried_count;
-    kz_winner winners[KZ_MAX_BUDGETS];
-    int winner_count;
-    int runs;
-} kz_optimum;
 
 /* Every rank calls it, and gets the same. `optimum` starts zeroed, and the caller frees `tried`.
  * The study's posterior, if any, has draws for twice the replicates of a plan. */
@@ -41,7 +19,7 @@ double kz_search_runs(const kz_scenario *scenario);
 
 void kz_write_tried_plans(const kz_scenario *scenario, const kz_optimum *optimum, FILE *csv);
 
-/* As a result holds it. */
+/* As a result holds it. A winner that falls short has the text "". */
 bool kz_describe_optimum(const kz_scenario *scenario, const kz_optimum *optimum,
                          const char *const *winner_texts, kz_arrays *arrays, kz_error *error);
 
