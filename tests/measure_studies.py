@@ -1,5 +1,5 @@
 #!/usr/bin/python3
-"""Times four whole studies, each as one process from its start to its written result.
+"""Times whole studies, each as one process from its start to its written result.
 
 They read the data that their scenarios in configs/ name. The program is $KUDZU, or else
 build/kudzu. Other flags, such as --backend cpu, go to it.
@@ -18,6 +18,7 @@ STUDIES = {
     "usa": ("run", "lanternfly-usa.cfg", "--replicates", "100"),
     "calibration": ("calibrate", "forecast/fit.cfg"),
     "search": ("optimise", "plans/search.cfg"),
+    "eradication": ("optimise", "plans/eradicate.cfg"),
 }
 
 

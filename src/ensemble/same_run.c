@@ -73,7 +73,8 @@ static bool is_irrelevant(const comparison *self, const kz_value *group, const c
                (kz_is_among(name, "calibrate|sweep|optimise|design") &&
                 strcmp(name, command) != 0) ||
                (strcmp(name, "output") == 0 && strcmp(command, "run") != 0) ||
-               (strcmp(name, "replicates") == 0 && kz_is_among(command, "calibrate|optimise"));
+               (strcmp(name, "replicates") == 0 &&
+                kz_is_among(command, "calibrate|optimise|design"));
     const kz_value *top = group;
     while (top->parent->parent)
         top = top->parent;

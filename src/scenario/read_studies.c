@@ -1,5 +1,6 @@
 /* `calibrate`, `sweep` and `optimise`: which keys vary, and how. */
 #include "base/text.h"
+#include "scenario/management.h"
 #include "scenario/reader.h"
 #include "scenario/schema/key_path.h"
 #include "scenario/schema/schema.h"
@@ -175,6 +176,21 @@ static bool read_budgets(kz_reader *reader, const kz_value *group, kz_optimise_s
     return kz_ask_numbers(reader, group, "budgets", &spec->budgets);
 }
 
+/* Damage and cost can only be added as values of the same date. */
+static bool read_cost_discount(kz_reader *reader, const kz_value *group, kz_optimise_spec *spec) {
+    const kz_management *plan = reader->scenario->management;
+    if (spec->goal != KZ_LEAST_DAMAGE_AND_COST || !plan || !plan->impact_count ||
+        kz_given(reader->document->root, "discount"))
+        return true;
+    spec->cost_discount = plan->impacts->discount;
+    for (int i = 1; i < plan->impact_count; i++)
+        if (plan->impacts[i].discount != spec->cost_discount)
+            return kz_refuse_value(reader->error, group,
+                                   "adds the cost to impacts that have different rates of "
+                                   "`discount`; give the costs' rate as the top-level `discount`");
+    return true;
+}
+
 bool kz_read_optimise(kz_reader *reader, kz_value *group) {
     kz_scenario *scenario = reader->scenario;
     kz_optimise_spec *spec = &scenario->optimise;
@@ -196,6 +212,7 @@ bool kz_read_optimise(kz_reader *reader, kz_value *group) {
     if (parameters->count > KZ_MAX_PLAN_KEYS)
         return kz_refuse_value(reader->error, parameters, "has more than %d keys",
                                KZ_MAX_PLAN_KEYS);
-    return read_priors(reader, parameters, true, &spec->parameters) &&
+    return read_cost_discount(reader, group, spec) &&
+           read_priors(reader, parameters, true, &spec->parameters) &&
            read_budgets(reader, group, spec);
 }

@@ -441,8 +441,9 @@ typedef enum {
 typedef struct {
     kz_priors parameters; /* each has levels */
     kz_goal goal;
-    double tail;        /* the share of the runs, the worst, whose mean counts */
-    double eradication; /* the chance of it that a winner must reach; 0: none */
+    double tail;          /* the share of the runs, the worst, whose mean counts */
+    double eradication;   /* the chance of it that a winner must reach; 0: none */
+    double cost_discount; /* in the sum with damage, where the scenario's costs have none */
     kz_numbers budgets;
     int plans, replicates;
     char source[256];

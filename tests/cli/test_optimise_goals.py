@@ -159,6 +159,19 @@ def test_the_worst_runs_ask_for_another_plan_than_the_mean(kudzu):
     assert (best["parameters"], best["outcome"]["mean"]) == ({SHARE: 1}, 400)
 
 
+def test_damage_and_cost_are_added_at_one_rate_of_discount(kudzu):
+    """At the end of step 1, half a cull costs 200, and a pest that is left does 300."""
+    impacts = {"a": {"value": 300, "discount": 0.25}}
+    settings = one_pest([0.5], minimise="damage-and-cost") | {"impacts": impacts}
+    (best,) = search(kudzu, settings)["best"]
+    left = 1 - best["eradication"]["mean"]
+    assert best["outcome"]["mean"] == pytest.approx((200 + 300 * left) / 1.25)
+    impacts["b"] = {"value": 1}
+    assert "top-level `discount`" in kudzu.refused("optimise", kudzu.scenario(settings))
+    (best,) = search(kudzu, settings | {"discount": 1})["best"]
+    assert best["outcome"]["mean"] == pytest.approx((200 + left) / 2 + 300 * left / 1.25)
+
+
 def test_a_tail_may_end_within_a_run(kudzu):
     changes = {"introductions": ({"fraction": 1},), "impacts": {"a": {"value": 1}}}
     path = kudzu.scenario(one_pest([0.5], tail=0.25) | changes)

@@ -56,8 +56,8 @@ MAPPED = {"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 2000, 2000]}
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"surveys": (SURVEY | {"cost_per_ha": -1},)}, "cost_per_ha = -1: must be a number from 0"),
-        ({"treatments": (SPRAY | {"cost_per_ha": -5},)}, "cost_per_ha = -5: must be a number"),
+        ({"surveys": (SURVEY | {"cost_per_ha": -1},)}, "cost_per_ha = -1: must be a quantity from 0"),
+        ({"treatments": (SPRAY | {"cost_per_ha": -5},)}, "cost_per_ha = -5: must be a quantity"),
         ({"budget": {"per_year": -5}}, "per_year = -5: must be a number from 0"),
         ({"treatments": ({"kill": 1, "dates": ["2026-01-01"]},)}, "run ends on 2025-12-31"),
         ({"surveys": ({"dates": ["2019-12-31"]},)}, "run starts on 2020-01-01"),
@@ -197,7 +197,7 @@ def test_a_sweep_reads_the_series_of_management(kudzu):
 @pytest.mark.optimised
 def test_the_oregon_tutorial_runs_and_its_plans_have_the_same_money(kudzu, shared_data):
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
-    compare, search = blocks("oregon-plans.md", "sh")
+    compare, search, eradicate, prove = blocks("oregon-plans.md", "sh")
     run_block(compare.replace(".cfg", ".cfg --replicates 2"), kudzu.folder)
     idle, recorded, cull = (
         read_result(kudzu.folder / f"output/{name}.h5")
@@ -208,3 +208,7 @@ def test_the_oregon_tutorial_runs_and_its_plans_have_the_same_money(kudzu, share
     assert cull["total"][:, -1].sum() < recorded["total"][:, -1].sum() < idle["total"][:, -1].sum()
     brief = "--replicates 1 --set optimise.plans=1 --set time.end=2016-06-30"
     run_block(search.replace("--replicates 50", brief), kudzu.folder)
+    run_block(eradicate.replace(".cfg", ".cfg --replicates 2 --set optimise.plans=8"), kudzu.folder)
+    run_block(prove.replace("2000", "20"), kudzu.folder)
+    wrongly = read_result(kudzu.folder / "output/proof.h5")["declared_wrongly"]
+    assert wrongly[1] > wrongly[8]

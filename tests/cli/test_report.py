@@ -110,6 +110,18 @@ def report(kudzu, browser):
     assert not [word for word in ["NaN", "undefined", "Infinity", "null"] if word in text]
 
 
+def test_a_design_shows_its_sites_and_says_what_they_gain(kudzu, report):
+    design = {"traps": 5, "detect": 0.02, "every": 2, "known": "early", "validate": "late"}
+    found = kudzu.json("design", kudzu.scenario(study(kudzu.folder, design=design)), "-o", "a.csv")
+    page = report("a-design.h5")
+    advice = page.texts(".finding")[0]
+    assert "Set 5 traps" in advice
+    assert f"{100 * found['score']['design']:.3g}%" in advice
+    assert len(page.all(".sites circle")) == 5
+    assert page.texts(".placements td:last-child")[0] == f"{found['validated']['design']:g}"
+    assert page.fills_one_sheet()
+
+
 def test_maps_follow_the_slider_and_the_inputs_are_listed(kudzu, report):
     hosts = kudzu.raster("hosts.tif", np.arange(12 * 17).reshape(12, 17) % 20 + 5)
     settings = outbreak(

@@ -67,6 +67,14 @@ def test_a_random_seed_is_kept(kudzu):
     assert written(kudzu) == resumed
 
 
+def test_a_design_knows_its_own_default_of_replicates(kudzu):
+    usual = Work("design", (), "out/a.csv", "out/a-design.h5")
+    stop_after_a_save(kudzu, usual, signal.SIGKILL)
+    said = kudzu.refused(*usual.line("--resume", "--replicates=1"))
+    assert "replicates was 500, and is now 1" in said
+    kudzu(*usual.line("--resume", "--replicates=500"))
+
+
 def test_a_search_knows_its_own_default_of_replicates(kudzu):
     usual = Work("optimise", (), OPTIMISE.output, OPTIMISE.result)
     stop_after_a_save(kudzu, usual, signal.SIGKILL)

@@ -1,4 +1,4 @@
-"""The commands in the manual's pages on ensembles and calibration, with fewer runs."""
+"""The commands in the manual's pages on ensembles and studies, with fewer runs."""
 
 import os
 import shutil
@@ -40,12 +40,21 @@ def test_the_page_on_calibration(kudzu):
 
 
 @pytest.mark.optimised
+def test_the_page_on_traps(kudzu):
+    kudzu.scenario(blocks("design.md", "cfg")[0], "ports.cfg")
+    run_block(blocks("design.md", "sh")[0], kudzu.folder)
+    scores = read_result(kudzu.folder / "traps-design.h5")["trap_score"]
+    assert scores[9, 0] > scores[29, 1], "ten sites of the design beat 30 by risk"
+
+
+@pytest.mark.optimised
 def test_the_lanternfly_tutorial(kudzu, shared_data):
     """The forecast by distance must score as it does in the data's own description."""
     (kudzu.folder / "configs").symlink_to(ROOT / "configs")
     smaller = {
         "lanternfly.cfg": "lanternfly.cfg --set grid.cell_size=150km --replicates 20",
         "plan.cfg": "plan.cfg --replicates 20 --set budget.per_step=1e9",
+        "traps.cfg": "traps.cfg --replicates 20 --set design.traps=5",
         "runs=10000": "runs=200",
         "forecast.cfg": "forecast.cfg --replicates 50",
         "../shared/data": str(shared_data),
@@ -61,6 +70,9 @@ def test_the_lanternfly_tutorial(kudzu, shared_data):
     )
     assert plan[:, 0].tolist() == no_action[:, 0].tolist()
     assert plan[:, -1].mean() < no_action[:, -1].mean()
+
+    traps = kudzu.json("info", "output/traps-design.h5")
+    assert traps["validated"]["design"] > traps["validated"]["random"]
 
     fit = kudzu.json("info", "output/lanternfly-fit-posterior.h5")
     assert fit["verdict_kind"] in ("unreliable", "worse_than_distance")

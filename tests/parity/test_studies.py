@@ -1,4 +1,4 @@
-"""Calibrations, forecasts and sweeps have the same bytes on any threads, ranks and back end."""
+"""Studies, and runs from a posterior, have the same bytes on any threads, ranks and back end."""
 
 import numpy as np
 import pytest
@@ -51,3 +51,20 @@ def test_same_bytes(alone, request, command, backend, ranks):
         assert done.returncode == 0, done.stderr
         assert done.stdout.count(output) == 1
     assert_same_datasets(alone.folder / f"{command}.h5", alone.folder / output)
+
+
+@pytest.mark.parametrize("goal", ["detection", "time", "size", "new-cells"])
+@pytest.mark.parametrize(("backend", "ranks"), [("cpu", 3), ("cuda", 1)])
+def test_same_sites(kudzu, request, goal, backend, ranks):
+    if backend == "cuda":
+        request.getfixturevalue("gpu")
+    design = {"traps": 6, "detect": 0.01, "half_distance": 120, "every": 1, "known": "early"}
+    surveys = ({"every": 2, "detect": 0.002},)
+    changes = {"design": design | {"goal": goal}, "surveys": surveys, "replicates": 40}
+    line = "design", kudzu.scenario(study(kudzu.folder, **changes)), "-o"
+    kudzu(*line, "alone.csv", "--backend=cpu", "--threads=1")
+    if ranks == 1:
+        kudzu(*line, "other.csv", "--backend", backend)
+    else:
+        assert mpirun(kudzu, (ranks, *line, "other.csv", "--threads=2")).returncode == 0
+    assert_same_datasets(kudzu.folder / "alone-design.h5", kudzu.folder / "other-design.h5")

@@ -34,6 +34,7 @@ def scenario(folder, **changes):
             },
             sweep={"parameters": (FECUNDITY, SCALE), "samples": 256},
             optimise={"parameters": plans, "plans": 12, "budgets": [100, 300]},
+            design={"traps": 40, "detect": 0.1, "every": 1, "goal": "new-cells"},
         )
         | changes
     )
@@ -57,6 +58,7 @@ STUDIES = {
     "calibrate": Work("calibrate"),
     "sweep": Work("sweep"),
     "optimise": Work("optimise", ("--replicates=16",), "out/a.cfg", "out/a-search.h5"),
+    "design": Work("design", ("--replicates=400",), "out/a.csv", "out/a-design.h5"),
 }
 RUNS = {
     "run": Work("run", ("--set=time.steps=1000", "--set=output.every=100")),

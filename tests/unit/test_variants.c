@@ -66,7 +66,7 @@ static void check_trials(const char *text) {
     const char *keys[KEYS] = {"population.fecundity", "dispersal.[0].scale",
                               "population.capacity.[1]", "treatments.[0].buffer",
                               "introductions.[0].count"};
-    kz_variation variation = {scenario, world, keys, KEYS, {0}};
+    kz_variation variation = {scenario, world, keys, .key_count = KEYS};
     kz_variant_run varied = {.backend = backend};
     kz_generator generator = {.seed = 1};
     for (int trial = 0; trial < TRIALS; trial++) {

@@ -49,7 +49,7 @@ static void print_kernels(FILE *stream, const kz_kernels *kernels) {
 }
 
 static void print_plan(FILE *stream, const kz_management *plan) {
-    fprintf(stream, "%a %a %d %d %d %a\n", plan->budget.amount, plan->surveys->cost_per_ha,
+    fprintf(stream, "%a %a %d %d %d %a\n", plan->budget.amount, plan->surveys->cost.factors->number,
             plan->zones->layer, plan->impact_count, plan->protects, plan->impacts->discount);
     for (int i = 0; i < plan->treatment_count; i++)
         fprintf(stream, "%a %u\n", plan->treatments[i].buffer, plan->treatments[i].target.stages);

@@ -1,6 +1,7 @@
 #include "api/job.h"
 #include "ensemble/footprint.h"
 #include "report/summary/headline.h"
+#include "study/design/problem.h"
 #include "study/forecast/input/history_load.h"
 #include "study/study.h"
 #include "world/accounts.h"
@@ -185,6 +186,15 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
     print_kernels(out, kernels);
 }
 
+static bool check_design(const kz_job *job, const kz_notes *notes, kz_error *error) {
+    kz_design_problem problem = {0};
+    const kz_fitted_start *fitted = job->posterior.start.states ? &job->posterior.start : NULL;
+    bool ok = !job->scenario->design ||
+              kz_design_problem_open(&problem, job->scenario, job->world, fitted, notes, error);
+    kz_design_problem_close(&problem);
+    return ok;
+}
+
 /* Starting the run finds what the engine would refuse. */
 static bool check_on(kz_backend **opened, kz_job *job, const kz_call *call, const kz_notes *notes,
                      kz_error *error) {
@@ -197,6 +207,7 @@ static bool check_on(kz_backend **opened, kz_job *job, const kz_call *call, cons
         !kz_priors_check(&job->scenario->calibrate.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->optimise.parameters, job->scenario, job->world, error) ||
         !kz_priors_check(&job->scenario->sweep.parameters, job->scenario, job->world, error) ||
+        !check_design(job, notes, error) ||
         !kz_job_summarise_kernels(job, list_kernel, kernels, error) ||
         !check_forecast(job, &forecast, notes, error)) {
         json_decref(kernels);

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "ensemble/same_run.h"
+#include "scenario/design_spec.h"
 
 #include <stdlib.h>
 
@@ -13,8 +14,11 @@ static const char *kind_of(const kz_destination *self) {
     return self->study ? self->study : "run";
 }
 
-static bool is_search(const kz_destination *self) {
-    return strcmp(command_of(self), "optimise") == 0;
+int kz_destination_replicates(const kz_destination *self, const kz_scenario *scenario) {
+    const char *command = command_of(self);
+    if (strcmp(command, "design") == 0)
+        return scenario->design->replicates;
+    return strcmp(command, "optimise") == 0 ? scenario->optimise.replicates : scenario->replicates;
 }
 
 bool kz_destination_read_scenario(kz_destination *self, kz_job *job, kz_error *error) {
@@ -169,11 +173,11 @@ bool kz_destination_settle_scenario(kz_destination *self, kz_job *job, kz_error 
     return ok;
 }
 
-/* A search that is not given `replicates` takes more than the 1 that its scenario's text shows. */
+/* Without `replicates`, these take more than the 1 that their scenario's text shows. */
 static bool has_same_replicates(const kz_destination *self, const char *path, double before,
                                 const kz_job *job, kz_error *error) {
-    int now = job->scenario->optimise.replicates;
-    return !is_search(self) || before == now ||
+    int now = kz_destination_replicates(self, job->scenario);
+    return !kz_is_among(command_of(self), "optimise|design") || before == now ||
            kz_refuse(
                error,
                "the scenario has changed since %s was written: replicates was %.0f, and is "

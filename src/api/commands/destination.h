@@ -60,4 +60,7 @@ const char *kz_destination_reason_to_keep(const kz_destination *self, bool has_l
  * else tells how to go on. */
 void kz_destination_end(kz_destination *self, bool complete);
 
+/* How many the command takes. A search and a design have defaults of their own. */
+int kz_destination_replicates(const kz_destination *self, const kz_scenario *scenario);
+
 void kz_destination_free(kz_destination *self);

@@ -3,7 +3,6 @@
 #include "base/clock.h"
 #include "base/path.h"
 #include "base/text.h"
-#include "report/report.h"
 #include "report/summary/figures.h"
 #include "report/summary/winners.h"
 
@@ -192,18 +191,6 @@ static kz_result *write_files(search_call *self, kz_error *error) {
 }
 
 /* A finished search lacks its page if it was killed just before that. */
-static bool write_page(search_call *self, kz_result *result, kz_error *error) {
-    const kz_destination *destination = &self->work.destination;
-    kz_side_file *page = &self->work.side_files[page_index(self)];
-    kz_temporary_file *temporary = &page->temporary;
-    bool in_the_way = page->seen.inode && !kz_call_has(self->call, "overwrite");
-    if (destination->finished)
-        return in_the_way || (kz_temporary_file_begin(temporary, page->path, error) &&
-                              kz_report(&result, 1, NULL, temporary, error));
-    return (!in_the_way || kz_study_job_keep_both(&self->work, page, error)) &&
-           kz_report(&result, 1, NULL, temporary, error);
-}
-
 static bool summarise(const search_call *self, const kz_result *result, kz_error *error) {
     const kz_side_file *files = self->work.side_files;
     const char *path = self->work.destination.path;
@@ -233,7 +220,10 @@ static bool summarise(const search_call *self, const kz_result *result, kz_error
 
 static bool conclude(search_call *self, kz_result *result, kz_error *error) {
     self->call->record->result = result;
-    return result && (!self->work.destination.path || write_page(self, result, error)) &&
+    kz_study_job *work = &self->work;
+    return result &&
+           (!work->destination.path ||
+            kz_study_job_write_page(work, &work->side_files[page_index(self)], result, error)) &&
            summarise(self, result, error);
 }
 

@@ -88,10 +88,9 @@ bool kz_study_job_set_up(kz_study_job *self, kz_study_stages stages, kz_error *e
 void kz_study_job_start(kz_study_job *self) {
     const kz_destination *destination = &self->destination;
     const kz_scenario *scenario = self->job.scenario;
-    bool is_search = strcmp(destination->study, "search") == 0;
     if (destination->journal)
         kz_trial_journal_begin(destination->journal, &self->header,
-                               is_search ? scenario->optimise.replicates : scenario->replicates,
+                               kz_destination_replicates(destination, scenario),
                                destination->checkpoint_seconds, &destination->call->notes);
     kz_stopper_watch(&destination->call->run->stopper, self->backend);
 }

@@ -78,6 +78,8 @@ bool kz_refuse_table(const kz_result *result, const char *name, kz_error *error)
     for (const table_kind *kind = KINDS; kind < KINDS + KIND_COUNT; kind++)
         if (has_kind(result, kind))
             list_name(error, &listed, kind->name);
+    if (result->is_design)
+        list_name(error, &listed, "sites");
     if (result->series_count)
         list_name(error, &listed, "series");
     for (int i = 0; i < result->series_count; i++)

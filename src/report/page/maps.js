@@ -146,7 +146,7 @@ function paintMap(panel, name, scale, time) {
   paintGround(pixels, result);
   frame.codes.forEach((code, pixel) => palette[code] === undefined || (pixels[pixel] = over(pixels[pixel], palette[code])));
   if (enlargesLonePixels(canvas)) enlargeLonePixels(pixels, frame.codes, palette, canvas);
-  mapOf(result, map.rooted ? "first_recorded" : "known")?.frames[0].codes.forEach((code, pixel) => code < LOWEST || (pixels[pixel] = RECORDED_COLOUR));
+  (mapOf(result, "known") ?? (map.rooted ? mapOf(result, "first_recorded") : null))?.frames[0].codes.forEach((code, pixel) => code < LOWEST || (pixels[pixel] = RECORDED_COLOUR));
   panel.reveal((map.timed ? frame : result.moments.findLast((moment) => timeOf(moment) <= time))?.step ?? 0);
 
   const image = context.createImageData(canvas.width, canvas.height);

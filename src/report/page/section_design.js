@@ -19,14 +19,16 @@ for (const design of designs) {
     return sentences(
       `Set ${count(traps, "trap")} at the ${traps === 1 ? "site" : "sites"} below, for ${count(visits, "visit")} each${cost > 0 ? `, at a cost of ${money(cost)}` : ""}.`,
       `${measure.says} ${estimate(interval.design)}, against ${measure.text(without)} without them.`,
-      beaten && `That is clearly better than placing them ${beaten}.`,
-      unclear && `It is not clearly better than placing them ${unclear}.`,
+      beaten && `That is significantly better than placing them ${beaten}.`,
+      unclear && `It is not significantly better than placing them ${unclear}.`,
       better && `Placing them ${better} does better, so choose again on more replicates.`,
       most < traps && `The first ${number(most)} give 90% of the gain.`);
   }
 
   function map() {
     if (!mapOf(design, "probability")) return null;
+    // Their discs would pass for traps.
+    if (design.overlay) design.overlay.marks.introduction = [];
     const scale = scaleOf("probability", [design]), figure = stillMap(design, "probability", scale, Infinity, "The sites, over the chance of a new infestation");
     const [west, north, across, down] = design.picture.view, radius = Math.max(1.5, Math.min(5, 45 / Math.sqrt(traps)));
     const dot = (rank, attributes) => svg("circle", { r: rank < most ? radius : 0.7 * radius, fill: rank < most ? "#fff" : "#9fd8ff", stroke: "#000", ...attributes });
@@ -55,7 +57,7 @@ for (const design of designs) {
   }
 
   const table = html("table", { class: "placements" },
-    tableRow("th", ["", "Traps", measure.title, ...(validated ? [`Sites in the ${number(design.headline.validation_cells)} cells found later`] : [])]),
+    tableRow("th", ["", "Traps", measure.title, ...(validated ? [`Reached of ${number(design.headline.validation_cells)} cells found later`] : [])]),
     ...Object.entries(placements).map(([key, title], i) => tableRow("td", [
       html("span", {}, html("i", { class: "swatch", style: `background:${COLOURS[i]}` }), title),
       number(design.tables.placement_traps[i]), estimate(interval[key]), ...(validated ? [number(validated[key])] : [])])));

@@ -81,7 +81,8 @@ kz_map_cache *kz_map_cache_open(kz_result *result, kz_error *error) {
     cache->scene = (kz_scene){.header = &result->header,
                               .maps = result->maps,
                               .map_count = result->map_count,
-                              .is_forecast = result->is_forecast};
+                              .is_forecast = result->is_forecast,
+                              .is_design = result->is_design};
     cache->values = kz_allocate(kz_grid_cells(&result->header.grid), sizeof(float), error);
     if (cache->values && read_scenario(cache, error) && find_first_year(cache, error))
         return cache;

@@ -23,7 +23,8 @@ int kz_habitat_layer(const kz_scenario *scenario) {
 
 kz_ramp kz_scene_ramp(const kz_scene *scene, const kz_result_map *map) {
     kz_ramp ramp = kz_ramp_for(map->name);
-    return ramp == KZ_RAMP_CHANCE && scene->is_forecast ? KZ_RAMP_FORECAST : ramp;
+    return ramp == KZ_RAMP_CHANCE && (scene->is_forecast || scene->is_design) ? KZ_RAMP_FORECAST
+                                                                              : ramp;
 }
 
 char *kz_label_number(double value, char text[KZ_LABEL_SIZE]) {

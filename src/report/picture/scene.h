@@ -19,7 +19,7 @@ typedef struct {
     kz_numbers levels; /* none if they are not known */
     kz_shown_habitat habitat;
     const struct kz_overlay *overlay; /* may be NULL */
-    bool is_forecast;
+    bool is_forecast, is_design;
     float first_year; /* of a forecast's records */
 } kz_scene;
 

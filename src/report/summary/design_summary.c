@@ -121,11 +121,12 @@ static void print_advice(FILE *out, const json_t *headline) {
             kz_append(text, sizeof text, " Traps placed %s do better: raise `replicates`.",
                       TITLES[i]);
         else
-            kz_append(text, sizeof text, " They are not clearly better than traps placed %s.",
+            kz_append(text, sizeof text, " They are not significantly better than traps placed %s.",
                       TITLES[i]);
     }
     if (!doubts)
-        kz_append(text, sizeof text, " They are clearly better than each of the other placements.");
+        kz_append(text, sizeof text,
+                  " They are significantly better than each of the other placements.");
     kz_print_paragraph(out, text);
 }
 
@@ -139,7 +140,7 @@ void kz_design_print(FILE *out, const json_t *headline) {
     fprintf(out, "scores      means of %.0f fresh replicates, with 95%% intervals\n\n",
             figure(headline, "replicates"));
     if (json_object_get(headline, "validated"))
-        fprintf(out, "%-14s%-34ssites in the %.0f cells found later\n", "", measure_of(headline),
+        fprintf(out, "%-14s%-34sreached of %.0f cells found later\n", "", measure_of(headline),
                 figure(headline, "validation_cells"));
     else
         fprintf(out, "%-14s%s\n", "", measure_of(headline));

@@ -3,6 +3,7 @@
 #include "stats/summary.h"
 #include "study/design/placements.h"
 #include "study/design/selection.h"
+#include "study/design/validation.h"
 
 #include <stdlib.h>
 
@@ -86,15 +87,15 @@ static bool choose(kz_design *design, kz_study *study, const kz_design_problem *
 
 typedef struct {
     kz_objective objective;
+    kz_cell_list found_later;
     double without;
     double *scratch, *scores, *design_scores; /* of each replicate */
 } scorer;
 
 /* Adds `share` of its figures to the placement's. */
-static void add_scores(scorer *self, kz_placement *to, double share) {
+static bool add_scores(scorer *self, kz_placement *to, double share, kz_error *error) {
     kz_objective *objective = &self->objective;
     const kz_design_problem *problem = objective->problem;
-    int layer = problem->spec->validate;
     double score = self->without;
     kz_objective_reset(objective);
     size_t room = problem->spec->traps ? (size_t)problem->spec->traps : KZ_MAX_DESIGN_TRAPS;
@@ -104,15 +105,16 @@ static void add_scores(scorer *self, kz_placement *to, double share) {
                  objective->replicates;
         to->curve[i] += share * score;
         to->cost += share * kz_cost_of_site(problem, site);
-        if (layer != KZ_NO_LAYER &&
-            problem->world->layers[layer].values[problem->candidates.cells[site]] > 0)
-            to->validated += share;
     }
     for (size_t i = to->sites.count; i < room; i++)
         to->curve[i] += share * score;
     kz_objective_scores(objective, self->scratch);
     for (int i = 0; i < objective->replicates; i++)
         self->scores[i] += share * self->scratch[i];
+    double reached = 0;
+    bool ok = kz_count_reached(&reached, &self->found_later, &to->sites, problem, error);
+    to->validated += share * reached;
+    return ok;
 }
 
 static bool score_placement(scorer *self, kz_placement *placement, kz_placement_kind kind,
@@ -122,13 +124,13 @@ static bool score_placement(scorer *self, kz_placement *placement, kz_placement_
     if (!(placement->curve = kz_allocate(KZ_MAX_DESIGN_TRAPS, sizeof(double), error)))
         return false;
     memset(self->scores, 0, count * sizeof(double));
-    if (kind != KZ_AT_RANDOM)
-        add_scores(self, placement, 1);
+    if (kind != KZ_AT_RANDOM && !add_scores(self, placement, 1, error))
+        return false;
     for (int draw = kind == KZ_AT_RANDOM ? RANDOM_PLACEMENTS : 0; draw > 0; draw--) {
         placement->sites.count = 0;
-        if (!kz_place_at_random(&placement->sites, problem, seed + draw * KZ_KEY_STRIDE, error))
+        if (!kz_place_at_random(&placement->sites, problem, seed + draw * KZ_KEY_STRIDE, error) ||
+            !add_scores(self, placement, 1.0 / RANDOM_PLACEMENTS, error))
             return false;
-        add_scores(self, placement, 1.0 / RANDOM_PLACEMENTS);
     }
     bool is_chance = problem->spec->goal == KZ_LIKELIEST_DETECTION;
     placement->score =
@@ -145,9 +147,10 @@ static bool score(kz_design *design, kz_study *study, const kz_design_problem *p
                   const kz_infestations *infestations, kz_error *error) {
     size_t count = (size_t)infestations->replicates;
     scorer self = {.scratch = kz_allocate(3 * count, sizeof(double), error)};
-    bool ok = self.scratch &&
+    bool ok = self.scratch && kz_list_validation_cells(&self.found_later, problem, error) &&
               kz_objective_open(&self.objective, problem, infestations, study->stop, error);
     if (ok) {
+        design->validation_cells = self.found_later.count;
         self.scores = self.scratch + count;
         self.design_scores = self.scores + count;
         kz_objective_scores(&self.objective, self.scratch);
@@ -157,6 +160,7 @@ static bool score(kz_design *design, kz_study *study, const kz_design_problem *p
     for (int kind = 0; ok && !study->stopped_early && kind < KZ_PLACEMENTS; kind++)
         ok = score_placement(&self, &design->placements[kind], kind, study->scenario->seed, error);
     kz_objective_close(&self.objective);
+    kz_cell_list_free(&self.found_later);
     free(self.scratch);
     return ok;
 }

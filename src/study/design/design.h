@@ -21,13 +21,14 @@ typedef struct {
     kz_interval score;
     kz_interval lead; /* by which the design is better, replicate by replicate */
     double cost;
-    double validated; /* sites in the cells of `validate` */
+    double validated; /* cells of `validate` that the sites reach */
 } kz_placement;
 
 typedef struct {
     kz_placement placements[KZ_PLACEMENTS];
     double *gains; /* of each of the design's sites, on the replicates that it was chosen on */
     double score_without;
+    size_t validation_cells;
     bool is_best;
     float *risk;
 } kz_design;

@@ -20,13 +20,9 @@ static void describe_goal(kz_arrays *arrays, const kz_design *design,
     add_figure(arrays, "is_best",
                "1 if no other choice is better on the replicates that it was chosen on",
                design->is_best);
-    if (spec->validate == KZ_NO_LAYER)
-        return;
-    const float *values = problem->world->layers[spec->validate].values;
-    double cells = 0;
-    for (size_t i = 0; i < kz_grid_cells(&problem->world->grid); i++)
-        cells += values[i] > 0 && !problem->known[i];
-    add_figure(arrays, "validation_cells", "cells of `validate` that were not known", cells);
+    if (spec->validate != KZ_NO_LAYER)
+        add_figure(arrays, "validation_cells", "inside cells of `validate` that were not known",
+                   (double)design->validation_cells);
 }
 
 static bool describe_sites(kz_arrays *arrays, const kz_design *design,
@@ -70,7 +66,7 @@ static void describe_placements(kz_arrays *arrays, const kz_design *design, bool
         {"placement_lead", "by how much the design is better, replicate by replicate"},
         {"placement_lead_low", "lower end of its 95% interval"},
         {"placement_lead_high", "upper end of its 95% interval"},
-        {"placement_validated", "its sites in the cells of `validate`"}};
+        {"placement_validated", "how many of the validation cells its sites reach"}};
     kz_arrays_axis(arrays, "placement", "way to place the traps", KZ_PLACEMENTS, labels);
     for (size_t column = 0; column < sizeof columns / sizeof *columns - !is_validated; column++) {
         double values[KZ_PLACEMENTS];

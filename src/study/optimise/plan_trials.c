@@ -1,5 +1,7 @@
 #include "study/optimise/plan_trials.h"
 
+#include "scenario/step_events.h"
+
 #include <stdlib.h>
 
 struct kz_plan_trials {
@@ -102,11 +104,14 @@ static bool score_trial(void *self, const kz_trial *trial, void *outcome, kz_err
     bool ok = accounts && kz_trial_advance(trial, scenario->steps, &last, error) &&
               kz_run_accounts(trial->run, accounts, error);
     double cost = 0;
+    double present_cost = 0;
     double damage = 0;
     bool escaped = false;
     for (int step = 0; ok && step <= scenario->steps; step++) {
         const kz_account *row = accounts + step * count;
         cost += row[KZ_ACCOUNT_COST].amount;
+        present_cost += row[KZ_ACCOUNT_COST].amount *
+                        kz_discount_factor(scenario, scenario->optimise.cost_discount, step);
         for (int i = 0; step > 0 && i < scenario->management->impact_count; i++)
             damage += row[KZ_ACCOUNT_IMPACTS + i].amount;
         escaped = escaped || is_beyond_quarantine(trial, row);
@@ -118,7 +123,7 @@ static bool score_trial(void *self, const kz_trial *trial, void *outcome, kz_err
     const double outcomes[] = {[KZ_LEAST_DAMAGE] = damage,
                                [KZ_LEAST_AREA] = (double)last.occupied * kz_grid_cell_width(grid) *
                                                  kz_grid_cell_height(grid) / 1e6,
-                               [KZ_LEAST_DAMAGE_AND_COST] = damage + cost,
+                               [KZ_LEAST_DAMAGE_AND_COST] = damage + present_cost,
                                [KZ_LEAST_COST] = cost,
                                [KZ_LEAST_PERSISTENCE] = left > 0,
                                [KZ_LEAST_ESCAPE] = escaped};
