@@ -195,7 +195,8 @@ static bool is_unchanged(const kz_destination *self, kz_earlier_run earlier, dou
 static bool old_result_is_unchanged(const kz_destination *self, const kz_job *job,
                                     kz_error *error) {
     const kz_array *scored = kz_arrays_find(&self->old->arrays, "winner_replicates");
-    double replicates = scored && scored->numbers && scored->rows ? scored->numbers[0] : 0;
+    double replicates = scored && scored->numbers && scored->rows ? scored->numbers[0]
+                                                                  : self->old->header.replicates;
     kz_earlier_run earlier = {self->path, &self->old->header, is_of_0_1(self->old)};
     /* With a checkpoint that fits, it is another run's result that is in the way. */
     return is_unchanged(self, earlier, replicates, job, error) ||
