@@ -7,35 +7,39 @@
 /* On fewer tiles, a further wait for their flags costs more than it saves. */
 enum { FEW_TILES = 16, STRIP_CELLS = 1 << 20 };
 
-/* The bounds of the live tiles. It has no rows if there are none. */
-static bool find_window(kz_run *run, kz_raster_window *window, kz_error *error) {
-    const kz_shape *shape = &run->state.shape;
-    size_t tiles = (size_t)kz_tile_count(shape);
-    *window = (kz_raster_window){0, 0, shape->rows, shape->cols};
-    if (tiles <= FEW_TILES)
-        return true;
+/* The caller frees them. */
+static uint8_t *fetch_live_tiles(kz_run *run, kz_error *error) {
+    size_t tiles = (size_t)kz_tile_count(&run->state.shape);
     uint8_t *live = kz_allocate(tiles, 1, error);
-    if (!live)
-        return false;
-    run->backend->download(run->backend, live, tiles, kz_state_memory(&run->state, KZ_STATE_LIVE),
-                           tiles, tiles, 1);
-    int top = shape->rows;
+    if (live && tiles <= FEW_TILES)
+        memset(live, 1, tiles);
+    else if (live)
+        run->backend->download(run->backend, live, tiles,
+                               kz_state_memory(&run->state, KZ_STATE_LIVE), tiles, tiles, 1);
+    return live;
+}
+
+/* The bounds of the live tiles in the next rows of tiles that have any, from the row of cells
+ * `top`. It has no rows after the last. */
+static kz_raster_window next_strip(const kz_shape *shape, const uint8_t *live, int top) {
+    int across = kz_tiles_across(shape);
+    int bottom = top;
     int left = shape->cols;
-    int bottom = 0;
     int right = 0;
-    for (int i = 0; i < (int)tiles; i++) {
-        if (!live[i])
-            continue;
-        kz_tile tile = kz_tile_at(shape, i / kz_tiles_across(shape), i % kz_tiles_across(shape));
-        top = tile.row < top ? tile.row : top;
-        left = tile.col < left ? tile.col : left;
-        bottom = (int)fmin(tile.row + KZ_TILE_ROWS, shape->rows);
-        right = (int)fmax(right, fmin(tile.col + KZ_TILE_COLS, shape->cols));
+    while (bottom < shape->rows && (int64_t)(bottom - top) * (right - left) < STRIP_CELLS) {
+        bool any = false;
+        for (int i = 0; i < across; i++)
+            if (live[bottom / KZ_TILE_ROWS * across + i]) {
+                any = true;
+                left = (int)fmin(left, i * KZ_TILE_COLS);
+                right = (int)fmax(right, fmin((i + 1) * KZ_TILE_COLS, shape->cols));
+            }
+        if (!any && bottom > top)
+            break;
+        bottom = (int)fmin(bottom + KZ_TILE_ROWS, shape->rows);
+        top = any ? top : bottom;
     }
-    free(live);
-    *window = right > left ? (kz_raster_window){top, left, bottom - top, right - left}
-                           : (kz_raster_window){0, 0, 0, 1};
-    return true;
+    return (kz_raster_window){top, left, bottom - top, right - left};
 }
 
 static void add_strip(kz_run *run, kz_plane plane, kz_raster_window strip, void *scratch,
@@ -52,29 +56,31 @@ static void add_strip(kz_run *run, kz_plane plane, kz_raster_window strip, void 
     }
 }
 
+static bool each_cell_of_strip(kz_run *run, const kz_plane *planes, int count,
+                               kz_raster_window strip, kz_cell_visitor *visit, void *self,
+                               kz_error *error) {
+    size_t cells = (size_t)strip.rows * strip.cols;
+    uint32_t *sums = kz_allocate(2 * cells, sizeof *sums, error);
+    for (int i = 0; sums && i < count; i++)
+        add_strip(run, planes[i], strip, sums + cells, sums);
+    bool ok = sums && kz_backend_is_sound(run->backend, error);
+    for (size_t i = 0; ok && i < cells; i++)
+        ok = !sums[i] || visit(self,
+                               (strip.row + i / strip.cols) * run->state.shape.cols + strip.col +
+                                   i % strip.cols,
+                               sums[i], error);
+    free(sums);
+    return ok;
+}
+
 static bool each_cell(kz_run *run, const kz_plane *planes, int count, kz_cell_visitor *visit,
                       void *self, kz_error *error) {
-    kz_raster_window window;
-    if (!find_window(run, &window, error))
-        return false;
-    int rows = (int)fmin((double)STRIP_CELLS / window.cols + 1, window.rows);
-    size_t room = (size_t)rows * window.cols;
-    uint32_t *sums = kz_allocate(2 * room, sizeof *sums, error);
-    bool ok = sums;
-    for (int first = 0; ok && first < window.rows; first += rows) {
-        kz_raster_window strip = {window.row + first, window.col,
-                                  (int)fmin(rows, window.rows - first), window.cols};
-        memset(sums, 0, room * sizeof *sums);
-        for (int i = 0; i < count; i++)
-            add_strip(run, planes[i], strip, sums + room, sums);
-        ok = kz_backend_is_sound(run->backend, error);
-        for (size_t i = 0; ok && i < (size_t)strip.rows * strip.cols; i++)
-            ok = !sums[i] || visit(self,
-                                   (strip.row + i / strip.cols) * run->state.shape.cols +
-                                       strip.col + i % strip.cols,
-                                   sums[i], error);
-    }
-    free(sums);
+    uint8_t *live = fetch_live_tiles(run, error);
+    bool ok = live;
+    for (kz_raster_window strip = {0};
+         ok && (strip = next_strip(&run->state.shape, live, strip.row + strip.rows)).rows;)
+        ok = each_cell_of_strip(run, planes, count, strip, visit, self, error);
+    free(live);
     return ok;
 }
 

@@ -136,6 +136,19 @@ def test_cells_found_later_count_by_how_well_the_sites_reach_them(kudzu):
     assert found["validated"]["design"] == pytest.approx(reached[(later & ~known).ravel()].sum())
 
 
+def test_outbreaks_far_apart_on_a_large_map_are_all_seen(kudzu):
+    places = [(0, 1299), (70, 3), (71, 700), (600, 640), (1032, 0), (1032, 1299)]
+    settings = {
+        "grid": {"rows": 1033, "cols": 1300, "cell_size": 100},
+        "time": {"steps": 1},
+        "introductions": tuple({"row": row, "col": col} for row, col in places),
+        "design": {"traps": len(places), "every": 1, "goal": "new-cells"},
+    }
+    kudzu("design", kudzu.scenario(settings), "-o", "sites.csv", "--replicates=2")
+    (risk,) = read_result(kudzu.folder / "sites-design.h5")["probability"]
+    assert list(zip(*np.nonzero(risk), strict=True)) == places
+
+
 def test_traps_reach_across_a_wrapped_edge(kudzu):
     settings = invasion(kudzu.folder, edge="wrap")
     reference = Reference(kudzu, settings, 0.4, 110)
