@@ -6,25 +6,13 @@ from scipy import ndimage, stats
 
 from support.landscapes import plain_grid, simulate_on
 from support.significance import assert_distributed, assert_drawn_from
+from support.standing import LOOK, SHAPE, distance_to, still
 
-SHAPE = 70, 150  # several tiles each way
 RNG = np.random.default_rng(5)
 SCATTER = RNG.integers(1, 40, SHAPE) * (RNG.random(SHAPE) < 0.01)
 SCATTER[0, 0] = SCATTER[31, 127] = SCATTER[-1, -1] = 7
 SHARES = RNG.integers(0, 9, SHAPE) / 8
 DISTINCT = RNG.permutation(np.prod(SHAPE)).reshape(SHAPE) * 0.37
-LOOK = {"at_steps": [1]}
-
-
-def still(kudzu, start, layers=None, cell=(100, 100), steps=1, **plan):
-    """A population that neither breeds nor dies, so that management makes every change."""
-    settings = {
-        "time": {"steps": steps},
-        "population": {"capacity": 100},
-        "introductions": ({"layer": "start"},),
-    }
-    layers = {"start": np.broadcast_to(start, SHAPE)} | (layers or {})
-    return simulate_on(kudzu, settings | plan, layers, cell)
 
 
 def cleared(kudzu, treatment, layers=None, cell=(100, 100), **plan):
@@ -32,12 +20,6 @@ def cleared(kudzu, treatment, layers=None, cell=(100, 100), **plan):
     treatment = LOOK | {"remove_hosts": 1, "cost_per_ha": 1} | treatment
     result = still(kudzu, SCATTER, layers, cell, surveys=(LOOK,), treatments=(treatment,), **plan)
     return result, result["hosts"][1] == 0
-
-
-def distance_to(cells, cell=(100, 100), wrap=False):
-    tiled = np.tile(cells, (3, 3)) if wrap else cells
-    distance = ndimage.distance_transform_edt(~tiled, sampling=cell[::-1])
-    return distance[SHAPE[0] : -SHAPE[0], SHAPE[1] : -SHAPE[1]] if wrap else distance
 
 
 @pytest.mark.parametrize("count", [1, 60])

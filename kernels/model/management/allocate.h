@@ -27,7 +27,8 @@ typedef struct {
     kz_plane ranks; /* the highest goes first, and 0 is no candidate */
     int rank_bits, tie_bits;
     uint32_t shuffle[2];
-    double price; /* of a weight of 1 */
+    double price;     /* of a weight of 1 */
+    bool may_be_free; /* so cells can come after the last of the money */
     kz_allocation *allocation;
     int round;
     uint8_t *undecided; /* gets the tiles that the next round must look at */
@@ -107,7 +108,7 @@ KZ_RULE void kz_close_round(const kz_queue *queue, const kz_remaining_budget *re
     digit += kz_pay_in_order(round->bins + digit, KZ_BINS_A_GROUP, &allowance);
     allocation->cutoff |= (uint64_t)digit << (64 - KZ_BIN_BITS) >> queue->round * KZ_BIN_BITS;
     allocation->allowance = allowance;
-    allocation->settled = allowance == 0;
+    allocation->settled = allowance == 0 && !queue->may_be_free;
 }
 
 /* Non-zero in the lanes that are candidates and, under a budget, paid for. */

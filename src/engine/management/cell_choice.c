@@ -1,7 +1,8 @@
 #include "engine/management/cell_choice.h"
 
-/* The dearest cell, or individual, costs up to 2 to this power in whole units. */
-enum { AREA_COST_BITS = 31, RELEASE_COST_BITS = 22 };
+/* The dearest cell costs up to 2^COST_BITS whole units. A release sums the costs of many more
+ * individuals than cells, so it takes fewer bits where that leaves the cheapest enough. */
+enum { COST_BITS = 31, LEAST_RELEASE_BITS = 22, CHEAPEST_BITS = 12 };
 
 /* Within this, even the cheapest cell's cost keeps three digits. */
 static const double MOST_COST_RATIO = 1e6;
@@ -34,6 +35,20 @@ const uint8_t *kz_tiles_near_detections(kz_run *run) {
     return manager->near;
 }
 
+bool kz_costs_fit(const kz_quantity *cost, double number, float least, float most,
+                  kz_error *error) {
+    return (most <= MOST_COST_RATIO * least && isfinite(most)) ||
+           kz_refuse(error,
+                     "%s: runs from %.6g to %.6g, and the dearest cell may cost at most a million "
+                     "times the cheapest that is not free. To keep off some ground, use `where`",
+                     cost->source, least * number, most * number);
+}
+
+static int bits_of_release(const kz_map_summary *costs) {
+    int bits = costs->most > 0 ? ilogbf(costs->most) - ilogbf(costs->least) + CHEAPEST_BITS : 0;
+    return bits < LEAST_RELEASE_BITS ? LEAST_RELEASE_BITS : bits < COST_BITS ? bits : COST_BITS;
+}
+
 bool kz_price_cover(kz_run *run, const kz_quantity *cost, bool is_release, double share,
                     kz_cover *cover, double *price, kz_error *error) {
     double number = kz_reading_now(run->quantities, cost).number;
@@ -47,16 +62,12 @@ bool kz_price_cover(kz_run *run, const kz_quantity *cost, bool is_release, doubl
     kz_map_summary costs = {0};
     if (!kz_summarise_map(run, cost, &costs, error))
         return false;
-    if (!(costs.most <= MOST_COST_RATIO * costs.least && isfinite(costs.most)))
-        return kz_refuse(error,
-                         "%s: runs from %.6g to %.6g, and the dearest cell may cost at most a "
-                         "million times the cheapest that is not free. To keep off some ground, "
-                         "use `where`",
-                         cost->source, costs.least * number, costs.most * number);
+    if (!kz_costs_fit(cost, number, costs.least, costs.most, error))
+        return false;
     /* A power of 2 keeps whole costs exact. */
     int exponent = 0;
     frexpf(costs.most, &exponent);
-    double units = ldexp(1, (is_release ? RELEASE_COST_BITS : AREA_COST_BITS) - exponent);
+    double units = ldexp(1, (is_release ? bits_of_release(&costs) : COST_BITS) - exponent);
     cover->cost_scale = is_release ? units * KZ_WHOLE_CELL : units;
     *price = (is_release ? 1 : hectares * (has_map ? 1 : share)) * number / units;
     return true;

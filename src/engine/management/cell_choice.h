@@ -18,6 +18,9 @@ kz_prioritisation kz_around_backlog(const kz_run *run, kz_plane backlog, double 
 /* Gives the tiles that a response must look at. It spoils what the pass is `with`. */
 const uint8_t *kz_tiles_near_detections(kz_run *run);
 
+/* Refuses a cost whose map, of these extremes above 0, has too wide a range for whole units. */
+bool kz_costs_fit(const kz_quantity *cost, double number, float least, float most, kz_error *error);
+
 /* Gives the cover the map of that cost, if it has one, and `price` what a unit of its weights or
  * costs comes to. The cover is a release's numbers, or else a share of each cell. */
 bool kz_price_cover(kz_run *run, const kz_quantity *cost, bool is_release, double share,

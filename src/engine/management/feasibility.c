@@ -2,6 +2,7 @@
  * nothing. So following the schedules gives the most that can be left for each entry. */
 #include "engine/management/feasibility.h"
 
+#include "engine/management/cell_choice.h"
 #include "engine/management/plan_coverage.h"
 #include "engine/management/surveys.h"
 #include "scenario/quantity.h"
@@ -34,6 +35,7 @@ typedef struct {
         needs_no_survey; /* as one is switched off, so responses are not blamed for doing nothing */
     int open;            /* entries that are not yet known to act */
     cover_summary survey_areas[KZ_MAX_ENTRIES], covers[KZ_MAX_ENTRIES];
+    uint64_t checked_costs;        /* the version of the last such map */
     float *shares, *ranks, *costs; /* of a row */
 } dry_run;
 
@@ -136,7 +138,9 @@ static kz_feasibility try_survey(dry_run *self, const kz_event *event) {
     if (survey->delimits && !self->has_surveyed)
         return (kz_feasibility){.status = KZ_NO_SURVEY_BEFORE, .key = "where"};
     self->has_surveyed = true;
-    if (!kz_coverage_add_survey(self->coverage, event->entry))
+    if ((survey->sites && !kz_traps_can_find(survey, &self->world->traps[event->entry],
+                                             self->landscape, &self->world->grid)) ||
+        !kz_coverage_add_survey(self->coverage, event->entry))
         return (kz_feasibility){.status = KZ_NO_CELLS, .key = "where"};
     bool unpaid = price > 0 && left < 1e-14 * self->budget;
     return (kz_feasibility){.status = unpaid ? KZ_UNPAID : KZ_ACTS, .key = "where"};
@@ -202,6 +206,31 @@ static kz_feasibility *verdict_of(const dry_run *self, const kz_event *event) {
            event->entry;
 }
 
+/* A run would find this too, but only when the entry comes due. */
+static bool check_costs(dry_run *self, const kz_event *event, kz_error *error) {
+    const kz_management *plan = self->scenario->management;
+    const kz_grid *grid = &self->world->grid;
+    if (!event->is_treatment && plan->surveys[event->entry].sites)
+        return true;
+    const kz_quantity *cost = event->is_treatment ? &plan->treatments[event->entry].cost
+                                                  : &plan->surveys[event->entry].cost;
+    kz_quantity_in_step reading = kz_landscape_read(self->landscape, cost);
+    if (!reading.has_map || reading.number == 0 || reading.map_version == self->checked_costs)
+        return true;
+    self->checked_costs = reading.map_version;
+    float least = INFINITY;
+    float most = 0;
+    for (int row = 0; row < grid->rows; row++) {
+        kz_landscape_map(self->landscape, cost, row, 1, self->costs);
+        for (int col = 0; col < grid->cols; col++) {
+            float value = self->costs[col];
+            least = value > 0 && value < least ? value : least;
+            most = value > most ? value : most;
+        }
+    }
+    return kz_costs_fit(cost, reading.number, least, most, error);
+}
+
 static bool has_idle_response(const dry_run *self) {
     const kz_management *plan = self->scenario->management;
     for (int i = 0; i < plan->treatment_count; i++)
@@ -234,6 +263,8 @@ static bool try_step(dry_run *self, int step, kz_error *error) {
         return false;
     for (int i = 0; i < self->step_events.count; i++) {
         const kz_event *event = &self->step_events.events[i];
+        if (!check_costs(self, event, error))
+            return false;
         keep_best(self, verdict_of(self, event),
                   (event->is_treatment ? try_treatment : try_survey)(self, event));
     }

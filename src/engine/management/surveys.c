@@ -13,11 +13,22 @@ void kz_begin_surveys(kz_run *run) {
         run->backend->clear(run->backend, tallies, KZ_MAX_POPULATIONS * sizeof *tallies);
 }
 
-static double value_at(const kz_landscape *landscape, const kz_quantity *quantity, size_t cell) {
+static double value_at(const kz_landscape *landscape, const kz_quantity *quantity,
+                       const kz_grid *grid, kz_trap trap) {
     double value = kz_landscape_read(landscape, quantity).number;
     if (kz_has_layer(quantity))
-        kz_landscape_values(landscape, quantity, cell, 1, &value);
+        kz_landscape_values(landscape, quantity, (size_t)trap.row * grid->cols + trap.col, 1,
+                            &value);
     return value;
+}
+
+bool kz_traps_can_find(const kz_survey_spec *survey, const kz_trap_sites *traps,
+                       const kz_landscape *landscape, const kz_grid *grid) {
+    for (size_t i = 0; i < traps->count; i++)
+        if (value_at(landscape, &survey->where, grid, traps->sites[i]) > 0 &&
+            value_at(landscape, &survey->detect, grid, traps->sites[i]) > 0)
+            return true;
+    return false;
 }
 
 double kz_price_of_traps(const kz_survey_spec *survey, const kz_trap_sites *traps,
@@ -25,10 +36,9 @@ double kz_price_of_traps(const kz_survey_spec *survey, const kz_trap_sites *trap
     bool alike =
         !survey->has_cost || !(kz_has_layer(&survey->cost) || kz_has_layer(&survey->where));
     double sum = 0;
-    for (size_t i = 0; i < (alike ? 1 : traps->count); i++) {
-        size_t cell = (size_t)traps->sites[i].row * grid->cols + traps->sites[i].col;
-        sum += value_at(landscape, &survey->cost, cell) * value_at(landscape, &survey->where, cell);
-    }
+    for (size_t i = 0; i < (alike ? 1 : traps->count); i++)
+        sum += value_at(landscape, &survey->cost, grid, traps->sites[i]) *
+               value_at(landscape, &survey->where, grid, traps->sites[i]);
     return alike ? sum * (double)traps->count : sum;
 }
 

@@ -81,6 +81,7 @@ static kz_queue queue_of(const kz_run *run, const kz_treatment *treatment, doubl
                       .tie_bits = 1,
                       .shuffle = {shuffle.word[0], shuffle.word[1]},
                       .price = allocated ? price : 0,
+                      .may_be_free = manager->pass.with.treatment_pass.cover.costs,
                       .allocation = &manager->event_sums->allocation};
     while (queue.tie_bits < 32 && (kz_padded_cells(&run->state.shape) - 1) >> queue.tie_bits)
         queue.tie_bits++;
