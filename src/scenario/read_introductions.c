@@ -111,7 +111,7 @@ kz_records_spec *kz_read_points(kz_reader *reader, const kz_value *group, const 
                                 .species_column = "",
                                 .uncertainty = "",
                                 .counts = {none, 1},
-                                .captive = true};
+                                .places_only = true};
     return !filter || read_filters(reader, filter, points) ? points : NULL;
 }
 

@@ -48,6 +48,7 @@ typedef struct {
     kz_words present_words, absent_words; /* the user's own, which come before the usual ones */
     kz_words eradicated_words;
     bool captive, private_coordinates; /* whether to use those */
+    bool places_only;                  /* the rows are no sightings, so none has a status */
     bool several_dates; /* leaves it to kz_is_present_on whether a presence is gone */
     bool begun_by_0_1;
     bool has_from, has_until;

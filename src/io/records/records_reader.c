@@ -130,7 +130,7 @@ static void note_columns(const reading *at, const kz_row *row) {
     kz_append(used, sizeof used, "`%s`", row->headings[KZ_IN_LON]);
     if (row->headings[KZ_IN_LAT])
         kz_append(used, sizeof used, ", `%s`", row->headings[KZ_IN_LAT]);
-    bool stated = false;
+    bool stated = at->table.spec->places_only;
     for (size_t i = 0; i < at->status.count; i++) {
         const kz_status_column *column = &at->status.columns[i];
         bool status = kz_states_status(column->role) || column->role == KZ_COLUMN_ERADICATION;
@@ -176,7 +176,7 @@ static bool resolve_columns(reading *at, const kz_row *row) {
             row->path, spec->has_results_until ? "" : " for `from` and `until`");
     if (!kz_filters_check(&at->filters, &at->table, row) ||
         !kz_species_check(&at->species, &at->table, row) ||
-        !kz_status_columns_find(&at->status, &at->table, row))
+        !(spec->places_only || kz_status_columns_find(&at->status, &at->table, row)))
         return false;
     note_columns(at, row);
     keep_headings(at, row);
@@ -313,7 +313,7 @@ static bool read_row(void *reader, const kz_row *row, kz_error *error) {
         return false;
     if (isnan(record.x))
         return drop(at, at->table.spec->find_region ? KZ_DROPPED_OFF_MAP : KZ_DROPPED_NO_PLACE);
-    return read_sighting(at, row, record, error);
+    return (at->table.spec->places_only ? keep : read_sighting)(at, row, record, error);
 }
 
 static bool finish(reading *at, kz_error *error) {
