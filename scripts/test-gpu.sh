@@ -86,6 +86,9 @@ few_scenarios=(
   hosts-jumps-philox            # kinds of host
   parasitoid-philox             # attacks and their offspring
   releases-philox               # sterile males, and releases
+  responses-stages-philox       # traps, delimiting surveys, scaled rates and cost layers
+  stopping-treatment-xorwow     # passes of entries that have stopped
+  costs-releases-philox         # a budget for cells of unequal cost
 )
 
 # Stands in for the program. Only runs on the GPU are checked: the CPU's make no CUDA call.

@@ -97,6 +97,13 @@ def write_ascii_grid(path, values, cell):
     return path.name
 
 
+def write_sites(path, shape, cell):
+    """Traps in two corners, twice in the middle, and at random."""
+    places = [(0, 0), (1, 1), (0.5, 0.5), (0.5, 0.5), *np.random.default_rng(3).random((60, 2))]
+    points = (np.multiply(places, np.subtract(shape[::-1], 1)) + 0.5) * cell
+    np.savetxt(path, points, "%.1f", ",", header="x,y", comments="")
+
+
 @dataclass
 class Case:
     settings: dict
@@ -126,6 +133,8 @@ class Case:
         (folder / "roads.geojson").write_text(json.dumps(ROADS))
         (folder / "shipments.csv").write_text(SHIPMENTS)
         (folder / "records.csv").write_text(RECORDS)
+        if "sites.csv" in repr(self.settings):
+            write_sites(folder / "sites.csv", self.shape, self.cell)
         path = folder / "scenario.cfg"
         path.write_text(scenario_text(self.settings | {"grid": grid, "layers": layers or None}))
         return path

@@ -4,14 +4,15 @@ from dataclasses import replace
 
 import pytest
 
-from parity.scenarios import CASES
-from parity.test_scenarios import difference
+from parity.test_scenarios import CASES, difference
 
 # Each fills batches in its own way.
 CHANGES = {
     "ensemble": {"replicates": 900},  # several replicates for each run
     "ensemble-observed": {"replicates": 60, "time": {"steps": 70}},  # many batches before a wait
     "managed-ensemble": {"replicates": 150},
+    "responses-ensemble": {"replicates": 100},
+    "stopping-treatment": {"replicates": 100},  # runs of one batch stop at different steps
     "transform": {"replicates": 12},  # a wait in every step, and cuFFT on several streams
 }
 

@@ -11,6 +11,8 @@ PLAN = {
     "surveys": ({"every": 1, "detect": 0.3},),
     "treatments": ({"where": "detected", "every": 1, "kill": 0.6, "protect_steps": 1},),
 }
+SCALE = {"fecundity": 0.3, "establishment": 0.5}
+QUARANTINE = {"where": "detected", "buffer": 9000, "every": 1, "scale": SCALE, "for_steps": 2}
 
 
 def varied(**changes):
@@ -27,6 +29,7 @@ def varied(**changes):
 CASES = {
     "managed": (varied(), PLAN),
     "treated": (varied(treated=np.indices((71, 263))[1] % 3 == 0), PLAN | {"rng": "xorwow"}),
+    "scaled": (varied(), PLAN | {"treatments": (QUARANTINE,)}),
     "crowded": (crowded(), {"replicates": 3}),
 }
 WAYS = [("managed", "cpu", 1), ("managed", "cpu", 2), *((name, "cuda", 1) for name in CASES)]

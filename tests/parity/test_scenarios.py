@@ -7,10 +7,10 @@ import h5py
 import numpy as np
 import pytest
 
-from parity import ecology, scenarios
+from parity import ecology, responses, scenarios
 from support.driver import Kudzu, read_result
 
-CASES = scenarios.CASES | ecology.CASES
+CASES = scenarios.CASES | ecology.CASES | responses.CASES
 WAYS = {
     "one thread": ("--backend", "cpu", "--threads", 1),
     "threads": ("--backend", "cpu", "--threads", 3),
