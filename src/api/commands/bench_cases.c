@@ -1,5 +1,6 @@
 #include "api/commands/bench_cases.h"
 
+#include "api/commands/bench_sites.h"
 #include "api/commands/bench_weather.h"
 #include "api/job.h"
 #include "base/clock.h"
@@ -104,6 +105,18 @@ const kz_bench_case kz_bench_cases[] = {
           "\"warmth\"; duration = 240; }, { name = \"adult\"; survival = 0.75; fecundity = 2; }); "
           "}",
           "time.steps=40"}},
+    {"traps", FILE_OF("abundance"), KZ_TIME_STEPS, 3, .slow = true, .has_sites = true,
+     .settings = {"surveys=({ sites = \"generated sites\"; half_distance = \"500 m\"; detect = "
+                  "0.4; cost_per_site = 1; every = 1; })"}},
+    VARIANT("delimiting", "abundance", 3,
+            "surveys=({ at_steps = [0]; detect = 1e-5; }, { where = \"detected\"; buffer = \"1 "
+            "km\"; detect = 1e-4; cost_per_ha = 1; every = 1; })"),
+    VARIANT("quarantine", "fat-tail", 3,
+            "treatments=({ where = \"quality\"; scale = { dispersal = [1, 0.1]; }; for_steps = 2; "
+            "every = 1; })"),
+    VARIANT("costs", "managed", 3, "treatments.[0].cost_per_ha=(133, \"quality\")"),
+    VARIANT("stopping", "managed", 3, "surveys.[0].stop_after_clear=3",
+            "treatments.[0].stop_after_clear=3"),
     {0},
 };
 
@@ -155,7 +168,7 @@ static kz_scenario *read_case(const kz_bench_case *bench, const kz_call *call, i
 }
 
 static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, kz_backend *backend,
-                  kz_memory_raster *weather, kz_error *error) {
+                  kz_memory_input *generated, kz_error *error) {
     job->scenario = read_case(bench, call, 0, 0, error);
     if (job->scenario && bench->centred) {
         kz_scenario *cornered = job->scenario;
@@ -165,7 +178,9 @@ static bool start(kz_job *job, const kz_bench_case *bench, const kz_call *call, 
     }
     return job->scenario &&
            (job->scenario->steps > 0 || kz_refuse(error, "time.steps must be at least 1")) &&
-           (!bench->has_weather || kz_bench_weather(&job->scenario->grid, weather, error)) &&
+           (!bench->has_weather ||
+            kz_bench_weather(&job->scenario->grid, &generated->raster, error)) &&
+           (!bench->has_sites || kz_bench_sites(&job->scenario->grid, &generated->table, error)) &&
            kz_job_start(job, call, 1, &backend, &call->notes, error);
 }
 
@@ -238,15 +253,17 @@ bool kz_bench_measure(const kz_bench_case *bench, const kz_call *call, kz_backen
     bool peak_is_own = forget_peak_memory();
     double began = kz_seconds() - opening_seconds;
     kz_job job = {0};
-    kz_memory_input weather = {"generated weather", .next = (kz_memory_input *)call->memory};
-    kz_call with_weather = *call;
-    with_weather.memory = &weather;
-    bool ok = start(&job, bench, bench->has_weather ? &with_weather : call, backend,
-                    &weather.raster, error) &&
+    kz_memory_input generated = {bench->has_sites ? "generated sites" : "generated weather",
+                                 .next = (kz_memory_input *)call->memory};
+    kz_call with_generated = *call;
+    with_generated.memory = &generated;
+    bool ok = start(&job, bench, bench->has_weather || bench->has_sites ? &with_generated : call,
+                    backend, &generated, error) &&
               time_job(&job, bench, call, backend, began, figures, error);
     figures->peak_host_bytes = peak_is_own ? peak_memory() : NAN;
     kz_job_free(&job);
-    free((void *)weather.raster.cells);
+    free((void *)generated.raster.cells);
+    free(generated.table.text);
     if (!ok)
         kz_error_prefix(error, "%s", bench->name);
     return ok;

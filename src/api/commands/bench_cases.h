@@ -24,6 +24,7 @@ typedef struct {
     bool slow;        /* it runs only when named */
     bool is_file;     /* the user's own, and not built in */
     bool has_weather; /* which is generated for its grid */
+    bool has_sites;   /* as are these, of traps */
     const char *settings[KZ_BENCH_SETTINGS];
 } kz_bench_case;
 
