@@ -56,8 +56,11 @@ MAPPED = {"crs": "EPSG:5070", "cell_size": 100, "bounds": [0, 0, 2000, 2000]}
 @pytest.mark.parametrize(
     ("settings", "words"),
     [
-        ({"surveys": (SURVEY | {"cost_per_ha": -1},)}, "cost_per_ha = -1: must be a number from 0"),
-        ({"treatments": (SPRAY | {"cost_per_ha": -5},)}, "cost_per_ha = -5: must be a number"),
+        (
+            {"surveys": (SURVEY | {"cost_per_ha": -1},)},
+            "cost_per_ha = -1: must be a quantity from 0",
+        ),
+        ({"treatments": (SPRAY | {"cost_per_ha": -5},)}, "cost_per_ha = -5: must be a quantity"),
         ({"budget": {"per_year": -5}}, "per_year = -5: must be a number from 0"),
         ({"treatments": ({"kill": 1, "dates": ["2026-01-01"]},)}, "run ends on 2025-12-31"),
         ({"surveys": ({"dates": ["2019-12-31"]},)}, "run starts on 2020-01-01"),
