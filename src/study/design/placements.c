@@ -157,16 +157,19 @@ static ranked *list_nodes(const kz_design_problem *problem, bounds box, double s
     ranked *nodes = kz_allocate(boxes, sizeof *nodes, error);
     for (size_t i = 0; nodes && i < boxes; i++)
         nodes[i].key = INFINITY;
-    for (size_t i = 0; nodes && i < problem->candidates.count; i++) {
-        uint32_t row = problem->candidates.cells[i] / (uint32_t)grid->cols;
-        uint32_t col = problem->candidates.cells[i] % (uint32_t)grid->cols;
+    const kz_cell_list *list = &problem->candidates;
+    double each = kz_grid_cell_width(grid) / box.width * across;
+    double first = each / 2 - box.left / box.width * across;
+    for (int row = 0; nodes && row < grid->rows; row++) {
         double y = ((row + 0.5) * kz_grid_cell_height(grid) - box.top) / box.height * down;
-        double x = ((col + 0.5) * kz_grid_cell_width(grid) - box.left) / box.width * across;
-        ranked *node = &nodes[(size_t)y * (size_t)across + (size_t)x];
-        y -= floor(y) + 0.5;
-        x -= floor(x) + 0.5;
-        if ((float)(x * x + y * y) < node->key)
-            *node = (ranked){(float)(x * x + y * y), (uint32_t)i};
+        double off = y - floor(y) - 0.5;
+        for (size_t i = list->row_starts[row]; i < list->row_starts[row + 1]; i++) {
+            double x = first + each * (list->cells[i] - (uint32_t)row * (uint32_t)grid->cols);
+            ranked *node = &nodes[(int64_t)y * (int64_t)across + (int64_t)x];
+            x -= (double)(int64_t)x + 0.5;
+            if ((float)(x * x + off * off) < node->key)
+                *node = (ranked){(float)(x * x + off * off), (uint32_t)i};
+        }
     }
     *count = 0;
     for (size_t i = 0; nodes && i < boxes; i++)
