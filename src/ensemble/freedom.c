@@ -134,9 +134,10 @@ bool kz_list_clear_runs(kz_clear_runs *list, kz_writer *writer, const kz_scenari
     return true;
 }
 
-/* For one number of clear steps. The pairs are of those that are not free, and those that are. */
+/* For one number of clear steps. */
 typedef struct {
-    double weights[2], squares[2];
+    kz_weighted_count ends[2]; /* of those that are not free, and those that are */
+    double heaviest;
     double declared, wrongly;
 } tally;
 
@@ -157,8 +158,9 @@ static bool mark_survey_steps(void *self, const history *past, kz_error *error) 
 
 static void add_weight(tally *to, const kz_clear_run *run) {
     double weight = run->hazard < KZ_MOST_HAZARD ? run->weight * exp(-run->hazard) : 0;
-    to->weights[run->is_free] += weight;
-    to->squares[run->is_free] += weight * weight;
+    to->ends[run->is_free].sum += weight;
+    to->ends[run->is_free].squares += weight * weight;
+    to->heaviest = fmax(to->heaviest, weight);
 }
 
 static void add_declarations(tally *tallies, const history *past) {
@@ -196,44 +198,34 @@ static bool add_history(void *context, const history *past, kz_error *error) {
     return true;
 }
 
-/* Clopper and Pearson's interval for as many equal replicates as would give the variance of the
- * ratio. */
-static kz_interval freedom_of(const tally *sums) {
-    const double *weights = sums->weights;
-    double all = weights[0] + weights[1];
-    double share = weights[1] / all;
-    if (!(all > 0))
-        return (kz_interval){NAN, NAN, NAN};
-    double trials = all * all / (sums->squares[0] + sums->squares[1]);
-    if (share > 0 && share < 1)
-        trials = 1 / (share * (1 - share)) /
-                 (sums->squares[0] / weights[0] / weights[0] +
-                  sums->squares[1] / weights[1] / weights[1]);
-    trials = fmin(trials, 1e12);
-    kz_interval interval = kz_share_interval(share * trials, trials);
-    interval.mean = share;
-    return interval;
-}
-
-static bool add_arrays(kz_arrays *arrays, const tally *tallies, size_t count, kz_error *error) {
-    enum { COLUMNS = 4 };
+static bool add_arrays(kz_arrays *arrays, const tally *tallies, size_t count, int replicates,
+                       kz_error *error) {
+    enum { COLUMNS = 7 };
     static const char *const columns[COLUMNS][2] = {
         {"freedom", "chance that nobody is left, if so many last survey steps found nothing"},
         {"freedom_low", "lower end of its 95% interval"},
         {"freedom_high", "upper end of its 95% interval"},
+        {"all_clear", "chance that so many last survey steps find nothing"},
         {"declared_wrongly",
-         "chance that someone is left when so many in a row have first found nothing"}};
+         "chance that someone is left when so many in a row have first found nothing"},
+        {"declared_wrongly_low", "lower end of its 95% interval"},
+        {"declared_wrongly_high", "upper end of its 95% interval"}};
     double(*rows)[COLUMNS] = kz_allocate(count, sizeof *rows, error);
     if (!rows)
         return false;
     for (size_t k = 0; k < count; k++) {
-        kz_interval freedom = freedom_of(&tallies[k]);
+        const tally *at = &tallies[k];
+        /* An infestation that no survey can find weighs 1, and may be too rare to have come up. */
+        kz_interval freedom =
+            kz_weighted_share_interval(at->ends[true], at->ends[false], fmax(at->heaviest, 1));
         /* Where none is ever free, surveys are also sure to find something. */
         if (k > 0 && isnan(freedom.mean) && rows[k - 1][0] == 0)
             freedom.mean = 0;
+        kz_interval wrongly = kz_share_interval(at->wrongly, at->declared);
         memcpy(rows[k],
                (double[]){freedom.mean, freedom.low, freedom.high,
-                          tallies[k].declared > 0 ? tallies[k].wrongly / tallies[k].declared : NAN},
+                          fmin((at->ends[true].sum + at->ends[false].sum) / replicates, 1),
+                          wrongly.mean, wrongly.low, wrongly.high},
                sizeof *rows);
     }
     kz_arrays_axis(arrays, "clear", "survey steps in a row that found nothing", count, NULL);
@@ -257,7 +249,7 @@ bool kz_describe_freedom(const kz_clear_runs *list, kz_writer *writer, const kz_
     size_t count = 1;
     for (size_t step = 0; ok && step < length; step++)
         count += self.is_survey_step[step];
-    ok = ok && add_arrays(kz_writer_arrays(writer), self.tallies, count, error);
+    ok = ok && add_arrays(kz_writer_arrays(writer), self.tallies, count, replicates, error);
     free(self.is_survey_step);
     free(self.tallies);
     return ok;

@@ -14,6 +14,30 @@ kz_interval kz_share_interval(double hits, double trials) {
                          misses > 0 ? kz_inverse_beta(hits + 1, misses, 1 - EACH_SIDE) : 1};
 }
 
+/* A quantile of one / (one + other), each a gamma variate with that mean and variance. */
+static double share_of_gammas(kz_weighted_count one, kz_weighted_count other, double quantile) {
+    if (!(one.squares > 0))
+        return 0;
+    double beta = kz_inverse_beta(one.sum * one.sum / one.squares,
+                                  other.sum * other.sum / other.squares, quantile);
+    double part = beta * one.squares / one.sum;
+    return part / (part + (1 - beta) * other.squares / other.sum);
+}
+
+static kz_weighted_count with_one_more(kz_weighted_count count, double weight) {
+    return (kz_weighted_count){count.sum + weight, count.squares + weight * weight};
+}
+
+kz_interval kz_weighted_share_interval(kz_weighted_count hits, kz_weighted_count misses,
+                                       double heaviest) {
+    if (!(hits.sum + misses.sum > 0))
+        return (kz_interval){NAN, NAN, NAN};
+    double share = hits.sum / (hits.sum + misses.sum);
+    return (kz_interval){
+        share, fmin(share, share_of_gammas(hits, with_one_more(misses, heaviest), EACH_SIDE)),
+        fmax(share, 1 - share_of_gammas(misses, with_one_more(hits, heaviest), EACH_SIDE))};
+}
+
 /* Of Pearson's type III with mean 0 and variance 1. */
 static double skewed_quantile(double skewness, double share) {
     /* Less skewness makes no difference, and a shape that Boost is slow for. */

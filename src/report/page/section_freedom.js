@@ -3,15 +3,32 @@
   const estimate = ({ mean, low, high }) => percentText(mean) + (low === null ? "" : ` (${percentText(low)} to ${percentText(high)})`);
   const clearSurveys = (count) => `${number(count)} clear survey${count === 1 ? "" : "s"}`;
 
-  function freedomText({ survey_steps: steps, by_stopping_rule: byRule, none, all, clear_for_95: for95, clear_for_99: for99 }) {
-    const further = for99 === null ? `Even ${clearSurveys(steps)} would not give 99%.` : `For 99%, wait for ${number(for99)}.`;
-    return sentences(
-      for95 === null ? `Do not declare it gone: no run of up to ${clearSurveys(steps)} makes that 95% sure.`
-        : for95 === 0 ? "It is gone with a chance of at least 95%, even without clear surveys."
-          : `Declare it gone after ${clearSurveys(for95)} in a row: that is ${byRule ? "right in at least 95% of runs" : "at least 95% sure"}.`,
-      for95 !== null && for99 !== for95 && further,
-      `The chance that none is left at the end is ${estimate(none)}`
-        + (steps > 0 && all.mean !== null ? `, and ${estimate(all)} if the last ${steps === 1 ? "survey finds" : `${number(steps)} surveys find`} nothing.` : "."));
+  const lastClear = (count) => (count === 1 ? "the last survey is clear" : `the last ${number(count)} surveys are clear`);
+
+  function furtherText(freedom, name) {
+    const count = freedom[`${name}_for_99`];
+    if (count === freedom[`${name}_for_95`]) return "That holds for 99% too.";
+    if (count !== null) return `For 99%, it takes ${clearSurveys(count)}.`;
+    return freedom.too_few_replicates.includes(`${name}_for_99`) ? "It takes more runs to show 99%." : "99% is not reached.";
+  }
+
+  function ruleText(freedom) {
+    const count = freedom.in_a_row_for_95;
+    if (count !== null)
+      return sentences(`Declare it gone after ${clearSurveys(count)}${count > 1 ? " in a row" : ""}: at least 95% of such declarations are right.`, furtherText(freedom, "in_a_row"));
+    if (freedom.too_few_replicates.includes("in_a_row_for_95"))
+      return "Do not rely on clear surveys yet: these runs are too few to show that any number of them in a row is 95% sure. Run more replicates.";
+    return sentences("Do not declare it gone as soon as surveys are clear: in these runs, no number of them in a row is 95% sure.",
+      freedom.by_stopping_rule && "Try a higher stop_after_clear, or more effort.");
+  }
+
+  function endText(freedom) {
+    const { survey_steps: steps, none, all, clear_for_95: count } = freedom;
+    const chances = `The chance that none is left at the end is ${estimate(none)}${steps > 0 ? `, and ${estimate(all)} if ${lastClear(steps)}` : ""}.`;
+    if (freedom.by_stopping_rule) return chances;
+    if (count === null)
+      return sentences(chances, freedom.too_few_replicates.includes("clear_for_95") ? "It takes more runs to show 95%." : "Clear surveys do not bring it to 95%.");
+    return sentences(chances, count === 0 ? "It is at least 95% before any survey is counted." : `It is at least 95% if ${lastClear(count)}.`, furtherText(freedom, "clear"));
   }
 
   function stopText(result, [entry, stop]) {
@@ -21,34 +38,35 @@
       : `${entry} stops by ${arrivalTime(stop)}, ${stop.still_present.mean > 0 ? "while the species is still there" : "with none left"}.`;
   }
 
-  function chart(result, title, values, band, aim) {
-    const left = 48, right = 344, floor = 216, { clear } = result.tables;
-    const rows = clear.map((_, i) => i).filter((i) => values[i] !== null);
-    if (rows.length === 0) return null;
+  function chart(result, title, name, aim, most = Infinity) {
+    const left = 48, right = 344, floor = 216, { tables } = result, { clear } = tables;
+    const values = tables[name], band = [tables[`${name}_low`], tables[`${name}_high`]];
+    const rows = clear.map((_, i) => i).filter((i) => values[i] !== null && i <= most);
+    if (rows.length < 2) return null;
     const across = linearAxis([0, clear[rows.at(-1)]], left, right);
-    const chances = linearAxis([aim, Math.round(aim), ...rows.flatMap((i) => [values[i], band?.[0][i] ?? values[i]])], floor, 10);
+    const chances = linearAxis([aim, Math.round(aim), ...rows.flatMap((i) => band.map((end) => end[i] ?? values[i]))], floor, 10);
     const points = (list) => rows.filter((i) => list[i] !== null).map((i) => `${across.place(clear[i]).toFixed(1)},${chances.place(list[i]).toFixed(1)}`);
     return chartFigure(title, ...valueGrid(chances, left, right, percentText),
       ...across.ticks.filter(Number.isInteger).flatMap((tick) => bottomTick(across.place(tick), floor, shortNumber(tick))),
       svg("text", { x: (left + right) / 2, y: floor + 34, "text-anchor": "middle" }, "clear surveys in a row"),
       svg("line", { class: "cursor", x1: left, x2: right, y1: chances.place(aim), y2: chances.place(aim) }),
-      band && svg("polygon", { class: "band", points: [...points(band[1]), ...points(band[0]).reverse()].join(" "), fill: colourOf(result) }),
+      svg("polygon", { class: "band", points: [...points(band[1]), ...points(band[0]).reverse()].join(" "), fill: colourOf(result) }),
       svg("polyline", { class: "line", points: points(values).join(" "), stroke: colourOf(result) }));
   }
 
   function part(result) {
-    const { freedom, stops = {} } = result.outcomes, { tables } = result;
+    const { freedom, stops = {} } = result.outcomes;
     return html("div", {}, heading(result),
-      html("div", { class: "finding" }, freedom && html("p", {}, freedomText(freedom)),
+      html("div", { class: "finding" }, freedom && html("p", {}, ruleText(freedom)), freedom && html("p", {}, endText(freedom)),
         ...Object.entries(stops).map((stop) => html("p", {}, stopText(result, stop)))),
       freedom?.none.mean > 0 && html("div", { class: "plots" },
-        chart(result, "Chance of freedom, if the last surveys are clear", tables.freedom, [tables.freedom_low, tables.freedom_high], 0.95),
-        chart(result, "Chance of declaring it wrongly, at the first such run", tables.declared_wrongly, null, 0.05)));
+        chart(result, "Chance of declaring it wrongly, as soon as so many are clear", "declared_wrongly", 0.05),
+        !freedom.by_stopping_rule && chart(result, "Chance of freedom at the end, if so many last surveys are clear", "freedom", 0.95, freedom.survey_steps)));
   }
 
   const surveyed = results.filter(({ outcomes }) => outcomes?.freedom || outcomes?.stops);
   if (surveyed.length > 0)
     section("freedom", "When to declare it gone", ...surveyed.map(part),
       ensembles && note("A survey here is a step with any surveys. Brackets and bands hold 95% intervals.",
-        "The second chart is of a rule that declares as soon as so many are clear, however early that is."));
+        "A number of surveys is named only if its whole interval reaches the aim. The chances are those of this scenario: they leave out any place or way of arrival that it lacks."));
 }

@@ -54,36 +54,69 @@ static json_t *describe_stop(kz_result *result, const kz_result_series *series, 
     return stop;
 }
 
-static const double *column_of(const kz_result *result, const char *name, size_t rows) {
-    const kz_array *array = kz_arrays_find(&result->arrays, name);
+typedef struct {
+    const double *mean, *low, *high;
+} chances;
+
+static const double *column_of(const kz_result *result, const char *name, const char *suffix,
+                               size_t rows) {
+    char whole[KZ_RESULT_NAME_SIZE];
+    snprintf(whole, sizeof whole, "%s%s", name, suffix);
+    const kz_array *array = kz_arrays_find(&result->arrays, whole);
     return array && array->rows * array->cols == rows ? array->numbers : NULL;
 }
 
-/* A rule that waits for k clear steps makes the fewer ones look as good. So under one, the answer
- * is by what it would have declared with another k. */
+static bool find_chances(const kz_result *result, const char *name, size_t rows, chances *found) {
+    *found = (chances){column_of(result, name, "", rows), column_of(result, name, "_low", rows),
+                       column_of(result, name, "_high", rows)};
+    return found->mean && found->low && found->high;
+}
+
+static json_t *json_chance(chances of, size_t k) {
+    return json_interval((kz_interval){of.mean[k], of.low[k], of.high[k]});
+}
+
+/* `count` if there is none. The values are chances of being right or, if `are_errors`, wrong. */
+static size_t first_to_reach(const double *values, size_t count, bool are_errors, int percent) {
+    size_t k = 0;
+    while (k < count && !((are_errors ? 1 - values[k] : values[k]) >= percent / 100.0))
+        k++;
+    return k;
+}
+
+/* The whole interval must reach the aim, or a few lucky replicates would prove freedom. */
+static void add_needed(json_t *freedom, const char *name, chances of, size_t count,
+                       bool are_errors) {
+    for (int percent = 95; percent <= 99; percent += 4) {
+        char key[KZ_RESULT_NAME_SIZE];
+        snprintf(key, sizeof key, "%s_for_%d", name, percent);
+        size_t k = first_to_reach(are_errors ? of.high : of.low, count, are_errors, percent);
+        json_object_set_new(freedom, key, k < count ? json_integer((json_int_t)k) : json_null());
+        if (k == count && first_to_reach(of.mean, count, are_errors, percent) < count)
+            json_array_append_new(json_object_get(freedom, "too_few_replicates"), json_string(key));
+    }
+}
+
 static json_t *describe_freedom(const kz_result *result, bool by_rule) {
     const kz_array *axis = kz_arrays_find(&result->arrays, "clear");
     size_t rows = axis ? axis->rows : 0;
-    const double *mean = column_of(result, "freedom", rows);
-    const double *low = column_of(result, "freedom_low", rows);
-    const double *high = column_of(result, "freedom_high", rows);
-    const double *wrongly = column_of(result, "declared_wrongly", rows);
-    if (!rows || !mean || !low || !high || !wrongly)
+    const double *all_clear = column_of(result, "all_clear", "", rows);
+    chances gone;
+    chances wrongly;
+    if (!rows || !all_clear || !find_chances(result, "freedom", rows, &gone) ||
+        !find_chances(result, "declared_wrongly", rows, &wrongly))
         return NULL;
+    /* Leaves out what would not happen once in so many replicates. */
     size_t last = rows - 1;
-    while (last > 0 && isnan(by_rule ? wrongly[last] : mean[last]))
+    while (last > 0 && !(all_clear[last] * result->header.replicates > 0.999))
         last--;
-    json_t *freedom =
-        json_pack("{sI sb so so}", "survey_steps", (json_int_t)last, "by_stopping_rule", by_rule,
-                  "none", json_interval((kz_interval){*mean, *low, *high}), "all",
-                  json_interval((kz_interval){mean[last], low[last], high[last]}));
-    for (int percent = 95; percent <= 99; percent += 4) {
-        size_t k = by_rule;
-        while (k <= last && !((by_rule ? 1 - wrongly[k] : mean[k]) >= percent / 100.0 - 1e-9))
-            k++;
-        json_object_set_new(freedom, percent == 95 ? "clear_for_95" : "clear_for_99",
-                            k <= last ? json_integer((json_int_t)k) : json_null());
-    }
+    json_t *freedom = json_pack("{sI sb so so s[]}", "survey_steps", (json_int_t)last,
+                                "by_stopping_rule", by_rule, "none", json_chance(gone, 0), "all",
+                                json_chance(gone, last), "too_few_replicates");
+    /* A rule that waits for k clear steps makes the fewer ones look as good. So under one, the
+     * answer is by what it would have declared with another k. */
+    add_needed(freedom, "clear", by_rule ? wrongly : gone, by_rule ? rows : last + 1, by_rule);
+    add_needed(freedom, "in_a_row", wrongly, rows, true);
     return freedom;
 }
 
@@ -125,31 +158,45 @@ static void print_chance(FILE *out, const json_t *chance) {
                 kz_percent_figure(figure(chance, "high")).text);
 }
 
-static void print_needed(FILE *out, const json_t *freedom, const char *key, int percent) {
-    double count = figure(freedom, key);
-    if (!json_is_number(json_object_get(freedom, key)))
-        fprintf(out, "%d%% is not reached", percent);
-    else
-        fprintf(out, "%d%% takes %.0f clear survey%s", percent, count, count == 1 ? "" : "s");
+static bool lacks_replicates(const json_t *freedom, const char *key) {
+    const json_t *keys = json_object_get(freedom, "too_few_replicates");
+    for (size_t i = 0; i < json_array_size(keys); i++)
+        if (strcmp(json_string_value(json_array_get(keys, i)), key) == 0)
+            return true;
+    return false;
+}
+
+static void print_needed(FILE *out, const json_t *freedom, const char *name, const char *when) {
+    fprintf(out, "            to declare it %s: ", when);
+    for (int percent = 95; percent <= 99; percent += 4) {
+        char key[KZ_RESULT_NAME_SIZE];
+        snprintf(key, sizeof key, "%s_for_%d", name, percent);
+        double count = figure(freedom, key);
+        if (json_is_number(json_object_get(freedom, key)))
+            fprintf(out, "%d%% takes %.0f clear survey%s", percent, count, count == 1 ? "" : "s");
+        else
+            fprintf(out, "%d%% %s", percent,
+                    lacks_replicates(freedom, key) ? "needs more replicates" : "is not reached");
+        fputs(percent == 95 ? "; " : "\n", out);
+    }
 }
 
 static void print_freedom(FILE *out, const json_t *freedom) {
     double steps = figure(freedom, "survey_steps");
-    fprintf(out, "freedom     %s",
-            kz_percent_figure(figure(json_object_get(freedom, "none"), "mean")).text);
+    fputs("freedom     ", out);
+    print_chance(out, json_object_get(freedom, "none"));
     if (steps > 0) {
         fputs(", or ", out);
         print_chance(out, json_object_get(freedom, "all"));
-        fprintf(out, " if the last %.0f survey step%s nothing", steps,
-                steps == 1 ? " finds" : "s find");
+        if (steps == 1)
+            fputs(" if the last survey is clear", out);
+        else
+            fprintf(out, " if the last %.0f surveys are clear", steps);
     }
-    fputs("\n            ", out);
-    print_needed(out, freedom, "clear_for_95", 95);
-    fputs("; ", out);
-    print_needed(out, freedom, "clear_for_99", 99);
-    fputs(json_is_true(json_object_get(freedom, "by_stopping_rule")) ? " (as `stop_after_clear`)\n"
-                                                                     : "\n",
-          out);
+    fputc('\n', out);
+    print_needed(out, freedom, "in_a_row", "at any time");
+    if (!json_is_true(json_object_get(freedom, "by_stopping_rule")))
+        print_needed(out, freedom, "clear", "at the end");
 }
 
 void kz_freedom_print(FILE *out, json_t *outcomes, bool several) {
