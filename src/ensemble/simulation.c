@@ -295,20 +295,30 @@ static bool repeat_last_replicate(const simulation *self, kz_error *error) {
     return ok || kz_run_interruption(runner->own.run);
 }
 
+/* The clock saves nothing among them, so a run that it has saved before does so once more. */
+static bool saves_before_clear_runs(const simulation *self, kz_run_position mark) {
+    return save_is_due(self, mark) ||
+           (self->plan->checkpoint && self->plan->checkpoint_seconds > 0 &&
+            self->saved_position > 0 && self->saved_position < position_of(self, mark));
+}
+
 /* After the last replicate. A stop saves them all, and a resumed run begins this again. */
 static bool weigh_clear_surveys(simulation *self, kz_error *error) {
     const kz_simulation *plan = self->plan;
     kz_clear_runs *own = plan->recorder ? kz_recorder_clear_runs(plan->recorder) : NULL;
     kz_clear_runs *list = own ? own : &(kz_clear_runs){0};
-    bool ok = !own ||
-              (kz_recorder_flush(plan->recorder, error) &&
-               kz_list_clear_runs(list, kz_recorder_writer(plan->recorder), self->scenario, error));
+    kz_run_position mark = {self->done, KZ_NOT_BEGUN};
+    bool ok =
+        !own ||
+        (kz_recorder_flush(plan->recorder, error) &&
+         kz_list_clear_runs(list, kz_recorder_writer(plan->recorder), self->scenario, error) &&
+         (!list->count || !saves_before_clear_runs(self, mark) || save(self, mark, false, error)));
     if (!kz_ranks_agree(&self->ranks, ok, error) ||
         !kz_do_clear_runs(list, plan->runner, &self->ranks, plan->stop, error))
         return false;
     if (!list->are_done)
-        return !plan->checkpoint ||
-               save(self, (kz_run_position){self->done, KZ_NOT_BEGUN}, true, error);
+        return !plan->checkpoint || kz_stop_is_asked(plan->restart) ||
+               save(self, mark, true, error);
     return !plan->observe_every_step || !list->count || repeat_last_replicate(self, error);
 }
 
