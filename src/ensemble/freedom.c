@@ -139,6 +139,7 @@ typedef struct {
     kz_weighted_count ends[2]; /* of those that are not free, and those that are */
     double heaviest;
     double declared, wrongly;
+    bool is_wrong; /* in the latest replicate that has declared */
 } tally;
 
 typedef struct {
@@ -163,13 +164,32 @@ static void add_weight(tally *to, const kz_clear_run *run) {
     to->heaviest = fmax(to->heaviest, weight);
 }
 
+/* 0 if nobody ever comes. */
+static int first_arrival(const history *past) {
+    for (int step = 0; step <= past->steps; step++)
+        if (past->present[step] > 0 || has_found(past, step))
+            return step;
+    return 0;
+}
+
+/* Clear surveys before the pest has come say nothing of how well they find it. A find withdraws a
+ * declaration, and a replicate counts as wrong if any of its declarations is. */
 static void add_declarations(tally *tallies, const history *past) {
-    for (int step = 0, in_a_row = 0, most = 0; step <= past->steps; step++) {
-        in_a_row = has_found(past, step) ? 0 : in_a_row + (past->clear[step] > 0);
-        if (in_a_row <= most)
+    for (int step = first_arrival(past), in_a_row = 0, most = 0; step <= past->steps; step++) {
+        if (has_found(past, step))
+            in_a_row = 0;
+        if (!(past->clear[step] > 0))
             continue;
-        tallies[++most].declared++;
-        tallies[most].wrongly += past->present[step] > 0;
+        tally *to = &tallies[++in_a_row];
+        if (in_a_row > most) {
+            most = in_a_row;
+            to->declared++;
+            to->is_wrong = false;
+        }
+        if (past->present[step] > 0 && !to->is_wrong) {
+            to->is_wrong = true;
+            to->wrongly++;
+        }
     }
 }
 
@@ -207,7 +227,7 @@ static bool add_arrays(kz_arrays *arrays, const tally *tallies, size_t count, in
         {"freedom_high", "upper end of its 95% interval"},
         {"all_clear", "chance that so many last survey steps find nothing"},
         {"declared_wrongly",
-         "chance that someone is left when so many in a row have first found nothing"},
+         "chance that someone is left when so many in a row have found nothing"},
         {"declared_wrongly_low", "lower end of its 95% interval"},
         {"declared_wrongly_high", "upper end of its 95% interval"}};
     double(*rows)[COLUMNS] = kz_allocate(count, sizeof *rows, error);

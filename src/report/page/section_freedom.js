@@ -8,7 +8,7 @@
   function furtherText(freedom, name) {
     const count = freedom[`${name}_for_99`];
     if (count === freedom[`${name}_for_95`]) return "That holds for 99% too.";
-    if (count !== null) return `For 99%, it takes ${clearSurveys(count)}.`;
+    if (count !== null) return name === "clear" ? `It is at least 99% if ${lastClear(count)}.` : `For 99%, wait for ${number(count)}.`;
     return freedom.too_few_replicates.includes(`${name}_for_99`) ? "It takes more runs to show 99%." : "99% is not reached.";
   }
 
@@ -60,13 +60,14 @@
       html("div", { class: "finding" }, freedom && html("p", {}, ruleText(freedom)), freedom && html("p", {}, endText(freedom)),
         ...Object.entries(stops).map((stop) => html("p", {}, stopText(result, stop)))),
       freedom?.none.mean > 0 && html("div", { class: "plots" },
-        chart(result, "Chance of declaring it wrongly, as soon as so many are clear", "declared_wrongly", 0.05),
-        !freedom.by_stopping_rule && chart(result, "Chance of freedom at the end, if so many last surveys are clear", "freedom", 0.95, freedom.survey_steps)));
+        chart(result, "Chance of declaring it wrongly", "declared_wrongly", 0.05),
+        !freedom.by_stopping_rule && chart(result, "Chance of freedom at the end", "freedom", 0.95, freedom.survey_steps)));
   }
 
   const surveyed = results.filter(({ outcomes }) => outcomes?.freedom || outcomes?.stops);
   if (surveyed.length > 0)
     section("freedom", "When to declare it gone", ...surveyed.map(part),
       ensembles && note("A survey here is a step with any surveys. Brackets and bands hold 95% intervals.",
-        "A number of surveys is named only if its whole interval reaches the aim. The chances are those of this scenario: they leave out any place or way of arrival that it lacks."));
+        "A number of surveys is named only if its whole interval reaches the aim. The chances are those of this scenario: they leave out any place or way of arrival that it lacks.",
+        "After a find that the scenario does not start from, run it again from that find."));
 }
