@@ -47,7 +47,8 @@ typedef struct kz_manager {
 
     kz_reach reach; /* the furthest that any entry looks from a detection */
     int last_response;
-    kz_map_summary survey_areas[KZ_MAX_ENTRIES], values[KZ_MAX_IMPACTS];
+    kz_map_summary survey_areas[KZ_MAX_ENTRIES], survey_detects[KZ_MAX_ENTRIES],
+        values[KZ_MAX_IMPACTS];
     kz_management_pass pass;
 } kz_manager;
 

@@ -130,6 +130,19 @@ static void search(kz_run *population, const kz_event *event) {
                                               : population->pass.population.live);
 }
 
+/* Clears `looks` if the quantity is 0 everywhere in this step. A map that the run draws is taken
+ * not to be, since it would have to be fetched in every step. */
+static bool check_season(kz_run *run, const kz_quantity *quantity, kz_map_summary *summary,
+                         bool *looks, kz_error *error) {
+    *looks = *looks && kz_reading_now(run->quantities, quantity).number > 0;
+    if (!*looks || quantity->modifiers)
+        return true;
+    if (!kz_summarise_map(run, quantity, summary, error))
+        return false;
+    *looks = summary->most > 0;
+    return true;
+}
+
 bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     kz_manager *manager = run->manager;
     const kz_survey_spec *survey = &manager->plan->surveys[event->entry];
@@ -147,7 +160,11 @@ bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     if (run->options.maps || population == 0)
         survey_pass.found = kz_state_plane(&run->state, KZ_STATE_FOUND);
     /* A survey out of season is no evidence. */
-    if (manager->tallies && survey_pass.where.number > 0 && survey_pass.detect.number > 0)
+    bool looks = manager->tallies;
+    if (!check_season(run, &survey->where, &manager->survey_areas[event->entry], &looks, error) ||
+        !check_season(run, &survey->detect, &manager->survey_detects[event->entry], &looks, error))
+        return false;
+    if (looks)
         survey_pass.tally = &manager->tallies[population];
     list_backlogs(manager, population, &survey_pass);
     kz_management_pass *pass = kz_begin_pass(run, event);
