@@ -18,6 +18,7 @@ from selenium.webdriver.support.ui import Select, WebDriverWait
 
 from support.driver import read_result
 from support.forecast_result import write_forecast
+from support.incursions import CULL, incursion
 from support.outbreaks import mostly_failing, outbreak
 from support.pictures import assert_stronger_with_chance
 from support.studies import FECUNDITY, one_pest, study
@@ -584,3 +585,31 @@ def test_kinds_of_host_and_other_species_have_plots_of_their_own(kudzu, report):
     assert "Another species: wasp, at the end\t\N{EN DASH}\t324" in rows
     assert not page.all(".warning"), "the two share their random numbers"
     page.choose_everything()
+
+
+STOPPING = {"every": 1, "detect": 0.5, "stop_after_clear": 2}
+
+
+@pytest.mark.parametrize(
+    ("settings", "charts", "phrases"),
+    [
+        (
+            incursion(steps=14, treatments=(CULL,)),
+            2,
+            ["Declare it gone after 4 clear surveys in a row", "For 99%, wait for"],
+        ),
+        (incursion(1e-9, replicates=20), 2, ["Do not rely on", "It takes more runs to show 95%"]),
+        (incursion(1, 1000, replicates=20), 0, ["Do not declare it gone", "at the end is 0%"]),
+        (
+            incursion(surveys=(STOPPING,), replicates=500),
+            1,
+            ["Do not declare it gone", "higher stop_after_clear", "half of them by step 2"],
+        ),
+    ],
+)
+def test_freedom_is_a_decision(kudzu, report, settings, charts, phrases):
+    page = report(kudzu.run(settings))
+    text = " ".join(page.texts("#freedom .finding p"))
+    assert text.startswith(phrases[0])
+    assert [phrase for phrase in phrases if phrase not in text] == []
+    assert len(page.all("#freedom .band")) == charts
