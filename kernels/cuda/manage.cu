@@ -68,16 +68,18 @@ template <kz_management_kind kind> struct ManageKernel {
     static constexpr bool DRAWS = kind == KZ_MANAGE_PLAIN_SEARCH || kind == KZ_MANAGE_SEARCH;
     static constexpr bool BINS = kind == KZ_MANAGE_PRIORITISE || kind == KZ_MANAGE_SIFT ||
                                  kind == KZ_MANAGE_SIFT_COSTS || kind == KZ_MANAGE_ZONES;
+    static constexpr int WORDS = kind == KZ_MANAGE_SIFT_COSTS ? 2 : 1; /* of a bin */
     static constexpr int RESIDENT = kind == KZ_MANAGE_TREAT || kind == KZ_MANAGE_TREAT_IN_PART ? 3
                                     : DRAWS                                                    ? 4
                                                                                                : 6;
 
     static __device__ void flush_bins(const kz_totals &totals, const uint32_t *bins) {
         for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS) {
-            if (!__any_sync(ALL_LANES, bins[bin] > 0))
+            uint64_t sum = bins[bin] + (WORDS > 1 ? uint64_t(bins[KZ_BINS + bin]) << 32 : 0);
+            if (!__any_sync(ALL_LANES, sum > 0))
                 continue;
-            kz_add64(totals.bins + bin, bins[bin]);
-            uint64_t group = warp_sum(uint64_t(bins[bin]));
+            kz_add64(totals.bins + bin, sum);
+            uint64_t group = warp_sum(sum);
             if (totals.groups && lane_index() == 0)
                 kz_add64(totals.groups + bin / WARP, group);
         }
@@ -85,11 +87,11 @@ template <kz_management_kind kind> struct ManageKernel {
 
     static __device__ void run(const Pass &pass) {
         __shared__ TileScheduler scheduler;
-        __shared__ uint32_t bins[BINS ? KZ_BINS : 1];
+        __shared__ uint32_t bins[BINS ? WORDS * KZ_BINS : 1];
         if (kz_has_stopped(&pass))
             return;
         if constexpr (BINS)
-            for (int bin = threadIdx.x; bin < KZ_BINS; bin += THREADS)
+            for (int bin = threadIdx.x; bin < WORDS * KZ_BINS; bin += THREADS)
                 bins[bin] = 0;
         scheduler.assign(pass.extent, [&](kz_tile tile, int) {
             return !pass.only || kz_flag_is_set(pass.only + tile.index);

@@ -35,3 +35,18 @@ KZ_RULE void kz_add_to_bin(const kz_totals *totals, const kz_partial_sums *parti
     if (before + weight < before)
         kz_add_to_totals(totals, bin, (uint64_t)1 << 32);
 }
+
+/* For weights that would overflow a bin every few cells. A block has KZ_BINS more for the high
+ * words. */
+KZ_RULE void kz_add_to_wide_bin(const kz_totals *totals, const kz_partial_sums *partial,
+                                uint32_t bin, uint64_t weight) {
+#ifdef __CUDACC__
+    uint32_t before = kz_add32(partial->bins + bin, (uint32_t)weight);
+    uint32_t high = (uint32_t)((before + weight) >> 32);
+    if (high)
+        kz_add32(partial->bins + KZ_BINS + bin, high);
+#else
+    kz_add_to_bin(totals, partial, bin, (uint32_t)weight);
+    kz_add_to_totals(totals, bin, weight >> 32 << 32);
+#endif
+}

@@ -271,11 +271,15 @@ KZ_RULE void kz_radix_round_of_costs(const kz_shape *shape, const kz_cover *cove
         return;
     uint64_t costs[KZ_LANES];
     kz_load_cell_costs(cover, cell, costs);
+    /* Neighbours often share a digit, and their costs then take one atomic. */
+    uint64_t sum = 0;
     KZ_EACH_LANE (lane) {
-        if (!digits[lane])
+        sum += costs[lane];
+        if (lane + 1 < KZ_LANES && digits[lane + 1] == digits[lane])
             continue;
-        kz_add_to_bin(totals, partial, digits[lane] - 1, (uint32_t)costs[lane]);
-        kz_add_to_totals(totals, digits[lane] - 1, costs[lane] >> 32 << 32);
+        if (digits[lane])
+            kz_add_to_wide_bin(totals, partial, digits[lane] - 1, sum);
+        sum = 0;
     }
     kz_flag_tile_of(queue->undecided, shape, row, col);
 }
