@@ -20,7 +20,7 @@ struct kz_forecast_posterior {
     kz_occupancy_posterior stored; /* but with the logarithm of habitat, and 0 for no data */
     kz_fitted_sample *samples;
     int *order;
-    uint8_t *inside, *recorded;
+    uint8_t *inside, *recorded, *recorded_later;
     uint8_t *states; /* in the order in which replicates take them */
 };
 
@@ -73,6 +73,12 @@ static bool prepare_maps(kz_forecast_posterior *self, kz_error *error) {
         for (int layer = 0; !inside && layer < stored->covariate_count; layer++)
             stored->covariates[layer][i] = 0;
     }
+    map = kz_result_find_map(self->file, "recorded_later", &(kz_error){0});
+    ok = ok &&
+         (!map || (kz_result_read_floats(self->file, map, 0, 0, self->grid.rows, first, error) &&
+                   (self->recorded_later = kz_allocate(cells, 1, error))));
+    for (size_t i = 0; ok && map && i < cells; i++)
+        self->recorded_later[i] = first[i] > 0;
     free(first);
     return ok;
 }
@@ -122,6 +128,7 @@ kz_forecast_posterior *kz_forecast_posterior_open(const kz_scenario *scenario,
                                     memchr(self->inside, 0, cells) ? self->inside : NULL,
                                     treated && memchr(treated, 1, cells) ? treated : NULL,
                                     self->recorded,
+                                    self->recorded_later,
                                     {fill_start, .self = self},
                                     self->samples,
                                     self->stored.samples,
@@ -140,6 +147,7 @@ void kz_forecast_posterior_close(kz_forecast_posterior *posterior) {
     free(posterior->order);
     free(posterior->inside);
     free(posterior->recorded);
+    free(posterior->recorded_later);
     free(posterior->states);
     free(posterior);
 }

@@ -19,9 +19,9 @@ const kz_result_map *kz_result_arrival_map(const kz_result *result) {
 }
 
 bool kz_is_first_replicate_map(const kz_result_header *header, const kz_result_map *map) {
-    static const char *const of_all[] = {KZ_LAYER_PREFIX, "arrival_",    "observed_",
-                                         "predicted_",    "probability", "first_recorded",
-                                         "posterior_"};
+    static const char *const of_all[] = {KZ_LAYER_PREFIX, "arrival_",      "observed_",
+                                         "predicted_",    "probability",   "first_recorded",
+                                         "posterior_",    "recorded_later"};
     for (size_t i = 0; i < sizeof of_all / sizeof *of_all; i++)
         if (strncmp(map->name, of_all[i], strlen(of_all[i])) == 0)
             return false;

@@ -22,7 +22,7 @@ static bool is_same_warp(kz_layer_role a, kz_layer_role b) {
 }
 
 static bool is_same_role(kz_layer_role a, kz_layer_role b) {
-    return is_same_warp(a, b) && a.shapes == b.shapes;
+    return is_same_warp(a, b) && a.shapes == b.shapes && a.is_price == b.is_price;
 }
 
 static bool serves(const kz_layer_spec *layer, kz_layer_role role) {
@@ -122,7 +122,7 @@ static kz_layer_role role_of(const kz_scenario *scenario, kz_use use, const kz_f
         return (kz_layer_role){
             .warp = KZ_WARP_MEAN, .shapes = KZ_SHAPES_AS_BARRIERS, .is_barrier = true};
     if (use.space == KZ_PER_AREA)
-        return (kz_layer_role){.warp = KZ_WARP_MEAN};
+        return (kz_layer_role){.warp = KZ_WARP_MEAN, .is_price = use.is_price};
     if (use.space == KZ_COVERED)
         return (kz_layer_role){.warp = KZ_WARP_MEAN, .by_cover = true, .gaps = KZ_GAPS_AS_ZERO};
     if (use.space == KZ_DENSITY)

@@ -73,11 +73,17 @@ static bool add_response(kz_reader *reader, const char *source, int own, bool is
 static bool read_where(kz_reader *reader, const kz_value *group, kz_quantity *where, bool *responds,
                        double *buffer) {
     kz_value *detected = find_detected(kz_ask(group, "where"));
-    if (!detected)
-        return kz_read_quantity(reader, group, "where", KZ_CHANCE, where) &&
-               (!kz_given(group, "buffer") ||
-                kz_refuse_value(reader->error, kz_ask(group, "buffer"),
-                                "lies around detections, so it needs where = \"detected\""));
+    if (!detected) {
+        bool ok = kz_read_quantity(reader, group, "where", KZ_CHANCE, where);
+        if (!ok || !kz_given(group, "buffer"))
+            return ok;
+        /* A 0 in place of "detected" switches the response off. */
+        *responds = true;
+        *buffer = kz_ask_number(group, "buffer", 0);
+        return kz_quantity_peak(where, true) == 0 ||
+               kz_refuse_value(reader->error, kz_ask(group, "buffer"),
+                               "lies around detections, so it needs where = \"detected\"");
+    }
     if (!is_unambiguous(reader, detected))
         return false;
     *responds = true;

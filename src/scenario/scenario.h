@@ -126,6 +126,7 @@ typedef struct {
     kz_shape_use shapes;
     kz_gap_share gaps;
     bool is_barrier;
+    bool is_price; /* ground without a feature is then a gap, since 0 would make it free */
 } kz_layer_role;
 
 /* The names of a layer's codes: a list, or a table. */

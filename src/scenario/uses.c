@@ -17,7 +17,7 @@ typedef struct {
 static bool offer(visitor to, const kz_quantity *quantity, kz_space_use space, kz_time_use time,
                   kz_gap_use gap, kz_value_range range) {
     return to.visit(to.self, (kz_use){(kz_quantity *)quantity, space, time, gap, range, to.schedule,
-                                      to.introduction, to.population});
+                                      to.introduction, .population = to.population});
 }
 
 static bool visit_kernels(visitor to, const kz_kernels *kernels, kz_time_use time) {
@@ -84,7 +84,9 @@ static bool visit_observation(visitor to, const kz_observation_entry *entry) {
 }
 
 static bool offer_cost(visitor to, const kz_quantity *cost) {
-    return offer(to, cost, KZ_PER_AREA, KZ_AT_A_MOMENT, KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE);
+    return to.visit(to.self, (kz_use){(kz_quantity *)cost, KZ_PER_AREA, KZ_AT_A_MOMENT,
+                                      KZ_GAP_IS_UNKNOWN, KZ_RANGE_RATE, to.schedule,
+                                      to.introduction, to.population, .is_price = true});
 }
 
 static bool visit_design(visitor to, const kz_design_spec *design) {

@@ -16,6 +16,7 @@ typedef struct {
     const kz_schedule *schedule;
     const kz_introduction *introduction;
     const kz_population *population; /* whose it is; else the top level */
+    bool is_price;
 } kz_use;
 
 typedef bool kz_use_visitor(void *self, kz_use use);

@@ -15,9 +15,10 @@ typedef struct {
 typedef struct kz_fitted_model {
     const char *name; /* of its file, for messages */
     const kz_grid *grid;
-    const uint8_t *inside;   /* NULL if every cell is */
-    const uint8_t *treated;  /* no sources; NULL if there are none */
-    const uint8_t *recorded; /* before step 0 */
+    const uint8_t *inside;         /* NULL if every cell is */
+    const uint8_t *treated;        /* no sources; NULL if there are none */
+    const uint8_t *recorded;       /* before step 0 */
+    const uint8_t *recorded_later; /* in a period that was too incomplete to fit; or NULL */
     kz_start_states start;
 
     const kz_fitted_sample *samples;

@@ -1,6 +1,7 @@
 """What kudzu design reads and writes, and what it refuses."""
 
 import csv
+import json
 
 import numpy as np
 import pytest
@@ -106,6 +107,38 @@ def test_a_calibration_gives_the_rates_and_the_cells_that_are_known(kudzu):
     assert result["known"].sum() == 13
     assert not result["probability"][0][result["known"] == 1].any()
     assert np.hypot(result["site_x"] - 1550, result["site_y"] - 1150).min() > 200
+
+
+def test_the_same_sites_in_another_order_are_no_better_or_worse(kudzu):
+    done = kudzu("design", kudzu.scenario(ports(kudzu, traps=60, candidates="west")), "-o", "a.csv")
+    assert done.stdout.replace("\n", " ").count("not significantly better") == 3
+
+
+def test_a_sure_detection_asks_for_another_goal(kudzu):
+    path = kudzu.scenario(ports(kudzu, detect=1) | {"introductions": ({"fraction": 0.95},)})
+    assert 'try goal = "new-cells"' in kudzu("design", path).stderr
+
+
+def test_ground_that_no_polygon_prices_is_not_free(kudzu):
+    def district(west, east, price):
+        corners = [(west, 0), (east, 0), (east, 1000), (west, 1000), (west, 0)]
+        ring = [[WEST + x, SOUTH + y] for x, y in corners]
+        shape = {"type": "Polygon", "coordinates": [ring]}
+        return {"type": "Feature", "properties": {"price": price}, "geometry": shape}
+
+    def priced(*districts, **keys):
+        crs = {"type": "name", "properties": {"name": "EPSG:5070"}}
+        collection = {"type": "FeatureCollection", "crs": crs, "features": districts}
+        (kudzu.folder / "price.geojson").write_text(json.dumps(collection))
+        settings = ports(kudzu, traps=60, candidates="west", cost_per_site="price")
+        settings["layers"]["price"] = {"file": "price.geojson", "attribute": "price"} | keys
+        return "design", kudzu.scenario(settings), "--overwrite"
+
+    first, strip = district(0, 300, 2), district(300, 340, 7)
+    assert "Give the layer a `fill`" in kudzu.refused(*priced(first))
+    assert kudzu.json(*priced(first, fill=5))["cost"] == 2 * 30 * (2 + 5)
+    whole = kudzu.json(*priced(first, strip, district(340, 1200, 2)))
+    assert whole["cost"] == pytest.approx(2 * (50 * 2 + 10 * (0.4 * 7 + 0.6 * 2)))
 
 
 REFUSED = {

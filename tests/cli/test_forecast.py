@@ -56,6 +56,19 @@ def test_records_give_a_scenario_a_result_and_a_report(kudzu):
 
 
 @pytest.mark.optimised
+def test_no_trap_goes_where_an_incomplete_last_year_has_a_record(kudzu):
+    free = np.argwhere(first_years() == 0)[-1]
+    late = [(free[1] + 0.5) * CELL, (SIDE - 0.5 - free[0]) * CELL, 2021]
+    kudzu("forecast", sightings(kudzu, np.vstack([ROWS, late])), *PLAIN, "--years=1", "-o", "a.nc")
+    assert (read_result(kudzu.folder / "a.nc")["first_recorded"] == first_years()).all()
+    path = kudzu.scenario({"design": {"traps": 2, "every": 1, "goal": "new-cells"}})
+    kudzu("design", path, "--posterior=a.nc", "--replicates=10", "-o", "b.csv")
+    known = first_years() > 0
+    known[tuple(free)] = True
+    assert (read_result(kudzu.folder / "b-design.h5")["known"] == known).all()
+
+
+@pytest.mark.optimised
 def test_the_written_scenario_gives_the_same_bytes(kudzu):
     kudzu("forecast", *counties(kudzu), "--seed", 7, "-o", "out/pest.nc")
     result = read_result(kudzu.folder / "out/pest.nc")

@@ -70,6 +70,7 @@ def test_a_winner_reaches_the_chance_on_its_fresh_replicates_too(kudzu):
 
 def test_a_chance_that_no_plan_reaches_leaves_no_winner(kudzu):
     search(kudzu, one_pest(minimise="cost", eradication=0.8))
+    earlier = (kudzu.folder / "best.cfg").read_text()
     path = kudzu.scenario(one_pest([0.1, 0.5], minimise="cost", eradication=0.8))
     said = kudzu("optimise", path, "-o", "best.cfg", "--overwrite").stderr
     found = kudzu.json("optimise", path, "-o", "best.cfg", "--resume")
@@ -78,8 +79,8 @@ def test_a_chance_that_no_plan_reaches_leaves_no_winner(kudzu):
     assert closest["eradication"]["low"] < 0.5 < closest["eradication"]["high"]
     assert "warning: no plan reaches a chance of eradication of 80%" in said
     assert f"best chance is {100 * closest['eradication']['mean']:.0f}%" in said
-    left = sorted(path.name for path in kudzu.folder.iterdir())
-    assert left == ["best-search.h5", "best-search.html", "best.csv", "scenario.cfg"]
+    assert "best.cfg is left as it was, and is not from this search" in said
+    assert (kudzu.folder / "best.cfg").read_text() == earlier
     assert [row["best"] for row in table(kudzu)] == ["0", "0"]
 
 

@@ -236,6 +236,25 @@ def test_a_survey_that_stops(kudzu):
     assert found["freedom"]["clear_for_95"] is None
 
 
+def test_a_survey_counts_only_its_own_steps_and_a_treatment_counts_all(kudzu):
+    blind = {"every": 1, "detect": 1e-9}
+    rare = blind | {"every": 3, "stop_after_clear": 2}
+    delimiting = blind | {"where": "detected", "stop_after_clear": 2}
+    spray = {"every": 1, "kill": 0.5, "stop_after_clear": 2}
+    settings = incursion(steps=7, surveys=(blind, rare, delimiting), treatments=(spray,))
+    result = simulate(kudzu, settings, "--replicates=2")
+    assert result["until_stop_surveys_1"][0].tolist() == [2, 2, 2, 1, 1, 1, 0, 0]
+    assert result["until_stop_surveys_2"][0].tolist() == [2] * 8
+    assert result["until_stop_treatments_0"][0].tolist() == [2, 1, 0, 0, 0, 0, 0, 0]
+
+
+def test_a_response_with_a_buffer_is_switched_off_by_a_0(kudzu):
+    settings = incursion(treatments=(CULL | {"buffer": 100, "priority": "found"},))
+    assert simulate(kudzu, settings, "--replicates=20")["removed"].any()
+    off = simulate(kudzu, settings, "--replicates=20", "--set=treatments.[0].where=0")
+    assert not off["removed"].any()
+
+
 def test_a_rule_does_not_make_fewer_clear_surveys_look_enough(kudzu):
     """With a sure cull, the rule is wrong only if the first k surveys miss."""
     survey = {"every": 1, "detect": 0.5, "stop_after_clear": 6}

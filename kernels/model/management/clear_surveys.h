@@ -8,9 +8,12 @@
 #define KZ_HAZARD_UNIT 0x1p-25F
 #define KZ_MOST_HAZARD 32.0F
 
+enum { KZ_TALLIED_SURVEYS = 256 };
+
 /* Of the surveys of one population in one step. Starts zeroed. */
 typedef struct {
     uint64_t hazard;
+    uint8_t entries[KZ_TALLIED_SURVEYS / 8]; /* a bit for each survey that looked */
     uint8_t looked, found;
     bool adds_hazard; /* the survey under way does */
 } kz_survey_tally;
@@ -36,6 +39,7 @@ typedef struct {
     uint64_t *needed;
     const uint64_t *before;
     uint64_t all;
+    int survey; /* whose steps alone count; -1 for those of any */
 } kz_survey_step;
 
 KZ_RULE void kz_close_survey_step(const kz_survey_step *step) {
@@ -43,7 +47,9 @@ KZ_RULE void kz_close_survey_step(const kz_survey_step *step) {
     bool found = looked && step->tally->found;
     if (step->needed) {
         uint64_t before = step->before ? *step->before : step->all;
-        *step->needed = before == 0 ? 0 : found ? step->all : before - looked;
+        bool counts = looked && (step->survey < 0 ||
+                                 step->tally->entries[step->survey / 8] >> step->survey % 8 & 1);
+        *step->needed = before == 0 ? 0 : found ? step->all : before - counts;
     } else if (looked) {
         *step->clear = !found;
         /* A find is known by a hazard above 0 in a step that is not clear. */

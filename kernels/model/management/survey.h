@@ -23,6 +23,7 @@ typedef struct {
     kz_plane zone;          /* not 0 in the cells of a delimiting survey */
     const uint64_t *area;   /* of those */
     kz_survey_tally *tally; /* of its population */
+    int entry;              /* among the surveys */
     bool wants_hazard;
     bool finds_matter;  /* to later surveys, whose hazard is then not that of finding nothing */
     bool finds_nothing; /* whatever it draws */
@@ -37,7 +38,9 @@ KZ_RULE void kz_fund_survey(const kz_survey_pass *survey_pass,
     kz_survey_tally *tally = survey_pass->tally;
     if (!tally)
         return;
-    tally->looked |= *survey_pass->funded > 0.0 && (!survey_pass->area || *survey_pass->area > 0);
+    bool looks = *survey_pass->funded > 0.0 && (!survey_pass->area || *survey_pass->area > 0);
+    tally->looked |= looks;
+    tally->entries[survey_pass->entry / 8] |= (uint8_t)(looks << survey_pass->entry % 8);
     tally->adds_hazard = survey_pass->wants_hazard && !(survey_pass->finds_matter && tally->found);
 }
 

@@ -6,10 +6,8 @@
 #include "report/summary/figures.h"
 #include "report/summary/winners.h"
 
-#include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 /* The side files are the table, each winner's scenario, and the page. */
 enum { TABLE, WINNERS };
@@ -141,16 +139,11 @@ static void warn_of_certain_failure(const search_call *self) {
             goal == KZ_LEAST_ESCAPE ? "escapes" : "persists");
 }
 
-/* An earlier search's winner must not pass for this one's. */
-static bool remove_earlier_winner(const search_call *self, const kz_side_file *file,
-                                  kz_error *error) {
-    if (!kz_call_has(self->call, "overwrite") || !file->seen.inode ||
-        kz_disk_was_written_since(file->path, file->seen))
-        return true;
-    if (unlink(file->path) != 0 && errno != ENOENT)
-        return kz_fail(error, "cannot remove %s: %s", file->path, strerror(errno));
-    kz_note(&self->call->notes, KZ_NOTE, "removed %s, which no plan replaces", file->path);
-    return true;
+/* It must not pass for this search's winner, but it may be somebody's work. */
+static void warn_of_earlier_file(const search_call *self, const kz_side_file *file) {
+    if (file->seen.inode)
+        kz_note(&self->call->notes, KZ_WARNING, "%s is left as it was, and is not from this search",
+                file->path);
 }
 
 /* The side files that are written come to lie first, and `count` gets how many they are. */
@@ -160,9 +153,10 @@ static bool write_winners(search_call *self, int *count, kz_error *error) {
     for (int i = 0; i < self->optimum.winner_count; i++) {
         kz_side_file *file = &work->side_files[WINNERS + i];
         if (self->optimum.winners[i].falls_short) {
-            if (!(self->winners[i] = kz_allocate(1, 1, error)) ||
-                (to_files && !remove_earlier_winner(self, file, error)))
+            if (!(self->winners[i] = kz_allocate(1, 1, error)))
                 return false;
+            if (to_files)
+                warn_of_earlier_file(self, file);
             continue;
         }
         self->winners[i] = kz_write_winner(&work->study, &work->job.posterior, &self->optimum, i,

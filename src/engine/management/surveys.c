@@ -6,6 +6,8 @@
 #include "scenario/quantity.h"
 #include "world/trap_sites.h"
 
+_Static_assert((int)KZ_MAX_ENTRIES <= (int)KZ_TALLIED_SURVEYS, "a tally has a bit for each survey");
+
 void kz_begin_surveys(kz_run *run) {
     kz_survey_tally *tallies = run->manager->tallies;
     kz_blank_map(run, KZ_STATE_FOUND, NULL);
@@ -163,6 +165,7 @@ bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
         .stages = survey->target.stages,
         .funded = &manager->event_sums->funded,
         .detection_tiles = manager->detection_tiles,
+        .entry = event->entry,
         .wants_hazard = population == 0 && kz_has_freedom(run->scenario),
         .finds_matter = run->step <= manager->last_response,
         .finds_nothing = population == 0 && run->step > run->finds_until,
@@ -219,7 +222,7 @@ void kz_count_clear_surveys(kz_run *run, bool surveyed) {
         close_step(run, (kz_survey_step){surveyed ? &manager->tallies[population] : NULL,
                                          .needed = &next->count,
                                          run->step ? &next[-manager->account_count].count : NULL,
-                                         (uint64_t)all});
+                                         (uint64_t)all, survey ? plan->survey_count + i : -1});
         next++;
     }
 }

@@ -103,10 +103,11 @@ static bool refuse_all(const search *at) {
                          "%s has its coordinates in event.txt, apart from what was found there; "
                          "join the two tables, as a download from GBIF does",
                          at->all.path);
-    return kz_refuse(at->error,
-                     "%s holds no points, and no table with columns of coordinates; name the "
-                     "columns with `columns`. It has: %s",
-                     at->all.path, names);
+    return kz_refuse(
+        at->error,
+        "%s holds no points, and no table with columns of coordinates; name the "
+        "columns with `columns`, or make lines and polygons an entry of `layers`. It has: %s",
+        at->all.path, names);
 }
 
 static bool find_fitting(const search *at, const kz_table_part **chosen) {

@@ -154,7 +154,9 @@ bool kz_average_narrow_polygons(kz_burn_job *map) {
     for (size_t i = 0; ok && i < count; i++)
         if (cells[i].wanted) {
             double bare = cells[i].covered > 1 - 1e-9 ? 0 : 1 - cells[i].covered;
-            map->values[i] = (float)(cells[i].sum + bare * map->legend->background);
+            float background = map->legend->background;
+            map->values[i] = (float)(isnan(background) ? cells[i].sum / cells[i].covered
+                                                       : cells[i].sum + bare * background);
         }
     free(cells);
     return ok;

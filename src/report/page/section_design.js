@@ -22,7 +22,7 @@ for (const design of designs) {
       beaten && `That is significantly better than placing them ${beaten}.`,
       unclear && `It is not significantly better than placing them ${unclear}.`,
       better && `Placing them ${better} does better, so choose again on more replicates.`,
-      most < traps && `The first ${number(most)} give 90% of the gain.`);
+      most < traps && `90% of the gain comes from the first ${count(most, "trap")}.`);
   }
 
   function map() {

@@ -109,8 +109,11 @@ static void print_placement(FILE *out, const json_t *headline, int placement) {
 
 static void print_advice(FILE *out, const json_t *headline) {
     char text[512] = "";
-    kz_append(text, sizeof text, "The first %.0f of the %.0f traps give 90%% of their gain.",
-              figure(headline, "traps_for_90"), figure(headline, "traps"));
+    double most = figure(headline, "traps_for_90");
+    if (most < figure(headline, "traps"))
+        kz_append(text, sizeof text,
+                  "90%% of the gain comes from the first %.0f of the %.0f traps. ", most,
+                  figure(headline, "traps"));
     int doubts = 0;
     for (int i = 1; i < PLACEMENTS; i++) {
         const json_t *lead = json_object_get(json_object_get(headline, "lead"), KEYS[i]);
@@ -118,15 +121,16 @@ static void print_advice(FILE *out, const json_t *headline) {
             continue;
         doubts++;
         if (figure(lead, "high") < 0)
-            kz_append(text, sizeof text, " Traps placed %s do better: raise `replicates`.",
+            kz_append(text, sizeof text, "Traps placed %s do better: raise `replicates`. ",
                       TITLES[i]);
         else
-            kz_append(text, sizeof text, " They are not significantly better than traps placed %s.",
-                      TITLES[i]);
+            kz_append(text, sizeof text,
+                      "The design is not significantly better than traps placed %s. ", TITLES[i]);
     }
     if (!doubts)
         kz_append(text, sizeof text,
-                  " They are significantly better than each of the other placements.");
+                  "The design is significantly better than each of the other placements. ");
+    text[strlen(text) - 1] = 0;
     kz_print_paragraph(out, text);
 }
 

@@ -36,8 +36,9 @@ bool kz_find_known_cells(kz_design_problem *problem, const kz_scenario *scenario
     if (fitted)
         mark_fitted(known, fitted, &world->grid);
     int layer = problem->spec->known;
+    const uint8_t *later = world->fitted ? world->fitted->recorded_later : NULL;
     for (size_t i = 0; i < cells; i++) {
-        known[i] |= (world->fitted && world->fitted->recorded[i]) ||
+        known[i] |= (world->fitted && world->fitted->recorded[i]) || (later && later[i]) ||
                     (layer != KZ_NO_LAYER && world->layers[layer].values[i] > 0);
         problem->known_count += known[i];
     }

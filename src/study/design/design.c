@@ -9,6 +9,9 @@
 
 enum { RANDOM_PLACEMENTS = 20, ENOUGH_REPLICATES = 100 };
 
+/* The chances of detection are floats, so scores that differ by a smaller share are equal. */
+static const double ROUNDING = 1e-6;
+
 static void warn_of_sure_cells(const kz_design_problem *problem, const float *risk,
                                const kz_notes *notes) {
     const kz_design_spec *spec = problem->spec;
@@ -137,8 +140,10 @@ static bool score_placement(scorer *self, kz_placement *placement, kz_placement_
         kz_mean_interval(self->scores, count, is_chance ? 0 : NAN, is_chance ? 1 : NAN);
     if (kind == KZ_DESIGNED)
         memcpy(self->design_scores, self->scores, count * sizeof(double));
-    for (size_t i = 0; i < count; i++)
-        self->scratch[i] = self->objective.sign * (self->scores[i] - self->design_scores[i]) + 0.0;
+    for (size_t i = 0; i < count; i++) {
+        double lead = self->objective.sign * (self->scores[i] - self->design_scores[i]);
+        self->scratch[i] = fabs(lead) > ROUNDING * fabs(self->design_scores[i]) ? lead : 0;
+    }
     placement->lead = kz_mean_interval(self->scratch, count, NAN, NAN);
     return true;
 }
@@ -165,6 +170,15 @@ static bool score(kz_design *design, kz_study *study, const kz_design_problem *p
     return ok;
 }
 
+static void warn_of_sure_detection(const kz_design *design, const kz_design_problem *problem,
+                                   const kz_notes *notes) {
+    if (problem->spec->goal == KZ_LIKELIEST_DETECTION &&
+        design->placements[KZ_BY_RISK].score.mean > 0.999)
+        kz_note(notes, KZ_WARNING,
+                "a detection is all but certain with traps placed by risk too, so this goal hardly "
+                "tells sites apart; try goal = \"new-cells\", or fewer traps");
+}
+
 bool kz_make_design(kz_design *design, kz_study *study, const kz_design_problem *problem,
                     kz_error *error) {
     kz_infestations all;
@@ -175,6 +189,8 @@ bool kz_make_design(kz_design *design, kz_study *study, const kz_design_problem 
             kz_infestations second = kz_half_of(&all, true);
             ok = choose(design, study, problem, &second, error) &&
                  (study->stopped_early || score(design, study, problem, &first, error));
+            if (ok && !study->stopped_early)
+                warn_of_sure_detection(design, problem, study->notes);
         }
         ok = kz_ranks_agree(study->ranks, ok, error);
         kz_ranks_broadcast(study->ranks, &study->stopped_early, sizeof study->stopped_early);

@@ -18,10 +18,11 @@ typedef struct {
 } kz_effort_layer;
 
 typedef struct {
-    kz_first_records records; /* none is later than the origin */
-    int origin;               /* the period of `until` */
-    int horizon;              /* the periods to forecast */
-    double cell_width;        /* in metres */
+    kz_first_records records;      /* none is later than the origin */
+    const uint8_t *recorded_later; /* first, in an incomplete period after the origin; or NULL */
+    int origin;                    /* the period of `until` */
+    int horizon;                   /* the periods to forecast */
+    double cell_width;             /* in metres */
 
     const float *habitat; /* at least 0; or NULL */
     kz_covariate covariates[KZ_MAX_COVARIATES];

@@ -97,10 +97,10 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
                          layer->file);
     if (layer->nodata.count && !layer->attribute)
         return kz_refuse(error, "%s holds features, whose nodata needs an attribute", layer->file);
-    double background = isnan(layer->fill) ? 0 : layer->fill;
+    double background = isnan(layer->fill) && !layer->role.is_price ? 0 : layer->fill;
     /* Where shapes fill the map, no cell has this code, so it is not reported as unlisted. */
     kz_recoder background_recoder = {.layer = layer};
-    if (isnan(layer->fill))
+    if (isnan(layer->fill) && !isnan(background))
         kz_recode(&background_recoder, &background, 1);
     reader->recoder.unlisted.met_listed |= background_recoder.unlisted.met_listed;
     kz_legend legend = kz_layer_legend(layer, (float)background);
@@ -113,7 +113,7 @@ static bool read_vector(kz_layer_reader *reader, float *values, const kz_notes *
     kz_code_names names = {0};
     bool ok = kz_layer_attribute_names(layer, &names, notes, error);
     legend.names = names.count ? &names : NULL;
-    if (ok && legend.names && (layer->nodata.count || background != 0))
+    if (ok && legend.names && (layer->nodata.count || fabs(background) > 0))
         ok = kz_refuse(error,
                        "its attribute %s holds names, so it takes no nodata, and no fill but 0",
                        layer->attribute);

@@ -48,6 +48,18 @@ static bool check_memory(const kz_loading *self, bool visits) {
                      spec->source, periods, (double)needed / 1e9, (double)available / 1e9);
 }
 
+static bool find_later_records(kz_loading *self) {
+    kz_history *history = &self->loaded->history;
+    if (!self->last_is_partial || self->by_region)
+        return true;
+    uint8_t *later = kz_loading_keep(self, self->cells, 1);
+    for (size_t i = self->known; later && i < self->row_count; i++)
+        later[self->rows[i].cell] |=
+            self->rows[i].present && history->records.first[self->rows[i].cell] == KZ_NEVER;
+    history->recorded_later = later;
+    return later;
+}
+
 static bool find_first_records(kz_loading *self) {
     kz_loaded_history *loaded = self->loaded;
     size_t units = kz_unit_count(self);
@@ -69,7 +81,7 @@ static bool find_first_records(kz_loading *self) {
     free(by_unit);
     loaded->history.records.first = first;
     loaded->history.records.inside = loaded->inside_cells < self->cells ? self->inside : NULL;
-    return true;
+    return find_later_records(self);
 }
 
 static bool list_sightings(kz_loading *self, bool visits) {

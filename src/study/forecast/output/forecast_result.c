@@ -47,6 +47,10 @@ static bool write_first_years(kz_writer *writer, const kz_forecast_result *resul
                               kz_error *error) {
     static const kz_result_map map = {"first_recorded", "year of the first record, or 0 if none",
                                       KZ_INT16, false};
+    static const kz_result_map later = {
+        "recorded_later", "1 where first recorded in the incomplete period after the fit", KZ_UINT8,
+        false};
+    const uint8_t *recorded_later = result->history->recorded_later;
     const kz_first_records *records = &result->history->records;
     size_t cells = cells_of(result->history);
     int16_t *years = kz_allocate(cells, sizeof *years, error);
@@ -55,7 +59,8 @@ static bool write_first_years(kz_writer *writer, const kz_forecast_result *resul
             years[i] = INT16_MIN;
         else if (records->first[i] != KZ_NEVER)
             years[i] = (int16_t)kz_period_year(result->periods, records->first[i]);
-    bool ok = years && kz_writer_whole_map(writer, &map, 0, years, error);
+    bool ok = years && kz_writer_whole_map(writer, &map, 0, years, error) &&
+              (!recorded_later || kz_writer_whole_map(writer, &later, 0, recorded_later, error));
     free(years);
     return ok;
 }
