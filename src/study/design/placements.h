@@ -5,8 +5,7 @@
 
 /* Each cell's share of the replicates that have it infested at some visit, and NaN outside. The
  * caller frees it. */
-float *kz_map_risk(const kz_design_problem *problem, const kz_infestations *infestations,
-                   kz_error *error);
+float *kz_map_risk(const kz_design_problem *problem, const kz_infestations *all, kz_error *error);
 
 /* Each adds to the sites that there are, as far as kz_design_room allows. */
 bool kz_place_by_risk(kz_sites *sites, const kz_design_problem *problem, const float *risk,

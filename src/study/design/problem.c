@@ -85,7 +85,7 @@ static bool read_visits(kz_design_problem *self, const kz_scenario *scenario, kz
         self->costs[i] += self->cost;
     kz_landscape_close(landscape);
     bool detects = false;
-    for (int i = 0; i < self->detectability_count; i++)
+    for (int i = 0; ok && i < self->detectability_count; i++)
         detects |= self->detectabilities[i].number > 0;
     return ok &&
            (detects || kz_refuse(error, "%s: its `detect` is 0 at every visit of its schedule",
