@@ -97,8 +97,8 @@ static kz_document *document_with(place at, const char *path, const char *value)
 }
 
 static const char *command_for(const char *path) {
-    static const char *const studies[] = {"calibrate", "sweep", "optimise"};
-    for (int i = 0; i < 3; i++)
+    static const char *const studies[] = {"calibrate", "sweep", "optimise", "design"};
+    for (size_t i = 0; i < sizeof studies / sizeof *studies; i++)
         if (strncmp(path, studies[i], strlen(studies[i])) == 0)
             return studies[i];
     return "run";
