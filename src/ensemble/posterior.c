@@ -229,11 +229,11 @@ void kz_posterior_close(kz_posterior *posterior) {
 bool kz_scenario_has_no_posterior(const kz_scenario *scenario, const char *user, kz_error *error) {
     const kz_value *group = kz_value_find(scenario->document->root, "posterior");
     return !group ||
-           kz_refuse_value(error, group,
-                           "is for run, sweep, optimise and design, and %s would draw nothing from "
-                           "it. To use the "
-                           "scenario's own numbers, take it out, as --set posterior= does",
-                           user);
+           kz_refuse_value(
+               error, group,
+               "is for run, sweep, optimise and design, and %s would draw nothing from "
+               "it. To use the scenario's own numbers, take it out, as --set posterior= does",
+               user);
 }
 
 static bool is_drawn(const kz_posterior *posterior, const char *key) {

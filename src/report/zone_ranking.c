@@ -19,19 +19,16 @@ typedef struct {
     double order[CRITERIA]; /* the lowest leads, and a later one breaks ties */
 } ranked_zone;
 
-static double figure(const json_t *zone, const char *name) {
-    return json_number_value(json_object_get(zone, name));
-}
-
 static ranked_zone rank(const char *key, json_t *arrival, size_t place) {
     json_t *zone = json_pack("{so}", "zone", kz_json_text(key));
     json_object_set(zone, "name", json_object_get(arrival, "name"));
     json_object_update(zone, arrival);
-    double gain = figure(zone, "area") - figure(zone, "area_at_start");
+    double gain = kz_json_get_number(zone, "area") - kz_json_get_number(zone, "area_at_start");
     if (json_is_true(json_object_get(zone, "occupied_at_start")))
         return (ranked_zone){zone, {1, 0, 0, -gain, (double)place}};
-    return (ranked_zone){
-        zone, {0, -figure(zone, "probability"), figure(zone, "step"), -gain, (double)place}};
+    return (ranked_zone){zone,
+                         {0, -kz_json_get_number(zone, "probability"),
+                          kz_json_get_number(zone, "step"), -gain, (double)place}};
 }
 
 static int by_risk(const void *first, const void *second) {

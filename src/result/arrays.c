@@ -2,6 +2,7 @@
 
 #include "base/utf8.h"
 
+#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -86,6 +87,12 @@ const kz_array *kz_arrays_find(const kz_arrays *arrays, const char *name) {
         if (strcmp(arrays->items[i].name, name) == 0)
             return &arrays->items[i];
     return NULL;
+}
+
+double kz_arrays_at(const kz_arrays *arrays, const char *name, size_t row, size_t col) {
+    const kz_array *array = kz_arrays_find(arrays, name);
+    bool has = array && array->numbers && row < array->rows && col < array->cols;
+    return has ? array->numbers[row * array->cols + col] : NAN;
 }
 
 void kz_arrays_free(kz_arrays *arrays) {

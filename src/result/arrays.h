@@ -40,4 +40,7 @@ bool kz_arrays_is_sound(const kz_arrays *arrays, kz_error *error);
 /* NULL if there is none. */
 const kz_array *kz_arrays_find(const kz_arrays *arrays, const char *name);
 
+/* NaN if there is no such number. */
+double kz_arrays_at(const kz_arrays *arrays, const char *name, size_t row, size_t col);
+
 void kz_arrays_free(kz_arrays *arrays);

@@ -11,13 +11,6 @@ static bool read_source(kz_reader *reader, kz_value *group, kz_observation_entry
                : kz_refuse_value(reader->error, group, "needs a `layer` or `records`");
 }
 
-static uint32_t analysed_stages(const kz_population *population) {
-    uint32_t stages = 0;
-    for (int stage = 0; stage < population->stage_count; stage++)
-        stages |= (uint32_t)population->stages[stage].analysed << stage;
-    return stages;
-}
-
 static bool read_date(kz_reader *reader, const kz_value *group, const kz_value *date,
                       kz_observation *observation) {
     const kz_calendar *calendar = &reader->scenario->calendar;
@@ -109,7 +102,7 @@ static bool read_entry(kz_reader *reader, kz_value *group, kz_observation_entry 
         return kz_refuse_value(reader->error, kz_ask(group, "counts"),
                                "are those of one step, so they cannot be `cumulative`");
     return read_source(reader, group, entry) && read_times(reader, group, entry) &&
-           kz_ask_stages(reader, group, analysed_stages(&reader->scenario->population),
+           kz_ask_stages(reader, group, kz_analysed_stages(&reader->scenario->population),
                          &entry->stages) &&
            kz_read_quantity(reader, group, "surveyed", KZ_AMOUNT, &entry->surveyed) &&
            kz_read_quantity(reader, group, "baseline", KZ_AMOUNT, &entry->baseline) &&

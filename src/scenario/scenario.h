@@ -534,6 +534,14 @@ static inline uint32_t kz_resident_stages(const kz_population *population) {
     return stages;
 }
 
+/* A bit for each stage that counts in the abundance. */
+static inline uint32_t kz_analysed_stages(const kz_population *population) {
+    uint32_t stages = 0;
+    for (int i = 0; i < population->stage_count; i++)
+        stages |= (uint32_t)population->stages[i].analysed << i;
+    return stages;
+}
+
 /* Whether it has Beverton-Holt or Ricker competition. */
 static inline bool kz_is_crowded(const kz_population *population) {
     return population->competition == KZ_COMPETITION_BEVERTON_HOLT ||

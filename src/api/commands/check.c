@@ -188,9 +188,8 @@ static void print_findings(FILE *out, const kz_job *job, size_t host, size_t dev
 
 static bool check_design(const kz_job *job, const kz_notes *notes, kz_error *error) {
     kz_design_problem problem = {0};
-    const kz_fitted_start *fitted = job->posterior.start.states ? &job->posterior.start : NULL;
-    bool ok = !job->scenario->design ||
-              kz_design_problem_open(&problem, job->scenario, job->world, fitted, notes, error);
+    bool ok = !job->scenario->design || kz_design_problem_open(&problem, job->scenario, job->world,
+                                                               &job->posterior.start, notes, error);
     kz_design_problem_close(&problem);
     return ok;
 }

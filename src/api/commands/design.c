@@ -57,8 +57,7 @@ static bool check_world(void *context, kz_error *error) {
             kz_check_sites_path(work->side_files[SITES].path, &job->world->grid, error)) &&
            kz_job_open_posterior(job, self->call, &self->doubled, error) &&
            kz_job_check_as_written(job, NULL, &work->destination.notes, error) &&
-           kz_design_problem_open(&self->problem, job->scenario, job->world,
-                                  job->posterior.start.states ? &job->posterior.start : NULL,
+           kz_design_problem_open(&self->problem, job->scenario, job->world, &job->posterior.start,
                                   &self->call->notes, error);
 }
 

@@ -184,7 +184,6 @@ static kz_result *write_files(search_call *self, kz_error *error) {
     return ok ? kz_study_job_commit(work, to_files ? count : 0, error) : NULL;
 }
 
-/* A finished search lacks its page if it was killed just before that. */
 static bool summarise(const search_call *self, const kz_result *result, kz_error *error) {
     const kz_side_file *files = self->work.side_files;
     const char *path = self->work.destination.path;

@@ -12,20 +12,13 @@ static size_t length_of(const kz_result *result, const char *name) {
     return array ? array->rows : 0;
 }
 
-static double number_at(const kz_result *result, const char *name, size_t row, size_t col) {
-    const kz_array *array = kz_arrays_find(&result->arrays, name);
-    return array && array->numbers && row < array->rows && col < array->cols
-               ? array->numbers[row * array->cols + col]
-               : NAN;
-}
-
 static const char *text_at(const kz_result *result, const char *name, size_t row) {
     const kz_array *array = kz_arrays_find(&result->arrays, name);
     return array && array->texts && row < array->rows ? array->texts[row] : NULL;
 }
 
 static json_t *count_at(const kz_result *result, const char *name, size_t row) {
-    double count = number_at(result, name, row, 0);
+    double count = kz_arrays_at(&result->arrays, name, row, 0);
     return fabs(count) < 1e15 ? json_integer((json_int_t)count) : json_null();
 }
 
@@ -36,7 +29,8 @@ static json_t *gather(const kz_result *result, const char *prefix, const char *c
     for (; *keys; keys++) {
         char name[KZ_ARRAY_NAME];
         snprintf(name, sizeof name, "%s%s", prefix, *keys);
-        json_object_set_new(figures, *keys, kz_json_number(number_at(result, name, row, col)));
+        json_object_set_new(figures, *keys,
+                            kz_json_number(kz_arrays_at(&result->arrays, name, row, col)));
     }
     return figures;
 }
@@ -58,7 +52,7 @@ static json_t *mean_score(const kz_result *result, const char *name, size_t meth
     double sum = 0;
     double count = 0;
     for (size_t test = 0; test < length_of(result, "backtest"); test++) {
-        double score = number_at(result, name, test, method);
+        double score = kz_arrays_at(&result->arrays, name, test, method);
         sum += isnan(score) ? 0 : score;
         count += !isnan(score);
     }
@@ -69,16 +63,16 @@ static json_t *describe_method(const kz_result *result, size_t method) {
     int made = 0;
     int held = 0;
     for (size_t test = 0; test < length_of(result, "backtest"); test++) {
-        double low = number_at(result, "backtest_low", test, method);
-        double seen = number_at(result, "backtest_new_cells", test, 0);
+        double low = kz_arrays_at(&result->arrays, "backtest_low", test, method);
+        double seen = kz_arrays_at(&result->arrays, "backtest_new_cells", test, 0);
         made += !isnan(low);
-        held += low <= seen && seen <= number_at(result, "backtest_high", test, method);
+        held += low <= seen && seen <= kz_arrays_at(&result->arrays, "backtest_high", test, method);
     }
     return json_pack(
         "{so so so si si so}", "log_loss", mean_score(result, "backtest_log_loss", method), "brier",
         mean_score(result, "backtest_brier", method), "auc",
         mean_score(result, "backtest_auc", method), "intervals_held", held, "intervals_made", made,
-        "pool_weight", kz_json_number(number_at(result, "pool_weight", method, 0)));
+        "pool_weight", kz_json_number(kz_arrays_at(&result->arrays, "pool_weight", method, 0)));
 }
 
 static json_t *describe_backtests(const kz_result *result) {
@@ -150,27 +144,28 @@ static int by_risk(const void *left, const void *right) {
 static json_t *describe_arrival(const kz_result *result, size_t zone) {
     int step = 0;
     while (step <= result->header.steps &&
-           !(number_at(result, "zone_probability", zone, (size_t)step) >= 0.5))
+           !(kz_arrays_at(&result->arrays, "zone_probability", zone, (size_t)step) >= 0.5))
         step++;
     char date[KZ_DATE_TEXT];
     const int32_t *days = result->header.days;
     bool arrives = step <= result->header.steps;
     bool dated = arrives && days && days[step] != KZ_NO_DATE;
     return json_pack("{so so so}", "cells_now",
-                     kz_json_number(number_at(result, "zone_cells", zone, 0)), "likely_step",
-                     arrives ? json_integer(step) : json_null(), "likely_by",
+                     kz_json_number(kz_arrays_at(&result->arrays, "zone_cells", zone, 0)),
+                     "likely_step", arrives ? json_integer(step) : json_null(), "likely_by",
                      kz_json_text(dated ? kz_date_text(days[step] - 1, date) : NULL));
 }
 
 static json_t *describe_zone(const kz_result *result, const zone_risk *risk) {
     size_t last = (size_t)result->header.steps;
-    return json_pack(
-        "{so so sb so so so so}", "zone", kz_json_text(text_at(result, "zone", risk->zone)), "name",
-        kz_json_text(text_at(result, "zone_name", risk->zone)), "recorded", risk->recorded,
-        "probability_now", kz_json_number(risk->now), "probability", kz_json_number(risk->chance),
-        "probability_recorded",
-        kz_json_number(number_at(result, "zone_probability_recorded", risk->zone, last)),
-        "cells_gained", kz_json_number(risk->gain));
+    return json_pack("{so so sb so so so so}", "zone",
+                     kz_json_text(text_at(result, "zone", risk->zone)), "name",
+                     kz_json_text(text_at(result, "zone_name", risk->zone)), "recorded",
+                     risk->recorded, "probability_now", kz_json_number(risk->now), "probability",
+                     kz_json_number(risk->chance), "probability_recorded",
+                     kz_json_number(kz_arrays_at(&result->arrays, "zone_probability_recorded",
+                                                 risk->zone, last)),
+                     "cells_gained", kz_json_number(risk->gain));
 }
 
 static bool add_zones(const kz_result *result, json_t *headline, kz_error *error) {
@@ -180,11 +175,12 @@ static bool add_zones(const kz_result *result, json_t *headline, kz_error *error
     if (!risks)
         return false;
     for (size_t i = 0; i < count; i++)
-        risks[i] = (zone_risk){i, number_at(result, "zone_probability_recorded", i, 0) >= 1,
-                               number_at(result, "zone_probability", i, 0),
-                               number_at(result, "zone_probability", i, last),
-                               number_at(result, "zone_cells", i, last) -
-                                   number_at(result, "zone_cells", i, 0)};
+        risks[i] =
+            (zone_risk){i, kz_arrays_at(&result->arrays, "zone_probability_recorded", i, 0) >= 1,
+                        kz_arrays_at(&result->arrays, "zone_probability", i, 0),
+                        kz_arrays_at(&result->arrays, "zone_probability", i, last),
+                        kz_arrays_at(&result->arrays, "zone_cells", i, last) -
+                            kz_arrays_at(&result->arrays, "zone_cells", i, 0)};
     qsort(risks, count, sizeof *risks, by_risk);
     json_t *zones = json_array();
     for (size_t i = 0; i < count; i++) {

@@ -147,15 +147,11 @@ bool kz_freedom_add(kz_result *result, json_t *outcomes, kz_error *error) {
     return ok;
 }
 
-static double figure(const json_t *object, const char *name) {
-    return json_number_value(json_object_get(object, name));
-}
-
 static void print_chance(FILE *out, const json_t *chance) {
-    fputs(kz_percent_figure(figure(chance, "mean")).text, out);
+    fputs(kz_percent_figure(kz_json_get_number(chance, "mean")).text, out);
     if (json_is_number(json_object_get(chance, "low")))
-        fprintf(out, " (%s to %s)", kz_percent_figure(figure(chance, "low")).text,
-                kz_percent_figure(figure(chance, "high")).text);
+        fprintf(out, " (%s to %s)", kz_percent_figure(kz_json_get_number(chance, "low")).text,
+                kz_percent_figure(kz_json_get_number(chance, "high")).text);
 }
 
 static bool lacks_replicates(const json_t *freedom, const char *key) {
@@ -171,7 +167,7 @@ static void print_needed(FILE *out, const json_t *freedom, const char *name, con
     for (int percent = 95; percent <= 99; percent += 4) {
         char key[KZ_RESULT_NAME_SIZE];
         snprintf(key, sizeof key, "%s_for_%d", name, percent);
-        double count = figure(freedom, key);
+        double count = kz_json_get_number(freedom, key);
         if (json_is_number(json_object_get(freedom, key)))
             fprintf(out, "%d%% takes %.0f clear survey%s", percent, count, count == 1 ? "" : "s");
         else
@@ -182,7 +178,7 @@ static void print_needed(FILE *out, const json_t *freedom, const char *name, con
 }
 
 static void print_freedom(FILE *out, const json_t *freedom) {
-    double steps = figure(freedom, "survey_steps");
+    double steps = kz_json_get_number(freedom, "survey_steps");
     fputs("freedom     ", out);
     print_chance(out, json_object_get(freedom, "none"));
     if (steps > 0) {
@@ -206,11 +202,13 @@ void kz_freedom_print(FILE *out, json_t *outcomes, bool several) {
         const json_t *present = json_object_get(stop, "still_present");
         fprintf(out, "stop        of %s: ", entry);
         kz_print_arrival(out, stop, several);
-        if (several && figure(stop, "probability") > 0) {
+        if (several && kz_json_get_number(stop, "probability") > 0) {
             fputs("\n            still present then in ", out);
             print_chance(out, present);
-        } else if (figure(stop, "probability") > 0) {
-            fputs(figure(present, "mean") > 0 ? ", while still present" : ", with none left", out);
+        } else if (kz_json_get_number(stop, "probability") > 0) {
+            fputs(kz_json_get_number(present, "mean") > 0 ? ", while still present"
+                                                          : ", with none left",
+                  out);
         }
         fputc('\n', out);
     }

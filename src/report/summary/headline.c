@@ -125,10 +125,6 @@ json_t *kz_headline(kz_result *result, kz_error *error) {
     return NULL;
 }
 
-static double figure(const json_t *series, const char *name) {
-    return json_number_value(json_object_get(series, name));
-}
-
 static void print_series(FILE *out, const char *label, const json_t *headline, const char *name,
                          double scale, int decimals, const char *unit, bool several) {
     const json_t *series = json_object_get(headline, name);
@@ -136,11 +132,13 @@ static void print_series(FILE *out, const char *label, const json_t *headline, c
     if (!series)
         return;
     fprintf(out, "%-12s%.*f at first, %.*f%s at last", label, decimals,
-            figure(median, "first") * scale, decimals, figure(median, "last") * scale, unit);
+            kz_json_get_number(median, "first") * scale, decimals,
+            kz_json_get_number(median, "last") * scale, unit);
     if (several)
         fprintf(out, " (median; mean %.*f%s, from %.*f to %.*f)", decimals,
-                figure(series, "last") * scale, unit, decimals, figure(series, "last_min") * scale,
-                decimals, figure(series, "last_max") * scale);
+                kz_json_get_number(series, "last") * scale, unit, decimals,
+                kz_json_get_number(series, "last_min") * scale, decimals,
+                kz_json_get_number(series, "last_max") * scale);
     fputc('\n', out);
 }
 
@@ -164,8 +162,8 @@ static bool print_populations(FILE *out, const kz_result *result, const json_t *
 
 /* `whom` follows a count that takes in every species. */
 static void print_trend(FILE *out, const json_t *headline, bool several, const char *whom) {
-    double grows = figure(headline, "area_grows");
-    double shrinks = figure(headline, "area_shrinks");
+    double grows = kz_json_get_number(headline, "area_grows");
+    double shrinks = kz_json_get_number(headline, "area_shrinks");
     const char *verbs[] = {"grows", "shrinks"};
     if (several && grows + shrinks > 0) {
         fprintf(out, "trend       the area %s in %s of replicates", verbs[shrinks > grows],
@@ -175,9 +173,9 @@ static void print_trend(FILE *out, const json_t *headline, bool several, const c
                     kz_percent_figure(fmin(grows, shrinks)).text);
         fputc('\n', out);
     }
-    if (figure(headline, "lost_crowding") > 0)
+    if (kz_json_get_number(headline, "lost_crowding") > 0)
         fprintf(out, "crowding    %s movers died for want of room%s%s\n",
-                kz_plain_figure(figure(headline, "lost_crowding"), 4).text,
+                kz_plain_figure(kz_json_get_number(headline, "lost_crowding"), 4).text,
                 several ? " (mean)" : "", whom);
 }
 
@@ -192,15 +190,17 @@ static void print_management(FILE *out, json_t *outcomes, bool several, const ch
     json_t *value;
     const char *sum = several ? "in all (mean)" : "in all";
     fprintf(out, "cost        %s %s\n",
-            kz_plain_figure(without_false_decimals(figure(outcomes, "cost")), 10).text, sum);
-    fprintf(out, "removed     %.*f %s%s\n", several, figure(outcomes, "removed"), sum, whom);
+            kz_plain_figure(without_false_decimals(kz_json_get_number(outcomes, "cost")), 10).text,
+            sum);
+    fprintf(out, "removed     %.*f %s%s\n", several, kz_json_get_number(outcomes, "removed"), sum,
+            whom);
     json_object_foreach(json_object_get(outcomes, "impacts"), name, value) {
         fprintf(out, "damage      %s: %s %s\n", name,
                 kz_plain_figure(json_number_value(value), 6).text, sum);
     }
     if (several)
         fprintf(out, "eradicated  in %s of replicates\n",
-                kz_percent_figure(figure(outcomes, "eradicated")).text);
+                kz_percent_figure(kz_json_get_number(outcomes, "eradicated")).text);
     json_object_foreach(json_object_get(outcomes, "escapes"), name, value) {
         fprintf(out, "escape      from %s: ", name);
         kz_print_arrival(out, value, several);

@@ -2,13 +2,6 @@
 
 #include "report/summary/figures.h"
 
-/* NaN where the result lacks it. */
-static double number_at(const kz_result *result, const char *name, size_t row, size_t col) {
-    const kz_array *array = kz_arrays_find(&result->arrays, name);
-    bool has = array && array->numbers && row < array->rows && col < array->cols;
-    return has ? array->numbers[row * array->cols + col] : NAN;
-}
-
 static const char *text_at(const kz_result *result, const char *name, size_t row) {
     const kz_array *array = kz_arrays_find(&result->arrays, name);
     return array && array->texts && row < array->rows ? array->texts[row] : "?";
@@ -20,7 +13,7 @@ static size_t length_of(const kz_result *result, const char *axis) {
 }
 
 static json_int_t count_at(const kz_result *result, const char *name, size_t row) {
-    return (json_int_t)fmin(fmax(number_at(result, name, row, 0), 0), 1e15);
+    return (json_int_t)fmin(fmax(kz_arrays_at(&result->arrays, name, row, 0), 0), 1e15);
 }
 
 /* AXIS_COLUMN, or AXIS_COLUMN_PART. */
@@ -28,7 +21,7 @@ static double column_at(const kz_result *result, const char *axis, const char *c
                         const char *part, size_t row) {
     char name[KZ_ARRAY_NAME];
     snprintf(name, sizeof name, "%s_%s%s%s", axis, column, *part ? "_" : "", part);
-    return number_at(result, name, row, 0);
+    return kz_arrays_at(&result->arrays, name, row, 0);
 }
 
 /* A result may give the interval as a margin alone. */
@@ -48,18 +41,18 @@ static json_t *describe_plan(const kz_result *result, const char *axis, size_t r
     json_t *values = json_object();
     for (size_t key = 0; key < length_of(result, "parameter"); key++)
         json_object_set_new(values, text_at(result, "parameter", key),
-                            kz_json_number(number_at(result, "plan_value", plan, key)));
+                            kz_json_number(kz_arrays_at(&result->arrays, "plan_value", plan, key)));
     return json_pack("{so so so so so}", "budget",
-                     kz_json_number(number_at(result, "plan_budget", plan, 0)), "parameters",
-                     values, "outcome", estimate_at(result, axis, "outcome", row), "cost",
-                     estimate_at(result, axis, "cost", row), "eradication",
+                     kz_json_number(kz_arrays_at(&result->arrays, "plan_budget", plan, 0)),
+                     "parameters", values, "outcome", estimate_at(result, axis, "outcome", row),
+                     "cost", estimate_at(result, axis, "cost", row), "eradication",
                      estimate_at(result, axis, "eradication", row));
 }
 
 static json_t *describe_winner(const kz_result *result, size_t winner) {
     json_t *ties = json_array();
     for (size_t tie = 0; tie < length_of(result, "tie"); tie++)
-        if (number_at(result, "tie_winner", tie, 0) == (double)winner)
+        if (kz_arrays_at(&result->arrays, "tie_winner", tie, 0) == (double)winner)
             json_array_append_new(ties, describe_plan(result, "tie", tie));
     json_t *plan = describe_plan(result, "winner", winner);
     json_object_update_new(plan,
@@ -82,19 +75,15 @@ void kz_winners_add(const kz_result *result, json_t *summary) {
                            best, "plans", (json_int_t)length_of(result, "plan"), "runs",
                            count_at(result, "runs", 0), "replicates",
                            count_at(result, "winner_replicates", 0)));
-    double target = number_at(result, "eradication_target", 0, 0);
+    double target = kz_arrays_at(&result->arrays, "eradication_target", 0, 0);
     if (target > 0)
         json_object_update_new(summary, json_pack("{so sO}", "eradication_target",
                                                   kz_json_number(target), "closest", closest));
     json_decref(closest);
 }
 
-static double figure(const json_t *object, const char *name) {
-    return json_number_value(json_object_get(object, name));
-}
-
 static kz_figure shown(const char *label, const json_t *estimate, const char *name) {
-    double value = figure(estimate, name);
+    double value = kz_json_get_number(estimate, name);
     bool is_chance = strncmp(label, "chance", strlen("chance")) == 0;
     return is_chance ? kz_percent_figure(value) : kz_plain_figure(value, 6);
 }
@@ -114,7 +103,8 @@ static int scores_of(const json_t *summary, const json_t *plan, score scores[MOS
     if (goal && strcmp(goal, "cost") != 0)
         scores[count++] = (score){goal, json_object_get(plan, "outcome")};
     scores[count++] = (score){"cost", json_object_get(plan, "cost")};
-    if (figure(summary, "eradication_target") > 0 || figure(eradication, "mean") > 0)
+    if (kz_json_get_number(summary, "eradication_target") > 0 ||
+        kz_json_get_number(eradication, "mean") > 0)
         scores[count++] = (score){"chance of eradication", eradication};
     return count;
 }
@@ -122,7 +112,7 @@ static int scores_of(const json_t *summary, const json_t *plan, score scores[MOS
 static void print_plan(FILE *out, const json_t *summary, const json_t *plan) {
     if (json_is_number(json_object_get(plan, "budget")))
         fprintf(out, "  %-30s %s\n", json_string_value(json_object_get(summary, "budget_key")),
-                kz_plain_figure(figure(plan, "budget"), 10).text);
+                kz_plain_figure(kz_json_get_number(plan, "budget"), 10).text);
     const char *key;
     json_t *value;
     json_object_foreach(json_object_get(plan, "parameters"), key, value) {
@@ -133,7 +123,7 @@ static void print_plan(FILE *out, const json_t *summary, const json_t *plan) {
         const char *label = scores[i].label;
         const json_t *estimate = scores[i].estimate;
         fprintf(out, "  %-30s %s", label, shown(label, estimate, "mean").text);
-        if (figure(estimate, "high") > figure(estimate, "low"))
+        if (kz_json_get_number(estimate, "high") > kz_json_get_number(estimate, "low"))
             fprintf(out, " (%s to %s)", shown(label, estimate, "low").text,
                     shown(label, estimate, "high").text);
         fputc('\n', out);
@@ -163,7 +153,7 @@ static void print_certainty(FILE *out, double target, const json_t *eradication)
     kz_figure percent = kz_percent_figure(target);
     if (target == 1)
         fputs("  every run eradicated, but no number of replicates can show that all will\n", out);
-    else if (figure(eradication, "low") >= target)
+    else if (kz_json_get_number(eradication, "low") >= target)
         fprintf(out, "  the whole interval is above the target of %s\n", percent.text);
     else
         fprintf(out,
@@ -176,15 +166,15 @@ static void print_winner(FILE *out, const json_t *summary, const json_t *winner)
     if (file)
         fprintf(out, "%s\n", file);
     else
-        fprintf(out, "winner %.0f\n", figure(winner, "number"));
+        fprintf(out, "winner %.0f\n", kz_json_get_number(winner, "number"));
     print_plan(out, summary, winner);
-    double target = figure(summary, "eradication_target");
+    double target = kz_json_get_number(summary, "eradication_target");
     if (target > 0)
         print_certainty(out, target, json_object_get(winner, "eradication"));
     const json_t *ties = json_object_get(winner, "ties");
     for (size_t i = 0; i < json_array_size(ties); i++)
         print_tie(out, summary, winner, json_array_get(ties, i));
-    double untested = figure(winner, "untested");
+    double untested = kz_json_get_number(winner, "untested");
     if (untested > 0)
         fprintf(out, "  %.0f more that came close in the search %s not tested\n", untested,
                 untested == 1 ? "was" : "were");
@@ -195,7 +185,7 @@ void kz_winners_print(FILE *out, const json_t *summary) {
     const json_t *closest = json_object_get(summary, "closest");
     for (size_t i = 0; i < json_array_size(closest); i++) {
         fprintf(out, "no plan reaches a chance of eradication of %s; the closest is\n",
-                kz_percent_figure(figure(summary, "eradication_target")).text);
+                kz_percent_figure(kz_json_get_number(summary, "eradication_target")).text);
         print_plan(out, summary, json_array_get(closest, i));
     }
     for (size_t i = 0; i < json_array_size(best); i++)
@@ -204,5 +194,6 @@ void kz_winners_print(FILE *out, const json_t *summary) {
         fprintf(out,
                 "scores      from %.0f fresh replicates, with 95%% intervals\n"
                 "tried       %.0f plans in %.0f runs\n",
-                figure(summary, "replicates"), figure(summary, "plans"), figure(summary, "runs"));
+                kz_json_get_number(summary, "replicates"), kz_json_get_number(summary, "plans"),
+                kz_json_get_number(summary, "runs"));
 }

@@ -33,7 +33,7 @@ bool kz_find_known_cells(kz_design_problem *problem, const kz_scenario *scenario
                  at++)
                 known[(size_t)at->row * world->grid.cols + at->col] = true;
     }
-    if (fitted)
+    if (fitted->states)
         mark_fitted(known, fitted, &world->grid);
     int layer = problem->spec->known;
     const uint8_t *later = world->fitted ? world->fitted->recorded_later : NULL;
@@ -70,12 +70,6 @@ static uint32_t pick_in_square(const kz_design_problem *problem, int top, int le
     return best;
 }
 
-static int by_cell(const void *first, const void *second) {
-    uint32_t a = *(const uint32_t *)first;
-    uint32_t b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
-
 static bool list_cells(kz_design_problem *problem, const kz_notes *notes, kz_error *error) {
     const kz_grid *grid = &problem->world->grid;
     const kz_design_spec *spec = problem->spec;
@@ -99,7 +93,7 @@ static bool list_cells(kz_design_problem *problem, const kz_notes *notes, kz_err
         }
     if (side == 1)
         return true;
-    qsort(list->cells, list->count, sizeof *list->cells, by_cell);
+    qsort(list->cells, list->count, sizeof *list->cells, kz_compare_cells);
     kz_note(notes, KZ_NOTE,
             "a trap reaches far beyond a cell, so one site is tried in each %d x %d", side, side);
     return true;
@@ -110,10 +104,10 @@ typedef struct {
 } placed_point;
 
 static int by_cell_and_place(const void *first, const void *second) {
-    int order = by_cell(first, second);
+    int order = kz_compare_cells(first, second);
     return order ? order
-                 : by_cell(&((const placed_point *)first)->place,
-                           &((const placed_point *)second)->place);
+                 : kz_compare_cells(&((const placed_point *)first)->place,
+                                    &((const placed_point *)second)->place);
 }
 
 static bool list_points(kz_design_problem *problem, const kz_notes *notes, kz_error *error) {

@@ -2,6 +2,12 @@
 
 #include <stdlib.h>
 
+int kz_compare_cells(const void *first, const void *second) {
+    uint32_t a = *(const uint32_t *)first;
+    uint32_t b = *(const uint32_t *)second;
+    return (a > b) - (a < b);
+}
+
 bool kz_cell_list_index(kz_cell_list *list, const kz_grid *grid, kz_error *error) {
     if (!(list->row_starts = kz_allocate((size_t)grid->rows + 1, sizeof(size_t), error)))
         return false;

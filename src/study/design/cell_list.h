@@ -10,6 +10,9 @@ typedef struct {
     size_t *row_starts; /* and the end of the last */
 } kz_cell_list;
 
+/* For qsort and bsearch. */
+int kz_compare_cells(const void *first, const void *second);
+
 /* Fills `row_starts`. */
 bool kz_cell_list_index(kz_cell_list *list, const kz_grid *grid, kz_error *error);
 void kz_cell_list_free(kz_cell_list *list);

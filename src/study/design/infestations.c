@@ -75,18 +75,12 @@ static bool count_cell(void *context, size_t cell, uint32_t count, kz_error *err
     return true;
 }
 
-static int by_word(const void *first, const void *second) {
-    uint32_t a = *(const uint32_t *)first;
-    uint32_t b = *(const uint32_t *)second;
-    return (a > b) - (a < b);
-}
-
 /* Gives how many there are. A new trap gains nothing by them. */
 static size_t drop_own_cells(collector *self) {
     kz_trial_words *own = &self->own;
     if (!own->count)
         return 0;
-    qsort(own->words, own->count, sizeof(uint32_t), by_word);
+    qsort(own->words, own->count, sizeof(uint32_t), kz_compare_cells);
     size_t distinct = 1;
     for (size_t i = 1; i < own->count; i++)
         distinct += own->words[i] != own->words[i - 1];
@@ -96,7 +90,7 @@ static size_t drop_own_cells(collector *self) {
         kz_visit_cells cells = kz_next_visit(&next);
         uint32_t *length = to++;
         for (const kz_infested_cell *at = cells.first; at < cells.end; at++)
-            if (!bsearch(&at->cell, own->words, own->count, sizeof(uint32_t), by_word)) {
+            if (!bsearch(&at->cell, own->words, own->count, sizeof(uint32_t), kz_compare_cells)) {
                 memmove(to, at, sizeof *at);
                 to += 2;
             }
@@ -104,13 +98,6 @@ static size_t drop_own_cells(collector *self) {
     }
     self->words->count = (uint64_t)(to - self->words->words);
     return distinct;
-}
-
-static uint32_t analysed_stages(const kz_population *population) {
-    uint32_t stages = 0;
-    for (int i = 0; i < population->stage_count; i++)
-        stages |= (uint32_t)population->stages[i].analysed << i;
-    return stages;
 }
 
 /* Runs it to its end, and gives the loss of a detection in each step. */
@@ -125,9 +112,10 @@ static bool follow_run(collector *self, const kz_trial *trial, double *losses, k
     for (int step = 0; ok && step <= steps; step++) {
         ok = step == 0 || kz_run_advance(trial->run, error);
         self->listed = 0;
-        ok = ok && (!counts_cells ||
-                    kz_each_occupied_cell(trial->run, analysed_stages(&trial->scenario->population),
-                                          count_cell, self, error));
+        ok = ok &&
+             (!counts_cells ||
+              kz_each_occupied_cell(trial->run, kz_analysed_stages(&trial->scenario->population),
+                                    count_cell, self, error));
         losses[step] = goal == KZ_EARLIEST_DETECTION ? step : (double)self->listed;
     }
     ok = ok && kz_run_series(trial->run, 0, steps + 1, series, error);

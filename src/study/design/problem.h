@@ -31,7 +31,7 @@ typedef struct {
     kz_falloff falloff;
 } kz_design_problem;
 
-/* Refuses one that cannot be solved. `fitted` may be NULL. Close it also after a failure. */
+/* Refuses one that cannot be solved. Close it also after a failure. */
 bool kz_design_problem_open(kz_design_problem *problem, const kz_scenario *scenario,
                             const kz_world *world, const kz_fitted_start *fitted,
                             const kz_notes *notes, kz_error *error);
