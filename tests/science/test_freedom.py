@@ -168,6 +168,24 @@ def test_a_survey_out_of_season_is_no_evidence(kudzu, key, by_layer):
     assert outcomes(kudzu)["stops"]["surveys.[0]"]["step"] == 18
 
 
+def test_traps_are_out_of_season_while_their_own_cells_are(kudzu):
+    """The far cell has no winter, and no trap."""
+    chances = np.full((12, 1, 2), 0.5)
+    chances[~np.isin(np.arange(12), [5, 6]), 0, 0] = 0
+    kudzu.raster("summer.tif", chances)
+    (kudzu.folder / "traps.csv").write_text("x,y\n50,50\n")
+    traps = {"every": 1, "sites": "traps.csv", "detect": "summer", "stop_after_clear": 3}
+    settings = incursion(
+        grid=None,
+        layers={"summer": {"file": "summer.tif", "repeat": True}},
+        time={"start": "2021-01-01", "step_length": "1 month", "steps": 24},
+        surveys=(traps,),
+        replicates=200,
+    )
+    simulate(kudzu, settings)
+    assert outcomes(kudzu)["stops"]["surveys.[0]"]["step"] == 18
+
+
 def test_declaring_at_the_first_run_of_clear_surveys(kudzu):
     """A pest that was found can be missed later, so this takes more than at the end."""
     result = simulate(kudzu, incursion(steps=12))

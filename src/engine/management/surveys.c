@@ -177,7 +177,8 @@ bool kz_survey_population(kz_run *run, const kz_event *event, kz_error *error) {
     if (!check_season(run, &survey->where, &manager->survey_areas[event->entry], &looks, error) ||
         !check_season(run, &survey->detect, &manager->survey_detects[event->entry], &looks, error))
         return false;
-    if (looks)
+    if (looks && (!survey->sites || kz_traps_can_find(survey, &run->world->traps[event->entry],
+                                                      run->landscape, &run->world->grid)))
         survey_pass.tally = &manager->tallies[population];
     list_backlogs(manager, population, &survey_pass);
     kz_management_pass *pass = kz_begin_pass(run, event);
